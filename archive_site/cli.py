@@ -1,0 +1,13 @@
+"""The `gleanery` command."""
+
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["crawl"]:  # needs no database, so it does not wait for Django to load
+        from crawler.cli import main as crawl
+
+        sys.exit(crawl(sys.argv[2:]))
+    from archive_site.startup import run_command
+
+    run_command(["gleanery", *sys.argv[1:]])

@@ -1,0 +1,52 @@
+"""The network guard: a URL from a user or a page must not lead into the library's own network."""
+
+import os
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+
+VARIABLE = "GLEANERY_ALLOW_NETWORKS"
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+
+
+@dataclass(frozen=True)
+class Guard:
+    allowed: tuple[IPv4Network | IPv6Network, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> "Guard":
+        """A guard that also lets through the networks in `text`, separated by commas or spaces."""
+        try:
+            return cls(tuple(ip_network(word, strict=False) for word in text.replace(",", " ").split()))
+        except ValueError as error:
+            raise ValueError(f"{VARIABLE}: {error}. Write networks such as 192.0.2.0/24, with commas.") from None
+
+    @classmethod
+    def from_environment(cls) -> "Guard":
+        return cls.parse(os.environ.get(VARIABLE, ""))
+
+    def permits(self, text: str) -> bool:
+        """Whether a socket may connect to this IP address."""
+        address = _unwrapped(ip_address(text))
+        if any(address in network for network in self.allowed):
+            return True
+        if address.version == 6 and address not in _GLOBAL_UNICAST:
+            return False
+        return address.is_global and not address.is_multicast
+
+
+def refusal(host: str) -> str:
+    return (
+        f"{host} is a private address, which Gleanery does not contact. If the site really is on your own "
+        f"network, ask your administrator to add that network to {VARIABLE}."
+    )
+
+
+def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """The IPv4 address that an IPv6 one stands for, since that is where its packets end up."""
+    if isinstance(address, IPv4Address):
+        return address
+    if address in _NAT64:
+        return IPv4Address(int(address) & 0xFFFFFFFF)
+    return address.ipv4_mapped or address.sixtofour or address

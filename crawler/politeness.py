@@ -1,0 +1,57 @@
+"""One request at a time to a host, with a pause between requests."""
+
+import math
+import threading
+import time
+from typing import Protocol
+
+MIN_PAUSE, MAX_PAUSE, SLOWNESS_FACTOR = 1.0, 30.0, 5
+
+
+def pause_after(fetch_seconds: float, delay: float | None) -> float:
+    """A slow answer is a sign of a busy host, so by default it earns a longer pause."""
+    return delay if delay is not None else min(max(MIN_PAUSE, SLOWNESS_FACTOR * fetch_seconds), MAX_PAUSE)
+
+
+class Gate(Protocol):
+    """Shared by every capture that might meet at a host."""
+
+    def enter(self, host: str, *, priority: int, cancel: threading.Event) -> bool:
+        """Wait for the host's turn and hold it; the lowest priority goes first. False if cancelled."""
+
+    def leave(self, host: str, pause: float) -> None:
+        """Give the host back, closed to everyone for `pause` seconds."""
+
+
+class LocalGate:
+    """The gate for captures that all run in one process."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._opens_at: dict[str, float] = {}  # infinite while a request is under way
+        self._waiting: dict[str, list[tuple[int, threading.Condition]]] = {}
+
+    def enter(self, host: str, *, priority: int, cancel: threading.Event) -> bool:
+        with self._lock:
+            place = (priority, threading.Condition(self._lock))
+            line = self._waiting.setdefault(host, [])
+            line.append(place)
+            line.sort(key=lambda waiter: waiter[0])
+            try:
+                while not cancel.is_set():
+                    wait = self._opens_at.get(host, 0) - time.monotonic() if line[0] is place else math.inf
+                    if wait <= 0:
+                        self._opens_at[host] = math.inf
+                        return True
+                    place[1].wait(min(wait, 1.0))  # wake now and then to notice `cancel`
+                return False
+            finally:
+                line.remove(place)
+                if not line:
+                    del self._waiting[host]
+
+    def leave(self, host: str, pause: float) -> None:
+        with self._lock:
+            self._opens_at[host] = time.monotonic() + pause
+            if line := self._waiting.get(host):
+                line[0][1].notify()

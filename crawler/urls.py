@@ -1,0 +1,94 @@
+"""URLs as a browser reads them (the WHATWG standard), limited to the ones that can be captured."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ada_url import URL, join_url
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+MAX_SEED_LENGTH = 2000  # a seed is a database key, and a PostgreSQL index entry holds about 2,700 bytes
+MAX_URL_LENGTH = 8000  # what common web servers accept in a request line
+
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # "host:8080/" has no scheme
+_HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z0-9-]{2,63}\.?|localhost|\[.+\]|\d+(\.\d+){3}")
+
+
+class BadUrlError(ValueError):
+    """Text that is not the address of a web site. The message says how to correct it."""
+
+
+def parse_seed(text: str) -> str:
+    """The URL that a person meant by `text`, which may lack its scheme."""
+    text = text.strip()
+    if not text:
+        raise BadUrlError("No address was given. Enter one such as https://example.org/.")
+    shown = text if len(text) <= 80 else text[:77] + "..."
+    malformed = BadUrlError(f"“{shown}” is not a web address. Enter one such as https://example.org/.")
+    scheme = _SCHEME.match(text)
+    if scheme and scheme[1].lower() not in ("http", "https"):
+        raise BadUrlError(f"“{shown}” cannot be captured: the address must begin with http:// or https://.")
+    try:
+        url = URL(text if scheme else f"http://{text}")
+    except ValueError:
+        raise malformed from None
+    # The standard reads "2002" or "3.5" as an IP address; a person never means that.
+    numeric = url.hostname.replace(".", "").isdigit()
+    if not _HOST_NAME.fullmatch(url.hostname) or (numeric and url.hostname not in text):
+        raise malformed
+    if url.username or url.password:
+        raise BadUrlError(
+            "This is an e-mail address or contains a user name. Enter the site's address alone, "
+            "such as https://example.org/."
+        )
+    seed = url.href.partition("#")[0]
+    if len(seed) > MAX_SEED_LENGTH:
+        raise BadUrlError(f"“{shown}” is longer than {MAX_SEED_LENGTH:,} characters. Enter a shorter address.")
+    return seed
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """The absolute URL of a link, without fragment or credentials; None if it is not one that we can fetch."""
+    try:
+        url = join_url(base, reference).partition("#")[0]
+    except ValueError:
+        return None
+    if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
+        return None
+    scheme, _, authority, path = url.split("/", 3)
+    return f"{scheme}//{authority.rpartition('@')[2]}/{path}" if "@" in authority else url
+
+
+def host_of(url: str) -> str:
+    """The host of a parsed URL, with its port if that is not the scheme's own."""
+    return url.split("/", 3)[2]
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+def target_of(url: str) -> str:
+    """The path and query of a parsed URL."""
+    return "/" + url.split("/", 3)[3]
+
+
+def without_www(host: str) -> str:
+    return host.removeprefix("www.")
+
+
+def domain_of(host: str) -> str:
+    """The registered domain of a host: example.co.uk for news.example.co.uk. An IP address is its own."""
+    name = URL(f"http://{host}/").hostname
+    if name.startswith("[") or name.replace(".", "").isdigit():
+        return name
+    return _suffixes().privatesuffix(name) or name
+
+
+@cache
+def _suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList  # reading the list takes longer than many crawls
+
+    return PublicSuffixList()
