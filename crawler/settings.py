@@ -1,24 +1,82 @@
 """What one capture runs under."""
 
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, TypedDict
 
 from crawler import VERSION
 
 SCOPES = ("file", "page", "directory", "host", "domain")
+ROBOTS_MODES = ("obey", "ignore-requisites", "ignore")
+RULE_ACTIONS = ("include", "exclude")
+RULE_KINDS = ("host", "prefix", "pattern")
+RULE_SOURCES = ("archive", "collection", "site")
+
+
+class Rule(TypedDict):
+    """One line of a list of inclusions or exclusions. `crawler.rules.make_rule` checks what a person typed.
+
+    A host covers its subdomains. A prefix ignores the scheme and "www.", and ends at a boundary: /smith does not
+    cover /smithson. A pattern is a regular expression, sought anywhere in the URL. An exclusion beats an inclusion.
+    """
+
+    action: str  # one of RULE_ACTIONS
+    kind: str  # one of RULE_KINDS
+    value: str
+    source: str  # one of RULE_SOURCES: whose list it is on
+
+
+def user_agent_for(archive_name: str, information_url: str) -> str:
+    """A User-Agent that names the archive and links to its page for site owners."""
+    from unicodedata import normalize
+
+    name = normalize("NFKD", archive_name).encode("ascii", "ignore").decode()
+    name = " ".join("".join(c if c.isprintable() and c not in "();" else " " for c in name).split())
+    parts = ["compatible", f"Gleanery/{VERSION}", name, information_url and f"+{information_url}"]
+    return f"Mozilla/5.0 ({'; '.join(filter(None, parts))})"
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Plain values only: they are frozen as JSON with the capture, and in each WARC file."""
+    """Plain values only: they are frozen as JSON with the capture, and in each WARC file. So: no passwords."""
 
     seeds: list[str]
-    scope: str = "host"
-    max_hops: int = 25
+
+    # What to take.
+    scope: str = "host"  # one of SCOPES
+    scope_prefixes: list[str] = field(default_factory=list)  # in directory scope, in place of the seeds' own folders
+    max_hops: int = 25  # the depth: links followed from a seed
+    linked_pages: bool = False  # also take each outside page that the site links to, with its requisites
+    rules: list[Rule] = field(default_factory=list)
+    robots: str = "obey"  # one of ROBOTS_MODES
+    robots_reason: str = ""  # required where robots is "ignore"
+    learn_traps: bool = True
+
+    # Limits on one URL.
     max_embed_hops: int = 5
+    max_path_segments: int = 20
+    max_segment_repeats: int = 3
+    max_file_bytes: int = 2_000_000_000  # a longer file is kept up to here, and marked as truncated
+    max_fetch_seconds: float = 3600
+    max_tries: int = 3
+
+    # Limits on the capture. `Outcome.limit` names the one that ended it.
+    max_seconds: float = 36 * 3600  # of running: a pause does not count
     max_urls: int = 100_000
+    max_bytes: int | None = None  # the byte budget, in bytes fetched
+
+    # Manners.
     delay: float | None = None  # a fixed pause in seconds; None leaves it to `politeness.pause_after`
-    user_agent: str = f"Mozilla/5.0 (compatible; Gleanery/{VERSION})"
+    user_agent: str = f"Mozilla/5.0 (compatible; Gleanery/{VERSION})"  # see `user_agent_for`
+
+    warc_bytes: int = 1_000_000_000  # a WARC file is closed once it is this large
+
+    def __post_init__(self) -> None:
+        if self.scope not in SCOPES:
+            raise ValueError(f"“{self.scope}” is not a scope. Choose one of: {', '.join(SCOPES)}.")
+        if self.robots not in ROBOTS_MODES:
+            raise ValueError(f"“{self.robots}” is no way to treat robots.txt. Choose: {', '.join(ROBOTS_MODES)}.")
+        if self.robots == "ignore" and not self.robots_reason.strip():
+            raise ValueError("Give the reason for ignoring robots.txt, such as the owner's permission.")
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -26,4 +84,4 @@ class Settings:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Settings":
         """A setting that did not exist when the values were frozen gets its default."""
-        return cls(**{field.name: values[field.name] for field in fields(cls) if field.name in values})
+        return cls(**{known.name: values[known.name] for known in fields(cls) if known.name in values})

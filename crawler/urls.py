@@ -79,6 +79,11 @@ def without_www(host: str) -> str:
     return host.removeprefix("www.")
 
 
+def place_of(url: str) -> str:
+    """A parsed URL without its scheme and "www.", which do not tell one site from another."""
+    return url.partition("//")[2].removeprefix("www.").replace("%7E", "~").replace("%7e", "~")
+
+
 def domain_of(host: str) -> str:
     """The registered domain of a host: example.co.uk for news.example.co.uk. An IP address is its own."""
     name = URL(f"http://{host}/").hostname

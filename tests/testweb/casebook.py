@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from dataclasses import dataclass, field
 
-from wire import Handler, Reply
+from tests.testweb.wire import Handler, Reply
 
 PORT = 8400
 SITE, CDN, OTHER = (f"http://127.0.0.{n}:{PORT}" for n in (1, 2, 3))
@@ -63,7 +63,22 @@ def leaf(address: str) -> Reply:
 
 def prose(seed: int) -> str:
     """Forty words that differ from seed to seed."""
-    words = (
-        ["budget", "school", "harbor", "river", "tax", "clinic", "road", "vote", "farm", "library", "transit", "housing", "water", "energy", "park", "court"]
-    )
+    words = [
+        "budget",
+        "school",
+        "harbor",
+        "river",
+        "tax",
+        "clinic",
+        "road",
+        "vote",
+        "farm",
+        "library",
+        "transit",
+        "housing",
+        "water",
+        "energy",
+        "park",
+        "court",
+    ]
     return " ".join(random.Random(seed).choices(words, k=40))

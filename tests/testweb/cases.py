@@ -8,8 +8,8 @@ import random
 import re
 import time
 
-from casebook import CDN, OTHER, SITE, Case, css, js, page, prose, redirect, xml
-from wire import Reply, Request
+from tests.testweb.casebook import CDN, OTHER, SITE, Case, css, js, page, prose, redirect, xml
+from tests.testweb.wire import Reply, Request
 
 ROBOTS = Reply(
     (
@@ -120,7 +120,8 @@ CASES = [
         "srcset",
         {
             "": page(
-                '<img srcset="w_100,h_50/a.gif 1x, w_200,h_99/a.gif 2x"><img srcset="b.gif, data:image/gif;base64,R0lG 2x">'
+                '<img srcset="w_100,h_50/a.gif 1x, w_200,h_99/a.gif 2x">'
+                '<img srcset="b.gif, data:image/gif;base64,R0lG 2x">'
                 '<picture><source srcset="c.gif 400w"><img src="d.gif"></picture>'
             )
         },
@@ -174,7 +175,8 @@ CASES = [
         "meta",
         {
             "": page(
-                f'<meta property="og:image" content="{SITE}/meta/card.gif"><meta property="og:site_name" content="Vote.example">'
+                f'<meta property="og:image" content="{SITE}/meta/card.gif">'
+                '<meta property="og:site_name" content="Vote.example">'
                 '<link rel="shortcut icon" href="i.gif">'
             )
         },
@@ -252,7 +254,8 @@ CASES = [
         {
             "": page("<p>No links"),
             "index.xml": xml(
-                f'<sitemapindex xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><sitemap><loc>{SITE}/sitemap/a.xml.gz</loc></sitemap></sitemapindex>'
+                f'<sitemapindex xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
+                f"<sitemap><loc>{SITE}/sitemap/a.xml.gz</loc></sitemap></sitemapindex>"
             ),
             "a.xml.gz": Reply(
                 gzip.compress(urlset(f"{SITE}/sitemap/orphan.html").encode(), mtime=0), "application/gzip"
@@ -265,7 +268,8 @@ CASES = [
         {
             "": page('<link rel=alternate type="application/rss+xml" href="rss">'),
             "rss": xml(
-                f'<rss version="2.0"><channel><item><link>{SITE}/feed/post</link><enclosure url="{SITE}/feed/talk.mp4"/></item></channel></rss>',
+                f'<rss version="2.0"><channel><item><link>{SITE}/feed/post</link>'
+                f'<enclosure url="{SITE}/feed/talk.mp4"/></item></channel></rss>',
                 "application/rss+xml",
             ),
         },

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Serve many small, slow campaign sites, run a command that captures them all, and report speed and politeness."""
 
 from __future__ import annotations
@@ -14,9 +13,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from casebook import GIF, css, page, prose
-from hard_site import archived
-from wire import NOT_FOUND, Reply, Request, Server
+from tests.testweb.casebook import GIF, css, page, prose
+from tests.testweb.hard_site import archived
+from tests.testweb.wire import NOT_FOUND, Reply, Request, Server
 
 PORT = 8401
 PAGES = ["/", "/bio.html", "/issues.html", "/news.html", "/donate.html", "/contact.html"]

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Serve the hard site, run a crawler on it, and score the WARC files that it wrote."""
 
 from __future__ import annotations
@@ -12,8 +11,8 @@ import threading
 from pathlib import Path
 from urllib.parse import unquote
 
-from casebook import CDN, OTHER, PORT, SITE, Case, leaf, page
-from wire import NOT_FOUND, Handler, Reply, Request, Server
+from tests.testweb.casebook import CDN, OTHER, PORT, SITE, Case, leaf, page
+from tests.testweb.wire import NOT_FOUND, Handler, Reply, Request, Server
 
 
 def plain(url: str) -> str:

@@ -1,0 +1,97 @@
+"""Curators' lists of included and excluded hosts, prefixes and patterns."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, unquote
+
+from crawler.settings import RULE_ACTIONS, RULE_KINDS, RULE_SOURCES, Rule
+from crawler.urls import BadUrlError, host_of, parse_seed, place_of, without_www
+
+MAX_PATTERN_LENGTH = 1000
+
+
+class BadRuleError(ValueError):
+    """A host, prefix or pattern that cannot be used. The message says how to correct it."""
+
+
+def make_rule(action: str, kind: str, text: str, source: str = "site") -> Rule:
+    """The rule that a person meant by `text`. Raises BadRuleError."""
+    for word, choices in ((action, RULE_ACTIONS), (kind, RULE_KINDS), (source, RULE_SOURCES)):
+        if word not in choices:
+            raise BadRuleError(f"“{word}” is not one of: {', '.join(choices)}.")
+    value = text.strip()
+    try:
+        if kind == "pattern":
+            check_pattern(value)
+        elif kind == "host":
+            value = without_www(host_of(parse_seed(value.lstrip("*."))))
+        else:
+            value = parse_seed(value)
+    except BadUrlError as error:
+        raise BadRuleError(str(error)) from None
+    return Rule(action=action, kind=kind, value=value, source=source)
+
+
+def check_pattern(text: str) -> None:
+    """Raises BadRuleError unless `text` is a usable pattern."""
+    if not text.strip():
+        raise BadRuleError("The pattern is empty. Enter part of an address, such as /calendar/.")
+    if len(text) > MAX_PATTERN_LENGTH:
+        raise BadRuleError(f"The pattern is longer than {MAX_PATTERN_LENGTH:,} characters. Split it into several.")
+    if _compiled(text).search(""):
+        raise BadRuleError(f"The pattern “{text}” matches every address. Look for a stray “|” or “*”.")
+
+
+def name_of(rule: Rule) -> str:
+    """How the crawl log names a rule, such as site-exclude-host:ads.example.org. It holds no space or comma."""
+    return f"{rule['source']}-{rule['action']}-{rule['kind']}:{quote(rule['value'], safe=':/?=&*+()[]{}|^$.')}"
+
+
+def from_name(name: str) -> Rule | None:
+    label, _, value = name.partition(":")
+    match label.split("-"):
+        case [source, action, kind] if source in RULE_SOURCES:
+            return Rule(action=action, kind=kind, value=unquote(value), source=source)
+    return None
+
+
+def matcher(rule: Rule) -> Callable[[str], object]:
+    """A test of whether the rule covers a URL."""
+    if rule["kind"] == "pattern":
+        return _compiled(rule["value"]).search
+    if rule["kind"] == "prefix":
+        prefix = place_of(parse_seed(rule["value"]))
+        return lambda url: begins_at_boundary(place_of(url), prefix)
+    ending = "." + without_www(rule["value"].lower())
+
+    def on_host(url: str) -> bool:
+        host = "." + host_of(url)
+        return host.endswith(ending) or host.rpartition(":")[0].endswith(ending)
+
+    return on_host
+
+
+def begins_at_boundary(place: str, prefix: str) -> bool:
+    """Whether `place` is `prefix` or lies below it. A prefix that ends in * needs no boundary."""
+    if prefix.endswith("*"):
+        return place.startswith(prefix[:-1])
+    if not place.startswith(prefix):
+        return place == prefix.removesuffix("/")
+    return prefix[-1] in "/?&=" or place[len(prefix) : len(prefix) + 1] in ("", "/", "?", "&", ";")
+
+
+@lru_cache(256)
+def _compiled(pattern: str) -> Any:
+    import re2  # takes linear time whatever the pattern; loaded late, as most captures have none
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except (re2.error, UnicodeError) as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise BadRuleError(
+            f"“{pattern}” is not a valid pattern ({cause}). Write .* for “any text”, and put \\ before any of "
+            "? * + ( ) [ ] that stands for itself. Look-aheads and back-references are not available."
+        ) from None
