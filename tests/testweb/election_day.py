@@ -92,7 +92,8 @@ def main() -> int:
     whole = sum(all(f"http://{host}:{PORT}{path}" in stored for path in PATHS) for host in hosts)
     rude = sum(b.began - a.ended < args.delay * 0.95 for log in by_host.values() for a, b in itertools.pairwise(log))
     print(
-        f"{whole} of {args.sites} sites archived whole, {rude} requests too early, exit {status}, {took:.1f} s, {len(server.log) / took:.0f} requests/s"
+        f"{whole} of {args.sites} sites archived whole, {rude} requests too early, "
+        f"exit {status}, {took:.1f} s, {len(server.log) / took:.0f} requests/s"
     )
     return whole < args.sites or rude > 0 or status != 0
 
