@@ -1,7 +1,8 @@
 """Undoing a body's Content-Encoding, for link extraction and for replay alike."""
 
 from collections.abc import Iterator
-from typing import IO
+from types import SimpleNamespace
+from typing import IO, Any
 
 from urllib3 import HTTPResponse
 from urllib3.exceptions import DecodeError
@@ -14,7 +15,8 @@ def decoded(body: IO[bytes], content_encoding: str) -> Iterator[bytes]:
     if not content_encoding:
         yield from iter(lambda: body.read(BLOCK), b"")
         return
-    reader = HTTPResponse(body, {"Content-Encoding": content_encoding}, preload_content=False, auto_close=False)
+    unclosable: Any = SimpleNamespace(read=body.read, close=lambda: None, closed=False)  # the body is the caller's
+    reader = HTTPResponse(unclosable, {"Content-Encoding": content_encoding}, preload_content=False, auto_close=False)
     try:
         yield from iter(lambda: reader.read(BLOCK), b"")
     except DecodeError:

@@ -1,21 +1,31 @@
 """`gleanery crawl`: the crawler alone, with no database."""
 
 import argparse
+import fcntl
 import math
+import os
+import shlex
 import signal
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from crawler import log
-from crawler.engine import Engine, Outcome
+from crawler import journal, log, outcome
+from crawler.engine import Credentials, Engine, Outcome
 from crawler.guard import Guard
-from crawler.settings import SCOPES, Settings
+from crawler.index import read_index
+from crawler.rules import make_rule
+from crawler.settings import ROBOTS_MODES, RULE_ACTIONS, RULE_KINDS, SCOPES, Settings
+from crawler.traps.report import read_traps
 from crawler.urls import BadUrlError, parse_seed
+from crawler.warc import Original
 
-HELP = "Capture sites into a folder of WARC files, with no database."
+HELP = "Capture sites into a folder of WARC files, with no database. Run it again to resume."
+PASSWORD_VARIABLE = "GLEANERY_SITE_PASSWORD"
 
 
 def seconds(text: str) -> float:
@@ -29,11 +39,49 @@ def seconds(text: str) -> float:
     return value
 
 
+def count(text: str) -> int:
+    """An argparse type: a limit."""
+    digits = text.replace(",", "").replace("_", "")
+    if not digits.isdecimal() or len(digits) > 18:
+        raise argparse.ArgumentTypeError(f"“{text}” is not a whole number")
+    return int(digits)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("urls", nargs="+", metavar="URL", help="where to begin")
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the files")
-    parser.add_argument("--delay", type=seconds, metavar="S", help="a fixed pause between requests to a host")
-    parser.add_argument("--scope", choices=SCOPES, default="host", help="how much to take (default: host)")
+    add = parser.add_argument
+    add("urls", nargs="+", metavar="URL", help="where to begin")
+    add("--out", required=True, type=Path, metavar="DIR", help="the folder for the files")
+    add("--previous", action="append", type=Path, metavar="DIR", help="an earlier capture: store only what has changed")
+    add("--finish", action="store_true", help="end the unfinished capture in --out without fetching more")
+
+    add = parser.add_argument_group("what to take").add_argument
+    add("--scope", choices=SCOPES, help="how much to take (default: host)")
+    add("--depth", dest="max_hops", type=count, metavar="N", help="links to follow from a seed (default: 25)")
+    add("--linked-pages", action="store_const", const=True, help="also take each outside page that the site links to")
+    add(
+        "--no-outside-requisites",
+        dest="outside_requisites",
+        action="store_const",
+        const=False,
+        help="leave images and the like on other hosts",
+    )
+    for action in RULE_ACTIONS:
+        for kind in RULE_KINDS:
+            add(f"--{action}-{kind}", action="append", metavar=kind.upper(), help="may be repeated")
+    add("--no-trap-learning", dest="learn_traps", action="store_const", const=False, help="fetch suspected traps too")
+
+    add = parser.add_argument_group("limits").add_argument
+    add("--max-urls", type=count, metavar="N", help="default: 100,000")
+    add("--max-bytes", type=count, metavar="N", help="default: none")
+    add("--max-seconds", type=count, metavar="N", help="default: 36 hours")
+    add("--max-file-bytes", type=count, metavar="N", help="default: 2 GB")
+
+    add = parser.add_argument_group("manners").add_argument
+    add("--delay", type=seconds, metavar="S", help="a fixed pause between requests to a host (default: 1 to 30)")
+    add("--robots", choices=ROBOTS_MODES, help="how to treat robots.txt (default: obey)")
+    add("--robots-reason", metavar="TEXT", help="why robots.txt is ignored; kept in the WARC files")
+    add("--user-agent", metavar="TEXT", help="name your archive, and link to a page for site owners")
+    add("--user", metavar="NAME", help=f"for basic authentication, with the password in {PASSWORD_VARIABLE}")
 
 
 def main(arguments: list[str]) -> int:
@@ -43,7 +91,7 @@ def main(arguments: list[str]) -> int:
 
 
 def crawl(options: argparse.Namespace) -> int:
-    """Returns the exit status: 0 if any seed was captured."""
+    """Returns the exit status: 0 if the capture finished, with any seed captured."""
     seeds = []
     for text in options.urls:
         try:
@@ -52,36 +100,120 @@ def crawl(options: argparse.Namespace) -> int:
             _say(str(error))
     if not seeds:
         return 1
-    if (options.out / log.FILE_NAME).exists():
-        return _say(f"{options.out} already holds a capture. Give --out another folder.")
     try:
-        guard = Guard.from_environment()
+        engine = _engine(options, seeds)
     except ValueError as error:
         return _say(str(error))
-    settings = Settings(seeds, scope=options.scope, delay=options.delay)
-    engine = Engine(settings, options.out, f"gleanery-{datetime.now(UTC):%Y%m%d%H%M%S}", guard=guard)
     began = time.monotonic()
     try:
-        outcome = _watch(engine)
+        ended = _run_alone(engine, options.out, finish=options.finish)
+    except BlockingIOError:
+        return _say(f"Another crawl is writing to {options.out}. Wait for it, or give --out another folder.")
     except OSError as error:
         return _say(f"Cannot write to {options.out} ({error.strerror}). Give --out a folder that you can write to.")
-    for seed in outcome.seeds:
-        if seed.problem:
-            _say(f"{seed.url}: {seed.problem}")
-    done = engine.progress
-    ending = f"; stopped with {done.queued:,} URLs left" if outcome.interrupted or outcome.limit else ""
-    print(f"Captured {done.urls:,} URLs ({done.bytes:,} bytes) in {time.monotonic() - began:.1f} s{ending}.")
-    return 0 if any(seed.captured for seed in outcome.seeds) and not outcome.interrupted else 1
+    _summarise(engine, ended, options.out, time.monotonic() - began)
+    unfinished = ended.limit == "disk" or (ended.interrupted and not options.finish)
+    return 0 if any(seed.captured for seed in ended.seeds) and not unfinished else 1
 
 
-def _watch(engine: Engine) -> Outcome:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: engine.stop())
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(engine.run)
-        while sys.stderr.isatty() and wait([running], 0.2).not_done:
-            print(f"\033[K{engine.progress.urls:,} URLs, {engine.progress.queued:,} to go", end="\r", file=sys.stderr)
-        return running.result()
+def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
+    """Raises ValueError, with a message for the user."""
+    credentials = None
+    if options.user:
+        if PASSWORD_VARIABLE not in os.environ:
+            raise ValueError(f"Put the password for {options.user} in the environment variable {PASSWORD_VARIABLE}.")
+        credentials = Credentials(options.user, os.environ[PASSWORD_VARIABLE])
+    return Engine(
+        _settings(options, seeds),
+        options.out,
+        f"gleanery-{datetime.now(UTC):%Y%m%d%H%M%S}",
+        guard=Guard.from_environment(),
+        originals=_originals(options.previous or []),
+        credentials=credentials,
+        plain_log=not options.previous,
+    )
+
+
+def _settings(options: argparse.Namespace, seeds: list[str]) -> Settings:
+    """An unfinished capture keeps its settings, but for those given anew."""
+    folder, settings = options.out, Settings(seeds)
+    if (folder / journal.FILE_NAME).exists() and not (folder / outcome.FILE_NAME).exists():
+        settings = journal.read_settings(folder) or settings
+        if set(settings.seeds) != set(seeds):
+            raise ValueError(
+                f"{folder} holds an unfinished capture of {' '.join(settings.seeds[:3])}. "
+                "Give the same addresses to resume it, or give --out another folder."
+            )
+    elif (folder / outcome.FILE_NAME).exists() or (folder / log.FILE_NAME).exists():
+        raise ValueError(f"{folder} already holds a capture. Give --out another folder.")
+    elif options.finish:
+        raise ValueError(f"{folder} holds no unfinished capture. Check the folder's name.")
+    given: dict[str, Any] = {
+        name: value for name, value in vars(options).items() if name in vars(settings) and value is not None
+    }
+    listed = [
+        make_rule(action, kind, text)
+        for action in RULE_ACTIONS
+        for kind in RULE_KINDS
+        for text in getattr(options, f"{action}_{kind}") or ()
+    ]
+    return replace(settings, **given, rules=settings.rules + [rule for rule in listed if rule not in settings.rules])
+
+
+def _originals(folders: list[Path]) -> dict[str, Original]:
+    originals = {}
+    for folder in folders:
+        if not journal.holds_capture(folder):
+            raise ValueError(f"{folder} holds no capture. Give --previous the --out folder of an earlier crawl.")
+        for entry in read_index(folder):
+            if not entry.revisit and not entry.truncated:
+                originals[entry.digest] = Original(entry.url, entry.date)
+    return originals
+
+
+def _run_alone(engine: Engine, folder: Path, *, finish: bool) -> Outcome:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock, ended = os.open(folder, os.O_RDONLY), threading.Event()
+    handlers = {number: signal.signal(number, lambda *_: _stop(engine)) for number in (signal.SIGINT, signal.SIGTERM)}
+    display = threading.Thread(target=_show_progress, args=(engine, ended))
+    display.start()
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return engine.finish() if finish else engine.run()
+    finally:
+        ended.set()
+        display.join()
+        os.close(lock)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _stop(engine: Engine) -> None:
+    # The signal may arrive while this thread holds the very lock that stopping takes.
+    threading.Thread(target=engine.stop).start()
+
+
+def _show_progress(engine: Engine, ended: threading.Event) -> None:
+    if not sys.stderr.isatty():
+        return
+    while not ended.wait(0.2):
+        done = engine.progress
+        print(f"\033[K{done.urls:,} URLs, {done.bytes / 1e6:,.1f} MB, {done.queued:,} to go", end="\r", file=sys.stderr)
+    print("\033[K", end="", file=sys.stderr)
+
+
+def _summarise(engine: Engine, ended: Outcome, folder: Path, took: float) -> None:
+    for seed in ended.seeds:
+        if seed.problem or seed.note:
+            _say(f"{seed.url}: {seed.problem} {seed.note}".replace("  ", " ").rstrip())
+    for trap in list(read_traps(folder))[:10]:
+        _say(f"A trap, with {trap.dropped:,} URLs left out. To skip it: --exclude-pattern {shlex.quote(trap.pattern)}")
+    if ended.problem:
+        _say(ended.problem)
+    ending = f"; stopped with {ended.left:,} URLs left" if ended.left else ""
+    if (folder / journal.FILE_NAME).exists():
+        ending += ". Run the same command to resume"
+    print(f"Captured {engine.progress.urls:,} URLs ({engine.progress.bytes:,} bytes) in {took:.1f} s{ending}.")
 
 
 def _say(problem: str) -> int:

@@ -1,65 +1,44 @@
 """One capture, from its seeds to its closed files."""
 
 import threading
+import time
+from collections import Counter, deque
 from collections.abc import Mapping
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import asdict
 from pathlib import Path
 
-from crawler import index
-from crawler.fetcher import Exchange, Fetcher
-from crawler.frontier import Candidate, Frontier, Hop
+from crawler import journal, log, reports, rules, seeds
+from crawler.admission import Admission, Ranker
+from crawler.client import Client
+from crawler.explain import explain
+from crawler.fetcher import Credentials, Fetcher
+from crawler.frontier import Candidate
 from crawler.guard import Guard
-from crawler.links import links_of, redirect_of
-from crawler.log import CrawlLog
-from crawler.politeness import Gate, LocalGate, pause_after
-from crawler.robots import Robots
-from crawler.scope import Scope
-from crawler.settings import Settings
-from crawler.statuses import FetchError, Status
+from crawler.outcome import Outcome, Progress, SeedResult, read_outcome
+from crawler.politeness import Gate, LocalGate
+from crawler.recorder import Recorder
+from crawler.settings import Rule, Settings
+from crawler.state import State
+from crawler.statuses import Cancelled, Status
+from crawler.traps.report import write_traps
 from crawler.urls import host_of
+from crawler.visits import Visitor
 from crawler.warc import Original, WarcWriter
 
+__all__ = ["Credentials", "Engine", "Outcome", "Progress", "SeedResult"]
 
-@dataclass
-class Progress:
-    """Running totals, which another thread may read at any time."""
-
-    urls: int = 0
-    bytes: int = 0
-    errors: int = 0
-    queued: int = 0
-    latest: str = ""
-
-
-@dataclass
-class SeedResult:
-    url: str
-    status: int = 0  # at the end of its redirects; negative as in `Status`; 0 if never tried
-    final_url: str = ""
-    problem: str = ""  # for a curator: what went wrong, and what to do
-
-    @property
-    def captured(self) -> bool:
-        return 200 <= self.status < 300
-
-
-@dataclass
-class Outcome:
-    seeds: list[SeedResult] = field(default_factory=list)
-    limit: str = ""  # the setting that ended the capture early
-    interrupted: bool = False
-
-
-class _Interrupted(Exception):
-    pass
+_LEFT_STATUS = {"max_urls": Status.OVER_QUOTA, "max_bytes": Status.OVER_QUOTA, "max_seconds": Status.OVER_TIME}
 
 
 class Engine:
-    """Captures into `folder`: WARC files whose names begin with `name`, index.jsonl and crawl.log.
+    """Captures into `folder`, in WARC files whose names begin with `name`. Each Engine runs once.
 
-    `run` does the work in the calling thread. `stop` and `progress` are for other threads.
+    `run` does the work in the calling thread. `stop`, `exclude` and `progress` are for other threads.
+    It carries on from what `folder` holds or, if that is nothing, from `resume_from`, which it never changes.
     `originals` maps the payload digests of the site's earlier captures to their records.
+    `rank` orders the frontier, lowest first, in place of breadth first.
+    A long crawl.log is compressed at the end, unless `plain_log` is set.
     """
 
     def __init__(
@@ -72,99 +51,142 @@ class Engine:
         gate: Gate | None = None,
         priority: int = 0,
         originals: Mapping[str, Original] | None = None,
+        credentials: Credentials | None = None,
+        resume_from: Path | None = None,
+        rank: Ranker | None = None,
+        plain_log: bool = False,
     ) -> None:
         self.progress = Progress()
-        self._settings, self._folder, self._priority = settings, folder, priority
-        self._gate = gate or LocalGate()
+        self._settings, self._folder, self._resume_from = settings, folder, resume_from
+        self._gate, self._priority, self._rank, self._plain_log = gate or LocalGate(), priority, rank, plain_log
         self._stop = threading.Event()
-        self._scope = Scope(settings)
-        self._frontier = Frontier()
-        self._robots = Robots(self._fetch)
-        self._fetcher = Fetcher(guard, settings.user_agent)
-        self._warcs = WarcWriter(folder, name, settings, originals or {})
-        self._seeds = {seed: SeedResult(seed) for seed in settings.seeds}
-        self._refused: set[str] = set()
+        self._new_rules: deque[Rule] = deque()
+        self._state = State(settings, self.progress)
+        self._warcs = WarcWriter(folder, name, settings, {} if originals is None else originals, self._stop)
+        self._fetcher = Fetcher(
+            guard, settings.user_agent, cancel=self._stop, stall_seconds=settings.stall_seconds, spool=folder
+        )
+        if credentials:
+            self._fetcher.sign_in(credentials, settings.seeds)
 
     def stop(self) -> None:
-        """Make `run` close its files and return soon."""
+        """Make `run` close its files and return within 10 seconds. The capture can be resumed."""
         self._stop.set()
 
+    def exclude(self, rule: Rule) -> None:
+        """Add an exclusion, which also covers what is queued and outlasts a pause. Raises BadRuleError."""
+        self._new_rules.append(rules.make_rule("exclude", rule["kind"], rule["value"], rule["source"]))
+
     def run(self) -> Outcome:
-        outcome = Outcome(list(self._seeds.values()))
+        """Raises OSError if the folder cannot be set up. A disk that fills up later gives the limit "disk"."""
+        return self._run(fetch=True)
+
+    def finish(self) -> Outcome:
+        """In place of `run`: end a stopped or crashed capture for good, without fetching more."""
+        return self._run(fetch=False)
+
+    def _run(self, *, fetch: bool) -> Outcome:
         self._folder.mkdir(parents=True, exist_ok=True)
-        for seed in self._seeds:
-            self._frontier.add(Candidate(seed, seed))
-        with (
-            (self._folder / index.FILE_NAME).open("w", encoding="utf-8") as self._index,
-            closing(CrawlLog(self._folder)) as self._log,
-            closing(self._warcs),
-            closing(self._fetcher),
-        ):
-            try:
-                while self._frontier and self.progress.urls < self._settings.max_urls:
-                    self._visit(self._frontier.take())
-                    self.progress.queued = len(self._frontier)
-                outcome.limit = "max_urls" if self._frontier else ""
-            except _Interrupted:
-                outcome.interrupted = True
+        sizes = journal.recover(self._folder, self._resume_from)
+        if finished := read_outcome(self._folder):
+            vars(self.progress).update(vars(finished[1]))
+            return finished[0]
+        self._recorder = Recorder(self._folder, self._warcs, self._settings.warc_bytes, sizes)
+        self._admission = Admission(self._settings, self._state, self._recorder, self._rank)
+        if sizes:
+            self._restore()
+        self._recorder.commit([("settings", self._settings.to_json()), *self._state.take_events()])
+        try:
+            with closing(self._recorder), closing(self._fetcher):
+                limit = self._crawl() if fetch else ""
+            return self._end(limit, for_good=not fetch or bool(limit) or not self._state.frontier)
+        except OSError as error:
+            return self._end_without_room(error)
+
+    def _restore(self) -> None:
+        for event in journal.read_events(self._folder):
+            self._state.apply(event)
+        self._admission.refused.unseen((line.url, line.rule) for line in log.read_log(self._folder, "rule:"))
+        self.progress.queued = len(self._state.frontier)
+
+    def _crawl(self) -> str:
+        """Returns the limit that was reached, if any."""
+        state, frontier = self._state, self._state.frontier
+        client = Client(self._settings, self._fetcher, self._gate, self._priority, self._stop, frontier.rest)
+        visitor = Visitor(self._settings, state, self._admission, self._recorder, self._fetcher, client, self._stop)
+        began = time.monotonic() - self.progress.seconds
+        while frontier and not self._stop.is_set():
+            if limit := self._limit():
+                return limit
+            while self._new_rules:
+                state.record("rule", self._new_rules.popleft())
+            taken = frontier.take()
+            if not isinstance(taken, Candidate):
+                self._stop.wait(min(taken, self._settings.max_seconds - self.progress.seconds))
+            elif self._admission.clears(taken):
+                self._visit(visitor, taken)
+            self.progress.seconds = time.monotonic() - began
+            self.progress.queued = len(frontier)
+            if state.has_news or self._recorder.has_news:
+                self._recorder.commit(state.take_events())
+        self._recorder.commit([("rule", rule) for rule in self._new_rules.copy()] + state.take_events())
+        return ""
+
+    def _visit(self, visitor: Visitor, candidate: Candidate) -> None:
+        try:
+            visitor.visit(candidate)
+        except Cancelled:
+            self._state.frontier.put_back(candidate)
+
+    def _limit(self) -> str:
+        settings, progress = self._settings, self.progress
+        # The smallest limit still leaves room for a seed after its robots.txt.
+        if progress.urls >= settings.max_urls and self._state.answers:
+            return "max_urls"
+        if settings.max_bytes is not None and progress.bytes >= settings.max_bytes:
+            return "max_bytes"
+        return "max_seconds" if progress.seconds >= settings.max_seconds else ""
+
+    def _end(self, limit: str, *, for_good: bool) -> Outcome:
+        state = self._state
+        if for_good:
+            for candidate, suspicion in state.learner.abandoned():
+                self._admission.drop(candidate, suspicion)
+            for candidate in state.frontier:
+                self._recorder.missed(candidate, _LEFT_STATUS.get(limit, Status.BLOCKED), limit or "stopped")
+            self._recorder.write_lines()
+        outcome = self._outcome(limit)
+        self._report(outcome)
+        if for_good:
+            self._recorder.seal(
+                {"outcome": asdict(outcome), "progress": vars(self.progress)}, plain_log=self._plain_log
+            )
         return outcome
 
-    def _visit(self, candidate: Candidate) -> None:
-        try:
-            self._robots.check(candidate)
-            exchange = self._fetch(candidate)
-        except FetchError as error:
-            self.progress.errors += 1
-            self._log.missed(candidate, error.status)
-            if candidate.is_seed:
-                self._seed_ended(candidate, error.status, str(error))
-            return
-        if candidate.is_seed:
-            self._seed_answered(candidate, exchange)
-        with exchange.body:
-            for url, hop in links_of(exchange):
-                self._consider(candidate, url, hop)
+    def _end_without_room(self, error: OSError) -> Outcome:
+        """What was completed stays valid, and can be resumed once there is room."""
+        self._recorder.roll_back()
+        self._state = State(self._settings, self.progress)
+        self._restore()
+        outcome = self._outcome("disk")
+        outcome.problem = (
+            f"The capture could not write to {self._folder} ({error.strerror or error}). What it had is safe. "
+            "Make room on that disk, then resume it or capture the site again."
+        )
+        with suppress(OSError):
+            if waiting := next(iter(self._state.frontier), None):
+                self._recorder.missed(waiting, Status.BLOCKED, "disk")
+            self._recorder.write_lines()
+            self._report(outcome)
+        return outcome
 
-    def _consider(self, source: Candidate, url: str, hop: Hop) -> None:
-        if self._frontier.knows(url):
-            return
-        candidate = source.onward(url, hop)
-        decision = self._scope.decide(candidate)
-        if decision.accepted:
-            self._frontier.add(candidate)
-        elif url not in self._refused:
-            self._refused.add(url)
-            self._log.missed(candidate, Status.OUT_OF_SCOPE, f"rule:{decision.rule}")
+    def _outcome(self, limit: str) -> Outcome:
+        left = self.progress.queued = len(self._state.frontier)
+        results = [seeds.result_for(seed, self._state.answers) for seed in dict.fromkeys(self._settings.seeds)]
+        advice = f"{left:,} URLs were left. Raise the limit, or exclude what is not wanted."
+        return Outcome(results, limit, bool(left) and not limit, left, f"{explain(limit)} {advice}" if limit else "")
 
-    def _fetch(self, candidate: Candidate) -> Exchange:
-        """Fetch one URL in its host's turn, and archive it."""
-        host = host_of(candidate.url)
-        if not self._gate.enter(host, priority=self._priority, cancel=self._stop):
-            raise _Interrupted
-        seconds = 0.0
-        try:
-            exchange = self._fetcher.fetch(candidate.url)
-            seconds = exchange.seconds
-        finally:
-            self._gate.leave(host, pause_after(seconds, self._settings.delay))
-        entry = self._warcs.write(exchange, candidate.hops)
-        exchange.body.seek(0)
-        self._index.write(entry.to_line())
-        self._log.fetched(candidate, exchange, "duplicate:digest" if entry.revisit else "")
-        self.progress.urls += 1
-        self.progress.bytes += exchange.size
-        self.progress.latest = candidate.url
-        return exchange
-
-    def _seed_answered(self, candidate: Candidate, exchange: Exchange) -> None:
-        problem = ""
-        if location := redirect_of(exchange):
-            self._scope.extend_to(location)
-            problem = "The address redirects without ever reaching a page. Check it in a browser."
-        elif exchange.status >= 300:
-            problem = f"The site answered “{exchange.status} {exchange.reason}”. Check the address in a browser."
-        self._seed_ended(candidate, exchange.status, problem)
-
-    def _seed_ended(self, candidate: Candidate, status: int, problem: str) -> None:
-        result = self._seeds[candidate.seed]
-        result.status, result.final_url, result.problem = int(status), candidate.url, problem
+    def _report(self, outcome: Outcome) -> None:
+        remaining = Counter(host_of(candidate.url) for candidate in self._state.frontier)
+        reports.write_reports(self._folder, outcome.seeds, remaining)
+        write_traps(self._folder, self._state.learner.traps.values())

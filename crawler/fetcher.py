@@ -1,25 +1,45 @@
 """The one way out: every request to a URL that a user or a page supplied is made here."""
 
 import hashlib
+import re
+import threading
 import time
-from base64 import b32encode
-from dataclasses import dataclass
+from base64 import b32encode, b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import requests
 import urllib3.exceptions
+from requests.structures import CaseInsensitiveDict
 
 from crawler.connections import GuardedAdapter
+from crawler.cookies import Cookies
 from crawler.guard import Guard
+from crawler.patience import Patience
+from crawler.sockets import CONNECT_SECONDS, Certificate
 from crawler.statuses import FetchError, Status
-from crawler.urls import host_of
+from crawler.urls import host_of, without_www
 
 Headers = list[tuple[str, str]]
 
-SILENCE_SECONDS = 30
-IN_MEMORY_BYTES = 2 * 1024 * 1024
+IN_MEMORY_BYTES = 512 * 1024
+UNDECLARED_LENGTH_SECONDS = 300  # a body of no stated length that runs longer is a live stream
+_MIME = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.ASCII)
+_AUTHORIZATION = re.compile(rb"^authorization:.*\n", re.IGNORECASE | re.MULTILINE)
+_CHUNKED = re.compile(rb"^(?=transfer-encoding:.*chunked)", re.IGNORECASE | re.MULTILINE)
+_LENGTH = re.compile(rb"^(?=content-length:)", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """For HTTP basic authentication."""
+
+    username: str
+    password: str = field(repr=False)
 
 
 @dataclass
@@ -30,84 +50,159 @@ class Exchange:
     began: datetime
     seconds: float
     address: str
-    request_line: str
-    request_headers: Headers
-    protocol: str
+    certificate: Certificate
+    request_head: bytes  # as sent, less any password
+    request_body: bytes
+    head: bytes  # as received, but made to agree with the body
     status: int
     reason: str
     headers: Headers
     body: IO[bytes]
     size: int
     digest: str
+    truncated: str  # why the body is not whole, in WARC's words: length, time or disconnect
+    mime: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        found = _MIME.match(self.header("content-type"))
+        self.mime = found[1].lower() if found else ""
 
     def header(self, name: str) -> str:
-        return next((value for key, value in self.headers if key.lower() == name), "")
+        return next(iter(self.header_values(name)), "")
 
-    @property
-    def mime(self) -> str:
-        return self.header("content-type").partition(";")[0].strip().lower()
+    def header_values(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key.lower() == name]
+
+
+def digest_label(sha1: Any) -> str:
+    return "sha1:" + b32encode(sha1.digest()).decode()
 
 
 class Fetcher:
-    """Makes single requests, and follows no redirects. For use by one thread at a time."""
+    """Makes single requests, keeps cookies, and follows no redirects. For use by one thread at a time.
 
-    def __init__(self, guard: Guard, user_agent: str) -> None:
+    Setting `cancel` makes a fetch raise Cancelled. Large bodies wait in the folder `spool`.
+    """
+
+    def __init__(
+        self,
+        guard: Guard,
+        user_agent: str,
+        *,
+        cancel: threading.Event | None = None,
+        stall_seconds: float = 30,
+        spool: Path | None = None,
+    ) -> None:
+        self.cookies = Cookies()
         self._adapter = GuardedAdapter(guard)
         self._headers = {"User-Agent": user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
+        self._cancel, self._stall_seconds, self._spool = cancel, stall_seconds, str(spool) if spool else None
+        self._logins: dict[tuple[str, str], str] = {}
+
+    def sign_in(self, credentials: Credentials, urls: Sequence[str]) -> None:
+        """Send a password to the hosts of these URLs alone, and never less securely than they ask."""
+        login = "Basic " + b64encode(f"{credentials.username}:{credentials.password}".encode()).decode()
+        for url in urls:
+            for scheme in ("https", url.partition(":")[0]):
+                self._logins[scheme, without_www(host_of(url))] = login
 
     def close(self) -> None:
         self._adapter.close()
 
-    def fetch(self, url: str) -> Exchange:
-        """Raises FetchError when there is no whole response."""
-        host = host_of(url)
-        try:
-            return self._fetch(url)
-        except (requests.Timeout, urllib3.exceptions.TimeoutError):
-            message = f"{host} sent nothing for {SILENCE_SECONDS} seconds. Capture it again later."
-            raise FetchError(Status.TIMEOUT, message) from None
-        except requests.exceptions.SSLError:
-            message = f"No secure connection to {host} could be made. Try its address with http:// instead."
-            raise FetchError(Status.CONNECT_FAILED, message) from None
-        except ValueError:
-            raise FetchError(Status.UNUSABLE_URL, "The address is malformed. Correct it.") from None
-        except (requests.RequestException, urllib3.exceptions.HTTPError):
-            message = f"{host} broke off the connection. Capture it again later."
-            raise FetchError(Status.CONNECTION_LOST, message) from None
-
-    def _fetch(self, url: str) -> Exchange:
-        headers = {"Host": host_of(url), **self._headers}
-        request = requests.PreparedRequest()
-        request.method, request.url = "GET", url
-        request.prepare_headers(headers)
+    def fetch(
+        self,
+        url: str,
+        *,
+        method: str = "GET",
+        headers: Mapping[str, str] | None = None,
+        body: bytes = b"",
+        max_bytes: int = 2_000_000_000,
+        max_seconds: float = 3600,
+    ) -> Exchange:
+        """Raises FetchError when no response begins. One that is cut short comes back marked `truncated`."""
+        line = self._adapter
+        line.patience = Patience(max_seconds, self._stall_seconds, self._cancel)
         began, clock = datetime.now(UTC), time.monotonic()
-        with self._adapter.send(request, stream=True, timeout=SILENCE_SECONDS) as response:
-            raw: Any = response.raw
-            address = raw.connection.address
-            body = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 - the caller closes it
-            digest = hashlib.sha1()
-            for block in raw.stream(65536, decode_content=False):
-                digest.update(block)
-                body.write(block)
-        size = body.tell()
-        body.seek(0)
-        return Exchange(
+        response = self._send(url, method, headers or {}, body)
+        if response.length_remaining is None:
+            line.patience.shorten_to(UNDECLARED_LENGTH_SECONDS)
+        content = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=self._spool)  # noqa: SIM115 - the caller closes it
+        try:
+            digest, truncated = _read(response, content, max_bytes)
+        except BaseException:
+            content.close()
+            raise
+        finally:
+            response.close()
+            response.release_conn()
+        size = content.tell()
+        content.seek(0)
+        exchange = Exchange(
             url=url,
             began=began,
             seconds=time.monotonic() - clock,
-            address=address,
-            request_line=f"GET {request.path_url} HTTP/1.1",
-            request_headers=list(headers.items()),
-            protocol="HTTP/1.0" if raw.version == 10 else "HTTP/1.1",
-            status=raw.status,
-            reason=raw.reason or "",
-            headers=[_as_stored(name, value) for name, value in raw.headers.items()],
-            body=body,
+            address=line.address,
+            certificate=line.certificate,
+            request_head=_AUTHORIZATION.sub(b"", line.request_head),
+            request_body=body,
+            head=_as_stored(line.response_head, chunked=response.chunked),
+            status=response.status,
+            reason=response.reason or "",
+            headers=list(response.headers.items()),
+            body=content,
             size=size,
-            digest="sha1:" + b32encode(digest.digest()).decode(),
+            digest=digest,
+            truncated=truncated,
         )
+        self.cookies.accept(url, exchange.header_values("set-cookie"))
+        return exchange
+
+    def _send(self, url: str, method: str, headers: Mapping[str, str], body: bytes) -> Any:
+        host = host_of(url)
+        request = requests.PreparedRequest()
+        request.method, request.url, request.body = method, url, body or None
+        request.headers = CaseInsensitiveDict({"Host": host, **self._headers})
+        if cookie := self.cookies.header_for(url):
+            request.headers["Cookie"] = cookie
+        if login := self._logins.get((url.partition(":")[0], without_www(host))):
+            request.headers["Authorization"] = login
+        request.headers.update(headers)
+        if body:
+            request.headers["Content-Length"] = str(len(body))
+        try:
+            # The short read timeout only wakes the reader to ask `Patience`.
+            return self._adapter.send(request, stream=True, timeout=(CONNECT_SECONDS, min(2, self._stall_seconds)))
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            if isinstance(error, requests.Timeout):
+                message = f"{host} took too long to answer. Capture it again later."
+                raise FetchError(Status.TIMEOUT, message, passing=True) from None
+            message = f"{host} broke off the connection, or did not answer as a web server. Capture it again later."
+            raise FetchError(Status.CONNECTION_LOST, message, passing=True) from None
+        except ValueError:
+            self._adapter.close()
+            raise FetchError(Status.UNUSABLE_URL, "The address is malformed. Correct it.") from None
 
 
-def _as_stored(name: str, value: str) -> tuple[str, str]:
-    """urllib3 takes chunking off a body, so the stored headers must not promise it."""
-    return (f"X-Archive-Orig-{name}", value) if name.lower() == "transfer-encoding" else (name, value)
+def _read(response: Any, content: IO[bytes], max_bytes: int) -> tuple[str, str]:
+    digest, room, truncated = hashlib.sha1(), max_bytes, ""
+    try:
+        while not truncated and (block := response.read1(256 * 1024, decode_content=False)):
+            if len(block) > room:
+                block, truncated = block[:room], "length"
+            room -= len(block)
+            digest.update(block)
+            content.write(block)
+    except urllib3.exceptions.TimeoutError:
+        truncated = "time"
+    except urllib3.exceptions.HTTPError:
+        truncated = "disconnect"
+    return digest_label(digest), truncated
+
+
+def _as_stored(lines: list[bytes], *, chunked: bool) -> bytes:
+    head = b"".join(lines)
+    if not lines[-1]:  # the server hung up before the empty line
+        head = head.rstrip(b"\r\n") + b"\r\n\r\n"
+    if chunked:  # urllib3 takes chunking off a body, so the stored headers must not promise it
+        head = _LENGTH.sub(b"X-Archive-Orig-", _CHUNKED.sub(b"X-Archive-Orig-", head))
+    return head

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.files import read_lines
+
 FILE_NAME = "index.jsonl"
 
 
@@ -20,12 +22,13 @@ class Entry(NamedTuple):
     length: int  # of the whole record, compressed
     hops: str
     revisit: bool
+    redirect: str = ""  # where a redirect leads
+    truncated: str = ""  # the record's WARC-Truncated
 
     def to_line(self) -> str:
         return json.dumps(self._asdict()) + "\n"
 
 
 def read_index(folder: Path) -> Iterator[Entry]:
-    with (folder / FILE_NAME).open(encoding="utf-8") as lines:
-        for line in lines:
-            yield Entry(**json.loads(line))
+    """In the order of fetching. A URL may come twice, such as before and after it set a cookie."""
+    return (Entry(**json.loads(line)) for line in read_lines(folder / FILE_NAME))

@@ -1,29 +1,73 @@
 """crawl.log, in Heritrix's format: a line for every URL that was fetched or refused."""
 
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from crawler.fetcher import Exchange
+from crawler.explain import explain
+from crawler.files import read_lines
 from crawler.frontier import Candidate
+
+if TYPE_CHECKING:
+    from crawler.fetcher import Exchange
 
 FILE_NAME = "crawl.log"
 
 
-class CrawlLog:
-    def __init__(self, folder: Path) -> None:
-        self._file = (folder / FILE_NAME).open("w", encoding="utf-8")
+class LogLine(NamedTuple):
+    """An empty field is "" or 0."""
 
-    def close(self) -> None:
-        self._file.close()
+    time: str
+    status: int  # negative as in `Status`
+    size: int
+    url: str
+    hops: str
+    via: str
+    mime: str
+    thread: str
+    timing: str
+    digest: str
+    seed: str
+    annotations: tuple[str, ...]
 
-    def fetched(self, candidate: Candidate, exchange: Exchange, note: str = "") -> None:
-        timing = f"{exchange.began:%Y%m%d%H%M%S}{exchange.began.microsecond // 1000:03d}+{exchange.seconds * 1000:.0f}"
-        self._write(candidate, exchange.status, str(exchange.size), exchange.mime, timing, exchange.digest, note)
+    @property
+    def rule(self) -> str:
+        """The name of the rule that kept the URL out, if one did."""
+        return next((note[5:] for note in self.annotations if note.startswith("rule:")), "")
 
-    def missed(self, candidate: Candidate, status: int, note: str = "") -> None:
-        self._write(candidate, status, "", "", "", "", note)
+    @property
+    def explanation(self) -> str:
+        return " ".join(map(explain, self.annotations))
 
-    def _write(self, of: Candidate, status: int, size: str, mime: str, timing: str, digest: str, note: str) -> None:
-        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        fields = (now, str(int(status)), size, of.url, of.hops, of.via, mime, "#001", timing, digest, of.seed, note)
-        self._file.write(" ".join("_".join(field.split()) or "-" for field in fields) + "\n")
+
+def read_log(folder: Path, containing: str = "") -> Iterator[LogLine]:
+    """The log so far; or, much faster than filtering it, the lines that hold some text in any letter case."""
+    containing = containing.lower()
+    for line in read_lines(folder / FILE_NAME):
+        if not containing or containing in line.lower():
+            time, status, size, url, hops, via, mime, thread, timing, digest, seed, notes = (
+                "" if field == "-" else field for field in line.split()
+            )
+            annotations = tuple(notes.split(",")) if notes else ()
+            yield LogLine(
+                time, int(status), int(size or 0), url, hops, via, mime, thread, timing, digest, seed, annotations
+            )
+
+
+def fetched(candidate: Candidate, exchange: "Exchange", notes: Iterable[str]) -> str:
+    timing = f"{exchange.began:%Y%m%d%H%M%S}{exchange.began.microsecond // 1000:03d}+{exchange.seconds * 1000:.0f}"
+    return _line(candidate, exchange.status, str(exchange.size), exchange.mime, f"{timing} {exchange.digest}", notes)
+
+
+def missed(candidate: Candidate, status: int, rule: str, notes: Iterable[str] = ()) -> str:
+    return _line(candidate, status, "-", "", "- -", [f"rule:{rule}", *notes])
+
+
+def _line(of: Candidate, status: int, size: str, mime: str, timing_and_digest: str, notes: Iterable[str]) -> str:
+    # No field can hold a space: URLs are parsed, and types and rules' names are cleaned.
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")[:-6]
+    return (
+        f"{now}Z {status:d} {size} {of.url} {of.hops or '-'} {of.via or '-'} {mime or '-'} #001 {timing_and_digest} "
+        f"{of.seed} {','.join(notes) or '-'}\n"
+    )

@@ -1,9 +1,20 @@
 """Reading an HTML page as a browser does, whatever its charset and however broken its markup."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
+
+# The parser's time grows with the square of a page's nesting, so a long page is parsed a piece at a time.
+PIECE_TAGS = 4000
+MAX_PIECES = 125
+_UNSPLIT = "|".join(rf"{tag}\b.*?(?:</{tag}|\Z)" for tag in ("script", "style", "textarea"))
+_PIECE = re.compile(
+    rf"(?:[^<]*+<(?:!--.*?(?:-->|\Z)|{_UNSPLIT})?+){{1,{PIECE_TAGS}}}+[^<]*+", re.IGNORECASE | re.DOTALL
+)
 
 
 class Description(NamedTuple):
@@ -14,12 +25,26 @@ class Description(NamedTuple):
     description: str
 
 
+def parse_pieces(text: str) -> Iterator[LexborHTMLParser]:
+    """One tree for most pages; for a long one, a tree for each piece."""
+    if text.count("<") <= PIECE_TAGS:
+        yield LexborHTMLParser(text)
+        return
+    for piece in islice(_PIECE.finditer(text), MAX_PIECES):
+        # A piece may begin inside a table, and the parser ignores cells outside of one.
+        yield LexborHTMLParser("<table><tr><td>" + piece[0] if piece.start() else piece[0])
+
+
 def parse_html(content_type: str, content: bytes) -> LexborHTMLParser:
-    return LexborHTMLParser(html_to_unicode(content_type, content)[1])
+    """The whole page as one tree."""
+    text = html_to_unicode(content_type, content)[1]
+    if text.count("<") > 3 * PIECE_TAGS:
+        text = "".join(tree.html or "" for tree in parse_pieces(text))  # closes what each piece left open
+    return LexborHTMLParser(text)
 
 
 def describe(content_type: str, content: bytes) -> Description:
-    tree = parse_html(content_type, content)
+    tree = next(parse_pieces(html_to_unicode(content_type, content)[1]))
     title, root, meta = (tree.css_first(query) for query in ("title", "html[lang]", "meta[name=description i]"))
     texts = (title and title.text(), root and root.attributes.get("lang"), meta and meta.attributes.get("content"))
     return Description(*(" ".join((text or "").split()) for text in texts))

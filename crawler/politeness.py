@@ -29,6 +29,7 @@ class LocalGate:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._opens_at: dict[str, float] = {}  # infinite while a request is under way
+        self._tidy_at = 0.0
         self._waiting: dict[str, list[tuple[int, threading.Condition]]] = {}
 
     def enter(self, host: str, *, priority: int, cancel: threading.Event) -> bool:
@@ -39,7 +40,7 @@ class LocalGate:
             line.sort(key=lambda waiter: waiter[0])
             try:
                 while not cancel.is_set():
-                    wait = self._opens_at.get(host, 0) - time.monotonic() if line[0] is place else math.inf
+                    wait = self._opens_at.get(host, -math.inf) - time.monotonic() if line[0] is place else math.inf
                     if wait <= 0:
                         self._opens_at[host] = math.inf
                         return True
@@ -49,9 +50,15 @@ class LocalGate:
                 line.remove(place)
                 if not line:
                     del self._waiting[host]
+                elif cancel.is_set():
+                    line[0][1].notify()
 
     def leave(self, host: str, pause: float) -> None:
         with self._lock:
-            self._opens_at[host] = time.monotonic() + pause
+            now = time.monotonic()
+            self._opens_at[host] = now + pause
+            if now > self._tidy_at:  # a worker meets new hosts for months on end
+                self._opens_at = {other: opens for other, opens in self._opens_at.items() if opens > now}
+                self._tidy_at = now + 60
             if line := self._waiting.get(host):
                 line[0][1].notify()

@@ -51,7 +51,7 @@ def name_of(rule: Rule) -> str:
 def from_name(name: str) -> Rule | None:
     label, _, value = name.partition(":")
     match label.split("-"):
-        case [source, action, kind] if source in RULE_SOURCES:
+        case [source, action, kind] if source in RULE_SOURCES and kind in RULE_KINDS:
             return Rule(action=action, kind=kind, value=unquote(value), source=source)
     return None
 
@@ -77,7 +77,7 @@ def begins_at_boundary(place: str, prefix: str) -> bool:
     if prefix.endswith("*"):
         return place.startswith(prefix[:-1])
     if not place.startswith(prefix):
-        return place == prefix.removesuffix("/")
+        return prefix.endswith("/") and place.partition("?")[0] == prefix[:-1]
     return prefix[-1] in "/?&=" or place[len(prefix) : len(prefix) + 1] in ("", "/", "?", "&", ";")
 
 

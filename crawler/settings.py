@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, TypedDict
+from unicodedata import normalize
 
 from crawler import VERSION
 
@@ -27,8 +28,6 @@ class Rule(TypedDict):
 
 def user_agent_for(archive_name: str, information_url: str) -> str:
     """A User-Agent that names the archive and links to its page for site owners."""
-    from unicodedata import normalize
-
     name = normalize("NFKD", archive_name).encode("ascii", "ignore").decode()
     name = " ".join("".join(c if c.isprintable() and c not in "();" else " " for c in name).split())
     parts = ["compatible", f"Gleanery/{VERSION}", name, information_url and f"+{information_url}"]
@@ -46,6 +45,7 @@ class Settings:
     scope_prefixes: list[str] = field(default_factory=list)  # in directory scope, in place of the seeds' own folders
     max_hops: int = 25  # the depth: links followed from a seed
     linked_pages: bool = False  # also take each outside page that the site links to, with its requisites
+    outside_requisites: bool = True  # take what the pages need from any host
     rules: list[Rule] = field(default_factory=list)
     robots: str = "obey"  # one of ROBOTS_MODES
     robots_reason: str = ""  # required where robots is "ignore"
@@ -57,6 +57,7 @@ class Settings:
     max_segment_repeats: int = 3
     max_file_bytes: int = 2_000_000_000  # a longer file is kept up to here, and marked as truncated
     max_fetch_seconds: float = 3600
+    stall_seconds: float = 30  # a fetch that brings less than a kilobyte in this time is given up
     max_tries: int = 3
 
     # Limits on the capture. `Outcome.limit` names the one that ended it.

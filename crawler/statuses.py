@@ -9,15 +9,29 @@ class Status(IntEnum):
     CONNECTION_LOST = -3
     TIMEOUT = -4
     UNUSABLE_URL = -7
+    RETRIES_USED_UP = -8
     ROBOTS_UNREACHABLE = -61
+    TRAP = -4000
+    TOO_MANY_HOPS = -4001
+    TOO_MANY_EMBEDS = -4002
     OUT_OF_SCOPE = -5000
+    EXCLUDED = -5001
     BLOCKED = -5002
+    OVER_QUOTA = -5003
+    OVER_TIME = -5004
     ROBOTS = -9998
 
 
 class FetchError(Exception):
-    """A URL could not be fetched. The message is for a curator: what happened, and what to do."""
+    """A URL could not be fetched. The message is for a curator: what happened, and what to do.
 
-    def __init__(self, status: Status, message: str) -> None:
+    `rule` names the cause in the crawl log. A `passing` failure may be gone at the next try.
+    """
+
+    def __init__(self, status: Status, message: str, rule: str = "", *, passing: bool = False) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.rule, self.passing = status, rule or status.name.lower().replace("_", "-"), passing
+
+
+class Cancelled(Exception):
+    """The work was told to stop."""

@@ -1,7 +1,7 @@
 """URLs as a browser reads them (the WHATWG standard), limited to the ones that can be captured."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from ada_url import URL, join_url
@@ -57,8 +57,10 @@ def resolve(base: str, reference: str) -> str | None:
         return None
     if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
         return None
+    if "@" not in url:
+        return url
     scheme, _, authority, path = url.split("/", 3)
-    return f"{scheme}//{authority.rpartition('@')[2]}/{path}" if "@" in authority else url
+    return f"{scheme}//{authority.rpartition('@')[2]}/{path}"
 
 
 def host_of(url: str) -> str:
@@ -84,6 +86,7 @@ def place_of(url: str) -> str:
     return url.partition("//")[2].removeprefix("www.").replace("%7E", "~").replace("%7e", "~")
 
 
+@lru_cache(4096)
 def domain_of(host: str) -> str:
     """The registered domain of a host: example.co.uk for news.example.co.uk. An IP address is its own."""
     name = URL(f"http://{host}/").hostname

@@ -1,19 +1,32 @@
 """Writing exchanges as WARC 1.1 files."""
 
+import hashlib
 import json
+import os
+import re
+import threading
 from collections.abc import Mapping
+from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from uuid import uuid4
 
 from warcio import StatusAndHeaders, WARCWriter
+from warcio.recordloader import ArcWarcRecord
+from zlib_ng import zlib_ng
 
 from crawler import VERSION
-from crawler.fetcher import Exchange
+from crawler.fetcher import Exchange, Headers, digest_label
+from crawler.files import append
 from crawler.index import Entry
 from crawler.settings import Settings
+from crawler.statuses import Cancelled
 
-FILE_BYTES = 1_000_000_000
 OPEN_SUFFIX = ".open"
+_REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_PACKED_ALREADY = re.compile(r"(video|audio)/(?!.*(wav|mpegurl))|image/(jpeg|png|gif|webp|avif)|.*(zip|woff2?)$")
+_BLOCK = 1 << 20
 
 
 class Original(NamedTuple):
@@ -26,61 +39,164 @@ class Original(NamedTuple):
 class WarcWriter:
     """Writes NAME-00000.warc.gz and on. A file has OPEN_SUFFIX until it is whole, and never changes after that."""
 
-    def __init__(self, folder: Path, name: str, settings: Settings, originals: Mapping[str, Original]) -> None:
+    def __init__(
+        self, folder: Path, name: str, settings: Settings, originals: Mapping[str, Original], cancel: threading.Event
+    ) -> None:
+        self.filename = ""  # of the open file
+        self.size = 0  # up to the end of its last whole exchange
         self._folder, self._name, self._settings, self._originals = folder, name, settings, originals
-        self._serial = 0
-        self._file: IO[bytes] | None = None
-        self._filename = ""
-        self._writer: Any = None
+        self._serial, self._info_id = 0, ""
+        self._members = _Members(cancel)
+        self._writer = WARCWriter(self._members, gzip=False, warc_version="1.1")
 
-    def write(self, exchange: Exchange, hops: str) -> Entry:
-        file = self._file or self._open()
-        date = exchange.began.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        original = self._originals.get(exchange.digest) if exchange.size else None
-        response = self._response(exchange, date, original)
-        offset = file.tell()
-        self._writer.write_record(response)
-        length = file.tell() - offset
-        self._writer.write_record(
-            self._writer.create_warc_record(
-                exchange.url,
-                "request",
-                http_headers=StatusAndHeaders(exchange.request_line, exchange.request_headers, is_http_request=True),
-                warc_headers_dict={"WARC-Date": date, "WARC-Concurrent-To": response.rec_headers["WARC-Record-ID"]},
-            )
-        )
-        if file.tell() >= FILE_BYTES:
-            self.close()
+    def write(self, exchange: Exchange, hops: str, metadata: Headers, outlinks: Headers) -> Entry:
+        """Writes the response or revisit, the request, and the metadata. They are in the file on return."""
+        if not self.filename:
+            self._open()
+        date = _date(exchange.began)
+        common = [("WARC-Date", date), ("WARC-Target-URI", exchange.url), ("WARC-Warcinfo-ID", self._info_id)]
+        original = self._originals.get(exchange.digest) if exchange.size and not exchange.truncated else None
+        offset = self._members.size
+        common.append(("WARC-Concurrent-To", self._response(exchange, common, original)))
+        length = self._members.size - offset
+        sent = [*common, ("WARC-Payload-Digest", digest_label(hashlib.sha1(exchange.request_body)))]
+        self._record("request", sent, exchange.request_head, BytesIO(exchange.request_body))
+        self._fields("metadata", common, metadata if original else metadata + outlinks)
+        self._members.drain()
+        self.size = self._members.size
         return Entry(
             *(exchange.url, date, exchange.status, exchange.mime, exchange.digest, exchange.size),
-            *(self._filename, offset, length, hops, original is not None),
+            *(self.filename, offset, length, hops, original is not None),
+            truncated=exchange.truncated,
         )
 
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-            self._file = None
-            (self._folder / (self._filename + OPEN_SUFFIX)).rename(self._folder / self._filename)
+    def close(self, size: int) -> None:
+        """Close the open file at `size`, the end of its last whole exchange."""
+        if not self.filename:
+            return
+        path, closed, self.filename = Path(self._members.path), self._folder / self.filename, ""
+        self.size = 0
+        if not size:
+            path.unlink(missing_ok=True)
+            return
+        with path.open("r+b", buffering=0) as file:
+            file.truncate(size)
+            os.fsync(file.fileno())
+        path.rename(closed)
 
-    def _response(self, exchange: Exchange, date: str, original: Original | None) -> Any:
-        http = StatusAndHeaders(f"{exchange.status} {exchange.reason}", exchange.headers, exchange.protocol)
-        headers = {"WARC-Date": date, "WARC-IP-Address": exchange.address}
+    def _open(self) -> None:
+        while (self._folder / (filename := f"{self._name}-{self._serial:05d}.warc.gz")).exists():
+            self._serial += 1
+        self.filename = filename
+        self._members.start(f"{self._folder / filename}{OPEN_SUFFIX}")
+        info = [
+            ("software", f"Gleanery/{VERSION}"),
+            ("format", "WARC File Format 1.1"),
+            ("robots", self._settings.robots),
+            ("http-header-user-agent", self._settings.user_agent),
+            ("gleanery-settings", json.dumps(self._settings.to_json())),
+        ]
+        headers = [("WARC-Date", _date(datetime.now(UTC))), ("WARC-Filename", filename)]
+        self._info_id = self._fields("warcinfo", headers, info)
+
+    def _response(self, exchange: Exchange, common: Headers, original: Original | None) -> str:
+        headers = [*common, ("WARC-IP-Address", exchange.address), ("WARC-Payload-Digest", exchange.digest)]
         if original:
-            return self._writer.create_revisit_record(exchange.url, exchange.digest, *original, http, headers)
-        headers["WARC-Payload-Digest"] = exchange.digest
-        return self._writer.create_warc_record(
-            exchange.url, "response", exchange.body, exchange.size, warc_headers_dict=headers, http_headers=http
+            refers = [("WARC-Refers-To-Target-URI", original.url), ("WARC-Refers-To-Date", original.date)]
+            return self._record(
+                "revisit", [*headers, ("WARC-Profile", _REVISIT_PROFILE), *refers], exchange.head, BytesIO()
+            )
+        if exchange.truncated:
+            headers.append(("WARC-Truncated", exchange.truncated))
+        packed = exchange.header("content-encoding") or _PACKED_ALREADY.match(exchange.mime)
+        # Level 1 would make such a body larger, and any other is slow to gain nothing.
+        return self._record(
+            "response", headers, exchange.head, exchange.body, level=0 if packed and exchange.size > 65536 else 5
         )
 
-    def _open(self) -> IO[bytes]:
-        self._filename = f"{self._name}-{self._serial:05d}.warc.gz"
-        self._serial += 1
-        self._file = (self._folder / (self._filename + OPEN_SUFFIX)).open("xb")
-        self._writer = WARCWriter(self._file, gzip=True, warc_version="1.1")
-        info = {
-            "software": f"Gleanery/{VERSION}",
-            "format": "WARC File Format 1.1",
-            "gleanery-settings": json.dumps(self._settings.to_json()),
-        }
-        self._writer.write_record(self._writer.create_warcinfo_record(self._filename, info))
-        return self._file
+    def _fields(self, kind: str, headers: Headers, fields: Headers) -> str:
+        content = "".join(f"{name}: {value}\r\n" for name, value in fields).encode()
+        if kind == "metadata":
+            headers = [*headers, ("WARC-Payload-Digest", digest_label(hashlib.sha1(content)))]
+        return self._record(kind, headers, b"", BytesIO(content))
+
+    def _record(self, kind: str, headers: Headers, head: bytes, body: IO[bytes], level: int = 5) -> str:
+        """Given both digests and the length, warcio has no need to copy the body."""
+        digest = hashlib.sha1(head)
+        body.seek(0)
+        while block := body.read(_BLOCK):
+            digest.update(block)
+            self._members.check_cancelled(block)
+        size = body.tell()
+        body.seek(0)
+        record_id = f"<urn:uuid:{uuid4()}>"
+        fields = [
+            ("WARC-Type", kind),
+            ("WARC-Record-ID", record_id),
+            *headers,
+            ("WARC-Block-Digest", digest_label(digest)),
+        ]
+        message = "request" if kind == "request" else "response"
+        content_type = f"application/http; msgtype={message}" if head else "application/warc-fields"
+        http = _Verbatim(head) if head else None
+        record = ArcWarcRecord("warc", kind, StatusAndHeaders("", fields, "WARC/1.1"), body, http, content_type, size)
+        record.payload_length = size
+        self._members.begin(level, len(head) + size)
+        self._writer.write_record(record)
+        return record_id
+
+
+class _Verbatim(StatusAndHeaders):
+    """An HTTP head that warcio writes byte for byte as it was sent."""
+
+    def __init__(self, head: bytes) -> None:
+        super().__init__("as sent", [])
+        self.headers_buff = head
+
+    def compute_headers_buffer(self, header_filter: Any = None) -> None:
+        pass
+
+
+class _Members:
+    """The file as warcio sees it. Each record becomes a gzip member, by zlib-ng, which is several times faster."""
+
+    def __init__(self, cancel: threading.Event) -> None:
+        self.path, self.size = "", 0
+        self._cancel = cancel
+        self._packer: Any = None
+        self._pending = bytearray()
+
+    def start(self, path: str) -> None:
+        self.path, self.size, self._pending = path, 0, bytearray()
+
+    def begin(self, level: int, size: int) -> None:
+        window, memory = (15, 8) if size > 4000 else (13, 4)  # small tables are quicker to set up
+        self._packer = zlib_ng.compressobj(level, zlib_ng.DEFLATED, 16 + window, memory)
+
+    def write(self, plain: bytes) -> None:
+        self._keep(self._packer.compress(plain))
+
+    def flush(self) -> None:
+        """Called by warcio at the end of a record."""
+        self._keep(self._packer.flush())
+        self._packer = None
+
+    def drain(self) -> None:
+        pending, self._pending = bytes(self._pending), bytearray()
+        append(self.path, pending)
+
+    def check_cancelled(self, block: bytes | bytearray) -> None:
+        """Only a large record is abandoned: a small one is as soon finished."""
+        if len(block) >= _BLOCK and self._cancel.is_set():
+            raise Cancelled
+
+    def _keep(self, packed: bytes) -> None:
+        self.size += len(packed)
+        self._pending += packed
+        if len(self._pending) >= _BLOCK:
+            self.check_cancelled(self._pending)
+            self.drain()
+
+
+def _date(moment: datetime) -> str:
+    return moment.isoformat(timespec="microseconds")[:-6] + "Z"

@@ -1,31 +1,111 @@
 """Finding the URLs that a response leads to, with one extractor for each format."""
 
+import re
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from tempfile import TemporaryFile
+
+from w3lib.encoding import html_to_unicode
+
 from crawler.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
-from crawler.links import css, html
-from crawler.urls import resolve
+from crawler.links import css, headers, html, pdf, playlist, script
+from crawler.links.found import Found, Link
+from crawler.links.headers import redirect_of
+
+__all__ = ["Found", "Link", "read_links", "redirect_of"]
 
 MAX_PARSED_BYTES = 16 * 1024 * 1024
+MAX_XML_BYTES = 50 * 1024 * 1024  # the sitemap protocol's own limit
 
-_EXTRACTORS = {"text/html": html.links, "application/xhtml+xml": html.links, "": html.links, "text/css": css.links}
+_VAGUE_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream", "unknown/unknown")
+_BY_TYPE = {"html": "html", "css": "css", "xml": "xml", "pdf": "pdf", "mpegurl": "playlist", "gzip": "gzip"}
+_BY_TYPE |= {"script": "script", "json": "script", "xhtml+xml": "html"}
+_TYPE_ENDING = re.compile(r"(xhtml\+xml|html|css|xml|pdf|mpegurl|gzip|(?<!post)script|json)$")
+_BY_START = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?:\xef\xbb\xbf)?\s*(?:(?P<pdf>%PDF-)|(?P<playlist>#EXTM3U)"
+    rb"|(?P<xml>(?:<\?xml[^>]*>\s*)?<(?:urlset|sitemapindex|rss|feed|svg)\b)|(?P<html><[a-z!?]))",
+    re.IGNORECASE,
+)
+_CSS_CHARSET = re.compile(rb'@charset "([\w-]{1,40})";')
 
 
-def redirect_of(exchange: Exchange) -> str | None:
-    location = exchange.header("location")
-    if not location or not 300 <= exchange.status < 400:
-        return None
-    return resolve(exchange.url, location.encode("latin-1").decode("utf-8", "replace"))
-
-
-def links_of(exchange: Exchange) -> list[tuple[str, Hop]]:
+def read_links(
+    exchange: Exchange, *, page: str = "", sitemap: bool = False, check_cancelled: Callable[[], None] = lambda: None
+) -> Found:
+    """`page` is the page that embeds this response, if one does. `sitemap` says that it was announced as one."""
+    found = Found(exchange.url)
     if location := redirect_of(exchange):
-        return [(location, Hop.REDIRECT)]
-    extractor = _EXTRACTORS.get(exchange.mime)
-    if not extractor:
-        return []
+        found.keep(Link(location, Hop.REDIRECT))
+        return found
+    headers.extract(exchange, found)
+    match kind := _kind(exchange):
+        case "pdf":
+            _read_pdf(exchange, found, check_cancelled)
+        case "xml" | "gzip" if kind == "xml" or sitemap or ".xml" in exchange.url:
+            from crawler.links import xml  # lxml is slow to load, and many captures meet no XML
+
+            content = _content(exchange, found, MAX_XML_BYTES)
+            if content.startswith(b"\x1f\x8b"):
+                content = first_bytes(decoded(BytesIO(content), "gzip"), MAX_XML_BYTES)
+            xml.extract(content, found)
+        case "html":
+            html.extract(_text(exchange, found), found)
+        case "css":
+            css.extract(_text(exchange, found), found)
+        case "script":
+            script.extract(_text(exchange, found), found, page)
+        case "playlist":
+            playlist.extract(_text(exchange, found), found)
+        case "text" if sitemap:
+            for line in re.finditer(r"^\s?https?://\S+", _text(exchange, found), re.MULTILINE):
+                found.add(line[0], Hop.LINK)
+        case "text":
+            found.text.append(_text(exchange, found))
+    return found
+
+
+def _kind(exchange: Exchange) -> str:
+    """The format, by the declared type; where that says little, by the first bytes or the file's name."""
+    ending = _TYPE_ENDING.search(exchange.mime)
+    declared = _BY_TYPE[ending[1]] if ending else "text" if exchange.mime.startswith("text/") else ""
+    if exchange.mime not in _VAGUE_TYPES and declared != "html":
+        return declared
+    start = _BY_START.match(next(_blocks(exchange), b""))
+    if start and (start.lastgroup != "html" or exchange.mime != "text/plain"):
+        return start.lastgroup or ""
+    name = exchange.url.partition("?")[0]
+    by_name = "css" if name.endswith(".css") else "script" if name.endswith((".js", ".mjs")) else ""
+    return by_name or declared or ("" if exchange.mime else "html")
+
+
+def _blocks(exchange: Exchange) -> Iterator[bytes]:
     exchange.body.seek(0)
-    content = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), MAX_PARSED_BYTES)
-    base, references = extractor(exchange.url, exchange.header("content-type"), content)
-    distinct = dict.fromkeys((reference.partition("#")[0], hop) for reference, hop in references)
-    return [(url, hop) for reference, hop in distinct if (url := resolve(base, reference))]
+    return decoded(exchange.body, exchange.header("content-encoding"))
+
+
+def _content(exchange: Exchange, found: Found, limit: int) -> bytes:
+    content = first_bytes(_blocks(exchange), limit)
+    found.partial |= len(content) == limit or (exchange.size > 64 and not content)
+    return content
+
+
+def _text(exchange: Exchange, found: Found) -> str:
+    content, content_type = _content(exchange, found, MAX_PARSED_BYTES), exchange.header("content-type")
+    if (declared := _CSS_CHARSET.match(content)) and "charset" not in content_type:
+        content_type = f"text/css; charset={declared[1].decode()}"
+    found.encoding, text = html_to_unicode(content_type, content)
+    return text
+
+
+def _read_pdf(exchange: Exchange, found: Found, check_cancelled: Callable[[], None]) -> None:
+    if exchange.header("content-encoding"):
+        with TemporaryFile() as plain:
+            plain.write(_content(exchange, found, MAX_XML_BYTES))
+            references = pdf.references(plain, check_cancelled)
+    else:
+        references = pdf.references(exchange.body, check_cancelled)
+    found.partial |= references is None
+    for reference in references or ():
+        found.add(reference, Hop.LINK)

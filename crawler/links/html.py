@@ -1,39 +1,137 @@
 """Links in HTML."""
 
 import re
-from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.frontier import Hop
-from crawler.links import css
-from crawler.pages import parse_html
-from crawler.urls import resolve
+from crawler.links import css, headers, script
+from crawler.links.found import Found, Link
+from crawler.pages import MAX_PIECES, parse_pieces
+from crawler.urls import host_of
 
-_EMBEDDING = ("src", "poster", "background")
-_REQUISITE_RELS = {"stylesheet", "icon", "apple-touch-icon", "preload", "modulepreload", "manifest"}
-_CONNECTION_RELS = {"preconnect", "dns-prefetch"}
-_SRCSET_URL = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|[^,]*)")
+ANCHOR_CHARACTERS = 100
+CONTEXT_CHARACTERS = 50  # on each side
+MAX_NESTED_DOCUMENTS = 2
+
+_EMBEDDING = {"src", "poster", "background", "lowsrc"}
+_MEDIA = {"img", "source", "video", "audio", "iframe", "embed"}
+# What is not named here is passed over inside the parser, which is many times faster than in Python.
+_ELEMENTS = (
+    ":is(img,link,meta,script,style,source,video,audio,iframe,object,param,image,use,feImage,option,template,"
+    "[src],[style],[background],[onclick],[onmouseover],[data-src],[data-bg],[data-background],[data-background-image],"
+    "[data-bgset],[data-image],[data-href],[data-url])"
+)
+_ANCHORS = ':is(a,area)[href]:not([href^="#"])'
+_LAZY = re.compile(r"data-(?:.*-)?(?:src|original|lazy|bg|background|image|poster|echo)")
+_PICTURE_META = re.compile(r"(og:(image|video|audio)(:url|:secure_url)?|twitter:image(:src)?|msapplication-tileimage)")
+_SRCSET_URL = re.compile(r"([^\s,]\S*+)(?:(?<=,)|[^,]*+)")
+_CONDITIONAL_COMMENT = re.compile(r"<!--\[if [^\]<>]{1,60}\]>(?!<!)((?:[^<]++|<(?!!))*+)<!\[endif\]")
+_UNREAD = ["script", "style", "textarea", "select", "template"]
 
 
-def links(url: str, content_type: str, content: bytes) -> tuple[str, list[tuple[str, Hop]]]:
-    tree = parse_html(content_type, content)
-    found: list[tuple[str, Hop]] = []
-    for node in tree.css("[href],[src],[srcset],[poster],[background],[style],object[data]"):
-        found += _of_element(node.tag or "", node.attributes)
-    for node in tree.css("style"):
-        found += ((reference, Hop.EMBED) for reference in css.references(node.text()))
-    base = tree.css_first("base[href]")
-    return (base and resolve(url, base.attributes["href"] or "")) or url, found
+def extract(text: str, found: Found, nesting: int = 0) -> None:
+    for number, tree in enumerate(parse_pieces(text), 1):
+        if number == 1 and not nesting and (base := tree.css_first("base[href]")):
+            found.base = found.absolute(base.attributes["href"] or "") or found.base
+        for node in tree.css(_ELEMENTS):
+            _element(node, found, nesting)
+        _anchors(tree, found)
+        if tree.body:
+            tree.strip_tags(_UNREAD)
+            found.text.append(tree.body.text(separator="\n"))
+        found.partial |= number == MAX_PIECES
+    if not nesting:  # style sheets for old browsers are part of the site too
+        _nested("".join(_CONDITIONAL_COMMENT.findall(text)), found, nesting)
 
 
-def _of_element(tag: str, attributes: dict[str, str | None]) -> Iterator[tuple[str, Hop]]:
-    if href := attributes.get("href"):
-        rels = set((attributes.get("rel") or "").lower().split())
-        if tag in ("image", "use") or (tag == "link" and rels & _REQUISITE_RELS):
-            yield href, Hop.EMBED
-        elif tag != "base" and not rels & _CONNECTION_RELS:
-            yield href, Hop.LINK
-    embedded = [attributes.get(name) for name in (("data",) if tag == "object" else _EMBEDDING)]
-    embedded += _SRCSET_URL.findall(attributes.get("srcset") or "")
-    if "(" in (style := attributes.get("style") or ""):
-        embedded += css.references(style)
-    yield from ((reference, Hop.EMBED) for reference in embedded if reference)
+def _nested(text: str | None, found: Found, nesting: int) -> None:
+    if text and nesting < MAX_NESTED_DOCUMENTS:
+        extract(text, found, nesting + 1)
+
+
+def _anchors(tree: LexborHTMLParser, found: Found) -> None:
+    host, seen = host_of(found.base), set()
+    for node in tree.css(_ANCHORS):
+        href = node.attributes.get("href") or ""
+        reference = href.partition("#")[0]
+        if reference in seen:
+            continue
+        seen.add(reference)
+        if not (url := found.absolute(reference)):
+            if href.lstrip().lower().startswith("javascript:"):
+                script.extract(href, found)
+        elif (url, Hop.LINK) not in found.links:
+            words = " ".join(node.text()[:1000].split())[:ANCHOR_CHARACTERS] or _label(node)
+            found.keep(Link(url, Hop.LINK, words, "" if host_of(url) == host else _context(node)))
+
+
+def _label(anchor: LexborNode) -> str:
+    """What stands in for the words of an anchor that has none."""
+    attributes = anchor.attributes | (anchor.first_child.attributes if anchor.first_child else {})
+    label = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title") or ""
+    return " ".join(label.split())[:ANCHOR_CHARACTERS]
+
+
+def _context(anchor: LexborNode) -> str:
+    before, after = (node.text() if node and node.is_text_node else "" for node in (anchor.prev, anchor.next))
+    # A word that the cut goes through is left out.
+    left = before[-CONTEXT_CHARACTERS:].split()[len(before) > CONTEXT_CHARACTERS :]
+    right = after[:CONTEXT_CHARACTERS].split()[: -1 if len(after) > CONTEXT_CHARACTERS else None]
+    return " ".join([*left, "…", *right]) if left or right else ""
+
+
+def _element(node: LexborNode, found: Found, nesting: int) -> None:
+    tag, attributes = node.tag or "", node.attributes
+    for name, value in attributes.items():
+        if value:
+            _attribute(tag, name, value, found)
+    match tag:
+        case "link":
+            headers.related(attributes.get("href"), attributes.get("rel") or "", found)
+        case "meta":
+            _meta(node, attributes, found)
+        case "style":
+            css.extract(node.text(), found)
+        case "script":
+            script.extract(node.text(), found)
+        case "image" | "use" | "feImage" | "feimage":
+            found.add(attributes.get("href") or attributes.get("xlink:href"), Hop.EMBED)
+        case "object":
+            found.add(attributes.get("data"), Hop.EMBED)
+        case "param" | "option":
+            script.guess(attributes.get("value") or "", found)
+        case "iframe":
+            _nested(attributes.get("srcdoc"), found, nesting)
+        case "template":
+            _nested((node.html or "").partition(">")[2], found, nesting)
+
+
+def _attribute(tag: str, name: str, value: str, found: Found) -> None:
+    if name in _EMBEDDING:
+        found.add(value, Hop.EMBED)
+    elif name.endswith(("srcset", "bgset")):
+        for reference in _SRCSET_URL.findall(value):
+            found.add(reference.rstrip(","), Hop.EMBED)
+    elif name == "style" or (name.startswith("data-") and "url(" in value):
+        css.extract(value, found)
+    elif name.startswith("on"):
+        script.extract(value, found)
+    elif name.startswith("data-"):
+        if value.startswith(("{", "[")):
+            script.extract(value, found)
+        elif _LAZY.fullmatch(name) and ("/" in value or (tag in _MEDIA and ("." in value or "?" in value))):
+            found.add(value, Hop.EMBED)
+        else:
+            script.guess(value, found)
+
+
+def _meta(node: LexborNode, attributes: dict[str, str | None], found: Found) -> None:
+    content = attributes.get("content") or ""
+    name = (attributes.get("property") or attributes.get("name") or attributes.get("http-equiv") or "").strip().lower()
+    if name == "refresh":
+        headers.refresh(content, found, redirects=not (node.parent and node.parent.tag == "noscript"))
+    elif name in ("robots", headers.TOKEN.lower()):
+        headers.robots(content, found)
+    elif _PICTURE_META.fullmatch(name):
+        found.add(content, Hop.EMBED)

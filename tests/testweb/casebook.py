@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from tests.testweb.wire import Handler, Reply
 
-PORT = 8400
-SITE, CDN, OTHER = (f"http://127.0.0.{n}:{PORT}" for n in (1, 2, 3))
+ADDRESSES = ["127.0.0.1", "127.0.0.2", "127.0.0.3"]  # the site, its CDN, and another site
 GIF = bytes.fromhex("47494638396101000100800000000000ffffff21f90401000000002c00000000010001000002024401003b")
 
 

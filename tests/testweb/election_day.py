@@ -17,7 +17,6 @@ from tests.testweb.casebook import GIF, css, page, prose
 from tests.testweb.hard_site import archived
 from tests.testweb.wire import NOT_FOUND, Reply, Request, Server
 
-PORT = 8401
 PAGES = ["/", "/bio.html", "/issues.html", "/news.html", "/donate.html", "/contact.html"]
 IMAGES = ["/logo.gif", "/photo.gif", "/map.gif"]
 PATHS = {"/robots.txt", "/site.css", *PAGES, *IMAGES}
@@ -43,14 +42,14 @@ def handler(request: Request) -> Reply:
     )
 
 
-def write_seeds(path: Path, hosts: list[str]) -> None:
+def write_seeds(path: Path, hosts: list[str], port: int) -> None:
     with path.open("w", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(["URL", "Name", "Producer type", "Office", "Party", "State"])
         for n, host in enumerate(hosts):
             rows.writerow(
                 [
-                    f"http://{host}:{PORT}/",
+                    f"http://{host}:{port}/",
                     f"Candidate {n:04d}",
                     "Candidate",
                     OFFICES[n % 5],
@@ -75,10 +74,10 @@ def main() -> int:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     hosts = [f"127.1.{n // 250}.{n % 250 + 1}" for n in range(args.sites)]
-    server = Server(hosts, PORT, handler, latency=0.05)
+    server = Server(hosts, 0, handler, latency=0.05)
     with tempfile.TemporaryDirectory() as folder:
         seeds, out = Path(folder, "seeds.csv"), Path(folder, "out")
-        write_seeds(seeds, hosts)
+        write_seeds(seeds, hosts, server.port)
         out.mkdir()
         began = time.monotonic()
         command = [word.replace("{seeds}", str(seeds)).replace("{out}", str(out)) for word in args.command]
@@ -89,7 +88,7 @@ def main() -> int:
     by_host = defaultdict(list)
     for request in server.log:
         by_host[request.host].append(request)
-    whole = sum(all(f"http://{host}:{PORT}{path}" in stored for path in PATHS) for host in hosts)
+    whole = sum(all(f"http://{host}:{server.port}{path}" in stored for path in PATHS) for host in hosts)
     rude = sum(b.began - a.ended < args.delay * 0.95 for log in by_host.values() for a, b in itertools.pairwise(log))
     print(
         f"{whole} of {args.sites} sites archived whole, {rude} requests too early, "

@@ -1,0 +1,145 @@
+"""Fetching politely: a host's turn, its pause, backing off from it, and trying again."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+from crawler.fetcher import Exchange, Fetcher
+from crawler.politeness import Gate, pause_after
+from crawler.settings import Settings
+from crawler.statuses import Cancelled, FetchError, Status
+from crawler.urls import host_of
+
+MAX_RETRY_AFTER = 300
+MAX_BACK_OFF = 60
+BACK_OFF_AFTER = 3  # URLs in a row that failed
+GIVE_UP_AFTER = 25  # URLs in a row that got no answer at all, which takes a quarter of an hour
+
+_BUSY = (408, 429, 502, 503, 504)
+
+
+class TryLater(Exception):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+@dataclass(slots=True)
+class _Host:
+    crawl_delay: float = 0
+    failures: int = 0
+    silences: int = 0
+
+
+class Client:
+    """`on_pause` is told for how long each host is closed."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        fetcher: Fetcher,
+        gate: Gate,
+        priority: int,
+        cancel: threading.Event,
+        on_pause: Callable[[str, float], None],
+    ) -> None:
+        self.tries = 0  # that the latest URL has had
+        self._settings, self._fetcher, self._gate, self._priority = settings, fetcher, gate, priority
+        self._cancel, self._on_pause = cancel, on_pause
+        self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
+        self._earlier_tries: dict[str, int] = {}
+
+    def obey_crawl_delay(self, host: str, seconds: float) -> None:
+        self._hosts[host].crawl_delay = seconds
+        if seconds > pause_after(0, self._settings.delay):  # the pause that followed robots.txt was too short
+            self._enter(host)
+            self._leave(host, seconds)
+
+    def fetch(self, url: str, **request: Any) -> Exchange:
+        """One try, with the arguments of `Fetcher.fetch`. Raises TryLater, or FetchError once there is no hope."""
+        name = host_of(url)
+        host = self._hosts[name]
+        self.tries = self._earlier_tries.pop(url, 0) + 1
+        if host.silences >= GIVE_UP_AFTER:
+            raise FetchError(
+                Status.RETRIES_USED_UP, f"{name} has stopped answering. Capture it again later.", "host-given-up"
+            )
+        self._enter(name)
+        pause = max(pause_after(0, self._settings.delay), host.crawl_delay)
+        wait = max(1, 3 * pause_after(0, self._settings.delay)) * 3 ** min(self.tries - 1, 3)
+        began = time.monotonic()
+        try:
+            exchange = self._fetcher.fetch(url, **request)
+        except FetchError as error:
+            host.silences += self.tries == 1 and error.status in (
+                Status.CONNECT_FAILED,
+                Status.DNS_FAILED,
+                Status.TIMEOUT,
+            )
+            pause = max(pause, pause_after(time.monotonic() - began, self._settings.delay), self._back_off(host))
+            # Waiting out a timeout is costly, so it gets one more try at most.
+            if not error.passing or self.tries >= min(
+                self._settings.max_tries, 2 if error.status == Status.TIMEOUT else 99
+            ):
+                raise
+        else:
+            host.silences = 0
+            pause = max(pause, pause_after(exchange.seconds, self._settings.delay))
+            asked = _retry_after(exchange)
+            if exchange.status in _BUSY:
+                pause = max(
+                    pause,
+                    self._back_off(host),
+                    min(asked, MAX_RETRY_AFTER),
+                    wait if exchange.status == 429 and not asked else 0,
+                )
+            else:
+                host.failures = 0
+            if self.tries >= self._tries_for(exchange, asked):
+                return exchange
+            exchange.body.close()
+            wait = asked or wait
+        finally:
+            self._leave(name, pause)
+        self._earlier_tries[url] = self.tries
+        raise TryLater(wait)
+
+    def _tries_for(self, exchange: Exchange, asked: float) -> int:
+        most = self._settings.max_tries
+        if exchange.status in _BUSY:
+            # A host that says when to come back is believed for longer.
+            return 1 if asked > MAX_RETRY_AFTER else 2 * most - 1 if asked else most
+        if exchange.truncated == "disconnect" or exchange.status == 500:
+            return min(most, 2)
+        stalled = exchange.truncated == "time" and exchange.seconds < 3 * self._settings.stall_seconds
+        return min(most, 2) if stalled else 1
+
+    def _back_off(self, host: _Host) -> float:
+        host.failures += self.tries == 1
+        if host.failures < BACK_OFF_AFTER:
+            return 0
+        pause = max(0.1, pause_after(0, self._settings.delay))
+        return min(pause * 2 ** min(host.failures - BACK_OFF_AFTER + 1, 10), MAX_BACK_OFF)
+
+    def _enter(self, host: str) -> None:
+        if not self._gate.enter(host, priority=self._priority, cancel=self._cancel):
+            raise Cancelled
+
+    def _leave(self, host: str, pause: float) -> None:
+        self._gate.leave(host, pause)
+        self._on_pause(host, pause)
+
+
+def _retry_after(exchange: Exchange) -> float:
+    value = exchange.header("retry-after").strip() if exchange.status in _BUSY else ""
+    if value.isdecimal():
+        return float(value)
+    try:
+        until, now = (parsedate_tz(text) for text in (value, value and exchange.header("date")))
+        # Measured against the host's own clock, where it gives one.
+        return max(0, mktime_tz(until) - (mktime_tz(now) if now else time.time())) if until else 0
+    except (ValueError, OverflowError):
+        return 0

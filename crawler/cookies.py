@@ -1,0 +1,41 @@
+"""The cookies that one capture is given."""
+
+from email.message import Message
+from http.cookiejar import CookieJar
+from types import SimpleNamespace
+from typing import Any
+from urllib.request import Request
+
+MAX_COOKIE_BYTES = 4096
+MAX_PER_DOMAIN = 50  # with more, servers begin to refuse the request as too long
+
+
+class Cookies:
+    def __init__(self) -> None:
+        self.changes = 0  # grows whenever a site sets a cookie
+        self._jar: CookieJar | None = None
+
+    def header_for(self, url: str) -> str:
+        if self._jar is None:
+            return ""
+        request = Request(url)
+        self._jar.add_cookie_header(request)
+        return request.get_header("Cookie", "")
+
+    def accept(self, url: str, set_cookies: list[str]) -> None:
+        if not set_cookies:
+            return
+        if self._jar is None:
+            self._jar = CookieJar()
+        headers = Message()
+        for value in set_cookies:
+            if len(value) <= MAX_COOKIE_BYTES and value.replace("\t", " ").isprintable():
+                headers["Set-Cookie"] = value
+        response: Any = SimpleNamespace(info=lambda: headers)
+        request = Request(url)
+        for cookie in self._jar.make_cookies(response, request):
+            others = [old for old in self._jar if old.domain == cookie.domain and old.name != cookie.name]
+            if len(others) >= MAX_PER_DOMAIN:
+                self._jar.clear(others[0].domain, others[0].path, others[0].name)
+            self._jar.set_cookie_if_ok(cookie, request)
+        self.changes += 1

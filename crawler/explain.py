@@ -1,0 +1,75 @@
+"""The names in a crawl log, as sentences for a curator."""
+
+from crawler import rules
+
+_SENTENCES = {
+    "seed": "It is a seed, or a seed redirects to it.",
+    "requisite": "A captured page needs it in order to display.",
+    "within-directory": "It lies in a seed's directory.",
+    "within-host": "It is on a seed's host.",
+    "within-domain": "It is in a seed's domain.",
+    "sitemap": "It is a sitemap of the site.",
+    "redirected-file": "An address within the site redirects to this file.",
+    "linked-page": "The site links to it, and the profile takes linked pages.",
+    "outside-file": "The profile takes the seeds alone.",
+    "outside-page": "The profile takes only the seeds' pages and what they need.",
+    "outside-directory": "It lies outside the seeds' directories.",
+    "outside-host": "It is not on a seed's host.",
+    "outside-domain": "It is not in a seed's domain.",
+    "too-many-hops": "It is more links away from a seed than the profile's depth allows.",
+    "too-many-embeds": "It is embedded in too long a chain of other embedded files.",
+    "too-many-redirects": "It comes at the end of too many redirects.",
+    "too-many-sitemaps": "It is one of many sitemaps for the whole host, of which the site is only a part.",
+    "too-many-segments": "Its path has too many parts, which is the mark of a trap.",
+    "repeating-path": "Its path repeats itself, which is the mark of a trap.",
+    "trap-session": "It differs from another address only in a session id.",
+    "trap-calendar": "It belongs to a calendar whose pages had stopped bringing anything new.",
+    "trap-variant": "It is another view of a page (such as print, reply or sort), and those brought nothing new.",
+    "trap-filters": "It is one more combination of filters, and those had stopped bringing anything new.",
+    "trap-endless": "Pages with addresses like it had stopped bringing anything new.",
+    "robots": "The host's robots.txt forbids it.",
+    "robots-unreachable": "The host's robots.txt could not be read, which forbids crawling for the time being.",
+    "meta-robots": "The page that links to it asks crawlers not to follow its links.",
+    "private-address": "It is on a private network, which Gleanery does not contact.",
+    "dns-failed": "Its host's name was not found.",
+    "connect-failed": "Its host could not be reached.",
+    "tls-failed": "No secure connection to its host could be made.",
+    "connection-lost": "Its host broke off the connection.",
+    "timeout": "Its host took too long to answer.",
+    "unusable-url": "The address is malformed.",
+    "host-given-up": "Its host had failed so many times in a row that the capture gave it up.",
+    "queue-full": "Far more addresses were waiting already than the capture may take.",
+    "max_urls": "The capture had reached its limit of URLs.",
+    "max_bytes": "The capture had used up its byte budget.",
+    "max_seconds": "The capture had reached its time limit.",
+    "disk": "The capture could not write its files. The disk may be full.",
+    "stopped": "The capture was stopped first.",
+    # Annotations on URLs that were fetched.
+    "lenTrunc": "The file was longer than the limit, and only its beginning was kept.",
+    "timeTrunc": "The file came too slowly or never ended, and only its beginning was kept.",
+    "disconnectTrunc": "The host broke off before the file's end, and only its beginning was kept.",
+    "duplicate:digest": "It has not changed since an earlier capture, which holds its content.",
+    "scope-passed-on": "This seed redirects, and its scope was passed on to the new address.",
+    "redirect-loop": "Its redirects lead back to itself, and never to a page.",
+    "robots-ignored": "The host's robots.txt forbids it, but the profile says to ignore that.",
+    "links-unread": "It was archived, but is too damaged or too large for all of its links to be read.",
+    "nofollow": "The page asks crawlers not to follow its links.",
+    "noindex": "The page asks search engines not to list it.",
+    "noarchive": "The page asks search engines not to show a stored copy.",
+    "certificate:expired": "The host's security certificate has expired.",
+    "certificate:self-signed": "The host's security certificate is signed by no known authority.",
+    "certificate:wrong-name": "The host's security certificate was made for another name.",
+    "certificate:untrusted": "The host's security certificate could not be verified.",
+    "certificate:outdated": "The host offers only outdated encryption.",
+}
+_KINDS = {"host": "the host {}", "prefix": "addresses that begin with {}", "pattern": "addresses that match “{}”"}
+
+
+def explain(name: str) -> str:
+    """A sentence for a rule's name, a log annotation or an `Outcome.limit`. An unknown name comes back as it is."""
+    name = name.removeprefix("rule:")
+    if rule := rules.from_name(name):
+        return f"The {rule['source']}'s list {rule['action']}s {_KINDS[rule['kind']].format(rule['value'])}."
+    if name.endswith("t") and name[:-1].isdigit():
+        return f"It was tried {name[:-1]} times."
+    return _SENTENCES.get(name, name)

@@ -1,0 +1,48 @@
+"""What the extractors collect from one response."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import quote
+
+from crawler.frontier import Hop
+from crawler.urls import resolve
+
+MAX_LINKS = 110_000  # room for a list of as many pages as a capture takes by default
+
+
+class Link(NamedTuple):
+    url: str
+    hop: Hop
+    text: str = ""  # of the anchor
+    context: str = ""  # the words around the anchor, where it leads to another host
+
+
+@dataclass
+class Found:
+    base: str
+    encoding: str = "utf-8"
+    links: dict[tuple[str, Hop], Link] = field(default_factory=dict)
+    text: list[str] = field(default_factory=list)  # what a reader sees, a line for each run of text
+    robots: set[str] = field(default_factory=set)  # such as nofollow
+    partial: bool = False  # some links may have been missed
+
+    def absolute(self, reference: str, base: str = "") -> str | None:
+        if not reference.isascii() and "?" in reference and not self.encoding.startswith("utf"):
+            # Browsers send a query in the page's own charset.
+            path, _, query = reference.partition("#")[0].partition("?")
+            reference = path + "?" + "".join(c if c.isascii() else self._escaped(c) for c in query)
+        return resolve(base or self.base, reference)
+
+    def add(self, reference: str | None, hop: Hop, base: str = "") -> None:
+        reference = (reference or "").strip()
+        if reference and not reference.startswith(("#", "data:")) and (url := self.absolute(reference, base)):
+            self.keep(Link(url, hop))
+
+    def keep(self, link: Link) -> None:
+        if len(self.links) < MAX_LINKS:
+            self.links.setdefault(link[:2], link)
+        else:
+            self.partial = True
+
+    def _escaped(self, character: str) -> str:
+        return quote(character.encode(self.encoding, "xmlcharrefreplace"))

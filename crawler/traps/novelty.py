@@ -1,0 +1,90 @@
+"""Whether a response brings anything that the capture has not seen."""
+
+import re
+from collections.abc import Hashable, Iterable
+from enum import IntEnum
+from itertools import pairwise
+
+from crawler.traps.addresses import words_in
+
+NEW_LETTERS = 8
+NEW_LETTERS_IN_A_VIEW = 80  # a print or reply page may word its own heading
+NEW_NUMBER_PAIRS = 7  # more than a clock and a visitor counter bring
+REMEMBERED = 250_000
+
+_BREAKS = (". ", ": ", "? ", "! ", " - ", " | ", "“", "”", '"')
+_WORD = re.compile(r"[a-z]*+\d[a-z\d]*+|([^\W\d_]+)")  # numbers and tokens match as nothing
+_NUMBER = re.compile(r"(?<!\w)\d++(?:[.,]\d++)*+(?!\w)")
+_DATE_PART = re.compile(r"(?:[0-5]?\d|[12]\d{3})(?:\.(?:[0-3]?\d|[12]\d{3}))*")
+# In other languages the names of months and days count as new, but only until each has been seen.
+_DATE_WORD = re.compile(
+    r"(jan|feb|m[aä]r|apr|ma[yi]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz])(uary?|ruary?|ch|z|il|[eyi]|ust|ember|ober)?"
+    r"|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|(mon|diens|donners|frei|sams|sonn)tag|mittwoch|[ap]m"
+    r"|janvier|février|mars|avril|juin|juillet|août|(septem|octo|novem|décem|septiem|octu|noviem|diciem)bre"
+    r"|(lun|mar|mercre|jeu|vendre|same)di|dimanche|enero|febrero|marzo|abril|mayo|ju[nl]io|agosto"
+    r"|lunes|martes|miércoles|jueves|viernes|sábado|domingo"
+)
+
+
+class Yield(IntEnum):
+    NOTHING = 0
+    LITTLE = 1  # only dates, counters, tokens, or words from its own address
+    NEW = 2
+
+
+class Recent:
+    """A set of hashes that forgets what it has not met for long, so that its memory is bounded."""
+
+    def __init__(self) -> None:
+        self._young: set[int] = set()
+        self._old: set[int] = set()
+
+    def unseen(self, things: Iterable[Hashable]) -> set[int]:
+        """The hashes of the things that are new. From now on they are not."""
+        if len(self._young) > REMEMBERED:
+            self._young, self._old = set(), self._young
+        new = set(map(hash, things)) - self._young
+        self._young |= new
+        return new - self._old if self._old else new
+
+    def is_new(self, thing: Hashable) -> bool:
+        return bool(self.unseen([thing]))
+
+
+class Novelty:
+    def __init__(self) -> None:
+        self._phrases, self._gists, self._files = Recent(), Recent(), Recent()
+
+    def of_file(self, digest: str) -> Yield:
+        return Yield.NEW if self._files.is_new(digest) else Yield.NOTHING
+
+    def of_page(self, url: str, text: str, requisites: Iterable[str], *, view: bool, by_numbers: bool) -> Yield:
+        # A requisite counts by its name: a trap may change its folder or query. New content counts later.
+        names = self._files.unseen(requisite.rpartition("/")[2] for requisite in requisites if "?" not in requisite)
+        text = text[:1_000_000]
+        for mark in _BREAKS:
+            text = text.replace(mark, "\n")
+        phrases = list(map(str.strip, text.split("\n")))
+        new = self._phrases.unseen(phrases)
+        if not new:
+            return Yield.NEW if names else Yield.NOTHING
+        fresh = (phrase for phrase in phrases if hash(phrase) in new)
+        if self._has_new_words(fresh, words_in(url), NEW_LETTERS_IN_A_VIEW if view else NEW_LETTERS) or names:
+            return Yield.NEW
+        return Yield.NEW if by_numbers and self._has_new_numbers(text) else Yield.LITTLE
+
+    def _has_new_words(self, phrases: Iterable[str], own_words: set[str], needed: int) -> bool:
+        letters = 0
+        for number, phrase in enumerate(phrases):
+            words = _WORD.findall(phrase[:400].lower())
+            gist = "".join(word for word in words if word not in own_words and not _DATE_WORD.fullmatch(word))
+            if self._gists.is_new(gist):
+                letters += len(gist)
+            if letters >= max(needed, 300) or number > 3000:  # a page that is plainly new need not be read to its end
+                break
+        return letters >= needed
+
+    def _has_new_numbers(self, text: str) -> bool:
+        """Tables of results differ in nothing else."""
+        numbers = (number for number in _NUMBER.findall(text) if not _DATE_PART.fullmatch(number))
+        return len(self._gists.unseen(pairwise(numbers))) >= NEW_NUMBER_PAIRS
