@@ -22,6 +22,7 @@ from crawler.settings import Rule, Settings
 from crawler.state import State
 from crawler.statuses import Cancelled, Status
 from crawler.traps.report import write_traps
+from crawler.turns import computing
 from crawler.urls import host_of
 from crawler.visits import Visitor
 from crawler.warc import Original, WarcWriter
@@ -99,7 +100,8 @@ class Engine:
         try:
             with closing(self._recorder), closing(self._fetcher):
                 limit = self._crawl() if fetch else ""
-            return self._end(limit, for_good=not fetch or bool(limit) or not self._state.frontier)
+            with computing(brief=self.progress.urls + self.progress.queued < 200):
+                return self._end(limit, for_good=not fetch or bool(limit) or not self._state.frontier)
         except OSError as error:
             return self._end_without_room(error)
 

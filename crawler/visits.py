@@ -14,7 +14,10 @@ from crawler.seeds import Answer
 from crawler.settings import Settings
 from crawler.state import State
 from crawler.statuses import Cancelled, FetchError, Status
+from crawler.turns import computing
 from crawler.urls import host_of, origin_of
+
+BRIEF_BYTES = 1024 * 1024
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +80,9 @@ class Visitor:
             self._recorder.missed(candidate, error.status, error.rule, self._tries())
             raise
         location = redirect_of(exchange)
-        self._archive(candidate, exchange, [Link(location, Hop.REDIRECT)] if location else [], [])
+        with computing():
+            self._archive(candidate, exchange, [Link(location, Hop.REDIRECT)] if location else [], [])
+            self._commit()
         return exchange
 
     def _capture(self, candidate: Candidate, notes: list[str]) -> None:
@@ -93,21 +98,29 @@ class Visitor:
         except FetchError as error:
             self._missed(candidate, error, self._tries())
             return
-        with exchange.body:
-            found = self._read(candidate, exchange)
-            links = list(found.links.values())
-            location = next((link.url for link in links if link.hop == Hop.REDIRECT), "")
-            notes += sorted(found.robots) + (["links-unread"] if found.partial else [])
-            moved = candidate.is_seed and bool(location) and self._state.scope.follow_seed(candidate.url, location)
-            self._archive(candidate, exchange, links, [*notes, "scope-passed-on"] if moved else notes)
+        with exchange.body, computing(brief=exchange.size < BRIEF_BYTES and exchange.mime != "application/pdf"):
+            self._digest(candidate, exchange, notes, cookies_before)
+            self._commit()
+
+    def _digest(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
+        found = self._read(candidate, exchange)
+        links = list(found.links.values())
+        location = next((link.url for link in links if link.hop == Hop.REDIRECT), "")
+        notes += sorted(found.robots) + (["links-unread"] if found.partial else [])
+        moved = candidate.is_seed and bool(location) and self._state.scope.follow_seed(candidate.url, location)
+        self._archive(candidate, exchange, links, [*notes, "scope-passed-on"] if moved else notes)
         self._state.record("done", candidate.url)
+        self._state.progress.errors += exchange.status >= 400
         if candidate.is_seed:
             self._seed_answered(candidate, exchange, location, moved=moved)
         if location:
             self._admission.redirected(candidate, location, cookies_before, self._cookies.changes)
-        progress.errors += exchange.status >= 400
         self._admission.learn(candidate, exchange, found)
-        self._admission.consider(candidate, found, follow="nofollow" not in found.robots or settings.robots == "ignore")
+        follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
+        self._admission.consider(candidate, found, follow=follow)
+
+    def _commit(self) -> None:
+        self._recorder.commit(self._state.take_events())
 
     def _read(self, candidate: Candidate, exchange: Exchange) -> Found:
         page = candidate.via if candidate.hops.endswith((Hop.EMBED, Hop.SPECULATIVE)) else ""

@@ -64,7 +64,7 @@ class Novelty:
         text = text[:1_000_000]
         for mark in _BREAKS:
             text = text.replace(mark, "\n")
-        phrases = list(map(str.strip, text.split("\n")))
+        phrases = dict.fromkeys(map(str.strip, text.split("\n")))
         new = self._phrases.unseen(phrases)
         if not new:
             return Yield.NEW if names else Yield.NOTHING
