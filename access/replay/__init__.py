@@ -1,0 +1,1 @@
+"""The replay host. Django serves raw records and the frame around them; wabac.js rewrites them in the browser."""

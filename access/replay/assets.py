@@ -1,0 +1,27 @@
+"""The few static files that replay needs."""
+
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.views.static import serve
+
+from access.replay import policies
+
+_FILES = {
+    "sw.js": "vendor/wabac-sw.js",
+    "frame.js": "frame.js",
+    "gleanery.css": "gleanery.css",
+    "icon.svg": "icon.svg",
+}
+
+
+def asset(request: HttpRequest, name: str) -> HttpResponseBase:
+    if name not in _FILES or not (found := finders.find(_FILES[name])):
+        raise Http404
+    path = Path(found)
+    response = serve(request, path.name, document_root=str(path.parent))
+    response["Content-Security-Policy"] = policies.CONTAINED
+    response["Cache-Control"] = "no-cache"
+    return response

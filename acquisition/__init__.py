@@ -1,0 +1,1 @@
+"""Captures: asking for them, running them in the workers, and the index of what they hold."""

@@ -1,0 +1,47 @@
+from typing import Any
+
+from django.db import models
+
+from acquisition.models.captures import Capture
+
+
+class BytewiseText(models.TextField):
+    """Sorts by byte on every database, so that its index serves prefix scans."""
+
+    def db_parameters(self, connection: Any) -> Any:
+        return super().db_parameters(connection) | {"collation": "C" if connection.vendor == "postgresql" else None}
+
+
+class WarcFile(models.Model):
+    """A closed file, which never changes."""
+
+    capture = models.ForeignKey(Capture, models.PROTECT, related_name="files")
+    name = models.CharField(max_length=500, unique=True)  # in the default storage
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.name.rpartition("/")[2]
+
+
+class Resource(models.Model):
+    """One URL in one capture: a row of the index, pointing into a WARC file."""
+
+    capture = models.ForeignKey(Capture, models.CASCADE, related_name="resources")
+    url = models.TextField()
+    key = BytewiseText()  # crawler.keys.url_key
+    at = models.DateTimeField()
+    status = models.PositiveSmallIntegerField()
+    mime = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=100)
+    size = models.PositiveBigIntegerField()  # of the payload, as stored
+    file = models.ForeignKey(WarcFile, models.PROTECT, related_name="resources")
+    offset = models.PositiveBigIntegerField()
+    length = models.PositiveBigIntegerField()
+    original = models.ForeignKey("self", models.PROTECT, null=True, related_name="revisits")  # holds its payload
+
+    class Meta:
+        indexes = [models.Index(fields=["key", "at"]), models.Index(fields=["digest"])]
+
+    def __str__(self) -> str:
+        return self.url

@@ -1,0 +1,67 @@
+"""Which workers are running."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import Error, connection
+from django.utils import timezone
+
+from acquisition.models import Worker
+
+CRAWL, WORK = QUEUES = ("crawl", "work")
+BEAT_SECONDS = 4
+GONE_AFTER = timedelta(seconds=15)
+
+log = logging.getLogger(__name__)
+
+
+def idle_queues() -> set[str]:
+    """The queues that no worker is serving."""
+    return set(QUEUES) - set(
+        Worker.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER).values_list("queue", flat=True)
+    )
+
+
+@contextmanager
+def presence(queue: str) -> Iterator[str]:
+    """List this process as a worker while the block runs. Yields its name, which no other process ever has."""
+    name = f"{queue}@{socket.gethostname()[:100]}:{os.getpid()}:{secrets.token_hex(3)}"
+    leaving = threading.Event()
+
+    def announce() -> None:
+        worker = Worker(name=name, queue=queue, seen_at=timezone.now())
+        Worker.objects.bulk_create([worker], update_conflicts=True, unique_fields=["name"], update_fields=["seen_at"])
+
+    def beat() -> None:
+        while not leaving.wait(BEAT_SECONDS):
+            with surviving_database_faults():
+                announce()
+        connection.close()
+
+    Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
+    announce()
+    thread = threading.Thread(target=beat, name="presence", daemon=True)
+    thread.start()
+    try:
+        yield name
+    finally:
+        leaving.set()
+        thread.join()
+        with surviving_database_faults():
+            Worker.objects.filter(name=name).delete()
+
+
+@contextmanager
+def surviving_database_faults() -> Iterator[None]:
+    """For one turn of a loop that must outlast a busy or restarting database."""
+    try:
+        yield
+    except Error as error:
+        log.warning("The database did not answer (%s). Trying again.", error)
+        connection.close()

@@ -1,0 +1,3 @@
+from archive_site.cli import main
+
+main()

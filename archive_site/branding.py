@@ -1,0 +1,17 @@
+"""The institution's name and logo."""
+
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.http import FileResponse, Http404, HttpRequest
+
+
+def context(request: HttpRequest) -> dict[str, Any]:
+    return {"institution": settings.INSTITUTION, "has_logo": bool(settings.LOGO), "app_url": settings.APP_URL}
+
+
+def logo(request: HttpRequest) -> FileResponse:
+    if not (path := Path(settings.LOGO)).is_file():
+        raise Http404
+    return FileResponse(path.open("rb"), headers={"Cache-Control": "max-age=3600"})

@@ -1,0 +1,24 @@
+"""kombu's filesystem transport, made safe for several processes."""
+
+import os
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    supports_fanout = False  # we have no use for it, and first starts race to create its table of exchanges
+
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+        # kombu writes in place, and a worker that takes the still empty file dies of it.
+        path = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.draft")
+        path.write_text(dumps(payload))
+        os.replace(path, path.with_suffix(f".{queue}.msg"))
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

@@ -1,0 +1,17 @@
+"""The Celery app, and the schedule of its sweeps."""
+
+from celery import Celery
+
+app = Celery("gleanery")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
+app.set_default()
+
+# Seconds between runs. A sweep finds the work whose message was lost.
+SWEEPS = {
+    "acquisition.tasks.index_captures": 30,
+    "catalog.tasks.refresh_records": 60,
+}
+app.conf.beat_schedule = {
+    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}} for task, seconds in SWEEPS.items()
+}

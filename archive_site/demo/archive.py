@@ -1,0 +1,52 @@
+"""Building the demo's collection, by the same steps as a real one."""
+
+import io
+from collections.abc import Callable
+
+from django.core.management import call_command
+from django.db import transaction
+
+from archive_site.demo.web import DemoSite
+from collection.lifecycle import create_collection
+from collection.models import Collection, Term
+from collection.seedlists.importing import import_seeds
+from collection.spreadsheets import csv_text
+
+SLUG = "exampleton-election"
+DESCRIPTION = (
+    "The web sites of a general election in the imaginary Commonwealth of Example: its candidates, parties, "
+    "campaigners and press, captured before and after the vote. Every name and event is fictional."
+)
+_OWN_TERMS = {
+    "Parties": ["Bicycle", "Teapot", "Umbrella"],
+    "States": ["East Example", "North Example", "South Example"],
+}
+
+
+def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
+    """Does nothing once it is built, and carries on if it was interrupted."""
+    collection = Collection.objects.filter(slug=SLUG).first() or _collect(sites)
+    if collection.launched_at:
+        return
+    for edition, when in enumerate(("before", "after"), 1):
+        say(f"Capturing {len(sites)} fictional sites, {when} the election.")
+        for site in sites:
+            site.edition = edition
+        call_command("capture", collection=SLUG, delay=0.1)
+    call_command("publish", collection=SLUG)
+
+
+@transaction.atomic
+def _collect(sites: list[DemoSite]) -> Collection:
+    collection = create_collection(SLUG, "Example Election (fictional)", template="election", description=DESCRIPTION)
+    for name, labels in _OWN_TERMS.items():
+        vocabulary = collection.vocabularies.get(name=name)
+        vocabulary.terms.all().delete()
+        Term.objects.bulk_create(Term(vocabulary=vocabulary, label=label) for label in labels)
+    fields = sorted({name for site in sites for name in site.details["fields"]})
+    rows = [["URL", "Name", "Producer type", *fields]]
+    for site in sites:
+        details = site.details
+        rows.append([site.url, details["name"], details["type"], *(details["fields"].get(name, "") for name in fields)])
+    import_seeds(collection, io.BytesIO("".join(csv_text(rows)).encode()), "example-sites.csv", None, approved=True)
+    return collection

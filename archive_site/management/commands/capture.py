@@ -1,0 +1,41 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+
+from acquisition.captures import capture_now
+from acquisition.models import Capture
+from archive_site.waiting import wait_for_captures
+from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from crawler.cli import seconds
+
+
+class Command(ArchiveCommand):
+    help = "Capture every approved site of a collection now."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_collection_argument(parser)
+        parser.add_argument("--delay", type=seconds, metavar="S", help="a fixed pause between requests to a host")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        collection = find_collection(options["collection"])
+        ids = capture_now(collection.sites.all(), None, delay=options["delay"])
+        if not ids:
+            raise CommandError(
+                f"“{collection}” has no approved sites. Approve some, or add them with `import_seeds --approve`."
+            )
+        captures = Capture.objects.filter(site__collection=collection, pk__range=(min(ids), max(ids)))
+        with self.progress("Capturing", len(ids)) as advance_to:
+            wait_for_captures(captures, ids, advance_to)
+        wanted = set(ids)
+        ended = [capture for capture in captures.order_by("pk") if capture.pk in wanted]
+        failed = [capture for capture in ended if capture.state == Capture.State.FAILED]
+        for capture in failed:
+            self.stderr.write(f"{capture.seed_url}: {capture.message}")
+        urls = counted(sum(capture.url_count for capture in ended), "URL")
+        summary = (
+            f"Captured {len(ids) - len(failed):,} of {counted(len(ids), 'site')} ({urls}); {len(failed):,} failed."
+        )
+        if len(failed) == len(ids):
+            raise CommandError(summary)
+        self.stdout.write(summary)

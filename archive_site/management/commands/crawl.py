@@ -1,0 +1,19 @@
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from collection.commands import ArchiveCommand
+from crawler import cli
+
+
+class Command(ArchiveCommand):
+    """For `help` and `call_command`. From a terminal, archive_site.cli goes straight to the crawler."""
+
+    help = cli.HELP
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        cli.add_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if status := cli.crawl(Namespace(**options)):
+            sys.exit(status)

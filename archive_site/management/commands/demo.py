@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+
+from archive_site.demo.archive import build_archive
+from archive_site.demo.web import fictional_web
+from archive_site.serving import add_address_arguments, listen, serve
+from collection.commands import ArchiveCommand
+
+
+class Command(ArchiveCommand):
+    help = "Build a small fictional archive in a folder of its own, and run it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_address_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with listen(options["host"], options["port"]) as listener, ExitStack() as running:
+            try:
+                sites = running.enter_context(fictional_web())
+            except OSError as error:
+                raise CommandError(
+                    f"The fictional sites cannot be served ({error.strerror}). Is the demo running already? "
+                    f"If not, delete {settings.DATA_DIR} to start afresh."
+                ) from None
+            build_archive(sites, self.stdout.write)
+            serve(listener)

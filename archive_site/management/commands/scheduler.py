@@ -1,0 +1,16 @@
+from typing import Any
+
+from celery.beat import Service
+
+from archive_site.celery import app
+from archive_site.processes import follow_supervisor
+from collection.commands import ArchiveCommand
+
+
+class Command(ArchiveCommand):
+    help = "Run only the scheduler, Celery beat (`serve` starts this)."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        follow_supervisor()
+        # Its schedule is not stored: what is due is in the database, and it holds nothing to save when stopped.
+        Service(app, scheduler_cls="celery.beat:Scheduler").start()

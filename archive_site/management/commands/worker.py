@@ -1,0 +1,43 @@
+import os
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from typing import Any
+
+from celery.signals import setup_logging, worker_ready
+
+from acquisition.dispatcher import Dispatcher
+from acquisition.workers import CRAWL, QUEUES, presence
+from archive_site.celery import app
+from archive_site.processes import follow_supervisor, raise_open_file_limit
+from collection.commands import ArchiveCommand
+
+
+class Command(ArchiveCommand):
+    help = "Run only one Celery worker (`serve` starts these)."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("queue", choices=QUEUES, help="crawl: captures sites; work: indexes, and all else")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        queue = options["queue"]
+        os.environ["C_FORCE_ROOT"] = "1"  # Celery's warning concerns pickled messages, and ours are JSON
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        setup_logging.connect(lambda **_: None, weak=False)  # keep Django's
+        raise_open_file_limit()
+        follow_supervisor()
+        with ExitStack() as running:
+            name = running.enter_context(presence(queue))
+            if queue == CRAWL:
+                # Only once Celery handles SIGTERM: from then on, leaving this block checkpoints every capture.
+                dispatcher = running.enter_context(Dispatcher(name))
+                worker_ready.connect(lambda **_: dispatcher.start(), weak=False)
+            app.Worker(
+                hostname=name,
+                queues=[queue],
+                pool_cls="threads",
+                concurrency=1 if queue == CRAWL else 4,
+                quiet=True,
+                without_gossip=True,
+                without_mingle=True,
+                without_heartbeat=True,
+            ).start()

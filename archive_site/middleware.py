@@ -1,0 +1,50 @@
+"""What sets the two hosts apart, and what every application page gets."""
+
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest
+from django.http.request import split_domain_port
+from django.http.response import HttpResponseBase
+from django.urls import resolve, set_urlconf
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+REPLAY_URLCONF = "access.replay_urls"
+POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+
+
+def replay_host(application: Handler) -> Handler:
+    """Answer the replay host here, ahead of sessions and static files: it serves replay and nothing else."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if split_domain_port(request.get_host())[0] != urlsplit(settings.REPLAY_URL).hostname:
+            return application(request)
+        request.urlconf = REPLAY_URLCONF  # type: ignore[attr-defined]
+        set_urlconf(REPLAY_URLCONF)
+        match = request.resolver_match = resolve(request.path_info, REPLAY_URLCONF)
+        return match.func(request, *match.args, **match.kwargs)
+
+    return middleware
+
+
+def content_security_policy(application: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = application(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
+
+
+def refuse_nul(application: Handler) -> Handler:
+    """PostgreSQL's text cannot hold NUL, and no address of ours has a use for one."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            raise BadRequest("The address contains a NUL character.")
+        return application(request)
+
+    return middleware

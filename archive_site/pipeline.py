@@ -1,0 +1,79 @@
+"""How far a site has come on its way to the public."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils.translation import gettext as _
+
+from access.decision import PUBLIC, Condition, condition_of, visible_captures
+from acquisition.models import Capture
+from collection.models import Collection, Site
+
+# Tests for sites that have been through `with_last_capture`.
+NEVER_CAPTURED = Q(capture_state__isnull=True)
+FAILING = Q(capture_state=Capture.State.FAILED)
+
+
+class Stage(NamedTuple):
+    name: str
+    tone: str  # good when it is done, busy, bad, or empty when it is still to come
+    detail: str | datetime | None = None
+
+
+def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
+    captures = Capture.objects.filter(site=OuterRef("pk"), is_test=False).order_by("-pk")
+    return sites.annotate(
+        capture_state=Subquery(captures.values("state")[:1]),
+        captured_at=Subquery(captures.filter(state=Capture.State.FINISHED).values("captured_at")[:1]),
+    )
+
+
+def stages_of(site: Site) -> list[Stage]:
+    return [
+        Stage(_("Nominated"), "good", site.created_at),
+        _decision(site),
+        _capture(site),
+        Stage(_("Published"), "good", site.published_at) if site.published_at else Stage(_("Published"), ""),
+        _access(site),
+    ]
+
+
+def funnel(collection: Collection) -> list[tuple[str, int]]:
+    """How many of a collection's sites have reached each stage."""
+    sites = collection.sites.all()
+    captured = Capture.objects.filter(site__collection=collection, state=Capture.State.FINISHED, is_test=False)
+    return [
+        (_("Nominated"), sites.count()),
+        (_("Approved"), sites.filter(state=Site.State.APPROVED).count()),
+        (_("Captured"), captured.values("site").distinct().count()),
+        (_("Published"), sites.exclude(published_at=None).count()),
+        (_("Open to the public"), visible_captures(PUBLIC).filter(site__in=sites).values("site").distinct().count()),
+    ]
+
+
+def _decision(site: Site) -> Stage:
+    if site.state == Site.State.NOMINATED:
+        return Stage(_("Approved"), "", _("awaiting a decision"))
+    decided = site.nominations.order_by("-pk").values_list("decided_at", flat=True).first()
+    return Stage(site.get_state_display(), "good" if site.state == Site.State.APPROVED else "bad", decided)
+
+
+def _capture(site: Site) -> Stage:
+    last = site.captures.filter(is_test=False).order_by("-pk").first()
+    if not last:
+        return Stage(_("Captured"), "")
+    if last.is_under_way:
+        return Stage(_("Capturing"), "busy", last.get_state_display().lower())
+    if last.state == Capture.State.FAILED:
+        return Stage(_("Capture failed"), "bad", last.finished_at)
+    return Stage(_("Captured"), "good", last.captured_at)
+
+
+def _access(site: Site) -> Stage:
+    if visible_captures(PUBLIC).filter(site=site).exists():
+        return Stage(_("Public"), "good", _("anyone can replay it"))
+    if not site.published_at:
+        return Stage(_("Public"), "")
+    condition = condition_of(site)
+    return Stage(_("Public"), "", _("not captured yet") if condition == Condition.OPEN else str(condition.label))

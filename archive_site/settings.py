@@ -1,0 +1,193 @@
+"""Django's settings, from the environment. docs/settings.md is the reference."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import environ
+
+from archive_site import environment
+from crawler import VERSION
+from crawler.guard import Guard
+
+env = environ.Env()
+
+DATA_DIR = environment.data_folder()
+APP_URL, REPLAY_URL = environment.origins()
+INSTITUTION = env("GLEANERY_NAME", default="Gleanery")
+LOGO = env("GLEANERY_LOGO", default="")
+TIME_ZONE = env("GLEANERY_TIME_ZONE", default="UTC")
+try:
+    NETWORK_GUARD = Guard.from_environment()
+    CAPTURES_AT_ONCE = env.int("GLEANERY_CAPTURES_AT_ONCE", default=200)
+    ZoneInfo(TIME_ZONE)
+except ZoneInfoNotFoundError:
+    raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None
+except ValueError as error:
+    raise environment.SetupError(f"A setting has a wrong value. {error}") from None
+
+# A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+INSTALLED_APPS = [
+    "archive_site",
+    "catalog",
+    "access",
+    "acquisition",
+    "collection",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_filters",
+    "django_htmx",
+    "drf_spectacular",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "archive_site.middleware.replay_host",
+    "django.middleware.security.SecurityMiddleware",
+    "archive_site.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "archive_site.middleware.refuse_nul",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+ROOT_URLCONF = "archive_site.urls"
+WSGI_APPLICATION = "archive_site.wsgi.application"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "OPTIONS": {
+            "builtins": [
+                "collection.templatetags.pieces",
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+            ],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "archive_site.branding.context",
+            ],
+        },
+    }
+]
+
+# Served from where they lie, so that an install has no collectstatic step.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+# Security
+
+DEBUG = False
+SECRET_KEY = environment.secret_key()
+ALLOWED_HOSTS = [urlsplit(origin).hostname or "" for origin in (APP_URL, REPLAY_URL)]
+CSRF_TRUSTED_ORIGINS = [APP_URL]
+SECURE_REFERRER_POLICY = "same-origin"
+if APP_URL.startswith("https://"):
+    # A sibling host, such as replay's, cannot plant a cookie that has this prefix.
+    SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-session", "__Host-csrf"
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+LOGIN_URL = "collection:sign_in"
+LOGIN_REDIRECT_URL = "staff_home"
+LOGOUT_REDIRECT_URL = "catalog:home"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+# Database, files and mail
+
+_database: dict[str, Any]
+if os.environ.get("DATABASE_URL"):
+    _database = env.db("DATABASE_URL")
+else:
+    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "gleanery.sqlite3"}
+if "sqlite" in _database["ENGINE"]:
+    _database["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        "transaction_mode": "IMMEDIATE",  # a transaction that began as a reader cannot wait for the write lock
+        "timeout": 60,
+    }
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CAPTURES_DIR = DATA_DIR / "captures"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": CAPTURES_DIR}},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+# Celery
+
+REDIS_URL = env("REDIS_URL", default="")
+CELERY_BROKER_URL = REDIS_URL or "filesystem://"
+if not REDIS_URL:
+    _broker = str(DATA_DIR / "broker")
+    CELERY_BROKER_TRANSPORT = "archive_site.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"data_folder_in": _broker, "data_folder_out": _broker, "polling_interval": 0.2}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "work"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # a lost nudge is made good by a sweep, so a page need not wait for the broker
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_REDIRECT_STDOUTS = False
+
+# The API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["collection.api.authentication.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_PAGINATION_CLASS": "collection.api.conventions.Pages",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "collection.api.conventions.error_response",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Gleanery",
+    "VERSION": VERSION,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {
+        "CaptureState": "acquisition.models.Capture.State",
+        "NominationState": "collection.models.Nomination.State",
+        "RecordState": "catalog.models.Record.State",
+        "SiteState": "collection.models.Site.State",
+    },
+}
+
+LANGUAGE_CODE = "en-gb"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": env("GLEANERY_LOG_LEVEL", default="WARNING").upper()},
+    "loggers": {
+        "django": {"handlers": []},
+        "django.request": {"level": "ERROR"},  # every replayed page asks for something that was not captured
+        "urllib3": {"level": "ERROR"},
+    },
+}

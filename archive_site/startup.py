@@ -1,0 +1,56 @@
+"""What happens before any command: the data folder, the secret key and the database."""
+
+import fcntl
+import os
+import sys
+
+import django
+from django.conf import settings
+from django.core.management import call_command, execute_from_command_line
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from archive_site import environment
+from archive_site.demo import use_demo_folder
+
+_NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
+_NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate"}
+
+
+def start_django(*, with_data: bool = True) -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "archive_site.settings")
+    if with_data:
+        environment.prepare_data_folder()
+    django.setup()
+
+
+def run_command(argv: list[str]) -> None:
+    name = argv[1] if argv[1:] else "help"
+    only_help = name in _NEED_NO_ARCHIVE or "--help" in argv or "-h" in argv
+    try:
+        if name == "demo":
+            use_demo_folder()
+        start_django(with_data=not only_help)
+        if not only_help and name not in _NEED_NO_TABLES:
+            bring_database_up_to_date()
+    except environment.SetupError as error:
+        sys.exit(str(error))
+    if not argv[1:] or argv[1:] in (["help"], ["--help"], ["-h"]):
+        from archive_site.overview import command_overview
+
+        print(command_overview())
+    else:
+        execute_from_command_line(argv)
+
+
+def bring_database_up_to_date() -> None:
+    try:
+        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # several processes may start at once
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", interactive=False, verbosity=0)
+    except (OperationalError, OSError) as error:
+        advice = "the data folder's permissions" if connection.vendor == "sqlite" else "DATABASE_URL and the server"
+        cause = " ".join(str(error).split())
+        raise environment.SetupError(f"The database cannot be opened ({cause}). Check {advice}.") from None

@@ -1,0 +1,19 @@
+"""The application host's addresses. The replay host's are in access/replay_urls.py."""
+
+from django.urls import include, path
+
+from archive_site import branding
+from archive_site.pages import collections, home, sites
+
+urlpatterns = [
+    path("staff/", home.staff_home, name="staff_home"),
+    path("staff/collections/<slug:slug>/", collections.overview, name="collection_overview"),
+    path("staff/collections/<slug:slug>/sites/", sites.site_list, name="site_list"),
+    path("staff/sites/<int:pk>/", sites.site_page, name="site"),
+    path("logo", branding.logo, name="logo"),
+    path("api/v1/", include("archive_site.api")),
+    path("", include("collection.urls")),
+    path("", include("acquisition.urls")),
+    path("", include("access.urls")),
+    path("", include("catalog.urls")),
+]

@@ -1,0 +1,1 @@
+"""Records, their MODS, and the public pages on which readers find them."""

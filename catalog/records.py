@@ -1,0 +1,90 @@
+"""Editing and publishing records."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from access.decision import PUBLIC, Condition, condition, visible_captures, visible_collections
+from catalog.drafting import make_findable, refresh_stale
+from catalog.models import Record
+from collection.batches import batches
+from collection.lifecycle import launch
+from collection.models import Collection, Site
+from collection.sites import set_published
+from collection.text import printable
+from collection.timeline import Actor, note
+from collection.values import values_of
+
+
+@dataclass
+class Publication:
+    """What publishing did, and where it leaves the sites concerned."""
+
+    published: int
+    open: int
+    closed: Counter[str]  # by reason
+
+    def __str__(self) -> str:
+        parts = [
+            ngettext("Published %d record.", "Published %d records.", self.published) % self.published,
+            ngettext("%d site is open to the public;", "%d sites are open to the public;", self.open) % self.open,
+            ngettext("%d stays closed", "%d stay closed", self.closed.total()) % self.closed.total(),
+        ]
+        reasons = "; ".join(f"{count}: {reason}" for reason, count in self.closed.most_common())
+        return " ".join(parts) + (f" ({reasons})." if reasons else ".")
+
+
+def public_records() -> QuerySet[Record]:
+    return Record.objects.filter(state=Record.State.PUBLISHED, site__collection__in=visible_collections())
+
+
+@transaction.atomic
+def edit_record(record: Record, changes: dict[str, str], actor: Actor) -> None:
+    """From now on, captures leave the changed fields alone."""
+    if not changes:
+        return
+    for name, text in changes.items():
+        setattr(record, name, printable(text))
+    record.edited = sorted({*record.edited, *changes})
+    record.updated_at = timezone.now()
+    make_findable(record, values_of([record.site])[record.site_id])
+    record.save(update_fields=[*changes, "edited", "sort_name", "keywords", "updated_at"])
+    names = ", ".join(str(Record._meta.get_field(name).verbose_name) for name in changes)  # type: ignore[union-attr]
+    note([record.site_id], actor, "record-edited", _("Record edited: %(fields)s") % {"fields": names})
+
+
+def publish(collection: Collection, records: QuerySet[Record], actor: Actor, *, launching: bool) -> Publication:
+    """Publish the drafts among `records`, captured or not. They stay unseen until the collection is launched."""
+    chosen = Record.objects.filter(pk__in=records.values("pk"), site__collection=collection)
+    refresh_stale(chosen)
+    with transaction.atomic():
+        site_ids = list(chosen.select_for_update(of=["self"]).values_list("site", "state").order_by("pk"))
+        drafts = [pk for pk, state in site_ids if state == Record.State.DRAFT]
+        now = timezone.now()
+        for batch in batches(drafts):
+            Record.objects.filter(site__in=batch).update(state=Record.State.PUBLISHED, updated_at=now)
+        set_published(drafts, now)
+        note(drafts, actor, "published", _("Record published"))
+        if launching:
+            launch(collection)
+    return _standing(len(drafts), [pk for pk, _state in site_ids])
+
+
+def publish_collection(collection: Collection, actor: Actor) -> Publication:
+    return publish(collection, Record.objects.all(), actor, launching=True)
+
+
+def _standing(published: int, site_ids: list[int]) -> Publication:
+    result = Publication(published, 0, Counter())
+    for batch in batches(site_ids):
+        replayable = visible_captures(PUBLIC).filter(site__in=batch).values("site")
+        closed = Site.objects.filter(pk__in=batch).exclude(pk__in=replayable).annotate(condition=condition())
+        for reason, count in closed.values_list("condition").annotate(Count("pk")):
+            result.closed[_("not captured yet") if reason == Condition.OPEN else str(Condition(reason).label)] += count
+    result.open = len(site_ids) - result.closed.total()
+    return result

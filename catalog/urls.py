@@ -1,0 +1,17 @@
+from django.urls import path
+
+from catalog.views import public, staff
+
+app_name = "catalog"
+urlpatterns = [
+    path("", public.home, name="home"),
+    path("search/", public.search, name="search"),
+    path("collections/<slug:slug>/", public.collection_page, name="collection"),
+    path("records/<int:pk>/", public.record_page, name="record"),
+    path("records/<int:pk>/mods.xml", public.record_mods, name="mods"),
+    path("sites/<int:pk>/record/", public.record_of_site, name="record_of_site"),
+    path("staff/collections/<slug:slug>/records/", staff.record_list, name="records"),
+    path("staff/collections/<slug:slug>/publish/", staff.publish_collection, name="publish_collection"),
+    path("staff/records/<int:pk>/", staff.edit_record, name="edit"),
+    path("staff/records/<int:pk>/publish/", staff.publish_record, name="publish"),
+]

@@ -1,0 +1,81 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from access.addresses import replay_url
+from access.decision import visible_collections
+from catalog.description import description_of
+from catalog.drill import Drill
+from catalog.languages import name_of
+from catalog.models import Record
+from catalog.mods import mods_document
+from catalog.records import public_records
+from collection.models import Collection
+from collection.permissions import Ability, collections_for
+from collection.values import values_of
+
+PER_PAGE = 10
+CAPTURES_SHOWN = 12
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    counts = dict(public_records().values_list("site__collection").annotate(Count("pk")))
+    collections = [(collection, counts.get(collection.pk, 0)) for collection in visible_collections()]
+    return render(request, "catalog/home.html", {"collections": collections})
+
+
+def collection_page(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = get_object_or_404(visible_collections(), slug=slug)
+    context = _drill(request, public_records().filter(site__collection=collection), collection)
+    return render(request, "catalog/collection.html", context | {"collection": collection})
+
+
+def search(request: HttpRequest) -> HttpResponse:
+    return render(request, "catalog/search.html", _drill(request, public_records(), None))
+
+
+def record_page(request: HttpRequest, pk: int) -> HttpResponse:
+    record = _readable(request, pk)
+    about = description_of(record)
+    context = {
+        "about": about,
+        "record": record,
+        "site": record.site,
+        "language": name_of(record.language),
+        "captures": [(capture, replay_url(capture)) for capture in about.captures[:CAPTURES_SHOWN]],
+        "capture_count": about.captures.count(),
+        "is_public": public_records().filter(pk=pk).exists(),
+    }
+    return render(request, "catalog/record.html", context)
+
+
+def record_mods(request: HttpRequest, pk: int) -> HttpResponse:
+    return HttpResponse(mods_document(description_of(_readable(request, pk))), content_type="application/xml")
+
+
+def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(get_object_or_404(public_records(), site=pk))
+
+
+def readable_records(request: HttpRequest) -> QuerySet[Record]:
+    """Staff can read their own collections' drafts."""
+    own = Q(site__collection__in=collections_for(request.user, Ability.VIEW))
+    readable = Record.objects.filter(own | Q(pk__in=public_records().values("pk")))
+    return readable.select_related("site__collection", "site__producer__type")
+
+
+def _readable(request: HttpRequest, pk: int) -> Record:
+    return get_object_or_404(readable_records(request), pk=pk)
+
+
+def _drill(request: HttpRequest, records: QuerySet[Record], collection: Collection | None) -> dict[str, Any]:
+    drill = Drill(records, collection, request.GET.dict())
+    ordered = drill.records.select_related("site__producer__type", "site__collection").order_by("sort_name", "pk")
+    page = Paginator(ordered, PER_PAGE).get_page(request.GET.get("page"))
+    values = values_of(record.site for record in page)
+    rows = [(record, [values[record.site_id].get(field, []) for field in drill.columns]) for record in page]
+    has_types = any(record.site.producer.type for record in page)
+    return {"drill": drill, "facets": drill.facets(), "page": page, "rows": rows, "has_types": has_types}

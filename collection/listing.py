@@ -1,0 +1,99 @@
+"""A staff list that filters, sorts, pages, selects and exports. templates/pieces/listing.html shows it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.core.paginator import Page, Paginator
+from django.db.models import F, QuerySet
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+from django_filters import FilterSet
+
+from collection.spreadsheets import csv_response
+
+PER_PAGE = 50
+
+
+class Badge(NamedTuple):
+    """A state, as a cell's value. The stylesheet colours it by `tone`: good, busy, bad or none."""
+
+    text: str
+    tone: str = ""
+
+    def __str__(self) -> str:
+        return str(self.text)
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    label: Any
+    value: Callable[[Any], object]
+    order: str = ""  # the field to sort by, if it can be sorted
+    link: Callable[[Any], str] | None = None
+    style: str = ""  # number, bytes, url or date: how the cell is shown
+
+
+class Heading(NamedTuple):
+    column: Column
+    sort: str  # the value of `sort` that its link asks for
+    direction: str  # for aria-sort
+
+
+class Listing:
+    def __init__(self, request: HttpRequest, filters: FilterSet, columns: Sequence[Column], sort: str) -> None:
+        """`sort` is a column's key, with "-" for descending; the request may ask for another."""
+        self.request, self.filters, self.columns = request, filters, columns
+        orders = {column.key: column.order for column in columns if column.order}
+        asked = request.GET.get("sort", "")
+        self.sort = asked if asked.removeprefix("-") in orders else sort
+        field, descending = F(orders[self.sort.removeprefix("-")]), self.sort.startswith("-")
+        ordering = (field.desc(nulls_last=True), "-pk") if descending else (field.asc(nulls_last=True), "pk")
+        matching = filters.qs.none() if filters.errors else filters.qs
+        self.queryset: QuerySet = matching.order_by(*ordering)
+
+    @cached_property
+    def page(self) -> Page:
+        return Paginator(self.queryset, PER_PAGE).get_page(self.request.GET.get("page"))
+
+    @property
+    def is_filtered(self) -> bool:
+        return any(self.request.GET.get(name) for name in self.filters.filters)
+
+    def headings(self) -> Iterator[Heading]:
+        for column in self.columns:
+            direction = {column.key: "ascending", f"-{column.key}": "descending"}.get(self.sort, "")
+            yield Heading(column, f"-{column.key}" if direction == "ascending" else column.key, direction)
+
+    def rows(self) -> Iterator[tuple[Any, list[tuple[Column, object, str]]]]:
+        for item in self.page:
+            yield item, [(c, c.value(item), c.link(item) if c.link else "") for c in self.columns]
+
+    def selected(self) -> QuerySet:
+        """The rows that a POST ticked, or every row that matches the filters."""
+        if self.request.POST.get("everything"):
+            return self.queryset
+        ids = [pk for pk in self.request.POST.getlist("id") if pk.isdecimal() and len(pk) < 19]
+        return self.queryset.filter(pk__in=ids)
+
+    def respond(self, template: str, context: dict[str, Any], export_name: str) -> HttpResponseBase:
+        """The page, or with `?export=csv` all of its rows."""
+        if self.request.GET.get("export") == "csv":
+            return csv_response(export_name, self._exported())
+        return render(self.request, template, context | {"listing": self})
+
+    def _exported(self) -> Iterator[list[object]]:
+        yield [str(column.label) for column in self.columns]
+        for item in self.queryset.iterator(2000):
+            yield [_plain(column.value(item)) for column in self.columns]
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, datetime):
+        return timezone.localtime(value).strftime("%Y-%m-%d %H:%M:%S")
+    return value if value is None or isinstance(value, int | float) else str(value)

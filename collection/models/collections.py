@@ -1,0 +1,35 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Collection(models.Model):
+    """A theme with a policy."""
+
+    class Policy(models.TextChoices):
+        OPEN = "open", _("Open: public once published")
+        OPT_OUT = "opt-out", _("Opt-out: public after the owner has had notice, unless they refuse")
+        OPT_IN = "opt-in", _("Opt-in: public only with the owner's permission")
+        LEGAL_DEPOSIT = "legal-deposit", _("Legal deposit: in the reading room, and public with permission")
+
+    slug = models.SlugField(
+        _("short name"),
+        max_length=60,
+        unique=True,
+        help_text=_("Used in web addresses, so it cannot be changed later. For example: election-2026"),
+        error_messages={
+            "unique": _("A collection with this short name exists already. Choose another."),
+            "invalid": _("A short name has only letters, digits and hyphens, such as election-2026."),
+        },
+    )
+    title = models.CharField(_("title"), max_length=200)
+    description = models.TextField(_("description"), blank=True, help_text=_("Shown to the public."))
+    policy = models.CharField(_("access policy"), max_length=20, choices=Policy, default=Policy.OPEN)
+    launched_at = models.DateTimeField(null=True, blank=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["title", "pk"]
+
+    def __str__(self) -> str:
+        return self.title

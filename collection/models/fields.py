@@ -1,0 +1,98 @@
+"""A collection's own description of its sites, kept as data."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from collection.models.collections import Collection
+
+
+class ProducerType(models.Model):
+    """A class of site within a collection, with its own fields."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="producer_types")
+    slug = models.SlugField(max_length=60)
+    name = models.CharField(_("name"), max_length=100)
+    definition = models.TextField(_("definition"), blank=True)
+    personal = models.BooleanField(_("the producers are people, not organisations"), default=False)
+    position = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["collection", "slug"], name="one_producer_type_per_slug")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Vocabulary(models.Model):
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="vocabularies")
+    name = models.CharField(_("name"), max_length=100)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["collection", "name"], name="one_vocabulary_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Term(models.Model):
+    vocabulary = models.ForeignKey(Vocabulary, models.CASCADE, related_name="terms")
+    label = models.CharField(_("term"), max_length=200)
+    aliases = models.JSONField(default=list, blank=True)  # other spellings that lists use, such as a state's code
+
+    class Meta:
+        ordering = ["label"]
+        constraints = [models.UniqueConstraint(fields=["vocabulary", "label"], name="one_term_per_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Field(models.Model):
+    class Kind(models.TextChoices):
+        TEXT = "text", _("Text")
+        YES_NO = "yes-no", _("Yes or no")
+        TERMS = "terms", _("Terms from a vocabulary")
+
+    class About(models.TextChoices):
+        PRODUCER = "producer", _("The producer")
+        SITE = "site", _("The site")
+
+    producer_type = models.ForeignKey(ProducerType, models.CASCADE, related_name="fields")
+    key = models.SlugField(max_length=60)
+    label = models.CharField(_("label"), max_length=100)
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.TEXT)
+    about = models.CharField(_("describes"), max_length=10, choices=About, default=About.PRODUCER)
+    vocabulary = models.ForeignKey(Vocabulary, models.RESTRICT, null=True, blank=True, related_name="fields")
+    most = models.PositiveSmallIntegerField(_("most terms"), default=1)
+    is_facet = models.BooleanField(_("readers can narrow a search by it"), default=False)
+    is_column = models.BooleanField(_("shown in search results"), default=False)
+    position = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["producer_type", "key"], name="one_field_per_key")]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class FieldValue(models.Model):
+    """One value of one field. It belongs to a producer or to a site, as the field's `about` says."""
+
+    field = models.ForeignKey(Field, models.CASCADE, related_name="field_values")
+    producer = models.ForeignKey("Producer", models.CASCADE, null=True, related_name="field_values")
+    site = models.ForeignKey("Site", models.CASCADE, null=True, related_name="field_values")
+    term = models.ForeignKey(Term, models.RESTRICT, null=True, related_name="field_values")
+    text = models.CharField(max_length=500, blank=True)  # of every kind but terms
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(producer__isnull=True) ^ models.Q(site__isnull=True), name="value_has_one_owner"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.term.label if self.term else self.text

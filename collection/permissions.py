@@ -1,0 +1,84 @@
+"""What each role may do in a collection. Views and API routes ask here; the action functions trust their callers."""
+
+from enum import Enum
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from collection.models import Collection, Role, Site
+
+Visitor = User | AnonymousUser
+
+
+class Ability(Enum):
+    KNOW = "know"  # that the collection exists, even before its launch
+    VIEW = "view"  # its sites, captures and drafts, on the staff pages
+    NOMINATE = "nominate"
+    DECIDE = "decide"  # on nominations
+    CAPTURE = "capture"
+    CATALOGUE = "catalogue"  # edit and publish records
+    MANAGE = "manage"  # its settings and its launch
+
+
+_R = Role.Name
+_HOLDERS = {
+    Ability.KNOW: set(_R),
+    Ability.VIEW: set(_R) - {_R.PARTNER},
+    Ability.NOMINATE: {_R.NOMINATOR, _R.CURATOR, _R.ACQUISITION, _R.PARTNER},
+    Ability.DECIDE: {_R.CURATOR, _R.ACQUISITION},
+    Ability.CAPTURE: {_R.CURATOR, _R.ACQUISITION, _R.REVIEWER},
+    Ability.CATALOGUE: {_R.CURATOR, _R.CATALOGUER},
+    Ability.MANAGE: {_R.CURATOR},
+}
+
+
+def collections_for(user: Visitor, ability: Ability) -> QuerySet[Collection]:
+    if user.is_superuser:
+        return Collection.objects.all()
+    if not isinstance(user, User):
+        return Collection.objects.none()
+    return Collection.objects.filter(pk__in=user.roles.filter(name__in=_HOLDERS[ability]).values("collection"))
+
+
+def abilities(user: Visitor, collection: Collection) -> set[Ability]:
+    if user.is_superuser:
+        return set(Ability)
+    if not isinstance(user, User):
+        return set()
+    names = set(user.roles.filter(collection=collection).values_list("name", flat=True))
+    return {ability for ability, holders in _HOLDERS.items() if holders & names}
+
+
+def require(user: Visitor, ability: Ability, collection: Collection) -> None:
+    if ability not in abilities(user, collection):
+        raise PermissionDenied
+
+
+def require_administrator(user: Visitor) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied
+
+
+def collection_for(user: Visitor, ability: Ability, slug: str) -> Collection:
+    """Not found for an outsider, who should not learn that it exists; forbidden for a colleague."""
+    collection = get_object_or_404(collections_for(user, Ability.KNOW), slug=slug)
+    require(user, ability, collection)
+    return collection
+
+
+def site_for(user: Visitor, ability: Ability, **lookup: Any) -> Site:
+    sites = Site.objects.filter(collection__in=collections_for(user, Ability.VIEW))
+    site = get_object_or_404(sites.select_related("collection", "producer__type"), **lookup)
+    require(user, ability, site.collection)
+    return site
+
+
+def signed_in(request: HttpRequest) -> User:
+    """The user of a request that has been through `login_required` or token authentication."""
+    if not isinstance(request.user, User):
+        raise PermissionDenied
+    return request.user

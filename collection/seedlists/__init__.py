@@ -1,0 +1,1 @@
+"""Seed lists: reading a file into rows, rows into proposals, and proposals into a collection."""

@@ -1,0 +1,18 @@
+"""Telling whether two addresses are one seed."""
+
+from django.core.exceptions import ValidationError
+
+from crawler.urls import BadUrlError, host_of, parse_seed, target_of, without_www
+
+
+def clean_seed(text: str) -> str:
+    try:
+        return parse_seed(text)
+    except BadUrlError as error:
+        raise ValidationError(str(error)) from None
+
+
+def seed_key(url: str) -> str:
+    """The same for addresses that differ only in scheme, www or a trailing slash."""
+    path, mark, query = target_of(url).partition("?")
+    return without_www(host_of(url)) + path.rstrip("/") + mark + query

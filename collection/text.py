@@ -1,0 +1,18 @@
+"""Text from people and from crawled pages, made fit to compare and to store."""
+
+import re
+import unicodedata
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def folded(text: str) -> str:
+    """For comparing and sorting: without case, accents or repeated spaces."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return " ".join(text.casefold().split())
+
+
+def printable(text: str) -> str:
+    """Without the characters that XML or PostgreSQL cannot hold."""
+    return _NOT_IN_XML.sub("", text)
