@@ -1,7 +1,6 @@
 """Loading a capture's index file into the database, which ends the capture."""
 
 import hashlib
-import json
 import logging
 import shutil
 import threading
@@ -18,13 +17,14 @@ from django.utils.translation import ngettext
 
 from acquisition.models import Capture, Resource, WarcFile
 from acquisition.originals import originals_among
-from acquisition.running import OUTCOME_FILE, fault_message
+from acquisition.running import fault_message
 from acquisition.signals import capture_finished
 from collection.batches import batches
 from collection.text import printable
 from collection.timeline import note
 from crawler.index import Entry, read_index
 from crawler.keys import url_key
+from crawler.outcome import Outcome, read_outcome
 
 LEASE = timedelta(minutes=2)
 
@@ -68,11 +68,11 @@ def _claim_and_index(capture: Capture) -> None:
 
 
 def _index(capture: Capture) -> None:
-    if capture.message:  # it broke off, and left no outcome
+    if not (finished := read_outcome(capture.folder)):  # it broke off, and its message says why
         _end(capture, Capture.State.FAILED)
         return
-    outcome = json.loads((capture.folder / OUTCOME_FILE).read_text())
-    entry_url = next((seed["final_url"] for seed in outcome["seeds"] if 200 <= seed["status"] < 300), "")
+    outcome = finished[0]
+    entry_url = next((seed.final_url for seed in outcome.seeds if seed.captured), "")
     if capture.index_attempt > 1:
         with transaction.atomic():
             _keep_claim(capture)
@@ -113,6 +113,7 @@ def _resources(capture: Capture, entries: list[Entry], files: dict[str, WarcFile
             at=datetime.fromisoformat(entry.date),
             status=entry.status,
             mime=printable(entry.mime)[:100],
+            redirect=entry.redirect,
             digest=entry.digest,
             size=entry.size,
             file=files[entry.filename],
@@ -124,12 +125,10 @@ def _resources(capture: Capture, entries: list[Entry], files: dict[str, WarcFile
     ]
 
 
-def _message(outcome: dict[str, Any]) -> str:
-    several = len(outcome["seeds"]) > 1
-    lines = [f"{seed['url']}: " * several + seed["problem"] for seed in outcome["seeds"] if seed["problem"]]
-    if outcome["limit"]:
-        lines.append(_("It stopped at a limit (%(limit)s), with URLs still to fetch.") % outcome)
-    return printable("\n".join(lines))
+def _message(outcome: Outcome) -> str:
+    several = len(outcome.seeds) > 1
+    lines = [f"{seed.url}: " * several + text for seed in outcome.seeds if (text := seed.problem or seed.note)]
+    return printable("\n".join([*lines, outcome.problem]).strip())
 
 
 def _keep_claim(capture: Capture, **changes: Any) -> None:

@@ -1,21 +1,19 @@
 """The thread that runs one capture. It never touches the database."""
 
-import json
 import logging
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from pathlib import Path
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
+from acquisition.models.captures import attempt_folder
 from crawler.engine import Engine
 from crawler.politeness import Gate
 from crawler.settings import Settings
 from crawler.warc import Original
-
-OUTCOME_FILE = "outcome.json"
 
 log = logging.getLogger(__name__)
 
@@ -36,18 +34,24 @@ class Run(threading.Thread):
             guard=settings.NETWORK_GUARD,
             gate=gate,
             originals=originals,
+            resume_from=_earlier_folder(capture),
         )
 
     def run(self) -> None:
         try:
             outcome = self.engine.run()
-            (self.capture.folder / OUTCOME_FILE).write_text(json.dumps(asdict(outcome)))
+            self.message = outcome.problem if outcome.limit == "disk" else ""
             self.next_state = Capture.State.WAITING if outcome.interrupted else Capture.State.INDEXING
         except Exception as error:  # whatever it was, the other captures go on and this one must not stay running
             log.exception("%s broke off", self.capture)
             self.message = fault_message(error)
             self.next_state = Capture.State.INDEXING  # the indexer ends every capture
         self._done()
+
+
+def _earlier_folder(capture: Capture) -> Path | None:
+    folders = (attempt_folder(capture.pk, attempt) for attempt in range(capture.attempt - 1, 0, -1))
+    return next((folder for folder in folders if folder.exists()), None)
 
 
 def fault_message(error: Exception) -> str:

@@ -22,7 +22,7 @@ COLUMNS = [
     Column("state", _("State"), state_badge, "state"),
     Column("urls", _("URLs"), lambda c: c.url_count, "url_count", style="number"),
     Column("size", _("Size"), lambda c: c.byte_count, "byte_count", style="bytes"),
-    Column("message", _("Problem"), lambda c: c.message),
+    Column("message", _("Remarks"), lambda c: c.message),
 ]
 
 

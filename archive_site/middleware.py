@@ -22,7 +22,7 @@ def replay_host(application: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if split_domain_port(request.get_host())[0] != urlsplit(settings.REPLAY_URL).hostname:
             return application(request)
-        request.urlconf = REPLAY_URLCONF  # type: ignore[attr-defined]
+        request.urlconf = REPLAY_URLCONF
         set_urlconf(REPLAY_URLCONF)
         match = request.resolver_match = resolve(request.path_info, REPLAY_URLCONF)
         return match.func(request, *match.args, **match.kwargs)

@@ -39,7 +39,10 @@ def versions(request: HttpRequest, url: str) -> QuerySet[Resource]:
 
 
 def nearest(request: HttpRequest, url: str, when: datetime) -> Resource | None:
-    """A page rather than an error, this very URL rather than one like it, and then the nearest in time."""
+    """A page rather than an error, this very URL rather than one like it, and then the nearest in time.
+
+    Never a redirect to the URL itself, which would lead round in a circle.
+    """
     rows = versions(request, url).select_related("file", "original__file")
     around = [
         *rows.filter(at__gte=when).order_by("at")[:NEIGHBOURS],
@@ -47,8 +50,6 @@ def nearest(request: HttpRequest, url: str, when: datetime) -> Resource | None:
     ]
 
     def distance(row: Resource) -> tuple[object, ...]:
-        # Another spelling's redirect most likely leads back to this spelling, and so round in a circle.
-        circular = row.url != url and 300 <= row.status < 400
-        return circular, row.status >= 400, row.url != url, abs(row.at.replace(microsecond=0) - when), -row.pk
+        return row.status >= 400, row.url != url, abs(row.at.replace(microsecond=0) - when), -row.pk
 
-    return min(around, key=distance, default=None)
+    return min((row for row in around if row.redirect != url), key=distance, default=None)

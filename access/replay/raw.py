@@ -12,7 +12,6 @@ from access.replay.lookup import nearest, wanted_time, wanted_url
 from access.replay.pages import missing
 from acquisition.models import Resource
 from acquisition.records import Archived
-from crawler.urls import resolve
 
 # Every other archived header is left out: it would speak for the replay host (Set-Cookie, Strict-Transport-Security).
 _KEPT_HEADERS = ("Content-Type", "Content-Disposition", "Content-Language", "Last-Modified")
@@ -30,11 +29,9 @@ def raw(request: HttpRequest, digits: str) -> HttpResponseBase:
 
 
 def _response(resource: Resource) -> HttpResponseBase:
+    if resource.redirect:
+        return HttpResponse(status=302, headers={"Location": replay_path(resource.at, resource.redirect, "id_")})
     archived = Archived(resource)
-    location = archived.header("location")
-    if 300 <= resource.status < 400 and location and (target := resolve(resource.url, location)):
-        archived.close()
-        return HttpResponse(status=302, headers={"Location": replay_path(resource.at, target, "id_")})
     response = StreamingHttpResponse(archived, status=resource.status if 200 <= resource.status < 600 else 502)
     del response["Content-Type"]
     for name in _KEPT_HEADERS:

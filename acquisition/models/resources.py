@@ -33,6 +33,7 @@ class Resource(models.Model):
     at = models.DateTimeField()
     status = models.PositiveSmallIntegerField()
     mime = models.CharField(max_length=100, blank=True)
+    redirect = models.TextField(blank=True)  # the URL to which it leads, if it is a redirect
     digest = models.CharField(max_length=100)
     size = models.PositiveBigIntegerField()  # of the payload, as stored
     file = models.ForeignKey(WarcFile, models.PROTECT, related_name="resources")

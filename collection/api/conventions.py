@@ -1,4 +1,4 @@
-"""What every API route shares: paging, the shape of errors, and the limit to the caller's collections."""
+"""What every API route shares: the shape of errors, and the limit to the caller's collections."""
 
 from typing import Any
 
@@ -6,18 +6,11 @@ from django.core import exceptions
 from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 from rest_framework import serializers, viewsets
-from rest_framework.pagination import PageNumberPagination
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from collection.models import Collection, Site
 from collection.permissions import Ability, collections_for, require
-
-
-class Pages(PageNumberPagination):
-    page_size = 100
-    page_size_query_param = "page_size"
-    max_page_size = 1000
 
 
 def error_response(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -14,7 +14,7 @@ from collection.values import Schema
 
 class CollectionSerializer(serializers.ModelSerializer):
     template = serializers.ChoiceField(list(TEMPLATES), default="blank", write_only=True)
-    producer_types = serializers.SlugRelatedField("slug", many=True, read_only=True)
+    producer_types: Any = serializers.SlugRelatedField("slug", many=True, read_only=True)
 
     class Meta:
         model = Collection
@@ -23,7 +23,7 @@ class CollectionSerializer(serializers.ModelSerializer):
 
 
 class SiteSerializer(serializers.ModelSerializer):
-    collection = serializers.SlugRelatedField("slug", read_only=True)
+    collection = serializers.CharField(source="collection.slug")
     name = serializers.CharField(source="producer.name")
     producer_type = serializers.CharField(source="producer.type.slug", allow_null=True)
 

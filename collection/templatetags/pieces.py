@@ -1,6 +1,6 @@
 """Tags behind the shared template pieces. They are built in: no template needs to load them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -55,7 +55,8 @@ def cell(value: Any, style: str) -> Any:
         return ""
     if isinstance(value, Badge):
         return badge(value)
-    return {"number": intcomma, "bytes": filesizeformat, "date": moment}.get(style, str)(value)
+    formats: dict[str, Callable[[Any], str]] = {"number": intcomma, "bytes": filesizeformat, "date": moment}
+    return formats.get(style, str)(value)
 
 
 @register.inclusion_tag("pieces/field.html")
@@ -69,7 +70,7 @@ def pager(context: template.RequestContext, page: Page) -> dict[str, Any]:
     return {"page": page, "numbers": list(numbers), "query": context["request"].GET}
 
 
-@register.simple_block_tag(end_name="endempty")  # type: ignore[misc]
+@register.simple_block_tag(end_name="endempty")
 def empty_state(content: str, title: str) -> str:
     """Around the words that say what to do next."""
     return render_to_string("pieces/empty.html", {"title": title, "content": content})

@@ -1,6 +1,6 @@
 from typing import Any
 
-from celery.beat import Service
+from celery.beat import Scheduler, Service
 
 from archive_site.celery import app
 from archive_site.processes import follow_supervisor
@@ -13,4 +13,4 @@ class Command(ArchiveCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         follow_supervisor()
         # Its schedule is not stored: what is due is in the database, and it holds nothing to save when stopped.
-        Service(app, scheduler_cls="celery.beat:Scheduler").start()
+        Service(app, scheduler_cls=Scheduler).start()

@@ -1,8 +1,10 @@
 import os
+import warnings
 from argparse import ArgumentParser
 from contextlib import ExitStack
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, worker_ready
 
 from acquisition.dispatcher import Dispatcher
@@ -20,7 +22,7 @@ class Command(ArchiveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         queue = options["queue"]
-        os.environ["C_FORCE_ROOT"] = "1"  # Celery's warning concerns pickled messages, and ours are JSON
+        warnings.simplefilter("ignore", SecurityWarning)  # as root, it advises an option that this command lacks
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         setup_logging.connect(lambda **_: None, weak=False)  # keep Django's
         raise_open_file_limit()

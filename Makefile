@@ -1,0 +1,41 @@
+# Needs only Python 3.11 or later, and make.
+
+PYTHON ?= python3
+PORT ?= 8000
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: run demo test lint constraints
+
+run: $(VENV)/.has-base
+	@exec $(BIN)/gleanery serve --port $(PORT)
+
+demo: $(VENV)/.has-base
+	@exec $(BIN)/gleanery demo --port $(PORT)
+
+# The second run repeats the database tests on a throwaway PostgreSQL server.
+test: $(VENV)/.has-test
+	$(BIN)/pytest -q -n 2 --dist worksteal
+	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins the versions that a fresh environment resolves to.
+constraints:
+	rm -rf $(VENV)
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[test,lint]'
+	$(BIN)/pip list --format freeze --exclude-editable --exclude pip --exclude setuptools > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Gleanery needs Python 3.11 or later. Name one like this: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing into $(VENV). The first time, this takes a minute or two."
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.$(if $(filter base,$*),,[$*])'
+	@touch $@

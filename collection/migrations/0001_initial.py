@@ -1,0 +1,224 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Collection',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(error_messages={'invalid': 'A short name has only letters, digits and hyphens, such as election-2026.', 'unique': 'A collection with this short name exists already. Choose another.'}, help_text='Used in web addresses, so it cannot be changed later. For example: election-2026', max_length=60, unique=True, verbose_name='short name')),
+                ('title', models.CharField(max_length=200, verbose_name='title')),
+                ('description', models.TextField(blank=True, help_text='Shown to the public.', verbose_name='description')),
+                ('policy', models.CharField(choices=[('open', 'Open: public once published'), ('opt-out', 'Opt-out: public after the owner has had notice, unless they refuse'), ('opt-in', "Opt-in: public only with the owner's permission"), ('legal-deposit', 'Legal deposit: in the reading room, and public with permission')], default='open', max_length=20, verbose_name='access policy')),
+                ('launched_at', models.DateTimeField(blank=True, editable=False, null=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+            ],
+            options={
+                'ordering': ['title', 'pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Term',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('label', models.CharField(max_length=200, verbose_name='term')),
+                ('aliases', models.JSONField(blank=True, default=list)),
+            ],
+            options={
+                'ordering': ['label'],
+            },
+        ),
+        migrations.CreateModel(
+            name='ApiToken',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(help_text='What will use it, so that you know it later.', max_length=100, verbose_name='name')),
+                ('digest', models.CharField(editable=False, max_length=64, unique=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='api_tokens', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['-pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='ProducerType',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(max_length=60)),
+                ('name', models.CharField(max_length=100, verbose_name='name')),
+                ('definition', models.TextField(blank=True, verbose_name='definition')),
+                ('personal', models.BooleanField(default=False, verbose_name='the producers are people, not organisations')),
+                ('position', models.PositiveIntegerField(default=0)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='producer_types', to='collections.collection')),
+            ],
+            options={
+                'ordering': ['position', 'pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Producer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(blank=True, max_length=300, verbose_name='name')),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='producers', to='collections.collection')),
+                ('type', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='producers', to='collections.producertype')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Field',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.SlugField(max_length=60)),
+                ('label', models.CharField(max_length=100, verbose_name='label')),
+                ('kind', models.CharField(choices=[('text', 'Text'), ('yes-no', 'Yes or no'), ('terms', 'Terms from a vocabulary')], default='text', max_length=10, verbose_name='kind')),
+                ('about', models.CharField(choices=[('producer', 'The producer'), ('site', 'The site')], default='producer', max_length=10, verbose_name='describes')),
+                ('most', models.PositiveSmallIntegerField(default=1, verbose_name='most terms')),
+                ('is_facet', models.BooleanField(default=False, verbose_name='readers can narrow a search by it')),
+                ('is_column', models.BooleanField(default=False, verbose_name='shown in search results')),
+                ('position', models.PositiveIntegerField(default=0)),
+                ('producer_type', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='fields', to='collections.producertype')),
+            ],
+            options={
+                'ordering': ['position', 'pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Role',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(choices=[('nominator', 'Nominator'), ('curator', 'Curator'), ('acquisition', 'Acquisition specialist'), ('reviewer', 'QA reviewer'), ('cataloguer', 'Cataloguer'), ('partner', 'Partner')], max_length=20)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='roles', to='collections.collection')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='roles', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Site',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.CharField(max_length=2000)),
+                ('state', models.CharField(choices=[('nominated', 'Nominated'), ('approved', 'Approved'), ('rejected', 'Rejected')], default='nominated', max_length=20)),
+                ('published_at', models.DateTimeField(editable=False, null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sites', to='collections.collection')),
+                ('producer', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='sites', to='collections.producer')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Seed',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.CharField(max_length=2000)),
+                ('key', models.CharField(max_length=2000)),
+                ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='seeds', to='collections.collection')),
+                ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seeds', to='collections.site')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Nomination',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reason', models.TextField(blank=True, verbose_name='reason')),
+                ('state', models.CharField(choices=[('pending', 'Awaiting a decision'), ('approved', 'Approved'), ('rejected', 'Rejected')], db_index=True, default='pending', max_length=20)),
+                ('answer', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('decided_at', models.DateTimeField(editable=False, null=True)),
+                ('nominator', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='nominations', to=settings.AUTH_USER_MODEL)),
+                ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='nominations', to='collections.site')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Event',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('kind', models.CharField(max_length=40)),
+                ('text', models.TextField()),
+                ('actor', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='events', to='collections.site')),
+            ],
+            options={
+                'ordering': ['-at', '-pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='FieldValue',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('text', models.CharField(blank=True, max_length=500)),
+                ('field', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='collections.field')),
+                ('producer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='collections.producer')),
+                ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='collections.site')),
+                ('term', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='field_values', to='collections.term')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Vocabulary',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100, verbose_name='name')),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='vocabularies', to='collections.collection')),
+            ],
+            options={
+                'ordering': ['name'],
+            },
+        ),
+        migrations.AddField(
+            model_name='term',
+            name='vocabulary',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='terms', to='collections.vocabulary'),
+        ),
+        migrations.AddField(
+            model_name='field',
+            name='vocabulary',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='fields', to='collections.vocabulary'),
+        ),
+        migrations.AddConstraint(
+            model_name='producertype',
+            constraint=models.UniqueConstraint(fields=('collection', 'slug'), name='one_producer_type_per_slug'),
+        ),
+        migrations.AddConstraint(
+            model_name='role',
+            constraint=models.UniqueConstraint(fields=('user', 'collection', 'name'), name='one_of_each_role'),
+        ),
+        migrations.AddIndex(
+            model_name='site',
+            index=models.Index(fields=['collection', 'state'], name='collections_collect_513ade_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='seed',
+            constraint=models.UniqueConstraint(fields=('collection', 'key'), name='one_site_per_seed'),
+        ),
+        migrations.AddConstraint(
+            model_name='fieldvalue',
+            constraint=models.CheckConstraint(condition=models.Q(('producer__isnull', True), ('site__isnull', True), _connector='XOR'), name='value_has_one_owner'),
+        ),
+        migrations.AddConstraint(
+            model_name='vocabulary',
+            constraint=models.UniqueConstraint(fields=('collection', 'name'), name='one_vocabulary_per_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='term',
+            constraint=models.UniqueConstraint(fields=('vocabulary', 'label'), name='one_term_per_label'),
+        ),
+        migrations.AddConstraint(
+            model_name='field',
+            constraint=models.UniqueConstraint(fields=('producer_type', 'key'), name='one_field_per_key'),
+        ),
+    ]

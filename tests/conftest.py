@@ -1,0 +1,56 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support import servers
+
+pytest_plugins = ["tests.support.archive", "tests.support.browser", "tests.support.cast", "tests.support.web"]
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis_settings.load_profile("seeded")
+
+ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
+
+
+def pytest_collection_modifyitems(config, items):
+    """The run on PostgreSQL repeats only the tests that use the tests' own database."""
+    if ON_POSTGRESQL:
+        uses = {"db", "transactional_db"}
+        items[:] = [item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with servers.postgresql() as server:
+        yield server
+
+
+@pytest.fixture
+def redis_url():
+    with servers.redis() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if ON_POSTGRESQL:
+        from django.conf import settings
+
+        settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgresql").port
+
+
+@pytest.fixture(autouse=True)
+def own_captures_folder(settings, tmp_path_factory):
+    """Ids repeat from test to test, and so would the folders named after them."""
+    settings.CAPTURES_DIR = tmp_path_factory.mktemp("captures")
+    default = settings.STORAGES["default"] | {"OPTIONS": {"location": settings.CAPTURES_DIR}}
+    settings.STORAGES = settings.STORAGES | {"default": default}

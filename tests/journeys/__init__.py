@@ -1,0 +1,1 @@
+"""Whole jobs, done through real processes and a real browser."""

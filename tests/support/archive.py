@@ -1,0 +1,114 @@
+"""A whole installation in a folder of its own, driven from outside as a librarian would."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+from tests.support.needs import ROOT, eventually
+from tests.support.servers import free_port
+
+_OURS = ("GLEANERY_", "DJANGO_", "DATABASE_URL")
+
+
+class Archive:
+    def __init__(self, folder, command=(sys.executable, str(ROOT / "manage.py")), **environment):
+        self.folder, self.command, self.data = folder, list(command), folder / "data"
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
+        self.environment |= {"GLEANERY_DATA": str(self.data), "GLEANERY_ALLOW_NETWORKS": "127.0.0.0/8", **environment}
+        self.port = free_port()
+        self.url, self.replay_url = f"http://localhost:{self.port}", f"http://127.0.0.1:{self.port}"
+        self._log, self._processes = folder / "log.txt", []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.terminate()
+        for process in self._processes:
+            process.wait(60)
+        print(self.log)  # pytest shows it when the test fails
+
+    @property
+    def log(self):
+        return self._log.read_text() if self._log.exists() else ""
+
+    def run(self, *arguments, status=0):
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.environment, cwd=self.folder, capture_output=True, text=True, timeout=600
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def start(self, *arguments):
+        """A command that goes on running, and writes to `log`."""
+        with self._log.open("a") as log:
+            command = [*self.command, *map(str, arguments)]
+            process = subprocess.Popen(command, env=self.environment, cwd=self.folder, stdout=log, stderr=log)
+        self._processes.append(process)
+        return process
+
+    def serve(self, command="serve"):
+        starts = self.log.count("Press Ctrl-C")
+        self.server = self.start(command, "--port", self.port)
+        eventually(lambda: self.log.count("Press Ctrl-C") > starts or self.server.poll() is not None, 180)
+        assert self.server.poll() is None, self.log
+        return self
+
+    def interrupt(self):
+        """Ctrl-C."""
+        self.server.send_signal(signal.SIGINT)
+        return self.server.wait(60)
+
+    @property
+    def first_administrator_link(self):
+        return re.findall(r"http://\S+/first-administrator/\S+", self.log)[-1]
+
+    def evaluate(self, expression):
+        """The value of an expression inside the archive, where every model is at hand by its name."""
+        code = f"import json; print(json.dumps({expression}, default=str))"
+        return json.loads(self.run("shell", "-v0", "-c", code).stdout)
+
+    def get(self, url, **headers):
+        request = Request(url if "://" in url[:8] else self.url + url, headers=headers)
+        try:
+            return build_opener(ProxyHandler({})).open(request, timeout=120)
+        except HTTPError as response:
+            return response
+
+    def collect(self, slug, urls, *, capture=True):
+        """From a CSV file to published records."""
+        seeds = self.folder / f"{slug}.csv"
+        seeds.write_text("URL\n" + "".join(f"{url}\n" for url in urls))
+        self.run("create_collection", slug)
+        self.run("import_seeds", seeds, "--collection", slug, "--approve")
+        if capture:
+            self.run("capture", "--collection", slug, "--delay", "0")
+        return self.run("publish", "--collection", slug)
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """On SQLite, with no Redis."""
+    with Archive(tmp_path) as embedded:
+        yield embedded
+
+
+@pytest.fixture
+def shared_archive(tmp_path, postgresql, redis_url):
+    with Archive(tmp_path, DATABASE_URL=postgresql.new_database(), REDIS_URL=redis_url) as shared:
+        yield shared
+
+
+@pytest.fixture(params=["archive", "shared_archive"], ids=["embedded", "shared"])
+def each_archive(request):
+    return request.getfixturevalue(request.param)

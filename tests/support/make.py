@@ -1,0 +1,52 @@
+"""Data for tests, made by the product's own functions and, for captures, by really crawling."""
+
+from acquisition import claims
+from acquisition.captures import capture_now
+from acquisition.indexing import index_waiting
+from acquisition.models import Capture
+from acquisition.originals import recent_originals
+from acquisition.running import Run
+from catalog.records import publish_collection
+from collection.models import Site
+from collection.nominations import Proposal, approve, nominate
+from collection.values import Schema
+from crawler.politeness import LocalGate
+
+
+def nominated_site(collection, url="http://site.example/", name="", kind="", by=None, **values):
+    """`values` are by the keys of the fields of the producer type `kind`."""
+    schema = Schema(collection)
+    proposal = Proposal(url, name, schema.producer_type(kind) if kind else None)
+    for key, text in values.items():
+        field = schema.field(proposal.producer_type, key)
+        proposal.values[field] = schema.read(field, text)
+    return nominate(collection, proposal, by).site
+
+
+def approved_site(collection, *args, **kwargs):
+    site = nominated_site(collection, *args, **kwargs)
+    approve(site.nominations.all(), None)
+    site.refresh_from_db()
+    return site
+
+
+def capture(site):
+    """Capture a site in this thread, as a crawl worker and then the indexer would. It must be on loopback."""
+    (pk,) = capture_now(Site.objects.filter(pk=site.pk), None, delay=0)
+    Capture.objects.filter(pk=pk).update(state=Capture.State.RUNNING, attempt=1)
+    run = Run(Capture.objects.get(pk=pk), LocalGate(), recent_originals([site.pk])[site.pk], lambda: None)
+    run.run()
+    claims.release(run.capture, run.engine.progress, run.next_state, run.message)
+    index_waiting()
+    return Capture.objects.get(pk=pk)
+
+
+def public_capture(collection, url, *args, **kwargs):
+    """A site that has come the whole way."""
+    made = capture(approved_site(collection, url, *args, **kwargs))
+    publish_collection(collection, None)
+    return Capture.objects.get(pk=made.pk)
+
+
+def body(response):
+    return b"".join(response.streaming_content) if response.streaming else response.content

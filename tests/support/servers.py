@@ -1,0 +1,79 @@
+"""Throwaway PostgreSQL and Redis servers, from the installed programs."""
+
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager
+
+import psycopg2
+
+from tests.support.needs import eventually, program
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as sock:
+        return sock.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as sock:
+        return sock.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def running(command, stop=signal.SIGTERM, **options):
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(stop)
+
+
+class PostgreSql:
+    def __init__(self, port):
+        self.port, self._numbers = port, itertools.count()
+
+    def url(self, name="postgres"):
+        return f"postgres://postgres@127.0.0.1:{self.port}/{name}"
+
+    def is_ready(self):
+        try:
+            psycopg2.connect(self.url()).close()
+        except psycopg2.OperationalError:
+            return False
+        return True
+
+    def new_database(self):
+        name = f"archive_{next(self._numbers)}"
+        with closing(psycopg2.connect(self.url())) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+
+@contextmanager
+def postgresql():
+    initdb, postgres, server = program("initdb"), program("postgres"), PostgreSql(free_port())
+    with tempfile.TemporaryDirectory(prefix="gleanery-postgresql-") as folder:
+        options = {"cwd": folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            shutil.chown(folder, "nobody")
+            options["user"] = "nobody"
+        create = [initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
+        subprocess.run(create, check=True, capture_output=True, **options)
+        command = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), "-k", "", "-F"]
+        with running(command, signal.SIGINT, **options):
+            eventually(server.is_ready)
+            yield server
+
+
+@contextmanager
+def redis():
+    port = free_port()
+    with running([program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]):
+        eventually(lambda: is_listening(port))
+        yield f"redis://127.0.0.1:{port}/0"
