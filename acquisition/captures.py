@@ -1,18 +1,17 @@
 """Asking for captures."""
 
-from collections import defaultdict
+from dataclasses import replace
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
 from acquisition.tasks import wake_dispatcher
-from collection.models import Seed, Site
+from collection.crawl_settings import SettingsMaker, with_capture_details
+from collection.models import Site
 from collection.nudges import nudge
 from collection.timeline import Actor, note
-from crawler.settings import Settings, user_agent_for
 
 
 @transaction.atomic
@@ -22,20 +21,13 @@ def capture_now(sites: QuerySet[Site], actor: Actor, *, delay: float | None = No
     list(approved.select_for_update().order_by("pk").values_list("pk"))  # a double click must not capture twice
     under_way = Capture.objects.filter(site__in=approved, state__in=Capture.UNDER_WAY)
     existing = list(under_way.values_list("pk", flat=True))
-    seeds = defaultdict(list)
-    wanted = Seed.objects.filter(site__in=approved).exclude(site__in=under_way.values("site"))
-    for site_id, url in wanted.values_list("site", "url"):
-        seeds[site_id].append(url)
-    agent = user_agent_for(settings.INSTITUTION, settings.APP_URL + "/")
-    created = Capture.objects.bulk_create(
-        (
-            Capture(
-                site_id=pk, requested_by=actor, crawl_settings=Settings(urls, delay=delay, user_agent=agent).to_json()
-            )
-            for pk, urls in seeds.items()
-        ),
-        batch_size=500,
-    )
-    note(seeds, actor, "capture-requested", _("Capture requested"))
+    maker, captures = SettingsMaker(), []
+    for site in with_capture_details(approved.exclude(pk__in=under_way.values("site"))).order_by("pk").iterator(900):
+        frozen = maker.settings_for(site)
+        if frozen.seeds:
+            chosen = frozen if delay is None else replace(frozen, delay=delay)
+            captures.append(Capture(site_id=site.pk, requested_by=actor, crawl_settings=chosen.to_json()))
+    created = Capture.objects.bulk_create(captures, batch_size=500)
+    note([capture.site_id for capture in created], actor, "capture-requested", _("Capture requested"))
     nudge(wake_dispatcher)
     return existing + [capture.pk for capture in created]

@@ -1,17 +1,48 @@
 """/api/v1/: each app's routes under one root."""
 
+from django.http import StreamingHttpResponse
 from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
+from rest_framework.request import Request
 from rest_framework.routers import DefaultRouter
+from rest_framework.views import APIView
 
-import acquisition.api
+import acquisition.api.captures
 import catalog.api
-import collection.api.routes
+import collection.api.collections
+import collection.api.nominations
+import collection.api.seedlists
+import collection.api.sites
+from archive_site import exports
+
+
+class ExportView(APIView):
+    @extend_schema(
+        parameters=[OpenApiParameter("name", location=OpenApiParameter.PATH, enum=list(exports.FORMATS))],
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, slug: str, name: str) -> StreamingHttpResponse:
+        """The same file as the `export` command writes."""
+        return exports.download(request.user, slug, name)
+
 
 router = DefaultRouter()
 router.include_format_suffixes = False
-for routes in (collection.api.routes, acquisition.api, catalog.api):
+for routes in (
+    collection.api.collections,
+    collection.api.sites,
+    collection.api.nominations,
+    collection.api.seedlists,
+    acquisition.api.captures,
+    catalog.api,
+):
     router.registry.extend(routes.router.registry)
 
 app_name = "api"
-urlpatterns = [path("schema/", SpectacularAPIView.as_view(), name="schema"), *router.urls]
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("collections/<slug:slug>/exports/<slug:name>/", ExportView.as_view(), name="export"),
+    *router.urls,
+]

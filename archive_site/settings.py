@@ -18,6 +18,7 @@ DATA_DIR = environment.data_folder()
 APP_URL, REPLAY_URL = environment.origins()
 INSTITUTION = env("GLEANERY_NAME", default="Gleanery")
 LOGO = env("GLEANERY_LOGO", default="")
+CONTACT = env("GLEANERY_CONTACT", default="")
 TIME_ZONE = env("GLEANERY_TIME_ZONE", default="UTC")
 try:
     NETWORK_GUARD = Guard.from_environment()
@@ -137,6 +138,15 @@ STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": CAPTURES_DIR}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+
+MAIL_IS_SENT = bool(os.environ.get("EMAIL_URL"))  # if not, mail goes to a folder, and the pages must say so
+OUTBOX_DIR = DATA_DIR / "outbox"
+if MAIL_IS_SENT:
+    vars().update(env.email_url("EMAIL_URL"))
+else:
+    EMAIL_BACKEND, EMAIL_FILE_PATH = "django.core.mail.backends.filebased.EmailBackend", OUTBOX_DIR
+EMAIL_TIMEOUT = 30
+DEFAULT_FROM_EMAIL = CONTACT or f"archive@{ALLOWED_HOSTS[0]}"
 
 # Celery
 

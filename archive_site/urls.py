@@ -3,12 +3,14 @@
 from django.urls import include, path
 
 from archive_site import branding
-from archive_site.pages import collections, home, sites
+from archive_site.pages import collections, exports, home, sites
 
 urlpatterns = [
     path("staff/", home.staff_home, name="staff_home"),
     path("staff/collections/<slug:slug>/", collections.overview, name="collection_overview"),
     path("staff/collections/<slug:slug>/sites/", sites.site_list, name="site_list"),
+    path("staff/collections/<slug:slug>/exports/", exports.export_list, name="exports"),
+    path("staff/collections/<slug:slug>/exports/<slug:name>/", exports.export, name="export"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),
     path("logo", branding.logo, name="logo"),
     path("api/v1/", include("archive_site.api")),

@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
+from collection.buckets import add_standard_buckets
 from collection.models import Collection
 from collection.setups import apply_setup, load_template
 
@@ -17,6 +18,7 @@ def create_collection(
     collection = Collection(slug=slug, title=title, policy=policy, description=description)
     collection.full_clean()
     collection.save()
+    add_standard_buckets(collection)
     apply_setup(collection, load_template(template))
     return collection
 

@@ -1,5 +1,13 @@
-"""News for the apps above. Each is sent inside the transaction that made the change, with `site_ids` and `actor`."""
+"""News for the apps above. Each is sent inside the transaction that made the change."""
 
 from django.dispatch import Signal
 
+# These come with `site_ids` and `actor`.
 sites_approved = Signal()
+sites_changed = Signal()  # a name, a field's value, a seed or a profile
+sites_rescheduled = Signal()  # an approved site's own `bucket` was changed
+sites_deactivated = Signal()
+sites_reactivated = Signal()
+
+# With `merged`, `kept` and `actor`. The merged site's seeds have moved; each app moves what it holds.
+site_merged = Signal()

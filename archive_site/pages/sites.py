@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.captures import capture_now
 from acquisition.models import Capture
-from acquisition.views import announce_captures
+from acquisition.views.captures import announce_captures
 from archive_site.pipeline import FAILING, NEVER_CAPTURED, stages_of, with_last_capture
 from catalog.models import Record
 from catalog.views.staff import publish_chosen

@@ -1,3 +1,4 @@
+import collection.profiles
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -14,19 +15,15 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Collection',
+            name='Bucket',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('slug', models.SlugField(error_messages={'invalid': 'A short name has only letters, digits and hyphens, such as election-2026.', 'unique': 'A collection with this short name exists already. Choose another.'}, help_text='Used in web addresses, so it cannot be changed later. For example: election-2026', max_length=60, unique=True, verbose_name='short name')),
-                ('title', models.CharField(max_length=200, verbose_name='title')),
-                ('description', models.TextField(blank=True, help_text='Shown to the public.', verbose_name='description')),
-                ('policy', models.CharField(choices=[('open', 'Open: public once published'), ('opt-out', 'Opt-out: public after the owner has had notice, unless they refuse'), ('opt-in', "Opt-in: public only with the owner's permission"), ('legal-deposit', 'Legal deposit: in the reading room, and public with permission')], default='open', max_length=20, verbose_name='access policy')),
-                ('launched_at', models.DateTimeField(blank=True, editable=False, null=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('slug', models.SlugField(max_length=60)),
+                ('name', models.CharField(max_length=100, verbose_name='name')),
+                ('rule', models.CharField(blank=True, max_length=200, verbose_name='rule')),
             ],
             options={
-                'ordering': ['title', 'pk'],
+                'ordering': ['pk'],
             },
         ),
         migrations.CreateModel(
@@ -54,19 +51,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name='ProducerType',
+            name='Collection',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('slug', models.SlugField(max_length=60)),
-                ('name', models.CharField(max_length=100, verbose_name='name')),
-                ('definition', models.TextField(blank=True, verbose_name='definition')),
-                ('personal', models.BooleanField(default=False, verbose_name='the producers are people, not organisations')),
-                ('position', models.PositiveIntegerField(default=0)),
-                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='producer_types', to='collections.collection')),
+                ('slug', models.SlugField(error_messages={'invalid': 'A short name has only letters, digits and hyphens, such as election-2026.', 'unique': 'A collection with this short name exists already. Choose another.'}, help_text='Used in web addresses, so it cannot be changed later. For example: election-2026', max_length=60, unique=True, verbose_name='short name')),
+                ('title', models.CharField(max_length=200, verbose_name='title')),
+                ('description', models.TextField(blank=True, help_text='Shown to the public.', verbose_name='description')),
+                ('policy', models.CharField(choices=[('open', 'Open: public once published'), ('opt-out', 'Opt-out: public after the owner has had notice, unless they refuse'), ('opt-in', "Opt-in: public only with the owner's permission"), ('legal-deposit', 'Legal deposit: in the reading room, and public with permission')], default='open', max_length=20, verbose_name='access policy')),
+                ('starts_on', models.DateField(blank=True, null=True, verbose_name='start date')),
+                ('ends_on', models.DateField(blank=True, null=True, verbose_name='end date')),
+                ('time_zone', models.CharField(default=django.utils.timezone.get_default_timezone_name, max_length=60, verbose_name='time zone')),
+                ('byte_budget', models.PositiveBigIntegerField(blank=True, null=True, verbose_name='storage budget')),
+                ('default_profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
+                ('closed_at', models.DateTimeField(blank=True, editable=False, null=True)),
+                ('launched_at', models.DateTimeField(blank=True, editable=False, null=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('default_bucket', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='collections.bucket', verbose_name='default frequency')),
             ],
             options={
-                'ordering': ['position', 'pk'],
+                'ordering': ['title', 'pk'],
             },
+        ),
+        migrations.AddField(
+            model_name='bucket',
+            name='collection',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='buckets', to='collections.collection'),
         ),
         migrations.CreateModel(
             name='Producer',
@@ -74,8 +84,44 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(blank=True, max_length=300, verbose_name='name')),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='producers', to='collections.collection')),
-                ('type', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='producers', to='collections.producertype')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Contact',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('email', 'E-mail'), ('post', 'Post'), ('phone', 'Phone'), ('form', 'Web form')], default='email', max_length=10, verbose_name='kind')),
+                ('address', models.CharField(max_length=500, verbose_name='address or number')),
+                ('name', models.CharField(blank=True, max_length=200, verbose_name="contact's name")),
+                ('source', models.CharField(blank=True, max_length=300, verbose_name='source')),
+                ('producer', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='contacts', to='collections.producer')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='ProducerType',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(max_length=60)),
+                ('name', models.CharField(max_length=100, verbose_name='name')),
+                ('definition', models.TextField(blank=True, verbose_name='definition')),
+                ('personal', models.BooleanField(default=False, verbose_name='the producers are people, not organisations')),
+                ('default_profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
+                ('launched_at', models.DateTimeField(blank=True, editable=False, null=True)),
+                ('position', models.PositiveIntegerField(default=0)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='producer_types', to='collections.collection')),
+                ('default_bucket', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='collections.bucket', verbose_name='default frequency')),
+            ],
+            options={
+                'ordering': ['position', 'pk'],
+            },
+        ),
+        migrations.AddField(
+            model_name='producer',
+            name='type',
+            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='producers', to='collections.producertype'),
         ),
         migrations.CreateModel(
             name='Field',
@@ -109,11 +155,17 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('url', models.CharField(max_length=2000)),
-                ('state', models.CharField(choices=[('nominated', 'Nominated'), ('approved', 'Approved'), ('rejected', 'Rejected')], default='nominated', max_length=20)),
+                ('state', models.CharField(choices=[('nominated', 'Nominated'), ('approved', 'Approved'), ('rejected', 'Rejected'), ('inactive', 'Inactive'), ('merged', 'Merged')], default='nominated', max_length=20)),
+                ('profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
+                ('high_priority', models.BooleanField(default=False, verbose_name='high priority')),
+                ('tags', models.JSONField(blank=True, default=list, verbose_name='tags')),
+                ('notes', models.TextField(blank=True, verbose_name='curatorial notes')),
                 ('published_at', models.DateTimeField(editable=False, null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('bucket', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='collections.bucket')),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sites', to='collections.collection')),
+                ('merged_into', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='merged_sites', to='collections.site')),
                 ('producer', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='sites', to='collections.producer')),
             ],
         ),
@@ -123,6 +175,8 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('url', models.CharField(max_length=2000)),
                 ('key', models.CharField(max_length=2000)),
+                ('starts_on', models.DateField(blank=True, null=True, verbose_name='from')),
+                ('ends_on', models.DateField(blank=True, null=True, verbose_name='until')),
                 ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='seeds', to='collections.collection')),
                 ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seeds', to='collections.site')),
             ],
@@ -188,6 +242,14 @@ class Migration(migrations.Migration):
             model_name='field',
             name='vocabulary',
             field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='fields', to='collections.vocabulary'),
+        ),
+        migrations.AddConstraint(
+            model_name='bucket',
+            constraint=models.UniqueConstraint(fields=('collection', 'slug'), name='one_bucket_per_slug'),
+        ),
+        migrations.AddConstraint(
+            model_name='contact',
+            constraint=models.UniqueConstraint(fields=('producer', 'kind', 'address'), name='one_of_each_contact'),
         ),
         migrations.AddConstraint(
             model_name='producertype',

@@ -1,5 +1,8 @@
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
+from collection.profiles import ProfileField
 
 
 class Collection(models.Model):
@@ -24,6 +27,15 @@ class Collection(models.Model):
     title = models.CharField(_("title"), max_length=200)
     description = models.TextField(_("description"), blank=True, help_text=_("Shown to the public."))
     policy = models.CharField(_("access policy"), max_length=20, choices=Policy, default=Policy.OPEN)
+    starts_on = models.DateField(_("start date"), null=True, blank=True)
+    ends_on = models.DateField(_("end date"), null=True, blank=True)  # the last day of capturing
+    time_zone = models.CharField(_("time zone"), max_length=60, default=timezone.get_default_timezone_name)
+    byte_budget = models.PositiveBigIntegerField(_("storage budget"), null=True, blank=True)
+    default_profile = ProfileField()
+    default_bucket = models.ForeignKey(
+        "Bucket", models.RESTRICT, verbose_name=_("default frequency"), null=True, blank=True, related_name="+"
+    )
+    closed_at = models.DateTimeField(null=True, blank=True, editable=False)
     launched_at = models.DateTimeField(null=True, blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)

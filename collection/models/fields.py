@@ -4,6 +4,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
+from collection.profiles import ProfileField
 
 
 class ProducerType(models.Model):
@@ -14,6 +15,11 @@ class ProducerType(models.Model):
     name = models.CharField(_("name"), max_length=100)
     definition = models.TextField(_("definition"), blank=True)
     personal = models.BooleanField(_("the producers are people, not organisations"), default=False)
+    default_profile = ProfileField()
+    default_bucket = models.ForeignKey(
+        "Bucket", models.RESTRICT, verbose_name=_("default frequency"), null=True, blank=True, related_name="+"
+    )
+    launched_at = models.DateTimeField(null=True, blank=True, editable=False)  # ahead of its collection
     position = models.PositiveIntegerField(default=0)
 
     class Meta:

@@ -1,23 +1,13 @@
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from collection.models.buckets import Bucket
 from collection.models.collections import Collection
-from collection.models.fields import ProducerType
+from collection.models.producers import Producer
+from collection.profiles import ProfileField
 from crawler.urls import MAX_SEED_LENGTH
-
-
-class Producer(models.Model):
-    """Who makes a site. Every site has one, whose name may not be known yet."""
-
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="producers")
-    type = models.ForeignKey(ProducerType, models.RESTRICT, null=True, blank=True, related_name="producers")
-    name = models.CharField(_("name"), max_length=300, blank=True)
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class Site(models.Model):
@@ -27,11 +17,19 @@ class Site(models.Model):
         NOMINATED = "nominated", _("Nominated")
         APPROVED = "approved", _("Approved")
         REJECTED = "rejected", _("Rejected")
+        INACTIVE = "inactive", _("Inactive")  # no longer captured, but still in the archive
+        MERGED = "merged", _("Merged")
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="sites")
     producer = models.ForeignKey(Producer, models.RESTRICT, related_name="sites")
     url = models.CharField(max_length=MAX_SEED_LENGTH)  # of its main seed, repeated here for lists
     state = models.CharField(max_length=20, choices=State, default=State.NOMINATED)
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, editable=False, related_name="merged_sites")
+    profile = ProfileField()
+    bucket = models.ForeignKey(Bucket, models.RESTRICT, null=True, blank=True, related_name="+", db_index=False)
+    high_priority = models.BooleanField(_("high priority"), default=False)
+    tags = models.JSONField(_("tags"), default=list, blank=True)
+    notes = models.TextField(_("curatorial notes"), blank=True)  # private
     published_at = models.DateTimeField(null=True, editable=False)  # kept by the catalogue, for access to read
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -50,6 +48,12 @@ class Site(models.Model):
         return self.url.partition("://")[2].removeprefix("www.").removesuffix("/")
 
 
+class SeedQuerySet(models.QuerySet["Seed"]):
+    def current(self) -> "SeedQuerySet":
+        today = timezone.localdate()
+        return self.exclude(starts_on__gt=today).exclude(ends_on__lte=today)
+
+
 class Seed(models.Model):
     """An address at which a site's captures begin."""
 
@@ -57,6 +61,10 @@ class Seed(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="seeds", db_index=False)
     url = models.CharField(max_length=MAX_SEED_LENGTH)
     key = models.CharField(max_length=MAX_SEED_LENGTH)  # see collection.seeds.seed_key
+    starts_on = models.DateField(_("from"), null=True, blank=True)
+    ends_on = models.DateField(_("until"), null=True, blank=True)  # the first day on which it is not captured
+
+    objects = SeedQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]
@@ -64,39 +72,3 @@ class Seed(models.Model):
 
     def __str__(self) -> str:
         return self.url
-
-
-class Nomination(models.Model):
-    """A proposal to collect a site, and the decision on it."""
-
-    class State(models.TextChoices):
-        PENDING = "pending", _("Awaiting a decision")
-        APPROVED = "approved", _("Approved")
-        REJECTED = "rejected", _("Rejected")
-
-    site = models.ForeignKey(Site, models.CASCADE, related_name="nominations")
-    nominator = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="nominations")
-    reason = models.TextField(_("reason"), blank=True)
-    state = models.CharField(max_length=20, choices=State, default=State.PENDING, db_index=True)
-    answer = models.TextField(blank=True)
-    created_at = models.DateTimeField(default=timezone.now, editable=False)
-    decided_at = models.DateTimeField(null=True, editable=False)
-
-    def __str__(self) -> str:
-        return f"Nomination of {self.site}"
-
-
-class Event(models.Model):
-    """A line of a site's timeline: who, when, what."""
-
-    site = models.ForeignKey(Site, models.CASCADE, related_name="events")
-    at = models.DateTimeField(default=timezone.now)
-    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)
-    kind = models.CharField(max_length=40)
-    text = models.TextField()
-
-    class Meta:
-        ordering = ["-at", "-pk"]
-
-    def __str__(self) -> str:
-        return self.text

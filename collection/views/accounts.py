@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from collection import accounts
-from collection.forms import AccountForm, TokenForm
+from collection.forms.accounts import AccountForm, TokenForm
 from collection.permissions import signed_in
 
 

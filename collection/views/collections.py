@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from collection.forms import CollectionForm, NewCollectionForm
+from collection.forms.collections import CollectionForm, NewCollectionForm
 from collection.lifecycle import create_collection
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require_administrator

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from collection import nominations
 from collection.filters import NominationFilters
-from collection.forms import NominationForm
+from collection.forms.nominations import NominationForm
 from collection.listing import Column, Listing
 from collection.models import Nomination
 from collection.permissions import Ability, collection_for, require, signed_in, site_for

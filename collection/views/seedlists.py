@@ -3,7 +3,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from collection.forms import SeedListForm
+from collection.forms.seedlists import SeedListForm
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.seedlists.importing import import_seeds
 

@@ -1,6 +1,7 @@
-from tests.support.routes import ADMINISTRATORS, CURATORS, MEMBERS, SIGNED_IN, Route, slug
+from tests.support.routes import ADMINISTRATORS, ANYONE, CURATORS, MEMBERS, SIGNED_IN, Route, slug
 
 ROUTES = [
+    Route("collection:for_owners", ANYONE),
     Route("collection:new", ADMINISTRATORS),
     Route("collection:settings", CURATORS, slug),
     Route("api:collection-list", SIGNED_IN),

@@ -9,6 +9,6 @@ def upload(**more):
 
 ROUTES = [
     Route("collection:import", NOMINATORS, slug),
-    Route("api:collection-import", NOMINATORS | {"partner"}, slug, "post", upload()),
-    Route("api:collection-import", DECIDERS, slug, "post", upload(approve=True)),
+    Route("api:seedlist-import", NOMINATORS | {"partner"}, slug, "post", upload()),
+    Route("api:seedlist-import", DECIDERS, slug, "post", upload(approve=True)),
 ]

@@ -1,0 +1,6 @@
+from django.urls import include, path
+
+app_name = "acquisition"
+urlpatterns = [
+    path("", include("acquisition.urls.captures")),
+]

@@ -1,0 +1,36 @@
+"""Every app's exports, for the `export` command, the download page and the API."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from django.http import Http404, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
+
+from collection.models import Collection
+from collection.permissions import Ability, Visitor, collection_for
+from collection.seedlists.exporting import seeds_csv
+
+CSV = ("csv", "text/csv; charset=utf-8")
+
+
+class Export(NamedTuple):
+    description: Any
+    content: Callable[[Collection], Iterable[str | bytes]]
+    kind: tuple[str, str] = CSV  # the file's ending and its media type
+    ability: Ability = Ability.VIEW
+
+
+FORMATS = {
+    "seeds": Export(_("The sites with their fields, as a list that can be imported again"), seeds_csv),
+}
+
+
+def download(user: Visitor, slug: str, name: str) -> StreamingHttpResponse:
+    if name not in FORMATS:
+        raise Http404
+    export = FORMATS[name]
+    ending, media_type = export.kind
+    content = export.content(collection_for(user, export.ability, slug))
+    headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{name}.{ending}")}
+    return StreamingHttpResponse(content, content_type=media_type, headers=headers)

@@ -1,0 +1,7 @@
+from django.urls import path
+
+from collection.views import seedlists
+
+urlpatterns = [
+    path("staff/collections/<slug:slug>/import/", seedlists.import_list, name="import"),
+]
