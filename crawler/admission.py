@@ -1,6 +1,6 @@
 """Which URLs enter the frontier and which leave it to be fetched. Every other one is logged with its rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from crawler.fetcher import Exchange
@@ -30,12 +30,19 @@ class _Redirect(NamedTuple):
 
 class Admission:
     def __init__(self, settings: Settings, state: State, recorder: Recorder, rank: Ranker | None) -> None:
-        self.refused = Recent()  # so that a link on every page is logged once
+        self._refused = Recent()  # so that a link on every page is logged once
+        self._shapes_since_pause: Recent | None = None
         self._settings, self._state, self._recorder, self._rank = settings, state, recorder, rank
         self._novelty = Novelty()
         self._queue_limit = max(MIN_QUEUE, 2 * settings.max_urls)
         self._host_sitemaps = 0
         self._redirects: dict[int, _Redirect] = {}
+
+    def resume(self, refusals: Iterable[tuple[str, str]]) -> None:
+        """Carry on after a pause, given each URL and rule that was logged before it."""
+        for refusal in refusals:
+            self._refused.is_new(refusal)
+        self._shapes_since_pause = Recent()
 
     def consider(self, source: Candidate, found: Found, *, follow: bool = True) -> None:
         """Queue what a response leads to. Without `follow`, only its requisites."""
@@ -110,6 +117,8 @@ class Admission:
                 self._state.record("brought", candidate, brought)
         elif exchange.status < 300:
             brought = self._read(candidate, found) if found.text else self._novelty.of_file(exchange.digest)
+            if self._is_first_since_pause(candidate) and self._state.learner.doubts(candidate):
+                brought = min(brought, Yield.LITTLE)
             self._state.record("brought", candidate, brought)
         elif Address.of(candidate.url).hint:  # such as a reply form that wants us to sign in
             self._state.record("brought", candidate, Yield.NOTHING)
@@ -117,6 +126,10 @@ class Admission:
             self._state.record(
                 *(("passed", candidate) if exchange.status < 400 else ("brought", candidate, Yield.LITTLE))
             )
+
+    def _is_first_since_pause(self, candidate: Candidate) -> bool:
+        """The text seen before a pause is forgotten, so the first page of each shape seems new whatever it holds."""
+        return self._shapes_since_pause is not None and self._shapes_since_pause.is_new(Address.of(candidate.url).shape)
 
     def _read(self, candidate: Candidate, found: Found) -> Yield:
         if not found.text:
@@ -158,7 +171,7 @@ class Admission:
 
     def _refuse(self, candidate: Candidate, status: int, rule: str) -> bool:
         """False if that was logged before."""
-        is_new = self.refused.is_new((candidate.url, rule))
+        is_new = self._refused.is_new((candidate.url, rule))
         if is_new:
             self._recorder.missed(candidate, status, rule)
         return is_new

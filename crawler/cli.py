@@ -2,6 +2,7 @@
 
 import argparse
 import fcntl
+import gc
 import math
 import os
 import shlex
@@ -87,6 +88,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="gleanery crawl", description=HELP)
     add_arguments(parser)
+    gc.freeze()  # the collector need not search the loaded modules, again and again
     return crawl(parser.parse_args(arguments))
 
 
@@ -206,7 +208,7 @@ def _summarise(engine: Engine, ended: Outcome, folder: Path, took: float) -> Non
     for seed in ended.seeds:
         if seed.problem or seed.note:
             _say(f"{seed.url}: {seed.problem} {seed.note}".replace("  ", " ").rstrip())
-    for trap in list(read_traps(folder))[:10]:
+    for trap in list(read_traps(folder))[:5]:
         _say(f"A trap, with {trap.dropped:,} URLs left out. To skip it: --exclude-pattern {shlex.quote(trap.pattern)}")
     if ended.problem:
         _say(ended.problem)

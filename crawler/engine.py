@@ -108,7 +108,7 @@ class Engine:
     def _restore(self) -> None:
         for event in journal.read_events(self._folder):
             self._state.apply(event)
-        self._admission.refused.unseen((line.url, line.rule) for line in log.read_log(self._folder, "rule:"))
+        self._admission.resume((line.url, line.rule) for line in log.read_log(self._folder, "rule:"))
         self.progress.queued = len(self._state.frontier)
 
     def _crawl(self) -> str:

@@ -52,11 +52,10 @@ def recover(folder: Path, earlier: Path | None) -> dict[str, int]:
         sizes = _completed(source)
         for name, size in sizes.items():  # the journal comes last, and makes the folder resumable by itself
             _carry(source / name, folder / name, size)
-        for leftover in folder.iterdir():
-            if leftover.name.endswith((OPEN_SUFFIX, PARTIAL_SUFFIX)) or (
-                leftover.name in LINE_FILES and leftover.name not in sizes
-            ):
-                leftover.unlink()
+        for name in set(LINE_FILES) - set(sizes):
+            (folder / name).unlink(missing_ok=True)
+        for begun in folder.glob(f"*-{'[0-9]' * 5}.warc.gz{OPEN_SUFFIX}"):  # with not one whole step in it
+            begun.unlink()
     elif source != folder:
         for path in sorted(source.iterdir(), key=lambda path: path.name == outcome.FILE_NAME):
             if path.is_file() and path.name != FILE_NAME and not path.name.endswith(PARTIAL_SUFFIX):

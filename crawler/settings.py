@@ -78,6 +78,11 @@ class Settings:
             raise ValueError(f"“{self.robots}” is no way to treat robots.txt. Choose: {', '.join(ROBOTS_MODES)}.")
         if self.robots == "ignore" and not self.robots_reason.strip():
             raise ValueError("Give the reason for ignoring robots.txt, such as the owner's permission.")
+        if not (self.user_agent.isascii() and self.user_agent.isprintable() and self.user_agent[:1].strip()):
+            raise ValueError("The User-Agent must be one line of plain ASCII text.")
+        for name in ("max_urls", "max_bytes", "max_seconds", "max_file_bytes"):
+            if (limit := getattr(self, name)) is not None and limit <= 0:
+                raise ValueError(f"The limit {name} must be more than 0.")
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import threading
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -25,8 +24,8 @@ from crawler.statuses import Cancelled
 
 OPEN_SUFFIX = ".open"
 _REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
-_PACKED_ALREADY = re.compile(r"(video|audio)/(?!.*(wav|mpegurl))|image/(jpeg|png|gif|webp|avif)|.*(zip|woff2?)$")
 _BLOCK = 1 << 20
+_LEVEL = 5  # files 1% larger than at the usual 6, in three quarters of the time
 
 
 class Original(NamedTuple):
@@ -108,11 +107,7 @@ class WarcWriter:
             )
         if exchange.truncated:
             headers.append(("WARC-Truncated", exchange.truncated))
-        packed = exchange.header("content-encoding") or _PACKED_ALREADY.match(exchange.mime)
-        # Level 1 would make such a body larger, and any other is slow to gain nothing.
-        return self._record(
-            "response", headers, exchange.head, exchange.body, level=0 if packed and exchange.size > 65536 else 5
-        )
+        return self._record("response", headers, exchange.head, exchange.body)
 
     def _fields(self, kind: str, headers: Headers, fields: Headers) -> str:
         content = "".join(f"{name}: {value}\r\n" for name, value in fields).encode()
@@ -120,13 +115,15 @@ class WarcWriter:
             headers = [*headers, ("WARC-Payload-Digest", digest_label(hashlib.sha1(content)))]
         return self._record(kind, headers, b"", BytesIO(content))
 
-    def _record(self, kind: str, headers: Headers, head: bytes, body: IO[bytes], level: int = 5) -> str:
+    def _record(self, kind: str, headers: Headers, head: bytes, body: IO[bytes]) -> str:
         """Given both digests and the length, warcio has no need to copy the body."""
-        digest = hashlib.sha1(head)
+        digest, level = hashlib.sha1(head), _LEVEL
         body.seek(0)
         while block := body.read(_BLOCK):
             digest.update(block)
             self._members.check_cancelled(block)
+            if body.tell() == _BLOCK and len(zlib_ng.compress(block[-65536:], 2)) > 65000:
+                level = 0  # video and the like are slow to compress, and get no smaller
         size = body.tell()
         body.seek(0)
         record_id = f"<urn:uuid:{uuid4()}>"

@@ -1,6 +1,7 @@
 """What the extractors collect from one response."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -8,6 +9,8 @@ from crawler.frontier import Hop
 from crawler.urls import resolve
 
 MAX_LINKS = 110_000  # room for a list of as many pages as a capture takes by default
+
+_in_folder = lru_cache(4096)(resolve)  # the pages of one folder share most of their links
 
 
 class Link(NamedTuple):
@@ -31,7 +34,10 @@ class Found:
             # Browsers send a query in the page's own charset.
             path, _, query = reference.partition("#")[0].partition("?")
             reference = path + "?" + "".join(c if c.isascii() else self._escaped(c) for c in query)
-        return resolve(base or self.base, reference)
+        base = base or self.base
+        if reference[:1].isalnum() and ":" not in reference and len(reference) < 200:
+            return _in_folder(base.partition("?")[0].rpartition("/")[0] + "/", reference)
+        return resolve(base, reference)
 
     def add(self, reference: str | None, hop: Hop, base: str = "") -> None:
         reference = (reference or "").strip()

@@ -13,16 +13,17 @@ from crawler.urls import host_of
 ANCHOR_CHARACTERS = 100
 CONTEXT_CHARACTERS = 50  # on each side
 MAX_NESTED_DOCUMENTS = 2
+MAX_DATA_ATTRIBUTES = 40
 
 _EMBEDDING = {"src", "poster", "background", "lowsrc"}
 _MEDIA = {"img", "source", "video", "audio", "iframe", "embed"}
 # What is not named here is passed over inside the parser, which is many times faster than in Python.
 _ELEMENTS = (
-    ":is(img,link,meta,script,style,source,video,audio,iframe,object,param,image,use,feImage,option,template,"
-    "[src],[style],[background],[onclick],[onmouseover],[data-src],[data-bg],[data-background],[data-background-image],"
-    "[data-bgset],[data-image],[data-href],[data-url])"
+    "link,meta,script,style,video,iframe,object,param,image,use,option,template,"
+    "[src],[srcset],[style],[background],[onclick],[onmouseover]"
 )
 _ANCHORS = ':is(a,area)[href]:not([href^="#"])'
+_DATA_ATTRIBUTE = re.compile(r"""(data-[a-zA-Z0-9_-]{1,40}+)=["']?+[^"'<>./?]{0,200}+(?:[./?]|(?<=[{\[])")""")
 _LAZY = re.compile(r"data-(?:.*-)?(?:src|original|lazy|bg|background|image|poster|echo)")
 _PICTURE_META = re.compile(r"(og:(image|video|audio)(:url|:secure_url)?|twitter:image(:src)?|msapplication-tileimage)")
 _SRCSET_URL = re.compile(r"([^\s,]\S*+)(?:(?<=,)|[^,]*+)")
@@ -31,10 +32,13 @@ _UNREAD = ["script", "style", "textarea", "select", "template"]
 
 
 def extract(text: str, found: Found, nesting: int = 0) -> None:
+    # Lazy-loading scripts name their attributes as they please, so we look for those that may hold an address.
+    data_attributes = list(dict.fromkeys(_DATA_ATTRIBUTE.findall(text)))[:MAX_DATA_ATTRIBUTES]
+    elements = f":is({_ELEMENTS}{''.join(f',[{name}]' for name in data_attributes)})"
     for number, tree in enumerate(parse_pieces(text), 1):
         if number == 1 and not nesting and (base := tree.css_first("base[href]")):
             found.base = found.absolute(base.attributes["href"] or "") or found.base
-        for node in tree.css(_ELEMENTS):
+        for node in tree.css(elements):
             _element(node, found, nesting)
         _anchors(tree, found)
         if tree.body:
@@ -53,7 +57,7 @@ def _nested(text: str | None, found: Found, nesting: int) -> None:
 def _anchors(tree: LexborHTMLParser, found: Found) -> None:
     host, seen = host_of(found.base), set()
     for node in tree.css(_ANCHORS):
-        href = node.attributes.get("href") or ""
+        href = node.attrs.get("href") or ""
         reference = href.partition("#")[0]
         if reference in seen:
             continue
@@ -95,7 +99,7 @@ def _element(node: LexborNode, found: Found, nesting: int) -> None:
             css.extract(node.text(), found)
         case "script":
             script.extract(node.text(), found)
-        case "image" | "use" | "feImage" | "feimage":
+        case "image" | "use":
             found.add(attributes.get("href") or attributes.get("xlink:href"), Hop.EMBED)
         case "object":
             found.add(attributes.get("data"), Hop.EMBED)

@@ -11,7 +11,8 @@ _ADDRESS = re.compile(
     rf"(?:(?:https?:)?//[^/]+/)?[\w~%@,=:/.-]*[\w)-]\.(?:(?P<requisite>{_REQUISITES})|{_PAGES})(?:[?#].*)?",
     re.IGNORECASE,
 )
-_STRING = re.compile(r"""["'`]([^\s"'`<>{}|^*]{4,1000}+)(?=["'`])""")
+_STRING = re.compile(r"""["'`]([^\s"'`<>{}|^*.]{0,500}+\.[^\s"'`<>{}|^*]{2,1000}+)(?=["'`])""")  # with a dot in it
+_EXTENSION = re.compile(rf"\.(?:{_REQUISITES}|{_PAGES})\b", re.IGNORECASE)
 _IMPORT = re.compile(r"""(?:import\s*+\(?|from)\s*+["']((?:\.{0,2}|https?:/)/[^\s"']{1,1000}+)["'](?!\s*\+)""")
 _NAVIGATION = re.compile(
     r"""(?:location(?:\.href)?\s*+=|(?:location\.(?:assign|replace)|window\.open)\s*+\()"""
@@ -28,7 +29,7 @@ def extract(text: str, found: Found, page: str = "") -> None:
     for reference in _NAVIGATION.findall(text):
         found.add(_unescaped(reference), Hop.INFERRED, page)
     for string in _STRING.finditer(text):
-        if "." not in string[1] or string[1] in imported:
+        if not _EXTENSION.search(string[1]) or string[1] in imported:
             continue
         # Part of an address that is put together at run time is no address.
         joined = text[max(0, string.start() - 3) : string.start()].rstrip().endswith("+")

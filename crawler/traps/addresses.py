@@ -1,6 +1,7 @@
 """What a URL has in common with others: its shape, its family, and any hint that it is another view of a page."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
@@ -26,12 +27,13 @@ class Address(NamedTuple):
     parameters: tuple[str, ...]  # their names, and the values of those in _ROUTING
     hint: str
 
-    @classmethod
-    def of(cls, url: str) -> "Address":
+    @staticmethod
+    @lru_cache(2048)
+    def of(url: str) -> "Address":
         location, _, query = url.partition("?")
         _, _, host, *segments = location.split("/")
         parameters = tuple(dict.fromkeys(map(_parameter, _SEPARATOR.split(query)))) if query else ()
-        return cls(url, host, tuple(map(_segment, segments)), parameters, hint_in(url))
+        return Address(url, host, tuple(map(_segment, segments)), parameters, hint_in(url))
 
     @property
     def shape(self) -> int:

@@ -87,7 +87,9 @@ class Learner:
 
     def abandoned(self) -> Iterator[tuple[Candidate, Suspicion]]:
         for waiting in self._aside.values():
-            yield from waiting
+            # The pattern for the simplest of them covers the rest.
+            suspicion = min(waiting, key=lambda pair: pair[0].url.count("/") + pair[0].url.count("&"))[1]
+            yield from ((candidate, suspicion) for candidate, _ in waiting)
 
     def observe(self, candidate: Candidate, brought: Yield) -> list[Candidate]:
         """Learn from a response. Returns the URLs that were set aside and now deserve their turn."""

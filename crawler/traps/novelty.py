@@ -3,13 +3,14 @@
 import re
 from collections.abc import Hashable, Iterable
 from enum import IntEnum
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from crawler.traps.addresses import words_in
 
 NEW_LETTERS = 8
 NEW_LETTERS_IN_A_VIEW = 80  # a print or reply page may word its own heading
 NEW_NUMBER_PAIRS = 7  # more than a clock and a visitor counter bring
+READ_CHARACTERS = 1_000_000
 REMEMBERED = 250_000
 
 _BREAKS = (". ", ": ", "? ", "! ", " - ", " | ", "“", "”", '"')
@@ -61,10 +62,11 @@ class Novelty:
     def of_page(self, url: str, text: str, requisites: Iterable[str], *, view: bool, by_numbers: bool) -> Yield:
         # A requisite counts by its name: a trap may change its folder or query. New content counts later.
         names = self._files.unseen(requisite.rpartition("/")[2] for requisite in requisites if "?" not in requisite)
-        text = text[:1_000_000]
+        text = text[:READ_CHARACTERS]
+        lines = "\n".join(dict.fromkeys(text.split("\n")))
         for mark in _BREAKS:
-            text = text.replace(mark, "\n")
-        phrases = dict.fromkeys(map(str.strip, text.split("\n")))
+            lines = lines.replace(mark, "\n")
+        phrases = dict.fromkeys(map(str.strip, lines.split("\n")))
         new = self._phrases.unseen(phrases)
         if not new:
             return Yield.NEW if names else Yield.NOTHING
@@ -77,10 +79,10 @@ class Novelty:
         letters = 0
         for number, phrase in enumerate(phrases):
             words = _WORD.findall(phrase[:400].lower())
-            gist = "".join(word for word in words if word not in own_words and not _DATE_WORD.fullmatch(word))
+            gist = "".join(filterfalse(_DATE_WORD.fullmatch, filterfalse(own_words.__contains__, words)))
             if self._gists.is_new(gist):
                 letters += len(gist)
-            if letters >= max(needed, 300) or number > 3000:  # a page that is plainly new need not be read to its end
+            if letters >= max(needed, 150) or number > 3000:  # a page that is plainly new need not be read to its end
                 break
         return letters >= needed
 
