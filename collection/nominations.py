@@ -1,8 +1,5 @@
 """Nominating sites, and deciding on nominations."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
@@ -10,24 +7,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.batches import batches
-from collection.models import Collection, FieldValue, Nomination, Producer, ProducerType, Seed, Site
+from collection.models import Collection, Nomination, Site
+from collection.proposals import Proposal, nominate_all
 from collection.seeds import seed_key
 from collection.signals import sites_approved
 from collection.timeline import Actor, note
-from collection.values import Values, rows_for
-
-MAX_NAME = 300
-
-
-@dataclass
-class Proposal:
-    """What a nominator says of a site, checked but not yet stored."""
-
-    url: str  # from `clean_seed`
-    name: str = ""
-    producer_type: ProducerType | None = None
-    values: Values = field(default_factory=dict)
-    reason: str = ""
 
 
 def nominate(collection: Collection, proposal: Proposal, actor: Actor) -> Nomination:
@@ -37,32 +21,6 @@ def nominate(collection: Collection, proposal: Proposal, actor: Actor) -> Nomina
     site = collection.seeds.get(key=seed_key(proposal.url)).site
     message = _("This collection already has this site: %(site)s (%(state)s).")
     raise ValidationError({"url": message % {"site": site, "state": site.get_state_display().lower()}})
-
-
-def nominate_all(
-    collection: Collection, proposals: Sequence[Proposal], actor: Actor, source: str = ""
-) -> list[Nomination]:
-    """Store the proposals whose sites the collection lacks. `source` names the list that they came from."""
-    text = _("Nominated in the list %(source)s") % {"source": source} if source else _("Nominated")
-    nominations = []
-    for batch in batches(proposals):
-        with transaction.atomic():
-            Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site
-            stored = _store(collection, new_among(collection, batch), actor)
-            note([nomination.site_id for nomination in stored], actor, "nominated", text)
-        nominations += stored
-    return nominations
-
-
-def new_among(collection: Collection, proposals: Sequence[Proposal]) -> list[Proposal]:
-    """The first proposal for each site that the collection does not have yet."""
-    by_key: dict[str, Proposal] = {}
-    for proposal in proposals:
-        by_key.setdefault(seed_key(proposal.url), proposal)
-    for keys in batches(list(by_key)):
-        for key in collection.seeds.filter(key__in=keys).values_list("key", flat=True):
-            del by_key[key]
-    return list(by_key.values())
 
 
 @transaction.atomic
@@ -81,22 +39,6 @@ def reject(nominations: QuerySet[Nomination], actor: Actor, reason: str) -> int:
     site_ids = _decide(nominations, Nomination.State.REJECTED, Site.State.REJECTED, reason)
     note(site_ids, actor, "rejected", _("Rejected: %(reason)s") % {"reason": reason})
     return len(site_ids)
-
-
-def _store(collection: Collection, proposals: list[Proposal], actor: Actor) -> list[Nomination]:
-    producers = Producer.objects.bulk_create(
-        Producer(collection=collection, name=proposal.name, type=proposal.producer_type) for proposal in proposals
-    )
-    sites = Site.objects.bulk_create(
-        Site(collection=collection, producer=producer, url=proposal.url)
-        for producer, proposal in zip(producers, proposals, strict=True)
-    )
-    pairs = list(zip(sites, proposals, strict=True))
-    Seed.objects.bulk_create(Seed(site=s, collection=collection, url=s.url, key=seed_key(s.url)) for s in sites)
-    FieldValue.objects.bulk_create(row for site, proposal in pairs for row in rows_for(site, proposal.values))
-    return Nomination.objects.bulk_create(
-        Nomination(site=site, nominator=actor, reason=proposal.reason) for site, proposal in pairs
-    )
 
 
 def _decide(nominations: QuerySet[Nomination], state: str, site_state: str, answer: str) -> list[int]:

@@ -15,8 +15,8 @@ from collection import nominations
 from collection.api.conventions import CollectionBound, KnownCollection
 from collection.filters import NominationFilters
 from collection.models import Nomination
-from collection.nominations import MAX_NAME, Proposal
 from collection.permissions import Ability, collections_for, require, signed_in
+from collection.proposals import MAX_NAME, Proposal
 from collection.seeds import clean_seed
 from collection.values import Schema
 

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.forms.values import input_for
 from collection.models import Collection, ProducerType
-from collection.nominations import MAX_NAME, Proposal
+from collection.proposals import MAX_NAME, Proposal
 from collection.seeds import clean_seed
 
 

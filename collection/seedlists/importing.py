@@ -7,7 +7,8 @@ from django.core.exceptions import ValidationError
 
 from collection.batches import batches
 from collection.models import Collection, Nomination
-from collection.nominations import approve, new_among, nominate_all
+from collection.nominations import approve
+from collection.proposals import new_among, nominate_all
 from collection.seedlists.mapping import find_mapping
 from collection.seedlists.reading import read_rows
 from collection.seeds import seed_key

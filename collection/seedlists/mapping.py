@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from collection.nominations import MAX_NAME, Proposal
+from collection.proposals import MAX_NAME, Proposal
 from collection.seedlists.reading import Row
 from collection.seeds import clean_seed
 from collection.values import Schema, name_key

@@ -8,7 +8,8 @@ from acquisition.originals import recent_originals
 from acquisition.running import Run
 from catalog.records import publish_collection
 from collection.models import Site
-from collection.nominations import Proposal, approve, nominate
+from collection.nominations import approve, nominate
+from collection.proposals import Proposal
 from collection.values import Schema
 from crawler.politeness import LocalGate
 
