@@ -15,8 +15,9 @@ LEASE = timedelta(seconds=45)
 def claim(worker: str, most: int) -> None:
     """Take waiting captures, and those whose worker has let its lease run out."""
     now = timezone.now()
-    free = Capture.objects.filter(Q(state=Capture.State.WAITING) | Q(state=Capture.State.RUNNING, lease_until__lt=now))
-    if ids := list(free.order_by("pk").values_list("pk", flat=True)[:most]):
+    due = Q(state=Capture.State.WAITING) & ~Q(not_before__gt=now)
+    free = Capture.objects.filter(due | Q(state=Capture.State.RUNNING, lease_until__lt=now))
+    if ids := list(free.order_by("priority", "pk").values_list("pk", flat=True)[:most]):
         free.filter(pk__in=ids).update(
             state=Capture.State.RUNNING,
             worker=worker,

@@ -33,6 +33,7 @@ class Run(threading.Thread):
             f"gleanery-{capture.pk}-{capture.attempt}",
             guard=settings.NETWORK_GUARD,
             gate=gate,
+            priority=capture.priority,
             originals=originals,
             resume_from=_earlier_folder(capture),
         )

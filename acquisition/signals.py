@@ -2,5 +2,6 @@
 
 from django.dispatch import Signal
 
-# With `capture`, now finished or failed and in the index. Sent inside the transaction that ended it.
+# With `capture`, now finished, failed or stopped, and in the index; it may be a test.
+# Sent once for every capture that ends, inside the transaction that ended it.
 capture_finished = Signal()

@@ -1,3 +1,4 @@
+from datetime import datetime
 from pathlib import Path
 
 from django.conf import settings
@@ -7,6 +8,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Site
+from collection.timeline import Actor
+from crawler.settings import Settings
+from crawler.urls import host_of
+
+# Any number from 0 to 100 is a priority. The lower goes first, both for a place in a worker and at a host.
+FIRST_PRIORITY, USUAL_PRIORITY = 0, 50
 
 
 def attempt_folder(capture_id: int, attempt: int) -> Path:
@@ -15,20 +22,38 @@ def attempt_folder(capture_id: int, attempt: int) -> Path:
 
 
 class Capture(models.Model):
-    """One site at one time. It goes from waiting to running to indexing, and ends as finished or failed."""
+    """One site at one time. It goes from waiting to running to indexing, and may be paused on the way.
+
+    It ends as finished if it got a seed, even where someone stopped it early: only a finished capture can be replayed.
+    With no seed, it ends as stopped if someone stopped it, and otherwise as failed.
+    """
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Waiting")
         RUNNING = "running", _("Running")
+        PAUSED = "paused", _("Paused")
         INDEXING = "indexing", _("Indexing")
         FINISHED = "finished", _("Finished")
         FAILED = "failed", _("Failed")
+        STOPPED = "stopped", _("Stopped")
 
-    UNDER_WAY = (State.WAITING, State.RUNNING, State.INDEXING)
+    class Halt(models.TextChoices):
+        """Why it is not to go on. The worker that is running it notices within a second or two."""
+
+        PAUSE = "pause"
+        DISK = "disk"  # a pause that ends by itself once there is room
+        STOP = "stop"  # stays when the capture has ended
+
+    UNDER_WAY = (State.WAITING, State.RUNNING, State.PAUSED, State.INDEXING)
 
     site = models.ForeignKey(Site, models.PROTECT, related_name="captures")
     state = models.CharField(max_length=20, choices=State, default=State.WAITING, db_index=True)
     crawl_settings = models.JSONField()  # a crawler.settings.Settings, frozen when the capture was asked for
+    added_rules = models.JSONField(default=list)  # exclusions added while it was under way
+    host = models.CharField(max_length=300, blank=True)  # of its first seed
+    priority = models.PositiveSmallIntegerField(default=USUAL_PRIORITY)
+    not_before = models.DateTimeField(null=True)
+    halt = models.CharField(max_length=10, choices=Halt, blank=True)
     is_test = models.BooleanField(default=False)
     withheld = models.BooleanField(default=False)
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -41,6 +66,7 @@ class Capture(models.Model):
     lease_until = models.DateTimeField(null=True)
     attempt = models.PositiveIntegerField(default=0)
     index_attempt = models.PositiveIntegerField(default=0)
+    deaths = models.PositiveSmallIntegerField(default=0)  # of workers that were running it, since it last got anywhere
 
     url_count = models.PositiveIntegerField(default=0)
     byte_count = models.PositiveBigIntegerField(default=0)
@@ -60,15 +86,40 @@ class Capture(models.Model):
 
     @property
     def seed_url(self) -> str:
-        return self.crawl_settings["seeds"][0]
+        return next(iter(self.crawl_settings.get("seeds", ())), self.entry_url)
 
     @property
     def is_under_way(self) -> bool:
         return self.state in self.UNDER_WAY
 
     @property
+    def stopped_early(self) -> bool:
+        return self.halt == self.Halt.STOP
+
+    @property
     def folder(self) -> Path:
         return attempt_folder(self.pk, self.attempt)
+
+
+def build_capture(
+    site: Site,
+    frozen: Settings,
+    actor: Actor,
+    *,
+    priority: int = USUAL_PRIORITY,
+    not_before: datetime | None = None,
+    is_test: bool = False,
+) -> Capture:
+    """Unsaved, for `bulk_create`. `frozen` must have a seed. Once it is saved, nudge `tasks.wake_dispatcher`."""
+    return Capture(
+        site_id=site.pk,
+        crawl_settings=frozen.to_json(),
+        host=host_of(frozen.seeds[0])[:300],
+        requested_by=actor,
+        priority=priority,
+        not_before=not_before,
+        is_test=is_test,
+    )
 
 
 class Worker(models.Model):
@@ -77,6 +128,8 @@ class Worker(models.Model):
     name = models.CharField(max_length=200, unique=True)
     queue = models.CharField(max_length=20)
     seen_at = models.DateTimeField()
+    urls_per_second = models.FloatField(default=0)
+    bytes_per_second = models.FloatField(default=0)
 
     def __str__(self) -> str:
         return self.name
