@@ -19,7 +19,10 @@ class Ability(Enum):
     VIEW = "view"  # its sites, captures and drafts, on the staff pages
     NOMINATE = "nominate"
     DECIDE = "decide"  # on nominations
+    CURATE = "curate"  # edit sites, and see private notes and contacts
+    SCHEDULE = "schedule"
     CAPTURE = "capture"
+    REVIEW = "review"  # the quality of captures
     CATALOGUE = "catalogue"  # edit and publish records
     MANAGE = "manage"  # its settings and its launch
 
@@ -30,6 +33,9 @@ _HOLDERS = {
     Ability.VIEW: set(_R) - {_R.PARTNER},
     Ability.NOMINATE: {_R.NOMINATOR, _R.CURATOR, _R.ACQUISITION, _R.PARTNER},
     Ability.DECIDE: {_R.CURATOR, _R.ACQUISITION},
+    Ability.CURATE: {_R.CURATOR, _R.ACQUISITION},
+    Ability.SCHEDULE: {_R.CURATOR, _R.ACQUISITION},
+    Ability.REVIEW: {_R.CURATOR, _R.REVIEWER},
     Ability.CAPTURE: {_R.CURATOR, _R.ACQUISITION, _R.REVIEWER},
     Ability.CATALOGUE: {_R.CURATOR, _R.CATALOGUER},
     Ability.MANAGE: {_R.CURATOR},

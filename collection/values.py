@@ -2,20 +2,35 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from collection.models import Collection, Field, FieldValue, ProducerType, Site, Term
-from collection.text import folded
+from collection.models import Collection, Field, FieldValue, Producer, ProducerType, Site, Term
+from collection.spellings import SpellingError, read_date, read_number, read_yes_no
+from collection.text import folded, printable
 
 Value = Term | str
 Values = dict[Field, list[Value]]
 
 MAX_TEXT = 500
-_YES_NO = dict.fromkeys(("yes", "y", "true", "1", "x"), "Yes") | dict.fromkeys(("no", "n", "false", "0"), "No")
+_READERS: dict[str, Callable[[str], str]] = {
+    Field.Kind.NUMBER: read_number,
+    Field.Kind.DATE: read_date,
+    Field.Kind.YES_NO: read_yes_no,
+}
+
+
+class UnknownTermsError(ValidationError):
+    """`texts` are not in the vocabulary of `field`. See `add_term` and `add_alias` in collection.vocabularies."""
+
+    def __init__(self, field: Field, texts: list[str]) -> None:
+        message = _("“%(text)s” is not a term for %(field)s.")
+        super().__init__(" ".join(message % {"text": text, "field": field.label} for text in texts))
+        self.field, self.texts = field, texts
 
 
 def name_key(name: str) -> str:
@@ -50,38 +65,92 @@ class Schema:
         return self._fields.get((kind.pk, name_key(name)))
 
     def read(self, field: Field, text: str) -> list[Value]:
-        """Several terms are separated by semicolons."""
-        details = {"field": field.label, "text": text, "most": field.most, "limit": MAX_TEXT}
-        if field.kind == Field.Kind.TERMS:
-            terms = list(dict.fromkeys(self._term(field, part.strip()) for part in text.split(";") if part.strip()))
-            if len(terms) > field.most:
-                raise ValidationError(_("%(field)s takes at most %(most)d, but “%(text)s” names more.") % details)
-            return [*terms]
-        if field.kind == Field.Kind.YES_NO:
-            if folded(text) not in _YES_NO:
-                raise ValidationError(_("%(field)s must be yes or no, not “%(text)s”.") % details)
-            return [_YES_NO[folded(text)]]
-        if len(text) > MAX_TEXT:
-            raise ValidationError(_("%(field)s is longer than %(limit)d characters.") % details)
-        return [text]
+        """Raises UnknownTermsError, or another ValidationError. Several terms are separated by semicolons."""
+        if not text.strip():
+            return []
+        if field.kind != Field.Kind.TERMS:
+            return [read_plain(field, text)]
+        parts = [part for piece in text.split(";") for part in self._parts(field, piece.strip()) if part]
+        found = {part: self.term(field, part) for part in parts}
+        if unknown := [part for part, term in found.items() if not term]:
+            raise UnknownTermsError(field, unknown)
+        terms = list(dict.fromkeys(term for term in found.values() if term))
+        if len(terms) > field.most:
+            details = {"field": field.label, "text": text, "most": field.most}
+            raise ValidationError(_("%(field)s takes at most %(most)d, but “%(text)s” names more.") % details)
+        return [*terms]
 
-    def _term(self, field: Field, text: str) -> Term:
-        if found := self._terms.get((field.vocabulary_id or 0, folded(text))):
-            return found
-        raise ValidationError(_("“%(text)s” is not a term for %(field)s.") % {"text": text, "field": field.label})
+    def term(self, field: Field, text: str) -> Term | None:
+        return self._terms.get((field.vocabulary_id or 0, folded(text)))
+
+    def _parts(self, field: Field, text: str) -> list[str]:
+        """Commas and the like separate terms too, but only where every part is one: a term may contain them."""
+        if self.term(field, text):
+            return [text]
+        parts = [part.strip() for part in re.split(r"[,|/\n]", text) if part.strip()]
+        return parts if parts and all(self.term(field, part) for part in parts) else [text]
 
 
-def rows_for(site: Site, values: Values) -> list[FieldValue]:
-    """Unsaved rows that give a site and its producer these values."""
+def read_plain(field: Field, text: str) -> str:
+    """The value of any field but one of terms."""
+    text = printable(text).strip()
+    if len(text) > MAX_TEXT:
+        details = {"field": field.label, "limit": MAX_TEXT}
+        raise ValidationError(_("%(field)s is longer than %(limit)d characters.") % details)
+    try:
+        return _READERS.get(field.kind, str)(text)
+    except SpellingError as error:
+        raise ValidationError(f"{field.label} {error}") from None
+
+
+def rows_for(owner: Site | Producer, values: Values) -> list[FieldValue]:
+    """Unsaved rows that give a site and its producer these values. A producer alone takes only its own."""
+    site, producer = (owner, owner.producer) if isinstance(owner, Site) else (None, owner)
     return [
         FieldValue(
             field=field,
-            **({"site": site} if field.about == Field.About.SITE else {"producer": site.producer}),
+            **({"site": site} if _is_of_site(field) else {"producer": producer}),
             **({"term": value} if isinstance(value, Term) else {"text": value}),
         )
         for field, chosen in values.items()
+        if site or not _is_of_site(field)
         for value in chosen
     ]
+
+
+def stored_values(owner: Site | Producer) -> Values:
+    """A site's values include its producer's."""
+    values: Values = {}
+    for row in _rows_of(owner).select_related("field", "term").order_by("field__position", "field", "pk"):
+        values.setdefault(row.field, []).append(row.term or row.text)
+    return values
+
+
+@transaction.atomic
+def set_values(owner: Site | Producer, values: Values) -> list[Field]:
+    """Replace the values of these fields, and drop any of a type that the producer no longer has.
+
+    Returns the fields that changed. The caller writes the timeline and sends `sites_changed`.
+    """
+    producer = owner.producer if isinstance(owner, Site) else owner
+    before = stored_values(owner)
+    wanted: Values = {field: [] for field in before if field.producer_type_id != producer.type_id}
+    wanted |= {field: chosen for field, chosen in values.items() if owner != producer or not _is_of_site(field)}
+    changed = {field: chosen for field, chosen in wanted.items() if set(chosen) != set(before.get(field, []))}
+    _rows_of(owner).filter(field__in=changed).delete()
+    FieldValue.objects.filter(site__producer=producer).exclude(field__producer_type=producer.type_id).delete()
+    FieldValue.objects.bulk_create(rows_for(owner, changed))
+    return list(changed)
+
+
+def _is_of_site(field: Field) -> bool:
+    return field.about == Field.About.SITE
+
+
+def _rows_of(owner: Site | Producer) -> QuerySet[FieldValue]:
+    if isinstance(owner, Site):
+        return FieldValue.objects.filter(Q(site=owner) | Q(producer=owner.producer_id))
+    return FieldValue.objects.filter(producer=owner)
 
 
 def values_of(sites: Iterable[Site]) -> dict[int, dict[Field, list[str]]]:

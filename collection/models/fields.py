@@ -58,6 +58,8 @@ class Term(models.Model):
 class Field(models.Model):
     class Kind(models.TextChoices):
         TEXT = "text", _("Text")
+        NUMBER = "number", _("Number")
+        DATE = "date", _("Date")
         YES_NO = "yes-no", _("Yes or no")
         TERMS = "terms", _("Terms from a vocabulary")
 
@@ -68,6 +70,7 @@ class Field(models.Model):
     producer_type = models.ForeignKey(ProducerType, models.CASCADE, related_name="fields")
     key = models.SlugField(max_length=60)
     label = models.CharField(_("label"), max_length=100)
+    help_text = models.CharField(_("guidance for nominators"), max_length=300, blank=True)
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.TEXT)
     about = models.CharField(_("describes"), max_length=10, choices=About, default=About.PRODUCER)
     vocabulary = models.ForeignKey(Vocabulary, models.RESTRICT, null=True, blank=True, related_name="fields")
@@ -83,6 +86,10 @@ class Field(models.Model):
     def __str__(self) -> str:
         return self.label
 
+    @property
+    def takes_several(self) -> bool:
+        return self.kind == self.Kind.TERMS and self.most > 1
+
 
 class FieldValue(models.Model):
     """One value of one field. It belongs to a producer or to a site, as the field's `about` says."""
@@ -91,7 +98,7 @@ class FieldValue(models.Model):
     producer = models.ForeignKey("Producer", models.CASCADE, null=True, related_name="field_values")
     site = models.ForeignKey("Site", models.CASCADE, null=True, related_name="field_values")
     term = models.ForeignKey(Term, models.RESTRICT, null=True, related_name="field_values")
-    text = models.CharField(max_length=500, blank=True)  # of every kind but terms
+    text = models.CharField(max_length=500, blank=True)  # of every kind but terms, as collection.spellings gives it
 
     class Meta:
         constraints = [
