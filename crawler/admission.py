@@ -11,7 +11,7 @@ from crawler.scope import MAX_REDIRECTS
 from crawler.settings import Settings
 from crawler.state import State
 from crawler.statuses import Status
-from crawler.traps.addresses import Address
+from crawler.traps.addresses import Address, hint_in
 from crawler.traps.learner import Suspicion, repeating_pattern
 from crawler.traps.novelty import Novelty, Recent, Yield
 
@@ -138,7 +138,8 @@ class Admission:
         requisites = (url for url, hop in found.links if hop in (Hop.EMBED, Hop.SPECULATIVE))
         by_numbers = not address.hint and address.is_numbered and not address.refines(candidate.via)
         text = "\n".join(found.text)
-        return self._novelty.of_page(candidate.url, text, requisites, view=bool(address.hint), by_numbers=by_numbers)
+        has_views = any(hint_in(url) for url, _ in found.links)
+        return self._novelty.of_page(candidate.url, text, requisites, by_numbers=by_numbers, has_views=has_views)
 
     def _admits(self, candidate: Candidate, queued: int) -> bool:
         state = self._state

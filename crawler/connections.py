@@ -19,7 +19,8 @@ from crawler.urls import origin_of, target_of
 
 KEPT_CONNECTIONS = 3
 MAX_HEAD_BYTES = 256 * 1024
-_HEADER_LINE = re.compile(rb"[!-9;-~]+:|[ \t]|\r?\n|$")
+_STATUS_LINE = re.compile(rb"HTTP/\d\.(\d) +([1-9]\d\d)\b(.*)")
+_HEADER = re.compile(r"\n([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)")
 _AUTHORITY = re.compile(r"(https?)://\[?(.+?)\]?(?::(\d+))?")
 
 
@@ -30,6 +31,8 @@ class GuardedAdapter(HTTPAdapter):
     target: str
     request_head: bytes
     response_head: list[bytes]
+    response_headers: list[tuple[str, str]]
+    chunked: bool
     address: str
     certificate: Certificate
 
@@ -106,35 +109,50 @@ class _Pool(HTTPConnectionPool):
 
 
 class _Response(http.client.HTTPResponse):
-    def __init__(self, adapter: GuardedAdapter, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
-        super().__init__(sock, *args, **kwargs)
-        self._adapter = adapter
-        self._reader = self.fp = _HeadKeeper(_PatientStream(sock, self.fp, adapter.patience))
+    """Reads a head as browsers do. The library's own reader stops at a malformed line, a 103, or the 101st header."""
+
+    def __init__(self, adapter: GuardedAdapter, sock: socket.socket, method: str = "GET") -> None:
+        super().__init__(sock, method=method)
+        self._adapter, self._is_head, self._room = adapter, method == "HEAD", MAX_HEAD_BYTES
+        self.fp = io.BufferedReader(_PatientStream(sock, self.fp, adapter.patience), 32768)
 
     def begin(self) -> None:
-        super().begin()
-        self._adapter.response_head, self._reader.head = self._reader.head or [], None
+        self.status = 100
+        while self.status < 200:
+            first, lines = self._read_head()
+            self.version, self.status = 10 if first[1] == b"0" else 11, int(first[2])
+        self.code, self.reason = self.status, first[3].decode("latin-1").strip()
+        self._adapter.response_head = lines
+        self.headers = self.msg = http.client.HTTPMessage()
+        fields = _HEADER.findall(b"".join(lines).decode("latin-1").replace("\r", ""))
+        self._adapter.response_headers = [(name, value.replace("\n", "").strip(" \t")) for name, value in fields]
+        for name, value in self._adapter.response_headers:
+            if name.lower() in ("content-length", "transfer-encoding", "connection"):  # all that urllib3 needs
+                self.headers.set_raw(name, value)
+        self.chunked, self.chunk_left = "chunked" in self.headers.get("transfer-encoding", "").lower(), None
+        declared = self.headers.get("content-length", "")
+        self.length = int(declared) if declared.isdecimal() and len(declared) < 20 and not self.chunked else None
+        if self.status in (204, 304) or self._is_head:
+            self.length, self.chunked = 0, False
+        self._adapter.chunked = self.chunked
+        closing = self.version == 10 or "close" in self.headers.get("connection", "").lower()
+        self.will_close = closing or (self.length is None and not self.chunked)
 
-    def _read_status(self) -> tuple[str, int, str]:
-        self._reader.head = []
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if status in (102, 103) else status, reason  # the library waits only after a 100
+    def _read_head(self) -> tuple[re.Match[bytes], list[bytes]]:
+        while (line := self._line()) in (b"\r\n", b"\n"):  # left over from a body that was longer than it said
+            pass
+        if not (first := _STATUS_LINE.match(line)):
+            raise http.client.BadStatusLine(repr(line[:80]))
+        lines = [line]
+        while lines[-1] not in (b"\r\n", b"\n", b""):
+            lines.append(self._line())
+        return first, lines
 
-
-class _HeadKeeper(io.BufferedReader):
-    head: list[bytes] | None = None
-    _head_bytes = 0
-
-    def readline(self, size: int | None = -1, /) -> bytes:
-        line = super().readline(size)
-        while self.head is not None:
-            self.head.append(line)
-            self._head_bytes += len(line)
-            if self._head_bytes > MAX_HEAD_BYTES:
-                raise http.client.LineTooLong("head")
-            if len(self.head) == 1 or _HEADER_LINE.match(line):
-                break
-            line = super().readline(size)  # browsers skip a malformed header; the library would drop all that follow
+    def _line(self) -> bytes:
+        line = self.fp.readline(self._room)
+        self._room -= len(line)
+        if not self._room:
+            raise http.client.LineTooLong("head")
         return line
 
 

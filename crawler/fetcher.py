@@ -4,10 +4,11 @@ import hashlib
 import re
 import threading
 import time
-from base64 import b32encode, b64encode
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -28,6 +29,7 @@ Headers = list[tuple[str, str]]
 
 IN_MEMORY_BYTES = 512 * 1024
 UNDECLARED_LENGTH_SECONDS = 300  # a body of no stated length that runs longer is a live stream
+_BASE32_PAIRS = ["".join(pair) for pair in product("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", repeat=2)]
 _MIME = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.ASCII)
 _AUTHORIZATION = re.compile(rb"^authorization:.*\n", re.IGNORECASE | re.MULTILINE)
 _CHUNKED = re.compile(rb"^(?=transfer-encoding:.*chunked)", re.IGNORECASE | re.MULTILINE)
@@ -64,18 +66,20 @@ class Exchange:
     mime: str = field(init=False)
 
     def __post_init__(self) -> None:
+        self._firsts = {name.lower(): value for name, value in reversed(self.headers)}
         found = _MIME.match(self.header("content-type"))
         self.mime = found[1].lower() if found else ""
 
     def header(self, name: str) -> str:
-        return next(iter(self.header_values(name)), "")
+        return self._firsts.get(name, "")
 
     def header_values(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key.lower() == name]
 
 
 def digest_label(sha1: Any) -> str:
-    return "sha1:" + b32encode(sha1.digest()).decode()
+    number = int.from_bytes(sha1.digest())  # there are six of these for each URL, and `b32encode` is slow
+    return "sha1:" + "".join([_BASE32_PAIRS[number >> shift & 1023] for shift in range(150, -1, -10)])
 
 
 class Fetcher:
@@ -145,10 +149,10 @@ class Fetcher:
             certificate=line.certificate,
             request_head=_AUTHORIZATION.sub(b"", line.request_head),
             request_body=body,
-            head=_as_stored(line.response_head, chunked=response.chunked),
+            head=_as_stored(line.response_head, chunked=line.chunked),
             status=response.status,
             reason=response.reason or "",
-            headers=list(response.headers.items()),
+            headers=line.response_headers,
             body=content,
             size=size,
             digest=digest,

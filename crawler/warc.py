@@ -58,7 +58,7 @@ class WarcWriter:
         offset = self._members.size
         common.append(("WARC-Concurrent-To", self._response(exchange, common, original)))
         length = self._members.size - offset
-        sent = [*common, ("WARC-Payload-Digest", digest_label(hashlib.sha1(exchange.request_body)))]
+        sent = [("WARC-Payload-Digest", _digest_of(exchange.request_body)), *common]
         self._record("request", sent, exchange.request_head, BytesIO(exchange.request_body))
         self._fields("metadata", common, metadata if original else metadata + outlinks)
         self._members.drain()
@@ -99,7 +99,7 @@ class WarcWriter:
         self._info_id = self._fields("warcinfo", headers, info)
 
     def _response(self, exchange: Exchange, common: Headers, original: Original | None) -> str:
-        headers = [*common, ("WARC-IP-Address", exchange.address), ("WARC-Payload-Digest", exchange.digest)]
+        headers = [("WARC-Payload-Digest", exchange.digest), *common, ("WARC-IP-Address", exchange.address)]
         if original:
             refers = [("WARC-Refers-To-Target-URI", original.url), ("WARC-Refers-To-Date", original.date)]
             return self._record(
@@ -112,7 +112,7 @@ class WarcWriter:
     def _fields(self, kind: str, headers: Headers, fields: Headers) -> str:
         content = "".join(f"{name}: {value}\r\n" for name, value in fields).encode()
         if kind == "metadata":
-            headers = [*headers, ("WARC-Payload-Digest", digest_label(hashlib.sha1(content)))]
+            headers = [("WARC-Payload-Digest", _digest_of(content)), *headers]
         return self._record(kind, headers, b"", BytesIO(content))
 
     def _record(self, kind: str, headers: Headers, head: bytes, body: IO[bytes]) -> str:
@@ -127,27 +127,22 @@ class WarcWriter:
         size = body.tell()
         body.seek(0)
         record_id = f"<urn:uuid:{uuid4()}>"
-        fields = [
-            ("WARC-Type", kind),
-            ("WARC-Record-ID", record_id),
-            *headers,
-            ("WARC-Block-Digest", digest_label(digest)),
-        ]
         message = "request" if kind == "request" else "response"
         content_type = f"application/http; msgtype={message}" if head else "application/warc-fields"
+        fields = [("WARC-Type", kind), ("WARC-Record-ID", record_id), ("WARC-Block-Digest", digest_label(digest))]
+        fields += [*headers, ("Content-Type", content_type), ("Content-Length", "")]
         http = _Verbatim(head) if head else None
-        record = ArcWarcRecord("warc", kind, StatusAndHeaders("", fields, "WARC/1.1"), body, http, content_type, size)
+        record = ArcWarcRecord("warc", kind, StatusAndHeaders("", fields, "WARC/1.1"), body, http, None, size)
         record.payload_length = size
         self._members.begin(level, len(head) + size)
         self._writer.write_record(record)
         return record_id
 
 
-class _Verbatim(StatusAndHeaders):
+class _Verbatim:
     """An HTTP head that warcio writes byte for byte as it was sent."""
 
     def __init__(self, head: bytes) -> None:
-        super().__init__("as sent", [])
         self.headers_buff = head
 
     def compute_headers_buffer(self, header_filter: Any = None) -> None:
@@ -193,6 +188,10 @@ class _Members:
         if len(self._pending) >= _BLOCK:
             self.check_cancelled(self._pending)
             self.drain()
+
+
+def _digest_of(content: bytes) -> str:
+    return digest_label(hashlib.sha1(content))
 
 
 def _date(moment: datetime) -> str:

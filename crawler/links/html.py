@@ -16,6 +16,7 @@ MAX_NESTED_DOCUMENTS = 2
 MAX_DATA_ATTRIBUTES = 40
 
 _EMBEDDING = {"src", "poster", "background", "lowsrc"}
+_COMMON_ATTRIBUTES = {"href", "rel", "title", "type", "class", "name", "content"}  # not worth a closer look
 _MEDIA = {"img", "source", "video", "audio", "iframe", "embed"}
 # What is not named here is passed over inside the parser, which is many times faster than in Python.
 _ELEMENTS = (
@@ -88,7 +89,7 @@ def _context(anchor: LexborNode) -> str:
 def _element(node: LexborNode, found: Found, nesting: int) -> None:
     tag, attributes = node.tag or "", node.attributes
     for name, value in attributes.items():
-        if value:
+        if value and name not in _COMMON_ATTRIBUTES:
             _attribute(tag, name, value, found)
     match tag:
         case "link":

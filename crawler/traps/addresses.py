@@ -88,6 +88,7 @@ class Address(NamedTuple):
         return "^https?://" + "/".join(parts)
 
 
+@lru_cache(4096)
 def hint_in(url: str) -> str:
     """A word such as print or reply. It proves nothing, but makes us quicker to believe that a page is not new."""
     found = _HINT.search(url, url.index("/", 8))

@@ -5,15 +5,15 @@ from collections.abc import Hashable, Iterable
 from enum import IntEnum
 from itertools import filterfalse, pairwise
 
-from crawler.traps.addresses import words_in
+from crawler.traps.addresses import hint_in, words_in
 
 NEW_LETTERS = 8
 NEW_LETTERS_IN_A_VIEW = 80  # a print or reply page may word its own heading
 NEW_NUMBER_PAIRS = 7  # more than a clock and a visitor counter bring
 READ_CHARACTERS = 1_000_000
-REMEMBERED = 250_000
+REMEMBERED = 150_000
 
-_BREAKS = (". ", ": ", "? ", "! ", " - ", " | ", "“", "”", '"')
+_BREAK = re.compile(r'[.:?!]\s+|\s[-|]\s|[“”"]')
 _WORD = re.compile(r"[a-z]*+\d[a-z\d]*+|([^\W\d_]+)")  # numbers and tokens match as nothing
 _NUMBER = re.compile(r"(?<!\w)\d++(?:[.,]\d++)*+(?!\w)")
 _DATE_PART = re.compile(r"(?:[0-5]?\d|[12]\d{3})(?:\.(?:[0-3]?\d|[12]\d{3}))*")
@@ -49,29 +49,31 @@ class Recent:
         return new - self._old if self._old else new
 
     def is_new(self, thing: Hashable) -> bool:
-        return bool(self.unseen([thing]))
+        return hash(thing) not in self._young and bool(self.unseen([thing]))
 
 
 class Novelty:
     def __init__(self) -> None:
-        self._phrases, self._gists, self._files = Recent(), Recent(), Recent()
+        self._lines, self._phrases, self._gists, self._files = Recent(), Recent(), Recent(), Recent()
 
     def of_file(self, digest: str) -> Yield:
         return Yield.NEW if self._files.is_new(digest) else Yield.NOTHING
 
-    def of_page(self, url: str, text: str, requisites: Iterable[str], *, view: bool, by_numbers: bool) -> Yield:
+    def of_page(self, url: str, text: str, requisites: Iterable[str], *, by_numbers: bool, has_views: bool) -> Yield:
+        """`has_views` says that the page links to a print, reply or other view, which may quote any part of it."""
         # A requisite counts by its name: a trap may change its folder or query. New content counts later.
         names = self._files.unseen(requisite.rpartition("/")[2] for requisite in requisites if "?" not in requisite)
         text = text[:READ_CHARACTERS]
-        lines = "\n".join(dict.fromkeys(text.split("\n")))
-        for mark in _BREAKS:
-            lines = lines.replace(mark, "\n")
-        phrases = dict.fromkeys(map(str.strip, lines.split("\n")))
-        new = self._phrases.unseen(phrases)
+        lines = text.split("\n")
+        new = self._lines.unseen(lines)
         if not new:
             return Yield.NEW if names else Yield.NOTHING
-        fresh = (phrase for phrase in phrases if hash(phrase) in new)
-        if self._has_new_words(fresh, words_in(url), NEW_LETTERS_IN_A_VIEW if view else NEW_LETTERS) or names:
+        fresh = (line.strip() for line in lines if hash(line) in new)
+        phrases: Iterable[str] = (p for line in fresh if line for p in _BREAK.split(line) if self._phrases.is_new(p))
+        if has_views:
+            phrases = list(phrases)
+        needed = NEW_LETTERS_IN_A_VIEW if hint_in(url) else NEW_LETTERS
+        if self._has_new_words(phrases, words_in(url), needed) or names:
             return Yield.NEW
         return Yield.NEW if by_numbers and self._has_new_numbers(text) else Yield.LITTLE
 
@@ -82,7 +84,7 @@ class Novelty:
             gist = "".join(filterfalse(_DATE_WORD.fullmatch, filterfalse(own_words.__contains__, words)))
             if self._gists.is_new(gist):
                 letters += len(gist)
-            if letters >= max(needed, 150) or number > 3000:  # a page that is plainly new need not be read to its end
+            if letters >= max(needed, 100) or number > 3000:  # a page that is plainly new need not be read to its end
                 break
         return letters >= needed
 
