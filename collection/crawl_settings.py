@@ -1,6 +1,7 @@
 """From a site and its profile to the settings that a capture of it runs under."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -9,12 +10,13 @@ from django.urls import reverse
 
 from collection.models import Seed, Site
 from collection.profiles import Profile
+from collection.rules import listed_rules
 from crawler.settings import Rule, Settings, user_agent_for
 
 
 def with_capture_details(sites: QuerySet[Site]) -> QuerySet[Site]:
     """Loads what the functions below read, in a fixed number of queries."""
-    seeds = Prefetch("seeds", Seed.objects.current(), to_attr="current_seeds")
+    seeds = Prefetch("seeds", Seed.objects.current().main_first(), to_attr="current_seeds")
     return sites.select_related("collection", "producer__type").prefetch_related(seeds)
 
 
@@ -35,6 +37,7 @@ class SettingsMaker:
 
     def __init__(self) -> None:
         self._agent = user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
+        self._listed_rules = cache(listed_rules)
 
     def settings_for(self, site: Site, profile: Profile | None = None, more_rules: Iterable[Rule] = ()) -> Settings:
         """For a site from `with_capture_details`. It has no seeds if all of the site's have ended."""
@@ -49,7 +52,7 @@ class SettingsMaker:
             [seed.url for seed in site.current_seeds],  # type: ignore[attr-defined]
             scope=profile.scope,
             linked_pages=profile.linked_pages,
-            rules=[*profile.rules, *more_rules],
+            rules=[*self._listed_rules(site.collection_id), *profile.rules, *more_rules],
             robots=profile.robots,
             robots_reason=profile.robots_reason,
             delay=profile.delay,

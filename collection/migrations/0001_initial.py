@@ -1,3 +1,4 @@
+import collection.models.derived
 import collection.profiles
 import django.db.models.deletion
 import django.utils.timezone
@@ -79,12 +80,41 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='buckets', to='collections.collection'),
         ),
         migrations.CreateModel(
+            name='ListedRule',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('action', models.CharField(choices=[('exclude', 'Exclude'), ('include', 'Include')], max_length=10)),
+                ('kind', models.CharField(choices=[('host', 'Host'), ('prefix', 'Prefix'), ('pattern', 'Pattern')], max_length=10)),
+                ('value', models.TextField()),
+                ('reason', models.CharField(blank=True, max_length=500, verbose_name='reason')),
+                ('added_at', models.DateTimeField(auto_now_add=True)),
+                ('added_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('collection', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='listed_rules', to='collections.collection')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Producer',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(blank=True, max_length=300, verbose_name='name')),
+                ('sort_name', collection.models.derived.DerivedText(default='', editable=False)),
+                ('listed', models.BooleanField(default=False, editable=False)),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='producers', to='collections.collection')),
+                ('merged_into', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='collections.producer')),
             ],
+        ),
+        migrations.CreateModel(
+            name='FormerName',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=300, verbose_name='name')),
+                ('until', models.DateField(verbose_name='until')),
+                ('sort_name', collection.models.derived.DerivedText(default='', editable=False)),
+                ('producer', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='former_names', to='collections.producer')),
+            ],
+            options={
+                'ordering': ['-until', '-pk'],
+            },
         ),
         migrations.CreateModel(
             name='Contact',
@@ -152,6 +182,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Sample',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200, verbose_name='name')),
+                ('method', models.CharField(choices=[('random', 'Random'), ('systematic', 'Systematic'), ('stratified', 'Stratified')], max_length=20, verbose_name='method')),
+                ('seed', models.PositiveBigIntegerField(verbose_name='random seed')),
+                ('size', models.PositiveIntegerField(verbose_name='size')),
+                ('frame_size', models.PositiveIntegerField()),
+                ('frame', models.TextField()),
+                ('stratified_by', models.CharField(blank=True, max_length=200)),
+                ('drawn_at', models.DateTimeField(auto_now_add=True)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='samples', to='collections.collection')),
+                ('drawn_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SampleEntry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('name', models.TextField()),
+                ('stratum', models.TextField(blank=True)),
+                ('drawn', models.BooleanField()),
+                ('producer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='sample_entries', to='collections.producer')),
+                ('sample', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='collections.sample')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Site',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -164,10 +222,13 @@ class Migration(migrations.Migration):
                 ('published_at', models.DateTimeField(editable=False, null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('sort_name', collection.models.derived.DerivedText(default='', editable=False)),
+                ('keywords', collection.models.derived.DerivedText(default='', editable=False)),
                 ('bucket', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='collections.bucket')),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sites', to='collections.collection')),
                 ('merged_into', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='merged_sites', to='collections.site')),
                 ('producer', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='sites', to='collections.producer')),
+                ('successor', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='predecessors', to='collections.site')),
             ],
         ),
         migrations.CreateModel(
@@ -213,6 +274,17 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='SitePassword',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sealed', models.TextField()),
+                ('hosts', models.JSONField()),
+                ('set_at', models.DateTimeField(auto_now=True)),
+                ('set_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='password', to='collections.site')),
+            ],
+        ),
+        migrations.CreateModel(
             name='FieldValue',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -256,13 +328,25 @@ class Migration(migrations.Migration):
             model_name='producertype',
             constraint=models.UniqueConstraint(fields=('collection', 'slug'), name='one_producer_type_per_slug'),
         ),
+        migrations.AddIndex(
+            model_name='producer',
+            index=models.Index(fields=['collection', 'sort_name', 'id'], name='collections_collect_9fd489_idx'),
+        ),
         migrations.AddConstraint(
             model_name='role',
             constraint=models.UniqueConstraint(fields=('user', 'collection', 'name'), name='one_of_each_role'),
         ),
+        migrations.AddConstraint(
+            model_name='sampleentry',
+            constraint=models.UniqueConstraint(fields=('sample', 'number'), name='one_entry_per_number'),
+        ),
         migrations.AddIndex(
             model_name='site',
             index=models.Index(fields=['collection', 'state'], name='collections_collect_513ade_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='site',
+            index=models.Index(fields=['collection', 'sort_name', 'id'], name='collections_collect_28e3a1_idx'),
         ),
         migrations.AddConstraint(
             model_name='seed',

@@ -4,8 +4,10 @@ from collection.models.events import Event
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
 from collection.models.nominations import Nomination
 from collection.models.people import ApiToken, Role
-from collection.models.producers import Contact, Producer
-from collection.models.sites import Seed, Site
+from collection.models.producers import Contact, FormerName, Producer
+from collection.models.rules import ListedRule
+from collection.models.samples import Sample, SampleEntry
+from collection.models.sites import Seed, Site, SitePassword
 
 __all__ = [
     "ApiToken",
@@ -15,12 +17,17 @@ __all__ = [
     "Event",
     "Field",
     "FieldValue",
+    "FormerName",
+    "ListedRule",
     "Nomination",
     "Producer",
     "ProducerType",
     "Role",
+    "Sample",
+    "SampleEntry",
     "Seed",
     "Site",
+    "SitePassword",
     "Term",
     "Vocabulary",
 ]

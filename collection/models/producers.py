@@ -1,8 +1,13 @@
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
+from collection.models.derived import DerivedText
 from collection.models.fields import ProducerType
+from collection.text import folded
+
+MAX_NAME = 300
 
 
 class Producer(models.Model):
@@ -10,10 +15,39 @@ class Producer(models.Model):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="producers")
     type = models.ForeignKey(ProducerType, models.RESTRICT, null=True, blank=True, related_name="producers")
-    name = models.CharField(_("name"), max_length=300, blank=True)
+    name = models.CharField(_("name"), max_length=MAX_NAME, blank=True)
+    sort_name = DerivedText(source="name_for_sorting")
+    # It was listed before any site was found, so it stays in the universe even if a site proposed for it is rejected.
+    listed = models.BooleanField(default=False, editable=False)
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "sort_name", "id"])]
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("collection:producer", args=[self.pk])
+
+    def name_for_sorting(self) -> str:
+        return folded(self.name)[:MAX_NAME]
+
+
+class FormerName(models.Model):
+    producer = models.ForeignKey(Producer, models.CASCADE, related_name="former_names")
+    name = models.CharField(_("name"), max_length=MAX_NAME)
+    until = models.DateField(_("until"))
+    sort_name = DerivedText(source="name_for_sorting")
+
+    class Meta:
+        ordering = ["-until", "-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def name_for_sorting(self) -> str:
+        return folded(self.name)
 
 
 class Contact(models.Model):

@@ -1,3 +1,6 @@
+from collections.abc import Iterable
+
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -5,9 +8,15 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.models.buckets import Bucket
 from collection.models.collections import Collection
-from collection.models.producers import Producer
+from collection.models.derived import DerivedText
+from collection.models.producers import MAX_NAME, Producer
 from collection.profiles import ProfileField
+from collection.text import folded
 from crawler.urls import MAX_SEED_LENGTH
+
+
+def keywords_from(names_and_addresses: Iterable[str]) -> str:
+    return folded(" ".join(names_and_addresses))
 
 
 class Site(models.Model):
@@ -25,6 +34,7 @@ class Site(models.Model):
     url = models.CharField(max_length=MAX_SEED_LENGTH)  # of its main seed, repeated here for lists
     state = models.CharField(max_length=20, choices=State, default=State.NOMINATED)
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, editable=False, related_name="merged_sites")
+    successor = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="predecessors")
     profile = ProfileField()
     bucket = models.ForeignKey(Bucket, models.RESTRICT, null=True, blank=True, related_name="+", db_index=False)
     high_priority = models.BooleanField(_("high priority"), default=False)
@@ -33,9 +43,12 @@ class Site(models.Model):
     published_at = models.DateTimeField(null=True, editable=False)  # kept by the catalogue, for access to read
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
+    # For lists. After changing names or seeds in bulk, call `collection.sites.reindex`.
+    sort_name = DerivedText(source="name_for_sorting")
+    keywords = DerivedText(source="first_keywords")  # every name and seed that it has had
 
     class Meta:
-        indexes = [models.Index(fields=["collection", "state"])]
+        indexes = [models.Index(fields=["collection", "state"]), models.Index(fields=["collection", "sort_name", "id"])]
 
     def __str__(self) -> str:
         return self.producer.name or self.short_url
@@ -47,11 +60,20 @@ class Site(models.Model):
     def short_url(self) -> str:
         return self.url.partition("://")[2].removeprefix("www.").removesuffix("/")
 
+    def name_for_sorting(self) -> str:
+        return folded(str(self))[:MAX_NAME]
+
+    def first_keywords(self) -> str:
+        return keywords_from([self.producer.name, self.url])
+
 
 class SeedQuerySet(models.QuerySet["Seed"]):
     def current(self) -> "SeedQuerySet":
         today = timezone.localdate()
         return self.exclude(starts_on__gt=today).exclude(ends_on__lte=today)
+
+    def main_first(self) -> "SeedQuerySet":
+        return self.order_by(models.Case(models.When(url=models.F("site__url"), then=0), default=1), "pk")
 
 
 class Seed(models.Model):
@@ -72,3 +94,24 @@ class Seed(models.Model):
 
     def __str__(self) -> str:
         return self.url
+
+    @property
+    def has_ended(self) -> bool:
+        return self.ends_on is not None and self.ends_on <= timezone.localdate()
+
+    @property
+    def is_current(self) -> bool:
+        return not self.has_ended and (self.starts_on is None or self.starts_on <= timezone.localdate())
+
+
+class SitePassword(models.Model):
+    """For a site behind basic authentication. Only collection.credentials reads it."""
+
+    site = models.OneToOneField(Site, models.CASCADE, related_name="password")
+    sealed = models.TextField()  # the user name and password, encrypted
+    hosts = models.JSONField()  # those of the site's seeds when it was entered: it is sent to no other
+    set_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    set_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"Password of site {self.site_id}"
