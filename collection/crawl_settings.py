@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from collection.models import Seed, Site
 from collection.profiles import Profile
+from collection.reach import reach_of
 from collection.rules import listed_rules
 from crawler.settings import Rule, Settings, user_agent_for
 
@@ -48,11 +49,14 @@ class SettingsMaker:
             "max_bytes": profile.max_bytes,
             "max_seconds": profile.max_hours and profile.max_hours * 3600,
         }
+        seeds = [seed.url for seed in site.current_seeds]  # type: ignore[attr-defined]
+        reach = reach_of(profile.scope, seeds)
         return Settings(
-            [seed.url for seed in site.current_seeds],  # type: ignore[attr-defined]
-            scope=profile.scope,
+            seeds,
+            scope=reach.scope,
+            scope_prefixes=reach.prefixes,
             linked_pages=profile.linked_pages,
-            rules=[*self._listed_rules(site.collection_id), *profile.rules, *more_rules],
+            rules=[*self._listed_rules(site.collection_id), *profile.rules, *reach.rules, *more_rules],
             robots=profile.robots,
             robots_reason=profile.robots_reason,
             delay=profile.delay,

@@ -1,10 +1,12 @@
 """What to capture, in a curator's terms. A profile is a value, stored as JSON wherever one is chosen."""
 
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, NamedTuple
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
+from collection.profile_words import sentences
 from crawler.settings import Rule
 
 
@@ -29,6 +31,40 @@ class Profile:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Profile":
         return cls(**{known.name: values[known.name] for known in fields(cls) if known.name in values})
+
+
+class Shortcut(NamedTuple):
+    """A usual choice of object, depth and linked pages, under a name."""
+
+    label: Any
+    scope: str
+    depth: int | None = None
+    linked_pages: bool = False
+
+    def applied_to(self, profile: Profile) -> Profile:
+        return replace(profile, scope=self.scope, depth=self.depth, linked_pages=self.linked_pages)
+
+
+SHORTCUTS = {
+    "site": Shortcut(_("The whole site"), "host"),
+    "site-and-links": Shortcut(_("The whole site, and the pages that it links to"), "host", linked_pages=True),
+    "domain": Shortcut(_("The whole domain, with its subdomains"), "domain"),
+    "three-levels": Shortcut(_("Three levels within this domain"), "domain", 3),
+    "one-level": Shortcut(_("The front page, and one level below it"), "host", 1),
+    "directory": Shortcut(_("This directory only"), "directory"),
+    "page-and-links": Shortcut(_("This page, and the pages that it links to"), "page", linked_pages=True),
+    "page": Shortcut(_("This page only"), "page"),
+    "file": Shortcut(_("This file only"), "file"),
+}
+
+
+def shortcut_of(profile: Profile) -> str | None:
+    return next((name for name, shortcut in SHORTCUTS.items() if shortcut.applied_to(profile) == profile), None)
+
+
+def describe(profile: Profile, url: str | None = None) -> str:
+    """The profile in plain words; with a seed, naming its host, directory or account."""
+    return " ".join(sentences(profile, url))
 
 
 class ProfileField(models.JSONField):

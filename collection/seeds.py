@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 
+from collection.platforms import platform_key
 from crawler.urls import BadUrlError, host_of, parse_seed, target_of, without_www
 
 
@@ -13,6 +14,8 @@ def clean_seed(text: str) -> str:
 
 
 def seed_key(url: str) -> str:
-    """The same for addresses that differ only in scheme, www or a trailing slash."""
+    """The same for addresses that differ only in scheme, www or a trailing slash, and for spellings of one account."""
+    if key := platform_key(url):
+        return key
     path, mark, query = target_of(url).partition("?")
     return without_www(host_of(url)) + path.rstrip("/") + mark + query

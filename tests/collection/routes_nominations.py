@@ -10,6 +10,7 @@ def proposal(world):
 
 
 ROUTES = [
+    Route("collection:profile_sentence", SIGNED_IN, method="post"),
     Route("collection:nominate", NOMINATORS, slug),
     Route("collection:queue", STAFF, slug),
     Route("collection:queue", DECIDERS, slug, "post", lambda w: {"action": "approve", "id": w.nomination.pk}),

@@ -1,0 +1,205 @@
+"""The form for a profile, to stand inside any other form. templates/collection/profile_fields.html shows it."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
+from collection.profiles import SHORTCUTS, Profile, describe, shortcut_of
+from crawler.rules import BadRuleError, make_rule
+from crawler.settings import Rule, Settings
+
+MAX_RULES = 500  # of one kind
+MEGABYTE = 1024 * 1024  # as the pages count sizes
+USUAL, CUSTOM = "", "custom"
+
+SCOPES = [
+    ("file", _("One file")),
+    ("page", _("A page, with its images, styles and scripts")),
+    ("directory", _("A directory")),
+    ("host", _("A host, such as www.example.org")),
+    ("domain", _("A domain, with subdomains such as news.example.org")),
+]
+ROBOTS = [
+    ("obey", _("Obey it")),
+    ("ignore-requisites", _("Obey it for pages, but not for their images, styles and scripts")),
+    ("ignore", _("Ignore it, for the reason below")),
+]
+_SHAPE = ("scope", "depth", "linked_pages")  # what a shortcut sets
+_BASIC = (*_SHAPE, "include_hosts", "exclude_hosts")
+
+
+class RulesField(forms.CharField):
+    """One host, prefix or pattern on each line."""
+
+    def __init__(self, action: str, kind: str, label: Any, help_text: Any = "") -> None:
+        widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
+        super().__init__(label=label, help_text=help_text, required=False, max_length=100_000, widget=widget)
+        self.action, self.kind = action, kind
+
+    def clean(self, value: Any) -> list[Rule]:
+        text = super().clean(value)
+        lines = text.replace(",", " ").replace(";", " ").split() if self.kind == "host" else text.splitlines()
+        lines = list(dict.fromkeys(filter(str.strip, lines)))
+        if len(lines) > MAX_RULES:
+            raise ValidationError(_("Give at most %d. One pattern can stand for many addresses.") % MAX_RULES)
+        try:
+            return [make_rule(self.action, self.kind, line) for line in lines]
+        except BadRuleError as error:
+            raise ValidationError(str(error)) from None
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return (initial or "").split() != (data or "").split()
+
+
+class ProfileForm(forms.Form):
+    """`profile` is the one being edited. With a `default`, the form offers "the usual", and gives None for it.
+
+    Only with `advanced` can robots.txt, prefixes, patterns, limits and the pause be changed; otherwise they are kept.
+    `url` is the seed that the sentence names.
+    """
+
+    shortcut = forms.ChoiceField(label=_("What to capture"), required=False)
+    scope = forms.ChoiceField(label=_("The object"), choices=SCOPES, required=False, widget=forms.RadioSelect)
+    depth = forms.IntegerField(
+        label=_("Depth"),
+        min_value=0,
+        max_value=1000,
+        required=False,
+        help_text=format_lazy(_("How many links to follow from the first page. Empty means {}."), Settings.max_hops),
+    )
+    linked_pages = forms.BooleanField(label=_("Also take each outside page that it links to"), required=False)
+    include_hosts = RulesField("include", "host", _("Other hosts to follow"), _("One on each line: blog.example.net"))
+    exclude_hosts = RulesField("exclude", "host", _("Hosts not to follow"), _("One on each line: shop.example.org"))
+    include_prefixes = RulesField(
+        "include", "prefix", _("Include addresses that begin with"), _("One on each line: example.net/smith/")
+    )
+    exclude_prefixes = RulesField(
+        "exclude", "prefix", _("Exclude addresses that begin with"), _("One on each line: example.org/calendar/")
+    )
+    include_patterns = RulesField(
+        "include", "pattern", _("Include addresses that match"), _("A regular expression on each line: \\.pdf$")
+    )
+    exclude_patterns = RulesField(
+        "exclude", "pattern", _("Exclude addresses that match"), _("A regular expression on each line: [?&]sort=")
+    )
+    robots = forms.ChoiceField(label="robots.txt", choices=ROBOTS, required=False, widget=forms.RadioSelect)
+    robots_reason = forms.CharField(
+        label=_("Reason for ignoring robots.txt"),
+        max_length=500,
+        required=False,
+        help_text=_("Such as the owner's permission. It is recorded with each capture."),
+    )
+    max_urls = forms.IntegerField(
+        label=_("Most URLs"),
+        min_value=1,
+        max_value=100_000_000,
+        required=False,
+        help_text=format_lazy(_("Empty means {:,}."), Settings.max_urls),
+    )
+    max_megabytes = forms.FloatField(
+        label=_("Most megabytes"), min_value=0.01, max_value=1e8, required=False, help_text=_("Empty means no limit.")
+    )
+    max_hours = forms.FloatField(
+        label=_("Most hours"),
+        min_value=0.01,
+        max_value=720,
+        required=False,
+        help_text=format_lazy(_("Empty means {:g}."), Settings.max_seconds / 3600),
+    )
+    delay = forms.FloatField(
+        label=_("Fixed pause, in seconds"),
+        min_value=0,
+        max_value=600,
+        required=False,
+        help_text=_("Empty means 1, or more on a slow host."),
+    )
+
+    def __init__(
+        self,
+        data: Any = None,
+        *,
+        profile: Profile | None = None,
+        default: Profile | None = None,
+        advanced: bool = True,
+        url: str | None = None,
+        prefix: str = "profile",
+    ) -> None:
+        self.start, self.default, self.advanced, self.url = profile or default or Profile(), default, advanced, url
+        named = USUAL if default and not profile else shortcut_of(self.start) or CUSTOM
+        super().__init__(data, prefix=prefix, initial=self.values_of(self.start) | {"shortcut": named})
+        self.fields["shortcut"].choices = [  # type: ignore[attr-defined]
+            *([(USUAL, _("The usual for such a site"))] if default else []),
+            *((name, shortcut.label) for name, shortcut in SHORTCUTS.items()),
+            (CUSTOM, _("Something else, set out below")),
+        ]
+        for bound in self.advanced_fields():
+            bound.field.disabled = not advanced
+            if isinstance(bound.field, forms.FloatField):
+                bound.field.widget.attrs["step"] = "any"
+
+    @classmethod
+    def values_of(cls, profile: Profile) -> dict[str, Any]:
+        """What the fields hold for a profile."""
+        values = {name: value for name, value in profile.to_json().items() if name in cls.base_fields}
+        values["max_megabytes"] = profile.max_bytes and max(round(profile.max_bytes / MEGABYTE, 2), 0.01)
+        for name, field in cls.base_fields.items():
+            if isinstance(field, RulesField):
+                own = (rule for rule in profile.rules if (rule["action"], rule["kind"]) == (field.action, field.kind))
+                values[name] = "\n".join(rule["value"] for rule in own)
+        return values
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("robots") == "ignore" and self.cleaned_data.get("robots_reason") == "":
+            self.add_error("robots_reason", _("Give the reason for ignoring robots.txt."))
+
+    def profile(self) -> Profile | None:
+        """For a valid form. None means the default, and is given only by a form that has one."""
+        data, start = self.cleaned_data, self.start
+        if self.default and data["shortcut"] == USUAL and not (data["scope"] and self._edited(*self.fields)):
+            return None
+        rules = [rule for name, field in self.fields.items() if isinstance(field, RulesField) for rule in data[name]]
+        robots = data["robots"] or "obey"
+        size = data["max_megabytes"] and round(data["max_megabytes"] * MEGABYTE)
+        chosen = replace(
+            start,
+            scope=data["scope"] or start.scope,
+            rules=start.rules if sorted(map(str, rules)) == sorted(map(str, start.rules)) else rules,
+            robots=robots,
+            robots_reason="" if robots == "obey" else data["robots_reason"],
+            max_bytes=size if self._edited("max_megabytes") else start.max_bytes,
+            **{name: data[name] for name in ("depth", "linked_pages", "max_urls", "max_hours", "delay")},
+        )
+        # A script keeps the shortcut and the fields in step. Without it, whichever was changed counts.
+        if data["shortcut"] in SHORTCUTS and not (data["scope"] and self._edited(*_SHAPE)):
+            chosen = SHORTCUTS[data["shortcut"]].applied_to(chosen)
+        return None if data["shortcut"] == USUAL and chosen == self.default else chosen
+
+    def sentence(self) -> str:
+        if not self.is_bound:
+            return describe(self.start, self.url)
+        if self.is_valid():
+            return describe(self.profile() or self.default or self.start, self.url)
+        name, errors = next(iter(self.errors.items()))
+        return f"{self.fields[name].label}: {errors[0]}"
+
+    def basic_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in _BASIC]
+
+    def advanced_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.fields if name not in ("shortcut", *_BASIC)]
+
+    def advanced_is_wrong(self) -> bool:
+        return any(bound.errors for bound in self.advanced_fields())
+
+    def presets(self) -> str:
+        """For the script: what each shortcut puts into the fields."""
+        presets = {key: {name: getattr(shortcut, name) for name in _SHAPE} for key, shortcut in SHORTCUTS.items()}
+        return json.dumps(presets | ({USUAL: self.values_of(self.default)} if self.default else {}))
+
+    def _edited(self, *names: str) -> bool:
+        return any(name in self.changed_data for name in names if name != "shortcut")

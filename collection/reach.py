@@ -1,0 +1,46 @@
+"""How far a scope reaches from a site's seeds, given that a shared platform is never taken whole."""
+
+from typing import NamedTuple
+
+from collection.platforms import account_of, platform_of
+from crawler.rules import make_rule
+from crawler.settings import Rule
+from crawler.urls import domain_of, host_of, origin_of, target_of
+
+
+class Reach(NamedTuple):
+    scope: str
+    prefixes: list[str]
+    rules: list[Rule]
+
+
+def reach_of(scope: str, seeds: list[str]) -> Reach:
+    """A seed on a platform reaches over its account. The site's other seeds keep the scope that was asked for."""
+    shared = [seed for seed in seeds if is_shared(seed)]
+    if scope in ("file", "page") or not shared:
+        return Reach(scope, [], [])
+    own = [seed for seed in seeds if seed not in shared]
+    prefixes = [prefix for seed in shared for prefix in _prefixes(seed, scope)]
+    prefixes += [directory_of(seed) if scope == "directory" else origin_of(seed) + "/" for seed in own]
+    domains = [make_rule("include", "host", domain_of(host_of(seed))) for seed in own if scope == "domain"]
+    return Reach("directory", list(dict.fromkeys(prefixes)), domains)
+
+
+def is_shared(seed: str) -> bool:
+    """A platform's own front page is a site like any other."""
+    return bool(account_of(seed) or (platform_of(seed) and target_of(seed) != "/"))
+
+
+def directory_of(seed: str) -> str:
+    """The seed without its file name. One with a query, such as /profile?id=7, stands for itself."""
+    folder, _slash, name = seed.rpartition("/")
+    return f"{folder}/" if "." in name and "?" not in seed else seed
+
+
+def _prefixes(seed: str, scope: str) -> list[str]:
+    account = account_of(seed)
+    if not account:
+        return [seed]
+    within = directory_of(seed)
+    narrower = scope == "directory" and within.startswith(account.prefix) and within[len(account.prefix) :].strip("/")
+    return [within] if narrower and "?" not in within else account.prefixes
