@@ -13,6 +13,7 @@ import acquisition.api.captures
 import catalog.api
 import collection.api.collections
 import collection.api.nominations
+import collection.api.people
 import collection.api.seedlists
 import collection.api.sites
 from archive_site import exports
@@ -32,6 +33,7 @@ router = DefaultRouter()
 router.include_format_suffixes = False
 for routes in (
     collection.api.collections,
+    collection.api.people,
     collection.api.sites,
     collection.api.nominations,
     collection.api.seedlists,

@@ -37,16 +37,20 @@ def create_first_administrator(user: User) -> None:
 
 def create_token(user: User, name: str) -> str:
     """Returns the secret, which cannot be had again."""
-    secret = secrets.token_hex(24)
-    ApiToken.objects.create(user=user, name=name, digest=_digest(secret))
+    secret = new_secret()
+    ApiToken.objects.create(user=user, name=name, digest=digest_of(secret))
     return secret
 
 
 def find_token(secret: str) -> ApiToken | None:
-    return ApiToken.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
+    return ApiToken.objects.select_related("user").filter(digest=digest_of(secret), user__is_active=True).first()
 
 
-def _digest(secret: str) -> str:
+def new_secret() -> str:
+    return secrets.token_hex(24)
+
+
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()  # 192 random bits need no slow hash
 
 

@@ -13,7 +13,8 @@ from django.utils.translation import ngettext_lazy
 from archive_site.pipeline import FAILING, NEVER_CAPTURED, with_last_capture
 from catalog.models import Record
 from collection.models import Collection, Nomination, Site
-from collection.permissions import Ability, Visitor, collections_for
+from collection.permissions import Ability, Visitor, collections_for, signed_in
+from collection.starts import starts_for
 
 
 class Need(NamedTuple):
@@ -75,4 +76,4 @@ def staff_home(request: HttpRequest) -> HttpResponse:
     collections = collections_for(request.user, Ability.VIEW)
     counted = collections.annotate(site_count=Count("sites")).order_by("title")
     context = {"collections": counted, "needs": list(needs(request.user, collections))}
-    return render(request, "archive_site/home.html", context)
+    return render(request, "archive_site/home.html", context | {"starts": starts_for(signed_in(request))})

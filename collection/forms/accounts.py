@@ -1,25 +1,91 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import ApiToken
+from collection.people import find_person, known_as
+
+_PASSWORD_HELP = _("At least 10 characters, and not a common password.")
+_NAME_OR_ADDRESS = _("User name or e-mail address")
 
 
-class AccountForm(UserCreationForm):
+class SignInForm(AuthenticationForm):
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": _("That name and password do not match an active account.")
+    }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].label = _NAME_OR_ADDRESS
+
+    def clean_username(self) -> str:
+        """Wrong passwords are counted by this, so every spelling of one account shares a count."""
+        typed = self.cleaned_data["username"]
+        user = find_person(typed)
+        return user.username if user else typed.lower()
+
+
+class DetailsForm(forms.ModelForm):
     class Meta:
         model = User
         fields = ["first_name", "email", "username"]
-        labels = {"first_name": _("Your name"), "username": _("User name")}
-        help_texts = {"username": _("You sign in with this.")}
+        labels = {"first_name": _("Name"), "email": _("E-mail address"), "username": _("User name")}
+        help_texts = {"username": _("Letters and digits, without spaces. It or the address serves to sign in.")}
+
+    def clean_email(self) -> str:
+        return self._unused("email", _("Another account has this address."))
+
+    def clean_username(self) -> str:
+        return self._unused("username", _("Another account has this name."))
+
+    def _unused(self, name: str, message: Any) -> str:
+        value = self.cleaned_data[name]
+        is_new = name in self.changed_data or not self.instance.pk
+        if is_new and known_as(value).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError(message)
+        return value
+
+
+class OwnDetailsForm(DetailsForm):
+    current_password = forms.CharField(
+        label=_("Your password"),
+        help_text=_("Needed only to change your address, because password links go there."),
+        required=False,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def clean_current_password(self) -> None:
+        if "email" in self.changed_data and not self.instance.check_password(self.cleaned_data["current_password"]):
+            raise forms.ValidationError(_("Enter your present password to change your address."))
+
+
+class AccountForm(DetailsForm, UserCreationForm):
+    class Meta(DetailsForm.Meta):
+        labels = DetailsForm.Meta.labels | {"first_name": _("Your name")}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["username"].widget.attrs.pop("autofocus", None)
-        self.fields["password1"].help_text = _("At least 10 characters, and not a common password.")
-        self.fields["password2"].help_text = ""
+        self.fields["email"].disabled = "email" in (kwargs.get("initial") or {})  # an invitation's
+        self.fields["password1"].help_text, self.fields["password2"].help_text = _PASSWORD_HELP, ""
+
+
+class NewPasswordForm(SetPasswordForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["new_password1"].help_text, self.fields["new_password2"].help_text = _PASSWORD_HELP, ""
+
+
+class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
+    pass
+
+
+class ForgottenPasswordForm(forms.Form):
+    name = forms.CharField(label=_NAME_OR_ADDRESS, max_length=254)
 
 
 class TokenForm(forms.ModelForm):

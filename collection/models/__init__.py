@@ -3,7 +3,7 @@ from collection.models.collections import Collection
 from collection.models.events import Event
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
 from collection.models.nominations import Nomination
-from collection.models.people import ApiToken, Role
+from collection.models.people import ApiToken, Invitation, PasswordMail, Role
 from collection.models.producers import Contact, FormerName, Producer
 from collection.models.rules import ListedRule
 from collection.models.samples import Sample, SampleEntry
@@ -18,8 +18,10 @@ __all__ = [
     "Field",
     "FieldValue",
     "FormerName",
+    "Invitation",
     "ListedRule",
     "Nomination",
+    "PasswordMail",
     "Producer",
     "ProducerType",
     "Role",

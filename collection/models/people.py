@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
@@ -15,6 +16,15 @@ class Role(models.Model):
         REVIEWER = "reviewer", _("QA reviewer")
         CATALOGUER = "cataloguer", _("Cataloguer")
         PARTNER = "partner", _("Partner")
+
+    DUTIES = {
+        Name.NOMINATOR: _("proposes sites"),
+        Name.CURATOR: _("does everything in the collection"),
+        Name.ACQUISITION: _("approves, edits, schedules and captures sites"),
+        Name.REVIEWER: _("checks captures, and captures again"),
+        Name.CATALOGUER: _("edits and publishes records"),
+        Name.PARTNER: _("nominates and reads through the API"),
+    }
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="roles")
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="roles")
@@ -40,3 +50,43 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Invitation(models.Model):
+    """An account on offer. Only a hash of the link's secret is kept, and accepting deletes the invitation."""
+
+    email = models.EmailField(_("e-mail address"))
+    collection = models.ForeignKey(Collection, models.CASCADE, null=True, blank=True, related_name="invitations")
+    roles = models.JSONField(default=list, blank=True)  # values of Role.Name
+    is_administrator = models.BooleanField(default=False)
+    invited_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires_at = models.DateTimeField(editable=False)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.email
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
+
+    @property
+    def offer(self) -> str:
+        parts = [str(_("Administrator"))] if self.is_administrator else []
+        if self.collection:
+            names = ", ".join(str(Role.Name(name).label) for name in self.roles)
+            parts.append(_("%(roles)s in %(collection)s") % {"roles": names, "collection": self.collection})
+        return "; ".join(parts)
+
+
+class PasswordMail(models.Model):
+    """That a password link was mailed to someone a short while ago."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    sent_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Password link for {self.user}"

@@ -101,3 +101,9 @@ def tab(context: template.RequestContext, view: str, label: str, *also_current_o
     """A link to one of the collection's pages, marked when it is the page shown."""
     current = context["request"].resolver_match.view_name in (view, *also_current_on)
     return {"href": reverse(view, args=[context["collection"].slug]), "label": label, "current": current}
+
+
+@register.inclusion_tag("pieces/tab.html", takes_context=True)
+def page_tab(context: template.RequestContext, view: str, label: str) -> dict[str, Any]:
+    """The same for a page that belongs to no collection."""
+    return {"href": reverse(view), "label": label, "current": context["request"].resolver_match.view_name == view}

@@ -1,12 +1,24 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from collection.views import accounts
+from collection.views import accounts, passwords, people, roles
 
 urlpatterns = [
-    path("staff/sign-in/", LoginView.as_view(template_name="collection/sign_in.html"), name="sign_in"),
+    path("staff/sign-in/", passwords.SignIn.as_view(), name="sign_in"),
     path("staff/sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("staff/forgotten-password/", passwords.forgotten_password, name="forgotten_password"),
+    path("staff/new-password/<uidb64>/<token>/", passwords.NewPassword.as_view(), name="new_password"),
     path("staff/first-administrator/<token>/", accounts.first_administrator, name="first_administrator"),
+    path("staff/invitation/<secret>/", accounts.accept_invitation, name="accept_invitation"),
+    path("staff/account/", accounts.account, name="account"),
+    path("staff/account/password/", passwords.ChangePassword.as_view(), name="change_password"),
     path("staff/tokens/", accounts.tokens, name="tokens"),
     path("staff/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
+    path("staff/people/", people.people_list, name="people"),
+    path("staff/people/<int:pk>/", people.person_page, name="person"),
+    path("staff/people/invite/", people.invite, name="invite"),
+    path("staff/people/invitations/<int:pk>/renew/", people.renew_invitation, name="renew_invitation"),
+    path("staff/people/invitations/<int:pk>/withdraw/", people.withdraw_invitation, name="withdraw_invitation"),
+    path("staff/collections/<slug:slug>/people/", roles.members, name="members"),
+    path("staff/collections/<slug:slug>/people/<int:pk>/", roles.member_roles, name="member_roles"),
 ]

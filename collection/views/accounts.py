@@ -1,27 +1,60 @@
+"""Making an account, and looking after one's own."""
+
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from collection import accounts
-from collection.forms.accounts import AccountForm, TokenForm
+from collection import accounts, invitations
+from collection.forms.accounts import AccountForm, OwnDetailsForm, TokenForm
+from collection.forms.attempts import errors_on
 from collection.permissions import signed_in
+
+BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 def first_administrator(request: HttpRequest, token: str) -> HttpResponse:
+    template = "collection/accounts/first_administrator.html"
     if not accounts.accepts_first_administrator(token):
-        return render(request, "collection/first_administrator.html", status=404)
+        return render(request, template, status=404)
     form = AccountForm(request.POST or None)
     if form.is_valid():
         user = form.save(commit=False)
         accounts.create_first_administrator(user)
-        login(request, user, "django.contrib.auth.backends.ModelBackend")
+        login(request, user, BACKEND)
         return redirect("staff_home")
-    return render(request, "collection/first_administrator.html", {"form": form})
+    return render(request, template, {"form": form})
+
+
+@never_cache
+def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    template = "collection/accounts/invitation.html"
+    invitation = invitations.find_invitation(secret)
+    if not invitation:
+        return render(request, template, status=404)
+    form = AccountForm(request.POST or None, initial={"email": invitation.email})
+    if form.is_valid():
+        with errors_on(form):
+            user = form.save(commit=False)
+            invitations.accept(invitation, user)
+            login(request, user, BACKEND)
+            return redirect("staff_home")
+    return render(request, template, {"form": form, "invitation": invitation})
+
+
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    form = OwnDetailsForm(request.POST or None, instance=User.objects.get(pk=signed_in(request).pk))
+    if form.is_valid():
+        form.instance.save(update_fields=form.Meta.fields)
+        messages.success(request, _("Your details are saved."))
+        return redirect("collection:account")
+    return render(request, "collection/accounts/account.html", {"form": form})
 
 
 @login_required
@@ -30,7 +63,8 @@ def tokens(request: HttpRequest) -> HttpResponse:
     user, form, secret = signed_in(request), TokenForm(request.POST or None), ""
     if form.is_valid():
         secret, form = accounts.create_token(user, form.cleaned_data["name"]), TokenForm()
-    return render(request, "collection/tokens.html", {"form": form, "secret": secret, "tokens": user.api_tokens.all()})
+    context = {"form": form, "secret": secret, "tokens": user.api_tokens.all()}
+    return render(request, "collection/accounts/tokens.html", context)
 
 
 @login_required

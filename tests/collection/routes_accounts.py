@@ -1,16 +1,63 @@
 from collection.accounts import first_administrator_token
-from tests.support.routes import ANYONE, SIGNED_IN, Route
+from collection.invitations import invite
+from collection.passwords import reset_link
+from tests.support.routes import ADMINISTRATORS, ANYONE, CURATORS, SIGNED_IN, Route, slug
 
 
 def curators_token(world):
     return [world.cast.user("curator").api_tokens.create(name="theirs", digest="0").pk]
 
 
+def invited(world):
+    return invite("new@library.example", world.cast.user("administrator"), is_administrator=True)
+
+
+def invitation(world):
+    return [invited(world).invitation.pk]
+
+
+def person(world):
+    return [world.cast.user("nominator").pk]
+
+
+def role(world):
+    return [world.cast.user("nominator").roles.get().pk]
+
+
+def new_role(world):
+    return {"collection": world.slug, "user": world.cast.user("nominator").username, "name": "reviewer"}
+
+
+def new_invitation(world):
+    return {"email": "new@library.example", "is_administrator": True}
+
+
 ROUTES = [
     Route("collection:sign_in", ANYONE),
     Route("collection:sign_out", ANYONE, method="post"),
-    # The link works for whoever holds it, until there is an administrator.
+    Route("collection:forgotten_password", ANYONE),
+    # A link works for whoever holds it; the first administrator's only until there is one.
     Route("collection:first_administrator", ANYONE - {"administrator"}, lambda w: [first_administrator_token()]),
+    Route("collection:new_password", ANYONE, lambda w: reset_link(w.cast.user("partner")).split("/")[-3:-1]),
+    Route("collection:accept_invitation", ANYONE, lambda w: [invited(w).link.split("/")[-2]]),
+    Route("collection:account", SIGNED_IN),
+    Route("collection:change_password", SIGNED_IN),
     Route("collection:tokens", SIGNED_IN),
     Route("collection:revoke_token", {"curator"}, curators_token, "post"),
+    Route("collection:people", ADMINISTRATORS),
+    Route("collection:person", ADMINISTRATORS, person),
+    Route("collection:invite", ADMINISTRATORS),
+    Route("collection:renew_invitation", ADMINISTRATORS, invitation, "post"),
+    Route("collection:withdraw_invitation", ADMINISTRATORS, invitation, "post"),
+    Route("collection:members", CURATORS, slug),
+    Route("collection:member_roles", CURATORS, lambda w: slug(w) + person(w)),
+    Route("api:person-list", ADMINISTRATORS),
+    Route("api:person-detail", ADMINISTRATORS, person, "patch", lambda w: {"is_administrator": True}),
+    Route("api:person-password-link", ADMINISTRATORS, person, "post"),
+    Route("api:role-list", SIGNED_IN),
+    Route("api:role-list", CURATORS, method="post", data=new_role),
+    Route("api:role-detail", CURATORS, role, "delete"),
+    Route("api:invitation-list", ADMINISTRATORS),
+    Route("api:invitation-list", ADMINISTRATORS, method="post", data=new_invitation),
+    Route("api:invitation-detail", ADMINISTRATORS, invitation, "delete"),
 ]

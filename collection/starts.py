@@ -1,0 +1,34 @@
+"""Where each role's work begins, for the page that people see after signing in."""
+
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from collection.models import Collection, Role
+
+_FIRST_PAGE = {
+    Role.Name.NOMINATOR: (_("Nominate a site"), "collection:nominate"),
+    Role.Name.CURATOR: (_("Decide on nominations"), "collection:queue"),
+    Role.Name.ACQUISITION: (_("Work on the sites"), "site_list"),
+    Role.Name.REVIEWER: (_("Look at the captures"), "acquisition:captures"),
+    Role.Name.CATALOGUER: (_("Edit the records"), "catalog:records"),
+    Role.Name.PARTNER: (_("Make a token for the API"), "collection:tokens"),
+}
+
+
+class Start(NamedTuple):
+    collection: Collection
+    role: str
+    label: str
+    href: str
+
+
+def starts_for(user: User) -> list[Start]:
+    starts = []
+    for role in user.roles.select_related("collection").order_by("collection__title", "collection", "name"):
+        label, page = _FIRST_PAGE[Role.Name(role.name)]
+        args = [] if role.name == Role.Name.PARTNER else [role.collection.slug]
+        starts.append(Start(role.collection, str(role), str(label), reverse(page, args=args)))
+    return starts

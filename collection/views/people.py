@@ -1,0 +1,126 @@
+"""The administrators' pages: people and invitations."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from collection import invitations, passwords, people
+from collection.forms.accounts import DetailsForm
+from collection.forms.attempts import errors_as_message, errors_on
+from collection.forms.people import InvitationForm, PeopleFilters
+from collection.listing import Badge, Column, Listing
+from collection.models import Collection, Invitation
+from collection.permissions import require_administrator, signed_in
+from collection.templatetags.pieces import person
+
+
+def _roles(user: User) -> str:
+    held = [f"{role} ({role.collection})" for role in user.roles.all()]
+    return "; ".join([str(_("Administrator")), *held] if user.is_superuser else held)
+
+
+def _state(user: User) -> Badge:
+    return Badge(str(_("Active")), "good") if user.is_active else Badge(str(_("Deactivated")))
+
+
+COLUMNS = [
+    Column("name", _("Name"), person, "first_name", lambda user: reverse("collection:person", args=[user.pk])),
+    Column("username", _("User name"), lambda user: user.username, "username"),
+    Column("email", _("E-mail address"), lambda user: user.email, "email"),
+    Column("roles", _("Roles"), _roles),
+    Column("seen", _("Last signed in"), lambda user: user.last_login, "last_login", style="date"),
+    Column("state", _("State"), _state, "is_active"),
+]
+_CHANGES = {
+    "deactivate": (people.set_active, False, _("%(name)s can no longer sign in.")),
+    "reactivate": (people.set_active, True, _("%(name)s can sign in again.")),
+    "promote": (people.set_administrator, True, _("%(name)s is now an administrator.")),
+    "demote": (people.set_administrator, False, _("%(name)s is no longer an administrator.")),
+}
+
+
+@login_required
+def people_list(request: HttpRequest) -> HttpResponseBase:
+    require_administrator(request.user)
+    everyone = User.objects.prefetch_related("roles__collection")
+    listing = Listing(request, PeopleFilters(request.GET, everyone), COLUMNS, "name")
+    if request.method == "POST":
+        _change(request, list(listing.selected()))
+        return redirect(request.get_full_path())
+    context = {"invitations": Invitation.objects.select_related("collection", "invited_by")}
+    return listing.respond("collection/people/list.html", context, "people")
+
+
+@login_required
+@never_cache
+def person_page(request: HttpRequest, pk: int) -> HttpResponse:
+    require_administrator(request.user)
+    member, action, link = get_object_or_404(User, pk=pk), request.POST.get("action"), ""
+    form = DetailsForm(None if action else request.POST or None, instance=User.objects.get(pk=pk))
+    if action == "link":
+        with errors_as_message(request):
+            link = passwords.reset_link(member)
+    elif action:
+        _change(request, [member])
+        return redirect("staff_home" if member == request.user else request.path)
+    elif form.is_valid():
+        form.instance.save(update_fields=form.Meta.fields)
+        messages.success(request, _("The details are saved."))
+        return redirect(request.path)
+    held = list(member.roles.all())
+    roles = [(each, [role for role in held if role.collection_id == each.pk]) for each in Collection.objects.all()]
+    context = {"member": member, "state": _state(member), "form": form, "link": link, "roles": roles}
+    return render(request, "collection/people/person.html", context)
+
+
+def _change(request: HttpRequest, chosen: list[User]) -> None:
+    if not chosen or request.POST.get("action") not in _CHANGES:
+        messages.error(request, _("Tick at least one person."))
+        return
+    change, value, done = _CHANGES[request.POST["action"]]
+    for user in sorted(chosen, key=lambda user: user == request.user):  # if one administrator must stay, it is this one
+        with errors_as_message(request):
+            change(user, value)
+            messages.success(request, done % {"name": person(user)})
+
+
+@login_required
+@never_cache
+def invite(request: HttpRequest) -> HttpResponse:
+    require_administrator(request.user)
+    form = InvitationForm(request.POST or None, initial={"collection": request.GET.get("collection")})
+    if form.is_valid():
+        with errors_on(form):
+            return _show_link(request, invitations.invite(actor=signed_in(request), **form.cleaned_data))
+    return render(request, "collection/people/invite.html", {"form": form, "mail_is_sent": settings.MAIL_IS_SENT})
+
+
+@login_required
+@never_cache
+@require_POST
+def renew_invitation(request: HttpRequest, pk: int) -> HttpResponse:
+    require_administrator(request.user)
+    return _show_link(request, invitations.renew(get_object_or_404(Invitation, pk=pk), signed_in(request)))
+
+
+@login_required
+@require_POST
+def withdraw_invitation(request: HttpRequest, pk: int) -> HttpResponse:
+    require_administrator(request.user)
+    invitation = get_object_or_404(Invitation, pk=pk)
+    invitation.delete()
+    messages.success(request, _("The invitation to %(email)s is withdrawn.") % {"email": invitation})
+    return redirect("collection:people")
+
+
+def _show_link(request: HttpRequest, invited: invitations.Invited) -> HttpResponse:
+    context = invited._asdict() | {"mail_is_sent": settings.MAIL_IS_SENT}
+    return render(request, "collection/people/invited.html", context)
