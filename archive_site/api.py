@@ -1,7 +1,9 @@
 """/api/v1/: each app's routes under one root."""
 
-from django.http import StreamingHttpResponse
-from django.urls import path
+from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
+from django.urls import path, re_path
+from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
@@ -29,6 +31,11 @@ class ExportView(APIView):
         return exports.download(request.user, slug, name)
 
 
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"detail": _("There is no such route. /api/v1/schema/ lists them."), "fields": {}}, status=404)
+
+
 router = DefaultRouter()
 router.include_format_suffixes = False
 for routes in (
@@ -47,4 +54,5 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("collections/<slug:slug>/exports/<slug:name>/", ExportView.as_view(), name="export"),
     *router.urls,
+    re_path(r"/$", no_such_route, name="no_such_route"),
 ]

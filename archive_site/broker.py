@@ -13,7 +13,7 @@ from kombu.utils.json import dumps
 class Channel(filesystem.Channel):
     supports_fanout = False  # we have no use for it, and first starts race to create its table of exchanges
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         # kombu writes in place, and a worker that takes the still empty file dies of it.
         path = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.draft")
         path.write_text(dumps(message))

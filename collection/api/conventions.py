@@ -5,6 +5,7 @@ from typing import Any
 from django.core import exceptions
 from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -45,6 +46,7 @@ class CollectionBound(viewsets.ReadOnlyModelViewSet):
         return item
 
 
+@extend_schema_field(str)
 class KnownCollection(serializers.SlugRelatedField):
     """A collection, by its short name, among those that the caller knows of."""
 
@@ -55,6 +57,7 @@ class KnownCollection(serializers.SlugRelatedField):
         return collections_for(self.context["request"].user, Ability.KNOW)
 
 
+@extend_schema_field(int)
 class VisibleSite(serializers.PrimaryKeyRelatedField):
     """A site, by its id, among those that the caller may see."""
 

@@ -23,5 +23,6 @@ ROUTES = [
     Route("api:export", STAFF, lambda w: [w.slug, "seeds"]),
     Route("logo", ANYONE, logo),
     Route("api:api-root", SIGNED_IN),
+    Route("api:no_such_route", set()),
     Route("api:schema", ANYONE),
 ]

@@ -22,6 +22,8 @@ class Archive:
         self.folder, self.command, self.data = folder, list(command), folder / "data"
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
         self.environment |= {"GLEANERY_DATA": str(self.data), "GLEANERY_ALLOW_NETWORKS": "127.0.0.0/8", **environment}
+        paths = [str(ROOT / "tests/support/confined"), self.environment.get("PYTHONPATH")]
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         self.port = free_port()
         self.url, self.replay_url = f"http://localhost:{self.port}", f"http://127.0.0.1:{self.port}"
         self._log, self._processes = folder / "log.txt", []

@@ -1,0 +1,32 @@
+"""The wheel holds all that the product needs."""
+
+import subprocess
+import sys
+
+from playwright.sync_api import expect
+
+from tests.support.archive import Archive
+from tests.support.browser import replayed
+from tests.support.needs import ROOT
+
+
+def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, page):
+    target = tmp_path / "installed"
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, ROOT]
+    subprocess.run(install, check=True)
+    with Archive(tmp_path, [target / "bin/gleanery"], PYTHONPATH=str(target), GLEANERY_DEMO_DATA="demo") as demo:
+        assert demo.evaluate("settings.STATICFILES_DIRS") == [str(target / "archive_site/static")]
+        demo.serve("demo")
+        assert demo.log.count("Captured 12 of 12 sites") == 2
+        page.goto(demo.url)
+        page.get_by_role("link", name="Example Election (fictional)").click()
+        page.get_by_role("searchbox").fill("placeholder")
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Placeholder, Penny").click()
+        later, earlier = (link.get_attribute("href") for link in page.locator(".timeline a").all())
+        page.goto(earlier)
+        expect(replayed(page).locator("article")).to_have_count(1)
+        page.goto(later)
+        expect(replayed(page).locator("article")).to_have_count(2)
+        assert demo.interrupt() == 0
+        assert demo.evaluate("Collection.objects.count()") == 0  # the real data folder was left alone
