@@ -54,5 +54,5 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("collections/<slug:slug>/exports/<slug:name>/", ExportView.as_view(), name="export"),
     *router.urls,
-    re_path(r"/$", no_such_route, name="no_such_route"),
+    re_path(r"^.*/$", no_such_route, name="no_such_route"),
 ]

@@ -39,7 +39,7 @@ def test_the_manuals_replay_whole_with_their_servers_stopped(archive, page):
     copy = visit_archived_copy(page, archive, "postgresql documentation")
     expect(copy.locator("h1").first).to_have_css("color", "rgb(236, 88, 0)")
     page.goto(f"{archive.replay_url}/web/{postgresql_url}gin-implementation.html")
-    page.wait_for_function("() => frames[0].frames[0]?.document.documentElement.localName === 'svg'")
+    expect(copy.locator(".figure img")).not_to_have_js_property("naturalWidth", 0)
 
     copy = visit_archived_copy(page, archive, python_url)
     expect(copy.locator(".sphinxsidebar")).to_have_css("float", "left")

@@ -1,19 +1,17 @@
 """Keeps a process on loopback, whatever the pages that it captures refer to. Python loads it by its name."""
 
-import ipaddress
+import re
 import socket
+import sys
 
-resolve = socket.getaddrinfo
+LOOPBACK = re.compile(r"localhost|::1|127(\.\d+){3}")
 
 
-def loopback_only(host, *args, **kwargs):
-    try:
-        is_loopback = host in (None, "localhost") or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        is_loopback = False
-    if not is_loopback:
+def stay_on_loopback(event, details):
+    if event == "socket.getaddrinfo" and details[0] and not LOOPBACK.fullmatch(details[0]):
         raise socket.gaierror(socket.EAI_NONAME, "The tests stay on this machine")
-    return resolve(host, *args, **kwargs)
+    if event == "socket.connect" and isinstance(details[1], tuple) and not LOOPBACK.fullmatch(details[1][0]):
+        raise ConnectionRefusedError("The tests stay on this machine")
 
 
-socket.getaddrinfo = loopback_only
+sys.addaudithook(stay_on_loopback)
