@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from acquisition.models import Capture, Resource
@@ -30,6 +30,7 @@ def draft_records(site_ids: Iterable[int]) -> None:
     """Give each of these sites a draft, unless it has a record."""
     for batch in batches(site_ids):
         sites = list(Site.objects.filter(pk__in=batch, record=None).select_related("producer").order_by("pk"))
+        prefetch_related_objects(sites, "producer__former_names")
         values = values_of(sites)
         records = [Record(site=site, title=str(site)[:500], stale=False) for site in sites]
         for record in records:
@@ -52,6 +53,7 @@ def make_findable(record: Record, values: dict[Field, list[str]]) -> None:
     """Set what searching and sorting read."""
     record.sort_name = folded(record.name)[:300]
     texts = [record.site.producer.name, record.title, record.alternative_title, record.abstract, record.site.url]
+    texts += (former.name for former in record.site.producer.former_names.all())
     record.keywords = folded(" ".join([*texts, *(text for chosen in values.values() for text in chosen)]))
 
 
@@ -59,11 +61,10 @@ def _refresh(ids: list[int]) -> None:
     pages = _entry_pages(ids)  # reads files, so it stays outside the transaction
     with transaction.atomic():
         locked = Record.objects.select_for_update(of=["self"]).filter(pk__in=ids).order_by("pk")
-        records = list(locked.select_related("site__producer"))
+        records = list(locked.select_related("site__producer").prefetch_related("site__producer__former_names"))
         values = values_of(record.site for record in records)
         for record in records:
-            if page := pages.get(record.site_id):
-                _take_suggestions(record, page)
+            _take_suggestions(record, pages.get(record.site_id, Description("", "", "")))
             make_findable(record, values[record.site_id])
             record.updated_at = timezone.now()
             record.save(update_fields=["title", "abstract", "language", "sort_name", "keywords", "updated_at"])
@@ -71,7 +72,7 @@ def _refresh(ids: list[int]) -> None:
 
 def _take_suggestions(record: Record, page: Description) -> None:
     suggestions = {
-        "title": "" if folded(page.title) in _JUNK_TITLES else page.title[:500],
+        "title": (str(record.site) if folded(page.title) in _JUNK_TITLES else page.title)[:500],
         "abstract": page.description[:2000],
         "language": code_for_tag(page.language),
     }

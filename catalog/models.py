@@ -20,7 +20,7 @@ class Record(models.Model):
     abstract = models.TextField(_("abstract"), blank=True)
     language = models.CharField(_("language"), max_length=3, blank=True)  # ISO 639-2/B
     edited = models.JSONField(default=list, editable=False)  # the fields that a cataloguer set, which stay as they are
-    stale = models.BooleanField(default=True, editable=False, db_index=True)  # until it has taken in the last capture
+    stale = models.BooleanField(default=True, editable=False, db_index=True)  # until it has taken in its site's news
     sort_name = models.CharField(max_length=300, editable=False, db_index=True)
     keywords = models.TextField(editable=False)  # all of its words, folded
     updated_at = models.DateTimeField(default=timezone.now, editable=False)

@@ -7,8 +7,10 @@ from acquisition.signals import capture_finished
 from catalog.drafting import draft_records
 from catalog.models import Record
 from catalog.tasks import refresh_records
+from collection.batches import batches
+from collection.models import Site
 from collection.nudges import nudge
-from collection.signals import sites_approved
+from collection.signals import site_merged, sites_approved, sites_changed
 
 
 @receiver(sites_approved)
@@ -18,5 +20,15 @@ def draft_on_approval(site_ids: list[int], **kwargs: Any) -> None:
 
 @receiver(capture_finished)
 def refresh_after_capture(capture: Capture, **kwargs: Any) -> None:
-    if Record.objects.filter(site=capture.site_id, stale=False).update(stale=True):
+    refresh_after_change([capture.site_id])
+
+
+@receiver(site_merged)
+def refresh_after_merge(kept: Site, **kwargs: Any) -> None:
+    refresh_after_change([kept.pk])
+
+
+@receiver(sites_changed)
+def refresh_after_change(site_ids: list[int], **kwargs: Any) -> None:
+    if sum(Record.objects.filter(site__in=batch, stale=False).update(stale=True) for batch in batches(site_ids)):
         nudge(refresh_records)

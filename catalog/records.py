@@ -60,7 +60,7 @@ def edit_record(record: Record, changes: dict[str, str], actor: Actor) -> None:
 
 def publish(collection: Collection, records: QuerySet[Record], actor: Actor, *, launching: bool) -> Publication:
     """Publish the drafts among `records`, captured or not. They stay unseen until the collection is launched."""
-    chosen = Record.objects.filter(pk__in=records.values("pk"), site__collection=collection)
+    chosen = Record.objects.filter(pk__in=records.values("pk"), site__collection=collection, site__merged_into=None)
     refresh_stale(chosen)
     with transaction.atomic():
         site_ids = list(chosen.select_for_update(of=["self"]).values_list("site", "state").order_by("pk"))

@@ -19,7 +19,9 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "funnel": funnel(collection),
         "needs": list(needs(request.user, Collection.objects.filter(pk=collection.pk))),
         "under_way": Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY).count(),
-        "drafts": Record.objects.filter(site__collection=collection, state=Record.State.DRAFT).count(),
+        "drafts": Record.objects.filter(
+            site__collection=collection, site__merged_into=None, state=Record.State.DRAFT
+        ).count(),
         "stored": WarcFile.objects.filter(capture__site__collection=collection).aggregate(size=Sum("size"))["size"],
     }
     return render(request, "archive_site/overview.html", context)

@@ -54,7 +54,7 @@ NEEDS = [
     ),
     Need(
         Ability.CATALOGUE,
-        lambda: Site.objects.filter(record__state=Record.State.DRAFT),
+        lambda: Site.objects.filter(record__state=Record.State.DRAFT, merged_into=None),
         ngettext_lazy("%d record is still a draft", "%d records are still drafts"),  # type: ignore[arg-type]
         "catalog:records",
         "?state=draft",

@@ -22,7 +22,7 @@ CAPTURES_SHOWN = 12
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    counts = dict(public_records().values_list("site__collection").annotate(Count("pk")))
+    counts = dict(public_records().filter(site__merged_into=None).values_list("site__collection").annotate(Count("pk")))
     collections = [(collection, counts.get(collection.pk, 0)) for collection in visible_collections()]
     return render(request, "catalog/home.html", {"collections": collections})
 
@@ -39,11 +39,14 @@ def search(request: HttpRequest) -> HttpResponse:
 
 def record_page(request: HttpRequest, pk: int) -> HttpResponse:
     record = _readable(request, pk)
+    if kept := _record_of(request, record.site.merged_into_id):
+        return redirect(kept)
     about = description_of(record)
     context = {
         "about": about,
         "record": record,
         "site": record.site,
+        "successor": _record_of(request, record.site.successor_id),
         "language": name_of(record.language),
         "captures": [(capture, replay_url(capture)) for capture in about.captures[:CAPTURES_SHOWN]],
         "capture_count": about.captures.count(),
@@ -71,8 +74,12 @@ def _readable(request: HttpRequest, pk: int) -> Record:
     return get_object_or_404(readable_records(request), pk=pk)
 
 
+def _record_of(request: HttpRequest, site_id: int | None) -> Record | None:
+    return readable_records(request).filter(site=site_id).first() if site_id else None
+
+
 def _drill(request: HttpRequest, records: QuerySet[Record], collection: Collection | None) -> dict[str, Any]:
-    drill = Drill(records, collection, request.GET.dict())
+    drill = Drill(records.filter(site__merged_into=None), collection, request.GET.dict())
     ordered = drill.records.select_related("site__producer__type", "site__collection").order_by("sort_name", "pk")
     page = Paginator(ordered, PER_PAGE).get_page(request.GET.get("page"))
     values = values_of(record.site for record in page)

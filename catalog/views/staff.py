@@ -29,7 +29,7 @@ COLUMNS = [
 @login_required
 def record_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CATALOGUE if request.method == "POST" else Ability.VIEW, slug)
-    rows = Record.objects.filter(site__collection=collection).select_related("site__producer")
+    rows = Record.objects.filter(site__collection=collection, site__merged_into=None).select_related("site__producer")
     listing = Listing(request, RecordFilters(request.GET, rows), COLUMNS, "name")
     if request.method == "POST":
         publish_chosen(request, collection, listing.selected())

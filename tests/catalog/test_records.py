@@ -3,6 +3,8 @@ import pytest
 from catalog.drafting import refresh_stale
 from catalog.models import Record
 from catalog.records import publish_collection
+from collection.merging import merge_sites
+from collection.producers import rename_producer
 from tests.support import make
 from tests.support.web import small_site
 
@@ -66,11 +68,17 @@ def test_publishing_says_why_sites_stay_closed(collection, web, policy, why):
 
 
 def test_a_record_takes_in_changes_to_its_site(collection, reader):
-    from collection.sites import rename_producer
-
     site = make.approved_site(collection, name="Sample, Sam")
     publish_collection(collection, None)
     rename_producer(site.producer, "Specimen, Sam", None)
     assert refreshed(site).title == "Specimen, Sam"
     for name in ("sample", "specimen"):
         assert [record.name for record in reader.get("/search/", {"q": name}).context["page"]] == ["Specimen, Sam"]
+
+
+def test_a_merged_sites_record_leads_to_the_one_that_was_kept(collection, reader):
+    merged, kept = (make.approved_site(collection, f"http://{name}.example/") for name in ("old", "new"))
+    publish_collection(collection, None)
+    merge_sites(merged, kept, None)
+    assert reader.get(merged.record.get_absolute_url())["Location"] == kept.record.get_absolute_url()
+    assert list(reader.get("/search/").context["page"]) == [kept.record]
