@@ -34,6 +34,7 @@ class Admission:
         self._shapes_since_pause: Recent | None = None
         self._settings, self._state, self._recorder, self._rank = settings, state, recorder, rank
         self._novelty = Novelty()
+        self._seeds = set(settings.seeds)
         self._queue_limit = max(MIN_QUEUE, 2 * settings.max_urls)
         self._host_sitemaps = 0
         self._redirects: dict[int, _Redirect] = {}
@@ -50,7 +51,7 @@ class Admission:
         admitted: list[tuple[str, str, float]] = []
         for link in found.links.values():
             tier = frontier.tier(link.url)
-            if tier is not None and (tier <= Tier.URGENT or link.hop not in (Hop.EMBED, Hop.REDIRECT)):
+            if tier is not None and not self._is_now_urgent(link, tier):
                 continue
             candidate = source.onward(link.url, link.hop)
             if not follow and link.hop in (Hop.LINK, Hop.INFERRED):
@@ -115,17 +116,20 @@ class Admission:
             brought = self._novelty.of_file(exchange.digest) if is_media else self._read(candidate, found)
             if brought == Yield.NEW and exchange.status < 300 and "captcha" not in candidate.url.lower():
                 self._state.record("brought", candidate, brought)
-        elif exchange.status < 300:
+        elif exchange.status >= 300 and hint_in(candidate.url):  # such as a reply form that wants us to sign in
+            self._state.record("brought", candidate, Yield.NOTHING)
+        elif 300 <= exchange.status < 400:
+            self._state.record("passed", candidate)
+        else:
             brought = self._read(candidate, found) if found.text else self._novelty.of_file(exchange.digest)
             if self._is_first_since_pause(candidate) and self._state.learner.doubts(candidate):
                 brought = min(brought, Yield.LITTLE)
-            self._state.record("brought", candidate, brought)
-        elif Address.of(candidate.url).hint:  # such as a reply form that wants us to sign in
-            self._state.record("brought", candidate, Yield.NOTHING)
-        elif self._state.learner.is_doubtful(candidate):
-            self._state.record(
-                *(("passed", candidate) if exchange.status < 400 else ("brought", candidate, Yield.LITTLE))
-            )
+            # An error page may feed a trap with its links, but a run of dead links says nothing of the next one.
+            self._state.record("brought", candidate, max(brought, Yield.LITTLE) if exchange.status >= 400 else brought)
+
+    def _is_now_urgent(self, link: Link, tier: Tier) -> bool:
+        """A queued link may turn out to be a requisite too. A seed waits to be fetched as a seed."""
+        return tier > Tier.URGENT and link.hop in (Hop.EMBED, Hop.REDIRECT) and link.url not in self._seeds
 
     def _is_first_since_pause(self, candidate: Candidate) -> bool:
         """The text seen before a pause is forgotten, so the first page of each shape seems new whatever it holds."""

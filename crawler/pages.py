@@ -9,12 +9,13 @@ from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 # The parser's time grows with the square of a page's nesting, so a long page is parsed a piece at a time.
-PIECE_TAGS = 4000
-MAX_PIECES = 125
+PIECE_TAGS = 2000
+MAX_PIECES = 250
 _UNSPLIT = "|".join(rf"{tag}\b.*?(?:</{tag}|\Z)" for tag in ("script", "style", "textarea"))
 _PIECE = re.compile(
     rf"(?:[^<]*+<(?:!--.*?(?:-->|\Z)|{_UNSPLIT})?+){{1,{PIECE_TAGS}}}+[^<]*+", re.IGNORECASE | re.DOTALL
 )
+_OVERLOADED_TAG = re.compile(r"""<[a-zA-Z](?:[\s/]*+[^\s<>=/]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+){1000}""")
 
 
 class Description(NamedTuple):
@@ -27,20 +28,21 @@ class Description(NamedTuple):
 
 def parse_pieces(text: str) -> Iterator[LexborHTMLParser]:
     """One tree for most pages; for a long one, a tree for each piece."""
+    text = text.replace("\0", "")  # browsers drop these, and the parser keeps an error for each
     if text.count("<") <= PIECE_TAGS:
-        yield LexborHTMLParser(text)
+        yield _parse(text)
         return
     for piece in islice(_PIECE.finditer(text), MAX_PIECES):
         # A piece may begin inside a table, and the parser ignores cells outside of one.
-        yield LexborHTMLParser("<table><tr><td>" + piece[0] if piece.start() else piece[0])
+        yield _parse("<table><tr><td>" + piece[0] if piece.start() else piece[0])
 
 
 def parse_html(content_type: str, content: bytes) -> LexborHTMLParser:
     """The whole page as one tree."""
-    text = html_to_unicode(content_type, content)[1]
-    if text.count("<") > 3 * PIECE_TAGS:
-        text = "".join(tree.html or "" for tree in parse_pieces(text))  # closes what each piece left open
-    return LexborHTMLParser(text)
+    trees = parse_pieces(html_to_unicode(content_type, content)[1])
+    first = next(trees)
+    rest = "".join(tree.html or "" for tree in trees)  # closes what each piece left open
+    return LexborHTMLParser(f"{first.html}{rest}") if rest else first
 
 
 def describe(content_type: str, content: bytes) -> Description:
@@ -48,3 +50,9 @@ def describe(content_type: str, content: bytes) -> Description:
     title, root, meta = (tree.css_first(query) for query in ("title", "html[lang]", "meta[name=description i]"))
     texts = (title and title.text(), root and root.attributes.get("lang"), meta and meta.attributes.get("content"))
     return Description(*(" ".join((text or "").split()) for text in texts))
+
+
+def _parse(text: str) -> LexborHTMLParser:
+    """The time also grows with the square of one tag's attributes, so reading ends at a tag with a thousand."""
+    overloaded = len(text) > 200_000 and _OVERLOADED_TAG.search(text)
+    return LexborHTMLParser(text[: overloaded.start()] if overloaded else text)

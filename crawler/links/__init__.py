@@ -11,7 +11,7 @@ from crawler.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
 from crawler.links import css, headers, html, pdf, playlist, script
-from crawler.links.found import Found, Link
+from crawler.links.found import Found, Link, TooManyLinksError
 from crawler.links.headers import redirect_of
 
 __all__ = ["Found", "Link", "read_links", "redirect_of"]
@@ -39,7 +39,15 @@ def read_links(
     if location := redirect_of(exchange):
         found.keep(Link(location, Hop.REDIRECT))
         return found
-    headers.extract(exchange, found)
+    try:
+        headers.extract(exchange, found)
+        _read_body(exchange, found, page, sitemap, check_cancelled)
+    except TooManyLinksError:
+        found.partial = True
+    return found
+
+
+def _read_body(exchange: Exchange, found: Found, page: str, sitemap: bool, check_cancelled: Callable[[], None]) -> None:
     match kind := _kind(exchange):
         case "pdf":
             _read_pdf(exchange, found, check_cancelled)
@@ -63,7 +71,6 @@ def read_links(
                 found.add(line[0], Hop.LINK)
         case "text":
             found.text.append(_text(exchange, found))
-    return found
 
 
 def _kind(exchange: Exchange) -> str:

@@ -9,8 +9,13 @@ from crawler.frontier import Hop
 from crawler.urls import resolve
 
 MAX_LINKS = 110_000  # room for a list of as many pages as a capture takes by default
+MAX_REFERENCES = 300_000  # counting repeats
 
 _in_folder = lru_cache(4096)(resolve)  # the pages of one folder share most of their links
+
+
+class TooManyLinksError(Exception):
+    """Ends the reading of a response. What was found until then stands."""
 
 
 class Link(NamedTuple):
@@ -28,8 +33,12 @@ class Found:
     text: list[str] = field(default_factory=list)  # what a reader sees, a line for each run of text
     robots: set[str] = field(default_factory=set)  # such as nofollow
     partial: bool = False  # some links may have been missed
+    _references: int = 0
 
     def absolute(self, reference: str, base: str = "") -> str | None:
+        self._references += 1
+        if self._references > MAX_REFERENCES or len(self.links) >= MAX_LINKS:
+            raise TooManyLinksError
         if not reference.isascii() and "?" in reference and not self.encoding.startswith("utf"):
             # Browsers send a query in the page's own charset.
             path, _, query = reference.partition("#")[0].partition("?")
@@ -45,10 +54,7 @@ class Found:
             self.keep(Link(url, hop))
 
     def keep(self, link: Link) -> None:
-        if len(self.links) < MAX_LINKS:
-            self.links.setdefault(link[:2], link)
-        else:
-            self.partial = True
+        self.links.setdefault(link[:2], link)
 
     def _escaped(self, character: str) -> str:
         return quote(character.encode(self.encoding, "xmlcharrefreplace"))

@@ -1,9 +1,13 @@
 """Links in the text of scripts and JSON. Only strings that are very likely addresses count."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from crawler.frontier import Hop
-from crawler.links.found import Found
+from crawler.links.found import MAX_REFERENCES, Found
+
+MAX_LENGTH = 1000
 
 _REQUISITES = "gif|jpe?g|png|webp|avif|svg|ico|css|m?js|json|woff2?|ttf|otf|mp[34]|webm|ogg|m4[av]|m3u8|vtt|swf|wasm"
 _PAGES = "[sx]?html?|php|aspx?|jsp|cfm|pdf|docx?|xlsx?"
@@ -11,39 +15,49 @@ _ADDRESS = re.compile(
     rf"(?:(?:https?:)?//[^/]+/)?[\w~%@,=:/.-]*[\w)-]\.(?:(?P<requisite>{_REQUISITES})|{_PAGES})(?:[?#].*)?",
     re.IGNORECASE,
 )
-_STRING = re.compile(r"""["'`]([^\s"'`<>{}|^*.]{0,500}+\.[^\s"'`<>{}|^*]{2,1000}+)(?=["'`])""")  # with a dot in it
-_EXTENSION = re.compile(rf"\.(?:{_REQUISITES}|{_PAGES})\b", re.IGNORECASE)
-_IMPORT = re.compile(r"""(?:import\s*+\(?|from)\s*+["']((?:\.{0,2}|https?:/)/[^\s"']{1,1000}+)["'](?!\s*\+)""")
-_NAVIGATION = re.compile(
-    r"""(?:location(?:\.href)?\s*+=|(?:location\.(?:assign|replace)|window\.open)\s*+\()"""
-    r"""\s*+["']([^\s"'<>{}]{1,1000}+)["'](?!\s*\+)"""
+# Each pattern begins with fixed text, which is found many times faster than a choice is.
+_STRING_END = re.compile(
+    rf"""\.(?i:{_REQUISITES}|{_PAGES})(?:[?#][^\s"'`<>{{}}|^*?#]{{0,{MAX_LENGTH}}}+)?\\*+(?=["'`])"""
 )
+_MODULE = r"""\s*+["']((?:\.{0,2}|https?:/)/[^\s"']{1,1000}+)["'](?!\s*\+)"""
+_IMPORTS = [re.compile(start + _MODULE) for start in (r"import\s*+\(?", "from")]
+_PLACE = r"""\s*+["']([^\s"'<>{}]{1,1000}+)["'](?!\s*\+)"""
+_NAVIGATIONS = [
+    re.compile(start + _PLACE)
+    for start in (r"location(?:(?:\.href)?\s*+=|\.(?:assign|replace)\()", r"window\.open\s*+\(")
+]
 _ESCAPE = re.compile(r"\\+(?:u00([2-7][0-9a-fA-F])|x([2-7][0-9a-fA-F])|(/)|$)")
 
 
 def extract(text: str, found: Found, page: str = "") -> None:
     """`page` is the one that loads a script file: most of a script's addresses are relative to that."""
-    imported = set(_IMPORT.findall(text))
+    imported = dict.fromkeys(reference for pattern in _IMPORTS for reference in pattern.findall(text))
     for reference in imported:
         found.add(reference, Hop.EMBED)
-    for reference in _NAVIGATION.findall(text):
-        found.add(_unescaped(reference), Hop.INFERRED, page)
-    for string in _STRING.finditer(text):
-        if not _EXTENSION.search(string[1]) or string[1] in imported:
-            continue
-        # Part of an address that is put together at run time is no address.
-        joined = text[max(0, string.start() - 3) : string.start()].rstrip().endswith("+")
-        if not joined and not string[1].endswith("="):
-            guess(_unescaped(string[1]), found, page)
+    for pattern in _NAVIGATIONS:
+        for reference in pattern.findall(text):
+            found.add(_unescaped(reference), Hop.INFERRED, page)
+    for string in _file_names(text):
+        if string not in imported:
+            guess(_unescaped(string), found, page)
 
 
 def guess(text: str, found: Found, page: str = "") -> None:
     """Add `text` if it looks like the address of a file."""
-    if len(text) > 2000 or not (address := _ADDRESS.fullmatch(text)):
+    if len(text) > 2 * MAX_LENGTH or not (address := _ADDRESS.fullmatch(text)):
         return
     if "/" not in text and text.endswith(".js") and not text.islower():  # a name such as Node.js
         return
     found.add(text, Hop.SPECULATIVE if address["requisite"] else Hop.INFERRED, page)
+
+
+def _file_names(text: str) -> Iterator[str]:
+    """Quoted strings that end as a file's name does, less those that are only part of an address."""
+    for end in islice(_STRING_END.finditer(text), MAX_REFERENCES):
+        quote = text.rfind(text[end.end()], max(0, end.start() - MAX_LENGTH), end.start())
+        joined = text[max(0, quote - 3) : quote].rstrip().endswith("+") or end[0].endswith("=")
+        if quote >= 0 and not joined:
+            yield text[quote + 1 : end.end()]
 
 
 def _unescaped(text: str) -> str:

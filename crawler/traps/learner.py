@@ -120,9 +120,6 @@ class Learner:
         if depth := self._depth(candidate):
             self._barren[hash(candidate.url)] = _Barren(depth, hash(candidate.via), ())
 
-    def is_doubtful(self, candidate: Candidate) -> bool:
-        return bool(self._depth(candidate))
-
     def count_dropped(self, url: str, name: str, pattern: str, fetched: int = 0, useful: int = 0) -> None:
         if pattern in self.traps or len(self.traps) < MAX_REPORTED:
             trap = self.traps.setdefault(pattern, Trap(name, pattern, url))

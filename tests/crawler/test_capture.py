@@ -135,6 +135,13 @@ def test_requisites_come_before_further_links_even_if_they_were_queued_as_links(
     assert asked(server) == ["/robots.txt", "/", "/a", "/c.gif", "/d", "/b"]
 
 
+def test_a_seed_that_another_seed_embeds_is_still_reported(serve, tmp_path):
+    server = serve({"/": page('<iframe src="inner"></iframe>'), "/inner": page("inner")})
+    assert [seed.captured for seed in engine_for([server.url(), server.url("/inner")], tmp_path).run().seeds] == [
+        True
+    ] * 2
+
+
 def test_a_rank_gives_the_frontier_another_order(serve, tmp_path):
     server = serve(articles(3))
     engine_for(server.url(), tmp_path, options={"rank": lambda candidate, link, found: -int(link.url[-1])}).run()

@@ -57,6 +57,12 @@ def test_stored_headers_do_not_promise_the_chunking_that_was_taken_off(serve, fe
     assert b"\nContent-Length" not in exchange.head
 
 
+def test_many_folded_and_spaced_headers_are_read(serve, fetcher):
+    head = OK + b"X: y\r\n" * 300 + b"Link: <a>,\r\n <b>\r\nContent-Length : 2\r\n\r\n"
+    exchange = fetcher.fetch(serve({"/": Raw([head + b"ok and more", 60])}).url())
+    assert (exchange.header("link"), exchange.body.read(), exchange.truncated) == ("<a>, <b>", b"ok", "")
+
+
 def test_one_connection_serves_many_requests(serve, fetcher, monkeypatch):
     server, opened, real = serve({"/": page("ok"), "/none": Reply(status="204 No Content")}), [], socket.socket.connect
     monkeypatch.setattr(socket.socket, "connect", lambda sock, to: opened.append(to) or real(sock, to))

@@ -17,7 +17,7 @@ from crawler.log import read_log
 from crawler.pages import describe, parse_html
 from crawler.traps.addresses import Address
 from crawler.traps.sessions import Sessions
-from tests.crawler.support import asked, engine_for
+from tests.crawler.support import asked, engine_for, linking
 from tests.testweb.wire import Reply
 
 BASE = "http://a.test/b/"
@@ -138,6 +138,19 @@ def test_xml_entities_are_not_expanded(serve, tmp_path):
     pages["/"] = Reply(f"<!DOCTYPE urlset [{entities}]><urlset>{locations}</urlset>".encode(), "text/xml")
     engine_for(server.url(), tmp_path / "out").run()
     assert asked(server) == ["/robots.txt", "/", "/fine"]
+
+
+def test_a_tag_with_endless_attributes_ends_the_reading():
+    content = b"<p>before<a " + b" ".join(b"a%d=1" % n for n in range(300_000)) + b">after"
+    assert parse_html("text/html", content).text() == "before"
+
+
+def test_links_beyond_the_limit_are_left_and_that_is_noted(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr("crawler.links.found.MAX_LINKS", 2)
+    server = serve({"/": linking(*"abc")})
+    engine_for(server.url(), tmp_path).run()
+    assert asked(server)[2:] == ["/a", "/b"]
+    assert next(read_log(tmp_path, "links-unread")).url == server.url()
 
 
 def test_a_deeply_nested_page_is_read_to_its_end():

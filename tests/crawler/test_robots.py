@@ -85,10 +85,10 @@ def test_a_redirect_to_the_front_page_does_not_cost_its_links(serve, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "orphans"), [({}, 2), ({"scope": "directory"}, 1), ({"max_hops": 2}, 0), ({"scope": "page"}, 0)]
+    ("profile", "orphans"), [({}, 2), ({"scope": "directory"}, 1), ({"max_hops": 2}, 0), ({"scope": "page"}, 0)]
 )
-def test_a_sitemap_adds_only_pages_within_the_scope(serve, tmp_path, settings, orphans):
+def test_a_sitemap_adds_only_pages_within_the_scope(serve, tmp_path, profile, orphans):
     server = serve(pages := {"/robots.txt": text("Sitemap: /map.xml"), "/a/": page("home")})
     pages["/map.xml"] = xml(urlset(server.url("/a/orphan"), server.url("/b/orphan")))
-    engine_for(server.url("/a/"), tmp_path, **settings).run()
+    engine_for(server.url("/a/"), tmp_path, **profile).run()
     assert sum("orphan" in target for target in asked(server)) == orphans

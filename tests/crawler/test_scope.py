@@ -116,7 +116,7 @@ def test_the_user_agent_names_the_archive_and_stays_one_header():
 
 
 @pytest.mark.parametrize(
-    ("settings", "taken"),
+    ("profile", "taken"),
     [
         ({"scope": "file"}, ""),
         ({"scope": "page"}, "/a.gif"),
@@ -127,12 +127,12 @@ def test_the_user_agent_names_the_archive_and_stays_one_header():
         ({"scope": "page", "linked_pages": True}, "/a.gif /1 /out /b.gif"),
     ],
 )
-def test_a_capture_takes_what_its_scope_says_and_logs_the_rest(serve, tmp_path, settings, taken):
+def test_a_capture_takes_what_its_scope_says_and_logs_the_rest(serve, tmp_path, profile, taken):
     server = serve(pages := {"*": page("leaf"), "/out": page('<img src="/b.gif"><a href="/further">f</a>')})
     other = server.url("", "127.0.0.2")
     pages["/"] = page(f'<a href="/1">1</a><a href="{other}/out">o</a><img src="{other}/a.gif">')
     pages["/1"] = linking("/2", f"{other}/out2", f"{other}/out")
-    engine_for(server.url(), tmp_path, **settings).run()
+    engine_for(server.url(), tmp_path, **profile).run()
     assert set(asked(server)) == {"/robots.txt", "/", *taken.split()}
     logged = [line.url for line in read_log(tmp_path)]
     assert {server.url("/1"), f"{other}/out", f"{other}/a.gif"} <= set(logged)

@@ -138,6 +138,11 @@ def with_token(folder: str, spelling: str):
     return handler
 
 
+def not_found_with_menu(request: Request) -> Reply:
+    menu = links(*(f"{name}/" for name in FACETS)).encode()
+    return Reply(menu, status="404 Not Found" if tail(request) else "200 OK")
+
+
 def maze(request: Request) -> Reply:
     return page("<p>Keep going" + links(*("/maze/" + "".join(_chance.choices("abcdefghij", k=6)) for _ in range(3))))
 
@@ -211,6 +216,7 @@ def cases(site: str, cdn: str, other: str) -> list[Case]:
             ["size/"],
             budget=150,
         ),
+        Case("error-pages", {"*": not_found_with_menu}, [""], budget=150),
         Case("maze", {"*": maze}, [""], budget=200),
         Case("gallery", {"*": gallery}, [f"photo?n={n}" for n in range(ITEMS)]),
         Case("plain-items", {"*": plain_items}, [f"?id={n}" for n in range(1, ITEMS)]),
