@@ -142,7 +142,7 @@ class Admission:
         requisites = (url for url, hop in found.links if hop in (Hop.EMBED, Hop.SPECULATIVE))
         by_numbers = not address.hint and address.is_numbered and not address.refines(candidate.via)
         text = "\n".join(found.text)
-        has_views = any(hint_in(url) for url, _ in found.links)
+        has_views = any(hint_in(url) for url, _ in found.links if address.host in url)
         return self._novelty.of_page(candidate.url, text, requisites, by_numbers=by_numbers, has_views=has_views)
 
     def _admits(self, candidate: Candidate, queued: int) -> bool:

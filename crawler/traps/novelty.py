@@ -1,9 +1,9 @@
 """Whether a response brings anything that the capture has not seen."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum
-from itertools import filterfalse, pairwise
+from itertools import filterfalse, islice, pairwise
 
 from crawler.traps.addresses import hint_in, words_in
 
@@ -13,7 +13,7 @@ NEW_NUMBER_PAIRS = 7  # more than a clock and a visitor counter bring
 READ_CHARACTERS = 1_000_000
 REMEMBERED = 150_000
 
-_BREAK = re.compile(r'[.:?!]\s+|\s[-|]\s|[“”"]')
+_BREAKS = (". ", ": ", "? ", "! ", " - ", " | ", "“", "”", '"')
 _WORD = re.compile(r"[a-z]*+\d[a-z\d]*+|([^\W\d_]+)")  # numbers and tokens match as nothing
 _NUMBER = re.compile(r"(?<!\w)\d++(?:[.,]\d++)*+(?!\w)")
 _DATE_PART = re.compile(r"(?:[0-5]?\d|[12]\d{3})(?:\.(?:[0-3]?\d|[12]\d{3}))*")
@@ -68,14 +68,22 @@ class Novelty:
         new = self._lines.unseen(lines)
         if not new:
             return Yield.NEW if names else Yield.NOTHING
-        fresh = (line.strip() for line in lines if hash(line) in new)
-        phrases: Iterable[str] = (p for line in fresh if line for p in _BREAK.split(line) if self._phrases.is_new(p))
-        if has_views:
-            phrases = list(phrases)
+        fresh = (line for line in lines if hash(line) in new)
+        phrases = self._new_phrases(fresh, len(lines) if has_views else 10)
         needed = NEW_LETTERS_IN_A_VIEW if hint_in(url) else NEW_LETTERS
         if self._has_new_words(phrases, words_in(url), needed) or names:
             return Yield.NEW
         return Yield.NEW if by_numbers and self._has_new_numbers(text) else Yield.LITTLE
+
+    def _new_phrases(self, lines: Iterator[str], at_once: int) -> Iterator[str]:
+        """Only the lines that the caller reads on to are split up and remembered."""
+        while batch := list(islice(lines, at_once)):
+            text = "\n".join(batch)
+            for mark in _BREAKS:
+                text = text.replace(mark, "\n")
+            phrases = dict.fromkeys(map(str.strip, text.split("\n")))
+            new = self._phrases.unseen(phrases)
+            yield from (phrase for phrase in phrases if hash(phrase) in new)
 
     def _has_new_words(self, phrases: Iterable[str], own_words: set[str], needed: int) -> bool:
         letters = 0
