@@ -42,7 +42,7 @@ def test_the_manuals_replay_whole_with_their_servers_stopped(archive, page):
     expect(copy.locator(".figure img")).not_to_have_js_property("naturalWidth", 0)
 
     copy = visit_archived_copy(page, archive, python_url)
-    expect(copy.locator(".sphinxsidebar")).to_have_css("float", "left")
+    expect(copy.locator(".sphinxsidebar")).to_have_css("background-color", "rgb(238, 238, 238)")
     expect(copy.locator(".related img").first).not_to_have_js_property("naturalWidth", 0)
     copy.locator(".related input[name=q]").first.fill("zipfile")
     copy.locator(".related input[name=q]").first.press("Enter")

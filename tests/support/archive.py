@@ -77,7 +77,7 @@ class Archive:
 
     def evaluate(self, expression):
         """The value of an expression inside the archive, where every model is at hand by its name."""
-        code = f"import json; print(json.dumps({expression}, default=str))"
+        code = f"import json; from django.conf import settings; print(json.dumps({expression}, default=str))"
         return json.loads(self.run("shell", "-v0", "-c", code).stdout)
 
     def get(self, url, **headers):
