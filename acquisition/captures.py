@@ -1,33 +1,53 @@
-"""Asking for captures."""
+"""Asking for captures by hand."""
 
-from dataclasses import replace
+from collections import Counter
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from acquisition.models import Capture
-from acquisition.tasks import wake_dispatcher
-from collection.crawl_settings import SettingsMaker, with_capture_details
-from collection.models import Site
-from collection.nudges import nudge
+from acquisition.models import Crawl
+from acquisition.schedule.crawls import begin_crawl, record
+from acquisition.schedule.holds import Holds
+from acquisition.schedule.ordering import Order, Orders
+from acquisition.schedule.requests import approved_ids, lock_sites, open_requests
+from collection.batches import batches
+from collection.models import Bucket, Site
 from collection.timeline import Actor, note
 
 
 @transaction.atomic
 def capture_now(sites: QuerySet[Site], actor: Actor, *, delay: float | None = None) -> list[int]:
-    """The ids of the approved sites' captures. A site whose capture is under way keeps that one."""
-    approved = Site.objects.filter(pk__in=sites.values("pk"), state=Site.State.APPROVED)
-    list(approved.select_for_update().order_by("pk").values_list("pk"))  # a double click must not capture twice
-    under_way = Capture.objects.filter(site__in=approved, state__in=Capture.UNDER_WAY)
-    existing = list(under_way.values_list("pk", flat=True))
-    maker, captures = SettingsMaker(), []
-    for site in with_capture_details(approved.exclude(pk__in=under_way.values("site"))).order_by("pk").iterator(900):
-        frozen = maker.settings_for(site)
-        if frozen.seeds:
-            chosen = frozen if delay is None else replace(frozen, delay=delay)
-            captures.append(Capture(site_id=site.pk, requested_by=actor, crawl_settings=chosen.to_json()))
-    created = Capture.objects.bulk_create(captures, batch_size=500)
-    note([capture.site_id for capture in created], actor, "capture-requested", _("Capture requested"))
-    nudge(wake_dispatcher)
-    return existing + [capture.pk for capture in created]
+    """The ids of the sites' captures. `why_not_captured` explains the sites that get none.
+
+    A site keeps a capture that is under way with the same profile, unless that is paused or a test; if it has not
+    begun, it takes on `delay`. A site that is waiting in "once" has this as its one capture.
+    """
+    placing, ids = Orders(actor, delay=delay), []
+    crawls: dict[int, Crawl] = {}
+    for batch in batches(approved_ids(sites)):
+        lock_sites(batch)  # a double click must not capture twice
+        orders = [Order(pk) for pk in batch]
+        placing.place(orders)
+        ids += [order.capture.pk for order in orders if order.capture]
+        note([order.site_id for order in orders if order.is_new], actor, "capture-requested", _("Capture requested"))
+        _serve_once({order.site_id: order for order in orders if order.capture}, crawls, actor)
+    return ids
+
+
+def why_not_captured(sites: QuerySet[Site]) -> str:
+    """The commonest reasons why `capture_now` leaves out some of these sites, as sentences. Empty if none."""
+    holds = Holds()
+    ids = batches(list(sites.values_list("pk", flat=True)))
+    reasons = Counter(str(hold) for batch in ids for hold in holds.among(batch).values())
+    return " ".join(reason for reason, _count in reasons.most_common(3))
+
+
+def _serve_once(orders: dict[int, Order], crawls: dict[int, Crawl], actor: Actor) -> None:
+    waiting = open_requests().filter(site__in=list(orders), bucket__rule="")
+    requests = [request for request in waiting.order_by("site") if not request.profile]
+    for bucket_id in {request.bucket_id for request in requests}:
+        if bucket_id not in crawls:
+            crawls[bucket_id] = begin_crawl(Bucket.objects.get(pk=bucket_id), started_by=actor, is_listed=True)
+        its = [request for request in requests if request.bucket_id == bucket_id]
+        record(crawls[bucket_id], its, [orders[request.site_id] for request in its])

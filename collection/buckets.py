@@ -1,8 +1,20 @@
-"""Bucket definitions. Running them is the acquisition app's job."""
+"""Bucket definitions, and when their turns fall. Running them is the acquisition app's job."""
 
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from itertools import chain, count, islice, pairwise
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from django.core.exceptions import ValidationError
+from django.db.models import ProtectedError, RestrictedError
+from django.utils import timezone
+from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Bucket, Collection
+from collection.text import folded
 
 ONCE = "once"
 STANDARD = {
@@ -15,9 +27,102 @@ STANDARD = {
     "quarterly": (_("Quarterly"), "0 1 1 1,4,7,10 *"),
     "yearly": (_("Yearly"), "0 1 1 1 *"),
 }
+# What the Election 2002 reports call them.
+_CODES = {
+    **{"hourly": "1h", "four-hour": "4h", "daily": "24h", "weekly": "1w"},
+    **{"monthly": "1m", "quarterly": "3m", "yearly": "1y"},
+}
+SHORTEST_PERIOD = timedelta(minutes=5)
 
 
 def add_standard_buckets(collection: Collection) -> None:
     Bucket.objects.bulk_create(
         Bucket(collection=collection, slug=slug, name=str(name), rule=rule) for slug, (name, rule) in STANDARD.items()
     )
+
+
+def add_bucket(collection: Collection, name: str, rule: str) -> Bucket:
+    """A bucket of the collection's own."""
+    stem = slugify(name)[:50] or "bucket"
+    taken = {*collection.buckets.values_list("slug", flat=True), *_CODES.values()}
+    slug = next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)
+    return change_bucket(Bucket(collection=collection, slug=slug), name, rule)
+
+
+def change_bucket(bucket: Bucket, name: str, rule: str) -> Bucket:
+    _require_own(bucket)
+    name, rule = " ".join(name.split()), _clean_rule(rule)
+    others = bucket.collection.buckets.exclude(slug=bucket.slug).values_list("name", flat=True)
+    if folded(name) in map(folded, others):
+        raise ValidationError({"name": _("The collection has a bucket of this name already.")})
+    if rule != bucket.rule:
+        bucket.rule_since = timezone.now()
+    bucket.name, bucket.rule = name, rule
+    bucket.full_clean()
+    bucket.save()
+    return bucket
+
+
+def delete_bucket(bucket: Bucket) -> None:
+    _require_own(bucket)
+    try:
+        bucket.delete()
+    except (ProtectedError, RestrictedError):
+        raise ValidationError(
+            _("This bucket has been used, so it stays as part of the history. Without sites in it, it never runs.")
+        ) from None
+
+
+def is_own(bucket: Bucket) -> bool:
+    return bucket.slug not in STANDARD
+
+
+def code_of(bucket: Bucket) -> str:
+    """Its name in exports."""
+    return _CODES.get(bucket.slug, bucket.slug)
+
+
+def in_words(bucket: Bucket) -> str:
+    return CronSim(bucket.rule, timezone.now()).explain() if bucket.rule else str(_("As soon as a site is put in"))
+
+
+def turns_after(bucket: Bucket, moment: datetime) -> Iterator[datetime]:
+    """When the clocks change, a rule with a set hour still runs once that day, and an hourly one each real hour."""
+    if bucket.rule:
+        for turn in CronSim(bucket.rule, moment.astimezone(ZoneInfo(bucket.collection.time_zone))):
+            if (instant := turn.astimezone(UTC)) > moment:  # local times compare wrongly in the repeated hour
+                yield instant
+
+
+def turns_from(bucket: Bucket, moment: datetime) -> Iterator[datetime]:
+    """With the turn that falls at that very moment."""
+    return turns_after(bucket, moment - timedelta(microseconds=1))
+
+
+@lru_cache(256)
+def period_of(rule: str) -> timedelta:
+    """The shortest time between two turns of a rule. "Once" counts as daily."""
+    turns = islice(CronSim(rule, datetime(2000, 1, 1, tzinfo=UTC)), 300) if rule else ()
+    return min((later - earlier for earlier, later in pairwise(turns)), default=timedelta(days=1))
+
+
+def _require_own(bucket: Bucket) -> None:
+    if not is_own(bucket):
+        raise ValidationError(_("The standard buckets are fixed. Add one of the collection's own instead."))
+
+
+def _clean_rule(rule: str) -> str:
+    parts = rule.split()
+    rule = " ".join(parts)
+    if len(parts) != 5:
+        message = _("A rule has five parts: minute, hour, day of the month, month, day of the week. For example: %s")
+        raise ValidationError({"rule": message % "30 6 * * MON-FRI"})
+    try:
+        first = next(CronSim(rule, timezone.now()), None)
+    except (CronSimError, ValueError) as error:
+        raise ValidationError({"rule": _("This rule cannot be read: %s.") % str(error).lower()}) from None
+    if not first:
+        raise ValidationError({"rule": _("This rule never comes round.")})
+    if period_of(rule) < SHORTEST_PERIOD:
+        raise ValidationError({"rule": _("A bucket can run at most every five minutes.")})
+    return rule

@@ -11,6 +11,7 @@ class Bucket(models.Model):
     slug = models.SlugField(max_length=60)
     name = models.CharField(_("name"), max_length=100)
     rule = models.CharField(_("rule"), max_length=200, blank=True)  # cron, in the collection's zone; "once" has none
+    rule_since = models.DateTimeField(null=True, editable=False)  # a changed rule has no turns before the change
 
     class Meta:
         ordering = ["pk"]

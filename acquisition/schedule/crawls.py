@@ -1,0 +1,144 @@
+"""Running buckets. Any number of schedulers may do so at once, and any may die half-way."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import Capture, Crawl, CrawlEntry, CrawlRequest, Reason
+from acquisition.schedule.holds import Hold, Holds, collection_hold
+from acquisition.schedule.ordering import Order, Orders
+from acquisition.schedule.requests import Standing, lock_sites, mark_stopped
+from collection.batches import batches
+from collection.buckets import turns_from
+from collection.models import Bucket
+from collection.timeline import Actor
+
+# "Once" waits for approvals to stop coming. They then make one crawl, and a `capture --delay` that follows an import
+# finds its sites still unstarted.
+QUIET = timedelta(seconds=8)
+QUIET_PER_SITE = timedelta(milliseconds=0.5)  # a large import goes on for a while after it has approved
+LONGEST_WAIT = timedelta(minutes=1)
+
+_DUE = (Standing.ACTIVE, Standing.LEAVING)
+
+
+def buckets_in_use() -> QuerySet[Bucket]:
+    due = CrawlRequest.objects.filter(bucket=OuterRef("pk"), standing__in=_DUE)
+    return Bucket.objects.filter(Exists(due)).select_related("collection")
+
+
+def run_due_buckets() -> None:
+    for bucket in buckets_in_use():
+        if owed_turns(bucket):
+            _begin_turn(bucket)
+    for crawl in Crawl.objects.filter(is_listed=False).select_related("bucket").order_by("pk"):
+        _list_sites(crawl)
+
+
+def run_now(bucket: Bucket, actor: Actor) -> Crawl:
+    """An extra crawl, beside the bucket's turns. The scheduler lists its sites."""
+    if reason := collection_hold(bucket.collection):
+        raise ValidationError(str(Hold(reason)))
+    if not bucket.requests.filter(standing=Standing.ACTIVE).exists():
+        raise ValidationError(_("There are no sites in this bucket."))
+    with transaction.atomic():
+        _lock(bucket)
+        return bucket.crawls.filter(is_listed=False).first() or begin_crawl(bucket, started_by=actor)
+
+
+def owed_turns(bucket: Bucket) -> list[datetime]:
+    """The turns that have come and have had no crawl, oldest first."""
+    now = timezone.now()
+    due = bucket.requests.filter(standing__in=_DUE).aggregate(
+        first=Min("started_at"), last=Max("started_at"), count=Count("pk")
+    )
+    if not due["count"]:
+        return []
+    if not bucket.rule:
+        turn = min(due["last"] + QUIET + QUIET_PER_SITE * due["count"], due["first"] + LONGEST_WAIT)
+        return [turn] if turn <= now else []
+    last = bucket.crawls.exclude(due_at=None).order_by("-due_at").first()
+    if last and last.hold and last.hold == collection_hold(bucket.collection):
+        return []  # one crawl has recorded why, and an hourly bucket need not say so for ever
+    served = last and last.due_at and last.due_at + timedelta(seconds=1)
+    since = max(filter(None, (due["first"], bucket.rule_since, served)))
+    owed = list(takewhile(lambda turn: turn <= now, turns_from(bucket, since)))
+    return [now.replace(microsecond=0)] if owed and last and last.hold else owed  # turns under a hold were not missed
+
+
+def begin_crawl(bucket: Bucket, **details: object) -> Crawl:
+    """Inside a transaction."""
+    _lock(bucket)
+    number = bucket.crawls.aggregate(last=Max("number", default=0))["last"] + 1
+    return bucket.crawls.create(number=number, started_at=timezone.now(), **details)
+
+
+def record(crawl: Crawl, requests: Sequence[CrawlRequest], orders: Sequence[Order]) -> None:
+    """Write what became of a batch of requests. One in "once" stops as soon as it has its capture."""
+    entries: list[CrawlEntry] = []
+    served: list[int] = []
+    standings: dict[str, list[int]] = {Standing.SUSPENDED: [], Standing.HELD: []}
+    for request, order in zip(requests, orders, strict=True):
+        entry = CrawlEntry(crawl=crawl, request_id=request.pk, url=order.url, capture=order.capture, tries=1)
+        if order.hold:
+            entry.state, entry.tries, (entry.reason, entry.detail) = CrawlEntry.State.SKIPPED, 0, order.hold
+        entries.append(entry)
+        if request.standing == Standing.LEAVING:
+            standings[Standing.SUSPENDED].append(request.pk)
+        elif not crawl.bucket.rule:
+            (standings[Standing.HELD] if order.hold else served).append(request.pk)
+    CrawlEntry.objects.bulk_create(entries, batch_size=500)
+    mark_stopped(served, crawl.started_by, _("Its one capture was asked for"))
+    for standing, ids in standings.items():
+        CrawlRequest.objects.filter(pk__in=ids, standing__in=_DUE).update(standing=standing)
+
+
+def release_held() -> None:
+    """Let "once" have the sites that could not be captured when it last tried, and now can."""
+    holds = Holds()
+    held = CrawlRequest.objects.filter(standing=Standing.HELD, bucket__in=Bucket.objects.filter(rule=""))
+    bad_profile = Q(entries__reason=Reason.PROFILE, entries__crawl__started_at__gt=timezone.now() - timedelta(days=1))
+    waiting = held.exclude(pk__in=held.filter(bad_profile).values("pk"))  # only trying tells whether that is mended
+    for batch in batches(list(waiting.values_list("site", flat=True))):
+        held.filter(site__in=set(batch) - holds.among(batch).keys()).update(standing=Standing.ACTIVE)
+
+
+def _lock(bucket: Bucket) -> None:
+    Bucket.objects.select_for_update(no_key=True).get(pk=bucket.pk)
+
+
+@transaction.atomic
+def _begin_turn(bucket: Bucket) -> None:
+    _lock(bucket)
+    if bucket.crawls.filter(is_listed=False).exists() or not (turns := owed_turns(bucket)):
+        return  # another scheduler was quicker
+    due_at = turns[-1] if bucket.rule else None
+    begin_crawl(bucket, due_at=due_at, missed_turns=len(turns) - 1, hold=collection_hold(bucket.collection))
+
+
+def _list_sites(crawl: Crawl) -> None:
+    """A transaction for each batch, so that a crawl of 50,000 sites does not lock out the workers."""
+    moment = crawl.due_at or crawl.started_at
+    members = CrawlRequest.objects.filter(bucket=crawl.bucket_id, standing__in=_DUE, started_at__lte=moment)
+    unlisted = ~Exists(CrawlEntry.objects.filter(crawl=crawl, request=OuterRef("pk")))
+    placing = Orders(crawl.started_by, since=moment if crawl.bucket.rule else None)
+    for batch in batches(list(members.filter(unlisted).order_by("site").values_list("pk", "site")), 500):
+        with transaction.atomic():
+            lock_sites([site_id for _pk, site_id in batch])
+            mine = CrawlRequest.objects.filter(unlisted, pk__in=[pk for pk, _site in batch]).order_by("site", "pk")
+            requests = [request for request in mine if request.standing in _DUE]
+            busy = CrawlEntry.objects.filter(
+                request__in=requests, state=CrawlEntry.State.PENDING, capture__state__in=Capture.UNDER_WAY
+            )
+            holds = dict.fromkeys(busy.values_list("request", flat=True), Hold(Reason.STILL_RUNNING))
+            holds |= {request.pk: Hold(Reason.INACTIVE) for request in requests if request.stopped_at}
+            orders = [Order(r.site_id, r.profile, crawl.bucket, hold=holds.get(r.pk)) for r in requests]
+            placing.place(orders)
+            record(crawl, requests, orders)
+    Crawl.objects.filter(pk=crawl.pk).update(is_listed=True)

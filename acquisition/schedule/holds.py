@@ -1,0 +1,70 @@
+"""What keeps a collection, or a site, from being captured."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from django.db.models import Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import Capture, Reason, WarcFile
+from acquisition.vetoes import vetoed
+from collection.models import Collection, Seed, Site
+
+
+class Hold(NamedTuple):
+    reason: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return self.detail or str(Reason(self.reason).label)
+
+
+def today_in(collection: Collection) -> date:
+    return timezone.localdate(timezone=ZoneInfo(collection.time_zone))
+
+
+def bytes_used(collection: Collection) -> int:
+    """Its stored files, and what its captures under way have fetched."""
+    stored = WarcFile.objects.filter(capture__site__collection=collection).aggregate(n=Sum("size", default=0))
+    running = Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY, files=None)
+    return stored["n"] + running.aggregate(n=Sum("byte_count", default=0))["n"]
+
+
+def collection_hold(collection: Collection) -> str:
+    """A `Reason`, or nothing."""
+    if collection.closed_at:
+        return Reason.CLOSED
+    if collection.ends_on and collection.ends_on < today_in(collection):
+        return Reason.ENDED
+    if collection.byte_budget and bytes_used(collection) >= collection.byte_budget:
+        return Reason.BUDGET
+    return ""
+
+
+class Holds:
+    """Make one for a run of batches: it looks at each collection once."""
+
+    def __init__(self) -> None:
+        self._of_collection: dict[int, str] = {}
+
+    def among(self, site_ids: Sequence[int]) -> dict[int, Hold]:
+        """For one batch of sites: those that must not be captured."""
+        seeded = set(Seed.objects.current().filter(site__in=site_ids).values_list("site", flat=True))
+        forbidden = vetoed(site_ids)
+        holds = {}
+        for pk, state, collection_id in Site.objects.filter(pk__in=site_ids).values_list("pk", "state", "collection"):
+            if collection_id not in self._of_collection:
+                self._of_collection[collection_id] = collection_hold(Collection.objects.get(pk=collection_id))
+            if reason := self._of_collection[collection_id]:
+                holds[pk] = Hold(reason)
+            elif state != Site.State.APPROVED:
+                detail = "" if state == Site.State.INACTIVE else _("Approve the site before capturing it.")
+                holds[pk] = Hold(Reason.INACTIVE, detail)
+            elif pk not in seeded:
+                holds[pk] = Hold(Reason.NO_SEEDS)
+            elif pk in forbidden:
+                holds[pk] = Hold(Reason.FORBIDDEN, forbidden[pk])
+        return holds

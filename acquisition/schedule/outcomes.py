@@ -1,0 +1,94 @@
+"""Following a crawl's captures to their end, and trying failed sites again."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import Capture, CrawlEntry, CrawlRequest, Reason
+from acquisition.schedule.holds import Hold, Holds
+from acquisition.schedule.ordering import Order, Orders
+from acquisition.schedule.requests import Standing, lock_sites, start_like
+from acquisition.signals import capture_finished
+from collection.batches import batches
+from collection.timeline import note
+
+RETRY_AFTER = (timedelta(minutes=10), timedelta(hours=1), timedelta(hours=6))
+State = CrawlEntry.State
+
+
+def settle(capture: Capture) -> None:
+    """Write an ended capture's outcome into the crawls that waited for it."""
+    entries = CrawlEntry.objects.filter(capture=capture.pk, state=State.PENDING)
+    if capture.state == Capture.State.FINISHED:
+        entries.update(state=State.CAPTURED)
+    elif capture.state == Capture.State.STOPPED:  # someone meant it, so it is not tried again
+        entries.update(state=State.SKIPPED, reason=Reason.STOPPED)
+    else:
+        for pk, tries in list(entries.values_list("pk", "tries")):
+            retry_at = timezone.now() + RETRY_AFTER[tries - 1] if tries <= len(RETRY_AFTER) else None
+            entries.filter(pk=pk).update(
+                state=State.FAILED, reason=Reason.FAILED, detail=capture.message, retry_at=retry_at
+            )
+
+
+def settle_overlooked() -> None:
+    """A capture may end just as a crawl decides to share it, or be deleted before it ends."""
+    pending = CrawlEntry.objects.filter(state=State.PENDING)
+    pending.filter(capture=None).update(state=State.SKIPPED, reason=Reason.STOPPED)
+    for capture in Capture.objects.filter(pk__in=pending.values("capture")).exclude(state__in=Capture.UNDER_WAY):
+        settle(capture)
+
+
+def retry_failed() -> None:
+    """Unless the bucket has come round again meanwhile, or the site has left it."""
+    due = CrawlEntry.objects.filter(retry_at__lte=timezone.now())
+    later = CrawlEntry.objects.filter(request=OuterRef("request"), pk__gt=OuterRef("pk")).exclude(state=State.SKIPPED)
+    placing = Orders(None)
+    for batch in batches(list(due.order_by("request__site").values_list("pk", "request__site")), 500):
+        with transaction.atomic():
+            lock_sites([site_id for _pk, site_id in batch])
+            mine = due.filter(pk__in=[pk for pk, _site in batch])
+            entries = [e for e in mine.exclude(Exists(later)).select_related("request__bucket") if _is_wanted(e)]
+            mine.update(retry_at=None)
+            orders = [Order(entry.request.site_id, entry.request.profile, entry.request.bucket) for entry in entries]
+            placing.place(orders)
+            for entry, order in zip(entries, orders, strict=True):
+                if order.capture:
+                    CrawlEntry.objects.filter(pk=entry.pk).update(
+                        capture=order.capture, state=State.PENDING, reason="", detail="", tries=F("tries") + 1
+                    )
+            note([order.site_id for order in orders if order.is_new], None, "capture-retried", _("Trying again"))
+
+
+def call_off_held() -> None:
+    """A capture may wait for hours. It must not begin if its site has been put on hold meanwhile."""
+    unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0, is_test=False)
+    holds = Holds()
+    for batch in batches(list(unstarted.values_list("site", flat=True).distinct())):
+        for site_id, hold in holds.among(batch).items():
+            for capture in unstarted.filter(site=site_id):
+                _call_off(capture, hold)
+
+
+@transaction.atomic
+def _call_off(capture: Capture, hold: Hold) -> None:
+    ended = {"state": Capture.State.STOPPED, "message": str(hold), "finished_at": timezone.now()}
+    if not Capture.objects.filter(pk=capture.pk, state=Capture.State.WAITING, attempt=0).update(**ended):
+        return
+    vars(capture).update(ended)
+    first = CrawlRequest.objects.filter(entries__capture=capture, bucket__rule="").first()
+    capture.crawl_entries.update(state=State.SKIPPED, reason=hold.reason, detail=hold.detail)
+    note([capture.site_id], None, "capture-stopped", _("Capture called off: %s") % hold)
+    if first and hold.reason != Reason.INACTIVE:  # it is still owed its one capture
+        again = CrawlRequest(bucket_id=first.bucket_id, profile=first.profile, origin=first.origin)
+        again.standing = Standing.HELD
+        start_like(again, [capture.site_id])
+    capture_finished.send(Capture, capture=capture)
+
+
+def _is_wanted(entry: CrawlEntry) -> bool:
+    request = entry.request
+    return not request.stopped_at or not request.bucket.rule  # a stay in "once" stops with its first try

@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.dispatch import receiver
+
+from acquisition.models import Capture
+from acquisition.schedule import following, outcomes
+from acquisition.signals import capture_finished
+from collection import signals
+from collection.models import Site
+from collection.timeline import Actor
+
+_FOLLOWERS = {
+    signals.sites_approved: following.follow_approval,
+    signals.sites_rescheduled: following.follow_frequency,
+    signals.sites_deactivated: following.follow_deactivation,
+    signals.sites_reactivated: following.follow_reactivation,
+}
+
+
+@receiver(list(_FOLLOWERS))
+def follow_sites(signal: Any, site_ids: list[int], actor: Actor, **_: Any) -> None:
+    _FOLLOWERS[signal](list(site_ids), actor)
+
+
+@receiver(signals.site_merged)
+def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
+    following.follow_merge(merged, kept, actor)
+
+
+@receiver(capture_finished)
+def follow_capture(capture: Capture, **_: Any) -> None:
+    if not capture.is_test:
+        outcomes.settle(capture)

@@ -1,0 +1,100 @@
+"""Putting sites into buckets, and taking them out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import CrawlRequest
+from collection.batches import batches
+from collection.models import Bucket, Site
+from collection.profiles import Profile
+from collection.timeline import Actor, note
+
+Standing = CrawlRequest.Standing
+
+
+def open_requests() -> QuerySet[CrawlRequest]:
+    return CrawlRequest.objects.filter(standing__in=(Standing.ACTIVE, Standing.HELD))
+
+
+def lock_sites(site_ids: Sequence[int]) -> None:
+    """Until the transaction ends, nobody else requests or starts captures of this batch of sites."""
+    list(Site.objects.filter(pk__in=site_ids).select_for_update(no_key=True).order_by("pk").values_list("pk"))
+
+
+def approved_ids(sites: QuerySet[Site]) -> list[int]:
+    approved = Site.objects.filter(pk__in=sites.values("pk"), state=Site.State.APPROVED)
+    return list(approved.order_by("pk").values_list("pk", flat=True))
+
+
+@transaction.atomic
+def start_requests(sites: QuerySet[Site], bucket: Bucket, actor: Actor, profile: Profile | None = None) -> int:
+    """Put the approved sites into a bucket. One that is there under another profile gets a new request.
+
+    Returns how many requests were started.
+    """
+    if sites.exclude(collection=bucket.collection_id).exists():
+        raise ValidationError({"bucket": _("This bucket belongs to another collection.")})
+    started = []
+    for batch in batches(approved_ids(sites)):
+        lock_sites(batch)
+        there = open_requests().filter(site__in=batch, bucket=bucket, window=None)
+        changed = [pk for pk, its in there.values_list("pk", "profile") if its != profile]
+        mark_stopped(changed, actor, _("The profile was changed"))
+        started += start_like(CrawlRequest(bucket=bucket, profile=profile, started_by=actor), batch)
+    text = _("Put into the bucket “%s”, with a profile of its own") if profile else _("Put into the bucket “%s”")
+    note(started, actor, "request-started", text % bucket)
+    return len(started)
+
+
+@transaction.atomic
+def stop_requests(requests: QuerySet[CrawlRequest], actor: Actor, reason: str = "") -> int:
+    """Captures that have been asked for go on. Returns how many requests were stopped."""
+    rows = list(open_requests().filter(pk__in=requests.values("pk")).values_list("pk", "site", "bucket__name"))
+    mark_stopped([pk for pk, _site, _name in rows], actor, reason)
+    by_bucket = defaultdict(list)
+    for _pk, site_id, name in rows:
+        by_bucket[name].append(site_id)
+    for name, site_ids in by_bucket.items():
+        text = _("Taken out of the bucket “%s”") % name
+        note(site_ids, actor, "request-stopped", f"{text}: {reason}" if reason else text)
+    return len(rows)
+
+
+def mark_stopped(
+    ids: Iterable[int], actor: Actor, reason: str, standing: str = Standing.DONE, at: datetime | None = None
+) -> None:
+    """Leaves the timeline to the caller."""
+    for batch in batches(ids):
+        open_requests().filter(pk__in=batch).update(
+            standing=standing, stopped_at=at or timezone.now(), stopped_by=actor, stop_reason=reason[:500]
+        )
+
+
+def start_like(pattern: CrawlRequest, site_ids: Iterable[int]) -> list[int]:
+    """Store a copy of an unsaved request for each site that lacks one, and return those sites' ids.
+
+    It leaves the timeline to the caller. The database makes the copies: building 100,000 model instances would take
+    a third of the time allowed for importing 50,000 sites.
+    """
+    pattern.started_at = pattern.started_at or timezone.now()
+    fields = [field for field in CrawlRequest._meta.concrete_fields if field.name not in ("id", "site")]
+    values = [field.get_db_prep_save(getattr(pattern, field.attname), connection) for field in fields]
+    columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
+    started = []
+    with connection.cursor() as cursor:
+        for batch in batches(site_ids):
+            cursor.execute(
+                f"INSERT INTO {CrawlRequest._meta.db_table} (site_id, {columns}) "
+                f"SELECT id{', %s' * len(values)} FROM {Site._meta.db_table} "
+                f"WHERE id IN ({', '.join(['%s'] * len(batch))}) ORDER BY id ON CONFLICT DO NOTHING RETURNING site_id",
+                [*values, *batch],
+            )
+            started += [site_id for (site_id,) in cursor.fetchall()]
+    return started
