@@ -5,10 +5,13 @@ from celery import Celery
 app = Celery("gleanery")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+app.autodiscover_tasks(["acquisition.schedule"])
 app.set_default()
 
 # Seconds between runs. A sweep finds the work whose message was lost.
 SWEEPS = {
+    "acquisition.schedule.tasks.run_schedule": 4,
+    "acquisition.schedule.tasks.review_holds": 30,
     "acquisition.tasks.index_captures": 30,
     "catalog.tasks.refresh_records": 60,
 }

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class AcquisitionConfig(AppConfig):
+    name = "acquisition"
+
+    def ready(self) -> None:
+        import acquisition.schedule.receivers  # noqa: F401
