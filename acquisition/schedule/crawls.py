@@ -66,7 +66,7 @@ def owed_turns(bucket: Bucket) -> list[datetime]:
     last = bucket.crawls.exclude(due_at=None).order_by("-due_at").first()
     if last and last.hold and last.hold == collection_hold(bucket.collection):
         return []  # one crawl has recorded why, and an hourly bucket need not say so for ever
-    served = last and last.due_at and last.due_at + timedelta(seconds=1)
+    served = last.due_at + timedelta(seconds=1) if last and last.due_at else None
     since = max(filter(None, (due["first"], bucket.rule_since, served)))
     owed = list(takewhile(lambda turn: turn <= now, turns_from(bucket, since)))
     return [now.replace(microsecond=0)] if owed and last and last.hold else owed  # turns under a hold were not missed

@@ -81,7 +81,7 @@ def _call_off(capture: Capture, hold: Hold) -> None:
     vars(capture).update(ended)
     first = CrawlRequest.objects.filter(entries__capture=capture, bucket__rule="").first()
     capture.crawl_entries.update(state=State.SKIPPED, reason=hold.reason, detail=hold.detail)
-    note([capture.site_id], None, "capture-stopped", _("Capture called off: %s") % hold)
+    note([capture.site_id], None, "capture-stopped", _("Capture called off: %s") % str(hold))
     if first and hold.reason != Reason.INACTIVE:  # it is still owed its one capture
         again = CrawlRequest(bucket_id=first.bucket_id, profile=first.profile, origin=first.origin)
         again.standing = Standing.HELD

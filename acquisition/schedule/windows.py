@@ -37,7 +37,7 @@ def save_window(window: EventWindow, actor: Actor) -> EventWindow:
             raise ValidationError(_("The window is open, so only its name, its end and its sites can change."))
     else:
         window.planned_by = actor
-    window.full_clean()
+    window.full_clean(exclude=["profile"])
     _check_times(window)
     window.save()
     return window
