@@ -1,4 +1,5 @@
 import acquisition.models.resources
+import collection.profiles
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -15,6 +16,13 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='Pulse',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField()),
+            ],
+        ),
         migrations.CreateModel(
             name='Worker',
             fields=[
@@ -59,6 +67,71 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Crawl',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('due_at', models.DateTimeField(null=True)),
+                ('missed_turns', models.PositiveIntegerField(default=0)),
+                ('started_at', models.DateTimeField(db_index=True)),
+                ('hold', models.CharField(blank=True, choices=[('closed', 'The collection is closed.'), ('ended', "The collection's end date has passed."), ('budget', "The collection's storage budget is used up."), ('inactive', 'The site is inactive.'), ('no-seeds', 'The site has no current seed.'), ('forbidden', 'Capturing the site is not allowed.'), ('profile', 'The profile cannot be used.'), ('still-running', 'Its last capture in this bucket was still under way.'), ('failed', 'The capture failed.'), ('stopped', 'The capture was stopped.')], max_length=20)),
+                ('is_listed', models.BooleanField(db_index=True, default=False)),
+                ('bucket', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.RESTRICT, related_name='crawls', to='collections.bucket')),
+                ('started_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='CrawlRequest',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
+                ('origin', models.CharField(choices=[('approval', 'First capture'), ('frequency', "The site's frequency"), ('staff', 'Added by staff'), ('window', 'Event window')], default='staff', max_length=10)),
+                ('standing', models.CharField(choices=[('active', 'Active'), ('held', 'Held'), ('leaving', 'Leaving'), ('suspended', 'Suspended'), ('done', 'Done')], default='active', max_length=10)),
+                ('started_at', models.DateTimeField()),
+                ('stopped_at', models.DateTimeField(null=True)),
+                ('stop_reason', models.CharField(blank=True, max_length=500)),
+                ('bucket', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.RESTRICT, related_name='requests', to='collections.bucket')),
+                ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='crawl_requests', to='collections.site')),
+                ('started_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('stopped_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='CrawlEntry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.TextField()),
+                ('state', models.CharField(choices=[('pending', 'Under way'), ('captured', 'Captured'), ('failed', 'Failed'), ('skipped', 'Skipped')], db_index=True, default='pending', max_length=10)),
+                ('reason', models.CharField(blank=True, choices=[('closed', 'The collection is closed.'), ('ended', "The collection's end date has passed."), ('budget', "The collection's storage budget is used up."), ('inactive', 'The site is inactive.'), ('no-seeds', 'The site has no current seed.'), ('forbidden', 'Capturing the site is not allowed.'), ('profile', 'The profile cannot be used.'), ('still-running', 'Its last capture in this bucket was still under way.'), ('failed', 'The capture failed.'), ('stopped', 'The capture was stopped.')], max_length=20)),
+                ('detail', models.TextField(blank=True)),
+                ('tries', models.PositiveSmallIntegerField(default=0)),
+                ('retry_at', models.DateTimeField(db_index=True, null=True)),
+                ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='crawl_entries', to='acquisition.capture')),
+                ('crawl', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='acquisition.crawl')),
+                ('request', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='acquisition.crawlrequest')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='EventWindow',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200, verbose_name='name')),
+                ('profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
+                ('starts_at', models.DateTimeField(verbose_name='from')),
+                ('ends_at', models.DateTimeField(verbose_name='until')),
+                ('state', models.CharField(choices=[('planned', 'Planned'), ('open', 'Open'), ('over', 'Over')], default='planned', editable=False, max_length=10)),
+                ('bucket', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='collections.bucket')),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='event_windows', to='collections.collection')),
+                ('planned_by', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('sites', models.ManyToManyField(blank=True, related_name='event_windows', to='collections.site')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='crawlrequest',
+            name='window',
+            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='requests', to='acquisition.eventwindow'),
+        ),
+        migrations.CreateModel(
             name='WarcFile',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -86,8 +159,67 @@ class Migration(migrations.Migration):
                 ('original', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='revisits', to='acquisition.resource')),
                 ('file', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='resources', to='acquisition.warcfile')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Alert',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('workers', 'Workers have stopped'), ('scheduler', 'The scheduler has stopped'), ('disk', 'The disk is nearly full'), ('late', 'A bucket is late'), ('site', 'A high-priority site failed'), ('end-date', "The collection's end date"), ('budget', "The collection's storage budget")], max_length=20)),
+                ('key', models.CharField(max_length=100)),
+                ('text', models.TextField()),
+                ('raised_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('cleared_at', models.DateTimeField(null=True)),
+                ('mail_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now, null=True)),
+                ('mailer', models.CharField(blank=True, max_length=32)),
+                ('told', models.JSONField(default=list)),
+                ('collection', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
+                ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.site')),
+            ],
             options={
-                'indexes': [models.Index(fields=['key', 'at'], name='acquisition_key_3c2689_idx'), models.Index(fields=['digest'], name='acquisition_digest_f9a3d2_idx')],
+                'constraints': [models.UniqueConstraint(condition=models.Q(('cleared_at', None)), fields=('kind', 'key'), name='one_open_alert')],
             },
+        ),
+        migrations.CreateModel(
+            name='AlertRecipient',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='alert_recipients', to='collections.collection')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('collection', 'user'), name='named_once')],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name='crawl',
+            constraint=models.UniqueConstraint(fields=('bucket', 'number'), name='one_crawl_per_number'),
+        ),
+        migrations.AddConstraint(
+            model_name='crawl',
+            constraint=models.UniqueConstraint(fields=('bucket', 'due_at'), name='one_crawl_per_turn'),
+        ),
+        migrations.AddConstraint(
+            model_name='crawlentry',
+            constraint=models.UniqueConstraint(fields=('crawl', 'request'), name='one_entry_per_request'),
+        ),
+        migrations.AddIndex(
+            model_name='crawlrequest',
+            index=models.Index(fields=['bucket', 'standing', 'started_at'], name='acquisition_bucket__912d53_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='crawlrequest',
+            constraint=models.UniqueConstraint(condition=models.Q(('stopped_at', None), ('window', None)), fields=('site', 'bucket'), name='one_stay_per_bucket'),
+        ),
+        migrations.AddConstraint(
+            model_name='crawlrequest',
+            constraint=models.UniqueConstraint(condition=models.Q(('stopped_at', None), ('window__isnull', False)), fields=('window', 'site'), name='one_stay_per_window'),
+        ),
+        migrations.AddIndex(
+            model_name='resource',
+            index=models.Index(fields=['key', 'at'], name='acquisition_key_3c2689_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='resource',
+            index=models.Index(fields=['digest'], name='acquisition_digest_f9a3d2_idx'),
         ),
     ]

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ('slug', models.SlugField(max_length=60)),
                 ('name', models.CharField(max_length=100, verbose_name='name')),
                 ('rule', models.CharField(blank=True, max_length=200, verbose_name='rule')),
+                ('rule_since', models.DateTimeField(editable=False, null=True)),
             ],
             options={
                 'ordering': ['pk'],
