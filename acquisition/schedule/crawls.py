@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -28,15 +28,9 @@ LONGEST_WAIT = timedelta(minutes=1)
 _DUE = (Standing.ACTIVE, Standing.LEAVING)
 
 
-def buckets_in_use() -> QuerySet[Bucket]:
-    due = CrawlRequest.objects.filter(bucket=OuterRef("pk"), standing__in=_DUE)
-    return Bucket.objects.filter(Exists(due)).select_related("collection")
-
-
 def run_due_buckets() -> None:
-    for bucket in buckets_in_use():
-        if owed_turns(bucket):
-            _begin_turn(bucket)
+    for bucket, _turns in owed_turns(Bucket.objects.all()):
+        _begin_turn(bucket)
     for crawl in Crawl.objects.filter(is_listed=False).select_related("bucket").order_by("pk"):
         _list_sites(crawl)
 
@@ -52,24 +46,30 @@ def run_now(bucket: Bucket, actor: Actor) -> Crawl:
         return bucket.crawls.filter(is_listed=False).first() or begin_crawl(bucket, started_by=actor)
 
 
-def owed_turns(bucket: Bucket) -> list[datetime]:
-    """The turns that have come and have had no crawl, oldest first."""
-    now = timezone.now()
-    due = bucket.requests.filter(standing__in=_DUE).aggregate(
-        first=Min("started_at"), last=Max("started_at"), count=Count("pk")
+def owed_turns(buckets: QuerySet[Bucket]) -> list[tuple[Bucket, list[datetime]]]:
+    """The buckets with turns that have come and have had no crawl, each with those turns, oldest first."""
+    due = CrawlRequest.objects.filter(bucket=OuterRef("pk"), standing__in=_DUE).order_by("started_at")
+    last = Crawl.objects.filter(bucket=OuterRef("pk"), due_at__isnull=False).order_by("-due_at")
+    known = buckets.select_related("collection").annotate(
+        first_request=Subquery(due.values("started_at")[:1]),
+        last_turn=Subquery(last.values("due_at")[:1]),
+        last_hold=Subquery(last.values("hold")[:1]),
     )
-    if not due["count"]:
-        return []
+    owed = ((b, _owed(b, b.first_request, b.last_turn, b.last_hold)) for b in known if b.first_request)
+    return [(bucket, turns) for bucket, turns in owed if turns]
+
+
+def _owed(bucket: Bucket, first_request: datetime, last_turn: datetime | None, last_hold: str) -> list[datetime]:
+    now = timezone.now()
     if not bucket.rule:
-        turn = min(due["last"] + QUIET + QUIET_PER_SITE * due["count"], due["first"] + LONGEST_WAIT)
+        due = bucket.requests.filter(standing__in=_DUE).aggregate(last=Max("started_at"), count=Count("pk"))
+        turn = min((due["last"] or now) + QUIET + QUIET_PER_SITE * due["count"], first_request + LONGEST_WAIT)
         return [turn] if turn <= now else []
-    last = bucket.crawls.exclude(due_at=None).order_by("-due_at").first()
-    if last and last.hold and last.hold == collection_hold(bucket.collection):
+    if last_hold and last_hold == collection_hold(bucket.collection):
         return []  # one crawl has recorded why, and an hourly bucket need not say so for ever
-    served = last.due_at + timedelta(seconds=1) if last and last.due_at else None
-    since = max(filter(None, (due["first"], bucket.rule_since, served)))
+    since = max(filter(None, (first_request, bucket.rule_since, last_turn and last_turn + timedelta(seconds=1))))
     owed = list(takewhile(lambda turn: turn <= now, turns_from(bucket, since)))
-    return [now.replace(microsecond=0)] if owed and last and last.hold else owed  # turns under a hold were not missed
+    return [now.replace(microsecond=0)] if owed and last_hold else owed  # turns under a hold were not missed
 
 
 def begin_crawl(bucket: Bucket, **details: object) -> Crawl:
@@ -116,10 +116,11 @@ def _lock(bucket: Bucket) -> None:
 @transaction.atomic
 def _begin_turn(bucket: Bucket) -> None:
     _lock(bucket)
-    if bucket.crawls.filter(is_listed=False).exists() or not (turns := owed_turns(bucket)):
-        return  # another scheduler was quicker
-    due_at = turns[-1] if bucket.rule else None
-    begin_crawl(bucket, due_at=due_at, missed_turns=len(turns) - 1, hold=collection_hold(bucket.collection))
+    if bucket.crawls.filter(is_listed=False).exists():
+        return
+    for current, turns in owed_turns(Bucket.objects.filter(pk=bucket.pk)):  # none, if another scheduler was quicker
+        due_at = turns[-1] if current.rule else None
+        begin_crawl(current, due_at=due_at, missed_turns=len(turns) - 1, hold=collection_hold(current.collection))
 
 
 def _list_sites(crawl: Crawl) -> None:

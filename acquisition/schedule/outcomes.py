@@ -45,6 +45,8 @@ def settle_overlooked() -> None:
 def retry_failed() -> None:
     """Unless the bucket has come round again meanwhile, or the site has left it."""
     due = CrawlEntry.objects.filter(retry_at__lte=timezone.now())
+    if not due.exists():
+        return
     later = CrawlEntry.objects.filter(request=OuterRef("request"), pk__gt=OuterRef("pk")).exclude(state=State.SKIPPED)
     placing = Orders(None)
     for batch in batches(list(due.order_by("request__site").values_list("pk", "request__site")), 500):
