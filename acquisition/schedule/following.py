@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.models import Capture, CrawlRequest, EventWindow
+from acquisition.models import CrawlRequest, EventWindow
 from acquisition.schedule.requests import Standing, mark_stopped, open_requests, start_like, stop_requests
 from acquisition.schedule.windows import start_stays
 from collection.batches import batches
@@ -66,7 +66,6 @@ def follow_merge(merged: Site, kept: Site, actor: Actor) -> None:
     stays = list(open_requests().filter(site=merged).select_related("bucket"))
     mark_stopped([stay.pk for stay in stays], actor, _("The site was merged with another"))
     merged.crawl_requests.update(site=kept, standing=Standing.DONE)
-    Capture.objects.filter(site=merged).update(site=kept)  # the crawls' entries point at them
     kept.event_windows.add(*merged.event_windows.all())
     merged.event_windows.clear()
     if kept.state == Site.State.APPROVED:
