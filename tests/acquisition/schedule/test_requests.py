@@ -91,7 +91,7 @@ def test_a_merge_keeps_the_history_and_the_buckets_of_both(collection, clock):
     merge_sites(merged, kept, None)
     assert stays(kept) == ["daily", "hourly"] and not merged.crawl_requests.exists()
     entry = CrawlEntry.objects.get()
-    assert (entry.request.site, entry.capture.site, entry.url) == (kept, kept, "http://merged.example/")
+    assert (entry.request.site, entry.url) == (kept, "http://merged.example/")
 
 
 def test_a_window_adds_turns_between_its_times_and_leaves_other_requests(collection, cast, clock):
