@@ -5,4 +5,5 @@ class AcquisitionConfig(AppConfig):
     name = "acquisition"
 
     def ready(self) -> None:
+        import acquisition.merging
         import acquisition.schedule.receivers  # noqa: F401

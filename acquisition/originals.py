@@ -1,35 +1,52 @@
 """The payloads that a site's earlier captures hold, so that an unchanged one is stored once."""
 
-from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 
-from django.db.models import Max
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from acquisition.models import Capture, Resource
+from collection.models import Site
+from crawler.index import Entry
 from crawler.warc import Original
 
 
-def recent_originals(site_ids: Iterable[int]) -> dict[int, dict[str, Original]]:
-    """By site and digest. Only the latest capture of each scope counts, so the cost does not grow with the years."""
-    earlier = Capture.objects.filter(site__in=site_ids, state=Capture.State.FINISHED, is_test=False)
-    latest = earlier.values("site", "crawl_settings__scope").annotate(latest=Max("pk")).values("latest")
-    rows = Resource.objects.filter(capture__in=latest, size__gt=0).values_list(
-        "capture__site", "digest", Coalesce("original__url", "url"), Coalesce("original__at", "at")
+def sites_with_originals(site_ids: Iterable[int]) -> set[int]:
+    sites = Site.objects.filter(Exists(_sources().filter(site=OuterRef("pk"))), pk__in=site_ids)
+    return set(sites.values_list("pk", flat=True))
+
+
+def recent_originals(capture: Capture) -> dict[str, Original]:
+    """By digest. One earlier capture counts, so that the cost does not grow with the years: the last one like it."""
+    if capture.is_test:  # it stands alone, and shows the site's true size
+        return {}
+    earlier = _sources().filter(site=capture.site_id).order_by("-pk").values("pk")
+    alike = earlier.filter(
+        halt="", **{f"crawl_settings__{name}": capture.crawl_settings[name] for name in ("scope", "max_hops")}
     )
-    found: dict[int, dict[str, Original]] = defaultdict(dict)
-    for site_id, digest, url, at in rows.iterator(5000):
-        found[site_id][digest] = Original(url, at.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
-    return found
+    rows = Resource.objects.filter(capture=Coalesce(Subquery(alike[:1]), Subquery(earlier[:1])), size__gt=0)
+    named = rows.values_list("digest", Coalesce("original__url", "url"), Coalesce("original__at", "at"))
+    return {digest: Original(url, _warc_date(at)) for digest, url, at in named.iterator(5000)}
 
 
-def originals_among(site_id: int, digests: Iterable[str]) -> dict[str, int]:
-    """By digest, the id of the site's latest response with that payload."""
+def originals_of(site_id: int, revisits: list[Entry]) -> dict[Entry, int]:
+    """For each revisit, the id of the very response that its record refers to, unless that has been deleted."""
+    if not revisits:
+        return {}
     responses = Resource.objects.filter(
-        digest__in=digests,
-        original=None,
-        capture__site=site_id,
-        capture__state=Capture.State.FINISHED,
-        capture__is_test=False,
+        digest__in={entry.digest for entry in revisits}, original=None, capture__in=_sources().filter(site=site_id)
     )
-    return dict(responses.order_by("pk").values_list("digest", "pk"))
+    ids = {
+        (digest, url, _warc_date(at)): pk for pk, digest, url, at in responses.values_list("pk", "digest", "url", "at")
+    }
+    return {entry: pk for entry in revisits if (pk := ids.get((entry.digest, entry.refers_to, entry.refers_to_date)))}
+
+
+def _sources() -> QuerySet[Capture]:
+    """Only captures that were crawled here: another tool's digests and dates may be written differently."""
+    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, attempt__gt=0)
+
+
+def _warc_date(at: datetime) -> str:
+    return at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")

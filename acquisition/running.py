@@ -1,58 +1,97 @@
 """The thread that runs one capture. It never touches the database."""
 
+import errno
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from acquisition import claims
+from acquisition.disk import no_room_message
 from acquisition.models import Capture
 from acquisition.models.captures import attempt_folder
-from crawler.engine import Engine
-from crawler.politeness import Gate
-from crawler.settings import Settings
-from crawler.warc import Original
+from crawler.engine import Engine, Outcome
+from crawler.journal import holds_capture
+from crawler.settings import Rule, Settings
 
 log = logging.getLogger(__name__)
 
 
 class Run(threading.Thread):
-    """When it ends, `next_state` and `message` say what becomes of the capture."""
+    """`options` are the Engine's. Once `has_ended`, the dispatcher's thread calls `hand_on`."""
 
-    def __init__(
-        self, capture: Capture, gate: Gate, originals: Mapping[str, Original], done: Callable[[], None]
-    ) -> None:
+    def __init__(self, capture: Capture, done: Callable[[], None], **options: Any) -> None:
         super().__init__(name=f"capture-{capture.pk}", daemon=True)
         self.capture, self._done = capture, done
-        self.next_state, self.message = "", ""
-        self.engine = Engine(
-            Settings.from_json(capture.crawl_settings),
-            capture.folder,
-            f"gleanery-{capture.pk}-{capture.attempt}",
-            guard=settings.NETWORK_GUARD,
-            gate=gate,
-            priority=capture.priority,
-            originals=originals,
-            resume_from=_earlier_folder(capture),
-        )
+        self.engine = engine_for(capture, priority=capture.priority, **options)
+        self.has_ended = False
+        self._rules_known = len(capture.added_rules)
+        self._result: Outcome | Exception = Outcome(interrupted=True)
 
     def run(self) -> None:
         try:
-            outcome = self.engine.run()
-            self.message = outcome.problem if outcome.limit == "disk" else ""
-            self.next_state = Capture.State.WAITING if outcome.interrupted else Capture.State.INDEXING
+            self._result = self.engine.run()
         except Exception as error:  # whatever it was, the other captures go on and this one must not stay running
-            log.exception("%s broke off", self.capture)
-            self.message = fault_message(error)
-            self.next_state = Capture.State.INDEXING  # the indexer ends every capture
+            if not is_full_disk(error):
+                log.exception("%s broke off", self.capture)
+            self._result = error
+        self.has_ended = True
         self._done()
 
+    def follow(self, halt: str, added_rules: list[Rule]) -> None:
+        """Do what people have asked since the capture was claimed."""
+        for rule in added_rules[self._rules_known :]:
+            self.engine.exclude(rule)
+        self._rules_known = len(added_rules)
+        if halt:
+            self.engine.stop()
 
-def _earlier_folder(capture: Capture) -> Path | None:
-    folders = (attempt_folder(capture.pk, attempt) for attempt in range(capture.attempt - 1, 0, -1))
-    return next((folder for folder in folders if folder.exists()), None)
+    def hand_on(self) -> None:
+        capture, progress, result = self.capture, self.engine.progress, self._result
+        if isinstance(result, Exception):
+            if is_full_disk(result):
+                claims.put_down_for_room(capture, progress, no_room_message())
+            else:
+                claims.hand_to_indexer(capture, progress, fault_message(result))
+        elif result.limit == "disk":
+            claims.put_down_for_room(capture, progress, result.problem)
+        elif result.interrupted:
+            claims.put_down(capture, progress)
+        else:
+            claims.hand_to_indexer(capture, progress)
+
+
+def engine_for(capture: Capture, **options: Any) -> Engine:
+    """For the capture's present attempt, carrying on from the ones before."""
+    return Engine(
+        settings_of(capture),
+        capture.folder,
+        f"gleanery-{capture.pk}-{capture.attempt}",
+        guard=settings.NETWORK_GUARD,
+        resume_from=latest_folder(capture.pk, capture.attempt - 1),
+        **options,
+    )
+
+
+def settings_of(capture: Capture) -> Settings:
+    """What was frozen, with the exclusions that were added since."""
+    frozen = Settings.from_json(capture.crawl_settings)
+    return replace(frozen, rules=[*frozen.rules, *capture.added_rules])
+
+
+def latest_folder(capture_id: int, attempt: int) -> Path | None:
+    """Of the last attempt, up to this one, that got as far as writing anything."""
+    folders = (attempt_folder(capture_id, earlier) for earlier in range(attempt, 0, -1))
+    return next(filter(holds_capture, folders), None)
+
+
+def is_full_disk(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def fault_message(error: Exception) -> str:

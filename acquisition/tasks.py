@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from acquisition import dispatcher, indexing
+from acquisition import claims, dispatcher, indexing
 from acquisition.workers import CRAWL
 
 
@@ -13,3 +13,17 @@ def wake_dispatcher() -> None:
 @shared_task
 def index_captures() -> None:
     indexing.index_waiting()
+
+
+@shared_task
+def take_back_captures() -> None:
+    """Crawl workers do this too. Here it is done even when none of them is left."""
+    if claims.take_back_lapsed():
+        indexing.index_waiting()
+
+
+@shared_task
+def discard_forgotten_tests() -> None:
+    from acquisition import trials  # which queues tasks of this module
+
+    trials.discard_forgotten_tests()

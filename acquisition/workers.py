@@ -10,11 +10,13 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import Error, connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from acquisition.models import Worker
 
 CRAWL, WORK = QUEUES = ("crawl", "work")
+SCHEDULER = "scheduler"  # listed like a worker, though it serves no queue
 BEAT_SECONDS = 4
 GONE_AFTER = timedelta(seconds=15)
 
@@ -23,15 +25,22 @@ log = logging.getLogger(__name__)
 
 def idle_queues() -> set[str]:
     """The queues that no worker is serving."""
-    return set(QUEUES) - set(
-        Worker.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER).values_list("queue", flat=True)
-    )
+    return set(QUEUES) - set(live_workers().values_list("queue", flat=True))
+
+
+def live_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER)
+
+
+def name_prefix(queue: str) -> str:
+    """How the names of this machine's workers begin."""
+    return f"{queue}@{socket.gethostname()[:100]}:"
 
 
 @contextmanager
 def presence(queue: str) -> Iterator[str]:
     """List this process as a worker while the block runs. Yields its name, which no other process ever has."""
-    name = f"{queue}@{socket.gethostname()[:100]}:{os.getpid()}:{secrets.token_hex(3)}"
+    name = f"{name_prefix(queue)}{os.getpid()}:{secrets.token_hex(3)}"
     leaving = threading.Event()
 
     def announce() -> None:
@@ -40,7 +49,7 @@ def presence(queue: str) -> Iterator[str]:
 
     def beat() -> None:
         while not leaving.wait(BEAT_SECONDS):
-            with surviving_database_faults():
+            with surviving_faults():
                 announce()
         connection.close()
 
@@ -53,15 +62,17 @@ def presence(queue: str) -> Iterator[str]:
     finally:
         leaving.set()
         thread.join()
-        with surviving_database_faults():
+        with surviving_faults():
             Worker.objects.filter(name=name).delete()
 
 
 @contextmanager
-def surviving_database_faults() -> Iterator[None]:
-    """For one turn of a loop that must outlast a busy or restarting database."""
+def surviving_faults() -> Iterator[None]:
+    """For one turn of a loop that must outlast a busy or restarting database, and any fault of our own."""
     try:
         yield
     except Error as error:
         log.warning("The database did not answer (%s). Trying again.", error)
         connection.close()
+    except Exception:
+        log.exception("A turn of the %s thread failed. Trying again.", threading.current_thread().name)

@@ -13,6 +13,8 @@ SWEEPS = {
     "acquisition.schedule.tasks.run_schedule": 4,
     "acquisition.schedule.tasks.review_holds": 30,
     "acquisition.tasks.index_captures": 30,
+    "acquisition.tasks.take_back_captures": 30,
+    "acquisition.tasks.discard_forgotten_tests": 3600,
     "catalog.tasks.refresh_records": 60,
 }
 app.conf.beat_schedule = {

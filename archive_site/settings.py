@@ -23,7 +23,8 @@ CONTACT = env("GLEANERY_CONTACT", default="")
 TIME_ZONE = env("GLEANERY_TIME_ZONE", default="UTC")
 try:
     NETWORK_GUARD = Guard.from_environment()
-    CAPTURES_AT_ONCE = env.int("GLEANERY_CAPTURES_AT_ONCE", default=200)
+    CAPTURES_AT_ONCE = env.int("GLEANERY_CAPTURES_AT_ONCE", default=1000)
+    MIN_FREE_BYTES = env.int("GLEANERY_MIN_FREE_MB", default=500) * 1024 * 1024
     ZoneInfo(TIME_ZONE)
 except ZoneInfoNotFoundError:
     raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Collection
+from datetime import timedelta
 
 from django.core.management import CommandError
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from acquisition.models import Capture
 from acquisition.tasks import index_captures
@@ -13,13 +15,14 @@ from archive_site.processes import Supervisor, stop_requests
 from collection.nudges import nudge
 
 NUDGE_SECONDS = 10
+SOON = timedelta(minutes=1)
 
 
 def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Callable[[int], None]) -> None:
-    """Return when the captures with these ids have ended; `report` is told how many have."""
-    left, nudged = set(ids), time.monotonic()
+    """Return when the captures with these ids have ended, or are paused or put off; `report` is told how many."""
+    wanted, nudged = set(ids), time.monotonic()
     with stop_requests() as stop, Supervisor() as children:
-        while left := left & set(among.filter(state__in=Capture.UNDER_WAY).values_list("pk", flat=True)):
+        while left := wanted.intersection(_moving(among).values_list("pk", flat=True)):
             report(len(ids) - len(left))
             for queue in idle_queues():
                 children.start("worker", queue)
@@ -27,5 +30,10 @@ def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Ca
             if time.monotonic() - nudged > NUDGE_SECONDS:  # there may be no scheduler to sweep
                 nudge(index_captures)
                 nudged = time.monotonic()
-            if stop.wait(0.25):
+            if stop.wait(0.25 if len(left) < 500 else 1):
                 raise CommandError(f"Stopped with {len(left):,} captures to go. They go on when workers next run.")
+
+
+def _moving(captures: QuerySet[Capture]) -> QuerySet[Capture]:
+    under_way = captures.filter(state__in=Capture.UNDER_WAY).exclude(state=Capture.State.PAUSED)
+    return under_way.exclude(state=Capture.State.WAITING, not_before__gt=timezone.now() + SOON)

@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     revisit: bool
     redirect: str = ""  # where a redirect leads
     truncated: str = ""  # the record's WARC-Truncated
+    refers_to: str = ""  # a revisit's WARC-Refers-To-Target-URI
+    refers_to_date: str = ""
 
     def to_line(self) -> str:
         return json.dumps(self._asdict()) + "\n"

@@ -67,6 +67,8 @@ class WarcWriter:
             *(exchange.url, date, exchange.status, exchange.mime, exchange.digest, exchange.size),
             *(self.filename, offset, length, hops, original is not None),
             truncated=exchange.truncated,
+            refers_to=original.url if original else "",
+            refers_to_date=original.date if original else "",
         )
 
     def close(self, size: int) -> None:

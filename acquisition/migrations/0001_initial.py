@@ -46,6 +46,7 @@ class Migration(migrations.Migration):
                 ('not_before', models.DateTimeField(null=True)),
                 ('halt', models.CharField(blank=True, choices=[('pause', 'Pause'), ('disk', 'Disk'), ('stop', 'Stop')], max_length=10)),
                 ('is_test', models.BooleanField(default=False)),
+                ('is_kept', models.BooleanField(default=False)),
                 ('withheld', models.BooleanField(default=False)),
                 ('requested_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('started_at', models.DateTimeField(null=True)),

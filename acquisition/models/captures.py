@@ -55,6 +55,7 @@ class Capture(models.Model):
     not_before = models.DateTimeField(null=True)
     halt = models.CharField(max_length=10, choices=Halt, blank=True)
     is_test = models.BooleanField(default=False)
+    is_kept = models.BooleanField(default=False)  # a test that is not to be discarded
     withheld = models.BooleanField(default=False)
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     requested_at = models.DateTimeField(default=timezone.now)

@@ -1,17 +1,19 @@
 """Data for tests, made by the product's own functions and, for captures, by really crawling."""
 
-from acquisition import claims
+from django.db.models import F
+from django.db.models.functions import Now
+
 from acquisition.captures import capture_now
 from acquisition.indexing import index_waiting
 from acquisition.models import Capture
 from acquisition.originals import recent_originals
 from acquisition.running import Run
 from catalog.records import publish_collection
+from collection.credentials import credentials_for
 from collection.models import Site
 from collection.nominations import approve, nominate
 from collection.proposals import Proposal
 from collection.values import Schema
-from crawler.politeness import LocalGate
 
 
 def nominated_site(collection, url="http://site.example/", name="", kind="", by=None, **values):
@@ -34,10 +36,17 @@ def approved_site(collection, *args, **kwargs):
 def capture(site):
     """Capture a site in this thread, as a crawl worker and then the indexer would. It must be on loopback."""
     (pk,) = capture_now(Site.objects.filter(pk=site.pk), None, delay=0)
-    Capture.objects.filter(pk=pk).update(state=Capture.State.RUNNING, attempt=1)
-    run = Run(Capture.objects.get(pk=pk), LocalGate(), recent_originals([site.pk])[site.pk], lambda: None)
+    return run_capture(pk)
+
+
+def run_capture(pk):
+    """The same, for a capture that has been asked for already."""
+    Capture.objects.filter(pk=pk).update(state=Capture.State.RUNNING, attempt=F("attempt") + 1, started_at=Now())
+    claimed = Capture.objects.get(pk=pk)
+    password = credentials_for([claimed.site_id]).get(claimed.site_id)
+    run = Run(claimed, lambda: None, originals=recent_originals(claimed), credentials=password)
     run.run()
-    claims.release(run.capture, run.engine.progress, run.next_state, run.message)
+    run.hand_on()
     index_waiting()
     return Capture.objects.get(pk=pk)
 

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections import Counter
 from typing import Any
 
 from django.core.management import CommandError
@@ -29,13 +30,18 @@ class Command(ArchiveCommand):
             wait_for_captures(captures, ids, advance_to)
         wanted = set(ids)
         ended = [capture for capture in captures.order_by("pk") if capture.pk in wanted]
-        failed = [capture for capture in ended if capture.state == Capture.State.FAILED]
-        for capture in failed:
-            self.stderr.write(f"{capture.seed_url}: {capture.message}")
+        for capture in ended:
+            if capture.state != Capture.State.FINISHED:
+                self.stderr.write(f"{capture.seed_url}: {capture.message or capture.get_state_display()}")
+        states = Counter(capture.state for capture in ended)
+        captured, held = states[Capture.State.FINISHED], sum(states[state] for state in Capture.UNDER_WAY)
         urls = counted(sum(capture.url_count for capture in ended), "URL")
         summary = (
-            f"Captured {len(ids) - len(failed):,} of {counted(len(ids), 'site')} ({urls}); {len(failed):,} failed."
+            f"Captured {captured:,} of {counted(len(ids), 'site')} ({urls}); {states[Capture.State.FAILED]:,} failed"
         )
-        if len(failed) == len(ids):
+        if stopped := states[Capture.State.STOPPED]:
+            summary += f", {stopped:,} stopped"
+        summary += f", {held:,} paused or put off: see Monitor on the staff pages." if held else "."
+        if held or not captured:
             raise CommandError(summary)
         self.stdout.write(summary)

@@ -1,7 +1,10 @@
+import signal
+import sys
 from typing import Any
 
 from celery.beat import Scheduler, Service
 
+from acquisition.workers import SCHEDULER, presence
 from archive_site.celery import app
 from archive_site.processes import follow_supervisor
 from collection.commands import ArchiveCommand
@@ -12,5 +15,7 @@ class Command(ArchiveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         follow_supervisor()
-        # Its schedule is not stored: what is due is in the database, and it holds nothing to save when stopped.
-        Service(app, scheduler_cls=Scheduler).start()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that it takes itself off the list of workers
+        with presence(SCHEDULER):
+            # Its schedule is not stored: what is due is in the database, and it holds nothing to save when stopped.
+            Service(app, scheduler_cls=Scheduler).start()
