@@ -14,6 +14,7 @@ from crawler.statuses import Status
 from crawler.traps.addresses import Address, hint_in
 from crawler.traps.learner import Suspicion, repeating_pattern
 from crawler.traps.novelty import Novelty, Recent, Yield
+from crawler.urls import host_of
 
 MIN_QUEUE = 50_000
 MAX_HOST_SITEMAPS = 5  # for a site that is only a directory of its host
@@ -107,6 +108,10 @@ class Admission:
             "trapped", candidate.url, suspicion.name, suspicion.pattern, evidence.fetched, evidence.useful
         )
 
+    def needs_text(self, candidate: Candidate, found: Found) -> bool:
+        """Whether even a plain file's text matters: to a ranking, or to tell that its views repeat it."""
+        return bool(self._rank) or _has_views(candidate, found)
+
     def learn(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
         """Tell the learner of traps what a response brought."""
         if not self._settings.learn_traps or candidate.last_hop == Hop.SITEMAP:
@@ -142,7 +147,7 @@ class Admission:
         requisites = (url for url, hop in found.links if hop in (Hop.EMBED, Hop.SPECULATIVE))
         by_numbers = not address.hint and address.is_numbered and not address.refines(candidate.via)
         text = "\n".join(found.text)
-        has_views = any(hint_in(url) for url, _ in found.links if address.host in url)
+        has_views = _has_views(candidate, found)
         return self._novelty.of_page(candidate.url, text, requisites, by_numbers=by_numbers, has_views=has_views)
 
     def _admits(self, candidate: Candidate, queued: int) -> bool:
@@ -180,3 +185,9 @@ class Admission:
         if is_new:
             self._recorder.missed(candidate, status, rule)
         return is_new
+
+
+def _has_views(candidate: Candidate, found: Found) -> bool:
+    """Whether a page is, or links to, a print, reply or other view on its own host."""
+    host = host_of(candidate.url)
+    return bool(hint_in(candidate.url)) or any(hint_in(url) for url, _ in found.links if host in url)

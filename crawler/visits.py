@@ -14,6 +14,7 @@ from crawler.seeds import Answer
 from crawler.settings import Settings
 from crawler.state import State
 from crawler.statuses import Cancelled, FetchError, Status
+from crawler.traps.novelty import is_file_on_disk
 from crawler.turns import computing
 from crawler.urls import host_of, origin_of
 
@@ -103,7 +104,9 @@ class Visitor:
             self._commit()
 
     def _digest(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
-        found = self._read(candidate, exchange)
+        found = self._read(candidate, exchange, text=not is_file_on_disk(exchange))
+        if not found.wants_text and "html" in exchange.mime and self._admission.needs_text(candidate, found):
+            found = self._read(candidate, exchange, text=True)
         links = list(found.links.values())
         location = next((link.url for link in links if link.hop == Hop.REDIRECT), "")
         notes += sorted(found.robots) + (["links-unread"] if found.partial else [])
@@ -122,11 +125,15 @@ class Visitor:
     def _commit(self) -> None:
         self._recorder.commit(self._state.take_events())
 
-    def _read(self, candidate: Candidate, exchange: Exchange) -> Found:
+    def _read(self, candidate: Candidate, exchange: Exchange, *, text: bool) -> Found:
         page = candidate.via if candidate.hops.endswith((Hop.EMBED, Hop.SPECULATIVE)) else ""
         try:
             return read_links(
-                exchange, page=page, sitemap=candidate.last_hop == Hop.SITEMAP, check_cancelled=self._check_cancelled
+                exchange,
+                page=page,
+                text=text,
+                sitemap=candidate.last_hop == Hop.SITEMAP,
+                check_cancelled=self._check_cancelled,
             )
         except (Cancelled, OSError):
             raise

@@ -32,10 +32,18 @@ _CSS_CHARSET = re.compile(rb'@charset "([\w-]{1,40})";')
 
 
 def read_links(
-    exchange: Exchange, *, page: str = "", sitemap: bool = False, check_cancelled: Callable[[], None] = lambda: None
+    exchange: Exchange,
+    *,
+    page: str = "",
+    sitemap: bool = False,
+    text: bool = True,
+    check_cancelled: Callable[[], None] = lambda: None,
 ) -> Found:
-    """`page` is the page that embeds this response, if one does. `sitemap` says that it was announced as one."""
-    found = Found(exchange.url)
+    """`page` is the page that embeds this response, if one does. `sitemap` says that it was announced as one.
+
+    Without `text`, a page's text is not collected, which is quicker.
+    """
+    found = Found(exchange.url, wants_text=text)
     if location := redirect_of(exchange):
         found.keep(Link(location, Hop.REDIRECT))
         return found

@@ -29,6 +29,7 @@ class Link(NamedTuple):
 class Found:
     base: str
     encoding: str = "utf-8"
+    wants_text: bool = True
     links: dict[tuple[str, Hop], Link] = field(default_factory=dict)
     text: list[str] = field(default_factory=list)  # what a reader sees, a line for each run of text
     robots: set[str] = field(default_factory=set)  # such as nofollow

@@ -42,7 +42,7 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
         for node in tree.css(elements):
             _element(node, found, nesting)
         _anchors(tree, found)
-        if tree.body:
+        if found.wants_text and tree.body:
             tree.strip_tags(_UNREAD)
             found.text.append(tree.body.text(separator="\n"))
         found.partial |= number == MAX_PIECES

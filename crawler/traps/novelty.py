@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum
 from itertools import filterfalse, islice, pairwise
 
+from crawler.fetcher import Exchange
 from crawler.traps.addresses import hint_in, words_in
 
 NEW_LETTERS = 8
@@ -50,6 +51,12 @@ class Recent:
 
     def is_new(self, thing: Hashable) -> bool:
         return hash(thing) not in self._young and bool(self.unseen([thing]))
+
+
+def is_file_on_disk(exchange: Exchange) -> bool:
+    """Web servers make a plain file's ETag from its time and size. Nothing ticks in such a page: its digest will do."""
+    parts = exchange.header("etag").removeprefix("W/").strip('"').split("-")
+    return len(parts) > 1 and f"{exchange.size:x}" in parts and bool(exchange.header("last-modified"))
 
 
 class Novelty:

@@ -143,6 +143,24 @@ def not_found_with_menu(request: Request) -> Reply:
     return Reply(menu, status="404 Not Found" if tail(request) else "200 OK")
 
 
+def on_disk(markup: str) -> Reply:
+    body = markup.encode()
+    return Reply(body, headers={"ETag": f'"3dc7a000-{len(body):x}"', "Last-Modified": "Tue, 05 Nov 2002 10:40:00 GMT"})
+
+
+def folder_within_itself(request: Request) -> Reply:
+    """One file on disk, reached through symbolic links."""
+    return on_disk(f"<p>{prose(77)}{links(*(f'{name}/' for name in FACETS))}")
+
+
+def files_with_a_print_script(request: Request) -> Reply:
+    if number := query(request).get("page"):
+        return page(f"<h1>For printing</h1><p>{prose(int(number) + 5000)}")
+    if number := tail(request):
+        return on_disk(f"<p>{prose(int(number) + 5000)}{links(f'print.php?page={number}')}")
+    return on_disk(links(*map(str, range(50))))
+
+
 def maze(request: Request) -> Reply:
     return page("<p>Keep going" + links(*("/maze/" + "".join(_chance.choices("abcdefghij", k=6)) for _ in range(3))))
 
@@ -217,6 +235,8 @@ def cases(site: str, cdn: str, other: str) -> list[Case]:
             budget=150,
         ),
         Case("error-pages", {"*": not_found_with_menu}, [""], budget=150),
+        Case("linked-folders", {"*": folder_within_itself}, [""], budget=150),
+        Case("files", {"*": files_with_a_print_script}, [str(n) for n in range(50)], budget=75),
         Case("maze", {"*": maze}, [""], budget=200),
         Case("gallery", {"*": gallery}, [f"photo?n={n}" for n in range(ITEMS)]),
         Case("plain-items", {"*": plain_items}, [f"?id={n}" for n in range(1, ITEMS)]),
