@@ -46,20 +46,32 @@ class Heading(NamedTuple):
 
 
 class Listing:
-    def __init__(self, request: HttpRequest, filters: FilterSet, columns: Sequence[Column], sort: str) -> None:
-        """`sort` is a column's key, with "-" for descending; the request may ask for another."""
-        self.request, self.filters, self.columns = request, filters, columns
+    def __init__(
+        self, request: HttpRequest, filters: FilterSet, columns: Sequence[Column], sort: str, *, ids_first: bool = False
+    ) -> None:
+        """`sort` is a column's key, with "-" for descending; the request may ask for another.
+
+        With `ids_first`, a long list is sorted as bare ids, and only one page's rows are joined and annotated.
+        """
+        self.request, self.filters, self.columns, self._ids_first = request, filters, columns, ids_first
         orders = {column.key: column.order for column in columns if column.order}
         asked = request.GET.get("sort", "")
         self.sort = asked if asked.removeprefix("-") in orders else sort
-        field, descending = F(orders[self.sort.removeprefix("-")]), self.sort.startswith("-")
-        ordering = (field.desc(nulls_last=True), "-pk") if descending else (field.asc(nulls_last=True), "pk")
+        name, descending = orders[self.sort.removeprefix("-")], self.sort.startswith("-")
         matching = filters.qs.none() if filters.errors else filters.qs
+        # Saying where nulls go keeps the database from using an index, so it is said only where there may be some.
+        last = None if any(field.name == name and not field.null for field in matching.model._meta.fields) else True
+        ordering = (F(name).desc(nulls_last=last), "-pk") if descending else (F(name).asc(nulls_last=last), "pk")
         self.queryset: QuerySet = matching.order_by(*ordering)
 
     @cached_property
     def page(self) -> Page:
-        return Paginator(self.queryset, PER_PAGE).get_page(self.request.GET.get("page"))
+        paged = self.queryset.values_list("pk", flat=True) if self._ids_first else self.queryset
+        page = Paginator(paged, PER_PAGE).get_page(self.request.GET.get("page"))
+        if self._ids_first:
+            items = self.filters.queryset.in_bulk(ids := list(page))
+            page.object_list = [items[pk] for pk in ids if pk in items]
+        return page
 
     @property
     def is_filtered(self) -> bool:

@@ -1,0 +1,37 @@
+"""Ways to reach a producer. They are private, so the timeline names only their kind."""
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from collection.models import Contact, Producer
+from collection.producers import site_ids_of
+from collection.seeds import clean_seed
+from collection.timeline import Actor, note
+
+
+@transaction.atomic
+def save_contact(contact: Contact, actor: Actor) -> None:
+    """A new one, or changes to one."""
+    Producer.objects.select_for_update().get(pk=contact.producer_id)
+    try:
+        if contact.kind == Contact.Kind.EMAIL:
+            contact.address = contact.address.removeprefix("mailto:")
+            validate_email(contact.address)
+        elif contact.kind == Contact.Kind.FORM:
+            contact.address = clean_seed(contact.address)
+        Contact._meta.get_field("address").run_validators(contact.address)
+    except ValidationError as error:
+        raise ValidationError({"address": error.messages}) from None
+    if contact.producer.contacts.exclude(pk=contact.pk).filter(kind=contact.kind, address__iexact=contact.address):
+        raise ValidationError({"address": _("The producer has this contact already.")})
+    text = _("Contact changed (%s)") if contact.pk else _("Contact added (%s)")
+    contact.save()
+    note(site_ids_of(contact.producer), actor, "contact", text % contact.get_kind_display().lower())
+
+
+@transaction.atomic
+def remove_contact(contact: Contact, actor: Actor) -> None:
+    contact.delete()
+    note(site_ids_of(contact.producer), actor, "contact", _("Contact removed (%s)") % contact.get_kind_display().lower())
