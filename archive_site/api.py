@@ -16,9 +16,13 @@ import catalog.api
 import collection.api.collections
 import collection.api.nominations
 import collection.api.people
+import collection.api.producers
+import collection.api.rules
+import collection.api.samples
 import collection.api.seedlists
 import collection.api.sites
 from archive_site import exports
+from archive_site.pages.coverage import CoverageView
 
 
 class ExportView(APIView):
@@ -42,6 +46,9 @@ for routes in (
     collection.api.collections,
     collection.api.people,
     collection.api.sites,
+    collection.api.producers,
+    collection.api.samples,
+    collection.api.rules,
     collection.api.nominations,
     collection.api.seedlists,
     acquisition.api.captures,
@@ -52,6 +59,7 @@ for routes in (
 app_name = "api"
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("collections/<slug:slug>/coverage/", CoverageView.as_view(), name="coverage"),
     path("collections/<slug:slug>/exports/<slug:name>/", ExportView.as_view(), name="export"),
     *router.urls,
     re_path(r"^.*/$", no_such_route, name="no_such_route"),

@@ -16,6 +16,7 @@ SWEEPS = {
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,
     "catalog.tasks.refresh_records": 60,
+    "collection.tasks.follow_seed_dates": 600,
 }
 app.conf.beat_schedule = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds}} for task, seconds in SWEEPS.items()

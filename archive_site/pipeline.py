@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from access.decision import PUBLIC, Condition, condition_of, visible_captures
@@ -29,6 +29,18 @@ def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
     )
 
 
+def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
+    """Those "captured" at some time, "never" tried, or whose last capture "failed". Quick on a long list."""
+    captures = Capture.objects.filter(site=OuterRef("pk"), is_test=False)
+    if outcome == "never":
+        return sites.filter(~Exists(captures))
+    if outcome == "captured":
+        return sites.filter(Exists(captures.filter(state=Capture.State.FINISHED)))
+    later = Capture.objects.filter(site=OuterRef("site"), is_test=False, pk__gt=OuterRef("pk"))
+    failed = Capture.objects.filter(~Exists(later), state=Capture.State.FAILED, is_test=False)
+    return sites.filter(pk__in=failed.values("site"))
+
+
 def stages_of(site: Site) -> list[Stage]:
     return [
         Stage(_("Nominated"), "good", site.created_at),
@@ -41,7 +53,7 @@ def stages_of(site: Site) -> list[Stage]:
 
 def funnel(collection: Collection) -> list[tuple[str, int]]:
     """How many of a collection's sites have reached each stage."""
-    sites = collection.sites.all()
+    sites = collection.sites.exclude(state=Site.State.MERGED)
     captured = Capture.objects.filter(site__collection=collection, state=Capture.State.FINISHED, is_test=False)
     return [
         (_("Nominated"), sites.count()),
@@ -55,6 +67,9 @@ def funnel(collection: Collection) -> list[tuple[str, int]]:
 def _decision(site: Site) -> Stage:
     if site.state == Site.State.NOMINATED:
         return Stage(_("Approved"), "", _("awaiting a decision"))
+    if site.state in (Site.State.INACTIVE, Site.State.MERGED):
+        since = site.events.filter(kind__in=("deactivated", "merged")).values_list("at", flat=True).first()
+        return Stage(site.get_state_display(), "busy", since or _("no longer captured"))
     decided = site.nominations.order_by("-pk").values_list("decided_at", flat=True).first()
     return Stage(site.get_state_display(), "good" if site.state == Site.State.APPROVED else "bad", decided)
 

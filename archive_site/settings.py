@@ -191,8 +191,11 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "ENUM_NAME_OVERRIDES": {
         "CaptureState": "acquisition.models.Capture.State",
+        "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",
         "RecordState": "catalog.models.Record.State",
+        "RuleAction": "collection.models.ListedRule.Action",
+        "RuleKind": "collection.models.ListedRule.Kind",
         "SiteState": "collection.models.Site.State",
     },
 }

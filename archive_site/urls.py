@@ -3,12 +3,13 @@
 from django.urls import include, path
 
 from archive_site import branding
-from archive_site.pages import collections, exports, home, sites
+from archive_site.pages import collections, coverage, exports, home, sites
 
 urlpatterns = [
     path("staff/", home.staff_home, name="staff_home"),
     path("staff/collections/<slug:slug>/", collections.overview, name="collection_overview"),
     path("staff/collections/<slug:slug>/sites/", sites.site_list, name="site_list"),
+    path("staff/collections/<slug:slug>/coverage/", coverage.coverage_page, name="coverage"),
     path("staff/collections/<slug:slug>/exports/", exports.export_list, name="exports"),
     path("staff/collections/<slug:slug>/exports/<slug:name>/", exports.export, name="export"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),

@@ -34,4 +34,6 @@ def save_contact(contact: Contact, actor: Actor) -> None:
 @transaction.atomic
 def remove_contact(contact: Contact, actor: Actor) -> None:
     contact.delete()
-    note(site_ids_of(contact.producer), actor, "contact", _("Contact removed (%s)") % contact.get_kind_display().lower())
+    note(
+        site_ids_of(contact.producer), actor, "contact", _("Contact removed (%s)") % contact.get_kind_display().lower()
+    )

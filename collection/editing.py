@@ -63,7 +63,7 @@ def edit(
     """Set what is given, and say whether anything changed. With `seen`, see collection.conflicts."""
     hold(owner)
     before, wanted = details_of(owner), details | {key_of(field): chosen for field, chosen in values.items()}
-    changes = {key: value for key, value in wanted.items() if mark(value) != mark(before.get(key))}
+    changes: Details = {key: value for key, value in wanted.items() if mark(value) != mark(before.get(key))}
     if seen is not None:
         changes = _own_changes(changes, before, seen, owner)
     if "type" not in changes:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.groups import Group
 from collection.models import Collection, Field, FormerName, Nomination, Producer, Sample, Site
-from collection.producers import having_site
+from collection.producers import FOUND, having_site
 from collection.tags import tagged, tags_in
 from collection.text import folded
 
@@ -44,10 +44,13 @@ def state_filter(choices: Any) -> django_filters.ChoiceFilter:
 
 class SiteFilters(django_filters.FilterSet):
     q = SiteSearch()
-    state = state_filter(Site.State.choices)
+    state = choice_filter(_("State"), [*Site.State.choices, ("found", _("Not rejected or merged"))], method="by_state")
     type = django_filters.CharFilter("producer__type__slug")
     tag = django_filters.CharFilter(method="by_tag")
     priority = choice_filter(_("Priority"), [("high", _("High")), ("normal", _("Normal"))], method="by_priority")
+
+    def by_state(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
+        return sites.filter(state__in=FOUND if value == "found" else [value])
 
     def by_tag(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
         return tagged(sites, value)
@@ -95,7 +98,9 @@ class WithinCollection(django_filters.FilterSet):
             self._offer("value", field.label if field else _("Field"), choices, method="by_value")
         if asked := data.get("sample"):
             self._sample: Sample | None = collection.samples.filter(pk=_number(asked)).first()
-            self._offer("sample", _("Sample"), [(asked, self._sample) if self._sample else ("", "")], method="by_sample")
+            self._offer(
+                "sample", _("Sample"), [(asked, self._sample) if self._sample else ("", "")], method="by_sample"
+            )
 
     def by_value(self, items: QuerySet, name: str, value: str) -> QuerySet:
         assert self._group

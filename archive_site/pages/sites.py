@@ -1,35 +1,42 @@
 from typing import Any
 
 import django_filters
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from acquisition.captures import capture_now
 from acquisition.models import Capture
 from acquisition.views.captures import announce_captures
-from archive_site.pipeline import FAILING, NEVER_CAPTURED, stages_of, with_last_capture
+from archive_site.pipeline import by_last_capture, stages_of, with_last_capture
 from catalog.models import Record
 from catalog.views.staff import publish_chosen
-from collection.filters import SiteFilters
+from collection.crawl_settings import bucket_id_of, profile_of
+from collection.credentials import problem_with
+from collection.filters import SiteFilters, WithinCollection
+from collection.forms.acting import succeeds
+from collection.forms.sites import BulkForm
 from collection.listing import Badge, Column, Listing
-from collection.models import Collection, Nomination, Site
-from collection.permissions import Ability, collection_for, require, signed_in, site_for
+from collection.models import Bucket, Collection, Nomination, Site, SitePassword
+from collection.permissions import Ability, Visitor, collection_for, collections_for, require, signed_in, site_for
+from collection.producers import FOUND
+from collection.profiles import describe
 from collection.templatetags.pieces import state_badge
 from collection.values import values_of
 from collection.views.nominations import decide
 
 CAPTURES_SHOWN = 10
+SIBLINGS_SHOWN = 10
 EVENTS_PER_PAGE = 25
 
 
-class Filters(SiteFilters):
-    _TESTS = {"never": NEVER_CAPTURED, "failed": FAILING, "captured": Q(captured_at__isnull=False)}
-
+class Filters(WithinCollection, SiteFilters):
     capture = django_filters.ChoiceFilter(
         label=_("Capture"),
         choices=[("captured", _("Captured")), ("failed", _("Last one failed")), ("never", _("Never tried"))],
@@ -38,18 +45,28 @@ class Filters(SiteFilters):
     )
 
     def by_capture(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
-        return sites.filter(self._TESTS[value])
+        return by_last_capture(sites, value)
+
+    def filter_queryset(self, sites: QuerySet[Site]) -> QuerySet[Site]:
+        """A merged site is only a pointer, and is listed when it is asked for."""
+        return super().filter_queryset(sites if self.data.get("state") else sites.exclude(state=Site.State.MERGED))
 
 
 def _capture_badge(site: Any) -> Badge | None:
     return state_badge(Capture(state=site.capture_state)) if site.capture_state else None
 
 
+def _priority_badge(site: Site) -> Badge | None:
+    return Badge(str(_("High")), "busy") if site.high_priority else None
+
+
 COLUMNS = [
-    Column("site", _("Site"), str, "producer__name", Site.get_absolute_url),
+    Column("site", _("Site"), str, "sort_name", Site.get_absolute_url),
     Column("url", _("Address"), lambda site: site.url, "url", style="url"),
     Column("type", _("Producer type"), lambda site: site.producer.type, "producer__type__name"),
     Column("state", _("State"), state_badge, "state"),
+    Column("priority", _("Priority"), _priority_badge, "high_priority"),
+    Column("tags", _("Tags"), lambda site: ", ".join(site.tags)),
     Column("capture", _("Last capture"), _capture_badge, "capture_state"),
     Column("captured", _("Captured"), lambda site: site.captured_at, "captured_at", style="date"),
     Column(
@@ -65,7 +82,9 @@ COLUMNS = [
 def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     sites = with_last_capture(collection.sites.select_related("producer__type", "record"))
-    listing = Listing(request, Filters(request.GET, sites), COLUMNS, "site")
+    listing = Listing(request, Filters(request.GET, sites, collection), COLUMNS, "site", ids_first=True)
+    if request.POST.get("action") in ("change", "apply"):
+        return _change(request, collection, listing.selected())
     if request.method == "POST":
         _act(request, collection, listing.selected())
         return redirect(request.get_full_path())
@@ -85,6 +104,24 @@ def _act(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) ->
             decide(request, Nomination.objects.filter(site__in=sites.values("pk")))
 
 
+def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
+    """Asks what to change about the ticked sites, and then changes it."""
+    require(request.user, Ability.CURATE, collection)
+    if not (count := sites.count()):
+        messages.error(request, _("Tick at least one site."))
+        return redirect(request.get_full_path())
+    form = BulkForm(collection, request.POST if request.POST["action"] == "apply" else None)
+    if not succeeds(form, lambda: form.save(sites, signed_in(request))):
+        ticked = {name: request.POST.getlist(name) for name in ("id", "everything")}
+        context = {"collection": collection, "form": form, "count": count, "first": sites[:5], "ticked": ticked}
+        return render(request, "archive_site/sites_change.html", context)
+    messages.success(request, ngettext("Saved for %d site.", "Saved for %d sites.", count) % count)
+    if left := form.kept_their_type:
+        text = ngettext("%d has values, and so kept its type.", "%d have values, and so kept their type.", left)
+        messages.warning(request, text % left)
+    return redirect(request.get_full_path())
+
+
 @login_required
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
@@ -93,6 +130,8 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         "collection": site.collection,
         "site": site,
         "stages": stages_of(site),
+        "producer": site.producer,
+        **_about(site, request.user),
         "values": values_of([site])[pk],
         "nomination": site.nominations.select_related("nominator").order_by("pk").last(),
         "record": Record.objects.filter(site=site).first(),
@@ -102,3 +141,22 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         "events": Paginator(site.events.select_related("actor"), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "archive_site/site.html", context)
+
+
+def _about(site: Site, user: Visitor) -> dict[str, Any]:
+    """For the panels on its seeds, its profile and the sites that it is linked to."""
+    visible = Site.objects.filter(collection__in=collections_for(user, Ability.VIEW)).select_related("producer")
+    password = SitePassword.objects.filter(site=site).select_related("set_by").first()
+    seeds = list(site.seeds.main_first())
+    return {
+        "seeds": seeds,
+        "has_current_seed": any(seed.is_current for seed in seeds),
+        "profile": describe(profile_of(site), site.url),
+        "bucket": Bucket.objects.filter(pk=bucket_id_of(site) or 0).first(),
+        "password": password,
+        "password_problem": password and problem_with(password),
+        "successor": visible.filter(predecessors=site).first(),
+        "predecessors": visible.filter(successor=site),
+        "merged_sites": visible.filter(merged_into=site),
+        "siblings": visible.filter(producer=site.producer_id, state__in=FOUND).exclude(pk=site.pk)[:SIBLINGS_SHOWN],
+    }

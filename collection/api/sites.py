@@ -1,30 +1,242 @@
+from functools import cached_property
+from typing import Any
+
 import django_filters
-from rest_framework import serializers
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection.api.conventions import CollectionBound
+from collection import credentials, site_seeds, sites
+from collection.api.conventions import CollectionBound, VisibleSite
+from collection.api.details import (
+    FormerNameSerializer,
+    ProducerChangesSerializer,
+    apply_changes,
+    checked,
+    values_by_key,
+    version_of,
+)
+from collection.api.profiles import ProfileSerializer
+from collection.editing import MAX_NOTES
 from collection.filters import SiteFilters
-from collection.models import Site
+from collection.merging import merge_sites
+from collection.models import Event, Seed, Site
+from collection.permissions import Ability, collections_for, signed_in
+from collection.tags import clean_tags
+from collection.templatetags.pieces import person
+
+
+class SeedSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Seed
+        fields = ["id", "site", "url", "starts_on", "ends_on"]
 
 
 class SiteSerializer(serializers.ModelSerializer):
     collection = serializers.CharField(source="collection.slug")
     name = serializers.CharField(source="producer.name")
+    former_names = FormerNameSerializer(source="producer.former_names", many=True)
     producer_type = serializers.CharField(source="producer.type.slug", allow_null=True)
+    values = serializers.SerializerMethodField()
+    seeds = SeedSerializer(many=True)
+    tags = serializers.ListField(child=serializers.CharField())
+    bucket = serializers.CharField(source="bucket.slug", allow_null=True, help_text="Null is the usual one.")
+    profile = ProfileSerializer(allow_null=True, help_text="Null is the usual one.")
+    has_password = serializers.SerializerMethodField()
+    notes = serializers.SerializerMethodField(help_text="Null unless the caller may curate the collection.")
 
     class Meta:
         model = Site
-        fields = ["id", "collection", "url", "name", "producer_type", "state", "published_at", "updated_at"]
+        fields = [
+            *("id", "collection", "url", "name", "former_names", "producer", "producer_type", "values", "seeds"),
+            *("state", "merged_into", "successor", "high_priority", "tags", "notes", "bucket", "profile"),
+            *("has_password", "published_at", "updated_at"),
+        ]
+
+    def get_values(self, site: Site) -> dict[str, list[str]]:
+        return values_by_key(site.producer, site)
+
+    def get_has_password(self, site: Site) -> bool:
+        return hasattr(site, "password")
+
+    def get_notes(self, site: Site) -> str | None:
+        return site.notes if site.collection_id in self._curated else None
+
+    @cached_property
+    def _curated(self) -> set[int]:
+        return set(collections_for(self.context["request"].user, Ability.CURATE).values_list("pk", flat=True))
+
+
+class OneSiteSerializer(SiteSerializer):
+    version = serializers.SerializerMethodField(help_text="Send it back with a change.")
+
+    class Meta(SiteSerializer.Meta):
+        fields = [*SiteSerializer.Meta.fields, "version"]
+
+    def get_version(self, site: Site) -> str:
+        return version_of(site)
+
+
+class SiteChangesSerializer(ProducerChangesSerializer):
+    high_priority = serializers.BooleanField(required=False)
+    tags = serializers.ListField(child=serializers.CharField(allow_blank=True), required=False)
+    notes = serializers.CharField(max_length=MAX_NOTES, required=False, allow_blank=True)
+    bucket = serializers.CharField(required=False, allow_null=True)
+    profile = ProfileSerializer(required=False, allow_null=True)
+    successor = VisibleSite(required=False, allow_null=True)
+
+    def validate_tags(self, tags: list[str]) -> list[str]:
+        return clean_tags(tags)
+
+
+class DeactivationSerializer(serializers.Serializer):
+    reason = serializers.CharField(max_length=500, default="", allow_blank=True)
+
+
+class SiteMergeSerializer(serializers.Serializer):
+    into = VisibleSite()
+
+
+class SitePasswordSerializer(serializers.Serializer):
+    username = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True)
+    password = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True, trim_whitespace=False)
+
+
+class TimelineEventSerializer(serializers.ModelSerializer):
+    actor = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Event
+        fields = ["at", "actor", "kind", "text"]
+
+    def get_actor(self, event: Event) -> str:
+        return person(event.actor)
+
+
+class SeedChangesSerializer(serializers.Serializer):
+    starts_on = serializers.DateField(required=False, allow_null=True)
+    ends_on = serializers.DateField(required=False, allow_null=True, help_text="The first day on which it is left out.")
+    main = serializers.BooleanField(default=False, help_text="Make it the site's main seed.")
+
+
+class NewSeedSerializer(SeedChangesSerializer):
+    url = serializers.CharField()
 
 
 class Sites(CollectionBound):
     class Filters(SiteFilters):
         collection = django_filters.CharFilter("collection__slug")
 
-    queryset = Site.objects.select_related("collection", "producer__type")
-    serializer_class = SiteSerializer
+    queryset = Site.objects.prefetch_related(
+        "collection",
+        "bucket",
+        "password",
+        "seeds",
+        "field_values__field",
+        "field_values__term",
+        "producer__type",
+        "producer__former_names",
+        "producer__field_values__field",
+        "producer__field_values__term",
+    )
     filterset_class = Filters
+
+    def get_serializer_class(self) -> type[SiteSerializer]:
+        return SiteSerializer if self.action == "list" else OneSiteSerializer
+
+    @extend_schema(request=SiteChangesSerializer)
+    @transaction.atomic
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change what is given, and nothing else."""
+        site = self.object_for(Ability.CURATE)
+        given = checked(SiteChangesSerializer, request)
+        if slug := given.get("bucket"):
+            given["bucket"] = site.collection.buckets.filter(slug=slug).first()
+            if not given["bucket"]:
+                raise ValidationError({"bucket": _("The collection has no such bucket.")})
+        apply_changes(request, site, given)
+        if "successor" in given:
+            sites.set_successor(site, given["successor"], signed_in(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=DeactivationSerializer)
+    @action(methods=["post"], detail=True)
+    def deactivate(self, request: Request, pk: str) -> Response:
+        chosen = Site.objects.filter(pk=self.object_for(Ability.CURATE).pk)
+        sites.deactivate(chosen, signed_in(request), checked(DeactivationSerializer, request)["reason"])
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def reactivate(self, request: Request, pk: str) -> Response:
+        sites.reactivate(Site.objects.filter(pk=self.object_for(Ability.CURATE).pk), signed_in(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=SiteMergeSerializer)
+    @action(methods=["post"], detail=True)
+    def merge(self, request: Request, pk: str) -> Response:
+        merge_sites(self.object_for(Ability.CURATE), checked(SiteMergeSerializer, request)["into"], signed_in(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=NewSeedSerializer, responses={201: SeedSerializer})
+    @action(methods=["post"], detail=True)
+    @transaction.atomic
+    def seeds(self, request: Request, pk: str) -> Response:
+        site, given = self.object_for(Ability.CURATE), checked(NewSeedSerializer, request)
+        is_main = given.pop("main")
+        seed = site_seeds.add_seed(site, actor=signed_in(request), **given)
+        if is_main:
+            site_seeds.make_main(seed, signed_in(request))
+        return Response(SeedSerializer(seed).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=SitePasswordSerializer, responses={204: None})
+    @action(methods=["put", "delete"], detail=True)
+    def password(self, request: Request, pk: str) -> Response:
+        """For basic authentication. It cannot be read back."""
+        site = self.object_for(Ability.CURATE)
+        if request.method == "PUT":
+            credentials.set_password(site, actor=signed_in(request), **checked(SitePasswordSerializer, request))
+        else:
+            credentials.remove_password(site, signed_in(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=TimelineEventSerializer(many=True), filters=False)
+    @action(detail=True)
+    def timeline(self, request: Request, pk: str) -> Response:
+        events: Any = self.paginate_queryset(self.get_object().events.select_related("actor"))
+        return self.get_paginated_response(TimelineEventSerializer(events, many=True).data)
+
+
+class Seeds(CollectionBound):
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = Seed.objects.all()
+    serializer_class = SeedSerializer
+    filterset_class = Filters
+
+    @extend_schema(request=SeedChangesSerializer)
+    @transaction.atomic
+    def partial_update(self, request: Request, pk: str) -> Response:
+        seed, given = self.object_for(Ability.CURATE), checked(SeedChangesSerializer, request)
+        starts_on, ends_on = given.get("starts_on", seed.starts_on), given.get("ends_on", seed.ends_on)
+        site_seeds.date_seed(seed, starts_on, ends_on, signed_in(request))
+        if given["main"]:
+            site_seeds.make_main(seed, signed_in(request))
+        return self.retrieve(request)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """For a mistake. Give an end date to a seed that was once right."""
+        site_seeds.remove_seed(self.object_for(Ability.CURATE), signed_in(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 router = SimpleRouter()
 router.register("sites", Sites)
+router.register("seeds", Seeds)

@@ -6,4 +6,5 @@ urlpatterns = [
     path("", include("collection.urls.collections")),
     path("", include("collection.urls.nominations")),
     path("", include("collection.urls.seedlists")),
+    path("", include("collection.urls.sites")),
 ]

@@ -1,0 +1,96 @@
+"""What the routes for sites and producers share: their values, and editing without overwriting."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+from rest_framework import exceptions, serializers, status
+from rest_framework.request import Request
+
+from collection import editing
+from collection.conflicts import mark, marks_of
+from collection.models import Collection, Field, Producer, ProducerType, Site
+from collection.models.producers import MAX_NAME
+from collection.permissions import signed_in
+from collection.values import Schema, Values
+
+
+class Stale(exceptions.APIException):
+    status_code = status.HTTP_409_CONFLICT
+
+
+class FormerNameSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    until = serializers.DateField()
+
+
+class ProducerChangesSerializer(serializers.Serializer):
+    version = serializers.CharField(required=False, help_text="As last read. The answer is 409 if it has changed.")
+    name = serializers.CharField(max_length=MAX_NAME, required=False, allow_blank=True)
+    renamed_on = serializers.DateField(required=False)
+    keep_old_name = serializers.BooleanField(required=False)
+    producer_type = serializers.CharField(required=False, allow_null=True)
+    values = serializers.DictField(
+        child=serializers.CharField(allow_blank=True), required=False, help_text="By the field's key. Empty clears it."
+    )
+
+
+def checked(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+    (given := serializer(data=request.data, context={"request": request})).is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def version_of(owner: Site | Producer) -> str:
+    return mark(marks_of(editing.details_of(owner))) or "0"
+
+
+def values_by_key(*owners: Site | Producer) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for owner in owners:
+        for row in owner.field_values.all():
+            found.setdefault(row.field.key, []).append(str(row))
+    return found
+
+
+def named_type(collection: Collection, name: str | None) -> ProducerType | None:
+    try:
+        return Schema(collection).producer_type(name) if name else None
+    except ValidationError as error:
+        raise ValidationError({"producer_type": error.messages}) from None
+
+
+def named_field(collection: Collection, name: str, parameter: str) -> Field:
+    """From a type and a key, such as candidate.office."""
+    kind, _dot, key = name.partition(".")
+    fields = Field.objects.filter(producer_type__collection=collection, producer_type__slug=kind, key=key)
+    if not (field := fields.first()):
+        raise ValidationError({parameter: _("Name a producer type and one of its fields, such as candidate.office.")})
+    return field
+
+
+def read_values(collection: Collection, kind: ProducerType | None, texts: dict[str, str], of_site: bool) -> Values:
+    schema, values = Schema(collection), {}
+    for name, text in texts.items():
+        field = schema.field(kind, name) if kind else None
+        if not field or (field.about == Field.About.SITE and not of_site):
+            raise ValidationError({"values": _("The producer has no field “%s”.") % name})
+        try:
+            values[field] = schema.read(field, text)
+        except ValidationError as error:
+            raise ValidationError({"values": error.messages}) from None
+    return values
+
+
+@transaction.atomic
+def apply_changes(request: Request, owner: Site | Producer, given: dict[str, Any]) -> None:
+    editing.hold(owner)
+    if given.get("version") not in (None, version_of(owner)):
+        raise Stale(_("Someone else has changed this since you read it. Read it again."))
+    details = {key: given[key] for key in editing.LABELS if key in given}
+    if "producer_type" in given:
+        details["type"] = named_type(owner.collection, given["producer_type"])
+    kind = (editing.details_of(owner) | details)["type"]
+    values = read_values(owner.collection, kind, given.get("values", {}), isinstance(owner, Site))
+    options = {key: given[key] for key in ("renamed_on", "keep_old_name") if key in given}
+    editing.edit(owner, details, values, signed_in(request), **options)

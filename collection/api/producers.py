@@ -1,0 +1,129 @@
+import django_filters
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from collection import contacts, producers
+from collection.api import details
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.filters import ProducerFilters
+from collection.models import Contact, Producer
+from collection.models.producers import MAX_NAME
+from collection.permissions import Ability, require, signed_in
+
+
+class ProducerSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="collection.slug")
+    producer_type = serializers.CharField(source="type.slug", allow_null=True)
+    former_names = details.FormerNameSerializer(many=True)
+    values = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Producer
+        fields = ["id", "collection", "name", "former_names", "producer_type", "values", "sites"]
+
+    def get_values(self, producer: Producer) -> dict[str, list[str]]:
+        return details.values_by_key(producer)
+
+
+class OneProducerSerializer(ProducerSerializer):
+    version = serializers.SerializerMethodField(help_text="Send it back with a change.")
+
+    class Meta(ProducerSerializer.Meta):
+        fields = [*ProducerSerializer.Meta.fields, "version"]
+
+    def get_version(self, producer: Producer) -> str:
+        return details.version_of(producer)
+
+
+class NewProducerSerializer(serializers.Serializer):
+    collection = KnownCollection()
+    name = serializers.CharField(max_length=MAX_NAME)
+    producer_type = serializers.CharField(default=None, allow_null=True)
+    values = serializers.DictField(child=serializers.CharField(), default=dict, help_text="By the field's key.")
+
+
+class ProducerContactSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Contact
+        fields = ["id", "producer", "kind", "address", "name", "source"]
+        read_only_fields = ["producer"]
+
+
+class Producers(CollectionBound):
+    class Filters(ProducerFilters):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = Producer.objects.prefetch_related(
+        "collection", "type", "former_names", "sites", "field_values__field", "field_values__term"
+    )
+    filterset_class = Filters
+
+    def get_queryset(self) -> QuerySet[Producer]:
+        return producers.universe(super().get_queryset()) if self.action == "list" else super().get_queryset()
+
+    def get_serializer_class(self) -> type[ProducerSerializer]:
+        return ProducerSerializer if self.action == "list" else OneProducerSerializer
+
+    @extend_schema(request=NewProducerSerializer)
+    def create(self, request: Request) -> Response:
+        """List a producer whose site has not been found yet."""
+        given = details.checked(NewProducerSerializer, request)
+        require(request.user, Ability.CURATE, collection := given["collection"])
+        kind = details.named_type(collection, given["producer_type"])
+        values = details.read_values(collection, kind, given["values"], of_site=False)
+        producer = producers.add_producer(collection, given["name"], kind, values)
+        return Response(self.get_serializer(producer).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=details.ProducerChangesSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        producer = self.object_for(Ability.CURATE)
+        details.apply_changes(request, producer, details.checked(details.ProducerChangesSerializer, request))
+        return self.retrieve(request)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        if not producers.remove_producers(Producer.objects.filter(pk=self.object_for(Ability.CURATE).pk)):
+            raise ValidationError(_("A producer that has had a site cannot be removed."))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=ProducerContactSerializer, responses={201: ProducerContactSerializer})
+    @action(methods=["post"], detail=True)
+    def contacts(self, request: Request, pk: str) -> Response:
+        producer = self.object_for(Ability.CURATE)
+        contact = Contact(producer=producer, **details.checked(ProducerContactSerializer, request))
+        contacts.save_contact(contact, signed_in(request))
+        return Response(ProducerContactSerializer(contact).data, status.HTTP_201_CREATED)
+
+
+class Contacts(CollectionBound):
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("producer__collection__slug")
+        producer = django_filters.NumberFilter("producer")
+
+    queryset = Contact.objects.all()
+    serializer_class = ProducerContactSerializer
+    filterset_class = Filters
+    ability, collection_path = Ability.CURATE, "producer__collection"
+
+    def partial_update(self, request: Request, pk: str) -> Response:
+        contact = self.get_object()
+        (given := self.get_serializer(contact, request.data, partial=True)).is_valid(raise_exception=True)
+        for name, value in given.validated_data.items():
+            setattr(contact, name, value)
+        contacts.save_contact(contact, signed_in(request))
+        return self.retrieve(request)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        contacts.remove_contact(self.get_object(), signed_in(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+router = SimpleRouter()
+router.register("producers", Producers)
+router.register("contacts", Contacts)

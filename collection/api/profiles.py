@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from collection.forms.profiles import MAX_RULES
+from collection.models import ListedRule
+from collection.profiles import Profile
+from crawler.rules import BadRuleError, make_rule
+from crawler.settings import ROBOTS_MODES, SCOPES, Rule
+
+
+class ProfileRuleSerializer(serializers.Serializer):
+    action = serializers.ChoiceField(ListedRule.Action.choices)
+    kind = serializers.ChoiceField(ListedRule.Kind.choices)
+    value = serializers.CharField()
+
+    def validate(self, attrs: dict[str, str]) -> Rule:
+        try:
+            return make_rule(attrs["action"], attrs["kind"], attrs["value"])
+        except BadRuleError as error:
+            raise serializers.ValidationError({"value": str(error)}) from None
+
+
+class ProfileSerializer(serializers.Serializer):
+    """A whole profile. A limit that is null, or left out, is the crawler's default."""
+
+    scope = serializers.ChoiceField(SCOPES, required=False)
+    depth = serializers.IntegerField(min_value=0, max_value=1000, required=False, allow_null=True)
+    linked_pages = serializers.BooleanField(required=False)
+    rules = serializers.ListField(child=ProfileRuleSerializer(), max_length=MAX_RULES, required=False)
+    robots = serializers.ChoiceField(ROBOTS_MODES, required=False)
+    robots_reason = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    max_urls = serializers.IntegerField(min_value=1, max_value=100_000_000, required=False, allow_null=True)
+    max_bytes = serializers.IntegerField(min_value=1, max_value=10**14, required=False, allow_null=True)
+    max_hours = serializers.FloatField(min_value=0.01, max_value=720, required=False, allow_null=True)
+    delay = serializers.FloatField(min_value=0, max_value=600, required=False, allow_null=True)
+
+    def validate(self, attrs: dict[str, Any]) -> Profile:
+        if attrs.get("robots") == "ignore" and not attrs.get("robots_reason"):
+            raise serializers.ValidationError({"robots_reason": _("Give the reason for ignoring robots.txt.")})
+        return Profile(**attrs)

@@ -1,0 +1,68 @@
+import django_filters
+from django.db.models import Q, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from collection import rules
+from collection.api.conventions import KnownCollection
+from collection.api.details import checked
+from collection.models import Collection, ListedRule
+from collection.permissions import Ability, collections_for, require, require_administrator, signed_in
+
+
+class ListedRuleSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="collection.slug", allow_null=True, help_text="Null for the archive's.")
+
+    class Meta:
+        model = ListedRule
+        fields = ["id", "collection", "action", "kind", "value", "reason", "added_at"]
+
+
+class NewRulesSerializer(serializers.Serializer):
+    collection = KnownCollection(allow_null=True, help_text="Null for the archive's list.")
+    action = serializers.ChoiceField(ListedRule.Action.choices)
+    kind = serializers.ChoiceField(ListedRule.Kind.choices)
+    values = serializers.ListField(child=serializers.CharField(), max_length=rules.MAX_RULES)
+    reason = serializers.CharField(max_length=500, default="", allow_blank=True)
+
+
+class Rules(viewsets.ReadOnlyModelViewSet):
+    """Included and excluded hosts, prefixes and patterns: the archive's, and those of the caller's collections."""
+
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = ListedRule.objects.select_related("collection").order_by("pk")
+    serializer_class = ListedRuleSerializer
+    filterset_class = Filters
+
+    def get_queryset(self) -> QuerySet[ListedRule]:
+        own, rows = collections_for(self.request.user, Ability.VIEW), super().get_queryset()
+        is_staff = self.request.user.is_superuser or own.exists()
+        return rows.filter(Q(collection=None) | Q(collection__in=own)) if is_staff else rows.none()
+
+    @extend_schema(request=NewRulesSerializer, responses={204: None})
+    def create(self, request: Request) -> Response:
+        given = checked(NewRulesSerializer, request)
+        self._require_keeper(given["collection"])
+        rules.add_rules(lines=given.pop("values"), actor=signed_in(request), **given)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        rule = self.get_object()
+        self._require_keeper(rule.collection)
+        rules.remove_rules(ListedRule.objects.filter(pk=rule.pk))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    def _require_keeper(self, collection: Collection | None) -> None:
+        if collection:
+            require(self.request.user, Ability.MANAGE, collection)
+        else:
+            require_administrator(self.request.user)
+
+
+router = SimpleRouter()
+router.register("rules", Rules, "rule")

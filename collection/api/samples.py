@@ -1,0 +1,99 @@
+from typing import Any
+
+import django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from collection import samples
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.details import checked, named_field, named_type
+from collection.models import Sample, SampleEntry
+from collection.permissions import Ability, require, signed_in
+
+
+class SampleSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="collection.slug")
+
+    class Meta:
+        model = Sample
+        fields = [
+            "id",
+            "collection",
+            "name",
+            "method",
+            "seed",
+            "size",
+            "frame",
+            "frame_size",
+            "stratified_by",
+            "drawn_at",
+        ]
+
+
+class SampleDesignSerializer(serializers.Serializer):
+    collection = KnownCollection()
+    name = serializers.CharField(max_length=200)
+    method = serializers.ChoiceField(Sample.Method.choices)
+    size = serializers.IntegerField(min_value=1)
+    among = serializers.ChoiceField(samples.Among.choices, default=samples.Among.ALL)
+    producer_type = serializers.CharField(default=None, allow_null=True)
+    stratify_by = serializers.CharField(default=None, allow_null=True, help_text="Such as candidate.office.")
+    seed = serializers.IntegerField(min_value=0, max_value=samples.MAX_SEED, required=False)
+
+
+class SampleEntrySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = SampleEntry
+        fields = ["number", "producer", "name", "stratum", "drawn"]
+
+
+class SampleDecisionSerializer(serializers.Serializer):
+    approve_drawn = serializers.BooleanField(default=False)
+    reject_undrawn = serializers.BooleanField(default=False)
+
+
+class SampleOutcomeSerializer(serializers.Serializer):
+    approved = serializers.IntegerField()
+    rejected = serializers.IntegerField()
+
+
+class Samples(CollectionBound):
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = Sample.objects.select_related("collection")
+    serializer_class = SampleSerializer
+    filterset_class = Filters
+
+    @extend_schema(request=SampleDesignSerializer)
+    def create(self, request: Request) -> Response:
+        given = checked(SampleDesignSerializer, request)
+        require(request.user, Ability.CURATE, collection := given.pop("collection"))
+        given["producer_type"] = named_type(collection, given["producer_type"])
+        given["stratify_by"] = given["stratify_by"] and named_field(collection, given["stratify_by"], "stratify_by")
+        sample = samples.draw_sample(collection, samples.Design(**given), signed_in(request))
+        return Response(self.get_serializer(sample).data, status.HTTP_201_CREATED)
+
+    @extend_schema(responses=SampleEntrySerializer(many=True), filters=False)
+    @action(detail=True)
+    def frame(self, request: Request, pk: str) -> Response:
+        """The list that it was drawn from, with the lines that were drawn."""
+        entries: Any = self.paginate_queryset(self.get_object().entries.order_by("number"))
+        return self.get_paginated_response(SampleEntrySerializer(entries, many=True).data)
+
+    @extend_schema(request=SampleDecisionSerializer, responses=SampleOutcomeSerializer)
+    @action(methods=["post"], detail=True)
+    def decide(self, request: Request, pk: str) -> Response:
+        """Decide on the nominations in its frame that still await a decision."""
+        sample, given = self.object_for(Ability.DECIDE), checked(SampleDecisionSerializer, request)
+        approved = samples.approve_drawn(sample, signed_in(request)) if given["approve_drawn"] else 0
+        rejected = samples.reject_undrawn(sample, signed_in(request)) if given["reject_undrawn"] else 0
+        return Response({"approved": approved, "rejected": rejected})
+
+
+router = SimpleRouter()
+router.register("samples", Samples)

@@ -1,0 +1,166 @@
+"""Forms for the details of sites and producers."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from collection import editing, sites
+from collection.batches import batches
+from collection.conflicts import marks_of
+from collection.forms.acting import DayField, MarksField
+from collection.forms.profiles import ProfileForm
+from collection.forms.values import OwnFieldsMixin
+from collection.models import Bucket, Collection, Field, Producer, ProducerType, Site
+from collection.models.producers import MAX_NAME
+from collection.profiles import Profile
+from collection.tags import clean_tags
+from collection.timeline import Actor
+from collection.values import stored_values
+
+
+class TagsField(forms.CharField):
+    def __init__(self, label: Any) -> None:
+        super().__init__(label=label, required=False, max_length=10_000, help_text=_("Put commas between them."))
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return clean_tags([super().clean(value)])
+
+
+class ProducerForm(OwnFieldsMixin, forms.Form):
+    """`owner` is None for a new producer. `asked_type` shows another type's fields, while the form is filled in."""
+
+    seen = MarksField()
+    name = forms.CharField(label=_("Producer"), max_length=MAX_NAME, required=False)
+    renamed_on = DayField(label=_("Renamed on"), required=False, help_text=_("Empty means today."))
+    correction = forms.BooleanField(label=_("This only corrects a slip: do not keep the old name"), required=False)
+    type = forms.ModelChoiceField(
+        ProducerType.objects.none(), label=_("Producer type"), required=False, empty_label=_("Not known")
+    )
+
+    def __init__(
+        self, collection: Collection, owner: Site | Producer | None, data: Any = None, asked_type: str | None = None
+    ) -> None:
+        self.owner, details = owner, editing.details_of(owner) if owner else {}
+        super().__init__(data, initial=details | {"seen": marks_of(details)})
+        types = self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
+        self.has_types, self.has_name = bool(types), bool(details.get("name"))
+        self.fields["name"].required = not (owner and (isinstance(owner, Site) or owner.sites.exists()))
+        asked = data.get("type", "") if data else asked_type
+        kind = details.get("type") if asked is None else next((k for k in types if str(k.pk) == asked), None)
+        values = stored_values(owner) if owner else {}
+        self.dropped = [field.label for field in values if kind != field.producer_type]
+        self.add_own_fields(kind, values)
+        for name, field in list(self._own.items()):
+            if field.about == Field.About.SITE and not isinstance(owner, Site):
+                del self._own[name], self.fields[name]
+
+    def save(self, actor: Actor, **more: Any) -> None:
+        assert self.owner
+        data = self.cleaned_data
+        details = {key: data[key] for key in editing.LABELS if key in data} | more
+        options = {"seen": data["seen"], "renamed_on": data["renamed_on"], "keep_old_name": not data["correction"]}
+        editing.edit(self.owner, details, self.own_values(), actor, **options)
+
+
+class SiteForm(ProducerForm):
+    high_priority = forms.BooleanField(label=_("High priority"), required=False)
+    tags = TagsField(_("Tags"))
+    notes = forms.CharField(
+        label=_("Curatorial notes"),
+        max_length=editing.MAX_NOTES,
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+        help_text=_("Only curators and acquisition specialists see these."),
+    )
+
+    def __init__(self, site: Site, data: Any = None, asked_type: str | None = None) -> None:
+        super().__init__(site.collection, site, data, asked_type)
+
+
+class CaptureForm(forms.Form):
+    """How often a site is captured and, in `profile_form`, what of it."""
+
+    seen = MarksField()
+    bucket = forms.ModelChoiceField(
+        Bucket.objects.none(), label=_("Frequency"), required=False, empty_label=_("The usual for such a site")
+    )
+
+    def __init__(self, site: Site, data: Any = None) -> None:
+        details = {"bucket": site.bucket, "profile": site.profile}
+        super().__init__(data, initial=details | {"seen": marks_of(details)})
+        self.site, kind = site, site.producer.type
+        self.fields["bucket"].queryset = site.collection.buckets.all()  # type: ignore[attr-defined]
+        usual = (kind and kind.default_profile) or site.collection.default_profile or Profile()
+        self.profile_form = ProfileForm(data, profile=site.profile, default=usual, url=site.url)
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and self.profile_form.is_valid()
+
+    def save(self, actor: Actor) -> None:
+        details = {"bucket": self.cleaned_data["bucket"], "profile": self.profile_form.profile()}
+        editing.edit(self.site, details, {}, actor, seen=self.cleaned_data["seen"])
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(label=_("Reason"), max_length=500, required=False)
+
+
+class BulkForm(forms.Form):
+    """Changes to many sites. What is left empty stays as it is."""
+
+    _KEEP = ("", _("Leave as it is"))
+
+    add_tags = TagsField(_("Add tags"))
+    remove_tags = TagsField(_("Remove tags"))
+    priority = forms.ChoiceField(
+        label=_("Priority"), required=False, choices=[_KEEP, ("high", _("High")), ("normal", _("Normal"))]
+    )
+    type = forms.ModelChoiceField(
+        ProducerType.objects.none(),
+        label=_("Producer type"),
+        required=False,
+        empty_label=_KEEP[1],
+        help_text=_("A site with values in another type's fields keeps its type: change it on its own page."),
+    )
+    bucket = forms.ChoiceField(label=_("Frequency"), required=False)
+    standing = forms.ChoiceField(
+        label=_("Capturing"),
+        required=False,
+        choices=[_KEEP, ("deactivate", _("Deactivate the approved ones")), ("reactivate", _("Reactivate"))],
+    )
+    reason = forms.CharField(label=_("Reason for deactivating"), max_length=500, required=False)
+
+    def __init__(self, collection: Collection, data: Any = None) -> None:
+        super().__init__(data)
+        self._buckets = {bucket.slug: bucket for bucket in collection.buckets.all()}
+        self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
+        usual = ("(usual)", _("The usual for such a site"))
+        self.fields["bucket"].choices = [self._KEEP, usual, *self._buckets.items()]  # type: ignore[attr-defined]
+        self.kept_their_type = 0
+
+    def clean(self) -> None:
+        if not self.errors and not any(value for name, value in self.cleaned_data.items() if name != "reason"):
+            raise forms.ValidationError(_("Choose something to change."))
+
+    def save(self, chosen: QuerySet[Site], actor: Actor) -> None:
+        data = self.cleaned_data
+        # The ids are read first: a change may take a site out of the filters that chose it.
+        for batch in batches(list(chosen.exclude(state=Site.State.MERGED).values_list("pk", flat=True))):
+            some = Site.objects.filter(pk__in=batch)
+            if data["add_tags"] or data["remove_tags"]:
+                editing.retag(some, data["add_tags"], data["remove_tags"], actor)
+            if data["priority"]:
+                editing.set_priority(some, data["priority"] == "high", actor)
+            if data["type"]:
+                self.kept_their_type += editing.set_type(Producer.objects.filter(sites__in=batch), data["type"], actor)
+            if data["bucket"]:
+                editing.set_bucket(some, self._buckets.get(data["bucket"]), actor)
+            if data["standing"] == "deactivate":
+                sites.deactivate(some, actor, data["reason"])
+            elif data["standing"]:
+                sites.reactivate(some, actor)

@@ -1,0 +1,154 @@
+"""The universe of producers, and each one's page and contacts."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from collection import contacts, producers
+from collection.filters import ProducerFilters, WithinCollection
+from collection.forms.acting import succeeds
+from collection.forms.site_parts import AddressForm, ContactForm
+from collection.forms.sites import ProducerForm, ReasonForm
+from collection.listing import Badge, Column, Listing
+from collection.models import Contact, Producer, Site
+from collection.nominations import nominate
+from collection.permissions import Ability, Visitor, collection_for, collections_for, require, signed_in
+from collection.proposals import Proposal
+from collection.values import stored_values
+from collection.views.sites import done, page_about
+
+
+class Filters(WithinCollection, ProducerFilters):
+    pass
+
+
+class FoundSiteForm(AddressForm, ReasonForm):
+    field_order = ["url"]
+
+
+def _values(producer: Producer) -> str:
+    return " · ".join(map(str, sorted(producer.field_values.all(), key=lambda row: (row.field.position, row.pk))))
+
+
+def _sites(producer: Any) -> object:
+    return " ".join(site.url for site in producer.found) or Badge(str(_("Not found yet")), "busy")
+
+
+COLUMNS = [
+    Column("name", _("Producer"), lambda p: p.name or _("No name"), "sort_name", Producer.get_absolute_url),
+    Column("type", _("Producer type"), lambda producer: producer.type, "type__name"),
+    Column("values", _("Details"), _values),
+    Column("sites", _("Site"), _sites, style="url"),
+]
+
+
+def producer_for(user: Visitor, ability: Ability, **lookup: Any) -> Producer:
+    visible = Producer.objects.filter(collection__in=collections_for(user, Ability.VIEW))
+    producer = get_object_or_404(visible.select_related("collection", "type"), **lookup)
+    require(user, ability, producer.collection)
+    return producer
+
+
+@login_required
+def producer_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
+    found = Prefetch("sites", Site.objects.filter(state__in=producers.FOUND).order_by("pk"), to_attr="found")
+    rows = producers.universe(collection.producers.select_related("type"))
+    rows = rows.prefetch_related(found, "field_values__term", "field_values__field")
+    listing = Listing(request, Filters(request.GET, rows, collection), COLUMNS, "name", ids_first=True)
+    if request.method == "POST":
+        if count := producers.remove_producers(listing.selected()):
+            messages.success(request, ngettext("%d producer is removed.", "%d producers are removed.", count) % count)
+        else:
+            messages.error(request, _("Tick at least one producer that has never had a site."))
+        return redirect(request.get_full_path())
+    return listing.respond("collection/sites/producers.html", {"collection": collection}, f"{slug}-producers")
+
+
+@login_required
+def new_producer(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    form = ProducerForm(collection, None, request.POST or None, request.GET.get("type"))
+
+    def add() -> None:
+        data = form.cleaned_data
+        form.owner = producers.add_producer(collection, data["name"], data["type"], form.own_values())
+
+    if succeeds(form, add):
+        return done(request, form.owner, _("The producer is listed."))
+    context = {"collection": collection, "form": form, "heading": _("List a producer")}
+    return render(request, "collection/sites/details.html", context)
+
+
+@login_required
+def producer_page(request: HttpRequest, pk: int) -> HttpResponse:
+    producer = producer_for(request.user, Ability.NOMINATE if request.method == "POST" else Ability.VIEW, pk=pk)
+    if producer.merged_into:
+        return redirect(producer.merged_into)
+    form, user = FoundSiteForm(request.POST or None), signed_in(request)
+
+    def add_site() -> None:
+        if not producer.sites.exists():
+            Producer.objects.filter(pk=pk).update(listed=True)
+        nominate(producer.collection, Proposal(**form.cleaned_data, producer=producer), user)
+
+    if succeeds(form, add_site):
+        return done(request, producer.sites.latest("pk"), _("The site is nominated, and awaits a decision."))
+    context = {"form": form, "producer": producer, "values": stored_values(producer)}
+    return page_about(request, producer, "producer", sites=producer.sites.order_by("pk"), **context)
+
+
+@login_required
+def edit_producer(request: HttpRequest, pk: int) -> HttpResponse:
+    producer = producer_for(request.user, Ability.CURATE, pk=pk)
+    form = ProducerForm(producer.collection, producer, request.POST or None, request.GET.get("type"))
+    if succeeds(form, lambda: form.save(signed_in(request))):
+        return done(request, producer)
+    return page_about(request, producer, "details", form=form, heading=_("Edit the producer"))
+
+
+@login_required
+@require_POST
+def forget_name(request: HttpRequest, pk: int) -> HttpResponse:
+    producer = producer_for(request.user, Ability.CURATE, former_names=pk)
+    producers.forget_name(producer.former_names.get(pk=pk), signed_in(request))
+    return done(request, producer, _("The former name is removed."))
+
+
+@login_required
+def new_contact(request: HttpRequest, pk: int) -> HttpResponse:
+    return _contact_page(request, Contact(producer=producer_for(request.user, Ability.CURATE, pk=pk)))
+
+
+@login_required
+def edit_contact(request: HttpRequest, pk: int) -> HttpResponse:
+    return _contact_page(request, producer_for(request.user, Ability.CURATE, contacts=pk).contacts.get(pk=pk))
+
+
+def _contact_page(request: HttpRequest, contact: Contact) -> HttpResponse:
+    found = contact.producer.sites.filter(state__in=producers.FOUND)[:2]
+    home: Site | Producer = found[0] if len(found) == 1 else contact.producer
+    if contact.pk and request.POST.get("action") == "remove":
+        contacts.remove_contact(contact, signed_in(request))
+        return done(request, home, _("The contact is removed."))
+    form = ContactForm(request.POST or None, instance=contact)
+
+    def save() -> None:
+        if contact.pk:
+            form.stored()
+        contacts.save_contact(contact, signed_in(request))
+
+    heading = _("Change a contact") if contact.pk else _("Add a contact")
+    return (
+        done(request, home)
+        if succeeds(form, save)
+        else page_about(request, home, "contact", form=form, heading=heading)
+    )

@@ -1,0 +1,94 @@
+"""The lists of inclusions and exclusions: a collection's, and the archive's."""
+
+import django_filters
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from collection import rules
+from collection.filters import choice_filter
+from collection.forms.acting import succeeds
+from collection.listing import Badge, Column, Listing
+from collection.models import Collection, ListedRule
+from collection.permissions import Ability, collection_for, require_administrator, signed_in
+from collection.templatetags.pieces import person
+
+
+class RulesForm(forms.Form):
+    effect = forms.ChoiceField(label=_("Effect"), choices=ListedRule.Action.choices)
+    kind = forms.ChoiceField(
+        label=_("Kind"),
+        widget=forms.RadioSelect,
+        initial=ListedRule.Kind.HOST,
+        choices=[
+            (ListedRule.Kind.HOST, _("Hosts, with their subdomains: ads.example.org")),
+            (ListedRule.Kind.PREFIX, _("Addresses that begin with: example.org/shop/")),
+            (ListedRule.Kind.PATTERN, _("Addresses that match a regular expression: [?&]sort=")),
+        ],
+    )
+    values = forms.CharField(label=_("One on each line"), widget=forms.Textarea({"rows": 4, "spellcheck": "false"}))
+    reason = forms.CharField(label=_("Reason"), max_length=500, required=False)
+
+
+class Filters(django_filters.FilterSet):
+    q = django_filters.CharFilter("value", "icontains", label=_("Text"))
+    effect = choice_filter(_("Effect"), ListedRule.Action.choices, field_name="action")
+    kind = choice_filter(_("Kind"), ListedRule.Kind.choices)
+
+
+def _effect(rule: ListedRule) -> Badge:
+    return Badge(rule.get_action_display(), "bad" if rule.action == ListedRule.Action.EXCLUDE else "good")
+
+
+COLUMNS = [
+    Column("value", _("Rule"), str, "value"),
+    Column("effect", _("Effect"), _effect, "action"),
+    Column("kind", _("Kind"), lambda rule: rule.get_kind_display(), "kind"),
+    Column("reason", _("Reason"), lambda rule: rule.reason),
+    Column("by", _("Added by"), lambda rule: person(rule.added_by)),
+    Column("date", _("Date"), lambda rule: rule.added_at, "added_at", style="date"),
+]
+
+
+@login_required
+def collection_rules(request: HttpRequest, slug: str) -> HttpResponseBase:
+    return _rules_page(request, collection_for(request.user, Ability.MANAGE, slug))
+
+
+@login_required
+def archive_rules(request: HttpRequest) -> HttpResponseBase:
+    require_administrator(request.user)
+    return _rules_page(request, None)
+
+
+def _rules_page(request: HttpRequest, collection: Collection | None) -> HttpResponseBase:
+    listed = ListedRule.objects.filter(collection=collection).select_related("added_by")
+    listing = Listing(request, Filters(request.GET, listed), COLUMNS, "value")
+    if request.POST.get("action") == "remove":
+        count = rules.remove_rules(listing.selected())
+        messages.success(request, ngettext("%d rule is removed.", "%d rules are removed.", count) % count)
+        return redirect(request.get_full_path())
+    form = RulesForm(request.POST or None, auto_id="new_%s")
+
+    def add() -> None:
+        data = form.cleaned_data
+        lines = data["values"].splitlines()
+        count = len(
+            rules.add_rules(collection, data["effect"], data["kind"], lines, signed_in(request), data["reason"])
+        )
+        messages.success(request, ngettext("%d rule is added.", "%d rules are added.", count) % count)
+
+    if succeeds(form, add):
+        return redirect(request.path)
+    context = {"collection": collection, "form": form}
+    if not collection:
+        return listing.respond("collection/sites/archive_rules.html", context, "archive-rules")
+    inherited = ListedRule.objects.filter(collection=None).order_by("value")
+    return listing.respond(
+        "collection/sites/rules.html", context | {"inherited": inherited}, f"{collection.slug}-rules"
+    )

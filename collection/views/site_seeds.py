@@ -1,0 +1,55 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
+
+from collection import site_seeds
+from collection.forms.acting import succeeds
+from collection.forms.site_parts import NewSeedForm, SeedDatesForm
+from collection.permissions import Ability, signed_in, site_for
+from collection.sites import lock
+from collection.views.sites import done, page_about
+
+_BUTTONS = {"main": site_seeds.make_main, "end": site_seeds.end_seed, "remove": site_seeds.remove_seed}
+
+
+@login_required
+def new_seed(request: HttpRequest, pk: int) -> HttpResponse:
+    site, user = site_for(request.user, Ability.CURATE, pk=pk), signed_in(request)
+    form = NewSeedForm(request.POST or None, initial=request.GET.dict())
+
+    def add() -> None:
+        data = form.cleaned_data
+        if data["moved"]:
+            site_seeds.move_site(site, data["url"], user, data["starts_on"])
+        else:
+            site_seeds.add_seed(site, data["url"], user, data["starts_on"], data["ends_on"])
+
+    if succeeds(form, add):
+        return done(request, site, _("The seed is added."))
+    lead = _("Captures begin at each of a site's seeds. However its address changes, it stays one site and one record.")
+    return page_about(request, site, "form", form=form, heading=_("Add a seed"), lead=lead, submit=_("Add the seed"))
+
+
+@login_required
+def edit_seed(request: HttpRequest, pk: int) -> HttpResponse:
+    site, user = site_for(request.user, Ability.CURATE, seeds=pk), signed_in(request)
+    seed = site.seeds.get(pk=pk)
+    if press := _BUTTONS.get(request.POST.get("action", "")):
+        try:
+            press(seed, user)
+        except ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+            return redirect(request.path)
+        return done(request, site)
+    form = SeedDatesForm(request.POST or None, instance=site.seeds.get(pk=pk))
+
+    def save() -> None:
+        lock(site)
+        site_seeds.date_seed(form.stored(), form.instance.starts_on, form.instance.ends_on, user)
+
+    if succeeds(form, save):
+        return done(request, site)
+    return page_about(request, site, "seed", form=form, seed=seed, heading=_("Change a seed"))

@@ -1,0 +1,137 @@
+"""Changing one site. Its own page, which spans the apps, is in archive_site/pages/sites.py."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from collection import credentials, sites
+from collection.filters import SiteSearch
+from collection.forms.acting import succeeds
+from collection.forms.site_parts import PasswordForm
+from collection.forms.sites import CaptureForm, ReasonForm, SiteForm
+from collection.merging import merge_sites
+from collection.models import Producer, Site, SitePassword
+from collection.permissions import Ability, collections_for, signed_in, site_for
+from collection.producers import FOUND
+
+MOST_OFFERED = 20
+
+
+def page_about(request: HttpRequest, owner: Site | Producer, template: str, **context: Any) -> HttpResponse:
+    return render(request, f"collection/sites/{template}.html", {"collection": owner.collection, "of": owner} | context)
+
+
+def done(request: HttpRequest, to: Any, message: Any = "") -> HttpResponse:
+    messages.success(request, message or _("Saved."))
+    return redirect(to)
+
+
+@login_required
+def edit_site(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    form = SiteForm(site, request.POST or None, request.GET.get("type"))
+    if succeeds(form, lambda: form.save(signed_in(request))):
+        return done(request, site)
+    others = site.producer.sites.filter(state__in=FOUND).exclude(pk=pk).count()
+    return page_about(request, site, "details", form=form, other_sites=others, heading=_("Edit details"))
+
+
+@login_required
+def edit_profile(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    form = CaptureForm(site, request.POST or None)
+    if succeeds(form, lambda: form.save(signed_in(request))):
+        return done(request, site, _("Saved. It applies from the next capture."))
+    heading = _("Profile and frequency")
+    return page_about(request, site, "profile", form=form, profile_form=form.profile_form, heading=heading)
+
+
+@sensitive_post_parameters()
+@login_required
+def password(request: HttpRequest, pk: int) -> HttpResponse:
+    site, user = site_for(request.user, Ability.CURATE, pk=pk), signed_in(request)
+    if request.POST.get("action") == "remove":
+        credentials.remove_password(site, user)
+        return done(request, site, _("The password is removed."))
+    form = PasswordForm(request.POST or None)
+    if succeeds(form, lambda: credentials.set_password(site, actor=user, **form.cleaned_data)):
+        return done(request, site, _("The password is stored. It will not be shown again."))
+    stored = SitePassword.objects.filter(site=site).exists()
+    return page_about(request, site, "password", form=form, stored=stored, heading=_("Password for captures"))
+
+
+@login_required
+def deactivate(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    form = ReasonForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        if sites.deactivate(Site.objects.filter(pk=pk), signed_in(request), form.cleaned_data["reason"]):
+            return done(request, site, _("The site is deactivated."))
+        form.add_error(None, _("Only an approved site can be deactivated."))
+    lead = _("It will no longer be captured. Its captures and its record stay, and you can reactivate it.")
+    return page_about(request, site, "form", form=form, heading=_("Deactivate"), lead=lead, submit=_("Deactivate"))
+
+
+@login_required
+@require_POST
+def reactivate(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    if sites.reactivate(Site.objects.filter(pk=pk), signed_in(request)):
+        messages.success(request, _("The site is active again."))
+    return redirect(site)
+
+
+@login_required
+def merge(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    picker = _Picker(request, site, site.collection.sites.all())
+    if request.method == "POST" and (kept := picker.chosen()):
+        try:
+            merge_sites(site, kept, signed_in(request))
+        except ValidationError as error:
+            picker.error = " ".join(error.messages)
+        else:
+            return done(request, kept, _("The two are now one site."))
+    return page_about(request, site, "merge", picker=picker, heading=_("Merge into another site"))
+
+
+@login_required
+def successor(request: HttpRequest, pk: int) -> HttpResponse:
+    site, user = site_for(request.user, Ability.CURATE, pk=pk), signed_in(request)
+    picker = _Picker(request, site, Site.objects.filter(collection__in=collections_for(user, Ability.VIEW)))
+    unlink = request.POST.get("action") == "unlink"
+    if request.method == "POST" and (unlink or picker.chosen()):
+        try:
+            sites.set_successor(site, None if unlink else picker.chosen(), user)
+        except ValidationError as error:
+            picker.error = " ".join(error.messages)
+        else:
+            if request.POST.get("deactivate") and not unlink:
+                sites.deactivate(Site.objects.filter(pk=pk), user, str(_("it has a successor")))
+            return done(request, site)
+    return page_about(request, site, "successor", picker=picker, heading=_("Link to a successor"))
+
+
+class _Picker:
+    """Finding and choosing another site."""
+
+    def __init__(self, request: HttpRequest, site: Site, among: Any) -> None:
+        self.query, self.picked, self.error = request.GET.get("q", ""), request.POST.get("other", ""), ""
+        self._others = among.filter(state__in=FOUND).exclude(pk=site.pk).select_related("producer", "collection")
+
+    def matches(self) -> list[Site]:
+        found = SiteSearch().filter(self._others, self.query).order_by("sort_name", "pk")
+        return list(found[:MOST_OFFERED]) if self.query.strip() else []
+
+    def chosen(self) -> Site | None:
+        is_id = self.picked.isascii() and self.picked.isdecimal() and len(self.picked) < 19
+        if not (other := self._others.filter(pk=self.picked).first() if is_id else None):
+            self.error = str(_("Choose one of the sites."))
+        return other
