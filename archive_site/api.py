@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 import acquisition.api.captures
 import catalog.api
 import collection.api.collections
+import collection.api.fields
 import collection.api.nominations
 import collection.api.people
 import collection.api.producers
@@ -44,6 +45,7 @@ router = DefaultRouter()
 router.include_format_suffixes = False
 for routes in (
     collection.api.collections,
+    collection.api.fields,
     collection.api.people,
     collection.api.sites,
     collection.api.producers,

@@ -194,6 +194,7 @@ SPECTACULAR_SETTINGS = {
         "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",
         "RecordState": "catalog.models.Record.State",
+        "RoleName": "collection.models.Role.Name",
         "RuleAction": "collection.models.ListedRule.Action",
         "RuleKind": "collection.models.ListedRule.Kind",
         "SiteState": "collection.models.Site.State",

@@ -1,26 +1,83 @@
-"""Creating and launching collections."""
+"""Creating, changing, closing and launching collections."""
 
+from typing import Any
+
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from collection.buckets import add_standard_buckets
-from collection.models import Collection
+from collection.defaults import check_default_bucket, pass_on_defaults
+from collection.models import Collection, Site
 from collection.setups import apply_setup, load_template
+from collection.setups.copying import copy_setup
+from collection.timeline import Actor, note
 
 
 @transaction.atomic
 def create_collection(
-    slug: str, title: str = "", *, template: str = "blank", policy: str = Collection.Policy.OPEN, description: str = ""
+    slug: str,
+    title: str = "",
+    *,
+    template: str = "blank",
+    policy: str = "",
+    description: str = "",
+    copy_of: Collection | None = None,
+    with_people: bool = False,
 ) -> Collection:
-    """Raises ValidationError for a short name that is malformed or taken."""
+    """From a template, or with the set-up of `copy_of`. Raises ValidationError for a bad or taken short name."""
+    if copy_of and template != "blank":
+        raise ValidationError({"template": _("Choose a template or a collection to copy, not both.")})
     spaced = slug.replace("-", " ").replace("_", " ")
     title = title or spaced[:1].upper() + spaced[1:]
+    policy = policy or (copy_of.policy if copy_of else Collection.Policy.OPEN)
     collection = Collection(slug=slug, title=title, policy=policy, description=description)
     collection.full_clean()
     collection.save()
     add_standard_buckets(collection)
-    apply_setup(collection, load_template(template))
+    if copy_of:
+        copy_setup(copy_of, collection, with_people=with_people)
+    else:
+        apply_setup(collection, load_template(template))
     return collection
+
+
+@transaction.atomic
+def update_collection(collection: Collection, actor: Actor, **changes: Any) -> None:
+    """Changes only what is named."""
+    before = Collection.objects.select_for_update().get(pk=collection.pk)
+    changed = Collection.objects.get(pk=collection.pk)
+    for name, value in changes.items():
+        setattr(changed, name, value)
+    check_default_bucket(changed, changed)
+    changed.full_clean(exclude=["default_profile"])
+    changed.save()
+    collection.refresh_from_db()
+    pass_on_defaults(before, changed, actor)
+    if before.policy != changed.policy:
+        text = _("The collection's access policy is now “%(policy)s”") % {"policy": changed.get_policy_display()}
+        _note_on_sites(collection, actor, "policy", text)
+
+
+@transaction.atomic
+def close(collection: Collection, actor: Actor) -> None:
+    """It takes no new sites and starts no captures. Its records, its replay and the work on them go on."""
+    if not collection.closed_at:
+        update_collection(collection, actor, closed_at=timezone.now())
+        _note_on_sites(collection, actor, "closed", _("The collection was closed"))
+
+
+@transaction.atomic
+def reopen(collection: Collection, actor: Actor) -> None:
+    if collection.closed_at:
+        update_collection(collection, actor, closed_at=None)
+        _note_on_sites(collection, actor, "reopened", _("The collection was reopened"))
+
+
+def _note_on_sites(collection: Collection, actor: Actor, kind: str, text: str) -> None:
+    kept = collection.sites.filter(state__in=[Site.State.APPROVED, Site.State.INACTIVE])
+    note(list(kept.values_list("pk", flat=True)), actor, kind, text)
 
 
 def launch(collection: Collection) -> None:

@@ -5,9 +5,12 @@ from django.dispatch import Signal
 # These come with `site_ids` and `actor`.
 sites_approved = Signal()
 sites_changed = Signal()  # a name, a field's value, a seed or a profile
-sites_rescheduled = Signal()  # an approved site's own `bucket` was changed
+sites_rescheduled = Signal()  # an approved site's own `bucket` was changed, or the default that it follows
 sites_deactivated = Signal()
 sites_reactivated = Signal()
 
 # With `merged`, `kept` and `actor`. The merged site's seeds have moved; each app moves what it holds.
 site_merged = Signal()
+
+# With `source` and `collection`, which is new. Each app copies the settings that it holds.
+setup_copied = Signal()

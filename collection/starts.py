@@ -27,7 +27,8 @@ class Start(NamedTuple):
 
 def starts_for(user: User) -> list[Start]:
     starts = []
-    for role in user.roles.select_related("collection").order_by("collection__title", "collection", "name"):
+    roles = user.roles.exclude(name=Role.Name.NOMINATOR, collection__closed_at__isnull=False)
+    for role in roles.select_related("collection").order_by("collection__title", "collection", "name"):
         label, page = _FIRST_PAGE[Role.Name(role.name)]
         args = [] if role.name == Role.Name.PARTNER else [role.collection.slug]
         starts.append(Start(role.collection, str(role), str(label), reverse(page, args=args)))

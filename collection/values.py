@@ -35,7 +35,7 @@ class UnknownTermsError(ValidationError):
 
 def name_key(name: str) -> str:
     """For matching the name of a column, field or type, however it is spaced or capitalised."""
-    return re.sub(r"[\W_]+", "", folded(name))
+    return re.sub(r"[\W_]+", "", folded(name)) or folded(name)
 
 
 class Schema:
@@ -43,13 +43,12 @@ class Schema:
 
     def __init__(self, collection: Collection) -> None:
         self.types = list(collection.producer_types.prefetch_related("fields"))
-        self._types = {name_key(name): kind for kind in self.types for name in (kind.slug, kind.name)}
-        self._fields = {
-            (kind.pk, name_key(name)): field
-            for kind in self.types
-            for field in kind.fields.all()
-            for name in (field.key, field.label)
-        }
+        fields = [field for kind in self.types for field in kind.fields.all()]
+        # Slugs and keys outlast renaming, so a present name goes before them.
+        self._types = {name_key(kind.slug): kind for kind in self.types}
+        self._types |= {name_key(kind.name): kind for kind in self.types}
+        self._fields = {(field.producer_type_id, name_key(field.key)): field for field in fields}
+        self._fields |= {(field.producer_type_id, name_key(field.label)): field for field in fields}
         terms = list(Term.objects.filter(vocabulary__collection=collection))
         self._terms = {(term.vocabulary_id, folded(alias)): term for term in terms for alias in term.aliases}
         self._terms |= {(term.vocabulary_id, folded(term.label)): term for term in terms}
@@ -141,6 +140,12 @@ def set_values(owner: Site | Producer, values: Values) -> list[Field]:
     FieldValue.objects.filter(site__producer=producer).exclude(field__producer_type=producer.type_id).delete()
     FieldValue.objects.bulk_create(rows_for(owner, changed))
     return list(changed)
+
+
+def sites_holding(rows: QuerySet[FieldValue]) -> list[int]:
+    """The ids of the sites that have these values, themselves or through their producers."""
+    holders = Q(pk__in=rows.values("site")) | Q(producer__in=rows.values("producer"))
+    return list(Site.objects.filter(holders).values_list("pk", flat=True))
 
 
 def _is_of_site(field: Field) -> bool:

@@ -5,7 +5,13 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support import servers
 
-pytest_plugins = ["tests.support.archive", "tests.support.browser", "tests.support.cast", "tests.support.web"]
+pytest_plugins = [
+    "tests.support.archive",
+    "tests.support.browser",
+    "tests.support.cast",
+    "tests.support.mailbox",
+    "tests.support.web",
+]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")

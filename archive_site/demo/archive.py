@@ -6,6 +6,7 @@ from collections.abc import Callable
 from django.core.management import call_command
 from django.db import transaction
 
+from archive_site.demo.setup import describe_collection
 from archive_site.demo.web import DemoSite
 from collection.lifecycle import create_collection
 from collection.models import Collection, Term
@@ -39,6 +40,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
 @transaction.atomic
 def _collect(sites: list[DemoSite]) -> Collection:
     collection = create_collection(SLUG, "Example Election (fictional)", template="election", description=DESCRIPTION)
+    describe_collection(collection)
     for name, labels in _OWN_TERMS.items():
         vocabulary = collection.vocabularies.get(name=name)
         vocabulary.terms.all().delete()

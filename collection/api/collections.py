@@ -1,41 +1,111 @@
 from typing import Any
 
+from django.db import transaction
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
-from collection.api.conventions import CollectionBound
-from collection.lifecycle import create_collection
-from collection.models import Collection
-from collection.permissions import Ability, require_administrator
+from collection import lifecycle
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.default_profiles import DefaultProfileSerializer
+from collection.api.editing import BucketSlug, SetUpPart, bucket_named
+from collection.information import save_page
+from collection.models import Collection, InformationPage
+from collection.permissions import Ability, require, require_administrator, signed_in
 from collection.setups import TEMPLATES
+
+_AT_CREATION = ["slug", "template", "copy_of", "with_people"]
 
 
 class CollectionSerializer(serializers.ModelSerializer):
-    template = serializers.ChoiceField(list(TEMPLATES), default="blank", write_only=True)
+    default_profile = DefaultProfileSerializer(required=False, allow_null=True)
+    default_bucket = BucketSlug()
     producer_types: Any = serializers.SlugRelatedField("slug", many=True, read_only=True)
 
     class Meta:
         model = Collection
-        fields = ["slug", "title", "description", "policy", "template", "producer_types", "launched_at", "updated_at"]
+        fields = [
+            *("slug", "title", "description", "selection_policy", "sampling_statement", "policy", "starts_on"),
+            *("ends_on", "time_zone", "byte_budget", "default_profile", "default_bucket", "producer_types"),
+            *("closed_at", "launched_at", "updated_at"),
+        ]
+        read_only_fields = ["slug"]
+
+
+class NewCollectionSerializer(CollectionSerializer):
+    template = serializers.ChoiceField(list(TEMPLATES), required=False, write_only=True)
+    copy_of = KnownCollection(required=False, write_only=True, help_text="A collection whose set-up it takes.")
+    with_people = serializers.BooleanField(required=False, write_only=True, help_text="Copy its roles too.")
+
+    class Meta:
+        model = Collection
+        fields = [*_AT_CREATION, *CollectionSerializer.Meta.fields[1:]]
         extra_kwargs = {"title": {"required": False}}
 
 
-class Collections(mixins.CreateModelMixin, CollectionBound):
-    queryset = Collection.objects.prefetch_related("producer_types")
-    serializer_class = CollectionSerializer
+class Collections(mixins.CreateModelMixin, mixins.UpdateModelMixin, CollectionBound):
+    queryset = Collection.objects.select_related("default_bucket").prefetch_related("producer_types")
     ability, collection_path, lookup_field = Ability.KNOW, "pk", "slug"
     filterset_fields = ["policy"]
+    http_method_names = ["get", "head", "options", "post", "patch"]
+
+    def get_serializer_class(self) -> type[BaseSerializer]:
+        return NewCollectionSerializer if self.action == "create" else CollectionSerializer
 
     def create(self, request: Request, *args: object, **kwargs: object) -> Response:
         require_administrator(request.user)
         return super().create(request)
 
+    @transaction.atomic
     def perform_create(self, serializer: BaseSerializer) -> None:
-        serializer.instance = create_collection(**serializer.validated_data)
+        given = serializer.validated_data
+        serializer.instance = lifecycle.create_collection(**{k: given.pop(k) for k in _AT_CREATION if k in given})
+        self.perform_update(serializer)
+
+    def perform_update(self, serializer: BaseSerializer) -> None:
+        collection: Any = serializer.instance
+        require(self.request.user, Ability.MANAGE, collection)
+        changes = dict(serializer.validated_data)
+        if "default_bucket" in changes:
+            changes["default_bucket"] = bucket_named(collection, changes["default_bucket"])
+        lifecycle.update_collection(collection, signed_in(self.request), **changes)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def close(self, request: Request, slug: str) -> Response:
+        """It takes no new sites and starts no captures, until it is reopened."""
+        lifecycle.close(self.object_for(Ability.MANAGE), signed_in(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def reopen(self, request: Request, slug: str) -> Response:
+        lifecycle.reopen(self.object_for(Ability.MANAGE), signed_in(request))
+        return self.retrieve(request)
+
+
+class InformationPageSerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+
+    class Meta:
+        model = InformationPage
+        fields = ["id", "collection", "slug", "title", "text", "is_public", "position"]
+        validators: list[Any] = []
+
+
+class InformationPages(SetUpPart):
+    queryset = InformationPage.objects.select_related("collection")
+    serializer_class, ability = InformationPageSerializer, Ability.VIEW  # drafts are for staff
+    filterset_fields = ["collection__slug", "is_public"]
+
+    def store(self, page: InformationPage) -> None:
+        save_page(page)
 
 
 router = SimpleRouter()
 router.register("collections", Collections)
+router.register("information-pages", InformationPages)

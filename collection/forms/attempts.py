@@ -10,13 +10,13 @@ from django.http import HttpRequest
 
 
 @contextmanager
-def errors_on(form: forms.BaseForm) -> Iterator[None]:
-    """A ValidationError ends the block, and stands beside its field if the form has that field."""
+def errors_on(form: forms.BaseForm, otherwise: str | None = None) -> Iterator[None]:
+    """A ValidationError ends the block, and stands beside its field or else beside the field `otherwise`."""
     try:
         yield
     except ValidationError as error:
         for name, errors in error.update_error_dict({}).items():
-            form.add_error(name if name in form.fields else None, ValidationError(errors))
+            form.add_error(name if name in form.fields else otherwise, ValidationError(errors))
 
 
 @contextmanager

@@ -1,34 +1,112 @@
+from decimal import Decimal
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
 from django import forms
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from collection.models import Collection
+from collection.models import Collection, InformationPage
 from collection.setups import TEMPLATES
+
+GIGABYTE = 1024**3  # as the pages count sizes
+MARKDOWN_HELP = _("An empty line begins a paragraph. Also: # Heading, - list item, **bold**, [link](https://…).")
+
+
+@cache
+def _time_zones() -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ")) for name in sorted(available_timezones())]
+
+
+class GigabytesField(forms.DecimalField):
+    """Shows and takes gigabytes, for a model's bytes."""
+
+    def clean(self, value: Any) -> int | None:
+        gigabytes = super().clean(value)
+        return None if gigabytes is None else round(gigabytes * GIGABYTE)
+
+    @staticmethod
+    def shown(size: int | None) -> str:
+        return f"{Decimal(f'{size / GIGABYTE:.7g}'):f}" if size else ""
 
 
 class CollectionForm(forms.ModelForm):
+    """Gives only what was changed in it, so that it cannot undo what a colleague saved meanwhile."""
+
+    time_zone = forms.ChoiceField(
+        label=_("Time zone"), choices=_time_zones, help_text=_("Its dates and its schedule follow this clock.")
+    )
+    byte_budget = GigabytesField(
+        label=_("Storage budget, in gigabytes"),
+        required=False,
+        min_value=Decimal("1e-9"),
+        max_value=10**9,
+        widget=forms.TextInput({"inputmode": "decimal"}),
+        help_text=_("Capturing stops when its files take this much."),
+        error_messages={"min_value": _("Enter a number above 0, or leave it empty for no limit.")},
+    )
+
     class Meta:
         model = Collection
-        fields = ["title", "description", "policy"]
-        widgets = {"description": forms.Textarea({"rows": 4}), "policy": forms.RadioSelect}
+        fields = [
+            *("title", "description", "selection_policy", "sampling_statement", "starts_on", "ends_on"),
+            *("time_zone", "default_bucket", "byte_budget", "policy"),
+        ]
+        widgets = {
+            **dict.fromkeys(("description", "selection_policy", "sampling_statement"), forms.Textarea({"rows": 4})),
+            **dict.fromkeys(("starts_on", "ends_on"), forms.DateInput({"type": "date"}, "%Y-%m-%d")),
+            "policy": forms.RadioSelect,
+        }
+        help_texts = {
+            "ends_on": _("The last day of capturing."),
+            "default_bucket": _("For sites that have none of their own or from their producer type."),
+        }
+
+    def __init__(self, data: Any, collection: Collection) -> None:
+        super().__init__(data, instance=Collection.objects.get(pk=collection.pk))
+        self.initial["byte_budget"] = GigabytesField.shown(collection.byte_budget)
+        offer_buckets(self, collection, _("None: capture each site once"))
+        for name, field in self.fields.items():
+            field.show_hidden_initial = True
+            if isinstance(field, forms.DateField) and self.initial[name]:
+                self.initial[name] = self.initial[name].isoformat()
+
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
-class NewCollectionForm(CollectionForm):
+def offer_buckets(form: forms.BaseForm, collection: Collection, empty_label: Any) -> None:
+    field: Any = form.fields["default_bucket"]
+    field.queryset, field.empty_label = collection.buckets.all(), empty_label
+
+
+class NewCollectionForm(forms.ModelForm):
     template = forms.ChoiceField(label=_("Template"), choices=TEMPLATES, initial="blank", widget=forms.RadioSelect)
+    with_people = forms.BooleanField(label=_("Give the same people the same roles"), required=False, initial=True)
     field_order = ["title", "slug", "description", "template", "policy"]
 
-    class Meta(CollectionForm.Meta):
-        fields = [*CollectionForm.Meta.fields, "slug"]
+    class Meta:
+        model = Collection
+        fields = ["title", "slug", "description", "policy"]
+        widgets = {"description": forms.Textarea({"rows": 4}), "policy": forms.RadioSelect}
         help_texts = {"slug": _("For web addresses, and fixed from now on. Leave it empty to have one made.")}
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, data: Any, copy_of: Collection | None = None) -> None:
+        super().__init__(data, initial={"policy": copy_of.policy} if copy_of else {})
         self.fields["slug"].required = False
+        del self.fields["template" if copy_of else "with_people"]
 
     def clean_slug(self) -> str:
         slug = self.cleaned_data["slug"] or slugify(self.cleaned_data.get("title", ""))[:60]
         if not slug and "title" in self.cleaned_data:
             raise forms.ValidationError(_("No short name can be made from this title. Enter one."))
         return slug
+
+
+class InformationPageForm(forms.ModelForm):
+    class Meta:
+        model = InformationPage
+        fields = ["title", "text", "is_public"]
+        widgets = {"text": forms.Textarea({"rows": 18})}
+        help_texts = {"text": MARKDOWN_HELP}

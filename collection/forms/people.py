@@ -59,11 +59,12 @@ class InvitationForm(forms.Form):
 class PeopleFilters(django_filters.FilterSet):
     q = django_filters.CharFilter(label=_("Name or address"), method="search", max_length=254)
     collection = django_filters.ModelChoiceFilter(
+        "roles__collection",
         queryset=Collection.objects.all(),
         to_field_name="slug",
         label=_("Collection"),
         empty_label=_("Any"),
-        method="in_collection",
+        distinct=True,
     )
     state = django_filters.TypedChoiceFilter(
         "is_active",
@@ -74,6 +75,3 @@ class PeopleFilters(django_filters.FilterSet):
 
     def search(self, people: QuerySet[User], name: str, text: str) -> QuerySet[User]:
         return people.filter(Q(username__icontains=text) | Q(first_name__icontains=text) | Q(email__icontains=text))
-
-    def in_collection(self, people: QuerySet[User], name: str, collection: Collection) -> QuerySet[User]:
-        return people.filter(pk__in=collection.roles.values("user"))

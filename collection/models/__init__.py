@@ -1,5 +1,5 @@
 from collection.models.buckets import Bucket
-from collection.models.collections import Collection
+from collection.models.collections import Collection, InformationPage
 from collection.models.events import Event
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
 from collection.models.nominations import Nomination
@@ -18,6 +18,7 @@ __all__ = [
     "Field",
     "FieldValue",
     "FormerName",
+    "InformationPage",
     "Invitation",
     "ListedRule",
     "Nomination",

@@ -1,8 +1,13 @@
+from zoneinfo import ZoneInfo, available_timezones
+
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.profiles import ProfileField
+
+MAX_STATEMENT = 20_000
 
 
 class Collection(models.Model):
@@ -25,7 +30,21 @@ class Collection(models.Model):
         },
     )
     title = models.CharField(_("title"), max_length=200)
-    description = models.TextField(_("description"), blank=True, help_text=_("Shown to the public."))
+    description = models.TextField(
+        _("description"), max_length=MAX_STATEMENT, blank=True, help_text=_("Shown to the public.")
+    )
+    selection_policy = models.TextField(
+        _("selection policy"),
+        max_length=MAX_STATEMENT,
+        blank=True,
+        help_text=_("What belongs in the collection, and what does not. Shown to the public."),
+    )
+    sampling_statement = models.TextField(
+        _("sampling statement"),
+        max_length=MAX_STATEMENT,
+        blank=True,
+        help_text=_("Whether it holds all such sites or a sample, and how that was drawn. Shown to the public."),
+    )
     policy = models.CharField(_("access policy"), max_length=20, choices=Policy, default=Policy.OPEN)
     starts_on = models.DateField(_("start date"), null=True, blank=True)
     ends_on = models.DateField(_("end date"), null=True, blank=True)  # the last day of capturing
@@ -42,6 +61,34 @@ class Collection(models.Model):
 
     class Meta:
         ordering = ["title", "pk"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def clean(self) -> None:
+        if self.starts_on and self.ends_on and self.ends_on < self.starts_on:
+            raise ValidationError({"ends_on": _("The end date is before the start date.")})
+        if self.time_zone != timezone.get_default_timezone_name() and self.time_zone not in available_timezones():
+            raise ValidationError({"time_zone": _("This is not a time zone such as Europe/Paris.")})
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.ends_on and self.ends_on < timezone.localdate(timezone=ZoneInfo(self.time_zone)))
+
+
+class InformationPage(models.Model):
+    """A page for the public about a collection: questions and answers, copyright, partners."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="information_pages")
+    slug = models.SlugField(max_length=60, editable=False)
+    title = models.CharField(_("title"), max_length=100)
+    text = models.TextField(_("text"), max_length=100_000)  # Markdown
+    is_public = models.BooleanField(_("show it to the public once the collection is launched"), default=True)
+    position = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["collection", "slug"], name="one_information_page_per_slug")]
 
     def __str__(self) -> str:
         return self.title

@@ -1,9 +1,10 @@
 """A collection's own description of its sites, kept as data."""
 
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from collection.models.collections import Collection
+from collection.models.collections import MAX_STATEMENT, Collection
 from collection.profiles import ProfileField
 
 
@@ -13,7 +14,18 @@ class ProducerType(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="producer_types")
     slug = models.SlugField(max_length=60)
     name = models.CharField(_("name"), max_length=100)
-    definition = models.TextField(_("definition"), blank=True)
+    definition = models.TextField(
+        _("definition"), max_length=MAX_STATEMENT, blank=True, help_text=_("What counts as one. Shown to the public.")
+    )
+    source = models.TextField(
+        _("source"), max_length=MAX_STATEMENT, blank=True, help_text=_("Where you found them. Shown to the public.")
+    )
+    sampling_statement = models.TextField(
+        _("sampling statement"),
+        max_length=MAX_STATEMENT,
+        blank=True,
+        help_text=_("All of them, or a sample drawn how? Shown to the public."),
+    )
     personal = models.BooleanField(_("the producers are people, not organisations"), default=False)
     default_profile = ProfileField()
     default_bucket = models.ForeignKey(
@@ -74,7 +86,7 @@ class Field(models.Model):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.TEXT)
     about = models.CharField(_("describes"), max_length=10, choices=About, default=About.PRODUCER)
     vocabulary = models.ForeignKey(Vocabulary, models.RESTRICT, null=True, blank=True, related_name="fields")
-    most = models.PositiveSmallIntegerField(_("most terms"), default=1)
+    most = models.PositiveSmallIntegerField(_("most terms"), default=1, validators=[MinValueValidator(1)])
     is_facet = models.BooleanField(_("readers can narrow a search by it"), default=False)
     is_column = models.BooleanField(_("shown in search results"), default=False)
     position = models.PositiveIntegerField(default=0)

@@ -98,9 +98,11 @@ def person(user: User | None) -> str:
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)
 def tab(context: template.RequestContext, view: str, label: str, *also_current_on: str) -> dict[str, Any]:
-    """A link to one of the collection's pages, marked when it is the page shown."""
-    current = context["request"].resolver_match.view_name in (view, *also_current_on)
-    return {"href": reverse(view, args=[context["collection"].slug]), "label": label, "current": current}
+    """A link to one of the collection's pages, marked when it is the page shown. "*" is any page under its address."""
+    request, href = context["request"], reverse(view, args=[context["collection"].slug])
+    is_under = "*" in also_current_on and request.path.startswith(href)
+    current = is_under or request.resolver_match.view_name in (view, *also_current_on)
+    return {"href": href, "label": label, "current": current}
 
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)

@@ -19,6 +19,6 @@ urlpatterns = [
     path("staff/people/invite/", people.invite, name="invite"),
     path("staff/people/invitations/<int:pk>/renew/", people.renew_invitation, name="renew_invitation"),
     path("staff/people/invitations/<int:pk>/withdraw/", people.withdraw_invitation, name="withdraw_invitation"),
-    path("staff/collections/<slug:slug>/people/", roles.members, name="members"),
-    path("staff/collections/<slug:slug>/people/<int:pk>/", roles.member_roles, name="member_roles"),
+    path("staff/collections/<slug:slug>/settings/people/", roles.members, name="members"),
+    path("staff/collections/<slug:slug>/settings/people/<int:pk>/", roles.member_roles, name="member_roles"),
 ]

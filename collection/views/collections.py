@@ -1,32 +1,69 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
+from collection import lifecycle
+from collection.forms.attempts import errors_on
 from collection.forms.collections import CollectionForm, NewCollectionForm
-from collection.lifecycle import create_collection
+from collection.forms.profiles import ProfileForm
 from collection.models import Collection
-from collection.permissions import Ability, collection_for, require_administrator
+from collection.permissions import Ability, collection_for, require_administrator, signed_in
 
 
 @login_required
 def new_collection(request: HttpRequest) -> HttpResponse:
     require_administrator(request.user)
-    form = NewCollectionForm(request.POST or None)
+    source = get_object_or_404(Collection, slug=request.GET["copy"]) if request.GET.get("copy") else None
+    form = NewCollectionForm(request.POST or None, source)
     if form.is_valid():
-        collection = create_collection(**form.cleaned_data)
-        messages.success(request, _("The collection is ready for its first sites."))
-        return redirect("collection_overview", collection.slug)
-    return render(request, "collection/new_collection.html", {"form": form})
+        with errors_on(form):
+            collection = lifecycle.create_collection(**form.cleaned_data, copy_of=source)
+            messages.success(request, _("The collection is ready for its first sites."))
+            return redirect("collection_overview", collection.slug)
+    context = {"form": form, "source": source, "others": Collection.objects.all()}
+    return render(request, "collection/setup/new_collection.html", context)
 
 
 @login_required
 def collection_settings(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
-    form = CollectionForm(request.POST or None, instance=Collection.objects.get(pk=collection.pk))
+    form = CollectionForm(request.POST or None, collection)
     if form.is_valid():
-        form.save()
-        messages.success(request, _("The settings are saved."))
-        return redirect("collection_overview", slug)
-    return render(request, "collection/settings.html", {"collection": collection, "form": form})
+        with errors_on(form):
+            lifecycle.update_collection(collection, signed_in(request), **form.changes())
+            messages.success(request, _("The settings are saved."))
+            return redirect(request.path)
+    return render(request, "collection/setup/settings.html", {"collection": collection, "form": form})
+
+
+@login_required
+def default_profile(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    form = ProfileForm(request.POST or None, profile=collection.default_profile)
+    if form.is_valid():
+        lifecycle.update_collection(collection, signed_in(request), default_profile=form.profile())
+        messages.success(request, _("The default profile is saved. It applies from the next capture."))
+        return redirect(request.path)
+    return render(request, "collection/setup/default_profile.html", {"collection": collection, "profile_form": form})
+
+
+@login_required
+@require_POST
+def close(request: HttpRequest, slug: str) -> HttpResponse:
+    lifecycle.close(collection_for(request.user, Ability.MANAGE, slug), signed_in(request))
+    messages.success(request, _("The collection is closed: it takes no new sites, and no new capture will start."))
+    return redirect("collection:settings", slug)
+
+
+@login_required
+@require_POST
+def reopen(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    lifecycle.reopen(collection, signed_in(request))
+    messages.success(request, _("The collection is open again."))
+    if collection.has_ended:
+        messages.error(request, _("Its end date has passed. Move or remove the date, or nothing will be captured."))
+    return redirect("collection:settings", slug)

@@ -1,0 +1,145 @@
+"""Producer types, fields, vocabularies and terms. The action functions check that names are unique."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from collection import own_fields, producer_types, vocabularies
+from collection.api.conventions import KnownCollection
+from collection.api.default_profiles import DefaultProfileSerializer
+from collection.api.editing import BucketSlug, Known, SetUpPart
+from collection.models import Field, ProducerType, Term, Vocabulary
+from collection.permissions import Ability, signed_in
+
+
+class FieldSerializer(serializers.ModelSerializer):
+    producer_type = Known(ProducerType)
+    vocabulary = Known(Vocabulary, required=False, allow_null=True)
+
+    class Meta:
+        model = Field
+        fields = [
+            *("id", "producer_type", "key", "label", "help_text", "kind", "about", "vocabulary", "most"),
+            *("is_facet", "is_column", "position"),
+        ]
+        read_only_fields = ["key"]
+        validators: list[Any] = []
+
+
+class Fields(SetUpPart):
+    queryset = Field.objects.all()
+    serializer_class, collection_path = FieldSerializer, "producer_type__collection"
+    filterset_fields = ["producer_type__collection__slug", "producer_type__slug", "kind"]
+
+    def store(self, field: Field) -> None:
+        own_fields.save_field(field, signed_in(self.request))
+
+    def remove(self, field: Field) -> None:
+        own_fields.delete_field(field, signed_in(self.request))
+
+
+class ProducerTypeSerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+    default_profile = DefaultProfileSerializer(required=False, allow_null=True)
+    default_bucket = BucketSlug()
+    own_fields = FieldSerializer(source="fields", many=True, read_only=True)
+
+    class Meta:
+        model = ProducerType
+        fields = [
+            *("id", "collection", "slug", "name", "personal", "definition", "source", "sampling_statement"),
+            *("default_profile", "default_bucket", "position", "own_fields"),
+        ]
+        read_only_fields = ["slug"]
+        validators: list[Any] = []
+
+
+class ProducerTypes(SetUpPart):
+    """Deleting one leaves its producers without a type."""
+
+    queryset = ProducerType.objects.select_related("collection", "default_bucket").prefetch_related("fields")
+    serializer_class = ProducerTypeSerializer
+    filterset_fields = ["collection__slug", "slug"]
+
+    def store(self, kind: ProducerType) -> None:
+        producer_types.save_producer_type(kind, signed_in(self.request))
+
+    def remove(self, kind: ProducerType) -> None:
+        producer_types.delete_producer_type(kind, signed_in(self.request))
+
+
+class VocabularySerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+
+    class Meta:
+        model = Vocabulary
+        fields = ["id", "collection", "name"]
+        validators: list[Any] = []
+
+
+class Vocabularies(SetUpPart):
+    queryset = Vocabulary.objects.select_related("collection")
+    serializer_class = VocabularySerializer
+    filterset_fields = ["collection__slug", "name"]
+
+    def store(self, vocabulary: Vocabulary) -> None:
+        vocabularies.save_vocabulary(vocabulary)
+
+    def remove(self, vocabulary: Vocabulary) -> None:
+        vocabularies.delete_vocabulary(vocabulary)
+
+
+class TermSerializer(serializers.ModelSerializer):
+    vocabulary = Known(Vocabulary)
+    aliases = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
+
+    class Meta:
+        model = Term
+        fields = ["id", "vocabulary", "label", "aliases"]
+        validators: list[Any] = []
+
+
+class MergeTermSerializer(serializers.Serializer):
+    into = Known(Term, "vocabulary__collection")
+
+
+class Terms(SetUpPart):
+    queryset = Term.objects.all()
+    serializer_class, collection_path = TermSerializer, "vocabulary__collection"
+    filterset_fields = ["vocabulary__collection__slug", "vocabulary__id", "vocabulary__name", "label"]
+
+    def store(self, term: Term) -> None:
+        if not term.pk:
+            before = term.vocabulary.terms.count()
+            term.pk = vocabularies.add_term(term.vocabulary, term.label).pk
+            if term.vocabulary.terms.count() == before:
+                raise serializers.ValidationError({"label": _("The vocabulary has this term already.")})
+        vocabularies.change_term(term, signed_in(self.request), term.label, term.aliases)
+
+    def remove(self, term: Term) -> None:
+        vocabularies.delete_terms([term])
+
+    @extend_schema(request=MergeTermSerializer)
+    @action(detail=True, methods=["post"])
+    def merge(self, request: Request, pk: str) -> Response:
+        """Merge this term into another of its vocabulary, which is returned."""
+        term, given = (
+            self.object_for(Ability.MANAGE),
+            MergeTermSerializer(data=request.data, context={"request": request}),
+        )
+        given.is_valid(raise_exception=True)
+        vocabularies.merge_terms([term], given.validated_data["into"], signed_in(request))
+        return Response(TermSerializer(given.validated_data["into"]).data)
+
+
+router = SimpleRouter()
+router.register("producer-types", ProducerTypes)
+router.register("fields", Fields)
+router.register("vocabularies", Vocabularies)
+router.register("terms", Terms)

@@ -1,0 +1,36 @@
+"""A collection's public information pages."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from markdown_it import MarkdownIt
+
+from collection.models import Collection, InformationPage
+from collection.places import free_slug, last_place
+
+MAX_PAGES = 30
+# No HTML, and no images: nothing on our pages loads from another host.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
+
+
+@transaction.atomic
+def save_page(page: InformationPage) -> None:
+    """New or changed. Its address stays when its title changes."""
+    if not page.pk:
+        Collection.objects.select_for_update().get(pk=page.collection_id)
+        others = page.collection.information_pages.all()
+        if len(others) >= MAX_PAGES:
+            raise ValidationError(_("A collection has at most %(limit)d information pages.") % {"limit": MAX_PAGES})
+        page.slug, page.position = free_slug(page.title, (other.slug for other in others), "page"), last_place(others)
+    page.save()
+
+
+def as_html(text: str, top_heading: int = 2) -> SafeString:
+    """From Markdown. Its headings are moved to begin at the level that the page around it needs."""
+    tokens = _MARKDOWN.parse(text)
+    headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
+    levels = sorted({token.tag for token in headings})
+    for token in headings:
+        token.tag = f"h{min(top_heading + levels.index(token.tag), 6)}"
+    return mark_safe(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))

@@ -1,0 +1,49 @@
+"""Editing a collection's information pages. The catalogue shows them."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from collection.forms.attempts import errors_on
+from collection.forms.collections import InformationPageForm
+from collection.information import save_page
+from collection.permissions import Ability, collection_for
+from collection.views.setup_pages import confirm_deletion, move_as_asked, stored_or_new
+
+
+@login_required
+def page_list(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    pages = collection.information_pages.all()
+    if request.method == "POST":
+        move_as_asked(request, pages)
+        return redirect(request.path)
+    return render(request, "collection/setup/pages.html", {"collection": collection, "pages": pages})
+
+
+@login_required
+def edit_page(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    page = stored_or_new(collection.information_pages.all(), pk, collection=collection)
+    form = InformationPageForm(request.POST or None, instance=page)
+    if form.is_valid():
+        with errors_on(form):
+            save_page(page)
+            messages.success(request, _("The page “%(title)s” is saved.") % {"title": page})
+            return redirect("collection:pages", slug)
+    return render(request, "collection/setup/page.html", {"collection": collection, "form": form, "item": page})
+
+
+@login_required
+def delete_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    page = get_object_or_404(collection.information_pages, pk=pk)
+    if request.method == "POST":
+        page.delete()
+        messages.success(request, _("The page “%(title)s” is deleted.") % {"title": page})
+        return redirect("collection:pages", slug)
+    warning = _("Its text will be lost. To hide it and keep it, make it a draft instead.")
+    return confirm_deletion(request, collection, page, warning, reverse("collection:page", args=[slug, pk]))

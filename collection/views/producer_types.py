@@ -1,0 +1,117 @@
+"""Producer types and their fields."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from collection import own_fields, producer_types
+from collection.forms.attempts import errors_on
+from collection.forms.fields import DeleteTypeForm, FieldForm, ProducerTypeForm
+from collection.forms.profiles import ProfileForm
+from collection.models import Field, ProducerType
+from collection.permissions import Ability, collection_for, signed_in
+from collection.profiles import Profile, describe
+from collection.views.setup_pages import confirm_deletion, move_as_asked, stored_or_new
+from collection.vocabularies import vocabulary_named
+
+
+@login_required
+def type_list(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    if request.method == "POST":
+        move_as_asked(request, collection.producer_types.all())
+        return redirect(request.path)
+    types = collection.producer_types.annotate(producer_count=Count("producers")).order_by("position", "pk")
+    context = {"collection": collection, "types": types.select_related("default_bucket").prefetch_related("fields")}
+    return render(request, "collection/setup/types.html", context)
+
+
+@login_required
+def type_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    kind = _managed_type(request, slug, pk)
+    if request.method == "POST":
+        move_as_asked(request, kind.fields.all())
+        return redirect(request.path)
+    context = {
+        "collection": kind.collection,
+        "kind": kind,
+        "fields": kind.fields.select_related("vocabulary"),
+        "profile": kind.default_profile and describe(kind.default_profile),
+    }
+    return render(request, "collection/setup/type.html", context)
+
+
+@login_required
+def edit_type(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    kind = stored_or_new(collection.producer_types.all(), pk, collection=collection)
+    form, usual = ProducerTypeForm(request.POST or None, kind), collection.default_profile or Profile()
+    profile_form = ProfileForm(request.POST or None, profile=kind.default_profile, default=usual)
+    if form.is_valid() and profile_form.is_valid():
+        with errors_on(form):
+            kind.default_profile = profile_form.profile()
+            producer_types.save_producer_type(kind, signed_in(request))
+            messages.success(request, _("The producer type is saved."))
+            return redirect("collection:type", slug, kind.pk)
+    context = {"collection": collection, "kind": kind, "form": form, "profile_form": profile_form}
+    return render(request, "collection/setup/edit_type.html", context)
+
+
+@login_required
+def delete_type(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    kind = _managed_type(request, slug, pk)
+    form = DeleteTypeForm(request.POST if request.method == "POST" else None, kind)
+    if form.is_valid():
+        producer_types.delete_producer_type(kind, signed_in(request), form.cleaned_data.get("successor"))
+        messages.success(request, _("The producer type “%(name)s” is deleted.") % {"name": kind})
+        return redirect("collection:types", slug)
+    count = kind.producers.count()
+    warning = ngettext(
+        "Its fields go with it. %d producer has this type, and stays in the collection.",
+        "Its fields go with it. %d producers have this type, and stay in the collection.",
+        count,
+    )
+    warning = warning % count if count else _("Its fields go with it. No producer has this type.")
+    return confirm_deletion(request, kind.collection, kind, warning, reverse("collection:type", args=[slug, pk]), form)
+
+
+@login_required
+def edit_field(request: HttpRequest, slug: str, type_pk: int, pk: int | None = None) -> HttpResponse:
+    kind = _managed_type(request, slug, type_pk)
+    field = stored_or_new(kind.fields.all(), pk, producer_type=kind)
+    form = FieldForm(request.POST or None, field)
+    if form.is_valid():
+        with errors_on(form), transaction.atomic():
+            if field.kind == Field.Kind.TERMS and not field.vocabulary:
+                field.vocabulary = vocabulary_named(kind.collection, field.label)
+            own_fields.save_field(field, signed_in(request))
+            messages.success(request, _("The field “%(label)s” is saved.") % {"label": field})
+            if field.vocabulary and not field.vocabulary.terms.exists():
+                return redirect("collection:vocabulary", slug, field.vocabulary.pk)
+            return redirect("collection:type", slug, kind.pk)
+    context = {"collection": kind.collection, "kind": kind, "item": field, "form": form}
+    return render(request, "collection/setup/field.html", context)
+
+
+@login_required
+def delete_field(request: HttpRequest, slug: str, type_pk: int, pk: int) -> HttpResponse:
+    kind = _managed_type(request, slug, type_pk)
+    field = get_object_or_404(kind.fields, pk=pk)
+    if request.method == "POST":
+        own_fields.delete_field(field, signed_in(request))
+        messages.success(request, _("The field “%(label)s” is deleted.") % {"label": field})
+        return redirect("collection:type", slug, type_pk)
+    count = field.field_values.count()
+    warning = ngettext("Its %d value will be lost for good.", "Its %d values will be lost for good.", count) % count
+    back = reverse("collection:field", args=[slug, type_pk, pk])
+    return confirm_deletion(request, kind.collection, field, warning if count else _("It has no values."), back)
+
+
+def _managed_type(request: HttpRequest, slug: str, pk: int) -> ProducerType:
+    return get_object_or_404(collection_for(request.user, Ability.MANAGE, slug).producer_types, pk=pk)

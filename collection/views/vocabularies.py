@@ -1,0 +1,122 @@
+"""Vocabularies and their terms."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from collection import vocabularies
+from collection.forms.attempts import errors_as_message, errors_on
+from collection.forms.fields import NewTermsForm, TermFilters, TermForm, VocabularyForm
+from collection.listing import Column, Listing
+from collection.models import Term, Vocabulary
+from collection.permissions import Ability, collection_for, signed_in
+from collection.text import folded
+from collection.views.setup_pages import confirm_deletion
+
+
+@login_required
+def vocabulary_list(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    form = VocabularyForm(request.POST or None, instance=Vocabulary(collection=collection))
+    if form.is_valid():
+        with errors_on(form):
+            vocabularies.save_vocabulary(form.instance)
+            return redirect("collection:vocabulary", slug, form.instance.pk)
+    counted = collection.vocabularies.annotate(term_count=Count("terms")).order_by("name")
+    context = {"collection": collection, "form": form, "items": counted.prefetch_related("fields__producer_type")}
+    return render(request, "collection/setup/vocabularies.html", context)
+
+
+@login_required
+def vocabulary_page(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
+    vocabulary, action = _managed_vocabulary(request, slug, pk), request.POST.get("action")
+    columns = [
+        Column("term", _("Term"), str, "label", lambda term: reverse("collection:term", args=[slug, pk, term.pk])),
+        Column("spellings", _("Other spellings"), lambda term: "; ".join(term.aliases)),
+        Column("uses", _("Times used"), lambda term: term.uses, "uses", style="number"),
+    ]
+    terms = vocabulary.terms.annotate(uses=Count("field_values"))
+    listing = Listing(request, TermFilters(request.GET, terms), columns, "term")
+    adding = NewTermsForm(request.POST if action == "add" else None)
+    naming = VocabularyForm(request.POST if action == "rename" else None, instance=Vocabulary.objects.get(pk=pk))
+    if action in ("merge", "delete"):
+        _act_on_terms(request, vocabulary, listing.selected())
+        return redirect(request.get_full_path())
+    if adding.is_valid():
+        with errors_on(adding, "terms"):
+            _add_terms(request, vocabulary, adding.cleaned_data["terms"])
+            return redirect(request.path)
+    if naming.is_valid():
+        with errors_on(naming):
+            vocabularies.save_vocabulary(naming.instance)
+            return redirect(request.path)
+    context = {"collection": vocabulary.collection, "vocabulary": vocabulary, "adding": adding, "naming": naming}
+    return listing.respond("collection/setup/vocabulary.html", context, f"{slug}-terms")
+
+
+def _add_terms(request: HttpRequest, vocabulary: Vocabulary, labels: list[str]) -> None:
+    before = set(vocabulary.terms.all())
+    terms = vocabularies.add_terms(vocabulary, labels)
+    added = len(set(terms) - before)
+    words = [ngettext("%d new term is added.", "%d new terms are added.", added) % added]
+    for label, term in zip(labels, terms, strict=True):
+        if folded(label) != folded(term.label):
+            words.append(_("“%(text)s” is another spelling of “%(term)s”.") % {"text": label.strip(), "term": term})
+    messages.success(request, " ".join(words[:10]))
+
+
+def _act_on_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: QuerySet[Term]) -> None:
+    kept = next((term for term in vocabulary.terms.all() if str(term.pk) == request.POST.get("kept")), None)
+    is_merge = request.POST["action"] == "merge"
+    chosen = [term for term in ticked if not (is_merge and term == kept)]
+    with errors_as_message(request):
+        if not chosen or (is_merge and not kept):
+            messages.error(request, _("Tick some terms and, to merge them, choose another term to keep."))
+        elif is_merge and kept:
+            vocabularies.merge_terms(chosen, kept, signed_in(request))
+            done = ngettext(
+                "%(n)d term is merged into “%(kept)s”.", "%(n)d terms are merged into “%(kept)s”.", len(chosen)
+            )
+            messages.success(request, done % {"n": len(chosen), "kept": kept})
+        else:
+            vocabularies.delete_terms(chosen)
+            messages.success(
+                request, ngettext("%d term is deleted.", "%d terms are deleted.", len(chosen)) % len(chosen)
+            )
+
+
+@login_required
+def delete_vocabulary(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    vocabulary, back = _managed_vocabulary(request, slug, pk), reverse("collection:vocabulary", args=[slug, pk])
+    if request.method != "POST":
+        return confirm_deletion(request, vocabulary.collection, vocabulary, _("Its terms go with it."), back)
+    with errors_as_message(request):
+        vocabularies.delete_vocabulary(vocabulary)
+        messages.success(request, _("The vocabulary “%(name)s” is deleted.") % {"name": vocabulary})
+        return redirect("collection:vocabularies", slug)
+    return redirect(back)
+
+
+@login_required
+def edit_term(request: HttpRequest, slug: str, vocabulary_pk: int, pk: int) -> HttpResponse:
+    vocabulary = _managed_vocabulary(request, slug, vocabulary_pk)
+    term = get_object_or_404(vocabulary.terms, pk=pk)
+    form = TermForm(request.POST or None, initial={"label": term.label, "aliases": term.aliases})
+    if form.is_valid():
+        with errors_on(form):
+            vocabularies.change_term(term, signed_in(request), **form.cleaned_data)
+            messages.success(request, _("The term “%(label)s” is saved.") % {"label": term})
+            return redirect("collection:vocabulary", slug, vocabulary_pk)
+    return render(
+        request, "collection/setup/term.html", {"collection": vocabulary.collection, "term": term, "form": form}
+    )
+
+
+def _managed_vocabulary(request: HttpRequest, slug: str, pk: int) -> Vocabulary:
+    return get_object_or_404(collection_for(request.user, Ability.MANAGE, slug).vocabularies, pk=pk)

@@ -1,0 +1,116 @@
+"""Invitations, roles and deactivation."""
+
+import pytest
+from django.contrib.auth.models import User
+from django.urls import reverse
+from django.utils import timezone
+
+from collection.models import Invitation
+from tests.support.servers import free_port
+
+JSON = {"content_type": "application/json"}
+ACCOUNT = {"username": "nina", "password1": "a long test password", "password2": "a long test password"}
+
+
+@pytest.fixture
+def administrator(cast):
+    return cast.client("administrator")
+
+
+def invite(client, **changes):
+    data = {"email": "nina@library.example", "collection": "vote", "roles": ["nominator", "reviewer"]}
+    return client.post(reverse("collection:invite"), data | changes)
+
+
+def roles_of(name):
+    return sorted(User.objects.get(username=name).roles.values_list("name", flat=True))
+
+
+def test_a_mailed_invitation_makes_one_account_with_its_roles(administrator, cast, reader, mailbox):
+    page = invite(administrator)
+    link = page.context["link"]
+    assert "has been mailed" in page.text and link in mailbox[0].get_content()
+    assert "Nominator, QA reviewer in Test Election" in reader.get(link).text
+    assert "Nominate a site" in reader.post(link, ACCOUNT | {"email": "other@library.example"}, follow=True).text
+    nina = User.objects.get(username="nina")
+    assert (nina.email, nina.is_superuser, roles_of("nina")) == (mailbox[0]["To"], False, ["nominator", "reviewer"])
+    assert cast.client("anonymous").post(link, ACCOUNT | {"username": "second"}).status_code == 404
+
+
+def test_without_mail_the_link_is_handed_over(administrator, reader, mailoutbox):
+    page = invite(administrator, collection="", roles=[], is_administrator="on")
+    assert "nothing was sent" in page.text and page.context["link"] in page.text and not mailoutbox
+    reader.post(page.context["link"], ACCOUNT)
+    assert User.objects.get(username="nina").is_superuser
+
+
+def test_a_mail_outage_is_reported_and_the_link_still_works(administrator, reader, mailbox, settings):
+    settings.EMAIL_PORT = free_port()
+    page = invite(administrator)
+    assert "could not be used" in page.text and reader.get(page.context["link"]).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"email": "ADMINISTRATOR@library.example"}, {"email": "nina"}, {"roles": []}, {"collection": ""}]
+)
+def test_a_wrong_invitation_is_refused_beside_its_field(administrator, wrong):
+    assert list(invite(administrator, **wrong).context["form"].errors) == list(wrong)
+
+
+def test_only_the_latest_link_works_until_it_expires_or_is_withdrawn(administrator, reader):
+    first, second = (invite(administrator).context["link"] for _twice in range(2))
+    assert (reader.get(first).status_code, reader.get(second).status_code) == (404, 200)
+    Invitation.objects.update(expires_at=timezone.now())
+    assert reader.get(second).status_code == 404 and "Expired" in administrator.get(reverse("collection:people")).text
+    pk = Invitation.objects.get().pk
+    third = administrator.post(reverse("collection:renew_invitation", args=[pk])).context["link"]
+    assert reader.get(third).status_code == 200
+    administrator.post(reverse("collection:withdraw_invitation", args=[pk]))
+    assert reader.get(third).status_code == 404
+
+
+def test_a_curator_gives_and_takes_roles_in_their_own_collection_only(cast):
+    client, outsider = cast.client("curator"), cast.user("outsider")
+    client.post(reverse("collection:members", args=["vote"]), {"person": outsider.pk, "roles": ["partner"]})
+    assert roles_of("outsider") == ["curator", "partner"]
+    page = reverse("collection:member_roles", args=["vote", outsider.pk])
+    client.post(page, {"roles": ["cataloguer"]})
+    assert roles_of("outsider") == ["cataloguer", "curator"]
+    client.post(page)
+    assert outsider.roles.get().collection.slug == "elsewhere"
+
+
+def test_a_deactivated_person_is_shut_out_at_once(administrator, cast):
+    browser, program, people = cast.client("curator"), cast.api("curator"), reverse("collection:people")
+    administrator.post(people, {"action": "deactivate", "id": cast.user("curator").pk})
+    assert (browser.get("/staff/").status_code, program.get("/api/v1/collections/").status_code) == (302, 401)
+    assert list(administrator.get(people, {"state": "deactivated", "collection": "vote"}).context["listing"].page) == [
+        cast.user("curator")
+    ]
+    assert list(administrator.get(people, {"state": "active"}).context["listing"].page) == [cast.user("administrator")]
+    administrator.post(people, {"action": "reactivate", "id": cast.user("curator").pk})
+    assert cast.client("curator").get(reverse("collection:settings", args=["vote"])).status_code == 200
+    assert program.get("/api/v1/collections/").status_code == 401
+
+
+@pytest.mark.parametrize("action", ["deactivate", "demote"])
+def test_the_last_administrator_stays_and_a_former_ones_invitations_go(administrator, cast, action):
+    own_page = reverse("collection:person", args=[cast.user("administrator").pk])
+    invite(administrator)
+    assert "needs an administrator" in administrator.post(own_page, {"action": action}, follow=True).text
+    administrator.post(reverse("collection:person", args=[cast.user("curator").pk]), {"action": "promote"})
+    administrator.post(own_page, {"action": action})
+    assert administrator.get(own_page).status_code in (302, 403) and not Invitation.objects.exists()
+
+
+def test_a_program_invites_gives_roles_and_deactivates(cast, reader):
+    api, new = cast.api("administrator"), {"email": "nina@library.example", "collection": "vote", "roles": ["partner"]}
+    invited = api.post("/api/v1/invitations/", new, **JSON).json()
+    assert invited["mailed"] is False and invited["link"] not in api.get("/api/v1/invitations/").text
+    reader.post(invited["link"], ACCOUNT)
+    for _twice in range(2):
+        api.post("/api/v1/roles/", {"collection": "vote", "user": "nina", "name": "curator"})
+    assert roles_of("nina") == ["curator", "partner"]
+    (nina,) = api.get("/api/v1/people/", {"q": "nina"}).json()["results"]
+    assert api.patch(f"/api/v1/people/{nina['id']}/", {"is_active": False}, **JSON).json()["is_active"] is False
+    assert api.post(f"/api/v1/people/{nina['id']}/password-link/").status_code == 400

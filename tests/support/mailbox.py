@@ -1,0 +1,26 @@
+"""A real SMTP server on loopback, through which the application's mail goes."""
+
+import email
+import email.policy
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from tests.support.servers import free_port
+
+
+class Mailbox(list):
+    async def handle_DATA(self, server, session, envelope):
+        self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+
+@pytest.fixture
+def mailbox(settings):
+    """The messages that have arrived."""
+    server = Controller(Mailbox(), hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
+    settings.MAIL_IS_SENT, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = server.hostname, server.port
+    server.start()
+    yield server.handler
+    server.stop()
