@@ -29,8 +29,13 @@ STANDARD = {
 }
 # What the Election 2002 reports call them.
 _CODES = {
-    "hourly": "1h", "four-hour": "4h", "daily": "24h", "weekly": "1w",
-    "monthly": "1m", "quarterly": "3m", "yearly": "1y",
+    "hourly": "1h",
+    "four-hour": "4h",
+    "daily": "24h",
+    "weekly": "1w",
+    "monthly": "1m",
+    "quarterly": "3m",
+    "yearly": "1y",
 }
 SHORTEST_PERIOD = timedelta(minutes=5)
 

@@ -12,7 +12,7 @@ from rest_framework.serializers import BaseSerializer
 from collection import lifecycle
 from collection.api.conventions import CollectionBound, KnownCollection
 from collection.api.default_profiles import DefaultProfileSerializer
-from collection.api.editing import BucketSlug, SetUpPart, bucket_named
+from collection.api.editing import BucketSlug, SetUpPart, bucket_named, filters_for
 from collection.information import save_page
 from collection.models import Collection, InformationPage
 from collection.permissions import Ability, require, require_administrator, signed_in
@@ -100,7 +100,7 @@ class InformationPageSerializer(serializers.ModelSerializer):
 class InformationPages(SetUpPart):
     queryset = InformationPage.objects.select_related("collection")
     serializer_class, ability = InformationPageSerializer, Ability.VIEW  # drafts are for staff
-    filterset_fields = ["collection__slug", "is_public"]
+    filterset_class = filters_for(InformationPage, "is_public", collection="collection__slug")
 
     def store(self, page: InformationPage) -> None:
         save_page(page)

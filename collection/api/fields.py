@@ -13,7 +13,7 @@ from rest_framework.routers import SimpleRouter
 from collection import own_fields, producer_types, vocabularies
 from collection.api.conventions import KnownCollection
 from collection.api.default_profiles import DefaultProfileSerializer
-from collection.api.editing import BucketSlug, Known, SetUpPart
+from collection.api.editing import BucketSlug, Known, SetUpPart, filters_for
 from collection.models import Field, ProducerType, Term, Vocabulary
 from collection.permissions import Ability, signed_in
 
@@ -35,7 +35,9 @@ class FieldSerializer(serializers.ModelSerializer):
 class Fields(SetUpPart):
     queryset = Field.objects.all()
     serializer_class, collection_path = FieldSerializer, "producer_type__collection"
-    filterset_fields = ["producer_type__collection__slug", "producer_type__slug", "kind"]
+    filterset_class = filters_for(
+        Field, "kind", collection="producer_type__collection__slug", producer_type="producer_type__slug"
+    )
 
     def store(self, field: Field) -> None:
         own_fields.save_field(field, signed_in(self.request))
@@ -65,7 +67,7 @@ class ProducerTypes(SetUpPart):
 
     queryset = ProducerType.objects.select_related("collection", "default_bucket").prefetch_related("fields")
     serializer_class = ProducerTypeSerializer
-    filterset_fields = ["collection__slug", "slug"]
+    filterset_class = filters_for(ProducerType, "slug", collection="collection__slug")
 
     def store(self, kind: ProducerType) -> None:
         producer_types.save_producer_type(kind, signed_in(self.request))
@@ -86,7 +88,7 @@ class VocabularySerializer(serializers.ModelSerializer):
 class Vocabularies(SetUpPart):
     queryset = Vocabulary.objects.select_related("collection")
     serializer_class = VocabularySerializer
-    filterset_fields = ["collection__slug", "name"]
+    filterset_class = filters_for(Vocabulary, "name", collection="collection__slug")
 
     def store(self, vocabulary: Vocabulary) -> None:
         vocabularies.save_vocabulary(vocabulary)
@@ -112,7 +114,9 @@ class MergeTermSerializer(serializers.Serializer):
 class Terms(SetUpPart):
     queryset = Term.objects.all()
     serializer_class, collection_path = TermSerializer, "vocabulary__collection"
-    filterset_fields = ["vocabulary__collection__slug", "vocabulary__id", "vocabulary__name", "label"]
+    filterset_class = filters_for(
+        Term, "label", collection="vocabulary__collection__slug", vocabulary="vocabulary__name"
+    )
 
     def store(self, term: Term) -> None:
         if not term.pk:

@@ -12,6 +12,7 @@ from rest_framework.serializers import BaseSerializer
 
 from collection import invitations, passwords, people
 from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.editing import filters_for
 from collection.forms.people import PeopleFilters
 from collection.models import Invitation, Role
 from collection.permissions import Ability, require, signed_in
@@ -69,7 +70,7 @@ class RoleSerializer(serializers.ModelSerializer):
 class Roles(mixins.CreateModelMixin, mixins.DestroyModelMixin, CollectionBound):
     queryset = Role.objects.select_related("collection", "user")
     serializer_class, ability = RoleSerializer, Ability.MANAGE
-    filterset_fields = ["collection__slug", "user__username", "name"]
+    filterset_class = filters_for(Role, "name", collection="collection__slug", user="user__username")
 
     def perform_create(self, serializer: BaseSerializer) -> None:
         given = serializer.validated_data
@@ -98,7 +99,7 @@ class Invitations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
 
     queryset = Invitation.objects.select_related("collection").order_by("pk")
     serializer_class, permission_classes = InvitationSerializer, [IsAdministrator]
-    filterset_fields = ["email", "collection__slug"]
+    filterset_class = filters_for(Invitation, "email", collection="collection__slug")
 
     @extend_schema(responses={201: InvitedSerializer})
     def create(self, request: Request) -> Response:

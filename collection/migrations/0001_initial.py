@@ -1,5 +1,6 @@
 import collection.models.derived
 import collection.profiles
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -58,7 +59,9 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('slug', models.SlugField(error_messages={'invalid': 'A short name has only letters, digits and hyphens, such as election-2026.', 'unique': 'A collection with this short name exists already. Choose another.'}, help_text='Used in web addresses, so it cannot be changed later. For example: election-2026', max_length=60, unique=True, verbose_name='short name')),
                 ('title', models.CharField(max_length=200, verbose_name='title')),
-                ('description', models.TextField(blank=True, help_text='Shown to the public.', verbose_name='description')),
+                ('description', models.TextField(blank=True, help_text='Shown to the public.', max_length=20000, verbose_name='description')),
+                ('selection_policy', models.TextField(blank=True, help_text='What belongs in the collection, and what does not. Shown to the public.', max_length=20000, verbose_name='selection policy')),
+                ('sampling_statement', models.TextField(blank=True, help_text='Whether it holds all such sites or a sample, and how that was drawn. Shown to the public.', max_length=20000, verbose_name='sampling statement')),
                 ('policy', models.CharField(choices=[('open', 'Open: public once published'), ('opt-out', 'Opt-out: public after the owner has had notice, unless they refuse'), ('opt-in', "Opt-in: public only with the owner's permission"), ('legal-deposit', 'Legal deposit: in the reading room, and public with permission')], default='open', max_length=20, verbose_name='access policy')),
                 ('starts_on', models.DateField(blank=True, null=True, verbose_name='start date')),
                 ('ends_on', models.DateField(blank=True, null=True, verbose_name='end date')),
@@ -79,6 +82,21 @@ class Migration(migrations.Migration):
             model_name='bucket',
             name='collection',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='buckets', to='collections.collection'),
+        ),
+        migrations.CreateModel(
+            name='InformationPage',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('slug', models.SlugField(editable=False, max_length=60)),
+                ('title', models.CharField(max_length=100, verbose_name='title')),
+                ('text', models.TextField(max_length=100000, verbose_name='text')),
+                ('is_public', models.BooleanField(default=True, verbose_name='show it to the public once the collection is launched')),
+                ('position', models.PositiveIntegerField(default=0)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='information_pages', to='collections.collection')),
+            ],
+            options={
+                'ordering': ['position', 'pk'],
+            },
         ),
         migrations.CreateModel(
             name='Invitation',
@@ -161,7 +179,9 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('slug', models.SlugField(max_length=60)),
                 ('name', models.CharField(max_length=100, verbose_name='name')),
-                ('definition', models.TextField(blank=True, verbose_name='definition')),
+                ('definition', models.TextField(blank=True, help_text='What counts as one. Shown to the public.', max_length=20000, verbose_name='definition')),
+                ('source', models.TextField(blank=True, help_text='Where you found them. Shown to the public.', max_length=20000, verbose_name='source')),
+                ('sampling_statement', models.TextField(blank=True, help_text='All of them, or a sample drawn how? Shown to the public.', max_length=20000, verbose_name='sampling statement')),
                 ('personal', models.BooleanField(default=False, verbose_name='the producers are people, not organisations')),
                 ('default_profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
                 ('launched_at', models.DateTimeField(blank=True, editable=False, null=True)),
@@ -187,7 +207,7 @@ class Migration(migrations.Migration):
                 ('help_text', models.CharField(blank=True, max_length=300, verbose_name='guidance for nominators')),
                 ('kind', models.CharField(choices=[('text', 'Text'), ('number', 'Number'), ('date', 'Date'), ('yes-no', 'Yes or no'), ('terms', 'Terms from a vocabulary')], default='text', max_length=10, verbose_name='kind')),
                 ('about', models.CharField(choices=[('producer', 'The producer'), ('site', 'The site')], default='producer', max_length=10, verbose_name='describes')),
-                ('most', models.PositiveSmallIntegerField(default=1, verbose_name='most terms')),
+                ('most', models.PositiveSmallIntegerField(default=1, validators=[django.core.validators.MinValueValidator(1)], verbose_name='most terms')),
                 ('is_facet', models.BooleanField(default=False, verbose_name='readers can narrow a search by it')),
                 ('is_column', models.BooleanField(default=False, verbose_name='shown in search results')),
                 ('position', models.PositiveIntegerField(default=0)),
@@ -344,6 +364,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='bucket',
             constraint=models.UniqueConstraint(fields=('collection', 'slug'), name='one_bucket_per_slug'),
+        ),
+        migrations.AddConstraint(
+            model_name='informationpage',
+            constraint=models.UniqueConstraint(fields=('collection', 'slug'), name='one_information_page_per_slug'),
         ),
         migrations.AddConstraint(
             model_name='contact',

@@ -196,4 +196,5 @@ def test_nothing_crosses_to_another_collection(cast, candidate, parties):
         api.patch(f"/api/v1/vocabularies/{parties.pk}/", {"collection": "elsewhere"}, **JSON),
     ]
     assert [response.status_code for response in refusals] == [400] * 3
+    assert api.get("/api/v1/terms/", {"collection": "elsewhere", "vocabulary": "Theirs"}).json()["count"] == 1
     assert cast.api("outsider").get("/api/v1/terms/").json()["count"] == 1
