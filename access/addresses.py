@@ -1,16 +1,24 @@
 """Addresses on the replay host."""
 
+import re
 from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 from django.conf import settings
+from django.urls import reverse
 
+from access.viewers import Viewer
 from acquisition.models import Capture
+from collection.seeds import clean_seed
+from crawler.urls import MAX_SEED_LENGTH, resolve
 
 _EARLIEST = "00000101000000"
+_REPLAY_PREFIX = re.compile(r"^(https?://)?[^/]+/web/(\d+([a-z]+_)?/|\*/|(?=https?:))")
 
 
-def timestamp(at: datetime) -> str:
-    return at.astimezone(UTC).strftime("%Y%m%d%H%M%S")
+def timestamp(at: datetime, alone: int | None = None) -> str:
+    """14 digits. The id of a capture that is replayed `alone` follows them, and so travels with every link."""
+    return f"{at.astimezone(UTC):%Y%m%d%H%M%S}".zfill(14) + str(alone or "")
 
 
 def parse_timestamp(digits: str) -> datetime:
@@ -18,17 +26,31 @@ def parse_timestamp(digits: str) -> datetime:
     return datetime.strptime(digits + _EARLIEST[len(digits) :], "%Y%m%d%H%M%S").replace(tzinfo=UTC)
 
 
-def replay_path(at: datetime, url: str, modifier: str = "") -> str:
-    return f"/web/{timestamp(at)}{modifier}/{url}"
+def replay_path(at: datetime, url: str, modifier: str = "", alone: int | None = None) -> str:
+    return f"/web/{timestamp(at, alone)}{modifier}/{url}"
 
 
-def entry_path(capture: Capture) -> str:
-    return replay_path(capture.captured_at or capture.requested_at, capture.entry_url)
+def entry_path(capture: Capture, url: str = "", *, alone: bool = False) -> str:
+    at = capture.captured_at or capture.requested_at
+    return replay_path(at, url or capture.entry_url, alone=capture.pk if alone else None)
 
 
-def replay_url(capture: Capture) -> str:
+def replay_url(capture: Capture, viewer: Viewer | None = None) -> str:
+    """For someone who previews as the public, it leads through the page that opens the site for them."""
+    if viewer and viewer.launched_collection:
+        return reverse("access:preview", args=[capture.pk]) + "?" + urlencode({"as": "public"})
     return settings.REPLAY_URL + entry_path(capture)
 
 
 def calendar_url(url: str) -> str:
     return f"{settings.REPLAY_URL}/web/*/{url}"
+
+
+def typed_url(text: str) -> str:
+    """The URL that a person means, who may have pasted a replay address. Raises ValidationError."""
+    text = text.strip()
+    if text.removeprefix("https://").removeprefix("http://").startswith(settings.REPLAY_URL.partition("://")[2]):
+        text = _REPLAY_PREFIX.sub("", text)
+    if len(text) > MAX_SEED_LENGTH and (url := resolve(text, text)):  # too long for a seed, but not for a resource
+        return url
+    return clean_seed(text)

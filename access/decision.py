@@ -1,65 +1,90 @@
-"""The one access decision. Whatever can reveal archived content starts from these querysets."""
+"""The one access decision. Whatever can reveal archived content starts from these querysets.
 
-from dataclasses import dataclass
+Something is visible when no rule of access.rules closes it, so the most restrictive always wins.
+A queryset holds today's date: make a new one for each request.
+"""
 
-from django.db.models import Case, Q, QuerySet, TextChoices, Value, When
-from django.utils.translation import gettext_lazy as _
+from collections.abc import Iterable
 
+from django.db.models import BooleanField, Case, Exists, OuterRef, Q, QuerySet, Value, When
+
+from access import rules
+from access.rules import Condition as Condition
+from access.rules import Rules
+from access.viewers import PUBLIC as PUBLIC
+from access.viewers import Viewer as Viewer
+from access.viewers import viewer_of as viewer_of
 from acquisition.models import Capture, Resource
-from collection.models import Collection, Site
+from collection.models import Collection, ProducerType, Site
 
 
-class Condition(TextChoices):
-    """Whether the public may replay a site, and if not, the first reason why not."""
-
-    OPEN = "open", _("open to the public")
-    UNPUBLISHED = "unpublished", _("its record is not published")
-    DARK = "dark", _("the collection is not launched")
-    AWAITING_NOTICE = "awaiting-notice", _("the owner has not had notice")
-    AWAITING_PERMISSION = "awaiting-permission", _("the owner has not given permission")
+def visible_collections(viewer: Viewer = PUBLIC) -> QuerySet[Collection]:
+    """Those that are launched, wholly or in part."""
+    in_part = ProducerType.objects.exclude(launched_at=None).values("collection")
+    return Collection.objects.filter(
+        Q(launched_at__isnull=False) | Q(pk__in=in_part) | Q(pk=viewer.launched_collection)
+    )
 
 
-@dataclass(frozen=True)
-class Viewer:
-    preview_site: int | None = None  # a site that a member of staff has opened for themselves
-
-
-PUBLIC = Viewer()
-
-
-def condition(via: str = "") -> Case:
-    """An expression for a site's `Condition`. `via` leads from the queried model to the site, such as "site__"."""
-    reasons = [
-        (Condition.UNPUBLISHED, "published_at", None),
-        (Condition.DARK, "collection__launched_at", None),
-        (Condition.OPEN, "collection__policy", Collection.Policy.OPEN),
-        (Condition.AWAITING_NOTICE, "collection__policy", Collection.Policy.OPT_OUT),
-    ]
-    cases = (When(Q(**{via + field: value}), then=Value(reason.value)) for reason, field, value in reasons)
-    return Case(*cases, default=Value(Condition.AWAITING_PERMISSION.value))
-
-
-def condition_of(site: Site) -> Condition:
-    return Condition(Site.objects.filter(pk=site.pk).values_list(condition(), flat=True).get())
-
-
-def visible_collections() -> QuerySet[Collection]:
-    return Collection.objects.exclude(launched_at=None)
+def listed(viewer: Viewer = PUBLIC, via: str = "") -> Q:
+    """A filter for sites whose record is public: published and launched, however restricted their captures are."""
+    return ~rules.unpublished(viewer, via) & ~rules.dark(viewer, via)
 
 
 def visible_captures(viewer: Viewer) -> QuerySet[Capture]:
-    return Capture.objects.alias(condition=condition("site__")).filter(_allowed(viewer, ""))
+    """Those whose entry page the viewer may replay. Other URLs in them may be closed: see `visible_resources`."""
+    return Capture.objects.filter(_allowed(viewer, "", entry_rules(viewer)))
 
 
 def visible_resources(viewer: Viewer) -> QuerySet[Resource]:
-    return Resource.objects.alias(condition=condition("capture__site__")).filter(_allowed(viewer, "capture__"))
+    return Resource.objects.filter(_allowed(viewer, "capture__", resource_rules(viewer)))
 
 
-def _allowed(viewer: Viewer, via: str) -> Q:
+def entry_rules(viewer: Viewer) -> Rules:
+    return rules.site_rules(viewer, "site__") | _own_rules(viewer)
+
+
+def resource_rules(viewer: Viewer) -> Rules:
+    return rules.site_rules(viewer, "capture__site__") | rules.capture_rules(viewer, "capture__", "key", "at")
+
+
+def holds(viewer: Viewer = PUBLIC) -> Rules:
+    """All that can keep a site from this viewer, as tests on Site."""
+    captures = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED, is_test=False)
+    return rules.site_rules(viewer) | {
+        Condition.UNCAPTURED: Q(~Exists(captures)),
+        Condition.CAPTURES_CLOSED: Q(Exists(captures), ~Exists(captures.filter(none_of(_own_rules(viewer).values())))),
+    }
+
+
+def condition(viewer: Viewer = PUBLIC) -> Case:
+    """An expression on Site: the first thing that keeps it from the viewer, or `Condition.OPEN`."""
+    cases = (When(test, then=Value(reason.value)) for reason, test in holds(viewer).items())
+    return Case(*cases, default=Value(Condition.OPEN.value))
+
+
+def condition_of(site: Site, viewer: Viewer = PUBLIC) -> Condition:
+    return Condition(Site.objects.filter(pk=site.pk).values_list(condition(viewer), flat=True).get())
+
+
+def none_of(tests: Iterable[Q]) -> Case:
+    """Unlike NOT, this takes a test on a missing row for false."""
+    return Case(*(When(test, then=False) for test in tests), default=True, output_field=BooleanField())
+
+
+def _own_rules(viewer: Viewer) -> Rules:
+    return rules.capture_rules(viewer, "", "entry_page__key", "captured_at")
+
+
+def _allowed(viewer: Viewer, via: str, closing: Rules) -> Q:
     def capture(**lookups: object) -> Q:
         return Q(**{via + name: value for name, value in lookups.items()})
 
-    allowed = Q(condition=Condition.OPEN) & capture(is_test=False, withheld=False)
+    allowed, as_staff = Q(none_of(closing.values())), Q()
     if viewer.preview_site:
-        allowed |= capture(site=viewer.preview_site)
-    return allowed & capture(state=Capture.State.FINISHED)
+        as_staff |= capture(site=viewer.preview_site)
+    if viewer.staff_of:
+        as_staff |= capture(site__collection__in=viewer.staff_of)
+    if as_staff:
+        allowed |= as_staff & capture(state=Capture.State.FINISHED)
+    return allowed & capture(pk=viewer.only_capture) if viewer.only_capture else allowed

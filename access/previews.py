@@ -1,34 +1,77 @@
-"""Letting staff replay a site that the public cannot. The replay host knows nothing of their session."""
+"""Letting staff see what the public cannot, or cannot yet. The replay host knows nothing of their session."""
 
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
 
-from access.decision import PUBLIC, Viewer
+from access.models import Level
 
-COOKIE = "preview"
 TICKET_SECONDS = 60
 COOKIE_SECONDS = 30 * 60  # archived scripts can read all that the cookie opens, so it opens one site, briefly
+REHEARSAL = "preview-as-public"  # its key in the session
 
 
-def ticket_for(site_id: int, destination: str) -> str:
-    return signing.dumps([site_id, destination], salt="preview-ticket", compress=True)
+class Grant(NamedTuple):
+    """What the cookie on the replay host opens: a site as staff see it, or as others will after the launch."""
+
+    user: int
+    site: int
+    level: int = Level.STAFF
+    with_drafts: bool = False
 
 
-def redeem(ticket: str) -> tuple[int, str] | None:
-    """The site, and the path to go on to; None if the ticket is false or stale."""
+class Rehearsal(NamedTuple):
+    """A preview of the application's public pages, as they will be once a collection is launched."""
+
+    user: int
+    collection: int
+    level: int
+    with_drafts: bool
+
+
+def ticket_url(grant: Grant, destination: str) -> str:
+    ticket = signing.dumps([grant, destination], salt="preview-ticket", compress=True)
+    return f"{settings.REPLAY_URL}/preview?{urlencode({'ticket': ticket})}"
+
+
+def redeem(ticket: str) -> tuple[Grant, str] | None:
+    """The grant, and the path to go on to; None if the ticket is false or stale."""
     try:
-        site_id, destination = signing.loads(ticket, salt="preview-ticket", max_age=TICKET_SECONDS)
+        grant, destination = signing.loads(ticket, salt="preview-ticket", max_age=TICKET_SECONDS)
     except signing.BadSignature:
         return None
-    return site_id, destination
+    return Grant(*grant), destination
 
 
-def open_site(response: HttpResponse, site_id: int, *, secure: bool) -> None:
-    response.set_signed_cookie(
-        COOKIE, str(site_id), max_age=COOKIE_SECONDS, path="/web/", secure=secure, httponly=True, samesite="Lax"
-    )
+def set_grant(response: HttpResponse, grant: Grant) -> None:
+    value = signing.dumps(grant, salt="preview-cookie")
+    response.set_cookie(_cookie(), value, max_age=COOKIE_SECONDS, secure=_is_secure(), httponly=True, samesite="Lax")
 
 
-def viewer_of(request: HttpRequest) -> Viewer:
-    site_id = request.get_signed_cookie(COOKIE, default=None, max_age=COOKIE_SECONDS)
-    return Viewer(int(site_id)) if site_id else PUBLIC
+def drop_grant(response: HttpResponse) -> None:
+    response.delete_cookie(_cookie(), samesite="Lax")
+
+
+def grant_of(request: HttpRequest) -> Grant | None:
+    if not (value := request.COOKIES.get(_cookie())):
+        return None
+    try:
+        return Grant(*signing.loads(value, salt="preview-cookie", max_age=COOKIE_SECONDS))
+    except signing.BadSignature:
+        return None
+
+
+def rehearsal_of(request: HttpRequest) -> Rehearsal | None:
+    stored = getattr(request, "session", {}).get(REHEARSAL)
+    return Rehearsal(*stored) if stored else None
+
+
+def _is_secure() -> bool:
+    return settings.REPLAY_URL.startswith("https://")
+
+
+def _cookie() -> str:
+    return "__Host-preview" if _is_secure() else "preview"

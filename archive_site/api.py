@@ -11,6 +11,9 @@ from rest_framework.request import Request
 from rest_framework.routers import DefaultRouter
 from rest_framework.views import APIView
 
+import access.api.permissions
+import access.api.problems
+import access.api.takedowns
 import acquisition.api.captures
 import catalog.api
 import collection.api.collections
@@ -54,6 +57,9 @@ for routes in (
     collection.api.nominations,
     collection.api.seedlists,
     acquisition.api.captures,
+    access.api.permissions,
+    access.api.takedowns,
+    access.api.problems,
     catalog.api,
 ):
     router.registry.extend(routes.router.registry)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -58,6 +59,13 @@ def origins() -> tuple[str, str]:
             "your staff. Give replay a host name of its own."
         )
     return application, replay
+
+
+def networks(variable: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(text, strict=False) for text in os.environ.get(variable, "").replace(",", " ").split()]
+    except ValueError as error:
+        raise SetupError(f"{variable}: {error}. List networks such as 192.0.2.0/24, with commas between.") from None
 
 
 def _origin(variable: str, default: str) -> str:

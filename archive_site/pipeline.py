@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
-from access.decision import PUBLIC, Condition, condition_of, visible_captures
+from access.decision import Condition, condition, condition_of
+from access.viewers import READING_ROOM
 from acquisition.models import Capture
 from collection.models import Collection, Site
 
@@ -60,7 +61,7 @@ def funnel(collection: Collection) -> list[tuple[str, int]]:
         (_("Approved"), sites.filter(state=Site.State.APPROVED).count()),
         (_("Captured"), captured.values("site").distinct().count()),
         (_("Published"), sites.exclude(published_at=None).count()),
-        (_("Open to the public"), visible_captures(PUBLIC).filter(site__in=sites).values("site").distinct().count()),
+        (_("Open to the public"), sites.alias(condition=condition()).filter(condition=Condition.OPEN).count()),
     ]
 
 
@@ -86,9 +87,10 @@ def _capture(site: Site) -> Stage:
 
 
 def _access(site: Site) -> Stage:
-    if visible_captures(PUBLIC).filter(site=site).exists():
+    if (hold := condition_of(site)) == Condition.OPEN:
         return Stage(_("Public"), "good", _("anyone can replay it"))
     if not site.published_at:
         return Stage(_("Public"), "")
-    condition = condition_of(site)
-    return Stage(_("Public"), "", _("not captured yet") if condition == Condition.OPEN else str(condition.label))
+    if condition_of(site, READING_ROOM) == Condition.OPEN:
+        return Stage(_("Reading room"), "busy", str(hold.label))
+    return Stage(_("Public"), "bad" if hold == Condition.REFUSED else "", str(hold.label))

@@ -25,6 +25,8 @@ try:
     NETWORK_GUARD = Guard.from_environment()
     CAPTURES_AT_ONCE = env.int("GLEANERY_CAPTURES_AT_ONCE", default=1000)
     MIN_FREE_BYTES = env.int("GLEANERY_MIN_FREE_MB", default=500) * 1024 * 1024
+    READING_ROOM = environment.networks("GLEANERY_READING_ROOM")
+    TRUSTED_PROXIES = environment.networks("GLEANERY_TRUSTED_PROXIES")
     ZoneInfo(TIME_ZONE)
 except ZoneInfoNotFoundError:
     raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None
@@ -193,6 +195,9 @@ SPECTACULAR_SETTINGS = {
         "CaptureState": "acquisition.models.Capture.State",
         "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",
+        "OwnerAnswer": "access.models.Answer",
+        "ProblemKind": "access.models.ProblemReport.Kind",
+        "ProblemState": "access.models.ProblemReport.State",
         "RecordState": "catalog.models.Record.State",
         "RoleName": "collection.models.Role.Name",
         "RuleAction": "collection.models.ListedRule.Action",

@@ -6,20 +6,14 @@ from datetime import datetime
 from django.conf import settings
 from django.db.models import Max, Min, QuerySet
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
 
 from access.addresses import calendar_url
-from access.decision import PUBLIC, Condition, condition_of, visible_captures
+from access.decision import PUBLIC, Viewer, visible_captures
+from access.statements import statement_of
 from acquisition.models import Capture
 from catalog.models import Record
 from collection.models import Field
 from collection.values import values_of
-
-_STATEMENTS = {
-    Condition.OPEN: _("None"),
-    Condition.AWAITING_NOTICE: _("Closed until the site's owner has been given notice"),
-    Condition.AWAITING_PERMISSION: _("Closed until the site's owner gives permission"),
-}
 
 
 @dataclass
@@ -32,16 +26,16 @@ class Description:
     first_captured: datetime | None
     last_captured: datetime | None
     access_condition: str
-    captures: QuerySet[Capture]  # those that the public may replay, newest first
+    captures: QuerySet[Capture]  # those that the viewer may replay, newest first
     archived_url: str  # empty unless there is one
 
 
-def description_of(record: Record) -> Description:
+def description_of(record: Record, viewer: Viewer = PUBLIC) -> Description:
     site = record.site
     values = values_of([site])[site.pk]
     kept = site.captures.filter(state=Capture.State.FINISHED, is_test=False, withheld=False)
     dates = kept.aggregate(first=Min("captured_at"), last=Max("captured_at"))
-    captures = visible_captures(PUBLIC).filter(site=site).order_by("-captured_at")
+    captures = visible_captures(viewer).filter(site=site).order_by("-captured_at")
     entry_url = captures.values_list("entry_url", flat=True).first()
     return Description(
         record=record,
@@ -51,7 +45,7 @@ def description_of(record: Record) -> Description:
         subjects=[term for field, terms in values.items() if field.is_facet and field.vocabulary_id for term in terms],
         first_captured=dates["first"],
         last_captured=dates["last"],
-        access_condition=str(_STATEMENTS.get(condition_of(site), _("Not public yet"))),
+        access_condition=statement_of(site, viewer),
         captures=captures,
         archived_url=calendar_url(entry_url) if entry_url else "",
     )

@@ -4,16 +4,16 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from access.decision import PUBLIC, Condition, condition, visible_captures, visible_collections
+from access.decision import PUBLIC, Condition, Viewer, condition, listed
+from access.launching import launch
 from catalog.drafting import make_findable, refresh_stale
 from catalog.models import Record
 from collection.batches import batches
-from collection.lifecycle import launch
 from collection.models import Collection, Site
 from collection.sites import set_published
 from collection.text import printable
@@ -39,8 +39,9 @@ class Publication:
         return " ".join(parts) + (f" ({reasons})." if reasons else ".")
 
 
-def public_records() -> QuerySet[Record]:
-    return Record.objects.filter(state=Record.State.PUBLISHED, site__collection__in=visible_collections())
+def public_records(viewer: Viewer = PUBLIC) -> QuerySet[Record]:
+    """A restricted site's record is public too."""
+    return Record.objects.filter(listed(viewer, "site__"))
 
 
 @transaction.atomic
@@ -71,7 +72,7 @@ def publish(collection: Collection, records: QuerySet[Record], actor: Actor, *, 
         set_published(drafts, now)
         note(drafts, actor, "published", _("Record published"))
         if launching:
-            launch(collection)
+            launch(collection, actor)
     return _standing(len(drafts), [pk for pk, _state in site_ids])
 
 
@@ -82,9 +83,7 @@ def publish_collection(collection: Collection, actor: Actor) -> Publication:
 def _standing(published: int, site_ids: list[int]) -> Publication:
     result = Publication(published, 0, Counter())
     for batch in batches(site_ids):
-        replayable = visible_captures(PUBLIC).filter(site__in=batch).values("site")
-        closed = Site.objects.filter(pk__in=batch).exclude(pk__in=replayable).annotate(condition=condition())
-        for reason, count in closed.values_list("condition").annotate(Count("pk")):
-            result.closed[_("not captured yet") if reason == Condition.OPEN else str(Condition(reason).label)] += count
+        reasons = Site.objects.filter(pk__in=batch).values_list(condition(), flat=True)
+        result.closed.update(str(Condition(reason).label) for reason in reasons if reason != Condition.OPEN)
     result.open = len(site_ids) - result.closed.total()
     return result

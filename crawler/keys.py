@@ -1,8 +1,20 @@
 """Look-up keys for archived URLs."""
 
+import hashlib
+import json
+import re
+from urllib.parse import parse_qsl
+
 import surt
 
 MAX_KEY_LENGTH = 2000  # a PostgreSQL index entry holds about 2,700 bytes
+
+_BOUNDARY = re.compile(r'boundary="?([^";\s]+)', re.IGNORECASE)
+_BUSTER_NAME = re.compile(r"_+|_dc|cb|(no|anti)_?cache|cache_?bust(er)?|bust|rnd|utm_\w+|fbclid|gclid")
+_CLOCK_NAME = re.compile(r"_?(t|ts|r|v|time|timestamp|now|rand|random|ord|z)")
+_SECONDS = re.compile(r"1\d{9}(\.\d+)?")
+_MILLISECONDS_OR_RANDOM = re.compile(r"1\d{12}(\.\d+)?|0\.\d{8,}")
+_CALLBACK = re.compile(r"\D+[\d_]{6,}")  # jQuery19107_1385123456789
 
 
 def url_key(url: str) -> str:
@@ -15,3 +27,34 @@ def url_key(url: str) -> str:
     except ValueError:  # such as a port that is no number, in another tool's archive
         key = url
     return key.encode("ascii", "backslashreplace").decode().replace("\0", "%00")[:MAX_KEY_LENGTH]
+
+
+def is_cache_buster(name: str, value: str) -> bool:
+    """Whether a parameter differs from visit to visit without changing the answer."""
+    name = name.lower()
+    if _BUSTER_NAME.fullmatch(name):
+        return True
+    if name in ("callback", "jsonp", "jsoncallback"):
+        return bool(_CALLBACK.fullmatch(value))
+    if not value:  # ?1385123456789
+        return bool(_SECONDS.fullmatch(name) or _MILLISECONDS_OR_RANDOM.fullmatch(name))
+    if _CLOCK_NAME.fullmatch(name) and _SECONDS.fullmatch(value):
+        return True
+    return not name.endswith("id") and bool(_MILLISECONDS_OR_RANDOM.fullmatch(value))
+
+
+def request_digest(content_type: str, body: bytes) -> str:
+    """The same for request bodies that differ only in order, spacing, cache-busters or multipart boundary."""
+    return hashlib.sha1(_normalised(content_type, body), usedforsecurity=False).hexdigest()
+
+
+def _normalised(content_type: str, body: bytes) -> bytes:
+    if boundary := _BOUNDARY.search(content_type):
+        return body.replace(boundary[1].encode(errors="replace"), b"")
+    try:  # whatever the stated type: scripts often send JSON as plain text
+        return json.dumps(json.loads(body), sort_keys=True).encode()
+    except (ValueError, RecursionError):
+        if "x-www-form-urlencoded" not in content_type.lower():
+            return body
+    pairs = parse_qsl(body.decode("latin-1"), keep_blank_values=True, encoding="latin-1")
+    return json.dumps(sorted(pair for pair in pairs if not is_cache_buster(*pair))).encode()

@@ -1,6 +1,8 @@
 // The replay frame: starts wabac.js, points the iframe at the archived page, and keeps the banner true.
 
 const frame = document.querySelector("iframe");
+const banner = document.getElementById("banner");
+const application = new URL(banner.querySelector(".brand").href).origin;
 const prefix = `${location.origin}/web/`;
 const name = "archive";
 
@@ -21,7 +23,7 @@ async function startWorker() {
         prefix: "",
         isLive: false,
         archivePrefix: prefix,
-        archiveMod: "id_",
+        archiveMod: "rec_", // FOR_WORKER in access/replay/raw.py
         noPostToGet: true,
         baseUrl: prefix,
         baseUrlAppendReplay: true,
@@ -30,27 +32,59 @@ async function startWorker() {
   });
 }
 
-// Archived scripts can send these messages too, so their values are checked and only ever shown as text.
-function followNavigation({ source, data }) {
-  if (source !== frame.contentWindow || !["load", "replace-url", "hashchange"].includes(data?.wb_type)) return;
-  if (data.wb_type === "hashchange") return history.replaceState(null, "", new URL(`#${data.hash}`.replace("##", "#"), location));
-  if (!/^https?:\/\//.test(data.url)) return;
-  const timestamp = /^\d{14}$/.test(data.ts) ? data.ts : frame.dataset.timestamp;
-  const at = new Date(timestamp.replace(/(....)(..)(..)(..)(..)(..)/, "$1-$2-$3T$4:$5:$6Z"));
-  const { lang } = document.documentElement;
-  const { timeZone } = frame.dataset;
-  const captured = document.getElementById("captured");
-  captured.dateTime = at.toISOString();
-  captured.textContent = [
-    at.toLocaleDateString(lang, { timeZone, dateStyle: "long" }),
-    at.toLocaleTimeString(lang, { timeZone, hour: "2-digit", minute: "2-digit", timeZoneName: "short" }),
-  ].join(", ");
-  document.getElementById("address").textContent = data.url;
-  document.getElementById("dates").href = `${prefix}*/${data.url}`;
-  history.replaceState(null, "", `${prefix}${timestamp}/${data.url}`);
+// The timestamp and URL in the iframe's own address, which the archived page cannot misreport.
+function framed() {
+  try {
+    const { href, hash } = frame.contentWindow.location;
+    const [, timestamp, url] = href.slice(prefix.length).match(/^(\d*)[a-z]+_\/([^#]+)/);
+    return { timestamp, url, hash };
+  } catch {
+    return null; // not an archived page: the browser has refused to load it
+  }
 }
 
-addEventListener("message", followNavigation);
+let described = frame.dataset.url; // the page that the banner is about
+
+async function describePage() {
+  const page = framed();
+  if (!page) return;
+  if (page.url !== described) {
+    described = page.url;
+    const response = await fetch(`${prefix}static/banner/${page.timestamp}/${page.url}`);
+    const html = await response.text();
+    if (!response.ok || page.url !== described) return;
+    banner.innerHTML = html;
+    frame.hidden = Boolean(banner.querySelector(".absent"));
+    document.title = banner.firstElementChild.dataset.title ?? banner.querySelector("h1").textContent;
+  }
+  showAddress();
+}
+
+function showAddress() {
+  const page = framed();
+  if (!page) return;
+  const address = document.getElementById("address");
+  if (address) address.textContent = page.url;
+  const timestamp = banner.firstElementChild.dataset.timestamp || page.timestamp;
+  history.replaceState(null, "", `${prefix}${timestamp}/${page.url}${page.hash}`);
+}
+
+frame.addEventListener("load", describePage);
+addEventListener("message", ({ source, data }) => {
+  if (source !== frame.contentWindow) return;
+  if (data?.wb_type === "load") describePage();
+  // A script has changed the address, to one that need not be in the archive.
+  if (["replace-url", "hashchange"].includes(data?.wb_type)) showAddress();
+});
+
+// A script that breaks out of its frame gets the archived copy of where it was going.
+window.navigation?.addEventListener("navigate", (event) => {
+  const { origin, href, protocol } = new URL(event.destination.url);
+  if (origin === location.origin || (origin === application && event.userInitiated)) return;
+  event.preventDefault();
+  if (protocol.startsWith("http")) frame.src = `${prefix}${framed()?.timestamp ?? frame.dataset.timestamp}mp_/${href}`;
+});
+
 startWorker().then(
   () => (frame.src = `${prefix}${frame.dataset.timestamp}mp_/${frame.dataset.url}${location.hash}`),
   () => (document.getElementById("no-worker").hidden = false),

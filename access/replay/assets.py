@@ -10,7 +10,8 @@ from django.views.static import serve
 from access.replay import policies
 
 _FILES = {
-    "sw.js": "vendor/wabac-sw.js",
+    "sw.js": "worker.js",
+    "wabac.js": "vendor/wabac-sw.js",
     "frame.js": "frame.js",
     "gleanery.css": "gleanery.css",
     "icon.svg": "icon.svg",

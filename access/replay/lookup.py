@@ -1,55 +1,166 @@
 """From a replay address to the resource that answers it."""
 
 import re
-from datetime import datetime
+from dataclasses import replace
+from datetime import date
+from functools import cache, lru_cache
 
-from django.db.models import QuerySet
-from django.http import Http404, HttpRequest
-from django.utils import timezone
+from django.db.models import BigIntegerField, DateTimeField, QuerySet, TextField
 
-from access.addresses import parse_timestamp
-from access.decision import visible_resources
-from access.previews import viewer_of
-from acquisition.models import Resource
-from crawler.keys import url_key
-from crawler.urls import resolve
+from access.decision import Viewer, visible_resources
+from access.prepared import Prepared, Slot
+from access.replay.wanted import Wanted
+from access.rules import today
+from acquisition.models import Resource, WarcFile
+from crawler.keys import is_cache_buster, url_key
+from crawler.urls import place_of
 
-NEIGHBOURS = 20  # on each side of the wanted time
-_SCHEME = re.compile(r"^(https?:)?/*", re.IGNORECASE)  # a proxy may have merged its slashes
+NEIGHBOURS = 10  # on each side of the wanted time
+MOST_REDIRECTS = 10
+MOST_VARIANTS = 2000  # of one path with other parameters, that are examined
+VARIANTS_TRIED = 20
 
-
-def wanted_url(request: HttpRequest, after_slashes: int = 3) -> str:
-    """From the path as it was sent: Django's has lost the difference between %2F and /."""
-    target = request.META.get("RAW_URI") or request.get_full_path()
-    text = _SCHEME.sub(lambda found: (found[1] or "http:") + "//", target.split("/", after_slashes)[-1], count=1)
-    if url := resolve("http://invalid/", text):
-        return url
-    raise Http404
+_STATIC_FILE = re.compile(r"\.(css|m?js|woff2?|[ot]tf|eot|svg|png|gif|jpe?g|webp|ico)$")
+_VERSION = re.compile(r"(v|ver|version|rev|build|hash)=.*|[\da-f.]+=?")
 
 
-def wanted_time(digits: str) -> datetime:
-    try:
-        return parse_timestamp(digits) if digits else timezone.now()
-    except ValueError:
-        raise Http404 from None
+def versions(viewer: Viewer, url: str) -> QuerySet[Resource]:
+    """Every visible copy of a page."""
+    return visible_resources(viewer).filter(key=url_key(url), method="GET")
 
 
-def versions(request: HttpRequest, url: str) -> QuerySet[Resource]:
-    return visible_resources(viewer_of(request)).filter(key=url_key(url))
+def is_good(row: Resource) -> bool:
+    return 200 <= row.status < 400 and row.status != 304
 
 
-def nearest(request: HttpRequest, url: str, when: datetime) -> Resource | None:
-    """A page rather than an error, this very URL rather than one like it, and then the nearest in time.
+def leads_to_itself(row: Resource) -> bool:
+    """As from http to https. Replay takes the two for one, so such a redirect is never an answer."""
+    return bool(row.redirect) and url_key(row.redirect) == row.key
 
-    Never a redirect to the URL itself, which would lead round in a circle.
-    """
-    rows = versions(request, url).select_related("file", "original__file")
-    around = [
-        *rows.filter(at__gte=when).order_by("at")[:NEIGHBOURS],
-        *rows.filter(at__lt=when).order_by("-at")[:NEIGHBOURS],
-    ]
+
+def nearest(wanted: Wanted) -> Resource | None:
+    """A page rather than an error, and then the nearest in time."""
+    key = url_key(wanted.url)
+    if wanted.method != "GET":
+        return _posted(wanted, key) or nearest(replace(wanted, method="GET", request_digest=""))
+    row = _under_key(wanted, key) or next(filter(None, (_under_key(wanted, k) for k in _variants(wanted, key))), None)
+    if row and row.redirect:
+        end = _end_of(wanted, row)
+        if end and (end.redirect or not is_good(end)):
+            return _best(wanted, row.key, pages_only=True) or (None if end.redirect else row)
+    return row
+
+
+def with_files(row: Resource) -> Resource:
+    """Loads what `Archived` reads, without the cost of compiling a query."""
+    (row.file,) = _by_id(WarcFile)(id=row.file_id)
+    if row.original_id:
+        row.original = with_files(_by_id(Resource)(id=row.original_id)[0])
+    return row
+
+
+def _under_key(wanted: Wanted, key: str) -> Resource | None:
+    rows = _around(wanted, key)
+    row = _choose(wanted, rows)
+    if not (row and is_good(row)) and len(rows) >= NEIGHBOURS:  # a good copy may lie beyond a long run of errors
+        return _best(wanted, key, pages_only=True) or row
+    return row
+
+
+def _best(wanted: Wanted, key: str, *, pages_only: bool) -> Resource | None:
+    return _choose(wanted, _around(wanted, key, pages_only=pages_only))
+
+
+def _choose(wanted: Wanted, rows: list[Resource]) -> Resource | None:
+    place = place_of(wanted.url)
+    answered = {(row.capture_id, row.url) for row in rows if not row.redirect}
 
     def distance(row: Resource) -> tuple[object, ...]:
-        return row.status >= 400, row.url != url, abs(row.at.replace(microsecond=0) - when), -row.pk
+        own = place_of(row.url)
+        return (
+            not is_good(row),
+            row.status == 206,  # only a part
+            own != place and own.lower() == place.lower(),  # Up.HTML may be another page than up.html
+            bool(row.redirect) and (row.capture_id, row.url) in answered,  # it only set a cookie
+            abs(row.at.replace(microsecond=0) - wanted.when),
+            row.url != wanted.url,
+            -row.pk,
+        )
 
-    return min((row for row in around if row.redirect != url), key=distance, default=None)
+    return min((row for row in rows if not leads_to_itself(row)), key=distance, default=None)
+
+
+def _around(wanted: Wanted, key: str, *, pages_only: bool = False) -> list[Resource]:
+    later, earlier = _statements(wanted.viewer, today(), pages_only, bool(wanted.request_digest))
+    values = {"key": key, "at": wanted.when, "method": wanted.method, "digest": wanted.request_digest}
+    rows = later(**values)
+    if any(r.status == 200 and r.url == wanted.url and r.at.replace(microsecond=0) == wanted.when for r in rows):
+        return rows
+    return rows + earlier(**values)
+
+
+@lru_cache(256)
+def _statements(viewer: Viewer, day: date, pages_only: bool, by_digest: bool) -> tuple[Prepared[Resource], ...]:
+    """The decision's SQL depends on the viewer and the day. All else it reads from the database as it runs."""
+    rows = visible_resources(viewer).filter(key=Slot("key", TextField()), method=Slot("method", TextField()))
+    if pages_only:
+        rows = rows.filter(status__range=(200, 299), redirect="")
+    if by_digest:
+        rows = rows.filter(request_digest=Slot("digest", TextField()))
+    at = Slot("at", DateTimeField())
+    sides = rows.filter(at__gte=at).order_by("at"), rows.filter(at__lt=at).order_by("-at")
+    return tuple(Prepared(side[:NEIGHBOURS]) for side in sides)
+
+
+@cache
+def _by_id(model: type[Resource | WarcFile]) -> Prepared:
+    return Prepared(model.objects.filter(pk=Slot("id", BigIntegerField())))  # type: ignore[misc]
+
+
+def _end_of(wanted: Wanted, row: Resource) -> Resource | None:
+    """Where a redirect leads in the archive. It is a redirect itself if they go round in a circle."""
+    step: Resource | None = row
+    for _hop in range(MOST_REDIRECTS):
+        if not (step and step.redirect):
+            break
+        onward = replace(wanted, url=step.redirect, when=step.at.replace(microsecond=0))
+        step = _under_key(onward, url_key(step.redirect))
+    return step
+
+
+def _posted(wanted: Wanted, key: str) -> Resource | None:
+    """The answer to the same body; or else to the only body that the nearest capture sent to this address."""
+    for each in (key, *_variants(wanted, key)):
+        if row := _under_key(wanted, each):
+            return row
+    rows = _around(replace(wanted, request_digest=""), key)
+    row = _choose(wanted, rows)
+    bodies = {other.request_digest for other in rows if row and other.capture_id == row.capture_id}
+    return row if len(bodies) == 1 else None
+
+
+def _variants(wanted: Wanted, key: str) -> list[str]:
+    """Keys that differ from this one in cache-busting parameters alone, the nearest in time first."""
+    path, steady = key.partition("?")[0], _steady_parameters(key)
+    bare = [path] if not steady and path != key else []
+    if not _any_with_parameters()(low=path + "?", high=path + "@"):
+        return bare
+    rows = Resource.objects.filter(key__gt=path + "?", key__lt=path + "@")
+    if wanted.viewer.only_capture:
+        rows = rows.filter(capture=wanted.viewer.only_capture)
+    for parameter in steady[:10]:
+        rows = rows.filter(key__contains=parameter)
+    found = sorted(rows.values_list("key", "at")[:MOST_VARIANTS], key=lambda row: abs(row[1] - wanted.when))
+    keys = dict.fromkeys(other for other, _at in found if other != key and _steady_parameters(other) == steady)
+    return [*list(keys)[:VARIANTS_TRIED], *bare]
+
+
+@cache
+def _any_with_parameters() -> Prepared[Resource]:
+    return Prepared(Resource.objects.filter(key__gt=Slot("low", TextField()), key__lt=Slot("high", TextField()))[:1])
+
+
+def _steady_parameters(key: str) -> list[str]:
+    path, _, query = key.partition("?")
+    parts = [part for part in query.split("&") if part and not is_cache_buster(*part.partition("=")[::2])]
+    return [part for part in parts if not _VERSION.fullmatch(part)] if _STATIC_FILE.search(path) else parts

@@ -1,79 +1,117 @@
-"""The replay host's own pages: the frame with its banner, the list of dates, and "not archived"."""
+"""The frame around an archived page, its banner, and the ways in."""
 
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.template.loader import render_to_string
-from django.urls import reverse
-from django.utils import timezone
 
 from access import previews
-from access.addresses import replay_path, timestamp
-from access.decision import PUBLIC, visible_captures
-from access.replay import policies
-from access.replay.lookup import nearest, versions, wanted_time, wanted_url
+from access.addresses import replay_path, timestamp, typed_url
+from access.decision import PUBLIC, listed, visible_resources
+from access.models import Level
+from access.problems import report_link
+from access.replay import memento
+from access.replay.lookup import nearest, versions
+from access.replay.missing import missing, offers
+from access.replay.replies import on_application, page, redirect
+from access.replay.wanted import Wanted, wanted_by
+from acquisition.models import Capture, Resource
+from collection.models import Site
 
-MOST_DATES = 2000
+FAR = timedelta(days=1)  # from the wanted time, beyond which the banner says so
 
 
 def to_application(request: HttpRequest) -> HttpResponse:
-    return _redirect(settings.APP_URL + "/")
+    return redirect(settings.APP_URL + "/")
+
+
+def look_up(request: HttpRequest) -> HttpResponse:
+    text, error = request.GET.get("url", ""), ""
+    if text:
+        try:
+            return redirect(f"/web/*/{typed_url(text)}")
+        except ValidationError as problem:
+            error = problem.messages[0]
+    return page("access/replay/look_up.html", {"url": text, "error": error}, 400 if error else 200)
 
 
 def begin_preview(request: HttpRequest) -> HttpResponse:
     if not (granted := previews.redeem(request.GET.get("ticket", ""))):
-        return _page("access/stale_preview.html", {}, 403)
-    site_id, destination = granted
-    response = _redirect(destination)
-    previews.open_site(response, site_id, secure=settings.REPLAY_URL.startswith("https://"))
+        return page("access/replay/stale_preview.html", {}, 403)
+    grant, destination = granted
+    response = redirect(destination)
+    previews.set_grant(response, grant)
+    return response
+
+
+def end_preview(request: HttpRequest, digits: str) -> HttpResponse:
+    """Goes on to the same page, as everyone else at this computer would get it."""
+    wanted = wanted_by(request, digits, after_slashes=4)
+    response = redirect(replay_path(wanted.when, wanted.url))
+    previews.drop_grant(response)
     return response
 
 
 def frame(request: HttpRequest, digits: str) -> HttpResponse:
-    url = wanted_url(request)
-    if not (resource := nearest(request, url, wanted_time(digits))):
-        return missing(request, url)
-    site = resource.capture.site
-    is_public = visible_captures(PUBLIC).filter(pk=resource.capture_id).exists()
-    # The record is the catalogue's, a row above: link to it by name.
-    about = reverse("catalog:record_of_site" if is_public else "site", args=[site.pk], urlconf=settings.ROOT_URLCONF)
-    context = {"url": url, "at": resource.at, "timestamp": timestamp(resource.at), "site": site}
-    return _page("access/frame.html", context | {"is_public": is_public, "about": settings.APP_URL + about})
+    wanted = wanted_by(request, digits)
+    if not (resource := nearest(wanted)):
+        return missing(wanted)
+    response = page("access/replay/frame.html", _banner(wanted, resource))
+    memento.mark(response, resource)
+    return response
+
+
+def banner(request: HttpRequest, digits: str) -> HttpResponse:
+    """For the frame page to show when the reader has followed a link."""
+    wanted = wanted_by(request, digits, after_slashes=5)
+    resource = nearest(wanted)
+    return page("access/replay/banner.html", _banner(wanted, resource) if resource else offers(wanted))
 
 
 def to_frame(request: HttpRequest, digits: str) -> HttpResponse:
-    """An address for the service worker, from a browser that does not have the worker yet."""
-    return _redirect(replay_path(wanted_time(digits), wanted_url(request)))
+    """An address for the service worker, opened in a tab of its own or by a browser that has no worker yet."""
+    wanted = wanted_by(request, digits)
+    return redirect(wanted.path(wanted.when, wanted.url))
 
 
-def latest(request: HttpRequest) -> HttpResponse:
-    url = wanted_url(request, after_slashes=2)
-    resource = nearest(request, url, timezone.now())
-    return _redirect(replay_path(resource.at, resource.url)) if resource else missing(request, url)
+def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
+    viewer = wanted.viewer
+    site = Capture.objects.select_related("site__producer").get(pk=resource.capture_id).site
+    as_staff = viewer.preview_site == site.pk
+    has_record = Site.objects.filter(listed(viewer), pk=site.pk).exists()
+    is_public = viewer == PUBLIC or visible_resources(PUBLIC).filter(pk=resource.pk).exists()
+    return {
+        "url": wanted.url,
+        "at": resource.at,
+        "timestamp": timestamp(resource.at, viewer.only_capture),
+        "here": replay_path(resource.at, wanted.url),
+        "site": site,
+        "as_staff": as_staff,
+        "as_launched": viewer.launched_site and Level(viewer.level).label.lower(),
+        "is_public": is_public,
+        "alone": viewer.only_capture,
+        "asked_for": wanted.when if abs(resource.at - wanted.when) > FAR else None,
+        "neighbours": _neighbours(wanted, resource),
+        "record": has_record and on_application("catalog:record_of_site", site.pk),
+        "misses": as_staff and on_application("access:capture_misses", resource.capture_id),
+        "site_page": as_staff and on_application("site", site.pk),
+        "report": report_link(resource.capture_id, wanted.url),
+    }
 
 
-def calendar(request: HttpRequest) -> HttpResponse:
-    url = wanted_url(request)
-    rows = versions(request, url).order_by("-at").values_list("capture", "at", "url")[:MOST_DATES]
-    dates = {capture: (at, replay_path(at, found)) for capture, at, found in rows}
-    return _page("access/calendar.html", {"url": url, "dates": dates.values()}) if dates else missing(request, url)
-
-
-def missing(request: HttpRequest, url: str, template: str = "access/missing.html") -> HttpResponse:
-    """The same for what was never captured as for what is withheld."""
-    return _page(template, {"url": url}, 404)
-
-
-def nothing_here(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return missing(request, "")
-
-
-def _page(template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
-    text = render_to_string(template, context | {"institution": settings.INSTITUTION, "app_url": settings.APP_URL})
-    headers = {"Content-Security-Policy": policies.CONTAINED, "Cache-Control": "private, no-cache"}
-    return HttpResponse(text, status=status, headers=headers)
-
-
-def _redirect(location: str) -> HttpResponse:
-    return HttpResponse(status=302, headers={"Location": location})  # Django's own would encode the URL again
+def _neighbours(wanted: Wanted, resource: Resource) -> dict[str, Any]:
+    """The previous and the next capture that has a good copy of the page."""
+    alone = wanted.viewer.only_capture
+    rows = versions(replace(wanted.viewer, only_capture=None), resource.url).filter(status__range=(200, 299))
+    rows = rows.exclude(capture=resource.capture_id)
+    second = resource.at.replace(microsecond=0)
+    start, end = (resource.at, resource.at) if alone else (second, second + timedelta(seconds=1))
+    sides = {"previous": rows.filter(at__lt=start).order_by("-at"), "next": rows.filter(at__gte=end).order_by("at")}
+    return {
+        side: {"at": at, "href": replay_path(at, url, alone=alone and capture)}
+        for side, found in sides.items()
+        for at, url, capture in found.values_list("at", "url", "capture")[:1]
+    }

@@ -1,42 +1,117 @@
 """/web/TIMESTAMPid_/URL: an archived response, unchanged but for its Content-Encoding."""
 
-from datetime import UTC
-from email.utils import format_datetime
+import logging
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
-from access.addresses import replay_path
-from access.replay import policies
-from access.replay.lookup import nearest, wanted_time, wanted_url
-from access.replay.pages import missing
+from access import misses
+from access.replay import memento, policies
+from access.replay.lookup import nearest, with_files
+from access.replay.ranges import part_of, wanted_range
+from access.replay.replies import NOT_CACHED, page, redirect
+from access.replay.wanted import Wanted, wanted_by
 from acquisition.models import Resource
 from acquisition.records import Archived
+from crawler.keys import request_digest
+
+FOR_WORKER = "rec_"  # the modifier with which wabac.js asks: static/frame.js names it too
+READ_AHEAD = 256 * 1024  # so that damage to all but long files is known before the reply begins
 
 # Every other archived header is left out: it would speak for the replay host (Set-Cookie, Strict-Transport-Security).
-_KEPT_HEADERS = ("Content-Type", "Content-Disposition", "Content-Language", "Last-Modified")
+_KEPT_HEADERS = ("Content-Type", "Content-Disposition", "Content-Language", "Last-Modified", "Content-Range")
+
+log = logging.getLogger(__name__)
 
 
-def raw(request: HttpRequest, digits: str) -> HttpResponseBase:
-    url, when = wanted_url(request), wanted_time(digits)
-    resource = nearest(request, url, when)
-    response = _response(resource) if resource else missing(request, url, "access/missing_inside.html")
+def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
+    wanted = wanted_by(request, digits)
+    if request.method not in ("GET", "HEAD"):
+        digest = request_digest(request.META.get("CONTENT_TYPE", ""), request.body)
+        wanted = replace(wanted, method=request.method or "", request_digest=digest)
+    # An archived service worker would take over from ours.
+    resource = None if "HTTP_SERVICE_WORKER" in request.META else nearest(wanted)
+    if not resource or resource.status >= 400:
+        misses.record(wanted.viewer, wanted.url, request.META.get("HTTP_X_PROXY_REFERER", ""), _is_page(request))
+    response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
     response["Content-Security-Policy"] = policies.RAW
-    response["Cache-Control"] = "private, no-cache"  # a change of access takes effect at once
-    if resource:
-        response["Memento-Datetime"] = format_datetime(resource.at.astimezone(UTC), usegmt=True)
+    response["Cache-Control"] = NOT_CACHED
+    if modifier == FOR_WORKER and response.status_code > 400 and response.status_code != 404:
+        # wabac.js would put an error page of its own in place of this one. It takes the status from this header.
+        response["X-Redirect-Status"], response.status_code = response.status_code, 200
     return response
 
 
-def _response(resource: Resource) -> HttpResponseBase:
+def _is_page(request: HttpRequest) -> bool:
+    return request.META.get("HTTP_ACCEPT", "").startswith("text/html")
+
+
+def _missing(wanted: Wanted) -> HttpResponse:
+    return page("access/replay/missing_inside.html", {"url": wanted.url}, 404)
+
+
+def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: str) -> HttpResponseBase:
+    if "html" in resource.mime and _ends_in_slash(resource.url) != _ends_in_slash(wanted.url):
+        return redirect(wanted.path(resource.at, resource.url, modifier))  # or its relative links would go astray
+    response: HttpResponseBase
     if resource.redirect:
-        return HttpResponse(status=302, headers={"Location": replay_path(resource.at, resource.redirect, "id_")})
+        response = redirect(wanted.path(resource.at, resource.redirect, modifier))
+    else:
+        try:
+            response = _body(request, with_files(resource), modifier)
+        except Exception as error:  # a damaged file fails in as many ways as there are layers to read it
+            log.error("%s cannot be read from %s: %r", resource.url, resource.file.name, error)
+            return page("access/replay/damaged.html", {"url": wanted.url}, 503)
+    memento.mark(response, resource, modifier)
+    return response
+
+
+def _ends_in_slash(url: str) -> bool:
+    return url.partition("?")[0].endswith("/") or url.count("/") < 3
+
+
+def _body(request: HttpRequest, resource: Resource, modifier: str) -> HttpResponseBase:
     archived = Archived(resource)
-    response = StreamingHttpResponse(archived, status=resource.status if 200 <= resource.status < 600 else 502)
+    size = None if archived.encoding else resource.size
+    part = wanted_range(request.META.get("HTTP_RANGE", ""), size) if size and resource.status == 200 else None
+    if part and not part.start and modifier == FOR_WORKER:
+        part = None  # wabac.js cuts such a range itself, and would mistake the part's length for the whole's
+    if part is not None and not part:
+        archived.close()
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+    blocks = _read(archived, part)
+    start, is_whole = _read_ahead(blocks)
+    if is_whole and size and len(start) < len(part or range(size)):
+        raise EOFError("the record ends early")
+    response: HttpResponseBase = HttpResponse(start) if is_whole else StreamingHttpResponse(chain([start], blocks))
+    response.status_code = resource.status if 200 <= resource.status < 600 and resource.status != 304 else 502
     del response["Content-Type"]
     for name in _KEPT_HEADERS:
         if (value := " ".join(archived.header(name).split())) and value.isprintable():
             response[name] = value
-    if not archived.encoding:
-        response["Content-Length"] = resource.size
+    if is_whole or size:
+        response["Content-Length"] = len(start) if is_whole else len(part or range(size or 0))
+    if size and resource.status == 200:
+        response["Accept-Ranges"] = "bytes"
+    if part:
+        response.status_code, response["Content-Range"] = 206, f"bytes {part.start}-{part.stop - 1}/{size}"
     return response
+
+
+def _read(archived: Archived, part: range | None) -> Iterator[bytes]:
+    with closing(archived):
+        yield from part_of(archived, part) if part else archived
+
+
+def _read_ahead(blocks: Iterator[bytes]) -> tuple[bytes, bool]:
+    """The first blocks, and whether they are all."""
+    start = bytearray()
+    for block in blocks:
+        start += block
+        if len(start) > READ_AHEAD:
+            return bytes(start), False
+    return bytes(start), True

@@ -148,6 +148,8 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('url', models.TextField()),
                 ('key', acquisition.models.resources.BytewiseText()),
+                ('method', models.CharField(default='GET', max_length=10)),
+                ('request_digest', models.CharField(blank=True, max_length=40)),
                 ('at', models.DateTimeField()),
                 ('status', models.PositiveSmallIntegerField()),
                 ('mime', models.CharField(blank=True, max_length=100)),

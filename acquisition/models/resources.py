@@ -30,6 +30,8 @@ class Resource(models.Model):
     capture = models.ForeignKey(Capture, models.CASCADE, related_name="resources")
     url = models.TextField()
     key = BytewiseText()  # crawler.keys.url_key
+    method = models.CharField(max_length=10, default="GET")
+    request_digest = models.CharField(max_length=40, blank=True)  # crawler.keys.request_digest, unless it is a GET
     at = models.DateTimeField()
     status = models.PositiveSmallIntegerField()
     mime = models.CharField(max_length=100, blank=True)

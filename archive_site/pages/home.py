@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import ngettext_lazy
 
+from access.models import ProblemReport
 from archive_site.pipeline import FAILING, NEVER_CAPTURED, with_last_capture
 from catalog.models import Record
 from collection.models import Collection, Nomination, Site
@@ -51,6 +52,13 @@ NEEDS = [
         ngettext_lazy("%d approved site has not been captured", "%d approved sites have not been captured"),  # type: ignore[arg-type]
         "site_list",
         "?state=approved&capture=never",
+    ),
+    Need(
+        Ability.REVIEW,
+        lambda: Site.objects.filter(captures__problem_reports__state=ProblemReport.State.PENDING),
+        ngettext_lazy("Readers report a problem with %d site", "Readers report problems with %d sites"),  # type: ignore[arg-type]
+        "access:problems",
+        "?state=pending",
     ),
     Need(
         Ability.CATALOGUE,

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from access.addresses import replay_url
-from access.decision import visible_collections
+from access.decision import viewer_of, visible_collections
 from catalog.description import description_of
 from catalog.drill import Drill
 from catalog.languages import name_of
@@ -22,35 +22,40 @@ CAPTURES_SHOWN = 12
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    counts = dict(public_records().filter(site__merged_into=None).values_list("site__collection").annotate(Count("pk")))
-    collections = [(collection, counts.get(collection.pk, 0)) for collection in visible_collections()]
+    viewer = viewer_of(request)
+    records = public_records(viewer).filter(site__merged_into=None)
+    counts = dict(records.values_list("site__collection").annotate(Count("pk")))
+    collections = [(collection, counts.get(collection.pk, 0)) for collection in visible_collections(viewer)]
     return render(request, "catalog/home.html", {"collections": collections})
 
 
 def collection_page(request: HttpRequest, slug: str) -> HttpResponse:
-    collection = get_object_or_404(visible_collections(), slug=slug)
-    context = _drill(request, public_records().filter(site__collection=collection), collection)
+    viewer = viewer_of(request)
+    collection = get_object_or_404(visible_collections(viewer), slug=slug)
+    context = _drill(request, public_records(viewer).filter(site__collection=collection), collection)
     return render(request, "catalog/collection.html", context | {"collection": collection})
 
 
 def search(request: HttpRequest) -> HttpResponse:
-    return render(request, "catalog/search.html", _drill(request, public_records(), None))
+    return render(request, "catalog/search.html", _drill(request, public_records(viewer_of(request)), None))
 
 
 def record_page(request: HttpRequest, pk: int) -> HttpResponse:
     record = _readable(request, pk)
     if kept := _record_of(request, record.site.merged_into_id):
         return redirect(kept)
-    about = description_of(record)
+    viewer = viewer_of(request)
+    about = description_of(record, viewer)
     context = {
         "about": about,
         "record": record,
         "site": record.site,
         "successor": _record_of(request, record.site.successor_id),
         "language": name_of(record.language),
-        "captures": [(capture, replay_url(capture)) for capture in about.captures[:CAPTURES_SHOWN]],
+        "captures": [(capture, replay_url(capture, viewer)) for capture in about.captures[:CAPTURES_SHOWN]],
         "capture_count": about.captures.count(),
-        "is_public": public_records().filter(pk=pk).exists(),
+        "is_public": public_records(viewer).filter(pk=pk).exists(),
+        "collection_is_public": visible_collections(viewer).filter(pk=record.site.collection_id).exists(),
     }
     return render(request, "catalog/record.html", context)
 
@@ -60,7 +65,7 @@ def record_mods(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(get_object_or_404(public_records(), site=pk))
+    return redirect(get_object_or_404(public_records(viewer_of(request)), site=pk))
 
 
 def readable_records(request: HttpRequest) -> QuerySet[Record]:

@@ -1,0 +1,167 @@
+"""Sites' permissions, and collections' policies and launches."""
+
+from typing import Any
+
+import django_filters
+from django.db import transaction
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from access import launching, permissions
+from access.explaining import standing_of, with_standing
+from access.filters import ReadinessFilters
+from access.models import Level, Permission, PolicyDetails
+from collection.api.conventions import CollectionBound
+from collection.models import Collection, Site
+from collection.permissions import Ability, collection_for, require, signed_in
+
+
+class LevelField(serializers.ChoiceField):
+    """By name: staff, reading-room or public."""
+
+    NAMES = {level.name.lower().replace("_", "-"): level for level in Level}
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(list(self.NAMES), **kwargs)
+
+    def to_representation(self, value: Any) -> str:
+        return list(self.NAMES)[value] if isinstance(value, int) else value
+
+    def to_internal_value(self, data: Any) -> Any:
+        return self.NAMES[super().to_internal_value(data)]
+
+
+class StandingSerializer(serializers.Serializer):
+    """For rows from access.explaining."""
+
+    level = LevelField(read_only=True)
+    held_back_by = serializers.SerializerMethodField()
+
+    def get_held_back_by(self, row: Any) -> list[str]:
+        return [reason.value for reason in standing_of(row).reasons]
+
+
+class PermissionSerializer(serializers.ModelSerializer):
+    override = LevelField(allow_null=True, required=False)
+
+    class Meta:
+        model = Permission
+        fields = [
+            "noticed_on",
+            "answer",
+            "answered_on",
+            "source",
+            *Permission.EMBARGO_FIELDS,
+            "override",
+            "override_reason",
+        ]
+
+
+class SiteAccessSerializer(StandingSerializer, PermissionSerializer):
+    site = serializers.IntegerField(source="pk", read_only=True)
+
+    class Meta(PermissionSerializer.Meta):
+        fields = ["site", "level", "held_back_by", *PermissionSerializer.Meta.fields]
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        permission = getattr(instance, "permission", None) or Permission()
+        standing = StandingSerializer(instance).data
+        return {"site": instance.pk, **standing, **PermissionSerializer(permission).data}
+
+
+class Permissions(CollectionBound):
+    """One for each site, under the site's id."""
+
+    class Filters(ReadinessFilters):
+        collection = django_filters.CharFilter("collection__slug")
+        level = django_filters.TypedChoiceFilter(
+            choices=[(name, name) for name in LevelField.NAMES], coerce=LevelField.NAMES.get
+        )
+        changed_since = django_filters.IsoDateTimeFilter("permission__updated_at", "gte")
+
+    queryset = Site.objects.select_related("permission")
+    serializer_class = SiteAccessSerializer
+    filterset_class = Filters
+
+    def get_queryset(self) -> QuerySet[Site]:
+        return with_standing(super().get_queryset())
+
+    @extend_schema(request=PermissionSerializer)
+    @transaction.atomic
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Record a notice, an answer or an embargo. Only a curator may set the override."""
+        site, actor = self.object_for(Ability.CURATE), signed_in(request)
+        (given := PermissionSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
+        changes, ids = given.validated_data, [site.pk]
+        old = permissions.permission_of(site)
+        if changes.get("answer", old.answer) != old.answer:
+            changes = {"answered_on": None, "source": ""} | changes
+        new = vars(old) | changes
+        if "override" in changes or "override_reason" in changes:
+            require(actor, Ability.MANAGE, site.collection)
+            permissions.set_override(ids, new["override"], new["override_reason"], actor)
+        permissions.record_notice(ids, new["noticed_on"], actor)
+        permissions.record_answer(ids, new["answer"], actor, source=new["source"], on=new["answered_on"])
+        permissions.set_embargo(ids, actor, **{name.removeprefix("embargo_"): new[name] for name in old.EMBARGO_FIELDS})
+        return Response(SiteAccessSerializer(self.get_queryset().get(pk=site.pk)).data)
+
+
+class PolicySerializer(serializers.ModelSerializer):
+    policy = serializers.ChoiceField(Collection.Policy.choices, source="collection.policy")
+    launched_at = serializers.DateTimeField(source="collection.launched_at", read_only=True, allow_null=True)
+    launched_producer_types = serializers.SerializerMethodField()
+
+    class Meta:
+        model = PolicyDetails
+        fields = [
+            *("policy", "notice_days", "capture_needs_permission", *PolicyDetails.EMBARGO_FIELDS),
+            *("launched_at", "launched_producer_types"),
+        ]
+
+    def get_launched_producer_types(self, details: PolicyDetails) -> list[str]:
+        return list(details.collection.producer_types.exclude(launched_at=None).values_list("slug", flat=True))
+
+
+class LaunchSerializer(serializers.Serializer):
+    producer_type = serializers.SlugField(required=False, help_text="Leave it out for the whole collection.")
+    dark = serializers.BooleanField(default=False, help_text="True takes the launch back.")
+
+
+class Policies(viewsets.GenericViewSet):
+    queryset = Collection.objects.none()
+    serializer_class = PolicySerializer
+    lookup_field = "slug"
+
+    @action(methods=["get", "patch"], detail=True)
+    def policy(self, request: Request, slug: str) -> Response:
+        """The collection's access policy, with its details."""
+        is_change = request.method == "PATCH"
+        collection = collection_for(request.user, Ability.MANAGE if is_change else Ability.VIEW, slug)
+        if is_change:
+            (given := PolicySerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
+            policy = given.validated_data.pop("collection", {}).get("policy", collection.policy)
+            permissions.set_policy(collection, signed_in(request), policy, **given.validated_data)
+        return Response(PolicySerializer(permissions.details_of(collection)).data)
+
+    @extend_schema(request=LaunchSerializer)
+    @action(methods=["post"], detail=True)
+    def launch(self, request: Request, slug: str) -> Response:
+        """Launch the collection or one producer type. It publishes no draft."""
+        collection = collection_for(request.user, Ability.MANAGE, slug)
+        (given := LaunchSerializer(data=request.data)).is_valid(raise_exception=True)
+        chosen = given.validated_data.get("producer_type")
+        kind = get_object_or_404(collection.producer_types, slug=chosen) if chosen else None
+        change = launching.take_dark if given.validated_data["dark"] else launching.launch
+        change(collection, signed_in(request), kind)
+        return Response(PolicySerializer(permissions.details_of(collection)).data)
+
+
+router = SimpleRouter()
+router.register("permissions", Permissions, basename="permission")
+router.register("collections", Policies, basename="access")

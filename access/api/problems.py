@@ -1,0 +1,69 @@
+"""Readers' reports, and what staff's replays missed."""
+
+import django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from access.filters import MissFilters, ProblemFilters
+from access.models import Miss, ProblemReport
+from access.problems import close_reports
+from collection.api.conventions import CollectionBound
+from collection.permissions import Ability, signed_in
+
+
+class ProblemReportSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ProblemReport
+        fields = ["id", "capture", "url", "kind", "text", "email", "created_at", "state", "closed_at", "outcome"]
+
+
+class OutcomeSerializer(serializers.Serializer):
+    outcome = serializers.CharField(default="", allow_blank=True, help_text="What was done.")
+
+
+class ProblemReports(CollectionBound):
+    class Filters(ProblemFilters):
+        collection = django_filters.CharFilter("capture__site__collection__slug")
+        capture = django_filters.NumberFilter("capture_id")
+
+    queryset = ProblemReport.objects.all()
+    serializer_class = ProblemReportSerializer
+    filterset_class = Filters
+    ability = Ability.REVIEW
+    collection_path = "capture__site__collection"
+
+    @extend_schema(request=OutcomeSerializer)
+    @action(methods=["post"], detail=True)
+    def close(self, request: Request, pk: str) -> Response:
+        chosen = ProblemReport.objects.filter(pk=self.get_object().pk)
+        (given := OutcomeSerializer(data=request.data)).is_valid(raise_exception=True)
+        close_reports(chosen, given.validated_data["outcome"], signed_in(request))
+        return Response(ProblemReportSerializer(chosen.get()).data)
+
+
+class MissSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Miss
+        fields = ["id", "capture", "url", "referrer", "is_page", "count", "seen_at"]
+
+
+class Misses(CollectionBound):
+    """URLs that were not found while staff replayed a capture alone."""
+
+    class Filters(MissFilters):
+        collection = django_filters.CharFilter("capture__site__collection__slug")
+        capture = django_filters.NumberFilter("capture_id")
+
+    queryset = Miss.objects.all()
+    serializer_class = MissSerializer
+    filterset_class = Filters
+    collection_path = "capture__site__collection"
+
+
+router = SimpleRouter()
+router.register("problem-reports", ProblemReports)
+router.register("misses", Misses)

@@ -1,0 +1,85 @@
+"""Why a site or a URL is or is not visible, read from the very rules that decide it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.db.models import Case, Count, QuerySet, Value, When
+
+from access.decision import Condition, Viewer, entry_rules, holds, none_of, resource_rules, visible_resources
+from access.models import Level, Span
+from access.rules import Rules, spans_over
+from access.viewers import PUBLIC, READING_ROOM, staff_viewer
+from acquisition.models import Capture, Resource
+from collection.listing import Badge
+from collection.models import Site
+from collection.permissions import Ability, Visitor, collections_for
+from crawler.keys import url_key
+
+_TONES = {Level.STAFF: "", Level.READING_ROOM: "busy", Level.PUBLIC: "good"}
+
+
+class Standing(NamedTuple):
+    level: Level
+    reasons: list[Condition]  # all that keep it from the public
+
+    @property
+    def badge(self) -> Badge:
+        return Badge(self.level.label, _TONES[self.level])
+
+    @property
+    def why(self) -> str:
+        return "; ".join(str(reason.label) for reason in self.reasons)
+
+
+def with_standing(sites: QuerySet[Site]) -> QuerySet[Site]:
+    """For `standing_of`. They can also be filtered by `level`."""
+    return _annotated(sites, holds)
+
+
+def captures_with_standing(captures: QuerySet[Capture]) -> QuerySet[Capture]:
+    return _annotated(captures, entry_rules)
+
+
+def standing_of_site(site: Site) -> Standing:
+    return standing_of(with_standing(Site.objects.filter(pk=site.pk)).get())
+
+
+def standing_of(row: Any) -> Standing:
+    """Of a row from one of this module's querysets."""
+    return Standing(Level(row.level), [reason for reason in Condition if getattr(row, f"held_{reason.name}", False)])
+
+
+def count_holds(sites: QuerySet[Site]) -> dict[Condition, int]:
+    """How many sites each reason holds back. One site may count several times."""
+    counts = sites.aggregate(**{reason.name: Count("pk", filter=test) for reason, test in holds(PUBLIC).items()})
+    return {Condition[name]: count for name, count in counts.items() if count}
+
+
+def copies_of(url: str, user: Visitor) -> QuerySet[Resource]:
+    """Every copy in the user's own collections, closed ones too, the newest first."""
+    rows = Resource.objects.filter(key=url_key(url), capture__site__collection__in=collections_for(user, Ability.VIEW))
+    rows = _annotated(rows, resource_rules)
+    return rows.select_related("capture__site__producer", "capture__site__collection").order_by("-at", "-pk")
+
+
+def public_copies_elsewhere(url: str, user: Visitor) -> int:
+    own = staff_viewer(user).staff_of
+    return visible_resources(PUBLIC).filter(key=url_key(url)).exclude(capture__site__collection__in=own).count()
+
+
+def restrictions_on(url: str) -> list[Span]:
+    """One span for each takedown and each owner's answer that covers the URL, captured or not."""
+    spans = spans_over(Value(url_key(url))).exclude(kind=Span.Kind.OVERRIDE).order_by("pk")
+    loaded = spans.select_related("takedown__collection", "site__producer", "site__permission")
+    return list({(span.takedown_id, span.site_id): span for span in loaded}.values())
+
+
+def _annotated(rows: QuerySet, rules_for: Callable[[Viewer], Rules]) -> QuerySet:
+    public = rules_for(PUBLIC)
+    level = Case(
+        When(none_of(public.values()), then=Level.PUBLIC.value),
+        When(none_of(rules_for(READING_ROOM).values()), then=Level.READING_ROOM.value),
+        default=Level.STAFF.value,
+    )
+    held = {f"held_{reason.name}": Case(When(test, then=True), default=False) for reason, test in public.items()}
+    return rows.annotate(level=level, **held)

@@ -1,0 +1,41 @@
+"""Querysets that are compiled once and run often. Compiling the decision takes far longer than running it."""
+
+from typing import Any, Generic, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, Field, Model, QuerySet
+
+M = TypeVar("M", bound=Model)
+
+
+class Slot(Expression):
+    """Stands in a queryset for a value that is given, by this name, when it is run."""
+
+    def __init__(self, name: str, field: Field) -> None:
+        super().__init__(field)
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        return "%s", [self]
+
+
+class Prepared(Generic[M]):
+    """For a queryset of whole rows of one model, with no annotation and no related model. Threads may share it."""
+
+    def __init__(self, queryset: QuerySet[M]) -> None:
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._params = compiler.as_sql()
+        self._slots = [(index, slot) for index, slot in enumerate(self._params) if isinstance(slot, Slot)]
+        columns: list[Any] = [column for column, _sql, _alias in compiler.select]
+        self._model, self._names = queryset.model, [column.target.attname for column in columns]
+        self._compiler, self._converters = compiler, compiler.get_converters(columns)
+
+    def __call__(self, **values: object) -> list[M]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        params: list[Any] = list(self._params)
+        for index, slot in self._slots:
+            params[index] = slot.output_field.get_db_prep_value(values[slot.name], connection)
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, params)
+            rows = self._compiler.apply_converters(cursor.fetchall(), self._converters)
+        return [self._model.from_db(DEFAULT_DB_ALIAS, self._names, row) for row in rows]

@@ -1,0 +1,48 @@
+"""Keeping the spans and entry pages true as sites, captures and policies change."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from access import permissions, spans
+from access.models import EntryPage, Span
+from acquisition import vetoes
+from acquisition.models import Capture
+from acquisition.signals import capture_finished
+from collection.models import Collection, Site
+from collection.signals import site_merged, sites_changed
+from collection.timeline import Actor
+from crawler.keys import url_key
+
+vetoes.register(permissions.awaiting_permission_to_capture)
+
+
+@receiver(sites_changed)
+@transaction.atomic
+def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
+    spans.refresh_sites(site_ids)
+
+
+@receiver(post_save, sender=Collection)
+@transaction.atomic
+def follow_policy(instance: Collection, created: bool, **kwargs: Any) -> None:
+    if not created:
+        spans.refresh_sites(
+            list(Span.objects.filter(site__collection=instance).values_list("site", flat=True).distinct())
+        )
+
+
+@receiver(site_merged)
+@transaction.atomic
+def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> None:
+    permissions.merge_permissions(merged, kept, actor)
+
+
+@receiver(capture_finished)
+@transaction.atomic
+def note_entry_page(capture: Capture, **kwargs: Any) -> None:
+    if capture.entry_url:
+        EntryPage.objects.update_or_create(capture=capture, defaults={"key": url_key(capture.entry_url)})
+        spans.refresh_sites([capture.site_id])  # its seed may lead somewhere new

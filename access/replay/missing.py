@@ -1,0 +1,45 @@
+"""The page for what is not in the archive. It is the same for what was never captured as for what is closed."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from access.addresses import replay_path
+from access.problems import report_link
+from access.replay.lookup import nearest, versions
+from access.replay.replies import page
+from access.replay.wanted import Wanted
+from crawler.urls import origin_of, target_of
+
+DATES_OFFERED = 3  # on each side of the wanted time
+MOST_STEPS_UP = 6
+
+
+def missing(wanted: Wanted) -> HttpResponse:
+    return page("access/replay/missing.html", offers(wanted), 404)
+
+
+def nothing_here(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return page("access/replay/missing.html", {}, 404)
+
+
+def offers(wanted: Wanted) -> dict[str, Any]:
+    """Other dates of the page itself, or else of the nearest page above it."""
+    context: dict[str, Any] = {"url": wanted.url, "alone": wanted.viewer.only_capture}
+    anywhere = replace(wanted, viewer=replace(wanted.viewer, only_capture=None))
+    for url in _upwards(wanted.url):
+        if found := nearest(replace(anywhere, url=url)):
+            rows = versions(anywhere.viewer, found.url).filter(status__lt=400).values_list("at", "url")
+            earlier = rows.filter(at__lt=wanted.when).order_by("-at")[:DATES_OFFERED]
+            later = rows.filter(at__gte=wanted.when).order_by("at")[:DATES_OFFERED]
+            if dates := {replay_path(at, own): at for at, own in sorted([*earlier, *later])}:
+                report = report_link(found.capture_id, wanted.url)
+                return context | {"offered": url, "dates": dates, "report": report}
+    return context
+
+
+def _upwards(url: str) -> list[str]:
+    steps = target_of(url).partition("?")[0].strip("/").split("/")
+    folders = ["".join(f"/{step}" for step in steps[:depth]) for depth in range(min(len(steps), MOST_STEPS_UP), 0, -1)]
+    return list(dict.fromkeys([url, *(origin_of(url) + folder for folder in folders), origin_of(url) + "/"]))

@@ -1,0 +1,10 @@
+"""News for the apps above. Each is sent inside the transaction that made the change."""
+
+from django.dispatch import Signal
+
+# With `site_ids` and `actor`: a permission, policy, launch or takedown has changed what they show.
+# The end of an embargo or of the days of notice sends nothing: those are read from the calendar.
+access_changed = Signal()
+
+# With `report`, a new ProblemReport.
+problem_reported = Signal()

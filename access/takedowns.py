@@ -1,0 +1,67 @@
+"""Closing URLs across the whole archive, and opening them again. Nothing is deleted."""
+
+from datetime import date
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from access import spans
+from access.addresses import typed_url
+from access.models import Span, Takedown
+from access.rules import spans_over
+from access.signals import access_changed
+from acquisition.models import Resource
+from collection.models import Collection
+from collection.text import printable
+from collection.timeline import Actor, note
+
+
+@transaction.atomic
+def take_down(collection: Collection, actor: Actor, *, url: str, reason: str, **details: Any) -> Takedown:
+    """`details` are further fields of Takedown. `url` may be a replay address, and may end in * or begin with *."""
+    text = url.strip()
+    if text.endswith("*") or text.startswith("*."):
+        details["extent"] = Takedown.Extent.DOMAIN if text.startswith("*.") else Takedown.Extent.PREFIX
+    try:
+        url = typed_url(text.removeprefix("*.").rstrip("*"))
+    except ValidationError as error:
+        raise ValidationError({"url": error.messages}) from None
+    takedown = Takedown(collection=collection, url=url, reason=printable(reason).strip(), created_by=actor, **details)
+    takedown.full_clean(exclude=["created_by", "lifted_by", "lifted_at"])
+    for name in ("captured_from", "captured_until"):
+        if (day := getattr(takedown, name)) and not 1900 < day.year < 3000:
+            raise ValidationError({name: _("Enter a year from 1901 to 2999.")})
+    if (takedown.captured_from or date.min) > (takedown.captured_until or date.max):
+        raise ValidationError({"captured_until": _("The last day comes before the first.")})
+    takedown.save()
+    Span.objects.bulk_create(spans.of_takedown(takedown))
+    _announce(takedown, actor, _("Taken down: %(url)s (%(extent)s)"))
+    return takedown
+
+
+@transaction.atomic
+def lift(takedown: Takedown, actor: Actor) -> bool:
+    """False if it was lifted already."""
+    if not Takedown.objects.filter(pk=takedown.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor):
+        return False
+    _announce(takedown, actor, _("Takedown lifted: %(url)s (%(extent)s)"))
+    takedown.spans.all().delete()
+    takedown.refresh_from_db()
+    return True
+
+
+def covered_by(takedown: Takedown) -> QuerySet[Resource]:
+    ranges = Q(*(Q(key__gte=span.low, key__lt=span.high) for span in takedown.spans.all()), _connector=Q.OR)
+    exact = Exists(spans_over(OuterRef("key"), OuterRef("at")).filter(takedown=takedown))
+    return Resource.objects.filter(ranges, exact) if ranges else Resource.objects.none()
+
+
+def _announce(takedown: Takedown, actor: Actor, text: str) -> None:
+    """The reason stays off the timelines, which other collections' staff read."""
+    site_ids = list(covered_by(takedown).values_list("capture__site", flat=True).distinct())
+    note(site_ids, actor, "takedown", text % {"url": takedown.url, "extent": takedown.get_extent_display().lower()})
+    access_changed.send(Takedown, site_ids=site_ids, actor=actor)

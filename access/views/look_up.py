@@ -1,0 +1,42 @@
+"""Why a URL is or is not visible, and to whom."""
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from access.addresses import calendar_url, typed_url
+from access.explaining import copies_of, public_copies_elsewhere, restrictions_on, standing_of, with_standing
+from collection.models import Site
+from collection.permissions import Ability, collections_for
+from collection.seeds import seed_key
+
+PER_PAGE = 25
+
+
+@login_required
+def look_up(request: HttpRequest) -> HttpResponse:
+    own = collections_for(request.user, Ability.VIEW)
+    if not (request.user.is_superuser or own.exists()):
+        raise PermissionDenied
+    text = request.GET.get("url", "")
+    try:
+        url = typed_url(text)
+    except ValidationError as error:
+        return render(request, "access/look_up.html", {"text": text, "error": text and error.messages[0]})
+    page = Paginator(copies_of(url, request.user), PER_PAGE).get_page(request.GET.get("page"))
+    sites = Site.objects.filter(collection__in=own, seeds__key=seed_key(url)).select_related("producer", "collection")
+    context = {
+        "text": text,
+        "url": url,
+        "page": page,
+        "copies": [(copy, standing_of(copy)) for copy in page],
+        "sites": [(site, standing_of(site)) for site in with_standing(sites)],
+        "restrictions": restrictions_on(url),
+        "own": set(own.values_list("pk", flat=True)),
+        "managed": collections_for(request.user, Ability.MANAGE),
+        "elsewhere": public_copies_elsewhere(url, request.user),
+        "calendar": calendar_url(url),
+    }
+    return render(request, "access/look_up.html", context)

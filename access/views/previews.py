@@ -1,0 +1,45 @@
+"""Staff's ways into replay, and the preview of a collection as the public will see it."""
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from access.addresses import entry_path
+from access.forms import PreviewForm
+from access.models import Level
+from access.previews import REHEARSAL, Grant, Rehearsal, rehearsal_of, ticket_url
+from acquisition.models import Capture
+from collection.permissions import Ability, collection_for, signed_in, site_for
+from crawler.urls import resolve
+
+
+@login_required
+def preview(request: HttpRequest, pk: int) -> HttpResponse:
+    """The capture alone, at its entry page or at `?url=`. With `?as=public`, as it will be after the launch."""
+    site = site_for(request.user, Ability.VIEW, captures=pk)
+    capture = get_object_or_404(site.captures, pk=pk, state=Capture.State.FINISHED)
+    grant = Grant(signed_in(request).pk, site.pk)
+    if request.GET.get("as") == "public":
+        rehearsal = rehearsal_of(request) or Rehearsal(grant.user, site.collection_id, Level.PUBLIC, False)
+        grant = grant._replace(level=rehearsal.level, with_drafts=rehearsal.with_drafts)
+    url = resolve(capture.entry_url, request.GET.get("url", "")) or ""
+    return redirect(ticket_url(grant, entry_path(capture, url, alone=grant.level == Level.STAFF)))
+
+
+@login_required
+@require_POST
+def begin_rehearsal(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    if not (form := PreviewForm(request.POST)).is_valid():
+        raise BadRequest
+    request.session[REHEARSAL] = Rehearsal(signed_in(request).pk, collection.pk, **form.cleaned_data)
+    return redirect("catalog:collection", slug)
+
+
+@login_required
+@require_POST
+def end_rehearsal(request: HttpRequest, slug: str) -> HttpResponse:
+    request.session.pop(REHEARSAL, None)
+    return redirect("access:readiness", collection_for(request.user, Ability.VIEW, slug).slug)
