@@ -24,7 +24,7 @@ class Standing(NamedTuple):
 
     @property
     def badge(self) -> Badge:
-        return Badge(self.level.label, _TONES[self.level])
+        return Badge(str(self.level.label), _TONES[self.level])
 
     @property
     def why(self) -> str:

@@ -114,7 +114,7 @@ def _statements(viewer: Viewer, day: date, pages_only: bool, by_digest: bool) ->
 
 @cache
 def _by_id(model: type[Resource | WarcFile]) -> Prepared:
-    return Prepared(model.objects.filter(pk=Slot("id", BigIntegerField())))  # type: ignore[misc]
+    return Prepared(model.objects.filter(pk=Slot("id", BigIntegerField())))
 
 
 def _end_of(wanted: Wanted, row: Resource) -> Resource | None:

@@ -52,7 +52,8 @@ def timemap(request: HttpRequest) -> HttpResponseBase:
 def mementos(wanted: Wanted) -> Iterator[tuple[datetime, str]]:
     """The time and URL of each copy that replay will show, oldest first. Errors count where there is nothing else."""
     rows = versions(wanted.viewer, wanted.url).order_by("at").only("at", "url", "key", "status", "redirect")
-    good, errors = {}, {}
+    good: dict[datetime, str] = {}
+    errors: dict[datetime, str] = {}
     for row in rows.iterator(2000):
         if not leads_to_itself(row):
             (good if is_good(row) else errors)[row.at.replace(microsecond=0)] = row.url
