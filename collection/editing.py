@@ -69,8 +69,6 @@ def edit(
     if "type" not in changes:
         values = {field: chosen for field, chosen in values.items() if key_of(field) in changes}
     producer, kind = _producer_of(owner), changes.get("type", before["type"])
-    if any(field.producer_type != kind for field in values):
-        raise _conflict(["type"], before, owner)
     if "name" in changes:
         rename_producer(producer, changes["name"], actor, renamed_on, keep_old=keep_old_name)
     buckets = _buckets_of(producer.sites.all())
@@ -144,12 +142,11 @@ def set_type(producers: QuerySet[Producer], kind: ProducerType, actor: Actor) ->
 
 def _own_changes(differing: Details, stored: Details, seen: Marks, owner: Site | Producer) -> Details:
     changes = {key: value for key, value in differing.items() if mark(value) != seen.get(key, "")}
-    if clashes := [key for key in changes if mark(stored.get(key)) != seen.get(key, "")]:
+    # Values belong to a type: a new type discards them, and a new value is lost if the type has changed.
+    touched = set(changes) | {key for key in stored if "type" in changes and key not in LABELS}
+    touched |= {"type" for key in changes if key not in LABELS and "type" in differing}
+    if clashes := [key for key in touched if mark(stored.get(key)) != seen.get(key, "")]:
         raise _conflict(clashes, stored, owner)
-    if "type" in changes:  # it discards values, which must be the ones that the editor saw
-        unseen = [key for key in stored if key.startswith("field_") and mark(stored[key]) != seen.get(key, "")]
-        if unseen:
-            raise _conflict(unseen, stored, owner)
     return changes
 
 

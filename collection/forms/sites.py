@@ -46,7 +46,8 @@ class ProducerForm(OwnFieldsMixin, forms.Form):
         self, collection: Collection, owner: Site | Producer | None, data: Any = None, asked_type: str | None = None
     ) -> None:
         self.owner, details = owner, editing.details_of(owner) if owner else {}
-        super().__init__(data, initial=details | {"seen": marks_of(details)})
+        initial = {key: details.get(key) for key in editing.LABELS}
+        super().__init__(data, initial=initial | {"seen": marks_of(details)})
         types = self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
         self.has_types, self.has_name = bool(types), bool(details.get("name"))
         self.fields["name"].required = not (owner and (isinstance(owner, Site) or owner.sites.exists()))
