@@ -6,6 +6,7 @@ from collections.abc import Callable
 from django.core.management import call_command
 from django.db import transaction
 
+from archive_site.demo.curation import curate
 from archive_site.demo.setup import describe_collection
 from archive_site.demo.web import DemoSite
 from collection.lifecycle import create_collection
@@ -51,4 +52,5 @@ def _collect(sites: list[DemoSite]) -> Collection:
         details = site.details
         rows.append([site.url, details["name"], details["type"], *(details["fields"].get(name, "") for name in fields)])
     import_seeds(collection, io.BytesIO("".join(csv_text(rows)).encode()), "example-sites.csv", None, approved=True)
+    curate(collection)
     return collection

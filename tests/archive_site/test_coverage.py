@@ -16,7 +16,9 @@ def field(key):
 
 
 def figures(lines):
-    return {line.label: (line.producers_known, line.sites_found, line.sites_captured) for line in lines if line.producer_ids}
+    return {
+        line.label: (line.producers_known, line.sites_found, line.sites_captured) for line in lines if line.producer_ids
+    }
 
 
 @pytest.fixture

@@ -71,7 +71,9 @@ def test_a_merged_site_is_listed_only_when_asked_for(sites, listed):
     assert (listed(q="abbott"), listed(state="merged")) == (["Émile"], ["abbott"])
 
 
-@pytest.mark.parametrize("address", [LIST, "/staff/collections/vote/producers/", "/api/v1/sites/", "/api/v1/producers/"])
+@pytest.mark.parametrize(
+    "address", [LIST, "/staff/collections/vote/producers/", "/api/v1/sites/", "/api/v1/producers/"]
+)
 def test_more_rows_take_no_more_queries(collection, cast, sites, address):
     client, counts = cast.api("curator") if "api" in address else cast.client("curator"), []
     for n in range(3):
@@ -87,8 +89,17 @@ def test_ticked_sites_are_changed_together(collection, cast, sites):
     assert "Change 3 sites" in client.post(LIST, ticked | {"action": "change"}).text
     assert "Choose something to change" in client.post(LIST, ticked | {"action": "apply"}).text
     civic = collection.producer_types.get(slug="civic")
-    change = {"add_tags": "lost", "remove_tags": "CLOSE", "type": civic.pk, "bucket": "yearly", "standing": "deactivate"}
-    assert "1 has values, and so kept its type" in client.post(LIST, ticked | change | {"action": "apply"}, follow=True).text
+    change = {
+        "add_tags": "lost",
+        "remove_tags": "CLOSE",
+        "type": civic.pk,
+        "bucket": "yearly",
+        "standing": "deactivate",
+    }
+    assert (
+        "1 has values, and so kept its type"
+        in client.post(LIST, ticked | change | {"action": "apply"}, follow=True).text
+    )
     assert list(Site.objects.order_by("pk").values_list("tags", "producer__type__slug", "bucket__slug", "state")) == [
         (["close race", "été", "lost"], "candidate", "yearly", "inactive"),
         (["lost"], "civic", "yearly", "inactive"),

@@ -39,7 +39,7 @@ def test_a_password_is_never_shown_again(cast, site):
     assert credentials_for([site.pk]) == {}
 
 
-def test_a_password_opens_the_site_and_stays_out_of_its_files(collection, web, tmp_path):
+def test_a_password_opens_the_site_and_stays_out_of_its_files(collection, web, tmp_path, settings):
     token = b64encode(f"{USER}:{SECRET}".encode())
 
     def guarded(request):
@@ -48,7 +48,8 @@ def test_a_password_opens_the_site_and_stays_out_of_its_files(collection, web, t
     refusal = Reply(b"", status=401)
     site = make.approved_site(collection, web({"/": guarded}).url())
     set_password(site, USER, SECRET, None)
-    Engine(Settings([site.url], delay=0), tmp_path, "test", credentials=credentials_for([site.pk])[site.pk]).run()
+    options = {"guard": settings.NETWORK_GUARD, "credentials": credentials_for([site.pk])[site.pk]}
+    Engine(Settings([site.url], delay=0), tmp_path, "test", **options).run()
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     written = b"".join(gzip.decompress(f.read_bytes()) if f.suffix == ".gz" else f.read_bytes() for f in files)
     assert b"Members only" in written and token not in written and b"ouvre" not in written

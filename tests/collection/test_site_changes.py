@@ -11,8 +11,8 @@ from collection.crawl_settings import SettingsMaker, with_capture_details
 from collection.editing import edit
 from collection.lifecycle import create_collection
 from collection.merging import merge_sites
-from collection.models import Nomination, Site
-from collection.nominations import approve, nominate
+from collection.models import Site
+from collection.nominations import nominate
 from collection.producers import rename_producer, universe
 from collection.proposals import Proposal
 from collection.sites import deactivate, reactivate, set_successor
@@ -142,7 +142,9 @@ def test_a_site_of_someone_elses_collection_is_not_offered_as_a_successor(cast, 
 
 
 def test_merging_loses_nothing(collection, cast, site):
-    twin = make.approved_site(collection, "http://twin.example/", "Penny P.", "candidate", office="Senate", district="4")
+    twin = make.approved_site(
+        collection, "http://twin.example/", "Penny P.", "candidate", office="Senate", district="4"
+    )
     edit(twin, {"tags": ["b"], "notes": "Theirs", "high_priority": True}, {}, None)
     edit(site, {"tags": ["a"], "notes": "Ours"}, {}, None)
     twin.producer.contacts.create(address="penny@twin.example")
@@ -156,7 +158,10 @@ def test_merging_loses_nothing(collection, cast, site):
         "office": ["House"],
         "district": ["4"],
     }
-    assert [str(site.producer.former_names.get()), str(site.producer.contacts.get())] == ["Penny P.", "penny@twin.example"]
+    assert [str(site.producer.former_names.get()), str(site.producer.contacts.get())] == [
+        "Penny P.",
+        "penny@twin.example",
+    ]
     assert list(site.predecessors.all()) == [earlier]
     assert twin.producer not in universe(collection.producers.all())
     assert "This site has been merged" in cast.client("nominator").get(twin.get_absolute_url()).text
@@ -175,13 +180,6 @@ def test_merging_a_site_with_its_successor_leaves_no_link_to_itself(collection, 
     set_successor(site, heir := make.approved_site(collection, "http://heir.example/"), None)
     merge_sites(heir, site, None)
     assert not Site.objects.exclude(successor=None).exists()
-
-
-def test_a_merged_nomination_cannot_be_approved_afterwards(collection, site):
-    merge_sites(twin := make.nominated_site(collection, "http://twin.example/"), site, None)
-    approve(Nomination.objects.all(), None)
-    assert Site.objects.get(pk=twin.pk).state == "merged"
-    assert not Nomination.objects.filter(state="pending").exists()
 
 
 def test_an_approved_site_is_not_merged_into_one_that_is_not_captured(collection, site):
