@@ -27,6 +27,7 @@ import collection.api.seedlists
 import collection.api.sites
 from archive_site import exports
 from archive_site.pages.coverage import CoverageView
+from archive_site.pages.nominating import KnownView
 
 
 class ExportView(APIView):
@@ -69,6 +70,10 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("collections/<slug:slug>/coverage/", CoverageView.as_view(), name="coverage"),
     path("collections/<slug:slug>/exports/<slug:name>/", ExportView.as_view(), name="export"),
+    path("nominations/known/", KnownView.as_view(), name="nomination-known"),
+    path(
+        "collections/<slug:slug>/public-form/", collection.api.nominations.PublicFormView.as_view(), name="public-form"
+    ),
     *router.urls,
     re_path(r"^.*/$", no_such_route, name="no_such_route"),
 ]

@@ -12,6 +12,7 @@ app.set_default()
 SWEEPS = {
     "acquisition.schedule.tasks.run_schedule": 4,
     "acquisition.schedule.tasks.review_holds": 30,
+    "collection.nomination_mail.mail_nominators": 300,
     "acquisition.tasks.index_captures": 30,
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,

@@ -3,13 +3,14 @@
 from django.urls import include, path
 
 from archive_site import branding
-from archive_site.pages import collections, coverage, exports, home, sites
+from archive_site.pages import collections, coverage, exports, home, nominating, sites
 
 urlpatterns = [
     path("staff/", home.staff_home, name="staff_home"),
     path("staff/collections/<slug:slug>/", collections.overview, name="collection_overview"),
     path("staff/collections/<slug:slug>/sites/", sites.site_list, name="site_list"),
     path("staff/collections/<slug:slug>/coverage/", coverage.coverage_page, name="coverage"),
+    path("staff/collections/<slug:slug>/nominate/notes/", nominating.url_notes, name="url_notes"),
     path("staff/collections/<slug:slug>/exports/", exports.export_list, name="exports"),
     path("staff/collections/<slug:slug>/exports/<slug:name>/", exports.export, name="export"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),

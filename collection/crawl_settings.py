@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Prefetch, QuerySet
 from django.urls import reverse
 
-from collection.models import Seed, Site
+from collection.models import Collection, ProducerType, Seed, Site
 from collection.profiles import Profile
 from collection.reach import reach_of
 from collection.rules import listed_rules
@@ -23,8 +23,11 @@ def with_capture_details(sites: QuerySet[Site]) -> QuerySet[Site]:
 
 def profile_of(site: Site) -> Profile:
     """Its own, or else its producer type's, or else its collection's."""
-    kind = site.producer.type
-    return site.profile or (kind and kind.default_profile) or site.collection.default_profile or Profile()
+    return site.profile or usual_profile(site.collection, site.producer.type)
+
+
+def usual_profile(collection: Collection, kind: ProducerType | None) -> Profile:
+    return (kind and kind.default_profile) or collection.default_profile or Profile()
 
 
 def bucket_id_of(site: Site) -> int | None:

@@ -1,4 +1,4 @@
-"""Nominating sites, and deciding on nominations."""
+"""Nominating a site, and deciding on nominations. Those that take several leave alone any that are decided."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -6,46 +6,139 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collection import sites
 from collection.batches import batches
-from collection.models import Collection, Nomination, Site
+from collection.crawl_settings import profile_of
+from collection.merging import merge_sites
+from collection.models import Bucket, Collection, Nomination, NominationMessage, Site
+from collection.models.nominations import MAX_TEXT
+from collection.nominators import REACHABLE, tell
+from collection.profiles import Profile, describe
 from collection.proposals import Proposal, nominate_all
 from collection.seeds import seed_key
 from collection.signals import sites_approved
+from collection.site_seeds import add_seed, make_main, remove_seed
+from collection.text import printable
 from collection.timeline import Actor, note
+
+State = Nomination.State
 
 
 def nominate(collection: Collection, proposal: Proposal, actor: Actor) -> Nomination:
-    """Raises ValidationError, for the field `url`, if the collection has the site."""
+    """Raises ValidationError if the collection is closed or, for the field `url`, if it has the site."""
+    if collection.closed_at:
+        raise ValidationError(_("This collection is closed, and takes no nominations."))
     if stored := nominate_all(collection, [proposal], actor):
         return stored[0]
     site = collection.seeds.get(key=seed_key(proposal.url)).site
     message = _("This collection already has this site: %(site)s (%(state)s).")
-    raise ValidationError({"url": message % {"site": site, "state": site.get_state_display().lower()}})
+    details = {"site": site, "state": site.get_state_display().lower()}
+    raise ValidationError({"url": ValidationError(message % details, code="duplicate")})
 
 
 @transaction.atomic
 def approve(nominations: QuerySet[Nomination], actor: Actor) -> int:
-    """Returns how many were approved: those that had been decided are left alone."""
-    site_ids = _decide(nominations, Nomination.State.APPROVED, Site.State.APPROVED, "")
-    note(site_ids, actor, "approved", _("Approved"))
+    """Returns how many were approved."""
+    site_ids = _move(_undecided(nominations), State.APPROVED, Site.State.APPROVED, actor, _("Approved"))
     sites_approved.send(Site, site_ids=site_ids, actor=actor)
     return len(site_ids)
 
 
 @transaction.atomic
 def reject(nominations: QuerySet[Nomination], actor: Actor, reason: str) -> int:
-    if not reason.strip():
-        raise ValidationError({"reason": _("Give a reason for rejecting.")})
-    site_ids = _decide(nominations, Nomination.State.REJECTED, Site.State.REJECTED, reason)
-    note(site_ids, actor, "rejected", _("Rejected: %(reason)s") % {"reason": reason})
+    reason = _required(reason, "reason", _("Give a reason for rejecting."))
+    text = _("Rejected: %(reason)s") % {"reason": reason}
+    return len(_move(_undecided(nominations), State.REJECTED, Site.State.REJECTED, actor, text, reason))
+
+
+@transaction.atomic
+def ask(nominations: QuerySet[Nomination], actor: Actor, question: str) -> int:
+    """Return nominations with a question. One that a command made has nobody to answer, and stays where it is."""
+    question = _required(question, "question", _("Write the question for the nominator."))
+    text = _("Returned with a question: %(question)s") % {"question": question}
+    chosen = _undecided(nominations.filter(REACHABLE))
+    return len(_move(chosen, State.RETURNED, Site.State.NOMINATED, actor, text, question))
+
+
+@transaction.atomic
+def answer(nomination: Nomination, actor: Actor, text: str) -> None:
+    """The nominator's answer puts the nomination back in the queue."""
+    text = _required(text, "answer", _("Write your answer."))
+    if not Nomination.objects.filter(pk=nomination.pk, state=State.RETURNED).update(state=State.PENDING, answer=""):
+        raise ValidationError({"answer": _("This nomination is no longer waiting for an answer.")})
+    NominationMessage.objects.create(nomination=nomination, text=text, from_nominator=True)
+    note([nomination.site_id], actor, "answered", _("The nominator answered: %(answer)s") % {"answer": text})
+
+
+@transaction.atomic
+def reconsider(nominations: QuerySet[Nomination], actor: Actor) -> int:
+    """Put rejected nominations back in the queue."""
+    chosen = _locked(nominations.filter(state=State.REJECTED, site__state=Site.State.REJECTED), State.REJECTED)
+    return len(_move(chosen, State.PENDING, Site.State.NOMINATED, actor, _("Put back in the queue")))
+
+
+@transaction.atomic
+def merge(nominations: QuerySet[Nomination], kept: Site, actor: Actor) -> int:
+    """Their seeds become further seeds of `kept`. `collection.nominators` closes them, as after any merge."""
+    site_ids = set(_undecided(nominations.exclude(site=kept)).values())
+    for site in Site.objects.filter(pk__in=site_ids).order_by("pk"):
+        merge_sites(site, kept, actor)
     return len(site_ids)
 
 
-def _decide(nominations: QuerySet[Nomination], state: str, site_state: str, answer: str) -> list[int]:
-    pending = Nomination.objects.filter(pk__in=nominations.values("pk"), state=Nomination.State.PENDING)
-    site_of = dict(pending.select_for_update().order_by("pk").values_list("pk", "site_id"))
-    now = timezone.now()
+@transaction.atomic
+def adjust(nomination: Nomination, actor: Actor, url: str, profile: Profile | None, bucket: Bucket | None) -> bool:
+    """Change what an undecided nomination asks for. `url` is from `clean_seed`. False if nothing differs."""
+    if not _undecided(Nomination.objects.filter(pk=nomination.pk)):
+        raise ValidationError(_("This nomination has been decided. Make any change on the site's page."))
+    sites.lock(site := nomination.site)
+    if (url, profile, bucket) == (site.url, site.profile, site.bucket):
+        return False
+    if url != site.url:
+        _correct_seed(site, url, actor)
+    if profile != site.profile:
+        site.profile = profile
+        note([site.pk], actor, "profile", _("Profile adjusted. %s") % describe(profile_of(site), url))
+    if bucket != site.bucket:
+        site.bucket = bucket
+        note([site.pk], actor, "frequency", _("Frequency adjusted: %s") % (bucket or _("the usual")))
+    site.save(update_fields=["profile", "bucket"])
+    sites.announce_change([site.pk], actor)
+    return True
+
+
+def _correct_seed(site: Site, url: str, actor: Actor) -> None:
+    old = site.seeds.get(key=seed_key(site.url))
+    new = site.seeds.filter(url=url).first() or add_seed(site, url, actor)
+    if new != old:
+        make_main(new, actor)
+        remove_seed(old, actor)
+    site.refresh_from_db()
+
+
+def _required(text: str, field: str, if_missing: str) -> str:
+    text = printable(text).strip()
+    if not text or len(text) > MAX_TEXT:
+        raise ValidationError({field: _("Write at most %d characters.") % MAX_TEXT if text else if_missing})
+    return text
+
+
+def _undecided(nominations: QuerySet[Nomination]) -> dict[int, int]:
+    return _locked(nominations, *Nomination.UNDECIDED)
+
+
+def _locked(nominations: QuerySet[Nomination], *states: str) -> dict[int, int]:
+    """By nomination, its site's id. The state is tested under the lock, so of two deciders only one acts."""
+    chosen = Nomination.objects.filter(pk__in=nominations.values("pk"), state__in=states)
+    return dict(chosen.select_for_update().order_by("pk").values_list("pk", "site_id"))
+
+
+def _move(site_of: dict[int, int], state: str, site_state: str, actor: Actor, text: str, why: str = "") -> list[int]:
+    decided_at = None if state in Nomination.UNDECIDED else timezone.now()
     for batch in batches(site_of):
-        Nomination.objects.filter(pk__in=batch).update(state=state, answer=answer, decided_at=now)
-        Site.objects.filter(pk__in=[site_of[pk] for pk in batch]).update(state=site_state, updated_at=now)
-    return list(site_of.values())
+        Nomination.objects.filter(pk__in=batch).update(state=state, answer=why, decided_at=decided_at)
+    site_ids = list(site_of.values())
+    sites.update(site_ids, state=site_state)
+    note(site_ids, actor, "reconsidered" if state == State.PENDING else str(state), text)
+    tell(site_of, actor, text, even_the_actor=state == State.RETURNED)
+    return site_ids

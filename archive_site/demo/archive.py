@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.db import transaction
 
 from archive_site.demo.curation import curate
+from archive_site.demo.nominations import add_nominations
 from archive_site.demo.setup import describe_collection
 from archive_site.demo.web import DemoSite
 from collection.lifecycle import create_collection
@@ -53,4 +54,5 @@ def _collect(sites: list[DemoSite]) -> Collection:
         rows.append([site.url, details["name"], details["type"], *(details["fields"].get(name, "") for name in fields)])
     import_seeds(collection, io.BytesIO("".join(csv_text(rows)).encode()), "example-sites.csv", None, approved=True)
     curate(collection)
+    add_nominations(collection, sites)
     return collection

@@ -1,66 +1,35 @@
 from typing import Any
 
 import django_filters
-from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
+from rest_framework.views import APIView
 
 from collection import nominations
-from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api import proposals
+from collection.api.conventions import CollectionBound
+from collection.api.proposals import NominationSerializer
 from collection.filters import NominationFilters
-from collection.models import Nomination
-from collection.permissions import Ability, collections_for, require, signed_in
-from collection.proposals import MAX_NAME, Proposal
-from collection.seeds import clean_seed
-from collection.values import Schema
-
-
-class NominationSerializer(serializers.ModelSerializer):
-    collection = serializers.CharField(source="site.collection.slug")
-    url = serializers.CharField(source="site.url")
-
-    class Meta:
-        model = Nomination
-        fields = ["id", "collection", "site", "url", "reason", "state", "answer", "created_at", "decided_at"]
-
-
-class ProposalSerializer(serializers.Serializer):
-    collection = KnownCollection()
-    url = serializers.CharField()
-    name = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True)
-    producer_type = serializers.CharField(default="", allow_blank=True)
-    values = serializers.DictField(child=serializers.CharField(), default=dict, help_text="By the field's key.")
-    reason = serializers.CharField(max_length=5000, default="", allow_blank=True)
-
-    def validate_url(self, text: str) -> str:
-        return clean_seed(text)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        schema = Schema(attrs["collection"])
-        kind = schema.producer_type(attrs["producer_type"]) if attrs["producer_type"] else None
-        proposal = Proposal(attrs["url"], attrs["name"], kind, reason=attrs["reason"])
-        for name, text in attrs["values"].items():
-            if not kind or not (field := schema.field(kind, name)):
-                raise ValidationError({"values": _("The producer type has no field “%s”.") % name})
-            proposal.values[field] = schema.read(field, text)
-        return {"collection": attrs["collection"], "proposal": proposal}
-
-
-class ReasonSerializer(serializers.Serializer):
-    reason = serializers.CharField(max_length=5000)
+from collection.live_check import check_live
+from collection.models import Nomination, PublicForm
+from collection.permissions import Ability, collection_for, collections_for, require, signed_in
+from collection.profiles import Profile
+from collection.public_nominations import public_form_of
 
 
 class Nominations(CollectionBound):
     class Filters(NominationFilters):
         collection = django_filters.CharFilter("site__collection__slug")
 
-    queryset = Nomination.objects.select_related("site__collection")
+    queryset = Nomination.objects.select_related("site__collection", "site__producer__type").prefetch_related(
+        "messages"
+    )
     serializer_class = NominationSerializer
     filterset_class = Filters
     ability, collection_path = Ability.KNOW, "site__collection"
@@ -70,30 +39,114 @@ class Nominations(CollectionBound):
         staff = Q(site__collection__in=collections_for(self.request.user, Ability.VIEW))
         return super().get_queryset().filter(staff | Q(nominator=self.request.user.pk))
 
-    @extend_schema(request=ProposalSerializer, responses={201: NominationSerializer})
+    @extend_schema(request=proposals.ProposalSerializer, responses={201: NominationSerializer})
     def create(self, request: Request) -> Response:
         """Nominate one site."""
-        given = ProposalSerializer(data=request.data, context={"request": request})
-        given.is_valid(raise_exception=True)
-        collection, proposal = given.validated_data["collection"], given.validated_data["proposal"]
-        require(request.user, Ability.NOMINATE, collection)
-        nomination = nominations.nominate(collection, proposal, signed_in(request))
+        given = self._given(proposals.ProposalSerializer)
+        require(request.user, Ability.NOMINATE, given["collection"])
+        nomination = nominations.nominate(given["collection"], given["proposal"], signed_in(request))
         return Response(self.get_serializer(nomination).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=proposals.AdjustmentSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Adjust the address, profile or frequency before the decision."""
+        nomination, given = self.object_for(Ability.DECIDE), self._given(proposals.AdjustmentSerializer)
+        site = nomination.site
+        bucket = proposals.bucket_named(site.collection, given["bucket"]) if "bucket" in given else site.bucket
+        url, profile = given.get("url", site.url), given.get("profile", site.profile)
+        nominations.adjust(nomination, signed_in(request), url, profile, bucket)
+        return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def approve(self, request: Request, pk: str) -> Response:
-        nomination = self.object_for(Ability.DECIDE)
-        nominations.approve(Nomination.objects.filter(pk=nomination.pk), signed_in(request))
+        nominations.approve(self._chosen(), signed_in(request))
         return self.retrieve(request)
 
-    @extend_schema(request=ReasonSerializer)
+    @extend_schema(request=proposals.ReasonSerializer)
     @action(methods=["post"], detail=True)
     def reject(self, request: Request, pk: str) -> Response:
-        chosen = Nomination.objects.filter(pk=self.object_for(Ability.DECIDE).pk)
-        (given := ReasonSerializer(data=request.data)).is_valid(raise_exception=True)
-        nominations.reject(chosen, signed_in(request), given.validated_data["reason"])
+        nominations.reject(self._chosen(), signed_in(request), self._given(proposals.ReasonSerializer)["reason"])
         return self.retrieve(request)
+
+    @extend_schema(request=proposals.QuestionSerializer)
+    @action(methods=["post"], detail=True)
+    def ask(self, request: Request, pk: str) -> Response:
+        """Return it to its nominator with a question."""
+        nominations.ask(self._chosen(), signed_in(request), self._given(proposals.QuestionSerializer)["question"])
+        return self.retrieve(request)
+
+    @extend_schema(request=proposals.NominatorAnswerSerializer)
+    @action(methods=["post"], detail=True)
+    def answer(self, request: Request, pk: str) -> Response:
+        """Answer the question on a nomination of your own."""
+        nomination = self.get_object()
+        if nomination.nominator != request.user:
+            raise PermissionDenied
+        nominations.answer(nomination, signed_in(request), self._given(proposals.NominatorAnswerSerializer)["answer"])
+        return self.retrieve(request)
+
+    @extend_schema(request=proposals.NominationMergeSerializer)
+    @action(methods=["post"], detail=True)
+    def merge(self, request: Request, pk: str) -> Response:
+        nominations.merge(self._chosen(), self._given(proposals.NominationMergeSerializer)["into"], signed_in(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=proposals.BulkDecisionSerializer, responses=proposals.DecidedSerializer)
+    @action(methods=["post"], detail=False)
+    def decide(self, request: Request) -> Response:
+        """Decide on many at once, or put rejected ones back in the queue."""
+        given, actor = self._given(proposals.BulkDecisionSerializer), signed_in(request)
+        require(actor, Ability.DECIDE, given["collection"])
+        chosen = Nomination.objects.filter(site__collection=given["collection"], pk__in=given["ids"])
+        acts = {
+            "approve": lambda: nominations.approve(chosen, actor),
+            "reject": lambda: nominations.reject(chosen, actor, given["text"]),
+            "ask": lambda: nominations.ask(chosen, actor, given["text"]),
+            "merge": lambda: nominations.merge(chosen, given["into"], actor),
+            "reconsider": lambda: nominations.reconsider(chosen, actor),
+        }
+        return Response({"decided": acts[given["decision"]]()})
+
+    @extend_schema(
+        request=proposals.LiveCheckSerializer, responses=proposals.RemarkSerializer(many=True), filters=False
+    )
+    @action(methods=["post"], detail=False, url_path="live-check", pagination_class=None)
+    def live_check(self, request: Request) -> Response:
+        """Try an address on the live web."""
+        given = self._given(proposals.LiveCheckSerializer)
+        for ability in (Ability.NOMINATE, Ability.VIEW):
+            require(request.user, ability, given["collection"])
+        return Response([remark._asdict() for remark in check_live(given["url"], given.get("profile") or Profile())])
+
+    def _chosen(self) -> QuerySet[Nomination]:
+        return Nomination.objects.filter(pk=self.object_for(Ability.DECIDE).pk)
+
+    def _given(self, kind: type[serializers.Serializer]) -> dict[str, Any]:
+        given = kind(data=self.request.data, context={"request": self.request})
+        given.is_valid(raise_exception=True)
+        return given.validated_data
+
+
+class PublicFormSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = PublicForm
+        fields = ["is_on", "introduction", "most_an_hour", "most_a_day"]
+
+
+class PublicFormView(APIView):
+    """The switch and the limits of a collection's public nomination form."""
+
+    serializer_class = PublicFormSerializer
+
+    def get(self, request: Request, slug: str) -> Response:
+        return Response(PublicFormSerializer(public_form_of(collection_for(request.user, Ability.MANAGE, slug))).data)
+
+    def patch(self, request: Request, slug: str) -> Response:
+        form = public_form_of(collection_for(request.user, Ability.MANAGE, slug))
+        (given := PublicFormSerializer(form, request.data, partial=True)).is_valid(raise_exception=True)
+        given.save()
+        return Response(given.data)
 
 
 router = SimpleRouter()

@@ -1,51 +1,245 @@
+import hashlib
+import re
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from collection.forms.values import input_for
-from collection.models import Collection, ProducerType
+from collection.crawl_settings import usual_profile
+from collection.forms.profiles import ProfileForm
+from collection.forms.values import OwnFieldsMixin
+from collection.models import Bucket, Collection, Contact, GuestNominator, Producer, ProducerType, PublicForm, Site
+from collection.models.nominations import MAX_TEXT
 from collection.proposals import MAX_NAME, Proposal
-from collection.seeds import clean_seed
+from collection.seeds import clean_seed, seed_key
+from collection.text import folded, printable
+
+MOST_PRODUCERS_OFFERED = 6
 
 
-class NominationForm(forms.Form):
-    """Has the fields of the chosen producer type too."""
+class SeedField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.TextInput({"inputmode": "url", "spellcheck": "false", "autocapitalize": "off"})
+        super().__init__(**({"label": _("Address of the site"), "widget": widget} | options))
 
-    url = forms.CharField(label=_("Address of the site"), help_text=_("For example: https://example.org/"))
-    name = forms.CharField(
-        label=_("Producer"), max_length=MAX_NAME, required=False, help_text=_("The person or body that makes the site.")
-    )
+    def clean(self, value: Any) -> str:
+        text = super().clean(value)
+        return clean_seed(text) if text else ""
+
+
+class _Text(forms.CharField):
+    """Optional, and without the control characters that pasted text may carry into a record."""
+
+    def __init__(self, label: Any, max_length: int, **options: Any) -> None:
+        super().__init__(label=label, max_length=max_length, required=False, **options)
+
+    def to_python(self, value: Any) -> str:
+        return printable(super().to_python(value) or "")
+
+
+def _bucket_field(collection: Collection, kind: ProducerType | None) -> forms.ModelChoiceField:
+    usual = (kind and kind.default_bucket) or collection.default_bucket
+    empty = _("The usual: %s") % str(usual or _("Once")).lower()
+    return forms.ModelChoiceField(collection.buckets.all(), label=_("How often"), required=False, empty_label=empty)
+
+
+class _ProposalForm(forms.Form):
+    url = SeedField(help_text=_("For example: https://example.org/"))
+    name = _Text(_("Producer"), MAX_NAME, help_text=_("The person or body that makes the site."))
     producer_type = forms.ModelChoiceField(
         ProducerType.objects.none(), label=_("Producer type"), required=False, empty_label=_("Not known")
     )
-    reason = forms.CharField(
-        label=_("Why collect it?"), max_length=5000, required=False, widget=forms.Textarea({"rows": 3})
-    )
+    reason = _Text(_("Why collect it?"), MAX_TEXT, widget=forms.Textarea({"rows": 3}))
 
     def __init__(self, collection: Collection, data: Any = None, initial: Any = None) -> None:
         super().__init__(data, initial=initial)
-        types = collection.producer_types.all()
-        self.fields["producer_type"].queryset = types  # type: ignore[attr-defined]
-        chosen = (data or initial or {}).get("producer_type")
-        kind = next((kind for kind in types if str(kind.pk) == chosen), None)
-        self.has_types = bool(types)
-        self._own = {f"field_{field.key}": field for field in (kind.fields.all() if kind else [])}
-        self.fields |= {name: input_for(field) for name, field in self._own.items()}
-
-    def own_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._own]
-
-    def clean_url(self) -> str:
-        return clean_seed(self.cleaned_data["url"])
-
-    def clean(self) -> None:
-        for name, field in self._own.items():
-            if field.most > 1 and len(self.cleaned_data.get(name, [])) > field.most:
-                self.add_error(name, _("Choose at most %(most)d.") % {"most": field.most})
+        self.collection = collection
+        self.types = self.fields["producer_type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
 
     def proposal(self) -> Proposal:
         data = self.cleaned_data
-        given = ((field, data[name]) for name, field in self._own.items() if data[name])
-        values = {field: list(value) if field.most > 1 else [value] for field, value in given}
-        return Proposal(data["url"], data["name"], data["producer_type"], values, data["reason"])
+        return Proposal(data["url"], data["name"], data["producer_type"], reason=data["reason"])
+
+
+class PublicNominationForm(_ProposalForm):
+    your_name = _Text(_("Your name"), 200, widget=forms.TextInput({"autocomplete": "name"}))
+    your_email = forms.EmailField(
+        label=_("Your e-mail address"),
+        max_length=254,
+        required=False,
+        help_text=_("Used only to ask you about this site, and to tell you what we decide."),
+        widget=forms.EmailInput({"autocomplete": "email"}),
+    )
+
+    def __init__(self, collection: Collection, data: Any = None, initial: Any = None) -> None:
+        super().__init__(collection, data, initial)
+        self.fields["name"].label, self.fields["name"].help_text = _("Whose site is it?"), ""
+        self.fields["producer_type"].label = _("Kind of site")
+        if not self.types:
+            self.fields["producer_type"].widget = forms.HiddenInput()
+
+    def guest(self) -> GuestNominator:
+        return GuestNominator(name=self.cleaned_data["your_name"], email=self.cleaned_data["your_email"])
+
+
+class NominationForm(OwnFieldsMixin, _ProposalForm):
+    """For staff. It has the chosen producer type's fields, and holds a profile form that starts from its default."""
+
+    producer = forms.ModelChoiceField(
+        Producer.objects.none(), label=_("Is it one of these producers?"), required=False, widget=forms.RadioSelect
+    )
+    contact_name = _Text(_("Contact's name"), 200)
+    contact_email = _Text(_("E-mail addresses"), 2000, help_text=_("Separate several with commas."))
+    contact_phone = _Text(_("Phone"), 100)
+    contact_post = _Text(_("Postal address"), 500, widget=forms.Textarea({"rows": 2}))
+    contact_form = SeedField(label=_("Contact page"), max_length=500, required=False)
+
+    def __init__(
+        self, collection: Collection, data: Any = None, initial: Any = None, *, advanced: bool = False
+    ) -> None:
+        super().__init__(collection, data, initial)
+        self._offer_producers()
+        chosen = str(self["producer_type"].value())
+        self.kind = next((kind for kind in self.types if chosen in (str(kind.pk), kind.slug)), None)
+        self.initial["producer_type"] = self.kind and self.kind.pk
+        self.add_own_fields(self.kind)
+        self.fields["bucket"] = _bucket_field(collection, self.kind)
+        self.profile_form = ProfileForm(
+            data, default=usual_profile(collection, self.kind), advanced=advanced, url=self.typed_url()
+        )
+
+    def typed_url(self) -> str | None:
+        try:
+            return clean_seed(self["url"].value() or "")
+        except ValidationError:
+            return None
+
+    def contact_fields(self) -> list[forms.BoundField]:
+        return [bound for bound in self if bound.name.startswith("contact_")]
+
+    def has_contacts(self) -> bool:
+        return any(bound.value() for bound in self.contact_fields())
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), self.profile_form.is_valid()])
+
+    def clean_contact_email(self) -> list[str]:
+        addresses = re.findall(r"[^\s,;]+", self.cleaned_data["contact_email"])
+        for address in addresses:
+            try:
+                validate_email(address)
+            except ValidationError:
+                raise ValidationError(_("“%s” is not an e-mail address.") % address) from None
+        return addresses
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        producer, kind = data.get("producer"), data.get("producer_type")
+        if producer and kind and producer.type != kind:
+            message = _("%(name)s is listed under “%(type)s”. Choose that type, or another producer.")
+            self.add_error("producer_type", message % {"name": producer, "type": producer.type or _("Not known")})
+        if data.get("contact_name") and not any(bound.value() for bound in self.contact_fields()[1:]):
+            self.add_error("contact_name", _("Give a way to reach this contact too."))
+
+    def proposal(self) -> Proposal:
+        data, proposal = self.cleaned_data, super().proposal()
+        proposal.values = {field: chosen for field, chosen in self.own_values().items() if chosen}
+        proposal.profile, proposal.bucket = self.profile_form.profile(), data["bucket"]
+        proposal.producer = data["producer"]
+        ways = [(Contact.Kind.EMAIL, address) for address in data["contact_email"]]
+        ways += [(kind, data[f"contact_{kind}"]) for kind in (Contact.Kind.PHONE, Contact.Kind.POST, Contact.Kind.FORM)]
+        proposal.contacts = [
+            Contact(kind=kind, address=address, name=data["contact_name"], source=str(_("Nomination")))
+            for kind, address in ways
+            if address
+        ]
+        return proposal
+
+    def _offer_producers(self) -> None:
+        """Those with a name like the one typed, so that a second site or a listed producer's first joins them."""
+        known = self.collection.producers.filter(merged_into=None)
+        self.fields["producer"].queryset = known  # type: ignore[attr-defined]
+        asked = str(self["producer"].value() or "")
+        chosen = list(known.filter(pk=asked)) if asked.isdecimal() and len(asked) < 19 else []
+        if chosen and "name" not in self.initial:
+            self.initial |= {"name": chosen[0].name, "producer_type": chosen[0].type_id}
+        typed = self.data.get("name") or self.initial.get("name") or ""
+        self.similar_producers = list(dict.fromkeys([*chosen, *_named_like(known, typed)]))
+        choices = [(each.pk, f"{each} ({each.type})" if each.type else str(each)) for each in self.similar_producers]
+        self.fields["producer"].widget.choices = [("", _("No, a new one")), *choices]
+
+
+def _named_like(producers: QuerySet[Producer], name: str) -> list[Producer]:
+    """In any order of the words: lists write "Quill, Ada" where people type "Ada Quill"."""
+    words = re.findall(r"\w{2,}", folded(name))[:6]
+    for word in words:
+        producers = producers.filter(sort_name__contains=word)
+    return list(producers.select_related("type").order_by("sort_name")[:MOST_PRODUCERS_OFFERED]) if words else []
+
+
+class AdjustmentForm(forms.Form):
+    """What a nomination asks for, to be changed before it is approved."""
+
+    url = SeedField()
+    seen = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, site: Site, data: Any = None) -> None:
+        self.version = hashlib.sha256(repr((site.url, site.profile, site.bucket_id)).encode()).hexdigest()
+        super().__init__(data, initial={"url": site.url, "bucket": site.bucket_id})
+        kind = site.producer.type
+        self.fields["bucket"] = _bucket_field(site.collection, kind)
+        self.profile_form = ProfileForm(
+            data, profile=site.profile, default=usual_profile(site.collection, kind), url=site.url
+        )
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), self.profile_form.is_valid()])
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("seen") != self.version:
+            raise ValidationError(
+                _("Someone changed this nomination while you had it open. Compare it with yours, then save again.")
+            )
+
+    def chosen(self) -> tuple[str, Any, Bucket | None]:
+        return self.cleaned_data["url"], self.profile_form.profile(), self.cleaned_data["bucket"]
+
+
+class MergeForm(forms.Form):
+    """Which site to keep: one of those offered, or any other by its address."""
+
+    kept = forms.ModelChoiceField(
+        Site.objects.none(), label=_("Site to keep"), required=False, widget=forms.RadioSelect
+    )
+    other = SeedField(label=_("Or another site of this collection, by its address"), required=False)
+
+    def __init__(self, collection: Collection, offered: list[Site], data: Any = None) -> None:
+        super().__init__(data, initial={"kept": offered[0].pk if offered else None})
+        self.collection, self.offered = collection, offered
+        self.fields["kept"].queryset = collection.sites.all()  # type: ignore[attr-defined]
+        self.fields["kept"].widget.choices = [
+            (site.pk, f"{site} ({site.url}), {site.get_state_display().lower()}") for site in offered
+        ]
+        if not offered:
+            self.fields["other"].label, self.fields["other"].required = _("Address of the site to keep"), True
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if data.get("other"):
+            data["kept"] = self.collection.sites.filter(seeds__key=seed_key(data["other"])).first()
+        if not data.get("kept") and not self.errors:
+            self.add_error("other", _("No site of this collection has this address."))
+
+
+class AnswerForm(forms.Form):
+    answer = forms.CharField(label=_("Your answer"), max_length=MAX_TEXT, widget=forms.Textarea({"rows": 4}))
+
+
+class PublicFormSettings(forms.ModelForm):
+    class Meta:
+        model = PublicForm
+        fields = ["is_on", "introduction", "most_an_hour", "most_a_day"]
+        widgets = {"introduction": forms.Textarea({"rows": 4})}

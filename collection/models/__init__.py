@@ -2,9 +2,10 @@ from collection.models.buckets import Bucket
 from collection.models.collections import Collection, InformationPage
 from collection.models.events import Event
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
-from collection.models.nominations import Nomination
+from collection.models.nominations import GuestNominator, Nomination, NominationMessage
 from collection.models.people import ApiToken, Invitation, PasswordMail, Role
 from collection.models.producers import Contact, FormerName, Producer
+from collection.models.public_form import PublicForm, PublicSubmission
 from collection.models.rules import ListedRule
 from collection.models.samples import Sample, SampleEntry
 from collection.models.sites import Seed, Site, SitePassword
@@ -18,13 +19,17 @@ __all__ = [
     "Field",
     "FieldValue",
     "FormerName",
+    "GuestNominator",
     "InformationPage",
     "Invitation",
     "ListedRule",
     "Nomination",
+    "NominationMessage",
     "PasswordMail",
     "Producer",
     "ProducerType",
+    "PublicForm",
+    "PublicSubmission",
     "Role",
     "Sample",
     "SampleEntry",

@@ -1,9 +1,14 @@
+import secrets
+
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.sites import Site
+
+MAX_TEXT = 5000  # of a reason, a question or an answer
 
 
 class Nomination(models.Model):
@@ -11,16 +16,75 @@ class Nomination(models.Model):
 
     class State(models.TextChoices):
         PENDING = "pending", _("Awaiting a decision")
+        RETURNED = "returned", _("Returned with a question")
         APPROVED = "approved", _("Approved")
         REJECTED = "rejected", _("Rejected")
+        MERGED = "merged", _("Merged")
+
+    UNDECIDED = (State.PENDING, State.RETURNED)
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="nominations")
     nominator = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="nominations")
     reason = models.TextField(_("reason"), blank=True)
     state = models.CharField(max_length=20, choices=State, default=State.PENDING, db_index=True)
-    answer = models.TextField(blank=True)
+    answer = models.TextField(blank=True)  # why it was rejected, or the question with which it was returned
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     decided_at = models.DateTimeField(null=True, editable=False)
 
     def __str__(self) -> str:
         return f"Nomination of {self.site}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("collection:nomination", args=[self.pk])
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.state in self.UNDECIDED
+
+    @property
+    def nominated_by(self) -> str:
+        """Empty for one that a command made."""
+        if self.nominator:
+            return self.nominator.get_full_name() or self.nominator.get_username()
+        return str(self.guest) if hasattr(self, "guest") else ""
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class GuestNominator(models.Model):
+    """Who sent a nomination through the public form. Their link takes the place of an account."""
+
+    nomination = models.OneToOneField(Nomination, models.CASCADE, related_name="guest")
+    name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField(blank=True)
+    token = models.CharField(max_length=40, unique=True, default=_new_token)
+
+    def __str__(self) -> str:
+        return _("%s (public form)") % self.name if self.name else str(_("A member of the public"))
+
+    def get_absolute_url(self) -> str:
+        return reverse("collection:follow_nomination", args=[self.token])
+
+
+class NominationMessage(models.Model):
+    """What a nominator was told, or what they answered. Unlike the timeline, it holds nothing private to staff."""
+
+    nomination = models.ForeignKey(Nomination, models.CASCADE, related_name="messages")
+    at = models.DateTimeField(default=timezone.now)
+    text = models.TextField()
+    from_nominator = models.BooleanField(default=False)
+    is_summary = models.BooleanField(default=False)  # of the nomination as it stands after a change
+    unread = models.BooleanField(default=False)
+    mail_after = models.DateTimeField(null=True)  # None once it has been dealt with
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [
+            models.Index(fields=["mail_after"], condition=models.Q(mail_after__isnull=False), name="message_unsent"),
+            models.Index(fields=["nomination"], condition=models.Q(unread=True), name="message_unread"),
+        ]
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,36 @@
+"""Nominations that wait in the demo's queue, and its public form."""
+
+from archive_site.demo.web import DemoSite
+from collection.models import Collection, GuestNominator, PublicForm
+from collection.nominations import ask
+from collection.proposals import Proposal
+from collection.public_nominations import nominate_publicly
+
+INTRODUCTION = "Have you seen a site about the election that we lack? Small and local ones are the first to vanish."
+
+
+def add_nominations(collection: Collection, sites: list[DemoSite]) -> None:
+    form = PublicForm.objects.create(collection=collection, is_on=True, introduction=INTRODUCTION)
+    citizen = collection.producer_types.filter(slug="citizen").first()
+    waiting = [
+        (
+            sites[0].url + "news.html",
+            "Placeholder campaign news",
+            None,
+            "Her news page changes daily.",
+            "Fictional Fran",
+        ),
+        (sites[1].url + "issues.html", "Sample on the issues", None, "The tolls promise may be taken down.", ""),
+        (
+            "http://ferry-voters.example/",
+            "Ferry Voters' Notebook",
+            citizen,
+            "A diary of the island vote.",
+            "Made-up Mo",
+        ),
+        ("http://pothole-count.example/", "The Pothole Count", citizen, "Candidates keep quoting it.", "Pretend Pat"),
+    ]
+    for url, name, kind, reason, by in waiting:
+        guest = GuestNominator(name=by)
+        nominate_publicly(form, Proposal(url, name, kind, reason=reason), guest, "192.0.2.1")
+    ask(guest.nomination.site.nominations.all(), None, "Is the whole site about the election, or only its blog?")

@@ -1,0 +1,99 @@
+"""What the archive already knows of an address that is being nominated. It spans sites and captures."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Max, Min
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from acquisition.models import Capture, Resource
+from collection.models import Site
+from collection.overlaps import Covering, duplicates_of, sites_covering
+from collection.permissions import Ability, Visitor, collection_for, collections_for
+from collection.platforms import Account, Platform, account_of, platform_of
+from collection.seeds import clean_seed, seed_key
+from crawler.keys import url_key
+
+
+@dataclass
+class Known:
+    url: str
+    duplicates: list[Site]
+    covering: list[Covering]
+    platform: Platform | None
+    account: Account | None
+    capture_count: int
+    first_captured: datetime | None
+    last_captured: datetime | None
+    last_capture: Capture | None
+
+    @property
+    def is_within_account(self) -> bool:
+        return self.account is not None and self.account.key != seed_key(self.url)
+
+
+def known_of(url: str, user: Visitor, but: int | None = None) -> Known:
+    """Within the collections that the user may see. `but` is the site that is under review."""
+    collections = collections_for(user, Ability.VIEW)
+    captures = Capture.objects.filter(site__collection__in=collections, state=Capture.State.FINISHED, is_test=False)
+    held = Resource.objects.filter(key=url_key(url), status__lt=400, capture__in=captures)
+    figures = held.aggregate(count=Count("capture", distinct=True), first=Min("at"), last=Max("at"))
+    latest = held.select_related("capture__site__producer").order_by("at").last()
+    return Known(
+        url,
+        [site for site in duplicates_of(url, collections) if site.pk != but],
+        sites_covering(url, collections, but),
+        platform_of(url),
+        account_of(url),
+        figures["count"],
+        figures["first"],
+        figures["last"],
+        latest.capture if latest else None,
+    )
+
+
+@login_required
+def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
+    context: dict[str, Any] = {"collection": collection_for(request.user, Ability.VIEW, slug)}
+    but = request.GET.get("site", "")
+    try:
+        url = clean_seed(request.GET.get("url", ""))
+    except ValidationError:
+        return HttpResponse()  # it is still being typed
+    context["known"] = known_of(url, request.user, int(but) if but.isdecimal() and len(but) < 19 else None)
+    return render(request, "archive_site/url_notes.html", context)
+
+
+class KnownSerializer(serializers.Serializer):
+    url = serializers.CharField()
+    duplicates = serializers.ListField(child=serializers.IntegerField(), help_text="Sites that have this seed.")
+    covering = serializers.ListField(child=serializers.IntegerField(), help_text="Sites whose scope holds it.")
+    platform = serializers.CharField(allow_null=True)
+    account = serializers.CharField(allow_null=True)
+    warning = serializers.CharField(help_text="Empty where capture is likely to work.")
+    capture_count = serializers.IntegerField()
+    last_captured = serializers.DateTimeField(allow_null=True)
+
+
+class KnownView(APIView):
+    @extend_schema(parameters=[OpenApiParameter("url", required=True)], responses=KnownSerializer)
+    def get(self, request: Request) -> Response:
+        """What your collections already hold of an address. The site is not contacted."""
+        known = known_of(clean_seed(request.query_params.get("url", "")), request.user)
+        plain = {
+            "duplicates": [site.pk for site in known.duplicates],
+            "covering": [each.site.pk for each in known.covering],
+            "platform": known.platform and known.platform.name,
+            "account": known.account and known.account.prefix,
+            "warning": known.platform.warning if known.platform else "",
+        }
+        return Response(KnownSerializer(vars(known) | plain).data)

@@ -1,0 +1,160 @@
+"""What the nomination routes take and give."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from collection.api.conventions import KnownCollection, VisibleSite
+from collection.api.profiles import ProfileSerializer
+from collection.crawl_settings import usual_profile
+from collection.models import Bucket, Collection, Contact, Nomination, NominationMessage
+from collection.models.nominations import MAX_TEXT
+from collection.permissions import Ability, abilities
+from collection.profiles import Profile, describe
+from collection.proposals import MAX_NAME, Proposal
+from collection.seeds import clean_seed
+from collection.values import Schema
+
+MOST_AT_ONCE = 1000
+
+
+class NominationMessageSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = NominationMessage
+        fields = ["at", "text", "from_nominator"]
+
+
+class NominationSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="site.collection.slug")
+    url = serializers.CharField(source="site.url")
+    sentence = serializers.SerializerMethodField(help_text="The profile, in plain words.")
+    messages = NominationMessageSerializer(many=True)
+
+    class Meta:
+        model = Nomination
+        fields = ["id", "collection", "site", "url", "reason", "sentence", "state", "answer", "messages"]
+        fields += ["created_at", "decided_at"]
+
+    def get_sentence(self, nomination: Nomination) -> str:
+        site = nomination.site
+        return describe(site.profile or usual_profile(site.collection, site.producer.type), site.url)
+
+
+class AddressSerializer(serializers.Serializer):
+    url = serializers.CharField()
+
+    def validate_url(self, text: str) -> str:
+        return clean_seed(text)
+
+
+class LiveCheckSerializer(AddressSerializer):
+    collection = KnownCollection()
+    profile = ProfileSerializer(required=False)
+
+
+class RemarkSerializer(serializers.Serializer):
+    code = serializers.CharField(help_text="answers, redirect, slash, robots, robots-requisites, error or unreachable")
+    text = serializers.CharField()
+    url = serializers.CharField(help_text="A better seed, if there is one.")
+    robots = serializers.CharField(help_text="A way to treat robots.txt that would lift the block.")
+
+
+class ProposedContactSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Contact
+        fields = ["kind", "address", "name"]
+        validators: list[Any] = []
+
+    def validate(self, attrs: dict[str, str]) -> Contact:
+        contact = Contact(source=_("Nomination"), **attrs)
+        if contact.kind == Contact.Kind.EMAIL:
+            validate_email(contact.address)
+        return contact
+
+
+class AdjustmentSerializer(AddressSerializer):
+    """What is left out stays as it is."""
+
+    url = serializers.CharField(required=False)
+    profile = ProfileSerializer(required=False, allow_null=True, help_text="Null is the usual one.")
+    bucket = serializers.CharField(required=False, allow_blank=True, help_text="Its slug. Empty is the usual one.")
+
+
+class ProposalSerializer(AdjustmentSerializer):
+    """Only those who decide on nominations may set robots.txt, prefixes, patterns, limits and the pause."""
+
+    collection = KnownCollection()
+    url = serializers.CharField()
+    name = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True)
+    producer_type = serializers.CharField(default="", allow_blank=True)
+    values = serializers.DictField(child=serializers.CharField(), default=dict, help_text="By the field's key.")
+    contacts = serializers.ListField(child=ProposedContactSerializer(), max_length=50, default=list)
+    reason = serializers.CharField(max_length=MAX_TEXT, default="", allow_blank=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        collection = attrs["collection"]
+        schema = Schema(collection)
+        kind = schema.producer_type(attrs["producer_type"]) if attrs["producer_type"] else None
+        proposal = Proposal(attrs["url"], attrs["name"], kind, reason=attrs["reason"], contacts=attrs["contacts"])
+        for name, text in attrs["values"].items():
+            if not kind or not (field := schema.field(kind, name)):
+                raise ValidationError({"values": _("The producer type has no field “%s”.") % name})
+            proposal.values[field] = schema.read(field, text)
+        proposal.bucket, proposal.profile = bucket_named(collection, attrs.get("bucket", "")), attrs.get("profile")
+        if proposal.profile and Ability.DECIDE not in abilities(self.context["request"].user, collection):
+            proposal.profile = _within_bounds(proposal.profile, usual_profile(collection, kind))
+        return {"collection": collection, "proposal": proposal}
+
+
+class ReasonSerializer(serializers.Serializer):
+    reason = serializers.CharField(max_length=MAX_TEXT)
+
+
+class QuestionSerializer(serializers.Serializer):
+    question = serializers.CharField(max_length=MAX_TEXT)
+
+
+class NominatorAnswerSerializer(serializers.Serializer):
+    answer = serializers.CharField(max_length=MAX_TEXT)
+
+
+class NominationMergeSerializer(serializers.Serializer):
+    into = VisibleSite(help_text="The site to keep.")
+
+
+class BulkDecisionSerializer(serializers.Serializer):
+    collection = KnownCollection()
+    ids = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=MOST_AT_ONCE)
+    decision = serializers.ChoiceField(["approve", "reject", "ask", "merge", "reconsider"])
+    text = serializers.CharField(max_length=MAX_TEXT, default="", help_text="The reason, or the question.")
+    into = VisibleSite(required=False, help_text="For a merge, the site to keep.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["decision"] == "merge" and "into" not in attrs:
+            raise ValidationError({"into": _("Say which site to keep.")})
+        return attrs
+
+
+class DecidedSerializer(serializers.Serializer):
+    decided = serializers.IntegerField(help_text="Those that were decided before are left alone.")
+
+
+def bucket_named(collection: Collection, slug: str) -> Bucket | None:
+    bucket = collection.buckets.filter(slug=slug).first()
+    if slug and not bucket:
+        names = ", ".join(collection.buckets.values_list("slug", flat=True))
+        raise ValidationError({"bucket": _("Choose one of: %s.") % names})
+    return bucket
+
+
+def _within_bounds(asked: Profile, usual: Profile) -> Profile:
+    """As in the form, a nominator chooses the shape and the hosts, and the rest stays as usual."""
+    hosts = [rule for rule in asked.rules if rule["kind"] == "host"]
+    shape: dict[str, Any] = {"scope": asked.scope, "depth": asked.depth, "linked_pages": asked.linked_pages}
+    if asked != Profile(rules=hosts, **shape):
+        raise ValidationError({"profile": _("You may set only scope, depth, linked_pages and rules for hosts.")})
+    return replace(usual, rules=[*usual.rules, *(rule for rule in hosts if rule not in usual.rules)], **shape)

@@ -1,0 +1,74 @@
+"""The staff's nomination form, and its check of the live address."""
+
+import json
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from collection import nominations
+from collection.forms.attempts import errors_on
+from collection.forms.nominations import NominationForm
+from collection.forms.profiles import ProfileForm
+from collection.live_check import Remark, check_live
+from collection.models import Collection
+from collection.permissions import Ability, abilities, collection_for, require, signed_in
+from collection.profiles import Profile
+from collection.seeds import clean_seed
+
+# Short enough for any web server's limit on an address, even in a script whose letters take nine bytes each.
+_BOOKMARKLET = (
+    "javascript:void(window.open(%s+'?'+new URLSearchParams({url:location.href,"
+    "name:((document.querySelector('meta[property=\"og:site_name\"]')||{}).content||document.title).slice(0,100),"
+    "reason:String(getSelection()).slice(0,250)}),'_blank','noopener'))"
+)
+
+
+@login_required
+def nominate(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = _collection(request, slug)
+    advanced = Ability.DECIDE in abilities(request.user, collection)
+    if request.GET.get("part") in ("type", "producers"):
+        return _part(request, NominationForm(collection, None, request.POST.dict(), advanced=advanced))
+    form = NominationForm(collection, request.POST or None, request.GET.dict(), advanced=advanced)
+    if form.is_valid():
+        with errors_on(form):
+            nomination = nominations.nominate(collection, form.proposal(), signed_in(request))
+            messages.success(request, _("%s is nominated, and awaits a decision.") % nomination.site)
+            if "another" in request.POST:
+                return redirect(f"{request.path}?producer_type={form.kind.pk if form.kind else ''}")
+            return redirect(nomination.site)
+    page = json.dumps(settings.APP_URL + reverse("collection:nominate", args=[slug]))
+    context = {"collection": collection, "form": form, "bookmarklet": _BOOKMARKLET % page}
+    return render(request, "collection/nominations/nominate.html", context)
+
+
+@login_required
+@require_POST
+def live_check(request: HttpRequest, slug: str) -> HttpResponse:
+    collection, form = _collection(request, slug), ProfileForm(request.POST)
+    try:
+        url = clean_seed(request.POST.get("url", ""))
+    except ValidationError as error:
+        remarks = [Remark("error", error.messages[0])]
+    else:
+        remarks = check_live(url, (form.is_valid() and form.profile()) or Profile())
+    return render(request, "collection/nominations/live_check.html", {"collection": collection, "remarks": remarks})
+
+
+def _collection(request: HttpRequest, slug: str) -> Collection:
+    collection = collection_for(request.user, Ability.NOMINATE, slug)
+    require(request.user, Ability.VIEW, collection)
+    return collection
+
+
+def _part(request: HttpRequest, form: NominationForm) -> HttpResponse:
+    """What depends on the producer's name or type. A profile that the nominator has chosen is left as it is."""
+    context = {"form": form, "keep_profile": request.POST.get("profile-shortcut")}
+    return render(request, f"collection/nominations/{request.GET['part']}_part.html", context)
