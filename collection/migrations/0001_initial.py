@@ -1,4 +1,5 @@
 import collection.models.derived
+import collection.models.nominations
 import collection.profiles
 import django.core.validators
 import django.db.models.deletion
@@ -128,6 +129,44 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Nomination',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reason', models.TextField(blank=True, verbose_name='reason')),
+                ('state', models.CharField(choices=[('pending', 'Awaiting a decision'), ('returned', 'Returned with a question'), ('approved', 'Approved'), ('rejected', 'Rejected'), ('merged', 'Merged')], db_index=True, default='pending', max_length=20)),
+                ('answer', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('decided_at', models.DateTimeField(editable=False, null=True)),
+                ('nominator', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='nominations', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='GuestNominator',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(blank=True, max_length=200)),
+                ('email', models.EmailField(blank=True, max_length=254)),
+                ('token', models.CharField(default=collection.models.nominations._new_token, max_length=40, unique=True)),
+                ('nomination', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='guest', to='collections.nomination')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='NominationMessage',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('text', models.TextField()),
+                ('from_nominator', models.BooleanField(default=False)),
+                ('is_summary', models.BooleanField(default=False)),
+                ('unread', models.BooleanField(default=False)),
+                ('mail_after', models.DateTimeField(null=True)),
+                ('nomination', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='collections.nomination')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
             name='PasswordMail',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -218,6 +257,26 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='PublicForm',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('is_on', models.BooleanField(default=False, verbose_name='take nominations from the public')),
+                ('introduction', models.TextField(blank=True, help_text='Shown above the form. Say what you are looking for.', max_length=5000, verbose_name='introduction')),
+                ('most_an_hour', models.PositiveIntegerField(default=20, help_text='People on one network, such as a class, count as one visitor.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100000)], verbose_name='most in an hour from one visitor')),
+                ('most_a_day', models.PositiveIntegerField(default=1000, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100000)], verbose_name='most in a day from everyone')),
+                ('collection', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='public_form', to='collections.collection')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='PublicSubmission',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('visitor', models.CharField(max_length=64)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('form', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='collections.publicform')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Role',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -291,18 +350,10 @@ class Migration(migrations.Migration):
                 'ordering': ['pk'],
             },
         ),
-        migrations.CreateModel(
-            name='Nomination',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('reason', models.TextField(blank=True, verbose_name='reason')),
-                ('state', models.CharField(choices=[('pending', 'Awaiting a decision'), ('approved', 'Approved'), ('rejected', 'Rejected')], db_index=True, default='pending', max_length=20)),
-                ('answer', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ('decided_at', models.DateTimeField(editable=False, null=True)),
-                ('nominator', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='nominations', to=settings.AUTH_USER_MODEL)),
-                ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='nominations', to='collections.site')),
-            ],
+        migrations.AddField(
+            model_name='nomination',
+            name='site',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='nominations', to='collections.site'),
         ),
         migrations.CreateModel(
             name='Event',
@@ -368,6 +419,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='informationpage',
             constraint=models.UniqueConstraint(fields=('collection', 'slug'), name='one_information_page_per_slug'),
+        ),
+        migrations.AddIndex(
+            model_name='nominationmessage',
+            index=models.Index(condition=models.Q(('mail_after__isnull', False)), fields=['mail_after'], name='message_unsent'),
+        ),
+        migrations.AddIndex(
+            model_name='nominationmessage',
+            index=models.Index(condition=models.Q(('unread', True)), fields=['nomination'], name='message_unread'),
         ),
         migrations.AddConstraint(
             model_name='contact',
