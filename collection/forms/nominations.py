@@ -23,7 +23,8 @@ MOST_PRODUCERS_OFFERED = 6
 class SeedField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         widget = forms.TextInput({"inputmode": "url", "spellcheck": "false", "autocapitalize": "off"})
-        super().__init__(**({"label": _("Address of the site"), "widget": widget} | options))
+        options.setdefault("label", _("Address of the site"))
+        super().__init__(widget=widget, **options)
 
     def clean(self, value: Any) -> str:
         text = super().clean(value)
@@ -165,7 +166,7 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         asked = str(self["producer"].value() or "")
         chosen = list(known.filter(pk=asked)) if asked.isdecimal() and len(asked) < 19 else []
         if chosen and "name" not in self.initial:
-            self.initial |= {"name": chosen[0].name, "producer_type": chosen[0].type_id}
+            self.initial.update(name=chosen[0].name, producer_type=chosen[0].type_id)
         typed = self.data.get("name") or self.initial.get("name") or ""
         self.similar_producers = list(dict.fromkeys([*chosen, *_named_like(known, typed)]))
         choices = [(each.pk, f"{each} ({each.type})" if each.type else str(each)) for each in self.similar_producers]

@@ -40,6 +40,6 @@ def switch(request: HttpRequest, slug: str) -> HttpResponse:
         messages.success(request, _("The public form is on.") if form.save().is_on else _("The public form is off."))
         return redirect(request.path)
     public = public_form_of(collection)
-    context = {"collection": collection, "form": form, "public": public}
-    context["address"] = settings.APP_URL + public.get_absolute_url()
+    address = settings.APP_URL + public.get_absolute_url()
+    context = {"collection": collection, "form": form, "public": public, "address": address}
     return render(request, "collection/nominations/switch.html", context)
