@@ -17,6 +17,7 @@ SWEEPS = {
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,
     "catalog.tasks.refresh_records": 60,
+    "collection.tasks.discard_old_lists": 3600,
     "collection.tasks.follow_seed_dates": 600,
 }
 app.conf.beat_schedule = {

@@ -22,7 +22,11 @@ class Export(NamedTuple):
 
 
 FORMATS = {
-    "seeds": Export(_("The sites with their fields, as a list that can be imported again"), seeds_csv),
+    "seeds": Export(
+        _("The sites and producers, with contacts and notes, as a list that can be imported again"),
+        seeds_csv,
+        ability=Ability.CURATE,
+    ),
 }
 
 

@@ -2,35 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.batches import batches
+from collection.inserts import insert, insert_rows
 from collection.models import (
     Bucket,
     Collection,
     Contact,
+    Field,
     FieldValue,
     Nomination,
     Producer,
     ProducerType,
     Seed,
     Site,
+    Term,
 )
+from collection.models.producers import MAX_NAME as MAX_NAME
 from collection.profiles import Profile
 from collection.seeds import seed_key
+from collection.sites import reindex
 from collection.timeline import Actor, note
-from collection.values import Values, rows_for
-
-MAX_NAME = 300
+from collection.values import Values
 
 
 @dataclass
 class Proposal:
     """What a nominator says of a site, checked but not yet stored."""
 
-    url: str  # from `clean_seed`
+    url: str  # from `clean_seed`; `store` takes an empty one for a producer that has no site
     name: str = ""
     producer_type: ProducerType | None = None
     values: Values = field(default_factory=dict)
@@ -41,64 +46,118 @@ class Proposal:
     tags: list[str] = field(default_factory=list)
     high_priority: bool = False
     notes: str = ""
-    producer: Producer | None = None  # one that is stored already, which keeps its name, type and values
+    # One that is stored already, or that several proposals share. It gains only the type and values that it lacks.
+    producer: Producer | None = None
+    seeds: list[Seed] = field(default_factory=list)  # unsaved, with their keys, `url` first; if it has others or dates
+
+    @cached_property
+    def key(self) -> str:
+        return seed_key(self.url) if self.url else ""
 
 
 def nominate_all(
     collection: Collection, proposals: Sequence[Proposal], actor: Actor, source: str = ""
 ) -> list[Nomination]:
     """Store the proposals whose sites the collection lacks. `source` names the list that they came from."""
-    text = _("Nominated in the list %(source)s") % {"source": source} if source else _("Nominated")
-    nominations = []
+    nominations: list[Nomination] = []
     for batch in batches(proposals):
-        with transaction.atomic():
-            Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site
-            stored = _store(collection, new_among(collection, batch), actor)
-            note([nomination.site_id for nomination in stored], actor, "nominated", text)
-        nominations += stored
+        sites = store(collection, batch, actor, source).values()
+        nominations += Nomination.objects.filter(site__in=sites).select_related("site__producer").order_by("pk")
     return nominations
+
+
+@transaction.atomic
+def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, source: str = "") -> dict[str, int]:
+    """As `nominate_all`, for one batch. Returns the new sites' ids, by their seeds' keys."""
+    Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site
+    wanted = set(map(id, new_among(collection, [proposal for proposal in proposals if proposal.url])))
+    proposals = [proposal for proposal in proposals if id(proposal) in wanted or not proposal.url]
+    made = list(zip(proposals, _store_producers(collection, proposals), strict=True))
+    sites = _store_sites(collection, [(proposal, producer) for proposal, producer in made if proposal.url], actor)
+    _store_details(made, sites)
+    text = _("Nominated in the list %(source)s") % {"source": source} if source else _("Nominated")
+    note(sites.values(), actor, "nominated", text)
+    return sites
 
 
 def new_among(collection: Collection, proposals: Sequence[Proposal]) -> list[Proposal]:
     """The first proposal for each site that the collection does not have yet."""
     by_key: dict[str, Proposal] = {}
     for proposal in proposals:
-        by_key.setdefault(seed_key(proposal.url), proposal)
-    for keys in batches(list(by_key)):
-        for key in collection.seeds.filter(key__in=keys).values_list("key", flat=True):
-            del by_key[key]
+        by_key.setdefault(proposal.key, proposal)
+    for key in _taken(collection, list(by_key)):
+        del by_key[key]
     return list(by_key.values())
 
 
-def _store(collection: Collection, proposals: list[Proposal], actor: Actor) -> list[Nomination]:
-    producers = [p.producer or Producer(collection=collection, name=p.name, type=p.producer_type) for p in proposals]
-    known = FieldValue.objects.filter(producer__in=[producer.pk for producer in producers if producer.pk])
-    filled = set(known.values_list("producer", "field"))
-    Producer.objects.bulk_create(producer for producer in producers if not producer.pk)
-    sites = Site.objects.bulk_create(
+def _taken(collection: Collection, keys: list[str]) -> set[str]:
+    seeds = collection.seeds.order_by().values_list("key", flat=True)
+    return {key for batch in batches(keys) for key in seeds.filter(key__in=batch)}
+
+
+def _store_producers(collection: Collection, proposals: Sequence[Proposal]) -> list[Producer]:
+    producers = []
+    for proposal in proposals:
+        producer = proposal.producer or Producer(collection_id=collection.pk, name=proposal.name)
+        if proposal.producer_type and not producer.type_id:
+            producer.type_id = proposal.producer_type.pk
+            if producer.pk:
+                Producer.objects.filter(pk=producer.pk, type=None).update(type=producer.type_id)
+        producers.append(producer)
+    insert(list({id(producer): producer for producer in producers if not producer.pk}.values()))
+    return producers
+
+
+def _store_sites(collection: Collection, made: list[tuple[Proposal, Producer]], actor: Actor) -> dict[str, int]:
+    now = timezone.now()
+    sites = [
         Site(
-            collection=collection,
+            collection_id=collection.pk,
             producer=producer,
             url=proposal.url,
             profile=proposal.profile,
-            bucket=proposal.bucket,
+            bucket_id=proposal.bucket.pk if proposal.bucket else None,
             tags=proposal.tags,
             high_priority=proposal.high_priority,
             notes=proposal.notes,
+            created_at=now,
+            updated_at=now,
         )
-        for producer, proposal in zip(producers, proposals, strict=True)
-    )
-    pairs = list(zip(sites, proposals, strict=True))
-    Seed.objects.bulk_create(Seed(site=s, collection=collection, url=s.url, key=seed_key(s.url)) for s in sites)
+        for proposal, producer in made
+    ]
+    insert(sites)
+    site_of = {proposal.key: site.pk for (proposal, _producer), site in zip(made, sites, strict=True)}
+    proposals = [proposal for proposal, _producer in made]
+    taken = _taken(collection, [seed.key for proposal in proposals for seed in proposal.seeds]) | set(site_of)
+    seeds: list[tuple[object, ...]] = []
+    for proposal in proposals:
+        if not proposal.seeds:
+            seeds.append((site_of[proposal.key], proposal.url, proposal.key, None, None))
+        for seed in proposal.seeds:
+            if seed.key == proposal.key or seed.key not in taken:  # a seed belongs to one site
+                seeds.append((site_of[proposal.key], seed.url, seed.key, seed.starts_on, seed.ends_on))
+                taken.add(seed.key)
+    insert_rows(Seed(collection=collection), ("site", "url", "key", "starts_on", "ends_on"), seeds)
+    reasons = [(site_of[proposal.key], proposal.reason) for proposal in proposals]
+    insert_rows(Nomination(nominator=actor), ("site", "reason"), reasons)
+    reindex(site_of[proposal.key] for proposal in proposals if len(proposal.seeds) > 1)
+    return site_of
+
+
+def _store_details(made: list[tuple[Proposal, Producer]], sites: dict[str, int]) -> None:
+    known = FieldValue.objects.filter(producer__in=[producer.pk for proposal, producer in made if proposal.values])
+    filled = set(known.values_list("producer", "field"))
     values = []
-    for site, proposal in pairs:
-        rows = [row for row in rows_for(site, proposal.values) if (row.producer_id, row.field_id) not in filled]
-        filled.update((row.producer_id, row.field_id) for row in rows if row.producer_id)
-        values += rows
+    for proposal, producer in made:
+        for own, chosen in proposal.values.items():
+            owner = (sites.get(proposal.key), None) if own.about == Field.About.SITE else (None, producer.pk)
+            if any(owner) and (owner[1], own.pk) not in filled:
+                values += [(own.pk, *owner, *((v.pk, "") if isinstance(v, Term) else (None, v))) for v in chosen]
+                if owner[1]:
+                    filled.add((producer.pk, own.pk))
         for contact in proposal.contacts:
-            contact.producer = site.producer
-    FieldValue.objects.bulk_create(values)
-    Contact.objects.bulk_create((contact for p in proposals for contact in p.contacts), ignore_conflicts=True)
-    return Nomination.objects.bulk_create(
-        Nomination(site=site, nominator=actor, reason=proposal.reason) for site, proposal in pairs
+            contact.producer_id = producer.pk
+    insert_rows(FieldValue(), ("field", "site", "producer", "term", "text"), values)
+    Contact.objects.bulk_create(
+        (contact for proposal, _p in made for contact in proposal.contacts), ignore_conflicts=True
     )

@@ -1,6 +1,5 @@
 """Building the demo's collection, by the same steps as a real one."""
 
-import io
 from collections.abc import Callable
 
 from django.core.management import call_command
@@ -13,6 +12,7 @@ from archive_site.demo.web import DemoSite
 from collection.lifecycle import create_collection
 from collection.models import Collection, Term
 from collection.seedlists.importing import import_seeds
+from collection.seedlists.options import Options
 from collection.spreadsheets import csv_text
 
 SLUG = "exampleton-election"
@@ -52,7 +52,7 @@ def _collect(sites: list[DemoSite]) -> Collection:
     for site in sites:
         details = site.details
         rows.append([site.url, details["name"], details["type"], *(details["fields"].get(name, "") for name in fields)])
-    import_seeds(collection, io.BytesIO("".join(csv_text(rows)).encode()), "example-sites.csv", None, approved=True)
+    import_seeds(collection, "".join(csv_text(rows)).encode(), "example-sites.csv", None, Options(approve=True))
     curate(collection)
     add_nominations(collection, sites)
     return collection

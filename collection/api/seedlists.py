@@ -7,26 +7,54 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from collection.models import Collection
-from collection.permissions import Ability, collection_for, require, signed_in
+from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.seedlists.importing import import_seeds
+from collection.seedlists.options import Options
+from collection.seedlists.reading import MAX_BYTES
+from collection.text import printable
+
+_NEEDED = {"approve": Ability.DECIDE, "update": Ability.CURATE, "add_terms": Ability.MANAGE}
+
+
+def _texts(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), default=list, help_text=help_text)
 
 
 class SeedListSerializer(serializers.Serializer):
-    file = serializers.FileField()
+    file = serializers.FileField(help_text="CSV, TSV, plain text, xlsx, xls or ods")
     approve = serializers.BooleanField(default=False)
     dry_run = serializers.BooleanField(default=False)
+    update_existing = serializers.BooleanField(source="update", default=False)
+    sheet = _texts("Read only these sheets")
+    header_row = serializers.IntegerField(min_value=0, allow_null=True, default=None, help_text="0 for none")
+    map = _texts("COLUMN=PART, such as P=party")
+    type = serializers.CharField(default="", help_text="The producer type of rows that name none")
+    frequency = serializers.CharField(default="", help_text="Of new sites whose rows name none")
+    scope = serializers.CharField(default="", help_text="Of new sites whose rows name none")
+    value = _texts("THEIRS=OURS, for an unknown term, type or frequency")
+    add_terms = serializers.BooleanField(default=False)
 
 
-class RejectionSerializer(serializers.Serializer):
+class RowSerializer(serializers.Serializer):
     row = serializers.IntegerField()
+    sheet = serializers.CharField(required=False, help_text="If the file has several")
+
+
+class RejectedRowSerializer(RowSerializer):
     reason = serializers.CharField()
+
+
+class UpdatedRowSerializer(RowSerializer):
+    changes = serializers.CharField()
 
 
 class ImportReportSerializer(serializers.Serializer):
     rows = serializers.IntegerField()
     new = serializers.IntegerField()
     duplicates = serializers.IntegerField()
-    rejected = RejectionSerializer(many=True)
+    rejected = RejectedRowSerializer(many=True)
+    updated = UpdatedRowSerializer(many=True, required=False, help_text="Of the duplicates, in update mode")
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What was guessed, and what was left out")
 
 
 class SeedLists(viewsets.GenericViewSet):
@@ -37,13 +65,16 @@ class SeedLists(viewsets.GenericViewSet):
     @action(methods=["post"], detail=True, url_path="import", url_name="import", parser_classes=[MultiPartParser])
     def import_list(self, request: Request, slug: str) -> Response:
         """Nominate the sites in an uploaded list."""
-        collection = collection_for(request.user, Ability.NOMINATE, slug)
-        (given := SeedListSerializer(data=request.data)).is_valid(raise_exception=True)
-        file, approved, dry_run = (given.validated_data[name] for name in ("file", "approve", "dry_run"))
-        if approved:
-            require(request.user, Ability.DECIDE, collection)
-        report = import_seeds(collection, file, file.name, signed_in(request), approved=approved, dry_run=dry_run)
-        return Response(report.to_json())
+        collection, user = collection_for(request.user, Ability.NOMINATE, slug), signed_in(request)
+        (serializer := SeedListSerializer(data=request.data)).is_valid(raise_exception=True)
+        given = serializer.validated_data
+        for name, ability in _NEEDED.items():
+            if given[name]:
+                require(user, ability, collection)
+        options = Options.from_flags(given, keep_spellings=Ability.MANAGE in abilities(user, collection))
+        content, name = given["file"].read(MAX_BYTES + 1), printable(given["file"].name)
+        report = import_seeds(collection, content, name, user, options, dry_run=given["dry_run"])
+        return Response(report.to_json() | {"notes": report.notes})
 
 
 router = SimpleRouter()

@@ -8,6 +8,7 @@ from collection.models.producers import Contact, FormerName, Producer
 from collection.models.public_form import PublicForm, PublicSubmission
 from collection.models.rules import ListedRule
 from collection.models.samples import Sample, SampleEntry
+from collection.models.seedlists import SeedList
 from collection.models.sites import Seed, Site, SitePassword
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "Sample",
     "SampleEntry",
     "Seed",
+    "SeedList",
     "Site",
     "SitePassword",
     "Term",

@@ -1,1 +1,1 @@
-"""Seed lists: reading a file into rows, rows into proposals, and proposals into a collection."""
+"""Seed lists. A file is read into sheets, sheets into tables, mapped rows into entries, and entries into a plan."""

@@ -1,55 +1,86 @@
-"""Nominating every site on a list."""
+"""Importing a list. It makes no request to any site."""
 
-from dataclasses import dataclass, field
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterable
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
 
 from collection.batches import batches
-from collection.models import Collection, Nomination
+from collection.models import Collection, Nomination, Term
 from collection.nominations import approve
-from collection.proposals import new_among, nominate_all
-from collection.seedlists.mapping import find_mapping
-from collection.seedlists.reading import read_rows
-from collection.seeds import seed_key
+from collection.proposals import store
+from collection.seedlists.notes import notes_on
+from collection.seedlists.options import Options
+from collection.seedlists.planning import Plan
+from collection.seedlists.report import Report, Verdict
 from collection.timeline import Actor
-from collection.values import Schema
+from collection.vocabularies import add_alias, add_term
 
-
-class Rejection(NamedTuple):
-    row: int
-    reason: str
-
-
-@dataclass
-class Report:
-    """Every row is new, a duplicate or rejected."""
-
-    rows: int
-    new: int = 0
-    duplicates: int = 0
-    rejected: list[Rejection] = field(default_factory=list)
-
-    def to_json(self) -> dict[str, object]:
-        return vars(self) | {"rejected": [rejection._asdict() for rejection in self.rejected]}
+Progress = Callable[[int], None]  # takes how many rows are done
 
 
 def import_seeds(
-    collection: Collection, file: IO[bytes], name: str, actor: Actor, *, approved: bool = False, dry_run: bool = False
+    collection: Collection, content: bytes, name: str, actor: Actor, options: Options, *, dry_run: bool = False
 ) -> Report:
-    """Raises ValidationError if the file as a whole cannot be read. Makes no request to any site."""
-    rows = read_rows(file)
-    mapping, schema = find_mapping(rows), Schema(collection)
-    rows = rows[mapping.first_row :]
-    report, proposals = Report(len(rows)), []
-    for row in rows:
+    """Raises ValidationError if the file as a whole cannot be read."""
+    plan = Plan(collection, content, name, options)
+    return preview(plan) if dry_run else carry_out(plan, actor)
+
+
+def preview(plan: Plan) -> Report:
+    if not plan.mapping.is_list:
+        raise ValidationError(_("No web addresses were found. Head their column URL or, for producers alone, Name."))
+    if not plan.outcomes:
+        raise ValidationError(_("The list has a header, but no rows."))
+    return Report(plan.outcomes, notes_on(plan), plan.options.update, plan.options.approve)
+
+
+def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None) -> Report:
+    """Each batch is stored whole and by itself, so others can work meanwhile, and importing again finishes the job."""
+    report = preview(plan)
+    _extend_setup(plan)
+    for batch in batches(plan.proposals):
+        with transaction.atomic():
+            sites = store(plan.collection, [proposal for _place, proposal in batch], actor, plan.name)
+            if plan.options.approve:
+                _approve((sites[p.key] for place, p in batch if p.key in sites and place not in plan.inactive), actor)
+        for place, proposal in batch:
+            if proposal.url and proposal.key not in sites:
+                plan.conclude(place, Verdict.DUPLICATE, _("Someone else has just added it."))
+        progress(batch[-1][0] + 1)
+    for place, update in plan.updates:
         try:
-            proposals.append(mapping.proposal(row, schema))
+            update.apply(actor)
         except ValidationError as error:
-            report.rejected.append(Rejection(row.number, " ".join(error.messages)))
-    report.new = len(new_among(collection, proposals) if dry_run else nominate_all(collection, proposals, actor, name))
-    report.duplicates = len(proposals) - report.new
-    if approved and not dry_run:
-        for keys in batches(seed_key(proposal.url) for proposal in proposals):
-            approve(Nomination.objects.filter(site__in=collection.seeds.filter(key__in=keys).values("site")), actor)
+            plan.conclude(place, Verdict.REJECTED, " ".join(error.messages))
+        progress(place + 1)
+    if plan.options.approve:
+        _approve((pk for place, pk in plan.known.items() if place not in plan.inactive), actor)
     return report
+
+
+@transaction.atomic
+def _extend_setup(plan: Plan) -> None:
+    """Store the terms and buckets that the rows taken need and the collection lacks."""
+    proposals = [proposal for _place, proposal in plan.proposals]
+    updates = [update for _place, update in plan.updates]
+    for values in [proposal.values for proposal in proposals] + [update.values for update in updates]:
+        for chosen in values.values():
+            for term in chosen:
+                if isinstance(term, Term) and not term.pk:
+                    term.pk = add_term(term.vocabulary, term.label).pk
+                    term.refresh_from_db()
+    for bucket in [p.bucket for p in proposals if p.url] + [update.details.get("bucket") for update in updates]:
+        if bucket and not bucket.pk:
+            details = {"name": bucket.name, "rule": bucket.rule}
+            bucket.pk = plan.collection.buckets.get_or_create(slug=bucket.slug, defaults=details)[0].pk
+            bucket.refresh_from_db()
+    if plan.options.keep_spellings:
+        for (_vocabulary, spelling), term in plan.meanings.spellings.items():
+            add_alias(term, spelling)
+
+
+def _approve(site_ids: Iterable[int], actor: Actor) -> None:
+    for batch in batches(site_ids):
+        approve(Nomination.objects.filter(site__in=batch), actor)

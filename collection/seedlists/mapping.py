@@ -1,63 +1,226 @@
-"""What each column of a list holds."""
+"""Which sheets are read, and what each of their columns holds."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from collection.proposals import MAX_NAME, Proposal
-from collection.seedlists.reading import Row
-from collection.seeds import clean_seed
-from collection.values import Schema, name_key
-from crawler.urls import BadUrlError, parse_seed
+from collection.models import Field, ProducerType
+from collection.seedlists import reading
+from collection.seedlists.capturing import shape_named
+from collection.seedlists.cells import looks_like_address, says_nothing
+from collection.seedlists.columns import FIELD, IGNORE, OWN_HEADINGS, PARTS, SYNONYMS, heading_key, letter_of
+from collection.seedlists.entries import PRIORITIES, STATUSES
+from collection.seedlists.meanings import Meanings
+from collection.seedlists.options import NO_TYPE, Options
+from collection.seedlists.reading import Sheet
+from collection.seedlists.tables import Table, tables_in
+from collection.text import folded
 
-_ROWS_TO_INSPECT = 50
-_HEADINGS = {
-    "url": {"url", "urls", "seed", "seedurl", "website", "site", "address", "link"},
-    "name": {"name", "producer", "producername", "title"},
-    "type": {"producertype", "category"},
-    "reason": {"reason"},
-}
+MAX_COLUMNS = 500
+_SINGLE = {"url", "name", "type", "frequency", "scope", "status", "priority"}  # one heading at most is guessed for each
+_LOOSE_NAMES = ("title", "sitetitle", "sitename", "agency", "creator")  # the producer's name only for want of a better
 
 
 @dataclass
+class Column:
+    """All the columns that have one heading, in whichever sheet."""
+
+    label: str
+    letter: str
+    headed: bool
+    sample: list[str] = field(default_factory=list)
+    part: str = ""
+    chosen: bool = False  # by a person
+
+    @property
+    def examples(self) -> list[str]:
+        return list(dict.fromkeys(self.sample))[:3]
+
+
 class Mapping:
-    columns: dict[str, int]  # for the keys of _HEADINGS
-    others: dict[int, str] = field(default_factory=dict)  # headings that may name a field
-    first_row: int = 0
+    """Raises ValidationError for a list past the limits, or options that name what is not there."""
 
-    def proposal(self, row: Row, schema: Schema) -> Proposal:
-        """Raises ValidationError with the reason why the row cannot be taken."""
-        cells = dict(enumerate(row.cells))
-        given = {part: cells.get(self.columns.get(part, -1), "") for part in _HEADINGS}
-        proposal = Proposal(clean_seed(given["url"]), given["name"], reason=given["reason"])
-        if len(proposal.name) > MAX_NAME:
-            raise ValidationError(_("The name is longer than %(limit)d characters.") % {"limit": MAX_NAME})
-        if given["type"]:
-            kind = proposal.producer_type = schema.producer_type(given["type"])
-            for column, heading in self.others.items():
-                if (text := cells.get(column)) and (found := schema.field(kind, heading)):
-                    proposal.values[found] = schema.read(found, text)
-        return proposal
+    def __init__(self, sheets: list[Sheet], meanings: Meanings, options: Options) -> None:
+        self._meanings = meanings
+        self._field_names = {
+            heading_key(name): part
+            for part, fields in meanings.fields.items()
+            for own in fields.values()
+            for name in (own.key, own.label, f"Field: {own.label}")
+        }
+        if max(len(row.cells) for sheet in sheets for row in sheet.rows) > MAX_COLUMNS:
+            raise _too_many_columns()
+        found = {
+            sheet.name: tables_in(sheet, sheet.name if len(sheets) > 1 else "", self._field_names, options.header_row)
+            for sheet in sheets
+        }
+        self.sizes = {name: sum(len(table.rows) for table in tables) for name, tables in found.items()}
+        self.sheets = _named_sheets(sheets, options.sheets) or self._lists_among(sheets, found)
+        self.tables = [table for name in self.sheets for table in found[name]]
+        if sum(len(table.rows) for table in self.tables) > reading.MAX_ROWS:
+            raise reading.too_many_rows()
+        self.columns = _columns_of(self.tables)
+        for name, part in options.columns.items():
+            column = self._column_named(name)
+            column.part, column.chosen = self._part_named(part), True
+        for table in self.tables:
+            self._guess(table)
+        self.producer_type = self._default_type(options.producer_type)
+
+    def parts_of(self, table: Table) -> list[str]:
+        return [self.columns[_key(label)].part for label in table.labels]
+
+    @property
+    def parts(self) -> set[str]:
+        return {column.part for column in self.columns.values()}
+
+    @property
+    def is_list(self) -> bool:
+        return bool(self.parts & {"url", "name", "seeds", "other-site"})
+
+    def _lists_among(self, sheets: list[Sheet], found: dict[str, list[Table]]) -> list[str]:
+        """Not hidden sheets, nor those of notes or of look-up values beside the list."""
+        tests: list[Callable[[Table], object]] = [
+            lambda table: table.share_of_addresses >= 0.5 or self._is_headed_list(table),
+            lambda table: table.url_column is not None,
+            lambda table: "name" in map(self._by_heading, table.headings),
+            lambda table: True,
+        ]
+        shown = [sheet.name for sheet in sheets if not sheet.hidden] or list(found)
+        return next(names for test in tests if (names := [name for name in shown if any(map(test, found[name]))]))
+
+    def _is_headed_list(self, table: Table) -> bool:
+        parts = {self._by_heading(heading) for heading in table.headings}
+        described = "name" in parts and any(part.startswith(FIELD) or part in ("type", "email") for part in parts)
+        return "url" in parts or described or bool(table.headings and table.share_of_addresses)
+
+    def _column_named(self, name: str) -> Column:
+        by_letter = (column for column in self.columns.values() if column.letter == name.upper())
+        if column := self.columns.get(_key(name)) or next(by_letter, None):
+            return column
+        details = {"name": name, "names": ", ".join(column.label for column in self.columns.values())}
+        raise ValidationError(_("The list has no column “%(name)s”. It has: %(names)s.") % details)
+
+    def _part_named(self, name: str) -> str:
+        if name in PARTS or name in self._meanings.fields:
+            return name
+        if part := IGNORE if name.lower() in ("", IGNORE) else self._by_heading(name):
+            return part
+        fields = (self._meanings.label_of(part) for part in self._meanings.fields)
+        details = {"name": name, "names": ", ".join([*fields, *PARTS, IGNORE])}
+        raise ValidationError(_("A column cannot be read as “%(name)s”. Choose from: %(names)s.") % details)
+
+    def _by_heading(self, heading: str) -> str:
+        key = heading_key(heading)
+        return OWN_HEADINGS.get(key) or self._field_names.get(key) or SYNONYMS.get(key, "")
+
+    def _guess(self, table: Table) -> None:
+        own = [self.columns[_key(label)] for label in table.labels]
+
+        def offer(column: Column, part: str) -> None:
+            taken = (part in _SINGLE or part.startswith(FIELD)) and any(other.part == part for other in own)
+            if part and not column.part and not taken:
+                column.part = part
+
+        if table.url_column is not None:
+            offer(own[table.url_column], "url")
+        has_addresses = any(column.part == "url" for column in own)
+        for column in sorted((column for column in own if column.headed), key=_certainty):
+            if has_addresses or heading_key(column.label) not in _LOOSE_NAMES:
+                offer(column, self._checked(column))
+        for column in own:
+            offer(column, "" if column.part else self._by_content(column, has_addresses))
+        for column in own:
+            column.part = column.part or IGNORE
+
+    def _checked(self, column: Column) -> str:
+        """What its heading says, unless that is a loose word such as Type and the cells say otherwise."""
+        part, words = self._by_heading(column.label), self._meanings
+        if part == "url" or (part == "type" and not words.schema.types):
+            return ""
+        if heading_key(column.label) in OWN_HEADINGS:
+            return part
+        if part == "type" and _share(column, words.type_named) < 0.5:
+            part = "scope"
+        tests: dict[str, Callable[[str], object]] = {
+            "scope": shape_named,
+            "frequency": words.frequencies.named,
+            "status": lambda text: folded(text) in STATUSES,
+            "priority": lambda text: folded(text) in PRIORITIES,
+            "seeds": looks_like_address,
+        }
+        return part if part not in tests or _share(column, tests[part]) >= 0.8 else ""
+
+    def _by_content(self, column: Column, has_addresses: bool) -> str:
+        words, distinct = self._meanings, len(set(column.sample))
+        if column.headed and distinct < 2:
+            return ""
+        if not column.headed and _share(column, words.type_named) >= 0.9:
+            return "type"
+        fitting = [
+            part
+            for part, fields in words.fields.items()
+            if any(self._fits(column, own) for own in fields.values() if own.kind == Field.Kind.TERMS)
+        ]
+        if fitting or column.headed:
+            return fitting[0] if len(fitting) == 1 else ""
+        if _share(column, lambda text: "@" in text and " " not in text and "/" not in text) >= 0.9:
+            return "email"
+        is_words = _share(column, lambda text: len(text) < 120 and text[0].isalpha() and not looks_like_address(text))
+        return "name" if has_addresses and is_words >= 0.8 and distinct * 2 > len(column.sample) else ""
+
+    def _fits(self, column: Column, own: Field) -> bool:
+        return _share(column, lambda text: self._meanings.schema.term(own, text.partition(";")[0])) >= 0.9
+
+    def _default_type(self, name: str) -> ProducerType | None:
+        """If none is named, the only one that has all the list's fields."""
+        if name:
+            return None if name.lower() == NO_TYPE else self._meanings.schema.producer_type(name)
+        wanted = [self._meanings.fields[part] for part in self.parts if part.startswith(FIELD)]
+        fitting = [kind for kind in self._meanings.schema.types if all(kind.pk in fields for fields in wanted)]
+        return fitting[0] if wanted and len(fitting) == 1 and "type" not in self.parts else None
 
 
-def find_mapping(rows: list[Row]) -> Mapping:
-    """By the header, if one comes before the first address; otherwise the list is just its addresses."""
-    for place, row in enumerate(rows[:_ROWS_TO_INSPECT]):
-        keys = [name_key(cell) for cell in row.cells]
-        columns = {part: keys.index(key) for part, names in _HEADINGS.items() for key in keys[::-1] if key in names}
-        if "url" in columns:
-            others = {column: cell for column, cell in enumerate(row.cells) if column not in columns.values()}
-            return Mapping(columns, others, place + 1)
-        for column, cell in enumerate(row.cells):
-            if _is_address(cell):
-                return Mapping({"url": column})
-    raise ValidationError(_("No web addresses were found in the file. Put them in a column headed URL."))
+def _named_sheets(sheets: list[Sheet], names: list[str]) -> list[str]:
+    known = {folded(sheet.name): sheet.name for sheet in sheets}
+    for name in names:
+        if folded(name) not in known:
+            details = {"name": name, "names": ", ".join(known.values()) or _("none")}
+            raise ValidationError(_("The file has no sheet “%(name)s”. It has: %(names)s.") % details)
+    return [name for key, name in known.items() if key in map(folded, names)]
 
 
-def _is_address(text: str) -> bool:
-    try:
-        parse_seed(text)
-    except BadUrlError:
-        return False
-    return True
+def _columns_of(tables: list[Table]) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for table in tables:
+        for place, label in enumerate(table.labels):
+            headed = place < len(table.headings) and bool(table.headings[place])
+            columns.setdefault(_key(label), Column(label, letter_of(place), headed)).sample += table.sample(place)
+        if len(columns) > MAX_COLUMNS:
+            raise _too_many_columns()
+    return columns
+
+
+def _key(label: str) -> str:
+    return heading_key(label) or label
+
+
+def _certainty(column: Column) -> tuple[bool, bool, str]:
+    """Of two headings for one part, the better comes first, whatever the order of the columns."""
+    key = heading_key(column.label)
+    return key not in OWN_HEADINGS, key in _LOOSE_NAMES, key
+
+
+def _share(column: Column, test: Callable[[str], object]) -> float:
+    """Of the cells that say something."""
+    counts = Counter(column.sample)
+    passed = {text: bool(test(text)) for text in counts}
+    said = sum(count for text, count in counts.items() if passed[text] or not says_nothing(text))
+    return sum(counts[text] for text in counts if passed[text]) / (said or 1)
+
+
+def _too_many_columns() -> ValidationError:
+    return ValidationError(_("The list has more than %d columns. Delete those that are not needed.") % MAX_COLUMNS)

@@ -1,41 +1,139 @@
-"""A file's rows, as text."""
+"""A file's sheets and rows, as text."""
 
 import csv
 import io
-from typing import IO, NamedTuple
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from collection.seedlists import workbook
+from collection.seedlists.cells import unguarded
+from collection.seedlists.columns import is_url_heading
 from collection.text import printable
 
 MAX_BYTES = 100 * 1024 * 1024
 MAX_ROWS = 250_000
+MAX_SHEETS = 100
+_SPARE_ROWS = 1000  # for headers and titles
+_WORKBOOK_SECONDS = 120
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]  # of spreadsheets
+_SEPARATORS = "\t,;|"
+_NO_SEPARATOR = "\x1f"  # `printable` has taken it out
+_NOT_A_ROW = re.compile(r"\s*(#(?!\s*[\t,;|])|```|sep=.\s*$)")  # but a header may begin with a column called #
 
 
 class Row(NamedTuple):
     number: int  # as a spreadsheet program shows it
     cells: list[str]
 
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
 
-def read_rows(file: IO[bytes]) -> list[Row]:
-    """The rows that are not empty. Raises ValidationError for a file that is no list."""
-    content = file.read(MAX_BYTES + 1)
+
+class Sheet(NamedTuple):
+    name: str  # a text file's has none
+    rows: list[Row]  # those that are not empty
+    hidden: bool = False
+    encoding: str = "utf_8"
+
+
+def read_sheets(content: bytes) -> list[Sheet]:
+    """Raises ValidationError for a file that is no list. The file's content counts, not its name."""
     if len(content) > MAX_BYTES:
         raise ValidationError(_("The file is larger than 100 MB. Split it, and import each part."))
-    match = from_bytes(content).best()
-    if match is None:
-        raise ValidationError(_("The file is not a list of sites. Save it as CSV, and try again."))
-    text = str(match).lstrip("\ufeff")
-    separator = max(",;\t", key=text[:65536].count)
-    rows = []
+    sheets = _read_workbook(content) if content.startswith(_WORKBOOK_STARTS) else [_read_text(content)]
+    if not (sheets := [sheet for sheet in sheets if sheet.rows]):
+        raise ValidationError(_("The file is empty."))
+    if len(sheets) > MAX_SHEETS:
+        raise ValidationError(_("The workbook has more than %d sheets. Split it, and import each part.") % MAX_SHEETS)
+    return sheets
+
+
+def too_many_rows() -> ValidationError:
+    message = _("The list has more than %(most)s rows. Split it, and import each part.")
+    return ValidationError(message % {"most": f"{MAX_ROWS:,}"})
+
+
+def _read_workbook(content: bytes) -> list[Sheet]:
+    command = [sys.executable, "-P", workbook.__file__, str(MAX_ROWS + _SPARE_ROWS)]
     try:
-        for number, cells in enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator), 1):
-            if any(cleaned := [printable(cell).strip() for cell in cells]):
-                rows.append(Row(number, cleaned))
-            if len(rows) > MAX_ROWS:
-                raise ValidationError(_("The list has more than 250,000 rows. Split it, and import each part."))
-    except csv.Error as error:
-        raise ValidationError(_("The file cannot be read as CSV (%(error)s).") % {"error": error}) from None
-    return rows
+        done = subprocess.run(command, input=content, capture_output=True, timeout=_WORKBOOK_SECONDS, check=True)
+    except subprocess.SubprocessError as error:
+        status = getattr(error, "returncode", None)
+        if status == workbook.TOO_LONG:
+            raise too_many_rows() from None
+        messages = {
+            workbook.LOCKED: _("The workbook has a password. Save a copy without one, and import that."),
+            workbook.DAMAGED: _("The file is damaged, or is not a spreadsheet. Save it as xlsx or CSV, and try again."),
+        }
+        vast = _("The workbook is too large to read. Delete stray cells far from the list, or save it as CSV.")
+        raise ValidationError(messages.get(status or 0, vast)) from None
+    return [
+        Sheet(printable(name), list(_filled((n, map(printable, cells)) for n, cells in rows)), hidden)
+        for name, hidden, rows in json.loads(done.stdout)
+    ]
+
+
+def _read_text(content: bytes) -> Sheet:
+    # Addresses look like noise, which must not count against an encoding, and "charset=" in one declares nothing.
+    match = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    text = printable(str(match))
+    if match is None or len(text) < len(str(match)) * 0.95 or content.startswith(b"%PDF"):
+        raise ValidationError(_("The file is not a list of sites. Lists are CSV, TSV, plain text, xlsx, xls or ods."))
+    lines = list(islice(io.StringIO(text.lstrip("\ufeff"), newline=""), 8 * MAX_ROWS + 1))
+    rows = list(islice(_filled(_records(lines)), MAX_ROWS + _SPARE_ROWS + 1))
+    if len(rows) > MAX_ROWS + _SPARE_ROWS or len(lines) > 8 * MAX_ROWS:
+        raise too_many_rows()
+    return Sheet("", rows, encoding=match.encoding)
+
+
+def _records(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+    separator = _separator(list(islice((line for line in lines if line.strip() and not _NOT_A_ROW.match(line)), 300)))
+    reader, number, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1, 0
+    try:
+        for cells in reader:
+            if reader.line_num > start + 1:  # a stray quotation mark would swallow the rows below it
+                list(csv.reader(lines[start : reader.line_num], reader.dialect, strict=True))
+            # A name such as #Vote, with other cells beside it, is no comment.
+            if not _NOT_A_ROW.match(lines[start]) or (any(cells[1:]) and not cells[0].startswith(("# ", "#http"))):
+                yield number, cells
+            number, start = number + 1, reader.line_num
+    except csv.Error:
+        message = _("Row %d has a quotation mark that is never closed, or is far too long. Correct it, and try again.")
+        raise ValidationError(message % number) from None
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that splits the most rows alike. In a plain list, a comma or semicolon is part of an address."""
+    scores = {(0, 0): _NO_SEPARATOR}
+    for mark in reversed(_SEPARATORS):
+        try:
+            rows = list(csv.reader(lines, delimiter=mark, skipinitialspace=True))
+        except csv.Error:
+            continue
+        in_query = re.compile(rf"https?://[^\s?{mark}]+\?\S+\s*")
+        split = [row for row in rows if len(row) > 1 and not in_query.fullmatch(mark.join(row))]
+        headed = any(is_url_heading(cell) and " " not in cell.strip() for row in split[:10] for cell in row)
+        if headed or (split and len(split) * 2 >= len(rows)):
+            width, count = Counter(map(len, split)).most_common(1)[0]
+            scores[count + headed * len(rows), width] = mark
+    return scores[max(scores)]
+
+
+def _filled(records: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
+    for number, cells in records:
+        cleaned = [unguarded(cell.strip().strip("\u200b\ufeff")) for cell in cells]
+        while cleaned and not cleaned[-1]:
+            cleaned.pop()
+        if cleaned:
+            yield Row(number, cleaned)

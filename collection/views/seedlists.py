@@ -1,25 +1,88 @@
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 
-from collection.forms.seedlists import SeedListForm
+from collection.forms.seedlists import PreviewForm, UploadForm, fingerprint, options_from
+from collection.models import Collection, SeedList
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
-from collection.seedlists.importing import import_seeds
+from collection.seedlists import uploads
+from collection.seedlists.importing import preview
+from collection.seedlists.options import Options
+from collection.seedlists.planning import Plan
+from collection.seedlists.report import Report, Verdict
+from collection.spreadsheets import csv_response
+
+PAGE = 100
+_PREVIEWED = {Verdict.REJECTED: PAGE, Verdict.CHANGED: PAGE, Verdict.NEW: 10, Verdict.DUPLICATE: 5}  # rows of each
 
 
 @login_required
 def import_list(request: HttpRequest, slug: str) -> HttpResponse:
-    collection, user = collection_for(request.user, Ability.NOMINATE, slug), signed_in(request)
-    require(user, Ability.VIEW, collection)
-    form, report, approved = SeedListForm(request.POST or None, request.FILES or None), None, False
-    if Ability.DECIDE not in abilities(user, collection):
-        del form.fields["approve"]
+    collection = _collection(request, slug)
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        file, approved = form.cleaned_data["file"], form.cleaned_data.get("approve", False)
         try:
-            report = import_seeds(collection, file, file.name, user, approved=approved)
+            return redirect(uploads.hold(collection, *form.content_and_name(), signed_in(request)))
         except ValidationError as error:
-            form.add_error("file", error)
-    context = {"collection": collection, "form": form, "report": report, "approved": approved}
+            form.add_error("file" if form.cleaned_data["file"] else "text", error)
+    earlier = SeedList.objects.filter(collection=collection, sender=signed_in(request)).defer("content", "report")
+    context = {"collection": collection, "form": form, "earlier": earlier.order_by("-pk")[:10]}
     return render(request, "collection/import.html", context)
+
+
+@login_required
+def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
+    """Its preview until it is imported, and then its report."""
+    collection, user = _collection(request, slug), signed_in(request)
+    upload = get_object_or_404(collection.seed_lists, pk=pk, sender=user)
+    if upload.started_at:
+        return _report(request, upload)
+    can, context = abilities(user, collection), {"collection": collection, "upload": upload}
+    options = options_from(request.POST, can) if request.method == "POST" else Options()
+    try:
+        plan = Plan(collection, bytes(upload.content), upload.name, options)
+    except ValidationError as error:
+        return render(request, "collection/import_preview.html", context | {"error": " ".join(error.messages)})
+    page = {"form": PreviewForm(plan, can), "fingerprint": fingerprint(plan)}
+    try:
+        report = preview(plan)
+        if "download" in request.POST:
+            return _download(report)
+        if "import" in request.POST:
+            if request.POST["import"] == page["fingerprint"]:
+                uploads.import_held(upload, plan)
+                return redirect(upload)
+            page["warning"] = _("Nothing is imported yet, because the preview has changed. Check it, then import.")
+        groups = [(verdict, report.having(verdict), most) for verdict, most in _PREVIEWED.items()]
+        page["groups"] = [(verdict, len(rows), rows[:most]) for verdict, rows, most in groups if rows]
+        page["report"] = report
+    except ValidationError as error:
+        page["error"] = " ".join(error.messages)
+    return render(request, "collection/import_preview.html", context | page)
+
+
+def _report(request: HttpRequest, upload: SeedList) -> HttpResponseBase:
+    context: dict[str, object] = {"collection": upload.collection, "upload": upload}
+    if upload.report:
+        report = Report.from_stored(upload.report)
+        if "download" in request.GET:
+            return _download(report)
+        present = [verdict for verdict in _PREVIEWED if report.counts[verdict]]
+        verdict = next((verdict for verdict in present if verdict == request.GET.get("rows")), present[0])
+        page = Paginator(report.having(verdict), PAGE).get_page(request.GET.get("page"))
+        context |= {"report": report, "verdicts": present, "verdict": verdict, "page": page}
+    return render(request, "collection/import_report.html", context)
+
+
+def _download(report: Report) -> HttpResponseBase:
+    headings = [_("Sheet"), _("Row"), _("Outcome"), _("URL"), _("Name"), _("Details")]
+    return csv_response("import-report", [headings, *report.outcomes])
+
+
+def _collection(request: HttpRequest, slug: str) -> Collection:
+    collection = collection_for(request.user, Ability.NOMINATE, slug)
+    require(request.user, Ability.VIEW, collection)
+    return collection

@@ -1,14 +1,24 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.support.routes import DECIDERS, NOMINATORS, Route, slug
+from collection.seedlists.uploads import hold
+from tests.support.routes import CURATORS, DECIDERS, NOMINATORS, Route, slug
+
+LIST = b"URL\nlisted.example\n"
 
 
 def upload(**more):
-    return lambda world: {"file": SimpleUploadedFile("list.csv", b"URL\nlisted.example\n"), **more}
+    return lambda world: {"file": SimpleUploadedFile("list.csv", LIST), **more}
+
+
+def nominators_list(world):
+    return [world.slug, hold(world.collection, LIST, "list.csv", world.cast.user("nominator")).pk]
 
 
 ROUTES = [
     Route("collection:import", NOMINATORS, slug),
+    Route("collection:seed_list", {"nominator"}, nominators_list),
     Route("api:seedlist-import", NOMINATORS | {"partner"}, slug, "post", upload()),
     Route("api:seedlist-import", DECIDERS, slug, "post", upload(approve=True)),
+    Route("api:seedlist-import", DECIDERS, slug, "post", upload(update_existing=True)),
+    Route("api:seedlist-import", CURATORS, slug, "post", upload(add_terms=True)),
 ]

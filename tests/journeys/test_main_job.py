@@ -53,6 +53,7 @@ def test_a_librarian_archives_sites_and_a_reader_replays_one(each_archive, brows
     )
     page.get_by_role("button", name="Upload").click()
     expect(page.get_by_text("“not a site” is not a web address")).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
     page.get_by_role("link", name="Review the nominations").click()
     page.get_by_label("Tick every row on this page").check()
     page.get_by_role("button", name="Approve").click()

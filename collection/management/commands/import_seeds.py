@@ -6,36 +6,70 @@ from typing import Any
 from django.core.management import CommandError
 
 from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
-from collection.seedlists.importing import import_seeds
+from collection.seedlists.entries import place_of
+from collection.seedlists.importing import carry_out, preview
+from collection.seedlists.options import Options
+from collection.seedlists.planning import Plan
+from collection.seedlists.reading import MAX_BYTES
+from collection.seedlists.report import Report, Verdict
+from collection.text import printable
 
 
 class Command(ArchiveCommand):
-    help = "Nominate the sites in a list."
+    help = "Nominate the sites in a list: CSV, TSV, plain text, xlsx, xls or ods."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        def repeatable(flag: str, metavar: str, text: str) -> None:
+            parser.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{text} (repeatable)")
+
         parser.add_argument("file", type=Path, metavar="FILE")
         add_collection_argument(parser)
         parser.add_argument("--approve", action="store_true", help="approve the sites too")
         parser.add_argument("--dry-run", action="store_true", help="report what would happen, and store nothing")
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
+        parser.add_argument("--update", action="store_true", help="apply the list to the sites that are here already")
+        repeatable("--sheet", "NAME", "read only this sheet")
+        parser.add_argument("--header-row", type=int, metavar="N", help="the row that has the headings; 0 for none")
+        repeatable("--map", "COLUMN=PART", "read a column, by heading or letter, as a field, url, name, ignore, ...")
+        parser.add_argument("--type", default="", help="the producer type of rows that name none, or `none`")
+        parser.add_argument("--frequency", default="", help="the frequency of new sites whose rows name none")
+        parser.add_argument("--scope", default="", help="likewise: file, page, directory, host or domain")
+        repeatable("--value", "THEIRS=OURS", "read an unknown term, type or frequency as ours; THEIRS= leaves it empty")
+        parser.add_argument("--add-terms", action="store_true", help="add other unknown terms to their vocabularies")
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        collection, path, dry_run = find_collection(options["collection"]), options["file"], options["dry_run"]
+    def handle(self, *args: Any, **given: Any) -> None:
+        collection, path = find_collection(given["collection"]), given["file"]
         try:
             with path.open("rb") as file:
-                report = import_seeds(collection, file, path.name, None, approved=options["approve"], dry_run=dry_run)
+                content = file.read(MAX_BYTES + 1)
         except OSError as error:
             raise CommandError(f"{path} cannot be read ({error.strerror}). Check the file's name.") from None
-        summary = (
-            f"{counted(report.rows, 'row')}: {report.new:,} new, {counted(report.duplicates, 'duplicate')}, "
-            f"{len(report.rejected):,} rejected.{' Nothing was stored.' if dry_run else ''}"
-        )
-        if options["json"]:
+        plan = Plan(collection, content, printable(path.name), Options.from_flags(given, keep_spellings=True))
+        with self.progress("Importing", len(plan.outcomes)) as progress:
+            report = preview(plan) if given["dry_run"] else carry_out(plan, None, progress)
+        for note in report.notes:
+            self.stderr.write(note, style_func=str)
+        if given["json"]:
             self.stdout.write(json.dumps(report.to_json()))
         else:
-            for rejection in report.rejected:
-                self.stderr.write(f"Row {rejection.row}: {rejection.reason}")
-        if report.rejected and len(report.rejected) == report.rows:
+            for verdict, stream in ((Verdict.CHANGED, self.stdout), (Verdict.REJECTED, self.stderr)):
+                for outcome in report.having(verdict):
+                    stream.write(f"Row {place_of(outcome.sheet, outcome.row)}: {outcome.detail}")
+        if any(unknown.meaning is None for unknown in plan.meanings.unknown.values()):
+            self.stderr.write("Say what a value means with --value THEIRS=OURS, or use --add-terms.", style_func=str)
+        summary = _summary(report) + (" Nothing was stored." if given["dry_run"] else "")
+        if report.counts[Verdict.REJECTED] == len(report.outcomes):
             raise CommandError(summary)
-        if not options["json"]:
+        if not given["json"]:
             self.stdout.write(summary)
+
+
+def _summary(report: Report) -> str:
+    counts, alone = report.counts, report.without_site
+    parts = [
+        f"{counts[Verdict.NEW]:,} new" + (f" ({counted(alone, 'producer')} with no site)" if alone else ""),
+        *([f"{counts[Verdict.CHANGED]:,} changed"] if report.update else []),
+        counted(counts[Verdict.DUPLICATE], "duplicate"),
+        f"{counts[Verdict.REJECTED]:,} rejected",
+    ]
+    return f"{counted(len(report.outcomes), 'row')}: {', '.join(parts)}."

@@ -1,0 +1,168 @@
+"""Update mode: what rows change in the sites and producers that are stored. An empty cell changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from collection.editing import LABELS, Details, edit
+from collection.models import Contact, Field, FieldValue, Producer, Seed, Site
+from collection.producers import site_ids_of
+from collection.profiles import Profile, describe
+from collection.seedlists.cells import seeds_text, shown, tidy
+from collection.seedlists.entries import Entry, place_of
+from collection.seedlists.matching import producer_key
+from collection.site_seeds import add_seed, date_seed
+from collection.text import folded
+from collection.timeline import Actor, note
+from collection.values import Values
+
+
+class Target(NamedTuple):
+    entry: Entry
+    producer_id: int
+    site_id: int | None
+    only_contacts: bool = False  # an earlier row has spoken for the site
+
+
+@dataclass
+class Update:
+    owner: Site | Producer
+    details: Details = field(default_factory=dict)
+    values: Values = field(default_factory=dict)
+    seeds: list[Seed] = field(default_factory=list)
+    contacts: list[Contact] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)  # each change in words
+
+    def tell(self, label: object, old: str, new: str) -> None:
+        self.lines.append(f"{label}: {old} → {new}" if old else f"{label}: {new}")
+
+    @transaction.atomic
+    def apply(self, actor: Actor) -> None:
+        owner = self.owner
+        if self.details or self.values:
+            edit(owner, self.details, self.values, actor)
+        for seed in self.seeds:
+            if seed.pk:
+                date_seed(Seed.objects.get(pk=seed.pk), seed.starts_on, seed.ends_on, actor)
+            elif isinstance(owner, Site):
+                add_seed(owner, seed.url, actor, seed.starts_on, seed.ends_on)
+        if self.contacts:
+            Contact.objects.bulk_create(self.contacts, ignore_conflicts=True)
+            producer = owner.producer if isinstance(owner, Site) else owner
+            note(site_ids_of(producer), actor, "contacts", _("Contacts added from a list"))
+
+
+class Comparer:
+    """Give it a list's targets in order, a batch at a time."""
+
+    def __init__(self, seed_keys: set[str]) -> None:
+        self._seed_keys = seed_keys  # all that have a site
+        self._said: dict[tuple[int, object], tuple[str, Entry]] = {}  # of each producer, by the rows so far
+        self._contacts: set[tuple[int, str, str]] = set()
+
+    def compare(self, targets: list[Target]) -> Iterator[Update | ValidationError]:
+        site_ids, producer_ids = [t.site_id for t in targets if t.site_id], [t.producer_id for t in targets]
+        sites = Site.objects.select_related("bucket").in_bulk(site_ids)
+        producers = Producer.objects.select_related("type").in_bulk(producer_ids)
+        self._values: dict[tuple[int | None, int | None], dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        rows = FieldValue.objects.filter(Q(site__in=site_ids) | Q(producer__in=producer_ids)).order_by("pk")
+        for of_site, of_producer, own, term, text in rows.values_list(
+            "site", "producer", "field", "term__label", "text"
+        ):
+            self._values[of_site, of_producer][own].append(term or text)
+        contacts = Contact.objects.filter(producer__in=producer_ids).values_list("producer", "kind", "address")
+        self._contacts.update((pk, kind, address.casefold()) for pk, kind, address in contacts)
+        with_seeds = [target.site_id for target in targets if target.entry.proposal.seeds]
+        seeds = {(seed.site_id, seed.key): seed for seed in Seed.objects.filter(site__in=with_seeds)}
+        for entry, producer_id, site_id, only_contacts in targets:
+            producer = producers[producer_id]
+            update = Update(sites[site_id] if site_id else producer)
+            try:
+                if isinstance(site := update.owner, Site):
+                    site.producer = producer
+                if not only_contacts:
+                    self._compare_producer(update, entry, producer)
+                    if isinstance(site, Site):
+                        self._compare_site(update, entry, site, seeds)
+                self._compare_contacts(update, entry, producer)
+                yield update
+            except ValidationError as error:
+                yield error
+
+    def _compare_producer(self, update: Update, entry: Entry, producer: Producer) -> None:
+        proposal, stored = entry.proposal, self._values[None, producer.pk]
+        name = proposal.name if update.owner != producer else ""  # without a site, it was found by its name
+        for key, old, new in (("name", tidy(producer.name), name), ("type", producer.type, proposal.producer_type)):
+            if new and self._is_first(entry, producer, key, LABELS[key], str(new)) and new != old:
+                update.details[key] = new
+                update.tell(LABELS[key], str(old or ""), str(new))
+        if "type" in update.details and stored:
+            update.lines.append(_("The old type's fields are emptied"))
+        for own, values in proposal.values.items():
+            if own.about == Field.About.PRODUCER and self._is_first(entry, producer, own, own.label, _words(values)):
+                self._compare_values(update, own, values, stored[own.pk])
+
+    def _compare_site(self, update: Update, entry: Entry, site: Site, seeds: dict[tuple[int, str], Seed]) -> None:
+        proposal = entry.proposal
+        for own, values in proposal.values.items():
+            if own.about == Field.About.SITE:
+                self._compare_values(update, own, values, self._values[site.pk, None][own.pk])
+        given = {key: getattr(proposal, key) or None for key in ("tags", "notes", "bucket", "profile")}
+        for key, new in (given | {"high_priority": entry.priority}).items():
+            if new is not None and _comparable(new) != _comparable(old := getattr(site, key)):
+                update.details[key] = new
+                update.tell(LABELS[key], _words(old), _words(new))
+        for seed in proposal.seeds:
+            known, dates = seeds.get((site.pk, seed.key)), (seed.starts_on, seed.ends_on)
+            if known and any(dates) and dates != (known.starts_on, known.ends_on):
+                seed.pk = known.pk
+            elif seed.key in self._seed_keys:
+                continue
+            self._seed_keys.add(seed.key)
+            update.seeds.append(seed)
+            update.tell(_("Seed"), "", seeds_text([seed]))
+
+    def _compare_values(self, update: Update, own: Field, values: list[Any], stored: list[str]) -> None:
+        if _words(values) != _words(stored):
+            update.values[own] = values
+            update.tell(own.label, shown(_words(stored)), shown(_words(values)))
+
+    def _compare_contacts(self, update: Update, entry: Entry, producer: Producer) -> None:
+        for contact in entry.proposal.contacts:
+            if (key := (producer.pk, contact.kind, contact.address.casefold())) not in self._contacts:
+                self._contacts.add(key)
+                contact.producer = producer
+                update.contacts.append(contact)
+                update.tell(_("New contact"), "", shown(contact.address))
+
+    def _is_first(self, entry: Entry, producer: Producer, key: object, label: object, text: str) -> bool:
+        """Whether no earlier row has said this of the producer. Raises ValidationError if one said otherwise."""
+        earlier, other = self._said.setdefault((producer.pk, key), (text, entry))
+        if _plain(earlier, key) != _plain(text, key):
+            details = {"row": place_of(other.sheet, other.row), "label": label, "text": shown(earlier)}
+            raise ValidationError(_("Row %(row)s has the same producer, but its %(label)s is “%(text)s”.") % details)
+        return other is entry
+
+
+def _plain(text: str, key: object) -> str:
+    return producer_key(text) if key == "name" else folded(text)
+
+
+def _comparable(value: object) -> object:
+    if isinstance(value, list):
+        return set(value)
+    return value.strip().splitlines() if isinstance(value, str) else value
+
+
+def _words(value: object) -> str:
+    if isinstance(value, Profile):
+        return describe(value).removesuffix(".")
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    return "; ".join(sorted(map(str, value))) if isinstance(value, list) else shown(str(value or ""))

@@ -1,0 +1,43 @@
+"""Holding an uploaded list between its preview and its import."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from collection.models import Collection, SeedList
+from collection.seedlists.importing import carry_out, preview
+from collection.seedlists.mapping import Mapping
+from collection.seedlists.meanings import Meanings
+from collection.seedlists.options import Options
+from collection.seedlists.planning import Plan, require_open
+from collection.seedlists.reading import read_sheets
+from collection.text import printable
+
+KEPT = timedelta(days=7)
+
+
+def hold(collection: Collection, content: bytes, name: str, sender: User) -> SeedList:
+    """Raises ValidationError for a file that no mapping of columns could make a list."""
+    require_open(collection)
+    mapping = Mapping(read_sheets(content), Meanings(collection, Options()), Options())
+    if not (mapping.is_list or any(table.is_regular for table in mapping.tables)):
+        raise ValidationError(_("No web addresses were found. Head their column URL or, for producers alone, Name."))
+    return SeedList.objects.create(collection=collection, sender=sender, name=printable(name)[:255], content=content)
+
+
+def import_held(upload: SeedList, plan: Plan) -> None:
+    """Does nothing if it has been started before, as by a double click."""
+    preview(plan)
+    held = SeedList.objects.filter(pk=upload.pk)
+    if held.filter(started_at=None).update(started_at=timezone.now()):
+        try:
+            held.update(report=carry_out(plan, upload.sender).stored(), content=b"")
+        finally:
+            held.filter(report__isnull=True).update(started_at=None)
+
+
+def discard_old() -> None:
+    SeedList.objects.filter(created_at__lt=timezone.now() - KEPT).only("pk").delete()
