@@ -14,6 +14,7 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/exports/", exports.export_list, name="exports"),
     path("staff/collections/<slug:slug>/exports/<slug:name>/", exports.export, name="export"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),
+    path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("logo", branding.logo, name="logo"),
     path("api/v1/", include("archive_site.api")),
     path("", include("collection.urls")),

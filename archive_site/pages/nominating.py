@@ -1,4 +1,4 @@
-"""What the archive already knows of an address that is being nominated. It spans sites and captures."""
+"""What nominating needs from the apps above: captures of an address, and who a visitor is behind a proxy."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,12 +15,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from access.viewers import client_address
 from acquisition.models import Capture, Resource
 from collection.models import Site
 from collection.overlaps import Covering, duplicates_of, sites_covering
 from collection.permissions import Ability, Visitor, collection_for, collections_for
 from collection.platforms import Account, Platform, account_of, platform_of
 from collection.seeds import clean_seed, seed_key
+from collection.views import public_nominations
 from crawler.keys import url_key
 
 
@@ -71,6 +73,12 @@ def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
         return HttpResponse()  # it is still being typed
     context["known"] = known_of(url, request.user, int(but) if but.isdecimal() and len(but) < 19 else None)
     return render(request, "archive_site/url_notes.html", context)
+
+
+def public_form(request: HttpRequest, slug: str) -> HttpResponse:
+    """Behind a proxy that is not trusted, all visitors share its address, and so one limit."""
+    address = client_address(request) or request.META.get("REMOTE_ADDR", "")
+    return public_nominations.nominate(request, slug, str(address))
 
 
 class KnownSerializer(serializers.Serializer):

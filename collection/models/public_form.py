@@ -32,7 +32,7 @@ class PublicForm(models.Model):
         return f"Public form of {self.collection}"
 
     def get_absolute_url(self) -> str:
-        return reverse("collection:nominate_publicly", args=[self.collection.slug])
+        return reverse("nominate_publicly", args=[self.collection.slug])
 
     @property
     def is_open(self) -> bool:

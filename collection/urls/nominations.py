@@ -3,7 +3,6 @@ from django.urls import path
 from collection.views import nominating, nomination, nominations, profiles, public_nominations
 
 urlpatterns = [
-    path("collections/<slug:slug>/nominate/", public_nominations.nominate, name="nominate_publicly"),
     path("nominations/<slug:token>/", nomination.follow, name="follow_nomination"),
     path("staff/collections/<slug:slug>/nominate/", nominating.nominate, name="nominate"),
     path("staff/collections/<slug:slug>/nominate/live/", nominating.live_check, name="live_check"),

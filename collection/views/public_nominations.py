@@ -14,13 +14,14 @@ from collection.permissions import Ability, collection_for
 from collection.public_nominations import TooMany, nominate_publicly, public_form_of
 
 
-def nominate(request: HttpRequest, slug: str) -> HttpResponse:
+def nominate(request: HttpRequest, slug: str, address: str) -> HttpResponse:
+    """`address` is the visitor's, on the network."""
     public = get_object_or_404(PublicForm.objects.select_related("collection"), collection__slug=slug, is_on=True)
     form, status = PublicNominationForm(public.collection, request.POST or None, request.GET.dict()), 200
     if form.is_valid():
         guest = form.guest()
         try:
-            is_new = nominate_publicly(public, form.proposal(), guest, request.META.get("REMOTE_ADDR", ""))
+            is_new = nominate_publicly(public, form.proposal(), guest, address)
         except ValidationError as error:
             form.add_error(None, error)
             status = 429 if isinstance(error, TooMany) else 200

@@ -43,7 +43,7 @@ ROUTES = [
     Route("collection:nominate", NOMINATORS, slug),
     Route("collection:live_check", NOMINATORS, slug, "post", live),
     Route("url_notes", STAFF, slug, data=proposal),
-    Route("collection:nominate_publicly", ANYONE, public_form),
+    Route("nominate_publicly", ANYONE, public_form),
     Route("collection:follow_nomination", ANYONE, guests_link),
     Route("collection:public_form", CURATORS, slug),
     Route("collection:queue", STAFF, slug),

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from ipaddress import ip_network
 
 import pytest
 from django.db.models import F
@@ -74,3 +75,10 @@ def test_the_limits_hold_for_a_visitor_and_for_everyone(form, reader):
     PublicSubmission.objects.update(at=F("at") - timedelta(days=1))
     assert send(8, "2001:db8::1").status_code == 302
     assert (Site.objects.count(), PublicSubmission.objects.count()) == (6, 1)
+
+
+@pytest.mark.parametrize(("proxies", "last"), [([], 429), ([ip_network("127.0.0.1")], 302)])
+def test_visitors_are_told_apart_only_by_a_trusted_proxy(form, reader, settings, proxies, last):
+    settings.TRUSTED_PROXIES = proxies
+    sent = [reader.post(FORM, {"url": f"s{n}.example"}, HTTP_X_FORWARDED_FOR=f"192.0.2.{n}") for n in range(3)]
+    assert sent[-1].status_code == last
