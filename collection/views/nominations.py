@@ -47,17 +47,18 @@ class QueueFilters(NominationFilters):
         self.filters["type"].queryset = collection.producer_types.all()
 
 
-def _columns(request: HttpRequest) -> list[Column]:
-    def brief(text: str | None) -> str:
-        return text or "" if "export" in request.GET else Truncator(text or "").chars(160)
+def _brief(text: str | None) -> str:
+    return Truncator(text or "").chars(160)
 
+
+def _columns(request: HttpRequest) -> list[Column]:
     return [
         Column("site", _("Site"), lambda n: str(n.site), "site__sort_name", lambda n: n.get_absolute_url()),
         Column("url", _("Address"), lambda n: n.site.url, "site__url", style="url"),
         Column("type", _("Producer type"), lambda n: n.site.producer.type, "site__producer__type__name"),
-        Column("reason", _("Reason"), lambda n: brief(n.reason)),
+        Column("reason", _("Reason"), lambda n: n.reason),
         Column("by", _("Nominated by"), lambda n: n.nominated_by, "nominator__first_name"),
-        Column("latest", _("Latest message"), lambda n: brief(n.latest)),
+        Column("latest", _("Latest message"), lambda n: n.latest if "export" in request.GET else _brief(n.latest)),
         Column("date", _("Date"), lambda n: n.created_at, "created_at", style="date"),
         Column("state", _("State"), state_badge, "state"),
     ]
@@ -73,7 +74,12 @@ def _rows(collection: Collection) -> QuerySet[Nomination]:
 def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.DECIDE if request.method == "POST" else Ability.VIEW, slug)
     asked = {"state": Nomination.State.PENDING} | request.GET.dict()
-    listing = Listing(request, QueueFilters(collection, asked, _rows(collection)), _columns(request), "date")
+    columns = _columns(request)
+    if "export" not in request.GET:  # on the screen, width is scarce
+        said = Column("reason", _("Reason, or latest message"), lambda n: _brief(n.latest or n.reason))
+        hidden = ("latest", "state") if asked["state"] else ("latest",)
+        columns = [said if column.key == "reason" else column for column in columns if column.key not in hidden]
+    listing = Listing(request, QueueFilters(collection, asked, _rows(collection)), columns, "date")
     if request.POST.get("action") == "merge":
         ids = list(listing.selected().values_list("pk", flat=True)[: MOST_MERGED + 1])
         return redirect(reverse("collection:merge_nominations", args=[slug]) + "?" + urlencode({"id": ids}, True))
@@ -91,9 +97,9 @@ def own(request: HttpRequest, slug: str) -> HttpResponseBase:
     rows, news = _rows(collection).filter(nominator=user), with_news(user).filter(site__collection=collection)
     fresh = set(news.values_list("pk", flat=True))
     when = NominationMessage.objects.filter(nomination=OuterRef("pk")).order_by("-pk").values("at")[:1]
-    columns = [column for column in _columns(request) if column.key not in ("by", "reason")]
+    columns = [column for column in _columns(request) if column.key not in ("by", "reason", "type", "date")]
     columns += [
-        Column("news", _("News"), lambda n: n.news_at, "news_at", style="date"),
+        Column("news", _("Its date"), lambda n: n.news_at, "news_at", style="date"),
         Column("new", _("For you"), lambda n: _for_you(n) if n.pk in fresh else None),
     ]
     listing = Listing(request, NominationFilters(request.GET, rows.annotate(news_at=Subquery(when))), columns, "-news")

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from collection.platforms import account_of, platform_of
 from collection.reach import reach_of
@@ -89,3 +91,14 @@ def test_a_sites_own_host_keeps_its_scope_beside_an_account():
 
 def test_a_directory_within_an_account_is_not_widened():
     assert not takes("directory", ["quill.wordpress.com/2026/"], "http://quill.wordpress.com/2025/")
+
+
+@given(
+    st.sampled_from(["m.facebook.com", "x.com", "youtube.com", "sites.google.com", "a.medium.com", "medium.com"]),
+    st.lists(st.sampled_from([*"/?&=@.*Q7", "about", "profile.php?id=", "pages", "%20"]), max_size=8).map("".join),
+    st.sampled_from(["directory", "host", "domain"]),
+)
+def test_no_address_within_a_platform_reaches_a_strangers_account(host, path, scope):
+    seed = f"https://{host}/q{path}"
+    assert key(seed) == key(seed.replace("https://", "http://www."))
+    assert not takes(scope, [seed], f"https://{host.removeprefix('a.')}/quill/stranger")
