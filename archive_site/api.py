@@ -15,6 +15,7 @@ import access.api.permissions
 import access.api.problems
 import access.api.takedowns
 import acquisition.api.captures
+import acquisition.schedule.api
 import catalog.api
 import collection.api.collections
 import collection.api.fields
@@ -58,6 +59,7 @@ for routes in (
     collection.api.nominations,
     collection.api.seedlists,
     acquisition.api.captures,
+    acquisition.schedule.api,
     access.api.permissions,
     access.api.takedowns,
     access.api.problems,

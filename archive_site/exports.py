@@ -7,6 +7,7 @@ from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
+from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
 from collection.models import Collection
 from collection.permissions import Ability, Visitor, collection_for
 from collection.seedlists.exporting import seeds_csv
@@ -27,6 +28,11 @@ FORMATS = {
         seeds_csv,
         ability=Ability.CURATE,
     ),
+    "crawl-requests": Export(_("Each site's stays in buckets, with their dates"), requests_xml, ("xml", "text/xml")),
+    "crawl-detail": Export(
+        _("A line for each crawl and each site that it captured"), detail_text, ("txt", "text/plain; charset=utf-8")
+    ),
+    "crawl-summary": Export(_("How often each site was and was not captured, in each bucket"), summary_csv),
 }
 
 

@@ -27,6 +27,7 @@ try:
     MIN_FREE_BYTES = env.int("GLEANERY_MIN_FREE_MB", default=500) * 1024 * 1024
     READING_ROOM = environment.networks("GLEANERY_READING_ROOM")
     TRUSTED_PROXIES = environment.networks("GLEANERY_TRUSTED_PROXIES")
+    DISK_WARNING_BYTES = env.int("GLEANERY_DISK_WARNING_MB", default=5000) * 1024 * 1024
     ZoneInfo(TIME_ZONE)
 except ZoneInfoNotFoundError:
     raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None
@@ -192,6 +193,10 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "ENUM_NAME_OVERRIDES": {
+        "CrawlEntryState": "acquisition.models.CrawlEntry.State",
+        "CrawlReason": "acquisition.models.Reason",
+        "EventWindowState": "acquisition.models.EventWindow.State",
+        "AlertKind": "acquisition.models.Alert.Kind",
         "CaptureState": "acquisition.models.Capture.State",
         "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",

@@ -68,6 +68,7 @@ class CrawlEntry(models.Model):
     retry_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
+        indexes = [models.Index(fields=["crawl", "state"])]
         constraints = [models.UniqueConstraint(fields=["crawl", "request"], name="one_entry_per_request")]
 
     def __str__(self) -> str:

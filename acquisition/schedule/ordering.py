@@ -12,7 +12,7 @@ from acquisition.models import Capture, Reason, build_capture
 from acquisition.schedule.holds import Hold, Holds
 from acquisition.workers import CRAWL
 from collection.buckets import period_of
-from collection.crawl_settings import SettingsMaker, with_capture_details
+from collection.crawl_settings import SettingsMaker, profile_of, with_capture_details
 from collection.models import Bucket, Site
 from collection.nudges import nudge
 from collection.profiles import Profile
@@ -82,7 +82,7 @@ class Orders:
 
     def _build(self, site: Site, order: Order) -> Capture | None:
         try:
-            frozen = self._maker.settings_for(site, order.profile)
+            frozen = self._maker.settings_for(site, order.profile and _within(profile_of(site), order.profile))
         except ValueError as error:  # one site's profile must not cost the others their crawl
             order.hold = Hold(Reason.PROFILE, f"{Reason.PROFILE.label} {error}")
             return None
@@ -114,3 +114,16 @@ class Orders:
 def _takes(capture: Capture) -> dict[str, Any]:
     """Its settings, without those that do not change what it takes."""
     return capture.crawl_settings | {"delay": None, "user_agent": None}
+
+
+def _within(own: Profile, of_request: Profile) -> Profile:
+    """What was agreed or learnt about a site holds in every bucket: its exclusions, its pause and its robots.txt."""
+    exclusions = [rule for rule in own.rules if rule["action"] == "exclude" and rule not in of_request.rules]
+    robots = own if of_request.robots == "obey" else of_request
+    return replace(
+        of_request,
+        rules=[*of_request.rules, *exclusions],
+        delay=own.delay if of_request.delay is None else of_request.delay,
+        robots=robots.robots,
+        robots_reason=robots.robots_reason,
+    )

@@ -3,7 +3,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from acquisition.models import Capture
-from acquisition.schedule import following, outcomes
+from acquisition.schedule import alerts, following, outcomes
 from acquisition.signals import capture_finished
 from collection import signals
 from collection.models import Site
@@ -31,3 +31,4 @@ def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
 def follow_capture(capture: Capture, **_: Any) -> None:
     if not capture.is_test:
         outcomes.settle(capture)
+        alerts.follow_capture(capture)

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from archive_site.demo.curation import curate
 from archive_site.demo.nominations import add_nominations
+from archive_site.demo.schedule import add_schedule
 from archive_site.demo.setup import describe_collection
 from archive_site.demo.web import DemoSite
 from collection.lifecycle import create_collection
@@ -36,6 +37,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
         for site in sites:
             site.edition = edition
         call_command("capture", collection=SLUG, delay=0.1)
+    add_schedule(collection)
     call_command("publish", collection=SLUG)
 
 

@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from acquisition.captures import capture_now
 from acquisition.models import Capture, CrawlEntry, EventWindow
 from acquisition.schedule import windows
 from acquisition.schedule.requests import start_requests
@@ -62,3 +63,8 @@ def outcomes(slug):
 
 def stays(site):
     return sorted(site.crawl_requests.filter(stopped_at=None).values_list("bucket__slug", flat=True))
+
+
+def capture_by_hand(site):
+    (pk,) = capture_now(just(site), None)
+    return Capture.objects.get(pk=pk)

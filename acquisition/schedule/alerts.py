@@ -1,0 +1,87 @@
+"""Raising and clearing alerts, and naming who gets them."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import Alert, AlertRecipient, Capture
+from acquisition.schedule.troubles import troubles
+from collection.models import Collection, Role, Site
+from collection.permissions import Ability, abilities
+from collection.timeline import Actor, note
+
+PERSISTS = timedelta(seconds=30)  # a worker that is only restarting is not worth a mail
+
+
+def review_alerts() -> None:
+    """Bring the stored alerts into line with what is wrong. Any number of processes may do so at once."""
+    now = timezone.now()
+    found = {(alert.kind, alert.key): alert for alert in troubles(Collection.objects.all())}
+    for alert in Alert.objects.filter(cleared_at=None).exclude(kind=Alert.Kind.SITE):
+        if not found.pop((alert.kind, alert.key), None):
+            Alert.objects.filter(pk=alert.pk, mailer="").delete()  # it passed before anyone was told
+            Alert.objects.filter(pk=alert.pk, cleared_at=None).update(cleared_at=now)
+    for alert in found.values():
+        alert.mail_at = now + PERSISTS
+    Alert.objects.bulk_create(found.values(), ignore_conflicts=True)
+
+
+def follow_capture(capture: Capture) -> None:
+    """A high-priority site's alert lasts from its first failure until its next good capture."""
+    if not (site := Site.objects.filter(pk=capture.site_id, high_priority=True).first()):
+        return
+    if capture.state == Capture.State.FINISHED:
+        Alert.objects.filter(kind=Alert.Kind.SITE, site=site, cleared_at=None).update(cleared_at=timezone.now())
+    elif capture.state == Capture.State.FAILED:
+        text = _("The high-priority site %(site)s failed. %(why)s") % {"site": site, "why": capture.message}
+        alert = Alert(kind=Alert.Kind.SITE, key=str(site.pk), collection_id=site.collection_id, site=site, text=text)
+        Alert.objects.bulk_create([alert], ignore_conflicts=True)
+
+
+def failed_sites(collections: QuerySet[Collection]) -> QuerySet[Alert]:
+    watched = Q(site__high_priority=True, site__state=Site.State.APPROVED)
+    return Alert.objects.filter(watched, kind=Alert.Kind.SITE, cleared_at=None, collection__in=collections)
+
+
+@transaction.atomic
+def dismiss(alerts: QuerySet[Alert], actor: Actor) -> int:
+    """Only a failed site's alert can be dismissed. The others end when their cause does."""
+    chosen = Alert.objects.filter(pk__in=alerts.values("pk"), kind=Alert.Kind.SITE, cleared_at=None)
+    note(list(chosen.values_list("site", flat=True)), actor, "alert-dismissed", _("Alert about its failure dismissed"))
+    return chosen.update(cleared_at=timezone.now())
+
+
+def nameable(collection: Collection) -> QuerySet[User]:
+    """The people who may read the collection's staff pages."""
+    people = User.objects.filter(Q(is_superuser=True) | Q(roles__collection=collection), is_active=True).distinct()
+    ids = [user.pk for user in people if Ability.VIEW in abilities(user, collection)]
+    return User.objects.filter(pk__in=ids).exclude(email="").order_by("first_name", "username")
+
+
+def named(collection: Collection) -> QuerySet[User]:
+    return nameable(collection).filter(pk__in=collection.alert_recipients.values("user"))
+
+
+@transaction.atomic
+def name_recipients(collection: Collection, users: Iterable[User]) -> None:
+    if not (chosen := set(users)) <= set(nameable(collection)):
+        raise ValidationError({"recipients": _("Name only the collection's staff who have an e-mail address.")})
+    collection.alert_recipients.all().delete()
+    rows = [AlertRecipient(collection=collection, user=user) for user in chosen]
+    AlertRecipient.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def recipients(collection: Collection | None) -> list[User]:
+    """Those named; failing that the curators, and then the administrators. The archive's alerts go to all of them."""
+    administrators = list(User.objects.filter(is_superuser=True, is_active=True).exclude(email=""))
+    if not collection:
+        everyone = (user for each in Collection.objects.filter(closed_at=None) for user in recipients(each))
+        return list(dict.fromkeys([*administrators, *everyone]))
+    curators = collection.roles.filter(name=Role.Name.CURATOR).values("user")
+    return list(named(collection) or nameable(collection).filter(pk__in=curators) or administrators)

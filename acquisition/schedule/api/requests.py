@@ -1,0 +1,71 @@
+import django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from acquisition.models import CrawlRequest
+from acquisition.schedule.api.given import bucket_of, given, site_ids, sites_of
+from acquisition.schedule.filters import RequestFilters
+from acquisition.schedule.requests import start_requests, stop_requests
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.profiles import ProfileSerializer
+from collection.permissions import Ability, require, signed_in
+
+
+class CrawlRequestSerializer(serializers.ModelSerializer):
+    url = serializers.CharField(source="site.url")
+    bucket = serializers.CharField(source="bucket.slug")
+    profile = ProfileSerializer(allow_null=True, help_text="Null is the site's own.")
+    started_by = serializers.CharField(source="started_by.username", allow_null=True)
+    stopped_by = serializers.CharField(source="stopped_by.username", allow_null=True)
+
+    class Meta:
+        model = CrawlRequest
+        fields = [
+            *("id", "site", "url", "bucket", "profile", "origin", "window"),
+            *("started_at", "started_by", "stopped_at", "stopped_by", "stop_reason"),
+        ]
+
+
+class NewCrawlRequestsSerializer(serializers.Serializer):
+    collection = KnownCollection()
+    sites = site_ids()
+    bucket = serializers.CharField()
+    profile = ProfileSerializer(required=False, allow_null=True)
+
+
+class StartedRequestsSerializer(serializers.Serializer):
+    started = serializers.IntegerField(help_text="Leaves out sites that were there already, or are not approved.")
+
+
+class StopRequestSerializer(serializers.Serializer):
+    reason = serializers.CharField(max_length=500, allow_blank=True, default="")
+
+
+class CrawlRequests(CollectionBound):
+    class Filters(RequestFilters):
+        collection = django_filters.CharFilter("bucket__collection__slug")
+        site = django_filters.NumberFilter("site_id")
+
+    queryset = CrawlRequest.objects.select_related("site", "bucket", "started_by", "stopped_by")
+    serializer_class = CrawlRequestSerializer
+    filterset_class = Filters
+    collection_path = "bucket__collection"
+
+    @extend_schema(request=NewCrawlRequestsSerializer, responses={200: StartedRequestsSerializer})
+    def create(self, request: Request) -> Response:
+        """Put sites into a bucket. It is safe to repeat, except in "once"."""
+        values = given(NewCrawlRequestsSerializer, request)
+        require(request.user, Ability.SCHEDULE, collection := values["collection"])
+        sites, bucket = sites_of(collection, values["sites"]), bucket_of(collection, values["bucket"])
+        return Response({"started": start_requests(sites, bucket, signed_in(request), values.get("profile"))})
+
+    @extend_schema(request=StopRequestSerializer, responses=CrawlRequestSerializer)
+    @action(detail=True, methods=["post"])
+    def stop(self, request: Request, pk: str) -> Response:
+        """Take the site out of the bucket. The request stays, as history."""
+        chosen = CrawlRequest.objects.filter(pk=self.object_for(Ability.SCHEDULE).pk)
+        stop_requests(chosen, signed_in(request), given(StopRequestSerializer, request)["reason"])
+        return Response(CrawlRequestSerializer(chosen.get()).data)

@@ -1,0 +1,105 @@
+"""A month of a collection's crawls, past and to come, in its own time zone."""
+
+from calendar import Calendar
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from itertools import takewhile
+from zoneinfo import ZoneInfo
+
+from django.db.models import Count, Exists, Func, OuterRef, QuerySet, Subquery
+from django.utils import timezone
+
+from acquisition.models import Crawl, CrawlEntry, EventWindow, Reason
+from acquisition.schedule.holds import collection_hold
+from acquisition.schedule.requests import open_requests
+from acquisition.schedule.windows import turns_of
+from collection.buckets import turns_after
+from collection.models import Bucket, Collection
+
+FURTHEST = timedelta(days=3660)
+
+
+@dataclass
+class Runs:
+    """One bucket's crawls on one day."""
+
+    bucket: Bucket
+    first: datetime
+    count: int = 0
+    missed_sites: int = 0  # failed or skipped
+
+
+@dataclass
+class Day:
+    date: date
+    past: list[Runs] = field(default_factory=list)
+    to_come: list[Runs] = field(default_factory=list)
+    windows: list[EventWindow] = field(default_factory=list)
+
+
+def with_counts(crawls: QuerySet[Crawl]) -> QuerySet[Crawl]:
+    """Adds `pending`, `captured`, `failed` and `skipped`, as subqueries, so that only the crawls shown are counted."""
+    entries = CrawlEntry.objects.filter(crawl=OuterRef("pk")).values(count=Func("pk", function="COUNT"))
+    return crawls.annotate(**{state: Subquery(entries.filter(state=state)) for state in CrawlEntry.State.values})
+
+
+def coming_turns(collection: Collection, start: datetime, end: datetime) -> Iterator[tuple[Bucket, Iterator[datetime]]]:
+    """Each bucket, with the turns from `start` until `end` at which it will have sites."""
+    if collection_hold(collection):
+        return
+    start = max(start - timedelta(microseconds=1), timezone.now())
+    if collection.ends_on and collection.ends_on <= end.date():
+        end = min(end, _midnight(collection, collection.ends_on + timedelta(days=1)))
+    windows = collection.event_windows.filter(ends_at__gt=start, starts_at__lt=end).exclude(sites=None)
+    in_windows: dict[int, set[datetime]] = defaultdict(set)
+    for window in windows.select_related("bucket__collection"):
+        in_windows[window.bucket_id].update(turn for turn in turns_of(window) if start < turn < end)
+    for bucket in collection.buckets.annotate(
+        has_sites=Exists(open_requests().filter(bucket=OuterRef("pk"), window=None))
+    ):
+        own = takewhile(lambda turn: turn < end, turns_after(bucket, start))
+        yield bucket, own if bucket.has_sites else iter(sorted(in_windows[bucket.pk]))
+
+
+def next_turns(collection: Collection) -> dict[int, datetime | None]:
+    """By the bucket's id."""
+    now = timezone.now()
+    return {bucket.pk: next(turns, None) for bucket, turns in coming_turns(collection, now, now + FURTHEST)}
+
+
+def month_of(collection: Collection, year: int, month: int) -> list[list[Day]]:
+    """Whole weeks, from Monday."""
+    zone = ZoneInfo(collection.time_zone)
+    weeks = [[Day(each) for each in week] for week in Calendar().monthdatescalendar(year, month)]
+    days = {day.date: day for week in weeks for day in week}
+    start, end = _midnight(collection, min(days)), _midnight(collection, max(days) + timedelta(days=1))
+    crawls = Crawl.objects.filter(bucket__collection=collection, started_at__gte=start, started_at__lt=end)
+    missed = CrawlEntry.objects.filter(crawl__in=crawls, state__in=(CrawlEntry.State.FAILED, CrawlEntry.State.SKIPPED))
+    missed_in = Counter(dict(missed.exclude(reason=Reason.INACTIVE).values_list("crawl").annotate(Count("pk"))))
+    for crawl in crawls.select_related("bucket").order_by("bucket", "started_at"):
+        runs = _count(days[crawl.started_at.astimezone(zone).date()].past, crawl.bucket, crawl.started_at)
+        runs.missed_sites += missed_in[crawl.pk]
+    for bucket, turns in coming_turns(collection, start, end):
+        for turn in turns:
+            _count(days[turn.astimezone(zone).date()].to_come, bucket, turn)
+    for window in collection.event_windows.filter(starts_at__lt=end, ends_at__gt=start).order_by("starts_at"):
+        for day in days.values():
+            if (
+                window.starts_at.astimezone(zone).date() <= day.date
+                and _midnight(collection, day.date) < window.ends_at
+            ):
+                day.windows.append(window)
+    return weeks
+
+
+def _count(of_day: list[Runs], bucket: Bucket, moment: datetime) -> Runs:
+    if not of_day or of_day[-1].bucket != bucket:
+        of_day.append(Runs(bucket, moment))
+    of_day[-1].count += 1
+    return of_day[-1]
+
+
+def _midnight(collection: Collection, day: date) -> datetime:
+    return datetime.combine(day, time(), ZoneInfo(collection.time_zone))

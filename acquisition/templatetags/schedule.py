@@ -1,0 +1,62 @@
+"""The parts of the schedule that stand on other pages."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import template
+from django.db.models import Count
+from django.utils import timezone
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from acquisition.models import Alert, CrawlEntry, EventWindow
+from acquisition.schedule.alerts import failed_sites
+from acquisition.schedule.calendar import next_turns
+from acquisition.schedule.holds import Holds
+from acquisition.schedule.requests import open_requests
+from acquisition.schedule.troubles import troubles
+from acquisition.schedule.views.frame import profile_label
+from collection.models import Collection, Site
+from collection.permissions import Ability, collections_for
+
+register = template.Library()
+
+
+@register.inclusion_tag("acquisition/schedule/notices.html", takes_context=True)
+def schedule_alerts(context: template.RequestContext, collection: Collection | None = None) -> dict[str, Any]:
+    """What is wrong in a collection, or in any of the user's."""
+    collections = collections_for(context["request"].user, Ability.VIEW)
+    if collection:
+        collections = collections.filter(pk=collection.pk)
+    if not (by_id := collections.in_bulk()):
+        return {}
+    alerts = troubles(collections)
+    for pk, count in failed_sites(collections).values_list("collection").annotate(Count("pk")):
+        text = ngettext("%d high-priority site has failed.", "%d high-priority sites have failed.", count) % count
+        alerts.append(Alert(kind=Alert.Kind.SITE, collection_id=pk, text=text))
+    return {"alerts": [(alert, by_id.get(alert.collection_id)) for alert in alerts], "here": collection}
+
+
+@register.inclusion_tag("acquisition/schedule/site_panel.html", takes_context=True)
+def schedule_panel(context: template.RequestContext, site: Site) -> dict[str, Any]:
+    coming = next_turns(site.collection)
+    stays = list(open_requests().filter(site=site).select_related("bucket", "window").order_by("bucket", "pk"))
+    last = CrawlEntry.objects.filter(request__site=site).select_related("crawl__bucket").order_by("pk").last()
+    return {
+        **{name: context.get(name) for name in ("request", "can", "collection", "csrf_token")},
+        "site": site,
+        "stays": [(s, profile_label(s.profile, _("The site's own profile")), coming.get(s.bucket_id)) for s in stays],
+        "hold": site.state == Site.State.APPROVED and Holds().among([site.pk]).get(site.pk),
+        "is_imminent": any(not stay.bucket.rule for stay in stays),
+        "windows": site.event_windows.filter(state=EventWindow.State.PLANNED).order_by("starts_at"),
+        "missed": last if last and last.reason else None,
+    }
+
+
+@register.filter
+def duration(length: timedelta) -> str:
+    if length < timedelta(minutes=1):
+        return ngettext("%d second", "%d seconds", length.seconds) % length.seconds
+    now = timezone.now()
+    return timesince(now - length, now)
