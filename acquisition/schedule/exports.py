@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import groupby
 
-from django.db.models import Count, Max, Min, Prefetch, Q
+from django.db.models import Aggregate, Count, Max, Min, Prefetch, Q
 from lxml import etree
 
 from acquisition.models import CrawlEntry, CrawlRequest
@@ -44,7 +44,7 @@ def summary_csv(collection: Collection) -> Iterator[str]:
 def _summary_rows(collection: Collection) -> Iterator[list[object]]:
     codes = _codes(collection)
     yield ["URL", *(f"{code}_{part}" for code in codes.values() for part in _SUMMARY_PARTS)]
-    tallies = {}
+    tallies: dict[str, Aggregate] = {}
     for prefix, which in (("", Q(state=CrawlEntry.State.CAPTURED)), ("not_", ~Q(state=CrawlEntry.State.CAPTURED))):
         tallies[f"{prefix}times"] = Count("crawl", filter=which, distinct=True)
         tallies[f"{prefix}first"] = Min("crawl__started_at", filter=which)

@@ -76,7 +76,7 @@ def _seconds_of_each(costs: dict[int, _Cost], urls: dict[int, str]) -> dict[int,
     by_host = defaultdict(list)
     for pk, url in urls.items():
         by_host[host_of(url)].append(pk)
-    seconds = {}
+    seconds: dict[int, float] = {}
     for ids in by_host.values():
         pace = min(costs[pk].seconds / costs[pk].urls for pk in ids)
         together = pace * sum(costs[pk].urls for pk in ids)
