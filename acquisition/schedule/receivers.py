@@ -1,9 +1,10 @@
 from typing import Any
 
+from celery.signals import beat_init, worker_init
 from django.dispatch import receiver
 
 from acquisition.models import Capture
-from acquisition.schedule import alerts, following, outcomes
+from acquisition.schedule import alerts, following, outcomes, watch
 from acquisition.signals import capture_finished
 from collection import signals
 from collection.models import Site
@@ -32,3 +33,9 @@ def follow_capture(capture: Capture, **_: Any) -> None:
     if not capture.is_test:
         outcomes.settle(capture)
         alerts.follow_capture(capture)
+
+
+@beat_init.connect
+@worker_init.connect
+def start_watching(**_: Any) -> None:
+    watch.start_watching()
