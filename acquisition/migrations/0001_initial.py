@@ -201,6 +201,10 @@ class Migration(migrations.Migration):
             model_name='crawl',
             constraint=models.UniqueConstraint(fields=('bucket', 'due_at'), name='one_crawl_per_turn'),
         ),
+        migrations.AddIndex(
+            model_name='crawlentry',
+            index=models.Index(fields=['crawl', 'state'], name='acquisition_crawl_i_f6d7fe_idx'),
+        ),
         migrations.AddConstraint(
             model_name='crawlentry',
             constraint=models.UniqueConstraint(fields=('crawl', 'request'), name='one_entry_per_request'),
