@@ -8,7 +8,6 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from django.utils.translation import gettext as _
 
 from collection.models import Collection, Role, Site
 
@@ -52,15 +51,13 @@ def collections_for(user: Visitor, ability: Ability) -> QuerySet[Collection]:
 
 
 def abilities(user: Visitor, collection: Collection) -> set[Ability]:
-    """What they can do now: nobody nominates to a closed collection."""
+    """What pages offer them. `require` lets a nomination to a closed collection through, to be refused with a reason."""
     return _by_role(user, collection) - ({Ability.NOMINATE} if collection.closed_at else set())
 
 
 def require(user: Visitor, ability: Ability, collection: Collection) -> None:
     if ability not in _by_role(user, collection):
         raise PermissionDenied
-    if ability == Ability.NOMINATE and collection.closed_at:
-        raise PermissionDenied(_("This collection is closed. A curator can reopen it under Settings."))
 
 
 def _by_role(user: Visitor, collection: Collection) -> set[Ability]:

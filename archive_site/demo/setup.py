@@ -37,6 +37,6 @@ def describe_collection(collection: Collection) -> None:
     save_page(InformationPage(collection=collection, title="Questions and answers", text=_QUESTIONS))
     for role, name in _STAFF.items():
         # Without a password: an administrator makes a password link to see the archive as one of them.
-        username = f"example-{role.value}"
+        username = name.split()[0].lower()
         user = User.objects.create_user(username, f"{username}@library.example", first_name=name)
         add_roles(user, collection, [role])

@@ -59,6 +59,7 @@ class CollectionForm(forms.ModelForm):
             "policy": forms.RadioSelect,
         }
         help_texts = {
+            "starts_on": _("The first day that it covers."),
             "ends_on": _("The last day of capturing."),
             "default_bucket": _("For sites that have none of their own or from their producer type."),
         }

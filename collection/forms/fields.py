@@ -57,8 +57,8 @@ class FieldForm(forms.ModelForm):
         fields = ["label", "help_text", "kind", "vocabulary", "most", "about", "is_facet", "is_column"]
         widgets = {"kind": forms.RadioSelect, "about": forms.RadioSelect}
         help_texts = {
-            "vocabulary": _("A new one is named after the field, and you add its terms next."),
-            "most": _("How many terms one site or producer may have."),
+            "vocabulary": _("If it is new, you add its terms next."),
+            "most": _("How many one site may have."),
             "about": _("A producer's value is shared by all of its sites."),
         }
 

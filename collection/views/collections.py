@@ -21,7 +21,9 @@ def new_collection(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             collection = lifecycle.create_collection(**form.cleaned_data, copy_of=source)
-            messages.success(request, _("The collection is ready for its first sites."))
+            advice = _("To capture them more than once, choose a default frequency under Settings.")
+            ready = _("The collection is ready for its first sites.")
+            messages.success(request, ready if collection.default_bucket else f"{ready} {advice}")
             return redirect("collection_overview", collection.slug)
     context = {"form": form, "source": source, "others": Collection.objects.all()}
     return render(request, "collection/setup/new_collection.html", context)

@@ -23,7 +23,7 @@ from collection.templatetags.pieces import person
 
 
 def _roles(user: User) -> str:
-    held = [f"{role} ({role.collection})" for role in user.roles.all()]
+    held = [f"{role.collection}: {role}" for role in user.roles.all()]
     return "; ".join([str(_("Administrator")), *held] if user.is_superuser else held)
 
 

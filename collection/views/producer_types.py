@@ -73,8 +73,8 @@ def delete_type(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         return redirect("collection:types", slug)
     count = kind.producers.count()
     warning = ngettext(
-        "Its fields go with it. %d producer has this type, and stays in the collection.",
-        "Its fields go with it. %d producers have this type, and stay in the collection.",
+        "Its fields and their values will be lost for good. Its %d producer stays in the collection.",
+        "Its fields and their values will be lost for good. Its %d producers stay in the collection.",
         count,
     )
     warning = warning % count if count else _("Its fields go with it. No producer has this type.")
