@@ -70,7 +70,8 @@ class AccountForm(DetailsForm, UserCreationForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["username"].widget.attrs.pop("autofocus", None)
-        self.fields["email"].disabled = "email" in (kwargs.get("initial") or {})  # an invitation's
+        if "email" in (kwargs.get("initial") or {}):  # an invitation's
+            self.fields["email"].disabled = self.fields["email"].required = True
         self.fields["password1"].help_text, self.fields["password2"].help_text = _PASSWORD_HELP, ""
 
 
