@@ -5,4 +5,5 @@ class ArchiveSiteConfig(AppConfig):
     name = "archive_site"
 
     def ready(self) -> None:
-        import archive_site.celery  # noqa: F401 - every process that queues a task needs the app
+        import archive_site.celery
+        import archive_site.joints  # noqa: F401 - connects its receiver

@@ -1,4 +1,4 @@
-"""Telling sites that a default which they follow has changed."""
+"""Telling sites that the set-up which they follow has changed."""
 
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 
 from collection.models import Collection, ProducerType, Site
 from collection.profiles import describe
-from collection.signals import sites_rescheduled
-from collection.sites import announce_change
+from collection.signals import sites_changed, sites_rescheduled
+from collection.sites import update
 from collection.timeline import Actor, note
 
 
@@ -24,9 +24,15 @@ def pass_on_defaults(before: Collection | ProducerType, owner: Collection | Prod
         if owner.default_profile:
             text += " " + describe(owner.default_profile)
         note(site_ids, actor, "profile", text)
-        announce_change(site_ids, actor)
+        announce_setup_change(site_ids, actor)
     if before.default_bucket_id != owner.default_bucket_id:
         reschedule(_following(owner, "bucket"), actor)
+
+
+def announce_setup_change(site_ids: list[int], actor: Actor) -> None:
+    """Their names and seeds are as they were, so it spares them the reindexing that an edit needs."""
+    update(site_ids)
+    sites_changed.send(Site, site_ids=site_ids, actor=actor)
 
 
 def reschedule(sites: QuerySet[Site], actor: Actor) -> None:

@@ -45,7 +45,7 @@ def create_collection(
 
 @transaction.atomic
 def update_collection(collection: Collection, actor: Actor, **changes: Any) -> None:
-    """Changes only what is named."""
+    """Changes only what is named. The access app changes the policy."""
     before = Collection.objects.select_for_update().get(pk=collection.pk)
     changed = Collection.objects.get(pk=collection.pk)
     for name, value in changes.items():
@@ -55,9 +55,6 @@ def update_collection(collection: Collection, actor: Actor, **changes: Any) -> N
     changed.save()
     collection.refresh_from_db()
     pass_on_defaults(before, changed, actor)
-    if before.policy != changed.policy:
-        text = _("The collection's access policy is now “%(policy)s”") % {"policy": changed.get_policy_display()}
-        _note_on_sites(collection, actor, "policy", text)
 
 
 @transaction.atomic

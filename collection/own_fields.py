@@ -8,9 +8,9 @@ from django.db.models import Count, Max
 from django.utils.translation import gettext as _
 
 from collection.batches import batches
+from collection.defaults import announce_setup_change
 from collection.models import Field, FieldValue, ProducerType, Term
 from collection.places import free_slug, last_place
-from collection.sites import announce_change
 from collection.timeline import Actor, note
 from collection.values import name_key, read_plain, sites_holding
 from collection.vocabularies import add_terms, drop_repeats
@@ -43,7 +43,7 @@ def save_field(field: Field, actor: Actor) -> None:
     if is_converted:
         _convert_values(field)
     if is_converted or before.label != field.label:
-        announce_change(sites_holding(field.field_values.all()), actor)
+        announce_setup_change(sites_holding(field.field_values.all()), actor)
 
 
 @transaction.atomic
@@ -51,7 +51,7 @@ def delete_field(field: Field, actor: Actor) -> None:
     site_ids = sites_holding(field.field_values.all())
     note(site_ids, actor, "edited", _("The field %(field)s was deleted, with its value") % {"field": field})
     field.delete()
-    announce_change(site_ids, actor)
+    announce_setup_change(site_ids, actor)
 
 
 def _check_values_fit(before: Field, field: Field) -> None:

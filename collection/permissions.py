@@ -51,7 +51,7 @@ def collections_for(user: Visitor, ability: Ability) -> QuerySet[Collection]:
 
 
 def abilities(user: Visitor, collection: Collection) -> set[Ability]:
-    """What pages offer them. `require` lets a nomination to a closed collection through, to be refused with a reason."""
+    """What pages offer. `require` passes a nomination to a closed collection, so that it is refused with a reason."""
     return _by_role(user, collection) - ({Ability.NOMINATE} if collection.closed_at else set())
 
 

@@ -5,10 +5,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from collection.batches import batches
-from collection.defaults import check_default_bucket, pass_on_defaults, reschedule
+from collection.defaults import announce_setup_change, check_default_bucket, pass_on_defaults, reschedule
 from collection.models import Collection, Field, ProducerType, Site
 from collection.places import free_slug, last_place
-from collection.sites import announce_change
 from collection.timeline import Actor, note
 from collection.values import name_key
 
@@ -33,7 +32,7 @@ def save_producer_type(kind: ProducerType, actor: Actor) -> None:
     kind.launched_at = before.launched_at
     kind.save()
     if (before.name, before.personal) != (kind.name, kind.personal):
-        announce_change(_site_ids(kind), actor)
+        announce_setup_change(_site_ids(kind), actor)
     pass_on_defaults(before, kind, actor)
 
 
@@ -51,7 +50,7 @@ def delete_producer_type(kind: ProducerType, actor: Actor, successor: ProducerTy
     text = _("Its producer type, %(old)s, was deleted. It now has: %(new)s")
     note(site_ids, actor, "edited", text % {"old": kind, "new": successor or _("none")})
     kind.delete()
-    announce_change(site_ids, actor)
+    announce_setup_change(site_ids, actor)
     for batch in batches(site_ids):
         reschedule(Site.objects.filter(pk__in=batch, bucket=None), actor)
 

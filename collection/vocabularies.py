@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Min, QuerySet
 from django.utils.translation import gettext as _
 
+from collection.defaults import announce_setup_change
 from collection.models import Collection, FieldValue, Term, Vocabulary
-from collection.sites import announce_change
 from collection.text import folded, printable
 from collection.timeline import Actor, note
 from collection.values import sites_holding
@@ -80,7 +80,7 @@ def change_term(term: Term, actor: Actor, label: str, aliases: Iterable[str]) ->
     if former != label:
         site_ids = sites_holding(term.field_values.all())
         note(site_ids, actor, "edited", _("The term “%(old)s” was renamed “%(new)s”") % {"old": former, "new": label})
-        announce_change(site_ids, actor)
+        announce_setup_change(site_ids, actor)
 
 
 @transaction.atomic
@@ -102,7 +102,7 @@ def merge_terms(terms: Iterable[Term], kept: Term, actor: Actor) -> None:
     kept.aliases = _distinct(kept.label, kept.aliases)
     kept.save(update_fields=["aliases"])
     drop_repeats(kept.field_values.all())
-    announce_change(sorted(changed), actor)
+    announce_setup_change(sorted(changed), actor)
 
 
 @transaction.atomic

@@ -17,7 +17,7 @@ from collection.models import Collection, InformationPage
 from collection.permissions import Ability, require, require_administrator, signed_in
 from collection.setups import TEMPLATES
 
-_AT_CREATION = ["slug", "template", "copy_of", "with_people"]
+_AT_CREATION = ["slug", "policy", "template", "copy_of", "with_people"]
 
 
 class CollectionSerializer(serializers.ModelSerializer):
@@ -28,11 +28,11 @@ class CollectionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Collection
         fields = [
-            *("slug", "title", "description", "selection_policy", "sampling_statement", "policy", "starts_on"),
+            *("slug", "policy", "title", "description", "selection_policy", "sampling_statement", "starts_on"),
             *("ends_on", "time_zone", "byte_budget", "default_profile", "default_bucket", "producer_types"),
             *("closed_at", "launched_at", "updated_at"),
         ]
-        read_only_fields = ["slug"]
+        read_only_fields = ["slug", "policy"]
 
 
 class NewCollectionSerializer(CollectionSerializer):
@@ -42,7 +42,7 @@ class NewCollectionSerializer(CollectionSerializer):
 
     class Meta:
         model = Collection
-        fields = [*_AT_CREATION, *CollectionSerializer.Meta.fields[1:]]
+        fields = [*_AT_CREATION, *CollectionSerializer.Meta.fields[2:]]
         extra_kwargs = {"title": {"required": False}}
 
 

@@ -51,12 +51,11 @@ class CollectionForm(forms.ModelForm):
         model = Collection
         fields = [
             *("title", "description", "selection_policy", "sampling_statement", "starts_on", "ends_on"),
-            *("time_zone", "default_bucket", "byte_budget", "policy"),
+            *("time_zone", "default_bucket", "byte_budget"),
         ]
         widgets = {
             **dict.fromkeys(("description", "selection_policy", "sampling_statement"), forms.Textarea({"rows": 4})),
             **dict.fromkeys(("starts_on", "ends_on"), forms.DateInput({"type": "date"}, "%Y-%m-%d")),
-            "policy": forms.RadioSelect,
         }
         help_texts = {
             "starts_on": _("The first day that it covers."),

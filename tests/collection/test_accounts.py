@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from ipaddress import ip_network
 
 import pytest
 from axes.models import AccessAttempt
@@ -60,6 +61,14 @@ def test_wrong_passwords_pause_one_account_for_a_while(curator, reader):
     assert [sign_in(reader, name, "wrong") for name in names] == [200, 200, 200, 200, 429]
     assert (sign_in(reader), sign_in(reader, "colleague")) == (429, 302)
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
+    assert sign_in(reader) == 302
+
+
+def test_behind_a_trusted_proxy_a_stranger_cannot_pause_someone_else(curator, reader, settings):
+    settings.TRUSTED_PROXIES = [ip_network("127.0.0.1")]
+    reader.defaults["HTTP_X_FORWARDED_FOR"] = "192.0.2.1"
+    assert [sign_in(reader, password="wrong") for _try in range(5)][-1] == 429
+    reader.defaults["HTTP_X_FORWARDED_FOR"] = "192.0.2.2"
     assert sign_in(reader) == 302
 
 

@@ -1,10 +1,12 @@
 import io
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 from selectolax.lexbor import LexborHTMLParser
 
+from access.models import PolicyDetails
 from collection.crawl_settings import profile_of
 from collection.information import as_html
 from collection.lifecycle import close, create_collection, launch, update_collection
@@ -76,6 +78,7 @@ def test_a_copy_has_the_set_up_and_shares_nothing(collection, cast):
     collection.producer_types.filter(slug="press").update(default_bucket=own, default_profile=Profile(scope="page"))
     collection.information_pages.update(is_public=True)
     update_collection(collection, None, default_bucket=own, time_zone="Asia/Tokyo", sampling_statement="All")
+    PolicyDetails.objects.create(collection=collection, embargo_days=365)
     make.approved_site(collection)
     launch(collection)
     cataloguer, terms = cast.user("cataloguer"), Term.objects.count()
@@ -84,6 +87,7 @@ def test_a_copy_has_the_set_up_and_shares_nothing(collection, cast):
     twin = Collection.objects.get(slug="next-vote")
     press = twin.producer_types.get(slug="press")
     assert (twin.time_zone, twin.sampling_statement, press.default_profile.scope) == ("Asia/Tokyo", "All", "page")
+    assert twin.policy_details.embargo_days == 365
     assert press.default_bucket == twin.default_bucket == twin.buckets.get(rule="0 12 * * *")
     fields = Field.objects.filter(producer_type__collection=twin)
     assert fields.count() * 2 == Field.objects.count() and not fields.filter(vocabulary__collection=collection)
@@ -95,10 +99,10 @@ def test_settings_are_saved_without_undoing_a_colleagues(collection, cast):
     update_collection(collection, None, byte_budget=1_234_567_890, description="One\n\nTwo")
     client = cast.client("curator")
     opened = as_opened(client)
-    update_collection(collection, None, policy="opt-in", description="Three")
+    update_collection(collection, None, title="Renamed", description="Three")
     assert client.post(SETTINGS, opened | {"ends_on": "2031-11-30"}).status_code == 302
     collection.refresh_from_db()
-    assert (collection.policy, collection.description, collection.byte_budget) == ("opt-in", "Three", 1_234_567_890)
+    assert (collection.title, collection.description, collection.byte_budget) == ("Renamed", "Three", 1_234_567_890)
     assert str(collection.ends_on) == "2031-11-30"
     client.post(SETTINGS, as_opened(client) | {"byte_budget": "1.5", "ends_on": ""})
     collection.refresh_from_db()
@@ -132,11 +136,13 @@ def test_new_defaults_reach_only_the_sites_that_follow_them(collection, cast):
     assert plain.events.filter(kind="profile") and not press.events.filter(kind="profile")
 
 
-def test_a_closed_collection_offers_no_nomination_until_it_is_reopened(collection, cast):
+def test_a_closed_collection_takes_no_nomination_until_it_is_reopened(collection, cast):
     site, form = make.approved_site(collection), reverse("collection:nominate", args=["vote"])
     cast.client("curator").post(reverse("collection:close", args=["vote"]))
     overview = reverse("collection_overview", args=["vote"])
     assert form not in cast.client("nominator").get(overview).text
+    with pytest.raises(ValidationError, match="closed"):
+        make.nominated_site(Collection.objects.get(), "http://new.example/")
     assert cast.api("curator").post("/api/v1/collections/vote/reopen/").json()["closed_at"] is None
     assert form in cast.client("nominator").get(overview).text
     assert [event.kind for event in site.events.filter(actor=cast.user("curator"))] == ["reopened", "closed"]

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from collection.models import Invitation
+from tests.support import make
 from tests.support.servers import free_port
 
 JSON = {"content_type": "application/json"}
@@ -114,3 +115,21 @@ def test_a_program_invites_gives_roles_and_deactivates(cast, reader):
     (nina,) = api.get("/api/v1/people/", {"q": "nina"}).json()["results"]
     assert api.patch(f"/api/v1/people/{nina['id']}/", {"is_active": False}, **JSON).json()["is_active"] is False
     assert api.post(f"/api/v1/people/{nina['id']}/password-link/").status_code == 400
+
+
+def test_a_nominator_sees_sites_but_no_notes_or_contacts(collection, cast):
+    site = make.nominated_site(collection, name="Sample, Sam")
+    collection.sites.update(notes="Private words")
+    site.producer.contacts.create(address="private@site.example")
+    pages = [site.get_absolute_url(), reverse("site_list", args=["vote"]) + "?export=csv"]
+    pages += [reverse("collection:queue", args=["vote"]), reverse("export", args=["vote", "seeds"])]
+    routes = ["/api/v1/sites/", f"/api/v1/sites/{site.pk}/", "/api/v1/nominations/", "/api/v1/producers/"]
+
+    def seen_by(role):
+        browser, program = cast.client(role), cast.api(role)
+        return b"".join(map(make.body, [*map(browser.get, pages), *map(program.get, routes)])).decode()
+
+    limited, whole = seen_by("nominator"), seen_by("curator")
+    assert "Sample, Sam" in limited
+    for secret in ("Private words", "private@site.example"):
+        assert secret in whole and secret not in limited
