@@ -109,8 +109,10 @@ class Admission:
         )
 
     def needs_text(self, candidate: Candidate, found: Found) -> bool:
-        """Whether even a plain file's text matters: to a ranking, or to tell that its views repeat it."""
-        return bool(self._rank) or _has_views(candidate, found)
+        """Whether even a plain file's text matters: to a ranking, or to tell that scripted views repeat it."""
+        host = host_of(candidate.url)
+        scripts = (url for url, _ in found.links if host in url and not url.endswith((".html", ".htm")))
+        return bool(self._rank) or any(map(hint_in, scripts))
 
     def learn(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
         """Tell the learner of traps what a response brought."""
