@@ -3,8 +3,6 @@
 from datetime import timedelta
 
 import pytest
-from aiosmtpd.controller import Controller
-from aiosmtpd.handlers import Mailbox
 from django.core.exceptions import ValidationError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -166,21 +164,16 @@ def test_a_bulk_decision_is_one_mail_to_each_nominator_but_the_decider(nominated
     assert mailoutbox[0].body.count("Rejected: Off topic") == 50 and "2 more" in mailoutbox[0].body
 
 
-def test_mail_outlasts_an_outage(nominated, settings, tmp_path):
+def test_mail_outlasts_an_outage(nominated, settings, mailbox):
     nominated()
     nominations.approve(Nomination.objects.all(), None)
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    working, settings.EMAIL_PORT = settings.EMAIL_PORT, free_port()
     mail_nominators()
     assert NominationMessage.objects.get().mail_after > timezone.now()
     NominationMessage.objects.update(mail_after=timezone.now() - timedelta(seconds=1))
-    inbox = Mailbox(tmp_path / "mail")
-    (server := Controller(inbox, hostname="127.0.0.1", port=settings.EMAIL_PORT, ready_timeout=30)).start()
-    try:
-        mail_nominators()
-    finally:
-        server.stop()
-    assert [mail["To"] for mail in inbox.mailbox] == ["nominator@library.example"]
+    settings.EMAIL_PORT = working
+    mail_nominators()
+    assert [mail["To"] for mail in mailbox] == ["nominator@library.example"]
 
 
 def test_a_nominator_is_told_when_capture_stops(nominated, cast):
