@@ -2,6 +2,7 @@
 
 from django.urls import path, re_path
 
+from access.cdx.view import cdx
 from access.replay import assets, calendar, memento, missing, pages, raw
 
 _DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.addresses.timestamp
@@ -9,6 +10,7 @@ _DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.addresses.timestamp
 urlpatterns = [
     re_path(rf"^web/{_DIGITS}(?P<modifier>id_|{raw.FOR_WORKER})/.", raw.raw, name="replay_raw"),
     path("", pages.to_application, name="replay_home"),
+    path("cdx", cdx, name="replay_cdx"),
     path("preview", pages.begin_preview, name="replay_preview"),
     re_path(rf"^end-preview/web/{_DIGITS}/.", pages.end_preview, name="replay_end_preview"),
     path("web/", pages.look_up, name="replay_look_up"),

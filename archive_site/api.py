@@ -16,6 +16,7 @@ import access.api.problems
 import access.api.takedowns
 import acquisition.api.captures
 import acquisition.schedule.api
+import acquisition.api.imports
 import catalog.api
 import collection.api.collections
 import collection.api.fields
@@ -60,6 +61,7 @@ for routes in (
     collection.api.seedlists,
     acquisition.api.captures,
     acquisition.schedule.api,
+    acquisition.api.imports,
     access.api.permissions,
     access.api.takedowns,
     access.api.problems,

@@ -16,6 +16,7 @@ SWEEPS = {
     "acquisition.tasks.index_captures": 30,
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,
+    "acquisition.imports.tasks.run_imports": 60,
     "catalog.tasks.refresh_records": 60,
     "collection.tasks.discard_old_lists": 3600,
     "collection.tasks.follow_seed_dates": 600,

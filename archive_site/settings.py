@@ -28,6 +28,7 @@ try:
     READING_ROOM = environment.networks("GLEANERY_READING_ROOM")
     TRUSTED_PROXIES = environment.networks("GLEANERY_TRUSTED_PROXIES")
     DISK_WARNING_BYTES = env.int("GLEANERY_DISK_WARNING_MB", default=5000) * 1024 * 1024
+    MAX_WARC_UPLOAD_BYTES = int(env.float("GLEANERY_UPLOAD_GB", default=20) * 10**9)
     ZoneInfo(TIME_ZONE)
 except ZoneInfoNotFoundError:
     raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None

@@ -1,8 +1,9 @@
 from acquisition.models.alerts import Alert, AlertRecipient, Pulse
 from acquisition.models.captures import Capture, Worker, build_capture
 from acquisition.models.crawls import Crawl, CrawlEntry, Reason
+from acquisition.models.imports import WarcImport
 from acquisition.models.requests import CrawlRequest
-from acquisition.models.resources import Resource, WarcFile
+from acquisition.models.resources import Resource, Span, WarcFile
 from acquisition.models.windows import EventWindow
 
 __all__ = [
@@ -16,7 +17,9 @@ __all__ = [
     "Pulse",
     "Reason",
     "Resource",
+    "Span",
     "WarcFile",
+    "WarcImport",
     "Worker",
     "build_capture",
 ]

@@ -3,6 +3,8 @@ from typing import Any
 from django.db import models
 
 from acquisition.models.captures import Capture
+from acquisition.models.imports import WarcImport
+from collection.models import Collection
 
 
 class BytewiseText(models.TextField):
@@ -12,16 +14,35 @@ class BytewiseText(models.TextField):
         return super().db_parameters(connection) | {"collation": "C" if connection.vendor == "postgresql" else None}
 
 
-class WarcFile(models.Model):
-    """A closed file, which never changes."""
+class WarcFileQuerySet(models.QuerySet["WarcFile"]):
+    def of(self, collection: Collection) -> "WarcFileQuerySet":
+        return self.filter(models.Q(capture__site__collection=collection) | models.Q(source__collection=collection))
 
-    capture = models.ForeignKey(Capture, models.PROTECT, related_name="files")
+
+class WarcFile(models.Model):
+    """A closed file, which never changes. It belongs to one capture, or came from an import and may span many."""
+
+    capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="files")
+    source = models.ForeignKey(WarcImport, models.PROTECT, null=True, related_name="files")
     name = models.CharField(max_length=500, unique=True)  # in the default storage
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)
 
+    objects = WarcFileQuerySet.as_manager()
+
     def __str__(self) -> str:
         return self.name.rpartition("/")[2]
+
+
+class Span(models.Model):
+    """From this offset on, an imported file's records belong to this capture. It lets the index be rebuilt."""
+
+    file = models.ForeignKey(WarcFile, models.CASCADE, related_name="spans")
+    offset = models.PositiveBigIntegerField()
+    capture = models.ForeignKey(Capture, models.SET_NULL, null=True, related_name="+")  # a deleted one stays deleted
+
+    def __str__(self) -> str:
+        return f"{self.file} from {self.offset}"
 
 
 class Resource(models.Model):
@@ -42,9 +63,10 @@ class Resource(models.Model):
     offset = models.PositiveBigIntegerField()
     length = models.PositiveBigIntegerField()
     original = models.ForeignKey("self", models.PROTECT, null=True, related_name="revisits")  # holds its payload
+    is_orphan = models.BooleanField(default=False)  # an imported revisit whose original is not in the collection
 
     class Meta:
-        indexes = [models.Index(fields=["key", "at"]), models.Index(fields=["digest"])]
+        indexes = [models.Index(fields=["key", "at"]), models.Index(fields=["digest"]), models.Index(fields=["id"], condition=models.Q(is_orphan=True), name="orphans")]
 
     def __str__(self) -> str:
         return self.url

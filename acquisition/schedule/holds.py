@@ -28,7 +28,7 @@ def today_in(collection: Collection) -> date:
 
 def bytes_used(collection: Collection) -> int:
     """Its stored files, and what its captures under way have fetched."""
-    stored = WarcFile.objects.filter(capture__site__collection=collection).aggregate(n=Sum("size", default=0))
+    stored = WarcFile.objects.of(collection).aggregate(n=Sum("size", default=0))
     running = Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY, files=None)
     return stored["n"] + running.aggregate(n=Sum("byte_count", default=0))["n"]
 

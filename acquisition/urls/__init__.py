@@ -4,4 +4,5 @@ app_name = "acquisition"
 urlpatterns = [
     path("", include("acquisition.urls.captures")),
     path("", include("acquisition.urls.schedule")),
+    path("", include("acquisition.urls.imports")),
 ]

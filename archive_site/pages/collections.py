@@ -22,6 +22,6 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "drafts": Record.objects.filter(
             site__collection=collection, site__merged_into=None, state=Record.State.DRAFT
         ).count(),
-        "stored": WarcFile.objects.filter(capture__site__collection=collection).aggregate(size=Sum("size"))["size"],
+        "stored": WarcFile.objects.of(collection).aggregate(size=Sum("size"))["size"],
     }
     return render(request, "archive_site/overview.html", context)

@@ -1,0 +1,128 @@
+"""CDX queries in pywb's dialect."""
+
+import heapq
+import re
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from itertools import islice
+
+import re2
+from django.db.models import Q, QuerySet
+from django.http import QueryDict
+
+from access.addresses import parse_timestamp
+from access.cdx.lines import FIELDS, Line, lines_of
+from acquisition.models import Resource
+from crawler.keys import url_key
+
+MAX_LINES = 100_000
+MAX_FILTERS = 20
+MATCH_TYPES = ("exact", "prefix", "host", "domain")
+
+_ALIASES = {"original": "url", "mimetype": "mime", "statuscode": "status"}  # the Wayback Machine's names
+_FILTER = re.compile(r"(!?)([=~]?)(\w+):(.*)", re.DOTALL)
+_QUIET = re2.Options()
+_QUIET.log_errors = False
+
+
+class BadQueryError(ValueError):
+    pass
+
+
+def answer(resources: QuerySet[Resource], asked: QueryDict) -> Iterable[Line]:
+    """Raises BadQueryError at once, before any line is read."""
+    rows = resources.filter(_keys(asked.get("url", "").strip(), asked.get("matchType", "")), _times(asked))
+    if len(asked.getlist("filter")) > MAX_FILTERS:
+        raise BadQueryError(f"At most {MAX_FILTERS} filters are allowed.")
+    tests, limit = [_test(text) for text in asked.getlist("filter")], _limit(asked.get("limit", ""))
+    sort = asked.get("sort") or ("closest" if asked.get("closest") else "")
+    if sort not in ("", "reverse", "closest"):
+        raise BadQueryError("sort must be reverse or closest.")
+    rows = rows.order_by("-key", "-at", "-pk") if sort == "reverse" else rows.order_by("key", "at", "pk")
+    if not tests and sort != "closest":
+        return lines_of(rows[:limit])
+    lines = (line for line in lines_of(rows) if all(test(line) for test in tests))
+    if sort == "closest":
+        target = _time("closest", asked.get("closest", ""))
+        return heapq.nsmallest(limit, lines, key=lambda line: abs(parse_timestamp(line["timestamp"]) - target))
+    return islice(lines, limit)
+
+
+def chosen_fields(asked: QueryDict) -> list[str]:
+    return [_field(name.strip()) for name in (asked.get("fl") or asked.get("fields") or "").split(",") if name.strip()]
+
+
+def _keys(url: str, match: str) -> Q:
+    if url.startswith("*."):
+        url, match = url[2:], match or "domain"
+    if url.endswith("*"):
+        url, match = url[:-1], match or "prefix"
+    if not url:
+        raise BadQueryError("Give url, such as url=example.org/*.")
+    if match and match not in MATCH_TYPES:
+        raise BadQueryError(f"matchType must be one of: {', '.join(MATCH_TYPES)}.")
+    key = url_key(url if "://" in url else f"http://{url}")
+    host = key.partition(")/")[0]
+    if match == "prefix":  # a key has lost the URL's last slash, without which /smith/ would take in /smithson
+        return Q(key=key) | _starting(key + url[-1] if url[-1] in "/?" and not key.endswith(url[-1]) else key)
+    if match == "host":
+        return _starting(f"{host})/")
+    if match == "domain":
+        return Q(key__gte=f"{host})/", key__lt=f"{host}-") | _starting(f"{host}:")  # ")" and "," sort before "-"
+    return Q(key=key)
+
+
+def _starting(prefix: str) -> Q:
+    return Q(key__gte=prefix, key__lt=prefix + "\x7f")  # unlike LIKE, a range uses the index on both databases
+
+
+def _times(asked: QueryDict) -> Q:
+    """Both ends are inclusive: to=2002 takes in the whole of that year."""
+    within = Q(at__gte=_time("from", asked["from"])) if asked.get("from") else Q()
+    if digits := asked.get("to"):
+        start = _time("to", digits)
+        if start.year < 9999:
+            within &= Q(at__lt=_after(start, len(digits)))
+    return within
+
+
+def _after(start: datetime, digits: int) -> datetime:
+    if digits <= 4:
+        return start.replace(year=start.year + 1)
+    if digits <= 6:
+        return (start + timedelta(days=31)).replace(day=1)
+    return start + timedelta(seconds={8: 86400, 10: 3600, 12: 60, 14: 1}[digits])
+
+
+def _time(name: str, digits: object) -> datetime:
+    try:
+        if not isinstance(digits, str) or not re.fullmatch(r"([0-9]{2}){2,7}", digits):
+            raise ValueError
+        return parse_timestamp(digits)
+    except ValueError:
+        raise BadQueryError(f"{name} must be a time of 4 to 14 digits, such as 2002 or 20021105.") from None
+
+
+def _limit(text: str) -> int:
+    if text and not re.fullmatch(r"[0-9]{1,18}", text):
+        raise BadQueryError("limit must be a whole number.")
+    return min(int(text or MAX_LINES), MAX_LINES)
+
+
+def _field(name: str) -> str:
+    if (name := _ALIASES.get(name, name)) not in FIELDS:
+        raise BadQueryError(f"“{name}” is not a field. The fields are: {', '.join(FIELDS)}.")
+    return name
+
+
+def _test(text: str) -> Callable[[Line], bool]:
+    if not (parts := _FILTER.fullmatch(text)):
+        raise BadQueryError("A filter is written [!][=|~]field:text, such as filter==status:200.")
+    negated, way, name, wanted = bool(parts[1]), parts[2], _field(parts[3]), parts[4]
+    if way == "~":
+        try:
+            pattern = re2.compile(wanted, _QUIET)  # in linear time, whatever the pattern
+        except re2.error:
+            raise BadQueryError(f"“{wanted}” is not a usable pattern.") from None
+        return lambda line: bool(pattern.match(line[name])) != negated
+    return lambda line: (line[name] == wanted if way == "=" else wanted in line[name]) != negated

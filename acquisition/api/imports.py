@@ -1,0 +1,54 @@
+import django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from acquisition.imports import uploads
+from acquisition.models import WarcImport
+from acquisition.views.imports import ImportFilters
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.permissions import Ability, require, signed_in
+
+
+class WarcImportSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="collection.slug")
+    problems = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = WarcImport
+        fields = [
+            *("id", "collection", "name", "size", "sha256", "uploaded_at", "state"),
+            *("record_count", "new_site_count", "captures", "problems"),
+        ]
+
+
+class WarcUploadSerializer(serializers.Serializer):
+    collection = KnownCollection()
+    file = serializers.FileField()
+
+
+class WarcImports(CollectionBound):
+    class Filters(ImportFilters):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = WarcImport.objects.select_related("collection").prefetch_related("captures")
+    serializer_class = WarcImportSerializer
+    filterset_class = Filters
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=WarcUploadSerializer, responses={200: WarcImportSerializer, 202: WarcImportSerializer})
+    def create(self, request: Request) -> Response:
+        """Upload a WARC, ARC or WACZ file for a worker to import. One that the collection has gives 200."""
+        uploads.check_size(request)
+        (given := WarcUploadSerializer(data=request.data, context={"request": request})).is_valid(raise_exception=True)
+        collection = given.validated_data["collection"]
+        require(request.user, Ability.CURATE, collection)
+        source, is_new = uploads.upload(collection, given.validated_data["file"], signed_in(request))
+        return Response(WarcImportSerializer(source).data, status.HTTP_202_ACCEPTED if is_new else status.HTTP_200_OK)
+
+
+router = SimpleRouter()
+router.register("warc-imports", WarcImports)

@@ -1,0 +1,1 @@
+"""Other tools' WARC, ARC and WACZ files become captures. Start at `importing`."""

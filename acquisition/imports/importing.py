@@ -1,0 +1,176 @@
+"""Running an import: claim it, unpack it, read it, give its records to sites and captures, and report."""
+
+import logging
+import shutil
+import time
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import Error, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from acquisition.imports.matching import Matcher
+from acquisition.imports.receiving import stored_name
+from acquisition.imports.rows import link_revisits, orphans_in, resource_for
+from acquisition.imports.scanning import Scan, best_scan
+from acquisition.imports.sessions import Sessions, finish_capture
+from acquisition.imports.unpacking import Part, parts_of
+from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
+from collection.batches import batches
+
+LEASE = timedelta(minutes=10)
+MAX_ATTEMPTS = 3
+
+log = logging.getLogger(__name__)
+
+
+class _ClaimLostError(Exception):
+    """This process stalled, and another has taken over."""
+
+
+def unclaimed() -> QuerySet[WarcImport]:
+    lapsed = Q(state=WarcImport.State.RUNNING, lease_until__lt=timezone.now())
+    return WarcImport.objects.filter(Q(state=WarcImport.State.WAITING) | lapsed)
+
+
+def run_import(source: WarcImport) -> None:
+    """Does nothing if another process is at it. Read the result from the database."""
+    mine = unclaimed().filter(pk=source.pk, attempt=source.attempt)
+    source.attempt += 1
+    if mine.update(state=WarcImport.State.RUNNING, attempt=source.attempt, lease_until=timezone.now() + LEASE):
+        run = _Run(source)
+        try:
+            run.run()
+        except _ClaimLostError:
+            return
+        except (OSError, Error, KeyboardInterrupt):  # not the file's fault, so the next sweep tries again
+            run.keep_claim(state=WarcImport.State.WAITING)
+            raise
+
+
+class _Run:
+    def __init__(self, source: WarcImport) -> None:
+        self._source, self._collection = source, source.collection
+        self._whole = Part(settings.CAPTURES_DIR / source.stored_as, source.size, source.sha256)
+        self._folder = self._whole.path.parent / f"attempt-{source.attempt}"
+        self._problems: list[str] = []
+        self._renewed = time.monotonic()
+
+    def run(self) -> None:
+        self._undo_earlier_attempt()
+        try:
+            if self._source.attempt > MAX_ATTEMPTS:
+                raise ValidationError(_("It was interrupted %d times. Check the server's log and disk.") % MAX_ATTEMPTS)
+            with ExitStack() as scans:
+                self._load([scans.enter_context(closing(self._scan(part))) for part in self._new_parts()])
+        except ValidationError as error:
+            self._undo_earlier_attempt()
+            self.keep_claim(state=WarcImport.State.FAILED, problems=[*self._problems, *error.messages])
+            shutil.rmtree(self._whole.path.parent, ignore_errors=True)
+
+    def keep_claim(self, **changes: Any) -> None:
+        ours = WarcImport.objects.filter(pk=self._source.pk, attempt=self._source.attempt)
+        if not ours.update(lease_until=timezone.now() + LEASE, **changes):
+            raise _ClaimLostError
+        self._renewed = time.monotonic()
+
+    def _heartbeat(self) -> None:
+        if time.monotonic() - self._renewed > 10:
+            self.keep_claim()
+
+    def _new_parts(self) -> list[Part]:
+        """A WACZ may hold files that came earlier by themselves, or the other way round."""
+        new: dict[str, Part] = {}
+        for part in parts_of(self._whole, self._folder):
+            self._heartbeat()
+            if not WarcFile.objects.of(self._collection).filter(sha256=part.sha256).exists():
+                new.setdefault(part.sha256, part)
+        if not new:
+            raise ValidationError(_("The collection has all of its WARC files already."))
+        return list(new.values())
+
+    def _scan(self, part: Part) -> Scan:
+        scan = best_scan(part, self._folder, self._heartbeat)
+        self._problems += scan.problems()
+        return scan
+
+    def _load(self, scans: list[Scan]) -> None:
+        matcher, sessions, count, new_sites = Matcher(self._collection), Sessions(self._source), 0, 0
+        for scan in (scan for scan in scans if scan.count):
+            matcher.survey(scan)
+            with transaction.atomic():
+                self.keep_claim()
+                new_sites += matcher.add_sites(self._source.name, self._source.uploaded_by)
+                part = scan.part
+                file = self._source.files.create(name=stored_name(part.path), size=part.size, sha256=part.sha256)
+            count += self._index(scan, file, matcher, sessions)
+            link_revisits(self._collection, file.pk, scan)
+        if not count:
+            raise ValidationError(
+                _("It holds no archived web page or file. Is it a WARC, ARC or WACZ file, and is it whole?")
+            )
+        self._report_orphans()
+        with transaction.atomic():
+            results = {"record_count": count, "new_site_count": new_sites, "problems": self._problems}
+            self.keep_claim(state=WarcImport.State.FINISHED, **results)
+            for capture in self._source.captures.select_related("site"):
+                finish_capture(capture, self._source)
+
+    def _index(self, scan: Scan, file: WarcFile, matcher: Matcher, sessions: Sessions) -> int:
+        count, current = 0, 0
+        for batch in batches(matcher.owners(scan), 2000):
+            with transaction.atomic():
+                self.keep_claim()
+                rows, spans = [], []
+                for record, site_id in batch:
+                    if (capture_id := sessions.capture_for(site_id, record.at)) != current:
+                        spans.append(Span(file=file, offset=record.offset, capture_id=(current := capture_id)))
+                    rows.append(resource_for(record, file.pk, capture_id))
+                Span.objects.bulk_create(spans)
+                count += len(Resource.objects.bulk_create(rows))
+        return count
+
+    def _report_orphans(self) -> None:
+        orphans = orphans_in(self._collection).filter(file__source=self._source).order_by("pk")
+        if count := orphans.count():
+            text = ngettext(
+                "%(count)d revisit record is orphaned: its original is not in this collection (%(urls)s). "
+                "It will replay once the file that holds the original is imported.",
+                "%(count)d revisit records are orphaned: their originals are not in this collection (such as %(urls)s). "
+                "They will replay once the files that hold the originals are imported.",
+                count,
+            )
+            urls = ", ".join(url[:200] for url in orphans.values_list("url", flat=True)[:3])
+            self._problems.append(text % {"count": count, "urls": urls})
+
+    @transaction.atomic
+    def _undo_earlier_attempt(self) -> None:
+        self.keep_claim()
+        rows = Resource.objects.filter(file__source=self._source)
+        Resource.objects.filter(original__in=rows).update(original=None, is_orphan=True)
+        rows.delete()
+        self._source.files.all().delete()
+        self._source.captures.filter(state=Capture.State.INDEXING).delete()
+        self._source.captures.clear()
+        for folder in self._whole.path.parent.glob("attempt-*"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def summary_of(source: WarcImport) -> str:
+    if source.state == WarcImport.State.FAILED:
+        return _("refused")
+    if source.is_under_way:
+        return _("being imported by a worker")
+    captures = source.captures.count()
+    parts = [
+        ngettext("%s record", "%s records", source.record_count) % f"{source.record_count:,}",
+        ngettext("%d capture", "%d captures", captures) % captures,
+        ngettext("%d new site", "%d new sites", source.new_site_count) % source.new_site_count,
+    ]
+    return ", ".join(parts)

@@ -1,0 +1,43 @@
+"""Rebuilding the resource index from the WARC files."""
+
+from bisect import bisect_right
+from contextlib import closing
+
+from django.conf import settings
+from django.db import transaction
+
+from acquisition.imports.rows import FIELDS, link_revisits, resource_for
+from acquisition.imports.scanning import Scan
+from acquisition.imports.unpacking import Part
+from acquisition.models import Resource, WarcFile
+from collection.batches import batches
+from collection.models import Collection
+
+
+def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str]]:
+    """Add the rows that are missing and correct the others in place, so that replay goes on meanwhile.
+
+    Returns how many records the file holds, and its faults. Raises OSError if it cannot be read.
+    """
+    spans = list(file.spans.order_by("offset").values_list("offset", "capture")) or [(0, file.capture_id)]
+    starts = [offset for offset, _capture in spans]
+    with closing(Scan(Part(settings.CAPTURES_DIR / file.name, file.size, file.sha256), lambda: None)) as scan:
+        for records in batches(scan):
+            rows = [
+                resource_for(record, file.pk, capture_id)
+                for record in records
+                if (capture_id := spans[max(bisect_right(starts, record.offset) - 1, 0)][1])
+            ]
+            _store(file, rows)
+        link_revisits(collection, file.pk, scan)
+        return scan.count, scan.problems()
+
+
+@transaction.atomic
+def _store(file: WarcFile, rows: list[Resource]) -> None:
+    stored = {row.offset: row for row in file.resources.filter(offset__in=[row.offset for row in rows])}
+    Resource.objects.bulk_create(row for row in rows if row.offset not in stored)
+    for row in rows:
+        if (old := stored.get(row.offset)) and (row.is_orphan or any(getattr(old, f) != getattr(row, f) for f in FIELDS)):
+            row.pk = old.pk
+            row.save(update_fields=[*FIELDS, "is_orphan", "original"])

@@ -1,0 +1,73 @@
+"""Index rows for records that were read from a file."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
+
+from acquisition.models import Resource
+from collection.batches import batches
+from collection.models import Collection
+from collection.text import printable
+from crawler.keys import url_key
+from crawler.reading import NOT_MODIFIED, Found
+
+FIELDS = ("url", "key", "method", "request_digest", "at", "status", "mime", "redirect", "digest", "size", "length")
+
+
+def resource_for(record: Found, file_id: int, capture_id: int) -> Resource:
+    """Unsaved. A revisit is an orphan until `link_revisits` has found its original."""
+    return Resource(
+        capture_id=capture_id,
+        url=record.url,
+        key=url_key(record.url),
+        method=printable(record.method),
+        request_digest=record.request_digest,
+        at=record.at,
+        status=record.status,
+        mime=printable(record.mime)[:100],
+        redirect=record.redirect,
+        digest=printable(record.digest)[:100],
+        size=record.size,
+        file_id=file_id,
+        offset=record.offset,
+        length=record.length,
+        is_orphan=record.kind == "revisit",
+    )
+
+
+def orphans_in(collection: Collection) -> QuerySet[Resource]:
+    return Resource.objects.filter(is_orphan=True, capture__site__collection=collection)
+
+
+def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]) -> None:
+    """Give each of the collection's orphans its original, if that is there now. `records` are this file's.
+
+    Only within the collection: a file must not be able to open another collection's content by naming its digest.
+    """
+    named = {(file_id, each.offset): (each.refers_to, each.refers_to_at) for each in records if each.refers_to}
+    holders = Resource.objects.filter(
+        capture__site__collection=collection, capture__is_test=False, original=None, is_orphan=False
+    )
+    for ids in batches(list(orphans_in(collection).values_list("pk", flat=True)), 400):
+        orphans = list(Resource.objects.filter(pk__in=ids))
+        unchanged = [row.key for row in orphans if row.status == NOT_MODIFIED]
+        offered: dict[str, list[Resource]] = defaultdict(list)
+        for row in holders.filter(Q(digest__in={row.digest for row in orphans}) | Q(key__in=unchanged, status=200)):
+            offered[row.digest].append(row)
+            if row.status == 200:
+                offered[row.key].append(row)
+        linked = []
+        for row in orphans:
+            earlier = [other for other in offered[row.key] if other.at <= row.at]
+            if choices := earlier if row.status == NOT_MODIFIED else offered[row.digest]:
+                wanted = named.get((row.file_id, row.offset))
+                _link(row, min(choices, key=lambda o: ((o.url, o.at) != wanted, o.key != row.key, abs(o.at - row.at))))
+                linked.append(row)
+        Resource.objects.bulk_update(linked, ["original", "is_orphan", "size", "status", "mime", "redirect"], 100)
+
+
+def _link(row: Resource, original: Resource) -> None:
+    row.original, row.is_orphan, row.size = original, False, original.size
+    if row.status in (0, NOT_MODIFIED):  # it has no headers of its own
+        row.status, row.mime, row.redirect = original.status, original.mime, original.redirect

@@ -1,0 +1,74 @@
+"""Cutting a site's imported records into captures."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.db.models import Count, Max, Min, Q, Sum
+from django.utils.translation import gettext as _
+
+from acquisition.models import Capture, Resource, WarcImport
+from acquisition.signals import capture_finished
+from collection.timeline import note
+from crawler.keys import url_key
+
+GAP = timedelta(minutes=30)  # a longer silence begins another capture
+_NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # a lease that keeps the indexer of crawled captures away
+
+
+@dataclass
+class _Session:
+    capture_id: int
+    first: datetime
+    last: datetime
+
+
+class Sessions:
+    """A crawl is often spread over several files, so records also join the captures of earlier imports."""
+
+    def __init__(self, source: WarcImport) -> None:
+        self._source = source
+        self._by_site: dict[int, list[_Session]] = {}
+        self.capture_ids: set[int] = set()
+
+    def capture_for(self, site_id: int, at: datetime) -> int:
+        if site_id not in self._by_site:
+            earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED)
+            self._by_site[site_id] = [_Session(*row) for row in earlier.values_list("pk", "started_at", "finished_at")]
+        sessions = self._by_site[site_id]
+        found = next((each for each in reversed(sessions) if each.first - at <= GAP and at - each.last <= GAP), None)
+        if not found:
+            details = {"state": Capture.State.INDEXING, "lease_until": _NEVER, "requested_by": self._source.uploaded_by}
+            sessions.append(found := _Session(Capture.objects.create(site_id=site_id, crawl_settings={}, **details).pk, at, at))
+        found.first, found.last = min(found.first, at), max(found.last, at)
+        if found.capture_id not in self.capture_ids:
+            self.capture_ids.add(found.capture_id)
+            self._source.captures.add(found.capture_id)
+        return found.capture_id
+
+
+def finish_capture(capture: Capture, source: WarcImport) -> None:
+    """Describe it from its resources, and announce it."""
+    totals = capture.resources.aggregate(
+        started_at=Min("at"),
+        finished_at=Max("at"),
+        url_count=Count("pk"),
+        byte_count=Sum("size"),
+        error_count=Count("pk", filter=Q(status__gte=400)),
+    )
+    entry = _entry_of(capture)
+    results = totals | {"state": Capture.State.FINISHED, "entry_url": entry.url, "captured_at": entry.at}
+    Capture.objects.filter(pk=capture.pk).update(lease_until=None, **results)
+    vars(capture).update(results)
+    text = _("Capture of %(date)s imported from %(name)s") % {"date": f"{entry.at:%Y-%m-%d}", "name": source}
+    note([capture.site_id], source.uploaded_by, "capture-imported", text)
+    capture_finished.send(Capture, capture=capture)
+
+
+def _entry_of(capture: Capture) -> Resource:
+    rows = capture.resources.order_by("at", "pk")
+    whole = rows.filter(status=200, is_orphan=False)
+    seeds = [url_key(url) for url in capture.site.seeds.values_list("url", flat=True)]
+    pages = whole.filter(mime__contains="html", method="GET")
+    at_seed = whole.filter(key__in=seeds, method="GET")
+    choices = (at_seed, pages, whole.exclude(url__endswith="/robots.txt"), rows.filter(is_orphan=False), rows)
+    return next(row for choice in choices if (row := choice.first()))

@@ -1,0 +1,36 @@
+"""Files that come by the browser or the API."""
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from acquisition.imports.receiving import receive
+from acquisition.imports.tasks import run_imports
+from acquisition.models import WarcImport
+from collection.models import Collection
+from collection.nudges import nudge
+from collection.timeline import Actor
+
+
+def limit_in_gb() -> str:
+    return f"{settings.MAX_WARC_UPLOAD_BYTES / 10**9:g}"
+
+
+def check_size(request: HttpRequest) -> None:
+    """Call it before anything reads the request's body."""
+    length = request.META.get("CONTENT_LENGTH", "")
+    if str(length).isdecimal() and int(length) > settings.MAX_WARC_UPLOAD_BYTES:
+        message = _(
+            "An upload may hold at most %(limit)s GB. Send fewer files at a time, or ask your administrator to "
+            "import them on the server with `gleanery import_warcs`."
+        )
+        raise ValidationError(message % {"limit": limit_in_gb()})
+
+
+def upload(collection: Collection, file: UploadedFile, actor: Actor) -> tuple[WarcImport, bool]:
+    """As `receive`, and a worker then imports it."""
+    received = receive(collection, file, file.name or "", actor)
+    nudge(run_imports)
+    return received

@@ -1,0 +1,46 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from collection.models import Collection
+
+
+class WarcImport(models.Model):
+    """A WARC, ARC or WACZ file from another tool, stored as it came."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Waiting")
+        RUNNING = "running", _("Running")
+        FINISHED = "finished", _("Finished")
+        FAILED = "failed", _("Refused")  # nothing in it could be used, and it is not kept
+
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="warc_imports")
+    name = models.CharField(max_length=150)
+    stored_as = models.CharField(max_length=500)  # in the default storage
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    uploaded_at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
+    attempt = models.PositiveIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+
+    captures = models.ManyToManyField("Capture", related_name="imports")
+    record_count = models.PositiveIntegerField(default=0)
+    new_site_count = models.PositiveIntegerField(default=0)
+    problems = models.JSONField(default=list)  # sentences for a curator
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "sha256"], name="import_a_file_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("acquisition:warc_import", args=[self.pk])
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.state in (self.State.WAITING, self.State.RUNNING)

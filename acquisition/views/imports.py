@@ -1,0 +1,83 @@
+import django_filters
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+
+from acquisition.imports import uploads
+from acquisition.imports.rows import orphans_in
+from acquisition.models import WarcImport
+from acquisition.workers import WORK, idle_queues
+from collection.filters import state_filter
+from collection.listing import Column, Listing
+from collection.models import Collection
+from collection.permissions import Ability, collection_for, collections_for, signed_in
+from collection.templatetags.pieces import state_badge
+
+COLUMNS = [
+    Column("name", _("File"), str, "name", WarcImport.get_absolute_url),
+    Column("date", _("Received"), lambda each: each.uploaded_at, "uploaded_at", style="date"),
+    Column("size", _("Size"), lambda each: each.size, "size", style="bytes"),
+    Column("state", _("State"), state_badge, "state"),
+    Column("records", _("Records"), lambda each: each.record_count, "record_count", style="number"),
+    Column("sites", _("New sites"), lambda each: each.new_site_count, "new_site_count", style="number"),
+    Column("problems", _("Problems"), lambda each: len(each.problems), style="number"),
+]
+
+
+class ImportFilters(django_filters.FilterSet):
+    q = django_filters.CharFilter("name", "icontains", label=_("File name"))
+    state = state_filter(WarcImport.State.choices)
+
+
+@csrf_exempt  # that check reads the whole body, so `_take_files` makes it once the size is known to be allowed
+@login_required
+def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
+    error = ""
+    if request.method == "POST":
+        try:
+            uploads.check_size(request)
+            return _take_files(request, collection)
+        except ValidationError as refusal:
+            error = " ".join(refusal.messages)
+    listing = Listing(request, ImportFilters(request.GET, collection.warc_imports.all()), COLUMNS, "-date")
+    under_way = any(each.is_under_way for each in listing.page)
+    context = {
+        "collection": collection,
+        "error": error,
+        "limit": uploads.limit_in_gb(),
+        "under_way": under_way,
+        "no_workers": under_way and WORK in idle_queues(),
+    }
+    return listing.respond("acquisition/imports/list.html", context, f"{slug}-imports")
+
+
+@csrf_protect
+def _take_files(request: HttpRequest, collection: Collection) -> HttpResponse:
+    if not (files := request.FILES.getlist("files")):
+        raise ValidationError(_("Choose at least one file."))
+    for file in files:
+        source, is_new = uploads.upload(collection, file, signed_in(request))
+        if not is_new:
+            messages.success(request, _("The collection has %(name)s already, so nothing was added.") % {"name": source})
+    return redirect(source) if len(files) == 1 else redirect("acquisition:warc_imports", collection.slug)
+
+
+@login_required
+def import_page(request: HttpRequest, pk: int) -> HttpResponse:
+    source = get_object_or_404(WarcImport, pk=pk, collection__in=collections_for(request.user, Ability.VIEW))
+    captures = source.captures.select_related("site__producer").order_by("site", "started_at")
+    context = {
+        "collection": source.collection,
+        "source": source,
+        "captures": Paginator(captures, 50).get_page(request.GET.get("page")),
+        "orphans": orphans_in(source.collection).filter(file__source=source).count(),
+        "no_workers": source.is_under_way and WORK in idle_queues(),
+    }
+    return render(request, "acquisition/imports/import.html", context)
