@@ -5,7 +5,7 @@ from celery import Celery
 app = Celery("gleanery")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
-app.autodiscover_tasks(["acquisition.schedule"])
+app.autodiscover_tasks(["acquisition.imports", "acquisition.schedule"])
 app.set_default()
 
 # Seconds between runs. A sweep finds the work whose message was lost.

@@ -209,6 +209,7 @@ SPECTACULAR_SETTINGS = {
         "RoleName": "collection.models.Role.Name",
         "RuleAction": "collection.models.ListedRule.Action",
         "RuleKind": "collection.models.ListedRule.Kind",
+        "WarcImportState": "acquisition.models.WarcImport.State",
         "SiteState": "collection.models.Site.State",
     },
 }

@@ -1,6 +1,5 @@
 """Running an import: claim it, unpack it, read it, give its records to sites and captures, and report."""
 
-import logging
 import shutil
 import time
 from contextlib import ExitStack, closing
@@ -26,8 +25,6 @@ from collection.batches import batches
 
 LEASE = timedelta(minutes=10)
 MAX_ATTEMPTS = 3
-
-log = logging.getLogger(__name__)
 
 
 class _ClaimLostError(Exception):

@@ -38,6 +38,8 @@ def _store(file: WarcFile, rows: list[Resource]) -> None:
     stored = {row.offset: row for row in file.resources.filter(offset__in=[row.offset for row in rows])}
     Resource.objects.bulk_create(row for row in rows if row.offset not in stored)
     for row in rows:
-        if (old := stored.get(row.offset)) and (row.is_orphan or any(getattr(old, f) != getattr(row, f) for f in FIELDS)):
+        if (old := stored.get(row.offset)) and (
+            row.is_orphan or any(getattr(old, f) != getattr(row, f) for f in FIELDS)
+        ):
             row.pk = old.pk
             row.save(update_fields=[*FIELDS, "is_orphan", "original"])

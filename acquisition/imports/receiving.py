@@ -53,7 +53,9 @@ def write(source: IO[bytes], path: Path) -> tuple[int, str]:
 
 
 def safe_name(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9._+-]+", "_", PurePosixPath(name.replace("\\", "/")).name)[-150:].lstrip(".") or "archive"
+    return (
+        re.sub(r"[^A-Za-z0-9._+-]+", "_", PurePosixPath(name.replace("\\", "/")).name)[-150:].lstrip(".") or "archive"
+    )
 
 
 def stored_name(path: Path) -> str:

@@ -18,7 +18,9 @@ MAX_NAMED = 20
 _CAUSES = {
     "unreadable": _("%(file)s breaks at byte %(offset)s: what follows is not a WARC or ARC record."),
     "cut-short": _("%(file)s breaks at byte %(offset)s: the record there is cut short, and is left out."),
-    "wrong-length": _("%(file)s breaks at byte %(offset)s: the record there is not as long as it says, and is left out."),
+    "wrong-length": _(
+        "%(file)s breaks at byte %(offset)s: the record there is not as long as it says, and is left out."
+    ),
     "no-response": _("%(file)s, byte %(offset)s: the record holds no dated HTTP response, and is left out."),
     "wrong-digest": _("%(file)s, byte %(offset)s: the record does not match its digest, so it may have been altered."),
 }

@@ -38,7 +38,9 @@ class Sessions:
         found = next((each for each in reversed(sessions) if each.first - at <= GAP and at - each.last <= GAP), None)
         if not found:
             details = {"state": Capture.State.INDEXING, "lease_until": _NEVER, "requested_by": self._source.uploaded_by}
-            sessions.append(found := _Session(Capture.objects.create(site_id=site_id, crawl_settings={}, **details).pk, at, at))
+            sessions.append(
+                found := _Session(Capture.objects.create(site_id=site_id, crawl_settings={}, **details).pk, at, at)
+            )
         found.first, found.last = min(found.first, at), max(found.last, at)
         if found.capture_id not in self.capture_ids:
             self.capture_ids.add(found.capture_id)

@@ -56,7 +56,9 @@ def _archives_in(package: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
     for member in members:
         is_link = member.external_attr >> 28 == 0o12
         if is_link or re.search(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.($|[/\\])", member.filename):
-            raise ValidationError(_("The package's member “%(name)s” leads outside it.") % {"name": ascii(member.filename)[1:-1]})
+            raise ValidationError(
+                _("The package's member “%(name)s” leads outside it.") % {"name": ascii(member.filename)[1:-1]}
+            )
     archives = [member for member in members if _ARCHIVE_NAME.search(member.filename)]
     if not archives:
         raise ValidationError(_("The package holds no WARC file, so it is not a WACZ."))

@@ -66,7 +66,11 @@ class Resource(models.Model):
     is_orphan = models.BooleanField(default=False)  # an imported revisit whose original is not in the collection
 
     class Meta:
-        indexes = [models.Index(fields=["key", "at"]), models.Index(fields=["digest"]), models.Index(fields=["id"], condition=models.Q(is_orphan=True), name="orphans")]
+        indexes = [
+            models.Index(fields=["key", "at"]),
+            models.Index(fields=["digest"]),
+            models.Index(fields=["id"], condition=models.Q(is_orphan=True), name="orphans"),
+        ]
 
     def __str__(self) -> str:
         return self.url

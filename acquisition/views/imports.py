@@ -65,7 +65,9 @@ def _take_files(request: HttpRequest, collection: Collection) -> HttpResponse:
     for file in files:
         source, is_new = uploads.upload(collection, file, signed_in(request))
         if not is_new:
-            messages.success(request, _("The collection has %(name)s already, so nothing was added.") % {"name": source})
+            messages.success(
+                request, _("The collection has %(name)s already, so nothing was added.") % {"name": source}
+            )
     return redirect(source) if len(files) == 1 else redirect("acquisition:warc_imports", collection.slug)
 
 

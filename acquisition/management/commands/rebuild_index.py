@@ -24,7 +24,10 @@ class Command(ArchiveCommand):
                 try:
                     count, problems = rebuild_index(collection, file)
                 except OSError as error:
-                    count, problems = 0, [f"{file.name} cannot be read ({error.strerror}). Its rows are left as they are."]
+                    count, problems = (
+                        0,
+                        [f"{file.name} cannot be read ({error.strerror}). Its rows are left as they are."],
+                    )
                     faulty += 1
                 records += count
                 for problem in problems:

@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from catalog.records import publish_collection
+from tests.support import make
+from tests.support.warcs import imported, response, warc
+
+
+@pytest.fixture
+def cdx(collection, replay):
+    imported(
+        collection,
+        warc(
+            response("http://www.old.example/", at="2002-01-01T00:00:00Z"),
+            response("http://old.example/", at="2002-12-31T23:59:59Z"),
+            response("https://old.example/", at="2004-06-01T00:00:00Z"),
+            response("http://old.example/smith/a.css", mime="text/css"),
+            response("http://old.example/smithson", status="404 Not Found"),
+            response("http://news.old.example/"),
+            response("http://old.examples/"),
+        ),
+    )
+    publish_collection(collection, None)
+
+    def ask(query):
+        answer = replay.get(f"/cdx?{query}")
+        return make.body(answer).decode().splitlines() if answer.status_code == 200 else answer.json()["message"]
+
+    return ask
+
+
+def test_lines_are_cdxj_or_json(cdx):
+    key, time, rest = cdx("url=old.example")[0].split(" ", 2)
+    assert (key, time) == ("example,old)/", "20020101000000")
+    assert list(json.loads(rest)) == ["url", "mime", "status", "digest", "length", "offset", "filename"]
+    assert json.loads(cdx("url=old.example&output=json")[0]) == json.loads(rest) | {"urlkey": key, "timestamp": time}
+    assert cdx("url=old.example&output=json&fl=status,mime&limit=1") == ['{"status": "200", "mime": "text/html"}']
+
+
+def test_match_types(cdx):
+    def keys(query):
+        return sorted({key.removeprefix("example,old") for key in cdx(f"{query}&fl=urlkey")})
+
+    assert keys("url=old.example/smith*") == [")/smith/a.css", ")/smithson"]
+    assert keys("url=old.example/smith/*") == keys("url=old.example/smith/&matchType=prefix") == [")/smith/a.css"]
+    assert keys("url=old.example/x&matchType=host") == [")/", ")/smith/a.css", ")/smithson"]
+    assert keys("url=*.old.example") == [")/", ")/smith/a.css", ")/smithson", ",news)/"]
+    assert keys("url=nowhere.example") == []
+
+
+def test_times_sorting_and_limit(cdx):
+    def days(query):
+        return [time[:8] for time in cdx(f"url=old.example&fl=timestamp&{query}")]
+
+    assert days("to=2002") == days("to=20021231235959") == ["20020101", "20021231"]
+    assert days("from=200212&to=200406") == ["20021231", "20040601"]
+    assert days("sort=reverse&limit=1") == ["20040601"]
+    assert days("sort=closest&closest=2003") == ["20021231", "20020101", "20040601"]
+
+
+def test_filters(cdx):
+    def urls(query):
+        return [url.rpartition("/")[2] for url in cdx(f"url=old.example/s*&fl=url&{query}")]
+
+    assert urls("filter=mime:css") == urls("filter=!=status:404") == urls(r"filter=~url:.*\.css$") == ["a.css"]
+    assert urls("filter==mime:css") == urls("filter=mime:css&filter=status:4") == []
+
+
+def test_a_bad_query_says_what_is_wrong(cdx):
+    assert "Give url" in cdx("limit=1")
+    for wrong, named in [
+        ("matchType=near", "matchType"),
+        ("from=yesterday", "from"),
+        ("to=20021399", "to"),
+        ("limit=-1", "limit"),
+        ("sort=closest", "closest"),
+        ("fl=colour", "colour"),
+        ("filter=~url:(", "pattern"),
+        ("filter=nonsense", "filter"),
+        ("output=xml", "output"),
+    ]:
+        assert named in cdx(f"url=old.example&{wrong}")
