@@ -15,8 +15,8 @@ import access.api.permissions
 import access.api.problems
 import access.api.takedowns
 import acquisition.api.captures
-import acquisition.schedule.api
 import acquisition.api.imports
+import acquisition.schedule.api
 import catalog.api
 import collection.api.collections
 import collection.api.fields

@@ -7,8 +7,8 @@ from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
-from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
 from access.cdx.lines import collection_cdxj
+from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
 from collection.models import Collection
 from collection.permissions import Ability, Visitor, collection_for
 from collection.seedlists.exporting import seeds_csv
@@ -34,7 +34,9 @@ FORMATS = {
         _("A line for each crawl and each site that it captured"), detail_text, ("txt", "text/plain; charset=utf-8")
     ),
     "crawl-summary": Export(_("How often each site was and was not captured, in each bucket"), summary_csv),
-    "cdxj": Export(_("The index of every archived URL, for other replay tools"), collection_cdxj, ("cdxj", "text/x-cdxj")),
+    "cdxj": Export(
+        _("The index of every archived URL, for other replay tools"), collection_cdxj, ("cdxj", "text/x-cdxj")
+    ),
 }
 
 

@@ -74,8 +74,8 @@ def fill_index(database: Path) -> None:
         names = ", ".join(f'"{name}"' for name in columns)
         (real,) = connection.execute("SELECT count(*) FROM acquisition_resource").fetchone()
         for copy in range(RESOURCES // real):
-            insert = f"INSERT INTO acquisition_resource ({names}) SELECT {values} FROM acquisition_resource WHERE id <= :real"
-            connection.execute(insert, {"copy": f"-{copy}", "real": real})
+            rows = f"SELECT {values} FROM acquisition_resource WHERE id <= :real"
+            connection.execute(f"INSERT INTO acquisition_resource ({names}) {rows}", {"copy": f"-{copy}", "real": real})
 
 
 @contextmanager

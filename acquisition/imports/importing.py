@@ -139,8 +139,8 @@ class _Run:
             text = ngettext(
                 "%(count)d revisit record is orphaned: its original is not in this collection (%(urls)s). "
                 "It will replay once the file that holds the original is imported.",
-                "%(count)d revisit records are orphaned: their originals are not in this collection (such as %(urls)s). "
-                "They will replay once the files that hold the originals are imported.",
+                "%(count)d revisit records are orphaned: their originals are not in this collection "
+                "(such as %(urls)s). They will replay once the files that hold the originals are imported.",
                 count,
             )
             urls = ", ".join(url[:200] for url in orphans.values_list("url", flat=True)[:3])

@@ -139,7 +139,16 @@ class Migration(migrations.Migration):
                 ('name', models.CharField(max_length=500, unique=True)),
                 ('size', models.PositiveBigIntegerField()),
                 ('sha256', models.CharField(max_length=64)),
-                ('capture', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.capture')),
+                ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.capture')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Span',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('offset', models.PositiveBigIntegerField()),
+                ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='acquisition.capture')),
+                ('file', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='spans', to='acquisition.warcfile')),
             ],
         ),
         migrations.CreateModel(
@@ -158,10 +167,36 @@ class Migration(migrations.Migration):
                 ('size', models.PositiveBigIntegerField()),
                 ('offset', models.PositiveBigIntegerField()),
                 ('length', models.PositiveBigIntegerField()),
+                ('is_orphan', models.BooleanField(default=False)),
                 ('capture', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='resources', to='acquisition.capture')),
                 ('original', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='revisits', to='acquisition.resource')),
                 ('file', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='resources', to='acquisition.warcfile')),
             ],
+        ),
+        migrations.CreateModel(
+            name='WarcImport',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=150)),
+                ('stored_as', models.CharField(max_length=500)),
+                ('size', models.PositiveBigIntegerField()),
+                ('sha256', models.CharField(max_length=64)),
+                ('uploaded_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('finished', 'Finished'), ('failed', 'Refused')], default='waiting', max_length=20)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('record_count', models.PositiveIntegerField(default=0)),
+                ('new_site_count', models.PositiveIntegerField(default=0)),
+                ('problems', models.JSONField(default=list)),
+                ('captures', models.ManyToManyField(related_name='imports', to='acquisition.capture')),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='warc_imports', to='collections.collection')),
+                ('uploaded_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.AddField(
+            model_name='warcfile',
+            name='source',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.warcimport'),
         ),
         migrations.CreateModel(
             name='Alert',
@@ -228,5 +263,13 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='resource',
             index=models.Index(fields=['digest'], name='acquisition_digest_f9a3d2_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='resource',
+            index=models.Index(condition=models.Q(('is_orphan', True)), fields=['id'], name='orphans'),
+        ),
+        migrations.AddConstraint(
+            model_name='warcimport',
+            constraint=models.UniqueConstraint(fields=('collection', 'sha256'), name='import_a_file_once'),
         ),
     ]

@@ -34,9 +34,8 @@ def their_lines(index):
         if index.suffix == ".cdxj":
             yield json.loads(rest) | {"urlkey": key, "timestamp": time}
         elif key:
-            url, mime, status, digest, _redirect, _flags, length, offset, name = rest.split()
-            values = dict(urlkey=key, timestamp=time, url=url, mime=mime, status=status, digest=digest)
-            yield {k: v for k, v in values.items() if v != "-"} | dict(length=length, offset=offset, filename=name)
+            names = ("urlkey", "timestamp", "url", "mime", "status", "digest", "", "", "length", "offset", "filename")
+            yield {name: value for name, value in zip(names, line.split(), strict=True) if name and value != "-"}
 
 
 @pytest.mark.parametrize("tool", ["iipc", "pywb", "wacz", "warcio", "wget"])
