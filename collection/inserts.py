@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 
 from collection.batches import BATCH, batches
 
@@ -55,7 +55,7 @@ def _insert(model: models.Model, fields: list[models.Field], rows: Iterable[Sequ
         f"INSERT INTO {quote(model._meta.db_table)} ({names})",
         f"RETURNING {quote(str(model._meta.pk.column))}",
     )
-    with connection.cursor() as cursor:
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         for batch in batches(rows, BATCH // len(fields) if connection.vendor == "sqlite" else BATCH):
             cursor.execute(f"{start} VALUES {', '.join([marks] * len(batch))} {end}", list(chain(*batch)))
             ids += [pk for (pk,) in cursor.fetchall()]

@@ -3,15 +3,12 @@
 from collections.abc import Iterable
 
 from django.contrib.auth.models import User
-from django.utils import timezone
 
-from collection.batches import batches
+from collection.inserts import insert_rows
 from collection.models import Event
 
 Actor = User | None  # None is Gleanery itself, or a command
 
 
 def note(site_ids: Iterable[int], actor: Actor, kind: str, text: str) -> None:
-    now = timezone.now()
-    for batch in batches(site_ids):
-        Event.objects.bulk_create(Event(site_id=pk, at=now, actor=actor, kind=kind, text=text) for pk in batch)
+    insert_rows(Event(actor=actor, kind=kind, text=str(text)), ["site"], [(pk,) for pk in site_ids])

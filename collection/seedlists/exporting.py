@@ -36,8 +36,9 @@ def _rows(collection: Collection) -> Iterator[list[str]]:
     first, later, contact = ([PARTS[part].heading for part in parts] for parts in (_FIRST, _LATER, _CONTACT))
     yield [*first, *labels.values(), *later, *contact * most]
     numbers = {pk: number for number, pk in enumerate(producers.values_list("pk", flat=True), 1)}
+    by_id = fields.in_bulk()
     for batch in batches(numbers, BATCH // 2):
-        values, sites = _values_of(batch, fields.in_bulk()), _sites_of(batch)
+        values, sites = _values_of(batch, by_id), _sites_of(batch)
         contacts: dict[int, list[str]] = defaultdict(list)
         for one in Contact.objects.filter(producer__in=batch):
             contacts[one.producer_id] += [guarded(getattr(one, name)) for name in _CONTACT.values()]

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from collection.models import Bucket, Collection, Field, ProducerType, Term
 from collection.profiles import SHORTCUTS
@@ -20,6 +21,12 @@ from collection.vocabularies import MAX_TERM
 
 T = TypeVar("T")
 Fact = frozenset[str]
+
+_UNKNOWN = {
+    "type": gettext_lazy("“%s” is not a producer type of this collection."),
+    "frequency": gettext_lazy("“%s” is not a frequency of this collection."),
+    "scope": gettext_lazy("“%s” does not say what to capture. Use file, page, directory, host or domain."),
+}
 
 
 @lru_cache(4096)
@@ -66,16 +73,13 @@ class Meanings:
         return self._types.get(key) or self._types.get(key.removesuffix("s"))
 
     def producer_type(self, text: str) -> ProducerType | None:
-        return self._look_up("type", text, self.type_named, _("“%s” is not a producer type of this collection."))
+        return self._look_up("type", text, self.type_named)
 
     def bucket(self, text: str) -> Bucket | None:
-        return self._look_up(
-            "frequency", text, self.frequencies.named, _("“%s” is not a frequency of this collection.")
-        )
+        return self._look_up("frequency", text, self.frequencies.named)
 
     def shape(self, text: str) -> dict[str, Any] | None:
-        message = _("“%s” does not say what to capture. Use file, page, directory, host or domain.")
-        return self._look_up("scope", text, shape_named, message)
+        return self._look_up("scope", text, shape_named)
 
     def values(self, part: str, own: Field, text: str) -> list[Value]:
         """A term that is to be added is unsaved."""
@@ -109,7 +113,7 @@ class Meanings:
             known = Term.objects.filter(vocabulary=unknown.of_field.vocabulary_id)
         return [(str(one), str(one)) for one in known]
 
-    def _look_up(self, part: str, text: str, find: Callable[[str], T | None], message: str) -> T | None:
+    def _look_up(self, part: str, text: str, find: Callable[[str], T | None]) -> T | None:
         if found := self._known.get((part, text)) or find(text):
             self._known[part, text] = found
             return found
@@ -117,7 +121,7 @@ class Meanings:
             return None
         if meaning and (found := find(meaning)):
             return found
-        raise ValidationError(message % shown(meaning or text))
+        raise ValidationError(_UNKNOWN[part] % shown(meaning or text))
 
     def _terms(self, part: str, own: Field, text: str) -> list[Value]:
         found: dict[str, Value] = {}

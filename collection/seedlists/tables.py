@@ -113,9 +113,10 @@ def _heads_addresses(row: Row, below: Row) -> bool:
 
 
 def _is_another_header(row: Row, known: Container[tuple[str, ...]]) -> bool:
-    if any("://" in cell for cell in row.cells) or not any(len(cell) < 40 and part_named(cell) for cell in row.cells):
+    if any("://" in cell or cell.startswith("www.") for cell in row.cells):
         return False
-    parts = {part_named(cell) for cell in row.cells} - {None}
+    if not (parts := {part_named(cell) for cell in row.cells if len(cell) < 40 and "." not in cell} - {None}):
+        return False
     return _keys(row) in known or ("url" in parts and len(parts) > 1 and not _has_address(row))
 
 
