@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import zip_longest
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -50,6 +51,7 @@ class Entry:
     number: str = ""  # rows that differ in it have different producers
     facts: dict[str, Fact] = field(default_factory=dict)  # by field, what tells the producer from a namesake
     rest: Fact | None = None  # and, where there is no address to do so, the cells that are left out
+    shape: dict[str, Any] | None = None  # where the row gives only this part of a profile
     priority: bool | None = None  # None where the row does not say
     active: bool = True
 
@@ -157,6 +159,7 @@ class EntryReader:
                 start = self._profile_in(details) if details else self.usual_profile(proposal.producer_type)
                 if (shape := self._meanings.shape(_first(cells, "scope"))) or details:
                     proposal.profile = replace(start or Profile(), **(shape or {}))
+                    entry.shape = None if details else shape
             case "priority":
                 entry.priority = _answer(PRIORITIES, _first(cells, part), _("High priority is yes or no, not “%s”."))
                 proposal.high_priority = bool(entry.priority)

@@ -37,7 +37,8 @@ class Column:
 
     @property
     def examples(self) -> list[str]:
-        return list(dict.fromkeys(self.sample))[:3]
+        first = list(dict.fromkeys(self.sample))[:3]
+        return first if sum(map(len, first)) < 50 else first[:1]
 
 
 class Mapping:

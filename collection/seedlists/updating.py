@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -114,6 +114,8 @@ class Comparer:
             if own.about == Field.About.SITE:
                 self._compare_values(update, own, values, self._values[site.pk, None][own.pk])
         given = {key: getattr(proposal, key) or None for key in ("tags", "notes", "bucket", "profile")}
+        if entry.shape and site.profile:  # its rules and limits stay
+            given["profile"] = replace(site.profile, **entry.shape)
         for key, new in (given | {"high_priority": entry.priority}).items():
             if new is not None and _comparable(new) != _comparable(old := getattr(site, key)):
                 update.details[key] = new

@@ -182,6 +182,12 @@ def test_update_mode_previews_and_applies_changes(collection):
     assert Event.objects.count() == events
 
 
+def test_updating_the_scope_keeps_the_rest_of_a_profile(collection):
+    imported(collection, 'URL\tProfile details\na.example\t{"max_urls": 9}\n')
+    imported(collection, "URL,Scope\na.example,domain\n", update=True)
+    assert collection.sites.get().profile == Profile("domain", max_urls=9)
+
+
 def test_rows_that_disagree_about_one_producer(collection):
     imported(collection, "URL,Name,Party,District\na.example,Ann,D,1\nb.example,Ann,D,1\n")
     report = imported(collection, "URL,Party\na.example,D\nb.example,R\n", update=True)
