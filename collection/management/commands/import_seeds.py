@@ -1,3 +1,4 @@
+import gc
 import json
 from argparse import ArgumentParser
 from pathlib import Path
@@ -44,6 +45,7 @@ class Command(ArchiveCommand):
                 content = file.read(MAX_BYTES + 1)
         except OSError as error:
             raise CommandError(f"{path} cannot be read ({error.strerror}). Check the file's name.") from None
+        gc.set_threshold(200_000)  # a plan is many objects that all stay in use, so sweeping them often is wasted
         plan = Plan(collection, content, printable(path.name), Options.from_flags(given, keep_spellings=True))
         with self.progress("Importing", len(plan.outcomes)) as progress:
             report = preview(plan) if given["dry_run"] else carry_out(plan, None, progress)
