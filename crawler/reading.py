@@ -51,7 +51,7 @@ class Found(NamedTuple):
 
 class Damage(NamedTuple):
     offset: int
-    cause: str  # unreadable, cut-short, wrong-length, no-response or wrong-digest; the last leaves its record in use
+    cause: str  # unreadable, cut-short, wrong-length or no-response; overstated and wrong-digest spare the record
     url: str = ""
 
 
@@ -122,7 +122,9 @@ def _items(file: IO[bytes]) -> Iterator[Found | _Request | Damage]:
                 start, faults = records.offset, records.err_count
                 item, length = _read(record, start), records.get_record_length()
                 url = record.rec_headers.get_header("WARC-Target-URI", "")
-                if record.raw_stream.limit or records.err_count > faults:
+                if record.raw_stream.limit and _has_whole_payload(record, item):
+                    yield Damage(start, "overstated", url)
+                elif record.raw_stream.limit or records.err_count > faults:
                     yield Damage(start, "cut-short" if record.raw_stream.limit else "wrong-length", url)
                     break
                 if _has_wrong_digest(record):
@@ -195,6 +197,12 @@ def _time(text: str) -> datetime | None:
         return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
+
+
+def _has_whole_payload(record: Any, item: object) -> bool:
+    """By HTTP's own count. The file ends early, so what was read may include the line ends that follow a record."""
+    stated = record.http_headers.get_header("Content-Length", "") if record.http_headers else ""
+    return isinstance(item, Found) and stated.isdecimal() and 0 <= item.size - int(stated) <= 4
 
 
 def _has_wrong_digest(record: Any) -> bool:

@@ -21,6 +21,7 @@ _CAUSES = {
     "wrong-length": _(
         "%(file)s breaks at byte %(offset)s: the record there is not as long as it says, and is left out."
     ),
+    "overstated": _("%(file)s, byte %(offset)s: the last record is shorter than it says, but its content is whole."),
     "no-response": _("%(file)s, byte %(offset)s: the record holds no dated HTTP response, and is left out."),
     "wrong-digest": _("%(file)s, byte %(offset)s: the record does not match its digest, so it may have been altered."),
 }

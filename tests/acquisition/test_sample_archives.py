@@ -59,8 +59,8 @@ def test_every_good_file_imports_and_replays(collection, replay, settings, tool)
 def test_posts_replay_by_their_bodies(collection, replay):
     import_warcs(shared("samples/warcs/pywb/post-test.warc.gz"))
     publish_collection(collection, None)
-    answer = replay.post("/web/2014id_/http://httpbin.org/post", "c=3&a=1&b=[]", "application/x-www-form-urlencoded")
-    assert json.loads(make.body(answer))["form"] == {"a": "1", "b": "[]", "c": "3"}
+    answer = replay.post("/web/2014id_/http://httpbin.org/post", "C=3&A=1&B=[]", "application/x-www-form-urlencoded")
+    assert json.loads(make.body(answer))["form"] == {"A": "1", "B": "[]", "C": "3"}
 
 
 def test_our_index_agrees_with_the_indexes_beside_the_files(collection):
