@@ -13,9 +13,9 @@ from acquisition.models import Capture
 from collection.batches import batches
 from collection.crawl_settings import profile_of
 from collection.models import Collection, Site
-from collection.platforms import account_of, platform_of
 from collection.seeds import seed_key
 from crawler.keys import is_cache_buster, url_key
+from crawler.platforms import account_of, platform_of
 from crawler.urls import domain_of, host_of, origin_of, target_of
 
 _PAGE_NAME = re.compile(r"[^/]*\.([sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)

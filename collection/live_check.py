@@ -9,13 +9,13 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from collection.platforms import account_of, platform_of
 from collection.profiles import Profile
 from crawler import pages
 from crawler.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.links import read_links, redirect_of
+from crawler.platforms import account_of, platform_of
 from crawler.robots import Robots, RobotsFile
 from crawler.scope import MAX_REDIRECTS
 from crawler.settings import user_agent_for

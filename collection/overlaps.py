@@ -7,9 +7,9 @@ from django.db.models.functions import Length
 
 from collection.crawl_settings import SettingsMaker, profile_of, with_capture_details
 from collection.models import Collection, Seed, Site
-from collection.platforms import account_of, platform_of
 from collection.profiles import describe
 from collection.seeds import seed_key
+from crawler.platforms import account_of, platform_of
 from crawler.scope import would_capture
 from crawler.urls import domain_of, host_of
 

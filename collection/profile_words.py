@@ -8,8 +8,8 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from collection.platforms import account_of, platform_of
 from collection.reach import directory_of, is_shared, reach_of
+from crawler.platforms import account_of, platform_of
 from crawler.settings import Rule
 from crawler.urls import domain_of, host_of, place_of, without_www
 

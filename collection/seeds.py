@@ -2,7 +2,7 @@
 
 from django.core.exceptions import ValidationError
 
-from collection.platforms import platform_key
+from crawler.platforms import platform_key
 from crawler.urls import BadUrlError, host_of, parse_seed, target_of, without_www
 
 

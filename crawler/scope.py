@@ -61,6 +61,7 @@ class Scope:
         self._hosts: set[str] = set()
         self._domains: set[str] = set()
         self._directories = [_Directory(place_of(parse_seed(prefix))) for prefix in settings.scope_prefixes]
+        self._accounts: list[_Directory] = []  # on shared platforms, where seeds redirect
         self._listed: dict[str, list[tuple[Callable[[str], object], str]]] = {"include": [], "exclude": []}
         self._rules: list[Callable[[Candidate], Decision | None]] = [
             self._excluded,
@@ -89,8 +90,14 @@ class Scope:
         # An account that is gone often redirects to its platform's front page, which is not the site.
         if self._settings.scope == "directory" and _Directory.of(target).holds(place_of(seed)):
             return False
-        self._add_root(target, directory=True)
-        return True
+        from crawler.platforms import account_of, platform_of  # most seeds never redirect
+
+        if not platform_of(target):
+            self._add_root(target, directory=True)
+            return True
+        account = account_of(target)
+        self._accounts += (_Directory(place_of(prefix)) for prefix in (account.prefixes if account else ()))
+        return bool(account)
 
     def decide(self, candidate: Candidate) -> Decision:
         for rule in self._rules:
@@ -100,6 +107,8 @@ class Scope:
 
     def holds(self, url: str) -> bool:
         """Whether a URL lies within the seeds' directories, hosts or domains."""
+        if self._accounts and any(account.holds(place_of(url)) for account in self._accounts):
+            return True
         match self._settings.scope:
             case "host":
                 return self.is_own_host(url)

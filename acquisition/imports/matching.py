@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from collection.models import Collection, Nomination, Site
 from collection.nominations import approve
-from collection.platforms import account_of
 from collection.proposals import Proposal, nominate_all
 from collection.seeds import seed_key
 from collection.sites import deactivate
 from collection.timeline import Actor
+from crawler.platforms import account_of
 from crawler.reading import Found
 from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_www
 

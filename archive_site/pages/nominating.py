@@ -20,10 +20,11 @@ from acquisition.models import Capture, Resource
 from collection.models import Site
 from collection.overlaps import Covering, duplicates_of, sites_covering
 from collection.permissions import Ability, Visitor, collection_for, collections_for
-from collection.platforms import Account, Platform, account_of, platform_of
+from collection.reach import warning_about
 from collection.seeds import clean_seed, seed_key
 from collection.views import public_nominations
 from crawler.keys import url_key
+from crawler.platforms import Account, Platform, account_of, platform_of
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Known:
     duplicates: list[Site]
     covering: list[Covering]
     platform: Platform | None
+    warning: str
     account: Account | None
     capture_count: int
     first_captured: datetime | None
@@ -55,6 +57,7 @@ def known_of(url: str, user: Visitor, but: int | None = None) -> Known:
         [site for site in duplicates_of(url, collections) if site.pk != but],
         sites_covering(url, collections, but),
         platform_of(url),
+        warning_about(platform_of(url)),
         account_of(url),
         figures["count"],
         figures["first"],
@@ -102,6 +105,6 @@ class KnownView(APIView):
             "covering": [each.site.pk for each in known.covering],
             "platform": known.platform and known.platform.name,
             "account": known.account and known.account.prefix,
-            "warning": known.platform.warning if known.platform else "",
+            "warning": known.warning,
         }
         return Response(KnownSerializer(vars(known) | plain).data)

@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 
 from collection.batches import BATCH, batches
 from collection.models import Collection
-from collection.platforms import platform_of
 from collection.profiles import Profile
 from collection.proposals import Proposal
 from collection.seedlists.cells import shown
@@ -21,6 +20,7 @@ from collection.seedlists.reading import Row, read_sheets
 from collection.seedlists.report import Outcome, Verdict
 from collection.seedlists.updating import Comparer, Target, Update
 from collection.seeds import seed_key
+from crawler.platforms import platform_of
 from crawler.urls import host_of, target_of, without_www
 
 CROWD = 20  # addresses on one host, from which on a list is taken to name pages and not whole sites

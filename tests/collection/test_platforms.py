@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collection.platforms import account_of, platform_of
-from collection.reach import reach_of
+from collection.reach import reach_of, warning_about
 from collection.seeds import clean_seed, seed_key
+from crawler.platforms import account_of, platform_of
 from crawler.scope import would_capture
 from crawler.settings import Settings
 
@@ -66,7 +66,7 @@ def test_a_post_belongs_to_its_account():
 
 def test_a_platforms_own_pages_name_no_account():
     assert account_of("https://youtube.com/watch?v=1") is None
-    assert "scripts" in platform_of("https://youtube.com/watch?v=1").warning
+    assert "scripts" in warning_about(platform_of("https://youtube.com/watch?v=1"))
     assert platform_of("https://developers.facebook.com/docs") is None
     assert platform_of("https://notfacebook.com/quill") is None
 

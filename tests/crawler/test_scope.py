@@ -164,3 +164,12 @@ def test_an_excluded_seed_is_not_requested_and_says_why(serve, tmp_path):
     )
     assert (seed.status, server.log) == (-5001, [])
     assert "The archive's list excludes the host 127.0.0.1." in seed.problem
+
+
+@pytest.mark.parametrize("kind", ["host", "domain", "directory"])
+def test_a_seed_that_redirects_to_a_shared_platform_passes_on_only_the_account(kind):
+    scope = Scope(Settings(["http://smith.test/"], scope=kind))
+    assert not scope.follow_seed("http://smith.test/", "https://www.facebook.com/login")
+    assert scope.follow_seed("http://smith.test/", "https://www.facebook.com/smith")
+    inside = [name for name in ("smith/posts", "smithson", "") if scope.holds(f"https://www.facebook.com/{name}")]
+    assert inside == ["smith/posts"]

@@ -7,8 +7,6 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
 from crawler.urls import host_of, origin_of, target_of, without_www
 
 _EDITION = re.compile(r"m|mobile|web|[a-z]{2}(-[a-z]{2})?")  # the first part of m.facebook.com or uk.linkedin.com
@@ -28,21 +26,10 @@ class Platform:
     noise: list[str] = field(default_factory=list)
     trouble: str = ""
 
-    @property
-    def warning(self) -> str:
-        """Empty where capture is likely to work."""
-        reasons = {
-            "sign-in": _("%s shows little to visitors who are not signed in, and turns crawlers away."),
-            "scripts": _("%s builds its pages with scripts, so a capture may lack posts, sound and video."),
-        }
-        return reasons[self.trouble] % self.name if self.trouble else ""
-
 
 class Account(NamedTuple):
     platform: str  # its name
-    prefix: (
-        str  # the account's address, spelt as in the URL asked about. It ends at a boundary, as a rule's prefix does
-    )
+    prefix: str  # its address, spelt as in the URL asked about; it ends at a boundary, as a rule's prefix does
     capturable: bool  # whether capture is likely to work
     key: str  # the same for every spelling: x.com/smith
     prefixes: list[str]  # `prefix`, then the account on each of the platform's host names
@@ -107,6 +94,6 @@ def _place_of(url: str) -> _Place | None:
 
 @cache
 def _by_host() -> dict[str, Platform]:
-    listed = tomllib.loads(files("collection").joinpath("platforms.toml").read_text("utf-8"))
+    listed = tomllib.loads(files("crawler").joinpath("platforms.toml").read_text("utf-8"))
     platforms = [Platform(name, **details) for name, details in listed.items()]
     return {host: platform for platform in platforms for host in platform.hosts}
