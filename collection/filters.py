@@ -44,7 +44,7 @@ def state_filter(choices: Any) -> django_filters.ChoiceFilter:
 
 class SiteFilters(django_filters.FilterSet):
     q = SiteSearch()
-    state = choice_filter(_("State"), [*Site.State.choices, ("found", _("Not rejected or merged"))], method="by_state")
+    state = choice_filter(_("State"), [*Site.State.choices, ("found", _("Found"))], method="by_state")
     type = django_filters.CharFilter("producer__type__slug")
     tag = django_filters.CharFilter(method="by_tag")
     priority = choice_filter(_("Priority"), [("high", _("High")), ("normal", _("Normal"))], method="by_priority")

@@ -1,15 +1,17 @@
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import django_filters
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.translation import get_language, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
 from acquisition.captures import capture_now
 from acquisition.models import Capture
@@ -52,8 +54,10 @@ class Filters(WithinCollection, SiteFilters):
         return super().filter_queryset(sites if self.data.get("state") else sites.exclude(state=Site.State.MERGED))
 
 
-def _capture_badge(site: Any) -> Badge | None:
-    return state_badge(Capture(state=site.capture_state)) if site.capture_state else None
+def _badges(model: type[Model], state_of: Callable[[Any], str | None]) -> Callable[[Any], Badge | None]:
+    """Each state's badge is made once: asking 150 rows for their labels took a third of the page's time."""
+    made = cache(lambda state, language: state_badge(model(state=state)))
+    return lambda site: made(state, get_language()) if (state := state_of(site)) else None
 
 
 def _priority_badge(site: Site) -> Badge | None:
@@ -61,18 +65,18 @@ def _priority_badge(site: Site) -> Badge | None:
 
 
 COLUMNS = [
-    Column("site", _("Site"), str, "sort_name", Site.get_absolute_url),
+    Column("site", _("Site"), str, "sort_name", Site.get_absolute_url, "name"),
     Column("url", _("Address"), lambda site: site.url, "url", style="url"),
-    Column("type", _("Producer type"), lambda site: site.producer.type, "producer__type__name"),
-    Column("state", _("State"), state_badge, "state"),
+    Column("type", _("Type"), lambda site: site.producer.type, "producer__type__name"),
+    Column("state", _("State"), _badges(Site, lambda site: site.state), "state"),
     Column("priority", _("Priority"), _priority_badge, "high_priority"),
     Column("tags", _("Tags"), lambda site: ", ".join(site.tags)),
-    Column("capture", _("Last capture"), _capture_badge, "capture_state"),
+    Column("capture", _("Last capture"), _badges(Capture, lambda site: site.capture_state), "capture_state"),
     Column("captured", _("Captured"), lambda site: site.captured_at, "captured_at", style="date"),
     Column(
         "record",
         _("Record"),
-        lambda site: state_badge(site.record) if hasattr(site, "record") else None,
+        _badges(Record, lambda site: site.record.state if hasattr(site, "record") else None),
         "record__state",
     ),
 ]

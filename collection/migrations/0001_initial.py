@@ -467,7 +467,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='site',
-            index=models.Index(fields=['collection', 'sort_name', 'id'], name='collections_collect_28e3a1_idx'),
+            index=models.Index(fields=['collection', 'sort_name', 'id', 'state'], name='collections_collect_d6f949_idx'),
         ),
         migrations.AddConstraint(
             model_name='seed',

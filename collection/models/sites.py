@@ -48,7 +48,10 @@ class Site(models.Model):
     keywords = DerivedText(source="first_keywords")  # every name and seed that it has had
 
     class Meta:
-        indexes = [models.Index(fields=["collection", "state"]), models.Index(fields=["collection", "sort_name", "id"])]
+        indexes = [
+            models.Index(fields=["collection", "state"]),
+            models.Index(fields=["collection", "sort_name", "id", "state"]),
+        ]
 
     def __str__(self) -> str:
         return self.producer.name or self.short_url

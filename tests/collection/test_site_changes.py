@@ -11,8 +11,8 @@ from collection.crawl_settings import SettingsMaker, with_capture_details
 from collection.editing import edit
 from collection.lifecycle import create_collection
 from collection.merging import merge_sites
-from collection.models import Site
-from collection.nominations import nominate
+from collection.models import Nomination, Site
+from collection.nominations import approve, nominate
 from collection.producers import rename_producer, universe
 from collection.proposals import Proposal
 from collection.sites import deactivate, reactivate, set_successor
@@ -187,3 +187,10 @@ def test_an_approved_site_is_not_merged_into_one_that_is_not_captured(collection
         with pytest.raises(ValidationError):
             merge_sites(site, kept, None)
     assert Site.objects.get(pk=site.pk).state == "approved"
+
+
+def test_a_merged_nomination_cannot_be_approved_afterwards(collection, site):
+    merge_sites(twin := make.nominated_site(collection, "http://twin.example/"), site, None)
+    approve(Nomination.objects.all(), None)
+    assert Site.objects.get(pk=twin.pk).state == "merged"
+    assert not Nomination.objects.filter(state="pending").exists()
