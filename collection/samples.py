@@ -97,7 +97,7 @@ def sites_of(sample: Sample, drawn: bool = True) -> QuerySet[Site]:
 
 
 def undecided(sample: Sample, drawn: bool = True) -> QuerySet[Nomination]:
-    return Nomination.objects.filter(site__in=sites_of(sample, drawn), state=Nomination.State.PENDING)
+    return Nomination.objects.filter(site__in=sites_of(sample, drawn), state__in=Nomination.UNDECIDED)
 
 
 def approve_drawn(sample: Sample, actor: Actor) -> int:
