@@ -37,6 +37,13 @@ _CODES = {
     "quarterly": "3m",
     "yearly": "1y",
 }
+_IN_WORDS = {
+    ONCE: _("As soon as a site is put in"),
+    "four-hour": _("At midnight, 04:00, 08:00 and so on"),
+    "monthly": _("At 01:00 on the 1st"),
+    "quarterly": _("At 01:00 on 1 Jan, Apr, Jul and Oct"),
+    "yearly": _("At 01:00 on 1 January"),
+}
 SHORTEST_PERIOD = timedelta(minutes=5)
 
 
@@ -88,7 +95,7 @@ def code_of(bucket: Bucket) -> str:
 
 
 def in_words(bucket: Bucket) -> str:
-    return CronSim(bucket.rule, timezone.now()).explain() if bucket.rule else str(_("As soon as a site is put in"))
+    return str(_IN_WORDS.get(bucket.slug) or CronSim(bucket.rule, timezone.now()).explain())
 
 
 def turns_after(bucket: Bucket, moment: datetime) -> Iterator[datetime]:
