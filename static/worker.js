@@ -1,4 +1,4 @@
-// The replay host's service worker: wabac.js, behind two guards of our own.
+// The replay host's service worker: wabac.js, behind guards of our own.
 
 // The same as CONTAINED in access/replay/policies.py. wabac.js's own policy would let WebSockets out.
 const policy = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; object-src 'none'";
@@ -11,11 +11,16 @@ function contained(response) {
 }
 
 addEventListener("fetch", (event) => {
-  const { destination, mode, url } = event.request;
+  const { destination, headers, method, mode, url } = event.request;
+  const [, timestamp, modifier, original] = url.slice(registration.scope.length).match(/^(\d*)([a-z]+_)\/(.+)/) ?? [];
   // Outside the frame, or not rewritten, an archived page could send the browser to the live web.
   // The server answers these instead: with the frame, or with a copy in which nothing runs.
-  const isRaw = /^\d*id_/.test(url.slice(registration.scope.length));
-  if (destination === "document" || (mode === "navigate" && isRaw)) return event.stopImmediatePropagation();
+  if (destination === "document" || (mode === "navigate" && modifier === "id_")) return event.stopImmediatePropagation();
+  // A part of a film needs no rewriting, and wabac.js misstates the whole's length for a part that starts at 0.
+  if (headers.has("Range") && method === "GET" && mode !== "navigate" && /^(https?:)?\/\//.test(original)) {
+    event.stopImmediatePropagation();
+    return event.respondWith(fetch(`${registration.scope}${timestamp}id_/${original}`, { headers: { Range: headers.get("Range") } }));
+  }
   const respondWith = event.respondWith.bind(event);
   event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(contained));
 });

@@ -62,7 +62,7 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
         response = redirect(wanted.path(resource.at, resource.redirect, modifier))
     else:
         try:
-            response = _body(request, with_files(resource), modifier)
+            response = _body(request, with_files(resource))
         except Exception as error:  # a damaged file fails in as many ways as there are layers to read it
             log.error("%s cannot be read from %s: %r", resource.url, resource.file.name, error)
             return page("access/replay/damaged.html", {"url": wanted.url}, 503)
@@ -74,12 +74,10 @@ def _ends_in_slash(url: str) -> bool:
     return url.partition("?")[0].endswith("/") or url.count("/") < 3
 
 
-def _body(request: HttpRequest, resource: Resource, modifier: str) -> HttpResponseBase:
+def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
     archived = Archived(resource)
     size = None if archived.encoding else resource.size
     part = wanted_range(request.META.get("HTTP_RANGE", ""), size) if size and resource.status == 200 else None
-    if part and not part.start and modifier == FOR_WORKER:
-        part = None  # wabac.js cuts such a range itself, and would mistake the part's length for the whole's
     if part is not None and not part:
         archived.close()
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})

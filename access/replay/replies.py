@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from django.conf import settings
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
@@ -20,7 +20,9 @@ def page(template: str, context: dict[str, Any], status: int = 200) -> HttpRespo
 
 
 def redirect(location: str) -> HttpResponse:
-    return HttpResponse(status=302, headers={"Location": for_header(location), "Cache-Control": NOT_CACHED})
+    response = HttpResponseRedirect("/", headers={"Cache-Control": NOT_CACHED})
+    response["Location"] = for_header(location)
+    return response
 
 
 def for_header(url: str) -> str:

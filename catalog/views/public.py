@@ -61,7 +61,9 @@ def record_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def record_mods(request: HttpRequest, pk: int) -> HttpResponse:
-    return HttpResponse(mods_document(description_of(_readable(request, pk))), content_type="application/xml")
+    return HttpResponse(
+        mods_document(description_of(_readable(request, pk), viewer_of(request))), content_type="application/xml"
+    )
 
 
 def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
