@@ -4,7 +4,9 @@ Something is visible when no rule of access.rules closes it, so the most restric
 A queryset holds today's date: make a new one for each request.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import lru_cache, wraps
 
 from django.db.models import BooleanField, Case, Exists, OuterRef, Q, QuerySet, Value, When
 
@@ -16,6 +18,16 @@ from access.viewers import Viewer as Viewer
 from access.viewers import viewer_of as viewer_of
 from acquisition.models import Capture, Resource
 from collection.models import Collection, ProducerType, Site
+
+
+def _built_daily(build: Callable[[Viewer], QuerySet]) -> Callable[[Viewer], QuerySet]:
+    """Copying such a queryset is far quicker than building it. Only the question is kept, never an answer."""
+
+    @lru_cache(256)
+    def built(viewer: Viewer, day: date) -> QuerySet:
+        return build(viewer)
+
+    return wraps(build)(lambda viewer: built(viewer, rules.today()).all())
 
 
 def visible_collections(viewer: Viewer = PUBLIC) -> QuerySet[Collection]:
@@ -31,11 +43,13 @@ def listed(viewer: Viewer = PUBLIC, via: str = "") -> Q:
     return ~rules.unpublished(viewer, via) & ~rules.dark(viewer, via)
 
 
+@_built_daily
 def visible_captures(viewer: Viewer) -> QuerySet[Capture]:
     """Those whose entry page the viewer may replay. Other URLs in them may be closed: see `visible_resources`."""
     return Capture.objects.filter(_allowed(viewer, "", entry_rules(viewer)))
 
 
+@_built_daily
 def visible_resources(viewer: Viewer) -> QuerySet[Resource]:
     return Resource.objects.filter(_allowed(viewer, "capture__", resource_rules(viewer)))
 
@@ -64,7 +78,12 @@ def condition(viewer: Viewer = PUBLIC) -> Case:
 
 
 def condition_of(site: Site, viewer: Viewer = PUBLIC) -> Condition:
-    return Condition(Site.objects.filter(pk=site.pk).values_list(condition(viewer), flat=True).get())
+    return Condition(_conditions(viewer).filter(pk=site.pk)[0])
+
+
+@_built_daily
+def _conditions(viewer: Viewer) -> QuerySet:
+    return Site.objects.values_list(condition(viewer), flat=True)
 
 
 def none_of(tests: Iterable[Q]) -> Case:

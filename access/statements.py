@@ -7,7 +7,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from access.decision import PUBLIC, Condition, Viewer, condition
+from access.decision import PUBLIC, Condition, Viewer, condition_of
 from access.models import Level
 from access.permissions import details_of, permission_of
 from collection.models import Site
@@ -15,13 +15,12 @@ from collection.models import Site
 
 def statement_of(site: Site, viewer: Viewer = PUBLIC) -> str:
     """The same inside and outside the reading room. It never gives a curator's or a takedown's reason."""
-    audiences = (condition(replace(viewer, level=level)) for level in (Level.PUBLIC, Level.READING_ROOM))
-    public, room = Site.objects.filter(pk=site.pk).values_list(*audiences).get()
     permission, details = permission_of(site), details_of(site.collection)
     days = max(permission.embargo_days or 0, details.embargo_days or 0)
     rolling = ngettext("Each capture opens after %d day", "Each capture opens after %d days", days) % days
-    if public in (Condition.OPEN, Condition.UNCAPTURED):
+    if condition_of(site, replace(viewer, level=Level.PUBLIC)) in (Condition.OPEN, Condition.UNCAPTURED):
         return rolling if days else _("None")
+    room = condition_of(site, replace(viewer, level=Level.READING_ROOM))
     if room in (Condition.OPEN, Condition.UNCAPTURED):
         return _("Open only in the reading room")
     if room == Condition.NOTICE_PERIOD and permission.noticed_on:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.core.management import call_command
 from django.db import transaction
 
+from archive_site.demo.access import settle_access
 from archive_site.demo.curation import curate
 from archive_site.demo.nominations import add_nominations
 from archive_site.demo.schedule import add_schedule
@@ -38,6 +39,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
             site.edition = edition
         call_command("capture", collection=SLUG, delay=0.1)
     add_schedule(collection)
+    settle_access(collection)
     call_command("publish", collection=SLUG)
 
 

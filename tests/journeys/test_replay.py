@@ -189,4 +189,4 @@ def try_to_escape(page, archive, live):
     page.goto(f"{web}id_/{live}escape")
     expect(page.get_by_role("heading")).to_have_text("Raw")
     page.goto(f"{web}js_/{live}escape")
-    expect(page.get_by_role("banner")).to_contain_text("Not in the archive")  # its script has led on to /raw
+    expect(page.get_by_role("banner")).to_contain_text(live + "raw")  # in the frame, its script is rewritten
