@@ -9,6 +9,7 @@ REVEALS = [
     Reveal("replay_calendar", REPLAY, finds(STAMP, f"/web/*/{URL}")),
     Reveal("replay_timemap", REPLAY, finds(STAMP, f"/web/timemap/link/{URL}")),
     Reveal("replay_timegate", REPLAY, lambda client, capture: client.get(f"/web/{URL}").status_code == 302),
+    Reveal("replay_cdx", REPLAY, finds(STAMP, "/cdx?url=penny.example/*")),
 ]
 
 # The replay host's other routes, which read nothing of the archive.
