@@ -42,7 +42,7 @@ class EmbargoForm(forms.ModelForm):
 class OverrideForm(forms.ModelForm):
     override = forms.TypedChoiceField(
         label=_("Open it to"),
-        choices=[("", _("No override: follow the policy and the owner's answer")), *reversed(Level.choices)],
+        choices=[("", _("No override")), *reversed(Level.choices)],
         coerce=int,
         empty_value=None,
         required=False,

@@ -37,7 +37,7 @@ COLUMNS = [
     Column("type", _("Producer type"), lambda site: site.producer.type, "producer__type__name"),
     Column("level", _("Open to"), lambda site: standing_of(site).badge, "level"),
     Column("holds", _("Held back because"), lambda site: standing_of(site).why),
-    Column("notice", _("Notice"), lambda site: _permission(site).noticed_on, "permission__noticed_on"),
+    Column("notice", _("Notice"), lambda site: _permission(site).noticed_on, "permission__noticed_on", style="day"),
     Column("answer", _("Owner's answer"), lambda site: _permission(site).get_answer_display(), "permission__answer"),
 ]
 

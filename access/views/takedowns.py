@@ -31,8 +31,8 @@ def look_up_link(url: str) -> str:
 COLUMNS = [
     Column("url", _("Address"), lambda t: t.url, "url", lambda t: look_up_link(t.url), "url"),
     Column("extent", _("Covers"), Takedown.get_extent_display, "extent"),
-    Column("from", _("Captured from"), lambda t: t.captured_from, "captured_from"),
-    Column("until", _("Until"), lambda t: t.captured_until, "captured_until"),
+    Column("from", _("Captured from"), lambda t: t.captured_from, "captured_from", style="day"),
+    Column("until", _("Until"), lambda t: t.captured_until, "captured_until", style="day"),
     Column("state", _("State"), _state, "lifted_at"),
     Column("reason", _("Reason"), lambda t: t.reason),
     Column("by", _("By"), lambda t: person(t.created_by)),
