@@ -1,7 +1,9 @@
 """What the timeline says when a capture ends."""
 
-from datetime import timedelta
+from collections import defaultdict
+from datetime import datetime, timedelta
 
+from django.db.models import Max
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -10,25 +12,33 @@ from acquisition.models import Capture
 from collection.models import Event
 from collection.timeline import note
 
-_RESULTS = ("capture-finished", "capture-failed")
+_KINDS: dict[str, str] = {Capture.State.FINISHED: "capture-finished", Capture.State.FAILED: "capture-failed"}
 QUIET_FOR = timedelta(days=1)
 
 
-def note_ending(capture: Capture) -> None:
-    """Of a test or a stopped capture, the timeline has the decision already."""
-    kind = f"capture-{capture.state}"
-    if capture.is_test or kind not in _RESULTS or not (capture.requested_by_id or _is_news(capture.site_id, kind)):
-        return
-    if capture.state == Capture.State.FINISHED:
-        text = ngettext("Captured: %s URL", "Captured: %s URLs", capture.url_count) % f"{capture.url_count:,}"
-    else:
-        text = _("Capture failed: %(why)s") % {"why": capture.message}
-    note([capture.site_id], None, kind, text)
+def note_endings(captures: list[Capture]) -> None:
+    """Of a test, or of a capture that was stopped with nothing, the timeline has the decision already."""
+    told = Event.objects.filter(site__in=[capture.site_id for capture in captures], kind__in=_KINDS.values())
+    last_told: defaultdict[int, dict[str, datetime]] = defaultdict(dict)
+    for site_id, kind, at in told.order_by().values_list("site", "kind").annotate(last=Max("at")):
+        last_told[site_id][kind] = at
+    sites = defaultdict(list)
+    for capture in captures:
+        if capture.is_test or not (kind := _KINDS.get(capture.state, "")):
+            continue
+        if capture.requested_by_id or _is_news(kind, last_told[capture.site_id]):
+            sites[kind, _text(capture)].append(capture.site_id)
+    for (kind, text), site_ids in sites.items():
+        note(site_ids, None, kind, text)
 
 
-def _is_news(site_id: int, kind: str) -> bool:
+def _is_news(kind: str, last_told: dict[str, datetime]) -> bool:
     """Routine captures would bury the decisions. So only a change is noted, and in each direction once a day."""
-    latest = list(Event.objects.filter(site=site_id, kind__in=_RESULTS).values_list("kind", "at")[:2])
-    if latest and latest[0][0] == kind:
-        return False
-    return not any(earlier == kind and at > timezone.now() - QUIET_FOR for earlier, at in latest)
+    at = last_told.get(kind)
+    return not at or (at < max(last_told.values()) and at < timezone.now() - QUIET_FOR)
+
+
+def _text(capture: Capture) -> str:
+    if capture.state == Capture.State.FINISHED:
+        return ngettext("Captured: %s URL", "Captured: %s URLs", capture.url_count) % f"{capture.url_count:,}"
+    return _("Capture failed: %(why)s") % {"why": capture.message}

@@ -7,3 +7,15 @@ from collection.filters import SiteSearch, state_filter
 class CaptureFilters(django_filters.FilterSet):
     q = SiteSearch(via="site__")
     state = state_filter(Capture.State.choices)
+    is_test = django_filters.TypedChoiceFilter(
+        label=_("Kind"),
+        choices=[("false", _("Not tests")), ("true", _("Tests"))],
+        coerce=lambda chosen: chosen == "true",
+        empty_label=_("Any"),
+    )
+
+
+class MonitorFilters(django_filters.FilterSet):
+    q = SiteSearch(via="site__")
+    host = django_filters.CharFilter(label=_("Host"), max_length=300)
+    state = state_filter([choice for choice in Capture.State.choices if choice[0] in Capture.UNDER_WAY])

@@ -1,34 +1,30 @@
-"""Loading a capture's index file into the database, which ends the capture."""
+"""Putting crawled captures into the index, which ends them."""
 
-import hashlib
 import logging
+import secrets
 import shutil
 import threading
-from contextlib import nullcontext
-from datetime import datetime, timedelta
-from pathlib import Path
+from contextlib import suppress
+from datetime import timedelta
+from itertools import takewhile
 from typing import Any
 
-from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
-from acquisition.claims import MAX_DEATHS, counts_of
-from acquisition.endings import note_ending
+from acquisition.claims import MAX_DEATHS
+from acquisition.endings import note_endings
+from acquisition.loading import Load
 from acquisition.models import Capture, Resource, WarcFile
-from acquisition.originals import originals_of
 from acquisition.running import engine_for, fault_message, is_full_disk, latest_folder
 from acquisition.signals import capture_finished
-from collection.batches import BATCH, batches
-from collection.text import printable
-from crawler.index import Entry, read_index
-from crawler.keys import url_key
-from crawler.outcome import Outcome, read_outcome
+from crawler.outcome import read_outcome
 
 LEASE = timedelta(minutes=2)
+# Small captures share a transaction, which halves the cost of thousands of them, for the apps above too.
+TOGETHER, SMALL_URLS, SMALL_BYTES = 40, 100, 20_000_000
 
 log = logging.getLogger(__name__)
 _one_at_a_time = threading.Lock()  # more threads would only wait for each other's writes
@@ -48,70 +44,95 @@ def index_waiting() -> None:
     while _asked.is_set() and _one_at_a_time.acquire(blocking=False):
         try:
             _asked.clear()
-            while captures := list(_unclaimed().order_by("priority", "pk")[:50]):
-                for capture in captures:
-                    _claim_and_index(capture)
+            while (captures := claim()) is not None:
+                index(captures)
         finally:
             _one_at_a_time.release()
 
 
-def _unclaimed() -> QuerySet[Capture]:
-    return Capture.objects.filter(Q(lease_until=None) | Q(lease_until__lt=timezone.now()), state=Capture.State.INDEXING)
-
-
-def _claim_and_index(capture: Capture) -> None:
-    same = _unclaimed().filter(pk=capture.pk, index_attempt=capture.index_attempt)
-    capture.index_attempt += 1
+def claim() -> list[Capture] | None:
+    """The most urgent capture, with the plain small ones that follow it. None if there is nothing to do."""
+    now, token = timezone.now(), f"index:{secrets.token_hex(8)}"
+    free = Capture.objects.filter(Q(lease_until=None) | Q(lease_until__lt=now), state=Capture.State.INDEXING)
+    plain = Q(url_count__lte=SMALL_URLS, byte_count__lte=SMALL_BYTES, index_attempt=0, deaths=0, halt="")
+    if not (first := list(free.order_by("priority", "pk").values_list("pk", plain)[:TOGETHER])):
+        return None
+    ids = [pk for pk, _plain in takewhile(lambda row: row[1], first)] or [first[0][0]]
     # Counted as a death beforehand, since a process that dies cannot count it afterwards.
-    if not same.update(index_attempt=capture.index_attempt, lease_until=timezone.now() + LEASE, deaths=F("deaths") + 1):
-        return
-    try:
+    free.filter(pk__in=ids).update(
+        worker=token, lease_until=now + LEASE, index_attempt=F("index_attempt") + 1, deaths=F("deaths") + 1
+    )
+    return list(Capture.objects.filter(pk__in=ids, worker=token).order_by("pk"))
+
+
+def index(captures: list[Capture]) -> None:
+    """Those that `claim` gave."""
+    if len(captures) > 1:
         try:
-            _index(capture)
-        except _ClaimLostError:
-            raise
-        except Exception as error:  # one damaged capture must not hold up the others for ever
-            if isinstance(error, OperationalError | InterfaceError | _NoRoomError) or is_full_disk(error):
-                log.warning("%s cannot be indexed now (%s), and will be tried again.", capture, error)
-                _keep_claim(capture, deaths=capture.deaths)
-            else:
-                log.exception("%s could not be indexed", capture)
-                _end(capture, Capture.State.FAILED, message=fault_message(error))
+            _index_together(captures)
+            return
+        except Exception:  # one by one, it is found which capture is at fault
+            captures = list(Capture.objects.filter(pk__in=[one.pk for one in captures], worker=captures[0].worker))
+    for capture in captures:
+        with suppress(_ClaimLostError):
+            _index_or_fail(capture)
+
+
+def _index_together(captures: list[Capture]) -> None:
+    loads = [Load(capture, *finished) for capture in captures if (finished := read_outcome(capture.folder))]
+    files = [file for load in loads for file in load.files()]
+    resources = [row for load in loads for rows in load.resources() for row in rows]
+    results = {load.capture.pk: load.results() for load in loads}
+    with transaction.atomic():
+        WarcFile.objects.bulk_create(files)
+        Resource.objects.bulk_create(resources)
+        _end({capture: results.get(capture.pk, {"state": Capture.State.FAILED}) for capture in captures})
+    for load in loads:
+        _remove_earlier_attempts(load.capture)
+
+
+def _index_or_fail(capture: Capture) -> None:
+    try:
+        _index(capture)
     except _ClaimLostError:
-        return
+        raise
+    except Exception as error:  # one damaged capture must not hold up the others for ever
+        if isinstance(error, OperationalError | InterfaceError | _NoRoomError) or is_full_disk(error):
+            log.warning("%s cannot be indexed now (%s), and will be tried again.", capture, error)
+            _keep_claim(capture, deaths=F("deaths") - 1)
+        else:
+            log.exception("%s could not be indexed", capture)
+            _end({capture: {"state": Capture.State.FAILED, "message": fault_message(error)}})
 
 
 def _index(capture: Capture) -> None:
-    if capture.deaths >= MAX_DEATHS:
+    """In many transactions, so that others can write in between."""
+    if capture.deaths > MAX_DEATHS:
         message = _(
             "The worker died every time that it took up this capture, so it was given up. Something on the site may "
             "be too much for the server's memory: look at the end of the crawl log, and exclude what comes next."
         )
-        _end(capture, Capture.State.FAILED, message=message)
+        _end({capture: {"state": Capture.State.FAILED, "message": message}})
         return
     if capture.stopped_early:
         _close_files(capture)
     if not (finished := read_outcome(capture.folder)):  # it never began, or it broke off and its message says why
-        _end(capture, Capture.State.STOPPED if capture.stopped_early else Capture.State.FAILED)
+        _end({capture: {"state": Capture.State.STOPPED if capture.stopped_early else Capture.State.FAILED}})
         return
-    outcome, progress = finished
-    files = [_described(capture, path) for path in sorted(capture.folder.glob("*.warc.gz"))]
-    entry_url = next((seed.final_url for seed in outcome.seeds if seed.captured), "")
-    without_seed = Capture.State.STOPPED if capture.stopped_early else Capture.State.FAILED
-    # A large capture takes many transactions, so that others can write in between.
-    with transaction.atomic() if progress.urls < BATCH else nullcontext():
-        captured_at, orphans = _load(capture, files, entry_url)
-        _end(
-            capture,
-            Capture.State.FINISHED if entry_url else without_seed,
-            entry_url=entry_url,
-            captured_at=captured_at,
-            message=_message(capture, outcome, orphans),
-            **counts_of(progress),
-        )
-    for folder in capture.folder.parent.iterdir() if capture.attempt > 1 else ():
-        if folder != capture.folder:
-            shutil.rmtree(folder, ignore_errors=True)  # of an attempt that was cut short
+    load = Load(capture, *finished)
+    files = load.files(lambda: _keep_claim(capture))
+    with transaction.atomic():
+        _keep_claim(capture)
+        if capture.index_attempt > 1:
+            capture.resources.all().delete()
+            capture.files.all().delete()
+        WarcFile.objects.bulk_create(files)
+    for resources in load.resources():
+        with transaction.atomic():
+            _keep_claim(capture)
+            Resource.objects.bulk_create(resources)
+    _end({capture: load.results()})
+    _remove_earlier_attempts(capture)
 
 
 def _close_files(capture: Capture) -> None:
@@ -124,75 +145,10 @@ def _close_files(capture: Capture) -> None:
         raise _NoRoomError(outcome.problem)
 
 
-def _described(capture: Capture, path: Path) -> WarcFile:
-    with path.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    if (size := path.stat().st_size) > 10_000_000:  # that took a while
-        _keep_claim(capture)
-    return WarcFile(
-        capture=capture, name=path.relative_to(settings.CAPTURES_DIR).as_posix(), size=size, sha256=checksum
-    )
-
-
-def _load(capture: Capture, files: list[WarcFile], entry_url: str) -> tuple[datetime | None, int]:
-    """Returns when the entry page was fetched, and how many revisits have lost their originals."""
-    with transaction.atomic(savepoint=False):
-        _keep_claim(capture)
-        if capture.index_attempt > 1:
-            capture.resources.all().delete()
-            capture.files.all().delete()
-        by_name = {str(file): file for file in WarcFile.objects.bulk_create(files)}
-    captured_at, orphans = None, 0
-    for entries in batches(read_index(capture.folder)):
-        resources = _resources(capture, entries, by_name)
-        orphans += len(entries) - len(resources)
-        captured_at = next((row.at for row in resources if row.url == entry_url), captured_at)
-        with transaction.atomic(savepoint=False):
-            _keep_claim(capture)
-            Resource.objects.bulk_create(resources)
-    return captured_at, orphans
-
-
-def _resources(capture: Capture, entries: list[Entry], files: dict[str, WarcFile]) -> list[Resource]:
-    originals = originals_of(capture.site_id, [entry for entry in entries if entry.revisit])
-    return [
-        Resource(
-            capture_id=capture.pk,
-            url=entry.url,
-            key=url_key(entry.url),
-            at=datetime.fromisoformat(entry.date),
-            status=entry.status,
-            mime=printable(entry.mime)[:100],
-            redirect=entry.redirect,
-            digest=entry.digest,
-            size=entry.size,
-            file_id=files[entry.filename].pk,
-            offset=entry.offset,
-            length=entry.length,
-            original_id=originals.get(entry),
-        )
-        for entry in entries
-        if not entry.revisit or entry in originals
-    ]
-
-
-def _message(capture: Capture, outcome: Outcome, orphans: int) -> str:
-    several = len(outcome.seeds) > 1
-    reached = [seed for seed in outcome.seeds if seed.status or not capture.stopped_early]
-    lines = [f"{seed.url}: " * several + text for seed in reached if (text := seed.problem or seed.note)]
-    if capture.stopped_early:
-        text = ngettext("Stopped early, with %s URL left.", "Stopped early, with %s URLs left.", outcome.left)
-        lines += [text % f"{outcome.left:,}", capture.message]
-    if orphans:
-        text = ngettext(
-            "%s unchanged URL is missing: the earlier capture that held it was deleted meanwhile.",
-            "%s unchanged URLs are missing: the earlier capture that held them was deleted meanwhile.",
-            orphans,
-        )
-        lines += [text % f"{orphans:,}", _("Capture the site again.")]
-    if not capture.is_test:  # which is meant to reach its limits
-        lines.append(outcome.problem)
-    return printable("\n".join(filter(None, lines)))
+def _remove_earlier_attempts(capture: Capture) -> None:
+    for folder in capture.folder.parent.iterdir() if capture.attempt > 1 else ():
+        if folder != capture.folder:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _keep_claim(capture: Capture, **changes: Any) -> None:
@@ -201,10 +157,12 @@ def _keep_claim(capture: Capture, **changes: Any) -> None:
         raise _ClaimLostError
 
 
-def _end(capture: Capture, state: str, **results: Any) -> None:
-    results |= {"state": state, "lease_until": None, "deaths": 0, "finished_at": capture.finished_at or timezone.now()}
-    with transaction.atomic():
-        _keep_claim(capture, **results)
-        vars(capture).update(results)
-        note_ending(capture)
+@transaction.atomic
+def _end(results: dict[Capture, dict[str, Any]]) -> None:
+    for capture, changes in results.items():
+        changes |= {"lease_until": None, "deaths": 0, "finished_at": capture.finished_at or timezone.now()}
+        _keep_claim(capture, worker="", **changes)
+        vars(capture).update(changes)
+    note_endings(list(results))
+    for capture in results:
         capture_finished.send(Capture, capture=capture)

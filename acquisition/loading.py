@@ -1,0 +1,94 @@
+"""Reading what a capture left in its folder into rows for the database. Nothing here writes to it."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from acquisition.claims import counts_of
+from acquisition.models import Capture, Resource, WarcFile
+from acquisition.originals import originals_of
+from collection.batches import batches
+from collection.text import printable
+from crawler.index import Entry, read_index
+from crawler.keys import url_key
+from crawler.outcome import Outcome, Progress
+
+
+class Load:
+    """Unsaved rows: first `files`, then `resources`. Once both have been read, `results` says how the capture ends."""
+
+    def __init__(self, capture: Capture, outcome: Outcome, progress: Progress) -> None:
+        self.capture, self._outcome, self._progress = capture, outcome, progress
+        self._entry_url = next((seed.final_url for seed in outcome.seeds if seed.captured), "")
+        self._files: dict[str, WarcFile] = {}
+        self._captured_at: datetime | None = None
+        self._orphans = 0
+
+    def files(self, heartbeat: Callable[[], None] = lambda: None) -> list[WarcFile]:
+        for path in sorted(self.capture.folder.glob("*.warc.gz")):
+            with path.open("rb") as file:
+                checksum = hashlib.file_digest(file, "sha256").hexdigest()
+            name = path.relative_to(settings.CAPTURES_DIR).as_posix()
+            self._files[path.name] = WarcFile(capture=self.capture, name=name, size=path.stat().st_size, sha256=checksum)
+            heartbeat()
+        return list(self._files.values())
+
+    def resources(self) -> Iterator[list[Resource]]:
+        for entries in batches(read_index(self.capture.folder)):
+            originals = originals_of(self.capture.site_id, [entry for entry in entries if entry.revisit])
+            rows = [self._row(entry, originals.get(entry)) for entry in entries if not entry.revisit or entry in originals]
+            self._orphans += len(entries) - len(rows)
+            self._captured_at = next((row.at for row in rows if row.url == self._entry_url), self._captured_at)
+            yield rows
+
+    def results(self) -> dict[str, Any]:
+        without_seed = Capture.State.STOPPED if self.capture.stopped_early else Capture.State.FAILED
+        return {
+            "state": Capture.State.FINISHED if self._captured_at else without_seed,
+            "entry_url": self._entry_url,
+            "captured_at": self._captured_at,
+            "message": printable("\n".join(filter(None, self._remarks()))),
+            **counts_of(self._progress),
+        }
+
+    def _row(self, entry: Entry, original_id: int | None) -> Resource:
+        return Resource(
+            capture_id=self.capture.pk,
+            url=entry.url,
+            key=url_key(entry.url),
+            at=datetime.fromisoformat(entry.date),
+            status=entry.status,
+            mime=printable(entry.mime)[:100],
+            redirect=entry.redirect,
+            digest=entry.digest,
+            size=entry.size,
+            file=self._files[entry.filename],
+            offset=entry.offset,
+            length=entry.length,
+            original_id=original_id,
+        )
+
+    def _remarks(self) -> Iterator[str]:
+        capture, outcome = self.capture, self._outcome
+        for seed in outcome.seeds:
+            if (text := seed.problem or seed.note) and (seed.status or not capture.stopped_early):
+                yield f"{seed.url}: {text}" if len(outcome.seeds) > 1 else text
+        if capture.stopped_early:
+            text = ngettext("Stopped early, with %s URL left.", "Stopped early, with %s URLs left.", outcome.left)
+            yield text % f"{outcome.left:,}"
+            yield capture.message
+        if self._orphans:
+            text = ngettext(
+                "%s unchanged URL is missing: the earlier capture that held it was deleted meanwhile.",
+                "%s unchanged URLs are missing: the earlier capture that held them was deleted meanwhile.",
+                self._orphans,
+            )
+            yield text % f"{self._orphans:,}"
+            yield _("Capture the site again.")
+        if not capture.is_test:  # which is meant to reach its limits
+            yield outcome.problem
