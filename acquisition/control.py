@@ -9,6 +9,7 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
+from acquisition.summaries import traps_of
 from acquisition.tasks import index_captures, wake_dispatcher
 from collection import sites
 from collection.batches import batches
@@ -77,6 +78,12 @@ def adopt_rule(site: Site, rule: Rule, actor: Actor) -> None:
         sites.update([site.pk], profile=replace(profile, rules=[*profile.rules, rule]))
         note([site.pk], actor, "rule-adopted", _("Added to the profile's exclusions: %s") % rule["value"])
         sites.announce_change([site.pk], actor)
+
+
+def adopt_trap(capture: Capture, pattern: str, actor: Actor) -> None:
+    if not (trap := next((trap for trap in traps_of(capture) if trap.pattern == pattern), None)):
+        raise ValidationError({"pattern": _("This capture met no such trap.")})
+    adopt_rule(capture.site, trap.rule, actor)
 
 
 def _unless_running(state: str) -> Case:

@@ -58,7 +58,7 @@ class CrawlLog:
         for line in self.search():
             key = (fate_of(line), line.rule or self._why_taken(line))
             counts[key] += 1
-            examples.setdefault(key, line._replace(annotations=(f"rule:{key[1]}",), status=line.status))
+            examples.setdefault(key, line._replace(annotations=(f"rule:{key[1]}",)))
         grouped: dict[str, list[tuple[Line, int]]] = {fate: [] for fate in Fate.values}
         for (fate, rule), count in counts.most_common():
             grouped[fate].append((self.explained(examples[fate, rule])._replace(fate=fate), count))

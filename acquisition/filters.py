@@ -1,4 +1,5 @@
 import django_filters
+from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
 from collection.filters import SiteSearch, state_filter

@@ -34,22 +34,27 @@ class Load:
             with path.open("rb") as file:
                 checksum = hashlib.file_digest(file, "sha256").hexdigest()
             name = path.relative_to(settings.CAPTURES_DIR).as_posix()
-            self._files[path.name] = WarcFile(capture=self.capture, name=name, size=path.stat().st_size, sha256=checksum)
+            self._files[path.name] = WarcFile(
+                capture=self.capture, name=name, size=path.stat().st_size, sha256=checksum
+            )
             heartbeat()
         return list(self._files.values())
 
     def resources(self) -> Iterator[list[Resource]]:
         for entries in batches(read_index(self.capture.folder)):
             originals = originals_of(self.capture.site_id, [entry for entry in entries if entry.revisit])
-            rows = [self._row(entry, originals.get(entry)) for entry in entries if not entry.revisit or entry in originals]
+            rows = [
+                self._row(entry, originals.get(entry)) for entry in entries if not entry.revisit or entry in originals
+            ]
             self._orphans += len(entries) - len(rows)
             self._captured_at = next((row.at for row in rows if row.url == self._entry_url), self._captured_at)
             yield rows
 
     def results(self) -> dict[str, Any]:
         without_seed = Capture.State.STOPPED if self.capture.stopped_early else Capture.State.FAILED
+        has_seed = self._entry_url and (self._captured_at or not self._orphans)
         return {
-            "state": Capture.State.FINISHED if self._captured_at else without_seed,
+            "state": Capture.State.FINISHED if has_seed else without_seed,
             "entry_url": self._entry_url,
             "captured_at": self._captured_at,
             "message": printable("\n".join(filter(None, self._remarks()))),

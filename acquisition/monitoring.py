@@ -2,19 +2,27 @@
 
 from typing import Any
 
-from django.conf import settings
+from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet, Sum
 
 from acquisition import disk
 from acquisition.models import Capture
 from acquisition.workers import CRAWL, live_workers
+from collection.permissions import Ability, Visitor, collections_for
 
 HOSTS_SHOWN = 10
 
 
-def snapshot(captures: QuerySet[Capture]) -> dict[str, Any]:
-    """The counts and queues cover `captures`. Workers, rates and disk are the whole archive's."""
-    under_way = captures.filter(state__in=Capture.UNDER_WAY).order_by()
+def watched_by(user: Visitor) -> QuerySet[Capture]:
+    """The captures under way in the collections that someone works on."""
+    collections = collections_for(user, Ability.VIEW)
+    if not (user.is_superuser or collections.exists()):
+        raise PermissionDenied
+    return Capture.objects.filter(site__collection__in=collections, state__in=Capture.UNDER_WAY)
+
+
+def snapshot(under_way: QuerySet[Capture]) -> dict[str, Any]:
+    """The counts and queues cover `under_way`. Workers, rates and disk are the whole archive's."""
     by_state = {str(state): Count("pk", filter=Q(state=state)) for state in Capture.UNDER_WAY}
     hosts = under_way.exclude(state=Capture.State.INDEXING).values("host")
     queues = hosts.annotate(captures=Count("pk"), urls=Sum("queued_count"), **by_state)
@@ -31,7 +39,6 @@ def snapshot(captures: QuerySet[Capture]) -> dict[str, Any]:
         "bytes_per_second": sum(worker["bytes_per_second"] for worker in workers),
         "free_bytes": disk.free_bytes(),
         "has_room": disk.has_room(),
-        "places_per_worker": settings.CAPTURES_AT_ONCE,
         "hosts": list(queues.order_by("-captures", "-urls", "host")[:HOSTS_SHOWN]),
         "workers": workers,
     }

@@ -32,7 +32,9 @@ def reports_of(capture: Capture, most: int) -> dict[str, Any]:
 
 def _from_index(capture: Capture, most: int) -> dict[str, Any]:
     """For an imported capture."""
-    types = capture.resources.values_list("mime").annotate(urls=Count("pk"), total=Sum("size")).order_by("-urls", "mime")
+    types = (
+        capture.resources.values_list("mime").annotate(urls=Count("pk"), total=Sum("size")).order_by("-urls", "mime")
+    )
     statuses = capture.resources.values_list("status").annotate(urls=Count("pk")).order_by("-urls", "status")
     return {
         "seeds": [],

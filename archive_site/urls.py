@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from archive_site import branding
+from archive_site import branding, health
 from archive_site.pages import collections, coverage, exports, home, nominating, sites
 
 urlpatterns = [
@@ -15,6 +15,7 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/exports/<slug:name>/", exports.export, name="export"),
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
+    path("health", health.health, name="health"),
     path("logo", branding.logo, name="logo"),
     path("api/v1/", include("archive_site.api")),
     path("", include("collection.urls")),

@@ -1,31 +1,48 @@
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
 import django_filters
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from acquisition.captures import capture_now
+from acquisition import control, summaries, trials
+from acquisition.api import capture_shapes as shapes
+from acquisition.api.monitor import Monitor, ScopeCheck
+from acquisition.captures import capture_now, why_not_captured
+from acquisition.crawl_log import CrawlLog
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
 from collection.api.conventions import CollectionBound, VisibleSite
 from collection.models import Site
 from collection.permissions import Ability, require, signed_in
 
+REPORT_ROWS = 1000
+
 
 class CaptureSerializer(serializers.ModelSerializer):
     class Meta:
         model = Capture
         fields = [
-            *("id", "site", "state", "message", "requested_at", "started_at", "finished_at", "captured_at"),
-            *("entry_url", "url_count", "byte_count", "error_count", "queued_count", "crawl_settings"),
+            *("id", "site", "state", "halt", "is_test", "is_kept", "priority", "message"),
+            *("requested_at", "not_before", "started_at", "finished_at", "captured_at", "entry_url"),
+            *("url_count", "byte_count", "error_count", "queued_count", "crawl_settings", "added_rules"),
         ]
 
 
 class CaptureNowSerializer(serializers.Serializer):
     site = VisibleSite()
+    is_test = serializers.BooleanField(default=False)
+
+
+_without_input = extend_schema(request=None, responses=CaptureSerializer)
 
 
 class Captures(CollectionBound):
@@ -40,14 +57,93 @@ class Captures(CollectionBound):
 
     @extend_schema(request=CaptureNowSerializer, responses={202: CaptureSerializer})
     def create(self, request: Request) -> Response:
-        """Capture an approved site now. If a capture of it is under way, that one is returned."""
-        (given := CaptureNowSerializer(data=request.data, context={"request": request})).is_valid(raise_exception=True)
-        site = given.validated_data["site"]
+        """Capture or test an approved site now. If such a capture of it is under way, that one is returned."""
+        given = shapes.checked(CaptureNowSerializer, request.data, request)
+        site, alone = given["site"], Site.objects.filter(pk=given["site"].pk)
         require(request.user, Ability.CAPTURE, site.collection)
-        if not (ids := capture_now(Site.objects.filter(pk=site.pk), signed_in(request))):
-            raise ValidationError({"site": _("Approve the site before capturing it.")})
-        return Response(CaptureSerializer(Capture.objects.get(pk=ids[0])).data, status.HTTP_202_ACCEPTED)
+        actor = signed_in(request)
+        if not (ids := [trials.start_test(site, actor).pk] if given["is_test"] else capture_now(alone, actor)):
+            raise ValidationError({"site": why_not_captured(alone)})
+        return Response(_shown(ids[0]), status.HTTP_202_ACCEPTED)
+
+    @_without_input
+    @action(detail=True, methods=["post"])
+    def pause(self, request: Request, pk: str) -> Response:
+        return self._order(control.pause, _("Only a waiting or running capture can be paused."))
+
+    @_without_input
+    @action(detail=True, methods=["post"])
+    def resume(self, request: Request, pk: str) -> Response:
+        return self._order(control.resume, _("Only a paused capture can be resumed."))
+
+    @_without_input
+    @action(detail=True, methods=["post"])
+    def stop(self, request: Request, pk: str) -> Response:
+        """End it for good. What it has is indexed and kept."""
+        return self._order(control.stop, _("This capture has ended already, or is about to."))
+
+    @extend_schema(request=shapes.Exclusion, responses=CaptureSerializer)
+    @action(detail=True, methods=["post"])
+    def exclude(self, request: Request, pk: str) -> Response:
+        """Add an exclusion to a capture that is under way."""
+        capture, given = self.object_for(Ability.CAPTURE), shapes.checked(shapes.Exclusion, request.data, request)
+        control.add_exclusion(capture, given["kind"], given["value"], signed_in(request), keep=given["keep"])
+        return Response(_shown(capture.pk))
+
+    @extend_schema(request=shapes.Adoption, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def adopt(self, request: Request, pk: str) -> Response:
+        """Make one of the traps in the capture's reports a rule of the site's profile."""
+        capture, given = self.object_for(Ability.CAPTURE), shapes.checked(shapes.Adoption, request.data, request)
+        control.adopt_trap(capture, given["pattern"], signed_in(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @_without_input
+    @action(detail=True, methods=["post"])
+    def keep(self, request: Request, pk: str) -> Response:
+        """Keep a test capture. It is still never public."""
+        trials.keep_test(capture := self.object_for(Ability.CAPTURE), signed_in(request))
+        return Response(_shown(capture.pk))
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def discard(self, request: Request, pk: str) -> Response:
+        """Delete a test capture and its files."""
+        trials.discard_test(self.object_for(Ability.CAPTURE), signed_in(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(responses=shapes.Reports)
+    @action(detail=True)
+    def reports(self, request: Request, pk: str) -> Response:
+        """Up to 1,000 rows of each report, and the traps that were learned."""
+        capture = self.get_object()
+        found = {
+            name: [row._asdict() for row in rows] for name, rows in summaries.reports_of(capture, REPORT_ROWS).items()
+        }
+        return Response(found | {"traps": [asdict(trap) for trap in summaries.traps_of(capture)]})
+
+    @extend_schema(parameters=[shapes.LogQuery], responses=shapes.LogLines)
+    @action(detail=True, filter_backends=[])
+    def log(self, request: Request, pk: str) -> Response:
+        """Lines of the crawl log, each with the rule that decided."""
+        crawl_log, asked = CrawlLog(self.get_object()), shapes.checked(shapes.LogQuery, request.query_params, request)
+        end = asked["offset"] + asked["limit"]
+        found = list(islice(crawl_log.search(asked["q"], asked["fate"]), asked["offset"], end + 1))
+        lines = [line.logged._asdict() | line._asdict() for line in map(crawl_log.explained, found[: asked["limit"]])]
+        return Response(shapes.LogLines({"results": lines, "has_more": len(found) > len(lines)}).data)
+
+    def _order(self, order: Callable[..., int], refusal: str) -> Response:
+        capture = self.object_for(Ability.CAPTURE)
+        if not order(Capture.objects.filter(pk=capture.pk), signed_in(self.request)):
+            raise ValidationError(refusal)
+        return Response(_shown(capture.pk))
+
+
+def _shown(pk: int) -> Any:
+    return CaptureSerializer(Capture.objects.get(pk=pk)).data
 
 
 router = SimpleRouter()
 router.register("captures", Captures)
+router.register("monitor", Monitor, "monitor")
+router.register("scope", ScopeCheck, "scope")

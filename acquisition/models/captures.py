@@ -94,6 +94,11 @@ class Capture(models.Model):
         return self.state in self.UNDER_WAY
 
     @property
+    def takes_orders(self) -> bool:
+        """Whether it can still be paused, resumed or stopped."""
+        return self.is_under_way and self.state != self.State.INDEXING and not self.stopped_early
+
+    @property
     def stopped_early(self) -> bool:
         return self.halt == self.Halt.STOP
 

@@ -1,29 +1,59 @@
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from acquisition.captures import capture_now
+from acquisition import summaries, trials
+from acquisition.capture_forms import ExclusionForm, LogForm
+from acquisition.captures import capture_now, why_not_captured
+from acquisition.crawl_log import CrawlLog, Fate, Line
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
 from acquisition.workers import idle_queues
-from collection.listing import Column, Listing
+from collection.batches import batches
+from collection.crawl_settings import profile_of
+from collection.listing import Badge, Column, Listing
 from collection.permissions import Ability, collection_for, signed_in, site_for
+from collection.spreadsheets import csv_response
 from collection.templatetags.pieces import state_badge
+from crawler import log
+from crawler.files import read_lines
+
+REPORT_ROWS = 15
+LOG_LINES = 100
+
+
+def badge_of(capture: Capture) -> Badge:
+    """Its state, with what was asked of it."""
+    badge = state_badge(capture)
+    if capture.state == Capture.State.RUNNING and capture.halt:
+        badge = badge._replace(text=str(_("Stopping") if capture.stopped_early else _("Pausing")))
+    elif capture.state == Capture.State.FINISHED and capture.stopped_early:
+        badge = Badge(str(_("Stopped early")), "busy")
+    return badge._replace(text=_("Test: %s") % badge.text.lower()) if capture.is_test else badge
+
 
 COLUMNS = [
     Column("site", _("Site"), lambda c: str(c.site), "site__producer__name", lambda c: c.get_absolute_url()),
     Column("requested", _("Requested"), lambda c: c.requested_at, "requested_at", style="date"),
-    Column("state", _("State"), state_badge, "state"),
+    Column("state", _("State"), badge_of, "state"),
     Column("urls", _("URLs"), lambda c: c.url_count, "url_count", style="number"),
     Column("size", _("Size"), lambda c: c.byte_count, "byte_count", style="bytes"),
     Column("message", _("Remarks"), lambda c: c.message),
 ]
+
+
+def capture_for(request: HttpRequest, ability: Ability, pk: int) -> Capture:
+    return get_object_or_404(site_for(request.user, ability, captures=pk).captures, pk=pk)
 
 
 @login_required
@@ -40,23 +70,99 @@ def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 @login_required
 def capture_page(request: HttpRequest, pk: int) -> HttpResponse:
-    site = site_for(request.user, Ability.VIEW, captures=pk)
-    capture = get_object_or_404(site.captures, pk=pk)
-    context = {"collection": site.collection, "site": site, "capture": capture}
+    capture = capture_for(request, Ability.VIEW, pk)
+    if request.headers.get("HX-Request") and request.GET.get("was") != capture.state:  # the whole page changes with it
+        return HttpResponse(headers={"HX-Redirect": capture.get_absolute_url()})
+    return show_capture(request, capture, ExclusionForm())
+
+
+def show_capture(request: HttpRequest, capture: Capture, form: ExclusionForm) -> HttpResponse:
+    context = _frame(capture) | {"form": form, "settings": list(summaries.frozen_settings(capture))}
+    if capture.state == Capture.State.RUNNING:
+        context["latest"] = CrawlLog(capture).latest_urls()
     if capture.is_under_way:
-        return render(request, "acquisition/capture.html", context | {"no_workers": idle_queues()})
-    types = capture.resources.values_list("mime").annotate(count=Count("pk")).order_by("-count", "mime")[:8]
-    bars = [(mime or _("not stated"), count) for mime, count in types]
-    return render(request, "acquisition/capture.html", context | {"file_types": bars})
+        context["no_workers"] = idle_queues()
+    if capture.state == Capture.State.PAUSED or not capture.is_under_way:
+        context |= _findings(capture)
+    return render(request, "acquisition/capture.html", context)
+
+
+def _frame(capture: Capture) -> dict[str, Any]:
+    site = capture.site
+    has_log = bool(CrawlLog(capture).folder)
+    return {
+        "collection": site.collection,
+        "site": site,
+        "capture": capture,
+        "state": badge_of(capture),
+        "has_log": has_log,
+    }
+
+
+def _findings(capture: Capture) -> dict[str, Any]:
+    found, adopted = summaries.reports_of(capture, REPORT_ROWS), profile_of(capture.site).rules
+    by_rule = CrawlLog(capture).by_rule() if capture.is_test else {}
+    return {
+        "seeds": [(seed, summaries.status_name(seed.status) if seed.status else "") for seed in found["seeds"]],
+        "hosts": found["hosts"],
+        "host_bars": [(row.host, row.bytes) for row in sorted(found["hosts"], key=lambda row: -row.bytes)],
+        "type_bars": [(row.mime, row.urls) for row in found["types"]],
+        "type_sizes": [(row.mime, row.bytes) for row in sorted(found["types"], key=lambda row: -row.bytes)],
+        "status_bars": [(summaries.status_name(row.status), row.urls) for row in found["statuses"]],
+        "traps": [(trap, trap.rule in adopted) for trap in summaries.traps_of(capture)],
+        "by_rule": [(Fate(fate), rules) for fate, rules in by_rule.items() if rules],
+        "discarded_on": capture.finished_at and capture.finished_at + trials.UNDECIDED_FOR,
+    }
+
+
+@login_required
+def log_page(request: HttpRequest, pk: int) -> HttpResponseBase:
+    capture = capture_for(request, Ability.VIEW, pk)
+    crawl_log, form = CrawlLog(capture), LogForm(request.GET)
+    asked = form.cleaned_data if form.is_valid() else {}
+    found = crawl_log.search(asked["q"], asked["fate"]) if asked else iter(())
+    if request.GET.get("export") == "csv":
+        return csv_response(f"capture-{pk}-log", _log_rows(map(crawl_log.explained, found)))
+    page = asked.get("page") or 1
+    skipped = (page - 1) * LOG_LINES
+    lines = list(islice(found, skipped, skipped + LOG_LINES + 1))  # not counted: a log may have a million lines
+    context = {
+        "form": form,
+        "lines": [(crawl_log.explained(line), summaries.status_name(line.status)) for line in lines[:LOG_LINES]],
+        "first": skipped + 1,
+        "last": skipped + len(lines[:LOG_LINES]),
+        "previous": page - 1,
+        "next": page + 1 if lines[LOG_LINES:] else 0,
+    }
+    return render(request, "acquisition/capture_log.html", _frame(capture) | context)
+
+
+def _log_rows(lines: Iterable[Line]) -> Iterator[list[object]]:
+    yield [
+        str(label)
+        for label in (_("Time"), _("Status"), _("URL"), _("Type"), _("Size"), _("Found on"), _("Result"), _("Why"))
+    ]
+    for logged, fate, _rule, reason in lines:
+        yield [logged.time, logged.status, logged.url, logged.mime, logged.size, logged.via, str(fate.label), reason]
+
+
+@login_required
+def log_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
+    if not (folder := CrawlLog(capture_for(request, Ability.VIEW, pk)).folder):
+        raise Http404
+    name = content_disposition_header(as_attachment=True, filename=f"capture-{pk}-{log.FILE_NAME}") or ""
+    content = map("".join, batches(read_lines(folder / log.FILE_NAME)))
+    return StreamingHttpResponse(content, "text/plain; charset=utf-8", headers={"Content-Disposition": name})
 
 
 @login_required
 @require_POST
 def capture_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CAPTURE, pk=pk)
-    if ids := capture_now(site.collection.sites.filter(pk=pk), signed_in(request)):
+    alone = site.collection.sites.filter(pk=pk)
+    if ids := capture_now(alone, signed_in(request)):
         return redirect("acquisition:capture", ids[0])
-    messages.error(request, _("Approve the site before capturing it."))
+    messages.error(request, why_not_captured(alone))
     return redirect(site)
 
 
@@ -64,12 +170,16 @@ def capture_site(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def capture_collection(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CAPTURE, slug)
-    announce_captures(request, len(capture_now(collection.sites.all(), signed_in(request))))
+    sites = collection.sites.all()
+    count = len(capture_now(sites, signed_in(request)))
+    announce_captures(request, count, "" if count else why_not_captured(sites))
     return redirect("acquisition:captures", slug)
 
 
-def announce_captures(request: HttpRequest, count: int) -> None:
+def announce_captures(request: HttpRequest, count: int, why_none: str = "") -> None:
     if count:
         messages.success(request, ngettext("%d site is being captured.", "%d sites are being captured.", count) % count)
+    elif why_none:
+        messages.error(request, _("Nothing was captured. %s") % why_none)
     else:
         messages.error(request, _("Nothing was captured: only approved sites can be."))

@@ -25,7 +25,7 @@ register = template.Library()
 
 _TONES = {
     "good": ("approved", "finished", "published"),
-    "busy": ("nominated", "pending", "returned", "waiting", "running", "indexing"),
+    "busy": ("nominated", "pending", "returned", "waiting", "running", "paused", "indexing"),
     "bad": ("rejected", "failed"),
 }
 

@@ -1,19 +1,26 @@
 """Data for tests, made by the product's own functions and, for captures, by really crawling."""
 
+from datetime import timedelta
+
 from django.db.models import F
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from acquisition.captures import capture_now
 from acquisition.indexing import index_waiting
-from acquisition.models import Capture
+from acquisition.models import Capture, Worker
 from acquisition.originals import recent_originals
 from acquisition.running import Run
+from acquisition.workers import QUEUES, SCHEDULER
 from catalog.records import publish_collection
 from collection.credentials import credentials_for
 from collection.models import Site
 from collection.nominations import approve, nominate
+from collection.profiles import Profile
 from collection.proposals import Proposal
 from collection.values import Schema
+
+WITHOUT_PAUSES = Profile(delay=0)
 
 
 def nominated_site(collection, url="http://site.example/", name="", kind="", by=None, **values):
@@ -56,6 +63,12 @@ def public_capture(collection, url, *args, **kwargs):
     made = capture(approved_site(collection, url, *args, **kwargs))
     publish_collection(collection, None)
     return Capture.objects.get(pk=made.pk)
+
+
+def listed_workers():
+    """As if every kind of worker were running, for the rest of the test."""
+    for queue in (*QUEUES, SCHEDULER):
+        Worker.objects.create(name=queue, queue=queue, seen_at=timezone.now() + timedelta(hours=1))
 
 
 def body(response):

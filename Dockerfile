@@ -1,0 +1,15 @@
+FROM python:3.13-slim AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/gleanery && /opt/gleanery/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.13-slim
+COPY --from=build /opt/gleanery /opt/gleanery
+RUN useradd --uid 1000 --create-home gleanery && install --directory --owner gleanery --mode 700 /data
+ENV PATH=/opt/gleanery/bin:$PATH GLEANERY_DATA=/data PYTHONUNBUFFERED=1
+USER gleanery
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+# Alone, the image is the embedded set-up. docker-compose.yml gives each process a container.
+CMD ["gleanery", "serve", "--host", "0.0.0.0"]

@@ -1,0 +1,34 @@
+"""Routes that answer with one object, not a list."""
+
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import ViewSet
+
+from acquisition import monitoring, trials
+from acquisition.api import capture_shapes as shapes
+
+
+class _OneObject(AutoSchema):
+    def _is_list_view(self, serializer: object = None) -> bool:
+        return False
+
+
+class Monitor(ViewSet):
+    schema = _OneObject()
+
+    @extend_schema(responses=shapes.MonitorSnapshot)
+    def list(self, request: Request) -> Response:
+        """What is under way in the caller's collections, and the archive's workers and free disk."""
+        return Response(shapes.MonitorSnapshot(monitoring.snapshot(monitoring.watched_by(request.user))).data)
+
+
+class ScopeCheck(ViewSet):
+    schema = _OneObject()
+
+    @extend_schema(parameters=[shapes.ScopeQuery], responses=shapes.ScopeVerdict)
+    def list(self, request: Request) -> Response:
+        """Would a site's profile take this URL, if the front page linked to it?"""
+        asked = shapes.checked(shapes.ScopeQuery, request.query_params, request)
+        return Response(trials.check_scope(asked["site"], asked["url"])._asdict())

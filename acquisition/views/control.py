@@ -1,0 +1,102 @@
+"""The monitor, and what staff do to a capture."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from acquisition import control, monitoring
+from acquisition.capture_forms import ExclusionForm
+from acquisition.filters import MonitorFilters
+from acquisition.models import Capture
+from acquisition.views.captures import badge_of, capture_for, show_capture
+from acquisition.workers import idle_queues
+from collection.forms.attempts import errors_as_message, errors_on
+from collection.listing import Column, Listing
+from collection.permissions import Ability, collections_for, signed_in
+
+ORDERS = {"pause": control.pause, "resume": control.resume, "stop": control.stop}
+COLUMNS = [
+    Column("site", _("Site"), lambda c: str(c.site), "site__producer__name", lambda c: c.get_absolute_url()),
+    Column("collection", _("Collection"), lambda c: str(c.site.collection), "site__collection__title"),
+    Column("host", _("Host"), lambda c: c.host, "host", style="url"),
+    Column("state", _("State"), badge_of, "state"),
+    Column("priority", _("Priority"), lambda c: c.priority, "priority", style="number"),
+    Column("started", _("Started"), lambda c: c.started_at, "started_at", style="date"),
+    Column("urls", _("URLs"), lambda c: c.url_count, "url_count", style="number"),
+    Column("queued", _("Queued"), lambda c: c.queued_count, "queued_count", style="number"),
+    Column("errors", _("Errors"), lambda c: c.error_count, "error_count", style="number"),
+    Column("size", _("Size"), lambda c: c.byte_count, "byte_count", style="bytes"),
+]
+
+
+@login_required
+def monitor(request: HttpRequest) -> HttpResponseBase:
+    captures, controlled = monitoring.watched_by(request.user), collections_for(request.user, Ability.CAPTURE)
+    filters = MonitorFilters(request.GET, captures.select_related("site__producer", "site__collection"))
+    listing, may_control = Listing(request, filters, COLUMNS, "started"), controlled.exists()
+    if request.method == "POST":
+        if not may_control:
+            raise PermissionDenied
+        _order(request, listing.selected().filter(site__collection__in=controlled))
+        return redirect(request.get_full_path())
+    context = {
+        "now": monitoring.snapshot(captures),
+        "no_workers": idle_queues(),
+        "actions": "acquisition/monitor_actions.html" if may_control else "",
+    }
+    return listing.respond("acquisition/monitor.html", context, "captures-under-way")
+
+
+@login_required
+@require_POST
+def order_capture(request: HttpRequest, pk: int) -> HttpResponse:
+    capture = capture_for(request, Ability.CAPTURE, pk)
+    _order(request, Capture.objects.filter(pk=pk))
+    return redirect(capture)
+
+
+def _order(request: HttpRequest, captures: QuerySet[Capture]) -> None:
+    if (action := request.POST.get("action")) not in ORDERS:
+        raise BadRequest("There is no such action.")
+    count = ORDERS[action](captures, signed_in(request))
+    done = {
+        "pause": ngettext("%d capture paused.", "%d captures paused.", count),
+        "resume": ngettext("%d capture resumed.", "%d captures resumed.", count),
+        "stop": ngettext(
+            "%d capture stopped. What it has is kept.", "%d captures stopped. What they have is kept.", count
+        ),
+    }
+    if count:
+        messages.success(request, done[action] % count)
+    else:
+        messages.error(request, _("Nothing changed: that does not apply to any capture that you chose."))
+
+
+@login_required
+@require_POST
+def exclude(request: HttpRequest, pk: int) -> HttpResponse:
+    capture, form = capture_for(request, Ability.CAPTURE, pk), ExclusionForm(request.POST)
+    if form.is_valid():
+        given = form.cleaned_data
+        with errors_on(form):
+            rule = control.add_exclusion(capture, given["kind"], given["value"], signed_in(request), keep=given["keep"])
+            messages.success(request, _("From now on, this capture leaves out %s") % rule["value"])
+            return redirect(capture)
+    return show_capture(request, capture, form)
+
+
+@login_required
+@require_POST
+def adopt_trap(request: HttpRequest, pk: int) -> HttpResponse:
+    capture = capture_for(request, Ability.CAPTURE, pk)
+    with errors_as_message(request):
+        control.adopt_trap(capture, request.POST.get("pattern", ""), signed_in(request))
+        messages.success(request, _("The rule is in the site's profile. Later captures will not enter this trap."))
+    return redirect(capture)

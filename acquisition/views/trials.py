@@ -1,0 +1,53 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from acquisition import trials
+from acquisition.capture_forms import ScopeForm
+from acquisition.views.captures import capture_for
+from collection.crawl_settings import profile_of
+from collection.forms.attempts import errors_as_message, errors_on
+from collection.permissions import Ability, signed_in, site_for
+from collection.profiles import describe
+
+
+@login_required
+@require_POST
+def start_test(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CAPTURE, pk=pk)
+    with errors_as_message(request):
+        return redirect(trials.start_test(site, signed_in(request)))
+    return redirect(site)
+
+
+@login_required
+@require_POST
+def decide_on_test(request: HttpRequest, pk: int) -> HttpResponse:
+    capture = capture_for(request, Ability.CAPTURE, pk)
+    with errors_as_message(request):
+        if request.POST.get("action") == "discard":
+            trials.discard_test(capture, signed_in(request))
+            messages.success(request, _("The test capture was discarded."))
+            return redirect(capture.site)
+        trials.keep_test(capture, signed_in(request))
+        messages.success(request, _("The test capture is kept. It will never be public."))
+    return redirect(capture)
+
+
+@login_required
+def scope_page(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.VIEW, pk=pk)
+    form = ScopeForm(request.GET if "url" in request.GET else None)
+    context = {
+        "collection": site.collection,
+        "site": site,
+        "form": form,
+        "profile": describe(profile_of(site), site.url),
+    }
+    if form.is_valid():
+        with errors_on(form):
+            context["verdict"] = trials.check_scope(site, form.cleaned_data["url"])
+    return render(request, "acquisition/scope.html", context)

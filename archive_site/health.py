@@ -1,0 +1,34 @@
+"""Whether the archive's parts are working, for a monitoring service or a container's health check."""
+
+import redis
+from django.conf import settings
+from django.db import Error
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.cache import never_cache
+
+from acquisition import disk
+from acquisition.workers import QUEUES, SCHEDULER, live_workers
+
+
+def checks() -> dict[str, bool]:
+    try:
+        running, database = set(live_workers().values_list("queue", flat=True)), True
+    except Error:
+        running, database = set(), False
+    found = {"database": database, "disk": disk.has_room()} | {job: job in running for job in (*QUEUES, SCHEDULER)}
+    return found | {"redis": _redis_answers()} if settings.REDIS_URL else found
+
+
+def _redis_answers() -> bool:
+    try:
+        with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2) as client:
+            return bool(client.ping())
+    except redis.RedisError:
+        return False
+
+
+@never_cache
+def health(request: HttpRequest) -> JsonResponse:
+    """Open to anyone, so it says only yes or no."""
+    found = checks()
+    return JsonResponse(found, status=200 if all(found.values()) else 503)
