@@ -54,7 +54,7 @@ class CrawlLog:
     def by_rule(self) -> dict[str, list[tuple[Line, int]]]:
         """For each fate, the rules that decided it: an example and a count, the commonest first."""
         counts: Counter[tuple[Fate, str]] = Counter()
-        examples = {}
+        examples: dict[tuple[Fate, str], log.LogLine] = {}
         for line in self.search():
             key = (fate_of(line), line.rule or self._why_taken(line))
             counts[key] += 1

@@ -10,9 +10,8 @@ class CaptureFilters(django_filters.FilterSet):
     state = state_filter(Capture.State.choices)
     is_test = django_filters.TypedChoiceFilter(
         label=_("Kind"),
-        choices=[("false", _("Not tests")), ("true", _("Tests"))],
+        choices=[("", _("Any")), ("false", _("Not tests")), ("true", _("Tests"))],
         coerce=lambda chosen: chosen == "true",
-        empty_label=_("Any"),
     )
 
 

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, Q
+from django.db.models import BooleanField, ExpressionWrapper, F, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -55,7 +55,8 @@ def claim() -> list[Capture] | None:
     now, token = timezone.now(), f"index:{secrets.token_hex(8)}"
     free = Capture.objects.filter(Q(lease_until=None) | Q(lease_until__lt=now), state=Capture.State.INDEXING)
     plain = Q(url_count__lte=SMALL_URLS, byte_count__lte=SMALL_BYTES, index_attempt=0, deaths=0, halt="")
-    if not (first := list(free.order_by("priority", "pk").values_list("pk", plain)[:TOGETHER])):
+    in_line = free.annotate(is_plain=ExpressionWrapper(plain, BooleanField())).order_by("priority", "pk")
+    if not (first := list(in_line.values_list("pk", "is_plain")[:TOGETHER])):
         return None
     ids = [pk for pk, _plain in takewhile(lambda row: row[1], first)] or [first[0][0]]
     # Counted as a death beforehand, since a process that dies cannot count it afterwards.

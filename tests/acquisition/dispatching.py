@@ -70,4 +70,4 @@ def wait_for_request(server, target):
 
 
 def paths(capture):
-    return sorted("/" + url.split("/", 3)[3] for url in capture.resources.values_list("url", flat=True))
+    return sorted({"/" + url.split("/", 3)[3] for url in capture.resources.values_list("url", flat=True)})

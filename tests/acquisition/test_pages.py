@@ -21,7 +21,8 @@ from tests.testweb.casebook import page
 @pytest.fixture
 def tried(collection, web):
     """A test capture of a site that is larger than a test."""
-    pages = chain(60) | {"/": page("<a href=/1>On</a><a href=http://elsewhere.example/>Away</a><img src=gone.gif>")}
+    links = "".join(f"<a href=/{n}>On</a>" for n in range(1, 60))
+    pages = chain(60) | {"/": page(f"{links}<a href=http://elsewhere.example/>Away</a><img src=gone.gif>")}
     site = make.approved_site(collection, web(pages).url())
     return make.run_capture(trials.start_test(site, None, make.WITHOUT_PAUSES).pk)
 
