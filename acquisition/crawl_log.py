@@ -88,7 +88,7 @@ class CrawlLog:
 
 
 def fate_of(line: log.LogLine) -> Fate:
-    if 0 < line.status < 400:
+    if 0 < line.status < 400 or (line.status == 404 and line.hops.endswith(Hop.PREREQUISITE)):  # no robots.txt
         return Fate.TAKEN
     if line.status > Status.TRAP:
         return Fate.ERROR

@@ -25,7 +25,7 @@ from crawler.scope import would_capture
 from crawler.settings import Settings
 from crawler.urls import BadUrlError, parse_seed
 
-MAX_URLS, MAX_BYTES, MAX_SECONDS = 50, 50_000_000, 600
+MAX_URLS, MAX_BYTES, MAX_SECONDS = 50, 50 * 1024 * 1024, 600
 UNDECIDED_FOR = timedelta(days=30)
 
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import warnings
 from argparse import ArgumentParser
@@ -27,6 +28,8 @@ class Command(ArchiveCommand):
         setup_logging.connect(lambda **_: None, weak=False)  # keep Django's
         raise_open_file_limit()
         follow_supervisor()
+        gc.freeze()  # full collections stop every thread, and need not walk through Django each time
+        gc.set_threshold(20_000)
         with ExitStack() as running:
             name = running.enter_context(presence(queue))
             if queue == CRAWL:
