@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet, prefetch_related_objects
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from acquisition.models import Capture, Resource
@@ -13,6 +13,7 @@ from acquisition.records import Archived
 from catalog.languages import code_for_tag
 from catalog.models import Record
 from collection.batches import batches
+from collection.inserts import insert
 from collection.models import Field, Site
 from collection.text import folded, printable
 from collection.values import values_of
@@ -29,13 +30,13 @@ log = logging.getLogger(__name__)
 def draft_records(site_ids: Iterable[int]) -> None:
     """Give each of these sites a draft, unless it has a record."""
     for batch in batches(site_ids):
-        sites = list(Site.objects.filter(pk__in=batch, record=None).select_related("producer").order_by("pk"))
-        prefetch_related_objects(sites, "producer__former_names")
+        wanting = Site.objects.filter(pk__in=batch, record=None).order_by("pk")
+        sites = list(wanting.select_related("producer").only("url", "producer__name"))
         values = values_of(sites)
         records = [Record(site=site, title=str(site)[:500], stale=False) for site in sites]
         for record in records:
             make_findable(record, values[record.site_id])
-        Record.objects.bulk_create(records, ignore_conflicts=True)
+        insert(records)
 
 
 def refresh_stale(records: QuerySet[Record]) -> None:
@@ -50,10 +51,9 @@ def refresh_stale(records: QuerySet[Record]) -> None:
 
 
 def make_findable(record: Record, values: dict[Field, list[str]]) -> None:
-    """Set what searching and sorting read."""
+    """Set what searching and sorting read. The site has keywords of its own, for its names and seeds."""
     record.sort_name = folded(record.name)[:300]
-    texts = [record.site.producer.name, record.title, record.alternative_title, record.abstract, record.site.url]
-    texts += (former.name for former in record.site.producer.former_names.all())
+    texts = [record.title, record.alternative_title, record.abstract]
     record.keywords = folded(" ".join([*texts, *(text for chosen in values.values() for text in chosen)]))
 
 
@@ -61,7 +61,7 @@ def _refresh(ids: list[int]) -> None:
     pages = _entry_pages(ids)  # reads files, so it stays outside the transaction
     with transaction.atomic():
         locked = Record.objects.select_for_update(of=["self"]).filter(pk__in=ids).order_by("pk")
-        records = list(locked.select_related("site__producer").prefetch_related("site__producer__former_names"))
+        records = list(locked.select_related("site__producer"))
         values = values_of(record.site for record in records)
         for record in records:
             _take_suggestions(record, pages.get(record.site_id, Description("", "", "")))

@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce, Substr
 from django.utils.translation import gettext as _
 
 from catalog.models import Record
-from collection.models import Collection, Field, FieldValue, ProducerType
+from collection.models import Collection, Field, FieldValue, ProducerType, Term
 from collection.text import folded
 
 MAX_KEYWORDS = 20
@@ -83,13 +83,15 @@ class Drill:
     def _narrowing(self, key: str, value: str) -> tuple[Step, Q] | None:
         if key == "q":
             words = folded(value).split()[:MAX_KEYWORDS]
-            return Step(key, value, _("Keywords"), value), Q(*(Q(keywords__contains=word) for word in words))
+            tests = (Q(keywords__contains=word) | Q(site__keywords__contains=word) for word in words)
+            return Step(key, value, _("Keywords"), value), Q(*tests)
         if key == "type" and self._collection:
             step = Step(key, value, _("Producer type"), str(self.producer_type or value))
             return step, Q(site__producer__type__slug=value)
         if key == "letter":
             return Step(key, value, _("Name begins with"), value.upper()), Q(sort_name__startswith=folded(value))
         if field := self._fields.get(key):
+            value = _present_label(field, value)
             owners = FieldValue.objects.filter(Q(term__label=value) | Q(text=value), field=field).values(field.about)
             return Step(key, value, field.label, value), Q(**{f"{_owner(field)}__in": owners})
         return None
@@ -120,6 +122,15 @@ class Drill:
         for letter, count in initials.annotate(Count("pk")).order_by("letter"):
             if letter.isalnum():
                 yield letter, letter.upper(), count
+
+
+def _present_label(field: Field, text: str) -> str:
+    """So that a shared link outlasts the renaming or merging of a term, whose old labels become aliases."""
+    terms = list(Term.objects.filter(vocabulary=field.vocabulary_id)) if field.vocabulary_id else []
+    labels = {alias: term.label for term in terms for alias in term.aliases} | {
+        term.label: term.label for term in terms
+    }
+    return labels.get(text, text)
 
 
 def _owner(field: Field) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from collection.models import Collection, Field, FieldValue, Producer, ProducerType, Site, Term
@@ -159,7 +160,7 @@ def _rows_of(owner: Site | Producer) -> QuerySet[FieldValue]:
 
 
 def values_of(sites: Iterable[Site]) -> dict[int, dict[Field, list[str]]]:
-    """By site id, each field's values as text, in the order of the fields. One query for any number of sites."""
+    """By site id, each field's values as text, in the order of the fields. Two queries for any number of sites."""
     by_owner: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
     found: dict[int, dict[Field, list[str]]] = {}
     for site in sites:
@@ -167,7 +168,10 @@ def values_of(sites: Iterable[Site]) -> dict[int, dict[Field, list[str]]]:
         by_owner[site.pk, None].append(site.pk)
         by_owner[None, site.producer_id].append(site.pk)
     rows = FieldValue.objects.filter(Q(site__in=found) | Q(producer__in=[pk for _site, pk in by_owner if pk]))
-    for row in rows.select_related("field", "term").order_by("field__position", "field", "pk"):
-        for pk in by_owner[row.site_id, row.producer_id]:
-            found[pk].setdefault(row.field, []).append(str(row))
+    ordered = rows.order_by("field__position", "field", "pk")
+    texts = list(ordered.values_list("site", "producer", "field", Coalesce("term__label", "text")))
+    fields = Field.objects.in_bulk({field_id for _site, _producer, field_id, _text in texts})
+    for site_id, producer_id, field_id, text in texts:
+        for pk in by_owner[site_id, producer_id]:
+            found[pk].setdefault(fields[field_id], []).append(text)
     return found

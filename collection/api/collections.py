@@ -11,7 +11,8 @@ from rest_framework.serializers import BaseSerializer
 
 from collection import lifecycle
 from collection.api.conventions import CollectionBound, KnownCollection
-from collection.api.editing import BucketSlug, SetUpPart, WholeProfile, bucket_named, filters_for
+from collection.api.editing import BucketSlug, SetUpPart, bucket_named, filters_for
+from collection.api.profiles import ProfileSerializer
 from collection.information import save_page
 from collection.models import Collection, InformationPage
 from collection.permissions import Ability, require, require_administrator, signed_in
@@ -21,7 +22,7 @@ _AT_CREATION = ["slug", "policy", "template", "copy_of", "with_people"]
 
 
 class CollectionSerializer(serializers.ModelSerializer):
-    default_profile = WholeProfile(required=False, allow_null=True)
+    default_profile = ProfileSerializer(required=False, allow_null=True)
     default_bucket = BucketSlug()
     producer_types: Any = serializers.SlugRelatedField("slug", many=True, read_only=True)
 

@@ -11,7 +11,6 @@ from rest_framework.serializers import BaseSerializer
 
 from collection import places
 from collection.api.conventions import CollectionBound
-from collection.api.profiles import ProfileSerializer
 from collection.models import Bucket, Collection
 from collection.permissions import Ability, collections_for, require
 
@@ -26,13 +25,6 @@ class Known(serializers.PrimaryKeyRelatedField):
     def get_queryset(self) -> QuerySet:
         known = collections_for(self.context["request"].user, Ability.KNOW)
         return self.model._default_manager.filter(**{f"{self.path}__in": known})
-
-
-class WholeProfile(ProfileSerializer):
-    """Replaces the profile. Null is the usual one."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        return ProfileSerializer().to_internal_value(data)  # apart from a PATCH, in which every key is optional
 
 
 class BucketSlug(serializers.SlugField):

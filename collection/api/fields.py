@@ -12,7 +12,8 @@ from rest_framework.routers import SimpleRouter
 
 from collection import own_fields, producer_types, vocabularies
 from collection.api.conventions import KnownCollection
-from collection.api.editing import BucketSlug, Known, SetUpPart, WholeProfile, filters_for
+from collection.api.editing import BucketSlug, Known, SetUpPart, filters_for
+from collection.api.profiles import ProfileSerializer
 from collection.models import Field, ProducerType, Term, Vocabulary
 from collection.permissions import Ability, signed_in
 
@@ -47,7 +48,7 @@ class Fields(SetUpPart):
 
 class ProducerTypeSerializer(serializers.ModelSerializer):
     collection = KnownCollection()
-    default_profile = WholeProfile(required=False, allow_null=True)
+    default_profile = ProfileSerializer(required=False, allow_null=True)
     default_bucket = BucketSlug()
     own_fields = FieldSerializer(source="fields", many=True, read_only=True)
 

@@ -36,6 +36,11 @@ class ProfileSerializer(serializers.Serializer):
     max_hours = serializers.FloatField(min_value=0.01, max_value=720, required=False, allow_null=True)
     delay = serializers.FloatField(min_value=0, max_value=600, required=False, allow_null=True)
 
+    def to_internal_value(self, data: Any) -> Any:
+        if self.parent and self.root.partial:  # within a PATCH every key would be optional, even a rule's
+            return ProfileSerializer().to_internal_value(data)
+        return super().to_internal_value(data)
+
     def validate(self, attrs: dict[str, Any]) -> Profile:
         if attrs.get("robots") == "ignore" and not attrs.get("robots_reason"):
             raise serializers.ValidationError({"robots_reason": _("Give the reason for ignoring robots.txt.")})

@@ -68,6 +68,10 @@ def test_keywords_ignore_case_and_accents_and_are_only_text(drill, reader, words
     assert names(reader.get("/search/", {"q": words}).context) == found
 
 
+def test_a_terms_other_spellings_lead_to_the_same_records(drill):
+    assert names(drill("?type=candidate&by-state=AK")) == ["Abbott, Ann"]
+
+
 def test_unknown_choices_give_a_page_that_leads_back(drill):
     assert names(drill("?type=martian&by-office=House")) == []
     assert len(names(drill("?page=99&colour=red"))) == 5
