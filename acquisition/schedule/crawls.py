@@ -22,6 +22,7 @@ from collection.timeline import Actor
 # "Once" waits for approvals to stop coming. They then make one crawl, and a `capture --delay` that follows an import
 # finds its sites still unstarted.
 QUIET = timedelta(seconds=8)
+QUIET_AFTER_COMMAND = timedelta(seconds=25)  # on a busy machine, the next command is slow to start
 QUIET_PER_SITE = timedelta(milliseconds=0.5)  # a large import goes on for a while after it has approved
 LONGEST_WAIT = timedelta(minutes=1)
 
@@ -62,8 +63,10 @@ def owed_turns(buckets: QuerySet[Bucket]) -> list[tuple[Bucket, list[datetime]]]
 def _owed(bucket: Bucket, first_request: datetime, last_turn: datetime | None, last_hold: str) -> list[datetime]:
     now = timezone.now()
     if not bucket.rule:
-        due = bucket.requests.filter(standing__in=_DUE).aggregate(last=Max("started_at"), count=Count("pk"))
-        turn = min((due["last"] or now) + QUIET + QUIET_PER_SITE * due["count"], first_request + LONGEST_WAIT)
+        waiting = bucket.requests.filter(standing__in=_DUE)
+        due = waiting.aggregate(last=Max("started_at"), count=Count("pk"), by_people=Count("started_by"))
+        quiet = QUIET if due["by_people"] == due["count"] else QUIET_AFTER_COMMAND
+        turn = min((due["last"] or now) + quiet + QUIET_PER_SITE * due["count"], first_request + LONGEST_WAIT)
         return [turn] if turn <= now else []
     if last_hold and last_hold == collection_hold(bucket.collection):
         return []  # one crawl has recorded why, and an hourly bucket need not say so for ever

@@ -18,11 +18,13 @@ from tests.acquisition.schedule.steps import FRONT_PAGE, begin, bucket, end, end
 from tests.support import make
 
 
-def test_an_approved_site_is_captured_once_within_seconds(collection, clock):
+@pytest.mark.parametrize(("who", "seconds"), [("curator", 8), (None, 25)])
+def test_an_approved_site_is_captured_once_within_seconds(collection, cast, clock, who, seconds):
     site = make.approved_site(collection)
-    clock.run(seconds=2)
+    site.crawl_requests.update(started_by=who and cast.user(who))
+    clock.run(seconds=seconds - 1)
     assert not site.captures.exists()
-    clock.run(seconds=8)
+    clock.run(seconds=2)
     end(site.captures.get())
     clock.run(minutes=5)
     assert outcomes("once") == [(1, "captured")]
@@ -38,7 +40,7 @@ def test_a_real_capture_by_hand_is_the_sites_one_capture(collection, web, clock)
 
 def test_capture_now_takes_over_a_capture_that_has_not_begun(collection, clock):
     site = make.approved_site(collection)
-    clock.run(seconds=10)
+    clock.run(seconds=30)
     (pk,) = capture_now(just(site), None, delay=0.5)
     assert (site.captures.get().pk, site.captures.get().crawl_settings["delay"]) == (pk, 0.5)
     begin(site.captures.get())
