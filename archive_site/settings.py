@@ -200,6 +200,7 @@ SPECTACULAR_SETTINGS = {
         "EventWindowState": "acquisition.models.EventWindow.State",
         "AlertKind": "acquisition.models.Alert.Kind",
         "CaptureState": "acquisition.models.Capture.State",
+        "AccessLevel": "access.models.Level",
         "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",
         "OwnerAnswer": "access.models.Answer",

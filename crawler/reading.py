@@ -4,6 +4,7 @@ import hashlib
 import logging
 import mmap
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -217,8 +218,8 @@ def _next_record(file: IO[bytes], after: int) -> int | None:
         mark = GZIP if content[: len(GZIP)] == GZIP else b"WARC/1."
         while (after := content.find(mark, after + 1)) > 0:
             start = content[after : after + 1024]
-            with suppress(zlib_ng.error):
-                start = zlib_ng.decompressobj(31).decompress(start, 20) if mark == GZIP else start
+            with suppress(zlib.error):
+                start = zlib.decompressobj(31).decompress(start, 20) if mark == GZIP else start
                 if re.match(rb"WARC/1\.\d\r\n", start):
                     return after
     return None

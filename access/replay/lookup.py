@@ -26,7 +26,7 @@ _VERSION = re.compile(r"(v|ver|version|rev|build|hash)=.*|[\da-f.]+=?")
 
 def versions(viewer: Viewer, url: str) -> QuerySet[Resource]:
     """Every visible copy of a page."""
-    return visible_resources(viewer).filter(key=url_key(url), method="GET")
+    return visible_resources(viewer).filter(key=url_key(url), method="GET", is_orphan=False)
 
 
 def is_good(row: Resource) -> bool:
@@ -103,6 +103,7 @@ def _around(wanted: Wanted, key: str, *, pages_only: bool = False) -> list[Resou
 def _statements(viewer: Viewer, day: date, pages_only: bool, by_digest: bool) -> tuple[Prepared[Resource], ...]:
     """The decision's SQL depends on the viewer and the day. All else it reads from the database as it runs."""
     rows = visible_resources(viewer).filter(key=Slot("key", TextField()), method=Slot("method", TextField()))
+    rows = rows.filter(is_orphan=False)
     if pages_only:
         rows = rows.filter(status__range=(200, 299), redirect="")
     if by_digest:
@@ -144,7 +145,8 @@ def _variants(wanted: Wanted, key: str) -> list[str]:
     path, steady = key.partition("?")[0], _steady_parameters(key)
     bare = [path] if not steady and path != key else []
     if not _any_with_parameters()(low=path + "?", high=path + "@"):
-        return bare
+        # Nothing shows that parameters matter to this server; a static search.html?q= reads them in its script.
+        return [path] if path != key and path.endswith((".html", ".htm")) else bare
     rows = Resource.objects.filter(key__gt=path + "?", key__lt=path + "@")
     if wanted.viewer.only_capture:
         rows = rows.filter(capture=wanted.viewer.only_capture)

@@ -19,14 +19,15 @@ def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str
 
     Returns how many records the file holds, and its faults. Raises OSError if it cannot be read.
     """
-    spans = list(file.spans.order_by("offset").values_list("offset", "capture")) or [(0, file.capture_id)]
+    spans: list[tuple[int, int | None]] = [(0, file.capture_id)]
+    spans += file.spans.order_by("offset").values_list("offset", "capture")
     starts = [offset for offset, _capture in spans]
     with closing(Scan(Part(settings.CAPTURES_DIR / file.name, file.size, file.sha256), lambda: None)) as scan:
         for records in batches(scan):
             rows = [
                 resource_for(record, file.pk, capture_id)
                 for record in records
-                if (capture_id := spans[max(bisect_right(starts, record.offset) - 1, 0)][1])
+                if (capture_id := spans[bisect_right(starts, record.offset) - 1][1])
             ]
             _store(file, rows)
         link_revisits(collection, file.pk, scan)

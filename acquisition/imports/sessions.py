@@ -33,7 +33,8 @@ class Sessions:
     def capture_for(self, site_id: int, at: datetime) -> int:
         if site_id not in self._by_site:
             earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED)
-            self._by_site[site_id] = [_Session(*row) for row in earlier.values_list("pk", "started_at", "finished_at")]
+            spans = earlier.values_list("pk", "started_at", "finished_at")
+            self._by_site[site_id] = [_Session(pk, first, last) for pk, first, last in spans if first and last]
         sessions = self._by_site[site_id]
         found = next((each for each in reversed(sessions) if each.first - at <= GAP and at - each.last <= GAP), None)
         if not found:

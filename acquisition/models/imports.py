@@ -4,6 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from acquisition.models.captures import Capture
 from collection.models import Collection
 
 
@@ -27,7 +28,7 @@ class WarcImport(models.Model):
     attempt = models.PositiveIntegerField(default=0)
     lease_until = models.DateTimeField(null=True)
 
-    captures = models.ManyToManyField("Capture", related_name="imports")
+    captures = models.ManyToManyField(Capture, related_name="imports")
     record_count = models.PositiveIntegerField(default=0)
     new_site_count = models.PositiveIntegerField(default=0)
     problems = models.JSONField(default=list)  # sentences for a curator

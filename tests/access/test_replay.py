@@ -40,6 +40,11 @@ def test_the_nearest_in_time_whatever_the_scheme_or_www(store, raw):
     assert raw(URL, "200302") == raw("penny.example", "") == raw("http:/penny.example/", "2030") == "later"
 
 
+def test_a_static_page_answers_for_parameters_that_only_its_script_reads(store, raw):
+    store({URL + "search.html": "form", URL + "item.html": "list", URL + "item.html?id=1": "one", URL + "a.php": "a"})
+    assert [raw(URL + name) for name in ("search.html?q=tax", "item.html?id=2", "a.php?id=2")] == ["form", 404, 404]
+
+
 def test_letter_case_tells_pages_apart_where_both_were_captured(store, raw):
     store({URL + "Up.HTML": "upper"})
     store({URL + "up.html": "lower"}, 1)

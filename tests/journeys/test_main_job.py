@@ -13,7 +13,7 @@ def test_a_librarian_archives_sites_and_a_reader_replays_one(each_archive, brows
     assert archive.get(archive.first_administrator_link).status == 404
     page.get_by_role("button", name="Sign out").click()
     page.goto(archive.url + "/staff/")
-    page.get_by_label("Username").fill("admin")
+    page.get_by_label("User name").fill("admin")
     page.get_by_label("Password").fill("a long test password")
     page.get_by_role("button", name="Sign in").click()
 
@@ -61,7 +61,7 @@ def test_a_librarian_archives_sites_and_a_reader_replays_one(each_archive, brows
     for name in ("Sample, Sam", "Gone"):
         page.get_by_role("checkbox", name=name).check()
     page.get_by_role("button", name="Capture now").click()
-    page.get_by_role("link", name="Captures").click()
+    page.get_by_role("link", name="Captures", exact=True).click()
     expect(page.get_by_role("row", name="Gone").first).to_contain_text("could not be reached")
     expect(page.get_by_role("row", name="Sample, Sam").first).to_contain_text("Finished")
     page.get_by_role("link", name="Overview").click()

@@ -4,10 +4,11 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from acquisition.captures import capture_now
+from acquisition.captures import capture_now, why_not_captured
 from acquisition.models import Capture
 from archive_site.waiting import wait_for_captures
 from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from collection.models import Site
 from crawler.cli import seconds
 
 
@@ -20,7 +21,13 @@ class Command(ArchiveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = find_collection(options["collection"])
-        ids = capture_now(collection.sites.all(), None, delay=options["delay"])
+        approved = collection.sites.filter(state=Site.State.APPROVED)
+        ids = capture_now(approved, None, delay=options["delay"])
+        if left_out := approved.count() - len(ids):
+            why = f"{counted(left_out, 'approved site')} cannot be captured. {why_not_captured(approved)}"
+            if not ids:
+                raise CommandError(why)
+            self.stderr.write(why)
         if not ids:
             raise CommandError(
                 f"“{collection}” has no approved sites. Approve some, or add them with `import_seeds --approve`."
