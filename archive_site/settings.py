@@ -204,6 +204,7 @@ SPECTACULAR_SETTINGS = {
         "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",
         "OwnerAnswer": "access.models.Answer",
+        "AccessLevel": ["staff", "reading-room", "public"],
         "ProblemKind": "access.models.ProblemReport.Kind",
         "ProblemState": "access.models.ProblemReport.State",
         "RecordState": "catalog.models.Record.State",
