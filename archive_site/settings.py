@@ -204,7 +204,6 @@ SPECTACULAR_SETTINGS = {
         "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",
         "OwnerAnswer": "access.models.Answer",
-        "AccessLevel": ["staff", "reading-room", "public"],
         "ProblemKind": "access.models.ProblemReport.Kind",
         "ProblemState": "access.models.ProblemReport.State",
         "RecordState": "catalog.models.Record.State",
