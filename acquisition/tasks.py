@@ -1,10 +1,9 @@
 from celery import shared_task
 
 from acquisition import claims, dispatcher, indexing
-from acquisition.workers import CRAWL
 
 
-@shared_task(queue=CRAWL)
+@shared_task
 def wake_dispatcher() -> None:
     """A capture outlives any message, so the worker's dispatcher runs it. This only saves it a second's wait."""
     dispatcher.wake.set()

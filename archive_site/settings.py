@@ -173,6 +173,7 @@ if not REDIS_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"data_folder_in": _broker, "data_folder_out": _broker, "polling_interval": 0.2}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "work"
+CELERY_TASK_ROUTES = {"acquisition.tasks.wake_dispatcher": {"queue": "crawl"}}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # a lost nudge is made good by a sweep, so a page need not wait for the broker
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -200,7 +201,7 @@ SPECTACULAR_SETTINGS = {
         "EventWindowState": "acquisition.models.EventWindow.State",
         "AlertKind": "acquisition.models.Alert.Kind",
         "CaptureState": "acquisition.models.Capture.State",
-        "AccessLevel": "access.models.Level",
+        "AccessLevel": ["staff", "reading-room", "public"],
         "ContactKind": "collection.models.Contact.Kind",
         "NominationState": "collection.models.Nomination.State",
         "OwnerAnswer": "access.models.Answer",
