@@ -5,20 +5,32 @@ With hundreds of them, that took more time than the work. Threads that wait here
 """
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-MAX_WAIT = 4  # seconds; then a thread goes ahead regardless, so that one slow disk or page holds nobody up for long
+MAX_WAIT = 4  # seconds that one turn may last; then the others go ahead, so that a slow disk or page holds nobody up
 
 _turn = threading.Lock()
+_taken_at = 0.0
 
 
 @contextmanager
 def computing(*, brief: bool = True) -> Iterator[None]:
     """Around work that never waits for the network. Work that is not `brief` runs beside the others."""
-    taken = brief and _turn.acquire(timeout=MAX_WAIT)
+    taken = brief and _wait_for_turn()
     try:
         yield
     finally:
         if taken:
             _turn.release()
+
+
+def _wait_for_turn() -> bool:
+    """A long line that moves is worth staying in: if all left it at once, they would only slow each other down."""
+    global _taken_at
+    while not _turn.acquire(timeout=MAX_WAIT):
+        if time.monotonic() - _taken_at >= MAX_WAIT:
+            return False
+    _taken_at = time.monotonic()
+    return True
