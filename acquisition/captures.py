@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import Crawl
 from acquisition.schedule.crawls import begin_crawl, record
-from acquisition.schedule.holds import Holds
+from acquisition.schedule.holds import Holds, coming_start
 from acquisition.schedule.ordering import Order, Orders
 from acquisition.schedule.requests import approved_ids, lock_sites, open_requests
 from collection.batches import batches
@@ -23,7 +23,7 @@ def capture_now(sites: QuerySet[Site], actor: Actor, *, delay: float | None = No
     A site keeps a capture that is under way with the same profile, unless that is paused or a test; if it has not
     begun, it takes on `delay`. A site that is waiting in "once" has this as its one capture.
     """
-    placing, ids = Orders(actor, delay=delay), []
+    placing, ids = Orders(actor, delay=delay, by_hand=True), []
     crawls: dict[int, Crawl] = {}
     for batch in batches(approved_ids(sites)):
         lock_sites(batch)  # a double click must not capture twice
@@ -37,7 +37,7 @@ def capture_now(sites: QuerySet[Site], actor: Actor, *, delay: float | None = No
 
 def why_not_captured(sites: QuerySet[Site]) -> str:
     """The commonest reasons why `capture_now` leaves out some of these sites, as sentences. Empty if none."""
-    holds = Holds()
+    holds = Holds(by_hand=True)
     ids = batches(list(sites.values_list("pk", flat=True)))
     reasons = Counter(str(hold) for batch in ids for hold in holds.among(batch).values())
     return " ".join(reason for reason, _count in reasons.most_common(3))
@@ -48,6 +48,9 @@ def _serve_once(orders: dict[int, Order], crawls: dict[int, Crawl], actor: Actor
     requests = [request for request in waiting.order_by("site") if not request.profile]
     for bucket_id in {request.bucket_id for request in requests}:
         if bucket_id not in crawls:
-            crawls[bucket_id] = begin_crawl(Bucket.objects.get(pk=bucket_id), started_by=actor, is_listed=True)
+            bucket = Bucket.objects.select_related("collection").get(pk=bucket_id)
+            if coming_start(bucket.collection):  # its one capture belongs in the period that the collection covers
+                continue
+            crawls[bucket_id] = begin_crawl(bucket, started_by=actor, is_listed=True)
         its = [request for request in requests if request.bucket_id == bucket_id]
         record(crawls[bucket_id], its, [orders[request.site_id] for request in its])

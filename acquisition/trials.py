@@ -41,7 +41,7 @@ class Verdict(NamedTuple):
 def start_test(site: Site, actor: Actor, profile: Profile | None = None) -> Capture:
     """Under the site's profile, unless another is given. If a test of the site is under way, that one is returned."""
     lock(site)  # a double click must not test twice
-    if hold := Holds().among([site.pk]).get(site.pk):
+    if hold := Holds(by_hand=True).among([site.pk]).get(site.pk):
         raise ValidationError(str(hold))
     if under_way := site.captures.filter(is_test=True, state__in=Capture.UNDER_WAY).first():
         return under_way

@@ -28,10 +28,12 @@ REPORT_ROWS = 1000
 
 
 class CaptureSerializer(serializers.ModelSerializer):
+    is_imported = serializers.BooleanField(read_only=True, help_text="Another tool made it: it has no settings or log.")
+
     class Meta:
         model = Capture
         fields = [
-            *("id", "site", "state", "halt", "is_test", "is_kept", "priority", "message"),
+            *("id", "site", "state", "halt", "is_test", "is_kept", "is_imported", "priority", "message"),
             *("requested_at", "not_before", "started_at", "finished_at", "captured_at", "entry_url"),
             *("url_count", "byte_count", "error_count", "queued_count", "crawl_settings", "added_rules"),
         ]

@@ -90,6 +90,11 @@ class Capture(models.Model):
         return next(iter(self.crawl_settings.get("seeds", ())), self.entry_url)
 
     @property
+    def is_imported(self) -> bool:
+        """Another tool made it, so it has no settings, log or folder, and its files are those of `imports`."""
+        return not self.crawl_settings
+
+    @property
     def is_under_way(self) -> bool:
         return self.state in self.UNDER_WAY
 

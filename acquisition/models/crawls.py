@@ -12,6 +12,7 @@ class Reason(models.TextChoices):
     """Why a site was not captured."""
 
     CLOSED = "closed", _("The collection is closed.")
+    NOT_STARTED = "not-started", _("Crawls wait for the collection's start date.")
     ENDED = "ended", _("The collection's end date has passed.")
     BUDGET = "budget", _("The collection's storage budget is used up.")
     INACTIVE = "inactive", _("The site is inactive.")

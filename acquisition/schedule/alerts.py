@@ -34,7 +34,7 @@ def review_alerts() -> None:
 
 def follow_capture(capture: Capture) -> None:
     """A high-priority site's alert lasts from its first failure until its next good capture."""
-    if not (site := Site.objects.filter(pk=capture.site_id, high_priority=True).first()):
+    if capture.is_imported or not (site := Site.objects.filter(pk=capture.site_id, high_priority=True).first()):
         return
     if capture.state == Capture.State.FINISHED:
         Alert.objects.filter(kind=Alert.Kind.SITE, site=site, cleared_at=None).update(cleared_at=timezone.now())

@@ -4,7 +4,7 @@ from calendar import Calendar
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
@@ -12,7 +12,7 @@ from django.db.models import Count, Exists, Func, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from acquisition.models import Crawl, CrawlEntry, EventWindow, Reason
-from acquisition.schedule.holds import collection_hold
+from acquisition.schedule.holds import collection_hold, crawls_begin, midnight_in
 from acquisition.schedule.requests import open_requests
 from acquisition.schedule.windows import turns_of
 from collection.buckets import turns_after
@@ -47,11 +47,11 @@ def with_counts(crawls: QuerySet[Crawl]) -> QuerySet[Crawl]:
 
 def coming_turns(collection: Collection, start: datetime, end: datetime) -> Iterator[tuple[Bucket, Iterator[datetime]]]:
     """Each bucket, with the turns from `start` until `end` at which it will have sites."""
-    if collection_hold(collection):
+    if collection_hold(collection, by_hand=True):
         return
-    start = max(start - timedelta(microseconds=1), timezone.now())
+    start = max(max(start, crawls_begin(collection) or start) - timedelta(microseconds=1), timezone.now())
     if collection.ends_on and collection.ends_on <= end.date():
-        end = min(end, _midnight(collection, collection.ends_on + timedelta(days=1)))
+        end = min(end, midnight_in(collection, collection.ends_on + timedelta(days=1)))
     windows = collection.event_windows.filter(ends_at__gt=start, starts_at__lt=end).exclude(sites=None)
     in_windows: dict[int, set[datetime]] = defaultdict(set)
     for window in windows.select_related("bucket__collection"):
@@ -74,7 +74,7 @@ def month_of(collection: Collection, year: int, month: int) -> list[list[Day]]:
     zone = ZoneInfo(collection.time_zone)
     weeks = [[Day(each) for each in week] for week in Calendar().monthdatescalendar(year, month)]
     days = {day.date: day for week in weeks for day in week}
-    start, end = _midnight(collection, min(days)), _midnight(collection, max(days) + timedelta(days=1))
+    start, end = midnight_in(collection, min(days)), midnight_in(collection, max(days) + timedelta(days=1))
     crawls = Crawl.objects.filter(bucket__collection=collection, started_at__gte=start, started_at__lt=end)
     missed = CrawlEntry.objects.filter(crawl__in=crawls, state__in=(CrawlEntry.State.FAILED, CrawlEntry.State.SKIPPED))
     missed_in = Counter(dict(missed.exclude(reason=Reason.INACTIVE).values_list("crawl").annotate(Count("pk"))))
@@ -88,7 +88,7 @@ def month_of(collection: Collection, year: int, month: int) -> list[list[Day]]:
         for day in days.values():
             if (
                 window.starts_at.astimezone(zone).date() <= day.date
-                and _midnight(collection, day.date) < window.ends_at
+                and midnight_in(collection, day.date) < window.ends_at
             ):
                 day.windows.append(window)
     return weeks
@@ -99,7 +99,3 @@ def _count(of_day: list[Runs], bucket: Bucket, moment: datetime) -> Runs:
         of_day.append(Runs(bucket, moment))
     of_day[-1].count += 1
     return of_day[-1]
-
-
-def _midnight(collection: Collection, day: date) -> datetime:
-    return datetime.combine(day, time(), ZoneInfo(collection.time_zone))

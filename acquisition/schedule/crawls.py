@@ -11,9 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Crawl, CrawlEntry, CrawlRequest, Reason
-from acquisition.schedule.holds import Hold, Holds, collection_hold
+from acquisition.schedule.holds import Hold, Holds, collection_hold, crawls_begin
 from acquisition.schedule.ordering import Order, Orders
 from acquisition.schedule.requests import Standing, lock_sites, mark_stopped
+from acquisition.schedule.windows import open_and_close_windows
 from collection.batches import batches
 from collection.buckets import turns_from
 from collection.models import Bucket
@@ -33,6 +34,7 @@ def run_due_buckets() -> None:
     for bucket, _turns in owed_turns(Bucket.objects.all()):
         _begin_turn(bucket)
     for crawl in Crawl.objects.filter(is_listed=False).select_related("bucket").order_by("pk"):
+        open_and_close_windows()  # one that opens at this very turn may have been a moment too early before
         _list_sites(crawl)
 
 
@@ -71,6 +73,8 @@ def _owed(bucket: Bucket, first_request: datetime, last_turn: datetime | None, l
     if last_hold and last_hold == collection_hold(bucket.collection):
         return []  # one crawl has recorded why, and an hourly bucket need not say so for ever
     since = max(filter(None, (first_request, bucket.rule_since, last_turn and last_turn + timedelta(seconds=1))))
+    if (begins := crawls_begin(bucket.collection)) and begins <= now:
+        since = max(since, begins)
     owed = list(takewhile(lambda turn: turn <= now, turns_from(bucket, since)))
     return [now.replace(microsecond=0)] if owed and last_hold else owed  # turns under a hold were not missed
 

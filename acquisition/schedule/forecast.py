@@ -85,18 +85,19 @@ def _seconds_of_each(costs: dict[int, _Cost], urls: dict[int, str]) -> dict[int,
 
 
 def _costs(site_ids: list[int], profile: Profile | None) -> Iterator[tuple[int, _Cost]]:
-    """From each site's latest capture of the same scope, or else its latest of any."""
+    """From each site's latest capture of the same scope, or else its latest of any. A whole one of ours goes first."""
     for batch in batches(site_ids):
         earlier = Capture.objects.filter(site__in=batch, state=Capture.State.FINISHED, is_test=False, url_count__gt=0)
         earlier = earlier.exclude(started_at=None).exclude(finished_at=None)
+        whole = earlier.filter(crawl_settings__has_key="scope", halt="")
         if profile:
             most_urls = min(filter(None, (URLS_IN.get(profile.scope), profile.max_urls)), default=None)
-            like = earlier.filter(crawl_settings__scope=profile.scope)
+            like = whole.filter(crawl_settings__scope=profile.scope)
         else:
-            most_urls, like = None, earlier.exclude(crawl_entries__request__profile__isnull=False)
+            most_urls, like = None, whole.exclude(crawl_entries__request__profile__isnull=False)
         alike = _latest(like)
         yield from alike.items()
-        for pk, cost in _latest(earlier).items():
+        for pk, cost in (_latest(earlier) | _latest(whole)).items():
             if pk not in alike:
                 yield pk, cost.times(min(1, most_urls / cost.urls) if most_urls else 1)
 
@@ -105,6 +106,6 @@ def _latest(captures: QuerySet[Capture]) -> dict[int, _Cost]:
     latest = Capture.objects.filter(pk__in=captures.values("site").annotate(last=Max("pk")).values("last"))
     rows = latest.values_list("site", "started_at", "finished_at", "byte_count", "url_count")
     return {
-        site_id: _Cost((end - start).total_seconds(), fetched, stored, urls)
+        site_id: _Cost((end - start).total_seconds(), fetched, stored or fetched, urls)  # an import owns no file
         for site_id, start, end, fetched, urls, stored in rows.annotate(stored=Sum("files__size", default=0))
     }

@@ -1,7 +1,7 @@
 """What keeps a collection, or a site, from being captured."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime, time
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -26,6 +26,19 @@ def today_in(collection: Collection) -> date:
     return timezone.localdate(timezone=ZoneInfo(collection.time_zone))
 
 
+def midnight_in(collection: Collection, day: date) -> datetime:
+    return datetime.combine(day, time(), ZoneInfo(collection.time_zone))
+
+
+def crawls_begin(collection: Collection) -> datetime | None:
+    return collection.starts_on and midnight_in(collection, collection.starts_on)
+
+
+def coming_start(collection: Collection) -> date | None:
+    """The start date, until it has come."""
+    return collection.starts_on if collection.starts_on and collection.starts_on > today_in(collection) else None
+
+
 def bytes_used(collection: Collection) -> int:
     """Its stored files, and what its captures under way have fetched."""
     stored = WarcFile.objects.of(collection).aggregate(n=Sum("size", default=0))
@@ -33,21 +46,24 @@ def bytes_used(collection: Collection) -> int:
     return stored["n"] + running.aggregate(n=Sum("byte_count", default=0))["n"]
 
 
-def collection_hold(collection: Collection) -> str:
-    """A `Reason`, or nothing."""
+def collection_hold(collection: Collection, *, by_hand: bool = False) -> str:
+    """A `Reason`, or nothing. People may capture before the start date: the site may not last until then."""
     if collection.closed_at:
         return Reason.CLOSED
     if collection.ends_on and collection.ends_on < today_in(collection):
         return Reason.ENDED
     if collection.byte_budget and bytes_used(collection) >= collection.byte_budget:
         return Reason.BUDGET
+    if not by_hand and coming_start(collection):
+        return Reason.NOT_STARTED
     return ""
 
 
 class Holds:
     """Make one for a run of batches: it looks at each collection once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, by_hand: bool = False) -> None:
+        self._by_hand = by_hand
         self._of_collection: dict[int, str] = {}
 
     def among(self, site_ids: Sequence[int]) -> dict[int, Hold]:
@@ -57,7 +73,8 @@ class Holds:
         holds = {}
         for pk, state, collection_id in Site.objects.filter(pk__in=site_ids).values_list("pk", "state", "collection"):
             if collection_id not in self._of_collection:
-                self._of_collection[collection_id] = collection_hold(Collection.objects.get(pk=collection_id))
+                collection = Collection.objects.get(pk=collection_id)
+                self._of_collection[collection_id] = collection_hold(collection, by_hand=self._by_hand)
             if reason := self._of_collection[collection_id]:
                 holds[pk] = Hold(reason)
             elif state != Site.State.APPROVED:

@@ -52,9 +52,11 @@ class Orders:
     not fetched twice on Sunday. With `since`, one that began before then does not.
     """
 
-    def __init__(self, actor: Actor, *, since: datetime | None = None, delay: float | None = None) -> None:
+    def __init__(
+        self, actor: Actor, *, since: datetime | None = None, delay: float | None = None, by_hand: bool = False
+    ) -> None:
         self._actor, self._since, self._delay = actor, since, delay
-        self._maker, self._holds = SettingsMaker(), Holds()
+        self._maker, self._holds = SettingsMaker(), Holds(by_hand=by_hand)
 
     def place(self, orders: Sequence[Order]) -> None:
         """For one batch, whose sites the caller has locked."""

@@ -68,7 +68,7 @@ def retry_failed() -> None:
 def call_off_held() -> None:
     """A capture may wait for hours. It must not begin if its site has been put on hold meanwhile."""
     unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0, is_test=False)
-    holds = Holds()
+    holds = Holds(by_hand=True)
     for batch in batches(list(unstarted.values_list("site", flat=True).distinct())):
         for site_id, hold in holds.among(batch).items():
             for capture in unstarted.filter(site=site_id):

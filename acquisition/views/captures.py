@@ -7,6 +7,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
@@ -17,7 +18,7 @@ from acquisition.capture_forms import ExclusionForm, LogForm
 from acquisition.captures import capture_now, why_not_captured
 from acquisition.crawl_log import CrawlLog, Fate, Line
 from acquisition.filters import CaptureFilters
-from acquisition.models import Capture
+from acquisition.models import Capture, Crawl
 from acquisition.workers import idle_queues
 from collection.batches import batches
 from collection.crawl_settings import profile_of
@@ -39,12 +40,15 @@ def badge_of(capture: Capture) -> Badge:
         badge = badge._replace(text=str(_("Stopping") if capture.stopped_early else _("Pausing")))
     elif capture.state == Capture.State.FINISHED and capture.stopped_early:
         badge = Badge(str(_("Stopped early")), "busy")
+    elif capture.state == Capture.State.FINISHED and capture.is_imported:
+        badge = badge._replace(text=str(_("Imported")))
     return badge._replace(text=_("Test: %s") % badge.text.lower()) if capture.is_test else badge
 
 
 COLUMNS = [
     Column("site", _("Site"), lambda c: str(c.site), "site__producer__name", lambda c: c.get_absolute_url()),
     Column("requested", _("Requested"), lambda c: c.requested_at, "requested_at", style="date"),
+    Column("started", _("Started"), lambda c: c.started_at, "started_at", style="date"),
     Column("state", _("State"), badge_of, "state"),
     Column("urls", _("URLs"), lambda c: c.url_count, "url_count", style="number"),
     Column("size", _("Size"), lambda c: c.byte_count, "byte_count", style="bytes"),
@@ -65,7 +69,8 @@ def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     )
     under_way = captures.filter(state__in=Capture.UNDER_WAY).count()
     context = {"collection": collection, "under_way": under_way, "no_workers": under_way and idle_queues()}
-    return listing.respond("acquisition/captures.html", context, f"{slug}-captures")
+    with timezone.override(collection.time_zone):
+        return listing.respond("acquisition/captures.html", context, f"{slug}-captures")
 
 
 @login_required
@@ -84,7 +89,9 @@ def show_capture(request: HttpRequest, capture: Capture, form: ExclusionForm) ->
         context["no_workers"] = idle_queues()
     if capture.state == Capture.State.PAUSED or not capture.is_under_way:
         context |= _findings(capture)
-    return render(request, "acquisition/capture.html", context)
+    context["crawls"] = Crawl.objects.filter(entries__capture=capture).select_related("bucket").distinct()
+    with timezone.override(capture.site.collection.time_zone):
+        return render(request, "acquisition/capture.html", context)
 
 
 def _frame(capture: Capture) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from acquisition.models import Crawl, EventWindow
 from acquisition.schedule.calendar import next_turns, with_counts
 from acquisition.schedule.crawls import run_now
 from acquisition.schedule.forms import BucketForm
-from acquisition.schedule.holds import bytes_used
+from acquisition.schedule.holds import bytes_used, coming_start
 from acquisition.schedule.requests import open_requests
 from acquisition.schedule.tasks import run_schedule
 from acquisition.schedule.views.frame import errors_shown, object_for
@@ -40,6 +40,7 @@ def schedule(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "collection": collection,
         "rows": rows,
+        "coming_start": coming_start(collection),
         "used": bytes_used(collection),
         "windows": collection.event_windows.exclude(state=EventWindow.State.OVER).order_by("starts_at")[:5],
     }

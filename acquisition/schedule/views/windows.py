@@ -15,7 +15,7 @@ from acquisition.schedule import windows
 from acquisition.schedule.filters import WindowSiteFilters
 from acquisition.schedule.forecast import forecast
 from acquisition.schedule.forms import WindowForm
-from acquisition.schedule.holds import bytes_used
+from acquisition.schedule.holds import bytes_used, coming_start
 from acquisition.schedule.views.frame import errors_shown, object_for, profile_label
 from acquisition.schedule.views.requests import SITE_COLUMNS, with_stays
 from collection.filters import state_filter
@@ -94,6 +94,7 @@ def window_page(request: HttpRequest, pk: int) -> HttpResponseBase:
             "forecast": forecast(window),
             "free": disk.free_bytes(),
             "budget_left": max(0, collection.byte_budget - bytes_used(collection)) if collection.byte_budget else None,
+            "before_the_start": (first := coming_start(collection)) and timezone.localdate(window.starts_at) < first,
             "past_the_end": collection.ends_on and timezone.localdate(window.ends_at) > collection.ends_on,
         }
         return listing.respond("acquisition/schedule/window.html", context, f"{collection.slug}-window-{pk}")

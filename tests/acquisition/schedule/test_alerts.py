@@ -9,6 +9,7 @@ from acquisition.models import Alert, Capture, Worker
 from acquisition.schedule import alerts, watch
 from acquisition.schedule.sweeps import run_schedule
 from tests.acquisition.schedule.steps import begin, capture_by_hand, end, just, site_in
+from tests.support.warcs import imported, response, warc
 
 
 @pytest.fixture
@@ -102,6 +103,14 @@ def test_failures_of_high_priority_sites_come_in_one_mail(look, collection, cast
     assert "It &lt;could&gt; not be" in client.get(page).text
     assert "1 alert was dismissed" in client.post(page, {"everything": "on"}, follow=True).text
     assert look() == [] and not Alert.objects.filter(cleared_at=None)
+
+
+def test_an_imported_capture_does_not_end_a_failed_sites_alert(collection):
+    site = site_in(collection)
+    just(site).update(high_priority=True)
+    end(capture_by_hand(site), "failed")
+    imported(collection, warc(response(site.url)))
+    assert site.captures.count() == 2 and Alert.objects.get().cleared_at is None
 
 
 def test_the_end_date_is_announced_a_week_ahead_and_when_it_passes(look, collection, clock):

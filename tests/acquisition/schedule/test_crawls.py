@@ -1,9 +1,10 @@
 import threading
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, connection, transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from acquisition.captures import capture_now, why_not_captured
@@ -11,10 +12,22 @@ from acquisition.models import Capture, Crawl, CrawlEntry
 from acquisition.schedule import crawls, ordering
 from acquisition.schedule.requests import start_requests, stop_requests
 from acquisition.schedule.sweeps import review_holds, run_schedule
+from acquisition.trials import start_test
 from collection.buckets import add_bucket, change_bucket
 from collection.profiles import Profile
 from collection.sites import deactivate
-from tests.acquisition.schedule.steps import FRONT_PAGE, begin, bucket, end, end_all, just, outcomes, site_in, stays
+from tests.acquisition.schedule.steps import (
+    FRONT_PAGE,
+    begin,
+    bucket,
+    end,
+    end_all,
+    just,
+    outcomes,
+    site_in,
+    stays,
+    window_for,
+)
 from tests.support import make
 
 
@@ -246,3 +259,44 @@ def test_a_changed_rule_has_no_turns_in_the_past(collection, clock):
     assert not Crawl.objects.exists()
     clock.run(hours=12)
     assert Crawl.objects.get().due_at.hour == 12
+
+
+def test_crawls_wait_for_the_start_date_in_the_collections_zone(collection, cast, clock):
+    collection.time_zone, collection.starts_on = "America/Los_Angeles", date(2026, 10, 22)
+    collection.save()
+    site = site_in(collection, "once", "daily")
+    for _day in range(2):
+        clock.run(days=1)
+        review_holds()
+    shown = cast.client("curator").get(reverse("acquisition:schedule", args=["vote"])).text
+    assert "start date, 22 October 2026" in shown and "22 Oct 2026, 01:00" in shown
+    clock.run(hours=21)  # 23:30 there
+    review_holds()
+    assert not site.captures.exists() and outcomes("once") == outcomes("daily") == [(1, "not-started")]
+    clock.run(minutes=31)
+    review_holds()
+    clock.run(seconds=5)
+    end_all()
+    assert (outcomes("once")[1:], outcomes("daily")[1:]) == ([(2, "captured")], [])
+    clock.run(hours=1)
+    assert outcomes("daily")[1:] == [(2, "pending")] and not Crawl.objects.exclude(missed_turns=0)
+
+
+def test_people_may_capture_before_the_start_date(collection, clock):
+    collection.starts_on = date(2026, 11, 1)
+    collection.save()
+    site = site_in(collection, "once")
+    capture_now(just(site), None)
+    start_test(site, None)
+    review_holds()
+    assert [capture.state for capture in site.captures.all()] == ["waiting"] * 2 and stays(site) == ["once"]
+
+
+def test_a_window_has_its_first_turn_even_if_that_comes_in_mid_sweep(collection, clock):
+    site_in(collection, "hourly")
+    chosen, opens = site_in(collection, url="http://chosen.example/"), timezone.now() + timedelta(minutes=30)
+    window_for(collection, [chosen], opens, opens + timedelta(hours=3))
+    clock.run(minutes=29, seconds=59)
+    clock.pass_time(seconds=1)
+    crawls.run_due_buckets()
+    assert chosen.captures.exists()

@@ -10,6 +10,7 @@ from collection.profiles import Profile
 from crawler.rules import make_rule
 from tests.acquisition.schedule.steps import FRONT_PAGE, end_all, just, site_in, stays, window_for
 from tests.support import make
+from tests.support.warcs import imported, response, warc
 
 
 def page(name, *args):
@@ -103,3 +104,30 @@ def test_a_program_schedules_through_the_api(collection, cast, clock):
     window = send("post", "event-windows", name="Vote", **stay, **times)
     assert api.get(f"/api/v1/event-windows/{window['id']}/forecast/").json()["crawls"] == 3
     assert (window["sites"], send("patch", f"event-windows/{window['id']}", sites=[])["sites"]) == ([site.pk], [])
+
+
+def test_a_site_and_its_captures_show_the_schedules_clock_and_crawl(collection, cast, clock):
+    collection.time_zone = "America/New_York"
+    collection.save()
+    site, client = site_in(collection, "daily"), cast.client("curator")
+    shown = client.get(site.get_absolute_url()).text
+    assert "20 Oct 2026, 01:00" in shown and "America/New_York" in shown
+    clock.run(hours=19, minutes=30)
+    client, capture = cast.client("acquisition"), site.captures.get()
+    for address in (page("captures"), capture.get_absolute_url()):
+        assert "20 Oct 2026, 01:00" in (shown := client.get(address).text)
+    assert "Daily, crawl 1" in shown
+
+
+def test_an_imported_capture_shows_its_own_date_and_its_file(collection, cast, clock):
+    site, client = site_in(collection), cast.client("curator")
+    source = imported(collection, warc(response(site.url, at="2002-11-05T12:00:00Z")))
+    capture = site.captures.get()
+    for address in (site.get_absolute_url(), page("captures"), capture.get_absolute_url()):
+        shown = client.get(address).text
+        assert "5 Nov 2002, 12:00" in shown and ">Imported<" in shown
+    assert source.get_absolute_url() in shown
+    assert client.get(page("capture_log", capture.pk)).status_code == 200
+    api, route = cast.api("curator"), f"/api/v1/captures/{capture.pk}/"
+    assert api.get(route).json()["is_imported"] and api.get(route + "log/").json()["results"] == []
+    assert api.get(route + "reports/").json()["types"][0]["mime"] == "text/html"

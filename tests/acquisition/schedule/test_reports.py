@@ -24,6 +24,7 @@ from tests.acquisition.schedule.steps import (
     window_for,
 )
 from tests.support import make
+from tests.support.warcs import imported, response, warc
 
 URL = "http://site.example/?a=1&b=x|y"
 
@@ -120,3 +121,19 @@ def test_a_front_page_is_forecast_from_its_like_or_as_a_share_of_the_site(collec
     clock.run(minutes=30)
     end(Capture.objects.latest("pk"), started_at=timezone.now() - timedelta(seconds=7), url_count=5)
     assert forecast(window).crawl_duration == timedelta(seconds=7)
+
+
+@pytest.mark.parametrize("profile", [None, FRONT_PAGE])
+def test_a_forecast_prefers_a_whole_capture_to_an_imported_or_stopped_one(collection, clock, profile):
+    site = captured(collection, "http://large.example/", 10)
+    window = window_for(collection, [site], at(20, 6), at(20, 7), profile=profile)
+    before = forecast(window)
+    end(capture_by_hand(site), started_at=timezone.now(), url_count=1, halt="stop")
+    imported(collection, warc(response(site.url)))
+    assert forecast(window) == before
+
+
+def test_a_forecast_from_an_import_alone_needs_storage(collection, clock):
+    site = site_in(collection)
+    imported(collection, warc(response(site.url, b"x" * 500)))
+    assert forecast(window_for(collection, [site], at(20, 6), at(20, 8))).likely_bytes == 1000
