@@ -34,13 +34,17 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     if collection.launched_at:
         return
     for edition, when in enumerate(("before", "after"), 1):
-        say(f"Capturing {len(sites)} fictional sites, {when} the election.")
+        say(f"Capturing {len(_listed(sites))} fictional sites, {when} the election.")
         for site in sites:
             site.edition = edition
         call_command("capture", collection=SLUG, delay=0.1)
     add_schedule(collection)
     settle_access(collection)
     call_command("publish", collection=SLUG)
+
+
+def _listed(sites: list[DemoSite]) -> list[DemoSite]:
+    return [site for site in sites if "nomination" not in site.details]
 
 
 @transaction.atomic
@@ -51,9 +55,9 @@ def _collect(sites: list[DemoSite]) -> Collection:
         vocabulary = collection.vocabularies.get(name=name)
         vocabulary.terms.all().delete()
         Term.objects.bulk_create(Term(vocabulary=vocabulary, label=label) for label in labels)
-    fields = sorted({name for site in sites for name in site.details["fields"]})
+    fields = sorted({name for site in _listed(sites) for name in site.details["fields"]})
     rows = [["URL", "Name", "Producer type", *fields]]
-    for site in sites:
+    for site in _listed(sites):
         details = site.details
         rows.append([site.url, details["name"], details["type"], *(details["fields"].get(name, "") for name in fields)])
     import_seeds(collection, "".join(csv_text(rows)).encode(), "example-sites.csv", None, Options(approve=True))

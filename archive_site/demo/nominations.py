@@ -13,23 +13,12 @@ def add_nominations(collection: Collection, sites: list[DemoSite]) -> None:
     form = PublicForm.objects.create(collection=collection, is_on=True, introduction=INTRODUCTION)
     citizen = collection.producer_types.filter(slug="citizen").first()
     waiting = [
-        (
-            sites[0].url + "news.html",
-            "Placeholder campaign news",
-            None,
-            "Her news page changes daily.",
-            "Fictional Fran",
-        ),
+        (sites[0].url + "news.html", "Placeholder campaign news", None, "Her news changes daily.", "Fictional Fran"),
         (sites[1].url + "issues.html", "Sample on the issues", None, "The tolls promise may be taken down.", ""),
-        (
-            "http://ferry-voters.example/",
-            "Ferry Voters' Notebook",
-            citizen,
-            "A diary of the island vote.",
-            "Made-up Mo",
-        ),
-        ("http://pothole-count.example/", "The Pothole Count", citizen, "Candidates keep quoting it.", "Pretend Pat"),
     ]
+    for site in sites:
+        if said := site.details.get("nomination"):
+            waiting.append((site.url, site.details["name"], citizen, said["reason"], said["by"]))
     for url, name, kind, reason, by in waiting:
         guest = GuestNominator(name=by)
         nominate_publicly(form, Proposal(url, name, kind, reason=reason), guest, "192.0.2.1")
