@@ -16,7 +16,7 @@ from collection.crawl_settings import bucket_id_of
 from collection.models import Bucket, Field, FieldValue, Producer, ProducerType, Site
 from collection.producers import rename_producer, site_ids_of
 from collection.profiles import Profile, describe
-from collection.signals import sites_rescheduled
+from collection.signals import sites_adjusted, sites_rescheduled
 from collection.sites import announce_change, lock, locked_ids, update
 from collection.tags import clean_tags
 from collection.timeline import Actor, note
@@ -82,6 +82,10 @@ def edit(
     if changes:
         announce_change(site_ids_of(producer), actor)
         _announce_buckets(buckets, _buckets_of(producer.sites.all()), actor)
+    if "name" in changes:
+        sites_adjusted.send(Site, site_ids=site_ids_of(producer), actor=actor)
+    elif "profile" in changes or "bucket" in changes:
+        sites_adjusted.send(Site, site_ids=[owner.pk], actor=actor)
     return bool(changes)
 
 
@@ -122,6 +126,7 @@ def set_bucket(sites: QuerySet[Site], bucket: Bucket | None, actor: Actor) -> No
         update(batch, bucket=bucket)
         note(batch, actor, "edited", _("Frequency: %(new)s") % {"new": bucket or _("the usual")})
         _announce_buckets(before, _buckets_of(chosen), actor)
+        sites_adjusted.send(Site, site_ids=batch, actor=actor)
 
 
 @transaction.atomic

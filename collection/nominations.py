@@ -12,11 +12,11 @@ from collection.crawl_settings import profile_of
 from collection.merging import merge_sites
 from collection.models import Bucket, Collection, Nomination, NominationMessage, Site
 from collection.models.nominations import MAX_TEXT
-from collection.nominators import REACHABLE, tell
+from collection.nominators import REACHABLE, tell, tell_the_merged
 from collection.profiles import Profile, describe
 from collection.proposals import Proposal, nominate_all
 from collection.seeds import seed_key
-from collection.signals import sites_approved
+from collection.signals import sites_adjusted, sites_approved
 from collection.site_seeds import add_seed, make_main, remove_seed
 from collection.text import printable
 from collection.timeline import Actor, note
@@ -104,6 +104,7 @@ def adjust(nomination: Nomination, actor: Actor, url: str, profile: Profile | No
         note([site.pk], actor, "frequency", _("Frequency adjusted: %s") % (bucket or _("the usual")))
     site.save(update_fields=["profile", "bucket"])
     sites.announce_change([site.pk], actor)
+    sites_adjusted.send(Site, site_ids=[site.pk], actor=actor)
     return True
 
 
@@ -141,4 +142,6 @@ def _move(site_of: dict[int, int], state: str, site_state: str, actor: Actor, te
     sites.update(site_ids, state=site_state)
     note(site_ids, actor, "reconsidered" if state == State.PENDING else str(state), text)
     tell(site_of, actor, text, even_the_actor=state == State.RETURNED)
+    if state != State.RETURNED:
+        tell_the_merged(site_ids, actor, text)
     return site_ids

@@ -1,6 +1,7 @@
 """Telling nominators of decisions and changes. They read them on the pages; nomination_mail.py writes to them too."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -15,11 +16,12 @@ from collection.models import Bucket, Nomination, NominationMessage, Site
 from collection.nomination_mail import mail_nominators
 from collection.nudges import nudge
 from collection.profiles import describe
-from collection.signals import site_merged, sites_changed, sites_deactivated, sites_reactivated
+from collection.signals import site_merged, sites_adjusted, sites_deactivated, sites_reactivated
 from collection.sites import described
 from collection.timeline import Actor
 
 REACHABLE = Q(nominator__isnull=False) | Q(guest__isnull=False)
+_STANDING = (*Nomination.UNDECIDED, Nomination.State.APPROVED)
 
 
 def tell(nomination_ids: Iterable[int], actor: Actor, text: str, *, even_the_actor: bool = False) -> None:
@@ -42,13 +44,24 @@ def mark_read(nominations: QuerySet[Nomination]) -> None:
     NominationMessage.objects.filter(unread=True, nomination__in=nominations.values("pk")).update(unread=False)
 
 
-@receiver(sites_changed)
+def profile_in_words(site: Site) -> str:
+    """Why robots.txt is ignored is for staff alone: the reason often names the owner's people."""
+    return describe(replace(profile_of(site), robots_reason=""), site.url)
+
+
+def tell_the_merged(site_ids: list[int], actor: Actor, text: str) -> None:
+    """Those whose nominations were merged into these sites have been waiting for the decision too."""
+    for batch in batches(site_ids):
+        merged = Nomination.objects.filter(site__merged_into__in=batch, state=Nomination.State.MERGED)
+        tell(merged.values_list("pk", flat=True), actor, text)
+
+
+@receiver(sites_adjusted)
 def _tell_of_changes(site_ids: list[int], actor: Actor, **_details: Any) -> None:
-    """Only before the decision: after it, the site is the curators' to look after."""
     told = 0
     for batch in batches(site_ids):
-        undecided = _of_others(Nomination.objects.filter(site__in=batch, state__in=Nomination.UNDECIDED), actor)
-        found = list(undecided.select_related("site__collection", "site__producer__type"))
+        standing = _of_others(Nomination.objects.filter(site__in=batch, state__in=_STANDING), actor)
+        found = list(standing.select_related("site__collection", "site__producer__type"))
         if found:
             buckets = Bucket.objects.in_bulk({bucket_id_of(nomination.site) or 0 for nomination in found})
             # An edit is often several changes in a row, and the last says it all.
@@ -93,6 +106,6 @@ def _summary(site: Site, buckets: dict[int, Bucket]) -> str:
     bucket = buckets.get(bucket_id_of(site) or 0)
     return _("Changed by staff. It now reads: %(site)s. %(profile)s Frequency: %(bucket)s.") % {
         "site": described(site),
-        "profile": describe(profile_of(site), site.url),
+        "profile": profile_in_words(site),
         "bucket": bucket or _("Once"),
     }

@@ -30,7 +30,8 @@ def sentences(profile: "Profile", url: str | None) -> Iterator[str]:
         if rules := [rule for rule in profile.rules if rule["action"] == action]:
             yield wording % _listed(rules)
     if profile.robots == "ignore":
-        yield _("Ignore robots.txt (%s).") % profile.robots_reason.rstrip(".")
+        reason = profile.robots_reason.rstrip(".")
+        yield _("Ignore robots.txt (%s).") % reason if reason else _("Ignore robots.txt.")
     elif profile.robots == "ignore-requisites":
         yield _("Obey robots.txt for pages, but not for their images, styles and scripts.")
     if limits := list(_limits(profile)):

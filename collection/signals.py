@@ -5,6 +5,7 @@ from django.dispatch import Signal
 # These come with `site_ids` and `actor`.
 sites_approved = Signal()
 sites_changed = Signal()  # a name, a field's value, a seed or a profile
+sites_adjusted = Signal()  # what its nominator asked for: its name, main seed, own profile or own frequency
 sites_rescheduled = Signal()  # an approved site's own `bucket` was changed, or the default that it follows
 sites_deactivated = Signal()
 sites_reactivated = Signal()

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from collection.models import Collection, Seed, Site
 from collection.seeds import clean_seed, seed_key
+from collection.signals import sites_adjusted
 from collection.sites import announce_change, described, lock
 from collection.timeline import Actor, note
 
@@ -126,6 +127,7 @@ def _show(site: Site, seed: Seed, actor: Actor) -> None:
     site.url = seed.url
     site.save(update_fields=["url"])
     note([site.pk], actor, "main-seed", _("The main seed is now %(seed)s") % {"seed": seed.url})
+    sites_adjusted.send(Site, site_ids=[site.pk], actor=actor)
 
 
 def _check_dates(starts_on: date | None, ends_on: date | None) -> None:

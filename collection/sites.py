@@ -49,8 +49,10 @@ def set_successor(site: Site, successor: Site | None, actor: Actor) -> None:
         return
     if successor:
         _check_succession(site, successor)
-        note([successor.pk], actor, "succeeds", _("Succeeds %(site)s") % {"site": described(site)})
-    text = _("Succeeded by %(site)s") % {"site": described(successor)} if successor else _("Successor unlinked")
+        note([successor.pk], actor, "succeeds", _("Succeeds %(site)s") % {"site": _seen_from(successor, site)})
+        text = _("Succeeded by %(site)s") % {"site": _seen_from(site, successor)}
+    else:
+        text = _("Successor unlinked")
     site.successor = successor
     site.save(update_fields=["successor"])
     note([site.pk], actor, "successor", text)
@@ -104,6 +106,11 @@ def reindex(site_ids: Iterable[int]) -> None:
                 site.sort_name, site.keywords = fresh
                 stale.append(site)
         Site.objects.bulk_update(stale, ["sort_name", "keywords"], 200)
+
+
+def _seen_from(site: Site, other: Site) -> str:
+    """Those who read a site's timeline may have no role in the other's collection."""
+    return described(other) if other.collection_id == site.collection_id else _("a site in another collection")
 
 
 def _check_succession(site: Site, successor: Site) -> None:

@@ -13,8 +13,9 @@ from collection.api.profiles import ProfileSerializer
 from collection.crawl_settings import usual_profile
 from collection.models import Bucket, Collection, Contact, Nomination, NominationMessage
 from collection.models.nominations import MAX_TEXT
+from collection.nominators import profile_in_words
 from collection.permissions import Ability, abilities
-from collection.profiles import Profile, describe
+from collection.profiles import Profile
 from collection.proposals import MAX_NAME, Proposal
 from collection.seeds import clean_seed
 from collection.values import Schema
@@ -40,8 +41,7 @@ class NominationSerializer(serializers.ModelSerializer):
         fields += ["created_at", "decided_at"]
 
     def get_sentence(self, nomination: Nomination) -> str:
-        site = nomination.site
-        return describe(site.profile or usual_profile(site.collection, site.producer.type), site.url)
+        return profile_in_words(nomination.site)
 
 
 class AddressSerializer(serializers.Serializer):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import transaction
 
 from collection.conflicts import ConflictError, Marks
+from collection.forms.attempts import errors_on
 
 
 class DayField(forms.DateField):
@@ -38,15 +38,13 @@ def succeeds(form: forms.BaseForm, action: Callable[[], object]) -> bool:
     """Whether the form is valid and the action was carried out. If not, nothing is stored."""
     if not form.is_valid():
         return False
-    try:
-        with transaction.atomic():
-            action()
-    except ValidationError as error:
-        if isinstance(error, ConflictError):
+    with errors_on(form):
+        try:
+            with transaction.atomic():
+                action()
+        except ConflictError as error:
             form.data = data = form.data.copy()  # type: ignore[attr-defined]
             data["seen"] = json.dumps(form.cleaned_data["seen"] | error.marks)
-        by_name = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
-        for name, messages in by_name.items():
-            form.add_error(name if name in form.fields else None, ValidationError(messages))
-        return False
-    return True
+            raise
+        return True
+    return False

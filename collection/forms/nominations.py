@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from collection.crawl_settings import usual_profile
+from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
 from collection.models import Bucket, Collection, Contact, GuestNominator, Producer, ProducerType, PublicForm, Site
@@ -39,12 +40,6 @@ class _Text(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return printable(super().to_python(value) or "")
-
-
-def _bucket_field(collection: Collection, kind: ProducerType | None) -> forms.ModelChoiceField:
-    usual = (kind and kind.default_bucket) or collection.default_bucket
-    empty = _("The usual: %s") % str(usual or _("Once")).lower()
-    return forms.ModelChoiceField(collection.buckets.all(), label=_("How often"), required=False, empty_label=empty)
 
 
 class _ProposalForm(forms.Form):
@@ -107,7 +102,7 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         self.kind = next((kind for kind in self.types if chosen in (str(kind.pk), kind.slug)), None)
         self.initial["producer_type"] = self.kind and self.kind.pk
         self.add_own_fields(self.kind)
-        self.fields["bucket"] = _bucket_field(collection, self.kind)
+        self.fields["bucket"] = bucket_field(collection, self.kind)
         self.profile_form = ProfileForm(
             data, default=usual_profile(collection, self.kind), advanced=advanced, url=self.typed_url()
         )
@@ -191,7 +186,7 @@ class AdjustmentForm(forms.Form):
         self.version = hashlib.sha256(repr((site.url, site.profile, site.bucket_id)).encode()).hexdigest()
         super().__init__(data, initial={"url": site.url, "bucket": site.bucket_id})
         kind = site.producer.type
-        self.fields["bucket"] = _bucket_field(site.collection, kind)
+        self.fields["bucket"] = bucket_field(site.collection, kind)
         self.profile_form = ProfileForm(
             data, profile=site.profile, default=usual_profile(site.collection, kind), url=site.url
         )

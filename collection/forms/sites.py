@@ -9,12 +9,13 @@ from django.utils.translation import gettext_lazy as _
 from collection import editing, sites
 from collection.batches import batches
 from collection.conflicts import marks_of
+from collection.crawl_settings import usual_profile
 from collection.forms.acting import DayField, MarksField
+from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
-from collection.models import Bucket, Collection, Field, Producer, ProducerType, Site
+from collection.models import Collection, Field, Producer, ProducerType, Site
 from collection.models.producers import MAX_NAME
-from collection.profiles import Profile
 from collection.tags import clean_tags
 from collection.timeline import Actor
 from collection.values import stored_values
@@ -87,16 +88,13 @@ class CaptureForm(forms.Form):
     """How often a site is captured and, in `profile_form`, what of it."""
 
     seen = MarksField()
-    bucket = forms.ModelChoiceField(
-        Bucket.objects.none(), label=_("Frequency"), required=False, empty_label=_("The usual for such a site")
-    )
 
     def __init__(self, site: Site, data: Any = None) -> None:
         details = {"bucket": site.bucket, "profile": site.profile}
         super().__init__(data, initial=details | {"seen": marks_of(details)})
         self.site, kind = site, site.producer.type
-        self.fields["bucket"].queryset = site.collection.buckets.all()  # type: ignore[attr-defined]
-        usual = (kind and kind.default_profile) or site.collection.default_profile or Profile()
+        self.fields["bucket"] = bucket_field(site.collection, kind)
+        usual = usual_profile(site.collection, kind)
         self.profile_form = ProfileForm(data, profile=site.profile, default=usual, url=site.url)
 
     def is_valid(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Model
 
-from collection.models import Collection, Role, Term
+from collection.models import Collection, PublicForm, Role, Term
 from collection.signals import setup_copied
 
 M = TypeVar("M", bound=Model)
@@ -14,7 +14,7 @@ _SETTINGS = ["selection_policy", "sampling_statement", "time_zone", "byte_budget
 
 
 def copy_setup(source: Collection, collection: Collection, *, with_people: bool = False) -> None:
-    """All but its sites, dates and launch. Information pages arrive as drafts, since they speak of the other."""
+    """All but its sites, dates and launch. Pages arrive as drafts and the public form off: they speak of the other."""
     buckets = {
         bucket.pk: collection.buckets.update_or_create(
             slug=bucket.slug, defaults={"name": bucket.name, "rule": bucket.rule}
@@ -37,6 +37,8 @@ def copy_setup(source: Collection, collection: Collection, *, with_people: bool 
         _saved_copy(page, collection=collection, is_public=False)
     for rule in source.listed_rules.all():
         _saved_copy(rule, collection=collection)
+    for form in PublicForm.objects.filter(collection=source):
+        _saved_copy(form, collection=collection, is_on=False)
     if with_people:
         roles = source.roles.filter(user__is_active=True)
         Role.objects.bulk_create(_copy(role, collection=collection) for role in roles)

@@ -10,7 +10,7 @@ from access.models import PolicyDetails
 from collection.crawl_settings import profile_of
 from collection.information import as_html
 from collection.lifecycle import close, create_collection, launch, update_collection
-from collection.models import Collection, Field, Term
+from collection.models import Collection, Field, PublicForm, Term
 from collection.profiles import Profile
 from collection.signals import sites_rescheduled
 from tests.support import make
@@ -79,6 +79,7 @@ def test_a_copy_has_the_set_up_and_shares_nothing(collection, cast):
     collection.information_pages.update(is_public=True)
     update_collection(collection, None, default_bucket=own, time_zone="Asia/Tokyo", sampling_statement="All")
     PolicyDetails.objects.create(collection=collection, embargo_days=365)
+    PublicForm.objects.create(collection=collection, is_on=True, introduction="Tell us", most_an_hour=3)
     make.approved_site(collection)
     launch(collection)
     cataloguer, terms = cast.user("cataloguer"), Term.objects.count()
@@ -88,6 +89,8 @@ def test_a_copy_has_the_set_up_and_shares_nothing(collection, cast):
     press = twin.producer_types.get(slug="press")
     assert (twin.time_zone, twin.sampling_statement, press.default_profile.scope) == ("Asia/Tokyo", "All", "page")
     assert twin.policy_details.embargo_days == 365
+    form = twin.public_form
+    assert (form.is_on, form.introduction, form.most_an_hour) == (False, "Tell us", 3)
     assert press.default_bucket == twin.default_bucket == twin.buckets.get(rule="0 12 * * *")
     fields = Field.objects.filter(producer_type__collection=twin)
     assert fields.count() * 2 == Field.objects.count() and not fields.filter(vocabulary__collection=collection)

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from collection import nominations, sites
+from collection import editing, nominations, site_seeds, sites
 from collection.forms.nominations import AdjustmentForm
 from collection.models import Nomination, NominationMessage, Site
 from collection.nomination_mail import mail_nominators
@@ -181,6 +181,41 @@ def test_a_nominator_is_told_when_capture_stops(nominated, cast):
     nominations.approve(Nomination.objects.all(), None)
     sites.deactivate(Site.objects.all(), cast.user("curator"), "A private reason")
     assert told(nomination) == ["Approved", "No longer being captured"]
+
+
+def test_a_nominator_is_told_of_changes_after_approval(collection, nominated, cast):
+    nomination, curator = nominated(), cast.user("curator")
+    nominations.approve(Nomination.objects.all(), None)
+    editing.edit(site := Site.objects.get(), {"profile": Profile("page")}, {}, curator)
+    assert "Capture this page" in told(nomination)[-1]
+    editing.set_bucket(Site.objects.all(), collection.buckets.get(slug="hourly"), curator)
+    assert "Frequency: Hourly" in told(nomination)[-1]
+    site_seeds.move_site(site, "http://ada.example/", curator)
+    decision, change = told(nomination)
+    assert decision == "Approved" and "http://ada.example/" in change
+
+
+def test_a_private_edit_is_no_news(nominated, cast):
+    nomination = nominated()
+    editing.edit(nomination.site, {"notes": "Doubtful", "tags": ["odd"]}, {}, cast.user("curator"))
+    assert told(nomination) == []
+
+
+def test_a_nominator_does_not_learn_why_robots_txt_is_ignored(nominated, cast, mailoutbox):
+    nomination = nominated(by="partner")
+    profile = Profile(robots="ignore", robots_reason="Agreed with Ada on 555-0100")
+    nominations.adjust(nomination, cast.user("curator"), nomination.site.url, profile, None)
+    mail_nominators()
+    for text in (mailoutbox[0].body, cast.api("partner").get(f"/api/v1/nominations/{nomination.pk}/").text):
+        assert "Ignore robots.txt." in text and "555-0100" not in text
+
+
+def test_a_merged_nomination_hears_the_decision_on_the_one_kept(nominated):
+    merged, kept = nominated(), nominated("http://kept.example/", by="partner")
+    nominations.merge(Nomination.objects.filter(pk=merged.pk), kept.site, None)
+    nominations.ask(Nomination.objects.all(), None, "Why?")
+    nominations.approve(Nomination.objects.all(), None)
+    assert told(merged)[1:] == ["Approved"]
 
 
 def test_the_queue_takes_as_many_queries_for_many_rows_as_for_one(nominated, cast):

@@ -141,6 +141,15 @@ def test_a_site_of_someone_elses_collection_is_not_offered_as_a_successor(cast, 
     assert "Choose one of the sites" in client.post(address, {"other": hidden.pk}).text
 
 
+def test_a_link_across_collections_names_the_other_site_only_to_its_own_staff(cast, site):
+    hidden = make.approved_site(create_collection("dark"), "http://hidden.example/")
+    set_successor(site, hidden, None)
+    page = cast.client("curator").get(site.get_absolute_url()).text
+    assert "a site in another collection" in page and "hidden.example" not in page
+    assert "old.example" not in hidden.events.get(kind="succeeds").text
+    assert "hidden.example" in cast.client("administrator").get(site.get_absolute_url()).text
+
+
 def test_merging_loses_nothing(collection, cast, site):
     twin = make.approved_site(
         collection, "http://twin.example/", "Penny P.", "candidate", office="Senate", district="4"

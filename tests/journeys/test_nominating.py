@@ -53,7 +53,7 @@ def test_a_public_nomination_goes_through_the_queue_to_an_approved_site(archive,
     page.get_by_role("button", name="Use that address").click()
     page.get_by_label("What to capture").select_option(label="Three levels within this domain")
     expect(page.locator(".read-back")).to_contain_text("to a depth of 3 levels")
-    page.get_by_label("How often").select_option(label="Weekly")
+    page.get_by_label("Frequency").select_option(label="Weekly")
     assert_accessible(page)
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_text("1 site is approved")).to_be_visible()
