@@ -1,6 +1,7 @@
 """What happens before any command: the data folder, the secret key and the database."""
 
 import fcntl
+import gc
 import os
 import sys
 
@@ -8,10 +9,10 @@ import django
 from django.conf import settings
 from django.core.management import call_command, execute_from_command_line
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
 
 from archive_site import environment
 from archive_site.demo import use_demo_folder
+from archive_site.processes import SUPERVISED
 
 _NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
 _NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate"}
@@ -27,14 +28,17 @@ def start_django(*, with_data: bool = True) -> None:
 def run_command(argv: list[str]) -> None:
     name = argv[1] if argv[1:] else "help"
     only_help = name in _NEED_NO_ARCHIVE or "--help" in argv or "-h" in argv
+    gc.disable()  # nearly all that loading makes stays in use, so searching it for garbage only slows each start
     try:
         if name == "demo":
             use_demo_folder()
         start_django(with_data=not only_help)
-        if not only_help and name not in _NEED_NO_TABLES:
+        if not only_help and name not in _NEED_NO_TABLES and SUPERVISED not in os.environ:
             bring_database_up_to_date()
     except environment.SetupError as error:
         sys.exit(str(error))
+    gc.freeze()
+    gc.enable()
     if not argv[1:] or argv[1:] in (["help"], ["--help"], ["-h"]):
         from archive_site.overview import command_overview
 
@@ -44,6 +48,8 @@ def run_command(argv: list[str]) -> None:
 
 
 def bring_database_up_to_date() -> None:
+    from django.db.migrations.executor import MigrationExecutor  # slow to load, and a supervisor's children do without
+
     try:
         with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # several processes may start at once

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -24,6 +25,12 @@ def pytest_collection_modifyitems(config, items):
     if ON_POSTGRESQL:
         uses = {"db", "transactional_db"}
         items[:] = [item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")]
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # or every full collection walks through Django and all of the tests
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

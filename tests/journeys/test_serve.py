@@ -45,16 +45,16 @@ def test_ctrl_c_stops_everything_and_the_next_start_finishes_the_capture(archive
     assert "Traceback" not in archive.log
 
 
-def test_bad_sites_are_named_and_the_others_go_on(tmp_path, web):
+def test_bad_sites_are_named_and_the_others_go_on(archive, tmp_path, web):
     good, gone = web(), f"http://127.0.0.1:{free_port()}/"
     private = f"http://127.0.0.2:{free_port()}/"
     seeds = tmp_path / "seeds.csv"
     seeds.write_text(f"URL\nhttp://[broken\n{gone}\n{private}\n{good.url()}\n")
-    with Archive(tmp_path, GLEANERY_ALLOW_NETWORKS="127.0.0.1/32") as archive:
-        archive.run("create_collection", "c")
-        imported = archive.run("import_seeds", seeds, "--collection", "c", "--approve")
-        captured = archive.run("capture", "--collection", "c", "--delay", "0")
-        published = archive.run("publish", "--collection", "c")
+    archive.environment["GLEANERY_ALLOW_NETWORKS"] = "127.0.0.1/32"
+    archive.run("create_collection", "c")
+    imported = archive.run("import_seeds", seeds, "--collection", "c", "--approve")
+    captured = archive.run("capture", "--collection", "c", "--delay", "0")
+    published = archive.run("publish", "--collection", "c")
     assert "Row 2: " in imported.stderr and "is not a web address" in imported.stderr
     assert captured.stdout.startswith("Captured 1 of 3 sites")
     about = dict(line.split(": ", 1) for line in captured.stderr.splitlines())
@@ -89,7 +89,8 @@ def test_commands_answer_bad_input_in_one_line(archive):
     assert "--collection" in one_line(archive.run("capture", status=2))
 
 
-def test_help_lists_our_commands_and_makes_no_data_folder(archive):
+def test_help_lists_our_commands_and_makes_no_data_folder(tmp_path):
+    archive = Archive(tmp_path)
     assert "import_seeds" in archive.run().stdout
     assert "--port" in archive.run("serve", "--help").stdout
     assert not Path(archive.data).exists()

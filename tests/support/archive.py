@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -98,16 +99,32 @@ class Archive:
         return self.run("publish", "--collection", slug)
 
 
+@pytest.fixture(scope="session")
+def empty_sqlite(tmp_path_factory):
+    """Migrating takes seconds, so it is done once, and each archive starts from a copy."""
+    made = Archive(tmp_path_factory.mktemp("empty"))
+    made.run("migrate")
+    return made.data
+
+
+@pytest.fixture(scope="session")
+def empty_postgresql(tmp_path_factory, postgresql):
+    url = postgresql.new_database()
+    Archive(tmp_path_factory.mktemp("empty"), DATABASE_URL=url).run("migrate")
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def archive(tmp_path):
+def archive(tmp_path, empty_sqlite):
     """On SQLite, with no Redis."""
+    shutil.copytree(empty_sqlite, tmp_path / "data", ignore=shutil.ignore_patterns("secret-key"))
     with Archive(tmp_path) as embedded:
         yield embedded
 
 
 @pytest.fixture
-def shared_archive(tmp_path, postgresql, redis_url):
-    with Archive(tmp_path, DATABASE_URL=postgresql.new_database(), REDIS_URL=redis_url) as shared:
+def shared_archive(tmp_path, postgresql, empty_postgresql, redis_url):
+    with Archive(tmp_path, DATABASE_URL=postgresql.new_database(empty_postgresql), REDIS_URL=redis_url) as shared:
         yield shared
 
 

@@ -47,11 +47,11 @@ class PostgreSql:
             return False
         return True
 
-    def new_database(self):
+    def new_database(self, like="template1"):
         name = f"archive_{next(self._numbers)}"
         with closing(psycopg2.connect(self.url())) as connection:
             connection.autocommit = True
-            connection.cursor().execute(f"CREATE DATABASE {name}")
+            connection.cursor().execute(f"CREATE DATABASE {name} TEMPLATE {like}")
         return self.url(name)
 
 
