@@ -27,6 +27,7 @@ from crawler.politeness import Gate, LocalGate
 TICK_SECONDS = 1.0
 REST_SECONDS = 0.2  # lets endings gather, so that a turn's queries serve many captures
 RENEW_SECONDS = 5
+GATHER_SECONDS = 2  # between calls to the indexer, to which a batch costs little more than one capture
 STARTING_SECONDS = 2  # of each turn, at most: reading a large site's originals must not hold up the heartbeat
 REPORTS_PER_TICK = 50
 RATE_TICKS = 10
@@ -47,7 +48,8 @@ class Dispatcher:
         self._gate: Gate = LocalGate()
         self._runs: dict[Claim, Run] = {}  # the longest unreported first
         self._meter = _Meter()
-        self._ticked = self._renewed = 0.0
+        self._ticked = self._renewed = self._indexed = 0.0
+        self._to_index = False
         self._leaving = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="dispatcher", daemon=True)
 
@@ -94,7 +96,9 @@ class Dispatcher:
         for claim in ended:
             self._runs[claim].hand_on()
             self._meter.forget(claim, self._runs.pop(claim))
-        if ended:
+        self._to_index |= bool(ended)
+        if self._to_index and (not self._runs or time.monotonic() - self._indexed >= GATHER_SECONDS):
+            self._to_index, self._indexed = False, time.monotonic()
             _wake_indexer()
 
     def _tick(self) -> None:

@@ -23,7 +23,7 @@ from acquisition.signals import capture_finished
 from crawler.outcome import read_outcome
 
 LEASE = timedelta(minutes=2)
-# Small captures share a transaction, which halves the cost of thousands of them, for the apps above too.
+# Small captures share their queries and a transaction.
 TOGETHER, SMALL_URLS, SMALL_BYTES = 40, 100, 20_000_000
 
 log = logging.getLogger(__name__)

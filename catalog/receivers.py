@@ -30,5 +30,7 @@ def refresh_after_merge(kept: Site, **kwargs: Any) -> None:
 
 @receiver(sites_changed)
 def refresh_after_change(site_ids: list[int], **kwargs: Any) -> None:
-    if sum(Record.objects.filter(site__in=batch, stale=False).update(stale=True) for batch in batches(site_ids)):
+    is_asked_for = Record.objects.filter(stale=True).exists()  # one task serves them all, or else the sweep does
+    marked = sum(Record.objects.filter(site__in=batch).update(stale=True) for batch in batches(site_ids))
+    if marked and not is_asked_for:
         nudge(refresh_records)

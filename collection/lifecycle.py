@@ -75,10 +75,3 @@ def reopen(collection: Collection, actor: Actor) -> None:
 def _note_on_sites(collection: Collection, actor: Actor, kind: str, text: str) -> None:
     kept = collection.sites.filter(state__in=[Site.State.APPROVED, Site.State.INACTIVE])
     note(list(kept.values_list("pk", flat=True)), actor, kind, text)
-
-
-def launch(collection: Collection) -> None:
-    """Until now the public could not see the collection, nor any of its records."""
-    if not collection.launched_at:
-        collection.launched_at = timezone.now()
-        collection.save(update_fields=["launched_at", "updated_at"])

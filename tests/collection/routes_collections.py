@@ -1,4 +1,4 @@
-from collection.lifecycle import launch
+from access.launching import launch
 from collection.models import Term
 from tests.support.routes import ADMINISTRATORS, ANYONE, CURATORS, MEMBERS, SIGNED_IN, STAFF, Route, slug
 
@@ -28,7 +28,7 @@ def under_settings(*finders):
 
 
 def launched(world):
-    launch(world.collection)
+    launch(world.collection, None)
     return [world.slug]
 
 

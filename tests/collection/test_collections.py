@@ -6,10 +6,11 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from selectolax.lexbor import LexborHTMLParser
 
+from access.launching import launch
 from access.models import PolicyDetails
 from collection.crawl_settings import profile_of
 from collection.information import as_html
-from collection.lifecycle import close, create_collection, launch, update_collection
+from collection.lifecycle import close, create_collection, update_collection
 from collection.models import Collection, Field, PublicForm, Term
 from collection.profiles import Profile
 from collection.signals import sites_rescheduled
@@ -81,7 +82,7 @@ def test_a_copy_has_the_set_up_and_shares_nothing(collection, cast):
     PolicyDetails.objects.create(collection=collection, embargo_days=365)
     PublicForm.objects.create(collection=collection, is_on=True, introduction="Tell us", most_an_hour=3)
     make.approved_site(collection)
-    launch(collection)
+    launch(collection, None)
     cataloguer, terms = cast.user("cataloguer"), Term.objects.count()
     address = reverse("collection:new") + "?copy=vote"
     cast.client("administrator").post(address, {"title": "Next Vote", "policy": "open", "with_people": "on"})
@@ -156,7 +157,7 @@ def test_the_public_reads_the_statements_and_pages(collection, cast, reader):
     cast.client("curator").post(
         reverse("collection:new_page", args=["vote"]), {"title": "Partners", "text": "# Thanks", "is_public": "on"}
     )
-    launch(collection)
+    launch(collection, None)
     close(collection, None)
     front, about = reader.get("/collections/vote/").text, reader.get("/collections/vote/about/").text
     assert "/collections/vote/about/partners/" in front and "Cataloguing and description" not in front

@@ -1,6 +1,5 @@
 """The schedule, kept by the real scheduler and workers."""
 
-from tests.support.archive import Archive
 from tests.support.needs import eventually
 from tests.support.servers import free_port
 
@@ -19,21 +18,20 @@ def test_an_approved_site_is_captured_exactly_once_with_or_without_the_capture_c
     assert "Traceback" not in archive.log
 
 
-def test_mail_about_stopped_workers_needs_no_worker_and_no_broker(tmp_path, mailbox, settings):
-    servers = {
+def test_mail_about_stopped_workers_needs_no_worker_and_no_broker(archive, mailbox, settings):
+    archive.environment |= {
         "REDIS_URL": f"redis://127.0.0.1:{free_port()}/0",
         "EMAIL_URL": f"smtp://127.0.0.1:{settings.EMAIL_PORT}",
     }
-    with Archive(tmp_path, **servers) as archive:
-        stopped_a_while_ago = (
-            "from acquisition.schedule.alerts import review_alerts; review_alerts();"
-            "Alert.objects.update(mail_at='2000-01-01T00:00Z');"
-            "User.objects.create_superuser('admin', 'admin@library.example')"
-        )
-        archive.run("shell", "-v0", "-c", stopped_a_while_ago)
-        archive.start("scheduler")
-        archive.start("scheduler")
-        eventually(lambda: mailbox and not archive.evaluate("Alert.objects.exclude(mail_at=None).count()"))
+    stopped_a_while_ago = (
+        "from acquisition.schedule.alerts import review_alerts; review_alerts();"
+        "Alert.objects.update(mail_at='2000-01-01T00:00Z');"
+        "User.objects.create_superuser('admin', 'admin@library.example')"
+    )
+    archive.run("shell", "-v0", "-c", stopped_a_while_ago)
+    archive.start("scheduler")
+    archive.start("scheduler")
+    eventually(lambda: mailbox and not archive.evaluate("Alert.objects.exclude(mail_at=None).count()"))
     (message,) = mailbox
     assert "Workers have stopped" in message["Subject"] and message["To"] == "admin@library.example"
     assert "“work” worker is not running" in message.get_content()
