@@ -54,6 +54,14 @@ def visible_resources(viewer: Viewer) -> QuerySet[Resource]:
     return Resource.objects.filter(_allowed(viewer, "capture__", resource_rules(viewer)))
 
 
+@_built_daily
+def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
+    """As `visible_captures` once the site is published and launched: those whose words its record may repeat."""
+    apart = (Condition.UNPUBLISHED, Condition.DARK)
+    closing = (test for reason, test in entry_rules(viewer).items() if reason not in apart)
+    return Capture.objects.filter(none_of(closing), site__merged_into=None)
+
+
 def entry_rules(viewer: Viewer) -> Rules:
     return rules.site_rules(viewer, "site__") | _own_rules(viewer)
 

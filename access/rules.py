@@ -77,7 +77,7 @@ def unpublished(viewer: Viewer, via: str) -> Q:
     site = _Path(via)
     rule = site(published_at__isnull=True)
     if viewer.with_drafts:
-        rule &= ~(_rehearsed(viewer, via) & site(state=Site.State.APPROVED))
+        rule &= ~(_rehearsed(viewer, via) & site(state__in=[Site.State.APPROVED, Site.State.INACTIVE]))
     return rule
 
 

@@ -2,7 +2,7 @@
 
 from django.dispatch import Signal
 
-# With `site_ids` and `actor`: a permission, policy, launch or takedown has changed what they show.
+# With `site_ids` and `actor`: a permission, policy, launch, takedown or withholding has changed what they show.
 # The end of an embargo or of the days of notice sends nothing: those are read from the calendar.
 access_changed = Signal()
 

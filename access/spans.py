@@ -81,6 +81,11 @@ def refresh_sites(site_ids: Iterable[int]) -> None:
         Span.objects.bulk_create(spans, batch_size=500)
 
 
+def reach_further(site_ids: Iterable[int]) -> bool:
+    """Whether an answer for one of these sites may close captures of others."""
+    return any(Span.objects.filter(site__in=batch, kind=Span.Kind.ANSWER).exists() for batch in batches(site_ids))
+
+
 def _of_permission(permission: Permission) -> Iterator[Span]:
     site, override = permission.site, permission.override or Level.STAFF
     keys = set(_owned_by(site))

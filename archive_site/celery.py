@@ -18,6 +18,7 @@ SWEEPS = {
     "acquisition.tasks.discard_forgotten_tests": 3600,
     "acquisition.imports.tasks.run_imports": 60,
     "catalog.tasks.refresh_records": 60,
+    "catalog.tasks.review_records": 600,
     "collection.tasks.discard_old_lists": 3600,
     "collection.tasks.follow_seed_dates": 600,
 }

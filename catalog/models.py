@@ -3,6 +3,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from acquisition.models import Capture
 from collection.models import Site
 
 
@@ -19,6 +20,8 @@ class Record(models.Model):
     alternative_title = models.CharField(_("alternative title"), max_length=500, blank=True)
     abstract = models.TextField(_("abstract"), blank=True)
     language = models.CharField(_("language"), max_length=3, blank=True)  # ISO 639-2/B
+    # The capture whose front page gave the title and abstract. They go when it closes.
+    source = models.ForeignKey(Capture, models.SET_NULL, null=True, editable=False, related_name="+")
     edited = models.JSONField(default=list, editable=False)  # the fields that a cataloguer set, which stay as they are
     stale = models.BooleanField(default=True, editable=False, db_index=True)  # until it has taken in its site's news
     sort_name = models.CharField(max_length=300, editable=False, db_index=True)

@@ -1,10 +1,13 @@
 from typing import Any
 
+from django.db.models import Q
 from django.dispatch import receiver
 
+from access.signals import access_changed
+from access.spans import reach_further
 from acquisition.models import Capture
 from acquisition.signals import capture_finished
-from catalog.drafting import draft_records
+from catalog.drafting import draft_records, follow_access
 from catalog.models import Record
 from catalog.tasks import refresh_records
 from collection.batches import batches
@@ -24,8 +27,16 @@ def refresh_after_capture(capture: Capture, **kwargs: Any) -> None:
 
 
 @receiver(site_merged)
-def refresh_after_merge(kept: Site, **kwargs: Any) -> None:
+def refresh_after_merge(merged: Site, kept: Site, **kwargs: Any) -> None:
+    refresh_after_access_change([merged.pk])
     refresh_after_change([kept.pk])
+
+
+@receiver(access_changed)
+def refresh_after_access_change(site_ids: list[int], **kwargs: Any) -> None:
+    concerned = [Q()] if reach_further(site_ids) else [Q(site__in=batch) for batch in batches(site_ids)]
+    if sum(follow_access(Record.objects.filter(each)) for each in concerned):
+        nudge(refresh_records)
 
 
 @receiver(sites_changed)

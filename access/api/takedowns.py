@@ -17,8 +17,8 @@ from access.api.permissions import StandingSerializer
 from access.explaining import copies_of
 from access.filters import TakedownFilters
 from access.models import Takedown
+from access.withholding import set_withheld
 from acquisition.models import Capture, Resource
-from acquisition.withholding import set_withheld
 from collection.api.conventions import CollectionBound, KnownCollection
 from collection.permissions import Ability, require, signed_in, site_for
 

@@ -17,8 +17,8 @@ from django.views.decorators.http import require_POST
 from access import forms, permissions
 from access.explaining import captures_with_standing, standing_of, standing_of_site
 from access.statements import statement_of
+from access.withholding import set_withheld
 from acquisition.models import Capture
-from acquisition.withholding import set_withheld
 from collection.permissions import Ability, abilities, require, signed_in, site_for
 from collection.timeline import Actor
 

@@ -8,6 +8,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('acquisition', '0001_initial'),
         ('collections', '0001_initial'),
     ]
 
@@ -27,6 +28,7 @@ class Migration(migrations.Migration):
                 ('keywords', models.TextField(editable=False)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ('site', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='record', to='collections.site')),
+                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='acquisition.capture')),
             ],
         ),
     ]

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from catalog import records
+from catalog.drafting import front_page_of
 from catalog.filters import RecordFilters
 from catalog.forms import RecordForm
 from catalog.languages import name_of
@@ -45,7 +46,9 @@ def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
         records.edit_record(site.record, form.changes(), signed_in(request))
         messages.success(request, _("The record is saved."))
         return redirect(site)
-    return render(request, "catalog/edit.html", {"collection": site.collection, "site": site, "form": form})
+    closed_page = None if site.record.source_id else front_page_of(site)
+    context = {"collection": site.collection, "site": site, "form": form, "closed_page": closed_page}
+    return render(request, "catalog/edit.html", context)
 
 
 @login_required

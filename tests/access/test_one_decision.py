@@ -12,8 +12,8 @@ from django.urls import get_resolver
 from access import launching, takedowns
 from access.explaining import copies_of, standing_of, standing_of_site
 from access.models import Level
+from access.withholding import set_withheld
 from acquisition.models import Capture
-from acquisition.withholding import set_withheld
 from catalog.models import Record
 from collection.sites import set_published
 from tests.access.reveals import HARMLESS

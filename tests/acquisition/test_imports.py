@@ -206,3 +206,10 @@ def test_the_index_is_rebuilt_from_the_files_and_deletions_stay_deleted(collecti
     Resource.objects.update(key="wrong")
     call_command("rebuild_index", collection="vote")
     assert index() == before
+
+
+def test_a_new_site_is_in_a_preview_with_draft_records(cast, collection):
+    imported(collection, warc(response(OLD)))
+    staff = cast.client("curator")
+    staff.post(f"/staff/collections/{collection.slug}/access/preview/", {"level": 2, "with_drafts": "on"})
+    assert "Visit the archived site" in staff.get(collection.sites.get().record.get_absolute_url()).text

@@ -1,0 +1,88 @@
+"""A record takes its title and abstract from a captured page, and must lose them when that page closes."""
+
+from datetime import timedelta
+
+import pytest
+
+from access import rules
+from access.withholding import set_withheld
+from catalog.models import Record
+from catalog.tasks import refresh_records, review_records
+from collection.merging import merge_sites
+from tests.access.scene import Scene, days_ago
+from tests.support.reveals import URL
+from tests.support.stored import ELECTION_DAY, stored_capture
+
+CLOSINGS = {
+    "refused": lambda s: s.answer("refused"),
+    "for the reading room": lambda s: s.answer("reading-room"),
+    "refused in another collection": lambda s: s.answer("refused", s.twin()),
+    "merged into a refused site": lambda s: merge_sites(s.site, refused_site(s), None),
+    "embargoed": lambda s: s.embargo(days=36_000),
+    "policy": lambda s: s.policy("opt-in"),
+    "taken down": lambda s: s.take_down(),
+    "withheld": lambda s: set_withheld(s.capture, True, "Defaced", None),
+}
+
+
+def refused_site(scene):
+    site = scene.add_site("http://other.example/")
+    scene.answer("refused", site)
+    return site
+
+
+def add_page(scene, word, days):
+    page = f'<html lang="de"><title>{word} title</title><meta name="description" content="{word} abstract">'
+    return stored_capture(scene.site, {URL: page}, ELECTION_DAY + timedelta(days))
+
+
+@pytest.fixture
+def scene(collection, cast):
+    made = Scene(collection, cast)
+    made.capture = add_page(made, "Okapi", 9)
+    refresh_records()
+    return made
+
+
+def shown(reader, scene):
+    pk = scene.site.record.pk
+    paths = [f"/records/{pk}/", f"/records/{pk}/mods.xml", "/api/v1/records/"]
+    found = reader.get("/search/?q=okapi").context["drill"].count
+    return [*("Okapi" in reader.get(path).text for path in paths), bool(found)]
+
+
+@pytest.mark.parametrize("closing", CLOSINGS)
+def test_the_words_of_a_closed_page_go_at_once_and_stay_away(scene, reader, closing):
+    assert all(shown(reader, scene))
+    CLOSINGS[closing](scene)
+    assert not any(shown(reader, scene))
+    Record.objects.update(stale=True)
+    refresh_records()
+    assert not any(shown(reader, scene))
+
+
+def test_the_newest_open_capture_gives_the_words_whenever_it_was_added(scene):
+    add_page(scene, "Earlier", 5)
+    refresh_records()
+    assert Record.objects.get().title == "Okapi title"
+    set_withheld(scene.capture, True, "Defaced", None)
+    refresh_records()
+    assert Record.objects.get().abstract == "Earlier abstract"
+
+
+def test_the_words_come_back_when_an_embargo_runs_out(scene, reader, monkeypatch):
+    tomorrow = days_ago(-1)
+    scene.embargo(until=tomorrow)
+    review_records()
+    assert not any(shown(reader, scene))
+    monkeypatch.setattr(rules, "today", lambda: tomorrow)
+    review_records()
+    assert all(shown(reader, scene))
+
+
+def test_a_cataloguer_sees_a_closed_pages_words_and_what_they_write_stays(scene, cast):
+    staff, edit = cast.client("cataloguer"), f"/staff/records/{scene.site.record.pk}/"
+    staff.post(edit, {"title": "Our own", "abstract": "Okapi abstract", "language": "ger"})
+    scene.answer("refused")
+    assert Record.objects.values_list("title", "abstract", "language").get() == ("Our own", "", "ger")
+    assert "Okapi abstract" in staff.get(edit).text
