@@ -21,10 +21,11 @@ ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
 
 
 def pytest_collection_modifyitems(config, items):
-    """The run on PostgreSQL repeats only the tests that use the tests' own database."""
+    """The run on PostgreSQL repeats only the tests that use the tests' own database, and not the longest."""
     if ON_POSTGRESQL:
         uses = {"db", "transactional_db"}
         items[:] = [item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")]
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite_only")]
 
 
 def pytest_collection_finish():

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import URLResolver, get_resolver, reverse
 
 from tests.support.cast import EVERYONE
@@ -38,7 +38,9 @@ def test_only_the_right_people_get_through(route, collection, cast, web):
     address, sign_in = reverse(route.name, args=route.args(world)), reverse("collection:sign_in") + "?next="
     route.data(world)  # so that what it makes outlasts each try
     admitted = set()
-    for who in EVERYONE:
+    # The run on PostgreSQL is there for each route's SQL, which one person who gets through exercises.
+    tried = EVERYONE if connection.vendor == "sqlite" else sorted(route.allowed)[:1]
+    for who in tried:
         with transaction.atomic():
             is_api = route.name.startswith("api:")
             client = cast.api(who) if is_api else cast.client(who)
@@ -48,4 +50,4 @@ def test_only_the_right_people_get_through(route, collection, cast, web):
         assert response.status_code < 500 and response.status_code != 405, who
         if response.status_code < 400 and not response.get("Location", "").startswith(sign_in):
             admitted.add(who)
-    assert admitted == route.allowed
+    assert admitted == route.allowed & set(tried)
