@@ -13,7 +13,9 @@ EXCLUSION_KINDS = [
 
 class ExclusionForm(forms.Form):
     kind = forms.ChoiceField(label=_("Leave out"), choices=EXCLUSION_KINDS)
-    value = forms.CharField(label=_("Address, host or pattern"), max_length=MAX_SEED_LENGTH)
+    value = forms.CharField(
+        label=_("Address, host or pattern"), max_length=MAX_SEED_LENGTH, help_text=_("For example: /shop/")
+    )
     keep = forms.BooleanField(label=_("Add it to the site's profile too, for later captures"), required=False)
 
 

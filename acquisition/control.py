@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from acquisition.models import Capture
 from acquisition.summaries import traps_of
 from acquisition.tasks import index_captures, wake_dispatcher
+from acquisition.trials import on_site
 from collection import sites
 from collection.batches import batches
 from collection.crawl_settings import profile_of
@@ -50,6 +51,8 @@ def stop(captures: QuerySet[Capture], actor: Actor) -> int:
 @transaction.atomic
 def add_exclusion(capture: Capture, kind: str, text: str, actor: Actor, *, keep: bool = False) -> Rule:
     """From now on, and for what is queued. With `keep`, the site's later captures leave it out too."""
+    if kind == "prefix":
+        text = on_site(text, capture.seed_url)
     try:
         rule = make_rule("exclude", kind, printable(text))
     except BadRuleError as error:

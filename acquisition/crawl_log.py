@@ -10,11 +10,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from acquisition.models import Capture
-from acquisition.running import latest_folder, settings_of
-from crawler import log, reports
+from acquisition.running import latest_folder
+from crawler import log, reports, rules
 from crawler.explain import explain
 from crawler.frontier import Candidate, Hop
 from crawler.scope import Scope
+from crawler.settings import Settings
 from crawler.statuses import Status
 
 TAIL_BYTES = 16_000
@@ -39,6 +40,9 @@ class CrawlLog:
         self.folder: Path | None = latest_folder(capture.pk, capture.attempt)
         self._capture = capture
         self._scope: Scope | None = None
+        added = _("It was excluded while the capture was under way: %s")
+        self._reasons = {rules.name_of(rule): added % rule["value"] for rule in capture.added_rules}
+        self._reasons["prerequisite"] = _("It is read before anything else on its host.")
 
     def search(self, text: str = "", fate: str = "") -> Iterator[log.LogLine]:
         """The lines that hold some text anywhere, in any letter case."""
@@ -47,7 +51,7 @@ class CrawlLog:
 
     def explained(self, line: log.LogLine) -> Line:
         rule = line.rule or self._why_taken(line)
-        first = _("It is read before anything else on its host.") if rule == "prerequisite" else explain(rule)
+        first = self._reasons.get(rule) or explain(rule)
         notes = (explain(note) for note in line.annotations if not note.startswith("rule:"))
         return Line(line, fate_of(line), rule, " ".join([first, *notes]).strip())
 
@@ -79,12 +83,12 @@ class CrawlLog:
         if line.hops.rstrip(Hop.REDIRECT).endswith(Hop.PREREQUISITE):
             return "prerequisite"
         if not self._scope:
-            self._scope = Scope(settings_of(self._capture))
+            self._scope = Scope(Settings.from_json(self._capture.crawl_settings))  # exclusions added later let it pass
             for seed in reports.read_seeds(self.folder) if self.folder else ():
                 if seed.redirect:
                     self._scope.follow_seed(seed.seed, seed.redirect)
         decision = self._scope.decide(Candidate(line.url, line.seed, line.hops, line.via))
-        return decision.rule if decision.accepted else ""  # it was taken before an exclusion was added
+        return decision.rule if decision.accepted else ""
 
 
 def fate_of(line: log.LogLine) -> Fate:

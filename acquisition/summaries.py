@@ -77,9 +77,10 @@ def frozen_settings(capture: Capture) -> Iterator[tuple[str, list[str]]]:
     yield _("Scope"), [scopes[frozen.scope], *frozen.scope_prefixes]
     yield _("Depth"), [str(frozen.max_hops)]
     yield _("Linked pages"), [_("Taken") if frozen.linked_pages else _("Not taken")]
-    for label, listed in ((_("Rules"), frozen.rules), (_("Added later"), capture.added_rules)):
-        if listed:
-            yield label, [explain(rules.name_of(rule)) for rule in listed]
+    if frozen.rules:
+        yield _("Rules"), [explain(rules.name_of(rule)) for rule in frozen.rules]
+    if capture.added_rules:
+        yield _("Excluded later"), [rule["value"] for rule in capture.added_rules]
     yield "robots.txt", [robots[frozen.robots], *filter(None, [frozen.robots_reason])]
     yield _("Limits"), list(_limits(frozen))
     yield _("Pause"), [_("At least 1 s, more if the host is slow") if frozen.delay is None else f"{frozen.delay:g} s"]

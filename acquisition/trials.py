@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -90,11 +91,17 @@ def check_scope(site: Site, typed: str) -> Verdict:
     """Whether the site's profile would take a URL that its front page linked to. No server is asked."""
     settings = _settings_of(site, None)
     try:
-        url = parse_seed(typed)
+        url = parse_seed(on_site(typed, site.url))
     except BadUrlError as error:
         raise ValidationError({"url": str(error)}) from None
     linked, embedded = would_capture(settings, url), would_capture(settings, url, requisite=True)
     return Verdict(url, linked.accepted, linked.rule, explain(linked.rule), embedded.accepted)
+
+
+def on_site(typed: str, seed: str) -> str:
+    """Someone who is looking at one site may type only a path."""
+    typed = typed.strip()
+    return urljoin(seed, "/") + typed[1:] if typed.startswith("/") and not typed.startswith("//") else typed
 
 
 def _settings_of(site: Site, profile: Profile | None) -> Settings:

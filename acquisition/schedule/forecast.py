@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import Max, QuerySet, Sum
+from django.utils import timezone
 
 from acquisition.models import Capture, EventWindow
 from acquisition.schedule.windows import turns_of
@@ -45,7 +46,9 @@ class Forecast:
 
 
 def forecast(window: EventWindow) -> Forecast:
-    turns = list(turns_of(window))
+    """Of the turns to come: what the others stored is already off the budget and the disk."""
+    now = timezone.now()
+    turns = [turn for turn in turns_of(window) if turn >= now]
     urls = dict(window.sites.filter(state__in=(Site.State.APPROVED, Site.State.NOMINATED)).values_list("pk", "url"))
     known = dict(_costs(list(urls), window.profile))
     others = window.collection.sites.filter(captures__state=Capture.State.FINISHED).values_list("pk", flat=True)

@@ -54,6 +54,13 @@ def start_requests(sites: QuerySet[Site], bucket: Bucket, actor: Actor, profile:
 
 
 @transaction.atomic
+def change_request(stay: CrawlRequest, bucket: Bucket, actor: Actor, profile: Profile | None) -> None:
+    if bucket.pk != stay.bucket_id:
+        stop_requests(CrawlRequest.objects.filter(pk=stay.pk), actor, _("Moved to “%s”") % bucket)
+    start_requests(Site.objects.filter(pk=stay.site_id), bucket, actor, profile)
+
+
+@transaction.atomic
 def stop_requests(requests: QuerySet[CrawlRequest], actor: Actor, reason: str = "") -> int:
     """Captures that have been asked for go on. Returns how many requests were stopped."""
     rows = list(open_requests().filter(pk__in=requests.values("pk")).values_list("pk", "site", "bucket__name"))

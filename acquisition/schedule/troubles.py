@@ -21,6 +21,7 @@ from collection.models import Bucket, Collection
 
 LATE_AFTER = timedelta(minutes=10)
 LONGEST_QUEUE = timedelta(days=1)
+LONGEST_PAUSE = timedelta(days=2)  # from its crawl's start, and so longer than a capture runs
 SILENT_AFTER = timedelta(seconds=90)
 END_WARNING = timedelta(days=7)
 BUDGET_WARNING = 0.8
@@ -66,6 +67,10 @@ def _of_buckets(collections: list[Collection]) -> Iterator[Alert]:
     for crawl in crawls.filter(pk__in=queued.values("crawl")):
         if now - crawl.started_at > min(period_of(crawl.bucket.rule), LONGEST_QUEUE):
             late[crawl.bucket] = _("Sites of its crawl %d are still waiting for a worker.") % crawl.number
+    paused = CrawlEntry.objects.filter(state=CrawlEntry.State.PENDING, capture__halt=Capture.Halt.PAUSE)
+    for crawl in crawls.filter(pk__in=paused.values("crawl"), started_at__lt=now - LONGEST_PAUSE):
+        text = _("A capture of its crawl %d is still paused, so its site is skipped. Resume or stop it in the monitor.")
+        late[crawl.bucket] = text % crawl.number
     for bucket, turns in owed_turns(buckets):
         if now - turns[0] > LATE_AFTER:
             late[bucket] = _("Its crawl is overdue, and has not begun.")

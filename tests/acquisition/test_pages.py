@@ -8,11 +8,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from access.decision import PUBLIC, visible_captures
-from acquisition import claims, trials
+from acquisition import claims, control, trials
 from acquisition.models import Capture
 from acquisition.tasks import discard_forgotten_tests
 from archive_site.waiting import wait_for_captures
 from catalog.records import publish_collection
+from crawler.rules import make_rule
 from tests.acquisition.dispatching import ask, chain
 from tests.support import make
 from tests.testweb.casebook import page
@@ -150,3 +151,27 @@ def test_health_names_what_is_not_working(reader, settings):
     assert reader.get("/health").status_code == 200
     settings.MIN_FREE_BYTES = 2**62
     assert [name for name, works in reader.get("/health").json().items() if not works] == ["disk"]
+
+
+def test_a_path_is_taken_to_be_on_the_site(collection):
+    capture = ask(collection, "http://site.example/news/")
+    assert control.add_exclusion(capture, "prefix", " /shop/", None)["value"] == "http://site.example/shop/"
+    assert trials.check_scope(capture.site, "/news/1?a=b").url == "http://site.example/news/1?a=b"
+
+
+def test_the_log_explains_what_was_taken_before_an_exclusion_and_left_after(collection, cast, web):
+    server = web({"/": page("<a href=/shop/1>Buy</a>"), "/shop/1": page("Sold")})
+    site, rule = make.approved_site(collection, server.url()), make_rule("exclude", "prefix", server.url() + "shop/")
+    before, after = make.capture(site), trials.start_test(site, None, make.WITHOUT_PAUSES)
+    Capture.objects.update(added_rules=[rule])
+    make.run_capture(after.pk)
+    routes = (f"/api/v1/captures/{capture.pk}/log/?q=shop/1" for capture in (before, after))
+    taken, left = (cast.api("curator").get(route).json()["results"][0]["reason"] for route in routes)
+    assert taken == "It is on a seed's host." and "while the capture was under way" in left
+
+
+def test_a_long_list_of_rules_is_folded(collection, cast):
+    capture = ask(collection, "http://site.example/")
+    Capture.objects.update(added_rules=[make_rule("exclude", "host", f"ads{n}.example") for n in range(12)])
+    shown = cast.client("curator").get(capture.get_absolute_url()).text
+    assert "<summary>7 more</summary>" in shown and "ads11.example" in shown

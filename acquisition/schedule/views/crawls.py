@@ -78,8 +78,8 @@ def crawl_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 @login_required
 def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     crawl, collection = object_for(request, Ability.VIEW, with_counts(Crawl.objects.all()), pk, "bucket__collection")
-    entries = crawl.entries.prefetch_related("request__site__producer")
-    listing = Listing(request, EntryFilters(request.GET, entries), ENTRY_COLUMNS, "site")
+    entries = crawl.entries.select_related("request__site__producer")
+    listing = Listing(request, EntryFilters(request.GET, entries), ENTRY_COLUMNS, "site", ids_first=True)
     context = {"collection": collection, "crawl": crawl, "remarks": _remarks(crawl)}
     with timezone.override(collection.time_zone):
         name = f"{collection.slug}-{crawl.bucket.slug}-{crawl.number}"

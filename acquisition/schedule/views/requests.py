@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from acquisition.models import CrawlRequest
 from acquisition.schedule.filters import RequestFilters, SiteChoiceFilters
 from acquisition.schedule.forms import BucketChoiceForm, BulkRequestForm
-from acquisition.schedule.requests import open_requests, start_requests, stop_requests
+from acquisition.schedule.requests import change_request, open_requests, start_requests, stop_requests
 from acquisition.schedule.views.frame import object_for, profile_label
 from collection.crawl_settings import profile_of
 from collection.forms.profiles import ProfileForm
@@ -50,8 +50,9 @@ def with_stays(sites: QuerySet[Site]) -> QuerySet[Site]:
 def request_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     requests = CrawlRequest.objects.filter(bucket__in=collection.buckets.all())
-    requests = requests.prefetch_related("site__producer", "bucket", "window", "started_by", "stopped_by")
-    listing = Listing(request, RequestFilters(request.GET, requests, collection=collection), COLUMNS, "-started")
+    requests = requests.select_related("site__producer", "bucket", "window", "started_by", "stopped_by")
+    filters = RequestFilters(request.GET, requests, collection=collection)
+    listing = Listing(request, filters, COLUMNS, "-started", ids_first=True)
     if request.method == "POST":
         require(request.user, Ability.SCHEDULE, collection)
         _stop(request, listing.selected())
@@ -87,13 +88,16 @@ def schedule_site(request: HttpRequest, pk: int) -> HttpResponse:
     profile_form = ProfileForm(request.POST or None, profile=current, default=profile_of(site), url=site.url)
     if form.is_valid() and profile_form.is_valid():
         bucket = form.cleaned_data["bucket"]
-        start_requests(Site.objects.filter(pk=pk), bucket, signed_in(request), profile_form.profile())
+        if stay:
+            change_request(stay, bucket, signed_in(request), profile_form.profile())
+        else:
+            start_requests(Site.objects.filter(pk=pk), bucket, signed_in(request), profile_form.profile())
         if site.state == Site.State.APPROVED:
             messages.success(request, _("The site is in the bucket “%s”.") % bucket)
         else:
             messages.error(request, _("Only an approved site can be put into a bucket."))
         return redirect(site)
-    context = {"collection": site.collection, "site": site, "form": form, "profile_form": profile_form}
+    context = {"collection": site.collection, "site": site, "stay": stay, "form": form, "profile_form": profile_form}
     return render(request, "acquisition/schedule/site_form.html", context)
 
 

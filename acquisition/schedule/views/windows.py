@@ -33,6 +33,12 @@ def _state(window: EventWindow) -> Badge:
     return Badge(window.get_state_display(), {"planned": "busy", "open": "good"}.get(window.state, ""))
 
 
+def _membership(site: Site) -> Badge:
+    return (
+        Badge(str(_("Once approved")), "busy") if site.state == Site.State.NOMINATED else Badge(str(_("Yes")), "good")
+    )
+
+
 COLUMNS = [
     Column("name", _("Name"), str, "name", EventWindow.get_absolute_url),
     Column("state", _("State"), _state, "state"),
@@ -41,9 +47,7 @@ COLUMNS = [
     Column("bucket", _("Bucket"), lambda window: window.bucket, "bucket"),
     Column("sites", _("Sites"), lambda window: window.site_count, "site_count", style="number"),
 ]
-_CHOSEN = Column(
-    "chosen", _("In the window"), lambda site: Badge(str(_("Yes")), "good") if site.chosen else None, "chosen"
-)
+_CHOSEN = Column("chosen", _("In the window"), lambda site: _membership(site) if site.chosen else None, "chosen")
 
 
 @login_required

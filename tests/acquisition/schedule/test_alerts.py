@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from acquisition import disk
+from acquisition.control import pause
 from acquisition.models import Alert, Capture, Worker
 from acquisition.schedule import alerts, watch
 from acquisition.schedule.sweeps import run_schedule
@@ -103,6 +104,17 @@ def test_failures_of_high_priority_sites_come_in_one_mail(look, collection, cast
     assert "It &lt;could&gt; not be" in client.get(page).text
     assert "1 alert was dismissed" in client.post(page, {"everything": "on"}, follow=True).text
     assert look() == [] and not Alert.objects.filter(cleared_at=None)
+
+
+def test_a_forgotten_pause_is_mailed(look, collection, clock, mailoutbox):
+    site = site_in(collection, "daily")
+    clock.run(hours=15, minutes=30)
+    pause(site.captures.all(), None)
+    clock.run(days=1)
+    assert look() == []
+    clock.run(hours=23, minutes=59)
+    clock.run(minutes=1)
+    assert look() == ["A bucket is late"] and "still paused" in mailoutbox[0].body
 
 
 def test_an_imported_capture_does_not_end_a_failed_sites_alert(collection):

@@ -7,6 +7,8 @@ from django.urls import reverse
 
 from acquisition.models import Crawl, EventWindow
 from collection.profiles import Profile
+from collection.seedlists.importing import import_seeds
+from collection.seedlists.options import Options
 from crawler.rules import make_rule
 from tests.acquisition.schedule.steps import FRONT_PAGE, end_all, just, site_in, stays, window_for
 from tests.support import make
@@ -76,6 +78,7 @@ def test_pages_make_no_more_queries_for_more_sites(collection, cast, clock):
         clock.run(minutes=60)
         end_all()
         pages = [page(name) for name in ("schedule", "requests", "new_requests", "crawls", "calendar", "windows")]
+        pages += [page("captures"), page("alerts"), "/staff/monitor/", sites[0].get_absolute_url()]
         with CaptureQueriesContext(connection) as queries:
             for address in (*pages, Crawl.objects.latest("pk").get_absolute_url(), window.get_absolute_url()):
                 assert client.get(address).status_code == 200
@@ -131,3 +134,25 @@ def test_an_imported_capture_shows_its_own_date_and_its_file(collection, cast, c
     api, route = cast.api("curator"), f"/api/v1/captures/{capture.pk}/"
     assert api.get(route).json()["is_imported"] and api.get(route + "log/").json()["results"] == []
     assert api.get(route + "reports/").json()["types"][0]["mime"] == "text/html"
+
+
+def test_changing_a_stays_bucket_moves_the_site(collection, cast):
+    site = site_in(collection, "hourly", "weekly")
+    cast.client("curator").post(page("schedule_site", site.pk) + "?bucket=hourly", {"bucket": "daily"})
+    assert stays(site) == ["daily", "weekly"]
+    assert site.crawl_requests.get(bucket__slug="hourly").stop_reason == "Moved to “Daily”"
+
+
+def test_a_window_marks_the_sites_that_still_await_approval(collection, cast, clock):
+    times = (datetime(2026, 11, day, tzinfo=UTC) for day in (3, 4))
+    window = window_for(collection, [make.nominated_site(collection, "http://new.example/")], *times)
+    assert "Once approved" in cast.client("curator").get(window.get_absolute_url()).text
+
+
+def test_the_lists_of_over_a_thousand_sites_can_be_downloaded(collection, cast, clock):
+    """SQLite refuses a query with 1,000 alternatives, which is how Django prefetches a foreign key there."""
+    listed = "URL\n" + "".join(f"http://site{n}.example/\n" for n in range(1010))
+    import_seeds(collection, listed.encode(), "sites.csv", None, Options(approve=True))
+    clock.run(minutes=1)
+    for address in (page("requests"), Crawl.objects.get().get_absolute_url()):
+        assert make.body(cast.client("curator").get(address, {"export": "csv"})).count(b"\n") == 1011

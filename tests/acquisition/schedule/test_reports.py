@@ -137,3 +137,10 @@ def test_a_forecast_from_an_import_alone_needs_storage(collection, clock):
     site = site_in(collection)
     imported(collection, warc(response(site.url, b"x" * 500)))
     assert forecast(window_for(collection, [site], at(20, 6), at(20, 8))).likely_bytes == 1000
+
+
+def test_an_open_windows_forecast_is_of_what_is_left(collection, clock):
+    site = captured(collection, "http://quick.example/", 1)
+    window = window_for(collection, [site], at(19, 10), at(19, 20), profile=None)
+    clock.run(hours=8)
+    assert (forecast(window).crawls, forecast(window).likely_bytes) == (2, 20_000)
