@@ -42,6 +42,11 @@ def replay_url(capture: Capture, viewer: Viewer | None = None) -> str:
     return settings.REPLAY_URL + entry_path(capture)
 
 
+def calendar_link(capture: Capture, viewer: Viewer) -> str:
+    """The calendar of the capture's entry page, reached as `replay_url` reaches the page itself."""
+    return replay_url(capture, viewer) + "&calendar" if viewer.launched_collection else calendar_url(capture.entry_url)
+
+
 def calendar_url(url: str) -> str:
     return f"{settings.REPLAY_URL}/web/*/{url}"
 

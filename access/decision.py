@@ -62,6 +62,14 @@ def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
     return Capture.objects.filter(none_of(closing), site__merged_into=None)
 
 
+@_built_daily
+def datable_captures(viewer: Viewer) -> QuerySet[Capture]:
+    """Those whose dates a record gives. A restricted site's count; one that is withheld or taken down does not."""
+    own = _own_rules(viewer)
+    hiding = (Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.TAKEN_DOWN)
+    return Capture.objects.filter(none_of(own[reason] for reason in hiding))
+
+
 def entry_rules(viewer: Viewer) -> Rules:
     return rules.site_rules(viewer, "site__") | _own_rules(viewer)
 

@@ -8,7 +8,7 @@ from django.db.models import Max, Min, QuerySet
 from django.urls import reverse
 
 from access.addresses import calendar_url
-from access.decision import PUBLIC, Viewer, visible_captures
+from access.decision import PUBLIC, Viewer, datable_captures, visible_captures
 from access.statements import statement_of
 from acquisition.models import Capture
 from catalog.models import Record
@@ -33,7 +33,7 @@ class Description:
 def description_of(record: Record, viewer: Viewer = PUBLIC) -> Description:
     site = record.site
     values = values_of([site])[site.pk]
-    kept = site.captures.filter(state=Capture.State.FINISHED, is_test=False, withheld=False)
+    kept = datable_captures(viewer).filter(site=site)
     dates = kept.aggregate(first=Min("captured_at"), last=Max("captured_at"))
     captures = visible_captures(viewer).filter(site=site).order_by("-captured_at")
     entry_url = captures.values_list("entry_url", flat=True).first()

@@ -85,7 +85,13 @@ window.navigation?.addEventListener("navigate", (event) => {
   if (protocol.startsWith("http")) frame.src = `${prefix}${framed()?.timestamp ?? frame.dataset.timestamp}mp_/${href}`;
 });
 
-startWorker().then(
-  () => (frame.src = `${prefix}${frame.dataset.timestamp}mp_/${frame.dataset.url}${location.hash}`),
-  () => (document.getElementById("no-worker").hidden = false),
-);
+// On a first visit the worker has to be fetched, and an empty frame would look like an empty capture.
+const loading = document.getElementById("loading");
+loading.hidden = Boolean(navigator.serviceWorker?.controller);
+
+startWorker()
+  .then(
+    () => (frame.src = `${prefix}${frame.dataset.timestamp}mp_/${frame.dataset.url}${location.hash}`),
+    () => (document.getElementById("no-worker").hidden = false),
+  )
+  .finally(() => (loading.hidden = true));

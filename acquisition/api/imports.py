@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from acquisition.imports import uploads
+from acquisition.imports.reports import problems_of, reloaded, with_orphans
 from acquisition.models import WarcImport
 from acquisition.views.imports import ImportFilters
 from collection.api.conventions import CollectionBound, KnownCollection
@@ -15,7 +16,7 @@ from collection.permissions import Ability, require, signed_in
 
 class WarcImportSerializer(serializers.ModelSerializer):
     collection = serializers.CharField(source="collection.slug")
-    problems = serializers.ListField(child=serializers.CharField())
+    problems = serializers.SerializerMethodField()
 
     class Meta:
         model = WarcImport
@@ -23,6 +24,9 @@ class WarcImportSerializer(serializers.ModelSerializer):
             *("id", "collection", "name", "size", "sha256", "uploaded_at", "state"),
             *("record_count", "new_site_count", "captures", "problems"),
         ]
+
+    def get_problems(self, source: WarcImport) -> list[str]:
+        return problems_of(source)
 
 
 class WarcUploadSerializer(serializers.Serializer):
@@ -34,7 +38,7 @@ class WarcImports(CollectionBound):
     class Filters(ImportFilters):
         collection = django_filters.CharFilter("collection__slug")
 
-    queryset = WarcImport.objects.select_related("collection").prefetch_related("captures")
+    queryset = with_orphans(WarcImport.objects.select_related("collection").prefetch_related("captures"))
     serializer_class = WarcImportSerializer
     filterset_class = Filters
     parser_classes = [MultiPartParser]
@@ -47,7 +51,8 @@ class WarcImports(CollectionBound):
         collection = given.validated_data["collection"]
         require(request.user, Ability.CURATE, collection)
         source, is_new = uploads.upload(collection, given.validated_data["file"], signed_in(request))
-        return Response(WarcImportSerializer(source).data, status.HTTP_202_ACCEPTED if is_new else status.HTTP_200_OK)
+        shown = WarcImportSerializer(reloaded(source))
+        return Response(shown.data, status.HTTP_202_ACCEPTED if is_new else status.HTTP_200_OK)
 
 
 router = SimpleRouter()

@@ -12,13 +12,12 @@ from django.db import Error, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from acquisition.imports.matching import Matcher
 from acquisition.imports.receiving import stored_name
-from acquisition.imports.rows import link_revisits, orphans_in, resource_for
+from acquisition.imports.rows import link_revisits, resource_for
 from acquisition.imports.scanning import Scan, best_scan
-from acquisition.imports.sessions import Sessions, finish_capture
+from acquisition.imports.sessions import Sessions, describe_capture, finish_capture
 from acquisition.imports.unpacking import Part, parts_of
 from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
 from collection.batches import batches
@@ -99,6 +98,7 @@ class _Run:
 
     def _load(self, scans: list[Scan]) -> None:
         matcher, sessions, count, new_sites = Matcher(self._collection), Sessions(self._source), 0, 0
+        mended: set[int] = set()
         for scan in (scan for scan in scans if scan.count):
             matcher.survey(scan)
             with transaction.atomic():
@@ -107,17 +107,21 @@ class _Run:
                 part = scan.part
                 file = self._source.files.create(name=stored_name(part.path), size=part.size, sha256=part.sha256)
             count += self._index(scan, file, matcher, sessions)
-            link_revisits(self._collection, file.pk, scan)
+            mended |= link_revisits(self._collection, file.pk, scan)
+        if not count and self._problems:
+            raise ValidationError(_("That leaves no archived web page or file, so nothing of it is kept."))
         if not count:
             raise ValidationError(
                 _("It holds no archived web page or file. Is it a WARC, ARC or WACZ file, and is it whole?")
             )
-        self._report_orphans()
         with transaction.atomic():
             results = {"record_count": count, "new_site_count": new_sites, "problems": self._problems}
             self.keep_claim(state=WarcImport.State.FINISHED, **results)
             for capture in self._source.captures.select_related("site"):
                 finish_capture(capture, self._source)
+            for batch in batches(mended - sessions.capture_ids):  # their front pages may have been orphans until now
+                for capture in Capture.objects.filter(pk__in=batch, state=Capture.State.FINISHED, attempt=0):
+                    describe_capture(capture)
 
     def _index(self, scan: Scan, file: WarcFile, matcher: Matcher, sessions: Sessions) -> int:
         count, current = 0, 0
@@ -133,19 +137,6 @@ class _Run:
                 count += len(Resource.objects.bulk_create(rows))
         return count
 
-    def _report_orphans(self) -> None:
-        orphans = orphans_in(self._collection).filter(file__source=self._source).order_by("pk")
-        if count := orphans.count():
-            text = ngettext(
-                "%(count)d revisit record is orphaned: its original is not in this collection (%(urls)s). "
-                "It will replay once the file that holds the original is imported.",
-                "%(count)d revisit records are orphaned: their originals are not in this collection "
-                "(such as %(urls)s). They will replay once the files that hold the originals are imported.",
-                count,
-            )
-            urls = ", ".join(url[:200] for url in orphans.values_list("url", flat=True)[:3])
-            self._problems.append(text % {"count": count, "urls": urls})
-
     @transaction.atomic
     def _undo_earlier_attempt(self) -> None:
         self.keep_claim()
@@ -157,17 +148,3 @@ class _Run:
         self._source.captures.clear()
         for folder in self._whole.path.parent.glob("attempt-*"):
             shutil.rmtree(folder, ignore_errors=True)
-
-
-def summary_of(source: WarcImport) -> str:
-    if source.state == WarcImport.State.FAILED:
-        return _("refused")
-    if source.is_under_way:
-        return _("being imported by a worker")
-    captures = source.captures.count()
-    parts = [
-        ngettext("%s record", "%s records", source.record_count) % f"{source.record_count:,}",
-        ngettext("%d capture", "%d captures", captures) % captures,
-        ngettext("%d new site", "%d new sites", source.new_site_count) % source.new_site_count,
-    ]
-    return ", ".join(parts)

@@ -40,15 +40,17 @@ def orphans_in(collection: Collection) -> QuerySet[Resource]:
     return Resource.objects.filter(is_orphan=True, capture__site__collection=collection)
 
 
-def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]) -> None:
+def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]) -> set[int]:
     """Give each of the collection's orphans its original, if that is there now. `records` are this file's.
 
     Only within the collection: a file must not be able to open another collection's content by naming its digest.
+    Returns the ids of the captures that gained by it.
     """
     named = {(file_id, each.offset): (each.refers_to, each.refers_to_at) for each in records if each.refers_to}
     holders = Resource.objects.filter(
         capture__site__collection=collection, capture__is_test=False, original=None, is_orphan=False
     )
+    mended: set[int] = set()
     for ids in batches(list(orphans_in(collection).values_list("pk", flat=True)), 400):
         orphans = list(Resource.objects.filter(pk__in=ids))
         unchanged = [row.key for row in orphans if row.status == NOT_MODIFIED]
@@ -65,6 +67,8 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
                 _link(row, min(choices, key=lambda o: ((o.url, o.at) != wanted, o.key != row.key, abs(o.at - row.at))))
                 linked.append(row)
         Resource.objects.bulk_update(linked, ["original", "is_orphan", "size", "status", "mime", "redirect"], 100)
+        mended.update(row.capture_id for row in linked)
+    return mended
 
 
 def _link(row: Resource, original: Resource) -> None:

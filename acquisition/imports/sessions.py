@@ -50,7 +50,13 @@ class Sessions:
 
 
 def finish_capture(capture: Capture, source: WarcImport) -> None:
-    """Describe it from its resources, and announce it."""
+    describe_capture(capture)
+    text = _("Capture of %(date)s imported from %(name)s") % {"date": f"{capture.captured_at:%Y-%m-%d}", "name": source}
+    note([capture.site_id], source.uploaded_by, "capture-imported", text)
+
+
+def describe_capture(capture: Capture) -> None:
+    """Take its times, totals and entry page from its resources, and announce it."""
     totals = capture.resources.aggregate(
         started_at=Min("at"),
         finished_at=Max("at"),
@@ -62,8 +68,6 @@ def finish_capture(capture: Capture, source: WarcImport) -> None:
     results = totals | {"state": Capture.State.FINISHED, "entry_url": entry.url, "captured_at": entry.at}
     Capture.objects.filter(pk=capture.pk).update(lease_until=None, **results)
     vars(capture).update(results)
-    text = _("Capture of %(date)s imported from %(name)s") % {"date": f"{entry.at:%Y-%m-%d}", "name": source}
-    note([capture.site_id], source.uploaded_by, "capture-imported", text)
     capture_finished.send(Capture, capture=capture)
 
 

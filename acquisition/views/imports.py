@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from acquisition.imports import uploads
-from acquisition.imports.rows import orphans_in
+from acquisition.imports.reports import problems_of, with_orphans
 from acquisition.models import WarcImport
 from acquisition.workers import WORK, idle_queues
 from collection.filters import state_filter
@@ -26,7 +26,7 @@ COLUMNS = [
     Column("state", _("State"), state_badge, "state"),
     Column("records", _("Records"), lambda each: each.record_count, "record_count", style="number"),
     Column("sites", _("New sites"), lambda each: each.new_site_count, "new_site_count", style="number"),
-    Column("problems", _("Problems"), lambda each: len(each.problems), style="number"),
+    Column("problems", _("Problems"), lambda each: len(problems_of(each)), style="number"),
 ]
 
 
@@ -46,7 +46,8 @@ def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
             return _take_files(request, collection)
         except ValidationError as refusal:
             error = " ".join(refusal.messages)
-    listing = Listing(request, ImportFilters(request.GET, collection.warc_imports.all()), COLUMNS, "-date")
+    rows = with_orphans(collection.warc_imports.all())
+    listing = Listing(request, ImportFilters(request.GET, rows), COLUMNS, "-date")
     under_way = any(each.is_under_way for each in listing.page)
     context = {
         "collection": collection,
@@ -73,13 +74,15 @@ def _take_files(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @login_required
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:
-    source = get_object_or_404(WarcImport, pk=pk, collection__in=collections_for(request.user, Ability.VIEW))
+    own = WarcImport.objects.filter(collection__in=collections_for(request.user, Ability.VIEW))
+    source = get_object_or_404(with_orphans(own), pk=pk)
     captures = source.captures.select_related("site__producer").order_by("site", "started_at")
     context = {
         "collection": source.collection,
         "source": source,
         "captures": Paginator(captures, 50).get_page(request.GET.get("page")),
-        "orphans": orphans_in(source.collection).filter(file__source=source).count(),
+        "problems": problems_of(source),
+        "unpublished": captures.filter(site__published_at=None).exists(),
         "no_workers": source.is_under_way and WORK in idle_queues(),
     }
     return render(request, "acquisition/imports/import.html", context)

@@ -5,8 +5,9 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from access.addresses import replay_url
+from access.addresses import calendar_link, replay_url
 from access.decision import viewer_of, visible_collections
+from acquisition.models import Capture
 from catalog.description import description_of
 from catalog.drill import Drill
 from catalog.languages import name_of
@@ -46,13 +47,16 @@ def record_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(kept)
     viewer = viewer_of(request)
     about = description_of(record, viewer)
+    captures = list(about.captures[:CAPTURES_SHOWN])
     context = {
         "about": about,
         "record": record,
         "site": record.site,
         "successor": _record_of(request, record.site.successor_id),
         "language": name_of(record.language),
-        "captures": [(capture, replay_url(capture, viewer)) for capture in about.captures[:CAPTURES_SHOWN]],
+        "captures": [(capture, replay_url(capture, viewer)) for capture in captures],
+        "calendar": captures and calendar_link(captures[0], viewer),
+        "is_captured": record.site.captures.filter(state=Capture.State.FINISHED, is_test=False).exists(),
         "capture_count": about.captures.count(),
         "is_public": public_records(viewer).filter(pk=pk).exists(),
         "collection_is_public": visible_collections(viewer).filter(pk=record.site.collection_id).exists(),

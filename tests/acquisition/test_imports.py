@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from acquisition.imports import importing
 from acquisition.imports.receiving import receive
+from acquisition.imports.reports import problems_of, reloaded
 from acquisition.imports.tasks import run_imports
 from acquisition.models import Capture, CrawlRequest, Resource, WarcImport
 from acquisition.schedule.tasks import run_schedule
@@ -124,11 +125,24 @@ def test_good_records_on_both_sides_of_damage_are_kept(collection, replayed, pac
 
 def test_an_orphaned_revisit_is_reported_and_replays_once_its_original_comes(collection, replayed):
     source = imported(collection, warc(revisit(OLD, b"same", "2003-01-01T00:00:00Z")))
-    assert "orphaned" in source.problems[0] and replayed(OLD) == 404
+    assert "orphaned" in problems_of(reloaded(source))[0] and replayed(OLD) == 404
     imported(create_collection("other"), warc(response(OLD, b"same")))
     assert replayed(OLD) == 404  # another collection's content is not ours to show
     imported(collection, warc(response("http://elsewhere.example/", b"same")))
     assert replayed(OLD) == b"same"
+
+
+def test_a_capture_and_its_report_are_mended_when_the_originals_come_later(cast, collection):
+    later = "2003-01-01T00:00:00Z"
+    script = response(OLD + "a.js", b"go()", "text/javascript", at=later)
+    source, staff = imported(collection, warc(revisit(OLD, b"<p>Home", later), script)), cast.client("curator")
+    api = f"/api/v1/warc-imports/{source.pk}/"
+    assert "is orphaned" in staff.get(source.get_absolute_url()).text
+    assert "is orphaned" in cast.api("curator").get(api).json()["problems"][0]
+    imported(collection, warc(response(OLD, b"<p>Home")))
+    capture, page = source.captures.get(), staff.get(source.get_absolute_url()).text
+    assert (capture.entry_url, capture.entry_page.key, capture.byte_count) == (OLD, "example,old)/", 11)
+    assert "is orphaned" not in page and "Go to the draft records" in page
 
 
 def test_chunking_is_undone_and_a_false_promise_of_it_is_ignored(collection, replayed):
@@ -145,11 +159,12 @@ def test_chunking_is_undone_and_a_false_promise_of_it_is_ignored(collection, rep
         (b"", "no archived web page"),
         (b"URL\nexample.org\n", "no archived web page"),
         (warc(record("resource", "file:///a.png", b"x")), "no archived web page"),
+        (response(OLD, b"x" * 500)[:-200], "leaves no archived web page"),
         (b"PK and then nothing", "cannot be unpacked"),
         (package({"archive/a.warc.gz": warc(response(OLD)), "../outside": b""}), "leads outside"),
         (package({"/archive/a.warc.gz": warc(response(OLD))}), "leads outside"),
     ],
-    ids=["empty", "text", "no-web", "not-zip", "parent", "absolute"],
+    ids=["empty", "text", "no-web", "all-damaged", "not-zip", "parent", "absolute"],
 )
 def test_a_file_with_nothing_usable_is_refused_and_not_kept(collection, settings, content, why):
     source = imported(collection, content)
@@ -208,8 +223,11 @@ def test_the_index_is_rebuilt_from_the_files_and_deletions_stay_deleted(collecti
     assert index() == before
 
 
-def test_a_new_site_is_in_a_preview_with_draft_records(cast, collection):
-    imported(collection, warc(response(OLD)))
+def test_a_new_site_and_its_calendar_are_in_a_preview_with_draft_records(cast, collection, replay):
+    imported(collection, warc(response(OLD), response(OLD, at="2003-01-01T00:00:00Z")))
     staff = cast.client("curator")
     staff.post(f"/staff/collections/{collection.slug}/access/preview/", {"level": 2, "with_drafts": "on"})
-    assert "Visit the archived site" in staff.get(collection.sites.get().record.get_absolute_url()).text
+    record = staff.get(collection.sites.get().record.get_absolute_url())
+    assert "Visit the archived site" in record.text
+    calendar = replay.get(staff.get(record.context["calendar"])["Location"])["Location"]
+    assert "2 captures" in replay.get(calendar).text

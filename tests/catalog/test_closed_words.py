@@ -86,3 +86,13 @@ def test_a_cataloguer_sees_a_closed_pages_words_and_what_they_write_stays(scene,
     scene.answer("refused")
     assert Record.objects.values_list("title", "abstract", "language").get() == ("Our own", "", "ger")
     assert "Okapi abstract" in staff.get(edit).text
+
+
+def test_a_record_gives_no_date_of_a_capture_that_is_taken_down(scene, reader):
+    address = scene.site.record.get_absolute_url()
+    scene.take_down(captured_from=scene.capture.captured_at.date())
+    assert "5 Nov 2002" in reader.get(address).text and "14 Nov 2002" not in reader.get(address).text
+    scene.take_down()
+    page = reader.get(address).text
+    assert "2002" not in page.replace(scene.collection.title, "").replace(scene.collection.slug, "")
+    assert "Closed by the archive" in page and "captured yet" not in page

@@ -127,6 +127,7 @@ def test_a_script_heavy_site_replays_whole_and_nothing_leaks(archive, browser, p
         reader = new_visitor(browser)
         reader.goto(f"{archive.replay_url}/web/2002/{live}")
         assert_whole(reader)
+        assert reader.locator("#loading").is_hidden()
         follow_links(reader, live)
         try_to_escape(reader, archive, live)
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from acquisition.imports.importing import run_import, summary_of
+from acquisition.imports.importing import run_import
 from acquisition.imports.receiving import receive
+from acquisition.imports.reports import problems_of, reloaded, summary_of
 from acquisition.imports.rows import orphans_in
 from acquisition.models import WarcImport
 from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
@@ -46,8 +47,8 @@ class Command(ArchiveCommand):
         except OSError as error:
             self.stderr.write(f"{path} cannot be imported ({error.strerror}). Check its name, and the free disk space.")
             return None
-        source.refresh_from_db()
+        source = reloaded(source)
         self.stdout.write(f"{path}: {summary_of(source)}.")
-        for problem in source.problems:
+        for problem in problems_of(source):
             self.stderr.write(f"  {problem}")
         return None if source.state == WarcImport.State.FAILED else source.record_count

@@ -1,0 +1,50 @@
+"""What an import says of itself. Orphans are counted when it is read, since a later file may bring their originals."""
+
+from typing import Any
+
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from acquisition.models import Resource, WarcImport
+
+
+def with_orphans(sources: QuerySet[WarcImport]) -> QuerySet[WarcImport]:
+    """For `problems_of`."""
+    orphans = Resource.objects.filter(is_orphan=True, file__source=OuterRef("pk"))
+    return sources.annotate(
+        orphan_count=Subquery(orphans.values("file__source").annotate(count=Count("pk")).values("count")),
+        first_orphan=Subquery(orphans.order_by("pk").values("url")[:1]),
+    )
+
+
+def reloaded(source: WarcImport) -> WarcImport:
+    return with_orphans(WarcImport.objects.all()).get(pk=source.pk)
+
+
+def problems_of(source: Any) -> list[str]:
+    """Of an import from `with_orphans`."""
+    if source.is_under_way or not source.orphan_count:
+        return source.problems
+    text = ngettext(
+        "%(count)d revisit record is orphaned: its original is not in this collection (%(url)s). "
+        "It will replay once the file that holds the original is imported.",
+        "%(count)d revisit records are orphaned: their originals are not in this collection "
+        "(such as %(url)s). They will replay once the files that hold the originals are imported.",
+        source.orphan_count,
+    )
+    return [*source.problems, text % {"count": source.orphan_count, "url": source.first_orphan[:200]}]
+
+
+def summary_of(source: WarcImport) -> str:
+    if source.state == WarcImport.State.FAILED:
+        return _("refused")
+    if source.is_under_way:
+        return _("being imported by a worker")
+    captures = source.captures.count()
+    parts = [
+        ngettext("%s record", "%s records", source.record_count) % f"{source.record_count:,}",
+        ngettext("%d capture", "%d captures", captures) % captures,
+        ngettext("%d new site", "%d new sites", source.new_site_count) % source.new_site_count,
+    ]
+    return ", ".join(parts)
