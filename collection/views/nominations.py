@@ -53,7 +53,7 @@ def _brief(text: str | None) -> str:
 
 def _columns(request: HttpRequest) -> list[Column]:
     return [
-        Column("site", _("Site"), lambda n: str(n.site), "site__sort_name", lambda n: n.get_absolute_url()),
+        Column("site", _("Site"), lambda n: str(n.site), "site__sort_name", Nomination.get_absolute_url, "name"),
         Column("url", _("Address"), lambda n: n.site.url, "site__url", style="url"),
         Column("type", _("Producer type"), lambda n: n.site.producer.type, "site__producer__type__name"),
         Column("reason", _("Reason"), lambda n: n.reason),
@@ -76,7 +76,7 @@ def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
     asked = {"state": Nomination.State.PENDING} | request.GET.dict()
     columns = _columns(request)
     if "export" not in request.GET:  # on the screen, width is scarce
-        said = Column("reason", _("Reason, or latest message"), lambda n: _brief(n.latest or n.reason))
+        said = Column("reason", _("Reason, or latest message"), lambda n: _brief(n.latest or n.reason), style="name")
         hidden = ("latest", "state") if asked["state"] else ("latest",)
         columns = [said if column.key == "reason" else column for column in columns if column.key not in hidden]
     listing = Listing(request, QueueFilters(collection, asked, _rows(collection)), columns, "date")
@@ -99,7 +99,7 @@ def own(request: HttpRequest, slug: str) -> HttpResponseBase:
     when = NominationMessage.objects.filter(nomination=OuterRef("pk")).order_by("-pk").values("at")[:1]
     columns = [column for column in _columns(request) if column.key not in ("by", "reason", "type", "date")]
     columns += [
-        Column("news", _("Its date"), lambda n: n.news_at, "news_at", style="date"),
+        Column("news", _("Date of message"), lambda n: n.news_at, "news_at", style="date"),
         Column("new", _("For you"), lambda n: _for_you(n) if n.pk in fresh else None),
     ]
     listing = Listing(request, NominationFilters(request.GET, rows.annotate(news_at=Subquery(when))), columns, "-news")

@@ -26,7 +26,10 @@ def nominate(request: HttpRequest, slug: str, address: str) -> HttpResponse:
             form.add_error(None, error)
             status = 429 if isinstance(error, TooMany) else 200
         else:
-            again = _("Thank you. That site has been nominated before, and we have added your nomination to its file.")
+            again = _(
+                "Thank you. That site has been nominated before, and we have added your nomination to its file. "
+                "You will not hear from us about it."
+            )
             messages.success(request, _("Thank you. We have your nomination.") if is_new else again)
             return redirect(guest if is_new else public)
     context = {"collection": public.collection, "public": public, "form": form}

@@ -135,6 +135,12 @@ def test_a_specialist_adjusts_and_approves_and_the_nominator_is_told_of_both(col
     assert {"profile", "frequency"} <= set(site.events.values_list("kind", flat=True))
 
 
+def test_the_review_page_leads_a_decider_to_the_name_and_fields(nominated, cast):
+    nomination = nominated()
+    link, page = reverse("collection:edit_site", args=[nomination.site_id]), nomination.get_absolute_url()
+    assert link in cast.client("acquisition").get(page).text and link not in cast.client("nominator").get(page).text
+
+
 def test_two_people_adjusting_do_not_overwrite_each_other(nominated, cast):
     nomination = nominated()
     mine, theirs = (adjustment(nomination, **{"profile-shortcut": name}) for name in ("page", "domain"))

@@ -59,7 +59,7 @@ def test_only_deciders_see_a_visitors_address(form, reader, cast):
 def test_a_duplicate_keeps_its_reason_and_reveals_nothing_of_the_site(collection, form, reader):
     site = make.nominated_site(collection, "http://quill.example/", "Secret name")
     page = reader.post(FORM, {"url": "www.quill.example", "reason": "It closes on Friday"}, follow=True).text
-    assert "nominated before" in page and "Secret name" not in page
+    assert "nominated before" in page and "will not hear from us" in page and "Secret name" not in page
     assert "It closes on Friday" in site.events.get(kind="seconded").text
 
 

@@ -198,6 +198,12 @@ def test_an_approved_site_is_not_merged_into_one_that_is_not_captured(collection
     assert Site.objects.get(pk=site.pk).state == "approved"
 
 
+def test_a_merged_nominations_name_does_not_become_a_former_name(collection, site):
+    merge_sites(make.nominated_site(collection, "http://twin.example/", "That dreadful woman"), site, None)
+    assert not site.producer.former_names.exists()
+    assert "That dreadful woman" in site.events.get(kind="merged-in").text
+
+
 def test_a_merged_nomination_cannot_be_approved_afterwards(collection, site):
     merge_sites(twin := make.nominated_site(collection, "http://twin.example/"), site, None)
     approve(Nomination.objects.all(), None)
