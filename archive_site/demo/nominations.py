@@ -1,7 +1,7 @@
 """Nominations that wait in the demo's queue, and its public form."""
 
 from archive_site.demo.web import DemoSite
-from collection.models import Collection, GuestNominator, PublicForm
+from collection.models import Collection, GuestNominator, ProducerType, PublicForm
 from collection.nominations import ask
 from collection.proposals import Proposal
 from collection.public_nominations import nominate_publicly
@@ -12,7 +12,7 @@ INTRODUCTION = "Have you seen a site about the election that we lack? Small and 
 def add_nominations(collection: Collection, sites: list[DemoSite]) -> None:
     form = PublicForm.objects.create(collection=collection, is_on=True, introduction=INTRODUCTION)
     citizen = collection.producer_types.filter(slug="citizen").first()
-    waiting = [
+    waiting: list[tuple[str, str, ProducerType | None, str, str]] = [
         (sites[0].url + "news.html", "Placeholder campaign news", None, "Her news changes daily.", "Fictional Fran"),
         (sites[1].url + "issues.html", "Sample on the issues", None, "The tolls promise may be taken down.", ""),
     ]

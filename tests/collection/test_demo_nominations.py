@@ -2,7 +2,6 @@ import requests
 
 from archive_site.demo.nominations import add_nominations
 from archive_site.demo.web import fictional_web
-from crawler.urls import host_of
 
 
 def test_the_demos_waiting_nominations_are_served_by_the_demo_itself(collection, settings, tmp_path):
@@ -11,5 +10,5 @@ def test_the_demos_waiting_nominations_are_served_by_the_demo_itself(collection,
         session.trust_env = False
         add_nominations(collection, sites)
         urls = list(collection.sites.values_list("url", flat=True))
-        assert {host_of(url) for url in urls} == {"127.0.0.1"}
+        assert all(url.startswith("http://127.0.0.1:") for url in urls)
         assert [session.get(url, timeout=10).status_code for url in urls] == [200] * 4
