@@ -31,7 +31,7 @@ def midnight_in(collection: Collection, day: date) -> datetime:
 
 
 def crawls_begin(collection: Collection) -> datetime | None:
-    return collection.starts_on and midnight_in(collection, collection.starts_on)
+    return midnight_in(collection, collection.starts_on) if collection.starts_on else None
 
 
 def coming_start(collection: Collection) -> date | None:
