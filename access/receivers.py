@@ -10,7 +10,7 @@ from access import permissions, spans
 from access.models import EntryPage, Span
 from acquisition import vetoes
 from acquisition.models import Capture
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from collection.models import Collection, Site
 from collection.signals import site_merged, sites_changed
 from collection.timeline import Actor
@@ -40,9 +40,10 @@ def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> 
     permissions.merge_permissions(merged, kept, actor)
 
 
-@receiver(capture_finished)
+@receiver(captures_finished)
 @transaction.atomic
-def note_entry_page(capture: Capture, **kwargs: Any) -> None:
-    if capture.entry_url:
-        EntryPage.objects.update_or_create(capture=capture, defaults={"key": url_key(capture.entry_url)})
-        spans.refresh_sites([capture.site_id])  # its seed may lead somewhere new
+def note_entry_pages(captures: list[Capture], **kwargs: Any) -> None:
+    entered = [capture for capture in captures if capture.entry_url]
+    pages = [EntryPage(capture=capture, key=url_key(capture.entry_url)) for capture in entered]
+    EntryPage.objects.bulk_create(pages, update_conflicts=True, unique_fields=["capture"], update_fields=["key"])
+    spans.refresh_sites({capture.site_id for capture in entered})  # their seeds may lead somewhere new

@@ -19,7 +19,7 @@ from acquisition.endings import note_endings
 from acquisition.loading import Load
 from acquisition.models import Capture, Resource, WarcFile
 from acquisition.running import engine_for, fault_message, is_full_disk, latest_folder
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from crawler.outcome import read_outcome
 
 LEASE = timedelta(minutes=2)
@@ -165,5 +165,4 @@ def _end(results: dict[Capture, dict[str, Any]]) -> None:
         _keep_claim(capture, worker="", **changes)
         vars(capture).update(changes)
     note_endings(list(results))
-    for capture in results:
-        capture_finished.send(Capture, capture=capture)
+    captures_finished.send(Capture, captures=list(results))

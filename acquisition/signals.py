@@ -2,6 +2,6 @@
 
 from django.dispatch import Signal
 
-# With `capture`, now finished, failed or stopped, and in the index; it may be a test.
-# Sent once for every capture that ends, inside the transaction that ended it.
-capture_finished = Signal()
+# With `captures`, each now finished, failed or stopped, and in the index; some may be tests.
+# Every capture that ends is announced once, inside the transaction that ended it.
+captures_finished = Signal()

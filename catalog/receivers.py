@@ -6,7 +6,7 @@ from django.dispatch import receiver
 from access.signals import access_changed
 from access.spans import reach_further
 from acquisition.models import Capture
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from catalog.drafting import draft_records, follow_access
 from catalog.models import Record
 from catalog.tasks import refresh_records
@@ -21,9 +21,9 @@ def draft_on_approval(site_ids: list[int], **kwargs: Any) -> None:
     draft_records(site_ids)
 
 
-@receiver(capture_finished)
-def refresh_after_capture(capture: Capture, **kwargs: Any) -> None:
-    refresh_after_change([capture.site_id])
+@receiver(captures_finished)
+def refresh_after_captures(captures: list[Capture], **kwargs: Any) -> None:
+    refresh_after_change([capture.site_id for capture in captures])
 
 
 @receiver(site_merged)

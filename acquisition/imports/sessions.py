@@ -7,7 +7,7 @@ from django.db.models import Count, Max, Min, Q, Sum
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Resource, WarcImport
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from collection.timeline import note
 from crawler.keys import url_key
 
@@ -68,7 +68,7 @@ def describe_capture(capture: Capture) -> None:
     results = totals | {"state": Capture.State.FINISHED, "entry_url": entry.url, "captured_at": entry.at}
     Capture.objects.filter(pk=capture.pk).update(lease_until=None, **results)
     vars(capture).update(results)
-    capture_finished.send(Capture, capture=capture)
+    captures_finished.send(Capture, captures=[capture])
 
 
 def _entry_of(capture: Capture) -> Resource:

@@ -11,7 +11,7 @@ from acquisition.models import Capture, CrawlEntry, CrawlRequest, Reason
 from acquisition.schedule.holds import Hold, Holds
 from acquisition.schedule.ordering import Order, Orders
 from acquisition.schedule.requests import Standing, lock_sites, start_like
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from collection.batches import batches
 from collection.timeline import note
 
@@ -19,12 +19,18 @@ RETRY_AFTER = (timedelta(minutes=10), timedelta(hours=1), timedelta(hours=6))
 State = CrawlEntry.State
 
 
-def settle(capture: Capture) -> None:
-    """Write an ended capture's outcome into the crawls that waited for it."""
+def settle(captures: list[Capture]) -> None:
+    """Write ended captures' outcomes into the crawls that waited for them."""
+    finished = [capture.pk for capture in captures if capture.state == Capture.State.FINISHED]
+    CrawlEntry.objects.filter(capture__in=finished, state=State.PENDING).update(state=State.CAPTURED)
+    for capture in captures:
+        if capture.state != Capture.State.FINISHED:
+            _settle_miss(capture)
+
+
+def _settle_miss(capture: Capture) -> None:
     entries = CrawlEntry.objects.filter(capture=capture.pk, state=State.PENDING)
-    if capture.state == Capture.State.FINISHED:
-        entries.update(state=State.CAPTURED)
-    elif capture.state == Capture.State.STOPPED:  # someone meant it, so it is not tried again
+    if capture.state == Capture.State.STOPPED:  # someone meant it, so it is not tried again
         entries.update(state=State.SKIPPED, reason=Reason.STOPPED)
     else:
         for pk, tries in list(entries.values_list("pk", "tries")):
@@ -38,8 +44,9 @@ def settle_overlooked() -> None:
     """A capture may end just as a crawl decides to share it, or be deleted before it ends."""
     pending = CrawlEntry.objects.filter(state=State.PENDING)
     pending.filter(capture=None).update(state=State.SKIPPED, reason=Reason.STOPPED)
-    for capture in Capture.objects.filter(pk__in=pending.values("capture")).exclude(state__in=Capture.UNDER_WAY):
-        settle(capture)
+    ended = Capture.objects.filter(pk__in=pending.values("capture")).exclude(state__in=Capture.UNDER_WAY)
+    for captures in batches(list(ended)):
+        settle(captures)
 
 
 def retry_failed() -> None:
@@ -88,7 +95,7 @@ def _call_off(capture: Capture, hold: Hold) -> None:
         again = CrawlRequest(bucket_id=first.bucket_id, profile=first.profile, origin=first.origin)
         again.standing = Standing.HELD
         start_like(again, [capture.site_id])
-    capture_finished.send(Capture, capture=capture)
+    captures_finished.send(Capture, captures=[capture])
 
 
 def _is_wanted(entry: CrawlEntry) -> bool:

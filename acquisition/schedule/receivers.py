@@ -5,7 +5,7 @@ from django.dispatch import receiver
 
 from acquisition.models import Capture
 from acquisition.schedule import alerts, following, outcomes, watch
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from collection import signals
 from collection.models import Site
 from collection.timeline import Actor
@@ -28,10 +28,11 @@ def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
     following.follow_merge(merged, kept, actor)
 
 
-@receiver(capture_finished)
-def follow_capture(capture: Capture, **_: Any) -> None:
-    if not capture.is_test:
-        outcomes.settle(capture)
+@receiver(captures_finished)
+def follow_captures(captures: list[Capture], **_: Any) -> None:
+    real = [capture for capture in captures if not capture.is_test]
+    outcomes.settle(real)
+    for capture in real:
         alerts.follow_capture(capture)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from tests.acquisition.dispatching import workers  # noqa: F401
 
 
@@ -9,9 +9,9 @@ def endings():
     """The states with which captures were announced."""
     heard = []
 
-    def listen(capture, **_):
-        heard.append(capture.state)
+    def listen(captures, **_):
+        heard.extend(capture.state for capture in captures)
 
-    capture_finished.connect(listen)
+    captures_finished.connect(listen)
     yield heard
-    capture_finished.disconnect(listen)
+    captures_finished.disconnect(listen)

@@ -7,7 +7,7 @@ from django.conf import settings
 from warcio.warcwriter import WARCWriter
 
 from acquisition.models import Capture
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from crawler.keys import request_digest, url_key
 from tests.testweb.wire import Reply
 
@@ -45,7 +45,7 @@ def stored_capture(site, pages, at=ELECTION_DAY, **fields):
                 length=out.tell() - offset,
                 **({"method": "POST", "request_digest": request_digest(*posted)} if posted else {}),
             )
-    capture_finished.send(Capture, capture=capture)
+    captures_finished.send(Capture, captures=[capture])
     return capture
 
 

@@ -1,6 +1,8 @@
 from argparse import SUPPRESS, ArgumentParser
+from importlib import import_module
 from typing import Any
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
@@ -21,6 +23,7 @@ class _Server(BaseApplication):
                 self.cfg.set(name, value)
 
     def load(self) -> Any:
+        import_module(settings.ROOT_URLCONF)  # once, before the processes are forked, and not in a first request
         return get_wsgi_application()
 
 

@@ -6,7 +6,7 @@ from acquisition.captures import capture_now
 from acquisition.models import Capture, CrawlEntry, EventWindow
 from acquisition.schedule import windows
 from acquisition.schedule.requests import start_requests
-from acquisition.signals import capture_finished
+from acquisition.signals import captures_finished
 from collection.models import Site
 from collection.profiles import Profile
 from tests.support import make
@@ -47,7 +47,7 @@ def end(capture, state="finished", **results):
     results |= {"state": state, "finished_at": timezone.now()}
     Capture.objects.filter(pk=capture.pk).update(**results)
     vars(capture).update(results)
-    capture_finished.send(Capture, capture=capture)
+    captures_finished.send(Capture, captures=[capture])
 
 
 def end_all(state="finished", **results):
