@@ -32,10 +32,15 @@ def review_alerts() -> None:
     Alert.objects.bulk_create(found.values(), ignore_conflicts=True)
 
 
-def follow_capture(capture: Capture) -> None:
+def follow_captures(captures: list[Capture]) -> None:
     """A high-priority site's alert lasts from its first failure until its next good capture."""
-    if capture.is_imported or not (site := Site.objects.filter(pk=capture.site_id, high_priority=True).first()):
-        return
+    watched = Site.objects.filter(high_priority=True).in_bulk([capture.site_id for capture in captures])
+    for capture in captures:
+        if capture.site_id in watched and not capture.is_imported:
+            _follow(capture, watched[capture.site_id])
+
+
+def _follow(capture: Capture, site: Site) -> None:
     if capture.state == Capture.State.FINISHED:
         Alert.objects.filter(kind=Alert.Kind.SITE, site=site, cleared_at=None).update(cleared_at=timezone.now())
     elif capture.state == Capture.State.FAILED:

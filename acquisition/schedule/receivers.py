@@ -32,8 +32,7 @@ def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
 def follow_captures(captures: list[Capture], **_: Any) -> None:
     real = [capture for capture in captures if not capture.is_test]
     outcomes.settle(real)
-    for capture in real:
-        alerts.follow_capture(capture)
+    alerts.follow_captures(real)
 
 
 @beat_init.connect
