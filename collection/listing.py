@@ -14,6 +14,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django_filters import FilterSet
 
+from collection.batches import BATCH
 from collection.spreadsheets import csv_response
 
 PER_PAGE = 50
@@ -101,7 +102,7 @@ class Listing:
 
     def _exported(self) -> Iterator[list[object]]:
         yield [str(column.label) for column in self.columns]
-        for item in self.queryset.iterator(2000):
+        for item in self.queryset.iterator(BATCH):
             yield [_plain(column.value(item)) for column in self.columns]
 
 

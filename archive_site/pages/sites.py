@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -129,7 +130,7 @@ def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site])
 @login_required
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
-    captures = list(site.captures.order_by("-pk")[:CAPTURES_SHOWN])
+    captures = list(site.captures.order_by(Coalesce("captured_at", "requested_at").desc(), "-pk")[:CAPTURES_SHOWN])
     context = {
         "collection": site.collection,
         "site": site,
