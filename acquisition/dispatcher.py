@@ -13,6 +13,7 @@ from django.db import Error, connection
 from django.db.models import Q
 
 from acquisition import claims, disk
+from acquisition.cores import Cores
 from acquisition.gate import RedisGate
 from acquisition.models import Capture, Worker
 from acquisition.originals import recent_originals, sites_with_originals
@@ -47,7 +48,7 @@ class Dispatcher:
         self._open = ExitStack()
         self._gate: Gate = LocalGate()
         self._runs: dict[Claim, Run] = {}  # the longest unreported first
-        self._meter = _Meter()
+        self._meter, self._cores = _Meter(), Cores()
         self._ticked = self._renewed = self._indexed = 0.0
         self._to_index = False
         self._leaving = threading.Event()
@@ -149,6 +150,7 @@ class Dispatcher:
 
     def _start(self, captures: list[Capture]) -> None:
         sites, deadline = [capture.site_id for capture in captures], time.monotonic() + STARTING_SECONDS
+        self._cores.expect(len(self._runs) + len(captures))
         forbidden, captured_before, passwords = vetoed(sites), sites_with_originals(sites), credentials_for(sites)
         for capture in captures:
             if capture.site_id in forbidden:  # since the capture was asked for
