@@ -20,8 +20,10 @@ hypothesis_settings.load_profile("seeded")
 ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """The run on PostgreSQL repeats only the tests that use the tests' own database, and not the longest."""
+    items.sort(key=lambda item: item.path.parent.name != "journeys")  # the long ones first, so that none ends alone
     if ON_POSTGRESQL:
         uses = {"db", "transactional_db"}
         items[:] = [item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")]
