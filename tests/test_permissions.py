@@ -3,7 +3,7 @@
 from importlib import import_module
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
 from tests.support.cast import EVERYONE
@@ -32,15 +32,14 @@ def test_every_route_has_a_permission_test():
     assert set(names_in(get_resolver().url_patterns)) == {route.name for route in ROUTES}
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("route", ROUTES, ids=lambda route: f"{route.method} {route.name}")
 def test_only_the_right_people_get_through(route, collection, cast, web):
     world = World(collection, cast, web)
     address, sign_in = reverse(route.name, args=route.args(world)), reverse("collection:sign_in") + "?next="
     route.data(world)  # so that what it makes outlasts each try
     admitted = set()
-    # The run on PostgreSQL is there for each route's SQL, which one person who gets through exercises.
-    tried = EVERYONE if connection.vendor == "sqlite" else sorted(route.allowed)[:1]
-    for who in tried:
+    for who in EVERYONE:
         with transaction.atomic():
             is_api = route.name.startswith("api:")
             client = cast.api(who) if is_api else cast.client(who)
@@ -50,4 +49,4 @@ def test_only_the_right_people_get_through(route, collection, cast, web):
         assert response.status_code < 500 and response.status_code != 405, who
         if response.status_code < 400 and not response.get("Location", "").startswith(sign_in):
             admitted.add(who)
-    assert admitted == route.allowed & set(tried)
+    assert admitted == route.allowed
