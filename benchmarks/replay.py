@@ -30,7 +30,7 @@ from urllib.request import urlopen
 from warcio import StatusAndHeaders, WARCWriter
 
 MANUALS = [Path("/usr/share/doc/python3.11/html"), Path("/usr/share/doc/postgresql-doc-15/html")]
-WARC_BYTES, RESOURCES, RUNS, SECONDS = 140_000_000, 1_000_000, 3, 8
+WARC_BYTES, RESOURCES, SECONDS = 140_000_000, 1_000_000, 5
 STAMP = "20021105120000"
 LUA = """paths = {}
 for line in io.lines("%s") do paths[#paths + 1] = line end
@@ -91,12 +91,12 @@ def serving(command: str, **options) -> Iterator[str]:
             server.terminate()
 
 
-def requests_per_second(origin: str, prefix: str, urls: list[str], work: Path) -> float:
+def requests_per_second(origin: str, prefix: str, urls: list[str], work: Path, runs: int) -> float:
     assert urlopen(f"{origin}{prefix}{urls[0]}").read()
     (work / "urls.txt").write_text("\n".join(urls))
     (work / "load.lua").write_text(LUA % (work / "urls.txt", prefix))
     rates = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         command = ["wrk", "-t1", "-c8", f"-d{SECONDS}s", "-s", work / "load.lua", origin]
         report = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         assert "Non-2xx" not in report, report
@@ -107,7 +107,9 @@ def requests_per_second(origin: str, prefix: str, urls: list[str], work: Path) -
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("theirs", type=Path, help="the bin folder of an environment with pywb and cdxj-indexer")
-    theirs = parser.parse_args().theirs.resolve()
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    theirs, runs = options.theirs.resolve(), options.runs
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         warc, data, pywb = work / "collections/c/archive/manuals.warc.gz", work / "data", work / "collections/c"
@@ -116,7 +118,7 @@ def main() -> int:
         os.environ["GLEANERY_DATA"] = str(data)
         urls = write_warc(warc)
         imports, indexings = [], []
-        for _ in range(RUNS):
+        for _ in range(runs):
             shutil.rmtree(data, ignore_errors=True)
             run("gleanery", "create_collection", "c")
             imports.append(run("gleanery", "import_warcs", warc, "--collection", "c"))
@@ -128,12 +130,12 @@ def main() -> int:
         fill_index(data / "gleanery.sqlite3")
         asked = random.Random(1).sample(urls, 2000)
         with serving("gleanery web --port {port}") as origin:
-            rate = requests_per_second(origin, f"/web/{STAMP}id_/", asked, work)
+            rate = requests_per_second(origin, f"/web/{STAMP}id_/", asked, work, runs)
         like_ours = f"{theirs}/gunicorn -w 2 -k gevent -b 127.0.0.1:{{port}} pywb.apps.wayback:application"
         rates = []
         for command in (f"{theirs}/wayback -b 127.0.0.1 -p {{port}}", like_ours):
             with serving(command, cwd=work) as origin:
-                rates.append(requests_per_second(origin, f"/c/{STAMP}id_/", asked, work))
+                rates.append(requests_per_second(origin, f"/c/{STAMP}id_/", asked, work, runs))
         print(f"Raw replay: {rate:.0f} requests/s; pywb {rates[0]:.0f} by itself, {rates[1]:.0f} in two processes")
     return int(ours > 2 * others or rate < max(rates))
 
