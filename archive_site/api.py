@@ -17,6 +17,7 @@ import access.api.takedowns
 import acquisition.api.captures
 import acquisition.api.imports
 import acquisition.schedule.api
+import appraisal.api
 import catalog.api
 import collection.api.collections
 import collection.api.fields
@@ -27,6 +28,9 @@ import collection.api.rules
 import collection.api.samples
 import collection.api.seedlists
 import collection.api.sites
+import notification.api
+import preservation.api
+import qa.api
 from archive_site import exports
 from archive_site.pages.coverage import CoverageView
 from archive_site.pages.nominating import KnownView
@@ -65,7 +69,11 @@ for routes in (
     access.api.permissions,
     access.api.takedowns,
     access.api.problems,
+    notification.api,
+    qa.api,
     catalog.api,
+    appraisal.api,
+    preservation.api,
 ):
     router.registry.extend(routes.router.registry)
 

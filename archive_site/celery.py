@@ -2,6 +2,12 @@
 
 from celery import Celery
 
+import appraisal.wiring
+import catalog.wiring
+import notification.wiring
+import preservation.wiring
+import qa.wiring
+
 app = Celery("gleanery")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
@@ -17,10 +23,13 @@ SWEEPS = {
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,
     "acquisition.imports.tasks.run_imports": 60,
-    "catalog.tasks.refresh_records": 60,
-    "catalog.tasks.review_records": 600,
     "collection.tasks.discard_old_lists": 3600,
     "collection.tasks.follow_seed_dates": 600,
+    **appraisal.wiring.SWEEPS,
+    **catalog.wiring.SWEEPS,
+    **notification.wiring.SWEEPS,
+    **preservation.wiring.SWEEPS,
+    **qa.wiring.SWEEPS,
 }
 app.conf.beat_schedule = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds}} for task, seconds in SWEEPS.items()

@@ -1,27 +1,19 @@
 """Every app's exports, for the `export` command, the download page and the API."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
-
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
+import appraisal.exports
+import catalog.exports
+import notification.exports
+import preservation.exports
+import qa.exports
 from access.cdx.lines import collection_cdxj
 from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
-from collection.models import Collection
+from collection.exports import Export
 from collection.permissions import Ability, Visitor, collection_for
 from collection.seedlists.exporting import seeds_csv
-
-CSV = ("csv", "text/csv; charset=utf-8")
-
-
-class Export(NamedTuple):
-    description: Any
-    content: Callable[[Collection], Iterable[str | bytes]]
-    kind: tuple[str, str] = CSV  # the file's ending and its media type
-    ability: Ability = Ability.VIEW
-
 
 FORMATS = {
     "seeds": Export(
@@ -37,6 +29,11 @@ FORMATS = {
     "cdxj": Export(
         _("The index of every archived URL, for other replay tools"), collection_cdxj, ("cdxj", "text/x-cdxj")
     ),
+    **notification.exports.FORMATS,
+    **qa.exports.FORMATS,
+    **catalog.exports.FORMATS,
+    **preservation.exports.FORMATS,
+    **appraisal.exports.FORMATS,
 }
 
 

@@ -9,7 +9,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import environ
 
-from archive_site import environment
+import appraisal.wiring
+import catalog.wiring
+import notification.wiring
+import preservation.wiring
+import qa.wiring
+from archive_site import environment, stores
 from crawler import VERSION
 from crawler.guard import Guard
 
@@ -29,6 +34,7 @@ try:
     TRUSTED_PROXIES = environment.networks("GLEANERY_TRUSTED_PROXIES")
     DISK_WARNING_BYTES = env.int("GLEANERY_DISK_WARNING_MB", default=5000) * 1024 * 1024
     MAX_WARC_UPLOAD_BYTES = int(env.float("GLEANERY_UPLOAD_GB", default=20) * 10**9)
+    MAIL_PER_MINUTE = env.int("GLEANERY_MAIL_PER_MINUTE", default=60)
     ZoneInfo(TIME_ZONE)
 except ZoneInfoNotFoundError:
     raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None
@@ -41,7 +47,11 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 INSTALLED_APPS = [
     "archive_site",
+    "preservation",
+    "appraisal",
     "catalog",
+    "qa",
+    "notification",
     "access",
     "acquisition",
     "collection",
@@ -150,7 +160,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CAPTURES_DIR = DATA_DIR / "captures"
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": CAPTURES_DIR}},
+    **stores.configured(CAPTURES_DIR),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
@@ -161,6 +171,7 @@ if MAIL_IS_SENT:
 else:
     EMAIL_BACKEND, EMAIL_FILE_PATH = "django.core.mail.backends.filebased.EmailBackend", OUTBOX_DIR
 EMAIL_TIMEOUT = 30
+IMAP_URL = env("IMAP_URL", default="")
 DEFAULT_FROM_EMAIL = CONTACT or f"archive@{ALLOWED_HOSTS[0]}"
 
 # Celery
@@ -207,12 +218,16 @@ SPECTACULAR_SETTINGS = {
         "OwnerAnswer": "access.models.Answer",
         "ProblemKind": "access.models.ProblemReport.Kind",
         "ProblemState": "access.models.ProblemReport.State",
-        "RecordState": "catalog.models.Record.State",
         "RoleName": "collection.models.Role.Name",
         "RuleAction": "collection.models.ListedRule.Action",
         "RuleKind": "collection.models.ListedRule.Kind",
         "WarcImportState": "acquisition.models.WarcImport.State",
         "SiteState": "collection.models.Site.State",
+        **appraisal.wiring.ENUM_NAMES,
+        **catalog.wiring.ENUM_NAMES,
+        **notification.wiring.ENUM_NAMES,
+        **preservation.wiring.ENUM_NAMES,
+        **qa.wiring.ENUM_NAMES,
     },
 }
 

@@ -21,5 +21,9 @@ urlpatterns = [
     path("", include("collection.urls")),
     path("", include("acquisition.urls")),
     path("", include("access.urls")),
+    path("", include("notification.urls")),
+    path("", include("qa.urls")),
     path("", include("catalog.urls")),
+    path("", include("appraisal.urls")),
+    path("", include("preservation.urls")),
 ]

@@ -6,8 +6,12 @@ from django.core.management import call_command
 from django.db import transaction
 
 from archive_site.demo.access import settle_access
+from archive_site.demo.appraisal import add_appraisal
 from archive_site.demo.curation import curate
 from archive_site.demo.nominations import add_nominations
+from archive_site.demo.notification import add_notification
+from archive_site.demo.preservation import add_preservation
+from archive_site.demo.qa import add_qa
 from archive_site.demo.schedule import add_schedule
 from archive_site.demo.setup import describe_collection
 from archive_site.demo.web import DemoSite
@@ -40,6 +44,10 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
         call_command("capture", collection=SLUG, delay=0.1)
     add_schedule(collection)
     settle_access(collection)
+    add_notification(collection)
+    add_qa(collection)
+    add_appraisal(collection)
+    add_preservation(collection)
     call_command("publish", collection=SLUG)
 
 

@@ -1,0 +1,4 @@
+"""What archive_site reads before Django starts, so names only."""
+
+SWEEPS = {"catalog.tasks.refresh_records": 60, "catalog.tasks.review_records": 600}
+ENUM_NAMES = {"RecordState": "catalog.models.Record.State"}

@@ -1,0 +1,3 @@
+from collection.exports import Export
+
+FORMATS: dict[str, Export] = {}

@@ -1,0 +1,3 @@
+from collection.needs import Need
+
+NEEDS: list[Need] = []
