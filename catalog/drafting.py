@@ -14,6 +14,7 @@ from acquisition.models import Capture, Resource
 from acquisition.records import Archived
 from catalog.languages import code_for_tag
 from catalog.models import Record
+from catalog.signals import records_changed
 from collection.batches import batches
 from collection.inserts import insert
 from collection.models import Field, Site
@@ -40,6 +41,7 @@ def draft_records(site_ids: Iterable[int]) -> None:
         for record in records:
             make_findable(record, values[record.site_id])
         insert(records)
+        records_changed.send(Record, record_ids=[record.pk for record in records])
 
 
 def refresh_stale(records: QuerySet[Record]) -> None:
@@ -55,6 +57,8 @@ def refresh_stale(records: QuerySet[Record]) -> None:
 
 def make_findable(record: Record, values: dict[Field, list[str]]) -> None:
     """Set what searching and sorting read. The site has keywords of its own, for its names and seeds."""
+    name = record.site.producer.name
+    record.names = [{"name": name, "kind": "", "role": ""}] if name else []
     record.sort_name = folded(record.name)[:300]
     texts = [record.title, record.alternative_title, record.abstract]
     record.keywords = folded(" ".join([*texts, *(text for chosen in values.values() for text in chosen)]))
@@ -99,7 +103,8 @@ def _rewrite(chosen: QuerySet[Record], sources: dict[int, tuple[int | None, Desc
         _take_suggestions(record, page)
         make_findable(record, values[record.site_id])
         record.updated_at = timezone.now()
-        record.save(update_fields=["source", "title", "abstract", "language", "sort_name", "keywords", "updated_at"])
+        record.save(update_fields=["source", *Record.DESCRIPTIVE, "sort_name", "keywords", "updated_at"])
+    records_changed.send(Record, record_ids=[record.pk for record in records])
 
 
 def _take_suggestions(record: Record, page: Description) -> None:

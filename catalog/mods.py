@@ -6,7 +6,9 @@ from urllib.parse import quote
 from django.utils import timezone
 from lxml import etree
 
-from catalog.description import Description
+from catalog.description import Description, description_of
+from catalog.models import Record
+from collection.models import Site
 from collection.text import printable
 
 NAMESPACE = "http://www.loc.gov/mods/v3"
@@ -17,6 +19,13 @@ _LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 
 def mods_document(description: Description) -> bytes:
     return etree.tostring(mods_element(description), xml_declaration=True, encoding="UTF-8", pretty_print=True)
+
+
+def mods_of_site(site: Site) -> etree._Element:
+    """For packages. A site that has no record is described from its nomination."""
+    return mods_element(
+        description_of(Record.objects.filter(site=site).first() or Record(site=site, pk=0, title=str(site)))
+    )
 
 
 def mods_element(about: Description) -> etree._Element:

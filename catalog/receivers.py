@@ -9,6 +9,7 @@ from acquisition.models import Capture
 from acquisition.signals import captures_finished
 from catalog.drafting import draft_records, follow_access
 from catalog.models import Record
+from catalog.signals import records_changed
 from catalog.tasks import refresh_records
 from collection.batches import batches
 from collection.models import Site
@@ -30,6 +31,7 @@ def refresh_after_captures(captures: list[Capture], **kwargs: Any) -> None:
 def refresh_after_merge(merged: Site, kept: Site, **kwargs: Any) -> None:
     refresh_after_access_change([merged.pk])
     refresh_after_change([kept.pk])
+    records_changed.send(Record, record_ids=list(Record.objects.filter(site=merged).values_list("pk", flat=True)))
 
 
 @receiver(access_changed)

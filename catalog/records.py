@@ -13,6 +13,7 @@ from access.decision import PUBLIC, Condition, Viewer, condition, listed
 from access.launching import launch
 from catalog.drafting import make_findable, refresh_stale
 from catalog.models import Record
+from catalog.signals import records_changed
 from collection.batches import batches
 from collection.models import Collection, Site
 from collection.sites import set_published
@@ -55,6 +56,7 @@ def edit_record(record: Record, changes: dict[str, str], actor: Actor) -> None:
     record.updated_at = timezone.now()
     make_findable(record, values_of([record.site])[record.site_id])
     record.save(update_fields=[*changes, "edited", "sort_name", "keywords", "updated_at"])
+    records_changed.send(Record, record_ids=[record.pk])
     names = ", ".join(str(Record._meta.get_field(name).verbose_name) for name in changes)  # type: ignore[union-attr]
     note([record.site_id], actor, "record-edited", _("Record edited: %(fields)s") % {"fields": names})
 
@@ -71,6 +73,7 @@ def publish(collection: Collection, records: QuerySet[Record], actor: Actor, *, 
             Record.objects.filter(site__in=batch).update(state=Record.State.PUBLISHED, updated_at=now)
         set_published(drafts, now)
         note(drafts, actor, "published", _("Record published"))
+        records_changed.send(Record, record_ids=list(chosen.values_list("pk", flat=True)))
         if launching:
             launch(collection, actor)
     return _standing(len(drafts), [pk for pk, _state in site_ids])

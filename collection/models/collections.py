@@ -48,6 +48,7 @@ class Collection(models.Model):
     policy = models.CharField(_("access policy"), max_length=20, choices=Policy, default=Policy.OPEN)
     starts_on = models.DateField(_("start date"), null=True, blank=True)
     ends_on = models.DateField(_("end date"), null=True, blank=True)  # the last day of capturing
+    key_date = models.DateField(_("key date"), null=True, blank=True)  # records describe sites as they were nearest it
     time_zone = models.CharField(_("time zone"), max_length=60, default=timezone.get_default_timezone_name)
     byte_budget = models.PositiveBigIntegerField(_("storage budget"), null=True, blank=True)
     default_profile = ProfileField()

@@ -31,6 +31,7 @@ class ProducerType(models.Model):
     default_bucket = models.ForeignKey(
         "Bucket", models.RESTRICT, verbose_name=_("default frequency"), null=True, blank=True, related_name="+"
     )
+    record_patterns = models.JSONField(default=dict, blank=True, editable=False)  # see catalog.patterns
     launched_at = models.DateTimeField(null=True, blank=True, editable=False)  # ahead of its collection
     position = models.PositiveIntegerField(default=0)
 

@@ -38,6 +38,7 @@ class Site(models.Model):
     profile = ProfileField()
     bucket = models.ForeignKey(Bucket, models.RESTRICT, null=True, blank=True, related_name="+", db_index=False)
     high_priority = models.BooleanField(_("high priority"), default=False)
+    active_site_unlinked = models.BooleanField(default=False)  # its address is parked or in other hands
     tags = models.JSONField(_("tags"), default=list, blank=True)
     notes = models.TextField(_("curatorial notes"), blank=True)  # private
     published_at = models.DateTimeField(null=True, editable=False)  # kept by the catalogue, for access to read

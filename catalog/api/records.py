@@ -16,7 +16,7 @@ from catalog.description import description_of
 from catalog.filters import RecordFilters
 from catalog.models import Record
 from catalog.mods import mods_document
-from catalog.views.public import readable_records
+from catalog.views.record import readable_records
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require, signed_in
 

@@ -1,0 +1,4 @@
+from catalog.models.records import ImportedRecord as ImportedRecord
+from catalog.models.records import Record as Record
+from catalog.models.records import Revision as Revision
+from catalog.models.search import *  # noqa: F403

@@ -1,0 +1,102 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.models import Capture
+from catalog.headings import shown
+from collection.models import Site
+
+MAX_TITLE = 500
+
+
+class Record(models.Model):
+    """A site's public description, the Web Archive Record. catalog.drafting fills what no cataloguer has set."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft", _("Draft")
+        PUBLISHED = "published", _("Published")
+        WITHDRAWN = "withdrawn", _("Withdrawn")
+
+    DESCRIPTIVE = ("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places")
+
+    site = models.OneToOneField(Site, models.PROTECT, related_name="record")
+    state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
+    withdrawal_note = models.CharField(_("note for readers"), max_length=500, blank=True)
+
+    title = models.CharField(_("title"), max_length=MAX_TITLE)
+    alternative_title = models.CharField(_("alternative title"), max_length=MAX_TITLE, blank=True)
+    names = models.JSONField(_("names"), default=list, blank=True)  # of catalog.headings.Name
+    abstract = models.TextField(_("abstract"), blank=True)
+    subjects = models.JSONField(_("subjects"), default=list, blank=True)  # of catalog.headings.Subject
+    language = models.CharField(_("language"), max_length=3, blank=True)  # ISO 639-2/B
+    publisher = models.CharField(_("publisher"), max_length=MAX_TITLE, blank=True)
+    places = models.JSONField(_("geographic coverage"), default=list, blank=True)  # of text
+    edited = models.JSONField(default=list, editable=False)  # the fields that a cataloguer set, which stay as they are
+
+    # What the front page of `source` says of itself. These words go when that capture closes or is deleted.
+    source = models.ForeignKey(
+        Capture, models.DO_NOTHING, db_constraint=False, null=True, editable=False, related_name="+"
+    )
+    page_title = models.CharField(max_length=MAX_TITLE, blank=True, editable=False)
+    page_description = models.TextField(blank=True, editable=False)
+    page_language = models.CharField(max_length=3, blank=True, editable=False)
+    prefers_page = models.BooleanField(default=False)  # its description, to the abstract that a pattern constructs
+
+    # For searching and sorting. Pages and files read dates and access from the site itself.
+    sort_name = models.CharField(max_length=300, editable=False, db_index=True)
+    keywords = models.TextField(editable=False)  # all of its words, folded
+    first_captured = models.DateTimeField(null=True, editable=False)
+    last_captured = models.DateTimeField(null=True, editable=False)
+    years = models.JSONField(default=list, editable=False)  # in which it was captured
+
+    condition = models.CharField(max_length=30, blank=True, editable=False)  # as last seen, to notice a change
+    stale = models.BooleanField(default=True, editable=False, db_index=True)  # until it has taken in its site's news
+    public_since = models.DateTimeField(null=True, editable=False, db_index=True)  # stays if it is withdrawn
+    updated_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("catalog:record", args=[self.pk])
+
+    @property
+    def name(self) -> str:
+        """What it is listed under."""
+        return self.names[0]["name"] if self.names else self.title
+
+    @property
+    def subject_headings(self) -> list[str]:
+        """As readers see them: Elections--Alaska."""
+        return list(dict.fromkeys(shown(subject) for subject in self.subjects))
+
+
+class Revision(models.Model):
+    """One change that a person made to a record."""
+
+    record = models.ForeignKey(Record, models.CASCADE, related_name="revisions")
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)
+    changes = models.JSONField()  # by field: {"before": …, "after": …, "was_edited": …, "is_edited": …}
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Revision {self.pk}"
+
+
+class ImportedRecord(models.Model):
+    """Another archive's MODS, kept whole, so that an export gives back what we have no field for."""
+
+    record = models.ForeignKey(Record, models.CASCADE, related_name="imports")
+    identifier = models.CharField(max_length=500, blank=True)  # in that archive
+    xml = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.identifier
