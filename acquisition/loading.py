@@ -1,19 +1,20 @@
 """Reading what a capture left in its folder into rows for the database. Nothing here writes to it."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from acquisition.claims import counts_of
+from acquisition.files import closed_file
 from acquisition.models import Capture, Resource, WarcFile
+from acquisition.models.captures import attempt_folder
 from acquisition.originals import originals_of
 from collection.batches import batches
 from collection.text import printable
+from crawler.checksums import Checksums, noted_checksums
 from crawler.index import Entry, read_index
 from crawler.keys import url_key
 from crawler.outcome import Outcome, Progress
@@ -30,13 +31,11 @@ class Load:
         self._orphans = 0
 
     def files(self, heartbeat: Callable[[], None] = lambda: None) -> list[WarcFile]:
+        noted: dict[str, Checksums] = {}
+        for attempt in range(1, self.capture.attempt + 1):  # a closed file is carried over under its own name
+            noted |= noted_checksums(attempt_folder(self.capture.pk, attempt))
         for path in sorted(self.capture.folder.glob("*.warc.gz")):
-            with path.open("rb") as file:
-                checksum = hashlib.file_digest(file, "sha256").hexdigest()
-            name = path.relative_to(settings.CAPTURES_DIR).as_posix()
-            self._files[path.name] = WarcFile(
-                capture=self.capture, name=name, size=path.stat().st_size, sha256=checksum
-            )
+            self._files[path.name] = closed_file(self.capture, path, noted.get(path.name))
             heartbeat()
         return list(self._files.values())
 

@@ -5,3 +5,10 @@ from django.dispatch import Signal
 # With `captures`, each now finished, failed or stopped, and in the index; some may be tests.
 # Every capture that ends is announced once, inside the transaction that ended it.
 captures_finished = Signal()
+
+# With `resources` (a list of at most 900, whose rows are about to be deleted) and `capture_ids` (the set of theirs),
+# inside the transaction that erases them. Each app drops all that it derived from them: rows at once, files on commit.
+content_erased = Signal()
+
+# A file has been added to an ended capture, or removed. The stores follow.
+files_changed = Signal()

@@ -13,8 +13,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.files import stored_name
 from acquisition.imports.matching import Matcher
-from acquisition.imports.receiving import stored_name
 from acquisition.imports.rows import link_revisits, resource_for
 from acquisition.imports.scanning import Scan, best_scan
 from acquisition.imports.sessions import Sessions, describe_capture, finish_capture
@@ -53,7 +53,9 @@ def run_import(source: WarcImport) -> None:
 class _Run:
     def __init__(self, source: WarcImport) -> None:
         self._source, self._collection = source, source.collection
-        self._whole = Part(settings.CAPTURES_DIR / source.stored_as, source.size, source.sha256)
+        self._whole = Part(
+            settings.CAPTURES_DIR / source.stored_as, source.size, source.md5, source.sha1, source.sha256
+        )
         self._folder = self._whole.path.parent / f"attempt-{source.attempt}"
         self._problems: list[str] = []
         self._renewed = time.monotonic()
@@ -104,8 +106,8 @@ class _Run:
             with transaction.atomic():
                 self.keep_claim()
                 new_sites += matcher.add_sites(self._source.name, self._source.uploaded_by)
-                part = scan.part
-                file = self._source.files.create(name=stored_name(part.path), size=part.size, sha256=part.sha256)
+                details = scan.part._asdict()
+                file = self._source.files.create(name=stored_name(details.pop("path")), **details)
             count += self._index(scan, file, matcher, sessions)
             mended |= link_revisits(self._collection, file.pk, scan)
         if not count and self._problems:

@@ -22,7 +22,9 @@ def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str
     spans: list[tuple[int, int | None]] = [(0, file.capture_id)]
     spans += file.spans.order_by("offset").values_list("offset", "capture")
     starts = [offset for offset, _capture in spans]
-    with closing(Scan(Part(settings.CAPTURES_DIR / file.name, file.size, file.sha256), lambda: None)) as scan:
+    with closing(
+        Scan(Part(settings.CAPTURES_DIR / file.name, file.size, file.md5, file.sha1, file.sha256), lambda: None)
+    ) as scan:
         for records in batches(scan):
             rows = [
                 resource_for(record, file.pk, capture_id)

@@ -1,7 +1,6 @@
 """From an imported file to files in which a record can be read by its offset."""
 
 import gzip
-import hashlib
 import re
 import shutil
 import zipfile
@@ -16,7 +15,8 @@ from typing import IO, NamedTuple
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from acquisition.imports.receiving import BLOCK, safe_name, write
+from acquisition.imports.receiving import safe_name, write
+from crawler.checksums import BLOCK, checksums_of
 from crawler.reading import GZIP, Records
 
 MAX_MEMBERS = 10_000
@@ -29,6 +29,8 @@ _ARCHIVE_NAME = re.compile(r"\.w?arc(\.gz)?$", re.IGNORECASE)
 class Part(NamedTuple):
     path: Path
     size: int
+    md5: str
+    sha1: str
     sha256: str
 
 
@@ -85,9 +87,8 @@ def seekable_copy(part: Part, folder: Path) -> Part | None:
                 with gzip.GzipFile("", "wb", 6, copy, mtime=0) as piece:
                     while start < stop:
                         start += piece.write(plain.read(min(BLOCK, stop - start)))
-            size = copy.tell()
             copy.seek(0)
-            return Part(path, size, hashlib.file_digest(copy, "sha256").hexdigest())
+            return Part(path, *checksums_of(copy))
 
 
 def discard(part: Part) -> None:

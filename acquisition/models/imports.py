@@ -19,8 +19,10 @@ class WarcImport(models.Model):
 
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="warc_imports")
     name = models.CharField(max_length=150)
-    stored_as = models.CharField(max_length=500)  # in the default storage
+    stored_as = models.CharField(max_length=500)  # in the default storage; empty once an erasure has removed it
     size = models.PositiveBigIntegerField()
+    md5 = models.CharField(max_length=32)
+    sha1 = models.CharField(max_length=40)
     sha256 = models.CharField(max_length=64)
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     uploaded_at = models.DateTimeField(default=timezone.now)

@@ -20,12 +20,17 @@ class WarcFileQuerySet(models.QuerySet["WarcFile"]):
 
 
 class WarcFile(models.Model):
-    """A closed file, which never changes. It belongs to one capture, or came from an import and may span many."""
+    """A closed file, which never changes. It belongs to one capture, or came from an import and may span many.
+
+    After an erasure the row stands for the replacement file, which has another name.
+    """
 
     capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="files")
     source = models.ForeignKey(WarcImport, models.PROTECT, null=True, related_name="files")
     name = models.CharField(max_length=500, unique=True)  # in the default storage
     size = models.PositiveBigIntegerField()
+    md5 = models.CharField(max_length=32)
+    sha1 = models.CharField(max_length=40)
     sha256 = models.CharField(max_length=64)
 
     objects = WarcFileQuerySet.as_manager()

@@ -1,0 +1,46 @@
+"""A file's size and its three checksums, from one pass over it."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from crawler.files import append, read_lines
+
+FILE_NAME = "checksums.jsonl"
+BLOCK = 1 << 20
+
+
+class Checksums(NamedTuple):
+    """In hex. SHA-256 is the proof; WASAPI's clients ask for the other two."""
+
+    size: int
+    md5: str
+    sha1: str
+    sha256: str
+
+
+def checksums_of(file: IO[bytes], each_block: Callable[[bytes], object] = len) -> Checksums:
+    """From the file's present position. To copy it in the same pass, give the target's `write`."""
+    hashes = [hashlib.new(name, usedforsecurity=False) for name in Checksums._fields[1:]]
+    size = 0
+    while block := file.read(BLOCK):
+        for each in hashes:
+            each.update(block)
+        each_block(block)
+        size += len(block)
+    return Checksums(size, *(each.hexdigest() for each in hashes))
+
+
+def note_checksums(path: Path) -> None:
+    """As a file closes. Its capture may go on for a day more, and damage in that time must show."""
+    with path.open("rb") as file:
+        line = json.dumps({"name": path.name, **checksums_of(file)._asdict()})
+    append(str(path.with_name(FILE_NAME)), f"{line}\n".encode())
+
+
+def noted_checksums(folder: Path) -> dict[str, Checksums]:
+    """By file name."""
+    lines = (json.loads(line) for line in read_lines(folder / FILE_NAME) if line.count("{") == 1)  # not a torn one
+    return {line.pop("name"): Checksums(**line) for line in lines}

@@ -1,0 +1,28 @@
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.models import WarcFile
+
+
+class FileEvent(models.Model):
+    """What befell a stored file. Of the checks that a copy passed, only the latest is kept."""
+
+    class Kind(models.TextChoices):
+        """Named as in the PREMIS vocabulary of event types."""
+
+        CHECK = "fixity check", _("Check")
+        REPLICATION = "replication", _("Copy")
+        RECOVERY = "recovery", _("Repair")
+        REDACTION = "redaction", _("Erasure")
+
+    warc = models.ForeignKey(WarcFile, models.SET_NULL, null=True, related_name="events")
+    name = models.CharField(max_length=500, db_index=True)  # of the file, then
+    store = models.CharField(max_length=500, blank=True)  # its address, which only administrators may see
+    kind = models.CharField(max_length=20, choices=Kind)
+    succeeded = models.BooleanField(default=True)
+    detail = models.TextField(blank=True)  # a sentence that names no store and nothing that was erased
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.name}"

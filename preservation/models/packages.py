@@ -1,0 +1,1 @@
+"""Packages that are built in the background."""
