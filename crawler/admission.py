@@ -1,6 +1,6 @@
 """Which URLs enter the frontier and which leave it to be fetched. Every other one is logged with its rule."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from crawler.fetcher import Exchange
@@ -110,9 +110,7 @@ class Admission:
 
     def needs_text(self, candidate: Candidate, found: Found) -> bool:
         """Whether even a plain file's text matters: to a ranking, or to tell that scripted views repeat it."""
-        host = host_of(candidate.url)
-        scripts = (url for url, _ in found.links if host in url and not url.endswith((".html", ".htm")))
-        return bool(self._rank) or any(map(hint_in, scripts))
+        return bool(self._rank) or any(not url.endswith((".html", ".htm")) for url in _views(candidate, found))
 
     def learn(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
         """Tell the learner of traps what a response brought."""
@@ -149,7 +147,7 @@ class Admission:
         requisites = (url for url, hop in found.links if hop in (Hop.EMBED, Hop.SPECULATIVE))
         by_numbers = not address.hint and address.is_numbered and not address.refines(candidate.via)
         text = "\n".join(found.text)
-        has_views = _has_views(candidate, found)
+        has_views = bool(hint_in(candidate.url)) or any(_views(candidate, found))
         return self._novelty.of_page(candidate.url, text, requisites, by_numbers=by_numbers, has_views=has_views)
 
     def _admits(self, candidate: Candidate, queued: int) -> bool:
@@ -189,7 +187,7 @@ class Admission:
         return is_new
 
 
-def _has_views(candidate: Candidate, found: Found) -> bool:
-    """Whether a page is, or links to, a print, reply or other view on its own host."""
+def _views(candidate: Candidate, found: Found) -> Iterator[str]:
+    """A page's links to print, reply and other views on its own host. A requisite such as print.css is not one."""
     host = host_of(candidate.url)
-    return bool(hint_in(candidate.url)) or any(hint_in(url) for url, _ in found.links if host in url)
+    return (url for url, hop in found.links if hop != Hop.EMBED and host in url and hint_in(url))
