@@ -1,6 +1,6 @@
 """Importing beside cdxj-indexer, and raw replay beside pywb with 1,000,000 resources in our index.
 
-    python -m venv /tmp/pywb && /tmp/pywb/bin/pip install pywb cdxj-indexer gunicorn
+    python -m venv /tmp/pywb && /tmp/pywb/bin/pip install pywb cdxj-indexer gunicorn packaging
     python benchmarks/replay.py /tmp/pywb/bin
 
 Needs wrk, and Debian's python3.11-doc and postgresql-doc-15, from whose files it writes a WARC file of 140 MB.
@@ -78,14 +78,23 @@ def fill_index(database: Path) -> None:
             connection.execute(f"INSERT INTO acquisition_resource ({names}) {rows}", {"copy": f"-{copy}", "real": real})
 
 
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def serving(command: str, **options) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command.format(port=port).split(), **quiet, **options) as server:
+    words = command.format(port=port).split()
+    with tempfile.TemporaryFile("w+") as log, subprocess.Popen(words, stdout=log, stderr=log, **options) as server:
         try:
-            time.sleep(8)
+            while not listens(port):
+                if server.poll() is not None:
+                    log.seek(0)
+                    sys.exit(f"{command} stopped:\n{log.read()}")
+                time.sleep(0.2)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.terminate()

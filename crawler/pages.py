@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 # The parser's time grows with the square of a page's nesting, so a long page is parsed a piece at a time.
+WHOLE_TAGS = 10_000  # a fifth of a second, were they all nested
 PIECE_TAGS = 2000
 MAX_PIECES = 250
 _UNSPLIT = "|".join(rf"{tag}\b.*?(?:</{tag}|\Z)" for tag in ("script", "style", "textarea"))
@@ -29,7 +30,7 @@ class Description(NamedTuple):
 def parse_pieces(text: str) -> Iterator[LexborHTMLParser]:
     """One tree for most pages; for a long one, a tree for each piece."""
     text = text.replace("\0", "")  # browsers drop these, and the parser keeps an error for each
-    if text.count("<") <= PIECE_TAGS:
+    if text.count("<") <= WHOLE_TAGS:
         yield _parse(text)
         return
     for piece in islice(_PIECE.finditer(text), MAX_PIECES):

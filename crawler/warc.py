@@ -5,6 +5,7 @@ import json
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
@@ -16,6 +17,7 @@ from warcio.recordloader import ArcWarcRecord
 from zlib_ng import zlib_ng
 
 from crawler import VERSION
+from crawler.checksums import note_checksums
 from crawler.fetcher import Exchange, Headers, digest_label
 from crawler.files import append
 from crawler.index import Entry
@@ -84,6 +86,8 @@ class WarcWriter:
             file.truncate(size)
             os.fsync(file.fileno())
         path.rename(closed)
+        with suppress(OSError):  # no room: the indexer reads the file instead
+            note_checksums(closed)
 
     def _open(self) -> None:
         while (self._folder / (filename := f"{self._name}-{self._serial:05d}.warc.gz")).exists():

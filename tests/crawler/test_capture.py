@@ -11,6 +11,7 @@ import pytest
 from crawler import admission, reports
 from crawler.engine import Outcome
 from crawler.index import read_index
+from crawler.links import html
 from crawler.log import read_log
 from crawler.outlinks import Anchor, read_documents
 from crawler.rules import make_rule
@@ -180,3 +181,14 @@ def test_each_seed_says_what_became_of_it_and_the_others_go_on(serve, tmp_path):
     assert (home.captured, same.captured, same.final_url, asked(server).count("/")) == (True, True, server.url(), 1)
     assert rules_in(tmp_path)[server.url("/a")] == "redirect-loop"
     assert next(reports.read_seeds(tmp_path))[:2] == (-2, False)
+
+
+@pytest.mark.parametrize(
+    ("markup", "readings"), [('<script src="/highlight.js"></script>', 1), ('<a href="/?view=print">Print</a>', 2)]
+)
+def test_a_plain_files_text_is_read_only_if_it_links_to_a_view(serve, tmp_path, monkeypatch, markup, readings):
+    read, extract = [], html.extract
+    monkeypatch.setattr(html, "extract", lambda text, *more: (read.append(text), extract(text, *more)))
+    headers = {"ETag": f'"5f00-{len(markup):x}"', "Last-Modified": "Tue, 05 Nov 2002 12:00:00 GMT"}
+    engine_for(serve({"/": Reply(markup.encode(), headers=headers)}).url(), tmp_path).run()
+    assert read.count(markup) == readings
