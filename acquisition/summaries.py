@@ -75,6 +75,8 @@ def frozen_settings(capture: Capture) -> Iterator[tuple[str, list[str]]]:
     robots = {"obey": _("Obeyed"), "ignore-requisites": _("Obeyed for pages only"), "ignore": _("Ignored")}
     yield _("Seeds"), frozen.seeds
     yield _("Scope"), [scopes[frozen.scope], *frozen.scope_prefixes]
+    engines = {"plain": _("Plain"), "automatic": _("Automatic"), "browser": _("Browser")}
+    yield _("Engine"), [engines[frozen.engine]]
     yield _("Depth"), [str(frozen.max_hops)]
     yield _("Linked pages"), [_("Taken") if frozen.linked_pages else _("Not taken")]
     if frozen.rules:

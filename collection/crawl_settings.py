@@ -63,6 +63,7 @@ class SettingsMaker:
             robots=profile.robots,
             robots_reason=profile.robots_reason,
             delay=profile.delay,
+            engine=profile.engine,
             user_agent=self._agent,
             **{name: limit for name, limit in limits.items() if limit is not None},
         )

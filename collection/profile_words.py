@@ -29,6 +29,10 @@ def sentences(profile: "Profile", url: str | None) -> Iterator[str]:
     for action, wording in (("include", _("Also follow links to %s.")), ("exclude", _("Leave out %s."))):
         if rules := [rule for rule in profile.rules if rule["action"] == action]:
             yield wording % _listed(rules)
+    if profile.engine == "browser":
+        yield _("Open every page in a browser.")
+    elif profile.engine == "automatic":
+        yield _("Open the pages that look script-built in a browser.")
     if profile.robots == "ignore":
         reason = profile.robots_reason.rstrip(".")
         yield _("Ignore robots.txt (%s).") % reason if reason else _("Ignore robots.txt.")

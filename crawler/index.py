@@ -26,6 +26,8 @@ class Entry(NamedTuple):
     truncated: str = ""  # the record's WARC-Truncated
     refers_to: str = ""  # a revisit's WARC-Refers-To-Target-URI
     refers_to_date: str = ""
+    method: str = "GET"
+    request_digest: str = ""  # `keys.request_digest`, unless it is a GET
 
     def to_line(self) -> str:
         return json.dumps(self._asdict()) + "\n"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from crawler import files, index, journal, log, outcome, outlinks
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.links import Link
+from crawler.renderings import Rendering
 from crawler.warc import WarcWriter
 
 _TRUNCATIONS = {"length": "lenTrunc", "time": "timeTrunc", "disconnect": "disconnectTrunc"}
@@ -29,6 +31,8 @@ class Recorder:
         entry = self._warcs.write(
             exchange, candidate.hops, metadata, [("outlink", f"{link.url} {link.hop}") for link in links]
         )
+        if not exchange.request_head.startswith(b"GET "):
+            entry = _with_request(entry, exchange)
         if links and 300 <= exchange.status < 400 and links[0].hop == Hop.REDIRECT:
             entry = entry._replace(redirect=links[0].url)
         elif links:
@@ -36,6 +40,11 @@ class Recorder:
         self._lines[index.FILE_NAME].append(entry.to_line())
         marks = [*notes, _TRUNCATIONS.get(exchange.truncated, ""), "duplicate:digest" if entry.revisit else ""]
         self._lines[log.FILE_NAME].append(log.fetched(candidate, exchange, filter(None, marks)))
+
+    def rendered(self, url: str, rendering: Rendering) -> None:
+        """Straight after the page was `fetched`."""
+        for record in rendering.records(url):
+            self._warcs.write_resource(*record)
 
     def missed(self, candidate: Candidate, status: int, rule: str, notes: Sequence[str] = ()) -> None:
         self._lines[log.FILE_NAME].append(log.missed(candidate, status, rule, notes))
@@ -82,3 +91,13 @@ class Recorder:
         for name in journal.LINE_FILES:
             if self._sizes[name] > files.WORTH_COMPRESSING and not (plain_log and name == log.FILE_NAME):
                 files.compress(self._folder / name)
+
+
+def _with_request(entry: index.Entry, exchange: Exchange) -> index.Entry:
+    """Replay tells the answers to a POST apart by what was sent."""
+    from crawler.keys import request_digest  # slow to load, and only a browser sends anything
+
+    head = exchange.request_head.decode("latin-1")
+    stated = re.search(r"^content-type: *(.*?)\r?$", head, re.IGNORECASE | re.MULTILINE)
+    digest = request_digest(stated[1] if stated else "", exchange.request_body)
+    return entry._replace(method=head.partition(" ")[0], request_digest=digest)

@@ -8,6 +8,7 @@ from crawler import VERSION
 
 SCOPES = ("file", "page", "directory", "host", "domain")
 ROBOTS_MODES = ("obey", "ignore-requisites", "ignore")
+ENGINES = ("plain", "automatic", "browser")
 RULE_ACTIONS = ("include", "exclude")
 RULE_KINDS = ("host", "prefix", "pattern")
 RULE_SOURCES = ("archive", "collection", "site")
@@ -50,6 +51,7 @@ class Settings:
     robots: str = "obey"  # one of ROBOTS_MODES
     robots_reason: str = ""  # required where robots is "ignore"
     learn_traps: bool = True
+    engine: str = "plain"  # one of ENGINES: which pages a browser renders. "automatic": those that look script-built
 
     # Limits on one URL.
     max_embed_hops: int = 5
@@ -59,6 +61,7 @@ class Settings:
     max_fetch_seconds: float = 3600
     stall_seconds: float = 30  # a fetch that brings less than a kilobyte in this time is given up
     max_tries: int = 3
+    page_seconds: float = 60  # in the browser
 
     # Limits on the capture. `Outcome.limit` names the one that ended it.
     max_seconds: float = 36 * 3600  # of running: a pause does not count
@@ -74,13 +77,15 @@ class Settings:
     def __post_init__(self) -> None:
         if self.scope not in SCOPES:
             raise ValueError(f"“{self.scope}” is not a scope. Choose one of: {', '.join(SCOPES)}.")
+        if self.engine not in ENGINES:
+            raise ValueError(f"“{self.engine}” is not an engine. Choose one of: {', '.join(ENGINES)}.")
         if self.robots not in ROBOTS_MODES:
             raise ValueError(f"“{self.robots}” is no way to treat robots.txt. Choose: {', '.join(ROBOTS_MODES)}.")
         if self.robots == "ignore" and not self.robots_reason.strip():
             raise ValueError("Give the reason for ignoring robots.txt, such as the owner's permission.")
         if not (self.user_agent.isascii() and self.user_agent.isprintable() and self.user_agent[:1].strip()):
             raise ValueError("The User-Agent must be one line of plain ASCII text.")
-        for name in ("max_urls", "max_bytes", "max_seconds", "max_file_bytes"):
+        for name in ("max_urls", "max_bytes", "max_seconds", "max_file_bytes", "page_seconds"):
             if (limit := getattr(self, name)) is not None and limit <= 0:
                 raise ValueError(f"The limit {name} must be more than 0.")
 

@@ -26,6 +26,7 @@ from crawler.statuses import Cancelled
 
 OPEN_SUFFIX = ".open"
 _REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_FIELDS = "application/warc-fields"
 _BLOCK = 1 << 20
 _LEVEL = 5  # files 1% larger than at the usual 6, in three quarters of the time
 
@@ -72,6 +73,14 @@ class WarcWriter:
             refers_to=original.url if original else "",
             refers_to_date=original.date if original else "",
         )
+
+    def write_resource(self, target: str, content_type: str, content: bytes) -> None:
+        """Something made of the exchange that was last written."""
+        headers = [("WARC-Date", _date(datetime.now(UTC))), ("WARC-Target-URI", target)]
+        headers += [("WARC-Warcinfo-ID", self._info_id), ("WARC-Payload-Digest", _digest_of(content))]
+        self._record("resource", headers, b"", BytesIO(content), content_type)
+        self._members.drain()
+        self.size = self._members.size
 
     def close(self, size: int) -> None:
         """Close the open file at `size`, the end of its last whole exchange."""
@@ -121,7 +130,7 @@ class WarcWriter:
             headers = [("WARC-Payload-Digest", _digest_of(content)), *headers]
         return self._record(kind, headers, b"", BytesIO(content))
 
-    def _record(self, kind: str, headers: Headers, head: bytes, body: IO[bytes]) -> str:
+    def _record(self, kind: str, headers: Headers, head: bytes, body: IO[bytes], own_type: str = _FIELDS) -> str:
         """Given both digests and the length, warcio has no need to copy the body."""
         digest, level = hashlib.sha1(head), _LEVEL
         body.seek(0)
@@ -134,7 +143,7 @@ class WarcWriter:
         body.seek(0)
         record_id = f"<urn:uuid:{uuid4()}>"
         message = "request" if kind == "request" else "response"
-        content_type = f"application/http; msgtype={message}" if head else "application/warc-fields"
+        content_type = f"application/http; msgtype={message}" if head else own_type
         fields = [("WARC-Type", kind), ("WARC-Record-ID", record_id), ("WARC-Block-Digest", digest_label(digest))]
         fields += [*headers, ("Content-Type", content_type), ("Content-Length", "")]
         http = _Verbatim(head) if head else None

@@ -7,7 +7,7 @@ from collection.forms.profiles import MAX_RULES
 from collection.models import ListedRule
 from collection.profiles import Profile
 from crawler.rules import BadRuleError, make_rule
-from crawler.settings import ROBOTS_MODES, SCOPES, Rule
+from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES, Rule
 
 
 class ProfileRuleSerializer(serializers.Serializer):
@@ -35,6 +35,7 @@ class ProfileSerializer(serializers.Serializer):
     max_bytes = serializers.IntegerField(min_value=1, max_value=10**14, required=False, allow_null=True)
     max_hours = serializers.FloatField(min_value=0.01, max_value=720, required=False, allow_null=True)
     delay = serializers.FloatField(min_value=0, max_value=600, required=False, allow_null=True)
+    engine = serializers.ChoiceField(ENGINES, required=False)
 
     def to_internal_value(self, data: Any) -> Any:
         if self.parent and self.root.partial:  # within a PATCH every key would be optional, even a rule's

@@ -10,6 +10,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from collection.profiles import SHORTCUTS, Profile, describe, shortcut_of
+from crawler.browser.chromium import absence
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import Rule, Settings
 
@@ -28,6 +29,11 @@ ROBOTS = [
     ("obey", _("Obey it")),
     ("ignore-requisites", _("Obey it for pages, but not for their images, styles and scripts")),
     ("ignore", _("Ignore it, for the reason below")),
+]
+ENGINES = [
+    ("plain", _("Plain: read pages as they are sent. The quickest, and enough for most sites")),
+    ("automatic", _("Automatic: open the pages that look script-built in a browser")),
+    ("browser", _("Browser: open every page in a browser. The slowest, and the most thorough")),
 ]
 _SHAPE = ("scope", "depth", "linked_pages")  # what a shortcut sets
 _BASIC = (*_SHAPE, "include_hosts", "exclude_hosts")
@@ -59,7 +65,7 @@ class RulesField(forms.CharField):
 class ProfileForm(forms.Form):
     """`profile` is the one being edited. With a `default`, the form offers "the usual", and gives None for it.
 
-    Only with `advanced` can robots.txt, prefixes, patterns, limits and the pause be changed; otherwise they are kept.
+    Only with `advanced` can the engine, robots.txt, prefixes, patterns, limits and the pause be changed.
     `url` is the seed that the sentence names.
     """
 
@@ -75,6 +81,7 @@ class ProfileForm(forms.Form):
     linked_pages = forms.BooleanField(label=_("Also take each outside page that it links to"), required=False)
     include_hosts = RulesField("include", "host", _("Other hosts to follow"), _("One on each line: blog.example.net"))
     exclude_hosts = RulesField("exclude", "host", _("Hosts not to follow"), _("One on each line: shop.example.org"))
+    engine = forms.ChoiceField(label=_("Engine"), choices=ENGINES, required=False, widget=forms.RadioSelect)
     include_prefixes = RulesField(
         "include", "prefix", _("Include addresses that begin with"), _("One on each line: example.net/smith/")
     )
@@ -137,6 +144,9 @@ class ProfileForm(forms.Form):
             *((name, shortcut.label) for name, shortcut in SHORTCUTS.items()),
             (CUSTOM, _("Something else, set out below")),
         ]
+        if advanced and (missing := absence()):
+            text = _("%s Until your administrator has done that, every engine captures as the plain one does.")
+            self.fields["engine"].help_text = text % missing
         for bound in self.advanced_fields():
             bound.field.disabled = not advanced
             if isinstance(bound.field, forms.FloatField):
@@ -170,6 +180,7 @@ class ProfileForm(forms.Form):
             scope=data["scope"] or start.scope,
             rules=start.rules if sorted(map(str, rules)) == sorted(map(str, start.rules)) else rules,
             robots=robots,
+            engine=data["engine"] or start.engine,
             robots_reason="" if robots == "obey" else data["robots_reason"],
             max_bytes=size if self._edited("max_megabytes") else start.max_bytes,
             **{name: data[name] for name in ("depth", "linked_pages", "max_urls", "max_hours", "delay")},

@@ -1,0 +1,21 @@
+"""Reading what the browser showed of a page when it was captured."""
+
+from contextlib import closing
+
+from django.core.files.storage import default_storage
+
+from acquisition.models import Capture, Resource
+from crawler.reading import Records
+from crawler.renderings import Rendering, read_rendering
+
+
+def may_be_rendered(capture: Capture) -> bool:
+    return capture.crawl_settings.get("engine", "plain") != "plain"
+
+
+def rendering_of(page: Resource) -> Rendering | None:
+    """None if the page was not rendered. A revisit has a rendering of its own."""
+    with default_storage.open(page.file.name) as file:
+        file.seek(page.offset + page.length)
+        with closing(Records(file)) as records:
+            return read_rendering(records, page.url)

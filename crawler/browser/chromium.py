@@ -1,0 +1,34 @@
+"""Finding a browser on this machine."""
+
+import os
+import shutil
+from importlib.util import find_spec
+
+VARIABLE = "GLEANERY_CHROMIUM"
+_NAMES = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+
+
+def program() -> str | None:
+    named = os.environ.get(VARIABLE)
+    return next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
+
+
+def absence() -> str:
+    """What is missing for pages to be rendered, and how to get it; "" if nothing is."""
+    steps = []
+    if not find_spec("playwright"):
+        steps.append("Run: pip install 'gleanery[browser]'.")
+    if not program():
+        steps.append(
+            f"Correct {VARIABLE}, which names no program."
+            if os.environ.get(VARIABLE)
+            else f"Install Chromium (on Debian: apt install chromium), or name its program in {VARIABLE}."
+        )
+    return " ".join(["No browser is installed.", *steps]) if steps else ""

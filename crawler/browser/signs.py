@@ -1,0 +1,69 @@
+"""Telling from a page's markup that its scripts build it. Every page of an automatic capture is asked, so be quick."""
+
+import re
+
+EXAMINED_BYTES = 12_000  # of markup from each end, less scripts and styles: an application's shell is small
+FEW_LETTERS = 200
+
+_BLOCK = re.compile(rb"<(script|style|svg|!--)")
+_DATA_ONLY = re.compile(rb"""type=["']?(?:application/(?:ld\+)?json|text/(?:x-)?template|speculationrules)""")
+_SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?]+)""")
+_MEASURING = re.compile(rb"google-?analytics|googletagmanager|gtag\(|datalayer|_gaq|_paq|matomo|piwik|plausible")
+_TAG = re.compile(rb"<(?:noscript.*?</noscript|title.*?</title)?[^<>]*+>", re.DOTALL)
+_WAITING = rb"(?:\s*+<(?!img|a\s|iframe)[a-z][^<>]*+>){0,3}\s*+(?:loading[^<]{0,30}+)?"
+_EMPTY = re.compile(
+    rb"<(?P<tag>div|main|section|ul|tbody|canvas|[a-z]++-[a-z-]++)(?P<attributes>[^<>]*+)>"
+    rb"(?=\s*+</(?P=tag)|" + _WAITING + rb"(?:</\w++>\s*+){0,3}?</(?P=tag)>\s*+(?:</body|<footer|\Z)"
+    rb"|\s*+(?:<\w++[^<>]*+>\s*+)?(?P<loading>loading[^<]{0,30}+)</)"
+)
+_ID = re.compile(rb"""\sid\s*=\s*["']?([\w-]+)""")
+_MOUNT = re.compile(rb"_*(?:root|app|application|next|nuxt|gatsby|svelte|q-app|ember|react|vue)(?:-?(?:root|app))?")
+_TEMPLATED = re.compile(rb" (?:ng-app|ng-view|ui-view|v-for=|v-cloak|x-for=|hx-trigger=.(?:load|revealed))")
+_FETCHING = re.compile(rb"fetch\(|xmlhttprequest|\.ajax\(|\.getjson\(|\$\.get\(|\.load\(['\"]|axios")
+_WRITING = re.compile(rb"innerhtml|document\.write|insertadjacenthtml|createelement|new image|\.src\s*=|\.html\(")
+
+
+def looks_script_built(html: bytes) -> bool:
+    """Whether a visitor would see something that a reader of the markup does not."""
+    markup, scripts = _apart(html)
+    if not scripts:
+        return False
+    if _TEMPLATED.search(markup):
+        return True
+    inline = b"".join(scripts)
+    is_bare = len(markup) < EXAMINED_BYTES and len(b"".join(_TAG.sub(b"", markup).split())) < FEW_LETTERS
+    fetches = bool(_FETCHING.search(inline))
+    for empty in _EMPTY.finditer(markup):
+        name = found[1] if (found := _ID.search(empty["attributes"])) else b""
+        if empty["tag"] in (b"main", b"app-root") or empty["loading"] or _MOUNT.fullmatch(name):
+            return True
+        if (is_bare and (name or b"-" in empty["tag"])) or (fetches and name and name in inline):
+            return True
+    shows_nothing = is_bare and not re.search(rb"<(?:img|a|i?frame|video|form|h1|p)[\s>]", markup)
+    return shows_nothing or (is_bare and bool(fetches or _WRITING.search(inline)))
+
+
+def script_sources(html: bytes) -> frozenset[bytes]:
+    """Pages that load the same scripts are likely to be built alike. An inline script stands for itself."""
+    return frozenset(found[1] if (found := _SOURCE.search(script, 0, 300)) else script for script in _apart(html)[1])
+
+
+def _apart(html: bytes) -> tuple[bytes, list[bytes]]:
+    """The markup's two ends, and each script that could change the page, in small letters."""
+    html = html.lower()
+    markup, scripts, at = [], [], 0
+    while block := _BLOCK.search(html, at):
+        markup.append(html[at : block.start()])
+        ending = b"-->" if block[1] == b"!--" else b"</" + block[1]
+        end = html.find(ending, block.end())
+        if end < 0:
+            at = len(html)
+            break
+        at = html.find(b">", end) + 1 or len(html)
+        if block[1] == b"script":
+            script = html[block.start() : end]
+            is_measuring = len(script) < 1500 and _MEASURING.search(script)
+            if not is_measuring and not _DATA_ONLY.search(script.partition(b">")[0]):
+                scripts.append(script[:50_000])
+    whole = b"".join([*markup, html[at:]])
+    return whole if len(whole) < 2 * EXAMINED_BYTES else whole[:EXAMINED_BYTES] + whole[-EXAMINED_BYTES:], scripts
