@@ -13,10 +13,10 @@ run: $(VENV)/.has-base
 demo: $(VENV)/.has-base
 	@exec $(BIN)/gleanery demo --port $(PORT)
 
-# The second run repeats the database tests on a throwaway PostgreSQL server.
+# The second run repeats database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
 test: $(VENV)/.has-test
 	$(BIN)/pytest -q -n 2 --dist worksteal
-	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal
+	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal --each-statement-once
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -1,9 +1,13 @@
 """/api/v1/: each app's routes under one root."""
 
+from typing import Any
+
 from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
 from django.urls import path, re_path
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
@@ -34,6 +38,17 @@ import qa.api
 from archive_site import exports
 from archive_site.pages.coverage import CoverageView
 from archive_site.pages.nominating import KnownView
+
+
+class OnceGenerator(SchemaGenerator):
+    """The schema is the same for everyone, and takes a second to work out."""
+
+    _schemas: dict[str, Any] = {}
+
+    def get_schema(self, request: Request | None = None, public: bool = False) -> Any:
+        if (language := get_language()) not in self._schemas:
+            self._schemas[language] = super().get_schema(request, public)
+        return self._schemas[language]
 
 
 class ExportView(APIView):
@@ -79,7 +94,7 @@ for routes in (
 
 app_name = "api"
 urlpatterns = [
-    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("schema/", SpectacularAPIView.as_view(generator_class=OnceGenerator), name="schema"),
     path("collections/<slug:slug>/coverage/", CoverageView.as_view(), name="coverage"),
     path("collections/<slug:slug>/exports/<slug:name>/", ExportView.as_view(), name="export"),
     path("nominations/known/", KnownView.as_view(), name="nomination-known"),

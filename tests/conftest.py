@@ -1,16 +1,22 @@
 import gc
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.support import servers
 
+pytest.register_assert_rewrite("tests.support.statements")
+from tests.support.statements import covering, uses_database  # noqa: E402
+
 pytest_plugins = [
     "tests.support.archive",
     "tests.support.browser",
     "tests.support.cast",
     "tests.support.mailbox",
+    "tests.support.statements",
     "tests.support.web",
 ]
 
@@ -25,9 +31,9 @@ def pytest_collection_modifyitems(config, items):
     """The run on PostgreSQL repeats only the tests that use the tests' own database, and not the longest."""
     items.sort(key=lambda item: item.path.parent.name != "journeys")  # the long ones first, so that none ends alone
     if ON_POSTGRESQL:
-        uses = {"db", "transactional_db"}
-        items[:] = [item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")]
-        items[:] = [item for item in items if not item.get_closest_marker("sqlite_only")]
+        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("sqlite_only")]
+        if config.getoption("each_statement_once"):
+            items[:] = covering(config, items)
 
 
 def pytest_collection_finish():
@@ -67,6 +73,6 @@ def django_db_modify_db_settings(request):
 @pytest.fixture(autouse=True)
 def own_captures_folder(settings, tmp_path_factory):
     """Ids repeat from test to test, and so would the folders named after them."""
-    settings.CAPTURES_DIR = tmp_path_factory.mktemp("captures")
+    settings.CAPTURES_DIR = Path(tempfile.mkdtemp(prefix="captures", dir=tmp_path_factory.getbasetemp()))
     default = settings.STORAGES["default"] | {"OPTIONS": {"location": settings.CAPTURES_DIR}}
     settings.STORAGES = settings.STORAGES | {"default": default}

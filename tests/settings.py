@@ -19,4 +19,5 @@ from archive_site.settings import *  # noqa: E402, F403
 
 CELERY_BROKER_URL = "memory://localhost"
 CELERY_BROKER_TRANSPORT = "memory"
+WHITENOISE_AUTOREFRESH = True  # or each test client lists the static files
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

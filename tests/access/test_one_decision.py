@@ -20,7 +20,7 @@ from collection.sites import set_published
 from tests.access.reveals import HARMLESS
 from tests.access.scene import IN_THE_ROOM, days_ago, follow_preview, replay_client
 from tests.support.needs import ROOT
-from tests.support.reveals import API, PUBLIC_PAGES, REPLAY, STAFF_PAGES, URL
+from tests.support.reveals import API, PARTNERS, PUBLIC_PAGES, REPLAY, STAFF_PAGES, URL
 from tests.support.stored import stored_capture
 
 PUBLIC, ROOM, STAFF, NOBODY = Level.PUBLIC, Level.READING_ROOM, Level.STAFF, -1
@@ -87,7 +87,7 @@ STATES = {
 
 def viewers(scene):
     """By place, each viewer's client and the most restricted level that they may see there."""
-    cast, places = scene.cast, {REPLAY: {}, PUBLIC_PAGES: {}, STAFF_PAGES: {}, API: {}}
+    cast, places = scene.cast, {REPLAY: {}, PUBLIC_PAGES: {}, STAFF_PAGES: {}, API: {}, PARTNERS: {}}
     for name, who, address, level in [
         ("public", "anonymous", "198.51.100.1", PUBLIC),
         ("reading room", "anonymous", IN_THE_ROOM, ROOM),
@@ -101,6 +101,7 @@ def viewers(scene):
         places[PUBLIC_PAGES][name] = app, level or PUBLIC
         places[STAFF_PAGES][name] = app, STAFF if level == STAFF else PUBLIC + 1
         places[API][name] = api, level
+        places[PARTNERS][name] = api, level if who in ("partner", "reviewer") else PUBLIC + 1
     other = stored_capture(scene.add_site("http://other.example/"), {"http://other.example/": "Other"})
     places[REPLAY]["staff previewing another site"] = follow_preview(cast.client("reviewer"), other)[0], PUBLIC
     return places

@@ -38,9 +38,13 @@ class Cast:
         return Client(headers={"host": "localhost:8000", **token})
 
 
+def make_collection():
+    return create_collection("vote", "Test Election", template="election")
+
+
 @pytest.fixture
 def collection(db):
-    return create_collection("vote", "Test Election", template="election")
+    return make_collection()
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ REPLAY = "replay"  # staff see the one site that they preview
 PUBLIC_PAGES = "public pages"  # staff see what everyone does
 STAFF_PAGES = "staff pages"  # only the collection's staff see anything
 API = "API"  # with a token, staff see their own collections
+PARTNERS = "partners"  # with a token, partners take what is public and staff all; nobody else takes anything
 
 
 @dataclass

@@ -1,0 +1,69 @@
+"""Chooses the tests that `make test` repeats on PostgreSQL, since repeating all would double its time.
+
+A run on SQLite notes the SQL statements that each test sends. With --each-statement-once, a run keeps the tests marked
+`both_databases`, and the quickest set of others that sends every remaining statement.
+"""
+
+import heapq
+import re
+import zlib
+
+import pytest
+from django.db import connection
+
+_KEY = "gleanery/statements"
+# Lists and batches differ only in length, and savepoints and limits only in their numbers.
+_REPEATS = re.compile(
+    r"\((?:%s|NULL)(?:, (?:%s|NULL))*\)(?:, \((?:%s|NULL)(?:, (?:%s|NULL))*\))*|(?:WHEN \(\S+ = %s\) THEN \S+ )+|\d+"
+)
+_noted = {}
+
+
+def uses_database(item):
+    return bool({"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--each-statement-once", action="store_true", help="see tests/support/statements.py")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    sent = set()
+
+    def note(execute, sql, *more):
+        sent.add(sql)
+        return execute(sql, *more)
+
+    with connection.execute_wrapper(note):
+        result = yield
+    shapes = {zlib.crc32(_REPEATS.sub("", sql).encode()) for sql in sent}
+    item.user_properties.append(("statements", sorted(shapes)))
+    return result
+
+
+def pytest_runtest_logreport(report):
+    if report.when == "call":
+        _noted[report.nodeid] = report.duration + 0.1, dict(report.user_properties).get("statements", [])
+
+
+def pytest_sessionfinish(session):
+    if connection.vendor == "sqlite" and not hasattr(session.config, "workerinput"):
+        session.config.cache.set(_KEY, session.config.cache.get(_KEY, {}) | _noted)
+
+
+def covering(config, items):
+    noted = config.cache.get(_KEY, {})
+    kept = {item.nodeid for item in items if item.get_closest_marker("both_databases") or item.nodeid not in noted}
+    covered = {shape for name in kept & noted.keys() for shape in noted[name][1]}
+    queue = sorted((0, item.nodeid) for item in items)  # by seconds for each new statement, as last worked out
+    while queue:
+        cost, name = heapq.heappop(queue)
+        seconds, shapes = noted.get(name, (0, []))
+        if new := set(shapes) - covered:
+            if seconds / len(new) > cost:
+                heapq.heappush(queue, (seconds / len(new), name))
+            else:
+                kept.add(name)
+                covered |= new
+    return [item for item in items if item.nodeid in kept]
