@@ -14,11 +14,11 @@ demo: $(VENV)/.has-base
 	@exec $(BIN)/gleanery demo --port $(PORT)
 
 # The second run repeats database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
-test: $(VENV)/.has-test
+test: $(VENV)/.has-test,lint
 	$(BIN)/pytest -q -n 2 --dist worksteal
 	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal --each-statement-once
 
-lint: $(VENV)/.has-lint
+lint: $(VENV)/.has-test,lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -43,7 +43,7 @@ from archive_site.pages.nominating import KnownView
 class OnceGenerator(SchemaGenerator):
     """The schema is the same for everyone, and takes a second to work out."""
 
-    _schemas: dict[str, Any] = {}
+    _schemas: dict[str | None, Any] = {}
 
     def get_schema(self, request: Request | None = None, public: bool = False) -> Any:
         if (language := get_language()) not in self._schemas:
