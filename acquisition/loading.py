@@ -75,6 +75,8 @@ class Load:
             offset=entry.offset,
             length=entry.length,
             original_id=original_id,
+            method=entry.method,
+            request_digest=entry.request_digest,
         )
 
     def _remarks(self) -> Iterator[str]:

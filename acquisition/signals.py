@@ -12,3 +12,12 @@ content_erased = Signal()
 
 # A file has been added to an ended capture, or removed. The stores follow.
 files_changed = Signal()
+
+# With `captures` and `actor`, inside the transaction: they were deleted, or their deletion was undone. See `state`.
+captures_deleted_or_restored = Signal()
+
+# With `capture`, inside the transaction that ended a patch of it. It may have new files and resources.
+capture_patched = Signal()
+
+# With `source`, inside the transaction that finished this import, once all of its captures have been announced.
+import_finished = Signal()

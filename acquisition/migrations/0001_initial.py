@@ -141,6 +141,7 @@ class Migration(migrations.Migration):
                 ('md5', models.CharField(max_length=32)),
                 ('sha1', models.CharField(max_length=40)),
                 ('sha256', models.CharField(max_length=64)),
+                ('awaits_erasure', models.BooleanField(db_index=True, default=False)),
                 ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.capture')),
             ],
         ),

@@ -32,6 +32,7 @@ class WarcFile(models.Model):
     md5 = models.CharField(max_length=32)
     sha1 = models.CharField(max_length=40)
     sha256 = models.CharField(max_length=64)
+    awaits_erasure = models.BooleanField(default=False, db_index=True)  # it holds erased records, so is not handed out
 
     objects = WarcFileQuerySet.as_manager()
 

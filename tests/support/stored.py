@@ -8,6 +8,7 @@ from warcio.warcwriter import WARCWriter
 
 from acquisition.models import Capture
 from acquisition.signals import captures_finished
+from crawler.checksums import checksums_of
 from crawler.keys import request_digest, url_key
 from tests.testweb.wire import Reply
 
@@ -45,6 +46,8 @@ def stored_capture(site, pages, at=ELECTION_DAY, **fields):
                 length=out.tell() - offset,
                 **({"method": "POST", "request_digest": request_digest(*posted)} if posted else {}),
             )
+    with (settings.CAPTURES_DIR / file.name).open("rb") as written:
+        capture.files.update(**checksums_of(written)._asdict())
     captures_finished.send(Capture, captures=[capture])
     return capture
 
