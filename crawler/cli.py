@@ -20,7 +20,7 @@ from crawler.engine import Credentials, Engine, Outcome
 from crawler.guard import Guard
 from crawler.index import read_index
 from crawler.rules import make_rule
-from crawler.settings import ROBOTS_MODES, RULE_ACTIONS, RULE_KINDS, SCOPES, Settings
+from crawler.settings import ENGINES, ROBOTS_MODES, RULE_ACTIONS, RULE_KINDS, SCOPES, Settings
 from crawler.traps.report import read_traps
 from crawler.urls import BadUrlError, parse_seed
 from crawler.warc import Original
@@ -71,11 +71,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             add(f"--{action}-{kind}", action="append", metavar=kind.upper(), help="may be repeated")
     add("--no-trap-learning", dest="learn_traps", action="store_const", const=False, help="fetch suspected traps too")
 
+    add = parser.add_argument_group("script-built sites").add_mutually_exclusive_group().add_argument
+    add("--browser", dest="engine", action="store_const", const="browser", help="render every page in Chromium")
+    add("--engine", choices=ENGINES, help="automatic renders the pages that look script-built (default: plain)")
+
     add = parser.add_argument_group("limits").add_argument
     add("--max-urls", type=count, metavar="N", help="default: 100,000")
     add("--max-bytes", type=count, metavar="N", help="default: none")
     add("--max-seconds", type=count, metavar="N", help="default: 36 hours")
     add("--max-file-bytes", type=count, metavar="N", help="default: 2 GB")
+    add("--page-seconds", type=count, metavar="N", help="for one page in the browser (default: 60)")
 
     add = parser.add_argument_group("manners").add_argument
     add("--delay", type=seconds, metavar="S", help="a fixed pause between requests to a host (default: 1 to 30)")
@@ -125,8 +130,14 @@ def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
         if PASSWORD_VARIABLE not in os.environ:
             raise ValueError(f"Put the password for {options.user} in the environment variable {PASSWORD_VARIABLE}.")
         credentials = Credentials(options.user, os.environ[PASSWORD_VARIABLE])
+    settings = _settings(options, seeds)
+    if settings.engine != "plain" and not options.finish:
+        from crawler.browser.chromium import absence
+
+        if (missing := absence()) and settings.engine == "browser":
+            raise ValueError(missing)
     return Engine(
-        _settings(options, seeds),
+        settings,
         options.out,
         f"gleanery-{datetime.now(UTC):%Y%m%d%H%M%S}",
         guard=Guard.from_environment(),

@@ -32,6 +32,8 @@ class _Host:
     crawl_delay: float = 0
     failures: int = 0
     silences: int = 0
+    pause: float = 0  # the latest
+    held_until: float = 0  # for this capture alone
 
 
 class Client:
@@ -57,6 +59,17 @@ class Client:
         if seconds > pause_after(0, self._settings.delay):  # the pause that followed robots.txt was too short
             self._enter(host)
             self._leave(host, seconds)
+
+    def take_turn(self, host: str) -> None:
+        """For a page that a script shows, which no fetch of ours precedes."""
+        self._enter(host)
+        self._leave(host, self._hosts[host].pause)
+
+    def pause_anew(self, name: str) -> None:
+        """A rendered page ends with its last requisite, so its pause is counted from there."""
+        host = self._hosts[name]
+        host.held_until = time.monotonic() + host.pause
+        self._on_pause(name, host.pause)
 
     def fetch(self, url: str, **request: Any) -> Exchange:
         """One try, with the arguments of `Fetcher.fetch`. Raises TryLater, or FetchError once there is no hope."""
@@ -125,11 +138,14 @@ class Client:
         return min(pause * 2 ** min(host.failures - BACK_OFF_AFTER + 1, 10), MAX_BACK_OFF)
 
     def _enter(self, host: str) -> None:
+        if held_until := self._hosts[host].held_until:
+            self._cancel.wait(held_until - time.monotonic())
         if not self._gate.enter(host, priority=self._priority, cancel=self._cancel):
             raise Cancelled
 
     def _leave(self, host: str, pause: float) -> None:
         self._gate.leave(host, pause)
+        self._hosts[host].pause = pause
         self._on_pause(host, pause)
 
 

@@ -39,3 +39,8 @@ class Cookies:
                 self._jar.clear(others[0].domain, others[0].path, others[0].name)
             self._jar.set_cookie_if_ok(cookie, request)
         self.changes += 1
+
+    def adopt(self, name: str, value: str, domain: str, path: str, secure: bool) -> None:
+        """One that a browser holds. A domain that begins with a dot covers its subdomains."""
+        parts = [f"{name}={value}", f"Path={path}", f"Domain={domain}" * domain.startswith("."), "Secure" * secure]
+        self.accept(f"https://{domain.lstrip('.')}/", ["; ".join(filter(None, parts))])

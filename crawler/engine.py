@@ -64,11 +64,8 @@ class Engine:
         self._new_rules: deque[Rule] = deque()
         self._state = State(settings, self.progress)
         self._warcs = WarcWriter(folder, name, settings, {} if originals is None else originals, self._stop)
-        self._fetcher = Fetcher(
-            guard, settings.user_agent, cancel=self._stop, stall_seconds=settings.stall_seconds, spool=folder
-        )
-        if credentials:
-            self._fetcher.sign_in(credentials, settings.seeds)
+        self._guard, self._credentials = guard, credentials
+        self._fetcher = self._make_fetcher(self._stop)
 
     def stop(self) -> None:
         """Make `run` close its files and return within 10 seconds. The capture can be resumed."""
@@ -86,6 +83,26 @@ class Engine:
         """In place of `run`: end a stopped or crashed capture for good, without fetching more."""
         return self._run(fetch=False)
 
+    def _make_fetcher(self, cancel: threading.Event) -> Fetcher:
+        settings = self._settings
+        fetcher = Fetcher(
+            self._guard, settings.user_agent, cancel=cancel, stall_seconds=settings.stall_seconds, spool=self._folder
+        )
+        if self._credentials:
+            fetcher.sign_in(self._credentials, settings.seeds)
+        return fetcher
+
+    def _make_visitor(self) -> Visitor:
+        client = Client(
+            self._settings, self._fetcher, self._gate, self._priority, self._stop, self._state.frontier.rest
+        )
+        parts = self._settings, self._state, self._admission, self._recorder, self._fetcher, client, self._stop
+        if self._settings.engine == "plain":
+            return Visitor(*parts)
+        from crawler.browser.visits import BrowsingVisitor  # a plain capture need not pay for loading it
+
+        return BrowsingVisitor(*parts, folder=self._folder, make_fetcher=self._make_fetcher)
+
     def _run(self, *, fetch: bool) -> Outcome:
         self._folder.mkdir(parents=True, exist_ok=True)
         sizes = journal.recover(self._folder, self._resume_from)
@@ -98,8 +115,8 @@ class Engine:
             self._restore()
         self._recorder.commit([("settings", self._settings.to_json()), *self._state.take_events()])
         try:
-            with closing(self._recorder), closing(self._fetcher):
-                limit = self._crawl() if fetch else ""
+            with closing(self._recorder), closing(self._fetcher), closing(self._make_visitor()) as visitor:
+                limit = self._crawl(visitor) if fetch else ""
             with computing(brief=self.progress.urls + self.progress.queued < 200):
                 return self._end(limit, for_good=not fetch or bool(limit) or not self._state.frontier)
         except OSError as error:
@@ -111,11 +128,9 @@ class Engine:
         self._admission.resume((line.url, line.rule) for line in log.read_log(self._folder, "rule:"))
         self.progress.queued = len(self._state.frontier)
 
-    def _crawl(self) -> str:
+    def _crawl(self, visitor: Visitor) -> str:
         """Returns the limit that was reached, if any."""
         state, frontier = self._state, self._state.frontier
-        client = Client(self._settings, self._fetcher, self._gate, self._priority, self._stop, frontier.rest)
-        visitor = Visitor(self._settings, state, self._admission, self._recorder, self._fetcher, client, self._stop)
         began = time.monotonic() - self.progress.seconds
         while frontier and not self._stop.is_set():
             if limit := self._limit():
@@ -186,7 +201,12 @@ class Engine:
         left = self.progress.queued = len(self._state.frontier)
         results = [seeds.result_for(seed, self._state.answers) for seed in dict.fromkeys(self._settings.seeds)]
         advice = f"{left:,} URLs were left. Raise the limit, or exclude what is not wanted."
-        return Outcome(results, limit, bool(left) and not limit, left, f"{explain(limit)} {advice}" if limit else "")
+        problems = [f"{explain(limit)} {advice}" if limit else ""]
+        if self._settings.engine != "plain":
+            from crawler.browser.troubles import troubles_in
+
+            problems += troubles_in(self._folder)
+        return Outcome(results, limit, bool(left) and not limit, left, " ".join(filter(None, problems)))
 
     def _report(self, outcome: Outcome) -> None:
         remaining = Counter(host_of(candidate.url) for candidate in self._state.frontier)

@@ -50,9 +50,14 @@ class RobotsFile:
 class Robots:
     """Reads each origin's robots.txt through the capture's own `fetch`, so that it is archived too."""
 
-    def __init__(self, fetch: Callable[[Candidate], Exchange], is_excluded: Callable[[str], object]) -> None:
+    def __init__(
+        self,
+        fetch: Callable[[Candidate], Exchange],
+        is_excluded: Callable[[str], object],
+        files: dict[str, RobotsFile] | None = None,
+    ) -> None:
         self._fetch, self._is_excluded = fetch, is_excluded
-        self._files: dict[str, RobotsFile] = {}
+        self._files = {} if files is None else files  # by origin
 
     def known(self, url: str) -> RobotsFile | None:
         file = self._files.get(origin_of(url))

@@ -48,16 +48,20 @@ class Visitor:
                 frontier.put_back(candidate)
                 return
             refusal = file.refusal(candidate.url)
-            if refusal and (self._obeys(candidate) or refusal.status in (Status.DNS_FAILED, Status.BLOCKED)):
+            if refusal and self._heeds(refusal, candidate):
                 self._missed(candidate, refusal, [])
             else:
                 self._capture(candidate, ["robots-ignored"] if refusal and refusal.status == Status.ROBOTS else [])
         except TryLater as later:
             frontier.postpone(candidate, later.seconds, whole_host=not self._robots.known(candidate.url))
 
-    def _obeys(self, candidate: Candidate) -> bool:
+    def close(self) -> None:
+        """Nothing to do, without a browser."""
+
+    def _heeds(self, refusal: FetchError, candidate: Candidate) -> bool:
         mode = self._settings.robots
-        return mode == "obey" or (mode == "ignore-requisites" and not candidate.is_requisite)
+        obeys = mode == "obey" or (mode == "ignore-requisites" and not candidate.is_requisite)
+        return obeys or refusal.status in (Status.DNS_FAILED, Status.BLOCKED)
 
     def _read_robots(self, candidate: Candidate) -> None:
         source = candidate.onward(f"{origin_of(candidate.url)}/robots.txt", Hop.PREREQUISITE)
@@ -80,26 +84,31 @@ class Visitor:
         except FetchError as error:
             self._recorder.missed(candidate, error.status, error.rule, self._tries())
             raise
-        location = redirect_of(exchange)
         with computing():
-            self._archive(candidate, exchange, [Link(location, Hop.REDIRECT)] if location else [], [])
+            self._archive_alone(candidate, exchange, [])
             self._commit()
         return exchange
 
     def _capture(self, candidate: Candidate, notes: list[str]) -> None:
         settings, progress, cookies_before = self._settings, self._state.progress, self._cookies.changes
-        room = settings.max_file_bytes
-        if settings.max_bytes is not None:
-            room = min(room, max(settings.max_bytes - progress.bytes, 1))
         seconds = min(settings.max_fetch_seconds, settings.max_seconds - progress.seconds + 1)
         try:
             exchange = self._client.fetch(
-                candidate.url, max_bytes=room, max_seconds=seconds, headers=_referer(candidate)
+                candidate.url, max_bytes=self._room(), max_seconds=seconds, headers=_referer(candidate)
             )
         except FetchError as error:
             self._missed(candidate, error, self._tries())
             return
-        with exchange.body, computing(brief=exchange.size < BRIEF_BYTES and exchange.mime != "application/pdf"):
+        with exchange.body:
+            self._process(candidate, exchange, notes, cookies_before)
+
+    def _room(self) -> int:
+        """For one file, in bytes."""
+        budget, most = self._settings.max_bytes, self._settings.max_file_bytes
+        return most if budget is None else min(most, max(budget - self._state.progress.bytes, 1))
+
+    def _process(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
+        with computing(brief=exchange.size < BRIEF_BYTES and exchange.mime != "application/pdf"):
             self._digest(candidate, exchange, notes, cookies_before)
             self._commit()
 
@@ -107,6 +116,11 @@ class Visitor:
         found = self._read(candidate, exchange, text=not is_file_on_disk(exchange))
         if not found.wants_text and "html" in exchange.mime and self._admission.needs_text(candidate, found):
             found = self._read(candidate, exchange, text=True)
+        self._absorb(candidate, exchange, found, notes, cookies_before)
+
+    def _absorb(
+        self, candidate: Candidate, exchange: Exchange, found: Found, notes: list[str], cookies_before: int
+    ) -> None:
         links = list(found.links.values())
         location = next((link.url for link in links if link.hop == Hop.REDIRECT), "")
         notes += sorted(found.robots) + (["links-unread"] if found.partial else [])
@@ -140,6 +154,11 @@ class Visitor:
         except Exception:  # one strange file must not cost the rest of the site
             logger.exception("The links of %s could not be read.", candidate.url)
             return Found(exchange.url, partial=True)
+
+    def _archive_alone(self, candidate: Candidate, exchange: Exchange, notes: list[str]) -> None:
+        """Without reading its links."""
+        location = redirect_of(exchange)
+        self._archive(candidate, exchange, [Link(location, Hop.REDIRECT)] if location else [], notes)
 
     def _archive(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
         flaw = [f"certificate:{exchange.certificate.flaw}"] if exchange.certificate.flaw else []

@@ -5,6 +5,9 @@ import shutil
 from importlib.util import find_spec
 
 VARIABLE = "GLEANERY_CHROMIUM"
+COUNT_VARIABLE = "GLEANERY_BROWSERS"
+WIDTH, HEIGHT = 1280, 800  # of the window, and so of a screenshot
+OWN_AGENT = "Chromium-itself"  # marks the requests that no page made
 _NAMES = (
     "chromium",
     "chromium-browser",
@@ -20,8 +23,18 @@ def program() -> str | None:
     return next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
 
 
+def most_browsers() -> int:
+    """That one process runs at a time. Raises ValueError."""
+    text = os.environ.get(COUNT_VARIABLE, "").strip() or "2"
+    if not text.isdecimal():
+        raise ValueError(f"{COUNT_VARIABLE}: “{text}” is not a whole number, such as 2.")
+    return int(text)
+
+
 def absence() -> str:
     """What is missing for pages to be rendered, and how to get it; "" if nothing is."""
+    if not most_browsers():
+        return f"Browsers are switched off. Set {COUNT_VARIABLE} to 1 or more."
     steps = []
     if not find_spec("playwright"):
         steps.append("Run: pip install 'gleanery[browser]'.")

@@ -1,0 +1,52 @@
+"""Which of a capture's pages are rendered, and which of those get a screenshot."""
+
+from collections import Counter
+
+from crawler.bodies import decoded, first_bytes
+from crawler.browser import signs
+from crawler.fetcher import Exchange
+from crawler.frontier import Candidate
+from crawler.settings import Settings
+
+EXAMINED_BYTES = 2 * 1024 * 1024
+IN_VAIN = 3  # renderings that bring nothing, after which pages with the same scripts are left plain
+MOST_PICTURES = 8  # of seeds, and as many again of other pages
+
+
+class Choice:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._kind = 0  # of the page last chosen
+        self._in_vain: Counter[int] = Counter()
+        self._fruitful: set[int] = set()
+        self._seeds = self._others = 0
+
+    def wants(self, candidate: Candidate, exchange: Exchange, *, is_own: bool) -> bool:
+        """Of requisites, only the site's own frames. Most are rendered with their pages, and never come here."""
+        if "html" not in exchange.mime or exchange.status != 200 or self._settings.scope == "file":
+            return False
+        if (candidate.is_requisite and not is_own) or "attachment" in exchange.header("content-disposition"):
+            return False
+        if self._settings.engine == "browser":
+            return True
+        exchange.body.seek(0)
+        html = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), EXAMINED_BYTES)
+        if not signs.looks_script_built(html):
+            return False
+        self._kind = hash(signs.script_sources(html))
+        return self._kind in self._fruitful or self._in_vain[self._kind] < IN_VAIN
+
+    def learn(self, *, brought_more: bool) -> None:
+        """What came of rendering the page that was last chosen."""
+        if brought_more:
+            self._fruitful.add(self._kind)
+        else:
+            self._in_vain[self._kind] += 1
+
+    def wants_picture(self, candidate: Candidate) -> bool:
+        """The seeds, and the 1st, 2nd, 4th, 8th and so on of the other pages, which reaches deep into a site."""
+        if candidate.is_seed:
+            self._seeds += 1
+            return self._seeds <= MOST_PICTURES
+        self._others += not candidate.is_requisite
+        return not candidate.is_requisite and self._others.bit_count() == 1 and self._others < 2**MOST_PICTURES

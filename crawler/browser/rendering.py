@@ -1,0 +1,66 @@
+"""Showing one page in the browser, and gathering its links, text and picture."""
+
+import time
+from base64 import b64decode
+from contextlib import suppress
+
+from crawler.browser.pool import Visit
+from crawler.browser.signs import FEW_LETTERS
+from crawler.browser.views import View, read_views
+from crawler.frontier import Hop
+from crawler.links import Found, html
+from crawler.links.found import TooManyLinksError
+from crawler.renderings import Rendering
+from crawler.urls import origin_of, resolve
+
+MOST_TEXT = 8_000_000  # characters
+
+
+class Gathering:
+    """Adds to `found`, which holds what was read from the page as it was sent."""
+
+    def __init__(self, url: str, found: Found) -> None:
+        self.view: View | None = None  # once the page itself has been read
+        self._url, self._found = url, found
+        self._texts: list[str] = []
+        self._picture = b""
+
+    def show(self, visit: Visit, seconds: float, *, with_picture: bool) -> View:
+        """Half of the time is for settling and scrolling, so that a page without an end is still read."""
+        deadline = time.monotonic() + seconds
+        visit.do("load", self._url, seconds=seconds)
+        visit.do("explore", seconds / 2, seconds=deadline - time.monotonic())
+        page, *frames = read_views(visit, deadline - time.monotonic())
+        self.view = page
+        self.add(page, with_text=True)
+        for frame in frames:
+            if frame.url.startswith((f"{origin_of(self._url)}/", "about:")):  # another site's frame is not the page's
+                self.add(frame, with_text=True)
+        if with_picture and not self._leaves(page):
+            self._picture = b64decode(visit.do("picture", seconds=deadline - time.monotonic()))
+        return page
+
+    def add(self, view: View, *, with_text: bool) -> None:
+        shown = Found(resolve(view.base, view.base) or self._url, wants_text=False)
+        with suppress(TooManyLinksError):
+            html.extract(view.html, shown)
+            for url in view.departures:
+                shown.add(url if url != self._url else "", Hop.REDIRECT if self._leaves(view) else Hop.LINK)
+            for url in view.opened:
+                shown.add(url, Hop.LINK)
+        for link in shown.links.values():
+            if link.hop != Hop.REDIRECT or view is self.view:
+                self._found.keep(link)
+        if view is self.view:
+            self._found.robots |= shown.robots
+        if with_text:
+            self._texts.append(view.text)
+
+    def rendering(self) -> Rendering | None:
+        if not self.view:
+            return None
+        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts)[:MOST_TEXT], self._picture)
+
+    def _leaves(self, view: View) -> bool:
+        """A page that has nothing to say and goes elsewhere is a redirect."""
+        return view is self.view and len(view.text) < FEW_LETTERS and bool(set(view.departures) - {self._url})

@@ -1,0 +1,40 @@
+"""What a page showed, as the browser reports it."""
+
+from typing import Any, NamedTuple
+
+from crawler.browser.pool import Visit
+from crawler.browser.process import BrowserError
+
+
+class View(NamedTuple):
+    url: str
+    base: str
+    title: str
+    text: str
+    html: str
+    routes: list[str]  # the links that its scripts may answer
+    opened: list[str]  # in new windows
+    departures: list[str]  # where its scripts tried to take the window
+
+
+def read_views(visit: Visit, seconds: float) -> list[View]:
+    """The page, and then its frames. A page can tamper with what is read of it, so nothing is taken on trust."""
+    reports = visit.do("read", seconds=seconds)
+    if not isinstance(reports[0], dict):
+        raise BrowserError("The page could not be read.")
+    return [
+        View(
+            *(_text(report.get(name)) for name in View._fields[:5]),  # type: ignore[arg-type]
+            *(_texts(report.get(name)) for name in View._fields[5:]),
+        )
+        for report in reports
+        if isinstance(report, dict)
+    ]
+
+
+def _text(value: Any) -> str:
+    return value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else ""
+
+
+def _texts(values: Any) -> list[str]:
+    return [_text(value) for value in values] if isinstance(values, list) else []
