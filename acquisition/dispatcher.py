@@ -14,6 +14,7 @@ from django.db.models import Q
 
 from acquisition import claims, disk
 from acquisition.cores import Cores
+from acquisition.errands import Errands
 from acquisition.gate import RedisGate
 from acquisition.models import Capture, Worker
 from acquisition.originals import recent_originals, sites_with_originals
@@ -33,6 +34,7 @@ STARTING_SECONDS = 2  # of each turn, at most: reading a large site's originals 
 REPORTS_PER_TICK = 50
 RATE_TICKS = 10
 STOP_SECONDS = 12
+ERRAND_STOP_SECONDS = 4
 
 log = logging.getLogger(__name__)
 wake = threading.Event()
@@ -52,6 +54,7 @@ class Dispatcher:
         self._ticked = self._renewed = self._indexed = 0.0
         self._to_index = False
         self._leaving = threading.Event()
+        self._errands = Errands(self._leaving)
         self._thread = threading.Thread(target=self._loop, name="dispatcher", daemon=True)
 
     def __enter__(self) -> "Dispatcher":
@@ -68,6 +71,7 @@ class Dispatcher:
             if self._thread.is_alive():
                 self._thread.join()
             self._wind_down()
+            self._errands.wait(ERRAND_STOP_SECONDS)
 
     def start(self) -> None:
         if not self._thread.ident:  # Celery says "ready" again after it has lost and regained its broker
@@ -83,6 +87,9 @@ class Dispatcher:
         while not self._leaving.is_set():
             wake.clear()
             self.turn()
+            with surviving_faults():
+                if self._may_crawl():
+                    self._errands.start(self._gate)
             self._leaving.wait(REST_SECONDS)
             wake.wait(TICK_SECONDS - REST_SECONDS)
         connection.close()

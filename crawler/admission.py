@@ -1,7 +1,7 @@
 """Which URLs enter the frontier and which leave it to be fetched. Every other one is logged with its rule."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
 
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop, Tier, tier_of
@@ -20,7 +20,15 @@ MIN_QUEUE = 50_000
 MAX_HOST_SITEMAPS = 5  # for a site that is only a directory of its host
 MAX_RETURNS = 2  # to a URL that redirected, once a cookie may have changed its mind
 
-Ranker = Callable[[Candidate, Link, Found], float]
+
+class Ranker(Protocol):
+    """Another ordering of the frontier."""
+
+    def observe(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
+        """Told of each response, before its links are ranked."""
+
+    def rank(self, candidate: Candidate, link: Link) -> float | None:
+        """The lowest goes first. None leaves the link out, until another page leads there."""
 
 
 class _Redirect(NamedTuple):
@@ -58,7 +66,9 @@ class Admission:
             if not follow and link.hop in (Hop.LINK, Hop.INFERRED):
                 self._refuse(candidate, Status.ROBOTS, "meta-robots")
             elif self._admits(candidate, len(frontier) + len(admitted)):
-                admitted.append((link.url, link.hop, self._rank(candidate, link, found) if self._rank else 0))
+                rank = self._rank.rank(candidate, link) if self._rank else 0
+                if rank is not None:
+                    admitted.append((link.url, link.hop, rank))
         if admitted:
             self._state.record("found", source, admitted)
 
@@ -113,7 +123,9 @@ class Admission:
         return bool(self._rank) or any(not url.endswith((".html", ".htm")) for url in _views(candidate, found))
 
     def learn(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
-        """Tell the learner of traps what a response brought."""
+        """Tell the ranker, and the learner of traps, what a response brought."""
+        if self._rank:
+            self._rank.observe(candidate, exchange, found)
         if not self._settings.learn_traps or candidate.last_hop == Hop.SITEMAP:
             return
         if candidate.is_requisite:

@@ -19,7 +19,7 @@ _WORD = re.compile(r"[a-z]*+\d[a-z\d]*+|([^\W\d_]+)")  # numbers and tokens matc
 _NUMBER = re.compile(r"(?<!\w)\d++(?:[.,]\d++)*+(?!\w)")
 _DATE_PART = re.compile(r"(?:[0-5]?\d|[12]\d{3})(?:\.(?:[0-3]?\d|[12]\d{3}))*")
 # In other languages the names of months and days count as new, but only until each has been seen.
-_DATE_WORD = re.compile(
+DATE_WORD = re.compile(
     r"(jan|feb|m[aä]r|apr|ma[yi]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz])(uary?|ruary?|ch|z|il|[eyi]|ust|ember|ober)?"
     r"|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|(mon|diens|donners|frei|sams|sonn)tag|mittwoch|[ap]m"
     r"|janvier|février|mars|avril|juin|juillet|août|(septem|octo|novem|décem|septiem|octu|noviem|diciem)bre"
@@ -96,7 +96,7 @@ class Novelty:
         letters = 0
         for number, phrase in enumerate(phrases):
             words = _WORD.findall(phrase[:400].lower())
-            gist = "".join(filterfalse(_DATE_WORD.fullmatch, filterfalse(own_words.__contains__, words)))
+            gist = "".join(filterfalse(DATE_WORD.fullmatch, filterfalse(own_words.__contains__, words)))
             if self._gists.is_new(gist):
                 letters += len(gist)
             if letters >= max(needed, 100) or number > 3000:  # a page that is plainly new need not be read to its end

@@ -5,6 +5,7 @@ import json
 import re
 import socket
 from dataclasses import asdict
+from types import SimpleNamespace
 
 import pytest
 
@@ -145,8 +146,14 @@ def test_a_seed_that_another_seed_embeds_is_still_reported(serve, tmp_path):
 
 def test_a_rank_gives_the_frontier_another_order(serve, tmp_path):
     server = serve(articles(3))
-    engine_for(server.url(), tmp_path, options={"rank": lambda candidate, link, found: -int(link.url[-1])}).run()
-    assert asked(server)[2:] == ["/2", "/1", "/0"]
+    seen = []
+    ranker = SimpleNamespace(
+        observe=lambda candidate, exchange, found: seen.append(exchange.url[-1]),
+        rank=lambda candidate, link: -int(link.url[-1]) or None,
+    )
+    engine_for(server.url(), tmp_path, options={"rank": ranker}).run()
+    assert asked(server)[2:] == ["/2", "/1"]
+    assert seen == ["/", "2", "1"]
 
 
 def test_the_queue_is_bounded(serve, tmp_path, monkeypatch):
