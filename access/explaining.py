@@ -58,7 +58,7 @@ def count_holds(sites: QuerySet[Site]) -> dict[Condition, int]:
 def copies_of(url: str, user: Visitor) -> QuerySet[Resource]:
     """Every copy in the user's own collections, closed ones too, the newest first."""
     rows = Resource.objects.filter(key=url_key(url), capture__site__collection__in=collections_for(user, Ability.VIEW))
-    rows = _annotated(rows, resource_rules)
+    rows = _annotated(rows.exclude(capture__state=Capture.State.DELETED), resource_rules)
     return rows.select_related("capture__site__producer", "capture__site__collection").order_by("-at", "-pk")
 
 

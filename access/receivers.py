@@ -8,9 +8,10 @@ from django.dispatch import receiver
 
 from access import permissions, spans
 from access.models import EntryPage, Span
+from access.signals import access_changed
 from acquisition import vetoes
 from acquisition.models import Capture
-from acquisition.signals import captures_finished
+from acquisition.signals import captures_deleted_or_restored, captures_finished
 from collection.models import Collection, Site
 from collection.signals import site_merged, sites_changed
 from collection.timeline import Actor
@@ -47,3 +48,8 @@ def note_entry_pages(captures: list[Capture], **kwargs: Any) -> None:
     pages = [EntryPage(capture=capture, key=url_key(capture.entry_url)) for capture in entered]
     EntryPage.objects.bulk_create(pages, update_conflicts=True, unique_fields=["capture"], update_fields=["key"])
     spans.refresh_sites({capture.site_id for capture in entered})  # their seeds may lead somewhere new
+
+
+@receiver(captures_deleted_or_restored)
+def follow_deletions(captures: list[Capture], actor: Actor, **kwargs: Any) -> None:
+    access_changed.send(Capture, site_ids=list({capture.site_id for capture in captures}), actor=actor)

@@ -31,11 +31,12 @@ def recent_originals(capture: Capture) -> dict[str, Original]:
 
 
 def originals_of(site_id: int, revisits: list[Entry]) -> dict[Entry, int]:
-    """For each revisit, the id of the very response that its record refers to, unless that has been deleted."""
+    """For each revisit, the id of the very response that its record refers to, even in a deleted capture."""
     if not revisits:
         return {}
+    holders = _sources(Capture.State.DELETED).filter(site=site_id)
     responses = Resource.objects.filter(
-        digest__in={entry.digest for entry in revisits}, original=None, capture__in=_sources().filter(site=site_id)
+        digest__in={entry.digest for entry in revisits}, original=None, capture__in=holders
     )
     ids = {
         (digest, url, _warc_date(at)): pk for pk, digest, url, at in responses.values_list("pk", "digest", "url", "at")
@@ -43,9 +44,9 @@ def originals_of(site_id: int, revisits: list[Entry]) -> dict[Entry, int]:
     return {entry: pk for entry in revisits if (pk := ids.get((entry.digest, entry.refers_to, entry.refers_to_date)))}
 
 
-def _sources() -> QuerySet[Capture]:
+def _sources(*more_states: str) -> QuerySet[Capture]:
     """Only captures that were crawled here: another tool's digests and dates may be written differently."""
-    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, attempt__gt=0)
+    return Capture.objects.filter(state__in=[Capture.State.FINISHED, *more_states], is_test=False, attempt__gt=0)
 
 
 def _warc_date(at: datetime) -> str:

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from acquisition import claims, dispatcher, indexing
+from acquisition import claims, deleting, dispatcher, indexing, patch_loading
 
 
 @shared_task
@@ -26,3 +26,13 @@ def discard_forgotten_tests() -> None:
     from acquisition import trials  # which queues tasks of this module
 
     trials.discard_forgotten_tests()
+
+
+@shared_task
+def index_patches() -> None:
+    patch_loading.index_waiting()
+
+
+@shared_task
+def purge_deleted_captures() -> None:
+    deleting.purge_expired()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from datetime import timedelta
 
 from django.core.management import CommandError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from acquisition.models import Capture
@@ -13,13 +13,18 @@ from acquisition.tasks import index_captures
 from acquisition.workers import idle_queues
 from archive_site.processes import Supervisor, stop_requests
 from collection.nudges import nudge
+from qa.checking import awaiting_checks
+from qa.tasks import check_captures
 
 NUDGE_SECONDS = 10
 SOON = timedelta(minutes=1)
 
 
 def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Callable[[int], None]) -> None:
-    """Return when the captures with these ids have ended, or are paused or put off; `report` is told how many."""
+    """Return when the captures with these ids have ended and been checked, or are paused or put off.
+
+    `report` is told how many.
+    """
     wanted, nudged = set(ids), time.monotonic()
     with stop_requests() as stop, Supervisor() as children:
         while left := wanted.intersection(_moving(among).values_list("pk", flat=True)):
@@ -29,6 +34,7 @@ def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Ca
             children.revive()
             if time.monotonic() - nudged > NUDGE_SECONDS:  # there may be no scheduler to sweep
                 nudge(index_captures)
+                nudge(check_captures)
                 nudged = time.monotonic()
             if stop.wait(0.25 if len(left) < 500 else 1):
                 raise CommandError(f"Stopped with {len(left):,} captures to go. They go on when workers next run.")
@@ -36,4 +42,5 @@ def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Ca
 
 def _moving(captures: QuerySet[Capture]) -> QuerySet[Capture]:
     under_way = captures.filter(state__in=Capture.UNDER_WAY).exclude(state=Capture.State.PAUSED)
-    return under_way.exclude(state=Capture.State.WAITING, not_before__gt=timezone.now() + SOON)
+    put_off = Q(state=Capture.State.WAITING, not_before__gt=timezone.now() + SOON)
+    return under_way.exclude(put_off) | awaiting_checks(captures)

@@ -47,3 +47,10 @@ def read_documents(folder: Path) -> Iterator[Document]:
     for line in read_lines(folder / FILE_NAME):
         url, mime, anchors, requisites, guesses = json.loads(line)
         yield Document(url, mime, [Anchor(*anchor) for anchor in anchors], requisites, guesses)
+
+
+def read_requisites(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each document's URL and requisites. Much faster than `read_documents` where pages have many links."""
+    for line in read_lines(folder / FILE_NAME):
+        url, _mime, _anchors, requisites, _guesses = json.loads(line)
+        yield url, requisites

@@ -3,3 +3,6 @@ from django.apps import AppConfig
 
 class QaConfig(AppConfig):
     name = "qa"
+
+    def ready(self) -> None:
+        import qa.receivers  # noqa: F401

@@ -1,3 +1,53 @@
-from collection.exports import Export
+from collections.abc import Iterator
+from datetime import datetime
 
-FORMATS: dict[str, Export] = {}
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.models import Capture
+from collection.batches import BATCH
+from collection.exports import Export
+from collection.models import Collection
+from collection.spreadsheets import csv_text
+from collection.templatetags.pieces import person
+from qa.models import Check, Severity
+
+COLUMNS = (
+    *("url", "site", "capture", "captured", "state", "files", "pages", "bytes", "findings", "severity"),
+    *("completeness", "damage", "queued_for", "sample_draw", "sample_chance", "round", "verdict", "reviewer"),
+    *("reviewed", "on_time"),
+)
+
+
+def _rows(collection: Collection) -> Iterator[list[object]]:
+    """Without the reviewers' notes, which are private."""
+    yield list(COLUMNS)
+    checks = Check.objects.filter(site__collection=collection).exclude(capture__state=Capture.State.DELETED)
+    checks = checks.select_related("capture", "site__producer", "review__reviewer", "round").defer("words")
+    for check in checks.order_by("at", "pk").iterator(BATCH):
+        capture, review = check.capture, check.review
+        yield [
+            *(capture.seed_url, str(check.site), capture.pk, _time(check.at), capture.state),
+            *(check.file_count, check.page_count, check.byte_count, check.codes),
+            Severity(check.severity).name.lower() if check.severity else "",
+            *(_share(check.completeness), _share(check.damage), check.reason, _share(check.draw), _share(check.chance)),
+            check.round.number if check.round else "",
+            *((review.verdict, person(review.reviewer), _time(review.at)) if review else ("", "", "")),
+            ("yes" if check.on_time else "no") if review else "",
+        ]
+
+
+def _time(at: datetime) -> str:
+    return timezone.localtime(at).isoformat(timespec="seconds")
+
+
+def _share(value: float | None) -> float | str:
+    return "" if value is None else round(value, 4)
+
+
+FORMATS: dict[str, Export] = {
+    "qa": Export(
+        _("Quality assurance: a row a capture, with its findings, completeness and verdict"),
+        lambda collection: csv_text(_rows(collection)),
+    )
+}

@@ -1,4 +1,9 @@
 """What archive_site reads before Django starts, so names only."""
 
-SWEEPS: dict[str, int] = {}
+SWEEPS: dict[str, int] = {
+    "qa.tasks.check_captures": 30,
+    "qa.tasks.find_unchecked_captures": 3600,
+    "acquisition.tasks.index_patches": 30,
+    "acquisition.tasks.purge_deleted_captures": 3600,
+}
 ENUM_NAMES: dict[str, str] = {}

@@ -17,28 +17,10 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Pulse',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Worker',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200, unique=True)),
-                ('queue', models.CharField(max_length=20)),
-                ('seen_at', models.DateTimeField()),
-                ('urls_per_second', models.FloatField(default=0)),
-                ('bytes_per_second', models.FloatField(default=0)),
-            ],
-        ),
-        migrations.CreateModel(
             name='Capture',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('paused', 'Paused'), ('indexing', 'Indexing'), ('finished', 'Finished'), ('failed', 'Failed'), ('stopped', 'Stopped')], db_index=True, default='waiting', max_length=20)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('paused', 'Paused'), ('indexing', 'Indexing'), ('finished', 'Finished'), ('failed', 'Failed'), ('stopped', 'Stopped'), ('deleted', 'Deleted')], db_index=True, default='waiting', max_length=20)),
                 ('crawl_settings', models.JSONField()),
                 ('added_rules', models.JSONField(default=list)),
                 ('host', models.CharField(blank=True, max_length=300)),
@@ -65,6 +47,24 @@ class Migration(migrations.Migration):
                 ('message', models.TextField(blank=True)),
                 ('requested_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('site', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='captures', to='collections.site')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Pulse',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Worker',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200, unique=True)),
+                ('queue', models.CharField(max_length=20)),
+                ('seen_at', models.DateTimeField()),
+                ('urls_per_second', models.FloatField(default=0)),
+                ('bytes_per_second', models.FloatField(default=0)),
             ],
         ),
         migrations.CreateModel(
@@ -131,6 +131,25 @@ class Migration(migrations.Migration):
             model_name='crawlrequest',
             name='window',
             field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='requests', to='acquisition.eventwindow'),
+        ),
+        migrations.CreateModel(
+            name='Patch',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('wanted', models.JSONField()),
+                ('crawl_settings', models.JSONField()),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('indexing', 'Indexing'), ('finished', 'Finished'), ('failed', 'Failed')], db_index=True, default='waiting', max_length=20)),
+                ('requested_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('message', models.TextField(blank=True)),
+                ('capture', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='patches', to='acquisition.capture')),
+                ('requested_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
         ),
         migrations.CreateModel(
             name='WarcFile',
@@ -232,6 +251,17 @@ class Migration(migrations.Migration):
             options={
                 'constraints': [models.UniqueConstraint(fields=('collection', 'user'), name='named_once')],
             },
+        ),
+        migrations.CreateModel(
+            name='Deletion',
+            fields=[
+                ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='deletion', serialize=False, to='acquisition.capture')),
+                ('former_state', models.CharField(max_length=20)),
+                ('reason', models.CharField(max_length=500)),
+                ('deleted_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('purged_at', models.DateTimeField(null=True)),
+                ('deleted_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
         ),
         migrations.AddConstraint(
             model_name='crawl',

@@ -2,6 +2,7 @@ from acquisition.models.alerts import Alert, AlertRecipient, Pulse
 from acquisition.models.captures import Capture, Worker, build_capture
 from acquisition.models.crawls import Crawl, CrawlEntry, Reason
 from acquisition.models.imports import WarcImport
+from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
 from acquisition.models.resources import Resource, Span, WarcFile
 from acquisition.models.windows import EventWindow
@@ -13,7 +14,9 @@ __all__ = [
     "Crawl",
     "CrawlEntry",
     "CrawlRequest",
+    "Deletion",
     "EventWindow",
+    "Patch",
     "Pulse",
     "Reason",
     "Resource",

@@ -36,6 +36,7 @@ class Capture(models.Model):
         FINISHED = "finished", _("Finished")
         FAILED = "failed", _("Failed")
         STOPPED = "stopped", _("Stopped")
+        DELETED = "deleted", _("Deleted")  # see acquisition.deleting
 
     class Halt(models.TextChoices):
         """Why it is not to go on. The worker that is running it notices within a second or two."""
@@ -88,6 +89,11 @@ class Capture(models.Model):
     @property
     def seed_url(self) -> str:
         return next(iter(self.crawl_settings.get("seeds", ())), self.entry_url)
+
+    @property
+    def at(self) -> datetime:
+        """The time by which people know it."""
+        return self.captured_at or self.started_at or self.requested_at
 
     @property
     def is_imported(self) -> bool:

@@ -1,0 +1,211 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.models import Capture
+from collection.listing import Badge
+from collection.models import Site
+from qa.models.reviews import Case, Review, Round
+
+
+class Code(models.TextChoices):
+    FAILED = "failed", _("Failed")
+    FEW_FILES = "few-files", _("Few files")
+    LIMIT_REACHED = "limit-reached", _("Limit reached")
+    SEED_REDIRECTED = "seed-redirected", _("Seed redirected")
+    ROBOTS_BLOCKED = "robots-blocked", _("Blocked by robots.txt")
+    MISSING_CSS = "missing-css", _("Stylesheet missing")
+    MISSING_REQUISITES = "missing-requisites", _("Requisites missing")
+    MANY_ERRORS = "many-errors", _("Many errors")
+    SOFT_404 = "soft-404", _("Error page in disguise")
+    BLOCKED = "blocked", _("Challenge or sign-in page")
+    PARKED = "parked", _("Parked domain")
+    NEEDS_BROWSER = "needs-browser", _("Needs a browser")
+    TRAP = "trap", _("Crawler trap")
+    OFF_SITE_BLOAT = "off-site-bloat", _("Much from other sites")
+    SIZE_JUMP = "size-jump", _("Jump in size")
+    CONTENT_DRIFT = "content-drift", _("Has become another site")
+    DORMANT = "dormant", _("Dormant")
+    REPLAY_DIFFERS = "replay-differs", _("Replay looks different")
+
+
+class Severity(models.IntegerChoices):
+    NOTICE = 1, _("Notice")
+    WARNING = 2, _("Warning")
+    SERIOUS = 3, _("Serious")
+
+
+class Kind(models.TextChoices):
+    """Of a requisite."""
+
+    STYLESHEET = "stylesheet", _("Stylesheet")
+    LARGE_IMAGE = "large-image", _("Large image")
+    MEDIA = "media", _("Sound or video")
+    IMAGE = "image", _("Image")
+    SCRIPT = "script", _("Script")
+    FRAME = "frame", _("Frame")
+    FONT = "font", _("Font")
+    OTHER = "other", _("Other")
+    ICON = "icon", _("Icon")
+    TRACKER = "tracker", _("Tracker")
+
+
+class CheckQuerySet(models.QuerySet["Check"]):
+    def done(self) -> "CheckQuerySet":
+        """Of captures that have been checked, and are not deleted."""
+        return self.filter(checked_at__isnull=False).exclude(capture__state=Capture.State.DELETED)
+
+    def brief(self) -> "CheckQuerySet":
+        """For lists."""
+        return self.select_related("site__producer").defer("words", "title")
+
+
+class Check(models.Model):
+    """Where one capture stands in quality assurance: what the checks measured, why it is queued, who reviewed it."""
+
+    class Reason(models.TextChoices):
+        FINDING = "finding", _("Serious finding")
+        REPORT = "report", _("Reader's report")
+        PRIORITY = "priority", _("High priority")
+        SAMPLE = "sample", _("Random sample")
+        CHOSEN = "chosen", _("Chosen by staff")
+
+    capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="qa_check")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="qa_checks", db_index=False)
+    at = models.DateTimeField()  # of the capture
+    arrived_at = models.DateTimeField(default=timezone.now, db_index=True)  # the deadline runs from here
+
+    is_due = models.BooleanField(default=True)
+    worker = models.CharField(max_length=40, blank=True)
+    lease_until = models.DateTimeField(null=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+    checked_at = models.DateTimeField(null=True)
+
+    file_count = models.PositiveIntegerField(default=0)
+    byte_count = models.PositiveBigIntegerField(default=0)
+    page_count = models.PositiveIntegerField(default=0)
+    completeness = models.FloatField(null=True)  # the share of its pages' requisites obtained, from 0 to 1
+    damage = models.FloatField(null=True)  # the mean of its pages'
+    codes = models.CharField(max_length=400, blank=True)  # of its findings, the worst first, joined by ";"
+    severity = models.PositiveSmallIntegerField(default=0)  # of the worst that is not accepted
+    score = models.PositiveIntegerField(default=0)  # the higher, the worse
+
+    # What later captures are compared with.
+    reach = models.CharField(max_length=40, blank=True)  # only captures of the same reach are alike in size
+    is_sound = models.BooleanField(default=False)  # it shows the site itself
+    title = models.CharField(max_length=200, blank=True)
+    words = models.TextField(blank=True)
+    fingerprint = models.CharField(max_length=40, blank=True)
+    same_since = models.DateTimeField(null=True)
+    same_count = models.PositiveIntegerField(default=1)
+
+    # It was drawn for the sample if `draw` is below `chance`. Neither is set if it was queued for another reason.
+    draw = models.FloatField(null=True)
+    chance = models.FloatField(null=True)
+    reason = models.CharField(max_length=10, choices=Reason, blank=True)
+    case = models.ForeignKey(Case, models.SET_NULL, null=True, related_name="checks")  # while it waits
+    queued_at = models.DateTimeField(null=True)
+    review = models.ForeignKey(Review, models.SET_NULL, null=True, related_name="checks")  # the latest
+    verified_at = models.DateTimeField(null=True)  # of the first
+    on_time = models.BooleanField(default=False)  # by the deadline that held then
+    round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="checks")
+
+    objects = CheckQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["site", "at"]),
+            models.Index(fields=["capture"], condition=models.Q(is_due=True), name="checks_due"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Check of capture {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("qa:review", args=[self.pk])
+
+    @property
+    def labels(self) -> list[str]:
+        return [str(Code(code).label) for code in self.codes.split(";") if code]
+
+    @property
+    def standing(self) -> Badge:
+        if self.case_id:
+            return Badge(str(_("Queued")), "busy")
+        return self.review.badge if self.review else Badge(str(_("Not queued")))
+
+
+class Finding(models.Model):
+    """What one automatic check saw in a capture."""
+
+    capture = models.ForeignKey(Capture, models.CASCADE, related_name="findings", db_index=False)
+    code = models.CharField(max_length=20, choices=Code, db_index=True)
+    severity = models.PositiveSmallIntegerField(choices=Severity)
+    summary = models.TextField()
+    evidence = models.JSONField(default=list)  # lines of text
+    remedy = models.CharField(max_length=30)  # a key of qa.remedies
+    subject = models.TextField(blank=True)  # what the remedy acts on, such as where a seed redirects
+    accepted = models.BooleanField(default=False)  # for its site, so it queues nothing
+    is_late = models.BooleanField(default=False)  # it was added after the checks, and outlasts running them again
+
+    class Meta:
+        ordering = ["-severity", "pk"]
+        constraints = [models.UniqueConstraint(fields=["capture", "code"], name="one_finding_per_code")]
+
+    def __str__(self) -> str:
+        return self.summary
+
+    @property
+    def badge(self) -> Badge:
+        tones: dict[int, str] = {Severity.SERIOUS: "bad", Severity.WARNING: "busy"}
+        return Badge(self.get_severity_display(), "" if self.accepted else tones.get(self.severity, ""))
+
+
+class Acceptance(models.Model):
+    """A finding that a reviewer has accepted for a site. It queues the site again only if it gets worse."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="qa_acceptances", db_index=False)
+    code = models.CharField(max_length=20, choices=Code)
+    severity = models.PositiveSmallIntegerField(choices=Severity)
+    accepted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    accepted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["site", "code"], name="one_acceptance_per_code")]
+
+    def __str__(self) -> str:
+        return self.get_code_display()
+
+
+class Page(models.Model):
+    """A page that lacks a requisite, or is sampled for review. A page with no row is complete."""
+
+    capture = models.ForeignKey(Capture, models.CASCADE, related_name="qa_pages")
+    url = models.TextField()
+    is_sampled = models.BooleanField(default=False)
+    needed = models.PositiveIntegerField()
+    obtained = models.PositiveIntegerField()
+    completeness = models.FloatField()
+    damage = models.FloatField()  # from 0 to 1
+    missing = models.TextField(blank=True)  # the URLs that weigh most, a line each
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class Gap(models.Model):
+    """A requisite that a capture lacks."""
+
+    capture = models.ForeignKey(Capture, models.CASCADE, related_name="qa_gaps")
+    url = models.TextField()
+    referrer = models.TextField()
+    kind = models.CharField(max_length=12, choices=Kind)
+    page_count = models.PositiveIntegerField()
+    status = models.IntegerField()  # as in the crawl log; 0 if it is not there
+    rule = models.TextField(blank=True)  # that kept it out
+
+    def __str__(self) -> str:
+        return self.url

@@ -1,0 +1,142 @@
+"""How much has been verified, and how much work a rate means."""
+
+from collections import Counter, defaultdict
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from acquisition.models import CrawlRequest
+from collection.buckets import period_of
+from collection.models import Collection
+from qa.models import Check, Review, Severity
+
+RECENT = timedelta(days=28)
+MINUTES_EACH = 5
+DAY = timedelta(days=1)
+
+
+class Rates(NamedTuple):
+    """Of the captures that ended in a period. To be verified is to be covered by a verdict."""
+
+    captures: int = 0
+    captures_verified: int = 0
+    captures_on_time: int = 0
+    pages: int = 0
+    pages_verified: int = 0
+    pages_on_time: int = 0
+    serious: int = 0  # captures with a serious finding that is not accepted
+
+    @property
+    def capture_percent(self) -> float | None:
+        return _percent(self.captures_on_time, self.captures)
+
+    @property
+    def page_percent(self) -> float | None:
+        return _percent(self.pages_on_time, self.pages)
+
+    @property
+    def serious_percent(self) -> float | None:
+        return _percent(self.serious, self.captures)
+
+
+class Workload(NamedTuple):
+    """On an average day."""
+
+    captures: float
+    for_a_reason: float  # items that a serious finding or high priority brings, whatever the rate
+    sampled: float
+    is_forecast: bool  # from the schedule, since nothing was captured lately
+
+    @property
+    def items(self) -> float:
+        return self.for_a_reason + self.sampled
+
+    @property
+    def minutes(self) -> float:
+        return self.items * MINUTES_EACH
+
+
+_VERIFIED, _ON_TIME = Q(verified_at__isnull=False), Q(on_time=True)
+_SUMS = {
+    "captures": Count("pk"),
+    "captures_verified": Count("pk", filter=_VERIFIED),
+    "captures_on_time": Count("pk", filter=_ON_TIME),
+    "pages": Sum("page_count", default=0),
+    "pages_verified": Sum("page_count", filter=_VERIFIED, default=0),
+    "pages_on_time": Sum("page_count", filter=_ON_TIME, default=0),
+    "serious": Count("pk", filter=Q(severity=Severity.SERIOUS)),
+}
+
+
+def checks_in(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> QuerySet[Check]:
+    checks = Check.objects.done().filter(site__collection=collection)
+    checks = checks.filter(arrived_at__gte=since) if since else checks
+    return checks.filter(arrived_at__lt=until) if until else checks
+
+
+def verification_rate(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> Rates:
+    return Rates(**checks_in(collection, since, until).aggregate(**_SUMS))
+
+
+def pages_opened(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> int:
+    """Those that reviewers say they looked at."""
+    reviews = Review.objects.filter(capture__in=checks_in(collection, since, until).values("pk"))
+    return reviews.aggregate(n=Sum("pages_seen", default=0))["n"]
+
+
+def trend(collection: Collection, since: datetime, until: datetime, days: int) -> list[tuple[date, Rates]]:
+    """For each span of so many days that has captures, by its first day."""
+    first, spans = timezone.localdate(since), defaultdict(Rates)
+    daily = checks_in(collection, since, until).values_list(TruncDate("arrived_at")).annotate(**_SUMS).order_by()
+    for day, *sums in daily:
+        start = first + timedelta((day - first).days // days * days)
+        spans[start] = Rates(*map(sum, zip(spans[start], sums, strict=True)))
+    return sorted(spans.items())
+
+
+def commonest_findings(collection: Collection, since: datetime, until: datetime) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for codes, count in checks_in(collection, since, until).values_list("codes").annotate(Count("pk")).order_by():
+        counts.update(dict.fromkeys(filter(None, codes.split(";")), count))
+    return counts
+
+
+def workload(collection: Collection, rate: float) -> Workload:
+    """If the queue is cleared daily, a site is one item on a day when any of its captures is queued."""
+    recent, chance = checks_in(collection, timezone.now() - RECENT), rate / 100
+    if not (first := recent.aggregate(at=Min("arrived_at"))["at"]):
+        return _forecast(collection, chance)
+    days = (timezone.localdate() - timezone.localdate(first)).days + 1
+    reasons = Count("pk", filter=Q(severity=Severity.SERIOUS) | Q(site__high_priority=True))
+    site_days = recent.values("site", day=TruncDate("arrived_at")).annotate(n=Count("pk"), reasons=reasons).order_by()
+    kinds = Counter((row["n"], bool(row["reasons"])) for row in site_days)
+    return Workload(
+        sum(n * count for (n, _), count in kinds.items()) / days,
+        sum(count for (_, has_reason), count in kinds.items() if has_reason) / days,
+        sum(count * _any_drawn(n, chance) for (n, has_reason), count in kinds.items() if not has_reason) / days,
+        is_forecast=False,
+    )
+
+
+def _forecast(collection: Collection, chance: float) -> Workload:
+    requests = CrawlRequest.objects.filter(site__collection=collection, stopped_at=None).exclude(bucket__rule="")
+    daily: defaultdict[tuple[int, bool], float] = defaultdict(float)
+    for site_id, is_high, rule in requests.values_list("site", "site__high_priority", "bucket__rule"):
+        daily[site_id, is_high] += DAY / period_of(rule)
+    return Workload(
+        sum(daily.values()),
+        sum(min(n, 1) for (_, is_high), n in daily.items() if is_high),
+        sum(_any_drawn(n, chance) for (_, is_high), n in daily.items() if not is_high),
+        is_forecast=True,
+    )
+
+
+def _any_drawn(captures: float, chance: float) -> float:
+    return 1 - (1 - chance) ** captures if captures > 1 else captures * chance
+
+
+def _percent(part: int, whole: int) -> float | None:
+    return 100 * part / whole if whole else None

@@ -1,0 +1,40 @@
+"""The checks. Each is a small function of a capture's facts, which gives a finding or nothing."""
+
+from qa.models import Code
+from qa.rules import content, crawl, history, requisites
+from qa.rules.base import Facts, Rule, Seen
+
+# In order: first those that tell whether the capture shows the site at all.
+ON_EVERY_CAPTURE: dict[str, Rule] = {
+    Code.FAILED: crawl.failed,
+    Code.PARKED: content.parked,
+    Code.BLOCKED: content.blocked,
+    Code.SOFT_404: content.soft_404,
+    Code.SEED_REDIRECTED: crawl.seed_redirected,
+    Code.ROBOTS_BLOCKED: requisites.robots_blocked,
+    Code.LIMIT_REACHED: crawl.limit_reached,
+    Code.FEW_FILES: crawl.few_files,
+    Code.SIZE_JUMP: history.size_jump,
+}
+ON_THE_SITE_ITSELF: dict[str, Rule] = {
+    Code.NEEDS_BROWSER: content.needs_browser,
+    Code.MISSING_CSS: requisites.missing_css,
+    Code.MISSING_REQUISITES: requisites.missing_requisites,
+    Code.MANY_ERRORS: crawl.many_errors,
+    Code.TRAP: crawl.trap,
+    Code.OFF_SITE_BLOAT: crawl.off_site_bloat,
+    Code.CONTENT_DRIFT: history.content_drift,
+    Code.DORMANT: history.dormant,
+}
+# These tell of an event, not of a lasting state, so a verdict does not accept them for the site unless asked to.
+EVENTS = (Code.FAILED, Code.SIZE_JUMP, Code.CONTENT_DRIFT)
+
+
+def apply_rules(facts: Facts) -> dict[str, Seen]:
+    for rules in (ON_EVERY_CAPTURE, ON_THE_SITE_ITSELF):
+        for code, rule in rules.items():
+            if seen := rule(facts):
+                facts.seen[code] = seen
+        if facts.is_stand_in:
+            break
+    return facts.seen

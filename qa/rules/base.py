@@ -1,0 +1,88 @@
+"""What a rule is given, and what it answers."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from qa.completeness import Completeness
+from qa.evidence import Evidence
+from qa.models import Check, Code, Policy, Severity
+from qa.text import steady_text, telling_words
+
+MOST_LINES = 8
+MOST_WORDS = 60
+
+
+class Seen(NamedTuple):
+    severity: Severity
+    summary: str
+    evidence: Sequence[str]
+    remedy: str  # a key of qa.remedies
+    subject: str = ""  # what the remedy acts on
+
+
+class Facts:
+    """One capture, with its site's `history`: the checks of its earlier captures, the latest first."""
+
+    def __init__(self, evidence: Evidence, policy: Policy, history: Sequence[Check]) -> None:
+        self.evidence, self.policy, self.history = evidence, policy, history
+        self.completeness = Completeness(evidence)
+        self.seen: dict[str, Seen] = {}  # by the rules that have run
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether the front page is something other than the site. Its size and its looks then say nothing."""
+        wrong = (Code.FAILED, Code.BLOCKED, Code.PARKED, Code.SOFT_404)
+        return any(self.seen[code].severity == Severity.SERIOUS for code in wrong if code in self.seen)
+
+    @cached_property
+    def byte_count(self) -> int:
+        return sum(row.size for row in self.evidence.files)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Those by which the site is known again: its commonest, and the front page's first and last."""
+        readings = (self.evidence.readings.get(row.url) for row in self.evidence.steady_sample)
+        pages = [telling_words(f"{page.title} {page.text[:20_000]} {page.text[-2000:]}") for page in readings if page]
+        common = Counter(word for page in pages for word in dict.fromkeys(page)).most_common(MOST_WORDS)
+        return {word for word, _count in common}.union(*(page[:20] + page[-20:] for page in pages[:1]))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of the list of pages, every other file of the site, and the text of the pages that were read."""
+        evidence = self.evidence
+        parts = sorted(
+            row.url if row.is_html else row.digest
+            for row in evidence.files
+            if evidence.is_own(row.url) and (row.is_html or not row.mime.endswith(("xml", "json", "script", "css")))
+        )
+        parts += (steady_text(page.text) for row in evidence.steady_sample if (page := evidence.readings.get(row.url)))
+        return hashlib.sha1("\n".join(parts).encode(errors="replace"), usedforsecurity=False).hexdigest()
+
+    @cached_property
+    def alike(self) -> list[Check]:
+        """The earlier captures that show the site itself, as far as this one set out to."""
+        reach = reach_of(self.evidence.settings)
+        return [check for check in self.history if check.is_sound and check.reach == reach]
+
+    @property
+    def same_as(self) -> Check | None:
+        return next((check for check in self.alike[:1] if check.fingerprint == self.fingerprint), None)
+
+
+Rule = Callable[[Facts], Seen | None]
+
+
+def reach_of(settings: dict[str, object]) -> str:
+    return " ".join(str(settings.get(name, "")) for name in ("scope", "max_hops", "linked_pages")).strip()[:40]
+
+
+def some(lines: Iterable[str]) -> list[str]:
+    return list(islice(lines, MOST_LINES))
+
+
+def serious_if(condition: object) -> Severity:
+    return Severity.SERIOUS if condition else Severity.WARNING

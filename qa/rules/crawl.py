@@ -1,0 +1,147 @@
+"""Rules on how the crawl went."""
+
+from collections import Counter
+
+from django.template.defaultfilters import filesizeformat
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from acquisition.summaries import status_name
+from crawler.explain import explain
+from crawler.frontier import Hop
+from crawler.outcome import SeedResult
+from crawler.statuses import Status
+from crawler.urls import host_of, place_of, without_www
+from qa.evidence import owner_of
+from qa.models import Severity
+from qa.rules.base import Facts, Seen, serious_if, some
+
+LEAST_ERRORS = 5
+LEAST_OFF_SITE_URLS, LEAST_OFF_SITE_BYTES = 15, 5_000_000
+
+_GUESSED = (Hop.SPECULATIVE.value, Hop.INFERRED.value, Hop.PREREQUISITE.value)
+_NEEDED = (Hop.EMBED.value, Hop.SPECULATIVE.value)
+
+
+def failed(facts: Facts) -> Seen | None:
+    evidence = facts.evidence
+    lost = [seed for seed in evidence.outcome.seeds if seed.status and not seed.captured]
+    lines = some(f"{seed.url}: {seed.problem}" for seed in lost)
+    remedy = "add-seed" if any(seed.status in (404, 410, Status.DNS_FAILED) for seed in lost) else "recapture"
+    if evidence.has_failed:
+        return Seen(Severity.SERIOUS, _("No seed was captured."), lines or [evidence.capture.message], remedy)
+    if not lost:
+        return None
+    text = ngettext("%d of the seeds was not captured.", "%d of the seeds were not captured.", len(lost))
+    return Seen(serious_if(lost[0] is evidence.outcome.seeds[0]), text % len(lost), lines, remedy)
+
+
+def few_files(facts: Facts) -> Seen | None:
+    evidence, count = facts.evidence, len(facts.evidence.files)
+    asks_for_one = evidence.settings.get("scope") in ("file", "page") or evidence.settings.get("max_hops") == 0
+    if evidence.has_failed or asks_for_one or count >= facts.policy.few_files:
+        return None
+    left = (url for url, line in evidence.log.items() if line.status == Status.OUT_OF_SCOPE and evidence.is_own(url))
+    lines = some(_("Out of scope: %s") % url for url in left)
+    text = ngettext("Only %d file was captured.", "Only %d files were captured.", count) % count
+    return Seen(
+        Severity.WARNING, text, lines or some(row.url for row in evidence.files), "widen" if lines else "add-seed"
+    )
+
+
+def limit_reached(facts: Facts) -> Seen | None:
+    outcome, fetched = facts.evidence.outcome, len(facts.evidence.rows)
+    cut = some(url for url, line in facts.evidence.log.items() if "lenTrunc" in line.notes or "timeTrunc" in line.notes)
+    if not outcome.limit:
+        text = _("Only the beginning of some files was kept: they were too large, or too slow.")
+        return Seen(Severity.WARNING, text, cut, "refer") if cut else None
+    left = Counter(
+        host_of(url) for url, line in facts.evidence.log.items() if line.status in (Status.OVER_QUOTA, Status.OVER_TIME)
+    )
+    lines = some(_("%(count)s left on %(host)s") % {"count": f"{n:,}", "host": host} for host, n in left.most_common())
+    is_serious = 100 * outcome.left >= facts.policy.unreached_percent * (outcome.left + fetched)
+    remedy = "adopt-trap" if facts.evidence.traps else "raise-limit"
+    return Seen(serious_if(is_serious), outcome.problem or explain(outcome.limit), lines, remedy, outcome.limit)
+
+
+def seed_redirected(facts: Facts) -> Seen | None:
+    moved = [seed for seed in facts.evidence.outcome.seeds if seed.final_url not in ("", seed.url)]
+    if not moved:
+        return None
+    worst = max(moved, key=_distance)
+    text = {
+        Severity.NOTICE: _("A seed redirects within its site, to %s."),
+        Severity.WARNING: _("A seed redirects to another part of its domain: %s."),
+        Severity.SERIOUS: _("A seed redirects to another domain: %s."),
+    }[_distance(worst)]
+    lines = some(f"{seed.url} → {seed.final_url}" for seed in moved)
+    return Seen(_distance(worst), text % worst.final_url, lines, "adopt-redirect", f"{worst.url} {worst.final_url}")
+
+
+def _distance(seed: SeedResult) -> Severity:
+    before, after = host_of(seed.url), host_of(seed.final_url)
+    if owner_of(before) != owner_of(after):
+        return Severity.SERIOUS
+    folder = place_of(seed.url).partition("?")[0].rpartition("/")[0]
+    is_within = without_www(before) == without_www(after) and place_of(seed.final_url).startswith(folder)
+    return Severity.NOTICE if is_within else Severity.WARNING
+
+
+def many_errors(facts: Facts) -> Seen | None:
+    """A guess from a script's text may never have existed, so it does not count."""
+    evidence = facts.evidence
+    asked = {url: line.status for url, line in evidence.log.items() if line.hop not in _GUESSED}
+    asked = asked or {url: row.status for url, row in evidence.rows.items()}
+    statuses = {url: status for url, status in asked.items() if status > Status.TRAP and evidence.is_own(url)}
+    errors = {url: status for url, status in statuses.items() if not 0 < status < 400}
+    percent, line = 100 * len(errors) / max(len(statuses), 1), facts.policy.error_percent
+    if len(errors) < LEAST_ERRORS or percent < line:
+        return None
+    counts, example = Counter(errors.values()), {status: url for url, status in reversed(errors.items())}
+    passing = sum(count for status, count in counts.items() if status < 0 or status == 429 or status >= 500)
+    text = _("%(errors)s of %(all)s requests to the site failed.")
+    return Seen(
+        serious_if(percent >= 2 * line or 100 * passing / len(statuses) >= line),
+        text % {"errors": f"{len(errors):,}", "all": f"{len(statuses):,}"},
+        some(f"{status_name(status)}: {count:,} ({example[status]})" for status, count in counts.most_common()),
+        "recapture" if 2 * passing >= len(errors) else "refer",
+    )
+
+
+def trap(facts: Facts) -> Seen | None:
+    if not (traps := facts.evidence.traps):
+        return None
+    text = ngettext("The crawler met %d trap.", "The crawler met %d traps.", len(traps)) % len(traps)
+    line = _("%(example)s: %(reason)s Fetched: %(fetched)d. Dropped: %(dropped)d.")
+    lines = some(line % (vars(each) | {"reason": each.reason}) for each in traps)
+    patterns = "\n".join(some(each.pattern for each in traps))
+    return Seen(serious_if(facts.evidence.outcome.limit), text, lines, "adopt-trap", patterns)
+
+
+def off_site_bloat(facts: Facts) -> Seen | None:
+    """What the site's own pages need from elsewhere, such as pictures from a delivery network, is no bloat."""
+    evidence, serving = facts.evidence, set()
+    urls: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    for url, line in evidence.log.items():
+        if line.status < 0 or line.hop == Hop.PREREQUISITE or evidence.is_own(url):
+            continue
+        if line.hop in _NEEDED and (line.via in serving or evidence.is_own(line.via)):
+            if not ((row := evidence.rows.get(url)) and row.is_good and row.is_html):
+                serving.add(url)
+        else:
+            urls[host_of(url)] += 1
+            sizes[host_of(url)] += line.size
+    share = facts.policy.off_site_percent / 100
+    by_count = urls.total() >= max(LEAST_OFF_SITE_URLS, share * len(evidence.files))
+    if not (by_count or sizes.total() >= max(LEAST_OFF_SITE_BYTES, share * facts.byte_count)):
+        return None
+    ranked = [host for host, _count in (urls if by_count else sizes).most_common()]
+    text = _("%(count)s URLs (%(size)s) come from other sites, and the site's own pages do not need them.")
+    return Seen(
+        serious_if(evidence.outcome.limit),
+        text % {"count": f"{urls.total():,}", "size": filesizeformat(sizes.total())},
+        some(f"{host}: {urls[host]:,} ({filesizeformat(sizes[host])})" for host in ranked),
+        "narrow" if evidence.settings.get("linked_pages") else "exclude-host",
+        ranked[0],
+    )

@@ -1,0 +1,80 @@
+"""Rules that set a capture against the site's earlier ones."""
+
+from datetime import timedelta
+from statistics import median_low
+
+from django.template.defaultfilters import filesizeformat
+from django.utils.translation import gettext as _
+
+from collection.templatetags.pieces import moment
+from qa.models import Code, Severity
+from qa.rules.base import Facts, Seen, serious_if
+from qa.text import telling_words
+
+USUAL_OF = 5  # captures
+LEAST_FILES, LEAST_BYTES = 8, 1_000_000  # of difference
+LEAST_WORDS = 8
+
+
+def size_jump(facts: Facts) -> Seen | None:
+    if facts.evidence.has_failed or not (earlier := facts.alike[:USUAL_OF]):
+        return None
+    files, size, factor = len(facts.evidence.files), facts.byte_count, facts.policy.size_factor
+    usual_files, usual_size = median_low(c.file_count for c in earlier), median_low(c.byte_count for c in earlier)
+    # The last capture must differ too, or one change would be reported until it had become the usual.
+    measures = (
+        (files, usual_files, earlier[0].file_count, LEAST_FILES),
+        (size, usual_size, earlier[0].byte_count, LEAST_BYTES),
+    )
+    shrank = any(min(usual, last) >= max(factor * now, now + least) for now, usual, last, least in measures)
+    if not shrank and not any(
+        now >= max(factor * (was := max(usual, last)), was + least) for now, usual, last, least in measures
+    ):
+        return None
+    line = _("%(when)s: %(files)s files, %(size)s")
+    lines = [
+        line % {"when": when, "files": f"{count:,}", "size": filesizeformat(total)}
+        for when, count, total in ((_("Now"), files, size), (_("Usually"), usual_files, usual_size))
+    ]
+    text = (
+        _("It is much smaller than the site's usual capture.")
+        if shrank
+        else _("It is much larger than the site's usual capture.")
+    )
+    return Seen(serious_if(shrank), text, lines, "recapture" if shrank else "narrow")
+
+
+def content_drift(facts: Facts) -> Seen | None:
+    """A newspaper changes all its stories, but keeps its name and its menus."""
+    before, front = (
+        next((check for check in facts.history if check.is_sound and check.words), None),
+        facts.evidence.front,
+    )
+    if not (before and front) or Code.NEEDS_BROWSER in facts.seen:
+        return None
+    old, new = set(before.words.split()), facts.words
+    if min(len(old), len(new)) < LEAST_WORDS:
+        return None
+    percent, name = 100 * len(old & new) / min(len(old), len(new)), set(telling_words(before.title))
+    keeps_name = 2 * len(name.intersection(telling_words(front.title))) > len(name)
+    if percent >= facts.policy.drift_percent or keeps_name:
+        return None
+    text = _("The site keeps %(share).0f%% of its words since %(date)s. It may have a new owner.")
+    lines = [_("Title then: “%s”") % before.title, _("Title now: “%s”") % front.title]
+    return Seen(Severity.SERIOUS, text % {"share": percent, "date": moment(before.at)}, lines, "retire")
+
+
+def dormant(facts: Facts) -> Seen | None:
+    if not (before := facts.same_as):
+        return None
+    since, count = before.same_since or before.at, before.same_count + 1
+    if count < facts.policy.dormant_captures or facts.evidence.capture.at - since < timedelta(
+        facts.policy.dormant_days
+    ):
+        return None
+    line = _(
+        "%(count)d captures running have the same pages and files. The text of %(read)d pages was compared, "
+        "leaving out dates and counters."
+    )
+    lines = [line % {"count": count, "read": len(facts.evidence.steady_sample)}]
+    return Seen(Severity.WARNING, _("Nothing has changed since %s.") % moment(since), lines, "deactivate")

@@ -1,0 +1,84 @@
+"""Rules on what the pages need in order to display."""
+
+from collections.abc import Iterable
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from crawler.statuses import Status
+from qa.completeness import Requisite
+from qa.models import Kind, Severity
+from qa.reasons import reason_for
+from qa.rules.base import Facts, Seen, serious_if, some
+
+MANY_PAGES = 0.2
+SLIGHT_DAMAGE = 0.02
+
+
+def robots_blocked(facts: Facts) -> Seen | None:
+    evidence = facts.evidence
+    if seeds := [seed.final_url or seed.url for seed in evidence.outcome.seeds if seed.status == Status.ROBOTS]:
+        return Seen(Severity.SERIOUS, _("The host's robots.txt forbids a seed."), some(seeds), "letter")
+    front = evidence.log.get(evidence.front_url)
+    if front and "nofollow" in front.notes and any(line.rule == "meta-robots" for line in evidence.log.values()):
+        text = _("The front page asks crawlers not to follow its links.")
+        return Seen(serious_if(len(evidence.pages) == 1), text, [evidence.front_url], "letter")
+    gaps = [gap for gap in facts.completeness.gaps if gap.weight and facts.completeness.cause(gap)[0] == Status.ROBOTS]
+    if not gaps:
+        return None
+    text = ngettext("A robots.txt forbids %d requisite.", "A robots.txt forbids %d requisites.", len(gaps))
+    is_serious = _unstyles(facts, gaps) or (_is_damaged(facts) and 2 * len(gaps) >= len(facts.completeness.gaps))
+    return Seen(serious_if(is_serious), text % len(gaps), some(gap.url for gap in gaps), "letter")
+
+
+def missing_css(facts: Facts) -> Seen | None:
+    if not (gaps := [gap for gap in facts.completeness.gaps if gap.kind == Kind.STYLESHEET]):
+        return None
+    text = ngettext("%d stylesheet is missing.", "%d stylesheets are missing.", len(gaps)) % len(gaps)
+    return Seen(serious_if(_unstyles(facts, gaps)), text, _lines(facts, gaps), _remedy(facts, gaps))
+
+
+def missing_requisites(facts: Facts) -> Seen | None:
+    """Stylesheets have their own rule; icons and trackers are not worth a finding."""
+    completeness = facts.completeness
+    gaps = [gap for gap in completeness.gaps if gap.kind not in (Kind.STYLESHEET, Kind.ICON, Kind.TRACKER)]
+    share = min(completeness.share, completeness.front.completeness if completeness.front else 1)
+    is_short = 100 * share < facts.policy.completeness_percent and _damage(facts) >= SLIGHT_DAMAGE
+    if not gaps or not (is_short or _is_damaged(facts)):
+        return None
+    text = _("The pages have %(share).0f%% of their requisites, and a damage score of %(damage).0f%%.")
+    text %= {"share": int(100 * completeness.share), "damage": 100 * completeness.damage}
+    return Seen(serious_if(_is_damaged(facts) and len(gaps) > 1), text, _lines(facts, gaps), _remedy(facts, gaps))
+
+
+def _damage(facts: Facts) -> float:
+    front = facts.completeness.front
+    return max(facts.completeness.damage, front.damage if front else 0)
+
+
+def _is_damaged(facts: Facts) -> bool:
+    return 100 * _damage(facts) >= facts.policy.damage_percent
+
+
+def _unstyles(facts: Facts, gaps: Iterable[Requisite]) -> bool:
+    """Whether the front page or many others lack a stylesheet. That of another site's widget does not count."""
+    evidence, front = facts.evidence, facts.completeness.front
+
+    def is_the_sites(gap: Requisite) -> bool:
+        return evidence.is_own(gap.referrer) or not evidence.rows[gap.referrer].is_html
+
+    return any(
+        (front and gap in front.missing) or gap.page_count >= max(2, MANY_PAGES * len(facts.completeness.scores))
+        for gap in gaps
+        if gap.kind == Kind.STYLESHEET and gap.referrer in evidence.rows and is_the_sites(gap)
+    )
+
+
+def _lines(facts: Facts, gaps: list[Requisite]) -> list[str]:
+    return some(f"{gap.url}: {reason_for(*facts.completeness.cause(gap))}" for gap in gaps)
+
+
+def _remedy(facts: Facts, gaps: list[Requisite]) -> str:
+    if all(facts.completeness.cause(gap)[0] == Status.ROBOTS for gap in gaps):
+        return "letter"
+    return "recapture" if facts.evidence.capture.is_imported else "patch"

@@ -1,0 +1,104 @@
+"""What a reader would see of an archived page."""
+
+import re
+from contextlib import closing
+from functools import cached_property
+
+from selectolax.lexbor import LexborNode
+from w3lib.encoding import html_to_unicode
+
+from acquisition.models import Resource
+from acquisition.records import Archived
+from collection.text import printable
+from crawler.bodies import first_bytes
+from crawler.pages import parse_pieces
+
+MAX_BYTES = 1_000_000
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
+_UNREAD = ["script", "style", "noscript", "template", "svg", "select", "textarea"]
+_BLOCKS = re.compile(r"<(?=/?(?:p|div|h[1-6]|li|tr|td|th|dt|dd|br|section|article|nav|footer|header|a)\b)", re.I)
+_CALENDAR = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
+    "|dec(ember)?|(mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun|[ap]m|utc|gmt"
+)
+_PASSING = re.compile(rf"\b(?:[^\W\d]*+\d\w*+|{_CALENDAR})\b|\W+", re.IGNORECASE)
+_WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\W\d_]{4,30}")
+_COMMON = frozenset(
+    "about also been contact copyright from have here home homepage index more news only other page privacy read "  # noqa: SIM905
+    "reserved rights search site some than that their them then there these they this untitled website welcome were "
+    "what when where which will with would your".split()
+)
+
+
+class Reading:
+    """A page, parsed when it is first asked about."""
+
+    def __init__(self, url: str, content_type: str, content: bytes) -> None:
+        self.url, self.content = url, content
+        self.markup: str = html_to_unicode(content_type, content)[1]
+
+    @cached_property
+    def _parsed(self) -> tuple[str, str, list[str], list[tuple[str, dict[str, str | None]]]]:
+        title = heading = ""
+        lines: list[str] = []
+        elements: list[tuple[str, dict[str, str | None]]] = []
+        for tree in parse_pieces(_BLOCKS.sub("\f<", self.markup)):
+            title, heading = title or _text(tree.css_first("title")), heading or _text(tree.css_first("h1, h2"))
+            elements += ((node.tag or "", node.attributes) for node in tree.css("base, link, img, input"))
+            tree.strip_tags(_UNREAD)
+            lines += (" ".join(line.split()) for line in printable_lines(tree.body.text() if tree.body else ""))
+        return title, heading, [line for line in lines if line], elements
+
+    @property
+    def title(self) -> str:
+        return self._parsed[0]
+
+    @property
+    def heading(self) -> str:
+        return self._parsed[1]
+
+    @property
+    def lines(self) -> list[str]:
+        return self._parsed[2]
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(self.lines)
+
+    def elements(self, tag: str) -> list[dict[str, str | None]]:
+        """The attributes of each base, link, img or input."""
+        return [attributes for name, attributes in self._parsed[3] if name == tag]
+
+
+def printable_lines(text: str) -> list[str]:
+    return [printable(line) for line in text.split("\f")]
+
+
+def read_bytes(resource: Resource, most: int = MAX_BYTES) -> tuple[str, bytes]:
+    """Its content type and the start of its body. Raises OSError if its file cannot be read."""
+    try:
+        with closing(Archived(resource)) as archived:
+            return archived.header("content-type"), first_bytes(iter(archived), most)
+    except OSError:
+        raise
+    except Exception as error:  # a damaged record fails in many ways
+        raise OSError(f"The record of {resource.url} is damaged") from error
+
+
+def read_page(resource: Resource) -> Reading:
+    return Reading(resource.url, *read_bytes(resource))
+
+
+def steady_text(text: str) -> str:
+    """Without the dates, times, counters and tokens that change when nothing has."""
+    return " ".join(_PASSING.sub(" ", text).split())
+
+
+def telling_words(text: str) -> list[str]:
+    """In order, with repeats."""
+    return [word for word in _WORD.findall(text.casefold()) if word not in _COMMON]
+
+
+def _text(node: LexborNode | None) -> str:
+    return printable(" ".join(node.text().split()))[:200] if node else ""
