@@ -1,8 +1,14 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class CatalogConfig(AppConfig):
     name = "catalog"
 
     def ready(self) -> None:
+        import catalog.drill.receivers
+        import catalog.fulltext.receivers
         import catalog.receivers  # noqa: F401
+        from catalog.fulltext import index
+
+        post_migrate.connect(index.create, sender=self)

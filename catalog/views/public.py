@@ -1,99 +1,76 @@
+"""The home page and the drill search."""
+
 from typing import Any
 
-from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Max, Min
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
 
-from access.addresses import calendar_link, replay_url
 from access.decision import viewer_of, visible_collections
-from acquisition.models import Capture
-from catalog.description import description_of
-from catalog.drill import Drill
-from catalog.languages import name_of
-from catalog.models import Record
-from catalog.mods import mods_document
+from catalog.drill.path import Drill
+from catalog.drill.results import per_page, results_of, spreadsheet
+from catalog.paging import page_of
 from catalog.records import public_records
-from collection.models import Collection
-from collection.permissions import Ability, collections_for
-from collection.values import values_of
+from collection.models import Collection, ProducerType
+from collection.spreadsheets import csv_response
 
-PER_PAGE = 10
-CAPTURES_SHOWN = 12
+PAGE_SIZES = (10, 25, 100)
+TYPES_SHOWN = 8
 
 
 def home(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
     records = public_records(viewer).filter(site__merged_into=None)
-    counts = dict(records.values_list("site__collection").annotate(Count("pk")))
-    collections = [(collection, counts.get(collection.pk, 0)) for collection in visible_collections(viewer)]
-    return render(request, "catalog/home.html", {"collections": collections})
-
-
-def collection_page(request: HttpRequest, slug: str) -> HttpResponse:
-    viewer = viewer_of(request)
-    collection = get_object_or_404(visible_collections(viewer), slug=slug)
-    context = _drill(request, public_records(viewer).filter(site__collection=collection), collection)
-    return render(request, "catalog/collection.html", context | {"collection": collection})
-
-
-def search(request: HttpRequest) -> HttpResponse:
-    return render(request, "catalog/search.html", _drill(request, public_records(viewer_of(request)), None))
-
-
-def record_page(request: HttpRequest, pk: int) -> HttpResponse:
-    record = _readable(request, pk)
-    if kept := _record_of(request, record.site.merged_into_id):
-        return redirect(kept)
-    viewer = viewer_of(request)
-    about = description_of(record, viewer)
-    captures = list(about.captures[:CAPTURES_SHOWN])
-    context = {
-        "about": about,
-        "record": record,
-        "site": record.site,
-        "successor": _record_of(request, record.site.successor_id),
-        "language": name_of(record.language),
-        "captures": [(capture, replay_url(capture, viewer)) for capture in captures],
-        "calendar": captures and calendar_link(captures[0], viewer),
-        "is_captured": record.site.captures.filter(state=Capture.State.FINISHED, is_test=False).exists(),
-        "capture_count": about.captures.count(),
-        "is_public": public_records(viewer).filter(pk=pk).exists(),
-        "collection_is_public": visible_collections(viewer).filter(pk=record.site.collection_id).exists(),
+    groups = records.values_list("site__collection", "site__producer__type")
+    shelves: dict[int, dict[str, Any]] = {
+        collection.pk: {"collection": collection, "count": 0, "types": [], "dates": []}
+        for collection in visible_collections(viewer)
     }
-    return render(request, "catalog/record.html", context)
+    types = ProducerType.objects.filter(collection__in=shelves).only("slug", "name").in_bulk()
+    counted = groups.annotate(count=Count("pk"), first=Min("first_captured"), last=Max("last_captured"))
+    for collection, kind, count, *dates in counted.order_by("-count", "site__producer__type"):
+        if shelf := shelves.get(collection):
+            shelf["count"] += count
+            shelf["dates"] = sorted([*shelf["dates"], *filter(None, dates)])
+            if kind in types and len(shelf["types"]) < TYPES_SHOWN:
+                shelf["types"].append((types[kind], count))
+    total = sum(shelf["count"] for shelf in shelves.values())
+    return render(request, "catalog/home.html", {"shelves": shelves.values(), "total": total})
 
 
-def record_mods(request: HttpRequest, pk: int) -> HttpResponse:
-    return HttpResponse(
-        mods_document(description_of(_readable(request, pk), viewer_of(request))), content_type="application/xml"
-    )
+def collection_page(request: HttpRequest, slug: str) -> HttpResponseBase:
+    viewer = viewer_of(request)
+    collection = get_object_or_404(visible_collections(viewer).select_related("public_form"), slug=slug)
+    return _drill_page(request, "catalog/collection.html", collection)
 
 
-def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(get_object_or_404(public_records(viewer_of(request)), site=pk))
+def all_sites(request: HttpRequest) -> HttpResponseBase:
+    return _drill_page(request, "catalog/sites.html", None)
 
 
-def readable_records(request: HttpRequest) -> QuerySet[Record]:
-    """Staff can read their own collections' drafts."""
-    own = Q(site__collection__in=collections_for(request.user, Ability.VIEW))
-    readable = Record.objects.filter(own | Q(pk__in=public_records().values("pk")))
-    return readable.select_related("site__collection", "site__producer__type")
-
-
-def _readable(request: HttpRequest, pk: int) -> Record:
-    return get_object_or_404(readable_records(request), pk=pk)
-
-
-def _record_of(request: HttpRequest, site_id: int | None) -> Record | None:
-    return readable_records(request).filter(site=site_id).first() if site_id else None
-
-
-def _drill(request: HttpRequest, records: QuerySet[Record], collection: Collection | None) -> dict[str, Any]:
-    drill = Drill(records.filter(site__merged_into=None), collection, request.GET.dict())
-    ordered = drill.records.select_related("site__producer__type", "site__collection").order_by("sort_name", "pk")
-    page = Paginator(ordered, PER_PAGE).get_page(request.GET.get("page"))
-    values = values_of(record.site for record in page)
-    rows = [(record, [values[record.site_id].get(field, []) for field in drill.columns]) for record in page]
-    has_types = any(record.site.producer.type for record in page)
-    return {"drill": drill, "facets": drill.facets(), "page": page, "rows": rows, "has_types": has_types}
+def _drill_page(request: HttpRequest, template: str, collection: Collection | None) -> HttpResponseBase:
+    drill = Drill(viewer_of(request), collection, request.META.get("QUERY_STRING", ""))
+    if drill.settings.get("format") == "csv":
+        return csv_response(collection.slug if collection else "sites", spreadsheet(drill))
+    size = per_page(drill)
+    page, about_page = page_of(drill.ordered(), size, drill.settings.get("page"))
+    labels = [column.label for column in drill.columns[1:]]
+    headings = [
+        (column, drill.href(sort=("-" if column is drill.sort and not drill.is_descending else "") + column.key))
+        for column in drill.columns
+    ]
+    context = {
+        "collection": collection,
+        "drill": drill,
+        "facets": drill.offers(),
+        "page": page,
+        "results": [
+            (record, name, list(zip(labels, cells, strict=True))) for record, (name, *cells) in results_of(drill, page)
+        ],
+        "headings": headings,
+        "sizes": [(each, drill.href(per_page=each)) for each in PAGE_SIZES if drill.count > PAGE_SIZES[0]],
+        "csv": drill.href(format="csv"),
+        "remarks": list(filter(None, [*drill.remarks(), about_page])),
+    }
+    return render(request, template, context)

@@ -107,13 +107,14 @@ class Field(models.Model):
 class FieldValue(models.Model):
     """One value of one field. It belongs to a producer or to a site, as the field's `about` says."""
 
-    field = models.ForeignKey(Field, models.CASCADE, related_name="field_values")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="field_values", db_index=False)
     producer = models.ForeignKey("Producer", models.CASCADE, null=True, related_name="field_values")
     site = models.ForeignKey("Site", models.CASCADE, null=True, related_name="field_values")
     term = models.ForeignKey(Term, models.RESTRICT, null=True, related_name="field_values")
     text = models.CharField(max_length=500, blank=True)  # of every kind but terms, as collection.spellings gives it
 
     class Meta:
+        indexes = [models.Index(fields=["field", "term", "text", "producer", "site"])]  # all that a facet reads
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(producer__isnull=True) ^ models.Q(site__isnull=True), name="value_has_one_owner"

@@ -1,0 +1,204 @@
+"""The search path. The whole state is the query string, whose order is the order of the choices."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlencode
+
+from django.db import connection
+from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from access.decision import Viewer, visible_collections
+from catalog.drill.columns import Column, Ordered, name_column
+from catalog.drill.facets import FIELD_PREFIX, ROW, Facet, Row, Value
+from catalog.drill.layouts import Level
+from catalog.records import public_records
+from collection.models import Collection, ProducerType
+from collection.text import folded
+
+MAX_KEYWORDS = 20
+MAX_STEPS = 20
+KEPT = ("sort", "per_page")  # from step to step
+NOT_STEPS = (*KEPT, "page", "page_size", "all", "format", "fbclid", "gclid")  # the last two are added to links that are shared
+
+
+class Option(NamedTuple):
+    value: str
+    label: str
+    total: int
+    href: str
+
+
+class Offer(NamedTuple):
+    key: str
+    label: str
+    options: list[Option]
+    left_out: int  # the rarest options, of a facet that has many
+    whole: str  # the address that shows them too
+
+
+@dataclass
+class Step:
+    key: str
+    value: str
+    label: str
+    shown: str
+    count: int
+    href: str = ""  # back to this step
+    without: str = ""  # the search less this step
+
+
+def keywords_in(text: str) -> Q:
+    """A filter on Record."""
+    words = folded(text.replace('"', " ")).split()[:MAX_KEYWORDS]
+    words = [word.partition("://")[2].removesuffix("/") or word for word in words]  # a pasted address
+    return Q(*(Q(keywords__contains=word) | Q(site__keywords__contains=word) for word in words))
+
+
+class Drill:
+    """Within a collection, or with None across all of them."""
+
+    def __init__(self, viewer: Viewer, collection: Collection | None, query: str) -> None:
+        pairs = [(key, value.strip()) for key, value in parse_qsl(query) if value.strip()]
+        self.settings = {key: value for key, value in pairs if key in NOT_STEPS}
+        choices = _in_order([pair for pair in pairs if pair[0] not in NOT_STEPS and not pair[0].startswith("utm_")])
+        choices, self._is_too_long = choices[:MAX_STEPS], len(choices) > MAX_STEPS
+        self.producer_type: ProducerType | None = None
+        self.levels = self._levels(viewer, collection, dict(reversed(choices)))
+        self._facets = {key: facet for level in self.levels for key, facet in level.possible_facets.items()}
+        self.unknown = list(dict.fromkeys(key for key, _value in choices if key != "q" and key not in self._facets))
+        self.columns = [name_column(), *self.levels[-1].columns]
+        self._choose_order()
+        self.keywords = " ".join(value for key, value in choices if key == "q")
+        self.rows = self._load(viewer, collection)
+        self.total = len(self.rows)
+        self.steps: list[Step] = []
+        for key, value in choices:
+            if key not in self.unknown and not (key == "q" and any(step.key == "q" for step in self.steps)):
+                self.steps.append(self._take(key, value))
+        self.count = len(self.rows)
+        for place, step in enumerate(self.steps):
+            step.href = self.href(self.steps[: place + 1])
+            step.without = self.href(other for other in self.steps if other is not step and not _needs(other, step))
+
+    def href(self, steps: Iterable[Step] | None = None, **settings: object) -> str:
+        """Of these steps, or else of the present ones. A setting of "" is dropped."""
+        pairs = [(step.key, step.value) for step in (self.steps if steps is None else steps)]
+        if steps is not None and not self._sort_lasts(pairs):
+            settings = {"sort": ""} | settings
+        kept = {key: self.settings.get(key) for key in KEPT} | settings
+        return "?" + urlencode([*pairs, *((key, value) for key, value in kept.items() if value)])
+
+    @property
+    def facets(self) -> list[Facet]:
+        """Those still to choose from: the producer type's own, then those of the search across collections."""
+        outer = self.levels[0].facets if self.levels[0].collection is None else []
+        chosen = {step.key for step in self.steps}
+        keys = dict.fromkeys(facet.key for facet in [*self.levels[-1].facets, *outer] if facet.key not in chosen)
+        return [self._facets[key] for key in sorted(keys, key=lambda key: bool(outer) and key == "letter")]
+
+    def offers(self) -> list[Offer]:
+        return [offer for facet in self.facets if (offer := self._offer(facet)).options] if self.rows else []
+
+    def remarks(self) -> list[str]:
+        """On the parts of the address that were passed over."""
+        remarks = []
+        if self.unknown:
+            names = ", ".join(f"“{Truncator(key).chars(40)}”" for key in self.unknown)
+            remarks.append(_("These sites cannot be narrowed by %(names)s.") % {"names": names})
+            if labels := ", ".join(f"{facet.label} ({facet.key})" for facet in self.facets):
+                remarks.append(_("You can narrow them by: %(labels)s.") % {"labels": labels})
+        if self._unknown_sort:
+            name = Truncator(self._unknown_sort).chars(40)
+            remarks.append(_("There is no column “%(name)s” to sort by.") % {"name": name})
+        if self._is_too_long:
+            remarks.append(_("A search has %(most)d steps at most.") % {"most": MAX_STEPS})
+        return remarks
+
+    def ordered(self) -> Ordered:
+        return Ordered(self.rows, self.sort, self.is_descending)
+
+    def _levels(self, viewer: Viewer, collection: Collection | None, chosen: dict[str, str]) -> list[Level]:
+        levels = []
+        if collection is None:
+            collections = list(visible_collections(viewer).only("slug", "title", "launched_at"))
+            levels.append(Level(None, collections=collections))
+            collection = _with_slug(collections, chosen.get("collection", ""))
+        if collection:
+            types = list(collection.producer_types.only("collection", "slug", "name", "definition", "launched_at"))
+            if not collection.launched_at and collection.pk != viewer.launched_collection:
+                types = [kind for kind in types if kind.launched_at]
+            levels.append(Level(collection, types=types))
+            if kind := _with_slug(types, chosen.get("type", "")):
+                levels.append(Level(collection, kind))
+                self.producer_type = kind
+        return levels
+
+    def _choose_order(self) -> None:
+        asked = self.settings.get("sort", "name")
+        known = {column.key: column for column in self.columns}
+        self.sort: Column = known.get(asked.removeprefix("-"), self.columns[0])
+        self.is_descending = asked == f"-{self.sort.key}"
+        self._unknown_sort = "" if asked.removeprefix("-") in known else self.settings.pop("sort")
+
+    def _sort_lasts(self, pairs: list[tuple[str, str]]) -> bool:
+        """Choosing or removing a collection or a producer type changes the columns."""
+        before, after = ({key for key, _value in each} for each in ([(s.key, "") for s in self.steps], pairs))
+        return self.sort.key == "name" or not (before ^ after) & {"collection", "type"}
+
+    def _load(self, viewer: Viewer, collection: Collection | None) -> list[Row]:
+        records = public_records(viewer).filter(site__merged_into=None)
+        if collection:
+            records = records.filter(site__collection=collection)
+        more: list[Any] = [] if self.sort.sorted_by is None else [self.sort.sorted_by]
+        if self.keywords:
+            more.append(ExpressionWrapper(keywords_in(self.keywords), BooleanField()))
+        # Django would pass each row through several generators, which takes as long as the query.
+        sql, params = records.values_list(*ROW, *more).query.sql_with_params()
+        with connection.cursor() as cursor:
+            cursor.execute(sql, params)
+            return cursor.fetchall()
+
+    def _take(self, key: str, text: str) -> Step:
+        if key == "q":
+            label, value = _("Keywords"), Value(self.keywords, self.keywords)
+            self.rows = [row for row in self.rows if row[-1]]
+        else:
+            label = _("Name begins with") if key == "letter" else self._facets[key].label
+            value, self.rows = self._facets[key].narrow(self.rows, text)
+        return Step(key, value.value, label, value.label, len(self.rows))
+
+    def _offer(self, facet: Facet) -> Offer:
+        counts = facet.counts(self.rows)
+        shown = list(counts)
+        if len(shown) > facet.most and self.settings.get("all") != facet.key:
+            shown = sorted(shown, key=lambda value: -counts[value])[: facet.most]
+        # Every option's address is the same but for its value.
+        before, _mark, after = self.href([*self.steps, Step(facet.key, "\0", "", "", 0)]).rpartition("%00")
+        options = [
+            Option(*value, counts[value], before + urlencode({"": value.value})[1:] + after) for value in shown
+        ]
+        return Offer(facet.key, facet.label, options, len(counts) - len(shown), self.href(all=facet.key))
+
+
+def _with_slug(items: Iterable[Any], slug: str) -> Any:
+    return next((item for item in items if folded(item.slug) == folded(slug)), None)
+
+
+def _parents(key: str) -> tuple[str, ...]:
+    return ("collection", "type") if key.startswith(FIELD_PREFIX) else ("collection",) if key == "type" else ()
+
+
+def _needs(step: Step, other: Step) -> bool:
+    return other.key in _parents(step.key)
+
+
+def _in_order(choices: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """As they were made, but in an address that was typed, a producer type moves ahead of its own facets."""
+    ordered: dict[tuple[str, str], None] = {}
+    for key, value in list(dict.fromkeys(choices))[: MAX_STEPS + 1]:
+        ordered |= dict.fromkeys(pair for parent in _parents(key) for pair in choices if pair[0] == parent)
+        ordered[key, value] = None
+    return list(ordered)

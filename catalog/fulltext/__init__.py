@@ -1,0 +1,1 @@
+"""The full text of archived pages and PDF files."""

@@ -1,0 +1,92 @@
+"""Found pages, made ready to show."""
+
+import zlib
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import unquote, urlencode, urlsplit
+
+from django.conf import settings
+from django.urls import reverse
+
+from access.addresses import calendar_url, replay_path
+from access.decision import Viewer
+from acquisition.models import Resource
+from catalog.fulltext.reading import MAX_TITLE, kind_of
+from catalog.fulltext.snippets import Part, snippet
+from catalog.fulltext.words import tidy
+from catalog.idlists import among
+from catalog.models import Copy, Words
+from collection.models import Site
+
+VERSIONS_SHOWN = 12
+
+
+@dataclass
+class Version:
+    at: datetime
+    url: str
+    replay: str
+
+
+@dataclass
+class Hit:
+    title: list[Part]
+    snippet: list[Part]
+    kind: str
+    site: Site
+    versions: list[Version]  # the one shown, then some of the others that match
+    version_count: int
+    calendar: str
+
+    @property
+    def shown(self) -> Version:
+        return self.versions[0]
+
+    @property
+    def plain_title(self) -> str:
+        return "".join(part.text for part in self.title)
+
+    @property
+    def plain_snippet(self) -> str:
+        return "".join(part.text for part in self.snippet)
+
+
+def hits_of(pages: list[list[Copy]], phrases: list[str], viewer: Viewer) -> list[Hit]:
+    """`pages` are some of those that `find` gave this viewer."""
+    wanted = among(copy.pk for copies in pages for copy in copies[:VERSIONS_SHOWN])
+    rows = Resource.objects.filter(pk__in=wanted).select_related("capture").only("url", "at", "mime", "capture__site")
+    resources = {row.pk: row for row in rows}
+    read = ("url", "producer__name", "collection__title", "collection__slug")
+    owners = Site.objects.select_related("producer", "collection").only(*read)
+    sites = owners.in_bulk({row.capture.site_id for row in resources.values()})
+    texts = Words.objects.in_bulk([copies[0].text_id for copies in pages])
+    hits = []
+    for copies in pages:
+        row, words = resources.get(copies[0].pk), texts.get(copies[0].text_id)
+        if row and words:  # unless it has just been deleted
+            held = [resources[copy.pk] for copy in copies[:VERSIONS_SHOWN] if copy.pk in resources]
+            title = snippet(words.written_title, words.title, phrases, MAX_TITLE)
+            hits.append(
+                Hit(
+                    title=title or [Part(_file_name(row.url), False)],
+                    snippet=snippet(zlib.decompress(words.written_body).decode(), words.body, phrases),
+                    kind=kind_of(row),
+                    site=sites[row.capture.site_id],
+                    versions=[Version(each.at, each.url, _replay(each, viewer)) for each in held],
+                    version_count=len(copies),
+                    calendar="" if viewer.launched_collection else calendar_url(row.url),
+                )
+            )
+    return hits
+
+
+def _file_name(url: str) -> str:
+    parts = urlsplit(url)
+    return tidy(unquote(parts.path.rstrip("/").rpartition("/")[2]))[:MAX_TITLE] or parts.netloc
+
+
+def _replay(row: Resource, viewer: Viewer) -> str:
+    """For someone who previews as the public, it leads through the page that opens the site for them."""
+    if viewer.launched_collection:
+        return reverse("access:preview", args=[row.capture_id]) + "?" + urlencode({"as": "public", "url": row.url})
+    return settings.REPLAY_URL + replay_path(row.at, row.url)

@@ -1,0 +1,78 @@
+"""What an archived page or PDF file says."""
+
+import re
+import tempfile
+from contextlib import closing
+from typing import NamedTuple
+
+from w3lib.encoding import html_to_unicode
+
+from acquisition.models import Resource
+from acquisition.records import Archived
+from acquisition.renderings import rendering_of
+from catalog.fulltext import pdf
+from catalog.fulltext.words import tidy
+from catalog.models import Text
+from crawler.bodies import first_bytes
+from crawler.pages import parse_pieces
+
+MAX_HTML_BYTES = 5 << 20
+MAX_PDF_BYTES = 200 << 20
+MAX_TEXT_BYTES = 800_000  # a tsvector holds 1 MB
+MAX_TITLE = 300
+
+KINDS = {
+    "text/html": Text.Kind.HTML,
+    "application/xhtml+xml": Text.Kind.HTML,
+    "application/pdf": Text.Kind.PDF,
+    "application/x-pdf": Text.Kind.PDF,
+}
+UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/download", "application/force-download")
+
+_UNREAD = ["head", "script", "style", "noscript", "noframes", "template", "iframe", "svg", "select"]
+_WITHIN_WORDS = re.compile(r"</?(?:b|i|u|em|strong|font|big|small|mark|sub|abbr|wbr)(?:\s[^<>]*+)?/?>", re.IGNORECASE)
+_BEFORE_STOP = re.compile(r" (?=[,.)](?: |$))")
+
+
+class Content(NamedTuple):
+    title: str
+    body: str
+
+
+def kind_of(resource: Resource) -> Text.Kind:
+    """One without a telling type is indexed only if it is named like a PDF file."""
+    return KINDS.get(resource.mime, Text.Kind.PDF)
+
+
+def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
+    """What a browser showed of a page stands in for the page's own text."""
+    if maybe_rendered and (shown := rendering_of(resource)) and shown.text:
+        title, body = shown.title, shown.text
+    else:
+        with closing(Archived(resource)) as archived:
+            title, body = _of_pdf(archived) if kind_of(resource) == Text.Kind.PDF else _of_page(archived)
+    body = tidy(body[: 2 * MAX_TEXT_BYTES]).encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
+    return Content(tidy(title[:MAX_TITLE]), body)
+
+
+def _of_page(archived: Archived) -> tuple[str, str]:
+    html = html_to_unicode(archived.header("content-type"), first_bytes(iter(archived), MAX_HTML_BYTES))[1]
+    title, texts, menus = "", [], []
+    for tree in parse_pieces(_WITHIN_WORDS.sub("", html)):
+        if not title and (node := tree.css_first("head > title")):
+            title = node.text().strip()
+        tree.strip_tags(_UNREAD)
+        menus += [node.text(separator=" ") for node in tree.css("nav:not(nav nav)")]
+        tree.strip_tags(["nav"])
+        texts.append(tree.body.text(separator=" ") if tree.body else "")
+    # Menus go last, so that a snippet prefers the page's own words.
+    return title, _BEFORE_STOP.sub("", " ".join(" ".join([*texts, *menus]).split()))
+
+
+def _of_pdf(archived: Archived) -> tuple[str, str]:
+    with tempfile.TemporaryFile() as file:
+        for block in archived:
+            file.write(block)
+            if file.tell() > MAX_PDF_BYTES:
+                return "", ""
+        return pdf.title_and_text(file, MAX_TEXT_BYTES)

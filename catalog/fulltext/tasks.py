@@ -1,0 +1,52 @@
+"""Indexing on the `work` queue, in slices, and on one thread at most: the others stay free for captures."""
+
+import threading
+import time
+
+from celery import shared_task
+
+from catalog.fulltext import indexing
+from catalog.models import Copy, Text
+from collection.nudges import nudge
+
+SLICE_SECONDS = 5
+
+_turn = threading.Lock()
+
+
+@shared_task
+def index_text(after: int | None = None) -> None:
+    """While captures wait, each sweep indexes one batch and no more, so that a long crawl cannot starve the index."""
+    if not _turn.acquire(blocking=False):
+        return
+    try:
+        onward = _slice(indexing.frontier() if after is None else after)
+    finally:
+        _turn.release()
+    if onward is not None:
+        nudge(index_text, onward)
+
+
+@shared_task
+def drop_deleted_text() -> None:
+    with _turn:
+        indexing.forget(Text.objects.all())
+        indexing.clear_leftovers()
+
+
+@shared_task
+def review_text() -> None:
+    """Looks through the whole archive for what was missed, and tries again what could not be read."""
+    drop_deleted_text()
+    Copy.objects.filter(text=None).delete()
+    index_text(0)
+
+
+def _slice(after: int) -> int | None:
+    """Where to go on, if at all."""
+    deadline = time.monotonic() + SLICE_SECONDS
+    while (last := indexing.index_batch(after)) is not None and not indexing.captures_need_the_machine():
+        if time.monotonic() > deadline:
+            return last
+        after = last
+    return None

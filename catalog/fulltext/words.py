@@ -1,0 +1,39 @@
+"""Cutting text into words. It is done here and not by the database, so that both databases find the same."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from collection.text import folded, printable
+
+MAX_LETTERS = 60  # of one word
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # each sign is a word
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # which \w leaves out
+WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]++|[{_MARKS}]++)++|[{_UNSPACED}]")
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
+_QUOTES = re.compile('["“”„«»]')
+
+
+def tidy(text: str) -> str:
+    """As it is shown."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", printable(text))).split())
+
+
+def spaced(text: str) -> str:
+    """Tidy text as it is searched: one plain word for each match of WORD, with a space on either side of each."""
+    words = (word[:MAX_LETTERS].lower() if word.isascii() else _plain(word) for word in WORD.findall(text))
+    return " ".join(["", *words, ""])
+
+
+def phrases_in(question: str) -> list[str]:
+    """What a page must hold, each part `spaced`. Words make a phrase within quotation marks, or joined as in e-mail."""
+    parts = _QUOTES.split(tidy(question))
+    runs = (run for place, part in enumerate(parts) for run in ([part] if place % 2 else part.split()))
+    return [phrase for phrase in dict.fromkeys(map(spaced, runs)) if phrase.strip()]
+
+
+@lru_cache(20_000)
+def _plain(word: str) -> str:
+    letters = "".join(c for c in folded(word[:MAX_LETTERS]) if c.isalnum() or not c.isascii())
+    return letters or "\ufffd"
