@@ -12,7 +12,18 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from catalog.drill.columns import Column, column_of, record_columns
-from catalog.drill.facets import COLLECTION, FIELD_PREFIX, TYPE, Facet, Headings, InRow, Language, Letter, OfField, Value
+from catalog.drill.facets import (
+    COLLECTION,
+    FIELD_PREFIX,
+    TYPE,
+    Facet,
+    Headings,
+    InRow,
+    Language,
+    Letter,
+    OfField,
+    Value,
+)
 from catalog.models import Heading, Layout
 from collection.models import Collection, Field, ProducerType
 

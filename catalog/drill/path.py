@@ -21,7 +21,15 @@ from collection.text import folded
 MAX_KEYWORDS = 20
 MAX_STEPS = 20
 KEPT = ("sort", "per_page")  # from step to step
-NOT_STEPS = (*KEPT, "page", "page_size", "all", "format", "fbclid", "gclid")  # the last two are added to links that are shared
+NOT_STEPS = (
+    *KEPT,
+    "page",
+    "page_size",
+    "all",
+    "format",
+    "fbclid",
+    "gclid",
+)  # the last two are added to links that are shared
 
 
 class Option(NamedTuple):
@@ -177,9 +185,7 @@ class Drill:
             shown = sorted(shown, key=lambda value: -counts[value])[: facet.most]
         # Every option's address is the same but for its value.
         before, _mark, after = self.href([*self.steps, Step(facet.key, "\0", "", "", 0)]).rpartition("%00")
-        options = [
-            Option(*value, counts[value], before + urlencode({"": value.value})[1:] + after) for value in shown
-        ]
+        options = [Option(*value, counts[value], before + urlencode({"": value.value})[1:] + after) for value in shown]
         return Offer(facet.key, facet.label, options, len(counts) - len(shown), self.href(all=facet.key))
 
 

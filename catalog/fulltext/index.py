@@ -85,7 +85,9 @@ def compact() -> None:
                     if connection.connection.total_changes - before < 2:  # FTS5's way to say that nothing was left
                         break
         if not connection.in_atomic_block:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)" if connection.vendor == "sqlite" else "VACUUM catalog_words")
+            cursor.execute(
+                "PRAGMA wal_checkpoint(TRUNCATE)" if connection.vendor == "sqlite" else "VACUUM catalog_words"
+            )
 
 
 def _merge_steps() -> Iterator[int]:

@@ -56,6 +56,8 @@ def _best_start(places: list[_Place], width: int) -> int:
     """The first place from which the most different phrases are in sight."""
 
     def variety(index: int) -> int:
-        return len({place.phrase for place in places[index : index + width] if place.end <= places[index].start + width})
+        return len(
+            {place.phrase for place in places[index : index + width] if place.end <= places[index].start + width}
+        )
 
     return places[max(range(len(places)), key=variety)].start if places else 0

@@ -16,6 +16,36 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Leftover',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Text',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('html', 'Web pages'), ('pdf', 'PDF files')], max_length=4)),
+                ('first_at', models.DateTimeField()),
+                ('last_at', models.DateTimeField()),
+                ('fingerprint', models.CharField(max_length=32)),
+                ('digest', models.CharField(blank=True, max_length=100)),
+                ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
+                ('site', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.site')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Layout',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('facets', models.JSONField()),
+                ('columns', models.JSONField()),
+                ('per_page', models.PositiveSmallIntegerField(default=10)),
+                ('collection', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
+                ('producer_type', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.producertype')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Record',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -71,5 +101,49 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['-pk'],
             },
+        ),
+        migrations.CreateModel(
+            name='Words',
+            fields=[
+                ('text', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='words', serialize=False, to='catalog.text')),
+                ('title', models.TextField()),
+                ('body', models.TextField()),
+                ('written_title', models.TextField()),
+                ('written_body', models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Copy',
+            fields=[
+                ('resource', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='text_copy', serialize=False, to='acquisition.resource')),
+                ('at', models.DateTimeField()),
+                ('page', models.BigIntegerField()),
+                ('depth', models.PositiveSmallIntegerField()),
+                ('text', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='copies', to='catalog.text')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Heading',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('subject', 'Subject'), ('year', 'Year')], max_length=10)),
+                ('text', models.CharField(max_length=500)),
+                ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalog.record')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['kind', 'text', 'record'], name='catalog_hea_kind_adbd94_idx')],
+            },
+        ),
+        migrations.AddIndex(
+            model_name='text',
+            index=models.Index(fields=['site', 'fingerprint'], name='catalog_tex_site_id_63e5a2_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='text',
+            index=models.Index(fields=['site', 'digest'], name='catalog_tex_site_id_1ae661_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='copy',
+            index=models.Index(fields=['text', 'at'], name='catalog_cop_text_id_a3302b_idx'),
         ),
     ]

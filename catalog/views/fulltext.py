@@ -66,7 +66,16 @@ def _sites(keywords: str, question: Question, viewer: Viewer) -> dict[str, Any]:
 
 
 def _spreadsheet(found: Found, question: Question, viewer: Viewer) -> Iterator[list[object]]:
-    yield [_("Title"), _("Address"), _("Captured"), _("File type"), _("Site"), _("Collection"), _("Passage"), _("Replay")]
+    yield [
+        _("Title"),
+        _("Address"),
+        _("Captured"),
+        _("File type"),
+        _("Site"),
+        _("Collection"),
+        _("Passage"),
+        _("Replay"),
+    ]
     for batch in batches(found.pages, 20):
         for hit in hits_of(batch, question.phrases, viewer):
             at, site = hit.shown.at.isoformat(timespec="seconds"), hit.site

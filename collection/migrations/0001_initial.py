@@ -401,7 +401,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('text', models.CharField(blank=True, max_length=500)),
-                ('field', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='collections.field')),
+                ('field', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='collections.field')),
                 ('producer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='collections.producer')),
                 ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='field_values', to='collections.site')),
                 ('term', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='field_values', to='collections.term')),
@@ -475,6 +475,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='seed',
             constraint=models.UniqueConstraint(fields=('collection', 'key'), name='one_site_per_seed'),
+        ),
+        migrations.AddIndex(
+            model_name='fieldvalue',
+            index=models.Index(fields=['field', 'term', 'text', 'producer', 'site'], name='collections_field_i_f7e657_idx'),
         ),
         migrations.AddConstraint(
             model_name='fieldvalue',

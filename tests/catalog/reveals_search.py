@@ -15,6 +15,8 @@ def indexed(shows):
 
 
 REVEALS = [
-    Reveal("catalog:search", PUBLIC_PAGES, indexed(lambda c: "No page matches" not in c.get(f"/search/?q={WORD}").text)),
+    Reveal(
+        "catalog:search", PUBLIC_PAGES, indexed(lambda c: "No page matches" not in c.get(f"/search/?q={WORD}").text)
+    ),
     Reveal("api:text-pages", API, indexed(lambda c: c.get(f"/api/v1/search/pages/?q={WORD}").json()["count"] > 0)),
 ]

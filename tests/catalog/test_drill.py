@@ -1,23 +1,34 @@
+import csv
+from collections import Counter
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from access import launching
+from catalog.drill.columns import Ordered, name_column
+from catalog.models import Record
 from catalog.records import publish_collection
+from catalog.signals import records_changed
+from collection.lifecycle import create_collection
+from collection.seedlists.importing import import_seeds
+from collection.seedlists.options import Options
 from tests.support import make
+from tests.support.needs import shared
 
 CANDIDATES = [
-    ("Abbott, Ann", "House", "Green", "AK"),
-    ("Able, Al", "House", "Green; Reform", "OH"),
-    ("Étalon, Élodie", "Senate", "Green", "OH"),
-    ("Zed, Zoe", "House", "Reform", "OH"),
+    ("Abbott, Ann", "House", "Green", "AK", "10"),
+    ("Able, Al", "House", "Green; Reform", "OH", "9"),
+    ("Étalon, Élodie", "Senate", "Green", "OH", ""),
+    ("Zed, Zoe", "House", "Reform", "OH", "9"),
 ]
 
 
 @pytest.fixture
 def drill(collection, reader):
-    for number, (name, office, party, state) in enumerate(CANDIDATES):
+    for number, (name, office, party, state, district) in enumerate(CANDIDATES):
         url = f"http://c{number}.example/"
-        make.approved_site(collection, url, name, "candidate", office=office, party=party, state=state)
+        make.approved_site(collection, url, name, "candidate", office=office, party=party, state=state, district=district)
     make.approved_site(collection, "http://blog.example/", "Blogger, Bo", "citizen", blog="yes")
     publish_collection(collection, None)
     make.approved_site(collection, "http://draft.example/", "Draft, Dee", "candidate", office="Mayor")
@@ -25,11 +36,11 @@ def drill(collection, reader):
 
 
 def options(context):
-    return {facet.label: {option.label: option.count for option in facet.options} for facet in context["facets"]}
+    return {facet.label: {option.label: option.total for option in facet.options} for facet in context["facets"]}
 
 
 def names(context):
-    return [record.name for record in context["page"]]
+    return [name for _record, name, _cells in context["results"]]
 
 
 def test_the_first_step_offers_producer_types_and_shows_results(drill):
@@ -49,7 +60,7 @@ def test_every_option_leads_to_as_many_records_as_it_says(drill):
     for facet in drill("?type=candidate&by-state=Ohio")["facets"]:
         for option in facet.options:
             chosen = drill(option.href)
-            assert len(names(chosen)) == option.count > 0
+            assert len(names(chosen)) == option.total > 0
             assert facet.label not in options(chosen)
 
 
@@ -61,20 +72,129 @@ def test_the_path_keeps_the_order_of_choices_with_their_counts(drill):
     assert len(names(drill(steps[0].without))) == 5
 
 
-@pytest.mark.parametrize(
-    ("words", "found"), [("ELODIE senate", ["Étalon, Élodie"]), ("c3.example", ["Zed, Zoe"]), ("%", []), ("draft", [])]
-)
-def test_keywords_ignore_case_and_accents_and_are_only_text(drill, reader, words, found):
-    assert names(reader.get("/search/", {"q": words}).context) == found
+@pytest.mark.both_databases
+def test_keywords_ignore_case_and_accents_and_are_only_text(drill, reader):
+    for words, found in {
+        "ELODIE senate": ["Étalon, Élodie"],
+        "https://c3.example/": ["Zed, Zoe"],
+        **{nothing: [] for nothing in ("%", "c_.example", "draft", "' OR 1=1 --", "\\", "<script>")},
+    }.items():
+        response = reader.get("/collections/", {"q": words})
+        assert names(response.context) == found and "<script>" not in response.text
+
+
+def test_keywords_are_a_step_among_the_facets(drill):
+    context = drill("?type=candidate&q=green&by-state=Ohio")
+    assert [step.count for step in context["drill"].steps] == [4, 3, 2]
+    assert options(context)["Office"] == {"House": 1, "Senate": 1}
 
 
 def test_a_terms_other_spellings_lead_to_the_same_records(drill):
     assert names(drill("?type=candidate&by-state=AK")) == ["Abbott, Ann"]
 
 
-def test_unknown_choices_give_a_page_that_leads_back(drill):
-    assert names(drill("?type=martian&by-office=House")) == []
-    assert len(names(drill("?page=99&colour=red"))) == 5
+def test_what_is_unknown_in_an_address_gets_a_page_that_leads_on(drill):
+    lost = drill("?type=candidate&by-office=Emperor")
+    assert names(lost) == [] and len(names(drill(lost["drill"].steps[-1].without))) == 4
+    context = drill("?page=99&colour=red&sort=height&utm_source=news")
+    assert len(names(context)) == 5
+    assert context["remarks"] == [
+        "These sites cannot be narrowed by “colour”.",
+        "You can narrow them by: Producer type (type), Name (letter).",
+        "There is no column “height” to sort by.",
+        "There is no page “99”, so this is page 1 of 1.",
+    ]
+    for query in ("?page=-1", "?page=²", "?page=" + "9" * 5000, "?per_page=0", "?per_page=x", "?=&&%ff=%ff"):
+        assert len(names(drill(query))) == 5
+    assert "20 steps at most" in drill("?" + "&".join(f"letter={n}" for n in range(99)))["remarks"][0]
+
+
+def test_a_typed_address_may_name_a_facet_before_its_producer_type(drill):
+    assert [step.shown for step in drill("?by-state=ohio&type=Candidate")["drill"].steps] == ["Candidate", "Ohio"]
+
+
+@pytest.mark.both_databases
+def test_columns_sort_either_way_with_blanks_last_and_equals_by_name(drill):
+    def initials(query):
+        return " ".join(name[:3] for name in names(drill(query)))
+
+    assert initials("?type=candidate&sort=by-district") == "Abl Zed Abb Éta"
+    assert initials("?type=candidate&sort=-by-district") == "Abb Abl Zed Éta"
+    assert initials("?sort=-type") == "Blo Abb Abl Éta Zed"
+    assert initials("?sort=-name&per_page=2&page=2") == "Blo Abl"
+    assert initials("?sort=captured&q=ab") == initials("?q=ab")
+    assert drill("?type=candidate&sort=by-state&page=1")["facets"][0].options[0].href.endswith("&sort=by-state")
+    assert "sort" not in drill("?sort=type")["facets"][0].options[0].href
+
+
+def test_every_page_of_a_long_list_follows_the_last():
+    rows = [(str(number * 7919 % 1500), number) for number in range(1500)]
+    for is_descending in (False, True):
+        ordered = Ordered(rows, name_column(), is_descending)
+        paged = [row for start in range(0, 1500, 70) for row in ordered[start : start + 70]]
+        assert paged == sorted(rows, reverse=is_descending)
+
+
+def test_each_state_downloads_in_its_order_with_text_as_text(drill, collection, reader):
+    make.approved_site(collection, "http://sum.example/", "=1+1", "candidate", state="OH")
+    publish_collection(collection, None)
+    address = "/collections/vote/" + drill("?type=candidate&by-state=Ohio&sort=-name&per_page=1")["csv"]
+    heading, *rows = csv.reader(make.body(reader.get(address)).decode("utf-8-sig").splitlines())
+    assert heading == ["Name", "Office", "Party", "State", "District", "Active site", "Record"]
+    assert [row[0] for row in rows] == ["Zed, Zoe", "Étalon, Élodie", "Able, Al", "'=1+1"]
+    assert rows[2][1:6] == ["House", "Green; Reform", "Ohio", "9", "http://c1.example/"]
+
+
+def describe(url, subjects, **fields):
+    records = Record.objects.filter(site__url=url)
+    records.update(subjects=[{"parts": [["topic", text]], "scheme": ""} for text in subjects], **fields)
+    records_changed.send(Record, record_ids=[records.get().pk])
+
+
+@pytest.mark.both_databases
+def test_across_collections_by_collection_language_subject_and_year(drill, reader):
+    other, dark = create_collection("other", "Other"), create_collection("dark", "Secret")
+    for each in (other, dark):
+        make.approved_site(each, f"http://{each.slug}.example/", "7 Wonders")
+        publish_collection(each, None)
+    launching.take_dark(dark, None)
+    describe("http://dark.example/", ["Hidden", "Tea"], language="fre", years=[1999])
+    describe("http://other.example/", ["Stale"], years=[1998])
+    describe("http://other.example/", ["Tea"], language="ger", years=[2002, 2004])
+    describe("http://c0.example/", ["Tea", "Cake"], language="eng", years=[2002])
+
+    def across(query):
+        return reader.get(f"/collections/{query}")
+
+    assert options(across("?subject=tea").context) == {
+        "Collection": {"Other": 1, "Test Election": 1},
+        "Language": {"English": 1, "German": 1},
+        "Year captured": {"2002": 2, "2004": 1},
+        "Name": {"A": 1, "#": 1},
+    }
+    assert options(across("?year=2002").context)["Subject"] == {"Cake": 1, "Tea": 2}
+    assert names(across("?language=ger&letter=0").context) == ["7 Wonders"]
+    assert options(across("?collection=vote&type=candidate").context)["Party"] == {"Green": 3, "Reform": 2}
+    assert "Secret" not in across("?collection=dark").text and "Hidden" not in across("?subject=hidden").text
+    assert [(shelf["collection"].slug, shelf["count"]) for shelf in reader.get("/").context["shelves"]] == [
+        ("other", 1),
+        ("vote", 5),
+    ]
+
+    describe("http://other.example/", [f"Topic {number}" for number in range(14)])
+    subjects = next(facet for facet in across("?collection=other").context["facets"] if facet.key == "subject")
+    assert (len(subjects.options), subjects.left_out) == (10, 4)
+    assert len(options(across(subjects.whole).context)["Subject"]) == 14
+
+
+def test_the_api_gives_the_same_and_keeps_the_order_of_steps(drill, reader):
+    first = reader.get("/api/v1/collections/vote/drill/?type=candidate&by-state=Ohio&by-office=House&page_size=1").json()
+    second = reader.get(first["next"]).json()
+    assert [(step["shown"], step["count"]) for step in second["path"]] == [("Candidate", 4), ("Ohio", 3), ("House", 2)]
+    assert second["results"][0]["cells"]["name"] == "Zed, Zoe" and second["next"] is None
+    assert [(one["value"], one["count"]) for one in first["facets"][0]["options"]] == [("Green", 1), ("Reform", 2)]
+    assert "colour" in reader.get("/api/v1/search/drill/?colour=red").json()["detail"]
+    assert reader.get("/api/v1/search/drill/?page=9").status_code == 404
 
 
 def test_queries_do_not_grow_with_the_results(drill):
@@ -83,3 +203,21 @@ def test_queries_do_not_grow_with_the_results(drill):
     with CaptureQueriesContext(connection) as more:
         drill("?type=candidate&by-state=Ohio")
     assert len(few) == len(more)
+
+
+@pytest.mark.sqlite_only
+def test_the_house_of_2019_drills_down_to_the_counts_of_its_list(collection, reader):
+    content = shared("samples/seedlists/house-2019-campaign-sites.csv").read_bytes()
+    mapped = Options(columns={"P": "party", "STATE": "state"}, producer_type="candidate", approve=True)
+    import_seeds(collection, content, "house.csv", None, mapped)
+    publish_collection(collection, None)
+    rows = [row for row in csv.DictReader(content.decode().splitlines()) if row["P"] and row["WEBSITE"] != "?"]
+
+    def offered(query, label):
+        facets = reader.get(f"/collections/vote/{query}").context["facets"]
+        return next(facet.options for facet in facets if facet.label == label)
+
+    parties = offered("?type=candidate", "Party")
+    assert {party.label[0]: party.total for party in parties} == Counter(row["P"] for row in rows)
+    found = {(one.label[0], state.label.upper()): state.total for one in parties for state in offered(one.href, "State")}
+    assert found == Counter((row["P"], row["STATE"]) for row in rows)

@@ -1,0 +1,42 @@
+"""The public pages in Chromium, without JavaScript of ours, wide and at phone width."""
+
+import pytest
+
+from catalog.fulltext.indexing import index_all
+from catalog.records import publish_collection
+from tests.access.scene import Scene
+from tests.catalog.texts import page as html
+from tests.support import make
+from tests.support.browser import assert_accessible, chromium, new_visitor
+from tests.support.reveals import URL
+from tests.support.stored import stored_capture
+
+
+@pytest.mark.sqlite_only
+def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_phone(live_server, collection, cast):
+    scene = Scene(collection, cast)
+    make.approved_site(collection, f"http://{'long' * 15}.example/", "Long" * 20, "candidate", party="Green", state="OH")
+    publish_collection(collection, None)
+    stored_capture(scene.site, {URL: html("Quagga " + "long" * 30, "A quagga")})
+    index_all()
+    with chromium() as browser:
+        page = new_visitor(browser)
+        page.set_viewport_size({"width": 320, "height": 700})
+
+        def check():
+            assert_accessible(page)
+            assert page.evaluate("document.documentElement.scrollWidth") == 320, page.url
+
+        page.goto(live_server.url)
+        check()
+        page.get_by_role("link", name="Candidate").click()
+        check()
+        page.get_by_role("link", name="Green").click()
+        page.get_by_role("searchbox").fill("quagga")
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Search the text of pages").click()
+        page.get_by_text("2 versions match").click()
+        check()
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(live_server.url + "/collections/?page=9")
+        assert_accessible(page)
