@@ -141,7 +141,7 @@ class Headings(Listed):
         self.key, self.label, self.most = kind.value, label, most
 
     def load(self) -> dict[Value, list[int]]:
-        rows = Heading.objects.filter(kind=self.key).values_list("text").annotate(IdList("record"))
+        rows = Heading.objects.filter(kind=self.key).values_list("text").annotate(ids=IdList("record"))
         return {Value(text, text): ids for text, ids in sorted(rows, key=lambda row: folded(row[0]))}
 
 
@@ -152,7 +152,7 @@ class OfField(Listed):
 
     def load(self) -> dict[Value, list[int]]:
         field = self.field
-        groups = FieldValue.objects.filter(field=field).values_list("term", "text").annotate(IdList(field.about))
+        groups = FieldValue.objects.filter(field=field).values_list("term", "text").annotate(ids=IdList(field.about))
         terms = Term.objects.filter(vocabulary=field.vocabulary_id).values_list("pk", "label")
         labels = dict(terms) if field.vocabulary_id else {}
         rows = [(labels.get(term, text), ids) for term, text, ids in groups]

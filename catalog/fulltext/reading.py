@@ -29,7 +29,7 @@ KINDS = {
 }
 UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/download", "application/force-download")
 
-_UNREAD = ["head", "script", "style", "noscript", "noframes", "template", "iframe", "svg", "select"]
+_UNREAD = ["head", "title", "script", "style", "noscript", "noframes", "template", "iframe", "svg", "select"]
 _WITHIN_WORDS = re.compile(r"</?(?:b|i|u|em|strong|font|big|small|mark|sub|abbr|wbr)(?:\s[^<>]*+)?/?>", re.IGNORECASE)
 _BEFORE_STOP = re.compile(r" (?=[,.)](?: |$))")
 
@@ -59,7 +59,7 @@ def _of_page(archived: Archived) -> tuple[str, str]:
     html = html_to_unicode(archived.header("content-type"), first_bytes(iter(archived), MAX_HTML_BYTES))[1]
     title, texts, menus = "", [], []
     for tree in parse_pieces(_WITHIN_WORDS.sub("", html)):
-        if not title and (node := tree.css_first("head > title")):
+        if not title and (node := tree.css_first("title:not(svg title)")):
             title = node.text().strip()
         tree.strip_tags(_UNREAD)
         menus += [node.text(separator=" ") for node in tree.css("nav:not(nav nav)")]

@@ -51,7 +51,7 @@ def test_a_launch_by_producer_type_shows_only_that_type(scene, curator, reader):
     curator.post(TAB + "launch/", {"dark": ""})
     assert reader.get("/collections/vote/").status_code == 404
     assert "Partly launched" in curator.post(TAB + "launch/", {"type": "press"}, follow=True).text
-    for page in ("/collections/vote/", "/search/", "/api/v1/records/"):
+    for page in ("/collections/vote/", "/collections/", "/api/v1/records/"):
         assert "The Paper" in reader.get(page).text and "Penny" not in reader.get(page).text
     assert reader.get(scene.site.record.get_absolute_url()).status_code == 404
     assert scene.site.events.first().text == "Taken dark: Test Election"

@@ -28,7 +28,9 @@ CANDIDATES = [
 def drill(collection, reader):
     for number, (name, office, party, state, district) in enumerate(CANDIDATES):
         url = f"http://c{number}.example/"
-        make.approved_site(collection, url, name, "candidate", office=office, party=party, state=state, district=district)
+        make.approved_site(
+            collection, url, name, "candidate", office=office, party=party, state=state, district=district
+        )
     make.approved_site(collection, "http://blog.example/", "Blogger, Bo", "citizen", blog="yes")
     publish_collection(collection, None)
     make.approved_site(collection, "http://draft.example/", "Draft, Dee", "candidate", office="Mayor")
@@ -188,7 +190,9 @@ def test_across_collections_by_collection_language_subject_and_year(drill, reade
 
 
 def test_the_api_gives_the_same_and_keeps_the_order_of_steps(drill, reader):
-    first = reader.get("/api/v1/collections/vote/drill/?type=candidate&by-state=Ohio&by-office=House&page_size=1").json()
+    first = reader.get(
+        "/api/v1/collections/vote/drill/?type=candidate&by-state=Ohio&by-office=House&page_size=1"
+    ).json()
     second = reader.get(first["next"]).json()
     assert [(step["shown"], step["count"]) for step in second["path"]] == [("Candidate", 4), ("Ohio", 3), ("House", 2)]
     assert second["results"][0]["cells"]["name"] == "Zed, Zoe" and second["next"] is None
@@ -219,5 +223,7 @@ def test_the_house_of_2019_drills_down_to_the_counts_of_its_list(collection, rea
 
     parties = offered("?type=candidate", "Party")
     assert {party.label[0]: party.total for party in parties} == Counter(row["P"] for row in rows)
-    found = {(one.label[0], state.label.upper()): state.total for one in parties for state in offered(one.href, "State")}
+    found = {
+        (one.label[0], state.label.upper()): state.total for one in parties for state in offered(one.href, "State")
+    }
     assert found == Counter((row["P"], row["STATE"]) for row in rows)

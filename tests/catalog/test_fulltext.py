@@ -53,7 +53,9 @@ def test_words_and_phrases_are_found_as_a_reader_sees_them(scene, reader):
         "選挙": {"b"},
         "senor CAFÉ": {"latin"},
         "one two": {"a"},
-        **{words: set() for words in ("挙選", "unseen", "schoo", "schoo*", "school OR zebra", "title:school", "onetwo")},
+        **{
+            words: set() for words in ("挙選", "unseen", "schoo", "schoo*", "school OR zebra", "title:school", "onetwo")
+        },
     }.items():
         assert set(paths(reader, words)) == expected, words
 

@@ -15,7 +15,9 @@ from tests.support.stored import stored_capture
 @pytest.mark.sqlite_only
 def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_phone(live_server, collection, cast):
     scene = Scene(collection, cast)
-    make.approved_site(collection, f"http://{'long' * 15}.example/", "Long" * 20, "candidate", party="Green", state="OH")
+    make.approved_site(
+        collection, f"http://{'long' * 15}.example/", "Long" * 20, "candidate", party="Green", state="OH"
+    )
     publish_collection(collection, None)
     stored_capture(scene.site, {URL: html("Quagga " + "long" * 30, "A quagga")})
     index_all()

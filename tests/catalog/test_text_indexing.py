@@ -19,6 +19,7 @@ from tests.catalog.texts import answer, marked, page, paths
 from tests.support import make
 from tests.support.reveals import URL
 from tests.support.stored import ELECTION_DAY, stored_capture
+from tests.testweb.wire import Reply
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def index_holds(word):
 
 
 def test_a_crawled_page_that_has_not_changed_is_read_once(collection, web, reader, monkeypatch):
-    first = make.public_capture(collection, web({"/": page("Home", "Okapi")}).url())
+    first = make.public_capture(collection, web({"/": Reply(page("Home", "Okapi").encode())}).url())
     tasks.index_text()
     monkeypatch.delattr(indexing, "content_of")
     second = make.capture(first.site)

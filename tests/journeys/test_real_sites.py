@@ -12,8 +12,8 @@ from tests.support.web import served_folder
 
 
 def visit_archived_copy(page, archive, words):
-    page.goto(f"{archive.url}/search/?q={quote(words)}")
-    page.locator(".results a").click()
+    page.goto(f"{archive.url}/collections/?q={quote(words)}")
+    page.locator(".results tbody a").click()
     page.get_by_role("link", name="Visit the archived site").click()
     return replayed(page)
 
