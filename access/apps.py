@@ -5,4 +5,5 @@ class AccessConfig(AppConfig):
     name = "access"
 
     def ready(self) -> None:
+        import access.pictures.receivers
         import access.receivers  # noqa: F401 - connects them

@@ -2,6 +2,7 @@
 
 from django.urls import path
 
+from access.pictures.views import staff_thumbnail, thumbnail
 from access.views import look_up, previews, problems, readiness, sites, takedowns
 
 _TAB = "staff/collections/<slug:slug>/access/"
@@ -9,6 +10,8 @@ _TAB = "staff/collections/<slug:slug>/access/"
 app_name = "access"
 urlpatterns = [
     path("report-a-problem/", problems.report, name="report"),
+    path("thumbnails/<int:pk>.webp", thumbnail, name="thumbnail"),
+    path("staff/thumbnails/<int:pk>.webp", staff_thumbnail, name="staff_thumbnail"),
     path("staff/look-up/", look_up.look_up, name="look_up"),
     path(_TAB, readiness.readiness, name="readiness"),
     path(_TAB + "launch/", readiness.launch, name="launch"),

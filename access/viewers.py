@@ -29,10 +29,13 @@ class Viewer:
 
 PUBLIC = Viewer()
 READING_ROOM = Viewer(Level.READING_ROOM)
+OWN_VIEWER = "gleanery.viewer"  # in a request that we make of ourselves; no header can have this name
 
 
 def viewer_of(request: HttpRequest) -> Viewer:
     """On either host. Being signed in opens nothing: public pages show staff what they show everyone."""
+    if own := request.META.get(OWN_VIEWER):
+        return own
     viewer = READING_ROOM if in_reading_room(request) else PUBLIC
     if rehearsal := previews.rehearsal_of(request):
         if _is_staff(rehearsal.user, pk=rehearsal.collection):

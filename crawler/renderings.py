@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 TEXT, PICTURE = "urn:text:", "urn:view:"
+FURTHER_VIEWS = "\f"  # in a text, this comes before that of the routes that have no address of their own
 
 
 class Rendering(NamedTuple):

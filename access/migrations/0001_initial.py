@@ -108,6 +108,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Thumbnail',
+            fields=[
+                ('due_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ('tries', models.PositiveSmallIntegerField(default=0)),
+                ('done_at', models.DateTimeField(null=True)),
+                ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='thumbnail', serialize=False, to='acquisition.capture')),
+                ('image', models.BinaryField(null=True)),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('due_at__isnull', False)), fields=['capture'], name='thumbnails_due')],
+            },
+        ),
+        migrations.CreateModel(
+            name='ThumbnailPart',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('resource', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='acquisition.resource')),
+                ('thumbnail', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='access.thumbnail')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Miss',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),

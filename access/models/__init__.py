@@ -1,9 +1,11 @@
 from access.models.permissions import Answer, Level, Permission, PolicyDetails
 from access.models.problems import Miss, ProblemReport
 from access.models.takedowns import EntryPage, Span, Takedown
+from access.models.thumbnails import Chore, Thumbnail, ThumbnailPart
 
 __all__ = [
     "Answer",
+    "Chore",
     "EntryPage",
     "Level",
     "Miss",
@@ -12,4 +14,6 @@ __all__ = [
     "ProblemReport",
     "Span",
     "Takedown",
+    "Thumbnail",
+    "ThumbnailPart",
 ]

@@ -29,6 +29,10 @@ class Visit:
         """One of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""
         return self._browser.do(command, *arguments, seconds=seconds, cancel=self._cancel)
 
+    def abandon(self) -> None:
+        """From another thread: makes the command that is under way raise Cancelled."""
+        self._cancel.set()
+
 
 class Pool:
     """First come, first served. Browsers are started when wanted, and ended when idle."""

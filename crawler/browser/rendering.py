@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from crawler.browser.pool import Visit
 from crawler.browser.signs import FEW_LETTERS
-from crawler.browser.views import View, read_views
+from crawler.browser.views import View, own_views, read_views
 from crawler.frontier import Hop
 from crawler.links import Found, html
 from crawler.links.found import TooManyLinksError
-from crawler.renderings import Rendering
+from crawler.renderings import FURTHER_VIEWS, Rendering
 from crawler.urls import origin_of, resolve
 
 MOST_TEXT = 8_000_000  # characters
@@ -30,12 +30,11 @@ class Gathering:
         deadline = time.monotonic() + seconds
         visit.do("load", self._url, seconds=seconds)
         visit.do("explore", seconds / 2, seconds=deadline - time.monotonic())
-        page, *frames = read_views(visit, deadline - time.monotonic())
-        self.view = page
-        self.add(page, with_text=True)
-        for frame in frames:
-            if frame.url.startswith((f"{origin_of(self._url)}/", "about:")):  # another site's frame is not the page's
-                self.add(frame, with_text=True)
+        views = own_views(read_views(visit, deadline - time.monotonic()), origin_of(self._url))
+        page = self.view = views[0]
+        for view in views:
+            self.add(view, with_text=True)
+        self._texts.append(FURTHER_VIEWS)
         if with_picture and not self._leaves(page):
             self._picture = b64decode(visit.do("picture", seconds=deadline - time.monotonic()))
         return page
@@ -59,7 +58,7 @@ class Gathering:
     def rendering(self) -> Rendering | None:
         if not self.view:
             return None
-        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts)[:MOST_TEXT], self._picture)
+        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts)[:MOST_TEXT].rstrip(), self._picture)
 
     def _leaves(self, view: View) -> bool:
         """A page that has nothing to say and goes elsewhere is a redirect."""

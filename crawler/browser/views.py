@@ -32,6 +32,11 @@ def read_views(visit: Visit, seconds: float) -> list[View]:
     ]
 
 
+def own_views(views: list[View], origin: str) -> list[View]:
+    """The page and its frames, less those of other sites."""
+    return [views[0], *(frame for frame in views[1:] if frame.url.startswith((f"{origin}/", "about:")))]
+
+
 def _text(value: Any) -> str:
     return value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else ""
 

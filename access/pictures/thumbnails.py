@@ -1,0 +1,109 @@
+"""Making thumbnails, and saying who may see them."""
+
+from collections.abc import Iterable
+from datetime import date
+from functools import lru_cache
+from io import BytesIO
+
+from django.db import transaction
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Subquery
+
+from access import rules
+from access.decision import Condition, Viewer, visible_captures
+from access.models import Thumbnail, ThumbnailPart
+from access.pictures import chores
+from access.prepared import Prepared, Slot
+from acquisition.models import Capture, Resource
+from acquisition.renderings import may_be_rendered, rendering_of
+from collection.batches import batches
+from collection.models import Site
+from crawler.keys import url_key
+
+WIDTH, HEIGHT = 480, 300
+AT_ONCE = 25  # ids in one query
+MOST_PARTS = 2000
+
+
+def of_captures(viewer: Viewer, capture_ids: Iterable[int]) -> dict[int, int]:
+    """Those that have a thumbnail for this viewer, each mapped to itself."""
+    return {capture.pk: capture.pk for capture in _ask(viewer, capture_ids, by_site=False)}
+
+
+def of_sites(viewer: Viewer, site_ids: Iterable[int]) -> dict[int, int]:
+    """For each site, the id of the last capture that has a thumbnail for this viewer."""
+    return {capture.site_id: capture.pk for capture in _ask(viewer, site_ids, by_site=True)}
+
+
+def entry_page(capture: Capture) -> Resource | None:
+    return page_of(capture, capture.entry_url)
+
+
+def page_of(capture: Capture, url: str) -> Resource | None:
+    """The last copy, which is the one that was rendered if any was."""
+    rows = capture.resources.filter(key=url_key(url), url=url, method="GET", status=200, is_orphan=False)
+    return rows.select_related("file").order_by("-pk").first()
+
+
+def make(thumbnail: Thumbnail) -> None:
+    """From the screenshot that was taken at capture, or else from replay."""
+    capture = thumbnail.capture
+    picture, parts = _picture(capture, page) if (page := entry_page(capture)) else (b"", [])
+    image = _reduced(picture) if picture else None
+    with transaction.atomic():
+        if chores.finish(thumbnail, image=image):
+            thumbnail.parts.all().delete()
+            ThumbnailPart.objects.bulk_create(ThumbnailPart(thumbnail=thumbnail, resource_id=pk) for pk in parts)
+
+
+def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
+    """With the ids of the resources that it may show."""
+    ids = capture.resources.values_list("pk", flat=True)
+    if may_be_rendered(capture) and (rendering := rendering_of(page)) and rendering.picture:
+        return rendering.picture, list(ids.filter(pk__lt=page.pk).order_by("-pk")[:MOST_PARTS])  # they precede it
+    if not ("html" in page.mime or page.mime.startswith("image/")):
+        return b"", []
+    from access.pictures.replaying import replayer  # few processes need it
+
+    with replayer(capture) as browser:
+        shown = browser.show(page)
+    keys = {url_key(url) for url in shown.used}
+    return shown.picture, [pk for some in batches(keys) for pk in ids.filter(key__in=some).exclude(pk=page.pk)]
+
+
+def _reduced(picture: bytes) -> bytes | None:
+    """None for a blank page."""
+    from PIL import Image
+
+    small = Image.open(BytesIO(picture), formats=["JPEG"]).resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
+    if small.convert("L").getcolors(1):
+        return None
+    small.save(out := BytesIO(), "WEBP", quality=70)
+    return out.getvalue()
+
+
+def _pictured(viewer: Viewer) -> QuerySet[Capture]:
+    """A takedown of one image on a page closes the page's thumbnail too."""
+    captures = visible_captures(viewer).filter(thumbnail__image__isnull=False)
+    own = rules.capture_rules(viewer, "resource__capture__", "resource__key", "resource__at")
+    closed = ThumbnailPart.objects.filter(
+        own[Condition.TAKEN_DOWN] | own[Condition.OWNER_ELSEWHERE], thumbnail=OuterRef("pk")
+    )
+    as_staff = Q(site__collection__in=viewer.staff_of) if viewer.staff_of else Q()
+    return captures.filter(as_staff | Q(~Exists(closed)))
+
+
+def _ask(viewer: Viewer, ids: Iterable[int], *, by_site: bool) -> list[Capture]:
+    statement = _statement(viewer, rules.today(), by_site)
+    padded = ([*some, *[0] * (AT_ONCE - len(some))] for some in batches(set(ids), AT_ONCE))
+    return [row for some in padded for row in statement(**{str(place): pk for place, pk in enumerate(some)})]
+
+
+@lru_cache(64)
+def _statement(viewer: Viewer, day: date, by_site: bool) -> Prepared[Capture]:
+    slots = [Slot(str(place), BigIntegerField()) for place in range(AT_ONCE)]
+    if not by_site:
+        return Prepared(_pictured(viewer).filter(pk__in=slots).only("site"))
+    last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    return Prepared(
+        Capture.objects.filter(pk__in=Site.objects.filter(pk__in=slots).values(last=Subquery(last))).only("site")
+    )

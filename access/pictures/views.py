@@ -1,0 +1,30 @@
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.cache import get_conditional_response
+
+from access.decision import Viewer, viewer_of
+from access.models import Thumbnail
+from access.pictures.thumbnails import of_captures
+from access.viewers import staff_viewer
+from collection.permissions import Ability, site_for
+
+
+def thumbnail(request: HttpRequest, pk: int) -> HttpResponse:
+    return image_for(request, viewer_of(request), pk)
+
+
+@login_required
+def staff_thumbnail(request: HttpRequest, pk: int) -> HttpResponse:
+    site_for(request.user, Ability.VIEW, captures=pk)
+    return image_for(request, staff_viewer(request.user), pk)
+
+
+def image_for(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    """A browser may keep it, but must ask again each time, since it can be closed at any moment."""
+    found = Thumbnail.objects.filter(pk__in=of_captures(viewer, [pk] if pk < 2**63 else [])).first()
+    if not (found and found.image and found.done_at):
+        raise Http404
+    tag = f'"{found.done_at.timestamp()}"'
+    response = get_conditional_response(request, tag) or HttpResponse(bytes(found.image), "image/webp")
+    response["ETag"], response["Cache-Control"] = tag, "private, no-cache"
+    return response
