@@ -1,20 +1,36 @@
-"""Taking a closed WARC file into the archive, and removing one."""
+"""Taking a closed WARC file into the archive, reading it whole, and removing it."""
 
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db import transaction
 
 from acquisition.models import Capture, WarcFile
 from acquisition.signals import files_changed
 from collection.batches import batches
-from crawler.checksums import Checksums, checksums_of, noted_checksums
+from crawler.checksums import BLOCK, Checksums, checksums_of, noted_checksums
 
 
 def stored_name(path: Path) -> str:
     """A file that is written below CAPTURES_DIR has this name in every store."""
     return path.relative_to(settings.CAPTURES_DIR).as_posix()
+
+
+@contextmanager
+def local_copy(name: str) -> Iterator[Path]:
+    """For reading a whole file from a disk. One that has moved to another store is fetched. Raises OSError."""
+    if (path := settings.CAPTURES_DIR / name).exists():
+        yield path
+        return
+    with default_storage.open(name) as stored, TemporaryDirectory(".part", dir=settings.CAPTURES_DIR) as folder:
+        with (copy := Path(folder, path.name)).open("wb") as file:
+            shutil.copyfileobj(stored, file, BLOCK)
+        yield copy
 
 
 def closed_file(capture: Capture, path: Path, noted: Checksums | None = None) -> WarcFile:

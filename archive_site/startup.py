@@ -7,7 +7,7 @@ import sys
 
 import django
 from django.conf import settings
-from django.core.management import call_command, execute_from_command_line
+from django.core.management import CommandError, call_command, execute_from_command_line
 from django.db import OperationalError, connection
 
 from archive_site import environment
@@ -15,7 +15,7 @@ from archive_site.demo import use_demo_folder
 from archive_site.processes import SUPERVISED
 
 _NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
-_NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate"}
+_NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate", "restore"}
 
 
 def start_django(*, with_data: bool = True) -> None:
@@ -56,6 +56,8 @@ def bring_database_up_to_date() -> None:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", interactive=False, verbosity=0)
+    except CommandError as error:  # there was no room for the backup that comes first
+        raise environment.SetupError(str(error)) from None
     except (OperationalError, OSError) as error:
         advice = "the data folder's permissions" if connection.vendor == "sqlite" else "DATABASE_URL and the server"
         cause = " ".join(str(error).split())

@@ -1,9 +1,55 @@
-"""The stores of WARC files, from the environment."""
+"""The stores of WARC files, from the environment. docs/storage.md has the forms of their addresses."""
 
+import os
+import re
+from collections.abc import Mapping
+from importlib.util import find_spec
+from itertools import permutations
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from archive_site.environment import SetupError
+
+VARIABLES = MAIN, REPLICAS = "GLEANERY_STORE", "GLEANERY_REPLICAS"
+_BUCKET = re.compile(r"s3://(?:([^:@]+):([^@]+)@)?([\w.-]+)(?:/([\w./-]*))?(?:\?(.*))?", re.IGNORECASE)
 
 
-def configured(folder: Path) -> dict[str, Any]:
-    """Entries for Django's STORAGES."""
-    return {"default": {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder}}}
+def configured(folder: Path, environment: Mapping[str, str] = os.environ) -> dict[str, Any]:
+    """Entries for Django's STORAGES. Files are written in `folder`, and the default storage reads from any store."""
+    stores = {"main": _store(MAIN, main)} if (main := environment.get(MAIN, "").strip()) else {}
+    replicas = filter(None, (text.strip() for text in environment.get(REPLICAS, "").split(",")))
+    stores |= {f"replica-{number}": _store(REPLICAS, text) for number, text in enumerate(replicas, 1)}
+    places = [str(folder), *(store["OPTIONS"]["address"] for store in stores.values())]
+    for one, other in permutations(places, 2):
+        if f"{one}/".startswith(f"{other}/"):
+            raise SetupError(f"The stores {one} and {other} overlap. Give each a place of its own.")
+    return {"default": {"BACKEND": "preservation.stores.folders.AnyCopy", "OPTIONS": {"location": folder}}, **stores}
+
+
+def _store(variable: str, text: str) -> dict[str, Any]:
+    if bucket := _BUCKET.fullmatch(text):
+        return _bucket(variable, *bucket.groups(""))
+    if not (path := Path(text).expanduser()).is_absolute():  # the text may hold a secret, so it is not repeated
+        raise SetupError(f"{variable}: a store is a folder's full path, or s3://BUCKET/FOLDER?endpoint=https://HOST.")
+    address = os.path.normpath(path)
+    return {"BACKEND": "preservation.stores.folders.Folder", "OPTIONS": {"address": address, "location": address}}
+
+
+def _bucket(variable: str, key: str, secret: str, name: str, prefix: str, query: str) -> dict[str, Any]:
+    if not find_spec("storages"):
+        raise SetupError(f"{variable} names an S3 store. Install Gleanery with its extra: pip install 'gleanery[s3]'.")
+    options, prefix = dict(parse_qsl(query)), prefix.strip("/")
+    endpoint, region = options.pop("endpoint", ""), options.pop("region", None)
+    if options or (endpoint and not re.fullmatch(r"https?://[^/@\s]+/?", endpoint)):
+        raise SetupError(f"{variable}: an S3 store takes only endpoint=https://HOST and region=NAME after the “?”.")
+    details = {
+        "address": "/".join(filter(None, ["s3:/", urlsplit(endpoint).netloc, name, prefix])),
+        "bucket_name": name,
+        "location": prefix,
+        "endpoint_url": endpoint or None,
+        "region_name": region,
+    }
+    if key:
+        details |= {"access_key": unquote(key), "secret_key": unquote(secret), "security_token": None}
+    return {"BACKEND": "preservation.stores.buckets.Bucket", "OPTIONS": details}

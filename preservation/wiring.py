@@ -1,4 +1,10 @@
 """What archive_site reads before Django starts, so names only."""
 
-SWEEPS: dict[str, int] = {}
-ENUM_NAMES: dict[str, str] = {}
+SWEEPS = {
+    "preservation.tasks.look_after_stores": 60,
+}
+ENUM_NAMES = {
+    "CopyState": "preservation.models.Copy.State",
+    "FileEventKind": "preservation.models.FileEvent.Kind",
+    "StoredFileKind": "preservation.models.StoredFile.Kind",
+}

@@ -20,6 +20,7 @@ from acquisition.imports.scanning import Scan, best_scan
 from acquisition.imports.sessions import Sessions, describe_capture, finish_capture
 from acquisition.imports.unpacking import Part, parts_of
 from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
+from acquisition.signals import import_finished
 from collection.batches import batches
 
 LEASE = timedelta(minutes=10)
@@ -124,6 +125,7 @@ class _Run:
             for batch in batches(mended - sessions.capture_ids):  # their front pages may have been orphans until now
                 for capture in Capture.objects.filter(pk__in=batch, state=Capture.State.FINISHED, attempt=0):
                     describe_capture(capture)
+            import_finished.send(WarcImport, source=self._source)
 
     def _index(self, scan: Scan, file: WarcFile, matcher: Matcher, sessions: Sessions) -> int:
         count, current = 0, 0

@@ -1,11 +1,12 @@
 """Rebuilding the resource index from the WARC files."""
 
+import errno
 from bisect import bisect_right
 from contextlib import closing
 
-from django.conf import settings
 from django.db import transaction
 
+from acquisition.files import local_copy
 from acquisition.imports.rows import FIELDS, link_revisits, resource_for
 from acquisition.imports.scanning import Scan
 from acquisition.imports.unpacking import Part
@@ -20,11 +21,10 @@ def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str
     Returns how many records the file holds, and its faults. Raises OSError if it cannot be read.
     """
     spans: list[tuple[int, int | None]] = [(0, file.capture_id)]
-    spans += file.spans.order_by("offset").values_list("offset", "capture")
+    spans += file.spans.order_by("offset", "pk").values_list("offset", "capture")
     starts = [offset for offset, _capture in spans]
-    with closing(
-        Scan(Part(settings.CAPTURES_DIR / file.name, file.size, file.md5, file.sha1, file.sha256), lambda: None)
-    ) as scan:
+    sums = (file.size, file.md5, file.sha1, file.sha256)
+    with local_copy(file.name) as path, closing(Scan(Part(path, *sums), lambda: None)) as scan:
         for records in batches(scan):
             rows = [
                 resource_for(record, file.pk, capture_id)
@@ -38,6 +38,8 @@ def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str
 
 @transaction.atomic
 def _store(file: WarcFile, rows: list[Resource]) -> None:
+    if not WarcFile.objects.select_for_update().filter(pk=file.pk, name=file.name, awaits_erasure=False).exists():
+        raise OSError(errno.EAGAIN, "an erasure is replacing it")
     stored = {row.offset: row for row in file.resources.filter(offset__in=[row.offset for row in rows])}
     Resource.objects.bulk_create(row for row in rows if row.offset not in stored)
     for row in rows:

@@ -1,3 +1,204 @@
+"""Stores, copies, their history, backups and erasures. For administrators alone."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from collection.api.details import checked
+from collection.nudges import nudge
+from collection.permissions import require_administrator, signed_in
+from preservation.erasure import orders
+from preservation.models import Backup, Copy, ErasedRecord, Erasure, FileEvent, Store, StoredFile
+from preservation.stores import status as standing
+from preservation.stores.auditing import ask_for_check
+from preservation.stores.filters import CopyFilters, EventFilters
+from preservation.stores.removing import forget_store
+from preservation.tasks import look_after_stores
+
+
+class ForAdministrators(viewsets.GenericViewSet):
+    lookup_value_regex = "[0-9]{1,18}"
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        require_administrator(request.user)
+
+
+class StoreSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    role = serializers.CharField()
+    is_configured = serializers.BooleanField()
+    problem = serializers.CharField(allow_blank=True)
+    failing_since = serializers.DateTimeField(allow_null=True)
+    whole = serializers.IntegerField()
+    waiting = serializers.IntegerField(help_text="Copies that have yet to be made.")
+    bad = serializers.IntegerField(help_text="Damaged or missing.")
+    overdue = serializers.IntegerField(help_text="Not read for a month.")
+    removals = serializers.IntegerField(help_text="Files that it has yet to remove.")
+    oldest_check = serializers.DateTimeField(allow_null=True)
+
+
+class Stores(ForAdministrators):
+    queryset = Store.objects.all()
+    serializer_class = StoreSerializer
+    pagination_class = None
+
+    def list(self, request: Request) -> Response:
+        return Response(StoreSerializer(standing.status().stores, many=True).data)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Forget what a store held, once it is gone for good. Nothing is deleted from it."""
+        forget_store(self.get_object(), signed_in(request))
+        nudge(look_after_stores)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class StoredCopySerializer(serializers.ModelSerializer):
+    file = serializers.CharField(source="file.name")
+    kind = serializers.ChoiceField(StoredFile.Kind.choices, source="file.kind")
+    size = serializers.IntegerField(source="file.size")
+    sha256 = serializers.CharField(source="file.sha256")
+
+    class Meta:
+        model = Copy
+        fields = ["id", "file", "kind", "size", "sha256", "store", "state", "checked_at"]
+
+
+class AskedSerializer(serializers.Serializer):
+    asked = serializers.IntegerField()
+
+
+class Copies(mixins.ListModelMixin, ForAdministrators):
+    queryset = Copy.objects.select_related("file").order_by("pk")
+    serializer_class = StoredCopySerializer
+    filterset_class = CopyFilters
+
+    @extend_schema(request=None, responses={202: AskedSerializer}, filters=True)
+    @action(methods=["post"], detail=False)
+    def check(self, request: Request) -> Response:
+        """Have a worker check the copies that match the filters, and repair them."""
+        count = ask_for_check(self.filter_queryset(self.get_queryset()))
+        nudge(look_after_stores)
+        return Response({"asked": count}, status.HTTP_202_ACCEPTED)
+
+
+class FileEventSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = FileEvent
+        fields = ["id", "at", "kind", "succeeded", "name", "store", "detail"]
+
+
+class FileEvents(mixins.ListModelMixin, ForAdministrators):
+    queryset = FileEvent.objects.order_by("pk")
+    serializer_class = FileEventSerializer
+    filterset_class = EventFilters
+
+
+class BackupSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Backup
+        fields = ["id", "made_at", "path", "file_count", "size"]
+
+
+class Backups(mixins.ListModelMixin, ForAdministrators):
+    queryset = Backup.objects.order_by("pk")
+    serializer_class = BackupSerializer
+
+
+class ErasureSerializer(serializers.ModelSerializer):
+    addresses = serializers.ListField(
+        child=serializers.CharField(), help_text="Each may end in * (all below it) or begin with *. (a domain)."
+    )
+    ordered_by = serializers.CharField(source="ordered_by.username", read_only=True, allow_null=True)
+    record_count = serializers.IntegerField(read_only=True)
+    remarks = serializers.ListField(child=serializers.CharField(), read_only=True)
+
+    class Meta:
+        model = Erasure
+        read_only_fields = ["ordered_at", "lifted_at", "finished_at", "problem"]
+        fields = [
+            *("id", "addresses", "captured_from", "captured_until", "same_content", "reason", "ordered_by"),
+            *(*read_only_fields, "record_count", "remarks"),
+        ]
+
+
+class ErasureOrderSerializer(ErasureSerializer):
+    understood = serializers.BooleanField(write_only=True, help_text="Must be true: an erasure cannot be undone.")
+
+    class Meta(ErasureSerializer.Meta):
+        fields = [*ErasureSerializer.Meta.fields, "understood"]
+
+
+class ErasurePreviewSerializer(serializers.Serializer):
+    class ErasedAddressSerializer(serializers.Serializer):
+        url = serializers.CharField()
+        copies = serializers.IntegerField()
+        is_named = serializers.BooleanField(help_text="If not, it shares its content with one that is.")
+
+    resources = serializers.IntegerField()
+    captures = serializers.IntegerField()
+    sites = serializers.IntegerField()
+    files = serializers.IntegerField()
+    unnamed = serializers.IntegerField(help_text="Resources that go only because they share the content.")
+    identical_left = serializers.IntegerField(help_text="Those that `same_content` would add.")
+    unmatched = serializers.ListField(child=serializers.CharField())
+    addresses = ErasedAddressSerializer(many=True)
+    more_addresses = serializers.IntegerField()
+
+
+class ErasedRecordSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ErasedRecord
+        fields = ["url", "at", "capture", "size", "digest", "erased_at"]
+
+
+class Erasures(mixins.ListModelMixin, mixins.RetrieveModelMixin, ForAdministrators):
+    queryset = orders.with_counts().order_by("pk")
+    serializer_class = ErasureSerializer
+
+    @extend_schema(request=ErasureOrderSerializer, responses={202: ErasureSerializer})
+    def create(self, request: Request) -> Response:
+        given = checked(ErasureOrderSerializer, request)
+        if not given.pop("understood"):
+            raise ValidationError({"understood": _("An erasure cannot be undone. Send true to go on.")})
+        erasure = orders.order_erasure(orders.draft(**given), signed_in(request))
+        return Response(self._shown(erasure), status.HTTP_202_ACCEPTED)
+
+    @extend_schema(responses=ErasurePreviewSerializer)
+    @action(methods=["post"], detail=False)
+    def preview(self, request: Request) -> Response:
+        """What this order would erase. Nothing changes."""
+        erasure = orders.draft(**checked(ErasureSerializer, request))
+        return Response(ErasurePreviewSerializer(orders.preview(erasure)).data)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def lift(self, request: Request, pk: str) -> Response:
+        """Stop erasing later captures. Nothing comes back."""
+        orders.lift(erasure := self.get_object(), signed_in(request))
+        return Response(self._shown(erasure))
+
+    @extend_schema(responses=ErasedRecordSerializer(many=True))
+    @action(detail=True)
+    def records(self, request: Request, pk: str) -> Response:
+        page = self.paginate_queryset(self.get_object().records.order_by("pk"))
+        return self.get_paginated_response(ErasedRecordSerializer(page, many=True).data)
+
+    def _shown(self, erasure: Erasure) -> Any:
+        return ErasureSerializer(self.get_queryset().get(pk=erasure.pk)).data
+
+
 router = SimpleRouter()
+router.register("stores", Stores)
+router.register("stored-copies", Copies, "stored-copy")
+router.register("file-events", FileEvents)
+router.register("backups", Backups)
+router.register("erasures", Erasures)

@@ -4,6 +4,8 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import WarcFile
 
+INCIDENT = models.Q(succeeded=False) | models.Q(kind="recovery")
+
 
 class FileEvent(models.Model):
     """What befell a stored file. Of the checks that a copy passed, only the latest is kept."""
@@ -22,7 +24,14 @@ class FileEvent(models.Model):
     kind = models.CharField(max_length=20, choices=Kind)
     succeeded = models.BooleanField(default=True)
     detail = models.TextField(blank=True)  # a sentence that names no store and nothing that was erased
+    is_news = models.BooleanField(default=False)  # damage of which the administrators have yet to be told
     at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(is_news=True), name="unreported_damage"),
+            models.Index(fields=["id"], condition=INCIDENT, name="incidents"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.name}"

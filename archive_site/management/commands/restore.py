@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+
+from archive_site.startup import bring_database_up_to_date
+from collection.commands import ArchiveCommand, counted
+from preservation.backups.bags import read_manifest
+from preservation.backups.restoring import restore_files, take_up_work
+
+
+class Command(ArchiveCommand):
+    help = "Bring a backup back, into a data folder that has no database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("backup", type=Path, metavar="FOLDER", help="one that `gleanery backup` made")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        checksums = read_manifest(options["backup"])
+        with self.progress("Restoring", len(checksums)) as advance_to:
+            damaged = restore_files(options["backup"], checksums, advance_to)
+        bring_database_up_to_date()
+        places = take_up_work(set(checksums) - set(damaged))
+        for name in damaged:
+            self.stderr.write(f"Damaged or missing in the backup: {name}")
+        for store, problem in places.problems.items():
+            self.stderr.write(f"{store}: {problem} Bring it back before you capture again.")
+        summary = f"Restored {counted(len(checksums) - len(damaged), 'file')} to {settings.DATA_DIR}"
+        if damaged:
+            raise CommandError(f"{summary}, but not {len(damaged):,}. `gleanery verify` repairs from the replicas.")
+        self.stdout.write(f"{summary}. Start the archive with `gleanery serve`.")

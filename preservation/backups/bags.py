@@ -1,0 +1,58 @@
+"""A backup on disk: a BagIt bag whose payload is the data folder, so that other tools can check it too."""
+
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from crawler import VERSION
+from preservation.stores.copies import sha256_of
+from preservation.stores.folders import written_whole
+
+PAYLOAD, DATABASE = "data", "gleanery.sqlite3"
+_MANIFEST, _INFO, _VERSION = "manifest-sha256.txt", "bag-info.txt", "Gleanery-Version"
+
+
+def copy_file(source: IO[bytes], path: Path, expected: str = "") -> str:
+    """Returns its SHA-256. Raises ValueError if that is not the one expected, and then leaves `path` as it was."""
+    with written_whole(path) as target:
+        if (checksum := sha256_of(source, target.write)) != (expected or checksum):
+            raise ValueError(path)
+    return checksum
+
+
+def seal(folder: Path, checksums: Mapping[str, str], size: int) -> None:
+    info = {"Bagging-Date": timezone.localdate(), "Payload-Oxum": f"{size}.{len(checksums)}", _VERSION: VERSION}
+    for name, lines in {
+        "bagit.txt": ["BagIt-Version: 1.0", "Tag-File-Character-Encoding: UTF-8"],
+        _INFO: [f"{label}: {value}" for label, value in info.items()],
+        _MANIFEST: [f"{checksum}  {PAYLOAD}/{name}" for name, checksum in sorted(checksums.items())],
+    }.items():
+        with written_whole(folder / name) as file:
+            file.writelines(f"{line}\n".encode() for line in lines)
+
+
+def read_manifest(folder: Path) -> dict[str, str]:
+    """Checksums, by name in the data folder. Raises ValidationError."""
+    try:
+        info = dict(line.split(": ", 1) for line in (folder / _INFO).read_text(encoding="utf-8").splitlines())
+        lines = (line.split(f"  {PAYLOAD}/", 1) for line in (folder / _MANIFEST).read_text("utf-8").splitlines())
+        checksums = {name: checksum for checksum, name in lines}
+        is_newer = _numbers(info[_VERSION]) > _numbers(VERSION)
+        is_whole = len(checksums) == int(info["Payload-Oxum"].partition(".")[2]) and DATABASE in checksums
+    except (OSError, ValueError, KeyError):
+        raise ValidationError(_("%s is not a folder that `gleanery backup` made.") % folder) from None
+    if is_newer:
+        raise ValidationError(
+            _("The backup is from Gleanery %s. Install that version or a later one.") % info[_VERSION]
+        )
+    if not is_whole or any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in checksums):
+        raise ValidationError(_("The backup's list of files, %s, is damaged.") % (folder / _MANIFEST))
+    return checksums
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdecimal()]

@@ -1,0 +1,1 @@
+"""Removing named content for good."""

@@ -1,0 +1,91 @@
+"""Carrying erasures through. Each step can be tried again, and an erasure is finished only when every store is done."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from acquisition.models import Span, WarcFile
+from preservation.erasure.hiding import hide, search_unindexed
+from preservation.erasure.ledger import write_order
+from preservation.erasure.leftovers import clear_database_copies
+from preservation.erasure.replacing import causes_of, replace_file
+from preservation.models import ErasedRecord, Erasure, Removal, StoredFile
+from preservation.stores.auditing import mend_all
+from preservation.stores.enrolling import enrol
+from preservation.stores.locks import alone, stores_locked
+from preservation.stores.places import Places, cause_of
+from preservation.stores.removing import carry_out_removals
+
+_DELETED = Q(capture__state="deleted")
+
+log = logging.getLogger(__name__)
+
+
+def carry_out_erasures(places: Places) -> None:
+    open_orders = Erasure.objects.filter(finished_at=None)
+    if not open_orders.exists():
+        return
+    with alone("erasing") as is_ours:
+        if not is_ours:
+            return
+        unsearched = list(open_orders.filter(is_searched=False))
+        for erasure in unsearched:  # before anything that may be slow or fail
+            hide(erasure)
+        open_orders.exclude(problem="").update(problem="")
+        enrol(places)
+        for erasure in unsearched:
+            with _noting_failure(open_orders.filter(pk=erasure.pk), _("The search could not be finished")):
+                write_order(places, erasure)
+                search_unindexed(erasure, _partly_indexed())
+                open_orders.filter(pk=erasure.pk).update(is_searched=True)
+        mend_all(places, among=StoredFile.objects.filter(erasure__in=open_orders))
+        _replace_files(places)
+        carry_out_removals(places)
+        note_finished()
+
+
+def _partly_indexed() -> QuerySet[WarcFile]:
+    return WarcFile.objects.filter(Q(pk__in=Span.objects.filter(_DELETED | Q(capture=None)).values("file")) | _DELETED)
+
+
+def _replace_files(places: Places) -> None:
+    waiting = WarcFile.objects.filter(awaits_erasure=True).exclude(stored=None)
+    for pk in list(waiting.values_list("pk", flat=True)):
+        with stores_locked():
+            if warc := waiting.filter(pk=pk).select_related("stored").first():
+                concerned = Erasure.objects.filter(pk__in=causes_of(warc).values("erasure"))
+                with _noting_failure(concerned, _("The file %s could not be replaced") % warc.name):
+                    replace_file(places, warc)
+
+
+@contextmanager
+def _noting_failure(erasures: QuerySet[Erasure], what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        log.warning("%s (%s).", what, error)
+        erasures.update(problem=f"{what} ({cause_of(error)}).")
+
+
+def note_finished() -> None:
+    waiting = WarcFile.objects.filter(awaits_erasure=True).exclude(capture=None).values("capture")
+    uncut = ErasedRecord.objects.filter(Q(file__isnull=False) | Q(capture__in=waiting), erasure=OuterRef("pk"))
+    unremoved = Removal.objects.filter(erasure=OuterRef("pk"), done_at=None)
+    done = Erasure.objects.filter(~Exists(uncut), ~Exists(unremoved), finished_at=None, is_searched=True)
+    for erasure in done.all():
+        deleted = clear_database_copies() if erasure.records.exists() else 0
+        with transaction.atomic():
+            if done.filter(pk=erasure.pk).update(finished_at=timezone.now(), problem="") and deleted:
+                text = ngettext(
+                    "%d copy of the database from before an upgrade was deleted.",
+                    "%d copies of the database from before upgrades were deleted.",
+                    deleted,
+                )
+                erasure.remarks.append(text % deleted)
+                erasure.save(update_fields=["remarks"])

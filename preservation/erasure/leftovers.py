@@ -1,0 +1,68 @@
+"""Where else erased content lies: a capture's lists of links, an import as it came, and copies of the database."""
+
+import gzip
+import json
+import zipfile
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import connection
+
+from acquisition.models import WarcFile
+from crawler import index, outlinks
+from crawler.files import read_lines
+from preservation.backups.upgrades import upgrade_backups
+from preservation.models import ErasedRecord, StoredFile
+from preservation.stores.copies import sha256_of
+from preservation.stores.folders import written_whole
+
+
+def scrub_folder(warc: WarcFile, records: Iterable[ErasedRecord]) -> None:
+    if not warc.capture:
+        return
+    urls, own = {record.url for record in records}, (settings.CAPTURES_DIR / warc.name).parent
+    for folder in {own, *warc.capture.folder.parent.glob("*/")}:
+        _drop_lines(folder / outlinks.FILE_NAME, 0, urls)  # they quote the page's text
+        _drop_lines(folder / index.FILE_NAME, "url", urls)
+
+
+def _drop_lines(plain: Path, url_field: int | str, urls: set[str]) -> None:
+    if (path := plain if plain.exists() else Path(f"{plain}.gz")).exists():
+        with written_whole(path) as file, nullcontext(file) if path == plain else gzip.open(file, "wb", 6) as target:
+            for line in read_lines(plain):
+                if json.loads(line)[url_field] not in urls:
+                    target.write(line.encode())
+
+
+def originals_holding(warc: WarcFile) -> list[StoredFile]:
+    """Imports, as they came, that hold this file's content. They go whole: what was indexed is in WARC files too."""
+    originals = StoredFile.objects.filter(kind=StoredFile.Kind.ORIGINAL).exclude(source=None)
+    collection_id = warc.source.collection_id if warc.source else warc.capture and warc.capture.site.collection_id
+    return [
+        each
+        for each in originals.filter(source__collection=collection_id)
+        if each.source_id == warc.source_id or _has_member(each, warc)
+    ]
+
+
+def _has_member(original: StoredFile, warc: WarcFile) -> bool:
+    """A package's member is not unpacked again if the collection has it already."""
+    try:
+        with default_storage.open(original.name) as content, zipfile.ZipFile(content) as package:
+            alike = (member for member in package.infolist() if member.file_size == warc.size)
+            return any(sha256_of(package.open(member)) == warc.sha256 for member in alike)
+    except (zipfile.BadZipFile, FileNotFoundError):
+        return False
+
+
+def clear_database_copies() -> int:
+    """They hold derived text. Returns how many backups from before upgrades were deleted."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    backups = upgrade_backups()
+    for path in backups:
+        path.unlink(missing_ok=True)
+    return len(backups)

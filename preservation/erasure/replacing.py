@@ -1,0 +1,112 @@
+"""An erasure's second step: a file gives way to one without the erased records. Callers hold `stores_locked`."""
+
+import errno
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import WarcFile, WarcImport
+from collection.batches import batches
+from crawler.checksums import checksums_of
+from crawler.renderings import PICTURE, TEXT
+from preservation.erasure import leftovers
+from preservation.erasure.cutting import Cuts, Place
+from preservation.models import Copy, ErasedRecord, Erasure, FileEvent, StoredFile
+from preservation.stores.copies import good_copy, mend, scratch_file
+from preservation.stores.enrolling import add_files
+from preservation.stores.folders import written_whole
+from preservation.stores.places import Places
+from preservation.stores.removing import retire
+
+
+def replacement_name(name: str) -> str:
+    """a.warc.gz, a-r1.warc.gz, a-r2.warc.gz"""
+    parts = re.fullmatch(r"(.*?)(?:-r(\d{1,6}))?((?:\.w?arc)?(?:\.gz)?)", name, re.IGNORECASE | re.DOTALL)
+    assert parts  # every part is optional
+    return f"{parts[1]}-r{int(parts[2] or 0) + 1}{parts[3]}"
+
+
+def causes_of(warc: WarcFile) -> QuerySet[ErasedRecord]:
+    """The records to be cut from it, and those of unfinished erasures in its capture's other files."""
+    nearby = Q(capture=warc.capture_id or 0, erasure__finished_at=None)
+    return ErasedRecord.objects.filter(Q(file=warc) | nearby)
+
+
+def replace_file(places: Places, warc: WarcFile) -> None:
+    """Raises OSError, and then the file is as it was."""
+    old, records = warc.stored, list(warc.uncut_records.all())
+    causes = causes_of(warc)
+    erasures = list(Erasure.objects.filter(pk__in=causes.values("erasure")))
+    # Any screenshot may show what was erased, and a page's rendered text may quote anything but another page.
+    renderings = (PICTURE, TEXT) if causes.exclude(mime__contains="html").exists() else (PICTURE,)
+    path = settings.CAPTURES_DIR / (name := replacement_name(warc.name))
+    originals = leftovers.originals_holding(warc)
+    leftovers.scrub_folder(warc, records)
+    with _best_copy(places, old) as (content, is_whole), written_whole(path) as target:
+        kept = [Place(*row) for row in warc.resources.values_list("offset", "length", "url")]
+        kept += [Place(r.offset, r.length, r.url) for r in set(warc.uncut_records.all()) - set(records)]
+        cuts = Cuts(content, [Place(each.offset, each.length, each.url) for each in records], kept, renderings)
+        cuts.copy(content, target)
+    with path.open("rb") as written:
+        sums = checksums_of(written)
+    detail = _("It replaces %(name)s (SHA-256 %(sha256)s), and lacks what was erased.")
+    detail %= {"name": warc, "sha256": warc.sha256}
+    if not is_whole:
+        detail += " " + _("No store had a whole copy, so it was made from a damaged one.")
+    new = StoredFile(name=name, kind=StoredFile.Kind.WARC, size=sums.size, sha256=sums.sha256, warc_id=warc.pk)
+    with transaction.atomic():
+        if not WarcFile.objects.filter(pk=warc.pk).update(name=name, **sums._asdict()):
+            path.unlink()  # it was deleted meanwhile
+            return
+        for some in batches(records):
+            ErasedRecord.objects.filter(pk__in=[each.pk for each in some]).update(file=None)
+        for rows in (warc.resources.all(), warc.spans.all(), warc.uncut_records.all()):
+            _shift(rows, cuts)
+        WarcFile.objects.filter(pk=warc.pk).update(awaits_erasure=warc.uncut_records.exists())
+        WarcImport.objects.filter(pk=warc.source_id or 0, stored_as=warc.name).update(stored_as=name)
+        WarcImport.objects.filter(pk__in=[each.source_id for each in originals]).update(stored_as="")
+        for file in (old, *originals):
+            retire(file, erasures)
+        add_files(places, [(new, timezone.now())])
+        FileEvent.objects.create(warc=warc, name=name, kind=FileEvent.Kind.REDACTION, detail=detail)
+    if not warc.uncut_records.exists():
+        mend(places, new)  # before the old file is removed, so that what stays is never in one place alone
+
+
+def _shift(rows: QuerySet, cuts: Cuts) -> None:
+    moved = defaultdict(list)
+    for pk, offset in rows.values_list("pk", "offset"):
+        moved[cuts.shift_at(offset)].append(pk)
+    moved.pop(0, None)
+    for shift, ids in moved.items():
+        for some in batches(ids):
+            rows.model.objects.filter(pk__in=some).update(offset=F("offset") - shift)
+
+
+@contextmanager
+def _best_copy(places: Places, file: StoredFile) -> Iterator[tuple[IO[bytes], bool]]:
+    """The order must be obeyed even where every copy is damaged, but not while a good one may be out of reach."""
+    with ExitStack() as stack:
+        if content := stack.enter_context(good_copy(places, file)):
+            yield content, True
+            return
+        copies = list(file.copies.filter(store__in=places.all).select_related("store"))
+        if any(copy.state == Copy.State.GOOD for copy in copies):
+            raise OSError(errno.EAGAIN, _("no good copy is in reach"))
+        spool = stack.enter_context(scratch_file())
+        for copy in (copy for copy in copies if copy.state == Copy.State.DAMAGED):
+            with suppress(FileNotFoundError), places.storage(copy.store).open(file.name) as damaged:
+                shutil.copyfileobj(damaged, spool)
+                break
+        else:
+            raise FileNotFoundError(errno.ENOENT, _("every copy is missing; put one back from a backup"))
+        yield spool, False

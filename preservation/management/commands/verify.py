@@ -1,0 +1,73 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+from django.db.models import Q, QuerySet
+
+from acquisition.models import WarcFile
+from collection.commands import ArchiveCommand, counted, find_collection
+from preservation.models import Copy, StoredFile
+from preservation.stores.auditing import audit_copy, made_copies, mend_all
+from preservation.stores.places import Places
+from preservation.stores.reporting import fate_of
+from preservation.stores.rounds import conclude, prepare
+
+
+class Command(ArchiveCommand):
+    help = "Check every stored file in every store, and repair from good copies."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--collection", metavar="SLUG", help="check only this collection's files")
+        parser.add_argument("--no-repair", action="store_true", help="only name what is damaged or missing")
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        files = _files_of(options["collection"])
+        prepare(places := Places())
+        ids = list(made_copies(places).filter(file__in=files).order_by("file", "store").values_list("pk", flat=True))
+        checked, bad = 0, []
+        with self.progress("Checking", len(ids)) as advance_to:
+            for done, pk in enumerate(ids, 1):
+                if copy := audit_copy(places, pk):
+                    checked += 1
+                    bad += [copy] if copy.state in Copy.BAD else []
+                advance_to(done)
+        if not options["no_repair"]:
+            mend_all(places, among=files)
+            conclude(places)
+        left = set(made_copies(places).filter(state__in=Copy.BAD).values_list("pk", flat=True))
+        repaired = sum(copy.pk not in left for copy in bad)
+        if options["json"]:
+            damage = [
+                {"file": c.file.name, "store": c.store.address, "state": c.state, "repaired": c.pk not in left}
+                for c in bad
+            ]
+            failing = [{"store": store.address, "problem": problem} for store, problem in places.problems.items()]
+            self.stdout.write(
+                json.dumps({"files": files.count(), "checked": checked, "damage": damage, "stores": failing})
+            )
+        else:
+            for copy in bad:
+                fate = fate_of(places, copy.file.name, copy.store.address)
+                self.stdout.write(f"{copy.get_state_display()}: {copy.file} ({copy.store}). {fate}")
+            for store, problem in places.problems.items():
+                self.stdout.write(f"{store}: {problem}")
+        summary = f"Checked {checked:,} cop{'y' if checked == 1 else 'ies'} of {counted(files.count(), 'file')}: "
+        summary += f"{len(bad):,} damaged or missing, {repaired:,} repaired" if bad else "none is damaged"
+        if places.problems:
+            summary += f"; {counted(len(places.problems), 'store')} could not be used"
+        if bad or places.problems:
+            raise CommandError(f"{summary}.")
+        if not options["json"]:
+            self.stdout.write(f"{summary}.")
+
+
+def _files_of(slug: str | None) -> QuerySet[StoredFile]:
+    if not slug:
+        return StoredFile.objects.all()
+    collection = find_collection(slug)
+    warcs = WarcFile.objects.of(collection)
+    return StoredFile.objects.filter(
+        Q(warc__in=warcs) | Q(source__collection=collection) | Q(capture__site__collection=collection)
+    )

@@ -1,0 +1,103 @@
+from uuid import uuid4
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.models import Capture, WarcFile, WarcImport
+from preservation.models.erasures import Erasure
+
+DATA_FOLDER = "data"  # in place of an address, as the data folder may move
+OWNERLESS = models.Q(warc=None, source=None, capture=None, erasure=None)
+
+
+class Store(models.Model):
+    """A folder or bucket that the settings name, or once named."""
+
+    address = models.CharField(max_length=500, unique=True)
+    token = models.UUIDField(default=uuid4)  # the data folder's stands for the archive, in every store's marker
+    is_marked = models.BooleanField(default=False)
+    problem = models.TextField(blank=True)
+    failing_since = models.DateTimeField(null=True)
+    is_reported = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return str(_("Data folder")) if self.address == DATA_FOLDER else self.address
+
+
+class StoredFile(models.Model):
+    """What every store is to hold. It has one owner; once that is deleted, the file is removed everywhere."""
+
+    class Kind(models.TextChoices):
+        WARC = "warc", _("WARC file")
+        ORIGINAL = "original", _("Import, as it came")
+        LOGS = "logs", _("Crawl log and reports")
+        ORDER = "order", _("Erasure order")
+
+    name = models.CharField(max_length=500, unique=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    warc = models.OneToOneField(WarcFile, models.SET_NULL, null=True, related_name="stored")
+    source = models.OneToOneField(WarcImport, models.SET_NULL, null=True, related_name="stored")
+    capture = models.ForeignKey(Capture, models.SET_NULL, null=True, related_name="stored_logs")
+    erasure = models.OneToOneField(Erasure, models.SET_NULL, null=True, related_name="stored")
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=OWNERLESS, name="ownerless_files")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Copy(models.Model):
+    """One file in one store."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Not yet copied")
+        GOOD = "good", _("Whole")
+        DAMAGED = "damaged", _("Damaged")
+        MISSING = "missing", _("Missing")
+
+    BAD = (State.DAMAGED, State.MISSING)
+
+    file = models.ForeignKey(StoredFile, models.CASCADE, related_name="copies", db_index=False)
+    store = models.ForeignKey(Store, models.CASCADE, related_name="copies", db_index=False)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    checked_at = models.DateTimeField(null=True, db_index=True)
+    tried_at = models.DateTimeField(null=True)  # to write it; one that keeps failing must not hold up the others
+    is_asked = models.BooleanField(default=False)  # to be checked out of turn
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["file", "store"], name="one_copy_in_a_store")]
+        indexes = [
+            models.Index(fields=["store", "state"]),
+            models.Index(fields=["id"], condition=models.Q(is_asked=True), name="asked_copies"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.file} in {self.store}"
+
+
+class Removal(models.Model):
+    """A name to delete from a store, however long that is out of reach. An erasure's are kept, as its proof."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="removals")
+    name = models.CharField(max_length=500)
+    erasure = models.ForeignKey(Erasure, models.PROTECT, null=True, related_name="removals")
+    done_at = models.DateTimeField(null=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Backup(models.Model):
+    """One that `gleanery backup` made."""
+
+    path = models.TextField()
+    file_count = models.PositiveIntegerField()
+    size = models.PositiveBigIntegerField()
+    made_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.path

@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.db.models import Q
+from django.dispatch import receiver
+
+from acquisition.models import Capture, WarcImport
+from acquisition.signals import capture_patched, captures_finished, files_changed, import_finished
+from collection.batches import batches
+from collection.nudges import nudge
+from preservation.erasure.hiding import keep_out
+from preservation.tasks import carry_out_erasures, look_after_stores
+
+
+@receiver(captures_finished)
+def apply_erasures(captures: list[Capture], **kwargs: Any) -> None:
+    """In the transaction that ends them, so that what an order covers can never be seen."""
+    for some in batches((capture for capture in captures if not capture.is_imported), 200):
+        _apply_to(Q(capture__in=some))
+
+
+@receiver(capture_patched)
+def apply_erasures_to_patch(capture: Capture, **kwargs: Any) -> None:
+    _apply_to(Q(capture=capture))
+
+
+@receiver(import_finished)
+def apply_erasures_to_import(source: WarcImport, **kwargs: Any) -> None:
+    _apply_to(Q(file__source=source))
+
+
+def _apply_to(scope: Q) -> None:
+    if keep_out(scope):
+        nudge(carry_out_erasures)
+
+
+@receiver(files_changed)
+def follow_files(**kwargs: Any) -> None:
+    nudge(look_after_stores)

@@ -1,0 +1,1 @@
+"""Keeping every file whole, in every store."""

@@ -1,0 +1,118 @@
+"""A Django storage for S3 that reads by ranges, and fails as a folder does: with an OSError."""
+
+import errno
+import io
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from typing import Any
+
+from boto3.exceptions import Boto3Error
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from django.core.files import File
+from storages.backends.s3 import S3Storage
+
+# Most records fit the first range. Reading on asks for ever longer ones.
+FIRST_RANGE, LONGEST_RANGE = 64 * 1024, 8 * 1024 * 1024
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        fault = error.response.get("Error", {})
+        number = errno.ENOENT if fault.get("Code") in ("404", "NoSuchKey") else errno.EIO
+        raise OSError(number, f"{fault.get('Code')}: {fault.get('Message')}") from error
+    except (BotoCoreError, Boto3Error) as error:
+        raise OSError(errno.EIO, str(error)) from error
+
+
+class Bucket(S3Storage):
+    def __init__(self, address: str, **options: Any) -> None:
+        config = Config(
+            connect_timeout=5,
+            read_timeout=60,
+            retries={"mode": "standard", "total_max_attempts": 2},
+            max_pool_connections=32,
+            # Not every S3-compatible server knows the newer checksums, and each copy is read back anyway.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
+        # Left to guess, django-storages would label a .gz file as encoded, and some servers would then unpack it.
+        super().__init__(client_config=config, object_parameters={"ContentType": "application/octet-stream"}, **options)
+        self.address = address
+
+    @cached_property
+    def _client(self) -> Any:
+        """One for all threads: it takes a fifth of a second to make."""
+        return self.connection.meta.client
+
+    def _object(self, name: str) -> dict[str, str]:
+        return {"Bucket": self.bucket_name, "Key": self._normalize_name(name)}
+
+    @_as_os_errors()
+    def _open(self, name: str, mode: str = "rb") -> File:
+        size = self._client.head_object(**self._object(name))["ContentLength"]
+        file = File(io.BufferedReader(_Ranges(self, name, size)), name)
+        file.size = size
+        return file
+
+    @_as_os_errors()
+    def read_range(self, name: str, start: int, stop: int) -> bytes:
+        with closing(self._client.get_object(Range=f"bytes={start}-{stop - 1}", **self._object(name))["Body"]) as body:
+            return body.read()
+
+    @_as_os_errors()
+    def _save(self, name: str, content: File) -> str:
+        return super()._save(name, content)
+
+    @_as_os_errors()
+    def delete(self, name: str) -> None:
+        """With its earlier versions, if the bucket keeps those."""
+        wanted = self._object(name)
+        if self._client.delete_object(**wanted).get("DeleteMarker"):
+            listing = self._client.get_paginator("list_object_versions")
+            for page in listing.paginate(Bucket=self.bucket_name, Prefix=wanted["Key"]):
+                for version in (*page.get("Versions", ()), *page.get("DeleteMarkers", ())):
+                    if version["Key"] == wanted["Key"]:
+                        self._client.delete_object(VersionId=version["VersionId"], **wanted)
+
+    @_as_os_errors()
+    def exists(self, name: str) -> bool:
+        return super().exists(name)
+
+    @_as_os_errors()
+    def listdir(self, name: str) -> tuple[list[str], list[str]]:
+        return super().listdir(name)
+
+
+class _Ranges(io.RawIOBase):
+    def __init__(self, bucket: Bucket, name: str, size: int) -> None:
+        self._bucket, self._name, self._size = bucket, name, size
+        self._position = self._start = 0
+        self._block = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._size:
+            return 0
+        if not 0 <= (inside := self._position - self._start) < len(self._block):
+            grown = 4 * len(self._block) if inside == len(self._block) else 0
+            stop = self._position + min(max(FIRST_RANGE, grown, len(buffer)), LONGEST_RANGE)
+            self._block = self._bucket.read_range(self._name, self._position, min(stop, self._size))
+            self._start, inside = self._position, 0
+        piece = memoryview(self._block)[inside : inside + len(buffer)]
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)

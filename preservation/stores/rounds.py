@@ -1,0 +1,38 @@
+"""One round of looking after the stores. A sweep runs one each minute."""
+
+import time
+
+from preservation.erasure.carrying import carry_out_erasures, note_finished
+from preservation.erasure.ledger import read_ledgers
+from preservation.stores.auditing import audit, mend_all
+from preservation.stores.enrolling import enrol
+from preservation.stores.locks import alone
+from preservation.stores.places import Places
+from preservation.stores.removing import carry_out_removals, clear_data_folder
+from preservation.stores.reporting import report
+
+SECONDS = 28  # each for copying and for the audit, so that a backlog of one does not starve the other
+
+
+def prepare(places: Places) -> None:
+    """Erasures come before any copying, so that nothing erased is spread."""
+    read_ledgers(places)
+    enrol(places)
+    carry_out_erasures(places)
+    carry_out_removals(places)
+
+
+def conclude(places: Places) -> None:
+    clear_data_folder(places)
+    note_finished()
+    places.note_recoveries()
+    report(places)
+
+
+def look_after_stores() -> None:
+    with alone("round") as is_ours:
+        if is_ours:
+            prepare(places := Places())
+            audit(places, time.monotonic() + SECONDS)
+            mend_all(places, time.monotonic() + SECONDS)
+            conclude(places)

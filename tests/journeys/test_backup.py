@@ -1,0 +1,100 @@
+"""Backups of a real installation, whose database is a file."""
+
+import shutil
+import sqlite3
+import threading
+from contextlib import closing
+
+import bagit
+
+from tests.preservation.stores import files_holding
+from tests.support.archive import Archive
+from tests.support.needs import eventually
+from tests.testweb.casebook import page
+
+BEGIN = """
+from acquisition.captures import capture_now
+from collection.lifecycle import create_collection
+from tests.support import make
+collection = create_collection("vote")
+make.public_capture(collection, {done!r})
+capture_now(Site.objects.filter(pk=make.approved_site(collection, {slow!r}).pk), None, delay=0)
+"""
+ERASE = """
+from django.core.management import call_command
+from preservation.erasure import orders
+orders.order_erasure(orders.draft([{url!r}], "Case 7"), None)
+call_command("verify")
+"""
+REPLAY = """
+from django.core.management import call_command
+from django.test import Client
+call_command("publish", collection="vote")
+call_command("verify")
+for url in {urls!r}:
+    print(Client(headers={{"host": "127.0.0.1"}}).get(f"/web/2999id_/{{url}}", follow=True).text[:60].split())
+"""
+
+
+def query(database, sql):
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        return connection.execute(sql).fetchall()
+
+
+def test_a_backup_taken_during_a_capture_restores_to_a_working_archive(archive, web, tmp_path):
+    reached, released, fetched = threading.Event(), threading.Event(), []
+
+    def early(request):
+        fetched.append(request.target)
+        return page("Early <a href=late>more</a>")
+
+    def late(request):
+        reached.set()
+        released.wait(300)
+        return page("Late")
+
+    done = web({"/": page("Done <a href=libel>more</a>"), "/libel": page("Wednesday's libel")})
+    slow = web({"/": page("Front <a href=early>more</a>"), "/early": early, "/late": late})
+    replica, backup = tmp_path / "replica", tmp_path / "backup"
+    archive.environment["GLEANERY_REPLICAS"] = str(replica)
+    archive.run("shell", "-c", BEGIN.format(done=done.url(), slow=slow.url()))
+    worker = archive.start("worker", "crawl")
+    eventually(reached.is_set)
+
+    assert "Backed up" in archive.run("backup", "--out", backup).stdout
+
+    assert query(backup / "data/gleanery.sqlite3", "SELECT state FROM acquisition_capture ORDER BY id") == [
+        *(("finished",), ("running",))
+    ]
+    bagit.Bag(str(backup)).validate()
+    worker.kill()
+    released.set()
+    archive.run("shell", "-c", ERASE.format(url=done.url("/libel")))  # which the backup knows nothing of
+    key = (archive.data / "secret-key").read_text()
+    shutil.rmtree(archive.data)
+
+    (tmp_path / "new").mkdir()
+    with Archive(tmp_path / "new", GLEANERY_REPLICAS=str(replica)) as restored:
+        assert "Restored" in restored.run("restore", backup).stdout
+        for queue in ("crawl", "work"):
+            restored.start("worker", queue)
+        unfinished = "SELECT id FROM acquisition_capture WHERE state != 'finished'"
+        eventually(lambda: not query(restored.data / "gleanery.sqlite3", unfinished), 240)
+        said = restored.run(
+            "shell", "-c", REPLAY.format(urls=[done.url(), slow.url("/early"), slow.url("/late")])
+        ).stdout
+    assert all(word in said for word in ("none is damaged", "Done", "Early", "Late")), said
+    assert fetched == ["/early"]  # it went on from where it was
+    assert (restored.data / "secret-key").read_text() == key
+    assert not files_holding(b"Wednesday's libel", restored.data, replica)
+
+
+def test_an_upgrade_backs_the_database_up_before_it_migrates(archive):
+    database, sessions = archive.data / "gleanery.sqlite3", "SELECT name FROM django_migrations WHERE app = 'sessions'"
+    query(database, "DROP TABLE django_session")
+    query(database, "DELETE FROM django_migrations WHERE app = 'sessions'")
+
+    said = archive.run("create_collection", "vote").stderr
+
+    (before,) = (archive.data / "before-upgrades").iterdir()
+    assert str(before) in said and not query(before, sessions) and query(database, sessions)

@@ -1,0 +1,212 @@
+import gzip
+import io
+import zipfile
+from datetime import date
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.core.management import call_command
+from django.urls import reverse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from acquisition.models import Resource, WarcFile
+from acquisition.signals import content_erased
+from crawler.reading import Found, read_records
+from preservation.erasure import orders
+from preservation.erasure.cutting import Cuts, Place
+from preservation.models import Erasure, Store
+from preservation.stores.rounds import look_after_stores
+from tests.preservation.stores import files_holding, flip, verify
+from tests.preservation.test_stores import body_of
+from tests.support import make
+from tests.support.warcs import imported, record, request, response, revisit, warc
+from tests.support.web import small_site
+from tests.testweb.casebook import page
+
+SECRET = b"Wednesday's libel"
+OLD, LATER = "http://old.example/", "2003-01-01T12:00:00Z"
+RECORDS = [response(OLD), request(f"{OLD}a", OLD), response(f"{OLD}a", SECRET), response(f"{OLD}b", b"B")]
+
+
+def erase(*addresses, **details):
+    erasure = orders.order_erasure(orders.draft(addresses, "Case 7", **details), None)
+    look_after_stores()
+    erasure.refresh_from_db()
+    return erasure
+
+
+def bodies():
+    return {row.url.removeprefix(OLD): body_of(row) for row in Resource.objects.all()}
+
+
+def package(**members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as zipped:
+        for name, member in members.items():
+            zipped.writestr(f"archive/{name}.warc", member)
+    return content.getvalue()
+
+
+@pytest.mark.both_databases
+def test_content_leaves_every_store_and_never_comes_back(collection, cast, web, use_stores, settings, tmp_path):
+    use_stores(near := tmp_path / "near", far := tmp_path / "far")
+    server = web(small_site() | {"/news": page(f"<a href='/'>{SECRET.decode()}</a>")})
+    site, url, heard = make.approved_site(collection, server.url()), server.url("/news"), []
+    first, second = make.capture(site), make.capture(site)
+    look_after_stores()
+    staying = {row.pk: body_of(row) for row in Resource.objects.exclude(url=url)}
+    assert len(files_holding(SECRET, settings.CAPTURES_DIR)) > 1  # in the list of links too
+    far.rename(away := tmp_path / "away")
+
+    def listen(resources, **kwargs):
+        heard.extend(row.capture_id for row in resources)
+
+    content_erased.connect(listen)
+    client, form = cast.client("administrator"), {"addresses": url, "reason": "Case 7"}
+    assert client.post(reverse("preservation:new_erasure"), form).context["preview"][:4] == (2, 2, 1, 2)
+    assert not Erasure.objects.exists()
+    for _click in range(2):
+        address = client.post(reverse("preservation:new_erasure"), form | {"understood": "on"})["Location"]
+    look_after_stores()
+
+    assert sorted(heard) == [first.pk, second.pk] and not files_holding(SECRET, settings.CAPTURES_DIR, near)
+    assert {row.pk: body_of(row) for row in Resource.objects.all()} == staying
+    assert not Erasure.objects.get().finished_at and "Is the disk mounted" in client.get(address).text
+    assert url not in site.events.get(kind="erased").text
+
+    away.rename(far)
+    assert not verify()[1] and Erasure.objects.get().finished_at
+    call_command("rebuild_index", collection=collection.slug)
+    third = make.capture(site)
+    assert not Resource.objects.filter(url=url).exists() and third.resources.count() == first.resources.count()
+    look_after_stores()
+    assert not files_holding(SECRET, settings.CAPTURES_DIR, near, far)
+    assert first.files.get().name.endswith("-r1.warc.gz") and (far / first.files.get().name).exists()
+    assert first.files.get().events.filter(kind="redaction").exists()
+    assert make.body(client.get(address, {"export": "csv"})).count(url.encode()) == 3
+
+    client.post(address)
+    assert SECRET in body_of(make.capture(site).resources.get(url=url))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"".join(RECORDS),
+        gzip.compress(b"".join(RECORDS)),
+        package(pages=b"".join(RECORDS), texts=record("resource", f"urn:text:{OLD}a", SECRET)),
+        warc(RECORDS[0]) + b"rubbish" + warc(*RECORDS[1:]),
+    ],
+    ids=["plain", "one gzip stream", "WACZ", "damaged"],
+)
+def test_an_import_loses_it_in_every_form_in_which_it_is_stored(content, collection, use_stores, settings, tmp_path):
+    use_stores(tmp_path)
+    source = imported(collection, content)
+    look_after_stores()
+    assert erase("https://www.old.example/a").finished_at
+    call_command("rebuild_index", collection=collection.slug)
+    assert bodies() == {"": b"<title>Old</title>", "b": b"B"}
+    assert not files_holding(SECRET, settings.CAPTURES_DIR, tmp_path) and not verify()[1]
+    assert imported(collection, content) == source and len(bodies()) == 2
+
+
+def test_a_package_that_repeats_an_earlier_file_goes_too(collection, settings):
+    imported(collection, b"".join(RECORDS))
+    imported(collection, package(again=b"".join(RECORDS), more=response(f"{OLD}c", b"C")), "both.wacz")
+    erase(f"{OLD}a")
+    assert not files_holding(SECRET, settings.CAPTURES_DIR) and set(bodies()) == {"", "b", "c"}
+
+
+def test_revisits_go_with_their_original_and_identical_copies_only_if_asked(collection):
+    imported(collection, warc(*RECORDS, revisit(f"{OLD}print", SECRET), response("http://mirror.example/", SECRET)))
+    Resource.objects.filter(url=f"{OLD}print").update(original=Resource.objects.get(url=f"{OLD}a"))
+    preview = orders.preview(orders.draft([f"{OLD}print", f"{OLD}typo"], "Case 7"))
+    assert (preview.resources, preview.unnamed, preview.identical_left, preview.unmatched) == (2, 1, 1, [f"{OLD}typo"])
+    erase(f"{OLD}print", same_content=True)
+    imported(collection, warc(response("http://later.example/", SECRET)))
+    assert set(bodies()) == {"", "b"}
+
+
+def test_dates_and_prefixes_take_no_more_than_they_name(collection, settings):
+    more = [response(f"{OLD}a", b"Mended", at=LATER), response(f"{OLD}a/1", b"One"), response(f"{OLD}about", b"Us")]
+    imported(collection, warc(*RECORDS, *more))
+    erase(f"{OLD}a*", captured_until=date(2002, 12, 31))
+    assert bodies() == {"": b"<title>Old</title>", "a": b"Mended", "about": b"Us", "b": b"B"}
+    erase("*.old.example")
+    assert not bodies() and WarcFile.objects.get().name.endswith("old-r2.warc.gz") and not verify()[1]
+
+
+def test_records_of_a_deleted_capture_and_screenshots_are_found_too(collection, settings):
+    pictures = [record("resource", f"urn:{kind}:{OLD}", SECRET) for kind in ("view", "text")]
+    imported(collection, warc(RECORDS[0], *pictures, response(f"{OLD}a.png", SECRET, "image/png", LATER)))
+    (image := Resource.objects.get(mime="image/png")).capture.delete()
+    assert erase(image.url).records.count() == 1
+    assert not files_holding(SECRET, settings.CAPTURES_DIR) and set(bodies()) == {""}
+
+
+def test_every_version_leaves_a_bucket_that_keeps_versions(collection, s3, use_stores):
+    _disk, bucket = use_stores(main=s3.new_address(versions=True))
+    name = imported(collection, warc(*RECORDS)).stored_as
+    look_after_stores()
+    assert erase(f"{OLD}a").finished_at and set(bodies()) == {"", "b"}
+    versions = s3.client.list_object_versions(Bucket=bucket.bucket_name, Prefix="archive/imports/")["Versions"]
+    assert [version["Key"] for version in versions] == [f"archive/{name}".replace("old.", "old-r1.")]
+
+
+def test_it_waits_for_a_good_copy_but_not_for_one_that_does_not_exist(collection, use_stores, tmp_path, cast):
+    disk, replica = use_stores(mount := tmp_path / "replica")
+    name = imported(collection, b"".join(RECORDS)).stored_as
+    look_after_stores()
+    for store in (disk, replica):
+        flip(store, name, RECORDS[0].index(b"<title>"))
+    mount.rename(tmp_path / "away")
+    assert "no good copy is in reach" in erase(f"{OLD}a").problem and "a" not in bodies()
+    (tmp_path / "away").rename(mount)
+    look_after_stores()
+    assert "made from a damaged one" in WarcFile.objects.get().events.get(kind="redaction").detail
+
+
+def test_a_store_that_was_given_up_is_on_the_record_and_is_cleared_if_it_returns(
+    collection, use_stores, tmp_path, cast
+):
+    use_stores(tmp_path)
+    imported(collection, warc(*RECORDS))
+    look_after_stores()
+    use_stores()
+    assert not erase(f"{OLD}a").finished_at
+    cast.api("administrator").delete(reverse("api:store-detail", args=[Store.objects.get(address=tmp_path).pk]))
+    look_after_stores()
+    assert Erasure.objects.get().finished_at and "gave up the store" in Erasure.objects.get().remarks[0]
+    use_stores(tmp_path)
+    look_after_stores()
+    assert not files_holding(SECRET, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("addresses", "details", "message"),
+    [
+        (["", " "], {}, "Give from 1 to 500"),
+        ([OLD, "", "mailto:a@old.example"], {}, "Line 3"),
+        (["*"], {}, "Line 1"),
+        (["*.old.example/news"], {}, "a whole domain"),
+        ([OLD], {"captured_from": date(2003, 1, 1), "captured_until": date(2002, 1, 1)}, "comes before the first"),
+    ],
+)
+def test_a_wrong_order_is_refused(addresses, details, message):
+    with pytest.raises(ValidationError, match=message):
+        orders.draft(addresses, "Case 7", **details)
+
+
+@given(st.lists(st.tuples(st.binary(max_size=30), st.booleans()), min_size=1, max_size=6), st.booleans())
+def test_what_stays_is_copied_byte_for_byte_and_found_at_its_new_offset(pages, zipped):
+    join = warc if zipped else lambda *records: b"".join(records)
+    pairs = [(response(f"{OLD}{n}", body), request(f"{OLD}{n}", OLD)) for n, (body, _goes) in enumerate(pages)]
+    source, target = io.BytesIO(join(*(each for pair in pairs for each in pair))), io.BytesIO()
+    places = [Place(each.offset, each.length, each.url) for each in read_records(source)]
+    kept = [place for place, (_body, goes) in zip(places, pages, strict=True) if not goes]
+    cuts = Cuts(source, [place for place in places if place not in kept], kept)
+    cuts.copy(source, target)
+    assert target.getvalue() == join(*(r for pair, page in zip(pairs, pages, strict=True) if not page[1] for r in pair))
+    offsets = [each.offset for each in read_records(target) if isinstance(each, Found)]
+    assert offsets == [place.offset - cuts.shift_at(place.offset) for place in kept]
