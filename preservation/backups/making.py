@@ -112,6 +112,7 @@ class _Mirror:
         self._captures = settings.CAPTURES_DIR.relative_to(settings.DATA_DIR).as_posix()
 
     def fill(self, whole: bool) -> list[str]:
+        places = Places()  # before the database is copied, which must know the token in the stores' markers
         self.folder.mkdir()
         self._copy_files()
         with stores_locked():
@@ -125,7 +126,6 @@ class _Mirror:
                 if name not in present or self._capture_of(name) > last_capture:
                     del self.checksums[name]
                     (self.folder / name).unlink()
-            places = Places()
             wanted = lacking if whole or places.main == places.data else [name for name in lacking if name in present]
             return [name for name in wanted if not self._fetch(places, name)]
 
