@@ -5,4 +5,6 @@ class QaConfig(AppConfig):
     name = "qa"
 
     def ready(self) -> None:
-        import qa.receivers  # noqa: F401
+        import qa.receivers
+        import qa.visual.receivers
+        import qa.visual.switching  # noqa: F401

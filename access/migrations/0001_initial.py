@@ -112,6 +112,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('due_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ('tries', models.PositiveSmallIntegerField(default=0)),
+                ('is_wanted', models.BooleanField(default=False)),
                 ('done_at', models.DateTimeField(null=True)),
                 ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='thumbnail', serialize=False, to='acquisition.capture')),
                 ('image', models.BinaryField(null=True)),

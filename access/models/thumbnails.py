@@ -9,6 +9,7 @@ class Chore(models.Model):
 
     due_at = models.DateTimeField(null=True, default=timezone.now)  # None once it is done; while claimed, the lease
     tries = models.PositiveSmallIntegerField(default=0)
+    is_wanted = models.BooleanField(default=False)  # someone is waiting for it
     done_at = models.DateTimeField(null=True)
 
     class Meta:

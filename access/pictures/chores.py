@@ -17,7 +17,7 @@ from access.models import Chore
 from acquisition.models import Capture
 from crawler.browser.chromium import absence
 
-LEASE = timedelta(minutes=15)
+LEASE = timedelta(minutes=30)
 MOST_TRIES = 3
 CROWD = 20  # running captures, for which the machine is left alone
 
@@ -31,15 +31,17 @@ def register(model: type[Chore], do: Callable[[Any], None]) -> None:
     _kinds.append((model, do))
 
 
-def ask_for(model: Any, capture_ids: Iterable[int], *, later: bool = False) -> None:
+def ask_for(model: Any, capture_ids: Iterable[int], *, later: bool = False, is_wanted: bool = False) -> None:
     """Whether or not it was done before. Work that is under way is not kept. `later` lets an erasure end first."""
-    rows = [model(capture_id=pk, due_at=timezone.now() + later * LEASE) for pk in capture_ids]
-    model.objects.bulk_create(rows, update_conflicts=True, unique_fields=["capture"], update_fields=["due_at", "tries"])
+    rows = [model(capture_id=pk, due_at=timezone.now() + later * LEASE, is_wanted=is_wanted) for pk in capture_ids]
+    model.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["capture"], update_fields=["due_at", "tries", "is_wanted"]
+    )
 
 
 def finish(chore: Chore, **results: Any) -> bool:
     """False if the claim was lost meanwhile, or the capture has changed."""
-    return bool(_unchanged(chore).update(due_at=None, done_at=timezone.now(), **results))
+    return bool(_unchanged(chore).update(due_at=None, is_wanted=False, done_at=timezone.now(), **results))
 
 
 def start() -> None:
@@ -48,17 +50,14 @@ def start() -> None:
 
 
 def do_next() -> bool:
-    """The newest capture's first, as that is the one that people look at. False if there is nothing to do now."""
-    if _is_busy():
-        return False
-    for model, do in _kinds:
-        due = model.objects.filter(due_at__isnull=False, due_at__lte=timezone.now())
-        chore = (
-            due.filter(capture__state=Capture.State.FINISHED).select_related("capture__site").order_by("-pk").first()
-        )
-        if chore:
-            _attempt(chore, do)
-            return True
+    """What someone is waiting for, and then the newest capture's. False if there is nothing to do now."""
+    for is_wanted in (True,) if _is_busy() else (True, False):
+        for model, do in _kinds:
+            due = model.objects.filter(due_at__isnull=False, due_at__lte=timezone.now(), is_wanted=is_wanted)
+            due = due.filter(capture__state=Capture.State.FINISHED).select_related("capture__site")
+            if chore := due.order_by("-pk").first():
+                _attempt(chore, do)
+                return True
     return False
 
 
@@ -75,7 +74,7 @@ def _work() -> None:
 
 def _attempt(chore: Chore, do: Callable[[Any], None]) -> None:
     if chore.tries >= MOST_TRIES:
-        _unchanged(chore).update(due_at=None)
+        _unchanged(chore).update(due_at=None, is_wanted=False)
         return
     lease = timezone.now() + LEASE
     if not _unchanged(chore).update(due_at=lease, tries=F("tries") + 1):

@@ -4,13 +4,14 @@ The browser's requests come straight to the replay views in this process. So no 
 nothing else that the browser could reach.
 """
 
+import logging
 import re
 import threading
 import time
 from base64 import b64decode
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
@@ -28,6 +29,7 @@ from access.viewers import OWN_VIEWER, Viewer
 from acquisition.models import Capture, Resource
 from crawler.bodies import first_bytes
 from crawler.browser.pool import Pool, Visit
+from crawler.browser.process import BrowserError
 from crawler.browser.proxy import REFUSED, Answer, Request
 from crawler.browser.supply import MOST_BYTES, MOST_REQUESTS
 from crawler.browser.views import own_views, read_views
@@ -41,12 +43,13 @@ PAGE_SECONDS = 90  # more than at capture, since this browser gets only the time
 _URLCONF = "access.replay_urls"
 _ORIGINAL = re.compile(r'<([^>]*)>; rel="original"')
 
+log = logging.getLogger(__name__)
+
 
 class Failure(NamedTuple):
     url: str
     method: str
     status: int  # that the site itself gave; 0 if the capture has no answer
-    is_page: bool
 
 
 @dataclass
@@ -57,7 +60,7 @@ class Replayed:
     failures: dict[Failure, None] = field(default_factory=dict)
 
 
-class Replayer:
+class _Replayer:
     """The database is used only by the thread that calls `show`."""
 
     visit: Visit
@@ -127,17 +130,27 @@ class Replayer:
         if original := _ORIGINAL.match(response.get("Link", "")):
             self._page.used.add(original[1])
         if status >= 400:
-            is_page = request.headers.get("accept", "").startswith("text/html")
-            self._page.failures[Failure(url, request.method, status if original else 0, is_page)] = None
+            self._page.failures[Failure(url, request.method, status if original else 0)] = None
 
 
-@contextmanager
-def replayer(capture: Capture) -> Iterator[Replayer]:
-    """Of this capture alone. Raises BrowserError."""
-    made = Replayer(capture)
-    agent = capture.crawl_settings.get("user_agent", Settings.user_agent)
-    with pool().visit(made.answer, agent, threading.Event(), service_workers=True) as made.visit:
-        yield made
+def replays(capture: Capture, pages: list[Resource]) -> Iterator[tuple[Resource, Replayed | None]]:
+    """Each page of a capture, replayed alone; None for one that the browser did not survive.
+
+    Raises BrowserError if no browser can be started.
+    """
+    agent, left = capture.crawl_settings.get("user_agent", Settings.user_agent), pages[::-1]
+    while left:
+        replayer, page = _Replayer(capture), None
+        try:
+            with pool().visit(replayer.answer, agent, threading.Event(), service_workers=True) as replayer.visit:
+                while left:
+                    page = left.pop()
+                    yield page, replayer.show(page)
+        except BrowserError as error:
+            if not page:
+                raise
+            log.warning("%s could not be replayed. %s", page.url, error)
+            yield page, None
 
 
 @cache

@@ -34,10 +34,6 @@ def of_sites(viewer: Viewer, site_ids: Iterable[int]) -> dict[int, int]:
     return {capture.site_id: capture.pk for capture in _ask(viewer, site_ids, by_site=True)}
 
 
-def entry_page(capture: Capture) -> Resource | None:
-    return page_of(capture, capture.entry_url)
-
-
 def page_of(capture: Capture, url: str) -> Resource | None:
     """The last copy, which is the one that was rendered if any was."""
     rows = capture.resources.filter(key=url_key(url), url=url, method="GET", status=200, is_orphan=False)
@@ -47,7 +43,7 @@ def page_of(capture: Capture, url: str) -> Resource | None:
 def make(thumbnail: Thumbnail) -> None:
     """From the screenshot that was taken at capture, or else from replay."""
     capture = thumbnail.capture
-    picture, parts = _picture(capture, page) if (page := entry_page(capture)) else (b"", [])
+    picture, parts = _picture(capture, page) if (page := page_of(capture, capture.entry_url)) else (b"", [])
     image = _reduced(picture) if picture else None
     with transaction.atomic():
         if chores.finish(thumbnail, image=image):
@@ -62,10 +58,11 @@ def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
         return rendering.picture, list(ids.filter(pk__lt=page.pk).order_by("-pk")[:MOST_PARTS])  # they precede it
     if not ("html" in page.mime or page.mime.startswith("image/")):
         return b"", []
-    from access.pictures.replaying import replayer  # few processes need it
+    from access.pictures.replaying import replays  # few processes need it
 
-    with replayer(capture) as browser:
-        shown = browser.show(page)
+    ((_page, shown),) = replays(capture, [page])
+    if not shown:
+        return b"", []
     keys = {url_key(url) for url in shown.used}
     return shown.picture, [pk for some in batches(keys) for pk in ids.filter(key__in=some).exclude(pk=page.pk)]
 

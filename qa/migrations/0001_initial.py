@@ -161,6 +161,36 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='VisualCheck',
+            fields=[
+                ('due_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ('tries', models.PositiveSmallIntegerField(default=0)),
+                ('is_wanted', models.BooleanField(default=False)),
+                ('done_at', models.DateTimeField(null=True)),
+                ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='visual_check', serialize=False, to='acquisition.capture')),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('due_at__isnull', False)), fields=['capture'], name='visual_checks_due')],
+            },
+        ),
+        migrations.CreateModel(
+            name='ReplayedPage',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.TextField()),
+                ('was_shown', models.BooleanField(default=True)),
+                ('failed_requests', models.JSONField(default=list)),
+                ('picture_match', models.FloatField(null=True)),
+                ('text_match', models.FloatField(null=True)),
+                ('picture', models.BinaryField(null=True)),
+                ('difference', models.BinaryField(null=True)),
+                ('visual_check', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='pages', to='qa.visualcheck')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
             name='Acceptance',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),

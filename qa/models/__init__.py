@@ -1,6 +1,7 @@
 from qa.models.checks import Acceptance, Check, Code, Finding, Gap, Kind, Page, Severity
 from qa.models.policy import Policy
 from qa.models.reviews import Case, Referral, Review, Round
+from qa.models.visual import ReplayedPage, VisualCheck
 
 __all__ = [
     "Acceptance",
@@ -13,7 +14,9 @@ __all__ = [
     "Page",
     "Policy",
     "Referral",
+    "ReplayedPage",
     "Review",
     "Round",
     "Severity",
+    "VisualCheck",
 ]

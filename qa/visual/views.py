@@ -1,0 +1,80 @@
+"""The review screen's panel, and its pictures."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from access.decision import visible_captures
+from access.pictures.thumbnails import page_of
+from access.viewers import staff_viewer
+from acquisition.models import Capture
+from acquisition.renderings import rendering_of
+from collection.permissions import Ability, Visitor, abilities, site_for
+from crawler.browser.chromium import absence
+from qa.models import ReplayedPage, VisualCheck
+from qa.visual.checking import ask_for_check
+
+
+def without_pictures() -> QuerySet[ReplayedPage]:
+    has_picture = ExpressionWrapper(Q(picture__isnull=False), BooleanField())
+    return ReplayedPage.objects.defer("picture", "difference").annotate(has_picture=has_picture)
+
+
+def panel_context(user: Visitor, capture: Capture) -> dict[str, Any]:
+    pages = list(without_pictures().filter(visual_check=capture.pk))
+    return {
+        "capture": capture,
+        "visual": VisualCheck.objects.filter(pk=capture.pk).first(),
+        "replayed": pages,
+        "opened": next((page for page in pages if page.is_poor), pages[0] if pages else None),
+        "no_browser": absence(),
+        "may_ask": Ability.REVIEW in abilities(user, capture.site.collection),
+    }
+
+
+@login_required
+def panel(request: HttpRequest, pk: int) -> HttpResponse:
+    """For the panel to renew itself while it waits."""
+    return render(request, "qa/visual_panel.html", panel_context(request.user, _capture(request, Ability.VIEW, pk)))
+
+
+@login_required
+@require_POST
+def ask(request: HttpRequest, pk: int) -> HttpResponse:
+    try:
+        ask_for_check(_capture(request, Ability.REVIEW, pk))
+    except ValidationError as error:
+        messages.error(request, error.messages[0])
+    return redirect(reverse("qa:review", args=[pk]) + "#visual")
+
+
+@login_required
+@never_cache
+def picture(request: HttpRequest, pk: int, page_id: int, kind: str) -> HttpResponse:
+    return picture_of(_capture(request, Ability.VIEW, pk), page_id, kind)
+
+
+def picture_of(capture: Capture, page_id: int, kind: str) -> HttpResponse:
+    """`kind` is captured, replayed or difference."""
+    page = get_object_or_404(ReplayedPage, visual_check=capture.pk, pk=page_id)
+    if kind == "captured":
+        rendering = (resource := page_of(capture, page.url)) and rendering_of(resource)
+        content, content_type = rendering.picture if rendering else None, "image/jpeg"
+    else:
+        content, content_type = {"replayed": page.picture, "difference": page.difference}.get(kind), "image/webp"
+    if not content:
+        raise Http404
+    return HttpResponse(bytes(content), content_type)
+
+
+def _capture(request: HttpRequest, ability: Ability, pk: int) -> Capture:
+    site = site_for(request.user, ability, captures=pk)
+    return get_object_or_404(visible_captures(staff_viewer(request.user)), site=site, pk=pk)
