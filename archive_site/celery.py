@@ -23,6 +23,7 @@ SWEEPS = {
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,
     "acquisition.imports.tasks.run_imports": 60,
+    "access.tasks.start_chores": 15,
     "collection.tasks.discard_old_lists": 3600,
     "collection.tasks.follow_seed_dates": 600,
     **appraisal.wiring.SWEEPS,

@@ -16,6 +16,7 @@ import preservation.wiring
 import qa.wiring
 from archive_site import environment, stores
 from crawler import VERSION
+from crawler.browser.chromium import most_browsers
 from crawler.guard import Guard
 
 env = environ.Env()
@@ -36,6 +37,7 @@ try:
     MAX_WARC_UPLOAD_BYTES = int(env.float("GLEANERY_UPLOAD_GB", default=20) * 10**9)
     MAIL_PER_MINUTE = env.int("GLEANERY_MAIL_PER_MINUTE", default=60)
     ZoneInfo(TIME_ZONE)
+    most_browsers()
 except ZoneInfoNotFoundError:
     raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None
 except ValueError as error:
@@ -151,10 +153,13 @@ else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "gleanery.sqlite3"}
 if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        # Without secure_delete, erased words would stay in the file's free pages.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
         "transaction_mode": "IMMEDIATE",  # a transaction that began as a reader cannot wait for the write lock
         "timeout": 60,
     }
+else:  # compiling the access decision to machine code takes PostgreSQL longer than running it
+    _database["OPTIONS"] = {"options": "-c jit=off", **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -22,7 +22,8 @@ class Archive:
     def __init__(self, folder, command=(sys.executable, str(ROOT / "manage.py")), **environment):
         self.folder, self.command, self.data = folder, list(command), folder / "data"
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
-        self.environment |= {"GLEANERY_DATA": str(self.data), "GLEANERY_ALLOW_NETWORKS": "127.0.0.0/8", **environment}
+        self.environment |= {"GLEANERY_DATA": str(self.data), "GLEANERY_ALLOW_NETWORKS": "127.0.0.0/8"}
+        self.environment |= {"GLEANERY_BROWSERS": "0", **environment}  # thumbnails take longer than most journeys
         paths = [str(ROOT / "tests/support/confined"), self.environment.get("PYTHONPATH")]
         self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         self.port = free_port()
