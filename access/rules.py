@@ -61,7 +61,7 @@ class _Path:
         return Q(**{self._via + name: value for name, value in lookups.items()})
 
 
-class _DaysBetween(Func):
+class DaysBetween(Func):
     """From the second argument to the first. On SQLite, Django's own subtraction calls Python for every row."""
 
     output_field = FloatField()
@@ -98,7 +98,7 @@ def site_rules(viewer: Viewer, via: str = "") -> Rules:
     by_policy = site(permission__override__isnull=True)  # an override stands in for the policy and the answer
     silent = by_policy & (site(permission__answer__isnull=True) | site(permission__answer=""))
     opt_out, deposit = site(collection__policy=_Policy.OPT_OUT), site(collection__policy=_Policy.LEGAL_DEPOSIT)
-    since_notice = _DaysBetween(Value(today()), F(f"{via}permission__noticed_on"))
+    since_notice = DaysBetween(Value(today()), F(f"{via}permission__noticed_on"))
     notice_days = Coalesce(f"{via}collection__policy_details__notice_days", NOTICE_DAYS)
     rules = {
         Condition.UNPUBLISHED: unpublished(viewer, via),
@@ -125,7 +125,7 @@ def site_rules(viewer: Viewer, via: str = "") -> Rules:
 def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
     """What closes one capture, or one URL in it. `via` leads to the capture; `key` and `at` name the URL's fields."""
     capture = _Path(via)
-    age = _DaysBetween(Value(start_of(today())), F(at))
+    age = DaysBetween(Value(start_of(today())), F(at))
     holders = [f"{via}site__{holder}" for holder in _EMBARGO_HOLDERS]
     closing = spans_over(OuterRef(key), OuterRef(at)).filter(level__lt=viewer.level)
     opening = spans_over(OuterRef(key)).filter(

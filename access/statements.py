@@ -1,5 +1,6 @@
 """A site's access condition, in words for its public record."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -7,20 +8,44 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from access.decision import PUBLIC, Condition, Viewer, condition_of
-from access.models import Level
+from access.decision import PUBLIC, Condition, Viewer, condition, condition_of
+from access.models import Level, Permission, PolicyDetails
 from access.permissions import details_of, permission_of
 from collection.models import Site
 
 
 def statement_of(site: Site, viewer: Viewer = PUBLIC) -> str:
     """The same inside and outside the reading room. It never gives a curator's or a takedown's reason."""
-    permission, details = permission_of(site), details_of(site.collection)
+    return _statement(
+        permission_of(site), details_of(site.collection), lambda level: condition_of(site, replace(viewer, level=level))
+    )
+
+
+def statements_of(sites: Sequence[Site], viewer: Viewer = PUBLIC) -> dict[int, str]:
+    """The same by site id, in a few queries for a whole batch."""
+    if len(sites) == 1:
+        return {sites[0].pk: statement_of(sites[0], viewer)}  # its query is kept ready built
+    levels = (Level.PUBLIC, Level.READING_ROOM)
+    tests = (condition(replace(viewer, level=level)) for level in levels)
+    rows = Site.objects.filter(pk__in=[site.pk for site in sites]).values_list("pk", *tests)
+    conditions = {pk: dict(zip(levels, found, strict=True)) for pk, *found in rows}
+    permissions = {permission.site_id: permission for permission in Permission.objects.filter(site__in=conditions)}
+    details = {collection.pk: details_of(collection) for collection in {site.collection for site in sites}}
+    none = Permission()
+    return {
+        site.pk: _statement(
+            permissions.get(site.pk, none), details[site.collection_id], conditions[site.pk].__getitem__
+        )
+        for site in sites
+    }
+
+
+def _statement(permission: Permission, details: PolicyDetails, condition_at: Callable[[Level], Condition]) -> str:
     days = max(permission.embargo_days or 0, details.embargo_days or 0)
     rolling = ngettext("Each capture opens after %d day", "Each capture opens after %d days", days) % days
-    if condition_of(site, replace(viewer, level=Level.PUBLIC)) in (Condition.OPEN, Condition.UNCAPTURED):
+    if condition_at(Level.PUBLIC) in (Condition.OPEN, Condition.UNCAPTURED):
         return rolling if days else _("None")
-    room = condition_of(site, replace(viewer, level=Level.READING_ROOM))
+    room = condition_at(Level.READING_ROOM)
     if room in (Condition.OPEN, Condition.UNCAPTURED):
         return _("Open only in the reading room")
     if room == Condition.NOTICE_PERIOD and permission.noticed_on:

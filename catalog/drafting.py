@@ -1,148 +1,126 @@
-"""Filling records from their nominations and their captured pages, around what cataloguers have written."""
+"""Drafting records, and keeping them in step with their sites, captures and access."""
 
-import logging
+from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import closing
+from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, F, Max, Min, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce, ExtractYear
 from django.utils import timezone
 
-from access.decision import PUBLIC, quotable_captures
-from acquisition.models import Capture, Resource
-from acquisition.records import Archived
-from catalog.languages import code_for_tag
+from access.decision import PUBLIC, condition, datable_captures, listed, quotable_captures
+from catalog.composing import Composer, locked, store
+from catalog.front_pages import NO_PAGE, kept_captures, nearest, read_front_pages
 from catalog.models import Record
 from catalog.signals import records_changed
 from collection.batches import batches
 from collection.inserts import insert
-from collection.models import Field, Site
-from collection.text import folded, printable
-from collection.values import values_of
-from crawler.bodies import first_bytes
-from crawler.keys import url_key
-from crawler.pages import Description, describe
+from collection.models import Site
+from crawler.pages import Description
 
-HEAD_BYTES = 256 * 1024
-_JUNK_TITLES = {"", "home", "home page", "homepage", "index", "untitled", "untitled document", "welcome", "index of /"}
-_NO_PAGE = Description("", "", "")
+_FROM_CAPTURES = ("source", "page_title", "page_description", "page_language")
+_DATES = ("first_captured", "last_captured", "years")
 
-log = logging.getLogger(__name__)
+Sources = dict[int, tuple[int | None, Description]]  # by record: the open capture, if any, and what its page says
 
 
 def draft_records(site_ids: Iterable[int]) -> None:
     """Give each of these sites a draft, unless it has a record."""
+    composer, now = Composer(), timezone.now()
     for batch in batches(site_ids):
-        wanting = Site.objects.filter(pk__in=batch, record=None).order_by("pk")
-        sites = list(wanting.select_related("producer").only("url", "producer__name"))
-        values = values_of(sites)
-        records = [Record(site=site, title=str(site)[:500], stale=False) for site in sites]
-        for record in records:
-            make_findable(record, values[record.site_id])
+        wanting = Site.objects.filter(pk__in=batch, record=None).order_by("pk").select_related("producer")
+        sites = wanting.only("url", "collection", "producer__name", "producer__type")
+        records = [Record(site=site, stale=False, updated_at=now) for site in sites]
+        composer.compose(records)
         insert(records)
         records_changed.send(Record, record_ids=[record.pk for record in records])
 
 
 def refresh_stale(records: QuerySet[Record]) -> None:
-    """Take in what the entry page of each site's newest open capture says of itself."""
-    for batch in batches(list(records.filter(stale=True).values_list("pk", flat=True)), 100):
+    """Take in each site's news. A front page is read only when another capture has become the one to describe."""
+    for batch in batches(list(records.filter(stale=True).values_list("pk", flat=True)), 200):
         Record.objects.filter(pk__in=batch).update(stale=False)  # first: a capture that ends meanwhile marks it again
         try:
-            _refresh(batch)
+            _refresh(Record.objects.filter(pk__in=batch))
         except BaseException:
             Record.objects.filter(pk__in=batch).update(stale=True)
             raise
 
 
-def make_findable(record: Record, values: dict[Field, list[str]]) -> None:
-    """Set what searching and sorting read. The site has keywords of its own, for its names and seeds."""
-    name = record.site.producer.name
-    record.names = [{"name": name, "kind": "", "role": ""}] if name else []
-    record.sort_name = folded(record.name)[:300]
-    texts = [record.title, record.alternative_title, record.abstract]
-    record.keywords = folded(" ".join([*texts, *(text for chosen in values.values() for text in chosen)]))
-
-
 def follow_access(records: QuerySet[Record]) -> int:
     """Drop at once the words of pages that have closed. Returns how many records now wait for another page's."""
     _forget_closed(records)
-    newest = Coalesce(_newest(quotable_captures(PUBLIC)), 0)
-    behind = records.alias(newest=newest).exclude(newest=Coalesce("source", 0))
+    note_public(records)
+    now = Subquery(Site.objects.filter(pk=OuterRef("site")).values_list(condition()))
+    moved = records.exclude(public_since=None).alias(now=now).exclude(condition=F("now"))
+    for batch in batches(list(moved.values_list("pk", flat=True))):
+        Record.objects.filter(pk__in=batch).update(condition=now, updated_at=timezone.now())  # for harvesters
+    wanted = Coalesce(nearest(quotable_captures(PUBLIC)), 0)
+    behind = records.alias(wanted=wanted).exclude(wanted=Coalesce("source", 0))
     return Record.objects.filter(pk__in=behind.values("pk")).update(stale=True)
 
 
-def front_page_of(site: Site) -> Description | None:
-    """What the newest capture says, open or not. For staff alone."""
-    newest = Record.objects.filter(site=site).values_list(_newest(_kept()), flat=True)
-    return next(iter(_entry_pages(list(newest)).values()), None)
+def note_public(records: QuerySet[Record]) -> None:
+    """From the first time that a record is public, its address always answers and harvesters hear of its fate."""
+    now = timezone.now()
+    new = records.filter(listed(PUBLIC, "site__"), public_since=None, site__merged_into=None)
+    new.update(public_since=now, updated_at=now)
 
 
-def _refresh(ids: list[int]) -> None:
-    chosen = Record.objects.filter(pk__in=ids)
-    rows = list(chosen.values_list("pk", _newest(quotable_captures(PUBLIC)), _newest(_kept())))
-    pages = _entry_pages([source or kept for _pk, source, kept in rows])  # reads files, so outside the transaction
-    sources = {pk: (source, pages.get(source or kept, _NO_PAGE)) for pk, source, kept in rows}
+@transaction.atomic
+def forget_pages(records: QuerySet[Record]) -> None:
+    """Drop the words that these records took from a page. They are then due to look for another."""
+    for batch in batches(list(records.values_list("pk", flat=True))):
+        chosen = Record.objects.filter(pk__in=batch)
+        _rewrite(chosen, dict.fromkeys(batch, (None, NO_PAGE)))
+        chosen.update(stale=True)
+
+
+def _forget_closed(records: QuerySet[Record]) -> None:
+    quoting = records.exclude(source=None, page_title="", page_description="")
+    forget_pages(quoting.exclude(Exists(quotable_captures(PUBLIC).filter(pk=OuterRef("source")))))
+
+
+def _refresh(chosen: QuerySet[Record]) -> None:
+    rows = chosen.values_list(
+        "pk", "source", "page_language", nearest(quotable_captures(PUBLIC)), nearest(kept_captures())
+    )
+    # A closed page gives its language, and none of its words.
+    due = {
+        pk: (wanted, wanted or kept)
+        for pk, source, language, wanted, kept in rows
+        if wanted != source or (kept and not wanted and not language)
+    }
+    pages = read_front_pages(read for _wanted, read in due.values())  # reads files, so outside the transaction
+    sources = {pk: (wanted if read in pages else None, pages.get(read, NO_PAGE)) for pk, (wanted, read) in due.items()}
     with transaction.atomic():
         _rewrite(chosen, sources)
         _forget_closed(chosen)  # one may have closed while the files were read
 
 
-@transaction.atomic
-def _forget_closed(records: QuerySet[Record]) -> None:
-    is_open = Exists(quotable_captures(PUBLIC).filter(pk=OuterRef("source")))
-    for batch in batches(list(records.exclude(source=None).exclude(is_open).values_list("pk", flat=True))):
-        _rewrite(Record.objects.filter(pk__in=batch), dict.fromkeys(batch, (None, _NO_PAGE)))
-
-
-def _rewrite(chosen: QuerySet[Record], sources: dict[int, tuple[int | None, Description]]) -> None:
-    records = list(chosen.select_for_update(of=["self"]).order_by("pk").select_related("site__producer"))
-    values = values_of(record.site for record in records)
+def _rewrite(chosen: QuerySet[Record], sources: Sources) -> None:
+    records = locked(chosen)
+    years = _years_captured([record.site_id for record in records])
     for record in records:
-        record.source_id, page = sources[record.pk]
-        _take_suggestions(record, page)
-        make_findable(record, values[record.site_id])
-        record.updated_at = timezone.now()
-        record.save(update_fields=["source", *Record.DESCRIPTIVE, "sort_name", "keywords", "updated_at"])
-    records_changed.send(Record, record_ids=[record.pk for record in records])
+        if record.pk in sources:
+            record.source_id, page = sources[record.pk]
+            words = page if record.source_id else NO_PAGE
+            record.page_title, record.page_description = words.title, words.description
+            record.page_language = page.language or record.page_language
+        own = years[record.site_id]
+        record.years = [year for year, _first, _last in own]
+        record.first_captured, record.last_captured = (own[0][1], own[-1][2]) if own else (None, None)
+    Composer().compose(records)
+    store(records, (*_FROM_CAPTURES, *_DATES))
 
 
-def _take_suggestions(record: Record, page: Description) -> None:
-    """A closed page gives its language, and none of its words."""
-    words = page if record.source_id else _NO_PAGE
-    title = printable(words.title).strip()
-    suggestions = {
-        "title": (str(record.site) if folded(title) in _JUNK_TITLES else title)[:500],
-        "abstract": printable(words.description[:2000]).strip(),
-        "language": code_for_tag(page.language) or record.language,
-    }
-    for name, text in suggestions.items():
-        if name not in record.edited:
-            setattr(record, name, text)
-
-
-def _kept() -> QuerySet[Capture]:
-    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, withheld=False)
-
-
-def _newest(captures: QuerySet[Capture]) -> Subquery:
-    """An expression on Record. By date, since an import can bring an old capture late."""
-    own = captures.filter(site=OuterRef("site"), captured_at__isnull=False)
-    return Subquery(own.order_by("-captured_at", "-pk").values("pk")[:1])
-
-
-def _entry_pages(capture_ids: list[int]) -> dict[int, Description]:
-    captures = Capture.objects.filter(pk__in=[pk for pk in capture_ids if pk])
-    keys = [url_key(url) for url in captures.values_list("entry_url", flat=True)]
-    entries = Resource.objects.filter(
-        key__in=keys, capture__in=captures, url=F("capture__entry_url"), mime__contains="html", is_orphan=False
-    )
-    pages = {}
-    for resource in entries.select_related("capture", "file", "original__file"):
-        try:
-            with closing(Archived(resource)) as archived:
-                head = first_bytes(iter(archived), HEAD_BYTES)
-                pages[resource.capture_id] = describe(archived.header("content-type"), head)
-        except OSError as error:
-            log.warning("The entry page of %s cannot be read: %s", resource.capture, error)
-    return pages
+def _years_captured(site_ids: list[int]) -> dict[int, list[tuple[int, datetime, datetime]]]:
+    """By site, each year in order, with its first and last capture."""
+    captures = datable_captures(PUBLIC).filter(site__in=site_ids, captured_at__isnull=False)
+    yearly = captures.annotate(year=ExtractYear("captured_at", tzinfo=timezone.get_default_timezone()))
+    rows = yearly.values_list("site", "year").annotate(Min("captured_at"), Max("captured_at")).order_by("year")
+    found = defaultdict(list)
+    for site_id, year, first, last in rows:
+        found[site_id].append((year, first, last))
+    return found

@@ -1,3 +1,30 @@
-from collection.exports import Export
+from collections.abc import Iterator
 
-FORMATS: dict[str, Export] = {}
+from django.utils.translation import gettext_lazy as _
+
+from catalog.description import each_description
+from catalog.models import Record
+from catalog.mods import collection_mods
+from collection.exports import Export
+from collection.models import Collection
+from collection.spreadsheets import csv_text
+
+_SITE_COLUMNS = ["Producer name", "Producer type", "Identifier", "First capture", "Last capture", "URL"]
+
+
+def sites_csv(collection: Collection) -> Iterator[str]:
+    return csv_text(_site_rows(collection))
+
+
+def _site_rows(collection: Collection) -> Iterator[list[str]]:
+    yield _SITE_COLUMNS
+    for about in each_description(Record.objects.filter(site__collection=collection, site__merged_into=None)):
+        site = about.record.site
+        first, last = about.days_captured or ("", "")
+        yield [site.producer.name, str(site.producer.type or ""), about.identifier, first, last, site.url]
+
+
+FORMATS = {
+    "sites": Export(_("Each site that has a record, with its identifier and its first and last capture"), sites_csv),
+    "mods": Export(_("The draft and published records, as MODS 3.8"), collection_mods, ("xml", "application/xml")),
+}

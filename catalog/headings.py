@@ -51,4 +51,4 @@ def tidy_parts(parts: Iterable[list[str]]) -> list[list[str]]:
 
 
 def one_line(text: str) -> str:
-    return printable(" ".join(text.split())).strip()
+    return " ".join(printable(" ".join(text.split())).split())

@@ -2,29 +2,46 @@
 
 import re
 from functools import cache
+from typing import NamedTuple
 
-import pycountry
+# ISO 639-2 codes with no two-letter twin, which the pick list offers too.
+_ALSO_OFFERED = {"ast", "ceb", "chr", "fil", "gsw", "haw", "hmn", "kok", "mul", "nds", "sco", "tpi", "und", "zxx"}
+
+
+class _Language(NamedTuple):
+    code: str
+    short: str  # its two-letter code, if it has one
+    name: str
 
 
 @cache
-def _table() -> list[tuple[str, str, str]]:
-    """Code, two-letter code and name, of the languages that have both codes."""
-    return [
-        (getattr(language, "bibliographic", language.alpha_3), language.alpha_2, language.name)
-        for language in pycountry.languages
-        if hasattr(language, "alpha_2")
-    ]
+def _by_any_code() -> dict[str, _Language]:
+    import pycountry  # slow to load
+
+    found = {}
+    for each in pycountry.languages:
+        code = getattr(each, "bibliographic", each.alpha_3)
+        language = _Language(code, getattr(each, "alpha_2", ""), re.sub(r" \((macrolanguage|1\d+-)\)", "", each.name))
+        found |= dict.fromkeys(filter(None, (each.alpha_3, code, language.short)), language)
+    return found
 
 
 def choices() -> list[tuple[str, str]]:
-    return sorted(((code, name) for code, _short, name in _table()), key=lambda pair: pair[1])
+    offered = {(code, name) for code, short, name in _by_any_code().values() if short or code in _ALSO_OFFERED}
+    return sorted(offered, key=lambda pair: pair[1])
 
 
 def name_of(code: str) -> str:
-    return next((name for known, _short, name in _table() if known == code), code) if code else ""
+    return language.name if code and (language := _by_any_code().get(code)) else code
+
+
+def tag_of(code: str) -> str:
+    """For HTML and schema.org, which want the shortest code."""
+    return (language.short or code) if code and (language := _by_any_code().get(code)) else code
 
 
 def code_for_tag(tag: str) -> str:
-    """From an HTML lang attribute, such as de-AT."""
-    primary = re.split("[-_]", tag.lower())[0]
-    return next((code for code, short, _name in _table() if primary in (code, short)), "") if primary else ""
+    """From an HTML lang attribute, such as de-AT, or from any ISO 639 code."""
+    primary = re.split("[-_]", tag.strip().lower())[0]
+    language = _by_any_code().get(primary) if primary else None
+    return language.code if language and (language.short or language.code in _ALSO_OFFERED) else ""

@@ -1,20 +1,28 @@
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models.signals import post_save, pre_save
 from django.dispatch import receiver
+from django.utils import timezone
 
 from access.signals import access_changed
 from access.spans import reach_further
 from acquisition.models import Capture
-from acquisition.signals import captures_finished
-from catalog.drafting import draft_records, follow_access
-from catalog.models import Record
+from acquisition.signals import captures_finished, content_erased
+from catalog.drafting import draft_records, follow_access, forget_pages
+from catalog.models import ImportedRecord, Record
 from catalog.signals import records_changed
 from catalog.tasks import refresh_records
 from collection.batches import batches
-from collection.models import Site
+from collection.models import Collection, ProducerType, Site
 from collection.nudges import nudge
 from collection.signals import site_merged, sites_approved, sites_changed
+
+# By model: the way to it from a record, and the fields of it that records are made from.
+_SET_UP: dict[type[Model], tuple[str, tuple[str, ...]]] = {
+    Collection: ("site__collection", ("title", "key_date", "starts_on", "ends_on")),
+    ProducerType: ("site__producer__type", ("name", "personal", "record_patterns")),
+}
 
 
 @receiver(sites_approved)
@@ -27,23 +35,54 @@ def refresh_after_captures(captures: list[Capture], **kwargs: Any) -> None:
     refresh_after_change([capture.site_id for capture in captures])
 
 
+@receiver(content_erased)
+def forget_erased_words(capture_ids: set[int], **kwargs: Any) -> None:
+    forget_pages(Record.objects.filter(source__in=capture_ids))
+    nudge(refresh_records)
+
+
 @receiver(site_merged)
 def refresh_after_merge(merged: Site, kept: Site, **kwargs: Any) -> None:
-    refresh_after_access_change([merged.pk])
+    if old := Record.objects.filter(site=merged).first():
+        ImportedRecord.objects.filter(record=old).update(record=Record.objects.get(site=kept), is_adopted=False)
+        records_changed.send(Record, record_ids=[old.pk])
+    refresh_after_access_change([merged.pk, kept.pk])
     refresh_after_change([kept.pk])
-    records_changed.send(Record, record_ids=list(Record.objects.filter(site=merged).values_list("pk", flat=True)))
 
 
 @receiver(access_changed)
 def refresh_after_access_change(site_ids: list[int], **kwargs: Any) -> None:
     concerned = [Q()] if reach_further(site_ids) else [Q(site__in=batch) for batch in batches(site_ids)]
-    if sum(follow_access(Record.objects.filter(each)) for each in concerned):
+    marked = sum(follow_access(Record.objects.filter(each)) for each in concerned)
+    for batch in batches(site_ids):
+        records = Record.objects.filter(site__in=batch)
+        records.exclude(public_since=None).update(updated_at=timezone.now())
+        marked += records.filter(Exists(Capture.objects.filter(site=OuterRef("site")))).update(stale=True)  # for dates
+    if marked:
         nudge(refresh_records)
 
 
 @receiver(sites_changed)
 def refresh_after_change(site_ids: list[int], **kwargs: Any) -> None:
+    _mark([Record.objects.filter(site__in=batch) for batch in batches(site_ids)])
+
+
+@receiver(pre_save, sender=Collection)
+@receiver(pre_save, sender=ProducerType)
+def notice_set_up_change(sender: type[Model], instance: Any, **kwargs: Any) -> None:
+    names = _SET_UP[sender][1]
+    before = instance.pk and sender._default_manager.filter(pk=instance.pk).values_list(*names).first()
+    instance.changes_records = bool(before) and before != tuple(getattr(instance, name) for name in names)
+
+
+@receiver(post_save, sender=Collection)
+@receiver(post_save, sender=ProducerType)
+def refresh_after_set_up_change(sender: type[Model], instance: Any, **kwargs: Any) -> None:
+    if instance.changes_records:
+        _mark([Record.objects.filter(**{_SET_UP[sender][0]: instance})])
+
+
+def _mark(groups: list[QuerySet[Record]]) -> None:
     is_asked_for = Record.objects.filter(stale=True).exists()  # one task serves them all, or else the sweep does
-    marked = sum(Record.objects.filter(site__in=batch).update(stale=True) for batch in batches(site_ids))
-    if marked and not is_asked_for:
+    if sum(records.update(stale=True) for records in groups) and not is_asked_for:
         nudge(refresh_records)

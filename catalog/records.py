@@ -1,25 +1,27 @@
-"""Editing and publishing records."""
+"""Publishing and withdrawing records."""
 
 from collections import Counter
 from dataclasses import dataclass
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from access.decision import PUBLIC, Condition, Viewer, condition, listed
 from access.launching import launch
-from catalog.drafting import make_findable, refresh_stale
+from catalog.drafting import note_public, refresh_stale
+from catalog.headings import one_line
 from catalog.models import Record
+from catalog.models.records import MAX_TITLE
 from catalog.signals import records_changed
 from collection.batches import batches
 from collection.models import Collection, Site
+from collection.permissions import Ability, Visitor, collections_for
 from collection.sites import set_published
-from collection.text import printable
 from collection.timeline import Actor, note
-from collection.values import values_of
 
 
 @dataclass
@@ -45,38 +47,54 @@ def public_records(viewer: Viewer = PUBLIC) -> QuerySet[Record]:
     return Record.objects.filter(listed(viewer, "site__"))
 
 
-@transaction.atomic
-def edit_record(record: Record, changes: dict[str, str], actor: Actor) -> None:
-    """From now on, captures leave the changed fields alone."""
-    if not changes:
-        return
-    for name, text in changes.items():
-        setattr(record, name, printable(text))
-    record.edited = sorted({*record.edited, *changes})
-    record.updated_at = timezone.now()
-    make_findable(record, values_of([record.site])[record.site_id])
-    record.save(update_fields=[*changes, "edited", "sort_name", "keywords", "updated_at"])
-    records_changed.send(Record, record_ids=[record.pk])
-    names = ", ".join(str(Record._meta.get_field(name).verbose_name) for name in changes)  # type: ignore[union-attr]
-    note([record.site_id], actor, "record-edited", _("Record edited: %(fields)s") % {"fields": names})
+def readable_records(user: Visitor) -> QuerySet[Record]:
+    """Staff can read their own collections' drafts."""
+    own = Q(site__collection__in=collections_for(user, Ability.VIEW))
+    return with_sites(Record.objects.filter(own | listed(PUBLIC, "site__")))
 
 
-def publish(collection: Collection, records: QuerySet[Record], actor: Actor, *, launching: bool) -> Publication:
+def with_sites(records: QuerySet[Record]) -> QuerySet[Record]:
+    """With what catalog.description reads."""
+    return records.select_related("site__collection", "site__producer__type")
+
+
+def publish(
+    collection: Collection, records: QuerySet[Record], actor: Actor, *, launching: bool, withdrawn_too: bool = False
+) -> Publication:
     """Publish the drafts among `records`, captured or not. They stay unseen until the collection is launched."""
     chosen = Record.objects.filter(pk__in=records.values("pk"), site__collection=collection, site__merged_into=None)
+    due = {Record.State.DRAFT, Record.State.WITHDRAWN} if withdrawn_too else {Record.State.DRAFT}
     refresh_stale(chosen)
     with transaction.atomic():
-        site_ids = list(chosen.select_for_update(of=["self"]).values_list("site", "state").order_by("pk"))
-        drafts = [pk for pk, state in site_ids if state == Record.State.DRAFT]
-        now = timezone.now()
-        for batch in batches(drafts):
-            Record.objects.filter(site__in=batch).update(state=Record.State.PUBLISHED, updated_at=now)
-        set_published(drafts, now)
-        note(drafts, actor, "published", _("Record published"))
-        records_changed.send(Record, record_ids=list(chosen.values_list("pk", flat=True)))
+        rows = list(chosen.select_for_update(of=["self"]).values_list("pk", "site", "state").order_by("pk"))
+        sites = {pk: site_id for pk, site_id, state in rows if state in due}
+        _move(sites, Record.State.PUBLISHED, "")
+        note(sites.values(), actor, "published", _("Record published"))
         if launching:
             launch(collection, actor)
-    return _standing(len(drafts), [pk for pk, _state in site_ids])
+    return _standing(len(sites), [site_id for _pk, site_id, _state in rows])
+
+
+@transaction.atomic
+def withdraw(records: QuerySet[Record], actor: Actor, reason: str = "") -> int:
+    """Take those that are published from the public, with their sites. Their addresses then give `reason`."""
+    if len(reason := one_line(reason)) > MAX_TITLE:
+        raise ValidationError({"reason": _("Write at most %d characters.") % MAX_TITLE})
+    chosen = Record.objects.filter(pk__in=records.values("pk"), state=Record.State.PUBLISHED, site__merged_into=None)
+    sites = dict(chosen.select_for_update(of=["self"]).order_by("pk").values_list("pk", "site"))
+    _move(sites, Record.State.WITHDRAWN, reason)
+    note(sites.values(), actor, "withdrawn", _("Record withdrawn: %s") % reason if reason else _("Record withdrawn"))
+    return len(sites)
+
+
+def _move(sites: dict[int, int], state: str, reason: str) -> None:
+    """`sites` are by record."""
+    now = timezone.now()
+    set_published(sites.values(), now if state == Record.State.PUBLISHED else None)
+    for batch in batches(sites):
+        Record.objects.filter(pk__in=batch).update(state=state, withdrawal_note=reason, updated_at=now)
+        note_public(Record.objects.filter(pk__in=batch))
+    records_changed.send(Record, record_ids=list(sites))
 
 
 def publish_collection(collection: Collection, actor: Actor) -> Publication:

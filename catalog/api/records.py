@@ -1,41 +1,42 @@
+from typing import Any
+
 import django_filters
-from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
-from rest_framework.permissions import IsAuthenticatedOrReadOnly
+from rest_framework.generics import get_object_or_404
+from rest_framework.permissions import IsAuthenticated, IsAuthenticatedOrReadOnly
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from catalog import records
-from catalog.description import description_of
+from access.decision import viewer_of
+from catalog import editing, records
+from catalog.description import description_of, descriptions_of
 from catalog.filters import RecordFilters
-from catalog.models import Record
-from catalog.mods import mods_document
-from catalog.views.record import readable_records
-from collection.models import Collection
-from collection.permissions import Ability, collection_for, require, signed_in
+from catalog.formats.dublin_core import dc_element
+from catalog.formats.json import DescriptiveSerializer, RecordSerializer
+from catalog.formats.xml import xml_response
+from catalog.models import Record, Revision
+from catalog.models.records import MAX_TITLE
+from catalog.mods import mods_element
+from collection.permissions import Ability, require, signed_in
+
+_XML = {(200, "application/xml"): OpenApiTypes.STR}
 
 
-class RecordSerializer(serializers.ModelSerializer):
-    collection = serializers.CharField(source="site.collection.slug")
-    name = serializers.CharField(source="site.producer.name")
-    active_site = serializers.CharField(source="site.url")
-    identifier = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Record
-        fields = [
-            *("id", "identifier", "site", "collection", "state", "title", "alternative_title", "name", "abstract"),
-            *("language", "active_site", "updated_at"),
-        ]
-
-    def get_identifier(self, record: Record) -> str:
-        return settings.APP_URL + record.get_absolute_url()
+class EditSerializer(DescriptiveSerializer):
+    automatic = serializers.ListField(
+        child=serializers.ChoiceField(Record.DESCRIPTIVE),
+        required=False,
+        help_text="Fields to hand back to the patterns and the page.",
+    )
+    prefers_page = serializers.BooleanField(
+        allow_null=True, required=False, help_text="Take the abstract from the page's own description."
+    )
 
 
 class PublicationSerializer(serializers.Serializer):
@@ -44,8 +45,25 @@ class PublicationSerializer(serializers.Serializer):
     closed = serializers.DictField(child=serializers.IntegerField(), help_text="How many sites, by reason.")
 
 
-class Records(viewsets.ReadOnlyModelViewSet):
-    """Published records need no token."""
+class RecordWithdrawalSerializer(serializers.Serializer):
+    reason = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE, help_text="It is public.")
+
+
+class RevisionSerializer(serializers.ModelSerializer):
+    actor = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = Revision
+        fields = ["id", "at", "actor", "changes"]
+
+
+def given(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+    (read := serializer(data=request.data)).is_valid(raise_exception=True)
+    return read.validated_data
+
+
+class Records(viewsets.GenericViewSet):
+    """Published records need no token. The id of one whose site was merged gives the record that was kept."""
 
     class Filters(RecordFilters):
         collection = django_filters.CharFilter("site__collection__slug")
@@ -56,35 +74,68 @@ class Records(viewsets.ReadOnlyModelViewSet):
     permission_classes = [IsAuthenticatedOrReadOnly]
 
     def get_queryset(self) -> QuerySet[Record]:
-        return readable_records(self.request).order_by("pk")
+        return records.readable_records(self.request.user).filter(site__merged_into=None).order_by("pk")
 
-    @extend_schema(responses={(200, "application/xml"): OpenApiTypes.STR})
+    def list(self, request: Request) -> Response:
+        page = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
+        return self.get_paginated_response(RecordSerializer(descriptions_of(page, viewer_of(request)), many=True).data)
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return self._shown(self._readable(pk))
+
+    @extend_schema(request=EditSerializer, responses=RecordSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """A field that you change is never overwritten, until you name it in `automatic`."""
+        record, values = self._object_for(Ability.CATALOGUE), given(EditSerializer, request)
+        automatic, prefers_page = values.pop("automatic", []), values.pop("prefers_page", None)
+        editing.edit_record(record, editing.Edit(values, automatic, prefers_page), signed_in(request))
+        return self._shown(self.get_object())
+
+    @extend_schema(responses=_XML)
     @action(detail=True)
     def mods(self, request: Request, pk: str) -> HttpResponse:
-        return HttpResponse(mods_document(description_of(self.get_object())), content_type="application/xml")
+        return xml_response(mods_element(description_of(self._readable(pk), viewer_of(request))))
+
+    @extend_schema(responses=_XML)
+    @action(detail=True)
+    def dc(self, request: Request, pk: str) -> HttpResponse:
+        return xml_response(dc_element(description_of(self._readable(pk), viewer_of(request))))
+
+    @extend_schema(responses=RevisionSerializer(many=True), filters=False)
+    @action(detail=True, permission_classes=[IsAuthenticated])
+    def history(self, request: Request, pk: str) -> Response:
+        page = self.paginate_queryset(self._object_for(Ability.VIEW).revisions.select_related("actor"))
+        return self.get_paginated_response(RevisionSerializer(page, many=True).data)
 
     @extend_schema(request=None, responses=PublicationSerializer)
     @action(methods=["post"], detail=True)
     def publish(self, request: Request, pk: str) -> Response:
-        """Publish one record. The public sees it once its collection is launched."""
-        collection = self.get_object().site.collection
-        require(request.user, Ability.CATALOGUE, collection)
-        result = records.publish(collection, Record.objects.filter(pk=pk), signed_in(request), launching=False)
+        """Publish a draft or a withdrawn record. The public sees it once its collection is launched."""
+        collection, chosen = self._object_for(Ability.CATALOGUE).site.collection, Record.objects.filter(pk=pk)
+        result = records.publish(collection, chosen, signed_in(request), launching=False, withdrawn_too=True)
         return Response(PublicationSerializer(result).data)
 
-
-class Publishing(viewsets.GenericViewSet):
-    queryset = Collection.objects.none()
-    lookup_field = "slug"
-
-    @extend_schema(request=None, responses=PublicationSerializer)
+    @extend_schema(request=RecordWithdrawalSerializer, responses=RecordSerializer)
     @action(methods=["post"], detail=True)
-    def publish(self, request: Request, slug: str) -> Response:
-        """Publish every draft record, and launch the collection."""
-        collection = collection_for(request.user, Ability.MANAGE, slug)
-        return Response(PublicationSerializer(records.publish_collection(collection, signed_in(request))).data)
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Take a published record, and its site, from the public."""
+        chosen = Record.objects.filter(pk=self._object_for(Ability.CATALOGUE).pk)
+        records.withdraw(chosen, signed_in(request), given(RecordWithdrawalSerializer, request)["reason"])
+        return self._shown(self.get_object())
+
+    def _readable(self, pk: str) -> Record:
+        record = get_object_or_404(records.readable_records(self.request.user), pk=pk)
+        kept = record.site.merged_into_id
+        return get_object_or_404(self.get_queryset(), site=kept) if kept else record
+
+    def _object_for(self, ability: Ability) -> Record:
+        record = self.get_object()
+        require(self.request.user, ability, record.site.collection)
+        return record
+
+    def _shown(self, record: Record) -> Response:
+        return Response(RecordSerializer(description_of(record, viewer_of(self.request))).data)
 
 
 router = SimpleRouter()
 router.register("records", Records, basename="record")
-router.register("collections", Publishing, basename="publishing")

@@ -8,7 +8,9 @@ from acquisition.models import Capture
 from catalog.headings import shown
 from collection.models import Site
 
-MAX_TITLE = 500
+MAX_TITLE = 500  # and any other line of text
+MAX_ABSTRACT = 20_000
+MAX_ITEMS = 100  # names, subjects or places
 
 
 class Record(models.Model):
@@ -35,10 +37,8 @@ class Record(models.Model):
     places = models.JSONField(_("geographic coverage"), default=list, blank=True)  # of text
     edited = models.JSONField(default=list, editable=False)  # the fields that a cataloguer set, which stay as they are
 
-    # What the front page of `source` says of itself. These words go when that capture closes or is deleted.
-    source = models.ForeignKey(
-        Capture, models.DO_NOTHING, db_constraint=False, null=True, editable=False, related_name="+"
-    )
+    # What the front page of `source` says of itself. These words go when that capture closes.
+    source = models.ForeignKey(Capture, models.SET_NULL, null=True, editable=False, related_name="+")
     page_title = models.CharField(max_length=MAX_TITLE, blank=True, editable=False)
     page_description = models.TextField(blank=True, editable=False)
     page_language = models.CharField(max_length=3, blank=True, editable=False)
@@ -93,6 +93,7 @@ class ImportedRecord(models.Model):
 
     record = models.ForeignKey(Record, models.CASCADE, related_name="imports")
     identifier = models.CharField(max_length=500, blank=True)  # in that archive
+    is_adopted = models.BooleanField(default=False)  # the record was filled from it; otherwise it is another version
     xml = models.TextField()
 
     class Meta:

@@ -1,63 +1,99 @@
-from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+"""The Web Archive Record: its page and its downloads."""
+
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from access.addresses import calendar_link, replay_url
 from access.decision import viewer_of, visible_collections
 from acquisition.models import Capture
-from catalog.description import description_of
+from catalog.capture_timeline import timeline_of
+from catalog.description import Description, description_of
+from catalog.formats.dublin_core import dc_element
+from catalog.formats.json import RecordSerializer
+from catalog.formats.mods_files import stored
+from catalog.formats.mods_reading import archived_elsewhere, other_details
+from catalog.formats.schema_org import json_ld
+from catalog.formats.xml import xml_response
 from catalog.languages import name_of
 from catalog.models import Record
-from catalog.mods import mods_document
-from catalog.records import public_records
-from collection.permissions import Ability, collections_for
-
-CAPTURES_SHOWN = 12
+from catalog.mods import mods_element
+from catalog.records import public_records, readable_records
+from collection.permissions import Ability, abilities
 
 
-def record_page(request: HttpRequest, pk: int) -> HttpResponse:
-    record = _readable(request, pk)
-    if kept := _record_of(request, record.site.merged_into_id):
-        return redirect(kept)
-    viewer = viewer_of(request)
-    about = description_of(record, viewer)
-    captures = list(about.captures[:CAPTURES_SHOWN])
+def of_a_record(view: Callable[[HttpRequest, Description], HttpResponse]) -> Callable[..., HttpResponse]:
+    """An address that has been public always answers: with the record, the one it was merged into, or a notice."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, pk: int) -> HttpResponse:
+        readable = readable_records(request.user)
+        record = readable.filter(pk=pk).first()
+        if record and not record.site.merged_into_id:
+            return view(request, description_of(record, viewer_of(request)))
+        record = record or get_object_or_404(_once_public(), pk=pk)
+        for known in (readable, _once_public()) if record.site.merged_into_id else ():
+            if kept := known.filter(site=record.site.merged_into_id).first():
+                return redirect(request.resolver_match.view_name, kept.pk, permanent=True)  # type: ignore[union-attr]
+        return _notice(request, record)
+
+    return answer
+
+
+@of_a_record
+def record_page(request: HttpRequest, about: Description) -> HttpResponse:
+    record, site, viewer = about.record, about.record.site, viewer_of(request)
+    imported = [(stored(each.xml), each.is_adopted) for each in about.imports]
+    timeline = timeline_of(site, viewer)
+    successors = public_records(viewer).filter(site=site.successor_id)
     context = {
         "about": about,
         "record": record,
-        "site": record.site,
-        "successor": _record_of(request, record.site.successor_id),
+        "site": site,
+        "successor": successors.first() if site.successor_id else None,
         "language": name_of(record.language),
-        "captures": [(capture, replay_url(capture, viewer)) for capture in captures],
-        "calendar": captures and calendar_link(captures[0], viewer),
-        "is_captured": record.site.captures.filter(state=Capture.State.FINISHED, is_test=False).exists(),
-        "capture_count": about.captures.count(),
-        "is_public": public_records(viewer).filter(pk=pk).exists(),
-        "collection_is_public": visible_collections(viewer).filter(pk=record.site.collection_id).exists(),
+        "timeline": timeline,
+        "is_captured": timeline or site.captures.filter(state=Capture.State.FINISHED, is_test=False).exists(),
+        "imported": [other_details(mods, is_adopted).items() for mods, is_adopted in imported],
+        "elsewhere": next(filter(None, (archived_elsewhere(mods) for mods, _is_adopted in imported)), ""),
+        "json_ld": json_ld(about),
+        "is_public": public_records(viewer).filter(pk=record.pk).exists(),
+        "may_edit": Ability.CATALOGUE in abilities(request.user, site.collection),
+        "collection_is_public": visible_collections(viewer).filter(pk=site.collection_id).exists(),
     }
     return render(request, "catalog/record.html", context)
 
 
-def record_mods(request: HttpRequest, pk: int) -> HttpResponse:
-    return HttpResponse(
-        mods_document(description_of(_readable(request, pk), viewer_of(request))), content_type="application/xml"
-    )
+@of_a_record
+def record_mods(request: HttpRequest, about: Description) -> HttpResponse:
+    return xml_response(mods_element(about))
+
+
+@of_a_record
+def record_dc(request: HttpRequest, about: Description) -> HttpResponse:
+    return xml_response(dc_element(about))
+
+
+@of_a_record
+def record_json(request: HttpRequest, about: Description) -> HttpResponse:
+    return JsonResponse(RecordSerializer(about).data, json_dumps_params={"indent": 2})
 
 
 def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(get_object_or_404(public_records(viewer_of(request)), site=pk))
 
 
-def readable_records(request: HttpRequest) -> QuerySet[Record]:
-    """Staff can read their own collections' drafts."""
-    own = Q(site__collection__in=collections_for(request.user, Ability.VIEW))
-    readable = Record.objects.filter(own | Q(pk__in=public_records().values("pk")))
-    return readable.select_related("site__collection", "site__producer__type")
+def _once_public() -> QuerySet[Record]:
+    return Record.objects.exclude(public_since=None).select_related("site__collection")
 
 
-def _readable(request: HttpRequest, pk: int) -> Record:
-    return get_object_or_404(readable_records(request), pk=pk)
-
-
-def _record_of(request: HttpRequest, site_id: int | None) -> Record | None:
-    return readable_records(request).filter(site=site_id).first() if site_id else None
+def _notice(request: HttpRequest, record: Record) -> HttpResponse:
+    """It repeats nothing of the record, whose words may be why it was withdrawn."""
+    collection = visible_collections().filter(pk=record.site.collection_id).first()
+    if not collection and record.state != Record.State.WITHDRAWN and not record.site.merged_into_id:
+        raise Http404  # its collection has been taken dark, and is not to be known of
+    context = {"record": record, "collection": collection}
+    return render(request, "catalog/record_gone.html", context, status=HTTPStatus.GONE)

@@ -1,54 +1,66 @@
+"""The cataloguer's worklist, and publishing."""
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import QuerySet
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from catalog import records
-from catalog.drafting import front_page_of
-from catalog.filters import RecordFilters
-from catalog.forms import RecordForm
+from catalog.editing import edit_in_bulk, label_of
+from catalog.filters import WorklistFilters, gaps_in
+from catalog.forms.editor import HEADING_HELP, BulkForm, WithdrawalForm
 from catalog.languages import name_of
 from catalog.models import Record
+from catalog.pick_lists import pick_lists
+from collection.forms.attempts import errors_on
 from collection.listing import Column, Listing
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, signed_in, site_for
 from collection.templatetags.pieces import state_badge
 
-COLUMNS = [
-    Column("name", _("Name"), lambda r: r.name, "sort_name", lambda r: r.get_absolute_url()),
-    Column("title", _("Title"), lambda r: r.title, "title"),
-    Column("url", _("Address"), lambda r: r.site.url, "site__url", lambda r: r.site.get_absolute_url(), "url"),
-    Column("language", _("Language"), lambda r: name_of(r.language), "language"),
-    Column("state", _("State"), state_badge, "state"),
-]
+
+def worklist(request: HttpRequest, collection: Collection) -> Listing:
+    """A cataloguer's links to the editor carry the list's filters and order, so that it can go on to the next."""
+    may_edit, query = Ability.CATALOGUE in abilities(request.user, collection), request.GET.urlencode()
+
+    def link(record: Record) -> str:
+        editor = reverse("catalog:edit", args=[record.pk]) + (f"?{query}" if query else "")
+        return editor if may_edit else record.get_absolute_url()
+
+    columns = [
+        Column("name", _("Name"), lambda r: r.name, "sort_name", link, "name"),
+        Column("title", _("Title"), lambda r: r.title, "title"),
+        Column("url", _("Address"), lambda r: r.site.url, "site__url", lambda r: r.site.get_absolute_url(), "url"),
+        Column("type", _("Producer type"), lambda r: r.site.producer.type, "site__producer__type__name"),
+        Column("language", _("Language"), lambda r: name_of(r.language), "language"),
+        Column("lacks", _("Lacks"), lambda r: ", ".join(map(label_of, gaps_in(r)))),
+        Column("edited", _("Edited"), lambda r: _("Yes") if r.edited else ""),
+        Column("state", _("State"), state_badge, "state"),
+    ]
+    return Listing(request, WorklistFilters(request.GET, collection), columns, "name", ids_first=True)
 
 
 @login_required
 def record_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CATALOGUE if request.method == "POST" else Ability.VIEW, slug)
-    rows = Record.objects.filter(site__collection=collection, site__merged_into=None).select_related("site__producer")
-    listing = Listing(request, RecordFilters(request.GET, rows), COLUMNS, "name")
+    listing = worklist(request, collection)
     if request.method == "POST":
-        publish_chosen(request, collection, listing.selected())
+        chosen, action = listing.selected(), request.POST.get("action")
+        if action in ("edit", "withdraw") and chosen.exists():
+            return (_edit_chosen if action == "edit" else _withdraw_chosen)(request, collection, chosen)
+        publish_chosen(request, collection, chosen)
         return redirect(request.get_full_path())
-    return listing.respond("catalog/records.html", {"collection": collection}, f"{slug}-records")
-
-
-@login_required
-def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
-    site = site_for(request.user, Ability.CATALOGUE, record=pk)
-    form = RecordForm(request.POST or None, instance=Record.objects.get(pk=pk))
-    if form.is_valid():
-        records.edit_record(site.record, form.changes(), signed_in(request))
-        messages.success(request, _("The record is saved."))
-        return redirect(site)
-    closed_page = None if site.record.source_id else front_page_of(site)
-    context = {"collection": site.collection, "site": site, "form": form, "closed_page": closed_page}
-    return render(request, "catalog/edit.html", context)
+    counts = dict(listing.filters.queryset.values_list("state").annotate(Count("pk")))
+    states = [(state, label, counts.get(state, 0)) for state, label in Record.State.choices]
+    context = {"collection": collection, "states": states, "has_records": bool(counts)}
+    return listing.respond("catalog/records.html", context, f"{slug}-records")
 
 
 @login_required
@@ -68,9 +80,47 @@ def publish_collection(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def publish_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> None:
-    """The form's `launch` asks to launch the collection too, which only its curator may."""
+    """The form's `launch` asks to launch the collection too, which only its curator may.
+
+    A withdrawn record comes back only if it was picked out, and not by publishing a whole list.
+    """
     if not chosen.exists():
         messages.error(request, _("Tick at least one site that is approved, and so has a record."))
         return
     launching = "launch" in request.POST and Ability.MANAGE in abilities(request.user, collection)
-    messages.success(request, str(records.publish(collection, chosen, signed_in(request), launching=launching)))
+    is_picked = "everything" not in request.POST or request.GET.get("state") == Record.State.WITHDRAWN
+    result = records.publish(collection, chosen, signed_in(request), launching=launching, withdrawn_too=is_picked)
+    messages.success(request, str(result))
+
+
+def _edit_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> HttpResponse:
+    form = BulkForm(request.POST if "confirmed" in request.POST else None)
+    if form.is_valid():
+        with errors_on(form, "text"):
+            count = edit_in_bulk(chosen, *form.order(), signed_in(request))
+            messages.success(request, ngettext("Changed %s record.", "Changed %s records.", count) % intcomma(count))
+            return redirect(request.get_full_path())
+    context = {"form": form, "pick_lists": pick_lists(collection), "heading_help": HEADING_HELP}
+    return _ask(request, "catalog/bulk_edit.html", collection, chosen, context)
+
+
+def _withdraw_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> HttpResponse:
+    published = chosen.filter(state=Record.State.PUBLISHED)
+    form = WithdrawalForm(request.POST if "confirmed" in request.POST else None)
+    if not published.exists():
+        messages.error(request, _("Only a published record can be withdrawn, and none of these is."))
+    elif form.is_valid():
+        count = records.withdraw(published, signed_in(request), form.cleaned_data["reason"])
+        messages.success(request, ngettext("Withdrew %s record.", "Withdrew %s records.", count) % intcomma(count))
+    else:
+        return _ask(request, "catalog/withdraw.html", collection, published, {"form": form})
+    return redirect(request.get_full_path())
+
+
+def _ask(
+    request: HttpRequest, template: str, collection: Collection, chosen: QuerySet[Record], context: dict[str, object]
+) -> HttpResponse:
+    """A second step, whose form carries the choice of records."""
+    carried = [(name, value) for name in ("action", "everything", "id") for value in request.POST.getlist(name)]
+    shown = {"collection": collection, "count": chosen.count(), "some": chosen[:5], "carried": carried}
+    return render(request, template, context | shown)

@@ -1,3 +1,6 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from catalog.editing import Edit, edit_record
 from tests.support.routes import ANYONE, CATALOGUERS, CURATORS, STAFF, Route, site, slug
 
 
@@ -9,24 +12,45 @@ def published(world):
     return [world.public_capture.site.record.pk]
 
 
+def launched(world):
+    return [world.public_capture.site.collection.slug]
+
+
+def revision(world):
+    edit_record(record := world.site.record, Edit({"title": "Ours"}), None)
+    return [record.pk, record.revisions.get().pk]
+
+
+def upload(world):
+    return {"files": SimpleUploadedFile("one.xml", b"<mods/>")}
+
+
 ROUTES = [
     Route("catalog:home", ANYONE),
     Route("catalog:search", ANYONE),
     Route("catalog:collection", set(), slug),  # not launched
-    Route("catalog:collection", ANYONE, lambda w: [w.public_capture.site.collection.slug]),
+    Route("catalog:collection", ANYONE, launched),
     Route("catalog:record_of_site", set(), site),
     Route("catalog:record_of_site", ANYONE, lambda w: [w.public_capture.site_id]),
-    *(
-        Route(name, allowed, record)
-        for name in ("catalog:record", "catalog:mods", "api:record-detail", "api:record-mods")
-        for allowed, record in ((STAFF, draft), (ANYONE, published))
-    ),
+    *(Route(name, ANYONE, published) for name in ("catalog:record", "api:record-detail")),
+    *(Route(f"catalog:{name}", STAFF, draft) for name in ("record", "mods", "dc", "json", "history")),
+    *(Route(f"api:record-{name}", STAFF, draft) for name in ("detail", "mods", "dc", "history")),
+    *(Route(f"catalog:{name}", ANYONE) for name in ("oai", "robots", "sitemap", "feed")),
+    Route("catalog:sitemap_part", ANYONE, lambda w: [1]),
+    Route("catalog:collection_feed", set(), slug),
     Route("catalog:records", STAFF, slug),
     Route("catalog:records", CATALOGUERS, slug, "post", lambda w: {"id": w.site.record.pk}),
-    Route("catalog:edit", CATALOGUERS, draft),
+    *(Route(f"catalog:{name}", CATALOGUERS, slug) for name in ("patterns", "import_mods")),
+    Route("catalog:edit_patterns", CATALOGUERS, lambda w: [w.slug, "candidate"]),
+    *(Route(f"catalog:{name}", CATALOGUERS, draft) for name in ("edit", "withdraw")),
+    Route("catalog:undo", CATALOGUERS, revision, "post"),
     Route("catalog:publish", CATALOGUERS, draft, "post"),
     Route("catalog:publish_collection", CURATORS, slug, "post"),
     Route("api:record-list", ANYONE),
-    Route("api:record-publish", CATALOGUERS, draft, "post"),
+    Route("api:record-detail", CATALOGUERS, draft, "patch"),
+    *(Route(f"api:record-{name}", CATALOGUERS, draft, "post") for name in ("publish", "withdraw")),
     Route("api:publishing-publish", CURATORS, slug, "post"),
+    Route("api:publishing-patterns", CATALOGUERS, slug),
+    Route("api:publishing-edit-records", CATALOGUERS, slug, "post", lambda w: {"records": [1]}),
+    Route("api:publishing-import-mods", CATALOGUERS, slug, "post", upload),
 ]

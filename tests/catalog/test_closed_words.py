@@ -6,7 +6,11 @@ import pytest
 
 from access import rules
 from access.withholding import set_withheld
+from acquisition.models import Resource
+from acquisition.signals import content_erased
+from catalog.editing import Edit, edit_record
 from catalog.models import Record
+from catalog.records import withdraw
 from catalog.tasks import refresh_records, review_records
 from collection.merging import merge_sites
 from tests.access.scene import Scene, days_ago
@@ -22,7 +26,14 @@ CLOSINGS = {
     "policy": lambda s: s.policy("opt-in"),
     "taken down": lambda s: s.take_down(),
     "withheld": lambda s: set_withheld(s.capture, True, "Defaced", None),
+    "withdrawn": lambda s: withdraw(Record.objects.all(), None),
+    "erased": lambda s: erase(s.capture),
 }
+
+
+def erase(capture):
+    content_erased.send(Resource, resources=list(capture.resources.all()), capture_ids={capture.pk})
+    capture.resources.all().delete()
 
 
 def refused_site(scene):
@@ -40,14 +51,16 @@ def add_page(scene, word, days):
 def scene(collection, cast):
     made = Scene(collection, cast)
     made.capture = add_page(made, "Okapi", 9)
+    edit_record(made.site.record, Edit(prefers_page=True), None)
     refresh_records()
     return made
 
 
 def shown(reader, scene):
     pk = scene.site.record.pk
-    paths = [f"/records/{pk}/", f"/records/{pk}/mods.xml", "/api/v1/records/"]
-    found = reader.get("/search/?q=okapi").context["drill"].count
+    paths = [f"/records/{pk}/{ending}" for ending in ("", "mods.xml", "dc.xml", "record.json")]
+    paths += ["/api/v1/records/", "/feed.xml", "/oai?verb=ListRecords&metadataPrefix=mods"]
+    found = reader.get("/collections/vote/?q=okapi").context["drill"].count
     return [*("Okapi" in reader.get(path).text for path in paths), bool(found)]
 
 
@@ -82,17 +95,19 @@ def test_the_words_come_back_when_an_embargo_runs_out(scene, reader, monkeypatch
 
 def test_a_cataloguer_sees_a_closed_pages_words_and_what_they_write_stays(scene, cast):
     staff, edit = cast.client("cataloguer"), f"/staff/records/{scene.site.record.pk}/"
-    staff.post(edit, {"title": "Our own", "abstract": "Okapi abstract", "language": "ger"})
+    staff.post(edit, {"title": "Our own", "abstract": "Okapi abstract", "language": "ger", "prefers_page": "on"})
     scene.answer("refused")
-    assert Record.objects.values_list("title", "abstract", "language").get() == ("Our own", "", "ger")
+    record = Record.objects.get()
+    assert (record.title, record.language) == ("Our own", "ger") and "candidacy" in record.abstract
+    assert "Okapi" not in str([*Record.objects.values(), *record.revisions.values()])
     assert "Okapi abstract" in staff.get(edit).text
 
 
 def test_a_record_gives_no_date_of_a_capture_that_is_taken_down(scene, reader):
     address = scene.site.record.get_absolute_url()
     scene.take_down(captured_from=scene.capture.captured_at.date())
-    assert "5 Nov 2002" in reader.get(address).text and "14 Nov 2002" not in reader.get(address).text
+    assert "5 November 2002" in reader.get(address).text and "14 Nov" not in reader.get(address).text
     scene.take_down()
     page = reader.get(address).text
     assert "2002" not in page.replace(scene.collection.title, "").replace(scene.collection.slug, "")
-    assert "Closed by the archive" in page and "captured yet" not in page
+    assert "Closed by the archive" in page and "yet" not in page

@@ -1,17 +1,18 @@
-import pytest
+import json
+from datetime import date
 
-from catalog.drafting import refresh_stale
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from access.launching import take_dark
 from catalog.models import Record
-from catalog.records import publish_collection
+from catalog.records import publish_collection, withdraw
+from collection.describing import set_active_site_unlinked, set_key_date
 from collection.merging import merge_sites
 from collection.producers import rename_producer
+from tests.catalog.steps import candidate, captured, refreshed
 from tests.support import make
 from tests.support.web import small_site
-
-
-def refreshed(site):
-    refresh_stale(Record.objects.all())
-    return Record.objects.get(site=site)
 
 
 def test_approval_makes_a_draft_that_the_public_cannot_see(collection, reader):
@@ -42,7 +43,7 @@ def test_a_cataloguers_edit_outlasts_later_captures(cast, collection, web):
 def test_a_pages_title_stays_text(collection, web, reader):
     site = web(small_site("&lt;script&gt;alert(1)&lt;/script&gt; \x01"))
     page = reader.get(make.public_capture(collection, site.url()).site.record.get_absolute_url()).text
-    assert "<h1>&lt;script&gt;alert(1)&lt;/script&gt;</h1>" in page
+    assert ">&lt;script&gt;alert(1)&lt;/script&gt;</h1>" in page and "<script>" not in page
 
 
 def test_publishing_twice_changes_nothing(collection):
@@ -72,13 +73,92 @@ def test_a_record_takes_in_changes_to_its_site(collection, reader):
     publish_collection(collection, None)
     rename_producer(site.producer, "Specimen, Sam", None)
     assert refreshed(site).title == "Specimen, Sam"
-    for name in ("sample", "specimen"):
-        assert [record.name for record in reader.get("/search/", {"q": name}).context["page"]] == ["Specimen, Sam"]
+    assert [
+        reader.get("/collections/vote/", {"q": name}).context["drill"].count for name in ("sample", "specimen")
+    ] == [1, 1]
 
 
 def test_a_merged_sites_record_leads_to_the_one_that_was_kept(collection, reader):
     merged, kept = (make.approved_site(collection, f"http://{name}.example/") for name in ("old", "new"))
     publish_collection(collection, None)
     merge_sites(merged, kept, None)
-    assert reader.get(merged.record.get_absolute_url())["Location"] == kept.record.get_absolute_url()
-    assert list(reader.get("/search/").context["page"]) == [kept.record]
+    for ending in ("", "dc.xml"):
+        assert (
+            reader.get(merged.record.get_absolute_url() + ending)["Location"] == kept.record.get_absolute_url() + ending
+        )
+    assert reader.get(f"/api/v1/records/{merged.record.pk}/").json()["id"] == kept.record.pk
+    withdraw(Record.objects.all(), None)
+    assert reader.get(merged.record.get_absolute_url(), follow=True).status_code == 410
+
+
+def test_a_record_merged_into_a_draft_says_so(collection, reader):
+    merged = make.approved_site(collection)
+    publish_collection(collection, None)
+    merge_sites(merged, make.approved_site(collection, "http://draft.example/"), None)
+    page = reader.get(merged.record.get_absolute_url()).text
+    assert "merged into another" in page and "draft.example" not in page
+
+
+def test_a_withdrawn_record_answers_with_its_note_alone_until_it_is_published_again(cast, collection, reader, replay):
+    site, staff = candidate(collection), cast.client("cataloguer")
+    captured(site, "Okapi")
+    publish_collection(collection, None)
+    address, raw = site.record.get_absolute_url(), f"/web/2002id_/{site.url}"
+    staff.post(f"/staff{address}withdraw/", {"reason": "Catalogued in error."})
+    publish_collection(collection, None)
+    for ending in ("", "mods.xml", "dc.xml", "record.json"):
+        reply = reader.get(address + ending)
+        assert reply.status_code == 410 and "Catalogued in error." in reply.text
+        assert "Okapi" not in reply.text and "Placeholder" not in reply.text
+    assert replay.get(raw, follow=True).status_code != 200 and "it is withdrawn" in staff.get(address).text
+    staff.post(f"/staff{address}publish/")
+    assert reader.get(address).status_code == replay.get(raw, follow=True).status_code == 200
+    take_dark(collection, None)
+    assert reader.get(address).status_code == 404
+
+
+@pytest.mark.both_databases
+def test_the_title_comes_from_the_capture_nearest_the_key_date(collection):
+    site = candidate(collection)
+    for title, days in (("Early", -30), ("Eve", -1), ("After", 2), ("Domain for sale", 400)):
+        captured(site, title, days)
+    record = refreshed(site)
+    assert record.title == record.alternative_title and record.years == [2002, 2003]
+    set_key_date(collection, date(2002, 11, 5))
+    assert refreshed(site).title == "Eve"
+
+
+def test_the_page_has_every_attribute_a_timeline_and_data_for_machines(collection, reader):
+    site = candidate(collection)
+    for days in range(-10, 10):
+        captured(site, "Penny &lt;/script&gt; for Alaska", days)
+    publish_collection(collection, None)
+    address = site.record.get_absolute_url()
+    page = LexborHTMLParser(reader.get(address).text)
+    facts = {label.text(): text.text() for label, text in zip(page.css("dt"), page.css("dd"), strict=True)}
+    assert facts.keys() >= {
+        *("Title", "Alternative title", "Name", "Abstract", "Dates captured", "Subjects", "Language", "Genre"),
+        *("Access condition", "Active site", "Collection", "Identifier"),
+    }
+    assert (facts["Dates captured"], facts["Language"]) == ("26 October 2002 – 14 November 2002", "German")
+    days = [each.attributes["datetime"][:10] for each in page.css("time")]
+    assert (len(days), days[0], days[-1]) == (8, "2002-10-26", "2002-11-14")
+    assert page.css_first("#citation").text() == (
+        "Placeholder, Penny. “Penny </script> for Alaska”. Web site at http://penny.example/, captured "
+        f"26 October 2002 – 14 November 2002. Test Election, Gleanery. http://localhost:8000{address}"
+    )
+    data = json.loads(page.css_first("script[type='application/ld+json']").text())
+    assert (data["name"], data["inLanguage"]) == ("Penny </script> for Alaska", "de")
+    download = reader.get(f"{address}record.json").json()
+    assert download == reader.get(f"/api/v1{address}").json() and download["values"]["state"] == ["Alaska"]
+
+
+def test_an_unlinked_active_site_is_a_link_in_no_format(collection, reader):
+    site = candidate(collection)
+    publish_collection(collection, None)
+    set_active_site_unlinked(site, True, None)
+    page, mods, dc, download = (
+        reader.get(site.record.get_absolute_url() + ending) for ending in ("", "mods.xml", "dc.xml", "record.json")
+    )
+    assert site.url in page.text and f'"{site.url}"' not in page.text
+    assert "Active site" not in mods.text and site.url not in dc.text and not download.json()["active_site"]

@@ -1,0 +1,115 @@
+"""What is done to a whole collection's records."""
+
+from django.db import transaction
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from catalog import records
+from catalog.api.records import PublicationSerializer, given
+from catalog.constructing import MAX_PATTERN, PATTERNS, patterns_of, set_patterns
+from catalog.editing import edit_in_bulk
+from catalog.formats.json import DescriptiveSerializer
+from catalog.importing import import_uploads
+from catalog.models import Record
+from collection.batches import BATCH
+from collection.describing import set_key_date
+from collection.models import Collection
+from collection.permissions import Ability, collection_for, signed_in
+from collection.values import Schema
+
+
+class TypePatternsSerializer(serializers.Serializer):
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {
+            name: serializers.CharField(required=False, allow_blank=True, max_length=MAX_PATTERN) for name in PATTERNS
+        }
+
+
+class RecordPatternsSerializer(serializers.Serializer):
+    key_date = serializers.DateField(allow_null=True, required=False)
+    types = serializers.DictField(child=TypePatternsSerializer(), required=False, help_text="By producer type.")
+
+
+class BulkEditSerializer(serializers.Serializer):
+    records = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=BATCH)
+    set = DescriptiveSerializer(required=False)
+    add = DescriptiveSerializer(required=False, help_text="Names, subjects or places.")
+    remove = DescriptiveSerializer(required=False, help_text="Names, subjects or places.")
+
+
+class BulkEditResultSerializer(serializers.Serializer):
+    changes = serializers.IntegerField(help_text="One for each field of each record that changed.")
+
+
+class ModsUploadSerializer(serializers.Serializer):
+    files = serializers.ListField(child=serializers.FileField(), min_length=1)
+    type = serializers.CharField(required=False, help_text="The producer type of the new sites.")
+
+
+class ModsRejectionSerializer(serializers.Serializer):
+    file = serializers.CharField()
+    record = serializers.IntegerField()
+    reason = serializers.CharField()
+
+
+class ModsReportSerializer(serializers.Serializer):
+    records = serializers.IntegerField()
+    new = serializers.IntegerField()
+    added = serializers.IntegerField()
+    updated = serializers.IntegerField()
+    duplicates = serializers.IntegerField()
+    rejected = ModsRejectionSerializer(many=True)
+
+
+class Publishing(viewsets.GenericViewSet):
+    queryset = Collection.objects.none()
+    lookup_field = "slug"
+
+    @extend_schema(request=None, responses=PublicationSerializer)
+    @action(methods=["post"], detail=True)
+    def publish(self, request: Request, slug: str) -> Response:
+        """Publish every draft record, and launch the collection."""
+        collection = collection_for(request.user, Ability.MANAGE, slug)
+        return Response(PublicationSerializer(records.publish_collection(collection, signed_in(request))).data)
+
+    @extend_schema(request=RecordPatternsSerializer, responses=RecordPatternsSerializer)
+    @action(methods=["get", "patch"], detail=True, url_path="record-patterns")
+    def patterns(self, request: Request, slug: str) -> Response:
+        """The key date, and the patterns from which records are constructed."""
+        collection = collection_for(request.user, Ability.CATALOGUE, slug)
+        if request.method == "PATCH":
+            changes, schema = given(RecordPatternsSerializer, request), Schema(collection)
+            with transaction.atomic():
+                set_key_date(collection, changes.get("key_date", collection.key_date))
+                for name, patterns in changes.get("types", {}).items():
+                    set_patterns(schema.producer_type(name), patterns)
+        types = {kind.slug: patterns_of(kind) for kind in collection.producer_types.prefetch_related("fields")}
+        return Response(RecordPatternsSerializer({"key_date": collection.key_date, "types": types}).data)
+
+    @extend_schema(request=BulkEditSerializer, responses=BulkEditResultSerializer)
+    @action(methods=["post"], detail=True, url_path="edit-records", url_name="edit-records")
+    def edit_records(self, request: Request, slug: str) -> Response:
+        """Make the same changes to many records."""
+        collection, order = collection_for(request.user, Ability.CATALOGUE, slug), given(BulkEditSerializer, request)
+        chosen = Record.objects.filter(site__collection=collection, pk__in=order["records"])
+        steps = [(name, how, value) for how in ("set", "remove", "add") for name, value in order.get(how, {}).items()]
+        with transaction.atomic():
+            return Response({"changes": sum(edit_in_bulk(chosen, *step, signed_in(request)) for step in steps)})
+
+    @extend_schema(request=ModsUploadSerializer, responses=ModsReportSerializer)
+    @action(methods=["post"], detail=True, url_path="import-mods", parser_classes=[MultiPartParser])
+    def import_mods(self, request: Request, slug: str) -> Response:
+        """Make sites and draft records from other archives' MODS."""
+        collection, upload = collection_for(request.user, Ability.CATALOGUE, slug), given(ModsUploadSerializer, request)
+        kind = Schema(collection).producer_type(upload["type"]) if "type" in upload else None
+        report = import_uploads(collection, upload["files"], signed_in(request), kind)
+        return Response(ModsReportSerializer(report).data)
+
+
+router = SimpleRouter()
+router.register("collections", Publishing, basename="publishing")

@@ -1,0 +1,38 @@
+"""A record as simple Dublin Core, in OAI-PMH's wrapper."""
+
+from catalog.description import Description
+from catalog.formats import xml
+
+NAMESPACE = "http://www.openarchives.org/OAI/2.0/oai_dc/"
+SCHEMA = "http://www.openarchives.org/OAI/2.0/oai_dc.xsd"
+_ELEMENTS = "http://purl.org/dc/elements/1.1/"
+_MAKERS = ("", "creator", "author", "cre", "aut")
+
+
+def dc_element(about: Description) -> xml.Element:
+    record = about.record
+    said = {
+        "title": [record.title, record.alternative_title],
+        "creator": [entry["name"] for entry in record.names if entry["role"].lower() in _MAKERS],
+        "contributor": [entry["name"] for entry in record.names if entry["role"].lower() not in _MAKERS],
+        "subject": record.subject_headings,
+        "description": [record.abstract],
+        "publisher": [record.publisher],
+        "date": ["/".join(dict.fromkeys(about.days_captured))],
+        "type": ["InteractiveResource", "web site"],
+        "identifier": [about.identifier, about.archived_url],
+        "source": [about.active_url],
+        "language": [record.language],
+        "relation": [record.site.collection.title],
+        "coverage": record.places,
+        "rights": [f"Restrictions on access: {about.access_condition}"],
+    }
+    return dc_of(said)
+
+
+def dc_of(said: dict[str, list[str]]) -> xml.Element:
+    dc = xml.root(NAMESPACE, "dc", SCHEMA, oai_dc=NAMESPACE, dc=_ELEMENTS)
+    for name, texts in said.items():
+        for text in dict.fromkeys(filter(None, texts)):
+            xml.add(dc, f"{{{_ELEMENTS}}}{name}", text)
+    return dc

@@ -1,0 +1,87 @@
+"""A record as JSON: the same for its download and for the API."""
+
+from rest_framework import serializers
+
+from catalog.description import Description
+from catalog.formats.mods_files import stored
+from catalog.formats.mods_reading import other_details
+from catalog.headings import KINDS, PARTS, parts_of, shown, typed
+from catalog.models import Record
+from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
+
+
+class NameSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=MAX_TITLE)
+    kind = serializers.CharField(default="", allow_blank=True, help_text=", ".join(filter(None, KINDS)))
+    role = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE)
+
+    def validate_kind(self, kind: str) -> str:
+        return serializers.ChoiceField(list(KINDS)).to_internal_value(kind)
+
+
+class SubjectSerializer(serializers.Serializer):
+    heading = serializers.CharField(
+        max_length=MAX_ABSTRACT, help_text=f"Elections--place: Alaska. A part may begin with {', '.join(PARTS)}."
+    )
+    label = serializers.CharField(read_only=True, help_text="As readers see it: Elections--Alaska.")
+    scheme = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE)
+
+    def to_representation(self, instance: dict) -> dict:
+        return {"heading": typed(instance), "label": shown(instance), "scheme": instance["scheme"]}  # type: ignore[arg-type]
+
+    def validate(self, attrs: dict) -> dict:
+        return {"parts": parts_of(attrs.get("heading", "")), "scheme": attrs.get("scheme", "")}
+
+
+class DescriptiveSerializer(serializers.Serializer):
+    """The fields that a cataloguer can set."""
+
+    title = serializers.CharField(required=False)
+    alternative_title = serializers.CharField(required=False, allow_blank=True)
+    names = serializers.ListField(child=NameSerializer(), required=False, max_length=MAX_ITEMS)
+    abstract = serializers.CharField(required=False, allow_blank=True)
+    subjects = serializers.ListField(child=SubjectSerializer(), required=False, max_length=MAX_ITEMS)
+    language = serializers.CharField(required=False, allow_blank=True, help_text="An ISO 639-2/B code.")
+    publisher = serializers.CharField(required=False, allow_blank=True)
+    places = serializers.ListField(child=serializers.CharField(), required=False, max_length=MAX_ITEMS)
+
+
+class RecordSerializer(serializers.Serializer):
+    """Shows a `Description`."""
+
+    id = serializers.IntegerField(source="record.pk")
+    identifier = serializers.CharField()
+    site = serializers.IntegerField(source="record.site_id")
+    state = serializers.ChoiceField(Record.State.choices, source="record.state")
+    title = serializers.CharField(source="record.title")
+    alternative_title = serializers.CharField(source="record.alternative_title")
+    name = serializers.CharField(source="record.site.producer.name", help_text="Of its producer.")
+    names = NameSerializer(source="record.names", many=True)
+    abstract = serializers.CharField(source="record.abstract")
+    subjects = SubjectSerializer(source="record.subjects", many=True)
+    language = serializers.CharField(source="record.language")
+    publisher = serializers.CharField(source="record.publisher")
+    places = serializers.ListField(source="record.places", child=serializers.CharField())
+    genre = serializers.SerializerMethodField()
+    producer_type = serializers.CharField(source="record.site.producer.type", allow_null=True)
+    values = serializers.SerializerMethodField()
+    first_captured = serializers.DateTimeField(allow_null=True)
+    last_captured = serializers.DateTimeField(allow_null=True)
+    access_condition = serializers.CharField()
+    address = serializers.CharField(source="record.site.url")
+    active_site = serializers.CharField(source="active_url", help_text="Empty once the address is in other hands.")
+    archived_site = serializers.CharField(source="archived_url", help_text="Empty unless a capture is open.")
+    collection = serializers.CharField(source="record.site.collection.slug")
+    collection_title = serializers.CharField(source="record.site.collection.title")
+    citation = serializers.CharField()
+    imported = serializers.SerializerMethodField(help_text="What other archives' records add.")
+    updated_at = serializers.DateTimeField(source="record.updated_at")
+
+    def get_genre(self, about: Description) -> str:
+        return "web site"
+
+    def get_values(self, about: Description) -> dict[str, list[str]]:
+        return {field.key: texts for field, texts in about.values.items()}
+
+    def get_imported(self, about: Description) -> list[dict[str, list[str]]]:
+        return [other_details(stored(each.xml), each.is_adopted) for each in about.imports]

@@ -1,0 +1,54 @@
+"""Writing XML that stays valid whatever text it is given."""
+
+import re
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from django.http import HttpResponse
+from lxml import etree
+
+from collection.text import printable
+
+Element = etree._Element
+
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
+
+
+def root(namespace: str, name: str, schema: str = "", **prefixes: str) -> Element:
+    """Its namespace is the default one, unless it is among `prefixes`."""
+    names = ({} if namespace in prefixes.values() else {None: namespace}) | prefixes | ({"xsi": XSI} if schema else {})
+    element = etree.Element(f"{{{namespace}}}{name}", nsmap=names)  # type: ignore[arg-type]
+    if schema:
+        element.set(f"{{{XSI}}}schemaLocation", f"{namespace} {schema}")
+    return element
+
+
+def add(parent: Element, tag: str, text: str | None = None, /, **attributes: str) -> Element:
+    """In its parent's namespace, unless `tag` has its own. Empty attributes are left out."""
+    namespace = "" if tag.startswith("{") else parent.tag[: parent.tag.index("}") + 1]
+    element = etree.SubElement(parent, namespace + tag, {k: printable(v) for k, v in attributes.items() if v})
+    element.text = text and printable(text)
+    return element
+
+
+def local_name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def document(element: Element) -> bytes:
+    return etree.tostring(element, xml_declaration=True, encoding="UTF-8", pretty_print=True)
+
+
+def xml_response(element: Element, media_type: str = "application/xml") -> HttpResponse:
+    return HttpResponse(document(element), content_type=f"{media_type}; charset=utf-8")
+
+
+def as_uri(url: str) -> str:
+    """A browser accepts brackets and a lone % in a URL; XML Schema's anyURI does not."""
+    scheme, _, host, rest = url.split("/", 3)
+    return f"{scheme}//{host}/" + quote(_LONE_PERCENT.sub("%25", printable(rest)), safe="%/?:@!$&'()*+,;=")
+
+
+def utc(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

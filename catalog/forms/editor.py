@@ -1,0 +1,182 @@
+"""The record editor, and its form for many records at once."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from django import forms
+from django.http import QueryDict
+from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
+
+from catalog import languages
+from catalog.editing import Edit, marks_of
+from catalog.headings import KINDS, ROLES, SCHEMES, Name, Subject, parts_of, typed
+from catalog.models import Record
+from catalog.models.records import MAX_TITLE
+from collection.forms.acting import MarksField
+
+HEADING_HELP = _(
+    "Put two hyphens between a heading's parts. Begin a part that is no topic with place:, period:, form:, person: "
+    "or organisation:, as in Elections--place: Alaska."
+)
+
+
+class Cell(NamedTuple):
+    """One input in each row of a repeatable field."""
+
+    suffix: str
+    label: Any
+    choices: Mapping[str, Any] | None = None
+
+
+class Rows(forms.Widget):
+    """Its value is a list of rows. There is always a spare one, so that it works without JavaScript."""
+
+    template_name = "catalog/rows.html"
+    use_fieldset = True
+
+    def __init__(self, *cells: Cell) -> None:
+        super().__init__()
+        self.cells = cells
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[tuple[str, ...]]:
+        columns = (data.getlist(name + cell.suffix) for cell in self.cells)
+        return [row for row in zip_longest(*columns, fillvalue="") if row[0].strip()]
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
+        rows = [
+            [
+                # An imported record may use a role or a scheme that the pick list lacks.
+                (cell, text, cell.choices and {**cell.choices, text: cell.choices.get(text, text)}.items())
+                for cell, text in zip_longest(self.cells, row, fillvalue="")
+            ]
+            for row in [*(value or []), ()]
+        ]
+        return render_to_string(self.template_name, {"name": name, "rows": rows})
+
+
+def _rows(label: Any, *cells: Cell, help_text: Any = "") -> forms.Field:
+    return forms.Field(label=label, required=False, widget=Rows(*cells), help_text=help_text)
+
+
+def _language_choices(*more: str) -> list[tuple[str, Any]]:
+    known = dict(languages.choices())
+    return [("", _("Not known")), *(known | {code: languages.name_of(code) for code in more if code}).items()]
+
+
+class RecordForm(forms.Form):
+    title = forms.CharField(label=_("Title"))
+    alternative_title = forms.CharField(
+        label=_("Alternative title"), required=False, widget=forms.Textarea({"rows": 2})
+    )
+    names = _rows(
+        _("Names"),
+        Cell("", _("Name")),
+        Cell("_kind", _("Kind"), KINDS),
+        Cell("_role", _("Role"), {"": _("No role"), **{role: role.capitalize() for role in ROLES}}),
+        help_text=_("The record is listed under the first. Write a person's family name first."),
+    )
+    abstract = forms.CharField(label=_("Abstract"), required=False, widget=forms.Textarea({"rows": 5}))
+    prefers_page = forms.BooleanField(label=_("Take the abstract from the page's own description"), required=False)
+    subjects = _rows(
+        _("Subjects"), Cell("", _("Heading")), Cell("_scheme", _("Scheme"), SCHEMES), help_text=HEADING_HELP
+    )
+    language = forms.ChoiceField(label=_("Language"), required=False)
+    publisher = forms.CharField(
+        label=_("Publisher"), required=False, widget=forms.TextInput({"list": "pick-publisher"})
+    )
+    places = _rows(_("Geographic coverage"), Cell("", _("Place")))
+    automatic = forms.MultipleChoiceField(choices=[(name, name) for name in Record.DESCRIPTIVE], required=False)
+    seen = MarksField()
+
+    def __init__(self, data: QueryDict | None, record: Record) -> None:
+        initial = {name: getattr(record, name) for name in (*Record.DESCRIPTIVE, "prefers_page")} | {
+            "names": [(entry["name"], entry["kind"], entry["role"]) for entry in record.names],
+            "subjects": [(typed(subject), subject["scheme"]) for subject in record.subjects],
+            "places": [(place,) for place in record.places],
+            "seen": marks_of(record),
+        }
+        super().__init__(data, initial=initial)
+        self._record = record
+        self.fields["language"].choices = _language_choices(record.language)  # type: ignore[attr-defined]
+        self.fields["title"].required = not data or "title" not in data.getlist("automatic")
+
+    def clean_names(self) -> list[Name]:
+        rows = self.cleaned_data["names"]
+        return [Name(name=name, kind=kind if kind in KINDS else "", role=role) for name, kind, role in rows]
+
+    def clean_subjects(self) -> list[Subject]:
+        # A part may itself hold two hyphens, so a heading that was left alone is not read again.
+        held = {typed(subject): subject["parts"] for subject in self._record.subjects}
+        rows = self.cleaned_data["subjects"]
+        return [Subject(parts=held.get(heading) or parts_of(heading), scheme=scheme) for heading, scheme in rows]
+
+    def clean_places(self) -> list[str]:
+        return [place for (place,) in self.cleaned_data["places"]]
+
+    def edit(self) -> Edit:
+        given = self.cleaned_data
+        sent = (name for name in Record.DESCRIPTIVE if name in self.data and name not in given["automatic"])
+        return Edit({name: given[name] for name in sent}, given["automatic"], given["prefers_page"])
+
+
+class BulkForm(forms.Form):
+    """One change to many records."""
+
+    change = forms.ChoiceField(
+        label=_("Change"),
+        choices=[
+            ("add subjects", _("Add a subject")),
+            ("remove subjects", _("Remove a subject")),
+            ("add names", _("Add a name")),
+            ("remove names", _("Remove a name")),
+            ("add places", _("Add a place")),
+            ("remove places", _("Remove a place")),
+            ("set language", _("Set the language")),
+            ("set publisher", _("Set the publisher")),
+            ("set abstract", _("Set the abstract")),
+            ("automatic", _("Make a field automatic again")),
+        ],
+    )
+    text = forms.CharField(label=_("Text"), required=False)
+    scheme = forms.ChoiceField(label=_("Scheme"), choices=SCHEMES, required=False)
+    kind = forms.ChoiceField(label=_("Kind"), choices=KINDS, required=False)
+    role = forms.ChoiceField(
+        label=_("Role"), choices=[("", _("No role")), *((role, role.capitalize()) for role in ROLES)], required=False
+    )
+    language = forms.ChoiceField(label=_("Language"), choices=_language_choices, required=False)
+    field = forms.ChoiceField(
+        label=_("Field"),
+        choices=[(name, RecordForm.base_fields[name].label) for name in Record.DESCRIPTIVE],
+        required=False,
+        help_text=_("What cataloguers wrote in it is replaced. Each record's history keeps it."),
+    )
+
+    def clean(self) -> None:
+        change = self.cleaned_data.get("change", "")
+        if change.startswith(("add", "remove")) and not self.cleaned_data.get("text"):
+            self.add_error("text", _("Write what to add or remove."))
+        if change == "automatic" and not self.cleaned_data.get("field"):
+            self.add_error("field", _("Choose a field."))
+
+    def order(self) -> tuple[str, str, Any]:
+        """The field, what to do to it, and the value, as `edit_in_bulk` takes them."""
+        given = self.cleaned_data
+        how, _space, name = given["change"].partition(" ")
+        values: dict[str, Sequence[Any]] = {
+            "subjects": [Subject(parts=parts_of(given["text"]), scheme=given["scheme"])],
+            "names": [Name(name=given["text"], kind=given["kind"], role=given["role"])],
+            "places": [given["text"]],
+            "language": given["language"],
+        }
+        return name or given["field"], how, values.get(name, given["text"])
+
+
+class WithdrawalForm(forms.Form):
+    reason = forms.CharField(
+        label=_("Note for readers"),
+        required=False,
+        max_length=MAX_TITLE,
+        help_text=_("Public: whoever follows a link to the record will read it."),
+    )

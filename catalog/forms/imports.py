@@ -1,0 +1,31 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from collection.models import Collection
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [clean_one(file, initial) for file in data or [None]]
+
+
+class ImportForm(forms.Form):
+    files = _FilesField(
+        label=_("MODS files"),
+        widget=_FilesInput({"accept": ".xml,.mods,text/xml,application/xml"}),
+        help_text=_("Up to 100 files and 25 MB. Each may hold one record or many."),
+    )
+    type = forms.ModelChoiceField(
+        None, label=_("Producer type of the new sites"), required=False, empty_label=_("None")
+    )
+
+    def __init__(self, collection: Collection, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]

@@ -1,0 +1,177 @@
+"""The six verbs. A record that was once public, and no longer is, stays in every list as deleted."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from email.utils import parseaddr
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db.models import BooleanField, Case, Min, Q, QuerySet, When
+from django.http import QueryDict
+from django.urls import reverse
+from django.utils import timezone
+
+from access.decision import PUBLIC, listed, visible_collections
+from catalog import mods
+from catalog.description import Description, descriptions_of
+from catalog.formats import dublin_core, xml
+from catalog.formats.xml import Element, add, utc
+from catalog.models import Record
+from catalog.oai.arguments import TOKEN, OaiError, Selection, read_arguments
+from catalog.records import with_sites
+from collection.models import Collection
+
+NAMESPACE = "http://www.openarchives.org/OAI/2.0/"
+SCHEMA = "http://www.openarchives.org/OAI/2.0/OAI-PMH.xsd"
+PER_REPLY = 200
+
+
+class _Format(NamedTuple):
+    schema: str
+    namespace: str
+    write: Callable[[Description], Element]
+
+
+_FORMATS = {
+    "oai_dc": _Format(dublin_core.SCHEMA, dublin_core.NAMESPACE, dublin_core.dc_element),
+    "mods": _Format(mods.SCHEMA, mods.NAMESPACE, mods.mods_element),
+}
+
+
+def reply_to(query: QueryDict) -> Element:
+    reply = xml.root(NAMESPACE, "OAI-PMH", SCHEMA)
+    add(reply, "responseDate", utc(timezone.now()))
+    request = add(reply, "request", _base_url())
+    try:
+        arguments = read_arguments(query)
+        reply.replace(request, add(reply, "request", _base_url(), **arguments))  # only legal ones are repeated
+        _ANSWERS[arguments["verb"]](add(reply, arguments["verb"]), arguments)
+    except OaiError as error:
+        del reply[2:]
+        add(reply, "error", str(error), code=error.code)
+    return reply
+
+
+def _identify(answer: Element, arguments: dict[str, str]) -> None:
+    address = parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
+    made = Collection.objects.aggregate(first=Min("created_at"))["first"]  # no record is older than its collection
+    add(answer, "repositoryName", settings.INSTITUTION)
+    add(answer, "baseURL", _base_url())
+    add(answer, "protocolVersion", "2.0")
+    add(answer, "adminEmail", address if re.fullmatch(r"\S+@\S+\.\S+", address) else "archive@unset.invalid")
+    add(answer, "earliestDatestamp", utc(made or timezone.now()))
+    add(answer, "deletedRecord", "persistent")
+    add(answer, "granularity", "YYYY-MM-DDThh:mm:ssZ")
+
+
+def _list_formats(answer: Element, arguments: dict[str, str]) -> None:
+    if "identifier" in arguments:
+        _record_named(arguments["identifier"])
+    for prefix, offered in _FORMATS.items():
+        entry = add(answer, "metadataFormat")
+        add(entry, "metadataPrefix", prefix)
+        add(entry, "schema", offered.schema)
+        add(entry, "metadataNamespace", offered.namespace)
+
+
+def _list_sets(answer: Element, arguments: dict[str, str]) -> None:
+    if TOKEN in arguments:
+        raise OaiError("badResumptionToken", "The list of sets always comes whole.")
+    for collection in visible_collections():
+        entry = add(answer, "set")
+        add(entry, "setSpec", collection.slug)
+        add(entry, "setName", collection.title)
+        if collection.description:
+            add(entry, "setDescription").append(dublin_core.dc_of({"description": [collection.description]}))
+    if not len(answer):
+        raise OaiError("noSetHierarchy", "No collection is public yet.")
+
+
+def _get_record(answer: Element, arguments: dict[str, str]) -> None:
+    offered = _format_named(arguments["metadataPrefix"])
+    _add_records(answer, [_record_named(arguments["identifier"])], offered)
+
+
+def _list(answer: Element, arguments: dict[str, str]) -> None:
+    selection = Selection.of(arguments)
+    offered = _format_named(selection.prefix)
+    chosen = _records().filter(Q(site__collection__slug=selection.set) if selection.set else Q(), **selection.period())
+    found = list(chosen.filter(pk__gt=selection.after).order_by("pk")[: PER_REPLY + 1])
+    if not (records := found[:PER_REPLY]):
+        raise OaiError("noRecordsMatch", "No record matches.")
+    if arguments["verb"] == "ListRecords":
+        _add_records(answer, records, offered)
+    else:
+        for record in records:
+            _add_header(answer, record)
+    has_more = len(found) > PER_REPLY
+    if has_more or selection.cursor:
+        size = max(selection.size or chosen.count(), selection.cursor + len(found))
+        following = replace(selection, after=records[-1].pk, cursor=selection.cursor + len(records), size=size)
+        add(
+            answer,
+            TOKEN,
+            following.token() if has_more else None,
+            completeListSize=str(size),
+            cursor=str(selection.cursor),
+        )
+
+
+def _add_records(answer: Element, records: list[Record], offered: _Format) -> None:
+    described = {about.record.pk: about for about in descriptions_of([each for each in records if _is_public(each)])}
+    ids: set[str] = set()
+    for record in records:
+        entry = add(answer, "record")
+        _add_header(entry, record)
+        if record.pk in described:
+            add(entry, "metadata").append(mods.with_unique_ids(offered.write(described[record.pk]), ids))
+
+
+def _add_header(parent: Element, record: Record) -> None:
+    header = add(parent, "header", status="" if _is_public(record) else "deleted")
+    add(header, "identifier", f"{_identifier_start()}{record.pk}")
+    add(header, "datestamp", utc(record.updated_at))
+    add(header, "setSpec", record.site.collection.slug)
+
+
+def _records() -> QuerySet[Record]:
+    is_public = When(listed(PUBLIC, "site__") & Q(site__merged_into=None), then=True)
+    once_public = with_sites(Record.objects.exclude(public_since=None))
+    return once_public.annotate(is_public=Case(is_public, default=False, output_field=BooleanField()))
+
+
+def _is_public(record: Record) -> bool:
+    return record.is_public  # type: ignore[attr-defined]
+
+
+def _record_named(identifier: str) -> Record:
+    named = re.fullmatch(re.escape(_identifier_start()) + "([1-9][0-9]{0,17})", identifier)
+    if named and (record := _records().filter(pk=named[1]).first()):
+        return record
+    raise OaiError("idDoesNotExist", "This repository has no record with that identifier.")
+
+
+def _format_named(prefix: str) -> _Format:
+    if prefix not in _FORMATS:
+        raise OaiError("cannotDisseminateFormat", f"The formats are {' and '.join(_FORMATS)}.")
+    return _FORMATS[prefix]
+
+
+def _identifier_start() -> str:
+    return f"oai:{urlsplit(settings.APP_URL).hostname}:"
+
+
+def _base_url() -> str:
+    return settings.APP_URL + reverse("catalog:oai")
+
+
+_ANSWERS = {
+    "Identify": _identify,
+    "ListMetadataFormats": _list_formats,
+    "ListSets": _list_sets,
+    "GetRecord": _get_record,
+    "ListIdentifiers": _list,
+    "ListRecords": _list,
+}

@@ -1,0 +1,123 @@
+"""One record at the cataloguer's desk."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from catalog import editing, records
+from catalog.composing import Composer
+from catalog.description import description_of
+from catalog.drafting import refresh_stale
+from catalog.forms.editor import RecordForm, WithdrawalForm
+from catalog.front_pages import front_page_of, is_junk
+from catalog.history import history_of
+from catalog.languages import name_of
+from catalog.models import Record
+from catalog.pick_lists import pick_lists
+from catalog.views.staff import worklist
+from collection.forms.acting import succeeds
+from collection.permissions import Ability, signed_in, site_for
+
+
+@login_required
+def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
+    record = _record_for(request, Ability.CATALOGUE, pk)
+    site, actor = record.site, signed_in(request)
+    if site.merged_into:
+        messages.error(request, _("That site has been merged into this one, whose record stands for both."))
+        return redirect("catalog:edit", site.merged_into.record.pk)
+    form = RecordForm(request.POST or None, record)
+    then = request.POST.get("then", "")
+    following = _following(request, record) if "next" in then else None  # first: saving may take it off the list
+    if succeeds(form, lambda: editing.edit_record(record, form.edit(), actor, form.cleaned_data["seen"])):
+        said = _("The record of %s is saved.")
+        if "publish" in then:
+            records.publish(site.collection, Record.objects.filter(pk=pk), actor, launching=False, withdrawn_too=True)
+            said = _("The record of %s is saved and published.")
+        messages.success(request, said % record.name)
+        query = f"?{request.GET.urlencode()}" if request.GET else ""
+        if "next" in then and not following:
+            return redirect(reverse("catalog:records", args=[site.collection.slug]) + query)
+        return redirect(reverse("catalog:edit", args=[following or pk]) + query)
+    about, (capture, page) = description_of(record), front_page_of(record)
+    context = {
+        "form": form,
+        "about": about,
+        "rows": list(_rows(form, record, Composer().automatic(record, about.values))),
+        "capture": capture,
+        "front": page,
+        "front_language": name_of(page.language),
+        "title_is_junk": is_junk(page.title),
+        "pick_lists": pick_lists(site.collection),
+    }
+    return _render(request, "catalog/edit.html", record, context)
+
+
+@login_required
+def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
+    record = _record_for(request, Ability.CATALOGUE, pk)
+    form = WithdrawalForm(request.POST if request.method == "POST" else None)
+    if record.state != Record.State.PUBLISHED:
+        messages.error(request, _("Only a published record can be withdrawn."))
+    elif form.is_valid():
+        records.withdraw(Record.objects.filter(pk=pk), signed_in(request), form.cleaned_data["reason"])
+        messages.success(request, _("The record is withdrawn, and its site is closed to the public."))
+    else:
+        return _render(request, "catalog/withdraw.html", record, {"form": form, "count": 1, "some": [record]})
+    return redirect("catalog:edit", pk)
+
+
+@login_required
+def record_history(request: HttpRequest, pk: int) -> HttpResponse:
+    record = _record_for(request, Ability.VIEW, pk)
+    page = Paginator(history_of(record), 50).get_page(request.GET.get("page"))
+    return _render(request, "catalog/history.html", record, {"entries": page})
+
+
+@login_required
+@require_POST
+def undo_revision(request: HttpRequest, pk: int, revision: int) -> HttpResponse:
+    record = _record_for(request, Ability.CATALOGUE, pk)
+    is_changed = editing.undo(get_object_or_404(record.revisions, pk=revision), signed_in(request))
+    messages.success(request, _("That change is undone.") if is_changed else _("That change was undone already."))
+    return redirect("catalog:history", pk)
+
+
+def _record_for(request: HttpRequest, ability: Ability, pk: int) -> Record:
+    site_for(request.user, ability, record=pk)
+    refresh_stale(chosen := Record.objects.filter(pk=pk))
+    return records.with_sites(chosen).get()
+
+
+def _render(request: HttpRequest, template: str, record: Record, context: dict[str, Any]) -> HttpResponse:
+    subject = {"collection": record.site.collection, "site": record.site, "record": record}
+    return render(request, template, context | subject)
+
+
+def _following(request: HttpRequest, record: Record) -> int | None:
+    """The next on the worklist that led here; or its first, if this one has left it."""
+    ids = list(worklist(request, record.site.collection).queryset.values_list("pk", flat=True))
+    return next(iter(ids[ids.index(record.pk) + 1 :] if record.pk in ids else ids), None)
+
+
+def _rows(form: RecordForm, record: Record, automatic: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each field, with where its value comes from, and what it would be without the cataloguer."""
+    from_page = (record.page_title, record.page_description, record.page_language)
+    for name in Record.DESCRIPTIVE:
+        value = automatic[name]
+        yield {
+            "name": name,
+            "field": form[name],
+            "is_edited": name in record.edited,
+            "is_freed": name in (form["automatic"].value() or []),
+            "automatic": "; ".join(editing.as_text(name, name_of(value) if name == "language" else value)),
+            "is_from_page": value in from_page,
+        }
