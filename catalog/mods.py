@@ -199,7 +199,3 @@ def signature(element: Element) -> list[object]:
         (each.tag, sorted(each.attrib.items()), (each.text or "").split(), len(each.findall("*")))
         for each in element.iter("*")
     ]
-
-
-def mods_document(about: Description) -> bytes:
-    return xml.document(mods_element(about))

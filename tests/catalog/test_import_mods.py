@@ -154,7 +154,7 @@ def test_entities_are_never_resolved(collection, tmp_path, web):
     ):
         with pytest.raises(ValidationError, match="uses entities"):
             imported(collection, f"<!DOCTYPE mods {doctype}>{mods(title='&e;')}")
-    assert not server.requests and not Site.objects.exists()
+    assert not server.log and not Site.objects.exists()
 
 
 @pytest.mark.parametrize(
