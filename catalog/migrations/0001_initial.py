@@ -74,7 +74,7 @@ class Migration(migrations.Migration):
                 ('public_since', models.DateTimeField(db_index=True, editable=False, null=True)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ('site', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='record', to='collections.site')),
-                ('source', models.ForeignKey(db_constraint=False, editable=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='acquisition.capture')),
+                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='acquisition.capture')),
             ],
         ),
         migrations.CreateModel(
@@ -82,6 +82,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('identifier', models.CharField(blank=True, max_length=500)),
+                ('is_adopted', models.BooleanField(default=False)),
                 ('xml', models.TextField()),
                 ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imports', to='catalog.record')),
             ],
