@@ -1,17 +1,28 @@
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.urls import reverse
+from django.utils import timezone
 
 from archive_site import exports
 from collection.permissions import Ability, abilities, collection_for
+from preservation.views.packages import PackageForm, package_listing
 
 
 @login_required
-def export_list(request: HttpRequest, slug: str) -> HttpResponse:
+def export_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    held = abilities(request.user, collection)
-    offered = {name: export for name, export in exports.FORMATS.items() if export.ability in held}
-    return render(request, "archive_site/exports.html", {"collection": collection, "exports": offered})
+    held, listing = abilities(request.user, collection), package_listing(request, collection)
+    context = {
+        "collection": collection,
+        "exports": {name: export for name, export in exports.FORMATS.items() if export.ability in held},
+        "form": PackageForm(collection),
+        "under_way": any(package.is_under_way for package in listing.page),
+        "wasapi": settings.APP_URL + reverse("preservation:wasapi"),
+    }
+    with timezone.override(collection.time_zone):
+        return listing.respond("archive_site/exports.html", context, f"{slug}-packages")
 
 
 @login_required

@@ -1,1 +1,127 @@
-"""Packages that are built in the background."""
+"""Packages that are built in the background, and the structure of captures that someone has asked to see."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.models import Capture, Resource
+from collection.models import Collection, Site
+
+KEPT = timedelta(days=7)
+
+
+def packages_folder() -> Path:
+    return settings.CAPTURES_DIR / "packages"
+
+
+class Package(models.Model):
+    """Of a collection, one of its sites, or one capture. Its file is kept for a week."""
+
+    class Format(models.TextChoices):
+        WACZ = "wacz", _("WACZ")
+        BAGIT = "bagit", _("BagIt")
+        METS = "mets", _("METS")
+
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Waiting")
+        RUNNING = "running", _("Building")
+        FINISHED = "finished", _("Ready")
+        FAILED = "failed", _("Failed")
+        WITHDRAWN = "withdrawn", _("Withdrawn")
+
+    UNDER_WAY = (State.WAITING, State.RUNNING)
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="packages")
+    site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="+")
+    capture = models.ForeignKey(Capture, models.CASCADE, null=True, related_name="+")
+    format = models.CharField(max_length=10, choices=Format)
+    for_partners = models.BooleanField(default=False)  # it holds only what the public may see
+    requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    requested_at = models.DateTimeField(default=timezone.now)
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)
+    failures = models.PositiveSmallIntegerField(default=0)  # attempts since it was last asked for
+    held_until = models.DateTimeField(null=True)  # a worker's lease, or the pause before the next attempt
+    percent = models.PositiveSmallIntegerField(default=0)
+    message = models.TextField(blank=True)  # what went wrong, and what to do
+
+    ended_at = models.DateTimeField(null=True)
+    size = models.PositiveBigIntegerField(null=True)
+    sha256 = models.CharField(max_length=64, blank=True)
+    capture_count = models.PositiveIntegerField(null=True)
+
+    def __str__(self) -> str:
+        part = f"-capture-{self.capture_id}" if self.capture_id else f"-site-{self.site_id}" if self.site_id else ""
+        return self.collection.slug + part + (".wacz" if self.format == self.Format.WACZ else f"-{self.format}.zip")
+
+    def get_absolute_url(self) -> str:
+        return reverse("preservation:package", args=[self.collection.slug, self.pk])
+
+    @property
+    def folder(self) -> Path:
+        """Each attempt has its own, so a stalled worker that wakes cannot touch a later one's file."""
+        return packages_folder() / f"{self.pk}-{self.attempt}"
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "package"
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.state in self.UNDER_WAY
+
+    @property
+    def kept_until(self) -> datetime | None:
+        return self.ended_at and self.ended_at + KEPT
+
+
+class Clearance(models.Model):
+    """What a package for partners was made from, by which it is known when access has narrowed since."""
+
+    package = models.OneToOneField(Package, models.CASCADE, primary_key=True, related_name="clearance")
+    captures = models.JSONField()  # ids, as are the others
+    earlier_captures = models.JSONField()  # that hold the originals of its revisits
+    left_out = models.JSONField()  # the resources of both that were closed already
+
+    def __str__(self) -> str:
+        return str(self.package)
+
+
+class PageMap(models.Model):
+    """A capture's structure, worked out when it is first looked at, and again if its resources have changed."""
+
+    capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="+")
+    stamp = models.CharField(max_length=50)  # of the resources that it is for
+    attempt = models.PositiveIntegerField(default=0)
+    held_until = models.DateTimeField(null=True)
+    made_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.capture)
+
+
+class MappedPage(models.Model):
+    """Its lists hold ids of resources, or URLs that were not captured. They are cut short; the counts are not."""
+
+    map = models.ForeignKey(PageMap, models.CASCADE, related_name="pages")
+    resource = models.OneToOneField(Resource, models.CASCADE, primary_key=True, related_name="+")
+    position = models.PositiveIntegerField()
+    title = models.CharField(max_length=300)
+    depth = models.PositiveIntegerField(null=True)  # links from the entry page
+    requisite_count = models.PositiveIntegerField()
+    missing_count = models.PositiveIntegerField()
+    link_count = models.PositiveIntegerField()
+    inbound_count = models.PositiveIntegerField()
+    lists = models.JSONField()  # requisites, missing, links, outside and inbound
+
+    def __str__(self) -> str:
+        return self.title or self.resource.url
+
+    def get_absolute_url(self) -> str:
+        return reverse("preservation:structure_page", args=[self.map_id, self.pk])

@@ -1,3 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from preservation.views import packages, structure
+from preservation.wasapi.views import WebData, WebDataFile
+
+_PACKAGES = "staff/collections/<slug:slug>/exports/packages"
+
+urlpatterns = [
+    path(f"{_PACKAGES}/new/", packages.new_package, name="new_package"),
+    path(f"{_PACKAGES}/<int:pk>/", packages.package_page, name="package"),
+    path(f"{_PACKAGES}/<int:pk>/download/", packages.download, name="download_package"),
+    path(f"{_PACKAGES}/<int:pk>/change/", packages.change, name="change_package"),
+    path("staff/captures/<int:pk>/mets/", structure.mets, name="capture_mets"),
+    path("staff/captures/<int:pk>/structure/", structure.structure, name="structure"),
+    path("staff/captures/<int:pk>/structure/<int:resource>/", structure.structure_page, name="structure_page"),
+    path("wasapi/v1/webdata", WebData.as_view(), name="wasapi"),
+    path("wasapi/v1/webdata/<int:pk>/<str:name>", WebDataFile.as_view(), name="wasapi_file"),
+]

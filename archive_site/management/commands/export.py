@@ -1,31 +1,69 @@
+import errno
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 
+from acquisition.models import Capture
+from archive_site.drafts import draft_of
 from archive_site.exports import FORMATS
-from collection.commands import ArchiveCommand, add_collection_argument, find_collection
+from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from collection.models import Collection
+from preservation.packages.formats import KINDS, explained, note_package, write_package
+from preservation.packages.progress import Progress
+from preservation.selection import Selection
 
 
 class Command(ArchiveCommand):
-    help = "Write a collection's data to a file."
+    help = "Write a collection's data to a file, or a package of a collection, site or capture."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("format", choices=FORMATS, metavar="FORMAT", help=", ".join(FORMATS))
+        names = [*FORMATS, *map(str, KINDS)]
+        parser.add_argument("format", choices=names, metavar="FORMAT", help=", ".join(names))
         add_collection_argument(parser)
-        parser.add_argument("--out", required=True, type=Path, metavar="PATH")
+        parser.add_argument("--out", required=True, type=Path, metavar="PATH", help="a folder for bagit and mets")
+        packages = parser.add_argument_group("for wacz, bagit and mets")
+        packages.add_argument("--site", type=int, metavar="ID", help="one site, by the number in its page's address")
+        packages.add_argument("--capture", type=int, metavar="ID", help="one capture, likewise")
+        packages.add_argument("--for-partners", action="store_true", help="only what the public may see")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        collection, out = find_collection(options["collection"]), options["out"]
-        draft = out.with_name(f".{out.name}.part")  # an interrupted export leaves nothing under the final name
+        collection, name, out = find_collection(options["collection"]), options["format"], Path(options["out"])
         try:
-            with draft.open("wb") as file:
-                for part in FORMATS[options["format"]].content(collection):
-                    file.write(part.encode() if isinstance(part, str) else part)
-            draft.replace(out)
+            if name in KINDS:
+                self._package(_selection(collection, options), name, out)
+            elif options["site"] is not None or options["capture"] is not None or options["for_partners"]:
+                raise CommandError(f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}.")
+            else:
+                self._file(collection, name, out)
         except OSError as error:
-            raise CommandError(f"{out} cannot be written ({error.strerror}). Give --out another path.") from None
-        finally:
-            draft.unlink(missing_ok=True)
+            advice = "Make room, or give --out another path" if error.errno == errno.ENOSPC else "Try again"
+            cause = ": ".join(str(part) for part in (error.strerror or error, error.filename) if part)
+            raise CommandError(f"{out} was not written ({cause}). {explained(error)} {advice}.") from None
+        except KeyboardInterrupt:
+            raise CommandError(f"Interrupted: {out} was not written.", returncode=130) from None
+
+    def _file(self, collection: Collection, name: str, out: Path) -> None:
+        with draft_of(out) as draft, draft.open("wb") as file:
+            for part in FORMATS[name].content(collection):
+                file.write(part.encode() if isinstance(part, str) else part)
         self.stdout.write(f"Wrote {out} ({out.stat().st_size:,} bytes).")
+
+    def _package(self, selection: Selection, kind: str, out: Path) -> None:
+        with draft_of(out, is_folder=KINDS[kind].is_folder) as draft, self.progress("Writing", 100) as show:
+            write_package(selection, kind, draft, Progress(show))
+            size = sum(path.stat().st_size for path in (draft, *draft.rglob("*")) if path.is_file())
+        note_package(selection, kind, None)
+        held = f"{counted(len(selection.capture_ids), 'capture')} of {counted(len(selection.by_site), 'site')}"
+        self.stdout.write(f"Wrote {out}: {held} ({size:,} bytes).")
+
+
+def _selection(collection: Collection, options: dict[str, Any]) -> Selection:
+    site = capture = None
+    if options["site"] is not None and not (site := collection.sites.filter(pk=options["site"]).first()):
+        raise CommandError(f"“{collection.slug}” has no site {options['site']}.")
+    captures = site.captures.all() if site else Capture.objects.filter(site__collection=collection)
+    if options["capture"] is not None and not (capture := captures.filter(pk=options["capture"]).first()):
+        raise CommandError(f"“{site or collection.slug}” has no capture {options['capture']}.")
+    return Selection(collection, site, capture, options["for_partners"])

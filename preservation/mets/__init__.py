@@ -1,0 +1,1 @@
+"""METS 1.12 for web sites: aggregators, and single captures."""

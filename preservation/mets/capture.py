@@ -1,0 +1,220 @@
+"""The single capture profile. Each record is read once; the sections that come later wait in temporary files."""
+
+import re
+from base64 import b32decode
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from functools import lru_cache, partial
+from itertools import groupby
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from lxml import etree
+
+from acquisition.models import Capture
+from catalog.languages import code_for_tag
+from crawler.pages import describe
+from preservation.mets import descriptions, premis
+from preservation.mets.images import IMAGE_BYTES, is_image, mix
+from preservation.mets.markup import CLOSING, instant, opening, safe, section
+from preservation.mets.places import Container, Places
+from preservation.mets.texts import is_text, text_md
+from preservation.records import RecordReader, Reply
+from preservation.selection import Row, Selection, rows_of
+from preservation.structure import HEAD_BYTES, Structure
+
+PROFILE = "Web site: single capture"
+SPOOL_BYTES = 1 << 20
+
+_ALGORITHMS = {"sha1": ("SHA-1", 40), "sha256": ("SHA-256", 64), "sha512": ("SHA-512", 128), "md5": ("MD5", 32)}
+_HEX = re.compile("[0-9a-fA-F]+")
+_language = lru_cache(256)(code_for_tag)
+
+
+def label_of(capture: Capture) -> str:
+    return f"{capture.site}, {instant(capture.captured_at or capture.requested_at)}"
+
+
+def capture_mets(
+    selection: Selection,
+    capture: Capture,
+    site_mods: etree._Element,
+    places: Places,
+    scratch: Path | None = None,
+    each_resource: Callable[[], None] = lambda: None,
+) -> Iterator[str]:
+    """`scratch` is a folder for the temporary files."""
+    yield opening(f"capture-{capture.pk}", label_of(capture), "web site capture", PROFILE)
+    yield section("dmdSec", "site", "MODS", descriptions.of_capture(site_mods, capture))
+    with ExitStack() as held:
+        technical, files, history = (
+            held.enter_context(SpooledTemporaryFile(SPOOL_BYTES, "w+", encoding="utf-8", dir=scratch and str(scratch)))
+            for _each in range(3)
+        )
+        reader = held.enter_context(closing(RecordReader()))
+        survey = _Survey(selection, capture, places, reader, technical, files, history)
+        yield from survey.describe_pages(each_resource)
+        yield '<mets:amdSec ID="administration">\n'
+        yield from _replayed(technical)
+        yield from _replayed(history)
+        yield from survey.provenance.sections()
+        yield '</mets:amdSec>\n<mets:fileSec><mets:fileGrp USE="WARC">\n'
+        yield from _replayed(files)
+        yield "</mets:fileGrp></mets:fileSec>\n"
+    yield from _struct_map(survey.structure, capture)
+    yield from _struct_link(survey.structure)
+    yield CLOSING
+
+
+class _Survey:
+    def __init__(
+        self,
+        selection: Selection,
+        capture: Capture,
+        places: Places,
+        reader: RecordReader,
+        technical: IO[str],
+        files: IO[str],
+        history: IO[str],
+    ) -> None:
+        self._selection, self._capture, self._places, self._reader = selection, capture, places, reader
+        self._technical, self._files, self._history = technical, files, history
+        self.structure, self.provenance = Structure(selection, capture), premis.Provenance(capture)
+        self._texts: dict[str, str] = {}  # the ID of each textMD
+        self._originals: set[int] = set()
+
+    def describe_pages(self, each_resource: Callable[[], None]) -> Iterator[str]:
+        """The pages' dmdSecs. On the way, the temporary files are filled."""
+        for file_id, rows in groupby(rows_of(self._in_file_order()), lambda row: row.file_id):
+            container, software = self._places.container(file_id), self._reader.software(file_id)
+            self._begin(container)
+            for row in rows:
+                if row.capture_id != self._capture.pk:
+                    self._file(row, "original", [])
+                    continue
+                reply = self._reader.reply(row, self._bytes_wanted(row))
+                self.structure.read(row, reply)
+                language = ""
+                if row.pk in self.structure.pages:
+                    said = describe(reply.content_type, reply.body[:HEAD_BYTES])
+                    mods = descriptions.of_page(row, said, language := _language(said.language), reply.last_modified)
+                    yield section("dmdSec", f"mods-{row.pk}", "MODS", mods)
+                event = self.provenance.fetched(row, reply, container, software)
+                use = "revisit" if self._selection.is_revisit(row) else "response"
+                self._file(row, f"{use} {row.status}", [*self._technical_ids(row, reply, language), event])
+                each_resource()
+            self._files.write("</mets:file>\n")
+
+    def _in_file_order(self) -> list[int]:
+        """Its own resources, and the originals of its revisits."""
+        places, closed = set(), self._selection.closed
+        columns = ("file", "offset", "pk", "original__file", "original__offset", "original")
+        for row in self._selection.resources_of(self._capture).values_list(*columns).iterator(5000):
+            if row[2] not in closed:
+                places.add(row[:3])
+                if row[5] and row[5] not in closed:
+                    places.add(row[3:])
+                    self._originals.add(row[5])
+        return [pk for _file, _offset, pk in sorted(places)]
+
+    def _bytes_wanted(self, row: Row) -> int:
+        if row.is_orphan:
+            return 0
+        own = IMAGE_BYTES if is_image(row.mime) else HEAD_BYTES if is_text(row.mime) else 0
+        return max(own, self.structure.bytes_wanted(row))
+
+    def _technical_ids(self, row: Row, reply: Reply, language: str) -> list[str]:
+        if row.is_orphan or row.redirect:
+            return []
+        if is_image(row.mime):
+            self._technical.write(section("techMD", f"mix-{row.pk}", "NISOIMG", mix(row, reply)))
+            return [f"mix-{row.pk}"]
+        if not is_text(row.mime):
+            return []
+        if (described := text_md(row.mime, reply, language)) not in self._texts:
+            self._texts[described] = f"text-{len(self._texts) + 1}"
+            self._technical.write(section("techMD", self._texts[described], "TEXTMD", described))
+        return [self._texts[described]]
+
+    def _begin(self, container: Container) -> None:
+        pk, sums = container.source.pk, container.checksums
+        is_arc = container.name.lower().removesuffix(".gz").endswith(".arc")
+        media_type = "application/x-internet-archive" if is_arc else "application/warc"
+        events = self.provenance.history(container)
+        self._technical.write(section("techMD", f"object-{pk}", "PREMIS:OBJECT", premis.file_object(container, media_type)))
+        self._history.writelines(events.values())
+        self._files.write(
+            f'<mets:file ID="warc-{pk}" OWNERID="{safe(container.name)}" MIMETYPE="{media_type}" SIZE="{sums.size}" '
+            f'CHECKSUMTYPE="SHA-256" CHECKSUM="{sums.sha256}" ADMID="{" ".join([f"object-{pk}", *events])}">'
+            f'<mets:FLocat LOCTYPE="URL" xlink:href="{safe(container.href)}"/>\n'
+        )
+
+    def _file(self, row: Row, use: str, administration: list[str]) -> None:
+        offset, length = self._places.span(row)
+        payload = row.original_id or row.pk
+        optional = {
+            "MIMETYPE": safe(row.mime),
+            "GROUPID": f"payload-{payload}" if payload in self._originals else "",
+            "ADMID": " ".join(administration),
+            "DMDID": f"mods-{row.pk}" if row.pk in self.structure.pages else "",
+        }
+        address = safe(descriptions.archived_address(row, "id_"))
+        self._files.write(
+            f'<mets:file ID="file-{row.pk}" OWNERID="{safe(row.url)}" USE="{use}" SIZE="{row.size}" '
+            f'CREATED="{instant(row.at)}"{_checksum(row.digest)} BETYPE="BYTE" BEGIN="{offset}" '
+            f'END="{offset + length - 1}"'
+            + "".join(f' {name}="{value}"' for name, value in optional.items() if value)
+            + f'><mets:FLocat LOCTYPE="URL" xlink:href="{address}"/></mets:file>\n'
+        )
+
+
+def _checksum(digest: str) -> str:
+    """METS wants hex. WARC files mostly have base32."""
+    label, _, value = digest.partition(":")
+    name, digits = _ALGORITHMS.get(label.lower().replace("-", ""), ("", -1))
+    if len(value) != digits or not _HEX.fullmatch(value):
+        with suppress(ValueError):
+            value = b32decode(value + "=" * (-len(value) % 8), casefold=True).hex()
+    is_sound = len(value) == digits and _HEX.fullmatch(value)
+    return f' CHECKSUMTYPE="{name}" CHECKSUM="{value.lower()}"' if is_sound else ""
+
+
+def _struct_map(structure: Structure, capture: Capture) -> Iterator[str]:
+    """The entry page is the root, and holds the others in the order of their distance from it."""
+    entry = structure.entry
+    described = f"site mods-{entry}" if entry in structure.pages else "site"
+    yield (
+        f'<mets:structMap TYPE="logical">\n<mets:div ID="page-{entry or 0}" xlink:label="page-{entry or 0}" '
+        f'TYPE="web site" DMDID="{described}" LABEL="{safe(capture.entry_url)}">'
+        f"{_parts(structure, entry) if entry else ''}\n"
+    )
+    others = (pk for pk, _depth in structure.by_depth() if pk != entry)
+    for order, pk in enumerate(others, 1):
+        yield (
+            f'<mets:div ID="page-{pk}" xlink:label="page-{pk}" TYPE="web page" DMDID="mods-{pk}" ORDER="{order}" '
+            f'LABEL="{safe(structure.pages[pk])}">{_parts(structure, pk)}</mets:div>\n'
+        )
+    yield "</mets:div>\n</mets:structMap>\n"
+
+
+def _parts(structure: Structure, page: int) -> str:
+    areas = "".join([f'<mets:area FILEID="file-{pk}"/>' for pk in (page, *structure.requisites(page))])
+    return f"<mets:fptr><mets:par>{areas}</mets:par></mets:fptr>"
+
+
+def _struct_link(structure: Structure) -> Iterator[str]:
+    """The schema allows no empty one."""
+    pages, before = structure.pages, "<mets:structLink>\n"
+    for page in pages:
+        targets = [pk for pk in structure.links(page) if pk in pages]
+        if targets:
+            yield before + "".join([f'<mets:smLink xlink:from="page-{page}" xlink:to="page-{pk}"/>\n' for pk in targets])
+            before = ""
+    if not before:
+        yield "</mets:structLink>\n"
+
+
+def _replayed(spool: IO[str]) -> Iterator[str]:
+    spool.seek(0)
+    return iter(partial(spool.read, 65536), "")

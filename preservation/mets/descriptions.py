@@ -1,0 +1,96 @@
+"""MODS for what the catalogue has no record of: a capture, a page, a crawl and a collection."""
+
+import re
+from contextlib import suppress
+from copy import deepcopy
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from urllib.parse import quote
+
+from django.conf import settings
+from django.urls import reverse
+from lxml import etree
+
+from access.addresses import replay_path
+from acquisition.models import Capture
+from collection.models import Collection
+from crawler.pages import Description
+from preservation.mets.markup import MODS, as_text, branch, instant, leaf
+from preservation.selection import Row
+
+MAX_TITLE, MAX_ABSTRACT = 500, 2000
+
+_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
+
+
+def archived_address(row: Row, modifier: str = "") -> str:
+    """With the characters escaped that a browser accepts but XML Schema's anyURI does not."""
+    path = _LONE_PERCENT.sub("%25", replay_path(row.at, row.url, modifier))
+    return settings.REPLAY_URL + quote(path, safe="%/?:@!$&'()*+,;=")
+
+
+def of_capture(site: etree._Element, capture: Capture) -> str:
+    """The site's description, with this capture's dates in place of the whole span's."""
+    mods = deepcopy(site)
+    for date in mods.findall(f"{MODS}originInfo/{MODS}dateCaptured"):
+        date.getparent().remove(date)  # type: ignore[union-attr]
+    if (origin := mods.find(f"{MODS}originInfo")) is None:
+        origin = etree.SubElement(mods, f"{MODS}originInfo")
+    for point, at in (("start", capture.started_at), ("end", capture.finished_at)):
+        date = etree.SubElement(origin, f"{MODS}dateCaptured", encoding="w3cdtf", point=point)
+        date.text = instant(at or capture.captured_at or capture.requested_at)
+    return as_text(mods)
+
+
+def of_page(row: Row, said: Description, language: str, last_modified: str) -> str:
+    """In the page's own words, which nobody has checked."""
+    modified = ""
+    with suppress(ValueError, OverflowError):
+        modified = last_modified and instant(parsedate_to_datetime(last_modified))
+    dated = 'encoding="w3cdtf"'
+    return _mods(
+        said.title[:MAX_TITLE] or row.url,
+        leaf("mods:genre", "web page"),
+        branch(
+            "mods:originInfo",
+            leaf("mods:dateCaptured", instant(row.at), dated),
+            leaf("mods:dateModified", modified, dated),
+        ),
+        branch("mods:language", leaf("mods:languageTerm", language, 'authority="iso639-2b" type="code"')),
+        branch("mods:physicalDescription", leaf("mods:internetMediaType", row.mime)),
+        leaf("mods:abstract", said.description[:MAX_ABSTRACT], 'displayLabel="From the page"'),
+        leaf("mods:identifier", row.url, 'type="uri"'),
+        branch("mods:location", leaf("mods:url", archived_address(row), 'displayLabel="Archived page"')),
+    )
+
+
+def of_collection(collection: Collection, times: list[datetime]) -> str:
+    address = settings.APP_URL + reverse("catalog:collection", args=[collection.slug])
+    return _mods(
+        collection.title,
+        branch("mods:name", leaf("mods:namePart", settings.INSTITUTION), attributes='type="corporate"'),
+        leaf("mods:typeOfResource", "text", 'collection="yes"'),
+        leaf("mods:genre", "web archive"),
+        _span(times),
+        leaf("mods:abstract", collection.description),
+        leaf("mods:note", collection.selection_policy, 'type="selection policy"'),
+        leaf("mods:note", collection.sampling_statement, 'type="sampling"'),
+        leaf("mods:identifier", address, 'type="uri"'),
+    )
+
+
+def of_crawl(title: str, collection: Collection, times: list[datetime]) -> str:
+    host = branch("mods:titleInfo", leaf("mods:title", collection.title))
+    return _mods(
+        title, leaf("mods:genre", "web crawl"), _span(times), branch("mods:relatedItem", host, attributes='type="host"')
+    )
+
+
+def _mods(title: str, *more: str) -> str:
+    return branch("mods:mods", branch("mods:titleInfo", leaf("mods:title", title)), *more, attributes='version="3.8"')
+
+
+def _span(times: list[datetime]) -> str:
+    ends = (("start", min(times)), ("end", max(times))) if times else ()
+    dates = (leaf("mods:dateCaptured", instant(at), f'encoding="w3cdtf" point="{point}"') for point, at in ends)
+    return branch("mods:originInfo", *dates)

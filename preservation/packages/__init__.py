@@ -1,0 +1,1 @@
+"""A collection, site or capture as a WACZ file, a bag or a folder of METS."""

@@ -1,0 +1,183 @@
+"""Writing a WARC file that holds only some of another's records."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, pairwise
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from warcio import StatusAndHeaders, WARCWriter
+from zlib_ng import zlib_ng
+
+from acquisition.models import Resource, WarcFile
+from crawler.reading import GZIP, NOT_MODIFIED, Records, payload_of
+from preservation.mets.markup import SOFTWARE
+from preservation.records import RecordReader
+from preservation.selection import Row, Selection
+
+BLOCK = 1 << 20
+
+_RENDERING = re.compile(r"^urn:[a-zA-Z]+:(?=https?:)")  # a browser's screenshot or text of a page
+_OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
+
+
+def damaged(file: WarcFile) -> ValidationError:
+    text = _("%s is damaged. Ask an administrator to run `gleanery verify`, which repairs it from a replica.")
+    return ValidationError(text % file)
+
+
+def ending_of(file: IO[bytes]) -> str:
+    """That which its content calls for, whatever its name."""
+    file.seek(0)
+    start = file.read(1024)
+    if is_zipped := start.startswith(GZIP):
+        with suppress(zlib_ng.error):
+            start = zlib_ng.decompressobj(31).decompress(start, 20)
+    return (".arc" if start.startswith(b"filedesc:") else ".warc") + (".gz" if is_zipped else "")
+
+
+class Extract:
+    """Records are copied byte for byte, with the request and metadata records beside them, and always end up gzipped.
+
+    For a partner, what might name a closed URL is left out: metadata, and requests that a closed page made.
+    """
+
+    def __init__(
+        self, selection: Selection, source: WarcFile, file: IO[bytes], reader: RecordReader, scratch: Path
+    ) -> None:
+        self._selection, self._source, self._file, self._reader, self._scratch = selection, source, file, reader, scratch
+        self._ending = ending_of(file)
+        self._closed_urls: dict[int, set[str]] = {}
+        self._size = 0
+
+    def blocks(self, name: str, rows: Iterator[Row], placed: Callable[[Row, int, int], None]) -> Iterator[bytes]:
+        """`rows` are all of the source's, in its order. `placed` is told the new offset and length of those taken."""
+        fields = {"software": SOFTWARE, "format": "WARC File Format 1.1", "description": f"Records of {self._source}"}
+        yield from self._counted(self._written(lambda writer: writer.create_warcinfo_record(name, fields)))
+        for before, row in pairwise(chain([None], rows, [None])):
+            neighbours = [each for each in (before, row) if each and self._selection.holds(each.pk, each.capture_id)]
+            if neighbours and ".warc" in self._ending:
+                start, stop = before.offset + before.length if before else 0, row.offset if row else self._source.size
+                for offset, length in list(self._companions(start, stop, neighbours)):
+                    yield from self._counted(self._copied(offset, length))
+            if row and row in neighbours:
+                offset = self._size
+                yield from self._counted(self._record(row))
+                placed(row, offset, self._size - offset)
+
+    def _counted(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        try:
+            for block in blocks:
+                self._size += len(block)
+                yield block
+        except (zlib_ng.error, EOFError):
+            raise damaged(self._source) from None
+
+    def _record(self, row: Row) -> Iterator[bytes]:
+        if row.original_id in self._selection.closed:
+            return self._as_response(row)
+        return self._copied(row.offset, row.length) if ".warc" in self._ending else self._converted(row)
+
+    def _companions(self, start: int, stop: int, neighbours: list[Row]) -> Iterator[tuple[int, int]]:
+        """The offsets and lengths of the records between two indexed ones that belong to one of `neighbours`."""
+        if not self._ending.endswith(".gz"):
+            self._file.seek(start)
+            start += len(gap := self._file.read(8)) - len(gap.lstrip(b"\r\n"))
+        if start >= stop:
+            return
+        self._file.seek(start)
+        records = Records(self._file)
+        try:
+            for record in records:
+                belongs = self._belongs(record, neighbours)
+                offset, length = records.get_record_offset(), records.get_record_length()
+                if belongs and offset + length <= stop and not record.raw_stream.limit:
+                    yield offset, length
+                if records.offset >= stop:
+                    return
+        except OSError:
+            raise
+        except Exception:  # the damage that an imported file came with
+            return
+
+    def _belongs(self, record: Any, neighbours: list[Row]) -> bool:
+        url, kind = record.rec_headers.get_header("WARC-Target-URI", ""), record.rec_type
+        is_staff = not self._selection.for_partners
+        if kind == "warcinfo":
+            return is_staff
+        if not (row := next((each for each in neighbours if each.url == _RENDERING.sub("", url)), None)):
+            return False
+        if kind == "request":
+            referrer = record.http_headers.get_header("Referer", "") if record.http_headers else ""
+            return is_staff or referrer not in self._closed_in(row.capture_id)
+        is_rendering = kind == "resource" and url != row.url and not self._source.awaits_erasure
+        return is_staff and (kind == "metadata" or is_rendering)
+
+    def _closed_in(self, capture_id: int) -> set[str]:
+        if capture_id not in self._closed_urls:
+            urls = Resource.objects.filter(capture=capture_id).values_list("pk", "url")
+            self._closed_urls[capture_id] = {url for pk, url in urls if pk in self._selection.closed}
+        return self._closed_urls[capture_id]
+
+    def _copied(self, offset: int, length: int) -> Iterator[bytes]:
+        blocks = self._read(offset, length)
+        if not self._ending.endswith(".gz"):
+            packer = zlib_ng.compressobj(5, zlib_ng.DEFLATED, 31)
+            yield from map(packer.compress, chain(blocks, [b"\r\n\r\n"]))
+            yield packer.flush()
+            return
+        checker = zlib_ng.decompressobj(31)  # gzip's own checksum shows damage, where the file's cannot be used
+        for block in blocks:
+            checker.decompress(block, BLOCK)
+            while checker.unconsumed_tail and not checker.eof:
+                checker.decompress(checker.unconsumed_tail, BLOCK)
+            yield block
+        if not checker.eof:
+            raise EOFError
+
+    def _read(self, offset: int, length: int) -> Iterator[bytes]:
+        self._file.seek(offset)
+        while length:
+            if not (block := self._file.read(min(length, BLOCK))):
+                raise EOFError
+            length -= len(block)
+            yield block
+
+    def _converted(self, row: Row) -> Iterator[bytes]:
+        """From ARC."""
+        with self._reader.record(row.file_id, row.offset) as record:
+            yield from self._written(lambda writer: record)
+
+    def _as_response(self, row: Row) -> Iterator[bytes]:
+        """A revisit with its original's payload, and nothing else of that closed record."""
+        with self._reader.record(row.file_id, row.offset) as revisit:
+            own = revisit.http_headers
+            kept = {name: revisit.rec_headers.get_header(name) for name in ("WARC-Date", "WARC-IP-Address")}
+        with self._spool() as payload:
+            with self._reader.record(row.original__file_id, row.original__offset) as original:
+                held = original.http_headers or StatusAndHeaders("200 OK", [("Content-Type", row.mime)], "HTTP/1.1")
+                shutil.copyfileobj(payload_of(original), payload)
+            head, size = held if not own or own.get_statuscode() == str(NOT_MODIFIED) else own, payload.tell()
+            headers = [pair for pair in head.headers if pair[0].lower() not in _OF_THE_BODY]
+            headers += [pair for pair in held.headers if pair[0].lower() == "content-encoding"]
+            http = StatusAndHeaders(head.statusline, [*headers, ("Content-Length", str(size))], head.protocol)
+            named = {name: value for name, value in kept.items() if value}
+            payload.seek(0)
+            yield from self._written(
+                lambda writer: writer.create_warc_record(row.url, "response", payload, size, "", named, None, http)
+            )
+
+    def _written(self, make: Callable[[Any], Any]) -> Iterator[bytes]:
+        with self._spool() as spool:
+            writer = WARCWriter(spool, warc_version="1.1")
+            writer.write_record(make(writer))
+            spool.seek(0)
+            yield from iter(lambda: spool.read(BLOCK), b"")
+
+    def _spool(self) -> IO[bytes]:
+        return SpooledTemporaryFile(BLOCK, dir=str(self._scratch))

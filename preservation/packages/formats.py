@@ -1,0 +1,74 @@
+"""The kinds of package, and writing one."""
+
+import errno
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from collection.timeline import Actor, note
+from preservation.models.packages import Package
+from preservation.packages.bags import write_bag, write_mets
+from preservation.packages.progress import Progress
+from preservation.packages.targets import Folder, Target, Zip
+from preservation.packages.wacz import write_wacz
+from preservation.selection import Selection
+
+Format = Package.Format
+
+
+class _Kind(NamedTuple):
+    write: Callable[[Selection, Target, Progress], None]
+    is_folder: bool
+
+
+KINDS: dict[str, _Kind] = {
+    Format.WACZ: _Kind(write_wacz, False),
+    Format.BAGIT: _Kind(write_bag, True),
+    Format.METS: _Kind(write_mets, True),
+}
+
+
+def check(selection: Selection, kind: str) -> None:
+    """Raises ValidationError if there can be no such package."""
+    if kind == Format.METS and selection.for_partners:
+        raise ValidationError(
+            _("METS by itself points into files that partners may not have. Make them a bag, which holds METS too.")
+        )
+    if selection.captures().exists():
+        return
+    if selection.for_partners:
+        raise ValidationError(_("None of it is open to the public, so a package for partners would be empty."))
+    if kind != Format.METS or selection.site:
+        raise ValidationError(_("There is no finished capture to put in a package."))
+
+
+def write_package(selection: Selection, kind: str, path: Path, progress: Progress, *, zipped: bool = False) -> None:
+    """Temporary files go beside `path`. With `zipped`, a kind that is a folder becomes a ZIP file of that folder."""
+    check(selection, kind)
+    write, is_folder = KINDS[kind]
+    top = f"{selection.name}-{kind}/" if is_folder else ""
+    try:
+        with closing(Folder(path, path.parent) if is_folder and not zipped else Zip(path, path.parent, top)) as target:
+            write(selection, target, progress)
+    except sqlite3.OperationalError as error:  # of the scratch index: Django wraps its own database's errors
+        raise OSError(errno.ENOSPC if "full" in str(error) else errno.EIO, str(error)) from error
+
+
+def note_package(selection: Selection, kind: str, actor: Actor) -> None:
+    """On the timeline of each site whose content has left the archive."""
+    if kind != Format.METS:
+        text = _("Packaged for partners: %s") if selection.for_partners else _("Packaged: %s")
+        note(selection.by_site, actor, "packaged", text % Format(kind).label)
+
+
+def explained(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return _("The disk is full, or nearly.")
+    if isinstance(error, FileNotFoundError):
+        return _("A WARC file is missing from its store. `gleanery verify` restores it from a replica.")
+    return _("A store could not be read or written.")

@@ -1,0 +1,57 @@
+"""A capture's crawl log and reports, for a bag."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from acquisition.models import Capture
+from crawler import log, outlinks, reports
+from crawler.files import read_lines
+from crawler.outcome import read_outcome
+from preservation.packages.targets import Content
+from preservation.selection import Selection
+from preservation.structure import folders_of
+
+_URL, _VIA, _SEED = (log.LogLine._fields.index(name) for name in ("url", "via", "seed"))
+
+
+def log_files(selection: Selection, capture: Capture, scratch: Path) -> Iterator[tuple[str, Content]]:
+    """Each file's path and content. Read one to its end before asking for the next."""
+    folders = folders_of(capture)
+    if folders and not selection.for_partners:
+        frozen = capture.crawl_settings | {"added_rules": capture.added_rules}
+        yield "settings.json", [json.dumps(frozen, indent=2)]
+    for number, folder in enumerate(folders):
+        prefix = f"patch-{number}/" if number else ""
+        if not selection.for_partners:
+            yield from _files(folder, prefix, [log.FILE_NAME, *reports.FILE_NAMES, outlinks.FILE_NAME])
+        elif _is_there(folder / log.FILE_NAME):
+            with TemporaryDirectory(dir=scratch) as narrowed:
+                _narrow(selection, capture, folder, Path(narrowed))
+                yield from _files(Path(narrowed), prefix, [log.FILE_NAME, *reports.FILE_NAMES])
+
+
+def _files(folder: Path, prefix: str, names: list[str]) -> Iterator[tuple[str, Content]]:
+    return ((prefix + name, read_lines(folder / name)) for name in names if _is_there(folder / name))
+
+
+def _is_there(path: Path) -> bool:
+    return path.exists() or Path(f"{path}.gz").exists()
+
+
+def _narrow(selection: Selection, capture: Capture, folder: Path, narrowed: Path) -> None:
+    """A log that names only URLs in the package, and reports made from it. What was not captured cannot be judged."""
+    urls = {url for pk, url in selection.resources_of(capture).values_list("pk", "url") if pk not in selection.closed}
+    with (narrowed / log.FILE_NAME).open("w", encoding="utf-8") as file:
+        for fields in map(str.split, read_lines(folder / log.FILE_NAME)):
+            if fields[_URL] in urls:
+                for place in (_VIA, _SEED):
+                    fields[place] = fields[place] if fields[place] in urls else "-"
+                file.write(" ".join(fields) + "\n")
+    finished = read_outcome(folder)
+    seeds = [seed for seed in (finished[0].seeds if finished else ()) if seed.url in urls]
+    seeds = [seed if seed.final_url in urls else replace(seed, final_url="") for seed in seeds]
+    reports.write_reports(narrowed, seeds, Counter())

@@ -1,0 +1,56 @@
+"""How other replay tools index a request that is not a GET: with its method and body added to the URL's query."""
+
+import json
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote_plus, urlencode
+
+from crawler.keys import url_key
+from crawler.reading import payload_of
+from preservation.records import RecordReader
+from preservation.selection import Row
+
+MAX_BODY, MAX_QUERY = 65536, 4096
+
+
+def request_fields(row: Row, reader: RecordReader) -> dict[str, str]:
+    """For its line of CDXJ."""
+    query = ""
+    if row.method in ("POST", "PUT"):
+        try:
+            with reader.record(row.file_id, row.offset + row.length) as record:
+                if record.rec_type == "request" and record.rec_headers.get_header("WARC-Target-URI") == row.url:
+                    body = payload_of(record).read(MAX_BODY)
+                    query = as_query(record.http_headers.get_header("Content-Type", ""), body)
+        except OSError:
+            raise
+        except Exception:  # no record follows
+            query = ""
+    url = f"{row.url}{'&' if '?' in row.url else '?'}__wb_method={row.method}{query and '&'}{query}"
+    return {"urlkey": url_key(url), "method": row.method, "requestBody": query}
+
+
+def as_query(content_type: str, body: bytes) -> str:
+    """By Webrecorder's request body canonicalization."""
+    with suppress(ValueError, RecursionError):
+        if content_type.startswith("application/x-www-form-urlencoded"):
+            return unquote_plus(body.decode())[:MAX_QUERY]
+        if content_type.startswith(("application/json", "text/plain")):
+            seen: Counter[str] = Counter()
+            pairs = []
+            for name, value in _leaves("", json.loads(body)):
+                seen[name] += 1
+                pairs.append((name if seen[name] == 1 else f"{name}.{seen[name]}_", value))
+            return urlencode(pairs)[:MAX_QUERY]
+    return "" if content_type.startswith("application/json") else f"__wb_post_data={b64encode(body).decode()}"[:MAX_QUERY]
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else ((name, each) for each in value):
+            yield from _leaves(key, each)
+    elif name:
+        yield name, value if isinstance(value, str) else json.dumps(value)

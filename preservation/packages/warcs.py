@@ -1,0 +1,128 @@
+"""A package's WARC files and their index. A file goes in whole if all of it belongs there, and else as an extract."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.db.models import Sum
+
+from access.addresses import timestamp
+from access.cdx.lines import as_cdxj
+from acquisition.models import Resource, WarcFile
+from crawler.checksums import Checksums
+from preservation.mets.places import Container, Places
+from preservation.packages.extracts import BLOCK, Extract, damaged, ending_of
+from preservation.packages.posts import request_fields
+from preservation.packages.progress import Progress
+from preservation.packages.targets import Target
+from preservation.records import RecordReader
+from preservation.selection import Row, Selection, rows_of
+from preservation.wasapi.files import holds_only_the_indexed, public_name
+
+_ENDING = re.compile(r"(\.w?arc)?(\.gz)?$", re.IGNORECASE)
+
+
+def bytes_in(selection: Selection) -> int:
+    """About as many as its WARC files will take."""
+    own = (each.aggregate(own=Sum("length"), held=Sum("original__length")) for each in selection.resources())
+    return sum(size or 0 for sums in own for size in sums.values())
+
+
+class Warcs(Places):
+    """Its index waits on disk, since a collection's would not fit in memory. Close it."""
+
+    def __init__(self, selection: Selection, target: Target, folder: str, *, takes_arc: bool) -> None:
+        """`folder` is where they go, beside any METS. Without `takes_arc`, ARC files are converted."""
+        self._selection, self._target, self._folder, self._takes_arc = selection, target, folder, takes_arc
+        self._containers: dict[int, Container] = {}
+        self._reader = RecordReader()
+        self._index = sqlite3.connect(target.scratch / "index.sqlite3")
+        self._index.executescript(
+            "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
+            "CREATE TABLE records (id INTEGER PRIMARY KEY, start INTEGER, length INTEGER, line TEXT)"
+        )
+
+    def close(self) -> None:
+        self._reader.close()
+        self._index.close()
+
+    def write(self, progress: Progress) -> None:
+        selection = self._selection
+        ids = {pk for each in selection.resources() for pk in each.values_list("file", flat=True).distinct()}
+        ids.update(selection.originals[pk][1] for pk in selection.needed_originals)
+        for pk in sorted(ids):
+            self._add(pk, progress)
+
+    def container(self, file_id: int) -> Container:
+        return self._containers[file_id]
+
+    def span(self, row: Row) -> tuple[int, int]:
+        return self._index.execute("SELECT start, length FROM records WHERE id = ?", [row.pk]).fetchone()
+
+    def index_lines(self) -> Iterator[str]:
+        """CDXJ, sorted by byte."""
+        return (line for (line,) in self._index.execute("SELECT line FROM records ORDER BY line"))
+
+    def _add(self, pk: int, progress: Progress) -> None:
+        selection, source = self._selection, WarcFile.objects.select_related("source").get(pk=pk)
+        listed = list(Resource.objects.filter(file=pk).order_by("offset").values_list("pk", "capture", "original"))
+        if not any(selection.holds(row, capture) for row, capture, _original in listed):
+            return
+        rows, stem = rows_of(row[0] for row in listed), _ENDING.sub("", public_name(source), count=1)
+        with closing(default_storage.open(source.name)) as file:
+            ending = ending_of(file)
+            is_whole = (self._takes_arc or ".warc" in ending) and self._belongs_whole(source, listed)
+            name = stem + ending if is_whole else f"{stem}-extract.warc.gz"
+
+            def placed(row: Row, offset: int, length: int) -> None:
+                self._place(row, name, offset, length)
+                progress.advance(0 if is_whole else row.length)
+
+            path = f"{self._folder}/{name}"
+            if is_whole:
+                written = self._target.add(path, _whole(file, progress), size=source.size, compress=False)
+                if written.sha256 != source.sha256:
+                    raise damaged(source)
+                sums = Checksums(source.size, source.md5, source.sha1, source.sha256)
+                for row in rows:
+                    placed(row, row.offset, row.length)
+            else:
+                extract = Extract(selection, source, file, self._reader, self._target.scratch)
+                written = self._target.add(path, extract.blocks(name, rows, placed), compress=False)
+                sums = Checksums(written.size, "", "", written.sha256)
+        self._containers[pk] = Container(source, name, f"../../{self._folder.rpartition('/')[2]}/{name}", sums, not is_whole)
+
+    def _belongs_whole(self, source: WarcFile, listed: list[tuple[int, int, int | None]]) -> bool:
+        selection, captures = self._selection, {capture for _pk, capture, _original in listed}
+        return (
+            (source.capture_id is None or source.capture_id in selection.capture_ids)
+            and all(selection.holds(pk, capture) and held not in selection.closed for pk, capture, held in listed)
+            and captures.isdisjoint(selection.partly_closed)  # its requests and metadata would name what is closed
+            and WarcFile.objects.filter(holds_only_the_indexed(selection.for_partners), pk=source.pk).exists()
+        )
+
+    def _place(self, row: Row, name: str, offset: int, length: int) -> None:
+        line = {
+            "urlkey": row.key.replace(" ", "%20"),
+            "timestamp": timestamp(row.at),
+            "url": row.url,
+            "mime": "warc/revisit" if self._selection.is_revisit(row) else row.mime or "unk",
+            "status": str(row.status or "-"),
+            "digest": row.digest,
+            "length": str(length),
+            "offset": str(offset),
+            "filename": name,
+        }
+        if row.method != "GET":
+            line |= request_fields(row, self._reader)
+        self._index.execute("INSERT INTO records VALUES (?, ?, ?, ?)", (row.pk, offset, length, as_cdxj(line)))
+
+
+def _whole(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
+    file.seek(0)
+    while block := file.read(BLOCK):
+        progress.advance(len(block))
+        yield block

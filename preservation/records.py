@@ -1,0 +1,93 @@
+"""Reading many records of the stored WARC files, without opening a file for each."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
+
+from django.core.files.storage import default_storage
+
+from acquisition.models import WarcFile
+from crawler.bodies import decoded, first_bytes
+from crawler.reading import Records, payload_of
+from preservation.selection import Row
+
+OPEN_AT_ONCE = 8
+
+
+class Reply(NamedTuple):
+    """What a record says of its fetching, and the start of its plain body."""
+
+    address: str = ""
+    server: str = ""
+    content_type: str = ""
+    last_modified: str = ""
+    truncated: str = ""
+    body: bytes = b""
+    is_damaged: bool = False
+
+
+class RecordReader:
+    """Close it. Raises OSError where a store fails."""
+
+    def __init__(self) -> None:
+        self._open: dict[int, IO[bytes]] = {}
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    @contextmanager
+    def record(self, file_id: int, offset: int) -> Iterator[Any]:
+        """Read it before asking for another in the same file."""
+        file = self._open.pop(file_id, None) or default_storage.open(WarcFile.objects.get(pk=file_id).name)
+        self._open[file_id] = file
+        if len(self._open) > OPEN_AT_ONCE:
+            self._open.pop(next(iter(self._open))).close()
+        file.seek(offset)
+        records = Records(file)
+        try:
+            if (record := next(records, None)) is None:
+                raise EOFError
+            yield record
+        finally:
+            records.close()
+
+    def reply(self, row: Row, most: int) -> Reply:
+        """With at most so many bytes of the body. A revisit has its own headers and its original's body."""
+        try:
+            with self.record(row.file_id, row.offset) as record:
+                own = _reply(record, 0 if row.original_id else most)
+            if not (row.original_id and most):
+                return own
+            with self.record(row.original__file_id, row.original__offset) as record:
+                held = _reply(record, most)
+            return own._replace(body=held.body, content_type=own.content_type or held.content_type)
+        except (OSError, WarcFile.DoesNotExist):
+            raise
+        except Exception:  # warcio and zlib fail on damage in many ways
+            return Reply(is_damaged=True)
+
+    def software(self, file_id: int) -> str:
+        """That wrote the file, by its warcinfo record."""
+        try:
+            with self.record(file_id, 0) as record:
+                fields = record.raw_stream.read(65536) if record.rec_type == "warcinfo" else b""
+        except OSError:
+            raise
+        except Exception:
+            return ""
+        pairs = (line.partition(":") for line in fields.decode(errors="replace").splitlines())
+        return next((value.strip() for name, _, value in pairs if name.lower() == "software"), "")
+
+
+def _reply(record: Any, most: int) -> Reply:
+    own, http = record.rec_headers, record.http_headers or record.rec_headers
+    is_bare = record.rec_type == "revisit" and not record.http_headers
+    return Reply(
+        own.get_header("WARC-IP-Address", ""),
+        http.get_header("Server", ""),
+        "" if is_bare else http.get_header("Content-Type", ""),
+        http.get_header("Last-Modified", ""),
+        own.get_header("WARC-Truncated", ""),
+        first_bytes(decoded(payload_of(record), http.get_header("Content-Encoding", "")), most) if most else b"",
+    )

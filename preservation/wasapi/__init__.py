@@ -1,0 +1,1 @@
+"""WASAPI, by which another repository fetches WARC files."""

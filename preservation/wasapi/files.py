@@ -1,0 +1,40 @@
+"""Which WARC files a user may take whole, and under which names."""
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.urls import reverse
+
+from access.decision import PUBLIC, Viewer, visible_captures
+from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
+from collection.permissions import Ability, Visitor, collections_for
+from preservation.selection import closed_to
+
+
+def public_name(file: WarcFile) -> str:
+    """Unique in the archive, since clients put all files into one folder. Other tools' names may repeat."""
+    return f"{file.pk}-{file}" if file.source_id else str(file)
+
+
+def address_of(file: WarcFile) -> str:
+    return settings.APP_URL + reverse("preservation:wasapi_file", args=[file.pk, public_name(file)])
+
+
+def holds_only_the_indexed(for_partners: bool) -> Q:
+    """A file may hold more than the index shows: records that are erased, deleted, or too damaged to be judged."""
+    sound = Q(awaits_erasure=False) & ~Exists(Span.objects.filter(file=OuterRef("pk"), capture=None))
+    return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
+
+
+def offered_files(user: Visitor) -> QuerySet[WarcFile]:
+    """To staff, their collections' files. To a partner, those in which the public may see every resource."""
+    staff = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
+    partner = set(collections_for(user, Ability.KNOW).values_list("pk", flat=True)) - staff
+    as_staff = Q(capture__in=visible_captures(Viewer(staff_of=frozenset(staff))).filter(site__collection__in=staff))
+    as_staff |= Q(source__collection__in=staff, source__state=WarcImport.State.FINISHED)
+    revisited = Resource.objects.filter(original__file=OuterRef("pk"), capture__state=Capture.State.FINISHED)
+    as_staff |= Q(capture__site__collection__in=staff) & Exists(revisited)  # what is kept of a deleted capture
+    as_partner = Q(capture__in=visible_captures(PUBLIC).filter(site__collection__in=partner))
+    as_partner |= Q(source__collection__in=partner, source__state=WarcImport.State.FINISHED)
+    as_partner &= holds_only_the_indexed(True) & ~Exists(closed_to(PUBLIC).filter(file=OuterRef("pk")))
+    offered = [rule for ids, rule in ((staff, as_staff), (partner, as_partner)) if ids]
+    return WarcFile.objects.filter(Q(*offered, _connector=Q.OR), awaits_erasure=False) if offered else WarcFile.objects.none()

@@ -1,0 +1,78 @@
+"""WASAPI's query parameters."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from dateutil.parser import isoparse
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from acquisition.models import CrawlEntry, Resource, WarcFile
+from preservation.wasapi.files import public_name
+
+PAGE_SIZE, MAX_PAGE_SIZE = 100, 2000
+MAX_ID = 2**63 - 1
+
+_BOUNDS = {f"crawl-{what}-{side}": f"crawl_{what}__{test}" for what in ("time", "start") for side, test in (("after", "gte"), ("before", "lt"))}
+_UNESCAPED_PLUS = re.compile(r"(?<=:\d\d) (?=\d\d:?\d\d$)")  # in a URL, the + of a time zone reads as a space
+
+
+class _Moment(serializers.CharField):
+    """A year, a month or a day stands for its start, in UTC."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            at: datetime = isoparse(_UNESCAPED_PLUS.sub("+", super().to_internal_value(data)))
+            return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            raise serializers.ValidationError(
+                _("Give a year, month, day or time, such as 2026, 2026-11, 2026-11-03 or 2026-11-03T20:00:00Z.")
+            ) from None
+
+
+class Query(serializers.Serializer):
+    filename = serializers.CharField(required=False, max_length=600)
+    filetype = serializers.CharField(required=False)
+    collection = serializers.ListField(child=serializers.CharField(), required=False, max_length=500)
+    crawl = serializers.IntegerField(required=False, min_value=0, max_value=MAX_ID)
+    page = serializers.IntegerField(default=1, min_value=1)
+    page_size = serializers.IntegerField(default=PAGE_SIZE, min_value=1)
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {name: _Moment(required=False) for name in _BOUNDS}
+
+
+def with_crawls(files: QuerySet[WarcFile]) -> QuerySet:
+    """A file's time is that of its first record, so that a later patch is news to those who harvest by date."""
+    first = Resource.objects.filter(file=OuterRef("pk")).values("file").annotate(first=Min("at")).values("first")
+    entries = CrawlEntry.objects.filter(capture=OuterRef("capture")).order_by("crawl")
+    return files.annotate(
+        collection_id=Coalesce("capture__site__collection", "source__collection"),
+        collection_slug=Coalesce("capture__site__collection__slug", "source__collection__slug"),
+        crawl=Subquery(entries.values("crawl")[:1]),
+        crawl_time=Coalesce(Subquery(first), "capture__started_at"),
+        crawl_start=Coalesce(Subquery(entries.values("crawl__started_at")[:1]), "capture__started_at", Subquery(first)),
+    )
+
+
+def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
+    """Their ids, the oldest first, so that a new file never shifts a page. A test's file must be asked for by name."""
+    if "warc" not in re.split(r"[\s,]+", asked.get("filetype", "warc").lower()):
+        return []
+    found = with_crawls(files).filter(**{test: asked[name] for name, test in _BOUNDS.items() if name in asked})
+    if names := asked.get("collection"):
+        ids = [int(name) for name in names if name.isdecimal() and len(name) < 19]
+        found = found.filter(Q(collection_slug__in=names) | Q(collection_id__in=ids))
+    if "crawl" in asked:
+        found = found.filter(Exists(CrawlEntry.objects.filter(capture=OuterRef("capture"), crawl=asked["crawl"])))
+    if name := asked.get("filename"):
+        named = found.filter(name__endswith=name.partition("-")[2]).order_by("pk")
+        return [file.pk for file in named.values_list("pk", "name", "source_id", named=True) if _is(file, name)]
+    return list(found.exclude(capture__is_test=True).order_by("pk").values_list("pk", flat=True))
+
+
+def _is(row: Any, name: str) -> bool:
+    return public_name(WarcFile(pk=row.pk, name=row.name, source_id=row.source_id)) == name

@@ -1,0 +1,89 @@
+"""/wasapi/v1/webdata, in Archive-It's dialect."""
+
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.http import Http404
+from django.http.response import HttpResponseBase
+from django.utils.translation import gettext as _
+from rest_framework.authentication import BasicAuthentication, SessionAuthentication
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from acquisition.models import WarcFile
+from collection.api.authentication import TokenAuthentication
+from collection.batches import batches
+from preservation.downloads import resumable
+from preservation.mets.markup import instant
+from preservation.wasapi.files import address_of, offered_files, public_name
+from preservation.wasapi.query import MAX_PAGE_SIZE, Query, matching, with_crawls
+
+log = logging.getLogger(__name__)
+
+
+class _Wasapi(APIView):
+    authentication_classes = [BasicAuthentication, TokenAuthentication, SessionAuthentication]
+    schema = None  # it has a specification of its own
+
+    def get_authenticate_header(self, request: Request) -> str | None:  # type: ignore[override]
+        """Without a challenge the status is 403, by which clients know a wrong password."""
+        return None if "Authorization" in request.headers else 'Basic realm="WASAPI"'
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+
+class WebData(_Wasapi):
+    def get(self, request: Request) -> Response:
+        (query := Query(data=request.query_params)).is_valid(raise_exception=True)
+        ids = matching(offered_files(request.user), query.validated_data)
+        page, size = query.validated_data["page"], min(query.validated_data["page_size"], MAX_PAGE_SIZE)
+        shown = ids[(page - 1) * size : page * size]
+        if page > 1 and not shown:
+            raise NotFound(_("There is no such page."))
+        address = settings.APP_URL + request.get_full_path()
+        files = with_crawls(WarcFile.objects.order_by("pk"))
+        return Response(
+            {
+                "count": len(ids),
+                "next": replace_query_param(address, "page", page + 1) if page * size < len(ids) else None,
+                "previous": replace_query_param(address, "page", page - 1) if page > 1 else None,
+                "includes-extra": False,
+                "request-url": address,
+                "files": [_described(file) for batch in batches(shown) for file in files.filter(pk__in=batch)],
+            }
+        )
+
+
+class WebDataFile(_Wasapi):
+    def get(self, request: Request, pk: int, name: str) -> HttpResponseBase:
+        file = offered_files(request.user).filter(pk=pk).first()
+        if not file or public_name(file) != name:
+            raise Http404
+        try:
+            content = default_storage.open(file.name)
+        except OSError as error:
+            log.error("%s cannot be read (%s).", file.name, error)
+            problem = {"detail": _("The file cannot be read just now. Try again later."), "fields": {}}
+            return Response(problem, 503, headers={"Retry-After": "300"})
+        return resumable(request, content, name, file.size, file.sha256)
+
+
+def _described(file: Any) -> dict[str, Any]:
+    return {
+        "filename": public_name(file),
+        "filetype": "warc",
+        "size": file.size,
+        "checksums": {"md5": file.md5, "sha1": file.sha1},
+        "collection": file.collection_id,
+        "collection-name": file.collection_slug,
+        "crawl": file.crawl,
+        "crawl-start": file.crawl_start and instant(file.crawl_start),
+        "crawl-time": file.crawl_time and instant(file.crawl_time),
+        "locations": [address_of(file)],
+    }
