@@ -70,7 +70,9 @@ def _map(page_map: PageMap) -> None:
     def keep_claim(**changes: object) -> None:
         nonlocal renewed
         renewed = monotonic()
-        if not PageMap.objects.filter(pk=page_map.pk, attempt=attempt).update(held_until=timezone.now() + LEASE, **changes):
+        if not PageMap.objects.filter(pk=page_map.pk, attempt=attempt).update(
+            held_until=timezone.now() + LEASE, **changes
+        ):
             raise _ClaimLostError
 
     try:

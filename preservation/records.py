@@ -26,6 +26,13 @@ class Reply(NamedTuple):
     is_damaged: bool = False
 
 
+def seek_record(file: IO[bytes], offset: int) -> int:
+    """Go to the record at an offset, or behind the line ends that follow a record in a file that is not gzipped."""
+    file.seek(offset)
+    start = file.read(8)
+    return file.seek(offset + len(start) - len(start.lstrip(b"\r\n")))
+
+
 class RecordReader:
     """Close it. Raises OSError where a store fails."""
 
@@ -43,7 +50,7 @@ class RecordReader:
         self._open[file_id] = file
         if len(self._open) > OPEN_AT_ONCE:
             self._open.pop(next(iter(self._open))).close()
-        file.seek(offset)
+        seek_record(file, offset)
         records = Records(file)
         try:
             if (record := next(records, None)) is None:

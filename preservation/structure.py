@@ -5,11 +5,11 @@ from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
 
 from acquisition.models import Capture
+from acquisition.patching import folders_of
 from crawler.frontier import Hop
 from crawler.links import MAX_PARSED_BYTES, css, html
 from crawler.links.found import Found, TooManyLinksError
@@ -21,11 +21,6 @@ from preservation.selection import Row, Selection
 HTML = ("text/html", "application/xhtml+xml")
 HEAD_BYTES = 65536  # enough of a text for its title and its charset
 MAX_REDIRECTS = 10
-
-
-def folders_of(capture: Capture) -> list[Path]:
-    """Those with its logs and reports."""
-    return [] if capture.is_imported else [capture.folder]
 
 
 class Structure:

@@ -86,7 +86,9 @@ class Packages(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=PackageOrderSerializer, responses={202: PackageSerializer})
     def create(self, request: Request) -> Response:
         """Ask a worker for a package of a collection, site or capture. Read it until `download` has an address."""
-        (order := PackageOrderSerializer(data=request.data, context={"request": request})).is_valid(raise_exception=True)
+        (order := PackageOrderSerializer(data=request.data, context={"request": request})).is_valid(
+            raise_exception=True
+        )
         given = dict(order.validated_data)
         package = orders.request_package(given.pop("collection"), given.pop("format"), signed_in(request), **given)
         return Response(PackageSerializer(package).data, status.HTTP_202_ACCEPTED)

@@ -142,7 +142,9 @@ class _Survey:
         is_arc = container.name.lower().removesuffix(".gz").endswith(".arc")
         media_type = "application/x-internet-archive" if is_arc else "application/warc"
         events = self.provenance.history(container)
-        self._technical.write(section("techMD", f"object-{pk}", "PREMIS:OBJECT", premis.file_object(container, media_type)))
+        self._technical.write(
+            section("techMD", f"object-{pk}", "PREMIS:OBJECT", premis.file_object(container, media_type))
+        )
         self._history.writelines(events.values())
         self._files.write(
             f'<mets:file ID="warc-{pk}" OWNERID="{safe(container.name)}" MIMETYPE="{media_type}" SIZE="{sums.size}" '
@@ -209,7 +211,9 @@ def _struct_link(structure: Structure) -> Iterator[str]:
     for page in pages:
         targets = [pk for pk in structure.links(page) if pk in pages]
         if targets:
-            yield before + "".join([f'<mets:smLink xlink:from="page-{page}" xlink:to="page-{pk}"/>\n' for pk in targets])
+            yield before + "".join(
+                [f'<mets:smLink xlink:from="page-{page}" xlink:to="page-{pk}"/>\n' for pk in targets]
+            )
             before = ""
     if not before:
         yield "</mets:structLink>\n"

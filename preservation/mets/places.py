@@ -23,7 +23,9 @@ class Places:
 
     def container(self, file_id: int) -> Container:
         file = WarcFile.objects.select_related("source").get(pk=file_id)
-        return Container(file, public_name(file), address_of(file), Checksums(file.size, file.md5, file.sha1, file.sha256))
+        return Container(
+            file, public_name(file), address_of(file), Checksums(file.size, file.md5, file.sha1, file.sha256)
+        )
 
     def span(self, row: Row) -> tuple[int, int]:
         """Its offset and length."""

@@ -17,7 +17,7 @@ from zlib_ng import zlib_ng
 from acquisition.models import Resource, WarcFile
 from crawler.reading import GZIP, NOT_MODIFIED, Records, payload_of
 from preservation.mets.markup import SOFTWARE
-from preservation.records import RecordReader
+from preservation.records import RecordReader, seek_record
 from preservation.selection import Row, Selection
 
 BLOCK = 1 << 20
@@ -50,7 +50,13 @@ class Extract:
     def __init__(
         self, selection: Selection, source: WarcFile, file: IO[bytes], reader: RecordReader, scratch: Path
     ) -> None:
-        self._selection, self._source, self._file, self._reader, self._scratch = selection, source, file, reader, scratch
+        self._selection, self._source, self._file, self._reader, self._scratch = (
+            selection,
+            source,
+            file,
+            reader,
+            scratch,
+        )
         self._ending = ending_of(file)
         self._closed_urls: dict[int, set[str]] = {}
         self._size = 0
@@ -85,12 +91,8 @@ class Extract:
 
     def _companions(self, start: int, stop: int, neighbours: list[Row]) -> Iterator[tuple[int, int]]:
         """The offsets and lengths of the records between two indexed ones that belong to one of `neighbours`."""
-        if not self._ending.endswith(".gz"):
-            self._file.seek(start)
-            start += len(gap := self._file.read(8)) - len(gap.lstrip(b"\r\n"))
-        if start >= stop:
+        if start >= stop or seek_record(self._file, start) >= stop:
             return
-        self._file.seek(start)
         records = Records(self._file)
         try:
             for record in records:

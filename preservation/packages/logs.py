@@ -8,24 +8,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from acquisition.models import Capture
+from acquisition.patching import folders_of
 from crawler import log, outlinks, reports
 from crawler.files import read_lines
 from crawler.outcome import read_outcome
 from preservation.packages.targets import Content
 from preservation.selection import Selection
-from preservation.structure import folders_of
 
 _URL, _VIA, _SEED = (log.LogLine._fields.index(name) for name in ("url", "via", "seed"))
 
 
 def log_files(selection: Selection, capture: Capture, scratch: Path) -> Iterator[tuple[str, Content]]:
     """Each file's path and content. Read one to its end before asking for the next."""
-    folders = folders_of(capture)
-    if folders and not selection.for_partners:
+    if not capture.is_imported and not selection.for_partners:
         frozen = capture.crawl_settings | {"added_rules": capture.added_rules}
         yield "settings.json", [json.dumps(frozen, indent=2)]
-    for number, folder in enumerate(folders):
-        prefix = f"patch-{number}/" if number else ""
+    for folder in folders_of(capture):
+        prefix = "" if folder.name.isdecimal() else f"{folder.name}/"  # a patch's
         if not selection.for_partners:
             yield from _files(folder, prefix, [log.FILE_NAME, *reports.FILE_NAMES, outlinks.FILE_NAME])
         elif _is_there(folder / log.FILE_NAME):

@@ -45,7 +45,9 @@ def as_query(content_type: str, body: bytes) -> str:
                 seen[name] += 1
                 pairs.append((name if seen[name] == 1 else f"{name}.{seen[name]}_", value))
             return urlencode(pairs)[:MAX_QUERY]
-    return "" if content_type.startswith("application/json") else f"__wb_post_data={b64encode(body).decode()}"[:MAX_QUERY]
+    return (
+        "" if content_type.startswith("application/json") else f"__wb_post_data={b64encode(body).decode()}"[:MAX_QUERY]
+    )
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -29,7 +29,9 @@ def write_wacz(selection: Selection, target: Target, progress: Progress) -> None
     target.add("pages/pages.jsonl", _entry_pages(selection))
     target.add("pages/extraPages.jsonl", _other_pages(selection, progress))
     package = target.add("datapackage.json", [json.dumps(_data_package(selection, target), indent=2)])
-    target.add("datapackage-digest.json", [json.dumps({"path": "datapackage.json", "hash": f"sha256:{package.sha256}"})])
+    target.add(
+        "datapackage-digest.json", [json.dumps({"path": "datapackage.json", "hash": f"sha256:{package.sha256}"})]
+    )
 
 
 def _blocks(lines: Iterator[str], summary: list[str], progress: Progress) -> Iterator[bytes]:

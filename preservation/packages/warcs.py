@@ -93,7 +93,9 @@ class Warcs(Places):
                 extract = Extract(selection, source, file, self._reader, self._target.scratch)
                 written = self._target.add(path, extract.blocks(name, rows, placed), compress=False)
                 sums = Checksums(written.size, "", "", written.sha256)
-        self._containers[pk] = Container(source, name, f"../../{self._folder.rpartition('/')[2]}/{name}", sums, not is_whole)
+        self._containers[pk] = Container(
+            source, name, f"../../{self._folder.rpartition('/')[2]}/{name}", sums, not is_whole
+        )
 
     def _belongs_whole(self, source: WarcFile, listed: list[tuple[int, int, int | None]]) -> bool:
         selection, captures = self._selection, {capture for _pk, capture, _original in listed}

@@ -95,7 +95,12 @@ def new_package(request: HttpRequest, slug: str) -> HttpResponse:
         except ValidationError as error:
             form.add_error(None, error)
     capture = given["capture"]
-    context = {"collection": collection, "form": form, "capture": capture, "site": capture.site if capture else given["site"]}
+    context = {
+        "collection": collection,
+        "form": form,
+        "capture": capture,
+        "site": capture.site if capture else given["site"],
+    }
     with timezone.override(collection.time_zone):
         return render(request, "preservation/packages/new.html", context)
 

@@ -95,7 +95,8 @@ def structure_page(request: HttpRequest, pk: int, resource: int) -> HttpResponse
     resources = capture.resources.in_bulk(named := {each for group in ids.values() for each in group})
     mapped = pages.defer("lists").in_bulk(named)
     lists = {
-        name: [(resources[each], mapped.get(each)) for each in group if each in resources] for name, group in ids.items()
+        name: [(resources[each], mapped.get(each)) for each in group if each in resources]
+        for name, group in ids.items()
     }
     context = _frame(capture) | {"page": page, "most": page_maps.MAX_LISTED, **page.lists, **lists}
     with timezone.override(capture.site.collection.time_zone):

@@ -21,7 +21,8 @@ def address_of(file: WarcFile) -> str:
 
 def holds_only_the_indexed(for_partners: bool) -> Q:
     """A file may hold more than the index shows: records that are erased, deleted, or too damaged to be judged."""
-    sound = Q(awaits_erasure=False) & ~Exists(Span.objects.filter(file=OuterRef("pk"), capture=None))
+    deleted = Span.objects.filter(file=OuterRef("pk")).exclude(capture__state=Capture.State.FINISHED)
+    sound = Q(awaits_erasure=False) & ~Exists(deleted)
     return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
 
 
@@ -37,4 +38,8 @@ def offered_files(user: Visitor) -> QuerySet[WarcFile]:
     as_partner |= Q(source__collection__in=partner, source__state=WarcImport.State.FINISHED)
     as_partner &= holds_only_the_indexed(True) & ~Exists(closed_to(PUBLIC).filter(file=OuterRef("pk")))
     offered = [rule for ids, rule in ((staff, as_staff), (partner, as_partner)) if ids]
-    return WarcFile.objects.filter(Q(*offered, _connector=Q.OR), awaits_erasure=False) if offered else WarcFile.objects.none()
+    return (
+        WarcFile.objects.filter(Q(*offered, _connector=Q.OR), awaits_erasure=False)
+        if offered
+        else WarcFile.objects.none()
+    )

@@ -16,7 +16,11 @@ from preservation.wasapi.files import public_name
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 2000
 MAX_ID = 2**63 - 1
 
-_BOUNDS = {f"crawl-{what}-{side}": f"crawl_{what}__{test}" for what in ("time", "start") for side, test in (("after", "gte"), ("before", "lt"))}
+_BOUNDS = {
+    f"crawl-{what}-{side}": f"crawl_{what}__{test}"
+    for what in ("time", "start")
+    for side, test in (("after", "gte"), ("before", "lt"))
+}
 _UNESCAPED_PLUS = re.compile(r"(?<=:\d\d) (?=\d\d:?\d\d$)")  # in a URL, the + of a time zone reads as a space
 
 

@@ -34,7 +34,9 @@ class Command(ArchiveCommand):
             if name in KINDS:
                 self._package(_selection(collection, options), name, out)
             elif options["site"] is not None or options["capture"] is not None or options["for_partners"]:
-                raise CommandError(f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}.")
+                raise CommandError(
+                    f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}."
+                )
             else:
                 self._file(collection, name, out)
         except OSError as error:
