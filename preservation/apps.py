@@ -6,7 +6,8 @@ class PreservationConfig(AppConfig):
     name = "preservation"
 
     def ready(self) -> None:
-        from preservation import receivers  # noqa: F401 - importing connects them
+        import preservation.packages.receivers  # importing connects them
+        import preservation.receivers  # noqa: F401
         from preservation.backups.upgrades import back_up_before_migrating
 
         pre_migrate.connect(back_up_before_migrating, sender=self)

@@ -11,6 +11,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('acquisition', '0001_initial'),
+        ('collections', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -26,6 +27,39 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Package',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('format', models.CharField(choices=[('wacz', 'WACZ'), ('bagit', 'BagIt'), ('mets', 'METS')], max_length=10)),
+                ('for_partners', models.BooleanField(default=False)),
+                ('requested_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Building'), ('finished', 'Ready'), ('failed', 'Failed'), ('withdrawn', 'Withdrawn')], db_index=True, default='waiting', max_length=10)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('failures', models.PositiveSmallIntegerField(default=0)),
+                ('held_until', models.DateTimeField(null=True)),
+                ('percent', models.PositiveSmallIntegerField(default=0)),
+                ('message', models.TextField(blank=True)),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('size', models.PositiveBigIntegerField(null=True)),
+                ('sha256', models.CharField(blank=True, max_length=64)),
+                ('capture_count', models.PositiveIntegerField(null=True)),
+                ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='acquisition.capture')),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='packages', to='collections.collection')),
+                ('requested_by', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.site')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='PageMap',
+            fields=[
+                ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='acquisition.capture')),
+                ('stamp', models.CharField(max_length=50)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('held_until', models.DateTimeField(null=True)),
+                ('made_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Store',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -35,6 +69,15 @@ class Migration(migrations.Migration):
                 ('problem', models.TextField(blank=True)),
                 ('failing_since', models.DateTimeField(null=True)),
                 ('is_reported', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Clearance',
+            fields=[
+                ('package', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='clearance', serialize=False, to='preservation.package')),
+                ('captures', models.JSONField()),
+                ('earlier_captures', models.JSONField()),
+                ('left_out', models.JSONField()),
             ],
         ),
         migrations.CreateModel(
@@ -73,6 +116,21 @@ class Migration(migrations.Migration):
                 ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='erased_records', to='acquisition.capture')),
                 ('file', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='uncut_records', to='acquisition.warcfile')),
                 ('erasure', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='records', to='preservation.erasure')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='MappedPage',
+            fields=[
+                ('resource', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='acquisition.resource')),
+                ('position', models.PositiveIntegerField()),
+                ('title', models.CharField(max_length=300)),
+                ('depth', models.PositiveIntegerField(null=True)),
+                ('requisite_count', models.PositiveIntegerField()),
+                ('missing_count', models.PositiveIntegerField()),
+                ('link_count', models.PositiveIntegerField()),
+                ('inbound_count', models.PositiveIntegerField()),
+                ('lists', models.JSONField()),
+                ('map', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='pages', to='preservation.pagemap')),
             ],
         ),
         migrations.CreateModel(

@@ -15,7 +15,7 @@ from access.withholding import set_withheld
 from acquisition.models import Capture
 from acquisition.signals import content_erased
 from preservation.models.packages import Package, packages_folder
-from preservation.packages import building, orders, receivers, tasks  # noqa: F401
+from preservation.packages import building, orders, tasks
 from tests.access.scene import Scene
 from tests.support import make
 from tests.support.reveals import URL
