@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from crawler.frontier import Hop
 from crawler.links import css, headers, script
@@ -20,10 +20,9 @@ _COMMON_ATTRIBUTES = {"href", "rel", "title", "type", "class", "name", "content"
 _MEDIA = {"img", "source", "video", "audio", "iframe", "embed"}
 # What is not named here is passed over inside the parser, which is many times faster than in Python.
 _ELEMENTS = (
-    "link,meta,script,style,video,iframe,object,param,image,use,option,template,"
+    'a[href]:not([href^="#"]),area,base,link,meta,script,style,video,iframe,object,param,image,use,option,template,'
     "[src],[srcset],[style],[background],[onclick],[onmouseover]"
 )
-_ANCHORS = ':is(a,area)[href]:not([href^="#"])'
 _DATA_ATTRIBUTE = re.compile(r"""(data-[a-zA-Z0-9_-]{1,40}+)=["']?+[^"'<>./?]{0,200}+(?:[./?]|(?<=[{\[])")""")
 _LAZY = re.compile(r"data-(?:.*-)?(?:src|original|lazy|bg|background|image|poster|echo)")
 _PICTURE_META = re.compile(r"(og:(image|video|audio)(:url|:secure_url)?|twitter:image(:src)?|msapplication-tileimage)")
@@ -37,11 +36,17 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
     data_attributes = list(dict.fromkeys(_DATA_ATTRIBUTE.findall(text)))[:MAX_DATA_ATTRIBUTES]
     elements = f":is({_ELEMENTS}{''.join(f',[{name}]' for name in data_attributes)})"
     for number, tree in enumerate(parse_pieces(text), 1):
-        if number == 1 and not nesting and (base := tree.css_first("base[href]")):
-            found.base = found.absolute(base.attributes["href"] or "") or found.base
-        for node in tree.css(elements):
-            _element(node, found, nesting)
-        _anchors(tree, found)
+        nodes = [(node.tag, node.attributes, node) for node in tree.css(elements)]
+        bases = (attributes["href"] for tag, attributes, _ in nodes if tag == "base" and "href" in attributes)
+        if number == 1 and not nesting and (base := next(bases, None)):
+            found.base = found.absolute(base) or found.base
+        anchors = []
+        for tag, attributes, node in nodes:
+            if (is_anchor := tag in ("a", "area")) and "href" in attributes:
+                anchors.append((attributes["href"] or "", node))
+            if not is_anchor or not _COMMON_ATTRIBUTES.issuperset(attributes):
+                _element(tag or "", attributes, node, found, nesting)
+        _anchors(anchors, found)
         if found.wants_text and tree.body:
             tree.strip_tags(_UNREAD)
             found.text.append(tree.body.text(separator="\n"))
@@ -55,12 +60,11 @@ def _nested(text: str | None, found: Found, nesting: int) -> None:
         extract(text, found, nesting + 1)
 
 
-def _anchors(tree: LexborHTMLParser, found: Found) -> None:
+def _anchors(anchors: list[tuple[str, LexborNode]], found: Found) -> None:
     host, seen = host_of(found.base), set()
-    for node in tree.css(_ANCHORS):
-        href = node.attrs.get("href") or ""
+    for href, node in anchors:
         reference = href.partition("#")[0]
-        if reference in seen:
+        if reference in seen or href.startswith("#"):
             continue
         seen.add(reference)
         if not (url := found.absolute(reference)):
@@ -86,8 +90,7 @@ def _context(anchor: LexborNode) -> str:
     return " ".join([*left, "…", *right]) if left or right else ""
 
 
-def _element(node: LexborNode, found: Found, nesting: int) -> None:
-    tag, attributes = node.tag or "", node.attributes
+def _element(tag: str, attributes: dict[str, str | None], node: LexborNode, found: Found, nesting: int) -> None:
     for name, value in attributes.items():
         if value and name not in _COMMON_ATTRIBUTES:
             _attribute(tag, name, value, found)
