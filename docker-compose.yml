@@ -19,8 +19,10 @@ x-gleanery: &gleanery
     GLEANERY_DATA: /data
     DATABASE_URL: postgres://gleanery:${POSTGRES_PASSWORD:?Put a password of your own in .env}@postgres/gleanery
     REDIS_URL: redis://:${REDIS_PASSWORD:?Put a password of your own in .env}@redis/0
+  # Chromium's sandbox needs a seccomp profile that allows user namespaces: see docs/browser.md.
   volumes:
     - data:/data
+    # A folder that GLEANERY_STORE or GLEANERY_REPLICAS names must be mounted too: see docs/storage.md.
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}

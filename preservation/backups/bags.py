@@ -18,7 +18,7 @@ _MANIFEST, _INFO, _VERSION = "manifest-sha256.txt", "bag-info.txt", "Gleanery-Ve
 
 def copy_file(source: IO[bytes], path: Path, expected: str = "") -> str:
     """Returns its SHA-256. Raises ValueError if that is not the one expected, and then leaves `path` as it was."""
-    with written_whole(path) as target:
+    with written_whole(path, sync=False) as target:
         if (checksum := sha256_of(source, target.write)) != (expected or checksum):
             raise ValueError(path)
     return checksum

@@ -66,6 +66,7 @@ def back_up(out: Path, *, whole: bool = True, advance: Callable[[int], None] = l
                 faults = mirror.fill(whole)
                 size = sum((mirror.folder / name).stat().st_size for name in mirror.checksums)
                 bags.seal(partial, mirror.checksums, size)
+                os.sync()
                 partial.replace(out)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)

@@ -1,5 +1,6 @@
 """Bringing a backup back into a data folder that has no database."""
 
+import os
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
@@ -43,6 +44,7 @@ def restore_files(backup: Path, checksums: dict[str, str], advance: Callable[[in
         for suffix in ("-wal", "-shm"):  # of a database that was moved away
             Path(f"{database}{suffix}").unlink(missing_ok=True)
         _restore(payload / bags.DATABASE, database, checksums[bags.DATABASE])
+        os.sync()
     except OSError as error:
         text = _("The backup could not be restored to %(folder)s (%(cause)s). Put that right, and restore it again.")
         raise ValidationError(text % {"folder": settings.DATA_DIR, "cause": cause_of(error)}) from None

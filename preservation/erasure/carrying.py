@@ -10,19 +10,18 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from acquisition.models import Span, WarcFile
-from preservation.erasure.hiding import hide, search_unindexed
+from acquisition.models import WarcFile
+from preservation.erasure.hiding import hide
 from preservation.erasure.ledger import write_order
 from preservation.erasure.leftovers import clear_database_copies
 from preservation.erasure.replacing import causes_of, replace_file
+from preservation.erasure.unindexed import Search
 from preservation.models import ErasedRecord, Erasure, Removal, StoredFile
 from preservation.stores.auditing import mend_all
 from preservation.stores.enrolling import enrol
-from preservation.stores.locks import alone, stores_locked
+from preservation.stores.locks import alone, locked, stores_locked
 from preservation.stores.places import Places, cause_of
 from preservation.stores.removing import carry_out_removals
-
-_DELETED = Q(capture__state="deleted")
 
 log = logging.getLogger(__name__)
 
@@ -31,27 +30,24 @@ def carry_out_erasures(places: Places) -> None:
     open_orders = Erasure.objects.filter(finished_at=None)
     if not open_orders.exists():
         return
+    with locked("hiding"):  # before anything that may be slow or fail
+        unsearched = list(open_orders.filter(is_searched=False))
+        for erasure in unsearched:
+            hide(erasure)
     with alone("erasing") as is_ours:
         if not is_ours:
             return
-        unsearched = list(open_orders.filter(is_searched=False))
-        for erasure in unsearched:  # before anything that may be slow or fail
-            hide(erasure)
         open_orders.exclude(problem="").update(problem="")
         enrol(places)
         for erasure in unsearched:
             with _noting_failure(open_orders.filter(pk=erasure.pk), _("The search could not be finished")):
                 write_order(places, erasure)
-                search_unindexed(erasure, _partly_indexed())
+                Search(erasure).run()
                 open_orders.filter(pk=erasure.pk).update(is_searched=True)
         mend_all(places, among=StoredFile.objects.filter(erasure__in=open_orders))
         _replace_files(places)
         carry_out_removals(places)
         note_finished()
-
-
-def _partly_indexed() -> QuerySet[WarcFile]:
-    return WarcFile.objects.filter(Q(pk__in=Span.objects.filter(_DELETED | Q(capture=None)).values("file")) | _DELETED)
 
 
 def _replace_files(places: Places) -> None:
@@ -79,7 +75,10 @@ def note_finished() -> None:
     unremoved = Removal.objects.filter(erasure=OuterRef("pk"), done_at=None)
     done = Erasure.objects.filter(~Exists(uncut), ~Exists(unremoved), finished_at=None, is_searched=True)
     for erasure in done.all():
-        deleted = clear_database_copies() if erasure.records.exists() else 0
+        with locked("hiding"):  # a capture that ended just as the order was given may have slipped past both
+            if not erasure.lifted_at and hide(erasure):
+                continue
+        deleted = clear_database_copies(erasure)
         with transaction.atomic():
             if done.filter(pk=erasure.pk).update(finished_at=timezone.now(), problem="") and deleted:
                 text = ngettext(

@@ -1,20 +1,17 @@
 """An erasure's first step: its resources leave the index, and every app drops what it derived from them."""
 
 from collections.abc import Iterable
-from contextlib import closing
-from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from acquisition.files import local_copy
 from acquisition.models import Resource, WarcFile
 from acquisition.signals import content_erased
 from collection.batches import batches
 from collection.text import printable
 from collection.timeline import note
-from crawler.reading import Found, read_records
+from crawler.reading import Found
 from crawler.settings import ENGINES
 from preservation.erasure.finding import ANYWHERE, Cover, revisits_of
 from preservation.models import ErasedRecord, Erasure
@@ -30,8 +27,6 @@ def keep_out(scope: Q) -> bool:
 def hide(erasure: Erasure, scope: Q = ANYWHERE) -> bool:
     """In many transactions, each of which takes some originals with all of their revisits."""
     holders, told = sorted(Cover(erasure).holders(scope)), set[int]()
-    if holders and connection.vendor == "sqlite":
-        connection.cursor().execute("PRAGMA secure_delete = ON")  # or deleted text stays in the database's free pages
     for some in batches(holders, 200):
         with transaction.atomic():
             sites = {site for ids in batches(revisits_of(some)) for site in _take_out(erasure, ids)}
@@ -51,34 +46,18 @@ def _take_out(erasure: Erasure, ids: list[int]) -> set[int]:
     if not (resources := list(rows)):
         return set()
     sites = set(rows.values_list("capture__site", flat=True))
-    _record(erasure, [_erased(erasure, row, file_id=row.file_id, capture_id=row.capture_id) for row in resources])
+    note_erased(erasure, [(row, row.capture_id, row.file_id) for row in resources])
     content_erased.send(Resource, resources=resources, capture_ids={row.capture_id for row in resources})
     rows.delete()
     return sites
 
 
-def search_unindexed(erasure: Erasure, files: Iterable[WarcFile]) -> None:
-    """These files hold records of deleted captures, of which the index knows nothing. Raises OSError."""
-    cover = Cover(erasure)
-    digests = cover.digests(()) if erasure.same_content else set()
-    for file in files:
-        known = set(file.resources.values_list("offset", flat=True).union(file.uncut_records.values_list("offset")))
-        with local_copy(file.name) as path, closing(path.open("rb")) as content:
-            records = (each for each in (read_records(content) if file.size else ()) if isinstance(each, Found))
-            unindexed = (each for each in records if each.offset not in known)
-            found = [each for each in unindexed if each.digest in digests or cover.names(each.url, each.at)]
-        if found:
-            with transaction.atomic():
-                WarcFile.objects.filter(pk=file.pk).update(awaits_erasure=True)
-                _record(erasure, [_erased(erasure, each, file_id=file.pk) for each in found])
-
-
-def _erased(erasure: Erasure, record: Resource | Found, **place: Any) -> ErasedRecord:
-    details = {name: getattr(record, name) for name in _KEPT}
-    details |= {name: printable(details[name])[:100] for name in ("mime", "digest")}  # as another tool wrote them
-    return ErasedRecord(erasure=erasure, **details, **place)
-
-
-def _record(erasure: Erasure, records: list[ErasedRecord]) -> None:
-    ErasedRecord.objects.bulk_create(records)
+def note_erased(erasure: Erasure, records: Iterable[tuple[Resource | Found, int | None, int | None]]) -> None:
+    """Each with the ids of its capture, and of the file from which it has yet to be cut."""
+    rows = []
+    for record, capture_id, file_id in records:
+        details = {name: getattr(record, name) for name in _KEPT}
+        details |= {name: printable(details[name])[:100] for name in ("mime", "digest")}  # as another tool wrote them
+        rows.append(ErasedRecord(erasure=erasure, capture_id=capture_id, file_id=file_id, **details))
+    ErasedRecord.objects.bulk_create(rows)
     Erasure.objects.filter(pk=erasure.pk).update(finished_at=None)

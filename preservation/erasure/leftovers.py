@@ -3,30 +3,34 @@
 import gzip
 import json
 import zipfile
-from collections.abc import Iterable
 from contextlib import nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.db.models import Q
 
 from acquisition.models import WarcFile
+from collection.models import Collection
 from crawler import index, outlinks
 from crawler.files import read_lines
 from preservation.backups.upgrades import upgrade_backups
-from preservation.models import ErasedRecord, StoredFile
+from preservation.models import Erasure, StoredFile
 from preservation.stores.copies import sha256_of
 from preservation.stores.folders import written_whole
 
 
-def scrub_folder(warc: WarcFile, records: Iterable[ErasedRecord]) -> None:
-    if not warc.capture:
-        return
-    urls, own = {record.url for record in records}, (settings.CAPTURES_DIR / warc.name).parent
-    for folder in {own, *warc.capture.folder.parent.glob("*/")}:
-        _drop_lines(folder / outlinks.FILE_NAME, 0, urls)  # they quote the page's text
-        _drop_lines(folder / index.FILE_NAME, "url", urls)
+def scrub_capture(warc: WarcFile, urls: set[str]) -> None:
+    if warc.capture:
+        for folder in {(settings.CAPTURES_DIR / warc.name).parent, *warc.capture.folder.parent.glob("*/")}:
+            scrub_lists(folder, urls)
+
+
+def scrub_lists(folder: Path, urls: set[str]) -> None:
+    _drop_lines(folder / outlinks.FILE_NAME, 0, urls)  # they quote the page's text
+    _drop_lines(folder / index.FILE_NAME, "url", urls)
 
 
 def _drop_lines(plain: Path, url_field: int | str, urls: set[str]) -> None:
@@ -40,10 +44,12 @@ def _drop_lines(plain: Path, url_field: int | str, urls: set[str]) -> None:
 def originals_holding(warc: WarcFile) -> list[StoredFile]:
     """Imports, as they came, that hold this file's content. They go whole: what was indexed is in WARC files too."""
     originals = StoredFile.objects.filter(kind=StoredFile.Kind.ORIGINAL).exclude(source=None)
-    collection_id = warc.source.collection_id if warc.source else warc.capture and warc.capture.site.collection_id
+    collection = Collection.objects.filter(
+        Q(warc_imports__files=warc) if warc.source_id else Q(sites__captures__files=warc)
+    )
     return [
         each
-        for each in originals.filter(source__collection=collection_id)
+        for each in originals.filter(source__collection__in=collection)
         if each.source_id == warc.source_id or _has_member(each, warc)
     ]
 
@@ -58,11 +64,12 @@ def _has_member(original: StoredFile, warc: WarcFile) -> bool:
         return False
 
 
-def clear_database_copies() -> int:
+def clear_database_copies(erasure: Erasure) -> int:
     """They hold derived text. Returns how many backups from before upgrades were deleted."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    backups = upgrade_backups()
-    for path in backups:
+    made = {path: datetime.fromtimestamp(path.stat().st_mtime, UTC) for path in upgrade_backups()}
+    holding = [path for path, at in made.items() if erasure.records.filter(at__lt=at, erased_at__gt=at).exists()]
+    for path in holding:
         path.unlink(missing_ok=True)
-    return len(backups)
+    return len(holding)

@@ -50,7 +50,7 @@ def replace_file(places: Places, warc: WarcFile) -> None:
     renderings = (PICTURE, TEXT) if causes.exclude(mime__contains="html").exists() else (PICTURE,)
     path = settings.CAPTURES_DIR / (name := replacement_name(warc.name))
     originals = leftovers.originals_holding(warc)
-    leftovers.scrub_folder(warc, records)
+    leftovers.scrub_capture(warc, {record.url for record in records})
     with _best_copy(places, old) as (content, is_whole), written_whole(path) as target:
         kept = [Place(*row) for row in warc.resources.values_list("offset", "length", "url")]
         kept += [Place(r.offset, r.length, r.url) for r in set(warc.uncut_records.all()) - set(records)]
@@ -63,6 +63,7 @@ def replace_file(places: Places, warc: WarcFile) -> None:
     if not is_whole:
         detail += " " + _("No store had a whole copy, so it was made from a damaged one.")
     new = StoredFile(name=name, kind=StoredFile.Kind.WARC, size=sums.size, sha256=sums.sha256, warc_id=warc.pk)
+    new.awaits_papers = old.awaits_papers
     with transaction.atomic():
         if not WarcFile.objects.filter(pk=warc.pk).update(name=name, **sums._asdict()):
             path.unlink()  # it was deleted meanwhile

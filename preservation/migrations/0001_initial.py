@@ -151,6 +151,7 @@ class Migration(migrations.Migration):
                 ('kind', models.CharField(choices=[('warc', 'WARC file'), ('original', 'Import, as it came'), ('logs', 'Crawl log and reports'), ('order', 'Erasure order')], max_length=10)),
                 ('size', models.PositiveBigIntegerField()),
                 ('sha256', models.CharField(max_length=64)),
+                ('awaits_papers', models.BooleanField(default=False)),
                 ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='stored_logs', to='acquisition.capture')),
                 ('erasure', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='stored', to='preservation.erasure')),
                 ('source', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='stored', to='acquisition.warcimport')),
@@ -189,6 +190,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='storedfile',
             index=models.Index(condition=models.Q(('capture', None), ('erasure', None), ('source', None), ('warc', None)), fields=['id'], name='ownerless_files'),
+        ),
+        migrations.AddIndex(
+            model_name='storedfile',
+            index=models.Index(condition=models.Q(('awaits_papers', True)), fields=['id'], name='files_awaiting_papers'),
         ),
         migrations.AddIndex(
             model_name='copy',

@@ -42,9 +42,13 @@ class StoredFile(models.Model):
     source = models.OneToOneField(WarcImport, models.SET_NULL, null=True, related_name="stored")
     capture = models.ForeignKey(Capture, models.SET_NULL, null=True, related_name="stored_logs")
     erasure = models.OneToOneField(Erasure, models.SET_NULL, null=True, related_name="stored")
+    awaits_papers = models.BooleanField(default=False)  # the log and reports beside this WARC file are yet to be zipped
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=OWNERLESS, name="ownerless_files")]
+        indexes = [
+            models.Index(fields=["id"], condition=OWNERLESS, name="ownerless_files"),
+            models.Index(fields=["id"], condition=models.Q(awaits_papers=True), name="files_awaiting_papers"),
+        ]
 
     def __str__(self) -> str:
         return self.name

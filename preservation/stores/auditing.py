@@ -8,6 +8,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.models import Capture
 from preservation.models import Copy, FileEvent, StoredFile
 from preservation.models.stores import OWNERLESS
 from preservation.stores import papers
@@ -57,7 +58,7 @@ def audit_copy(places: Places, pk: int) -> Copy | None:
         copy = Copy.objects.filter(Exists(wanted), pk=pk).select_related("file__capture", "store").first()
         if not copy or not check(places, copy):
             return None
-        if copy.file.capture and copy.file.capture.state != "deleted" and papers.lacks_log(copy.file.name):
+        if copy.file.capture and copy.file.capture.state != Capture.State.DELETED and papers.lacks_log(copy.file.name):
             _restore_papers(places, copy)
         return copy
 

@@ -111,13 +111,13 @@ def _write(places: Places, copy: Copy, content: IO[bytes]) -> None:
         record(copy, Kind.REPLICATION if is_new else Kind.RECOVERY, detail)
 
 
-def _set(copy: Copy, state: State) -> None:
+def _set(copy: Copy, state: Copy.State) -> None:
     changes = {"state": state, "checked_at": timezone.now(), "is_asked": False}
     vars(copy).update(changes)
     Copy.objects.filter(pk=copy.pk).update(**changes)
 
 
-def _examine(places: Places, copy: Copy, spool: IO[bytes] | None = None) -> tuple[State, str] | None:
+def _examine(places: Places, copy: Copy, spool: IO[bytes] | None = None) -> tuple[Copy.State, str] | None:
     """A file that cannot be read is damaged only if its store answers, and it then fails again."""
     for afresh in (False, True):
         if not places.answers(copy.store, afresh=afresh):

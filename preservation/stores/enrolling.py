@@ -31,11 +31,12 @@ def enrol(places: Places) -> None:
     for ids in batches(list(new.order_by("pk").values_list("pk", flat=True)), 200):
         with stores_locked():
             warcs = list(new.filter(pk__in=ids).select_related("capture", "source").order_by("pk"))
-            arrivals = _with_companions(places, warcs)
+            arrivals = _with_originals(warcs)
             with transaction.atomic():
                 still_there = set(WarcFile.objects.filter(pk__in=ids).select_for_update().values_list("pk", flat=True))
                 if len(still_there) == len(warcs):  # or else the next round takes them
                     add_files(places, arrivals)
+    _add_papers(places)
     _plan_copies(places)
 
 
@@ -54,23 +55,36 @@ def add_files(places: Places, arrivals: Sequence[Arrival]) -> None:
         insert_rows(Copy(store=store), ["file"], [(pk,) for pk, _at in born])
 
 
-def _with_companions(places: Places, warcs: list[WarcFile]) -> list[Arrival]:
+def _with_originals(warcs: list[WarcFile]) -> list[Arrival]:
     arrivals: list[Arrival] = []
+    last_in_folder = {PurePosixPath(warc.name).parent: warc for warc in warcs if warc.capture_id}
     for warc in warcs:
-        at = warc.source.uploaded_at if warc.source else warc.capture and warc.capture.finished_at
-        arrivals.append((StoredFile(name=warc.name, kind=Kind.WARC, size=warc.size, sha256=warc.sha256, warc=warc), at))
+        file = StoredFile(name=warc.name, kind=Kind.WARC, size=warc.size, sha256=warc.sha256, warc=warc)
+        file.awaits_papers = last_in_folder.get(PurePosixPath(warc.name).parent) == warc
+        at = warc.capture.finished_at if warc.capture else None
+        arrivals.append((file, warc.source.uploaded_at if warc.source else at))
     originals = WarcImport.objects.filter(pk__in={warc.source_id for warc in warcs}, stored=None).exclude(stored_as="")
     for source in originals.exclude(files__name=F("stored_as")):
         details = {"name": source.stored_as, "size": source.size, "sha256": source.sha256}
         arrivals.append((StoredFile(kind=Kind.ORIGINAL, source=source, **details), source.uploaded_at))
         _remove_unindexed_members(source)
-    try:
-        for warc in {PurePosixPath(warc.name).parent: warc for warc in warcs if warc.capture_id}.values():
-            if path := zip_papers(warc):
-                arrivals.append(describe(path, Kind.LOGS, capture_id=warc.capture_id))
-    except OSError as error:  # the WARC files matter more, and copying them away may be what makes room
-        places.failed(places.data, error)
     return arrivals
+
+
+def _add_papers(places: Places) -> None:
+    """On a full disk they wait. The WARC files do not, since moving those away may be what makes room."""
+    waiting = WarcFile.objects.filter(stored__awaits_papers=True)
+    for ids in batches(list(waiting.values_list("pk", flat=True)), 50):
+        with stores_locked():
+            try:
+                zipped = [(warc, zip_papers(warc)) for warc in waiting.filter(pk__in=ids)]
+                arrivals = [describe(path, Kind.LOGS, capture_id=warc.capture_id) for warc, path in zipped if path]
+            except OSError as error:
+                places.failed(places.data, error)
+                return
+            with transaction.atomic():
+                add_files(places, arrivals)
+                StoredFile.objects.filter(warc__in=ids).update(awaits_papers=False)
 
 
 def _remove_unindexed_members(source: WarcImport) -> None:

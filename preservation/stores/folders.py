@@ -19,16 +19,22 @@ REST_SECONDS = 30  # for which a store that failed is asked last
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[IO[bytes]]:
-    """The file takes its name, and any earlier file's place, only once all of it is on the disk."""
+def written_whole(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
+    """The file takes its name, and any earlier file's place, only once all of it is written.
+
+    Whoever writes very many may leave out `sync`, and call os.sync() after the last.
+    """
     partial = Path(f"{path}{PARTIAL_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-            if hasattr(os, "posix_fadvise"):  # so that the check which follows reads the disk, and not the cache
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+            if sync and hasattr(
+                os, "posix_fadvise"
+            ):  # so that the check which follows reads the disk, and not the cache
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         partial.replace(path)
     finally:

@@ -2,17 +2,22 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from django.conf import settings
 
 
 @contextmanager
-def stores_locked() -> Iterator[None]:
-    """Held while one file is checked, copied, replaced or removed, so that no copying can undo a removal."""
-    with (settings.DATA_DIR / "stores.lock").open("a") as lock:
+def locked(job: str) -> Iterator[None]:
+    """Waits for its turn."""
+    with (settings.DATA_DIR / f"{job}.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def stores_locked() -> AbstractContextManager[None]:
+    """Held while one file is checked, copied, replaced or removed, so that no copying can undo a removal."""
+    return locked("stores")
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def retire(file: StoredFile, erasures: Iterable[Erasure | None] = (None,)) -> No
 
 
 def carry_out_removals(places: Places) -> None:
-    emptied = Capture.objects.filter(state="deleted", files=None)
+    emptied = Capture.objects.filter(state=Capture.State.DELETED, files=None)
     for ids in batches(list(StoredFile.objects.filter(capture__in=emptied).values_list("pk", flat=True))):
         StoredFile.objects.filter(pk__in=ids).update(capture=None)  # its logs go with its last WARC file
     for files in batches(list(StoredFile.objects.filter(OWNERLESS)), 50):

@@ -11,7 +11,7 @@ from preservation.stores.places import Places
 from preservation.stores.removing import carry_out_removals, clear_data_folder
 from preservation.stores.reporting import report
 
-SECONDS = 28  # each for copying and for the audit, so that a backlog of one does not starve the other
+SECONDS = 56  # of which the audit gets at most half, so that a backlog of one job does not starve the other
 
 
 def prepare(places: Places) -> None:
@@ -33,6 +33,6 @@ def look_after_stores() -> None:
     with alone("round") as is_ours:
         if is_ours:
             prepare(places := Places())
-            audit(places, time.monotonic() + SECONDS)
-            mend_all(places, time.monotonic() + SECONDS)
+            audit(places, (start := time.monotonic()) + SECONDS / 2)
+            mend_all(places, max(start + SECONDS, time.monotonic() + SECONDS / 2))
             conclude(places)

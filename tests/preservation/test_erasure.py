@@ -145,6 +145,14 @@ def test_records_of_a_deleted_capture_and_screenshots_are_found_too(collection, 
     assert not files_holding(SECRET, settings.CAPTURES_DIR) and set(bodies()) == {""}
 
 
+def test_what_a_broken_off_capture_left_in_its_folder_is_found_too(collection, settings):
+    capture = make.approved_site(collection).captures.create(state="failed", attempt=1, crawl_settings={})
+    capture.folder.mkdir(parents=True)
+    (left := capture.folder / "a-00000.warc.gz.open").write_bytes(warc(*RECORDS) + b"\x1f\x8b")
+    assert erase(f"{OLD}a").records.get().capture == capture
+    assert left.read_bytes() == warc(RECORDS[0], RECORDS[3]) + b"\x1f\x8b"
+
+
 def test_every_version_leaves_a_bucket_that_keeps_versions(collection, s3, use_stores):
     _disk, bucket = use_stores(main=s3.new_address(versions=True))
     name = imported(collection, warc(*RECORDS)).stored_as
