@@ -61,23 +61,7 @@ class Load:
         }
 
     def _row(self, entry: Entry, original_id: int | None) -> Resource:
-        return Resource(
-            capture_id=self.capture.pk,
-            url=entry.url,
-            key=url_key(entry.url),
-            at=datetime.fromisoformat(entry.date),
-            status=entry.status,
-            mime=printable(entry.mime)[:100],
-            redirect=entry.redirect,
-            digest=entry.digest,
-            size=entry.size,
-            file=self._files[entry.filename],
-            offset=entry.offset,
-            length=entry.length,
-            original_id=original_id,
-            method=entry.method,
-            request_digest=entry.request_digest,
-        )
+        return resource_from(entry, self.capture.pk, self._files[entry.filename], original_id)
 
     def _remarks(self) -> Iterator[str]:
         capture, outcome = self.capture, self._outcome
@@ -98,3 +82,23 @@ class Load:
             yield _("Capture the site again.")
         if not capture.is_test:  # which is meant to reach its limits
             yield outcome.problem
+
+
+def resource_from(entry: Entry, capture_id: int, file: WarcFile, original_id: int | None = None) -> Resource:
+    return Resource(
+        capture_id=capture_id,
+        url=entry.url,
+        key=url_key(entry.url),
+        at=datetime.fromisoformat(entry.date),
+        status=entry.status,
+        mime=printable(entry.mime)[:100],
+        redirect=entry.redirect,
+        digest=entry.digest,
+        size=entry.size,
+        file=file,
+        offset=entry.offset,
+        length=entry.length,
+        original_id=original_id,
+        method=entry.method,
+        request_digest=entry.request_digest,
+    )

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-from datetime import datetime
 
 from django.db import transaction
 from django.db.models import F
@@ -11,14 +10,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from acquisition.files import register_file
-from acquisition.models import Capture, Patch, Resource, WarcFile
+from acquisition.loading import resource_from
+from acquisition.models import Capture, Patch, Resource
 from acquisition.running import fault_message
 from acquisition.signals import capture_patched
 from collection.templatetags.pieces import moment
-from collection.text import printable
 from collection.timeline import note
 from crawler.index import Entry, read_index
-from crawler.keys import url_key
 
 log = logging.getLogger(__name__)
 
@@ -66,11 +64,3 @@ def _remove_unused_folders(patch: Patch, *, keep_last: bool) -> None:
     for folder in patch.folder.parent.glob(f"patch-{patch.pk}-*"):
         if not (keep_last and folder == patch.folder):
             shutil.rmtree(folder, ignore_errors=True)
-
-
-def resource_from(entry: Entry, capture_id: int, file: WarcFile) -> Resource:
-    copied = {
-        name: getattr(entry, name) for name in ("url", "status", "redirect", "digest", "size", "offset", "length")
-    }
-    at, mime = datetime.fromisoformat(entry.date), printable(entry.mime)[:100]
-    return Resource(capture_id=capture_id, file=file, key=url_key(entry.url), at=at, mime=mime, **copied)

@@ -195,6 +195,10 @@ class Page(models.Model):
     def __str__(self) -> str:
         return self.url
 
+    @property
+    def missing_count(self) -> int:
+        return self.needed - self.obtained
+
 
 class Gap(models.Model):
     """A requisite that a capture lacks."""

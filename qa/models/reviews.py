@@ -77,6 +77,13 @@ class Review(models.Model):
         text, tone = self.OUTCOMES[self.Verdict(self.verdict)]
         return Badge(str(text), tone)
 
+    @property
+    def verified(self) -> list[str]:
+        """The checklist's ticks, in a word each."""
+        words = (_("settings"), _("stylesheet"), _("significant content"))
+        ticks = (self.settings_verified, self.stylesheet_verified, self.content_verified)
+        return [str(word) for word, is_ticked in zip(words, ticks, strict=True) if is_ticked]
+
 
 class Round(models.Model):
     """A saved list of what was captured since the last round."""

@@ -1,0 +1,127 @@
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.deleting import MAX_REASON_LENGTH
+from acquisition.models import Capture
+from collection import editing
+from collection.conflicts import marks_of
+from collection.forms.acting import DayField, MarksField
+from collection.forms.values import OwnFieldsMixin
+from collection.templatetags.pieces import moment
+from collection.timeline import Actor
+from collection.values import stored_values
+from qa.comparing import Change, FileType
+from qa.models import Code, Policy, Review
+from qa.reviewing import record_review
+
+CHECKLIST = ("settings_verified", "stylesheet_verified", "content_verified")
+USUAL_PERIOD = timedelta(days=29)
+
+
+class PolicyForm(forms.ModelForm):
+    class Meta:
+        model = Policy
+        fields = Policy.SETTINGS
+
+    def thresholds(self) -> list[forms.BoundField]:
+        return [self[name] for name in Policy.THRESHOLDS]
+
+
+class ReviewForm(OwnFieldsMixin, forms.ModelForm):
+    verdict = forms.ChoiceField(
+        label=_("Verdict"),
+        choices=Review.Verdict.choices,
+        widget=forms.RadioSelect,
+        error_messages={"required": _("Choose a verdict.")},
+    )
+    accept_codes = forms.MultipleChoiceField(choices=Code.choices, required=False)
+    whole_item = forms.BooleanField(required=False, initial=True)
+    shown_at = forms.CharField(widget=forms.HiddenInput, required=False)
+    seen = MarksField()
+
+    class Meta:
+        model = Review
+        fields = ["verdict", *CHECKLIST, "issues", "actions"]
+        widgets = {"issues": forms.Textarea({"rows": 2}), "actions": forms.Textarea({"rows": 2})}
+
+    def __init__(self, capture: Capture, data: Any = None, **options: Any) -> None:
+        super().__init__(data, instance=Review(capture=capture), **options)
+        self.site, values = capture.site, stored_values(capture.site)
+        self.add_own_fields(self.site.producer.type, values)
+        self.initial["shown_at"] = timezone.now().isoformat()
+        self.initial["seen"] = marks_of({editing.key_of(field): chosen for field, chosen in values.items()})
+        for number, name in enumerate(CHECKLIST, 1):
+            self.fields[name].widget.attrs["data-key"] = number
+
+    def checklist(self) -> list[forms.BoundField]:
+        return [self[name] for name in CHECKLIST]
+
+    def clean_shown_at(self) -> datetime | None:
+        return forms.DateTimeField(required=False).clean(self.cleaned_data["shown_at"])
+
+    def record(self, actor: Actor, pages_seen: int) -> None:
+        given = self.cleaned_data
+        self.instance.pages_seen = pages_seen
+        record_review(
+            self.instance, actor, **{name: given[name] for name in ("accept_codes", "whole_item", "shown_at")}
+        )
+        if values := self.own_values():
+            editing.edit(self.site, {}, values, actor, seen=given["seen"])
+
+
+class PeriodForm(forms.Form):
+    since = DayField(label=_("From"), required=False)
+    until = DayField(label=_("Until"), required=False)
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        until = given.get("until") or timezone.localdate()
+        if not 1990 < until.year < 3000 or not 1990 < (given.get("since") or until).year < 3000:
+            raise forms.ValidationError(_("Choose dates between 1991 and 2999."))
+        since = given.get("since") or until - USUAL_PERIOD
+        if since > until:
+            raise forms.ValidationError(_("The period ends before it starts."))
+        start, end = (
+            datetime(day.year, day.month, day.day, tzinfo=timezone.get_current_timezone()) for day in (since, until)
+        )
+        return {"since": since, "until": until, "period": (start, end + timedelta(days=1))}
+
+
+class _CaptureChoice(forms.ModelChoiceField):
+    def label_from_instance(self, capture: Any) -> str:
+        return _("%(date)s · %(count)s URLs") % {"date": moment(capture.at), "count": f"{capture.url_count:,}"}
+
+
+class ComparisonForm(forms.Form):
+    old = _CaptureChoice(None, label=_("Earlier capture"), empty_label=None)
+    new = _CaptureChoice(None, label=_("Later capture"), empty_label=None)
+    type = forms.ChoiceField(label=_("File type"), choices=[("", _("Any")), *FileType.choices], required=False)
+    q = forms.CharField(label=_("Address contains"), max_length=2000, required=False)
+    change = forms.ChoiceField(choices=Change.choices, required=False, widget=forms.HiddenInput)
+    sort = forms.ChoiceField(
+        label=_("Order"), choices=[("size", _("Largest first")), ("url", _("By address"))], required=False
+    )
+
+    def __init__(self, captures: QuerySet[Capture], data: Any) -> None:
+        super().__init__(data)
+        for name in ("old", "new"):
+            self.fields[name].queryset = captures.defer("crawl_settings", "message")  # type: ignore[attr-defined]
+
+
+class DeletionForm(forms.Form):
+    reason = forms.CharField(
+        label=_("Reason"), max_length=MAX_REASON_LENGTH, help_text=_("It goes on the site's timeline.")
+    )
+    despite_gap = forms.BooleanField(
+        label=_("Delete although it leaves a gap"), error_messages={"required": _("Tick this, or keep the capture.")}
+    )
+
+    def __init__(self, data: Any, *, leaves_gap: bool) -> None:
+        super().__init__(data)
+        if not leaves_gap:
+            del self.fields["despite_gap"]

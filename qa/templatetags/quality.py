@@ -1,0 +1,44 @@
+from typing import Any
+
+from django import template
+
+from acquisition.deleting import deletable
+from acquisition.models import Capture, Deletion
+from collection.models import Site
+from qa.models import Check, Review
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    """Never 0% or 100% unless it is exactly that."""
+    if share is None:
+        return ""
+    return f"{min(max(round(100 * share), share > 0), 99 + (share >= 1)):d}%"
+
+
+@register.simple_tag
+def quality_of_site(site: Site) -> dict[str, Any]:
+    latest = list(Check.objects.done().filter(site=site).select_related("review").order_by("-at")[:2])
+    if not latest:
+        return {}
+    return {
+        "latest": latest[0],
+        "can_compare": len(latest) > 1,
+        "acceptances": site.qa_acceptances.select_related("accepted_by"),
+        "reviews": Review.objects.filter(capture__site=site).select_related("reviewer", "capture")[:3],
+    }
+
+
+@register.simple_tag
+def quality_of_capture(capture: Capture) -> dict[str, Any]:
+    if capture.is_under_way or capture.is_test:
+        return {}
+    if capture.state == Capture.State.DELETED:
+        return {"deletion": Deletion.objects.filter(capture=capture).first()}
+    return {
+        "check": Check.objects.filter(capture=capture).first(),
+        "findings": capture.findings.all(),
+        "is_deletable": deletable(Capture.objects.filter(pk=capture.pk)).exists(),
+    }

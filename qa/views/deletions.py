@@ -1,0 +1,77 @@
+"""Deleting captures, and bringing them back."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from acquisition import deleting
+from acquisition.models import Capture, Deletion
+from acquisition.models.repairs import UNDO_DAYS
+from collection.batches import BATCH
+from collection.forms.acting import succeeds
+from collection.forms.attempts import errors_as_message
+from collection.listing import Column, Listing
+from collection.permissions import Ability, collection_for, require, signed_in
+from collection.templatetags.pieces import moment, person
+from qa.filters import DeletionFilters
+from qa.forms import DeletionForm
+from qa.views.queue import respond
+
+COLUMNS = [
+    Column(
+        "site",
+        _("Site"),
+        lambda d: str(d.capture.site),
+        "capture__site__sort_name",
+        lambda d: d.capture.get_absolute_url(),
+    ),
+    Column("captured", _("Captured"), lambda d: d.capture.at, "capture__captured_at", style="date"),
+    Column("deleted", _("Deleted"), lambda d: d.deleted_at, "deleted_at", style="date"),
+    Column("by", _("By"), lambda d: person(d.deleted_by)),
+    Column("reason", _("Reason"), lambda d: d.reason),
+    Column("until", _("Can be undone until"), lambda d: moment(d.undo_until) if d.can_be_undone else _("No longer")),
+]
+
+
+@login_required
+def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
+    """For the captures that `?id=` names."""
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    ids = [pk for pk in request.GET.getlist("id") if pk.isdecimal() and len(pk) < 19][:BATCH]
+    captures = deleting.deletable(Capture.objects.filter(site__collection=collection, pk__in=ids))
+    listed = list(captures.select_related("site__producer").order_by("site__sort_name", "captured_at"))
+    gaps = deleting.gaps_left(captures)
+    form = DeletionForm(request.POST if request.method == "POST" else None, leaves_gap=bool(gaps))
+    if listed and succeeds(
+        form, lambda: deleting.delete_captures(captures, form.cleaned_data["reason"], signed_in(request))
+    ):
+        text = ngettext("%d capture is deleted.", "%d captures are deleted.", len(listed)) % len(listed)
+        messages.success(request, text)
+        return redirect(listed[0]) if len(listed) == 1 else redirect("qa:deleted", slug)
+    context = {"collection": collection, "captures": listed, "gaps": gaps, "form": form, "days": UNDO_DAYS}
+    with timezone.override(collection.time_zone):
+        return render(request, "qa/delete.html", context | {"freed": deleting.bytes_freed(captures)})
+
+
+@login_required
+def deleted_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    deletions = Deletion.objects.filter(capture__site__collection=collection)
+    deletions = deletions.select_related("capture__site__producer", "deleted_by")
+    listing = Listing(request, DeletionFilters(request.GET, deletions), COLUMNS, "-deleted")
+    if request.method != "POST":
+        return respond(listing, collection, "deleted", days=UNDO_DAYS)
+    require(request.user, Ability.MANAGE, collection)
+    restored = []
+    for deletion in listing.selected():
+        with errors_as_message(request):
+            deleting.undo_deletion(deletion.capture, signed_in(request))
+            restored.append(deletion.capture)
+    if count := len(restored):
+        messages.success(request, ngettext("%d capture is restored.", "%d captures are restored.", count) % count)
+    return redirect(restored[0] if count == 1 else request.get_full_path())

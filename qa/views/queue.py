@@ -1,0 +1,213 @@
+"""The queue, the list of checked captures, rounds, and the acquisition specialists' worklist."""
+
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from collection.forms.attempts import errors_as_message
+from collection.listing import Badge, Column, Listing
+from collection.models import Collection
+from collection.permissions import Ability, abilities, collection_for, require, signed_in
+from collection.templatetags.pieces import moment, person
+from collection.text import printable
+from qa import claims, rounds
+from qa.filters import CaseFilters, CheckFilters, ReferralFilters, RoundFilters
+from qa.models import Case, Check, Referral, Severity
+from qa.queueing import add_to_queue
+from qa.repairs import close_referral
+from qa.templatetags.quality import percent
+
+MOST_DELETED = 200  # at a time, since the page that asks names each
+
+
+def _url(item: Case | Check) -> str:
+    return item.get_absolute_url()
+
+
+def _findings(check: Check) -> str:
+    return ", ".join(check.labels)
+
+
+def _reason(case: Case) -> Badge:
+    tones: dict[str, str] = {Check.Reason.FINDING: "bad", Check.Reason.REPORT: "bad", Check.Reason.PRIORITY: "busy"}
+    return Badge(str(Check.Reason(case.reason).label), tones.get(case.reason, ""))
+
+
+def _due(case: Case) -> Badge | str:
+    return Badge(_("Overdue since %s") % moment(case.due_at), "bad") if case.is_overdue else moment(case.due_at)
+
+
+def _worst(check: Check) -> Badge | None:
+    tones: dict[int, str] = {Severity.SERIOUS: "bad", Severity.WARNING: "busy"}
+    return Badge(str(Severity(check.severity).label), tones.get(check.severity, "")) if check.severity else None
+
+
+CASE_COLUMNS = [
+    Column("site", _("Site"), lambda c: str(c.site), "site__sort_name", _url),
+    Column("reason", _("Queued for"), _reason, "reason"),
+    Column("findings", _("Findings"), lambda c: _findings(c.capture.qa_check)),
+    Column("captures", _("Captures"), lambda c: c.capture_count, "capture_count", style="number"),
+    Column("score", _("Urgency"), lambda c: c.score, "score", style="number"),
+    Column("due", _("Due"), _due, "due_at"),
+    Column("holder", _("Reviewer"), lambda c: person(c.held_by) if c.held_by else "", "holder__username"),
+]
+CHECK_COLUMNS = [
+    Column("site", _("Site"), lambda c: str(c.site), "site__sort_name", _url),
+    Column("at", _("Captured"), lambda c: c.at, "at", style="date"),
+    Column("files", _("Files"), lambda c: c.file_count, "file_count", style="number"),
+    Column("completeness", _("Completeness"), lambda c: percent(c.completeness), "completeness", style="number"),
+    Column("damage", _("Damage"), lambda c: percent(c.damage), "damage", style="number"),
+    Column("worst", _("Worst"), _worst, "score"),
+    Column("findings", _("Findings"), _findings),
+    Column("standing", _("Review"), lambda c: c.standing),
+]
+ROUND_COLUMNS = [
+    Column("number", _("Round"), str, "number", lambda r: r.get_absolute_url()),
+    Column("since", _("Captured since"), lambda r: moment(r.since) or _("the beginning")),
+    Column("started", _("Started"), lambda r: r.started_at, "started_at", style="date"),
+    Column("by", _("By"), lambda r: person(r.started_by)),
+    Column("sites", _("Sites"), lambda r: r.site_count, style="number"),
+    Column("captures", _("Captures"), lambda r: r.capture_count, style="number"),
+    Column("reviewed", _("Reviewed"), lambda r: r.reviewed_count, style="number"),
+    Column("queued", _("Still queued"), lambda r: r.queued_count, style="number"),
+]
+REFERRAL_COLUMNS = [
+    Column(
+        "site",
+        _("Site"),
+        lambda r: str(r.capture.site),
+        "capture__site__sort_name",
+        lambda r: reverse("qa:review", args=[r.capture_id]),
+    ),
+    Column("request", _("Request"), lambda r: r.request),
+    Column("by", _("From"), lambda r: person(r.sent_by)),
+    Column("sent", _("Sent"), lambda r: r.sent_at, "sent_at", style="date"),
+    Column(
+        "answer", _("What was done"), lambda r: r.answer if r.closed_at else Badge(str(_("Open")), "busy"), "closed_at"
+    ),
+]
+
+
+def respond(listing: Listing, collection: Collection, name: str, **context: object) -> HttpResponseBase:
+    with timezone.override(collection.time_zone):
+        return listing.respond(f"qa/{name}.html", {"collection": collection, **context}, f"{collection.slug}-qa-{name}")
+
+
+@login_required
+def queue_page(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    cases = Case.objects.filter(site__collection=collection).select_related(
+        "site__producer", "capture__qa_check", "holder"
+    )
+    listing = Listing(request, CaseFilters(request.GET, cases, request=request), CASE_COLUMNS, "-score", ids_first=True)
+    if request.method != "POST":
+        return respond(listing, collection, "queue", reviewers=claims.reviewers_of(collection))
+    require(request.user, Ability.REVIEW, collection)
+    with errors_as_message(request):
+        _hand_out(request, collection, listing)
+    return redirect(request.get_full_path())
+
+
+def _hand_out(request: HttpRequest, collection: Collection, listing: Listing) -> None:
+    user, chosen, action = signed_in(request), listing.selected(), request.POST.get("action")
+    if not (total := chosen.count()):
+        raise ValidationError(_("Tick some sites first."))
+    if action == "release":
+        may_manage = Ability.MANAGE in abilities(user, collection)
+        count = claims.release(chosen if may_manage else chosen.filter(holder=user))
+    elif action == "assign":
+        require(user, Ability.MANAGE, collection)
+        if not (
+            reviewer := claims.reviewers_of(collection)
+            .filter(username=printable(request.POST.get("reviewer", "")))
+            .first()
+        ):
+            raise ValidationError(_("Choose a reviewer."))
+        count = claims.assign(chosen, reviewer, user, take_over=True)
+    else:
+        count = claims.assign(chosen, user, user)
+    texts = {"release": _("Released: %d."), "assign": _("Assigned: %d.")}
+    left = f" {_('Someone else has the others.')}" if count < total and action != "release" else ""
+    messages.success(request, texts.get(action or "", _("Claimed: %d.")) % count + left)
+
+
+@login_required
+@require_POST
+def take_next(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.REVIEW, slug)
+    passed = request.POST.get("after", "")
+    after = (
+        Case.objects.filter(site__collection=collection, pk=passed).first()
+        if passed.isdecimal() and len(passed) < 19
+        else None
+    )
+    return go_to_next(request, collection, after)
+
+
+def go_to_next(request: HttpRequest, collection: Collection, after: Case | None = None) -> HttpResponse:
+    if case := claims.take_next(collection, signed_in(request), after):
+        return redirect(case)
+    messages.success(request, _("Nothing else in the queue is waiting for you."))
+    return redirect("qa:queue", collection.slug)
+
+
+@login_required
+def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    checks = Check.objects.done().filter(site__collection=collection).brief().select_related("review")
+    with timezone.override(collection.time_zone):
+        listing = Listing(request, CheckFilters(request.GET, checks), CHECK_COLUMNS, "-at", ids_first=True)
+    if request.method != "POST":
+        number = listing.filters.form.cleaned_data.get("round") if listing.filters.is_bound else None
+        shown = rounds.with_progress(collection.qa_rounds.filter(number=number)).first() if number else None
+        return respond(listing, collection, "captures", round=shown)
+    require(request.user, Ability.REVIEW, collection)
+    if request.POST.get("action") != "delete":
+        count = add_to_queue(listing.selected())
+        messages.success(
+            request, ngettext("%d capture joined the queue.", "%d captures joined the queue.", count) % count
+        )
+    elif 0 < len(ids := list(listing.selected().values_list("pk", flat=True)[: MOST_DELETED + 1])) <= MOST_DELETED:
+        return redirect(f"{reverse('qa:delete', args=[slug])}?{urlencode({'id': ids}, doseq=True)}")
+    else:
+        messages.error(request, _("Tick from 1 to %d captures.") % MOST_DELETED)
+    return redirect(request.get_full_path())
+
+
+@login_required
+def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    if request.method == "POST":
+        require(request.user, Ability.REVIEW, collection)
+        with errors_as_message(request):
+            return redirect(rounds.start_round(collection, signed_in(request)))
+        return redirect(request.path)
+    listed = rounds.with_progress(collection.qa_rounds.select_related("started_by"))
+    listing = Listing(request, RoundFilters(request.GET, listed), ROUND_COLUMNS, "-number")
+    return respond(listing, collection, "rounds", waiting=rounds.since_last_round(collection).count())
+
+
+@login_required
+def worklist(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.CAPTURE, slug)
+    referrals = Referral.objects.filter(capture__site__collection=collection)
+    referrals = referrals.select_related("capture__site__producer", "sent_by")
+    listing = Listing(request, ReferralFilters(request.GET, referrals), REFERRAL_COLUMNS, "-sent")
+    if request.method != "POST":
+        return respond(listing, collection, "worklist")
+    require(request.user, Ability.CURATE, collection)
+    with errors_as_message(request):
+        for referral in (chosen := list(listing.selected().filter(closed_at=None))):
+            close_referral(referral, signed_in(request), request.POST.get("answer", ""))
+        messages.success(request, _("Closed: %d.") % len(chosen))
+    return redirect(request.get_full_path())

@@ -1,0 +1,165 @@
+"""The review screen, and what is done from it."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from access.models import ProblemReport
+from acquisition.models import Capture, Patch
+from acquisition.views.captures import capture_for
+from acquisition.workers import idle_queues
+from collection.forms.acting import succeeds
+from collection.listing import Column, Listing
+from collection.permissions import Ability, abilities, require, signed_in, site_for
+from qa import claims, remedies, screen
+from qa.filters import PageFilters
+from qa.findings import withdraw_acceptance
+from qa.forms import ReviewForm
+from qa.models import Acceptance, Check, Referral, Review
+from qa.reasons import why_missing
+from qa.reviewing import usually_accepted
+from qa.templatetags.quality import percent
+from qa.views.queue import go_to_next
+
+NOTES_SHOWN = 5
+
+
+def _check_for(request: HttpRequest, ability: Ability, pk: int) -> Check:
+    capture = capture_for(request, ability, pk)
+    checks = Check.objects.exclude(capture__state=Capture.State.DELETED).select_related("case__holder", "review")
+    check = get_object_or_404(checks, pk=pk)
+    check.capture, check.site = capture, capture.site
+    return check
+
+
+@login_required
+def review_page(request: HttpRequest, pk: int) -> HttpResponse:
+    if (capture := capture_for(request, Ability.VIEW, pk)).state == Capture.State.DELETED:
+        return redirect(capture)
+    check = _check_for(request, Ability.REVIEW if request.method == "POST" else Ability.VIEW, pk)
+    if "waiting" in request.GET and request.headers.get("HX-Request"):
+        return HttpResponse(status=204, headers={} if _is_busy(check) else {"HX-Redirect": check.get_absolute_url()})
+    if request.method != "POST":
+        return _show(request, check)
+    form, user = ReviewForm(check.capture, request.POST), signed_in(request)
+    if not succeeds(form, lambda: form.record(user, len(set(request.POST.getlist("page_seen"))))):
+        return _show(request, check, form)
+    messages.success(request, f"{check.site}: {form.instance.badge}.")
+    return go_to_next(request, check.site.collection) if "next" in request.POST else redirect(check)
+
+
+@login_required
+@require_POST
+def hold(request: HttpRequest, pk: int) -> HttpResponse:
+    """The screen calls this while it is open, and is told if someone else has the site."""
+    check = _check_for(request, Ability.REVIEW, pk)
+    if check.case:
+        claims.hold(check.case, signed_in(request))
+        check = _check_for(request, Ability.REVIEW, pk)
+    return render(request, "qa/holder.html", {"check": check, "is_held": True})
+
+
+@login_required
+@require_POST
+def apply_remedy(request: HttpRequest, pk: int, key: str) -> HttpResponse:
+    check = _check_for(request, Ability.VIEW, pk)
+    if not (remedy := remedies.REMEDIES.get(key)):
+        raise Http404
+    require(request.user, remedy.ability, check.site.collection)
+    form = remedies.form_for(remedy, check.capture, request.POST, prefix=key)
+    if succeeds(
+        form, lambda: messages.success(request, remedy.apply(check.capture, form.cleaned_data, signed_in(request)))
+    ):
+        return redirect(check)
+    if form.visible_fields():
+        return _show(request, _check_for(request, Ability.VIEW, pk), refused=(remedy, form))
+    messages.error(request, " ".join(str(error) for errors in form.errors.values() for error in errors))
+    return redirect(check)
+
+
+@login_required
+def why_page(request: HttpRequest, pk: int) -> HttpResponse:
+    check = _check_for(request, Ability.VIEW, pk)
+    context = _frame(check) | {"asked": (typed := request.GET.get("url", ""))}
+    try:
+        context["answer"] = why_missing(check.capture, typed) if "url" in request.GET else None
+    except ValidationError as error:
+        context["problem"] = error.messages[0]
+    return render(request, "qa/why.html", context)
+
+
+@login_required
+def page_list(request: HttpRequest, pk: int) -> HttpResponseBase:
+    check = _check_for(request, Ability.VIEW, pk)
+    replay = reverse("access:preview", args=[pk])
+    columns = [
+        Column("url", _("Page"), lambda p: p.url, "url", lambda p: f"{replay}?{urlencode({'url': p.url})}", "url"),
+        Column("needed", _("Requisites"), lambda p: p.needed, "needed", style="number"),
+        Column("obtained", _("Obtained"), lambda p: p.obtained, "obtained", style="number"),
+        Column("completeness", _("Completeness"), lambda p: percent(p.completeness), "completeness", style="number"),
+        Column("damage", _("Damage"), lambda p: percent(p.damage), "damage", style="number"),
+        Column("missing", _("Chiefly missing"), lambda p: " ".join(p.missing.split()[:3]), style="url"),
+    ]
+    listing = Listing(request, PageFilters(request.GET, check.capture.qa_pages.exclude(missing="")), columns, "-damage")
+    return listing.respond("qa/pages.html", _frame(check), f"capture-{pk}-pages")
+
+
+@login_required
+@require_POST
+def unaccept(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.REVIEW, qa_acceptances=pk)
+    withdraw_acceptance(get_object_or_404(Acceptance, pk=pk), signed_in(request))
+    messages.success(request, _("The site's next capture with that finding is treated like any other."))
+    return redirect(site)
+
+
+def _is_busy(check: Check) -> bool:
+    return check.is_due or check.capture.patches.filter(state__in=Patch.UNDER_WAY).exists()
+
+
+def _frame(check: Check) -> dict[str, Any]:
+    return {"collection": check.site.collection, "site": check.site, "capture": check.capture, "check": check}
+
+
+def _show(
+    request: HttpRequest,
+    check: Check,
+    form: ReviewForm | None = None,
+    refused: tuple[remedies.Remedy, forms.Form] | None = None,
+) -> HttpResponse:
+    capture, can = check.capture, abilities(request.user, check.site.collection)
+    findings = list(capture.findings.all())
+    offers = screen.offers_for(capture, findings, can)
+    if refused:
+        offers[refused[0].key] = screen.Offer(*refused, is_allowed=True)
+    initial = {"actions": screen.actions_taken(check), "accept_codes": usually_accepted(findings)}
+    context = _frame(check) | screen.facts_of(check)
+    context |= {
+        "findings": list(screen.with_remedies(findings, offers)),
+        "offers": [offer for offer in offers.values() if offer.is_allowed],
+        "form": form or ReviewForm(capture, initial=initial),
+        "pages_seen": request.POST.getlist("page_seen"),
+        "is_busy": (is_busy := _is_busy(check)),
+        "no_workers": is_busy and idle_queues(),
+        "referrals": Referral.objects.filter(capture__site=check.site)
+        .select_related("sent_by", "closed_by")
+        .reverse()[:3],
+    }
+    if Ability.REVIEW in can:
+        context["reports"] = capture.problem_reports.filter(state=ProblemReport.State.PENDING)[:20]
+    if can & {Ability.REVIEW, Ability.CURATE}:
+        reviews = Review.objects.filter(capture__site=check.site).select_related("reviewer", "capture")
+        context["reviews"] = reviews[:NOTES_SHOWN]
+    with timezone.override(check.site.collection.time_zone):
+        return render(request, "qa/review.html", context)
