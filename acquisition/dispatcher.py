@@ -18,6 +18,7 @@ from acquisition.errands import Errands
 from acquisition.gate import RedisGate
 from acquisition.models import Capture, Worker
 from acquisition.originals import recent_originals, sites_with_originals
+from acquisition.patch_runs import PatchRuns
 from acquisition.running import Run, fault_message
 from acquisition.vetoes import vetoed
 from acquisition.workers import CRAWL, live_workers, surviving_faults
@@ -50,6 +51,7 @@ class Dispatcher:
         self._open = ExitStack()
         self._gate: Gate = LocalGate()
         self._runs: dict[Claim, Run] = {}  # the longest unreported first
+        self._patches = PatchRuns()
         self._meter, self._cores = _Meter(), Cores()
         self._ticked = self._renewed = self._indexed = 0.0
         self._to_index = False
@@ -79,7 +81,7 @@ class Dispatcher:
 
     def turn(self) -> None:
         """A fault in one step does not keep the others from being done."""
-        for step in (self._renew, self._hand_on, self._tick, self._take_work):
+        for step in (self._renew, self._hand_on, self._tick, self._take_work, self._patch):
             with surviving_faults():
                 step()
 
@@ -143,6 +145,9 @@ class Dispatcher:
         if new := [pk for pk, _attempt in held - self._runs.keys()]:
             self._start(list(claims.held_by(self._worker).filter(pk__in=new).order_by("priority", "pk")))
 
+    def _patch(self) -> None:
+        self._patches.turn(self._gate, self._may_crawl)
+
     def _held(self) -> set[Claim]:
         return set(claims.held_by(self._worker).values_list("pk", "attempt"))
 
@@ -187,6 +192,7 @@ class Dispatcher:
             run.engine.stop()
         deadline = time.monotonic() + STOP_SECONDS
         with surviving_faults():
+            self._patches.wind_down()
             for run in self._runs.values():
                 run.join(max(0, deadline - time.monotonic()))
                 run.hand_on()

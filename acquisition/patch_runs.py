@@ -25,7 +25,7 @@ from crawler.politeness import Gate
 from crawler.settings import Settings
 
 AT_ONCE = 20
-LOOK_SECONDS, RENEW_SECONDS, STOP_SECONDS = 1.0, 10, 10
+LOOK_SECONDS, RENEW_SECONDS = 1.0, 10
 
 log = logging.getLogger(__name__)
 
@@ -80,9 +80,6 @@ class PatchRuns:
     def wind_down(self) -> None:
         for run in self._runs:
             run.engine.stop()
-        deadline = time.monotonic() + STOP_SECONDS
-        for run in self._runs:
-            run.join(max(0, deadline - time.monotonic()))
             _held(run.patch).update(state=Patch.State.WAITING)
 
     def _renew(self) -> None:

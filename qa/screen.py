@@ -51,10 +51,10 @@ def with_remedies(findings: list[Finding], offers: dict[str, Offer]) -> Iterator
 
 def explained_pages(pages: list[Page]) -> list[tuple[Page, list[tuple[Gap, str]]]]:
     """Each with its missing requisites, and why they are missing. The pages are of one capture."""
-    named = {url for page in pages for url in page.missing.split()}
+    named = {url for page in pages for url in page.missing_urls}
     gaps = {gap.url: gap for gap in Gap.objects.filter(capture=pages[0].capture_id, url__in=named)} if named else {}
     reasons = {url: (gap, reason_for(gap.status, gap.rule)) for url, gap in gaps.items()}
-    return [(page, [reasons[url] for url in page.missing.split() if url in reasons]) for page in pages]
+    return [(page, [reasons[url] for url in page.missing_urls if url in reasons]) for page in pages]
 
 
 def robots_files(capture: Capture) -> Iterator[tuple[str, str]]:

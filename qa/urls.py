@@ -1,6 +1,7 @@
 from django.urls import path
 
 from qa.views import comparison, dashboard, deletions, queue, review
+from qa.visual import urls as visual
 
 _TAB, _CAPTURE = "staff/collections/<slug:slug>/quality/", "staff/captures/<int:pk>/review/"
 
@@ -23,4 +24,5 @@ urlpatterns = [
     path("staff/accepted-findings/<int:pk>/withdraw/", review.unaccept, name="unaccept"),
     path("staff/sites/<int:pk>/compare/", comparison.compare_page, name="compare"),
     path("staff/sites/<int:pk>/compare/text/", comparison.diff_page, name="diff"),
+    *visual.urlpatterns,
 ]

@@ -1,3 +1,15 @@
 from rest_framework.routers import SimpleRouter
 
+from qa.api import checks, deletions, policies, queue
+from qa.visual import api as visual
+
 router = SimpleRouter()
+router.register("checks", checks.Checks)
+router.register("reviews", checks.Reviews)
+router.register("accepted-findings", checks.Acceptances)
+router.register("review-queue", queue.Cases)
+router.register("rounds", queue.Rounds)
+router.register("referrals", queue.Referrals)
+router.register("verification", policies.Verification, "verification")
+router.register("deletions", deletions.Deletions)
+router.registry.extend(visual.router.registry)

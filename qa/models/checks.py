@@ -196,6 +196,10 @@ class Page(models.Model):
         return self.url
 
     @property
+    def missing_urls(self) -> list[str]:
+        return self.missing.split("\n") if self.missing else []
+
+    @property
     def missing_count(self) -> int:
         return self.needed - self.obtained
 

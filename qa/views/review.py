@@ -109,7 +109,7 @@ def page_list(request: HttpRequest, pk: int) -> HttpResponseBase:
         Column("obtained", _("Obtained"), lambda p: p.obtained, "obtained", style="number"),
         Column("completeness", _("Completeness"), lambda p: percent(p.completeness), "completeness", style="number"),
         Column("damage", _("Damage"), lambda p: percent(p.damage), "damage", style="number"),
-        Column("missing", _("Chiefly missing"), lambda p: " ".join(p.missing.split()[:3]), style="url"),
+        Column("missing", _("Chiefly missing"), lambda p: " ".join(p.missing_urls[:3]), style="url"),
     ]
     listing = Listing(request, PageFilters(request.GET, check.capture.qa_pages.exclude(missing="")), columns, "-damage")
     return listing.respond("qa/pages.html", _frame(check), f"capture-{pk}-pages")

@@ -1,0 +1,131 @@
+"""The review queue, rounds, and the acquisition specialists' worklist."""
+
+import django_filters
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from acquisition.api.capture_shapes import checked
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.permissions import Ability, require, signed_in
+from qa import claims, rounds
+from qa.filters import CaseFilters, ReferralFilters
+from qa.models import Case, Referral, Round
+from qa.repairs import close_referral
+
+
+class CaseSerializer(serializers.ModelSerializer):
+    reviewer = serializers.CharField(source="held_by", allow_null=True)
+
+    class Meta:
+        model = Case
+        fields = ["id", "site", "capture", "capture_count", "reason", "score", "due_at", "reviewer"]
+
+
+class AssignmentSerializer(serializers.Serializer):
+    reviewer = serializers.CharField(required=False, help_text="A user name, for a curator to give. Else the caller.")
+
+
+class Cases(CollectionBound):
+    """An item for each site that has captures awaiting review, the worst first."""
+
+    class Filters(CaseFilters):
+        collection = django_filters.CharFilter("site__collection__slug")
+
+    queryset = Case.objects.select_related("holder")
+    serializer_class = CaseSerializer
+    filterset_class = Filters
+    collection_path = "site__collection"
+
+    def get_queryset(self) -> QuerySet:
+        return super().get_queryset().order_by(*claims.WORST_FIRST)
+
+    @extend_schema(methods=["POST"], request=AssignmentSerializer)
+    @extend_schema(methods=["DELETE"], responses={204: None})
+    @action(detail=True, methods=["post", "delete"])
+    def claim(self, request: Request, pk: str) -> Response:
+        """Claim or assign the item; with DELETE, release it."""
+        case, user = self.object_for(Ability.REVIEW), signed_in(request)
+        chosen, collection = Case.objects.filter(pk=case.pk), case.site.collection
+        name = checked(AssignmentSerializer, request.data, request).get("reviewer")
+        if name or (request.method == "DELETE" and case.held_by not in (None, user)):
+            require(user, Ability.MANAGE, collection)
+        if request.method == "DELETE":
+            claims.release(chosen)
+            return Response(status=status.HTTP_204_NO_CONTENT)
+        if not (reviewer := claims.reviewers_of(collection).filter(username=name).first() if name else user):
+            raise ValidationError({"reviewer": _("Nobody of this name reviews the collection.")})
+        if not claims.assign(chosen, reviewer, user, take_over=bool(name)):
+            raise ValidationError(_("Someone else is reviewing this site."))
+        return Response(CaseSerializer(self.get_object()).data)
+
+
+class RoundSerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+    capture_count = serializers.IntegerField(read_only=True)
+    reviewed_count = serializers.IntegerField(read_only=True)
+    queued_count = serializers.IntegerField(read_only=True)
+
+    class Meta:
+        model = Round
+        fields = [
+            "id",
+            "collection",
+            "number",
+            "since",
+            "started_at",
+            "capture_count",
+            "reviewed_count",
+            "queued_count",
+        ]
+        read_only_fields = ["number", "since", "started_at"]
+        validators: list[object] = []
+
+
+class Rounds(CollectionBound):
+    """/checks/?collection=SLUG&round=NUMBER lists a round's captures."""
+
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = rounds.with_progress(Round.objects.select_related("collection"))
+    serializer_class = RoundSerializer
+    filterset_class = Filters
+
+    def create(self, request: Request) -> Response:
+        require(
+            request.user, Ability.REVIEW, collection := checked(RoundSerializer, request.data, request)["collection"]
+        )
+        started = rounds.start_round(collection, signed_in(request))
+        return Response(RoundSerializer(self.get_queryset().get(pk=started.pk)).data, status.HTTP_201_CREATED)
+
+
+class ReferralSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Referral
+        fields = ["id", "capture", "request", "sent_at", "answer", "closed_at"]
+        read_only_fields = ["capture", "request", "sent_at", "closed_at"]
+
+
+class Referrals(CollectionBound):
+    """The acquisition specialists' worklist. The remedy `refer` adds to it."""
+
+    class Filters(ReferralFilters):
+        collection = django_filters.CharFilter("capture__site__collection__slug")
+
+    queryset = Referral.objects.all()
+    serializer_class = ReferralSerializer
+    filterset_class = Filters
+    ability = Ability.CAPTURE
+    collection_path = "capture__site__collection"
+
+    @action(detail=True, methods=["post"])
+    def close(self, request: Request, pk: str) -> Response:
+        referral, given = self.object_for(Ability.CURATE), checked(ReferralSerializer, request.data, request)
+        close_referral(referral, signed_in(request), given.get("answer", ""))
+        return Response(ReferralSerializer(self.get_object()).data)

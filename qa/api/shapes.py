@@ -1,0 +1,132 @@
+"""What the routes on one checked capture take and give."""
+
+from rest_framework import serializers
+
+from acquisition.models import Patch
+from collection.listing import PER_PAGE
+from qa.comparing import Change, FileType
+from qa.forms import CHECKLIST
+from qa.models import Acceptance, Check, Code, Finding, Page, Review
+
+
+class FindingSerializer(serializers.ModelSerializer):
+    evidence = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Finding
+        fields = ["code", "severity", "summary", "evidence", "remedy", "accepted"]
+
+
+class CapturePatchSerializer(serializers.ModelSerializer):
+    state = serializers.CharField(help_text="waiting, running, indexing, finished or failed")
+
+    class Meta:
+        model = Patch
+        fields = ["id", "state", "requested_at", "finished_at", "message"]
+
+
+class CheckSerializer(serializers.ModelSerializer):
+    findings = FindingSerializer(source="capture.findings", many=True)
+    patches = CapturePatchSerializer(source="capture.patches", many=True)
+    queued_for = serializers.CharField(source="reason", help_text="finding, report, priority, sample, chosen or empty")
+    verdict = serializers.CharField(source="review.verdict", allow_null=True)
+
+    class Meta:
+        model = Check
+        fields = [
+            *(
+                "capture",
+                "site",
+                "at",
+                "is_due",
+                "checked_at",
+                "file_count",
+                "byte_count",
+                "page_count",
+                "completeness",
+            ),
+            *(
+                "damage",
+                "findings",
+                "patches",
+                "queued_for",
+                "draw",
+                "chance",
+                "case",
+                "verdict",
+                "verified_at",
+                "on_time",
+            ),
+        ]
+
+
+class PageScoreSerializer(serializers.ModelSerializer):
+    missing = serializers.ListField(source="missing_urls", child=serializers.CharField(), help_text="The heaviest.")
+
+    class Meta:
+        model = Page
+        fields = ["url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing"]
+
+
+class ReviewSerializer(serializers.ModelSerializer):
+    reviewer = serializers.CharField(read_only=True, allow_null=True)
+    accept_codes = serializers.ListField(
+        child=serializers.CharField(),
+        max_length=len(Code),
+        write_only=True,
+        required=False,
+        help_text="The findings to accept for the site. If left out: all but failed, size-jump and content-drift.",
+    )
+    whole_item = serializers.BooleanField(
+        write_only=True, required=False, allow_null=True, help_text="False if it is not to cover other queued captures."
+    )
+
+    class Meta:
+        model = Review
+        fields = ["id", "capture", "reviewer", "at", "verdict", *CHECKLIST, "pages_seen", "issues", "actions"]
+        fields += ["accept_codes", "whole_item"]
+        read_only_fields = ["capture", "at"]
+
+
+class AcceptanceSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Acceptance
+        fields = ["id", "site", "code", "severity", "accepted_at"]
+
+
+class RemedyChoice(serializers.Serializer):
+    remedy = serializers.CharField(help_text="As a finding names it.")
+    url = serializers.CharField(required=False, help_text="For add-seed; for patch, one URL in place of all.")
+    reach = serializers.CharField(required=False, help_text="For narrow and widen, such as directory or domain.")
+    host = serializers.CharField(required=False, help_text="For exclude-host.")
+    pattern = serializers.CharField(required=False, trim_whitespace=False, help_text="For adopt-trap.")
+    request = serializers.CharField(required=False, help_text="For refer.")
+
+
+class RemedyResult(serializers.Serializer):
+    detail = serializers.CharField()
+
+
+class MissingQuery(serializers.Serializer):
+    url = serializers.CharField(max_length=2000)
+
+
+class MissingAnswer(serializers.Serializer):
+    url = serializers.CharField()
+    is_captured = serializers.BooleanField()
+    reason = serializers.CharField()
+    found_on = serializers.CharField()
+
+
+class ComparisonQuery(serializers.Serializer):
+    old = serializers.IntegerField(min_value=1, max_value=2**62, help_text="Another capture of the site.")
+    type = serializers.ChoiceField(FileType.choices, default="", allow_blank=True)
+    q = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="Text in the URL.")
+    change = serializers.ChoiceField(Change.choices, default=Change.CHANGED.value)
+    offset = serializers.IntegerField(default=0, min_value=0, max_value=100_000_000)
+    limit = serializers.IntegerField(default=PER_PAGE, min_value=1, max_value=5000)
+
+
+class Comparison(serializers.Serializer):
+    totals = serializers.ListField(child=serializers.DictField(), help_text="change, count, size, share")
+    results = serializers.ListField(child=serializers.DictField(), help_text="url, mime, old_size, new_size, old_url")
