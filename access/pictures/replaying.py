@@ -6,7 +6,6 @@ nothing else that the browser could reach.
 
 import logging
 import re
-import threading
 import time
 from base64 import b64decode
 from collections.abc import Iterator
@@ -28,7 +27,7 @@ from access.replay.wanted import wanted_by
 from access.viewers import OWN_VIEWER, Viewer
 from acquisition.models import Capture, Resource
 from crawler.bodies import first_bytes
-from crawler.browser.pool import Pool, Visit
+from crawler.browser.pool import Guest, Pool, Visit
 from crawler.browser.process import BrowserError
 from crawler.browser.proxy import REFUSED, Answer, Request
 from crawler.browser.supply import MOST_BYTES, MOST_REQUESTS
@@ -37,7 +36,7 @@ from crawler.settings import Settings
 from crawler.urls import origin_of, target_of
 
 ORIGIN = "http://localhost"  # a name for the browser alone, under which it allows a service worker
-LOWEST_PRIORITY = 19
+NICENESS = 10  # a tenth of a busy machine; with less, pages would run out of time
 PAGE_SECONDS = 90  # more than at capture, since this browser gets only the time that others leave
 
 _URLCONF = "access.replay_urls"
@@ -66,6 +65,7 @@ class _Replayer:
     visit: Visit
 
     def __init__(self, capture: Capture) -> None:
+        self.guest = Guest(capture.crawl_settings.get("user_agent", Settings.user_agent), service_workers=True)
         self._capture = capture
         self._viewer = Viewer(staff_of=frozenset([capture.site.collection_id]))
         self._asked: SimpleQueue[tuple[Request, Future[Answer]]] = SimpleQueue()
@@ -83,7 +83,7 @@ class _Replayer:
                         answer.set_result(self._serve(request))
                     except BaseException:
                         answer.set_result(REFUSED)
-                        self.visit.abandon()
+                        self.guest.cancel.set()
                         raise
         self._page.text, self._page.picture = looking.result()
         return self._page
@@ -138,11 +138,11 @@ def replays(capture: Capture, pages: list[Resource]) -> Iterator[tuple[Resource,
 
     Raises BrowserError if no browser can be started.
     """
-    agent, left = capture.crawl_settings.get("user_agent", Settings.user_agent), pages[::-1]
+    left = pages[::-1]
     while left:
         replayer, page = _Replayer(capture), None
         try:
-            with pool().visit(replayer.answer, agent, threading.Event(), service_workers=True) as replayer.visit:
+            with pool().visit(replayer.guest, replayer.answer) as replayer.visit:
                 while left:
                     page = left.pop()
                     yield page, replayer.show(page)
@@ -155,7 +155,7 @@ def replays(capture: Capture, pages: list[Resource]) -> Iterator[tuple[Resource,
 
 @cache
 def pool() -> Pool:
-    return Pool(1, LOWEST_PRIORITY)
+    return Pool(1, NICENESS)
 
 
 def _origin_in(replay_url: str) -> str:

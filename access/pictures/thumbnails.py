@@ -62,7 +62,7 @@ def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
 
     ((_page, shown),) = replays(capture, [page])
     if not shown:
-        return b"", []
+        raise TimeoutError("The page could not be replayed.")
     keys = {url_key(url) for url in shown.used}
     return shown.picture, [pk for some in batches(keys) for pk in ids.filter(key__in=some).exclude(pk=page.pk)]
 

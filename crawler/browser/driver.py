@@ -19,7 +19,20 @@ from playwright.async_api import Browser, Playwright, async_playwright
 from crawler.browser.chromium import OWN_AGENT
 from crawler.browser.tab import Tab
 
+# This list replaces Playwright's own. Chromium passes over a name that it does not know.
+_FEATURES_OFF = (
+    # These make requests of their own, or change a page's.
+    *("AutofillServerCommunication", "NetworkTimeServiceQuerying", "OptimizationHints", "MediaRouter", "Translate"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PreconnectToSearch", "AimEnabled", "LensOverlay"),
+    # These cost time and memory at every page, for a toolbar that nobody sees.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "WebUIReloadButton"),
+    *("PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    # Playwright counts on these being off.
+    *("PaintHolding", "DestroyProfileOnBrowserClose", "ThirdPartyStoragePartitioning"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect"),
+)
 _SWITCHES = [
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     # Chromium's own requests are off. Any that remain go to a proxy whose name, like every name, is not found.
     "--disable-background-networking",
     "--disable-component-update",
@@ -41,8 +54,8 @@ _SWITCHES = [
 
 
 class _Driver:
-    def __init__(self, program: str, folder: str) -> None:
-        self._program, self._folder, self._browser_pid = program, folder, 0
+    def __init__(self, program: str, folder: str, niceness: int) -> None:
+        self._program, self._folder, self._niceness, self._browser_pid = program, folder, niceness, 0
         self._commands: asyncio.Queue[str] = asyncio.Queue()
 
     async def serve(self) -> None:
@@ -71,6 +84,9 @@ class _Driver:
         processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
         pid = next(process["id"] for process in processes if process["type"] == "browser")
         self._browser_pid = _group_of(pid, self._folder)
+        for each in (os.getpid(), self._browser_pid):
+            with suppress(OSError):  # where Linux shares time by session, it heeds only the session's niceness
+                Path(f"/proc/{each}/autogroup").write_text(str(self._niceness))
         return browser
 
     def _listen(self, loop: asyncio.AbstractEventLoop) -> None:
@@ -100,4 +116,4 @@ if __name__ == "__main__":
     os.nice(int(niceness))
     if hasattr(os, "sched_setaffinity"):  # a crowded worker keeps its threads on one core
         os.sched_setaffinity(0, range(os.cpu_count() or 1))
-    asyncio.run(_Driver(program, folder).serve())
+    asyncio.run(_Driver(program, folder, int(niceness)).serve())

@@ -96,7 +96,7 @@
     },
 
     async back() {
-      history.back();
+      if (window.navigation?.canGoBack) history.back();
       await pause();
     },
   };

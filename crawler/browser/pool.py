@@ -4,34 +4,40 @@ import atexit
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from crawler.browser import chromium
 from crawler.browser.process import Browser, BrowserError
-from crawler.browser.proxy import Answer, Proxy, Request
+from crawler.browser.proxy import Answer, Request
 from crawler.statuses import Cancelled
 
 IDLE_SECONDS = 45  # longer than the usual pause between pages
 MOST_PAGES = 200  # that one browser shows, as it grows with use
-OPENING_SECONDS = 30
+OPENING_SECONDS, LEAVING_SECONDS = 60, 10
+
+
+@dataclass(eq=False)
+class Guest:
+    """Someone who uses the pool, such as a capture. No two share a window, and so neither cookies nor storage."""
+
+    user_agent: str
+    cancel: threading.Event = field(default_factory=threading.Event)
+    service_workers: bool = False
+    cookies: list[Any] = field(default_factory=list)  # as the last page left them
 
 
 class Visit:
-    """A window whose every request goes to one function."""
+    """A window, for as long as all of its requests go to one function."""
 
     def __init__(self, browser: Browser, cancel: threading.Event) -> None:
-        self.cookies: list[Any] | None = None  # once it has closed in good order
         self._browser, self._cancel = browser, cancel
 
     def do(self, command: str, *arguments: Any, seconds: float) -> Any:
         """One of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""
         return self._browser.do(command, *arguments, seconds=seconds, cancel=self._cancel)
-
-    def abandon(self) -> None:
-        """From another thread: makes the command that is under way raise Cancelled."""
-        self._cancel.set()
 
 
 class Pool:
@@ -42,34 +48,27 @@ class Pool:
         self._free, self._niceness = size, niceness
         self._changed = threading.Condition()
         self._line: deque[object] = deque()
-        self._idle: dict[Browser, threading.Timer] = {}
+        self._idle: dict[Browser, tuple[Guest, threading.Timer]] = {}  # with the guest whose window is open
         atexit.register(self.close)
 
     @contextmanager
-    def visit(
-        self,
-        answer: Callable[[Request], Answer],
-        user_agent: str,
-        cancel: threading.Event,
-        *,
-        cookies: list[Any] | None = None,
-        service_workers: bool = False,
-    ) -> Iterator[Visit]:
+    def visit(self, guest: Guest, answer: Callable[[Request], Answer]) -> Iterator[Visit]:
         """Waits for a browser. `answer` is called from many threads."""
-        self._wait_for_place(cancel)
+        self._wait_for_place(guest.cancel)
         browser = None
         try:
-            with Proxy(answer) as proxy:
-                browser = self._opened([proxy.url, user_agent, cookies or [], service_workers], cancel)
-                visit = Visit(browser, cancel)
+            browser = self._browser_for(guest)
+            visit = Visit(browser, guest.cancel)
+            with browser.proxy.answering(answer):
                 yield visit
-            visit.cookies = _closed(visit)  # with the proxy gone, a page's last words go nowhere
+            with suppress(BrowserError):  # the page has been read, so this costs nothing
+                guest.cookies = visit.do("leave", seconds=LEAVING_SECONDS)
         except BaseException:
             if browser:
                 browser.end()
             raise
         finally:
-            self._give_back(browser)
+            self._give_back(browser, guest)
 
     def close(self) -> None:
         """Ends the idle browsers."""
@@ -89,49 +88,48 @@ class Pool:
                 self._line.remove(place)
                 self._changed.notify_all()
 
-    def _opened(self, arguments: list[Any], cancel: threading.Event) -> Browser:
+    def _browser_for(self, guest: Guest) -> Browser:
+        """A new window costs more than most pages do, so a guest gets its own back where it can."""
         with self._changed:
-            browser, timer = self._idle.popitem() if self._idle else (None, None)
+            browser = min(self._idle, key=lambda each: self._idle[each][0] is not guest, default=None)
+            last_guest, timer = self._idle.pop(browser) if browser else (None, None)
         if browser and timer:
             timer.cancel()
-            try:
-                browser.do("open", *arguments, seconds=OPENING_SECONDS, cancel=cancel)
-                return browser
-            except BrowserError:  # it died while idle, which is not this page's fault
-                pass
-        browser = Browser(cancel, self._niceness)
+            with suppress(BrowserError):  # it died while idle, which is not this page's fault
+                if last_guest is guest:
+                    browser.do("leave", seconds=LEAVING_SECONDS, cancel=guest.cancel)
+                    return browser
+                return _with_window(browser, guest)
+        browser = Browser(guest.cancel, self._niceness)
         with self._changed:
             self.browsers = {other for other in self.browsers if other.is_alive} | {browser}
-        browser.do("open", *arguments, seconds=OPENING_SECONDS, cancel=cancel)
-        return browser
+        return _with_window(browser, guest)
 
-    def _give_back(self, browser: Browser | None) -> None:
+    def _give_back(self, browser: Browser | None, guest: Guest) -> None:
         if browser:
             browser.pages += 1
             if browser.pages >= MOST_PAGES:
                 browser.end()
         with self._changed:
             if browser and browser.is_alive:
-                timer = self._idle[browser] = threading.Timer(IDLE_SECONDS, self._retire, [browser])
-                timer.daemon = True
+                timer = threading.Timer(IDLE_SECONDS, self._retire, [browser])
+                self._idle[browser], timer.daemon = (guest, timer), True
                 timer.start()
             self._free += 1
             self._changed.notify_all()
 
     def _retire(self, browser: Browser) -> None:
         with self._changed:
-            timer = self._idle.pop(browser, None)
+            _guest, timer = self._idle.pop(browser, (None, None))
         if timer:
             timer.cancel()
             browser.end()
 
 
-def _closed(visit: Visit) -> list[Any] | None:
-    """The page has been read by now, so a browser that hangs here costs nothing."""
-    try:
-        return visit.do("close", seconds=10)
-    except BrowserError:
-        return None
+def _with_window(browser: Browser, guest: Guest) -> Browser:
+    details = browser.proxy.url, guest.user_agent, guest.cookies, guest.service_workers
+    browser.do("open", *details, seconds=OPENING_SECONDS, cancel=guest.cancel)
+    return browser
 
 
 _making = threading.Lock()

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from crawler.browser import chromium
+from crawler.browser.proxy import Proxy
 from crawler.statuses import Cancelled
 
 LAUNCH_SECONDS = 120
@@ -40,6 +41,7 @@ class Browser:
 
     def __init__(self, cancel: threading.Event, niceness: int = 0) -> None:
         self.is_alive, self.pages, self.group = True, 0, 0  # `group` is that of Chromium's processes
+        self.proxy = Proxy()
         self._folder = tempfile.mkdtemp(prefix="gleanery-")
         environment = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
         self._driver = subprocess.Popen(
@@ -67,6 +69,7 @@ class Browser:
         if not self.is_alive:
             return
         self.is_alive = False
+        self.proxy.close()
         for group in filter(None, (self.group, self._driver.pid)):
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(group, signal.SIGKILL)

@@ -5,8 +5,8 @@ import socket
 import ssl
 import tempfile
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import IO, NamedTuple
@@ -48,24 +48,34 @@ REFUSED = Answer(403, [("Cache-Control", "no-store")])
 
 
 class Proxy:
-    """Listens while it is entered. `answer` is called from a thread for each connection."""
+    """Listens until it is closed, and refuses everything except while it is `answering`."""
 
-    def __init__(self, answer: Callable[[Request], Answer]) -> None:
-        self._answer = answer
+    def __init__(self) -> None:
+        self._answer: Callable[[Request], Answer] | None = None
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=MAX_CONNECTIONS)
         self._address = self._listener.getsockname()
         self.url = f"http://127.0.0.1:{self._address[1]}"
         self._is_open = True
         self._lines: set[socket.socket] = set()
-
-    def __enter__(self) -> "Proxy":
         threading.Thread(target=self._accept, daemon=True).start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    @contextmanager
+    def answering(self, answer: Callable[[Request], Answer]) -> Iterator[None]:
+        """`answer` is called from a thread for each connection."""
+        self._answer = answer
+        try:
+            yield
+        finally:
+            self._answer = None
+            self._hang_up()
+
+    def close(self) -> None:
         self._is_open = False
         with suppress(OSError), socket.create_connection(self._address, 1):
             pass  # wakes the thread that accepts
+        self._hang_up()
+
+    def _hang_up(self) -> None:
         for line in self._lines.copy():
             with suppress(OSError):
                 socket.socket.shutdown(line, socket.SHUT_RDWR)
@@ -104,10 +114,10 @@ class Proxy:
     def _answer_to(self, method: str, target: str, headers: dict[str, str], body: bytes) -> Answer:
         is_chromiums_own = OWN_AGENT in headers.get("user-agent", OWN_AGENT) and "referer" not in headers
         url = resolve(target, target)
-        if is_chromiums_own or not url or not self._is_open:
+        if is_chromiums_own or not url or not (answer := self._answer):
             return REFUSED
         passed = {name: value for name, value in headers.items() if not _ABOUT_THE_LINE.fullmatch(name)}
-        return self._answer(Request(method, url, passed, body))
+        return answer(Request(method, url, passed, body))
 
 
 def _read(reader: IO[bytes]) -> tuple[str, str, dict[str, str], bytes]:

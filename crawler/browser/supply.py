@@ -26,7 +26,8 @@ _READING = ("GET", "HEAD", "POST", "OPTIONS")
 _BUSY = (408, 429, 500, 502, 503, 504)
 # The archive wants whole answers, in a coding that it chooses, and gives its own name.
 _NOT_PASSED_ON = re.compile(r"accept-encoding|if-.*|user-agent|sec-ch-.*|cookie")
-_NO_FORMS = ("Content-Security-Policy", "form-action 'none'")
+# For the browser alone: it submits no form, and asks again for what an earlier page had.
+_ADDED = [("Content-Security-Policy", "form-action 'none'"), ("Cache-Control", "no-cache")]
 
 
 class Supply:
@@ -63,7 +64,7 @@ class Supply:
         except Exception as error:  # such as a full disk: the capture's own thread must hear of it
             self._fail(error)
             return REFUSED
-        return answer._replace(headers=[*answer.headers, _NO_FORMS])
+        return answer._replace(headers=[*answer.headers, *_ADDED])
 
     @contextmanager
     def held(self, route: str) -> Iterator[None]:

@@ -25,12 +25,13 @@ _SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 class Tab:
     """Its public methods are the driver's commands. They take and return what JSON can hold."""
 
-    _context: BrowserContext
     _page: Page
     _frame: Frame
 
     def __init__(self, browser: Browser) -> None:
         self._browser = browser
+        self._context: BrowserContext | None = None
+        self._is_kept_in_place = self._may_move = False
         self._pending: dict[Request, float] = {}
         self._asked: Counter[str] = Counter()
         self._busy_at = 0.0
@@ -38,6 +39,9 @@ class Tab:
 
     async def open(self, proxy: str, user_agent: str, cookies: list[Any], service_workers: bool) -> None:
         """As a new visitor, who reaches nothing but the proxy."""
+        if self._context:
+            await self._context.close()
+        self._is_kept_in_place = False
         self._context = await self._browser.new_context(
             proxy={"server": proxy, "bypass": "<-loopback>"},
             user_agent=user_agent,
@@ -57,20 +61,21 @@ class Tab:
         self._page.on("requestfinished", self._ended)
         self._page.on("requestfailed", self._ended)
 
-    async def close(self) -> list[Any]:
-        """Returns the cookies."""
-        cookies = await self._context.cookies()
-        await self._context.close()
-        self._departures = []
-        return list(cookies)
+    async def leave(self) -> list[Any]:
+        """Ends the page's scripts. Returns the cookies."""
+        if self._page.url != "about:blank":
+            await self._page.goto("about:blank", wait_until="commit")
+        return list(await self._page.context.cookies())
 
     async def load(self, url: str) -> None:
         """The page cannot leave this address. `read` tells where it wanted to go."""
-        session = await self._context.new_cdp_session(self._page)
-        top = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
-        first = [url]
-        session.on("Fetch.requestPaused", lambda event: self._keep_in_place(session, event, top, first))
-        await session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+        if not self._is_kept_in_place:
+            session = await self._page.context.new_cdp_session(self._page)
+            top = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+            session.on("Fetch.requestPaused", lambda event: self._keep_in_place(session, event, top))
+            await session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+        self._is_kept_in_place = self._may_move = True
+        self._departures = []
         await self._go(url)
 
     async def load_framed(self, url: str, selector: str) -> None:
@@ -128,9 +133,10 @@ class Tab:
         await self._page.goto(url, wait_until="commit")
         self._frame = self._page.main_frame
 
-    async def _keep_in_place(self, session: CDPSession, event: dict[str, Any], top: str, first: list[str]) -> None:
+    async def _keep_in_place(self, session: CDPSession, event: dict[str, Any], top: str) -> None:
         with suppress(Error):
-            if event["frameId"] != top or (first and first.pop()):
+            if event["frameId"] != top or self._may_move:
+                self._may_move &= event["frameId"] != top
                 await session.send("Fetch.continueRequest", {"requestId": event["requestId"]})
             else:
                 self._departures = [*self._departures[:100], event["request"]["url"]]

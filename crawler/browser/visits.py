@@ -40,7 +40,7 @@ class BrowsingVisitor(Visitor):
         self.known_robots, self.is_excluded = self._robots.known, self._state.scope.exclusion
         self._make_fetcher = make_fetcher
         self._choice, self._routes = Choice(self._settings), Routes(self, self._settings.page_seconds)
-        self._browser_cookies: list[Any] = []
+        self._guest = pool.Guest(self._settings.user_agent, self._cancel)
         self._stored: set[int] = set()
         self._ends_at = time.monotonic() + self._settings.max_seconds - self._state.progress.seconds
 
@@ -75,17 +75,15 @@ class BrowsingVisitor(Visitor):
         supply = Supply(self, candidate, Answer(200, exchange.headers, exchange.body.read()), self._make_fetcher)
         gathering, settings, tries = Gathering(candidate.url, found), self._settings, self._client.tries
         self._client.tries = 1
-        window = pool.for_captures().visit(
-            supply.answer, settings.user_agent, self._cancel, cookies=self._browser_cookies
-        )
+        cookies = self._guest.cookies
         try:
-            with closing(supply), window as visit:
+            with closing(supply), pool.for_captures().visit(self._guest, supply.answer) as visit:
                 view = gathering.show(visit, settings.page_seconds, with_picture=self._choice.wants_picture(candidate))
                 self.pause_after(candidate)
                 if "nofollow" not in found.robots or settings.robots == "ignore":
                     for shown, is_own in self._routes.follow(visit, supply, candidate, view):
                         gathering.add(shown, with_text=is_own)
-            self._take_cookies(visit.cookies)
+            self._take_cookies(cookies)
         except BrowserError as error:
             logger.warning("%s could not be rendered. %s", candidate.url, error)
             notes.append("render-timeout" if isinstance(error, BrowserTimeoutError) else "render-failed")
@@ -95,12 +93,11 @@ class BrowsingVisitor(Visitor):
             found.keep(Link(url, Hop.EMBED))
         return gathering.rendering()
 
-    def _take_cookies(self, cookies: list[Any] | None) -> None:
+    def _take_cookies(self, earlier: list[Any]) -> None:
         """Those that scripts set are sent with the next pages too."""
-        for cookie in cookies or ():
-            if cookie not in self._browser_cookies:
+        for cookie in self._guest.cookies:
+            if cookie not in earlier:
                 self._cookies.adopt(*(cookie[part] for part in ("name", "value", "domain", "path", "secure")))
-        self._browser_cookies = self._browser_cookies if cookies is None else cookies
 
     def _archive(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
         super()._archive(candidate, exchange, links, notes)

@@ -39,7 +39,12 @@ def ask_for_check(capture: Capture) -> None:
 
 def make(check: VisualCheck) -> None:
     capture = check.capture
-    results = list(_replayed(check, _pages_of(capture)))
+    wanted = _pages_of(capture)
+    results = list(_replayed(check, wanted))
+    # On a busy machine a page may have been looked at too soon, so a bad result counts only if it comes twice.
+    doubted = [place for place, (page, _misses) in enumerate(results) if page.is_poor or not page.was_shown]
+    for place, again in zip(doubted, list(_replayed(check, [wanted[place] for place in doubted])), strict=True):
+        results[place] = again if again[0].was_shown else results[place]
     pages = [page for page, _misses in results]
     with transaction.atomic():
         if not chores.finish(check):

@@ -1,9 +1,21 @@
+import pytest
 from django.utils import timezone
 
 from access.models import Thumbnail
+from access.pictures import replaying
+from tests.support.needs import program
 
 
 def pictured(capture, image=b"a picture"):
     """Gives a capture a thumbnail, without a browser."""
     assert Thumbnail.objects.filter(pk=capture.pk).update(image=image, due_at=None, done_at=timezone.now())
     return capture
+
+
+@pytest.fixture
+def replaying_browser(monkeypatch):
+    """At the usual priority, so that other tests cannot starve it."""
+    program("chromium", "chromium-browser", "google-chrome")
+    monkeypatch.setattr(replaying, "NICENESS", 0)
+    yield
+    replaying.pool().close()

@@ -9,13 +9,12 @@ from PIL import Image
 from access import takedowns
 from access.decision import PUBLIC
 from access.models import Miss, Thumbnail
-from access.pictures import chores, replaying, thumbnails
+from access.pictures import chores, thumbnails
 from access.withholding import set_withheld
 from acquisition.models import Capture, Resource
 from acquisition.signals import content_erased
-from tests.access.pictured import pictured
+from tests.access.pictured import pictured, replaying_browser  # noqa: F401
 from tests.support import make
-from tests.support.needs import program
 from tests.support.stored import stored_capture
 from tests.testweb.casebook import css, page
 from tests.testweb.wire import Reply
@@ -33,8 +32,8 @@ def listed(**rows):
     return LIST.render(Context({"request": RequestFactory().get("/"), "sites": None, "captures": None} | rows))
 
 
+@pytest.mark.usefixtures("replaying_browser")
 def test_a_plain_capture_gets_its_thumbnail_from_replay_and_loses_it_with_what_it_shows(collection, cast, web):
-    program("chromium", "chromium-browser", "google-chrome")
     elsewhere = web()
     server = web(
         {
@@ -55,7 +54,6 @@ def test_a_plain_capture_gets_its_thumbnail_from_replay_and_loses_it_with_what_i
     )
     assert visitor.get(address).status_code == 404
     assert chores.do_next()
-    replaying.pool().close()
     assert len(server.log + elsewhere.log) == asked
     assert not Miss.objects.exists()
     reply = visitor.get(address)
