@@ -45,7 +45,7 @@ class Record(models.Model):
     prefers_page = models.BooleanField(default=False)  # its description, to the abstract that a pattern constructs
 
     # For searching and sorting. Pages and files read dates and access from the site itself.
-    sort_name = models.CharField(max_length=300, editable=False, db_index=True)
+    sort_name = models.CharField(max_length=300, editable=False)
     keywords = models.TextField(editable=False)  # all of its words, folded
     first_captured = models.DateTimeField(null=True, editable=False)
     last_captured = models.DateTimeField(null=True, editable=False)
@@ -55,6 +55,10 @@ class Record(models.Model):
     stale = models.BooleanField(default=True, editable=False, db_index=True)  # until it has taken in its site's news
     public_since = models.DateTimeField(null=True, editable=False, db_index=True)  # stays if it is withdrawn
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        # All that the drill search reads of most records.
+        indexes = [models.Index(fields=["sort_name", "id", "site"]), models.Index(fields=["first_captured", "site"])]
 
     def __str__(self) -> str:
         return self.title
