@@ -64,7 +64,7 @@ class Migration(migrations.Migration):
                 ('page_description', models.TextField(blank=True, editable=False)),
                 ('page_language', models.CharField(blank=True, editable=False, max_length=3)),
                 ('prefers_page', models.BooleanField(default=False)),
-                ('sort_name', models.CharField(db_index=True, editable=False, max_length=300)),
+                ('sort_name', models.CharField(editable=False, max_length=300)),
                 ('keywords', models.TextField(editable=False)),
                 ('first_captured', models.DateTimeField(editable=False, null=True)),
                 ('last_captured', models.DateTimeField(editable=False, null=True)),
@@ -89,6 +89,15 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['pk'],
             },
+        ),
+        migrations.CreateModel(
+            name='Heading',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('subject', 'Subject'), ('year', 'Year')], max_length=10)),
+                ('text', models.CharField(max_length=500)),
+                ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalog.record')),
+            ],
         ),
         migrations.CreateModel(
             name='Revision',
@@ -123,17 +132,17 @@ class Migration(migrations.Migration):
                 ('text', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='copies', to='catalog.text')),
             ],
         ),
-        migrations.CreateModel(
-            name='Heading',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('subject', 'Subject'), ('year', 'Year')], max_length=10)),
-                ('text', models.CharField(max_length=500)),
-                ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalog.record')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['kind', 'text', 'record'], name='catalog_hea_kind_adbd94_idx')],
-            },
+        migrations.AddIndex(
+            model_name='record',
+            index=models.Index(fields=['sort_name', 'id', 'site'], name='catalog_rec_sort_na_3e38d9_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='record',
+            index=models.Index(fields=['first_captured', 'site'], name='catalog_rec_first_c_e25aa0_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='heading',
+            index=models.Index(fields=['kind', 'text', 'record'], name='catalog_hea_kind_adbd94_idx'),
         ),
         migrations.AddIndex(
             model_name='text',
