@@ -26,6 +26,12 @@ def save_contact(contact: Contact, actor: Actor) -> None:
         raise ValidationError({"address": error.messages}) from None
     if contact.producer.contacts.exclude(pk=contact.pk).filter(kind=contact.kind, address__iexact=contact.address):
         raise ValidationError({"address": _("The producer has this contact already.")})
+    before = Contact.objects.filter(pk=contact.pk).first() if contact.pk else None
+    if before and before.address.lower() != contact.address.lower():  # what we learnt was about the old address
+        contact.rank = min(contact.rank, Contact.Rank.KNOWN)
+        contact.works = None if contact.works == before.works else contact.works
+    if contact.works is not False:
+        contact.trouble = ""
     text = _("Contact changed (%s)") if contact.pk else _("Contact added (%s)")
     contact.save()
     note(site_ids_of(contact.producer), actor, "contact", text % contact.get_kind_display().lower())

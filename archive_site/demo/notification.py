@@ -1,5 +1,75 @@
-from collection.models import Collection
+"""The demo's correspondence. No mail leaves: its past is written straight into the record, and the rest is a draft."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from access import permissions
+from access.rules import today
+from collection.contacts import save_contact
+from collection.models import Collection, Contact, Site
+from notification import answers, fates, finding, inbox, rounds
+from notification.following import change_settings
+from notification.letters import Writer
+from notification.mail.messages import Mail
+from notification.mail.receiving import receive
+from notification.models import LetterKind, Notice
+
+_CONTACTS = {
+    "Ipsum, Lorem": ["lorem@ipsum.example"],
+    "Mockup, Minerva": ["old-office@mockup.example", "minerva@mockup.example"],
+    "Dummy, Dexter": ["dexter@dummy.example"],
+}
+_BOUNCE = """From: Mail Delivery System <mailer-daemon@mockup.example>
+Subject: Undelivered Mail Returned to Sender
+X-Failed-Recipients: old-office@mockup.example
+
+550 5.1.1 <old-office@mockup.example>: this fictional mailbox does not exist
+"""
+_REPLY = """From: Dexter Dummy <dexter@dummy.example>
+Subject: Re: our site in your archive
+
+Dear archivists,
+
+You are welcome to keep the site, and anyone may read it. Please spell my name right.
+
+Dexter Dummy (who is fictional)
+"""
 
 
+@transaction.atomic
 def add_notification(collection: Collection) -> None:
-    pass
+    sites = {str(site): site for site in collection.sites.filter(state=Site.State.APPROVED)}
+    change_settings(collection, None, reminders=0)
+    finding.search(list(sites.values()))
+    for name, addresses in _CONTACTS.items():
+        for address in addresses:
+            save_contact(Contact(producer=sites[name].producer, address=address, source="The list of candidates"), None)
+    ids = [sites[name].pk for name in _CONTACTS]
+    permissions.record_notice(ids, None, None)
+    chosen = collection.sites.filter(pk__in=ids)
+    rounds.release(rounds.draft_round(collection, chosen, LetterKind.NOTICE, None, name="Candidates"), None)
+    _record_as_sent(collection, days_ago=45)
+    receive(Mail(_BOUNCE.encode()))
+    _record_as_sent(collection, days_ago=44)
+    receive(Mail(_REPLY.encode()))
+    notice = collection.notices.get(address="lorem@ipsum.example")
+    answers.answer_as_owner(notice, [sites["Ipsum, Lorem"].pk], "granted", comment="Glad to be kept for posterity.")
+    call = {"channel": "phone", "address": "555 0100", "remark": "The secretary will ask the committee."}
+    answers.log_contact(sites["Teapot Party"], None, on=today() - timedelta(45), **call)
+    reason = "The About page names me, and I would rather it did not. (This request is fictional.)"
+    page = sites["Friends of Imaginary Rivers"].url + "about.html"
+    inbox.request_takedown(None, url=page, name="Nora Nobody", email="nora@nobody.example", reason=reason)
+    silent = collection.sites.filter(pk=sites["Mockup, Minerva"].pk)
+    rounds.draft_round(collection, silent, LetterKind.REMINDER, None, name="A reminder to silent candidates")
+
+
+def _record_as_sent(collection: Collection, days_ago: int) -> None:
+    writer, now = Writer(collection), timezone.now()
+    for notice in collection.notices.filter(state=Notice.State.QUEUED):
+        notice.subject, notice.text = writer.write(notice, list(notice.attempts.all()))
+        notice.state, notice.is_to_be_settled = Notice.State.SENT, True
+        notice.claimed_at, notice.sent_at = now, now - timedelta(days_ago)
+        notice.save()
+    fates.settle()

@@ -52,7 +52,7 @@ class NewProducerSerializer(serializers.Serializer):
 class ProducerContactSerializer(serializers.ModelSerializer):
     class Meta:
         model = Contact
-        fields = ["id", "producer", "kind", "address", "name", "source"]
+        fields = ["id", "producer", "kind", "address", "name", "source", "works", "trouble"]
         read_only_fields = ["producer"]
 
 

@@ -65,8 +65,11 @@ class SeedDatesForm(RowForm):
 class ContactForm(RowForm):
     class Meta:
         model = Contact
-        fields = ["kind", "address", "name", "source"]
-        help_texts = {"source": _("Where you found it, such as the site's own contact page.")}
+        fields = ["kind", "address", "name", "source", "works"]
+        help_texts = {
+            "source": _("Where you found it, such as the site's own contact page."),
+            "works": _("Bounces and answers set this. Nothing is sent to a contact that does not work."),
+        }
 
 
 class PasswordForm(forms.Form):

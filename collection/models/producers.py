@@ -59,14 +59,24 @@ class Contact(models.Model):
         PHONE = "phone", _("Phone")
         FORM = "form", _("Web form")
 
+    class Rank(models.IntegerChoices):
+        """The order in which contacts are tried."""
+
+        OWNERS_CHOICE = 0
+        KNOWN = 1
+        GUESSED = 2
+
     producer = models.ForeignKey(Producer, models.CASCADE, related_name="contacts")
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.EMAIL)
     address = models.CharField(_("address or number"), max_length=500)
     name = models.CharField(_("contact's name"), max_length=200, blank=True)
     source = models.CharField(_("source"), max_length=300, blank=True)  # how we came by it
+    works = models.BooleanField(_("does it work?"), null=True, blank=True)
+    trouble = models.CharField(max_length=500, blank=True, editable=False)  # why it does not, as a mail server put it
+    rank = models.PositiveSmallIntegerField(choices=Rank, default=Rank.KNOWN, editable=False)
 
     class Meta:
-        ordering = ["pk"]
+        ordering = ["rank", "pk"]
         constraints = [models.UniqueConstraint(fields=["producer", "kind", "address"], name="one_of_each_contact")]
 
     def __str__(self) -> str:

@@ -1,0 +1,182 @@
+"""Recording what owners say, through their page or through staff. It governs access at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from access import permissions
+from access.models import Answer, Permission
+from access.rules import today
+from collection.batches import batches
+from collection.contacts import save_contact
+from collection.models import Contact, Producer, Site
+from collection.text import printable
+from collection.timeline import Actor, note
+from notification import fates, standing
+from notification.addressing import contacts_behind
+from notification.arrangements import first_letter
+from notification.letters import Writer, one_line
+from notification.models import Attempt, Basis, Decision, Incoming, Notice
+from notification.models.notices import new_token
+
+MAX_COMMENT = 5000
+LONGEST_EMBARGO = timedelta(36_600)
+ANSWERS_AN_HOUR = 60  # through one link
+
+
+@transaction.atomic
+def decide(
+    site_ids: Sequence[int],
+    answer: str,
+    basis: str,
+    actor: Actor,
+    *,
+    source: str = "",
+    comment: str = "",
+    embargo_until: date | None = None,
+    on: date | None = None,
+    notice: Notice | None = None,
+) -> None:
+    """`source` names the licence or agreement, for all staff to read. `comment` is as private as contacts are."""
+    if answer not in Answer.values:
+        raise ValidationError({"answer": _("Choose an answer.")})
+    if answer == Answer.REFUSED:
+        embargo_until = None
+    if embargo_until and not today() < embargo_until < today() + LONGEST_EMBARGO:
+        raise ValidationError({"embargo_until": _("Choose a day after today, and within a hundred years.")})
+    if on and on > today():
+        raise ValidationError({"on": _("This day is still to come. Enter today or an earlier day.")})
+    words = ": ".join(filter(None, [str(Basis(basis).label), one_line(source)]))[:500]
+    common = {"answer": answer, "basis": basis, "notice": notice, "comment": printable(comment).strip()}
+    common |= {"embargo_until": embargo_until, "answered_on": on or today(), "recorded_by": actor}
+    common["recorded_at"] = timezone.now()  # type: ignore[assignment]
+    for batch in batches(site_ids):
+        by_staff = _change_embargoes(batch, embargo_until, actor)
+        Decision.objects.bulk_create(
+            Decision(site_id=pk, staff_embargo_until=by_staff.get(pk), **common) for pk in batch
+        )
+        permissions.record_answer(batch, answer, actor, source=words, on=on)
+
+
+def notice_behind(token: str) -> Notice | None:
+    """The message whose link this is, if it can have reached anyone."""
+    unsent = (Notice.State.DRAFT, Notice.State.CANCELLED)
+    notices = Notice.objects.filter(token=token, link_is_closed=False).exclude(state__in=unsent).exclude(text="")
+    return notices.select_related("collection").first()
+
+
+@transaction.atomic
+def answer_as_owner(
+    notice: Notice,
+    site_ids: Sequence[int],
+    answer: str,
+    *,
+    embargo_until: date | None = None,
+    comment: str = "",
+    contact_name: str = "",
+    contact_email: str = "",
+) -> None:
+    """With no `answer`, only the comment and the corrected contact are taken."""
+    since = timezone.now() - timedelta(hours=1)
+    given = notice.decisions.filter(recorded_at__gt=since).order_by().values("recorded_at").distinct().count()
+    if max(given, notice.incoming.filter(received_at__gt=since).count()) >= ANSWERS_AN_HOUR:
+        raise ValidationError(_("This page has been sent very often in the last hour. Please try again later."))
+    if answer:
+        decide(site_ids, answer, Basis.PAGE, None, comment=comment, embargo_until=embargo_until, notice=notice)
+        if notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
+            contacts_behind(notice).update(works=True, trouble="")
+    fates.confirm(Notice.objects.filter(pk=notice.pk), None)
+    remarks = [printable(comment).strip()]
+    if contact_email:
+        _correct_contact(site_ids, one_line(contact_name), contact_email)
+        remarks.append(_("The owner asks us to write to: %s") % f"{one_line(contact_name)} {contact_email}".strip())
+    if answer and any(Permission.objects.filter(site__in=b).exclude(override=None).exists() for b in batches(site_ids)):
+        remarks.append(_("A curator's override stands in for this answer. Check whether it should stay."))
+    if any(remarks):
+        said = Answer(answer).label if answer else _("no answer yet")
+        item = Incoming.objects.create(
+            digest=new_token(),
+            kind=Incoming.Kind.COMMENT,
+            collection=notice.collection,
+            notice=notice,
+            sender=notice.address,
+            sender_name=notice.name,
+            subject=_("From the owner's page: %s") % said,
+            text="\n\n".join(filter(None, remarks)),
+        )
+        item.sites.add(*site_ids)
+
+
+@transaction.atomic
+def log_contact(
+    site: Site, actor: Actor, *, channel: str, address: str, on: date | None = None, name: str = "", remark: str = ""
+) -> Notice:
+    """Staff have told the owner themselves, which counts as notice. The letter's text is kept, with its link."""
+    if on and not date(1990, 1, 1) < on <= today():
+        raise ValidationError({"on": _("Enter today or an earlier day.")})
+    at = datetime.combine(on, time(12), timezone.get_default_timezone()) if on and on != today() else timezone.now()
+    address = one_line(address).lower() if channel == Contact.Kind.EMAIL else one_line(address)
+    notice = Notice(
+        collection=site.collection,
+        kind=first_letter(site.collection),
+        channel=channel,
+        address=address,
+        name=one_line(name),
+        state=Notice.State.SENT,
+        detail=printable(remark).strip(),
+        is_logged=True,
+        logged_by=actor,
+        sent_at=at,
+    )
+    notice.clean_fields(exclude=["round", "logged_by", "not_before", "claimed_at", "delayed_at", "failed_at"])
+    attempt = Attempt(notice=notice, site=site, number=0)
+    notice.subject, notice.text = Writer(site.collection).write(notice, [attempt])
+    notice.save()
+    attempt.save()
+    if not site.producer.contacts.filter(kind=channel, address__iexact=address).exists():
+        contact = Contact(producer=site.producer, kind=channel, address=address, name=notice.name)
+        contact.source = _("Logged by staff")
+        save_contact(contact, actor)
+    if channel == Contact.Kind.PHONE:
+        contacts_behind(notice).update(works=True, trouble="")
+    note([site.pk], actor, "notice-logged", _("The owner was told by %s") % notice.get_channel_display().lower())
+    standing.follow_notices([site.pk], actor)
+    return notice
+
+
+def _change_embargoes(site_ids: list[int], wanted: date | None, actor: Actor) -> dict[int, date | None]:
+    """The owner's embargo replaces their last one, but never shortens what staff set. Returns the latter."""
+    last = {each.site_id: each for each in Decision.objects.filter(site__in=site_ids).defer("comment")}
+    held = Permission.objects.in_bulk(site_ids)
+    by_staff, changes = {}, defaultdict(list)
+    for pk in site_ids:
+        permission, before = held.get(pk) or Permission(), last.get(pk)
+        by_staff[pk] = permission.embargo_until
+        if before and permission.embargo_until == _later(before.embargo_until, before.staff_embargo_until):
+            by_staff[pk] = before.staff_embargo_until
+        if (until := _later(wanted, by_staff[pk])) != permission.embargo_until:
+            changes[until, permission.embargo_days, permission.embargo_spares_reading_room].append(pk)
+    for (until, days, spares), ids in changes.items():
+        permissions.set_embargo(ids, actor, until=until, days=days, spares_reading_room=spares)
+    return by_staff
+
+
+def _later(*days: date | None) -> date | None:
+    return max(filter(None, days), default=None)
+
+
+def _correct_contact(site_ids: Sequence[int], name: str, address: str) -> None:
+    """It is tried first from now on. An address that the owner gave earlier makes way."""
+    for batch in batches(site_ids):
+        for producer in Producer.objects.filter(sites__in=batch).distinct():
+            contacts = producer.contacts.filter(kind=Contact.Kind.EMAIL)
+            contact = contacts.filter(address__iexact=address).first() or Contact(producer=producer, address=address)
+            contacts.filter(rank=Contact.Rank.OWNERS_CHOICE).exclude(pk=contact.pk).update(rank=Contact.Rank.KNOWN)
+            contact.name, contact.source = name or contact.name, _("The owner's page")
+            contact.rank, contact.works = Contact.Rank.OWNERS_CHOICE, contact.works or None
+            save_contact(contact, None)

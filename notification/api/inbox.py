@@ -1,0 +1,77 @@
+import django_filters
+from django.db import transaction
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from access.models import Answer
+from collection.api.conventions import VisibleSite
+from collection.api.details import checked
+from collection.permissions import Ability, require, signed_in
+from notification import inbox
+from notification.answers import MAX_COMMENT
+from notification.filters import InboxFilters
+from notification.models import Incoming
+
+
+class IncomingSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="collection.slug", allow_null=True, help_text="Null if it is unmatched.")
+
+    class Meta:
+        model = Incoming
+        fields = [
+            *("id", "kind", "state", "collection", "notice", "sites", "sender", "sender_name", "subject", "text"),
+            *("attachments", "url", "received_at", "outcome", "closed_at"),
+        ]
+
+
+class AnswerSerializer(serializers.Serializer):
+    answer = serializers.ChoiceField(Answer.choices)
+    embargo_until = serializers.DateField(default=None, allow_null=True)
+    comment = serializers.CharField(max_length=MAX_COMMENT, default="", allow_blank=True)
+
+
+class ReplyDecisionSerializer(AnswerSerializer):
+    sites = serializers.ListField(
+        child=VisibleSite(), max_length=900, default=list, help_text="Leave it out for all that it is filed under."
+    )
+
+
+class ClosingSerializer(serializers.Serializer):
+    outcome = serializers.CharField(max_length=500, default="", allow_blank=True)
+
+
+class Inbox(viewsets.ReadOnlyModelViewSet):
+    class Filters(InboxFilters):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = Incoming.objects.none()
+    serializer_class = IncomingSerializer
+    filterset_class = Filters
+
+    def get_queryset(self) -> QuerySet[Incoming]:
+        return inbox.visible_to(self.request.user).select_related("collection").prefetch_related("sites").order_by("pk")
+
+    @extend_schema(request=ReplyDecisionSerializer)
+    @action(methods=["post"], detail=True)
+    @transaction.atomic
+    def decide(self, request: Request, pk: str) -> Response:
+        """Record the owner's answer. Naming `sites` files the message under them."""
+        item, given, actor = self.get_object(), checked(ReplyDecisionSerializer, request), signed_in(request)
+        sites = given.pop("sites") or list(item.sites.all())
+        for site in set(sites) - set(item.sites.all()):
+            require(actor, Ability.CURATE, site.collection)
+            inbox.file_under(item, site, actor)
+        inbox.record_decision(item, [site.pk for site in sites], actor=actor, **given)
+        return self.retrieve(request)
+
+    @extend_schema(request=ClosingSerializer)
+    @action(methods=["post"], detail=True)
+    def close(self, request: Request, pk: str) -> Response:
+        """With no change to access."""
+        this = Incoming.objects.filter(pk=self.get_object().pk)
+        inbox.close(this, checked(ClosingSerializer, request)["outcome"], signed_in(request))
+        return self.retrieve(request)

@@ -1,0 +1,155 @@
+"""Rounds, and the messages in them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import django_filters
+from django.core.exceptions import ValidationError
+from django.db.models import Count
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.details import checked
+from collection.permissions import Ability, require, signed_in
+from notification import fates, outcomes, rounds
+from notification.filters import NoticeFilters, OutcomeFilters, RoundFilters
+from notification.letters import Writer
+from notification.models import Attempt, LetterKind, Notice, Round
+
+
+class RoundSerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+    left_out = serializers.DictField(child=serializers.IntegerField(), help_text="Chosen sites, by the reason.")
+    messages = serializers.SerializerMethodField(help_text="How many are in each state.")
+
+    class Meta:
+        model = Round
+        fields = ["id", "collection", "name", "kind", "state", "left_out", "messages", "created_at", "released_at"]
+
+    def get_messages(self, item: Round) -> dict[str, int]:
+        return dict(item.notices.values_list("state").annotate(Count("pk")))
+
+
+class RoundSummarySerializer(RoundSerializer):
+    class Meta(RoundSerializer.Meta):
+        fields = [name for name in RoundSerializer.Meta.fields if name != "messages"]
+
+
+class NewRoundSerializer(serializers.Serializer):
+    collection = KnownCollection()
+    kind = serializers.ChoiceField(LetterKind.choices)
+    name = serializers.CharField(max_length=200, default="", allow_blank=True)
+    sites = serializers.ListField(child=serializers.IntegerField(max_value=2**62), max_length=900, required=False)
+    filters = serializers.DictField(
+        child=serializers.CharField(), default=dict, help_text="Any of q, type, tag, priority and outcome."
+    )
+
+
+class Rounds(CollectionBound):
+    class Filters(RoundFilters):
+        collection = django_filters.CharFilter("collection__slug")
+
+    ability = Ability.CURATE
+    queryset = Round.objects.select_related("collection")
+    filterset_class = Filters
+
+    def get_serializer_class(self) -> type[RoundSerializer]:
+        return RoundSummarySerializer if self.action == "list" else RoundSerializer
+
+    @extend_schema(request=NewRoundSerializer, responses={201: RoundSerializer})
+    def create(self, request: Request) -> Response:
+        """A draft, which sends nothing. Preview it at `notices/?round=`."""
+        given = checked(NewRoundSerializer, request)
+        require(request.user, Ability.CURATE, collection := given["collection"])
+        filters = OutcomeFilters(given["filters"], outcomes.with_outcomes(collection), collection)
+        # A filter that was ignored would write to everyone.
+        if wrong := sorted({*given["filters"]} - {*filters.filters} | {*filters.errors}):
+            raise ValidationError({"filters": _("This collection has no such filter or value: %s.") % wrong[0]})
+        sites = filters.qs.filter(pk__in=given["sites"]) if "sites" in given else filters.qs
+        made = rounds.draft_round(collection, sites, given["kind"], signed_in(request), name=given["name"])
+        return Response(self.get_serializer(made).data, status.HTTP_201_CREATED)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        rounds.discard(self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def release(self, request: Request, pk: str) -> Response:
+        rounds.release(self.get_object(), signed_in(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def stop(self, request: Request, pk: str) -> Response:
+        rounds.stop(self.get_object(), signed_in(request))
+        return self.retrieve(request)
+
+
+class AttemptSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Attempt
+        fields = ["site", "number"]
+
+
+class NoticeSerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+    attempts = AttemptSerializer(many=True)
+
+    class Meta:
+        model = Notice
+        fields = [
+            *("id", "collection", "round", "kind", "channel", "address", "name", "state", "attempts", "subject"),
+            *("text", "detail", "is_logged", "link_is_closed", "created_at", "sent_at", "delayed_at", "failed_at"),
+        ]
+
+
+def _close_link(notices: Any, actor: Any) -> int:
+    fates.close_link(notices.get(), actor)
+    return 1
+
+
+_FATES: dict[str, Callable[[Any, Any], int]] = {
+    "again": fates.send_again,
+    "arrived": fates.confirm,
+    "cancel": fates.cancel,
+    "returned": lambda notices, actor: fates.bounce(notices.get(), _("Staff marked it as undeliverable."), actor),
+    "close-link": _close_link,
+}
+
+
+class NoticeStepSerializer(serializers.Serializer):
+    step = serializers.ChoiceField(list(_FATES))
+
+
+class Notices(CollectionBound):
+    class Filters(NoticeFilters):
+        collection = django_filters.CharFilter("collection__slug")
+        round = django_filters.NumberFilter("round_id", max_value=2**62)
+        site = django_filters.NumberFilter("attempts__site_id", max_value=2**62)
+
+    ability = Ability.CURATE
+    queryset = Notice.objects.select_related("collection").prefetch_related("attempts")
+    serializer_class = NoticeSerializer
+    filterset_class = Filters
+
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """For one that is not sent yet, `subject` and `text` are a preview."""
+        notice = self.get_object()
+        if not notice.text and (attempts := list(notice.attempts.select_related("site__producer"))):
+            notice.subject, notice.text = Writer(notice.collection).write(notice, attempts)
+        return Response(self.get_serializer(notice).data)
+
+    @extend_schema(request=NoticeStepSerializer)
+    @action(methods=["post"], detail=True)
+    def settle(self, request: Request, pk: str) -> Response:
+        """Send it again, say that it arrived or came back, cancel it, or close its link."""
+        this = Notice.objects.filter(pk=self.get_object().pk)
+        if not _FATES[checked(NoticeStepSerializer, request)["step"]](this, signed_in(request)):
+            raise ValidationError({"step": _("This does not apply to a message in its state.")})
+        return self.retrieve(request)

@@ -1,0 +1,105 @@
+"""A collection's outcomes, letters, settings and blanket permissions."""
+
+import django_filters
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.details import checked
+from collection.models import Collection
+from collection.permissions import Ability, collection_for, require, signed_in
+from notification import blankets, letters, outcomes
+from notification.arrangements import settings_of
+from notification.filters import BlanketFilters
+from notification.following import CHANGEABLE, change_settings
+from notification.models import Blanket, Letter, LetterKind, NoticeSettings
+
+
+class NoticeSettingsSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = NoticeSettings
+        fields = CHANGEABLE
+
+
+class LetterSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Letter
+        fields = ["subject", "text"]
+
+
+class TallySerializer(serializers.Serializer):
+    producer_type = serializers.CharField(source="producer_type.slug", allow_null=True)
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Sites, by their outcome.")
+
+
+class Arrangements(viewsets.GenericViewSet):
+    queryset = Collection.objects.none()
+    serializer_class = NoticeSettingsSerializer
+    lookup_field = "slug"
+    pagination_class = None
+
+    @extend_schema(responses=TallySerializer(many=True))
+    @action(detail=True, url_path="notice-outcomes")
+    def outcomes(self, request: Request, slug: str) -> Response:
+        """The dashboard's figures."""
+        tallies = outcomes.tallies(collection_for(request.user, Ability.VIEW, slug))
+        return Response(TallySerializer(tallies, many=True).data)
+
+    @action(methods=["get", "patch"], detail=True, url_path="notice-settings", url_name="settings")
+    def notice_settings(self, request: Request, slug: str) -> Response:
+        is_change = request.method == "PATCH"
+        collection = collection_for(request.user, Ability.MANAGE if is_change else Ability.VIEW, slug)
+        if is_change:
+            (given := NoticeSettingsSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
+            change_settings(collection, signed_in(request), **given.validated_data)
+        return Response(NoticeSettingsSerializer(settings_of(collection)).data)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("kind", location=OpenApiParameter.PATH, enum=LetterKind.values)],
+        request=LetterSerializer,
+        responses={200: LetterSerializer},
+    )
+    @action(methods=["get", "put", "delete"], detail=True, url_path=f"letters/(?P<kind>{'|'.join(LetterKind.values)})")
+    def letter(self, request: Request, slug: str, kind: str) -> Response:
+        """DELETE brings back the standard wording."""
+        collection = collection_for(request.user, Ability.CURATE, slug)
+        if request.method == "PUT":
+            letters.save_letter(collection, kind, **checked(LetterSerializer, request))
+        elif request.method == "DELETE":
+            letters.restore_letter(collection, kind)
+        return Response(LetterSerializer(letters.letter_of(collection, kind)).data)
+
+
+class BlanketSerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+
+    class Meta:
+        model = Blanket
+        fields = ["id", "collection", "domain", "answer", "source", "created_at", "withdrawn_at"]
+        read_only_fields = ["created_at", "withdrawn_at"]
+        validators: list[object] = []  # `add_blanket` compares domains, once it has tidied them
+
+
+class Blankets(CollectionBound):
+    class Filters(BlanketFilters):
+        collection = django_filters.CharFilter("collection__slug")
+
+    ability = Ability.CURATE
+    queryset = Blanket.objects.select_related("collection")
+    serializer_class = BlanketSerializer
+    filterset_class = Filters
+
+    def create(self, request: Request) -> Response:
+        given = checked(BlanketSerializer, request)
+        require(request.user, Ability.CURATE, collection := given.pop("collection"))
+        blanket = blankets.add_blanket(collection, signed_in(request), **given)
+        return Response(self.get_serializer(blanket).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def withdraw(self, request: Request, pk: str) -> Response:
+        blankets.withdraw(Blanket.objects.filter(pk=self.get_object().pk), signed_in(request))
+        return self.retrieve(request)

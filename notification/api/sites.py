@@ -1,0 +1,95 @@
+"""What staff log and record for one site, and the contacts that its pages suggest."""
+
+import django_filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from collection.api.conventions import CollectionBound
+from collection.api.details import checked
+from collection.filters import state_filter
+from collection.models import Contact, Site
+from collection.permissions import Ability, signed_in, site_for
+from notification import answers, finding
+from notification.api.inbox import AnswerSerializer
+from notification.api.notices import NoticeSerializer
+from notification.forms import BASES_FOR_STAFF
+from notification.models import Decision, FoundContact
+
+
+class LoggedSerializer(serializers.Serializer):
+    channel = serializers.ChoiceField(Contact.Kind.choices)
+    address = serializers.CharField(max_length=500)
+    name = serializers.CharField(max_length=200, default="", allow_blank=True)
+    on = serializers.DateField(default=None, allow_null=True)
+    remark = serializers.CharField(max_length=answers.MAX_COMMENT, default="", allow_blank=True)
+
+
+class NewDecisionSerializer(AnswerSerializer):
+    basis = serializers.ChoiceField(BASES_FOR_STAFF)
+    source = serializers.CharField(max_length=300, default="", allow_blank=True)
+    on = serializers.DateField(default=None, allow_null=True)
+
+
+class OwnersDecisionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Decision
+        fields = ["id", "site", "answer", "basis", "notice", "embargo_until", "comment", "answered_on", "recorded_at"]
+
+
+class SiteNotices(viewsets.GenericViewSet):
+    queryset = Site.objects.none()
+    lookup_value_regex = "[0-9]{1,18}"
+    pagination_class = None
+
+    @extend_schema(request=LoggedSerializer, responses={201: NoticeSerializer})
+    @action(methods=["post"], detail=True, url_path="log-contact")
+    def log(self, request: Request, pk: str) -> Response:
+        """A call or letter that staff made themselves. It counts as notice."""
+        site = site_for(request.user, Ability.CURATE, pk=pk)
+        notice = answers.log_contact(site, signed_in(request), **checked(LoggedSerializer, request))
+        return Response(NoticeSerializer(notice).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=NewDecisionSerializer, responses=OwnersDecisionSerializer(many=True))
+    @action(methods=["get", "post"], detail=True)
+    def answers(self, request: Request, pk: str) -> Response:
+        """Every answer that was given for the site. POST records one from elsewhere, such as a licence."""
+        site = site_for(request.user, Ability.CURATE, pk=pk)
+        if request.method == "POST":
+            answers.decide([site.pk], actor=signed_in(request), **checked(NewDecisionSerializer, request))
+        return Response(OwnersDecisionSerializer(site.decisions.all(), many=True).data)
+
+
+class FoundContactSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = FoundContact
+        fields = ["id", "site", "kind", "address", "page", "score", "state"]
+
+
+class AcceptanceSerializer(serializers.Serializer):
+    accept = serializers.BooleanField(help_text="True makes it a contact; false dismisses it.")
+
+
+class FoundContacts(CollectionBound):
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("site__collection__slug")
+        site = django_filters.NumberFilter("site_id", max_value=2**62)
+        state = state_filter(FoundContact.State.choices)
+
+    ability = Ability.CURATE
+    collection_path = "site__collection"
+    queryset = FoundContact.objects.all()
+    serializer_class = FoundContactSerializer
+    filterset_class = Filters
+
+    @extend_schema(request=AcceptanceSerializer)
+    @action(methods=["post"], detail=True)
+    def decide(self, request: Request, pk: str) -> Response:
+        found = self.get_object()
+        if checked(AcceptanceSerializer, request)["accept"]:
+            finding.accept(found, signed_in(request))
+        else:
+            finding.dismiss(found)
+        return self.retrieve(request)

@@ -1,0 +1,112 @@
+"""What is sent without a round: automatic notice, and reminders."""
+
+from collections import defaultdict
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, OuterRef, Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from collection.models import Collection, Contact, Site
+from collection.timeline import Actor, note
+from notification import outcomes, standing
+from notification.addressing import next_recipients
+from notification.arrangements import first_letter, settings_of
+from notification.models import ASKING, Attempt, Incoming, LetterKind, Notice, NoticeSettings, Progress, Round
+from notification.queueing import Order, failed_attempts, queue, take_turn
+
+State = Notice.State
+AT_ONCE = 5000
+CHANGEABLE = ("automatic", "use_webmaster", "answer_days", "reminders", "last_resort", "refusal_stops_capture")
+
+
+@transaction.atomic
+def change_settings(collection: Collection, actor: Actor, **changes: Any) -> NoticeSettings:
+    stored = settings_of(collection)
+    before = {name: getattr(stored, name) for name in CHANGEABLE}
+    vars(stored).update(changes)
+    stored.full_clean()
+    stored.save()
+    if stored.automatic and not before["automatic"]:
+        waiting = outcomes.unreached(collection.sites.all()).values_list("pk", flat=True)
+        note(list(waiting), actor, "automatic-notice", _("Automatic notice was switched on"))
+    elif before["automatic"] and not stored.automatic:
+        collection.notices.filter(round=None, kind__in=ASKING, state=State.QUEUED).delete()
+    if stored.use_webmaster != before["use_webmaster"]:
+        Progress.objects.filter(site__collection=collection).update(unguessable_url="")
+    if stored.last_resort != before["last_resort"]:
+        standing.change_last_resort(collection, actor)
+    return stored
+
+
+def queue_automatic() -> None:
+    for collection in Collection.objects.filter(notice_settings__automatic=True):
+        if _unwritten(collection).exists():
+            _queue_first_letters(collection)
+
+
+def queue_reminders() -> None:
+    asked = Notice.objects.filter(collection=OuterRef("pk"), state=State.SENT, kind__in=ASKING)
+    for collection in Collection.objects.filter(Exists(asked)):
+        if _unreminded(collection).exists():
+            _queue_reminders(collection)
+
+
+def _unwritten(collection: Collection) -> Any:
+    """A message that staff cancelled is not made again behind their backs."""
+    held = outcomes.attempted(State.FILED) | outcomes.attempted(State.CANCELLED, notice__detail="")
+    sites = outcomes.unreached(collection.sites.filter(state=Site.State.APPROVED))
+    tried = Exists(Progress.objects.filter(site=OuterRef("pk"), unguessable_url=OuterRef("url")))
+    known = outcomes.has_contact(kind=Contact.Kind.EMAIL, rank__lt=Contact.Rank.GUESSED)
+    return sites.filter(known | ~Q(tried), ~held, ~outcomes.attempted(State.SENT), ~outcomes.out_of_attempts())
+
+
+@transaction.atomic
+def _queue_first_letters(collection: Collection) -> None:
+    take_turn(collection)
+    order = (F("producer__type__position").asc(nulls_last=True), "-high_priority", "pk")
+    sites = list(_unwritten(collection).order_by(*order).only("url", "producer")[:AT_ONCE])
+    recipients, failed = next_recipients(collection, sites), failed_attempts([site.pk for site in sites])
+    orders = [Order(site, recipients[site.pk], failed.get(site.pk, 0) + 1) for site in sites if site.pk in recipients]
+    queue(collection, first_letter(collection), orders)
+    Progress.objects.bulk_create(
+        (Progress(site=site, unguessable_url=site.url) for site in sites if site.pk not in recipients),
+        update_conflicts=True,
+        unique_fields=["site"],
+        update_fields=["unguessable_url"],
+    )
+
+
+def _unreminded(collection: Collection) -> Any:
+    """Only after a message that a person released. A reply that staff have still to read is no silence."""
+    arranged = settings_of(collection)
+    if not arranged.reminders:
+        return Site.objects.none()
+    since = timezone.now() - timedelta(arranged.answer_days)
+    mine = Attempt.objects.filter(site=OuterRef("pk"))
+    asked = mine.filter(notice__state=State.SENT, notice__kind__in=ASKING, notice__is_logged=False)
+    kinds = [*ASKING, LetterKind.REMINDER]
+    reminders = mine.filter(notice__kind=LetterKind.REMINDER).exclude(notice__state=State.DRAFT)
+    enough = reminders.order_by().values("site").annotate(n=Count("pk")).filter(n__gte=arranged.reminders)
+    replied = Incoming.objects.filter(sites=OuterRef("pk"), kind=Incoming.Kind.OTHER, state=Incoming.State.PENDING)
+    return outcomes.collected(collection).filter(
+        ~outcomes.answered(),
+        Exists(asked.exclude(notice__round__state=Round.State.STOPPED)),
+        ~outcomes.attempted(State.SENT, kinds=kinds, notice__sent_at__gt=since),
+        ~outcomes.attempted(*Notice.ON_ITS_WAY, State.FILED, kinds=kinds),
+        ~Exists(enough),
+        ~Exists(replied),
+        outcomes.has_contact(kind=Contact.Kind.EMAIL),
+    )
+
+
+@transaction.atomic
+def _queue_reminders(collection: Collection) -> None:
+    take_turn(collection)
+    sites = list(_unreminded(collection).order_by("pk").only("url", "producer")[:AT_ONCE])
+    recipients = next_recipients(collection, sites)
+    failed: dict[int, int] = defaultdict(int, failed_attempts([site.pk for site in sites]))
+    orders = [Order(site, recipients[site.pk], failed[site.pk] + 1) for site in sites if site.pk in recipients]
+    queue(collection, LetterKind.REMINDER, orders)

@@ -1,0 +1,1 @@
+"""Incoming mail: fetching it, telling its kinds apart, and acting on it."""

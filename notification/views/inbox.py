@@ -1,0 +1,119 @@
+from functools import partial
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from collection.filters import SiteSearch
+from collection.forms.acting import succeeds
+from collection.listing import Badge, Column, Listing
+from collection.models import Collection, Contact, Site
+from collection.permissions import Ability, collection_for, require, signed_in
+from notification import inbox, outcomes
+from notification.filters import InboxFilters
+from notification.forms import GrantTakedownForm, ReplyDecisionForm
+from notification.models import Incoming
+from notification.templatetags.notices import standing
+
+MOST_TICKED = 200  # with more sites than this, a decision is for all of them
+
+
+def _about(item: Incoming) -> object:
+    names = [str(site) for site in item.sites.all()]
+    if not names:
+        return Badge(str(_("Not matched")), "busy")
+    return _("%(site)s and %(count)d more") % {"site": names[0], "count": len(names) - 1} if names[1:] else names[0]
+
+
+@login_required
+def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    items = inbox.inbox_of(collection).defer("text").prefetch_related("sites__producer")
+    columns = [
+        Column("subject", _("Subject"), str, "subject", lambda i: reverse("notification:incoming", args=[slug, i.pk])),
+        Column("kind", _("Kind"), Incoming.get_kind_display, "kind"),
+        Column("from", _("From"), lambda item: item.sender, "sender", style="url"),
+        Column("about", _("About"), _about),
+        Column("state", _("State"), standing, "state"),
+        Column("outcome", _("Outcome"), lambda item: item.outcome),
+        Column("received", _("Received"), lambda item: item.received_at, "received_at", style="date"),
+    ]
+    listing = Listing(request, InboxFilters(request.GET, items), columns, "-received")
+    if request.method == "POST":
+        if count := inbox.close(listing.selected(), request.POST.get("outcome", ""), signed_in(request)):
+            messages.success(request, ngettext("%d message is closed.", "%d messages are closed.", count) % count)
+        else:
+            messages.error(request, _("Tick at least one message that is still to do."))
+        return redirect(request.get_full_path())
+    context = {"collection": collection, "has_any": inbox.inbox_of(collection).exists()}
+    return listing.respond("notification/inbox.html", context, f"{slug}-inbox")
+
+
+@login_required
+def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    collection, actor = collection_for(request.user, Ability.CURATE, slug), signed_in(request)
+    item = get_object_or_404(inbox.inbox_of(collection), pk=pk)
+    if "download" in request.GET:
+        return _original(request, item)
+    action, sites = request.POST.get("action"), list(item.sites.select_related("producer").order_by("sort_name"))
+    decision = ReplyDecisionForm(sites if len(sites) <= MOST_TICKED else [], request.POST if action == "decide" else None)
+    takedown = GrantTakedownForm(request.POST if action == "take-down" else None, initial={"url": item.url})
+    done = partial(_done, request, collection)
+
+    def record() -> None:
+        given = dict(decision.cleaned_data)
+        inbox.record_decision(item, given.pop("sites", [site.pk for site in sites]), actor=actor, **given)
+
+    if action == "decide" and succeeds(decision, record):
+        item.refresh_from_db(fields=["state"])
+        if item.state == Incoming.State.DONE:
+            return done(_("The answer is recorded, and governs access now."))
+        messages.success(request, _("The answer is recorded. Record one for the other sites, or close the message."))
+        return redirect(request.path)
+    if action == "take-down":
+        require(actor, Ability.MANAGE, collection)
+        if succeeds(takedown, lambda: inbox.grant_takedown(item, collection, actor, **takedown.cleaned_data)):
+            return done(_("Taken down, in every collection."))
+    if action == "close":
+        inbox.close(Incoming.objects.filter(pk=pk), request.POST.get("outcome", ""), actor)
+        return done(_("The message is closed."))
+    if action == "file":
+        chosen = request.POST.get("site", "")
+        inbox.file_under(item, get_object_or_404(collection.sites, pk=chosen[:18] if chosen.isdecimal() else 0), actor)
+        return redirect(request.path)
+    context = {"collection": collection, "item": item, "sites": sites[:20], "more_sites": len(sites[20:])}
+    context |= {"decision": decision, "takedown": takedown, "offered": _offered(request, collection, item)}
+    return render(request, "notification/incoming.html", context)
+
+
+def _done(request: HttpRequest, collection: Collection, message: object) -> HttpResponse:
+    messages.success(request, str(message))
+    return redirect(reverse("notification:inbox", args=[collection.slug]) + "?state=pending")
+
+
+def _offered(request: HttpRequest, collection: Collection, item: Incoming) -> QuerySet[Site]:
+    """Sites to file it under: those searched for, or else those that the sender's address points to."""
+    sites = outcomes.collected(collection).exclude(incoming=item).select_related("producer").order_by("sort_name")
+    if words := request.GET.get("q", "").strip():
+        return SiteSearch().filter(sites, words)[:10]
+    if item.collection_id or "." not in (domain := item.sender.rpartition("@")[2]):
+        return sites.none()
+    theirs = Contact.objects.filter(address__iexact=item.sender).values("producer")
+    return sites.filter(Q(producer__in=theirs) | Q(url__contains=f"{domain}/"))[:10]
+
+
+def _original(request: HttpRequest, item: Incoming) -> HttpResponse:
+    if item.has_private_links and not request.user.is_superuser:
+        raise PermissionDenied
+    if item.original is None:
+        raise Http404
+    headers = {"Content-Disposition": content_disposition_header(True, f"message-{item.pk}.eml")}
+    return HttpResponse(bytes(item.original), content_type="application/octet-stream", headers=headers)

@@ -1,0 +1,113 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from collection.forms.attempts import errors_on
+from collection.listing import Column, Listing
+from collection.permissions import Ability, collection_for, collections_for, require, signed_in
+from collection.templatetags.pieces import person
+from notification import outcomes, rounds
+from notification.arrangements import first_letter
+from notification.filters import OutcomeFilters, RoundFilters
+from notification.forms import RoundForm
+from notification.letters import Writer
+from notification.models import Attempt, Notice, Round
+from notification.templatetags.notices import standing
+from notification.views.notices import act_on, listing_of
+
+State = Notice.State
+COLUMNS = [
+    Column("name", _("Round"), str, "name", Round.get_absolute_url, "name"),
+    Column("kind", _("Letter"), Round.get_kind_display, "kind"),
+    Column("state", _("State"), standing, "state"),
+    Column("messages", _("Messages"), lambda each: each.total, "total", style="number"),
+    Column("sent", _("Sent"), lambda each: each.sent, "sent", style="number"),
+    Column("bounced", _("Undeliverable"), lambda each: each.bounced, "bounced", style="number"),
+    Column("released", _("Released"), lambda each: each.released_at, "released_at", style="date"),
+    Column("by", _("By"), lambda each: person(each.released_by or each.created_by)),
+    Column("drafted", _("Drafted"), lambda each: each.created_at, "created_at", style="date"),
+]
+
+
+@login_required
+def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    rows = collection.rounds.select_related("released_by", "created_by").annotate(
+        total=Count("notices"),
+        sent=Count("notices", filter=Q(notices__state=State.SENT)),
+        bounced=Count("notices", filter=Q(notices__state=State.BOUNCED)),
+    )
+    listing = Listing(request, RoundFilters(request.GET, rows), COLUMNS, "-drafted")
+    return listing.respond("notification/rounds.html", {"collection": collection}, f"{slug}-rounds")
+
+
+@login_required
+def new_round(request: HttpRequest, slug: str) -> HttpResponse:
+    """The filters travel with the form, so that a round is always of what the page shows as chosen."""
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    filters = OutcomeFilters(request.POST or request.GET, outcomes.with_outcomes(collection), collection)
+    form = RoundForm(request.POST or None, initial={"kind": first_letter(collection)})
+    if form.is_valid() and filters.is_valid():
+        with errors_on(form):
+            return redirect(rounds.draft_round(collection, filters.qs, actor=signed_in(request), **form.cleaned_data))
+    return render(request, "notification/new_round.html", {"collection": collection, "form": form, "filters": filters})
+
+
+@login_required
+def round_page(request: HttpRequest, pk: int) -> HttpResponseBase:
+    known = Round.objects.filter(collection__in=collections_for(request.user, Ability.VIEW))
+    shown = get_object_or_404(known.select_related("collection"), pk=pk)
+    require(request.user, Ability.CURATE, shown.collection)
+    listing = listing_of(request, shown.notices.all(), "id")
+    if request.method == "POST":
+        try:
+            return _act(request, shown, listing)
+        except ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+            return redirect(shown)
+    first = shown.notices.exclude(attempts=None).order_by("pk").first()
+    attempts = list(first.attempts.select_related("site__producer")) if first else []
+    states = dict(shown.notices.values_list("state").annotate(Count("pk")))
+    context = {
+        "collection": shown.collection,
+        "round": shown,
+        "first": first,
+        "letter": first and (first if first.text else Writer(shown.collection).write(first, attempts)),
+        "states": states,
+        "total": sum(states.values()),
+        "waiting": states.get(State.QUEUED, 0) + states.get(State.SENDING, 0),
+        "site_count": Attempt.objects.filter(notice__round=shown).values("site").distinct().count(),
+        "guessed": shown.notices.filter(address__startswith="webmaster@").count(),
+        "unknown": shown.notices.filter(state=State.UNKNOWN).defer("text")[:20],
+        "left_out": [(rounds.LeftOut(reason).label, count) for reason, count in shown.left_out.items()],
+    }
+    return listing.respond("notification/round.html", context, f"round-{pk}")
+
+
+def _act(request: HttpRequest, shown: Round, listing: Listing) -> HttpResponse:
+    actor = signed_in(request)
+    match request.POST.get("action"):
+        case "release":
+            count = rounds.release(shown, actor)
+            text = ngettext("Released: %s message is queued.", "Released: %s messages are queued.", count)
+            messages.success(request, text % f"{count:,}")
+        case "stop":
+            count = rounds.stop(shown, actor)
+            text = ngettext("Stopped: %s message is cancelled.", "Stopped: %s messages are cancelled.", count)
+            messages.success(request, text % f"{count:,}")
+        case "discard":
+            rounds.discard(shown)
+            messages.success(request, _("The draft is discarded."))
+            return redirect("notification:rounds", shown.collection.slug)
+        case "remove":
+            count = rounds.remove_drafts(shown, listing.selected())
+            messages.success(request, ngettext("%d message is removed.", "%d messages are removed.", count) % count)
+        case _other:
+            act_on(request, listing.selected())
+    return redirect(request.get_full_path())

@@ -1,0 +1,97 @@
+"""A collection's letters, blanket permissions and settings for notice."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, F, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from collection.forms.acting import succeeds
+from collection.forms.attempts import errors_on
+from collection.listing import Badge, Column, Listing
+from collection.permissions import Ability, collection_for, signed_in
+from collection.templatetags.pieces import person
+from notification import blankets, letters
+from notification.arrangements import settings_of
+from notification.filters import BlanketFilters
+from notification.following import change_settings
+from notification.forms import BlanketForm, LetterForm, SettingsForm
+from notification.models import Blanket, LetterKind
+
+
+def _state(blanket: Blanket) -> Badge:
+    return Badge(str(_("Withdrawn"))) if blanket.withdrawn_at else Badge(str(_("In force")), "good")
+
+
+BLANKET_COLUMNS = [
+    Column("domain", _("Domain"), lambda each: each.domain, "domain"),
+    Column("answer", _("Answer"), Blanket.get_answer_display, "answer"),
+    Column("source", _("Source"), lambda each: each.source),
+    Column("sites", _("Sites"), lambda each: each.site_count, "site_count", style="number"),
+    Column("state", _("State"), _state, "withdrawn_at"),
+    Column("by", _("By"), lambda each: person(each.created_by)),
+    Column("made", _("Recorded"), lambda each: each.created_at, "created_at", style="date"),
+]
+
+
+@login_required
+def letter_list(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    theirs = [letters.letter_of(collection, kind) for kind in LetterKind.values]
+    return render(request, "notification/letters.html", {"collection": collection, "letters": theirs})
+
+
+@login_required
+def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
+    collection, action = collection_for(request.user, Ability.CURATE, slug), request.POST.get("action")
+    if kind not in LetterKind.values:
+        raise Http404
+    if action == "restore":
+        letters.restore_letter(collection, kind)
+        messages.success(request, _("The standard wording is back."))
+        return redirect(request.path)
+    letter = letters.letter_of(collection, kind)
+    wording = letters.Wording(letter.subject, letter.text)
+    form = LetterForm(request.POST or None, initial=wording._asdict())
+    if form.is_valid():
+        with errors_on(form):
+            wording = letters.checked_wording(kind, **form.cleaned_data)
+            if action != "preview":
+                letters.save_letter(collection, kind, *wording)
+                messages.success(request, _("Saved. Rounds that are released already keep their wording."))
+                return redirect(request.path)
+    context = {"collection": collection, "letter": letter, "form": form, "placeholders": letters.placeholders_for(kind)}
+    context["preview"] = letters.example_of(collection, kind, wording)
+    return render(request, "notification/letter.html", context)
+
+
+@login_required
+def blanket_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection, actor = collection_for(request.user, Ability.CURATE, slug), signed_in(request)
+    governed = Q(holdings__blanket_source=F("holdings__site__permission__source"))
+    rows = collection.blankets.select_related("created_by").annotate(site_count=Count("holdings", filter=governed))
+    listing = Listing(request, BlanketFilters(request.GET, rows), BLANKET_COLUMNS, "domain")
+    if request.POST.get("action") == "withdraw":
+        count = blankets.withdraw(listing.selected(), actor)
+        text = ngettext("%d blanket permission is withdrawn.", "%d blanket permissions are withdrawn.", count)
+        messages.success(request, text % count)
+        return redirect(request.get_full_path())
+    form = BlanketForm(request.POST or None)
+    if succeeds(form, lambda: blankets.add_blanket(collection, actor, **form.cleaned_data)):
+        messages.success(request, _("Recorded. It covers the domain's sites that have no answer of their own."))
+        return redirect(request.path)
+    context = {"collection": collection, "form": form}
+    return listing.respond("notification/blankets.html", context, f"{slug}-blanket-permissions")
+
+
+@login_required
+def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    form = SettingsForm(request.POST or None, instance=settings_of(collection))
+    if succeeds(form, lambda: change_settings(collection, signed_in(request), **form.cleaned_data)):
+        messages.success(request, _("Saved."))
+        return redirect("notification:dashboard", slug)
+    return render(request, "notification/settings.html", {"collection": collection, "form": form})

@@ -1,0 +1,99 @@
+"""One site's contacts and correspondence, and its letter about robots.txt."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from access.permissions import permission_of
+from access.statements import statement_of
+from collection.forms.acting import succeeds
+from collection.forms.attempts import errors_on
+from collection.models import Contact, Site
+from collection.permissions import Ability, abilities, signed_in, site_for
+from notification import answers, finding, outcomes, robots, rounds
+from notification.addressing import next_recipients
+from notification.arrangements import first_letter
+from notification.forms import LogForm, PermissionForm, RobotsForm
+from notification.letters import Writer
+from notification.models import Attempt, LetterKind, Notice
+
+MOST_SHOWN = 50
+
+
+@login_required
+def site_page(request: HttpRequest, pk: int) -> HttpResponse:
+    site, actor = site_for(request.user, Ability.CURATE, pk=pk), signed_in(request)
+    if site.merged_into_id:
+        return redirect("notification:site", site.merged_into_id)
+    action = request.POST.get("action")
+    log = LogForm(request.POST if action == "log" else None, prefix="log")
+    permission = PermissionForm(request.POST if action == "permission" else None)
+    if log.is_valid():
+        with errors_on(log):
+            notice = answers.log_contact(site, actor, **log.cleaned_data)
+            messages.success(request, _("Logged. It counts as notice."))
+            return redirect(request.path if notice.channel == Contact.Kind.PHONE else notice)
+    elif succeeds(permission, lambda: answers.decide([site.pk], actor=actor, **permission.cleaned_data)):
+        messages.success(request, _("The answer is recorded, and governs access now."))
+        return redirect(request.path)
+    elif action == "write":
+        chosen = Site.objects.filter(pk=pk)
+        return redirect(rounds.draft_round(site.collection, chosen, first_letter(site.collection), actor, name=str(site)))
+    elif action == "search":
+        count = finding.search([site])
+        messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)
+        return redirect(request.path)
+    elif action in ("accept", "dismiss"):
+        number = request.POST.get("found", "")
+        found = get_object_or_404(site.found_contacts, pk=number[:18] if number.isdecimal() else 0)
+        if action == "accept":
+            finding.accept(found, actor)
+        else:
+            finding.dismiss(found)
+        return redirect(request.path)
+    outcome = outcomes.with_outcomes(site.collection).filter(pk=pk).values_list("outcome", flat=True).first()
+    attempts = site.notice_attempts.exclude(notice__state=Notice.State.DRAFT).select_related("notice__round")
+    context = {
+        "collection": site.collection,
+        "site": site,
+        "outcome": outcome and outcomes.badge_of(outcome),
+        "held": permission_of(site),
+        "condition": statement_of(site),
+        "contacts": site.producer.contacts.all(),
+        "next": next_recipients(site.collection, [site]).get(site.pk),
+        "may_write": outcomes.unreached(Site.objects.filter(~outcomes.out_of_attempts(), pk=pk)).exists(),
+        "suggested": finding.suggested().filter(site=site),
+        "attempts": attempts.defer("notice__text").order_by("-notice")[:MOST_SHOWN],
+        "incoming": site.incoming.defer("original", "text").order_by("-pk")[:MOST_SHOWN],
+        "decisions": site.decisions.select_related("recorded_by").order_by("-pk")[:MOST_SHOWN],
+        "log": log,
+        "permission": permission,
+    }
+    return render(request, "notification/site.html", context)
+
+
+@login_required
+def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
+    """A reviewer may draft it, but only those who may see contacts can release it."""
+    site, actor = site_for(request.user, Ability.CAPTURE, pk=pk), signed_in(request)
+    asked = request.GET.get("capture", "")
+    capture = get_object_or_404(site.captures, pk=asked[:18]) if asked.isdecimal() else robots.last_capture(site)
+    blocked = paths = robots.blocked_paths(site, capture) if capture else []
+    kind = str(LetterKind.BLOCK if request.GET.get("kind") == LetterKind.BLOCK else LetterKind.UNBLOCK)
+    form = RobotsForm(request.POST or None, initial={"kind": kind, "paths": "\n".join(paths)})
+    may_release = Ability.CURATE in abilities(actor, site.collection)
+    has_address = bool(next_recipients(site.collection, [site]))
+    if form.is_valid():
+        with errors_on(form):
+            kind, paths = form.cleaned_data["kind"], robots.typed_paths(site, form.cleaned_data["paths"].splitlines())
+            if request.POST.get("action") == "draft":
+                made = rounds.draft_robots_letter(site, kind, paths, actor)
+                if not may_release:
+                    messages.success(request, _("The letter is drafted, and waits for a curator to release it."))
+                return redirect(made if may_release else site)
+    context = {"collection": site.collection, "site": site, "capture": capture, "blocked": blocked, "form": form}
+    letter = Writer(site.collection).write(Notice(kind=kind, token="0" * 40), [Attempt(site=site, paths=paths)])
+    return render(request, "notification/robots_letter.html", context | {"letter": letter, "has_address": has_address})
