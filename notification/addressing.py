@@ -22,6 +22,11 @@ class Recipient(NamedTuple):
     name: str = ""
 
 
+def in_lower_case(address: str) -> str:
+    """Only its ASCII letters, since SQLite would not match any other with the contact's own spelling."""
+    return address.encode().lower().decode()
+
+
 def webmaster_of(url: str) -> str:
     """Nothing for an IP address, or on a shared platform, whose webmaster cannot answer for its users."""
     domain = domain_of(host_of(url))
@@ -45,7 +50,7 @@ def next_recipients(collection: Collection, sites: Iterable[Site]) -> dict[int, 
             usable = [each for each in theirs if each.works is not False and _serves(each, site, may_guess)]
             if usable:
                 best = min(usable, key=lambda each: (each.rank, not each.works))
-                chosen[site.pk] = Recipient(best.address.lower(), best.name)
+                chosen[site.pk] = Recipient(in_lower_case(best.address), best.name)
             elif may_guess and (guess := webmaster_of(site.url)) not in ("", *(c.address.lower() for c in theirs)):
                 guesses[site.pk] = guess
         failed = collection.notices.filter(address__in=set(guesses.values()), state=Notice.State.BOUNCED)

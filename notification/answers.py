@@ -18,7 +18,7 @@ from collection.models import Contact, Producer, Site
 from collection.text import printable
 from collection.timeline import Actor, note
 from notification import fates, standing
-from notification.addressing import contacts_behind
+from notification.addressing import contacts_behind, in_lower_case
 from notification.arrangements import first_letter
 from notification.letters import Writer, one_line
 from notification.models import Attempt, Basis, Decision, Incoming, Notice
@@ -120,7 +120,7 @@ def log_contact(
     if on and not date(1990, 1, 1) < on <= today():
         raise ValidationError({"on": _("Enter today or an earlier day.")})
     at = datetime.combine(on, time(12), timezone.get_default_timezone()) if on and on != today() else timezone.now()
-    address = one_line(address).lower() if channel == Contact.Kind.EMAIL else one_line(address)
+    address = in_lower_case(one_line(address)) if channel == Contact.Kind.EMAIL else one_line(address)
     notice = Notice(
         collection=site.collection,
         kind=first_letter(site.collection),

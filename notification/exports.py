@@ -43,7 +43,12 @@ def _rows(collection: Collection) -> Iterator[list[object]]:
         rounds: dict[int, list[object]] = defaultdict(list)
         for each in attempts.filter(site__in=ids).select_related("notice").defer("notice__text"):
             notice = each.notice
-            rounds[each.site_id] += [_day(notice.sent_at or notice.claimed_at), notice.address, notice.kind, notice.state]
+            rounds[each.site_id] += [
+                _day(notice.sent_at or notice.claimed_at),
+                notice.address,
+                notice.kind,
+                notice.state,
+            ]
         buckets = defaultdict(list)
         stays = CrawlRequest.objects.filter(site__in=ids).values_list("site", "bucket__name", "bucket")
         for site, name, _bucket in stays.order_by("bucket").distinct():

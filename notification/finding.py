@@ -114,7 +114,11 @@ def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[s
     text = _SPELT_OUT.sub(lambda word: "@" if word[1].lower() == "at" else ".", one_line(tree.text(separator=" ")))
     yield from ((Kind.EMAIL, each, 20) for each in _ADDRESS.findall(text))
     for block in tree.css("address"):
-        if re.search(r"\d", words := one_line(block.text(separator=" "))) and 15 < len(words) < 300 and "@" not in words:
+        if (
+            re.search(r"\d", words := one_line(block.text(separator=" ")))
+            and 15 < len(words) < 300
+            and "@" not in words
+        ):
             yield Kind.POST, words, 3
     if is_contact_page and len(url) <= 500 and tree.css_first("form textarea"):
         yield Kind.FORM, url, 8

@@ -19,7 +19,7 @@ from django.utils.translation import gettext as _
 from collection.models import Collection, Contact
 from notification import fates, outcomes
 from notification.letters import ABOUT_ROBOTS, Writer
-from notification.models import Attempt, MailLink, Notice
+from notification.models import ASKING, Attempt, MailLink, Notice
 from notification.smtp import Courier, Handover, Result
 
 log = logging.getLogger(__name__)
@@ -76,14 +76,18 @@ def _has_allowance() -> bool:
 def _claim(notice: Notice, writer: Writer) -> bool:
     """Things may have changed while it waited: an owner has answered, or staff have corrected the contact."""
     contact = Contact.objects.filter(producer=OuterRef("site__producer"), address__iexact=notice.address)
+    alike = {"notice__kind": notice.kind, "notice__address": notice.address, "notice__state": State.SENT}
     attempts = notice.attempts.select_related("site__producer").annotate(
-        answer=F("site__permission__answer"), is_addressed=Exists(contact.exclude(works=False))
+        answer=F("site__permission__answer"),
+        is_addressed=Exists(contact.exclude(works=False)),
+        has_had_it=Exists(Attempt.objects.filter(site=OuterRef("site"), **alike)),
     )
     wanted: list[Attempt] = []
     readdressed: list[Attempt] = []
     dropped = []
     for each in attempts:
-        if each.site.state not in outcomes.COLLECTED or (each.answer and notice.kind not in ABOUT_ROBOTS):
+        is_settled = (each.answer and notice.kind not in ABOUT_ROBOTS) or (each.has_had_it and notice.kind in ASKING)
+        if is_settled or each.site.state not in outcomes.COLLECTED:
             dropped.append(each)
         else:
             (wanted if each.is_addressed else readdressed).append(each)
@@ -110,7 +114,8 @@ def _record(notice: Notice, handover: Handover) -> None:
     elif result == Result.UNKNOWN:
         fates.lose_track(notice, detail)
     elif result == Result.OUTAGE:
-        ours.update(state=State.QUEUED, detail=detail)
+        # Others go first next time, in case it is this message that makes the server hang up.
+        ours.update(state=State.QUEUED, detail=detail, not_before=now + timedelta(seconds=30))
     elif result == Result.DEFERRED and (notice.deferrals < MOST_DEFERRALS or detail.startswith("5")):
         pause = min(timedelta(minutes=2 ** min(notice.deferrals, 10)), LONGEST_PAUSE)
         deferrals = min(notice.deferrals + 1, MOST_DEFERRALS)

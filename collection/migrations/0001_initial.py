@@ -207,10 +207,13 @@ class Migration(migrations.Migration):
                 ('address', models.CharField(max_length=500, verbose_name='address or number')),
                 ('name', models.CharField(blank=True, max_length=200, verbose_name="contact's name")),
                 ('source', models.CharField(blank=True, max_length=300, verbose_name='source')),
+                ('works', models.BooleanField(blank=True, null=True, verbose_name='does it work?')),
+                ('trouble', models.CharField(blank=True, editable=False, max_length=500)),
+                ('rank', models.PositiveSmallIntegerField(choices=[(0, 'Owners Choice'), (1, 'Known'), (2, 'Guessed')], default=1, editable=False)),
                 ('producer', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='contacts', to='collections.producer')),
             ],
             options={
-                'ordering': ['pk'],
+                'ordering': ['rank', 'pk'],
             },
         ),
         migrations.CreateModel(

@@ -52,15 +52,13 @@ def judge(mail: Mail) -> Verdict:
     sender = mail.header("from")
     is_unanswerable = mail.header("return-path") == "<>" or _DAEMON.search(mail.header("return-path"))
     is_submitted = mail.header("auto-submitted").lower().partition(";")[0].strip() not in ("", "no")
-    # A postmaster may well be a person who answers our notice.
-    is_machine = (is_unanswerable or is_submitted) and not _AWAY.match(mail.subject)
+    is_machine = is_unanswerable or is_submitted
     from_server = _DAEMON.search(sender) or "x-failed-recipients" in mail.message
     has_bounce_subject = _FAILED.search(mail.subject) and not _REPLY.match(mail.subject)
-    if from_server or (is_machine and _POSTMASTER.search(sender)) or (
-        has_bounce_subject and (is_machine or _POSTMASTER.search(sender))
-    ):
-        if verdict := _from_prose(mail):
-            return verdict
+    # No one sign is enough: a postmaster may well be a person who answers our notice.
+    signs = sum(map(bool, (is_machine, _POSTMASTER.search(sender), has_bounce_subject)))
+    if (from_server or (signs >= 2 and not _AWAY.match(mail.subject))) and (verdict := _from_prose(mail)):
+        return verdict
     is_away = any(name in mail.message for name in ("x-autoreply", "x-autorespond")) or _AWAY.match(mail.subject)
     if is_submitted or is_away or mail.header("precedence").lower() == "auto_reply":
         return Verdict(Kind.AUTO_REPLY)
@@ -114,7 +112,9 @@ def _from_prose(mail: Mail) -> Verdict | None:
         return None
     ours = {mail.sender[1], *_ADDRESS.findall(mail.header("to").lower())}
     mentioned = [each for each in _ADDRESS.findall(words.lower()) if each not in ours and not _POSTMASTER.match(each)]
-    detected = sorted((each.decode(errors="replace") if isinstance(each, bytes) else each) for each in failed or delayed)
+    detected = sorted(
+        (each.decode(errors="replace") if isinstance(each, bytes) else each) for each in failed or delayed
+    )
     detected = [each.lower() for each in detected]
     recipients = named or [each for each in mentioned if each in detected] or mentioned[:1] or detected
     status = _STATUS.search(words)

@@ -47,7 +47,9 @@ def _notice_for(mail: Mail, verdict: Verdict) -> Notice | None:
     latest = gone.filter(state__in=[State.SENDING, State.SENT, State.UNKNOWN]).order_by("-pk")
     if verdict.kind in (Kind.BOUNCE, Kind.DELAY):
         recent = latest.filter(claimed_at__gt=timezone.now() - BOUNCES_COME_WITHIN)
-        return None if _private_links().search(mail.everything) else recent.filter(address__in=verdict.recipients).first()
+        return (
+            None if _private_links().search(mail.everything) else recent.filter(address__in=verdict.recipients).first()
+        )
     return latest.filter(address=mail.sender[1]).first() if mail.sender[1] else None
 
 

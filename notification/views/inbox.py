@@ -64,7 +64,9 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if "download" in request.GET:
         return _original(request, item)
     action, sites = request.POST.get("action"), list(item.sites.select_related("producer").order_by("sort_name"))
-    decision = ReplyDecisionForm(sites if len(sites) <= MOST_TICKED else [], request.POST if action == "decide" else None)
+    decision = ReplyDecisionForm(
+        sites if len(sites) <= MOST_TICKED else [], request.POST if action == "decide" else None
+    )
     takedown = GrantTakedownForm(request.POST if action == "take-down" else None, initial={"url": item.url})
     done = partial(_done, request, collection)
 

@@ -41,7 +41,9 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(request.path)
     elif action == "write":
         chosen = Site.objects.filter(pk=pk)
-        return redirect(rounds.draft_round(site.collection, chosen, first_letter(site.collection), actor, name=str(site)))
+        return redirect(
+            rounds.draft_round(site.collection, chosen, first_letter(site.collection), actor, name=str(site))
+        )
     elif action == "search":
         count = finding.search([site])
         messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)

@@ -55,7 +55,9 @@ class Command(ArchiveCommand):
             self.stdout.write(" ".join(filter(None, sentences)))
         if self._problems:
             more = len(self._problems) - 1
-            raise CommandError(self._problems[0] + (f" {counted(more, 'more file')} could not be read." if more else ""))
+            raise CommandError(
+                self._problems[0] + (f" {counted(more, 'more file')} could not be read." if more else "")
+            )
 
     def _from_files(self, names: list[str]) -> Iterator[tuple[str, Mail]]:
         """A file that cannot be read does not hold up the others."""

@@ -1,0 +1,28 @@
+import pytest
+
+from access.permissions import set_policy
+from tests.notification import servers
+
+
+@pytest.fixture
+def post(settings):
+    """A real SMTP server, through which the archive's mail goes."""
+    office = servers.PostOffice().start()
+    settings.MAIL_IS_SENT, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", office.port
+    settings.DEFAULT_FROM_EMAIL = "archive@library.example"
+    yield office
+    office.stop()
+
+
+@pytest.fixture
+def imap(settings):
+    with servers.dovecot() as server:
+        settings.IMAP_URL = server.url
+        yield server
+
+
+@pytest.fixture
+def opt_out(collection):
+    set_policy(collection, None, "opt-out")
+    return collection
