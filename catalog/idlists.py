@@ -1,18 +1,22 @@
-"""Long lists of ids, sent to and from the database as one JSON value: several times quicker than a row for each."""
+"""Long lists of ids, sent to and from the database as one text: several times quicker than a row for each."""
 
 import json
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Aggregate, BigIntegerField, Func, JSONField, QuerySet, Value
+from django.db import connection
+from django.db.models import Aggregate, BigIntegerField, Func, QuerySet, TextField, Value
+
+_JOINED = {"sqlite": "group_concat({})", "postgresql": "btrim(array_agg({})::text, '{{}}')"}
 
 
 class IdList(Aggregate):
-    function = "json_group_array"
-    output_field = JSONField()
+    """Such as "3,1,2"."""
 
-    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text", **extra)
+    output_field = TextField()
+
+    def as_sql(self, compiler: Any, connection: Any, **extra: Any) -> Any:  # type: ignore[override]
+        return super().as_sql(compiler, connection, template=_JOINED[connection.vendor].format("%(expressions)s"))
 
 
 class Unpacked(Func):
@@ -31,4 +35,14 @@ def among(ids: Iterable[int]) -> Unpacked:
 
 
 def ids_of(rows: QuerySet, name: str = "pk") -> list[int]:
-    return rows.aggregate(ids=IdList(name))["ids"] or []
+    return json.loads(f"[{rows.aggregate(ids=IdList(name))['ids'] or ''}]")
+
+
+def lists_of(rows: QuerySet, *columns: Any) -> list[str]:
+    """An `IdList` of each column, which must hold integers, all in the order of the rows."""
+    sql, params = rows.values_list(*columns).query.sql_with_params()
+    names = [f"c{number}" for number in range(len(columns))]
+    joined = ", ".join(map(_JOINED[connection.vendor].format, names))
+    with connection.cursor() as cursor:
+        cursor.execute(f"WITH listed ({', '.join(names)}) AS ({sql}) SELECT {joined} FROM listed", params)
+        return [text or "" for text in cursor.fetchone()]

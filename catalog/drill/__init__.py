@@ -1,5 +1,5 @@
 """Drill search: each choice narrows the public records, and the choices that remain show their counts.
 
-One query reads a short row for each public record in sight, and one more for each facet reads who has which value.
-The counting is done here. Asked to do it, a database would repeat the same joins for every step and every facet.
+The database gives lists of ids: of the sites that are public, and of those that have each value of a facet. They are
+crossed and counted here, since a database would repeat the same joins for every step and every facet.
 """

@@ -1,24 +1,26 @@
 """The columns of the results, and putting rows in the order of one."""
 
-import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING
 
-from django.db.models import Expression, TextField
-from django.db.models.functions import Cast, Lower
+from django.db.models import QuerySet
+from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from catalog.drill.facets import ROW, Facet, OfField, Row
+from catalog.drill.facets import Facet, OfField, OneOf
+from catalog.idlists import lists_of
 from catalog.languages import name_of
 from catalog.models import Record
 from collection.models import Field
+from collection.text import folded
+
+if TYPE_CHECKING:
+    from catalog.drill.rows import Rows
 
 Values = dict[Field, list[str]]
-_NEAR_AN_END = 500  # rows; picking these out is quicker than sorting them all
 
 
 @dataclass
@@ -27,7 +29,19 @@ class Column:
     label: str
     cell: Callable[[Record, Values], str]
     facet: Facet | None = None  # whose order it has
-    sorted_by: Expression | None = None  # or else this, which is added to each row
+    in_order: QuerySet[Record] | None = None  # or else the records that have a value
+
+    def sort(self, rows: "Rows", *, is_descending: bool) -> "Rows":
+        """`rows` are in order of name."""
+        if self.facet:
+            groups = list(self.facet.groups(rows).items())
+            if isinstance(self.facet, OneOf):
+                groups.sort(key=lambda group: folded(group[0].label))
+            return rows.ordered(self.facet.column, [ids for _value, ids in groups], is_descending=is_descending)
+        if self.in_order is not None:
+            (ids,) = lists_of(self.in_order, "pk")
+            return rows.ordered("record", ids.split(",") if ids else [], is_descending=is_descending)
+        return rows.reversed() if is_descending else rows
 
 
 def name_column() -> Column:
@@ -47,49 +61,14 @@ def column_of(facet: Facet) -> Column | None:
 
 
 def record_columns() -> list[Column]:
+    by_title = Record.objects.order_by(Lower("title"), "pk")
+    by_date = Record.objects.filter(first_captured__isnull=False).order_by("first_captured", "site")
     return [
-        Column("title", _("Title"), lambda record, values: record.title, sorted_by=Lower("title")),
-        Column("captured", _("Captured"), _dates, sorted_by=Cast("first_captured", TextField())),
+        Column("title", _("Title"), lambda record, values: record.title, in_order=by_title),
+        Column("captured", _("Captured"), _dates, in_order=by_date),
     ]
 
 
 def _dates(record: Record, values: Values) -> str:
     ends = (date_format(timezone.localtime(at), "M Y") for at in (record.first_captured, record.last_captured) if at)
     return " – ".join(dict.fromkeys(ends))
-
-
-class Ordered:
-    """Rows in a column's order, for a Paginator. Those with no value come last, and equals go by name."""
-
-    def __init__(self, rows: list[Row], column: Column, is_descending: bool) -> None:
-        self._rows, self._column, self._is_descending = rows, column, is_descending
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, part: slice) -> list[Row]:
-        start, stop, _step = part.indices(total := len(self._rows))
-        if (ranks := self._ranks()) is None:
-            if self._is_descending:
-                return _part(self._rows, total - stop, total - start)[::-1]
-            return _part(self._rows, start, stop)
-        sign = -1 if self._is_descending else 1
-        keys = [sign * rank if rank else float("inf") for rank in ranks]
-        return [row for _key, row in _part(list(zip(keys, self._rows, strict=True)), start, stop)]
-
-    def _ranks(self) -> Iterable[int] | None:
-        if self._column.facet:
-            return self._column.facet.ranks(self._rows)
-        if self._column.sorted_by is None:
-            return None
-        held = list(map(itemgetter(len(ROW)), self._rows))
-        places = {text: rank for rank, text in enumerate(sorted(filter(None, set(held))), 1)}
-        return [places.get(text, 0) for text in held]
-
-
-def _part(items: list[Any], start: int, stop: int) -> list[Any]:
-    if stop <= _NEAR_AN_END:
-        return heapq.nsmallest(stop, items)[start:]
-    if len(items) - start <= _NEAR_AN_END:
-        return heapq.nlargest(len(items) - start, items)[::-1][: stop - start]
-    return sorted(items)[start:stop]

@@ -12,18 +12,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from catalog.drill.columns import Column, column_of, record_columns
-from catalog.drill.facets import (
-    COLLECTION,
-    FIELD_PREFIX,
-    TYPE,
-    Facet,
-    Headings,
-    InRow,
-    Language,
-    Letter,
-    OfField,
-    Value,
-)
+from catalog.drill.facets import FIELD_PREFIX, Facet, Headings, Letter, OfField, OneOf
 from catalog.models import Heading, Layout
 from collection.models import Collection, Field, ProducerType
 
@@ -46,14 +35,13 @@ class Level:
         self.fields = {FIELD_PREFIX + field.key: field for field in kind.fields.all()} if kind else {}
         own: list[Facet] = [OfField(field) for field in self.fields.values()]
         if collection is None:
-            values = {each.pk: Value(each.slug, each.title) for each in collections}
-            own = [InRow("collection", _("Collection"), COLLECTION, values)]
+            own = [OneOf("collection", _("Collection"), collections)]
         elif kind is None:
-            own = [type_facet(self._types)]
+            own = [OneOf("type", _("Producer type"), self._types)]
         shared = [
-            Language(),
+            Headings(Heading.Kind.LANGUAGE, _("Language")),
             Headings(Heading.Kind.SUBJECT, _("Subject"), SUBJECTS_SHOWN),
-            Headings(Heading.Kind.YEAR, _("Year captured"), Facet.most),
+            Headings(Heading.Kind.YEAR, _("Year captured")),
             Letter(),
         ]
         self.possible_facets = {facet.key: facet for facet in [*own, *shared]}
@@ -89,10 +77,6 @@ class Level:
         kept = [key for key in stored if key in possible and is_on.get(key, True)]
         after = max((place for place, key in enumerate(kept, 1) if key in is_on), default=0)
         return [*kept[:after], *(key for key, on in is_on.items() if on and key not in kept), *kept[after:]]
-
-
-def type_facet(types: Iterable[ProducerType]) -> Facet:
-    return InRow("type", _("Producer type"), TYPE, {kind.pk: Value(kind.slug, kind.name) for kind in types})
 
 
 def levels_of(collection: Collection) -> list[Level]:

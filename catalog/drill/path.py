@@ -2,34 +2,31 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
-from django.db import connection
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import Q
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from access.decision import Viewer, visible_collections
-from catalog.drill.columns import Column, Ordered, name_column
-from catalog.drill.facets import FIELD_PREFIX, ROW, Facet, Row, Value
+from catalog.drill.columns import Column, name_column
+from catalog.drill.facets import FIELD_PREFIX, Facet, Value
 from catalog.drill.layouts import Level
-from catalog.records import public_records
+from catalog.idlists import among, lists_of
+from catalog.models import Record
 from collection.models import Collection, ProducerType
 from collection.text import folded
 
+if TYPE_CHECKING:
+    from catalog.drill.rows import Rows
+
 MAX_KEYWORDS = 20
 MAX_STEPS = 20
+_FEW = 3000  # records, which are quicker to fetch one by one than to find by reading them all
 KEPT = ("sort", "per_page")  # from step to step
-NOT_STEPS = (
-    *KEPT,
-    "page",
-    "page_size",
-    "all",
-    "format",
-    "fbclid",
-    "gclid",
-)  # the last two are added to links that are shared
+_TRACKERS = ("fbclid", "gclid")  # which other sites add to links
+NOT_STEPS = (*KEPT, *_TRACKERS, "page", "page_size", "all", "format")
 
 
 class Option(NamedTuple):
@@ -69,6 +66,8 @@ class Drill:
     """Within a collection, or with None across all of them."""
 
     def __init__(self, viewer: Viewer, collection: Collection | None, query: str) -> None:
+        from catalog.drill.rows import Rows
+
         pairs = [(key, value.strip()) for key, value in parse_qsl(query) if value.strip()]
         self.settings = {key: value for key, value in pairs if key in NOT_STEPS}
         choices = _in_order([pair for pair in pairs if pair[0] not in NOT_STEPS and not pair[0].startswith("utm_")])
@@ -80,7 +79,7 @@ class Drill:
         self.columns = [name_column(), *self.levels[-1].columns]
         self._choose_order()
         self.keywords = " ".join(value for key, value in choices if key == "q")
-        self.rows = self._load(viewer, collection)
+        self.rows = Rows.public(viewer, collection)
         self.total = len(self.rows)
         self.steps: list[Step] = []
         for key, value in choices:
@@ -125,8 +124,8 @@ class Drill:
             remarks.append(_("A search has %(most)d steps at most.") % {"most": MAX_STEPS})
         return remarks
 
-    def ordered(self) -> Ordered:
-        return Ordered(self.rows, self.sort, self.is_descending)
+    def ordered(self) -> "Rows":
+        return self.sort.sort(self.rows, is_descending=self.is_descending)
 
     def _levels(self, viewer: Viewer, collection: Collection | None, chosen: dict[str, str]) -> list[Level]:
         levels = []
@@ -153,26 +152,14 @@ class Drill:
 
     def _sort_lasts(self, pairs: list[tuple[str, str]]) -> bool:
         """Choosing or removing a collection or a producer type changes the columns."""
-        before, after = ({key for key, _value in each} for each in ([(s.key, "") for s in self.steps], pairs))
-        return self.sort.key == "name" or not (before ^ after) & {"collection", "type"}
-
-    def _load(self, viewer: Viewer, collection: Collection | None) -> list[Row]:
-        records = public_records(viewer).filter(site__merged_into=None)
-        if collection:
-            records = records.filter(site__collection=collection)
-        more: list[Any] = [] if self.sort.sorted_by is None else [self.sort.sorted_by]
-        if self.keywords:
-            more.append(ExpressionWrapper(keywords_in(self.keywords), BooleanField()))
-        # Django would pass each row through several generators, which takes as long as the query.
-        sql, params = records.values_list(*ROW, *more).query.sql_with_params()
-        with connection.cursor() as cursor:
-            cursor.execute(sql, params)
-            return cursor.fetchall()
+        changed = {step.key for step in self.steps} ^ dict(pairs).keys()
+        return self.sort.key == "name" or not changed & {"collection", "type"}
 
     def _take(self, key: str, text: str) -> Step:
         if key == "q":
             label, value = _("Keywords"), Value(self.keywords, self.keywords)
-            self.rows = [row for row in self.rows if row[-1]]
+            records = Record.objects.filter(pk__in=among(self.rows[:])) if len(self.rows) < _FEW else Record.objects
+            self.rows = self.rows.within("record", *lists_of(records.filter(keywords_in(self.keywords)), "pk"))
         else:
             label = _("Name begins with") if key == "letter" else self._facets[key].label
             value, self.rows = self._facets[key].narrow(self.rows, text)

@@ -14,8 +14,8 @@ from collection.signals import setup_copied
 @receiver(records_changed)
 def follow_headings(record_ids: list[int], **kwargs: Any) -> None:
     for batch in batches(record_ids):
-        published = Record.objects.filter(pk__in=batch, state=Record.State.PUBLISHED).only("subjects", "years")
-        wanted = {heading for record in published for heading in _headings_of(record)}
+        published = Record.objects.filter(pk__in=batch, state=Record.State.PUBLISHED)
+        wanted = {heading for record in published.only("language", "subjects", "years") for heading in _headings_of(record)}
         rows = Heading.objects.filter(record__in=batch).values_list("record", "kind", "text", "pk")
         unwanted = []
         for *heading, pk in rows:
@@ -35,6 +35,7 @@ def follow_copy(source: Collection, collection: Collection, **kwargs: Any) -> No
 
 def _headings_of(record: Record) -> list[tuple[Any, ...]]:
     return [
+        *([(record.pk, Heading.Kind.LANGUAGE.value, record.language)] if record.language else []),
         *((record.pk, Heading.Kind.SUBJECT.value, text[:500]) for text in record.subject_headings),
         *((record.pk, Heading.Kind.YEAR.value, str(year)) for year in record.years),
     ]

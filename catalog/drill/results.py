@@ -1,12 +1,12 @@
 """A drill's records with their cells, for a page or a spreadsheet."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from catalog.drill.facets import RECORD, OfField, Row
+from catalog.drill.facets import OfField
 from catalog.drill.layouts import MOST_PER_PAGE
 from catalog.drill.path import Drill
 from catalog.models import Record
@@ -30,8 +30,7 @@ def per_page(drill: Drill) -> int:
     return min(int(asked), MOST_PER_PAGE) if is_possible else drill.levels[-1].layout.per_page
 
 
-def results_of(drill: Drill, rows: Iterable[Row]) -> list[Result]:
-    ids = [row[RECORD] for row in rows]
+def results_of(drill: Drill, ids: list[int]) -> list[Result]:
     found = Record.objects.select_related("site__collection", "site__producer__type").only(*_READ).in_bulk(ids)
     has_fields = any(isinstance(column.facet, OfField) for column in drill.columns)
     values = values_of(record.site for record in found.values()) if has_fields else {}

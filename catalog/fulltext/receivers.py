@@ -2,7 +2,8 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from acquisition.models import Resource
+from acquisition.models import Capture, Resource
+from acquisition.renderings import may_be_rendered
 from acquisition.signals import content_erased
 from catalog.fulltext.indexing import forget
 from catalog.fulltext.tasks import drop_deleted_text
@@ -14,8 +15,11 @@ from collection.signals import site_merged
 
 
 @receiver(content_erased)
-def forget_erased(resources: list[Resource], **kwargs: Any) -> None:
-    copies = Copy.objects.filter(pk__in=[resource.pk for resource in resources])
+def forget_erased(resources: list[Resource], capture_ids: set[int], **kwargs: Any) -> None:
+    """What a browser showed of other pages may quote the erased content, so those pages are read again."""
+    captures = Capture.objects.filter(pk__in=capture_ids).only("crawl_settings")
+    rendered = Resource.objects.filter(capture__in=[capture for capture in captures if may_be_rendered(capture)])
+    copies = Copy.objects.filter(pk__in=among([*(resource.pk for resource in resources), *ids_of(rendered)]))
     texts = Text.objects.filter(pk__in=among(ids_of(copies.exclude(text=None), "text")))
     copies.delete()
     if forget(texts):

@@ -17,7 +17,8 @@ _QUOTES = re.compile('["“”„«»]')
 
 def tidy(text: str) -> str:
     """As it is shown."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", printable(text))).split())
+    visible = _INVISIBLE.sub("", printable(text.replace("\f", " ")))
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def spaced(text: str) -> str:

@@ -24,9 +24,10 @@ class Layout(models.Model):
 
 
 class Heading(models.Model):
-    """One subject or year of a published record, as a row that can be counted."""
+    """The language, or one subject or year, of a published record, as a row that can be counted."""
 
     class Kind(models.TextChoices):
+        LANGUAGE = "language"
         SUBJECT = "subject"
         YEAR = "year"
 

@@ -66,7 +66,7 @@ def _drill_page(request: HttpRequest, template: str, collection: Collection | No
         "facets": drill.offers(),
         "page": page,
         "results": [
-            (record, name, list(zip(labels, cells, strict=True))) for record, (name, *cells) in results_of(drill, page)
+            (record, name, list(zip(labels, cells, strict=True))) for record, (name, *cells) in results_of(drill, list(page))
         ],
         "headings": headings,
         "sizes": [(each, drill.href(per_page=each)) for each in PAGE_SIZES if drill.count > PAGE_SIZES[0]],

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from access import launching
-from catalog.drill.columns import Ordered, name_column
 from catalog.models import Record
 from catalog.records import publish_collection
 from catalog.signals import records_changed
@@ -15,6 +15,7 @@ from collection.seedlists.importing import import_seeds
 from collection.seedlists.options import Options
 from tests.support import make
 from tests.support.needs import shared
+from tests.support.stored import ELECTION_DAY
 
 CANDIDATES = [
     ("Abbott, Ann", "House", "Green", "AK", "10"),
@@ -124,17 +125,11 @@ def test_columns_sort_either_way_with_blanks_last_and_equals_by_name(drill):
     assert initials("?type=candidate&sort=-by-district") == "Abb Abl Zed Éta"
     assert initials("?sort=-type") == "Blo Abb Abl Éta Zed"
     assert initials("?sort=-name&per_page=2&page=2") == "Blo Abl"
-    assert initials("?sort=captured&q=ab") == initials("?q=ab")
+    Record.objects.filter(site__url="http://c3.example/").update(first_captured=ELECTION_DAY)
+    Record.objects.filter(site__url="http://c1.example/").update(first_captured=timezone.now())
+    assert (initials("?sort=captured"), initials("?sort=-captured")) == ("Zed Abl Abb Blo Éta", "Abl Zed Abb Blo Éta")
     assert drill("?type=candidate&sort=by-state&page=1")["facets"][0].options[0].href.endswith("&sort=by-state")
     assert "sort" not in drill("?sort=type")["facets"][0].options[0].href
-
-
-def test_every_page_of_a_long_list_follows_the_last():
-    rows = [(str(number * 7919 % 1500), number) for number in range(1500)]
-    for is_descending in (False, True):
-        ordered = Ordered(rows, name_column(), is_descending)
-        paged = [row for start in range(0, 1500, 70) for row in ordered[start : start + 70]]
-        assert paged == sorted(rows, reverse=is_descending)
 
 
 def test_each_state_downloads_in_its_order_with_text_as_text(drill, collection, reader):
