@@ -38,11 +38,16 @@ def ids_of(rows: QuerySet, name: str = "pk") -> list[int]:
     return json.loads(f"[{rows.aggregate(ids=IdList(name))['ids'] or ''}]")
 
 
-def lists_of(rows: QuerySet, *columns: Any) -> list[str]:
-    """An `IdList` of each column, which must hold integers, all in the order of the rows."""
-    sql, params = rows.values_list(*columns).query.sql_with_params()
-    names = [f"c{number}" for number in range(len(columns))]
-    joined = ", ".join(map(_JOINED[connection.vendor].format, names))
-    with connection.cursor() as cursor:
-        cursor.execute(f"WITH listed ({', '.join(names)}) AS ({sql}) SELECT {joined} FROM listed", params)
-        return [text or "" for text in cursor.fetchone()]
+class Lists:
+    """Gives an `IdList` of each column, which must hold integers, all in the order of the rows. Compiled once."""
+
+    def __init__(self, rows: QuerySet, *columns: Any) -> None:
+        sql, self._params = rows.values_list(*columns).query.sql_with_params()
+        names = [f"c{number}" for number in range(len(columns))]
+        joined = ", ".join(map(_JOINED[connection.vendor].format, names))
+        self._sql = f"WITH listed ({', '.join(names)}) AS ({sql}) SELECT {joined} FROM listed"
+
+    def __call__(self) -> list[str]:
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, self._params)
+            return [text or "" for text in cursor.fetchone()]

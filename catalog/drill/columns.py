@@ -11,16 +11,18 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from catalog.drill.facets import Facet, OfField, OneOf
-from catalog.idlists import lists_of
+from catalog.idlists import Lists
 from catalog.languages import name_of
 from catalog.models import Record
-from collection.models import Field
 from collection.text import folded
 
 if TYPE_CHECKING:
     from catalog.drill.rows import Rows
 
-Values = dict[Field, list[str]]
+Values = dict[int, list[str]]  # by field
+
+_BY_TITLE = Record.objects.order_by(Lower("title"), "pk")
+_BY_DATE = Record.objects.filter(first_captured__isnull=False).order_by("first_captured", "site")
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Column:
                 groups.sort(key=lambda group: folded(group[0].label))
             return rows.ordered(self.facet.column, [ids for _value, ids in groups], is_descending=is_descending)
         if self.in_order is not None:
-            (ids,) = lists_of(self.in_order, "pk")
+            (ids,) = Lists(self.in_order, "pk")()
             return rows.ordered("record", ids.split(",") if ids else [], is_descending=is_descending)
         return rows.reversed() if is_descending else rows
 
@@ -50,7 +52,7 @@ def name_column() -> Column:
 
 def column_of(facet: Facet) -> Column | None:
     if isinstance(facet, OfField):
-        field, shown = facet.field, facet.shown
+        field, shown = facet.field.pk, facet.shown
         return Column(facet.key, facet.label, lambda r, values: "; ".join(map(shown, values.get(field, []))), facet)
     cells: dict[str, Callable[[Record, Values], str]] = {
         "collection": lambda record, values: record.site.collection.title,
@@ -61,11 +63,9 @@ def column_of(facet: Facet) -> Column | None:
 
 
 def record_columns() -> list[Column]:
-    by_title = Record.objects.order_by(Lower("title"), "pk")
-    by_date = Record.objects.filter(first_captured__isnull=False).order_by("first_captured", "site")
     return [
-        Column("title", _("Title"), lambda record, values: record.title, in_order=by_title),
-        Column("captured", _("Captured"), _dates, in_order=by_date),
+        Column("title", _("Title"), lambda record, values: record.title, in_order=_BY_TITLE),
+        Column("captured", _("Captured"), _dates, in_order=_BY_DATE),
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from django.db.models.functions import Coalesce
 from django.utils.dateparse import parse_date
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -97,33 +98,46 @@ class Headings(Facet):
         return dict(sorted(groups, key=lambda group: folded(group[0].label)))
 
 
+class FieldGroups:
+    """By field, who has each value. The fields that are facets are loaded together, since a page needs them all."""
+
+    def __init__(self, fields: Iterable[Field]) -> None:
+        self._facets = [field for field in fields if field.is_facet]
+        self._loaded: dict[int, dict[str, str]] = {}
+
+    def of(self, field: Field) -> dict[str, str]:
+        if field.pk not in self._loaded:
+            fields = self._facets if field.is_facet else [field]
+            terms = Term.objects.filter(vocabulary__in=[each.vocabulary_id for each in fields if each.vocabulary_id])
+            labels = dict(terms.order_by().values_list("pk", "label"))
+            self._loaded |= {each.pk: {} for each in fields}
+            values = FieldValue.objects.filter(field__in=fields).values_list("field", "term", "text")
+            for pk, term, text, ids in values.annotate(ids=IdList(Coalesce("producer", "site"))):
+                self._loaded[pk][labels.get(term, text)] = ids
+        return self._loaded[field.pk]
+
+
 class OfField(Facet):
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, source: FieldGroups) -> None:
         super().__init__(FIELD_PREFIX + field.key, field.label, field.about)
-        self.field = field
+        self.field, self._source = field, source
 
     def load(self, rows: "Rows") -> Groups:
-        field = self.field
-        found = FieldValue.objects.filter(field=field).values_list("term", "text").annotate(ids=IdList(field.about))
-        labels = dict(self._terms("pk", "label"))
-        texts = {labels.get(term, text): ids for term, text, ids in found}
-        order: Callable[[str], Any] = Decimal if field.kind == Field.Kind.NUMBER else _in_natural_order
+        texts = self._source.of(self.field)
+        order: Callable[[str], Any] = Decimal if self.field.kind == Field.Kind.NUMBER else _in_natural_order
         return {Value(text, self.shown(text)): texts[text] for text in sorted(texts, key=order)}
 
     def named(self, groups: Groups, text: str) -> Value | None:
         """A shared link outlasts the renaming or merging of a term, whose old labels become aliases."""
         if value := super().named(groups, text):
             return value
-        labels = {folded(alias): label for label, aliases in self._terms("label", "aliases") for alias in aliases}
+        terms = Term.objects.filter(vocabulary=self.field.vocabulary_id)
+        labels = {folded(alias): term.label for term in terms for alias in term.aliases}
         return super().named(groups, labels.get(folded(text), text))
 
     def shown(self, text: str) -> str:
         day = parse_date(text) if self.field.kind == Field.Kind.DATE else None
         return date_format(day, "j M Y") if day else text
-
-    def _terms(self, *names: str) -> Iterable[Any]:
-        vocabulary = self.field.vocabulary_id
-        return Term.objects.filter(vocabulary=vocabulary).order_by().values_list(*names) if vocabulary else ()
 
 
 def _in_natural_order(text: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from catalog.drill.columns import Column, column_of, record_columns
-from catalog.drill.facets import FIELD_PREFIX, Facet, Headings, Letter, OfField, OneOf
+from catalog.drill.facets import FIELD_PREFIX, Facet, FieldGroups, Headings, Letter, OfField, OneOf
 from catalog.models import Heading, Layout
 from collection.models import Collection, Field, ProducerType
 
@@ -33,7 +33,8 @@ class Level:
     ) -> None:
         self.collection, self.kind, self._types = collection, kind, list(types)
         self.fields = {FIELD_PREFIX + field.key: field for field in kind.fields.all()} if kind else {}
-        own: list[Facet] = [OfField(field) for field in self.fields.values()]
+        source = FieldGroups(self.fields.values())
+        own: list[Facet] = [OfField(field, source) for field in self.fields.values()]
         if collection is None:
             own = [OneOf("collection", _("Collection"), collections)]
         elif kind is None:

@@ -13,7 +13,7 @@ from access.decision import Viewer, visible_collections
 from catalog.drill.columns import Column, name_column
 from catalog.drill.facets import FIELD_PREFIX, Facet, Value
 from catalog.drill.layouts import Level
-from catalog.idlists import among, lists_of
+from catalog.idlists import Lists, among
 from catalog.models import Record
 from collection.models import Collection, ProducerType
 from collection.text import folded
@@ -159,7 +159,7 @@ class Drill:
         if key == "q":
             label, value = _("Keywords"), Value(self.keywords, self.keywords)
             records = Record.objects.filter(pk__in=among(self.rows[:])) if len(self.rows) < _FEW else Record.objects
-            self.rows = self.rows.within("record", *lists_of(records.filter(keywords_in(self.keywords)), "pk"))
+            self.rows = self.rows.within("record", *Lists(records.filter(keywords_in(self.keywords)), "pk")())
         else:
             label = _("Name begins with") if key == "letter" else self._facets[key].label
             value, self.rows = self._facets[key].narrow(self.rows, text)

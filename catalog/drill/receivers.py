@@ -15,7 +15,9 @@ from collection.signals import setup_copied
 def follow_headings(record_ids: list[int], **kwargs: Any) -> None:
     for batch in batches(record_ids):
         published = Record.objects.filter(pk__in=batch, state=Record.State.PUBLISHED)
-        wanted = {heading for record in published.only("language", "subjects", "years") for heading in _headings_of(record)}
+        wanted = {
+            heading for record in published.only("language", "subjects", "years") for heading in _headings_of(record)
+        }
         rows = Heading.objects.filter(record__in=batch).values_list("record", "kind", "text", "pk")
         unwanted = []
         for *heading, pk in rows:

@@ -1,19 +1,22 @@
 """A drill's records with their cells, for a page or a spreadsheet."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
+from catalog.drill.columns import Values
 from catalog.drill.facets import OfField
 from catalog.drill.layouts import MOST_PER_PAGE
 from catalog.drill.path import Drill
 from catalog.models import Record
 from collection.batches import batches
-from collection.values import values_of
+from collection.models import Field, FieldValue, Site
 
-_READ = (
+_RECORDS = Record.objects.select_related("site__collection", "site__producer__type").only(
     *("names", "title", "language", "first_captured", "last_captured", "site__url"),
     *("site__collection__title", "site__collection__slug", "site__producer__name", "site__producer__type__name"),
 )
@@ -31,15 +34,30 @@ def per_page(drill: Drill) -> int:
 
 
 def results_of(drill: Drill, ids: list[int]) -> list[Result]:
-    found = Record.objects.select_related("site__collection", "site__producer__type").only(*_READ).in_bulk(ids)
-    has_fields = any(isinstance(column.facet, OfField) for column in drill.columns)
-    values = values_of(record.site for record in found.values()) if has_fields else {}
-    records = (found[pk] for pk in ids if pk in found)
-    return [Result(one, [column.cell(one, values.get(one.site_id, {})) for column in drill.columns]) for one in records]
+    found = _RECORDS.in_bulk(ids)
+    fields = [column.facet.field for column in drill.columns if isinstance(column.facet, OfField)]
+    values = _values([record.site for record in found.values()], fields) if fields else {}
+    results = []
+    for record in (found[pk] for pk in ids if pk in found):
+        own = values.get((None, record.site_id), {}) | values.get((record.site.producer_id, None), {})
+        results.append(Result(record, [column.cell(record, own) for column in drill.columns]))
+    return results
+
+
+def _values(sites: list[Site], fields: list[Field]) -> dict[tuple[int | None, int | None], Values]:
+    """By producer or site. Of every field, or the database might start from one field's many values."""
+    owners = Q(producer__in=[site.producer_id for site in sites])
+    if any(field.about == Field.About.SITE for field in fields):
+        owners |= Q(site__in=sites)
+    found: dict[tuple[int | None, int | None], Values] = defaultdict(dict)
+    rows = FieldValue.objects.filter(owners).values_list("producer", "site", "field", "term__label", "text")
+    for producer, site, field, label, text in rows.order_by("pk"):
+        found[producer, site].setdefault(field, []).append(label or text)
+    return found
 
 
 def spreadsheet(drill: Drill) -> Iterator[list[str]]:
     yield [*(column.label for column in drill.columns), _("Active site"), _("Record")]
-    for batch in batches(drill.ordered()[:], 450):  # `values_of` takes two parameters for each
+    for batch in batches(drill.ordered()[:], 450):  # `_values` takes two parameters for each
         for record, cells in results_of(drill, batch):
             yield [*cells, record.site.url, settings.APP_URL + record.get_absolute_url()]

@@ -1,12 +1,13 @@
 """The records that a search has left, as columns of numbers. Import it where it is used: numpy is slow to load."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from django.db.models.functions import Coalesce, Ord
 
 from access.decision import Viewer, listed
-from catalog.idlists import lists_of
+from catalog.idlists import Lists
 from catalog.models import Record
 from collection.models import Collection, Site
 
@@ -23,11 +24,9 @@ class Rows:
     @classmethod
     def public(cls, viewer: Viewer, collection: Collection | None) -> "Rows":
         """In order of name."""
-        sites = Site.objects.filter(listed(viewer), merged_into=None)
-        sites = sites.filter(collection=collection) if collection else sites
-        site, *of_site = map(_numbers, lists_of(sites, "pk", "producer", "collection", Coalesce("producer__type", 0)))
-        by_name = Record.objects.order_by("sort_name", "pk")  # read from an index alone, which a join would spoil
-        record, its_site, initial = map(_numbers, lists_of(by_name, "pk", "site", Coalesce(Ord("sort_name"), 0)))
+        sites, records = _statements(viewer, collection.pk if collection else None)
+        site, *of_site = map(_numbers, sites())
+        record, its_site, initial = map(_numbers, records())
         places = _spread(site, np.arange(1, len(site) + 1), its_site)
         is_public = places > 0
         columns = {"record": record[is_public], "site": its_site[is_public], "initial": initial[is_public]}
@@ -70,6 +69,18 @@ class Rows:
 
     def _held(self, column: str) -> np.ndarray:
         return self._columns[column][self._chosen]
+
+
+@lru_cache(256)
+def _statements(viewer: Viewer, collection: int | None) -> tuple[Lists, Lists]:
+    """Only the questions are kept, never an answer."""
+    sites = Site.objects.filter(listed(viewer), merged_into=None)
+    sites = sites.filter(collection=collection) if collection else sites
+    by_name = Record.objects.order_by("sort_name", "pk")  # read from an index alone, which a join would spoil
+    return (
+        Lists(sites, "pk", "producer", "collection", Coalesce("producer__type", 0)),
+        Lists(by_name, "pk", "site", Coalesce(Ord("sort_name"), 0)),
+    )
 
 
 def _numbers(text: str) -> np.ndarray:

@@ -50,6 +50,7 @@ class _Page:
 def waiting() -> QuerySet[Resource]:
     readable = Q(mime__in=KINDS) | Q(mime__in=UNTYPED, url__iendswith=".pdf")
     pages = Resource.objects.filter(readable, status=200, method="GET", is_orphan=False, url__startswith="http")
+    pages = pages.filter(file__awaits_erasure=False)  # or what is to be cut out could be read again
     return pages.filter(~Exists(Copy.objects.filter(pk=OuterRef("pk"))))
 
 

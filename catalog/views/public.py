@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -17,6 +17,7 @@ from collection.spreadsheets import csv_response
 
 PAGE_SIZES = (10, 25, 100)
 TYPES_SHOWN = 8
+_ONE_CAPTURED = Min("site", filter=Q(first_captured__isnull=False))  # of each producer type, for a picture
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -24,19 +25,23 @@ def home(request: HttpRequest) -> HttpResponse:
     records = public_records(viewer).filter(site__merged_into=None)
     groups = records.values_list("site__collection", "site__producer__type")
     shelves: dict[int, dict[str, Any]] = {
-        collection.pk: {"collection": collection, "count": 0, "types": [], "dates": []}
+        collection.pk: {"collection": collection, "count": 0, "types": [], "dates": [], "sites": []}
         for collection in visible_collections(viewer)
     }
     types = ProducerType.objects.filter(collection__in=shelves).only("slug", "name").in_bulk()
-    counted = groups.annotate(count=Count("pk"), first=Min("first_captured"), last=Max("last_captured"))
-    for collection, kind, count, *dates in counted.order_by("-count", "site__producer__type"):
+    counted = groups.annotate(
+        count=Count("pk"), first=Min("first_captured"), last=Max("last_captured"), sample=_ONE_CAPTURED
+    )
+    for collection, kind, count, first, last, site in counted.order_by("-count", "site__producer__type"):
         if shelf := shelves.get(collection):
             shelf["count"] += count
-            shelf["dates"] = sorted([*shelf["dates"], *filter(None, dates)])
+            shelf["dates"] = sorted([*shelf["dates"], *filter(None, (first, last))])
+            shelf["sites"] += [site] if site else []
             if kind in types and len(shelf["types"]) < TYPES_SHOWN:
                 shelf["types"].append((types[kind], count))
     total = sum(shelf["count"] for shelf in shelves.values())
-    return render(request, "catalog/home.html", {"shelves": shelves.values(), "total": total})
+    sites = [site for shelf in shelves.values() for site in shelf["sites"][:TYPES_SHOWN]]
+    return render(request, "catalog/home.html", {"shelves": shelves.values(), "total": total, "sites": sites})
 
 
 def collection_page(request: HttpRequest, slug: str) -> HttpResponseBase:
@@ -55,6 +60,7 @@ def _drill_page(request: HttpRequest, template: str, collection: Collection | No
         return csv_response(collection.slug if collection else "sites", spreadsheet(drill))
     size = per_page(drill)
     page, about_page = page_of(drill.ordered(), size, drill.settings.get("page"))
+    results = results_of(drill, list(page))
     labels = [column.label for column in drill.columns[1:]]
     headings = [
         (column, drill.href(sort=("-" if column is drill.sort and not drill.is_descending else "") + column.key))
@@ -65,9 +71,8 @@ def _drill_page(request: HttpRequest, template: str, collection: Collection | No
         "drill": drill,
         "facets": drill.offers(),
         "page": page,
-        "results": [
-            (record, name, list(zip(labels, cells, strict=True))) for record, (name, *cells) in results_of(drill, list(page))
-        ],
+        "results": [(record, name, list(zip(labels, cells, strict=True))) for record, (name, *cells) in results],
+        "sites": [record.site_id for record, _cells in results],
         "headings": headings,
         "sizes": [(each, drill.href(per_page=each)) for each in PAGE_SIZES if drill.count > PAGE_SIZES[0]],
         "csv": drill.href(format="csv"),
