@@ -94,7 +94,7 @@ class Migration(migrations.Migration):
             name='Heading',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('subject', 'Subject'), ('year', 'Year')], max_length=10)),
+                ('kind', models.CharField(choices=[('language', 'Language'), ('subject', 'Subject'), ('year', 'Year')], max_length=10)),
                 ('text', models.CharField(max_length=500)),
                 ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalog.record')),
             ],
