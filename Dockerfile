@@ -8,7 +8,7 @@ FROM python:3.13-slim
 # The fonts keep screenshots legible in any script. tini clears away what is left of a browser that was ended.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        chromium fonts-liberation fonts-noto-cjk fonts-noto-color-emoji fonts-noto-core tini \
+        chromium-headless-shell fonts-liberation fonts-noto-cjk fonts-noto-color-emoji fonts-noto-core tini \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/gleanery /opt/gleanery
 RUN useradd --uid 1000 --create-home gleanery && install --directory --owner gleanery --mode 700 /data

@@ -9,6 +9,7 @@ COUNT_VARIABLE = "GLEANERY_BROWSERS"
 WIDTH, HEIGHT = 1280, 800  # of the window, and so of a screenshot
 OWN_AGENT = "Chromium-itself"  # marks the requests that no page made
 _NAMES = (
+    "chromium-headless-shell",  # takes less than half the time
     "chromium",
     "chromium-browser",
     "google-chrome",

@@ -2,8 +2,9 @@
 
 import re
 
-EXAMINED_BYTES = 12_000  # of markup from each end, less scripts and styles: an application's shell is small
+EXAMINED_BYTES = 10_000  # of markup from each end, less scripts and styles: an application's shell is small
 FEW_LETTERS = 200
+MOST_BLOCKS = 2000
 
 _BLOCK = re.compile(rb"<(script|style|svg|!--)")
 _DATA_ONLY = re.compile(rb"""type=["']?(?:application/(?:ld\+)?json|text/(?:x-)?template|speculationrules)""")
@@ -18,6 +19,7 @@ _EMPTY = re.compile(
 )
 _ID = re.compile(rb"""\sid\s*=\s*["']?([\w-]+)""")
 _MOUNT = re.compile(rb"_*(?:root|app|application|next|nuxt|gatsby|svelte|q-app|ember|react|vue)(?:-?(?:root|app))?")
+_ON_DEMAND = re.compile(rb"search|suggest|modal|overlay|dialog|toast|tooltip|cookie|consent|error|message")
 _TEMPLATED = re.compile(rb" (?:ng-app|ng-view|ui-view|v-for=|v-cloak|x-for=|hx-trigger=.(?:load|revealed))")
 _FETCHING = re.compile(rb"fetch\(|xmlhttprequest|\.ajax\(|\.getjson\(|\$\.get\(|\.load\(['\"]|axios")
 _WRITING = re.compile(rb"innerhtml|document\.write|insertadjacenthtml|createelement|new image|\.src\s*=|\.html\(")
@@ -35,6 +37,8 @@ def looks_script_built(html: bytes) -> bool:
     fetches = bool(_FETCHING.search(inline))
     for empty in _EMPTY.finditer(markup):
         name = found[1] if (found := _ID.search(empty["attributes"])) else b""
+        if _ON_DEMAND.search(name):  # it stays empty until the visitor does something
+            continue
         if empty["tag"] in (b"main", b"app-root") or empty["loading"] or _MOUNT.fullmatch(name):
             return True
         if (is_bare and (name or b"-" in empty["tag"])) or (fetches and name and name in inline):
@@ -49,15 +53,19 @@ def script_sources(html: bytes) -> frozenset[bytes]:
 
 
 def _apart(html: bytes) -> tuple[bytes, list[bytes]]:
-    """The markup's two ends, and each script that could change the page, in small letters."""
+    """The markup's two ends, and each script there that could change the page, in small letters."""
     html = html.lower()
-    markup, scripts, at = [], [], 0
-    while block := _BLOCK.search(html, at):
+    markup, scripts, at, room = [], [], 0, EXAMINED_BYTES
+    while at < len(html) and len(markup) < MOST_BLOCKS:
+        block = _BLOCK.search(html, at, at + room)
+        if not block:
+            markup.append(html[at : at + room])
+            at, room = max(at + room, len(html) - EXAMINED_BYTES), EXAMINED_BYTES
+            continue
         markup.append(html[at : block.start()])
-        ending = b"-->" if block[1] == b"!--" else b"</" + block[1]
-        end = html.find(ending, block.end())
+        room -= len(markup[-1])
+        end = html.find(b"-->" if block[1] == b"!--" else b"</" + block[1], block.end())
         if end < 0:
-            at = len(html)
             break
         at = html.find(b">", end) + 1 or len(html)
         if block[1] == b"script":
@@ -65,5 +73,4 @@ def _apart(html: bytes) -> tuple[bytes, list[bytes]]:
             is_measuring = len(script) < 1500 and _MEASURING.search(script)
             if not is_measuring and not _DATA_ONLY.search(script.partition(b">")[0]):
                 scripts.append(script[:50_000])
-    whole = b"".join([*markup, html[at:]])
-    return whole if len(whole) < 2 * EXAMINED_BYTES else whole[:EXAMINED_BYTES] + whole[-EXAMINED_BYTES:], scripts
+    return b"".join(markup), scripts

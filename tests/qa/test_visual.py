@@ -1,0 +1,145 @@
+"""From a script-built site to its replay, its pictures and its text."""
+
+from io import BytesIO
+
+import pytest
+from django.core.exceptions import ValidationError
+from django.urls import reverse
+from PIL import Image, ImageDraw
+
+from access.models import Thumbnail
+from access.pictures import chores
+from acquisition.models import Capture, Resource
+from acquisition.signals import content_erased
+from catalog.fulltext.indexing import index_all
+from catalog.records import publish_collection
+from collection.crawl_settings import profile_of
+from collection.forms.profiles import ProfileForm
+from crawler.browser import chromium
+from qa.checking import check_waiting
+from qa.models import Check, Code, ReplayedPage, Severity, VisualCheck
+from qa.remedies import REMEDIES
+from qa.repairs import missing_urls
+from qa.visual import checking, matching
+from tests.access.pictured import replaying_browser  # noqa: F401
+from tests.crawler.browsing import Application, browsers  # noqa: F401
+from tests.crawler.test_fetcher import certified
+from tests.qa.steps import checked, findings, stored
+from tests.support import make
+
+
+def do_chores():
+    while chores.do_next():
+        pass
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.usefixtures("browsers", "replaying_browser")
+def test_an_application_is_recaptured_with_a_browser_and_replays_whole_without_its_server(
+    collection, cast, web, tmp_path
+):
+    server = web(Application(), tls=certified(tmp_path, "localhost", 30))
+    site = make.approved_site(collection, server.url())
+    shell = checked(site)
+    assert findings(shell)[Code.NEEDS_BROWSER] == Severity.SERIOUS
+    remedy = REMEDIES[shell.findings.get(code=Code.NEEDS_BROWSER).remedy]
+    remedy.apply(shell, remedy.offer(shell, {}), cast.user("curator"))
+    site.refresh_from_db()
+    assert profile_of(site).engine == "automatic"
+    waiting = site.captures.get(state=Capture.State.WAITING)
+    site.captures.filter(pk=waiting.pk).update(crawl_settings=waiting.crawl_settings | {"delay": 0})
+    capture = make.run_capture(waiting.pk)
+    server.stop()
+    assert [request.target for request in server.log].count("/app.js") == 2  # once for each capture
+    assert capture.resources.filter(method="POST").count() == 2
+    assert capture.resources.filter(url__endswith="/i/late").exists()
+
+    check_waiting()
+    for model in (Thumbnail, VisualCheck):
+        model.objects.filter(pk=shell.pk).delete()
+    do_chores()
+    pages = list(capture.visual_check.pages.all())
+    assert [(page.url, page.text_match, page.failed_requests) for page in pages] == [
+        (server.url(), 1, []),
+        (server.url("/issues"), 1, []),
+    ]
+    assert min(page.picture_match for page in pages) > 0.98
+    assert not {Code.NEEDS_BROWSER, Code.REPLAY_DIFFERS} & set(findings(capture))
+
+    publish_collection(collection, None)
+    index_all()
+    for word, path in (("potholes", "/issues"), ("wombats", "/"), ("treasurer", "/")):
+        results = cast.client("anonymous").get("/search/", {"q": word}).text
+        assert f"<mark>{word}</mark>" in results and f'{server.url(path)}"' in results
+    assert cast.client("anonymous").get(f"/thumbnails/{capture.pk}.webp").status_code == 200
+
+    # The same capture, had it missed the front page's picture.
+    capture.resources.filter(url__endswith="/i/hero").delete()
+    capture.resources.filter(url__endswith="/issues").delete()
+    reviewer = cast.client("reviewer")
+    reviewer.post(reverse("qa:ask_for_visual", args=[capture.pk]))
+    do_chores()
+    assert findings(capture)[Code.REPLAY_DIFFERS] == Severity.WARNING
+    assert capture.findings.get(code=Code.REPLAY_DIFFERS).remedy == "patch"
+    assert server.url("/i/hero") in [wanted.url for wanted in missing_urls(capture)]
+    screen = reviewer.get(reverse("qa:review", args=[capture.pk])).text
+    assert "Differs" in screen and "Not in this capture" in screen
+    (front,) = cast.api("reviewer").get(reverse("api:visualcheck-detail", args=[capture.pk])).json()["pages"]
+    sizes = [Image.open(BytesIO(cast.api("reviewer").get(path).content)).size for path in front["pictures"].values()]
+    assert sizes == [(1280, 800), (960, 600), (960, 600)]
+
+    content_erased.send(Resource, resources=[], capture_ids={capture.pk})
+    assert not ReplayedPage.objects.exists()
+
+
+def drawn(shift=0, photograph=True, lines=12):
+    picture = Image.new("RGB", (1280, 800), "white")
+    pen = ImageDraw.Draw(picture)
+    for line in range(lines):
+        pen.text(
+            (40 + shift, 420 + 28 * line), "A penny for your vote, and for your thoughts " * 2, "black", font_size=18
+        )
+    if photograph:
+        pen.rectangle((40, 40, 800, 380), "teal")
+    picture.save(out := BytesIO(), "JPEG", quality=80 - 20 * shift)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_poor"),
+    [({}, False), ({"shift": 2}, False), ({"lines": 11}, False), ({"photograph": False}, True)],
+)
+def test_pictures_match_despite_slight_changes(changes, is_poor):
+    assert ReplayedPage(picture_match=matching.picture_match(drawn(), drawn(**changes))[0]).is_poor == is_poor
+
+
+def test_a_blank_replay_of_a_mostly_white_page_is_no_match():
+    assert matching.picture_match(drawn(photograph=False), drawn(photograph=False, lines=0))[0] < 0.1
+
+
+def test_text_matches_by_its_words_whatever_the_clock_says():
+    assert matching.text_match("Polls close at 20:00", "polls  close\nat 21:15, say officials") == 1
+    assert matching.text_match("選挙 results tonight", "選挙") == 0.5
+    assert matching.text_match("12:00", "") is None
+
+
+def test_a_sites_newest_capture_takes_the_place_of_one_that_waits_unless_someone_asked_for_that(collection):
+    site = make.approved_site(collection)
+    captures = []
+    for number in range(3):
+        captures.append(stored(site))
+        check_waiting()
+        Check.objects.update(case=None)
+        if not number:
+            checking.ask_for_check(captures[0])
+    assert set(VisualCheck.objects.values_list("pk", flat=True)) == {captures[0].pk, captures[2].pk}
+
+
+def test_without_a_browser_the_pages_say_how_to_get_one(collection, cast, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    capture = stored(make.approved_site(collection))
+    check_waiting()
+    assert "apt install chromium" in cast.client("reviewer").get(reverse("qa:review", args=[capture.pk])).text
+    assert "apt install chromium" in ProfileForm().fields["engine"].help_text
+    with pytest.raises(ValidationError, match=chromium.VARIABLE):
+        REMEDIES["switch-engine"].apply(capture, {"engine": "browser"}, None)
