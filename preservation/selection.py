@@ -37,6 +37,12 @@ class Row(NamedTuple):
     original__offset: int
 
 
+class Original(NamedTuple):
+    capture: int
+    file: int
+    length: int
+
+
 def rows_of(ids: Iterable[int]) -> Iterator[Row]:
     """In the order given. No cursor stays open, since SQLite refuses a write behind one."""
     for batch in batches(ids):
@@ -99,20 +105,16 @@ class Selection:
             yield from (found[pk] for pk in batch if pk in found)
 
     @cached_property
-    def originals(self) -> dict[int, tuple[int, int]]:
-        """The responses in other captures that hold its revisits' payloads: by id, their capture and file."""
-        found = {}
-        for resources in self.resources():
-            revisits = resources.exclude(original=None)
-            for pk, capture, file in revisits.values_list("original", "original__capture", "original__file").distinct():
-                if capture not in self.capture_ids:
-                    found[pk] = capture, file
-        return found
+    def originals(self) -> dict[int, Original]:
+        """By id, the responses in other captures that hold its revisits' payloads."""
+        columns = ("original", *(f"original__{name}" for name in Original._fields))
+        rows = (each.exclude(original=None).values_list(*columns).distinct() for each in self.resources())
+        return {row[0]: Original(*row[1:]) for row in chain.from_iterable(rows) if row[1] not in self.capture_ids}
 
     @cached_property
     def source_ids(self) -> frozenset[int]:
         """Of every capture from which anything is taken."""
-        return self.capture_ids | {capture for capture, _file in self.originals.values()}
+        return self.capture_ids | {each.capture for each in self.originals.values()}
 
     @cached_property
     def closed(self) -> dict[int, int]:

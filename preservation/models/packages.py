@@ -41,7 +41,7 @@ class Package(models.Model):
     capture = models.ForeignKey(Capture, models.CASCADE, null=True, related_name="+")
     format = models.CharField(max_length=10, choices=Format)
     for_partners = models.BooleanField(default=False)  # it holds only what the public may see
-    requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     requested_at = models.DateTimeField(default=timezone.now)
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)

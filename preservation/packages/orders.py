@@ -4,7 +4,6 @@ import shutil
 from contextlib import suppress
 from typing import IO
 
-from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -17,6 +16,7 @@ from collection.batches import batches
 from collection.models import Collection, Site
 from collection.nudges import nudge
 from collection.permissions import Ability, Visitor, collections_for
+from collection.timeline import Actor
 from preservation.models.packages import KEPT, Clearance, Package, packages_folder
 from preservation.packages import tasks
 from preservation.packages.formats import check
@@ -39,7 +39,7 @@ def packages_for(user: Visitor) -> QuerySet[Package]:
 def request_package(
     collection: Collection,
     kind: str,
-    actor: User,
+    actor: Actor,
     *,
     site: Site | None = None,
     capture: Capture | None = None,

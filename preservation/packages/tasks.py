@@ -1,6 +1,6 @@
 from celery import shared_task
 
-# Each imports its work when it runs, so that no command pays at its start for lxml and the parsers.
+# Each imports its work when it runs: that work queues these tasks, and is slow to load.
 
 
 @shared_task

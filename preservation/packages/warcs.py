@@ -27,8 +27,8 @@ _ENDING = re.compile(r"(\.w?arc)?(\.gz)?$", re.IGNORECASE)
 
 def bytes_in(selection: Selection) -> int:
     """About as many as its WARC files will take."""
-    own = (each.aggregate(own=Sum("length"), held=Sum("original__length")) for each in selection.resources())
-    return sum(size or 0 for sums in own for size in sums.values())
+    own = sum(each.aggregate(size=Sum("length", default=0))["size"] for each in selection.resources())
+    return own + sum(each.length for each in selection.originals.values())
 
 
 class Warcs(Places):
@@ -52,7 +52,7 @@ class Warcs(Places):
     def write(self, progress: Progress) -> None:
         selection = self._selection
         ids = {pk for each in selection.resources() for pk in each.values_list("file", flat=True).distinct()}
-        ids.update(selection.originals[pk][1] for pk in selection.needed_originals)
+        ids.update(selection.originals[pk].file for pk in selection.needed_originals)
         for pk in sorted(ids):
             self._add(pk, progress)
 
