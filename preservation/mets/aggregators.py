@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
+from lxml import etree
 
-from acquisition.models import Crawl, CrawlEntry
-from catalog.mods import mods_of_site
+from acquisition.models import Capture, Crawl, CrawlEntry
+from catalog.mods import mods_of_sites
 from collection.batches import batches
+from collection.models import Site
 from preservation.mets import descriptions
 from preservation.mets.capture import capture_mets, label_of
-from preservation.mets.markup import CLOSING, as_text, opening, safe, section
+from preservation.mets.markup import CLOSING, opening, safe, section
 from preservation.mets.places import Places
 from preservation.selection import Selection
 
@@ -33,8 +35,8 @@ def mets_files(
     """Each file's path and content. Read one to its end before asking for the next."""
     captures: dict[int, _Member] = {}
     sites = []
-    for site, own in groupby(selection.each_capture(), lambda capture: capture.site):
-        mods, members = mods_of_site(site), []
+    for site, mods, own in _described_sites(selection):
+        members = []
         for capture in own:
             at = capture.captured_at or capture.requested_at
             captures[capture.pk] = _Member(f"captures/{capture.pk}.xml", label_of(capture), "web site capture", at)
@@ -42,7 +44,7 @@ def mets_files(
             yield members[-1].path, capture_mets(selection, capture, mods, places, scratch, each_resource)
         if not selection.capture:
             sites.append(_Member(f"sites/{site.pk}.xml", str(site), "web site", members[0].at))
-            yield _aggregator(sites[-1].path, str(site), "web site", as_text(mods), members)
+            yield _aggregator(sites[-1].path, str(site), "web site", descriptions.of_site(mods), members)
     if selection.site:
         return
     collection, crawls = selection.collection, []
@@ -53,6 +55,13 @@ def mets_files(
     described = descriptions.of_collection(collection, [member.at for member in captures.values()])
     yield _aggregator("by-site.xml", collection.title, "collection", described, sites)
     yield _aggregator("by-crawl.xml", collection.title, "collection", described, sorted(crawls, key=lambda c: c.at))
+
+
+def _described_sites(selection: Selection) -> Iterator[tuple[Site, etree._Element, list[Capture]]]:
+    grouped = ((site, list(own)) for site, own in groupby(selection.each_capture(), lambda capture: capture.site))
+    for batch in batches(grouped, 100):
+        described = mods_of_sites(site for site, _own in batch)
+        yield from ((site, described[site.pk], own) for site, own in batch)
 
 
 def _by_crawl(captures: dict[int, _Member]) -> dict[tuple[str, str], list[_Member]]:
@@ -74,8 +83,8 @@ def _by_crawl(captures: dict[int, _Member]) -> dict[tuple[str, str], list[_Membe
 def _aggregator(path: str, label: str, kind: str, mods: str, members: list[_Member]) -> tuple[str, Iterator[str]]:
     def parts() -> Iterator[str]:
         yield opening(path.removesuffix(".xml").replace("s/", "-"), label, kind, PROFILE)
-        yield section("dmdSec", "description", "MODS", mods)
-        yield f'<mets:structMap TYPE="logical">\n<mets:div TYPE="{kind}" DMDID="description" LABEL="{safe(label)}">\n'
+        yield section("dmdSec", "about", "MODS", mods)
+        yield f'<mets:structMap TYPE="logical">\n<mets:div TYPE="{kind}" DMDID="about" LABEL="{safe(label)}">\n'
         for order, member in enumerate(members, 1):
             pointer = f'<mets:mptr LOCTYPE="URL" xlink:href="{"../" * path.count("/")}{member.path}"/>'
             yield f'<mets:div TYPE="{member.kind}" ORDER="{order}" LABEL="{safe(member.label)}">{pointer}</mets:div>\n'

@@ -1,11 +1,9 @@
 """MODS for what the catalogue has no record of: a capture, a page, a crawl and a collection."""
 
-import re
 from contextlib import suppress
 from copy import deepcopy
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from urllib.parse import quote
 
 from django.conf import settings
 from django.urls import reverse
@@ -13,20 +11,23 @@ from lxml import etree
 
 from access.addresses import replay_path
 from acquisition.models import Capture
+from catalog.formats.xml import as_uri
+from catalog.mods import with_unique_ids
 from collection.models import Collection
 from crawler.pages import Description
-from preservation.mets.markup import MODS, as_text, branch, instant, leaf
+from preservation.mets.markup import MODS, branch, instant, leaf
 from preservation.selection import Row
 
 MAX_TITLE, MAX_ABSTRACT = 500, 2000
 
-_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
-
 
 def archived_address(row: Row, modifier: str = "") -> str:
-    """With the characters escaped that a browser accepts but XML Schema's anyURI does not."""
-    path = _LONE_PERCENT.sub("%25", replay_path(row.at, row.url, modifier))
-    return settings.REPLAY_URL + quote(path, safe="%/?:@!$&'()*+,;=")
+    return as_uri(settings.REPLAY_URL + replay_path(row.at, row.url, modifier))
+
+
+def of_site(site: etree._Element) -> str:
+    """An imported record may have IDs of its own, which must not be those of the METS around it."""
+    return etree.tostring(with_unique_ids(deepcopy(site), {"about", "site", "administration"}), encoding="unicode")
 
 
 def of_capture(site: etree._Element, capture: Capture) -> str:
@@ -39,7 +40,7 @@ def of_capture(site: etree._Element, capture: Capture) -> str:
     for point, at in (("start", capture.started_at), ("end", capture.finished_at)):
         date = etree.SubElement(origin, f"{MODS}dateCaptured", encoding="w3cdtf", point=point)
         date.text = instant(at or capture.captured_at or capture.requested_at)
-    return as_text(mods)
+    return of_site(mods)
 
 
 def of_page(row: Row, said: Description, language: str, last_modified: str) -> str:

@@ -5,7 +5,6 @@ from html import escape
 
 from django.conf import settings
 from django.utils import timezone
-from lxml import etree
 
 from collection.text import printable
 from crawler import VERSION
@@ -48,10 +47,6 @@ def section(kind: str, identifier: str, standard: str, content: str) -> str:
     """A dmdSec, techMD or digiprovMD around a record in another standard."""
     wrapped = f'<mets:mdWrap MDTYPE="{standard}"><mets:xmlData>{content}</mets:xmlData></mets:mdWrap>'
     return f'<mets:{kind} ID="{identifier}">{wrapped}</mets:{kind}>\n'
-
-
-def as_text(element: etree._Element) -> str:
-    return etree.tostring(element, encoding="unicode")
 
 
 def opening(identifier: str, label: str, kind: str, profile: str) -> str:

@@ -5,6 +5,7 @@ import re
 
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
+from catalog.languages import tag_of
 from preservation.mets.markup import branch, leaf
 from preservation.records import Reply
 
@@ -18,7 +19,7 @@ _CHARSETS = {
         *(f"windows-{page}" for page in range(1250, 1259)),
     )
 } | {"cp932": "Windows-31J", "cp949": "EUC-KR", "cp874": "TIS-620"}
-_UNLISTED_LANGUAGES = ("arg", "hat", "hbs", "iii", "lim")
+_UNLISTED_LANGUAGES = ("arg", "hat", "hbs", "iii", "lim")  # of those that have a two-letter code too
 _LINEBREAKS = {b"\r\n": "CR/LF", b"\n": "LF", b"\r": "CR"}
 _LINEBREAK = re.compile(b"|".join(_LINEBREAKS))
 _MARKUP = {"text/html": ("SGML", "HTML"), "application/xhtml+xml": ("XML", "XHTML"), "image/svg+xml": ("XML", "SVG")}
@@ -36,7 +37,7 @@ def text_md(mime: str, reply: Reply, language: str = "") -> str:
     charset = _CHARSETS.get(codecs.lookup(codec).name, "") if codec else ""
     linebreak = None if charset.startswith(("UTF-16", "UTF-32")) else _LINEBREAK.search(reply.body)
     note = "" if charset else f"Its charset is {codec}." if codec else "It declares no charset."
-    is_listed = language not in _UNLISTED_LANGUAGES
+    is_listed = len(tag_of(language)) == 2 and language not in _UNLISTED_LANGUAGES
     return branch(
         "textMD:textMD",
         branch(

@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
                 ('capture_count', models.PositiveIntegerField(null=True)),
                 ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='acquisition.capture')),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='packages', to='collections.collection')),
-                ('requested_by', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('requested_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.site')),
             ],
         ),

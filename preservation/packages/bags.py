@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from django.conf import settings
-from django.db.models import Q
 from django.template.loader import render_to_string
 from django.utils import timezone
 from lxml import etree
 
 from access.cdx.lines import in_blocks
-from catalog.mods import mods_of_site
+from catalog.mods import mods_of_sites
 from collection.batches import batches
 from collection.models import Site
 from collection.text import printable
@@ -38,9 +37,10 @@ def write_bag(selection: Selection, target: Target, progress: Progress) -> None:
         target.add("data/index.cdxj", in_blocks(warcs.index_lines()))
         for path, content in mets_files(selection, warcs, target.scratch, progress.described):
             target.add(f"data/mets/{path}", content)
-    for site in _sites(selection):
-        mods = etree.tostring(mods_of_site(site), xml_declaration=True, encoding="UTF-8", pretty_print=True)
-        target.add(f"data/mods/{site.pk}.xml", [mods])
+    for pk, mods in _records(selection):
+        target.add(
+            f"data/mods/{pk}.xml", [etree.tostring(mods, xml_declaration=True, encoding="UTF-8", pretty_print=True)]
+        )
         progress.advance()
     for capture in selection.each_capture():
         for path, lines in log_files(selection, capture, target.scratch):
@@ -58,14 +58,14 @@ def _description_work(selection: Selection) -> int:
     return RESOURCE_WORK * sum(each.count() for each in selection.resources())
 
 
-def _sites(selection: Selection) -> Iterator[Site]:
+def _records(selection: Selection) -> Iterator[tuple[int, etree._Element]]:
     """Staff who take a whole collection also get the records of the sites that have no capture."""
     ids = set(selection.by_site)
     if not (selection.site or selection.for_partners):
-        chosen = Q(state__in=[Site.State.APPROVED, Site.State.INACTIVE])
-        ids.update(selection.collection.sites.filter(chosen).values_list("pk", flat=True))
+        chosen = [Site.State.APPROVED, Site.State.INACTIVE]
+        ids.update(selection.collection.sites.filter(state__in=chosen).values_list("pk", flat=True))
     for batch in batches(sorted(ids)):
-        yield from Site.objects.filter(pk__in=batch).select_related("collection", "producer")
+        yield from mods_of_sites(Site.objects.filter(pk__in=batch).select_related("collection", "producer")).items()
 
 
 def _manifest(target: Target, paths: list[str]) -> list[str]:

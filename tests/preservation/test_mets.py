@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from acquisition.models import CrawlEntry
+from catalog import languages
 from preservation.mets.images import mix
 from preservation.mets.markup import CLOSING, opening, section
 from preservation.mets.texts import text_md
@@ -155,6 +156,12 @@ def test_a_capture_of_one_document_and_a_damaged_record_still_validate(collectio
     assert about(mets_of(cast, broken), "a.pdf", "t:textNote") == ["Its record is damaged."]
 
 
+def valid_around(*records):
+    sections = "".join(section("techMD", f"a{number}", "OTHER", each) for number, each in enumerate(records))
+    document = f"<mets:amdSec>{sections}</mets:amdSec><mets:structMap><mets:div/></mets:structMap>"
+    return valid((opening("x", "x", "x", "x") + document + CLOSING).encode())
+
+
 IMAGES = [picture(kind, (8, 8)) for kind in ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")]
 
 
@@ -163,8 +170,9 @@ IMAGES = [picture(kind, (8, 8)) for kind in ("PNG", "JPEG", "GIF", "WEBP", "BMP"
 def test_any_damage_to_an_image_or_a_charset_gives_valid_metadata(image, place, noise, charset):
     row = Row(*[0] * len(Row._fields))._replace(url="http://a.example/", mime="image/png")
     reply = Read(content_type=f"text/html; charset={charset}", body=image[:place] + noise + image[place + len(noise) :])
-    sections = section("techMD", "a", "NISOIMG", mix(row, reply)) + section(
-        "techMD", "b", "TEXTMD", text_md("text/html", reply)
-    )
-    document = f"<mets:amdSec>{sections}</mets:amdSec><mets:structMap><mets:div/></mets:structMap>"
-    assert find(valid((opening("x", charset, "x", "x") + document + CLOSING).encode()), "//mix:formatName")
+    assert find(valid_around(mix(row, reply), text_md("text/html", reply)), "//mix:formatName")
+
+
+def test_every_language_that_a_page_can_name_is_one_that_textmd_takes():
+    described = (text_md("text/html", Read(), code) for code, _name in languages.choices())
+    assert len(find(valid_around(*described), "//t:language | //t:alt_language")) == len(languages.choices())
