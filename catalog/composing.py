@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from catalog.constructing import Constructor, Facts
 from catalog.front_pages import is_junk
 from catalog.models import Record
-from catalog.models.records import MAX_TITLE
 from catalog.signals import records_changed
 from collection.models import Collection, Field, ProducerType, Site
 from collection.text import folded
@@ -25,34 +24,44 @@ class Composer:
     def __init__(self) -> None:
         self._constructors: dict[tuple[int, int | None], Constructor] = {}
 
+    def drafts(self, sites: QuerySet[Site]) -> list[dict[str, Any]]:
+        """For at most a batch of sites, the fields of their first records."""
+        columns = ("pk", "producer_id", "url", "collection", "producer__name", "producer__type")
+        rows: list[Any] = list(sites.values_list(*columns, named=True))
+        values, drafts = values_of(rows), []
+        for pk, _producer, url, collection, name, kind in rows:
+            made = self._constructor(collection, kind).construct(facts := Facts(name, url, values[pk]))
+            made["title"] = made["alternative_title"] or facts.label
+            drafts.append(made | _findable(made, values[pk]) | {"site": pk})
+        return drafts
+
     def compose(self, records: Sequence[Record]) -> None:
         """Changes the objects alone. At most a batch, each with its site and producer."""
         values, now = values_of(record.site for record in records), timezone.now()
         for record in records:
-            for name, value in self.automatic(record, values[record.site_id]).items():
-                if name not in record.edited:
-                    setattr(record, name, value)
-            record.updated_at = now
-            _make_findable(record, values[record.site_id])
+            own = values[record.site_id]
+            described = self.automatic(record, own) | {name: getattr(record, name) for name in record.edited}
+            for name, value in (described | _findable(described, own) | {"updated_at": now}).items():
+                setattr(record, name, value)
 
     def automatic(self, record: Record, values: dict[Field, list[str]]) -> dict[str, Any]:
         """What each descriptive field would hold if no cataloguer had set it."""
         site = record.site
+        facts = Facts(site.producer.name, site.url, values)
         own_title = record.alternative_title if "alternative_title" in record.edited else None
-        made = self._constructor(site).construct(Facts(site.producer.name, site.short_url, values), own_title)
+        made = self._constructor(site.collection_id, site.producer.type_id).construct(facts, own_title)
         constructed = made["alternative_title"] if own_title is None else own_title
-        made["title"] = _usable(record.page_title) or constructed or str(site)[:MAX_TITLE]
+        made["title"] = _usable(record.page_title) or constructed or facts.label
         if record.prefers_page or not made["abstract"]:
             made["abstract"] = _usable(record.page_description) or made["abstract"]
         made["language"] = record.page_language
         return made
 
-    def _constructor(self, site: Site) -> Constructor:
-        key = site.collection_id, site.producer.type_id
-        if key not in self._constructors:
-            kind = ProducerType.objects.prefetch_related("fields").get(pk=key[1]) if key[1] else None
-            self._constructors[key] = Constructor(Collection.objects.get(pk=key[0]), kind)
-        return self._constructors[key]
+    def _constructor(self, collection_id: int, type_id: int | None) -> Constructor:
+        if (collection_id, type_id) not in self._constructors:
+            kind = ProducerType.objects.prefetch_related("fields").get(pk=type_id) if type_id else None
+            self._constructors[collection_id, type_id] = Constructor(Collection.objects.get(pk=collection_id), kind)
+        return self._constructors[collection_id, type_id]
 
 
 def locked(records: QuerySet[Record]) -> list[Record]:
@@ -64,6 +73,7 @@ def store(records: Sequence[Record], also: Iterable[str]) -> None:
     """Save what was composed, and the fields `also`. `bulk_update` takes ten times as long to write its SQL."""
     if not records:
         return
+    connection = connections[DEFAULT_DB_ALIAS]  # itself: its proxy is slow to ask once for each value
     names, quote = {*_COMPOSED, *also}, connection.ops.quote_name
     fields = [field for field in Record._meta.concrete_fields if field.name in names]
     columns = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
@@ -80,12 +90,13 @@ def _usable(words: str) -> str:
     return "" if not words or is_junk(words) else words
 
 
-def _make_findable(record: Record, values: dict[Field, list[str]]) -> None:
-    """Set what searching and sorting read. The site has keywords of its own, for its producer's names and its seeds."""
-    name = folded(record.name)
-    record.sort_name = (name.lstrip("\"'“‘«([¡¿#@ ") or name)[:300]
-    texts = [record.title, record.alternative_title, record.abstract, record.publisher, *record.places]
-    texts += [entry["name"] for entry in record.names]
-    texts += [text for subject in record.subjects for _kind, text in subject["parts"]]
+def _findable(described: dict[str, Any], values: dict[Field, list[str]]) -> dict[str, str]:
+    """What searching and sorting read. The site has keywords of its own, for its producer's names and its seeds."""
+    names = [entry["name"] for entry in described["names"]]
+    name = folded(names[0] if names else described["title"])
+    texts = [described[field] for field in ("title", "alternative_title", "abstract", "publisher")]
+    texts += [*names, *described["places"]]
+    texts += [text for subject in described["subjects"] for _kind, text in subject["parts"]]
     texts += [text for chosen in values.values() for text in chosen]
-    record.keywords = folded(" ".join(dict.fromkeys(texts)))
+    sort_name = (name.lstrip("\"'“‘«([¡¿#@ ") or name)[:300]
+    return {"sort_name": sort_name, "keywords": folded(" ".join(dict.fromkeys(texts)))}

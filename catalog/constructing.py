@@ -10,20 +10,23 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from catalog.headings import Name, Subject, one_line, parts_of, tidy_parts
+from catalog.headings import Name, Subject, parts_of, tidy_parts
 from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
 from catalog.patterns import ANY_TERM, Pattern, Slot, fill, parse, parse_wordings, slots_in
 from collection.describing import set_record_patterns
-from collection.models import Collection, Field, ProducerType, Term
+from collection.models import Collection, Field, ProducerType, Site, Term
 from collection.text import folded, printable
 from collection.values import name_key
 
 MAX_PATTERN = 10_000
-TEXTS, LISTS = ("alternative_title", "abstract", "publisher"), ("subjects", "places")
+MOST_REMEMBERED = 20_000
+TEXTS = {"alternative_title": MAX_TITLE, "abstract": MAX_ABSTRACT, "publisher": MAX_TITLE}
+LISTS = ("subjects", "places")
 PATTERNS = (*TEXTS, *LISTS, "wordings")
 COMMON = ("name", "address", "type", "collection", "year", "alternative-title")
 STYLES = ("lower", "ordinal", "code", "listed")
 
+_TITLE = name_key("alternative-title")
 _YEAR = re.compile(r"\b(19|20)\d\d\b")
 _NUMBERED = re.compile(r"(?:[^\W\d]+[- ])?0*([1-9]\d{0,5})")  # 24, 05 or LA-05
 _SUFFIX = re.compile(r"(jr|sr|ii|iii|iv|esq|ph\.?d|m\.?d)\.?", re.IGNORECASE)
@@ -33,8 +36,16 @@ class Facts(NamedTuple):
     """What is known of one site."""
 
     name: str
-    address: str
+    url: str
     values: Mapping[Field, list[str]]
+
+    @property
+    def address(self) -> str:
+        return Site(url=self.url).short_url
+
+    @property
+    def label(self) -> str:
+        return (self.name or self.address)[:MAX_TITLE]
 
 
 class Constructor:
@@ -49,39 +60,27 @@ class Constructor:
         self._shared = {"type": kind.name if kind else "", "collection": collection.title, "year": year_of(collection)}
         terms = Term.objects.filter(vocabulary__in=[field.vocabulary_id for field in self.fields])
         self._aliases = {(pk, label): rest for pk, label, rest in terms.values_list("vocabulary", "label", "aliases")}
-        self._worded: dict[tuple[Slot, str], str] = {}
-        self._made: dict[tuple[object, ...], list[list[list[str]]]] = {}
+        self._terms: dict[tuple[object, ...], str] = {}
+        self._made: dict[tuple[object, ...], dict[str, Any]] = {}
         self._read(patterns_of(kind) if patterns is None else patterns)
 
     def construct(self, facts: Facts, alternative_title: str | None = None) -> dict[str, Any]:
         """Values for a record's fields. An alternative title that a cataloguer wrote is passed on to the abstract."""
-        common = self._shared | {"name": facts.name, "address": facts.address}
-        known: dict[Slot, list[str]] = {}
-
-        def words(slot: Slot) -> list[str]:
-            if slot not in known:
-                if field := self._fields.get(slot.key):
-                    known[slot] = self._styled(slot, facts.values.get(field, []), field)
-                else:
-                    known[slot] = self._styled(slot, [common.get(slot.key, "")], None)
-            return known[slot]
-
-        def text(name: str, limit: int) -> str:
-            return " ".join(fill(self._texts[name], lambda slot: _in_a_row(words(slot))).split())[:limit]
-
-        constructed = text("alternative_title", MAX_TITLE)
-        title = constructed if alternative_title is None else alternative_title
-        common["alternativetitle"] = title.removesuffix(".")
-        known.pop(Slot("alternativetitle", ()), None)
+        own = {slot: self._own_word(slot, facts) for slot in self._stand_ins}
+        # Where it is safe, sites that differ only in name and address share one text, with stand-ins for those.
+        shared = {slot: word and self._stand_ins[slot] for slot, word in own.items()} if self._may_share else own
+        key = (alternative_title, *shared.values(), *[(field.pk, *texts) for field, texts in facts.values.items()])
+        if key not in self._made:
+            if len(self._made) > MOST_REMEMBERED:
+                self._made.clear()
+            self._made[key] = self._make(shared, facts.values, alternative_title)
+        made = self._made[key].copy()
+        for name, limit in TEXTS.items():
+            for slot, word in own.items():
+                made[name] = made[name].replace(self._stand_ins[slot], word)
+            made[name] = made[name][:limit]
         kind = ("personal" if self._kind.personal else "corporate") if self._kind else ""
-        return {
-            "alternative_title": constructed,
-            "names": [Name(name=facts.name, kind=kind, role="")] if facts.name else [],
-            "abstract": text("abstract", MAX_ABSTRACT),
-            "subjects": [Subject(parts=parts, scheme="") for parts in self._lines("subjects", words)],
-            "publisher": text("publisher", MAX_TITLE),
-            "places": [parts[0][1] for parts in self._lines("places", words)],
-        }
+        return made | {"names": [Name(name=facts.name, kind=kind, role="")] if facts.name else []}
 
     def check(self) -> None:
         """Raises ValidationError for names that mean nothing. Otherwise they count as missing, like a deleted field."""
@@ -118,29 +117,57 @@ class Constructor:
         self._slots = {name: list(slots_in(pattern)) for name, pattern in self._texts.items()}
         for name, lines in self._lists.items():
             self._slots[name] = list(dict.fromkeys(slot for line in lines for slot in line.slots))
+        used = [slot for slots in self._slots.values() for slot in slots if slot.key not in self._fields]
+        own = dict.fromkeys(slot for slot in used if slot.key in ("name", "address"))
+        # Lone surrogates, which no stored text can hold.
+        self._stand_ins = {slot: chr(0xD800 + place) for place, slot in enumerate(own)}
+        in_lists = (slot for name in LISTS for slot in self._slots[name])
+        self._may_share = not any(slot.key in ("name", "address", _TITLE) for slot in in_lists)
+        self._may_share &= not any(slot.key == _TITLE and slot.styles for slot in used)
 
-    def _lines(self, name: str, words: Callable[[Slot], list[str]]) -> list[list[list[str]]]:
-        key = (name, *(tuple(words(slot)) for slot in self._slots[name]))
-        if key not in self._made:
-            if len(self._made) > 10_000:
-                self._made.clear()
-            made = {str(parts): parts for line in self._lists[name] for parts in line.filled(words)}
-            self._made[key] = list(made.values())[:MAX_ITEMS]
-        return self._made[key]
+    def _make(self, own: dict[Slot, str], values: Mapping[Field, list[str]], title: str | None) -> dict[str, Any]:
+        common = self._shared.copy()
 
-    def _styled(self, slot: Slot, values: list[str], field: Field | None) -> list[str]:
-        if not field and slot.key == "name" and self._kind and self._kind.personal and "listed" not in slot.styles:
-            values = [as_spoken(name) for name in values]
-        if not slot.styles:
-            return [value for value in values if value]
-        for value in values:
-            if value and (slot, value) not in self._worded:
-                aliases = self._aliases.get((field.vocabulary_id, value), []) if field else []
-                self._worded[slot, value] = self._word(value, slot.styles, aliases)
-        return list(dict.fromkeys(filter(None, (self._worded[slot, value] for value in values if value))))
+        def words(slot: Slot) -> list[str]:
+            if slot in own:
+                found = [own[slot]]
+            elif field := self._fields.get(slot.key):
+                found = [self._term(value, slot.styles, field) for value in values.get(field, [])]
+            else:
+                found = [self._word(common.get(slot.key, ""), slot.styles, [])]
+            return list(dict.fromkeys(filter(None, found)))
+
+        def text(name: str) -> str:
+            return " ".join(fill(self._texts[name], lambda slot: _in_a_row(words(slot))).split())
+
+        def lines(name: str) -> list[list[list[str]]]:
+            return list({str(parts): parts for line in self._lists[name] for parts in line.filled(words)}.values())
+
+        constructed = text("alternative_title")
+        common[_TITLE] = (constructed if title is None else title).removesuffix(".")[:MAX_TITLE]
+        return {
+            "alternative_title": constructed,
+            "abstract": text("abstract"),
+            "subjects": [Subject(parts=parts, scheme="") for parts in lines("subjects")[:MAX_ITEMS]],
+            "publisher": text("publisher"),
+            "places": [parts[0][1] for parts in lines("places")[:MAX_ITEMS]],
+        }
+
+    def _own_word(self, slot: Slot, facts: Facts) -> str:
+        text = facts.name if slot.key == "name" else facts.address
+        if slot.key == "name" and self._kind and self._kind.personal and "listed" not in slot.styles:
+            text = as_spoken(text)
+        return self._word(text, slot.styles, [])
+
+    def _term(self, value: str, styles: tuple[str, ...], field: Field) -> str:
+        if (key := (value, styles, field.pk)) not in self._terms:
+            self._terms[key] = self._word(value, styles, self._aliases.get((field.vocabulary_id, value), []))
+        return self._terms[key]
 
     def _word(self, text: str, styles: tuple[str, ...], aliases: list[str]) -> str:
         for style in styles:
+            if not text:
+                break
             if table := self._wordings.get(style):
                 # A renamed term keeps its old label as an alias, and so its wording.
                 listed = next((key for key in map(folded, (text, *aliases)) if key in table), ANY_TERM)
@@ -151,8 +178,6 @@ class Constructor:
                 text = min((text, *aliases), key=len)
             elif style == "ordinal" and (numbered := _NUMBERED.fullmatch(text)):
                 text = str(ordinal(int(numbered[1])))
-            if not text:
-                break
         return text
 
 
@@ -206,7 +231,7 @@ def as_spoken(name: str) -> str:
     if not rest or _SUFFIX.fullmatch(rest[0]):
         return name
     suffixes = [part for part in rest[1:] if part and not part[0].isdigit()]  # years of birth and death are no part
-    return one_line(", ".join([f"{rest[0]} {family}", *suffixes]))
+    return ", ".join([f"{rest[0]} {family}".strip(), *suffixes])
 
 
 def _in_a_row(words: list[str]) -> str:

@@ -13,9 +13,9 @@ from access.decision import PUBLIC, condition, datable_captures, listed, quotabl
 from catalog.composing import Composer, locked, store
 from catalog.front_pages import NO_PAGE, kept_captures, nearest, read_front_pages
 from catalog.models import Record
-from catalog.signals import records_changed
+from catalog.models.records import UNMERGED
 from collection.batches import batches
-from collection.inserts import insert
+from collection.inserts import insert_rows
 from collection.models import Site
 from crawler.pages import Description
 
@@ -27,14 +27,11 @@ Sources = dict[int, tuple[int | None, Description]]  # by record: the open captu
 
 def draft_records(site_ids: Iterable[int]) -> None:
     """Give each of these sites a draft, unless it has a record."""
-    composer, now = Composer(), timezone.now()
-    for batch in batches(site_ids):
-        wanting = Site.objects.filter(pk__in=batch, record=None).order_by("pk").select_related("producer")
-        sites = wanting.only("url", "collection", "producer__name", "producer__type")
-        records = [Record(site=site, stale=False, updated_at=now) for site in sites]
-        composer.compose(records)
-        insert(records)
-        records_changed.send(Record, record_ids=[record.pk for record in records])
+    composer, pattern = Composer(), Record(stale=False)
+    for batch in batches(site_ids):  # as bare rows, since a long list is approved in one go
+        wanting = Site.objects.filter(pk__in=batch, record=None).order_by("pk")
+        if drafts := composer.drafts(wanting):
+            insert_rows(pattern, list(drafts[0]), [tuple(draft.values()) for draft in drafts])
 
 
 def refresh_stale(records: QuerySet[Record]) -> None:
@@ -64,7 +61,7 @@ def follow_access(records: QuerySet[Record]) -> int:
 def note_public(records: QuerySet[Record]) -> None:
     """From the first time that a record is public, its address always answers and harvesters hear of its fate."""
     now = timezone.now()
-    new = records.filter(listed(PUBLIC, "site__"), public_since=None, site__merged_into=None)
+    new = records.filter(listed(PUBLIC, "site__"), UNMERGED, public_since=None)
     new.update(public_since=now, updated_at=now)
 
 

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from catalog.composing import Composer, locked, store
 from catalog.headings import Name, Subject, one_line, shown, tidy_parts
 from catalog.models import Record, Revision
-from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
+from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE, UNMERGED
 from collection.batches import batches
 from collection.conflicts import ConflictError, Marks, mark
 from collection.inserts import insert
@@ -111,7 +111,7 @@ def undo(revision: Revision, actor: Actor) -> bool:
 def edit_records(records: QuerySet[Record], plan: Callable[[Record], Edit], actor: Actor) -> int:
     """`plan` gives values that are clean already. Returns how many records changed."""
     composer, count, now = Composer(), 0, timezone.now()
-    for batch in batches(list(records.filter(site__merged_into=None).order_by("pk").values_list("pk", flat=True))):
+    for batch in batches(list(records.filter(UNMERGED).order_by("pk").values_list("pk", flat=True))):
         planned = [(record, _apply(record, plan(record))) for record in locked(Record.objects.filter(pk__in=batch))]
         changed = [(record, changes) for record, changes in planned if changes]
         composer.compose([record for record, _changes in changed])

@@ -22,14 +22,11 @@ def preview(kind: ProducerType, patterns: Mapping[str, str], search: str = "") -
     found = Site.objects.filter(*matching, collection=kind.collection_id, producer__type=kind, merged_into=None)
     sites = list(found.select_related("producer").order_by("sort_name", "pk")[:SAMPLES])
     values = values_of(sites)
-    samples = {site.pk: Facts(site.producer.name, site.short_url, values[site.pk]) for site in sites}
+    samples = {site.pk: Facts(site.producer.name, site.url, values[site.pk]) for site in sites}
     if not samples and not search:
         name = _("Example, Alex") if kind.personal else _("Example Society")
-        samples = {0: Facts(name, "site.example", {field: _made_up(field) for field in constructor.fields})}
-    return [
-        constructor.construct(facts) | {"site": pk or None, "name": facts.name or facts.address}
-        for pk, facts in samples.items()
-    ]
+        samples = {0: Facts(name, "http://site.example/", {field: _made_up(field) for field in constructor.fields})}
+    return [constructor.construct(facts) | {"site": pk or None, "name": facts.label} for pk, facts in samples.items()]
 
 
 def _made_up(field: Field) -> list[str]:

@@ -15,7 +15,7 @@ from access.launching import launch
 from catalog.drafting import note_public, refresh_stale
 from catalog.headings import one_line
 from catalog.models import Record
-from catalog.models.records import MAX_TITLE
+from catalog.models.records import MAX_TITLE, UNMERGED
 from catalog.signals import records_changed
 from collection.batches import batches
 from collection.models import Collection, Site
@@ -62,7 +62,7 @@ def publish(
     collection: Collection, records: QuerySet[Record], actor: Actor, *, launching: bool, withdrawn_too: bool = False
 ) -> Publication:
     """Publish the drafts among `records`, captured or not. They stay unseen until the collection is launched."""
-    chosen = Record.objects.filter(pk__in=records.values("pk"), site__collection=collection, site__merged_into=None)
+    chosen = records.filter(UNMERGED, site__collection=collection)
     due = {Record.State.DRAFT, Record.State.WITHDRAWN} if withdrawn_too else {Record.State.DRAFT}
     refresh_stale(chosen)
     with transaction.atomic():
@@ -80,7 +80,7 @@ def withdraw(records: QuerySet[Record], actor: Actor, reason: str = "") -> int:
     """Take those that are published from the public, with their sites. Their addresses then give `reason`."""
     if len(reason := one_line(reason)) > MAX_TITLE:
         raise ValidationError({"reason": _("Write at most %d characters.") % MAX_TITLE})
-    chosen = Record.objects.filter(pk__in=records.values("pk"), state=Record.State.PUBLISHED, site__merged_into=None)
+    chosen = records.filter(UNMERGED, state=Record.State.PUBLISHED)
     sites = dict(chosen.select_for_update(of=["self"]).order_by("pk").values_list("pk", "site"))
     _move(sites, Record.State.WITHDRAWN, reason)
     note(sites.values(), actor, "withdrawn", _("Record withdrawn: %s") % reason if reason else _("Record withdrawn"))

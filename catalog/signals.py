@@ -2,5 +2,5 @@
 
 from django.dispatch import Signal
 
-# With `record_ids`, perhaps thousands: they were drafted, refreshed, edited, published, withdrawn or merged.
+# With `record_ids`, perhaps thousands: they were refreshed, edited, published, withdrawn or merged. Not for new drafts.
 records_changed = Signal()

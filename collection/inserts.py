@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
 from collection.batches import BATCH, batches
 
@@ -42,9 +42,10 @@ def _prepared(field: models.Field, values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, _PLAIN):
         return values
     prepared: list[Any] = []
+    database = connections[DEFAULT_DB_ALIAS]  # itself: its proxy is slow to ask once for each value
     for place, value in enumerate(values):
         repeated = place and value == values[place - 1]
-        prepared.append(prepared[-1] if repeated else field.get_db_prep_save(value, connection))
+        prepared.append(prepared[-1] if repeated else field.get_db_prep_save(value, database))
     return prepared
 
 

@@ -96,7 +96,8 @@ class Publishing(viewsets.GenericViewSet):
     def edit_records(self, request: Request, slug: str) -> Response:
         """Make the same changes to many records."""
         collection, order = collection_for(request.user, Ability.CATALOGUE, slug), given(BulkEditSerializer, request)
-        chosen = Record.objects.filter(site__collection=collection, pk__in=order["records"])
+        named = Record.objects.filter(pk__in=order["records"]).values_list("pk", "site__collection")
+        chosen = Record.objects.filter(pk__in=[pk for pk, its_collection in named if its_collection == collection.pk])
         steps = [(name, how, value) for how in ("set", "remove", "add") for name, value in order.get(how, {}).items()]
         with transaction.atomic():
             return Response({"changes": sum(edit_in_bulk(chosen, *step, signed_in(request)) for step in steps)})

@@ -11,6 +11,8 @@ from collection.models import Site
 MAX_TITLE = 500  # and any other line of text
 MAX_ABSTRACT = 20_000
 MAX_ITEMS = 100  # names, subjects or places
+# Not by `merged_into`: beside a list of ids, SQLite would use that index, and try every id for every site.
+UNMERGED = ~models.Q(site__state=Site.State.MERGED)
 
 
 class Record(models.Model):

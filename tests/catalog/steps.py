@@ -1,9 +1,15 @@
 from datetime import timedelta
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from catalog.drafting import refresh_stale
+from catalog.importing import import_uploads
 from catalog.models import Record
+from catalog.mods import NAMESPACE
 from tests.support import make
 from tests.support.stored import ELECTION_DAY, stored_capture
+
+ACTIVE = '<location><url displayLabel="Active site">http://penny.example/</url></location>'
 
 
 def refreshed(site):
@@ -19,3 +25,12 @@ def candidate(collection, url="http://penny.example/", name="Placeholder, Penny"
 def captured(site, title, days=0, description="A test site.", language="de"):
     page = f'<html lang="{language}"><title>{title}</title><meta name="description" content="{description}">'
     return stored_capture(site, {site.url: page}, ELECTION_DAY + timedelta(days))
+
+
+def mods(inside="", title="Theirs", place=ACTIVE):
+    return f'<mods xmlns="{NAMESPACE}"><titleInfo><title>{title}</title></titleInfo>{inside}{place}</mods>'
+
+
+def imported(collection, *documents):
+    files = [SimpleUploadedFile("theirs.xml", each if isinstance(each, bytes) else each.encode()) for each in documents]
+    return import_uploads(collection, files, None, None)

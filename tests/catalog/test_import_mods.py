@@ -14,7 +14,6 @@ from acquisition.models import Capture, CrawlRequest
 from catalog.editing import Edit, edit_record
 from catalog.formats.mods_files import records_in
 from catalog.formats.mods_reading import LABELS, addresses_in, other_details, values_in
-from catalog.importing import import_uploads
 from catalog.models import Record
 from catalog.mods import NAMESPACE, collection_mods
 from catalog.records import publish_collection
@@ -22,20 +21,9 @@ from collection.lifecycle import create_collection
 from collection.merging import merge_sites
 from collection.models import Site
 from tests.catalog.schemas import texts, valid
-from tests.catalog.steps import candidate, captured, refreshed
+from tests.catalog.steps import candidate, captured, imported, mods, refreshed
 from tests.support import make
 from tests.support.needs import shared
-
-ACTIVE = '<location><url displayLabel="Active site">http://penny.example/</url></location>'
-
-
-def mods(inside="", title="Theirs", place=ACTIVE):
-    return f'<mods xmlns="{NAMESPACE}"><titleInfo><title>{title}</title></titleInfo>{inside}{place}</mods>'
-
-
-def imported(collection, *documents):
-    files = [SimpleUploadedFile("theirs.xml", each if isinstance(each, bytes) else each.encode()) for each in documents]
-    return import_uploads(collection, files, None, None)
 
 
 def exported(collection):

@@ -148,3 +148,14 @@ def test_patterns_by_the_api(cast, collection):
     assert refreshed(site).publisher == "Penny Placeholder for 2002"
     refusal = api.patch(url, {"types": {"candidate": {"abstract": "{"}}}, "application/json")
     assert list(refusal.json()["fields"]) == ["abstract"]
+
+
+def test_sites_with_the_same_values_keep_their_own_names_in_every_pattern(collection):
+    kind = collection.producer_types.get(slug="candidate")
+    names = {f"http://{name}.example/": name for name in ("Ann", "Bo")} | {"http://none.example/": ""}
+    sites = [candidate(collection, url, name) for url, name in names.items()]
+    set_patterns(kind, {"alternative_title": "[{name}|{address}]", "abstract": "Of {alternative-title}"})
+    assert [refreshed(site).abstract for site in sites] == ["Of Ann", "Of Bo", "Of none.example"]
+    set_patterns(kind, {"abstract": "{alternative-title:lower}", "subjects": "person: {name:listed}"})
+    made = [(record.abstract, record.subject_headings) for record in map(refreshed, sites)]
+    assert made == [("ann", ["Ann"]), ("bo", ["Bo"]), ("none.example", [])]
