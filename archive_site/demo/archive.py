@@ -7,9 +7,11 @@ from django.db import transaction
 
 from archive_site.demo.access import settle_access
 from archive_site.demo.appraisal import add_appraisal
+from archive_site.demo.catalog import add_catalogue
 from archive_site.demo.curation import curate
 from archive_site.demo.nominations import add_nominations
 from archive_site.demo.notification import add_notification
+from archive_site.demo.packages import add_package
 from archive_site.demo.preservation import add_preservation
 from archive_site.demo.qa import add_qa
 from archive_site.demo.schedule import add_schedule
@@ -48,7 +50,9 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     add_qa(collection)
     add_appraisal(collection)
     add_preservation(collection)
+    add_catalogue(collection)
     call_command("publish", collection=SLUG)
+    add_package(collection)
 
 
 def _listed(sites: list[DemoSite]) -> list[DemoSite]:
