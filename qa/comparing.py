@@ -1,8 +1,8 @@
 """Comparing two captures of a site."""
 
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from django.db import models
@@ -118,7 +118,9 @@ def text_diff(old: Resource, new: Resource) -> tuple[list[Passage], bool]:
             if tag == "equal":
                 passages += (Passage([("same", line)]) for line in before[i:j])
             else:
-                passages += _changed(before[i:j], after[k:m])
+                passages += (
+                    each for pair in zip_longest(before[i:j], after[k:m], fillvalue="") for each in _reworded(*pair)
+                )
     return passages, max(len(before), len(after)) > MOST_LINES
 
 
@@ -127,19 +129,11 @@ def _lines(resource: Resource) -> list[str]:
     return [page.title, *page.lines] if resource.mime in HTML_TYPES else page.markup.splitlines()
 
 
-def _changed(before: list[str], after: list[str]) -> Iterator[Passage]:
-    for old, new in zip(before, after, strict=True) if len(before) == len(after) else ():
-        yield from _reworded(old, new)
-    if len(before) != len(after):
-        yield from (Passage([("old", line)]) for line in before)
-        yield from (Passage([("new", line)]) for line in after)
-
-
 def _reworded(old: str, new: str) -> list[Passage]:
     before, after = old.split(), new.split()
     matcher = SequenceMatcher(None, before, after, autojunk=False)
     if max(len(before), len(after)) > MOST_WORDS or matcher.ratio() < 0.5:
-        return [Passage([("old", old)]), Passage([("new", new)])]
+        return [Passage([run]) for run in (("old", old), ("new", new)) if run[1]]
     runs = []
     for tag, i, j, k, m in matcher.get_opcodes():
         sides = [("same", before[i:j])] if tag == "equal" else [("old", before[i:j]), ("new", after[k:m])]

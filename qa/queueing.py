@@ -22,22 +22,30 @@ _random = random.SystemRandom()
 
 
 def select(check: Check, policy: Policy, *, high_priority: bool) -> None:
-    """Decide on a capture that has been checked for the first time. Changes both objects, and saves neither.
-
-    A capture's chance is the rate, plus what earlier draws fell short of it. So the sample is random, and yet never
-    more than one capture away from the rate.
-    """
+    """Decide on a capture that has been checked for the first time. Changes both objects, and saves neither."""
     if check.severity == Severity.SERIOUS:
         check.reason = Reason.FINDING
     elif high_priority:
         check.reason = Reason.PRIORITY
     elif not check.reason:
-        policy.owed += policy.rate / 100
-        check.draw, check.chance = _random.random(), min(max(round(policy.owed, 9), 0), 1)
-        if check.draw < check.chance:
-            check.reason = Reason.SAMPLE
-            policy.owed -= 1
+        check.draw, check.chance = _random.random(), _chance(policy.rate / 100, policy.owed)
+        is_drawn = check.draw < check.chance
+        check.reason, policy.owed = (
+            Reason.SAMPLE if is_drawn else "",
+            round(policy.owed + policy.rate / 100 - is_drawn, 9),
+        )
     check.queued_at = check.queued_at or (check.arrived_at if check.reason else None)
+
+
+def _chance(rate: float, owed: float) -> float:
+    """At 10%, exactly one capture of each run of ten is drawn, and each of them is as likely as the others.
+
+    `owed` holds how far the run has come, less 1 if it has had its draw. A capture may straddle two runs.
+    """
+    passed, is_served = round(owed % 1, 9), owed < 0
+    if (beyond := round(passed + rate - 1, 9)) < 0:
+        return 0 if is_served else rate / (1 - passed)
+    return beyond / passed if is_served else 1
 
 
 def queue(checks: Sequence[Check], reason: str) -> None:

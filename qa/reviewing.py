@@ -116,4 +116,4 @@ def _close_reports(review: Review, actor: Actor, shown_at: datetime | None) -> N
     reports = review.capture.problem_reports.exclude(kind=ProblemReport.Kind.OBJECTION)
     reports = reports.filter(state=ProblemReport.State.PENDING, created_at__lte=shown_at or review.at)
     if reports.exists():
-        close_reports(reports, _("Reviewed: %s") % review.badge, actor)
+        close_reports(reports, _("Reviewed: %s") % review.badge.text, actor)

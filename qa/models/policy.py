@@ -24,8 +24,7 @@ class Policy(models.Model):
         help_text=_("The share of captures that a person looks at, besides those that are queued for a reason."),
     )
     deadline_hours = _number(_("Deadline (hours)"), 72, 1, 24 * 366, _("From the end of a capture to its review."))
-    # What the sample has fallen short of the rate, in captures: the next one's chance of being drawn, less the rate.
-    owed = models.FloatField(default=0, editable=False)
+    owed = models.FloatField(default=0, editable=False)  # what the sample is short of the rate, from -1 to 1 capture
 
     few_files = _number(_("Few files"), 10, 0, 100_000, _("A capture with fewer files than this is pointed out."))
     unreached_percent = _number(
