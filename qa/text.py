@@ -1,8 +1,10 @@
 """What a reader would see of an archived page."""
 
 import re
+import string
 from contextlib import closing
 from functools import cached_property
+from itertools import filterfalse
 
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
@@ -18,11 +20,11 @@ HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 _UNREAD = ["script", "style", "noscript", "template", "svg", "select", "textarea"]
 _BLOCKS = re.compile(r"<(?=/?(?:p|div|h[1-6]|li|tr|td|th|dt|dd|br|section|article|nav|footer|header|a)\b)", re.I)
-_CALENDAR = (
-    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
-    "|dec(ember)?|(mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun|[ap]m|utc|gmt"
-)
-_PASSING = re.compile(rf"\b(?:[^\W\d]*+\d\w*+|{_CALENDAR})\b|\W+", re.IGNORECASE)
+_MONTHS = "january february march april may june july august september october november december"
+_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_CALENDAR = {form for name in f"{_MONTHS} {_DAYS} sept am pm utc gmt".split() for form in (name, name[:3])}
+_PUNCTUATION = str.maketrans(string.punctuation, " " * len(string.punctuation))
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[\u3040-\u9fff]{2}|[^\W\d_]{4,30}")
 _COMMON = frozenset(
     "about also been contact copyright from have here home homepage index more news only other page privacy read "  # noqa: SIM905
@@ -47,7 +49,7 @@ class Reading:
             title, heading = title or _text(tree.css_first("title")), heading or _text(tree.css_first("h1, h2"))
             elements += ((node.tag or "", node.attributes) for node in tree.css("base, link, img, input"))
             tree.strip_tags(_UNREAD)
-            lines += (" ".join(line.split()) for line in printable_lines(tree.body.text() if tree.body else ""))
+            lines += (" ".join(line.split()) for line in (tree.body.text() if tree.body else "").split("\f"))
         return title, heading, [line for line in lines if line], elements
 
     @property
@@ -71,10 +73,6 @@ class Reading:
         return [attributes for name, attributes in self._parsed[3] if name == tag]
 
 
-def printable_lines(text: str) -> list[str]:
-    return [printable(line) for line in text.split("\f")]
-
-
 def read_bytes(resource: Resource, most: int = MAX_BYTES) -> tuple[str, bytes]:
     """Its content type and the start of its body. Raises OSError if its file cannot be read."""
     try:
@@ -92,12 +90,15 @@ def read_page(resource: Resource) -> Reading:
 
 def steady_text(text: str) -> str:
     """Without the dates, times, counters and tokens that change when nothing has."""
-    return " ".join(_PASSING.sub(" ", text).split())
+    words = text.translate(_PUNCTUATION).split()
+    passing = {word for word in set(words) if word.lower() in _CALENDAR or _DIGIT.search(word)}
+    return " ".join(filterfalse(passing.__contains__, words))
 
 
 def telling_words(text: str) -> list[str]:
-    """In order, with repeats."""
-    return [word for word in _WORD.findall(text.casefold()) if word not in _COMMON]
+    """Each once, in order."""
+    distinct = " ".join(dict.fromkeys(text.casefold().split()))
+    return [word for word in dict.fromkeys(_WORD.findall(distinct)) if word not in _COMMON]
 
 
 def _text(node: LexborNode | None) -> str:

@@ -46,8 +46,8 @@ class Facts:
     def words(self) -> set[str]:
         """Those by which the site is known again: its commonest, and the front page's first and last."""
         readings = (self.evidence.readings.get(row.url) for row in self.evidence.steady_sample)
-        pages = [telling_words(f"{page.title} {page.text[:20_000]} {page.text[-2000:]}") for page in readings if page]
-        common = Counter(word for page in pages for word in dict.fromkeys(page)).most_common(MOST_WORDS)
+        pages = [telling_words(f"{page.title} {page.text[:3000]} {page.text[-1000:]}") for page in readings if page]
+        common = Counter(word for page in pages for word in page).most_common(MOST_WORDS)
         return {word for word, _count in common}.union(*(page[:20] + page[-20:] for page in pages[:1]))
 
     @cached_property
