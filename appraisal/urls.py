@@ -1,4 +1,27 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from appraisal.views import explorations, holdings, samples, sites, sources, suggestions
 
 app_name = "appraisal"
-urlpatterns: list[URLPattern] = []
+_in_collection = [
+    path("", suggestions.suggestion_list, name="suggestions"),
+    path("update/", suggestions.update, name="update"),
+    path("links/", suggestions.link_list, name="links"),
+    path("sources/", sources.source_list, name="sources"),
+    path("sources/watch/", sources.new_feed, name="new_feed"),
+    path("sources/upload/", sources.upload, name="upload"),
+    path("sources/<int:pk>/", sources.source_page, name="source"),
+    path("exploring/", explorations.exploration_list, name="explorations"),
+    path("exploring/<int:pk>/", explorations.exploration_page, name="exploration"),
+    path("change/", holdings.change_list, name="changes"),
+    path("risk/", holdings.risk_list, name="risks"),
+    path("live-web/", holdings.live_list, name="live"),
+    path("reappraisal/", holdings.reappraisal_list, name="reappraisal"),
+    path("samples/", samples.sample_list, name="samples"),
+    path("samples/<int:pk>/", samples.sample_page, name="sample"),
+]
+urlpatterns = [
+    path("staff/collections/<slug:slug>/appraisal/", include(_in_collection)),
+    path("staff/sites/<int:pk>/archivability/", sites.examination_page, name="examination"),
+    path("staff/sites/<int:pk>/appraisal/", sites.act_on_site, name="site"),
+]

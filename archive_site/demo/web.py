@@ -5,7 +5,7 @@ import threading
 import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
@@ -15,7 +15,7 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 _PAGES = {"/": "Home", "/issues.html": "Issues", "/news.html": "News", "/about.html": "About"}
-_FILES = {"/site.css": "text/css", "/emblem.svg": "image/svg+xml"}
+_FILES = {"/site.css": "text/css", "/emblem.svg": "image/svg+xml", "/feed.xml": "application/rss+xml"}
 
 
 @dataclass
@@ -23,6 +23,7 @@ class DemoSite:
     details: dict[str, Any]
     url: str = ""
     edition: int = 2  # how many of its news items have appeared
+    neighbours: list["DemoSite"] = field(default_factory=list)  # that it links to
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -31,11 +32,13 @@ class _Handler(BaseHTTPRequestHandler):
         super().__init__(*args)
 
     def do_GET(self) -> None:
-        if self.path not in _PAGES | _FILES:
+        details = self._site.details
+        is_mislaid = self._site.edition == 1 and self.path == details.get("mislaid")
+        if self.path not in _PAGES | _FILES or is_mislaid:
             self.send_error(404)
             return
-        details = self._site.details
         context = details | {"news": details["news"][: self._site.edition][::-1], "pages": _PAGES, "path": self.path}
+        context["neighbours"] = self._site.neighbours
         body = render_to_string(f"archive_site/demo{self.path if self.path in _FILES else '/page.html'}", context)
         self.send_response(200)
         self.send_header("Content-Type", f"{_FILES.get(self.path, 'text/html')}; charset=utf-8")
@@ -62,5 +65,8 @@ def fictional_web() -> Iterator[list[DemoSite]]:
             servers.callback(server.shutdown)
             ports[name] = server.server_port
             site.url = f"http://127.0.0.1:{server.server_port}/"
+        for site in sites:
+            kind = site.details["type"]
+            site.neighbours = [other for other in sites if kind in other.details.get("linked", {}).get("by", ())]
         remembered.write_text(json.dumps(ports))
         yield sites

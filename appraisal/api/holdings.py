@@ -1,0 +1,218 @@
+"""Advice on nominated and collected sites, and on the collection as a whole."""
+
+import django_filters
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from access.viewers import staff_viewer
+from acquisition.models import Resource
+from appraisal import advice, examinations, filters, liveness, reappraisal, resource_samples, risks
+from appraisal.api.finding import InCollectionSerializer
+from appraisal.archivability import Check, scores_of
+from appraisal.models import Examination, LiveCheck, Reading, ResourceSample, Survey
+from collection.api.conventions import CollectionBound, KnownCollection, VisibleSite
+from collection.api.details import checked
+from collection.permissions import Ability, require, signed_in
+
+
+class ExaminationSerializer(serializers.ModelSerializer):
+    is_due = serializers.BooleanField(help_text="Until a crawl worker has examined the site.")
+    scores = serializers.SerializerMethodField()
+    profile = serializers.SerializerMethodField(help_text="The one to use, where that is not the site's own.")
+
+    class Meta:
+        model = Examination
+        fields = ["site", "is_due", "examined_at", "url", "problem", "scores", "checks", "profile", "born_on", "clues"]
+
+    def get_scores(self, examination: Examination) -> dict[str, int]:
+        return scores_of(Check(**check) for check in examination.checks)
+
+    def get_profile(self, examination: Examination) -> dict | None:
+        return examination.profile and examination.profile.to_json()
+
+
+class ExamineSerializer(serializers.Serializer):
+    site = VisibleSite()
+
+
+class Examinations(CollectionBound):
+    """A site's archivability and age. Each has the id of its site."""
+
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("site__collection__slug")
+
+    queryset = Examination.objects.all()
+    serializer_class = ExaminationSerializer
+    filterset_class = Filters
+    collection_path = "site__collection"
+
+    @extend_schema(request=ExamineSerializer, responses={202: ExaminationSerializer})
+    def create(self, request: Request) -> Response:
+        require(request.user, Ability.NOMINATE, (site := checked(ExamineSerializer, request)["site"]).collection)
+        return Response(self.get_serializer(examinations.ask_for(site)).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def adopt(self, request: Request, pk: str) -> Response:
+        """Give the site the advised profile."""
+        examinations.adopt_profile(examination := self.object_for(Ability.DECIDE), signed_in(request))
+        return Response(self.get_serializer(examination).data)
+
+
+class SurveySerializer(serializers.ModelSerializer):
+    rate = serializers.SerializerMethodField()
+    advised_bucket = serializers.SerializerMethodField(help_text="Null unless a change of bucket is advised.")
+    extra_bytes = serializers.SerializerMethodField(help_text="Stored in a year by that change; negative if it saves.")
+
+    class Meta:
+        model = Survey
+        fields = [
+            *("site", "pace", "rate", "compared", "changes", "watched", "interval", "advised_bucket", "extra_bytes"),
+            *("signs", "has_new_signs"),
+        ]
+
+    def get_rate(self, survey: Survey) -> str:
+        return advice.Advice(survey).rate
+
+    def get_advised_bucket(self, survey: Survey) -> str | None:
+        its = advice.Advice(survey)
+        return its.bucket.slug if its.bucket and its.is_a_change else None
+
+    def get_extra_bytes(self, survey: Survey) -> int:
+        return advice.Advice(survey).extra_bytes
+
+
+class Surveys(CollectionBound):
+    """A site's rate of change and its signs of risk. Each has the id of its site."""
+
+    class Filters(filters.ChangeFilters, filters.RiskFilters):
+        collection = django_filters.CharFilter("site__collection__slug")
+
+    queryset = Survey.objects.all()
+    serializer_class = SurveySerializer
+    filterset_class = Filters
+    collection_path = "site__collection"
+
+    def get_queryset(self) -> QuerySet:
+        return advice.with_stays(super().get_queryset())
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def follow(self, request: Request, pk: str) -> Response:
+        """Move the site into the advised bucket."""
+        advice.follow(Survey.objects.filter(pk=self.object_for(Ability.SCHEDULE).pk), signed_in(request))
+        return Response(self.get_serializer(self.get_object()).data)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def seen(self, request: Request, pk: str) -> Response:
+        """Mark its signs of risk as seen."""
+        risks.mark_seen(Survey.objects.filter(pk=self.object_for(Ability.CAPTURE).pk), signed_in(request))
+        return Response(self.get_serializer(self.get_object()).data)
+
+
+class LiveCheckSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = LiveCheck
+        fields = ["site", "verdict", "detail", "since", "checked_at", "due_at", "repeats"]
+
+
+class CheckLiveSerializer(InCollectionSerializer):
+    repeats = serializers.BooleanField(default=False, help_text="Check again every month.")
+
+
+class CheckingSerializer(serializers.Serializer):
+    sites = serializers.IntegerField()
+
+
+class LiveChecks(CollectionBound):
+    """Whether archived sites are still on the live web. Each has the id of its site."""
+
+    class Filters(filters.LiveFilters):
+        collection = django_filters.CharFilter("site__collection__slug")
+
+    queryset = LiveCheck.objects.all()
+    serializer_class = LiveCheckSerializer
+    filterset_class = Filters
+    collection_path = "site__collection"
+
+    @extend_schema(request=CheckLiveSerializer, responses={202: CheckingSerializer})
+    def create(self, request: Request) -> Response:
+        """Have every archived site of a collection checked."""
+        given = checked(CheckLiveSerializer, request)
+        require(request.user, Ability.CURATE, given["collection"])
+        count = liveness.ask_for(liveness.archived_sites(given["collection"]), given["repeats"])
+        return Response({"sites": count}, status.HTTP_202_ACCEPTED)
+
+
+class ReappraisalSerializer(serializers.ModelSerializer):
+    site = serializers.IntegerField(source="capture.site_id", read_only=True)
+    grounds = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Reading
+        read_only_fields = ["capture", "at", "stored_bytes"]
+        fields = [*read_only_fields, "site", "grounds", "is_kept"]
+
+    def get_grounds(self, reading: Reading) -> dict[str, str]:
+        return {ground.value: text for ground, text in reappraisal.grounds_of(reading).items()}
+
+
+class Reappraisals(CollectionBound):
+    """Dormant, off-topic and redundant captures. Each has the id of its capture."""
+
+    class Filters(filters.ReappraisalFilters):
+        collection = django_filters.CharFilter("capture__site__collection__slug")
+
+    queryset = reappraisal.with_grounds(reappraisal.doubtful()).select_related("capture")
+    serializer_class = ReappraisalSerializer
+    filterset_class = Filters
+    collection_path = "capture__site__collection"
+
+    def partial_update(self, request: Request, pk: str) -> Response:
+        chosen = Reading.objects.filter(pk=self.object_for(Ability.CURATE).pk)
+        if (kept := checked(ReappraisalSerializer, request).get("is_kept")) is not None:
+            reappraisal.keep(chosen, signed_in(request), kept=kept)
+        return Response(self.get_serializer(self.get_object()).data)
+
+
+class ResourceSampleSerializer(serializers.ModelSerializer):
+    collection = KnownCollection()
+    size = serializers.IntegerField(min_value=1, max_value=resource_samples.MAX_SIZE)
+    seed = serializers.IntegerField(min_value=0, max_value=resource_samples.MAX_SEED, required=False)
+
+    class Meta:
+        model = ResourceSample
+        read_only_fields = ["frame_size", "strata", "drawn_at"]
+        fields = ["id", "collection", "size", "stratified_by", "pages_only", "seed", *read_only_fields]
+
+
+class DrawnResourceSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Resource
+        fields = ["capture", "url", "at", "status", "mime", "size"]
+
+
+class ResourceSamples(CollectionBound):
+    class Filters(django_filters.FilterSet):
+        collection = django_filters.CharFilter("collection__slug")
+
+    queryset = ResourceSample.objects.select_related("collection")
+    serializer_class = ResourceSampleSerializer
+    filterset_class = Filters
+
+    def create(self, request: Request) -> Response:
+        given = checked(ResourceSampleSerializer, request)
+        require(request.user, Ability.CURATE, given["collection"])
+        sample = resource_samples.draw_resources(actor=signed_in(request), **given)
+        return Response(self.get_serializer(sample).data, status.HTTP_201_CREATED)
+
+    @extend_schema(responses=DrawnResourceSerializer(many=True), filters=False)
+    @action(detail=True)
+    def resources(self, request: Request, pk: str) -> Response:
+        drawn = resource_samples.resources_of(self.get_object(), staff_viewer(request.user)).order_by("pk")
+        return self.get_paginated_response(DrawnResourceSerializer(self.paginate_queryset(drawn), many=True).data)

@@ -1,0 +1,66 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from appraisal.models import Exploration, ResourceSample, Source
+from appraisal.resource_samples import MAX_SEED, MAX_SIZE
+from collection.seedlists.reading import MAX_BYTES
+
+_ADMISSION = ["daily_cap", "least_authors"]
+
+
+class FeedForm(forms.ModelForm):
+    url = forms.CharField(
+        label=_("Address of the feed"),
+        help_text=_("RSS or Atom. For a Mastodon tag, add .rss to its address: https://social.example/tags/flood.rss"),
+    )
+
+    class Meta:
+        model = Source
+        fields = ["url", "name", "keywords", "minutes", *_ADMISSION]
+
+
+class ExportForm(forms.ModelForm):
+    """For one that has been uploaded."""
+
+    class Meta:
+        model = Source
+        fields = ["name", "keywords", *_ADMISSION]
+
+
+class UploadForm(ExportForm):
+    file = forms.FileField(
+        label=_("Export of posts"),
+        help_text=_(
+            "CSV, xlsx or JSON Lines, up to 100 MB, with each post's text and if possible its author and date."
+        ),
+    )
+    field_order = ["file"]
+
+    def source_and_content(self) -> tuple[Source, bytes]:
+        file: Any = self.cleaned_data["file"]
+        self.instance.name = self.instance.name or file.name[:200]
+        return self.instance, file.read(MAX_BYTES + 1)
+
+
+class ExplorationForm(forms.ModelForm):
+    class Meta:
+        model = Exploration
+        fields = ["budget", "keywords", "published_from", "published_until"]
+        widgets = dict.fromkeys(("published_from", "published_until"), forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+        help_texts = {"published_from": _("Pages that are dated outside these days are not counted or followed.")}
+
+
+class SampleForm(forms.Form):
+    size = forms.IntegerField(label=_("Size"), min_value=1, max_value=MAX_SIZE, initial=100)
+    stratified_by = forms.ChoiceField(
+        label=_("Stratify by"),
+        choices=[("", _("Nothing: draw at random")), *ResourceSample.Strata.choices],
+        required=False,
+        help_text=_("Each kind then gets its exact share of the sample."),
+    )
+    seed = forms.IntegerField(
+        label=_("Random seed"), min_value=0, max_value=MAX_SEED, required=False, help_text=_("To repeat a draw.")
+    )
+    pages_only = forms.BooleanField(label=_("Only web pages"), required=False)

@@ -1,0 +1,35 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from appraisal import suggestions, surveys
+from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+
+SHOWN = 20
+
+
+class Command(ArchiveCommand):
+    help = "Suggest sites that a collection lacks, from what its captures link to."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_collection_argument(parser)
+        parser.add_argument("--json", action="store_true", help="print every suggestion as JSON, the best first")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        collection = find_collection(options["collection"])
+        with self.progress("Reading captures", surveys.sites_behind().filter(collection=collection).count()) as advance:
+            suggestions.refresh(collection, report=advance)
+        found = list(suggestions.undecided(collection).values("url", "score", "reasons"))
+        if options["json"]:
+            self.stdout.write(json.dumps(found))
+        for one in [] if options["json"] else found[:SHOWN]:
+            lines = [f"{one['score']:6.1f}  {one['url']}", *(f"        {reason}" for reason in one["reasons"])]
+            self.stdout.write("\n".join("".join(filter(str.isprintable, line)) for line in lines))
+        if found:
+            more = f" These are the first {SHOWN}: --json gives all." if len(found) > SHOWN else ""
+            summary = f"{counted(len(found), 'suggestion')} for “{collection}”.{'' if options['json'] else more}"
+        elif surveys.readable().filter(site__collection=collection).exists():
+            summary = f"No suggestions: the captures of “{collection}” link to no site that is still undecided."
+        else:
+            summary = f"No suggestions: “{collection}” has no captures yet. Run `capture` or `import_warcs` first."
+        (self.stderr if options["json"] else self.stdout).write(summary, style_func=str)

@@ -1,0 +1,64 @@
+"""Dropping what was read from captures that have changed hands, or been erased. The sweep reads them again."""
+
+import threading
+from typing import Any
+
+from django.db.models import F
+from django.dispatch import receiver
+
+from acquisition import errands
+from acquisition.models import Capture, Resource
+from acquisition.signals import capture_patched, content_erased
+from appraisal import surveys
+from appraisal.models import Exploration, Ranking, Reading, Suggestion, Survey
+from collection.batches import batches
+from collection.models import Site
+from collection.signals import site_merged
+from crawler.politeness import Gate
+
+
+@receiver(site_merged)
+def follow_merge(merged: Site, kept: Site, **_: Any) -> None:
+    surveys.forget_links([merged.pk, kept.pk])
+    if Survey.objects.filter(pk=merged.pk).delete()[0]:
+        Survey.objects.get_or_create(site=kept)
+    Suggestion.objects.filter(site=merged).update(site=kept)
+
+
+@receiver(capture_patched)
+def read_again(capture: Capture, **_: Any) -> None:
+    Reading.objects.filter(pk=capture.pk).update(url_count=-1)
+
+
+@receiver(content_erased)
+def forget_erased(resources: list[Resource], capture_ids: set[int], **_: Any) -> None:
+    sites = dict(Site.objects.filter(captures__in=capture_ids).values_list("pk", "collection"))
+    surveys.forget_links(sites)
+    for batch in batches(capture_ids):
+        Reading.objects.filter(pk__in=batch).update(words="", prints={}, url_count=-1)
+    collections, urls = set(sites.values()), {resource.url for resource in resources}
+    Ranking.objects.filter(pk__in=collections).update(topic="", version=F("version") + 1, erasures=F("erasures") + 1)
+    quoting = [
+        pk
+        for pk, linkers in Suggestion.objects.filter(collection__in=collections).values_list("pk", "linkers")
+        if not sites.keys().isdisjoint(linkers) or len(linkers) >= 200  # only so many are listed
+    ]
+    for batch in batches(quoting):
+        Suggestion.objects.filter(pk__in=batch, state=Suggestion.State.OPEN).delete()
+        Suggestion.objects.filter(pk__in=batch).update(reasons=[], evidence=[], words="")
+    # An exploring crawl may have seen the same pages on the live web.
+    for pk, finds in Exploration.objects.filter(collection__in=collections).values_list("pk", "finds"):
+        left = {
+            key: find
+            for key, find in finds.items()
+            if find["url"] not in urls and urls.isdisjoint(link[3] for link in find["links"].values())
+        }
+        if left != finds:
+            Exploration.objects.filter(pk=pk).update(finds=left)
+
+
+@errands.register
+def run_errands(gate: Gate, leaving: threading.Event) -> None:
+    from appraisal.errands import run_errands  # only a crawl worker needs all that this loads
+
+    run_errands(gate, leaving)

@@ -1,0 +1,65 @@
+from datetime import date
+from typing import Any
+
+from django import template
+
+from acquisition.workers import CRAWL, idle_queues
+from appraisal import reappraisal
+from appraisal.advice import Advice, with_stays
+from appraisal.archivability import Check, Facet, scores_of
+from appraisal.models import Examination, LiveCheck, Reading, Survey
+from appraisal.views.holdings import verdict_of
+from collection.crawl_settings import profile_of
+from collection.models import Site
+from collection.profiles import describe
+
+register = template.Library()
+
+
+@register.simple_tag
+def appraisal_of(site: Site) -> dict[str, Any]:
+    survey = with_stays(Survey.objects.filter(site=site)).first()
+    check = LiveCheck.objects.filter(site=site).exclude(verdict="").first()
+    return {
+        "survey": survey,
+        "advice": survey and Advice(survey),
+        "check": check,
+        "verdict": check and verdict_of(check),
+    }
+
+
+@register.simple_tag
+def report_on(site: Site) -> dict[str, Any]:
+    """What templates/appraisal/report.html shows."""
+    if not (examination := Examination.objects.filter(site=site).first()):
+        return {}
+    checks = [Check(**check) for check in examination.checks]
+    scores, advised = scores_of(checks), examination.profile
+    return {
+        "examination": examination,
+        "no_worker": examination.is_due and CRAWL in idle_queues(),
+        "scores": [(Facet(facet).label, score) for facet, score in scores.items()],
+        "flaws": [
+            (Facet(one.facet).label, one) for one in sorted(checks, key=lambda one: -one.weight) if not one.passed
+        ],
+        "passed": [check for check in checks if check.passed],
+        "advised": describe(advised, site.url) if advised and advised != profile_of(site) else "",
+        "clues": [clue | {"day": date.fromisoformat(clue["day"])} for clue in examination.clues],
+    }
+
+
+@register.filter
+def signs_of(survey: Survey) -> list[tuple[str, str]]:
+    return [(Survey.Sign(sign).label, text) for sign, text in survey.signs.items()]
+
+
+@register.filter
+def grounds_of(reading: Reading) -> list[tuple[str, str]]:
+    return [(ground.label, text) for ground, text in reappraisal.grounds_of(reading).items()]
+
+
+@register.filter
+def around(context: str) -> tuple[str, str]:
+    """The words before and after a link."""
+    before, _mark, after = context.partition("…")
+    return before, after

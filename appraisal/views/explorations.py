@@ -1,0 +1,53 @@
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from appraisal import explorations
+from appraisal.filters import ExplorationFilters
+from appraisal.forms import ExplorationForm
+from appraisal.models import Exploration
+from appraisal.views.frame import from_live_web
+from collection.forms.attempts import errors_on
+from collection.listing import Column, Listing
+from collection.permissions import Ability, collection_for, signed_in
+from collection.templatetags.pieces import state_badge
+
+MOST_SHOWN = 200
+COLUMNS = [
+    Column("number", _("Crawl"), str, "id", Exploration.get_absolute_url),
+    Column("state", _("State"), state_badge, "state"),
+    Column("pages", _("Pages"), lambda one: one.page_count, "page_count", style="number"),
+    Column("good", _("On topic"), lambda one: one.on_topic_count, "on_topic_count", style="number"),
+    Column("sites", _("New sites"), lambda one: one.site_count, "site_count", style="number"),
+    Column("started", _("Asked for"), lambda one: one.created_at, "created_at", style="date"),
+]
+
+
+@login_required
+def exploration_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
+    form = ExplorationForm(
+        request.POST or None, instance=Exploration(collection=collection, started_by=signed_in(request))
+    )
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(explorations.start(form.instance))
+    listing = Listing(
+        request, ExplorationFilters(request.GET, collection.explorations.defer("finds")), COLUMNS, "-number"
+    )
+    return listing.respond(
+        "appraisal/explorations.html", from_live_web(collection) | {"form": form}, f"{slug}-exploring"
+    )
+
+
+@login_required
+def exploration_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
+    exploration = get_object_or_404(collection.explorations, pk=pk)
+    if request.method == "POST":
+        explorations.stop(exploration)
+        return redirect(exploration)
+    context = {"exploration": exploration, "finds": explorations.new_sites_of(exploration)[:MOST_SHOWN]}
+    return render(request, "appraisal/exploration.html", from_live_web(collection) | context)

@@ -1,0 +1,188 @@
+"""Advice on what the collection holds already."""
+
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, QuerySet, Sum
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.captures import why_not_captured
+from appraisal import advice, liveness, reappraisal, risks
+from appraisal.advice import Advice
+from appraisal.filters import ChangeFilters, LiveFilters, ReappraisalFilters, RiskFilters
+from appraisal.models import LiveCheck, Reading, Survey
+from appraisal.views.frame import (
+    drawn,
+    from_live_web,
+    is_export,
+    read_from_captures,
+    report,
+    site_column,
+    with_defaults,
+)
+from collection.listing import Badge, Column, Listing
+from collection.models import Collection, Site
+from collection.permissions import Ability, abilities, collection_for, require, signed_in
+
+MOST_DELETED = 300  # at a time: their ids travel in an address
+_TONES = {"gone": "bad", "replaced": "bad", "moved": "busy", "silent": "busy", "live": "good"}
+
+
+def verdict_of(check: LiveCheck) -> Badge:
+    return Badge(check.get_verdict_display() or str(_("Waiting")), _TONES.get(check.verdict, ""))
+
+
+def _advised(survey: Survey) -> object:
+    its = Advice(survey)
+    return Badge(str(its.bucket), "busy") if its.is_a_change else _("As it is") if survey.advised else None
+
+
+def _grounds(reading: Reading) -> str:
+    return " ".join(f"{ground.label}: {text}" for ground, text in reappraisal.grounds_of(reading).items())
+
+
+CHANGE_COLUMNS = [
+    site_column(_("Site")),
+    Column("rate", _("How often it changes"), lambda one: Advice(one).rate, "interval"),
+    Column("changes", _("Changes"), lambda one: one.changes, "changes", style="number"),
+    Column("compared", _("Captures compared"), lambda one: one.compared, "compared", style="number"),
+    Column("present", _("Buckets"), lambda one: Advice(one).present),
+    Column("advised", _("Advised"), _advised),
+    Column("storage", _("Storage"), lambda one: Advice(one).storage),
+]
+LIVE_COLUMNS = [
+    site_column(_("Site")),
+    Column("url", _("Address"), lambda one: one.site.url, "site__url", lambda one: one.site.url, "url"),
+    Column("verdict", _("On the live web"), verdict_of, "gravity"),
+    Column("detail", _("Why"), lambda one: one.detail),
+    Column("since", _("Since"), lambda one: one.since, "since", style="date"),
+    Column("checked", _("Checked"), lambda one: one.checked_at, "checked_at", style="date"),
+]
+
+
+def _surveys(collection: Collection) -> QuerySet[Survey]:
+    return Survey.objects.filter(site__collection=collection, site__state=Site.State.APPROVED)
+
+
+@login_required
+def change_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    filters = ChangeFilters(request.GET, advice.with_stays(_surveys(collection)))
+    listing = Listing(request, filters, CHANGE_COLUMNS, "rate", ids_first=True)
+    if request.method == "POST":
+        require(request.user, Ability.SCHEDULE, collection)
+        count = advice.follow(listing.selected(), signed_in(request))
+        report(request, count, str(_("Sites moved: %d.")), str(_("Tick a site for which another bucket is advised.")))
+        return redirect(request.get_full_path())
+    return listing.respond("appraisal/changes.html", read_from_captures(collection), f"{slug}-rates-of-change")
+
+
+@login_required
+def risk_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    rows = _surveys(collection).filter(sign_count__gt=0).select_related("site__producer")
+    plain, can_capture = is_export(request), Ability.CAPTURE in abilities(request.user, collection)
+    columns = [
+        site_column(_("Site")),
+        Column(
+            "signs",
+            _("Signs"),
+            (lambda o: " ".join(o.signs.values())) if plain else drawn("signs"),
+            "sign_count",
+            style="why",
+        ),
+        Column(
+            "seen", _("Seen"), lambda o: Badge(str(_("New")), "busy") if o.has_new_signs else _("Yes"), "has_new_signs"
+        ),
+        *([Column("act", _("Action"), drawn("rescue"), style="decision")] if can_capture and not plain else []),
+    ]
+    listing = Listing(request, RiskFilters(request.GET, rows), columns, "-signs")
+    if request.method == "POST":
+        require(request.user, Ability.CAPTURE, collection)
+        action, _space, pk = request.POST.get("action", "").partition(" ")
+        chosen = rows.filter(pk=pk) if pk.isdecimal() and len(pk) < 19 else listing.selected()
+        answer_risk(request, action, Site.objects.filter(pk__in=chosen.values("site")))
+        return redirect(request.get_full_path())
+    return listing.respond("appraisal/risks.html", read_from_captures(collection), f"{slug}-at-risk")
+
+
+def answer_risk(request: HttpRequest, action: str, sites: QuerySet[Site]) -> None:
+    actor, nothing = signed_in(request), str(_("Tick at least one site."))
+    if action == "capture":
+        count = risks.rescue(sites, actor)
+        report(request, count, str(_("Sites being captured: %d.")), why_not_captured(sites) or nothing)
+    else:
+        report(
+            request,
+            risks.mark_seen(Survey.objects.filter(site__in=sites), actor),
+            str(_("Marked as seen: %d.")),
+            nothing,
+        )
+
+
+@login_required
+def live_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    checks = LiveCheck.objects.filter(site__collection=collection, site__merged_into=None)
+    rows = checks.select_related("site__producer").annotate(gravity=liveness.gravity())
+    listing = Listing(request, LiveFilters(request.GET, rows), LIVE_COLUMNS, "verdict", ids_first=True)
+    if request.method == "POST":
+        require(request.user, Ability.CURATE, collection)
+        sites, done = liveness.archived_sites(collection), str(_("Sites to be checked: %d."))
+        if "stop" in request.POST:
+            liveness.stop(collection)
+            messages.success(request, _("No more checks will be made."))
+        elif "all" in request.POST:
+            count = liveness.ask_for(sites, "repeats" in request.POST)
+            report(request, count, done, str(_("No site has been captured yet.")))
+        else:
+            count = liveness.ask_for(sites.filter(pk__in=listing.selected().values("site")))
+            report(request, count, done, str(_("Tick at least one site.")))
+        return redirect(request.get_full_path())
+    counts = dict(checks.values_list("verdict").annotate(Count("pk")))
+    context = {
+        "counts": [(verdict, counts.get(verdict, 0)) for verdict in LiveCheck.Verdict],
+        "live": checks.filter(due_at__lte=timezone.now()).count(),
+        "repeats": checks.filter(repeats=True).exists(),
+    }
+    return listing.respond("appraisal/live.html", from_live_web(collection) | context, f"{slug}-on-the-live-web")
+
+
+@login_required
+def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    rows = reappraisal.doubtful().filter(capture__site__collection=collection)
+    columns = [
+        site_column(_("Site"), "capture"),
+        Column("capture", _("Capture"), lambda one: one.at, "at", lambda one: one.capture.get_absolute_url(), "date"),
+        Column("why", _("Why"), _grounds if is_export(request) else drawn("grounds"), style="why"),
+        Column("pages", _("Pages"), lambda one: one.pages, "pages", style="number"),
+        Column("holds", _("Space"), lambda one: one.stored_bytes, "stored_bytes", style="bytes"),
+    ]
+    query = with_defaults(request, kept="no")
+    filters = ReappraisalFilters(query, reappraisal.with_grounds(rows).select_related("capture__site__producer"))
+    listing = Listing(request, filters, columns, "-holds", ids_first=True)
+    if request.method == "POST":
+        action = request.POST.get("action")
+        require(request.user, Ability.MANAGE if action == "delete" else Ability.CURATE, collection)
+        chosen, nothing = listing.selected(), str(_("Tick at least one capture."))
+        if action == "delete" and (ids := list(chosen.values_list("pk", flat=True)[:MOST_DELETED])):
+            return redirect(f"{reverse('qa:delete', args=[slug])}?{urlencode({'id': ids}, doseq=True)}")
+        count = reappraisal.keep(chosen, signed_in(request), kept=action != "restore")
+        report(request, count, str(_("Put back: %d.") if action == "restore" else _("Marked to keep: %d.")), nothing)
+        return redirect(request.get_full_path())
+    context = {
+        "room": reappraisal.room_by_ground(collection),
+        "totals": rows.filter(is_kept=False).aggregate(count=Count("pk"), bytes=Sum("stored_bytes", default=0)),
+        "kept": query["kept"],
+        "has_any": rows.exists(),
+    }
+    return listing.respond(
+        "appraisal/reappraisal.html", read_from_captures(collection) | context, f"{slug}-reappraisal"
+    )

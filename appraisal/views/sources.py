@@ -1,0 +1,104 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from appraisal import sources
+from appraisal.filters import SourceFilters
+from appraisal.forms import ExportForm, FeedForm, UploadForm
+from appraisal.models import Source
+from appraisal.views.frame import from_live_web, report
+from collection.forms.attempts import errors_on
+from collection.listing import Badge, Column, Listing
+from collection.permissions import Ability, collection_for, require, signed_in
+
+_TONES = {Source.State.READ: "good", Source.State.WAITING: "busy"}
+
+
+def badge_of(source: Source) -> Badge:
+    if source.is_paused:
+        return Badge(str(_("Paused")))
+    return Badge(source.get_state_display(), _TONES.get(Source.State(source.state), "bad"))
+
+
+def _links_page(source: Source) -> str:
+    return f"{reverse('appraisal:links', args=[source.collection.slug])}?source={source.pk}"
+
+
+COLUMNS = [
+    Column("name", _("Source"), str, "name", Source.get_absolute_url, "name"),
+    Column("kind", _("Read"), lambda one: one.get_minutes_display() if one.url else _("Uploaded once"), "minutes"),
+    Column("state", _("State"), badge_of, "state"),
+    Column("message", _("Remarks"), lambda one: one.message),
+    Column("keywords", _("Keywords"), lambda one: one.keywords),
+    Column("links", _("Links"), lambda one: one.link_count, "link_count", _links_page, "number"),
+    Column("cap", _("Daily cap"), lambda one: one.daily_cap or None, "daily_cap", style="number"),
+    Column("read", _("Last read"), lambda one: one.read_at, "read_at", style="date"),
+]
+
+
+@login_required
+def source_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    listing = Listing(
+        request, SourceFilters(request.GET, sources.with_counts(collection.sources.all())), COLUMNS, "name"
+    )
+    if request.method == "POST":
+        require(request.user, Ability.CURATE, collection)
+        act, done = (
+            (sources.pause, _("Paused: %d."))
+            if "pause" in request.POST
+            else (sources.read_now, _("To be read now: %d."))
+        )
+        report(request, act(listing.selected()), str(done), str(_("Tick at least one source.")))
+        return redirect(request.get_full_path())
+    is_busy = collection.sources.filter(is_paused=False, tried_at=None).exclude(url="").exists()
+    return listing.respond("appraisal/sources.html", from_live_web(collection) | {"live": is_busy}, f"{slug}-sources")
+
+
+@login_required
+def new_feed(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    form = FeedForm(request.POST or None, instance=Source(collection=collection, added_by=signed_in(request)))
+    if form.is_valid():
+        with errors_on(form):
+            sources.save_feed(form.instance)
+            messages.success(request, _("The feed is being watched. Its links will appear under “Shared links”."))
+            return redirect("appraisal:sources", slug)
+    context = {"collection": collection, "form": form, "title": _("Watch a feed"), "submit": _("Watch it")}
+    return render(request, "appraisal/source_form.html", context)
+
+
+@login_required
+def upload(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    source = Source(collection=collection, added_by=signed_in(request))
+    form = UploadForm(request.POST or None, request.FILES or None, instance=source)
+    if form.is_valid():
+        with errors_on(form):
+            sources.add_export(*form.source_and_content())
+            messages.success(request, source.message)
+            return redirect(_links_page(source))
+    context = {"collection": collection, "form": form, "title": _("Upload an export of posts"), "submit": _("Upload")}
+    return render(request, "appraisal/source_form.html", context)
+
+
+@login_required
+def source_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
+    source = get_object_or_404(sources.with_counts(collection.sources.all()), pk=pk)
+    if "remove" in request.POST:
+        sources.remove(source)
+        messages.success(request, _("The source is removed. The sites that came from it stay."))
+        return redirect("appraisal:sources", slug)
+    form = (FeedForm if source.url else ExportForm)(request.POST or None, instance=collection.sources.get(pk=pk))
+    if form.is_valid():
+        with errors_on(form):
+            (sources.save_feed if source.url else sources.save_source)(form.instance)
+            messages.success(request, _("The changes are saved."))
+            return redirect(source)
+    context = {"source": source, "form": form, "state": badge_of(source), "today": sources.admitted_today(source)}
+    return render(request, "appraisal/source.html", from_live_web(collection) | context)

@@ -1,0 +1,132 @@
+"""Suggested sites and shared links, which are decided on alike."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import F, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from appraisal import sharing, suggestions
+from appraisal.filters import SharedLinkFilters, SuggestionFilters
+from appraisal.models import Mention, Ranking, Suggestion
+from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, with_defaults
+from collection.forms.attempts import errors_as_message
+from collection.listing import Column, Listing
+from collection.models import Collection
+from collection.permissions import Ability, abilities, collection_for, require, signed_in
+
+UPDATE_SECONDS = 10
+POSTS_SHOWN = 3
+_FROM_CAPTURES = ("suggestions", "changes", "risks", "reappraisal")
+
+
+@login_required
+def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    rows = Suggestion.objects.filter(collection=collection).select_related("site")
+    rows = rows.exclude(Q(state=Suggestion.State.OPEN), key__in=collection.seeds.values("key"))
+    plain = is_export(request)
+    columns = [
+        Column("site", _("Site"), (lambda one: one.url) if plain else str, "key", lambda one: one.url, "name"),
+        Column("why", _("Why"), (lambda one: " ".join(one.reasons)) if plain else drawn("suggestion"), style="why"),
+        Column("linkers", _("Linking sites"), lambda one: one.linker_count, "linker_count", style="number"),
+        Column("fit", _("Fit, %"), lambda one: one.fit, "fit", style="number"),
+        Column("score", _("Score"), lambda one: round(one.score, 1), "score", style="number"),
+        _decision_column(request, collection),
+    ]
+    query = with_defaults(request, state="open")
+    listing = Listing(request, SuggestionFilters(query, rows), columns, "-score")
+    if request.method == "POST":
+        return _decide(request, collection, listing, rows)
+    context = {"ranking": Ranking.objects.filter(pk=collection.pk).first(), "has_any": rows.exists()}
+    context |= read_from_captures(collection) | {"state": query["state"]}
+    return listing.respond("appraisal/suggestions.html", context, f"{slug}-suggestions")
+
+
+@login_required
+def link_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    rows, plain = sharing.ranked_links(collection).select_related("site"), is_export(request)
+    posts = Mention.objects.filter(matches=True).annotate(source_name=F("source__name")).order_by("-at", "pk")
+    columns = [
+        Column(
+            "link", _("Link"), lambda one: one.url if plain else one.title or str(one), "key", lambda o: o.url, "name"
+        ),
+        Column(
+            "posts",
+            _("Title") if plain else _("Latest posts"),
+            (lambda o: o.title) if plain else drawn("link"),
+            style="why",
+        ),
+        Column("authors", _("Authors"), lambda one: one.author_count, "author_count", style="number"),
+        Column("shared", _("Last shared"), lambda one: one.last_shared_at, "last_shared_at", style="date"),
+        Column("heat", _("Heat"), lambda one: round(sharing.heat_now(one), 1), "heat", style="number"),
+        _decision_column(request, collection),
+    ]
+    query = with_defaults(request, state="open")
+    shown = rows if plain else rows.prefetch_related(Prefetch("mentions", posts[:POSTS_SHOWN], to_attr="posts"))
+    filters = SharedLinkFilters(query, shown)
+    choices = [("", _("Any")), *((source.pk, str(source)[:60]) for source in collection.sources.order_by("name"))]
+    filters.form.fields["source"].widget, filters.form.fields["source"].label = (
+        forms.Select(choices=choices),
+        _("Source"),
+    )
+    listing = Listing(request, filters, columns, "-heat")
+    if request.method == "POST":
+        return _decide(request, collection, listing, rows)
+    context = from_live_web(collection) | {
+        "state": query["state"],
+        "has_any": rows.exists(),
+        "has_sources": choices[1:],
+    }
+    return listing.respond("appraisal/links.html", context, f"{slug}-shared-links")
+
+
+@login_required
+@require_POST
+def update(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    if suggestions.refresh(collection, UPDATE_SECONDS):
+        messages.success(request, _("The advice is up to date."))
+    else:
+        messages.success(request, _("Some captures were read. The rest are being read in the background."))
+    page = request.POST.get("page")
+    return redirect(f"appraisal:{page if page in _FROM_CAPTURES else 'suggestions'}", slug)
+
+
+def _decision_column(request: HttpRequest, collection: Collection) -> Column:
+    can = {ability.value: True for ability in abilities(request.user, collection)}
+    value: Any = (lambda one: one.get_state_display()) if is_export(request) else drawn("decision", can=can)
+    return Column("state", _("Decision"), value, style="decision")
+
+
+def _decide(request: HttpRequest, collection: Collection, listing: Listing, rows: QuerySet) -> HttpResponse:
+    """A row's own button says which row, as in “nominate 12”."""
+    action, _space, pk = request.POST.get("action", "").partition(" ")
+    require(request.user, Ability.NOMINATE if action == "nominate" else Ability.DECIDE, collection)
+    chosen = rows.filter(pk=pk) if pk.isdecimal() and len(pk) < 19 else listing.selected()
+    actor, nothing = signed_in(request), str(_("Nothing was changed. Tick at least one that is still undecided."))
+    if action == "dismiss":
+        report(request, suggestions.dismiss(collection, chosen, actor), str(_("Dismissed: %d.")), nothing)
+    elif action == "restore":
+        report(request, suggestions.restore(collection, chosen), str(_("Put back: %d.")), nothing)
+    elif action in ("nominate", "approve"):
+        with errors_as_message(request):
+            made = suggestions.nominate(collection, chosen, actor, and_approve=action == "approve")
+            if not made or action == "approve":
+                report(request, len(made), str(_("Nominated and approved: %d.")), nothing)
+            else:
+                one = made[0] if len(made) == 1 else None
+                text = _("%s is nominated.") % one.site if one else _("Nominated: %d.") % len(made)
+                link = one.get_absolute_url() if one else reverse("collection:queue", args=[collection.slug])
+                label = _("Review the nomination") if one else _("Review the nominations")
+                messages.success(request, format_html('{} <a href="{}">{}</a>', text, link, label))
+    return redirect(request.get_full_path())
