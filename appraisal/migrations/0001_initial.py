@@ -1,0 +1,271 @@
+import collection.profiles
+import datetime
+import django.core.validators
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        ('acquisition', '0001_initial'),
+        ('collections', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Examination',
+            fields=[
+                ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
+                ('lease_until', models.DateTimeField(editable=False, null=True)),
+                ('attempt', models.PositiveIntegerField(default=0, editable=False)),
+                ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='examination', serialize=False, to='collections.site')),
+                ('examined_at', models.DateTimeField(null=True)),
+                ('url', models.TextField(blank=True)),
+                ('problem', models.TextField(blank=True)),
+                ('checks', models.JSONField(default=list)),
+                ('profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
+                ('born_on', models.DateField(null=True)),
+                ('clues', models.JSONField(default=list)),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='LiveCheck',
+            fields=[
+                ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
+                ('lease_until', models.DateTimeField(editable=False, null=True)),
+                ('attempt', models.PositiveIntegerField(default=0, editable=False)),
+                ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='live_check', serialize=False, to='collections.site')),
+                ('repeats', models.BooleanField(default=False)),
+                ('verdict', models.CharField(blank=True, choices=[('gone', 'Gone'), ('replaced', 'Replaced'), ('moved', 'Moved'), ('silent', 'Not answering'), ('closed', 'Cannot be checked'), ('live', 'Still there')], max_length=10)),
+                ('detail', models.TextField(blank=True)),
+                ('since', models.DateTimeField(null=True)),
+                ('checked_at', models.DateTimeField(null=True)),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Ranking',
+            fields=[
+                ('collection', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='collections.collection')),
+                ('version', models.PositiveBigIntegerField(default=1)),
+                ('ranked_version', models.PositiveBigIntegerField(default=0)),
+                ('erasures', models.PositiveIntegerField(default=0)),
+                ('ranked_at', models.DateTimeField(null=True)),
+                ('site_count', models.PositiveIntegerField(default=0)),
+                ('target_count', models.PositiveIntegerField(default=0)),
+                ('topic', models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Reading',
+            fields=[
+                ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='reading', serialize=False, to='acquisition.capture')),
+                ('url_count', models.IntegerField()),
+                ('at', models.DateTimeField()),
+                ('shape', models.CharField(blank=True, max_length=16)),
+                ('pages', models.PositiveIntegerField(default=0)),
+                ('error_share', models.FloatField(default=0)),
+                ('stored_bytes', models.PositiveBigIntegerField(default=0)),
+                ('words', models.TextField(blank=True)),
+                ('prints', models.JSONField(default=dict)),
+                ('rest_print', models.CharField(blank=True, max_length=16)),
+                ('certificate_expires', models.DateField(null=True)),
+                ('certificate_has_expired', models.BooleanField(default=False)),
+                ('is_redundant', models.BooleanField(default=False)),
+                ('is_off_topic', models.BooleanField(null=True)),
+                ('is_kept', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SiteLinks',
+            fields=[
+                ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='collections.site')),
+                ('words', models.TextField(blank=True)),
+                ('most_pages', models.PositiveIntegerField(default=0)),
+                ('read_to', models.DateTimeField(null=True)),
+                ('links', models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Exploration',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
+                ('lease_until', models.DateTimeField(editable=False, null=True)),
+                ('attempt', models.PositiveIntegerField(default=0, editable=False)),
+                ('budget', models.PositiveIntegerField(default=500, help_text='How many pages to look at, from 10 to 20,000. Allow about a second for each.', validators=[django.core.validators.MinValueValidator(10), django.core.validators.MaxValueValidator(20000)], verbose_name='budget')),
+                ('keywords', models.CharField(blank=True, help_text="Words to steer by, besides those of the collection's own sites.", max_length=2000, verbose_name='keywords')),
+                ('published_from', models.DateField(blank=True, null=True, validators=[django.core.validators.MinValueValidator(datetime.date(1990, 1, 1))], verbose_name='published from')),
+                ('published_until', models.DateField(blank=True, null=True, verbose_name='published until')),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('finished', 'Finished'), ('stopped', 'Stopped'), ('failed', 'Failed')], default='waiting', editable=False, max_length=10)),
+                ('is_stopping', models.BooleanField(default=False, editable=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('page_count', models.PositiveIntegerField(default=0)),
+                ('on_topic_count', models.PositiveIntegerField(default=0)),
+                ('outside_window_count', models.PositiveIntegerField(default=0)),
+                ('site_count', models.PositiveIntegerField(default=0)),
+                ('message', models.TextField(blank=True)),
+                ('finds', models.JSONField(default=dict)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='explorations', to='collections.collection')),
+                ('started_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='ResourceSample',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('stratified_by', models.CharField(blank=True, choices=[('type', 'File type'), ('site', 'Site'), ('producer-type', 'Producer type'), ('status', 'Status'), ('year', 'Year of capture')], max_length=20)),
+                ('pages_only', models.BooleanField(default=False)),
+                ('seed', models.PositiveBigIntegerField()),
+                ('size', models.PositiveIntegerField()),
+                ('frame_size', models.PositiveIntegerField()),
+                ('strata', models.JSONField(default=list)),
+                ('resource_ids', models.JSONField(default=list)),
+                ('drawn_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='resource_samples', to='collections.collection')),
+                ('drawn_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Source',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
+                ('lease_until', models.DateTimeField(editable=False, null=True)),
+                ('attempt', models.PositiveIntegerField(default=0, editable=False)),
+                ('url', models.CharField(blank=True, max_length=2000, verbose_name='address of the feed')),
+                ('name', models.CharField(blank=True, max_length=200, verbose_name='name')),
+                ('keywords', models.CharField(blank=True, help_text='Words or phrases, with commas between. A post needs one of them, and none that begins with -.', max_length=2000, verbose_name='keywords')),
+                ('minutes', models.PositiveSmallIntegerField(choices=[(5, 'Every 5 minutes'), (15, 'Every 15 minutes'), (60, 'Every hour'), (1440, 'Every day')], default=15, verbose_name='read it')),
+                ('daily_cap', models.PositiveSmallIntegerField(default=0, help_text='The best are approved, and their pages go into the “Once” bucket. With 0, you decide on each.', validators=[django.core.validators.MaxValueValidator(1000)], verbose_name='links to capture a day without asking')),
+                ('least_authors', models.PositiveSmallIntegerField(default=1, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000)], verbose_name='authors who must have shared such a link')),
+                ('is_paused', models.BooleanField(default=False, verbose_name='paused')),
+                ('added_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('state', models.CharField(choices=[('waiting', 'Not read yet'), ('read', 'Read'), ('dead', 'Dead'), ('malformed', 'Malformed'), ('forbidden', 'Forbidden')], default='waiting', max_length=10)),
+                ('message', models.TextField(blank=True)),
+                ('tried_at', models.DateTimeField(null=True)),
+                ('read_at', models.DateTimeField(null=True)),
+                ('failures', models.PositiveIntegerField(default=0)),
+                ('validators', models.JSONField(default=dict)),
+                ('added_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sources', to='collections.collection')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='SharedLink',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=2000)),
+                ('url', models.CharField(max_length=2000)),
+                ('state', models.CharField(choices=[('open', 'Undecided'), ('nominated', 'Nominated'), ('dismissed', 'Dismissed')], default='open', max_length=10)),
+                ('decided_at', models.DateTimeField(null=True)),
+                ('title', models.CharField(blank=True, max_length=300)),
+                ('is_short', models.BooleanField(default=False)),
+                ('visited_at', models.DateTimeField(null=True)),
+                ('problem', models.TextField(blank=True)),
+                ('author_count', models.PositiveIntegerField(default=0)),
+                ('last_shared_at', models.DateTimeField(null=True)),
+                ('heat', models.FloatField(default=0)),
+                ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='collections.collection')),
+                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='collections.site')),
+                ('admitted_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='admitted', to='appraisal.source')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Mention',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('post', models.CharField(max_length=16)),
+                ('given', models.CharField(db_index=True, max_length=16)),
+                ('author', models.CharField(blank=True, max_length=200)),
+                ('at', models.DateTimeField()),
+                ('text', models.TextField(blank=True)),
+                ('matches', models.BooleanField()),
+                ('link', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='mentions', to='appraisal.sharedlink')),
+                ('source', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='mentions', to='appraisal.source')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Suggestion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=2000)),
+                ('url', models.CharField(max_length=2000)),
+                ('state', models.CharField(choices=[('open', 'Undecided'), ('nominated', 'Nominated'), ('dismissed', 'Dismissed')], default='open', max_length=10)),
+                ('decided_at', models.DateTimeField(null=True)),
+                ('score', models.FloatField(default=0)),
+                ('linker_count', models.PositiveIntegerField(default=0)),
+                ('fit', models.PositiveSmallIntegerField(default=0)),
+                ('reasons', models.JSONField(default=list)),
+                ('evidence', models.JSONField(default=list)),
+                ('words', models.TextField(blank=True)),
+                ('linkers', models.JSONField(default=list)),
+                ('first_linked_on', models.DateField(null=True)),
+                ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='collections.collection')),
+                ('decided_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='collections.site')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Survey',
+            fields=[
+                ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='survey', serialize=False, to='collections.site')),
+                ('pace', models.CharField(choices=[('unknown', 'Not known yet'), ('never', 'No change seen'), ('measured', 'Changes now and then'), ('always', 'Changed at every capture')], default='unknown', max_length=10)),
+                ('compared', models.PositiveIntegerField(default=0)),
+                ('changes', models.PositiveIntegerField(default=0)),
+                ('watched', models.DurationField(null=True)),
+                ('interval', models.DurationField(null=True)),
+                ('changed_bytes', models.PositiveBigIntegerField(default=0)),
+                ('unchanged_bytes', models.PositiveBigIntegerField(default=0)),
+                ('signs', models.JSONField(default=dict)),
+                ('noted', models.JSONField(default=list)),
+                ('sign_count', models.PositiveSmallIntegerField(default=0)),
+                ('has_new_signs', models.BooleanField(default=False)),
+                ('advised', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='collections.bucket')),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name='sharedlink',
+            index=models.Index(fields=['collection', 'state', '-heat'], name='appraisal_s_collect_cde45d_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='sharedlink',
+            constraint=models.UniqueConstraint(fields=('collection', 'key'), name='one_sharedlink_per_key'),
+        ),
+        migrations.AddConstraint(
+            model_name='mention',
+            constraint=models.UniqueConstraint(fields=('source', 'post', 'given'), name='one_mention_per_post'),
+        ),
+        migrations.AddConstraint(
+            model_name='suggestion',
+            constraint=models.UniqueConstraint(fields=('collection', 'key'), name='one_suggestion_per_key'),
+        ),
+        migrations.AddIndex(
+            model_name='survey',
+            index=models.Index(condition=models.Q(('has_new_signs', True)), fields=['site'], name='survey_at_risk'),
+        ),
+    ]
