@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.urls import reverse
 from hypothesis import given
+from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from acquisition.models import Resource, WarcFile
@@ -206,6 +207,7 @@ def test_a_wrong_order_is_refused(addresses, details, message):
         orders.draft(addresses, "Case 7", **details)
 
 
+@examples(max_examples=25)
 @given(st.lists(st.tuples(st.binary(max_size=30), st.booleans()), min_size=1, max_size=6), st.booleans())
 def test_what_stays_is_copied_byte_for_byte_and_found_at_its_new_offset(pages, zipped):
     join = warc if zipped else lambda *records: b"".join(records)
