@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import connection
 from django.db.models import Aggregate, BigIntegerField, Func, QuerySet, TextField, Value
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _JOINED = {"sqlite": "group_concat({})", "postgresql": "btrim(array_agg({})::text, '{{}}')"}
 
@@ -36,6 +39,12 @@ def among(ids: Iterable[int]) -> Unpacked:
 
 def ids_of(rows: QuerySet, name: str = "pk") -> list[int]:
     return json.loads(f"[{rows.aggregate(ids=IdList(name))['ids'] or ''}]")
+
+
+def numbers(id_list: str) -> "np.ndarray":
+    import numpy as np
+
+    return np.fromstring(id_list, np.int64, sep=",")
 
 
 class Lists:

@@ -10,6 +10,7 @@ from django.utils.dateparse import parse_date
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
+from catalog.headings import DASH
 from catalog.idlists import IdList
 from catalog.languages import name_of
 from catalog.models import Heading
@@ -93,7 +94,7 @@ class Headings(Facet):
 
     def load(self, rows: "Rows") -> Groups:
         found = Heading.objects.filter(kind=self.key).values_list("text").annotate(ids=IdList("record"))
-        shown = name_of if self.key == Heading.Kind.LANGUAGE else str
+        shown = name_of if self.key == Heading.Kind.LANGUAGE else _with_dashes
         groups = ((Value(text, shown(text)), ids) for text, ids in found)
         return dict(sorted(groups, key=lambda group: folded(group[0].label)))
 
@@ -138,6 +139,10 @@ class OfField(Facet):
     def shown(self, text: str) -> str:
         day = parse_date(text) if self.field.kind == Field.Kind.DATE else None
         return date_format(day, "j M Y") if day else text
+
+
+def _with_dashes(heading: str) -> str:
+    return heading.replace(DASH, "\N{EM DASH}")
 
 
 def _in_natural_order(text: str) -> tuple[str, str]:

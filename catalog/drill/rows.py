@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models.functions import Coalesce, Ord
 
 from access.decision import Viewer, listed
-from catalog.idlists import Lists
+from catalog.idlists import Lists, numbers
 from catalog.models import Record
 from collection.models import Collection, Site
 
@@ -25,8 +25,8 @@ class Rows:
     def public(cls, viewer: Viewer, collection: Collection | None) -> "Rows":
         """In order of name."""
         sites, records = _statements(viewer, collection.pk if collection else None)
-        site, *of_site = map(_numbers, sites())
-        record, its_site, initial = map(_numbers, records())
+        site, *of_site = map(numbers, sites())
+        record, its_site, initial = map(numbers, records())
         places = _spread(site, np.arange(1, len(site) + 1), its_site)
         is_public = places > 0
         columns = {"record": record[is_public], "site": its_site[is_public], "initial": initial[is_public]}
@@ -53,7 +53,7 @@ class Rows:
         return np.add.reduceat(rows_of[members], sizes.cumsum() - sizes).tolist()
 
     def within(self, column: str, group: str) -> "Rows":
-        return Rows(self._columns, self._chosen[np.isin(self._held(column), _numbers(group))])
+        return Rows(self._columns, self._chosen[np.isin(self._held(column), numbers(group))])
 
     def reversed(self) -> "Rows":
         return Rows(self._columns, self._chosen[::-1])
@@ -83,12 +83,8 @@ def _statements(viewer: Viewer, collection: int | None) -> tuple[Lists, Lists]:
     )
 
 
-def _numbers(text: str) -> np.ndarray:
-    return np.fromstring(text, np.int64, sep=",")
-
-
 def _members(groups: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    return _numbers(",".join(groups)), np.array([group.count(",") + 1 for group in groups])
+    return numbers(",".join(groups)), np.array([group.count(",") + 1 for group in groups])
 
 
 def _spread(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from django.db.models import DateTimeField, OuterRef, QuerySet, Subquery, TextChoices, TextField
+from django.db.models import DateTimeField, OuterRef, Q, QuerySet, Subquery, TextChoices, TextField
 from django.utils.translation import gettext_lazy as _
 
 from access.decision import Viewer, visible_collections, visible_resources
@@ -18,15 +19,17 @@ from access.prepared import Prepared, Slot
 from access.rules import start_of, today
 from catalog.fulltext import index
 from catalog.fulltext.ranking import scores
-from catalog.idlists import Unpacked, among, ids_of
+from catalog.idlists import Lists, Unpacked, among, ids_of, numbers
 from catalog.models import Copy, Text
-from collection.batches import batches
 from collection.models import Collection, Site
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MOST_PAGES = 1000
 MOST_VERSIONS = 4000  # of all pages together
-_AT_ONCE = 1050
-_FEW = 5000
+_AT_ONCE = 1200  # so that one round is enough though some are closed
+_FEW = 3000  # texts, which are quicker to fetch one by one than to find by reading them all
 _ALWAYS = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 
@@ -84,39 +87,45 @@ def _time(copy: Copy) -> tuple[datetime, int]:
 def _visible_matches(question: Question, viewer: Viewer) -> Iterator[Copy]:
     statement = _statement(viewer, today(), question.order == Order.OLDEST)
     since, before = question.period
-    for batch in batches(_candidates(question, viewer), _AT_ONCE):
-        if ids := index.confirmed(batch, question.phrases):
+    candidates = _candidates(question, viewer)
+    for start in range(0, len(candidates), _AT_ONCE):
+        if ids := index.confirmed(candidates[start : start + _AT_ONCE].tolist(), question.phrases):
             copies = {copy.text_id: copy for copy in statement(ids=json.dumps(ids), since=since, before=before)}
             yield from (copies[pk] for pk in ids if pk in copies)
 
 
-def _candidates(question: Question, viewer: Viewer) -> list[int]:
+def _candidates(question: Question, viewer: Viewer) -> "np.ndarray":
     """The likeliest first, since there may be too many to rank: matches in the title, then the last indexed."""
-    texts, is_descending = _filtered(question, viewer), question.order != Order.OLDEST
-    if not question.phrases:
-        return sorted(ids_of(texts), reverse=is_descending)
-    matches = index.matching(question.phrases)
-    allowed = set(ids_of(texts.filter(pk__in=among(matches)) if len(matches) < _FEW else texts))
-    ids = sorted(filter(allowed.__contains__, matches), reverse=is_descending)
-    if len(ids) > MOST_PAGES and question.order == Order.BEST:
-        titled = set(index.matching(question.phrases, in_title=True))
-        ids.sort(key=titled.__contains__, reverse=True)
+    import numpy as np
+
+    tests = _filters(question, viewer)
+    texts = Text.objects.filter(*tests)
+    ids = numbers(index.matching(question.phrases) if question.phrases else Lists(texts, "pk")()[0])
+    if question.phrases and tests:
+        passing = Lists(texts.filter(pk__in=among(ids.tolist())) if len(ids) < _FEW else texts, "pk")
+        ids = ids[np.isin(ids, numbers(*passing()))]
+    ids = np.sort(ids)[:: 1 if question.order == Order.OLDEST else -1]
+    if question.phrases and len(ids) > MOST_PAGES and question.order == Order.BEST:
+        in_title = np.isin(ids, numbers(index.matching(question.phrases, in_title=True)))
+        return np.concatenate([ids[in_title], ids[~in_title]])
     return ids
 
 
-def _filtered(question: Question, viewer: Viewer) -> QuerySet[Text]:
-    """Leaving out dark collections only spares the decision some work."""
-    collections = {*visible_collections(viewer).values_list("pk", flat=True), *viewer.staff_of}
-    texts = Text.objects.filter(
-        collection__in=collections & {question.collection.pk} if question.collection else collections
-    )
+def _filters(question: Question, viewer: Viewer) -> list[Q]:
+    """On Text. Leaving out dark collections only spares the decision some work."""
+    dark = Collection.objects.exclude(pk__in=visible_collections(viewer)).exclude(pk__in=viewer.staff_of)
+    tests = []
+    if question.collection:
+        tests.append(Q(collection=question.collection))
+    elif ids := ids_of(dark):
+        tests.append(~Q(collection__in=ids))
     if question.sites is not None:
-        texts = texts.filter(site__in=among(ids_of(question.sites)))
+        tests.append(Q(site__in=among(ids_of(question.sites))))
     if question.kind:
-        texts = texts.filter(kind=question.kind)
+        tests.append(Q(kind=question.kind))
     if question.since or question.until:
-        texts = texts.filter(last_at__gte=question.period[0], first_at__lt=question.period[1])
-    return texts
+        tests.append(Q(last_at__gte=question.period[0], first_at__lt=question.period[1]))
+    return tests
 
 
 @lru_cache(256)

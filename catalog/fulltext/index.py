@@ -4,7 +4,6 @@ The databases only say which texts match. Their own ranking is not used: FTS5's 
 closed ones too, so the order of results would tell of those.
 """
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,6 +28,9 @@ _SCHEMA = {
             VALUES ('delete', old.text_id, old.title, old.body); END""",
     ],
     "postgresql": [
+        # A search visits the row of every match, so the bodies are kept out of the rows.
+        """ALTER TABLE catalog_words SET (toast_tuple_target = 300),
+            ALTER title SET STORAGE MAIN, ALTER body SET STORAGE EXTERNAL, ALTER written_body SET STORAGE EXTERNAL""",
         f"CREATE INDEX IF NOT EXISTS catalog_words_title ON catalog_words USING gin (({_TITLE}))",
         f"CREATE INDEX IF NOT EXISTS catalog_words_whole ON catalog_words USING gin (({_WHOLE}))",
     ],
@@ -48,19 +50,19 @@ def create(**kwargs: Any) -> None:
                 cursor.execute(statement)
 
 
-def matching(phrases: list[str], *, in_title: bool = False) -> list[int]:
-    """The texts that hold all of these words. Whether they stand in order is sure only after `confirmed`."""
+def matching(phrases: list[str], *, in_title: bool = False) -> str:
+    """An `IdList` of the texts that hold all of these words. That they stand in order is sure once `confirmed`."""
     # A word is letters and digits alone (see catalog.fulltext.words), so it cannot be either database's syntax.
     if connection.vendor == "sqlite":
-        sql = "SELECT json_group_array(rowid) FROM catalog_words_index WHERE catalog_words_index MATCH %s"
+        sql = "SELECT group_concat(rowid) FROM catalog_words_index WHERE catalog_words_index MATCH %s"
         asked = " AND ".join(f'{"title:" if in_title else ""}"{phrase}"' for phrase in phrases)
     else:
         vector = _TITLE if in_title else _WHOLE
-        sql = f"{_BY_INDEX}SELECT json_agg(text_id)::text FROM catalog_words WHERE {vector} @@ %s::tsquery"
+        sql = f"{_BY_INDEX}SELECT array_agg(text_id)::text FROM catalog_words WHERE {vector} @@ %s::tsquery"
         asked = " & ".join(f"'{word}'" for phrase in phrases for word in phrase.split())
     with connection.cursor() as cursor:
         cursor.execute(sql, [asked])  # PostgreSQL runs the statements as one transaction, with which LOCAL ends
-        return json.loads(cursor.fetchone()[0] or "[]")
+        return (cursor.fetchone()[0] or "").strip("{}")
 
 
 def confirmed(ids: list[int], phrases: list[str]) -> list[int]:

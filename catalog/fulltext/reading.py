@@ -31,6 +31,8 @@ UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/d
 
 _UNREAD = ["head", "title", "script", "style", "noscript", "noframes", "template", "iframe", "svg", "select"]
 _WITHIN_WORDS = re.compile(r"</?(?:b|i|u|em|strong|font|big|small|mark|sub|abbr|wbr)(?:\s[^<>]*+)?/?>", re.IGNORECASE)
+_END_OF_BLOCK = re.compile(r"</(?:h[1-6]|p|li|dt|dd|td|th|div)>", re.IGNORECASE)
+_NEEDLESS_DOTS = re.compile(r"(?:^|(?<=[.!?:·]) )·(?: ·)*+")  # a dot parts two blocks, unless punctuation does
 _BEFORE_STOP = re.compile(r" (?=[,.)](?: |$))")
 
 
@@ -58,7 +60,7 @@ def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
 def _of_page(archived: Archived) -> tuple[str, str]:
     html = html_to_unicode(archived.header("content-type"), first_bytes(iter(archived), MAX_HTML_BYTES))[1]
     title, texts, menus = "", [], []
-    for tree in parse_pieces(_WITHIN_WORDS.sub("", html)):
+    for tree in parse_pieces(_END_OF_BLOCK.sub(r" · \g<0>", _WITHIN_WORDS.sub("", html))):
         if not title and (node := tree.css_first("title:not(svg title)")):
             title = node.text().strip()
         tree.strip_tags(_UNREAD)
@@ -66,7 +68,8 @@ def _of_page(archived: Archived) -> tuple[str, str]:
         tree.strip_tags(["nav"])
         texts.append(tree.body.text(separator=" ") if tree.body else "")
     # Menus go last, so that a snippet prefers the page's own words.
-    return title, _BEFORE_STOP.sub("", " ".join(" ".join([*texts, *menus]).split()))
+    text = _BEFORE_STOP.sub("", " ".join(" ".join([*texts, *menus]).split()))
+    return title, _NEEDLESS_DOTS.sub("", text).rstrip(" ·")
 
 
 def _of_pdf(archived: Archived) -> tuple[str, str]:

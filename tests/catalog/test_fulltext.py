@@ -80,6 +80,8 @@ def test_a_snippet_marks_the_matches_and_is_only_text(scene, reader):
     (hit,) = answer(reader, '"tax reform" alert')["results"]
     assert "word On “[Tax Réform]”: <script>[alert](1)</script> word" in marked(hit)
     assert marked(hit).startswith("… word") and marked(hit).endswith("word …")
+    add(scene, {"b": "<div></div><h1>Okapi</h1><div><p>One <a>link</a>.</p></div><p>Two</p>"})
+    assert marked(answer(reader, "okapi")["results"][0]) == "[Okapi] · One link. Two"
     shown = reader.get("/search/?q=tax+alert").text
     assert "&lt;script&gt;<mark>alert</mark>" in shown and "=<mark>Tax</mark> &lt;i&gt;" in shown
     assert f'href="http://127.0.0.1:8000/web/20021105120000/{URL}a"' in shown
@@ -185,7 +187,8 @@ TEXTS = st.lists(st.text() | st.sampled_from([*"\"'\\*:&|!()^_ ½ŉ\u0301", "NEA
 @given(TEXTS)
 def test_any_search_string_is_only_text(db, text):
     if phrases := phrases_in(text):
-        assert index.confirmed(index.matching(phrases) + index.matching(phrases, in_title=True), phrases) == []
+        assert index.matching(phrases) == index.matching(phrases, in_title=True) == ""
+        assert index.confirmed([], phrases) == []
 
 
 @given(TEXTS, TEXTS)

@@ -1,9 +1,13 @@
 """The public pages in Chromium, without JavaScript of ours, wide and at phone width."""
 
 import pytest
+from django.utils import timezone
 
 from catalog.fulltext.indexing import index_all
+from catalog.models import Record
 from catalog.records import publish_collection
+from catalog.tasks import refresh_records
+from tests.access.pictured import pictured
 from tests.access.scene import Scene
 from tests.catalog.texts import page as html
 from tests.support import make
@@ -19,8 +23,11 @@ def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_pho
         collection, f"http://{'long' * 15}.example/", "Long" * 20, "candidate", party="Green", state="OH"
     )
     publish_collection(collection, None)
-    stored_capture(scene.site, {URL: html("Quagga " + "long" * 30, "A quagga")})
+    newest = stored_capture(scene.site, {URL: html("Penny " + "long" * 30, "A quagga")}, timezone.now())
     index_all()
+    pictured(newest)
+    Record.objects.update(stale=True)
+    refresh_records()
     with chromium() as browser:
         page = new_visitor(browser)
         page.set_viewport_size({"width": 320, "height": 700})
@@ -30,6 +37,7 @@ def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_pho
             assert page.evaluate("document.documentElement.scrollWidth") == 320, page.url
 
         page.goto(live_server.url)
+        assert page.locator("img.thumbnail").count() == 1
         check()
         page.get_by_role("link", name="Candidate").click()
         check()
