@@ -149,42 +149,41 @@ def test_the_browser_keeps_the_crawlers_manners(serve, tmp_path):
     assert [entry.hops for entry in read_index(tmp_path) if entry.url.endswith("third")] == ["LR"]
 
 
-def test_an_endless_script_and_a_killed_browser_each_cost_one_page(serve, tmp_path, browsers):  # noqa: F811
-    used = set()
+def assert_gone(used):
+    assert used and not any(browser.is_alive or os.path.exists(browser._folder) for browser in used)
+    wait_until(lambda: not any(map(processes_of, used)))
 
-    def note(request):
-        used.update(browser for browser in browsers.browsers if browser.is_alive)
-        return data()
+
+def test_an_endless_script_costs_one_page(serve, tmp_path, browsers):  # noqa: F811
+    server = serve({"/": page(SHELL % "for (;;);" + "<a href=beyond>On</a>"), "/beyond": page("Plain")})
+    outcome = engine_for(server.url(), tmp_path, engine="automatic", page_seconds=2).run()
+    assert notes(tmp_path) == {"robots.txt": set(), "": {"render-timeout"}, "beyond": set()}
+    assert outcome.seeds[0].captured
+    assert "ran out of time on 1 page" in outcome.problem
+    assert_gone(browsers.browsers)
+
+
+def test_a_killed_browser_costs_one_page(serve, tmp_path, browsers):  # noqa: F811
+    killed = []
 
     def kill(request):
-        note(request)
-        for browser in browsers.browsers:
-            if browser.is_alive:
-                os.kill(browser.group, signal.SIGKILL)
-        return data()
+        killed.extend(browser for browser in browsers.browsers if browser.is_alive)
+        assert len(processes_of(killed[0])) > 2
+        os.killpg(killed[0].group, signal.SIGKILL)
 
-    browsers.close()
     server = serve(
         {
-            "/": linking("endless", "killed", "good"),
-            "/endless": page(SHELL % "fetch('no' + 'te').then(() => { for (;;); })" + "<a href=beyond>On</a>"),
+            "/": linking("killed", "good"),
             "/killed": page(SHELL % "fetch('ki' + 'll')"),
             "/good": page(SHELL % "app.textContent = 'Still ' + 'here'"),
-            "/beyond": page("Plain"),
-            "/note": note,
-            "/kill": kill,
+            "/kill": lambda request: data() if killed else kill(request) or data(),
         }
     )
-    outcome = engine_for(server.url(), tmp_path, engine="automatic", page_seconds=8).run()
-    logged = notes(tmp_path)
-    assert (logged["endless"], logged["killed"]) == ({"render-timeout"}, {"render-failed"})
+    engine_for(server.url(), tmp_path, engine="automatic").run()
+    assert notes(tmp_path)["killed"] == {"render-failed"}
     assert texts(tmp_path) == {"good": "\nStill here"}
-    assert "beyond" in logged
-    assert "ran out of time on 1 page" in outcome.problem
     assert_sound(tmp_path)
-    assert len(used) == 2
-    wait_until(lambda: not any(map(processes_of, used)))
-    assert not any(os.path.exists(browser._folder) for browser in used)
+    assert_gone(killed)
 
 
 def test_a_capture_that_is_stopped_in_mid_page_renders_it_on_resuming(serve, tmp_path):
