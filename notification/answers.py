@@ -52,9 +52,9 @@ def decide(
     if on and on > today():
         raise ValidationError({"on": _("This day is still to come. Enter today or an earlier day.")})
     words = ": ".join(filter(None, [str(Basis(basis).label), one_line(source)]))[:500]
-    common = {"answer": answer, "basis": basis, "notice": notice, "comment": printable(comment).strip()}
-    common |= {"embargo_until": embargo_until, "answered_on": on or today(), "recorded_by": actor}
-    common["recorded_at"] = timezone.now()  # type: ignore[assignment]
+    common: dict[str, object] = {"answer": answer, "basis": basis, "comment": printable(comment).strip()}
+    common |= {"notice": notice, "embargo_until": embargo_until, "answered_on": on or today()}
+    common |= {"recorded_by": actor, "recorded_at": timezone.now()}
     for batch in batches(site_ids):
         by_staff = _change_embargoes(batch, embargo_until, actor)
         Decision.objects.bulk_create(

@@ -6,12 +6,13 @@ one message's fate unknown, but cannot repeat it.
 
 import logging
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from functools import cache
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -41,10 +42,10 @@ def send_due() -> bool:
 
 def _send_some() -> bool:
     writer = cache(lambda pk: Writer(Collection.objects.get(pk=pk)))
-    with closing(Courier()) as courier:
+    with closing(Courier()) as courier, _durably():
         try:
             courier.open()
-        except OSError as error:
+        except (OSError, ValueError) as error:
             return _outage(str(error))
         deadline, has_worked = time.monotonic() + RUN_SECONDS, False
         while time.monotonic() < deadline:
@@ -62,6 +63,20 @@ def _send_some() -> bool:
                 MailLink.report(MailLink.SMTP)
                 has_worked = True
     return True
+
+
+@contextmanager
+def _durably() -> Iterator[None]:
+    """As we usually run it, SQLite may forget its last commits in a power cut, and with them what was sent."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA synchronous=FULL")
+        try:
+            yield
+        finally:
+            cursor.execute("PRAGMA synchronous=NORMAL")
 
 
 def _due() -> QuerySet[Notice]:
@@ -84,7 +99,7 @@ def _claim(notice: Notice, writer: Writer) -> bool:
     )
     wanted: list[Attempt] = []
     readdressed: list[Attempt] = []
-    dropped = []
+    dropped: list[Attempt] = []
     for each in attempts:
         is_settled = (each.answer and notice.kind not in ABOUT_ROBOTS) or (each.has_had_it and notice.kind in ASKING)
         if is_settled or each.site.state not in outcomes.COLLECTED:
@@ -94,8 +109,8 @@ def _claim(notice: Notice, writer: Writer) -> bool:
     if wanted:
         notice.subject, notice.text = writer.write(notice, wanted)
         notice.state, notice.claimed_at = State.SENDING, timezone.now()
-        for each in dropped + readdressed:
-            each.delete()
+        for gone in dropped + readdressed:
+            gone.delete()
     else:
         notice.state = State.CANCELLED
         notice.detail = _("The contact was changed, or no longer works.") if readdressed else _("No longer needed.")

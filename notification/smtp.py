@@ -36,7 +36,7 @@ class Handover(NamedTuple):
 
 
 class Courier:
-    """One connection. `open` raises OSError if the server cannot be used."""
+    """One connection. `open` raises OSError or ValueError if the server cannot be used."""
 
     def __init__(self) -> None:
         self._backend = get_connection()
@@ -53,7 +53,7 @@ class Courier:
     def hand_over(self, notice: Notice) -> Handover:
         try:
             message, recipient = self._message(notice), sanitize_address(notice.address, "utf-8")
-            content = message.message().as_bytes(linesep="\r\n")
+            content = message.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
         except ValueError as error:
             return Handover(Result.REFUSED, f"The address cannot be used: {error}")
         try:

@@ -29,7 +29,7 @@ def _sites(notice: Any) -> str:
 
 
 COLUMNS = [
-    Column("to", _("To"), lambda notice: notice.address, "address", Notice.get_absolute_url, "url"),
+    Column("to", _("To"), lambda notice: notice.address, "address", Notice.get_absolute_url, "contact"),
     Column("sites", _("About"), _sites, style="url"),
     Column("kind", _("Letter"), lambda n: n.get_channel_display() if n.is_logged else n.get_kind_display(), "kind"),
     Column("state", _("State"), standing, "state"),

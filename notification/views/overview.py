@@ -93,7 +93,7 @@ def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     ]
     if may_curate:
         sites = sites.prefetch_related("producer__contacts")
-        columns.append(Column("contacts", _("Contacts"), _contacts, style="url"))
+        columns.append(Column("contacts", _("Contacts"), _contacts, style="contact"))
     listing = Listing(request, OutcomeFilters(request.GET, sites, collection), columns, "name", ids_first=True)
     if request.method == "POST":
         try:
