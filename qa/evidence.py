@@ -186,7 +186,7 @@ def owner_of(host: str) -> str:
 def gather(captures: Sequence[Capture]) -> list[Evidence]:
     """In two queries, given captures whose patches are prefetched."""
     rows = defaultdict(list)
-    index = Resource.objects.filter(capture__in=captures, method="GET", is_orphan=False).order_by("pk")
+    index = Resource.objects.filter(capture__in=captures, is_orphan=False).order_by("-method", "pk")  # GET last
     for capture_id, *values in index.values_list("capture", *Row._fields).iterator(10_000):
         rows[capture_id].append(Row(*values))
     gathered = [Evidence(capture, rows.pop(capture.pk, [])) for capture in captures]

@@ -17,6 +17,7 @@ from qa.policies import locked_policies
 from qa.rules.base import Seen
 
 MAX_LINE = 600
+RATED_AGAIN = 200  # of a site's captures, when a finding is accepted for it
 
 _POINTS = {Severity.NOTICE: 1, Severity.WARNING: 10, Severity.SERIOUS: 100}
 _URGENT = (Code.FAILED, Code.BLOCKED, Code.PARKED, Code.SOFT_404, Code.CONTENT_DRIFT)  # the site is being missed
@@ -80,7 +81,10 @@ def accept_for_site(site: Site, findings: Iterable[Finding], actor: Actor) -> No
             note(
                 [site.pk], actor, "finding-accepted", _("Finding accepted for the site: %s") % Code(finding.code).label
             )
-            _rate_site_again(site, finding.code)
+            _rate_site_again(site, finding.code, finding.capture_id)
+            moot = site.qa_checks.filter(reason=Check.Reason.FINDING, severity__lt=Severity.SERIOUS, case__isnull=False)
+            why = {"reason": Check.Reason.PRIORITY} if site.high_priority else {"case": None, "queued_at": None}
+            moot.filter(capture__findings__code=finding.code).update(**why)
 
 
 @transaction.atomic
@@ -94,9 +98,10 @@ def withdraw_acceptance(acceptance: Acceptance, actor: Actor) -> None:
     queueing.regroup([site.pk], policies)
 
 
-def _rate_site_again(site: Site, code: str) -> None:
-    for ids in batches(list(site.qa_checks.filter(capture__findings__code=code).values_list("pk", flat=True))):
-        _rate_again(Check.objects.filter(pk__in=ids))
+def _rate_site_again(site: Site, code: str, *capture_ids: int) -> None:
+    """These captures and the latest. Older ones stay as they were judged at the time."""
+    latest = site.qa_checks.filter(capture__findings__code=code).order_by("-at").values_list("pk", flat=True)
+    _rate_again(Check.objects.filter(pk__in=[*latest[:RATED_AGAIN], *capture_ids]))
 
 
 def _rate_again(chosen: Iterable[Check]) -> list[Check]:

@@ -106,8 +106,8 @@ def _reach_remedy(key: str, label: Any, text: Any, *, wider: bool) -> Remedy:
 
 
 def _trap_inputs(capture: Capture) -> dict[str, forms.Field]:
-    choices = [(pattern, pattern) for pattern in repairs.unadopted_traps(capture)]
-    return {"pattern": forms.ChoiceField(label=_("Addresses to leave out"), choices=choices)}
+    choices = [(pattern, example[:150]) for pattern, example in repairs.unadopted_traps(capture).items()]
+    return {"pattern": forms.ChoiceField(label=_("Leave out addresses like"), choices=choices)}
 
 
 for _remedy in (

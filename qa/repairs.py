@@ -112,10 +112,12 @@ def adopt_trap(capture: Capture, actor: Actor, pattern: str) -> str:
     return _("Later captures will not enter that trap.")
 
 
-def unadopted_traps(capture: Capture) -> list[str]:
+def unadopted_traps(capture: Capture) -> dict[str, str]:
+    """By pattern, an address that it covers."""
     adopted = {rule["value"] for rule in profile_of(capture.site).rules}
     finding = capture.findings.filter(code=Code.TRAP).first()
-    return [pattern for pattern in (finding.subject.split("\n") if finding else ()) if pattern not in adopted]
+    traps = (line.split(" ", 1) for line in (finding.subject.split("\n") if finding else ()))
+    return {pattern: example for example, pattern in traps if pattern not in adopted}
 
 
 def deactivate(capture: Capture, actor: Actor) -> str:

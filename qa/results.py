@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.inserts import insert, insert_rows
+from collection.models import Site
 from qa import queueing
 from qa.completeness import Completeness, Score
 from qa.evidence import gather
@@ -45,8 +47,9 @@ class Result(NamedTuple):
 def judge(checks: list[Check]) -> list[Result]:
     """Writes nothing. `checks` are in order of time."""
     policies = defaultdict(Policy, Policy.objects.in_bulk({check.site.collection_id for check in checks}))
-    known = Check.objects.filter(site__in={check.site_id for check in checks}, is_sound=True)
-    with_history = set(known.values_list("site", flat=True).distinct())
+    sites = Site.objects.filter(pk__in={check.site_id for check in checks})
+    known = Exists(Check.objects.filter(site=OuterRef("pk"), is_sound=True))
+    with_history = set(sites.filter(known).values_list("pk", flat=True))
     just_now: dict[int, list[Check]] = defaultdict(list)
     results = []
     for check, evidence in zip(checks, gather([check.capture for check in checks]), strict=True):

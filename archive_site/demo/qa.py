@@ -1,6 +1,8 @@
 """The demo's reviewers have made a start, and left a capture that lacks its stylesheet for the visitor to patch."""
 
+from acquisition.models import Capture
 from collection.models import Collection
+from qa.checking import ask_for_checks, check_waiting
 from qa.models import Check, Review
 from qa.policies import set_policy
 from qa.repairs import refer
@@ -16,6 +18,8 @@ _VERDICTS = {
 
 def add_qa(collection: Collection) -> None:
     set_policy(collection, rate=20, few_files=5)
+    ask_for_checks(Capture.objects.filter(site__collection=collection))
+    check_waiting()
     checks = Check.objects.done().filter(site__collection=collection).order_by("at")
     latest = {check.site.producer.name: check.capture for check in checks.select_related("site__producer", "capture")}
     for name, (verdict, issues) in _VERDICTS.items():

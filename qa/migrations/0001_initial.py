@@ -236,4 +236,8 @@ class Migration(migrations.Migration):
             model_name='check',
             index=models.Index(condition=models.Q(('is_due', True)), fields=['capture'], name='checks_due'),
         ),
+        migrations.AddIndex(
+            model_name='check',
+            index=models.Index(condition=models.Q(('queued_at__isnull', False)), fields=['site'], name='checks_queued'),
+        ),
     ]

@@ -118,6 +118,7 @@ class Check(models.Model):
         indexes = [
             models.Index(fields=["site", "at"]),
             models.Index(fields=["capture"], condition=models.Q(is_due=True), name="checks_due"),
+            models.Index(fields=["site"], condition=models.Q(queued_at__isnull=False), name="checks_queued"),
         ]
 
     def __str__(self) -> str:

@@ -77,7 +77,8 @@ Rule = Callable[[Facts], Seen | None]
 
 
 def reach_of(settings: dict[str, object]) -> str:
-    return " ".join(str(settings.get(name, "")) for name in ("scope", "max_hops", "linked_pages")).strip()[:40]
+    named = (settings.get(name, "") for name in ("scope", "max_hops", "linked_pages"))
+    return " ".join(map(str, (*named, settings.get("engine", "plain"))))[:40]
 
 
 def some(lines: Iterable[str]) -> list[str]:

@@ -114,7 +114,7 @@ def trap(facts: Facts) -> Seen | None:
     text = ngettext("The crawler met %d trap.", "The crawler met %d traps.", len(traps)) % len(traps)
     line = _("%(example)s: %(reason)s Fetched: %(fetched)d. Dropped: %(dropped)d.")
     lines = some(line % (vars(each) | {"reason": each.reason}) for each in traps)
-    patterns = "\n".join(some(each.pattern for each in traps))
+    patterns = "\n".join(some(f"{each.example} {each.pattern}" for each in traps))
     return Seen(serious_if(facts.evidence.outcome.limit), text, lines, "adopt-trap", patterns)
 
 

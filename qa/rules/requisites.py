@@ -10,6 +10,7 @@ from qa.completeness import Requisite
 from qa.models import Kind, Severity
 from qa.reasons import reason_for
 from qa.rules.base import Facts, Seen, serious_if, some
+from qa.templatetags.quality import percent
 
 MANY_PAGES = 0.2
 SLIGHT_DAMAGE = 0.02
@@ -46,8 +47,8 @@ def missing_requisites(facts: Facts) -> Seen | None:
     is_short = 100 * share < facts.policy.completeness_percent and _damage(facts) >= SLIGHT_DAMAGE
     if not gaps or not (is_short or _is_damaged(facts)):
         return None
-    text = _("The pages have %(share).0f%% of their requisites, and a damage score of %(damage).0f%%.")
-    text %= {"share": int(100 * completeness.share), "damage": 100 * completeness.damage}
+    text = _("The pages have %(share)s of their requisites, and a damage score of %(damage)s.")
+    text %= {"share": percent(completeness.share), "damage": percent(completeness.damage)}
     return Seen(serious_if(_is_damaged(facts) and len(gaps) > 1), text, _lines(facts, gaps), _remedy(facts, gaps))
 
 

@@ -1,5 +1,6 @@
 """The queue, the list of checked captures, rounds, and the acquisition specialists' worklist."""
 
+from datetime import datetime
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -43,8 +44,8 @@ def _reason(case: Case) -> Badge:
     return Badge(str(Check.Reason(case.reason).label), tones.get(case.reason, ""))
 
 
-def _due(case: Case) -> Badge | str:
-    return Badge(_("Overdue since %s") % moment(case.due_at), "bad") if case.is_overdue else moment(case.due_at)
+def _due(case: Case) -> Badge | datetime:
+    return Badge(_("Overdue since %s") % moment(case.due_at), "bad") if case.is_overdue else case.due_at
 
 
 def _worst(check: Check) -> Badge | None:
@@ -58,7 +59,7 @@ CASE_COLUMNS = [
     Column("findings", _("Findings"), lambda c: _findings(c.capture.qa_check)),
     Column("captures", _("Captures"), lambda c: c.capture_count, "capture_count", style="number"),
     Column("score", _("Urgency"), lambda c: c.score, "score", style="number"),
-    Column("due", _("Due"), _due, "due_at"),
+    Column("due", _("Due"), _due, "due_at", style="date"),
     Column("holder", _("Reviewer"), lambda c: person(c.held_by) if c.held_by else "", "holder__username"),
 ]
 CHECK_COLUMNS = [

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -125,7 +126,9 @@ def unaccept(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _is_busy(check: Check) -> bool:
-    return check.is_due or check.capture.patches.filter(state__in=Patch.UNDER_WAY).exists()
+    """In one query, since a patch ends and asks for the checks in one step."""
+    busy = Q(is_due=True) | Q(capture__patches__state__in=Patch.UNDER_WAY)
+    return Check.objects.filter(busy, pk=check.pk).exists()
 
 
 def _frame(check: Check) -> dict[str, Any]:
@@ -139,6 +142,8 @@ def _show(
     refused: tuple[remedies.Remedy, forms.Form] | None = None,
 ) -> HttpResponse:
     capture, can = check.capture, abilities(request.user, check.site.collection)
+    is_busy = _is_busy(check)  # first, so that whatever changes while the page is drawn draws it again
+    check.refresh_from_db(fields=["checked_at", "completeness", "damage", "file_count", "page_count", "codes"])
     findings = list(capture.findings.all())
     offers = screen.offers_for(capture, findings, can)
     if refused:
@@ -150,7 +155,7 @@ def _show(
         "offers": [offer for offer in offers.values() if offer.is_allowed],
         "form": form or ReviewForm(capture, initial=initial),
         "pages_seen": request.POST.getlist("page_seen"),
-        "is_busy": (is_busy := _is_busy(check)),
+        "is_busy": is_busy,
         "no_workers": is_busy and idle_queues(),
         "referrals": Referral.objects.filter(capture__site=check.site)
         .select_related("sent_by", "closed_by")

@@ -21,6 +21,9 @@ def test_a_capture_that_lacks_its_stylesheet_is_queued_patched_replayed_and_acce
     expect(page.get_by_text("1 stylesheet is missing.").first).to_be_visible()
     assert_accessible(page)
 
+    page.get_by_label("An address, or a path on this site").fill("/site.css")
+    page.keyboard.press("Enter")
+    expect(page.locator("#answer")).to_contain_text("404 Not Found")
     page.get_by_label("Outstanding issues").fill("Typed before the patch")
     page.get_by_role("button", name="Patch the capture").click()
     expect(page.get_by_role("heading", name="Stylesheet missing")).to_have_count(0)
@@ -36,3 +39,6 @@ def test_a_capture_that_lacks_its_stylesheet_is_queued_patched_replayed_and_acce
     expect(page.get_by_role("heading", name="Nothing awaits review")).to_be_visible()
     page.get_by_role("link", name="Dashboard").click()
     expect(page.get_by_text("2 of 2; 1 opened by a reviewer")).to_be_visible()
+    page.get_by_role("link", name="Policy").click()
+    page.get_by_label("Verification rate").fill("35")
+    expect(page.get_by_role("heading", name="What 35% means")).to_be_visible()

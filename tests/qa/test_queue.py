@@ -98,8 +98,10 @@ def test_a_verdict_covers_neither_what_came_later_nor_another_serious_finding(si
     shown_at = timezone.now()
     stored(site, UNSTYLED)
     check_waiting()
-    review(unstyled, None, shown_at=shown_at)
+    review(unstyled, None, shown_at=shown_at, accept_codes=[])
     assert queue() == [("Penny", "finding", 2)]
+    review(unstyled, None)  # accepts the finding for which the later one was queued
+    assert queue() == [("Penny", "finding", 1)]
 
 
 def test_reviewers_never_collide(collection, site, cast):

@@ -81,7 +81,7 @@ def test_seeds_and_profiles_are_corrected_in_one_step(collection, web, apply, ca
     assert profile_of(apply(capture, "narrow", reach="directory")).scope == "directory"
     assert profile_of(apply(capture, "widen", reach="domain")).scope == "domain"
     apply(capture, "exclude-host", host="ads.example")
-    pattern = capture.findings.get(code="trap").subject
+    pattern = capture.findings.get(code="trap").subject.partition(" ")[2]
     assert [rule["value"] for rule in profile_of(apply(capture, "adopt-trap", pattern=pattern)).rules] == [
         "ads.example",
         pattern,
