@@ -90,7 +90,8 @@ class _Replayer:
 
     def answer(self, request: Request) -> Answer:
         """For the proxy's threads."""
-        self._asked.put((request, answer := Future()))
+        answer: Future[Answer] = Future()
+        self._asked.put((request, answer))
         with suppress(TimeoutError):  # the page has been left
             return answer.result(PAGE_SECONDS)
         return REFUSED

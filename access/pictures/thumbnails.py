@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
 from io import BytesIO
+from typing import Any
 
 from django.db import transaction
 from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Subquery
@@ -97,7 +98,7 @@ def _ask(viewer: Viewer, ids: Iterable[int], *, by_site: bool) -> list[Capture]:
 
 @lru_cache(64)
 def _statement(viewer: Viewer, day: date, by_site: bool) -> Prepared[Capture]:
-    slots = [Slot(str(place), BigIntegerField()) for place in range(AT_ONCE)]
+    slots: list[Any] = [Slot(str(place), BigIntegerField()) for place in range(AT_ONCE)]
     if not by_site:
         return Prepared(_pictured(viewer).filter(pk__in=slots).only("site"))
     last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-pk").values("pk")[:1]

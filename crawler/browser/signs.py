@@ -55,7 +55,8 @@ def script_sources(html: bytes) -> frozenset[bytes]:
 def _apart(html: bytes) -> tuple[bytes, list[bytes]]:
     """The markup's two ends, and each script there that could change the page, in small letters."""
     html = html.lower()
-    markup, scripts, at, room = [], [], 0, EXAMINED_BYTES
+    markup: list[bytes] = []
+    scripts, at, room = [], 0, EXAMINED_BYTES
     while at < len(html) and len(markup) < MOST_BLOCKS:
         block = _BLOCK.search(html, at, at + room)
         if not block:

@@ -2,6 +2,7 @@
 
 import django_filters
 from django.db.models import Prefetch, QuerySet
+from django.http import HttpResponse
 from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -91,7 +92,7 @@ class VisualChecks(CollectionBound):
         responses={(200, "image/jpeg"): OpenApiTypes.BINARY, (200, "image/webp"): OpenApiTypes.BINARY},
     )
     @action(detail=True, url_path=r"pictures/(?P<page_id>[0-9]{1,18})/(?P<kind>[a-z]+)")
-    def picture(self, request: Request, pk: str, page_id: str, kind: str) -> object:
+    def picture(self, request: Request, pk: str, page_id: str, kind: str) -> HttpResponse:
         return picture_of(self._capture(pk), int(page_id), kind)
 
     def _capture(self, pk: str) -> Capture:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import reduce
 from io import BytesIO
+from typing import Any
 
 from PIL import Image, ImageChops, ImageFilter
 
@@ -53,5 +54,5 @@ def _differing(one: Image.Image, other: Image.Image) -> Image.Image:
 
 
 def _background(picture: Image.Image) -> Image.Image:
-    _count, commonest = max(picture.getcolors(picture.width * picture.height) or [])
-    return Image.new("RGB", picture.size, commonest)
+    counted: list[Any] = picture.getcolors(picture.width * picture.height) or []
+    return Image.new("RGB", picture.size, max(counted)[1])

@@ -65,6 +65,7 @@ def picture(request: HttpRequest, pk: int, page_id: int, kind: str) -> HttpRespo
 def picture_of(capture: Capture, page_id: int, kind: str) -> HttpResponse:
     """`kind` is captured, replayed or difference."""
     page = get_object_or_404(ReplayedPage, visual_check=capture.pk, pk=page_id)
+    content: bytes | memoryview | None
     if kind == "captured":
         rendering = (resource := page_of(capture, page.url)) and rendering_of(resource)
         content, content_type = rendering.picture if rendering else None, "image/jpeg"
