@@ -22,8 +22,12 @@ class Stage(NamedTuple):
     detail: str | datetime | None = None
 
 
+def _real_captures() -> QuerySet[Capture]:
+    return Capture.objects.filter(is_test=False).exclude(state=Capture.State.DELETED)
+
+
 def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
-    captures = Capture.objects.filter(site=OuterRef("pk"), is_test=False).order_by("-pk")
+    captures = _real_captures().filter(site=OuterRef("pk")).order_by("-pk")
     return sites.annotate(
         capture_state=Subquery(captures.values("state")[:1]),
         captured_at=Subquery(captures.filter(state=Capture.State.FINISHED).values("captured_at")[:1]),
@@ -32,12 +36,12 @@ def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
 
 def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
     """Those "captured" at some time, "never" tried, or whose last capture "failed". Quick on a long list."""
-    captures = Capture.objects.filter(site=OuterRef("pk"), is_test=False)
+    captures = _real_captures().filter(site=OuterRef("pk"))
     if outcome == "never":
         return sites.filter(~Exists(captures))
     if outcome == "captured":
         return sites.filter(Exists(captures.filter(state=Capture.State.FINISHED)))
-    later = Capture.objects.filter(site=OuterRef("site"), is_test=False, pk__gt=OuterRef("pk"))
+    later = _real_captures().filter(site=OuterRef("site"), pk__gt=OuterRef("pk"))
     failed = Capture.objects.filter(~Exists(later), state=Capture.State.FAILED, is_test=False)
     return sites.filter(pk__in=failed.values("site"))
 
@@ -76,7 +80,7 @@ def _decision(site: Site) -> Stage:
 
 
 def _capture(site: Site) -> Stage:
-    last = site.captures.filter(is_test=False).order_by("-pk").first()
+    last = _real_captures().filter(site=site).order_by("-pk").first()
     if not last:
         return Stage(_("Captured"), "")
     if last.is_under_way:
