@@ -12,7 +12,6 @@ from django.utils.translation import ngettext_lazy
 import appraisal.needs
 import catalog.needs
 import notification.needs
-import preservation.needs
 import qa.needs
 from access.models import ProblemReport
 from archive_site.pipeline import FAILING, NEVER_CAPTURED, with_last_capture
@@ -58,7 +57,6 @@ NEEDS = [
     *notification.needs.NEEDS,
     *catalog.needs.NEEDS,
     *appraisal.needs.NEEDS,
-    *preservation.needs.NEEDS,
 ]
 
 

@@ -1,3 +1,0 @@
-from collection.needs import Need
-
-NEEDS: list[Need] = []
