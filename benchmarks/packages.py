@@ -1,9 +1,10 @@
 """Exporting a capture of 100,000 resources as METS, a WACZ and a bag: the time and the peak memory of each.
 
-    python benchmarks/packages.py [--resources 100000] [--keep FOLDER]
+    python benchmarks/packages.py [--resources 100000] [--imported] [--keep FOLDER]
 
-The capture is imported, which is the harder case: it has no list of links, so every page is parsed. Of its resources,
-40% are pages of 8 kB with 30 links and 8 requisites, 58% are images, and 2% are style sheets.
+Of its resources, 40% are pages of 8 kB with 30 links and 8 requisites, 58% are images, and 2% are style sheets.
+To save crawling it, it is imported and then given the list of links that the crawler would have written.
+`--imported` takes that list away, so that every page must be parsed.
 Exits with 1 if a target is missed.
 """
 
@@ -11,18 +12,24 @@ import argparse
 import gzip
 import hashlib
 import io
+import json
 import os
 import random
+import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from base64 import b32encode
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from PIL import Image
+
+from crawler import outcome, outlinks
 
 MANAGE = Path(__file__).resolve().parents[1] / "manage.py"
 MOST_SECONDS, MOST_MEGABYTES = 60, 400
@@ -66,6 +73,25 @@ def write_warc(path: Path, total: int) -> None:
             file.write(gzip.compress(head.encode() + block + b"\r\n\r\n", 1))
 
 
+def write_links(path: Path, total: int) -> None:
+    with path.open("w") as file:
+        for target, media_type, body in replies(total):
+            if media_type.startswith("text/"):
+                links = [[SITE + each, "More"] for each in re.findall(r'href="([^"]+)', body.decode())]
+                requisites = [SITE + each for each in re.findall(r"/(?:styles|images)/[\w.]+", body.decode())]
+                print(json.dumps([SITE + target, media_type, links, requisites, []]), file=file)
+
+
+def set_links(folder: Path, total: int, is_imported: bool) -> None:
+    attempt = folder / "data/captures/0000/1/1"
+    if not attempt.exists():
+        attempt.mkdir(parents=True)
+        write_links(attempt / outlinks.FILE_NAME, total)
+        (attempt / outcome.FILE_NAME).write_text("{}")
+    with closing(sqlite3.connect(folder / "data/gleanery.sqlite3")) as database, database:
+        database.execute("UPDATE acquisition_capture SET attempt = ?", [0 if is_imported else 1])
+
+
 def gleanery(folder: Path, *arguments: object) -> tuple[float, float]:
     """Its seconds, and its peak memory in MB."""
     began, environment = time.monotonic(), os.environ | {"GLEANERY_DATA": str(folder / "data")}
@@ -76,11 +102,12 @@ def gleanery(folder: Path, *arguments: object) -> tuple[float, float]:
     return time.monotonic() - began, usage.ru_maxrss / 1000
 
 
-def measure(folder: Path, total: int, formats: list[str]) -> bool:
+def measure(folder: Path, total: int, formats: list[str], is_imported: bool) -> bool:
     if not (folder / "data").exists():
         write_warc(folder / "large.warc.gz", total)
         gleanery(folder, "create_collection", "large")
         gleanery(folder, "import_warcs", folder / "large.warc.gz", "--collection", "large")
+    set_links(folder, total, is_imported)
     is_met = True
     for kind in formats:
         shutil.rmtree(folder / kind, ignore_errors=True)
@@ -95,10 +122,11 @@ def main() -> int:
     parser.add_argument("--resources", type=int, default=100_000)
     parser.add_argument("--formats", nargs="*", default=["mets", "wacz", "bagit"])
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the archive there, and use it again")
+    parser.add_argument("--imported", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         (folder := options.keep or Path(temporary)).mkdir(exist_ok=True)
-        return 0 if measure(folder, options.resources, options.formats) else 1
+        return 0 if measure(folder, options.resources, options.formats, options.imported) else 1
 
 
 if __name__ == "__main__":

@@ -15,12 +15,11 @@ from acquisition.models import Capture
 from collection.batches import batches
 from collection.nudges import nudge
 from collection.text import printable
-from crawler.pages import describe
 from preservation.models.packages import MappedPage, PageMap
 from preservation.packages import tasks
 from preservation.records import RecordReader
 from preservation.selection import Selection, rows_of
-from preservation.structure import HEAD_BYTES, Structure
+from preservation.structure import HEAD_BYTES, Structure, said_by
 
 AT_ONCE = 200  # resources: a larger capture is left to a worker
 MAX_LISTED = 200  # of each kind, for one page
@@ -96,7 +95,7 @@ def _pages(page_map: PageMap, heartbeat: Callable[[], None]) -> Iterator[MappedP
             if wanted := max(structure.bytes_wanted(row), HEAD_BYTES * (row.pk in structure.pages)):
                 structure.read(row, reply := reader.reply(row, wanted))
                 if row.pk in structure.pages:
-                    titles[row.pk] = printable(describe(reply.content_type, reply.body[:HEAD_BYTES]).title[:300])
+                    titles[row.pk] = printable(said_by(reply).title[:300])
             heartbeat()
     order = list(structure.by_depth())
     inbound: dict[int, list[int]] = defaultdict(list)

@@ -35,6 +35,7 @@ class Row(NamedTuple):
     original_id: int | None
     original__file_id: int
     original__offset: int
+    original__length: int
 
 
 class Original(NamedTuple):

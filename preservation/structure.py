@@ -3,7 +3,7 @@
 import sys
 from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
 from w3lib.encoding import html_to_unicode
@@ -14,13 +14,31 @@ from crawler.frontier import Hop
 from crawler.links import MAX_PARSED_BYTES, css, html
 from crawler.links.found import Found, TooManyLinksError
 from crawler.outlinks import read_documents
-from crawler.urls import resolve
+from crawler.pages import Description, describe
+from crawler.urls import origin_of, resolve
 from preservation.records import Reply
 from preservation.selection import Row, Selection
 
 HTML = ("text/html", "application/xhtml+xml")
 HEAD_BYTES = 65536  # enough of a text for its title and its charset
 MAX_REDIRECTS = 10
+
+
+def said_by(page: Reply) -> Description:
+    return describe(page.content_type, page.body[:HEAD_BYTES])
+
+
+class _Found(Found):
+    """Most references are to captured URLs, whole or from the host's root, and those need no parsing."""
+
+    def __init__(self, url: str, captured: Container[str]) -> None:
+        super().__init__(url, wants_text=False)
+        self._url, self._origin, self._captured = url, origin_of(url), captured
+
+    def absolute(self, reference: str, base: str = "") -> str | None:
+        is_rooted = reference[:1] == "/" and reference[:2] != "//" and not base and self.base == self._url
+        url = self._origin + reference if is_rooted else reference
+        return url if url in self._captured else super().absolute(reference, base)
 
 
 class Structure:
@@ -54,7 +72,7 @@ class Structure:
     def read(self, row: Row, reply: Reply) -> None:
         if not self.bytes_wanted(row):
             return
-        found = Found(row.url, wants_text=False)
+        found = _Found(row.url, self._by_url)
         found.encoding, text = html_to_unicode(reply.content_type, reply.body)
         with suppress(TooManyLinksError):
             (html.extract if row.pk in self.pages else css.extract)(text, found)
@@ -108,12 +126,10 @@ class Structure:
                 self.pages[pk] = url
 
     def _target(self, url: str) -> int | None:
-        pk = self._by_url.get(url)
-        for _hop in range(MAX_REDIRECTS):
-            if pk not in self._redirects:
-                return pk
-            pk = self._by_url.get(self._redirects[pk])
-        return None
+        pk, hops = self._by_url.get(url), 0
+        while pk in self._redirects:
+            pk = self._by_url.get(self._redirects[pk]) if (hops := hops + 1) <= MAX_REDIRECTS else None
+        return pk
 
     def _add(self, pk: int, links: list[str], requisites: list[str], guesses: list[str]) -> None:
         self._links[pk] = self._found(pk, links, self.outside)

@@ -14,7 +14,6 @@ from lxml import etree
 
 from acquisition.models import Capture
 from catalog.languages import code_for_tag
-from crawler.pages import describe
 from preservation.mets import descriptions, premis
 from preservation.mets.images import IMAGE_BYTES, is_image, mix
 from preservation.mets.markup import CLOSING, instant, opening, safe, section
@@ -22,7 +21,7 @@ from preservation.mets.places import Container, Places
 from preservation.mets.texts import is_text, text_md
 from preservation.records import RecordReader, Reply
 from preservation.selection import Row, Selection, rows_of
-from preservation.structure import HEAD_BYTES, Structure
+from preservation.structure import HEAD_BYTES, Structure, said_by
 
 PROFILE = "Web site: single capture"
 SPOOL_BYTES = 1 << 20
@@ -97,7 +96,7 @@ class _Survey:
                 self.structure.read(row, reply)
                 language = ""
                 if row.pk in self.structure.pages:
-                    said = describe(reply.content_type, reply.body[:HEAD_BYTES])
+                    said = said_by(reply)
                     mods = descriptions.of_page(row, said, language := _language(said.language), reply.last_modified)
                     yield section("dmdSec", f"mods-{row.pk}", "MODS", mods)
                 event = self.provenance.fetched(row, reply, container, software)

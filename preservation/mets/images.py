@@ -1,6 +1,7 @@
 """MIX for an image, from its header. No pixel is decoded, so a huge image costs no more than a small one."""
 
 from contextlib import suppress
+from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
@@ -29,7 +30,7 @@ def mix(row: Row, reply: Reply) -> str:
     try:
         with Image.open(BytesIO(reply.body), formats=_FORMATS) as image:
             mime, compression = image.get_format_mimetype() or mime, _COMPRESSION.get(image.format or "", "")
-            measures = _characteristics(image) + _assessment(image)
+            measures = _measures(image)
             if len(reply.body) < IMAGE_BYTES:
                 fault = "" if _ENDINGS.get(image.format or "", b"") in reply.body else "The image is cut short."
                 image.verify()
@@ -50,26 +51,27 @@ def mix(row: Row, reply: Reply) -> str:
     return branch("mix:mix", basics, measures, branch("mix:Extension", leaf("mods:note", fault, 'type="condition"')))
 
 
-def _characteristics(image: Any) -> str:
-    colours = branch("mix:PhotometricInterpretation", leaf("mix:colorSpace", _COLOURS.get(image.mode, image.mode)))
+def _measures(image: Any) -> str:
     size = leaf("mix:imageWidth", image.width) + leaf("mix:imageHeight", image.height)
-    return branch("mix:BasicImageInformation", branch("mix:BasicImageCharacteristics", size, colours))
-
-
-def _assessment(image: Any) -> str:
-    samples, resolution = len(image.getbands()), ""
+    dots = (0, 0)
     with suppress(KeyError, TypeError, ValueError, OverflowError, ZeroDivisionError):
-        across, down = (round(float(each)) for each in image.info["dpi"])
-        if across > 0 and down > 0:
-            resolution = (
-                leaf("mix:samplingFrequencyUnit", "in.")
-                + branch("mix:xSamplingFrequency", leaf("mix:numerator", across))
-                + branch("mix:ySamplingFrequency", leaf("mix:numerator", down))
-            )
-    bits = leaf("mix:bitsPerSampleValue", _BITS.get(image.mode, 8)) * samples + leaf("mix:bitsPerSampleUnit", "integer")
-    encoding = branch("mix:BitsPerSample", bits) + leaf("mix:samplesPerPixel", samples)
-    return branch(
-        "mix:ImageAssessmentMetadata",
-        branch("mix:SpatialMetrics", resolution),
-        branch("mix:ImageColorEncoding", encoding),
+        dots = round(float(image.info["dpi"][0])), round(float(image.info["dpi"][1]))
+    colours, assessment = _encoding(image.mode, len(image.getbands()), *dots)
+    return branch("mix:BasicImageInformation", branch("mix:BasicImageCharacteristics", size, colours)) + assessment
+
+
+@lru_cache(256)
+def _encoding(mode: str, samples: int, across: int, down: int) -> tuple[str, str]:
+    """Most of a site's images share these."""
+    resolution = branch(
+        "mix:SpatialMetrics",
+        leaf("mix:samplingFrequencyUnit", "in."),
+        branch("mix:xSamplingFrequency", leaf("mix:numerator", across)),
+        branch("mix:ySamplingFrequency", leaf("mix:numerator", down)),
+    )
+    bits = leaf("mix:bitsPerSampleValue", _BITS.get(mode, 8)) * samples + leaf("mix:bitsPerSampleUnit", "integer")
+    encoding = branch("mix:ImageColorEncoding", branch("mix:BitsPerSample", bits), leaf("mix:samplesPerPixel", samples))
+    return (
+        branch("mix:PhotometricInterpretation", leaf("mix:colorSpace", _COLOURS.get(mode, mode))),
+        branch("mix:ImageAssessmentMetadata", resolution if min(across, down) > 0 else "", encoding),
     )

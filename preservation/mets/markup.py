@@ -1,5 +1,6 @@
 """XML as text, since a large capture's tree would not fit in memory."""
 
+import re
 from datetime import UTC, datetime
 from html import escape
 
@@ -20,17 +21,19 @@ _SCHEMAS = {
     "textMD": ("info:lc/xmlns/textMD-v3", "textMD/textMD-v3.01a.xsd"),
 }
 MODS = f"{{{_SCHEMAS['mods'][0]}}}"
+_NOT_PLAIN = re.compile(r"[^ !#-%(-;=?-~]")
 CLOSING = "</mets:mets>\n"
 
 
 def safe(value: object) -> str:
     """For an element's text, or an attribute's value."""
-    return escape(printable(str(value)))
+    text = str(value)
+    return escape(printable(text)) if _NOT_PLAIN.search(text) else text
 
 
 def leaf(name: str, value: object, attributes: str = "") -> str:
     """An element of text, or nothing where there is no text."""
-    return branch(name, safe(value) if value else "", attributes=attributes)
+    return f"<{name}{attributes and ' '}{attributes}>{safe(value)}</{name}>" if value else ""
 
 
 def branch(name: str, *children: str, attributes: str = "") -> str:
