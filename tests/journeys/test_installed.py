@@ -5,6 +5,7 @@ import sys
 
 from playwright.sync_api import expect
 
+from tests.preservation.mets_checks import checked_tree
 from tests.support.archive import Archive
 from tests.support.browser import replayed
 from tests.support.needs import ROOT
@@ -23,10 +24,13 @@ def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, page):
         page.get_by_role("searchbox").fill("placeholder")
         page.keyboard.press("Enter")
         page.get_by_role("link", name="Placeholder, Penny").click()
-        later, earlier = (link.get_attribute("href") for link in page.locator(".timeline a").all())
+        earlier, later = (link.get_attribute("href") for link in page.locator(".capture-timeline li a").all())
         page.goto(earlier)
         expect(replayed(page).locator("article")).to_have_count(1)
         page.goto(later)
         expect(replayed(page).locator("article")).to_have_count(2)
         assert demo.interrupt() == 0
         assert demo.evaluate("Collection.objects.count()") == 0  # the real data folder was left alone
+        demo.environment["GLEANERY_DATA"] = "demo"
+        demo.run("export", "bagit", "--collection", "exampleton-election", "--out", "bag")
+    assert len(checked_tree(tmp_path / "bag/data/mets")) > 36

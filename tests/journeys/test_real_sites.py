@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
+from tests.preservation.mets_checks import checked_tree, find
 from tests.support.browser import replayed
 from tests.support.needs import debian_documentation
 from tests.support.web import served_folder
@@ -26,6 +27,9 @@ def test_the_manuals_replay_whole_with_their_servers_stopped(archive, page):
     warcs = list(archive.data.rglob("*.warc.gz"))
     assert len(warcs) == 2
     subprocess.run([sys.executable, "-m", "warcio.cli", "check", *warcs], check=True)
+    archive.run("export", "bagit", "--collection", "manuals", "--site", 1, "--out", "bag")
+    described = checked_tree(archive.folder / "bag/data/mets").values()
+    assert sum(len(find(root, "//m:div[@TYPE='web page']")) for root in described) > 500
 
     archive.serve()
     for folder, url, name in [
