@@ -33,10 +33,11 @@ def of_site(site: etree._Element) -> str:
 def of_capture(site: etree._Element, capture: Capture) -> str:
     """The site's description, with this capture's dates in place of the whole span's."""
     mods = deepcopy(site)
-    for date in mods.findall(f"{MODS}originInfo/{MODS}dateCaptured"):
-        date.getparent().remove(date)  # type: ignore[union-attr]
-    if (origin := mods.find(f"{MODS}originInfo")) is None:
-        origin = etree.SubElement(mods, f"{MODS}originInfo")
+    for origin in mods.findall(f"{MODS}originInfo"):
+        etree.strip_elements(origin, f"{MODS}dateCaptured")
+        if not len(origin):
+            mods.remove(origin)
+    origin = etree.SubElement(mods, f"{MODS}originInfo")
     for point, at in (("start", capture.started_at), ("end", capture.finished_at)):
         date = etree.SubElement(origin, f"{MODS}dateCaptured", encoding="w3cdtf", point=point)
         date.text = instant(at or capture.captured_at or capture.requested_at)

@@ -5,16 +5,18 @@ import pytest
 from django.conf import settings
 from hypothesis import given
 from hypothesis import strategies as st
+from lxml import etree
 
-from acquisition.models import CrawlEntry
+from acquisition.models import Capture, CrawlEntry
 from catalog import languages
+from preservation.mets.descriptions import of_capture
 from preservation.mets.images import mix
 from preservation.mets.markup import CLOSING, opening, section
 from preservation.mets.texts import text_md
 from preservation.models import FileEvent
 from preservation.records import Reply as Read
 from preservation.selection import Row
-from tests.preservation.mets_checks import checked_tree, find, valid
+from tests.preservation.mets_checks import NAMES, checked_tree, find, valid
 from tests.preservation.packaging import exported, in_a_crawl, picture, varied_site
 from tests.support import make, warcs
 from tests.support.stored import ELECTION_DAY, stored_capture
@@ -154,6 +156,13 @@ def test_a_capture_of_one_document_and_a_damaged_record_still_validate(collectio
     broken = stored_capture(site, {url: "<title>Lost</title>"}, ELECTION_DAY + timedelta(1))
     (settings.CAPTURES_DIR / broken.files.get().name).write_bytes(b"\x1f\x8b\x08 not gzip at all")
     assert about(mets_of(cast, broken), "a.pdf", "t:textNote") == ["Its record is damaged."]
+
+
+def test_a_captures_dates_replace_those_of_the_record_and_leave_the_rest():
+    dates = "<originInfo><dateCaptured>2001</dateCaptured></originInfo>" * 2
+    record = f'<mods xmlns="{NAMES["mods"]}"><originInfo><publisher>P</publisher></originInfo>{dates}</mods>'
+    root = valid_around(of_capture(etree.fromstring(record), Capture(captured_at=ELECTION_DAY)))
+    assert find(root, "//mods:originInfo/*/text()") == ["P", "2002-11-05T12:00:00Z", "2002-11-05T12:00:00Z"]
 
 
 def valid_around(*records):
