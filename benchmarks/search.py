@@ -47,7 +47,8 @@ def measuring(label: str, results: list[float]) -> Iterator[Asker]:
         times[kind].append(1000 * (time.perf_counter() - began))
         return page
 
-    with subprocess.Popen(["gleanery", "web", "--port", str(port)], stderr=subprocess.DEVNULL) as server:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["gleanery", "web", "--port", str(port)], **quiet) as server:
         try:
             while len(times["start"]) < 16:  # each process loads its code and templates on its first requests
                 with suppress(OSError):
@@ -84,7 +85,7 @@ def drill(ask: Asker, walks: int) -> None:
         for _ in range(2):
             query = link(page, 'class="facets"', "</nav>") or query
             page = ask(f"{where}: narrowed", path + query)
-        ask("keywords", f"{path}{query if walk % 2 else '?'}&q={chance.choice(['green', 'ohio senate', 'baro'])}")
+        ask("keywords", f"{path}{query if walk % 2 else '?'}&q={chance.choice(['green', 'ohio+senate', 'baro'])}")
 
 
 def text(ask: Asker, prose: list[str], rounds: int) -> None:

@@ -146,7 +146,7 @@ def _drill(request: Request, collection: Collection | None) -> Response:
     if remarks := drill.remarks():
         raise serializers.ValidationError(" ".join(remarks))
     pages = ResultPages()
-    rows = pages.paginate_queryset(drill.ordered(), request) or []  # type: ignore[arg-type]
+    rows: list[int] = pages.paginate_queryset(drill.ordered(), request) or []  # type: ignore[arg-type]
     keys = [column.key for column in drill.columns]
     results = [
         {

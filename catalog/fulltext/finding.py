@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from django.db.models import DateTimeField, OuterRef, Q, QuerySet, Subquery, TextChoices, TextField
+from django.db.models.lookups import IsNull
 from django.utils.translation import gettext_lazy as _
 
 from access.decision import Viewer, visible_collections, visible_resources
@@ -131,11 +132,15 @@ def _filters(question: Question, viewer: Viewer) -> list[Q]:
 @lru_cache(256)
 def _statement(viewer: Viewer, day: date, is_oldest: bool) -> Prepared[Copy]:
     """For each text, its newest or oldest copy in the period among those that the viewer may replay."""
-    holders = visible_resources(viewer).filter(
-        text_copy__text=OuterRef("pk"),
-        text_copy__at__gte=Slot("since", DateTimeField()),
-        text_copy__at__lt=Slot("before", DateTimeField()),
+    # As a join or as EXISTS, PostgreSQL may put every resource to the decision, again for each text.
+    if_visible = Subquery(visible_resources(viewer).filter(pk=OuterRef("pk")).values("pk")[:1])
+    copies = Copy.objects.filter(
+        IsNull(if_visible, False),
+        text=OuterRef("pk"),
+        at__gte=Slot("since", DateTimeField()),
+        at__lt=Slot("before", DateTimeField()),
     )
-    first = holders.order_by("text_copy__at" if is_oldest else "-text_copy__at").values("pk")[:1]
+    first = copies.order_by("at" if is_oldest else "-at").values("pk")[:1]
     texts = Text.objects.filter(pk__in=Unpacked(Slot("ids", TextField())))
-    return Prepared(Copy.objects.filter(pk__in=texts.values(holder=Subquery(first))))
+    holders = texts.values(holder=Subquery(first))[:_AT_ONCE]  # with no limit, PostgreSQL works each out twice
+    return Prepared(Copy.objects.filter(pk__in=holders))

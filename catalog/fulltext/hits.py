@@ -34,6 +34,7 @@ class Hit:
     snippet: list[Part]
     kind: str
     site: Site
+    capture_id: int
     versions: list[Version]  # the one shown, then some of the others that match
     version_count: int
     calendar: str
@@ -72,6 +73,7 @@ def hits_of(pages: list[list[Copy]], phrases: list[str], viewer: Viewer) -> list
                     snippet=snippet(zlib.decompress(words.written_body).decode(), words.body, phrases),
                     kind=kind_of(row),
                     site=sites[row.capture.site_id],
+                    capture_id=row.capture_id,
                     versions=[Version(each.at, each.url, _replay(each, viewer)) for each in held],
                     version_count=len(copies),
                     calendar="" if viewer.launched_collection else calendar_url(row.url),

@@ -59,7 +59,7 @@ def _edit(request: HttpRequest, level: Level) -> HttpResponse:
         else:
             messages.success(request, _("Saved. Readers see the change at once."))
             return redirect(request.path)
-    possible = {"facets": level.possible_facets, "columns": level.possible_columns}
+    possible: dict[str, Any] = {"facets": level.possible_facets, "columns": level.possible_columns}
     context = {
         "collection": level.collection,
         "frame": "frames/collection.html" if level.collection else "catalog/layout_frame.html",

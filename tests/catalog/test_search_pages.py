@@ -46,6 +46,7 @@ def test_a_reader_drills_and_searches_on_pages_that_are_accessible_and_fit_a_pho
         page.keyboard.press("Enter")
         page.get_by_role("link", name="Search the text of pages").click()
         page.get_by_text("2 versions match").click()
+        assert page.locator(".hits img.thumbnail").count() == 1
         check()
         page.set_viewport_size({"width": 1280, "height": 800})
         page.goto(live_server.url + "/collections/?page=9")
