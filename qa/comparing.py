@@ -84,14 +84,15 @@ def has_text(mime: str) -> bool:
 def compare(old: Capture, new: Capture, file_type: str = "", text: str = "") -> dict[str, list[Difference]]:
     """By `Change`, the files that were obtained. One has changed if a byte of it has."""
     before, after = (_files(capture, file_type, text.strip().lower()) for capture in (old, new))
-    added, changed, same = [], [], []
+    found: dict[str, list[Difference]] = {change: [] for change in Change}
+    added, changed, gone, same = found.values()
     for place, (url, mime, size, digest) in after.items():
         if was := before.pop(place, None):
             (same if was[3] == digest else changed).append(Difference(url, mime, was[2], size, was[0]))
         else:
             added.append(Difference(url, mime, None, size))
-    gone = [Difference(url, mime, size, None, url) for url, mime, size, _digest in before.values()]
-    return {Change.NEW: added, Change.CHANGED: changed, Change.MISSING: gone, Change.UNCHANGED: same}
+    gone += [Difference(url, mime, size, None, url) for url, mime, size, _digest in before.values()]
+    return found
 
 
 def obtained(resources: QuerySet[Resource]) -> QuerySet[Resource]:

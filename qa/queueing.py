@@ -80,7 +80,7 @@ def regroup(site_ids: Iterable[int], policies: dict[int, Policy]) -> None:
         new = []
         for site_id, rows in of_site.items():
             score, _at, pk, reason = max((n + _POINTS.get(why, 0), at, pk, why) for _, pk, at, why, n, _ in rows)
-            due_at = min(row[-1] for row in rows) + policies[rows[0][0]].deadline
+            due_at = min(at for *_, at in rows if at) + policies[rows[0][0]].deadline
             summary = dict(zip(_SUMMARY, (pk, len(rows), reason, score, due_at), strict=True))
             if not (case := known.pop(site_id, None)):
                 new.append(Case(site_id=site_id, **summary))

@@ -89,7 +89,8 @@ def pages_opened(collection: Collection, since: datetime | None = None, until: d
 
 def trend(collection: Collection, since: datetime, until: datetime, days: int) -> list[tuple[date, Rates]]:
     """For each span of so many days that has captures, by its first day."""
-    first, spans = timezone.localdate(since), defaultdict(Rates)
+    first = timezone.localdate(since)
+    spans: defaultdict[date, Rates] = defaultdict(Rates)
     daily = checks_in(collection, since, until).values_list(TruncDate("arrived_at")).annotate(**_SUMS).order_by()
     for day, *sums in daily:
         start = first + timedelta((day - first).days // days * days)

@@ -146,7 +146,7 @@ def retire(capture: Capture, actor: Actor) -> str:
     count = sum(set_withheld(each, True, reason, actor) for each in lost)
     if seed and not seed.has_ended:
         site_seeds.end_seed(seed, actor)
-    if not site.seeds.current().exists():  # type: ignore[attr-defined]
+    if not site.seeds.current().exists():
         control.stop(site.captures.all(), actor)
     site.refresh_from_db()
     if not seed or site.url == seed.url:  # otherwise the record already leads to another seed

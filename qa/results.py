@@ -74,7 +74,7 @@ def store(results: list[Result]) -> None:
     """Passes over a capture whose checks were asked for again meanwhile."""
     policies = locked_policies(result.check.site.collection_id for result in results)
     held = Check.objects.filter(pk__in=[result.check.pk for result in results], worker=results[0].check.worker)
-    now = {pk: rest for pk, *rest in held.select_for_update().values_list("pk", "reason", "queued_at", "site")}
+    now = {row[0]: row[1:] for row in held.select_for_update().values_list("pk", "reason", "queued_at", "site")}
     results = [
         result for result in results if result.check.pk in now and now[result.check.pk][2] == result.check.site_id
     ]

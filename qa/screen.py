@@ -76,7 +76,7 @@ def actions_taken(check: Check) -> str:
 def facts_of(check: Check) -> dict[str, Any]:
     capture, site = check.capture, check.site
     reports = summaries.reports_of(capture, REPORT_ROWS)
-    history = site.qa_checks.done().filter(at__lte=check.at).select_related("capture", "review").defer("words")  # type: ignore[attr-defined]
+    history = site.qa_checks.done().filter(at__lte=check.at).select_related("capture", "review").defer("words")
     earlier = list(history.order_by("-at", "-pk")[:EARLIER])
     most = max((each.file_count for each in earlier), default=0) or 1
     others = site.qa_checks.filter(case=check.case_id).exclude(pk=check.pk).order_by("-at") if check.case_id else None

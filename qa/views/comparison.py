@@ -1,6 +1,6 @@
 """Two captures of a site, side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -90,7 +90,7 @@ def diff_page(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "qa/diff.html", context)
 
 
-def _rows(found: dict[str, list[Difference]]) -> Iterator[list[object]]:
+def _rows(found: dict[str, list[Difference]]) -> Iterator[Sequence[object]]:
     yield ["change", "url", "type", "old_size", "new_size"]
     for change, listed in found.items():
         yield from ([str(change), each.url, each.mime, each.old_size, each.new_size] for each in listed)
