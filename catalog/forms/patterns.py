@@ -31,7 +31,7 @@ class PatternsForm(forms.Form):
         label=_("Preview with"),
         required=False,
         max_length=2000,
-        widget=forms.SearchInput({"placeholder": _("A site's name or address")}),
+        widget=forms.TextInput({"placeholder": _("A site's name or address")}),
     )
 
     def patterns(self) -> dict[str, str]:

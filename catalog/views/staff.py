@@ -36,7 +36,7 @@ def worklist(request: HttpRequest, collection: Collection) -> Listing:
 
     columns = [
         Column("name", _("Name"), lambda r: r.name, "sort_name", link, "name"),
-        Column("title", _("Title"), lambda r: r.title, "title"),
+        Column("title", _("Title"), lambda r: r.title, "title", style="title"),
         Column("url", _("Address"), lambda r: r.site.url, "site__url", lambda r: r.site.get_absolute_url(), "url"),
         Column("type", _("Producer type"), lambda r: r.site.producer.type, "site__producer__type__name"),
         Column("language", _("Language"), lambda r: name_of(r.language), "language"),

@@ -8,7 +8,9 @@ from lxml import etree
 from sickle import Sickle
 
 from access import permissions, rules
+from access.addresses import calendar_url
 from access.launching import take_dark
+from access.statements import statement_of
 from catalog.editing import Edit, edit_record
 from catalog.models import Record
 from catalog.oai import verbs
@@ -18,7 +20,7 @@ from catalog.views import harvesting
 from collection.lifecycle import create_collection
 from collection.merging import merge_sites
 from tests.catalog.schemas import texts, valid
-from tests.catalog.steps import candidate
+from tests.catalog.steps import candidate, captured
 from tests.support import make
 from tests.support.stored import ELECTION_DAY
 
@@ -93,6 +95,17 @@ def test_a_harvest_by_date_hears_of_every_kind_of_change(sites, reader, monkeypa
     review_records()
     assert harvested(reader, since) == [name_of(sites[number]) for number in (0, 1, 3, 4)]
     assert texts(valid(reader.get(f"/oai?{since}")), "//o:header[@status]/o:identifier") == [name_of(sites[4])]
+
+
+def test_a_list_gives_each_record_its_own_access_and_links_only_open_captures(sites, reader):
+    for site in sites[:3]:
+        captured(site, "Open")
+    permissions.record_answer([sites[1].pk], "refused", None)
+    permissions.record_answer([sites[2].pk], "reading-room", None)
+    reply = valid(reader.get("/oai?verb=ListRecords&metadataPrefix=mods"))
+    assert texts(reply, "//m:accessCondition") == [statement_of(site) for site in sites]
+    assert len(set(texts(reply, "//m:accessCondition"))) == 3
+    assert texts(reply, "//m:url[@displayLabel='Archived site']") == [calendar_url(sites[0].url)]
 
 
 def test_each_mistake_gets_its_error_code(sites, reader):
