@@ -161,7 +161,7 @@ class Constructor:
 
     def _term(self, value: str, styles: tuple[str, ...], field: Field) -> str:
         if (key := (value, styles, field.pk)) not in self._terms:
-            self._terms[key] = self._word(value, styles, self._aliases.get((field.vocabulary_id, value), []))
+            self._terms[key] = self._word(value, styles, self._aliases.get((field.vocabulary_id or 0, value), []))
         return self._terms[key]
 
     def _word(self, text: str, styles: tuple[str, ...], aliases: list[str]) -> str:

@@ -18,7 +18,7 @@ class _Language(NamedTuple):
 def _by_any_code() -> dict[str, _Language]:
     import pycountry  # slow to load
 
-    found = {}
+    found: dict[str, _Language] = {}
     for each in pycountry.languages:
         code = getattr(each, "bibliographic", each.alpha_3)
         language = _Language(code, getattr(each, "alpha_2", ""), re.sub(r" \((macrolanguage|1\d+-)\)", "", each.name))

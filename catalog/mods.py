@@ -38,7 +38,7 @@ def mods_of_site(site: Site) -> Element:
 
 def mods_of_sites(sites: Iterable[Site]) -> dict[int, Element]:
     """By site id. A site that has no record is described from its nomination."""
-    found = {}
+    found: dict[int, Element] = {}
     for batch in batches(sites, 400):
         records = {record.site_id: record for record in with_sites(Record.objects.filter(site__in=batch))}
         unsaved = [Record(site=site) for site in batch if site.pk not in records]

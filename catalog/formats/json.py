@@ -23,7 +23,7 @@ class SubjectSerializer(serializers.Serializer):
     heading = serializers.CharField(
         max_length=MAX_ABSTRACT, help_text=f"Elections--place: Alaska. A part may begin with {', '.join(PARTS)}."
     )
-    label = serializers.CharField(read_only=True, help_text="As readers see it: Elections--Alaska.")
+    label = serializers.CharField(read_only=True, help_text="As readers see it: Elections--Alaska.")  # type: ignore[assignment]
     scheme = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE)
 
     def to_representation(self, instance: dict) -> dict:

@@ -51,7 +51,7 @@ def _entities() -> ValidationError:
 
 
 def _tidied(mods: Element) -> Element:
-    if next(mods.iter(etree.Entity), None) is not None:  # type: ignore[arg-type]
+    if next(mods.iter(etree.Entity), None) is not None:
         raise _entities()
     lacks_namespace, mods.tail = mods.tag == "mods", None
     for element in mods.iter("*"):

@@ -49,9 +49,9 @@ class Rows(forms.Widget):
             [
                 # An imported record may use a role or a scheme that the pick list lacks.
                 (cell, text, cell.choices and {**cell.choices, text: cell.choices.get(text, text)}.items())
-                for cell, text in zip_longest(self.cells, row, fillvalue="")
+                for cell, text in zip(self.cells, row, strict=True)
             ]
-            for row in [*(value or []), ()]
+            for row in [*(value or []), [""] * len(self.cells)]
         ]
         return render_to_string(self.template_name, {"name": name, "rows": rows})
 

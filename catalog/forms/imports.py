@@ -17,12 +17,12 @@ class _FilesField(forms.FileField):
 
 
 class ImportForm(forms.Form):
-    files = _FilesField(
+    files = _FilesField(  # type: ignore[assignment]
         label=_("MODS files"),
         widget=_FilesInput({"accept": ".xml,.mods,text/xml,application/xml"}),
         help_text=_("Up to 100 files and 25 MB. Each may hold one record or many."),
     )
-    type = forms.ModelChoiceField(
+    type: forms.ModelChoiceField = forms.ModelChoiceField(
         None, label=_("Producer type of the new sites"), required=False, empty_label=_("None")
     )
 
