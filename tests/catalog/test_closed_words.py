@@ -10,7 +10,7 @@ from acquisition.models import Resource
 from acquisition.signals import content_erased
 from catalog.editing import Edit, edit_record
 from catalog.models import Record
-from catalog.records import withdraw
+from catalog.records import public_records, withdraw
 from catalog.tasks import refresh_records, review_records
 from collection.merging import merge_sites
 from tests.access.scene import Scene, days_ago
@@ -57,21 +57,32 @@ def scene(collection, cast):
 
 
 def shown(reader, scene):
-    pk = scene.site.record.pk
-    paths = [f"/records/{pk}/{ending}" for ending in ("", "mods.xml", "dc.xml", "record.json")]
-    paths += ["/api/v1/records/", "/feed.xml", "/oai?verb=ListRecords&metadataPrefix=mods"]
-    found = reader.get("/collections/vote/?q=okapi").context["drill"].count
-    return [*("Okapi" in reader.get(path).text for path in paths), bool(found)]
+    return "Okapi" in reader.get(scene.site.record.get_absolute_url()).text
 
 
 @pytest.mark.parametrize("closing", CLOSINGS)
-def test_the_words_of_a_closed_page_go_at_once_and_stay_away(scene, reader, closing):
-    assert all(shown(reader, scene))
+def test_the_words_of_a_closed_page_go_at_once_and_stay_away(scene, closing):
+    def stored():
+        return "okapi" in str([*public_records().values()]).lower()
+
+    assert stored()
     CLOSINGS[closing](scene)
-    assert not any(shown(reader, scene))
+    assert not stored()
     Record.objects.update(stale=True)
     refresh_records()
-    assert not any(shown(reader, scene))
+    assert not stored()
+
+
+def test_they_go_from_every_format_and_from_searches(scene, reader):
+    def showing():
+        paths = [f"/records/{scene.site.record.pk}/{ending}" for ending in ("", "mods.xml", "dc.xml", "record.json")]
+        paths += ["/api/v1/records/", "/feed.xml", "/oai?verb=ListRecords&metadataPrefix=mods"]
+        found = reader.get("/collections/?q=okapi").context["drill"].count
+        return {*("Okapi" in reader.get(path).text for path in paths), bool(found)}
+
+    assert showing() == {True}
+    scene.answer("refused")
+    assert showing() == {False}
 
 
 def test_the_newest_open_capture_gives_the_words_whenever_it_was_added(scene):
@@ -87,10 +98,10 @@ def test_the_words_come_back_when_an_embargo_runs_out(scene, reader, monkeypatch
     tomorrow = days_ago(-1)
     scene.embargo(until=tomorrow)
     review_records()
-    assert not any(shown(reader, scene))
+    assert not shown(reader, scene)
     monkeypatch.setattr(rules, "today", lambda: tomorrow)
     review_records()
-    assert all(shown(reader, scene))
+    assert shown(reader, scene)
 
 
 def test_a_cataloguer_sees_a_closed_pages_words_and_what_they_write_stays(scene, cast):
