@@ -56,6 +56,8 @@ class Advice:
         if self.bucket and self.survey.pace == Pace.NEVER and not self._quicker_than(self.bucket):
             # That nothing has changed is no reason to capture more often.
             self.bucket = self.stays[0].bucket if self.stays else None
+        elif self.bucket and self.stays and period_of(self.stays[0].bucket.rule) == period_of(self.bucket.rule):
+            self.bucket = self.stays[0].bucket  # one of the collection's own, which does as well
 
     @property
     def present(self) -> str:

@@ -20,6 +20,7 @@ from crawler.urls import domain_of, host_of, origin_of, resolve, target_of, with
 MAX_KEY = 300
 
 _PERSONAL = re.compile(r"/(?:~|%7[eE]|@)[^/?]+")  # on any host: home pages, and accounts on servers of the fediverse
+_PERSONAL_STARTS = ("~", "@", "%7")
 _SERVING_HOST = re.compile(
     r"([\w-]*cdn[\w-]*|static|assets?|img|images?|fonts?|ads?|adserver|analytics|track(ing|er)?|pixel|widgets?|share)"
     r"\d*\.[^.]+\.[^.]"
@@ -64,9 +65,7 @@ class Places:
         """None for what is on a shared platform, but in nobody's account."""
         scheme, _empty, spelt, rest = url.split("/", 3)
         host = spelt.removeprefix("www.")
-        if (plain := self._plain.get(host)) is None:
-            plain = self._plain[host] = not platform_of(url) and host not in self._depths
-        if plain and not rest.startswith(("~", "@", "%7")):
+        if self._is_plain(host) and not rest.startswith(_PERSONAL_STARTS):
             return Place(host, f"{scheme}//{spelt}/")
         if platform_of(url):
             account = account_of(url)
@@ -76,17 +75,17 @@ class Places:
         front = "/".join([origin_of(url), *folders, ""])
         return Place(seed_key(front), front)
 
-    def linked(self, url: str, text: str = "", page_host: str = "") -> Place | None:
-        """The site that a link recommends. None for share buttons, CDNs, credits and the like."""
-        if "?" in url:
-            # A share button, translator or validator is told the address of the page that it stands on.
-            query = unquote(url.partition("?")[2])
-            if page_host and (f"//{page_host}" in query or f"//www.{page_host}" in query):
-                return None
-        if _is_no_site(host_of(url)) or is_furniture(url) or _BUTTON_TEXT.fullmatch(text):
-            return None
+    def key_of(self, url: str) -> str:
+        """Empty where there is no site. It is asked for every link, so the usual case takes a short cut."""
+        _scheme, _empty, host, rest = url.split("/", 3)
+        if self._is_plain(host := host.removeprefix("www.")) and not rest.startswith(_PERSONAL_STARTS):
+            return host if len(host) <= MAX_KEY else ""
         place = self.of(url)
-        return place if place and len(place.key) <= MAX_KEY else None
+        return place.key if place and len(place.key) <= MAX_KEY else ""
+
+    def linked(self, url: str, text: str, page_host: str) -> Place | None:
+        """The site that a link recommends, if any."""
+        return self.of(url) if recommends(url, text, page_host) and self.key_of(url) else None
 
     def is_held(self, place: Place) -> bool:
         if place.key in self.held:
@@ -96,6 +95,12 @@ class Places:
     def is_excluded(self, url: str) -> bool:
         return any(covers(url) for covers in self._rules)
 
+    def _is_plain(self, host: str) -> bool:
+        """Whether the whole host is one site."""
+        if (plain := self._plain.get(host)) is None:
+            plain = self._plain[host] = host not in self._depths and not platform_of(f"http://{host}/")
+        return plain
+
     def _hold(self, url: str, site: int, scope: str) -> None:
         """One page of a newspaper does not make the newspaper a site of the collection."""
         place = self.of(url)
@@ -103,6 +108,14 @@ class Places:
             self.held.setdefault(place.key, site)
             if scope == "domain" and not platform_of(url):
                 self._domains.add(domain_of(host_of(url)))
+
+
+def recommends(url: str, text: str, page_host: str) -> bool:
+    """False for share buttons, CDNs, credits and the like."""
+    # A share button, translator or validator is told the address of the page that it stands on.
+    if "?" in url and f"//{page_host}" in unquote(url.partition("?")[2]).replace("//www.", "//"):
+        return False
+    return not (_is_no_site(host_of(url)) or is_furniture(url) or _BUTTON_TEXT.fullmatch(text))
 
 
 def unwrapped(url: str) -> str:
@@ -115,7 +128,7 @@ def unwrapped(url: str) -> str:
 
 def is_furniture(url: str) -> bool:
     """A picture, script or share button, which nobody means to recommend."""
-    return bool(_PART_OF_A_PAGE.search(url) or _SHARING_PATH.search(url))
+    return bool(_PART_OF_A_PAGE.search(url) or ("?" in url and _SHARING_PATH.search(url)))
 
 
 def looks_shortened(url: str) -> bool:
@@ -127,7 +140,7 @@ def _folders(rest: str) -> list[str]:
     return [*folders, last] if last and "." not in last else folders
 
 
-@lru_cache(65536)
+@lru_cache(200_000)
 def _is_no_site(host: str) -> bool:
     if _is_under(host, _not_sites()):
         return host != "sites.google.com"

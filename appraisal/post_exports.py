@@ -37,6 +37,7 @@ _LINK = ("link", "links", "url", "urls", "uri", "href", "outlinks", "sharedurl",
 _KNOWN = {*_AUTHOR, *_TIME, *_TEXT, *_EXPANDED, *_LINK}
 _NOT_SHARED = re.compile(r"user|account|author|profile|avatar|media|image|thumb|emoji|mention|tag|application|place")
 _POST_ADDRESS = re.compile(r"https?://[^/]+/(?:@[^/]+/\d+|users/[^/]+/statuses/|[^/]+/status/\d|profile/[^/]+/post/)")
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe)?(?:\s*(?:#|//|```).*\n){0,10}[\s\0]*(?:\[[\s\0]*)?\{[\s\0]*["}]')
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b")
 
 Fields = dict[tuple[str, ...], list[str]]  # by a field's path, its values
@@ -52,7 +53,7 @@ def read_export(content: bytes) -> Export:
     if len(content) > MAX_BYTES:
         raise ValidationError(_("The file is larger than 100 MB. Split it, and upload each part."))
     remarks: list[str] = []
-    is_json = re.match(rb'(?:\xef\xbb\xbf|\xff\xfe)?[\s\0]*(?:\[[\s\0]*)?\{[\s\0]*["}]', content)
+    is_json = _JSON_START.match(content)
     rows = _json_rows(content, remarks) if is_json else (row for sheet in _sheets(content) for row in _rows(sheet))
     read = [(_post(fields), _first(fields, _TIME)) for fields in rows]
     if not any(post.links for post, _written in read):
@@ -124,7 +125,7 @@ def _json_values(text: str, remarks: list[str]) -> Iterator[Any]:
         return
     damaged = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        if line.strip(" \t[],\x1a\ufeff"):
+        if line.strip(" \t[],\x1a\ufeff") and not line.lstrip().startswith(("#", "//", "```")):
             try:
                 yield json.loads(line.strip().removesuffix(","), strict=False)
             except (ValueError, RecursionError):

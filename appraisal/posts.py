@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from html import unescape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dateutil import parser
 
@@ -23,6 +23,8 @@ _URL = re.compile(
 _MARKUP = re.compile(r"<(?:a|p|br|div|span|img|b|i|ul|ol)\b[^<>]*>", re.IGNORECASE)
 _TRACKING = re.compile(r"(?:utm_\w+|fbclid|gclid|mc_[ce]id|igshid|ocid|cmpid|ref_src)=", re.IGNORECASE)
 _SECONDS = re.compile(r"(\d{9,10})(?:\d{3}|\.\d+)?")
+_SERIAL = re.compile(r"[3-5]\d{4}(?:[.,]\d+)?")  # a spreadsheet's count of days
+_SERIAL_START = datetime(1899, 12, 30, tzinfo=UTC)
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _DEFAULTS = (datetime(1970, 1, 1, tzinfo=UTC), datetime(1972, 3, 3, tzinfo=UTC))
 
@@ -89,12 +91,14 @@ def moment_in(text: str, *, day_first: bool = False) -> datetime | None:
         return None
     if seconds := _SECONDS.fullmatch(text):
         return datetime.fromtimestamp(int(seconds[1]), UTC)
+    if _SERIAL.fullmatch(text):
+        return _SERIAL_START + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
     try:
         try:
             at = datetime.fromisoformat(text)
         except ValueError:
-            options = {"dayfirst": day_first and not text[:4].isdecimal(), "tzinfos": _offset}
-            at, other = (parser.parse(text, default=default, **options) for default in _DEFAULTS)  # type: ignore[arg-type]
+            options: dict[str, Any] = {"dayfirst": day_first and not text[:4].isdecimal(), "tzinfos": _offset}
+            at, other = (parser.parse(text, default=default, **options) for default in _DEFAULTS)
             if at != other:  # the parser has filled in a missing part of the date
                 return None
         at = at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)

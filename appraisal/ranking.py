@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from appraisal.models import Exploration, Suggestion
+from appraisal.models.suggestions import MOST_LINKERS
 from appraisal.places import Place, Places
 from appraisal.readings import Outlink
 from appraisal.scouting import Find
@@ -22,7 +23,7 @@ from crawler.platforms import account_of
 
 MOST_SUGGESTED = 1000
 SHORTLIST = 1500
-MOST_JUDGED = 60  # links to one site whose words are weighed
+MOST_JUDGED = 30  # links to one site whose words are weighed
 MOST_SHOWN = 12
 EXPLORATIONS = 10  # the latest, whose finds count
 
@@ -30,6 +31,7 @@ EVERYWHERE_VOTE = 0.7  # a link on every page is often furniture
 EXPLORED_VOTE = 0.5
 DOUBT = 1.0
 MIDDLING = 0.55  # of the way from a poor fit to a good one
+FEW_TARGETS = 20  # among fewer, the middle one need not be poor
 POOR_AT_MOST = 0.6  # as a share of a good fit, for a collection whose links are nearly all on topic
 
 
@@ -113,6 +115,8 @@ class Ranker:
         judged = [tally for tally in self._tallies.values() if tally.judged]
         fits = sorted(tally.fits / tally.judged for tally in judged) or [0]
         self._poor = min(fits[len(fits) // 2], POOR_AT_MOST * fits[-1 - len(fits) // 20])
+        if len(fits) < FEW_TARGETS:
+            self._poor = min(self._poor, fits[0])
         best = heapq.nlargest(len(fits) // 20 + 1, (tally.fit(self._poor) for tally in judged)) or [0]
         self._middling = max(MIDDLING * (best[-1] - self._poor), 0.03)
 
@@ -120,7 +124,7 @@ class Ranker:
         """From 0 to 1, rising steeply around a middling fit, so that no number of links makes up for a poor one."""
         relative = max(self._tallies[key].fit(self._poor) - self._poor, 0) / self._middling
         if (find := self._finds.get(key)) and find.pages:  # its own pages say more than the links to it
-            relative = (relative + 2 * 1.6 * find.closeness * bool(find.on_topic)) / 3
+            relative = (relative + 2 * 1.6 * find.closeness * find.on_topic / find.pages) / 3
         return relative**4 / (1 + relative**4)
 
     def _score(self, key: str) -> float:
@@ -132,10 +136,8 @@ class Ranker:
         if not place or self._places.is_held(place) or self._places.is_excluded(place.url):
             return None
         ours = [linker for linker, _link in links if isinstance(linker, int)]
-        shown = sorted(links[:200], key=lambda pair: (isinstance(pair[0], str), -self._link_fit(pair[1])))[:MOST_SHOWN]
-        said = Counter(
-            word for _linker, link in links[:200] for word in link_words(link.text) * 2 + link_words(link.context)
-        )
+        judged = sorted(links[:MOST_JUDGED], key=lambda pair: (isinstance(pair[0], str), -self._link_fit(pair[1])))
+        said = Counter(word for _by, link in judged for word in link_words(link.text) * 2 + link_words(link.context))
         words = commonest(said, 15)
         damping, lesson = self._lesson(words)
         suggestion = Suggestion(
@@ -146,13 +148,13 @@ class Ranker:
             linker_count=len(links),
             fit=round(100 * self._fit(key)),
             words=" ".join(words),
-            linkers=ours[:200],
-            first_linked_on=min((date.fromisoformat(link.first_seen) for _linker, link in links), default=None),
+            linkers=ours[:MOST_LINKERS],
+            first_linked_on=date.fromisoformat(min(link.first_seen for _linker, link in links)) if links else None,
         )
         suggestion.evidence = [
             {"site": linker if isinstance(linker, int) else None, "name": names.get(linker, linker)}  # type: ignore[arg-type]
             | {"page": link.page, "url": link.url, "text": link.text, "context": link.context}
-            for linker, link in shown
+            for linker, link in judged[:MOST_SHOWN]
         ]
         suggestion.reasons = list(filter(None, [*self._reasons(suggestion, len(ours), find), lesson]))
         return suggestion

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from acquisition.models import Capture, Resource
 from appraisal.models import Reading
 from appraisal.pages import html_text, read_page
-from appraisal.places import Places, unwrapped
+from appraisal.places import Places, recommends, unwrapped
 from appraisal.prints import Print, brief_hash, print_of
 from appraisal.words import commonest
 from collection.text import printable
@@ -54,8 +54,8 @@ class _Row(NamedTuple):
 class Reader:
     """For the captures of one site, whose pages often repeat."""
 
-    def __init__(self, places: Places, site_id: int, seeds: list[str]) -> None:
-        self._places, self._site_id = places, site_id
+    def __init__(self, places: Places, site_id: int, seeds: list[str], *, with_prints: bool) -> None:
+        self._places, self._site_id, self._with_prints = places, site_id, with_prints
         self._own = {place.key for url in seeds if (place := places.of(url))}
         self._known: dict[str, tuple[Print, Counter[str]]] = {}  # by digest
         self._sizes: dict[int, int] = {}  # by capture, how many rows were read
@@ -85,9 +85,9 @@ class Reader:
         capture, main = self._capture, self._pages[:MAIN_PAGES]
         for row, url, text in self._texts([row for row in main if row.digest not in self._known]):
             page = read_page(url, text)
-            self._known[row.digest] = print_of(page.lines), page.words
+            self._known[row.digest] = print_of(page.lines) if self._with_prints else "", page.words
         counts: Counter[str] = Counter()
-        prints = {}
+        prints: dict[str, Print] = {}
         for row in main:
             page_print, words = self._known.get(row.digest, ("", Counter()))
             counts.update(words)
@@ -108,44 +108,47 @@ class Reader:
             stored_bytes=sum(row.length for row in self._rows),
             words=" ".join(commonest(counts)),
             prints=prints if capture.state == Capture.State.FINISHED else {},
-            rest_print=brief_hash(" ".join(sorted(rest))),
+            rest_print=brief_hash(" ".join(sorted(rest))) if self._with_prints else "",
         )
         _add_certificate(reading)
         return reading, commonest(counts, SITE_WORDS)
 
     def links(self) -> dict[str, Outlink]:
         """By the other site's key. Where it is linked to in several ways, the wordiest stands for them."""
-        best: dict[str, tuple[Anchor, str]] = {}
+        best: dict[str, tuple[int, Anchor, str]] = {}
         pages: Counter[str] = Counter()
-        keys: dict[tuple[str, str], str] = {}
         for page, anchors in self._documents():
             host, here = without_www(host_of(page)), set()
             for anchor in anchors:
-                if (key := keys.get(anchor[:2])) is None:
-                    place = self._places.linked(unwrapped(anchor.url), anchor.text, host)
-                    key = keys[anchor[:2]] = place.key if place and place.key not in self._own else ""
-                if key and (key in best or len(best) < MAX_TARGETS):
+                url, text, context = anchor
+                key = self._places.key_of(url := unwrapped(url) if "?" in url else url)
+                if not key or key in self._own:
+                    continue
+                wordiness, known = 2 * len(text) + len(context), best.get(key)
+                if known and wordiness <= known[0]:
                     here.add(key)
-                    if key not in best or _wordiness(anchor) > _wordiness(best[key][0]):
-                        best[key] = anchor, page
+                elif (known or len(best) < MAX_TARGETS) and recommends(url, text, host):
+                    here.add(key)
+                    best[key] = wordiness, anchor, page
             pages.update(here)
-            if len(keys) > 200_000:
-                keys.clear()
         day = f"{self._capture.captured_at or self._capture.requested_at:%Y-%m-%d}"
         everywhere = max(4, 0.8 * len(self._pages))
         return {
-            key: Outlink(unwrapped(url), printable(text), printable(context), page, pages[key] >= everywhere, day)
-            for key, ((url, text, context), page) in best.items()
+            key: Outlink(unwrapped(url), _storable(text), _storable(context), page, pages[key] >= everywhere, day)
+            for key, (_wordiness, (url, text, context), page) in best.items()
         }
 
     def _documents(self) -> Iterator[tuple[str, list[Anchor]]]:
         """From the crawler's list where there is one. Pages that have left the index do not count."""
         wanted = {row.url for row in self._rows if row.status == 200 and self._is_own(row.url)}
         is_listed = False
-        for document in () if self._capture.is_imported else read_documents(self._capture.folder):
-            is_listed = True
-            if document.url in wanted:
-                yield document.url, document.links
+        try:
+            for document in () if self._capture.is_imported else read_documents(self._capture.folder):
+                is_listed = True
+                if document.url in wanted:
+                    yield document.url, document.links
+        except (OSError, EOFError, ValueError):  # the list is damaged
+            is_listed = False
         for _row, url, text in self._texts([] if is_listed else self._pages[:LINK_PAGES]):
             found = Found(url, wants_text=False)
             with suppress(TooManyLinksError):
@@ -176,8 +179,8 @@ class Reader:
                 yield row, resolve(row.url, "") or row.url, text
 
 
-def _wordiness(anchor: Anchor) -> int:
-    return 2 * len(anchor.text) + len(anchor.context)
+def _storable(text: str) -> str:
+    return text if text.isprintable() else printable(text)
 
 
 def _shape(capture: Capture) -> str:

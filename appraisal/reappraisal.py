@@ -68,7 +68,7 @@ def grounds_of(reading: Reading) -> dict[Ground, str]:
 def room_by_ground(collection: Collection) -> list[tuple[str, int]]:
     listed = doubtful().filter(capture__site__collection=collection, is_kept=False)
     sums = listed.aggregate(**{one.name: Sum("stored_bytes", filter=having(one), default=0) for one in Ground})
-    return [(ground.label, sums[ground.name]) for ground in Ground]
+    return [(str(ground.label), sums[ground.name]) for ground in Ground]
 
 
 def mark_off_topic(collection: Collection, topic: Topic) -> None:

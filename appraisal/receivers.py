@@ -11,6 +11,7 @@ from acquisition.models import Capture, Resource
 from acquisition.signals import capture_patched, content_erased
 from appraisal import surveys
 from appraisal.models import Exploration, Ranking, Reading, Suggestion, Survey
+from appraisal.models.suggestions import MOST_LINKERS
 from collection.batches import batches
 from collection.models import Site
 from collection.signals import site_merged
@@ -41,7 +42,7 @@ def forget_erased(resources: list[Resource], capture_ids: set[int], **_: Any) ->
     quoting = [
         pk
         for pk, linkers in Suggestion.objects.filter(collection__in=collections).values_list("pk", "linkers")
-        if not sites.keys().isdisjoint(linkers) or len(linkers) >= 200  # only so many are listed
+        if not sites.keys().isdisjoint(linkers) or len(linkers) >= MOST_LINKERS
     ]
     for batch in batches(quoting):
         Suggestion.objects.filter(pk__in=batch, state=Suggestion.State.OPEN).delete()

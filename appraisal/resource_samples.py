@@ -45,7 +45,8 @@ def draw_resources(
         capture__site__collection=collection, capture__state=Capture.State.FINISHED, capture__is_test=False
     )
     frame = frame.filter(status=200, mime__contains="html") if pages_only else frame
-    ids, strata, names = [], [], {}
+    ids, strata = [], []
+    names: dict[object, str] = {}  # so that a million rows share a few strings
     for pk, stratum in frame.order_by("pk").values_list("pk", _STRATUM[stratified_by]).iterator(20_000):
         ids.append(pk)
         strata.append(names.setdefault(stratum, str(stratum or "")))

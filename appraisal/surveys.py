@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 from math import inf
 
 from django.db import IntegrityError, transaction
@@ -76,8 +77,12 @@ def _survey(site: Site, places: Places, buckets: list[Bucket], deadline: float) 
     if (void := _void().filter(capture__site=site)).exists():
         forget_links([site.pk])
         void.delete()
-    reader, captures = Reader(places, site.pk, seeds), readable().filter(site=site)
+    captures = readable().filter(site=site)
     new = list(unread().filter(site=site).order_by(F("captured_at").asc(nulls_last=True), "pk")[:AT_ONCE])
+    # Many sites are captured only once, so prints wait until there is something to compare them with.
+    if has_several := len(new) > 1 or captures[:2].count() > 1:
+        new = list(dict.fromkeys([*captures.filter(reading__rest_print=""), *new]))
+    reader = Reader(places, site.pk, seeds, with_prints=has_several)
     if not (own := SiteLinks.objects.filter(pk=site.pk).first()):
         own = SiteLinks(site=site)
         for capture in _speaking(captures.exclude(pk__in=[capture.pk for capture in new]).exclude(reading=None)):
@@ -127,7 +132,8 @@ def _read(reader: Reader, capture: Capture, own: SiteLinks) -> Reading:
         elif not is_older and (known.page in urls or 2 * reading.pages >= own.most_pages > 0):
             own.links[key] = known._replace(is_current=False)
     room = max(0, MAX_TARGETS - len(own.links))
-    own.links |= {key: link._replace(is_current=not is_older) for key, link in list(links.items())[:room]}
+    added = islice(links.items(), room)
+    own.links.update(((key, link._replace(is_current=False)) for key, link in added) if is_older else added)
     return reading
 
 

@@ -27,7 +27,8 @@ django.setup()
 from django.conf import settings  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 
-from acquisition.models import Capture  # noqa: E402
+from acquisition.models import Resource  # noqa: E402
+from appraisal.readings import MAIN_PAGES  # noqa: E402
 from collection.lifecycle import create_collection  # noqa: E402
 from crawler import outlinks  # noqa: E402
 from crawler.frontier import Hop  # noqa: E402
@@ -39,7 +40,7 @@ from tests.testweb.topical_web import TopicalWeb  # noqa: E402
 
 LEAST_OF_20, LEAST_GAIN, MAX_SECONDS = 16, 2, 30
 BUDGET = 300
-PAGES, LINKS_A_PAGE, TARGETS = 25, 40, 200_000
+PAGES, LINKS_A_PAGE, TARGETS = 100, 40, 200_000
 
 
 def quality(seeds: list[int]) -> bool:
@@ -59,22 +60,31 @@ def quality(seeds: list[int]) -> bool:
 
 
 def write_captures(sites: int) -> None:
-    """As the crawler leaves them. Every link leads off its site, in words of its own; popular targets are likelier."""
+    """As the crawler leaves them, but only the pages that are opened have WARC records of their own.
+
+    Every link leads off its site, in words of its own. Popular words and targets are likelier.
+    """
     draw, collection = random.Random(1), create_collection("e")
     vocabulary = ["".join(draw.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(20_000)]
+    text = [vocabulary[int(len(vocabulary) ** draw.random()) - 1] for _ in range(300_000)]
 
     def words(count: int) -> str:
-        return " ".join([vocabulary[int(len(vocabulary) ** draw.random()) - 1] for _ in range(count)])
+        start = int(draw.random() * (len(text) - count))
+        return " ".join(text[start : start + count])
 
     for number in range(sites):
         home, pages, lines = f"http://site{number}.example/", {}, []
-        for url in [home, *(f"{home}page{page}" for page in range(1, PAGES))]:
+        urls = [home, *(f"{home}page{page:03}" for page in range(1, PAGES))]
+        for url in urls:
             targets = (f"http://t{int(TARGETS ** draw.random())}.example/{n}" for n in range(LINKS_A_PAGE))
             links = [(target, words(3), words(3), words(3)) for target in targets]
-            pages[url] = f"<title>{words(4)}</title><p>{words(200)}</p>{''.join(link(*one) for one in links)}"
-            found = (Link(target, Hop.LINK, text, f"{before} … {after}") for target, text, before, after in links)
+            if len(pages) < MAIN_PAGES:
+                pages[url] = f"<title>{words(4)}</title><p>{words(200)}</p>{''.join(link(*one) for one in links)}"
+            found = (Link(target, Hop.LINK, anchor, f"{before} … {after}") for target, anchor, before, after in links)
             lines.append(outlinks.to_line(url, "text/html", found))
-        capture: Capture = stored_capture(make.approved_site(collection, home), pages)
+        capture = stored_capture(make.approved_site(collection, home), pages)
+        row = capture.resources.values()[0] | {"id": None}
+        Resource.objects.bulk_create(Resource(**row | {"url": url}) for url in urls[MAIN_PAGES:])
         capture.folder.mkdir(parents=True)
         (capture.folder / outlinks.FILE_NAME).write_text("".join(lines))
 
@@ -99,7 +109,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["quality", "speed"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13, 14, 15])
-    parser.add_argument("--sites", type=int, default=1000, help="each has 1,000 links")
+    parser.add_argument("--sites", type=int, default=250, help="each has 4,000 links")
     args = parser.parse_args()
     call_command("migrate", verbosity=0)
     return 0 if (quality(args.seeds) if args.what == "quality" else speed(args.sites)) else 1

@@ -5,6 +5,8 @@ from django.utils.translation import gettext_lazy as _
 from collection.models import Collection, Site
 from crawler.urls import MAX_SEED_LENGTH
 
+MOST_LINKERS = 200  # that a suggestion remembers
+
 
 class Decision(models.Model):
     """What became of an address that was put before a curator."""

@@ -19,7 +19,7 @@ class Reading(models.Model):
     stored_bytes = models.PositiveBigIntegerField(default=0)
     words = models.TextField(blank=True)  # the commonest first
     prints = models.JSONField(default=dict)  # by a hash of its address, each main page's appraisal.prints.Print
-    rest_print = models.CharField(max_length=16, blank=True)  # of all its other files
+    rest_print = models.CharField(max_length=16, blank=True)  # of its other files; empty until prints are taken
     certificate_expires = models.DateField(null=True)
     certificate_has_expired = models.BooleanField(default=False)
 

@@ -50,12 +50,12 @@ def report_on(site: Site) -> dict[str, Any]:
 
 @register.filter
 def signs_of(survey: Survey) -> list[tuple[str, str]]:
-    return [(Survey.Sign(sign).label, text) for sign, text in survey.signs.items()]
+    return [(str(Survey.Sign(sign).label), text) for sign, text in survey.signs.items()]
 
 
 @register.filter
 def grounds_of(reading: Reading) -> list[tuple[str, str]]:
-    return [(ground.label, text) for ground, text in reappraisal.grounds_of(reading).items()]
+    return [(str(ground.label), text) for ground, text in reappraisal.grounds_of(reading).items()]
 
 
 @register.filter

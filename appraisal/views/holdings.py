@@ -106,8 +106,8 @@ def risk_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     if request.method == "POST":
         require(request.user, Ability.CAPTURE, collection)
         action, _space, pk = request.POST.get("action", "").partition(" ")
-        chosen = rows.filter(pk=pk) if pk.isdecimal() and len(pk) < 19 else listing.selected()
-        answer_risk(request, action, Site.objects.filter(pk__in=chosen.values("site")))
+        chosen: QuerySet = rows.filter(pk=int(pk)) if pk.isdecimal() and len(pk) < 19 else listing.selected()
+        answer_risk(request, action, Site.objects.filter(survey__in=chosen))
         return redirect(request.get_full_path())
     return listing.respond("appraisal/risks.html", read_from_captures(collection), f"{slug}-at-risk")
 

@@ -46,7 +46,7 @@ def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     listing = Listing(request, SuggestionFilters(query, rows), columns, "-score")
     if request.method == "POST":
         return _decide(request, collection, listing, rows)
-    context = {"ranking": Ranking.objects.filter(pk=collection.pk).first(), "has_any": rows.exists()}
+    context: dict[str, Any] = {"ranking": Ranking.objects.filter(pk=collection.pk).first(), "has_any": rows.exists()}
     context |= read_from_captures(collection) | {"state": query["state"]}
     return listing.respond("appraisal/suggestions.html", context, f"{slug}-suggestions")
 

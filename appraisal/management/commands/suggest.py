@@ -1,3 +1,4 @@
+import gc
 import json
 from argparse import ArgumentParser
 from typing import Any
@@ -17,6 +18,7 @@ class Command(ArchiveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = find_collection(options["collection"])
+        gc.set_threshold(200_000)  # a million links are a million small lists, and none is in a cycle
         with self.progress("Reading captures", surveys.sites_behind().filter(collection=collection).count()) as advance:
             suggestions.refresh(collection, report=advance)
         found = list(suggestions.undecided(collection).values("url", "score", "reasons"))
