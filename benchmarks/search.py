@@ -19,7 +19,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
@@ -27,6 +27,11 @@ DRILL_TARGETS, TEXT_TARGET = {5_000: 60, 50_000: 250}, 300  # milliseconds, at t
 
 chance = random.Random(2)
 Asker = Callable[[str, str], str]
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -42,7 +47,7 @@ def measuring(label: str, results: list[float]) -> Iterator[Asker]:
 
     def ask(kind: str, path: str) -> str:
         began = time.perf_counter()
-        with urlopen(f"http://localhost:{port}{path}") as reply:
+        with urlopen(f"http://localhost:{port}{path}", timeout=60) as reply:
             page = reply.read().decode()
         times[kind].append(1000 * (time.perf_counter() - began))
         return page
@@ -50,12 +55,10 @@ def measuring(label: str, results: list[float]) -> Iterator[Asker]:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(["gleanery", "web", "--port", str(port)], **quiet) as server:
         try:
-            while len(times["start"]) < 16:  # each process loads its code and templates on its first requests
-                with suppress(OSError):
-                    ask(
-                        "start", chance.choice(["/collections/", "/collections/vote/?type=candidate", "/search/?q=zip"])
-                    )
-                time.sleep(0.05)
+            while server.poll() is None and not _is_listening(port):
+                time.sleep(0.1)
+            for path in 6 * ["/collections/", "/collections/vote/?type=candidate", "/search/?q=zip"]:
+                ask("start", path)  # each process loads its code and templates on its first requests
             times.clear()
             yield ask
         finally:
@@ -64,7 +67,9 @@ def measuring(label: str, results: list[float]) -> Iterator[Asker]:
     results.append(statistics.quantiles(every, n=20)[-1])
     print(f"{label}, {connection.vendor}: 95th percentile {results[-1]:.0f} ms, of {len(every)} requests")
     for kind, found in times.items():
-        print(f"  {kind:24} median {statistics.median(found):4.0f}  slowest {max(found):4.0f}  ({len(found)})")
+        print(
+            f"  {kind:24} median {statistics.median(found):4.0f}  slowest {max(found):4.0f}  ({len(found)})", flush=True
+        )
 
 
 def drill(ask: Asker, walks: int) -> None:
