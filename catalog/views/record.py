@@ -26,7 +26,7 @@ from collection.permissions import Ability, abilities
 
 
 def of_a_record(view: Callable[[HttpRequest, Description], HttpResponse]) -> Callable[..., HttpResponse]:
-    """An address that has been public always answers: with the record, the one it was merged into, or a notice."""
+    """A merged record's address leads to the one that was kept, and a withdrawn one's gives a notice."""
 
     @wraps(view)
     def answer(request: HttpRequest, pk: int) -> HttpResponse:
@@ -92,8 +92,8 @@ def _once_public() -> QuerySet[Record]:
 
 def _notice(request: HttpRequest, record: Record) -> HttpResponse:
     """It repeats nothing of the record, whose words may be why it was withdrawn."""
+    if record.state != Record.State.WITHDRAWN and not record.site.merged_into_id:
+        raise Http404  # its collection or producer type has been taken dark, and is not to be known of
     collection = visible_collections().filter(pk=record.site.collection_id).first()
-    if not collection and record.state != Record.State.WITHDRAWN and not record.site.merged_into_id:
-        raise Http404  # its collection has been taken dark, and is not to be known of
     context = {"record": record, "collection": collection}
     return render(request, "catalog/record_gone.html", context, status=HTTPStatus.GONE)
