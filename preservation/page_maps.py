@@ -108,7 +108,7 @@ def _pages(page_map: PageMap, heartbeat: Callable[[], None]) -> Iterator[MappedP
     for position, (pk, depth) in enumerate(order):
         requisites, links = structure.requisites(pk), list(structure.links(pk))
         missing = list(dict.fromkeys(url for each in (pk, *requisites) for url in structure.missing.get(each, ())))
-        lists = {"requisites": requisites, "missing": missing, "links": links, "inbound": inbound[pk]}
+        lists: dict[str, list] = {"requisites": requisites, "missing": missing, "links": links, "inbound": inbound[pk]}
         lists["outside"] = structure.outside.get(pk, [])
         yield MappedPage(
             map=page_map,

@@ -7,5 +7,5 @@ from preservation.packages.orders import request_package
 
 
 def add_package(collection: Collection) -> None:
-    if not collection.packages.exists():
+    if not Package.objects.filter(collection=collection).exists():
         build(request_package(collection, Package.Format.WACZ, None))

@@ -139,7 +139,7 @@ class Structures(viewsets.GenericViewSet):
         """The capture's pages, the nearest to its entry page first. 202 while a worker is reading them."""
         if (pages := page_maps.pages_of(self.get_object())) is None:
             return Response(status=status.HTTP_202_ACCEPTED, headers={"Retry-After": "5"})
-        shown = self.paginate_queryset(pages.order_by("position"))  # type: ignore[arg-type]
+        shown = self.paginate_queryset(pages.order_by("position"))
         return self.get_paginated_response(self.get_serializer(shown, many=True).data)
 
     @extend_schema(responses={(200, "application/mets+xml"): OpenApiTypes.BINARY})

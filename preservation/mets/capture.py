@@ -46,9 +46,10 @@ def capture_mets(
     """`scratch` is a folder for the temporary files."""
     yield opening(f"capture-{capture.pk}", label_of(capture), "web site capture", PROFILE)
     yield section("dmdSec", "site", "MODS", descriptions.of_capture(site_mods, capture))
+    folder = str(scratch) if scratch else None
     with ExitStack() as held:
         technical, files, history = (
-            held.enter_context(SpooledTemporaryFile(SPOOL_BYTES, "w+", encoding="utf-8", dir=scratch and str(scratch)))
+            held.enter_context(SpooledTemporaryFile(SPOOL_BYTES, "w+", encoding="utf-8", dir=folder))
             for _each in range(3)
         )
         reader = held.enter_context(closing(RecordReader()))

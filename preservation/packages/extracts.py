@@ -23,6 +23,7 @@ from preservation.selection import Row, Selection
 BLOCK = 1 << 20
 
 _RENDERING = re.compile(r"^urn:[a-zA-Z]+:(?=https?:)")  # a browser's screenshot or text of a page
+_ZlibError: Any = zlib_ng.error  # its stubs take the class for an instance
 _OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
 
 
@@ -36,7 +37,7 @@ def ending_of(file: IO[bytes]) -> str:
     file.seek(0)
     start = file.read(1024)
     if is_zipped := start.startswith(GZIP):
-        with suppress(zlib_ng.error):
+        with suppress(_ZlibError):
             start = zlib_ng.decompressobj(31).decompress(start, 20)
     return (".arc" if start.startswith(b"filedesc:") else ".warc") + (".gz" if is_zipped else "")
 
@@ -81,7 +82,7 @@ class Extract:
             for block in blocks:
                 self._size += len(block)
                 yield block
-        except (zlib_ng.error, EOFError):
+        except (_ZlibError, EOFError):
             raise damaged(self._source) from None
 
     def _record(self, row: Row) -> Iterator[bytes]:

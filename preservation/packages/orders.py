@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from functools import partial
 from typing import IO
 
 from django.core.exceptions import ValidationError
@@ -77,7 +78,8 @@ def withdraw(packages: QuerySet[Package], reason: str) -> None:
     folders = [each.folder for each in packages.filter(state__in=[State.RUNNING, State.FINISHED])]
     packages.filter(state=State.RUNNING).update(state=State.WAITING, held_until=None, percent=0)
     packages.filter(state=State.FINISHED).update(state=State.WITHDRAWN, message=reason, size=None, sha256="")
-    transaction.on_commit(lambda: [shutil.rmtree(folder, ignore_errors=True) for folder in folders])
+    for folder in folders:
+        transaction.on_commit(partial(shutil.rmtree, folder, ignore_errors=True))
 
 
 def review(package: Package) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import IO
 
@@ -97,7 +97,7 @@ class Warcs(Places):
             source, name, f"../../{self._folder.rpartition('/')[2]}/{name}", sums, not is_whole
         )
 
-    def _belongs_whole(self, source: WarcFile, listed: list[tuple[int, int, int | None]]) -> bool:
+    def _belongs_whole(self, source: WarcFile, listed: Sequence[tuple[int, int, int | None]]) -> bool:
         selection, captures = self._selection, {capture for _pk, capture, _original in listed}
         return (
             (source.capture_id is None or source.capture_id in selection.capture_ids)

@@ -15,7 +15,7 @@ from acquisition.models import Capture
 from acquisition.workers import WORK, idle_queues
 from collection.filters import choice_filter, state_filter
 from collection.listing import Badge, Column, Listing
-from collection.models import Collection
+from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, signed_in
 from collection.templatetags.pieces import moment, person, state_badge
 from preservation.downloads import resumable
@@ -26,8 +26,8 @@ Format = Package.Format
 
 
 class PackageForm(forms.Form):
-    site = forms.ModelChoiceField(None, required=False, widget=forms.HiddenInput)
-    capture = forms.ModelChoiceField(None, required=False, widget=forms.HiddenInput)
+    site = forms.ModelChoiceField(Site.objects.none(), required=False, widget=forms.HiddenInput)
+    capture = forms.ModelChoiceField(Capture.objects.none(), required=False, widget=forms.HiddenInput)
     format = forms.ChoiceField(
         label=_("Format"),
         initial=Format.WACZ,

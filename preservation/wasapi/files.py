@@ -22,7 +22,7 @@ def address_of(file: WarcFile) -> str:
 def holds_only_the_indexed(for_partners: bool) -> Q:
     """A file may hold more than the index shows: records that are erased, deleted, or too damaged to be judged."""
     deleted = Span.objects.filter(file=OuterRef("pk")).exclude(capture__state=Capture.State.FINISHED)
-    sound = Q(awaits_erasure=False) & ~Exists(deleted)
+    sound = Q(~Exists(deleted), awaits_erasure=False)
     return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
 
 
@@ -33,10 +33,10 @@ def offered_files(user: Visitor) -> QuerySet[WarcFile]:
     as_staff = Q(capture__in=visible_captures(Viewer(staff_of=frozenset(staff))).filter(site__collection__in=staff))
     as_staff |= Q(source__collection__in=staff, source__state=WarcImport.State.FINISHED)
     revisited = Resource.objects.filter(original__file=OuterRef("pk"), capture__state=Capture.State.FINISHED)
-    as_staff |= Q(capture__site__collection__in=staff) & Exists(revisited)  # what is kept of a deleted capture
+    as_staff |= Q(Exists(revisited), capture__site__collection__in=staff)  # what is kept of a deleted capture
     as_partner = Q(capture__in=visible_captures(PUBLIC).filter(site__collection__in=partner))
     as_partner |= Q(source__collection__in=partner, source__state=WarcImport.State.FINISHED)
-    as_partner &= holds_only_the_indexed(True) & ~Exists(closed_to(PUBLIC).filter(file=OuterRef("pk")))
+    as_partner &= holds_only_the_indexed(True) & Q(~Exists(closed_to(PUBLIC).filter(file=OuterRef("pk"))))
     offered = [rule for ids, rule in ((staff, as_staff), (partner, as_partner)) if ids]
     return (
         WarcFile.objects.filter(Q(*offered, _connector=Q.OR), awaits_erasure=False)
