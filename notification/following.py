@@ -14,7 +14,7 @@ from collection.timeline import Actor, note
 from notification import outcomes, standing
 from notification.addressing import next_recipients
 from notification.arrangements import first_letter, settings_of
-from notification.models import ASKING, Attempt, Incoming, LetterKind, Notice, NoticeSettings, Progress, Round
+from notification.models import ASKING, Incoming, LetterKind, Notice, NoticeSettings, Progress, Round
 from notification.queueing import Order, failed_attempts, queue, take_turn
 
 State = Notice.State
@@ -56,7 +56,7 @@ def queue_reminders() -> None:
 
 def _unwritten(collection: Collection) -> Any:
     """A message that staff cancelled is not made again behind their backs."""
-    held = outcomes.attempted(State.FILED) | outcomes.attempted(State.CANCELLED, notice__detail="")
+    held = outcomes.attempted(State.FILED) | outcomes.attempted(State.CANCELLED, where=Q(detail=""))
     sites = outcomes.unreached(collection.sites.filter(state=Site.State.APPROVED))
     tried = Exists(Progress.objects.filter(site=OuterRef("pk"), unguessable_url=OuterRef("url")))
     known = outcomes.has_contact(kind=Contact.Kind.EMAIL, rank__lt=Contact.Rank.GUESSED)
@@ -85,19 +85,24 @@ def _unreminded(collection: Collection) -> Any:
     if not arranged.reminders:
         return Site.objects.none()
     since = timezone.now() - timedelta(arranged.answer_days)
-    mine = Attempt.objects.filter(site=OuterRef("pk"))
-    asked = mine.filter(notice__state=State.SENT, notice__kind__in=ASKING, notice__is_logged=False)
+    released = Q(is_logged=False) & ~Q(round__state=Round.State.STOPPED)
     kinds = [*ASKING, LetterKind.REMINDER]
-    reminders = mine.filter(notice__kind=LetterKind.REMINDER).exclude(notice__state=State.DRAFT)
-    enough = reminders.order_by().values("site").annotate(n=Count("pk")).filter(n__gte=arranged.reminders)
-    replied = Incoming.objects.filter(sites=OuterRef("pk"), kind=Incoming.Kind.OTHER, state=Incoming.State.PENDING)
+    reminders = outcomes.attempts_in(*set(State.values) - {State.DRAFT}, kinds=[LetterKind.REMINDER])
+    enough = (
+        reminders.filter(site=OuterRef("pk"))
+        .order_by()
+        .values("site")
+        .annotate(n=Count("pk"))
+        .filter(n__gte=arranged.reminders)
+    )
+    replied = Site.objects.filter(incoming__kind=Incoming.Kind.OTHER, incoming__state=Incoming.State.PENDING)
     return outcomes.collected(collection).filter(
         ~outcomes.answered(),
-        Exists(asked.exclude(notice__round__state=Round.State.STOPPED)),
-        ~outcomes.attempted(State.SENT, kinds=kinds, notice__sent_at__gt=since),
+        outcomes.attempted(State.SENT, where=released),
+        ~outcomes.attempted(State.SENT, kinds=kinds, where=Q(sent_at__gt=since)),
         ~outcomes.attempted(*Notice.ON_ITS_WAY, State.FILED, kinds=kinds),
         ~Exists(enough),
-        ~Exists(replied),
+        ~Q(pk__in=replied.values("pk")),
         outcomes.has_contact(kind=Contact.Kind.EMAIL),
     )
 

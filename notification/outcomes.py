@@ -48,9 +48,14 @@ def collected(collection: Collection) -> QuerySet[Site]:
     return collection.sites.filter(state__in=COLLECTED)
 
 
-def attempted(*states: str, kinds: Any = ASKING, **lookups: Any) -> Q:
-    attempts = Attempt.objects.filter(site=OuterRef("pk"), notice__state__in=states, notice__kind__in=kinds)
-    return Q(Exists(attempts.filter(**lookups)))
+def attempts_in(*states: str, kinds: Any = ASKING, where: Q | None = None) -> QuerySet[Attempt]:
+    """Given a join, SQLite would go through all notices in these states for each site."""
+    notices = Notice.objects.filter(where or Q(), pk=OuterRef("notice"), state__in=states, kind__in=kinds)
+    return Attempt.objects.filter(Exists(notices))
+
+
+def attempted(*states: str, kinds: Any = ASKING, where: Q | None = None) -> Q:
+    return Q(Exists(attempts_in(*states, kinds=kinds, where=where).filter(site=OuterRef("pk"))))
 
 
 def answered() -> Q:
@@ -68,7 +73,7 @@ def has_contact(**lookups: Any) -> Q:
 
 
 def out_of_attempts() -> Q:
-    return attempted(Notice.State.BOUNCED, number__gte=Attempt.MOST)
+    return Q(Exists(attempts_in(Notice.State.BOUNCED).filter(site=OuterRef("pk"), number__gte=Attempt.MOST)))
 
 
 def outcome(collection: Collection) -> Case:

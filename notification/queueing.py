@@ -11,7 +11,8 @@ from collection.batches import batches
 from collection.inserts import insert
 from collection.models import Collection, Site
 from notification.addressing import Recipient, keep_guesses
-from notification.models import ASKING, Attempt, Notice, Round
+from notification.models import Attempt, Notice, Round
+from notification.outcomes import attempts_in
 
 
 class Order(NamedTuple):
@@ -54,7 +55,7 @@ def queue(collection: Collection, kind: str, orders: Sequence[Order], within: Ro
 
 def failed_attempts(site_ids: Sequence[int]) -> dict[int, int]:
     """By site id: how many attempts to give notice have bounced."""
-    failed = Attempt.objects.filter(notice__state=Notice.State.BOUNCED, notice__kind__in=ASKING).order_by()
+    failed = attempts_in(Notice.State.BOUNCED).order_by()
     return {
         site: most
         for batch in batches(site_ids)

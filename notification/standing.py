@@ -33,7 +33,7 @@ def follow_notices(site_ids: Iterable[int], actor: Actor) -> None:
     """Notice dates from the first message that has not bounced. A date that staff entered is left alone."""
     for batch in batches(site_ids):
         ensure_progress(batch)
-        arrived = Attempt.objects.filter(site__in=batch, notice__state=Notice.State.SENT, notice__kind__in=ASKING)
+        arrived = outcomes.attempts_in(Notice.State.SENT).filter(site__in=batch)
         first = dict(arrived.order_by().values_list("site").annotate(Min("notice__sent_at")))
         _lift_last_resort(list(first), actor)
         moves: dict[date | None, list[int]] = defaultdict(list)
