@@ -67,19 +67,20 @@ class Ranker:
             self._tallies.pop(key, None)
         self.target_count = len(self._tallies)
         self._set_scale()
-        links: dict[str, list[tuple[int | str, Outlink]]] = {
-            key: [] for key in heapq.nlargest(SHORTLIST, self._tallies, key=self._score)
-        }
+        linkers: dict[str, list[int | str]] = {key: [] for key in heapq.nlargest(SHORTLIST, self._tallies, self._score)}
+        quoted: dict[str, list[tuple[int | str, Outlink]]] = defaultdict(list)
         for linker, theirs in self._linkers():
-            for key in theirs.keys() & links.keys():
-                links[key].append((linker, Outlink(*theirs[key])))
-        names = _names({linker for its in links.values() for linker, _link in its if isinstance(linker, int)})
-        made = (self._suggestion(key, its, names) for key, its in links.items())
+            for key in theirs.keys() & linkers.keys():
+                linkers[key].append(linker)
+                if len(linkers[key]) <= MOST_JUDGED:
+                    quoted[key].append((linker, Outlink(*theirs[key])))
+        names = _names({linker for its in quoted.values() for linker, _link in its if isinstance(linker, int)})
+        made = (self._suggestion(key, its, quoted[key], names) for key, its in linkers.items())
         return sorted(filter(None, made), key=lambda one: (-one.score, one.key))[:MOST_SUGGESTED]
 
     def _linkers(self) -> Iterator[tuple[int | str, dict[str, Any]]]:
         """Each of the collection's sites by its id, and each explored one by its key, with their links."""
-        yield from speaking_sites(self._collection).values_list("pk", "links").iterator(20)
+        yield from speaking_sites(self._collection).values_list("pk", "links").iterator(4)
         speaking = set(speaking_sites(self._collection).values_list("pk", flat=True)) if self._finds else set()
         for key, find in self._finds.items():
             if (site := self._places.held.get(key)) not in speaking:
@@ -130,13 +131,15 @@ class Ranker:
     def _score(self, key: str) -> float:
         return log2(1 + self._tallies[key].votes) * (0.01 + self._fit(key))
 
-    def _suggestion(self, key: str, links: list[tuple[int | str, Outlink]], names: dict[int, str]) -> Suggestion | None:
+    def _suggestion(
+        self, key: str, linkers: list[int | str], links: list[tuple[int | str, Outlink]], names: dict[int, str]
+    ) -> Suggestion | None:
         find = self._finds.get(key)
         place = self._place(key, [link.url for _linker, link in links] + ([find.url] if find else []))
         if not place or self._places.is_held(place) or self._places.is_excluded(place.url):
             return None
-        ours = [linker for linker, _link in links if isinstance(linker, int)]
-        judged = sorted(links[:MOST_JUDGED], key=lambda pair: (isinstance(pair[0], str), -self._link_fit(pair[1])))
+        ours = [linker for linker in linkers if isinstance(linker, int)]
+        judged = sorted(links, key=lambda pair: (isinstance(pair[0], str), -self._link_fit(pair[1])))
         said = Counter(word for _by, link in judged for word in link_words(link.text) * 2 + link_words(link.context))
         words = commonest(said, 15)
         damping, lesson = self._lesson(words)
@@ -145,7 +148,7 @@ class Ranker:
             key=key,
             url=place.url,
             score=round(20 * self._score(key) * damping, 2),
-            linker_count=len(links),
+            linker_count=len(linkers),
             fit=round(100 * self._fit(key)),
             words=" ".join(words),
             linkers=ours[:MOST_LINKERS],

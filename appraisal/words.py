@@ -15,6 +15,7 @@ PAGE_WORDS = 80
 ANCHOR_SHARE = 0.55  # of a link's fit; the rest is its surroundings'
 
 _WORD = re.compile(r"[^\W\d_][^\W_]{2,29}")
+_ASCII_WORD = re.compile(r"[a-z][a-z0-9]{2,29}")  # the same, and quicker
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")  # Thai, Japanese and Chinese
 
 
@@ -30,7 +31,10 @@ def words_in(text: str) -> list[str]:
 @lru_cache(20_000)
 def link_words(text: str) -> tuple[str, ...]:
     """The same, for the short texts of links, which repeat."""
-    return tuple(words_in(text))
+    text, common = text.replace("…", " "), _common()
+    if not text.isascii():
+        return tuple(words_in(text))
+    return tuple([word for word in _ASCII_WORD.findall(text.lower()) if word not in common])
 
 
 def commonest(counts: Counter[str], most: int = PAGE_WORDS) -> list[str]:
