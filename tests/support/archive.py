@@ -102,16 +102,16 @@ class Archive:
 
 @pytest.fixture(scope="session")
 def empty_sqlite(tmp_path_factory):
-    """Migrating takes seconds, so it is done once, and each archive starts from a copy."""
+    """Making the tables takes a second, so it is done once, and each archive starts from a copy."""
     made = Archive(tmp_path_factory.mktemp("empty"))
-    made.run("migrate")
+    made.evaluate("0")
     return made.data
 
 
 @pytest.fixture(scope="session")
 def empty_postgresql(tmp_path_factory, postgresql):
     url = postgresql.new_database()
-    Archive(tmp_path_factory.mktemp("empty"), DATABASE_URL=url).run("migrate")
+    Archive(tmp_path_factory.mktemp("empty"), DATABASE_URL=url).evaluate("0")
     return url.rpartition("/")[2]
 
 
