@@ -7,7 +7,6 @@ from django.utils.translation import gettext_lazy as _
 import appraisal.exports
 import catalog.exports
 import notification.exports
-import preservation.exports
 import qa.exports
 from access.cdx.lines import collection_cdxj
 from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
@@ -32,7 +31,6 @@ FORMATS = {
     **notification.exports.FORMATS,
     **qa.exports.FORMATS,
     **catalog.exports.FORMATS,
-    **preservation.exports.FORMATS,
     **appraisal.exports.FORMATS,
 }
 

@@ -48,8 +48,9 @@ def pytest_runtest_logreport(report):
 
 
 def pytest_sessionfinish(session):
-    if connection.vendor == "sqlite" and not hasattr(session.config, "workerinput"):
-        session.config.cache.set(_KEY, session.config.cache.get(_KEY, {}) | _noted)
+    config = session.config
+    if connection.vendor == "sqlite" and hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        config.cache.set(_KEY, config.cache.get(_KEY, {}) | _noted)
 
 
 def covering(config, items):
