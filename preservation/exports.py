@@ -1,3 +1,0 @@
-from collection.exports import Export
-
-FORMATS: dict[str, Export] = {}
