@@ -16,7 +16,7 @@ def page_of(items: Any, size: int, asked: str | None) -> tuple[Page, str]:
         page = paginator.get_page(asked if (asked or "").isdecimal() and (asked or "").strip("0") else 1)
         message = _("There is no page “%(asked)s”, so this is page %(number)d of %(pages)d.")
         return page, message % {
-            "asked": Truncator(asked).chars(20),
+            "asked": Truncator(asked or "").chars(20),
             "number": page.number,
             "pages": paginator.num_pages,
         }

@@ -79,7 +79,7 @@ class FullText(viewsets.ViewSet):
             raise ValidationError(form.errors.as_data())
         question, pages = form.question(), ResultPages()
         found = find(question, viewer)
-        shown = pages.paginate_queryset(found.pages, request) or []  # type: ignore[arg-type]
+        shown = pages.paginate_queryset(found.pages, request) or []
         links = {"next": pages.get_next_link(), "previous": pages.get_previous_link()}
         totals = {"count": len(found.pages), "is_whole": found.is_whole}
         return Response(HitsSerializer(totals | links | {"results": hits_of(shown, question.phrases, viewer)}).data)
