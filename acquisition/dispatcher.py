@@ -15,7 +15,6 @@ from django.db.models import Q
 from acquisition import claims, disk
 from acquisition.cores import Cores
 from acquisition.errands import Errands
-from acquisition.gate import RedisGate
 from acquisition.models import Capture, Worker
 from acquisition.originals import recent_originals, sites_with_originals
 from acquisition.patch_runs import PatchRuns
@@ -61,6 +60,8 @@ class Dispatcher:
 
     def __enter__(self) -> "Dispatcher":
         if settings.REDIS_URL:
+            from acquisition.gate import RedisGate  # redis is slow to load, and every command loads this module
+
             self._gate = self._open.enter_context(closing(RedisGate(settings.REDIS_URL)))
         else:
             self._lock = self._open.enter_context((settings.DATA_DIR / "crawl.lock").open("w"))

@@ -11,7 +11,7 @@ def test_an_approved_site_is_captured_exactly_once_with_or_without_the_capture_c
     archive.serve().collect("during", [web().url()])
     alone = web()
     archive.collect("alone", [alone.url()], capture=False)
-    eventually(lambda: archive.evaluate("CrawlEntry.objects.filter(state='captured').count()") == 3)
+    eventually(lambda: archive.count("acquisition_crawlentry WHERE state = 'captured'") == 3)
     assert archive.evaluate(CAPTURES) == [["finished", 0], ["finished", 0], ["finished", None]]
     archive.run("export", "crawl-detail", "--collection", "alone", "--out", "detail.txt")
     assert (archive.folder / "detail.txt").read_text() == f"once|1|{alone.url()}\n"
@@ -31,7 +31,7 @@ def test_mail_about_stopped_workers_needs_no_worker_and_no_broker(archive, mailb
     archive.run("shell", "-v0", "-c", stopped_a_while_ago)
     archive.start("scheduler")
     archive.start("scheduler")
-    eventually(lambda: mailbox and not archive.evaluate("Alert.objects.exclude(mail_at=None).count()"))
+    eventually(lambda: mailbox and not archive.count("acquisition_alert WHERE mail_at IS NOT NULL"))
     (message,) = mailbox
     assert "Workers have stopped" in message["Subject"] and message["To"] == "admin@library.example"
     assert "“work” worker is not running" in message.get_content()

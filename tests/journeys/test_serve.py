@@ -41,7 +41,7 @@ def test_ctrl_c_stops_everything_and_the_next_start_finishes_the_capture(archive
 
     archive.server.kill()  # its children must notice, and go too
     eventually(lambda: not is_listening(archive.port))
-    eventually(lambda: archive.evaluate("Worker.objects.count()") == 0)
+    eventually(lambda: archive.count("acquisition_worker") == 0)
     assert "Traceback" not in archive.log
 
 

@@ -5,8 +5,10 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -81,6 +83,11 @@ class Archive:
         """The value of an expression inside the archive, where every model is at hand by its name."""
         code = f"import json; from django.conf import settings; print(json.dumps({expression}, default=str))"
         return json.loads(self.run("shell", "-v0", "-c", code).stdout)
+
+    def count(self, rows):
+        """In the embedded database, as in "FROM rows". To wait on `evaluate` would start Django again and again."""
+        with closing(sqlite3.connect(self.data / "gleanery.sqlite3", timeout=60)) as database:
+            return database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
 
     def get(self, url, **headers):
         request = Request(url if "://" in url[:8] else self.url + url, headers=headers)
