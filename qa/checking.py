@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Iterable
 from datetime import timedelta
 from itertools import accumulate
@@ -47,13 +48,16 @@ def awaiting_checks(captures: QuerySet[Capture]) -> QuerySet[Capture]:
     return captures.filter(state__in=CHECKED_STATES, qa_check__is_due=True)
 
 
-def check_waiting() -> None:
+def check_waiting(spacing: float = 0) -> None:
+    """Runs begin at least `spacing` seconds apart, so that captures that end one by one are checked together."""
     _asked.set()
     while _asked.is_set() and _one_at_a_time.acquire(blocking=False):
         try:
             _asked.clear()
             while (checks := _claim()) is not None:
+                next_at = time.monotonic() + spacing
                 _run(checks)
+                time.sleep(max(0, next_at - time.monotonic()))
         finally:
             _one_at_a_time.release()
 

@@ -2,10 +2,12 @@ from celery import shared_task
 
 from qa import checking
 
+SPACING_SECONDS = 1  # the queries of a run cost as much as the checks of three small captures
+
 
 @shared_task
 def check_captures() -> None:
-    checking.check_waiting()
+    checking.check_waiting(SPACING_SECONDS)
 
 
 @shared_task
