@@ -17,6 +17,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
+from access.takedowns import with_quotable_takedowns
 from acquisition.models import Capture, Resource
 from acquisition.renderings import may_be_rendered
 from catalog.fulltext import index
@@ -108,8 +109,10 @@ def _pages(ids: list[int]) -> list[_Page]:
     rows = list(Resource.objects.filter(pk__in=ids).select_related("file", "original__file").order_by("pk"))
     owners = Capture.objects.select_related("site").only("crawl_settings", "site__collection")
     captures = owners.in_bulk({row.capture_id for row in rows})
+    rendered = {pk for pk, capture in captures.items() if may_be_rendered(capture)}
+    rendered -= with_quotable_takedowns(rendered)
     return [
-        _Page(row, its.site_id, its.site.collection_id, may_be_rendered(its) and kind_of(row) == Text.Kind.HTML)
+        _Page(row, its.site_id, its.site.collection_id, its.pk in rendered and kind_of(row) == Text.Kind.HTML)
         for row in rows
         if (its := captures.get(row.capture_id))
     ]

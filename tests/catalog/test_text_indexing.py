@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import connection
 from warcio.warcwriter import WARCWriter
 
+from access.takedowns import lift, take_down
 from acquisition.models import Capture, Resource
 from acquisition.signals import content_erased
 from catalog.fulltext import indexing, pdf, tasks
@@ -55,7 +56,8 @@ def test_the_same_text_in_other_markup_is_kept_once(scene):
 
 def test_what_a_browser_showed_stands_in_for_the_markup(scene, reader):
     for route in ("news", "shop"):
-        capture = stored_capture(scene.site, {URL + route: "<div id=app>"}, crawl_settings={"engine": "browser"})
+        pages = {f"{URL}{route}.json": Reply(b'"Okapi"', "application/json"), URL + route: "<div id=app>"}
+        capture = stored_capture(scene.site, pages, crawl_settings={"engine": "browser"})
         with (settings.CAPTURES_DIR / capture.files.get().name).open("ab") as file:
             for target, kind, content in Rendering(route, f"Okapi {route}").records(URL + route):
                 writer = WARCWriter(file)
@@ -63,6 +65,14 @@ def test_what_a_browser_showed_stands_in_for_the_markup(scene, reader):
                 writer.write_record(writer.create_warc_record(target, "resource", payload, len(content), kind))
         tasks.index_text()
     assert [marked(hit) for hit in answer(reader, "okapi")["results"]] == ["[Okapi] shop", "[Okapi] news"]
+
+    takedown = take_down(scene.site.collection, None, url=f"{URL}shop.json", reason="Private")
+    for _when in ("at once", "and once the page is read again"):
+        assert [marked(hit) for hit in answer(reader, "okapi")["results"]] == ["[Okapi] news"]
+        tasks.index_text()
+    lift(takedown, None)
+    tasks.index_text()
+    assert len(answer(reader, "okapi")["results"]) == 2
 
 
 @pytest.mark.parametrize("state", [Capture.State.WAITING, Capture.State.INDEXING])
