@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, Resource
+from acquisition.renderings import may_be_rendered
 from qa.text import HTML_TYPES, read_page
 
 MOST_LINES = 3000  # of each side of a text diff, whose time grows with their square at worst
@@ -111,7 +112,8 @@ def _files(capture: Capture, file_type: str, text: str) -> dict[str, _File]:
 
 def text_diff(old: Resource, new: Resource) -> tuple[list[Passage], bool]:
     """What a reader would see change, and whether only the start was compared. Raises OSError."""
-    before, after = _lines(old), _lines(new)
+    both_rendered = may_be_rendered(old.capture) and may_be_rendered(new.capture)
+    before, after = _lines(old, both_rendered), _lines(new, both_rendered)
     passages: list[Passage] = []
     for group in SequenceMatcher(None, before[:MOST_LINES], after[:MOST_LINES]).get_grouped_opcodes(CONTEXT):
         passages += [Passage([])] if passages else []
@@ -125,8 +127,8 @@ def text_diff(old: Resource, new: Resource) -> tuple[list[Passage], bool]:
     return passages, max(len(before), len(after)) > MOST_LINES
 
 
-def _lines(resource: Resource) -> list[str]:
-    page = read_page(resource)
+def _lines(resource: Resource, maybe_rendered: bool) -> list[str]:
+    page = read_page(resource, maybe_rendered=maybe_rendered)
     return [page.title, *page.lines] if resource.mime in HTML_TYPES else page.markup.splitlines()
 
 

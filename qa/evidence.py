@@ -11,6 +11,7 @@ from zlib import crc32
 
 from acquisition.models import Capture, Resource
 from acquisition.patching import folders_of
+from acquisition.renderings import may_be_rendered
 from crawler import log as crawl_log
 from crawler.files import read_lines
 from crawler.frontier import Hop
@@ -192,8 +193,9 @@ def gather(captures: Sequence[Capture]) -> list[Evidence]:
     gathered = [Evidence(capture, rows.pop(capture.pk, [])) for capture in captures]
     reader_of = {row.pk: evidence for evidence in gathered for row in evidence.to_read()}
     for pk, resource in Resource.objects.select_related("file", "original__file").in_bulk(reader_of).items():
+        evidence = reader_of[pk]
         try:
-            reader_of[pk].readings[resource.url] = read_page(resource)
+            evidence.readings[resource.url] = read_page(resource, maybe_rendered=may_be_rendered(evidence.capture))
         except OSError as error:  # the audit of files reports damage; the other checks still hold
             log.warning("%s cannot be read for its checks (%s).", resource.url, error)
     return gathered

@@ -2,7 +2,8 @@
 
 import re
 import string
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import filterfalse
 
@@ -11,9 +12,11 @@ from w3lib.encoding import html_to_unicode
 
 from acquisition.models import Resource
 from acquisition.records import Archived
+from acquisition.renderings import rendering_of
 from collection.text import printable
 from crawler.bodies import first_bytes
 from crawler.pages import parse_pieces
+from crawler.renderings import Rendering
 
 MAX_BYTES = 1_000_000
 HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -34,10 +37,10 @@ _COMMON = frozenset(
 
 
 class Reading:
-    """A page, parsed when it is first asked about."""
+    """A page, parsed when it is first asked about. What a browser showed of it stands in for its own text."""
 
-    def __init__(self, url: str, content_type: str, content: bytes) -> None:
-        self.url, self.content = url, content
+    def __init__(self, url: str, content_type: str, content: bytes, shown: Rendering | None = None) -> None:
+        self.url, self.content, self._shown = url, content, shown
         self.markup: str = html_to_unicode(content_type, content)[1]
 
     @cached_property
@@ -50,6 +53,9 @@ class Reading:
             elements += ((node.tag or "", node.attributes) for node in tree.css("base, link, img, input"))
             tree.strip_tags(_UNREAD)
             lines += (" ".join(line.split()) for line in (tree.body.text() if tree.body else "").split("\f"))
+        if self._shown and (text := self._shown.text[:MAX_BYTES]):
+            title, heading = printable(self._shown.title)[:200], heading if heading in text else ""
+            lines = [" ".join(line.split()) for line in text.splitlines()]
         return title, heading, [line for line in lines if line], elements
 
     @property
@@ -75,17 +81,24 @@ class Reading:
 
 def read_bytes(resource: Resource, most: int = MAX_BYTES) -> tuple[str, bytes]:
     """Its content type and the start of its body. Raises OSError if its file cannot be read."""
+    with _damage_as_os_error(resource), closing(Archived(resource)) as archived:
+        return archived.header("content-type"), first_bytes(iter(archived), most)
+
+
+def read_page(resource: Resource, *, maybe_rendered: bool = False) -> Reading:
+    with _damage_as_os_error(resource):
+        shown = rendering_of(resource) if maybe_rendered else None
+    return Reading(resource.url, *read_bytes(resource), shown)
+
+
+@contextmanager
+def _damage_as_os_error(resource: Resource) -> Iterator[None]:
     try:
-        with closing(Archived(resource)) as archived:
-            return archived.header("content-type"), first_bytes(iter(archived), most)
+        yield
     except OSError:
         raise
     except Exception as error:  # a damaged record fails in many ways
         raise OSError(f"The record of {resource.url} is damaged") from error
-
-
-def read_page(resource: Resource) -> Reading:
-    return Reading(resource.url, *read_bytes(resource))
 
 
 def steady_text(text: str) -> str:

@@ -46,10 +46,8 @@ def size_jump(facts: Facts) -> Seen | None:
 
 def content_drift(facts: Facts) -> Seen | None:
     """A newspaper changes all its stories, but keeps its name and its menus."""
-    before, front = (
-        next((check for check in facts.history if check.is_sound and check.words), None),
-        facts.evidence.front,
-    )
+    worded = (check for check in facts.history if check.words and Code.NEEDS_BROWSER not in check.codes)
+    before, front = next((check for check in worded if check.is_sound), None), facts.evidence.front
     if not (before and front) or Code.NEEDS_BROWSER in facts.seen:
         return None
     old, new = set(before.words.split()), facts.words

@@ -64,7 +64,8 @@ def test_an_application_is_recaptured_with_a_browser_and_replays_whole_without_i
         (server.url("/issues"), 1, []),
     ]
     assert min(page.picture_match for page in pages) > 0.98
-    assert not {Code.NEEDS_BROWSER, Code.REPLAY_DIFFERS} & set(findings(capture))
+    assert not {Code.NEEDS_BROWSER, Code.REPLAY_DIFFERS, Code.SIZE_JUMP, Code.CONTENT_DRIFT} & set(findings(capture))
+    assert {"quagga", "potholes"} <= set(capture.qa_check.words.split())  # the checks read what the browser showed
 
     publish_collection(collection, None)
     index_all()
