@@ -16,6 +16,9 @@ from crawler.urls import domain_of, host_of
 from notification.arrangements import settings_of
 from notification.models import Notice
 
+# A site's fields that addressing needs. Without "collection", `collection.sites` fetches that for each row.
+TO_ADDRESS = ("url", "producer", "collection")
+
 
 class Recipient(NamedTuple):
     address: str  # in lower case

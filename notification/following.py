@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from collection.models import Collection, Contact, Site
 from collection.timeline import Actor, note
 from notification import outcomes, standing
-from notification.addressing import next_recipients
+from notification.addressing import TO_ADDRESS, next_recipients
 from notification.arrangements import first_letter, settings_of
 from notification.models import ASKING, Incoming, LetterKind, Notice, NoticeSettings, Progress, Round
 from notification.queueing import Order, failed_attempts, queue, take_turn
@@ -67,7 +67,7 @@ def _unwritten(collection: Collection) -> Any:
 def _queue_first_letters(collection: Collection) -> None:
     take_turn(collection)
     order = (F("producer__type__position").asc(nulls_last=True), "-high_priority", "pk")
-    sites = list(_unwritten(collection).order_by(*order).only("url", "producer")[:AT_ONCE])
+    sites = list(_unwritten(collection).order_by(*order).only(*TO_ADDRESS)[:AT_ONCE])
     recipients, failed = next_recipients(collection, sites), failed_attempts([site.pk for site in sites])
     orders = [Order(site, recipients[site.pk], failed.get(site.pk, 0) + 1) for site in sites if site.pk in recipients]
     queue(collection, first_letter(collection), orders)
@@ -110,7 +110,7 @@ def _unreminded(collection: Collection) -> Any:
 @transaction.atomic
 def _queue_reminders(collection: Collection) -> None:
     take_turn(collection)
-    sites = list(_unreminded(collection).order_by("pk").only("url", "producer")[:AT_ONCE])
+    sites = list(_unreminded(collection).order_by("pk").only(*TO_ADDRESS)[:AT_ONCE])
     recipients = next_recipients(collection, sites)
     failed: dict[int, int] = defaultdict(int, failed_attempts([site.pk for site in sites]))
     orders = [Order(site, recipients[site.pk], failed[site.pk] + 1) for site in sites if site.pk in recipients]

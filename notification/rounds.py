@@ -18,7 +18,7 @@ from collection.nudges import nudge
 from collection.timeline import Actor, note
 from crawler.urls import target_of
 from notification import outcomes, tasks
-from notification.addressing import keep_guesses, next_recipients
+from notification.addressing import TO_ADDRESS, keep_guesses, next_recipients
 from notification.letters import ABOUT_ROBOTS, letter_of, one_line
 from notification.models import ASKING, Attempt, LetterKind, Notice, Round
 from notification.queueing import Order, failed_attempts, queue, take_turn
@@ -60,7 +60,7 @@ def draft_round(
     name = one_line(name)[:200] or f"{LetterKind(kind).label}, {date_format(today(), 'j F Y')}"
     made = Round.objects.create(collection=collection, kind=kind, name=name, created_by=actor)
     order = (F("producer__type__position").asc(nulls_last=True), "producer__type", "-high_priority", "sort_name")
-    judged: list[Any] = list(chosen.annotate(reason=_reason(kind)).order_by(*order).only("url", "producer"))
+    judged: list[Any] = list(chosen.annotate(reason=_reason(kind)).order_by(*order).only(*TO_ADDRESS))
     left_out = Counter(site.reason for site in judged if site.reason)
     wanted = [site for site in judged if not site.reason]
     recipients = next_recipients(collection, wanted)

@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.core.exceptions import ValidationError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from access.permissions import permission_of, record_answer, record_notice, set_override
@@ -34,7 +36,9 @@ def test_nothing_goes_before_the_release_and_then_one_message_a_contact_with_can
         for name, agent in (("b", "Agent@x.example"), ("c", "agent@x.example"))
     ]
     guessed, social = owned_site(opt_out, "news.d.example"), owned_site(opt_out, "facebook.com/penny")
-    draft = rounds.draft_round(opt_out, opt_out.sites.all(), "notice", None)
+    with CaptureQueriesContext(connection) as queries:
+        draft = rounds.draft_round(opt_out, opt_out.sites.all(), "notice", None)
+    assert sum('"collections_site"' in query["sql"] for query in queries) == 2  # none for each site
     following.queue_automatic()
     send_due()
     assert not post.delivered and not guessed.producer.contacts.exists()
