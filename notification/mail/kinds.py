@@ -14,6 +14,7 @@ _ADDRESS = re.compile(r"(?<![\w.+=-])[\w.+=-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})
 _DAEMON = re.compile(r"mailer[-_ ]?daemon|mail delivery|mail (system|administrator)|mail-daemon", re.IGNORECASE)
 _POSTMASTER = re.compile(r"post_?master|system administrator|microsoftexchange", re.IGNORECASE)
 _REPLY = re.compile(r"(re|aw|sv|antw|fwd?|wg|tr)\s*:", re.IGNORECASE)
+_TICKET_REPLY = re.compile(r"(\[[^\]]*\]\s*)*(re|aw|sv|antw)\s*:", re.IGNORECASE)
 _FAILED = re.compile(
     r"undeliver|non-?deliver|not (be )?delivered|(unable|failed) to deliver|deliver(y|ing).{0,40}(fail|error|problem)"
     r"|fail(ure|ed) (notice|delivery|mail)|returned (mail|to sender)|mail (system )?(error|failure)|error delivering"
@@ -51,9 +52,14 @@ def judge(mail: Mail) -> Verdict:
         return Verdict(Kind.AUTO_REPLY)
     sender = mail.header("from")
     is_unanswerable = mail.header("return-path") == "<>" or _DAEMON.search(mail.header("return-path"))
-    is_submitted = mail.header("auto-submitted").lower().partition(";")[0].strip() not in ("", "no")
+    submitted = mail.header("auto-submitted").lower().partition(";")[0].strip()
+    # Help desks mark all their mail as generated, even what a person typed.
+    is_ticket = submitted == "auto-generated" and _TICKET_REPLY.match(mail.subject) and not is_unanswerable
+    is_submitted = submitted not in ("", "no") and not is_ticket
     is_machine = is_unanswerable or is_submitted
-    from_server = _DAEMON.search(sender) or "x-failed-recipients" in mail.message
+    # "Mail Administrator" may be a person's title.
+    is_personal = _REPLY.match(mail.subject) and not is_machine and "daemon" not in sender.lower()
+    from_server = (_DAEMON.search(sender) and not is_personal) or "x-failed-recipients" in mail.message
     has_bounce_subject = _FAILED.search(mail.subject) and not _REPLY.match(mail.subject)
     # No one sign is enough: a postmaster may well be a person who answers our notice.
     signs = sum(map(bool, (is_machine, _POSTMASTER.search(sender), has_bounce_subject)))

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collection.models import Contact, Site
 from collection.timeline import note
 from notification import fates
 from notification.addressing import contacts_behind
@@ -30,6 +31,8 @@ def receive(mail: Mail, *, dry_run: bool = False) -> tuple[Verdict, bool]:
             item, is_new = Incoming.objects.get_or_create(digest=digest, defaults=_fields(mail, verdict, notice))
             if is_new and notice:
                 _act(item, verdict, notice)
+            elif is_new:
+                _file_by_contact(item, verdict)
     return verdict, is_new
 
 
@@ -51,6 +54,18 @@ def _notice_for(mail: Mail, verdict: Verdict) -> Notice | None:
             None if _private_links().search(mail.everything) else recent.filter(address__in=verdict.recipients).first()
         )
     return latest.filter(address=mail.sender[1]).first() if mail.sender[1] else None
+
+
+def _file_by_contact(item: Incoming, verdict: Verdict) -> None:
+    """Mail from or about one collection's contact is no business of the others' curators."""
+    address = verdict.recipients[0] if verdict.recipients else item.sender
+    theirs = Contact.objects.filter(kind=Contact.Kind.EMAIL, address__iexact=address).values("producer")
+    sites = dict(Site.objects.filter(producer__in=theirs, merged_into=None).values_list("pk", "collection"))
+    if len(collections := set(sites.values())) == 1:
+        item.collection_id = collections.pop()
+        item.save(update_fields=["collection"])
+        item.sites.add(*sites)
+        note(list(sites), None, "reply", _("A message came in, and waits in the inbox"))
 
 
 def _fields(mail: Mail, verdict: Verdict, notice: Notice | None) -> dict[str, object]:

@@ -55,6 +55,8 @@ def test_real_messages_get_their_kinds_and_recipients_and_a_second_reading_chang
         ("other", "From: pat@a.example\nSubject: Undeliverable: my last mail?\n\n550 5.1.1 <x@y.example> user unknown"),
         ("other", "From: pat@a.example\nSubject: Re: notice\nAuto-Submitted: no\n\nI was out of the office. No."),
         ("other", "From: pat@a.example\nSubject: Fwd\nContent-Type: message/rfc822\n\n" + REPORT.decode()),
+        ("other", "From: Mail Administrator <it@a.example>\nSubject: Re: notice\n\nSorry for the delay. We refuse."),
+        ("other", "From: help@a.example\nSubject: [Desk] Re: notice\nAuto-Submitted: auto-generated\n\nWe refuse."),
         ("auto-reply", "From: postmaster@a.example\nReturn-Path: <>\nSubject: Out of Office: Undeliverable\n\nAway."),
         ("auto-reply", "From: pat@a.example\nSubject: =?utf-8?q?R=C3=A9ponse_automatique?=: avis\n\nAbsente."),
         (
@@ -132,6 +134,9 @@ def test_mail_that_quotes_nothing_is_matched_by_its_address_or_filed_by_staff(op
     curator.post(f"{INBOX}{item.pk}/", {"action": "decide", "answer": "reading-room"})
     assert permission_of(site).answer == "reading-room"
     assert cast.api("outsider").get("/api/v1/inbox/").json()["count"] == 0
+    unwritten = owned_site(opt_out, "b.example", "Bo@b.example")
+    receive(Mail(b"From: bo@b.example\nSubject: Our site\n\nPlease leave it out."))
+    assert unwritten.incoming.get(state="pending").collection == opt_out
 
 
 def test_a_bounced_invitation_does_not_give_curators_its_link(cast, settings):
