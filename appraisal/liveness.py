@@ -71,6 +71,8 @@ def run(check: LiveCheck, road: Road) -> None:
         return
     now, is_new = timezone.now(), verdict != check.verdict
     is_doubtful = is_new and verdict in (Verdict.GONE, Verdict.SILENT) and check.verdict in ("", Verdict.LIVE)
+    if is_doubtful:
+        detail = _("%s This is the first failure, so it will be tried again in two hours.") % detail
     due = now + CONFIRM if is_doubtful else now + REPEAT if check.repeats else None
     with transaction.atomic():
         check.ours().exclude(due_at=None).update(due_at=due)  # unless the checks were stopped meanwhile

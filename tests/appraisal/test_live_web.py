@@ -108,7 +108,7 @@ def test_the_live_check_tells_gone_sites_from_living_ones(collection, cast, web)
     assert "8 sites are still to be checked" in client.post(address, {"all": ""}, follow=True).text
     run_errands()
     assert {str(one.site): one.verdict for one in LiveCheck.objects.all()} == {name: name.split()[0] for name in fronts}
-    assert "It answers with the error 404." in client.get(address, {"verdict": "gone"}).text
+    assert "error 404. This is the first failure" in client.get(address, {"verdict": "gone"}).text
     servers["gone 404"].pages["/"] = page(FLOOD)
     with time_machine.travel(timezone.now() + timedelta(hours=3)):
         run_errands()
