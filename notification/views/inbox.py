@@ -63,7 +63,8 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     item = get_object_or_404(inbox.inbox_of(collection), pk=pk)
     if "download" in request.GET:
         return _original(request, item)
-    action, sites = request.POST.get("action"), list(item.sites.select_related("producer").order_by("sort_name"))
+    action = request.POST.get("action")
+    sites = list(item.sites.select_related("producer", "permission").order_by("sort_name"))
     decision = ReplyDecisionForm(
         sites if len(sites) <= MOST_TICKED else [], request.POST if action == "decide" else None
     )

@@ -116,7 +116,7 @@ def test_delays_and_auto_replies_change_nothing_and_a_reply_waits_for_a_person(o
     assert b"<script>" in body(curator.get(page, {"download": ""}))
     curator.post(page, {"action": "decide", "answer": "refused", "sites": [site.pk]})
     assert (permission_of(site).answer, permission_of(other).answer) == ("refused", "")
-    assert Incoming.objects.last().state == "pending"
+    assert Incoming.objects.last().state == "pending" and "answer: <strong>Refused" in curator.get(page).text
     curator.post(page, {"action": "decide", "answer": "granted", "sites": [other.pk]})
     assert Incoming.objects.last().state == "done"
 
