@@ -26,6 +26,13 @@ def holds_only_the_indexed(for_partners: bool) -> Q:
     return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
 
 
+def _is_open() -> Q:
+    """A screenshot may show what lies in another of its capture's files, and an emptied file cannot be judged."""
+    closed, own = closed_to(PUBLIC), Q(file=OuterRef("pk"))
+    beside = WarcFile.objects.filter(capture=OuterRef(OuterRef("capture"))).exclude(pk=OuterRef(OuterRef("pk")))
+    return Q(Exists(Resource.objects.filter(own)), ~Exists(closed.filter(own)), ~Exists(closed.filter(file__in=beside)))
+
+
 def offered_files(user: Visitor) -> QuerySet[WarcFile]:
     """To staff, their collections' files. To a partner, those in which the public may see every resource."""
     staff = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
@@ -36,7 +43,7 @@ def offered_files(user: Visitor) -> QuerySet[WarcFile]:
     as_staff |= Q(Exists(revisited), capture__site__collection__in=staff)  # what is kept of a deleted capture
     as_partner = Q(capture__in=visible_captures(PUBLIC).filter(site__collection__in=partner))
     as_partner |= Q(source__collection__in=partner, source__state=WarcImport.State.FINISHED)
-    as_partner &= holds_only_the_indexed(True) & Q(~Exists(closed_to(PUBLIC).filter(file=OuterRef("pk"))))
+    as_partner &= holds_only_the_indexed(True) & _is_open()
     offered = [rule for ids, rule in ((staff, as_staff), (partner, as_partner)) if ids]
     return (
         WarcFile.objects.filter(Q(*offered, _connector=Q.OR), awaits_erasure=False)

@@ -80,6 +80,10 @@ def test_a_partner_is_offered_a_file_only_if_all_in_it_is_open(scene, cast, coll
     scene.answer("refused", source.captures.get(entry_url="http://two.example/").site)
     assert names(partner) == [name_of(scene.capture)] and len(names(staff)) == 4
     assert [partner.get(address).status_code for address in offered.values()] == [200, 404, 404]
+    other = mixed.files.create(name="other.warc.gz", size=0)  # the first may still have a screenshot of it
+    mixed.resources.filter(url=URL + "secret").update(file=other)
+    source.files.get().resources.all().delete()
+    assert names(partner) == [name_of(scene.capture)]
     WarcFile.objects.update(awaits_erasure=True)
     assert names(staff) == names(partner) == []
 
