@@ -175,10 +175,15 @@ def test_an_export_that_breaks_off_leaves_nothing(fault, message, stored, tmp_pa
         assert list(tmp_path.rglob("*.warc.gz")) and not (tmp_path / "bag").exists()
         raise fault
 
+    log_files, said = bags.log_files, io.StringIO()
     monkeypatch.setattr(bags, "log_files", break_off)
     with pytest.raises(CommandError, match=message):
-        exported("bagit", tmp_path / "bag")
+        exported("bagit", tmp_path / "bag", tries=1)
     assert not list(tmp_path.iterdir())
+    if isinstance(fault, OSError):  # room is made during the pause
+        monkeypatch.setattr("time.sleep", lambda seconds: monkeypatch.setattr(bags, "log_files", log_files))
+        bagit.Bag(str(exported("bagit", tmp_path / "bag", stderr=said))).validate()
+        assert said.getvalue() == "The disk is full, or nearly. Trying again in 2 seconds.\n"
 
 
 def test_what_a_killed_export_left_is_cleared_but_a_running_one_is_not_disturbed(stored, tmp_path):

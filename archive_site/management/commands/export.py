@@ -1,5 +1,7 @@
 import errno
+import time
 from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,9 @@ from preservation.packages.formats import KINDS, explained, note_package, write_
 from preservation.packages.progress import Progress
 from preservation.selection import Selection
 
+TRIES = 3
+FIRST_PAUSE, LONGEST_PAUSE = 2, 600  # seconds
+
 
 class Command(ArchiveCommand):
     help = "Write a collection's data to a file, or a package of a collection, site or capture."
@@ -23,6 +28,9 @@ class Command(ArchiveCommand):
         parser.add_argument("format", choices=names, metavar="FORMAT", help=", ".join(names))
         add_collection_argument(parser)
         parser.add_argument("--out", required=True, type=Path, metavar="PATH", help="a folder for bagit and mets")
+        parser.add_argument(
+            "--tries", type=int, default=TRIES, metavar="N", help="on a full disk or a store that is out of reach"
+        )
         packages = parser.add_argument_group("for wacz, bagit and mets")
         packages.add_argument("--site", type=int, metavar="ID", help="one site, by the number in its page's address")
         packages.add_argument("--capture", type=int, metavar="ID", help="one capture, likewise")
@@ -30,21 +38,35 @@ class Command(ArchiveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection, name, out = find_collection(options["collection"]), options["format"], Path(options["out"])
+        is_narrowed = options["site"] is not None or options["capture"] is not None or options["for_partners"]
+        if is_narrowed and name not in KINDS:
+            raise CommandError(f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}.")
+        if options["tries"] < 1:
+            raise CommandError("--tries must be 1 or more.")
         try:
             if name in KINDS:
-                self._package(_selection(collection, options), name, out)
-            elif options["site"] is not None or options["capture"] is not None or options["for_partners"]:
-                raise CommandError(
-                    f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}."
-                )
+                self._retry(lambda: self._package(_selection(collection, options), name, out), options["tries"])
             else:
-                self._file(collection, name, out)
+                self._retry(lambda: self._file(collection, name, out), options["tries"])
         except OSError as error:
             advice = "Make room, or give --out another path" if error.errno == errno.ENOSPC else "Try again"
             cause = ": ".join(str(part) for part in (error.strerror or error, error.filename) if part)
             raise CommandError(f"{out} was not written ({cause}). {explained(error)} {advice}.") from None
         except KeyboardInterrupt:
             raise CommandError(f"Interrupted: {out} was not written.", returncode=130) from None
+
+    def _retry(self, write: Callable[[], None], tries: int) -> None:
+        pause = FIRST_PAUSE
+        for _earlier in range(tries - 1):
+            try:
+                return write()
+            except (FileNotFoundError, PermissionError, BrokenPipeError):  # waiting mends none of these
+                raise
+            except OSError as error:
+                self.stderr.write(f"{explained(error)} Trying again in {counted(pause, 'second')}.")
+            time.sleep(pause)
+            pause = min(3 * pause, LONGEST_PAUSE)
+        return write()
 
     def _file(self, collection: Collection, name: str, out: Path) -> None:
         with draft_of(out) as draft, draft.open("wb") as file:
