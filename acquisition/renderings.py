@@ -15,6 +15,8 @@ def may_be_rendered(capture: Capture) -> bool:
 
 def rendering_of(page: Resource) -> Rendering | None:
     """None if the page was not rendered. A revisit has a rendering of its own."""
+    if page.file.awaits_erasure:  # it may show what was erased
+        return None
     with default_storage.open(page.file.name) as file:
         file.seek(page.offset + page.length)
         with closing(Records(file)) as records:

@@ -9,8 +9,13 @@ from typing import IO, NamedTuple
 
 from crawler.checksums import BLOCK
 from crawler.reading import Records
+from crawler.renderings import PICTURE, TEXT
 
 _DERIVED = re.compile(r"^urn:[\w-]+:")  # a screenshot or the text of the page that follows
+
+# How the targets of screenshots and rendered texts begin: ours, and Browsertrix's further kinds.
+PICTURES = (PICTURE, "urn:thumbnail:", "urn:fullPage:", "urn:fullPageFinal:")
+TEXTS = (TEXT, "urn:textFinal:")
 
 
 class Place(NamedTuple):

@@ -6,11 +6,13 @@ import zipfile
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import Q
+from zlib_ng import gzip_ng, zlib_ng
 
 from acquisition.models import WarcFile
 from collection.models import Collection
@@ -20,6 +22,8 @@ from preservation.backups.upgrades import upgrade_backups
 from preservation.models import Erasure, StoredFile
 from preservation.stores.copies import sha256_of
 from preservation.stores.folders import written_whole
+
+_DAMAGE: Any = (ValueError, LookupError, EOFError, gzip_ng.BadGzipFile, zlib_ng.error)
 
 
 def scrub_capture(warc: WarcFile, urls: set[str]) -> None:
@@ -35,10 +39,13 @@ def scrub_lists(folder: Path, urls: set[str]) -> None:
 
 def _drop_lines(plain: Path, url_field: int | str, urls: set[str]) -> None:
     if (path := plain if plain.exists() else Path(f"{plain}.gz")).exists():
-        with written_whole(path) as file, nullcontext(file) if path == plain else gzip.open(file, "wb", 6) as target:
-            for line in read_lines(plain):
-                if json.loads(line)[url_field] not in urls:
-                    target.write(line.encode())
+        try:
+            with written_whole(path) as file, nullcontext(file) if path == plain else gzip.open(file, "wb", 6) as out:
+                for line in read_lines(plain):
+                    if json.loads(line)[url_field] not in urls:
+                        out.write(line.encode())
+        except _DAMAGE:  # it must not hold up the order, and all that it says is in the WARC files too
+            path.unlink()
 
 
 def originals_holding(warc: WarcFile) -> list[StoredFile]:

@@ -15,11 +15,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import WarcFile, WarcImport
+from acquisition.patching import folders_of
 from collection.batches import batches
 from crawler.checksums import checksums_of
-from crawler.renderings import PICTURE, TEXT
+from crawler.outlinks import read_requisites
 from preservation.erasure import leftovers
-from preservation.erasure.cutting import Cuts, Place
+from preservation.erasure.cutting import PICTURES, TEXTS, Cuts, Place
 from preservation.models import Copy, ErasedRecord, Erasure, FileEvent, StoredFile
 from preservation.stores.copies import good_copy, mend, scratch_file
 from preservation.stores.enrolling import add_files
@@ -46,11 +47,10 @@ def replace_file(places: Places, warc: WarcFile) -> None:
     old, records = warc.stored, list(warc.uncut_records.all())
     causes = causes_of(warc)
     erasures = list(Erasure.objects.filter(pk__in=causes.values("erasure")))
-    # Any screenshot may show what was erased, and a page's rendered text may quote anything but another page.
-    renderings = (PICTURE, TEXT) if causes.exclude(mime__contains="html").exists() else (PICTURE,)
     path = settings.CAPTURES_DIR / (name := replacement_name(warc.name))
     originals = leftovers.originals_holding(warc)
     leftovers.scrub_capture(warc, {record.url for record in records})
+    renderings = (*PICTURES, *TEXTS) if _may_be_quoted(warc, causes) else PICTURES  # any screenshot may show it
     with _best_copy(places, old) as (content, is_whole), written_whole(path) as target:
         kept = [Place(*row) for row in warc.resources.values_list("offset", "length", "url")]
         kept += [Place(r.offset, r.length, r.url) for r in set(warc.uncut_records.all()) - set(records)]
@@ -81,6 +81,15 @@ def replace_file(places: Places, warc: WarcFile) -> None:
         FileEvent.objects.create(warc=warc, name=name, kind=FileEvent.Kind.REDACTION, detail=detail)
     if not warc.uncut_records.exists():
         mend(places, new)  # before the old file is removed, so that what stays is never in one place alone
+
+
+def _may_be_quoted(warc: WarcFile, causes: QuerySet[ErasedRecord]) -> bool:
+    """A page's rendered text may quote anything but another page, and that too if it is a frame or a fragment."""
+    if not warc.capture or causes.exclude(mime__contains="html").exists():
+        return True
+    urls = set(causes.values_list("url", flat=True))
+    lists = (requisites for folder in folders_of(warc.capture) for _page, requisites in read_requisites(folder))
+    return set(map(urls.isdisjoint, lists)) != {True}  # with no list, we cannot tell
 
 
 def _shift(rows: QuerySet, cuts: Cuts) -> None:

@@ -12,6 +12,7 @@ from acquisition.patching import folders_of
 from crawler import log, outlinks, reports
 from crawler.files import read_lines
 from crawler.outcome import read_outcome
+from preservation.models import ErasedRecord
 from preservation.packages.targets import Content
 from preservation.selection import Selection
 
@@ -26,7 +27,9 @@ def log_files(selection: Selection, capture: Capture, scratch: Path) -> Iterator
     for folder in folders_of(capture):
         prefix = "" if folder.name.isdecimal() else f"{folder.name}/"  # a patch's
         if not selection.for_partners:
-            yield from _files(folder, prefix, [log.FILE_NAME, *reports.FILE_NAMES, outlinks.FILE_NAME])
+            yield from _files(folder, prefix, [log.FILE_NAME, *reports.FILE_NAMES])
+            if _is_there(folder / outlinks.FILE_NAME):
+                yield prefix + outlinks.FILE_NAME, _links(capture, folder)
         elif _is_there(folder / log.FILE_NAME):
             with TemporaryDirectory(dir=scratch) as narrowed:
                 _narrow(selection, capture, folder, Path(narrowed))
@@ -35,6 +38,12 @@ def log_files(selection: Selection, capture: Capture, scratch: Path) -> Iterator
 
 def _files(folder: Path, prefix: str, names: list[str]) -> Iterator[tuple[str, Content]]:
     return ((prefix + name, read_lines(folder / name)) for name in names if _is_there(folder / name))
+
+
+def _links(capture: Capture, folder: Path) -> Iterator[str]:
+    """The list quotes its pages, and loses an erased one only when that page's WARC file is replaced."""
+    erased = set(ErasedRecord.objects.filter(file__capture=capture).values_list("url", flat=True))
+    return (line for line in read_lines(folder / outlinks.FILE_NAME) if not erased or json.loads(line)[0] not in erased)
 
 
 def _is_there(path: Path) -> bool:

@@ -4,6 +4,7 @@ import zipfile
 from datetime import date
 
 import pytest
+from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.urls import reverse
@@ -12,12 +13,22 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from acquisition.models import Resource, WarcFile
+from acquisition.renderings import rendering_of
 from acquisition.signals import content_erased
+from appraisal.tasks import appraise
+from catalog.fulltext.tasks import index_text
+from catalog.tasks import refresh_records
 from crawler.reading import Found, read_records
+from crawler.recorder import Recorder
+from crawler.renderings import Rendering
+from notification.tasks import find_contacts
 from preservation.erasure import orders
 from preservation.erasure.cutting import Cuts, Place
+from preservation.erasure.hiding import hide
 from preservation.models import Erasure, Store
 from preservation.stores.rounds import look_after_stores
+from qa.tasks import check_captures
+from tests.preservation.packaging import all_text, exported, indexed_records
 from tests.preservation.stores import files_holding, flip, verify
 from tests.preservation.test_stores import body_of
 from tests.support import make
@@ -91,6 +102,43 @@ def test_content_leaves_every_store_and_never_comes_back(collection, cast, web, 
     assert SECRET in body_of(make.capture(site).resources.get(url=url))
 
 
+def models_holding(word):
+    """Once every app has caught up."""
+    for sweep in (index_text, refresh_records, check_captures, find_contacts, appraise):
+        sweep()
+    return {model.__name__ for model in apps.get_models() if word in str(list(model.objects.values_list())).lower()}
+
+
+def test_no_app_keeps_what_it_derived_or_derives_it_again_from_the_old_file(collection, web, settings, tmp_path):
+    words = "<title>Quagga</title><a href=mailto:quagga@a.example>Write</a><a href=//b.example/>Quagga facts</a>"
+    server = web({"/": page(f"{words}<p>Quagga, quagga, quagga <a href=/a>A</a>"), "/a": page("<title>A</title>")})
+    capture = make.public_capture(collection, server.url(), "Placeholder, Penny")
+    assert models_holding("quagga") >= {"Words", "Record", "Check", "FoundContact", "Reading", "SiteLinks"}
+    hide(orders.order_erasure(orders.draft([server.url()], "Case 7"), None))  # as if the stores kept the rest waiting
+    assert not models_holding("quagga") and b"Quagga" not in all_text(exported("bagit", tmp_path / "bag"))
+    (capture.folder / "index.jsonl").write_text("damaged\n")
+    look_after_stores()
+    assert not models_holding("quagga") and not files_holding(b"Quagga", settings.CAPTURES_DIR)
+
+
+def test_rendered_text_goes_if_it_may_quote_a_frame(collection, web, monkeypatch):
+    def fetched(recorder, candidate, *arguments, plainly=Recorder.fetched):
+        plainly(recorder, candidate, *arguments)
+        recorder.rendered(candidate.url, Rendering("Title", "Text", b"Picture"))
+
+    def shown():
+        return rendering_of(Resource.objects.get(url=server.url()))
+
+    monkeypatch.setattr(Recorder, "fetched", fetched)
+    server = web({"/": page("<iframe src=/frame></iframe><a href=/a>A</a>"), "/frame": page("F"), "/a": page("A")})
+    make.capture(make.approved_site(collection, server.url()))
+    hide(orders.order_erasure(orders.draft([server.url("/a")], "Case 7"), None))
+    assert not shown()  # or a thumbnail could be made again from the screenshot
+    look_after_stores()
+    assert shown() == Rendering("Title", "Text")
+    assert erase(server.url("/frame")).finished_at and not shown()
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -139,7 +187,7 @@ def test_dates_and_prefixes_take_no_more_than_they_name(collection, settings):
 
 
 def test_records_of_a_deleted_capture_and_screenshots_are_found_too(collection, settings):
-    pictures = [record("resource", f"urn:{kind}:{OLD}", SECRET) for kind in ("view", "text")]
+    pictures = [record("resource", f"urn:{kind}:{OLD}", SECRET) for kind in ("view", "fullPage", "text")]
     imported(collection, warc(RECORDS[0], *pictures, response(f"{OLD}a.png", SECRET, "image/png", LATER)))
     (image := Resource.objects.get(mime="image/png")).capture.delete()
     assert erase(image.url).records.count() == 1
@@ -154,13 +202,14 @@ def test_what_a_broken_off_capture_left_in_its_folder_is_found_too(collection, s
     assert left.read_bytes() == warc(RECORDS[0], RECORDS[3]) + b"\x1f\x8b"
 
 
-def test_every_version_leaves_a_bucket_that_keeps_versions(collection, s3, use_stores):
+def test_every_version_leaves_a_bucket_that_keeps_versions(collection, s3, use_stores, tmp_path):
     _disk, bucket = use_stores(main=s3.new_address(versions=True))
     name = imported(collection, warc(*RECORDS)).stored_as
     look_after_stores()
     assert erase(f"{OLD}a").finished_at and set(bodies()) == {"", "b"}
     versions = s3.client.list_object_versions(Bucket=bucket.bucket_name, Prefix="archive/imports/")["Versions"]
     assert [version["Key"] for version in versions] == [f"archive/{name}".replace("old.", "old-r1.")]
+    assert [body for *_, body in indexed_records(exported("wacz", tmp_path / "a.wacz"))] == list(bodies().values())
 
 
 def test_it_waits_for_a_good_copy_but_not_for_one_that_does_not_exist(collection, use_stores, tmp_path, cast):
