@@ -5,7 +5,7 @@ PORT ?= 8000
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run demo test lint constraints
+.PHONY: run demo tools test lint constraints
 
 run: $(VENV)/.has-base
 	@exec $(BIN)/gleanery serve --port $(PORT)
@@ -13,12 +13,14 @@ run: $(VENV)/.has-base
 demo: $(VENV)/.has-base
 	@exec $(BIN)/gleanery demo --port $(PORT)
 
+tools: $(VENV)/.has-test,lint
+
 # The second run repeats database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
-test: $(VENV)/.has-test,lint
-	$(BIN)/pytest -q -n 2 --dist worksteal
+test: tools
+	$(BIN)/pytest -q -n 3 --dist worksteal
 	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal --each-statement-once
 
-lint: $(VENV)/.has-test,lint
+lint: tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -65,7 +65,7 @@ class Cases(CollectionBound):
         return Response(CaseSerializer(self.get_object()).data)
 
 
-class RoundSerializer(serializers.ModelSerializer):
+class ReviewRoundSerializer(serializers.ModelSerializer):
     collection = KnownCollection()
     capture_count = serializers.IntegerField(read_only=True)
     reviewed_count = serializers.IntegerField(read_only=True)
@@ -94,15 +94,17 @@ class Rounds(CollectionBound):
         collection = django_filters.CharFilter("collection__slug")
 
     queryset = rounds.with_progress(Round.objects.select_related("collection"))
-    serializer_class = RoundSerializer
+    serializer_class = ReviewRoundSerializer
     filterset_class = Filters
 
     def create(self, request: Request) -> Response:
         require(
-            request.user, Ability.REVIEW, collection := checked(RoundSerializer, request.data, request)["collection"]
+            request.user,
+            Ability.REVIEW,
+            collection := checked(ReviewRoundSerializer, request.data, request)["collection"],
         )
         started = rounds.start_round(collection, signed_in(request))
-        return Response(RoundSerializer(self.get_queryset().get(pk=started.pk)).data, status.HTTP_201_CREATED)
+        return Response(ReviewRoundSerializer(self.get_queryset().get(pk=started.pk)).data, status.HTTP_201_CREATED)
 
 
 class ReferralSerializer(serializers.ModelSerializer):

@@ -229,5 +229,5 @@ def test_a_new_site_and_its_calendar_are_in_a_preview_with_draft_records(cast, c
     staff.post(f"/staff/collections/{collection.slug}/access/preview/", {"level": 2, "with_drafts": "on"})
     record = staff.get(collection.sites.get().record.get_absolute_url())
     assert "Visit the archived site" in record.text
-    calendar = replay.get(staff.get(record.context["calendar"])["Location"])["Location"]
+    calendar = replay.get(staff.get(record.context["timeline"].calendar)["Location"])["Location"]
     assert "2 captures" in replay.get(calendar).text

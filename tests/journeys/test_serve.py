@@ -18,8 +18,7 @@ def one_line(done):
 
 def test_ctrl_c_stops_everything_and_the_next_start_finishes_the_capture(archive, web):
     site = web({"/": page("<a href=slow>on</a>"), "/slow": Raw([b"HTTP/1.1 200 OK\r\n\r\n", 600.0])})
-    archive.collect("c", [site.url()], capture=False)
-    archive.serve()
+    archive.serve().collect("c", [site.url()], capture=False)
     key = archive.data / "secret-key"
     secret = key.read_text()
     assert len(secret) > 50 and stat.S_IMODE(key.stat().st_mode) == 0o600

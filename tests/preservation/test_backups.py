@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from preservation.backups import bags, restoring, upgrades
 from preservation.models import Backup
@@ -85,7 +86,9 @@ def test_restore_overwrites_no_archive_and_takes_nothing_damaged(database, setti
     assert not path.exists()
 
 
-def test_an_upgrade_does_not_go_on_without_its_backup(database, settings):
+def test_an_upgrade_does_not_go_on_without_its_backup(database, settings, monkeypatch):
+    # The tests' tables are made without migrations, and an empty database needs no backup.
+    monkeypatch.setattr(MigrationRecorder, "applied_migrations", lambda self: [("sessions", "0001_initial")])
     database()
     (blocked := settings.DATA_DIR / upgrades.FOLDER).touch()
     with pytest.raises(CommandError, match="so it was not upgraded"):
