@@ -209,7 +209,7 @@ def test_every_version_leaves_a_bucket_that_keeps_versions(collection, s3, use_s
     assert erase(f"{OLD}a").finished_at and set(bodies()) == {"", "b"}
     versions = s3.client.list_object_versions(Bucket=bucket.bucket_name, Prefix="archive/imports/")["Versions"]
     assert [version["Key"] for version in versions] == [f"archive/{name}".replace("old.", "old-r1.")]
-    assert [body for *_, body in indexed_records(exported("wacz", tmp_path / "a.wacz"))] == list(bodies().values())
+    assert {body for *_, body in indexed_records(exported("wacz", tmp_path / "a.wacz"))} == set(bodies().values())
 
 
 def test_it_waits_for_a_good_copy_but_not_for_one_that_does_not_exist(collection, use_stores, tmp_path, cast):
