@@ -27,6 +27,7 @@ CHECKED_STATES = (Capture.State.FINISHED, Capture.State.FAILED)
 log = logging.getLogger(__name__)
 _one_at_a_time = threading.Lock()  # more threads would only wait for each other
 _asked = threading.Event()
+_last_run = float("-inf")
 
 
 def ask_for_checks(captures: Iterable[Capture]) -> None:
@@ -49,15 +50,16 @@ def awaiting_checks(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 
 def check_waiting(spacing: float = 0) -> None:
-    """Runs begin at least `spacing` seconds apart, so that captures that end one by one are checked together."""
+    """Waits until `spacing` seconds after the last run began, so that captures that end one by one go together."""
+    global _last_run
     _asked.set()
     while _asked.is_set() and _one_at_a_time.acquire(blocking=False):
         try:
+            time.sleep(max(0, _last_run + spacing - time.monotonic()))
             _asked.clear()
-            while (checks := _claim()) is not None:
-                next_at = time.monotonic() + spacing
+            while not _asked.is_set() and (checks := _claim()) is not None:
+                _last_run = time.monotonic()
                 _run(checks)
-                time.sleep(max(0, next_at - time.monotonic()))
         finally:
             _one_at_a_time.release()
 
