@@ -94,7 +94,8 @@ class PeriodForm(forms.Form):
 
 class _CaptureChoice(forms.ModelChoiceField):
     def label_from_instance(self, capture: Any) -> str:
-        return _("%(date)s · %(count)s URLs") % {"date": moment(capture.at), "count": f"{capture.url_count:,}"}
+        parts = {"date": moment(capture.at), "count": f"{capture.url_count:,}", "id": capture.pk}
+        return _("%(date)s · %(count)s URLs · no. %(id)d") % parts
 
 
 class ComparisonForm(forms.Form):
