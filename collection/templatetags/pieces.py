@@ -106,6 +106,7 @@ def tab(context: template.RequestContext, view: str, label: str, *also_current_o
 
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)
-def page_tab(context: template.RequestContext, view: str, label: str) -> dict[str, Any]:
+def page_tab(context: template.RequestContext, view: str, label: str, *also_current_on: str) -> dict[str, Any]:
     """The same for a page that belongs to no collection."""
-    return {"href": reverse(view), "label": label, "current": context["request"].resolver_match.view_name == view}
+    current = context["request"].resolver_match.view_name in (view, *also_current_on)
+    return {"href": reverse(view), "label": label, "current": current}
