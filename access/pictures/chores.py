@@ -26,9 +26,9 @@ _kinds: list[tuple[Any, Callable[[Any], None]]] = []
 _working = threading.Lock()
 
 
-def register(model: type[Chore], do: Callable[[Any], None]) -> None:
-    """Kinds that are registered earlier are done first. `do` ends by calling `finish`."""
-    _kinds.append((model, do))
+def register(model: type[Chore], do: Callable[[Any], None], *, first: bool = False) -> None:
+    """A kind that goes `first` is done before the others. `do` ends by calling `finish`."""
+    _kinds.insert(0 if first else len(_kinds), (model, do))
 
 
 def ask_for(model: Any, capture_ids: Iterable[int], *, later: bool = False, is_wanted: bool = False) -> None:

@@ -9,7 +9,7 @@ from access.pictures import chores, thumbnails
 from acquisition.models import Capture
 from acquisition.signals import capture_patched, captures_finished, content_erased
 
-chores.register(Thumbnail, thumbnails.make)
+chores.register(Thumbnail, thumbnails.make, first=True)  # readers see them, and they are quick
 
 
 @receiver(captures_finished)

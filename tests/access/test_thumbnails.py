@@ -89,6 +89,7 @@ def test_a_list_takes_one_query_and_shows_each_sites_last_open_picture(scene, dj
 
 def test_chores_give_way_to_indexing_and_a_failing_one_is_given_up(scene, monkeypatch):
     tried = []
+    assert chores._kinds[0][0] is Thumbnail  # or they wait for every visual check
     monkeypatch.setattr(chores, "_kinds", [(Thumbnail, lambda chore: tried.append(chore.pk) or 1 / 0)])
     indexing = stored_capture(scene.site, {"http://a.example/": "A"}, state=Capture.State.INDEXING)
     assert not chores.do_next()
