@@ -14,6 +14,8 @@ from typing import Any
 from django.conf import settings
 from django.template.loader import render_to_string
 
+from archive_site.demo.leaflets import leaflet
+
 _PAGES = {"/": "Home", "/issues.html": "Issues", "/news.html": "News", "/about.html": "About"}
 _FILES = {"/site.css": "text/css", "/emblem.svg": "image/svg+xml", "/feed.xml": "application/rss+xml"}
 
@@ -33,6 +35,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         details = self._site.details
+        if self.path == "/leaflet.pdf" and "leaflet" in details:
+            lines = [details["name"], *details["issues"], "This leaflet is fictional."]
+            self._send("application/pdf", leaflet(details["leaflet"], lines))
+            return
         is_mislaid = self._site.edition == 1 and self.path == details.get("mislaid")
         if self.path not in _PAGES | _FILES or is_mislaid:
             self.send_error(404)
@@ -40,10 +46,13 @@ class _Handler(BaseHTTPRequestHandler):
         context = details | {"news": details["news"][: self._site.edition][::-1], "pages": _PAGES, "path": self.path}
         context["neighbours"] = self._site.neighbours
         body = render_to_string(f"archive_site/demo{self.path if self.path in _FILES else '/page.html'}", context)
+        self._send(f"{_FILES.get(self.path, 'text/html')}; charset=utf-8", body.encode())
+
+    def _send(self, content_type: str, body: bytes) -> None:
         self.send_response(200)
-        self.send_header("Content-Type", f"{_FILES.get(self.path, 'text/html')}; charset=utf-8")
+        self.send_header("Content-Type", content_type)
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(body)
 
     def log_message(self, *args: Any, **kwargs: Any) -> None:
         """Silence: the terminal belongs to the archive."""
