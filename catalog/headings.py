@@ -1,5 +1,6 @@
 """A record's names and subject headings: how they are stored, shown and typed."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import TypedDict
 
@@ -51,4 +52,5 @@ def tidy_parts(parts: Iterable[list[str]]) -> list[list[str]]:
 
 
 def one_line(text: str) -> str:
-    return " ".join(printable(" ".join(text.split())).split())
+    """With accents composed: records made from MARC write them apart, and one heading would be two options."""
+    return " ".join(unicodedata.normalize("NFC", printable(" ".join(text.split()))).split())

@@ -40,6 +40,16 @@ def tag_of(code: str) -> str:
     return (language.short or code) if code and (language := _by_any_code().get(code)) else code
 
 
+def code_for_name(name: str) -> str:
+    """From its name in English, for one that the pick list offers."""
+    return _by_name().get(name.casefold(), "")
+
+
+@cache
+def _by_name() -> dict[str, str]:
+    return {name.casefold(): code for code, name in choices()}
+
+
 def code_for_tag(tag: str) -> str:
     """From an HTML lang attribute, such as de-AT, or from any ISO 639 code."""
     primary = re.split("[-_]", tag.strip().lower())[0]

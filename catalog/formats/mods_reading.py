@@ -1,7 +1,7 @@
 """What another archive's MODS record says: the part that fits our fields, and the rest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from catalog.formats.mods_files import NAMESPACE
 from catalog.formats.xml import Element, local_name
 from catalog.headings import KINDS, Name, Subject, one_line, tidy_parts
-from catalog.languages import code_for_tag, name_of
+from catalog.languages import code_for_name, code_for_tag, name_of
 from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
 
 COVERAGE, ACTIVE, ARCHIVED, FORMER = "Geographic coverage", "Active site", "Archived site", "Former address"
@@ -138,10 +138,14 @@ def _candidates(mods: Element) -> Iterator[Claim]:
             case "subject":
                 yield Claim("subjects", _subject(element), element)
             case "language":
-                terms = [term for term in element.iterfind("m:languageTerm", _M) if code_for_tag(_text(term))]
-                yield from (Claim("language", code_for_tag(_text(t)), t if terms[1:] else element) for t in terms)
+                terms = _languages(element, code_for_tag) or _languages(element, code_for_name)
+                yield from (Claim("language", code, term if terms[1:] else element) for term, code in terms)
             case "originInfo":
                 yield from (Claim("publisher", _line(each), each) for each in element.iterfind("m:publisher", _M))
+
+
+def _languages(element: Element, code_for: Callable[[str], str]) -> list[tuple[Element, str]]:
+    return [(term, code) for term in element.iterfind("m:languageTerm", _M) if (code := code_for(_text(term)))]
 
 
 def _title(info: Element) -> str:

@@ -66,13 +66,15 @@ def test_every_sample_is_imported_shown_and_given_back_whole(collection, reader,
 
 def test_a_cataloguers_change_replaces_only_its_own_element(collection):
     inside = (
-        '<name valueURI="urn:x:1"><namePart type="given">Pen</namePart><namePart type="family">Holder</namePart></name>'
+        '<name valueURI="urn:x:1"><namePart type="given">Pe\u0301n</namePart>'
+        '<namePart type="family">Holder</namePart></name>'
         "<subject><topic>Old</topic></subject><subject><cartographics><scale>1:5</scale></cartographics></subject>"
         "<originInfo><publisher>Press</publisher><edition>2nd</edition></originInfo><!-- a remark --><shelf>7</shelf>"
+        '<language><languageTerm type="text">French</languageTerm></language>'
     )
     imported(collection, mods(inside))
     record = Record.objects.get()
-    assert record.name == "Holder, Pen"
+    assert (record.name, record.language) == ("Holder, P\xe9n", "fre")
     captured(record.site, "The page's title")
     edit_record(refreshed(record.site), Edit({"publisher": "Ours", "subjects": []}), None)
     ours = exported(collection)[0]
