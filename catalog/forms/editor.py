@@ -136,6 +136,9 @@ class BulkForm(forms.Form):
             ("set language", _("Set the language")),
             ("set publisher", _("Set the publisher")),
             ("set abstract", _("Set the abstract")),
+            ("clear language", _("Clear the language")),
+            ("clear publisher", _("Clear the publisher")),
+            ("clear abstract", _("Clear the abstract")),
             ("automatic", _("Make a field automatic again")),
         ],
     )
@@ -157,6 +160,10 @@ class BulkForm(forms.Form):
         change = self.cleaned_data.get("change", "")
         if change.startswith(("add", "remove")) and not self.cleaned_data.get("text"):
             self.add_error("text", _("Write what to add or remove."))
+        if change in ("set publisher", "set abstract") and not self.cleaned_data.get("text"):
+            self.add_error("text", _("Write what the records are to say."))
+        if change == "set language" and not self.cleaned_data.get("language"):
+            self.add_error("language", _("Choose a language."))
         if change == "automatic" and not self.cleaned_data.get("field"):
             self.add_error("field", _("Choose a field."))
 
@@ -164,6 +171,8 @@ class BulkForm(forms.Form):
         """The field, what to do to it, and the value, as `edit_in_bulk` takes them."""
         given = self.cleaned_data
         how, _space, name = given["change"].partition(" ")
+        if how == "clear":
+            return name, "set", ""
         values: dict[str, Sequence[Any]] = {
             "subjects": [Subject(parts=parts_of(given["text"]), scheme=given["scheme"])],
             "names": [Name(name=given["text"], kind=given["kind"], role=given["role"])],

@@ -113,6 +113,10 @@ def test_records_are_edited_and_withdrawn_together(staff, site, collection):
     ticked |= {"confirmed": ""}
     assert "Write what to add" in staff.post(WORKLIST, ticked | {"change": "add subjects"}).text
     staff.post(WORKLIST, ticked | {"change": "add subjects", "text": "Ferries"})
+    assert "Write what the records" in staff.post(WORKLIST, ticked | {"change": "set abstract"}).text
+    assert refreshed(site).abstract
+    staff.post(WORKLIST, ticked | {"change": "clear abstract", "text": "Left over"})
+    assert not refreshed(site).abstract
     everything = ticked | {"everything": "on"}
     staff.post(f"{WORKLIST}?type=candidate", everything | {"change": "remove subjects", "text": "elections--alaska"})
     staff.post(WORKLIST, everything | {"change": "set language", "language": "fre"})
