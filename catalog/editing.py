@@ -98,6 +98,16 @@ def edit_in_bulk(records: QuerySet[Record], name: str, how: str, value: Any, act
     return edit_records(records, plan, actor)
 
 
+def inherit_edits(old: Record, kept: Record, actor: Actor) -> None:
+    """At a merge, for the fields that nobody has edited in `kept`. It publishes no words that were not public."""
+    if old.state == Record.State.PUBLISHED or old.state == kept.state == Record.State.DRAFT:
+
+        def plan(current: Record) -> Edit:
+            return Edit({name: getattr(old, name) for name in old.edited if name not in current.edited})
+
+        edit_records(Record.objects.filter(pk=kept.pk), plan, actor)
+
+
 def undo(revision: Revision, actor: Actor) -> bool:
     """Put its fields back as they were before it. One that was automatic becomes so again."""
     changes = revision.changes.items()

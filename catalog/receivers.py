@@ -1,15 +1,18 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.db.models.signals import post_save, pre_save
 from django.dispatch import receiver
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from access.signals import access_changed
 from access.spans import reach_further
 from acquisition.models import Capture
 from acquisition.signals import captures_finished, content_erased
 from catalog.drafting import draft_records, follow_access, forget_pages
+from catalog.editing import inherit_edits
 from catalog.models import ImportedRecord, Record
 from catalog.signals import records_changed
 from catalog.tasks import refresh_records
@@ -17,6 +20,7 @@ from collection.batches import batches
 from collection.models import Collection, ProducerType, Site
 from collection.nudges import nudge
 from collection.signals import site_merged, sites_approved, sites_changed
+from collection.timeline import Actor
 
 # By model: the way to it from a record, and the fields of it that records are made from.
 _SET_UP: dict[type[Model], tuple[str, tuple[str, ...]]] = {
@@ -42,9 +46,17 @@ def forget_erased_words(capture_ids: set[int], **kwargs: Any) -> None:
 
 
 @receiver(site_merged)
-def refresh_after_merge(merged: Site, kept: Site, **kwargs: Any) -> None:
+def refresh_after_merge(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> None:
     if old := Record.objects.filter(site=merged).first():
-        ImportedRecord.objects.filter(record=old).update(record=Record.objects.get(site=kept), is_adopted=False)
+        record = Record.objects.get(site=kept)
+        if old.state == Record.State.WITHDRAWN and record.state != old.state:  # raising undoes the whole merge
+            message = _(
+                "This site's record is withdrawn, and its captures would open with the other site's. "
+                "If they may, publish the record again, and then merge."
+            )
+            raise ValidationError(message)
+        inherit_edits(old, record, actor)
+        ImportedRecord.objects.filter(record=old).update(record=record, is_adopted=False)
         records_changed.send(Record, record_ids=[old.pk])
     refresh_after_access_change([merged.pk, kept.pk])
     refresh_after_change([kept.pk])

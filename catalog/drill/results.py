@@ -17,7 +17,7 @@ from collection.batches import batches
 from collection.models import Field, FieldValue, Site
 
 _RECORDS = Record.objects.select_related("site__collection", "site__producer__type").only(
-    *("names", "title", "language", "first_captured", "last_captured", "site__url"),
+    *("names", "title", "language", "first_captured", "last_captured", "site__url", "site__active_site_unlinked"),
     *("site__collection__title", "site__collection__slug", "site__producer__name", "site__producer__type__name"),
 )
 
@@ -60,4 +60,5 @@ def spreadsheet(drill: Drill) -> Iterator[list[str]]:
     yield [*(column.label for column in drill.columns), _("Active site"), _("Record")]
     for batch in batches(drill.ordered()[:], 450):  # `_values` takes two parameters for each
         for record, cells in results_of(drill, batch):
-            yield [*cells, record.site.url, settings.APP_URL + record.get_absolute_url()]
+            active = "" if record.site.active_site_unlinked else record.site.url
+            yield [*cells, active, settings.APP_URL + record.get_absolute_url()]

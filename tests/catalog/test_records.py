@@ -2,11 +2,13 @@ import json
 from datetime import date
 
 import pytest
+from django.core.exceptions import ValidationError
 from selectolax.lexbor import LexborHTMLParser
 
 from access.launching import take_dark
+from catalog.editing import Edit, edit_record
 from catalog.models import Record
-from catalog.records import publish_collection, withdraw
+from catalog.records import publish, publish_collection, withdraw
 from collection.describing import set_active_site_unlinked, set_key_date
 from collection.merging import merge_sites
 from collection.producers import rename_producer
@@ -80,8 +82,15 @@ def test_a_record_takes_in_changes_to_its_site(collection, reader):
 
 def test_a_merged_sites_record_leads_to_the_one_that_was_kept(collection, reader):
     merged, kept = (make.approved_site(collection, f"http://{name}.example/") for name in ("old", "new"))
+    edit_record(merged.record, Edit({"title": "Old", "publisher": "Press"}), None)
+    edit_record(kept.record, Edit({"title": "New"}), None)
     publish_collection(collection, None)
+    withdraw(Record.objects.filter(site=merged), None)
+    with pytest.raises(ValidationError, match="is withdrawn"):
+        merge_sites(merged, kept, None)
+    publish(collection, Record.objects.all(), None, launching=False, withdrawn_too=True)
     merge_sites(merged, kept, None)
+    assert Record.objects.values_list("title", "publisher").get(site=kept) == ("New", "Press")
     for ending in ("", "dc.xml"):
         assert (
             reader.get(merged.record.get_absolute_url() + ending)["Location"] == kept.record.get_absolute_url() + ending
@@ -162,3 +171,4 @@ def test_an_unlinked_active_site_is_a_link_in_no_format(collection, reader):
     )
     assert site.url in page.text and f'"{site.url}"' not in page.text
     assert "Active site" not in mods.text and site.url not in dc.text and not download.json()["active_site"]
+    assert site.url.encode() not in make.body(reader.get("/collections/vote/?format=csv"))
