@@ -5,7 +5,7 @@ PORT ?= 8000
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run demo tools test lint constraints
+.PHONY: run demo tools test test-postgresql lint constraints
 
 run: $(VENV)/.has-base
 	@exec $(BIN)/gleanery serve --port $(PORT)
@@ -15,10 +15,13 @@ demo: $(VENV)/.has-base
 
 tools: $(VENV)/.has-test,lint
 
-# The second run repeats database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
+# The second run repeats some database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
 test: tools
 	$(BIN)/pytest -q -n 3 --dist worksteal
-	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal --each-statement-once
+	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal --most-statements
+
+test-postgresql: tools
+	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: tools
 	$(BIN)/ruff check .

@@ -32,7 +32,7 @@ def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: item.path.parent.name != "journeys")  # the long ones first, so that none ends alone
     if ON_POSTGRESQL:
         items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("sqlite_only")]
-        if config.getoption("each_statement_once"):
+        if config.getoption("most_statements"):
             items[:] = covering(config, items)
 
 

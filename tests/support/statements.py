@@ -1,7 +1,7 @@
 """Chooses the tests that `make test` repeats on PostgreSQL, since repeating all would double its time.
 
-A run on SQLite notes the SQL statements that each test sends. With --each-statement-once, a run keeps the tests marked
-`both_databases`, and the quickest set of others that sends every remaining statement.
+A run on SQLite notes the SQL statements that each test sends. With --most-statements, a run keeps the tests marked
+`both_databases`, and those others that send the most different statements in SHARE of the time.
 """
 
 import heapq
@@ -11,6 +11,7 @@ import zlib
 import pytest
 from django.db import connection
 
+SHARE = 0.12  # enough for about three quarters of the statements
 _KEY = "gleanery/statements"
 # Lists and batches differ only in length, and savepoints and limits only in their numbers.
 _REPEATS = re.compile(
@@ -24,7 +25,7 @@ def uses_database(item):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--each-statement-once", action="store_true", help="see tests/support/statements.py")
+    parser.addoption("--most-statements", action="store_true", help="see tests/support/statements.py")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -44,7 +45,7 @@ def pytest_runtest_call(item):
 
 def pytest_runtest_logreport(report):
     if report.when == "call":
-        _noted[report.nodeid] = report.duration + 0.1, dict(report.user_properties).get("statements", [])
+        _noted[report.nodeid] = report.duration + 0.3, dict(report.user_properties).get("statements", [])
 
 
 def pytest_sessionfinish(session):
@@ -58,7 +59,8 @@ def covering(config, items):
     kept = {item.nodeid for item in items if item.get_closest_marker("both_databases") or item.nodeid not in noted}
     covered = {shape for name in kept & noted.keys() for shape in noted[name][1]}
     queue = sorted((0, item.nodeid) for item in items)  # by seconds for each new statement, as last worked out
-    while queue:
+    left = SHARE * sum(noted[item.nodeid][0] for item in items if item.nodeid in noted)
+    while queue and left > 0:
         cost, name = heapq.heappop(queue)
         seconds, shapes = noted.get(name, (0, []))
         if new := set(shapes) - covered:
@@ -67,4 +69,5 @@ def covering(config, items):
             else:
                 kept.add(name)
                 covered |= new
+                left -= seconds
     return [item for item in items if item.nodeid in kept]
