@@ -154,7 +154,10 @@ else:
 if "sqlite" in _database["ENGINE"]:
     _database["OPTIONS"] = {
         # Without secure_delete, erased words would stay in the file's free pages.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+        # With mmap_size, every thread's connection reads from one cache.
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA mmap_size=2000000000"
+        ),
         "transaction_mode": "IMMEDIATE",  # a transaction that began as a reader cannot wait for the write lock
         "timeout": 60,
     }

@@ -94,9 +94,9 @@ class Headings(Facet):
 
     def load(self, rows: "Rows") -> Groups:
         found = Heading.objects.filter(kind=self.key).values_list("text").annotate(ids=IdList("record"))
-        shown = name_of if self.key == Heading.Kind.LANGUAGE else _with_dashes
-        groups = ((Value(text, shown(text)), ids) for text, ids in found)
-        return dict(sorted(groups, key=lambda group: folded(group[0].label)))
+        if self.key == Heading.Kind.LANGUAGE:
+            return {Value(code, name_of(code)): ids for code, ids in sorted(found, key=lambda row: name_of(row[0]))}
+        return {Value(text, _with_dashes(text)): ids for text, ids in sorted(found, key=lambda row: folded(row[0]))}
 
 
 class FieldGroups:

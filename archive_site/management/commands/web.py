@@ -1,3 +1,4 @@
+import gc
 from argparse import SUPPRESS, ArgumentParser
 from importlib import import_module
 from typing import Any
@@ -24,7 +25,10 @@ class _Server(BaseApplication):
 
     def load(self) -> Any:
         import_module(settings.ROOT_URLCONF)  # once, before the processes are forked, and not in a first request
-        return get_wsgi_application()
+        application = get_wsgi_application()
+        gc.freeze()  # a full collection would walk through all that was loaded, in the middle of a request
+        gc.set_threshold(20_000)
+        return application
 
 
 class Command(ArchiveCommand):
