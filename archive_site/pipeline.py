@@ -26,11 +26,16 @@ def _real_captures() -> QuerySet[Capture]:
     return Capture.objects.filter(is_test=False).exclude(state=Capture.State.DELETED)
 
 
+def _newest_first(captures: QuerySet[Capture]) -> QuerySet[Capture]:
+    """Not by id: an import may add an old capture."""
+    return captures.filter(state=Capture.State.FINISHED).order_by("-captured_at")
+
+
 def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
     captures = _real_captures().filter(site=OuterRef("pk")).order_by("-pk")
     return sites.annotate(
         capture_state=Subquery(captures.values("state")[:1]),
-        captured_at=Subquery(captures.filter(state=Capture.State.FINISHED).values("captured_at")[:1]),
+        captured_at=Subquery(_newest_first(captures).values("captured_at")[:1]),
     )
 
 
@@ -87,7 +92,8 @@ def _capture(site: Site) -> Stage:
         return Stage(_("Capturing"), "busy", last.get_state_display().lower())
     if last.state == Capture.State.FAILED:
         return Stage(_("Capture failed"), "bad", last.finished_at)
-    return Stage(_("Captured"), "good", last.captured_at)
+    newest = _newest_first(_real_captures().filter(site=site)).first()
+    return Stage(_("Captured"), "good", newest and newest.captured_at)
 
 
 def _access(site: Site) -> Stage:
