@@ -101,7 +101,7 @@ def _statement(viewer: Viewer, day: date, by_site: bool) -> Prepared[Capture]:
     slots: list[Any] = [Slot(str(place), BigIntegerField()) for place in range(AT_ONCE)]
     if not by_site:
         return Prepared(_pictured(viewer).filter(pk__in=slots).only("site"))
-    last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-captured_at", "-pk").values("pk")[:1]
     return Prepared(
         Capture.objects.filter(pk__in=Site.objects.filter(pk__in=slots).values(last=Subquery(last))).only("site")
     )
