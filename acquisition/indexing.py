@@ -3,7 +3,6 @@
 import logging
 import secrets
 import shutil
-import threading
 from contextlib import suppress
 from datetime import timedelta
 from itertools import takewhile
@@ -20,6 +19,7 @@ from acquisition.loading import Load
 from acquisition.models import Capture, Resource, WarcFile
 from acquisition.running import engine_for, fault_message, is_full_disk, latest_folder
 from acquisition.signals import captures_finished
+from collection.runs import Runs
 from crawler.outcome import read_outcome
 
 LEASE = timedelta(minutes=2)
@@ -27,8 +27,7 @@ LEASE = timedelta(minutes=2)
 TOGETHER, SMALL_URLS, SMALL_BYTES = 40, 100, 20_000_000
 
 log = logging.getLogger(__name__)
-_one_at_a_time = threading.Lock()  # more threads would only wait for each other's writes
-_asked = threading.Event()
+_runs = Runs()
 
 
 class _ClaimLostError(Exception):
@@ -40,14 +39,13 @@ class _NoRoomError(Exception):
 
 
 def index_waiting() -> None:
-    _asked.set()
-    while _asked.is_set() and _one_at_a_time.acquire(blocking=False):
-        try:
-            _asked.clear()
-            while (captures := claim()) is not None:
-                index(captures)
-        finally:
-            _one_at_a_time.release()
+    _runs.run(_index_next)
+
+
+def _index_next() -> bool:
+    if (captures := claim()) is not None:
+        index(captures)
+    return captures is not None
 
 
 def claim() -> list[Capture] | None:

@@ -15,7 +15,7 @@ from catalog.drafting import draft_records, follow_access, forget_pages
 from catalog.editing import inherit_edits
 from catalog.models import ImportedRecord, Record
 from catalog.signals import records_changed
-from catalog.tasks import refresh_records
+from catalog.tasks import SPACING_SECONDS, refresh_records
 from collection.batches import batches
 from collection.models import Collection, ProducerType, Site
 from collection.nudges import nudge
@@ -97,4 +97,4 @@ def refresh_after_set_up_change(sender: type[Model], instance: Any, **kwargs: An
 def _mark(groups: list[QuerySet[Record]]) -> None:
     is_asked_for = Record.objects.filter(stale=True).exists()  # one task serves them all, or else the sweep does
     if sum(records.update(stale=True) for records in groups) and not is_asked_for:
-        nudge(refresh_records)
+        nudge(refresh_records, SPACING_SECONDS)

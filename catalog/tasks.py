@@ -2,11 +2,21 @@ from celery import shared_task
 
 from catalog.drafting import follow_access, refresh_stale
 from catalog.models import Record
+from collection.runs import Runs
+
+SPACING_SECONDS = 2  # a run compiles the access decision four times, however few records it has
+
+_runs = Runs()
 
 
 @shared_task
-def refresh_records() -> None:
+def refresh_records(spacing: float = 0) -> None:
+    _runs.run(_refresh_waiting, spacing)
+
+
+def _refresh_waiting() -> bool:
     refresh_stale(Record.objects.all())
+    return False
 
 
 @shared_task

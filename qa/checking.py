@@ -2,8 +2,6 @@
 
 import logging
 import secrets
-import threading
-import time
 from collections.abc import Iterable
 from datetime import timedelta
 from itertools import accumulate
@@ -16,6 +14,7 @@ from django.utils import timezone
 from acquisition.models import Capture
 from collection.batches import batches
 from collection.nudges import nudge
+from collection.runs import Runs
 from qa.models import Check, Page
 from qa.results import give_up, judge, store
 
@@ -25,9 +24,7 @@ MAX_TRIES = 3
 CHECKED_STATES = (Capture.State.FINISHED, Capture.State.FAILED)
 
 log = logging.getLogger(__name__)
-_one_at_a_time = threading.Lock()  # more threads would only wait for each other
-_asked = threading.Event()
-_last_run = float("-inf")
+_runs = Runs()
 
 
 def ask_for_checks(captures: Iterable[Capture]) -> None:
@@ -51,17 +48,13 @@ def awaiting_checks(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 def check_waiting(spacing: float = 0) -> None:
     """Waits until `spacing` seconds after the last run began, so that captures that end one by one go together."""
-    global _last_run
-    _asked.set()
-    while _asked.is_set() and _one_at_a_time.acquire(blocking=False):
-        try:
-            time.sleep(max(0, _last_run + spacing - time.monotonic()))
-            _asked.clear()
-            while not _asked.is_set() and (checks := _claim()) is not None:
-                _last_run = time.monotonic()
-                _run(checks)
-        finally:
-            _one_at_a_time.release()
+    _runs.run(_check_next, spacing)
+
+
+def _check_next() -> bool:
+    if (checks := _claim()) is not None:
+        _run(checks)
+    return checks is not None
 
 
 def sampled_pages(capture: Capture) -> list[str]:

@@ -2,7 +2,7 @@ from celery import shared_task
 
 from qa import checking
 
-SPACING_SECONDS = 1  # the queries of a run cost as much as the checks of three small captures
+SPACING_SECONDS = 2  # the queries of a run cost as much as the checks of three small captures
 
 
 @shared_task
