@@ -5,7 +5,7 @@ PORT ?= 8000
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run demo tools test test-postgresql lint constraints
+.PHONY: run demo tools test test-all lint constraints
 
 run: $(VENV)/.has-base
 	@exec $(BIN)/gleanery serve --port $(PORT)
@@ -17,10 +17,11 @@ tools: $(VENV)/.has-test,lint
 
 # The second run repeats some database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
 test: tools
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 3 --dist worksteal -m 'not long'
 	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal --most-statements
 
-test-postgresql: tools
+test-all: tools
+	$(BIN)/pytest -q -n 3 --dist worksteal
 	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: tools

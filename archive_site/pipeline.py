@@ -92,8 +92,8 @@ def _capture(site: Site) -> Stage:
         return Stage(_("Capturing"), "busy", last.get_state_display().lower())
     if last.state == Capture.State.FAILED:
         return Stage(_("Capture failed"), "bad", last.finished_at)
-    newest = _newest_first(_real_captures().filter(site=site)).first()
-    return Stage(_("Captured"), "good", newest and newest.captured_at)
+    dates = _newest_first(_real_captures().filter(site=site)).values_list("captured_at", flat=True)
+    return Stage(_("Captured"), "good", dates.first())
 
 
 def _access(site: Site) -> Stage:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from urllib.parse import quote
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.preservation.mets_checks import checked_tree, find
@@ -19,6 +20,7 @@ def visit_archived_copy(page, archive, words):
     return replayed(page)
 
 
+@pytest.mark.long
 def test_the_manuals_replay_whole_with_their_servers_stopped(archive, page):
     python = debian_documentation("python3.11-doc", "python3.11/html")
     postgresql = debian_documentation("postgresql-doc-15", "postgresql-doc-15/html")

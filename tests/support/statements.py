@@ -11,7 +11,7 @@ import zlib
 import pytest
 from django.db import connection
 
-SHARE = 0.12  # enough for about three quarters of the statements
+SHARE = 0.1  # enough for about 70% of the statements
 _KEY = "gleanery/statements"
 # Lists and batches differ only in length, and savepoints and limits only in their numbers.
 _REPEATS = re.compile(

@@ -21,6 +21,7 @@ def turns(slug):
     return list(Crawl.objects.filter(bucket__slug=slug).order_by("number").values_list("due_at", flat=True))
 
 
+@pytest.mark.long
 @pytest.mark.sqlite_only
 def test_a_month_of_buckets_across_a_change_of_the_clocks(collection, clock):
     collection.time_zone = NEW_YORK.key
