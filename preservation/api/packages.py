@@ -19,6 +19,7 @@ from access.decision import PUBLIC, visible_captures
 from access.viewers import staff_viewer
 from acquisition.models import Capture
 from collection.api.conventions import KnownCollection
+from collection.api.details import checked
 from collection.permissions import Ability, abilities, collections_for, signed_in
 from preservation import page_maps
 from preservation.downloads import resumable
@@ -86,10 +87,7 @@ class Packages(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=PackageOrderSerializer, responses={202: PackageSerializer})
     def create(self, request: Request) -> Response:
         """Ask a worker for a package of a collection, site or capture. Read it until `download` has an address."""
-        (order := PackageOrderSerializer(data=request.data, context={"request": request})).is_valid(
-            raise_exception=True
-        )
-        given = dict(order.validated_data)
+        given = checked(PackageOrderSerializer, request)
         package = orders.request_package(given.pop("collection"), given.pop("format"), signed_in(request), **given)
         return Response(PackageSerializer(package).data, status.HTTP_202_ACCEPTED)
 

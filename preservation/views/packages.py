@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from acquisition.models import Capture
 from acquisition.workers import WORK, idle_queues
 from collection.filters import choice_filter, state_filter
+from collection.forms.attempts import errors_on
 from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, signed_in
@@ -90,10 +91,8 @@ def new_package(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("exports", slug)
     form = named if request.method == "POST" else PackageForm(collection, initial=request.GET.dict())
     if request.method == "POST" and form.is_valid():
-        try:
+        with errors_on(form):
             return redirect(orders.request_package(collection, given.pop("format"), signed_in(request), **given))
-        except ValidationError as error:
-            form.add_error(None, error)
     capture = given["capture"]
     context = {
         "collection": collection,
