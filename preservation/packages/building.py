@@ -1,7 +1,6 @@
 """Building the packages that were asked for, one at a time, each under a lease."""
 
 import errno
-import hashlib
 import logging
 import shutil
 import threading
@@ -20,9 +19,9 @@ from acquisition.disk import free_bytes
 from preservation.models.packages import Clearance, Package
 from preservation.packages.formats import explained, note_package, write_package
 from preservation.packages.progress import Progress
-from preservation.packages.targets import BLOCK
 from preservation.packages.warcs import bytes_in
 from preservation.selection import Selection
+from preservation.stores.copies import sha256_of
 
 LEASE = timedelta(minutes=10)
 HEARTBEAT_SECONDS = 1
@@ -91,15 +90,13 @@ class _Run:
         _require_room(0 if package.format == Package.Format.METS else bytes_in(selection))
         scratch = package.folder / "scratch"
         scratch.mkdir(parents=True)
-        progress, digest = Progress(self._heartbeat), hashlib.sha256()
+        progress = Progress(self._heartbeat)
         write_package(selection, package.format, scratch / "package", progress, zipped=True)
         with (scratch / "package").open("rb") as file:
-            while block := file.read(BLOCK):
-                digest.update(block)
-                progress.advance()
+            checksum = sha256_of(file, lambda block: progress.advance())
         (scratch / "package").rename(package.path)
         shutil.rmtree(scratch)
-        self._finish(selection, size=package.path.stat().st_size, sha256=digest.hexdigest())
+        self._finish(selection, size=package.path.stat().st_size, sha256=checksum)
 
     def fail(self, message: str) -> None:
         self._ours.update(state=State.FAILED, message=message, held_until=None, ended_at=timezone.now())
