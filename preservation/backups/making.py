@@ -22,6 +22,7 @@ from crawler import journal
 from crawler.files import PARTIAL_SUFFIX
 from preservation.backups import bags, upgrades
 from preservation.models import Backup, StoredFile
+from preservation.models.packages import packages_folder
 from preservation.stores.copies import good_copy, sha256_of
 from preservation.stores.folders import further_stores
 from preservation.stores.locks import alone, stores_locked
@@ -83,7 +84,7 @@ def count_files() -> int:
 def _folders() -> Iterator[tuple[Path, list[str]]]:
     """With the names of their files."""
     left_out = {settings.DATA_DIR / "broker", settings.DATA_DIR / upgrades.FOLDER}
-    left_out.add(settings.CAPTURES_DIR / "packages")  # they can be built again
+    left_out.add(packages_folder())  # they can be built again
     left_out |= {Path(store.address) for store in further_stores().values()}
     for folder, inner, names in os.walk(settings.DATA_DIR, onerror=_unless_gone, followlinks=True):
         inner[:] = [name for name in inner if Path(folder, name) not in left_out and not name.endswith(PARTIAL_SUFFIX)]
