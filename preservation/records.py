@@ -108,9 +108,8 @@ def usual_reply(stored: bytes, most: int) -> Reply | None:
     """As `any_reply`, in a fifth of warcio's time, if it is a gzipped WARC record with a tidy HTTP head."""
     plain = zlib_ng.decompressobj(31).decompress(stored, most + SMALL_BYTES) if stored.startswith(GZIP) else b""
     warc, head, body = [*plain.split(b"\r\n\r\n", 2), b"", b""][:3]
-    if not (warc.startswith(b"WARC/") and head.startswith(b"HTTP/") and body and head.isascii()) or _UNTIDY.search(
-        head
-    ):
+    is_http = warc.startswith(b"WARC/") and head.startswith(b"HTTP/")
+    if not (is_http and body and head.isascii()) or _UNTIDY.search(head):
         return None
     own, http = (
         {name.lower(): value.strip() for name, value in _FIELD.findall(each.decode())[::-1]} for each in (warc, head)

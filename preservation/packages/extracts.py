@@ -51,13 +51,8 @@ class Extract:
     def __init__(
         self, selection: Selection, source: WarcFile, file: IO[bytes], reader: RecordReader, scratch: Path
     ) -> None:
-        self._selection, self._source, self._file, self._reader, self._scratch = (
-            selection,
-            source,
-            file,
-            reader,
-            scratch,
-        )
+        self._selection, self._source, self._file = selection, source, file
+        self._reader, self._scratch = reader, scratch
         self._ending = ending_of(file)
         self._closed_urls: dict[int, set[str]] = {}
         self._size = 0

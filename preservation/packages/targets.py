@@ -66,10 +66,8 @@ class Zip(Target):
 
     def add(self, path: str, content: Content, *, size: int | None = None, compress: bool = True) -> Written:
         member = zipfile.ZipInfo(self._top + path, time.gmtime()[:6])
-        member.compress_type, member.external_attr = (
-            zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED,
-            0o644 << 16,
-        )
+        member.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+        member.external_attr = 0o644 << 16
         if size is not None:
             member.file_size = size  # which decides whether it needs ZIP64
             with self._zip.open(member, "w") as file:

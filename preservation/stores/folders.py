@@ -32,10 +32,8 @@ def written_whole(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
-            if sync and hasattr(
-                os, "posix_fadvise"
-            ):  # so that the check which follows reads the disk, and not the cache
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                if hasattr(os, "posix_fadvise"):  # so that the check which follows reads the disk, and not the cache
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         partial.replace(path)
     finally:
         with suppress(OSError):
