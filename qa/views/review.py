@@ -37,9 +37,12 @@ NOTES_SHOWN = 5
 
 
 def _check_for(request: HttpRequest, ability: Ability, pk: int) -> Check:
-    capture = capture_for(request, ability, pk)
+    return _check_of(capture_for(request, ability, pk))
+
+
+def _check_of(capture: Capture) -> Check:
     checks = Check.objects.exclude(capture__state=Capture.State.DELETED).select_related("case__holder", "review")
-    check = get_object_or_404(checks, pk=pk)
+    check = get_object_or_404(checks, pk=capture.pk)
     check.capture, check.site = capture, capture.site
     return check
 
@@ -48,7 +51,9 @@ def _check_for(request: HttpRequest, ability: Ability, pk: int) -> Check:
 def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     if (capture := capture_for(request, Ability.VIEW, pk)).state == Capture.State.DELETED:
         return redirect(capture)
-    check = _check_for(request, Ability.REVIEW if request.method == "POST" else Ability.VIEW, pk)
+    if request.method == "POST":
+        require(request.user, Ability.REVIEW, capture.site.collection)
+    check = _check_of(capture)
     if "waiting" in request.GET and request.headers.get("HX-Request"):
         return HttpResponse(status=204, headers={} if _is_busy(check) else {"HX-Redirect": check.get_absolute_url()})
     if request.method != "POST":
@@ -67,7 +72,7 @@ def hold(request: HttpRequest, pk: int) -> HttpResponse:
     check = _check_for(request, Ability.REVIEW, pk)
     if check.case:
         claims.hold(check.case, signed_in(request))
-        check = _check_for(request, Ability.REVIEW, pk)
+        check = _check_of(check.capture)
     return render(request, "qa/holder.html", {"check": check, "is_held": True})
 
 
