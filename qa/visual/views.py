@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import ValidationError
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,6 +15,7 @@ from access.pictures.thumbnails import page_of
 from access.viewers import staff_viewer
 from acquisition.models import Capture
 from acquisition.renderings import rendering_of
+from collection.forms.attempts import errors_as_message
 from collection.permissions import Ability, Visitor, abilities, site_for
 from crawler.browser.chromium import absence
 from qa.models import ReplayedPage, VisualCheck
@@ -49,10 +48,8 @@ def panel(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 @require_POST
 def ask(request: HttpRequest, pk: int) -> HttpResponse:
-    try:
+    with errors_as_message(request):
         ask_for_check(_capture(request, Ability.REVIEW, pk))
-    except ValidationError as error:
-        messages.error(request, error.messages[0])
     return redirect(reverse("qa:review", args=[pk]) + "#visual")
 
 
