@@ -36,6 +36,11 @@ class Severity(models.IntegerChoices):
     WARNING = 2, _("Warning")
     SERIOUS = 3, _("Serious")
 
+    @property
+    def badge(self) -> Badge:
+        tones: dict[int, str] = {Severity.SERIOUS: "bad", Severity.WARNING: "busy"}
+        return Badge(str(self.label), tones.get(self, ""))
+
 
 class Kind(models.TextChoices):
     """Of a requisite."""
@@ -160,8 +165,7 @@ class Finding(models.Model):
 
     @property
     def badge(self) -> Badge:
-        tones: dict[int, str] = {Severity.SERIOUS: "bad", Severity.WARNING: "busy"}
-        return Badge(self.get_severity_display(), "" if self.accepted else tones.get(self.severity, ""))
+        return Badge(self.get_severity_display()) if self.accepted else Severity(self.severity).badge
 
 
 class Acceptance(models.Model):

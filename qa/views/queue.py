@@ -49,8 +49,7 @@ def _due(case: Case) -> Badge | datetime:
 
 
 def _worst(check: Check) -> Badge | None:
-    tones: dict[int, str] = {Severity.SERIOUS: "bad", Severity.WARNING: "busy"}
-    return Badge(str(Severity(check.severity).label), tones.get(check.severity, "")) if check.severity else None
+    return Severity(check.severity).badge if check.severity else None
 
 
 CASE_COLUMNS = [
