@@ -22,6 +22,8 @@ SWEEPS = {
     "acquisition.tasks.index_captures": 30,
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,
+    "acquisition.tasks.index_patches": 30,
+    "acquisition.tasks.purge_deleted_captures": 3600,
     "acquisition.imports.tasks.run_imports": 60,
     "access.tasks.start_chores": 15,
     "collection.tasks.discard_old_lists": 3600,

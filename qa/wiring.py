@@ -3,7 +3,5 @@
 SWEEPS: dict[str, int] = {
     "qa.tasks.check_captures": 30,
     "qa.tasks.find_unchecked_captures": 3600,
-    "acquisition.tasks.index_patches": 30,
-    "acquisition.tasks.purge_deleted_captures": 3600,
 }
 ENUM_NAMES: dict[str, str] = {}
