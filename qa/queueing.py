@@ -30,10 +30,8 @@ def select(check: Check, policy: Policy, *, high_priority: bool) -> None:
     elif not check.reason:
         check.draw, check.chance = _random.random(), _chance(policy.rate / 100, policy.owed)
         is_drawn = check.draw < check.chance
-        check.reason, policy.owed = (
-            Reason.SAMPLE if is_drawn else "",
-            round(policy.owed + policy.rate / 100 - is_drawn, 9),
-        )
+        check.reason = Reason.SAMPLE if is_drawn else ""
+        policy.owed = round(policy.owed + policy.rate / 100 - is_drawn, 9)
     check.queued_at = check.queued_at or (check.arrived_at if check.reason else None)
 
 

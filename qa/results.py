@@ -89,13 +89,8 @@ def store(results: list[Result]) -> None:
             queueing.select(check, policies[check.site.collection_id], high_priority=check.site.high_priority)
         elif check.pk in is_news:
             check.reason, check.queued_at = Check.Reason.FINDING, check.queued_at or timezone.now()
-        check.is_due, check.worker, check.lease_until, check.tries, check.checked_at = (
-            False,
-            "",
-            None,
-            0,
-            timezone.now(),
-        )
+        check.is_due, check.checked_at = False, timezone.now()
+        check.worker, check.lease_until, check.tries = "", None, 0
     _save(checks)
     insert(findings)
     insert_rows(Page(), _PAGE_FIELDS, [row for result in results for row in result.pages])

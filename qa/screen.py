@@ -60,9 +60,8 @@ def explained_pages(pages: list[Page]) -> list[tuple[Page, list[tuple[Gap, str]]
 def robots_files(capture: Capture) -> Iterator[tuple[str, str]]:
     """Like the crawl log, these are shown of a failed capture too: they may be why it failed."""
     rows = capture.resources.filter(url__endswith="/robots.txt", status=200).exclude(mime="text/html")
-    for row in {
-        row.url: row for row in rows.select_related("file", "original__file").order_by("pk")[:ROBOTS_FILES]
-    }.values():
+    rows = rows.select_related("file", "original__file").order_by("pk")[:ROBOTS_FILES]
+    for row in {row.url: row for row in rows}.values():
         with suppress(OSError):
             yield row.url, read_page(row).markup[:ROBOTS_CHARACTERS]
 

@@ -98,11 +98,8 @@ class Rounds(CollectionBound):
     filterset_class = Filters
 
     def create(self, request: Request) -> Response:
-        require(
-            request.user,
-            Ability.REVIEW,
-            collection := checked(ReviewRoundSerializer, request.data, request)["collection"],
-        )
+        collection = checked(ReviewRoundSerializer, request.data, request)["collection"]
+        require(request.user, Ability.REVIEW, collection)
         started = rounds.start_round(collection, signed_in(request))
         return Response(ReviewRoundSerializer(self.get_queryset().get(pk=started.pk)).data, status.HTTP_201_CREATED)
 

@@ -34,29 +34,9 @@ class CheckSerializer(serializers.ModelSerializer):
     class Meta:
         model = Check
         fields = [
-            *(
-                "capture",
-                "site",
-                "at",
-                "is_due",
-                "checked_at",
-                "file_count",
-                "byte_count",
-                "page_count",
-                "completeness",
-            ),
-            *(
-                "damage",
-                "findings",
-                "patches",
-                "queued_for",
-                "draw",
-                "chance",
-                "case",
-                "verdict",
-                "verified_at",
-                "on_time",
-            ),
+            *("capture", "site", "at", "is_due", "checked_at", "file_count", "byte_count", "page_count"),
+            *("completeness", "damage", "findings", "patches", "queued_for", "draw", "chance", "case"),
+            *("verdict", "verified_at", "on_time"),
         ]
 
 
