@@ -96,7 +96,6 @@ class Reader:
             entries = (row for row in self._rows if row.url == capture.entry_url)
             prints = {brief_hash(row.url, 4): brief_hash(row.digest, 12) for row in entries}
         asked = [row for row in self._rows if not row.url.endswith(("/robots.txt", "/favicon.ico"))]
-        rest = {row.digest for row in asked if row.status == 200 and brief_hash(row.url, 4) not in prints}
         errors = max(sum(row.status >= 400 for row in asked), capture.error_count)
         reading = Reading(
             capture=capture,
@@ -108,7 +107,7 @@ class Reader:
             stored_bytes=sum(row.length for row in self._rows),
             words=" ".join(commonest(counts)),
             prints=prints if capture.state == Capture.State.FINISHED else {},
-            rest_print=brief_hash(" ".join(sorted(rest))) if self._with_prints else "",
+            rest_print=_rest_print(asked, prints) if self._with_prints else "",
         )
         _add_certificate(reading)
         return reading, commonest(counts, SITE_WORDS)
@@ -177,6 +176,12 @@ class Reader:
                 log.warning("%s could not be read for appraisal (%r).", row.url, error)
             else:
                 yield row, resolve(row.url, "") or row.url, text
+
+
+def _rest_print(rows: list[_Row], prints: dict[str, Print]) -> str:
+    """Of the files that have no print of their own."""
+    digests = {row.digest for row in rows if row.status == 200 and brief_hash(row.url, 4) not in prints}
+    return brief_hash(" ".join(sorted(digests)))
 
 
 def _storable(text: str) -> str:
