@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from appraisal.pages import MAX_BYTES, html_text
 from collection.profiles import Profile
-from collection.rules import listed_rules
+from collection.rules import exclusions_of
 from crawler.bodies import decoded, first_bytes
 from crawler.client import Client
 from crawler.fetcher import Exchange, Fetcher
@@ -60,10 +60,6 @@ class Arrival(NamedTuple):
 
 def user_agent() -> str:
     return user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
-
-
-def exclusions_of(collection_id: int) -> list[Rule]:
-    return [rule for rule in listed_rules(collection_id) if rule["action"] == "exclude"]
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from appraisal import sharing, suggestions
-from appraisal.courier import Road, exclusions_of, user_agent
+from appraisal.courier import Road, user_agent
 from appraisal.models import Exploration, SharedLink
 from appraisal.pages import MAX_BYTES
 from appraisal.places import Places
@@ -21,6 +21,7 @@ from appraisal.scouting import PatientGate, Scout, Window
 from appraisal.topics import lessons_of, topic_of
 from collection.crawl_settings import usual_profile
 from collection.models import Collection, Site
+from collection.rules import exclusions_of
 from crawler.engine import Engine
 from crawler.settings import Rule, Settings
 

@@ -11,7 +11,7 @@ from acquisition.models import Capture
 from collection.crawl_settings import usual_profile
 from collection.models import Collection
 from collection.reach import directory_of
-from collection.rules import listed_rules
+from collection.rules import exclusions_of
 from collection.seeds import seed_key
 from crawler.platforms import account_of, platform_of
 from crawler.rules import matcher
@@ -41,7 +41,7 @@ class Places:
     """Make one for a run over a collection."""
 
     def __init__(self, collection: Collection) -> None:
-        self._rules = [matcher(rule) for rule in listed_rules(collection.pk) if rule["action"] == "exclude"]
+        self._rules = [matcher(rule) for rule in exclusions_of(collection.pk)]
         self._depths: dict[str, int] = {}  # hosts that the seeds show to be shared: how many folders name a site
         self._plain: dict[str, bool] = {}
         self._domains: set[str] = set()

@@ -24,6 +24,10 @@ def listed_rules(collection_id: int) -> list[Rule]:
     ]
 
 
+def exclusions_of(collection_id: int) -> list[Rule]:
+    return [rule for rule in listed_rules(collection_id) if rule["action"] == "exclude"]
+
+
 @transaction.atomic
 def add_rules(
     collection: Collection | None, action: str, kind: str, lines: Iterable[str], actor: Actor, reason: str = ""
