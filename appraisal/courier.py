@@ -22,7 +22,7 @@ from crawler.robots import Robots, RobotsFile
 from crawler.rules import matcher
 from crawler.scope import MAX_REDIRECTS
 from crawler.settings import Rule, Settings, user_agent_for
-from crawler.statuses import FetchError, Status
+from crawler.statuses import Cancelled, FetchError, Status
 from crawler.urls import host_of, origin_of
 
 FETCH_SECONDS = 45
@@ -109,13 +109,14 @@ class Courier:
         return any(covers(url) for covers in self._exclusions)
 
 
-def trouble_in(error: FetchError, url: str) -> str:
+def trouble_in(error: FetchError | Cancelled, url: str) -> str:
     """The crawler's own messages end with advice on captures, which does not apply here."""
+    if isinstance(error, Cancelled) or error.status == Status.TIMEOUT:
+        return _("%s took too long to answer.") % host_of(url)
     causes = {
         Status.DNS_FAILED: _("The name %s could not be found."),
         Status.CONNECT_FAILED: _("%s takes no connections."),
         Status.CONNECTION_LOST: _("%s broke off the connection."),
-        Status.TIMEOUT: _("%s took too long to answer."),
         Status.RETRIES_USED_UP: _("%s has stopped answering."),
         Status.ROBOTS_UNREACHABLE: _("%s fails to serve its robots.txt, which forbids fetching for now."),
         Status.ROBOTS: _("The robots.txt of %s forbids this address."),

@@ -23,7 +23,6 @@ from collection.timeline import Actor
 from crawler.keys import url_key
 from crawler.platforms import platform_of
 from crawler.statuses import Cancelled, FetchError, Status
-from crawler.urls import host_of
 
 
 def ask_for(site: Site) -> Examination:
@@ -58,8 +57,8 @@ def run(examination: Examination, road: Road) -> None:
             ask = _("Ask the owner to let the archive in, or record a reason for ignoring robots.txt.")
             parts = [trouble_in(error, courier.reached), _("A capture would get nothing.")]
             results["problem"] = " ".join([*parts, ask] if error.status == Status.ROBOTS else parts)
-        except Cancelled:
-            results["problem"] = _("%s took too long to answer.") % host_of(site.url)
+        except Cancelled as error:
+            results["problem"] = trouble_in(error, site.url)
     if not road.leaving.is_set():
         born_on, possible = ages.estimate(clues)
         results |= {"born_on": born_on, "clues": [clue._asdict() for clue in possible]}

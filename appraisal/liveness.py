@@ -21,7 +21,7 @@ from collection.models import Collection, Site
 from collection.timeline import note
 from crawler.platforms import account_of, platform_of
 from crawler.statuses import Cancelled, FetchError, Status
-from crawler.urls import host_of, target_of
+from crawler.urls import target_of
 
 Verdict = LiveCheck.Verdict
 
@@ -92,8 +92,8 @@ def _look(site: Site, courier: Courier) -> tuple[LiveCheck.Verdict, str]:
             return Verdict.GONE, trouble_in(error, courier.reached)
         is_closed = error.status in (Status.ROBOTS, Status.EXCLUDED, Status.BLOCKED)
         return Verdict.CLOSED if is_closed else Verdict.SILENT, trouble_in(error, courier.reached)
-    except Cancelled:
-        return Verdict.SILENT, _("%s took too long to answer.") % host_of(site.url)
+    except Cancelled as error:
+        return Verdict.SILENT, trouble_in(error, site.url)
     if not arrival.is_good:
         status = arrival.exchange.status
         verdict = Verdict.GONE if status in (404, 410) else Verdict.SILENT if status >= 500 else Verdict.CLOSED

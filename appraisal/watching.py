@@ -19,7 +19,6 @@ from collection.crawl_settings import usual_profile
 from collection.nudges import nudge
 from collection.profiles import Profile
 from crawler.statuses import Cancelled, FetchError, Status
-from crawler.urls import host_of
 
 VISITING_SECONDS = 60  # then other sources get their turn
 TITLE_BYTES = 64 * 1024
@@ -68,8 +67,8 @@ def _read(source: Source, courier: Courier) -> dict[str, Any]:
     except FetchError as error:
         is_forbidden = error.status in (Status.ROBOTS, Status.EXCLUDED, Status.BLOCKED)
         return failed(State.FORBIDDEN if is_forbidden else State.DEAD, trouble_in(error, courier.reached))
-    except Cancelled:
-        return failed(State.DEAD, _("%s took too long to answer.") % host_of(source.url))
+    except Cancelled as error:
+        return failed(State.DEAD, trouble_in(error, source.url))
     exchange, good = arrival.exchange, {"state": State.READ, "message": "", "failures": 0, "read_at": timezone.now()}
     if exchange.status == 304 and source.validators:
         return good
@@ -112,10 +111,10 @@ def _visit_links(source: Source, courier: Courier, road: Road) -> None:
                 problem = _("The page answered with the error %d.") % arrival.exchange.status
         except FetchError as error:
             problem = trouble_in(error, courier.reached)
-        except Cancelled:
+        except Cancelled as error:
             if road.leaving.is_set():
                 raise
-            problem = _("%s took too long to answer.") % host_of(courier.reached)
+            problem = trouble_in(error, courier.reached)
         sharing.settle(link, _meant(link, courier.reached), title, problem)
         if time.monotonic() > deadline or road.cancel.is_set():
             return
