@@ -16,3 +16,8 @@ def folded(text: str) -> str:
 def printable(text: str) -> str:
     """Without the characters that XML or PostgreSQL cannot hold."""
     return _NOT_IN_XML.sub("", text)
+
+
+def one_line(text: str) -> str:
+    """Printable, with single spaces and no line breaks: in a mail header, one would begin another header."""
+    return " ".join(printable(text).split())

@@ -15,12 +15,12 @@ from access.rules import today
 from collection.batches import batches
 from collection.contacts import save_contact
 from collection.models import Contact, Producer, Site
-from collection.text import printable
+from collection.text import one_line, printable
 from collection.timeline import Actor, note
 from notification import fates, standing
 from notification.addressing import contacts_behind, in_lower_case
 from notification.arrangements import first_letter
-from notification.letters import Writer, one_line
+from notification.letters import Writer
 from notification.models import Attempt, Basis, Decision, Incoming, Notice
 from notification.models.notices import new_token
 

@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 from access import permissions
 from collection.batches import batches
 from collection.models import Collection, Site
+from collection.text import one_line
 from collection.timeline import Actor
 from crawler.urls import host_of, resolve, target_of, without_www
-from notification.letters import one_line
 from notification.models import Blanket, Progress
 from notification.outcomes import COLLECTED
 from notification.standing import ensure_progress

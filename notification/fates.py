@@ -12,11 +12,12 @@ from django.utils.translation import gettext as _
 
 from collection.batches import batches
 from collection.models import Site
+from collection.text import one_line
 from collection.timeline import Actor, note
 from notification import outcomes, standing
 from notification.addressing import contacts_behind, next_recipients
 from notification.arrangements import first_letter
-from notification.letters import ABOUT_ROBOTS, one_line
+from notification.letters import ABOUT_ROBOTS
 from notification.models import ASKING, Attempt, LetterKind, Notice, Round
 from notification.queueing import Order, queue, take_turn
 

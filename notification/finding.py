@@ -19,13 +19,13 @@ from acquisition.models import Capture, Resource
 from acquisition.records import Archived
 from collection.contacts import save_contact
 from collection.models import Contact, Site
+from collection.text import one_line
 from collection.timeline import Actor
 from crawler.bodies import first_bytes
 from crawler.pages import parse_html
 from crawler.platforms import account_of, platform_of
 from crawler.urls import domain_of, host_of, place_of, without_www
 from notification import outcomes
-from notification.letters import one_line
 from notification.models import FoundContact, Progress
 
 log = logging.getLogger(__name__)

@@ -19,11 +19,10 @@ from acquisition.models import Resource
 from collection.models import Collection, Seed, Site
 from collection.permissions import Ability, Visitor, collections_for
 from collection.seeds import seed_key
-from collection.text import printable
+from collection.text import one_line, printable
 from collection.timeline import Actor, note
 from crawler.keys import url_key
 from notification.answers import decide
-from notification.letters import one_line
 from notification.models import Basis, Incoming
 
 PER_SENDER, PER_ARCHIVE = 20, 500  # takedown requests in an hour

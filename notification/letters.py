@@ -17,7 +17,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from access.permissions import details_of
 from access.rules import today
 from collection.models import Collection, Producer, Site
-from collection.text import printable
+from collection.text import one_line, printable
 from crawler.links.headers import TOKEN
 from crawler.settings import user_agent_for
 from crawler.urls import origin_of
@@ -83,11 +83,6 @@ def save_letter(collection: Collection, kind: str, subject: str, text: str) -> L
 
 def restore_letter(collection: Collection, kind: str) -> None:
     Letter.objects.filter(collection=collection, kind=kind).delete()
-
-
-def one_line(text: str) -> str:
-    """In a header, a line break would begin another."""
-    return " ".join(printable(text).split())
 
 
 class Writer:

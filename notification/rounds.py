@@ -15,11 +15,12 @@ from access.rules import today
 from collection.batches import batches
 from collection.models import Collection, Site
 from collection.nudges import nudge
+from collection.text import one_line
 from collection.timeline import Actor, note
 from crawler.urls import target_of
 from notification import outcomes, tasks
 from notification.addressing import TO_ADDRESS, keep_guesses, next_recipients
-from notification.letters import ABOUT_ROBOTS, letter_of, one_line
+from notification.letters import ABOUT_ROBOTS, letter_of
 from notification.models import ASKING, Attempt, LetterKind, Notice, Round
 from notification.queueing import Order, failed_attempts, queue, take_turn
 from notification.robots import blocked_paths

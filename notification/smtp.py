@@ -13,7 +13,7 @@ from django.core.mail.backends.smtp import EmailBackend
 from django.core.mail.message import sanitize_address
 from django.utils.encoding import punycode
 
-from notification.letters import one_line
+from collection.text import one_line
 from notification.models import Notice
 
 # A refusal for our own lack of rights says nothing about the recipient.

@@ -5,7 +5,7 @@ import re
 from email.message import Message
 from typing import NamedTuple
 
-from notification.letters import one_line
+from collection.text import one_line
 from notification.mail.messages import Mail
 from notification.models import Incoming
 

@@ -11,9 +11,8 @@ from email.message import Message
 from email.utils import parseaddr
 from functools import cached_property
 
-from collection.text import printable
+from collection.text import one_line, printable
 from crawler.pages import parse_html
-from notification.letters import one_line
 
 MAX_BYTES = 50_000_000
 MAX_TEXT = 200_000
