@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import ValidationError
 from django.db.models import Count, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -13,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from collection.forms.attempts import errors_as_message
 from collection.listing import Column, Listing
 from collection.models import Contact, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in
@@ -96,12 +96,10 @@ def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         columns.append(Column("contacts", _("Contacts"), _contacts, style="contact"))
     listing = Listing(request, OutcomeFilters(request.GET, sites, collection), columns, "name", ids_first=True)
     if request.method == "POST":
-        try:
+        with errors_as_message(request):
             kind = request.POST.get("kind", "")
             return redirect(rounds.draft_round(collection, listing.selected(), kind, signed_in(request)))
-        except ValidationError as error:
-            messages.error(request, " ".join(error.messages))
-            return redirect(request.get_full_path())
+        return redirect(request.get_full_path())
     context = {"collection": collection, "letters": LetterKind.choices, "first": first_letter(collection)}
     return listing.respond("notification/sites.html", context, f"{slug}-notice-outcomes")
 

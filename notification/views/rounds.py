@@ -1,6 +1,5 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import ValidationError
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -8,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from collection.forms.attempts import errors_on
+from collection.forms.attempts import errors_as_message, errors_on
 from collection.listing import Column, Listing
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
 from collection.templatetags.pieces import person
@@ -66,11 +65,9 @@ def round_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     require(request.user, Ability.CURATE, shown.collection)
     listing = listing_of(request, shown.notices.all(), "id")
     if request.method == "POST":
-        try:
+        with errors_as_message(request):
             return _act(request, shown, listing)
-        except ValidationError as error:
-            messages.error(request, " ".join(error.messages))
-            return redirect(shown)
+        return redirect(shown)
     first = shown.notices.exclude(attempts=None).order_by("pk").first()
     attempts = list(first.attempts.select_related("site__producer")) if first else []
     states = dict(shown.notices.values_list("state").annotate(Count("pk")))
