@@ -114,6 +114,13 @@ class Writer:
         }
 
 
+def wording_of(notice: Notice) -> Wording:
+    """What went out, or else a preview of what would."""
+    if not notice.text and (attempts := list(notice.attempts.select_related("site__producer"))):
+        return Writer(notice.collection).write(notice, attempts)
+    return Wording(notice.subject, notice.text)
+
+
 def example_of(collection: Collection, kind: str, wording: Wording) -> Wording:
     """A preview, about one of the collection's own sites if it has any."""
     site = collection.sites.filter(state=Site.State.APPROVED).select_related("producer").order_by("pk").first()

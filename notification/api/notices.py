@@ -18,7 +18,7 @@ from collection.api.details import checked
 from collection.permissions import Ability, require, signed_in
 from notification import fates, outcomes, rounds
 from notification.filters import NoticeFilters, OutcomeFilters, RoundFilters
-from notification.letters import Writer
+from notification.letters import wording_of
 from notification.models import Attempt, LetterKind, Notice, Round
 
 
@@ -141,8 +141,7 @@ class Notices(CollectionBound):
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """For one that is not sent yet, `subject` and `text` are a preview."""
         notice = self.get_object()
-        if not notice.text and (attempts := list(notice.attempts.select_related("site__producer"))):
-            notice.subject, notice.text = Writer(notice.collection).write(notice, attempts)
+        notice.subject, notice.text = wording_of(notice)
         return Response(self.get_serializer(notice).data)
 
     @extend_schema(request=NoticeStepSerializer)

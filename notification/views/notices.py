@@ -17,7 +17,7 @@ from collection.nudges import nudge
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
 from notification import fates, tasks
 from notification.filters import NoticeFilters
-from notification.letters import Writer
+from notification.letters import wording_of
 from notification.models import Attempt, Notice
 from notification.templatetags.notices import standing
 
@@ -89,7 +89,7 @@ def notice_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "collection": notice.collection,
         "notice": notice,
-        "letter": notice if notice.text or not attempts else Writer(notice.collection).write(notice, list(attempts)),
+        "letter": wording_of(notice),
         "attempts": Paginator(attempts, PER_PAGE).get_page(request.GET.get("page")),
         "incoming": notice.incoming.defer("original", "text").order_by("-pk")[:PER_PAGE],
     }

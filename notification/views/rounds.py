@@ -15,7 +15,7 @@ from notification import outcomes, rounds
 from notification.arrangements import first_letter
 from notification.filters import OutcomeFilters, RoundFilters
 from notification.forms import RoundForm
-from notification.letters import Writer
+from notification.letters import wording_of
 from notification.models import Attempt, Notice, Round
 from notification.templatetags.notices import standing
 from notification.views.notices import act_on, listing_of
@@ -69,13 +69,12 @@ def round_page(request: HttpRequest, pk: int) -> HttpResponseBase:
             return _act(request, shown, listing)
         return redirect(shown)
     first = shown.notices.exclude(attempts=None).order_by("pk").first()
-    attempts = list(first.attempts.select_related("site__producer")) if first else []
     states = dict(shown.notices.values_list("state").annotate(Count("pk")))
     context = {
         "collection": shown.collection,
         "round": shown,
         "first": first,
-        "letter": first and (first if first.text else Writer(shown.collection).write(first, attempts)),
+        "letter": first and wording_of(first),
         "states": states,
         "total": sum(states.values()),
         "waiting": states.get(State.QUEUED, 0) + states.get(State.SENDING, 0),
