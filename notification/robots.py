@@ -1,6 +1,7 @@
 """The paths that a letter about robots.txt names."""
 
 import re
+from itertools import islice
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -25,11 +26,11 @@ def blocked_paths(site: Site, capture: Capture | None = None) -> list[str]:
     if not (capture := capture or last_capture(site)):
         return []
     own = {domain_of(host_of(url)) for url in (site.url, capture.entry_url or site.url)}
-    home, found = origin_of(site.url), {}
-    for line, _count in zip(CrawlLog(capture).search(f" {Status.ROBOTS:d} "), range(MOST_LINES_READ), strict=False):
+    home, found = origin_of(site.url), set()
+    for line in islice(CrawlLog(capture).search(f" {Status.ROBOTS:d} "), MOST_LINES_READ):
         if line.status == Status.ROBOTS and domain_of(host_of(line.url)) in own:
             origin = origin_of(line.url)
-            found["" if origin == home else origin, target_of(line.url)] = True
+            found.add(("" if origin == home else origin, target_of(line.url)))
     for depth in (None, 3, 2, 1):
         paths = sorted({origin + _folder(target, depth) for origin, target in found})
         if len(paths) <= MOST_PATHS:

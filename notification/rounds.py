@@ -18,7 +18,7 @@ from collection.nudges import nudge
 from collection.text import one_line
 from collection.timeline import Actor, note
 from crawler.urls import target_of
-from notification import outcomes, tasks
+from notification import fates, outcomes, tasks
 from notification.addressing import TO_ADDRESS, keep_guesses, next_recipients
 from notification.letters import ABOUT_ROBOTS, letter_of
 from notification.models import ASKING, Attempt, LetterKind, Notice, Round
@@ -121,8 +121,8 @@ def stop(released: Round, actor: Actor) -> int:
     take_turn(released.collection)
     _expect(released, Round.State.RELEASED, _("Only a released round can be stopped."))
     waiting = released.notices.filter(state=Notice.State.QUEUED)
-    sites = Attempt.objects.filter(notice__in=waiting).values_list("site", flat=True)
-    note(list(sites), actor, "round", _("The round “%s” was stopped before this owner was written to") % released)
+    site_ids = fates.site_ids_of(waiting)
+    note(site_ids, actor, "round", _("The round “%s” was stopped before this owner was written to") % released)
     released.state = Round.State.STOPPED
     released.save(update_fields=["state"])
     return waiting.update(state=Notice.State.CANCELLED)
