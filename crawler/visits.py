@@ -94,7 +94,7 @@ class Visitor:
         seconds = min(settings.max_fetch_seconds, settings.max_seconds - progress.seconds + 1)
         try:
             exchange = self._client.fetch(
-                candidate.url, max_bytes=self._room(), max_seconds=seconds, headers=_referer(candidate)
+                candidate.url, max_bytes=self.room(), max_seconds=seconds, headers=_referer(candidate)
             )
         except FetchError as error:
             self._missed(candidate, error, self._tries())
@@ -102,7 +102,7 @@ class Visitor:
         with exchange.body:
             self._process(candidate, exchange, notes, cookies_before)
 
-    def _room(self) -> int:
+    def room(self) -> int:
         """For one file, in bytes."""
         budget, most = self._settings.max_bytes, self._settings.max_file_bytes
         return most if budget is None else min(most, max(budget - self._state.progress.bytes, 1))

@@ -48,5 +48,7 @@ class Choice:
         if candidate.is_seed:
             self._seeds += 1
             return self._seeds <= MOST_PICTURES
-        self._others += not candidate.is_requisite
-        return not candidate.is_requisite and self._others.bit_count() == 1 and self._others < 2**MOST_PICTURES
+        if candidate.is_requisite:
+            return False
+        self._others += 1
+        return self._others.bit_count() == 1 and self._others < 2**MOST_PICTURES

@@ -154,7 +154,7 @@ class Supply:
                 fetcher = self._fetchers.pop() if self._fetchers else self._make_fetcher(self._closed)
             fetcher.cookies = Cookies()  # the capture has one jar, which the visitor keeps
             try:
-                return fetcher.fetch(url, max_bytes=min(MOST_BYTES, self._visitor.room), **request)
+                return fetcher.fetch(url, max_bytes=min(MOST_BYTES, self._visitor.room()), **request)
             finally:
                 with self.lock:
                     if self._closed.is_set():

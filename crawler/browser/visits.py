@@ -103,10 +103,6 @@ class BrowsingVisitor(Visitor):
         super()._archive(candidate, exchange, links, notes)
         self._stored.add(_identity(exchange))
 
-    @property
-    def room(self) -> int:
-        return self._room()
-
     def has_room(self) -> bool:
         """Whether the capture's limits allow another request. The page itself is still to be counted."""
         settings, progress = self._settings, self._state.progress
