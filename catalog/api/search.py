@@ -15,6 +15,7 @@ from rest_framework.routers import SimpleRouter
 
 from access.decision import viewer_of, visible_collections
 from catalog.api.fulltext import FullText, ResultPages
+from catalog.api.records import given
 from catalog.drill.layouts import MOST_PER_PAGE, Level, levels_of, set_layout
 from catalog.drill.path import Drill
 from catalog.drill.results import results_of
@@ -105,7 +106,7 @@ class AllSites(viewsets.ViewSet):
         require_administrator(request.user)
         level = Level(None)
         if request.method == "PUT":
-            set_layout(level, **_given(LayoutSerializer, request))
+            set_layout(level, **given(LayoutSerializer, request))
         return Response(LayoutSerializer(_described(level)).data)
 
 
@@ -134,10 +135,10 @@ class CollectionSearch(viewsets.GenericViewSet):
         """Replace one of them."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         levels = {level.kind and level.kind.slug: level for level in levels_of(collection)}
-        given = _given(TypeLayoutSerializer, request)
-        if not (level := levels.get(given.pop("producer_type"))):
+        wanted = given(TypeLayoutSerializer, request)
+        if not (level := levels.get(wanted.pop("producer_type"))):
             raise serializers.ValidationError({"producer_type": _("The collection has no such producer type.")})
-        set_layout(level, **given)
+        set_layout(level, **wanted)
         return Response(TypeLayoutSerializer(_described(level)).data)
 
 
@@ -168,12 +169,6 @@ def _link(request: Request, drill: Drill, page: Any, step: int) -> str | None:
     if page.number + step not in page.paginator.page_range:
         return None
     return request.build_absolute_uri(drill.href(page=page.number + step, page_size=drill.settings.get("page_size")))
-
-
-def _given(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    given = serializer(data=request.data)
-    given.is_valid(raise_exception=True)
-    return dict(given.validated_data)
 
 
 def _described(level: Level) -> dict[str, Any]:
