@@ -20,6 +20,7 @@ HEADING_HELP = _(
     "Put two hyphens between a heading's parts. Begin a part that is no topic with place:, period:, form:, person: "
     "or organisation:, as in Elections--place: Alaska."
 )
+_ROLES = {"": _("No role"), **{role: role.capitalize() for role in ROLES}}
 
 
 class Cell(NamedTuple):
@@ -74,7 +75,7 @@ class RecordForm(forms.Form):
         _("Names"),
         Cell("", _("Name")),
         Cell("_kind", _("Kind"), KINDS),
-        Cell("_role", _("Role"), {"": _("No role"), **{role: role.capitalize() for role in ROLES}}),
+        Cell("_role", _("Role"), _ROLES),
         help_text=_("The record is listed under the first. Write a person's family name first."),
     )
     abstract = forms.CharField(label=_("Abstract"), required=False, widget=forms.Textarea({"rows": 5}))
@@ -145,9 +146,7 @@ class BulkForm(forms.Form):
     text = forms.CharField(label=_("Text"), required=False)
     scheme = forms.ChoiceField(label=_("Scheme"), choices=SCHEMES, required=False)
     kind = forms.ChoiceField(label=_("Kind"), choices=KINDS, required=False)
-    role = forms.ChoiceField(
-        label=_("Role"), choices=[("", _("No role")), *((role, role.capitalize()) for role in ROLES)], required=False
-    )
+    role = forms.ChoiceField(label=_("Role"), choices=_ROLES, required=False)
     language = forms.ChoiceField(label=_("Language"), choices=_language_choices, required=False)
     field = forms.ChoiceField(
         label=_("Field"),
