@@ -11,7 +11,6 @@ import html
 import os
 import random
 import re
-import socket
 import statistics
 import subprocess
 import sys
@@ -20,18 +19,18 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import urlopen
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from tests.support.servers import free_port, is_listening
 
 DRILL_TARGETS, TEXT_TARGET = {5_000: 60, 50_000: 250}, 300  # milliseconds, at the 95th percentile
 
 chance = random.Random(2)
 Asker = Callable[[str, str], str]
-
-
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -41,8 +40,7 @@ def measuring(label: str, results: list[float]) -> Iterator[Asker]:
 
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     times: dict[str, list[float]] = defaultdict(list)
 
     def ask(kind: str, path: str) -> str:
@@ -55,7 +53,7 @@ def measuring(label: str, results: list[float]) -> Iterator[Asker]:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(["gleanery", "web", "--port", str(port)], **quiet) as server:
         try:
-            while server.poll() is None and not _is_listening(port):
+            while server.poll() is None and not is_listening(port):
                 time.sleep(0.1)
             for path in 6 * ["/collections/", "/collections/vote/?type=candidate", "/search/?q=zip"]:
                 ask("start", path)  # each process loads its code and templates on its first requests
