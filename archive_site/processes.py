@@ -1,5 +1,6 @@
 """Running the web server, the workers and the scheduler as children of one command."""
 
+import gc
 import os
 import resource
 import signal
@@ -103,6 +104,12 @@ def stop_requests() -> Iterator[threading.Event]:
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
+
+
+def spare_the_collector() -> None:
+    """Once all is loaded. A full collection stops every thread, and need not walk through Django each time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def raise_open_file_limit() -> None:

@@ -1,4 +1,3 @@
-import gc
 from argparse import SUPPRESS, ArgumentParser
 from importlib import import_module
 from typing import Any
@@ -8,7 +7,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 
-from archive_site.processes import follow_supervisor
+from archive_site.processes import follow_supervisor, spare_the_collector
 from archive_site.serving import add_address_arguments, listen, welcome
 from collection.commands import ArchiveCommand
 
@@ -26,8 +25,7 @@ class _Server(BaseApplication):
     def load(self) -> Any:
         import_module(settings.ROOT_URLCONF)  # once, before the processes are forked, and not in a first request
         application = get_wsgi_application()
-        gc.freeze()  # a full collection would walk through all that was loaded, in the middle of a request
-        gc.set_threshold(20_000)
+        spare_the_collector()
         return application
 
 

@@ -1,4 +1,3 @@
-import gc
 import os
 import warnings
 from argparse import ArgumentParser
@@ -11,7 +10,7 @@ from celery.signals import setup_logging, worker_ready
 from acquisition.dispatcher import Dispatcher
 from acquisition.workers import CRAWL, QUEUES, presence
 from archive_site.celery import app
-from archive_site.processes import follow_supervisor, raise_open_file_limit
+from archive_site.processes import follow_supervisor, raise_open_file_limit, spare_the_collector
 from collection.commands import ArchiveCommand
 
 
@@ -28,8 +27,7 @@ class Command(ArchiveCommand):
         setup_logging.connect(lambda **_: None, weak=False)  # keep Django's
         raise_open_file_limit()
         follow_supervisor()
-        gc.freeze()  # full collections stop every thread, and need not walk through Django each time
-        gc.set_threshold(20_000)
+        spare_the_collector()
         with ExitStack() as running:
             name = running.enter_context(presence(queue))
             if queue == CRAWL:
