@@ -47,7 +47,7 @@ def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
     if outcome == "captured":
         return sites.filter(Exists(captures.filter(state=Capture.State.FINISHED)))
     later = _real_captures().filter(site=OuterRef("site"), pk__gt=OuterRef("pk"))
-    failed = Capture.objects.filter(~Exists(later), state=Capture.State.FAILED, is_test=False)
+    failed = _real_captures().filter(~Exists(later), state=Capture.State.FAILED)
     return sites.filter(pk__in=failed.values("site"))
 
 
@@ -85,15 +85,15 @@ def _decision(site: Site) -> Stage:
 
 
 def _capture(site: Site) -> Stage:
-    last = _real_captures().filter(site=site).order_by("-pk").first()
+    captures = _real_captures().filter(site=site)
+    last = captures.order_by("-pk").first()
     if not last:
         return Stage(_("Captured"), "")
     if last.is_under_way:
         return Stage(_("Capturing"), "busy", last.get_state_display().lower())
     if last.state == Capture.State.FAILED:
         return Stage(_("Capture failed"), "bad", last.finished_at)
-    dates = _newest_first(_real_captures().filter(site=site)).values_list("captured_at", flat=True)
-    return Stage(_("Captured"), "good", dates.first())
+    return Stage(_("Captured"), "good", _newest_first(captures).values_list("captured_at", flat=True).first())
 
 
 def _access(site: Site) -> Stage:
