@@ -8,9 +8,6 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support import servers
 
-pytest.register_assert_rewrite("tests.support.statements")
-from tests.support.statements import covering, uses_database  # noqa: E402
-
 pytest_plugins = [
     "tests.support.archive",
     "tests.support.browser",
@@ -27,13 +24,8 @@ ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(config, items):
-    """The run on PostgreSQL repeats only the tests that use the tests' own database, and not the longest."""
+def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.parent.name != "journeys")  # the long ones first, so that none ends alone
-    if ON_POSTGRESQL:
-        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("sqlite_only")]
-        if config.getoption("most_statements"):
-            items[:] = covering(config, items)
 
 
 def pytest_collection_finish():

@@ -1,9 +1,6 @@
-import sqlite3
-from contextlib import closing
-
 from django.core.management import call_command
 
-from tests.support.archive import Archive
+from tests.support.archive import Archive, query
 
 
 def shape_of(folder):
@@ -13,8 +10,7 @@ def shape_of(folder):
     indexes = """SELECT t.name, i.[unique], i.partial, (SELECT group_concat(name) FROM pragma_index_info(i.name))
         FROM sqlite_master t, pragma_index_list(t.name) i"""
     queries = columns, references, indexes, "SELECT app, name FROM django_migrations"
-    with closing(sqlite3.connect(folder / "gleanery.sqlite3")) as database:
-        return [set(database.execute(query)) for query in queries]
+    return [set(query(folder / "gleanery.sqlite3", sql)) for sql in queries]
 
 
 def test_the_migrations_match_the_models_and_a_new_archives_tables(tmp_path, empty_sqlite):

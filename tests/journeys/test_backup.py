@@ -1,14 +1,12 @@
 """Backups of a real installation, whose database is a file."""
 
 import shutil
-import sqlite3
 import threading
-from contextlib import closing
 
 import bagit
 
 from tests.preservation.stores import files_holding
-from tests.support.archive import Archive
+from tests.support.archive import Archive, query
 from tests.support.needs import eventually
 from tests.testweb.casebook import page
 
@@ -34,11 +32,6 @@ call_command("verify")
 for url in {urls!r}:
     print(Client(headers={{"host": "127.0.0.1"}}).get(f"/web/2999id_/{{url}}", follow=True).text[:60].split())
 """
-
-
-def query(database, sql):
-    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        return connection.execute(sql).fetchall()
 
 
 def test_a_backup_taken_during_a_capture_restores_to_a_working_archive(archive, web, tmp_path):

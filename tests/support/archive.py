@@ -20,6 +20,12 @@ from tests.support.servers import free_port
 _OURS = ("GLEANERY_", "DJANGO_", "DATABASE_URL")
 
 
+def query(database, sql):
+    """Of a SQLite file."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        return connection.execute(sql).fetchall()
+
+
 class Archive:
     def __init__(self, folder, command=(sys.executable, str(ROOT / "manage.py")), **environment):
         self.folder, self.command, self.data = folder, list(command), folder / "data"
@@ -86,8 +92,7 @@ class Archive:
 
     def count(self, rows):
         """In the embedded database, as in "FROM rows". To wait on `evaluate` would start Django again and again."""
-        with closing(sqlite3.connect(self.data / "gleanery.sqlite3", timeout=60)) as database:
-            return database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+        return query(self.data / "gleanery.sqlite3", f"SELECT count(*) FROM {rows}")[0][0]
 
     def get(self, url, **headers):
         request = Request(url if "://" in url[:8] else self.url + url, headers=headers)

@@ -28,6 +28,15 @@ def pytest_addoption(parser):
     parser.addoption("--most-statements", action="store_true", help="see tests/support/statements.py")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """The run on PostgreSQL repeats only the tests that use the tests' own database, and not the longest."""
+    if connection.vendor == "postgresql":
+        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("sqlite_only")]
+        if config.getoption("most_statements"):
+            items[:] = covering(config, items)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     sent = set()
