@@ -10,12 +10,13 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from catalog import records
-from catalog.api.records import PublicationSerializer, given
+from catalog.api.records import PublicationSerializer
 from catalog.constructing import MAX_PATTERN, PATTERNS, patterns_of, set_patterns
 from catalog.editing import edit_in_bulk
 from catalog.formats.json import DescriptiveSerializer
 from catalog.importing import import_uploads
 from catalog.models import Record
+from collection.api.details import checked
 from collection.batches import BATCH
 from collection.describing import set_key_date
 from collection.models import Collection
@@ -83,7 +84,7 @@ class Publishing(viewsets.GenericViewSet):
         """The key date, and the patterns from which records are constructed."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         if request.method == "PATCH":
-            changes, schema = given(RecordPatternsSerializer, request), Schema(collection)
+            changes, schema = checked(RecordPatternsSerializer, request), Schema(collection)
             with transaction.atomic():
                 set_key_date(collection, changes.get("key_date", collection.key_date))
                 for name, patterns in changes.get("types", {}).items():
@@ -95,7 +96,7 @@ class Publishing(viewsets.GenericViewSet):
     @action(methods=["post"], detail=True, url_path="edit-records", url_name="edit-records")
     def edit_records(self, request: Request, slug: str) -> Response:
         """Make the same changes to many records."""
-        collection, order = collection_for(request.user, Ability.CATALOGUE, slug), given(BulkEditSerializer, request)
+        collection, order = collection_for(request.user, Ability.CATALOGUE, slug), checked(BulkEditSerializer, request)
         named = Record.objects.filter(pk__in=order["records"]).values_list("pk", "site__collection")
         chosen = Record.objects.filter(pk__in=[pk for pk, its_collection in named if its_collection == collection.pk])
         steps = [(name, how, value) for how in ("set", "remove", "add") for name, value in order.get(how, {}).items()]
@@ -106,7 +107,8 @@ class Publishing(viewsets.GenericViewSet):
     @action(methods=["post"], detail=True, url_path="import-mods", parser_classes=[MultiPartParser])
     def import_mods(self, request: Request, slug: str) -> Response:
         """Make sites and draft records from other archives' MODS."""
-        collection, upload = collection_for(request.user, Ability.CATALOGUE, slug), given(ModsUploadSerializer, request)
+        collection = collection_for(request.user, Ability.CATALOGUE, slug)
+        upload = checked(ModsUploadSerializer, request)
         kind = Schema(collection).producer_type(upload["type"]) if "type" in upload else None
         report = import_uploads(collection, upload["files"], signed_in(request), kind)
         return Response(ModsReportSerializer(report).data)

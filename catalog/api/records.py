@@ -1,5 +1,3 @@
-from typing import Any
-
 import django_filters
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -23,6 +21,7 @@ from catalog.formats.xml import xml_response
 from catalog.models import Record, Revision
 from catalog.models.records import MAX_TITLE
 from catalog.mods import mods_element
+from collection.api.details import checked
 from collection.permissions import Ability, require, signed_in
 
 _XML = {(200, "application/xml"): OpenApiTypes.STR}
@@ -57,11 +56,6 @@ class RevisionSerializer(serializers.ModelSerializer):
         fields = ["id", "at", "actor", "changes"]
 
 
-def given(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    (read := serializer(data=request.data)).is_valid(raise_exception=True)
-    return read.validated_data
-
-
 class Records(viewsets.GenericViewSet):
     """Published records need no token. The id of one whose site was merged gives the record that was kept."""
 
@@ -86,7 +80,7 @@ class Records(viewsets.GenericViewSet):
     @extend_schema(request=EditSerializer, responses=RecordSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """A field that you change is never overwritten, until you name it in `automatic`."""
-        record, values = self._object_for(Ability.CATALOGUE), given(EditSerializer, request)
+        record, values = self._object_for(Ability.CATALOGUE), checked(EditSerializer, request)
         automatic, prefers_page = values.pop("automatic", []), values.pop("prefers_page", None)
         editing.edit_record(record, editing.Edit(values, automatic, prefers_page), signed_in(request))
         return self._shown(self.get_object())
@@ -120,7 +114,7 @@ class Records(viewsets.GenericViewSet):
     def withdraw(self, request: Request, pk: str) -> Response:
         """Take a published record, and its site, from the public."""
         chosen = Record.objects.filter(pk=self._object_for(Ability.CATALOGUE).pk)
-        records.withdraw(chosen, signed_in(request), given(RecordWithdrawalSerializer, request)["reason"])
+        records.withdraw(chosen, signed_in(request), checked(RecordWithdrawalSerializer, request)["reason"])
         return self._shown(self.get_object())
 
     def _readable(self, pk: str) -> Record:

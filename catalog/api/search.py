@@ -15,10 +15,10 @@ from rest_framework.routers import SimpleRouter
 
 from access.decision import viewer_of, visible_collections
 from catalog.api.fulltext import FullText, ResultPages
-from catalog.api.records import given
 from catalog.drill.layouts import MOST_PER_PAGE, Level, levels_of, set_layout
 from catalog.drill.path import Drill
 from catalog.drill.results import results_of
+from collection.api.details import checked
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require_administrator
 
@@ -106,7 +106,7 @@ class AllSites(viewsets.ViewSet):
         require_administrator(request.user)
         level = Level(None)
         if request.method == "PUT":
-            set_layout(level, **given(LayoutSerializer, request))
+            set_layout(level, **checked(LayoutSerializer, request))
         return Response(LayoutSerializer(_described(level)).data)
 
 
@@ -135,7 +135,7 @@ class CollectionSearch(viewsets.GenericViewSet):
         """Replace one of them."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         levels = {level.kind and level.kind.slug: level for level in levels_of(collection)}
-        wanted = given(TypeLayoutSerializer, request)
+        wanted = checked(TypeLayoutSerializer, request)
         if not (level := levels.get(wanted.pop("producer_type"))):
             raise serializers.ValidationError({"producer_type": _("The collection has no such producer type.")})
         set_layout(level, **wanted)
