@@ -13,7 +13,10 @@ from django.urls import resolve, set_urlconf
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 REPLAY_URLCONF = "access.replay_urls"
-POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
 
 
 def replay_host(application: Handler) -> Handler:

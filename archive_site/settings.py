@@ -30,6 +30,7 @@ try:
     DISK_WARNING_BYTES = env.int("GLEANERY_DISK_WARNING_MB", default=5000) * 1024 * 1024
     MAX_WARC_UPLOAD_BYTES = int(env.float("GLEANERY_UPLOAD_GB", default=20) * 10**9)
     MAIL_PER_MINUTE = env.int("GLEANERY_MAIL_PER_MINUTE", default=60)
+    HSTS_DAYS = env.int("GLEANERY_HSTS_DAYS", default=365)
     ZoneInfo(TIME_ZONE)
     most_browsers()
 except ZoneInfoNotFoundError:
@@ -121,6 +122,9 @@ if APP_URL.startswith("https://"):
     SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-session", "__Host-csrf"
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_REDIRECT_EXEMPT = True, [r"^health$"]  # a container asks for that past the proxy
+    SECURE_HSTS_SECONDS = HSTS_DAYS * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 LOGIN_URL = "collection:sign_in"
 LOGIN_REDIRECT_URL = "staff_home"

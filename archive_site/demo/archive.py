@@ -16,6 +16,7 @@ from archive_site.demo.preservation import add_preservation
 from archive_site.demo.qa import add_qa
 from archive_site.demo.schedule import add_schedule
 from archive_site.demo.setup import describe_collection
+from archive_site.demo.staff import add_staff
 from archive_site.demo.web import DemoSite
 from collection.lifecycle import create_collection
 from collection.models import Collection, Term
@@ -63,6 +64,7 @@ def _listed(sites: list[DemoSite]) -> list[DemoSite]:
 def _collect(sites: list[DemoSite]) -> Collection:
     collection = create_collection(SLUG, "Example Election (fictional)", template="election", description=DESCRIPTION)
     describe_collection(collection)
+    add_staff(collection)
     for name, labels in _OWN_TERMS.items():
         vocabulary = collection.vocabularies.get(name=name)
         vocabulary.terms.all().delete()

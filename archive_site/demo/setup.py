@@ -1,19 +1,9 @@
-"""What the demo's collection says of itself, and its fictional staff."""
-
-from django.contrib.auth.models import User
+"""What the demo's collection says of itself."""
 
 from collection.information import save_page
 from collection.lifecycle import update_collection
-from collection.models import Collection, InformationPage, Role
-from collection.people import add_roles
+from collection.models import Collection, InformationPage
 
-_STAFF = {
-    Role.Name.CURATOR: "Cora Example",
-    Role.Name.NOMINATOR: "Noel Example",
-    Role.Name.ACQUISITION: "Ada Example",
-    Role.Name.REVIEWER: "Rex Example",
-    Role.Name.CATALOGUER: "Cato Example",
-}
 _SAMPLING = "Every candidate and party that had a site, and a few of each other kind. All are fictional."
 _QUESTIONS = """\
 # Are these sites real?
@@ -35,8 +25,3 @@ def describe_collection(collection: Collection) -> None:
     update_collection(collection, None, sampling_statement=_SAMPLING)
     collection.information_pages.update(is_public=True)
     save_page(InformationPage(collection=collection, title="Questions and answers", text=_QUESTIONS))
-    for role, name in _STAFF.items():
-        # Without a password: an administrator makes a password link to see the archive as one of them.
-        username = name.split()[0].lower()
-        user = User.objects.create_user(username, f"{username}@library.example", first_name=name)
-        add_roles(user, collection, [role])

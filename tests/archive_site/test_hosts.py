@@ -29,7 +29,9 @@ def test_another_host_name_is_refused_with_advice(db):
 
 
 def test_application_pages_load_nothing_from_other_hosts(reader):
-    assert reader.get("/")["Content-Security-Policy"].startswith("default-src 'self';")
+    policy = dict(part.split(" ", 1) for part in reader.get("/")["Content-Security-Policy"].split("; "))
+    assert policy["default-src"] == "'none'" and policy["script-src"] == policy["style-src"] == "'self'"
+    assert {source for sources in policy.values() for source in sources.split()} == {"'self'", "'none'", "data:"}
 
 
 def test_a_nul_in_an_address_is_refused(reader):

@@ -1,5 +1,6 @@
 """The wheel holds all that the product needs."""
 
+import re
 import subprocess
 import sys
 
@@ -29,6 +30,11 @@ def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, page):
         expect(replayed(page).locator("article")).to_have_count(1)
         page.goto(later)
         expect(replayed(page).locator("article")).to_have_count(2)
+        page.goto(demo.url + "/staff/")
+        page.get_by_label("User name").fill("cato")
+        page.get_by_label("Password").fill(re.search(r"with the password (\S+)", demo.log)[1])
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("link", name="Example Election (fictional)").first).to_be_visible()
         assert demo.interrupt() == 0
         assert demo.evaluate("Collection.objects.count()") == 0  # the real data folder was left alone
         demo.environment["GLEANERY_DATA"] = "demo"

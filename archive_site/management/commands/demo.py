@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from archive_site.demo.archive import build_archive
+from archive_site.demo.staff import accounts_to_try
 from archive_site.demo.web import fictional_web
 from archive_site.serving import add_address_arguments, listen, serve
 from collection.commands import ArchiveCommand
@@ -27,4 +28,5 @@ class Command(ArchiveCommand):
                     f"If not, delete {settings.DATA_DIR} to start afresh."
                 ) from None
             build_archive(sites, self.stdout.write)
+            self.stdout.write(accounts_to_try())
             serve(listener)
