@@ -7,7 +7,6 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
@@ -91,7 +90,7 @@ def set_policy(collection: Collection, actor: Actor, policy: str, **details: Any
     stored.full_clean()
     stored.save()
     collection.policy = policy
-    collection.save(update_fields=["policy", "updated_at"])
+    collection.save(update_fields=["policy"])
     site_ids = list(collection.sites.values_list("pk", flat=True))
     note(site_ids, actor, "policy", _("The collection's policy is now: %s") % " ".join(policy_in_words(collection)))
     access_changed.send(Permission, site_ids=site_ids, actor=actor)
@@ -163,7 +162,7 @@ def _change(
         Permission.objects.bulk_create((Permission(site_id=pk) for pk in batch), ignore_conflicts=True)
         rows = Permission.objects.filter(only or Q(), site__in=batch).exclude(**values)
         ids = list(rows.select_for_update().values_list("pk", flat=True))
-        Permission.objects.filter(pk__in=ids).update(**values, updated_at=timezone.now())
+        Permission.objects.filter(pk__in=ids).update(**values)
         changed += ids
     if changed:
         spans.refresh_sites(changed)

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
 
 
 class CollectionConfig(AppConfig):
@@ -7,3 +8,7 @@ class CollectionConfig(AppConfig):
 
     def ready(self) -> None:
         import collection.nominators  # noqa: F401
+        from collection import triggers
+
+        pre_migrate.connect(triggers.remove, sender=self)
+        post_migrate.connect(triggers.install, sender=self)

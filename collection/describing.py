@@ -24,7 +24,7 @@ def set_active_site_unlinked(site: Site, unlinked: bool, actor: Actor, reason: s
 
 def set_key_date(collection: Collection, day: date | None) -> None:
     collection.key_date = day
-    collection.save(update_fields=["key_date", "updated_at"])
+    collection.save(update_fields=["key_date"])
 
 
 def set_record_patterns(producer_type: ProducerType, patterns: dict[str, str]) -> None:

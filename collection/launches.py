@@ -12,6 +12,6 @@ def set_launched(collection: Collection, producer_type: ProducerType | None, whe
         producer_type.save(update_fields=["launched_at"])
         return
     collection.launched_at = when
-    collection.save(update_fields=["launched_at", "updated_at"])
+    collection.save(update_fields=["launched_at"])
     if not when:
         collection.producer_types.update(launched_at=None)

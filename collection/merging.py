@@ -40,8 +40,8 @@ def merge_sites(merged: Site, kept: Site, actor: Actor) -> None:
     kept.notes = "\n\n".join(filter(None, dict.fromkeys((kept.notes, merged.notes))))
     kept.save(update_fields=["high_priority", "tags", "notes"])
     _move_links(merged, kept)
-    merged.state, merged.merged_into, merged.updated_at = Site.State.MERGED, kept, timezone.now()
-    merged.save(update_fields=["state", "merged_into", "updated_at"])
+    merged.state, merged.merged_into = Site.State.MERGED, kept
+    merged.save(update_fields=["state", "merged_into"])
     settle_main_seed(kept, actor)
     site_merged.send(Site, merged=merged, kept=kept, actor=actor)
     announce_change(list(kept.producer.sites.exclude(pk=merged.pk).values_list("pk", flat=True)), actor)

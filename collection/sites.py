@@ -6,7 +6,6 @@ from datetime import datetime
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.batches import batches
@@ -85,7 +84,7 @@ def locked_ids(sites: QuerySet[Site], **conditions: object) -> list[int]:
 
 def update(site_ids: Iterable[int], **values: object) -> None:
     for batch in batches(site_ids):
-        Site.objects.filter(pk__in=batch).update(updated_at=timezone.now(), **values)
+        Site.objects.filter(pk__in=batch).update(**values)
 
 
 def announce_change(site_ids: list[int], actor: Actor) -> None:

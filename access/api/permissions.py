@@ -83,7 +83,7 @@ class Permissions(CollectionBound):
         level = django_filters.TypedChoiceFilter(
             choices=[(name, name) for name in LevelField.NAMES], coerce=LevelField.NAMES.get
         )
-        changed_since = django_filters.IsoDateTimeFilter("permission__updated_at", "gte")
+        changed_since = django_filters.IsoDateTimeFilter("permission__changed_at", "gte")
 
     queryset = Site.objects.select_related("permission")
     serializer_class = SiteAccessSerializer

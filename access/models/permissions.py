@@ -5,6 +5,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 
 NOTICE_DAYS = 30
 MOST_DAYS = 36_600  # a century
@@ -26,7 +27,7 @@ class Answer(models.TextChoices):
     GRANTED = "granted", _("Public access granted")
 
 
-class Embargo(models.Model):
+class Embargo(Tracked):
     EMBARGO_FIELDS = ("embargo_days", "embargo_until", "embargo_spares_reading_room")
 
     embargo_days = models.PositiveIntegerField(
@@ -87,7 +88,6 @@ class Permission(Embargo):
     )
     override = models.PositiveSmallIntegerField(_("override"), choices=Level, null=True, blank=True)
     override_reason = models.CharField(_("reason"), max_length=500, blank=True)
-    updated_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
         return self.get_answer_display() or gettext("No answer")

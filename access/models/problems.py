@@ -5,9 +5,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
+from collection.models.tracked import Tracked
 
 
-class ProblemReport(models.Model):
+class ProblemReport(Tracked):
     """What a reader found wrong with an archived page."""
 
     class Kind(models.TextChoices):
@@ -42,7 +43,7 @@ class ProblemReport(models.Model):
         return reverse("access:problem", args=[self.pk])
 
 
-class Miss(models.Model):
+class Miss(Tracked):
     """A URL that was asked for, and not found, while staff replayed one capture alone."""
 
     capture = models.ForeignKey(Capture, models.CASCADE, related_name="misses", db_index=False)

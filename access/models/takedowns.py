@@ -6,9 +6,10 @@ from access.models.permissions import Level
 from acquisition.models import Capture
 from acquisition.models.resources import BytewiseText
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 
 
-class Takedown(models.Model):
+class Takedown(Tracked):
     """Closes a URL, or all below it, in every collection."""
 
     class Extent(models.TextChoices):

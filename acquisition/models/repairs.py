@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models.captures import Capture, attempt_folder
+from collection.models.tracked import Tracked
 
 UNDO_DAYS = 30
 
@@ -49,7 +50,7 @@ class Patch(models.Model):
         return attempt_folder(self.capture_id, 0).with_name(f"patch-{self.pk}-{self.attempt}")
 
 
-class Deletion(models.Model):
+class Deletion(Tracked):
     """Who deleted a capture, and why. The capture's row stays, so that its crawl and its files still name it."""
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="deletion")

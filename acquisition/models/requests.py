@@ -5,11 +5,15 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models.windows import EventWindow
 from collection.models import Bucket, Site
+from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
 
 
-class CrawlRequest(models.Model):
+class CrawlRequest(Tracked):
     """A site's stay in a bucket. It is history: a change stops it, and starts another."""
+
+    QUIET = ("standing",)
+    SHOWS = ("site__url",)
 
     class Origin(models.TextChoices):
         APPROVAL = "approval", _("First capture")

@@ -4,11 +4,14 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Bucket, Collection, Site
+from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
 
 
-class EventWindow(models.Model):
+class EventWindow(Tracked):
     """Chosen sites in a faster bucket, from one time until just before another."""
+
+    SHOWS = ("sites",)
 
     class State(models.TextChoices):
         PLANNED = "planned", _("Planned")

@@ -92,7 +92,7 @@ def start_like(pattern: CrawlRequest, site_ids: Iterable[int]) -> list[int]:
     """
     pattern.started_at = pattern.started_at or timezone.now()
     fields = [field for field in CrawlRequest._meta.concrete_fields if field.name not in ("id", "site")]
-    values = [field.get_db_prep_save(getattr(pattern, field.attname), connection) for field in fields]
+    values = [field.get_db_prep_save(field.pre_save(pattern, True), connection) for field in fields]
     columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
     started = []
     with connection.cursor() as cursor:

@@ -10,13 +10,16 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
 
 MAX_KEYWORDS = 2000  # characters
 
 
-class Errand(models.Model):
+class Errand(Tracked):
     """A crawl worker claims it once it is due. See appraisal.errands."""
+
+    QUIET = ("lease_until", "attempt")
 
     due_at = models.DateTimeField(null=True, db_index=True, editable=False)
     lease_until = models.DateTimeField(null=True, editable=False)

@@ -5,9 +5,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection
+from collection.models.tracked import Tracked
 
 
-class ResourceSample(models.Model):
+class ResourceSample(Tracked):
     """A draw from a collection's resources."""
 
     class Strata(models.TextChoices):

@@ -3,12 +3,13 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 from crawler.urls import MAX_SEED_LENGTH
 
 MOST_LINKERS = 200  # that a suggestion remembers
 
 
-class Decision(models.Model):
+class Decision(Tracked):
     """What became of an address that was put before a curator."""
 
     class State(models.TextChoices):

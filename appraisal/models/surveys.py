@@ -5,10 +5,13 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
 from collection.models import Bucket, Site
+from collection.models.tracked import Tracked
 
 
-class Reading(models.Model):
+class Reading(Tracked):
     """A capture in brief. A failed one has no pages."""
+
+    QUIET = ("words", "prints")
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="reading")
     url_count = models.IntegerField()  # the capture's when it was read: if they differ, it is read again
@@ -44,7 +47,7 @@ class SiteLinks(models.Model):
         return f"Links of site {self.pk}"
 
 
-class Survey(models.Model):
+class Survey(Tracked):
     """How often a site changes, and whether it seems to be failing."""
 
     class Pace(models.TextChoices):

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from acquisition.models import Capture
 from catalog.headings import shown
 from collection.models import Site
+from collection.models.tracked import Tracked
 
 MAX_TITLE = 500  # and any other line of text
 MAX_ABSTRACT = 20_000
@@ -15,8 +16,14 @@ MAX_ITEMS = 100  # names, subjects or places
 UNMERGED = ~models.Q(site__state=Site.State.MERGED)
 
 
-class Record(models.Model):
+class Record(Tracked):
     """A site's public description, the Web Archive Record. catalog.drafting fills what no cataloguer has set."""
+
+    QUIET = ("stale",)
+    SHOWS = (
+        *("imports", "site__url", "site__active_site_unlinked", "site__producer__name", "site__producer__type__name"),
+        "site__collection__title",
+    )
 
     class State(models.TextChoices):
         DRAFT = "draft", _("Draft")
@@ -79,7 +86,7 @@ class Record(models.Model):
         return list(dict.fromkeys(shown(subject) for subject in self.subjects))
 
 
-class Revision(models.Model):
+class Revision(Tracked):
     """One change that a person made to a record."""
 
     record = models.ForeignKey(Record, models.CASCADE, related_name="revisions")

@@ -31,7 +31,7 @@ class CollectionSerializer(serializers.ModelSerializer):
         fields = [
             *("slug", "policy", "title", "description", "selection_policy", "sampling_statement", "starts_on"),
             *("ends_on", "time_zone", "byte_budget", "default_profile", "default_bucket", "producer_types"),
-            *("closed_at", "launched_at", "updated_at"),
+            *("closed_at", "launched_at", "changed_at"),
         ]
         read_only_fields = ["slug", "policy"]
 

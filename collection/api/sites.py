@@ -56,7 +56,7 @@ class SiteSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "collection", "url", "name", "former_names", "producer", "producer_type", "values", "seeds"),
             *("state", "merged_into", "successor", "high_priority", "tags", "notes", "bucket", "profile"),
-            *("has_password", "published_at", "updated_at"),
+            *("has_password", "published_at", "changed_at"),
         ]
 
     def get_values(self, site: Site) -> dict[str, list[str]]:

@@ -5,13 +5,16 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
 
 MAX_STATEMENT = 20_000
 
 
-class Collection(models.Model):
+class Collection(Tracked):
     """A theme with a policy."""
+
+    SHOWS = ("producer_types__slug",)
 
     class Policy(models.TextChoices):
         OPEN = "open", _("Open: public once published")
@@ -58,7 +61,6 @@ class Collection(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True, editable=False)
     launched_at = models.DateTimeField(null=True, blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
-    updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
         ordering = ["title", "pk"]
@@ -77,7 +79,7 @@ class Collection(models.Model):
         return bool(self.ends_on and self.ends_on < timezone.localdate(timezone=ZoneInfo(self.time_zone)))
 
 
-class InformationPage(models.Model):
+class InformationPage(Tracked):
     """A page for the public about a collection: questions and answers, copyright, partners."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="information_pages")

@@ -3,9 +3,10 @@ from django.db import models
 from django.utils import timezone
 
 from collection.models.sites import Site
+from collection.models.tracked import Tracked
 
 
-class Event(models.Model):
+class Event(Tracked):
     """A line of a site's timeline: who, when, what."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="events")

@@ -5,11 +5,14 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import MAX_STATEMENT, Collection
+from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
 
 
-class ProducerType(models.Model):
+class ProducerType(Tracked):
     """A class of site within a collection, with its own fields."""
+
+    SHOWS = ("fields",)
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="producer_types")
     slug = models.SlugField(max_length=60)
@@ -43,7 +46,7 @@ class ProducerType(models.Model):
         return self.name
 
 
-class Vocabulary(models.Model):
+class Vocabulary(Tracked):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="vocabularies")
     name = models.CharField(_("name"), max_length=100)
 
@@ -55,7 +58,7 @@ class Vocabulary(models.Model):
         return self.name
 
 
-class Term(models.Model):
+class Term(Tracked):
     vocabulary = models.ForeignKey(Vocabulary, models.CASCADE, related_name="terms")
     label = models.CharField(_("term"), max_length=200)
     aliases = models.JSONField(default=list, blank=True)  # other spellings that lists use, such as a state's code
@@ -68,7 +71,7 @@ class Term(models.Model):
         return self.label
 
 
-class Field(models.Model):
+class Field(Tracked):
     class Kind(models.TextChoices):
         TEXT = "text", _("Text")
         NUMBER = "number", _("Number")

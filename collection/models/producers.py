@@ -5,13 +5,17 @@ from django.utils.translation import gettext_lazy as _
 from collection.models.collections import Collection
 from collection.models.derived import DerivedText
 from collection.models.fields import ProducerType
+from collection.models.tracked import Tracked
 from collection.text import folded
 
 MAX_NAME = 300
 
 
-class Producer(models.Model):
+class Producer(Tracked):
     """Who makes a site. Every site has one, whose name may not be known yet; a producer may have no site."""
+
+    QUIET = ("sort_name",)
+    SHOWS = ("former_names", "sites__id", "field_values", "field_values__term__label")
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="producers")
     type = models.ForeignKey(ProducerType, models.RESTRICT, null=True, blank=True, related_name="producers")
@@ -50,7 +54,7 @@ class FormerName(models.Model):
         return folded(self.name)
 
 
-class Contact(models.Model):
+class Contact(Tracked):
     """A way to reach a producer. Never shown to the public or to partners."""
 
     class Kind(models.TextChoices):

@@ -3,9 +3,10 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
+from collection.models.tracked import Tracked
 
 
-class ListedRule(models.Model):
+class ListedRule(Tracked):
     """A line of a collection's list of inclusions and exclusions or, without a collection, of the archive's."""
 
     class Action(models.TextChoices):

@@ -5,9 +5,10 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
 from collection.models.producers import Producer
+from collection.models.tracked import Tracked
 
 
-class Sample(models.Model):
+class Sample(Tracked):
     """A draw of producers. It keeps its frame, so it can be drawn again however the universe has changed since."""
 
     class Method(models.TextChoices):
@@ -34,7 +35,7 @@ class Sample(models.Model):
         return reverse("collection:sample", args=[self.pk])
 
 
-class SampleEntry(models.Model):
+class SampleEntry(Tracked):
     """A line of a sample's frame, as it stood at the draw."""
 
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="entries", db_index=False)

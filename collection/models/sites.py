@@ -10,6 +10,7 @@ from collection.models.buckets import Bucket
 from collection.models.collections import Collection
 from collection.models.derived import DerivedText
 from collection.models.producers import MAX_NAME, Producer
+from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
 from collection.text import folded
 from crawler.urls import MAX_SEED_LENGTH
@@ -19,8 +20,14 @@ def keywords_from(names_and_addresses: Iterable[str]) -> str:
     return folded(" ".join(names_and_addresses))
 
 
-class Site(models.Model):
+class Site(Tracked):
     """The object that is collected and catalogued."""
+
+    QUIET = ("sort_name", "keywords")
+    SHOWS = (
+        *("seeds", "password__id", "field_values", "field_values__term__label", "producer__name", "producer__type"),
+        *("producer__former_names", "producer__field_values", "producer__field_values__term__label"),
+    )
 
     class State(models.TextChoices):
         NOMINATED = "nominated", _("Nominated")
@@ -80,7 +87,7 @@ class SeedQuerySet(models.QuerySet["Seed"]):
         return self.order_by(models.Case(models.When(url=models.F("site__url"), then=0), default=1), "pk")
 
 
-class Seed(models.Model):
+class Seed(Tracked):
     """An address at which a site's captures begin."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="seeds")

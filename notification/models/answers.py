@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from access.models import Answer
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 from notification.models.notices import Notice
 
 
@@ -20,7 +21,7 @@ class Basis(models.TextChoices):
     AGREEMENT = "agreement", _("An agreement")
 
 
-class Decision(models.Model):
+class Decision(Tracked):
     """An answer as it was given. Access reads the current one from the site's Permission; these are the history."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="decisions")
@@ -41,7 +42,7 @@ class Decision(models.Model):
         return self.get_answer_display()
 
 
-class Blanket(models.Model):
+class Blanket(Tracked):
     """An answer for every site on a domain, present and future, that has none of its own."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="blankets")

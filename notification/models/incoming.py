@@ -4,11 +4,15 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 from notification.models.notices import Notice
 
 
-class Incoming(models.Model):
+class Incoming(Tracked):
     """Mail that came in, a takedown request, or an owner's comment. What a person must look at is the inbox."""
+
+    QUIET = ("original",)
+    SHOWS = ("sites",)
 
     class Kind(models.TextChoices):
         OTHER = "other", _("Reply")

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Contact, Site
+from collection.models.tracked import Tracked
 from notification.models.setup import LetterKind
 
 
@@ -14,7 +15,7 @@ def new_token() -> str:
     return secrets.token_hex(20)
 
 
-class Round(models.Model):
+class Round(Tracked):
     """One letter to the owners of chosen sites. Nothing is sent until a person releases it."""
 
     class State(models.TextChoices):
@@ -41,8 +42,11 @@ class Round(models.Model):
         return reverse("notification:round", args=[self.pk])
 
 
-class Notice(models.Model):
+class Notice(Tracked):
     """One message to one contact, about all of their sites; or a letter or call that staff have logged."""
+
+    QUIET = ("claimed_at", "not_before", "deferrals", "is_to_be_settled")
+    SHOWS = ("attempts",)
 
     class State(models.TextChoices):
         DRAFT = "draft", _("Draft")

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Contact, Site
+from collection.models.tracked import Tracked
 from notification.models.answers import Blanket
 from notification.models.setup import NoticeSettings
 
@@ -22,7 +23,7 @@ class Progress(models.Model):
         return f"Notice of site {self.pk}"
 
 
-class FoundContact(models.Model):
+class FoundContact(Tracked):
     """A way to reach an owner, seen in the site's own captured pages. A person decides whether to use it."""
 
     class State(models.TextChoices):

@@ -7,10 +7,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, WarcFile
+from collection.models.tracked import Tracked
 
 
-class Erasure(models.Model):
+class Erasure(Tracked):
     """An order to erase, and the record of it. Until it is lifted, it applies to later captures and imports too."""
+
+    SHOWS = ("records__id",)
 
     uuid = models.UUIDField(default=uuid4, unique=True)  # names it in the stores, which outlive a restored database
     addresses = models.JSONField()  # each may end in * or begin with *.
@@ -34,8 +37,10 @@ class Erasure(models.Model):
         return reverse("preservation:erasure", args=[self.pk])
 
 
-class ErasedRecord(models.Model):
+class ErasedRecord(Tracked):
     """What stays of an erased resource: where and when it was captured, and its digest."""
+
+    QUIET = ("file",)
 
     erasure = models.ForeignKey(Erasure, models.PROTECT, related_name="records")
     capture = models.ForeignKey(Capture, models.SET_NULL, null=True, related_name="erased_records")

@@ -3,12 +3,15 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import WarcFile
+from collection.models.tracked import Tracked
 
 INCIDENT = models.Q(succeeded=False) | models.Q(kind="recovery")
 
 
-class FileEvent(models.Model):
+class FileEvent(Tracked):
     """What befell a stored file. Of the checks that a copy passed, only the latest is kept."""
+
+    QUIET = ("is_news",)
 
     class Kind(models.TextChoices):
         """Named as in the PREMIS vocabulary of event types."""

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 
 KEPT = timedelta(days=7)
 
@@ -19,8 +20,10 @@ def packages_folder() -> Path:
     return settings.CAPTURES_DIR / "packages"
 
 
-class Package(models.Model):
+class Package(Tracked):
     """Of a collection, one of its sites, or one capture. Its file is kept for a week."""
+
+    QUIET = ("attempt", "failures", "held_until")
 
     class Format(models.TextChoices):
         WACZ = "wacz", _("WACZ")

@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, WarcFile, WarcImport
+from collection.models.tracked import Tracked
 from preservation.models.erasures import Erasure
 
 DATA_FOLDER = "data"  # in place of an address, as the data folder may move
@@ -54,8 +55,11 @@ class StoredFile(models.Model):
         return self.name
 
 
-class Copy(models.Model):
+class Copy(Tracked):
     """One file in one store."""
+
+    QUIET = ("tried_at", "is_asked")
+    SHOWS = ("file__name", "file__size", "file__sha256")
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Not yet copied")
@@ -95,7 +99,7 @@ class Removal(models.Model):
         return self.name
 
 
-class Backup(models.Model):
+class Backup(Tracked):
     """One that `gleanery backup` made."""
 
     path = models.TextField()

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from acquisition.models import Capture
 from collection.listing import Badge
 from collection.models import Site
+from collection.models.tracked import Tracked
 from qa.models.reviews import Case, Review, Round
 
 
@@ -67,8 +68,11 @@ class CheckQuerySet(models.QuerySet["Check"]):
         return self.select_related("site__producer").defer("words", "title")
 
 
-class Check(models.Model):
+class Check(Tracked):
     """Where one capture stands in quality assurance: what the checks measured, why it is queued, who reviewed it."""
+
+    QUIET = ("worker", "lease_until", "tries")
+    SHOWS = ("capture__state", "capture__findings", "capture__patches__state", "capture__patches__message")
 
     class Reason(models.TextChoices):
         FINDING = "finding", _("Serious finding")
@@ -168,7 +172,7 @@ class Finding(models.Model):
         return Badge(self.get_severity_display()) if self.accepted else Severity(self.severity).badge
 
 
-class Acceptance(models.Model):
+class Acceptance(Tracked):
     """A finding that a reviewer has accepted for a site. It queues the site again only if it gets worse."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="qa_acceptances", db_index=False)

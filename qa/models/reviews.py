@@ -8,11 +8,12 @@ from django.utils.translation import gettext_lazy as _
 from acquisition.models import Capture
 from collection.listing import Badge
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 
 MAX_NOTE = 4000
 
 
-class Case(models.Model):
+class Case(Tracked):
     """An item of the queue: a site with the captures of it that wait for review. A verdict on them ends it."""
 
     site = models.OneToOneField(Site, models.CASCADE, related_name="qa_case")
@@ -39,7 +40,7 @@ class Case(models.Model):
         return self.due_at < timezone.now()
 
 
-class Review(models.Model):
+class Review(Tracked):
     """What a person concluded. Its notes are for reviewers and curators alone."""
 
     class Verdict(models.TextChoices):
@@ -85,7 +86,7 @@ class Review(models.Model):
         return [str(word) for word, is_ticked in zip(words, ticks, strict=True) if is_ticked]
 
 
-class Round(models.Model):
+class Round(Tracked):
     """A saved list of what was captured since the last round."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="qa_rounds", db_index=False)
@@ -104,7 +105,7 @@ class Round(models.Model):
         return f"{reverse('qa:checks', args=[self.collection.slug])}?round={self.number}"
 
 
-class Referral(models.Model):
+class Referral(Tracked):
     """A case on the acquisition specialists' worklist."""
 
     capture = models.ForeignKey(Capture, models.CASCADE, related_name="referrals")

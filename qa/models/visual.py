@@ -2,12 +2,16 @@ from django.db import models
 
 from access.models import Chore
 from acquisition.models import Capture
+from collection.models.tracked import Tracked
 
 POOR_PICTURE, POOR_TEXT = 0.75, 0.8  # a match below either is poor
 
 
-class VisualCheck(Chore):
+class VisualCheck(Chore, Tracked):
     """A capture's entry page and sampled pages, replayed in a browser."""
+
+    QUIET = ("tries", "is_wanted")
+    SHOWS = ("pages",)
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="visual_check")
 
