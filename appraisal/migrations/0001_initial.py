@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('acquisition', '0001_initial'),
+        ('acquisition', '0002_initial'),
         ('collections', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
@@ -21,6 +21,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Examination',
             fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
                 ('lease_until', models.DateTimeField(editable=False, null=True)),
                 ('attempt', models.PositiveIntegerField(default=0, editable=False)),
@@ -40,6 +41,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='LiveCheck',
             fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
                 ('lease_until', models.DateTimeField(editable=False, null=True)),
                 ('attempt', models.PositiveIntegerField(default=0, editable=False)),
@@ -70,6 +72,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Reading',
             fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='reading', serialize=False, to='acquisition.capture')),
                 ('url_count', models.IntegerField()),
                 ('at', models.DateTimeField()),
@@ -86,6 +89,9 @@ class Migration(migrations.Migration):
                 ('is_off_topic', models.BooleanField(null=True)),
                 ('is_kept', models.BooleanField(default=False)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='SiteLinks',
@@ -101,6 +107,7 @@ class Migration(migrations.Migration):
             name='Exploration',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
                 ('lease_until', models.DateTimeField(editable=False, null=True)),
                 ('attempt', models.PositiveIntegerField(default=0, editable=False)),
@@ -128,6 +135,7 @@ class Migration(migrations.Migration):
             name='ResourceSample',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('stratified_by', models.CharField(blank=True, choices=[('type', 'File type'), ('site', 'Site'), ('producer-type', 'Producer type'), ('status', 'Status'), ('year', 'Year of capture')], max_length=20)),
                 ('pages_only', models.BooleanField(default=False)),
                 ('seed', models.PositiveBigIntegerField()),
@@ -139,11 +147,15 @@ class Migration(migrations.Migration):
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='resource_samples', to='collections.collection')),
                 ('drawn_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Source',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('due_at', models.DateTimeField(db_index=True, editable=False, null=True)),
                 ('lease_until', models.DateTimeField(editable=False, null=True)),
                 ('attempt', models.PositiveIntegerField(default=0, editable=False)),
@@ -172,6 +184,7 @@ class Migration(migrations.Migration):
             name='SharedLink',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('key', models.CharField(max_length=2000)),
                 ('url', models.CharField(max_length=2000)),
                 ('state', models.CharField(choices=[('open', 'Undecided'), ('nominated', 'Nominated'), ('dismissed', 'Dismissed')], default='open', max_length=10)),
@@ -210,6 +223,7 @@ class Migration(migrations.Migration):
             name='Suggestion',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('key', models.CharField(max_length=2000)),
                 ('url', models.CharField(max_length=2000)),
                 ('state', models.CharField(choices=[('open', 'Undecided'), ('nominated', 'Nominated'), ('dismissed', 'Dismissed')], default='open', max_length=10)),
@@ -233,6 +247,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Survey',
             fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='survey', serialize=False, to='collections.site')),
                 ('pace', models.CharField(choices=[('unknown', 'Not known yet'), ('never', 'No change seen'), ('measured', 'Changes now and then'), ('always', 'Changed at every capture')], default='unknown', max_length=10)),
                 ('compared', models.PositiveIntegerField(default=0)),

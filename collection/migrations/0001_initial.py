@@ -13,6 +13,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('auth', '0012_alter_user_first_name_max_length'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -31,9 +32,20 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='PersonStamp',
+            fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='stamp', serialize=False, to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
             name='Term',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('label', models.CharField(max_length=200, verbose_name='term')),
                 ('aliases', models.JSONField(blank=True, default=list)),
             ],
@@ -58,6 +70,7 @@ class Migration(migrations.Migration):
             name='Collection',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('slug', models.SlugField(error_messages={'invalid': 'A short name has only letters, digits and hyphens, such as election-2026.', 'unique': 'A collection with this short name exists already. Choose another.'}, help_text='Used in web addresses, so it cannot be changed later. For example: election-2026', max_length=60, unique=True, verbose_name='short name')),
                 ('title', models.CharField(max_length=200, verbose_name='title')),
                 ('description', models.TextField(blank=True, help_text='Shown to the public.', max_length=20000, verbose_name='description')),
@@ -73,7 +86,6 @@ class Migration(migrations.Migration):
                 ('closed_at', models.DateTimeField(blank=True, editable=False, null=True)),
                 ('launched_at', models.DateTimeField(blank=True, editable=False, null=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
                 ('default_bucket', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='collections.bucket', verbose_name='default frequency')),
             ],
             options={
@@ -89,6 +101,7 @@ class Migration(migrations.Migration):
             name='InformationPage',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('slug', models.SlugField(editable=False, max_length=60)),
                 ('title', models.CharField(max_length=100, verbose_name='title')),
                 ('text', models.TextField(max_length=100000, verbose_name='text')),
@@ -120,6 +133,7 @@ class Migration(migrations.Migration):
             name='ListedRule',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('action', models.CharField(choices=[('exclude', 'Exclude'), ('include', 'Include')], max_length=10)),
                 ('kind', models.CharField(choices=[('host', 'Host'), ('prefix', 'Prefix'), ('pattern', 'Pattern')], max_length=10)),
                 ('value', models.TextField()),
@@ -128,6 +142,9 @@ class Migration(migrations.Migration):
                 ('added_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('collection', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='listed_rules', to='collections.collection')),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Nomination',
@@ -179,6 +196,7 @@ class Migration(migrations.Migration):
             name='Producer',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('name', models.CharField(blank=True, max_length=300, verbose_name='name')),
                 ('sort_name', collection.models.derived.DerivedText(default='', editable=False)),
                 ('listed', models.BooleanField(default=False, editable=False)),
@@ -203,6 +221,7 @@ class Migration(migrations.Migration):
             name='Contact',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('kind', models.CharField(choices=[('email', 'E-mail'), ('post', 'Post'), ('phone', 'Phone'), ('form', 'Web form')], default='email', max_length=10, verbose_name='kind')),
                 ('address', models.CharField(max_length=500, verbose_name='address or number')),
                 ('name', models.CharField(blank=True, max_length=200, verbose_name="contact's name")),
@@ -220,6 +239,7 @@ class Migration(migrations.Migration):
             name='ProducerType',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('slug', models.SlugField(max_length=60)),
                 ('name', models.CharField(max_length=100, verbose_name='name')),
                 ('definition', models.TextField(blank=True, help_text='What counts as one. Shown to the public.', max_length=20000, verbose_name='definition')),
@@ -246,6 +266,7 @@ class Migration(migrations.Migration):
             name='Field',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('key', models.SlugField(max_length=60)),
                 ('label', models.CharField(max_length=100, verbose_name='label')),
                 ('help_text', models.CharField(blank=True, max_length=300, verbose_name='guidance for nominators')),
@@ -294,6 +315,7 @@ class Migration(migrations.Migration):
             name='Sample',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('name', models.CharField(max_length=200, verbose_name='name')),
                 ('method', models.CharField(choices=[('random', 'Random'), ('systematic', 'Systematic'), ('stratified', 'Stratified')], max_length=20, verbose_name='method')),
                 ('seed', models.PositiveBigIntegerField(verbose_name='random seed')),
@@ -305,11 +327,15 @@ class Migration(migrations.Migration):
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='samples', to='collections.collection')),
                 ('drawn_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='SampleEntry',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('number', models.PositiveIntegerField()),
                 ('name', models.TextField()),
                 ('stratum', models.TextField(blank=True)),
@@ -335,6 +361,7 @@ class Migration(migrations.Migration):
             name='Site',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('url', models.CharField(max_length=2000)),
                 ('state', models.CharField(choices=[('nominated', 'Nominated'), ('approved', 'Approved'), ('rejected', 'Rejected'), ('inactive', 'Inactive'), ('merged', 'Merged')], default='nominated', max_length=20)),
                 ('profile', collection.profiles.ProfileField(blank=True, editable=False, null=True)),
@@ -358,6 +385,7 @@ class Migration(migrations.Migration):
             name='Seed',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('url', models.CharField(max_length=2000)),
                 ('key', models.CharField(max_length=2000)),
                 ('starts_on', models.DateField(blank=True, null=True, verbose_name='from')),
@@ -378,6 +406,7 @@ class Migration(migrations.Migration):
             name='Event',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('kind', models.CharField(max_length=40)),
                 ('text', models.TextField()),
@@ -414,6 +443,7 @@ class Migration(migrations.Migration):
             name='Vocabulary',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('name', models.CharField(max_length=100, verbose_name='name')),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='vocabularies', to='collections.collection')),
             ],

@@ -43,6 +43,7 @@ class Migration(migrations.Migration):
             name='Blanket',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('domain', models.CharField(max_length=253, verbose_name='domain')),
                 ('answer', models.CharField(choices=[('refused', 'Refused'), ('reading-room', 'Reading room only'), ('granted', 'Public access granted')], max_length=20, verbose_name='answer')),
                 ('source', models.CharField(max_length=200, verbose_name='source')),
@@ -56,6 +57,7 @@ class Migration(migrations.Migration):
             name='FoundContact',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('kind', models.CharField(choices=[('email', 'E-mail'), ('post', 'Post'), ('phone', 'Phone'), ('form', 'Web form')], max_length=10)),
                 ('address', models.CharField(max_length=500)),
                 ('page', models.TextField()),
@@ -81,6 +83,7 @@ class Migration(migrations.Migration):
             name='Notice',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('kind', models.CharField(choices=[('notice', 'Notice'), ('permission', 'Permission request'), ('reminder', 'Reminder'), ('unblock', 'Request to lift a robots.txt exclusion'), ('block', 'Request to add a robots.txt exclusion')], max_length=20, verbose_name='letter')),
                 ('channel', models.CharField(choices=[('email', 'E-mail'), ('post', 'Post'), ('phone', 'Phone'), ('form', 'Web form')], default='email', max_length=10)),
                 ('address', models.CharField(db_index=True, max_length=500)),
@@ -109,6 +112,7 @@ class Migration(migrations.Migration):
             name='Incoming',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('digest', models.CharField(max_length=64, unique=True)),
                 ('kind', models.CharField(choices=[('other', 'Reply'), ('takedown', 'Takedown request'), ('comment', "Owner's comment"), ('bounce', 'Bounce'), ('delay', 'Delay'), ('auto-reply', 'Auto-reply')], max_length=20)),
                 ('state', models.CharField(choices=[('pending', 'To do'), ('done', 'Done')], db_index=True, default='pending', max_length=20)),
@@ -129,11 +133,15 @@ class Migration(migrations.Migration):
                 ('sites', models.ManyToManyField(related_name='incoming', to='collections.site')),
                 ('notice', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='incoming', to='notification.notice')),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Decision',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('answer', models.CharField(choices=[('refused', 'Refused'), ('reading-room', 'Reading room only'), ('granted', 'Public access granted')], max_length=20)),
                 ('basis', models.CharField(choices=[('page', "The owner's page"), ('reply', 'A reply by e-mail'), ('letter', 'A letter'), ('call', 'A call'), ('licence', 'A licence'), ('agreement', 'An agreement')], max_length=20)),
                 ('embargo_until', models.DateField(null=True)),
@@ -179,6 +187,7 @@ class Migration(migrations.Migration):
             name='Round',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('name', models.CharField(max_length=200, verbose_name='name')),
                 ('kind', models.CharField(choices=[('notice', 'Notice'), ('permission', 'Permission request'), ('reminder', 'Reminder'), ('unblock', 'Request to lift a robots.txt exclusion'), ('block', 'Request to add a robots.txt exclusion')], max_length=20, verbose_name='letter')),
                 ('state', models.CharField(choices=[('draft', 'Draft'), ('released', 'Released'), ('stopped', 'Stopped')], default='draft', max_length=20)),
@@ -191,6 +200,9 @@ class Migration(migrations.Migration):
                 ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('released_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.AddField(
             model_name='notice',

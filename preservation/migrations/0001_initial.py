@@ -20,16 +20,21 @@ class Migration(migrations.Migration):
             name='Backup',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('path', models.TextField()),
                 ('file_count', models.PositiveIntegerField()),
                 ('size', models.PositiveBigIntegerField()),
                 ('made_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Package',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('format', models.CharField(choices=[('wacz', 'WACZ'), ('bagit', 'BagIt'), ('mets', 'METS')], max_length=10)),
                 ('for_partners', models.BooleanField(default=False)),
                 ('requested_at', models.DateTimeField(default=django.utils.timezone.now)),
@@ -48,6 +53,9 @@ class Migration(migrations.Migration):
                 ('requested_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('site', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.site')),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='PageMap',
@@ -84,6 +92,7 @@ class Migration(migrations.Migration):
             name='Erasure',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('uuid', models.UUIDField(default=uuid.uuid4, unique=True)),
                 ('addresses', models.JSONField()),
                 ('captured_from', models.DateField(blank=True, null=True, verbose_name='captured from')),
@@ -99,11 +108,15 @@ class Migration(migrations.Migration):
                 ('lifted_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('ordered_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='ErasedRecord',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('url', models.TextField()),
                 ('at', models.DateTimeField()),
                 ('status', models.PositiveSmallIntegerField()),
@@ -117,6 +130,9 @@ class Migration(migrations.Migration):
                 ('file', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='uncut_records', to='acquisition.warcfile')),
                 ('erasure', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='records', to='preservation.erasure')),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='MappedPage',
@@ -162,6 +178,7 @@ class Migration(migrations.Migration):
             name='Copy',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('state', models.CharField(choices=[('waiting', 'Not yet copied'), ('good', 'Whole'), ('damaged', 'Damaged'), ('missing', 'Missing')], default='waiting', max_length=10)),
                 ('checked_at', models.DateTimeField(db_index=True, null=True)),
                 ('tried_at', models.DateTimeField(null=True)),
@@ -174,6 +191,7 @@ class Migration(migrations.Migration):
             name='FileEvent',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('name', models.CharField(db_index=True, max_length=500)),
                 ('store', models.CharField(blank=True, max_length=500)),
                 ('kind', models.CharField(choices=[('fixity check', 'Check'), ('replication', 'Copy'), ('recovery', 'Repair'), ('redaction', 'Erasure')], max_length=20)),

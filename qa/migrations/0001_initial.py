@@ -39,6 +39,7 @@ class Migration(migrations.Migration):
             name='Case',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('capture_count', models.PositiveIntegerField(default=1)),
                 ('reason', models.CharField(max_length=10)),
                 ('score', models.PositiveIntegerField(default=0)),
@@ -48,6 +49,9 @@ class Migration(migrations.Migration):
                 ('holder', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='qa_case', to='collections.site')),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Gap',
@@ -80,6 +84,7 @@ class Migration(migrations.Migration):
             name='Referral',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('request', models.TextField(max_length=4000)),
                 ('sent_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('answer', models.TextField(blank=True, max_length=4000)),
@@ -96,6 +101,7 @@ class Migration(migrations.Migration):
             name='Review',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('verdict', models.CharField(choices=[('accept', 'Accept'), ('accept-with-issues', 'Accept with issues'), ('recapture', 'Recapture'), ('withhold', 'Withhold')], max_length=20, verbose_name='verdict')),
                 ('settings_verified', models.BooleanField(default=False, verbose_name='Settings and metadata are right')),
@@ -115,6 +121,7 @@ class Migration(migrations.Migration):
             name='Round',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('number', models.PositiveIntegerField()),
                 ('since', models.DateTimeField(null=True)),
                 ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
@@ -125,6 +132,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Check',
             fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='qa_check', serialize=False, to='acquisition.capture')),
                 ('at', models.DateTimeField()),
                 ('arrived_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
@@ -163,6 +171,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='VisualCheck',
             fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('due_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ('tries', models.PositiveSmallIntegerField(default=0)),
                 ('is_wanted', models.BooleanField(default=False)),
@@ -194,6 +203,7 @@ class Migration(migrations.Migration):
             name='Acceptance',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('code', models.CharField(choices=[('failed', 'Failed'), ('few-files', 'Few files'), ('limit-reached', 'Limit reached'), ('seed-redirected', 'Seed redirected'), ('robots-blocked', 'Blocked by robots.txt'), ('missing-css', 'Stylesheet missing'), ('missing-requisites', 'Requisites missing'), ('many-errors', 'Many errors'), ('soft-404', 'Error page in disguise'), ('blocked', 'Challenge or sign-in page'), ('parked', 'Parked domain'), ('needs-browser', 'Needs a browser'), ('trap', 'Crawler trap'), ('off-site-bloat', 'Much from other sites'), ('size-jump', 'Jump in size'), ('content-drift', 'Has become another site'), ('dormant', 'Dormant'), ('replay-differs', 'Replay looks different')], max_length=20)),
                 ('severity', models.PositiveSmallIntegerField(choices=[(1, 'Notice'), (2, 'Warning'), (3, 'Serious')])),
                 ('accepted_at', models.DateTimeField(default=django.utils.timezone.now)),
