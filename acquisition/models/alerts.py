@@ -5,10 +5,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 
 
-class Alert(models.Model):
+class Alert(Tracked):
     """One spell of one trouble. It is open until the trouble has passed, and is mailed once."""
+
+    QUIET = ("mail_at", "mailer", "told")
 
     class Kind(models.TextChoices):
         WORKERS = "workers", _("Workers have stopped")

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Site
+from collection.models.tracked import Tracked
 from collection.timeline import Actor
 from crawler.settings import Settings
 from crawler.urls import host_of
@@ -21,12 +22,14 @@ def attempt_folder(capture_id: int, attempt: int) -> Path:
     return settings.CAPTURES_DIR / f"{capture_id // 1000:04d}" / str(capture_id) / str(attempt)
 
 
-class Capture(models.Model):
+class Capture(Tracked):
     """One site at one time. It goes from waiting to running to indexing, and may be paused on the way.
 
     It ends as finished if it got a seed, even where someone stopped it early: only a finished capture can be replayed.
     With no seed, it ends as stopped if someone stopped it, and otherwise as failed.
     """
+
+    QUIET = ("worker", "lease_until", "attempt", "index_attempt", "deaths")
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Waiting")

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from acquisition.models.captures import Capture
 from acquisition.models.requests import CrawlRequest
 from collection.models import Bucket
+from collection.models.tracked import Tracked
 
 
 class Reason(models.TextChoices):
@@ -24,7 +25,7 @@ class Reason(models.TextChoices):
     STOPPED = "stopped", _("The capture was stopped.")
 
 
-class Crawl(models.Model):
+class Crawl(Tracked):
     """One numbered run of a bucket."""
 
     bucket = models.ForeignKey(Bucket, models.RESTRICT, related_name="crawls", db_index=False)
@@ -49,8 +50,10 @@ class Crawl(models.Model):
         return reverse("acquisition:crawl", args=[self.pk])
 
 
-class CrawlEntry(models.Model):
+class CrawlEntry(Tracked):
     """What one crawl did about one request: captured or not, and why."""
+
+    SHOWS = ("request__site",)
 
     class State(models.TextChoices):
         PENDING = "pending", _("Under way")
@@ -69,7 +72,7 @@ class CrawlEntry(models.Model):
     retry_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
-        indexes = [models.Index(fields=["crawl", "state"])]
+        indexes = [models.Index(fields=["crawl", "state"]), models.Index(fields=["crawl", "changed_at"])]
         constraints = [models.UniqueConstraint(fields=["crawl", "request"], name="one_entry_per_request")]
 
     def __str__(self) -> str:

@@ -6,10 +6,14 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models.captures import Capture
 from collection.models import Collection
+from collection.models.tracked import Tracked
 
 
-class WarcImport(models.Model):
+class WarcImport(Tracked):
     """A WARC, ARC or WACZ file from another tool, stored as it came."""
+
+    QUIET = ("lease_until", "attempt")
+    SHOWS = ("captures",)
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Waiting")

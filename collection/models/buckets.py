@@ -2,9 +2,10 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
+from collection.models.tracked import Tracked
 
 
-class Bucket(models.Model):
+class Bucket(Tracked):
     """A frequency of capture."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="buckets")
