@@ -16,6 +16,7 @@ class Migration(migrations.Migration):
             name='Alert',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('kind', models.CharField(choices=[('workers', 'Workers have stopped'), ('scheduler', 'The scheduler has stopped'), ('disk', 'The disk is nearly full'), ('late', 'A bucket is late'), ('site', 'A high-priority site failed'), ('end-date', "The collection's end date"), ('budget', "The collection's storage budget")], max_length=20)),
                 ('key', models.CharField(max_length=100)),
                 ('text', models.TextField()),
@@ -36,6 +37,7 @@ class Migration(migrations.Migration):
             name='Capture',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('paused', 'Paused'), ('indexing', 'Indexing'), ('finished', 'Finished'), ('failed', 'Failed'), ('stopped', 'Stopped'), ('deleted', 'Deleted')], db_index=True, default='waiting', max_length=20)),
                 ('crawl_settings', models.JSONField()),
                 ('added_rules', models.JSONField(default=list)),
@@ -62,11 +64,15 @@ class Migration(migrations.Migration):
                 ('captured_at', models.DateTimeField(null=True)),
                 ('message', models.TextField(blank=True)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Crawl',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('number', models.PositiveIntegerField()),
                 ('due_at', models.DateTimeField(null=True)),
                 ('missed_turns', models.PositiveIntegerField(default=0)),
@@ -79,6 +85,7 @@ class Migration(migrations.Migration):
             name='CrawlEntry',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('url', models.TextField()),
                 ('state', models.CharField(choices=[('pending', 'Under way'), ('captured', 'Captured'), ('failed', 'Failed'), ('skipped', 'Skipped')], db_index=True, default='pending', max_length=10)),
                 ('reason', models.CharField(blank=True, choices=[('closed', 'The collection is closed.'), ('not-started', "Crawls wait for the collection's start date."), ('ended', "The collection's end date has passed."), ('budget', "The collection's storage budget is used up."), ('inactive', 'The site is inactive.'), ('no-seeds', 'The site has no current seed.'), ('forbidden', 'Capturing the site is not allowed.'), ('profile', 'The profile cannot be used.'), ('still-running', 'Its last capture in this bucket was still under way.'), ('failed', 'The capture failed.'), ('stopped', 'The capture was stopped.')], max_length=20)),
@@ -181,6 +188,7 @@ class Migration(migrations.Migration):
             name='WarcImport',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('name', models.CharField(max_length=150)),
                 ('stored_as', models.CharField(max_length=500)),
                 ('size', models.PositiveBigIntegerField()),

@@ -214,6 +214,10 @@ class Migration(migrations.Migration):
             model_name='crawlentry',
             index=models.Index(fields=['crawl', 'state'], name='acquisition_crawl_i_f6d7fe_idx'),
         ),
+        migrations.AddIndex(
+            model_name='crawlentry',
+            index=models.Index(fields=['crawl', 'changed_at'], name='acquisition_crawl_i_371f11_idx'),
+        ),
         migrations.AddConstraint(
             model_name='crawlentry',
             constraint=models.UniqueConstraint(fields=('crawl', 'request'), name='one_entry_per_request'),

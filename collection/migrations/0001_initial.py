@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
             name='Bucket',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('slug', models.SlugField(max_length=60)),
                 ('name', models.CharField(max_length=100, verbose_name='name')),
                 ('rule', models.CharField(blank=True, max_length=200, verbose_name='rule')),
