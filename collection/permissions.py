@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from collection.models import Collection, Role, Site
+from collection.models import Collection, LimitedUser, Role, Site
 
 Visitor = User | AnonymousUser
 
@@ -25,12 +25,13 @@ class Ability(Enum):
     REVIEW = "review"  # the quality of captures
     CATALOGUE = "catalogue"  # edit and publish records
     MANAGE = "manage"  # its settings and its launch
+    DELIVER = "deliver"  # as an outside agent: fetch what is due in its buckets, and deliver WARC files
 
 
 _R = Role.Name
 _HOLDERS = {
-    Ability.KNOW: set(_R),
-    Ability.VIEW: set(_R) - {_R.PARTNER},
+    Ability.KNOW: set(_R) - {_R.AGENT},
+    Ability.VIEW: set(_R) - {_R.PARTNER, _R.AGENT},
     Ability.NOMINATE: {_R.NOMINATOR, _R.CURATOR, _R.ACQUISITION, _R.PARTNER},
     Ability.DECIDE: {_R.CURATOR, _R.ACQUISITION},
     Ability.CURATE: {_R.CURATOR, _R.ACQUISITION},
@@ -39,12 +40,15 @@ _HOLDERS = {
     Ability.CAPTURE: {_R.CURATOR, _R.ACQUISITION, _R.REVIEWER},
     Ability.CATALOGUE: {_R.CURATOR, _R.CATALOGUER},
     Ability.MANAGE: {_R.CURATOR},
+    Ability.DELIVER: {_R.AGENT},
 }
 
 
 def collections_for(user: Visitor, ability: Ability) -> QuerySet[Collection]:
     if user.is_superuser:
         return Collection.objects.all()
+    if isinstance(user, LimitedUser) and user.has_every_ability:
+        return Collection.objects.filter(pk__in=user.within)
     if not isinstance(user, User):
         return Collection.objects.none()
     return Collection.objects.filter(pk__in=user.roles.filter(name__in=_HOLDERS[ability]).values("collection"))
@@ -61,12 +65,17 @@ def require(user: Visitor, ability: Ability, collection: Collection) -> None:
 
 
 def _by_role(user: Visitor, collection: Collection) -> set[Ability]:
-    if user.is_superuser:
+    if user.is_superuser or (isinstance(user, LimitedUser) and user.has_every_ability and collection.pk in user.within):
         return set(Ability)
     if not isinstance(user, User):
         return set()
     names = set(user.roles.filter(collection=collection).values_list("name", flat=True))
     return {ability for ability, holders in _HOLDERS.items() if holders & names}
+
+
+def is_limited(user: Visitor) -> bool:
+    """Whether a token for some collections is acting. It gets nothing that might concern another one."""
+    return isinstance(user, LimitedUser)
 
 
 def require_administrator(user: Visitor) -> None:

@@ -5,7 +5,6 @@ from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, Se
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
-from collection.models import ApiToken
 from collection.people import find_person, known_as
 
 _PASSWORD_HELP = _("At least 10 characters, and not a common password.")
@@ -87,9 +86,3 @@ class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
 
 class ForgottenPasswordForm(forms.Form):
     name = forms.CharField(label=_NAME_OR_ADDRESS, max_length=254)
-
-
-class TokenForm(forms.ModelForm):
-    class Meta:
-        model = ApiToken
-        fields = ["name"]

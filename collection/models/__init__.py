@@ -3,7 +3,7 @@ from collection.models.collections import Collection, InformationPage
 from collection.models.events import Event
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
 from collection.models.nominations import GuestNominator, Nomination, NominationMessage
-from collection.models.people import ApiToken, Invitation, PasswordMail, Role
+from collection.models.people import ApiToken, Invitation, LimitedUser, PasswordMail, Role
 from collection.models.producers import Contact, FormerName, Producer
 from collection.models.public_form import PublicForm, PublicSubmission
 from collection.models.rules import ListedRule
@@ -23,6 +23,7 @@ __all__ = [
     "GuestNominator",
     "InformationPage",
     "Invitation",
+    "LimitedUser",
     "ListedRule",
     "Nomination",
     "NominationMessage",

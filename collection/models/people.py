@@ -1,4 +1,7 @@
+from typing import Any, NoReturn
+
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -16,6 +19,7 @@ class Role(models.Model):
         REVIEWER = "reviewer", _("QA reviewer")
         CATALOGUER = "cataloguer", _("Cataloguer")
         PARTNER = "partner", _("Partner")
+        AGENT = "agent", _("Collection agent")
 
     DUTIES = {
         Name.NOMINATOR: _("proposes sites"),
@@ -24,6 +28,7 @@ class Role(models.Model):
         Name.REVIEWER: _("checks captures, and captures again"),
         Name.CATALOGUER: _("edits and publishes records"),
         Name.PARTNER: _("nominates and reads through the API"),
+        Name.AGENT: _("captures the buckets that are handed to it, through the API"),
     }
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="roles")
@@ -43,13 +48,55 @@ class ApiToken(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
     name = models.CharField(_("name"), max_length=100, help_text=_("What will use it, so that you know it later."))
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    can_write = models.BooleanField(default=False)
+    is_limited = models.BooleanField(default=True)  # to `collections`; apart, so that an empty list never means "all"
+    collections = models.ManyToManyField(Collection, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         ordering = ["-pk"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def reach(self) -> str:
+        if not self.is_limited:
+            return str(_("All of its owner's"))
+        return "; ".join(sorted(map(str, self.collections.all()))) or str(_("None"))
+
+    @property
+    def rights(self) -> str:
+        return str(_("Read and write") if self.can_write else _("Read only"))
+
+
+class LimitedUser(User):
+    """A person as a token for some collections shows them: no administrator, and with no role anywhere else.
+
+    Code that reads `is_superuser` or `roles` therefore obeys the limit without knowing of it.
+    """
+
+    within: frozenset[int] = frozenset()
+    has_every_ability = False  # within them, as the owner is an administrator
+
+    class Meta:
+        proxy = True
+        auto_created = True  # keeps it out of the migrations, where it has nothing to store
+
+    def save(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("Saving a LimitedUser would demote the person.")
+
+    @classmethod
+    def holding(cls, token: ApiToken) -> "LimitedUser":
+        user = cls._default_manager.get(pk=token.user_id)
+        user.within = frozenset(token.collections.values_list("pk", flat=True))
+        user.has_every_ability, user.is_superuser, user.is_staff = user.is_superuser, False, False
+        return user
+
+    @property
+    def roles(self) -> models.QuerySet[Role]:  # type: ignore[override]
+        return Role.objects.filter(user=self.pk, collection__in=self.within)
 
 
 class Invitation(models.Model):

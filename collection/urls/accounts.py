@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from collection.views import accounts, passwords, people, roles
+from collection.views import accounts, passwords, people, roles, tokens
 
 urlpatterns = [
     path("staff/sign-in/", passwords.SignIn.as_view(), name="sign_in"),
@@ -12,8 +12,9 @@ urlpatterns = [
     path("staff/invitation/<secret>/", accounts.accept_invitation, name="accept_invitation"),
     path("staff/account/", accounts.account, name="account"),
     path("staff/account/password/", passwords.ChangePassword.as_view(), name="change_password"),
-    path("staff/tokens/", accounts.tokens, name="tokens"),
-    path("staff/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
+    path("staff/tokens/", tokens.own_tokens, name="tokens"),
+    path("staff/tokens/all/", tokens.all_tokens, name="all_tokens"),
+    path("staff/tokens/<int:pk>/revoke/", tokens.revoke_token, name="revoke_token"),
     path("staff/people/", people.people_list, name="people"),
     path("staff/people/<int:pk>/", people.person_page, name="person"),
     path("staff/people/invite/", people.invite, name="invite"),

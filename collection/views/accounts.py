@@ -5,13 +5,12 @@ from django.contrib.auth import login
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from collection import accounts, invitations
-from collection.forms.accounts import AccountForm, OwnDetailsForm, TokenForm
+from collection.forms.accounts import AccountForm, OwnDetailsForm
 from collection.forms.attempts import errors_on
 from collection.permissions import signed_in
 
@@ -55,22 +54,3 @@ def account(request: HttpRequest) -> HttpResponse:
         messages.success(request, _("Your details are saved."))
         return redirect("collection:account")
     return render(request, "collection/accounts/account.html", {"form": form})
-
-
-@login_required
-@never_cache
-def tokens(request: HttpRequest) -> HttpResponse:
-    user, form, secret = signed_in(request), TokenForm(request.POST or None), ""
-    if form.is_valid():
-        secret, form = accounts.create_token(user, form.cleaned_data["name"]), TokenForm()
-    context = {"form": form, "secret": secret, "tokens": user.api_tokens.all()}
-    return render(request, "collection/accounts/tokens.html", context)
-
-
-@login_required
-@require_POST
-def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    token = get_object_or_404(signed_in(request).api_tokens, pk=pk)
-    token.delete()
-    messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token})
-    return redirect("collection:tokens")

@@ -43,6 +43,7 @@ ROUTES = [
     Route("collection:account", SIGNED_IN),
     Route("collection:change_password", SIGNED_IN),
     Route("collection:tokens", SIGNED_IN),
+    Route("collection:all_tokens", ADMINISTRATORS),
     Route("collection:revoke_token", {"curator"}, curators_token, "post"),
     Route("collection:people", ADMINISTRATORS),
     Route("collection:person", ADMINISTRATORS, person),

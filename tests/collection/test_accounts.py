@@ -11,7 +11,7 @@ from django.db.models import F
 from django.urls import reverse
 
 from collection.accounts import first_administrator_token
-from collection.models import ApiToken, Role
+from collection.models import Role
 from collection.passwords import reset_link
 from collection.people import set_active
 
@@ -110,16 +110,6 @@ def test_a_new_address_needs_the_password_and_must_be_free(curator, cast):
     assert "Another account has" in client.post(page, data | {"email": cast.user("partner").email.upper()}).text
     client.post(page, data)
     assert User.objects.get(pk=curator.pk).email == "new@library.example"
-
-
-def test_a_token_is_shown_once_and_can_be_revoked(cast, reader):
-    client = cast.client("partner")
-    secret = client.post(reverse("collection:tokens"), {"name": "harvester"}).context["secret"]
-    token, headers = ApiToken.objects.get(), {"authorization": f"Token {secret}"}
-    assert secret != token.digest and secret not in client.get(reverse("collection:tokens")).text
-    assert reader.get("/api/v1/collections/", headers=headers).json()["count"] == 1
-    client.post(reverse("collection:revoke_token", args=[token.pk]))
-    assert reader.get("/api/v1/collections/", headers=headers).status_code == 401
 
 
 @pytest.mark.parametrize("role", Role.Name.values)

@@ -3,6 +3,7 @@
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
+from django.utils import timezone
 
 from collection.accounts import create_token
 from collection.lifecycle import create_collection
@@ -33,9 +34,13 @@ class Cast:
             client.force_login(self.user(name), "django.contrib.auth.backends.ModelBackend")
         return client
 
-    def api(self, name):
-        token = {} if name == ANONYMOUS else {"authorization": f"Token {create_token(self.user(name), 'tests')}"}
-        return Client(headers={"host": "localhost:8000", **token})
+    def api(self, name, **limits):
+        """`limits` are those of `create_token`."""
+        if name == ANONYMOUS:
+            return self.client(name)
+        secret = create_token(user := self.user(name), "tests", **limits)
+        user.api_tokens.update(last_used_at=timezone.now())  # so that its first request has no more queries than others
+        return Client(headers={"host": "localhost:8000", "authorization": f"Token {secret}"})
 
 
 def make_collection():

@@ -1,0 +1,72 @@
+"""One's own API tokens, and the administrators' list of everyone's."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from collection import accounts
+from collection.forms.tokens import TokenFilters, TokenForm
+from collection.listing import Column, Listing
+from collection.models import ApiToken
+from collection.permissions import require_administrator, signed_in
+from collection.templatetags.pieces import person
+
+COLUMNS = [
+    Column(
+        "owner",
+        _("Owner"),
+        lambda token: person(token.user),
+        "user__username",
+        lambda token: reverse("collection:person", args=[token.user_id]),
+    ),
+    Column("name", _("Name"), str, "name"),
+    Column("collections", _("Collections"), lambda token: token.reach),
+    Column("rights", _("Rights"), lambda token: token.rights, "can_write"),
+    Column("made", _("Made"), lambda token: token.created_at, "created_at", style="date"),
+    Column("used", _("Last used"), lambda token: token.last_used_at, "last_used_at", style="date"),
+]
+
+
+@login_required
+@never_cache
+def own_tokens(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form, secret = TokenForm(user, request.POST or None), ""
+    if form.is_valid():
+        secret, form = accounts.create_token(user, **form.cleaned_data), TokenForm(user)
+    tokens = user.api_tokens.prefetch_related("collections")
+    context = {"form": form, "secret": secret, "tokens": tokens, "origin": settings.APP_URL}
+    return render(request, "collection/accounts/tokens.html", context)
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    _revoke(request, get_object_or_404(signed_in(request).api_tokens, pk=pk))
+    return redirect("collection:tokens")
+
+
+@login_required
+def all_tokens(request: HttpRequest) -> HttpResponseBase:
+    require_administrator(request.user)
+    tokens = ApiToken.objects.select_related("user").prefetch_related("collections")
+    listing = Listing(request, TokenFilters(request.GET, tokens), COLUMNS, "owner")
+    if request.method == "POST":
+        if not (chosen := list(listing.selected())):
+            messages.error(request, _("Tick at least one token."))
+        for token in chosen:
+            _revoke(request, token)
+        return redirect(request.get_full_path())
+    return listing.respond("collection/people/tokens.html", {"has_any": tokens.exists()}, "tokens")
+
+
+def _revoke(request: HttpRequest, token: ApiToken) -> None:
+    token.delete()
+    messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token})
