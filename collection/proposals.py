@@ -121,7 +121,6 @@ def _store_sites(collection: Collection, made: list[tuple[Proposal, Producer]], 
             high_priority=proposal.high_priority,
             notes=proposal.notes,
             created_at=now,
-            updated_at=now,
         )
         for proposal, producer in made
     ]
@@ -138,8 +137,8 @@ def _store_sites(collection: Collection, made: list[tuple[Proposal, Producer]], 
                 seeds.append((site_of[proposal.key], seed.url, seed.key, seed.starts_on, seed.ends_on))
                 taken.add(seed.key)
     insert_rows(Seed(collection=collection), ("site", "url", "key", "starts_on", "ends_on"), seeds)
-    reasons = [(site_of[proposal.key], proposal.reason) for proposal in proposals]
-    insert_rows(Nomination(nominator=actor), ("site", "reason"), reasons)
+    reasons = [(site_of[proposal.key], proposal.key, proposal.reason) for proposal in proposals]
+    insert_rows(Nomination(nominator=actor), ("site", "seed_key", "reason"), reasons)
     reindex(site_of[proposal.key] for proposal in proposals if len(proposal.seeds) > 1)
     return site_of
 

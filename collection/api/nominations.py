@@ -12,7 +12,7 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from collection import nominations
-from collection.api import proposals
+from collection.api import nominating, proposals
 from collection.api.conventions import CollectionBound
 from collection.api.proposals import NominationSerializer
 from collection.filters import NominationFilters
@@ -39,13 +39,29 @@ class Nominations(CollectionBound):
         staff = Q(site__collection__in=collections_for(self.request.user, Ability.VIEW))
         return super().get_queryset().filter(staff | Q(nominator=self.request.user.pk))
 
-    @extend_schema(request=proposals.ProposalSerializer, responses={201: NominationSerializer})
+    @extend_schema(
+        request=nominating.ProposalSerializer,
+        responses={201: nominating.NominatedSerializer, 200: nominating.NominatedSerializer},
+    )
     def create(self, request: Request) -> Response:
-        """Nominate one site."""
-        given = self._given(proposals.ProposalSerializer)
-        require(request.user, Ability.NOMINATE, given["collection"])
-        nomination = nominations.nominate(given["collection"], given["proposal"], signed_in(request))
-        return Response(self.get_serializer(nomination).data, status.HTTP_201_CREATED)
+        """Nominate one site.
+
+        It is safe to repeat. If the collection has the site already, nothing changes and the reply is 200 with the
+        nomination that stands. If that is someone else's, a partner gets 409.
+        """
+        given = self._given(nominating.ProposalSerializer)
+        nominated = nominating.Nominator(signed_in(request), given["collection"]).one(given)
+        return Response(nominated, status.HTTP_201_CREATED if nominated["is_new"] else status.HTTP_200_OK)
+
+    @extend_schema(request=nominating.BulkProposalSerializer, responses=nominating.BulkResultsSerializer)
+    @action(methods=["post"], detail=False)
+    def bulk(self, request: Request) -> Response:
+        """Nominate up to 1,000 sites.
+
+        Each has a result of its own, and a bad one does not hold up the rest. It is safe to repeat.
+        """
+        given = self._given(nominating.BulkProposalSerializer)
+        return Response(nominating.Nominator(signed_in(request), given["collection"]).many(given["nominations"]))
 
     @extend_schema(request=proposals.AdjustmentSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:

@@ -1,24 +1,17 @@
 """What the nomination routes take and give."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from collection.api.conventions import KnownCollection, VisibleSite
 from collection.api.profiles import ProfileSerializer
-from collection.crawl_settings import usual_profile
-from collection.models import Bucket, Collection, Contact, Nomination, NominationMessage
+from collection.models import Bucket, Collection, Nomination, NominationMessage
 from collection.models.nominations import MAX_TEXT
 from collection.nominators import profile_in_words
-from collection.permissions import Ability, abilities
-from collection.profiles import Profile
-from collection.proposals import MAX_NAME, Proposal
 from collection.seeds import clean_seed
-from collection.values import Schema
 
 MOST_AT_ONCE = 1000
 
@@ -63,51 +56,12 @@ class RemarkSerializer(serializers.Serializer):
     robots = serializers.CharField(help_text="A way to treat robots.txt that would lift the block.")
 
 
-class ProposedContactSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Contact
-        fields = ["kind", "address", "name"]
-        validators: list[Any] = []
-
-    def validate(self, attrs: dict[str, str]) -> Contact:
-        contact = Contact(source=_("Nomination"), **attrs)
-        if contact.kind == Contact.Kind.EMAIL:
-            validate_email(contact.address)
-        return contact
-
-
 class AdjustmentSerializer(AddressSerializer):
     """What is left out stays as it is."""
 
     url = serializers.CharField(required=False)
     profile = ProfileSerializer(required=False, allow_null=True, help_text="Null is the usual one.")
     bucket = serializers.CharField(required=False, allow_blank=True, help_text="Its slug. Empty is the usual one.")
-
-
-class ProposalSerializer(AdjustmentSerializer):
-    """Only those who decide on nominations may set robots.txt, prefixes, patterns, limits and the pause."""
-
-    collection = KnownCollection()
-    url = serializers.CharField()
-    name = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True)
-    producer_type = serializers.CharField(default="", allow_blank=True)
-    values = serializers.DictField(child=serializers.CharField(), default=dict, help_text="By the field's key.")
-    contacts = serializers.ListField(child=ProposedContactSerializer(), max_length=50, default=list)
-    reason = serializers.CharField(max_length=MAX_TEXT, default="", allow_blank=True)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        collection = attrs["collection"]
-        schema = Schema(collection)
-        kind = schema.producer_type(attrs["producer_type"]) if attrs["producer_type"] else None
-        proposal = Proposal(attrs["url"], attrs["name"], kind, reason=attrs["reason"], contacts=attrs["contacts"])
-        for name, text in attrs["values"].items():
-            if not kind or not (field := schema.field(kind, name)):
-                raise ValidationError({"values": _("The producer type has no field “%s”.") % name})
-            proposal.values[field] = schema.read(field, text)
-        proposal.bucket, proposal.profile = bucket_named(collection, attrs.get("bucket", "")), attrs.get("profile")
-        if proposal.profile and Ability.DECIDE not in abilities(self.context["request"].user, collection):
-            proposal.profile = _within_bounds(proposal.profile, usual_profile(collection, kind))
-        return {"collection": collection, "proposal": proposal}
 
 
 class ReasonSerializer(serializers.Serializer):
@@ -149,12 +103,3 @@ def bucket_named(collection: Collection, slug: str) -> Bucket | None:
         names = ", ".join(collection.buckets.values_list("slug", flat=True))
         raise ValidationError({"bucket": _("Choose one of: %s.") % names})
     return bucket
-
-
-def _within_bounds(asked: Profile, usual: Profile) -> Profile:
-    """As in the form, a nominator chooses the shape and the hosts, and the rest stays as usual."""
-    hosts = [rule for rule in asked.rules if rule["kind"] == "host"]
-    shape: dict[str, Any] = {"scope": asked.scope, "depth": asked.depth, "linked_pages": asked.linked_pages}
-    if asked != Profile(rules=hosts, **shape):
-        raise ValidationError({"profile": _("You may set only scope, depth, linked_pages and rules for hosts.")})
-    return replace(usual, rules=[*usual.rules, *(rule for rule in hosts if rule not in usual.rules)], **shape)

@@ -7,12 +7,18 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.sites import Site
+from collection.models.tracked import Tracked
 
 MAX_TEXT = 5000  # of a reason, a question or an answer
 
 
-class Nomination(models.Model):
+class Nomination(Tracked):
     """A proposal to collect a site, and the decision on it."""
+
+    SHOWS = (
+        *("messages__text", "site__url", "site__profile", "site__producer__type"),
+        *("site__producer__type__default_profile", "site__collection__default_profile"),
+    )
 
     class State(models.TextChoices):
         PENDING = "pending", _("Awaiting a decision")
@@ -25,6 +31,7 @@ class Nomination(models.Model):
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="nominations")
     nominator = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="nominations")
+    seed_key = models.TextField(editable=False)  # of the address as it was nominated, which staff may correct
     reason = models.TextField(_("reason"), blank=True)
     state = models.CharField(max_length=20, choices=State, default=State.PENDING, db_index=True)
     answer = models.TextField(blank=True)  # why it was rejected, or the question with which it was returned

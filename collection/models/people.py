@@ -7,9 +7,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
+from collection.models.tracked import Tracked
 
 
-class Role(models.Model):
+class Role(Tracked):
     """A person's job in one collection. Administrators are Django's superusers, and need none."""
 
     class Name(models.TextChoices):
@@ -99,7 +100,7 @@ class LimitedUser(User):
         return Role.objects.filter(user=self.pk, collection__in=self.within)
 
 
-class Invitation(models.Model):
+class Invitation(Tracked):
     """An account on offer. Only a hash of the link's secret is kept, and accepting deletes the invitation."""
 
     email = models.EmailField(_("e-mail address"))

@@ -59,6 +59,12 @@ ROUTES = [
     Route("api:site-detail", STAFF, site),
     Route("api:nomination-list", SIGNED_IN),
     Route("api:nomination-list", NOMINATORS | {"partner"}, method="post", data=proposal),
+    Route(
+        "api:nomination-bulk",
+        NOMINATORS | {"partner"},
+        method="post",
+        data=lambda w: {"collection": w.slug, "nominations": "bad.example"},
+    ),
     Route("api:nomination-known", SIGNED_IN, data=proposal),
     Route("api:nomination-live-check", NOMINATORS, method="post", data=live),
     Route("api:nomination-detail", STAFF, nomination),

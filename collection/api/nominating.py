@@ -1,0 +1,174 @@
+"""Nominating through the API, one site or many. Both are safe to repeat."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import models
+from django.utils.translation import gettext as _
+from rest_framework import exceptions, serializers, status
+
+from collection.api.conventions import KnownCollection, error_response
+from collection.api.profiles import ProfileSerializer
+from collection.api.proposals import MOST_AT_ONCE, AddressSerializer, NominationSerializer, bucket_named
+from collection.crawl_settings import usual_profile
+from collection.models import Collection, Contact, ProducerType
+from collection.models.nominations import MAX_TEXT
+from collection.permissions import Ability, abilities, require
+from collection.profiles import Profile
+from collection.proposals import MAX_NAME, Proposal
+from collection.repeats import nominate_once
+from collection.values import Schema, Values
+
+
+class Outcome(models.TextChoices):
+    CREATED = "created"
+    EXISTING = "existing"
+    REFUSED = "refused"
+
+
+class NominatedByAnother(exceptions.APIException):
+    status_code = status.HTTP_409_CONFLICT
+
+
+class ProposedContactSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Contact
+        fields = ["kind", "address", "name"]
+        validators: list[Any] = []
+
+    def validate(self, attrs: dict[str, str]) -> Contact:
+        contact = Contact(source=_("Nomination"), **attrs)
+        if contact.kind == Contact.Kind.EMAIL:
+            validate_email(contact.address)
+        return contact
+
+
+class ProposedSiteSerializer(AddressSerializer):
+    """Only those who decide on nominations may set robots.txt, prefixes, patterns, limits and the pause."""
+
+    url = serializers.CharField(help_text="The site's address. The scheme may be left out.")
+    name = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True, help_text="Of its producer.")
+    producer_type = serializers.CharField(default="", allow_blank=True, help_text="Its slug or its name.")
+    values = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        default=dict,
+        help_text="By the key of one of that type's fields. Separate several terms with semicolons.",
+    )
+    reason = serializers.CharField(max_length=MAX_TEXT, default="", allow_blank=True)
+    contacts = serializers.ListField(child=ProposedContactSerializer(), max_length=50, default=list)
+    profile = ProfileSerializer(required=False, allow_null=True, help_text="Null is the usual one.")
+    bucket = serializers.CharField(default="", allow_blank=True, help_text="Its slug. Empty is the usual one.")
+
+
+class ProposalSerializer(ProposedSiteSerializer):
+    collection = KnownCollection(help_text="Its short name.")
+
+
+class _Items(serializers.ListField):
+    """Leaves each item to be checked by itself, so that a bad one does not hold up the rest."""
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        return list(data)
+
+
+class BulkProposalSerializer(serializers.Serializer):
+    collection = KnownCollection(help_text="Its short name.")
+    nominations = _Items(child=ProposedSiteSerializer(), max_length=MOST_AT_ONCE)
+
+
+class NominatedSerializer(NominationSerializer):
+    is_new = serializers.BooleanField(help_text="False if it was there before this request, which changed nothing.")
+
+    class Meta(NominationSerializer.Meta):
+        fields = ["is_new", *NominationSerializer.Meta.fields]
+
+
+class BulkResultSerializer(serializers.Serializer):
+    outcome = serializers.ChoiceField(Outcome.values)
+    nomination = NominationSerializer(allow_null=True, help_text="Null if it was refused, or is not yours to see.")
+    detail = serializers.CharField(help_text="Why there is no nomination.")
+    fields = serializers.DictField(  # type: ignore[assignment]
+        child=serializers.ListField(child=serializers.CharField()), help_text="What is wrong, as in any error."
+    )
+
+
+class BulkResultsSerializer(serializers.Serializer):
+    created = serializers.IntegerField()
+    existing = serializers.IntegerField()
+    refused = serializers.IntegerField()
+    results = BulkResultSerializer(many=True, help_text="One for each item, in the order sent.")
+
+
+class Nominator:
+    """Someone who nominates to one collection. What their proposals have in common is read once."""
+
+    def __init__(self, user: User, collection: Collection) -> None:
+        require(user, Ability.NOMINATE, collection)
+        self._user, self._collection, self._abilities = user, collection, abilities(user, collection)
+        self._schema, self._bucket_named = Schema(collection), cache(partial(bucket_named, collection))
+
+    def one(self, given: dict[str, Any]) -> dict[str, Any]:
+        (result,) = self._results([self._proposal(given)])
+        if not result["nomination"]:
+            raise (ValidationError if result["outcome"] == Outcome.REFUSED else NominatedByAnother)(result["detail"])
+        return {"is_new": result["outcome"] == Outcome.CREATED, **result["nomination"]}
+
+    def many(self, items: list[Any]) -> dict[str, Any]:
+        shape, proposals, results = ProposedSiteSerializer(), {}, {}
+        for place, item in enumerate(items):
+            try:
+                proposals[place] = self._proposal(shape.run_validation(item if item is not None else ""))
+            except (ValidationError, serializers.ValidationError) as error:
+                reply: Any = error_response(error, {})
+                results[place] = {"outcome": Outcome.REFUSED, "nomination": None, **reply.data}
+        results.update(zip(proposals, self._results(list(proposals.values())), strict=True))
+        counts = {name: sum(each["outcome"] == name for each in results.values()) for name in Outcome.values}
+        return counts | {"results": [results[place] for place in range(len(items))]}
+
+    def _results(self, proposals: list[Proposal]) -> list[dict[str, Any]]:
+        shape, results = NominationSerializer(), []
+        for nomination, is_new in nominate_once(self._collection, proposals, self._user):
+            outcome, shown, detail = Outcome.CREATED if is_new else Outcome.EXISTING, None, ""
+            if not nomination:
+                outcome, detail = Outcome.REFUSED, _("This collection is closed, and takes no nominations.")
+            elif nomination.nominator_id == self._user.pk or Ability.VIEW in self._abilities:
+                shown = shape.to_representation(nomination)
+            else:
+                detail = _("Someone else has nominated this site already.")
+            results.append({"outcome": outcome, "nomination": shown, "detail": detail, "fields": {}})
+        return results
+
+    def _proposal(self, given: dict[str, Any]) -> Proposal:
+        try:
+            kind = self._schema.producer_type(given["producer_type"]) if given["producer_type"] else None
+        except ValidationError as error:
+            raise ValidationError({"producer_type": error.messages}) from None
+        profile = given.get("profile")
+        if profile and Ability.DECIDE not in self._abilities:
+            profile = _within_bounds(profile, usual_profile(self._collection, kind))
+        values, bucket = self._values(kind, given["values"]), self._bucket_named(given["bucket"])
+        return Proposal(given["url"], given["name"], kind, values, given["reason"], profile, bucket, given["contacts"])
+
+    def _values(self, kind: ProducerType | None, texts: dict[str, str]) -> Values:
+        values = {}
+        for name, text in texts.items():
+            if not kind or not (field := self._schema.field(kind, name)):
+                raise ValidationError({"values": _("The producer type has no field “%s”.") % name})
+            try:
+                values[field] = self._schema.read(field, text)
+            except ValidationError as error:
+                raise ValidationError({"values": error.messages}) from None
+        return values
+
+
+def _within_bounds(asked: Profile, usual: Profile) -> Profile:
+    """As in the form, a nominator chooses the shape and the hosts, and the rest stays as usual."""
+    hosts = [rule for rule in asked.rules if rule["kind"] == "host"]
+    shape: dict[str, Any] = {"scope": asked.scope, "depth": asked.depth, "linked_pages": asked.linked_pages}
+    if asked != Profile(rules=hosts, **shape):
+        raise ValidationError({"profile": _("You may set only scope, depth, linked_pages and rules for hosts.")})
+    return replace(usual, rules=[*usual.rules, *(rule for rule in hosts if rule not in usual.rules)], **shape)
