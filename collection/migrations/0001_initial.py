@@ -55,19 +55,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name='ApiToken',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(help_text='What will use it, so that you know it later.', max_length=100, verbose_name='name')),
-                ('digest', models.CharField(editable=False, max_length=64, unique=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='api_tokens', to=settings.AUTH_USER_MODEL)),
-            ],
-            options={
-                'ordering': ['-pk'],
-            },
-        ),
-        migrations.CreateModel(
             name='Collection',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -99,6 +86,23 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='buckets', to='collections.collection'),
         ),
         migrations.CreateModel(
+            name='ApiToken',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(help_text='What will use it, so that you know it later.', max_length=100, verbose_name='name')),
+                ('digest', models.CharField(editable=False, max_length=64, unique=True)),
+                ('can_write', models.BooleanField(default=False)),
+                ('is_limited', models.BooleanField(default=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('last_used_at', models.DateTimeField(editable=False, null=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='api_tokens', to=settings.AUTH_USER_MODEL)),
+                ('collections', models.ManyToManyField(related_name='+', to='collections.collection')),
+            ],
+            options={
+                'ordering': ['-pk'],
+            },
+        ),
+        migrations.CreateModel(
             name='InformationPage',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -118,6 +122,7 @@ class Migration(migrations.Migration):
             name='Invitation',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('email', models.EmailField(max_length=254, verbose_name='e-mail address')),
                 ('roles', models.JSONField(blank=True, default=list)),
                 ('is_administrator', models.BooleanField(default=False)),
@@ -151,6 +156,8 @@ class Migration(migrations.Migration):
             name='Nomination',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('seed_key', models.TextField(editable=False)),
                 ('reason', models.TextField(blank=True, verbose_name='reason')),
                 ('state', models.CharField(choices=[('pending', 'Awaiting a decision'), ('returned', 'Returned with a question'), ('approved', 'Approved'), ('rejected', 'Rejected'), ('merged', 'Merged')], db_index=True, default='pending', max_length=20)),
                 ('answer', models.TextField(blank=True)),
@@ -158,6 +165,9 @@ class Migration(migrations.Migration):
                 ('decided_at', models.DateTimeField(editable=False, null=True)),
                 ('nominator', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='nominations', to=settings.AUTH_USER_MODEL)),
             ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='GuestNominator',
@@ -307,7 +317,8 @@ class Migration(migrations.Migration):
             name='Role',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(choices=[('nominator', 'Nominator'), ('curator', 'Curator'), ('acquisition', 'Acquisition specialist'), ('reviewer', 'QA reviewer'), ('cataloguer', 'Cataloguer'), ('partner', 'Partner')], max_length=20)),
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('name', models.CharField(choices=[('nominator', 'Nominator'), ('curator', 'Curator'), ('acquisition', 'Acquisition specialist'), ('reviewer', 'QA reviewer'), ('cataloguer', 'Cataloguer'), ('partner', 'Partner'), ('agent', 'Collection agent')], max_length=20)),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='roles', to='collections.collection')),
                 ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='roles', to=settings.AUTH_USER_MODEL)),
             ],
