@@ -31,8 +31,7 @@ def replay_path(at: datetime, url: str, modifier: str = "", alone: int | None = 
 
 
 def entry_path(capture: Capture, url: str = "", *, alone: bool = False) -> str:
-    at = capture.captured_at or capture.requested_at
-    return replay_path(at, url or capture.entry_url, alone=capture.pk if alone else None)
+    return replay_path(capture.at, url or capture.entry_url, alone=capture.pk if alone else None)
 
 
 def replay_url(capture: Capture, viewer: Viewer | None = None) -> str:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from appraisal.posts import MAX_LINKS, MAX_TEXT, Post, moment_in, text_and_links
-from collection.seedlists.reading import MAX_BYTES, MAX_ROWS, Sheet, read_sheets
+from collection.seedlists.reading import MAX_BYTES, MAX_ROWS, NOT_A_TABLE, Sheet, read_sheets
 from collection.text import folded, printable
 
 MAX_DEPTH = 8
@@ -75,7 +75,7 @@ def _sheets(content: bytes) -> list[Sheet]:
     try:
         return [sheet for sheet in read_sheets(content) if not sheet.hidden]
     except ValidationError as error:
-        if "list of sites" in error.messages[0]:
+        if error.code == NOT_A_TABLE:
             raise ValidationError(_("The file is no export of posts. Upload CSV, xlsx or JSON Lines.")) from None
         raise
 

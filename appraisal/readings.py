@@ -130,7 +130,7 @@ class Reader:
                     here.add(key)
                     best[key] = wordiness, anchor, page
             pages.update(here)
-        day = f"{self._capture.captured_at or self._capture.requested_at:%Y-%m-%d}"
+        day = f"{self._capture.at:%Y-%m-%d}"
         everywhere = max(4, 0.8 * len(self._pages))
         return {
             key: Outlink(unwrapped(url), _storable(text), _storable(context), page, pages[key] >= everywhere, day)

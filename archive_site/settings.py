@@ -30,6 +30,7 @@ try:
     DISK_WARNING_BYTES = env.int("GLEANERY_DISK_WARNING_MB", default=5000) * 1024 * 1024
     MAX_WARC_UPLOAD_BYTES = int(env.float("GLEANERY_UPLOAD_GB", default=20) * 10**9)
     MAIL_PER_MINUTE = env.int("GLEANERY_MAIL_PER_MINUTE", default=60)
+    BACKUP_DAYS = env.int("GLEANERY_BACKUP_DAYS", default=7)
     HSTS_DAYS = env.int("GLEANERY_HSTS_DAYS", default=365)
     ZoneInfo(TIME_ZONE)
     most_browsers()

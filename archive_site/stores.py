@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from archive_site.environment import SetupError
 
-VARIABLES = MAIN, REPLICAS = "GLEANERY_STORE", "GLEANERY_REPLICAS"
+MAIN, REPLICAS = "GLEANERY_STORE", "GLEANERY_REPLICAS"
 _BUCKET = re.compile(r"s3://(?:([^:@]+):([^@]+)@)?([\w.-]+)(?:/([\w./-]*))?(?:\?(.*))?", re.IGNORECASE)
 
 

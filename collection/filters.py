@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from collection.groups import Group
+from collection.ids import id_in
 from collection.models import Collection, Field, FormerName, Nomination, Producer, Sample, Site
 from collection.producers import FOUND, having_site
 from collection.tags import tagged, tags_in
@@ -92,12 +93,12 @@ class WithinCollection(django_filters.FilterSet):
             self._offer("tag", _("Tag"), [(tag, tag) for tag in tags], method="by_tag")
         if asked := data.get("value"):
             pk, _colon, value = asked.partition(":")
-            field = Field.objects.filter(producer_type__collection=collection, pk=_number(pk)).first()
+            field = Field.objects.filter(producer_type__collection=collection, pk=id_in(pk)).first()
             self._group = field and Group(field, value)
             choices = [(asked, value or _("Not known"))] if field else [("", "")]
             self._offer("value", field.label if field else _("Field"), choices, method="by_value")
         if asked := data.get("sample"):
-            self._sample: Sample | None = collection.samples.filter(pk=_number(asked)).first()
+            self._sample: Sample | None = collection.samples.filter(pk=id_in(asked)).first()
             self._offer(
                 "sample", _("Sample"), [(asked, self._sample) if self._sample else ("", "")], method="by_sample"
             )
@@ -121,7 +122,3 @@ class WithinCollection(django_filters.FilterSet):
 class NominationFilters(django_filters.FilterSet):
     q = SiteSearch(via="site__")
     state = state_filter(Nomination.State.choices)
-
-
-def _number(text: str) -> int:
-    return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else 0

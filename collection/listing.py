@@ -15,6 +15,7 @@ from django.utils import timezone
 from django_filters import FilterSet
 
 from collection.batches import BATCH
+from collection.ids import ids_in
 from collection.spreadsheets import csv_response
 
 PER_PAGE = 50
@@ -91,8 +92,7 @@ class Listing:
         """The rows that a POST ticked, or every row that matches the filters."""
         if self.request.POST.get("everything"):
             return self.queryset
-        ids = [pk for pk in self.request.POST.getlist("id") if pk.isdecimal() and len(pk) < 19]
-        return self.queryset.filter(pk__in=ids)
+        return self.queryset.filter(pk__in=ids_in(self.request.POST.getlist("id")))
 
     def respond(self, template: str, context: dict[str, Any], export_name: str) -> HttpResponseBase:
         """The page, or with `?export=csv` all of its rows."""

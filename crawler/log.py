@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from crawler.explain import explain
 from crawler.files import read_lines
 from crawler.frontier import Candidate
 
@@ -35,10 +34,6 @@ class LogLine(NamedTuple):
     def rule(self) -> str:
         """The name of the rule that kept the URL out, if one did."""
         return next((note[5:] for note in self.annotations if note.startswith("rule:")), "")
-
-    @property
-    def explanation(self) -> str:
-        return " ".join(map(explain, self.annotations))
 
 
 def read_log(folder: Path, containing: str = "") -> Iterator[LogLine]:

@@ -1,18 +1,16 @@
 """Advice on what the collection holds already."""
 
-from urllib.parse import urlencode
-
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.captures import why_not_captured
+from acquisition.views.deleting import ask_to_delete
 from appraisal import advice, liveness, reappraisal, risks
 from appraisal.advice import Advice
 from appraisal.filters import ChangeFilters, LiveFilters, ReappraisalFilters, RiskFilters
@@ -26,11 +24,11 @@ from appraisal.views.frame import (
     site_column,
     with_defaults,
 )
+from collection.ids import id_in
 from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Site
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 
-MOST_DELETED = 300  # at a time: their ids travel in an address
 _TONES = {"gone": "bad", "replaced": "bad", "moved": "busy", "silent": "busy", "live": "good"}
 
 
@@ -106,7 +104,7 @@ def risk_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     if request.method == "POST":
         require(request.user, Ability.CAPTURE, collection)
         action, _space, pk = request.POST.get("action", "").partition(" ")
-        chosen: QuerySet = rows.filter(pk=int(pk)) if pk.isdecimal() and len(pk) < 19 else listing.selected()
+        chosen: QuerySet = rows.filter(pk=id_in(pk)) if pk else listing.selected()
         answer_risk(request, action, Site.objects.filter(survey__in=chosen))
         return redirect(request.get_full_path())
     return listing.respond("appraisal/risks.html", read_from_captures(collection), f"{slug}-at-risk")
@@ -172,8 +170,8 @@ def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         action = request.POST.get("action")
         require(request.user, Ability.MANAGE if action == "delete" else Ability.CURATE, collection)
         chosen, nothing = listing.selected(), str(_("Tick at least one capture."))
-        if action == "delete" and (ids := list(chosen.values_list("pk", flat=True)[:MOST_DELETED])):
-            return redirect(f"{reverse('qa:delete', args=[slug])}?{urlencode({'id': ids}, doseq=True)}")
+        if action == "delete":
+            return ask_to_delete(request, slug, chosen)
         count = reappraisal.keep(chosen, signed_in(request), kept=action != "restore")
         report(request, count, str(_("Put back: %d.") if action == "restore" else _("Marked to keep: %d.")), nothing)
         return redirect(request.get_full_path())

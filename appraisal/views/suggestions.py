@@ -19,6 +19,7 @@ from appraisal.filters import SharedLinkFilters, SuggestionFilters
 from appraisal.models import Mention, Ranking, Suggestion
 from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, with_defaults
 from collection.forms.attempts import errors_as_message
+from collection.ids import id_in
 from collection.listing import Column, Listing
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
@@ -112,7 +113,7 @@ def _decide(request: HttpRequest, collection: Collection, listing: Listing, rows
     """A row's own button says which row, as in “nominate 12”."""
     action, _space, pk = request.POST.get("action", "").partition(" ")
     require(request.user, Ability.NOMINATE if action == "nominate" else Ability.DECIDE, collection)
-    chosen = rows.filter(pk=pk) if pk.isdecimal() and len(pk) < 19 else listing.selected()
+    chosen = rows.filter(pk=id_in(pk)) if pk else listing.selected()
     actor, nothing = signed_in(request), str(_("Nothing was changed. Tick at least one that is still undecided."))
     if action == "dismiss":
         report(request, suggestions.dismiss(collection, chosen, actor), str(_("Dismissed: %d.")), nothing)

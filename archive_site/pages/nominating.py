@@ -17,6 +17,7 @@ from rest_framework.views import APIView
 
 from access.viewers import client_address
 from acquisition.models import Capture, Resource
+from collection.ids import id_in
 from collection.models import Site
 from collection.overlaps import Covering, duplicates_of, sites_covering
 from collection.permissions import Ability, Visitor, collection_for, collections_for
@@ -74,7 +75,7 @@ def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
         url = clean_seed(request.GET.get("url", ""))
     except ValidationError:
         return HttpResponse()  # it is still being typed
-    context["known"] = known_of(url, request.user, int(but) if but.isdecimal() and len(but) < 19 else None)
+    context["known"] = known_of(url, request.user, id_in(but) or None)
     return render(request, "archive_site/url_notes.html", context)
 
 

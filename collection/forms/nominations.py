@@ -12,6 +12,7 @@ from collection.crawl_settings import usual_profile
 from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
+from collection.ids import id_in
 from collection.models import Bucket, Collection, Contact, GuestNominator, Producer, ProducerType, PublicForm, Site
 from collection.models.nominations import MAX_TEXT
 from collection.proposals import MAX_NAME, Proposal
@@ -158,8 +159,8 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         """Those with a name like the one typed, so that a second site or a listed producer's first joins them."""
         known = self.collection.producers.filter(merged_into=None)
         self.fields["producer"].queryset = known  # type: ignore[attr-defined]
-        asked = str(self["producer"].value() or "")
-        chosen = list(known.filter(pk=asked)) if asked.isdecimal() and len(asked) < 19 else []
+        asked = id_in(str(self["producer"].value()))
+        chosen = list(known.filter(pk=asked)) if asked else []
         if chosen and "name" not in self.initial:
             self.initial.update(name=chosen[0].name, producer_type=chosen[0].type_id)
         typed = self.data.get("name") or self.initial.get("name") or ""

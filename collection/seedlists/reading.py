@@ -23,6 +23,7 @@ from collection.text import printable
 MAX_BYTES = 100 * 1024 * 1024
 MAX_ROWS = 250_000
 MAX_SHEETS = 100
+NOT_A_TABLE = "not-a-table"  # an error's code
 _SPARE_ROWS = 1000  # for headers and titles
 _WORKBOOK_SECONDS = 120
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
@@ -89,7 +90,8 @@ def _read_text(content: bytes) -> Sheet:
     match = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     text = printable(str(match))
     if match is None or len(text) < len(str(match)) * 0.95 or content.startswith(b"%PDF"):
-        raise ValidationError(_("The file is not a list of sites. Lists are CSV, TSV, plain text, xlsx, xls or ods."))
+        said = _("The file is not a list of sites. Lists are CSV, TSV, plain text, xlsx, xls or ods.")
+        raise ValidationError(said, code=NOT_A_TABLE)
     lines = list(islice(io.StringIO(text.lstrip("\ufeff"), newline=""), 8 * MAX_ROWS + 1))
     rows = list(islice(_filled(_records(lines)), MAX_ROWS + _SPARE_ROWS + 1))
     if len(rows) > MAX_ROWS + _SPARE_ROWS or len(lines) > 8 * MAX_ROWS:

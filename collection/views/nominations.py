@@ -20,6 +20,7 @@ from collection import nominations
 from collection.filters import NominationFilters
 from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.nominations import MergeForm
+from collection.ids import ids_in
 from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Nomination, NominationMessage, ProducerType, Site
 from collection.nominators import mark_read, with_news
@@ -116,7 +117,7 @@ def _for_you(nomination: Nomination) -> Badge:
 @login_required
 def merge(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.DECIDE, slug)
-    ids = [pk for pk in request.GET.getlist("id") if pk.isdecimal() and len(pk) < 19]
+    ids = ids_in(request.GET.getlist("id"))
     chosen = Nomination.objects.filter(site__collection=collection, pk__in=ids, state__in=Nomination.UNDECIDED)
     sites = [nomination.site for nomination in chosen.select_related("site__producer").order_by("pk")]
     if not 0 < len(sites) <= MOST_MERGED:

@@ -16,6 +16,7 @@ from collection.filters import SiteSearch
 from collection.forms.acting import succeeds
 from collection.forms.site_parts import PasswordForm
 from collection.forms.sites import CaptureForm, ReasonForm, SiteForm
+from collection.ids import id_in
 from collection.merging import merge_sites
 from collection.models import Producer, Site, SitePassword
 from collection.permissions import Ability, collections_for, signed_in, site_for
@@ -131,7 +132,6 @@ class _Picker:
         return list(found[:MOST_OFFERED]) if self.query.strip() else []
 
     def chosen(self) -> Site | None:
-        is_id = self.picked.isascii() and self.picked.isdecimal() and len(self.picked) < 19
-        if not (other := self._others.filter(pk=self.picked).first() if is_id else None):
+        if not (other := self._others.filter(pk=id_in(self.picked)).first()):
             self.error = str(_("Choose one of the sites."))
         return other

@@ -14,6 +14,7 @@ from django.utils.translation import ngettext
 
 from collection.filters import SiteSearch
 from collection.forms.acting import succeeds
+from collection.ids import id_in
 from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Contact, Site
 from collection.permissions import Ability, collection_for, require, signed_in
@@ -89,8 +90,7 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         inbox.close(Incoming.objects.filter(pk=pk), request.POST.get("outcome", ""), actor)
         return done(_("The message is closed."))
     if action == "file":
-        chosen = request.POST.get("site", "")
-        inbox.file_under(item, get_object_or_404(collection.sites, pk=chosen[:18] if chosen.isdecimal() else 0), actor)
+        inbox.file_under(item, get_object_or_404(collection.sites, pk=id_in(request.POST.get("site", ""))), actor)
         return redirect(request.path)
     context = {"collection": collection, "item": item, "sites": sites[:20], "more_sites": len(sites[20:])}
     context |= {"decision": decision, "takedown": takedown, "offered": _offered(request, collection, item)}

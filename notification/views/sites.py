@@ -11,6 +11,7 @@ from access.permissions import permission_of
 from access.statements import statement_of
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_on
+from collection.ids import id_in
 from collection.models import Contact, Site
 from collection.permissions import Ability, abilities, signed_in, site_for
 from notification import answers, finding, outcomes, robots, rounds
@@ -49,8 +50,7 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)
         return redirect(request.path)
     elif action in ("accept", "dismiss"):
-        number = request.POST.get("found", "")
-        found = get_object_or_404(site.found_contacts, pk=number[:18] if number.isdecimal() else 0)
+        found = get_object_or_404(site.found_contacts, pk=id_in(request.POST.get("found", "")))
         if action == "accept":
             finding.accept(found, actor)
         else:
@@ -81,8 +81,8 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
 def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
     """A reviewer may draft it, but only those who may see contacts can release it."""
     site, actor = site_for(request.user, Ability.CAPTURE, pk=pk), signed_in(request)
-    asked = request.GET.get("capture", "")
-    capture = get_object_or_404(site.captures, pk=asked[:18]) if asked.isdecimal() else robots.last_capture(site)
+    asked = id_in(request.GET.get("capture", ""))
+    capture = get_object_or_404(site.captures, pk=asked) if asked else robots.last_capture(site)
     blocked = paths = robots.blocked_paths(site, capture) if capture else []
     kind = str(LetterKind.BLOCK if request.GET.get("kind") == LetterKind.BLOCK else LetterKind.UNBLOCK)
     form = RobotsForm(request.POST or None, initial={"kind": kind, "paths": "\n".join(paths)})

@@ -38,7 +38,7 @@ def mets_files(
     for site, mods, own in _described_sites(selection):
         members = []
         for capture in own:
-            at = capture.captured_at or capture.requested_at
+            at = capture.at
             captures[capture.pk] = _Member(f"captures/{capture.pk}.xml", label_of(capture), "web site capture", at)
             members.append(captures[capture.pk])
             yield members[-1].path, capture_mets(selection, capture, mods, places, scratch, each_resource)

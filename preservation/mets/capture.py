@@ -32,7 +32,7 @@ _language = lru_cache(256)(code_for_tag)
 
 
 def label_of(capture: Capture) -> str:
-    return f"{capture.site}, {instant(capture.captured_at or capture.requested_at)}"
+    return f"{capture.site}, {instant(capture.at)}"
 
 
 def capture_mets(

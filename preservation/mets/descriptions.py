@@ -40,7 +40,7 @@ def of_capture(site: etree._Element, capture: Capture) -> str:
     origin = etree.SubElement(mods, f"{MODS}originInfo")
     for point, at in (("start", capture.started_at), ("end", capture.finished_at)):
         date = etree.SubElement(origin, f"{MODS}dateCaptured", encoding="w3cdtf", point=point)
-        date.text = instant(at or capture.captured_at or capture.requested_at)
+        date.text = instant(at or capture.at)
     return of_site(mods)
 
 

@@ -50,7 +50,7 @@ def _blocks(lines: Iterator[str], summary: list[str], progress: Progress) -> Ite
 def _entry_pages(selection: Selection) -> Iterator[str]:
     yield _line(format="json-pages-1.0", id="pages", title="Entry pages")
     for each in selection.each_capture():
-        at = instant(each.captured_at or each.requested_at)
+        at = instant(each.at)
         yield _line(id=f"capture-{each.pk}", url=each.entry_url, ts=at, title=str(each.site))
 
 
@@ -77,7 +77,7 @@ def _data_package(selection: Selection, target: Target) -> dict[str, object]:
     about = {"title": str(selection), "description": selection.collection.description}
     if selection.site:
         *_earlier, last = selection.each_capture()
-        about |= {"mainPageUrl": last.entry_url, "mainPageDate": instant(last.captured_at or last.requested_at)}
+        about |= {"mainPageUrl": last.entry_url, "mainPageDate": instant(last.at)}
     made = {"created": instant(timezone.now()), "software": SOFTWARE}
     return {"profile": "data-package", "wacz_version": "1.1.1", **about, **made, "resources": resources}
 

@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from acquisition.models import CrawlEntry, Resource, WarcFile
+from collection.ids import MAX_ID, ids_in
 from preservation.wasapi.files import public_name
 
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 2000
-MAX_ID = 2**63 - 1
 
 _BOUNDS = {
     f"crawl-{what}-{side}": f"crawl_{what}__{test}"
@@ -68,7 +68,7 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
         return []
     found = with_crawls(files).filter(**{test: asked[name] for name, test in _BOUNDS.items() if name in asked})
     if names := asked.get("collection"):
-        ids = [int(name) for name in names if name.isdecimal() and len(name) < 19]
+        ids = ids_in(names)
         found = found.filter(Q(collection_slug__in=names) | Q(collection_id__in=ids))
     if "crawl" in asked:
         found = found.filter(Exists(CrawlEntry.objects.filter(capture=OuterRef("capture"), crawl=asked["crawl"])))

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from access.decision import visible_captures, visible_resources
 from access.viewers import staff_viewer
 from acquisition.models import Capture, Resource
+from collection.ids import id_in
 from collection.listing import PER_PAGE
 from collection.models import Site
 from collection.permissions import Ability, Visitor, site_for
@@ -32,7 +33,7 @@ def comparable(user: Visitor, site: Site) -> QuerySet[Capture]:
 
 def copy_in(user: Visitor, site: Site, capture: Any, url: str) -> Resource:
     """Raises Http404."""
-    if not (str(capture).isdecimal() and len(str(capture)) < 19 and url == printable(url)):
+    if not (id_in(str(capture)) and url == printable(url)):
         raise Http404
     rows = visible_resources(staff_viewer(user)).filter(capture__site=site, capture=capture, key=url_key(url))
     copies = comparing.obtained(rows).select_related("capture", "file", "original__file")

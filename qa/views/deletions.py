@@ -15,6 +15,7 @@ from acquisition.models.repairs import UNDO_DAYS
 from collection.batches import BATCH
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_as_message
+from collection.ids import ids_in
 from collection.listing import Column, Listing
 from collection.permissions import Ability, collection_for, require, signed_in
 from collection.templatetags.pieces import moment, person
@@ -42,7 +43,7 @@ COLUMNS = [
 def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
     """For the captures that `?id=` names."""
     collection = collection_for(request.user, Ability.MANAGE, slug)
-    ids = [pk for pk in request.GET.getlist("id") if pk.isdecimal() and len(pk) < 19][:BATCH]
+    ids = ids_in(request.GET.getlist("id"))[:BATCH]
     captures = deleting.deletable(Capture.objects.filter(site__collection=collection, pk__in=ids))
     listed = list(captures.select_related("site__producer").order_by("site__sort_name", "captured_at"))
     gaps = deleting.gaps_left(captures)

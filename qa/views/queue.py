@@ -1,7 +1,6 @@
 """The queue, the list of checked captures, rounds, and the acquisition specialists' worklist."""
 
 from datetime import datetime
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -15,7 +14,9 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
+from acquisition.views.deleting import ask_to_delete
 from collection.forms.attempts import errors_as_message
+from collection.ids import id_in
 from collection.listing import Badge, Column, Listing
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
@@ -27,8 +28,6 @@ from qa.models import Case, Check, Referral, Severity
 from qa.queueing import add_to_queue
 from qa.repairs import close_referral
 from qa.templatetags.quality import percent
-
-MOST_DELETED = 200  # at a time, since the page that asks names each
 
 
 def _url(item: Case | Check) -> str:
@@ -145,12 +144,7 @@ def _hand_out(request: HttpRequest, collection: Collection, listing: Listing) ->
 @require_POST
 def take_next(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.REVIEW, slug)
-    passed = request.POST.get("after", "")
-    after = (
-        Case.objects.filter(site__collection=collection, pk=passed).first()
-        if passed.isdecimal() and len(passed) < 19
-        else None
-    )
+    after = Case.objects.filter(site__collection=collection, pk=id_in(request.POST.get("after", ""))).first()
     return go_to_next(request, collection, after)
 
 
@@ -177,10 +171,8 @@ def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         messages.success(
             request, ngettext("%d capture joined the queue.", "%d captures joined the queue.", count) % count
         )
-    elif 0 < len(ids := list(listing.selected().values_list("pk", flat=True)[: MOST_DELETED + 1])) <= MOST_DELETED:
-        return redirect(f"{reverse('qa:delete', args=[slug])}?{urlencode({'id': ids}, doseq=True)}")
     else:
-        messages.error(request, _("Tick from 1 to %d captures.") % MOST_DELETED)
+        return ask_to_delete(request, slug, listing.selected())
     return redirect(request.get_full_path())
 
 

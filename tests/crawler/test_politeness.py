@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from crawler import client
+from crawler.explain import explain
 from crawler.log import read_log
 from crawler.politeness import LocalGate, pause_after
 from tests.crawler.support import articles, asked, engine_for, linking, rules_in, wait_until
@@ -84,7 +85,7 @@ def test_retry_after_closes_the_whole_host_and_the_url_is_tried_again(serve, tmp
     assert sorted(asked(server)[2:]) == ["/0", "/0", "/1"]
     assert gaps(server)[2] >= 1
     line = next(read_log(tmp_path, server.url("/0")))
-    assert (line.status, line.annotations, line.explanation) == (200, ("2t",), "It was tried 2 times.")
+    assert (line.status, line.annotations, explain("2t")) == (200, ("2t",), "It was tried 2 times.")
 
 
 def test_a_very_long_retry_after_is_not_waited_for(serve, tmp_path):
