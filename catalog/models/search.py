@@ -1,11 +1,9 @@
 """What searches read. None of it says who may see what: that is asked of access.decision on every request."""
 
 from django.db import models
-from django.utils.translation import gettext_lazy as _
 
-from acquisition.models import Resource
 from catalog.models.records import Record
-from collection.models import Collection, ProducerType, Site
+from collection.models import Collection, ProducerType
 
 PER_PAGE = 10
 
@@ -40,61 +38,3 @@ class Heading(models.Model):
 
     def __str__(self) -> str:
         return self.text
-
-
-class Text(models.Model):
-    """What a page or file of one site says, kept once however often it is captured. Thin, so as to be quick to scan."""
-
-    class Kind(models.TextChoices):
-        HTML = "html", _("Web pages")
-        PDF = "pdf", _("PDF files")
-
-    site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
-    kind = models.CharField(max_length=4, choices=Kind)
-    first_at = models.DateTimeField()  # no copy lies outside these two
-    last_at = models.DateTimeField()
-    fingerprint = models.CharField(max_length=32)  # of the text
-    digest = models.CharField(max_length=100, blank=True)  # of the last payload that gave it
-
-    class Meta:
-        indexes = [models.Index(fields=["site", "fingerprint"]), models.Index(fields=["site", "digest"])]
-
-    def __str__(self) -> str:
-        return f"Text {self.pk}"
-
-
-class Words(models.Model):
-    """A text's content, which catalog.fulltext.index indexes. A row never changes."""
-
-    text = models.OneToOneField(Text, models.CASCADE, primary_key=True, related_name="words")
-    title = models.TextField()  # as catalog.fulltext.words.spaced gives them
-    body = models.TextField()
-    written_title = models.TextField()
-    written_body = models.BinaryField()  # compressed
-
-    def __str__(self) -> str:
-        return self.written_title
-
-
-class Copy(models.Model):
-    """A resource that holds a text."""
-
-    resource = models.OneToOneField(Resource, models.CASCADE, primary_key=True, related_name="text_copy")
-    text = models.ForeignKey(Text, models.CASCADE, null=True, db_index=False, related_name="copies")  # none: unreadable
-    at = models.DateTimeField()
-    page = models.BigIntegerField()  # a hash of its look-up key, which the versions of one URL share
-    depth = models.PositiveSmallIntegerField()  # of its path
-
-    class Meta:
-        indexes = [models.Index(fields=["text", "at"])]
-
-    def __str__(self) -> str:
-        return f"Copy {self.pk}"
-
-
-class Leftover(models.Model):
-    """Texts have been deleted, whose words the index holds until it is next compacted."""
-
-    def __str__(self) -> str:
-        return f"Leftover {self.pk}"
