@@ -31,6 +31,7 @@ try:
     MAX_WARC_UPLOAD_BYTES = int(env.float("GLEANERY_UPLOAD_GB", default=20) * 10**9)
     MAIL_PER_MINUTE = env.int("GLEANERY_MAIL_PER_MINUTE", default=60)
     BACKUP_DAYS = env.int("GLEANERY_BACKUP_DAYS", default=7)
+    API_PER_MINUTE = env.int("GLEANERY_API_PER_MINUTE", default=3000)
     HSTS_DAYS = env.int("GLEANERY_HSTS_DAYS", default=365)
     ZoneInfo(TIME_ZONE)
     most_browsers()
