@@ -3,14 +3,16 @@
 PYTHON ?= python3
 PORT ?= 8000
 VENV ?= .venv
+# Further parts to install, as in `make run EXTRAS=browser,s3`.
+EXTRAS ?= base
 BIN = $(VENV)/bin
 
 .PHONY: run demo tools test test-all lint constraints
 
-run: $(VENV)/.has-base
+run: $(VENV)/.has-$(EXTRAS)
 	@exec $(BIN)/gleanery serve --port $(PORT)
 
-demo: $(VENV)/.has-base
+demo: $(VENV)/.has-$(EXTRAS)
 	@exec $(BIN)/gleanery demo --port $(PORT)
 
 tools: $(VENV)/.has-test,lint

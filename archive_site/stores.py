@@ -38,7 +38,7 @@ def _store(variable: str, text: str) -> dict[str, Any]:
 
 def _bucket(variable: str, key: str, secret: str, name: str, prefix: str, query: str) -> dict[str, Any]:
     if not find_spec("storages"):
-        raise SetupError(f"{variable} names an S3 store. Install Gleanery with its extra: pip install 'gleanery[s3]'.")
+        raise SetupError(f"{variable} names an S3 store. Use “make run EXTRAS=s3”, or: pip install '.[s3]'.")
     options, prefix = dict(parse_qsl(query)), prefix.strip("/")
     endpoint, region = options.pop("endpoint", ""), options.pop("region", None)
     if options or (endpoint and not re.fullmatch(r"https?://[^/@\s]+/?", endpoint)):

@@ -38,7 +38,7 @@ def absence() -> str:
         return f"Browsers are switched off. Set {COUNT_VARIABLE} to 1 or more."
     steps = []
     if not find_spec("playwright"):
-        steps.append("Run: pip install 'gleanery[browser]'.")
+        steps.append("Start Gleanery with “make run EXTRAS=browser”, or in its folder run: pip install '.[browser]'.")
     if not program():
         steps.append(
             f"Correct {VARIABLE}, which names no program."
