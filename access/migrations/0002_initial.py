@@ -137,8 +137,23 @@ class Migration(migrations.Migration):
                 ('thumbnail', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='access.thumbnail')),
             ],
         ),
+        migrations.CreateModel(
+            name='Use',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('day', models.DateField(db_index=True)),
+                ('kind', models.CharField(choices=[('record_views', 'Record View'), ('searches', 'Search'), ('replayed_pages', 'Replayed Page'), ('downloads', 'Download')], max_length=20)),
+                ('count', models.PositiveIntegerField()),
+                ('collection', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
+                ('site', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.site')),
+            ],
+        ),
         migrations.AddConstraint(
             model_name='miss',
             constraint=models.UniqueConstraint(fields=('capture', 'url_hash'), name='one_miss_per_url'),
+        ),
+        migrations.AddIndex(
+            model_name='use',
+            index=models.Index(fields=['site', 'day'], name='access_use_site_id_fa606d_idx'),
         ),
     ]

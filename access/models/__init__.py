@@ -2,6 +2,7 @@ from access.models.permissions import Answer, Level, Permission, PolicyDetails
 from access.models.problems import Miss, ProblemReport
 from access.models.takedowns import EntryPage, Span, Takedown
 from access.models.thumbnails import Chore, Thumbnail, ThumbnailPart
+from access.models.use import Use
 
 __all__ = [
     "Answer",
@@ -16,4 +17,5 @@ __all__ = [
     "Takedown",
     "Thumbnail",
     "ThumbnailPart",
+    "Use",
 ]

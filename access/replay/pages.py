@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 
-from access import previews
+from access import previews, use
 from access.addresses import replay_path, timestamp, typed_url
 from access.decision import PUBLIC, listed, visible_resources
 from access.models import Level
@@ -59,7 +59,7 @@ def frame(request: HttpRequest, digits: str) -> HttpResponse:
     wanted = wanted_by(request, digits)
     if not (resource := nearest(wanted)):
         return missing(wanted)
-    response = page("access/replay/frame.html", _banner(wanted, resource))
+    response = page("access/replay/frame.html", _shown(request, wanted, resource))
     memento.mark(response, resource)
     return response
 
@@ -68,13 +68,21 @@ def banner(request: HttpRequest, digits: str) -> HttpResponse:
     """For the frame page to show when the reader has followed a link."""
     wanted = wanted_by(request, digits, after_slashes=5)
     resource = nearest(wanted)
-    return page("access/replay/banner.html", _banner(wanted, resource) if resource else offers(wanted))
+    return page("access/replay/banner.html", _shown(request, wanted, resource) if resource else offers(wanted))
 
 
 def to_frame(request: HttpRequest, digits: str) -> HttpResponse:
     """An address for the service worker, opened in a tab of its own or by a browser that has no worker yet."""
     wanted = wanted_by(request, digits)
     return redirect(wanted.path(wanted.when, wanted.url))
+
+
+def _shown(request: HttpRequest, wanted: Wanted, resource: Resource) -> dict[str, Any]:
+    """Each page that a reader sees gets one banner, so that is where use is counted."""
+    context = _banner(wanted, resource)
+    if not resource.redirect:  # the page that it leads to gets another
+        use.count(request, wanted.viewer, use.Kind.REPLAYED_PAGE, context["site"])
+    return context
 
 
 def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:

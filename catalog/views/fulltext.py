@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from access import use
 from access.decision import Viewer, viewer_of
 from catalog.drill.path import keywords_in
 from catalog.fulltext.asking import QuestionForm
@@ -35,7 +36,10 @@ def search(request: HttpRequest) -> HttpResponseBase:
         question = form.question()
         found = find(question, viewer)
         if request.GET.get("format") == "csv":
+            use.count(request, viewer, use.Kind.DOWNLOAD, question.collection)
             return csv_response("pages", _spreadsheet(found, question, viewer))
+        if "page" not in request.GET:
+            use.count(request, viewer, use.Kind.SEARCH, question.collection)
         page, remark = page_of(found.pages, PER_PAGE, request.GET.get("page"))
         context |= {
             "question": question,

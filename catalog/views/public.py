@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
+from access import use
 from access.decision import viewer_of, visible_collections
 from catalog.drill.path import Drill
 from catalog.drill.results import per_page, results_of, spreadsheet
@@ -55,9 +56,13 @@ def all_sites(request: HttpRequest) -> HttpResponseBase:
 
 
 def _drill_page(request: HttpRequest, template: str, collection: Collection | None) -> HttpResponseBase:
-    drill = Drill(viewer_of(request), collection, request.META.get("QUERY_STRING", ""))
+    viewer = viewer_of(request)
+    drill = Drill(viewer, collection, request.META.get("QUERY_STRING", ""))
     if drill.settings.get("format") == "csv":
+        use.count(request, viewer, use.Kind.DOWNLOAD, collection)
         return csv_response(collection.slug if collection else "sites", spreadsheet(drill))
+    if drill.steps and "page" not in drill.settings:
+        use.count(request, viewer, use.Kind.SEARCH, collection)
     size = per_page(drill)
     page, about_page = page_of(drill.ordered(), size, drill.settings.get("page"))
     results = results_of(drill, list(page))

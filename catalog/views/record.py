@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from access import use
 from access.decision import viewer_of, visible_collections
 from acquisition.models import Capture
 from catalog.capture_timeline import timeline_of
@@ -64,26 +65,32 @@ def record_page(request: HttpRequest, about: Description) -> HttpResponse:
         "may_edit": Ability.CATALOGUE in abilities(request.user, site.collection),
         "collection_is_public": visible_collections(viewer).filter(pk=site.collection_id).exists(),
     }
+    use.count(request, viewer, use.Kind.RECORD_VIEW, site)
     return render(request, "catalog/record.html", context)
 
 
 @of_a_record
 def record_mods(request: HttpRequest, about: Description) -> HttpResponse:
-    return xml_response(mods_element(about))
+    return _download(request, about, xml_response(mods_element(about)))
 
 
 @of_a_record
 def record_dc(request: HttpRequest, about: Description) -> HttpResponse:
-    return xml_response(dc_element(about))
+    return _download(request, about, xml_response(dc_element(about)))
 
 
 @of_a_record
 def record_json(request: HttpRequest, about: Description) -> HttpResponse:
-    return JsonResponse(RecordSerializer(about).data, json_dumps_params={"indent": 2})
+    return _download(request, about, JsonResponse(RecordSerializer(about).data, json_dumps_params={"indent": 2}))
 
 
 def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(get_object_or_404(public_records(viewer_of(request)), site=pk))
+
+
+def _download(request: HttpRequest, about: Description, response: HttpResponse) -> HttpResponse:
+    use.count(request, viewer_of(request), use.Kind.DOWNLOAD, about.record.site)
+    return response
 
 
 def _once_public() -> QuerySet[Record]:

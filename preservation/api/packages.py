@@ -16,6 +16,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from access.decision import PUBLIC, visible_captures
+from access.use import count_partners_download
 from access.viewers import staff_viewer
 from acquisition.models import Capture
 from collection.api.conventions import KnownCollection
@@ -100,7 +101,9 @@ class Packages(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         """Takes a `Range`. A package that is not ready, or has been withdrawn, gives 409."""
         package = self.get_object()
         try:
-            return resumable(request, orders.open_package(package), str(package), package.size or 0, package.sha256)
+            file = orders.open_package(package)
+            count_partners_download(request, package.site or package.collection)
+            return resumable(request, file, str(package), package.size or 0, package.sha256)
         except ValidationError as error:
             return Response({"detail": " ".join(error.messages), "fields": {}}, status.HTTP_409_CONFLICT)
 

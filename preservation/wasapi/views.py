@@ -15,9 +15,11 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from access.use import count_partners_download
 from acquisition.models import WarcFile
 from collection.api.authentication import TokenAuthentication
 from collection.batches import batches
+from collection.models import Collection
 from preservation.downloads import resumable
 from preservation.mets.markup import instant
 from preservation.wasapi.files import address_of, offered_files, public_name
@@ -71,6 +73,9 @@ class WebDataFile(_Wasapi):
             log.error("%s cannot be read (%s).", file.name, error)
             problem = {"detail": _("The file cannot be read just now. Try again later."), "fields": {}}
             return Response(problem, 503, headers={"Retry-After": "300"})
+        count_partners_download(
+            request, file.capture.site if file.capture else Collection.objects.get(warc_imports=file.source_id)
+        )
         return resumable(request, content, name, file.size, file.sha256)
 
 
