@@ -11,7 +11,7 @@ import qa.wiring
 app = Celery("gleanery")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
-app.autodiscover_tasks(["acquisition.imports", "acquisition.schedule"])
+app.autodiscover_tasks(["acquisition.imports", "acquisition.schedule", "archive_site.reports"])
 app.set_default()
 
 # Seconds between runs. A sweep finds the work whose message was lost.
@@ -28,6 +28,8 @@ SWEEPS = {
     "access.tasks.start_chores": 15,
     "collection.tasks.discard_old_lists": 3600,
     "collection.tasks.follow_seed_dates": 600,
+    "archive_site.reports.tasks.take_tallies": 300,
+    "archive_site.reports.tasks.mail_reports": 300,
     **appraisal.wiring.SWEEPS,
     **catalog.wiring.SWEEPS,
     **notification.wiring.SWEEPS,

@@ -10,11 +10,21 @@ import notification.exports
 import qa.exports
 from access.cdx.lines import collection_cdxj
 from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
+from archive_site.reports.figures import Report
+from archive_site.reports.periods import Period, day_of, preset
+from archive_site.reports.workbook import XLSX, workbook_of
 from collection.exports import Export
+from collection.models import Collection
 from collection.permissions import Ability, Visitor, collection_for
 from collection.seedlists.exporting import seeds_csv
 
+
+def report_xlsx(collection: Collection, period: Period | None = None) -> list[bytes]:
+    return [workbook_of(Report(collection, period or preset("all", day_of(collection.created_at))))]
+
+
 FORMATS = {
+    "report": Export(_("The progress report, from the collection's beginning until today"), report_xlsx, XLSX),
     "seeds": Export(
         _("The sites and producers, with contacts and notes, as a list that can be imported again"),
         seeds_csv,

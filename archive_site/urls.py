@@ -18,6 +18,7 @@ urlpatterns = [
     path("health", health.health, name="health"),
     path("logo", branding.logo, name="logo"),
     path("api/v1/", include("archive_site.api")),
+    path("", include("archive_site.reports.urls")),
     path("", include("collection.urls")),
     path("", include("acquisition.urls")),
     path("", include("access.urls")),

@@ -15,6 +15,7 @@ _FIRST_PAGE = {
     Role.Name.REVIEWER: (_("Look at the captures"), "acquisition:captures"),
     Role.Name.CATALOGUER: (_("Edit the records"), "catalog:records"),
     Role.Name.PARTNER: (_("Make a token for the API"), "collection:tokens"),
+    Role.Name.AGENT: (_("Make a token for the API"), "collection:tokens"),
 }
 
 
@@ -30,6 +31,6 @@ def starts_for(user: User) -> list[Start]:
     roles = user.roles.exclude(name=Role.Name.NOMINATOR, collection__closed_at__isnull=False)
     for role in roles.select_related("collection").order_by("collection__title", "collection", "name"):
         label, page = _FIRST_PAGE[Role.Name(role.name)]
-        args = [] if role.name == Role.Name.PARTNER else [role.collection.slug]
+        args = [] if role.name in (Role.Name.PARTNER, Role.Name.AGENT) else [role.collection.slug]
         starts.append(Start(role.collection, str(role), str(label), reverse(page, args=args)))
     return starts

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.db.models import Aggregate, Count, Min, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from acquisition.models import CrawlRequest
+from acquisition.models import CrawlRequest, Deletion
 from collection.buckets import period_of
 from collection.models import Collection
 from qa.models import Check, Review, Severity
@@ -59,16 +59,20 @@ class Workload(NamedTuple):
         return self.items * MINUTES_EACH
 
 
-_VERIFIED, _ON_TIME = Q(verified_at__isnull=False), Q(on_time=True)
-_SUMS = {
-    "captures": Count("pk"),
-    "captures_verified": Count("pk", filter=_VERIFIED),
-    "captures_on_time": Count("pk", filter=_ON_TIME),
-    "pages": Sum("page_count", default=0),
-    "pages_verified": Sum("page_count", filter=_VERIFIED, default=0),
-    "pages_on_time": Sum("page_count", filter=_ON_TIME, default=0),
-    "serious": Count("pk", filter=Q(severity=Severity.SERIOUS)),
-}
+def _sums(verified: Q, on_time: Q) -> dict[str, Aggregate]:
+    return {
+        "captures": Count("pk"),
+        "captures_verified": Count("pk", filter=verified),
+        "captures_on_time": Count("pk", filter=on_time),
+        "pages": Sum("page_count", default=0),
+        "pages_verified": Sum("page_count", filter=verified, default=0),
+        "pages_on_time": Sum("page_count", filter=on_time, default=0),
+        "serious": Count("pk", filter=Q(severity=Severity.SERIOUS)),
+    }
+
+
+_ON_TIME = Q(on_time=True)
+_SUMS = _sums(Q(verified_at__isnull=False), _ON_TIME)
 
 
 def checks_in(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> QuerySet[Check]:
@@ -79,6 +83,16 @@ def checks_in(collection: Collection, since: datetime | None = None, until: date
 
 def verification_rate(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> Rates:
     return Rates(**checks_in(collection, since, until).aggregate(**_SUMS))
+
+
+def rates_at_end(collections: list[int], since: datetime, until: datetime) -> Rates:
+    """As they stood when the period ended: later verdicts and deletions change nothing."""
+    checks = Check.objects.filter(site__collection__in=collections, arrived_at__gte=since, arrived_at__lt=until)
+    deleted = Deletion.objects.filter(deleted_at__lt=until).values("capture")
+    verified = Q(verified_at__lt=until)
+    return Rates(
+        **checks.exclude(checked_at=None).exclude(capture__in=deleted).aggregate(**_sums(verified, _ON_TIME & verified))
+    )
 
 
 def pages_opened(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> int:

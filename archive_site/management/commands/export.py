@@ -1,7 +1,7 @@
 import errno
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,9 @@ from django.core.management import CommandError
 
 from acquisition.models import Capture
 from archive_site.drafts import draft_of
-from archive_site.exports import FORMATS
+from archive_site.exports import FORMATS, report_xlsx
+from archive_site.reports.forms import PeriodForm
+from archive_site.reports.periods import PRESETS, Period
 from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
 from collection.models import Collection
 from preservation.packages.formats import KINDS, explained, note_package, write_package
@@ -35,6 +37,10 @@ class Command(ArchiveCommand):
         packages.add_argument("--site", type=int, metavar="ID", help="one site, by the number in its page's address")
         packages.add_argument("--capture", type=int, metavar="ID", help="one capture, likewise")
         packages.add_argument("--for-partners", action="store_true", help="only what the public may see")
+        report = parser.add_argument_group("for report, which otherwise runs from the collection's beginning")
+        report.add_argument("--period", choices=PRESETS, metavar="NAME", help=", ".join(PRESETS))
+        report.add_argument("--since", metavar="YYYY-MM-DD", help="the first day")
+        report.add_argument("--until", metavar="YYYY-MM-DD", help="the last day")
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection, name, out = find_collection(options["collection"]), options["format"], Path(options["out"])
@@ -43,11 +49,14 @@ class Command(ArchiveCommand):
             raise CommandError(f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}.")
         if options["tries"] < 1:
             raise CommandError("--tries must be 1 or more.")
+        period = _period(collection, options)
         try:
             if name in KINDS:
                 self._retry(lambda: self._package(_selection(collection, options), name, out), options["tries"])
+            elif period:
+                self._retry(lambda: self._file(report_xlsx(collection, period), out), options["tries"])
             else:
-                self._retry(lambda: self._file(collection, name, out), options["tries"])
+                self._retry(lambda: self._file(FORMATS[name].content(collection), out), options["tries"])
         except OSError as error:
             advice = "Make room, or give --out another path" if error.errno == errno.ENOSPC else "Try again"
             cause = ": ".join(str(part) for part in (error.strerror or error, error.filename) if part)
@@ -68,9 +77,9 @@ class Command(ArchiveCommand):
             pause = min(3 * pause, LONGEST_PAUSE)
         return write()
 
-    def _file(self, collection: Collection, name: str, out: Path) -> None:
+    def _file(self, content: Iterable[str | bytes], out: Path) -> None:
         with draft_of(out) as draft, draft.open("wb") as file:
-            for part in FORMATS[name].content(collection):
+            for part in content:
                 file.write(part.encode() if isinstance(part, str) else part)
         self.stdout.write(f"Wrote {out} ({out.stat().st_size:,} bytes).")
 
@@ -81,6 +90,17 @@ class Command(ArchiveCommand):
         note_package(selection, kind, None)
         held = f"{counted(len(selection.capture_ids), 'capture')} of {counted(len(selection.by_site), 'site')}"
         self.stdout.write(f"Wrote {out}: {held} ({size:,} bytes).")
+
+
+def _period(collection: Collection, options: dict[str, Any]) -> Period | None:
+    form = PeriodForm(options)
+    if not form.has_changed():
+        return None
+    if options["format"] != "report":
+        raise CommandError(f"--period, --since and --until go with report, not with {options['format']}.")
+    if not form.is_valid():
+        raise CommandError(" ".join(f"--{name}: {errors[0]}" for name, errors in form.errors.items()))
+    return form.period_for([collection])
 
 
 def _selection(collection: Collection, options: dict[str, Any]) -> Selection:
