@@ -108,7 +108,7 @@ def add_pages(collection: Collection, count: int, prose: list[str]) -> None:
     passages = [(text, spaced(text)) for text in prose]
     sites = add_records(collection, count // PAGES_A_SITE)
     if connection.vendor == "postgresql":  # quicker to build afterwards
-        connection.cursor().execute("DROP INDEX catalog_words_title, catalog_words_whole")
+        connection.cursor().execute("DROP INDEX IF EXISTS catalog_words_index")
     for batch in batches(sites, 50):
         with transaction.atomic():
             for site in batch:
