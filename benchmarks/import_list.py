@@ -6,25 +6,21 @@ Prints the rows of the table in docs/figures.md. `shared` needs PostgreSQL and R
 captured. Exits with 1 if a target is missed.
 """
 
-import argparse
 import csv
 import json
 import os
 import statistics
 import sys
-import tempfile
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tests.support import servers
+from benchmarks.setups import installation, parser_for
 from tests.support.archive import Archive
 from tests.testweb.election_day import OFFICES, PARTIES, STATES
 
 MAX_IMPORT_SECONDS, MAX_PAGE_MS = 30, 200
-SETUPS = ("embedded", "shared")
 QUERIES = ("", "?page=200", "?q=candidate+4242")
 # Runs inside the archive: whole requests through Django, by a signed-in administrator.
 TIME_PAGES = """
@@ -58,12 +54,8 @@ def timed_import(archive: Archive, *arguments: object) -> tuple[float, float, di
 
 
 def measure(setup: str, rows: int, flags: list[str]) -> bool:
-    with ExitStack() as stack:
-        folder, environment = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}
-        if setup == "shared":
-            database = stack.enter_context(servers.postgresql()).new_database()
-            environment = {"DATABASE_URL": database, "REDIS_URL": stack.enter_context(servers.redis())}
-        archive, path = Archive(folder, **environment), folder / "list.csv"
+    with installation(setup) as archive:
+        path = archive.folder / "list.csv"
         write_list(path, rows)
         archive.run("create_collection", "e", "--template", "election")
         seconds, cpu, first = timed_import(archive, path, *flags)
@@ -78,14 +70,11 @@ def measure(setup: str, rows: int, flags: list[str]) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("setups", nargs="*", metavar="SETUP", help="embedded or shared (default: both)")
+    parser = parser_for(__doc__)
     parser.add_argument("--rows", type=int, default=50_000)
     args = parser.parse_args()
-    if set(args.setups) - set(SETUPS):
-        parser.error(f"choose among: {', '.join(SETUPS)}")
     print("| Set-up | Import | Its CPU time | Importing again | Site list | Page 200 | A search |\n|" + "---|" * 7)
-    met = [measure(setup, args.rows, flags) for setup in args.setups or SETUPS for flags in ([], ["--approve"])]
+    met = [measure(setup, args.rows, flags) for setup in args.runs for flags in ([], ["--approve"])]
     return 0 if all(met) else 1
 
 

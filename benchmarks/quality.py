@@ -6,21 +6,19 @@ Prints the rows of the table in docs/figures.md. `shared` needs PostgreSQL and R
 directly, as the crawler would leave them, and loaded by the real indexer. Exits with 1 if a target is missed.
 """
 
-import argparse
 import hashlib
 import json
 import sys
-import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from benchmarks.setups import inside, installation, parser_for
 
 MAX_CHECK_SECONDS, MAX_COMPARE_SECONDS = 20, 3
 SMALL_CAPTURES = 300
-SETUPS = ("embedded", "shared")
 
 
 def documents(origin: str, resources: int, edition: int):
@@ -80,7 +78,7 @@ def write_capture(site, resources: int, edition: int):
     return capture
 
 
-def inside(resources: int) -> None:
+def time_checks(resources: int) -> None:
     """Runs inside the archive, and prints seconds."""
     from django.contrib.auth.models import User
     from django.test import Client
@@ -119,28 +117,18 @@ def inside(resources: int) -> None:
 
 
 def measure(setup: str, resources: int) -> bool:
-    from tests.support import servers
-    from tests.support.archive import Archive
-
-    with ExitStack() as stack:
-        environment = {"PYTHONPATH": str(ROOT)}
-        if setup == "shared":
-            environment["DATABASE_URL"] = stack.enter_context(servers.postgresql()).new_database()
-            environment["REDIS_URL"] = stack.enter_context(servers.redis())
-        archive = Archive(Path(stack.enter_context(tempfile.TemporaryDirectory())), **environment)
-        done = archive.run("shell", "-v0", "-c", f"from benchmarks.quality import inside; inside({resources})")
-    check, compare, screen, small = json.loads(done.stdout)
+    with installation(setup) as archive:
+        check, compare, screen, small = json.loads(inside(archive, "quality", f"time_checks({resources})"))
     print(f"| {setup} | {check:.1f} s | {compare:.2f} s | {screen * 1000:.0f} ms | {small * 1000:.1f} ms |", flush=True)
     return check < MAX_CHECK_SECONDS and compare < MAX_COMPARE_SECONDS
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("setups", nargs="*", metavar="|".join(SETUPS), default=SETUPS)
+    parser = parser_for(__doc__)
     parser.add_argument("--resources", type=int, default=100_000)
     arguments = parser.parse_args()
     print("| Set-up | Checks | Comparison page | Review screen | Checks of a small capture |\n|---|---|---|---|---|")
-    met = [measure(setup, arguments.resources) for setup in arguments.setups]
+    met = [measure(setup, arguments.resources) for setup in arguments.runs]
     sys.exit(not all(met))
 
 

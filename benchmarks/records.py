@@ -5,17 +5,13 @@
 Prints the rows of the table in docs/figures.md. `shared` needs PostgreSQL and Redis. Nothing is captured.
 """
 
-import argparse
 import sys
-import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.import_list import SETUPS, write_list
-from tests.support import servers
-from tests.support.archive import Archive
+from benchmarks.import_list import write_list
+from benchmarks.setups import installation, parser_for
 
 # Runs inside the archive. Pages are whole requests through Django: the median of five.
 STEPS = """
@@ -60,12 +56,8 @@ page("Feed", "/feed.xml")
 
 
 def measure(setup: str, rows: int) -> None:
-    with ExitStack() as stack:
-        folder, environment = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}
-        if setup == "shared":
-            database = stack.enter_context(servers.postgresql()).new_database()
-            environment = {"DATABASE_URL": database, "REDIS_URL": stack.enter_context(servers.redis())}
-        archive, path = Archive(folder, **environment), folder / "list.csv"
+    with installation(setup) as archive:
+        path = archive.folder / "list.csv"
         write_list(path, rows)
         archive.run("create_collection", "e", "--template", "election")
         archive.run("import_seeds", path, "--collection", "e")
@@ -73,13 +65,10 @@ def measure(setup: str, rows: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("setups", nargs="*", metavar="SETUP", help="embedded or shared (default: both)")
+    parser = parser_for(__doc__)
     parser.add_argument("--rows", type=int, default=50_000)
     args = parser.parse_args()
-    if set(args.setups) - set(SETUPS):
-        parser.error(f"choose among: {', '.join(SETUPS)}")
-    for setup in args.setups or SETUPS:
+    for setup in args.runs:
         measure(setup, args.rows)
 
 

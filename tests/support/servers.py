@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import psycopg2
 
@@ -56,15 +56,18 @@ class PostgreSql:
 
 
 @contextmanager
-def postgresql():
+def postgresql(kept=None):
+    """Its files go when it stops, unless `kept` names a folder for them."""
     initdb, postgres, server = program("initdb"), program("postgres"), PostgreSql(free_port())
-    with tempfile.TemporaryDirectory(prefix="gleanery-postgresql-") as folder:
+    with nullcontext(kept) if kept else tempfile.TemporaryDirectory(prefix="gleanery-postgresql-") as folder:
+        os.makedirs(folder, exist_ok=True)
         options = {"cwd": folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             shutil.chown(folder, "nobody")
             options["user"] = "nobody"
         create = [initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
-        subprocess.run(create, check=True, capture_output=True, **options)
+        if not os.listdir(folder):
+            subprocess.run(create, check=True, capture_output=True, **options)
         command = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), "-k", "", "-F"]
         with running(command, signal.SIGINT, **options):
             eventually(server.is_ready)
