@@ -11,6 +11,7 @@ for name in list(os.environ):
 os.environ["GLEANERY_DATA"] = tempfile.mkdtemp(prefix="gleanery-tests-")
 atexit.register(shutil.rmtree, os.environ["GLEANERY_DATA"], ignore_errors=True)
 os.environ["GLEANERY_ALLOW_NETWORKS"] = "127.0.0.0/8"
+os.environ["GLEANERY_API_PER_MINUTE"] = "0"
 os.environ["GLEANERY_SECRET_KEY"] = "for the tests alone"
 if os.environ.get("TEST_DATABASE") == "postgresql":
     os.environ["DATABASE_URL"] = "postgres://postgres@127.0.0.1/postgres"  # conftest.py starts it, and sets the port

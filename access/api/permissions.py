@@ -17,7 +17,7 @@ from access import launching, permissions
 from access.explaining import standing_of, with_standing
 from access.filters import ReadinessFilters
 from access.models import Level, Permission, PolicyDetails
-from collection.api.conventions import CollectionBound
+from collection.api.conventions import CollectionBound, checked, last_change
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require, signed_in
 
@@ -65,40 +65,41 @@ class PermissionSerializer(serializers.ModelSerializer):
 
 class SiteAccessSerializer(StandingSerializer, PermissionSerializer):
     site = serializers.IntegerField(source="pk", read_only=True)
+    changed_at = serializers.DateTimeField(source="last_change", read_only=True)
 
     class Meta(PermissionSerializer.Meta):
-        fields = ["site", "level", "held_back_by", *PermissionSerializer.Meta.fields]
+        fields = ["site", "level", "held_back_by", *PermissionSerializer.Meta.fields, "changed_at"]
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         permission = getattr(instance, "permission", None) or Permission()
         standing = StandingSerializer(instance).data
-        return {"site": instance.pk, **standing, **PermissionSerializer(permission).data}
+        changed_at = self.fields["changed_at"].to_representation(instance.last_change)
+        return {"site": instance.pk, **standing, **PermissionSerializer(permission).data, "changed_at": changed_at}
 
 
 class Permissions(CollectionBound):
     """One for each site, under the site's id."""
 
     class Filters(ReadinessFilters):
-        collection = django_filters.CharFilter("collection__slug")
         level = django_filters.TypedChoiceFilter(
             choices=[(name, name) for name in LevelField.NAMES], coerce=LevelField.NAMES.get
         )
-        changed_since = django_filters.IsoDateTimeFilter("permission__changed_at", "gte")
 
     queryset = Site.objects.select_related("permission")
     serializer_class = SiteAccessSerializer
     filterset_class = Filters
 
     def get_queryset(self) -> QuerySet[Site]:
-        return with_standing(super().get_queryset())
+        deciding = ("permission", "collection", "collection__policy_details", "producer__type")
+        changes = last_change(*(f"{path}__changed_at" for path in deciding))
+        return with_standing(super().get_queryset()).annotate(last_change=changes)
 
     @extend_schema(request=PermissionSerializer)
     @transaction.atomic
     def partial_update(self, request: Request, pk: str) -> Response:
         """Record a notice, an answer or an embargo. Only a curator may set the override."""
         site, actor = self.object_for(Ability.CURATE), signed_in(request)
-        (given := PermissionSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
-        changes, ids = given.validated_data, [site.pk]
+        changes, ids = checked(PermissionSerializer, request, partial=True), [site.pk]
         old = permissions.permission_of(site)
         if changes.get("answer", old.answer) != old.answer:
             changes = {"answered_on": None, "source": ""} | changes

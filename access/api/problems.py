@@ -1,6 +1,5 @@
 """Readers' reports, and what staff's replays missed."""
 
-import django_filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -11,11 +10,12 @@ from rest_framework.routers import SimpleRouter
 from access.filters import MissFilters, ProblemFilters
 from access.models import Miss, ProblemReport
 from access.problems import close_reports
-from collection.api.conventions import CollectionBound
+from collection.api.conventions import CollectionBound, ItemSerializer
+from collection.api.filtering import IdFilter
 from collection.permissions import Ability, signed_in
 
 
-class ProblemReportSerializer(serializers.ModelSerializer):
+class ProblemReportSerializer(ItemSerializer):
     class Meta:
         model = ProblemReport
         fields = ["id", "capture", "url", "kind", "text", "email", "created_at", "state", "closed_at", "outcome"]
@@ -27,8 +27,7 @@ class OutcomeSerializer(serializers.Serializer):
 
 class ProblemReports(CollectionBound):
     class Filters(ProblemFilters):
-        collection = django_filters.CharFilter("capture__site__collection__slug")
-        capture = django_filters.NumberFilter("capture_id")
+        capture = IdFilter("capture_id")
 
     queryset = ProblemReport.objects.all()
     serializer_class = ProblemReportSerializer
@@ -45,7 +44,7 @@ class ProblemReports(CollectionBound):
         return Response(ProblemReportSerializer(chosen.get()).data)
 
 
-class MissSerializer(serializers.ModelSerializer):
+class MissSerializer(ItemSerializer):
     class Meta:
         model = Miss
         fields = ["id", "capture", "url", "referrer", "is_page", "count", "seen_at"]
@@ -55,8 +54,7 @@ class Misses(CollectionBound):
     """URLs that were not found while staff replayed a capture alone."""
 
     class Filters(MissFilters):
-        collection = django_filters.CharFilter("capture__site__collection__slug")
-        capture = django_filters.NumberFilter("capture_id")
+        capture = IdFilter("capture_id")
 
     queryset = Miss.objects.all()
     serializer_class = MissSerializer

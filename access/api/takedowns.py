@@ -1,11 +1,9 @@
 """Takedowns, withheld captures, and who may see a URL."""
 
-import django_filters
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
-from rest_framework import mixins, serializers, status, viewsets
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,12 +16,14 @@ from access.explaining import copies_of
 from access.filters import TakedownFilters
 from access.models import Takedown
 from access.withholding import set_withheld
-from acquisition.models import Capture, Resource
-from collection.api.conventions import CollectionBound, KnownCollection
+from acquisition.models import Capture
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, UrlQuery, asked
+from collection.api.listing import lists, paged
+from collection.api.parameters import PAGING
 from collection.permissions import Ability, require, signed_in, site_for
 
 
-class TakedownSerializer(serializers.ModelSerializer):
+class TakedownSerializer(ItemSerializer):
     collection = KnownCollection(help_text="Whose curators answer for it. It applies in every collection.")
 
     class Meta:
@@ -36,12 +36,9 @@ class TakedownSerializer(serializers.ModelSerializer):
 
 
 class Takedowns(CollectionBound):
-    class Filters(TakedownFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Takedown.objects.select_related("collection")
     serializer_class = TakedownSerializer
-    filterset_class = Filters
+    filterset_class = TakedownFilters
 
     def create(self, request: Request) -> Response:
         (given := self.get_serializer(data=request.data)).is_valid(raise_exception=True)
@@ -66,7 +63,6 @@ class WithholdingSerializer(serializers.Serializer):
 class Withholding(viewsets.GenericViewSet):
     queryset = Capture.objects.none()
     serializer_class = WithholdingSerializer
-    lookup_value_regex = "[0-9]{1,18}"
 
     @action(methods=["put"], detail=True)
     def withheld(self, request: Request, pk: str) -> Response:
@@ -85,16 +81,13 @@ class CopySerializer(StandingSerializer):
     site = serializers.IntegerField(source="capture.site_id")
 
 
-@extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("url", required=True)]))
-class LookUp(mixins.ListModelMixin, viewsets.GenericViewSet):
-    """Each copy of a URL in the caller's collections: who may see it, and why the public may not."""
-
-    queryset = Resource.objects.none()
-    serializer_class = CopySerializer
-
-    def get_queryset(self) -> QuerySet[Resource]:
+class LookUp(viewsets.GenericViewSet):
+    @lists(CopySerializer, parameters=[UrlQuery])
+    def list(self, request: Request) -> Response:
+        """Each copy of a URL in the caller's collections, the newest first: who may see it, and why not the public."""
+        url = asked(UrlQuery, request, also=PAGING)["url"]
         try:
-            return copies_of(typed_url(self.request.query_params.get("url", "")), self.request.user)
+            return paged(request, copies_of(typed_url(url), request.user), CopySerializer)
         except ValidationError as error:
             raise ValidationError({"url": error.messages}) from None
 

@@ -1,24 +1,13 @@
 """What the routes for captures and the monitor take and give."""
 
-from typing import Any
-
 from rest_framework import serializers as fields
-from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
 from acquisition.capture_forms import EXCLUSION_KINDS
 from acquisition.crawl_log import Fate
 from collection.api.conventions import VisibleSite
+from collection.api.paging import PageQuery
 from crawler.urls import MAX_SEED_LENGTH
-
-
-def checked(shape: type[Serializer], data: Any, request: Request) -> dict[str, Any]:
-    (given := shape(data=data, context={"request": request})).is_valid(raise_exception=True)
-    return given.validated_data
-
-
-def _rows(description: str) -> fields.ListField:
-    return fields.ListField(child=fields.DictField(), help_text=description)
 
 
 class Exclusion(Serializer):
@@ -31,19 +20,41 @@ class Adoption(Serializer):
     pattern = fields.CharField(trim_whitespace=False)
 
 
+class SeedReportRow(Serializer):
+    seed, redirect = fields.CharField(), fields.CharField()
+    status, crawled = fields.IntegerField(), fields.BooleanField()
+
+
+class HostReportRow(Serializer):
+    host = fields.CharField()
+    urls, bytes, novel_urls, novel_bytes, duplicate_urls, duplicate_bytes = (fields.IntegerField() for _ in range(6))
+    robots = fields.IntegerField(help_text="URLs that its robots.txt kept out.")
+    remaining = fields.IntegerField(help_text="URLs that were still queued.")
+
+
+class TypeReportRow(Serializer):
+    mime, urls, bytes = fields.CharField(), fields.IntegerField(), fields.IntegerField()
+
+
+class StatusReportRow(Serializer):
+    status, urls = fields.IntegerField(), fields.IntegerField()
+
+
+def _rows(description: str) -> fields.ListField:
+    return fields.ListField(child=fields.DictField(), help_text=description)
+
+
 class Reports(Serializer):
-    seeds = _rows("status, crawled, seed, redirect")
-    hosts = _rows("host, urls, bytes, robots, remaining, novel_urls, novel_bytes, duplicate_urls, duplicate_bytes")
-    types = _rows("mime, urls, bytes")
-    statuses = _rows("status, urls")
+    seeds = SeedReportRow(many=True)
+    hosts = HostReportRow(many=True)
+    types = TypeReportRow(many=True)
+    statuses = StatusReportRow(many=True)
     traps = _rows("name, pattern, example, fetched, useful, dropped")
 
 
-class LogQuery(Serializer):
+class LogQuery(PageQuery):
     q = fields.CharField(default="", allow_blank=True, max_length=MAX_SEED_LENGTH)
     fate = fields.ChoiceField(Fate.choices, default="", allow_blank=True)
-    offset = fields.IntegerField(default=0, min_value=0, max_value=100_000_000)
-    limit = fields.IntegerField(default=100, min_value=1, max_value=5000)
 
 
 class LogLine(Serializer):
@@ -60,8 +71,10 @@ class LogLine(Serializer):
 
 
 class LogLines(Serializer):
+    count = fields.IntegerField(allow_null=True, help_text="Null, since the log is read only as far as this page.")
+    next = fields.URLField(allow_null=True)
+    previous = fields.URLField(allow_null=True)
     results = LogLine(many=True)
-    has_more = fields.BooleanField()
 
 
 class ScopeQuery(Serializer):

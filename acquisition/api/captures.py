@@ -1,9 +1,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
-import django_filters
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -20,20 +18,22 @@ from acquisition.captures import capture_now, why_not_captured
 from acquisition.crawl_log import CrawlLog
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
-from collection.api.conventions import CollectionBound, VisibleSite
+from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, asked, checked
+from collection.api.filtering import IdFilter
+from collection.api.paging import Cursors
 from collection.models import Site
 from collection.permissions import Ability, require, signed_in
 
 REPORT_ROWS = 1000
 
 
-class CaptureSerializer(serializers.ModelSerializer):
+class CaptureSerializer(ItemSerializer):
     is_imported = serializers.BooleanField(read_only=True, help_text="Another tool made it: it has no settings or log.")
 
     class Meta:
         model = Capture
         fields = [
-            *("id", "site", "state", "halt", "is_test", "is_kept", "is_imported", "priority", "message"),
+            *("id", "site", "state", "halt", "is_test", "is_kept", "is_imported", "withheld", "priority", "message"),
             *("requested_at", "not_before", "started_at", "finished_at", "captured_at", "entry_url"),
             *("url_count", "byte_count", "error_count", "queued_count", "crawl_settings", "added_rules"),
         ]
@@ -49,8 +49,7 @@ _without_input = extend_schema(request=None, responses=CaptureSerializer)
 
 class Captures(CollectionBound):
     class Filters(CaptureFilters):
-        collection = django_filters.CharFilter("site__collection__slug")
-        site = django_filters.NumberFilter("site_id")
+        site = IdFilter("site_id")
 
     queryset = Capture.objects.all()
     serializer_class = CaptureSerializer
@@ -60,7 +59,7 @@ class Captures(CollectionBound):
     @extend_schema(request=CaptureNowSerializer, responses={202: CaptureSerializer})
     def create(self, request: Request) -> Response:
         """Capture or test an approved site now. If such a capture of it is under way, that one is returned."""
-        given = shapes.checked(CaptureNowSerializer, request.data, request)
+        given = checked(CaptureNowSerializer, request)
         site, alone = given["site"], Site.objects.filter(pk=given["site"].pk)
         require(request.user, Ability.CAPTURE, site.collection)
         actor = signed_in(request)
@@ -88,7 +87,7 @@ class Captures(CollectionBound):
     @action(detail=True, methods=["post"])
     def exclude(self, request: Request, pk: str) -> Response:
         """Add an exclusion to a capture that is under way."""
-        capture, given = self.object_for(Ability.CAPTURE), shapes.checked(shapes.Exclusion, request.data, request)
+        capture, given = self.object_for(Ability.CAPTURE), checked(shapes.Exclusion, request)
         control.add_exclusion(capture, given["kind"], given["value"], signed_in(request), keep=given["keep"])
         return Response(_shown(capture.pk))
 
@@ -96,7 +95,7 @@ class Captures(CollectionBound):
     @action(detail=True, methods=["post"])
     def adopt(self, request: Request, pk: str) -> Response:
         """Make one of the traps in the capture's reports a rule of the site's profile."""
-        capture, given = self.object_for(Ability.CAPTURE), shapes.checked(shapes.Adoption, request.data, request)
+        capture, given = self.object_for(Ability.CAPTURE), checked(shapes.Adoption, request)
         control.adopt_trap(capture, given["pattern"], signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
@@ -125,14 +124,13 @@ class Captures(CollectionBound):
         return Response(found | {"traps": [asdict(trap) for trap in summaries.traps_of(capture)]})
 
     @extend_schema(parameters=[shapes.LogQuery], responses=shapes.LogLines)
-    @action(detail=True, filter_backends=[])
+    @action(detail=True)
     def log(self, request: Request, pk: str) -> Response:
         """Lines of the crawl log, each with the rule that decided."""
-        crawl_log, asked = CrawlLog(self.get_object()), shapes.checked(shapes.LogQuery, request.query_params, request)
-        end = asked["offset"] + asked["limit"]
-        found = list(islice(crawl_log.search(asked["q"], asked["fate"]), asked["offset"], end + 1))
-        lines = [line.logged._asdict() | line._asdict() for line in map(crawl_log.explained, found[: asked["limit"]])]
-        return Response(shapes.LogLines({"results": lines, "has_more": len(found) > len(lines)}).data)
+        crawl_log, query, pages = CrawlLog(self.get_object()), asked(shapes.LogQuery, request), Cursors()
+        found = pages.paginate_queryset(iter(crawl_log.search(query["q"], query["fate"])), request)
+        lines = [line.logged._asdict() | line._asdict() for line in map(crawl_log.explained, found)]
+        return Response(shapes.LogLines(pages.envelope(lines)).data)
 
     def _order(self, order: Callable[..., int], refusal: str) -> Response:
         capture = self.object_for(Ability.CAPTURE)

@@ -1,16 +1,17 @@
 """Routes that answer with one object, not a list."""
 
-from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
 from rest_framework.viewsets import ViewSet
 
 from acquisition import monitoring, trials
 from acquisition.api import capture_shapes as shapes
+from collection.api.conventions import asked
 
 
-class _OneObject(AutoSchema):
+class _OneObject(api_settings.DEFAULT_SCHEMA_CLASS):  # type: ignore[misc, name-defined]
     def _is_list_view(self, serializer: object = None) -> bool:
         return False
 
@@ -30,5 +31,5 @@ class ScopeCheck(ViewSet):
     @extend_schema(parameters=[shapes.ScopeQuery], responses=shapes.ScopeVerdict)
     def list(self, request: Request) -> Response:
         """Would a site's profile take this URL, if the front page linked to it?"""
-        asked = shapes.checked(shapes.ScopeQuery, request.query_params, request)
-        return Response(trials.check_scope(asked["site"], asked["url"])._asdict())
+        query = asked(shapes.ScopeQuery, request)
+        return Response(trials.check_scope(query["site"], query["url"])._asdict())

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import django_filters
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -12,8 +11,9 @@ from rest_framework.response import Response
 
 from appraisal import explorations, filters, sharing, sources, suggestions
 from appraisal.models import Exploration, SharedLink, Source, Suggestion
-from collection.api.conventions import CollectionBound, KnownCollection
-from collection.api.details import checked
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.filtering import IdFilter
+from collection.models import Seed
 from collection.permissions import Ability, require, signed_in
 from collection.seedlists.reading import MAX_BYTES
 
@@ -25,7 +25,7 @@ class InCollectionSerializer(serializers.Serializer):
     collection = KnownCollection()
 
 
-class SuggestionSerializer(serializers.ModelSerializer):
+class SuggestionSerializer(ItemSerializer):
     collection = KnownCollection()
     reasons = serializers.ListField(child=serializers.CharField())
 
@@ -34,7 +34,7 @@ class SuggestionSerializer(serializers.ModelSerializer):
         fields = [*_DECIDED, "score", "linker_count", "fit", "reasons", "evidence"]
 
 
-class SharedLinkSerializer(serializers.ModelSerializer):
+class SharedLinkSerializer(ItemSerializer):
     collection = KnownCollection()
     heat = serializers.SerializerMethodField()
 
@@ -72,17 +72,18 @@ class _Decidable(CollectionBound):
 
 
 class Suggestions(_Decidable):
-    """Sites that a collection lacks, the best first."""
-
-    class Filters(filters.SuggestionFilters):
-        collection = django_filters.CharFilter("collection__slug")
+    """Sites that a collection lacks. `sort=rank` puts the best first."""
 
     queryset = Suggestion.objects.select_related("collection")
     serializer_class = SuggestionSerializer
-    filterset_class = Filters
+    filterset_class = filters.SuggestionFilters
+    ranking = ("-score", "pk")
 
     def get_queryset(self) -> QuerySet:
-        return super().get_queryset().order_by("-score", "pk")
+        """A list leaves out those that have come into the collection by another way since the ranking."""
+        held = Exists(Seed.objects.filter(collection=OuterRef("collection"), key=OuterRef("key")))
+        rows = super().get_queryset()
+        return rows if self.detail else rows.exclude(held, state=Suggestion.State.OPEN)
 
     @extend_schema(request=InCollectionSerializer, responses=RefreshedSerializer)
     @action(methods=["post"], detail=False)
@@ -93,20 +94,18 @@ class Suggestions(_Decidable):
 
 
 class SharedLinks(_Decidable):
-    """The links in the sources' posts, the best first."""
+    """The links in the sources' posts. `sort=rank` puts the best first."""
 
     class Filters(filters.SharedLinkFilters):
-        collection = django_filters.CharFilter("collection__slug")
+        source = IdFilter(method="by_source")
 
     queryset = SharedLink.objects.filter(author_count__gt=0).select_related("collection")
     serializer_class = SharedLinkSerializer
     filterset_class = Filters
-
-    def get_queryset(self) -> QuerySet:
-        return super().get_queryset().order_by("-heat", "pk")
+    ranking = ("-heat", "pk")
 
 
-class SourceSerializer(serializers.ModelSerializer):
+class SourceSerializer(ItemSerializer):
     collection = KnownCollection()
     file = serializers.FileField(write_only=True, required=False, help_text="An export of posts, in place of `url`.")
 
@@ -120,12 +119,9 @@ class SourceSerializer(serializers.ModelSerializer):
 
 
 class Sources(CollectionBound):
-    class Filters(filters.SourceFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Source.objects.select_related("collection")
     serializer_class = SourceSerializer
-    filterset_class = Filters
+    filterset_class = filters.SourceFilters
 
     def create(self, request: Request) -> Response:
         given = checked(SourceSerializer, request)
@@ -160,7 +156,7 @@ class Sources(CollectionBound):
         return Response(self.get_serializer(chosen.get()).data)
 
 
-class ExplorationSerializer(serializers.ModelSerializer):
+class ExplorationSerializer(ItemSerializer):
     collection = KnownCollection()
 
     class Meta:
@@ -174,12 +170,9 @@ class ExplorationSerializer(serializers.ModelSerializer):
 class Explorations(CollectionBound):
     """What they find comes out as suggestions."""
 
-    class Filters(filters.ExplorationFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Exploration.objects.select_related("collection").defer("finds")
     serializer_class = ExplorationSerializer
-    filterset_class = Filters
+    filterset_class = filters.ExplorationFilters
 
     def create(self, request: Request) -> Response:
         given: dict[str, Any] = checked(ExplorationSerializer, request)

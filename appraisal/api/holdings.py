@@ -1,7 +1,6 @@
 """Advice on nominated and collected sites, and on the collection as a whole."""
 
-import django_filters
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery, Value
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -9,17 +8,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from access.viewers import staff_viewer
-from acquisition.models import Resource
+from acquisition.models import CrawlRequest, Resource
 from appraisal import advice, examinations, filters, liveness, reappraisal, resource_samples, risks
 from appraisal.api.finding import InCollectionSerializer
 from appraisal.archivability import Check, scores_of
 from appraisal.models import Examination, LiveCheck, Reading, ResourceSample, Survey
-from collection.api.conventions import CollectionBound, KnownCollection, VisibleSite
-from collection.api.details import checked
+from collection.api.conventions import (
+    CollectionBound,
+    ItemSerializer,
+    KnownCollection,
+    VisibleSite,
+    checked,
+    last_change,
+)
+from collection.api.listing import listed, lists
 from collection.permissions import Ability, require, signed_in
 
 
-class ExaminationSerializer(serializers.ModelSerializer):
+class ExaminationSerializer(ItemSerializer):
     is_due = serializers.BooleanField(help_text="Until a crawl worker has examined the site.")
     scores = serializers.SerializerMethodField()
     profile = serializers.SerializerMethodField(help_text="The one to use, where that is not the site's own.")
@@ -42,12 +48,8 @@ class ExamineSerializer(serializers.Serializer):
 class Examinations(CollectionBound):
     """A site's archivability and age. Each has the id of its site."""
 
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("site__collection__slug")
-
     queryset = Examination.objects.all()
     serializer_class = ExaminationSerializer
-    filterset_class = Filters
     collection_path = "site__collection"
 
     @extend_schema(request=ExamineSerializer, responses={202: ExaminationSerializer})
@@ -63,10 +65,11 @@ class Examinations(CollectionBound):
         return Response(self.get_serializer(examination).data)
 
 
-class SurveySerializer(serializers.ModelSerializer):
+class SurveySerializer(ItemSerializer):
     rate = serializers.SerializerMethodField()
     advised_bucket = serializers.SerializerMethodField(help_text="Null unless a change of bucket is advised.")
     extra_bytes = serializers.SerializerMethodField(help_text="Stored in a year by that change; negative if it saves.")
+    changed_at = serializers.DateTimeField(source="last_change", read_only=True)
 
     class Meta:
         model = Survey
@@ -90,7 +93,7 @@ class Surveys(CollectionBound):
     """A site's rate of change and its signs of risk. Each has the id of its site."""
 
     class Filters(filters.ChangeFilters, filters.RiskFilters):
-        collection = django_filters.CharFilter("site__collection__slug")
+        pass
 
     queryset = Survey.objects.all()
     serializer_class = SurveySerializer
@@ -98,7 +101,9 @@ class Surveys(CollectionBound):
     collection_path = "site__collection"
 
     def get_queryset(self) -> QuerySet:
-        return advice.with_stays(super().get_queryset())
+        stays = CrawlRequest.objects.filter(site=OuterRef("site")).order_by("-changed_at").values("changed_at")
+        changes = last_change("site__changed_at", Subquery(stays[:1]))
+        return advice.with_stays(super().get_queryset()).annotate(last_change=changes)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
@@ -115,7 +120,7 @@ class Surveys(CollectionBound):
         return Response(self.get_serializer(self.get_object()).data)
 
 
-class LiveCheckSerializer(serializers.ModelSerializer):
+class LivenessSerializer(ItemSerializer):
     class Meta:
         model = LiveCheck
         fields = ["site", "verdict", "detail", "since", "checked_at", "due_at", "repeats"]
@@ -132,12 +137,9 @@ class CheckingSerializer(serializers.Serializer):
 class LiveChecks(CollectionBound):
     """Whether archived sites are still on the live web. Each has the id of its site."""
 
-    class Filters(filters.LiveFilters):
-        collection = django_filters.CharFilter("site__collection__slug")
-
     queryset = LiveCheck.objects.all()
-    serializer_class = LiveCheckSerializer
-    filterset_class = Filters
+    serializer_class = LivenessSerializer
+    filterset_class = filters.LiveFilters
     collection_path = "site__collection"
 
     @extend_schema(request=CheckLiveSerializer, responses={202: CheckingSerializer})
@@ -149,9 +151,10 @@ class LiveChecks(CollectionBound):
         return Response({"sites": count}, status.HTTP_202_ACCEPTED)
 
 
-class ReappraisalSerializer(serializers.ModelSerializer):
+class ReappraisalSerializer(ItemSerializer):
     site = serializers.IntegerField(source="capture.site_id", read_only=True)
     grounds = serializers.SerializerMethodField()
+    changed_at = serializers.DateTimeField(source="last_change", read_only=True)
 
     class Meta:
         model = Reading
@@ -165,13 +168,13 @@ class ReappraisalSerializer(serializers.ModelSerializer):
 class Reappraisals(CollectionBound):
     """Dormant, off-topic and redundant captures. Each has the id of its capture."""
 
-    class Filters(filters.ReappraisalFilters):
-        collection = django_filters.CharFilter("capture__site__collection__slug")
-
     queryset = reappraisal.with_grounds(reappraisal.doubtful()).select_related("capture")
     serializer_class = ReappraisalSerializer
-    filterset_class = Filters
+    filterset_class = filters.ReappraisalFilters
     collection_path = "capture__site__collection"
+
+    def get_queryset(self) -> QuerySet:
+        return super().get_queryset().annotate(last_change=last_change("capture__qa_check__changed_at"))
 
     def partial_update(self, request: Request, pk: str) -> Response:
         chosen = Reading.objects.filter(pk=self.object_for(Ability.CURATE).pk)
@@ -180,7 +183,7 @@ class Reappraisals(CollectionBound):
         return Response(self.get_serializer(self.get_object()).data)
 
 
-class ResourceSampleSerializer(serializers.ModelSerializer):
+class ResourceSampleSerializer(ItemSerializer):
     collection = KnownCollection()
     size = serializers.IntegerField(min_value=1, max_value=resource_samples.MAX_SIZE)
     seed = serializers.IntegerField(min_value=0, max_value=resource_samples.MAX_SEED, required=False)
@@ -191,19 +194,17 @@ class ResourceSampleSerializer(serializers.ModelSerializer):
         fields = ["id", "collection", "size", "stratified_by", "pages_only", "seed", *read_only_fields]
 
 
-class DrawnResourceSerializer(serializers.ModelSerializer):
+class DrawnResourceSerializer(ItemSerializer):
+    changed_at = serializers.DateTimeField()
+
     class Meta:
         model = Resource
         fields = ["capture", "url", "at", "status", "mime", "size"]
 
 
 class ResourceSamples(CollectionBound):
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = ResourceSample.objects.select_related("collection")
     serializer_class = ResourceSampleSerializer
-    filterset_class = Filters
 
     def create(self, request: Request) -> Response:
         given = checked(ResourceSampleSerializer, request)
@@ -211,8 +212,10 @@ class ResourceSamples(CollectionBound):
         sample = resource_samples.draw_resources(actor=signed_in(request), **given)
         return Response(self.get_serializer(sample).data, status.HTTP_201_CREATED)
 
-    @extend_schema(responses=DrawnResourceSerializer(many=True), filters=False)
+    @lists(DrawnResourceSerializer)
     @action(detail=True)
     def resources(self, request: Request, pk: str) -> Response:
-        drawn = resource_samples.resources_of(self.get_object(), staff_viewer(request.user)).order_by("pk")
-        return self.get_paginated_response(DrawnResourceSerializer(self.paginate_queryset(drawn), many=True).data)
+        drawn = resource_samples.resources_of(sample := self.get_object(), staff_viewer(request.user))
+        return listed(
+            request, drawn.annotate(changed_at=Value(sample.drawn_at)).order_by("pk"), DrawnResourceSerializer
+        )

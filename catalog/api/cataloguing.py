@@ -16,7 +16,7 @@ from catalog.editing import edit_in_bulk
 from catalog.formats.json import DescriptiveSerializer
 from catalog.importing import import_uploads
 from catalog.models import Record
-from collection.api.details import checked
+from collection.api.conventions import checked
 from collection.batches import BATCH
 from collection.describing import set_key_date
 from collection.models import Collection
@@ -49,7 +49,7 @@ class BulkEditResultSerializer(serializers.Serializer):
 
 class ModsUploadSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(), min_length=1)
-    type = serializers.CharField(required=False, help_text="The producer type of the new sites.")
+    producer_type = serializers.CharField(required=False, help_text="Of the new sites.")
 
 
 class ModsRejectionSerializer(serializers.Serializer):
@@ -109,7 +109,7 @@ class Publishing(viewsets.GenericViewSet):
         """Make sites and draft records from other archives' MODS."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         upload = checked(ModsUploadSerializer, request)
-        kind = Schema(collection).producer_type(upload["type"]) if "type" in upload else None
+        kind = Schema(collection).producer_type(upload["producer_type"]) if "producer_type" in upload else None
         report = import_uploads(collection, upload["files"], signed_in(request), kind)
         return Response(ModsReportSerializer(report).data)
 

@@ -1,4 +1,3 @@
-import django_filters
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -21,7 +20,9 @@ from catalog.formats.xml import xml_response
 from catalog.models import Record, Revision
 from catalog.models.records import MAX_TITLE
 from catalog.mods import mods_element
-from collection.api.details import checked
+from collection.api.conventions import ItemSerializer, checked
+from collection.api.filtering import IdFilter
+from collection.api.listing import listed, lists
 from collection.permissions import Ability, require, signed_in
 
 _XML = {(200, "application/xml"): OpenApiTypes.STR}
@@ -48,7 +49,7 @@ class RecordWithdrawalSerializer(serializers.Serializer):
     reason = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE, help_text="It is public.")
 
 
-class RevisionSerializer(serializers.ModelSerializer):
+class RevisionSerializer(ItemSerializer):
     actor = serializers.CharField(allow_null=True)
 
     class Meta:
@@ -60,10 +61,9 @@ class Records(viewsets.GenericViewSet):
     """Published records need no token. The id of one whose site was merged gives the record that was kept."""
 
     class Filters(RecordFilters):
-        collection = django_filters.CharFilter("site__collection__slug")
-        site = django_filters.NumberFilter("site_id")
+        site = IdFilter("site_id")
 
-    serializer_class = RecordSerializer
+    serializer_class, collection_path = RecordSerializer, "site__collection"
     filterset_class = Filters
     permission_classes = [IsAuthenticatedOrReadOnly]
 
@@ -95,11 +95,11 @@ class Records(viewsets.GenericViewSet):
     def dc(self, request: Request, pk: str) -> HttpResponse:
         return xml_response(dc_element(description_of(self._readable(pk), viewer_of(request))))
 
-    @extend_schema(responses=RevisionSerializer(many=True), filters=False)
+    @lists(RevisionSerializer)
     @action(detail=True, permission_classes=[IsAuthenticated])
     def history(self, request: Request, pk: str) -> Response:
-        page = self.paginate_queryset(self._object_for(Ability.VIEW).revisions.select_related("actor"))
-        return self.get_paginated_response(RevisionSerializer(page, many=True).data)
+        revisions = self._object_for(Ability.VIEW).revisions.select_related("actor")
+        return listed(request, revisions.order_by("-pk"), RevisionSerializer)
 
     @extend_schema(request=None, responses=PublicationSerializer)
     @action(methods=["post"], detail=True)

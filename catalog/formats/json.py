@@ -63,19 +63,20 @@ class RecordSerializer(serializers.Serializer):
     publisher = serializers.CharField(source="record.publisher")
     places = serializers.ListField(source="record.places", child=serializers.CharField())
     genre = serializers.SerializerMethodField()
-    producer_type = serializers.CharField(source="record.site.producer.type", allow_null=True)
+    producer_type = serializers.CharField(source="record.site.producer.type.slug", allow_null=True)
+    producer_type_name = serializers.CharField(source="record.site.producer.type", allow_null=True)
     values = serializers.SerializerMethodField()
     first_captured = serializers.DateTimeField(allow_null=True)
     last_captured = serializers.DateTimeField(allow_null=True)
     access_condition = serializers.CharField()
-    address = serializers.CharField(source="record.site.url")
+    url = serializers.CharField(source="record.site.url")
     active_site = serializers.CharField(source="active_url", help_text="Empty once the address is in other hands.")
     archived_site = serializers.CharField(source="archived_url", help_text="Empty unless a capture is open.")
     collection = serializers.CharField(source="record.site.collection.slug")
     collection_title = serializers.CharField(source="record.site.collection.title")
     citation = serializers.CharField()
     imported = serializers.SerializerMethodField(help_text="What other archives' records add.")
-    updated_at = serializers.DateTimeField(source="record.updated_at")
+    changed_at = serializers.DateTimeField(source="record.changed_at")
 
     def get_genre(self, about: Description) -> str:
         return "web site"

@@ -10,8 +10,9 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
 from collection import lifecycle
-from collection.api.conventions import CollectionBound, KnownCollection
-from collection.api.editing import BucketSlug, SetUpPart, bucket_named, filters_for
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection
+from collection.api.editing import BucketSlug, SetUpPart, bucket_named
+from collection.api.filtering import filters_for
 from collection.api.profiles import ProfileSerializer
 from collection.information import save_page
 from collection.models import Collection, InformationPage
@@ -21,7 +22,7 @@ from collection.setups import TEMPLATES
 _AT_CREATION = ["slug", "policy", "template", "copy_of", "with_people"]
 
 
-class CollectionSerializer(serializers.ModelSerializer):
+class CollectionSerializer(ItemSerializer):
     default_profile = ProfileSerializer(required=False, allow_null=True)
     default_bucket = BucketSlug()
     producer_types: Any = serializers.SlugRelatedField("slug", many=True, read_only=True)
@@ -31,7 +32,7 @@ class CollectionSerializer(serializers.ModelSerializer):
         fields = [
             *("slug", "policy", "title", "description", "selection_policy", "sampling_statement", "starts_on"),
             *("ends_on", "time_zone", "byte_budget", "default_profile", "default_bucket", "producer_types"),
-            *("closed_at", "launched_at", "changed_at"),
+            *("closed_at", "launched_at"),
         ]
         read_only_fields = ["slug", "policy"]
 
@@ -50,7 +51,7 @@ class NewCollectionSerializer(CollectionSerializer):
 class Collections(mixins.CreateModelMixin, mixins.UpdateModelMixin, CollectionBound):
     queryset = Collection.objects.select_related("default_bucket").prefetch_related("producer_types")
     ability, collection_path, lookup_field = Ability.KNOW, "pk", "slug"
-    filterset_fields = ["policy"]
+    filterset_class = filters_for(Collection, "policy")
     http_method_names = ["get", "head", "options", "post", "patch"]
 
     def get_serializer_class(self) -> type[BaseSerializer]:
@@ -88,7 +89,7 @@ class Collections(mixins.CreateModelMixin, mixins.UpdateModelMixin, CollectionBo
         return self.retrieve(request)
 
 
-class InformationPageSerializer(serializers.ModelSerializer):
+class InformationPageSerializer(ItemSerializer):
     collection = KnownCollection()
 
     class Meta:
@@ -100,7 +101,7 @@ class InformationPageSerializer(serializers.ModelSerializer):
 class InformationPages(SetUpPart):
     queryset = InformationPage.objects.select_related("collection")
     serializer_class, ability = InformationPageSerializer, Ability.VIEW  # drafts are for staff
-    filterset_class = filters_for(InformationPage, "is_public", collection="collection__slug")
+    filterset_class = filters_for(InformationPage, "is_public")
 
     def store(self, page: InformationPage) -> None:
         save_page(page)

@@ -1,31 +1,62 @@
-"""What every API route shares: the shape of errors, and the limit to the caller's collections."""
+"""What every API route shares: reading its input, the time of an item's change, and the limit to the caller's collections."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from django.core import exceptions
 from django.db.models import Model, QuerySet
-from django.utils.translation import gettext as _
+from django.db.models.functions import Coalesce, Greatest
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
+from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import exception_handler
 
+from collection.api.errors import shaped
+from collection.api.parameters import refuse_others
 from collection.models import Collection, Site
+from collection.models.tracked import Tracked
 from collection.permissions import Ability, collections_for, require
+from crawler.urls import MAX_SEED_LENGTH
 
 
-def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
-    """Always {"detail": "a sentence", "fields": {"name": ["what is wrong with it"]}}."""
-    if isinstance(error, exceptions.ValidationError):
-        error = serializers.ValidationError(serializers.as_serializer_error(error))
-    response = exception_handler(error, context)
-    if response is not None and isinstance(error, serializers.ValidationError):
-        fields = serializers.as_serializer_error(error)
-        general = " ".join(fields.pop("non_field_errors", []))
-        response.data = {"detail": general or _("Some values are wrong: see `fields`."), "fields": fields}
-    elif response is not None:
-        response.data = {"detail": response.data["detail"], "fields": {}}
-    return response
+def error_response(error: Exception, context: dict[str, Any]) -> Response:
+    return Response(shaped(error))
+
+
+def checked(serializer: type[serializers.Serializer], request: Request, *, partial: bool = False) -> dict[str, Any]:
+    """The request's body."""
+    (given := serializer(data=request.data, context={"request": request}, partial=partial)).is_valid(
+        raise_exception=True
+    )
+    return dict(given.validated_data)
+
+
+def asked(serializer: type[serializers.Serializer], request: Request, also: Iterable[str] = ()) -> dict[str, Any]:
+    """The request's query string, which may hold no other parameters but `also`."""
+    given = serializer(data=request.query_params, context={"request": request})
+    refuse_others(request, [*given.fields, *also])
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+class UrlQuery(serializers.Serializer):
+    url = serializers.CharField(max_length=MAX_SEED_LENGTH)
+
+
+class ItemSerializer(serializers.ModelSerializer):
+    """An item of a list, which ends with `changed_at`."""
+
+    def get_field_names(self, declared_fields: Any, info: Any) -> list[str]:
+        return [*self.Meta.fields, "changed_at"]
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        if self.parent is None and isinstance(instance, Tracked):  # it may just have been written, and stamped
+            instance.refresh_from_db(fields=["changed_at"])
+        return super().to_representation(instance)
+
+
+def last_change(*others: Any) -> Greatest:
+    """For an annotation: the latest of a row's own `changed_at` and other times, which may be null."""
+    return Greatest("changed_at", *(Coalesce(other, "changed_at") for other in others))
 
 
 class CollectionBound(viewsets.ReadOnlyModelViewSet):
@@ -33,6 +64,7 @@ class CollectionBound(viewsets.ReadOnlyModelViewSet):
 
     ability = Ability.VIEW
     collection_path = "collection"  # from the model to its collection
+    ranking: tuple[str, ...] = ()  # the order for `sort=rank`, if it has one
 
     def get_queryset(self) -> QuerySet:
         allowed = collections_for(self.request.user, self.ability)

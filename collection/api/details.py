@@ -5,19 +5,17 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
-from rest_framework import exceptions, serializers, status
+from rest_framework import serializers
 from rest_framework.request import Request
 
 from collection import editing
+from collection.api.conventions import checked as checked
+from collection.api.errors import Conflict
 from collection.conflicts import mark, marks_of
 from collection.models import Collection, Field, Producer, ProducerType, Site
 from collection.models.producers import MAX_NAME
 from collection.permissions import signed_in
 from collection.values import Schema, Values
-
-
-class Stale(exceptions.APIException):
-    status_code = status.HTTP_409_CONFLICT
 
 
 class FormerNameSerializer(serializers.Serializer):
@@ -34,11 +32,6 @@ class ProducerChangesSerializer(serializers.Serializer):
     values = serializers.DictField(
         child=serializers.CharField(allow_blank=True), required=False, help_text="By the field's key. Empty clears it."
     )
-
-
-def checked(serializer: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    (given := serializer(data=request.data, context={"request": request})).is_valid(raise_exception=True)
-    return dict(given.validated_data)
 
 
 def version_of(owner: Site | Producer) -> str:
@@ -86,7 +79,7 @@ def read_values(collection: Collection, kind: ProducerType | None, texts: dict[s
 def apply_changes(request: Request, owner: Site | Producer, given: dict[str, Any]) -> None:
     editing.hold(owner)
     if given.get("version") not in (None, version_of(owner)):
-        raise Stale(_("Someone else has changed this since you read it. Read it again."))
+        raise Conflict(_("Someone else has changed this since you read it. Read it again."), "stale")
     details = {key: given[key] for key in editing.LABELS if key in given}
     if "producer_type" in given:
         details["type"] = named_type(owner.collection, given["producer_type"])

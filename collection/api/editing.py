@@ -5,12 +5,12 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
-from django_filters import CharFilter, FilterSet
 from rest_framework import mixins, serializers
 from rest_framework.serializers import BaseSerializer
 
 from collection import places
 from collection.api.conventions import CollectionBound
+from collection.api.filtering import filters_for as filters_for
 from collection.models import Bucket, Collection
 from collection.permissions import Ability, collections_for, require
 
@@ -42,13 +42,6 @@ def bucket_named(collection: Collection, slug: str | None) -> Bucket | None:
     if slug and not bucket:
         raise serializers.ValidationError({"default_bucket": _("The collection has no such bucket.")})
     return bucket
-
-
-def filters_for(model: type[Model], *own: str, **paths: str) -> type[FilterSet]:
-    """Exact matches on the model's `own` fields, and on those that `paths` lead to."""
-    meta = type("Meta", (), {"model": model, "fields": list(own)})
-    declared = {name: CharFilter(path) for name, path in paths.items()}
-    return type(f"{model.__name__}Filters", (FilterSet,), declared | {"Meta": meta})
 
 
 class SetUpPart(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, CollectionBound):

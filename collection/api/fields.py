@@ -11,14 +11,15 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from collection import own_fields, producer_types, vocabularies
-from collection.api.conventions import KnownCollection
-from collection.api.editing import BucketSlug, Known, SetUpPart, filters_for
+from collection.api.conventions import ItemSerializer, KnownCollection, checked
+from collection.api.editing import BucketSlug, Known, SetUpPart
+from collection.api.filtering import filters_for
 from collection.api.profiles import ProfileSerializer
 from collection.models import Field, ProducerType, Term, Vocabulary
 from collection.permissions import Ability, signed_in
 
 
-class FieldSerializer(serializers.ModelSerializer):
+class FieldSerializer(ItemSerializer):
     producer_type = Known(ProducerType)
     vocabulary = Known(Vocabulary, required=False, allow_null=True)
 
@@ -35,9 +36,7 @@ class FieldSerializer(serializers.ModelSerializer):
 class Fields(SetUpPart):
     queryset = Field.objects.all()
     serializer_class, collection_path = FieldSerializer, "producer_type__collection"
-    filterset_class = filters_for(
-        Field, "kind", collection="producer_type__collection__slug", producer_type="producer_type__slug"
-    )
+    filterset_class = filters_for(Field, "kind", producer_type="producer_type__slug")
 
     def store(self, field: Field) -> None:
         own_fields.save_field(field, signed_in(self.request))
@@ -46,7 +45,7 @@ class Fields(SetUpPart):
         own_fields.delete_field(field, signed_in(self.request))
 
 
-class ProducerTypeSerializer(serializers.ModelSerializer):
+class ProducerTypeSerializer(ItemSerializer):
     collection = KnownCollection()
     default_profile = ProfileSerializer(required=False, allow_null=True)
     default_bucket = BucketSlug()
@@ -67,7 +66,7 @@ class ProducerTypes(SetUpPart):
 
     queryset = ProducerType.objects.select_related("collection", "default_bucket").prefetch_related("fields")
     serializer_class = ProducerTypeSerializer
-    filterset_class = filters_for(ProducerType, "slug", collection="collection__slug")
+    filterset_class = filters_for(ProducerType, "slug")
 
     def store(self, kind: ProducerType) -> None:
         producer_types.save_producer_type(kind, signed_in(self.request))
@@ -76,7 +75,7 @@ class ProducerTypes(SetUpPart):
         producer_types.delete_producer_type(kind, signed_in(self.request))
 
 
-class VocabularySerializer(serializers.ModelSerializer):
+class VocabularySerializer(ItemSerializer):
     collection = KnownCollection()
 
     class Meta:
@@ -88,7 +87,7 @@ class VocabularySerializer(serializers.ModelSerializer):
 class Vocabularies(SetUpPart):
     queryset = Vocabulary.objects.select_related("collection")
     serializer_class = VocabularySerializer
-    filterset_class = filters_for(Vocabulary, "name", collection="collection__slug")
+    filterset_class = filters_for(Vocabulary, "name")
 
     def store(self, vocabulary: Vocabulary) -> None:
         vocabularies.save_vocabulary(vocabulary)
@@ -97,7 +96,7 @@ class Vocabularies(SetUpPart):
         vocabularies.delete_vocabulary(vocabulary)
 
 
-class TermSerializer(serializers.ModelSerializer):
+class TermSerializer(ItemSerializer):
     vocabulary = Known(Vocabulary)
     aliases = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
 
@@ -114,9 +113,7 @@ class MergeTermSerializer(serializers.Serializer):
 class Terms(SetUpPart):
     queryset = Term.objects.all()
     serializer_class, collection_path = TermSerializer, "vocabulary__collection"
-    filterset_class = filters_for(
-        Term, "label", collection="vocabulary__collection__slug", vocabulary="vocabulary__name"
-    )
+    filterset_class = filters_for(Term, "label", vocabulary="vocabulary__name")
 
     def store(self, term: Term) -> None:
         if not term.pk:
@@ -133,13 +130,9 @@ class Terms(SetUpPart):
     @action(detail=True, methods=["post"])
     def merge(self, request: Request, pk: str) -> Response:
         """Merge this term into another of its vocabulary, which is returned."""
-        term, given = (
-            self.object_for(Ability.MANAGE),
-            MergeTermSerializer(data=request.data, context={"request": request}),
-        )
-        given.is_valid(raise_exception=True)
-        vocabularies.merge_terms([term], given.validated_data["into"], signed_in(request))
-        return Response(TermSerializer(given.validated_data["into"]).data)
+        term, kept = self.object_for(Ability.MANAGE), checked(MergeTermSerializer, request)["into"]
+        vocabularies.merge_terms([term], kept, signed_in(request))
+        return Response(TermSerializer(kept).data)
 
 
 router = SimpleRouter()

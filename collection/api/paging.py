@@ -1,7 +1,93 @@
-from rest_framework.pagination import PageNumberPagination
+"""Pages that follow on from the last item, so that what happens to other items cannot shift them."""
+
+from collections.abc import Iterable, Sized
+from itertools import islice
+from typing import Any
+
+from django.core import signing
+from django.db.models import Model, Q, QuerySet
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+from rest_framework.pagination import BasePagination, PageNumberPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+PAGE_SIZE, MOST_ON_A_PAGE = 100, 1000
+_CURSOR, _SIZE = "From `next` or `previous`.", f"How many results at once. No page holds over {MOST_ON_A_PAGE:,}."
 
 
 class Pages(PageNumberPagination):
-    page_size = 100
+    """By number, for the results of a search, which are ranked anew each time."""
+
     page_size_query_param = "page_size"
-    max_page_size = 1000
+
+
+class PageQuery(serializers.Serializer):
+    cursor = serializers.CharField(required=False, help_text=_CURSOR)
+    page_size = serializers.IntegerField(min_value=1, default=PAGE_SIZE, help_text=_SIZE)
+
+
+class Cursors(BasePagination):
+    """A queryset must be ordered by fields that are never null, and last by `pk`.
+
+    Anything else is paged by position, so it may grow only at its end.
+    """
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        (place := PageQuery(data=request.query_params)).is_valid(raise_exception=True)
+        order = list(queryset.query.order_by or ["pk"]) if isinstance(queryset, QuerySet) else []
+        self._request, self._signer = request, signing.Signer(salt=f"cursor {request.path} {order}")
+        try:
+            cursor = (text := place.validated_data.get("cursor")) and self._signer.unsign_object(text)
+        except signing.BadSignature:
+            raise serializers.ValidationError({"cursor": _("Use the address in `next` just as it is.")}) from None
+        size = min(place.validated_data["page_size"], MOST_ON_A_PAGE)
+        return self._by_key(queryset, order, cursor, size) if order else self._by_position(queryset, cursor or 0, size)
+
+    def _by_key(self, rows: QuerySet, order: list[str], cursor: Any, size: int) -> list[Model]:
+        assert order[-1] in ("pk", "-pk"), f"{order} is not a total order."
+        self.count: int | None = rows.count()
+        forwards, key = cursor or (True, None)
+        walked = order if forwards else [name[1:] if name[0] == "-" else f"-{name}" for name in order]
+        found = list(rows.filter(_beyond(walked, key) if key else Q()).order_by(*walked)[: size + 1])
+        page = found[:size]
+        keys = [[str(getattr(row, name.lstrip("-"))) for name in order] for row in page[:1] + page[-1:]] or [None]
+        onward = self._link([forwards, keys[-1]]) if len(found) > size else None
+        back = self._link([not forwards, keys[0]]) if key else None
+        self.next, self.previous = (onward, back) if forwards else (back, onward)
+        return page if forwards else page[::-1]
+
+    def _by_position(self, items: Iterable[Any], start: int, size: int) -> list[Any]:
+        self.count = len(items) if isinstance(items, Sized) else None
+        found = list(islice(items, start, start + size + 1))
+        self.next = self._link(start + size) if len(found) > size else None
+        self.previous = self._link(max(start - size, 0)) if start else None
+        return found[:size]
+
+    def _link(self, cursor: Any) -> str:
+        return replace_query_param(self._request.build_absolute_uri(), "cursor", self._signer.sign_object(cursor))
+
+    def envelope(self, results: Any) -> dict[str, Any]:
+        return {"count": self.count, "next": self.next, "previous": self.previous, "results": results}
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response(self.envelope(data))
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        link = {"type": "string", "format": "uri", "nullable": True}
+        parts = {"count": {"type": "integer"}, "next": link, "previous": link, "results": schema}
+        return {"type": "object", "required": list(parts), "properties": parts}
+
+    def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
+        size = {"type": "integer", "minimum": 1, "default": PAGE_SIZE}
+        return [
+            {"name": "cursor", "in": "query", "description": _CURSOR, "schema": {"type": "string"}},
+            {"name": "page_size", "in": "query", "description": _SIZE, "schema": size},
+        ]
+
+
+def _beyond(order: list[str], key: list[str]) -> Q:
+    name = order[0].lstrip("-")
+    later = Q(**{f"{name}__{'lt' if order[0][0] == '-' else 'gt'}": key[0]})
+    return later | (Q(**{name: key[0]}) & _beyond(order[1:], key[1:])) if order[1:] else later

@@ -1,4 +1,3 @@
-import django_filters
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -11,14 +10,15 @@ from rest_framework.routers import SimpleRouter
 
 from collection import contacts, producers
 from collection.api import details
-from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.filtering import id_filters
 from collection.filters import ProducerFilters
 from collection.models import Contact, Producer
 from collection.models.producers import MAX_NAME
 from collection.permissions import Ability, require, signed_in
 
 
-class ProducerSerializer(serializers.ModelSerializer):
+class ProducerSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     producer_type = serializers.CharField(source="type.slug", allow_null=True)
     former_names = details.FormerNameSerializer(many=True)
@@ -49,7 +49,7 @@ class NewProducerSerializer(serializers.Serializer):
     values = serializers.DictField(child=serializers.CharField(), default=dict, help_text="By the field's key.")
 
 
-class ProducerContactSerializer(serializers.ModelSerializer):
+class ProducerContactSerializer(ItemSerializer):
     class Meta:
         model = Contact
         fields = ["id", "producer", "kind", "address", "name", "source", "works", "trouble"]
@@ -57,13 +57,10 @@ class ProducerContactSerializer(serializers.ModelSerializer):
 
 
 class Producers(CollectionBound):
-    class Filters(ProducerFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Producer.objects.prefetch_related(
         "collection", "type", "former_names", "sites", "field_values__field", "field_values__term"
     )
-    filterset_class = Filters
+    filterset_class = ProducerFilters
 
     def get_queryset(self) -> QuerySet[Producer]:
         return producers.universe(super().get_queryset()) if self.action == "list" else super().get_queryset()
@@ -74,7 +71,7 @@ class Producers(CollectionBound):
     @extend_schema(request=NewProducerSerializer)
     def create(self, request: Request) -> Response:
         """List a producer whose site has not been found yet."""
-        given = details.checked(NewProducerSerializer, request)
+        given = checked(NewProducerSerializer, request)
         require(request.user, Ability.CURATE, collection := given["collection"])
         kind = details.named_type(collection, given["producer_type"])
         values = details.read_values(collection, kind, given["values"], of_site=False)
@@ -84,7 +81,7 @@ class Producers(CollectionBound):
     @extend_schema(request=details.ProducerChangesSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         producer = self.object_for(Ability.CURATE)
-        details.apply_changes(request, producer, details.checked(details.ProducerChangesSerializer, request))
+        details.apply_changes(request, producer, checked(details.ProducerChangesSerializer, request))
         return self.retrieve(request)
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -96,19 +93,15 @@ class Producers(CollectionBound):
     @action(methods=["post"], detail=True)
     def contacts(self, request: Request, pk: str) -> Response:
         producer = self.object_for(Ability.CURATE)
-        contact = Contact(producer=producer, **details.checked(ProducerContactSerializer, request))
+        contact = Contact(producer=producer, **checked(ProducerContactSerializer, request))
         contacts.save_contact(contact, signed_in(request))
         return Response(ProducerContactSerializer(contact).data, status.HTTP_201_CREATED)
 
 
 class Contacts(CollectionBound):
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("producer__collection__slug")
-        producer = django_filters.NumberFilter("producer")
-
     queryset = Contact.objects.all()
     serializer_class = ProducerContactSerializer
-    filterset_class = Filters
+    filterset_class = id_filters(producer="producer")
     ability, collection_path = Ability.CURATE, "producer__collection"
 
     def partial_update(self, request: Request, pk: str) -> Response:

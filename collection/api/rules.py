@@ -1,4 +1,3 @@
-import django_filters
 from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
@@ -7,13 +6,12 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from collection import rules
-from collection.api.conventions import KnownCollection
-from collection.api.details import checked
+from collection.api.conventions import ItemSerializer, KnownCollection, checked
 from collection.models import Collection, ListedRule
 from collection.permissions import Ability, collections_for, require, require_administrator, signed_in
 
 
-class ListedRuleSerializer(serializers.ModelSerializer):
+class ListedRuleSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug", allow_null=True, help_text="Null for the archive's.")
 
     class Meta:
@@ -32,12 +30,8 @@ class NewRulesSerializer(serializers.Serializer):
 class Rules(viewsets.ReadOnlyModelViewSet):
     """Included and excluded hosts, prefixes and patterns: the archive's, and those of the caller's collections."""
 
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = ListedRule.objects.select_related("collection").order_by("pk")
-    serializer_class = ListedRuleSerializer
-    filterset_class = Filters
+    serializer_class, collection_path = ListedRuleSerializer, "collection"
 
     def get_queryset(self) -> QuerySet[ListedRule]:
         own, rows = collections_for(self.request.user, Ability.VIEW), super().get_queryset()

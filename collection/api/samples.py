@@ -1,6 +1,3 @@
-from typing import Any
-
-import django_filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -9,13 +6,14 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from collection import samples
-from collection.api.conventions import CollectionBound, KnownCollection
-from collection.api.details import checked, named_field, named_type
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.details import named_field, named_type
+from collection.api.listing import listed, lists
 from collection.models import Sample, SampleEntry
 from collection.permissions import Ability, require, signed_in
 
 
-class SampleSerializer(serializers.ModelSerializer):
+class SampleSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
 
     class Meta:
@@ -45,7 +43,7 @@ class SampleDesignSerializer(serializers.Serializer):
     seed = serializers.IntegerField(min_value=0, max_value=samples.MAX_SEED, required=False)
 
 
-class SampleEntrySerializer(serializers.ModelSerializer):
+class SampleEntrySerializer(ItemSerializer):
     class Meta:
         model = SampleEntry
         fields = ["number", "producer", "name", "stratum", "drawn"]
@@ -62,12 +60,8 @@ class SampleOutcomeSerializer(serializers.Serializer):
 
 
 class Samples(CollectionBound):
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Sample.objects.select_related("collection")
     serializer_class = SampleSerializer
-    filterset_class = Filters
 
     @extend_schema(request=SampleDesignSerializer)
     def create(self, request: Request) -> Response:
@@ -78,12 +72,11 @@ class Samples(CollectionBound):
         sample = samples.draw_sample(collection, samples.Design(**given), signed_in(request))
         return Response(self.get_serializer(sample).data, status.HTTP_201_CREATED)
 
-    @extend_schema(responses=SampleEntrySerializer(many=True), filters=False)
+    @lists(SampleEntrySerializer)
     @action(detail=True)
     def frame(self, request: Request, pk: str) -> Response:
         """The list that it was drawn from, with the lines that were drawn."""
-        entries: Any = self.paginate_queryset(self.get_object().entries.order_by("number"))
-        return self.get_paginated_response(SampleEntrySerializer(entries, many=True).data)
+        return listed(request, self.get_object().entries.order_by("number", "pk"), SampleEntrySerializer)
 
     @extend_schema(request=SampleDecisionSerializer, responses=SampleOutcomeSerializer)
     @action(methods=["post"], detail=True)

@@ -28,8 +28,10 @@ class SeedListSerializer(serializers.Serializer):
     sheet = _texts("Read only these sheets")
     header_row = serializers.IntegerField(min_value=0, allow_null=True, default=None, help_text="0 for none")
     map = _texts("COLUMN=PART, such as P=party")
-    type = serializers.CharField(default="", help_text="The producer type of rows that name none")
-    frequency = serializers.CharField(default="", help_text="Of new sites whose rows name none")
+    producer_type = serializers.CharField(
+        source="type", default="", help_text="The producer type of rows that name none"
+    )
+    bucket = serializers.CharField(source="frequency", default="", help_text="Of new sites whose rows name none")
     scope = serializers.CharField(default="", help_text="Of new sites whose rows name none")
     value = _texts("THEIRS=OURS, for an unknown term, type or frequency")
     add_terms = serializers.BooleanField(default=False)
@@ -62,7 +64,7 @@ class SeedLists(viewsets.GenericViewSet):
     lookup_field = "slug"
 
     @extend_schema(request=SeedListSerializer, responses=ImportReportSerializer)
-    @action(methods=["post"], detail=True, url_path="import", url_name="import", parser_classes=[MultiPartParser])
+    @action(methods=["post"], detail=True, url_path="import-seeds", url_name="import", parser_classes=[MultiPartParser])
     def import_list(self, request: Request, slug: str) -> Response:
         """Nominate the sites in an uploaded list."""
         collection, user = collection_for(request.user, Ability.NOMINATE, slug), signed_in(request)

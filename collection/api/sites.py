@@ -1,7 +1,5 @@
 from functools import cached_property
-from typing import Any
 
-import django_filters
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -13,15 +11,16 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from collection import credentials, site_seeds, sites
-from collection.api.conventions import CollectionBound, VisibleSite
+from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, checked
 from collection.api.details import (
     FormerNameSerializer,
     ProducerChangesSerializer,
     apply_changes,
-    checked,
     values_by_key,
     version_of,
 )
+from collection.api.filtering import IdFilter, id_filters
+from collection.api.listing import listed, lists
 from collection.api.profiles import ProfileSerializer
 from collection.editing import MAX_NOTES
 from collection.filters import SiteFilters
@@ -32,13 +31,13 @@ from collection.tags import clean_tags
 from collection.templatetags.pieces import person
 
 
-class SeedSerializer(serializers.ModelSerializer):
+class SeedSerializer(ItemSerializer):
     class Meta:
         model = Seed
         fields = ["id", "site", "url", "starts_on", "ends_on"]
 
 
-class SiteSerializer(serializers.ModelSerializer):
+class SiteSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     name = serializers.CharField(source="producer.name")
     former_names = FormerNameSerializer(source="producer.former_names", many=True)
@@ -56,7 +55,7 @@ class SiteSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "collection", "url", "name", "former_names", "producer", "producer_type", "values", "seeds"),
             *("state", "merged_into", "successor", "high_priority", "tags", "notes", "bucket", "profile"),
-            *("has_password", "published_at", "changed_at"),
+            *("has_password", "published_at"),
         ]
 
     def get_values(self, site: Site) -> dict[str, list[str]]:
@@ -108,12 +107,12 @@ class SitePasswordSerializer(serializers.Serializer):
     password = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True, trim_whitespace=False)
 
 
-class TimelineEventSerializer(serializers.ModelSerializer):
+class TimelineEventSerializer(ItemSerializer):
     actor = serializers.SerializerMethodField()
 
     class Meta:
         model = Event
-        fields = ["at", "actor", "kind", "text"]
+        fields = ["id", "at", "actor", "kind", "text"]
 
     def get_actor(self, event: Event) -> str:
         return person(event.actor)
@@ -131,7 +130,7 @@ class NewSeedSerializer(SeedChangesSerializer):
 
 class Sites(CollectionBound):
     class Filters(SiteFilters):
-        collection = django_filters.CharFilter("collection__slug")
+        producer = IdFilter("producer_id")
 
     queryset = Site.objects.prefetch_related(
         "collection",
@@ -206,20 +205,17 @@ class Sites(CollectionBound):
             credentials.remove_password(site, signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(responses=TimelineEventSerializer(many=True), filters=False)
+    @lists(TimelineEventSerializer)
     @action(detail=True)
     def timeline(self, request: Request, pk: str) -> Response:
-        events: Any = self.paginate_queryset(self.get_object().events.select_related("actor"))
-        return self.get_paginated_response(TimelineEventSerializer(events, many=True).data)
+        events = self.get_object().events.select_related("actor").order_by("-at", "-pk")
+        return listed(request, events, TimelineEventSerializer)
 
 
 class Seeds(CollectionBound):
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Seed.objects.all()
     serializer_class = SeedSerializer
-    filterset_class = Filters
+    filterset_class = id_filters(site="site_id")
 
     @extend_schema(request=SeedChangesSerializer)
     @transaction.atomic

@@ -50,7 +50,6 @@ class Site(Tracked):
     notes = models.TextField(_("curatorial notes"), blank=True)  # private
     published_at = models.DateTimeField(null=True, editable=False)  # kept by the catalogue, for access to read
     created_at = models.DateTimeField(default=timezone.now, editable=False)
-    updated_at = models.DateTimeField(default=timezone.now, editable=False)
     # For lists. After changing names or seeds in bulk, call `collection.sites.reindex`.
     sort_name = DerivedText(source="name_for_sorting")
     keywords = DerivedText(source="first_keywords")  # every name and seed that it has had

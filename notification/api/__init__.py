@@ -3,7 +3,7 @@ from rest_framework.routers import SimpleRouter
 from notification.api import inbox, notices, setup, sites
 
 router = SimpleRouter()
-router.register("rounds", notices.Rounds)
+router.register("notice-rounds", notices.Rounds)
 router.register("notices", notices.Notices)
 router.register("inbox", inbox.Inbox)
 router.register("blanket-permissions", setup.Blankets)

@@ -1,4 +1,3 @@
-import django_filters
 from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
@@ -8,8 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from access.models import Answer
-from collection.api.conventions import VisibleSite
-from collection.api.details import checked
+from collection.api.conventions import ItemSerializer, VisibleSite, checked
 from collection.permissions import Ability, require, signed_in
 from notification import inbox
 from notification.answers import MAX_COMMENT
@@ -17,7 +15,7 @@ from notification.filters import InboxFilters
 from notification.models import Incoming
 
 
-class IncomingSerializer(serializers.ModelSerializer):
+class IncomingSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug", allow_null=True, help_text="Null if it is unmatched.")
 
     class Meta:
@@ -45,12 +43,9 @@ class ClosingSerializer(serializers.Serializer):
 
 
 class Inbox(viewsets.ReadOnlyModelViewSet):
-    class Filters(InboxFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Incoming.objects.none()
-    serializer_class = IncomingSerializer
-    filterset_class = Filters
+    serializer_class, collection_path = IncomingSerializer, "collection"
+    filterset_class = InboxFilters
 
     def get_queryset(self) -> QuerySet[Incoming]:
         return inbox.visible_to(self.request.user).select_related("collection").prefetch_related("sites").order_by("pk")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import django_filters
 from django.core.exceptions import ValidationError
 from django.db.models import Count
 from django.utils.translation import gettext as _
@@ -13,8 +12,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound, KnownCollection
-from collection.api.details import checked
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.filtering import IdFilter
 from collection.permissions import Ability, require, signed_in
 from notification import fates, outcomes, rounds
 from notification.filters import NoticeFilters, OutcomeFilters, RoundFilters
@@ -22,7 +21,7 @@ from notification.letters import wording_of
 from notification.models import Attempt, LetterKind, Notice, Round
 
 
-class RoundSerializer(serializers.ModelSerializer):
+class RoundSerializer(ItemSerializer):
     collection = KnownCollection()
     left_out = serializers.DictField(child=serializers.IntegerField(), help_text="Chosen sites, by the reason.")
     messages = serializers.SerializerMethodField(help_text="How many are in each state.")
@@ -44,19 +43,18 @@ class NewRoundSerializer(serializers.Serializer):
     collection = KnownCollection()
     kind = serializers.ChoiceField(LetterKind.choices)
     name = serializers.CharField(max_length=200, default="", allow_blank=True)
-    sites = serializers.ListField(child=serializers.IntegerField(max_value=2**62), max_length=900, required=False)
+    sites = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=900, required=False
+    )
     filters = serializers.DictField(
-        child=serializers.CharField(), default=dict, help_text="Any of q, type, tag, priority and outcome."
+        child=serializers.CharField(), default=dict, help_text="Any of q, producer_type, tag, priority and outcome."
     )
 
 
 class Rounds(CollectionBound):
-    class Filters(RoundFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     ability = Ability.CURATE
     queryset = Round.objects.select_related("collection")
-    filterset_class = Filters
+    filterset_class = RoundFilters
 
     def get_serializer_class(self) -> type[RoundSerializer]:
         return RoundSummarySerializer if self.action == "list" else RoundSerializer
@@ -66,9 +64,10 @@ class Rounds(CollectionBound):
         """A draft, which sends nothing. Preview it at `notices/?round=`."""
         given = checked(NewRoundSerializer, request)
         require(request.user, Ability.CURATE, collection := given["collection"])
-        filters = OutcomeFilters(given["filters"], outcomes.with_outcomes(collection), collection)
+        wanted = {"type" if name == "producer_type" else name: value for name, value in given["filters"].items()}
+        filters = OutcomeFilters(wanted, outcomes.with_outcomes(collection), collection)
         # A filter that was ignored would write to everyone.
-        if wrong := sorted({*given["filters"]} - {*filters.filters} | {*filters.errors}):
+        if wrong := sorted({*wanted} - {*filters.filters} | {*filters.errors}):
             raise ValidationError({"filters": _("This collection has no such filter or value: %s.") % wrong[0]})
         sites = filters.qs.filter(pk__in=given["sites"]) if "sites" in given else filters.qs
         made = rounds.draft_round(collection, sites, given["kind"], signed_in(request), name=given["name"])
@@ -97,7 +96,7 @@ class AttemptSerializer(serializers.ModelSerializer):
         fields = ["site", "number"]
 
 
-class NoticeSerializer(serializers.ModelSerializer):
+class NoticeSerializer(ItemSerializer):
     collection = KnownCollection()
     attempts = AttemptSerializer(many=True)
 
@@ -129,9 +128,8 @@ class NoticeStepSerializer(serializers.Serializer):
 
 class Notices(CollectionBound):
     class Filters(NoticeFilters):
-        collection = django_filters.CharFilter("collection__slug")
-        round = django_filters.NumberFilter("round_id", max_value=2**62)
-        site = django_filters.NumberFilter("attempts__site_id", max_value=2**62)
+        round = IdFilter("round_id")
+        site = IdFilter("attempts__site_id")
 
     ability = Ability.CURATE
     queryset = Notice.objects.select_related("collection").prefetch_related("attempts")

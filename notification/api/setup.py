@@ -1,14 +1,13 @@
 """A collection's outcomes, letters, settings and blanket permissions."""
 
-import django_filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound, KnownCollection
-from collection.api.details import checked
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.listing import listed, lists
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require, signed_in
 from notification import blankets, letters, outcomes
@@ -39,22 +38,20 @@ class Arrangements(viewsets.GenericViewSet):
     queryset = Collection.objects.none()
     serializer_class = NoticeSettingsSerializer
     lookup_field = "slug"
-    pagination_class = None
 
-    @extend_schema(responses=TallySerializer(many=True))
+    @lists(TallySerializer)
     @action(detail=True, url_path="notice-outcomes")
     def outcomes(self, request: Request, slug: str) -> Response:
         """The dashboard's figures."""
         tallies = outcomes.tallies(collection_for(request.user, Ability.VIEW, slug))
-        return Response(TallySerializer(tallies, many=True).data)
+        return listed(request, tallies, TallySerializer)
 
     @action(methods=["get", "patch"], detail=True, url_path="notice-settings", url_name="settings")
     def notice_settings(self, request: Request, slug: str) -> Response:
         is_change = request.method == "PATCH"
         collection = collection_for(request.user, Ability.MANAGE if is_change else Ability.VIEW, slug)
         if is_change:
-            (given := NoticeSettingsSerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
-            change_settings(collection, signed_in(request), **given.validated_data)
+            change_settings(collection, signed_in(request), **checked(NoticeSettingsSerializer, request, partial=True))
         return Response(NoticeSettingsSerializer(settings_of(collection)).data)
 
     @extend_schema(
@@ -73,7 +70,7 @@ class Arrangements(viewsets.GenericViewSet):
         return Response(LetterSerializer(letters.letter_of(collection, kind)).data)
 
 
-class BlanketSerializer(serializers.ModelSerializer):
+class BlanketSerializer(ItemSerializer):
     collection = KnownCollection()
 
     class Meta:
@@ -84,13 +81,10 @@ class BlanketSerializer(serializers.ModelSerializer):
 
 
 class Blankets(CollectionBound):
-    class Filters(BlanketFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     ability = Ability.CURATE
     queryset = Blanket.objects.select_related("collection")
     serializer_class = BlanketSerializer
-    filterset_class = Filters
+    filterset_class = BlanketFilters
 
     def create(self, request: Request) -> Response:
         given = checked(BlanketSerializer, request)

@@ -7,8 +7,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound
-from collection.api.details import checked
+from collection.api.conventions import CollectionBound, ItemSerializer, checked
+from collection.api.filtering import IdFilter
+from collection.api.listing import listed, lists
 from collection.filters import state_filter
 from collection.models import Contact, Site
 from collection.permissions import Ability, signed_in, site_for
@@ -33,7 +34,7 @@ class NewDecisionSerializer(AnswerSerializer):
     on = serializers.DateField(default=None, allow_null=True)
 
 
-class OwnersDecisionSerializer(serializers.ModelSerializer):
+class OwnersDecisionSerializer(ItemSerializer):
     class Meta:
         model = Decision
         fields = ["id", "site", "answer", "basis", "notice", "embargo_until", "comment", "answered_on", "recorded_at"]
@@ -41,8 +42,6 @@ class OwnersDecisionSerializer(serializers.ModelSerializer):
 
 class SiteNotices(viewsets.GenericViewSet):
     queryset = Site.objects.none()
-    lookup_value_regex = "[0-9]{1,18}"
-    pagination_class = None
 
     @extend_schema(request=LoggedSerializer, responses={201: NoticeSerializer})
     @action(methods=["post"], detail=True, url_path="log-contact")
@@ -52,17 +51,23 @@ class SiteNotices(viewsets.GenericViewSet):
         notice = answers.log_contact(site, signed_in(request), **checked(LoggedSerializer, request))
         return Response(NoticeSerializer(notice).data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=NewDecisionSerializer, responses=OwnersDecisionSerializer(many=True))
-    @action(methods=["get", "post"], detail=True)
+    @lists(OwnersDecisionSerializer)
+    @action(detail=True)
     def answers(self, request: Request, pk: str) -> Response:
-        """Every answer that was given for the site. POST records one from elsewhere, such as a licence."""
+        """List every answer that was given for a site."""
         site = site_for(request.user, Ability.CURATE, pk=pk)
-        if request.method == "POST":
-            answers.decide([site.pk], actor=signed_in(request), **checked(NewDecisionSerializer, request))
-        return Response(OwnersDecisionSerializer(site.decisions.all(), many=True).data)
+        return listed(request, site.decisions.order_by("pk"), OwnersDecisionSerializer)
+
+    @extend_schema(request=NewDecisionSerializer, responses={201: OwnersDecisionSerializer})
+    @answers.mapping.post
+    def record_answer(self, request: Request, pk: str) -> Response:
+        """Record an owner's answer from elsewhere, such as a licence."""
+        site = site_for(request.user, Ability.CURATE, pk=pk)
+        answers.decide([site.pk], actor=signed_in(request), **checked(NewDecisionSerializer, request))
+        return Response(OwnersDecisionSerializer(site.decisions.last()).data, status.HTTP_201_CREATED)
 
 
-class FoundContactSerializer(serializers.ModelSerializer):
+class FoundContactSerializer(ItemSerializer):
     class Meta:
         model = FoundContact
         fields = ["id", "site", "kind", "address", "page", "score", "state"]
@@ -74,8 +79,7 @@ class AcceptanceSerializer(serializers.Serializer):
 
 class FoundContacts(CollectionBound):
     class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("site__collection__slug")
-        site = django_filters.NumberFilter("site_id", max_value=2**62)
+        site = IdFilter("site_id")
         state = state_filter(FoundContact.State.choices)
 
     ability = Ability.CURATE

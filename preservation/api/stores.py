@@ -11,7 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection.api.details import checked
+from collection.api.conventions import ItemSerializer, checked
+from collection.api.listing import listed, lists
 from collection.nudges import nudge
 from collection.permissions import require_administrator, signed_in
 from preservation.erasure import orders
@@ -24,8 +25,6 @@ from preservation.tasks import look_after_stores
 
 
 class ForAdministrators(viewsets.GenericViewSet):
-    lookup_value_regex = "[0-9]{1,18}"
-
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
         require_administrator(request.user)
@@ -49,10 +48,9 @@ class StoreSerializer(serializers.Serializer):
 class Stores(ForAdministrators):
     queryset = Store.objects.all()
     serializer_class = StoreSerializer
-    pagination_class = None
 
     def list(self, request: Request) -> Response:
-        return Response(StoreSerializer(standing.status().stores, many=True).data)
+        return listed(request, standing.status().stores, StoreSerializer)
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Forget what a store held, once it is gone for good. Nothing is deleted from it."""
@@ -61,7 +59,7 @@ class Stores(ForAdministrators):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class StoredCopySerializer(serializers.ModelSerializer):
+class StoredCopySerializer(ItemSerializer):
     file = serializers.CharField(source="file.name")
     kind = serializers.ChoiceField(StoredFile.Kind.choices, source="file.kind")
     size = serializers.IntegerField(source="file.size")
@@ -90,7 +88,7 @@ class Copies(mixins.ListModelMixin, ForAdministrators):
         return Response({"asked": count}, status.HTTP_202_ACCEPTED)
 
 
-class FileEventSerializer(serializers.ModelSerializer):
+class FileEventSerializer(ItemSerializer):
     class Meta:
         model = FileEvent
         fields = ["id", "at", "kind", "succeeded", "name", "store", "detail"]
@@ -102,7 +100,7 @@ class FileEvents(mixins.ListModelMixin, ForAdministrators):
     filterset_class = EventFilters
 
 
-class BackupSerializer(serializers.ModelSerializer):
+class BackupSerializer(ItemSerializer):
     class Meta:
         model = Backup
         fields = ["id", "made_at", "path", "file_count", "size"]
@@ -113,7 +111,7 @@ class Backups(mixins.ListModelMixin, ForAdministrators):
     serializer_class = BackupSerializer
 
 
-class ErasureSerializer(serializers.ModelSerializer):
+class ErasureSerializer(ItemSerializer):
     addresses = serializers.ListField(
         child=serializers.CharField(), help_text="Each may end in * (all below it) or begin with *. (a domain)."
     )
@@ -154,7 +152,7 @@ class ErasurePreviewSerializer(serializers.Serializer):
     more_addresses = serializers.IntegerField()
 
 
-class ErasedRecordSerializer(serializers.ModelSerializer):
+class ErasedRecordSerializer(ItemSerializer):
     class Meta:
         model = ErasedRecord
         fields = ["url", "at", "capture", "size", "digest", "erased_at"]
@@ -186,11 +184,10 @@ class Erasures(mixins.ListModelMixin, mixins.RetrieveModelMixin, ForAdministrato
         orders.lift(erasure := self.get_object(), signed_in(request))
         return Response(self._shown(erasure))
 
-    @extend_schema(responses=ErasedRecordSerializer(many=True))
+    @lists(ErasedRecordSerializer)
     @action(detail=True)
     def records(self, request: Request, pk: str) -> Response:
-        page = self.paginate_queryset(self.get_object().records.order_by("pk"))
-        return self.get_paginated_response(ErasedRecordSerializer(page, many=True).data)
+        return listed(request, self.get_object().records.order_by("pk"), ErasedRecordSerializer)
 
     def _shown(self, erasure: Erasure) -> Any:
         return ErasureSerializer(self.get_queryset().get(pk=erasure.pk)).data

@@ -1,9 +1,8 @@
 """Checked captures, and what reviewers do with them."""
 
-import django_filters
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
@@ -11,8 +10,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from acquisition.api.capture_shapes import checked
-from collection.api.conventions import CollectionBound
+from collection.api.conventions import CollectionBound, UrlQuery, asked, checked
+from collection.api.filtering import IdFilter, id_filters
+from collection.api.listing import listed, lists
+from collection.api.paging import Cursors
 from collection.permissions import Ability, require, signed_in
 from qa import comparing, remedies
 from qa.api import shapes
@@ -29,8 +30,7 @@ class Checks(CollectionBound):
     """What the automatic checks found in each capture, by the capture's id."""
 
     class Filters(CheckFilters):
-        collection = django_filters.CharFilter("site__collection__slug")
-        site = django_filters.NumberFilter("site_id")
+        site = IdFilter("site_id")
 
     queryset = Check.objects.done().select_related("capture", "review").defer("words")
     serializer_class = shapes.CheckSerializer
@@ -40,33 +40,32 @@ class Checks(CollectionBound):
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().prefetch_related("capture__findings", "capture__patches")
 
-    @extend_schema(responses=shapes.PageScoreSerializer(many=True))
-    @action(detail=True, filter_backends=[])
+    @lists(shapes.PageScoreSerializer)
+    @action(detail=True)
     def pages(self, request: Request, pk: str) -> Response:
         """The sampled pages and the incomplete ones, the most damaged first."""
-        page = self.paginate_queryset(self.get_object().capture.qa_pages.order_by("-damage", "pk"))
-        return self.get_paginated_response(shapes.PageScoreSerializer(page, many=True).data)
+        pages = (check := self.get_object()).capture.qa_pages.annotate(changed_at=Value(check.checked_at))
+        return listed(request, pages.order_by("-damage", "pk"), shapes.PageScoreSerializer)
 
-    @extend_schema(parameters=[shapes.MissingQuery], responses=shapes.MissingAnswer)
-    @action(detail=True, filter_backends=[])
+    @extend_schema(parameters=[UrlQuery], responses=shapes.MissingAnswer)
+    @action(detail=True)
     def why(self, request: Request, pk: str) -> Response:
         """Why a URL is missing from the capture."""
         capture = self.get_object().capture
-        return Response(
-            why_missing(capture, checked(shapes.MissingQuery, request.query_params, request)["url"])._asdict()
-        )
+        return Response(why_missing(capture, asked(UrlQuery, request)["url"])._asdict())
 
     @extend_schema(parameters=[shapes.ComparisonQuery], responses=shapes.Comparison)
-    @action(detail=True, filter_backends=[])
+    @action(detail=True)
     def compare(self, request: Request, pk: str) -> Response:
         """With another capture of its site: the totals, and the files of one kind of change by address."""
-        new, asked = self.get_object().capture, checked(shapes.ComparisonQuery, request.query_params, request)
-        both = comparable(request.user, new.site).in_bulk([asked["old"], new.pk])
-        if not {asked["old"], new.pk} <= both.keys():
+        new, query = self.get_object().capture, asked(shapes.ComparisonQuery, request)
+        both = comparable(request.user, new.site).in_bulk([query["old"], new.pk])
+        if not {query["old"], new.pk} <= both.keys():
             raise ValidationError({"old": _("Only two finished captures of one site can be compared.")})
-        found = comparing.compare(both[asked["old"]], new, asked["type"], asked["q"])
-        listed = sorted(found[asked["change"]], key=lambda each: each.url)[asked["offset"] :][: asked["limit"]]
-        return Response({"totals": totals(found), "results": [each._asdict() for each in listed]})
+        found = comparing.compare(both[query["old"]], new, query["type"], query["q"])
+        pages = Cursors()
+        page = pages.paginate_queryset(sorted(found[query["change"]], key=lambda each: each.url), request)
+        return Response(shapes.Comparison({"totals": totals(found), **pages.envelope(page)}).data)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
@@ -78,7 +77,7 @@ class Checks(CollectionBound):
     @action(detail=True, methods=["post"])
     def review(self, request: Request, pk: str) -> Response:
         """Give a verdict."""
-        check, given = self.object_for(Ability.REVIEW), checked(shapes.ReviewSerializer, request.data, request)
+        check, given = self.object_for(Ability.REVIEW), checked(shapes.ReviewSerializer, request)
         codes, whole_item = given.pop("accept_codes", None), given.pop("whole_item", None) is not False
         review = Review(capture=check.capture, **given)
         record_review(review, signed_in(request), accept_codes=codes, whole_item=whole_item)
@@ -87,7 +86,7 @@ class Checks(CollectionBound):
     @extend_schema(request=shapes.RemedyChoice, responses=shapes.RemedyResult)
     @action(detail=True, methods=["post"])
     def remedy(self, request: Request, pk: str) -> Response:
-        capture, given = self.object_for(Ability.CAPTURE).capture, checked(shapes.RemedyChoice, request.data, request)
+        capture, given = self.object_for(Ability.CAPTURE).capture, checked(shapes.RemedyChoice, request)
         if not (remedy := remedies.REMEDIES.get(given["remedy"])):
             raise ValidationError({"remedy": _("Choose one of: %s.") % ", ".join(remedies.REMEDIES)})
         require(request.user, remedy.ability, capture.site.collection)
@@ -100,14 +99,9 @@ class Checks(CollectionBound):
 class Reviews(CollectionBound):
     """With their private notes."""
 
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("capture__site__collection__slug")
-        site = django_filters.NumberFilter("capture__site_id")
-        capture = django_filters.NumberFilter("capture_id")
-
     queryset = Review.objects.select_related("reviewer")
     serializer_class = shapes.ReviewSerializer
-    filterset_class = Filters
+    filterset_class = id_filters(site="capture__site_id", capture="capture_id")
     ability = Ability.REVIEW
     collection_path = "capture__site__collection"
 
@@ -115,13 +109,9 @@ class Reviews(CollectionBound):
 class Acceptances(CollectionBound):
     """Findings that no longer queue their site. Delete one, and it does again."""
 
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("site__collection__slug")
-        site = django_filters.NumberFilter("site_id")
-
     queryset = Acceptance.objects.all()
     serializer_class = shapes.AcceptanceSerializer
-    filterset_class = Filters
+    filterset_class = id_filters(site="site_id")
     collection_path = "site__collection"
 
     def destroy(self, request: Request, pk: str) -> Response:

@@ -1,4 +1,3 @@
-import django_filters
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from rest_framework import serializers, status
@@ -6,13 +5,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acquisition import deleting
-from acquisition.api.capture_shapes import checked
 from acquisition.models import Capture, Deletion
-from collection.api.conventions import CollectionBound
+from collection.api.conventions import CollectionBound, ItemSerializer, checked
 from collection.permissions import Ability, signed_in, site_for
 
 
-class DeletionSerializer(serializers.ModelSerializer):
+class DeletionSerializer(ItemSerializer):
     capture = serializers.IntegerField(source="capture_id", min_value=1, max_value=2**62)
     despite_gap = serializers.BooleanField(write_only=True, default=False, help_text="Even if it leaves a gap in time.")
     undo_until = serializers.DateTimeField(read_only=True)
@@ -26,16 +24,12 @@ class DeletionSerializer(serializers.ModelSerializer):
 class Deletions(CollectionBound):
     """Deleted captures, by the capture's id. Create one to delete a capture; delete it to restore the capture."""
 
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("capture__site__collection__slug")
-
     queryset = Deletion.objects.all()
     serializer_class = DeletionSerializer
-    filterset_class = Filters
     collection_path = "capture__site__collection"
 
     def create(self, request: Request) -> Response:
-        given = checked(DeletionSerializer, request.data, request)
+        given = checked(DeletionSerializer, request)
         site_for(request.user, Ability.MANAGE, captures=given["capture_id"])
         chosen = Capture.objects.filter(pk=given["capture_id"])
         if not given["despite_gap"] and deleting.gaps_left(chosen):

@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from acquisition.api.capture_shapes import checked
+from collection.api.conventions import asked, checked
 from collection.models import Collection
 from collection.permissions import Ability, collection_for
 from qa import rates
@@ -50,21 +50,25 @@ class Verification(viewsets.GenericViewSet):
     serializer_class = VerificationPolicySerializer
     lookup_field = "slug"
 
-    def retrieve(self, request: Request, slug: str) -> Response:
+    @action(detail=True, url_name="detail")
+    def verification(self, request: Request, slug: str) -> Response:
+        """Read the verification policy and the checks' thresholds."""
         return Response(self.get_serializer(policy_of(collection_for(request.user, Ability.VIEW, slug))).data)
 
-    def partial_update(self, request: Request, slug: str) -> Response:
+    @verification.mapping.patch
+    def change(self, request: Request, slug: str) -> Response:
+        """Change the verification policy or the checks' thresholds."""
         collection = collection_for(request.user, Ability.MANAGE, slug)
-        (given := self.get_serializer(data=request.data, partial=True)).is_valid(raise_exception=True)
-        return Response(self.get_serializer(set_policy(collection, **given.validated_data)).data)
+        changes = checked(VerificationPolicySerializer, request, partial=True)
+        return Response(self.get_serializer(set_policy(collection, **changes)).data)
 
     @extend_schema(parameters=[RatePeriod], responses=AchievedRate)
-    @action(detail=True, filter_backends=[])
+    @action(detail=True, url_path="verification/rate")
     def rate(self, request: Request, slug: str) -> Response:
-        """Of the captures that ended in a period."""
+        """Read the achieved verification rate. It is of the captures that ended in a period."""
         collection = collection_for(request.user, Ability.VIEW, slug)
         with timezone.override(collection.time_zone):
-            if not (form := PeriodForm(checked(RatePeriod, request.query_params, request))).is_valid():
+            if not (form := PeriodForm(asked(RatePeriod, request))).is_valid():
                 raise ValidationError(form.errors.as_data())
         overdue = Case.objects.filter(site__collection=collection, due_at__lt=timezone.now()).count()
         achieved = AchievedRate(rates.verification_rate(collection, *form.cleaned_data["period"])).data

@@ -1,8 +1,7 @@
 """The review queue, rounds, and the acquisition specialists' worklist."""
 
-import django_filters
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Max
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -10,8 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from acquisition.api.capture_shapes import checked
-from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked, last_change
 from collection.permissions import Ability, require, signed_in
 from qa import claims, rounds
 from qa.filters import CaseFilters, ReferralFilters
@@ -19,7 +17,7 @@ from qa.models import Case, Referral, Round
 from qa.repairs import close_referral
 
 
-class CaseSerializer(serializers.ModelSerializer):
+class CaseSerializer(ItemSerializer):
     reviewer = serializers.CharField(source="held_by", allow_null=True)
 
     class Meta:
@@ -32,18 +30,13 @@ class AssignmentSerializer(serializers.Serializer):
 
 
 class Cases(CollectionBound):
-    """An item for each site that has captures awaiting review, the worst first."""
-
-    class Filters(CaseFilters):
-        collection = django_filters.CharFilter("site__collection__slug")
+    """An item for each site that has captures awaiting review. `sort=rank` puts the worst first."""
 
     queryset = Case.objects.select_related("holder")
     serializer_class = CaseSerializer
-    filterset_class = Filters
+    filterset_class = CaseFilters
     collection_path = "site__collection"
-
-    def get_queryset(self) -> QuerySet:
-        return super().get_queryset().order_by(*claims.WORST_FIRST)
+    ranking = claims.WORST_FIRST
 
     @extend_schema(methods=["POST"], request=AssignmentSerializer)
     @extend_schema(methods=["DELETE"], responses={204: None})
@@ -52,7 +45,7 @@ class Cases(CollectionBound):
         """Claim or assign the item; with DELETE, release it."""
         case, user = self.object_for(Ability.REVIEW), signed_in(request)
         chosen, collection = Case.objects.filter(pk=case.pk), case.site.collection
-        name = checked(AssignmentSerializer, request.data, request).get("reviewer")
+        name = checked(AssignmentSerializer, request).get("reviewer")
         if name or (request.method == "DELETE" and case.held_by not in (None, user)):
             require(user, Ability.MANAGE, collection)
         if request.method == "DELETE":
@@ -65,11 +58,12 @@ class Cases(CollectionBound):
         return Response(CaseSerializer(self.get_object()).data)
 
 
-class ReviewRoundSerializer(serializers.ModelSerializer):
+class ReviewRoundSerializer(ItemSerializer):
     collection = KnownCollection()
     capture_count = serializers.IntegerField(read_only=True)
     reviewed_count = serializers.IntegerField(read_only=True)
     queued_count = serializers.IntegerField(read_only=True)
+    changed_at = serializers.DateTimeField(source="last_change", read_only=True)
 
     class Meta:
         model = Round
@@ -90,21 +84,19 @@ class ReviewRoundSerializer(serializers.ModelSerializer):
 class Rounds(CollectionBound):
     """/checks/?collection=SLUG&round=NUMBER lists a round's captures."""
 
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("collection__slug")
-
-    queryset = rounds.with_progress(Round.objects.select_related("collection"))
+    queryset = rounds.with_progress(Round.objects.select_related("collection")).annotate(
+        last_change=last_change(Max("checks__changed_at"))
+    )
     serializer_class = ReviewRoundSerializer
-    filterset_class = Filters
 
     def create(self, request: Request) -> Response:
-        collection = checked(ReviewRoundSerializer, request.data, request)["collection"]
+        collection = checked(ReviewRoundSerializer, request)["collection"]
         require(request.user, Ability.REVIEW, collection)
         started = rounds.start_round(collection, signed_in(request))
         return Response(ReviewRoundSerializer(self.get_queryset().get(pk=started.pk)).data, status.HTTP_201_CREATED)
 
 
-class ReferralSerializer(serializers.ModelSerializer):
+class ReferralSerializer(ItemSerializer):
     class Meta:
         model = Referral
         fields = ["id", "capture", "request", "sent_at", "answer", "closed_at"]
@@ -114,17 +106,14 @@ class ReferralSerializer(serializers.ModelSerializer):
 class Referrals(CollectionBound):
     """The acquisition specialists' worklist. The remedy `refer` adds to it."""
 
-    class Filters(ReferralFilters):
-        collection = django_filters.CharFilter("capture__site__collection__slug")
-
     queryset = Referral.objects.all()
     serializer_class = ReferralSerializer
-    filterset_class = Filters
+    filterset_class = ReferralFilters
     ability = Ability.CAPTURE
     collection_path = "capture__site__collection"
 
     @action(detail=True, methods=["post"])
     def close(self, request: Request, pk: str) -> Response:
-        referral, given = self.object_for(Ability.CURATE), checked(ReferralSerializer, request.data, request)
+        referral, given = self.object_for(Ability.CURATE), checked(ReferralSerializer, request)
         close_referral(referral, signed_in(request), given.get("answer", ""))
         return Response(ReferralSerializer(self.get_object()).data)

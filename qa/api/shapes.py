@@ -3,7 +3,8 @@
 from rest_framework import serializers
 
 from acquisition.models import Patch
-from collection.listing import PER_PAGE
+from collection.api.conventions import ItemSerializer
+from collection.api.paging import PageQuery
 from qa.comparing import Change, FileType
 from qa.forms import CHECKLIST
 from qa.models import Acceptance, Check, Code, Finding, Page, Review
@@ -25,7 +26,7 @@ class CapturePatchSerializer(serializers.ModelSerializer):
         fields = ["id", "state", "requested_at", "finished_at", "message"]
 
 
-class CheckSerializer(serializers.ModelSerializer):
+class CheckSerializer(ItemSerializer):
     findings = FindingSerializer(source="capture.findings", many=True)
     patches = CapturePatchSerializer(source="capture.patches", many=True)
     queued_for = serializers.CharField(source="reason", help_text="finding, report, priority, sample, chosen or empty")
@@ -40,15 +41,16 @@ class CheckSerializer(serializers.ModelSerializer):
         ]
 
 
-class PageScoreSerializer(serializers.ModelSerializer):
+class PageScoreSerializer(ItemSerializer):
     missing = serializers.ListField(source="missing_urls", child=serializers.CharField(), help_text="The heaviest.")
+    changed_at = serializers.DateTimeField()
 
     class Meta:
         model = Page
         fields = ["url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing"]
 
 
-class ReviewSerializer(serializers.ModelSerializer):
+class ReviewSerializer(ItemSerializer):
     reviewer = serializers.CharField(read_only=True, allow_null=True)
     accept_codes = serializers.ListField(
         child=serializers.CharField(),
@@ -68,7 +70,7 @@ class ReviewSerializer(serializers.ModelSerializer):
         read_only_fields = ["capture", "at"]
 
 
-class AcceptanceSerializer(serializers.ModelSerializer):
+class AcceptanceSerializer(ItemSerializer):
     class Meta:
         model = Acceptance
         fields = ["id", "site", "code", "severity", "accepted_at"]
@@ -87,10 +89,6 @@ class RemedyResult(serializers.Serializer):
     detail = serializers.CharField()
 
 
-class MissingQuery(serializers.Serializer):
-    url = serializers.CharField(max_length=2000)
-
-
 class MissingAnswer(serializers.Serializer):
     url = serializers.CharField()
     is_captured = serializers.BooleanField()
@@ -98,15 +96,26 @@ class MissingAnswer(serializers.Serializer):
     found_on = serializers.CharField()
 
 
-class ComparisonQuery(serializers.Serializer):
+class ComparisonQuery(PageQuery):
     old = serializers.IntegerField(min_value=1, max_value=2**62, help_text="Another capture of the site.")
     type = serializers.ChoiceField(FileType.choices, default="", allow_blank=True)
     q = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="Text in the URL.")
     change = serializers.ChoiceField(Change.choices, default=Change.CHANGED.value)
-    offset = serializers.IntegerField(default=0, min_value=0, max_value=100_000_000)
-    limit = serializers.IntegerField(default=PER_PAGE, min_value=1, max_value=5000)
+
+
+class ChangeTotal(serializers.Serializer):
+    change = serializers.ChoiceField(Change.choices)
+    count, size = serializers.IntegerField(), serializers.IntegerField()
+    share = serializers.FloatField(help_text="Of all bytes, from 0 to 1.")
+
+
+class FileDifference(serializers.Serializer):
+    url, old_url, mime = (serializers.CharField() for _ in range(3))
+    old_size, new_size = (serializers.IntegerField(allow_null=True) for _ in range(2))
 
 
 class Comparison(serializers.Serializer):
-    totals = serializers.ListField(child=serializers.DictField(), help_text="change, count, size, share")
-    results = serializers.ListField(child=serializers.DictField(), help_text="url, mime, old_size, new_size, old_url")
+    totals = ChangeTotal(many=True)
+    count = serializers.IntegerField()
+    next, previous = (serializers.URLField(allow_null=True) for _ in range(2))
+    results = FileDifference(many=True)

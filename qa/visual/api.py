@@ -1,6 +1,5 @@
 """Visual checks, by their captures' ids."""
 
-import django_filters
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse
 from django.urls import reverse
@@ -16,7 +15,8 @@ from rest_framework.routers import SimpleRouter
 from access.decision import visible_captures
 from access.viewers import staff_viewer
 from acquisition.models import Capture
-from collection.api.conventions import CollectionBound
+from collection.api.conventions import CollectionBound, ItemSerializer
+from collection.api.filtering import id_filters
 from collection.permissions import Ability, collections_for, require
 from qa.models import ReplayedPage, VisualCheck
 from qa.visual.checking import ask_for_check
@@ -48,7 +48,7 @@ class ReplayedPageSerializer(serializers.ModelSerializer):
         }
 
 
-class VisualCheckSerializer(serializers.ModelSerializer):
+class VisualCheckSerializer(ItemSerializer):
     is_due = serializers.SerializerMethodField()
     pages = ReplayedPageSerializer(many=True)
 
@@ -63,13 +63,9 @@ class VisualCheckSerializer(serializers.ModelSerializer):
 class VisualChecks(CollectionBound):
     """How a capture's entry page and sampled pages replayed in a browser."""
 
-    class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("capture__site__collection__slug")
-        site = django_filters.NumberFilter("capture__site_id")
-
     queryset = VisualCheck.objects.prefetch_related(Prefetch("pages", without_pictures()))
     serializer_class = VisualCheckSerializer
-    filterset_class = Filters
+    filterset_class = id_filters(site="capture__site_id")
     collection_path = "capture__site__collection"
 
     def get_queryset(self) -> QuerySet:

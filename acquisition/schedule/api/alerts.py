@@ -1,13 +1,13 @@
-import django_filters
 from django.db.models import Q, QuerySet
 from rest_framework import serializers, viewsets
 
 from acquisition.models import Alert
 from acquisition.schedule.filters import AlertFilters
+from collection.api.conventions import ItemSerializer
 from collection.permissions import Ability, collections_for
 
 
-class AlertSerializer(serializers.ModelSerializer):
+class AlertSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug", allow_null=True, help_text="Null is all of them.")
 
     class Meta:
@@ -16,12 +16,9 @@ class AlertSerializer(serializers.ModelSerializer):
 
 
 class Alerts(viewsets.ReadOnlyModelViewSet):
-    class Filters(AlertFilters):
-        collection = django_filters.CharFilter("collection__slug")
-
     queryset = Alert.objects.select_related("collection").order_by("pk")
-    serializer_class = AlertSerializer
-    filterset_class = Filters
+    serializer_class, collection_path = AlertSerializer, "collection"
+    filterset_class = AlertFilters
 
     def get_queryset(self) -> QuerySet[Alert]:
         """The whole archive's alerts are for anyone who is on the staff of a collection."""

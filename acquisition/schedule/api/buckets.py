@@ -8,18 +8,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from acquisition.models import Crawl
-from acquisition.schedule.api.crawls import CrawlSerializer
-from acquisition.schedule.api.given import given
-from acquisition.schedule.calendar import with_counts
+from acquisition.schedule.api.crawls import CrawlSerializer, counted_crawls
 from acquisition.schedule.crawls import run_now
 from collection import buckets
-from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.models import Bucket
 from collection.permissions import Ability, require, signed_in
 
 
-class BucketSerializer(serializers.ModelSerializer):
+class BucketSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     next_turn = serializers.SerializerMethodField(help_text="A crawl runs then if the bucket has sites.")
 
@@ -42,7 +39,6 @@ class NewBucketSerializer(BucketChangeSerializer):
 
 class Buckets(CollectionBound):
     class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("collection__slug")
         slug = django_filters.CharFilter()
 
     queryset = Bucket.objects.select_related("collection")
@@ -52,14 +48,14 @@ class Buckets(CollectionBound):
     @extend_schema(request=NewBucketSerializer, responses={201: BucketSerializer})
     def create(self, request: Request) -> Response:
         """Add a bucket of the collection's own."""
-        values = given(NewBucketSerializer, request)
+        values = checked(NewBucketSerializer, request)
         require(request.user, Ability.SCHEDULE, values["collection"])
         return Response(BucketSerializer(buckets.add_bucket(**values)).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=BucketChangeSerializer, responses=BucketSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         bucket = self.object_for(Ability.SCHEDULE)
-        values = {"name": bucket.name, "rule": bucket.rule} | given(BucketChangeSerializer, request, partial=True)
+        values = {"name": bucket.name, "rule": bucket.rule} | checked(BucketChangeSerializer, request, partial=True)
         return Response(BucketSerializer(buckets.change_bucket(bucket, **values)).data)
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -72,5 +68,5 @@ class Buckets(CollectionBound):
     def run(self, request: Request, pk: str) -> Response:
         """Begin an extra crawl now."""
         crawl = run_now(self.object_for(Ability.SCHEDULE), signed_in(request))
-        counted = with_counts(Crawl.objects.all()).get(pk=crawl.pk)
+        counted = counted_crawls().get(pk=crawl.pk)
         return Response(CrawlSerializer(counted).data, status.HTTP_202_ACCEPTED)

@@ -1,17 +1,19 @@
-import django_filters
+from django.db.models import OuterRef, QuerySet, Subquery
 from rest_framework import serializers
 
 from acquisition.models import Crawl, CrawlEntry
 from acquisition.schedule.calendar import with_counts
 from acquisition.schedule.filters import CrawlFilters, EntryFilters
-from collection.api.conventions import CollectionBound
+from collection.api.conventions import CollectionBound, ItemSerializer, last_change
+from collection.api.filtering import IdFilter, SinceFilter
 
 
-class CrawlSerializer(serializers.ModelSerializer):
+class CrawlSerializer(ItemSerializer):
     collection = serializers.CharField(source="bucket.collection.slug")
     bucket = serializers.CharField(source="bucket.slug")
     hold = serializers.CharField(help_text="Empty, or why no site was captured: closed, ended or budget.")
     pending, captured, failed, skipped = (serializers.IntegerField() for _state in CrawlEntry.State)
+    changed_at = serializers.DateTimeField(source="last_change")
 
     class Meta:
         model = Crawl
@@ -21,7 +23,7 @@ class CrawlSerializer(serializers.ModelSerializer):
         ]
 
 
-class CrawlEntrySerializer(serializers.ModelSerializer):
+class CrawlEntrySerializer(ItemSerializer):
     site = serializers.IntegerField(source="request.site_id")
     why = serializers.CharField(help_text="The reason, as a sentence.")
 
@@ -30,12 +32,17 @@ class CrawlEntrySerializer(serializers.ModelSerializer):
         fields = ["id", "crawl", "request", "site", "url", "state", "reason", "why", "capture", "tries", "retry_at"]
 
 
+def counted_crawls() -> QuerySet[Crawl]:
+    entries = CrawlEntry.objects.filter(crawl=OuterRef("pk")).order_by("-changed_at").values("changed_at")
+    crawls = with_counts(Crawl.objects.select_related("bucket__collection"))
+    return crawls.annotate(last_change=last_change(Subquery(entries[:1])))
+
+
 class Crawls(CollectionBound):
     class Filters(CrawlFilters):
-        collection = django_filters.CharFilter("bucket__collection__slug")
-        since = django_filters.IsoDateTimeFilter("started_at", "gte")
+        started_since = SinceFilter("started_at")
 
-    queryset = with_counts(Crawl.objects.select_related("bucket__collection"))
+    queryset = counted_crawls()
     serializer_class = CrawlSerializer
     filterset_class = Filters
     collection_path = "bucket__collection"
@@ -45,9 +52,8 @@ class CrawlEntries(CollectionBound):
     """What a crawl did about each of its sites."""
 
     class Filters(EntryFilters):
-        collection = django_filters.CharFilter("crawl__bucket__collection__slug")
-        crawl = django_filters.NumberFilter("crawl_id")
-        site = django_filters.NumberFilter("request__site_id")
+        crawl = IdFilter("crawl_id")
+        site = IdFilter("request__site_id")
 
     queryset = CrawlEntry.objects.select_related("request")
     serializer_class = CrawlEntrySerializer

@@ -1,4 +1,3 @@
-import django_filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -6,15 +5,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acquisition.models import CrawlRequest
-from acquisition.schedule.api.given import bucket_of, given, site_ids, sites_of
+from acquisition.schedule.api.choices import bucket_of, site_ids, sites_of
 from acquisition.schedule.filters import RequestFilters
 from acquisition.schedule.requests import start_requests, stop_requests
-from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.filtering import IdFilter
 from collection.api.profiles import ProfileSerializer
 from collection.permissions import Ability, require, signed_in
 
 
-class CrawlRequestSerializer(serializers.ModelSerializer):
+class CrawlRequestSerializer(ItemSerializer):
     url = serializers.CharField(source="site.url")
     bucket = serializers.CharField(source="bucket.slug")
     profile = ProfileSerializer(allow_null=True, help_text="Null is the site's own.")
@@ -46,8 +46,7 @@ class StopRequestSerializer(serializers.Serializer):
 
 class CrawlRequests(CollectionBound):
     class Filters(RequestFilters):
-        collection = django_filters.CharFilter("bucket__collection__slug")
-        site = django_filters.NumberFilter("site_id")
+        site = IdFilter("site_id")
 
     queryset = CrawlRequest.objects.select_related("site", "bucket", "started_by", "stopped_by")
     serializer_class = CrawlRequestSerializer
@@ -57,7 +56,7 @@ class CrawlRequests(CollectionBound):
     @extend_schema(request=NewCrawlRequestsSerializer, responses={200: StartedRequestsSerializer})
     def create(self, request: Request) -> Response:
         """Put sites into a bucket. It is safe to repeat, except in "once"."""
-        values = given(NewCrawlRequestsSerializer, request)
+        values = checked(NewCrawlRequestsSerializer, request)
         require(request.user, Ability.SCHEDULE, collection := values["collection"])
         sites, bucket = sites_of(collection, values["sites"]), bucket_of(collection, values["bucket"])
         return Response({"started": start_requests(sites, bucket, signed_in(request), values.get("profile"))})
@@ -67,5 +66,5 @@ class CrawlRequests(CollectionBound):
     def stop(self, request: Request, pk: str) -> Response:
         """Take the site out of the bucket. The request stays, as history."""
         chosen = CrawlRequest.objects.filter(pk=self.object_for(Ability.SCHEDULE).pk)
-        stop_requests(chosen, signed_in(request), given(StopRequestSerializer, request)["reason"])
+        stop_requests(chosen, signed_in(request), checked(StopRequestSerializer, request)["reason"])
         return Response(CrawlRequestSerializer(chosen.get()).data)

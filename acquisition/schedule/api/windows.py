@@ -10,15 +10,15 @@ from rest_framework.response import Response
 
 from acquisition.models import EventWindow
 from acquisition.schedule import windows
-from acquisition.schedule.api.given import bucket_of, given, site_ids, sites_of
+from acquisition.schedule.api.choices import bucket_of, site_ids, sites_of
 from acquisition.schedule.forecast import forecast
-from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.api.profiles import ProfileSerializer
 from collection.filters import state_filter
 from collection.permissions import Ability, require, signed_in
 
 
-class EventWindowSerializer(serializers.ModelSerializer):
+class EventWindowSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     bucket = serializers.CharField(source="bucket.slug")
     profile = ProfileSerializer(allow_null=True, help_text="Null leaves each site its own.")
@@ -54,7 +54,6 @@ class ForecastSerializer(serializers.Serializer):
 
 class EventWindows(CollectionBound):
     class Filters(django_filters.FilterSet):
-        collection = django_filters.CharFilter("collection__slug")
         state = state_filter(EventWindow.State.choices)
 
     queryset = EventWindow.objects.select_related("collection", "bucket").prefetch_related("sites")
@@ -63,7 +62,7 @@ class EventWindows(CollectionBound):
 
     @extend_schema(request=NewEventWindowSerializer, responses={201: EventWindowSerializer})
     def create(self, request: Request) -> Response:
-        values = given(NewEventWindowSerializer, request)
+        values = checked(NewEventWindowSerializer, request)
         require(request.user, Ability.SCHEDULE, values["collection"])
         window = EventWindow(collection=values.pop("collection"))
         return Response(self._save(window, values), status.HTTP_201_CREATED)
@@ -72,7 +71,7 @@ class EventWindows(CollectionBound):
     def partial_update(self, request: Request, pk: str) -> Response:
         """`sites` replaces the window's list."""
         window = self.object_for(Ability.SCHEDULE)
-        return Response(self._save(window, given(EventWindowChangeSerializer, request, partial=True)))
+        return Response(self._save(window, checked(EventWindowChangeSerializer, request, partial=True)))
 
     def destroy(self, request: Request, pk: str) -> Response:
         """A planned window is deleted. An open one ends now, and stays as history."""

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from django.http import HttpRequest, JsonResponse, StreamingHttpResponse
+from django.conf import settings
+from django.http import StreamingHttpResponse
 from django.urls import path, re_path
-from django.utils.translation import get_language
-from django.utils.translation import gettext as _
-from django.views.decorators.csrf import csrf_exempt
+from django.utils import translation
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -36,6 +35,7 @@ import notification.api
 import preservation.api
 import qa.api
 from archive_site import exports
+from archive_site.api.errors import no_such_route
 from archive_site.pages.coverage import CoverageView
 from archive_site.pages.nominating import KnownView
 
@@ -43,12 +43,13 @@ from archive_site.pages.nominating import KnownView
 class OnceGenerator(SchemaGenerator):
     """The schema is the same for everyone, and takes a second to work out."""
 
-    _schemas: dict[str | None, Any] = {}
+    _schema: Any = None
 
     def get_schema(self, request: Request | None = None, public: bool = False) -> Any:
-        if (language := get_language()) not in self._schemas:
-            self._schemas[language] = super().get_schema(request, public)
-        return self._schemas[language]
+        if not OnceGenerator._schema:
+            with translation.override(settings.LANGUAGE_CODE):
+                OnceGenerator._schema = super().get_schema(request, public)
+        return OnceGenerator._schema
 
 
 class ExportView(APIView):
@@ -57,17 +58,21 @@ class ExportView(APIView):
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request, slug: str, name: str) -> StreamingHttpResponse:
-        """The same file as the `export` command writes."""
+        """Download an export. It is the same file as the `export` command writes."""
         return exports.download(request.user, slug, name)
 
 
-@csrf_exempt
-def no_such_route(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"detail": _("There is no such route. /api/v1/schema/ lists them."), "fields": {}}, status=404)
+class Router(DefaultRouter):
+    include_format_suffixes = False
+
+    def get_lookup_regex(self, viewset: Any, lookup_prefix: str = "") -> str:
+        """No route has to think of an id that is not a number, or is too large for the database."""
+        if getattr(viewset, "lookup_field", "pk") == "pk":
+            return "(?P<pk>[0-9]{1,18})"
+        return super().get_lookup_regex(viewset, lookup_prefix)
 
 
-router = DefaultRouter()
-router.include_format_suffixes = False
+router = Router()
 for routes in (
     collection.api.collections,
     collection.api.fields,
@@ -102,5 +107,5 @@ urlpatterns = [
         "collections/<slug:slug>/public-form/", collection.api.nominations.PublicFormView.as_view(), name="public-form"
     ),
     *router.urls,
-    re_path(r"^.*/$", no_such_route, name="no_such_route"),
+    re_path(r"", no_such_route, name="no_such_route"),
 ]

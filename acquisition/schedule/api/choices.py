@@ -1,22 +1,13 @@
-"""Reading what a caller sent."""
-
-from typing import Any
+"""The sites and the bucket that a caller chose."""
 
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from rest_framework import serializers
-from rest_framework.request import Request
 
 from collection.models import Bucket, Collection, Site
 
 MOST_SITES = 10_000
-
-
-def given(serializer: type[serializers.Serializer], request: Request, *, partial: bool = False) -> dict[str, Any]:
-    checked = serializer(data=request.data, context={"request": request}, partial=partial)
-    checked.is_valid(raise_exception=True)
-    return checked.validated_data
 
 
 def site_ids() -> serializers.ListField:

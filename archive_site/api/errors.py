@@ -1,0 +1,59 @@
+"""One shape for every failure under /api/v1/: {"code": …, "detail": "a sentence", "fields": {name: [sentences]}}."""
+
+from typing import Any
+
+from django.core import exceptions as django_errors
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import resolve
+from django.utils.translation import gettext as _
+from django.views import defaults
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework import exceptions
+from rest_framework.renderers import JSONRenderer
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from archive_site.api.throttling import PerCaller
+from collection.api.errors import as_refusal, shaped
+
+ROOT = "/api/v1/"
+
+
+def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
+    """None leaves it to Django, which logs it and calls `server_error`."""
+    request = context["request"]
+    if not (refusal := as_refusal(error)):
+        return None
+    if refusal.status_code == 401 and not (throttle := PerCaller()).allow_request(request, context["view"]):
+        refusal = exceptions.Throttled(throttle.wait())  # the framework throttles only those whom it has let in
+    response = exception_handler(refusal, context)
+    assert response
+    response.data = shaped(refusal)
+    request.accepted_renderer, request.accepted_media_type = JSONRenderer(), JSONRenderer.media_type
+    return response
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    """A missing slash is not redirected, as many clients would then turn a POST into a GET."""
+    if not request.path.endswith("/") and resolve(f"{request.path_info}/").func is not no_such_route:
+        return _failure(404, "no-such-route", _("The address must end with a slash: %s/") % request.path)
+    return _failure(404, "no-such-route", _("There is no such route. The reference at /api/ lists them."))
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """For what the middleware refuses, on any page."""
+    if not request.path.startswith(ROOT):
+        return defaults.bad_request(request, exception)
+    is_ours = isinstance(exception, django_errors.BadRequest)
+    return _failure(400, "malformed", str(exception) if is_ours else _("The request is malformed."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if not request.path.startswith(ROOT):
+        return defaults.server_error(request)
+    return _failure(500, "server-error", _("Something went wrong on our side. It has been logged."))
+
+
+def _failure(status: int, code: str, detail: str) -> JsonResponse:
+    return JsonResponse({"code": code, "detail": detail, "fields": {}}, status=status)

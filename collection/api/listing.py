@@ -1,0 +1,40 @@
+"""Lists that lie under one object, such as a site's timeline, or that are worked out."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from collection.api.filtering import described, filters_of, narrowed
+from collection.api.paging import Cursors
+from collection.api.parameters import PAGING, refuse_others
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def lists(serializer: type[Serializer], **more: Any) -> Callable[[F], F]:
+    """Describes a route that answers with `listed`."""
+    parameters = [
+        OpenApiParameter(each["name"], OpenApiTypes.DATETIME, description=each["description"])
+        for each in described(filters_of(serializer))
+    ]
+    return extend_schema(**({"parameters": parameters, "responses": serializer(many=True), "filters": False} | more))
+
+
+def listed(request: Request, items: Iterable[Any], serializer: type[Serializer]) -> Response:
+    if isinstance(items, QuerySet):
+        return paged(request, narrowed(items, filters_of(serializer), request), serializer)
+    refuse_others(request, PAGING)
+    return paged(request, items, serializer)
+
+
+def paged(request: Request, items: Iterable[Any], serializer: type[Serializer]) -> Response:
+    """For a route that has read its own parameters."""
+    pages = Cursors()
+    page = pages.paginate_queryset(items, request)
+    return pages.get_paginated_response(serializer(page, many=True, context={"request": request}).data)
