@@ -5,6 +5,8 @@ from django.urls import include, path
 from archive_site import branding, health
 from archive_site.pages import collections, coverage, exports, home, nominating, sites
 
+handler400, handler500 = "archive_site.api.errors.bad_request", "archive_site.api.errors.server_error"
+
 urlpatterns = [
     path("staff/", home.staff_home, name="staff_home"),
     path("staff/collections/<slug:slug>/", collections.overview, name="collection_overview"),
@@ -17,7 +19,7 @@ urlpatterns = [
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("health", health.health, name="health"),
     path("logo", branding.logo, name="logo"),
-    path("api/v1/", include("archive_site.api")),
+    path("api/v1/", include("archive_site.api.urls")),
     path("", include("archive_site.reports.urls")),
     path("", include("collection.urls")),
     path("", include("acquisition.urls")),

@@ -1,4 +1,4 @@
-"""What every API route shares: reading its input, the time of an item's change, and the limit to the caller's collections."""
+"""What API routes share: reading input, the time of an item's change, and the limit to the caller's collections."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -3,7 +3,7 @@ from typing import Any
 import django_filters
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -19,8 +19,10 @@ from access.decision import PUBLIC, visible_captures
 from access.use import count_partners_download
 from access.viewers import staff_viewer
 from acquisition.models import Capture
-from collection.api.conventions import KnownCollection
-from collection.api.details import checked
+from collection.api.conventions import ItemSerializer, KnownCollection, checked
+from collection.api.errors import Conflict
+from collection.api.listing import listed, lists
+from collection.ids import MAX_ID
 from collection.permissions import Ability, abilities, collections_for, signed_in
 from preservation import page_maps
 from preservation.downloads import resumable
@@ -29,10 +31,8 @@ from preservation.packages import orders
 from preservation.views.packages import PackageFilters
 from preservation.views.structure import mets_response
 
-MAX_ID = 2**63 - 1
 
-
-class PackageSerializer(serializers.ModelSerializer):
+class PackageSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     filename = serializers.CharField(source="__str__")
     kept_until = serializers.DateTimeField(allow_null=True)
@@ -76,10 +76,11 @@ class Packages(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """WACZ files, bags and METS. Staff see their collections'; a partner sees their own."""
 
     class Filters(PackageFilters):
-        collection = django_filters.CharFilter("collection__slug")
+        kind = None  # the API's name for it is the item's own
+        format = django_filters.ChoiceFilter(choices=Package.Format.choices)
 
     queryset = Package.objects.none()
-    serializer_class = PackageSerializer
+    serializer_class, collection_path = PackageSerializer, "collection"
     filterset_class = Filters
 
     def get_queryset(self) -> QuerySet[Package]:
@@ -105,15 +106,16 @@ class Packages(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
             count_partners_download(request, package.site or package.collection)
             return resumable(request, file, str(package), package.size or 0, package.sha256)
         except ValidationError as error:
-            return Response({"detail": " ".join(error.messages), "fields": {}}, status.HTTP_409_CONFLICT)
+            raise Conflict(" ".join(error.messages), "not-ready") from None
 
 
-class MappedPageSerializer(serializers.ModelSerializer):
+class MappedPageSerializer(ItemSerializer):
     id = serializers.IntegerField(source="pk")
     url = serializers.CharField(source="resource.url")
     requisites = serializers.ListField(child=serializers.IntegerField(), source="lists.requisites")
     links = serializers.ListField(child=serializers.IntegerField(), source="lists.links")
     missing = serializers.ListField(child=serializers.CharField(), source="lists.missing")
+    changed_at = serializers.DateTimeField()
 
     class Meta:
         model = MappedPage
@@ -128,20 +130,19 @@ class Structures(viewsets.GenericViewSet):
 
     queryset = Capture.objects.none()
     serializer_class = MappedPageSerializer
-    filter_backends = []
 
     def get_queryset(self) -> QuerySet[Capture]:
         own = collections_for(self.request.user, Ability.VIEW)
         return visible_captures(staff_viewer(self.request.user)).filter(site__collection__in=own)
 
-    @extend_schema(responses={200: MappedPageSerializer(many=True), 202: None})
+    @lists(MappedPageSerializer, responses={200: MappedPageSerializer(many=True), 202: None})
     @action(detail=True)
     def pages(self, request: Request, pk: str) -> Response:
         """The capture's pages, the nearest to its entry page first. 202 while a worker is reading them."""
         if (pages := page_maps.pages_of(self.get_object())) is None:
             return Response(status=status.HTTP_202_ACCEPTED, headers={"Retry-After": "5"})
-        shown = self.paginate_queryset(pages.order_by("position"))
-        return self.get_paginated_response(self.get_serializer(shown, many=True).data)
+        pages = pages.annotate(changed_at=F("map__made_at")).order_by("position", "pk")
+        return listed(request, pages, MappedPageSerializer)
 
     @extend_schema(responses={(200, "application/mets+xml"): OpenApiTypes.BINARY})
     @action(detail=True)
@@ -152,4 +153,4 @@ class Structures(viewsets.GenericViewSet):
 
 router = SimpleRouter()
 router.register("packages", Packages)
-router.register("structures", Structures, basename="structure")
+router.register("captures", Structures, basename="structure")

@@ -43,7 +43,7 @@ def test_every_error_has_one_shape(cast):
         api.post("/api/v1/nominations/", "{", content_type="application/json"),
         api.get("/api/v1/sites/", headers={"authorization": "Token wrong"}),
     ):
-        assert 400 <= response.status_code < 500 and set(response.json()) == {"detail", "fields"}
+        assert 400 <= response.status_code < 500 and set(response.json()) == {"code", "detail", "fields"}
 
 
 def test_lists_hold_only_the_callers_collections(cast, collection, web):

@@ -116,7 +116,7 @@ def test_old_uploads_are_discarded(cast):
 def test_the_api(collection, cast):
     def post(**data):
         file = SimpleUploadedFile("list.csv", LIST.encode())
-        return cast.api("curator").post("/api/v1/collections/vote/import/", {"file": file, **data})
+        return cast.api("curator").post("/api/v1/collections/vote/import-seeds/", {"file": file, **data})
 
     answer = post(dry_run=True).json()
     assert (answer["rows"], answer["new"], [row["row"] for row in answer["rejected"]]) == (3, 0, [2, 3, 4])

@@ -119,7 +119,7 @@ def test_a_round_from_the_pages_and_its_outcomes_on_the_dashboard_and_in_the_exp
     stored_capture(sites[0], {sites[0].url: "Hello"})
     curator, api = cast.client("curator"), cast.api("curator")
     wrong = {"collection": "vote", "kind": "notice", "filters": {"typ": "candidate"}}
-    assert api.post("/api/v1/rounds/", wrong, content_type="application/json").status_code == 400
+    assert api.post("/api/v1/notice-rounds/", wrong, content_type="application/json").status_code == 400
     shown = curator.post(f"{TAB}rounds/new/", {"type": "candidate", "kind": "notice"}, follow=True)
     assert "Release 4 messages" in shown.text and "http://a.example/" in shown.text
     curator.post(shown.request["PATH_INFO"], {"action": "release"})

@@ -12,7 +12,7 @@ def test_staff_follow_a_captures_pages_requisites_and_links(collection, cast, we
     assert "Front &amp; &lt;centre&gt;" in staff.get(address).text
 
     def listed():
-        pages = api.get(f"/api/v1/structures/{capture.pk}/pages/").json()["results"]
+        pages = api.get(f"/api/v1/captures/{capture.pk}/pages/").json()["results"]
         counts = ("title", "depth", "requisite_count", "missing_count", "link_count", "inbound_count")
         return pages[0]["id"], [tuple(page[name] for name in counts) for page in pages]
 
@@ -30,6 +30,6 @@ def test_staff_follow_a_captures_pages_requisites_and_links(collection, cast, we
     monkeypatch.setattr(page_maps, "AT_ONCE", 1)  # a large capture, which has changed
     capture.resources.filter(url__endswith="/secret").delete()
     assert "<progress" in staff.get(address).text
-    assert api.get(f"/api/v1/structures/{capture.pk}/pages/").status_code == 202
+    assert api.get(f"/api/v1/captures/{capture.pk}/pages/").status_code == 202
     tasks.map_structures()
     assert listed()[1][-1] == ("Deep", None, 0, 0, 0, 0)
