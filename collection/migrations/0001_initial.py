@@ -383,7 +383,6 @@ class Migration(migrations.Migration):
                 ('notes', models.TextField(blank=True, verbose_name='curatorial notes')),
                 ('published_at', models.DateTimeField(editable=False, null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ('sort_name', collection.models.derived.DerivedText(default='', editable=False)),
                 ('keywords', collection.models.derived.DerivedText(default='', editable=False)),
                 ('bucket', models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='collections.bucket')),

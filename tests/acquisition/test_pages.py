@@ -55,8 +55,8 @@ def test_the_log_is_searched_on_the_page_and_through_the_api(tried, cast):
     assert "Nothing matches" in client.get(address, {"page": "none"}).text
     raw = make.body(client.get(reverse("acquisition:capture_log_file", args=[tried.pk])))
     assert raw == (tried.folder / "crawl.log").read_bytes()
-    found = cast.api("curator").get(f"/api/v1/captures/{tried.pk}/log/", {"fate": "taken", "limit": 2}).json()
-    assert found["has_more"] and [line["rule"] for line in found["results"]] == ["prerequisite", "seed"]
+    found = cast.api("curator").get(f"/api/v1/captures/{tried.pk}/log/", {"fate": "taken", "page_size": 2}).json()
+    assert found["next"] and [line["rule"] for line in found["results"]] == ["prerequisite", "seed"]
 
 
 def test_discarding_removes_a_test_and_nothing_else(tried, cast, django_capture_on_commit_callbacks):

@@ -183,7 +183,8 @@ def test_a_program_creates_and_changes_a_collection(cast):
     changed = api.patch("/api/v1/collections/next/", {"default_profile": {"depth": 2}, "slug": "x"}, **JSON).json()
     assert (changed["slug"], changed["default_profile"]["depth"], changed["default_bucket"]) == ("next", 2, "weekly")
     for wrong in ({"time_zone": "../x"}, {"default_bucket": "never"}, {"default_profile": {"rules": [{}]}}):
-        assert list(api.patch("/api/v1/collections/next/", wrong, **JSON).json()["fields"]) == list(wrong)
+        paths = api.patch("/api/v1/collections/next/", wrong, **JSON).json()["fields"]
+        assert {path.partition(".")[0] for path in paths} == set(wrong)
 
 
 def test_a_blank_collection_has_buckets_and_nothing_else(db):

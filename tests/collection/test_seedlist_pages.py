@@ -123,6 +123,6 @@ def test_the_api(collection, cast):
     assert "Columns left out: Who." in answer["notes"]
     assert post(value=["Dems=Democratic"], add_terms=True).json()["new"] == 2
     assert post(map=["Who=name"], update_existing=True).json()["updated"][1] == {"row": 3, "changes": "Producer: Bo"}
-    refusal = post(type="Wizard")
+    refusal = post(producer_type="Wizard")
     assert refusal.status_code == 400
     assert "not a producer type" in refusal.json()["detail"]

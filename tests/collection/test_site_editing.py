@@ -157,5 +157,5 @@ def test_the_api_changes_what_it_is_given_and_refuses_a_stale_version(cast, site
 )
 def test_the_api_names_a_wrong_value_and_stores_nothing(cast, site, change):
     answer = cast.api("curator").patch(f"/api/v1/sites/{site.pk}/", change | {"name": "New"}, "application/json")
-    assert (answer.status_code, list(answer.json()["fields"])) == (400, list(change))
+    assert (answer.status_code, [path.partition(".")[0] for path in answer.json()["fields"]]) == (400, list(change))
     assert Site.objects.get().producer.name == "Placeholder, Penny"

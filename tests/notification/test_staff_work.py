@@ -128,7 +128,7 @@ def test_a_round_from_the_pages_and_its_outcomes_on_the_dashboard_and_in_the_exp
     send_due()
     record_answer([sites[1].pk], "refused", None)
     record_answer([sites[2].pk], "reading-room", None)
-    tallies = api.get("/api/v1/collections/vote/notice-outcomes/").json()
+    tallies = api.get("/api/v1/collections/vote/notice-outcomes/").json()["results"]
     assert {each["producer_type"]: {k: n for k, n in each["counts"].items() if n} for each in tallies} == {
         "candidate": {"sent": 2, "refused": 1, "restricted": 1},
         None: {"no-contact": 1},

@@ -236,7 +236,10 @@ def test_the_lists_filter_export_and_ask_for_a_check(site, cast, use_stores, tmp
     page = client.get(reverse("preservation:events"), {"succeeded": "False"}).text
     assert "SHA-256 is wrong" in page and "Restored from" not in page
     assert FileEvent.objects.filter(kind="recovery").count() == 1
-    assert [store["whole"] for store in cast.api("administrator").get(reverse("api:store-list")).json()] == [1, 1]
+    assert [store["whole"] for store in cast.api("administrator").get(reverse("api:store-list")).json()["results"]] == [
+        1,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(
