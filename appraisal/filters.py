@@ -40,9 +40,16 @@ class SharedLinkFilters(django_filters.FilterSet):
         return links.filter(pk__in=Mention.objects.filter(source=int(value), matches=True).values("link"))
 
 
+FAILING = Q(failures__gt=0, is_paused=False)
+
+
 class SourceFilters(django_filters.FilterSet):
     q = TextSearch(within=("url", "name", "keywords"))
     state = state_filter(Source.State.choices)
+    failing = choice_filter(_("Cannot be read"), YES_NO, method="by_failing")
+
+    def by_failing(self, sources: QuerySet, name: str, value: str) -> QuerySet:
+        return sources.filter(FAILING if value == "yes" else ~FAILING)
 
 
 class ExplorationFilters(django_filters.FilterSet):

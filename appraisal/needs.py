@@ -1,14 +1,18 @@
+from django.db.models import Exists, OuterRef
 from django.utils.translation import ngettext_lazy
 
-from appraisal.models import Source, Survey
-from collection.models import Site
-from collection.needs import Need
+from appraisal.filters import FAILING
+from appraisal.models import Source, Suggestion, Survey
+from collection.models import Seed, Site
+from collection.needs import Need, Urgency
 from collection.permissions import Ability
+
+_COLLECTED = Exists(Seed.objects.filter(collection=OuterRef("collection"), key=OuterRef("key")))
 
 NEEDS = [
     Need(
-        Ability.CAPTURE,
-        lambda: Survey.objects.filter(has_new_signs=True, site__state=Site.State.APPROVED),
+        Ability.SCHEDULE,
+        lambda: Survey.objects.filter(has_new_signs=True, sign_count__gt=0, site__state=Site.State.APPROVED),
         ngettext_lazy("%d site shows signs of risk", "%d sites show signs of risk"),
         "appraisal:risks",
         "?seen=no",
@@ -16,8 +20,16 @@ NEEDS = [
     ),
     Need(
         Ability.DECIDE,
-        lambda: Source.objects.filter(failures__gt=0, is_paused=False, collection__closed_at=None),
+        lambda: Source.objects.filter(FAILING, collection__closed_at=None),
         ngettext_lazy("%d watched feed cannot be read", "%d watched feeds cannot be read"),
         "appraisal:sources",
+        "?failing=yes",
+    ),
+    Need(
+        Ability.DECIDE,
+        lambda: Suggestion.objects.filter(~_COLLECTED, state=Suggestion.State.OPEN, collection__closed_at=None),
+        ngettext_lazy("%d site is suggested for the collection", "%d sites are suggested for the collection"),
+        "appraisal:suggestions",
+        urgency=Urgency.NO_HURRY,
     ),
 ]

@@ -10,9 +10,9 @@ from collection.models import Collection, Role
 
 _FIRST_PAGE = {
     Role.Name.NOMINATOR: (_("Nominate a site"), "collection:nominate"),
-    Role.Name.CURATOR: (_("Decide on nominations"), "collection:queue"),
+    Role.Name.CURATOR: (_("Open the collection"), "collection_overview"),
     Role.Name.ACQUISITION: (_("Work on the sites"), "site_list"),
-    Role.Name.REVIEWER: (_("Look at the captures"), "acquisition:captures"),
+    Role.Name.REVIEWER: (_("Open the review queue"), "qa:queue"),
     Role.Name.CATALOGUER: (_("Edit the records"), "catalog:records"),
     Role.Name.PARTNER: (_("Make a token for the API"), "collection:tokens"),
     Role.Name.AGENT: (_("Make a token for the API"), "collection:tokens"),

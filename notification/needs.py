@@ -1,52 +1,70 @@
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, QuerySet
+from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.utils.translation import ngettext_lazy
 
-from collection.models import Collection, Site
-from collection.needs import Need
-from collection.permissions import Ability
+from collection.models import Site
+from collection.needs import Matter, Need, Urgency, counted
+from collection.permissions import Ability, collections_for
 from notification import outcomes
-from notification.models import Incoming, Notice, Round
+from notification.models import Incoming, MailLink, Notice, Round
+
+Kind = Incoming.Kind
+
+_UNMATCHED = ngettext_lazy("%d message in the inbox matches no site", "%d messages in the inbox match no site")
+_UNMATCHED_TAKEDOWNS = ngettext_lazy("%d takedown request matches no site", "%d takedown requests match no site")
 
 
-def _pending() -> QuerySet[Incoming]:
-    return Incoming.objects.filter(state=Incoming.State.PENDING)
+def _pending(**lookups: Any) -> QuerySet[Incoming]:
+    return Incoming.objects.filter(state=Incoming.State.PENDING, **lookups)
 
 
-def _with_unmatched_mail() -> QuerySet[Collection]:
-    """It belongs to none, so each collection that writes to owners is told; of a takedown request, all are."""
-    unmatched = _pending().filter(collection=None)
-    writes = Exists(Notice.objects.filter(collection=OuterRef("pk")))
-    is_urgent = Exists(unmatched.filter(kind=Incoming.Kind.TAKEDOWN))
-    return Collection.objects.filter(Q(writes) | Q(is_urgent), Exists(unmatched))
+def _in_inbox(kind: str, text: Any, ability: Ability = Ability.CURATE, urgency: Urgency = Urgency.TODAY) -> Need:
+    query = f"?state=pending&kind={kind}&matched=yes"
+    return Need(ability, partial(_pending, kind=kind), text, "notification:inbox", query, urgency=urgency)
 
 
 def _undeliverable() -> QuerySet[Site]:
-    failed = Notice.objects.filter(state=Notice.State.BOUNCED).values("attempts__site")
-    return outcomes.needing_contact(Site.objects.filter(pk__in=failed))
+    failed = outcomes.attempts_in(Notice.State.BOUNCED).filter(notice__state=Notice.State.BOUNCED).values("site")
+    return outcomes.needing_contact(Site.objects.filter(~outcomes.attempted(Notice.State.FILED), pk__in=failed))
+
+
+def mail_matters(user: User) -> Iterator[Matter]:
+    """Mail that matches no site is in every collection's inbox, so it is named once, with one of them."""
+    unmatched, curated = _pending(collection=None), collections_for(user, Ability.CURATE)
+    if (count := unmatched.count()) and (first := curated.first()):
+        page = reverse("notification:inbox", args=[first.slug]) + "?state=pending&matched=no"
+        if takedowns := unmatched.filter(kind=Kind.TAKEDOWN).count():
+            yield Matter(Urgency.URGENT, counted(_UNMATCHED_TAKEDOWNS, takedowns), f"{page}&kind={Kind.TAKEDOWN}")
+        writing = curated.filter(Exists(Notice.objects.filter(collection=OuterRef("pk"))))
+        if count > takedowns and writing.exists():
+            yield Matter(Urgency.TODAY, counted(_UNMATCHED, count), page)
+    troubles = dict(MailLink.objects.exclude(trouble="").values_list("name", "trouble")) if user.is_superuser else {}
+    if MailLink.SMTP in troubles and Notice.objects.filter(state=Notice.State.QUEUED).exists():
+        yield Matter(Urgency.TODAY, _("The mail server is not taking mail: %s") % troubles[MailLink.SMTP])
+    if MailLink.IMAP in troubles and settings.IMAP_URL:
+        yield Matter(Urgency.TODAY, _("The mailbox cannot be read: %s") % troubles[MailLink.IMAP])
 
 
 NEEDS = [
-    Need(
-        Ability.CURATE,
-        lambda: _pending().filter(kind=Incoming.Kind.TAKEDOWN),
+    _in_inbox(
+        Kind.TAKEDOWN,
         ngettext_lazy("%d takedown request awaits a decision", "%d takedown requests await a decision"),
-        "notification:inbox",
-        "?state=pending&kind=takedown",
+        Ability.MANAGE,
+        Urgency.URGENT,
     ),
-    Need(
-        Ability.CURATE,
-        lambda: _pending().exclude(kind=Incoming.Kind.TAKEDOWN),
+    _in_inbox(
+        Kind.OTHER,
         ngettext_lazy("%d message from an owner is in the inbox", "%d messages from owners are in the inbox"),
-        "notification:inbox",
-        "?state=pending",
     ),
-    Need(
-        Ability.CURATE,
-        _with_unmatched_mail,
-        ngettext_lazy("The inbox holds mail that matches no site", "The inbox holds mail that matches no site"),
-        "notification:inbox",
-        "?state=pending&matched=no",
-        collection="pk",
+    _in_inbox(
+        Kind.COMMENT, ngettext_lazy("%d owner's comment is in the inbox", "%d owners' comments are in the inbox")
     ),
     Need(
         Ability.CURATE,
@@ -68,5 +86,6 @@ NEEDS = [
         ngettext_lazy("%d site needs a contact that works", "%d sites need a contact that works"),
         "notification:worklist",
         "?outcome=undeliverable",
+        urgency=Urgency.NO_HURRY,
     ),
 ]

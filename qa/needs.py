@@ -1,8 +1,9 @@
 from django.utils import timezone
 from django.utils.translation import ngettext_lazy
 
-from collection.needs import Need
+from collection.needs import Need, Urgency
 from collection.permissions import Ability
+from qa.claims import held_by
 from qa.models import Case, Referral
 
 NEEDS = [
@@ -13,13 +14,24 @@ NEEDS = [
         "qa:queue",
         "?overdue=yes",
         "site__collection",
+        Urgency.URGENT,
+    ),
+    Need(
+        Ability.REVIEW,
+        Case.objects.all,
+        ngettext_lazy("%d site is yours to review", "%d sites are yours to review"),
+        "qa:queue",
+        "?holder=me",
+        "site__collection",
+        whose=held_by,
     ),
     Need(
         Ability.REVIEW,
         lambda: Case.objects.filter(due_at__gte=timezone.now()),
         ngettext_lazy("%d site awaits review", "%d sites await review"),
         "qa:queue",
-        collection="site__collection",
+        "?overdue=no",
+        "site__collection",
     ),
     Need(
         Ability.CURATE,

@@ -14,6 +14,7 @@ from archive_site.demo.notification import add_notification
 from archive_site.demo.packages import add_package
 from archive_site.demo.preservation import add_preservation
 from archive_site.demo.qa import add_qa
+from archive_site.demo.reports import add_reports
 from archive_site.demo.schedule import add_schedule
 from archive_site.demo.setup import describe_collection
 from archive_site.demo.staff import add_staff
@@ -54,6 +55,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     add_catalogue(collection)
     call_command("publish", collection=SLUG)
     add_package(collection)
+    add_reports(collection)
 
 
 def _listed(sites: list[DemoSite]) -> list[DemoSite]:

@@ -1,8 +1,11 @@
 """Nominations that wait in the demo's queue, and its public form."""
 
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
 from archive_site.demo.web import DemoSite
-from collection.models import Collection, GuestNominator, ProducerType, PublicForm
-from collection.nominations import ask
+from collection.models import Collection, GuestNominator, Nomination, ProducerType, PublicForm, Role
+from collection.nominations import ask, nominate, reject
 from collection.proposals import Proposal
 from collection.public_nominations import nominate_publicly
 
@@ -23,3 +26,16 @@ def add_nominations(collection: Collection, sites: list[DemoSite]) -> None:
         guest = GuestNominator(name=by)
         nominate_publicly(form, Proposal(url, name, kind, reason=reason), guest, "192.0.2.1")
     ask(guest.nomination.site.nominations.all(), None, "Is the whole site about the election, or only its blog?")
+    _add_the_nominators(collection, sites)
+
+
+def _add_the_nominators(collection: Collection, sites: list[DemoSite]) -> None:
+    """The nominator's and the partner's own, with different fates."""
+
+    def by(role: str, url: str, name: str) -> QuerySet[Nomination]:
+        user = User.objects.filter(roles__collection=collection, roles__name=role).first()
+        return nominate(collection, Proposal(url, name), user).site.nominations.all()
+
+    ask(by(Role.Name.NOMINATOR, sites[2].url + "news.html", "Fictional campaign diary"), None, "Who writes it?")
+    reject(by(Role.Name.NOMINATOR, sites[3].url + "issues.html", "Imaginary pledges"), None, "We have the whole site.")
+    by(Role.Name.PARTNER, sites[4].url + "news.html", "Made-up bulletin")

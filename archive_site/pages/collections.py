@@ -4,11 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from acquisition.models import Capture, WarcFile
-from archive_site.pages.home import needs
+from archive_site.needs import matters_for
 from archive_site.pipeline import funnel
 from catalog.models import Record
-from collection.models import Collection
-from collection.permissions import Ability, collection_for
+from collection.permissions import Ability, collection_for, signed_in
 
 
 @login_required
@@ -17,7 +16,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "collection": collection,
         "funnel": funnel(collection),
-        "needs": list(needs(request.user, Collection.objects.filter(pk=collection.pk))),
+        "matters": matters_for(signed_in(request), [collection])[collection.pk],
         "under_way": Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY).count(),
         "drafts": Record.objects.filter(
             site__collection=collection, site__merged_into=None, state=Record.State.DRAFT

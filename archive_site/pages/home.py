@@ -1,78 +1,88 @@
 """What needs me today."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
 from django.contrib.auth.decorators import login_required
-from django.db.models import Count, QuerySet
+from django.contrib.auth.models import User
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
-from django.utils.translation import ngettext_lazy
 
-import appraisal.needs
-import catalog.needs
-import notification.needs
-import qa.needs
-from access.models import ProblemReport
-from archive_site.pipeline import FAILING, NEVER_CAPTURED, with_last_capture
-from collection.models import Collection, Nomination, Site
-from collection.needs import Need
-from collection.permissions import Ability, Visitor, collections_for, signed_in
-from collection.starts import starts_for
+from archive_site.needs import matters_for
+from collection.models import Collection, Nomination, ProducerType, Role, Site
+from collection.needs import Matter, Urgency
+from collection.nominators import with_news
+from collection.permissions import Ability, collections_for, signed_in
+from collection.starts import Start, starts_for
+
+NOMINATIONS_SHOWN = 5
 
 
-def _approved() -> QuerySet[Site]:
-    return with_last_capture(Site.objects.filter(state=Site.State.APPROVED))
+@dataclass
+class Desk:
+    """One person's work in one collection."""
 
+    collection: Collection
+    is_staff: bool
+    matters: list[Matter]
+    starts: list[Start]
+    fates: list[tuple[str, str, int]] = field(default_factory=list)  # of their nominations: state, label, count
+    nominations: list[tuple[Nomination, bool]] = field(default_factory=list)  # and whether there is news of each
 
-NEEDS = [
-    Need(
-        Ability.DECIDE,
-        lambda: Site.objects.filter(nominations__state=Nomination.State.PENDING),
-        ngettext_lazy("%d nomination awaits a decision", "%d nominations await a decision"),
-        "collection:queue",
-    ),
-    Need(
-        Ability.CAPTURE,
-        lambda: _approved().filter(FAILING),
-        ngettext_lazy("%d site's last capture failed", "%d sites' last captures failed"),
-        "site_list",
-        "?capture=failed",
-    ),
-    Need(
-        Ability.CAPTURE,
-        lambda: _approved().filter(NEVER_CAPTURED),
-        ngettext_lazy("%d approved site has not been captured", "%d approved sites have not been captured"),
-        "site_list",
-        "?state=approved&capture=never",
-    ),
-    Need(
-        Ability.REVIEW,
-        lambda: Site.objects.filter(captures__problem_reports__state=ProblemReport.State.PENDING),
-        ngettext_lazy("Readers report a problem with %d site", "Readers report problems with %d sites"),
-        "access:problems",
-        "?state=pending",
-    ),
-    *qa.needs.NEEDS,
-    *notification.needs.NEEDS,
-    *catalog.needs.NEEDS,
-    *appraisal.needs.NEEDS,
-]
-
-
-def needs(user: Visitor, collections: QuerySet[Collection]) -> Iterator[tuple[Collection, str, str]]:
-    """A collection, what needs doing in it, and where."""
-    by_id = {collection.pk: collection for collection in collections}
-    for need in NEEDS:
-        theirs = {f"{need.collection}__in": collections_for(user, need.ability).filter(pk__in=by_id)}
-        things = need.things().filter(**theirs).values_list(need.collection)
-        for pk, count in things.annotate(Count("pk", distinct=True)).order_by(need.collection):
-            yield by_id[pk], need.text % count, reverse(need.page, args=[by_id[pk].slug]) + need.query
+    @property
+    def rank(self) -> list[int]:
+        counts = Counter(matter.urgency for matter in self.matters)
+        return [-counts[urgency] for urgency in Urgency]
 
 
 @login_required
 def staff_home(request: HttpRequest) -> HttpResponse:
-    collections = collections_for(request.user, Ability.VIEW)
-    counted = collections.annotate(site_count=Count("sites")).order_by("title")
-    context = {"collections": counted, "needs": list(needs(request.user, collections))}
-    return render(request, "archive_site/home.html", context | {"starts": starts_for(signed_in(request))})
+    user = signed_in(request)
+    viewed = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
+    begun = ProducerType.objects.filter(collection=OuterRef("pk")).exclude(launched_at=None)
+    theirs = Collection.objects.filter(Q(pk__in=viewed) | Q(pk__in=user.roles.values("collection")))
+    collections = list(theirs.annotate(is_partly_launched=Exists(begun)))
+    matters, starts = matters_for(user, collections), starts_for(user)
+    desks = {
+        each.pk: Desk(each, each.pk in viewed, matters[each.pk], [s for s in starts if s.collection == each])
+        for each in collections
+    }
+    _add_nominations(user, desks)
+    sites = Site.objects.filter(collection__in=viewed).exclude(state=Site.State.MERGED)
+    sizes = dict(sites.values_list("collection").annotate(Count("pk")))
+    in_use = (d for d in desks.values() if d.matters or d.nominations or (d.starts and not d.collection.closed_at))
+    context = {
+        "of_archive": matters[None],
+        "desks": sorted(in_use, key=lambda desk: desk.rank),
+        "collections": [(each, sizes.get(each.pk, 0)) for each in collections if each.pk in viewed],
+        "starts": starts,
+        "uses_api": user.roles.filter(name__in=[Role.Name.PARTNER, Role.Name.AGENT]).exists(),
+        "tokens": user.api_tokens.all(),
+    }
+    return render(request, "archive_site/home.html", context)
+
+
+def _add_nominations(user: User, desks: dict[int, Desk]) -> None:
+    """For those whose job it is to nominate, and for anyone else who has news of theirs."""
+    news = with_news(user).filter(site__collection__in=collections_for(user, Ability.KNOW))
+    nominating = user.roles.filter(name__in=[Role.Name.NOMINATOR, Role.Name.PARTNER])
+    wanted = {
+        *nominating.values_list("collection", flat=True),
+        *news.values_list("site__collection", flat=True).distinct(),
+    }
+    own = user.nominations.filter(site__collection__in=wanted)
+    counts: dict[int, dict[str, int]] = defaultdict(dict)
+    for pk, state, count in own.values_list("site__collection", "state").annotate(Count("pk")):
+        counts[pk][state] = count
+    for pk, of_state in counts.items():
+        desks[pk].fates = [
+            (state, str(label), of_state[state]) for state, label in Nomination.State.choices if state in of_state
+        ]
+        # Questions first, then other news, then the latest.
+        shown: dict[Nomination, bool] = {}
+        for some, is_news in ((own.filter(state=Nomination.State.RETURNED), True), (news, True), (own, False)):
+            ids = some.filter(site__collection=pk).order_by("-pk").values("pk")[:NOMINATIONS_SHOWN]
+            for nomination in Nomination.objects.filter(pk__in=ids).select_related("site__producer").order_by("-pk"):
+                shown.setdefault(nomination, is_news)
+        desks[pk].nominations = list(shown.items())[:NOMINATIONS_SHOWN]

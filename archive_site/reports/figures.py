@@ -30,7 +30,8 @@ class Part(NamedTuple):
 
 
 class Report:
-    def __init__(self, of: Collection | Iterable[Collection], period: Period) -> None:
+    def __init__(self, of: Collection | Iterable[Collection], period: Period, *, is_limited: bool = False) -> None:
+        """With `is_limited`, it says nothing that might concern another collection."""
         self.collection = of if isinstance(of, Collection) else None
         self.collections = [of] if isinstance(of, Collection) else list(of)
         self.period, self.made_at = period, timezone.now()
@@ -53,7 +54,8 @@ class Report:
             "imported_files": activity.imported_files(),
         }
         self.notices, self.verification, self.records = activity.notices(), activity.verification(), activity.records()
-        self.use = _totals(use, Use.Kind.values) | {"archive_searches": activity.archive_searches()}
+        self.use = _totals(use, Use.Kind.values)
+        self.archive_searches = None if self.collection or is_limited else activity.archive_searches()
         self.most_used = activity.most_used()
 
     @property

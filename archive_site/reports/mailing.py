@@ -32,21 +32,15 @@ TRY_AGAIN_AFTER = timedelta(minutes=30)
 GIVE_UP_AFTER = timedelta(days=3)
 
 State = ReportMessage.State
-_ENTRY = re.compile(r'(?:"[^"\n]*"|[^,;\n])+')
+_NAMED = re.compile(r'(?:^|(?<=[,;\n]))\s?(?:"[^"\n]{0,200}" ?|[^;\n@<>"]{0,200})<([^<>]{0,300})>')
 
 
 def addresses_in(text: str) -> list[str]:
     """As people paste them: on lines, or between commas, semicolons or spaces, with or without names."""
-    found, name = [], ""
-    for entry in _ENTRY.findall(text):
-        if named := re.findall(r"<([^<>]*)>", entry):
-            found, name = [*found, *named], ""
-        elif "@" in entry or name:
-            found += (name or entry).split()
-        else:
-            name = entry.strip()  # unless the next entry has an address in brackets, this is a mistake
-    addresses = [one_line(each).lower().removeprefix("mailto:") for each in (*found, *filter(None, [name]))]
-    return list(dict.fromkeys(addresses))
+    bare = _NAMED.sub(r" \1 ", text)
+    return list(
+        dict.fromkeys(each.removeprefix("mailto:") for each in one_line(re.sub("[,;]", " ", bare)).lower().split())
+    )
 
 
 @transaction.atomic

@@ -200,8 +200,9 @@ def _use(report: Report) -> Section:
         "downloads": (_("Downloads"), _("Readers' record files and spreadsheets; partners' WARC files and packages.")),
     }
     figures = [Figure(label, report.use[kind], meaning) for kind, (label, meaning) in kinds.items()]
-    meaning = _("They belong to no one collection.")
-    figures.append(Figure(_("Searches of the whole archive"), report.use["archive_searches"], meaning))
+    if report.archive_searches is not None:
+        meaning = _("They belong to no one collection.")
+        figures.append(Figure(_("Searches of the whole archive"), report.archive_searches, meaning))
     table = Table(
         _("Most used"),
         _("The most used sites"),

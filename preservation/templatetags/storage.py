@@ -4,23 +4,10 @@ from django import template
 from django.db.models import Count, Min, Q
 
 from acquisition.models import Capture
-from preservation.models import Copy, Erasure
+from preservation.models import Copy
 from preservation.stores.places import Places
 
 register = template.Library()
-
-
-@register.inclusion_tag("preservation/stores/alerts.html", takes_context=True)
-def storage_alerts(context: template.RequestContext) -> dict[str, Any]:
-    """For an administrator's home page."""
-    if not context["request"].user.is_superuser:
-        return {}
-    places = Places()
-    return {
-        "bad": Copy.objects.filter(store__in=places.all, state__in=Copy.BAD).count(),
-        "failing": [store for store in places.all if store.problem],
-        "erasures": Erasure.objects.filter(finished_at=None).count(),
-    }
 
 
 @register.inclusion_tag("preservation/stores/fixity.html")

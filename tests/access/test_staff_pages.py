@@ -114,11 +114,11 @@ def test_a_readers_report_reaches_reviewers_and_is_rate_limited(scene, cast, rea
     for _click in range(2):
         assert "Thank you" in reader.post(link, {"kind": "looks", "text": "<script>no style"}).text
     report, reviewer = ProblemReport.objects.get(), cast.client("reviewer")
-    assert "Readers report a problem with 1 site" in reviewer.get("/staff/").text
-    assert "Readers report" not in cast.client("cataloguer").get("/staff/").text
+    assert "Readers have reported 1 problem" in reviewer.get("/staff/").text
+    assert "Readers have" not in cast.client("cataloguer").get("/staff/").text
     assert "&lt;script&gt;no style" in reviewer.get(TAB + "problems/").text
     reviewer.post(report.get_absolute_url(), {"outcome": "Captured again"})
-    assert "Readers report" not in reviewer.get("/staff/").text and "Captured again" in scene.site.events.first().text
+    assert "Readers have" not in reviewer.get("/staff/").text and "Captured again" in scene.site.events.first().text
     statuses = [reader.post(link, {"kind": "other", "text": number}).status_code for number in range(PER_SENDER)]
     assert statuses == [200] * (PER_SENDER - 1) + [429]
     assert reader.post(link, {"kind": "other"}, REMOTE_ADDR="198.51.100.9").status_code == 200

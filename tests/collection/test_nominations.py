@@ -78,9 +78,9 @@ def test_a_nominator_sees_a_question_on_the_pages_and_answers_it(nominated, cast
     nomination, curator, nominator = nominated(), cast.client("curator"), cast.client("nominator")
     curator.post(nomination.get_absolute_url(), {"action": "ask", "reason": "Is it <official>?"})
     assert "No nomination awaits" in curator.get(QUEUE).text
-    assert "news of 1 of your nominations" in nominator.get("/staff/").text
+    assert "1 of your nominations has a question" in nominator.get("/staff/").text
     assert "Is it &lt;official&gt;?" in nominator.get(QUEUE + "yours/").text
-    assert "news of 1 of your nominations" in nominator.get("/staff/").text  # until it is answered
+    assert "1 of your nominations has a question" in nominator.get("/staff/").text  # until it is answered
     nominator.post(nomination.get_absolute_url(), {"answer": "Yes, since May"})
     assert "Yes, since May" in curator.get(QUEUE).text
     assert "your nominations" not in nominator.get("/staff/").text

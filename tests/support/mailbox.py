@@ -10,6 +10,14 @@ from tests.support.servers import free_port
 
 
 class Mailbox(list):
+    refused = ()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.refused:
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
     async def handle_DATA(self, server, session, envelope):
         self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
         return "250 OK"

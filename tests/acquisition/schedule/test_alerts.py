@@ -170,5 +170,5 @@ def test_only_the_address_that_failed_is_tried_again(look, cast, clock, monkeypa
 
 def test_pages_show_what_is_wrong_even_when_nothing_is_watching(collection, cast):
     for page in (reverse("staff_home"), reverse("acquisition:schedule", args=["vote"])):
-        assert "The “work” worker is not running" in cast.client("cataloguer").get(page).text
+        assert "The “work” worker is not running" in cast.client("acquisition").get(page).text
     assert "worker" not in cast.client("partner").get(reverse("staff_home")).text

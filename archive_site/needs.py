@@ -1,0 +1,145 @@
+"""What needs a member of staff: in each collection, and in the archive as a whole."""
+
+from collections import defaultdict
+
+from django.contrib.auth.models import User
+from django.db.models import Count, Q, QuerySet
+from django.template.defaultfilters import filesizeformat
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext_lazy
+
+import appraisal.needs
+import catalog.needs
+import notification.needs
+import qa.needs
+from access.models import ProblemReport
+from acquisition import disk
+from acquisition.models import Alert
+from acquisition.schedule.troubles import troubles
+from archive_site.pipeline import by_last_capture
+from collection.models import Collection, Nomination, Site
+from collection.needs import Matter, Need, Urgency, counted
+from collection.permissions import Ability, collections_for
+from preservation.needs import storage_matters
+
+
+def _to_be_captured() -> QuerySet[Site]:
+    return Site.objects.filter(state=Site.State.APPROVED, collection__in=Collection.objects.filter(closed_at=None))
+
+
+def _open_reports() -> QuerySet[ProblemReport]:
+    return ProblemReport.objects.filter(state=ProblemReport.State.PENDING)
+
+
+# Among those of one urgency, this is their order.
+NEEDS = [
+    Need(
+        Ability.MANAGE,
+        lambda: _open_reports().filter(kind=ProblemReport.Kind.OBJECTION),
+        ngettext_lazy(
+            "%d reader says that a page should not be shown", "%d readers say that a page should not be shown"
+        ),
+        "access:problems",
+        "?state=pending&kind=objection",
+        "capture__site__collection",
+        Urgency.URGENT,
+    ),
+    Need(
+        Ability.SCHEDULE,
+        lambda: Alert.objects.filter(kind=Alert.Kind.SITE, cleared_at=None),
+        ngettext_lazy("%d high-priority site has failed", "%d high-priority sites have failed"),
+        "acquisition:alerts",
+        "?kind=site&current=true",
+        urgency=Urgency.URGENT,
+    ),
+    Need(
+        Ability.CAPTURE,
+        lambda: by_last_capture(_to_be_captured(), "failed"),
+        ngettext_lazy("%d site's last capture failed", "%d sites' last captures failed"),
+        "site_list",
+        "?state=approved&capture=failed",
+    ),
+    Need(
+        Ability.VIEW,
+        lambda: Nomination.objects.filter(state=Nomination.State.RETURNED),
+        ngettext_lazy(
+            "%d of your nominations has a question for you", "%d of your nominations have a question for you"
+        ),
+        "collection:own_nominations",
+        "?state=returned",
+        "site__collection",
+        whose=lambda user: Q(nominator=user),
+    ),
+    Need(
+        Ability.DECIDE,
+        lambda: Nomination.objects.filter(state=Nomination.State.PENDING),
+        ngettext_lazy("%d nomination awaits a decision", "%d nominations await a decision"),
+        "collection:queue",
+        collection="site__collection",
+    ),
+    Need(
+        Ability.SCHEDULE,
+        lambda: by_last_capture(_to_be_captured(), "never"),
+        ngettext_lazy("%d approved site has not been captured", "%d approved sites have not been captured"),
+        "site_list",
+        "?state=approved&capture=never",
+    ),
+    *notification.needs.NEEDS,
+    *qa.needs.NEEDS,
+    Need(
+        Ability.REVIEW,
+        _open_reports,
+        ngettext_lazy("Readers have reported %d problem", "Readers have reported %d problems"),
+        "access:problems",
+        "?state=pending",
+        "capture__site__collection",
+    ),
+    *appraisal.needs.NEEDS,
+    *catalog.needs.NEEDS,
+]
+
+
+def matters_for(user: User, collections: list[Collection]) -> dict[int | None, list[Matter]]:
+    """By collection, the most urgent first. The whole archive's are under None."""
+    slugs = {collection.pk: collection.slug for collection in collections}
+    theirs = {
+        ability: list(collections_for(user, ability).filter(pk__in=slugs).values_list("pk", flat=True))
+        for ability in {need.ability for need in NEEDS}
+    }
+    found: dict[int | None, list[Matter]] = defaultdict(list)
+    if theirs[Ability.SCHEDULE] or user.is_superuser:
+        for alert in troubles(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
+            found[alert.collection_id].append(_of_alert(alert, user, slugs.get(alert.collection_id or 0)))
+    for need in NEEDS:
+        things = need.things().filter(need.whose(user), **{f"{need.collection}__in": theirs[need.ability]})
+        for pk, count in things.values_list(need.collection).annotate(Count("pk")).order_by():
+            href = reverse(need.page, args=[slugs[pk]]) + need.query
+            found[pk].append(Matter(need.urgency, counted(need.text, count), href))
+    found[None] += [*notification.needs.mail_matters(user), *(storage_matters() if user.is_superuser else ())]
+    for matters in found.values():
+        matters.sort(key=lambda matter: matter.urgency)
+    return found
+
+
+def _of_alert(alert: Alert, user: User, slug: str | None) -> Matter:
+    if slug:
+        is_a_limit = alert.kind in (Alert.Kind.END_DATE, Alert.Kind.BUDGET)
+        return Matter(
+            Urgency.TODAY if is_a_limit else Urgency.URGENT, alert.text, reverse("acquisition:schedule", args=[slug])
+        )
+    text, page = alert.text, "acquisition:monitor"
+    if user.is_superuser:  # the alert's own words say to ask the administrator
+        if alert.kind == Alert.Kind.DISK:
+            text, page = _("Only %s of disk is free. Make more room."), "preservation:storage"
+            text %= filesizeformat(disk.free_bytes())
+        elif alert.kind == Alert.Kind.WORKERS:
+            text = _(
+                "The “%(queue)s” worker is not running. Start it with “gleanery worker %(queue)s”, or restart Gleanery."
+            )
+            text %= {"queue": alert.key}
+        elif alert.kind == Alert.Kind.SCHEDULER:
+            text = _("The scheduler or its broker has stopped, so no crawl begins. Start them, or restart Gleanery.")
+    if alert.kind == Alert.Kind.DISK and not disk.has_room():
+        text = f"{_('The disk is full, and captures are paused.')} {text}"
+    return Matter(Urgency.URGENT, text, reverse(page))

@@ -1,0 +1,1 @@
+from tests.archive_site.reporting import clock  # noqa: F401
