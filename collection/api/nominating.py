@@ -2,20 +2,22 @@
 
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import models
 from django.utils.translation import gettext as _
-from rest_framework import exceptions, serializers, status
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
 
-from collection.api.conventions import KnownCollection, error_response
+from collection.api.conventions import KnownCollection
+from collection.api.errors import Conflict, shaped
 from collection.api.profiles import ProfileSerializer
 from collection.api.proposals import MOST_AT_ONCE, AddressSerializer, NominationSerializer, bucket_named
 from collection.crawl_settings import usual_profile
-from collection.models import Collection, Contact, ProducerType
+from collection.models import Collection, Contact, Nomination, ProducerType
 from collection.models.nominations import MAX_TEXT
 from collection.permissions import Ability, abilities, require
 from collection.profiles import Profile
@@ -30,8 +32,10 @@ class Outcome(models.TextChoices):
     REFUSED = "refused"
 
 
-class NominatedByAnother(exceptions.APIException):
-    status_code = status.HTTP_409_CONFLICT
+class _Result(NamedTuple):
+    outcome: str
+    nomination: Nomination | None = None
+    error: Exception | None = None
 
 
 class ProposedContactSerializer(serializers.ModelSerializer):
@@ -87,13 +91,16 @@ class NominatedSerializer(NominationSerializer):
         fields = ["is_new", *NominationSerializer.Meta.fields]
 
 
+@extend_schema_field({"allOf": [{"$ref": "#/components/schemas/Error"}]})
+class _ErrorField(serializers.Field):
+    def to_representation(self, value: Exception) -> dict[str, Any]:
+        return shaped(value)
+
+
 class BulkResultSerializer(serializers.Serializer):
     outcome = serializers.ChoiceField(Outcome.values)
     nomination = NominationSerializer(allow_null=True, help_text="Null if it was refused, or is not yours to see.")
-    detail = serializers.CharField(help_text="Why there is no nomination.")
-    fields = serializers.DictField(  # type: ignore[assignment]
-        child=serializers.ListField(child=serializers.CharField()), help_text="What is wrong, as in any error."
-    )
+    error = _ErrorField(allow_null=True, help_text="Why there is no nomination.")
 
 
 class BulkResultsSerializer(serializers.Serializer):
@@ -113,34 +120,32 @@ class Nominator:
 
     def one(self, given: dict[str, Any]) -> dict[str, Any]:
         (result,) = self._results([self._proposal(given)])
-        if not result["nomination"]:
-            raise (ValidationError if result["outcome"] == Outcome.REFUSED else NominatedByAnother)(result["detail"])
-        return {"is_new": result["outcome"] == Outcome.CREATED, **result["nomination"]}
+        if result.error:
+            raise result.error
+        return {"is_new": result.outcome == Outcome.CREATED, **NominationSerializer(result.nomination).data}
 
     def many(self, items: list[Any]) -> dict[str, Any]:
         shape, proposals, results = ProposedSiteSerializer(), {}, {}
         for place, item in enumerate(items):
             try:
-                proposals[place] = self._proposal(shape.run_validation(item if item is not None else ""))
+                proposals[place] = self._proposal(shape.run_validation(item))
             except (ValidationError, serializers.ValidationError) as error:
-                reply: Any = error_response(error, {})
-                results[place] = {"outcome": Outcome.REFUSED, "nomination": None, **reply.data}
+                results[place] = _Result(Outcome.REFUSED, error=error)
         results.update(zip(proposals, self._results(list(proposals.values())), strict=True))
-        counts = {name: sum(each["outcome"] == name for each in results.values()) for name in Outcome.values}
-        return counts | {"results": [results[place] for place in range(len(items))]}
+        counts = {name: sum(each.outcome == name for each in results.values()) for name in Outcome.values}
+        return BulkResultsSerializer(counts | {"results": [results[place] for place in range(len(items))]}).data
 
-    def _results(self, proposals: list[Proposal]) -> list[dict[str, Any]]:
-        shape, results = NominationSerializer(), []
-        for nomination, is_new in nominate_once(self._collection, proposals, self._user):
-            outcome, shown, detail = Outcome.CREATED if is_new else Outcome.EXISTING, None, ""
-            if not nomination:
-                outcome, detail = Outcome.REFUSED, _("This collection is closed, and takes no nominations.")
-            elif nomination.nominator_id == self._user.pk or Ability.VIEW in self._abilities:
-                shown = shape.to_representation(nomination)
-            else:
-                detail = _("Someone else has nominated this site already.")
-            results.append({"outcome": outcome, "nomination": shown, "detail": detail, "fields": {}})
-        return results
+    def _results(self, proposals: list[Proposal]) -> list[_Result]:
+        return [self._result(*each) for each in nominate_once(self._collection, proposals, self._user)]
+
+    def _result(self, nomination: Nomination | None, is_new: bool) -> _Result:
+        if not nomination:
+            closed = ValidationError(_("This collection is closed, and takes no nominations."))
+            return _Result(Outcome.REFUSED, error=closed)
+        if nomination.nominator_id == self._user.pk or Ability.VIEW in self._abilities:
+            return _Result(Outcome.CREATED if is_new else Outcome.EXISTING, nomination)
+        theirs = Conflict(_("Someone else has nominated this site already."), "nominated-by-another")
+        return _Result(Outcome.EXISTING, error=theirs)
 
     def _proposal(self, given: dict[str, Any]) -> Proposal:
         try:

@@ -1,6 +1,3 @@
-from typing import Any
-
-import django_filters
 from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -13,7 +10,7 @@ from rest_framework.views import APIView
 
 from collection import nominations
 from collection.api import nominating, proposals
-from collection.api.conventions import CollectionBound
+from collection.api.conventions import CollectionBound, checked
 from collection.api.proposals import NominationSerializer
 from collection.filters import NominationFilters
 from collection.live_check import check_live
@@ -24,18 +21,16 @@ from collection.public_nominations import public_form_of
 
 
 class Nominations(CollectionBound):
-    class Filters(NominationFilters):
-        collection = django_filters.CharFilter("site__collection__slug")
+    """Staff see all of their collections' nominations, and a partner only its own."""
 
     queryset = Nomination.objects.select_related("site__collection", "site__producer__type").prefetch_related(
         "messages"
     )
     serializer_class = NominationSerializer
-    filterset_class = Filters
+    filterset_class = NominationFilters
     ability, collection_path = Ability.KNOW, "site__collection"
 
     def get_queryset(self) -> QuerySet[Nomination]:
-        """A partner sees only its own."""
         staff = Q(site__collection__in=collections_for(self.request.user, Ability.VIEW))
         return super().get_queryset().filter(staff | Q(nominator=self.request.user.pk))
 
@@ -47,9 +42,10 @@ class Nominations(CollectionBound):
         """Nominate one site.
 
         It is safe to repeat. If the collection has the site already, nothing changes and the reply is 200 with the
-        nomination that stands. If that is someone else's, a partner gets 409.
+        nomination that stands. If that is someone else's, a partner gets 409 and the code
+        `nominated-by-another`.
         """
-        given = self._given(nominating.ProposalSerializer)
+        given = checked(nominating.ProposalSerializer, request)
         nominated = nominating.Nominator(signed_in(request), given["collection"]).one(given)
         return Response(nominated, status.HTTP_201_CREATED if nominated["is_new"] else status.HTTP_200_OK)
 
@@ -60,13 +56,13 @@ class Nominations(CollectionBound):
 
         Each has a result of its own, and a bad one does not hold up the rest. It is safe to repeat.
         """
-        given = self._given(nominating.BulkProposalSerializer)
+        given = checked(nominating.BulkProposalSerializer, request)
         return Response(nominating.Nominator(signed_in(request), given["collection"]).many(given["nominations"]))
 
     @extend_schema(request=proposals.AdjustmentSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Adjust the address, profile or frequency before the decision."""
-        nomination, given = self.object_for(Ability.DECIDE), self._given(proposals.AdjustmentSerializer)
+        nomination, given = self.object_for(Ability.DECIDE), checked(proposals.AdjustmentSerializer, request)
         site = nomination.site
         bucket = proposals.bucket_named(site.collection, given["bucket"]) if "bucket" in given else site.bucket
         url, profile = given.get("url", site.url), given.get("profile", site.profile)
@@ -82,14 +78,14 @@ class Nominations(CollectionBound):
     @extend_schema(request=proposals.ReasonSerializer)
     @action(methods=["post"], detail=True)
     def reject(self, request: Request, pk: str) -> Response:
-        nominations.reject(self._chosen(), signed_in(request), self._given(proposals.ReasonSerializer)["reason"])
+        nominations.reject(self._chosen(), signed_in(request), checked(proposals.ReasonSerializer, request)["reason"])
         return self.retrieve(request)
 
     @extend_schema(request=proposals.QuestionSerializer)
     @action(methods=["post"], detail=True)
     def ask(self, request: Request, pk: str) -> Response:
         """Return it to its nominator with a question."""
-        nominations.ask(self._chosen(), signed_in(request), self._given(proposals.QuestionSerializer)["question"])
+        nominations.ask(self._chosen(), signed_in(request), checked(proposals.QuestionSerializer, request)["question"])
         return self.retrieve(request)
 
     @extend_schema(request=proposals.NominatorAnswerSerializer)
@@ -99,20 +95,24 @@ class Nominations(CollectionBound):
         nomination = self.get_object()
         if nomination.nominator != request.user:
             raise PermissionDenied
-        nominations.answer(nomination, signed_in(request), self._given(proposals.NominatorAnswerSerializer)["answer"])
+        nominations.answer(
+            nomination, signed_in(request), checked(proposals.NominatorAnswerSerializer, request)["answer"]
+        )
         return self.retrieve(request)
 
     @extend_schema(request=proposals.NominationMergeSerializer)
     @action(methods=["post"], detail=True)
     def merge(self, request: Request, pk: str) -> Response:
-        nominations.merge(self._chosen(), self._given(proposals.NominationMergeSerializer)["into"], signed_in(request))
+        nominations.merge(
+            self._chosen(), checked(proposals.NominationMergeSerializer, request)["into"], signed_in(request)
+        )
         return self.retrieve(request)
 
     @extend_schema(request=proposals.BulkDecisionSerializer, responses=proposals.DecidedSerializer)
     @action(methods=["post"], detail=False)
     def decide(self, request: Request) -> Response:
         """Decide on many at once, or put rejected ones back in the queue."""
-        given, actor = self._given(proposals.BulkDecisionSerializer), signed_in(request)
+        given, actor = checked(proposals.BulkDecisionSerializer, request), signed_in(request)
         require(actor, Ability.DECIDE, given["collection"])
         chosen = Nomination.objects.filter(site__collection=given["collection"], pk__in=given["ids"])
         acts = {
@@ -130,18 +130,13 @@ class Nominations(CollectionBound):
     @action(methods=["post"], detail=False, url_path="live-check", pagination_class=None)
     def live_check(self, request: Request) -> Response:
         """Try an address on the live web."""
-        given = self._given(proposals.LiveCheckSerializer)
+        given = checked(proposals.LiveCheckSerializer, request)
         for ability in (Ability.NOMINATE, Ability.VIEW):
             require(request.user, ability, given["collection"])
         return Response([remark._asdict() for remark in check_live(given["url"], given.get("profile") or Profile())])
 
     def _chosen(self) -> QuerySet[Nomination]:
         return Nomination.objects.filter(pk=self.object_for(Ability.DECIDE).pk)
-
-    def _given(self, kind: type[serializers.Serializer]) -> dict[str, Any]:
-        given = kind(data=self.request.data, context={"request": self.request})
-        given.is_valid(raise_exception=True)
-        return given.validated_data
 
 
 class PublicFormSerializer(serializers.ModelSerializer):

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models.functions import Coalesce
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, permissions, serializers, status, viewsets
 from rest_framework.decorators import action
@@ -11,8 +12,8 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
 from collection import invitations, passwords, people
-from collection.api.conventions import CollectionBound, KnownCollection
-from collection.api.editing import filters_for
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection
+from collection.api.filtering import filters_for
 from collection.forms.people import PeopleFilters
 from collection.models import Invitation, Role
 from collection.permissions import Ability, require, signed_in
@@ -26,10 +27,11 @@ class IsAdministrator(permissions.BasePermission):
 class PersonSerializer(serializers.ModelSerializer):
     name = serializers.CharField(source="get_full_name", read_only=True)
     is_administrator = serializers.BooleanField(source="is_superuser")
+    changed_at = serializers.DateTimeField(read_only=True)
 
     class Meta:
         model = User
-        fields = ["id", "username", "name", "email", "is_active", "is_administrator", "last_login"]
+        fields = ["id", "username", "name", "email", "is_active", "is_administrator", "last_login", "changed_at"]
         read_only_fields = ["username", "email", "last_login"]
 
 
@@ -40,7 +42,7 @@ class PasswordLinkSerializer(serializers.Serializer):
 class People(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     """For administrators. People join by invitation, and are deactivated rather than deleted."""
 
-    queryset = User.objects.order_by("pk")
+    queryset = User.objects.annotate(changed_at=Coalesce("stamp__changed_at", "date_joined")).order_by("pk")
     serializer_class, permission_classes, filterset_class = PersonSerializer, [IsAdministrator], PeopleFilters
     http_method_names = ["get", "head", "options", "patch", "post"]
 
@@ -49,6 +51,7 @@ class People(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
         for name, change in (("is_active", people.set_active), ("is_superuser", people.set_administrator)):
             if name in serializer.validated_data:
                 change(serializer.instance, serializer.validated_data[name])  # type: ignore[arg-type]
+        serializer.instance = self.get_object()  # with its new time of change
 
     @extend_schema(request=None, responses=PasswordLinkSerializer)
     @action(detail=True, methods=["post"], url_path="password-link")
@@ -57,7 +60,7 @@ class People(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
         return Response({"link": passwords.reset_link(self.get_object())})
 
 
-class RoleSerializer(serializers.ModelSerializer):
+class RoleSerializer(ItemSerializer):
     collection = KnownCollection()
     user: Any = serializers.SlugRelatedField("username", queryset=User.objects.filter(is_active=True))
 
@@ -70,7 +73,7 @@ class RoleSerializer(serializers.ModelSerializer):
 class Roles(mixins.CreateModelMixin, mixins.DestroyModelMixin, CollectionBound):
     queryset = Role.objects.select_related("collection", "user")
     serializer_class, ability = RoleSerializer, Ability.MANAGE
-    filterset_class = filters_for(Role, "name", collection="collection__slug", user="user__username")
+    filterset_class = filters_for(Role, "name", user="user__username")
 
     def perform_create(self, serializer: BaseSerializer) -> None:
         given = serializer.validated_data
@@ -79,7 +82,7 @@ class Roles(mixins.CreateModelMixin, mixins.DestroyModelMixin, CollectionBound):
         serializer.instance = Role.objects.get(**given)
 
 
-class InvitationSerializer(serializers.ModelSerializer):
+class InvitationSerializer(ItemSerializer):
     collection = KnownCollection(required=False, allow_null=True)
     roles = serializers.ListField(child=serializers.ChoiceField(Role.Name.choices), required=False, max_length=20)
 
@@ -99,7 +102,7 @@ class Invitations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
 
     queryset = Invitation.objects.select_related("collection").order_by("pk")
     serializer_class, permission_classes = InvitationSerializer, [IsAdministrator]
-    filterset_class = filters_for(Invitation, "email", collection="collection__slug")
+    filterset_class, collection_path = filters_for(Invitation, "email"), "collection"
 
     @extend_schema(responses={201: InvitedSerializer})
     def create(self, request: Request) -> Response:

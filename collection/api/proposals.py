@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from collection.api.conventions import KnownCollection, VisibleSite
+from collection.api.conventions import ItemSerializer, KnownCollection, VisibleSite
 from collection.api.profiles import ProfileSerializer
 from collection.models import Bucket, Collection, Nomination, NominationMessage
 from collection.models.nominations import MAX_TEXT
@@ -22,7 +22,7 @@ class NominationMessageSerializer(serializers.ModelSerializer):
         fields = ["at", "text", "from_nominator"]
 
 
-class NominationSerializer(serializers.ModelSerializer):
+class NominationSerializer(ItemSerializer):
     collection = serializers.CharField(source="site.collection.slug")
     url = serializers.CharField(source="site.url")
     sentence = serializers.SerializerMethodField(help_text="The profile, in plain words.")

@@ -56,7 +56,9 @@ def test_a_closed_collection_refuses_what_is_new(cast, collection):
 def test_a_partner_learns_only_that_someone_else_nominated_it(cast, collection):
     site = make.nominated_site(collection, "http://quill.example/", "Secret Name", by=cast.user("nominator"))
     single, bulk = one(cast.api("partner"), **QUILL), many(cast.api("partner"), [QUILL])
-    assert single.status_code == 409 and outcomes(bulk) == ["existing"]
+    assert (single.status_code, single.json()["code"]) == (409, "nominated-by-another") and outcomes(bulk) == [
+        "existing"
+    ]
     assert bulk.json()["results"][0]["nomination"] is None and "Secret" not in single.text + bulk.text
     assert one(cast.api("curator"), **QUILL).json()["site"] == site.pk
 
@@ -73,8 +75,10 @@ def test_each_item_has_a_result_and_bad_ones_hold_up_nothing(cast):
     first, again = (many(cast.api("partner"), items) for _ in range(2))
     assert outcomes(first) == ["created", *["refused"] * 7, "existing", "created"]
     results = first.json()["results"]
-    assert [list(each["fields"]) for each in results[1:6]] == [[name] for name in bad]
-    assert all(each["detail"] for each in results[1:8]) and results[0]["nomination"] == results[8]["nomination"]
+    assert [list(each["error"]["fields"]) for each in results[1:6]] == [[name] for name in bad]
+    assert (
+        all(each["error"]["detail"] for each in results[1:8]) and results[0]["nomination"] == results[8]["nomination"]
+    )
     assert [again.json()[name] for name in ("created", "existing", "refused")] == [0, 3, 7]
     assert [each["nomination"] for each in again.json()["results"]] == [each["nomination"] for each in results]
     assert Site.objects.count() == 2
