@@ -1,0 +1,145 @@
+"""What a partner may follow: the sites that it nominated or that are public, and the captures that are open.
+
+These routes are apart from the staff's, so that a field or filter added there can never reach a partner.
+"""
+
+from typing import Any
+
+import django_filters
+from django.conf import settings
+from django.db.models import Case, Q, QuerySet, When
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.routers import SimpleRouter
+
+from access.addresses import replay_url
+from access.decision import PUBLIC, listed, visible_captures
+from acquisition.models import Capture, Span, WarcFile
+from collection.api.conventions import CollectionBound, last_change
+from collection.api.details import values_by_key
+from collection.api.filtering import id_filters
+from collection.filters import state_filter
+from collection.models import Nomination, Seed, Site
+from collection.permissions import Ability
+from collection.seeds import clean_seed, seed_key
+from preservation.wasapi.files import address_of, offered_files, public_name
+
+
+def _nominated_by(user: Any) -> Q:
+    return Q(pk__in=Nomination.objects.filter(nominator=user.pk).values("site"))
+
+
+class PartnerSiteSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="collection.slug")
+    name = serializers.CharField(source="producer.name", help_text="Of its producer.")
+    producer_type = serializers.CharField(source="producer.type.slug", allow_null=True)
+    values = serializers.SerializerMethodField(help_text="By the field's key.")
+    record = serializers.IntegerField(source="public_record", allow_null=True, help_text="Null until it is public.")
+    mods = serializers.SerializerMethodField(help_text="The address of that record as MODS.")
+    changed_at = serializers.DateTimeField(source="last_changed_at")
+
+    class Meta:
+        model = Site
+        fields = [
+            *("id", "collection", "url", "name", "producer_type", "values", "state", "merged_into", "record", "mods"),
+            "changed_at",
+        ]
+
+    def get_values(self, site: Site) -> dict[str, list[str]]:
+        return values_by_key(site.producer, site)
+
+    def get_mods(self, site: Any) -> str | None:
+        return site.public_record and settings.APP_URL + reverse("api:record-mods", args=[site.public_record])
+
+
+class PartnerSites(CollectionBound):
+    """The sites that you nominated, and those whose records are public."""
+
+    class Filters(django_filters.FilterSet):
+        mine = django_filters.BooleanFilter(method="by_nominator", help_text="Whether you nominated it.")
+        state = state_filter(Site.State.choices)
+        producer_type = django_filters.CharFilter("producer__type__slug")
+        url = django_filters.CharFilter(method="by_seed", help_text="One of its seeds, however it is spelt.")
+
+        def by_nominator(self, sites: QuerySet[Site], name: str, value: bool) -> QuerySet[Site]:
+            return (sites.filter if value else sites.exclude)(_nominated_by(self.request.user))
+
+        def by_seed(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
+            return sites.filter(pk__in=Seed.objects.filter(key=seed_key(clean_seed(value))).values("site"))
+
+    queryset = Site.objects.prefetch_related(
+        *("collection", "field_values__field", "field_values__term"),
+        *("producer__type", "producer__field_values__field", "producer__field_values__term"),
+    )
+    serializer_class, filterset_class, ability = PartnerSiteSerializer, Filters, Ability.KNOW
+
+    def get_queryset(self) -> QuerySet[Site]:
+        public = listed(PUBLIC) & ~Q(state=Site.State.MERGED)
+        sites = super().get_queryset().filter(public | _nominated_by(self.request.user))
+        changed = last_change("record__updated_at")  # which also moves when the site opens or closes
+        return sites.annotate(public_record=Case(When(public, "record")), last_changed_at=changed)
+
+
+class PartnerCaptureSerializer(serializers.ModelSerializer):
+    collection = serializers.CharField(source="site.collection.slug")
+    replay = serializers.SerializerMethodField(help_text="Where a reader can see it.")
+    changed_at = serializers.DateTimeField(source="last_changed_at")
+
+    class Meta:
+        model = Capture
+        fields = ["id", "collection", "site", "entry_url", "captured_at", "replay", "changed_at"]
+
+    def get_replay(self, capture: Capture) -> str:
+        return replay_url(capture)
+
+
+class PartnerFileSerializer(serializers.ModelSerializer):
+    filename = serializers.SerializerMethodField()
+    download = serializers.SerializerMethodField(help_text="It takes your token, and a `Range`.")
+
+    class Meta:
+        model = WarcFile
+        fields = ["filename", "size", "sha256", "download"]
+
+    def get_filename(self, file: WarcFile) -> str:
+        return public_name(file)
+
+    def get_download(self, file: WarcFile) -> str:
+        return address_of(file)
+
+
+class PartnerCaptureWithFilesSerializer(PartnerCaptureSerializer):
+    files = serializers.SerializerMethodField(
+        help_text="Its WARC files, but for any that also holds something closed. Ask for a package instead of those."
+    )
+
+    class Meta(PartnerCaptureSerializer.Meta):
+        fields = [*PartnerCaptureSerializer.Meta.fields, "files"]
+
+    @extend_schema_field(PartnerFileSerializer(many=True))
+    def get_files(self, capture: Capture) -> Any:
+        imported = Span.objects.filter(capture=capture).values_list("file", flat=True)
+        own = {*capture.files.values_list("pk", flat=True), *imported}
+        offered = offered_files(self.context["request"].user).filter(pk__in=own).order_by("pk")
+        return PartnerFileSerializer(offered, many=True).data
+
+
+class PartnerCaptures(CollectionBound):
+    """The captures that the public may see."""
+
+    queryset = Capture.objects.none()
+    filterset_class = id_filters(site="site_id")
+    ability, collection_path = Ability.KNOW, "site__collection"
+
+    def get_serializer_class(self) -> type[PartnerCaptureSerializer]:
+        return PartnerCaptureSerializer if self.action == "list" else PartnerCaptureWithFilesSerializer
+
+    def get_queryset(self) -> QuerySet[Capture]:
+        self.queryset = visible_captures(PUBLIC).prefetch_related("site__collection")
+        return super().get_queryset().annotate(last_changed_at=last_change("site__record__updated_at"))
+
+
+router = SimpleRouter()
+router.register("partner/sites", PartnerSites, "partner-site")
+router.register("partner/captures", PartnerCaptures, "partner-capture")
