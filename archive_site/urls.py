@@ -3,7 +3,7 @@
 from django.urls import include, path
 
 from archive_site import branding, health
-from archive_site.pages import collections, coverage, exports, home, nominating, sites
+from archive_site.pages import collections, coverage, exports, home, nominating, reference, sites
 
 handler400, handler500 = "archive_site.api.errors.bad_request", "archive_site.api.errors.server_error"
 
@@ -19,6 +19,8 @@ urlpatterns = [
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("health", health.health, name="health"),
     path("logo", branding.logo, name="logo"),
+    path("api/", reference.contents, name="api_reference"),
+    path("api/reference/<slug:slug>/", reference.subject, name="api_subject"),
     path("api/v1/", include("archive_site.api.urls")),
     path("", include("archive_site.reports.urls")),
     path("", include("collection.urls")),

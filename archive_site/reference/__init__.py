@@ -1,0 +1,1 @@
+"""The API's reference pages, made from its OpenAPI schema."""
