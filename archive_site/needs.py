@@ -1,9 +1,11 @@
 """What needs a member of staff: in each collection, and in the archive as a whole."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, QuerySet
+from django.db.models import BigIntegerField, Count, F, Q, QuerySet
+from django.db.models.functions import Cast
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -112,14 +114,20 @@ def matters_for(user: User, collections: list[Collection]) -> dict[int | None, l
         for alert in troubles(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
             found[alert.collection_id].append(_of_alert(alert, user, slugs.get(alert.collection_id or 0)))
     for need in NEEDS:
-        things = need.things().filter(need.whose(user), **{f"{need.collection}__in": theirs[need.ability]})
-        for pk, count in things.values_list(need.collection).annotate(Count("pk")).order_by():
+        for pk, count in _counts(need, user, theirs[need.ability]):
             href = reverse(need.page, args=[slugs[pk]]) + need.query
             found[pk].append(Matter(need.urgency, counted(need.text, count), href))
     found[None] += [*notification.needs.mail_matters(user), *(storage_matters() if user.is_superuser else ())]
     for matters in found.values():
         matters.sort(key=lambda matter: matter.urgency)
     return found
+
+
+def _counts(need: Need, user: User, collections: list[int]) -> QuerySet[Any]:
+    # The cast hides the index by which SQLite would go through every site, when few have anything waiting.
+    of = F(need.collection) if need.collection == "collection" else Cast(need.collection, BigIntegerField())
+    things = need.things().filter(need.whose(user)).annotate(of=of).filter(of__in=collections)
+    return things.values_list("of").annotate(Count("pk")).order_by()
 
 
 def _of_alert(alert: Alert, user: User, slug: str | None) -> Matter:

@@ -13,7 +13,7 @@ from collection.models import Site
 from collection.needs import Matter, Need, Urgency, counted
 from collection.permissions import Ability, collections_for
 from notification import outcomes
-from notification.models import Incoming, MailLink, Notice, Round
+from notification.models import ASKING, Incoming, MailLink, Notice, Round
 
 Kind = Incoming.Kind
 
@@ -31,7 +31,7 @@ def _in_inbox(kind: str, text: Any, ability: Ability = Ability.CURATE, urgency: 
 
 
 def _undeliverable() -> QuerySet[Site]:
-    failed = outcomes.attempts_in(Notice.State.BOUNCED).filter(notice__state=Notice.State.BOUNCED).values("site")
+    failed = Notice.objects.filter(state=Notice.State.BOUNCED, kind__in=ASKING).values("attempts__site")
     return outcomes.needing_contact(Site.objects.filter(~outcomes.attempted(Notice.State.FILED), pk__in=failed))
 
 

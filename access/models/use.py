@@ -16,14 +16,14 @@ class Use(models.Model):
         REPLAYED_PAGE = "replayed_pages"
         DOWNLOAD = "downloads"
 
-    day = models.DateField(db_index=True)  # in the archive's time zone
+    day = models.DateField()  # in the archive's time zone
     collection = models.ForeignKey(Collection, models.CASCADE, null=True, related_name="+", db_index=False)
     site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="+", db_index=False)
     kind = models.CharField(max_length=20, choices=Kind)
     count = models.PositiveIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["site", "day"])]
+        indexes = [models.Index(fields=["site", "day", "collection", "count"])]
 
     def __str__(self) -> str:
         return f"{self.count} {self.kind} on {self.day}"

@@ -83,6 +83,16 @@ class Capture(Tracked):
     captured_at = models.DateTimeField(null=True)  # when that page was fetched
     message = models.TextField(blank=True)  # what went wrong, and what to do
 
+    class Meta:
+        indexes = [
+            # All that the progress report reads. A capture enters it once, when it ends.
+            models.Index(
+                fields=["state", "finished_at", "requested_at", "is_test", "site", "url_count"],
+                condition=models.Q(finished_at__isnull=False),
+                name="ended_captures",
+            )
+        ]
+
     def __str__(self) -> str:
         return f"Capture {self.pk}"
 

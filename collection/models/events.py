@@ -5,6 +5,8 @@ from django.utils import timezone
 from collection.models.sites import Site
 from collection.models.tracked import Tracked
 
+_PUBLISHING = models.Q(kind="published") | models.Q(kind="withdrawn")  # for the progress report
+
 
 class Event(Tracked):
     """A line of a site's timeline: who, when, what."""
@@ -17,6 +19,7 @@ class Event(Tracked):
 
     class Meta:
         ordering = ["-at", "-pk"]
+        indexes = [models.Index(fields=["kind", "at", "site"], condition=_PUBLISHING, name="publishing")]
 
     def __str__(self) -> str:
         return self.text
