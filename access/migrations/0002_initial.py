@@ -141,7 +141,7 @@ class Migration(migrations.Migration):
             name='Use',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('day', models.DateField(db_index=True)),
+                ('day', models.DateField()),
                 ('kind', models.CharField(choices=[('record_views', 'Record View'), ('searches', 'Search'), ('replayed_pages', 'Replayed Page'), ('downloads', 'Download')], max_length=20)),
                 ('count', models.PositiveIntegerField()),
                 ('collection', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
@@ -154,6 +154,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='use',
-            index=models.Index(fields=['site', 'day'], name='access_use_site_id_fa606d_idx'),
+            index=models.Index(fields=['site', 'day', 'collection', 'count'], name='access_use_site_id_aa048d_idx'),
         ),
     ]

@@ -64,9 +64,6 @@ class Migration(migrations.Migration):
                 ('captured_at', models.DateTimeField(null=True)),
                 ('message', models.TextField(blank=True)),
             ],
-            options={
-                'abstract': False,
-            },
         ),
         migrations.CreateModel(
             name='Crawl',

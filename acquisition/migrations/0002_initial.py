@@ -202,6 +202,10 @@ class Migration(migrations.Migration):
             name='deleted_by',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
         ),
+        migrations.AddIndex(
+            model_name='capture',
+            index=models.Index(condition=models.Q(('finished_at__isnull', False)), fields=['state', 'finished_at', 'requested_at', 'is_test', 'site', 'url_count'], name='ended_captures'),
+        ),
         migrations.AddConstraint(
             model_name='crawl',
             constraint=models.UniqueConstraint(fields=('bucket', 'number'), name='one_crawl_per_number'),

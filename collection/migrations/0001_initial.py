@@ -521,6 +521,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('collection', 'key'), name='one_site_per_seed'),
         ),
         migrations.AddIndex(
+            model_name='event',
+            index=models.Index(condition=models.Q(('kind', 'published'), ('kind', 'withdrawn'), _connector='OR'), fields=['kind', 'at', 'site'], name='publishing'),
+        ),
+        migrations.AddIndex(
             model_name='fieldvalue',
             index=models.Index(fields=['field', 'term', 'text', 'producer', 'site'], name='collections_field_i_f7e657_idx'),
         ),
