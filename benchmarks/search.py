@@ -1,73 +1,69 @@
 """How long readers wait: whole requests to `gleanery web`, one at a time. Nothing is cached.
 
-    python benchmarks/search.py drill    5,000 records and then 50,000
-    python benchmarks/search.py text     100,000 pages, of prose from Debian's python3.11-doc and postgresql-doc-15
+    python benchmarks/search.py [drill] [text] [embedded] [shared] [--keep DIR] [--rounds 24]
 
-With DATABASE_URL, which must name an empty database, it measures PostgreSQL. Exits with 1 if a target is missed.
+drill   5,000 records and then 50,000
+text    100,000 pages, of prose from Debian's python3.11-doc and postgresql-doc-15
+
+`embedded` is SQLite; `shared` starts PostgreSQL and Redis. CPU time includes the database's. Needs Linux.
+Exits with 1 if a target is missed.
 """
 
-import argparse
 import html
-import os
 import random
 import re
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
+from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tests.support.servers import free_port, is_listening
+from benchmarks import costs
+from benchmarks.setups import SETUPS, inside, installation, parser_for
+from tests.support.archive import Archive
 
-DRILL_TARGETS, TEXT_TARGET = {5_000: 60, 50_000: 250}, 300  # milliseconds, at the 95th percentile
+# By size, the most milliseconds at the 95th percentile
+TARGETS = {"drill": {5_000: 60, 50_000: 250}, "text": {100_000: 300}}
+LABELS = {"drill": "Drill of {:,} records", "text": "Full text of {:,} pages"}
+WARMING = ["/collections/", "/collections/vote/?type=candidate", "/search/?q=zip"]
 
-chance = random.Random(2)
+chance = random.Random()
 Asker = Callable[[str, str], str]
 
 
-@contextmanager
-def measuring(label: str, results: list[float]) -> Iterator[Asker]:
-    """Gives a function that fetches a path, and notes its time under a kind of request."""
-    from django.db import connection
+class Timer:
+    def __init__(self, archive: Archive) -> None:
+        self.url = archive.url
+        self.times: dict[str, list[float]] = defaultdict(list)
+        self.cpu: dict[str, list[float]] = defaultdict(list)
+        for path in 6 * WARMING:  # each process loads its code and templates on its first requests
+            self.ask("start", path)
+        del self.times["start"], self.cpu["start"]
 
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
-    port = free_port()
-    times: dict[str, list[float]] = defaultdict(list)
-
-    def ask(kind: str, path: str) -> str:
-        began = time.perf_counter()
-        with urlopen(f"http://localhost:{port}{path}", timeout=60) as reply:
+    def ask(self, kind: str, path: str) -> str:
+        """Fetch a path, and note its time under a kind of request."""
+        cpu, began = costs.cpu_seconds(), time.perf_counter()
+        with urlopen(self.url + path, timeout=60) as reply:
             page = reply.read().decode()
-        times[kind].append(1000 * (time.perf_counter() - began))
+        self.times[kind].append(1000 * (time.perf_counter() - began))
+        self.cpu[kind].append(1000 * (costs.cpu_seconds() - cpu))
         return page
 
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(["gleanery", "web", "--port", str(port)], **quiet) as server:
-        try:
-            while server.poll() is None and not is_listening(port):
-                time.sleep(0.1)
-            for path in 6 * ["/collections/", "/collections/vote/?type=candidate", "/search/?q=zip"]:
-                ask("start", path)  # each process loads its code and templates on its first requests
-            times.clear()
-            yield ask
-        finally:
-            server.terminate()
-    every = [each for kind in times.values() for each in kind]
-    results.append(statistics.quantiles(every, n=20)[-1])
-    print(f"{label}, {connection.vendor}: 95th percentile {results[-1]:.0f} ms, of {len(every)} requests")
-    for kind, found in times.items():
-        print(
-            f"  {kind:24} median {statistics.median(found):4.0f}  slowest {max(found):4.0f}  ({len(found)})", flush=True
-        )
+    def report(self, label: str, target: int) -> bool:
+        every = [each for kind in self.times.values() for each in kind]
+        result = statistics.quantiles(every, n=20)[-1]
+        print(f"{label}: 95th percentile {result:.0f} ms (target {target}), of {len(every)} requests")
+        for kind, found in self.times.items():
+            line = f"  {kind:24} median {statistics.median(found):4.0f}  slowest {max(found):4.0f}"
+            print(f"{line}  mean CPU {statistics.mean(self.cpu[kind]):4.0f}  ({len(found)})", flush=True)
+        return result <= target
 
 
 def drill(ask: Asker, walks: int) -> None:
@@ -116,32 +112,32 @@ def text(ask: Asker, prose: list[str], rounds: int) -> None:
             ask(kind, "/search/?" + urlencode(asked))
 
 
+def measure(what: str, size: int, setup: str, options: Namespace) -> bool:
+    with installation(setup, options.keep and options.keep.resolve() / f"{what}-{size}-{setup}") as archive:
+        if not (built := archive.folder / "built").exists():
+            code = f"from benchmarks.search_data import build; build({what!r}, {size})"
+            build = [*archive.command, "shell", "-v0", "-c", code]
+            subprocess.run(build, env=archive.environment, stdout=sys.stderr, check=True)
+            built.touch()
+        chance.seed(2)  # both databases are asked the same
+        timer = Timer(archive.serve("web"))
+        if what == "drill":
+            drill(timer.ask, options.rounds)
+        else:
+            text(timer.ask, inside(archive, "search_data", "print_prose()").splitlines(), options.rounds)
+        return timer.report(f"{LABELS[what].format(size)}, {setup}", TARGETS[what][size])
+
+
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["drill", "text"])
+    parser = parser_for(__doc__, [*TARGETS, *SETUPS])
     parser.add_argument("--rounds", type=int, default=24)
+    parser.add_argument(
+        "--keep", type=Path, metavar="DIR", help="build the archives here, unless they are here already"
+    )
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["GLEANERY_DATA"] = folder
-        from archive_site.startup import bring_database_up_to_date, start_django
-
-        start_django()
-        bring_database_up_to_date()
-        import search_data
-
-        if search_data.Collection.objects.exists():
-            parser.error("DATABASE_URL names a database that is in use.")
-        collection, results, held = search_data.launched_collection(), [], 0
-        if options.what == "text":
-            search_data.add_pages(collection, 100_000, prose := search_data.paragraphs())
-            with measuring("Full text of 100,000 pages", results) as ask:
-                text(ask, prose, options.rounds)
-            return int(results[0] > TEXT_TARGET)
-        for size in DRILL_TARGETS:
-            held += len(search_data.add_records(collection, size - held))
-            with measuring(f"Drill of {size:,} records", results) as ask:
-                drill(ask, options.rounds)
-    return int(any(result > target for result, target in zip(results, DRILL_TARGETS.values(), strict=True)))
+    searches, setups = ([name for name in names if name in options.runs] or names for names in (TARGETS, SETUPS))
+    met = [measure(what, size, setup, options) for what in searches for size in TARGETS[what] for setup in setups]
+    return not all(met)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,21 @@ PAGES_A_SITE, CAPTURES = 100, 3
 chance = random.Random(1)
 
 
+def build(what: str, size: int) -> None:
+    if Collection.objects.exists():
+        raise SystemExit("This archive was left half built. Remove its folder.")
+    if what == "drill":
+        add_records(launched_collection(), size)
+    else:
+        add_pages(launched_collection(), size, paragraphs())
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
+
+
+def print_prose() -> None:
+    print(*paragraphs(), sep="\n")
+
+
 def launched_collection() -> Collection:
     collection = create_collection("vote", "Benchmark Election", template="election")
     collection.launched_at = START
