@@ -6,10 +6,11 @@ from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from access import permissions, spans
+from access import agents, permissions, spans
 from access.models import EntryPage, Span
 from access.signals import access_changed
 from acquisition import vetoes
+from acquisition.agents import limits
 from acquisition.models import Capture
 from acquisition.signals import captures_deleted_or_restored, captures_finished
 from collection.models import Collection, Site
@@ -18,6 +19,7 @@ from collection.timeline import Actor
 from crawler.keys import url_key
 
 vetoes.register(permissions.awaiting_permission_to_capture)
+limits.register(limits.Closures(agents.refused, agents.taken_down))
 
 
 @receiver(sites_changed)

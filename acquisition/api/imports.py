@@ -1,4 +1,4 @@
-import django_filters
+from django.core.exceptions import ValidationError
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
@@ -10,11 +10,12 @@ from acquisition.imports import uploads
 from acquisition.imports.reports import problems_of, reloaded, with_orphans
 from acquisition.models import WarcImport
 from acquisition.views.imports import ImportFilters
-from collection.api.conventions import CollectionBound, KnownCollection
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.errors import TooLarge
 from collection.permissions import Ability, require, signed_in
 
 
-class WarcImportSerializer(serializers.ModelSerializer):
+class WarcImportSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     problems = serializers.SerializerMethodField()
 
@@ -22,7 +23,7 @@ class WarcImportSerializer(serializers.ModelSerializer):
         model = WarcImport
         fields = [
             *("id", "collection", "name", "size", "sha256", "uploaded_at", "state"),
-            *("record_count", "new_site_count", "captures", "problems"),
+            *("crawl", "record_count", "unmatched_count", "new_site_count", "captures", "problems"),
         ]
 
     def get_problems(self, source: WarcImport) -> list[str]:
@@ -35,22 +36,24 @@ class WarcUploadSerializer(serializers.Serializer):
 
 
 class WarcImports(CollectionBound):
-    class Filters(ImportFilters):
-        collection = django_filters.CharFilter("collection__slug")
+    """Files from other tools. Those that an outside agent delivered have a `crawl`."""
 
     queryset = with_orphans(WarcImport.objects.select_related("collection").prefetch_related("captures"))
     serializer_class = WarcImportSerializer
-    filterset_class = Filters
+    filterset_class = ImportFilters
     parser_classes = [MultiPartParser]
 
     @extend_schema(request=WarcUploadSerializer, responses={200: WarcImportSerializer, 202: WarcImportSerializer})
     def create(self, request: Request) -> Response:
         """Upload a WARC, ARC or WACZ file for a worker to import. One that the collection has gives 200."""
-        uploads.check_size(request)
-        (given := WarcUploadSerializer(data=request.data, context={"request": request})).is_valid(raise_exception=True)
-        collection = given.validated_data["collection"]
+        try:
+            uploads.check_size(request)
+        except ValidationError as error:
+            raise TooLarge(error.messages[0]) from None
+        given = checked(WarcUploadSerializer, request)
+        collection = given["collection"]
         require(request.user, Ability.CURATE, collection)
-        source, is_new = uploads.upload(collection, given.validated_data["file"], signed_in(request))
+        source, is_new = uploads.upload(collection, given["file"], signed_in(request))
         shown = WarcImportSerializer(reloaded(source))
         return Response(shown.data, status.HTTP_202_ACCEPTED if is_new else status.HTTP_200_OK)
 

@@ -13,11 +13,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.agents.captures import DeliveredSessions
+from acquisition.agents.matching import DeliveryMatcher
 from acquisition.files import stored_name
 from acquisition.imports.matching import Matcher
 from acquisition.imports.rows import link_revisits, resource_for
 from acquisition.imports.scanning import Scan, best_scan
-from acquisition.imports.sessions import Sessions, describe_capture, finish_capture
+from acquisition.imports.sessions import Sessions, describe_capture
 from acquisition.imports.unpacking import Part, parts_of
 from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
 from acquisition.signals import import_finished
@@ -59,6 +61,7 @@ class _Run:
         )
         self._folder = self._whole.path.parent / f"attempt-{source.attempt}"
         self._problems: list[str] = []
+        self._unmatched = 0
         self._renewed = time.monotonic()
 
     def run(self) -> None:
@@ -70,7 +73,8 @@ class _Run:
                 self._load([scans.enter_context(closing(self._scan(part))) for part in self._new_parts()])
         except ValidationError as error:
             self._undo_earlier_attempt()
-            self.keep_claim(state=WarcImport.State.FAILED, problems=[*self._problems, *error.messages])
+            problems = [*self._problems, *error.messages]
+            self.keep_claim(state=WarcImport.State.FAILED, problems=problems, unmatched_count=self._unmatched)
             shutil.rmtree(self._whole.path.parent, ignore_errors=True)
 
     def keep_claim(self, **changes: Any) -> None:
@@ -99,8 +103,14 @@ class _Run:
         self._problems += scan.problems()
         return scan
 
+    def _sorters(self) -> tuple[Matcher | DeliveryMatcher, Sessions]:
+        """What gives records to sites, and to captures."""
+        if crawl := self._source.crawl:
+            return DeliveryMatcher(self._source, crawl), DeliveredSessions(self._source, crawl)
+        return Matcher(self._collection), Sessions(self._source)
+
     def _load(self, scans: list[Scan]) -> None:
-        matcher, sessions, count, new_sites = Matcher(self._collection), Sessions(self._source), 0, 0
+        (matcher, sessions), count, new_sites = self._sorters(), 0, 0
         mended: set[int] = set()
         for scan in (scan for scan in scans if scan.count):
             matcher.survey(scan)
@@ -111,6 +121,7 @@ class _Run:
                 file = self._source.files.create(name=stored_name(details.pop("path")), **details)
             count += self._index(scan, file, matcher, sessions)
             mended |= link_revisits(self._collection, file.pk, scan)
+        self._problems += matcher.problems()
         if not count and self._problems:
             raise ValidationError(_("That leaves no archived web page or file, so nothing of it is kept."))
         if not count:
@@ -119,24 +130,25 @@ class _Run:
             )
         with transaction.atomic():
             results = {"record_count": count, "new_site_count": new_sites, "problems": self._problems}
-            self.keep_claim(state=WarcImport.State.FINISHED, **results)
-            for capture in self._source.captures.select_related("site"):
-                finish_capture(capture, self._source)
+            self.keep_claim(state=WarcImport.State.FINISHED, unmatched_count=self._unmatched, **results)
+            sessions.finish()
             for batch in batches(mended - sessions.capture_ids):  # their front pages may have been orphans until now
                 for capture in Capture.objects.filter(pk__in=batch, state=Capture.State.FINISHED, attempt=0):
                     describe_capture(capture)
             import_finished.send(WarcImport, source=self._source)
 
-    def _index(self, scan: Scan, file: WarcFile, matcher: Matcher, sessions: Sessions) -> int:
-        count, current = 0, 0
+    def _index(self, scan: Scan, file: WarcFile, matcher: Matcher | DeliveryMatcher, sessions: Sessions) -> int:
+        count, current = 0, -1
         for batch in batches(matcher.owners(scan), 2000):
             with transaction.atomic():
                 self.keep_claim()
                 rows, spans = [], []
                 for record, site_id in batch:
-                    if (capture_id := sessions.capture_for(site_id, record.at)) != current:
-                        spans.append(Span(file=file, offset=record.offset, capture_id=(current := capture_id)))
-                    rows.append(resource_for(record, file.pk, capture_id))
+                    if (capture_id := site_id and sessions.capture_for(site_id, record.at)) != current:
+                        spans.append(Span(file=file, offset=record.offset, capture_id=(current := capture_id) or None))
+                    if capture_id:
+                        rows.append(resource_for(record, file.pk, capture_id))
+                self._unmatched += len(batch) - len(rows)
                 Span.objects.bulk_create(spans)
                 count += len(Resource.objects.bulk_create(rows))
         return count

@@ -17,7 +17,7 @@ from crawler.reading import Found
 from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_www
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     """Where a URL lies. On a shared platform the account takes the host's part."""
 
     home: str
@@ -25,15 +25,46 @@ class _Place(NamedTuple):
     root: str  # the URL of that host or account
 
 
-def _place(url: str) -> _Place:
+def place_of(url: str) -> Place:
     parsed = resolve(url, "") or "http://unreadable.invalid/"
     if account := account_of(parsed):
-        return _Place(seed_key(account.prefix), target_of(parsed), account.prefix)
-    return _Place(without_www(host_of(parsed)), target_of(parsed), origin_of(parsed) + "/")
+        return Place(seed_key(account.prefix), target_of(parsed), account.prefix)
+    return Place(without_www(host_of(parsed)), target_of(parsed), origin_of(parsed) + "/")
 
 
-def _is_page(record: Found) -> bool:
+def is_page(record: Found) -> bool:
     return record.status in (0, 200, 304) and ("html" in record.mime or (record.kind == "revisit" and not record.mime))
+
+
+class Places:
+    """Which site lies where. The site 0 is none."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, dict[str, int]] = defaultdict(dict)  # by home and by a seed's folder: its site
+        self._seeds: dict[str, int] = {}
+
+    def learn(self, seed: str, site_id: int) -> None:
+        place = place_of(seed)
+        self._seeds.setdefault(seed_key(seed), site_id)
+        is_account = seed_key(place.root) == seed_key(seed)
+        folder = "/" if is_account else place.path.partition("?")[0].rpartition("/")[0] + "/"
+        self._folders[place.home].setdefault(folder, site_id)
+
+    def with_seed(self, url: str) -> int:
+        return self._seeds.get(seed_key(parsed), 0) if (parsed := resolve(url, "")) else 0
+
+    def site_at(self, url: str, place: Place) -> int:
+        """The site with this seed, or else with the deepest seed folder that holds it, or else the host's only one."""
+        if not (folders := self._folders.get(place.home)):
+            return 0
+        if exact := self.with_seed(url):
+            return exact
+        path = place.path.partition("?")[0]
+        while path:
+            path = path.rpartition("/")[0]
+            if site_id := folders.get(path + "/"):
+                return site_id
+        return next(iter(folders.values())) if len(folders) == 1 else 0
 
 
 class Matcher:
@@ -41,12 +72,11 @@ class Matcher:
 
     def __init__(self, collection: Collection) -> None:
         self._collection = collection
-        self._folders: dict[str, dict[str, int]] = defaultdict(dict)  # by home and by a seed's folder: its site
-        self._seeds: dict[str, int] = {}
+        self._places = Places()
         self._unknown: dict[str, str] = {}  # by home: the seed for a new site
         self._first = 0
         for url, site_id in collection.seeds.exclude(site__state=Site.State.REJECTED).values_list("url", "site"):
-            self._learn(url, site_id)
+            self._places.learn(url, site_id)
 
     def survey(self, records: Iterable[Found]) -> None:
         """A page on an unknown host begins a new site, unless another page in the file led to it."""
@@ -54,15 +84,15 @@ class Matcher:
         homes: set[str] = set()
         fallback = None
         for record in records:
-            place = _place(record.url)
+            place = place_of(record.url)
             fallback = fallback or place
-            owner = self._site_at(record.url, place)
+            owner = self._places.site_at(record.url, place)
             self._first = self._first or owner
-            if owner and record.redirect and seed_key(resolve(record.url, "") or place.root) in self._seeds:
-                if not self._site_at(record.redirect, _place(record.redirect)):
-                    self._learn(resolve(record.redirect, "") or place.root, owner)  # as a crawl follows its seed
-            elif not owner and _is_page(record) and place.home not in self._unknown:
-                led_from = record.referrer and _place(record.referrer).home
+            if owner and record.redirect and self._places.with_seed(record.url):
+                if not self._places.site_at(record.redirect, place_of(record.redirect)):
+                    self._places.learn(resolve(record.redirect, "") or place.root, owner)  # as a crawl follows its seed
+            elif not owner and is_page(record) and place.home not in self._unknown:
+                led_from = record.referrer and place_of(record.referrer).home
                 if led_from == place.home or led_from not in homes:
                     self._unknown[place.home] = place.root
             homes.add(place.home)
@@ -80,7 +110,7 @@ class Matcher:
             deactivate(Site.objects.filter(pk__in=ours.values("site")), actor, _("it came from an imported file"))
         known = dict(self._collection.seeds.values_list("key", "site")) if seeds else {}
         for seed in seeds:  # among them any that was rejected earlier, which keeps that state
-            self._learn(seed, known[seed_key(seed)])
+            self._places.learn(seed, known[seed_key(seed)])
             self._first = self._first or known[seed_key(seed)]
         return len(made)
 
@@ -89,33 +119,17 @@ class Matcher:
         last = self._first
         by_home: dict[str, int] = {}  # for hosts that are no site's: whose they last were
         for record in records if last else ():
-            place = _place(record.url)
-            own = self._site_at(record.url, place)
-            if record.referrer and not (own and _is_page(record)):
-                source = _place(record.referrer)
-                own = self._site_at(record.referrer, source) or by_home.get(source.home) or own
+            place = place_of(record.url)
+            own = self._places.site_at(record.url, place)
+            if record.referrer and not (own and is_page(record)):
+                source = place_of(record.referrer)
+                own = self._places.site_at(record.referrer, source) or by_home.get(source.home) or own
             last = by_home[place.home] = own or last
             yield record, last
 
-    def _learn(self, seed: str, site_id: int) -> None:
-        place = _place(seed)
-        self._seeds.setdefault(seed_key(seed), site_id)
-        is_account = seed_key(place.root) == seed_key(seed)
-        folder = "/" if is_account else place.path.partition("?")[0].rpartition("/")[0] + "/"
-        self._folders[place.home].setdefault(folder, site_id)
-
-    def _site_at(self, url: str, place: _Place) -> int:
-        """The site with this seed, or else with the deepest seed folder that holds it, or else the host's only one."""
-        if not (folders := self._folders.get(place.home)):
-            return 0
-        if exact := self._seeds.get(seed_key(resolve(url, "") or place.root)):
-            return exact
-        path = place.path.partition("?")[0]
-        while path:
-            path = path.rpartition("/")[0]
-            if site_id := folders.get(path + "/"):
-                return site_id
-        return next(iter(folders.values())) if len(folders) == 1 else 0
+    def problems(self) -> list[str]:
+        """Why records were left out, which here none is."""
+        return []
 
 
 def _as_seed(url: str) -> str:

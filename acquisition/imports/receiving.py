@@ -3,6 +3,7 @@
 import re
 import secrets
 import shutil
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -12,14 +13,25 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from acquisition.files import stored_name
-from acquisition.models import WarcImport
+from acquisition.models import Crawl, WarcImport
 from collection.models import Collection
 from collection.timeline import Actor
 from crawler.checksums import Checksums, checksums_of
 
 
-def receive(collection: Collection, file: IO[bytes], name: str, actor: Actor) -> tuple[WarcImport, bool]:
-    """The import, and whether it is new: a file that the collection has is not stored again."""
+def receive(
+    collection: Collection,
+    file: IO[bytes],
+    name: str,
+    actor: Actor,
+    *,
+    crawl: Crawl | None = None,
+    check: Callable[[Checksums], None] = lambda sums: None,
+) -> tuple[WarcImport, bool]:
+    """The import, and whether it is new: a file that the collection has is not stored again.
+
+    With `crawl`, it is an agent's delivery. `check` may refuse it, inside the transaction that would list it.
+    """
     if collection.closed_at:
         raise ValidationError(_("This collection is closed. Reopen it to import files."))
     name = safe_name(name)
@@ -28,8 +40,9 @@ def receive(collection: Collection, file: IO[bytes], name: str, actor: Actor) ->
     try:
         path.parent.mkdir(parents=True)
         sums = write(file, path)
-        details = {"name": name, "stored_as": stored_name(path), "uploaded_by": actor, **sums._asdict()}
+        details = {"name": name, "stored_as": stored_name(path), "uploaded_by": actor, "crawl": crawl, **sums._asdict()}
         with transaction.atomic():
+            check(sums)
             collection.warc_imports.filter(sha256=sums.sha256, state=WarcImport.State.FAILED).delete()
             made, is_new = collection.warc_imports.get_or_create(sha256=sums.sha256, defaults=details)
     except OSError as error:

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from acquisition.models import Resource
 from collection.batches import batches
@@ -47,12 +48,11 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
     Returns the ids of the captures that gained by it.
     """
     named = {(file_id, each.offset): (each.refers_to, each.refers_to_at) for each in records if each.refers_to}
-    holders = Resource.objects.filter(
-        capture__site__collection=collection, capture__is_test=False, original=None, is_orphan=False
-    )
+    rows = Resource.objects.annotate(site_id=F("capture__site"), agent_id=F("file__source__crawl__agent"))
+    holders = rows.filter(capture__site__collection=collection, capture__is_test=False, original=None, is_orphan=False)
     mended: set[int] = set()
     for ids in batches(list(orphans_in(collection).values_list("pk", flat=True)), 400):
-        orphans = list(Resource.objects.filter(pk__in=ids))
+        orphans = list(rows.filter(pk__in=ids))
         unchanged = [row.key for row in orphans if row.status == NOT_MODIFIED]
         offered: dict[str, list[Resource]] = defaultdict(list)
         for row in holders.filter(Q(digest__in={row.digest for row in orphans}) | Q(key__in=unchanged, status=200)):
@@ -62,13 +62,19 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
         linked = []
         for row in orphans:
             earlier = [other for other in offered[row.key] if other.at <= row.at]
-            if choices := earlier if row.status == NOT_MODIFIED else offered[row.digest]:
+            alike = earlier if row.status == NOT_MODIFIED else offered[row.digest]
+            if choices := [other for other in alike if _may_share(row, other)]:
                 wanted = named.get((row.file_id, row.offset))
                 _link(row, min(choices, key=lambda o: ((o.url, o.at) != wanted, o.key != row.key, abs(o.at - row.at))))
                 linked.append(row)
         Resource.objects.bulk_update(linked, ["original", "is_orphan", "size", "status", "mime", "redirect"], 100)
         mended.update(row.capture_id for row in linked)
     return mended
+
+
+def _may_share(one: Any, other: Any) -> bool:
+    """By naming a digest, an agent must neither open another site's content nor supply it."""
+    return one.site_id == other.site_id or one.agent_id == other.agent_id
 
 
 def _link(row: Resource, original: Resource) -> None:

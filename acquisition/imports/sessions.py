@@ -31,31 +31,37 @@ class Sessions:
         self.capture_ids: set[int] = set()
 
     def capture_for(self, site_id: int, at: datetime) -> int:
+        if (capture_id := self._find(site_id, at)) not in self.capture_ids:
+            self.capture_ids.add(capture_id)
+            self._source.captures.add(capture_id)
+        return capture_id
+
+    def finish(self) -> None:
+        """Inside the transaction that finishes the import."""
+        for capture in self._source.captures.select_related("site"):
+            describe_capture(capture)
+            details = {"date": f"{capture.captured_at:%Y-%m-%d}", "name": self._source}
+            text = _("Capture of %(date)s imported from %(name)s") % details
+            note([capture.site_id], self._source.uploaded_by, "capture-imported", text)
+
+    def _find(self, site_id: int, at: datetime) -> int:
         if site_id not in self._by_site:
             earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED)
-            spans = earlier.values_list("pk", "started_at", "finished_at")
+            spans = earlier.exclude(imports__crawl__isnull=False).values_list("pk", "started_at", "finished_at")
             self._by_site[site_id] = [_Session(pk, first, last) for pk, first, last in spans if first and last]
         sessions = self._by_site[site_id]
         found = next((each for each in reversed(sessions) if each.first - at <= GAP and at - each.last <= GAP), None)
         if not found:
-            details = {"state": Capture.State.INDEXING, "lease_until": _NEVER, "requested_by": self._source.uploaded_by}
-            sessions.append(
-                found := _Session(Capture.objects.create(site_id=site_id, crawl_settings={}, **details).pk, at, at)
-            )
+            sessions.append(found := _Session(self._new(site_id), at, at))
         found.first, found.last = min(found.first, at), max(found.last, at)
-        if found.capture_id not in self.capture_ids:
-            self.capture_ids.add(found.capture_id)
-            self._source.captures.add(found.capture_id)
         return found.capture_id
 
-
-def finish_capture(capture: Capture, source: WarcImport) -> None:
-    describe_capture(capture)
-    text = _("Capture of %(date)s imported from %(name)s") % {"date": f"{capture.captured_at:%Y-%m-%d}", "name": source}
-    note([capture.site_id], source.uploaded_by, "capture-imported", text)
+    def _new(self, site_id: int) -> int:
+        details = {"state": Capture.State.INDEXING, "lease_until": _NEVER, "requested_by": self._source.uploaded_by}
+        return Capture.objects.create(site_id=site_id, crawl_settings={}, **details).pk
 
 
-def describe_capture(capture: Capture) -> None:
+def describe_capture(capture: Capture, failure: str = "") -> None:
     """Take its times, totals and entry page from its resources, and announce it."""
     totals = capture.resources.aggregate(
         started_at=Min("at"),
@@ -64,8 +70,10 @@ def describe_capture(capture: Capture) -> None:
         byte_count=Sum("size"),
         error_count=Count("pk", filter=Q(status__gte=400)),
     )
-    entry = _entry_of(capture)
-    results = totals | {"state": Capture.State.FINISHED, "entry_url": entry.url, "captured_at": entry.at}
+    results = totals | {"state": Capture.State.FAILED, "message": failure}
+    if not failure:
+        entry = _entry_of(capture)
+        results |= {"state": Capture.State.FINISHED, "entry_url": entry.url, "captured_at": entry.at}
     Capture.objects.filter(pk=capture.pk).update(lease_until=None, **results)
     vars(capture).update(results)
     captures_finished.send(Capture, captures=[capture])

@@ -1,6 +1,7 @@
 from acquisition.models.alerts import Alert, AlertRecipient, Pulse
 from acquisition.models.captures import Capture, Worker, build_capture
 from acquisition.models.crawls import Crawl, CrawlEntry, Reason
+from acquisition.models.handovers import Handover
 from acquisition.models.imports import WarcImport
 from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
@@ -16,6 +17,7 @@ __all__ = [
     "CrawlRequest",
     "Deletion",
     "EventWindow",
+    "Handover",
     "Patch",
     "Pulse",
     "Reason",

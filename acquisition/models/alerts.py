@@ -18,6 +18,7 @@ class Alert(Tracked):
         SCHEDULER = "scheduler", _("The scheduler has stopped")
         DISK = "disk", _("The disk is nearly full")
         LATE = "late", _("A bucket is late")
+        AGENT = "agent", _("An agent has not delivered")
         SITE = "site", _("A high-priority site failed")
         END_DATE = "end-date", _("The collection's end date")
         BUDGET = "budget", _("The collection's storage budget")

@@ -23,6 +23,8 @@ class Reason(models.TextChoices):
     STILL_RUNNING = "still-running", _("Its last capture in this bucket was still under way.")
     FAILED = "failed", _("The capture failed.")
     STOPPED = "stopped", _("The capture was stopped.")
+    NOT_FETCHED = "not-fetched", _("The agent had not yet fetched an earlier crawl of it.")
+    NOT_DELIVERED = "not-delivered", _("The agent did not deliver it.")
 
 
 class Crawl(Tracked):
@@ -36,6 +38,12 @@ class Crawl(Tracked):
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     hold = models.CharField(max_length=20, choices=Reason, blank=True)  # what stopped the whole collection
     is_listed = models.BooleanField(default=False, db_index=True)  # every site has its entry
+
+    # Where its bucket was with an outside agent when it began.
+    agent = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    deliver_by = models.DateTimeField(null=True)
+    fetched_at = models.DateTimeField(null=True)  # when the agent first read its requests
+    agent_finished_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
@@ -70,9 +78,15 @@ class CrawlEntry(Tracked):
     detail = models.TextField(blank=True)
     tries = models.PositiveSmallIntegerField(default=0)
     retry_at = models.DateTimeField(null=True, db_index=True)
+    asked_of_agent = models.BooleanField(default=False)  # so the crawl's agent may deliver it
+    awaits_agent = models.BooleanField(default=False)  # and has neither done so nor said why not, nor been relieved
 
     class Meta:
-        indexes = [models.Index(fields=["crawl", "state"]), models.Index(fields=["crawl", "changed_at"])]
+        indexes = [
+            models.Index(fields=["crawl", "state"]),
+            models.Index(fields=["crawl", "changed_at"]),
+            models.Index(fields=["crawl"], condition=models.Q(awaits_agent=True), name="awaited_entries"),
+        ]
         constraints = [models.UniqueConstraint(fields=["crawl", "request"], name="one_entry_per_request")]
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models.captures import Capture
+from acquisition.models.crawls import Crawl
 from collection.models import Collection
 from collection.models.tracked import Tracked
 
@@ -22,6 +23,7 @@ class WarcImport(Tracked):
         FAILED = "failed", _("Refused")  # nothing in it could be used, and it is not kept
 
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="warc_imports")
+    crawl = models.ForeignKey(Crawl, models.PROTECT, null=True, related_name="deliveries")  # if its agent sent it
     name = models.CharField(max_length=150)
     stored_as = models.CharField(max_length=500)  # in the default storage; empty once an erasure has removed it
     size = models.PositiveBigIntegerField()
@@ -36,6 +38,7 @@ class WarcImport(Tracked):
 
     captures = models.ManyToManyField(Capture, related_name="imports")
     record_count = models.PositiveIntegerField(default=0)
+    unmatched_count = models.PositiveIntegerField(default=0)  # a delivery's records that are left out of the index
     new_site_count = models.PositiveIntegerField(default=0)
     problems = models.JSONField(default=list)  # sentences for a curator
 

@@ -42,11 +42,20 @@ def follow_captures(captures: list[Capture]) -> None:
 
 def _follow(capture: Capture, site: Site) -> None:
     if capture.state == Capture.State.FINISHED:
-        Alert.objects.filter(kind=Alert.Kind.SITE, site=site, cleared_at=None).update(cleared_at=timezone.now())
+        site_captured(site)
     elif capture.state == Capture.State.FAILED:
-        text = _("The high-priority site %(site)s failed. %(why)s") % {"site": site, "why": capture.message}
-        alert = Alert(kind=Alert.Kind.SITE, key=str(site.pk), collection_id=site.collection_id, site=site, text=text)
-        Alert.objects.bulk_create([alert], ignore_conflicts=True)
+        site_failed(site, capture.message)
+
+
+def site_captured(site: Site) -> None:
+    Alert.objects.filter(kind=Alert.Kind.SITE, site=site, cleared_at=None).update(cleared_at=timezone.now())
+
+
+def site_failed(site: Site, why: str) -> None:
+    """For a high-priority site."""
+    text = _("The high-priority site %(site)s failed. %(why)s") % {"site": site, "why": why}
+    alert = Alert(kind=Alert.Kind.SITE, key=str(site.pk), collection_id=site.collection_id, site=site, text=text)
+    Alert.objects.bulk_create([alert], ignore_conflicts=True)
 
 
 def failed_sites(collections: QuerySet[Collection]) -> QuerySet[Alert]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import takewhile
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,7 +11,8 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.models import Capture, Crawl, CrawlEntry, CrawlRequest, Reason
+from acquisition.agents.limits import Limits
+from acquisition.models import Capture, Crawl, CrawlEntry, CrawlRequest, Handover, Reason
 from acquisition.schedule.holds import Hold, Holds, collection_hold, crawls_begin
 from acquisition.schedule.ordering import Order, Orders
 from acquisition.schedule.requests import Standing, lock_sites, mark_stopped
@@ -45,8 +47,9 @@ def run_now(bucket: Bucket, actor: Actor) -> Crawl:
     if not bucket.requests.filter(standing=Standing.ACTIVE).exists():
         raise ValidationError(_("There are no sites in this bucket."))
     with transaction.atomic():
-        _lock(bucket)
-        return bucket.crawls.filter(is_listed=False).first() or begin_crawl(bucket, started_by=actor)
+        lock_bucket(bucket)
+        unlisted = bucket.crawls.filter(is_listed=False).first()
+        return unlisted or begin_crawl(bucket, started_by=actor, **_agent_of(bucket))
 
 
 def owed_turns(buckets: QuerySet[Bucket]) -> list[tuple[Bucket, list[datetime]]]:
@@ -81,7 +84,7 @@ def _owed(bucket: Bucket, first_request: datetime, last_turn: datetime | None, l
 
 def begin_crawl(bucket: Bucket, **details: object) -> Crawl:
     """Inside a transaction."""
-    _lock(bucket)
+    lock_bucket(bucket)
     number = bucket.crawls.aggregate(last=Max("number", default=0))["last"] + 1
     return bucket.crawls.create(number=number, started_at=timezone.now(), **details)
 
@@ -95,6 +98,7 @@ def record(crawl: Crawl, requests: Sequence[CrawlRequest], orders: Sequence[Orde
         entry = CrawlEntry(crawl=crawl, request_id=request.pk, url=order.url, capture=order.capture, tries=1)
         if order.hold:
             entry.state, entry.tries, (entry.reason, entry.detail) = CrawlEntry.State.SKIPPED, 0, order.hold
+        entry.asked_of_agent = entry.awaits_agent = order.is_for_agent and not order.hold
         entries.append(entry)
         if request.standing == Standing.LEAVING:
             standings[Standing.SUSPENDED].append(request.pk)
@@ -116,18 +120,26 @@ def release_held() -> None:
         held.filter(site__in=set(batch) - holds.among(batch).keys()).update(standing=Standing.ACTIVE)
 
 
-def _lock(bucket: Bucket) -> None:
+def lock_bucket(bucket: Bucket) -> None:
     Bucket.objects.select_for_update(no_key=True).get(pk=bucket.pk)
+
+
+def _agent_of(bucket: Bucket) -> dict[str, Any]:
+    """The details of a crawl that begins now."""
+    if not (handover := Handover.objects.in_force().filter(bucket=bucket).first()):
+        return {}
+    return {"agent_id": handover.agent_id, "deliver_by": timezone.now() + timedelta(hours=handover.hours_allowed)}
 
 
 @transaction.atomic
 def _begin_turn(bucket: Bucket) -> None:
-    _lock(bucket)
+    lock_bucket(bucket)
     if bucket.crawls.filter(is_listed=False).exists():
         return
     for current, turns in owed_turns(Bucket.objects.filter(pk=bucket.pk)):  # none, if another scheduler was quicker
         due_at = turns[-1] if current.rule else None
-        begin_crawl(current, due_at=due_at, missed_turns=len(turns) - 1, hold=collection_hold(current.collection))
+        hold = collection_hold(current.collection)
+        begin_crawl(current, due_at=due_at, missed_turns=len(turns) - 1, hold=hold, **_agent_of(current))
 
 
 def _list_sites(crawl: Crawl) -> None:
@@ -135,7 +147,7 @@ def _list_sites(crawl: Crawl) -> None:
     moment = crawl.due_at or crawl.started_at
     members = CrawlRequest.objects.filter(bucket=crawl.bucket_id, standing__in=_DUE, started_at__lte=moment)
     unlisted = ~Exists(CrawlEntry.objects.filter(crawl=crawl, request=OuterRef("pk")))
-    placing = Orders(crawl.started_by, since=moment if crawl.bucket.rule else None)
+    placing, limits = Orders(crawl.started_by, since=moment if crawl.bucket.rule else None), Limits()
     for batch in batches(list(members.filter(unlisted).order_by("site").values_list("pk", "site")), 500):
         with transaction.atomic():
             lock_sites([site_id for _pk, site_id in batch])
@@ -147,6 +159,21 @@ def _list_sites(crawl: Crawl) -> None:
             holds = dict.fromkeys(busy.values_list("request", flat=True), Hold(Reason.STILL_RUNNING))
             holds |= {request.pk: Hold(Reason.INACTIVE) for request in requests if request.stopped_at}
             orders = [Order(r.site_id, r.profile, crawl.bucket, hold=holds.get(r.pk)) for r in requests]
+            if crawl.agent_id:
+                _leave_to_agent(crawl, requests, orders, limits)
             placing.place(orders)
             record(crawl, requests, orders)
     Crawl.objects.filter(pk=crawl.pk).update(is_listed=True)
+
+
+def _leave_to_agent(crawl: Crawl, requests: list[CrawlRequest], orders: list[Order], limits: Limits) -> None:
+    """An agent that comes back from a long silence must find one crawl of each site, not one for every turn."""
+    kept = limits.kept_at_home([order.site_id for order in orders])
+    unread = CrawlEntry.objects.filter(
+        request__in=requests, awaits_agent=True, crawl__fetched_at=None, crawl__agent_finished_at=None
+    )
+    waiting = set(unread.filter(crawl__agent=crawl.agent_id).values_list("request", flat=True))
+    for request, order in zip(requests, orders, strict=True):
+        order.is_for_agent = order.site_id not in kept
+        if request.pk in waiting:
+            order.hold = order.hold or Hold(Reason.NOT_FETCHED)

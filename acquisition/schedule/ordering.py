@@ -32,9 +32,14 @@ def priority_of(bucket: Bucket | None, frozen: Settings, high_priority: bool) ->
     return base + size - _HIGH_PRIORITY * high_priority
 
 
+def settings_under(maker: SettingsMaker, site: Site, of_request: Profile | None) -> Settings:
+    """For a site from `with_capture_details`. Raises ValueError."""
+    return maker.settings_for(site, of_request and _within(profile_of(site), of_request))
+
+
 @dataclass
 class Order:
-    """A site to capture. `Orders.place` gives it either a capture or a hold."""
+    """A site to capture. `Orders.place` gives it a hold, or else a capture unless it is for an agent."""
 
     site_id: int
     profile: Profile | None = None
@@ -43,6 +48,7 @@ class Order:
     is_new: bool = False
     hold: Hold | None = None
     url: str = ""
+    is_for_agent: bool = False
 
 
 class Orders:
@@ -67,7 +73,7 @@ class Orders:
         for order in orders:
             site = sites[order.site_id]
             order.url, order.hold = site.url, holds.get(site.pk) or order.hold
-            if order.hold or not (wanted := self._build(site, order)):
+            if order.hold or not (wanted := self._build(site, order)) or order.is_for_agent:
                 continue
             order.capture = next((other for other in under_way[site.pk] if _takes(other) == _takes(wanted)), None)
             if not order.capture:
@@ -84,7 +90,7 @@ class Orders:
 
     def _build(self, site: Site, order: Order) -> Capture | None:
         try:
-            frozen = self._maker.settings_for(site, order.profile and _within(profile_of(site), order.profile))
+            frozen = settings_under(self._maker, site, order.profile)
         except ValueError as error:  # one site's profile must not cost the others their crawl
             order.hold = Hold(Reason.PROFILE, f"{Reason.PROFILE.label} {error}")
             return None

@@ -42,7 +42,7 @@ def _settle_miss(capture: Capture) -> None:
 
 def settle_overlooked() -> None:
     """A capture may end just as a crawl decides to share it, or be deleted before it ends."""
-    pending = CrawlEntry.objects.filter(state=State.PENDING)
+    pending = CrawlEntry.objects.filter(state=State.PENDING, awaits_agent=False)
     pending.filter(capture=None).update(state=State.SKIPPED, reason=Reason.STOPPED)
     ended = Capture.objects.filter(pk__in=pending.values("capture")).exclude(state__in=Capture.UNDER_WAY)
     for captures in batches(list(ended)):
@@ -82,6 +82,14 @@ def call_off_held() -> None:
                 _call_off(capture, hold)
 
 
+def owe_again(first: CrawlRequest, hold: Hold) -> None:
+    """A site whose capture in "once" was called off is still owed it."""
+    if hold.reason != Reason.INACTIVE:
+        again = CrawlRequest(bucket_id=first.bucket_id, profile=first.profile, origin=first.origin)
+        again.standing = Standing.HELD
+        start_like(again, [first.site_id])
+
+
 @transaction.atomic
 def _call_off(capture: Capture, hold: Hold) -> None:
     ended = {"state": Capture.State.STOPPED, "message": str(hold), "finished_at": timezone.now()}
@@ -91,10 +99,8 @@ def _call_off(capture: Capture, hold: Hold) -> None:
     first = CrawlRequest.objects.filter(entries__capture=capture, bucket__rule="").first()
     capture.crawl_entries.update(state=State.SKIPPED, reason=hold.reason, detail=hold.detail)
     note([capture.site_id], None, "capture-stopped", _("Capture called off: %s") % str(hold))
-    if first and hold.reason != Reason.INACTIVE:  # it is still owed its one capture
-        again = CrawlRequest(bucket_id=first.bucket_id, profile=first.profile, origin=first.origin)
-        again.standing = Standing.HELD
-        start_like(again, [capture.site_id])
+    if first:
+        owe_again(first, hold)
     captures_finished.send(Capture, captures=[capture])
 
 

@@ -11,6 +11,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from acquisition import disk
+from acquisition.agents.awaiting import agent_alerts
 from acquisition.models import Alert, Capture, Crawl, CrawlEntry, Pulse, Reason
 from acquisition.schedule.crawls import owed_turns
 from acquisition.schedule.holds import bytes_used, collection_hold, today_in
@@ -33,7 +34,8 @@ Kind = Alert.Kind
 def troubles(collections: QuerySet[Collection]) -> list[Alert]:
     """The archive's own, and those of these collections."""
     going = list(collections.filter(closed_at=None))
-    return [*_of_processes(), *_of_disk(), *_of_buckets(going), *_of_limits(going)]
+    of_agents = agent_alerts(Bucket.objects.filter(collection__in=going))
+    return [*_of_processes(), *_of_disk(), *_of_buckets(going), *of_agents, *_of_limits(going)]
 
 
 def _of_processes() -> Iterator[Alert]:

@@ -4,7 +4,6 @@ from datetime import timedelta
 from typing import Any
 
 from django import template
-from django.db.models import Count
 from django.utils import timezone
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
@@ -18,24 +17,19 @@ from acquisition.schedule.requests import open_requests
 from acquisition.schedule.troubles import troubles
 from acquisition.schedule.views.frame import profile_label
 from collection.models import Collection, Site
-from collection.permissions import Ability, collections_for
 
 register = template.Library()
 
 
 @register.inclusion_tag("acquisition/schedule/notices.html", takes_context=True)
-def schedule_alerts(context: template.RequestContext, collection: Collection | None = None) -> dict[str, Any]:
-    """What is wrong in a collection, or in any of the user's."""
-    collections = collections_for(context["request"].user, Ability.VIEW)
-    if collection:
-        collections = collections.filter(pk=collection.pk)
-    if not (by_id := collections.in_bulk()):
-        return {}
+def schedule_alerts(context: template.RequestContext, collection: Collection) -> dict[str, Any]:
+    """What is wrong in a collection, or in the whole archive."""
+    collections = Collection.objects.filter(pk=collection.pk)
     alerts = troubles(collections)
-    for pk, count in failed_sites(collections).values_list("collection").annotate(Count("pk")):
+    if count := failed_sites(collections).count():
         text = ngettext("%d high-priority site has failed.", "%d high-priority sites have failed.", count) % count
-        alerts.append(Alert(kind=Alert.Kind.SITE, collection_id=pk, text=text))
-    return {"alerts": [(alert, by_id.get(alert.collection_id)) for alert in alerts], "here": collection}
+        alerts.append(Alert(kind=Alert.Kind.SITE, text=text))
+    return {"alerts": alerts, "collection": collection, "can": context.get("can")}
 
 
 @register.inclusion_tag("acquisition/schedule/site_panel.html", takes_context=True)

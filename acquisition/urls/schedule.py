@@ -1,5 +1,6 @@
 from django.urls import path
 
+from acquisition.agents import views as agents
 from acquisition.schedule.views import alerts, buckets, crawls, requests, windows
 
 _HERE = "staff/collections/<slug:slug>/schedule/"
@@ -20,6 +21,10 @@ urlpatterns = [
     path(_HERE + "windows/new/", windows.new_window, name="new_window"),
     path("staff/event-windows/<int:pk>/", windows.window_page, name="window"),
     path("staff/event-windows/<int:pk>/edit/", windows.edit_window, name="edit_window"),
+    path(_HERE + "agents/", agents.agents, name="agents"),
+    path("staff/buckets/<int:pk>/take-back/", agents.take_back, name="take_back"),
+    path("staff/buckets/<int:pk>/capture-overdue/", agents.capture_overdue, name="capture_overdue"),
+    path("staff/crawls/<int:pk>/capture-missing/", agents.capture_missing, name="capture_missing"),
     path(_HERE + "alerts/", alerts.alert_list, name="alerts"),
     path(_HERE + "alerts/recipients/", alerts.recipients, name="alert_recipients"),
 ]

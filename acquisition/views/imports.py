@@ -1,4 +1,5 @@
 import django_filters
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
@@ -13,6 +14,7 @@ from acquisition.imports import uploads
 from acquisition.imports.reports import problems_of, with_orphans
 from acquisition.models import WarcImport
 from acquisition.workers import WORK, idle_queues
+from collection.api.filtering import IdFilter
 from collection.filters import state_filter
 from collection.listing import Column, Listing
 from collection.models import Collection
@@ -22,6 +24,7 @@ from collection.templatetags.pieces import state_badge
 COLUMNS = [
     Column("name", _("File"), str, "name", WarcImport.get_absolute_url),
     Column("date", _("Received"), lambda each: each.uploaded_at, "uploaded_at", style="date"),
+    Column("crawl", _("Delivered for"), lambda each: each.crawl or ""),
     Column("size", _("Size"), lambda each: each.size, "size", style="bytes"),
     Column("state", _("State"), state_badge, "state"),
     Column("records", _("Records"), lambda each: each.record_count, "record_count", style="number"),
@@ -33,6 +36,9 @@ COLUMNS = [
 class ImportFilters(django_filters.FilterSet):
     q = django_filters.CharFilter("name", "icontains", label=_("File name"))
     state = state_filter(WarcImport.State.choices)
+    crawl = IdFilter(
+        "crawl_id", widget=forms.HiddenInput, label="", help_text=_("The crawl for which it was delivered.")
+    )
 
 
 @csrf_exempt  # that check reads the whole body, so `_take_files` makes it once the size is known to be allowed
@@ -46,7 +52,7 @@ def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
             return _take_files(request, collection)
         except ValidationError as refusal:
             error = " ".join(refusal.messages)
-    rows = with_orphans(collection.warc_imports.all())
+    rows = with_orphans(collection.warc_imports.select_related("crawl__bucket"))
     listing = Listing(request, ImportFilters(request.GET, rows), COLUMNS, "-date")
     under_way = any(each.is_under_way for each in listing.page)
     context = {

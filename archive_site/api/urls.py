@@ -17,6 +17,7 @@ from rest_framework.views import APIView
 import access.api.permissions
 import access.api.problems
 import access.api.takedowns
+import acquisition.agents.api
 import acquisition.api.captures
 import acquisition.api.imports
 import acquisition.schedule.api
@@ -86,6 +87,7 @@ for routes in (
     acquisition.api.captures,
     acquisition.schedule.api,
     acquisition.api.imports,
+    acquisition.agents.api,
     access.api.permissions,
     access.api.takedowns,
     access.api.problems,
@@ -106,6 +108,7 @@ urlpatterns = [
     path(
         "collections/<slug:slug>/public-form/", collection.api.nominations.PublicFormView.as_view(), name="public-form"
     ),
+    *acquisition.agents.api.urlpatterns,
     *router.urls,
     re_path(r"", no_such_route, name="no_such_route"),
 ]

@@ -6,6 +6,7 @@ from django.core.management import call_command
 from django.db import transaction
 
 from archive_site.demo.access import settle_access
+from archive_site.demo.agents import add_agent
 from archive_site.demo.appraisal import add_appraisal
 from archive_site.demo.catalog import add_catalogue
 from archive_site.demo.curation import curate
@@ -53,6 +54,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     add_appraisal(collection)
     add_preservation(collection)
     add_catalogue(collection)
+    add_agent(collection)
     call_command("publish", collection=SLUG)
     add_package(collection)
     add_reports(collection)

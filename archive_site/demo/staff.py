@@ -16,6 +16,7 @@ _STAFF = {
     Role.Name.REVIEWER: "Rex Example",
     Role.Name.CATALOGUER: "Cato Example",
     Role.Name.PARTNER: "Pat Example",
+    Role.Name.AGENT: "Crawlco Example",
 }
 _DOMAIN = "@library.example"
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dateutil.parser import isoparse
-from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, Exists, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from rest_framework import serializers
@@ -56,7 +56,7 @@ def with_crawls(files: QuerySet[WarcFile]) -> QuerySet:
     return files.annotate(
         collection_id=Coalesce("capture__site__collection", "source__collection"),
         collection_slug=Coalesce("capture__site__collection__slug", "source__collection__slug"),
-        crawl=Subquery(entries.values("crawl")[:1]),
+        crawl=Coalesce("source__crawl", Subquery(entries.values("crawl")[:1]), output_field=BigIntegerField()),
         crawl_time=Coalesce(Subquery(first), "capture__started_at"),
         crawl_start=Coalesce(Subquery(entries.values("crawl__started_at")[:1]), "capture__started_at", Subquery(first)),
     )
@@ -71,7 +71,8 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
         ids = ids_in(names)
         found = found.filter(Q(collection_slug__in=names) | Q(collection_id__in=ids))
     if "crawl" in asked:
-        found = found.filter(Exists(CrawlEntry.objects.filter(capture=OuterRef("capture"), crawl=asked["crawl"])))
+        ours = Exists(CrawlEntry.objects.filter(capture=OuterRef("capture"), crawl=asked["crawl"]))
+        found = found.filter(ours | Q(source__crawl=asked["crawl"]))
     if name := asked.get("filename"):
         named = found.filter(name__endswith=name.partition("-")[2]).order_by("pk")
         return [file.pk for file in named.values_list("pk", "name", "source_id", named=True) if _is(file, name)]

@@ -199,7 +199,7 @@ def test_uploads_are_imported_by_a_worker_and_limited_in_size(cast, settings):
     settings.MAX_WARC_UPLOAD_BYTES = 100
     assert "An upload may hold at most" in upload(curator).text
     by_api = cast.api("curator").post("/api/v1/warc-imports/", {"collection": "vote", "padding": "x" * 100})
-    assert by_api.status_code == 400 and "at most" in by_api.json()["detail"]
+    assert by_api.status_code == 413 and "at most" in by_api.json()["detail"]
 
 
 def test_the_index_is_rebuilt_from_the_files_and_deletions_stay_deleted(collection, web):

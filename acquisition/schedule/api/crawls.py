@@ -1,17 +1,24 @@
 from django.db.models import OuterRef, QuerySet, Subquery
-from rest_framework import serializers
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
+from acquisition.agents.awaiting import capture_here, missing_from
 from acquisition.models import Crawl, CrawlEntry
 from acquisition.schedule.calendar import with_counts
 from acquisition.schedule.filters import CrawlFilters, EntryFilters
 from collection.api.conventions import CollectionBound, ItemSerializer, last_change
 from collection.api.filtering import IdFilter, SinceFilter
+from collection.permissions import Ability, signed_in
 
 
 class CrawlSerializer(ItemSerializer):
     collection = serializers.CharField(source="bucket.collection.slug")
     bucket = serializers.CharField(source="bucket.slug")
     hold = serializers.CharField(help_text="Empty, or why no site was captured: closed, ended or budget.")
+    agent = serializers.CharField(source="agent.username", allow_null=True, help_text="Who was asked to crawl it.")
     pending, captured, failed, skipped = (serializers.IntegerField() for _state in CrawlEntry.State)
     changed_at = serializers.DateTimeField(source="last_change")
 
@@ -19,6 +26,7 @@ class CrawlSerializer(ItemSerializer):
         model = Crawl
         fields = [
             *("id", "collection", "bucket", "number", "due_at", "started_at", "missed_turns", "hold", "is_listed"),
+            *("agent", "deliver_by", "fetched_at", "agent_finished_at"),
             *CrawlEntry.State.values,
         ]
 
@@ -34,7 +42,7 @@ class CrawlEntrySerializer(ItemSerializer):
 
 def counted_crawls() -> QuerySet[Crawl]:
     entries = CrawlEntry.objects.filter(crawl=OuterRef("pk")).order_by("-changed_at").values("changed_at")
-    crawls = with_counts(Crawl.objects.select_related("bucket__collection"))
+    crawls = with_counts(Crawl.objects.select_related("bucket__collection", "agent"))
     return crawls.annotate(last_change=last_change(Subquery(entries[:1])))
 
 
@@ -46,6 +54,13 @@ class Crawls(CollectionBound):
     serializer_class = CrawlSerializer
     filterset_class = Filters
     collection_path = "bucket__collection"
+
+    @extend_schema(request=None, responses={202: CrawlSerializer})
+    @action(detail=True, methods=["post"], url_path="capture-missing")
+    def capture_missing(self, request: Request, pk: str) -> Response:
+        """Capture the sites that a crawl's outside agent has not delivered. Our own workers do it."""
+        capture_here(missing_from(self.object_for(Ability.SCHEDULE)), signed_in(request))
+        return Response(self.get_serializer(self.get_object()).data, status.HTTP_202_ACCEPTED)
 
 
 class CrawlEntries(CollectionBound):

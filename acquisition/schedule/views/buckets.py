@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from acquisition.models import Crawl, EventWindow
+from acquisition.models import Crawl, EventWindow, Handover
 from acquisition.schedule.calendar import next_turns, with_counts
 from acquisition.schedule.crawls import run_now
 from acquisition.schedule.forms import BucketForm
@@ -32,9 +32,10 @@ def schedule(request: HttpRequest, slug: str) -> HttpResponse:
     latest = Crawl.objects.filter(bucket__collection=collection).values("bucket").annotate(last=Max("pk"))
     last = {crawl.bucket_id: crawl for crawl in with_counts(Crawl.objects.filter(pk__in=latest.values("last")))}
     coming = next_turns(collection)
+    handed = Handover.objects.in_force().filter(bucket__collection=collection).select_related("agent").in_bulk()
     rows = [
         {"bucket": each, "when": buckets.in_words(each), "is_own": buckets.is_own(each), "next": coming.get(each.pk)}
-        | {"sites": sites.get(each.pk, 0), "last": last.get(each.pk)}
+        | {"sites": sites.get(each.pk, 0), "last": last.get(each.pk), "handover": handed.get(each.pk)}
         for each in collection.buckets.all()
     ]
     context = {

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from acquisition.agents.awaiting import missing_from
 from acquisition.models import Crawl, CrawlEntry
 from acquisition.schedule.calendar import month_of, with_counts
 from acquisition.schedule.filters import CrawlFilters, EntryFilters
@@ -35,7 +36,13 @@ def _tally(state: CrawlEntry.State) -> Column:
     return Column(state.value, state.label, lambda crawl: getattr(crawl, state.value), style="number")
 
 
+def _agent(crawl: Crawl) -> str:
+    return person(crawl.agent) if crawl.agent else ""
+
+
 def _result(entry: CrawlEntry) -> Badge:
+    if entry.awaits_agent and entry.state == CrawlEntry.State.PENDING:
+        return Badge(str(_("With the agent")), "busy")
     return Badge(entry.get_state_display(), _TONES.get(entry.state, ""))
 
 
@@ -47,6 +54,7 @@ COLUMNS = [
     Column("crawl", _("Crawl"), str, "bucket", Crawl.get_absolute_url),
     Column("started", _("Started"), lambda crawl: crawl.started_at, "started_at", style="date"),
     *map(_tally, CrawlEntry.State),
+    Column("agent", _("Agent"), _agent),
     Column("remarks", _("Remarks"), _remarks),
 ]
 ENTRY_COLUMNS = [
@@ -69,7 +77,8 @@ ENTRY_COLUMNS = [
 @login_required
 def crawl_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    crawls = with_counts(Crawl.objects.filter(bucket__collection=collection)).prefetch_related("bucket", "started_by")
+    crawls = with_counts(Crawl.objects.filter(bucket__collection=collection))
+    crawls = crawls.prefetch_related("bucket", "started_by", "agent")
     with timezone.override(collection.time_zone):
         listing = Listing(request, CrawlFilters(request.GET, crawls, collection=collection), COLUMNS, "-started")
         return listing.respond("acquisition/schedule/crawls.html", {"collection": collection}, f"{slug}-crawls")
@@ -80,7 +89,8 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     crawl, collection = object_for(request, Ability.VIEW, with_counts(Crawl.objects.all()), pk, "bucket__collection")
     entries = crawl.entries.select_related("request__site__producer")
     listing = Listing(request, EntryFilters(request.GET, entries), ENTRY_COLUMNS, "site", ids_first=True)
-    context = {"collection": collection, "crawl": crawl, "remarks": _remarks(crawl)}
+    context: dict[str, Any] = {"collection": collection, "crawl": crawl, "remarks": _remarks(crawl)}
+    context["missing"] = missing_from(crawl).count()
     with timezone.override(collection.time_zone):
         name = f"{collection.slug}-{crawl.bucket.slug}-{crawl.number}"
         return listing.respond("acquisition/schedule/crawl.html", context, name)

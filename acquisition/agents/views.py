@@ -1,0 +1,113 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.db.models import Count, Max
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from acquisition.agents import awaiting, handovers
+from acquisition.models import Crawl, Handover
+from acquisition.schedule.forms import BucketChoiceForm
+from acquisition.schedule.views.frame import errors_shown, object_for
+from collection.models import Bucket, Collection
+from collection.permissions import Ability, collection_for, signed_in
+from collection.templatetags.pieces import person
+
+DELIVERIES_SHOWN = 10
+
+
+class AgentField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return person(obj)
+
+
+class HandoverForm(BucketChoiceForm):
+    agent = AgentField(User.objects.none(), label=_("Agent"), empty_label=None)
+    hours_allowed = forms.fields_for_model(Handover, ["hours_allowed"])["hours_allowed"]
+
+    def __init__(self, collection: Collection, data: Any = None) -> None:
+        super().__init__(collection, data)
+        self.fields["agent"].queryset = handovers.agents_of(collection)  # type: ignore[attr-defined]
+
+
+@login_required
+def agents(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.SCHEDULE if request.method == "POST" else Ability.VIEW, slug)
+    form = HandoverForm(collection, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_shown(request, form):
+            made = handovers.hand_over(actor=signed_in(request), **form.cleaned_data)
+            text = _("%(agent)s has the bucket “%(bucket)s” from its next crawl on.")
+            messages.success(request, text % {"agent": person(made.agent), "bucket": made.bucket})
+            return redirect("acquisition:agents", slug)
+    deliveries = collection.warc_imports.exclude(crawl=None).select_related("crawl__bucket", "uploaded_by")
+    context = {
+        "collection": collection,
+        "form": form,
+        "has_agents": handovers.agents_of(collection).exists(),
+        "rows": _rows(collection),
+        "deliveries": deliveries.order_by("-pk")[:DELIVERIES_SHOWN],
+    }
+    with timezone.override(collection.time_zone):
+        return render(request, "acquisition/agents/agents.html", context)
+
+
+@login_required
+@require_POST
+def take_back(request: HttpRequest, pk: int) -> HttpResponse:
+    handover, collection = object_for(request, Ability.SCHEDULE, Handover.objects.all(), pk, "bucket__collection")
+    count = handovers.take_back(handover, signed_in(request))
+    text = _("Gleanery captures the bucket “%s” itself again.") % handover.bucket
+    messages.success(request, f"{text} {_begun(count)}" if count else text)
+    return redirect("acquisition:agents", collection.slug)
+
+
+@login_required
+@require_POST
+def capture_overdue(request: HttpRequest, pk: int) -> HttpResponse:
+    bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.all(), pk)
+    _tell(request, awaiting.capture_overdue(bucket, signed_in(request)))
+    return redirect("acquisition:schedule", collection.slug)
+
+
+@login_required
+@require_POST
+def capture_missing(request: HttpRequest, pk: int) -> HttpResponse:
+    crawl, _collection = object_for(request, Ability.SCHEDULE, Crawl.objects.all(), pk, "bucket__collection")
+    _tell(request, awaiting.capture_here(awaiting.missing_from(crawl), signed_in(request)))
+    return redirect(crawl)
+
+
+def _rows(collection: Collection) -> list[dict[str, Any]]:
+    handed = Handover.objects.filter(bucket__collection=collection)
+    in_force = set(handed.in_force().values_list("pk", flat=True))
+    crawls = Crawl.objects.filter(bucket__handover__in=handed).values_list("bucket")
+    fetched, delivered = (dict(crawls.annotate(Max(name))) for name in ("fetched_at", "deliveries__uploaded_at"))
+    owed = awaiting.awaited().filter(crawl__bucket__collection=collection).values_list("crawl__bucket")
+    counts = dict(owed.annotate(Count("request", distinct=True)))
+    return [
+        {"handover": each, "in_force": each.pk in in_force, "awaited": counts.get(each.pk, 0)}
+        | {"fetched": fetched.get(each.pk), "delivered": delivered.get(each.pk)}
+        for each in handed.select_related("bucket", "agent").order_by("pk")
+    ]
+
+
+def _tell(request: HttpRequest, count: int) -> None:
+    if count:
+        messages.success(request, _begun(count))
+    else:
+        messages.error(request, _("No site was left to capture, or those that were may not be captured just now."))
+
+
+def _begun(count: int) -> str:
+    text = ngettext(
+        "%s site is being captured in the agent's place.", "%s sites are being captured in the agent's place.", count
+    )
+    return text % f"{count:,}"
