@@ -7,7 +7,6 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -147,10 +146,12 @@ def test_the_manuals_agent_works_over_http_through_to_replay(
     site_in(collection, "daily", url=down.url(), profile=Profile(delay=0))
     crawl = agents_crawl(collection, cast)
     (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/agents.md").read_text(), re.DOTALL)
+    (tmp_path / "gleanery").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{ROOT}/manage.py" "$@"\n')
+    (tmp_path / "gleanery").chmod(0o755)
     environment = os.environ | {
         "ARCHIVE": live_server.url,
         "TOKEN": create_token(crawl.agent, "tests"),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}",
         "GLEANERY_ALLOW_NETWORKS": "127.0.0.0/8",
         "NO_PROXY": "localhost",
     }
