@@ -1,4 +1,3 @@
-import acquisition.models.resources
 import collection.profiles
 import django.utils.timezone
 from django.db import migrations, models
@@ -17,7 +16,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('changed_at', models.DateTimeField(auto_now=True)),
-                ('kind', models.CharField(choices=[('workers', 'Workers have stopped'), ('scheduler', 'The scheduler has stopped'), ('disk', 'The disk is nearly full'), ('late', 'A bucket is late'), ('site', 'A high-priority site failed'), ('end-date', "The collection's end date"), ('budget', "The collection's storage budget")], max_length=20)),
+                ('kind', models.CharField(choices=[('workers', 'Workers have stopped'), ('scheduler', 'The scheduler has stopped'), ('disk', 'The disk is nearly full'), ('late', 'A bucket is late'), ('agent', 'An agent has not delivered'), ('site', 'A high-priority site failed'), ('end-date', "The collection's end date"), ('budget', "The collection's storage budget")], max_length=20)),
                 ('key', models.CharField(max_length=100)),
                 ('text', models.TextField()),
                 ('raised_at', models.DateTimeField(default=django.utils.timezone.now)),
@@ -74,8 +73,11 @@ class Migration(migrations.Migration):
                 ('due_at', models.DateTimeField(null=True)),
                 ('missed_turns', models.PositiveIntegerField(default=0)),
                 ('started_at', models.DateTimeField(db_index=True)),
-                ('hold', models.CharField(blank=True, choices=[('closed', 'The collection is closed.'), ('not-started', "Crawls wait for the collection's start date."), ('ended', "The collection's end date has passed."), ('budget', "The collection's storage budget is used up."), ('inactive', 'The site is inactive.'), ('no-seeds', 'The site has no current seed.'), ('forbidden', 'Capturing the site is not allowed.'), ('profile', 'The profile cannot be used.'), ('still-running', 'Its last capture in this bucket was still under way.'), ('failed', 'The capture failed.'), ('stopped', 'The capture was stopped.')], max_length=20)),
+                ('hold', models.CharField(blank=True, choices=[('closed', 'The collection is closed.'), ('not-started', "Crawls wait for the collection's start date."), ('ended', "The collection's end date has passed."), ('budget', "The collection's storage budget is used up."), ('inactive', 'The site is inactive.'), ('no-seeds', 'The site has no current seed.'), ('forbidden', 'Capturing the site is not allowed.'), ('profile', 'The profile cannot be used.'), ('still-running', 'Its last capture in this bucket was still under way.'), ('failed', 'The capture failed.'), ('stopped', 'The capture was stopped.'), ('not-fetched', 'The agent had not yet fetched an earlier crawl of it.'), ('not-delivered', 'The agent did not deliver it.')], max_length=20)),
                 ('is_listed', models.BooleanField(db_index=True, default=False)),
+                ('deliver_by', models.DateTimeField(null=True)),
+                ('fetched_at', models.DateTimeField(null=True)),
+                ('agent_finished_at', models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -85,10 +87,12 @@ class Migration(migrations.Migration):
                 ('changed_at', models.DateTimeField(auto_now=True)),
                 ('url', models.TextField()),
                 ('state', models.CharField(choices=[('pending', 'Under way'), ('captured', 'Captured'), ('failed', 'Failed'), ('skipped', 'Skipped')], db_index=True, default='pending', max_length=10)),
-                ('reason', models.CharField(blank=True, choices=[('closed', 'The collection is closed.'), ('not-started', "Crawls wait for the collection's start date."), ('ended', "The collection's end date has passed."), ('budget', "The collection's storage budget is used up."), ('inactive', 'The site is inactive.'), ('no-seeds', 'The site has no current seed.'), ('forbidden', 'Capturing the site is not allowed.'), ('profile', 'The profile cannot be used.'), ('still-running', 'Its last capture in this bucket was still under way.'), ('failed', 'The capture failed.'), ('stopped', 'The capture was stopped.')], max_length=20)),
+                ('reason', models.CharField(blank=True, choices=[('closed', 'The collection is closed.'), ('not-started', "Crawls wait for the collection's start date."), ('ended', "The collection's end date has passed."), ('budget', "The collection's storage budget is used up."), ('inactive', 'The site is inactive.'), ('no-seeds', 'The site has no current seed.'), ('forbidden', 'Capturing the site is not allowed.'), ('profile', 'The profile cannot be used.'), ('still-running', 'Its last capture in this bucket was still under way.'), ('failed', 'The capture failed.'), ('stopped', 'The capture was stopped.'), ('not-fetched', 'The agent had not yet fetched an earlier crawl of it.'), ('not-delivered', 'The agent did not deliver it.')], max_length=20)),
                 ('detail', models.TextField(blank=True)),
                 ('tries', models.PositiveSmallIntegerField(default=0)),
                 ('retry_at', models.DateTimeField(db_index=True, null=True)),
+                ('asked_of_agent', models.BooleanField(default=False)),
+                ('awaits_agent', models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
@@ -118,98 +122,5 @@ class Migration(migrations.Migration):
             options={
                 'abstract': False,
             },
-        ),
-        migrations.CreateModel(
-            name='Patch',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('wanted', models.JSONField()),
-                ('crawl_settings', models.JSONField()),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('indexing', 'Indexing'), ('finished', 'Finished'), ('failed', 'Failed')], db_index=True, default='waiting', max_length=20)),
-                ('requested_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('finished_at', models.DateTimeField(null=True)),
-                ('lease_until', models.DateTimeField(null=True)),
-                ('attempt', models.PositiveIntegerField(default=0)),
-                ('message', models.TextField(blank=True)),
-            ],
-            options={
-                'ordering': ['pk'],
-            },
-        ),
-        migrations.CreateModel(
-            name='Pulse',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Resource',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('url', models.TextField()),
-                ('key', acquisition.models.resources.BytewiseText()),
-                ('method', models.CharField(default='GET', max_length=10)),
-                ('request_digest', models.CharField(blank=True, max_length=40)),
-                ('at', models.DateTimeField()),
-                ('status', models.PositiveSmallIntegerField()),
-                ('mime', models.CharField(blank=True, max_length=100)),
-                ('redirect', models.TextField(blank=True)),
-                ('digest', models.CharField(max_length=100)),
-                ('size', models.PositiveBigIntegerField()),
-                ('offset', models.PositiveBigIntegerField()),
-                ('length', models.PositiveBigIntegerField()),
-                ('is_orphan', models.BooleanField(default=False)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Span',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('offset', models.PositiveBigIntegerField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='WarcFile',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=500, unique=True)),
-                ('size', models.PositiveBigIntegerField()),
-                ('md5', models.CharField(max_length=32)),
-                ('sha1', models.CharField(max_length=40)),
-                ('sha256', models.CharField(max_length=64)),
-                ('awaits_erasure', models.BooleanField(db_index=True, default=False)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='WarcImport',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('changed_at', models.DateTimeField(auto_now=True)),
-                ('name', models.CharField(max_length=150)),
-                ('stored_as', models.CharField(max_length=500)),
-                ('size', models.PositiveBigIntegerField()),
-                ('md5', models.CharField(max_length=32)),
-                ('sha1', models.CharField(max_length=40)),
-                ('sha256', models.CharField(max_length=64)),
-                ('uploaded_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('finished', 'Finished'), ('failed', 'Refused')], default='waiting', max_length=20)),
-                ('attempt', models.PositiveIntegerField(default=0)),
-                ('lease_until', models.DateTimeField(null=True)),
-                ('record_count', models.PositiveIntegerField(default=0)),
-                ('new_site_count', models.PositiveIntegerField(default=0)),
-                ('problems', models.JSONField(default=list)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Worker',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200, unique=True)),
-                ('queue', models.CharField(max_length=20)),
-                ('seen_at', models.DateTimeField()),
-                ('urls_per_second', models.FloatField(default=0)),
-                ('bytes_per_second', models.FloatField(default=0)),
-            ],
         ),
     ]

@@ -1,3 +1,5 @@
+import acquisition.models.resources
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -15,6 +17,24 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='Pulse',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Worker',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200, unique=True)),
+                ('queue', models.CharField(max_length=20)),
+                ('seen_at', models.DateTimeField()),
+                ('urls_per_second', models.FloatField(default=0)),
+                ('bytes_per_second', models.FloatField(default=0)),
+            ],
+        ),
         migrations.AddField(
             model_name='alert',
             name='collection',
@@ -58,6 +78,11 @@ class Migration(migrations.Migration):
             model_name='capture',
             name='site',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='captures', to='collections.site'),
+        ),
+        migrations.AddField(
+            model_name='crawl',
+            name='agent',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
         ),
         migrations.AddField(
             model_name='crawl',
@@ -129,60 +154,107 @@ class Migration(migrations.Migration):
             name='window',
             field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='requests', to='acquisition.eventwindow'),
         ),
-        migrations.AddField(
-            model_name='patch',
-            name='capture',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='patches', to='acquisition.capture'),
+        migrations.CreateModel(
+            name='Handover',
+            fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('bucket', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='handover', serialize=False, to='collections.bucket')),
+                ('hours_allowed', models.PositiveSmallIntegerField(default=48, help_text='From the start of a crawl until its files must be here. After that, staff get an alert.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(2160)], verbose_name='hours allowed')),
+                ('handed_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('handed_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'abstract': False,
+            },
         ),
-        migrations.AddField(
-            model_name='patch',
-            name='requested_by',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+        migrations.CreateModel(
+            name='Patch',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('wanted', models.JSONField()),
+                ('crawl_settings', models.JSONField()),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('indexing', 'Indexing'), ('finished', 'Finished'), ('failed', 'Failed')], db_index=True, default='waiting', max_length=20)),
+                ('requested_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('message', models.TextField(blank=True)),
+                ('capture', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='patches', to='acquisition.capture')),
+                ('requested_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
         ),
-        migrations.AddField(
-            model_name='resource',
-            name='capture',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='resources', to='acquisition.capture'),
+        migrations.CreateModel(
+            name='WarcFile',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=500, unique=True)),
+                ('size', models.PositiveBigIntegerField()),
+                ('md5', models.CharField(max_length=32)),
+                ('sha1', models.CharField(max_length=40)),
+                ('sha256', models.CharField(max_length=64)),
+                ('awaits_erasure', models.BooleanField(db_index=True, default=False)),
+                ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.capture')),
+            ],
         ),
-        migrations.AddField(
-            model_name='resource',
-            name='original',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='revisits', to='acquisition.resource'),
+        migrations.CreateModel(
+            name='Span',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('offset', models.PositiveBigIntegerField()),
+                ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='acquisition.capture')),
+                ('file', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='spans', to='acquisition.warcfile')),
+            ],
         ),
-        migrations.AddField(
-            model_name='span',
-            name='capture',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='acquisition.capture'),
+        migrations.CreateModel(
+            name='Resource',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.TextField()),
+                ('key', acquisition.models.resources.BytewiseText()),
+                ('method', models.CharField(default='GET', max_length=10)),
+                ('request_digest', models.CharField(blank=True, max_length=40)),
+                ('at', models.DateTimeField()),
+                ('status', models.PositiveSmallIntegerField()),
+                ('mime', models.CharField(blank=True, max_length=100)),
+                ('redirect', models.TextField(blank=True)),
+                ('digest', models.CharField(max_length=100)),
+                ('size', models.PositiveBigIntegerField()),
+                ('offset', models.PositiveBigIntegerField()),
+                ('length', models.PositiveBigIntegerField()),
+                ('is_orphan', models.BooleanField(default=False)),
+                ('capture', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='resources', to='acquisition.capture')),
+                ('original', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='revisits', to='acquisition.resource')),
+                ('file', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='resources', to='acquisition.warcfile')),
+            ],
         ),
-        migrations.AddField(
-            model_name='warcfile',
-            name='capture',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.capture'),
-        ),
-        migrations.AddField(
-            model_name='span',
-            name='file',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='spans', to='acquisition.warcfile'),
-        ),
-        migrations.AddField(
-            model_name='resource',
-            name='file',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='resources', to='acquisition.warcfile'),
-        ),
-        migrations.AddField(
-            model_name='warcimport',
-            name='captures',
-            field=models.ManyToManyField(related_name='imports', to='acquisition.capture'),
-        ),
-        migrations.AddField(
-            model_name='warcimport',
-            name='collection',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='warc_imports', to='collections.collection'),
-        ),
-        migrations.AddField(
-            model_name='warcimport',
-            name='uploaded_by',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL),
+        migrations.CreateModel(
+            name='WarcImport',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('name', models.CharField(max_length=150)),
+                ('stored_as', models.CharField(max_length=500)),
+                ('size', models.PositiveBigIntegerField()),
+                ('md5', models.CharField(max_length=32)),
+                ('sha1', models.CharField(max_length=40)),
+                ('sha256', models.CharField(max_length=64)),
+                ('uploaded_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('finished', 'Finished'), ('failed', 'Refused')], default='waiting', max_length=20)),
+                ('attempt', models.PositiveIntegerField(default=0)),
+                ('lease_until', models.DateTimeField(null=True)),
+                ('record_count', models.PositiveIntegerField(default=0)),
+                ('unmatched_count', models.PositiveIntegerField(default=0)),
+                ('new_site_count', models.PositiveIntegerField(default=0)),
+                ('problems', models.JSONField(default=list)),
+                ('captures', models.ManyToManyField(related_name='imports', to='acquisition.capture')),
+                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='warc_imports', to='collections.collection')),
+                ('crawl', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='deliveries', to='acquisition.crawl')),
+                ('uploaded_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
         ),
         migrations.AddField(
             model_name='warcfile',
@@ -221,6 +293,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='crawlentry',
             index=models.Index(fields=['crawl', 'changed_at'], name='acquisition_crawl_i_371f11_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='crawlentry',
+            index=models.Index(condition=models.Q(('awaits_agent', True)), fields=['crawl'], name='awaited_entries'),
         ),
         migrations.AddConstraint(
             model_name='crawlentry',

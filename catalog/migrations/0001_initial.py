@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -8,38 +9,30 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('acquisition', '0001_initial'),
+        ('acquisition', '0002_initial'),
+        ('collections', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Copy',
+            name='Leftover',
             fields=[
-                ('resource', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='text_copy', serialize=False, to='acquisition.resource')),
-                ('at', models.DateTimeField()),
-                ('page', models.BigIntegerField()),
-                ('depth', models.PositiveSmallIntegerField()),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
             ],
         ),
         migrations.CreateModel(
-            name='Heading',
+            name='Text',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('language', 'Language'), ('subject', 'Subject'), ('year', 'Year')], max_length=10)),
-                ('text', models.CharField(max_length=500)),
+                ('kind', models.CharField(choices=[('html', 'Web pages'), ('pdf', 'PDF files')], max_length=4)),
+                ('first_at', models.DateTimeField()),
+                ('last_at', models.DateTimeField()),
+                ('fingerprint', models.CharField(max_length=32)),
+                ('digest', models.CharField(blank=True, max_length=100)),
+                ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
+                ('site', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.site')),
             ],
-        ),
-        migrations.CreateModel(
-            name='ImportedRecord',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('identifier', models.CharField(blank=True, max_length=500)),
-                ('is_adopted', models.BooleanField(default=False)),
-                ('xml', models.TextField()),
-            ],
-            options={
-                'ordering': ['pk'],
-            },
         ),
         migrations.CreateModel(
             name='Layout',
@@ -48,12 +41,8 @@ class Migration(migrations.Migration):
                 ('facets', models.JSONField()),
                 ('columns', models.JSONField()),
                 ('per_page', models.PositiveSmallIntegerField(default=10)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Leftover',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('collection', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
+                ('producer_type', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.producertype')),
             ],
         ),
         migrations.CreateModel(
@@ -85,6 +74,30 @@ class Migration(migrations.Migration):
                 ('stale', models.BooleanField(db_index=True, default=True, editable=False)),
                 ('public_since', models.DateTimeField(db_index=True, editable=False, null=True)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('site', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='record', to='collections.site')),
+                ('source', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='acquisition.capture')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ImportedRecord',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('identifier', models.CharField(blank=True, max_length=500)),
+                ('is_adopted', models.BooleanField(default=False)),
+                ('xml', models.TextField()),
+                ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imports', to='catalog.record')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Heading',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('language', 'Language'), ('subject', 'Subject'), ('year', 'Year')], max_length=10)),
+                ('text', models.CharField(max_length=500)),
+                ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalog.record')),
             ],
         ),
         migrations.CreateModel(
@@ -94,20 +107,55 @@ class Migration(migrations.Migration):
                 ('changed_at', models.DateTimeField(auto_now=True)),
                 ('at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('changes', models.JSONField()),
+                ('actor', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='revisions', to='catalog.record')),
             ],
             options={
                 'ordering': ['-pk'],
             },
         ),
         migrations.CreateModel(
-            name='Text',
+            name='Words',
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('html', 'Web pages'), ('pdf', 'PDF files')], max_length=4)),
-                ('first_at', models.DateTimeField()),
-                ('last_at', models.DateTimeField()),
-                ('fingerprint', models.CharField(max_length=32)),
-                ('digest', models.CharField(blank=True, max_length=100)),
+                ('text', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='words', serialize=False, to='catalog.text')),
+                ('title', models.TextField()),
+                ('body', models.TextField()),
+                ('written_title', models.TextField()),
+                ('written_body', models.BinaryField()),
             ],
+        ),
+        migrations.CreateModel(
+            name='Copy',
+            fields=[
+                ('resource', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='text_copy', serialize=False, to='acquisition.resource')),
+                ('at', models.DateTimeField()),
+                ('page', models.BigIntegerField()),
+                ('depth', models.PositiveSmallIntegerField()),
+                ('text', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='copies', to='catalog.text')),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name='record',
+            index=models.Index(fields=['sort_name', 'id', 'site'], name='catalog_rec_sort_na_3e38d9_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='record',
+            index=models.Index(fields=['first_captured', 'site'], name='catalog_rec_first_c_e25aa0_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='heading',
+            index=models.Index(fields=['kind', 'text', 'record'], name='catalog_hea_kind_adbd94_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='text',
+            index=models.Index(fields=['site', 'fingerprint'], name='catalog_tex_site_id_63e5a2_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='text',
+            index=models.Index(fields=['site', 'digest'], name='catalog_tex_site_id_1ae661_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='copy',
+            index=models.Index(fields=['text', 'at'], name='catalog_cop_text_id_a3302b_idx'),
         ),
     ]
