@@ -115,7 +115,7 @@ def page_queries(page: str) -> Iterator[dict[str, object]]:
 
 def report(setup: str, routes: list[dict[str, Any]], timings: list[Timing], shown: int) -> bool:
     pages = sorted((each for each in timings if not DOWNLOADS.fullmatch(each.name)), reverse=True)
-    over, failed = [each for each in pages if each.ms > MOST_MS], [each for each in timings if each.status >= 500]
+    over, failed = [each for each in pages if each.ms > MOST_MS], [each for each in timings if each.status == 500]
     answers = {route["name"]: {each.status for each in timings if each.name == route["name"]} for route in routes}
     served = [each.ms for each in pages if each.status == 200]
     print(

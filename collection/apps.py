@@ -8,7 +8,8 @@ class CollectionConfig(AppConfig):
 
     def ready(self) -> None:
         import collection.nominators  # noqa: F401
-        from collection import triggers
+        from collection import estimates, triggers
 
         pre_migrate.connect(triggers.remove, sender=self)
         post_migrate.connect(triggers.install, sender=self)
+        post_migrate.connect(estimates.install, sender=self)

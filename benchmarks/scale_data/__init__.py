@@ -14,6 +14,7 @@ from acquisition.indexing import index_waiting
 from acquisition.models import Capture, Resource
 from archive_site.demo.archive import SLUG, build_archive
 from archive_site.demo.web import fictional_web
+from archive_site.reports.tallies import take_tallies
 from benchmarks.quality import write_capture
 from benchmarks.scale_data import advice, captures, checks, letters, sites
 from catalog.fulltext.indexing import index_all
@@ -25,6 +26,8 @@ from qa.checking import check_waiting
 from tests.support import make
 
 RESOURCES_A_SITE = 20
+# Neither outlasts the connection. PostgreSQL is spared checking each foreign key.
+_HASTE = {"sqlite": "PRAGMA cache_size = -1500000", "postgresql": "SET session_replication_role = replica"}
 LARGE, BUSY = "http://large.example/", "http://busy.example/"
 
 
@@ -49,8 +52,7 @@ def build(site_count: int) -> None:
     page_maps.pages_of(latest)
     page_maps.map_waiting()
     done("two large captures")
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("SET session_replication_role = replica")  # no checking of each foreign key
+    connection.cursor().execute(_HASTE[connection.vendor])
     with transaction.atomic():
         held = sites.add_sites(second, site_count // 25)
         held += sites.add_sites(main, site_count - Site.objects.count())
@@ -60,10 +62,13 @@ def build(site_count: int) -> None:
         done("captures")
         checks.add_checks(made)
         letters.add_notices(held)
-        advice.add_advice(main, held, made)
+        advice.add_advice(held, made)
         done("checks, notices and advice")
-        sites.add_records([*held], [large, busy])
-        sites.add_the_rest(main, held)
+        sites.add_records(held, [large, busy])
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("ANALYZE")  # as autovacuum would have, in an archive that took longer to grow
+    sites.add_the_rest(main, held)
+    take_tallies()
     done(
         ", ".join(f"{model.objects.count():,} {model._meta.verbose_name_plural}" for model in (Site, Capture, Resource))
     )

@@ -2,19 +2,20 @@
 
 from datetime import timedelta
 
-from appraisal.models import Examination, LiveCheck, Mention, Reading, SharedLink, Suggestion, Survey
-from appraisal.resource_samples import draw_resources
-from benchmarks.scale_data.captures import Made
+from appraisal.models import Examination, LiveCheck, Mention, Reading, SharedLink, SiteLinks, Suggestion, Survey
+from benchmarks.scale_data.captures import URL_COUNT, Made
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, numbers, pks, some, spread, word
-from collection.models import Collection, Site
+from collection.models import Site
 
 _RARELY = {False: 95, True: 5}
 
 
-def add_advice(collection: Collection, sites: list[Site], made: list[Made]) -> None:
+def add_advice(sites: list[Site], made: list[Made]) -> None:
+    made = [one for one in made if one.state in ("finished", "failed")]
     fill(
         Reading.objects.earliest("pk"),
         capture=pks(made),
+        url_count=[URL_COUNT] * len(made),
         at=[one.at for one in made],
         stored_bytes=numbers(made, 500_000),
         is_redundant=mixed(made, {False: 85, True: 15}),
@@ -33,11 +34,11 @@ def add_advice(collection: Collection, sites: list[Site], made: list[Made]) -> N
         sign_count=map(int, failing),
         has_new_signs=failing,
     )
+    fill(SiteLinks.objects.earliest("pk"), site=pks(sites))
     verdicts = mixed(sites, {"live": 80, "gone": 8, "moved": 5, "silent": 4, "replaced": 3})
     fill(LiveCheck(since=NOW), site=pks(sites), verdict=verdicts, checked_at=spread(sites, 30))
     fill(Examination(examined_at=NOW), site=pks(some(sites, 0.05)))
     _add_finds(len(sites) // 10)
-    draw_resources(collection, None, 1000, "type", seed=1)
 
 
 def _add_finds(count: int) -> None:

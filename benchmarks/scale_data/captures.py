@@ -15,6 +15,7 @@ from collection.models import Bucket, Site
 from crawler.keys import url_key
 from preservation.models import Backup, Copy, FileEvent, Store, StoredFile
 
+URL_COUNT = 11
 _STATES = {"finished": 95, "failed": 4.5, "stopped": 0.5}
 _FILES = [("", "text/html"), ("site.css", "text/css"), *((f"{n % 3}/{n}", "text/html") for n in range(2, 7))]
 _FILES += [(f"pictures/{n}.jpg", "image/jpeg") for n in range(100)]
@@ -80,7 +81,7 @@ def _capture(
         finished_at=ended,
         captured_at=[at if held else None for at, held in zip(times, is_held, strict=True)],
         entry_url=[url * held for url, held in zip(urls, is_held, strict=True)],
-        url_count=numbers(sites, 20),
+        url_count=[URL_COUNT] * len(sites),
         byte_count=numbers(sites, 500_000),
         message=["The host could not be found." * (state == "failed") for state in states],
     )
@@ -98,7 +99,7 @@ def _add_what_follows(made: list[Made]) -> None:
     fill(Deletion(former_state="finished", reason="Parked"), capture=[o.pk for o in made if o.state == "deleted"])
     missed = some(finished, 0.1)
     urls = [one.site.url + "gone.js" for one in missed]
-    fill(Miss(), capture=pks(missed), url=urls, url_hash=map(_hash, urls), count=numbers(missed, 50))
+    fill(Miss(), capture=pks(missed), url=urls, url_hash=[_hash(url)[:40] for url in urls], count=numbers(missed, 50))
     reported = some(finished, 0.005)
     pattern = ProblemReport(kind="missing", sender="-", text="A picture is missing.")
     fill(pattern, capture=pks(reported), url=[one.site.url for one in reported])
@@ -120,7 +121,7 @@ def add_files(made: list[Made], resource_count: int) -> None:
         states = mixed(stored, {"good": 998, "waiting": 1.9, "damaged": 0.1})
         fill(Copy(store=store), file=stored, state=states, checked_at=spread(stored, 80))
     for kind in ("replication", "fixity check"):
-        fill(FileEvent(kind=kind, store="replica", succeeded=True), warc=files, name=names, at=spread(files, 80))
+        fill(FileEvent(kind=kind, store="replica-1", succeeded=True), warc=files, name=names, at=spread(files, 80))
     fill(Backup(file_count=len(stored), size=10**10), path=[f"/backups/{n}" for n in range(52)])
     counts = Counter(chance.choices(range(len(files)), k=resource_count - 2 * len(files)))
     columns = ["capture", "file", "at", "url", "key", "mime", "digest", "size"]

@@ -8,6 +8,7 @@ from django.db.models import Max, Min
 
 from access.takedowns import take_down
 from acquisition.models import Capture, EventWindow
+from appraisal.resource_samples import draw_resources
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, pks, some, spread, word
 from catalog.models import Record, Revision
 from catalog.signals import records_changed
@@ -133,6 +134,7 @@ def add_the_rest(collection: Collection, sites: list[Site]) -> None:
     window = EventWindow.objects.get()
     fill(EventWindow.sites.through(eventwindow=window), site=pks(some(own, 0.05)))
     draw_sample(collection, Design("One in fifty", Sample.Method.RANDOM, len(own) // 50 + 1, seed=1), curator)
+    draw_resources(collection, None, 1000, "type", seed=1)
     for site in own[:: len(own) // 20 + 1]:
         take_down(collection, curator, url=site.url + "1/", extent="prefix", reason="A benchmark")
     hold(collection, "".join(f"http://listed{n}.example/\n" for n in range(100)).encode(), "list.csv", curator)

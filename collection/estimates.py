@@ -1,0 +1,42 @@
+"""What SQLite's planner is told about the indexes.
+
+Left alone, it takes any indexed value to be in ten rows. It then reads a whole collection to find fifty sites by their
+ids, or every finished capture for each of them. The estimates are fixed, and not gathered by ANALYZE: they cannot go
+stale during an import, and a query has the same plan in a test as in a large archive.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from django.db import connection, transaction
+
+# Columns in which one value may be in most rows.
+_COARSE = {"collection_id", "merged_into_id", "state", "type_id"}
+_ROWS, _ALIKE, _USUAL = 1_048_576, 10_000, 10  # the first and last are SQLite's own assumptions
+_COLUMNS = """
+    SELECT tables.name, indexes.name, indexes."unique", columns.name
+    FROM sqlite_master tables, pragma_index_list(tables.name) indexes, pragma_index_info(indexes.name) columns
+    WHERE tables.type = 'table' AND NOT indexes.partial ORDER BY 1, 2, columns.seqno
+"""
+
+
+def install(**signal: Any) -> None:
+    """After migrating."""
+    if connection.vendor == "sqlite":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("ANALYZE sqlite_master")  # makes the table of estimates, and the second time loads it
+            cursor.execute("DELETE FROM sqlite_stat1")
+            cursor.executemany("INSERT INTO sqlite_stat1 VALUES (%s, %s, %s)", list(_estimates(cursor)))
+            cursor.execute("ANALYZE sqlite_master")
+
+
+def _estimates(cursor: Any) -> Iterator[tuple[str, str, str]]:
+    """For an index: its rows, then those that are alike in its first column, in its first two, and so on."""
+    for (table, index, is_unique), rows in groupby(cursor.execute(_COLUMNS).fetchall(), lambda row: row[:3]):
+        columns = [row[3] for row in rows]
+        alike = [_ALIKE // count if set(columns[:count]) <= _COARSE else _USUAL for count in range(1, len(columns) + 1)]
+        if is_unique:
+            alike[-1] = 1
+        if alike[0] == _ALIKE:
+            yield table, index, " ".join(map(str, [_ROWS, *alike]))
