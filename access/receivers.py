@@ -19,7 +19,7 @@ from collection.timeline import Actor
 from crawler.keys import url_key
 
 vetoes.register(permissions.awaiting_permission_to_capture)
-limits.register(limits.Closures(agents.refused, agents.taken_down))
+limits.register(limits.Closures(agents.refused, agents.taken_down, agents.seeds_listed))
 
 
 @receiver(sites_changed)

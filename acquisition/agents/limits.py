@@ -6,15 +6,24 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from collection.models import Seed, SitePassword
+from django.db.models import Q, QuerySet
+
+from collection.models import Seed, Site, SitePassword
 from crawler.rules import matcher
 from crawler.settings import Rule, Settings
 from crawler.urls import domain_of, host_of
 
 
+class Closed(NamedTuple):
+    url: str
+    exclusion: Rule
+    collection_id: int  # whose takedown it is, though it holds in all
+
+
 class Closures(NamedTuple):
     refused: Callable[[Sequence[int]], Iterable[int]]  # of up to 900 sites, those whose owners have refused
-    taken_down: Callable[[], Iterable[tuple[str, Rule]]]  # each address that is closed today, with an exclusion for it
+    taken_down: Callable[[], Iterable[Closed]]  # today
+    seeds_listed: Callable[[], Q]  # a filter for the seeds of sites whose record is public
 
 
 _CLOSURES: list[Closures] = []
@@ -22,6 +31,14 @@ _CLOSURES: list[Closures] = []
 
 def register(closures: Closures) -> None:
     _CLOSURES.append(closures)
+
+
+def seeds_known_to(collection_id: int) -> QuerySet[Seed]:
+    """Its own and the public ones. An agent is told what was left out, so no other seed may be the cause of that."""
+    known = Q(site__collection=collection_id)
+    for closures in _CLOSURES:
+        known |= closures.seeds_listed()
+    return Seed.objects.filter(known).exclude(site__state=Site.State.REJECTED)
 
 
 class Limits:
@@ -32,21 +49,22 @@ class Limits:
         kept = set(SitePassword.objects.filter(site__in=site_ids).values_list("site", flat=True))
         kept.update(pk for closures in _CLOSURES for pk in closures.refused(site_ids))
         seeds = Seed.objects.current().filter(site__in=site_ids).values_list("site", "url") if self._by_domain else ()
-        return kept | {pk for pk, url in seeds if any(matcher(rule)(url) for rule in self._beside([url]))}
+        return kept | {pk for pk, url in seeds if any(matcher(it.exclusion)(url) for it in self._beside([url]))}
 
-    def applied_to(self, settings: Settings) -> Settings:
-        """With exclusions for what is taken down in the site's own domains. Other takedowns are not disclosed."""
-        return replace(settings, rules=[*settings.rules, *self._beside(settings.seeds)])
+    def applied_to(self, settings: Settings, collection_id: int) -> Settings:
+        """With exclusions for what its collection has taken down in its domains. No other takedown is disclosed."""
+        closed = [each.exclusion for each in self._beside(settings.seeds) if each.collection_id == collection_id]
+        return replace(settings, rules=[*settings.rules, *closed])
 
-    def _beside(self, urls: Iterable[str]) -> list[Rule]:
-        return [rule for domain in sorted(set(map(_domain, urls))) for rule in self._by_domain.get(domain, ())]
+    def _beside(self, urls: Iterable[str]) -> list[Closed]:
+        return [each for domain in sorted(set(map(_domain, urls))) for each in self._by_domain.get(domain, ())]
 
     @cached_property
-    def _by_domain(self) -> dict[str, list[Rule]]:
+    def _by_domain(self) -> dict[str, list[Closed]]:
         found = defaultdict(list)
         for closures in _CLOSURES:
-            for url, rule in closures.taken_down():
-                found[_domain(url)].append(rule)
+            for each in closures.taken_down():
+                found[_domain(each.url)].append(each)
         return found
 
 

@@ -8,12 +8,12 @@ from datetime import timedelta
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from acquisition.agents.limits import seeds_known_to
 from acquisition.agents.work import asked, settings_of
 from acquisition.imports.matching import Place, Places, is_page, place_of
 from acquisition.models import Capture, Crawl, WarcImport
 from acquisition.vetoes import vetoed
 from collection.batches import batches
-from collection.models import Seed, Site
 from collection.seeds import seed_key
 from collection.text import printable
 from collection.timeline import Actor
@@ -46,7 +46,7 @@ class DeliveryMatcher:
         roots = {place_of(url).root for record in records for url in (record.url, record.referrer) if url}
         hosts = {host for root in roots for host in _hosts_of(root)}
         hosts |= set(map(domain_of, hosts))
-        seeds = Seed.objects.exclude(site__state=Site.State.REJECTED).order_by("pk").values_list("key", "url", "site")
+        seeds = seeds_known_to(self._crawl.bucket.collection_id).order_by("pk").values_list("key", "url", "site")
         near = [(url, site_id) for key, url, site_id in seeds.iterator(5000) if _head(key) in hosts]
         begun = Capture.objects.filter(crawl_entries__crawl=self._crawl).exclude(entry_url="")
         moved = [(url, pk) for url, pk in begun.values_list("entry_url", "site") if _head(url.split("//")[1]) in hosts]

@@ -37,12 +37,13 @@ def settings_of(entries: Sequence[CrawlEntry]) -> dict[int, Settings]:
     maker, limits, found = SettingsMaker(), Limits(), {}
     sites = with_capture_details(Site.objects.all()).in_bulk([entry.request.site_id for entry in entries])
     for entry in entries:
+        site = sites[entry.request.site_id]
         try:
-            settings = settings_under(maker, sites[entry.request.site_id], entry.request.profile)
+            settings = settings_under(maker, site, entry.request.profile)
         except ValueError:
             continue
         if settings.seeds:
-            found[entry.pk] = limits.applied_to(settings)
+            found[entry.pk] = limits.applied_to(settings, site.collection_id)
     return found
 
 

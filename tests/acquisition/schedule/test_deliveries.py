@@ -10,9 +10,11 @@ import sys
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.signals import request_finished
 
+from access.takedowns import take_down
 from acquisition.agents.deliveries import deliver
 from acquisition.imports.tasks import run_imports
 from acquisition.models import Capture, Resource, WarcImport
@@ -20,6 +22,7 @@ from acquisition.schedule.exports import detail_text, summary_csv
 from catalog.records import publish_collection
 from collection.accounts import create_token
 from collection.lifecycle import create_collection
+from collection.people import add_roles
 from collection.profiles import Profile
 from crawler.rules import make_rule
 from qa.checking import check_waiting
@@ -72,7 +75,8 @@ def test_an_agent_reaches_no_site_that_was_not_asked_of_it(collection, cast):
     site_in(collection, "daily", url=A, profile=Profile(rules=[make_rule("exclude", "prefix", A + "private/")]))
     site_in(collection, "weekly", url=B)
     site_in(collection, "weekly", url=A + "lab/")
-    make.approved_site(create_collection("other"), C)
+    make.approved_site(other := create_collection("other"), C)
+    publish_collection(other, None)
     crawl, frame, stranger = agents_crawl(collection, cast), "http://widgets.example/frame", "http://new.example/"
     source = sent(
         crawl,
@@ -97,6 +101,33 @@ def test_an_agent_reaches_no_site_that_was_not_asked_of_it(collection, cast):
 
     nothing = sent(crawl, response(B))
     assert (nothing.state, nothing.unmatched_count, Capture.objects.count()) == ("failed", 1, 1)
+
+
+def test_a_token_for_one_collection_learns_nothing_of_another(collection, cast):
+    other = create_collection("other")
+    add_roles(cast.user("agent"), other, ["agent"])
+    site_in(collection, "daily", url=A)
+    site_in(other, "daily", url=B)
+    site_in(other, "daily", url=C)
+    take_down(other, None, url=A + "secret", reason="Court order")
+    ours, theirs = agents_crawl(collection, cast), agents_crawl(other, cast)
+    their_file, their_request = sent(theirs, response(B)), theirs.entries.get(url=C)
+    frames = [record for url in (C, "http://unknown.example/") for record in (request(url, A), response(url))]
+    agent, unlimited = cast.api("agent", collections=[collection]), cast.api("agent")
+    assert "secret" not in agent.get(API + "requests/").text
+    assert sent(ours, response(A), *frames).unmatched_count == 0
+
+    ids = {"buckets": theirs.bucket_id, "crawls": theirs.pk, "requests": their_request.pk, "deliveries": their_file.pk}
+    for name, pk in ids.items():
+        assert [client.get(f"{API}{name}/{pk}/").status_code for client in (unlimited, agent)] == [200, 404]
+        assert agent.get(f"{API}{name}/{pk}/").json() == agent.get(f"{API}{name}/999999/").json()
+        for client, count in ((unlimited, 1), (agent, 0)):
+            query = "?collection=other&changed_since=2000-01-01T00:00:00Z"
+            assert client.get(f"{API}{name}/{query}").json()["count"] == count
+    assert agent.post(f"{API}crawls/{theirs.pk}/finish/").status_code == 404
+    assert agent.post(f"{API}requests/{their_request.pk}/fail/", {"reason": "Gone"}).status_code == 404
+    assert put(agent, theirs, of_today(response(C))).status_code == 404
+    assert put(agent, ours, default_storage.open(their_file.stored_as).read()).status_code == 202
 
 
 def test_a_revisit_neither_opens_nor_supplies_another_sites_content(collection, cast):
