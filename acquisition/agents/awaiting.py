@@ -59,7 +59,7 @@ def agent_alerts(buckets: QuerySet[Bucket]) -> Iterator[Alert]:
     for bucket, crawls in by_bucket.items():
         count = awaited().filter(crawl__in=crawls).values("request").distinct().count()
         fault = faults[crawls[0]] % {"agent": person(crawls[0].agent), "number": crawls[0].number, "bucket": bucket}
-        text = ngettext("%s site has not been captured.", "%s sites have not been captured.", count) % f"{count:,}"
+        text = ngettext("%s site is still awaited.", "%s sites are still awaited.", count) % f"{count:,}"
         yield Alert(
             kind=Alert.Kind.AGENT, key=str(bucket.pk), collection_id=bucket.collection_id, text=f"{fault} {text}"
         )

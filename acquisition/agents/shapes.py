@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
@@ -141,5 +142,8 @@ class DeliverySerializer(ItemSerializer):
 
 class ChecksumSerializer(serializers.Serializer):
     sha256 = serializers.RegexField(
-        r"^[0-9a-fA-F]{64}$", required=False, help_text="In hex. A file that arrives with another is refused."
+        r"^[0-9a-fA-F]{64}$",
+        required=False,
+        error_messages={"invalid": gettext_lazy("Give the file's SHA-256 as 64 hex digits.")},
+        help_text="In hex. A file that arrives with another is refused.",
     )

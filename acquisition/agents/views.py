@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -32,25 +32,36 @@ class HandoverForm(BucketChoiceForm):
     agent = AgentField(User.objects.none(), label=_("Agent"), empty_label=None)
     hours_allowed = forms.fields_for_model(Handover, ["hours_allowed"])["hours_allowed"]
 
-    def __init__(self, collection: Collection, data: Any = None) -> None:
+    def __init__(self, collection: Collection, data: Any = None, changing: Handover | None = None) -> None:
         super().__init__(collection, data)
         self.fields["agent"].queryset = handovers.agents_of(collection)  # type: ignore[attr-defined]
+        if changing:
+            self.initial = {"bucket": changing.bucket, "agent": changing.agent, "hours_allowed": changing.hours_allowed}
+            self.fields["bucket"].disabled = self.fields["agent"].disabled = True
 
 
 @login_required
 def agents(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.SCHEDULE if request.method == "POST" else Ability.VIEW, slug)
-    form = HandoverForm(collection, request.POST if request.method == "POST" else None)
+    handed = Handover.objects.in_force().filter(bucket__collection=collection)
+    changing = handed.filter(bucket__slug=request.GET.get("bucket", "")).first()
+    form = HandoverForm(collection, request.POST if request.method == "POST" else None, changing)
     if form.is_valid():
         with errors_shown(request, form):
             made = handovers.hand_over(actor=signed_in(request), **form.cleaned_data)
-            text = _("%(agent)s has the bucket “%(bucket)s” from its next crawl on.")
-            messages.success(request, text % {"agent": person(made.agent), "bucket": made.bucket})
+            text = ngettext(
+                "%(agent)s has the bucket “%(bucket)s”, with %(hours)d hour for each new crawl.",
+                "%(agent)s has the bucket “%(bucket)s”, with %(hours)d hours for each new crawl.",
+                made.hours_allowed,
+            )
+            terms = {"agent": person(made.agent), "hours": made.hours_allowed, "bucket": made.bucket}
+            messages.success(request, text % terms)
             return redirect("acquisition:agents", slug)
     deliveries = collection.warc_imports.exclude(crawl=None).select_related("crawl__bucket", "uploaded_by")
     context = {
         "collection": collection,
         "form": form,
+        "changing": changing,
         "has_agents": handovers.agents_of(collection).exists(),
         "rows": _rows(collection),
         "deliveries": deliveries.order_by("-pk")[:DELIVERIES_SHOWN],
@@ -91,10 +102,10 @@ def _rows(collection: Collection) -> list[dict[str, Any]]:
     crawls = Crawl.objects.filter(bucket__handover__in=handed).values_list("bucket")
     fetched, delivered = (dict(crawls.annotate(Max(name))) for name in ("fetched_at", "deliveries__uploaded_at"))
     owed = awaiting.awaited().filter(crawl__bucket__collection=collection).values_list("crawl__bucket")
-    counts = dict(owed.annotate(Count("request", distinct=True)))
+    counts, oldest = dict(owed.annotate(Count("request", distinct=True))), dict(owed.annotate(Min("crawl")))
     return [
         {"handover": each, "in_force": each.pk in in_force, "awaited": counts.get(each.pk, 0)}
-        | {"fetched": fetched.get(each.pk), "delivered": delivered.get(each.pk)}
+        | {"fetched": fetched.get(each.pk), "delivered": delivered.get(each.pk), "oldest_owed": oldest.get(each.pk)}
         for each in handed.select_related("bucket", "agent").order_by("pk")
     ]
 

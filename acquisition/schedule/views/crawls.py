@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from acquisition.agents.awaiting import missing_from
+from acquisition.agents.work import asked
 from acquisition.models import Crawl, CrawlEntry
 from acquisition.schedule.calendar import month_of, with_counts
 from acquisition.schedule.filters import CrawlFilters, EntryFilters
@@ -90,7 +91,8 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     entries = crawl.entries.select_related("request__site__producer")
     listing = Listing(request, EntryFilters(request.GET, entries), ENTRY_COLUMNS, "site", ids_first=True)
     context: dict[str, Any] = {"collection": collection, "crawl": crawl, "remarks": _remarks(crawl)}
-    context["missing"] = missing_from(crawl).count()
+    if crawl.agent_id:
+        context |= {"asked": asked().filter(crawl=crawl).count(), "missing": missing_from(crawl).count()}
     with timezone.override(collection.time_zone):
         name = f"{collection.slug}-{crawl.bucket.slug}-{crawl.number}"
         return listing.respond("acquisition/schedule/crawl.html", context, name)

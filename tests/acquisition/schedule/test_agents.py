@@ -49,14 +49,16 @@ def test_a_curator_hands_a_bucket_over_and_takes_it_back(collection, cast, agent
     page = reverse("acquisition:agents", args=["vote"])
     form = {"bucket": "hourly", "agent": cast.user("agent").pk, "hours_allowed": 0}
     assert "hours_allowed" in curator.post(page, form).context["form"].errors
-    assert "Take back" in curator.post(page, form | {"hours_allowed": 3}, follow=True).text
+    assert "Take back" in curator.post(page, form | {"hours_allowed": 5}, follow=True).text
+    assert "with 3 hours" in curator.post(page + "?bucket=hourly", {"hours_allowed": 3}, follow=True).text
     (handed,) = agent.get(API + "buckets/").json()["results"]
     assert (handed["slug"], handed["next_turn"], handed["hours_allowed"]) == ("hourly", "2026-10-19T10:00:00Z", 3)
 
     clock.run(hours=2, minutes=30)
     review_holds()
     assert (own_captures(), list(due(agent)), outcomes("hourly")) == ([B], [A], [(1, "pending")])
-    assert "With the agent" in curator.get(Crawl.objects.get(bucket__slug="hourly").get_absolute_url()).text
+    owed = Crawl.objects.get(bucket__slug="hourly").get_absolute_url()
+    assert owed in curator.get(page).text and "With the agent" in curator.get(owed).text
 
     told = curator.post(reverse("acquisition:take_back", args=[handed["id"]]), follow=True).text
     assert "1 site is being captured" in told
@@ -137,7 +139,7 @@ def test_staff_hear_of_a_silent_agent_and_capture_its_sites_in_one_step(collecti
     clock.run(minutes=30)
     assert not alerts()
     clock.run(hours=1)
-    assert alerts() == ["agent has not yet asked what is due in crawl 1 of “Hourly”. 1 site has not been captured."]
+    assert alerts() == ["agent has not yet asked what is due in crawl 1 of “Hourly”. 1 site is still awaited."]
     clock.pass_time(minutes=1)
     watch()
     assert "An agent has not delivered" in mail.outbox[-1].subject

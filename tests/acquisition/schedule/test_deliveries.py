@@ -138,6 +138,7 @@ def test_a_revisit_neither_opens_nor_supplies_another_sites_content(collection, 
     assert {row.url for row in Resource.objects.filter(is_orphan=True)} == {B + "lost", A + "peek"}
 
 
+@pytest.mark.both_databases
 def test_delivering_is_checked_and_safe_to_repeat(collection, cast, settings):
     site = site_in(collection, "daily", "weekly", url=A)
     site_in(collection, "daily", url=B)
