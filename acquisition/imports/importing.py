@@ -9,10 +9,11 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import Error, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.agents.awaiting import being_imported
 from acquisition.agents.captures import DeliveredSessions
 from acquisition.agents.matching import DeliveryMatcher
 from acquisition.files import stored_name
@@ -34,8 +35,10 @@ class _ClaimLostError(Exception):
 
 
 def unclaimed() -> QuerySet[WarcImport]:
+    """One crawl's deliveries are read in turn, or two workers would each make a capture of the same site."""
+    earlier = being_imported().filter(crawl=OuterRef("crawl"), pk__lt=OuterRef("pk"))
     lapsed = Q(state=WarcImport.State.RUNNING, lease_until__lt=timezone.now())
-    return WarcImport.objects.filter(Q(state=WarcImport.State.WAITING) | lapsed)
+    return WarcImport.objects.filter(Q(state=WarcImport.State.WAITING) | lapsed, ~Exists(earlier))
 
 
 def run_import(source: WarcImport) -> None:

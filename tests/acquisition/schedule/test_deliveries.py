@@ -71,6 +71,16 @@ def test_a_file_spans_sites_and_a_site_spans_files(collection, cast):
     assert (told.text, told.actor) == ("Capture delivered by agent for Daily, crawl 1", crawl.agent)
 
 
+@pytest.mark.both_databases
+def test_a_second_worker_waits_for_the_crawls_earlier_file(collection, cast):
+    site = site_in(collection, "daily", url=A)
+    crawl = agents_crawl(collection, cast)
+    put(cast.api("agent"), crawl, of_today(response(A)))
+    assert sent(crawl, response(A + "more")).state == "waiting"
+    run_imports()
+    assert list(site.captures.values_list("state", "url_count")) == [("finished", 2)]
+
+
 def test_an_agent_reaches_no_site_that_was_not_asked_of_it(collection, cast):
     site_in(collection, "daily", url=A, profile=Profile(rules=[make_rule("exclude", "prefix", A + "private/")]))
     site_in(collection, "weekly", url=B)
