@@ -18,6 +18,7 @@ from catalog.fulltext.hits import hits_of
 from catalog.models import Text
 from catalog.models.search import PER_PAGE
 from collection.api.paging import Pages
+from collection.api.parameters import refuse_others
 
 
 class ResultPages(Pages):
@@ -74,6 +75,7 @@ class FullText(viewsets.ViewSet):
     @action(detail=False, permission_classes=[AllowAny])
     def pages(self, request: Request) -> Response:
         """Archived pages and PDF files. It needs no token; with one, staff find all of their own collections."""
+        refuse_others(request, (*QuestionForm.base_fields, "page", "page_size"))
         viewer = replace(viewer_of(request), staff_of=staff_viewer(request.user).staff_of)
         if not (form := QuestionForm(request.query_params, viewer)).is_valid():
             raise ValidationError(form.errors.as_data())
