@@ -20,8 +20,10 @@ from access.prepared import Prepared, Slot
 from access.rules import start_of, today
 from catalog.fulltext import index
 from catalog.fulltext.ranking import scores
+from catalog.fulltext.words import together
 from catalog.idlists import Lists, Unpacked, among, ids_of, numbers
 from catalog.models import Copy, Text
+from collection.batches import batches
 from collection.models import Collection, Site
 
 if TYPE_CHECKING:
@@ -88,28 +90,45 @@ def _time(copy: Copy) -> tuple[datetime, int]:
 def _visible_matches(question: Question, viewer: Viewer) -> Iterator[Copy]:
     statement = _statement(viewer, today(), question.order == Order.OLDEST)
     since, before = question.period
-    candidates = _candidates(question, viewer)
-    for start in range(0, len(candidates), _AT_ONCE):
-        if ids := index.confirmed(candidates[start : start + _AT_ONCE].tolist(), question.phrases):
-            copies = {copy.text_id: copy for copy in statement(ids=json.dumps(ids), since=since, before=before)}
-            yield from (copies[pk] for pk in ids if pk in copies)
+    for ids in batches(_candidates(question, viewer), _AT_ONCE):
+        copies = {copy.text_id: copy for copy in statement(ids=json.dumps(ids), since=since, before=before)}
+        yield from (copies[pk] for pk in ids if pk in copies)
 
 
-def _candidates(question: Question, viewer: Viewer) -> "np.ndarray":
-    """The likeliest first, since there may be too many to rank: matches in the title, then the last indexed."""
+def _candidates(question: Question, viewer: Viewer) -> Iterator[int]:
+    """The likeliest texts first, since there may be too many to rank. No text's turn depends on which others match."""
     import numpy as np
 
-    tests = _filters(question, viewer)
+    phrases, tests = question.phrases, _filters(question, viewer)
     texts = Text.objects.filter(*tests)
-    ids = numbers(index.matching(question.phrases) if question.phrases else Lists(texts, "pk")()[0])
-    if question.phrases and tests:
+    direction = 1 if question.order == Order.OLDEST else -1
+    if not phrases:
+        yield from np.sort(numbers(*Lists(texts, "pk")()))[::direction].tolist()
+        return
+    is_ranked = question.order == Order.BEST
+    ids, weights = index.matching(phrases, in_title=phrases if is_ranked else ())
+    if tests:
         passing = Lists(texts.filter(pk__in=among(ids.tolist())) if len(ids) < _FEW else texts, "pk")
-        ids = ids[np.isin(ids, numbers(*passing()))]
-    ids = np.sort(ids)[:: 1 if question.order == Order.OLDEST else -1]
-    if question.phrases and len(ids) > MOST_PAGES and question.order == Order.BEST:
-        in_title = np.isin(ids, numbers(index.matching(question.phrases, in_title=True)))
-        return np.concatenate([ids[in_title], ids[~in_title]])
-    return ids
+        passes = np.isin(ids, numbers(*passing()))
+        ids, weights = ids[passes], weights[passes]
+    order = np.lexsort((ids, weights))[::direction]
+    ids, weights = ids[order], weights[order]
+    if is_ranked and len(phrases) > 1 and len(ids) > MOST_PAGES:  # fewer are all ranked, in whatever order they come
+        titled = np.count_nonzero(weights > (len(phrases) - 1) * index.TITLE_STEP)
+        yield from ids[:titled].tolist()
+        yield from _together_first(ids[titled:], phrases)
+    else:
+        yield from index.confirmed(ids.tolist(), phrases)
+
+
+def _together_first(ids: "np.ndarray", phrases: list[str]) -> Iterator[int]:
+    import numpy as np
+
+    whole, taken = [together(phrases)], []
+    for pk in index.confirmed(ids[np.isin(ids, index.matching(whole)[0])].tolist(), whole):
+        taken.append(pk)
+        yield pk
+    yield from index.confirmed(ids[~np.isin(ids, taken)].tolist(), phrases)
 
 
 def _filters(question: Question, viewer: Viewer) -> list[Q]:

@@ -1,22 +1,29 @@
-"""The index of the table `Words`: all that differs between SQLite's FTS5 and PostgreSQL's tsvector.
+"""The index of the table `Words`: all that differs between SQLite's FTS5 and PostgreSQL's GIN.
 
 The databases only say which texts match. Their own ranking is not used: FTS5's weighs a word by how many texts hold it,
 closed ones too, so the order of results would tell of those.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from django.db import connection, transaction
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
 
-from catalog.idlists import among, ids_of
+from catalog.idlists import among, ids_of, numbers
 from catalog.models import Words
+from collection.batches import batches
 
+if TYPE_CHECKING:
+    import numpy as np
+
+TITLE_STEP = 1_000_000  # more than any title's bytes, times the most phrases in a question
 _MERGED_PAGES = 200  # in one transaction
+_CONFIRMED_AT_ONCE = 400
 
-_TITLE = "array_to_tsvector(array_remove(string_to_array(title, ' '), ''))"
-_WHOLE = "array_to_tsvector(array_remove(string_to_array(title || body, ' '), ''))"
+_TERMS = "catalog_terms(string_to_array(title || body, ' '))"
 _SCHEMA = {
     "sqlite": [
         """CREATE VIRTUAL TABLE IF NOT EXISTS catalog_words_index USING fts5(
@@ -26,16 +33,27 @@ _SCHEMA = {
         """CREATE TRIGGER IF NOT EXISTS catalog_words_deleted AFTER DELETE ON catalog_words BEGIN
             INSERT INTO catalog_words_index (catalog_words_index, rowid, title, body)
             VALUES ('delete', old.text_id, old.title, old.body); END""",
+        # A search reads the title of every match, and the table's rows are too wide for that.
+        "CREATE INDEX IF NOT EXISTS catalog_words_titles ON catalog_words (text_id, title)",
     ],
     "postgresql": [
         # A search visits the row of every match, so the bodies are kept out of the rows.
         """ALTER TABLE catalog_words SET (toast_tuple_target = 300),
             ALTER title SET STORAGE MAIN, ALTER body SET STORAGE EXTERNAL, ALTER written_body SET STORAGE EXTERNAL""",
-        f"CREATE INDEX IF NOT EXISTS catalog_words_title ON catalog_words USING gin (({_TITLE}))",
-        f"CREATE INDEX IF NOT EXISTS catalog_words_whole ON catalog_words USING gin (({_WHOLE}))",
+        # GIN knows no positions, so each pair of neighbours is a term too. Pairs share 16,384 terms: that rules out
+        # most texts that lack a phrase, and keeps the index small and quick to add to.
+        """CREATE OR REPLACE FUNCTION catalog_terms(words text[]) RETURNS bigint[] IMMUTABLE STRICT RETURN
+            ARRAY(SELECT hashtextextended(unnest(words), 0)) || ARRAY(
+                SELECT hashtextextended(word, hashtextextended(before, 0)) & 16383
+                FROM (SELECT unnest(words) AS before, unnest(words[2:]) AS word) AS pairs WHERE word IS NOT NULL)""",
+        f"CREATE INDEX IF NOT EXISTS catalog_words_index ON catalog_words USING gin (({_TERMS}))",
+        # Statistics would be slow to gather, and would keep erased words.
+        "ALTER INDEX catalog_words_index ALTER 1 SET STATISTICS 0",
+        """ALTER TABLE catalog_words ALTER title SET STATISTICS 0, ALTER body SET STATISTICS 0,
+            ALTER written_title SET STATISTICS 0, ALTER written_body SET STATISTICS 0""",
     ],
 }
-# For a common word the planner would sooner read every text, not knowing what it costs to make their vectors.
+# For a common word the planner would sooner read every text, not knowing what it costs to make their terms.
 _BY_INDEX = (
     "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'; "
     "SET LOCAL max_parallel_workers_per_gather = 0; "
@@ -50,28 +68,46 @@ def create(**kwargs: Any) -> None:
                 cursor.execute(statement)
 
 
-def matching(phrases: list[str], *, in_title: bool = False) -> str:
-    """An `IdList` of the texts that hold all of these words. That they stand in order is sure once `confirmed`."""
-    # A word is letters and digits alone (see catalog.fulltext.words), so it cannot be either database's syntax.
+def matching(phrases: list[str], in_title: Iterable[str] = ()) -> tuple["np.ndarray", "np.ndarray"]:
+    """The ids of the texts that hold these words, whose order is sure once `confirmed`, and the weight of each title.
+
+    That is TITLE_STEP for each of `in_title` that it holds, less a little for its length.
+    """
+    sought = list(in_title)
     if connection.vendor == "sqlite":
-        sql = "SELECT group_concat(rowid) FROM catalog_words_index WHERE catalog_words_index MATCH %s"
-        asked = " AND ".join(f'{"title:" if in_title else ""}"{phrase}"' for phrase in phrases)
+        held = " + ".join(["0", *("(instr(words.title, %s) > 0)" for _phrase in sought)])
+        weight = f"({held}) * ({TITLE_STEP} - length(CAST(words.title AS BLOB)))"
+        sql = f"""SELECT group_concat(text_id), group_concat({weight}) FROM catalog_words_index
+            CROSS JOIN catalog_words AS words INDEXED BY catalog_words_titles ON text_id = catalog_words_index.rowid
+            WHERE catalog_words_index MATCH %s"""
+        # A word is letters and digits alone (see catalog.fulltext.words), so it cannot be FTS5's syntax.
+        asked = [" AND ".join(f'"{phrase}"' for phrase in phrases)]
     else:
-        vector = _TITLE if in_title else _WHOLE
-        sql = f"{_BY_INDEX}SELECT array_agg(text_id)::text FROM catalog_words WHERE {vector} @@ %s::tsquery"
-        asked = " & ".join(f"'{word}'" for phrase in phrases for word in phrase.split())
+        held = " + ".join(["0", *("(strpos(title, %s) > 0)::int" for _phrase in sought)])
+        weight = f"({held}) * ({TITLE_STEP} - octet_length(title))"
+        terms = " || ".join("catalog_terms(string_to_array(%s, ' '))" for _phrase in phrases)
+        sql = f"""{_BY_INDEX}SELECT array_agg(text_id)::text, array_agg({weight})::text FROM catalog_words
+            WHERE {_TERMS} @> ({terms})"""
+        asked = [phrase.strip() for phrase in phrases]
     with connection.cursor() as cursor:
-        cursor.execute(sql, [asked])  # PostgreSQL runs the statements as one transaction, with which LOCAL ends
-        return (cursor.fetchone()[0] or "").strip("{}")
+        cursor.execute(sql, sought + asked)  # PostgreSQL runs the statements as one transaction, with which LOCAL ends
+        ids, weights = (numbers((column or "").strip("{}")) for column in cursor.fetchone())
+    return ids, weights
 
 
-def confirmed(ids: list[int], phrases: list[str]) -> list[int]:
-    """A tsvector forgets positions past the 16,383rd word, so PostgreSQL looks for phrases in the words themselves."""
-    tests = [Q(title__contains=phrase) | Q(body__contains=phrase) for phrase in phrases if " " in phrase.strip()]
+def confirmed(ids: list[int], phrases: list[str]) -> Iterator[int]:
+    """PostgreSQL's index lets a few texts through that lack a phrase, so it is looked for in the words themselves."""
+    tests = [_holds("title", phrase) | _holds("body", phrase) for phrase in phrases if " " in phrase.strip()]
     if connection.vendor == "sqlite" or not tests:
-        return ids
-    kept = set(ids_of(Words.objects.filter(*tests, pk__in=among(ids))))
-    return [pk for pk in ids if pk in kept]
+        yield from ids
+        return
+    for batch in batches(ids, _CONFIRMED_AT_ONCE):
+        kept = set(ids_of(Words.objects.filter(*tests, pk__in=among(batch))))
+        yield from (pk for pk in batch if pk in kept)
+
+
+def _holds(column: str, phrase: str) -> Q:
+    return Q(GreaterThan(StrIndex(column, Value(phrase)), 0))  # three times as quick as LIKE
 
 
 def compact() -> None:

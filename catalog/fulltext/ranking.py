@@ -1,7 +1,10 @@
 """How well a page answers. A score depends on that page alone, so no order of results tells of any other page."""
 
-from django.db.models.functions import Left
+from typing import Any
 
+from django.db.models import Func, TextField
+
+from catalog.fulltext.words import together
 from catalog.idlists import among
 from catalog.models import Copy, Words
 
@@ -11,10 +14,20 @@ _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # as in BM25
 _IN_TITLE, _TOGETHER, _FRONT_PAGE = 1.5, 0.6, 0.3
 
 
+class _Start(Func):
+    template = f"substr(%(expressions)s, 1, {READ})"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        """Counting a text's characters takes PostgreSQL ten times as long as reading it."""
+        template = f"CASE WHEN octet_length(%(expressions)s) > {READ} THEN {self.template} ELSE %(expressions)s END"
+        return self.as_sql(compiler, connection, template=template, **extra)
+
+
 def scores(copies: list[Copy], phrases: list[str]) -> dict[int, float]:
     """By the id of the copy."""
     by_text = {copy.text_id: copy for copy in copies}
-    rows = Words.objects.filter(pk__in=among(pk for pk in by_text if pk)).values_list("pk", "title", Left("body", READ))
+    rows = Words.objects.filter(pk__in=among(pk for pk in by_text if pk)).values_list("pk", "title", _Start("body"))
     return {by_text[pk].pk: _score(title, body, by_text[pk].depth, phrases) for pk, title, body in rows}
 
 
@@ -26,6 +39,6 @@ def _score(title: str, body: str, depth: int, phrases: list[str]) -> float:
         score += count / (count + damping) + (_IN_TITLE + len(phrase) / len(title) if phrase in title else 0)
     score /= len(phrases)
     if len(phrases) > 1:
-        whole = "".join(phrases).replace("  ", " ")
+        whole = together(phrases)
         score += _TOGETHER * ((whole in title) + (whole in body))
     return score + _FRONT_PAGE / (1 + depth)

@@ -18,7 +18,7 @@ from crawler.pages import parse_pieces
 
 MAX_HTML_BYTES = 5 << 20
 MAX_PDF_BYTES = 200 << 20
-MAX_TEXT_BYTES = 800_000  # a tsvector holds 1 MB
+MAX_TEXT_BYTES = 800_000
 MAX_TITLE = 300
 
 KINDS = {

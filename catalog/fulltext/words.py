@@ -34,6 +34,11 @@ def phrases_in(question: str) -> list[str]:
     return [phrase for phrase in dict.fromkeys(map(spaced, runs)) if phrase.strip()]
 
 
+def together(phrases: list[str]) -> str:
+    """One phrase of them all."""
+    return "".join(phrases).replace("  ", " ")
+
+
 @lru_cache(20_000)
 def _plain(word: str) -> str:
     letters = "".join(c for c in folded(word[:MAX_LETTERS]) if c.isalnum() or not c.isascii())

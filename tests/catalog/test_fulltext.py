@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from access.withholding import set_withheld
-from catalog.fulltext import finding, index
+from catalog.fulltext import finding, index, ranking
 from catalog.fulltext.snippets import snippet
 from catalog.fulltext.words import phrases_in, spaced, tidy
 from collection.merging import merge_sites
@@ -72,6 +72,34 @@ def test_titles_frequent_words_and_neighbours_rank_first(scene, reader):
         },
     )
     assert paths(reader, "tax reform") == ["title", "often", "once", "apart"]
+
+
+def test_the_best_of_too_many_matches_are_kept_though_indexed_first(scene, reader, monkeypatch):
+    monkeypatch.setattr(finding, "MOST_PAGES", 4)
+    best = {
+        "exact": page("Tax reform", ""),
+        "longer": page("Our plan for tax reform", ""),
+        "together": page("", "On tax reform"),
+        "half": page("Reform", "of tax"),
+    }
+    add(scene, best)
+    add(scene, {f"apart/{n}": page("News", f"tax {n} reform") for n in range(5)}, 1)
+    assert set(paths(reader, "tax reform")) == set(best)
+    add(scene, {f"titled/{n}": page(f"Tax reform, and item {n} of the agenda", "") for n in range(5)}, 2)
+    for words in ("tax reform", '"tax reform"', "tax"):
+        assert paths(reader, words)[:2] == ["exact", "longer"], words
+
+
+def test_a_phrase_is_more_than_its_pairs_of_words(scene, reader):
+    add(scene, {"pairs": "no tax, then tax cut", "split": page("Say no", "tax cut"), "whole": "no tax cut"})
+    assert paths(reader, '"no tax cut"') == ["whole"]
+
+
+def test_a_long_text_is_ranked_by_its_start(scene, reader):
+    filler = " γέμισμα" * (ranking.READ // 8)
+    add(scene, {"start": page("", f"{filler[:-800]} tax on tax {filler}")})
+    add(scene, {"end": page("", f"tax {filler} tax on tax on tax")}, 1)
+    assert paths(reader, "tax") == ["start", "end"]
 
 
 def test_a_snippet_marks_the_matches_and_is_only_text(scene, reader):
@@ -187,8 +215,8 @@ TEXTS = st.lists(st.text() | st.sampled_from([*"\"'\\*:&|!()^_ ½ŉ\u0301", "NEA
 @given(TEXTS)
 def test_any_search_string_is_only_text(db, text):
     if phrases := phrases_in(text):
-        assert index.matching(phrases) == index.matching(phrases, in_title=True) == ""
-        assert index.confirmed([], phrases) == []
+        assert [len(column) for column in index.matching(phrases, in_title=phrases)] == [0, 0]
+        assert set(index.confirmed([1], phrases)) <= {1}
 
 
 @given(TEXTS, TEXTS)
