@@ -49,7 +49,7 @@ class DrillFacetSerializer(serializers.Serializer):
 class DrillResultSerializer(serializers.Serializer):
     id = serializers.IntegerField(help_text="Of the record.")
     identifier = serializers.CharField()
-    active_site = serializers.CharField()
+    active_site = serializers.CharField(help_text="Empty once the address is in other hands.")
     cells = serializers.DictField(child=serializers.CharField(), help_text="By the keys of `columns`.")
 
 
@@ -153,7 +153,7 @@ def _drill(request: Request, collection: Collection | None) -> Response:
         {
             "id": record.pk,
             "identifier": settings.APP_URL + record.get_absolute_url(),
-            "active_site": record.site.url,
+            "active_site": "" if record.site.active_site_unlinked else record.site.url,
             "cells": dict(zip(keys, cells, strict=True)),
         }
         for record, cells in results_of(drill, rows)
