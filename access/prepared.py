@@ -3,7 +3,7 @@
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models import BigIntegerField, Expression, Field, Func, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 
@@ -17,6 +17,17 @@ class Slot(Expression):
 
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         return "%s", [self]
+
+
+class Unpacked(Func):
+    """For `__in`: the ids in an expression's JSON text. So one slot holds any number of them."""
+
+    template = "(SELECT value FROM json_each(%(expressions)s))"
+    output_field = BigIntegerField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "(SELECT json_array_elements_text(%(expressions)s::json)::bigint)"
+        return self.as_sql(compiler, connection, template=template, **extra)
 
 
 class Prepared(Generic[M]):

@@ -1,19 +1,19 @@
 """Making thumbnails, and saying who may see them."""
 
+import json
 from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
 from io import BytesIO
-from typing import Any
 
 from django.db import transaction
-from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField
 
 from access import rules
 from access.decision import Condition, Viewer, visible_captures
 from access.models import Thumbnail, ThumbnailPart
 from access.pictures import chores
-from access.prepared import Prepared, Slot
+from access.prepared import Prepared, Slot, Unpacked
 from acquisition.models import Capture, Resource
 from acquisition.renderings import may_be_rendered, rendering_of
 from collection.batches import batches
@@ -21,7 +21,6 @@ from collection.models import Site
 from crawler.keys import url_key
 
 WIDTH, HEIGHT = 480, 300
-AT_ONCE = 25  # ids in one query
 MOST_PARTS = 2000
 
 
@@ -91,17 +90,16 @@ def _pictured(viewer: Viewer) -> QuerySet[Capture]:
 
 
 def _ask(viewer: Viewer, ids: Iterable[int], *, by_site: bool) -> list[Capture]:
-    statement = _statement(viewer, rules.today(), by_site)
-    padded = ([*some, *[0] * (AT_ONCE - len(some))] for some in batches(set(ids), AT_ONCE))
-    return [row for some in padded for row in statement(**{str(place): pk for place, pk in enumerate(some)})]
+    wanted = sorted(set(ids))
+    return _statement(viewer, rules.today(), by_site)(ids=json.dumps(wanted)) if wanted else []
 
 
 @lru_cache(64)
 def _statement(viewer: Viewer, day: date, by_site: bool) -> Prepared[Capture]:
-    slots: list[Any] = [Slot(str(place), BigIntegerField()) for place in range(AT_ONCE)]
+    ids = Unpacked(Slot("ids", TextField()))
     if not by_site:
-        return Prepared(_pictured(viewer).filter(pk__in=slots).only("site"))
+        return Prepared(_pictured(viewer).filter(pk__in=ids).only("site"))
     last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-captured_at", "-pk").values("pk")[:1]
     return Prepared(
-        Capture.objects.filter(pk__in=Site.objects.filter(pk__in=slots).values(last=Subquery(last))).only("site")
+        Capture.objects.filter(pk__in=Site.objects.filter(pk__in=ids).values(last=Subquery(last))).only("site")
     )
