@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.batches import batches
+from collection.defaults import announce_setup_change
 from collection.inserts import insert, insert_rows
 from collection.models import (
     Bucket,
@@ -72,9 +73,12 @@ def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, s
     Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site
     wanted = set(map(id, new_among(collection, [proposal for proposal in proposals if proposal.url])))
     proposals = [proposal for proposal in proposals if id(proposal) in wanted or not proposal.url]
+    older = _sites_of_producers(proposals)
     made = list(zip(proposals, _store_producers(collection, proposals), strict=True))
     sites = _store_sites(collection, [(proposal, producer) for proposal, producer in made if proposal.url], actor)
     _store_details(made, sites)
+    if older:
+        announce_setup_change(older, actor)
     text = _("Nominated in the list %(source)s") % {"source": source} if source else _("Nominated")
     note(sites.values(), actor, "nominated", text)
     return sites
@@ -93,6 +97,12 @@ def new_among(collection: Collection, proposals: Sequence[Proposal]) -> list[Pro
 def _taken(collection: Collection, keys: list[str]) -> set[str]:
     seeds = collection.seeds.order_by().values_list("key", flat=True)
     return {key for batch in batches(keys) for key in seeds.filter(key__in=batch)}
+
+
+def _sites_of_producers(proposals: Sequence[Proposal]) -> list[int]:
+    """Those that exist already, and may share in a type or a value that their producer lacked."""
+    known = [each.producer.pk for each in proposals if each.producer and (each.producer_type or each.values)]
+    return list(Site.objects.filter(producer__in=list(filter(None, known))).values_list("pk", flat=True))
 
 
 def _store_producers(collection: Collection, proposals: Sequence[Proposal]) -> list[Producer]:
