@@ -40,7 +40,13 @@ def visible_collections(viewer: Viewer = PUBLIC) -> QuerySet[Collection]:
 
 def listed(viewer: Viewer = PUBLIC, via: str = "") -> Q:
     """A filter for sites whose record is public: published and launched, however restricted their captures are."""
-    return ~rules.unpublished(viewer, via) & ~rules.dark(viewer, via)
+    unpublished, dark = unlisted(viewer, via)
+    return ~unpublished & ~dark
+
+
+def unlisted(viewer: Viewer, via: str = "") -> tuple[Q, Q]:
+    """The two filters that between them find all other sites."""
+    return rules.unpublished(viewer, via), rules.dark(viewer, via)
 
 
 @_built_daily

@@ -11,16 +11,15 @@ from selectolax.lexbor import LexborHTMLParser
 from access.permissions import record_answer
 from access.takedowns import take_down
 from acquisition.models import Capture, Resource, WarcFile
+from catalog.composing import Owner, findable
 from catalog.fulltext import index
 from catalog.fulltext.indexing import copy_of
 from catalog.fulltext.words import spaced, tidy
 from catalog.models import Copy, Record, Text, Words
-from catalog.signals import records_changed
 from collection.batches import batches
 from collection.inserts import insert, insert_rows
 from collection.lifecycle import create_collection
 from collection.models import Collection, FieldValue, Producer, Site
-from collection.text import folded
 from crawler.keys import url_key
 
 MANUALS = [Path("/usr/share/doc/python3.11/html/library"), Path("/usr/share/doc/postgresql-doc-15/html")]
@@ -72,16 +71,18 @@ def add_records(collection: Collection, count: int) -> list[Site]:
         kind.pk: [(f, list(f.vocabulary.terms.all())) for f in kind.fields.all() if f.vocabulary and f.is_facet]
         for kind in types
     }
-    district, values, records = types[0].fields.get(key="district").pk, [], []
+    district, values, records = types[0].fields.get(key="district"), [], []
     for site in sites:
         chosen = [(field, chance.choice(choices)) for field, choices in terms[site.producer.type_id]]
         values += [(field.pk, site.producer_id, term.pk, "") for field, term in chosen]
+        texts = {field: [term.label] for field, term in chosen}
         if site.producer.type == types[0]:
-            values.append((district, site.producer_id, None, str(chance.randint(1, 50))))
-        records.append(_record(site, [term.label for _field, term in chosen]))
+            texts[district] = [str(chance.randint(1, 50))]
+            values.append((district.pk, site.producer_id, None, *texts[district]))
+        records.append(record := _record(site, [term.label for _field, term in chosen]))
+        vars(record).update(findable(vars(record), texts, Owner.of(site), record.years))
     insert_rows(FieldValue(), ["field", "producer", "term", "text"], values)
     insert(records)
-    records_changed.send(Record, record_ids=[record.pk for record in records])
     return sites
 
 
@@ -103,8 +104,6 @@ def _record(site: Site, labels: list[str]) -> Record:
         names=[{"name": name, "kind": "personal", "role": "creator"}],
         subjects=[{"parts": [["topic", part] for part in parts], "scheme": "lcsh"} for parts in headings],
         language=chance.choice(["eng"] * 8 + ["spa", "fre"]),
-        sort_name=folded(name),
-        keywords=folded(f"{title} {abstract}"),
         first_captured=at,
         last_captured=START,
         years=list(range(at.year, START.year + 1)),

@@ -1,21 +1,34 @@
 """Working out all of a record that no cataloguer has set, and storing it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from catalog.constructing import Constructor, Facts
+from catalog.drill.facts import packed
 from catalog.front_pages import is_junk
 from catalog.models import Record
-from catalog.signals import records_changed
 from collection.models import Collection, Field, ProducerType, Site
 from collection.text import folded
 from collection.values import values_of
 
-_COMPOSED = (*Record.DESCRIPTIVE, "sort_name", "keywords", "updated_at")
+_COMPOSED = (*Record.DESCRIPTIVE, "sort_name", "keywords", "facts", "updated_at")
+
+
+class Owner(NamedTuple):
+    """What a record is found by, of its site."""
+
+    site: int
+    collection: int
+    producer_type: int | None
+    keywords: str
+
+    @classmethod
+    def of(cls, site: Site) -> "Owner":
+        return cls(site.pk, site.collection_id, site.producer.type_id, site.keywords)
 
 
 class Composer:
@@ -26,13 +39,13 @@ class Composer:
 
     def drafts(self, sites: QuerySet[Site]) -> list[dict[str, Any]]:
         """For at most a batch of sites, the fields of their first records."""
-        columns = ("pk", "producer_id", "url", "collection", "producer__name", "producer__type")
+        columns = ("pk", "producer_id", "url", "collection", "producer__name", "producer__type", "keywords")
         rows: list[Any] = list(sites.values_list(*columns, named=True))
         values, drafts = values_of(rows), []
-        for pk, _producer, url, collection, name, kind in rows:
+        for pk, _producer, url, collection, name, kind, keywords in rows:
             made = self._constructor(collection, kind).construct(facts := Facts(name, url, values[pk]))
             made["title"] = made["alternative_title"] or facts.label
-            drafts.append(made | _findable(made, values[pk]) | {"site": pk})
+            drafts.append(made | findable(made, values[pk], Owner(pk, collection, kind, keywords)) | {"site": pk})
         return drafts
 
     def compose(self, records: Sequence[Record]) -> None:
@@ -41,7 +54,8 @@ class Composer:
         for record in records:
             own = values[record.site_id]
             described = self.automatic(record, own) | {name: getattr(record, name) for name in record.edited}
-            for name, value in (described | _findable(described, own) | {"updated_at": now}).items():
+            found = findable(described, own, Owner.of(record.site), record.years)
+            for name, value in (described | found | {"updated_at": now}).items():
                 setattr(record, name, value)
 
     def automatic(self, record: Record, values: dict[Field, list[str]]) -> dict[str, Any]:
@@ -83,15 +97,16 @@ def store(records: Sequence[Record], also: Iterable[str]) -> None:
     ]
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {quote(Record._meta.db_table)} SET {columns} WHERE id = %s", rows)
-    records_changed.send(Record, record_ids=[record.pk for record in records])
 
 
 def _usable(words: str) -> str:
     return "" if not words or is_junk(words) else words
 
 
-def _findable(described: dict[str, Any], values: dict[Field, list[str]]) -> dict[str, str]:
-    """What searching and sorting read. The site has keywords of its own, for its producer's names and its seeds."""
+def findable(
+    described: dict[str, Any], values: dict[Field, list[str]], owner: Owner, years: Iterable[int] = ()
+) -> dict[str, str]:
+    """What searching and sorting read."""
     names = [entry["name"] for entry in described["names"]]
     name = folded(names[0] if names else described["title"])
     texts = [described[field] for field in ("title", "alternative_title", "abstract", "publisher")]
@@ -99,4 +114,12 @@ def _findable(described: dict[str, Any], values: dict[Field, list[str]]) -> dict
     texts += [text for subject in described["subjects"] for _kind, text in subject["parts"]]
     texts += [text for chosen in values.values() for text in chosen]
     sort_name = (name.lstrip("\"'“‘«([¡¿#@ ") or name)[:300]
-    return {"sort_name": sort_name, "keywords": folded(" ".join(dict.fromkeys(texts)))}
+    words = f"{folded(' '.join(dict.fromkeys(texts)))} {owner.keywords}".split()
+    facts = packed(
+        *(owner.site, owner.collection, owner.producer_type, values),
+        sort_name=sort_name,
+        language=described.get("language", ""),
+        subjects=described["subjects"],
+        years=years,
+    )
+    return {"sort_name": sort_name, "keywords": " ".join(dict.fromkeys(words)), "facts": facts}

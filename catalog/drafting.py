@@ -16,7 +16,7 @@ from catalog.models import Record
 from catalog.models.records import UNMERGED
 from collection.batches import batches
 from collection.inserts import insert_rows
-from collection.models import Site
+from collection.models import Collection, Site
 from crawler.pages import Description
 
 _FROM_CAPTURES = ("source", "page_title", "page_description", "page_language")
@@ -43,6 +43,14 @@ def refresh_stale(records: QuerySet[Record]) -> None:
         except BaseException:
             Record.objects.filter(pk__in=batch).update(stale=True)
             raise
+
+
+def refresh_all(collection: Collection) -> int:
+    """Returns how many records it has."""
+    records = Record.objects.filter(site__collection=collection)
+    count = records.update(stale=True)
+    refresh_stale(records)
+    return count
 
 
 def follow_access(records: QuerySet[Record]) -> int:

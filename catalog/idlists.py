@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from django.db import connection
-from django.db.models import Aggregate, BigIntegerField, Func, QuerySet, TextField, Value
+from django.db.models import Aggregate, QuerySet, TextField, Value
+
+from access.prepared import Unpacked as Unpacked
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,15 +24,14 @@ class IdList(Aggregate):
         return super().as_sql(compiler, connection, template=_JOINED[connection.vendor].format("%(expressions)s"))
 
 
-class Unpacked(Func):
-    """For `__in`: the ids in an expression's JSON text."""
+class Joined(Aggregate):
+    """Texts, end to end. All aggregates of one query take its rows in the same order."""
 
-    template = "(SELECT value FROM json_each(%(expressions)s))"
-    output_field = BigIntegerField()
+    function, template = "group_concat", "%(function)s(%(expressions)s, '')"
+    output_field = TextField()
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        template = "(SELECT json_array_elements_text(%(expressions)s::json)::bigint)"
-        return self.as_sql(compiler, connection, template=template, **extra)
+        return self.as_sql(compiler, connection, function="string_agg", **extra)
 
 
 def among(ids: Iterable[int]) -> Unpacked:

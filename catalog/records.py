@@ -16,7 +16,6 @@ from catalog.drafting import note_public, refresh_stale
 from catalog.headings import one_line
 from catalog.models import Record
 from catalog.models.records import MAX_TITLE, UNMERGED
-from catalog.signals import records_changed
 from collection.batches import batches
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for
@@ -94,7 +93,6 @@ def _move(sites: dict[int, int], state: str, reason: str) -> None:
     for batch in batches(sites):
         Record.objects.filter(pk__in=batch).update(state=state, withdrawal_note=reason, updated_at=now)
         note_public(Record.objects.filter(pk__in=batch))
-    records_changed.send(Record, record_ids=list(sites))
 
 
 def publish_collection(collection: Collection, actor: Actor) -> Publication:

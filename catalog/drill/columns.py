@@ -11,7 +11,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from catalog.drill.facets import Facet, OfField, OneOf
-from catalog.idlists import Lists
+from catalog.idlists import Lists, numbers
 from catalog.languages import name_of
 from catalog.models import Record
 from collection.text import folded
@@ -34,15 +34,14 @@ class Column:
     in_order: QuerySet[Record] | None = None  # or else the records that have a value
 
     def sort(self, rows: "Rows", *, is_descending: bool) -> "Rows":
-        """`rows` are in order of name."""
+        rows = rows.by_name()
         if self.facet:
             groups = list(self.facet.groups(rows).items())
             if isinstance(self.facet, OneOf):
                 groups.sort(key=lambda group: folded(group[0].label))
-            return rows.ordered(self.facet.column, [ids for _value, ids in groups], is_descending=is_descending)
+            return rows.ordered(self.facet.kind, [group for _value, group in groups], is_descending=is_descending)
         if self.in_order is not None:
-            (ids,) = Lists(self.in_order, "pk")()
-            return rows.ordered("record", ids.split(",") if ids else [], is_descending=is_descending)
+            return rows.as_listed(numbers(*Lists(self.in_order, "site")()), is_descending=is_descending)
         return rows.reversed() if is_descending else rows
 
 

@@ -1,19 +1,20 @@
-"""The ways to narrow a list of records."""
+"""The ways to narrow a list of records. Each turns the numbers of catalog.drill.facts into words, and back."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from heapq import nlargest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from django.db.models.functions import Coalesce
 from django.utils.dateparse import parse_date
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
+from catalog.drill.facts import Kind, heading_of, language_of, subject_number, value_number
 from catalog.headings import DASH
-from catalog.idlists import IdList
+from catalog.idlists import among
 from catalog.languages import name_of
-from catalog.models import Heading
+from catalog.models import Record
 from collection.models import Field, FieldValue, Term
 from collection.text import folded
 
@@ -28,121 +29,157 @@ class Value(NamedTuple):
     label: str
 
 
-Groups = dict[Value, str]  # in the order in which they are offered; see `Rows`
+Groups = dict[Value, list[int]]  # the numbers that stand for each value, in the order in which they are offered
 
 
 class Facet:
     most = 60  # options, until all are asked for
 
-    def __init__(self, key: str, label: str, column: str) -> None:
-        self.key, self.label, self.column = key, label, column
-        self._groups: Groups | None = None
-
-    def load(self, rows: "Rows") -> Groups:
-        raise NotImplementedError
+    def __init__(self, key: str, label: str, kind: Kind) -> None:
+        self.key, self.label, self.kind = key, label, kind
 
     def groups(self, rows: "Rows") -> Groups:
-        """Loaded once, since rows only ever get fewer."""
-        if self._groups is None:
-            self._groups = self.load(rows)
-        return self._groups
+        """Of at least the values that these rows have."""
+        raise NotImplementedError
 
-    def counts(self, rows: "Rows") -> dict[Value, int]:
-        groups = self.groups(rows)
-        counted = zip(groups, rows.counts(self.column, list(groups.values())), strict=True)
-        return {value: count for value, count in counted if count}
+    def options(self, rows: "Rows", *, is_whole: bool) -> tuple[dict[Value, int], int]:
+        """The commonest values with their counts, and how many are left out."""
+        counts = self._counts(rows, self.groups(rows))
+        shown = counts if is_whole else self._commonest(counts)
+        return shown, len(counts) - len(shown)
 
-    def named(self, groups: Groups, text: str) -> Value | None:
+    def named(self, rows: "Rows", text: str) -> tuple[Value, list[int]] | None:
         wanted = folded(text)
-        alike = [value for value in groups if folded(value.value) == wanted]
-        return next((value for value in alike if value.value == text), alike[0] if alike else None)
+        alike = [group for group in self.groups(rows).items() if folded(group[0].value) == wanted]
+        return next((group for group in alike if group[0].value == text), alike[0] if alike else None)
 
     def narrow(self, rows: "Rows", text: str) -> tuple[Value, "Rows"]:
         """The value that `text` names, and the rows that have it."""
-        groups = self.groups(rows)
-        value = self.named(groups, text)
-        kept = rows.within(self.column, groups[value] if value else "")
+        value, group = self.named(rows, text) or (None, [])
+        kept = rows.within(self.kind, group)
         return value if value and kept else Value(text, text), kept  # a value that no public record has stays unknown
+
+    def _counts(self, rows: "Rows", groups: Groups) -> dict[Value, int]:
+        counts = rows.counts(self.kind)
+        totals = {value: sum(counts.get(number, 0) for number in group) for value, group in groups.items()}
+        return {value: total for value, total in totals.items() if total}
+
+    def _commonest(self, counts: dict[Value, int]) -> dict[Value, int]:
+        return counts if len(counts) <= self.most else dict(nlargest(self.most, counts.items(), lambda pair: pair[1]))
 
 
 class OneOf(Facet):
-    """A collection or a producer type, whose id the rows hold."""
+    """A collection or a producer type."""
 
-    def __init__(self, key: str, label: str, items: Iterable[Any]) -> None:
-        super().__init__(key, label, key)
+    def __init__(self, kind: Kind, label: str, items: Iterable[Any]) -> None:
+        super().__init__(kind.name.lower(), label, kind)
         self._items = items
 
-    def load(self, rows: "Rows") -> Groups:
-        return {Value(item.slug, str(item)): str(item.pk) for item in self._items}
+    def groups(self, rows: "Rows") -> Groups:
+        return {Value(item.slug, str(item)): [item.pk] for item in self._items}
 
 
 class Letter(Facet):
     def __init__(self) -> None:
-        super().__init__("letter", _("Name"), "initial")
+        super().__init__("letter", _("Name"), Kind.LETTER)
 
-    def load(self, rows: "Rows") -> Groups:
-        codes = defaultdict(list)
-        for first in sorted(map(chr, rows.distinct(self.column)), key=lambda first: not first.isalpha()):
-            codes[Value(first, first.upper()) if first.isalpha() else Value("0", "#")].append(str(ord(first)))
-        return {value: ",".join(each) for value, each in codes.items()}
+    def groups(self, rows: "Rows") -> Groups:
+        letters = {Value(chr(code), chr(code).upper()): [code] for code in rows.counts(self.kind) if code}
+        return letters | {Value("0", "#"): [0]}
 
 
-class Headings(Facet):
-    def __init__(self, kind: Heading.Kind, label: str, most: int = Facet.most) -> None:
-        super().__init__(kind.value, label, "record")
-        self.most = most
+class Language(Facet):
+    def __init__(self) -> None:
+        super().__init__("language", _("Language"), Kind.LANGUAGE)
 
-    def load(self, rows: "Rows") -> Groups:
-        found = Heading.objects.filter(kind=self.key).values_list("text").annotate(ids=IdList("record"))
-        if self.key == Heading.Kind.LANGUAGE:
-            return {Value(code, name_of(code)): ids for code, ids in sorted(found, key=lambda row: name_of(row[0]))}
-        return {Value(text, _with_dashes(text)): ids for text, ids in sorted(found, key=lambda row: folded(row[0]))}
+    def groups(self, rows: "Rows") -> Groups:
+        codes = {language_of(number): number for number in rows.counts(self.kind)}
+        return {Value(code, name_of(code)): [codes[code]] for code in sorted(codes, key=name_of)}
 
 
-class FieldGroups:
-    """By field, who has each value. The fields that are facets are loaded together, since a page needs them all."""
+class Year(Facet):
+    def __init__(self) -> None:
+        super().__init__("year", _("Year captured"), Kind.YEAR)
+
+    def groups(self, rows: "Rows") -> Groups:
+        return {Value(str(year), str(year)): [year] for year in rows.counts(self.kind)}
+
+
+class Subjects(Facet):
+    """There are thousands, so only those that may be shown are put into words, each from a record that has it."""
+
+    most = 10
+
+    def __init__(self) -> None:
+        super().__init__("subject", _("Subject"), Kind.SUBJECT)
+
+    def groups(self, rows: "Rows") -> Groups:
+        return self._worded(rows, list(rows.counts(self.kind)))
+
+    def options(self, rows: "Rows", *, is_whole: bool) -> tuple[dict[Value, int], int]:
+        if is_whole:
+            return super().options(rows, is_whole=True)
+        counts = rows.counts(self.kind)
+        likely = nlargest(3 * self.most, counts, counts.__getitem__)  # more, so that the alphabet settles most ties
+        return self._commonest(self._counts(rows, self._worded(rows, likely))), max(len(counts) - self.most, 0)
+
+    def named(self, rows: "Rows", text: str) -> tuple[Value, list[int]] | None:
+        return next(iter(self._worded(rows, [subject_number(text)]).items()), None)
+
+    def _worded(self, rows: "Rows", numbers: list[int]) -> Groups:
+        sites = rows.examples(self.kind, numbers)
+        lists = Record.objects.filter(site__in=among(sites)).values_list("subjects", flat=True) if sites else []
+        texts = {subject_number(text): text for text in sorted({heading_of(each) for one in lists for each in one})}
+        found = sorted((number for number in numbers if number in texts), key=lambda number: folded(texts[number]))
+        return {Value(texts[number], texts[number].replace(DASH, "\N{EM DASH}")): [number] for number in found}
+
+
+class Spellings:
+    """By field, each value with its other spellings. Facets' are loaded together, since a page needs them all."""
 
     def __init__(self, fields: Iterable[Field]) -> None:
         self._facets = [field for field in fields if field.is_facet]
-        self._loaded: dict[int, dict[str, str]] = {}
+        self._loaded: dict[int, dict[str, list[str]]] = {}
 
-    def of(self, field: Field) -> dict[str, str]:
+    def of(self, field: Field) -> dict[str, list[str]]:
         if field.pk not in self._loaded:
             fields = self._facets if field.is_facet else [field]
-            terms = Term.objects.filter(vocabulary__in=[each.vocabulary_id for each in fields if each.vocabulary_id])
-            labels = dict(terms.order_by().values_list("pk", "label"))
-            self._loaded |= {each.pk: {} for each in fields}
-            values = FieldValue.objects.filter(field__in=fields).values_list("field", "term", "text")
-            for pk, term, text, ids in values.annotate(ids=IdList(Coalesce("producer", "site"))):
-                self._loaded[pk][labels.get(term, text)] = ids
+            terms: dict[int, dict[str, list[str]]] = defaultdict(dict)
+            if vocabularies := [each.vocabulary_id for each in fields if each.vocabulary_id]:
+                found = Term.objects.filter(vocabulary__in=vocabularies).order_by()
+                for vocabulary, label, aliases in found.values_list("vocabulary", "label", "aliases"):
+                    terms[vocabulary][label] = aliases
+            self._loaded |= {each.pk: terms[each.vocabulary_id] if each.vocabulary_id else {} for each in fields}
+            if typed := [each for each in fields if not each.vocabulary_id]:
+                for pk, text in FieldValue.objects.filter(field__in=typed).values_list("field", "text").distinct():
+                    self._loaded[pk][text] = []
         return self._loaded[field.pk]
 
 
 class OfField(Facet):
-    def __init__(self, field: Field, source: FieldGroups) -> None:
-        super().__init__(FIELD_PREFIX + field.key, field.label, field.about)
+    """A renamed or merged term's old labels become aliases. Shared links hold them, and records do until refreshed."""
+
+    def __init__(self, field: Field, source: Spellings) -> None:
+        super().__init__(FIELD_PREFIX + field.key, field.label, Kind.VALUE)
         self.field, self._source = field, source
 
-    def load(self, rows: "Rows") -> Groups:
+    def groups(self, rows: "Rows") -> Groups:
         texts = self._source.of(self.field)
         order: Callable[[str], Any] = Decimal if self.field.kind == Field.Kind.NUMBER else _in_natural_order
-        return {Value(text, self.shown(text)): texts[text] for text in sorted(texts, key=order)}
+        return {
+            Value(text, self.shown(text)): [value_number(self.field.pk, each) for each in (text, *texts[text])]
+            for text in sorted(texts, key=order)
+        }
 
-    def named(self, groups: Groups, text: str) -> Value | None:
-        """A shared link outlasts the renaming or merging of a term, whose old labels become aliases."""
-        if value := super().named(groups, text):
-            return value
-        terms = Term.objects.filter(vocabulary=self.field.vocabulary_id)
-        labels = {folded(alias): term.label for term in terms for alias in term.aliases}
-        return super().named(groups, labels.get(folded(text), text))
+    def named(self, rows: "Rows", text: str) -> tuple[Value, list[int]] | None:
+        if group := super().named(rows, text):
+            return group
+        labels = {folded(alias): label for label, aliases in self._source.of(self.field).items() for alias in aliases}
+        return super().named(rows, labels.get(folded(text), text))
 
     def shown(self, text: str) -> str:
         day = parse_date(text) if self.field.kind == Field.Kind.DATE else None
         return date_format(day, "j M Y") if day else text
-
-
-def _with_dashes(heading: str) -> str:
-    return heading.replace(DASH, "\N{EM DASH}")
 
 
 def _in_natural_order(text: str) -> tuple[str, str]:

@@ -12,12 +12,12 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from catalog.drill.columns import Column, column_of, record_columns
-from catalog.drill.facets import FIELD_PREFIX, Facet, FieldGroups, Headings, Letter, OfField, OneOf
-from catalog.models import Heading, Layout
+from catalog.drill.facets import FIELD_PREFIX, Facet, Language, Letter, OfField, OneOf, Spellings, Subjects, Year
+from catalog.drill.facts import Kind
+from catalog.models import Layout
 from collection.models import Collection, Field, ProducerType
 
 MOST_PER_PAGE = 100
-SUBJECTS_SHOWN = 10
 
 
 class Level:
@@ -33,18 +33,13 @@ class Level:
     ) -> None:
         self.collection, self.kind, self._types = collection, kind, list(types)
         self.fields = {FIELD_PREFIX + field.key: field for field in kind.fields.all()} if kind else {}
-        source = FieldGroups(self.fields.values())
+        source = Spellings(self.fields.values())
         own: list[Facet] = [OfField(field, source) for field in self.fields.values()]
         if collection is None:
-            own = [OneOf("collection", _("Collection"), collections)]
+            own = [OneOf(Kind.COLLECTION, _("Collection"), collections)]
         elif kind is None:
-            own = [OneOf("type", _("Producer type"), self._types)]
-        shared = [
-            Headings(Heading.Kind.LANGUAGE, _("Language")),
-            Headings(Heading.Kind.SUBJECT, _("Subject"), SUBJECTS_SHOWN),
-            Headings(Heading.Kind.YEAR, _("Year captured")),
-            Letter(),
-        ]
+            own = [OneOf(Kind.TYPE, _("Producer type"), self._types)]
+        shared = [Language(), Subjects(), Year(), Letter()]
         self.possible_facets = {facet.key: facet for facet in [*own, *shared]}
         columns = [*filter(None, map(column_of, self.possible_facets.values())), *record_columns()]
         self.possible_columns = {column.key: column for column in columns}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote_plus, urlencode
 
 from django.db.models import Q
 from django.utils.text import Truncator
@@ -13,8 +13,6 @@ from access.decision import Viewer, visible_collections
 from catalog.drill.columns import Column, name_column
 from catalog.drill.facets import FIELD_PREFIX, Facet, Value
 from catalog.drill.layouts import Level
-from catalog.idlists import Lists, among
-from catalog.models import Record
 from collection.models import Collection, ProducerType
 from collection.text import folded
 
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 
 MAX_KEYWORDS = 20
 MAX_STEPS = 20
-_FEW = 3000  # records, which are quicker to fetch one by one than to find by reading them all
 KEPT = ("sort", "per_page")  # from step to step
 _TRACKERS = ("fbclid", "gclid")  # which other sites add to links
 NOT_STEPS = (*KEPT, *_TRACKERS, "page", "page_size", "all", "format")
@@ -59,7 +56,7 @@ def keywords_in(text: str) -> Q:
     """A filter on Record."""
     words = folded(text.replace('"', " ")).split()[:MAX_KEYWORDS]
     words = [word.partition("://")[2].removesuffix("/") or word for word in words]  # a pasted address
-    return Q(*(Q(keywords__contains=word) | Q(site__keywords__contains=word) for word in words))
+    return Q(*(Q(keywords__contains=word) for word in words))
 
 
 class Drill:
@@ -79,7 +76,7 @@ class Drill:
         self.columns = [name_column(), *self.levels[-1].columns]
         self._choose_order()
         self.keywords = " ".join(value for key, value in choices if key == "q")
-        self.rows = Rows.public(viewer, collection)
+        self.rows = Rows.public(viewer, collection, keywords_in(self.keywords))
         self.total = len(self.rows)
         self.steps: list[Step] = []
         for key, value in choices:
@@ -158,22 +155,18 @@ class Drill:
     def _take(self, key: str, text: str) -> Step:
         if key == "q":
             label, value = _("Keywords"), Value(self.keywords, self.keywords)
-            records = Record.objects.filter(pk__in=among(self.rows[:])) if len(self.rows) < _FEW else Record.objects
-            self.rows = self.rows.within("record", *Lists(records.filter(keywords_in(self.keywords)), "pk")())
+            self.rows = self.rows.matching()
         else:
             label = _("Name begins with") if key == "letter" else self._facets[key].label
             value, self.rows = self._facets[key].narrow(self.rows, text)
         return Step(key, value.value, label, value.label, len(self.rows))
 
     def _offer(self, facet: Facet) -> Offer:
-        counts = facet.counts(self.rows)
-        shown = list(counts)
-        if len(shown) > facet.most and self.settings.get("all") != facet.key:
-            shown = sorted(shown, key=lambda value: -counts[value])[: facet.most]
+        counts, left_out = facet.options(self.rows, is_whole=self.settings.get("all") == facet.key)
         # Every option's address is the same but for its value.
         before, _mark, after = self.href([*self.steps, Step(facet.key, "\0", "", "", 0)]).rpartition("%00")
-        options = [Option(*value, counts[value], before + urlencode({"": value.value})[1:] + after) for value in shown]
-        return Offer(facet.key, facet.label, options, len(counts) - len(shown), self.href(all=facet.key))
+        options = [Option(*value, n, before + quote_plus(value.value) + after) for value, n in counts.items()]
+        return Offer(facet.key, facet.label, options, left_out, self.href(all=facet.key))
 
 
 def _with_slug(items: Iterable[Any], slug: str) -> Any:

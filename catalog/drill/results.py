@@ -33,12 +33,12 @@ def per_page(drill: Drill) -> int:
     return min(int(asked), MOST_PER_PAGE) if is_possible else drill.levels[-1].layout.per_page
 
 
-def results_of(drill: Drill, ids: list[int]) -> list[Result]:
-    found = _RECORDS.in_bulk(ids)
+def results_of(drill: Drill, site_ids: list[int]) -> list[Result]:
+    found = {record.site_id: record for record in _RECORDS.filter(site__in=site_ids)}
     fields = [column.facet.field for column in drill.columns if isinstance(column.facet, OfField)]
     values = _values([record.site for record in found.values()], fields) if fields else {}
     results = []
-    for record in (found[pk] for pk in ids if pk in found):
+    for record in (found[pk] for pk in site_ids if pk in found):
         own = values.get((None, record.site_id), {}) | values.get((record.site.producer_id, None), {})
         results.append(Result(record, [column.cell(record, own) for column in drill.columns]))
     return results

@@ -1,94 +1,142 @@
-"""The records that a search has left, as columns of numbers. Import it where it is used: numpy is slow to load."""
+"""The records that a search has left, with their facts. Import it where it is used: numpy is slow to load."""
 
+from binascii import a2b_base64
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
-from django.db.models.functions import Coalesce, Ord
+from django.db.models import Case, Q, Value, When
 
-from access.decision import Viewer, listed
-from catalog.idlists import Lists, numbers
+from access.decision import Viewer, unlisted
+from catalog.drill.facts import NUMBER_BYTES, Kind
+from catalog.idlists import Joined, Lists, numbers
 from catalog.models import Record
 from collection.models import Collection, Site
 
+Group = Sequence[int]  # the numbers that stand for one value of a facet
+
+
+class Table:
+    """The facts of all records, public or not. A record is known by its place here."""
+
+    def __init__(self, keywords: Q) -> None:
+        matches = {"matches": Joined(Case(When(keywords, then=Value("1")), default=Value("0")))} if keywords else {}
+        found = Record.objects.exclude(facts="").aggregate(packed=Joined("facts"), **matches)
+        self.matches = np.frombuffer((found.get("matches") or "").encode(), np.uint8) == ord("1")
+        data, size = a2b_base64((found["packed"] or "") + "AAAA"), NUMBER_BYTES + 1  # padded, to be read by eights
+        self._words = np.ndarray(len(data) // size, "<i8", data, strides=size)
+        self._kinds = np.frombuffer(data, np.uint8)[NUMBER_BYTES::size].copy()
+        self._places = (self._kinds == Kind.SITE).cumsum(dtype=np.int32) - 1
+        self._unpacked: dict[Kind, tuple[np.ndarray, np.ndarray]] = {}
+        self.sites = self.facts(Kind.SITE)[1]
+
+    def facts(self, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
+        """For each of this kind, its record's place and its number."""
+        if kind not in self._unpacked:
+            at = np.flatnonzero(self._kinds == kind.value)
+            self._unpacked[kind] = self._places[at], self._words[at] & (256**NUMBER_BYTES - 1)
+        return self._unpacked[kind]
+
 
 class Rows:
-    """Its columns: record, site, producer, collection, type (or 0), and initial, the code of the name's first letter.
-
-    A group is a text such as "3,1,2": the numbers, in one column, of the rows that share some value.
-    """
-
-    def __init__(self, columns: dict[str, np.ndarray], chosen: np.ndarray) -> None:
-        self._columns, self._chosen = columns, chosen
+    def __init__(self, table: Table, places: np.ndarray) -> None:
+        self._table, self._places = table, places
+        self._counted: dict[Kind, dict[int, int]] = {}
 
     @classmethod
-    def public(cls, viewer: Viewer, collection: Collection | None) -> "Rows":
-        """In order of name."""
-        sites, records = _statements(viewer, collection.pk if collection else None)
-        site, *of_site = map(numbers, sites())
-        record, its_site, initial = map(numbers, records())
-        places = _spread(site, np.arange(1, len(site) + 1), its_site)
-        is_public = places > 0
-        columns = {"record": record[is_public], "site": its_site[is_public], "initial": initial[is_public]}
-        for name, column in zip(("producer", "collection", "type"), of_site, strict=True):
-            columns[name] = column[places[is_public] - 1]
-        return cls(columns, np.arange(is_public.sum()))
+    def public(cls, viewer: Viewer, collection: Collection | None, keywords: Q) -> "Rows":
+        """In no order. `keywords` is a filter on Record, for `matching`."""
+        table = Table(keywords)
+        # Asked second, so that it covers a site that was added in between.
+        (closed,) = _closed(viewer, collection.pk if collection else None)()
+        rows = cls(table, np.flatnonzero(~np.isin(table.sites, numbers(closed))))
+        return rows.within(Kind.COLLECTION, [collection.pk]) if collection else rows
 
     def __len__(self) -> int:
-        return len(self._chosen)
+        return len(self._places)
 
     def __getitem__(self, part: slice) -> list[int]:
-        """The ids of these records."""
-        return self._columns["record"][self._chosen[part]].tolist()
+        """The ids of these records' sites."""
+        return self._table.sites[self._places[part]].tolist()
 
-    def distinct(self, column: str) -> list[int]:
-        return np.flatnonzero(np.bincount(self._held(column))).tolist()
+    def counts(self, kind: Kind) -> dict[int, int]:
+        """How many rows have each number, in the order of the numbers."""
+        if kind not in self._counted:
+            distinct, counts = np.unique(self._facts(kind)[1], return_counts=True)
+            self._counted[kind] = dict(zip(distinct.tolist(), counts.tolist(), strict=True))
+        return self._counted[kind]
 
-    def counts(self, column: str, groups: Sequence[str]) -> list[int]:
-        """How many rows each group has. A producer may have several."""
-        if not groups:
-            return []
-        members, sizes = _members(groups)
-        rows_of = np.bincount(self._held(column), minlength=members.max() + 1)
-        return np.add.reduceat(rows_of[members], sizes.cumsum() - sizes).tolist()
+    def examples(self, kind: Kind, wanted: Group) -> list[int]:
+        """The ids of a few sites that have all of these numbers between them."""
+        places, held = self._facts(kind)
+        at = _positions(wanted, held)
+        example = np.full(len(wanted) + 1, -1)
+        example[at] = places
+        return self._table.sites[np.unique(example[:-1][example[:-1] >= 0])].tolist()
 
-    def within(self, column: str, group: str) -> "Rows":
-        return Rows(self._columns, self._chosen[np.isin(self._held(column), numbers(group))])
+    def within(self, kind: Kind, group: Group) -> "Rows":
+        places, held = self._table.facts(kind)
+        return self._kept(self._marked(places[np.isin(held, group)]))
+
+    def matching(self) -> "Rows":
+        return self._kept(self._table.matches) if len(self._table.matches) else self
+
+    def by_name(self) -> "Rows":
+        return self.as_listed(numbers(*_by_name()()), is_descending=False)
 
     def reversed(self) -> "Rows":
-        return Rows(self._columns, self._chosen[::-1])
+        return Rows(self._table, self._places[::-1])
 
-    def ordered(self, column: str, groups: Sequence[str], *, is_descending: bool) -> "Rows":
+    def as_listed(self, sites: np.ndarray, *, is_descending: bool) -> "Rows":
+        """In the order of these ids. The rest come last, as they were."""
+        place_of = np.full(max(sites.max(initial=0), self._table.sites.max(initial=0)) + 1, -1)
+        place_of[self._table.sites[self._places]] = self._places
+        first = place_of[sites[::-1] if is_descending else sites]
+        first = first[first >= 0]
+        return Rows(self._table, np.concatenate([first, self._places[~self._marked(first)[self._places]]]))
+
+    def ordered(self, kind: Kind, groups: Sequence[Group], *, is_descending: bool) -> "Rows":
         """By the first group that each is in. Those in none come last, and equals keep their order."""
-        if not groups:
-            return self
-        members, sizes = _members(groups)
-        members, firsts = np.unique(members, return_index=True)
-        ranks = _spread(members, np.repeat(np.arange(1, len(groups) + 1), sizes)[firsts], self._held(column))
-        return Rows(self._columns, self._chosen[np.lexsort((-ranks if is_descending else ranks, ranks == 0))])
+        places, held = self._facts(kind)
+        last = len(groups)
+        rank_of = np.array([*(rank for rank, group in enumerate(groups) for _number in group), last])
+        ranks = np.full(len(self._table.sites), last)
+        np.minimum.at(ranks, places, rank_of[_positions([number for group in groups for number in group], held)])
+        ranks = ranks[self._places]
+        keys = np.where(ranks == last, last, -ranks) if is_descending else ranks
+        return Rows(self._table, self._places[keys.argsort(kind="stable")])
 
-    def _held(self, column: str) -> np.ndarray:
-        return self._columns[column][self._chosen]
+    def _facts(self, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
+        places, held = self._table.facts(kind)
+        is_ours = self._marked(self._places)[places]
+        return places[is_ours], held[is_ours]
+
+    def _marked(self, places: np.ndarray) -> np.ndarray:
+        marks = np.zeros(len(self._table.sites), bool)
+        marks[places] = True
+        return marks
+
+    def _kept(self, marks: np.ndarray) -> "Rows":
+        return Rows(self._table, self._places[marks[self._places]])
 
 
 @lru_cache(256)
-def _statements(viewer: Viewer, collection: int | None) -> tuple[Lists, Lists]:
-    """Only the questions are kept, never an answer."""
-    sites = Site.objects.filter(listed(viewer), merged_into=None)
-    sites = sites.filter(collection=collection) if collection else sites
-    by_name = Record.objects.order_by("sort_name", "pk")  # read from an index alone, which a join would spoil
-    return (
-        Lists(sites, "pk", "producer", "collection", Coalesce("producer__type", 0)),
-        Lists(by_name, "pk", "site", Coalesce(Ord("sort_name"), 0)),
-    )
+def _closed(viewer: Viewer, collection: int | None) -> Lists:
+    """Only the question is kept, never an answer. Asked rule by rule, a launched collection needs no joins."""
+    unpublished, dark = unlisted(viewer)
+    dark &= Q(collection=collection) if collection else Q()
+    sites = Site.objects.values_list("pk")
+    return Lists(sites.filter(unpublished | Q(merged_into__isnull=False)).union(sites.filter(dark), all=True), "pk")
 
 
-def _members(groups: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    return numbers(",".join(groups)), np.array([group.count(",") + 1 for group in groups])
+@cache
+def _by_name() -> Lists:
+    return Lists(Record.objects.order_by("sort_name", "pk"), "site")
 
 
-def _spread(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The value of each wanted key, or 0."""
-    table = np.zeros(max(keys.max(initial=0), wanted.max(initial=0)) + 1, np.int64)
-    table[keys] = values
-    return table[wanted]
+def _positions(wanted: Group, held: np.ndarray) -> np.ndarray:
+    """Where each of `held` is in `wanted`, or else -1."""
+    padded = np.array([*wanted, np.iinfo(np.int64).max])
+    order = padded.argsort(kind="stable")
+    at = order[padded[order].searchsorted(held)]
+    return np.where(padded[at] == held, at, -1)

@@ -19,7 +19,7 @@ UNMERGED = ~models.Q(site__state=Site.State.MERGED)
 class Record(Tracked):
     """A site's public description, the Web Archive Record. catalog.drafting fills what no cataloguer has set."""
 
-    QUIET = ("stale",)
+    QUIET = ("stale", "facts")
     SHOWS = (
         *("imports", "site__url", "site__active_site_unlinked", "site__producer__name", "site__producer__type__name"),
         "site__collection__title",
@@ -31,6 +31,10 @@ class Record(Tracked):
         WITHDRAWN = "withdrawn", _("Withdrawn")
 
     DESCRIPTIVE = ("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places")
+
+    # The drill search reads these two of every record, and a row's first columns are the quickest to reach.
+    facts = models.TextField(editable=False)  # see catalog.drill.facts
+    keywords = models.TextField(editable=False)  # each of its words and its site's, folded
 
     site = models.OneToOneField(Site, models.PROTECT, related_name="record")
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
@@ -55,7 +59,6 @@ class Record(Tracked):
 
     # For searching and sorting. Pages and files read dates and access from the site itself.
     sort_name = models.CharField(max_length=300, editable=False)
-    keywords = models.TextField(editable=False)  # all of its words, folded
     first_captured = models.DateTimeField(null=True, editable=False)
     last_captured = models.DateTimeField(null=True, editable=False)
     years = models.JSONField(default=list, editable=False)  # in which it was captured
@@ -66,7 +69,7 @@ class Record(Tracked):
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
-        # All that the drill search reads of most records.
+        # The drill search sorts by these alone.
         indexes = [models.Index(fields=["sort_name", "id", "site"]), models.Index(fields=["first_captured", "site"])]
 
     def __str__(self) -> str:

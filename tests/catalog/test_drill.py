@@ -2,17 +2,23 @@ import csv
 from collections import Counter
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from access import launching
+from catalog.composing import Composer, locked, store
+from catalog.drafting import refresh_stale
 from catalog.models import Record
-from catalog.records import publish_collection
-from catalog.signals import records_changed
+from catalog.records import publish_collection, withdraw
 from collection.lifecycle import create_collection
+from collection.merging import merge_sites
+from collection.models import Producer, Site, Term
+from collection.proposals import Proposal, nominate_all
 from collection.seedlists.importing import import_seeds
 from collection.seedlists.options import Options
+from collection.vocabularies import change_term, merge_terms
 from tests.support import make
 from tests.support.needs import shared
 from tests.support.stored import ELECTION_DAY
@@ -144,8 +150,10 @@ def test_each_state_downloads_in_its_order_with_text_as_text(drill, collection, 
 
 def describe(url, subjects, **fields):
     records = Record.objects.filter(site__url=url)
-    records.update(subjects=[{"parts": [["topic", text]], "scheme": ""} for text in subjects], **fields)
-    records_changed.send(Record, record_ids=[records.get().pk])
+    subjects = [{"parts": [["topic", text]], "scheme": ""} for text in subjects]
+    records.update(subjects=subjects, edited=["subjects", "language"], **fields)
+    Composer().compose(records := locked(records))
+    store(records, ())
 
 
 @pytest.mark.both_databases
@@ -182,6 +190,51 @@ def test_across_collections_by_collection_language_subject_and_year(drill, reade
     subjects = next(facet for facet in across("?collection=other").context["facets"] if facet.key == "subject")
     assert (len(subjects.options), subjects.left_out) == (10, 4)
     assert len(options(across(subjects.whole).context)["Subject"]) == 14
+
+
+@pytest.mark.both_databases
+def test_what_closes_leaves_the_counts_before_any_record_is_refreshed(drill, collection):
+    first, second, third = (Site.objects.get(url=f"http://c{number}.example/") for number in range(3))
+    withdraw(Record.objects.filter(site=first), None)
+    merge_sites(third, second, None)
+    assert names(drill("?q=green")) == ["Able, Al"]
+    assert options(drill("?type=candidate"))["Office"] == {"House": 2}
+    launching.take_dark(collection, None)
+    launching.launch(collection, None, collection.producer_types.get(slug="citizen"))
+    assert options(drill())["Producer type"] == {"Citizen": 1}
+    Producer.objects.filter(name="Blogger, Bo").update(type=None)
+    assert drill()["drill"].total == 0
+
+
+def test_renamed_and_merged_terms_keep_their_records_before_and_after_a_refresh(drill):
+    change_term(Term.objects.get(label="Ohio"), None, "Buckeye", [])
+    merge_terms([Term.objects.get(label="Senate")], Term.objects.get(label="House"), None)
+    for _round in range(2):
+        offered = options(drill("?type=candidate"))
+        assert (offered["State"], offered["Office"]) == ({"Alaska": 1, "Buckeye": 3}, {"House": 4})
+        refresh_stale(Record.objects.all())
+
+
+def test_a_value_that_a_nomination_gives_a_producer_reaches_its_other_sites(drill, collection):
+    producer = Producer.objects.get(name="Étalon, Élodie")
+    values = {producer.type.fields.get(key="district"): ["7"]}
+    nominate_all(collection, [Proposal("http://second.example/", producer=producer, values=values)], None)
+    refresh_stale(Record.objects.all())
+    assert names(drill("?type=candidate&by-district=7")) == ["Étalon, Élodie"]
+
+
+def test_a_command_rebuilds_what_the_search_reads(drill):
+    before = options(drill("?type=candidate&q=c1.example"))
+    Record.objects.update(facts="", keywords="")
+    assert names(drill("?q=green")) == []
+    call_command("refresh_records", collection="vote")
+    assert options(drill("?type=candidate&q=c1.example")) == before != {}
+
+
+def test_the_api_gives_no_address_that_is_in_other_hands(drill, reader):
+    Site.objects.filter(url="http://c0.example/").update(active_site_unlinked=True)
+    results = reader.get("/api/v1/search/drill/?letter=a").json()["results"]
+    assert [result["active_site"] for result in results] == ["", "http://c1.example/"]
 
 
 def test_the_api_gives_the_same_and_keeps_the_order_of_steps(drill, reader):
