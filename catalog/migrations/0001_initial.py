@@ -50,6 +50,8 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('changed_at', models.DateTimeField(auto_now=True)),
+                ('facts', models.TextField(editable=False)),
+                ('keywords', models.TextField(editable=False)),
                 ('state', models.CharField(choices=[('draft', 'Draft'), ('published', 'Published'), ('withdrawn', 'Withdrawn')], default='draft', max_length=20)),
                 ('withdrawal_note', models.CharField(blank=True, max_length=500, verbose_name='note for readers')),
                 ('title', models.CharField(max_length=500, verbose_name='title')),
@@ -66,7 +68,6 @@ class Migration(migrations.Migration):
                 ('page_language', models.CharField(blank=True, editable=False, max_length=3)),
                 ('prefers_page', models.BooleanField(default=False)),
                 ('sort_name', models.CharField(editable=False, max_length=300)),
-                ('keywords', models.TextField(editable=False)),
                 ('first_captured', models.DateTimeField(editable=False, null=True)),
                 ('last_captured', models.DateTimeField(editable=False, null=True)),
                 ('years', models.JSONField(default=list, editable=False)),
@@ -90,15 +91,6 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['pk'],
             },
-        ),
-        migrations.CreateModel(
-            name='Heading',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('language', 'Language'), ('subject', 'Subject'), ('year', 'Year')], max_length=10)),
-                ('text', models.CharField(max_length=500)),
-                ('record', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalog.record')),
-            ],
         ),
         migrations.CreateModel(
             name='Revision',
@@ -141,10 +133,6 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='record',
             index=models.Index(fields=['first_captured', 'site'], name='catalog_rec_first_c_e25aa0_idx'),
-        ),
-        migrations.AddIndex(
-            model_name='heading',
-            index=models.Index(fields=['kind', 'text', 'record'], name='catalog_hea_kind_adbd94_idx'),
         ),
         migrations.AddIndex(
             model_name='text',
