@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection
+from collection.models.tracked import Tracked
 
 
 class Tally(models.Model):
@@ -24,7 +25,7 @@ class Tally(models.Model):
         return f"Tally of {self.day}"
 
 
-class ReportMail(models.Model):
+class ReportMail(Tracked):
     """A standing order to mail the report after each period."""
 
     class Frequency(models.TextChoices):

@@ -22,6 +22,7 @@ import acquisition.api.captures
 import acquisition.api.imports
 import acquisition.schedule.api
 import appraisal.api
+import archive_site.reports.api
 import catalog.api
 import collection.api.collections
 import collection.api.fields
@@ -96,6 +97,7 @@ for routes in (
     catalog.api,
     appraisal.api,
     preservation.api,
+    archive_site.reports.api,
 ):
     router.registry.extend(routes.router.registry)
 
@@ -109,6 +111,7 @@ urlpatterns = [
         "collections/<slug:slug>/public-form/", collection.api.nominations.PublicFormView.as_view(), name="public-form"
     ),
     *acquisition.agents.api.urlpatterns,
+    *archive_site.reports.api.urlpatterns,
     *router.urls,
     re_path(r"", no_such_route, name="no_such_route"),
 ]

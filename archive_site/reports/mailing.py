@@ -53,7 +53,7 @@ def set_mail(mail: ReportMail, frequency: str, recipients: list[str], actor: Act
     if not mail.pk or frequency != mail.frequency:
         mail.next_since = around(today(), frequency).since
         changed.append("next_since")
-    mail.frequency, mail.recipients, mail.set_by = frequency, recipients, actor
+    mail.frequency, mail.recipients, mail.set_by = frequency, list(dict.fromkeys(recipients)), actor
     mail.save(update_fields=changed if mail.pk else None)
     mail.messages.filter(state=State.WAITING).exclude(address__in=recipients).delete()
 

@@ -1,6 +1,8 @@
 from archive_site.models import ReportMail
 from archive_site.reports.mailing import set_mail
-from tests.support.routes import ADMINISTRATORS, CURATORS, STAFF, Route, slug
+from tests.support.routes import ADMINISTRATORS, CURATORS, SIGNED_IN, STAFF, Route, slug
+
+ORDER = {"frequency": "week", "recipients": ["board@library.example"]}
 
 
 def mail(collection):
@@ -15,4 +17,13 @@ ROUTES = [
     Route("reports:mails", ADMINISTRATORS),
     Route("reports:mail", CURATORS, lambda w: [w.slug, mail(w.collection)], "post", lambda w: {"send": "last"}),
     Route("reports:mail", ADMINISTRATORS, lambda w: [mail(None)]),
+    Route("api:progress", STAFF | {"outsider"}),
+    Route("api:progress-xlsx", STAFF | {"outsider"}),
+    Route("api:collection-progress", STAFF, slug),
+    Route("api:collection-progress-xlsx", STAFF, slug),
+    Route("api:report-mail-list", SIGNED_IN),
+    Route("api:report-mail-list", CURATORS, method="post", data=lambda w: ORDER | {"collection": w.slug}),
+    Route("api:report-mail-detail", CURATORS, lambda w: [mail(w.collection)]),
+    Route("api:report-mail-detail", CURATORS, lambda w: [mail(w.collection)], "patch", lambda w: ORDER),
+    Route("api:report-mail-detail", ADMINISTRATORS, lambda w: [mail(None)], "delete"),
 ]

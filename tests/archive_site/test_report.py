@@ -169,6 +169,25 @@ def test_the_workbook_has_numbers_and_dates_and_keeps_text_as_text(january, coll
     assert ["=HYPERLINK(1)", 1, "#N/A"] in failures
 
 
+def test_the_api_gives_the_same_figures_and_names_a_wrong_period(january, collection, cast):
+    api, address = cast.api("reviewer"), "/api/v1/collections/vote/progress/"
+    found = api.get(f"{address}?period=last-month").json()
+    assert (found["since"], found["until"], found["collections"]) == ("2024-01-01", "2024-01-31", ["vote"])
+    assert [found["at_end"]["total"][name] for name in ("sites", "domains", "urls")] == [3, 2, 4]
+    assert found["failing_sites"] == [{"site": january[2].pk, "failures": 1, "message": "No answer."}]
+    assert found["use"]["record_views"] == sum(part["record_views"] for part in found["over_time"]) == 9
+    assert "Summary" in load_workbook(io.BytesIO(api.get(f"{address}xlsx/?since=2024-01-05").content))
+    assert "before the first" in api.get(f"{address}?since=2024-01-09&until=2024-01-02").json()["fields"]["until"][0]
+
+
+def test_a_limited_token_gets_no_figure_of_the_whole_archive(january, collection, cast):
+    make.approved_site(create_collection("zoo", "Secret Zoo"), "http://zoo.example/")
+    whole = cast.api("administrator").get("/api/v1/progress/").json()
+    limited = cast.api("administrator", collections=[collection]).get("/api/v1/progress/").json()
+    assert (whole["at_end"]["total"]["sites"], whole["archive_searches"]) == (4, 0)
+    assert (limited["at_end"]["total"]["sites"], limited["archive_searches"]) == (3, None)
+
+
 def test_the_export_command_takes_a_period(january, tmp_path):
     out = tmp_path / "report.xlsx"
     for period, first in (({}, date(2024, 1, 10)), ({"since": "2024-01-25"}, date(2024, 1, 25))):

@@ -88,6 +88,19 @@ def test_send_now_change_and_stop(cast, clock, mailoutbox):
     assert not ReportMail.objects.exists()
 
 
+def test_the_api_schedules_changes_and_stops(cast, clock, mailoutbox):
+    api, order = cast.api("curator"), {"frequency": "month", "recipients": ["board@library.example"] * 2}
+    assert api.post("/api/v1/report-mails/", order | {"collection": None}, "application/json").status_code == 403
+    made = api.post("/api/v1/report-mails/", order | {"collection": "vote"}, "application/json").json()
+    address = f"/api/v1/report-mails/{made['id']}/"
+    assert "recipients.0" in api.patch(address, {"recipients": ["board"]}, "application/json").json()["fields"]
+    assert api.patch(address, {"frequency": "week"}, "application/json").json()["next_since"] == "2024-01-08"
+    clock("2024-01-15 09:00")
+    mail_reports()
+    assert [each.to for each in mailoutbox] == [["board@library.example"]]
+    assert api.delete(address).status_code == 204 and not ReportMail.objects.exists()
+
+
 def test_addresses_are_read_as_people_paste_them_and_a_wrong_one_is_named(cast):
     pasted = (
         'Example, Dee <Dee@library.example>; "Sample; Sam" <sam@library.example>,\r\n\r\n'
