@@ -14,6 +14,7 @@ class Migration(migrations.Migration):
             name='ReportMail',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('changed_at', models.DateTimeField(auto_now=True)),
                 ('frequency', models.CharField(choices=[('week', 'Weekly'), ('month', 'Monthly'), ('quarter', 'Quarterly'), ('year', 'Yearly')], default='month', max_length=10, verbose_name='how often')),
                 ('recipients', models.JSONField()),
                 ('next_since', models.DateField()),
