@@ -99,7 +99,7 @@ class AgentRequests(CollectionBound):
     def get_queryset(self) -> QuerySet:
         return _own(super().get_queryset(), self.request, "crawl__")
 
-    def paginate_queryset(self, queryset: Any) -> list[CrawlEntry]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         return self._with_settings(list(super().paginate_queryset(queryset) or ()))
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
