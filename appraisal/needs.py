@@ -1,13 +1,11 @@
-from django.db.models import Exists, OuterRef
 from django.utils.translation import ngettext_lazy
 
 from appraisal.filters import FAILING
 from appraisal.models import Source, Suggestion, Survey
-from collection.models import Seed, Site
+from appraisal.suggestions import OVERTAKEN
+from collection.models import Site
 from collection.needs import Need, Urgency
 from collection.permissions import Ability
-
-_COLLECTED = Exists(Seed.objects.filter(collection=OuterRef("collection"), key=OuterRef("key")))
 
 NEEDS = [
     Need(
@@ -27,7 +25,7 @@ NEEDS = [
     ),
     Need(
         Ability.DECIDE,
-        lambda: Suggestion.objects.filter(~_COLLECTED, state=Suggestion.State.OPEN, collection__closed_at=None),
+        lambda: Suggestion.objects.filter(~OVERTAKEN, state=Suggestion.State.OPEN, collection__closed_at=None),
         ngettext_lazy("%d site is suggested for the collection", "%d sites are suggested for the collection"),
         "appraisal:suggestions",
         urgency=Urgency.NO_HURRY,

@@ -8,7 +8,7 @@ from math import inf
 from celery import signature
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -20,7 +20,7 @@ from appraisal.reappraisal import mark_off_topic
 from collection.batches import batches
 from collection.buckets import ONCE
 from collection.crawl_settings import usual_profile
-from collection.models import Bucket, Collection, Nomination
+from collection.models import Bucket, Collection, Nomination, Seed
 from collection.nominations import approve
 from collection.nudges import nudge
 from collection.profiles import SHORTCUTS, Profile
@@ -30,17 +30,21 @@ from crawler.platforms import platform_of
 from crawler.urls import target_of
 
 State = Decision.State
+# No list offers these: they have come into the collection by another way since the ranking.
+OVERTAKEN = Q(Exists(Seed.objects.filter(collection=OuterRef("collection"), key=OuterRef("key"))), state=State.OPEN)
 _RANKED = ["url", "score", "linker_count", "fit", "reasons", "evidence", "words", "linkers", "first_linked_on"]
 
 
 def undecided(collection: Collection) -> QuerySet[Suggestion]:
-    """Less those that have come into the collection by another way since the ranking."""
     ours = Suggestion.objects.filter(collection=collection, state=State.OPEN)
-    return ours.exclude(key__in=collection.seeds.values("key")).order_by("-score", "key")
+    return ours.exclude(OVERTAKEN).order_by("-score", "key")
 
 
 def stale() -> QuerySet[Ranking]:
-    return Ranking.objects.filter(ranked_version__lt=F("version"))
+    """A new seed may bring a suggested site in under another address, which only a ranking can tell."""
+    new_seeds = Seed.objects.filter(collection=OuterRef("pk"), changed_at__gt=OuterRef("ranked_at"))
+    offered = Suggestion.objects.filter(collection=OuterRef("pk"), state=State.OPEN)
+    return Ranking.objects.filter(Q(ranked_version__lt=F("version")) | (Exists(offered) & Exists(new_seeds)))
 
 
 def is_long_overdue(ranking: Ranking) -> bool:
@@ -57,7 +61,7 @@ def refresh(collection: Collection, seconds: float = inf, report: Callable[[int]
 
 def rank(collection: Collection) -> None:
     before, _is_new = Ranking.objects.get_or_create(pk=collection.pk)
-    ranker = Ranker(collection)
+    began, ranker = timezone.now(), Ranker(collection)
     ranked = ranker.rank()
     with transaction.atomic():
         ranking = Ranking.objects.select_for_update().get(pk=collection.pk)
@@ -73,7 +77,7 @@ def rank(collection: Collection) -> None:
             unique_fields=["collection", "key"],
             update_fields=_RANKED,
         )
-        ranking.ranked_version, ranking.ranked_at = before.version, timezone.now()
+        ranking.ranked_version, ranking.ranked_at = before.version, began
         ranking.site_count, ranking.target_count = ranker.site_count, ranker.target_count
         ranking.topic = " ".join(ranker.topic.leading(12))
         ranking.save()

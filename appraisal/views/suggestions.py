@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import F, Prefetch, Q, QuerySet
+from django.db.models import F, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -32,8 +32,7 @@ _FROM_CAPTURES = ("suggestions", "changes", "risks", "reappraisal")
 @login_required
 def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    rows = Suggestion.objects.filter(collection=collection).select_related("site")
-    rows = rows.exclude(Q(state=Suggestion.State.OPEN), key__in=collection.seeds.values("key"))
+    rows = Suggestion.objects.filter(collection=collection).exclude(suggestions.OVERTAKEN).select_related("site")
     plain = is_export(request)
     columns = [
         Column("site", _("Site"), (lambda one: one.url) if plain else str, "key", lambda one: one.url, "name"),

@@ -99,6 +99,19 @@ def test_decisions_inform_later_ranking(collection):
     assert "http://a1.example/" in urls(collection)
 
 
+@pytest.mark.both_databases
+def test_a_site_that_came_in_by_another_way_is_offered_no_more(collection, cast):
+    archived(collection, "levee", *(link(f"http://{name}.example/", "flood") for name in ("same", "deep", "lacking")))
+    assert len(suggested(collection)) == 3 and not suggestions.stale()
+    make.nominated_site(collection, "https://www.same.example/")
+    assert {one.key for one in suggestions.undecided(collection)} == {"deep.example", "lacking.example"}
+    assert cast.api("curator").get("/api/v1/suggestions/").json()["count"] == 2
+    assert "same.example" not in cast.client("curator").get(reverse("appraisal:suggestions", args=["vote"])).text
+    make.nominated_site(collection, "http://deep.example/en/home.html")
+    tasks.appraise()
+    assert [one.key for one in suggestions.undecided(collection)] == ["lacking.example"] and not suggestions.stale()
+
+
 def test_the_command_works_on_imported_files_without_a_worker(collection, capsys):
     call_command("suggest", collection="vote")
     assert "has no captures yet" in capsys.readouterr().out
