@@ -8,10 +8,9 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.filters import SiteSearch, choice_filter
 from collection.forms.acting import DayField
+from collection.ids import MAX_ID
 from qa import claims
 from qa.models import Check, Code, Review, Severity
-
-MOST_ID = 2**31 - 1
 
 
 class _Day(django_filters.DateFilter):
@@ -47,7 +46,7 @@ class CheckFilters(django_filters.FilterSet):
     )
     since = _Day("at", "date__gte", label=_("From"))
     until = _Day("at", "date__lte", label=_("Until"))
-    round = django_filters.NumberFilter("round__number", label=_("Round"), min_value=1, max_value=MOST_ID)
+    round = django_filters.NumberFilter("round__number", label=_("Round"), min_value=1, max_value=MAX_ID)
 
     def by_standing(self, checks: QuerySet, name: str, value: str) -> QuerySet:
         tests: dict[str, Any] = {"queued": Q(case__isnull=False), "none": Q(review=None)}

@@ -5,7 +5,6 @@ from typing import Any
 import django_filters
 from django.db import transaction
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -18,8 +17,10 @@ from access.explaining import standing_of, with_standing
 from access.filters import ReadinessFilters
 from access.models import Level, Permission, PolicyDetails
 from collection.api.conventions import CollectionBound, checked, last_change
+from collection.api.references import named_type
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require, signed_in
+from collection.values import Schema
 
 
 class LevelField(serializers.ChoiceField):
@@ -145,9 +146,9 @@ class Policies(viewsets.GenericViewSet):
         is_change = request.method == "PATCH"
         collection = collection_for(request.user, Ability.MANAGE if is_change else Ability.VIEW, slug)
         if is_change:
-            (given := PolicySerializer(data=request.data, partial=True)).is_valid(raise_exception=True)
-            policy = given.validated_data.pop("collection", {}).get("policy", collection.policy)
-            permissions.set_policy(collection, signed_in(request), policy, **given.validated_data)
+            given = checked(PolicySerializer, request, partial=True)
+            policy = given.pop("collection", {}).get("policy", collection.policy)
+            permissions.set_policy(collection, signed_in(request), policy, **given)
         return Response(PolicySerializer(permissions.details_of(collection)).data)
 
     @extend_schema(request=LaunchSerializer)
@@ -155,10 +156,9 @@ class Policies(viewsets.GenericViewSet):
     def launch(self, request: Request, slug: str) -> Response:
         """Launch the collection or one producer type. It publishes no draft."""
         collection = collection_for(request.user, Ability.MANAGE, slug)
-        (given := LaunchSerializer(data=request.data)).is_valid(raise_exception=True)
-        chosen = given.validated_data.get("producer_type")
-        kind = get_object_or_404(collection.producer_types, slug=chosen) if chosen else None
-        change = launching.take_dark if given.validated_data["dark"] else launching.launch
+        given = checked(LaunchSerializer, request)
+        kind = named_type(Schema(collection), given.get("producer_type"))
+        change = launching.take_dark if given["dark"] else launching.launch
         change(collection, signed_in(request), kind)
         return Response(PolicySerializer(permissions.details_of(collection)).data)
 

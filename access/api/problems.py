@@ -10,7 +10,7 @@ from rest_framework.routers import SimpleRouter
 from access.filters import MissFilters, ProblemFilters
 from access.models import Miss, ProblemReport
 from access.problems import close_reports
-from collection.api.conventions import CollectionBound, ItemSerializer
+from collection.api.conventions import CollectionBound, ItemSerializer, checked
 from collection.api.filtering import IdFilter
 from collection.permissions import Ability, signed_in
 
@@ -39,8 +39,7 @@ class ProblemReports(CollectionBound):
     @action(methods=["post"], detail=True)
     def close(self, request: Request, pk: str) -> Response:
         chosen = ProblemReport.objects.filter(pk=self.get_object().pk)
-        (given := OutcomeSerializer(data=request.data)).is_valid(raise_exception=True)
-        close_reports(chosen, given.validated_data["outcome"], signed_in(request))
+        close_reports(chosen, checked(OutcomeSerializer, request)["outcome"], signed_in(request))
         return Response(ProblemReportSerializer(chosen.get()).data)
 
 

@@ -17,7 +17,7 @@ from access.filters import TakedownFilters
 from access.models import Takedown
 from access.withholding import set_withheld
 from acquisition.models import Capture
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, UrlQuery, asked
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, UrlQuery, asked, checked
 from collection.api.listing import lists, paged
 from collection.api.parameters import PAGING
 from collection.permissions import Ability, require, signed_in, site_for
@@ -41,10 +41,10 @@ class Takedowns(CollectionBound):
     filterset_class = TakedownFilters
 
     def create(self, request: Request) -> Response:
-        (given := self.get_serializer(data=request.data)).is_valid(raise_exception=True)
-        collection = given.validated_data.pop("collection")
+        given = checked(TakedownSerializer, request)
+        collection = given.pop("collection")
         require(request.user, Ability.MANAGE, collection)
-        takedown = takedowns.take_down(collection, signed_in(request), **given.validated_data)
+        takedown = takedowns.take_down(collection, signed_in(request), **given)
         return Response(self.get_serializer(takedown).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=None)
@@ -68,8 +68,8 @@ class Withholding(viewsets.GenericViewSet):
     def withheld(self, request: Request, pk: str) -> Response:
         """Withhold a capture from everyone but staff, or release it."""
         capture = get_object_or_404(site_for(request.user, Ability.REVIEW, captures=pk).captures, pk=pk)
-        (given := WithholdingSerializer(data=request.data)).is_valid(raise_exception=True)
-        set_withheld(capture, actor=signed_in(request), **given.validated_data)
+        given = checked(WithholdingSerializer, request)
+        set_withheld(capture, actor=signed_in(request), **given)
         return Response(WithholdingSerializer(capture).data)
 
 

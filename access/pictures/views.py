@@ -6,6 +6,7 @@ from access.decision import Viewer, viewer_of
 from access.models import Thumbnail
 from access.pictures.thumbnails import of_captures
 from access.viewers import staff_viewer
+from collection.ids import MAX_ID
 from collection.permissions import Ability, site_for
 
 
@@ -21,7 +22,7 @@ def staff_thumbnail(request: HttpRequest, pk: int) -> HttpResponse:
 
 def image_for(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     """A browser may keep it, but must ask again each time, since it can be closed at any moment."""
-    found = Thumbnail.objects.filter(pk__in=of_captures(viewer, [pk] if pk < 2**63 else [])).first()
+    found = Thumbnail.objects.filter(pk__in=of_captures(viewer, [pk] if pk <= MAX_ID else [])).first()
     if not (found and found.image and found.done_at):
         raise Http404
     tag = f'"{found.done_at.timestamp()}"'

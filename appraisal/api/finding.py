@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -13,7 +13,6 @@ from appraisal import explorations, filters, sharing, sources, suggestions
 from appraisal.models import Exploration, SharedLink, Source, Suggestion
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.api.filtering import IdFilter
-from collection.models import Seed
 from collection.permissions import Ability, require, signed_in
 from collection.seedlists.reading import MAX_BYTES
 
@@ -46,8 +45,8 @@ class SharedLinkSerializer(ItemSerializer):
         return round(sharing.heat_now(link), 3)
 
 
-class ChoiceSerializer(serializers.Serializer):
-    choice = serializers.ChoiceField(["nominate", "approve", "dismiss", "restore"])
+class AppraisalDecisionSerializer(serializers.Serializer):
+    decision = serializers.ChoiceField(["nominate", "approve", "dismiss", "restore"])
 
 
 class RefreshedSerializer(serializers.Serializer):
@@ -55,11 +54,11 @@ class RefreshedSerializer(serializers.Serializer):
 
 
 class _Decidable(CollectionBound):
-    @extend_schema(request=ChoiceSerializer)
+    @extend_schema(request=AppraisalDecisionSerializer)
     @action(methods=["post"], detail=True)
     def decide(self, request: Request, pk: str) -> Response:
         """`approve` nominates and approves. `restore` takes back a dismissal."""
-        choice = checked(ChoiceSerializer, request)["choice"]
+        choice = checked(AppraisalDecisionSerializer, request)["decision"]
         item = self.object_for(Ability.NOMINATE if choice == "nominate" else Ability.DECIDE)
         chosen = self.get_queryset().filter(pk=item.pk)
         if choice == "dismiss":
@@ -80,10 +79,8 @@ class Suggestions(_Decidable):
     ranking = ("-score", "pk")
 
     def get_queryset(self) -> QuerySet:
-        """A list leaves out those that have come into the collection by another way since the ranking."""
-        held = Exists(Seed.objects.filter(collection=OuterRef("collection"), key=OuterRef("key")))
         rows = super().get_queryset()
-        return rows if self.detail else rows.exclude(held, state=Suggestion.State.OPEN)
+        return rows if self.detail else rows.exclude(suggestions.OVERTAKEN)
 
     @extend_schema(request=InCollectionSerializer, responses=RefreshedSerializer)
     @action(methods=["post"], detail=False)

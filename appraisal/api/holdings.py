@@ -17,6 +17,7 @@ from collection.api.conventions import (
     CollectionBound,
     ItemSerializer,
     KnownCollection,
+    Seconds,
     VisibleSite,
     checked,
     last_change,
@@ -69,13 +70,15 @@ class SurveySerializer(ItemSerializer):
     rate = serializers.SerializerMethodField()
     advised_bucket = serializers.SerializerMethodField(help_text="Null unless a change of bucket is advised.")
     extra_bytes = serializers.SerializerMethodField(help_text="Stored in a year by that change; negative if it saves.")
+    watched_seconds = Seconds(source="watched")
+    interval_seconds = Seconds(source="interval", help_text="Between changes, as estimated.")
     changed_at = serializers.DateTimeField(source="last_change", read_only=True)
 
     class Meta:
         model = Survey
         fields = [
-            *("site", "pace", "rate", "compared", "changes", "watched", "interval", "advised_bucket", "extra_bytes"),
-            *("signs", "has_new_signs"),
+            *("site", "pace", "rate", "compared", "changes", "watched_seconds", "interval_seconds"),
+            *("advised_bucket", "extra_bytes", "signs", "has_new_signs"),
         ]
 
     def get_rate(self, survey: Survey) -> str:

@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from archive_site.coverage import coverage
-from collection.api.details import named_field
+from collection.api.references import named_field
 from collection.forms.samples import FieldChoice
 from collection.models import Collection
 from collection.permissions import Ability, collection_for

@@ -17,6 +17,7 @@ from catalog.formats.json import DescriptiveSerializer
 from catalog.importing import import_uploads
 from catalog.models import Record
 from collection.api.conventions import checked
+from collection.api.references import ids, named_type
 from collection.batches import BATCH
 from collection.describing import set_key_date
 from collection.models import Collection
@@ -37,7 +38,7 @@ class RecordPatternsSerializer(serializers.Serializer):
 
 
 class BulkEditSerializer(serializers.Serializer):
-    records = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=BATCH)
+    records = ids(BATCH)
     set = DescriptiveSerializer(required=False)
     add = DescriptiveSerializer(required=False, help_text="Names, subjects or places.")
     remove = DescriptiveSerializer(required=False, help_text="Names, subjects or places.")
@@ -109,7 +110,7 @@ class Publishing(viewsets.GenericViewSet):
         """Make sites and draft records from other archives' MODS."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         upload = checked(ModsUploadSerializer, request)
-        kind = Schema(collection).producer_type(upload["producer_type"]) if "producer_type" in upload else None
+        kind = named_type(Schema(collection), upload.get("producer_type"))
         report = import_uploads(collection, upload["files"], signed_in(request), kind)
         return Response(ModsReportSerializer(report).data)
 

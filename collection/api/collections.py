@@ -11,9 +11,10 @@ from rest_framework.serializers import BaseSerializer
 
 from collection import lifecycle
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection
-from collection.api.editing import BucketSlug, SetUpPart, bucket_named
+from collection.api.editing import BucketSlug, SetUpPart
 from collection.api.filtering import filters_for
 from collection.api.profiles import ProfileSerializer
+from collection.api.references import own_bucket
 from collection.information import save_page
 from collection.models import Collection, InformationPage
 from collection.permissions import Ability, require, require_administrator, signed_in
@@ -72,7 +73,7 @@ class Collections(mixins.CreateModelMixin, mixins.UpdateModelMixin, CollectionBo
         require(self.request.user, Ability.MANAGE, collection)
         changes = dict(serializer.validated_data)
         if "default_bucket" in changes:
-            changes["default_bucket"] = bucket_named(collection, changes["default_bucket"])
+            changes["default_bucket"] = own_bucket(collection, changes["default_bucket"], "default_bucket")
         lifecycle.update_collection(collection, signed_in(self.request), **changes)
 
     @extend_schema(request=None)

@@ -8,18 +8,13 @@ from django.db.models.functions import Coalesce, Greatest
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, viewsets
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from collection.api.errors import shaped
 from collection.api.parameters import refuse_others
+from collection.api.references import Id
 from collection.models import Collection, Site
 from collection.models.tracked import Tracked
 from collection.permissions import Ability, collections_for, require
 from crawler.urls import MAX_SEED_LENGTH
-
-
-def error_response(error: Exception, context: dict[str, Any]) -> Response:
-    return Response(shaped(error))
 
 
 def checked(serializer: type[serializers.Serializer], request: Request, *, partial: bool = False) -> dict[str, Any]:
@@ -40,6 +35,16 @@ def asked(serializer: type[serializers.Serializer], request: Request, also: Iter
 
 class UrlQuery(serializers.Serializer):
     url = serializers.CharField(max_length=MAX_SEED_LENGTH)
+
+
+class Seconds(serializers.FloatField):
+    """A duration, which may be unknown."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(read_only=True, allow_null=True, **kwargs)
+
+    def to_representation(self, value: Any) -> float:
+        return value.total_seconds()
 
 
 class ItemSerializer(serializers.ModelSerializer):
@@ -92,6 +97,9 @@ class KnownCollection(serializers.SlugRelatedField):
 @extend_schema_field(int)
 class VisibleSite(serializers.PrimaryKeyRelatedField):
     """A site, by its id, among those that the caller may see."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(pk_field=Id(), **kwargs)
 
     def get_queryset(self) -> QuerySet[Site]:
         return Site.objects.filter(collection__in=collections_for(self.context["request"].user, Ability.VIEW))

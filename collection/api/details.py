@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 from rest_framework import serializers
@@ -11,11 +10,12 @@ from rest_framework.request import Request
 from collection import editing
 from collection.api.conventions import checked as checked
 from collection.api.errors import Conflict
+from collection.api.references import named_type, read_values
 from collection.conflicts import mark, marks_of
-from collection.models import Collection, Field, Producer, ProducerType, Site
+from collection.models import Producer, Site
 from collection.models.producers import MAX_NAME
 from collection.permissions import signed_in
-from collection.values import Schema, Values
+from collection.values import Schema
 
 
 class FormerNameSerializer(serializers.Serializer):
@@ -46,44 +46,16 @@ def values_by_key(*owners: Site | Producer) -> dict[str, list[str]]:
     return found
 
 
-def named_type(collection: Collection, name: str | None) -> ProducerType | None:
-    try:
-        return Schema(collection).producer_type(name) if name else None
-    except ValidationError as error:
-        raise ValidationError({"producer_type": error.messages}) from None
-
-
-def named_field(collection: Collection, name: str, parameter: str) -> Field:
-    """From a type and a key, such as candidate.office."""
-    kind, _dot, key = name.partition(".")
-    fields = Field.objects.filter(producer_type__collection=collection, producer_type__slug=kind, key=key)
-    if not (field := fields.first()):
-        raise ValidationError({parameter: _("Name a producer type and one of its fields, such as candidate.office.")})
-    return field
-
-
-def read_values(collection: Collection, kind: ProducerType | None, texts: dict[str, str], of_site: bool) -> Values:
-    schema, values = Schema(collection), {}
-    for name, text in texts.items():
-        field = schema.field(kind, name) if kind else None
-        if not field or (field.about == Field.About.SITE and not of_site):
-            raise ValidationError({"values": _("The producer has no field “%s”.") % name})
-        try:
-            values[field] = schema.read(field, text)
-        except ValidationError as error:
-            raise ValidationError({"values": error.messages}) from None
-    return values
-
-
 @transaction.atomic
 def apply_changes(request: Request, owner: Site | Producer, given: dict[str, Any]) -> None:
     editing.hold(owner)
     if given.get("version") not in (None, version_of(owner)):
         raise Conflict(_("Someone else has changed this since you read it. Read it again."), "stale")
     details = {key: given[key] for key in editing.LABELS if key in given}
+    schema = Schema(owner.collection)
     if "producer_type" in given:
-        details["type"] = named_type(owner.collection, given["producer_type"])
+        details["type"] = named_type(schema, given["producer_type"])
     kind = (editing.details_of(owner) | details)["type"]
-    values = read_values(owner.collection, kind, given.get("values", {}), isinstance(owner, Site))
+    values = read_values(schema, kind, given.get("values", {}), of_site=isinstance(owner, Site))
     options = {key: given[key] for key in ("renamed_on", "keep_old_name") if key in given}
     editing.edit(owner, details, values, signed_in(request), **options)

@@ -10,8 +10,8 @@ from rest_framework.serializers import BaseSerializer
 
 from collection import places
 from collection.api.conventions import CollectionBound
-from collection.api.filtering import filters_for as filters_for
-from collection.models import Bucket, Collection
+from collection.api.references import Id, own_bucket
+from collection.models import Collection
 from collection.permissions import Ability, collections_for, require
 
 
@@ -20,7 +20,7 @@ class Known(serializers.PrimaryKeyRelatedField):
 
     def __init__(self, model: type[Model], path: str = "collection", **kwargs: Any) -> None:
         self.model, self.path = model, path
-        super().__init__(pk_field=serializers.IntegerField(), **kwargs)
+        super().__init__(pk_field=Id(), **kwargs)
 
     def get_queryset(self) -> QuerySet:
         known = collections_for(self.context["request"].user, Ability.KNOW)
@@ -28,20 +28,13 @@ class Known(serializers.PrimaryKeyRelatedField):
 
 
 class BucketSlug(serializers.SlugField):
-    """A bucket's short name. `bucket_named` finds it once the collection is known."""
+    """A bucket's short name. `own_bucket` finds it once the collection is known."""
 
     def __init__(self) -> None:
         super().__init__(required=False, allow_null=True)
 
     def to_representation(self, bucket: Any) -> str:
         return bucket.slug
-
-
-def bucket_named(collection: Collection, slug: str | None) -> Bucket | None:
-    bucket = collection.buckets.filter(slug=slug).first()
-    if slug and not bucket:
-        raise serializers.ValidationError({"default_bucket": _("The collection has no such bucket.")})
-    return bucket
 
 
 class SetUpPart(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, CollectionBound):
@@ -66,7 +59,7 @@ class SetUpPart(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.Destroy
         if given.pop(owner, getattr(item, owner)) != getattr(item, owner):
             raise serializers.ValidationError({owner: _("This cannot be changed.")})
         if "default_bucket" in given:
-            given["default_bucket"] = bucket_named(collection, given["default_bucket"])
+            given["default_bucket"] = own_bucket(collection, given["default_bucket"], "default_bucket")
         place = given.pop("position", None)
         for name, value in given.items():
             setattr(item, name, value)

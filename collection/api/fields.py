@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import django_filters
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -13,28 +14,39 @@ from rest_framework.routers import SimpleRouter
 from collection import own_fields, producer_types, vocabularies
 from collection.api.conventions import ItemSerializer, KnownCollection, checked
 from collection.api.editing import BucketSlug, Known, SetUpPart
-from collection.api.filtering import filters_for
+from collection.api.filtering import IdFilter, filters_for
 from collection.api.profiles import ProfileSerializer
+from collection.api.references import named_type
 from collection.models import Field, ProducerType, Term, Vocabulary
 from collection.permissions import Ability, signed_in
+from collection.values import Schema
 
 
 class FieldSerializer(ItemSerializer):
-    producer_type = Known(ProducerType)
+    collection = KnownCollection(source="producer_type.collection")
+    producer_type = serializers.CharField(source="producer_type.slug", help_text="Its slug.")
     vocabulary = Known(Vocabulary, required=False, allow_null=True)
 
     class Meta:
         model = Field
         fields = [
-            *("id", "producer_type", "key", "label", "help_text", "kind", "about", "vocabulary", "most"),
+            *("id", "collection", "producer_type", "key", "label", "help_text", "kind", "about", "vocabulary", "most"),
             *("is_facet", "is_column", "position"),
         ]
         read_only_fields = ["key"]
         validators: list[Any] = []
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if named := attrs.get("producer_type"):
+            if isinstance(self.instance, Field):
+                its = self.instance.producer_type
+                named = {"collection": its.collection, "slug": its.slug} | named
+            attrs["producer_type"] = named_type(Schema(named["collection"]), named["slug"])
+        return attrs
+
 
 class Fields(SetUpPart):
-    queryset = Field.objects.all()
+    queryset = Field.objects.select_related("producer_type__collection")
     serializer_class, collection_path = FieldSerializer, "producer_type__collection"
     filterset_class = filters_for(Field, "kind", producer_type="producer_type__slug")
 
@@ -111,9 +123,12 @@ class MergeTermSerializer(serializers.Serializer):
 
 
 class Terms(SetUpPart):
+    class Filters(django_filters.FilterSet):
+        label, vocabulary = django_filters.CharFilter(), IdFilter("vocabulary_id")
+
     queryset = Term.objects.all()
     serializer_class, collection_path = TermSerializer, "vocabulary__collection"
-    filterset_class = filters_for(Term, "label", vocabulary="vocabulary__name")
+    filterset_class = Filters
 
     def store(self, term: Term) -> None:
         if not term.pk:

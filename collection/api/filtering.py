@@ -16,7 +16,7 @@ from rest_framework.request import Request
 from collection.api.parameters import PAGING, refuse_others
 from collection.ids import MAX_ID
 
-_SPELLINGS = {"type": "producer_type"}
+_SPELLINGS = {"type": "producer_type", "hold": "held_back_by", "kept": "is_kept"}  # as the items name them
 _SWITCHES = (("yes", "no"), ("True", "False"))
 _MEANINGS = {
     "changed_since": "Only items whose `changed_at` is this time or later.",
@@ -30,7 +30,6 @@ _TYPES: dict[type, dict[str, Any]] = {
     forms.DateTimeField: {"type": "string", "format": "date-time"},
     forms.DateField: {"type": "string", "format": "date"},
     forms.IntegerField: {"type": "integer"},
-    forms.ModelChoiceField: {"type": "string"},
 }
 
 

@@ -15,15 +15,16 @@ from rest_framework import serializers
 from collection.api.conventions import KnownCollection
 from collection.api.errors import Conflict, shaped
 from collection.api.profiles import ProfileSerializer
-from collection.api.proposals import MOST_AT_ONCE, AddressSerializer, NominationSerializer, bucket_named
+from collection.api.proposals import MOST_AT_ONCE, AddressSerializer, NominationSerializer
+from collection.api.references import named_type, own_bucket, read_values
 from collection.crawl_settings import usual_profile
-from collection.models import Collection, Contact, Nomination, ProducerType
+from collection.models import Collection, Contact, Nomination
 from collection.models.nominations import MAX_TEXT
 from collection.permissions import Ability, abilities, require
 from collection.profiles import Profile
 from collection.proposals import MAX_NAME, Proposal
 from collection.repeats import nominate_once
-from collection.values import Schema, Values
+from collection.values import Schema
 
 
 class Outcome(models.TextChoices):
@@ -56,7 +57,9 @@ class ProposedSiteSerializer(AddressSerializer):
 
     url = serializers.CharField(help_text="The site's address. The scheme may be left out.")
     name = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True, help_text="Of its producer.")
-    producer_type = serializers.CharField(default="", allow_blank=True, help_text="Its slug or its name.")
+    producer_type = serializers.CharField(
+        default=None, allow_null=True, allow_blank=True, help_text="Its slug or its name."
+    )
     values = serializers.DictField(
         child=serializers.CharField(allow_blank=True),
         default=dict,
@@ -65,7 +68,9 @@ class ProposedSiteSerializer(AddressSerializer):
     reason = serializers.CharField(max_length=MAX_TEXT, default="", allow_blank=True)
     contacts = serializers.ListField(child=ProposedContactSerializer(), max_length=50, default=list)
     profile = ProfileSerializer(required=False, allow_null=True, help_text="Null is the usual one.")
-    bucket = serializers.CharField(default="", allow_blank=True, help_text="Its slug. Empty is the usual one.")
+    bucket = serializers.CharField(
+        default=None, allow_null=True, allow_blank=True, help_text="Its slug. Null is the usual one."
+    )
 
 
 class ProposalSerializer(ProposedSiteSerializer):
@@ -116,7 +121,7 @@ class Nominator:
     def __init__(self, user: User, collection: Collection) -> None:
         require(user, Ability.NOMINATE, collection)
         self._user, self._collection, self._abilities = user, collection, abilities(user, collection)
-        self._schema, self._bucket_named = Schema(collection), cache(partial(bucket_named, collection))
+        self._schema, self._bucket_named = Schema(collection), cache(partial(own_bucket, collection))
 
     def one(self, given: dict[str, Any]) -> dict[str, Any]:
         (result,) = self._results([self._proposal(given)])
@@ -148,26 +153,13 @@ class Nominator:
         return _Result(Outcome.EXISTING, error=theirs)
 
     def _proposal(self, given: dict[str, Any]) -> Proposal:
-        try:
-            kind = self._schema.producer_type(given["producer_type"]) if given["producer_type"] else None
-        except ValidationError as error:
-            raise ValidationError({"producer_type": error.messages}) from None
+        kind = named_type(self._schema, given["producer_type"])
         profile = given.get("profile")
         if profile and Ability.DECIDE not in self._abilities:
             profile = _within_bounds(profile, usual_profile(self._collection, kind))
-        values, bucket = self._values(kind, given["values"]), self._bucket_named(given["bucket"])
+        values = read_values(self._schema, kind, given["values"], of_site=True)
+        bucket = self._bucket_named(given["bucket"])
         return Proposal(given["url"], given["name"], kind, values, given["reason"], profile, bucket, given["contacts"])
-
-    def _values(self, kind: ProducerType | None, texts: dict[str, str]) -> Values:
-        values = {}
-        for name, text in texts.items():
-            if not kind or not (field := self._schema.field(kind, name)):
-                raise ValidationError({"values": _("The producer type has no field “%s”.") % name})
-            try:
-                values[field] = self._schema.read(field, text)
-            except ValidationError as error:
-                raise ValidationError({"values": error.messages}) from None
-        return values
 
 
 def _within_bounds(asked: Profile, usual: Profile) -> Profile:

@@ -12,6 +12,7 @@ from collection import nominations
 from collection.api import nominating, proposals
 from collection.api.conventions import CollectionBound, checked
 from collection.api.proposals import NominationSerializer
+from collection.api.references import own_bucket
 from collection.filters import NominationFilters
 from collection.live_check import check_live
 from collection.models import Nomination, PublicForm
@@ -64,7 +65,7 @@ class Nominations(CollectionBound):
         """Adjust the address, profile or frequency before the decision."""
         nomination, given = self.object_for(Ability.DECIDE), checked(proposals.AdjustmentSerializer, request)
         site = nomination.site
-        bucket = proposals.bucket_named(site.collection, given["bucket"]) if "bucket" in given else site.bucket
+        bucket = own_bucket(site.collection, given["bucket"]) if "bucket" in given else site.bucket
         url, profile = given.get("url", site.url), given.get("profile", site.profile)
         nominations.adjust(nomination, signed_in(request), url, profile, bucket)
         return self.retrieve(request)
@@ -114,7 +115,7 @@ class Nominations(CollectionBound):
         """Decide on many at once, or put rejected ones back in the queue."""
         given, actor = checked(proposals.BulkDecisionSerializer, request), signed_in(request)
         require(actor, Ability.DECIDE, given["collection"])
-        chosen = Nomination.objects.filter(site__collection=given["collection"], pk__in=given["ids"])
+        chosen = Nomination.objects.filter(site__collection=given["collection"], pk__in=given["nominations"])
         acts = {
             "approve": lambda: nominations.approve(chosen, actor),
             "reject": lambda: nominations.reject(chosen, actor, given["text"]),
@@ -124,16 +125,15 @@ class Nominations(CollectionBound):
         }
         return Response({"decided": acts[given["decision"]]()})
 
-    @extend_schema(
-        request=proposals.LiveCheckSerializer, responses=proposals.RemarkSerializer(many=True), filters=False
-    )
-    @action(methods=["post"], detail=False, url_path="live-check", pagination_class=None)
+    @extend_schema(request=proposals.LiveCheckSerializer, responses=proposals.RemarksSerializer)
+    @action(methods=["post"], detail=False, url_path="live-check")
     def live_check(self, request: Request) -> Response:
         """Try an address on the live web."""
         given = checked(proposals.LiveCheckSerializer, request)
         for ability in (Ability.NOMINATE, Ability.VIEW):
             require(request.user, ability, given["collection"])
-        return Response([remark._asdict() for remark in check_live(given["url"], given.get("profile") or Profile())])
+        remarks = check_live(given["url"], given.get("profile") or Profile())
+        return Response(proposals.RemarksSerializer({"remarks": remarks}).data)
 
     def _chosen(self) -> QuerySet[Nomination]:
         return Nomination.objects.filter(pk=self.object_for(Ability.DECIDE).pk)

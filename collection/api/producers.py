@@ -12,10 +12,12 @@ from collection import contacts, producers
 from collection.api import details
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.api.filtering import id_filters
+from collection.api.references import named_type, read_values
 from collection.filters import ProducerFilters
 from collection.models import Contact, Producer
 from collection.models.producers import MAX_NAME
 from collection.permissions import Ability, require, signed_in
+from collection.values import Schema
 
 
 class ProducerSerializer(ItemSerializer):
@@ -73,8 +75,8 @@ class Producers(CollectionBound):
         """List a producer whose site has not been found yet."""
         given = checked(NewProducerSerializer, request)
         require(request.user, Ability.CURATE, collection := given["collection"])
-        kind = details.named_type(collection, given["producer_type"])
-        values = details.read_values(collection, kind, given["values"], of_site=False)
+        kind = named_type(schema := Schema(collection), given["producer_type"])
+        values = read_values(schema, kind, given["values"], of_site=False)
         producer = producers.add_producer(collection, given["name"], kind, values)
         return Response(self.get_serializer(producer).data, status.HTTP_201_CREATED)
 

@@ -8,7 +8,8 @@ from rest_framework import serializers
 
 from collection.api.conventions import ItemSerializer, KnownCollection, VisibleSite
 from collection.api.profiles import ProfileSerializer
-from collection.models import Bucket, Collection, Nomination, NominationMessage
+from collection.api.references import ids
+from collection.models import Nomination, NominationMessage
 from collection.models.nominations import MAX_TEXT
 from collection.nominators import profile_in_words
 from collection.seeds import clean_seed
@@ -56,12 +57,18 @@ class RemarkSerializer(serializers.Serializer):
     robots = serializers.CharField(help_text="A way to treat robots.txt that would lift the block.")
 
 
+class RemarksSerializer(serializers.Serializer):
+    remarks = RemarkSerializer(many=True)
+
+
 class AdjustmentSerializer(AddressSerializer):
     """What is left out stays as it is."""
 
     url = serializers.CharField(required=False)
     profile = ProfileSerializer(required=False, allow_null=True, help_text="Null is the usual one.")
-    bucket = serializers.CharField(required=False, allow_blank=True, help_text="Its slug. Empty is the usual one.")
+    bucket = serializers.CharField(
+        required=False, allow_null=True, allow_blank=True, help_text="Its slug. Null is the usual one."
+    )
 
 
 class ReasonSerializer(serializers.Serializer):
@@ -82,7 +89,7 @@ class NominationMergeSerializer(serializers.Serializer):
 
 class BulkDecisionSerializer(serializers.Serializer):
     collection = KnownCollection()
-    ids = serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=MOST_AT_ONCE)
+    nominations = ids(MOST_AT_ONCE)
     decision = serializers.ChoiceField(["approve", "reject", "ask", "merge", "reconsider"])
     text = serializers.CharField(max_length=MAX_TEXT, default="", help_text="The reason, or the question.")
     into = VisibleSite(required=False, help_text="For a merge, the site to keep.")
@@ -95,11 +102,3 @@ class BulkDecisionSerializer(serializers.Serializer):
 
 class DecidedSerializer(serializers.Serializer):
     decided = serializers.IntegerField(help_text="Those that were decided before are left alone.")
-
-
-def bucket_named(collection: Collection, slug: str) -> Bucket | None:
-    bucket = collection.buckets.filter(slug=slug).first()
-    if slug and not bucket:
-        names = ", ".join(collection.buckets.values_list("slug", flat=True))
-        raise ValidationError({"bucket": _("Choose one of: %s.") % names})
-    return bucket

@@ -7,10 +7,11 @@ from rest_framework.routers import SimpleRouter
 
 from collection import samples
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
-from collection.api.details import named_field, named_type
 from collection.api.listing import listed, lists
+from collection.api.references import named_field, named_type
 from collection.models import Sample, SampleEntry
 from collection.permissions import Ability, require, signed_in
+from collection.values import Schema
 
 
 class SampleSerializer(ItemSerializer):
@@ -67,7 +68,7 @@ class Samples(CollectionBound):
     def create(self, request: Request) -> Response:
         given = checked(SampleDesignSerializer, request)
         require(request.user, Ability.CURATE, collection := given.pop("collection"))
-        given["producer_type"] = named_type(collection, given["producer_type"])
+        given["producer_type"] = named_type(Schema(collection), given["producer_type"])
         given["stratify_by"] = given["stratify_by"] and named_field(collection, given["stratify_by"], "stratify_by")
         sample = samples.draw_sample(collection, samples.Design(**given), signed_in(request))
         return Response(self.get_serializer(sample).data, status.HTTP_201_CREATED)

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from collection.api.conventions import checked
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.seedlists.importing import import_seeds
@@ -68,8 +69,7 @@ class SeedLists(viewsets.GenericViewSet):
     def import_list(self, request: Request, slug: str) -> Response:
         """Nominate the sites in an uploaded list."""
         collection, user = collection_for(request.user, Ability.NOMINATE, slug), signed_in(request)
-        (serializer := SeedListSerializer(data=request.data)).is_valid(raise_exception=True)
-        given = serializer.validated_data
+        given = checked(SeedListSerializer, request)
         for name, ability in _NEEDED.items():
             if given[name]:
                 require(user, ability, collection)

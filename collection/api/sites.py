@@ -1,8 +1,7 @@
 from functools import cached_property
 
-from django.core.exceptions import ValidationError
+import django_filters
 from django.db import transaction
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -22,6 +21,7 @@ from collection.api.details import (
 from collection.api.filtering import IdFilter, id_filters
 from collection.api.listing import listed, lists
 from collection.api.profiles import ProfileSerializer
+from collection.api.references import own_bucket
 from collection.editing import MAX_NOTES
 from collection.filters import SiteFilters
 from collection.merging import merge_sites
@@ -131,6 +131,8 @@ class NewSeedSerializer(SeedChangesSerializer):
 class Sites(CollectionBound):
     class Filters(SiteFilters):
         producer = IdFilter("producer_id")
+        priority = None  # the API's name for it is the item's own
+        high_priority = django_filters.BooleanFilter()
 
     queryset = Site.objects.prefetch_related(
         "collection",
@@ -155,10 +157,8 @@ class Sites(CollectionBound):
         """Change what is given, and nothing else."""
         site = self.object_for(Ability.CURATE)
         given = checked(SiteChangesSerializer, request)
-        if slug := given.get("bucket"):
-            given["bucket"] = site.collection.buckets.filter(slug=slug).first()
-            if not given["bucket"]:
-                raise ValidationError({"bucket": _("The collection has no such bucket.")})
+        if "bucket" in given:
+            given["bucket"] = own_bucket(site.collection, given["bucket"])
         apply_changes(request, site, given)
         if "successor" in given:
             sites.set_successor(site, given["successor"], signed_in(request))

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.api.filtering import IdFilter
+from collection.api.references import ids
 from collection.permissions import Ability, require, signed_in
 from notification import fates, outcomes, rounds
 from notification.filters import NoticeFilters, OutcomeFilters, RoundFilters
@@ -43,9 +44,7 @@ class NewRoundSerializer(serializers.Serializer):
     collection = KnownCollection()
     kind = serializers.ChoiceField(LetterKind.choices)
     name = serializers.CharField(max_length=200, default="", allow_blank=True)
-    sites = serializers.ListField(
-        child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=900, required=False
-    )
+    sites = ids(900, required=False)
     filters = serializers.DictField(
         child=serializers.CharField(), default=dict, help_text="Any of q, producer_type, tag, priority and outcome."
     )

@@ -56,10 +56,13 @@ class Arrangements(viewsets.GenericViewSet):
 
     @extend_schema(
         parameters=[OpenApiParameter("kind", location=OpenApiParameter.PATH, enum=LetterKind.values)],
-        request=LetterSerializer,
-        responses={200: LetterSerializer},
     )
-    @action(methods=["get", "put", "delete"], detail=True, url_path=f"letters/(?P<kind>{'|'.join(LetterKind.values)})")
+    @action(
+        methods=["get", "put", "delete"],
+        detail=True,
+        url_path=f"letters/(?P<kind>{'|'.join(LetterKind.values)})",
+        serializer_class=LetterSerializer,
+    )
     def letter(self, request: Request, slug: str, kind: str) -> Response:
         """DELETE brings back the standard wording."""
         collection = collection_for(request.user, Ability.CURATE, slug)
@@ -67,6 +70,7 @@ class Arrangements(viewsets.GenericViewSet):
             letters.save_letter(collection, kind, **checked(LetterSerializer, request))
         elif request.method == "DELETE":
             letters.restore_letter(collection, kind)
+            return Response(status=status.HTTP_204_NO_CONTENT)
         return Response(LetterSerializer(letters.letter_of(collection, kind)).data)
 
 

@@ -31,7 +31,7 @@ class LoggedSerializer(serializers.Serializer):
 class NewDecisionSerializer(AnswerSerializer):
     basis = serializers.ChoiceField(BASES_FOR_STAFF)
     source = serializers.CharField(max_length=300, default="", allow_blank=True)  # type: ignore[assignment]
-    on = serializers.DateField(default=None, allow_null=True)
+    answered_on = serializers.DateField(source="on", default=None, allow_null=True)
 
 
 class OwnersDecisionSerializer(ItemSerializer):

@@ -22,7 +22,7 @@ from acquisition.models import Capture
 from collection.api.conventions import ItemSerializer, KnownCollection, checked
 from collection.api.errors import Conflict
 from collection.api.listing import listed, lists
-from collection.ids import MAX_ID
+from collection.api.references import Id
 from collection.permissions import Ability, abilities, collections_for, signed_in
 from preservation import page_maps
 from preservation.downloads import resumable
@@ -53,8 +53,8 @@ class PackageSerializer(ItemSerializer):
 class PackageOrderSerializer(serializers.Serializer):
     collection = KnownCollection()
     format = serializers.ChoiceField(Package.Format.choices)
-    site = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=MAX_ID)
-    capture = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=MAX_ID)
+    site = Id(required=False, allow_null=True)
+    capture = Id(required=False, allow_null=True)
     for_partners = serializers.BooleanField(default=False, help_text="Always so when a partner asks.")
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from collection.api.conventions import ItemSerializer, checked
+from collection.api.filtering import IdFilter
 from collection.api.listing import listed, lists
 from collection.nudges import nudge
 from collection.permissions import require_administrator, signed_in
@@ -75,9 +76,12 @@ class AskedSerializer(serializers.Serializer):
 
 
 class Copies(mixins.ListModelMixin, ForAdministrators):
+    class Filters(CopyFilters):
+        store = IdFilter("store_id")
+
     queryset = Copy.objects.select_related("file").order_by("pk")
     serializer_class = StoredCopySerializer
-    filterset_class = CopyFilters
+    filterset_class = Filters
 
     @extend_schema(request=None, responses={202: AskedSerializer}, filters=True)
     @action(methods=["post"], detail=False)

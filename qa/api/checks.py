@@ -1,5 +1,6 @@
 """Checked captures, and what reviewers do with them."""
 
+import django_filters
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet, Value
@@ -30,7 +31,7 @@ class Checks(CollectionBound):
     """What the automatic checks found in each capture, by the capture's id."""
 
     class Filters(CheckFilters):
-        site = IdFilter("site_id")
+        site, round = IdFilter("site_id"), IdFilter("round_id")
 
     queryset = Check.objects.done().select_related("capture", "review").defer("words")
     serializer_class = shapes.CheckSerializer
@@ -99,9 +100,13 @@ class Checks(CollectionBound):
 class Reviews(CollectionBound):
     """With their private notes."""
 
+    class Filters(django_filters.FilterSet):
+        site, capture = IdFilter("capture__site_id"), IdFilter("capture_id")
+        verdict = django_filters.ChoiceFilter(choices=Review.Verdict.choices)
+
     queryset = Review.objects.select_related("reviewer")
     serializer_class = shapes.ReviewSerializer
-    filterset_class = id_filters(site="capture__site_id", capture="capture_id")
+    filterset_class = Filters
     ability = Ability.REVIEW
     collection_path = "capture__site__collection"
 

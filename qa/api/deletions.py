@@ -7,11 +7,12 @@ from rest_framework.response import Response
 from acquisition import deleting
 from acquisition.models import Capture, Deletion
 from collection.api.conventions import CollectionBound, ItemSerializer, checked
+from collection.api.references import Id
 from collection.permissions import Ability, signed_in, site_for
 
 
 class DeletionSerializer(ItemSerializer):
-    capture = serializers.IntegerField(source="capture_id", min_value=1, max_value=2**62)
+    capture = Id(source="capture_id")
     despite_gap = serializers.BooleanField(write_only=True, default=False, help_text="Even if it leaves a gap in time.")
     undo_until = serializers.DateTimeField(read_only=True)
 

@@ -82,7 +82,7 @@ class ReviewRoundSerializer(ItemSerializer):
 
 
 class Rounds(CollectionBound):
-    """/checks/?collection=SLUG&round=NUMBER lists a round's captures."""
+    """`checks/?round=ID` lists a round's captures."""
 
     queryset = rounds.with_progress(Round.objects.select_related("collection")).annotate(
         last_change=last_change(Max("checks__changed_at"))

@@ -5,6 +5,7 @@ from rest_framework import serializers
 from acquisition.models import Patch
 from collection.api.conventions import ItemSerializer
 from collection.api.paging import PageQuery
+from collection.api.references import Id
 from qa.comparing import Change, FileType
 from qa.forms import CHECKLIST
 from qa.models import Acceptance, Check, Code, Finding, Page, Review
@@ -36,7 +37,7 @@ class CheckSerializer(ItemSerializer):
         model = Check
         fields = [
             *("capture", "site", "at", "is_due", "checked_at", "file_count", "byte_count", "page_count"),
-            *("completeness", "damage", "findings", "patches", "queued_for", "draw", "chance", "case"),
+            *("completeness", "damage", "findings", "patches", "queued_for", "draw", "chance", "case", "round"),
             *("verdict", "verified_at", "on_time"),
         ]
 
@@ -97,7 +98,7 @@ class MissingAnswer(serializers.Serializer):
 
 
 class ComparisonQuery(PageQuery):
-    old = serializers.IntegerField(min_value=1, max_value=2**62, help_text="Another capture of the site.")
+    old = Id(help_text="Another capture of the site.")
     type = serializers.ChoiceField(FileType.choices, default="", allow_blank=True)
     q = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="Text in the URL.")
     change = serializers.ChoiceField(Change.choices, default=Change.CHANGED.value)

@@ -87,10 +87,10 @@ ROUTES = [
         if name not in ("source", "exploration", "livecheck")
     ),
     Route("api:suggestion-detail", STAFF, suggestion),
-    Route("api:suggestion-decide", NOMINATORS, suggestion, "post", given(choice="nominate")),
+    Route("api:suggestion-decide", NOMINATORS, suggestion, "post", given(decision="nominate")),
     Route("api:suggestion-refresh", STAFF, method="post", data=given(collection="vote")),
     Route("api:sharedlink-detail", STAFF, shared),
-    Route("api:sharedlink-decide", DECIDERS, shared, "post", given(choice="approve")),
+    Route("api:sharedlink-decide", DECIDERS, shared, "post", given(decision="approve")),
     Route("api:source-list", DECIDERS, method="post", data=given(collection="vote", url="feed.example/rss")),
     Route("api:source-detail", DECIDERS, source, "patch", given(keywords="flood")),
     Route("api:source-read", DECIDERS, source, "post"),

@@ -17,7 +17,7 @@ def live(world):
 
 
 def bulk(world):
-    return {"collection": world.slug, "ids": [world.nomination.pk], "decision": "approve"}
+    return {"collection": world.slug, "nominations": [world.nomination.pk], "decision": "approve"}
 
 
 def public_form(world):

@@ -176,7 +176,7 @@ def test_a_program_builds_a_set_up(cast, collection):
     assert (kind["default_bucket"], kind["default_profile"]["scope"], kind["position"]) == ("daily", "page", 0)
     trades = create("vocabularies", collection="vote", name="Trades")["id"]
     rail, trains = (create("terms", vocabulary=trades, label=label)["id"] for label in ("Rail", "Trains"))
-    create("fields", producer_type=kind["id"], label="Trade", kind="terms", vocabulary=trades)
+    create("fields", collection="vote", producer_type="union", label="Trade", kind="terms", vocabulary=trades)
     site = make.nominated_site(collection, kind="union", trade="trains")
     assert api.post(f"/api/v1/terms/{trains}/merge/", {"into": rail}).json()["aliases"] == ["Trains"]
     assert api.post("/api/v1/terms/", {"vocabulary": trades, "label": "trains"}).status_code == 400
@@ -189,12 +189,20 @@ def test_a_program_builds_a_set_up(cast, collection):
 def test_nothing_crosses_to_another_collection(cast, candidate, parties):
     theirs = cast.user("outsider").roles.get().collection.vocabularies.create(name="Theirs")
     foreign, api = Term.objects.create(vocabulary=theirs, label="Foreign"), cast.api("administrator")
-    field = {"producer_type": candidate.pk, "label": "New", "kind": "terms", "vocabulary": theirs.pk}
+    field = {
+        "collection": "vote",
+        "producer_type": "candidate",
+        "label": "New",
+        "kind": "terms",
+        "vocabulary": theirs.pk,
+    }
     refusals = [
         api.post("/api/v1/fields/", field),
+        api.patch(f"/api/v1/fields/{candidate.fields.first().pk}/", {"producer_type": "press"}, **JSON),
+        api.patch(f"/api/v1/fields/{candidate.fields.first().pk}/", {"collection": "elsewhere"}, **JSON),
         api.post(f"/api/v1/terms/{foreign.pk}/merge/", {"into": parties.terms.first().pk}),
         api.patch(f"/api/v1/vocabularies/{parties.pk}/", {"collection": "elsewhere"}, **JSON),
     ]
-    assert [response.status_code for response in refusals] == [400] * 3
-    assert api.get("/api/v1/terms/", {"collection": "elsewhere", "vocabulary": "Theirs"}).json()["count"] == 1
+    assert [response.status_code for response in refusals] == [400] * 5
+    assert api.get("/api/v1/terms/", {"collection": "elsewhere", "vocabulary": theirs.pk}).json()["count"] == 1
     assert cast.api("outsider").get("/api/v1/terms/").json()["count"] == 1

@@ -5,12 +5,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acquisition.models import CrawlRequest
-from acquisition.schedule.api.choices import bucket_of, site_ids, sites_of
+from acquisition.schedule.api.choices import site_ids, sites_of
 from acquisition.schedule.filters import RequestFilters
 from acquisition.schedule.requests import start_requests, stop_requests
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.api.filtering import IdFilter
 from collection.api.profiles import ProfileSerializer
+from collection.api.references import named_bucket
 from collection.permissions import Ability, require, signed_in
 
 
@@ -58,7 +59,7 @@ class CrawlRequests(CollectionBound):
         """Put sites into a bucket. It is safe to repeat, except in "once"."""
         values = checked(NewCrawlRequestsSerializer, request)
         require(request.user, Ability.SCHEDULE, collection := values["collection"])
-        sites, bucket = sites_of(collection, values["sites"]), bucket_of(collection, values["bucket"])
+        sites, bucket = sites_of(collection, values["sites"]), named_bucket(collection, values["bucket"])
         return Response({"started": start_requests(sites, bucket, signed_in(request), values.get("profile"))})
 
     @extend_schema(request=StopRequestSerializer, responses=CrawlRequestSerializer)

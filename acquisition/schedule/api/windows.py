@@ -10,10 +10,11 @@ from rest_framework.response import Response
 
 from acquisition.models import EventWindow
 from acquisition.schedule import windows
-from acquisition.schedule.api.choices import bucket_of, site_ids, sites_of
+from acquisition.schedule.api.choices import site_ids, sites_of
 from acquisition.schedule.forecast import forecast
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, Seconds, checked
 from collection.api.profiles import ProfileSerializer
+from collection.api.references import named_bucket
 from collection.filters import state_filter
 from collection.permissions import Ability, require, signed_in
 
@@ -45,7 +46,7 @@ class ForecastSerializer(serializers.Serializer):
     crawls = serializers.IntegerField()
     sites = serializers.IntegerField()
     measured = serializers.IntegerField(help_text="Sites captured before. The others are taken to be average.")
-    crawl_seconds = serializers.FloatField(source="crawl_duration.total_seconds", allow_null=True)
+    crawl_seconds = Seconds(source="crawl_duration")
     ends_at = serializers.DateTimeField(allow_null=True)
     too_slow = serializers.IntegerField(help_text="Sites that take longer than the time between crawls.")
     likely_bytes = serializers.IntegerField(allow_null=True)
@@ -87,7 +88,7 @@ class EventWindows(CollectionBound):
     def _save(self, window: EventWindow, values: dict[str, Any]) -> dict[str, Any]:
         actor, ids = signed_in(self.request), values.pop("sites", None)
         for name, value in values.items():
-            setattr(window, name, bucket_of(window.collection, value) if name == "bucket" else value)
+            setattr(window, name, named_bucket(window.collection, value) if name == "bucket" else value)
         windows.save_window(window, actor)
         if ids is not None:
             windows.remove_sites(window, window.sites.exclude(pk__in=ids), actor)

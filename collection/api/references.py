@@ -1,0 +1,61 @@
+"""How a request names what is there already: by id, or by a slug or key within its collection."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from collection.ids import MAX_ID
+from collection.models import Bucket, Collection, Field, ProducerType
+from collection.values import Schema, Values
+
+
+class Id(serializers.IntegerField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=1, max_value=MAX_ID, **kwargs)
+
+
+def ids(most: int, **kwargs: Any) -> serializers.ListField:
+    return serializers.ListField(child=Id(), max_length=most, **kwargs)
+
+
+def named_bucket(collection: Collection, slug: str, parameter: str = "bucket") -> Bucket:
+    if not (bucket := collection.buckets.filter(slug=slug).first()):
+        slugs = ", ".join(collection.buckets.values_list("slug", flat=True))
+        raise ValidationError({parameter: _("Choose one of: %s.") % slugs})
+    return bucket
+
+
+def own_bucket(collection: Collection, slug: str | None, parameter: str = "bucket") -> Bucket | None:
+    """None is the usual one."""
+    return named_bucket(collection, slug, parameter) if slug else None
+
+
+def named_type(schema: Schema, name: str | None) -> ProducerType | None:
+    try:
+        return schema.producer_type(name) if name else None
+    except ValidationError as error:
+        raise ValidationError({"producer_type": error.messages}) from None
+
+
+def named_field(collection: Collection, name: str, parameter: str) -> Field:
+    """From a type and a key, such as candidate.office."""
+    kind, _dot, key = name.partition(".")
+    fields = Field.objects.filter(producer_type__collection=collection, producer_type__slug=kind, key=key)
+    if not (field := fields.first()):
+        raise ValidationError({parameter: _("Name a producer type and one of its fields, such as candidate.office.")})
+    return field
+
+
+def read_values(schema: Schema, kind: ProducerType | None, texts: dict[str, str], *, of_site: bool) -> Values:
+    values = {}
+    for name, text in texts.items():
+        field = schema.field(kind, name) if kind else None
+        if not field or (field.about == Field.About.SITE and not of_site):
+            raise ValidationError({"values": _("The producer has no field “%s”.") % name})
+        try:
+            values[field] = schema.read(field, text)
+        except ValidationError as error:
+            raise ValidationError({"values": error.messages}) from None
+    return values
