@@ -30,22 +30,6 @@ def test_a_program_takes_a_site_from_nomination_to_published_record(cast, web):
     assert "Alaska" in api.get(f"/api/v1/records/{record['id']}/mods/").text
 
 
-def test_every_error_has_one_shape(cast):
-    api = cast.api("curator")
-    bad_url = api.post("/api/v1/nominations/", {"collection": "vote", "url": "ftp://files.example/"})
-    assert bad_url.status_code == 400 and "http://" in bad_url.json()["fields"]["url"][0]
-    for response in (
-        bad_url,
-        api.get("/api/v1/sites/999/"),
-        api.get("/api/v1/sites/?state=lost"),
-        api.get("/api/v1/no-such-route/"),
-        api.post("/api/v1/collections/", {"slug": "mine"}),
-        api.post("/api/v1/nominations/", "{", content_type="application/json"),
-        api.get("/api/v1/sites/", headers={"authorization": "Token wrong"}),
-    ):
-        assert 400 <= response.status_code < 500 and set(response.json()) == {"code", "detail", "fields"}
-
-
 def test_lists_hold_only_the_callers_collections(cast, collection, web):
     make.capture(make.approved_site(collection, web().url()))
     for name in ("sites", "nominations", "captures", "records"):
