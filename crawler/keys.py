@@ -3,18 +3,35 @@
 import hashlib
 import json
 import re
+import socket
 from urllib.parse import parse_qsl
 
 import surt
+from surt import GoogleURLCanonicalizer
 
 MAX_KEY_LENGTH = 2000  # a PostgreSQL index entry holds about 2,700 bytes
 
+_NUMERIC = re.compile(rb"[0-9]+(\.[0-9]+){1,3}")
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)', re.IGNORECASE)
 _BUSTER_NAME = re.compile(r"_+|_dc|cb|(no|anti)_?cache|cache_?bust(er)?|bust|rnd|utm_\w+|fbclid|gclid")
 _CLOCK_NAME = re.compile(r"_?(t|ts|r|v|time|timestamp|now|rand|random|ord|z)")
 _SECONDS = re.compile(r"1\d{9}(\.\d+)?")
 _MILLISECONDS_OR_RANDOM = re.compile(r"1\d{12}(\.\d+)?|0\.\d{8,}")
 _CALLBACK = re.compile(r"\D+[\d_]{6,}")  # jQuery19107_1385123456789
+
+
+def _dotted(host: bytes) -> bytes | None:
+    """An IPv4 address in its usual spelling, or None for a name."""
+    try:
+        if host.isdigit():
+            return socket.inet_ntoa((int(host) % 2**32).to_bytes(4)).encode()
+        return socket.inet_ntoa(socket.inet_aton(host.decode())).encode() if _NUMERIC.fullmatch(host) else None
+    except OSError:
+        return None
+
+
+# The library's own asks the resolver, which would look up a host such as 1.2.3.999 on the network.
+GoogleURLCanonicalizer.attemptIPFormats = _dotted
 
 
 def url_key(url: str) -> str:

@@ -52,6 +52,14 @@ def test_domains_follow_the_public_suffix_list():
     assert domain_of("127.0.0.2:80") == "127.0.0.2"
 
 
+def test_a_key_never_asks_the_resolver(monkeypatch):
+    monkeypatch.delattr("socket.gethostbyname_ex")
+    assert {url_key(f"http://{host}/") for host in ("127.0.0.1", "127.1", "0177.0.0.01", "2130706433")} == {
+        "1,0,0,127)/"
+    }
+    assert url_key("http://127.0.0.999/") == "999,0,0,127)/"
+
+
 def test_a_key_ignores_spelling_and_fits_a_database_index():
     assert url_key("https://www.Example.org/A?b=1&a=2") == url_key("http://example.org/a?a=2&b=1")
     assert len(url_key("http://example.org/" + "x" * 5000)) == 2000
