@@ -55,7 +55,9 @@ class ItemSerializer(serializers.ModelSerializer):
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         if self.parent is None and isinstance(instance, Tracked):  # it may just have been written, and stamped
-            instance.refresh_from_db(fields=["changed_at"])
+            # Not `refresh_from_db`, which drops what was fetched with a row whose key is another row.
+            stamps = type(instance)._base_manager.filter(pk=instance.pk).values_list("changed_at", flat=True)
+            instance.changed_at = stamps.first() or instance.changed_at
         return super().to_representation(instance)
 
 
