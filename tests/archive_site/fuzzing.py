@@ -4,6 +4,7 @@ import re
 import socket
 import threading
 from contextlib import contextmanager
+from datetime import date
 from functools import cache
 from unittest.mock import patch
 
@@ -112,14 +113,16 @@ class _Trial:
     def __init__(self, name, method, web, keys):
         path = operations()[name][method]
         self.operation, self.described = fuzzer()[path][method], description()["paths"][path][method]
-        world, address, valid = prepared(name, method, web)
+        world, self.caller, address, valid = prepared(name, method, web)
         self.ids = dict(zip(re.findall(r"\{(\w+)\}", path), resolve(address).kwargs.values(), strict=True))
         self.known = {"collection": world.slug, "bucket": "daily", "producer_type": "candidate"}
-        self.keys = {who: keys[who][1] if who in keys else world.cast.api(who).defaults for who in CALLERS}
-        self.caller = "agent" if path.startswith("/api/v1/agent/") else "administrator"
-        real = {key: _plain(value) for key, value in (valid or {}).items()}
+        self.keys = {
+            who: keys[who][1] if who in keys else world.cast.api(who).defaults for who in (*CALLERS, self.caller)
+        }
+        self.raw = valid if isinstance(valid, bytes) else None  # a file, as the whole body
+        real = {} if self.raw else {key: _plain(value) for key, value in (valid or {}).items()}
         kinds = [body.media_type for body in self.operation.body]
-        is_form = "application/json" not in kinds or any(isinstance(value, bytes) for value in real.values())
+        is_form = "application/json" not in kinds or bytes in map(type, real.values())
         self.media_type = kinds[-1 if is_form else 0] if kinds else None
         if kinds:
             self.inputs = shape(self.described["requestBody"]["content"][self.media_type]["schema"]).get(
@@ -128,7 +131,10 @@ class _Trial:
         else:
             parameters = self.described.get("parameters", ())
             self.inputs = {each["name"]: each["schema"] for each in parameters if each["in"] == "query"}
-        self.real = {key: value for key, value in real.items() if key in self.inputs}
+        self.real = {key: real[key] for key in self.inputs if key in real}
+        for key, value in self.real.items():  # the lines are written as forms, where one value may stand for a list
+            if self.inputs[key].get("type") == "array" and not isinstance(value, list):
+                self.real[key] = [value]
 
     def send(self, case, who):
         token = {"Authorization": secret} if (secret := self.keys[who].get("HTTP_AUTHORIZATION")) else {}
@@ -138,7 +144,7 @@ class _Trial:
         return response
 
     def send_real(self, **changed):
-        values = self.real | changed
+        values = self.raw or self.real | changed
         given = {"body": values, "media_type": self.media_type} if self.media_type else {"query": values}
         return self.send(self.operation.Case(path_parameters=self.ids, **given), self.caller)
 
@@ -176,6 +182,8 @@ class _Trial:
 def _plain(value):
     if isinstance(value, list):
         return [_plain(each) for each in value]
+    if isinstance(value, date):
+        return value.isoformat()
     return value.read() if hasattr(value, "read") else value
 
 

@@ -9,7 +9,7 @@ from django.urls import resolve, reverse
 
 from archive_site.api.urls import OnceGenerator
 from collection.models import Collection
-from tests.support.cast import Cast
+from tests.support.cast import ADMINISTRATOR, Cast
 from tests.support.routes import World
 from tests.test_permissions import ROUTES
 
@@ -44,17 +44,19 @@ def undone():
 
 
 def prepared(name, method, web):
-    """The world, an address that exists, and valid input if the route has a line for this very method."""
+    """The world, a caller who is let in, an address that exists, and valid input if this very method has a line."""
     collection = Collection.objects.get(slug="vote")
     world = World(collection, Cast(collection), web)
     lines = [route for route in ROUTES if route.name == name]
-    line = next((route for route in lines if route.method == method), lines[0])
+    line = max(lines, key=lambda route: (route.method == method, len(route.allowed)))
+    is_agents = name.startswith("api:agent-")
+    caller = "agent" if is_agents else min(line.allowed, key=lambda who: who != ADMINISTRATOR, default=ADMINISTRATOR)
     if method == "get" and name.endswith("-list"):
         items = [route for route in ROUTES if route.name == name.removesuffix("-list") + "-detail"]
         if items and line.args is type(line).args:
             items[0].args(world)  # makes something to list
     address, data = reverse(name, args=line.args(world)), line.data(world)
-    return world, address, data if line.method == method else None
+    return world, caller, address, data if line.method == method else None
 
 
 def walked(api, address, between=lambda: None, **query):

@@ -23,14 +23,27 @@ def test_every_operation_is_tried():
 def test_the_seal_stops_a_request_to_a_site(trials, web):
     site = web()
     with trials("api:nomination-live-check")[0] as trial:
-        assert [remark["code"] for remark in trial.send_real(url=site.url()).json()] == ["unreachable"]
+        assert [remark["code"] for remark in trial.send_real(url=site.url()).json()["remarks"]] == ["unreachable"]
     with pytest.raises(AssertionError), sealed(), pytest.raises(OSError, match="Sealed"):
         socket.create_connection(("127.0.0.1", site.port))
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("name", NAMES)
 def test_real_input_and_a_little_made_up(name, trials):
     for each in trials(name):
         with each as trial:
-            trial.send_real()
+            answer = trial.send_real()
+            assert answer.status_code < 300 or trial.operation.method == "delete", answer.text  # it may be in use
             trial.send_made_up(GenerationMode.POSITIVE, 3)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", NAMES)
+def test_extremes_and_much_that_is_made_up(name, trials):
+    for each in trials(name):
+        with each as trial:
+            for change in trial.extremes():
+                trial.send_real(**change)
+            trial.send_made_up(GenerationMode.POSITIVE, 15)
+            trial.send_made_up(GenerationMode.NEGATIVE, 5)

@@ -39,8 +39,8 @@ def test_each_list_pages_and_filters_as_it_says(signed_in, db, web):  # noqa: F8
 
 def try_list(name, web):
     """The paginator refuses an order that is not total."""
-    world, address, query = prepared(name, "get", web)
-    api, query = world.cast.api("agent" if "/agent/" in address else "administrator"), query or {}
+    world, caller, address, query = prepared(name, "get", web)
+    api, query = world.cast.api(caller), query or {}
     misspelt = api.get(address, query | {"changed_snice": "2020-01-01"})
     assert (misspelt.status_code, list(misspelt.json()["fields"])) == (400, ["changed_snice"])
     whole = api.get(address, query | {"page_size": 1000}).json()

@@ -24,6 +24,7 @@ ROUTES = [
     Route("api:text-pages", ANYONE),
     Route("api:all-drill", ANYONE),
     Route("api:all-layout", ADMINISTRATORS),
+    Route("api:all-layout", ADMINISTRATORS, method="put", data=layout),
     Route("api:search-drill", set(), slug),  # not launched
     Route("api:search-drill", ANYONE, launched),
     Route("api:search-layouts", STAFF, slug),

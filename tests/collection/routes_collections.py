@@ -79,7 +79,7 @@ ROUTES = [
     *(Route(f"api:collection-{name}", CURATORS, slug, "post") for name in ("close", "reopen")),
     *api_routes("informationpage", page, lambda w: {"collection": w.slug, "title": "New", "text": "Words"}, STAFF),
     *api_routes("producertype", kind, lambda w: {"collection": w.slug, "name": "New"}),
-    *api_routes("field", field, lambda w: {"producer_type": kind(w).pk, "label": "New"}),
+    *api_routes("field", field, lambda w: {"collection": w.slug, "producer_type": "candidate", "label": "New"}),
     *api_routes("vocabulary", vocabulary, lambda w: {"collection": w.slug, "name": "New"}),
     *api_routes("term", term, lambda w: {"vocabulary": vocabulary(w).pk, "label": "New"}),
     Route("api:term-detail", CURATORS, lambda w: [term(w).pk], "delete"),
