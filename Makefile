@@ -20,7 +20,7 @@ tools: $(VENV)/.has-test,lint
 # The second run repeats some database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
 test: tools
 	$(BIN)/pytest -q -n 3 --dist worksteal -m 'not long'
-	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal --most-statements
+	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal -m 'not long' --most-statements
 
 test-all: tools
 	$(BIN)/pytest -q -n 3 --dist worksteal
