@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from acquisition.agents import handovers
 from acquisition.models import Handover
 from acquisition.models.handovers import MOST_HOURS, USUAL_HOURS
-from acquisition.schedule.api.choices import bucket_of
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
+from collection.api.references import named_bucket
 from collection.permissions import Ability, require, signed_in
 
 
@@ -49,7 +49,7 @@ class Handovers(CollectionBound):
         require(request.user, Ability.SCHEDULE, collection := values["collection"])
         if not (agent := handovers.agents_of(collection).filter(username=values["agent"]).first()):
             raise ValidationError({"agent": _("The collection has no such agent.")})
-        bucket = bucket_of(collection, values["bucket"])
+        bucket = named_bucket(collection, values["bucket"])
         made = handovers.hand_over(bucket, agent, signed_in(request), values["hours_allowed"])
         return Response(HandoverSerializer(made).data, status.HTTP_201_CREATED)
 

@@ -1,12 +1,12 @@
-"""The sites and the bucket that a caller chose."""
+"""The sites that a caller chose."""
 
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from collection.api.references import ids, named_bucket
-from collection.models import Bucket, Collection, Site
+from collection.api.references import ids
+from collection.models import Collection, Site
 
 MOST_SITES = 10_000
 
@@ -20,7 +20,3 @@ def sites_of(collection: Collection, chosen: list[int]) -> QuerySet[Site]:
     if unknown := set(chosen).difference(sites.values_list("pk", flat=True)):
         raise ValidationError({"sites": _("The collection has no site %d.") % min(unknown)})
     return sites
-
-
-def bucket_of(collection: Collection, slug: str) -> Bucket:
-    return named_bucket(collection, slug)
