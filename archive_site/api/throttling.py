@@ -55,7 +55,10 @@ def _redis(url: str) -> redis.Redis:
 
 def _count_in_redis(caller: bytes, minute: int) -> int:
     key = f"gleanery:api:{minute}:{caller.hex()}"
-    return _redis(settings.REDIS_URL).pipeline().incr(key).expire(key, 120).execute()[0]
+    together = _redis(settings.REDIS_URL).pipeline()
+    together.incr(key)
+    together.expire(key, 120)
+    return together.execute()[0]
 
 
 def _count_in_file(caller: bytes, minute: int) -> int:

@@ -17,7 +17,7 @@ def written(value: Any, unit: str) -> str:
         return f"{value:.1f}%"
     if unit == CHANGE:
         return _sign(value) + intcomma(abs(value))
-    return str({NUMBER: intcomma, BYTES: filesizeformat}.get(unit, str)(value))
+    return filesizeformat(value) if unit == BYTES else intcomma(value) if unit == NUMBER else str(value)
 
 
 def _sign(number: float) -> str:

@@ -23,7 +23,8 @@ def lists(serializer: type[Serializer], **more: Any) -> Callable[[F], F]:
         OpenApiParameter(each["name"], OpenApiTypes.DATETIME, description=each["description"])
         for each in described(filters_of(serializer))
     ]
-    return extend_schema(**({"parameters": parameters, "responses": serializer(many=True), "filters": False} | more))
+    usual: dict[str, Any] = {"parameters": parameters, "responses": serializer(many=True), "filters": False}
+    return extend_schema(**usual | more)
 
 
 def listed(request: Request, items: Iterable[Any], serializer: type[Serializer]) -> Response:
