@@ -9,30 +9,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from itertools import islice
 
 from django.db.models import DateTimeField, OuterRef, Q, QuerySet, Subquery, TextChoices, TextField
 from django.db.models.lookups import IsNull
 from django.utils.translation import gettext_lazy as _
 
-from access.decision import Viewer, visible_collections, visible_resources
+from access.decision import Viewer, none_of, visible_collections, visible_resources
 from access.prepared import Prepared, Slot
-from access.rules import start_of, today
-from catalog.fulltext import index
+from access.rules import site_rules, start_of, today
+from catalog.fulltext.matches import Matches, matches_of
 from catalog.fulltext.ranking import scores
-from catalog.fulltext.words import together
-from catalog.idlists import Lists, Unpacked, among, ids_of, numbers
+from catalog.idlists import Unpacked, among, ids_of
 from catalog.models import Copy, Text
 from collection.batches import batches
 from collection.models import Collection, Site
 
-if TYPE_CHECKING:
-    import numpy as np
-
 MOST_PAGES = 1000
 MOST_VERSIONS = 4000  # of all pages together
 _AT_ONCE = 1200  # so that one round is enough though some are closed
-_FEW = 3000  # texts, which are quicker to fetch one by one than to find by reading them all
 _ALWAYS = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 
@@ -88,47 +83,30 @@ def _time(copy: Copy) -> tuple[datetime, int]:
 
 
 def _visible_matches(question: Question, viewer: Viewer) -> Iterator[Copy]:
+    matches = matches_of(question.phrases, _filters(question, viewer), by_title=question.order == Order.BEST)
+    candidates = _candidates(matches, question.order)
+    first = list(islice(candidates, _AT_ONCE))
+    yield from (copies := _visible(first, question, viewer))
+    if len(first) == _AT_ONCE and len(copies) < _AT_ONCE / 2:  # as in an archive that is mostly for the reading room
+        tried, matches = set(first), matches.passing(_on_open_site(viewer))
+        candidates = (pk for pk in _candidates(matches, question.order) if pk not in tried)
+    for ids in batches(candidates, _AT_ONCE):
+        yield from _visible(ids, question, viewer)
+
+
+def _visible(ids: list[int], question: Question, viewer: Viewer) -> list[Copy]:
+    """A copy of each of these texts that has one which the viewer may replay, in the same order."""
+    if not ids:
+        return []
     statement = _statement(viewer, today(), question.order == Order.OLDEST)
     since, before = question.period
-    for ids in batches(_candidates(question, viewer), _AT_ONCE):
-        copies = {copy.text_id: copy for copy in statement(ids=json.dumps(ids), since=since, before=before)}
-        yield from (copies[pk] for pk in ids if pk in copies)
+    copies = {copy.text_id: copy for copy in statement(ids=json.dumps(ids), since=since, before=before)}
+    return [copies[pk] for pk in ids if pk in copies]
 
 
-def _candidates(question: Question, viewer: Viewer) -> Iterator[int]:
-    """The likeliest texts first, since there may be too many to rank. No text's turn depends on which others match."""
-    import numpy as np
-
-    phrases, tests = question.phrases, _filters(question, viewer)
-    texts = Text.objects.filter(*tests)
-    direction = 1 if question.order == Order.OLDEST else -1
-    if not phrases:
-        yield from np.sort(numbers(*Lists(texts, "pk")()))[::direction].tolist()
-        return
-    is_ranked = question.order == Order.BEST
-    ids, weights = index.matching(phrases, in_title=phrases if is_ranked else ())
-    if tests:
-        passing = Lists(texts.filter(pk__in=among(ids.tolist())) if len(ids) < _FEW else texts, "pk")
-        passes = np.isin(ids, numbers(*passing()))
-        ids, weights = ids[passes], weights[passes]
-    order = np.lexsort((ids, weights))[::direction]
-    ids, weights = ids[order], weights[order]
-    if is_ranked and len(phrases) > 1 and len(ids) > MOST_PAGES:  # fewer are all ranked, in whatever order they come
-        titled = np.count_nonzero(weights > (len(phrases) - 1) * index.TITLE_STEP)
-        yield from ids[:titled].tolist()
-        yield from _together_first(ids[titled:], phrases)
-    else:
-        yield from index.confirmed(ids.tolist(), phrases)
-
-
-def _together_first(ids: "np.ndarray", phrases: list[str]) -> Iterator[int]:
-    import numpy as np
-
-    whole, taken = [together(phrases)], []
-    for pk in index.confirmed(ids[np.isin(ids, index.matching(whole)[0])].tolist(), whole):
-        taken.append(pk)
-        yield pk
-    yield from index.confirmed(ids[~np.isin(ids, taken)].tolist(), phrases)
+def _candidates(matches: Matches, order: str) -> Iterator[int]:
+    must_choose = order == Order.BEST and len(matches.ids) > MOST_PAGES  # fewer are all ranked, however they come
+    return matches.in_turn(oldest_first=order == Order.OLDEST, together_first=must_choose)
 
 
 def _filters(question: Question, viewer: Viewer) -> list[Q]:
@@ -146,6 +124,12 @@ def _filters(question: Question, viewer: Viewer) -> list[Q]:
     if question.since or question.until:
         tests.append(Q(last_at__gte=question.period[0], first_at__lt=question.period[1]))
     return tests
+
+
+def _on_open_site(viewer: Viewer) -> Q:
+    """On Text, to spare the decision work too. It reads every site, so it pays only if many are closed."""
+    is_open = Q(none_of(site_rules(viewer).values())) | Q(collection__in=viewer.staff_of) | Q(pk=viewer.preview_site)
+    return Q(site__in=among(ids_of(Site.objects.filter(is_open))))
 
 
 @lru_cache(256)

@@ -77,9 +77,9 @@ def matching(phrases: list[str], in_title: Iterable[str] = ()) -> tuple["np.ndar
     if connection.vendor == "sqlite":
         held = " + ".join(["0", *("(instr(words.title, %s) > 0)" for _phrase in sought)])
         weight = f"({held}) * ({TITLE_STEP} - length(CAST(words.title AS BLOB)))"
-        sql = f"""SELECT group_concat(text_id), group_concat({weight}) FROM catalog_words_index
-            CROSS JOIN catalog_words AS words INDEXED BY catalog_words_titles ON text_id = catalog_words_index.rowid
-            WHERE catalog_words_index MATCH %s"""
+        titles = "CROSS JOIN catalog_words AS words INDEXED BY catalog_words_titles ON text_id = found.rowid"
+        sql = f"""SELECT group_concat(found.rowid), group_concat({weight if sought else "'0'"})
+            FROM catalog_words_index AS found {titles if sought else ""} WHERE catalog_words_index MATCH %s"""
         # A word is letters and digits alone (see catalog.fulltext.words), so it cannot be FTS5's syntax.
         asked = [" AND ".join(f'"{phrase}"' for phrase in phrases)]
     else:

@@ -4,11 +4,15 @@ import csv
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from access.viewers import READING_ROOM, Viewer
 from access.withholding import set_withheld
 from catalog.fulltext import finding, index, ranking
+from catalog.fulltext.indexing import index_all
 from catalog.fulltext.snippets import snippet
 from catalog.fulltext.words import phrases_in, spaced, tidy
 from collection.merging import merge_sites
@@ -167,6 +171,33 @@ def test_closed_pages_change_no_answer(scene, reader, monkeypatch):
     cut = answer(reader, "tax")
     assert (cut["count"], cut["is_whole"], cut["results"][0]["url"]) == (3, False, URL + "c")
     assert "3 pages, and more" in reader.get("/search/?q=tax").text
+
+
+def test_closed_sites_are_passed_over_whole_once_most_matches_prove_closed(scene, reader, monkeypatch):
+    monkeypatch.setattr(finding, "_AT_ONCE", 3)
+    closed = scene.add_site("http://closed.example/")
+    scene.answer("reading-room", closed)
+    add(scene, {"old": "tax of old", "gone": "tax that is gone"})
+    scene.take_down(URL + "gone")
+
+    def cost():
+        index_all()
+        with CaptureQueriesContext(connection) as queries:
+            found = answer(reader, "tax")["results"]
+        assert [(hit["url"], hit["version_count"]) for hit in found] == [(URL + "new", 1), (URL + "old", 1)]
+        return len(queries)
+
+    add(scene, {str(n): f"tax {n}" for n in range(3)}, 1, closed)
+    add(scene, {"new": "tax anew"}, 2)
+    few = cost()
+    add(scene, {str(n): f"tax {n}" for n in range(3, 12)}, 3, closed)
+    assert cost() <= few
+
+    add(scene, {str(n): f"tax {n}" for n in range(3)}, 4, scene.twin("opt-in"))
+    index_all()
+    for viewer in (READING_ROOM, Viewer(staff_of=frozenset([scene.collection.pk]))):
+        found = finding.find(finding.Question([" tax "]), viewer)
+        assert sum(copies[0].text.site == closed for copies in found.pages) == 12
 
 
 def test_pages_follow_their_site_when_it_is_merged(scene, reader):
