@@ -1,5 +1,6 @@
 """Querysets that are compiled once and run often. Compiling the decision takes far longer than running it."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -30,23 +31,32 @@ class Unpacked(Func):
         return self.as_sql(compiler, connection, template=template, **extra)
 
 
-class Prepared(Generic[M]):
-    """For a queryset of whole rows of one model, with no annotation and no related model. Threads may share it."""
+class PreparedRows:
+    """For a queryset that ends in `values_list`. Threads may share it."""
 
-    def __init__(self, queryset: QuerySet[M]) -> None:
-        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._params = compiler.as_sql()
+    def __init__(self, queryset: QuerySet) -> None:
+        self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._params = self._compiler.as_sql()
         self._slots = [(index, slot) for index, slot in enumerate(self._params) if isinstance(slot, Slot)]
-        columns: list[Any] = [column for column, _sql, _alias in compiler.select]
-        self._model, self._names = queryset.model, [column.target.attname for column in columns]
-        self._compiler, self._converters = compiler, compiler.get_converters(columns)
+        self.columns: list[Any] = [column for column, _sql, _alias in self._compiler.select]
+        self._converters = self._compiler.get_converters(self.columns)
 
-    def __call__(self, **values: object) -> list[M]:
+    def __call__(self, **values: object) -> Iterable[Sequence[Any]]:
         connection = connections[DEFAULT_DB_ALIAS]
         params: list[Any] = list(self._params)
         for index, slot in self._slots:
             params[index] = slot.output_field.get_db_prep_value(values[slot.name], connection)
         with connection.cursor() as cursor:
             cursor.execute(self._sql, params)
-            rows = self._compiler.apply_converters(cursor.fetchall(), self._converters)
-        return [self._model.from_db(DEFAULT_DB_ALIAS, self._names, row) for row in rows]
+            return self._compiler.apply_converters(cursor.fetchall(), self._converters)
+
+
+class Prepared(Generic[M]):
+    """For a queryset of whole rows of one model, with no annotation and no related model. Threads may share it."""
+
+    def __init__(self, queryset: QuerySet[M]) -> None:
+        self._rows = PreparedRows(queryset)
+        self._model, self._names = queryset.model, [column.target.attname for column in self._rows.columns]
+
+    def __call__(self, **values: object) -> list[M]:
+        return [self._model.from_db(DEFAULT_DB_ALIAS, self._names, row) for row in self._rows(**values)]

@@ -13,7 +13,7 @@ from access import rules
 from access.decision import Condition, Viewer, visible_captures
 from access.models import Thumbnail, ThumbnailPart
 from access.pictures import chores
-from access.prepared import Prepared, Slot, Unpacked
+from access.prepared import PreparedRows, Slot, Unpacked
 from acquisition.models import Capture, Resource
 from acquisition.renderings import may_be_rendered, rendering_of
 from collection.batches import batches
@@ -26,12 +26,12 @@ MOST_PARTS = 2000
 
 def of_captures(viewer: Viewer, capture_ids: Iterable[int]) -> dict[int, int]:
     """Those that have a thumbnail for this viewer, each mapped to itself."""
-    return {capture.pk: capture.pk for capture in _ask(viewer, capture_ids, by_site=False)}
+    return _ask(viewer, capture_ids, by_site=False)
 
 
 def of_sites(viewer: Viewer, site_ids: Iterable[int]) -> dict[int, int]:
     """For each site, the id of the last capture that has a thumbnail for this viewer."""
-    return {capture.site_id: capture.pk for capture in _ask(viewer, site_ids, by_site=True)}
+    return _ask(viewer, site_ids, by_site=True)
 
 
 def page_of(capture: Capture, url: str) -> Resource | None:
@@ -89,17 +89,17 @@ def _pictured(viewer: Viewer) -> QuerySet[Capture]:
     return captures.filter(as_staff | Q(~Exists(closed)))
 
 
-def _ask(viewer: Viewer, ids: Iterable[int], *, by_site: bool) -> list[Capture]:
+def _ask(viewer: Viewer, ids: Iterable[int], *, by_site: bool) -> dict[int, int]:
     wanted = sorted(set(ids))
-    return _statement(viewer, rules.today(), by_site)(ids=json.dumps(wanted)) if wanted else []
+    rows = _statement(viewer, rules.today(), by_site)(ids=json.dumps(wanted)) if wanted else []
+    return {row[0]: row[-1] for row in rows if row[-1]}
 
 
 @lru_cache(64)
-def _statement(viewer: Viewer, day: date, by_site: bool) -> Prepared[Capture]:
+def _statement(viewer: Viewer, day: date, by_site: bool) -> PreparedRows:
+    """Each row begins with an id that was asked for, and ends with a capture's."""
     ids = Unpacked(Slot("ids", TextField()))
     if not by_site:
-        return Prepared(_pictured(viewer).filter(pk__in=ids).only("site"))
+        return PreparedRows(_pictured(viewer).filter(pk__in=ids).values_list("pk"))
     last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-captured_at", "-pk").values("pk")[:1]
-    return Prepared(
-        Capture.objects.filter(pk__in=Site.objects.filter(pk__in=ids).values(last=Subquery(last))).only("site")
-    )
+    return PreparedRows(Site.objects.filter(pk__in=ids).values_list("pk", Subquery(last)))
