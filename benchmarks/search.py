@@ -2,7 +2,7 @@
 
     python benchmarks/search.py [drill] [text] [embedded] [shared] [--keep DIR] [--rounds 24]
 
-drill   5,000 records and then 50,000
+drill   5,000 public records and then 50,000, with thumbnails, among a tenth as many drafts
 text    100,000 pages, of prose from Debian's python3.11-doc and postgresql-doc-15
 
 `embedded` is SQLite; `shared` starts PostgreSQL and Redis. CPU time includes the database's. Needs Linux.

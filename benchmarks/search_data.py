@@ -8,6 +8,7 @@ from pathlib import Path
 from django.db import connection, transaction
 from selectolax.lexbor import LexborHTMLParser
 
+from access.models import EntryPage, Thumbnail, ThumbnailPart
 from access.permissions import record_answer
 from access.takedowns import take_down
 from acquisition.models import Capture, Resource, WarcFile
@@ -20,12 +21,14 @@ from collection.batches import batches
 from collection.inserts import insert, insert_rows
 from collection.lifecycle import create_collection
 from collection.models import Collection, FieldValue, Producer, Site
+from collection.sites import set_published
 from crawler.keys import url_key
 
 MANUALS = [Path("/usr/share/doc/python3.11/html/library"), Path("/usr/share/doc/postgresql-doc-15/html")]
 SYLLABLES = [start + vowel for start in "bcdfghjklmnprstvwz" for vowel in "aeiou"]
 START = datetime(2026, 1, 5, tzinfo=UTC)
 PAGES_A_SITE, CAPTURES = 100, 3
+LOGO = "logo.png"
 
 chance = random.Random(1)
 
@@ -34,7 +37,7 @@ def build(what: str, size: int) -> None:
     if Collection.objects.exists():
         raise SystemExit("This archive was left half built. Remove its folder.")
     if what == "drill":
-        add_records(launched_collection(), size)
+        add_surroundings(add_records(launched_collection(), size))
     else:
         add_pages(launched_collection(), size, paragraphs())
     if connection.vendor == "postgresql":
@@ -84,6 +87,28 @@ def add_records(collection: Collection, count: int) -> list[Site]:
     insert_rows(FieldValue(), ["field", "producer", "term", "text"], values)
     insert(records)
     return sites
+
+
+@transaction.atomic
+def add_surroundings(sites: list[Site]) -> None:
+    """What the access decision has to look through: drafts, two pictured captures of each site, and takedowns."""
+    collection = sites[0].collection
+    drafts = add_records(collection, len(sites) // 10)
+    set_published([site.pk for site in drafts], None)
+    Record.objects.filter(site__published_at=None).update(state="draft")
+    keys = [url_key(site.url) for site in sites]
+    for at in START - timedelta(days=30), START:
+        pattern = Capture(state="finished", crawl_settings={}, captured_at=at)
+        captures = insert_rows(pattern, ["site"], [(site.pk,) for site in sites])
+        files = insert_rows(WarcFile(size=0), ["capture", "name"], [(pk, f"{pk}.warc.gz") for pk in captures])
+        logo = Resource(at=at, status=200, mime="image/png", size=0, offset=0, length=0)
+        rows = zip(captures, files, (site.url + LOGO for site in sites), (key + LOGO for key in keys), strict=True)
+        logos = insert_rows(logo, ["capture", "file", "url", "key"], list(rows))
+        insert_rows(EntryPage(), ["capture", "key"], list(zip(captures, keys, strict=True)))
+        insert_rows(Thumbnail(due_at=None, done_at=at, image=bytes(100)), ["capture"], [(pk,) for pk in captures])
+        insert_rows(ThumbnailPart(), ["thumbnail", "resource"], list(zip(captures, logos, strict=True)))
+    for site in sites[:: len(sites) // 10]:
+        take_down(collection, None, url=site.url + LOGO, reason="A benchmark")
 
 
 def _name() -> str:
