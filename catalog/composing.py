@@ -11,11 +11,12 @@ from catalog.constructing import Constructor, Facts
 from catalog.drill.facts import packed
 from catalog.front_pages import is_junk
 from catalog.models import Record
+from catalog.models.records import MAX_SORTED
 from collection.models import Collection, Field, ProducerType, Site
 from collection.text import folded
 from collection.values import values_of
 
-_COMPOSED = (*Record.DESCRIPTIVE, "sort_name", "keywords", "facts", "updated_at")
+_COMPOSED = (*Record.DESCRIPTIVE, "sort_name", "sort_title", "keywords", "facts", "updated_at")
 
 
 class Owner(NamedTuple):
@@ -108,12 +109,12 @@ def findable(
 ) -> dict[str, str]:
     """What searching and sorting read."""
     names = [entry["name"] for entry in described["names"]]
-    name = folded(names[0] if names else described["title"])
+    sort_title = _for_sorting(described["title"])
+    sort_name = _for_sorting(names[0]) if names else sort_title
     texts = [described[field] for field in ("title", "alternative_title", "abstract", "publisher")]
     texts += [*names, *described["places"]]
     texts += [text for subject in described["subjects"] for _kind, text in subject["parts"]]
     texts += [text for chosen in values.values() for text in chosen]
-    sort_name = (name.lstrip("\"'“‘«([¡¿#@ ") or name)[:300]
     words = f"{folded(' '.join(dict.fromkeys(texts)))} {owner.keywords}".split()
     facts = packed(
         *(owner.site, owner.collection, owner.producer_type, values),
@@ -122,4 +123,14 @@ def findable(
         subjects=described["subjects"],
         years=years,
     )
-    return {"sort_name": sort_name, "keywords": " ".join(dict.fromkeys(words)), "facts": facts}
+    return {
+        "sort_name": sort_name,
+        "sort_title": sort_title,
+        "keywords": " ".join(dict.fromkeys(words)),
+        "facts": facts,
+    }
+
+
+def _for_sorting(text: str) -> str:
+    text = folded(text)
+    return (text.lstrip("\"'“‘«([¡¿#@ ") or text)[:MAX_SORTED]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
-from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 Values = dict[int, list[str]]  # by field
 
-_BY_TITLE = Record.objects.order_by(Lower("title"), "pk")
+_BY_TITLE = Record.objects.order_by("sort_title", "site")
 _BY_DATE = Record.objects.filter(first_captured__isnull=False).order_by("first_captured", "site")
 
 

@@ -62,7 +62,7 @@ class Rows:
     def counts(self, kind: Kind) -> dict[int, int]:
         """How many rows have each number, in the order of the numbers."""
         if kind not in self._counted:
-            distinct, counts = np.unique(self._facts(kind)[1], return_counts=True)
+            distinct, counts = _tallied(self._facts(kind)[1])
             self._counted[kind] = dict(zip(distinct.tolist(), counts.tolist(), strict=True))
         return self._counted[kind]
 
@@ -132,6 +132,14 @@ def _closed(viewer: Viewer, collection: int | None) -> Lists:
 @cache
 def _by_name() -> Lists:
     return Lists(Record.objects.order_by("sort_name", "pk"), "site")
+
+
+def _tallied(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each number, and how often it occurs. Small ones need no sorting."""
+    if held.max(initial=0) > 2**16:
+        return np.unique(held, return_counts=True)
+    counts = np.bincount(held)
+    return counts.nonzero()[0], counts[counts > 0]
 
 
 def _positions(wanted: Group, held: np.ndarray) -> np.ndarray:

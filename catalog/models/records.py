@@ -10,6 +10,7 @@ from collection.models import Site
 from collection.models.tracked import Tracked
 
 MAX_TITLE = 500  # and any other line of text
+MAX_SORTED = 300  # of a name or title, in an index
 MAX_ABSTRACT = 20_000
 MAX_ITEMS = 100  # names, subjects or places
 # Not by `merged_into`: beside a list of ids, SQLite would use that index, and try every id for every site.
@@ -58,7 +59,8 @@ class Record(Tracked):
     prefers_page = models.BooleanField(default=False)  # its description, to the abstract that a pattern constructs
 
     # For searching and sorting. Pages and files read dates and access from the site itself.
-    sort_name = models.CharField(max_length=300, editable=False)
+    sort_name = models.CharField(max_length=MAX_SORTED, editable=False)
+    sort_title = models.CharField(max_length=MAX_SORTED, editable=False)
     first_captured = models.DateTimeField(null=True, editable=False)
     last_captured = models.DateTimeField(null=True, editable=False)
     years = models.JSONField(default=list, editable=False)  # in which it was captured
@@ -70,7 +72,11 @@ class Record(Tracked):
 
     class Meta:
         # The drill search sorts by these alone.
-        indexes = [models.Index(fields=["sort_name", "id", "site"]), models.Index(fields=["first_captured", "site"])]
+        indexes = [
+            models.Index(fields=["sort_name", "id", "site"]),
+            models.Index(fields=["sort_title", "site"]),
+            models.Index(fields=["first_captured", "site"]),
+        ]
 
     def __str__(self) -> str:
         return self.title

@@ -10,6 +10,8 @@ from django.utils import timezone
 from access import launching
 from catalog.composing import Composer, locked, store
 from catalog.drafting import refresh_stale
+from catalog.drill.layouts import Level, set_layout
+from catalog.editing import edit_in_bulk
 from catalog.models import Record
 from catalog.records import publish_collection, withdraw
 from collection.lifecycle import create_collection
@@ -136,6 +138,14 @@ def test_columns_sort_either_way_with_blanks_last_and_equals_by_name(drill):
     assert (initials("?sort=captured"), initials("?sort=-captured")) == ("Zed Abl Abb Blo Éta", "Abl Zed Abb Blo Éta")
     assert drill("?type=candidate&sort=by-state&page=1")["facets"][0].options[0].href.endswith("&sort=by-state")
     assert "sort" not in drill("?sort=type")["facets"][0].options[0].href
+
+
+def test_titles_sort_whatever_their_case_accents_and_quotes(drill, collection):
+    set_layout(Level(collection), ["type"], ["title"], 10)
+    for number, title in enumerate(["zebra", "Éclair", "“Quoted”", "apple"]):
+        edit_in_bulk(Record.objects.filter(site__url=f"http://c{number}.example/"), "title", "set", title, None)
+    titles = [cells[0][1] for _record, _name, cells in drill("?sort=title")["results"]]
+    assert [titles[0], *titles[2:]] == ["apple", "Éclair", "“Quoted”", "zebra"]
 
 
 def test_each_state_downloads_in_its_order_with_text_as_text(drill, collection, reader):

@@ -74,7 +74,9 @@ def changes(collection):
 
 
 def copies():
-    return set(Record.objects.filter(site__merged_into=None).values_list("pk", "facts", "keywords", "sort_name"))
+    return set(
+        Record.objects.filter(site__merged_into=None).values_list("pk", "facts", "keywords", "sort_name", "sort_title")
+    )
 
 
 @pytest.mark.both_databases
