@@ -68,6 +68,7 @@ class Migration(migrations.Migration):
                 ('page_language', models.CharField(blank=True, editable=False, max_length=3)),
                 ('prefers_page', models.BooleanField(default=False)),
                 ('sort_name', models.CharField(editable=False, max_length=300)),
+                ('sort_title', models.CharField(editable=False, max_length=300)),
                 ('first_captured', models.DateTimeField(editable=False, null=True)),
                 ('last_captured', models.DateTimeField(editable=False, null=True)),
                 ('years', models.JSONField(default=list, editable=False)),
@@ -129,6 +130,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='record',
             index=models.Index(fields=['sort_name', 'id', 'site'], name='catalog_rec_sort_na_3e38d9_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='record',
+            index=models.Index(fields=['sort_title', 'site'], name='catalog_rec_sort_ti_7b1a0d_idx'),
         ),
         migrations.AddIndex(
             model_name='record',
