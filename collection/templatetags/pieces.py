@@ -19,7 +19,7 @@ from django.utils.translation import gettext as _
 
 from collection.listing import Badge
 from collection.models import Collection
-from collection.permissions import abilities
+from collection.permissions import Ability, abilities, collections_for
 
 register = template.Library()
 
@@ -89,6 +89,11 @@ def bar_chart(caption: str, bars: Iterable[tuple[str, int]], unit: str = "") -> 
 def abilities_in(context: template.RequestContext, collection: Collection) -> dict[str, bool]:
     """{% abilities_in collection as can %}, then {% if can.decide %}."""
     return {ability.value: True for ability in abilities(context["request"].user, collection)}
+
+
+@register.filter
+def has_staff_role(user: User) -> bool:
+    return user.is_superuser or collections_for(user, Ability.VIEW).exists()
 
 
 @register.filter
