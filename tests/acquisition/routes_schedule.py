@@ -38,7 +38,7 @@ def window(world):
 
 
 def alert(world):
-    return [Alert.objects.create(kind="late", collection=world.collection, text="Late.").pk]
+    return [Alert.objects.create(kind="late", key=world.slug, collection=world.collection, text="Late.").pk]
 
 
 def new_stays(world):

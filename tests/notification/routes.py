@@ -20,7 +20,7 @@ def notice(world):
 
 
 def incoming(world):
-    item = Incoming.objects.get_or_create(digest="x", kind="takedown", collection=world.collection)[0]
+    item = Incoming.objects.get_or_create(digest=world.slug, kind="takedown", collection=world.collection)[0]
     item.sites.add(world.site)
     return [item.pk]
 
@@ -31,7 +31,7 @@ def blanket(world):
 
 
 def found(world):
-    return [FoundContact.objects.create(site=world.site, kind="email", address="a@a.example", score=1).pk]
+    return [FoundContact.objects.get_or_create(site=world.site, kind="email", address="a@a.example", score=1)[0].pk]
 
 
 def in_inbox(world):

@@ -15,8 +15,8 @@ REVIEWERS = CURATORS | {"reviewer"}
 
 
 @cache
-def made(world):
-    capture = stored(make.approved_site(world.collection, "http://penny.example/"))
+def made(world, url="http://penny.example/"):
+    capture = stored(make.approved_site(world.collection, url))
     check_waiting()
     add_to_queue(Check.objects.all())
     return capture
@@ -31,7 +31,8 @@ def site(world):
 
 
 def case(world):
-    return [Case.objects.get(capture=made(world)).pk]
+    """Of a site of its own, which no other line's review takes out of the queue."""
+    return [Case.objects.get(capture=made(world, "http://queued.example/")).pk]
 
 
 def reviewed(world):
