@@ -46,19 +46,25 @@ def audit(collection, web, settings, monkeypatch):
         return look_up(host, *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    monkeypatch.setattr("access.use._add", lambda *_: None)  # a thread would store the counts between the two rounds
 
     def faults_of(names, roles=Role.Name.values, is_administrator=False):
         lines, servers = [route for route in ROUTES if route.name in names], []
         ours = planting.furnish(collection, lines, servers, web)
         owner = User.objects.create(username="holder", is_superuser=is_administrator)
         add_roles(owner, collection, roles)
-        headers = {"host": "localhost:8000", "authorization": f"Token {create_token(owner, 'x', collections=[collection])}"}
+        headers = {
+            "host": "localhost:8000",
+            "authorization": f"Token {create_token(owner, 'x', collections=[collection])}",
+        }
         ApiToken.objects.update(last_used_at=timezone.now())
         client, replies, faults = Client(raise_request_exception=False, headers=headers), {}, []
 
         with transaction.atomic():
             theirs = another_collection(lines, servers, web)
-            faults += [f"{name}: its line in routes*.py makes nothing of theirs: {why}" for name, why in theirs.lacking.items()]
+            faults += [
+                f"{name}: its line in routes*.py makes nothing of theirs: {why}" for name, why in theirs.lacking.items()
+            ]
             touched = planting.watch_theirs()
             for each in tries_of(names, ours, theirs, servers[0].url()):
                 replies[each] = each.send(client)
@@ -140,7 +146,7 @@ def test_the_audit_finds_each_kind_of_leak(audit, monkeypatch):
     names = ("site-list", "site-deactivate", "site-timeline", "nomination-known", "site-seeds")
     found = "\n".join(audit({*(f"api:{name}" for name in names), "preservation:wasapi_file"}))
 
-    assert "GET /api/v1/sites/ gives '200 {\"count\":" in found
+    assert 'GET /api/v1/sites/ gives \'200 {"count":' in found
     assert re.search(r"/sites/1/deactivate/ .* writes to .*collections_site", found)
     assert f"/sites/{THEIRS}/timeline/ gives '403" in found
     assert re.search(rf"/nominations/known/.* gives .*duplicates.*{THEIRS}", found)

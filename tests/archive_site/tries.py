@@ -89,7 +89,12 @@ def tries_of(names, ours, theirs, shared_url):
         values = [(key, _their_value(key, shape, shapes, shared_url)) for key, shape in fields.items()]
         if name == "preservation:wasapi":  # whose parameters are not in the schema
             files = [address.rpartition("/")[2] for address in theirs.addresses["preservation:wasapi_file"]]
-            values = [("collection", OTHER), ("collection", THEIRS), ("crawl", THEIRS), *(("filename", f) for f in files)]
+            values = [
+                ("collection", OTHER),
+                ("collection", THEIRS),
+                ("crawl", THEIRS),
+                *(("filename", f) for f in files),
+            ]
         asked += [(own, usual | {key: value}) for key, value in values if value]
         found += [_try(name, method, *each) for each in asked]
     return list(dict.fromkeys(found))

@@ -5,14 +5,13 @@ number names something of the second's on any route, and its rows can be marked 
 """
 
 from collections import defaultdict
-from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from typing import NamedTuple
 from unittest.mock import patch
 
 from django.apps import apps
-from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.core.exceptions import MultipleObjectsReturned, ObjectDoesNotExist, ValidationError
 from django.db import IntegrityError, connection, models, transaction
 from django.db.models.functions import Concat
 from django.urls import reverse
@@ -70,20 +69,21 @@ def furnish(collection, lines, servers, web):
     return made._replace(lacking={name: why for name, why in made.lacking.items() if name not in reached})
 
 
-@contextmanager
 def _as_if_alone(start):
     """Each line was written for an empty archive, and asks for the only row or the first. It gets one from `start` on."""
-    get = models.Manager.get
 
-    def own(manager):
-        return manager.filter(pk__gte=start)
+    def get(rows, *args, **kwargs):
+        try:
+            return rows.all().get(*args, **kwargs)
+        except MultipleObjectsReturned:
+            return rows.filter(*args, pk__gte=start, **kwargs).latest("pk")
 
-    with (
-        patch.object(models.Manager, "get", lambda rows, *a, **kw: get(rows, *a, **kw) if a or kw else own(rows).latest("pk")),
-        patch.object(models.Manager, "first", lambda rows: own(rows).first()),
-        patch.object(models.Manager, "exists", lambda rows: own(rows).exists()),
-    ):
-        yield
+    return patch.multiple(
+        models.Manager,
+        get=get,
+        first=lambda rows: rows.filter(pk__gte=start).first(),
+        exists=lambda rows: rows.filter(pk__gte=start).exists(),
+    )
 
 
 def number_from(start):
