@@ -103,7 +103,8 @@ def test_a_partner_sees_their_nominations_and_tokens_and_no_staff_page(busy, cas
     page = cast.client("partner").get("/staff/").text
     assert "Whose is it?" in page and "Your tokens" in page and "nominator0" not in page
     assert "/staff/collections/" not in page and not lines(cast, "partner")
-    assert 'href="/api/"' in page and "Monitor" not in page and "Monitor" in cast.client("nominator").get("/staff/").text
+    assert 'href="/api/"' in page and "Monitor" not in page
+    assert "Monitor" in cast.client("nominator").get("/staff/").text
 
 
 def test_an_administrator_hears_of_workers_the_disk_and_backups(cast, collection, settings):

@@ -4,10 +4,11 @@ Every operation of the API and of WASAPI is tried while the other collection exi
 replies must be the same, which covers counts, filters, error messages and "already known" without naming any.
 """
 
-import os
 import re
 import socket
 from functools import wraps
+from itertools import takewhile
+from operator import eq
 
 import pytest
 from django.contrib.auth.models import User
@@ -35,9 +36,15 @@ CLOSING = {"api:permission-detail", "api:takedown-list", "api:incoming-decide"}
 FOLLOWING = {"catalog_record", "catalog_heading", "collections_event"}
 
 
+@pytest.fixture(scope="module")
+def touched(django_db_setup):
+    with planting.watching_theirs() as tables:
+        yield tables
+
+
 @pytest.fixture
-def audit(collection, web, settings, monkeypatch):
-    """Returns a function that gives the faults of the routes named, for a token whose owner has the same roles in both."""
+def audit(touched, collection, web, settings, monkeypatch):
+    """Gives the faults of the routes named, for a token whose owner has the same roles in both collections."""
     settings.API_PER_MINUTE, look_up = 0, socket.getaddrinfo
 
     def only_loopback(host, *args, **kwargs):
@@ -65,7 +72,7 @@ def audit(collection, web, settings, monkeypatch):
             faults += [
                 f"{name}: its line in routes*.py makes nothing of theirs: {why}" for name, why in theirs.lacking.items()
             ]
-            touched = planting.watch_theirs()
+            touched.clear()
             for each in tries_of(names, ours, theirs, servers[0].url()):
                 replies[each] = each.send(client)
                 if tables := set(touched) - (FOLLOWING if each.name in CLOSING else set()):
@@ -78,9 +85,9 @@ def audit(collection, web, settings, monkeypatch):
             if MARKER.lower() in reply.lower() and MARKER not in each.address + each.body:
                 faults.append(f"{each} shows {around(reply, reply.lower().index(MARKER.lower()))}")
             elif reply.startswith("5"):
-                faults.append(f"{each} fails")
+                faults.append(f"{each} fails: {reply}")
             elif reply != (alone := each.send(client)):
-                place = len(os.path.commonprefix([reply, alone]))
+                place = len(list(takewhile(bool, map(eq, reply, alone))))
                 faults.append(f"{each} gives {around(reply, place)}, and alone {around(alone, place)}")
         assert {(each.name, each.method) for each in replies} == {key for key in operations() if key[0] in names}
         return faults

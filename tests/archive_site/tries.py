@@ -20,7 +20,7 @@ from tests.support.planting import MARKER, OTHER, THEIRS
 
 _METHODS = ("get", "post", "put", "patch", "delete")
 # Times, and what follows from the time or from chance.
-_UNSTEADY = re.compile(r'\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z]*|"(free_bytes|seed|heat)": ?[\d.]+')
+_UNSTEADY = re.compile(r'\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.+Z]*|"(free_bytes|seed|heat)": ?[\d.]+|/answer/\w+')
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Try:
                 reply = client.post(self.address, self.form)
             else:
                 reply = client.generic(self.method.upper(), self.address, self.body, "application/json")
-            content = make.body(reply)
+            content = repr(reply.exc_info[1]).encode() if reply.exc_info else make.body(reply)
             transaction.set_rollback(True)
         if content.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(content)) as packed:

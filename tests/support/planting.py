@@ -5,6 +5,7 @@ number names something of the second's on any route, and its rows can be marked 
 """
 
 from collections import defaultdict
+from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from typing import NamedTuple
@@ -22,7 +23,10 @@ from tests.support.routes import World
 
 THEIRS, LATER, OTHER, MARKER = 1001, 2001, "elsewhere-too", "Zebedee"
 # Words that programs read, and that a marker would spoil.
-_TECHNICAL = "slug key url digest token time_zone method mime language password worker rule".split()
+_TECHNICAL = {
+    *("slug", "key", "url", "digest", "token", "time_zone", "method", "mime", "language", "password"),
+    *("worker", "rule", "facts"),
+}
 _MODELS = [each for each in apps.get_models(include_auto_created=True) if not each._meta.proxy and each._meta.managed]
 
 
@@ -70,7 +74,7 @@ def furnish(collection, lines, servers, web):
 
 
 def _as_if_alone(start):
-    """Each line was written for an empty archive, and asks for the only row or the first. It gets one from `start` on."""
+    """Lines are written for an empty archive, and ask for the only row or the first. They get one from `start`."""
 
     def get(rows, *args, **kwargs):
         try:
@@ -114,22 +118,31 @@ def mark_theirs():
             model._base_manager.filter(pk__gte=THEIRS).update(**marked)
 
 
-def watch_theirs():
-    """Returns a list, to which a table's name is added when one of their rows is changed, deleted or referred to."""
-    touched = []
-    connection.connection.create_function("touched", 1, touched.append)
-    with connection.cursor() as cursor:
-        for model in _numbered():
-            table, key = model._meta.db_table, model._meta.pk.column
-            links = [field.column for field in model._meta.concrete_fields if field.is_relation]
-            for event, columns in (
-                ("INSERT", [f'NEW."{link}"' for link in links]),
-                ("UPDATE", [f'NEW."{column}"' for column in (key, *links)]),
-                ("DELETE", [f'OLD."{key}"']),
-            ):
-                if test := " OR ".join(f"{column} BETWEEN {THEIRS} AND {LATER - 1}" for column in columns):
-                    cursor.execute(
-                        f'CREATE TRIGGER "watch_{event}_{table}" AFTER {event} ON "{table}" WHEN {test} '
-                        f"BEGIN SELECT touched('{table}'); END"
-                    )
-    return touched
+@contextmanager
+def watching_theirs():
+    """Gives a list, to which a table's name is added when one of their rows is changed, deleted or referred to.
+
+    Enter it outside any transaction. In one that has made a trigger, SQLite reads its whole schema at each rollback.
+    """
+    touched, triggers = [], {}
+    for model in _numbered():
+        table, key = model._meta.db_table, model._meta.pk.column
+        links = [field.column for field in model._meta.concrete_fields if field.is_relation]
+        for event, columns in (
+            ("INSERT", [f'NEW."{link}"' for link in links]),
+            ("UPDATE", [f'NEW."{column}"' for column in (key, *links)]),
+            ("DELETE", [f'OLD."{key}"']),
+        ):
+            if test := " OR ".join(f"{column} BETWEEN {THEIRS} AND {LATER - 1}" for column in columns):
+                triggers[f"watch_{event}_{table}"] = (
+                    f"{event} ON {table} WHEN {test} BEGIN SELECT touched('{table}'); END"
+                )
+    database = connection.connection
+    database.create_function("touched", 1, touched.append)
+    for name, trigger in triggers.items():
+        database.execute(f"CREATE TEMP TRIGGER {name} AFTER {trigger}")
+    try:
+        yield touched
+    finally:
+        for name in triggers:
+            database.execute(f"DROP TRIGGER {name}")
