@@ -20,10 +20,10 @@ class Subject(TypedDict):
     scheme: str  # a subject source code, or empty
 
 
-KINDS = {"": _("Not stated"), "personal": _("Person"), "corporate": _("Organisation")}
+KINDS = {"": _("Kind not stated"), "personal": _("Person"), "corporate": _("Organisation")}
 KINDS |= {"conference": _("Meeting"), "family": _("Family")}
 ROLES = ["creator", "author", "contributor", "editor", "issuing body", "owner", "sponsor"]
-SCHEMES = {"": _("Not stated"), "lcsh": "LCSH", "fast": "FAST", "mesh": "MeSH", "local": _("Local")}
+SCHEMES = {"": _("No scheme"), "lcsh": "LCSH", "fast": "FAST", "mesh": "MeSH", "local": _("Local")}
 PARTS = ("topic", "place", "period", "form", "person", "organisation", "name")
 DASH = "--"
 

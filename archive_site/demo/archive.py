@@ -8,7 +8,7 @@ from django.db import transaction
 from archive_site.demo.access import settle_access
 from archive_site.demo.agents import add_agent
 from archive_site.demo.appraisal import add_appraisal
-from archive_site.demo.catalog import add_catalogue
+from archive_site.demo.catalog import add_catalogue, leave_a_draft
 from archive_site.demo.curation import curate
 from archive_site.demo.nominations import add_nominations
 from archive_site.demo.notification import add_notification
@@ -56,6 +56,7 @@ def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
     add_catalogue(collection)
     add_agent(collection)
     call_command("publish", collection=SLUG)
+    leave_a_draft(collection)
     add_package(collection)
     add_reports(collection)
 

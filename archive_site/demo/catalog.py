@@ -1,4 +1,4 @@
-"""A cataloguer's work in the demo: an edited record, and one from an imaginary archive."""
+"""A cataloguer's work in the demo: an edited record, one from an imaginary archive, and a draft for the visitor."""
 
 from io import BytesIO
 
@@ -21,6 +21,12 @@ _FROM_ELSEWHERE = b"""<mods xmlns="http://www.loc.gov/mods/v3">
   <location><physicalLocation>Notional County Record Office</physicalLocation></location>
   <identifier type="local">NCRO-0042</identifier>
 </mods>"""
+_UNFINISHED = b"""<mods xmlns="http://www.loc.gov/mods/v3">
+  <titleInfo><title>Pretend Polls</title></titleInfo>
+  <name type="corporate"><namePart>Pretend Polling Company</namePart></name>
+  <abstract>Weekly opinion polls on the race for Governor of North Example. They are fictional.</abstract>
+  <location><url displayLabel="Active site">http://pretend-polls.example/</url></location>
+</mods>"""
 
 
 def add_catalogue(collection: Collection) -> None:
@@ -32,3 +38,9 @@ def add_catalogue(collection: Collection) -> None:
     edit_record(record, Edit(changes), cataloguer)
     civic = collection.producer_types.get(slug="civic")
     Importer(collection, cataloguer, civic).read("notional-county.xml", BytesIO(_FROM_ELSEWHERE))
+
+
+def leave_a_draft(collection: Collection) -> None:
+    """After the launch, which publishes every draft. It lacks subjects and a language."""
+    polls = collection.producer_types.get(slug="public-opinion")
+    Importer(collection, User.objects.get(username="cato"), polls).read("pretend-polls.xml", BytesIO(_UNFINISHED))

@@ -74,7 +74,10 @@ def _crawls(report: Report) -> Section:
         ),
         Figure(_("Captures failed"), counts["failed"], _("They got none of the site's seeds. Each try counts.")),
         Figure(
-            _("Failure rate"), 100 * counts["failed"] / tried if tried else None, _("Of these two together."), PERCENT
+            _("Failure rate"),
+            100 * counts["failed"] / tried if tried else None,
+            _("Of the captures that finished or failed."),
+            PERCENT,
         ),
         Figure(_("Captures stopped"), counts["stopped"], _("Called off before they got a seed.")),
         Figure(_("URLs fetched"), counts["urls"], _("Pages, pictures and other files, in all these captures.")),
@@ -122,7 +125,7 @@ def _storage(report: Report) -> Section:
             Figure(_("Budget used"), 100 * end.stored_bytes / budget, _("Of today's storage budget."), PERCENT)
         )
     sizes = [start.stored_bytes, *(part.stored_bytes for part in report.over_time)]
-    stored = _chart(report, _("Stored at the end of"), "stored_bytes", BYTES)
+    stored = _chart(report, _("Total stored"), "stored_bytes", BYTES)
     growth = [(label, size - before) for (label, size), before in zip(stored.bars, sizes, strict=False)]
     return Section(_("Storage"), figures, [stored, Chart(_("Growth"), growth, BYTES)])
 

@@ -17,8 +17,8 @@ from catalog.models.records import MAX_TITLE
 from collection.forms.acting import MarksField
 
 HEADING_HELP = _(
-    "Put two hyphens between a heading's parts. Begin a part that is no topic with place:, period:, form:, person: "
-    "or organisation:, as in Elections--place: Alaska."
+    "Put two hyphens between a heading's parts, as in “Elections--place: Alaska”. A part is a topic unless it begins "
+    "with “place:”, “period:”, “form:”, “person:” or “organisation:”."
 )
 _ROLES = {"": _("No role"), **{role: role.capitalize() for role in ROLES}}
 

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from requests.utils import parse_header_links
+from selectolax.lexbor import LexborHTMLParser
 
 from access.models import Miss
 from tests.access.scene import follow_preview
@@ -43,10 +44,22 @@ def test_the_calendar_shows_a_year_at_a_time(later, replay):
     assert "5 November: 1 capture" in replay.get(f"/web/2002*/{URL}").text
 
 
+def test_the_calendar_names_a_single_day_once(scene, replay):
+    stored_capture(scene.site, {URL: "Later that day"}, ELECTION_DAY + timedelta(hours=1))
+    opening = LexborHTMLParser(replay.get(f"/web/*/{URL}").text).css_first(".opening").text()
+    assert " ".join(opening.split()).endswith("2 captures, all on 5 November 2002.")
+
+
+def test_a_reader_without_javascript_is_led_to_the_words_of_the_page(scene, replay):
+    link = LexborHTMLParser(replay.get(f"/web/2002/{URL}").text).css_first("noscript a")
+    assert WORD.encode() in body(replay.get(link.attributes["href"]))
+
+
 def test_a_missing_page_offers_the_dates_of_the_nearest_page_above(later, replay):
     response = replay.get(f"/web/2002/{URL}news/2002/<b>.html")
     assert response.status_code == 404 and "<b>" not in response.text
     assert f'href="/web/{MARCH}/{URL}news/"' in response.text
+    assert '/search/">Search for it by name' in response.text
 
 
 def test_a_closed_page_looks_like_one_that_was_never_captured(scene, replay):

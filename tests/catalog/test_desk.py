@@ -36,6 +36,13 @@ def editor(site):
     return f"/staff/records/{site.record.pk}/"
 
 
+def test_the_editor_says_how_a_wrong_field_of_the_site_is_corrected(cast, staff, site):
+    link = f"/staff/sites/{site.pk}/edit/"
+    text = staff.get(editor(site)).text
+    assert "ask a curator to correct it" in text and link not in text
+    assert link in cast.client("curator").get(editor(site)).text
+
+
 def test_saving_untouched_freezes_nothing_even_if_the_record_has_moved_on(staff, site):
     form = opened(staff, site)
     captured(site, "Newer")

@@ -137,6 +137,16 @@ def test_the_title_comes_from_the_capture_nearest_the_key_date(collection):
     assert refreshed(site).title == "Eve"
 
 
+def test_the_page_says_which_capture_its_button_opens_and_leads_to_the_others(collection, reader):
+    site = candidate(collection)
+    for days in (0, 2):
+        captured(site, "Penny", days)
+    publish_collection(collection, None)
+    page = LexborHTMLParser(reader.get(site.record.get_absolute_url()).text)
+    assert "As it was on 7 November 2002." in page.css_first(".archived").text()
+    assert len(page.css(page.css_first(".archived a[href^='#']").attributes["href"] + " li")) == 2
+
+
 def test_the_page_has_every_attribute_a_timeline_and_data_for_machines(collection, reader):
     site = candidate(collection)
     for days in range(-10, 10):
