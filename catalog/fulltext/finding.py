@@ -25,9 +25,10 @@ from catalog.models import Copy, Text
 from collection.batches import batches
 from collection.models import Collection, Site
 
-MOST_PAGES = 1000
+MOST_PAGES = 500
+MOST_WITHOUT_WORDS = 1000  # pages, which need neither the index nor ranking
 MOST_VERSIONS = 4000  # of all pages together
-_AT_ONCE = 1200  # so that one round is enough though some are closed
+_AT_ONCE = 600  # so that one round is enough though some are closed
 _ALWAYS = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 
@@ -64,9 +65,9 @@ class Found:
 def find(question: Question, viewer: Viewer) -> Found:
     is_oldest = question.order == Order.OLDEST
     versions: dict[int, list[Copy]] = defaultdict(list)
-    is_whole = True
+    most, is_whole = MOST_PAGES if question.phrases else MOST_WITHOUT_WORDS, True
     for seen, copy in enumerate(_visible_matches(question, viewer)):
-        if seen == MOST_VERSIONS or (len(versions) == MOST_PAGES and copy.page not in versions):
+        if seen == MOST_VERSIONS or (len(versions) == most and copy.page not in versions):
             is_whole = False
             break
         versions[copy.page].append(copy)

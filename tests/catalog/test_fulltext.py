@@ -171,6 +171,8 @@ def test_closed_pages_change_no_answer(scene, reader, monkeypatch):
     cut = answer(reader, "tax")
     assert (cut["count"], cut["is_whole"], cut["results"][0]["url"]) == (3, False, URL + "c")
     assert "3 pages, and more" in reader.get("/search/?q=tax").text
+    monkeypatch.setattr(finding, "MOST_WITHOUT_WORDS", 4)
+    assert "4 pages, and more" in reader.get("/search/?kind=html").text
 
 
 def test_closed_sites_are_passed_over_whole_once_most_matches_prove_closed(scene, reader, monkeypatch):
