@@ -68,3 +68,12 @@ def own_captures_folder(settings, tmp_path_factory):
     settings.CAPTURES_DIR = Path(tempfile.mkdtemp(prefix="captures", dir=tmp_path_factory.getbasetemp()))
     default = settings.STORAGES["default"] | {"OPTIONS": {"location": settings.CAPTURES_DIR}}
     settings.STORAGES = settings.STORAGES | {"default": default}
+
+
+@pytest.fixture(autouse=True)
+def no_thread_stores_use(monkeypatch):
+    """It could not see the test's transaction."""
+    from access import use
+
+    monkeypatch.setattr(use, "_start_storing", lambda: None)
+    use._waiting.clear()

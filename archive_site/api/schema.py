@@ -58,7 +58,7 @@ class Operation(AutoSchema):
         is_list = self.method == "GET" and self._is_list_view()
         return "_".join([*self._tokenize_path(), "list" if is_list else _SUFFIXES[self.method]]).replace("-", "_")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]  # drf-spectacular's takes no arguments
         """The method's own docstring. A class's speaks of its items, so it suits only the usual methods."""
         own = getattr(self.view, self._action)
         text = own.__doc__ if not own.__module__.startswith("rest_framework") else None

@@ -33,6 +33,7 @@ class TokenForm(forms.Form):
     )
 
     def __init__(self, user: User, data: Any = None) -> None:
+        self._user = user
         self._offered = {each.slug: each for each in collections_to_offer(user).order_by("title", "pk")}
         super().__init__(data, initial={"collections": list(self._offered) if len(self._offered) == 1 else []})
         everything = (
@@ -42,6 +43,12 @@ class TokenForm(forms.Form):
         )
         field: Any = self.fields["collections"]
         field.choices = [*((slug, str(each)) for slug, each in self._offered.items()), (_ALL, everything)]
+
+    def clean_name(self) -> str:
+        """So that reloading the page that shows a secret makes no second token."""
+        if self._user.api_tokens.filter(name=self.cleaned_data["name"]).exists():
+            raise forms.ValidationError(_("You have a token of this name. Revoke it, or choose another name."))
+        return self.cleaned_data["name"]
 
     def clean_collections(self) -> list[Collection] | None:
         ticked = set(self.cleaned_data["collections"])

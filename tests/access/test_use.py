@@ -13,13 +13,6 @@ FIREFOX = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.
 BROWSER = {"user-agent": FIREFOX}
 
 
-@pytest.fixture(autouse=True)
-def no_thread(monkeypatch):
-    """Another thread could not see the test's transaction."""
-    monkeypatch.setattr(use, "_start_storing", lambda: None)
-    use._waiting.clear()
-
-
 @pytest.fixture
 def capture(collection, web):
     return make.public_capture(collection, web().url(), "Sample, Sam", "candidate")

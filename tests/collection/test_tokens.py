@@ -23,7 +23,8 @@ def other(cast):
 
 
 def made_in_the_page(client, collections=("vote",), can_write="no"):
-    page = client.post(PAGE, {"name": "harvester", "collections": collections, "can_write": can_write})
+    name = f"harvester {ApiToken.objects.count()}"
+    page = client.post(PAGE, {"name": name, "collections": collections, "can_write": can_write})
     return {"authorization": f"Token {page.context['secret']}"}
 
 
@@ -38,6 +39,12 @@ def test_a_token_is_shown_once_and_can_be_revoked(cast, reader):
     assert slugs(reader, headers=headers) == ["vote"]
     client.post(reverse("collection:revoke_token", args=[token.pk]))
     assert reader.get("/api/v1/collections/", headers=headers).status_code == 401
+
+
+def test_reloading_makes_no_second_token(cast):
+    client, asked = cast.client("partner"), {"name": "harvester", "collections": ["vote"], "can_write": "no"}
+    client.post(PAGE, asked)
+    assert "You have a token of this name" in client.post(PAGE, asked).text and ApiToken.objects.count() == 1
 
 
 def test_the_page_sets_and_shows_the_limits(cast, other, reader):
