@@ -10,13 +10,17 @@ from collection.filters import SiteFilters, WithinCollection, choice_filter, sea
 from collection.models import Site
 from notification.models import Attempt, Incoming, LetterKind, Notice, Round
 from notification.outcomes import Outcome
+from notification.untold import UNTOLD, untold
 
 
 class OutcomeFilters(WithinCollection, SiteFilters):
     """For sites that have been through `outcomes.with_outcomes`."""
 
     state = None
-    outcome = choice_filter(_("Outcome"), Outcome.choices)
+    outcome = choice_filter(_("Outcome"), [(UNTOLD, _("Still to be told")), *Outcome.choices], method="by_outcome")
+
+    def by_outcome(self, sites: QuerySet[Any], name: str, value: str) -> QuerySet[Site]:
+        return untold(sites) if value == UNTOLD else sites.filter(outcome=value)
 
 
 class WorklistFilters(OutcomeFilters):
