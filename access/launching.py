@@ -25,12 +25,10 @@ def launch(collection: Collection, actor: Actor, producer_type: ProducerType | N
 @transaction.atomic
 def take_dark(collection: Collection, actor: Actor, producer_type: ProducerType | None = None) -> None:
     if producer_type and collection.launched_at:
-        raise ValidationError(
-            _("The whole collection is launched. Take it dark, then launch the other producer types.")
-        )
+        raise ValidationError(_("The whole collection is launched. Undo that, then launch the other producer types."))
     before = _dark_sites(collection)
     set_launched(collection, producer_type, None)
-    _announce(_dark_sites(collection) - before, actor, _("Taken dark: %s") % (producer_type or collection))
+    _announce(_dark_sites(collection) - before, actor, _("Launch undone: %s") % (producer_type or collection))
 
 
 def _dark_sites(collection: Collection) -> set[int]:

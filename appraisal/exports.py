@@ -13,4 +13,4 @@ def suggestions_csv(collection: Collection) -> Iterator[str]:
     return csv_text([["URL", "Score", "Linking sites", "Reason"], *rows])
 
 
-FORMATS = {"suggestions": Export(_("The undecided suggestions, with their reasons, as a seed list."), suggestions_csv)}
+FORMATS = {"suggestions": Export(_("The undecided suggestions, with their reasons, as a seed list"), suggestions_csv)}

@@ -1,6 +1,7 @@
 """What needs a member of staff: in each collection, and in the archive as a whole."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,7 +10,7 @@ from django.db.models.functions import Cast
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext_lazy
+from django.utils.translation import ngettext, ngettext_lazy
 
 import appraisal.needs
 import catalog.needs
@@ -17,10 +18,11 @@ import notification.needs
 import qa.needs
 from access.models import ProblemReport
 from acquisition import disk
+from acquisition.agents.work import due
 from acquisition.models import Alert
 from acquisition.schedule.troubles import troubles
 from archive_site.pipeline import by_last_capture
-from collection.models import Collection, Nomination, Site
+from collection.models import Collection, Nomination, Role, Site
 from collection.needs import Matter, Need, Urgency, counted
 from collection.permissions import Ability, collections_for
 from preservation.needs import storage_matters
@@ -117,6 +119,8 @@ def matters_for(user: User, collections: list[Collection]) -> dict[int | None, l
         for pk, count in _counts(need, user, theirs[need.ability]):
             href = reverse(need.page, args=[slugs[pk]]) + need.query
             found[pk].append(Matter(need.urgency, counted(need.text, count), href))
+    for pk, matter in _of_agent(user, list(slugs)):
+        found[pk].append(matter)
     found[None] += [*notification.needs.mail_matters(user), *(storage_matters() if user.is_superuser else ())]
     for matters in found.values():
         matters.sort(key=lambda matter: matter.urgency)
@@ -128,6 +132,18 @@ def _counts(need: Need, user: User, collections: list[int]) -> QuerySet[Any]:
     of = F(need.collection) if need.collection == "collection" else Cast(need.collection, BigIntegerField())
     things = need.things().filter(need.whose(user)).annotate(of=of).filter(of__in=collections)
     return things.values_list("of").annotate(Count("pk")).order_by()
+
+
+def _of_agent(user: User, collections: list[int]) -> Iterator[tuple[int, Matter]]:
+    """An agent works by API, so these lead to no page."""
+    served = user.roles.filter(name=Role.Name.AGENT, collection__in=collections).values("collection")
+    owed = due().filter(crawl__agent=user, crawl__is_listed=True, crawl__bucket__collection__in=served)
+    counts = owed.values_list("crawl__bucket__collection", "crawl__bucket__name").annotate(
+        Count("request__site", distinct=True)
+    )
+    for pk, bucket, count in counts.order_by("crawl__bucket__name"):
+        text = ngettext("%(sites)s site is due in “%(bucket)s”", "%(sites)s sites are due in “%(bucket)s”", count)
+        yield pk, Matter(Urgency.TODAY, text % {"sites": f"{count:,}", "bucket": bucket})
 
 
 def _of_alert(alert: Alert, user: User, slug: str | None) -> Matter:

@@ -37,7 +37,10 @@ def invite(
     """An earlier invitation to this address stops working."""
     names = sorted(set(roles))
     if known_as(email).exists():
-        raise ValidationError({"email": _("Someone with this address has an account. Give them a role instead.")})
+        text = _(
+            "Someone with this address has an account. Give them a role under Settings › People in the collection."
+        )
+        raise ValidationError({"email": text})
     if names and not collection:
         raise ValidationError({"collection": _("Choose the collection in which they have these roles.")})
     if not names and (collection or not is_administrator):

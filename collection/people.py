@@ -53,8 +53,11 @@ def set_administrator(user: User, administrator: bool) -> None:
     user.save(update_fields=["is_superuser", "is_staff"])
 
 
+def administrators() -> QuerySet[User]:
+    return User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
+
+
 def _step_down(user: User) -> None:
-    administrators = User.objects.select_for_update().filter(is_superuser=True, is_active=True).order_by("pk")
-    if list(administrators) == [user]:
+    if list(administrators().select_for_update()) == [user]:
         raise ValidationError(_("The archive needs an administrator. Make someone else one first."))
     Invitation.objects.filter(invited_by=user).delete()  # or they could come back through a link of their own

@@ -55,7 +55,7 @@ class SiteChoiceFilters(WithinCollection):
 
     q = SiteSearch()
     type = django_filters.CharFilter("producer__type__name", label=_("Producer type"))
-    high_priority = yes_or_no(_("Priority"), _("High"), _("Usual"))
+    high_priority = yes_or_no(_("Priority"), _("High"), _("Normal"))
     bucket = django_filters.CharFilter(label=_("In the bucket"), method="in_bucket")
 
     def in_bucket(self, sites: QuerySet, name: str, slug: str) -> QuerySet:

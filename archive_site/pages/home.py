@@ -27,6 +27,7 @@ class Desk:
     is_staff: bool
     matters: list[Matter]
     starts: list[Start]
+    is_empty: bool  # of sites
     fates: list[tuple[str, str, int]] = field(default_factory=list)  # of their nominations: state, label, count
     nominations: list[tuple[Nomination, bool]] = field(default_factory=list)  # and whether there is news of each
 
@@ -44,13 +45,13 @@ def staff_home(request: HttpRequest) -> HttpResponse:
     theirs = Collection.objects.filter(Q(pk__in=viewed) | Q(pk__in=user.roles.values("collection")))
     collections = list(theirs.annotate(is_partly_launched=Exists(begun)))
     matters, starts = matters_for(user, collections), starts_for(user)
-    desks = {
-        each.pk: Desk(each, each.pk in viewed, matters[each.pk], [s for s in starts if s.collection == each])
-        for each in collections
-    }
-    _add_nominations(user, desks)
     sites = Site.objects.filter(collection__in=viewed).exclude(state=Site.State.MERGED)
     sizes = dict(sites.values_list("collection").annotate(Count("pk")))
+    desks = {}
+    for each in collections:
+        its_starts = [start for start in starts if start.collection == each]
+        desks[each.pk] = Desk(each, each.pk in viewed, matters[each.pk], its_starts, each.pk in viewed - set(sizes))
+    _add_nominations(user, desks)
     in_use = (d for d in desks.values() if d.matters or d.nominations or (d.starts and not d.collection.closed_at))
     context = {
         "of_archive": matters[None],

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import timedelta
 
+from catalog.signals import records_changed
 from django.contrib.auth.models import User
 from django.db.models import Max, Min
 
@@ -11,7 +12,6 @@ from acquisition.models import Capture, EventWindow
 from appraisal.resource_samples import draw_resources
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, pks, some, spread, word
 from catalog.models import Record, Revision
-from catalog.signals import records_changed
 from collection.inserts import insert
 from collection.invitations import invite
 from collection.models import (

@@ -100,4 +100,8 @@ def _act(request: HttpRequest, nomination: Nomination, form: AdjustmentForm) -> 
     collection = nomination.site.collection
     waiting = Nomination.objects.filter(site__collection=collection, state=Nomination.State.PENDING).order_by("pk")
     following = waiting.filter(pk__gt=nomination.pk).first() or waiting.first()
-    return redirect(following) if following else redirect("collection:queue", collection.slug)
+    if not following:
+        return redirect("collection:queue", collection.slug)
+    text = _("That was %(last)s. This is the next in the queue.")
+    messages.info(request, text % {"last": nomination.site})
+    return redirect(following)

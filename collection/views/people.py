@@ -78,6 +78,7 @@ def person_page(request: HttpRequest, pk: int) -> HttpResponse:
     held = list(member.roles.all())
     roles = [(each, [role for role in held if role.collection_id == each.pk]) for each in Collection.objects.all()]
     context = {"member": member, "state": _state(member), "form": form, "link": link, "roles": roles}
+    context["is_last_administrator"] = list(people.administrators()[:2]) == [member]
     return render(request, "collection/people/person.html", context)
 
 

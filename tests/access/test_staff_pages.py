@@ -54,7 +54,7 @@ def test_a_launch_by_producer_type_shows_only_that_type(scene, curator, reader):
     for page in ("/collections/vote/", "/collections/", "/api/v1/records/"):
         assert "The Paper" in reader.get(page).text and "Penny" not in reader.get(page).text
     assert reader.get(scene.site.record.get_absolute_url()).status_code == 404
-    assert scene.site.events.first().text == "Taken dark: Test Election"
+    assert scene.site.events.first().text == "Launch undone: Test Election"
 
 
 def test_staff_preview_a_dark_collection_as_the_public_will_see_it(scene, curator, reader):

@@ -90,5 +90,6 @@ def _edit(request: HttpRequest, bucket: Bucket) -> HttpResponse:
                 text = _("“%(bucket)s” is saved. Its next turns are %(turns)s.")
                 messages.success(request, text % {"bucket": bucket, "turns": turns})
                 return redirect("acquisition:schedule", collection.slug)
-        context = {"collection": collection, "bucket": bucket, "form": form}
+        is_unused = bucket.pk and not (bucket.requests.exists() or bucket.crawls.exists())
+        context = {"collection": collection, "bucket": bucket, "form": form, "is_unused": is_unused}
         return render(request, "acquisition/schedule/bucket_form.html", context)
