@@ -59,7 +59,7 @@ def test_a_missing_page_offers_the_dates_of_the_nearest_page_above(later, replay
     response = replay.get(f"/web/2002/{URL}news/2002/<b>.html")
     assert response.status_code == 404 and "<b>" not in response.text
     assert f'href="/web/{MARCH}/{URL}news/"' in response.text
-    assert '/search/">Search for it by name' in response.text
+    assert '/search/">Search for it by name' in replay.get("/web/2002/http://never.example/").text
 
 
 def test_a_closed_page_looks_like_one_that_was_never_captured(scene, replay):

@@ -11,6 +11,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from acquisition.models import Capture, CrawlRequest
+from archive_site.demo.catalog import leave_a_draft
 from catalog.editing import Edit, edit_record
 from catalog.formats.mods_files import records_in
 from catalog.formats.mods_reading import LABELS, addresses_in, other_details, values_in
@@ -180,3 +181,11 @@ def test_any_arrangement_of_elements_is_read_or_refused(parts):
     with suppress(ValidationError):
         for element in records_in(io.BytesIO(f"<mods>{''.join(parts)}</mods>".encode())):
             assert all([*values_in(element).values(), *addresses_in(element), *other_details(element, True).values()])
+
+
+def test_the_demo_leaves_its_cataloguer_one_draft_to_finish(collection, cast, django_user_model):
+    django_user_model.objects.create(username="cato")
+    for _ in range(2):  # an interrupted demo carries on
+        leave_a_draft(collection)
+    assert Record.objects.get().subjects == []
+    assert "1 record is still a draft" in cast.client("cataloguer").get("/staff/").text
