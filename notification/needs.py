@@ -9,11 +9,12 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext_lazy
 
-from collection.models import Site
+from collection.models import Collection, Site
 from collection.needs import Matter, Need, Urgency, counted
 from collection.permissions import Ability, collections_for
 from notification import outcomes
 from notification.models import ASKING, Incoming, MailLink, Notice, Round
+from notification.untold import UNTOLD, untold
 
 Kind = Incoming.Kind
 
@@ -33,6 +34,11 @@ def _in_inbox(kind: str, text: Any, ability: Ability = Ability.CURATE, urgency: 
 def _undeliverable() -> QuerySet[Site]:
     failed = Notice.objects.filter(state=Notice.State.BOUNCED, kind__in=ASKING).values("attempts__site")
     return outcomes.needing_contact(Site.objects.filter(~outcomes.attempted(Notice.State.FILED), pk__in=failed))
+
+
+def _closed_until_told() -> QuerySet[Site]:
+    asking = Collection.objects.filter(policy__in=(Collection.Policy.OPT_OUT, Collection.Policy.OPT_IN))
+    return untold(Site.objects.filter(collection__in=asking))
 
 
 def mail_matters(user: User) -> Iterator[Matter]:
@@ -72,6 +78,15 @@ NEEDS = [
         ngettext_lazy("%d round of letters awaits release", "%d rounds of letters await release"),
         "notification:rounds",
         "?state=draft",
+    ),
+    Need(
+        Ability.CURATE,
+        _closed_until_told,
+        ngettext_lazy(
+            "%d site cannot open until its owner is told", "%d sites cannot open until their owners are told"
+        ),
+        "notification:sites",
+        f"?outcome={UNTOLD}",
     ),
     Need(
         Ability.CURATE,

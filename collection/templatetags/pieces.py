@@ -55,7 +55,12 @@ def cell(value: Any, style: str) -> Any:
         return ""
     if isinstance(value, Badge):
         return badge(value)
-    formats: dict[str, Callable[[Any], str]] = {"number": intcomma, "bytes": filesizeformat, "date": moment}
+    formats: dict[str, Callable[[Any], str]] = {
+        "number": intcomma,
+        "bytes": filesizeformat,
+        "date": moment,
+        "day": lambda day: date_format(day, "j M Y"),
+    }
     return formats.get(style, str)(value)
 
 

@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from access.models import ProblemReport
+from access.permissions import set_policy
 from acquisition.models import Alert, Capture
 from appraisal.models import Source, Suggestion, Survey
 from archive_site.needs import NEEDS
@@ -26,6 +27,7 @@ def lines(cast, who):
 def busy(collection, cast):
     """Work of every kind, each beside something like it that needs nobody."""
     make.listed_workers()
+    set_policy(collection, None, "opt-out")
     now = timezone.now()
     sites = [make.approved_site(collection, f"http://site{n}.example/") for n in range(5)]
     Capture.objects.all().delete()
