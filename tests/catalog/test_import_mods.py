@@ -187,5 +187,5 @@ def test_the_demo_leaves_its_cataloguer_one_draft_to_finish(collection, cast, dj
     django_user_model.objects.create(username="cato")
     for _ in range(2):  # an interrupted demo carries on
         leave_a_draft(collection)
-    assert Record.objects.get().subjects == []
+    assert Record.objects.get().language == ""
     assert "1 record is still a draft" in cast.client("cataloguer").get("/staff/").text
