@@ -11,7 +11,9 @@ from access.takedowns import take_down
 from acquisition.models import Capture, EventWindow
 from appraisal.resource_samples import draw_resources
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, pks, some, spread, word
+from catalog.composing import Owner, findable
 from catalog.models import Record, Revision
+from collection.batches import batches
 from collection.inserts import insert
 from collection.invitations import invite
 from collection.models import (
@@ -30,7 +32,7 @@ from collection.models import (
 from collection.samples import Design, draw_sample
 from collection.seedlists.uploads import hold
 from collection.seeds import seed_key
-from collection.text import folded
+from collection.values import values_of
 
 
 def add_sites(collection: Collection, count: int) -> list[Site]:
@@ -94,11 +96,14 @@ def add_records(sites: list[Site], described: list[Site]) -> None:
     finished = Capture.objects.filter(state="finished").values_list("site")
     dates = {site: times for site, *times in finished.annotate(Min("captured_at"), Max("captured_at"))}
     records = [_record(site, *dates.get(site.pk, (None, None))) for site in sites]
+    for batch in batches(records, 400):
+        values = values_of(record.site for record in batch)
+        for record in batch:
+            vars(record).update(findable(vars(record), values[record.site_id], Owner.of(record.site), record.years))
     insert(records)
     Site.objects.filter(pk__in=pks(described)).update(published_at=NOW)
     Record.objects.filter(site__in=described).update(state="published", public_since=NOW)
     fill(Revision.objects.all()[0], record=pks(some(records, 0.1)))
-    records_changed.send(Record, record_ids=list(Record.objects.values_list("pk", flat=True)))
 
 
 def _record(site: Site, first, last) -> Record:
@@ -116,8 +121,6 @@ def _record(site: Site, first, last) -> Record:
             {"parts": [["topic", topic], ["place", place]], "scheme": "lcsh"} for topic in ("Elections", "Voting")
         ],
         language=chance.choice(["eng"] * 8 + ["spa", "fre"]),
-        sort_name=folded(name),
-        keywords=folded(f"{title} {abstract}"),
         first_captured=first,
         last_captured=last,
         years=sorted({at.year for at in (first, last) if at}),
