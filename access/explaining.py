@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Case, Count, QuerySet, Value, When
 
+from access import bulk
 from access.decision import Condition, Viewer, entry_rules, holds, none_of, resource_rules, visible_resources
 from access.models import Level, Span
 from access.rules import Rules, spans_over
@@ -33,7 +34,7 @@ class Standing(NamedTuple):
 
 def with_standing(sites: QuerySet[Site]) -> QuerySet[Site]:
     """For `standing_of`. They can also be filtered by `level`."""
-    return _annotated(sites, holds)
+    return _annotated(sites, bulk.holds)
 
 
 def captures_with_standing(captures: QuerySet[Capture]) -> QuerySet[Capture]:
@@ -41,7 +42,7 @@ def captures_with_standing(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 
 def standing_of_site(site: Site) -> Standing:
-    return standing_of(with_standing(Site.objects.filter(pk=site.pk)).get())
+    return standing_of(_annotated(Site.objects.filter(pk=site.pk), holds).get())
 
 
 def standing_of(row: Any) -> Standing:
@@ -51,7 +52,7 @@ def standing_of(row: Any) -> Standing:
 
 def count_holds(sites: QuerySet[Site]) -> dict[Condition, int]:
     """How many sites each reason holds back. One site may count several times."""
-    counts = sites.aggregate(**{reason.name: Count("pk", filter=test) for reason, test in holds(PUBLIC).items()})
+    counts = sites.aggregate(**{reason.name: Count("pk", filter=test) for reason, test in bulk.holds().items()})
     return {Condition[name]: count for name, count in counts.items() if count}
 
 

@@ -6,7 +6,8 @@ from django.db.models import Q, QuerySet
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from access.decision import Condition, holds
+from access.bulk import holds
+from access.decision import Condition
 from access.models import Answer, Level, ProblemReport
 from collection.filters import SiteSearch, state_filter
 from collection.models import Site

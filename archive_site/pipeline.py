@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
-from access.decision import Condition, condition, condition_of
+from access.bulk import open_sites
+from access.decision import Condition, condition_of
 from access.viewers import READING_ROOM
 from acquisition.models import Capture
 from collection.models import Collection, Site
@@ -64,13 +65,12 @@ def stages_of(site: Site) -> list[Stage]:
 def funnel(collection: Collection) -> list[tuple[str, int]]:
     """How many of a collection's sites have reached each stage."""
     sites = collection.sites.exclude(state=Site.State.MERGED)
-    captured = Capture.objects.filter(site__collection=collection, state=Capture.State.FINISHED, is_test=False)
     return [
         (_("Nominated"), sites.count()),
         (_("Approved"), sites.filter(state=Site.State.APPROVED).count()),
-        (_("Captured"), captured.values("site").distinct().count()),
+        (_("Captured"), by_last_capture(collection.sites.all(), "captured").count()),
         (_("Published"), sites.exclude(published_at=None).count()),
-        (_("Open to the public"), sites.alias(condition=condition()).filter(condition=Condition.OPEN).count()),
+        (_("Open to the public"), open_sites(sites).count()),
     ]
 
 

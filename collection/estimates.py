@@ -6,14 +6,15 @@ stale during an import, and a query has the same plan in a test as in a large ar
 """
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
+from operator import mul
 from typing import Any
 
 from django.db import connection, transaction
 
-# Columns in which one value may be in most rows.
-_COARSE = {"collection_id", "merged_into_id", "state", "type_id"}
-_ROWS, _ALIKE, _USUAL = 1_048_576, 10_000, 10  # the first and last are SQLite's own assumptions
+_ROWS, _USUAL = 1_048_576, 10  # SQLite's own assumptions: of a table, and of one value
+# Columns in which one value may be in most rows, and the share of rows that it is taken to be in.
+_SHARES = {"collection_id": 0.5, "merged_into_id": 0.5, "state": 0.01, "type_id": 0.01}
 _COLUMNS = """
     SELECT tables.name, indexes.name, indexes."unique", columns.name
     FROM sqlite_master tables, pragma_index_list(tables.name) indexes, pragma_index_info(indexes.name) columns
@@ -34,9 +35,9 @@ def install(**signal: Any) -> None:
 def _estimates(cursor: Any) -> Iterator[tuple[str, str, str]]:
     """For an index: its rows, then those that are alike in its first column, in its first two, and so on."""
     for (table, index, is_unique), rows in groupby(cursor.execute(_COLUMNS).fetchall(), lambda row: row[:3]):
-        columns = [row[3] for row in rows]
-        alike = [_ALIKE // count if set(columns[:count]) <= _COARSE else _USUAL for count in range(1, len(columns) + 1)]
+        shares = accumulate((_SHARES.get(row[3], 0) for row in rows), mul)
+        alike = [max(round(_ROWS * share), _USUAL) for share in shares]
         if is_unique:
             alike[-1] = 1
-        if alike[0] == _ALIKE:
+        if alike[0] > _USUAL:
             yield table, index, " ".join(map(str, [_ROWS, *alike]))

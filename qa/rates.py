@@ -1,11 +1,10 @@
 """How much has been verified, and how much work a rate means."""
 
 from collections import Counter, defaultdict
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from django.db.models import Aggregate, Count, Min, Q, QuerySet, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import Aggregate, Case, Count, Q, QuerySet, Sum, When
 from django.utils import timezone
 
 from acquisition.models import CrawlRequest, Deletion
@@ -103,13 +102,22 @@ def pages_opened(collection: Collection, since: datetime | None = None, until: d
 
 def trend(collection: Collection, since: datetime, until: datetime, days: int) -> list[tuple[date, Rates]]:
     """For each span of so many days that has captures, by its first day."""
-    first = timezone.localdate(since)
-    spans: defaultdict[date, Rates] = defaultdict(Rates)
-    daily = checks_in(collection, since, until).values_list(TruncDate("arrived_at")).annotate(**_SUMS).order_by()
-    for day, *sums in daily:
-        start = first + timedelta((day - first).days // days * days)
-        spans[start] = Rates(*map(sum, zip(spans[start], sums, strict=True)))
-    return sorted(spans.items())
+    checks = checks_in(collection, since, until)
+    starts = _first_days(timezone.localdate(since), until, days)
+    spans = checks.values_list(_span_among(starts)).annotate(**_SUMS).order_by()
+    return sorted((starts[number], Rates(*sums)) for number, *sums in spans)
+
+
+def _first_days(first: date, until: datetime, days: int) -> list[date]:
+    """Of spans of so many days. Nothing arrives after today."""
+    last = timezone.localdate(min(until, timezone.now()))
+    return [first + timedelta(offset) for offset in range(0, max((last - first).days, 0) + 1, days)]
+
+
+def _span_among(starts: list[date]) -> Case:
+    """The number of the span in which a check arrived. On SQLite, TruncDate would call Python for every row."""
+    midnights = (timezone.make_aware(datetime.combine(day, time())) for day in starts)
+    return Case(*reversed([When(arrived_at__gte=start, then=number) for number, start in enumerate(midnights)]))
 
 
 def commonest_findings(collection: Collection, since: datetime, until: datetime) -> Counter[str]:
@@ -121,13 +129,14 @@ def commonest_findings(collection: Collection, since: datetime, until: datetime)
 
 def workload(collection: Collection, rate: float) -> Workload:
     """If the queue is cleared daily, a site is one item on a day when any of its captures is queued."""
-    recent, chance = checks_in(collection, timezone.now() - RECENT), rate / 100
-    if not (first := recent.aggregate(at=Min("arrived_at"))["at"]):
+    now, chance = timezone.now(), rate / 100
+    recent = checks_in(collection, now - RECENT)
+    if not (first := recent.order_by("arrived_at").values_list("arrived_at", flat=True).first()):
         return _forecast(collection, chance)
-    days = (timezone.localdate() - timezone.localdate(first)).days + 1
+    days = len(starts := _first_days(timezone.localdate(first), now, 1))
     reasons = Count("pk", filter=Q(severity=Severity.SERIOUS) | Q(site__high_priority=True))
-    site_days = recent.values("site", day=TruncDate("arrived_at")).annotate(n=Count("pk"), reasons=reasons).order_by()
-    kinds = Counter((row["n"], bool(row["reasons"])) for row in site_days)
+    site_days = recent.values("site", day=_span_among(starts)).annotate(n=Count("pk"), reasons=reasons).order_by()
+    kinds = Counter((n, bool(reasons)) for n, reasons in site_days.values_list("n", "reasons"))
     return Workload(
         sum(n * count for (n, _), count in kinds.items()) / days,
         sum(count for (_, has_reason), count in kinds.items() if has_reason) / days,

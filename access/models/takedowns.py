@@ -60,7 +60,7 @@ class EntryPage(models.Model):
     """The key of the page at which a capture opens. Where that is closed, nothing links to the capture."""
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="entry_page")
-    key = BytewiseText()
+    key = BytewiseText(db_index=True)
 
     def __str__(self) -> str:
         return self.key

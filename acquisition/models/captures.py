@@ -50,7 +50,7 @@ class Capture(Tracked):
 
     UNDER_WAY = (State.WAITING, State.RUNNING, State.PAUSED, State.INDEXING)
 
-    site = models.ForeignKey(Site, models.PROTECT, related_name="captures")
+    site = models.ForeignKey(Site, models.PROTECT, related_name="captures", db_index=False)
     state = models.CharField(max_length=20, choices=State, default=State.WAITING, db_index=True)
     crawl_settings = models.JSONField()  # a crawler.settings.Settings, frozen when the capture was asked for
     added_rules = models.JSONField(default=list)  # exclusions added while it was under way
@@ -90,7 +90,9 @@ class Capture(Tracked):
                 fields=["state", "finished_at", "requested_at", "is_test", "site", "url_count"],
                 condition=models.Q(finished_at__isnull=False),
                 name="ended_captures",
-            )
+            ),
+            models.Index(fields=["site", "state", "is_test"]),  # whether a site has been captured
+            models.Index(fields=["site"], condition=models.Q(withheld=True), name="withheld_captures"),
         ]
 
     def __str__(self) -> str:

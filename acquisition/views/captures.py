@@ -64,9 +64,8 @@ def capture_for(request: HttpRequest, ability: Ability, pk: int) -> Capture:
 def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     captures = Capture.objects.filter(site__collection=collection)
-    listing = Listing(
-        request, CaptureFilters(request.GET, captures.select_related("site__producer")), COLUMNS, "-requested"
-    )
+    filters = CaptureFilters(request.GET, captures.select_related("site__producer"))
+    listing = Listing(request, filters, COLUMNS, "-requested", ids_first=True)
     under_way = captures.filter(state__in=Capture.UNDER_WAY).count()
     context = {"collection": collection, "under_way": under_way, "no_workers": under_way and idle_queues()}
     with timezone.override(collection.time_zone):

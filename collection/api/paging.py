@@ -50,8 +50,10 @@ class Cursors(BasePagination):
         self.count: int | None = rows.count()
         forwards, key = cursor or (True, None)
         walked = order if forwards else [name[1:] if name[0] == "-" else f"-{name}" for name in order]
-        found = list(rows.filter(_beyond(walked, key) if key else Q()).order_by(*walked)[: size + 1])
-        page = found[:size]
+        ahead = rows.filter(_beyond(walked, key) if key else Q()).order_by(*walked)
+        # Bare ids are sorted, so that only the page's own rows are joined and annotated.
+        found = list(ahead.values_list("pk", flat=True)[: size + 1])
+        page = list(ahead.filter(pk__in=found[:size]))
         keys = [[str(getattr(row, name.lstrip("-"))) for name in order] for row in page[:1] + page[-1:]] or [None]
         onward = self._link([forwards, keys[-1]]) if len(found) > size else None
         back = self._link([not forwards, keys[0]]) if key else None

@@ -80,7 +80,7 @@ def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
         said = Column("reason", _("Reason, or latest message"), lambda n: _brief(n.latest or n.reason), style="name")
         hidden = ("latest", "state") if asked["state"] else ("latest",)
         columns = [said if column.key == "reason" else column for column in columns if column.key not in hidden]
-    listing = Listing(request, QueueFilters(collection, asked, _rows(collection)), columns, "date")
+    listing = Listing(request, QueueFilters(collection, asked, _rows(collection)), columns, "date", ids_first=True)
     if request.POST.get("action") == "merge":
         ids = list(listing.selected().values_list("pk", flat=True)[: MOST_MERGED + 1])
         return redirect(reverse("collection:merge_nominations", args=[slug]) + "?" + urlencode({"id": ids}, True))
@@ -103,7 +103,8 @@ def own(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("news", _("Date of message"), lambda n: n.news_at, "news_at", style="date"),
         Column("new", _("For you"), lambda n: _for_you(n) if n.pk in fresh else None),
     ]
-    listing = Listing(request, NominationFilters(request.GET, rows.annotate(news_at=Subquery(when))), columns, "-news")
+    filters = NominationFilters(request.GET, rows.annotate(news_at=Subquery(when)))
+    listing = Listing(request, filters, columns, "-news", ids_first=True)
     response = listing.respond("collection/nominations/own.html", {"collection": collection}, f"{slug}-nominations")
     if not listing.is_filtered:
         mark_read(news)

@@ -61,7 +61,8 @@ class Kind(models.TextChoices):
 class CheckQuerySet(models.QuerySet["Check"]):
     def done(self) -> "CheckQuerySet":
         """Of captures that have been checked, and are not deleted."""
-        return self.filter(checked_at__isnull=False).exclude(capture__state=Capture.State.DELETED)
+        deleted = Capture.objects.filter(state=Capture.State.DELETED)  # few, so quicker than a join
+        return self.filter(checked_at__isnull=False).exclude(capture__in=deleted)
 
     def brief(self) -> "CheckQuerySet":
         """For lists."""

@@ -65,7 +65,8 @@ def request_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.SCHEDULE, slug)
     sites = with_stays(collection.sites.filter(state=Site.State.APPROVED))
-    listing = Listing(request, SiteChoiceFilters(request.GET, sites, collection=collection), SITE_COLUMNS, "site")
+    filters = SiteChoiceFilters(request.GET, sites, collection=collection)
+    listing = Listing(request, filters, SITE_COLUMNS, "site", ids_first=True)
     form = BulkRequestForm(collection, request.POST or None, initial={"bucket": request.GET.get("into")})
     if form.is_valid():
         bucket, profile = form.cleaned_data["bucket"], form.cleaned_data["profile"]

@@ -83,7 +83,7 @@ def window_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         sites = collection.sites.filter(state__in=(Site.State.APPROVED, Site.State.NOMINATED))
     sites = with_stays(sites).annotate(chosen=Exists(window.sites.filter(pk=OuterRef("pk"))))
     filters = WindowSiteFilters(request.GET, sites, collection=collection)
-    listing = Listing(request, filters, [*SITE_COLUMNS, _CHOSEN], "site")
+    listing = Listing(request, filters, [*SITE_COLUMNS, _CHOSEN], "site", ids_first=True)
     if request.method == "POST":
         require(request.user, Ability.SCHEDULE, collection)
         with errors_shown(request):
