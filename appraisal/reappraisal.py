@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from acquisition.models import Capture
 from appraisal.models import Reading
+from appraisal.models.surveys import MARKED
 from appraisal.words import OFF_TOPIC, Topic
 from collection.batches import batches
 from collection.models import Collection
@@ -17,6 +18,7 @@ from qa.models import Finding
 
 LEAST_SITES = 5  # before a collection has a topic that a site can be off
 LEAST_WORDS = 15
+_DORMANT, _DRIFTED = ("dormant",), ("content-drift", "parked")  # codes of findings
 
 
 class Ground(models.TextChoices):
@@ -32,8 +34,8 @@ def _findings(*codes: str) -> QuerySet[Finding]:
 def having(ground: str) -> Q:
     """On Reading."""
     tests = {
-        Ground.DORMANT: Q(capture__in=_findings("dormant").values("capture")),
-        Ground.OFF_TOPIC: Q(is_off_topic=True) | Q(capture__in=_findings("content-drift", "parked").values("capture")),
+        Ground.DORMANT: Q(capture__in=_findings(*_DORMANT).values("capture")),
+        Ground.OFF_TOPIC: Q(is_off_topic=True) | Q(capture__in=_findings(*_DRIFTED).values("capture")),
         Ground.REDUNDANT: Q(is_redundant=True),
     }
     return tests[Ground(ground)]
@@ -41,8 +43,11 @@ def having(ground: str) -> Q:
 
 def doubtful() -> QuerySet[Reading]:
     """With those that a curator has chosen to keep."""
-    any_ground = having(Ground.DORMANT) | having(Ground.OFF_TOPIC) | having(Ground.REDUNDANT)
-    return Reading.objects.filter(any_ground, capture__state=Capture.State.FINISHED).defer("prints", "words")
+    marked = Reading.objects.filter(MARKED).values("capture")
+    found = _findings(*_DORMANT, *_DRIFTED).order_by().values("capture")
+    # As lists of ids, so that no other reading is read.
+    any_ground = Reading.objects.filter(capture__in=marked.union(found, all=True))
+    return any_ground.filter(capture__state=Capture.State.FINISHED).defer("prints", "words")
 
 
 def with_grounds(readings: QuerySet[Reading]) -> QuerySet[Reading]:
@@ -51,7 +56,7 @@ def with_grounds(readings: QuerySet[Reading]) -> QuerySet[Reading]:
     def summary(*codes: str) -> Subquery:
         return Subquery(_findings(*codes).filter(capture=OuterRef("capture")).values("summary")[:1])
 
-    return readings.annotate(dormancy=summary("dormant"), drift=summary("content-drift", "parked"))
+    return readings.annotate(dormancy=summary(*_DORMANT), drift=summary(*_DRIFTED))
 
 
 def grounds_of(reading: Reading) -> dict[Ground, str]:

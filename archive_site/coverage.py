@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
@@ -39,13 +40,12 @@ class Line:
     def percent_captured(self) -> int:
         return self._percent(self.captured_ids)
 
-    def add_site(self, producer_id: int, is_captured: bool) -> None:
-        self.producer_ids.add(producer_id)
-        self.found_ids.add(producer_id)
-        self.sites_found += 1
-        if is_captured:
-            self.captured_ids.add(producer_id)
-            self.sites_captured += 1
+    def count_sites(self, sites: list[tuple[int, int, bool]]) -> None:
+        """Each is its id, its producer's, and whether it is captured."""
+        captured = [producer_id for _pk, producer_id, is_captured in sites if is_captured]
+        self.found_ids, self.captured_ids = {producer_id for _pk, producer_id, _is_captured in sites}, set(captured)
+        self.sites_found, self.sites_captured = len(sites), len(captured)
+        self.producer_ids |= self.found_ids
 
     def _percent(self, ids: set[int]) -> int:
         """Rounded down, so that 100 means all."""
@@ -60,21 +60,24 @@ def coverage(collection: Collection, by: Field | None = None) -> tuple[list[Line
     producers, sites = universe(collection.producers.all()), collection.sites.filter(state__in=FOUND)
     if by:
         producers, sites = producers.filter(type=by.producer_type_id), sites.filter(producer__type=by.producer_type_id)
-    type_of = dict(producers.values_list("pk", "type__slug"))
-    keys_of = labels_by_producer(by) if by else {pk: {slug} for pk, slug in type_of.items() if slug}
+    type_of = dict(producers.values_list("pk", "type"))
+    slugs = {pk: {slug} for pk, slug in collection.producer_types.values_list("pk", "slug")}
+    keys_of = labels_by_producer(by) if by else {pk: slugs[kind] for pk, kind in type_of.items() if kind}
     site_keys_of = labels_by_owner(by, "site") if by and by.about == Field.About.SITE else None
-    finished = Capture.objects.filter(site__collection=collection, state=Capture.State.FINISHED, is_test=False)
-    captured = set(finished.values_list("site", flat=True).order_by().distinct())
+    finished = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED, is_test=False)
 
     counted: dict[str, Line] = defaultdict(lambda: Line("", ""))
     total = Line(_("All"), urlencode({"type": by.producer_type.slug}) if by else "", set(type_of))
     for pk in type_of:
         for key in keys_of.get(pk, [""]):
             counted[key].producer_ids.add(pk)
-    for pk, producer_id in sites.values_list("pk", "producer"):
-        keys = keys_of.get(producer_id, [""]) if site_keys_of is None else site_keys_of.get(pk, [""])
-        for line in (total, *(counted[key] for key in keys)):
-            line.add_site(producer_id, pk in captured)
+    rows, sites_under = list(sites.values_list("pk", "producer", Exists(finished))), defaultdict(list)
+    for row in rows:
+        for key in keys_of.get(row[1], [""]) if site_keys_of is None else site_keys_of.get(row[0], [""]):
+            sites_under[key].append(row)
+    total.count_sites(rows)
+    for key, its in sites_under.items():
+        counted[key].count_sites(its)
 
     labels = _labels(collection, by, set(counted) - {""}) | ({"": _("Not known")} if "" in counted else {})
     for key, label in labels.items():

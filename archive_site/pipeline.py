@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from access.bulk import open_sites
@@ -65,11 +65,14 @@ def stages_of(site: Site) -> list[Stage]:
 def funnel(collection: Collection) -> list[tuple[str, int]]:
     """How many of a collection's sites have reached each stage."""
     sites = collection.sites.exclude(state=Site.State.MERGED)
+    counts = sites.aggregate(
+        all=Count("pk"), approved=Count("pk", filter=Q(state=Site.State.APPROVED)), published=Count("published_at")
+    )
     return [
-        (_("Nominated"), sites.count()),
-        (_("Approved"), sites.filter(state=Site.State.APPROVED).count()),
+        (_("Nominated"), counts["all"]),
+        (_("Approved"), counts["approved"]),
         (_("Captured"), by_last_capture(collection.sites.all(), "captured").count()),
-        (_("Published"), sites.exclude(published_at=None).count()),
+        (_("Published"), counts["published"]),
         (_("Open to the public"), open_sites(sites).count()),
     ]
 

@@ -49,13 +49,22 @@ class Heading(NamedTuple):
 
 class Listing:
     def __init__(
-        self, request: HttpRequest, filters: FilterSet, columns: Sequence[Column], sort: str, *, ids_first: bool = False
+        self,
+        request: HttpRequest,
+        filters: FilterSet,
+        columns: Sequence[Column],
+        sort: str,
+        *,
+        ids_first: bool = False,
+        one_pass: bool = False,
     ) -> None:
         """`sort` is a column's key, with "-" for descending; the request may ask for another.
 
         With `ids_first`, a long list is sorted as bare ids, and only one page's rows are joined and annotated.
+        With `one_pass`, all of those ids are fetched, so that a slow test need not run again to count them.
         """
-        self.request, self.filters, self.columns, self._ids_first = request, filters, columns, ids_first
+        self.request, self.filters, self.columns = request, filters, columns
+        self._ids_first, self._one_pass = ids_first or one_pass, one_pass
         orders = {column.key: column.order for column in columns if column.order}
         asked = request.GET.get("sort", "")
         self.sort = asked if asked.removeprefix("-") in orders else sort
@@ -69,7 +78,7 @@ class Listing:
     @cached_property
     def page(self) -> Page:
         paged = self.queryset.values_list("pk", flat=True) if self._ids_first else self.queryset
-        page = Paginator(paged, PER_PAGE).get_page(self.request.GET.get("page"))
+        page = Paginator(list(paged) if self._one_pass else paged, PER_PAGE).get_page(self.request.GET.get("page"))
         if self._ids_first:
             items = self.filters.queryset.in_bulk(ids := list(page))
             page.object_list = [items[pk] for pk in ids if pk in items]

@@ -1,9 +1,15 @@
 from datetime import datetime, timedelta
+from functools import cache, partial
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
+from django.forms.utils import flatatt
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.deleting import MAX_REASON_LENGTH
@@ -92,15 +98,24 @@ class PeriodForm(forms.Form):
         return {"since": since, "until": until, "period": (start, end + timedelta(days=1))}
 
 
-class _CaptureChoice(forms.ModelChoiceField):
-    def label_from_instance(self, capture: Any) -> str:
-        parts = {"date": moment(capture.at), "count": f"{capture.url_count:,}", "id": capture.pk}
-        return _("%(date)s · %(count)s URLs · no. %(id)d") % parts
+class _LongSelect(forms.Select):
+    """For thousands of options, as an hourly site has captures. Django's own renders a template for each."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        rows = ((key, " selected" * (str(key) == str(value)), label) for key, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
+
+
+def _capture_choices(captures: QuerySet[Capture]) -> list[tuple[int, str]]:
+    label = gettext("%(date)s · %(count)s URLs · no. %(id)d")
+    rows = captures.values_list("pk", Coalesce("captured_at", "started_at", "requested_at"), "url_count")
+    return [(pk, label % {"date": moment(at), "count": f"{count:,}", "id": pk}) for pk, at, count in rows]
 
 
 class ComparisonForm(forms.Form):
-    old = _CaptureChoice(None, label=_("Earlier capture"), empty_label=None)
-    new = _CaptureChoice(None, label=_("Later capture"), empty_label=None)
+    old = forms.ModelChoiceField(None, label=_("Earlier capture"), empty_label=None, widget=_LongSelect)
+    new = forms.ModelChoiceField(None, label=_("Later capture"), empty_label=None, widget=_LongSelect)
     type = forms.ChoiceField(label=_("File type"), choices=[("", _("Any")), *FileType.choices], required=False)
     q = forms.CharField(label=_("Address contains"), max_length=2000, required=False)
     change = forms.ChoiceField(choices=Change.choices, required=False, widget=forms.HiddenInput)
@@ -110,8 +125,10 @@ class ComparisonForm(forms.Form):
 
     def __init__(self, captures: QuerySet[Capture], data: Any) -> None:
         super().__init__(data)
+        choices = cache(partial(_capture_choices, captures))  # made when shown, in the page's time zone
         for name in ("old", "new"):
             self.fields[name].queryset = captures.defer("crawl_settings", "message")  # type: ignore[attr-defined]
+            self.fields[name].widget.choices = choices
 
 
 class DeletionForm(forms.Form):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from django.db.models import Aggregate, Case, Count, Q, QuerySet, Sum, When
+from django.db.models import Aggregate, Case, Count, Exists, OuterRef, Q, QuerySet, Sum, When
 from django.utils import timezone
 
 from acquisition.models import CrawlRequest, Deletion
@@ -96,7 +96,7 @@ def rates_at_end(collections: list[int], since: datetime, until: datetime) -> Ra
 
 def pages_opened(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> int:
     """Those that reviewers say they looked at."""
-    reviews = Review.objects.filter(capture__in=checks_in(collection, since, until).values("pk"))
+    reviews = Review.objects.filter(Exists(checks_in(collection, since, until).filter(pk=OuterRef("capture"))))
     return reviews.aggregate(n=Sum("pages_seen", default=0))["n"]
 
 

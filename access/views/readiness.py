@@ -47,7 +47,7 @@ def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     sites = collection.sites.filter(state__in=[Site.State.APPROVED, Site.State.INACTIVE])
     rows = with_standing(sites.select_related("producer__type", "permission"))
-    listing = Listing(request, ReadinessFilters(request.GET, rows), COLUMNS, "site", ids_first=True)
+    listing = Listing(request, ReadinessFilters(request.GET, rows), COLUMNS, "site", one_pass=True)
     if request.method == "POST":
         require(request.user, Ability.CURATE, collection)
         _record(request, listing.selected())

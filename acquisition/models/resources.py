@@ -65,7 +65,7 @@ class Resource(models.Model):
     redirect = models.TextField(blank=True)  # the URL to which it leads, if it is a redirect
     digest = models.CharField(max_length=100)
     size = models.PositiveBigIntegerField()  # of the payload, as stored
-    file = models.ForeignKey(WarcFile, models.PROTECT, related_name="resources")
+    file = models.ForeignKey(WarcFile, models.PROTECT, related_name="resources", db_index=False)
     offset = models.PositiveBigIntegerField()
     length = models.PositiveBigIntegerField()
     original = models.ForeignKey("self", models.PROTECT, null=True, related_name="revisits")  # holds its payload
@@ -74,6 +74,7 @@ class Resource(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["key", "at"]),
+            models.Index(fields=["file", "at"]),
             models.Index(fields=["digest"]),
             models.Index(fields=["id"], condition=models.Q(is_orphan=True), name="orphans"),
         ]

@@ -7,6 +7,8 @@ from acquisition.models import Capture
 from collection.models import Bucket, Site
 from collection.models.tracked import Tracked
 
+MARKED = models.Q(is_redundant=True) | models.Q(is_off_topic=True)  # for reappraisal
+
 
 class Reading(Tracked):
     """A capture in brief. A failed one has no pages."""
@@ -29,6 +31,9 @@ class Reading(Tracked):
     is_redundant = models.BooleanField(default=False)
     is_off_topic = models.BooleanField(null=True)  # None until it has been held against the collection's words
     is_kept = models.BooleanField(default=False)  # a curator has taken it off the reappraisal list
+
+    class Meta:
+        indexes = [models.Index(fields=["capture"], condition=MARKED, name="marked_readings")]
 
     def __str__(self) -> str:
         return f"Reading of capture {self.pk}"

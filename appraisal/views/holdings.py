@@ -165,7 +165,7 @@ def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     ]
     query = with_defaults(request, kept="no")
     filters = ReappraisalFilters(query, reappraisal.with_grounds(rows).select_related("capture__site__producer"))
-    listing = Listing(request, filters, columns, "-holds", ids_first=True)
+    listing = Listing(request, filters, columns, "-holds", one_pass=True)
     if request.method == "POST":
         action = request.POST.get("action")
         require(request.user, Ability.MANAGE if action == "delete" else Ability.CURATE, collection)

@@ -52,9 +52,10 @@ def sitemap(request: HttpRequest, part: int | None = None) -> HttpResponse:
     for address in _other_pages() if part == 1 else ():
         add(add(urls, "url"), "loc", address)
     rows = _public().order_by("pk").values_list("pk", "updated_at")
+    before, _id, after = _address("catalog:record", 0).rpartition("0")  # reversing each would take most of the time
     for pk, updated_at in rows[(part - 1) * PER_SITEMAP : part * PER_SITEMAP]:
         url = add(urls, "url")
-        add(url, "loc", _address("catalog:record", pk))
+        add(url, "loc", f"{before}{pk}{after}")
         add(url, "lastmod", utc(updated_at))
     return xml_response(urls)
 

@@ -3,7 +3,8 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,7 +15,7 @@ from collection import own_fields, producer_types
 from collection.forms.attempts import errors_on
 from collection.forms.fields import DeleteTypeForm, FieldForm, ProducerTypeForm
 from collection.forms.profiles import ProfileForm
-from collection.models import Field, ProducerType
+from collection.models import Field, Producer, ProducerType
 from collection.permissions import Ability, collection_for, signed_in
 from collection.profiles import Profile, describe
 from collection.views.setup_pages import confirm_deletion, move_as_asked, stored_or_new
@@ -27,7 +28,8 @@ def type_list(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         move_as_asked(request, collection.producer_types.all())
         return redirect(request.path)
-    types = collection.producer_types.annotate(producer_count=Count("producers")).order_by("position", "pk")
+    counted = Producer.objects.filter(type=OuterRef("pk")).order_by().values("type").annotate(n=Count("pk")).values("n")
+    types = collection.producer_types.annotate(producer_count=Coalesce(Subquery(counted), 0)).order_by("position", "pk")
     context = {"collection": collection, "types": types.select_related("default_bucket").prefetch_related("fields")}
     return render(request, "collection/setup/types.html", context)
 

@@ -116,7 +116,7 @@ def worklist(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("suggested", _("Suggested"), lambda site: "; ".join(map(str, site.suggestions[:2])), style="url"),
         Column("step", _("Next step"), lambda site: _next_step(site, may_guess)),
     ]
-    listing = Listing(request, WorklistFilters(request.GET, sites, collection), columns, "type", ids_first=True)
+    listing = Listing(request, WorklistFilters(request.GET, sites, collection), columns, "type", one_pass=True)
     if request.method == "POST":
         _act_on_worklist(request, collection, listing.selected().prefetch_related(None))
         return redirect(request.get_full_path())

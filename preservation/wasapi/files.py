@@ -4,7 +4,8 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
-from access.decision import PUBLIC, Viewer, visible_captures
+from access.bulk import may_have_closed_parts, open_captures
+from access.decision import PUBLIC, none_of
 from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
 from collection.permissions import Ability, Visitor, collections_for
 from preservation.selection import closed_to
@@ -30,18 +31,20 @@ def _is_open() -> Q:
     """A screenshot may show what lies in another of its capture's files, and an emptied file cannot be judged."""
     closed, own = closed_to(PUBLIC), Q(file=OuterRef("pk"))
     beside = WarcFile.objects.filter(capture=OuterRef(OuterRef("capture"))).exclude(pk=OuterRef(OuterRef("pk")))
-    return Q(Exists(Resource.objects.filter(own)), ~Exists(closed.filter(own)), ~Exists(closed.filter(file__in=beside)))
+    in_doubt = Q(capture=None) | may_have_closed_parts("capture__")
+    holds_closed = in_doubt & (Q(Exists(closed.filter(own))) | Q(Exists(closed.filter(file__in=beside))))
+    return Q(Exists(Resource.objects.filter(own)), none_of([holds_closed]))
 
 
 def offered_files(user: Visitor) -> QuerySet[WarcFile]:
     """To staff, their collections' files. To a partner, those in which the public may see every resource."""
     staff = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
     partner = set(collections_for(user, Ability.KNOW).values_list("pk", flat=True)) - staff
-    as_staff = Q(capture__in=visible_captures(Viewer(staff_of=frozenset(staff))).filter(site__collection__in=staff))
-    as_staff |= Q(source__collection__in=staff, source__state=WarcImport.State.FINISHED)
     revisited = Resource.objects.filter(original__file=OuterRef("pk"), capture__state=Capture.State.FINISHED)
-    as_staff |= Q(Exists(revisited), capture__site__collection__in=staff)  # what is kept of a deleted capture
-    as_partner = Q(capture__in=visible_captures(PUBLIC).filter(site__collection__in=partner))
+    kept = Q(Exists(revisited))  # of a deleted capture
+    as_staff = Q(capture__site__collection__in=staff) & (Q(capture__state=Capture.State.FINISHED) | kept)
+    as_staff |= Q(source__collection__in=staff, source__state=WarcImport.State.FINISHED)
+    as_partner = Q(Exists(open_captures().filter(pk=OuterRef("capture"))), capture__site__collection__in=partner)
     as_partner |= Q(source__collection__in=partner, source__state=WarcImport.State.FINISHED)
     as_partner &= holds_only_the_indexed(True) & _is_open()
     offered = [rule for ids, rule in ((staff, as_staff), (partner, as_partner)) if ids]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dateutil.parser import isoparse
-from django.db.models import BigIntegerField, Exists, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from rest_framework import serializers
@@ -51,7 +51,7 @@ class Query(serializers.Serializer):
 
 def with_crawls(files: QuerySet[WarcFile]) -> QuerySet:
     """A file's time is that of its first record, so that a later patch is news to those who harvest by date."""
-    first = Resource.objects.filter(file=OuterRef("pk")).values("file").annotate(first=Min("at")).values("first")
+    first = Resource.objects.filter(file=OuterRef("pk")).order_by("at").values("at")[:1]
     entries = CrawlEntry.objects.filter(capture=OuterRef("capture")).order_by("crawl")
     return files.annotate(
         collection_id=Coalesce("capture__site__collection", "source__collection"),
@@ -71,7 +71,7 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
         ids = ids_in(names)
         found = found.filter(Q(collection_slug__in=names) | Q(collection_id__in=ids))
     if "crawl" in asked:
-        ours = Exists(CrawlEntry.objects.filter(capture=OuterRef("capture"), crawl=asked["crawl"]))
+        ours = Q(capture__in=CrawlEntry.objects.filter(crawl=asked["crawl"]).values("capture"))
         found = found.filter(ours | Q(source__crawl=asked["crawl"]))
     if name := asked.get("filename"):
         named = found.filter(name__endswith=name.partition("-")[2]).order_by("pk")

@@ -35,11 +35,12 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
             since, until = form.cleaned_data["period"]
             days = next(each for each in (1, 7, 28, 365) if (until - since).days <= 31 * each or each == 365)
             findings = rates.commonest_findings(collection, since, until).most_common()
+            trend = rates.trend(collection, since, until, days)
             context |= {
                 "form": PeriodForm({name: form.cleaned_data[name] for name in form.fields}),
-                "rates": rates.verification_rate(collection, since, until),
+                "rates": rates.Rates(*map(sum, zip(*(each for _day, each in trend), strict=True))),
                 "pages_opened": rates.pages_opened(collection, since, until),
-                "trend": rates.trend(collection, since, until, days),
+                "trend": trend,
                 "days": days,
                 "finding_bars": [(Code(code).label, count) for code, count in findings],
             }
