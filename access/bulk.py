@@ -1,62 +1,99 @@
 """The access decision, for lists and counts that put it to a whole collection.
 
-Its tests on a capture are slow, and close few. Here each waits for a quick test that holds wherever it could, so the
-answers are those of access.decision. The quick tests read every span, which is too much to do for one site.
+Most of its tests on a capture are slow, and close few. So each is first put to just the captures that it could close,
+and the ids of those that it does close then stand in for it. The answers are those of access.decision.
 """
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.expressions import RawSQL
+import json
+from collections.abc import Iterable
+from functools import cached_property
 
-from access import decision
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+
+from access import decision, rules
 from access.decision import PUBLIC, Condition, Viewer, none_of
-from access.models import EntryPage
-from access.rules import EMBARGO_HOLDERS, Rules, capture_rules
+from access.models import EntryPage, Permission
+from access.prepared import Unpacked
+from access.rules import Rules
 from acquisition.models import Capture, Resource
 from collection.models import Site
 
+Ids = Unpacked | list[int]
+
+_BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE)
+_SLOW = (*_BY_SPAN, Condition.TOO_RECENT, Condition.WITHHELD)
 # A queryset cannot join on a range. CROSS JOIN makes SQLite take the tables in this order.
 _SPANNED = """
-    SELECT DISTINCT page.capture_id FROM access_span span CROSS JOIN {} page
-    WHERE page.key >= span.low AND page.key < span.high
+    SELECT DISTINCT capture.id FROM access_span span CROSS JOIN {} page CROSS JOIN acquisition_capture capture
+    WHERE page.key >= span.low AND page.key < span.high AND capture.id = page.capture_id
+    AND (span.site_id IS NULL OR span.site_id <> capture.site_id)
 """
 
 
-def holds(viewer: Viewer = PUBLIC) -> Rules:
-    may_be_closed = Q(
-        _has_rolling_embargo(""),
-        Q(pk__in=Capture.objects.filter(withheld=True).values("site")),
-        Q(pk__in=Capture.objects.filter(pk__in=_spanned(EntryPage)).values("site")),
-        _connector=Q.OR,
-    )
-    return _only_where(may_be_closed, decision.holds(viewer), Condition.CAPTURES_CLOSED)
+class BulkDecision:
+    """It keeps what it has read, so make a new one for each request."""
+
+    def holds(self, viewer: Viewer = PUBLIC) -> Rules:
+        closed = self._closed(viewer)
+        finished = Capture.objects.filter(pk__in=closed, state=Capture.State.FINISHED, is_test=False)
+        all_closed = finished.filter(~Exists(_without(closed, viewer).filter(site=OuterRef("site"))))
+        return rules.site_rules(viewer) | {
+            Condition.UNCAPTURED: Q(pk__in=self._uncaptured),
+            Condition.CAPTURES_CLOSED: Q(pk__in=among(all_closed.values_list("site", flat=True).distinct())),
+        }
+
+    def open_captures(self) -> QuerySet[Capture]:
+        """As `visible_captures(PUBLIC)`."""
+        sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()))
+        return _without(self._closed(PUBLIC), PUBLIC).filter(site__in=sites)
+
+    def captures_in_doubt(self) -> set[int]:
+        """In any other open capture, every resource is open too."""
+        too_recent = rules.capture_rules(PUBLIC, "capture__", "key", "at")[Condition.TOO_RECENT]
+        recent = Resource.objects.filter(too_recent, capture__site__in=self._under_rolling_embargo)
+        return {*_spanned(Resource), *recent.values_list("capture", flat=True).distinct()}
+
+    def _closed(self, viewer: Viewer) -> Ids:
+        """The captures that one of the slow rules closes."""
+        own = _own_rules(viewer)
+        ids = Capture.objects.values_list("pk", flat=True)
+        spanned = ids.filter(~none_of(own[reason] for reason in _BY_SPAN), pk__in=self._entered_in_a_span)
+        recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
+        return among(ids.filter(own[Condition.WITHHELD]).union(spanned, recent))
+
+    @cached_property
+    def _uncaptured(self) -> Ids:
+        return among(Site.objects.filter(decision.holds()[Condition.UNCAPTURED]).values_list("pk", flat=True))
+
+    @cached_property
+    def _entered_in_a_span(self) -> Ids:
+        return among(_spanned(EntryPage))
+
+    @cached_property
+    def _under_rolling_embargo(self) -> Ids:
+        own = Permission.objects.filter(embargo_days__isnull=False).values_list("site", flat=True)
+        shared = Site.objects.filter(collection__policy_details__embargo_days__isnull=False)
+        return among(own.union(shared.values_list("pk")))
 
 
-def open_sites(sites: QuerySet[Site]) -> QuerySet[Site]:
-    return sites.filter(none_of(holds().values()))
+def among(ids: Iterable[int]) -> Ids:
+    """For `__in`, however many they are. Of none, the database is not even asked."""
+    return Unpacked(Value(json.dumps(listed))) if (listed := list(ids)) else []
 
 
-def open_captures() -> QuerySet[Capture]:
-    """As `visible_captures(PUBLIC)`."""
-    spanned = Q(pk__in=_spanned(EntryPage))
-    closing = _only_where(spanned, decision.entry_rules(PUBLIC), Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE)
-    return Capture.objects.filter(none_of(closing.values()))
+def _own_rules(viewer: Viewer) -> Rules:
+    return rules.capture_rules(viewer, "", "entry_page__key", "captured_at")
 
 
-def may_have_closed_parts(via: str) -> Q:
-    """Of an open capture, to which `via` leads. Where this fails, every resource in it is open too."""
-    too_recent = capture_rules(PUBLIC, "file__capture__", "key", "at")[Condition.TOO_RECENT]
-    recent = Resource.objects.filter(too_recent, file__capture=OuterRef(f"{via}pk"))
-    return Q(**{f"{via}pk__in": _spanned(Resource)}) | (_has_rolling_embargo(f"{via}site__") & Q(Exists(recent)))
+def _without(closed: Ids, viewer: Viewer) -> QuerySet[Capture]:
+    """The captures that no rule of their own closes, given those that the slow ones do."""
+    others = (~test for reason, test in _own_rules(viewer).items() if reason not in _SLOW)
+    return Capture.objects.filter(*others).exclude(pk__in=closed)
 
 
-def _has_rolling_embargo(via: str) -> Q:
-    return Q(*((f"{via}{holder}embargo_days__isnull", False) for holder in EMBARGO_HOLDERS), _connector=Q.OR)
-
-
-def _spanned(model: type[EntryPage | Resource]) -> RawSQL:
-    """The ids of the captures that have such a row in any span."""
-    return RawSQL(_SPANNED.format(model._meta.db_table), [])
-
-
-def _only_where(possible: Q, rules: Rules, *slow: Condition) -> Rules:
-    return rules | {reason: possible & rules[reason] for reason in slow}
+def _spanned(model: type[EntryPage | Resource]) -> list[int]:
+    """The ids of the captures that have such a row in a takedown's span, or in another site's."""
+    with connection.cursor() as cursor:
+        cursor.execute(_SPANNED.format(model._meta.db_table))
+        return [pk for (pk,) in cursor.fetchall()]

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Count, QuerySet, Value, When
+from django.db.models import Case, Count, Q, QuerySet, Value, When
 
-from access import bulk
+from access.bulk import BulkDecision
 from access.decision import Condition, Viewer, entry_rules, holds, none_of, resource_rules, visible_resources
 from access.models import Level, Span
 from access.rules import Rules, spans_over
@@ -34,7 +34,7 @@ class Standing(NamedTuple):
 
 def with_standing(sites: QuerySet[Site]) -> QuerySet[Site]:
     """For `standing_of`. They can also be filtered by `level`."""
-    return _annotated(sites, bulk.holds)
+    return _annotated(sites, BulkDecision().holds)
 
 
 def captures_with_standing(captures: QuerySet[Capture]) -> QuerySet[Capture]:
@@ -47,13 +47,23 @@ def standing_of_site(site: Site) -> Standing:
 
 def standing_of(row: Any) -> Standing:
     """Of a row from one of this module's querysets."""
-    return Standing(Level(row.level), [reason for reason in Condition if getattr(row, f"held_{reason.name}", False)])
+    return Standing(Level(row.level), [reason for reason in Condition if getattr(row, _flag(reason), False)])
 
 
 def count_holds(sites: QuerySet[Site]) -> dict[Condition, int]:
-    """How many sites each reason holds back. One site may count several times."""
-    counts = sites.aggregate(**{reason.name: Count("pk", filter=test) for reason, test in bulk.holds().items()})
+    """How many sites each reason holds back. One site may count several times. They are from `with_standing`."""
+    reasons = [reason for reason in Condition if _flag(reason) in sites.query.annotations]
+    counts = sites.aggregate(**{reason.name: Count("pk", filter=held_by(reason)) for reason in reasons})
     return {Condition[name]: count for name, count in counts.items() if count}
+
+
+def held_by(reason: Condition) -> Q:
+    """A filter for one of this module's querysets."""
+    return Q(**{_flag(reason): True})
+
+
+def _flag(reason: Condition) -> str:
+    return f"held_{reason.name}"
 
 
 def copies_of(url: str, user: Visitor) -> QuerySet[Resource]:
@@ -82,5 +92,5 @@ def _annotated(rows: QuerySet, rules_for: Callable[[Viewer], Rules]) -> QuerySet
         When(none_of(rules_for(READING_ROOM).values()), then=Level.READING_ROOM.value),
         default=Level.STAFF.value,
     )
-    held = {f"held_{reason.name}": Case(When(test, then=True), default=False) for reason, test in public.items()}
+    held = {_flag(reason): Case(When(test, then=True), default=False) for reason, test in public.items()}
     return rows.annotate(level=level, **held)

@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from access.bulk import holds
 from access.decision import Condition
+from access.explaining import held_by
 from access.models import Answer, Level, ProblemReport
 from collection.filters import SiteSearch, state_filter
 from collection.models import Site
@@ -37,7 +37,7 @@ class ReadinessFilters(django_filters.FilterSet):
     )
 
     def by_hold(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
-        return sites.filter(holds()[Condition(value)])
+        return sites.filter(held_by(Condition(value)))
 
     def by_answer(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
         silent = Q(permission=None) | Q(permission__answer="")

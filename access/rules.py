@@ -48,7 +48,7 @@ class Condition(TextChoices):
 
 Rules = dict[Condition, Q]
 _Policy = Collection.Policy
-EMBARGO_HOLDERS = ("permission__", "collection__policy_details__")  # from a site
+_EMBARGO_HOLDERS = ("permission__", "collection__policy_details__")  # from a site
 
 
 class _Path:
@@ -111,7 +111,7 @@ def site_rules(viewer: Viewer, via: str = "") -> Rules:
         Condition.EMBARGOED: Q(
             *(
                 _binds(viewer, via + holder) & _Path(via + holder)(embargo_until__gt=today())
-                for holder in EMBARGO_HOLDERS
+                for holder in _EMBARGO_HOLDERS
             ),
             _connector=Q.OR,
         ),
@@ -126,7 +126,7 @@ def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
     """What closes one capture, or one URL in it. `via` leads to the capture; `key` and `at` name the URL's fields."""
     capture = _Path(via)
     age = DaysBetween(Value(start_of(today())), F(at))
-    holders = [f"{via}site__{holder}" for holder in EMBARGO_HOLDERS]
+    holders = [f"{via}site__{holder}" for holder in _EMBARGO_HOLDERS]
     closing = spans_over(OuterRef(key), OuterRef(at)).filter(level__lt=viewer.level)
     opening = spans_over(OuterRef(key)).filter(
         kind=Span.Kind.OVERRIDE, site=OuterRef(f"{via}site"), level__gte=viewer.level

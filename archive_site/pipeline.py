@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
-from access.bulk import open_sites
-from access.decision import Condition, condition_of
+from access.bulk import BulkDecision
+from access.decision import Condition, condition_of, none_of
 from access.viewers import READING_ROOM
 from acquisition.models import Capture
 from collection.models import Collection, Site
@@ -64,17 +64,17 @@ def stages_of(site: Site) -> list[Stage]:
 
 def funnel(collection: Collection) -> list[tuple[str, int]]:
     """How many of a collection's sites have reached each stage."""
-    sites = collection.sites.exclude(state=Site.State.MERGED)
-    counts = sites.aggregate(
-        all=Count("pk"), approved=Count("pk", filter=Q(state=Site.State.APPROVED)), published=Count("published_at")
-    )
-    return [
-        (_("Nominated"), counts["all"]),
-        (_("Approved"), counts["approved"]),
-        (_("Captured"), by_last_capture(collection.sites.all(), "captured").count()),
-        (_("Published"), counts["published"]),
-        (_("Open to the public"), open_sites(sites).count()),
-    ]
+    holds = BulkDecision().holds()
+    stages = {
+        _("Nominated"): Q(),
+        _("Approved"): Q(state=Site.State.APPROVED),
+        _("Captured"): ~holds[Condition.UNCAPTURED],
+        _("Published"): Q(published_at__isnull=False),
+        _("Open to the public"): Q(none_of(holds.values())),
+    }
+    counts = {f"stage{number}": Count("pk", filter=test) for number, test in enumerate(stages.values())}
+    counted = collection.sites.exclude(state=Site.State.MERGED).aggregate(**counts)
+    return [(name, counted[key]) for name, key in zip(stages, counts, strict=True)]
 
 
 def _decision(site: Site) -> Stage:

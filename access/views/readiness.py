@@ -56,7 +56,7 @@ def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     context = {
         "collection": collection,
         "site_count": sum(per_type.values()),
-        "holds": count_holds(sites),
+        "holds": count_holds(rows),
         "types": [(kind, per_type.get(kind.pk, 0)) for kind in collection.producer_types.all()],
         "policy": permissions.policy_in_words(collection),
         "answers": Answer.choices,

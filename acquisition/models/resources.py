@@ -25,7 +25,7 @@ class WarcFile(models.Model):
     After an erasure the row stands for the replacement file, which has another name.
     """
 
-    capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="files")
+    capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="files", db_index=False)
     source = models.ForeignKey(WarcImport, models.PROTECT, null=True, related_name="files")
     name = models.CharField(max_length=500, unique=True)  # in the default storage
     size = models.PositiveBigIntegerField()
@@ -35,6 +35,9 @@ class WarcFile(models.Model):
     awaits_erasure = models.BooleanField(default=False, db_index=True)  # it holds erased records, so is not handed out
 
     objects = WarcFileQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["capture", "source", "size"])]  # all that a collection's size needs
 
     def __str__(self) -> str:
         return self.name.rpartition("/")[2]

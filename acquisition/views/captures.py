@@ -65,7 +65,7 @@ def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     captures = Capture.objects.filter(site__collection=collection)
     filters = CaptureFilters(request.GET, captures.select_related("site__producer"))
-    listing = Listing(request, filters, COLUMNS, "-requested", ids_first=True)
+    listing = Listing(request, filters, COLUMNS, "-requested", one_pass=True)
     under_way = captures.filter(state__in=Capture.UNDER_WAY).count()
     context = {"collection": collection, "under_way": under_way, "no_workers": under_way and idle_queues()}
     with timezone.override(collection.time_zone):

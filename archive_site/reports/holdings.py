@@ -7,7 +7,8 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 
-from access.bulk import open_sites
+from access.bulk import BulkDecision
+from access.decision import none_of
 from acquisition.models import Capture, WarcFile
 from catalog.models import Record
 from collection.models import Collection, Site
@@ -82,7 +83,7 @@ def count_holdings(collection: Collection) -> Holdings:
         list(lines.values()),
         domains=len(set().union(*hosts.values())),
         inactive=sites.filter(state=Site.State.INACTIVE).count(),
-        open=open_sites(sites).count(),
+        open=sites.filter(none_of(BulkDecision().holds().values())).count(),
         drafts=sites.filter(record__state=Record.State.DRAFT).count(),
         **WarcFile.objects.of(collection).aggregate(stored_files=Count("pk"), stored_bytes=Sum("size", default=0)),
     )

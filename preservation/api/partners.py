@@ -14,7 +14,7 @@ from rest_framework import serializers
 from rest_framework.routers import SimpleRouter
 
 from access.addresses import replay_url
-from access.bulk import open_captures
+from access.bulk import BulkDecision
 from access.decision import PUBLIC, listed
 from acquisition.models import Capture, Span, WarcFile
 from collection.api.conventions import CollectionBound, last_change
@@ -137,7 +137,7 @@ class PartnerCaptures(CollectionBound):
         return PartnerCaptureSerializer if self.action == "list" else PartnerCaptureWithFilesSerializer
 
     def get_queryset(self) -> QuerySet[Capture]:
-        self.queryset = open_captures().prefetch_related("site__collection")
+        self.queryset = BulkDecision().open_captures().prefetch_related("site__collection")
         return super().get_queryset().annotate(last_changed_at=last_change("site__record__updated_at"))
 
 

@@ -12,6 +12,7 @@ from rest_framework import serializers
 
 from acquisition.models import CrawlEntry, Resource, WarcFile
 from collection.ids import MAX_ID, ids_in
+from collection.models import Collection
 from preservation.wasapi.files import public_name
 
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 2000
@@ -50,26 +51,36 @@ class Query(serializers.Serializer):
 
 
 def with_crawls(files: QuerySet[WarcFile]) -> QuerySet:
-    """A file's time is that of its first record, so that a later patch is news to those who harvest by date."""
-    first = Resource.objects.filter(file=OuterRef("pk")).order_by("at").values("at")[:1]
-    entries = CrawlEntry.objects.filter(capture=OuterRef("capture")).order_by("crawl")
     return files.annotate(
         collection_id=Coalesce("capture__site__collection", "source__collection"),
         collection_slug=Coalesce("capture__site__collection__slug", "source__collection__slug"),
-        crawl=Coalesce("source__crawl", Subquery(entries.values("crawl")[:1]), output_field=BigIntegerField()),
-        crawl_time=Coalesce(Subquery(first), "capture__started_at"),
-        crawl_start=Coalesce(Subquery(entries.values("crawl__started_at")[:1]), "capture__started_at", Subquery(first)),
+        crawl=Coalesce("source__crawl", _of_first_entry("crawl"), output_field=BigIntegerField()),
+        **_times(),
     )
+
+
+def _times() -> dict[str, Coalesce]:
+    """A file's time is that of its first record, so that a later patch is news to those who harvest by date."""
+    first = Subquery(Resource.objects.filter(file=OuterRef("pk")).order_by("at").values("at")[:1])
+    return {
+        "crawl_time": Coalesce(first, "capture__started_at"),
+        "crawl_start": Coalesce(_of_first_entry("crawl__started_at"), "capture__started_at", first),
+    }
+
+
+def _of_first_entry(field: str) -> Subquery:
+    return Subquery(CrawlEntry.objects.filter(capture=OuterRef("capture")).order_by("crawl").values(field)[:1])
 
 
 def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
     """Their ids, the oldest first, so that a new file never shifts a page. A test's file must be asked for by name."""
     if "warc" not in re.split(r"[\s,]+", asked.get("filetype", "warc").lower()):
         return []
-    found = with_crawls(files).filter(**{test: asked[name] for name, test in _BOUNDS.items() if name in asked})
+    bounds = {test: asked[name] for name, test in _BOUNDS.items() if name in asked}
+    found = files.alias(**_times()).filter(**bounds) if bounds else files
     if names := asked.get("collection"):
-        ids = ids_in(names)
-        found = found.filter(Q(collection_slug__in=names) | Q(collection_id__in=ids))
+        chosen = Collection.objects.filter(Q(slug__in=names) | Q(pk__in=ids_in(names)))
+        found = found.filter(Q(capture__site__collection__in=chosen) | Q(source__collection__in=chosen))
     if "crawl" in asked:
         ours = Q(capture__in=CrawlEntry.objects.filter(crawl=asked["crawl"]).values("capture"))
         found = found.filter(ours | Q(source__crawl=asked["crawl"]))

@@ -160,7 +160,7 @@ def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     checks = Check.objects.done().filter(site__collection=collection).brief().select_related("review")
     with timezone.override(collection.time_zone):
-        listing = Listing(request, CheckFilters(request.GET, checks), CHECK_COLUMNS, "-at", ids_first=True)
+        listing = Listing(request, CheckFilters(request.GET, checks), CHECK_COLUMNS, "-at", one_pass=True)
     if request.method != "POST":
         number = listing.filters.form.cleaned_data.get("round") if listing.filters.is_bound else None
         shown = rounds.with_progress(collection.qa_rounds.filter(number=number)).first() if number else None

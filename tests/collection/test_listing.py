@@ -28,11 +28,11 @@ def sites(collection):
     nominate_all(collection, [Proposal(f"http://s{n}.example/", f"Site {n:02}") for n in range(PER_PAGE + 5)], None)
 
 
-@pytest.fixture(params=[False, True], ids=["whole rows", "ids first"])
+@pytest.fixture(params=[{}, {"ids_first": True}, {"one_pass": True}], ids=["whole rows", "ids first", "one pass"])
 def listing(request, sites):
     def build(query="", **posted):
         asked = RequestFactory().post(f"/?{query}", posted)
-        return Listing(asked, SiteFilters(asked.GET, Site.objects.all()), COLUMNS, "name", ids_first=request.param)
+        return Listing(asked, SiteFilters(asked.GET, Site.objects.all()), COLUMNS, "name", **request.param)
 
     return build
 
