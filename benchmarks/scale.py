@@ -3,9 +3,9 @@
     python benchmarks/scale.py [embedded] [shared] [--sites 50000] [--keep DIR] [--only PATTERN]
 
 Whole requests to `gleanery web`, one at a time: anonymous, as a curator (or else an administrator) and, for the API and
-WASAPI, as a partner. A list is also asked for a later page, in each order and with each filter. A request that is not
-quick is made three times, and the median counts. Needs Linux; `shared` needs PostgreSQL and Redis. Exits with 1 if
-anything but a download takes over 500 ms, or fails.
+WASAPI, as a partner or an outside agent. A list is also asked for a later page, in each order and with each filter. A
+request that is not quick is made three times, and the median counts. Needs Linux; `shared` needs PostgreSQL and Redis.
+Exits with 1 if anything but a download takes over 500 ms, or fails.
 """
 
 import json
@@ -63,7 +63,7 @@ class Timer:
             if self._time_all(route, "cora", path, vary=not is_public).status_code in (403, 404):
                 self._time_all(route, "administrator", path)
             if is_api:
-                self._time_all(route, "partner", path)
+                self._time_all(route, "agent" if route["name"].startswith("api:agent-") else "partner", path)
 
     def _time_all(self, route: dict[str, Any], who: str, path: str, *, vary: bool = True) -> requests.Response:
         reply = self._time(route, who, path)

@@ -18,8 +18,9 @@ from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
 from access.addresses import timestamp
-from acquisition.models import Capture, Crawl
+from acquisition.models import Capture, Crawl, Handover, WarcImport
 from archive_site.demo.archive import SLUG
+from archive_site.models import ReportMail
 from benchmarks.scale_data import BUSY, LARGE
 from collection.accounts import create_token
 from collection.models import Collection, Site
@@ -47,6 +48,7 @@ _MODELS = {
     "problems": "access.ProblemReport",
     "inbox": "notification.Incoming",
     "rounds": "notification.Round",
+    "notice-rounds": "notification.Round",
     "notices": "notification.Notice",
     "accepted-findings": "qa.Acceptance",
     "sources": "appraisal.Source",
@@ -63,6 +65,7 @@ def describe() -> None:
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
     people = {name: _headers(name) for name in ("cora", "administrator", "partner")}
+    people["agent"] = _headers(Handover.objects.latest("pk").agent.username)
     subjects = Subjects()
     routes = [
         {"name": name, "is_replay": conf == REPLAY, "paths": subjects.paths(name, pattern, view)}
@@ -109,12 +112,17 @@ class Subjects:
         (older, large), (_, small) = (Capture.objects.filter(site=site).order_by("pk")[:2] for site in sites)
         kind, file = collection.producer_types.all()[0], large.files.get()
         field = kind.fields.filter(vocabulary__name="States").get()
+        crawls = Crawl.objects.filter(bucket__collection=collection)
         self._values: dict[str, list[object]] = {
             "slug": [SLUG],
             **{word: [site.pk for site in sites] for word in _SITE.split()},
             **{word: [large.pk, small.pk] for word in _CAPTURE.split()},
             "records": [site.record.pk for site in sites],
-            "crawls": [Crawl.objects.filter(bucket__collection=collection, bucket__slug="once").latest("pk").pk],
+            "crawls": [crawls.filter(bucket__slug=slug).latest("pk").pk for slug in ("once", "monthly")],
+            "agent/crawls": [Crawl.objects.exclude(agent=None).latest("pk").pk],
+            "agent/buckets": [Handover.objects.latest("pk").pk],
+            "deliveries": [WarcImport.objects.exclude(crawl=None).latest("pk").pk],
+            "mail": list(ReportMail.objects.values_list("pk", flat=True)),
             "buckets": [collection.buckets.get(slug="monthly").pk],
             "pages": [collection.information_pages.all()[0].pk],
             "about": [collection.information_pages.all()[0].slug],

@@ -9,11 +9,13 @@ import time
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.utils import timezone
 
 from acquisition.indexing import index_waiting
 from acquisition.models import Capture, Resource
 from archive_site.demo.archive import SLUG, build_archive
 from archive_site.demo.web import fictional_web
+from archive_site.models import ReportMail
 from archive_site.reports.tallies import take_tallies
 from benchmarks.quality import write_capture
 from benchmarks.scale_data import advice, captures, checks, letters, sites
@@ -68,6 +70,9 @@ def build(site_count: int) -> None:
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")  # as autovacuum would have, in an archive that took longer to grow
     sites.add_the_rest(main, held)
+    captures.add_agents_crawl(main)
+    for scope in (main, None):
+        ReportMail.objects.create(collection=scope, recipients=[], next_since=timezone.localdate())
     take_tallies()
     done(
         ", ".join(f"{model.objects.count():,} {model._meta.verbose_name_plural}" for model in (Site, Capture, Resource))

@@ -7,11 +7,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from access.models import EntryPage, Miss, ProblemReport, Thumbnail
-from acquisition.models import Alert, Capture, Crawl, CrawlEntry, CrawlRequest, Deletion, Resource, WarcFile
+from acquisition.models import Alert, Capture, Crawl, CrawlEntry, CrawlRequest, Deletion, Handover, Resource, WarcFile
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, numbers, pks, some, spread
 from collection.batches import batches
 from collection.inserts import insert_rows
-from collection.models import Bucket, Site
+from collection.models import Bucket, Collection, Site
 from crawler.keys import url_key
 from preservation.models import Backup, Copy, FileEvent, Store, StoredFile
 
@@ -106,6 +106,16 @@ def _add_what_follows(made: list[Made]) -> None:
     failing = list({one.site for one in some([one for one in made if one.state == "failed"], 0.2)})
     alert = Alert(kind="site", text="Its last captures failed.")
     fill(alert, site=pks(failing), key=map(str, pks(failing)), collection=[site.collection_id for site in failing])
+
+
+def add_agents_crawl(collection: Collection) -> None:
+    """The next monthly crawl has just been asked of the demo's agent."""
+    agent, bucket = Handover.objects.get().agent, collection.buckets.get(slug="monthly")
+    Handover.objects.create(bucket=bucket, agent=agent)
+    terms = {"agent": agent, "deliver_by": NOW + timedelta(30), "is_listed": True}
+    crawl = bucket.crawls.create(number=bucket.crawls.count() + 1, started_at=NOW, **terms)
+    stays = dict(bucket.requests.filter(stopped_at=None).values_list("pk", "site__url"))
+    fill(CrawlEntry(crawl=crawl, asked_of_agent=True, awaits_agent=True), request=stays, url=stays.values())
 
 
 def add_files(made: list[Made], resource_count: int) -> None:
