@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
             name='EntryPage',
             fields=[
                 ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='entry_page', serialize=False, to='acquisition.capture')),
-                ('key', acquisition.models.resources.BytewiseText()),
+                ('key', acquisition.models.resources.BytewiseText(db_index=True)),
             ],
         ),
         migrations.CreateModel(

@@ -77,7 +77,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='capture',
             name='site',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='captures', to='collections.site'),
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='captures', to='collections.site'),
         ),
         migrations.AddField(
             model_name='crawl',
@@ -197,7 +197,7 @@ class Migration(migrations.Migration):
                 ('sha1', models.CharField(max_length=40)),
                 ('sha256', models.CharField(max_length=64)),
                 ('awaits_erasure', models.BooleanField(db_index=True, default=False)),
-                ('capture', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.capture')),
+                ('capture', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='files', to='acquisition.capture')),
             ],
         ),
         migrations.CreateModel(
@@ -228,7 +228,7 @@ class Migration(migrations.Migration):
                 ('is_orphan', models.BooleanField(default=False)),
                 ('capture', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='resources', to='acquisition.capture')),
                 ('original', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='revisits', to='acquisition.resource')),
-                ('file', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='resources', to='acquisition.warcfile')),
+                ('file', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='resources', to='acquisition.warcfile')),
             ],
         ),
         migrations.CreateModel(
@@ -278,6 +278,14 @@ class Migration(migrations.Migration):
             model_name='capture',
             index=models.Index(condition=models.Q(('finished_at__isnull', False)), fields=['state', 'finished_at', 'requested_at', 'is_test', 'site', 'url_count'], name='ended_captures'),
         ),
+        migrations.AddIndex(
+            model_name='capture',
+            index=models.Index(fields=['site', 'state', 'is_test', 'id'], name='acquisition_site_id_be969c_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='capture',
+            index=models.Index(condition=models.Q(('withheld', True)), fields=['site'], name='withheld_captures'),
+        ),
         migrations.AddConstraint(
             model_name='crawl',
             constraint=models.UniqueConstraint(fields=('bucket', 'number'), name='one_crawl_per_number'),
@@ -320,6 +328,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='resource',
+            index=models.Index(fields=['file', 'at'], name='acquisition_file_id_221d5e_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='resource',
             index=models.Index(fields=['digest'], name='acquisition_digest_f9a3d2_idx'),
         ),
         migrations.AddIndex(
@@ -329,5 +341,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='warcimport',
             constraint=models.UniqueConstraint(fields=('collection', 'sha256'), name='import_a_file_once'),
+        ),
+        migrations.AddIndex(
+            model_name='warcfile',
+            index=models.Index(fields=['capture', 'source', 'size'], name='acquisition_capture_706554_idx'),
         ),
     ]

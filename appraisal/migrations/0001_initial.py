@@ -70,30 +70,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Reading',
-            fields=[
-                ('changed_at', models.DateTimeField(auto_now=True)),
-                ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='reading', serialize=False, to='acquisition.capture')),
-                ('url_count', models.IntegerField()),
-                ('at', models.DateTimeField()),
-                ('shape', models.CharField(blank=True, max_length=16)),
-                ('pages', models.PositiveIntegerField(default=0)),
-                ('error_share', models.FloatField(default=0)),
-                ('stored_bytes', models.PositiveBigIntegerField(default=0)),
-                ('words', models.TextField(blank=True)),
-                ('prints', models.JSONField(default=dict)),
-                ('rest_print', models.CharField(blank=True, max_length=16)),
-                ('certificate_expires', models.DateField(null=True)),
-                ('certificate_has_expired', models.BooleanField(default=False)),
-                ('is_redundant', models.BooleanField(default=False)),
-                ('is_off_topic', models.BooleanField(null=True)),
-                ('is_kept', models.BooleanField(default=False)),
-            ],
-            options={
-                'abstract': False,
-            },
-        ),
-        migrations.CreateModel(
             name='SiteLinks',
             fields=[
                 ('site', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='collections.site')),
@@ -129,6 +105,30 @@ class Migration(migrations.Migration):
             ],
             options={
                 'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Reading',
+            fields=[
+                ('changed_at', models.DateTimeField(auto_now=True)),
+                ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='reading', serialize=False, to='acquisition.capture')),
+                ('url_count', models.IntegerField()),
+                ('at', models.DateTimeField()),
+                ('shape', models.CharField(blank=True, max_length=16)),
+                ('pages', models.PositiveIntegerField(default=0)),
+                ('error_share', models.FloatField(default=0)),
+                ('stored_bytes', models.PositiveBigIntegerField(default=0)),
+                ('words', models.TextField(blank=True)),
+                ('prints', models.JSONField(default=dict)),
+                ('rest_print', models.CharField(blank=True, max_length=16)),
+                ('certificate_expires', models.DateField(null=True)),
+                ('certificate_has_expired', models.BooleanField(default=False)),
+                ('is_redundant', models.BooleanField(default=False)),
+                ('is_off_topic', models.BooleanField(null=True)),
+                ('is_kept', models.BooleanField(default=False)),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('is_redundant', True), ('is_off_topic', True), _connector='OR'), fields=['capture'], name='marked_readings')],
             },
         ),
         migrations.CreateModel(
