@@ -3,7 +3,6 @@
 from collections import defaultdict
 from datetime import timedelta
 
-from catalog.signals import records_changed
 from django.contrib.auth.models import User
 from django.db.models import Max, Min
 
