@@ -23,6 +23,10 @@ class SpellingError(ValueError):
     """Its text follows the name of the field, in a sentence."""
 
 
+class AmbiguousDateError(SpellingError):
+    """The day and the month could be either way round."""
+
+
 def read_yes_no(text: str) -> str:
     if answer := _YES_NO.get(folded(text)):
         return answer
@@ -48,7 +52,7 @@ def read_date(text: str) -> str:
     if len(readings) > 1:
         one, other = (date_format(day, "j F Y") for day in readings)
         message = _("is ambiguous: “%(text)s” could be %(one)s or %(other)s. Write the month as a word.")
-        raise SpellingError(message % {"text": text, "one": one, "other": other})
+        raise AmbiguousDateError(message % {"text": text, "one": one, "other": other})
     return readings[0].isoformat()
 
 

@@ -16,7 +16,7 @@ from catalog.fulltext.finding import Order, Question
 from catalog.fulltext.words import phrases_in
 from catalog.models import Text
 from collection.models import Collection, Site
-from collection.spellings import SpellingError, read_date
+from collection.spellings import AmbiguousDateError, SpellingError, read_date
 from collection.text import folded
 
 MAX_QUESTION = 1000
@@ -37,9 +37,9 @@ class Period(forms.CharField):
             return None
         try:
             day = self._of_month(text) or date.fromisoformat(read_date(text))
-        except SpellingError as error:
+        except AmbiguousDateError as error:
             raise ValidationError(_("This %(problem)s") % {"problem": error}) from None
-        except (ValueError, KeyError):
+        except (SpellingError, ValueError, KeyError):
             day = date.min
         if day.year not in _YEARS:
             raise ValidationError(_("Give a year, a month or a day, such as 2026, March 2026 or 3 March 2026."))

@@ -223,7 +223,8 @@ def test_a_bad_question_is_explained_beside_its_field(scene, reader):
     for name, text, words in [
         ("q", "*", "Only letters and digits"),
         ("q", " ".join(map(str, range(51))), "50 words at most"),
-        ("since", "soon", "must be a whole date"),
+        ("since", "soon", "Give a year"),
+        ("since", "3/4/2026", "is ambiguous"),
         ("since", "Smarch 2026", "Give a year"),
         ("until", "9999", "Give a year"),
         ("until", "2026-13", "Give a year"),
