@@ -30,7 +30,6 @@ class Platform:
 class Account(NamedTuple):
     platform: str  # its name
     prefix: str  # its address, spelt as in the URL asked about; it ends at a boundary, as a rule's prefix does
-    capturable: bool  # whether capture is likely to work
     key: str  # the same for every spelling: x.com/smith
     prefixes: list[str]  # `prefix`, then the account on each of the platform's host names
 
@@ -56,7 +55,7 @@ def account_of(url: str) -> Account | None:
     platform, path = place.platform, place.account or "/"
     prefix = origin_of(url) + path
     others = [f"https://{place.subdomain}{host}{p}" for host in platform.hosts for p in (path, path.lower())]
-    return Account(platform.name, prefix, not platform.trouble, _key(place), list(dict.fromkeys([prefix, *others])))
+    return Account(platform.name, prefix, _key(place), list(dict.fromkeys([prefix, *others])))
 
 
 def platform_key(url: str) -> str | None:

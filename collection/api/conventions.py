@@ -43,7 +43,7 @@ class Seconds(serializers.FloatField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(read_only=True, allow_null=True, **kwargs)
 
-    def to_representation(self, value: Any) -> float:
+    def to_representation(self, value: Any) -> Any:
         return value.total_seconds()
 
 
