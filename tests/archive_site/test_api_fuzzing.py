@@ -38,6 +38,15 @@ def test_real_input_and_a_little_made_up(name, trials):
             trial.send_made_up(GenerationMode.POSITIVE, 3)
 
 
+@pytest.mark.both_databases
+@pytest.mark.parametrize("name", ["api:nomination-list", "api:capture-list"])
+def test_what_a_database_cannot_hold_is_refused(name, trials):
+    for each in trials(name):
+        with each as trial:
+            statuses = {trial.send_real(**change).status_code for change in trial.extremes() if "profile" not in change}
+            assert 400 in statuses
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("name", NAMES)
 def test_extremes_and_much_that_is_made_up(name, trials):
