@@ -168,7 +168,8 @@ class _Trial:
         is_json = self.media_type == "application/json"
         for name in self.inputs:
             for value in [*_extremes(self.inputs[name]), *(ANYTHING if is_json else ())]:
-                if is_json or "\\ud800" not in repr(value):  # only JSON can spell half a character
+                # JSON cannot carry a file, and nothing else can spell half a character.
+                if not isinstance(value, bytes) if is_json else "\\ud800" not in repr(value):
                     yield {name: value}
 
     def _grafted(self, made_up, chance):
