@@ -18,7 +18,8 @@ from catalog.api.fulltext import FullText, ResultPages
 from catalog.drill.layouts import MOST_PER_PAGE, Level, levels_of, set_layout
 from catalog.drill.path import Drill
 from catalog.drill.results import results_of
-from collection.api.details import checked
+from collection.api.conventions import checked
+from collection.api.listing import listed, lists
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require_administrator
 
@@ -113,7 +114,6 @@ class AllSites(viewsets.ViewSet):
 class CollectionSearch(viewsets.GenericViewSet):
     queryset = Collection.objects.none()
     lookup_field = "slug"
-    pagination_class = None
     filter_backends = []
 
     @extend_schema(parameters=_PARAMETERS, responses=DrillSerializer)
@@ -122,12 +122,12 @@ class CollectionSearch(viewsets.GenericViewSet):
         """The drill search of a public collection. The order of the parameters is the order of the steps."""
         return _drill(request, get_object_or_404(visible_collections(viewer_of(request)), slug=slug))
 
-    @extend_schema(responses=TypeLayoutSerializer(many=True))
+    @lists(TypeLayoutSerializer)
     @action(detail=True)
     def layouts(self, request: Request, slug: str) -> Response:
         """The facets and columns of the drill search, for its first step and for each producer type."""
         levels = levels_of(collection_for(request.user, Ability.VIEW, slug))
-        return Response(TypeLayoutSerializer([_described(level) for level in levels], many=True).data)
+        return listed(request, [_described(level) for level in levels], TypeLayoutSerializer)
 
     @extend_schema(request=TypeLayoutSerializer, responses=TypeLayoutSerializer)
     @layouts.mapping.put

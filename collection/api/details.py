@@ -8,7 +8,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from collection import editing
-from collection.api.conventions import checked as checked
 from collection.api.errors import Conflict
 from collection.api.references import named_type, read_values
 from collection.conflicts import mark, marks_of

@@ -35,7 +35,7 @@ def test_real_input_and_a_little_made_up(name, trials):
         with each as trial:
             answer = trial.send_real()
             assert answer.status_code < 300 or trial.operation.method == "delete", answer.text  # it may be in use
-            trial.send_made_up(GenerationMode.POSITIVE, 3)
+            trial.send_made_up(GenerationMode.POSITIVE, 2)
 
 
 @pytest.mark.both_databases

@@ -10,11 +10,7 @@ COMPUTED = {"look_up_list", "stores_list", "collections_notice_outcomes_list", "
 def lists():
     """By the route's name."""
     reading = {name: description()["paths"][ways["get"]]["get"] for name, ways in operations().items() if "get" in ways}
-    return {
-        name: each
-        for name, each in reading.items()
-        if each["operationId"].endswith("_list") and name != "api:search-layouts"
-    }
+    return {name: each for name, each in reading.items() if each["operationId"].endswith("_list")}
 
 
 def test_every_list_has_a_cursor_and_changed_since():
