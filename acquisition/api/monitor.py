@@ -11,7 +11,7 @@ from acquisition.api import capture_shapes as shapes
 from collection.api.conventions import asked
 
 
-class _OneObject(api_settings.DEFAULT_SCHEMA_CLASS):  # type: ignore[misc, name-defined]
+class _OneObject(api_settings.DEFAULT_SCHEMA_CLASS):  # type: ignore[name-defined]
     def _is_list_view(self, serializer: object = None) -> bool:
         return False
 

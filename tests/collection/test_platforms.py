@@ -55,13 +55,9 @@ def test_posts_and_other_accounts_stay_distinct(one, other):
 
 def test_a_post_belongs_to_its_account():
     account = account_of("https://twitter.com/Quill/status/1")
-    assert account[:4] == ("X (Twitter)", "https://twitter.com/Quill", False, "x.com/quill")
+    assert account[:3] == ("X (Twitter)", "https://twitter.com/Quill", "x.com/quill")
     assert "https://x.com/quill" in account.prefixes
-    assert account_of("https://quill.wordpress.com/2026/")[:3] == (
-        "WordPress.com",
-        "https://quill.wordpress.com/",
-        True,
-    )
+    assert account_of("https://quill.wordpress.com/2026/")[:2] == ("WordPress.com", "https://quill.wordpress.com/")
 
 
 def test_a_platforms_own_pages_name_no_account():
