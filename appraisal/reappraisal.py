@@ -1,15 +1,15 @@
 """Captures that may not be worth their room: the dormant, the off-topic and the redundant."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from django.db import models, transaction
-from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from acquisition.models import Capture
 from appraisal.models import Reading
-from appraisal.models.surveys import MARKED
 from appraisal.words import OFF_TOPIC, Topic
 from collection.batches import batches
 from collection.models import Collection
@@ -25,6 +25,14 @@ class Ground(models.TextChoices):
     DORMANT = "dormant", gettext_lazy("Dormant")
     OFF_TOPIC = "off-topic", gettext_lazy("Off topic")
     REDUNDANT = "redundant", gettext_lazy("Redundant")
+
+
+class Room(NamedTuple):
+    """What the listed captures take up, but for those that are to be kept."""
+
+    captures: int
+    bytes: int
+    by_ground: list[tuple[str, int]]
 
 
 def _findings(*codes: str) -> QuerySet[Finding]:
@@ -43,9 +51,9 @@ def having(ground: str) -> Q:
 
 def doubtful() -> QuerySet[Reading]:
     """With those that a curator has chosen to keep."""
-    marked = Reading.objects.filter(MARKED).values("capture")
+    marked = Reading.objects.filter(Q(is_redundant=True) | Q(is_off_topic=True)).values("capture")
     found = _findings(*_DORMANT, *_DRIFTED).order_by().values("capture")
-    # As lists of ids, so that no other reading is read.
+    # As lists of ids, so that no other reading is joined.
     any_ground = Reading.objects.filter(capture__in=marked.union(found, all=True))
     return any_ground.filter(capture__state=Capture.State.FINISHED).defer("prints", "words")
 
@@ -70,10 +78,11 @@ def grounds_of(reading: Reading) -> dict[Ground, str]:
     return {ground: text for ground, text in grounds.items() if text}
 
 
-def room_by_ground(collection: Collection) -> list[tuple[str, int]]:
+def room_in(collection: Collection) -> Room:
     listed = doubtful().filter(capture__site__collection=collection, is_kept=False)
-    sums = listed.aggregate(**{one.name: Sum("stored_bytes", filter=having(one), default=0) for one in Ground})
-    return [(str(ground.label), sums[ground.name]) for ground in Ground]
+    each = {one.name: Sum("stored_bytes", filter=having(one), default=0) for one in Ground}
+    sums = listed.aggregate(captures=Count("pk"), bytes=Sum("stored_bytes", default=0), **each)
+    return Room(sums["captures"], sums["bytes"], [(str(ground.label), sums[ground.name]) for ground in Ground])
 
 
 def mark_off_topic(collection: Collection, topic: Topic) -> None:

@@ -1,17 +1,22 @@
 """How much of the universe has been found and captured."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, TextField
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
-from collection.groups import Group, labels_by_owner, labels_by_producer
+from collection.groups import Group
 from collection.models import Collection, Field
 from collection.producers import FOUND, universe
 from collection.text import folded
+
+_UNKNOWN = ("",)
 
 
 @dataclass
@@ -61,29 +66,44 @@ def coverage(collection: Collection, by: Field | None = None) -> tuple[list[Line
     if by:
         producers, sites = producers.filter(type=by.producer_type_id), sites.filter(producer__type=by.producer_type_id)
     type_of = dict(producers.values_list("pk", "type"))
-    slugs = {pk: {slug} for pk, slug in collection.producer_types.values_list("pk", "slug")}
-    keys_of = labels_by_producer(by) if by else {pk: slugs[kind] for pk, kind in type_of.items() if kind}
-    site_keys_of = labels_by_owner(by, "site") if by and by.about == Field.About.SITE else None
     finished = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED, is_test=False)
-
-    counted: dict[str, Line] = defaultdict(lambda: Line("", ""))
+    found = list(sites.values_list("pk", "producer", Exists(finished)))
     total = Line(_("All"), urlencode({"type": by.producer_type.slug}) if by else "", set(type_of))
+    total.count_sites(found)
+
+    if by:
+        label = Coalesce("term__label", "text", output_field=TextField())
+        values = list(by.field_values.values_list("site", Coalesce("producer", "site__producer"), label))
+    else:
+        slugs = dict(collection.producer_types.values_list("pk", "slug"))
+        values = [(None, pk, slugs[kind]) for pk, kind in type_of.items() if kind]
+    of_producers = _keys_of((producer, key) for _site, producer, key in values)
+    of_sites = _keys_of((site, key) for site, _producer, key in values) if by and by.about == Field.About.SITE else None
+    counted: dict[str, Line] = defaultdict(lambda: Line("", ""))
     for pk in type_of:
-        for key in keys_of.get(pk, [""]):
+        for key in of_producers.get(pk, _UNKNOWN):
             counted[key].producer_ids.add(pk)
-    rows, sites_under = list(sites.values_list("pk", "producer", Exists(finished))), defaultdict(list)
-    for row in rows:
-        for key in keys_of.get(row[1], [""]) if site_keys_of is None else site_keys_of.get(row[0], [""]):
+    sites_under = defaultdict(list)
+    for row in found:
+        for key in of_producers.get(row[1], _UNKNOWN) if of_sites is None else of_sites.get(row[0], _UNKNOWN):
             sites_under[key].append(row)
-    total.count_sites(rows)
-    for key, its in sites_under.items():
-        counted[key].count_sites(its)
+    for key, rows in sites_under.items():
+        counted[key].count_sites(rows)
 
     labels = _labels(collection, by, set(counted) - {""}) | ({"": _("Not known")} if "" in counted else {})
     for key, label in labels.items():
         counted[key].label = label
         counted[key].query = urlencode({"value": Group(by, key)} if by else {"type": key or "-"})
     return [counted[key] for key in labels], total
+
+
+def _keys_of(pairs: Iterable[tuple[Any, str]]) -> dict[int, tuple[str, ...]]:
+    """By their owner's id. So many sets would keep the garbage collector busy."""
+    keys: dict[int, tuple[str, ...]] = {}
+    for pk, key in pairs:
+        if key not in (own := keys.get(pk, ())):
+            keys[pk] = (*own, key)
+    return keys
 
 
 def _labels(collection: Collection, by: Field | None, used: set[str]) -> dict[str, str]:

@@ -21,6 +21,7 @@ from access.addresses import timestamp
 from acquisition.models import Capture, Crawl, Handover, WarcImport
 from archive_site.demo.archive import SLUG
 from archive_site.models import ReportMail
+from archive_site.reports.tallies import take_tallies
 from benchmarks.scale_data import BUSY, LARGE
 from collection.accounts import create_token
 from collection.models import Collection, Site
@@ -64,6 +65,7 @@ def describe() -> None:
     """Prints, as JSON, each route's addresses and each person's headers."""
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum soon would
+    take_tallies()  # as the hourly sweep would have
     people = {name: _headers(name) for name in ("cora", "administrator", "partner")}
     people["agent"] = _headers(Handover.objects.latest("pk").agent.username)
     subjects = Subjects()

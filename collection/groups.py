@@ -36,13 +36,9 @@ class Group(NamedTuple):
         return among if self.value else ~among
 
 
-def labels_by_owner(field: Field, owner: str) -> dict[int, set[str]]:
-    """A field's values as text, by the id that the lookup `owner` leads to from a FieldValue."""
-    found = defaultdict(set)
+def labels_by_producer(field: Field) -> dict[int, set[str]]:
+    """A field's values as text."""
+    found, owner = defaultdict(set), "site__producer" if field.about == Field.About.SITE else "producer"
     for pk, term, text in field.field_values.values_list(owner, "term__label", "text"):
         found[pk].add(term or text)
     return dict(found)
-
-
-def labels_by_producer(field: Field) -> dict[int, set[str]]:
-    return labels_by_owner(field, "site__producer" if field.about == Field.About.SITE else "producer")

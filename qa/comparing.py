@@ -105,7 +105,7 @@ def _files(capture: Capture, file_type: str, text: str) -> dict[str, _File]:
     rows = obtained(capture.resources.all()).order_by("pk").values_list("url", "mime", "size", "digest")
     return {
         row[0].partition("//")[2].removeprefix("www."): row
-        for row in rows.iterator(20_000)
+        for row in rows
         if (not text or text in row[0].lower()) and (not file_type or type_of(row[1]) == file_type)
     }
 

@@ -29,7 +29,8 @@ def start_round(collection: Collection, actor: Actor) -> Round:
 
 
 def with_progress(rounds: QuerySet[Round]) -> QuerySet[Round]:
-    kept = Q(checks__capture__state__in=(Capture.State.FINISHED, Capture.State.FAILED))
+    others = [state for state in Capture.State if state not in (Capture.State.FINISHED, Capture.State.FAILED)]
+    kept = ~Q(checks__capture__in=Capture.objects.filter(state__in=others))  # they are few, so quicker than a join
     return rounds.annotate(
         capture_count=Count("checks", filter=kept),
         site_count=Count("checks__site", distinct=True, filter=kept),

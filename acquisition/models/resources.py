@@ -18,6 +18,12 @@ class WarcFileQuerySet(models.QuerySet["WarcFile"]):
     def of(self, collection: Collection) -> "WarcFileQuerySet":
         return self.filter(models.Q(capture__site__collection=collection) | models.Q(source__collection=collection))
 
+    def totals_of(self, collection: Collection) -> tuple[int, int]:
+        """How many they are, and their size. Two joins are quicker than the choice between them."""
+        kinds = (self.filter(capture__site__collection=collection), self.filter(source__collection=collection))
+        sums = [files.aggregate(count=models.Count("*"), size=models.Sum("size", default=0)) for files in kinds]
+        return sum(each["count"] for each in sums), sum(each["size"] for each in sums)
+
 
 class WarcFile(models.Model):
     """A closed file, which never changes. It belongs to one capture, or came from an import and may span many.
@@ -37,7 +43,7 @@ class WarcFile(models.Model):
     objects = WarcFileQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["capture", "source", "size"])]  # all that a collection's size needs
+        indexes = [models.Index(fields=["capture", "size"])]  # all that a collection's size needs
 
     def __str__(self) -> str:
         return self.name.rpartition("/")[2]

@@ -7,8 +7,6 @@ from acquisition.models import Capture
 from collection.models import Bucket, Site
 from collection.models.tracked import Tracked
 
-MARKED = models.Q(is_redundant=True) | models.Q(is_off_topic=True)  # for reappraisal
-
 
 class Reading(Tracked):
     """A capture in brief. A failed one has no pages."""
@@ -33,7 +31,10 @@ class Reading(Tracked):
     is_kept = models.BooleanField(default=False)  # a curator has taken it off the reappraisal list
 
     class Meta:
-        indexes = [models.Index(fields=["capture"], condition=MARKED, name="marked_readings")]
+        # All that is counted of every reading. The rows themselves are long.
+        indexes = [
+            models.Index(fields=["capture", "url_count", "is_redundant", "is_off_topic", "is_kept", "stored_bytes"])
+        ]
 
     def __str__(self) -> str:
         return f"Reading of capture {self.pk}"

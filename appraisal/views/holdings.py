@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -72,7 +72,7 @@ def _surveys(collection: Collection) -> QuerySet[Survey]:
 def change_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     filters = ChangeFilters(request.GET, advice.with_stays(_surveys(collection)))
-    listing = Listing(request, filters, CHANGE_COLUMNS, "rate", ids_first=True)
+    listing = Listing(request, filters, CHANGE_COLUMNS, "rate", one_pass=True)
     if request.method == "POST":
         require(request.user, Ability.SCHEDULE, collection)
         count = advice.follow(listing.selected(), signed_in(request))
@@ -175,11 +175,12 @@ def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         count = reappraisal.keep(chosen, signed_in(request), kept=action != "restore")
         report(request, count, str(_("Put back: %d.") if action == "restore" else _("Marked to keep: %d.")), nothing)
         return redirect(request.get_full_path())
+    room = reappraisal.room_in(collection)
     context = {
-        "room": reappraisal.room_by_ground(collection),
-        "totals": rows.filter(is_kept=False).aggregate(count=Count("pk"), bytes=Sum("stored_bytes", default=0)),
+        "room": room.by_ground,
+        "totals": room,
         "kept": query["kept"],
-        "has_any": rows.exists(),
+        "has_any": room.captures or rows.exists(),
     }
     return listing.respond(
         "appraisal/reappraisal.html", read_from_captures(collection) | context, f"{slug}-reappraisal"

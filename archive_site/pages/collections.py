@@ -1,5 +1,4 @@
 from django.contrib.auth.decorators import login_required
-from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -21,6 +20,6 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "drafts": Record.objects.filter(
             site__collection=collection, site__merged_into=None, state=Record.State.DRAFT
         ).count(),
-        "stored": WarcFile.objects.of(collection).aggregate(size=Sum("size"))["size"],
+        "stored": WarcFile.objects.totals_of(collection)[1],
     }
     return render(request, "archive_site/overview.html", context)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Q
 
 from access.bulk import BulkDecision
 from access.decision import none_of
@@ -79,13 +79,15 @@ def count_holdings(collection: Collection) -> Holdings:
         hosts[kind][without_www(host_of(url))] += 1
     for kind, line in lines.items():
         line.domains, line.urls = len(hosts[kind]), hosts[kind].total()
+    stored_files, stored_bytes = WarcFile.objects.totals_of(collection)
     return Holdings(
         list(lines.values()),
         domains=len(set().union(*hosts.values())),
         inactive=sites.filter(state=Site.State.INACTIVE).count(),
         open=sites.filter(none_of(BulkDecision().holds().values())).count(),
         drafts=sites.filter(record__state=Record.State.DRAFT).count(),
-        **WarcFile.objects.of(collection).aggregate(stored_files=Count("pk"), stored_bytes=Sum("size", default=0)),
+        stored_files=stored_files,
+        stored_bytes=stored_bytes,
     )
 
 

@@ -52,7 +52,9 @@ class Cursors(BasePagination):
         walked = order if forwards else [name[1:] if name[0] == "-" else f"-{name}" for name in order]
         ahead = rows.filter(_beyond(walked, key) if key else Q()).order_by(*walked)
         # Bare ids are sorted, so that only the page's own rows are joined and annotated.
-        found = list(ahead.values_list("pk", flat=True)[: size + 1])
+        # For a few, a limit would only tempt the planner to look for them through the whole table, in order.
+        ids = ahead.values_list("pk", flat=True)
+        found = list(ids[: size + 1] if self.count > MOST_ON_A_PAGE else ids)
         page = list(ahead.filter(pk__in=found[:size]))
         keys = [[str(getattr(row, name.lstrip("-"))) for name in order] for row in page[:1] + page[-1:]] or [None]
         onward = self._link([forwards, keys[-1]]) if len(found) > size else None

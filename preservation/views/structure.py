@@ -80,7 +80,7 @@ def structure(request: HttpRequest, pk: int) -> HttpResponseBase:
     with timezone.override(capture.site.collection.time_zone):
         if pages is None:
             return render(request, template, _frame(capture) | {"no_workers": WORK in idle_queues()})
-        listing = Listing(request, PageFilters(request.GET, pages.defer("lists")), COLUMNS, "depth")
+        listing = Listing(request, PageFilters(request.GET, pages.defer("lists")), COLUMNS, "depth", ids_first=True)
         totals = {name: pages.filter(test).count() for name, test in (_KINDS | {"pages": Q()}).items()}
         return listing.respond(template, _frame(capture) | {"totals": totals}, f"capture-{pk}-pages")
 

@@ -85,7 +85,7 @@ class Check(Tracked):
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="qa_check")
     site = models.ForeignKey(Site, models.CASCADE, related_name="qa_checks", db_index=False)
     at = models.DateTimeField()  # of the capture
-    arrived_at = models.DateTimeField(default=timezone.now, db_index=True)  # the deadline runs from here
+    arrived_at = models.DateTimeField(default=timezone.now)  # the deadline runs from here
 
     is_due = models.BooleanField(default=True)
     worker = models.CharField(max_length=40, blank=True)
@@ -127,6 +127,19 @@ class Check(Tracked):
     class Meta:
         indexes = [
             models.Index(fields=["site", "at"]),
+            # All that a period's verification rate reads.
+            models.Index(
+                fields=[
+                    "arrived_at",
+                    "site",
+                    "capture",
+                    "checked_at",
+                    "verified_at",
+                    "on_time",
+                    "page_count",
+                    "severity",
+                ]
+            ),
             models.Index(fields=["capture"], condition=models.Q(is_due=True), name="checks_due"),
             models.Index(fields=["site"], condition=models.Q(queued_at__isnull=False), name="checks_queued"),
         ]

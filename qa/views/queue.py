@@ -184,7 +184,7 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         with errors_as_message(request):
             return redirect(rounds.start_round(collection, signed_in(request)))
         return redirect(request.path)
-    listed = rounds.with_progress(collection.qa_rounds.select_related("started_by"))
+    listed = rounds.with_progress(collection.qa_rounds.prefetch_related("started_by"))
     listing = Listing(request, RoundFilters(request.GET, listed), ROUND_COLUMNS, "-number")
     return respond(listing, collection, "rounds", waiting=rounds.since_last_round(collection).count())
 

@@ -138,7 +138,7 @@ def test_the_reappraisal_list_has_dormant_off_topic_and_redundant_captures(colle
     suggestions.refresh(collection)
     listed = {one.pk: list(reappraisal.grounds_of(one)) for one in reappraisal.with_grounds(reappraisal.doubtful())}
     assert listed == {captures[1].pk: ["dormant"], stray.pk: ["off-topic"], repeat.pk: ["redundant"]}
-    assert dict(reappraisal.room_by_ground(collection))["Redundant"] == repeat.resources.get().length
+    assert dict(reappraisal.room_in(collection).by_ground)["Redundant"] == repeat.resources.get().length
     client, address = cast.client("curator"), reverse("appraisal:reappraisal", args=["vote"])
     assert "3 captures, holding" in client.get(address).text
     assert "2 captures, holding" in client.post(address, {"action": "keep", "id": stray.pk}, follow=True).text
