@@ -25,9 +25,10 @@ _BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE)
 _SLOW = (*_BY_SPAN, Condition.TOO_RECENT, Condition.WITHHELD)
 # A queryset cannot join on a range. CROSS JOIN makes SQLite take the tables in this order.
 _SPANNED = """
-    SELECT DISTINCT capture.id FROM access_span span CROSS JOIN {} page CROSS JOIN acquisition_capture capture
-    WHERE page.key >= span.low AND page.key < span.high AND capture.id = page.capture_id
-    AND (span.site_id IS NULL OR span.site_id <> capture.site_id)
+    SELECT DISTINCT capture_id FROM (
+        SELECT DISTINCT span.site_id AS owner, page.capture_id FROM access_span span CROSS JOIN {} page
+        WHERE page.key >= span.low AND page.key < span.high
+    ) found WHERE owner IS NULL OR owner <> (SELECT site_id FROM acquisition_capture WHERE id = found.capture_id)
 """
 
 

@@ -91,7 +91,7 @@ class Capture(Tracked):
                 condition=models.Q(finished_at__isnull=False),
                 name="ended_captures",
             ),
-            models.Index(fields=["site", "state", "is_test", "id"]),  # whether a site has been captured
+            models.Index(fields=["site", "state", "is_test", "id", "url_count"]),  # for counts across a collection
             models.Index(fields=["site"], condition=models.Q(withheld=True), name="withheld_captures"),
         ]
 

@@ -12,14 +12,14 @@ from collection.permissions import Ability, collection_for, signed_in
 @login_required
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
+    under_way = Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY).count()
+    drafts = Record.objects.filter(site__collection=collection, site__merged_into=None, state=Record.State.DRAFT)
     context = {
         "collection": collection,
         "funnel": funnel(collection),
         "matters": matters_for(signed_in(request), [collection])[collection.pk],
-        "under_way": Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY).count(),
-        "drafts": Record.objects.filter(
-            site__collection=collection, site__merged_into=None, state=Record.State.DRAFT
-        ).count(),
-        "stored": WarcFile.objects.totals_of(collection)[1],
+        "under_way": under_way,
+        "drafts": drafts.exists(),
+        "stored": None if under_way else WarcFile.objects.totals_of(collection)[1],
     }
     return render(request, "archive_site/overview.html", context)

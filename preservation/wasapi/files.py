@@ -1,6 +1,6 @@
 """Which WARC files a user may take whole, and under which names."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -34,21 +34,35 @@ def offered_files(user: Visitor) -> QuerySet[WarcFile]:
 
     Each is judged in full, so ask only about a few.
     """
-    return _offered(user, _open_files)
+    staff, partner = _collections_of(user)
+    offered = [rule(ids) for ids, rule in ((staff, _staff_files), (partner, _open_files)) if ids]
+    return _held().filter(Q(*offered, _connector=Q.OR)) if offered else WarcFile.objects.none()
 
 
-def all_offered_files(user: Visitor) -> QuerySet[WarcFile]:
-    """The same, for a list. Only the files that may hold something closed are judged in full."""
-    return _offered(user, _all_open_files)
+def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
+    """The same files, each once, for a list. Only those that may hold something closed are judged in full."""
+    staff, partner = _collections_of(user)
+    if staff:
+        yield _held().filter(_staff_files(staff))
+    if partner:
+        decision = BulkDecision()
+        captures = decision.open_captures().filter(site__collection__in=partner)
+        in_doubt = among(decision.captures_in_doubt())
+        yield _held().filter(_can_be_judged(), capture__in=captures.exclude(pk__in=in_doubt))
+        ids = WarcFile.objects.values_list("pk", flat=True)
+        if others := among(ids.filter(capture__in=in_doubt).union(ids.filter(_imported(partner)))):
+            # As a CASE, so that the database puts it to these files alone.
+            yield _held().filter(~none_of([_open_files(partner)]), pk__in=others)
 
 
-def _offered(user: Visitor, open_in: Callable[[set[int]], Q]) -> QuerySet[WarcFile]:
+def _collections_of(user: Visitor) -> tuple[set[int], set[int]]:
+    """As staff, and as a partner."""
     staff = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
-    partner = set(collections_for(user, Ability.KNOW).values_list("pk", flat=True)) - staff
-    offered = [rule(ids) for ids, rule in ((staff, _staff_files), (partner, open_in)) if ids]
-    if not offered:
-        return WarcFile.objects.none()
-    return WarcFile.objects.filter(Q(*offered, _connector=Q.OR), awaits_erasure=False)
+    return staff, set(collections_for(user, Ability.KNOW).values_list("pk", flat=True)) - staff
+
+
+def _held() -> QuerySet[WarcFile]:
+    return WarcFile.objects.filter(awaits_erasure=False)
 
 
 def _imported(collections: set[int]) -> Q:
@@ -64,25 +78,11 @@ def _staff_files(collections: set[int]) -> Q:
 def _open_files(collections: set[int]) -> Q:
     """A screenshot may show what lies in another of its capture's files."""
     captured = Exists(visible_captures(PUBLIC).filter(pk=OuterRef("capture"), site__collection__in=collections))
-    beside = WarcFile.objects.filter(capture=OuterRef(OuterRef("capture"))).exclude(pk=OuterRef(OuterRef("pk")))
-    closed = closed_to(PUBLIC)
-    none_closed = Q(~Exists(closed.filter(file=OuterRef("pk"))), ~Exists(closed.filter(file__in=beside)))
+    together = WarcFile.objects.filter(Q(pk=OuterRef(OuterRef("pk"))) | Q(capture=OuterRef(OuterRef("capture"))))
+    none_closed = Q(~Exists(closed_to(PUBLIC).filter(file__in=together)))
     return (Q(captured) | _imported(collections)) & _can_be_judged() & none_closed
 
 
 def _can_be_judged() -> Q:
     """An emptied file cannot."""
     return holds_only_the_indexed(True) & Q(Exists(Resource.objects.filter(file=OuterRef("pk"))))
-
-
-def _all_open_files(collections: set[int]) -> Q:
-    decision = BulkDecision()
-    captures = decision.open_captures().filter(site__collection__in=collections)
-    in_doubt = among(decision.captures_in_doubt())
-    imported = WarcFile.objects.filter(_imported(collections))
-    ids = [*WarcFile.objects.filter(capture__in=in_doubt).values_list("pk", flat=True)]
-    ids += imported.values_list("pk", flat=True)
-    is_open = ~none_of([_open_files(collections)])  # as a CASE, so that it is put to these files alone
-    judged = WarcFile.objects.filter(is_open, pk__in=among(ids)).values_list("pk", flat=True)
-    sure = Q(capture__in=captures) & ~Q(capture__in=in_doubt) & _can_be_judged()
-    return sure | Q(pk__in=among(judged))

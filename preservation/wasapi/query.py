@@ -73,7 +73,7 @@ def _of_first_entry(field: str) -> Subquery:
 
 
 def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
-    """Their ids, the oldest first, so that a new file never shifts a page. A test's file must be asked for by name."""
+    """Their ids. A test's file must be asked for by name."""
     if "warc" not in re.split(r"[\s,]+", asked.get("filetype", "warc").lower()):
         return []
     bounds = {test: asked[name] for name, test in _BOUNDS.items() if name in asked}
@@ -85,9 +85,9 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
         ours = Q(capture__in=CrawlEntry.objects.filter(crawl=asked["crawl"]).values("capture"))
         found = found.filter(ours | Q(source__crawl=asked["crawl"]))
     if name := asked.get("filename"):
-        named = found.filter(name__endswith=name.partition("-")[2]).order_by("pk")
+        named = found.filter(name__endswith=name.partition("-")[2])
         return [file.pk for file in named.values_list("pk", "name", "source_id", named=True) if _is(file, name)]
-    return list(found.exclude(capture__is_test=True).order_by("pk").values_list("pk", flat=True))
+    return list(found.exclude(capture__is_test=True).values_list("pk", flat=True))
 
 
 def _is(row: Any, name: str) -> bool:

@@ -22,7 +22,7 @@ from collection.batches import batches
 from collection.models import Collection
 from preservation.downloads import resumable
 from preservation.mets.markup import instant
-from preservation.wasapi.files import address_of, all_offered_files, offered_files, public_name
+from preservation.wasapi.files import address_of, offered_files, offered_in_parts, public_name
 from preservation.wasapi.query import MAX_PAGE_SIZE, Query, matching, with_crawls
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,8 @@ class _Wasapi(APIView):
 class WebData(_Wasapi):
     def get(self, request: Request) -> Response:
         (query := Query(data=request.query_params)).is_valid(raise_exception=True)
-        ids = matching(all_offered_files(request.user), query.validated_data)
+        # The oldest first, so that a new file never shifts a page.
+        ids = sorted(pk for part in offered_in_parts(request.user) for pk in matching(part, query.validated_data))
         page, size = query.validated_data["page"], min(query.validated_data["page_size"], MAX_PAGE_SIZE)
         shown = ids[(page - 1) * size : page * size]
         if page > 1 and not shown:

@@ -58,6 +58,9 @@ class Kind(models.TextChoices):
     TRACKER = "tracker", _("Tracker")
 
 
+_FOR_RATES = ("checked_at", "verified_at", "on_time", "page_count", "severity")  # the rest of what they read
+
+
 class CheckQuerySet(models.QuerySet["Check"]):
     def done(self) -> "CheckQuerySet":
         """Of captures that have been checked, and are not deleted."""
@@ -127,19 +130,7 @@ class Check(Tracked):
     class Meta:
         indexes = [
             models.Index(fields=["site", "at"]),
-            # All that a period's verification rate reads.
-            models.Index(
-                fields=[
-                    "arrived_at",
-                    "site",
-                    "capture",
-                    "checked_at",
-                    "verified_at",
-                    "on_time",
-                    "page_count",
-                    "severity",
-                ]
-            ),
+            models.Index(fields=["arrived_at", "site", "capture", *_FOR_RATES]),
             models.Index(fields=["capture"], condition=models.Q(is_due=True), name="checks_due"),
             models.Index(fields=["site"], condition=models.Q(queued_at__isnull=False), name="checks_queued"),
         ]
