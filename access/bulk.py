@@ -44,9 +44,9 @@ class BulkDecision:
             Condition.CAPTURES_CLOSED: Q(pk__in=among(all_closed.values_list("site", flat=True).distinct())),
         }
 
-    def open_captures(self) -> QuerySet[Capture]:
-        """As `visible_captures(PUBLIC)`."""
-        sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()))
+    def open_captures(self, **of_sites: object) -> QuerySet[Capture]:
+        """As `visible_captures(PUBLIC)`. Any lookups narrow their sites."""
+        sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()), **of_sites)
         return _without(self._closed(PUBLIC), PUBLIC).filter(site__in=sites)
 
     def captures_in_doubt(self) -> set[int]:

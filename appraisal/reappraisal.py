@@ -18,7 +18,6 @@ from qa.models import Finding
 
 LEAST_SITES = 5  # before a collection has a topic that a site can be off
 LEAST_WORDS = 15
-_DORMANT, _DRIFTED = ("dormant",), ("content-drift", "parked")  # codes of findings
 
 
 class Ground(models.TextChoices):
@@ -42,8 +41,8 @@ def _findings(*codes: str) -> QuerySet[Finding]:
 def having(ground: str) -> Q:
     """On Reading."""
     tests = {
-        Ground.DORMANT: Q(capture__in=_findings(*_DORMANT).values("capture")),
-        Ground.OFF_TOPIC: Q(is_off_topic=True) | Q(capture__in=_findings(*_DRIFTED).values("capture")),
+        Ground.DORMANT: Q(capture__in=_findings("dormant").values("capture")),
+        Ground.OFF_TOPIC: Q(is_off_topic=True) | Q(capture__in=_findings("content-drift", "parked").values("capture")),
         Ground.REDUNDANT: Q(is_redundant=True),
     }
     return tests[Ground(ground)]
@@ -51,11 +50,8 @@ def having(ground: str) -> Q:
 
 def doubtful() -> QuerySet[Reading]:
     """With those that a curator has chosen to keep."""
-    marked = Reading.objects.filter(Q(is_redundant=True) | Q(is_off_topic=True)).values("capture")
-    found = _findings(*_DORMANT, *_DRIFTED).order_by().values("capture")
-    # As lists of ids, so that no other reading is joined.
-    any_ground = Reading.objects.filter(capture__in=marked.union(found, all=True))
-    return any_ground.filter(capture__state=Capture.State.FINISHED).defer("prints", "words")
+    any_ground = having(Ground.DORMANT) | having(Ground.OFF_TOPIC) | having(Ground.REDUNDANT)
+    return Reading.objects.filter(any_ground, capture__state=Capture.State.FINISHED).defer("prints", "words")
 
 
 def with_grounds(readings: QuerySet[Reading]) -> QuerySet[Reading]:
@@ -64,7 +60,7 @@ def with_grounds(readings: QuerySet[Reading]) -> QuerySet[Reading]:
     def summary(*codes: str) -> Subquery:
         return Subquery(_findings(*codes).filter(capture=OuterRef("capture")).values("summary")[:1])
 
-    return readings.annotate(dormancy=summary(*_DORMANT), drift=summary(*_DRIFTED))
+    return readings.annotate(dormancy=summary("dormant"), drift=summary("content-drift", "parked"))
 
 
 def grounds_of(reading: Reading) -> dict[Ground, str]:

@@ -46,7 +46,7 @@ def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
         yield _held().filter(_staff_files(staff))
     if partner:
         decision = BulkDecision()
-        captures = decision.open_captures().filter(site__collection__in=partner)
+        captures = decision.open_captures(collection__in=partner)
         in_doubt = among(decision.captures_in_doubt())
         yield _held().filter(_can_be_judged(), capture__in=captures.exclude(pk__in=in_doubt))
         ids = WarcFile.objects.values_list("pk", flat=True)

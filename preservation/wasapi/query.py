@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from acquisition.models import CrawlEntry, Resource, WarcFile
+from acquisition.models import Capture, CrawlEntry, Resource, WarcFile
 from collection.ids import MAX_ID, ids_in
 from collection.models import Collection
 from preservation.wasapi.files import public_name
@@ -87,7 +87,7 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
     if name := asked.get("filename"):
         named = found.filter(name__endswith=name.partition("-")[2])
         return [file.pk for file in named.values_list("pk", "name", "source_id", named=True) if _is(file, name)]
-    return list(found.exclude(capture__is_test=True).values_list("pk", flat=True))
+    return list(found.exclude(capture__in=Capture.objects.filter(is_test=True)).values_list("pk", flat=True))
 
 
 def _is(row: Any, name: str) -> bool:
