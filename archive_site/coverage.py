@@ -72,8 +72,8 @@ def coverage(collection: Collection, by: Field | None = None) -> tuple[list[Line
     total.count_sites(found)
 
     if by:
-        label = Coalesce("term__label", "text", output_field=TextField())
-        values = list(by.field_values.values_list("site", Coalesce("producer", "site__producer"), label))
+        text = Coalesce("term__label", "text", output_field=TextField())
+        values = list(by.field_values.values_list("site", Coalesce("producer", "site__producer"), text))
     else:
         slugs = dict(collection.producer_types.values_list("pk", "slug"))
         values = [(None, pk, slugs[kind]) for pk, kind in type_of.items() if kind]
