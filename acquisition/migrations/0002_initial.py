@@ -280,7 +280,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='capture',
-            index=models.Index(fields=['site', 'state', 'is_test', 'id'], name='acquisition_site_id_be969c_idx'),
+            index=models.Index(fields=['site', 'state', 'is_test', 'id', 'url_count'], name='acquisition_site_id_0ea4b2_idx'),
         ),
         migrations.AddIndex(
             model_name='capture',
@@ -344,6 +344,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='warcfile',
-            index=models.Index(fields=['capture', 'source', 'size'], name='acquisition_capture_706554_idx'),
+            index=models.Index(fields=['capture', 'size'], name='acquisition_capture_9852b5_idx'),
         ),
     ]

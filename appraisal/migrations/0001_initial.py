@@ -128,7 +128,7 @@ class Migration(migrations.Migration):
                 ('is_kept', models.BooleanField(default=False)),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('is_redundant', True), ('is_off_topic', True), _connector='OR'), fields=['capture'], name='marked_readings')],
+                'indexes': [models.Index(fields=['capture', 'url_count', 'is_redundant', 'is_off_topic', 'is_kept', 'stored_bytes'], name='appraisal_r_capture_ac7027_idx')],
             },
         ),
         migrations.CreateModel(

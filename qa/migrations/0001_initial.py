@@ -135,7 +135,7 @@ class Migration(migrations.Migration):
                 ('changed_at', models.DateTimeField(auto_now=True)),
                 ('capture', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='qa_check', serialize=False, to='acquisition.capture')),
                 ('at', models.DateTimeField()),
-                ('arrived_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ('arrived_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('is_due', models.BooleanField(default=True)),
                 ('worker', models.CharField(blank=True, max_length=40)),
                 ('lease_until', models.DateTimeField(null=True)),
@@ -241,6 +241,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='check',
             index=models.Index(fields=['site', 'at'], name='qa_check_site_id_bfbec1_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='check',
+            index=models.Index(fields=['arrived_at', 'site', 'capture', 'checked_at', 'verified_at', 'on_time', 'page_count', 'severity'], name='qa_check_arrived_9533c3_idx'),
         ),
         migrations.AddIndex(
             model_name='check',
