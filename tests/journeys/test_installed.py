@@ -8,11 +8,12 @@ from playwright.sync_api import expect
 
 from tests.preservation.mets_checks import checked_tree
 from tests.support.archive import Archive
-from tests.support.browser import replayed
+from tests.support.browser import become_first_administrator, new_visitor, replayed
 from tests.support.needs import ROOT
+from tests.support.walking import staff_pages, violations_in
 
 
-def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, page):
+def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, browser, page):
     target = tmp_path / "installed"
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, ROOT]
     subprocess.run(install, check=True)
@@ -35,6 +36,11 @@ def test_the_wheel_runs_the_demo_away_from_the_checkout(tmp_path, page):
         page.get_by_label("Password").fill(re.search(r"with the password (\S+)", demo.log)[1])
         page.keyboard.press("Enter")
         expect(page.get_by_role("link", name="Example Election (fictional)").first).to_be_visible()
+        assert len(list(staff_pages(page))) > 50  # a role that may do little is offered no link that refuses it
+        administrator = new_visitor(browser)
+        become_first_administrator(administrator, demo)
+        pages = list(staff_pages(administrator))
+        assert len(pages) > 130 and not violations_in(administrator, pages)
         assert demo.interrupt() == 0
         assert demo.evaluate("Collection.objects.count()") == 0  # the real data folder was left alone
         demo.environment["GLEANERY_DATA"] = "demo"
