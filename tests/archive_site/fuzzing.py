@@ -83,7 +83,9 @@ def sealed():
             yield
         finally:
             for thread in set(threading.enumerate()) - threads:
-                thread.join()  # so that none outlives the seal
+                if thread.name != "use":  # which only stores counts, and never ends
+                    thread.join(60)
+                    assert not thread.is_alive(), f"{thread} would outlive the seal"
     assert not stopped
 
 
