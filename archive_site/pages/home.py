@@ -43,7 +43,7 @@ def staff_home(request: HttpRequest) -> HttpResponse:
     viewed = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
     begun = ProducerType.objects.filter(collection=OuterRef("pk")).exclude(launched_at=None)
     theirs = Collection.objects.filter(Q(pk__in=viewed) | Q(pk__in=user.roles.values("collection")))
-    collections = list(theirs.annotate(is_partly_launched=Exists(begun)))
+    collections: list[Collection] = list(theirs.annotate(is_partly_launched=Exists(begun)))
     matters, starts = matters_for(user, collections), starts_for(user)
     sites = Site.objects.filter(collection__in=viewed).exclude(state=Site.State.MERGED)
     sizes = dict(sites.values_list("collection").annotate(Count("pk")))
