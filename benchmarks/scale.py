@@ -33,7 +33,7 @@ MOST_OPTIONS = 8  # of one filter: of a longer list, only the first and last are
 WORDS = "ba"  # in one name in twenty
 # Their time grows with what they hold, so only the wait for the first byte is given.
 DOWNLOADS = re.compile(
-    r"export|api:export|.*(_file|download|download_package|capture_mets|structure-mets|sample-frame)"
+    r"export|api:export|.*(_file|download|download_package|capture_mets|structure-mets|sample-frame|xlsx)"
 )
 
 

@@ -114,8 +114,8 @@ def _capture_choices(captures: QuerySet[Capture]) -> list[tuple[int, str]]:
 
 
 class ComparisonForm(forms.Form):
-    old = forms.ModelChoiceField(None, label=_("Earlier capture"), empty_label=None, widget=_LongSelect)
-    new = forms.ModelChoiceField(None, label=_("Later capture"), empty_label=None, widget=_LongSelect)
+    old: Any = forms.ModelChoiceField(None, label=_("Earlier capture"), empty_label=None, widget=_LongSelect)
+    new: Any = forms.ModelChoiceField(None, label=_("Later capture"), empty_label=None, widget=_LongSelect)
     type = forms.ChoiceField(label=_("File type"), choices=[("", _("Any")), *FileType.choices], required=False)
     q = forms.CharField(label=_("Address contains"), max_length=2000, required=False)
     change = forms.ChoiceField(choices=Change.choices, required=False, widget=forms.HiddenInput)

@@ -7,8 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q
 
-from access.bulk import BulkDecision
-from access.decision import none_of
+from access.decision import Condition, condition
 from acquisition.models import Capture, WarcFile
 from catalog.models import Record
 from collection.models import Collection, Site
@@ -41,7 +40,8 @@ class Holdings:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Holdings":
-        return cls(**stored | {"producer_types": [OfType(**each) for each in stored["producer_types"]]})
+        lines: Any = [OfType(**each) for each in stored["producer_types"]]
+        return cls(**stored | {"producer_types": lines})
 
     @property
     def total(self) -> OfType:
@@ -84,7 +84,7 @@ def count_holdings(collection: Collection) -> Holdings:
         list(lines.values()),
         domains=len(set().union(*hosts.values())),
         inactive=sites.filter(state=Site.State.INACTIVE).count(),
-        open=sites.filter(none_of(BulkDecision().holds().values())).count(),
+        open=sites.alias(condition=condition()).filter(condition=Condition.OPEN).count(),
         drafts=sites.filter(record__state=Record.State.DRAFT).count(),
         stored_files=stored_files,
         stored_bytes=stored_bytes,

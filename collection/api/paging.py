@@ -36,7 +36,7 @@ class Cursors(BasePagination):
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
         (place := PageQuery(data=request.query_params)).is_valid(raise_exception=True)
-        order = list(queryset.query.order_by or ["pk"]) if isinstance(queryset, QuerySet) else []
+        order = [*map(str, queryset.query.order_by or ["pk"])] if isinstance(queryset, QuerySet) else []
         self._request, self._signer = request, signing.Signer(salt=f"cursor {request.path} {order}")
         try:
             cursor = (text := place.validated_data.get("cursor")) and self._signer.unsign_object(text)
@@ -56,9 +56,10 @@ class Cursors(BasePagination):
         ids = ahead.values_list("pk", flat=True)
         found = list(ids[: size + 1] if self.count > MOST_ON_A_PAGE else ids)
         page = list(ahead.filter(pk__in=found[:size]))
-        keys = [[str(getattr(row, name.lstrip("-"))) for name in order] for row in page[:1] + page[-1:]] or [None]
-        onward = self._link([forwards, keys[-1]]) if len(found) > size else None
-        back = self._link([not forwards, keys[0]]) if key else None
+        ends = [[str(getattr(row, name.lstrip("-"))) for name in order] for row in page[:1] + page[-1:]]
+        first, last = ends or (None, None)
+        onward = self._link([forwards, last]) if len(found) > size else None
+        back = self._link([not forwards, first]) if key else None
         self.next, self.previous = (onward, back) if forwards else (back, onward)
         return page if forwards else page[::-1]
 

@@ -70,8 +70,12 @@ class PartnerSites(CollectionBound):
             return sites.filter(pk__in=Seed.objects.filter(key=seed_key(clean_seed(value))).values("site"))
 
     queryset = Site.objects.prefetch_related(
-        *("collection", "field_values__field", "field_values__term"),
-        *("producer__type", "producer__field_values__field", "producer__field_values__term"),
+        "collection",
+        "field_values__field",
+        "field_values__term",
+        "producer__type",
+        "producer__field_values__field",
+        "producer__field_values__term",
     )
     serializer_class, filterset_class, ability = PartnerSiteSerializer, Filters, Ability.KNOW
 
