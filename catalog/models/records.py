@@ -71,8 +71,9 @@ class Record(Tracked):
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
-        # The drill search sorts by these alone.
         indexes = [
+            models.Index(fields=["site"], condition=models.Q(state="draft"), name="draft_records"),
+            # The drill search sorts by these alone.
             models.Index(fields=["sort_name", "id", "site"]),
             models.Index(fields=["sort_title", "site"]),
             models.Index(fields=["first_captured", "site"]),
