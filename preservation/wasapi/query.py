@@ -85,7 +85,7 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
         ours = Q(capture__in=CrawlEntry.objects.filter(crawl=asked["crawl"]).values("capture"))
         found = found.filter(ours | Q(source__crawl=asked["crawl"]))
     if name := asked.get("filename"):
-        named = found.filter(name__endswith=name.partition("-")[2])
+        named = found.filter(name__endswith=name.partition("-")[2] or name)
         return [file.pk for file in named.values_list("pk", "name", "source_id", named=True) if _is(file, name)]
     return list(found.exclude(capture__in=Capture.objects.filter(is_test=True)).values_list("pk", flat=True))
 
