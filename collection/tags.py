@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import connection
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet, TextField, Value
+from django.db.models.functions import Cast, StrIndex, Upper
 from django.utils.translation import gettext as _
 
 from collection.models import Site
@@ -36,4 +36,5 @@ def tags_in(sites: QuerySet[Site]) -> list[str]:
 def tagged(sites: QuerySet[Site], tag: str) -> QuerySet[Site]:
     # SQLite cannot look inside JSON lists through Django, so both databases search the text as they write it.
     quoted = json.dumps(tag, ensure_ascii=connection.vendor == "sqlite")
-    return sites.alias(tag_text=Cast("tags", TextField())).filter(tag_text__icontains=quoted)
+    # PostgreSQL takes a LIKE on such text to match next to nothing, and plans its joins accordingly.
+    return sites.alias(tag_at=StrIndex(Upper(Cast("tags", TextField())), Upper(Value(quoted)))).filter(tag_at__gt=0)
