@@ -64,16 +64,18 @@ def _keys(url: str, match: str) -> Q:
     key = url_key(url if "://" in url else f"http://{url}")
     host = key.partition(")/")[0]
     if match == "prefix":  # a key has lost the URL's last slash, without which /smith/ would take in /smithson
-        return Q(key=key) | _starting(key + url[-1] if url[-1] in "/?" and not key.endswith(url[-1]) else key)
+        prefix = key + url[-1] if url[-1] in "/?" and not key.endswith(url[-1]) else key
+        return _starting(prefix, key) & ~Q(key__gt=key, key__lt=prefix)
     if match == "host":
         return _starting(f"{host})/")
     if match == "domain":
-        return Q(key__gte=f"{host})/", key__lt=f"{host}-") | _starting(f"{host}:")  # ")" and "," sort before "-"
+        return _starting(f"{host}:", f"{host})/") & ~Q(key__gte=f"{host}-", key__lt=f"{host}:")  # ")" < "," < "-"
     return Q(key=key)
 
 
-def _starting(prefix: str) -> Q:
-    return Q(key__gte=prefix, key__lt=prefix + "\x7f")  # unlike LIKE, a range uses the index on both databases
+def _starting(prefix: str, first: str = "") -> Q:
+    """With all from `first` up to them. Unlike LIKE or two ranges, one range is read in order from the index."""
+    return Q(key__gte=first or prefix, key__lt=prefix + "\x7f")
 
 
 def _times(asked: QueryDict) -> Q:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.db.models import Max, Min
 
+from access.permissions import record_answer
 from access.takedowns import take_down
 from acquisition.models import Capture, EventWindow
 from appraisal.resource_samples import draw_resources
@@ -91,7 +92,7 @@ def _add_nominations(sites: list[Site]) -> None:
 
 
 def add_records(sites: list[Site], described: list[Site]) -> None:
-    """`described` have their records, which are only to be published."""
+    """`described` have their records, which are only to be published and opened."""
     finished = Capture.objects.filter(state="finished").values_list("site")
     dates = {site: times for site, *times in finished.annotate(Min("captured_at"), Max("captured_at"))}
     records = [_record(site, *dates.get(site.pk, (None, None))) for site in sites]
@@ -102,6 +103,7 @@ def add_records(sites: list[Site], described: list[Site]) -> None:
     insert(records)
     Site.objects.filter(pk__in=pks(described)).update(published_at=NOW)
     Record.objects.filter(site__in=described).update(state="published", public_since=NOW)
+    record_answer(pks(described), "granted", None)
     fill(Revision.objects.all()[0], record=pks(some(records, 0.1)))
 
 
