@@ -286,6 +286,10 @@ class Migration(migrations.Migration):
             model_name='capture',
             index=models.Index(condition=models.Q(('withheld', True)), fields=['site'], name='withheld_captures'),
         ),
+        migrations.AddIndex(
+            model_name='capture',
+            index=models.Index(condition=models.Q(('halt', 'pause')), fields=['id'], name='paused_captures'),
+        ),
         migrations.AddConstraint(
             model_name='crawl',
             constraint=models.UniqueConstraint(fields=('bucket', 'number'), name='one_crawl_per_number'),

@@ -129,6 +129,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='record',
+            index=models.Index(condition=models.Q(('state', 'draft')), fields=['site'], name='draft_records'),
+        ),
+        migrations.AddIndex(
+            model_name='record',
             index=models.Index(fields=['sort_name', 'id', 'site'], name='catalog_rec_sort_na_3e38d9_idx'),
         ),
         migrations.AddIndex(
