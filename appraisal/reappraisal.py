@@ -51,7 +51,9 @@ def having(ground: str) -> Q:
 def doubtful() -> QuerySet[Reading]:
     """With those that a curator has chosen to keep."""
     any_ground = having(Ground.DORMANT) | having(Ground.OFF_TOPIC) | having(Ground.REDUNDANT)
-    return Reading.objects.filter(any_ground, capture__state=Capture.State.FINISHED).defer("prints", "words")
+    # Asked for the finished ones, SQLite would begin with every capture.
+    unfinished = [state for state in Capture.State if state != Capture.State.FINISHED]
+    return Reading.objects.filter(any_ground).exclude(capture__state__in=unfinished).defer("prints", "words")
 
 
 def with_grounds(readings: QuerySet[Reading]) -> QuerySet[Reading]:

@@ -15,7 +15,7 @@ from rest_framework.routers import SimpleRouter
 
 from access.addresses import replay_url
 from access.bulk import BulkDecision
-from access.decision import PUBLIC, listed
+from access.decision import PUBLIC, listed, visible_captures
 from acquisition.models import Capture, Span, WarcFile
 from collection.api.conventions import CollectionBound, last_change
 from collection.api.details import values_by_key
@@ -141,7 +141,8 @@ class PartnerCaptures(CollectionBound):
         return PartnerCaptureSerializer if self.action == "list" else PartnerCaptureWithFilesSerializer
 
     def get_queryset(self) -> QuerySet[Capture]:
-        self.queryset = BulkDecision().open_captures().prefetch_related("site__collection")
+        captures = BulkDecision().open_captures() if self.action == "list" else visible_captures(PUBLIC)
+        self.queryset = captures.prefetch_related("site__collection")
         return super().get_queryset().annotate(last_changed_at=last_change("site__record__updated_at"))
 
 
