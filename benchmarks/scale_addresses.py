@@ -140,6 +140,7 @@ class Subjects:
             "structure": [large.resources.earliest("pk").pk],
             "webdata": [file.pk],
             "sitemap-": [1],
+            "api_subject slug": ["sites"],
             "exports": ["crawl-summary"],
             "preservation:wasapi_file name": [public_name(file)],
             "collection:follow_nomination token": [_last("collections.GuestNominator").token],
@@ -151,7 +152,9 @@ class Subjects:
         harvests = [{"verb": verb, "metadataPrefix": "mods"} for verb in ("ListRecords", "ListIdentifiers")]
         harvests += [harvests[0] | {"set": SLUG, "from": "2020-01-01"}, {"verb": "ListSets"}, {"verb": "Identify"}]
         self._queries: dict[str, list[dict[str, object]]] = {
-            **dict.fromkeys(["qa:diff", "api:check-why", "api:check-compare"], pairs),
+            "qa:diff": pairs,
+            "api:check-why": found,
+            "api:check-compare": [{"old": older.pk}, {"old": older.pk, "change": "unchanged"}],
             **dict.fromkeys(["access:look_up", "api:look-up-list", "replay_look_up", "qa:why"], found),
             **dict.fromkeys(["url_notes", "acquisition:scope"], found),
             **dict.fromkeys(["catalog:search", "api:text-pages"], searches),

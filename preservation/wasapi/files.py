@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
-from access.bulk import BulkDecision, among
+from access.bulk import BulkDecision, Ids, among
 from access.decision import PUBLIC, none_of, visible_captures
 from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
 from collection.permissions import Ability, Visitor, collections_for
@@ -32,15 +32,17 @@ def holds_only_the_indexed(for_partners: bool) -> Q:
 def offered_files(user: Visitor) -> QuerySet[WarcFile]:
     """To staff, their collections' files. To a partner, those in which the public may see every resource.
 
-    Each is judged in full, so ask only about a few.
+    Each is judged by itself, so ask only about a few.
     """
     staff, partner = _collections_of(user)
-    offered = [rule(ids) for ids, rule in ((staff, _staff_files), (partner, _open_files)) if ids]
+    offered = [_staff_files(staff)] if staff else []
+    if partner:
+        offered.append(_open_files(partner, among(BulkDecision().captures_in_doubt())))
     return _held().filter(Q(*offered, _connector=Q.OR)) if offered else WarcFile.objects.none()
 
 
 def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
-    """The same files, each once, for a list. Only those that may hold something closed are judged in full."""
+    """The same files, each once, for a list. Only those that may hold something closed are judged one by one."""
     staff, partner = _collections_of(user)
     if staff:
         yield _held().filter(_staff_files(staff))
@@ -52,7 +54,7 @@ def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
         ids = WarcFile.objects.values_list("pk", flat=True)
         if others := among(ids.filter(capture__in=in_doubt).union(ids.filter(_imported(partner)))):
             # As a CASE, so that the database puts it to these files alone.
-            yield _held().filter(~none_of([_open_files(partner)]), pk__in=others)
+            yield _held().filter(~none_of([_open_files(partner, in_doubt)]), pk__in=others)
 
 
 def _collections_of(user: Visitor) -> tuple[set[int], set[int]]:
@@ -75,11 +77,12 @@ def _staff_files(collections: set[int]) -> Q:
     return (Q(capture__site__collection__in=collections) & held) | _imported(collections)
 
 
-def _open_files(collections: set[int]) -> Q:
+def _open_files(collections: set[int], in_doubt: Ids) -> Q:
     """A screenshot may show what lies in another of its capture's files."""
     captured = Exists(visible_captures(PUBLIC).filter(pk=OuterRef("capture"), site__collection__in=collections))
     together = WarcFile.objects.filter(Q(pk=OuterRef(OuterRef("pk"))) | Q(capture=OuterRef(OuterRef("capture"))))
-    none_closed = Q(~Exists(closed_to(PUBLIC).filter(file__in=together)))
+    closed = closed_to(PUBLIC).filter(file__in=together)
+    none_closed = Q(none_of([(Q(capture=None) | Q(capture__in=in_doubt)) & Q(Exists(closed))]))
     return (Q(captured) | _imported(collections)) & _can_be_judged() & none_closed
 
 
