@@ -73,5 +73,5 @@ def reopen(collection: Collection, actor: Actor) -> None:
 
 
 def _note_on_sites(collection: Collection, actor: Actor, kind: str, text: str) -> None:
-    kept = collection.sites.filter(state__in=[Site.State.APPROVED, Site.State.INACTIVE])
+    kept = collection.sites.filter(state__in=Site.COLLECTED)
     note(list(kept.values_list("pk", flat=True)), actor, kind, text)

@@ -68,7 +68,7 @@ def _join_producers(merged: Site, kept: Producer) -> None:
     known = {"", folded(kept.name), *kept.former_names.values_list("sort_name", flat=True)}
     names = list(old.former_names.values_list("name", "until"))
     # Former names are published, and nobody has vouched for one that was only typed into a nomination.
-    if old.listed or merged.state in (Site.State.APPROVED, Site.State.INACTIVE):
+    if old.listed or merged.state in Site.COLLECTED:
         names.insert(0, (old.name, timezone.localdate()))
     FormerName.objects.bulk_create(
         FormerName(producer=kept, name=name, until=until) for name, until in names if folded(name) not in known

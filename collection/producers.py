@@ -16,7 +16,7 @@ from collection.text import folded
 from collection.timeline import Actor, note
 from collection.values import Values, set_values, stored_values
 
-FOUND = (Site.State.NOMINATED, Site.State.APPROVED, Site.State.INACTIVE)  # the states in which a site counts
+FOUND = (Site.State.NOMINATED, *Site.COLLECTED)  # the states in which a site counts
 
 
 def universe(producers: QuerySet[Producer]) -> QuerySet[Producer]:

@@ -16,7 +16,6 @@ from collection.text import one_line
 from collection.timeline import Actor
 from crawler.urls import host_of, resolve, target_of, without_www
 from notification.models import Blanket, Progress
-from notification.outcomes import COLLECTED
 from notification.standing import ensure_progress
 
 
@@ -51,7 +50,7 @@ def apply_blankets(site_ids: Iterable[int], actor: Actor) -> None:
     if not (every := list(Blanket.objects.all())):
         return
     in_force = {(each.collection_id, each.domain): each for each in every if not each.withdrawn_at}
-    sites = Site.objects.filter(state__in=COLLECTED, collection__in={each.collection_id for each in every})
+    sites = Site.objects.filter(state__in=Site.COLLECTED, collection__in={each.collection_id for each in every})
     facts = ("permission__answer", "permission__source", "notice_progress__blanket", "notice_progress__blanket_source")
     for batch in batches(site_ids):
         moves: dict[Blanket | None, list[int]] = defaultdict(list)

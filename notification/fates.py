@@ -64,7 +64,7 @@ def move_on(notice: Notice, attempts: Sequence[Attempt], actor: Actor, step: int
     kind = notice.kind
     if kind == LetterKind.REMINDER and step:  # the next contact has had nothing to be reminded of
         kind, within = first_letter(collection), None
-    sites = Site.objects.filter(state__in=outcomes.COLLECTED)
+    sites = Site.objects.filter(state__in=Site.COLLECTED)
     if kind not in ABOUT_ROBOTS:
         sites = sites.filter(~outcomes.answered(), ~outcomes.attempted(*Notice.ON_ITS_WAY))
     for batch in batches(attempts):

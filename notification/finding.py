@@ -44,7 +44,7 @@ _IN_CHARGE = re.compile(r"(info|contact|office|hello|web(master)?|editors?|press
 def search_unsearched() -> None:
     """Each site once; and again, a week or more later, if it still needs a contact and has a newer capture."""
     captures = _captures().filter(site=OuterRef("pk"))
-    sites = Site.objects.filter(state__in=outcomes.COLLECTED)
+    sites = Site.objects.filter(state__in=Site.COLLECTED)
     new = list(sites.filter(Exists(captures), notice_progress__searched_at=None)[:SITES_A_SWEEP])
     stale = sites.filter(
         Exists(captures.filter(finished_at__gt=OuterRef("notice_progress__searched_at"))),

@@ -14,8 +14,6 @@ from collection.models import Collection, Contact, ProducerType, Site
 from notification.arrangements import settings_of
 from notification.models import ASKING, Attempt, Notice, NoticeSettings
 
-COLLECTED = (Site.State.APPROVED, Site.State.INACTIVE)
-
 
 class Outcome(TextChoices):
     NO_CONTACT = "no-contact", _("No contact")
@@ -45,7 +43,7 @@ def badge_of(outcome: str) -> Badge:
 
 
 def collected(collection: Collection) -> QuerySet[Site]:
-    return collection.sites.filter(state__in=COLLECTED)
+    return collection.sites.filter(state__in=Site.COLLECTED)
 
 
 def attempts_in(*states: str, kinds: Any = ASKING, where: Q | None = None) -> QuerySet[Attempt]:
@@ -103,7 +101,7 @@ def with_outcomes(collection: Collection) -> QuerySet[Any]:
 
 def unreached(sites: QuerySet[Site]) -> QuerySet[Site]:
     """With no answer, no notice, and none on its way."""
-    return sites.filter(~answered(), ~reached(), ~attempted(*Notice.ON_ITS_WAY), state__in=COLLECTED)
+    return sites.filter(~answered(), ~reached(), ~attempted(*Notice.ON_ITS_WAY), state__in=Site.COLLECTED)
 
 
 def needing_contact(sites: QuerySet[Site]) -> QuerySet[Site]:

@@ -155,7 +155,7 @@ def _paths(site: Site, kind: str) -> list[str]:
 
 def _reason(kind: str) -> Case:
     """Why a site is not to get this letter; empty if it is."""
-    tests = {LeftOut.UNAPPROVED: ~Q(state__in=outcomes.COLLECTED)}
+    tests = {LeftOut.UNAPPROVED: ~Q(state__in=Site.COLLECTED)}
     if kind not in ABOUT_ROBOTS:
         tests[LeftOut.ANSWERED] = outcomes.answered()
     tests[LeftOut.ON_ITS_WAY] = outcomes.attempted(*Notice.ON_ITS_WAY, kinds=ASKING if kind in ASKING else [kind])

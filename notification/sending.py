@@ -17,8 +17,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from collection.models import Collection, Contact
-from notification import fates, outcomes
+from collection.models import Collection, Contact, Site
+from notification import fates
 from notification.letters import ABOUT_ROBOTS, Writer
 from notification.models import ASKING, Attempt, MailLink, Notice
 from notification.smtp import Courier, Handover, Result
@@ -102,7 +102,7 @@ def _claim(notice: Notice, writer: Writer) -> bool:
     dropped: list[Attempt] = []
     for each in attempts:
         is_settled = (each.answer and notice.kind not in ABOUT_ROBOTS) or (each.has_had_it and notice.kind in ASKING)
-        if is_settled or each.site.state not in outcomes.COLLECTED:
+        if is_settled or each.site.state not in Site.COLLECTED:
             dropped.append(each)
         else:
             (wanted if each.is_addressed else readdressed).append(each)

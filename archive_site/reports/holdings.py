@@ -74,7 +74,7 @@ def count_holdings(collection: Collection) -> Holdings:
         if line := lines.get(kind):  # a site may have been approved since the first query
             line.published, line.captured = published, count
     hosts: dict[int | None, Counter[str]] = defaultdict(Counter)
-    seeds = collection.seeds.filter(site__state__in=outcomes.COLLECTED).order_by()
+    seeds = collection.seeds.filter(site__state__in=Site.COLLECTED).order_by()
     for kind, url in seeds.values_list("site__producer__type", "url"):
         hosts[kind][without_www(host_of(url))] += 1
     for kind, line in lines.items():

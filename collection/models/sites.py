@@ -36,6 +36,8 @@ class Site(Tracked):
         INACTIVE = "inactive", _("Inactive")  # no longer captured, but still in the archive
         MERGED = "merged", _("Merged")
 
+    COLLECTED = (State.APPROVED, State.INACTIVE)  # the states in which it is part of the archive
+
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="sites")
     producer = models.ForeignKey(Producer, models.RESTRICT, related_name="sites")
     url = models.CharField(max_length=MAX_SEED_LENGTH)  # of its main seed, repeated here for lists

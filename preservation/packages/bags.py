@@ -62,8 +62,7 @@ def _records(selection: Selection) -> Iterator[tuple[int, etree._Element]]:
     """Staff who take a whole collection also get the records of the sites that have no capture."""
     ids = set(selection.by_site)
     if not (selection.site or selection.for_partners):
-        chosen = [Site.State.APPROVED, Site.State.INACTIVE]
-        ids.update(selection.collection.sites.filter(state__in=chosen).values_list("pk", flat=True))
+        ids.update(selection.collection.sites.filter(state__in=Site.COLLECTED).values_list("pk", flat=True))
     for batch in batches(sorted(ids)):
         yield from mods_of_sites(Site.objects.filter(pk__in=batch).select_related("collection", "producer")).items()
 
