@@ -43,7 +43,7 @@ class Condition(TextChoices):
 
     # Of a site's captures together.
     UNCAPTURED = "uncaptured", _("not captured yet")
-    CAPTURES_CLOSED = "captures-closed", _("every capture is withheld, embargoed or taken down")
+    CAPTURES_CLOSED = "captures-closed", _("every capture is withheld, embargoed, taken down or refused elsewhere")
 
 
 Rules = dict[Condition, Q]
@@ -77,7 +77,7 @@ def unpublished(viewer: Viewer, via: str) -> Q:
     site = _Path(via)
     rule = site(published_at__isnull=True)
     if viewer.with_drafts:
-        rule &= ~(_rehearsed(viewer, via) & site(state__in=[Site.State.APPROVED, Site.State.INACTIVE]))
+        rule &= ~(_rehearsed(viewer, via) & site(state__in=Site.COLLECTED))
     return rule
 
 

@@ -106,4 +106,4 @@ def _access(site: Site) -> Stage:
         return Stage(_("Public"), "")
     if condition_of(site, READING_ROOM) == Condition.OPEN:
         return Stage(_("Reading room"), "busy", str(hold.label))
-    return Stage(_("Public"), "bad" if hold == Condition.REFUSED else "", str(hold.label))
+    return Stage(_("Not public"), "bad" if hold == Condition.REFUSED else "", str(hold.label))

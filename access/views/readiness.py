@@ -45,7 +45,7 @@ COLUMNS = [
 @login_required
 def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    sites = collection.sites.filter(state__in=[Site.State.APPROVED, Site.State.INACTIVE])
+    sites = collection.sites.filter(state__in=Site.COLLECTED)
     rows = with_standing(sites.select_related("producer__type", "permission"))
     listing = Listing(request, ReadinessFilters(request.GET, rows), COLUMNS, "site", one_pass=True)
     if request.method == "POST":
@@ -91,7 +91,7 @@ def launch(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         if "dark" in request.POST:
             launching.take_dark(collection, signed_in(request), kind)
-            messages.success(request, _("%s is dark: the public sees none of it.") % (kind or collection))
+            messages.success(request, _("The launch is undone: the public sees nothing of %s.") % (kind or collection))
         else:
             launching.launch(collection, signed_in(request), kind)
             messages.success(request, _("%s is launched: its published records are public.") % (kind or collection))

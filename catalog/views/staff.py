@@ -85,7 +85,7 @@ def publish_chosen(request: HttpRequest, collection: Collection, chosen: QuerySe
     A withdrawn record comes back only if it was picked out, and not by publishing a whole list.
     """
     if not chosen.exists():
-        messages.error(request, _("Tick at least one site that is approved, and so has a record."))
+        messages.error(request, _("Tick at least one record, or a site that is approved and so has one."))
         return
     launching = "launch" in request.POST and Ability.MANAGE in abilities(request.user, collection)
     is_picked = "everything" not in request.POST or request.GET.get("state") == Record.State.WITHDRAWN

@@ -17,10 +17,19 @@ PAGE_SIZE, MOST_ON_A_PAGE = 100, 1000
 _CURSOR, _SIZE = "From `next` or `previous`.", f"How many results at once. No page holds over {MOST_ON_A_PAGE:,}."
 
 
+class _NumberQuery(serializers.Serializer):
+    page = serializers.IntegerField(min_value=1, required=False)
+    page_size = serializers.IntegerField(min_value=1, required=False)
+
+
 class Pages(PageNumberPagination):
     """By number, for the results of a search, which are ranked anew each time."""
 
     page_size_query_param = "page_size"
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any] | None:
+        _NumberQuery(data=request.query_params).is_valid(raise_exception=True)
+        return super().paginate_queryset(queryset, request, view)
 
 
 class PageQuery(serializers.Serializer):

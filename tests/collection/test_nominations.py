@@ -248,7 +248,7 @@ def test_the_api_takes_a_nomination_through_a_question_to_approval(collection, c
     assert post(curator, "ask", pk, question="Why?").json()["state"] == "returned"
     assert post(partner, "answer", pk, answer="It is new").json()["state"] == "pending"
     curator.patch(f"/api/v1/nominations/{pk}/", {"profile": {"scope": "page"}}, content_type="application/json")
-    assert post(curator, "decide", collection="vote", ids=[pk], decision="approve").json() == {"decided": 1}
+    assert post(curator, "decide", collection="vote", nominations=[pk], decision="approve").json() == {"decided": 1}
     seen = partner.get(f"/api/v1/nominations/{pk}/").json()
     assert (seen["state"], len(seen["messages"])) == ("approved", 4) and "this page" in seen["sentence"]
     site = Site.objects.get()
