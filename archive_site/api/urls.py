@@ -113,5 +113,5 @@ urlpatterns = [
     *acquisition.agents.api.urlpatterns,
     *archive_site.reports.api.urlpatterns,
     *router.urls,
-    re_path(r"", no_such_route, name="no_such_route"),
+    re_path(r".", no_such_route, name="no_such_route"),
 ]

@@ -147,7 +147,7 @@ def _drill(request: Request, collection: Collection | None) -> Response:
     if remarks := drill.remarks():
         raise serializers.ValidationError(" ".join(remarks))
     pages = ResultPages()
-    rows: list[int] = pages.paginate_queryset(drill.ordered(), request) or []  # type: ignore[arg-type]
+    rows: list[int] = pages.paginate_queryset(drill.ordered(), request) or []
     keys = [column.key for column in drill.columns]
     results = [
         {

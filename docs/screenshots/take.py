@@ -36,7 +36,7 @@ def signed_in(browser: Browser, url: str, name: str, password: str) -> Page:
     page.get_by_label("User name").fill(name)
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
-    page.get_by_role("heading", name="Today").wait_for()
+    page.get_by_role("heading", name="Today", exact=True).wait_for()
     return page
 
 

@@ -53,7 +53,7 @@ def test_a_walk_goes_both_ways_through_ties(cast, collection):
         *("sites/?state=", "sites/?state=approved&state=merged", "sites/?type=candidate", "sites/?cursor=x"),
         *("sites/?changed_since=yesterday", "sites/?changed_since=0001-01-01T00:00:00%2B14:00", "sites/?page_size=0"),
         "search/pages/?qq=a",
-        "search/pages/?q=a&page=last",
+        "search/pages/?page=last&q=a",
         "search/drill/?page_size=many",
         *("misses/?is_page=perhaps", "captures/?site=1.5", "captures/?site=99999999999999999999"),
     ],

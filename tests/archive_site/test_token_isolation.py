@@ -25,6 +25,7 @@ from collection.models import ApiToken, Collection, ProducerType, Role, Site
 from collection.people import add_roles
 from tests.archive_site.tries import operations, tries_of
 from tests.support import planting
+from tests.support.cast import make_collection
 from tests.support.planting import LATER, MARKER, OTHER, THEIRS
 from tests.support.routes import ADMINISTRATORS
 from tests.test_permissions import ROUTES
@@ -33,13 +34,19 @@ pytestmark = pytest.mark.sqlite_only
 
 # A refusal or a takedown closes an address in every collection, whose records and timelines then follow.
 CLOSING = {"api:permission-detail", "api:takedown-list", "api:incoming-decide"}
-FOLLOWING = {"catalog_record", "catalog_heading", "collections_event"}
+FOLLOWING = {"catalog_record", "collections_event"}
 
 
 @pytest.fixture(scope="module")
 def touched(django_db_setup):
     with planting.watching_theirs() as tables:
         yield tables
+
+
+@pytest.fixture
+def collection(touched, db):
+    planting.number_from(1)  # earlier tests that committed have moved the numbers on
+    return make_collection()
 
 
 @pytest.fixture
@@ -53,7 +60,6 @@ def audit(touched, collection, web, settings, monkeypatch):
         return look_up(host, *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
-    monkeypatch.setattr("access.use._add", lambda *_: None)  # a thread would store the counts between the two rounds
 
     def faults_of(names, roles=Role.Name.values, is_administrator=False):
         lines, servers = [route for route in ROUTES if route.name in names], []

@@ -28,7 +28,7 @@ def test_a_librarian_archives_sites_and_a_reader_replays_one(each_archive, brows
     page.get_by_label("Producer type").select_option(label="Candidate")
     page.get_by_label("Office").select_option(label="Governor")
     assert_accessible(page)
-    page.get_by_role("button", name="Nominate").click()
+    page.get_by_role("button", name="Nominate", exact=True).click()
     page.get_by_role("button", name="Approve").click()
     page.get_by_role("button", name="Capture now").click()
     expect(page.get_by_role("progressbar")).to_be_visible()
