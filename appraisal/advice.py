@@ -37,7 +37,7 @@ def with_stays(surveys: QuerySet[Survey]) -> QuerySet[Survey]:
 def unheeded() -> Q:
     """On Survey: roughly, those whose `Advice` is a change."""
     stays = _repeating().filter(site=OuterRef("site"))
-    needs_one = Q(Exists(stays)) | ~Q(pace=Pace.NEVER)
+    needs_one = ~Q(pace=Pace.NEVER) | Q(Exists(stays))  # the quick test first
     return Q(
         needs_one, ~Exists(stays.filter(bucket=OuterRef("advised"))), advised__isnull=False, site__state="approved"
     )
