@@ -1,4 +1,6 @@
+import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -7,6 +9,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('collections', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -18,6 +22,8 @@ class Migration(migrations.Migration):
                 ('frequency', models.CharField(choices=[('week', 'Weekly'), ('month', 'Monthly'), ('quarter', 'Quarterly'), ('year', 'Yearly')], default='month', max_length=10, verbose_name='how often')),
                 ('recipients', models.JSONField()),
                 ('next_since', models.DateField()),
+                ('collection', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
+                ('set_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={
                 'ordering': ['pk'],
@@ -34,6 +40,7 @@ class Migration(migrations.Migration):
                 ('trouble', models.CharField(blank=True, max_length=500)),
                 ('queued_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('tried_at', models.DateTimeField(null=True)),
+                ('mail', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='archive_site.reportmail')),
             ],
         ),
         migrations.CreateModel(
@@ -44,6 +51,10 @@ class Migration(migrations.Migration):
                 ('counted_at', models.DateTimeField()),
                 ('stored_bytes', models.PositiveBigIntegerField()),
                 ('holdings', models.JSONField()),
+                ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='collections.collection')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('collection', 'day'), name='one_tally_a_day')],
+            },
         ),
     ]
