@@ -58,7 +58,12 @@ class ItemSerializer(serializers.ModelSerializer):
             # Not `refresh_from_db`, which drops what was fetched with a row whose key is another row.
             stamps = type(instance)._base_manager.filter(pk=instance.pk).values_list("changed_at", flat=True)
             instance.changed_at = stamps.first() or instance.changed_at
-        return super().to_representation(instance)
+        item = super().to_representation(instance)
+        # A database gives related rows in any order, and an unchanged item must not look changed.
+        for name, field in self.fields.items():
+            if isinstance(getattr(field, "child_relation", None), serializers.PrimaryKeyRelatedField):
+                item[name].sort()
+        return item
 
 
 def last_change(*others: Any) -> Greatest:
