@@ -1,0 +1,51 @@
+"""What each release stored opens whole in this one. `keeping.py` made the archives."""
+
+import json
+import tarfile
+from contextlib import closing
+
+import psycopg2
+import pytest
+
+from tests.releases.keeping import FOLDER, contents_of
+from tests.support.archive import Archive
+from tests.support.needs import ROOT
+
+STORED = sorted(path.name for path in FOLDER.glob("*.tar.xz"))
+
+
+def lost(then, now, where=""):
+    """Where `now` lacks something that `then` had. A later release may add fields."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return [gap for key in then for gap in lost(then[key], now.get(key, "(absent)"), f"{where} {key}")]
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return [gap for at, pair in enumerate(zip(then, now, strict=True)) for gap in lost(*pair, f"{where} {at}")]
+    return [] if then == now else [(where, then, now)]
+
+
+def test_a_loss_is_noticed_and_an_addition_is_not():
+    assert not lost({"a": [{"b": 1}]}, {"a": [{"b": 1, "c": 2}]})
+    assert lost({"a": [{"b": None}]}, {"a": [{}]}) and lost([1, 2], [1]) and lost({"a": 1}, {"a": 2})
+
+
+def test_both_set_ups_are_stored():
+    assert {"0.1.0-embedded.tar.xz", "0.1.0-postgresql.tar.xz"} <= set(STORED)
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_archive_opens_whole(name, tmp_path, request):
+    with tarfile.open(FOLDER / name) as tar:
+        tar.extractall(tmp_path)
+    expected, environment = json.loads((tmp_path / "expected.json").read_text()), {"PYTHONPATH": str(ROOT)}
+    if (dump := tmp_path / "database.sql").exists():
+        url = environment["DATABASE_URL"] = request.getfixturevalue("postgresql").new_database()
+        with closing(psycopg2.connect(url)) as database, database:
+            database.cursor().execute(dump.read_text())
+    then = expected["contents"]
+
+    with Archive(tmp_path, **environment) as archive:
+        now = contents_of(archive, expected["secrets"], expected["at"], list(then["api"]))
+        assert "none is damaged" in archive.run("verify", "--no-repair").stdout
+
+    assert len(then["payloads"]) > 100 and then["site passwords"] and then["signs in"]
+    assert lost(then, now) == []
