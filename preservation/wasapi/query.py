@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dateutil.parser import isoparse
-from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.db.models.lookups import Exact, LessThan
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
@@ -18,7 +17,11 @@ from preservation.wasapi.files import public_name
 
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 2000
 
-_BOUNDS = ("crawl-time-after", "crawl-time-before", "crawl-start-after", "crawl-start-before")
+_BOUNDS = {
+    f"crawl-{what}-{side}": f"crawl_{what}__{test}"
+    for what in ("time", "start")
+    for side, test in (("after", "gte"), ("before", "lt"))
+}
 _UNESCAPED_PLUS = re.compile(r"(?<=:\d\d) (?=\d\d:?\d\d$)")  # in a URL, the + of a time zone reads as a space
 
 
@@ -52,43 +55,31 @@ def with_crawls(files: QuerySet[WarcFile]) -> QuerySet:
         collection_id=Coalesce("capture__site__collection", "source__collection"),
         collection_slug=Coalesce("capture__site__collection__slug", "source__collection__slug"),
         crawl=Coalesce("source__crawl", _of_first_entry("crawl"), output_field=BigIntegerField()),
-        crawl_time=Coalesce(_first_record(), _capture_start()),
-        crawl_start=Coalesce(_of_first_entry("crawl__started_at"), _capture_start(), _first_record()),
+        **_times(),
     )
 
 
-def _first_record() -> Subquery:
-    """This is a file's time, so that a later patch is news to those who harvest by date."""
-    return Subquery(Resource.objects.filter(file=OuterRef("pk")).order_by("at").values("at")[:1])
-
-
-def _capture_start() -> Subquery:
-    """Few files need it, and a join would cost them all."""
-    return Subquery(Capture.objects.filter(pk=OuterRef("capture")).values("started_at"))
+def _times() -> dict[str, Coalesce]:
+    """A file's time is that of its first record, so that a later patch is news to those who harvest by date."""
+    first = Subquery(Resource.objects.filter(file=OuterRef("pk")).order_by("at").values("at")[:1])
+    # This spares a filter on `crawl_time` a join. For `crawl_start`, PostgreSQL plans worse without one.
+    began = Subquery(Capture.objects.filter(pk=OuterRef("capture")).values("started_at"))
+    return {
+        "crawl_time": Coalesce(first, began),
+        "crawl_start": Coalesce(_of_first_entry("crawl__started_at"), "capture__started_at", first),
+    }
 
 
 def _of_first_entry(field: str) -> Subquery:
-    entries = CrawlEntry.objects.filter(capture=OuterRef("capture"))
-    return Subquery(entries.order_by("crawl__started_at", "crawl").values(field)[:1])
-
-
-def _before(bound: str, at: datetime) -> Case | LessThan:
-    """Whether `crawl_time` or `crawl_start` is earlier, or null if it is unknown. To find each first crawl is slow."""
-    if bound.startswith("crawl-time"):
-        return LessThan(Coalesce(_first_record(), _capture_start()), at)
-    entries = CrawlEntry.objects.filter(capture=OuterRef("capture"))
-    return Case(
-        When(Exists(entries.filter(crawl__started_at__lt=at)), then=True),
-        When(Exists(entries), then=False),
-        default=LessThan(Coalesce(_capture_start(), _first_record()), at),
-    )
+    return Subquery(CrawlEntry.objects.filter(capture=OuterRef("capture")).order_by("crawl").values(field)[:1])
 
 
 def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
     """Their ids. A test's file must be asked for by name."""
     if "warc" not in re.split(r"[\s,]+", asked.get("filetype", "warc").lower()):
         return []
-    found = files.filter(*(Exact(_before(n, asked[n]), n.endswith("before")) for n in _BOUNDS if n in asked))
+    bounds = {test: asked[name] for name, test in _BOUNDS.items() if name in asked}
+    found = files.alias(**_times()).filter(**bounds) if bounds else files
     if names := asked.get("collection"):
         chosen = Collection.objects.filter(Q(slug__in=names) | Q(pk__in=ids_in(names)))
         found = found.filter(Q(capture__site__collection__in=chosen) | Q(source__collection__in=chosen))
