@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 
 from access import decision, rules
-from access.decision import PUBLIC, Condition, Viewer, none_of
+from access.decision import PUBLIC, Condition, Viewer, none_of, own_rules
 from access.models import EntryPage, Permission
 from access.prepared import Unpacked
 from access.rules import Rules
@@ -57,7 +57,7 @@ class BulkDecision:
 
     def _closed(self, viewer: Viewer) -> Ids:
         """The captures that one of the slow rules closes."""
-        own = _own_rules(viewer)
+        own = own_rules(viewer)
         ids = Capture.objects.values_list("pk", flat=True)
         spanned = ids.filter(~none_of(own[reason] for reason in _BY_SPAN), pk__in=self._entered_in_a_span)
         recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
@@ -83,13 +83,9 @@ def among(ids: Iterable[int]) -> Ids:
     return Unpacked(Value(json.dumps(listed))) if (listed := list(ids)) else []
 
 
-def _own_rules(viewer: Viewer) -> Rules:
-    return rules.capture_rules(viewer, "", "entry_page__key", "captured_at")
-
-
 def _without(closed: Ids, viewer: Viewer) -> QuerySet[Capture]:
     """The captures that no rule of their own closes, given those that the slow ones do."""
-    others = (~test for reason, test in _own_rules(viewer).items() if reason not in _SLOW)
+    others = (~test for reason, test in own_rules(viewer).items() if reason not in _SLOW)
     return Capture.objects.filter(*others).exclude(pk__in=closed)
 
 

@@ -71,13 +71,13 @@ def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
 @_built_daily
 def datable_captures(viewer: Viewer) -> QuerySet[Capture]:
     """Those whose dates a record gives. A restricted site's count; one that is withheld or taken down does not."""
-    own = _own_rules(viewer)
+    own = own_rules(viewer)
     hiding = (Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.TAKEN_DOWN)
     return Capture.objects.filter(none_of(own[reason] for reason in hiding))
 
 
 def entry_rules(viewer: Viewer) -> Rules:
-    return rules.site_rules(viewer, "site__") | _own_rules(viewer)
+    return rules.site_rules(viewer, "site__") | own_rules(viewer)
 
 
 def resource_rules(viewer: Viewer) -> Rules:
@@ -89,7 +89,7 @@ def holds(viewer: Viewer = PUBLIC) -> Rules:
     captures = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED, is_test=False)
     return rules.site_rules(viewer) | {
         Condition.UNCAPTURED: Q(~Exists(captures)),
-        Condition.CAPTURES_CLOSED: Q(Exists(captures), ~Exists(captures.filter(none_of(_own_rules(viewer).values())))),
+        Condition.CAPTURES_CLOSED: Q(Exists(captures), ~Exists(captures.filter(none_of(own_rules(viewer).values())))),
     }
 
 
@@ -113,7 +113,8 @@ def none_of(tests: Iterable[Q]) -> Case:
     return Case(*(When(test, then=False) for test in tests), default=True, output_field=BooleanField())
 
 
-def _own_rules(viewer: Viewer) -> Rules:
+def own_rules(viewer: Viewer) -> Rules:
+    """What closes a capture, apart from what closes its site, as tests on Capture."""
     return rules.capture_rules(viewer, "", "entry_page__key", "captured_at")
 
 

@@ -83,6 +83,14 @@ def require_administrator(user: Visitor) -> None:
         raise PermissionDenied
 
 
+def require_manager(user: Visitor, collection: Collection | None) -> None:
+    """Of a collection or, without one, of the whole archive."""
+    if collection:
+        require(user, Ability.MANAGE, collection)
+    else:
+        require_administrator(user)
+
+
 def collection_for(user: Visitor, ability: Ability, slug: str) -> Collection:
     """Not found for an outsider, who should not learn that it exists; forbidden for a colleague."""
     collection = get_object_or_404(collections_for(user, Ability.KNOW), slug=slug)

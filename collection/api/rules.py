@@ -7,8 +7,8 @@ from rest_framework.routers import SimpleRouter
 
 from collection import rules
 from collection.api.conventions import ItemSerializer, KnownCollection, checked
-from collection.models import Collection, ListedRule
-from collection.permissions import Ability, collections_for, require, require_administrator, signed_in
+from collection.models import ListedRule
+from collection.permissions import Ability, collections_for, require_manager, signed_in
 
 
 class ListedRuleSerializer(ItemSerializer):
@@ -41,21 +41,15 @@ class Rules(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=NewRulesSerializer, responses={204: None})
     def create(self, request: Request) -> Response:
         given = checked(NewRulesSerializer, request)
-        self._require_keeper(given["collection"])
+        require_manager(request.user, given["collection"])
         rules.add_rules(lines=given.pop("values"), actor=signed_in(request), **given)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     def destroy(self, request: Request, pk: str) -> Response:
         rule = self.get_object()
-        self._require_keeper(rule.collection)
+        require_manager(request.user, rule.collection)
         rules.remove_rules(ListedRule.objects.filter(pk=rule.pk))
         return Response(status=status.HTTP_204_NO_CONTENT)
-
-    def _require_keeper(self, collection: Collection | None) -> None:
-        if collection:
-            require(self.request.user, Ability.MANAGE, collection)
-        else:
-            require_administrator(self.request.user)
 
 
 router = SimpleRouter()

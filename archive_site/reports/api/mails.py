@@ -10,7 +10,7 @@ from archive_site.models import ReportMail
 from archive_site.reports import mailing
 from collection.api.conventions import ItemSerializer, KnownCollection, checked
 from collection.api.filtering import filters_for
-from collection.permissions import Ability, collections_for, require, require_administrator, signed_in
+from collection.permissions import Ability, collections_for, require_manager, signed_in
 
 
 class ReportMailChangeSerializer(serializers.Serializer):
@@ -46,10 +46,7 @@ class ReportMails(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=NewReportMailSerializer, responses={201: ReportMailSerializer})
     def create(self, request: Request) -> Response:
         given = checked(NewReportMailSerializer, request)
-        if collection := given.pop("collection"):
-            require(request.user, Ability.MANAGE, collection)
-        else:
-            require_administrator(request.user)
+        require_manager(request.user, collection := given.pop("collection"))
         mailing.set_mail(mail := ReportMail(collection=collection), actor=signed_in(request), **given)
         return Response(self.get_serializer(mail).data, status.HTTP_201_CREATED)
 
