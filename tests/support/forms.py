@@ -18,3 +18,16 @@ def as_shown(page, having):
             value = node.text().replace("\n", "\r\n") if node.tag == "textarea" else node.attributes.get("value")
         data.setdefault(node.attributes["name"], []).append(value or "")
     return data
+
+
+def question_of(page):
+    """The text of a page that asks before a step."""
+    tree = LexborHTMLParser(page.text)
+    assert tree.css_first("form#question"), f"Nothing was asked: {page.status_code}"
+    return " ".join(tree.css_first("main").text(separator=" ").split())
+
+
+def confirm(page, **options):
+    """Say yes to a page that asks before a step."""
+    assert page.status_code == 200, f"Nothing was asked: {page.status_code}"
+    return page.client.post(page.wsgi_request.get_full_path(), as_shown(page, "confirmed"), **options)
