@@ -25,6 +25,7 @@ from collection.models import (
     Term,
 )
 from collection.models.producers import MAX_NAME as MAX_NAME
+from collection.namesakes import Namesakes
 from collection.profiles import Profile
 from collection.seeds import seed_key
 from collection.sites import reindex
@@ -50,6 +51,7 @@ class Proposal:
     # One that is stored already, or that several proposals share. It gains only the type and values that it lacks.
     producer: Producer | None = None
     seeds: list[Seed] = field(default_factory=list)  # unsaved, with their keys, `url` first; if it has others or dates
+    is_new_producer: bool = False  # the nominator says that it is none of its namesakes
 
     @cached_property
     def key(self) -> str:
@@ -62,14 +64,23 @@ def nominate_all(
     """Store the proposals whose sites the collection lacks. `source` names the list that they came from."""
     nominations: list[Nomination] = []
     for batch in batches(proposals):
+        match_producers(collection, batch)
         sites = store(collection, batch, actor, source).values()
         nominations += Nomination.objects.filter(site__in=sites).select_related("site__producer").order_by("pk")
     return nominations
 
 
+def match_producers(collection: Collection, proposals: Sequence[Proposal]) -> None:
+    """Give each proposal that names a known producer that producer, so that no second one is made."""
+    unsettled = [proposal for proposal in proposals if not (proposal.producer or proposal.is_new_producer)]
+    namesakes = Namesakes(collection, [proposal.name for proposal in unsettled])
+    for proposal in unsettled:
+        proposal.producer = namesakes.find(proposal.name, proposal.producer_type, proposal.values)
+
+
 @transaction.atomic
 def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, source: str = "") -> dict[str, int]:
-    """As `nominate_all`, for one batch. Returns the new sites' ids, by their seeds' keys."""
+    """As `nominate_all`, for one batch whose producers are settled. Returns the new sites' ids, by seed key."""
     Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site
     wanted = set(map(id, new_among(collection, [proposal for proposal in proposals if proposal.url])))
     proposals = [proposal for proposal in proposals if id(proposal) in wanted or not proposal.url]

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from collection.batches import batches
 from collection.models import Collection, Nomination
-from collection.proposals import Proposal, store
+from collection.proposals import Proposal, match_producers, store
 
 _IN_FULL = Nomination.objects.select_related("site__producer__type").prefetch_related("messages").order_by("pk")
 
@@ -26,6 +26,7 @@ def nominate_once(collection: Collection, proposals: Sequence[Proposal], actor: 
     new: set[str] = set()
     if not collection.closed_at:
         for batch in batches(proposal for proposal in proposals if proposal.key not in found):
+            match_producers(collection, batch)
             new.update(store(collection, batch, actor))
         found |= _standing(collection, new, actor)
     results = []

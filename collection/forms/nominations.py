@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from collection.crawl_settings import usual_profile
+from collection.editing import key_of
 from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
@@ -18,8 +19,10 @@ from collection.models.nominations import MAX_TEXT
 from collection.proposals import MAX_NAME, Proposal
 from collection.seeds import clean_seed, seed_key
 from collection.text import folded, printable
+from collection.values import stored_values
 
 MOST_PRODUCERS_OFFERED = 6
+NEW_PRODUCER = "new"
 
 
 class SeedField(forms.CharField):
@@ -41,6 +44,11 @@ class _Text(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return printable(super().to_python(value) or "")
+
+
+class _ProducerField(forms.ModelChoiceField):
+    widget = forms.RadioSelect
+    empty_values = (*forms.ModelChoiceField.empty_values, NEW_PRODUCER)
 
 
 class _ProposalForm(forms.Form):
@@ -85,8 +93,11 @@ class PublicNominationForm(_ProposalForm):
 class NominationForm(OwnFieldsMixin, _ProposalForm):
     """For staff. It has the chosen producer type's fields, and holds a profile form that starts from its default."""
 
-    producer = forms.ModelChoiceField(
-        Producer.objects.none(), label=_("Is it one of these producers?"), required=False, widget=forms.RadioSelect
+    producer = _ProducerField(
+        Producer.objects.none(),
+        label=_("Is it one of these producers?"),
+        required=False,
+        help_text=_("If you choose none, the site goes to the listed producer whose name and details match."),
     )
     contact_name = _Text(_("Contact's name"), 200)
     contact_email = _Text(_("E-mail addresses"), 2000, help_text=_("Separate several with commas."))
@@ -138,14 +149,29 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         if producer and kind and producer.type != kind:
             message = _("%(name)s is listed under “%(type)s”. Choose that type, or another producer.")
             self.add_error("producer_type", message % {"name": producer, "type": producer.type or _("Not known")})
+        elif producer:
+            self._refuse_other_values(producer)
         if data.get("contact_name") and not any(bound.value() for bound in self.contact_fields()[1:]):
             self.add_error("contact_name", _("Give a way to reach this contact too."))
+
+    def _refuse_other_values(self, producer: Producer) -> None:
+        """A nomination replaces none of a producer's values, so one that differs would be lost."""
+        message = _(
+            "%(name)s is listed with “%(value)s”. Leave this empty, and correct it on the producer's page or "
+            "mention it in your reason. If this is someone else, choose a new producer."
+        )
+        stored = stored_values(producer)
+        for field, typed in self.own_values().items():
+            if typed and field in stored and set(typed) != set(stored[field]):
+                value = "; ".join(map(str, stored[field]))
+                self.add_error(key_of(field), message % {"name": producer, "value": value})
 
     def proposal(self) -> Proposal:
         data, proposal = self.cleaned_data, super().proposal()
         proposal.values = {field: chosen for field, chosen in self.own_values().items() if chosen}
         proposal.profile, proposal.bucket = self.profile_form.profile(), data["bucket"]
         proposal.producer = data["producer"]
+        proposal.is_new_producer = self["producer"].data == NEW_PRODUCER
         ways = [(Contact.Kind.EMAIL, address) for address in data["contact_email"]]
         ways += [(kind, data[f"contact_{kind}"]) for kind in (Contact.Kind.PHONE, Contact.Kind.POST, Contact.Kind.FORM)]
         proposal.contacts = [
@@ -166,7 +192,7 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         typed = self.data.get("name") or self.initial.get("name") or ""
         self.similar_producers = list(dict.fromkeys([*chosen, *_named_like(known, typed)]))
         choices = [(each.pk, f"{each} ({each.type})" if each.type else str(each)) for each in self.similar_producers]
-        self.fields["producer"].widget.choices = [("", _("No, a new one")), *choices]
+        self.fields["producer"].widget.choices = [*choices, (NEW_PRODUCER, _("No, a new one"))]
 
 
 def _named_like(producers: QuerySet[Producer], name: str) -> list[Producer]:
