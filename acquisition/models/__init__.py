@@ -5,12 +5,13 @@ from acquisition.models.handovers import Handover
 from acquisition.models.imports import WarcImport
 from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
-from acquisition.models.resources import Resource, Span, WarcFile
+from acquisition.models.resources import BorrowedPayload, Resource, Span, WarcFile
 from acquisition.models.windows import EventWindow
 
 __all__ = [
     "Alert",
     "AlertRecipient",
+    "BorrowedPayload",
     "Capture",
     "Crawl",
     "CrawlEntry",

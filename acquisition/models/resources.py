@@ -90,3 +90,15 @@ class Resource(models.Model):
 
     def __str__(self) -> str:
         return self.url
+
+
+class BorrowedPayload(models.Model):
+    """Where a revisit's payload lies after its original was erased, until the revisit has a copy of its own."""
+
+    resource = models.OneToOneField(Resource, models.CASCADE, primary_key=True, related_name="borrowed")
+    file = models.ForeignKey(WarcFile, models.PROTECT, related_name="lent")
+    offset = models.PositiveBigIntegerField()
+    length = models.PositiveBigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.file} at {self.offset}"

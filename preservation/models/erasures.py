@@ -26,6 +26,7 @@ class Erasure(Tracked):
     lifted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     lifted_at = models.DateTimeField(null=True)
     is_searched = models.BooleanField(default=False)  # all that it covers has left the index
+    unsearched_files = models.ManyToManyField(WarcFile, related_name="awaited_searches")  # imported since
     finished_at = models.DateTimeField(null=True)  # and every store
     problem = models.TextField(blank=True)  # why the last try did not finish
     remarks = models.JSONField(default=list)  # sentences for the record
