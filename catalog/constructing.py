@@ -211,6 +211,7 @@ def patterns_of(kind: ProducerType | None) -> dict[str, str]:
 @transaction.atomic
 def set_patterns(kind: ProducerType, changes: Mapping[str, str]) -> None:
     """Raises ValidationError, by pattern. catalog.receivers then has the type's records made afresh."""
+    kind.refresh_from_db(fields=["record_patterns"], from_queryset=ProducerType.objects.select_for_update())
     patterns = dict.fromkeys(PATTERNS, "") | patterns_of(kind)
     patterns |= {name: printable(text).replace("\r\n", "\n").strip() for name, text in changes.items()}
     Constructor(kind.collection, kind, patterns).check()

@@ -1,7 +1,9 @@
 """Publishing and withdrawing records."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from access.cautions import cautions_for
 from access.decision import PUBLIC, Condition, Viewer, condition, listed
 from access.launching import launch
 from catalog.drafting import note_public, refresh_stale
@@ -22,6 +25,44 @@ from collection.permissions import Ability, Visitor, collections_for
 from collection.sites import set_published
 from collection.timeline import Actor, note
 
+MAX_NAMED = 5  # in a message
+
+
+class Item(NamedTuple):
+    """A record in a plan."""
+
+    record: int
+    site: int
+    title: str
+    url: str
+    state: str
+    finding: str  # what access.cautions has against its site
+
+    @property
+    def warning(self) -> str:
+        warnings = []
+        if self.state == Record.State.WITHDRAWN:
+            warnings.append(_("It is withdrawn."))
+        if self.finding:
+            warnings.append(_("It has an open serious finding: %s.") % self.finding)
+        return " ".join(warnings)
+
+    def __str__(self) -> str:
+        return f"{self.title} ({self.url}). {self.warning}" if self.warning else f"{self.title} ({self.url})"
+
+
+@dataclass
+class Plan:
+    """What publishing some records would do."""
+
+    collection: Collection
+    launching: bool
+    site_ids: list[int]  # of all that were chosen
+    due: list[Item] = field(default_factory=list)
+    left_out: list[Item] = field(default_factory=list)
+    launched: list[Item] = field(default_factory=list)  # published earlier, and public once it is launched
+    unapproved: Sequence[str] = ()  # the addresses of chosen sites that have no record
+
 
 @dataclass
 class Publication:
@@ -30,8 +71,16 @@ class Publication:
     published: int
     open: int
     closed: Counter[str]  # by reason
+    left_out: list[Item] = field(default_factory=list)
 
     def __str__(self) -> str:
+        parts = [self.counts, *(_("Left out: %s") % str(each) for each in self.left_out[:MAX_NAMED])]
+        if len(self.left_out) > MAX_NAMED:
+            parts.append(_("And %d more.") % (len(self.left_out) - MAX_NAMED))
+        return " ".join(parts)
+
+    @property
+    def counts(self) -> str:
         parts = [
             ngettext("Published %d record.", "Published %d records.", self.published) % self.published,
             ngettext("%d site is open to the public;", "%d sites are open to the public;", self.open) % self.open,
@@ -57,21 +106,70 @@ def with_sites(records: QuerySet[Record]) -> QuerySet[Record]:
     return records.select_related("site__collection", "site__producer__type")
 
 
-def publish(
-    collection: Collection, records: QuerySet[Record], actor: Actor, *, launching: bool, withdrawn_too: bool = False
-) -> Publication:
-    """Publish the drafts among `records`, captured or not. They stay unseen until the collection is launched."""
+def plan_publication(
+    collection: Collection,
+    records: QuerySet[Record],
+    *,
+    launching: bool,
+    withdrawn_too: bool = False,
+    despite_findings: bool = False,
+) -> Plan:
+    """Work out which of `records` to publish: the drafts, captured or not, that have no open serious finding."""
     chosen = records.filter(UNMERGED, site__collection=collection)
-    due = {Record.State.DRAFT, Record.State.WITHDRAWN} if withdrawn_too else {Record.State.DRAFT}
     refresh_stale(chosen)
+    items = _items(chosen)
+    plan = Plan(collection, launching and not collection.launched_at, [item.site for item in items])
+    for item in items:
+        if item.state == Record.State.PUBLISHED:
+            continue
+        stays_withdrawn = item.state == Record.State.WITHDRAWN and not withdrawn_too
+        if stays_withdrawn or (item.finding and not despite_findings):
+            plan.left_out.append(item)
+        else:
+            plan.due.append(item)
+    if plan.launching:
+        published = Record.objects.filter(UNMERGED, site__collection=collection, state=Record.State.PUBLISHED)
+        plan.launched = _items(published.exclude(listed(PUBLIC, "site__")))
+    return plan
+
+
+def _items(records: QuerySet[Record]) -> list[Item]:
+    rows = list(records.order_by("pk").values_list("pk", "site", "title", "site__url", "state"))
+    findings = cautions_for(row[1] for row in rows)
+    return [Item(*row, findings.get(row[1], "")) for row in rows]
+
+
+def carry_out(plan: Plan, actor: Actor) -> Publication:
+    """Publish the plan's records, but for any whose state has changed since it was made."""
+    sites = {}
     with transaction.atomic():
-        rows = list(chosen.select_for_update(of=["self"]).values_list("pk", "site", "state").order_by("pk"))
-        sites = {pk: site_id for pk, site_id, state in rows if state in due}
+        for batch in batches(plan.due):
+            held = Record.objects.filter(UNMERGED, pk__in=[item.record for item in batch]).order_by("pk")
+            states = dict(held.select_for_update(of=["self"]).values_list("pk", "state"))
+            sites |= {item.record: item.site for item in batch if states.get(item.record) == item.state}
         _move(sites, Record.State.PUBLISHED, "")
         note(sites.values(), actor, "published", _("Record published"))
-        if launching:
-            launch(collection, actor)
-    return _standing(len(sites), [site_id for _pk, site_id, _state in rows])
+        if plan.launching:
+            launch(plan.collection, actor)
+    result = _standing(len(sites), plan.site_ids)
+    result.left_out = plan.left_out
+    return result
+
+
+def publish(
+    collection: Collection,
+    records: QuerySet[Record],
+    actor: Actor,
+    *,
+    launching: bool,
+    withdrawn_too: bool = False,
+    despite_findings: bool = False,
+) -> Publication:
+    """Plan and publish in one step. The records stay unseen until the collection is launched."""
+    plan = plan_publication(
+        collection, records, launching=launching, withdrawn_too=withdrawn_too, despite_findings=despite_findings
+    )
+    return carry_out(plan, actor)
 
 
 @transaction.atomic
@@ -95,8 +193,8 @@ def _move(sites: dict[int, int], state: str, reason: str) -> None:
         note_public(Record.objects.filter(pk__in=batch))
 
 
-def publish_collection(collection: Collection, actor: Actor) -> Publication:
-    return publish(collection, Record.objects.all(), actor, launching=True)
+def publish_collection(collection: Collection, actor: Actor, *, despite_findings: bool = False) -> Publication:
+    return publish(collection, Record.objects.all(), actor, launching=True, despite_findings=despite_findings)
 
 
 def _standing(published: int, site_ids: list[int]) -> Publication:

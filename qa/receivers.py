@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
+from access import cautions
 from access.models import ProblemReport
 from access.signals import problem_reported
 from acquisition.models import Capture
@@ -12,9 +13,12 @@ from acquisition.signals import capture_patched, captures_deleted_or_restored, c
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged
 from qa import queueing
+from qa.cautions import open_serious_findings
 from qa.checking import ask_for_checks
 from qa.models import Case, Check, Finding, Gap, Page, Policy
 from qa.policies import locked_policies, policy_of, set_policy
+
+cautions.register(open_serious_findings)
 
 
 @receiver(captures_finished)

@@ -19,7 +19,7 @@ from acquisition.models import Capture
 from acquisition.views.captures import announce_captures
 from archive_site.pipeline import by_last_capture, stages_of, with_last_capture
 from catalog.models import Record
-from catalog.views.staff import publish_chosen
+from catalog.views.publishing import publish_sites
 from collection.crawl_settings import bucket_id_of, profile_of
 from collection.credentials import problem_with
 from collection.filters import SiteFilters, WithinCollection
@@ -90,6 +90,9 @@ def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     listing = Listing(request, Filters(request.GET, sites, collection), COLUMNS, "site", ids_first=True)
     if request.POST.get("action") in ("change", "apply"):
         return _change(request, collection, listing.selected())
+    if request.POST.get("action") == "publish":
+        require(request.user, Ability.CATALOGUE, collection)
+        return publish_sites(request, collection, listing.selected())
     if request.method == "POST":
         _act(request, collection, listing.selected())
         return redirect(request.get_full_path())
@@ -101,9 +104,6 @@ def _act(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) ->
         case "capture":
             require(request.user, Ability.CAPTURE, collection)
             announce_captures(request, len(capture_now(sites, signed_in(request))))
-        case "publish":
-            require(request.user, Ability.CATALOGUE, collection)
-            publish_chosen(request, collection, Record.objects.filter(site__in=sites.values("pk")))
         case "approve":
             require(request.user, Ability.DECIDE, collection)
             decide(request, Nomination.objects.filter(site__in=sites.values("pk")))

@@ -10,12 +10,13 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from catalog import records
-from catalog.api.records import PublicationSerializer
+from catalog.api.records import PublicationSerializer, PublishSerializer
 from catalog.constructing import MAX_PATTERN, PATTERNS, patterns_of, set_patterns
 from catalog.editing import edit_in_bulk
 from catalog.formats.json import DescriptiveSerializer
 from catalog.importing import import_uploads
 from catalog.models import Record
+from catalog.models.records import UNMERGED
 from collection.api.conventions import checked
 from collection.api.references import ids, named_type
 from collection.batches import BATCH
@@ -46,6 +47,9 @@ class BulkEditSerializer(serializers.Serializer):
 
 class BulkEditResultSerializer(serializers.Serializer):
     changes = serializers.IntegerField(help_text="One for each field of each record that changed.")
+    left_out = serializers.ListField(
+        child=serializers.IntegerField(), help_text="Ids that are of no record here, or of a merged site's."
+    )
 
 
 class ModsUploadSerializer(serializers.Serializer):
@@ -72,12 +76,13 @@ class Publishing(viewsets.GenericViewSet):
     queryset = Collection.objects.none()
     lookup_field = "slug"
 
-    @extend_schema(request=None, responses=PublicationSerializer)
+    @extend_schema(request=PublishSerializer, responses=PublicationSerializer)
     @action(methods=["post"], detail=True)
     def publish(self, request: Request, slug: str) -> Response:
-        """Publish every draft record, and launch the collection."""
+        """Publish every draft record that has no open serious finding, and launch the collection."""
         collection = collection_for(request.user, Ability.MANAGE, slug)
-        return Response(PublicationSerializer(records.publish_collection(collection, signed_in(request))).data)
+        result = records.publish_collection(collection, signed_in(request), **checked(PublishSerializer, request))
+        return Response(PublicationSerializer(result).data)
 
     @extend_schema(request=RecordPatternsSerializer, responses=RecordPatternsSerializer)
     @action(methods=["get", "patch"], detail=True, url_path="record-patterns")
@@ -87,7 +92,8 @@ class Publishing(viewsets.GenericViewSet):
         if request.method == "PATCH":
             changes, schema = checked(RecordPatternsSerializer, request), Schema(collection)
             with transaction.atomic():
-                set_key_date(collection, changes.get("key_date", collection.key_date))
+                if "key_date" in changes:
+                    set_key_date(collection, changes["key_date"])
                 for name, patterns in changes.get("types", {}).items():
                     set_patterns(schema.producer_type(name), patterns)
         types = {kind.slug: patterns_of(kind) for kind in collection.producer_types.prefetch_related("fields")}
@@ -98,11 +104,13 @@ class Publishing(viewsets.GenericViewSet):
     def edit_records(self, request: Request, slug: str) -> Response:
         """Make the same changes to many records."""
         collection, order = collection_for(request.user, Ability.CATALOGUE, slug), checked(BulkEditSerializer, request)
-        named = Record.objects.filter(pk__in=order["records"]).values_list("pk", "site__collection")
-        chosen = Record.objects.filter(pk__in=[pk for pk, its_collection in named if its_collection == collection.pk])
+        named = Record.objects.filter(UNMERGED, pk__in=order["records"]).values_list("pk", "site__collection")
+        found = {pk for pk, its_collection in named if its_collection == collection.pk}
+        chosen = Record.objects.filter(pk__in=found)
         steps = [(name, how, value) for how in ("set", "remove", "add") for name, value in order.get(how, {}).items()]
         with transaction.atomic():
-            return Response({"changes": sum(edit_in_bulk(chosen, *step, signed_in(request)) for step in steps)})
+            changes = sum(edit_in_bulk(chosen, *step, signed_in(request)) for step in steps)
+        return Response({"changes": changes, "left_out": [pk for pk in order["records"] if pk not in found]})
 
     @extend_schema(request=ModsUploadSerializer, responses=ModsReportSerializer)
     @action(methods=["post"], detail=True, url_path="import-mods", parser_classes=[MultiPartParser])

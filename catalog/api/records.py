@@ -39,10 +39,24 @@ class EditSerializer(DescriptiveSerializer):
     )
 
 
+class PublishSerializer(serializers.Serializer):
+    despite_findings = serializers.BooleanField(
+        default=False, help_text="Also publish a record whose site has an open serious finding."
+    )
+
+
+class LeftOutSerializer(serializers.Serializer):
+    record = serializers.IntegerField()
+    title = serializers.CharField()
+    url = serializers.CharField()
+    reason = serializers.CharField(source="warning")
+
+
 class PublicationSerializer(serializers.Serializer):
     published = serializers.IntegerField()
     open = serializers.IntegerField()
     closed = serializers.DictField(child=serializers.IntegerField(), help_text="How many sites, by reason.")
+    left_out = LeftOutSerializer(many=True, help_text="Records that were not published.")
 
 
 class RecordWithdrawalSerializer(serializers.Serializer):
@@ -101,12 +115,13 @@ class Records(viewsets.GenericViewSet):
         revisions = self._object_for(Ability.VIEW).revisions.select_related("actor")
         return listed(request, revisions.order_by("-pk"), RevisionSerializer)
 
-    @extend_schema(request=None, responses=PublicationSerializer)
+    @extend_schema(request=PublishSerializer, responses=PublicationSerializer)
     @action(methods=["post"], detail=True)
     def publish(self, request: Request, pk: str) -> Response:
         """Publish a draft or a withdrawn record. The public sees it once its collection is launched."""
         collection, chosen = self._object_for(Ability.CATALOGUE).site.collection, Record.objects.filter(pk=pk)
-        result = records.publish(collection, chosen, signed_in(request), launching=False, withdrawn_too=True)
+        options = checked(PublishSerializer, request)
+        result = records.publish(collection, chosen, signed_in(request), launching=False, withdrawn_too=True, **options)
         return Response(PublicationSerializer(result).data)
 
     @extend_schema(request=RecordWithdrawalSerializer, responses=RecordSerializer)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from catalog.constructing import MAX_PATTERN, PATTERNS
 from catalog.forms.editor import HEADING_HELP
 from collection.forms.acting import DayField
+from collection.forms.concurrent import MergingForm
 
 
 def _pattern(label: Any, rows: int, help_text: Any = "") -> forms.CharField:
@@ -13,7 +14,7 @@ def _pattern(label: Any, rows: int, help_text: Any = "") -> forms.CharField:
     return forms.CharField(label=label, required=False, max_length=MAX_PATTERN, widget=widget, help_text=help_text)
 
 
-class PatternsForm(forms.Form):
+class PatternsForm(MergingForm, forms.Form):
     alternative_title = _pattern(_("Alternative title"), 3, _("It is also the title, if the page's own is junk."))
     abstract = _pattern(_("Abstract"), 4, _("With no pattern, the page's own description is used."))
     subjects = _pattern(_("Subjects, one a line"), 5, HEADING_HELP)
@@ -37,8 +38,11 @@ class PatternsForm(forms.Form):
     def patterns(self) -> dict[str, str]:
         return {name: self.cleaned_data[name] for name in PATTERNS}
 
+    def changes(self) -> dict[str, str]:
+        return {name: text for name, text in self.patterns().items() if name in self.changed_data}
 
-class KeyDateForm(forms.Form):
+
+class KeyDateForm(MergingForm, forms.Form):
     key_date = DayField(
         label=_("Key date"),
         required=False,

@@ -22,7 +22,9 @@ from catalog.history import history_of
 from catalog.languages import name_of
 from catalog.models import Record
 from catalog.pick_lists import pick_lists
+from catalog.views.publishing import question_for
 from catalog.views.staff import worklist
+from collection.confirmation import Group, ask_first
 from collection.forms.acting import succeeds
 from collection.permissions import Ability, signed_in, site_for
 
@@ -40,7 +42,8 @@ def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
     if succeeds(form, lambda: editing.edit_record(record, form.edit(), actor, form.cleaned_data["seen"])):
         said = _("The record of %s is saved.")
         if "publish" in then:
-            records.publish(site.collection, Record.objects.filter(pk=pk), actor, launching=False, withdrawn_too=True)
+            if asking := _publish_or_ask(request, record):
+                return asking
             said = _("The record of %s is saved and published.")
         messages.success(request, said % record.name)
         query = f"?{request.GET.urlencode()}" if request.GET else ""
@@ -71,7 +74,8 @@ def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
         records.withdraw(Record.objects.filter(pk=pk), signed_in(request), form.cleaned_data["reason"])
         messages.success(request, _("The record is withdrawn, and its site is closed to the public."))
     else:
-        return _render(request, "catalog/withdraw.html", record, {"form": form, "count": 1, "some": [record]})
+        touched = Group(_("Records"), [f"{record.title} ({record.site.url})"])
+        return _render(request, "catalog/withdraw.html", record, {"form": form, "count": 1, "touched": touched})
     return redirect("catalog:edit", pk)
 
 
@@ -89,6 +93,19 @@ def undo_revision(request: HttpRequest, pk: int, revision: int) -> HttpResponse:
     is_changed = editing.undo(get_object_or_404(record.revisions, pk=revision), signed_in(request))
     messages.success(request, _("That change is undone.") if is_changed else _("That change was undone already."))
     return redirect("catalog:history", pk)
+
+
+def _publish_or_ask(request: HttpRequest, record: Record) -> HttpResponse | None:
+    """Publish the record on the screen, or return the question if it is withdrawn or has a serious finding."""
+    collection = record.site.collection
+    chosen = Record.objects.filter(pk=record.pk)
+    plan = records.plan_publication(collection, chosen, launching=False, withdrawn_too=True, despite_findings=True)
+    if any(item.warning for item in plan.due):
+        asking = ask_first(request, question_for(plan, request.get_full_path()), collection=collection)
+        if asking:
+            return asking
+    records.carry_out(plan, signed_in(request))
+    return None
 
 
 def _record_for(request: HttpRequest, ability: Ability, pk: int) -> Record:

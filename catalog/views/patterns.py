@@ -16,6 +16,7 @@ from catalog.previews import preview
 from collection.describing import set_key_date
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_on
+from collection.forms.concurrent import SEEN
 from collection.models import ProducerType
 from collection.permissions import Ability, collection_for
 
@@ -37,8 +38,11 @@ def edit_patterns(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     """A POST without `save` only previews."""
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
     producer_type = get_object_or_404(collection.producer_types, slug=kind)
-    form = PatternsForm(request.POST if request.method == "POST" else patterns_of(producer_type))
-    if "save" in request.POST and succeeds(form, lambda: set_patterns(producer_type, form.patterns())):
+    stored = patterns_of(producer_type)
+    form = PatternsForm(request.POST or None, initial=stored)
+    if not form.is_bound:  # it is checked all the same: a pattern may name a field that has since been deleted
+        form = PatternsForm(stored | {SEEN: form[SEEN].value()}, initial=stored)
+    if "save" in request.POST and succeeds(form, lambda: set_patterns(producer_type, form.changes())):
         messages.success(request, _("The patterns are saved. The records will follow them in a moment."))
         return redirect(request.path)
     context = {"collection": collection, "kind": producer_type, "form": form, "samples": _samples(producer_type, form)}

@@ -1,4 +1,4 @@
-"""The cataloguer's worklist, and publishing."""
+"""The cataloguer's worklist, and what is done to many of its records at once."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -10,7 +10,6 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_POST
 
 from catalog import records
 from catalog.editing import edit_in_bulk, label_of
@@ -19,10 +18,13 @@ from catalog.forms.editor import HEADING_HELP, BulkForm, WithdrawalForm
 from catalog.languages import name_of
 from catalog.models import Record
 from catalog.pick_lists import pick_lists
+from catalog.views.publishing import publish_chosen
+from collection.confirmation import CONFIRMED, Group
+from collection.conflicts import mark
 from collection.forms.attempts import errors_on
 from collection.listing import Column, Listing
 from collection.models import Collection
-from collection.permissions import Ability, abilities, collection_for, signed_in, site_for
+from collection.permissions import Ability, abilities, collection_for, signed_in
 from collection.templatetags.pieces import state_badge
 
 
@@ -55,47 +57,16 @@ def record_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         chosen, action = listing.selected(), request.POST.get("action")
         if action in ("edit", "withdraw") and chosen.exists():
             return (_edit_chosen if action == "edit" else _withdraw_chosen)(request, collection, chosen)
-        publish_chosen(request, collection, chosen)
-        return redirect(request.get_full_path())
+        return publish_chosen(request, collection, chosen)
     counts = dict(listing.filters.queryset.values_list("state").annotate(Count("pk")))
     states = [(state, label, counts.get(state, 0)) for state, label in Record.State.choices]
     context = {"collection": collection, "states": states, "has_records": bool(counts)}
     return listing.respond("catalog/records.html", context, f"{slug}-records")
 
 
-@login_required
-@require_POST
-def publish_record(request: HttpRequest, pk: int) -> HttpResponse:
-    site = site_for(request.user, Ability.CATALOGUE, record=pk)
-    publish_chosen(request, site.collection, Record.objects.filter(pk=pk))
-    return redirect(site)
-
-
-@login_required
-@require_POST
-def publish_collection(request: HttpRequest, slug: str) -> HttpResponse:
-    collection = collection_for(request.user, Ability.MANAGE, slug)
-    messages.success(request, str(records.publish_collection(collection, signed_in(request))))
-    return redirect("collection_overview", slug)
-
-
-def publish_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> None:
-    """The form's `launch` asks to launch the collection too, which only its curator may.
-
-    A withdrawn record comes back only if it was picked out, and not by publishing a whole list.
-    """
-    if not chosen.exists():
-        messages.error(request, _("Tick at least one record, or a site that is approved and so has one."))
-        return
-    launching = "launch" in request.POST and Ability.MANAGE in abilities(request.user, collection)
-    is_picked = "everything" not in request.POST or request.GET.get("state") == Record.State.WITHDRAWN
-    result = records.publish(collection, chosen, signed_in(request), launching=launching, withdrawn_too=is_picked)
-    messages.success(request, str(result))
-
-
 def _edit_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> HttpResponse:
     form = BulkForm(request.POST if "confirmed" in request.POST else None)
-    if form.is_valid():
+    if _is_as_shown(request, chosen) and form.is_valid():
         with errors_on(form, "text"):
             count = edit_in_bulk(chosen, *form.order(), signed_in(request))
             messages.success(request, ngettext("Changed %s record.", "Changed %s records.", count) % intcomma(count))
@@ -106,14 +77,15 @@ def _edit_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[
 
 def _withdraw_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> HttpResponse:
     published = chosen.filter(state=Record.State.PUBLISHED)
+    left_out = _named(_("Left out, since they are not published"), chosen.exclude(state=Record.State.PUBLISHED))
     form = WithdrawalForm(request.POST if "confirmed" in request.POST else None)
     if not published.exists():
         messages.error(request, _("Only a published record can be withdrawn, and none of these is."))
-    elif form.is_valid():
+    elif _is_as_shown(request, published) and form.is_valid():
         count = records.withdraw(published, signed_in(request), form.cleaned_data["reason"])
         messages.success(request, ngettext("Withdrew %s record.", "Withdrew %s records.", count) % intcomma(count))
     else:
-        return _ask(request, "catalog/withdraw.html", collection, published, {"form": form})
+        return _ask(request, "catalog/withdraw.html", collection, published, {"form": form, "left_out": left_out})
     return redirect(request.get_full_path())
 
 
@@ -122,5 +94,25 @@ def _ask(
 ) -> HttpResponse:
     """A second step, whose form carries the choice of records."""
     carried = [(name, value) for name in ("action", "everything", "id") for value in request.POST.getlist(name)]
-    shown = {"collection": collection, "count": chosen.count(), "some": chosen[:5], "carried": carried}
+    shown = {
+        "collection": collection,
+        "count": chosen.count(),
+        "touched": _named(_("Records"), chosen),
+        "carried": carried,
+        "mark": _mark_of(chosen),
+        "has_changed": CONFIRMED in request.POST and not _is_as_shown(request, chosen),
+    }
     return render(request, template, context | shown)
+
+
+def _named(heading: object, chosen: QuerySet[Record]) -> Group:
+    return Group(str(heading), [f"{title} ({url})" for title, url in chosen.values_list("title", "site__url")])
+
+
+def _is_as_shown(request: HttpRequest, chosen: QuerySet[Record]) -> bool:
+    """Return whether these are the records that the second step named. Others may have come to match a filter."""
+    return request.POST.get(CONFIRMED) == _mark_of(chosen)
+
+
+def _mark_of(chosen: QuerySet[Record]) -> str:
+    return mark(list(chosen.values_list("pk", flat=True)))

@@ -7,6 +7,7 @@ from catalog.records import publish_collection
 from collection.producers import rename_producer
 from tests.catalog.steps import candidate, captured, refreshed
 from tests.support import make
+from tests.support.forms import as_shown, confirm
 
 WORKLIST = "/staff/collections/vote/records/"
 
@@ -117,23 +118,26 @@ def test_records_are_edited_and_withdrawn_together(staff, site, collection):
     other, party = candidate(collection, "http://sam.example/"), make.approved_site(collection, kind="party")
     ticked = {"id": [site.record.pk, party.record.pk], "action": "edit"}
     assert "Edit 2 records together" in staff.post(WORKLIST, ticked).text
-    ticked |= {"confirmed": ""}
-    assert "Write what to add" in staff.post(WORKLIST, ticked | {"change": "add subjects"}).text
-    staff.post(WORKLIST, ticked | {"change": "add subjects", "text": "Ferries"})
-    assert "Write what the records" in staff.post(WORKLIST, ticked | {"change": "set abstract"}).text
+
+    def edit(chosen, query="", **change):
+        return staff.post(WORKLIST + query, as_shown(staff.post(WORKLIST + query, chosen), "confirmed") | change)
+
+    assert "Write what to add" in edit(ticked, change="add subjects").text
+    edit(ticked, change="add subjects", text="Ferries")
+    assert "Write what the records" in edit(ticked, change="set abstract").text
     assert refreshed(site).abstract
-    staff.post(WORKLIST, ticked | {"change": "clear abstract", "text": "Left over"})
+    edit(ticked, change="clear abstract", text="Left over")
     assert not refreshed(site).abstract
     everything = ticked | {"everything": "on"}
-    staff.post(f"{WORKLIST}?type=candidate", everything | {"change": "remove subjects", "text": "elections--alaska"})
-    staff.post(WORKLIST, everything | {"change": "set language", "language": "fre"})
-    staff.post(WORKLIST, ticked | {"change": "automatic", "field": "language"})
+    edit(everything, "?type=candidate", change="remove subjects", text="elections--alaska")
+    edit(everything, change="set language", language="fre")
+    edit(ticked, change="automatic", field="language")
     rest = ["Governors--Elections", "Democratic Party (AK)"]
     assert [(refreshed(each).subject_headings, refreshed(each).language) for each in (site, other, party)] == [
         *(([*rest, "Ferries"], ""), (rest, "fre"), (["Political parties", "Ferries"], "")),
     ]
     publish_collection(collection, None)
-    staff.post(WORKLIST, ticked | {"action": "withdraw"})
+    confirm(staff.post(WORKLIST, ticked | {"action": "withdraw"}))
     staff.post(WORKLIST, {"everything": "on", "action": "publish"})
     assert [refreshed(each).state for each in (site, other, party)] == ["withdrawn", "published", "withdrawn"]
 
@@ -149,7 +153,7 @@ def test_the_api_edits_and_withdraws(cast, site, collection):
     assert send("patch", url, {"names": shown["names"], "automatic": ["subjects"]})["subjects"][0]["label"] != "Juneau"
     assert set(send("patch", url, {"language": "English", "title": "\x01"})["fields"]) == {"language", "title"}
     order = {"records": [site.record.pk], "set": {"publisher": "Ours"}, "add": {"places": ["Juneau"]}}
-    assert send("post", "/api/v1/collections/vote/edit-records/", order) == {"changes": 2}
+    assert send("post", "/api/v1/collections/vote/edit-records/", order) == {"changes": 2, "left_out": []}
     assert api.get(f"{url}history/").json()["count"] == 4
     api.post(f"{url}publish/")
     assert send("post", f"{url}withdraw/", {"reason": "In error"})["state"] == "withdrawn"

@@ -14,6 +14,7 @@ from collection.merging import merge_sites
 from collection.producers import rename_producer
 from tests.catalog.steps import candidate, captured, refreshed
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.web import small_site
 
 
@@ -56,7 +57,7 @@ def test_publishing_twice_changes_nothing(collection):
 
 def test_a_cataloguer_publishes_but_cannot_launch(cast, collection, reader):
     record = make.approved_site(collection).record
-    cast.client("cataloguer").post(f"/staff/records/{record.pk}/publish/", {"launch": ""})
+    confirm(cast.client("cataloguer").post(f"/staff/records/{record.pk}/publish/", {"launch": ""}))
     assert Record.objects.get().state == "published"
     assert reader.get(record.get_absolute_url()).status_code == 404
 
@@ -120,7 +121,7 @@ def test_a_withdrawn_record_answers_with_its_note_alone_until_it_is_published_ag
         assert reply.status_code == 410 and "Catalogued in error." in reply.text
         assert "Okapi" not in reply.text and "Placeholder" not in reply.text
     assert replay.get(raw, follow=True).status_code != 200 and "it is withdrawn" in staff.get(address).text
-    staff.post(f"/staff{address}publish/")
+    confirm(staff.post(f"/staff{address}publish/"))
     assert reader.get(address).status_code == replay.get(raw, follow=True).status_code == 200
     take_dark(collection, None)
     assert reader.get(address).status_code == 404

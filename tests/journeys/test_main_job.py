@@ -41,6 +41,7 @@ def test_a_librarian_archives_sites_and_a_reader_replays_one(each_archive, brows
     assert archive.get(opened.value.url).status == 404
     page.get_by_role("link", name="Back to the site").click()
     page.get_by_role("button", name="Publish, and launch the collection").click()
+    page.get_by_role("button", name="Publish", exact=True).click()
     expect(page.get_by_text("1 site is open to the public")).to_be_visible()
     assert_accessible(page)
 
@@ -66,6 +67,7 @@ def test_a_librarian_archives_sites_and_a_reader_replays_one(each_archive, brows
     expect(page.get_by_role("row", name="Sample, Sam").first).to_contain_text("Finished")
     page.get_by_role("link", name="Overview").click()
     page.get_by_role("button", name="Publish all draft records").click()
+    page.get_by_role("button", name="Publish", exact=True).click()
     expect(page.get_by_text("2 sites are open to the public; 1 stays closed (1: not captured yet)")).to_be_visible()
 
     penny.stop()
