@@ -13,7 +13,7 @@ from collection.seeds import clean_seed
 from crawler.urls import MAX_SEED_LENGTH, resolve
 
 _EARLIEST = "00000101000000"
-_REPLAY_PREFIX = re.compile(r"^(https?://)?[^/]+/web/(\d+([a-z]+_)?/|\*/|(?=https?:))")
+_REPLAY_PREFIX = re.compile(r"^(https?://)?[^/]*/web/(\d+([a-z]+_)?/|\d*(\*|%2[Aa])/|(?=https?:))")
 
 
 def timestamp(at: datetime, alone: int | None = None) -> str:
@@ -34,16 +34,22 @@ def entry_path(capture: Capture, url: str = "", *, alone: bool = False) -> str:
     return replay_path(capture.at, url or capture.entry_url, alone=capture.pk if alone else None)
 
 
-def replay_url(capture: Capture, viewer: Viewer | None = None) -> str:
-    """For someone who previews as the public, it leads through the page that opens the site for them."""
+def replay_url(capture: Capture, viewer: Viewer | None = None, url: str = "") -> str:
+    """Return the address of the capture's front page, or of `url` in it.
+
+    For someone who previews as the public, it leads through the page that opens the site for them.
+    """
     if viewer and viewer.launched_collection:
-        return reverse("access:preview", args=[capture.pk]) + "?" + urlencode({"as": "public"})
-    return settings.REPLAY_URL + entry_path(capture)
+        query = {"as": "public"} if url in ("", capture.entry_url) else {"as": "public", "url": url}
+        return reverse("access:preview", args=[capture.pk]) + "?" + urlencode(query)
+    return settings.REPLAY_URL + entry_path(capture, url)
 
 
-def calendar_link(capture: Capture, viewer: Viewer) -> str:
-    """The calendar of the capture's entry page, reached as `replay_url` reaches the page itself."""
-    return replay_url(capture, viewer) + "&calendar" if viewer.launched_collection else calendar_url(capture.entry_url)
+def calendar_link(capture: Capture, viewer: Viewer, url: str = "") -> str:
+    """Return the address of the same page's calendar, reached as `replay_url` reaches the page itself."""
+    if viewer.launched_collection:
+        return replay_url(capture, viewer, url) + "&calendar"
+    return calendar_url(url or capture.entry_url)
 
 
 def calendar_url(url: str) -> str:
@@ -53,7 +59,8 @@ def calendar_url(url: str) -> str:
 def typed_url(text: str) -> str:
     """The URL that a person means, who may have pasted a replay address. Raises ValidationError."""
     text = text.strip()
-    if text.removeprefix("https://").removeprefix("http://").startswith(settings.REPLAY_URL.partition("://")[2]):
+    replay_host = settings.REPLAY_URL.partition("://")[2]
+    if text.removeprefix("https://").removeprefix("http://").startswith((replay_host, "/web/")):
         text = _REPLAY_PREFIX.sub("", text)
     if len(text) > MAX_SEED_LENGTH and (url := resolve(text, text)):  # too long for a seed, but not for a resource
         return url

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class AccessConfig(AppConfig):
@@ -6,4 +7,6 @@ class AccessConfig(AppConfig):
 
     def ready(self) -> None:
         import access.pictures.receivers
-        import access.receivers  # noqa: F401 - connects them
+        import access.receivers
+
+        post_migrate.connect(access.receivers.follow_migrations, sender=self)

@@ -12,17 +12,16 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 
 from access import decision, rules
-from access.decision import PUBLIC, Condition, Viewer, none_of, own_rules
+from access.decision import PUBLIC, Condition, Viewer, closing_rules, none_of, own_rules
 from access.models import EntryPage, Permission
 from access.prepared import Unpacked
-from access.rules import Rules
+from access.rules import BY_ADDRESS, Rules
 from acquisition.models import Capture, Resource
 from collection.models import Site
 
 Ids = Unpacked | list[int]
 
-_BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE)
-_SLOW = (*_BY_SPAN, Condition.TOO_RECENT, Condition.WITHHELD)
+_SLOW = (*BY_ADDRESS, Condition.TOO_RECENT, Condition.WITHHELD)
 # A queryset cannot join on a range. CROSS JOIN makes SQLite take the tables in this order.
 _SPANNED = """
     SELECT DISTINCT capture_id FROM (
@@ -36,7 +35,7 @@ class BulkDecision:
     """It keeps what it has read, so make a new one for each request."""
 
     def holds(self, viewer: Viewer = PUBLIC) -> Rules:
-        closed = self._closed(viewer)
+        closed = self._closed(closing_rules(viewer))
         finished = Capture.objects.filter(pk__in=closed, state=Capture.State.FINISHED, is_test=False)
         all_closed = finished.filter(~Exists(_without(closed, viewer).filter(site=OuterRef("site"))))
         return rules.site_rules(viewer) | {
@@ -47,7 +46,7 @@ class BulkDecision:
     def open_captures(self, **of_sites: object) -> QuerySet[Capture]:
         """As `visible_captures(PUBLIC)`. Any lookups narrow their sites."""
         sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()), **of_sites)
-        return _without(self._closed(PUBLIC), PUBLIC).filter(site__in=sites)
+        return _without(self._closed(own_rules(PUBLIC)), PUBLIC).filter(site__in=sites)
 
     def captures_in_doubt(self) -> set[int]:
         """In any other open capture, every resource is open too."""
@@ -55,13 +54,13 @@ class BulkDecision:
         recent = Resource.objects.filter(too_recent, capture__site__in=self._under_rolling_embargo)
         return {*_spanned(Resource), *recent.values_list("capture", flat=True).distinct()}
 
-    def _closed(self, viewer: Viewer) -> Ids:
+    def _closed(self, own: Rules) -> Ids:
         """The captures that one of the slow rules closes."""
-        own = own_rules(viewer)
         ids = Capture.objects.values_list("pk", flat=True)
-        spanned = ids.filter(~none_of(own[reason] for reason in _BY_SPAN), pk__in=self._entered_in_a_span)
+        spanned = ids.filter(~none_of(own[reason] for reason in BY_ADDRESS), pk__in=self._entered_in_a_span)
         recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
-        return among(ids.filter(own[Condition.WITHHELD]).union(spanned, recent))
+        marked = [ids.filter(own[reason]) for reason in (Condition.WITHHELD, Condition.ERASED) if reason in own]
+        return among(spanned.union(recent, *marked))
 
     @cached_property
     def _uncaptured(self) -> Ids:

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from functools import lru_cache, wraps
 
-from django.db.models import BooleanField, Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models import BooleanField, Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from access import rules
+from access.models import EntryPage
 from access.rules import Condition as Condition
 from access.rules import Rules
 from access.viewers import PUBLIC as PUBLIC
@@ -56,6 +57,14 @@ def visible_captures(viewer: Viewer) -> QuerySet[Capture]:
 
 
 @_built_daily
+def enterable_captures(viewer: Viewer) -> QuerySet[Capture]:
+    """Return those that a link can lead into, each with `opens_at`: its front page, or else a page that remains."""
+    allowed = _allowed(viewer, "", whole_capture_rules(viewer))
+    opens_at = Case(When(has_stand_in(viewer), then="entry_page__stand_in_url"), default="entry_url")
+    return Capture.objects.filter(allowed).annotate(opens_at=opens_at)
+
+
+@_built_daily
 def visible_resources(viewer: Viewer) -> QuerySet[Resource]:
     return Resource.objects.filter(_allowed(viewer, "capture__", resource_rules(viewer)))
 
@@ -71,13 +80,17 @@ def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
 @_built_daily
 def datable_captures(viewer: Viewer) -> QuerySet[Capture]:
     """Those whose dates a record gives. A restricted site's count; one that is withheld or taken down does not."""
-    own = own_rules(viewer)
+    own = closing_rules(viewer)
     hiding = (Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.TAKEN_DOWN)
     return Capture.objects.filter(none_of(own[reason] for reason in hiding))
 
 
 def entry_rules(viewer: Viewer) -> Rules:
     return rules.site_rules(viewer, "site__") | own_rules(viewer)
+
+
+def whole_capture_rules(viewer: Viewer) -> Rules:
+    return rules.site_rules(viewer, "site__") | closing_rules(viewer)
 
 
 def resource_rules(viewer: Viewer) -> Rules:
@@ -89,7 +102,9 @@ def holds(viewer: Viewer = PUBLIC) -> Rules:
     captures = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED, is_test=False)
     return rules.site_rules(viewer) | {
         Condition.UNCAPTURED: Q(~Exists(captures)),
-        Condition.CAPTURES_CLOSED: Q(Exists(captures), ~Exists(captures.filter(none_of(own_rules(viewer).values())))),
+        Condition.CAPTURES_CLOSED: Q(
+            Exists(captures), ~Exists(captures.filter(none_of(closing_rules(viewer).values())))
+        ),
     }
 
 
@@ -114,8 +129,34 @@ def none_of(tests: Iterable[Q]) -> Case:
 
 
 def own_rules(viewer: Viewer) -> Rules:
-    """What closes a capture, apart from what closes its site, as tests on Capture."""
+    """What closes a capture's front page, apart from what closes its site, as tests on Capture."""
     return rules.capture_rules(viewer, "", "entry_page__key", "captured_at")
+
+
+def closing_rules(viewer: Viewer) -> Rules:
+    """As `own_rules`, but for the whole capture, which stays open while a page stands in for its front page."""
+    own = own_rules(viewer)
+    nothing_remains = Q(entry_page__stand_in_url="")
+    return own | {
+        Condition.TAKEN_DOWN: nothing_remains & own[Condition.TAKEN_DOWN],
+        Condition.ERASED: nothing_remains & Q(entry_page__is_erased=True),
+    }
+
+
+def has_stand_in(viewer: Viewer) -> Q:
+    """Return a test on Capture: its front page is taken down for this viewer or erased, and another page remains."""
+    is_lost = Q(entry_page__is_erased=True) | own_rules(viewer)[Condition.TAKEN_DOWN]
+    return Q(entry_page__stand_in_url__gt="") & is_lost
+
+
+def behind_closed_fronts(site_ids: Iterable[int], viewer: Viewer = PUBLIC) -> set[int]:
+    """Return the ids of those sites that the viewer can enter, but in no capture by the front page."""
+    standing_in = EntryPage.objects.filter(capture__site__in=site_ids).exclude(stand_in_url="")
+    doubtful = set(standing_in.values_list("capture__site", flat=True))
+    if not doubtful:
+        return set()
+    entries = enterable_captures(viewer).filter(site__in=doubtful).values_list("site", flat=True)
+    return set(entries.distinct()) - set(entries.filter(opens_at=F("entry_url")).distinct())
 
 
 def _allowed(viewer: Viewer, via: str, closing: Rules) -> Q:

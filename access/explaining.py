@@ -4,13 +4,25 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.utils.translation import gettext as _
 
-from access.bulk import BulkDecision
-from access.decision import Condition, Viewer, entry_rules, holds, none_of, resource_rules, visible_resources
-from access.models import Level, Span
-from access.rules import Rules, spans_over
+from access.bulk import BulkDecision, among
+from access.decision import (
+    Condition,
+    Viewer,
+    behind_closed_fronts,
+    has_stand_in,
+    holds,
+    none_of,
+    resource_rules,
+    visible_resources,
+    whole_capture_rules,
+)
+from access.models import EntryPage, Level, Span
+from access.rules import Rules, spans_over, today
 from access.viewers import PUBLIC, READING_ROOM, staff_viewer
 from acquisition.models import Capture, Resource
+from collection.batches import batches
 from collection.listing import Badge
 from collection.models import Site
 from collection.permissions import Ability, Visitor, collections_for
@@ -22,6 +34,7 @@ _TONES = {Level.STAFF: "", Level.READING_ROOM: "busy", Level.PUBLIC: "good"}
 class Standing(NamedTuple):
     level: Level
     reasons: list[Condition]  # all that keep it from the public
+    front_is_closed: bool = False  # though other pages are public
 
     @property
     def badge(self) -> Badge:
@@ -29,25 +42,33 @@ class Standing(NamedTuple):
 
     @property
     def why(self) -> str:
+        if self.front_is_closed:
+            return _("only the front page is closed")
         return "; ".join(str(reason.label) for reason in self.reasons)
 
 
 def with_standing(sites: QuerySet[Site]) -> QuerySet[Site]:
     """For `standing_of`. They can also be filtered by `level`."""
-    return _annotated(sites, BulkDecision().holds)
+    standing_in = EntryPage.objects.exclude(stand_in_url="").values_list("capture__site", flat=True).distinct()
+    closed = [pk for batch in batches(standing_in) for pk in behind_closed_fronts(batch)]
+    front_is_closed = Case(When(pk__in=among(closed), then=True), default=False)
+    return _annotated(sites, BulkDecision().holds).annotate(front_is_closed=front_is_closed)
 
 
 def captures_with_standing(captures: QuerySet[Capture]) -> QuerySet[Capture]:
-    return _annotated(captures, entry_rules)
+    front_is_closed = Case(When(has_stand_in(PUBLIC), then=True), default=False)
+    return _annotated(captures, whole_capture_rules).annotate(front_is_closed=front_is_closed)
 
 
 def standing_of_site(site: Site) -> Standing:
-    return standing_of(_annotated(Site.objects.filter(pk=site.pk), holds).get())
+    standing = standing_of(_annotated(Site.objects.filter(pk=site.pk), holds).get())
+    return standing._replace(front_is_closed=bool(behind_closed_fronts([site.pk])))
 
 
 def standing_of(row: Any) -> Standing:
     """Of a row from one of this module's querysets."""
-    return Standing(Level(row.level), [reason for reason in Condition if getattr(row, _flag(reason), False)])
+    reasons = [reason for reason in Condition if getattr(row, _flag(reason), False)]
+    return Standing(Level(row.level), reasons, not reasons and getattr(row, "front_is_closed", False))
 
 
 def count_holds(sites: QuerySet[Site]) -> dict[Condition, int]:
@@ -79,10 +100,11 @@ def public_copies_elsewhere(url: str, user: Visitor) -> int:
 
 
 def restrictions_on(url: str) -> list[Span]:
-    """One span for each takedown and each owner's answer that covers the URL, captured or not."""
+    """One span for each takedown, owner's answer and embargo in force that covers the URL, captured or not."""
     spans = spans_over(Value(url_key(url))).exclude(kind=Span.Kind.OVERRIDE).order_by("pk")
+    spans = spans.exclude(embargo_until__lte=today(), embargo_days=None)
     loaded = spans.select_related("takedown__collection", "site__producer", "site__permission")
-    return list({(span.takedown_id, span.site_id): span for span in loaded}.values())
+    return list({(span.takedown_id, span.site_id, span.kind, span.level): span for span in loaded}.values())
 
 
 def _annotated(rows: QuerySet, rules_for: Callable[[Viewer], Rules]) -> QuerySet:

@@ -27,6 +27,12 @@ def permission_of(site: Site) -> Permission:
     return Permission.objects.filter(site=site).first() or Permission(site=site)
 
 
+def locked_permission_of(site: Site) -> Permission:
+    """Return the site's permission, which nobody else can change until the transaction ends."""
+    Permission.objects.bulk_create([Permission(site=site)], ignore_conflicts=True)
+    return Permission.objects.select_for_update().get(site=site)
+
+
 def details_of(collection: Collection) -> PolicyDetails:
     return PolicyDetails.objects.filter(collection=collection).first() or PolicyDetails(collection=collection)
 
@@ -62,10 +68,21 @@ def set_embargo(
     until: date | None = None,
     spares_reading_room: bool = False,
 ) -> int:
-    """With neither `days` nor `until`, lifts it. The collection's own embargo applies besides."""
+    """Set the staff's embargo, or with neither `days` nor `until` lift it. The owner's and the collection's stay."""
     values = dict(zip(Permission.EMBARGO_FIELDS, (days, until, spares_reading_room), strict=True))
     words = Permission(**values).embargo
     return _change(site_ids, values, actor, "embargo", _("Embargo %s") % words if words else _("Embargo lifted"))
+
+
+def set_owner_embargo(site_ids: Iterable[int], until: date | None, actor: Actor) -> int:
+    """Set the embargo that the owner asked for, which binds the reading room too. None lifts it."""
+    text = _("The owner's embargo: until %s") % date_format(until, "j F Y") if until else _("Owner's embargo lifted")
+    return _change(site_ids, {"owner_embargo_until": until}, actor, "embargo", text)
+
+
+def set_reply_waiting(site_ids: Iterable[int], is_waiting: bool, actor: Actor) -> int:
+    """Note whether a reply from the owner awaits a decision. The inbox writes the timeline's entries."""
+    return _change(site_ids, {"reply_is_waiting": is_waiting}, actor, "reply", "")
 
 
 def set_override(site_ids: Iterable[int], level: int | None, reason: str, actor: Actor) -> int:
@@ -135,6 +152,9 @@ def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
             until=max((each.embargo_until for each in both if each.embargo_until), default=None),
             spares_reading_room=all(each.embargo_spares_reading_room for each in embargoed),
         )
+    owners_days = [each.owner_embargo_until for each in both if each.owner_embargo_until]
+    set_owner_embargo(ids, max(owners_days, default=None), actor)
+    set_reply_waiting(ids, any(each.reply_is_waiting for each in both), actor)
     # An override was decided for one site, and must not come to beat the other's answer.
     strictest = min(both, key=lambda each: (_level_of(each), each.override is None))
     set_override(ids, strictest.override, strictest.override_reason, actor)
@@ -166,6 +186,7 @@ def _change(
         changed += ids
     if changed:
         spans.refresh_sites(changed)
-        note(changed, actor, kind, text)
+        if text:
+            note(changed, actor, kind, text)
         access_changed.send(Permission, site_ids=changed, actor=actor)
     return len(changed)

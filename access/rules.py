@@ -28,6 +28,7 @@ class Condition(TextChoices):
     REFUSED = "refused", _("the owner has refused")
     AWAITING_NOTICE = "awaiting-notice", _("the owner has not had notice")
     NOTICE_PERIOD = "notice-period", _("the days of notice have not run out")
+    REPLY_WAITING = "reply-waiting", _("the owner's reply waits in the inbox")
     AWAITING_PERMISSION = "awaiting-permission", _("the owner has not given permission")
     EMBARGOED = "embargoed", _("it is under embargo")
     READING_ROOM = "reading-room", _("the owner allows the reading room only")
@@ -40,13 +41,19 @@ class Condition(TextChoices):
     TOO_RECENT = "too-recent", _("it is within a rolling embargo")
     TAKEN_DOWN = "taken-down", _("it is taken down")
     OWNER_ELSEWHERE = "owner-elsewhere", _("its owner's answer for another site covers it")
+    EMBARGOED_ELSEWHERE = "embargoed-elsewhere", _("an embargo on another site covers it")
+    ERASED = "erased", _("its pages are erased")
 
     # Of a site's captures together.
     UNCAPTURED = "uncaptured", _("not captured yet")
-    CAPTURES_CLOSED = "captures-closed", _("every capture is withheld, embargoed, taken down or refused elsewhere")
+    CAPTURES_CLOSED = (
+        "captures-closed",
+        _("every capture is withheld, embargoed, taken down, erased or refused"),
+    )
 
 
 Rules = dict[Condition, Q]
+BY_ADDRESS = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)  # those that use spans
 _Policy = Collection.Policy
 _EMBARGO_HOLDERS = ("permission__", "collection__policy_details__")  # from a site
 
@@ -107,8 +114,10 @@ def site_rules(viewer: Viewer, via: str = "") -> Rules:
         Condition.REFUSED: by_policy & site(permission__answer=Answer.REFUSED) & ~deposit,
         Condition.AWAITING_NOTICE: opt_out & silent & site(permission__noticed_on__isnull=True),
         Condition.NOTICE_PERIOD: opt_out & silent & Q(LessThan(since_notice, notice_days)),
+        Condition.REPLY_WAITING: opt_out & silent & site(permission__reply_is_waiting=True),
         Condition.AWAITING_PERMISSION: site(collection__policy=_Policy.OPT_IN) & silent,
         Condition.EMBARGOED: Q(
+            site(permission__owner_embargo_until__gt=today()),
             *(
                 _binds(viewer, via + holder) & _Path(via + holder)(embargo_until__gt=today())
                 for holder in _EMBARGO_HOLDERS
@@ -131,6 +140,8 @@ def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
     opening = spans_over(OuterRef(key)).filter(
         kind=Span.Kind.OVERRIDE, site=OuterRef(f"{via}site"), level__gte=viewer.level
     )
+    of_other_sites = closing.exclude(site=OuterRef(f"{via}site"))
+    is_running = Q(embargo_until__gt=today()) | Q(embargo_days__gt=DaysBetween(Value(start_of(today())), OuterRef(at)))
     return {
         Condition.UNFINISHED: ~capture(state=Capture.State.FINISHED),
         Condition.TEST: capture(is_test=True),
@@ -139,9 +150,8 @@ def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
             *(_binds(viewer, holder) & _Path(holder)(embargo_days__gt=age) for holder in holders), _connector=Q.OR
         ),
         Condition.TAKEN_DOWN: Q(Exists(closing.filter(kind=Span.Kind.TAKEDOWN))),
-        Condition.OWNER_ELSEWHERE: Q(
-            Exists(closing.filter(kind=Span.Kind.ANSWER).exclude(site=OuterRef(f"{via}site"))), ~Exists(opening)
-        ),
+        Condition.OWNER_ELSEWHERE: Q(Exists(of_other_sites.filter(kind=Span.Kind.ANSWER)), ~Exists(opening)),
+        Condition.EMBARGOED_ELSEWHERE: Q(Exists(of_other_sites.filter(is_running, kind=Span.Kind.EMBARGO))),
     }
 
 

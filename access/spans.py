@@ -19,6 +19,7 @@ from crawler.platforms import account_of, platform_of
 from crawler.urls import domain_of, host_of, origin_of, target_of
 
 _PAGE_NAME = re.compile(r"[^/]*\.([sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
+_EMBARGOED = Q(embargo_until__isnull=False) | Q(embargo_days__isnull=False) | Q(owner_embargo_until__isnull=False)
 
 
 class Keys(NamedTuple):
@@ -71,33 +72,48 @@ def of_takedown(takedown: Takedown) -> list[Span]:
 
 
 def refresh_sites(site_ids: Iterable[int]) -> None:
-    """After a change to these sites' answer, override, seeds, profile or policy. Call it inside a transaction."""
-    speaking = Q(answer__in=[Answer.REFUSED, Answer.READING_ROOM]) | Q(override__gt=Level.STAFF)
+    """After a change to these sites' permission, seeds, profile or policy. Call it inside a transaction."""
+    speaking = Q(answer__in=[Answer.REFUSED, Answer.READING_ROOM]) | Q(override__gt=Level.STAFF) | _EMBARGOED
     for batch in batches(site_ids):
         permissions = Permission.objects.filter(speaking, site__in=batch).select_for_update(of=["self"])
+        permissions = permissions.filter(site__merged_into=None)  # the kept site speaks for a merged one
         loaded = permissions.select_related("site__collection", "site__producer__type").prefetch_related("site__seeds")
         spans = [span for permission in loaded for span in _of_permission(permission)]
         Span.objects.filter(site__in=batch).delete()
         Span.objects.bulk_create(spans, batch_size=500)
 
 
+def add_missing() -> None:
+    """Give spans to the embargoes that were stored without any. Call it inside a transaction."""
+    lacking = Permission.objects.filter(_EMBARGOED).exclude(site__spans__kind=Span.Kind.EMBARGO)
+    refresh_sites(list(lacking.values_list("site", flat=True)))
+
+
 def reach_further(site_ids: Iterable[int]) -> bool:
-    """Whether an answer for one of these sites may close captures of others."""
-    return any(Span.objects.filter(site__in=batch, kind=Span.Kind.ANSWER).exists() for batch in batches(site_ids))
+    """Whether an answer or an embargo for one of these sites may close captures of others."""
+    closing = Span.objects.filter(kind__in=[Span.Kind.ANSWER, Span.Kind.EMBARGO])
+    return any(closing.filter(site__in=batch).exists() for batch in batches(site_ids))
 
 
 def _of_permission(permission: Permission) -> Iterator[Span]:
     site, override = permission.site, permission.override or Level.STAFF
-    keys = set(_owned_by(site))
+    keys = set(owned_by(site))
     if override:
         yield from _spans(keys, kind=Span.Kind.OVERRIDE, site=site, level=override)
     if permission.answer in (Answer.REFUSED, Answer.READING_ROOM) and override < Level.PUBLIC:
         closed = permission.answer == Answer.REFUSED and site.collection.policy != Collection.Policy.LEGAL_DEPOSIT
         level = max(override, Level.STAFF if closed else Level.READING_ROOM)
         yield from _spans(keys, kind=Span.Kind.ANSWER, site=site, level=level)
+    if permission.embargo:
+        level = Level.READING_ROOM if permission.embargo_spares_reading_room else Level.STAFF
+        terms = {"embargo_until": permission.embargo_until, "embargo_days": permission.embargo_days}
+        yield from _spans(keys, kind=Span.Kind.EMBARGO, site=site, level=level, **terms)
+    if permission.owner_embargo_until:
+        until = permission.owner_embargo_until
+        yield from _spans(keys, kind=Span.Kind.EMBARGO, site=site, level=Level.STAFF, embargo_until=until)
 
 
-def _owned_by(site: Site) -> Iterator[Keys]:
+def owned_by(site: Site) -> Iterator[Keys]:
     """The owner's URLs: around every seed that the site ever had, and where those redirected to."""
     scope = profile_of(site).scope
     for url in {site.url, *(seed.url for seed in site.seeds.all())}:

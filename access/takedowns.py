@@ -9,12 +9,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access import spans
+from access import entry_pages, spans
 from access.addresses import typed_url
-from access.models import Span, Takedown
+from access.models import EntryPage, Span, Takedown
 from access.rules import spans_over
 from access.signals import access_changed
 from acquisition.models import Resource
+from collection.batches import batches
 from collection.models import Collection
 from collection.text import printable
 from collection.timeline import Actor, note
@@ -39,6 +40,7 @@ def take_down(collection: Collection, actor: Actor, *, url: str, reason: str, **
         raise ValidationError({"captured_until": _("The last day comes before the first.")})
     takedown.save()
     Span.objects.bulk_create(spans.of_takedown(takedown))
+    entry_pages.refresh(EntryPage.objects.filter(capture__in=covered_by(takedown).values("capture")))
     _announce(takedown, actor, _("Taken down: %(url)s (%(extent)s)"))
     return takedown
 
@@ -49,7 +51,10 @@ def lift(takedown: Takedown, actor: Actor) -> bool:
     if not Takedown.objects.filter(pk=takedown.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor):
         return False
     _announce(takedown, actor, _("Takedown lifted: %(url)s (%(extent)s)"))
+    capture_ids = set(covered_by(takedown).values_list("capture", flat=True).distinct())
     takedown.spans.all().delete()
+    for batch in batches(capture_ids):
+        entry_pages.refresh(EntryPage.objects.filter(capture__in=batch))
     takedown.refresh_from_db()
     return True
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from access.addresses import calendar_link, replay_url
-from access.decision import Viewer, visible_captures
+from access.decision import Viewer, enterable_captures
 from acquisition.models import Capture
 from collection.models import Site
 
@@ -34,15 +34,16 @@ class Timeline:
 
 def timeline_of(site: Site, viewer: Viewer) -> Timeline | None:
     """Of those that the viewer may replay."""
-    visible = visible_captures(viewer).filter(site=site, captured_at__isnull=False)
-    if not (rows := list(visible.order_by("captured_at", "pk").values_list("pk", "captured_at"))):
+    visible = enterable_captures(viewer).filter(site=site, captured_at__isnull=False)
+    if not (rows := list(visible.order_by("captured_at", "pk").values_list("pk", "captured_at", "opens_at"))):
         return None
     places = {round(step * (len(rows) - 1) / (MOST_SHOWN - 1)) for step in range(MOST_SHOWN)}
     captures = list(Capture.objects.filter(pk__in=[rows[place][0] for place in places]).order_by("captured_at", "pk"))
     first, span = rows[0][1], rows[-1][1] - rows[0][1]
-    counts = Counter(round((at - first) / span * (BARS - 1)) for _pk, at in rows) if span else Counter()
+    counts = Counter(round((at - first) / span * (BARS - 1)) for _pk, at, _url in rows) if span else Counter()
     most = max(counts.values(), default=1)
     heights = {place: max(round(BAR_HEIGHT * count / most), 4) for place, count in counts.items()}
     bars = [Bar(10 * place + 1, BAR_HEIGHT - height, height) for place, height in heights.items()]
-    links = [replay_url(capture, viewer) for capture in captures]
-    return Timeline(len(rows), captures, links, bars, calendar_link(captures[-1], viewer))
+    opens_at = {pk: url for pk, _at, url in rows}
+    links = [replay_url(capture, viewer, opens_at[capture.pk]) for capture in captures]
+    return Timeline(len(rows), captures, links, bars, calendar_link(captures[-1], viewer, rows[-1][2]))

@@ -13,7 +13,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from access.addresses import calendar_url
-from access.decision import PUBLIC, Viewer, datable_captures, visible_captures
+from access.decision import PUBLIC, Viewer, datable_captures, enterable_captures
 from access.statements import statements_of
 from catalog.models import ImportedRecord, Record
 from catalog.records import with_sites
@@ -74,7 +74,7 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
     values, statements = values_of(sites), statements_of(sites, viewer)
     dated = datable_captures(viewer).filter(site__in=values).values_list("site")
     dates = {pk: span for pk, *span in dated.annotate(Min("captured_at"), Max("captured_at")).order_by()}
-    newest = visible_captures(viewer).filter(site=OuterRef("pk")).order_by("-captured_at").values("entry_url")[:1]
+    newest = enterable_captures(viewer).filter(site=OuterRef("pk")).order_by("-captured_at").values("opens_at")[:1]
     entry_urls = dict(Site.objects.filter(pk__in=values).values_list("pk", Subquery(newest)))
     imports = defaultdict(list)
     for imported in ImportedRecord.objects.filter(record__in=[record.pk for record in records if record.pk]):

@@ -1,6 +1,5 @@
 """Recording what owners say, through their page or through staff. It governs access at once."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
@@ -39,27 +38,31 @@ def decide(
     source: str = "",
     comment: str = "",
     embargo_until: date | None = None,
+    lift_embargo: bool = False,
     on: date | None = None,
     notice: Notice | None = None,
 ) -> None:
-    """`source` names the licence or agreement, for all staff to read. `comment` is as private as contacts are."""
+    """Record an answer. The owner's embargo stays as it is, unless `embargo_until` moves it or `lift_embargo` ends it.
+
+    `source` names the licence or agreement, for all staff to read. `comment` is as private as contacts are.
+    """
     if answer not in Answer.values:
         raise ValidationError({"answer": _("Choose an answer.")})
     if answer == Answer.REFUSED:
         embargo_until = None
-    if embargo_until and not today() < embargo_until < today() + LONGEST_EMBARGO:
-        raise ValidationError({"embargo_until": _("Choose a day after today, and within a hundred years.")})
+    _check_embargo(embargo_until, lift_embargo)
     if on and on > today():
         raise ValidationError({"on": _("This day is still to come. Enter today or an earlier day.")})
     words = ": ".join(filter(None, [str(Basis(basis).label), one_line(source)]))[:500]
     common: dict[str, object] = {"answer": answer, "basis": basis, "comment": printable(comment).strip()}
-    common |= {"notice": notice, "embargo_until": embargo_until, "answered_on": on or today()}
+    common |= {"notice": notice, "answered_on": on or today()}
     common |= {"recorded_by": actor, "recorded_at": timezone.now()}
     for batch in batches(site_ids):
-        by_staff = _change_embargoes(batch, embargo_until, actor)
-        Decision.objects.bulk_create(
-            Decision(site_id=pk, staff_embargo_until=by_staff.get(pk), **common) for pk in batch
-        )
+        if embargo_until or lift_embargo:
+            permissions.set_owner_embargo(batch, embargo_until, actor)
+        running = Permission.objects.filter(site__in=batch, owner_embargo_until__gt=today())
+        embargoes = dict(running.values_list("site", "owner_embargo_until"))
+        Decision.objects.bulk_create(Decision(site_id=pk, embargo_until=embargoes.get(pk), **common) for pk in batch)
         permissions.record_answer(batch, answer, actor, source=words, on=on)
 
 
@@ -77,6 +80,7 @@ def answer_as_owner(
     answer: str,
     *,
     embargo_until: date | None = None,
+    lift_embargo: bool = False,
     comment: str = "",
     contact_name: str = "",
     contact_email: str = "",
@@ -87,7 +91,16 @@ def answer_as_owner(
     if max(given, notice.incoming.filter(received_at__gt=since).count()) >= ANSWERS_AN_HOUR:
         raise ValidationError(_("This page has been sent very often in the last hour. Please try again later."))
     if answer:
-        decide(site_ids, answer, Basis.PAGE, None, comment=comment, embargo_until=embargo_until, notice=notice)
+        decide(
+            site_ids,
+            answer,
+            Basis.PAGE,
+            None,
+            comment=comment,
+            embargo_until=embargo_until,
+            lift_embargo=lift_embargo,
+            notice=notice,
+        )
         if notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
             contacts_behind(notice).update(works=True, trouble="")
     fates.confirm(Notice.objects.filter(pk=notice.pk), None)
@@ -149,25 +162,11 @@ def log_contact(
     return notice
 
 
-def _change_embargoes(site_ids: list[int], wanted: date | None, actor: Actor) -> dict[int, date | None]:
-    """The owner's embargo replaces their last one, but never shortens what staff set. Returns the latter."""
-    last = {each.site_id: each for each in Decision.objects.filter(site__in=site_ids).defer("comment")}
-    held = Permission.objects.in_bulk(site_ids)
-    by_staff, changes = {}, defaultdict(list)
-    for pk in site_ids:
-        permission, before = held.get(pk) or Permission(), last.get(pk)
-        by_staff[pk] = permission.embargo_until
-        if before and permission.embargo_until == _later(before.embargo_until, before.staff_embargo_until):
-            by_staff[pk] = before.staff_embargo_until
-        if (until := _later(wanted, by_staff[pk])) != permission.embargo_until:
-            changes[until, permission.embargo_days, permission.embargo_spares_reading_room].append(pk)
-    for (until, days, spares), ids in changes.items():
-        permissions.set_embargo(ids, actor, until=until, days=days, spares_reading_room=spares)
-    return by_staff
-
-
-def _later(*days: date | None) -> date | None:
-    return max(filter(None, days), default=None)
+def _check_embargo(until: date | None, lift: bool) -> None:
+    if until and lift:
+        raise ValidationError({"embargo_until": _("Either give a day or lift the embargo, not both.")})
+    if until and not today() < until < today() + LONGEST_EMBARGO:
+        raise ValidationError({"embargo_until": _("Choose a day after today, and within a hundred years.")})
 
 
 def _correct_contact(site_ids: Sequence[int], name: str, address: str) -> None:

@@ -50,6 +50,7 @@ class StandingSerializer(serializers.Serializer):
 
 class PermissionSerializer(serializers.ModelSerializer):
     override = LevelField(allow_null=True, required=False)
+    staff_embargo_until = serializers.DateField(source="embargo_until", read_only=True, allow_null=True)
 
     class Meta:
         model = Permission
@@ -59,9 +60,18 @@ class PermissionSerializer(serializers.ModelSerializer):
             "answered_on",
             "source",
             *Permission.EMBARGO_FIELDS,
+            "staff_embargo_until",
+            "owner_embargo_until",
             "override",
             "override_reason",
         ]
+        extra_kwargs = {
+            "embargo_until": {"help_text": "Sets the staff's day. Reads as the later of that and the owner's."}
+        }
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        latest = instance.latest_embargo_until
+        return super().to_representation(instance) | {"embargo_until": latest and latest.isoformat()}
 
 
 class SiteAccessSerializer(StandingSerializer, PermissionSerializer):
@@ -101,7 +111,7 @@ class Permissions(CollectionBound):
         """Record a notice, an answer or an embargo. Only a curator may set the override."""
         site, actor = self.object_for(Ability.CURATE), signed_in(request)
         changes, ids = checked(PermissionSerializer, request, partial=True), [site.pk]
-        old = permissions.permission_of(site)
+        old = permissions.locked_permission_of(site)
         if changes.get("answer", old.answer) != old.answer:
             changes = {"answered_on": None, "source": ""} | changes
         new = vars(old) | changes
@@ -111,6 +121,7 @@ class Permissions(CollectionBound):
         permissions.record_notice(ids, new["noticed_on"], actor)
         permissions.record_answer(ids, new["answer"], actor, source=new["source"], on=new["answered_on"])
         permissions.set_embargo(ids, actor, **{name.removeprefix("embargo_"): new[name] for name in old.EMBARGO_FIELDS})
+        permissions.set_owner_embargo(ids, new["owner_embargo_until"], actor)
         return Response(SiteAccessSerializer(self.get_queryset().get(pk=site.pk)).data)
 
 

@@ -1,3 +1,5 @@
+from datetime import date
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.formats import date_format
@@ -77,7 +79,10 @@ class PolicyDetails(Embargo):
 
 
 class Permission(Embargo):
-    """What was decided about one site. A site that has no row has had neither notice nor answer."""
+    """What was decided about one site. A site that has no row has had neither notice nor answer.
+
+    The inherited embargo is the staff's. The owner's is kept apart, so that neither can change the other.
+    """
 
     site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="permission")
     noticed_on = models.DateField(_("notice given on"), null=True, blank=True)
@@ -86,8 +91,15 @@ class Permission(Embargo):
     source = models.CharField(
         _("source"), max_length=500, blank=True, help_text=_("Such as a letter, a call, a licence or an agreement.")
     )
+    owner_embargo_until = models.DateField(_("the owner's embargo until"), null=True, blank=True)
+    reply_is_waiting = models.BooleanField(default=False)  # in the inbox; notification keeps this true
     override = models.PositiveSmallIntegerField(_("override"), choices=Level, null=True, blank=True)
     override_reason = models.CharField(_("reason"), max_length=500, blank=True)
 
     def __str__(self) -> str:
         return self.get_answer_display() or gettext("No answer")
+
+    @property
+    def latest_embargo_until(self) -> date | None:
+        """The later of the staff's day and the owner's."""
+        return max(filter(None, [self.embargo_until, self.owner_embargo_until]), default=None)

@@ -34,12 +34,13 @@ class Takedown(Tracked):
 
 
 class Span(models.Model):
-    """A range of look-up keys that a takedown, an owner's answer or an override speaks for. See access.spans."""
+    """A range of look-up keys that a takedown, an answer, an embargo or an override speaks for. See access.spans."""
 
     class Kind(models.TextChoices):
         TAKEDOWN = "takedown"
         ANSWER = "answer"
         OVERRIDE = "override"
+        EMBARGO = "embargo"
 
     kind = models.CharField(max_length=10, choices=Kind)
     takedown = models.ForeignKey(Takedown, models.CASCADE, null=True, related_name="spans")
@@ -51,16 +52,20 @@ class Span(models.Model):
     parameter = BytewiseText(blank=True)  # that the keys must also have, as "&id=7&"
     since = models.DateTimeField(null=True)
     before = models.DateTimeField(null=True)
+    embargo_until = models.DateField(null=True)
+    embargo_days = models.PositiveIntegerField(null=True)
 
     def __str__(self) -> str:
         return self.low
 
 
 class EntryPage(models.Model):
-    """The key of the page at which a capture opens. Where that is closed, nothing links to the capture."""
+    """The key of a capture's front page, and the page that stands in for it if need be. See access.entry_pages."""
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="entry_page")
     key = BytewiseText(db_index=True)
+    is_erased = models.BooleanField(default=False)
+    stand_in_url = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return self.key

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField
 
 from access import rules
-from access.decision import Condition, Viewer, visible_captures
+from access.decision import Viewer, visible_captures
 from access.models import Thumbnail, ThumbnailPart
 from access.pictures import chores
 from access.prepared import PreparedRows, Slot, Unpacked
@@ -82,9 +82,8 @@ def _pictured(viewer: Viewer) -> QuerySet[Capture]:
     """A takedown of one image on a page closes the page's thumbnail too."""
     captures = visible_captures(viewer).filter(thumbnail__image__isnull=False)
     own = rules.capture_rules(viewer, "resource__capture__", "resource__key", "resource__at")
-    closed = ThumbnailPart.objects.filter(
-        own[Condition.TAKEN_DOWN] | own[Condition.OWNER_ELSEWHERE], thumbnail=OuterRef("pk")
-    )
+    by_address = Q(*(own[reason] for reason in rules.BY_ADDRESS), _connector=Q.OR)
+    closed = ThumbnailPart.objects.filter(by_address, thumbnail=OuterRef("pk"))
     as_staff = Q(site__collection__in=viewer.staff_of) if viewer.staff_of else Q()
     return captures.filter(as_staff | Q(~Exists(closed)))
 

@@ -24,9 +24,9 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     if request.GET.get("as") == "public":
         rehearsal = rehearsal_of(request) or Rehearsal(grant.user, site.collection_id, Level.PUBLIC, False)
         grant = grant._replace(level=rehearsal.level, with_drafts=rehearsal.with_drafts)
-    if "calendar" in request.GET:
-        return redirect(ticket_url(grant, f"/web/*/{capture.entry_url}"))
     url = resolve(capture.entry_url, request.GET.get("url", "")) or ""
+    if "calendar" in request.GET:
+        return redirect(ticket_url(grant, f"/web/*/{url or capture.entry_url}"))
     return redirect(ticket_url(grant, entry_path(capture, url, alone=grant.level == Level.STAFF)))
 
 

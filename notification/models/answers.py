@@ -28,8 +28,7 @@ class Decision(Tracked):
     answer = models.CharField(max_length=20, choices=Answer)
     basis = models.CharField(max_length=20, choices=Basis)
     notice = models.ForeignKey(Notice, models.SET_NULL, null=True, related_name="decisions")
-    embargo_until = models.DateField(null=True)  # that the owner asked for
-    staff_embargo_until = models.DateField(null=True)  # that staff had set, and the owner cannot shorten
+    embargo_until = models.DateField(null=True)  # the owner's, as it stood after this answer
     comment = models.TextField(blank=True)
     answered_on = models.DateField()
     recorded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

@@ -3,8 +3,10 @@ from django.utils import timezone
 
 from access.bulk import BulkDecision
 from access.decision import PUBLIC, Condition, condition_of, none_of, visible_captures, visible_resources
+from access.permissions import set_embargo
 from acquisition.models import Capture
 from collection.models import Site
+from tests.access.scene import days_ago
 from tests.support.reveals import URL
 from tests.support.stored import stored_capture
 
@@ -18,6 +20,8 @@ CLOSINGS = {
     "its page taken down": lambda scene: scene.take_down(),
     "its domain taken down": lambda scene: scene.take_down(extent="domain"),
     "refused elsewhere": lambda scene: scene.answer("refused", scene.twin()),
+    "embargoed elsewhere": lambda scene: set_embargo([scene.twin().pk], None, until=days_ago(-1)),
+    "a rolling embargo elsewhere": lambda scene: set_embargo([scene.twin().pk], None, days=CENTURY),
 }
 
 
@@ -37,13 +41,15 @@ def test_a_whole_collection_is_judged_as_each_site_is(scene, close):
     assert set(BulkDecision().open_captures()) == set(visible_captures(PUBLIC))
 
 
-@pytest.mark.parametrize("closed_by", ["takedown", "embargo"])
+@pytest.mark.parametrize("closed_by", ["takedown", "embargo", "embargo elsewhere"])
 def test_an_open_capture_with_a_closed_part_is_in_doubt(scene, closed_by):
     mixed = stored_capture(scene.site, {URL: "Front", URL + "late": "Closed"})
     if closed_by == "takedown":
         scene.take_down(URL + "late")
     else:
         mixed.resources.filter(url=URL + "late").update(at=timezone.now())
-        scene.embargo(days=30)
+        set_embargo([(scene.site if closed_by == "embargo" else scene.twin()).pk], None, days=30)
     assert visible_resources(PUBLIC).filter(capture=mixed).count() == 1
-    assert mixed in BulkDecision().open_captures() and BulkDecision().captures_in_doubt() == {mixed.pk}
+    assert mixed in BulkDecision().open_captures()
+    in_its_span = {scene.capture.pk} if closed_by == "embargo elsewhere" else set()
+    assert BulkDecision().captures_in_doubt() == {mixed.pk} | in_its_span

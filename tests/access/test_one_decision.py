@@ -10,13 +10,14 @@ import pytest
 from django.db import connection
 from django.urls import get_resolver
 
-from access import launching, takedowns
+from access import launching, permissions, takedowns
 from access.explaining import copies_of, standing_of, standing_of_site
 from access.models import Level
 from access.withholding import set_withheld
 from acquisition.models import Capture
 from catalog.models import Record
 from collection.sites import set_published
+from notification.answers import decide
 from tests.access.reveals import HARMLESS
 from tests.access.scene import IN_THE_ROOM, days_ago, follow_preview, replay_client
 from tests.support.needs import ROOT
@@ -45,6 +46,10 @@ def launch_only(scene, kind):
 
 def mark(scene, **fields):
     Capture.objects.filter(pk=scene.capture.pk).update(**fields)
+
+
+def embargo_twin(scene, **terms):
+    permissions.set_embargo([scene.twin().pk], None, **terms)
 
 
 STATES = {
@@ -82,6 +87,13 @@ STATES = {
     "takedown lifted": (PUBLIC, lambda s: takedowns.lift(s.take_down(), None)),
     "refused in another collection": (STAFF, lambda s: s.answer("refused", s.twin())),
     "refused there, overridden here": (PUBLIC, lambda s: s.answer("refused", s.twin()).override(PUBLIC)),
+    "embargoed in another collection": (STAFF, lambda s: embargo_twin(s.override(PUBLIC), until=days_ago(-1))),
+    "rolling embargo there, but for the room": (ROOM, lambda s: embargo_twin(s, days=36_000, spares_reading_room=True)),
+    "embargoes over there": (PUBLIC, lambda s: embargo_twin(s, until=days_ago(0), days=365)),
+    "its owner's embargo there": (
+        STAFF,
+        lambda s: decide([s.twin().pk], "granted", "call", None, embargo_until=days_ago(-1)),
+    ),
 }
 
 

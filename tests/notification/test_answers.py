@@ -61,10 +61,9 @@ def test_an_embargo_a_better_contact_and_a_comment(site, post, reader, replay, c
     set_embargo([site.pk], None, until=soon)
     extras = {"contact_email": "new@b.example", "contact_name": "Pat", "comment": "<b>Ring 555 0100</b>"}
     reader.post(link, {"answer": "granted", "embargo_until": late, **extras})
-    assert permission_of(site).embargo_until == late and outcome_of(site) == "restricted"
+    assert permission_of(site).owner_embargo_until == late and outcome_of(site) == "restricted"
     assert replay.get(RAW).status_code != 200
     assert site.producer.contacts.first().address == "new@b.example" and "555 0100" in Incoming.objects.get().text
-    reader.post(link, {"answer": "granted"})
     assert permission_of(site).embargo_until == soon
     record = site.record
     staff = [site.get_absolute_url(), "/staff/collections/vote/notices/sites/?export=csv"]
