@@ -24,6 +24,7 @@ CHANGEABLE = ("automatic", "use_webmaster", "answer_days", "reminders", "last_re
 
 @transaction.atomic
 def change_settings(collection: Collection, actor: Actor, **changes: Any) -> NoticeSettings:
+    take_turn(collection)
     stored = settings_of(collection)
     before = {name: getattr(stored, name) for name in CHANGEABLE}
     vars(stored).update(changes)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from access.models import Answer, Takedown
 from collection.forms.acting import DayField
+from collection.forms.concurrent import MergingForm
 from collection.models import Contact, Site
 from notification.answers import MAX_COMMENT
 from notification.following import CHANGEABLE
@@ -29,14 +30,14 @@ class SitesField(forms.TypedMultipleChoiceField):
         super().__init__(label=label, choices=choices, coerce=int, initial=[site.pk for site in sites], **options)
 
 
-class SettingsForm(forms.ModelForm):
+class SettingsForm(MergingForm, forms.ModelForm):
     class Meta:
         model = NoticeSettings
         fields = CHANGEABLE
         widgets = {"last_resort": forms.RadioSelect}
 
 
-class LetterForm(forms.Form):
+class LetterForm(MergingForm, forms.Form):
     subject = forms.CharField(label=_("Subject"), max_length=200)
     text = _text(_("Text"), 22, MAX_LETTER)
 

@@ -17,7 +17,7 @@ from access.models import Answer
 from access.rules import today
 from acquisition.models import Resource
 from collection.models import Collection, Seed, Site
-from collection.permissions import Ability, Visitor, collections_for, is_limited
+from collection.permissions import Ability, Visitor, collections_for
 from collection.seeds import seed_key
 from collection.text import one_line, printable
 from collection.timeline import Actor, note
@@ -29,18 +29,13 @@ PER_SENDER, PER_ARCHIVE = 20, 500  # takedown requests in an hour
 
 
 def visible_to(user: Visitor) -> QuerySet[Incoming]:
-    """What no notice matches belongs to no collection yet, so the curators of every one may see it.
-
-    A token that is limited to collections may not, since the message could concern another.
-    """
-    theirs = collections_for(user, Ability.CURATE)
+    """Return the messages of the user's collections. Unmatched ones could concern any, so are for administrators."""
     items = Incoming.objects.defer("original")
-    unmatched = Q(collection=None) if theirs.exists() and not is_limited(user) else Q()
-    return items.filter(Q(collection__in=theirs) | unmatched)
+    return items if user.is_superuser else items.filter(collection__in=collections_for(user, Ability.CURATE))
 
 
-def inbox_of(collection: Collection) -> QuerySet[Incoming]:
-    return Incoming.objects.filter(Q(collection=collection) | Q(collection=None)).defer("original")
+def inbox_of(collection: Collection, user: Visitor) -> QuerySet[Incoming]:
+    return visible_to(user).filter(Q(collection=collection) | Q(collection=None))
 
 
 @transaction.atomic

@@ -42,7 +42,9 @@ def _closed_until_told() -> QuerySet[Site]:
 
 
 def mail_matters(user: User) -> Iterator[Matter]:
-    """Mail that matches no site is in every collection's inbox, so it is named once, with one of them."""
+    """Yield what is for administrators: mail that matches no site, and trouble with the mail servers."""
+    if not user.is_superuser:
+        return
     unmatched, curated = _pending(collection=None), collections_for(user, Ability.CURATE)
     if (count := unmatched.count()) and (first := curated.first()):
         page = reverse("notification:inbox", args=[first.slug]) + "?state=pending&matched=no"
@@ -51,7 +53,7 @@ def mail_matters(user: User) -> Iterator[Matter]:
         writing = curated.filter(Exists(Notice.objects.filter(collection=OuterRef("pk"))))
         if count > takedowns and writing.exists():
             yield Matter(Urgency.TODAY, counted(_UNMATCHED, count), page)
-    troubles = dict(MailLink.objects.exclude(trouble="").values_list("name", "trouble")) if user.is_superuser else {}
+    troubles = dict(MailLink.objects.exclude(trouble="").values_list("name", "trouble"))
     if MailLink.SMTP in troubles and Notice.objects.filter(state=Notice.State.QUEUED).exists():
         yield Matter(Urgency.TODAY, _("The mail server is not taking mail: %s") % troubles[MailLink.SMTP])
     if MailLink.IMAP in troubles and settings.IMAP_URL:

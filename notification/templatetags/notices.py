@@ -23,9 +23,9 @@ def standing(item: Notice | Round | Incoming) -> Badge:
     return Badge(item.get_state_display(), next((tone for tone, states in _TONES.items() if item.state in states), ""))
 
 
-@register.simple_tag
-def inbox_count(collection: Collection) -> int:
-    return inbox_of(collection).filter(state=Incoming.State.PENDING).count()
+@register.simple_tag(takes_context=True)
+def inbox_count(context: template.RequestContext, collection: Collection) -> int:
+    return inbox_of(collection, context["user"]).filter(state=Incoming.State.PENDING).count()
 
 
 @register.inclusion_tag("notification/mail_state.html")

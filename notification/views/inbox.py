@@ -12,6 +12,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from collection.confirmation import Group, Question, ask_first
 from collection.filters import SiteSearch
 from collection.forms.acting import succeeds
 from collection.ids import id_in
@@ -37,7 +38,7 @@ def _about(item: Incoming) -> object:
 @login_required
 def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
-    items = inbox.inbox_of(collection).defer("text").prefetch_related("sites__producer")
+    items = inbox.inbox_of(collection, request.user).defer("text").prefetch_related("sites__producer")
     columns = [
         Column("subject", _("Subject"), str, "subject", lambda i: reverse("notification:incoming", args=[slug, i.pk])),
         Column("kind", _("Kind"), Incoming.get_kind_display, "kind"),
@@ -49,22 +50,46 @@ def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     ]
     listing = Listing(request, InboxFilters(request.GET, items), columns, "-received")
     if request.method == "POST":
-        if count := inbox.close(listing.selected(), request.POST.get("outcome", ""), signed_in(request)):
+        chosen = listing.selected().filter(state=Incoming.State.PENDING)
+        question = _closing_question(request, chosen)
+        if question and (page := ask_first(request, question, collection=collection)):
+            return page
+        if count := inbox.close(chosen, request.POST.get("outcome", ""), signed_in(request)):
             messages.success(request, ngettext("%d message is closed.", "%d messages are closed.", count) % count)
         else:
             messages.error(request, _("Tick at least one message that is still to do."))
         return redirect(request.get_full_path())
-    context = {"collection": collection, "has_any": inbox.inbox_of(collection).exists()}
+    context = {"collection": collection, "has_any": inbox.inbox_of(collection, request.user).exists()}
     return listing.respond("notification/inbox.html", context, f"{slug}-inbox")
+
+
+def _closing_question(request: HttpRequest, chosen: QuerySet[Incoming]) -> Question | None:
+    """Return what to ask if any of these messages may be an objection, which closing would pass over."""
+    weighty = chosen.filter(Q(kind=Incoming.Kind.TAKEDOWN) | Q(kind=Incoming.Kind.OTHER, collection__isnull=False))
+    names = [f"{item.sender}: {item}" for item in weighty]
+    if not names:
+        return None
+    return Question(
+        title=str(_("Close these messages with no decision?")),
+        effect=str(_("Nothing is taken down or refused. A site that waits only for one of these replies will open.")),
+        button=str(_("Close them")),
+        cancel_url=request.get_full_path(),
+        groups=[Group(str(_("Replies and takedown requests")), names, is_warning=True)],
+    )
 
 
 @login_required
 def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection, actor = collection_for(request.user, Ability.CURATE, slug), signed_in(request)
-    item = get_object_or_404(inbox.inbox_of(collection), pk=pk)
+    item = get_object_or_404(inbox.inbox_of(collection, request.user), pk=pk)
     if "download" in request.GET:
         return _original(request, item)
     action = request.POST.get("action")
+    if action == "take-down":
+        require(actor, Ability.MANAGE, collection)
+    if action and item.state == Incoming.State.DONE:
+        messages.error(request, _("This message has been dealt with already, so nothing was changed."))
+        return redirect(request.path)
     sites = list(item.sites.select_related("producer", "permission").order_by("sort_name"))
     decision = ReplyDecisionForm(
         sites if len(sites) <= MOST_TICKED else [], request.POST if action == "decide" else None
@@ -76,16 +101,17 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         given = dict(decision.cleaned_data)
         inbox.record_decision(item, given.pop("sites", [site.pk for site in sites]), actor=actor, **given)
 
+    def take_down() -> None:
+        inbox.grant_takedown(item, collection, actor, **takedown.cleaned_data)
+
     if action == "decide" and succeeds(decision, record):
         item.refresh_from_db(fields=["state"])
         if item.state == Incoming.State.DONE:
             return done(_("The answer is recorded, and governs access now."))
         messages.success(request, _("The answer is recorded. Record one for the other sites, or close the message."))
         return redirect(request.path)
-    if action == "take-down":
-        require(actor, Ability.MANAGE, collection)
-        if succeeds(takedown, lambda: inbox.grant_takedown(item, collection, actor, **takedown.cleaned_data)):
-            return done(_("Taken down, in every collection."))
+    if action == "take-down" and succeeds(takedown, take_down):
+        return done(_("Taken down, in every collection."))
     if action == "close":
         inbox.close(Incoming.objects.filter(pk=pk), request.POST.get("outcome", ""), actor)
         return done(_("The message is closed."))

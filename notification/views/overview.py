@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import Count, Prefetch
+from django.db.models import Count, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -12,15 +12,16 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.attempts import errors_as_message
 from collection.listing import Column, Listing
-from collection.models import Contact, Site
+from collection.models import Collection, Contact, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in
 from notification import finding, outcomes, rounds, standing
 from notification.addressing import webmaster_of
 from notification.arrangements import first_letter, settings_of
 from notification.filters import OutcomeFilters, WorklistFilters
-from notification.models import LetterKind, Notice, Round
+from notification.models import LetterKind, Notice, NoticeSettings, Round
 from notification.outcomes import Outcome
 
 MOST_SEARCHED = 200  # while a person waits
@@ -118,9 +119,30 @@ def worklist(request: HttpRequest, slug: str) -> HttpResponseBase:
     ]
     listing = Listing(request, WorklistFilters(request.GET, sites, collection), columns, "type", one_pass=True)
     if request.method == "POST":
-        _act_on_worklist(request, collection, listing.selected().prefetch_related(None))
+        chosen = listing.selected().prefetch_related(None)
+        question = _giving_up_question(request, collection, chosen) if request.POST.get("action") == "give-up" else None
+        if question and (page := ask_first(request, question, collection=collection)):
+            return page
+        _act_on_worklist(request, collection, chosen)
         return redirect(request.get_full_path())
     return listing.respond("notification/worklist.html", {"collection": collection}, f"{slug}-needing-a-contact")
+
+
+def _giving_up_question(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> Question | None:
+    """Return what to ask if counting these sites as unreachable changes who may read them."""
+    arranged = settings_of(collection)
+    fresh = sites.filter(notice_progress__exhausted_at=None)
+    urls = list(fresh.values_list("url", flat=True))
+    if not urls or arranged.last_resort == NoticeSettings.LastResort.WAIT:
+        return None
+    counted = list(sites.filter(notice_progress__exhausted_at__isnull=False).values_list("url", flat=True))
+    return Question(
+        title=str(_("Count these sites as unreachable?")),
+        effect=_("This may open or close them. The collection's choice: %s.") % arranged.get_last_resort_display(),
+        button=str(_("Count as unreachable")),
+        cancel_url=request.get_full_path(),
+        groups=[Group(str(_("Sites")), urls), Group(str(_("Left out, as they count so already")), counted)],
+    )
 
 
 def _act_on_worklist(request: HttpRequest, collection: Any, sites: Any) -> None:

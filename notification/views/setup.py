@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_on
 from collection.listing import Badge, Column, Listing
@@ -17,9 +18,9 @@ from collection.templatetags.pieces import person
 from notification import blankets, letters
 from notification.arrangements import settings_of
 from notification.filters import BlanketFilters
-from notification.following import change_settings
+from notification.following import CHANGEABLE, change_settings
 from notification.forms import BlanketForm, LetterForm, SettingsForm
-from notification.models import Blanket, LetterKind
+from notification.models import Blanket, LetterKind, NoticeSettings
 
 
 def _state(blanket: Blanket) -> Badge:
@@ -50,6 +51,14 @@ def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     if kind not in LetterKind.values:
         raise Http404
     if action == "restore":
+        question = Question(
+            title=str(_("Go back to the standard wording?")),
+            effect=str(_("This collection's own wording of the letter is deleted, and cannot be brought back.")),
+            button=str(_("Use the standard wording")),
+            cancel_url=request.path,
+        )
+        if page := ask_first(request, question, collection=collection):
+            return page
         letters.restore_letter(collection, kind)
         messages.success(request, _("The standard wording is back."))
         return redirect(request.path)
@@ -58,7 +67,7 @@ def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     form = LetterForm(request.POST or None, initial=wording._asdict())
     if form.is_valid():
         with errors_on(form):
-            wording = letters.checked_wording(kind, **form.cleaned_data)
+            wording = letters.checked_wording(kind, form.cleaned_data["subject"], form.cleaned_data["text"])
             if action != "preview":
                 letters.save_letter(collection, kind, *wording)
                 messages.success(request, _("Saved. Rounds that are released already keep their wording."))
@@ -91,7 +100,30 @@ def blanket_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = SettingsForm(request.POST or None, instance=settings_of(collection))
-    if succeeds(form, lambda: change_settings(collection, signed_in(request), **form.cleaned_data)):
+    if form.is_valid() and "last_resort" in form.changed_data:
+        question = _last_resort_question(request, form.instance)
+        if question and (page := ask_first(request, question, collection=collection)):
+            return page
+
+    def save() -> None:
+        change_settings(collection, signed_in(request), **{name: form.cleaned_data[name] for name in CHANGEABLE})
+
+    if succeeds(form, save):
         messages.success(request, _("Saved."))
         return redirect("notification:dashboard", slug)
     return render(request, "notification/settings.html", {"collection": collection, "form": form})
+
+
+def _last_resort_question(request: HttpRequest, wanted: NoticeSettings) -> Question | None:
+    """Return what to ask if the new choice reaches sites that count as unreachable already."""
+    sites = wanted.collection.sites.filter(notice_progress__exhausted_at__isnull=False)
+    urls = list(sites.order_by("sort_name", "pk").values_list("url", flat=True))
+    if not urls:
+        return None
+    return Question(
+        title=str(_("Change what happens when every attempt fails?")),
+        effect=_("This may open or close the sites below. The new choice: %s.") % wanted.get_last_resort_display(),
+        button=str(_("Save")),
+        cancel_url=request.path,
+        groups=[Group(str(_("Sites that count as unreachable")), urls)],
+    )

@@ -127,7 +127,7 @@ def test_mail_that_quotes_nothing_is_matched_by_its_address_or_filed_by_staff(op
     receive(Mail(REPORT))
     assert Notice.objects.earliest("pk").state == "bounced"
     receive(Mail(b"From: pat@a.example\nSubject: Our site\n\nReading room only, please."))
-    item, curator = Incoming.objects.get(state="pending"), cast.client("curator")
+    item, curator = Incoming.objects.get(state="pending"), cast.client("administrator")
     assert "matches no site" in curator.get("/staff/").text and "Not matched" in curator.get(INBOX).text
     assert "File under a.example" in curator.get(f"{INBOX}{item.pk}/").text
     curator.post(f"{INBOX}{item.pk}/", {"action": "file", "site": site.pk})
@@ -139,9 +139,10 @@ def test_mail_that_quotes_nothing_is_matched_by_its_address_or_filed_by_staff(op
     assert unwritten.incoming.get(state="pending").collection == opt_out
 
 
-def test_a_bounced_invitation_does_not_give_curators_its_link(cast, settings):
+def test_a_bounced_invitation_does_not_give_curators_its_link(collection, cast, settings):
     invitation = f"Subject: Join\n\n{settings.APP_URL}/staff/invitation/s3cret/"
     receive(Mail(f"From: MAILER-DAEMON@a.example\nSubject: failure notice\n\n{invitation}".encode()))
+    Incoming.objects.update(collection=collection)
     curator, page = cast.client("curator"), f"{INBOX}{Incoming.objects.get().pk}/"
     assert "s3cret" not in curator.get(page).text and curator.get(page, {"download": ""}).status_code == 403
 

@@ -21,6 +21,7 @@ from notification.models import LetterKind, Round
 from notification.sending import send_due
 from tests.notification.steps import bounce, noticed_on, notify, owned_site
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.stored import stored_capture
 from tests.testweb.casebook import page
 from tests.testweb.wire import Reply
@@ -55,7 +56,7 @@ def test_letters_are_previewed_saved_copied_and_restored(collection, cast):
     copy_arrangements(collection, copy := create_collection("next"))
     assert (letter_of(copy, "notice").subject, settings_of(copy).reminders) == ("Hello", 3)
     assert not settings_of(copy).automatic
-    curator.post(f"{TAB}letters/notice/", {"action": "restore"})
+    confirm(curator.post(f"{TAB}letters/notice/", {"action": "restore"}))
     assert not collection.letters.exists()
 
 
