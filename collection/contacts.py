@@ -3,12 +3,19 @@
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
+from collection.mail import spellings
 from collection.models import Contact, Producer
 from collection.producers import site_ids_of
 from collection.seeds import clean_seed
 from collection.timeline import Actor, note
+
+
+def at_address(address: str) -> Q:
+    """Return a filter for the contacts that have this address, in any case and either spelling of its domain."""
+    return Q(*(Q(address__iexact=each) for each in sorted(spellings(address))), _connector=Q.OR)
 
 
 @transaction.atomic
@@ -24,7 +31,7 @@ def save_contact(contact: Contact, actor: Actor) -> None:
         Contact._meta.get_field("address").run_validators(contact.address)
     except ValidationError as error:
         raise ValidationError({"address": error.messages}) from None
-    if contact.producer.contacts.exclude(pk=contact.pk).filter(kind=contact.kind, address__iexact=contact.address):
+    if contact.producer.contacts.exclude(pk=contact.pk).filter(at_address(contact.address), kind=contact.kind):
         raise ValidationError({"address": _("The producer has this contact already.")})
     before = Contact.objects.filter(pk=contact.pk).first() if contact.pk else None
     if before and before.address.lower() != contact.address.lower():  # what we learnt was about the old address

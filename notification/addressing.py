@@ -10,6 +10,7 @@ from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
 from collection.batches import batches
+from collection.contacts import at_address
 from collection.models import Collection, Contact, Site
 from crawler.platforms import platform_of
 from crawler.urls import domain_of, host_of
@@ -80,7 +81,7 @@ def keep_guesses(pairs: Sequence[tuple[Site, str]]) -> None:
 def contacts_behind(notice: Notice) -> QuerySet[Contact]:
     """Of every producer in the collection that has this address."""
     return Contact.objects.filter(
-        producer__collection=notice.collection_id, kind=notice.channel, address__iexact=notice.address
+        at_address(notice.address), producer__collection=notice.collection_id, kind=notice.channel
     )
 
 

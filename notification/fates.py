@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -14,7 +14,7 @@ from collection.batches import batches
 from collection.models import Site
 from collection.text import one_line
 from collection.timeline import Actor, note
-from notification import outcomes, standing
+from notification import outcomes, refusals, standing
 from notification.addressing import contacts_behind, next_recipients
 from notification.arrangements import first_letter
 from notification.letters import ABOUT_ROBOTS
@@ -22,6 +22,8 @@ from notification.models import ASKING, Attempt, LetterKind, Notice, Round
 from notification.queueing import Order, queue, take_turn
 
 State = Notice.State
+CAN_GO_AGAIN = (State.FILED, State.UNKNOWN, State.REFUSED)
+CAN_BE_CANCELLED = (State.QUEUED, *CAN_GO_AGAIN)
 LONGEST_SEND = timedelta(minutes=3)  # well above the mail server's time limits
 
 
@@ -40,19 +42,43 @@ def settle() -> None:
 @transaction.atomic
 def bounce(notice: Notice, reason: str, actor: Actor = None) -> bool:
     """Marks the contact, takes the notice back and writes to the next contact. False if there was nothing to do."""
-    take_turn(notice.collection)
-    reason, gone = one_line(reason)[:500], (State.SENDING, State.SENT, State.UNKNOWN)
-    current = Notice.objects.select_for_update().filter(pk=notice.pk, state__in=gone).first()
-    if not current or current.decisions.exists():  # an alias can fail for one of its people and reach another
+    reason = one_line(reason)[:500]
+    if not _fail(notice, State.BOUNCED, reason):
         return False
-    if current.is_to_be_settled:
-        _settle([current])
-    Notice.objects.filter(pk=notice.pk).update(state=State.BOUNCED, failed_at=timezone.now(), detail=reason)
     contacts_behind(notice).update(works=False, trouble=reason)
     site_ids = site_ids_of([notice])
     note(site_ids, actor, "bounce", _("%s could not be delivered") % notice.get_kind_display())
     standing.follow_notices(site_ids, actor)
     move_on(notice, list(notice.attempts.select_related("site")), actor, step=1)
+    return True
+
+
+@transaction.atomic
+def refuse(notice: Notice, reason: str) -> bool:
+    """Take the notice back, but blame no contact and count no attempt. Return False if there was nothing to do."""
+    reason = one_line(reason)[:500]
+    if not _fail(notice, State.REFUSED, reason):
+        return False
+    site_ids = site_ids_of([notice])
+    text = _("%s was refused, though no fault was found with the address")
+    note(site_ids, None, "notice-refused", text % notice.get_kind_display())
+    standing.follow_notices(site_ids, None)
+    refusals.count_refusal(notice, reason)
+    return True
+
+
+def _fail(notice: Notice, state: str, reason: str) -> bool:
+    """Record that a message which was tried did not arrive. Return False if it was not tried, or did arrive."""
+    take_turn(notice.collection)
+    tried = Q(state__in=[State.SENDING, State.SENT, State.UNKNOWN])
+    if state == State.BOUNCED:  # a person, or a later bounce, may know more than a refusal said
+        tried |= Q(state=State.REFUSED) | Q(state=State.QUEUED, refused_at__isnull=False)
+    current = Notice.objects.select_for_update().filter(tried, pk=notice.pk).first()
+    if not current or current.decisions.exists():  # an alias can fail for one of its people and reach another
+        return False
+    if current.is_to_be_settled:
+        _settle([current])
+    Notice.objects.filter(pk=notice.pk).update(state=state, failed_at=timezone.now(), detail=reason)
     return True
 
 
@@ -71,7 +97,7 @@ def move_on(notice: Notice, attempts: Sequence[Attempt], actor: Actor, step: int
         ids = set(sites.filter(pk__in=[each.site_id for each in batch]).values_list("pk", flat=True))
         wanted = [each for each in batch if each.site_id in ids]
         # What staff did themselves is no release: its failure sends nothing.
-        further = [each for each in wanted if not notice.is_logged and each.number + step <= Attempt.MOST]
+        further = [] if notice.is_logged else [each for each in wanted if not (step and each.is_last)]
         recipients = next_recipients(collection, [each.site for each in further])
         orders = [
             Order(each.site, recipients[each.site_id], each.number + step, each.paths)
@@ -113,18 +139,19 @@ def confirm(notices: QuerySet[Notice], actor: Actor) -> int:
 
 @transaction.atomic
 def send_again(notices: QuerySet[Notice], actor: Actor) -> int:
-    """Those in the outbox folder, and those of unknown fate, whose owners may then get them twice."""
-    chosen = Notice.objects.filter(pk__in=notices.values("pk"), state__in=[State.FILED, State.UNKNOWN])
+    """Those in the outbox folder or refused, and those of unknown fate, whose owners may then get them twice."""
+    chosen = Notice.objects.filter(pk__in=notices.values("pk"), state__in=CAN_GO_AGAIN)
     note(site_ids_of(chosen), actor, "notice-again", _("The message is to be sent again"))
-    return chosen.update(state=State.QUEUED, detail="", sent_at=None, not_before=None, is_to_be_settled=False)
+    afresh = {"detail": "", "sent_at": None, "failed_at": None, "not_before": None, "deferrals": 0}
+    return chosen.update(state=State.QUEUED, is_to_be_settled=False, **afresh)
 
 
 @transaction.atomic
 def cancel(notices: QuerySet[Notice], actor: Actor) -> int:
     """Those that have not gone out, as far as anyone knows."""
-    chosen = Notice.objects.filter(pk__in=notices.values("pk"), state__in=[State.QUEUED, State.FILED, State.UNKNOWN])
+    chosen = Notice.objects.filter(pk__in=notices.values("pk"), state__in=CAN_BE_CANCELLED)
     note(site_ids_of(chosen), actor, "notice-cancelled", _("A message to the owner was cancelled"))
-    return chosen.update(state=State.CANCELLED, is_to_be_settled=False)
+    return chosen.update(state=State.CANCELLED, detail="", is_to_be_settled=False)
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.filters import SiteFilters, WithinCollection, choice_filter, search_words, state_filter
 from collection.models import Site
+from notification import refusals
 from notification.models import Attempt, Incoming, LetterKind, Notice, Round
 from notification.outcomes import Outcome
 from notification.untold import UNTOLD, untold
@@ -38,6 +39,10 @@ class NoticeFilters(django_filters.FilterSet):
     q = django_filters.CharFilter(label=_("Contact or site"), max_length=500, method="search")
     state = state_filter(Notice.State.choices)
     kind = choice_filter(_("Letter"), LetterKind.choices)
+    refused = choice_filter(_("Refused"), [("yes", _("And still to be settled"))], method="by_refusal")
+
+    def by_refusal(self, notices: QuerySet[Notice], name: str, value: str) -> QuerySet[Notice]:
+        return notices.filter(pk__in=refusals.unresolved().values("pk"))
 
     def search(self, notices: QuerySet[Notice], name: str, value: str) -> QuerySet[Notice]:
         for word in search_words(value):

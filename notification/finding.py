@@ -35,7 +35,13 @@ MOST_PAGES, MOST_FOUND, PAGE_BYTES = 6, 12, 500_000
 SITES_A_SWEEP = 150
 _CONTACT_WORDS = ("contact", "kontakt", "contato", "contatt", "impressum", "imprint", "get-in-touch", "mentions")
 _ABOUT_WORDS = ("about", "legal", "privacy", "staff", "team", "press")
-_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}\b", re.IGNORECASE | re.ASCII)
+# Latin, Greek and Cyrillic letters. Scripts that use no spaces run straight into an address.
+_LETTER = "a-zA-ZÀ-ÖØ-öø-ɏΆ-ԯẞ"
+_ADDRESS = re.compile(
+    rf"(?<![{_LETTER}\d_.+-])[{_LETTER}\d_.+-]{{1,64}}@(?:[{_LETTER}\d-]{{1,63}}\.){{1,8}}"
+    rf"(?:xn--[a-z\d-]{{2,59}}|[{_LETTER}]{{2,24}})(?![{_LETTER}\d_])",
+    re.ASCII,
+)
 _SPELT_OUT = re.compile(r" ?[\[({] ?(at|dot) ?[\])}] ?", re.IGNORECASE)
 _USELESS = re.compile(r"^(no-?reply|do-?not-?reply|you|your-?(name|email)|name|email)@|\.(png|jpe?g|gif|svg|webp)$")
 _IN_CHARGE = re.compile(r"(info|contact|office|hello|web(master)?|editors?|press|campaign|mail|admin)@")

@@ -56,8 +56,8 @@ def queue_reminders() -> None:
 
 
 def _unwritten(collection: Collection) -> Any:
-    """A message that staff cancelled is not made again behind their backs."""
-    held = outcomes.attempted(State.FILED) | outcomes.attempted(State.CANCELLED, where=Q(detail=""))
+    """A message that staff cancelled is not made again behind their backs, nor one that would be refused again."""
+    held = outcomes.attempted(State.FILED, State.REFUSED) | outcomes.attempted(State.CANCELLED, where=Q(detail=""))
     sites = outcomes.unreached(collection.sites.filter(state=Site.State.APPROVED))
     tried = Exists(Progress.objects.filter(site=OuterRef("pk"), unguessable_url=OuterRef("url")))
     known = outcomes.has_contact(kind=Contact.Kind.EMAIL, rank__lt=Contact.Rank.GUESSED)

@@ -12,7 +12,7 @@ from django.utils.translation import ngettext_lazy
 from collection.models import Collection, Site
 from collection.needs import Matter, Need, Urgency, counted
 from collection.permissions import Ability, collections_for
-from notification import outcomes
+from notification import outcomes, refusals
 from notification.models import ASKING, Incoming, MailLink, Notice, Round
 from notification.untold import UNTOLD, untold
 
@@ -80,6 +80,23 @@ NEEDS = [
         ngettext_lazy("%d round of letters awaits release", "%d rounds of letters await release"),
         "notification:rounds",
         "?state=draft",
+    ),
+    Need(
+        Ability.CURATE,
+        lambda: Round.objects.filter(state=Round.State.PAUSED),
+        ngettext_lazy(
+            "%d round of letters is paused, since our mail is refused",
+            "%d rounds of letters are paused, since our mail is refused",
+        ),
+        "notification:rounds",
+        "?state=paused",
+    ),
+    Need(
+        Ability.CURATE,
+        refusals.unresolved,
+        ngettext_lazy("%d message was refused by a mail server", "%d messages were refused by a mail server"),
+        "notification:notices",
+        "?refused=yes",
     ),
     Need(
         Ability.CURATE,

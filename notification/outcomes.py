@@ -71,7 +71,12 @@ def has_contact(**lookups: Any) -> Q:
 
 
 def out_of_attempts() -> Q:
-    return Q(Exists(attempts_in(Notice.State.BOUNCED).filter(site=OuterRef("pk"), number__gte=Attempt.MOST)))
+    """Three attempts have bounced, and no e-mail contact has been added or corrected since the last was made."""
+    newer = Contact.objects.filter(
+        producer=OuterRef("site__producer"), kind=Contact.Kind.EMAIL, changed_at__gt=OuterRef("notice__created_at")
+    )
+    last = attempts_in(Notice.State.BOUNCED).filter(site=OuterRef("pk"), number__gte=Attempt.MOST)
+    return Q(Exists(last.filter(~Exists(newer.exclude(works=False)))))
 
 
 def outcome(collection: Collection) -> Case:

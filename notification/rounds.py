@@ -1,6 +1,6 @@
-"""Drafting, releasing and stopping rounds."""
+"""Drafting, releasing, resuming and stopping rounds."""
 
-from collections import Counter
+from hashlib import sha256
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -62,21 +62,20 @@ def draft_round(
     made = Round.objects.create(collection=collection, kind=kind, name=name, created_by=actor)
     order = (F("producer__type__position").asc(nulls_last=True), "producer__type", "-high_priority", "sort_name")
     judged: list[Any] = list(chosen.annotate(reason=_reason(kind)).order_by(*order).only(*TO_ADDRESS))
-    left_out = Counter(site.reason for site in judged if site.reason)
+    left_out = {site.pk: site.reason for site in judged if site.reason}
     wanted = [site for site in judged if not site.reason]
     recipients = next_recipients(collection, wanted)
     failed = failed_attempts([site.pk for site in wanted]) if kind not in ABOUT_ROBOTS else {}
     orders = []
     for site in wanted:
         if site.pk not in recipients:
-            left_out[LeftOut.NO_ADDRESS.value] += 1
+            left_out[site.pk] = LeftOut.NO_ADDRESS.value
         elif (its := paths or _paths(site, kind)) or kind != LetterKind.UNBLOCK:
-            orders.append(Order(site, recipients[site.pk], min(failed.get(site.pk, 0) + 1, Attempt.MOST), its))
+            orders.append(Order(site, recipients[site.pk], failed.get(site.pk, 0) + 1, its))
         else:
-            left_out[LeftOut.NOT_BLOCKED.value] += 1
+            left_out[site.pk] = LeftOut.NOT_BLOCKED.value
     queue(collection, kind, orders, made)
-    made.left_out = left_out
-    made.save(update_fields=["left_out"])
+    _leave_out(made, left_out)
     return made
 
 
@@ -91,10 +90,15 @@ def draft_robots_letter(site: Site, kind: str, paths: list[str], actor: Actor) -
 
 
 @transaction.atomic
-def release(draft: Round, actor: Actor) -> int:
-    """Returns how many messages will go. A site that was written to or answered since the draft is left out."""
+def release(draft: Round, actor: Actor, *, shown: str = "") -> int:
+    """Return how many messages will go. A site that was written to or answered since the draft is left out.
+
+    `shown` is the `letter_mark` of the preview that the person read.
+    """
     take_turn(draft.collection)
     _expect(draft, Round.State.DRAFT, _("This round has been released already."))
+    if shown and shown != letter_mark(draft):
+        raise ValidationError(_("The letter was changed after you opened this page. Read it again, then release."))
     attempts = Attempt.objects.filter(notice__round=draft)
     stale = Site.objects.filter(pk__in=attempts.values("site")).annotate(reason=_reason(draft.kind)).exclude(reason="")
     reasons = dict(stale.values_list("pk", "reason"))
@@ -107,7 +111,7 @@ def release(draft: Round, actor: Actor) -> int:
     keep_guesses([(each.site, each.notice.address) for each in included])
     letter = letter_of(draft.collection, draft.kind)
     draft.subject, draft.text = letter.subject, letter.text
-    draft.left_out = Counter(draft.left_out) + Counter(reasons.values())
+    _leave_out(draft, reasons)
     draft.state, draft.released_by, draft.released_at = Round.State.RELEASED, actor, timezone.now()
     draft.save()
     note([each.site_id for each in included], actor, "round", _("Included in the round “%s”") % draft)
@@ -115,17 +119,40 @@ def release(draft: Round, actor: Actor) -> int:
     return count
 
 
+def letter_mark(draft: Round) -> str:
+    """Return a short text that changes whenever the wording that the draft would send does."""
+    letter = letter_of(draft.collection, draft.kind)
+    return sha256(f"{letter.subject}\n{letter.text}".encode()).hexdigest()[:16]
+
+
+@transaction.atomic
+def resume(paused: Round, actor: Actor) -> int:
+    """Go on with a paused round, and try its refused messages again. Return how many messages wait."""
+    take_turn(paused.collection)
+    if not Round.objects.filter(pk=paused.pk, state=Round.State.PAUSED).update(
+        state=Round.State.RELEASED, pause_reason=""
+    ):
+        raise ValidationError(_("This round is not paused."))
+    fates.send_again(paused.notices.filter(state=Notice.State.REFUSED), actor)
+    paused.notices.exclude(refusal="").update(refusal="", not_before=None)
+    waiting = paused.notices.filter(state=Notice.State.QUEUED)
+    note(fates.site_ids_of(waiting), actor, "round", _("The round “%s” was resumed") % paused)
+    nudge(tasks.send_notices)
+    return waiting.count()
+
+
 @transaction.atomic
 def stop(released: Round, actor: Actor) -> int:
     """Cancels what is not sent yet, and the further attempts and reminders that would have followed."""
     take_turn(released.collection)
-    _expect(released, Round.State.RELEASED, _("Only a released round can be stopped."))
+    if not Round.objects.filter(pk=released.pk, state__in=[Round.State.RELEASED, Round.State.PAUSED]).exists():
+        raise ValidationError(_("Only a released round can be stopped."))
     waiting = released.notices.filter(state=Notice.State.QUEUED)
     site_ids = fates.site_ids_of(waiting)
     note(site_ids, actor, "round", _("The round “%s” was stopped before this owner was written to") % released)
     released.state = Round.State.STOPPED
     released.save(update_fields=["state"])
-    return waiting.update(state=Notice.State.CANCELLED)
+    return waiting.update(state=Notice.State.CANCELLED, detail="")
 
 
 @transaction.atomic
@@ -140,6 +167,24 @@ def remove_drafts(draft: Round, notices: QuerySet[Notice]) -> int:
     take_turn(draft.collection)
     chosen = draft.notices.filter(pk__in=notices.values("pk"), state=Notice.State.DRAFT)
     return chosen.delete()[1].get("notification.Notice", 0)
+
+
+def sites_left_out(shown: Round, most: int) -> list[tuple[str, int, list[Site]]]:
+    """Return each reason for leaving sites out, with how many it left out and the first `most` of them."""
+    ids = {reason: shown.left_out_sites.get(reason, [])[:most] for reason in shown.left_out}
+    sites = Site.objects.only("url").in_bulk([pk for some in ids.values() for pk in some])
+    return [
+        (str(LeftOut(reason).label), count, [sites[pk] for pk in ids[reason] if pk in sites])
+        for reason, count in shown.left_out.items()
+    ]
+
+
+def _leave_out(draft: Round, reasons: dict[int, str]) -> None:
+    """Add these sites, given by id, to those that the round leaves out."""
+    for pk, reason in reasons.items():
+        draft.left_out[reason] = draft.left_out.get(reason, 0) + 1
+        draft.left_out_sites.setdefault(reason, []).append(pk)
+    draft.save(update_fields=["left_out", "left_out_sites"])
 
 
 def _expect(it: Round, state: str, otherwise: str) -> None:

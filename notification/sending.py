@@ -18,9 +18,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.models import Collection, Contact, Site
-from notification import fates
+from notification import fates, refusals
+from notification.blame import is_about_recipient
 from notification.letters import ABOUT_ROBOTS, Writer
-from notification.models import ASKING, Attempt, MailLink, Notice
+from notification.models import ASKING, Attempt, MailLink, Notice, Round
 from notification.smtp import Courier, Handover, Result
 
 log = logging.getLogger(__name__)
@@ -80,7 +81,8 @@ def _durably() -> Iterator[None]:
 
 
 def _due() -> QuerySet[Notice]:
-    return Notice.objects.filter(Q(not_before=None) | Q(not_before__lte=timezone.now()), state=State.QUEUED)
+    due = Notice.objects.filter(Q(not_before=None) | Q(not_before__lte=timezone.now()), state=State.QUEUED)
+    return due.exclude(round__in=Round.objects.filter(state=Round.State.PAUSED))
 
 
 def _has_allowance() -> bool:
@@ -131,12 +133,16 @@ def _record(notice: Notice, handover: Handover) -> None:
     elif result == Result.OUTAGE:
         # Others go first next time, in case it is this message that makes the server hang up.
         ours.update(state=State.QUEUED, detail=detail, not_before=now + timedelta(seconds=30))
-    elif result == Result.DEFERRED and (notice.deferrals < MOST_DEFERRALS or detail.startswith("5")):
+    elif result == Result.REFUSED or (result == Result.DEFERRED and notice.deferrals < MOST_DEFERRALS):
         pause = min(timedelta(minutes=2 ** min(notice.deferrals, 10)), LONGEST_PAUSE)
         deferrals = min(notice.deferrals + 1, MOST_DEFERRALS)
         ours.update(state=State.QUEUED, detail=detail, deferrals=deferrals, not_before=now + pause, delayed_at=now)
-    else:
+        if result == Result.REFUSED:
+            refusals.count_refusal(notice, detail)
+    elif result == Result.BAD_ADDRESS or is_about_recipient(detail):
         fates.bounce(notice, detail)
+    else:
+        fates.refuse(notice, detail)
 
 
 def _outage(detail: str) -> bool:

@@ -1,6 +1,5 @@
 """Handing one message to the mail server, and telling exactly how far it got."""
 
-import re
 import smtplib
 from contextlib import suppress
 from email.utils import formataddr, parseaddr
@@ -8,17 +7,15 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 from django.core.mail.message import sanitize_address
-from django.utils.encoding import punycode
+from django.utils.encoding import force_bytes
 
+from collection.mail import ascii_address, mail_connection
 from collection.text import one_line
+from notification.blame import is_about_recipient
 from notification.models import Notice
-
-# A refusal for our own lack of rights says nothing about the recipient.
-_OUR_FAULT = re.compile(r"relay|authenticat|sender|client host|rate limit|sending (limit|quota)", re.IGNORECASE)
-_ABOUT_THE_RECIPIENT = re.compile(r"\b5\.1\.[0-6]\b|user unknown|unknown user|no such", re.IGNORECASE)
 
 
 class Result(Enum):
@@ -26,7 +23,8 @@ class Result(Enum):
     FILED = auto()  # there is no mail server
     OUTAGE = auto()  # not sent, and no other message would be
     DEFERRED = auto()  # not sent, but worth another try
-    REFUSED = auto()
+    REFUSED = auto()  # not sent, for a cause that lies with us or is not given
+    BAD_ADDRESS = auto()
     UNKNOWN = auto()  # the line went dead once the server had the message
 
 
@@ -39,10 +37,11 @@ class Courier:
     """One connection. `open` raises OSError or ValueError if the server cannot be used."""
 
     def __init__(self) -> None:
-        self._backend = get_connection()
+        self._backend = mail_connection()
         self._sender = parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
 
     def open(self) -> None:
+        self._sender = ascii_address(self._sender)
         if isinstance(self._backend, EmailBackend):
             self._backend.open()
 
@@ -52,23 +51,24 @@ class Courier:
 
     def hand_over(self, notice: Notice) -> Handover:
         try:
-            message, recipient = self._message(notice), sanitize_address(notice.address, "utf-8")
-            content = message.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
+            recipient = sanitize_address(ascii_address(notice.address), "utf-8")
         except ValueError as error:
-            return Handover(Result.REFUSED, f"The address cannot be used: {error}")
+            return Handover(Result.BAD_ADDRESS, f"Invalid address: {error}")
         try:
+            message = self._message(notice, recipient)
+            content = message.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
             if isinstance(self._backend, EmailBackend) and self._backend.connection:
                 return self._speak(self._backend.connection, recipient, content)
             message.send()
-        except OSError as error:
+        except (OSError, ValueError) as error:
             return Handover(Result.OUTAGE, str(error))
         return Handover(Result.FILED)
 
-    def _message(self, notice: Notice) -> EmailMessage:
-        domain = punycode(self._sender.rpartition("@")[2])
+    def _message(self, notice: Notice, recipient: str) -> EmailMessage:
+        domain = self._sender.rpartition("@")[2]
         headers = {"Message-ID": f"<notice.{notice.reference}@{domain}>"}
         sender = formataddr((one_line(settings.INSTITUTION), self._sender))
-        return EmailMessage(notice.subject, notice.text, sender, [notice.address], headers=headers)
+        return EmailMessage(notice.subject, notice.text, sender, [recipient], headers=headers)
 
     def _speak(self, server: smtplib.SMTP, recipient: str, content: bytes) -> Handover:
         server.ehlo_or_helo_if_needed()
@@ -80,7 +80,7 @@ class Courier:
             try:
                 code, said = server.data(content)
             except smtplib.SMTPDataError as error:
-                code, said = error.smtp_code, bytes(str(error.smtp_error), "utf-8")
+                code, said = error.smtp_code, force_bytes(error.smtp_error)
             except OSError as error:
                 return Handover(Result.UNKNOWN, f"The mail server did not confirm the message: {error}")
             if code == 250:
@@ -90,8 +90,9 @@ class Courier:
         words = _words(code, said)
         if code in (421, 530):
             return Handover(Result.OUTAGE, words)
-        is_ours = _OUR_FAULT.search(words.replace(recipient, "")) and not _ABOUT_THE_RECIPIENT.search(words)
-        return Handover(Result.DEFERRED if code < 500 or is_ours else Result.REFUSED, words)
+        if code < 500:
+            return Handover(Result.DEFERRED, words)
+        return Handover(Result.BAD_ADDRESS if is_about_recipient(words) else Result.REFUSED, words)
 
 
 def _words(code: int, said: bytes) -> str:

@@ -83,6 +83,12 @@ def follow_permissions(site_ids: Iterable[int], actor: Actor) -> None:
         _lift_last_resort(list(settled.exclude(exhausted_at=None).values_list("site", flat=True)), actor)
 
 
+def take_back_counted_notice(site_ids: Sequence[int], actor: Actor) -> None:
+    """Stop counting these sites' failed attempts as notice. A site that they closed stays closed."""
+    counted = Progress.objects.filter(site__in=site_ids, last_resort__in=["", LastResort.NOTICE])
+    _lift_last_resort(list(counted.values_list("site", flat=True)), actor)
+
+
 def merge_progress(merged: Site, kept: Site, actor: Actor) -> None:
     """Access gives the kept site the later of two dates, which a bounce must still be able to take back."""
     _lift_last_resort([merged.pk], actor)

@@ -9,6 +9,7 @@ from archive_site.models import ReportMail
 from archive_site.reports.mailing import addresses_in
 from archive_site.reports.periods import PRESETS, Period, day_of, preset, today
 from collection.forms.acting import DayField
+from collection.forms.concurrent import MergingForm
 from collection.models import Collection
 
 USUAL = "last-30-days"
@@ -47,7 +48,7 @@ class PeriodForm(forms.Form):
         return Period(self.cleaned_data["since"] or min(beginning, until), until)
 
 
-class MailForm(forms.Form):
+class MailForm(MergingForm, forms.Form):
     frequency = forms.ChoiceField(
         label=_("How often"),
         choices=ReportMail.Frequency.choices,

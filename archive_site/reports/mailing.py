@@ -21,9 +21,11 @@ from archive_site.reports.figures import Report
 from archive_site.reports.periods import DAY, Period, around, day_of, today
 from archive_site.reports.sections import sections_of
 from archive_site.reports.workbook import XLSX, workbook_of
+from collection.mail import ascii_address, mail_connection, sender
 from collection.models import Collection
 from collection.text import one_line
 from collection.timeline import Actor
+from notification.blame import is_about_recipient
 
 MOST_RECIPIENTS = 50
 MOST_MAILS = 10  # of one collection
@@ -139,12 +141,16 @@ def _letter(mail: ReportMail, period: Period) -> EmailMultiAlternatives:
 
 
 def _send(letter: EmailMultiAlternatives, message: ReportMessage) -> tuple[str, str]:
-    letter.to, letter.connection = [message.address], None
     try:
+        letter.from_email = sender()
+        letter.to = [ascii_address(message.address)]
+        letter.reply_to = [ascii_address(each) for each in letter.reply_to]
+        letter.connection = mail_connection()
         letter.send()
     except smtplib.SMTPRecipientsRefused as error:
         code, said = next(iter(error.recipients.values()))
-        is_final, trouble = code >= 500, f"{code} {said.decode(errors='replace')}"
+        trouble = f"{code} {said.decode(errors='replace')}"
+        is_final = code >= 500 and is_about_recipient(trouble)
     except (OSError, ValueError) as error:
         is_final, trouble = isinstance(error, ValueError), str(error)
     else:

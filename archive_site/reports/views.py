@@ -131,7 +131,10 @@ def _managed(request: HttpRequest, slug: str | None) -> Collection | None:
 
 
 def _saved(request: HttpRequest, form: MailForm, mail: ReportMail) -> bool:
-    if is_saved := succeeds(form, lambda: mailing.set_mail(mail, actor=signed_in(request), **form.cleaned_data)):
+    def save() -> None:
+        mailing.set_mail(mail, form.cleaned_data["frequency"], form.cleaned_data["recipients"], signed_in(request))
+
+    if is_saved := succeeds(form, save):
         messages.success(request, _("Saved. The next report is for %s.") % mailing.next_period(mail))
     return is_saved
 

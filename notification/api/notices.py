@@ -25,11 +25,17 @@ from notification.models import Attempt, LetterKind, Notice, Round
 class RoundSerializer(ItemSerializer):
     collection = KnownCollection()
     left_out = serializers.DictField(child=serializers.IntegerField(), help_text="Chosen sites, by the reason.")
+    left_out_sites = serializers.DictField(
+        child=serializers.ListField(child=serializers.IntegerField()), help_text="Their ids, by the reason."
+    )
     messages = serializers.SerializerMethodField(help_text="How many are in each state.")
 
     class Meta:
         model = Round
-        fields = ["id", "collection", "name", "kind", "state", "left_out", "messages", "created_at", "released_at"]
+        fields = [
+            *("id", "collection", "name", "kind", "state", "pause_reason", "left_out", "left_out_sites", "messages"),
+            *("created_at", "released_at"),
+        ]
 
     def get_messages(self, item: Round) -> dict[str, int]:
         return dict(item.notices.values_list("state").annotate(Count("pk")))
@@ -37,7 +43,7 @@ class RoundSerializer(ItemSerializer):
 
 class RoundSummarySerializer(RoundSerializer):
     class Meta(RoundSerializer.Meta):
-        fields = [name for name in RoundSerializer.Meta.fields if name != "messages"]
+        fields = [name for name in RoundSerializer.Meta.fields if name not in ("messages", "left_out_sites")]
 
 
 class NewRoundSerializer(serializers.Serializer):
@@ -80,6 +86,13 @@ class Rounds(CollectionBound):
     @action(methods=["post"], detail=True)
     def release(self, request: Request, pk: str) -> Response:
         rounds.release(self.get_object(), signed_in(request))
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def resume(self, request: Request, pk: str) -> Response:
+        """Go on with a round that was paused because our mail was refused."""
+        rounds.resume(self.get_object(), signed_in(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)

@@ -6,6 +6,7 @@ from email.message import Message
 from typing import NamedTuple
 
 from collection.text import one_line
+from notification.blame import is_about_recipient
 from notification.mail.messages import Mail
 from notification.models import Incoming
 
@@ -40,6 +41,7 @@ class Verdict(NamedTuple):
     kind: str
     recipients: tuple[str, ...] = ()  # for whom delivery failed, or is delayed
     reason: str = ""
+    is_about_recipient: bool = False  # the cause lies with the address, not with us
 
 
 def judge(mail: Mail) -> Verdict:
@@ -85,7 +87,8 @@ def _from_report(mail: Mail) -> Verdict | None:
             named = (f"{block.get('original-recipient', '')} {block.get('final-recipient', '')}" for block in found)
             recipients = [address for text in named for address in _ADDRESS.findall(text.lower())[:1]]
             reason = str(found[0].get("diagnostic-code") or found[0].get("status") or "").removeprefix("smtp;")
-            return Verdict(kind, tuple(dict.fromkeys(recipients)), one_line(reason))
+            is_theirs = is_about_recipient(reason, str(found[0].get("status", "")), _own_words(mail))
+            return Verdict(kind, tuple(dict.fromkeys(recipients)), one_line(reason), is_theirs)
     return Verdict(Kind.OTHER) if blocks else None
 
 
@@ -103,7 +106,7 @@ def _from_prose(mail: Mail) -> Verdict | None:
     """A mail server wrote it, in words of its own."""
     from flufl.bounce import all_failures  # loads a score of detectors
 
-    words = _RETURNED.split(mail.text[:20_000], maxsplit=1)[0]
+    words = _own_words(mail)
     named = _ADDRESS.findall(mail.header("x-failed-recipients").lower())
     try:
         delayed, failed = all_failures(mail.message) if len(mail.raw) < 2_000_000 else ((), ())
@@ -124,4 +127,10 @@ def _from_prose(mail: Mail) -> Verdict | None:
     detected = [each.lower() for each in detected]
     recipients = named or [each for each in mentioned if each in detected] or mentioned[:1] or detected
     status = _STATUS.search(words)
-    return Verdict(kind, tuple(dict.fromkeys(recipients)), one_line(status[0] if status else mail.subject))
+    reason = one_line(status[0] if status else mail.subject)
+    return Verdict(kind, tuple(dict.fromkeys(recipients)), reason, is_about_recipient(reason, words))
+
+
+def _own_words(mail: Mail) -> str:
+    """Return what the mail server wrote, without the message that it returns."""
+    return _RETURNED.split(mail.text[:20_000], maxsplit=1)[0]

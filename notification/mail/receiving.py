@@ -8,6 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collection.contacts import at_address
+from collection.mail import spellings
 from collection.models import Contact, Site
 from collection.timeline import note
 from notification import fates
@@ -50,16 +52,15 @@ def _notice_for(mail: Mail, verdict: Verdict) -> Notice | None:
     latest = gone.filter(state__in=[State.SENDING, State.SENT, State.UNKNOWN]).order_by("-pk")
     if verdict.kind in (Kind.BOUNCE, Kind.DELAY):
         recent = latest.filter(claimed_at__gt=timezone.now() - BOUNCES_COME_WITHIN)
-        return (
-            None if _private_links().search(mail.everything) else recent.filter(address__in=verdict.recipients).first()
-        )
-    return latest.filter(address=mail.sender[1]).first() if mail.sender[1] else None
+        addresses = {each for recipient in verdict.recipients for each in spellings(recipient)}
+        return None if _private_links().search(mail.everything) else recent.filter(address__in=addresses).first()
+    return latest.filter(address__in=spellings(mail.sender[1])).first() if mail.sender[1] else None
 
 
 def _file_by_contact(item: Incoming, verdict: Verdict) -> None:
     """Mail from or about one collection's contact is no business of the others' curators."""
     address = verdict.recipients[0] if verdict.recipients else item.sender
-    theirs = Contact.objects.filter(kind=Contact.Kind.EMAIL, address__iexact=address).values("producer")
+    theirs = Contact.objects.filter(at_address(address), kind=Contact.Kind.EMAIL).values("producer")
     sites = dict(Site.objects.filter(producer__in=theirs, merged_into=None).values_list("pk", "collection"))
     if len(collections := set(sites.values())) == 1:
         item.collection_id = collections.pop()
@@ -70,6 +71,8 @@ def _file_by_contact(item: Incoming, verdict: Verdict) -> None:
 
 def _fields(mail: Mail, verdict: Verdict, notice: Notice | None) -> dict[str, object]:
     name, address = mail.sender
+    if notice and notice.address in spellings(address):
+        address = notice.address
     text = mail.text if mail.is_whole else _("This message is too large or too deeply nested to be shown.")
     return {
         "kind": verdict.kind,
@@ -94,7 +97,12 @@ def _private_links() -> re.Pattern[str]:
 def _act(item: Incoming, verdict: Verdict, notice: Notice) -> None:
     site_ids, this = fates.site_ids_of([notice]), Notice.objects.filter(pk=notice.pk)
     item.sites.add(*site_ids)
-    if verdict.kind == Kind.BOUNCE:
+    if verdict.kind == Kind.BOUNCE and not verdict.is_about_recipient:
+        is_refused = fates.refuse(notice, verdict.reason or item.subject)
+        item.outcome = (
+            _("The message was refused. The contact is not blamed.") if is_refused else _("It changed nothing.")
+        )
+    elif verdict.kind == Kind.BOUNCE:
         is_marked = fates.bounce(notice, verdict.reason or item.subject)
         item.outcome = _("The contact was marked as not working.") if is_marked else _("It changed nothing.")
     else:

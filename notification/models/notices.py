@@ -21,6 +21,7 @@ class Round(Tracked):
     class State(models.TextChoices):
         DRAFT = "draft", _("Draft")
         RELEASED = "released", _("Released")
+        PAUSED = "paused", _("Paused")
         STOPPED = "stopped", _("Stopped")
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="rounds")
@@ -30,6 +31,8 @@ class Round(Tracked):
     subject = models.CharField(max_length=200, blank=True)  # with `text`, the letter as it stood at the release
     text = models.TextField(blank=True)
     left_out = models.JSONField(default=dict)  # how many of the chosen sites, by the reason
+    left_out_sites = models.JSONField(default=dict)  # their ids, by the reason
+    pause_reason = models.CharField(max_length=500, blank=True)  # what the mail server said
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     released_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -45,7 +48,7 @@ class Round(Tracked):
 class Notice(Tracked):
     """One message to one contact, about all of their sites; or a letter or call that staff have logged."""
 
-    QUIET = ("claimed_at", "not_before", "deferrals", "is_to_be_settled")
+    QUIET = ("claimed_at", "not_before", "deferrals", "refused_at", "refusal", "is_to_be_settled")
     SHOWS = ("attempts",)
 
     class State(models.TextChoices):
@@ -56,6 +59,7 @@ class Notice(Tracked):
         FILED = "filed", _("In the outbox folder, not sent")
         UNKNOWN = "unknown", _("Fate unknown")
         BOUNCED = "bounced", _("Undeliverable")
+        REFUSED = "refused", _("Refused")  # with no fault found in the address, so it is no failed attempt
         CANCELLED = "cancelled", _("Cancelled")
 
     ON_ITS_WAY = (State.QUEUED, State.SENDING, State.UNKNOWN)  # so its sites are not to be written to again
@@ -82,6 +86,8 @@ class Notice(Tracked):
     sent_at = models.DateTimeField(null=True)
     delayed_at = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)
+    refused_at = models.DateTimeField(null=True, blank=True)  # for the first time, with no fault found in the address
+    refusal = models.CharField(max_length=16, blank=True)  # its fingerprint, for as long as it counts towards a pause
     is_to_be_settled = models.BooleanField(default=False)  # its sites have still to learn that it went out
 
     class Meta:
@@ -117,3 +123,8 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"Attempt {self.number} for site {self.site_id}"
+
+    @property
+    def is_last(self) -> bool:
+        """Whether no other follows by itself if this one bounces. A new address begins another series."""
+        return self.number % self.MOST == 0

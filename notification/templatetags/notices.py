@@ -14,7 +14,7 @@ register = template.Library()
 _TONES = {
     "good": ("sent", "released"),
     "busy": ("queued", "sending", "filed", "pending", "draft"),
-    "bad": ("bounced", "unknown"),
+    "bad": ("bounced", "unknown", "refused", "paused"),
 }
 
 

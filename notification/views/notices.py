@@ -1,5 +1,6 @@
 """Every message, letter and call, and what became of it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -12,7 +13,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from collection.confirmation import Group, Question, ask_first
 from collection.listing import PER_PAGE, Column, Listing
+from collection.models import Collection
 from collection.nudges import nudge
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
 from notification import fates, tasks
@@ -37,25 +40,55 @@ COLUMNS = [
     Column("detail", _("Remark"), lambda notice: notice.detail[:160]),
     Column("id", _("No."), lambda notice: notice.pk, "id", style="number"),
 ]
-_ACTIONS = {"again": fates.send_again, "arrived": fates.confirm, "cancel": fates.cancel}
+MOST_NAMED = 20
+_ACTIONS: dict[str, tuple[Any, Sequence[str]]] = {
+    "again": (fates.send_again, fates.CAN_GO_AGAIN),
+    "arrived": (fates.confirm, [Notice.State.UNKNOWN]),
+    "cancel": (fates.cancel, fates.CAN_BE_CANCELLED),
+}
 
 
-def listing_of(request: HttpRequest, notices: QuerySet[Notice], sort: str) -> Listing:
+def _with_sites(notices: QuerySet[Notice]) -> QuerySet[Notice]:
+    """Add what `_sites` reads."""
     theirs = Attempt.objects.filter(notice=OuterRef("pk"))
-    notices = notices.defer("text").annotate(
+    return notices.defer("text").annotate(
         first_url=Subquery(theirs.values("site__url")[:1]),
         site_count=Subquery(theirs.order_by().values("notice").annotate(count=Count("pk")).values("count")),
     )
-    return Listing(request, NoticeFilters(request.GET, notices), COLUMNS, sort, ids_first=True)
 
 
-def act_on(request: HttpRequest, notices: QuerySet[Notice]) -> None:
-    action = _ACTIONS.get(request.POST.get("action", ""))
-    if count := action(notices, signed_in(request)) if action else 0:
-        messages.success(request, ngettext("Done, for %d message.", "Done, for %d messages.", count) % count)
-        nudge(tasks.send_notices)
-    else:
+def listing_of(request: HttpRequest, notices: QuerySet[Notice], sort: str) -> Listing:
+    return Listing(request, NoticeFilters(request.GET, _with_sites(notices)), COLUMNS, sort, ids_first=True)
+
+
+def act_on(request: HttpRequest, collection: Collection, notices: QuerySet[Notice]) -> HttpResponse:
+    """Carry out the POST's action on those of the messages to which it applies, and name the others."""
+    name = request.POST.get("action", "")
+    action, states = _ACTIONS.get(name, (None, ()))
+    chosen = notices.filter(state__in=states)
+    if not action or not chosen.exists():
         messages.error(request, _("Nothing was changed. This works only on messages that are not known to be sent."))
+        return redirect(request.get_full_path())
+    if name == "arrived" and collection.policy == Collection.Policy.OPT_OUT:
+        question = Question(
+            title=str(_("Did these messages arrive?")),
+            effect=str(_("They then count as notice from the day of sending, so their sites may open at once.")),
+            button=str(_("They did arrive")),
+            cancel_url=request.get_full_path(),
+            groups=[Group(str(_("Messages")), [f"{each.address}: {_sites(each)}" for each in chosen])],
+        )
+        if page := ask_first(request, question, collection=collection):
+            return page
+    left_out = list(notices.exclude(state__in=states).values_list("address", flat=True))
+    count = action(chosen, signed_in(request))
+    messages.success(request, ngettext("Done, for %d message.", "Done, for %d messages.", count) % count)
+    if left_out:
+        names = ", ".join(left_out[:MOST_NAMED])
+        if len(left_out) > MOST_NAMED:
+            names = _("%(names)s and %(count)d more") % {"names": names, "count": len(left_out) - MOST_NAMED}
+        messages.info(request, _("Left out, as this does not apply to them: %s") % names)
+    nudge(tasks.send_notices)
+    return redirect(request.get_full_path())
 
 
 @login_required
@@ -63,8 +96,7 @@ def notice_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
     listing = listing_of(request, collection.notices.exclude(state=Notice.State.DRAFT), "-id")
     if request.method == "POST":
-        act_on(request, listing.selected())
-        return redirect(request.get_full_path())
+        return act_on(request, collection, listing.selected())
     return listing.respond("notification/notices.html", {"collection": collection}, f"{slug}-messages")
 
 
@@ -83,7 +115,7 @@ def notice_page(request: HttpRequest, pk: int) -> HttpResponse:
             fates.close_link(notice, signed_in(request))
             messages.success(request, _("The link no longer opens the owner's page."))
         else:
-            act_on(request, Notice.objects.filter(pk=pk))
+            return act_on(request, notice.collection, _with_sites(Notice.objects.filter(pk=pk)))
         return redirect(notice)
     attempts = notice.attempts.select_related("site__producer")
     context = {

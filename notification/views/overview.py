@@ -17,7 +17,7 @@ from collection.forms.attempts import errors_as_message
 from collection.listing import Column, Listing
 from collection.models import Collection, Contact, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in
-from notification import finding, outcomes, rounds, standing
+from notification import finding, outcomes, refusals, rounds, standing
 from notification.addressing import webmaster_of
 from notification.arrangements import first_letter, settings_of
 from notification.filters import OutcomeFilters, WorklistFilters
@@ -76,6 +76,8 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "bars": [(each.label, totals[each]) for each in Outcome],
         "states": dict(collection.notices.values_list("state").annotate(Count("pk"))),
         "drafts": collection.rounds.filter(state=Round.State.DRAFT).count(),
+        "paused": collection.rounds.filter(state=Round.State.PAUSED),
+        "refused": refusals.unresolved().filter(collection=collection).count(),
         "needing": outcomes.needing_contact(collection.sites.all()).count(),
         "deferred": collection.notices.filter(state=Notice.State.QUEUED, deferrals__gt=0).count(),
     }

@@ -21,6 +21,7 @@ from notification.templatetags.notices import standing
 from notification.views.notices import act_on, listing_of
 
 State = Notice.State
+MOST_NAMED = 100  # of the sites left out for one reason, until all are asked for
 COLUMNS = [
     Column("name", _("Round"), str, "name", Round.get_absolute_url, "name"),
     Column("kind", _("Letter"), Round.get_kind_display, "kind"),
@@ -81,7 +82,8 @@ def round_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "site_count": Attempt.objects.filter(notice__round=shown).values("site").distinct().count(),
         "guessed": shown.notices.filter(address__startswith="webmaster@").count(),
         "unknown": shown.notices.filter(state=State.UNKNOWN).defer("text")[:20],
-        "left_out": [(rounds.LeftOut(reason).label, count) for reason, count in shown.left_out.items()],
+        "left_out": rounds.sites_left_out(shown, rounds.MOST_SITES if "left-out" in request.GET else MOST_NAMED),
+        "letter_mark": rounds.letter_mark(shown),
     }
     return listing.respond("notification/round.html", context, f"round-{pk}")
 
@@ -90,8 +92,12 @@ def _act(request: HttpRequest, shown: Round, listing: Listing) -> HttpResponse:
     actor = signed_in(request)
     match request.POST.get("action"):
         case "release":
-            count = rounds.release(shown, actor)
+            count = rounds.release(shown, actor, shown=request.POST.get("letter", ""))
             text = ngettext("Released: %s message is queued.", "Released: %s messages are queued.", count)
+            messages.success(request, text % f"{count:,}")
+        case "resume":
+            count = rounds.resume(shown, actor)
+            text = ngettext("Resumed: %s message is queued.", "Resumed: %s messages are queued.", count)
             messages.success(request, text % f"{count:,}")
         case "stop":
             count = rounds.stop(shown, actor)
@@ -105,5 +111,5 @@ def _act(request: HttpRequest, shown: Round, listing: Listing) -> HttpResponse:
             count = rounds.remove_drafts(shown, listing.selected())
             messages.success(request, ngettext("%d message is removed.", "%d messages are removed.", count) % count)
         case _other:
-            act_on(request, listing.selected())
+            return act_on(request, shown.collection, listing.selected())
     return redirect(request.get_full_path())

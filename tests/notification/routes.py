@@ -15,6 +15,11 @@ def released(world):
     return draft(world)
 
 
+def paused(world):
+    Round.objects.filter(pk=released(world)[0]).update(state="paused")
+    return draft(world)
+
+
 def notice(world):
     return [(Notice.objects.first() or log_contact(world.site, None, channel="phone", address="555 0100")).pk]
 
@@ -77,6 +82,7 @@ ROUTES = [
     ),
     Route("api:round-detail", DECIDERS, draft, "delete"),
     Route("api:round-release", DECIDERS, draft, "post"),
+    Route("api:round-resume", DECIDERS, paused, "post"),
     Route("api:round-stop", DECIDERS, released, "post"),
     Route("api:notice-list", SIGNED_IN),
     Route("api:notice-detail", DECIDERS, notice),

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from collection.commands import ArchiveCommand, counted
+from collection.models import Collection
+from notification import rechecking
+
+
+class Command(ArchiveCommand):
+    help = "List the contacts that are marked as not working, though the mail server found no fault with the address."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--clear", action="store_true", help="take the marks off, so that they are written to")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        notices = rechecking.wrongly_bounced(Collection.objects.all())
+        for notice in notices:
+            self.stdout.write(f"{notice.collection.slug}: {notice.address}: {notice.detail}")
+            if options["clear"]:
+                rechecking.clear(notice, None)
+        if not notices:
+            self.stdout.write("No contact is marked without cause.")
+        elif options["clear"]:
+            self.stdout.write(f"Cleared {counted(len(notices), 'message')}. Start a round to write to their owners.")
+        else:
+            self.stdout.write(f"Found {counted(len(notices), 'message')}. Nothing was changed: add --clear for that.")
