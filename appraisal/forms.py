@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appraisal.models import Exploration, ResourceSample, Source
 from appraisal.resource_samples import MAX_SEED, MAX_SIZE
+from collection.forms.encodings import EncodingField
 from collection.seedlists.reading import MAX_BYTES
 
 _ADMISSION = ["daily_cap", "least_authors"]
@@ -36,12 +37,18 @@ class UploadForm(ExportForm):
             "CSV, xlsx or JSON Lines, up to 100 MB, with each post's text and if possible its author and date."
         ),
     )
-    field_order = ["file"]
+    encoding = forms.CharField(required=False, widget=forms.HiddenInput)
+    field_order = ["file", "encoding"]
 
     def source_and_content(self) -> tuple[Source, bytes]:
         file: Any = self.cleaned_data["file"]
         self.instance.name = self.instance.name or file.name[:200]
         return self.instance, file.read(MAX_BYTES + 1)
+
+    def ask_for_encoding(self, content: bytes) -> None:
+        """Show lines of the file in each encoding."""
+        self.fields["encoding"] = self["encoding"].field = EncodingField(content)
+        self.add_error("file", _("Choose its encoding below, and choose the file again."))
 
 
 class ExplorationForm(forms.ModelForm):

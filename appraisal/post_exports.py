@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from appraisal.posts import MAX_LINKS, MAX_TEXT, Post, moment_in, text_and_links
-from collection.seedlists.reading import MAX_BYTES, MAX_ROWS, NOT_A_TABLE, Sheet, read_sheets
+from collection.seedlists.reading import MAX_BYTES, MAX_ROWS, NOT_A_TABLE, Sheet, is_workbook, read_sheets, text_of
 from collection.text import folded, printable
 
 MAX_DEPTH = 8
@@ -37,7 +37,7 @@ _LINK = ("link", "links", "url", "urls", "uri", "href", "outlinks", "sharedurl",
 _KNOWN = {*_AUTHOR, *_TIME, *_TEXT, *_EXPANDED, *_LINK}
 _NOT_SHARED = re.compile(r"user|account|author|profile|avatar|media|image|thumb|emoji|mention|tag|application|place")
 _POST_ADDRESS = re.compile(r"https?://[^/]+/(?:@[^/]+/\d+|users/[^/]+/statuses/|[^/]+/status/\d|profile/[^/]+/post/)")
-_JSON_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe)?(?:\s*(?:#|//|```).*\n){0,10}[\s\0]*(?:\[[\s\0]*)?\{[\s\0]*["}]')
+_JSON_START = re.compile(r'(?:\s*(?:#|//|```).*\n){0,10}\s*(?:\[\s*)?\{\s*["}]')
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b")
 
 Fields = dict[tuple[str, ...], list[str]]  # by a field's path, its values
@@ -48,13 +48,12 @@ class Export(NamedTuple):
     remarks: list[str]
 
 
-def read_export(content: bytes) -> Export:
+def read_export(content: bytes, encoding: str = "") -> Export:
     """Raises ValidationError for a file that cannot be read, or that has no links."""
     if len(content) > MAX_BYTES:
         raise ValidationError(_("The file is larger than 100 MB. Split it, and upload each part."))
     remarks: list[str] = []
-    is_json = _JSON_START.match(content)
-    rows = _json_rows(content, remarks) if is_json else (row for sheet in _sheets(content) for row in _rows(sheet))
+    rows = _rows_in(content, encoding, remarks)
     read = [(_post(fields), _first(fields, _TIME)) for fields in rows]
     if not any(post.links for post, _written in read):
         text = ngettext("The file has %d post, but no links.", "The file has %d posts, but no links.", len(read))
@@ -71,9 +70,12 @@ def read_export(content: bytes) -> Export:
     return Export(posts, remarks)
 
 
-def _sheets(content: bytes) -> list[Sheet]:
+def _rows_in(content: bytes, encoding: str, remarks: list[str]) -> Iterator[Fields]:
     try:
-        return [sheet for sheet in read_sheets(content) if not sheet.hidden]
+        text = "" if is_workbook(content) else text_of(content, encoding)
+        if _JSON_START.match(text):
+            return _json_rows(text, remarks)
+        return (row for sheet in read_sheets(content, encoding) if not sheet.hidden for row in _rows(sheet))
     except ValidationError as error:
         if error.code == NOT_A_TABLE:
             raise ValidationError(_("The file is no export of posts. Upload CSV, xlsx or JSON Lines.")) from None
@@ -105,8 +107,8 @@ def _links(cells: list[str]) -> bool:
     return any("://" in cell for cell in cells)
 
 
-def _json_rows(content: bytes, remarks: list[str]) -> Iterator[Fields]:
-    text, count = content.decode(json.detect_encoding(content), "replace"), 0
+def _json_rows(text: str, remarks: list[str]) -> Iterator[Fields]:
+    count = 0
     for value in _json_values(text, remarks):
         inside = (value.get(name) for name in ("data", "posts", "statuses", "items")) if isinstance(value, dict) else ()
         for post in (

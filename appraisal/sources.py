@@ -12,6 +12,7 @@ from acquisition.schedule.holds import collection_hold, midnight_in, today_in
 from appraisal import sharing, suggestions
 from appraisal.models import Mention, SharedLink, Source
 from appraisal.post_exports import read_export
+from collection.encodings import EncodingError
 from collection.models import Collection
 from collection.seeds import clean_seed
 from collection.timeline import note
@@ -55,11 +56,13 @@ def save_source(source: Source) -> Source:
     return source
 
 
-def add_export(source: Source, content: bytes) -> Source:
-    """`source` is unsaved. Raises ValidationError for the field `file`."""
+def add_export(source: Source, content: bytes, encoding: str = "") -> Source:
+    """`source` is unsaved. Raises ValidationError for the field `file`, or for `encoding` if that must be given."""
     _require_room(source.collection)
     try:
-        export = read_export(content)
+        export = read_export(content, encoding)
+    except EncodingError as error:
+        raise ValidationError({"encoding": error}) from None
     except ValidationError as error:
         raise ValidationError({"file": error}) from None
     source.state, source.message, source.read_at = Source.State.READ, " ".join(export.remarks), timezone.now()

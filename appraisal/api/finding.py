@@ -105,13 +105,14 @@ class SharedLinks(_Decidable):
 class SourceSerializer(ItemSerializer):
     collection = KnownCollection()
     file = serializers.FileField(write_only=True, required=False, help_text="An export of posts, in place of `url`.")
+    encoding = serializers.CharField(write_only=True, required=False, help_text="Of a text file that is not UTF-8.")
 
     class Meta:
         model = Source
         read_only_fields = ["state", "message", "read_at"]
         fields = [
             *("id", "collection", "url", "file", "name", "keywords", "minutes", "daily_cap", "least_authors"),
-            *("is_paused", *read_only_fields),
+            *("encoding", "is_paused", *read_only_fields),
         ]
 
 
@@ -123,12 +124,13 @@ class Sources(CollectionBound):
     def create(self, request: Request) -> Response:
         given = checked(SourceSerializer, request)
         require(request.user, Ability.CURATE, given["collection"])
+        encoding = given.pop("encoding", "")
         file, source = given.pop("file", None), Source(**given, added_by=signed_in(request))
         if file and source.url:
             raise serializers.ValidationError({"file": "Give either a file or the `url` of a feed."})
         if file:
             source.name = source.name or file.name[:200]
-            sources.add_export(source, file.read(MAX_BYTES + 1))
+            sources.add_export(source, file.read(MAX_BYTES + 1), encoding)
         else:
             sources.save_feed(source)
         return Response(self.get_serializer(source).data, status.HTTP_201_CREATED)

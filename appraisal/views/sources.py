@@ -78,10 +78,13 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
     source = Source(collection=collection, added_by=signed_in(request))
     form = UploadForm(request.POST or None, request.FILES or None, instance=source)
     if form.is_valid():
+        source, content = form.source_and_content()
         with errors_on(form):
-            sources.add_export(*form.source_and_content())
+            sources.add_export(source, content, form.cleaned_data["encoding"])
             messages.success(request, source.message)
             return redirect(_links_page(source))
+        if form.has_error("encoding"):
+            form.ask_for_encoding(content)
     context = {"collection": collection, "form": form, "title": _("Upload an export of posts"), "submit": _("Upload")}
     return render(request, "appraisal/source_form.html", context)
 

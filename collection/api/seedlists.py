@@ -23,6 +23,7 @@ def _texts(help_text: str) -> serializers.ListField:
 
 class SeedListSerializer(serializers.Serializer):
     file = serializers.FileField(help_text="CSV, TSV, plain text, xlsx, xls or ods")
+    encoding = serializers.CharField(default="", help_text="Of a text file that is not UTF-8, such as windows-1252")
     approve = serializers.BooleanField(default=False)
     dry_run = serializers.BooleanField(default=False)
     update_existing = serializers.BooleanField(source="update", default=False)
@@ -57,6 +58,7 @@ class ImportReportSerializer(serializers.Serializer):
     duplicates = serializers.IntegerField()
     rejected = RejectedRowSerializer(many=True)
     updated = UpdatedRowSerializer(many=True, required=False, help_text="Of the duplicates, in update mode")
+    left_out = RejectedRowSerializer(many=True, required=False, help_text="What is not stored of rows that are taken")
     notes = serializers.ListField(child=serializers.CharField(), help_text="What was guessed, and what was left out")
 
 

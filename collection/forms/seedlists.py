@@ -8,6 +8,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from collection.forms.encodings import EncodingField
 from collection.permissions import Ability
 from collection.profiles import SHORTCUTS
 from collection.seedlists.columns import IGNORE, PARTS
@@ -46,9 +47,16 @@ class UploadForm(forms.Form):
         return printable(self.cleaned_data["text"]).encode("utf-8-sig"), str(_("(pasted text)"))
 
 
+class EncodingForm(forms.Form):
+    def __init__(self, content: bytes) -> None:
+        super().__init__()
+        self.fields["encoding"] = EncodingField(content)
+
+
 def options_from(data: QueryDict, can: set[Ability]) -> Options:
     """What a PreviewForm sent. Its fields depend on the options, so they are read before there is a form."""
     options = Options(
+        encoding=data.get("encoding", ""),
         sheets=data.getlist("sheets"),
         producer_type=data.get("producer_type", ""),
         frequency=data.get("frequency", ""),
@@ -86,7 +94,10 @@ class PreviewForm(forms.Form):
         label=_("Update the sites and producers that are here already"),
         help_text=_("You see the changes first. An empty cell changes nothing."),
     )
-    approve = forms.BooleanField(label=_("Approve these sites at once"))
+    approve = forms.BooleanField(
+        label=_("Approve the new sites at once"), help_text=_("In update mode, also those that wait in the queue.")
+    )
+    encoding = forms.CharField(widget=forms.HiddenInput)
     layout = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, plan: Plan, can: set[Ability]) -> None:

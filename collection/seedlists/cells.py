@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from functools import cache, lru_cache
 from unicodedata import normalize
@@ -22,8 +23,13 @@ _NOTHING = re.compile(
 )
 _BULLET = re.compile(r"^([-*•·–]|\d{1,6}[.)])\s+")
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((https?://\S+)\)")
-_FILE_WITH_SPACES = re.compile(r"https?://[^\s/]+/[^\n:;,]*\.(pdf|docx?|xlsx?|pptx?|html?|aspx?|txt|csv|zip)", re.I)
-_BETWEEN_ADDRESSES = re.compile(r"[,;|]?\s+(?:[,;|]\s+)?|(?<=[^=])[,;|](?=https?://)")
+_FILE_ENDING = r"\.(pdf|rtf|od[tsp]|docx?|xlsx?|pptx?|html?|aspx?|php|txt|csv|xml|zip|jpe?g|png|gif|mp[34])"
+_FILE = re.compile(rf"https?://[^\s/,;]+/[^\n\t:]*{_FILE_ENDING}([?#]\S*)?", re.I)
+# Signs that one address has ended, or another has begun.
+_SECOND_ADDRESS = re.compile(
+    rf"{_FILE_ENDING}[\s,;|]|/[,;|]|/\s+[^/]*\.\w+/|[\s,;|](www\.|[\w.-]+\.[a-z]{{2,}}/)", re.I
+)
+_BETWEEN_ADDRESSES = re.compile(r"[,;|]?\s+(?:[,;|]\s+)?|(?<=[^=])[,;|](?=https?://|www\.)")
 _DATED = re.compile(r"(.+?)(?: from (\d{4}-\d\d-\d\d))?(?: until (\d{4}-\d\d-\d\d))?")
 _RESERVED = (".example", ".test", ".invalid", ".local", ".internal", "localhost")  # in no list of suffixes
 # Text that a spreadsheet program would run as a formula, or turn into a number or a date.
@@ -62,14 +68,18 @@ def addresses_in(text: str) -> list[str]:
     pieces = [piece for piece in _BETWEEN_ADDRESSES.split(bare) if piece]
     if len(pieces) == 1:
         return [_address(pieces[0])]
-    try:
+    if is_file_with_spaces(bare):
+        return [_address(bare)]
+    with suppress(ValidationError):
         return [_address(piece) for piece in pieces]
-    except ValidationError:
-        if _FILE_WITH_SPACES.fullmatch(bare):
-            return [_address(bare)]
     if "://" in text or "www." in text:
         raise ValidationError(_("“%s” has more in it than web addresses. Leave only the address.") % shown(text))
     raise _no_address(text)
+
+
+def is_file_with_spaces(text: str) -> bool:
+    """Return whether it is one address, such as https://example.org/Minutes, May 2026.pdf."""
+    return " " in text and bool(_FILE.fullmatch(text)) and not _SECOND_ADDRESS.search(text)
 
 
 def looks_like_address(text: str) -> bool:

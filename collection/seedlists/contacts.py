@@ -17,6 +17,7 @@ Kind = Contact.Kind
 PARTS = {*Kind.values, "contact"}
 _KINDS = {name_key(kind): kind for kind in Kind.values}
 _PHONE = re.compile(r"[+(]?\d[\d\s()./-]{5,}")
+_ADDRESS = re.compile(r"[^\s<>()\",;:]+@[^\s<>()\",;:]+")
 _LONGEST = {"address": 500, "name": 200, "source": 300}
 
 
@@ -67,10 +68,13 @@ def _read(kind: str, text: str) -> list[Contact]:
     if kind != Kind.EMAIL:
         return [Contact(kind=kind, address=text)]
     bare = re.sub(r"(?i)mailto:", "", text)
-    people = (
-        getaddresses([bare.replace(";", ",")]) if "<" in bare else [("", one) for one in re.split(r"[\s,;]+", bare)]
-    )
+    if "<" in bare:
+        people = getaddresses([re.sub(r"[;\r\n]+|(?<=>)\s+(?=[^\s,;])", ",", bare).strip(", ")])
+    else:
+        people = [("", one) for one in re.split(r"[\s,;]+", bare)]
     people = [(name, address) for name, address in people if address]
+    if set(_ADDRESS.findall(bare)) - {address for _name, address in people}:
+        raise ValidationError(_("“%s” has an address that cannot be read. Put commas between them.") % shown(text))
     try:
         for _name, address in people or [("", "")]:
             validate_email(address)

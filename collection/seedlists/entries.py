@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import zip_longest
@@ -18,7 +18,7 @@ from collection.proposals import MAX_NAME, Proposal
 from collection.seedlists import contacts
 from collection.seedlists.capturing import profile_in
 from collection.seedlists.cells import addresses_in, says_nothing, seeds_in, shown, tidy
-from collection.seedlists.columns import FIELD, IGNORE
+from collection.seedlists.columns import FIELD, IGNORE, PARTS
 from collection.seedlists.meanings import Fact, Meanings, fact_of
 from collection.seedlists.reading import Row
 from collection.seeds import seed_key
@@ -36,6 +36,7 @@ _NOT_A_NAME = re.compile(
     r"(grand |sub-?)?(totals?|sum|count)\b.{0,12}|[\[(<].*[\])>]|[\d\W]*|\*.*|(notes?|sources?):.*", re.I
 )
 _SENTENCE_WORDS = 9
+_SINGLE = ("name", "first-name", "type", "frequency", "scope", "profile", "priority", "status")
 
 Cells = dict[str, list[str]]  # by part
 
@@ -54,6 +55,7 @@ class Entry:
     shape: dict[str, Any] | None = None  # where the row gives only this part of a profile
     priority: bool | None = None  # None where the row does not say
     active: bool = True
+    left_out: list[str] = field(default_factory=list)  # sentences on the cells that are not read
 
 
 def place_of(sheet: str, row: int) -> str:
@@ -93,6 +95,7 @@ class EntryReader:
                 reasons += error.messages
         if reasons:
             raise ValidationError(list(dict.fromkeys(reasons)))
+        entry.left_out += _unread(entry, cells)
         if not entry.proposal.url and not entry.number:
             entry.rest = frozenset(map(folded, filter(None, cells.get(IGNORE, []))))
         return entry
@@ -136,6 +139,9 @@ class EntryReader:
         kind, text = entry.proposal.producer_type, "; ".join(filled)
         if not (own := self._meanings.fields[part].get(kind.pk if kind else 0)):
             self.unplaced[part] += 1
+            if not says_nothing(text):
+                details = {"field": self._meanings.label_of(part), "text": shown(text)}
+                entry.left_out.append(_("%(field)s “%(text)s” needs a producer type that has this field.") % details)
             if fact := self._meanings.fact(part, text):
                 entry.facts[part] = fact
         elif values := self._meanings.values(part, own, text):
@@ -168,6 +174,18 @@ class EntryReader:
                 entry.active = _answer(STATUSES, _first(cells, part), message) is not False
             case _ if part in contacts.PARTS and not proposal.contacts:
                 proposal.contacts = contacts.contacts_in(cells, self._source)
+
+
+def _unread(entry: Entry, cells: Cells) -> Iterator[str]:
+    """Yield a sentence for each cell that a column was meant to take, but that has no place."""
+    for part in _SINGLE:
+        for text in list(dict.fromkeys(filter(None, cells.get(part, []))))[1:]:
+            details = {"label": PARTS[part].label, "text": shown(text)}
+            yield _("“%(text)s” is in a second column for “%(label)s”.") % details
+    if not entry.proposal.contacts:
+        for text in cells.get("contact", []) + cells.get("contact-name", []):
+            if not says_nothing(text):
+                yield _("The contact “%s” has no address or number.") % shown(text)
 
 
 def _first(cells: Cells, part: str) -> str:

@@ -47,7 +47,7 @@ def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None) 
                 _approve((sites[p.key] for place, p in batch if p.key in sites and place not in plan.inactive), actor)
         for place, proposal in batch:
             if proposal.url and proposal.key not in sites:
-                plan.conclude(place, Verdict.DUPLICATE, _("Someone else has just added it."))
+                _report_as_taken(plan, place, proposal.url)
         progress(batch[-1][0] + 1)
     for place, update in plan.updates:
         try:
@@ -55,9 +55,17 @@ def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None) 
         except ValidationError as error:
             plan.conclude(place, Verdict.REJECTED, " ".join(error.messages))
         progress(place + 1)
-    if plan.options.approve:
-        _approve((pk for place, pk in plan.known.items() if place not in plan.inactive), actor)
+    waiting = [pk for place, pk in plan.waiting.items() if plan.outcomes[place].verdict != Verdict.REJECTED]
+    for nomination_ids in batches(waiting):
+        approve(Nomination.objects.filter(pk__in=nomination_ids, state=Nomination.State.PENDING), actor)
     return report
+
+
+def _report_as_taken(plan: Plan, place: int, url: str) -> None:
+    if plan.outcomes[place].url == url:
+        plan.conclude(place, Verdict.DUPLICATE, _("Someone else has just added it."))
+    else:
+        plan.leave_out(place, _("Someone else has just added %s.") % url)
 
 
 @transaction.atomic

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -21,7 +22,8 @@ from collection.text import folded
 
 MAX_COLUMNS = 500
 _SINGLE = {"url", "name", "type", "frequency", "scope", "status", "priority"}  # one heading at most is guessed for each
-_LOOSE_NAMES = ("title", "sitetitle", "sitename", "agency", "creator")  # the producer's name only for want of a better
+_TITLES = ("title", "sitetitle", "sitename")
+_LOOSE_NAMES = (*_TITLES, "agency", "creator")  # the producer's name only for want of a better
 
 
 @dataclass
@@ -81,6 +83,11 @@ class Mapping:
     @property
     def is_list(self) -> bool:
         return bool(self.parts & {"url", "name", "seeds", "other-site"})
+
+    @cached_property
+    def names_are_titles(self) -> bool:
+        """Whether the names are those of pages, so that two names for one address are not two producers."""
+        return any(one.part == "name" and heading_key(one.label) in _TITLES for one in self.columns.values())
 
     def _lists_among(self, sheets: list[Sheet], found: dict[str, list[Table]]) -> list[str]:
         """Not hidden sheets, nor those of notes or of look-up values beside the list."""

@@ -64,18 +64,38 @@ class Makers:
         self._named: dict[str, list[Maker]] = defaultdict(list)
         self._numbered: dict[tuple[str, str], Maker] = {}
         self._stored: dict[int, Maker] = {}
-        names = {producer_key(entry.proposal.name) for entry in entries if entry.proposal.key not in sites} - {""}
+        unsettled = (entry.proposal for entry in entries if not _agrees(entry, sites.get(entry.proposal.key)))
+        names = {producer_key(proposal.name) for proposal in unsettled} - {""}
         if names:
             self._load_namesakes(names, {site.producer_id for site in sites.values()})
 
-    def of_site(self, site: KnownSite, entry: Entry) -> Maker:
+    def owner_of(self, site: KnownSite) -> Maker:
         if not (maker := self._stored.get(site.producer_id)):
             producer = Producer(pk=site.producer_id, type_id=site.type_id, name=site.name)
             maker = self._stored[site.producer_id] = Maker(producer, site.type_id, has_site=True)
+        return maker
+
+    def of_site(self, site: KnownSite, entry: Entry) -> Maker:
+        maker = self.owner_of(site)
         if entry.number:
             maker.number = maker.number or entry.number
             self._numbered.setdefault((entry.number, producer_key(entry.proposal.name)), maker)
         return maker
+
+    def is_called(self, maker: Maker, name: str) -> bool:
+        """Return whether this is the producer's name, or a former one."""
+        if name == maker.producer.name:
+            return True
+        key = producer_key(name)
+        return key == producer_key(maker.producer.name) or maker in self._named.get(key, ())
+
+    def is_stored(self, name: str) -> bool:
+        return any(maker.producer.pk for maker in self._named.get(producer_key(name), ()))
+
+    def give_name(self, maker: Maker, name: str) -> None:
+        """Name a new producer whose first row had no name."""
+        maker.producer.name = name
+        self._named[producer_key(name)].append(maker)
 
     def of_row(self, entry: Entry) -> Maker:
         """Raises ValidationError if the row could mean either of two."""
@@ -127,6 +147,10 @@ class Makers:
             for pk, label, term, text in values.values_list("producer", "field__label", "term__label", "text"):
                 facts, part = self._stored[pk].facts, FIELD + heading_key(label)
                 facts[part] = fact_of(*facts.get(part, ()), term or text)
+
+
+def _agrees(entry: Entry, site: KnownSite | None) -> bool:
+    return site is not None and site.name == entry.proposal.name
 
 
 def producer_key(name: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -18,8 +17,8 @@ def notes_on(plan: Plan) -> list[str]:
 
 
 def _on_the_file(plan: Plan) -> Iterator[str]:
-    if not (encoding := plan.sheets[0].encoding).startswith(("utf", "ascii")):
-        yield _("The file was read as %s. If accents look wrong, save it as “CSV UTF-8”.") % encoding
+    if comments := plan.sheets[0].comments:
+        yield _("Rows that begin with # are comments, and were left out: %s.") % _listed(map(str, comments))
     if unread := [name for name in plan.mapping.sizes if name not in plan.mapping.sheets]:
         yield _("Sheets left out: %s.") % _listed(unread)
     for table in plan.mapping.tables:
@@ -74,4 +73,4 @@ def _on_rows(plan: Plan) -> Iterator[str]:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return Truncator(", ".join(names)).chars(300)
+    return ", ".join(names)

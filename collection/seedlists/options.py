@@ -15,6 +15,7 @@ ADD = ";add"  # as a value's meaning. No term has a semicolon
 class Options:
     """What is left empty is worked out from the list."""
 
+    encoding: str = ""  # of a text file that has no byte-order mark and is not UTF-8
     sheets: list[str] = field(default_factory=list)
     header_row: int | None = None  # 0: there is none
     columns: dict[str, str] = field(default_factory=dict)  # from a heading or letter to a part, a field or "ignore"
@@ -32,6 +33,7 @@ class Options:
     def from_flags(cls, given: Mapping[str, Any], *, keep_spellings: bool) -> "Options":
         """From the command's flags, which are the API's fields too."""
         return cls(
+            encoding=given["encoding"],
             sheets=given["sheet"],
             columns=_pairs(given["map"]),
             producer_type=given["type"],

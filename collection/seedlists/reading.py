@@ -7,16 +7,16 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from collection.encodings import EncodingError, decode
 from collection.seedlists import workbook
-from collection.seedlists.cells import unguarded
+from collection.seedlists.cells import is_file_with_spaces, unguarded
 from collection.seedlists.columns import is_url_heading
 from collection.text import printable
 
@@ -27,7 +27,6 @@ NOT_A_TABLE = "not-a-table"  # an error's code
 _SPARE_ROWS = 1000  # for headers and titles
 _WORKBOOK_SECONDS = 120
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "cp932", "cp949", "gb18030"]  # of spreadsheets
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"  # `printable` has taken it out
 _NOT_A_ROW = re.compile(r"\s*(#(?!\s*[\t,;|])|```|sep=.\s*$)")  # but a header may begin with a column called #
@@ -45,19 +44,43 @@ class Sheet(NamedTuple):
     name: str  # a text file's has none
     rows: list[Row]  # those that are not empty
     hidden: bool = False
-    encoding: str = "utf_8"
+    comments: Sequence[int] = ()  # the numbers of the rows that are
 
 
-def read_sheets(content: bytes) -> list[Sheet]:
+def read_sheets(content: bytes, encoding: str = "") -> list[Sheet]:
     """Raises ValidationError for a file that is no list. The file's content counts, not its name."""
     if len(content) > MAX_BYTES:
         raise ValidationError(_("The file is larger than 100 MB. Split it, and import each part."))
-    sheets = _read_workbook(content) if content.startswith(_WORKBOOK_STARTS) else [_read_text(content)]
+    sheets = _read_workbook(content) if is_workbook(content) else [_read_text(content, encoding)]
     if not (sheets := [sheet for sheet in sheets if sheet.rows]):
         raise ValidationError(_("The file is empty."))
     if len(sheets) > MAX_SHEETS:
         raise ValidationError(_("The workbook has more than %d sheets. Split it, and import each part.") % MAX_SHEETS)
     return sheets
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith(_WORKBOOK_STARTS)
+
+
+def text_of(content: bytes, encoding: str) -> str:
+    """Return a text file's text. Raises EncodingError if naming another encoding could help."""
+    refusal = _("The file is not a list of sites. Lists are CSV, TSV, plain text, xlsx, xls or ods.")
+    if content.startswith(b"%PDF"):
+        raise ValidationError(refusal, code=NOT_A_TABLE)
+    try:
+        text = decode(content, encoding)
+    except EncodingError:
+        if _is_binary(content.replace(b"\0", b"").decode("latin-1")):
+            raise ValidationError(refusal, code=NOT_A_TABLE) from None
+        raise
+    if _is_binary(text):
+        raise ValidationError(refusal, code=NOT_A_TABLE)
+    return printable(text)
+
+
+def _is_binary(text: str) -> bool:
+    return len(printable(text)) < len(text) * 0.95
 
 
 def too_many_rows() -> ValidationError:
@@ -85,21 +108,18 @@ def _read_workbook(content: bytes) -> list[Sheet]:
     ]
 
 
-def _read_text(content: bytes) -> Sheet:
-    # Addresses look like noise, which must not count against an encoding, and "charset=" in one declares nothing.
-    match = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    text = printable(str(match))
-    if match is None or len(text) < len(str(match)) * 0.95 or content.startswith(b"%PDF"):
-        said = _("The file is not a list of sites. Lists are CSV, TSV, plain text, xlsx, xls or ods.")
-        raise ValidationError(said, code=NOT_A_TABLE)
+def _read_text(content: bytes, encoding: str) -> Sheet:
+    text = text_of(content, encoding)
+    comments: list[int] = []
     lines = list(islice(io.StringIO(text.lstrip("\ufeff"), newline=""), 8 * MAX_ROWS + 1))
-    rows = list(islice(_filled(_records(lines)), MAX_ROWS + _SPARE_ROWS + 1))
+    rows = list(islice(_filled(_records(lines, comments)), MAX_ROWS + _SPARE_ROWS + 1))
     if len(rows) > MAX_ROWS + _SPARE_ROWS or len(lines) > 8 * MAX_ROWS:
         raise too_many_rows()
-    return Sheet("", rows, encoding=match.encoding)
+    return Sheet("", rows, comments=comments)
 
 
-def _records(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: list[str], comments: list[int]) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row with its number, and put the numbers of the comments into `comments`."""
     separator = _separator(list(islice((line for line in lines if line.strip() and not _NOT_A_ROW.match(line)), 300)))
     reader, number, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1, 0
     try:
@@ -109,6 +129,8 @@ def _records(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
             # A name such as #Vote, with other cells beside it, is no comment.
             if not _NOT_A_ROW.match(lines[start]) or (any(cells[1:]) and not cells[0].startswith(("# ", "#http"))):
                 yield number, cells
+            elif lines[start].lstrip().startswith("#"):
+                comments.append(number)
             number, start = number + 1, reader.line_num
     except csv.Error:
         message = _("Row %d has a quotation mark that is never closed, or is far too long. Correct it, and try again.")
@@ -118,9 +140,10 @@ def _records(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
 def _separator(lines: list[str]) -> str:
     """The one that splits the most rows alike. In a plain list, a comma or semicolon is part of an address."""
     scores = {(0, 0): _NO_SEPARATOR}
+    divisible = [line for line in lines if not is_file_with_spaces(line.strip())]
     for mark in reversed(_SEPARATORS):
         try:
-            rows = list(csv.reader(lines, delimiter=mark, skipinitialspace=True))
+            rows = list(csv.reader(divisible, delimiter=mark, skipinitialspace=True))
         except csv.Error:
             continue
         in_query = re.compile(rf"https?://[^\s?{mark}]+\?\S+\s*")

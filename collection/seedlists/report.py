@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     url: str = ""
     name: str = ""
     detail: str = ""  # the reason, the changes, or what is stored
+    left_out: str = ""  # what the row says that is not stored, though the row is taken
 
 
 @dataclass
@@ -46,14 +47,23 @@ class Report:
     def having(self, verdict: str) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.verdict == verdict]
 
+    @property
+    def incomplete(self) -> list[Outcome]:
+        """The rows that are taken, but not with all that they say."""
+        return [outcome for outcome in self.outcomes if outcome.left_out]
+
     def to_json(self) -> dict[str, Any]:
         summary = {
             "rows": len(self.outcomes),
             "new": self.counts[Verdict.NEW],
             "duplicates": self.counts[Verdict.DUPLICATE] + self.counts[Verdict.CHANGED],
-            "rejected": self._listed(Verdict.REJECTED, "reason"),
+            "rejected": _listed(self.having(Verdict.REJECTED), "reason", "detail"),
         }
-        return summary | ({"updated": self._listed(Verdict.CHANGED, "changes")} if self.update else {})
+        if self.update:
+            summary["updated"] = _listed(self.having(Verdict.CHANGED), "changes", "detail")
+        if incomplete := self.incomplete:
+            summary["left_out"] = _listed(incomplete, "reason", "left_out")
+        return summary
 
     def stored(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in asdict(Report([]))}
@@ -64,8 +74,9 @@ class Report:
         report.outcomes = [Outcome(*outcome) for outcome in report.outcomes]
         return report
 
-    def _listed(self, verdict: str, key: str) -> list[dict[str, Any]]:
-        return [
-            {"row": outcome.row, key: outcome.detail} | ({"sheet": outcome.sheet} if outcome.sheet else {})
-            for outcome in self.having(verdict)
-        ]
+
+def _listed(outcomes: list[Outcome], key: str, part: str) -> list[dict[str, Any]]:
+    return [
+        {"row": outcome.row, key: getattr(outcome, part)} | ({"sheet": outcome.sheet} if outcome.sheet else {})
+        for outcome in outcomes
+    ]

@@ -27,7 +27,7 @@ class Target(NamedTuple):
     entry: Entry
     producer_id: int
     site_id: int | None
-    only_contacts: bool = False  # an earlier row has spoken for the site
+    is_repeat: bool = False  # an earlier row has spoken for the site, so this one adds only seeds and contacts
 
 
 @dataclass
@@ -38,8 +38,10 @@ class Update:
     seeds: list[Seed] = field(default_factory=list)
     contacts: list[Contact] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)  # each change in words
+    labels: list[str] = field(default_factory=list)  # of what is changed, which tell nothing of the stored values
 
     def tell(self, label: object, old: str, new: str) -> None:
+        self.labels.append(str(label))
         self.lines.append(f"{label}: {old} → {new}" if old else f"{label}: {new}")
 
     @transaction.atomic
@@ -61,8 +63,8 @@ class Update:
 class Comparer:
     """Give it a list's targets in order, a batch at a time."""
 
-    def __init__(self, seed_keys: set[str]) -> None:
-        self._seed_keys = seed_keys  # all that have a site
+    def __init__(self) -> None:
+        self._seed_keys: set[str] = set()  # those that the rows so far add
         self._said: dict[tuple[int, object], tuple[str, Entry]] = {}  # of each producer, by the rows so far
         self._contacts: set[tuple[int, str, str]] = set()
 
@@ -80,16 +82,18 @@ class Comparer:
         self._contacts.update((pk, kind, address.casefold()) for pk, kind, address in contacts)
         with_seeds = [target.site_id for target in targets if target.entry.proposal.seeds]
         seeds = {(seed.site_id, seed.key): seed for seed in Seed.objects.filter(site__in=with_seeds)}
-        for entry, producer_id, site_id, only_contacts in targets:
+        for entry, producer_id, site_id, is_repeat in targets:
             producer = producers[producer_id]
             update = Update(sites[site_id] if site_id else producer)
             try:
                 if isinstance(site := update.owner, Site):
                     site.producer = producer
-                if not only_contacts:
+                if not is_repeat:
                     self._compare_producer(update, entry, producer)
                     if isinstance(site, Site):
-                        self._compare_site(update, entry, site, seeds)
+                        self._compare_site(update, entry, site)
+                if isinstance(site, Site):
+                    self._compare_seeds(update, entry, site, seeds)
                 self._compare_contacts(update, entry, producer)
                 yield update
             except ValidationError as error:
@@ -108,7 +112,7 @@ class Comparer:
             if own.about == Field.About.PRODUCER and self._is_first(entry, producer, own, own.label, _words(values)):
                 self._compare_values(update, own, values, stored[own.pk])
 
-    def _compare_site(self, update: Update, entry: Entry, site: Site, seeds: dict[tuple[int, str], Seed]) -> None:
+    def _compare_site(self, update: Update, entry: Entry, site: Site) -> None:
         proposal = entry.proposal
         for own, values in proposal.values.items():
             if own.about == Field.About.SITE:
@@ -120,11 +124,13 @@ class Comparer:
             if new is not None and _comparable(new) != _comparable(old := getattr(site, key)):
                 update.details[key] = new
                 update.tell(LABELS[key], _words(old), _words(new))
-        for seed in proposal.seeds:
+
+    def _compare_seeds(self, update: Update, entry: Entry, site: Site, seeds: dict[tuple[int, str], Seed]) -> None:
+        for seed in entry.proposal.seeds:
             known, dates = seeds.get((site.pk, seed.key)), (seed.starts_on, seed.ends_on)
             if known and any(dates) and dates != (known.starts_on, known.ends_on):
                 seed.pk = known.pk
-            elif seed.key in self._seed_keys:
+            elif known or seed.key in self._seed_keys:
                 continue
             self._seed_keys.add(seed.key)
             update.seeds.append(seed)

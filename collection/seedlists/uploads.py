@@ -1,5 +1,6 @@
 """Holding an uploaded list between its preview and its import."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -7,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collection.encodings import EncodingError
 from collection.models import Collection, SeedList
 from collection.seedlists.importing import carry_out, preview
 from collection.seedlists.mapping import Mapping
@@ -22,9 +24,12 @@ KEPT = timedelta(days=7)
 def hold(collection: Collection, content: bytes, name: str, sender: User) -> SeedList:
     """Raises ValidationError for a file that no mapping of columns could make a list."""
     require_open(collection)
-    mapping = Mapping(read_sheets(content), Meanings(collection, Options()), Options())
-    if not (mapping.is_list or any(table.is_regular for table in mapping.tables)):
-        raise ValidationError(_("No web addresses were found. Head their column URL or, for producers alone, Name."))
+    with suppress(EncodingError):  # the preview asks for the encoding
+        mapping = Mapping(read_sheets(content), Meanings(collection, Options()), Options())
+        if not (mapping.is_list or any(table.is_regular for table in mapping.tables)):
+            raise ValidationError(
+                _("No web addresses were found. Head their column URL or, for producers alone, Name.")
+            )
     return SeedList.objects.create(collection=collection, sender=sender, name=printable(name)[:255], content=content)
 
 

@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from collection.forms.seedlists import PreviewForm, UploadForm, fingerprint, options_from
+from collection.encodings import EncodingError
+from collection.forms.seedlists import EncodingForm, PreviewForm, UploadForm, fingerprint, options_from
 from collection.models import Collection, SeedList
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.seedlists import uploads
@@ -44,6 +45,9 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     options = options_from(request.POST, can) if request.method == "POST" else Options()
     try:
         plan = Plan(collection, bytes(upload.content), upload.name, options)
+    except EncodingError:
+        asking = {"form": EncodingForm(bytes(upload.content))}
+        return render(request, "collection/import_encoding.html", context | asking)
     except ValidationError as error:
         return render(request, "collection/import_preview.html", context | {"error": " ".join(error.messages)})
     page = {"form": PreviewForm(plan, can), "fingerprint": fingerprint(plan)}
@@ -59,6 +63,7 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
         groups = [(verdict, report.having(verdict), most) for verdict, most in _PREVIEWED.items()]
         page["groups"] = [(verdict, len(rows), rows[:most]) for verdict, rows, most in groups if rows]
         page["report"] = report
+        page["incomplete"] = report.incomplete[:PAGE]
     except ValidationError as error:
         page["error"] = " ".join(error.messages)
     return render(request, "collection/import_preview.html", context | page)
@@ -72,13 +77,15 @@ def _report(request: HttpRequest, upload: SeedList) -> HttpResponseBase:
             return _download(report)
         present = [verdict for verdict in _PREVIEWED if report.counts[verdict]]
         verdict = next((verdict for verdict in present if verdict == request.GET.get("rows")), present[0])
-        page = Paginator(report.having(verdict), PAGE).get_page(request.GET.get("page"))
-        context |= {"report": report, "verdicts": present, "verdict": verdict, "page": page}
+        shows_left_out = request.GET.get("rows") == "left-out"
+        rows = report.incomplete if shows_left_out else report.having(verdict)
+        page = Paginator(rows, PAGE).get_page(request.GET.get("page"))
+        context |= {"report": report, "verdicts": present, "verdict": None if shows_left_out else verdict, "page": page}
     return render(request, "collection/import_report.html", context)
 
 
 def _download(report: Report) -> HttpResponseBase:
-    headings = [_("Sheet"), _("Row"), _("Outcome"), _("URL"), _("Name"), _("Details")]
+    headings = [_("Sheet"), _("Row"), _("Outcome"), _("URL"), _("Name"), _("Details"), _("Left out")]
     return csv_response("import-report", [headings, *report.outcomes])
 
 

@@ -40,10 +40,9 @@ def test_a_dry_run_stores_nothing(collection):
     assert (collection.producers.count(), Term.objects.count(), collection.buckets.count()) == (0, terms, 8)
 
 
-def test_approving_takes_waiting_duplicates_but_not_inactive_rows(collection):
-    make.nominated_site(collection, "http://a.example/")
-    imported(collection, "URL,Status\na.example,True\nb.example,True\nc.example,False\n", approve=True)
-    assert listed(collection, "Site status") == [("approved",), ("approved",), ("nominated",)]
+def test_approving_leaves_inactive_rows_in_the_queue(collection):
+    imported(collection, "URL,Status\nb.example,True\nc.example,False\n", approve=True)
+    assert listed(collection, "Site status") == [("approved",), ("nominated",)]
 
 
 def test_a_closed_collection_takes_no_list(collection):

@@ -19,7 +19,6 @@ FORMS = {
     "csv": text(TABLE),
     "semicolons": text(TABLE, delimiter=";"),
     "tsv in UTF-16": text(TABLE, delimiter="\t").encode("utf-16"),
-    "Windows": text(TABLE).encode("cp1252"),
     "old Mac": text(TABLE, lineterminator="\r").encode(),
     "separator line": "sep=;\n" + text(TABLE, delimiter=";"),
     "fenced": f"```csv\n{text(TABLE)}```\n",

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from collection.encodings import EncodingError
 from collection.seedlists.entries import place_of
 from collection.seedlists.importing import carry_out, preview
 from collection.seedlists.options import Options
@@ -29,6 +30,7 @@ class Command(ArchiveCommand):
         parser.add_argument("--dry-run", action="store_true", help="report what would happen, and store nothing")
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
         parser.add_argument("--update", action="store_true", help="apply the list to the sites that are here already")
+        parser.add_argument("--encoding", default="", help="of a text file that is not UTF-8, such as windows-1252")
         repeatable("--sheet", "NAME", "read only this sheet")
         parser.add_argument("--header-row", type=int, metavar="N", help="the row that has the headings; 0 for none")
         repeatable("--map", "COLUMN=PART", "read a column, by heading or letter, as a field, url, name, ignore, ...")
@@ -46,7 +48,10 @@ class Command(ArchiveCommand):
         except OSError as error:
             raise CommandError(f"{path} cannot be read ({error.strerror}). Check the file's name.") from None
         gc.set_threshold(200_000)  # a plan is many objects that all stay in use, so sweeping them often is wasted
-        plan = Plan(collection, content, printable(path.name), Options.from_flags(given, keep_spellings=True))
+        try:
+            plan = Plan(collection, content, printable(path.name), Options.from_flags(given, keep_spellings=True))
+        except EncodingError as error:
+            raise CommandError(f"{error.messages[0]} The option is --encoding NAME.") from None
         with self.progress("Importing", len(plan.outcomes)) as progress:
             report = preview(plan) if given["dry_run"] else carry_out(plan, None, progress)
         for note in report.notes:
@@ -57,6 +62,9 @@ class Command(ArchiveCommand):
             for verdict, stream in ((Verdict.CHANGED, self.stdout), (Verdict.REJECTED, self.stderr)):
                 for outcome in report.having(verdict):
                     stream.write(f"Row {place_of(outcome.sheet, outcome.row)}: {outcome.detail}")
+            for outcome in report.incomplete:
+                place = place_of(outcome.sheet, outcome.row)
+                self.stderr.write(f"Row {place}, left out: {outcome.left_out}", style_func=str)
         if any(unknown.meaning is None for unknown in plan.meanings.unknown.values()):
             self.stderr.write("Say what a value means with --value THEIRS=OURS, or use --add-terms.", style_func=str)
         summary = _summary(report) + (" Nothing was stored." if given["dry_run"] else "")

@@ -1,0 +1,38 @@
+"""Naming what a row says that is not stored, because it has no site or an earlier row has spoken."""
+
+from django.utils.translation import gettext as _
+
+from collection.editing import LABELS
+from collection.models import Field
+from collection.proposals import Proposal
+from collection.seedlists.cells import shown
+from collection.seedlists.columns import PARTS
+
+_OF_SITE = ("bucket", "profile", "tags", "high_priority", "notes")
+
+
+def needing_a_site(proposal: Proposal) -> list[str]:
+    """Return the labels of the cells that describe a site, and not its producer."""
+    labels = [LABELS[name] for name in _OF_SITE if getattr(proposal, name)]
+    labels += [own.label for own in proposal.values if own.about == Field.About.SITE]
+    if proposal.reason:
+        labels.append(PARTS["reason"].label)
+    return [str(label) for label in labels]
+
+
+def differing(proposal: Proposal, first: Proposal) -> list[str]:
+    """Return the labels of the cells in which a row says something that the first row for its site does not."""
+    named = {name: LABELS[name] for name in _OF_SITE}
+    named |= {"producer_type": LABELS["type"], "reason": PARTS["reason"].label}
+    labels = [label for name, label in named.items() if _differs(getattr(proposal, name), getattr(first, name))]
+    labels += [own.label for own, values in proposal.values.items() if _differs(values, first.values.get(own))]
+    return [str(label) for label in labels]
+
+
+def name_left_out(name: str, owner: str) -> str:
+    message = _("The name “%(name)s”: the address belongs to “%(owner)s”.")
+    return message % {"name": shown(name), "owner": shown(owner)}
+
+
+def _differs(said: object, before: object) -> bool:
+    return bool(said) and said != before
