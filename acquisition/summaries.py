@@ -60,7 +60,7 @@ def _words(name: str) -> str:
     return name.replace("_", " ").capitalize().replace("Dns", "DNS")
 
 
-def frozen_settings(capture: Capture) -> Iterator[tuple[str, list[str]]]:
+def frozen_settings(capture: Capture, *, with_reason: bool = False) -> Iterator[tuple[str, list[str]]]:
     """Labels, each with its lines. Nothing for an imported capture."""
     if "scope" not in capture.crawl_settings:
         return
@@ -83,7 +83,7 @@ def frozen_settings(capture: Capture) -> Iterator[tuple[str, list[str]]]:
         yield _("Rules"), [explain(rules.name_of(rule)) for rule in frozen.rules]
     if capture.added_rules:
         yield _("Excluded later"), [rule["value"] for rule in capture.added_rules]
-    yield "robots.txt", [robots[frozen.robots], *filter(None, [frozen.robots_reason])]
+    yield "robots.txt", [robots[frozen.robots], *filter(None, [frozen.robots_reason if with_reason else ""])]
     yield _("Limits"), list(_limits(frozen))
     yield _("Pause"), [_("At least 1 s, more if the host is slow") if frozen.delay is None else f"{frozen.delay:g} s"]
     yield "User-Agent", [frozen.user_agent]

@@ -21,9 +21,11 @@ def pass_on_defaults(before: Collection | ProducerType, owner: Collection | Prod
     if before.default_profile != owner.default_profile:
         site_ids = list(_following(owner, "profile").values_list("pk", flat=True))
         text = _("The default profile of “%(owner)s”, which it follows, was changed.") % {"owner": owner}
+        private_text = ""
         if owner.default_profile:
-            text += " " + describe(owner.default_profile)
-        note(site_ids, actor, "profile", text)
+            private_text = f"{text} {describe(owner.default_profile, with_reason=True)}"
+            text = f"{text} {describe(owner.default_profile)}"
+        note(site_ids, actor, "profile", text, private_text)
         announce_setup_change(site_ids, actor)
     if before.default_bucket_id != owner.default_bucket_id:
         reschedule(_following(owner, "bucket"), actor)

@@ -129,14 +129,27 @@ def set_bucket(sites: QuerySet[Site], bucket: Bucket | None, actor: Actor) -> No
         sites_adjusted.send(Site, site_ids=batch, actor=actor)
 
 
-@transaction.atomic
-def set_type(producers: QuerySet[Producer], kind: ProducerType, actor: Actor) -> int:
-    """Returns how many were left alone because they have values, which only their own page may discard."""
-    others = Producer.objects.filter(pk__in=producers.values("pk")).exclude(type=kind)
+def launched_by_type(producers: QuerySet[Producer], kind: ProducerType | None) -> list[Site]:
+    """Return the published sites that would become public if these producers had this type."""
+    if not (kind and kind.launched_at) or kind.collection.launched_at:
+        return []
+    dark = Site.objects.filter(producer__in=producers.values("pk"), producer__type__launched_at=None)
+    return list(dark.exclude(published_at=None).select_related("producer").order_by("pk"))
+
+
+def with_values(producers: QuerySet[Producer], has: bool = True) -> QuerySet[Producer]:
+    """Return those that have values, themselves or on a site; or else the others."""
     described = Q(pk__in=FieldValue.objects.exclude(producer=None).values("producer"))
     described |= Q(pk__in=FieldValue.objects.exclude(site=None).values("site__producer"))
-    left = others.filter(described).count()
-    for batch in batches(list(others.exclude(described).values_list("pk", flat=True))):
+    return producers.filter(described if has else ~described)
+
+
+@transaction.atomic
+def set_type(producers: QuerySet[Producer], kind: ProducerType, actor: Actor) -> list[Producer]:
+    """Return those that were left alone because they have values, which only their own page may discard."""
+    others = Producer.objects.filter(pk__in=producers.values("pk")).exclude(type=kind)
+    left = list(with_values(others).order_by("sort_name"))
+    for batch in batches(list(with_values(others, False).values_list("pk", flat=True))):
         before = _buckets_of(sites := Site.objects.filter(producer__in=batch))
         Producer.objects.filter(pk__in=batch).update(type=kind)
         note(site_ids := locked_ids(sites), actor, "edited", f"{LABELS['type']}: {kind}")
@@ -171,15 +184,20 @@ def _set_values(owner: Site | Producer, values: Values, actor: Actor) -> None:
 
 def _set_own(site: Site, changes: Details, actor: Actor) -> None:
     for key, value in changes.items():
+        private_text = ""
         if key == "notes":  # private, and all staff read the timeline
             text = str(_("Curatorial notes changed"))
         elif key == "high_priority":
             text = _priority(value)
         elif key == "tags":
             text = _change(LABELS[key], site.tags, value)
+        elif key == "profile" and value:
+            text = f"{LABELS[key]}: {describe(value).removesuffix('.')}"
+            private_text = f"{LABELS[key]}: {_in_words(value)}"
         else:
             text = f"{LABELS[key]}: {_in_words(value) if value else _('the usual')}"
-        note([site.pk], actor, {"profile": "profile", "high_priority": "priority"}.get(key, "edited"), text)
+        kind = {"profile": "profile", "high_priority": "priority"}.get(key, "edited")
+        note([site.pk], actor, kind, text, private_text)
         setattr(site, key, value)
     site.save(update_fields=list(changes))
 
@@ -209,7 +227,7 @@ def _change(label: Any, old: object, new: object) -> str:
 
 def _in_words(value: object) -> str:
     if isinstance(value, Profile):
-        return describe(value).removesuffix(".")
+        return describe(value, with_reason=True).removesuffix(".")
     if isinstance(value, bool):
         return str(_("yes") if value else _("no"))
     return ("; ".join(map(str, value)) if isinstance(value, list) else str(value or "")) or str(_("none"))

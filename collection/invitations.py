@@ -34,7 +34,7 @@ def invite(
     roles: Iterable[str] = (),
     is_administrator: bool = False,
 ) -> Invited:
-    """An earlier invitation to this address stops working."""
+    """Earlier invitations to this address stay in force: any of the links gives all that they offer."""
     names = sorted(set(roles))
     if known_as(email).exists():
         text = _(
@@ -54,9 +54,7 @@ def renew(invitation: Invitation, actor: User) -> Invited:
     secret = new_secret()
     invitation.digest, invitation.invited_by = digest_of(secret), actor
     invitation.expires_at = timezone.now() + LIFETIME
-    with transaction.atomic():
-        invitation.save()
-        Invitation.objects.filter(email__iexact=invitation.email).exclude(pk=invitation.pk).delete()
+    invitation.save()
     link = settings.APP_URL + reverse("collection:accept_invitation", args=[secret])
     text = _(
         "%(name)s invites you to work on the web archive of %(institution)s.\n\n"
@@ -75,13 +73,27 @@ def find_invitation(secret: str) -> Invitation | None:
     return Invitation.objects.filter(digest=digest_of(secret), expires_at__gt=timezone.now()).first()
 
 
+def in_force_with(invitation: Invitation) -> list[Invitation]:
+    """Return this invitation and all others to its address that have not expired."""
+    theirs = Invitation.objects.filter(email__iexact=invitation.email, expires_at__gt=timezone.now())
+    return list(theirs.select_related("collection").order_by("pk"))
+
+
+def whole_offer(invitation: Invitation) -> str:
+    """Return, in words, all that the invitation's link gives."""
+    return "; ".join(dict.fromkeys(each.offer for each in in_force_with(invitation)))
+
+
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
-    """Saves `user`, with what the invitation offers."""
+    """Saves `user`, with what all the invitations to this address offer."""
+    offers = in_force_with(invitation)
     used, _kinds = Invitation.objects.filter(pk=invitation.pk, digest=invitation.digest).delete()
     if not used:
         raise ValidationError(_("This invitation has been used or withdrawn."))
-    user.is_superuser = user.is_staff = invitation.is_administrator
+    user.is_superuser = user.is_staff = any(offer.is_administrator for offer in offers)
     user.save()
-    if invitation.collection:
-        add_roles(user, invitation.collection, invitation.roles)
+    for offer in offers:
+        if offer.collection:
+            add_roles(user, offer.collection, offer.roles)
+    Invitation.objects.filter(email__iexact=invitation.email).delete()

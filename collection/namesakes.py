@@ -1,9 +1,10 @@
 """Telling which known producer a name means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from collection.batches import batches
 from collection.models import Collection, FieldValue, Producer, ProducerType, Site, Term
@@ -16,6 +17,14 @@ def producer_key(name: str) -> str:
     """Return a key that is the same for "SMITH, Ann" and "Ann Smith"."""
     last, _comma, first = name.partition(",")
     return name_key(first + last) or name
+
+
+def named_like(producers: QuerySet[Producer], name: str) -> QuerySet[Producer]:
+    """Return those with these words in any order: lists write "Quill, Ada" where people type "Ada Quill"."""
+    words = re.findall(r"\w{2,}", folded(name))[:6]
+    for word in words:
+        producers = producers.filter(sort_name__contains=word)
+    return producers.select_related("type").order_by("sort_name", "pk") if words else producers.none()
 
 
 class Namesakes:

@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from collection import sites
+from collection import held_contacts, sites
 from collection.batches import batches
 from collection.crawl_settings import profile_of
-from collection.merging import merge_sites
-from collection.models import Bucket, Collection, Nomination, NominationMessage, Site
+from collection.merging import Merger, merge_sites
+from collection.models import Bucket, Collection, Nomination, NominationMessage, Producer, Site
 from collection.models.nominations import MAX_TEXT
 from collection.nominators import REACHABLE, tell, tell_the_merged
 from collection.profiles import Profile, describe
@@ -25,11 +25,13 @@ State = Nomination.State
 
 
 def nominate(collection: Collection, proposal: Proposal, actor: Actor) -> Nomination:
-    """Raises ValidationError if the collection is closed or, for the field `url`, if it has the site."""
+    """Raises ValidationError if the collection is closed or, for the field `url`, if it has the site unrejected."""
     if collection.closed_at:
         raise ValidationError(_("This collection is closed, and takes no nominations."))
     if stored := nominate_all(collection, [proposal], actor):
         return stored[0]
+    if again := nominate_again(collection, proposal, actor):
+        return again
     site = collection.seeds.get(key=seed_key(proposal.url)).site
     message = _("This collection already has this site: %(site)s (%(state)s).")
     details = {"site": site, "state": site.get_state_display().lower()}
@@ -37,9 +39,42 @@ def nominate(collection: Collection, proposal: Proposal, actor: Actor) -> Nomina
 
 
 @transaction.atomic
+def nominate_again(collection: Collection, proposal: Proposal, actor: Actor) -> Nomination | None:
+    """Put a rejected site in the queue under a new nomination. Return None if the site is not a rejected one."""
+    rejected = collection.sites.filter(seeds__key=proposal.key, state=Site.State.REJECTED)
+    site = rejected.select_for_update(of=["self"]).first()
+    if not site:
+        return None
+    sites.update([site.pk], state=Site.State.NOMINATED)
+    note([site.pk], actor, "nominated", _("Nominated again"))
+    return site.nominations.create(
+        nominator=actor,
+        seed_key=proposal.key,
+        reason="\n".join(filter(None, [proposal.reason, *_details_in_words(proposal)])),
+        held_contacts=held_contacts.as_held(proposal.contacts),
+    )
+
+
+def _details_in_words(proposal: Proposal) -> list[str]:
+    """Return what else a repeat says. The site keeps its own details, and whoever decides can compare them."""
+    details: dict[object, object] = {
+        _("Producer"): proposal.name or proposal.producer,
+        _("Producer type"): proposal.producer_type,
+        **{field.label: "; ".join(map(str, chosen)) for field, chosen in proposal.values.items()},
+        _("Profile"): proposal.profile and describe(proposal.profile, proposal.url),
+        _("Frequency"): proposal.bucket,
+    }
+    return [f"{label}: {value}" for label, value in details.items() if value]
+
+
+@transaction.atomic
 def approve(nominations: QuerySet[Nomination], actor: Actor) -> int:
-    """Returns how many were approved."""
-    site_ids = _move(_undecided(nominations), State.APPROVED, Site.State.APPROVED, actor, _("Approved"))
+    """Return how many were approved. Raises ValidationError if their collection is closed."""
+    if nominations.filter(state__in=Nomination.UNDECIDED, site__collection__closed_at__isnull=False).exists():
+        raise ValidationError(_("This collection is closed, and takes no new sites. Reopen it to approve them."))
+    chosen = _undecided(nominations)
+    held_contacts.hand_over(chosen)
+    site_ids = _move(chosen, State.APPROVED, Site.State.APPROVED, actor, _("Approved"))
     sites_approved.send(Site, site_ids=site_ids, actor=actor)
     return len(site_ids)
 
@@ -48,7 +83,10 @@ def approve(nominations: QuerySet[Nomination], actor: Actor) -> int:
 def reject(nominations: QuerySet[Nomination], actor: Actor, reason: str) -> int:
     reason = _required(reason, "reason", _("Give a reason for rejecting."))
     text = _("Rejected: %(reason)s") % {"reason": reason}
-    return len(_move(_undecided(nominations), State.REJECTED, Site.State.REJECTED, actor, text, reason))
+    chosen = _undecided(nominations)
+    _move(chosen, State.REJECTED, Site.State.REJECTED, actor, text, reason)
+    held_contacts.take_back(chosen)
+    return len(chosen)
 
 
 @transaction.atomic
@@ -74,16 +112,37 @@ def answer(nomination: Nomination, actor: Actor, text: str) -> None:
 def reconsider(nominations: QuerySet[Nomination], actor: Actor) -> int:
     """Put rejected nominations back in the queue."""
     chosen = _locked(nominations.filter(state=State.REJECTED, site__state=Site.State.REJECTED), State.REJECTED)
+    latest = {site_id: pk for pk, site_id in chosen.items()}  # a site may have been rejected twice
+    chosen = {pk: site_id for site_id, pk in latest.items()}
     return len(_move(chosen, State.PENDING, Site.State.NOMINATED, actor, _("Put back in the queue")))
 
 
 @transaction.atomic
-def merge(nominations: QuerySet[Nomination], kept: Site, actor: Actor) -> int:
+def merge(nominations: QuerySet[Nomination], kept: Site, actor: Actor) -> list[Merger]:
     """Their seeds become further seeds of `kept`. `collection.nominators` closes them, as after any merge."""
     site_ids = set(_undecided(nominations.exclude(site=kept)).values())
-    for site in Site.objects.filter(pk__in=site_ids).order_by("pk"):
-        merge_sites(site, kept, actor)
-    return len(site_ids)
+    return [merge_sites(site, kept, actor) for site in Site.objects.filter(pk__in=site_ids).order_by("pk")]
+
+
+@transaction.atomic
+def separate(nomination: Nomination, actor: Actor) -> None:
+    """Give the site a producer of its own, of the same name and type, because it was taken for a namesake's."""
+    if not _undecided(Nomination.objects.filter(pk=nomination.pk)):
+        raise ValidationError(_("This nomination has been decided. Make any change on the site's page."))
+    site = nomination.site
+    sites.lock(site)
+    namesake = site.producer
+    if not has_known_producer(site):
+        raise ValidationError(_("The site has a producer of its own already."))
+    site.producer = Producer.objects.create(collection=site.collection, name=namesake.name, type=namesake.type)
+    site.save(update_fields=["producer"])
+    note([site.pk], actor, "edited", _("Given a producer of its own, apart from its namesake"))
+    sites.announce_change([site.pk], actor)
+
+
+def has_known_producer(site: Site) -> bool:
+    """Return whether the site's producer is known apart from this site."""
+    return site.producer.listed or site.producer.sites.exclude(pk=site.pk).exclude(state=Site.State.MERGED).exists()
 
 
 @transaction.atomic
@@ -98,7 +157,9 @@ def adjust(nomination: Nomination, actor: Actor, url: str, profile: Profile | No
         _correct_seed(site, url, actor)
     if profile != site.profile:
         site.profile = profile
-        note([site.pk], actor, "profile", _("Profile adjusted. %s") % describe(profile_of(site), url))
+        text = _("Profile adjusted. %s")
+        private_text = text % describe(profile_of(site), url, with_reason=True)
+        note([site.pk], actor, "profile", text % describe(profile_of(site), url), private_text)
     if bucket != site.bucket:
         site.bucket = bucket
         note([site.pk], actor, "frequency", _("Frequency adjusted: %s") % (bucket or _("the usual")))

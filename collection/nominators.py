@@ -1,7 +1,6 @@
 """Telling nominators of decisions and changes. They read them on the pages; nomination_mail.py writes to them too."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -45,8 +44,7 @@ def mark_read(nominations: QuerySet[Nomination]) -> None:
 
 
 def profile_in_words(site: Site) -> str:
-    """Why robots.txt is ignored is for staff alone: the reason often names the owner's people."""
-    return describe(replace(profile_of(site), robots_reason=""), site.url)
+    return describe(profile_of(site), site.url)
 
 
 def tell_the_merged(site_ids: list[int], actor: Actor, text: str) -> None:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from collection.batches import batches
 from collection.models import Collection, Invitation, Role
 
 
@@ -41,6 +44,8 @@ def set_active(user: User, active: bool) -> None:
     if not active:
         _step_down(user)
         user.api_tokens.all().delete()
+    if active != user.is_active:  # on reactivating too, for whatever has outlasted the deactivation
+        _sign_out_everywhere(user)
     user.is_active = active
     user.save(update_fields=["is_active"])
 
@@ -55,6 +60,13 @@ def set_administrator(user: User, administrator: bool) -> None:
 
 def administrators() -> QuerySet[User]:
     return User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
+
+
+def _sign_out_everywhere(user: User) -> None:
+    sessions = Session.objects.iterator()
+    theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    for batch in batches(theirs):
+        Session.objects.filter(pk__in=batch).delete()
 
 
 def _step_down(user: User) -> None:

@@ -73,6 +73,11 @@ def _by_role(user: Visitor, collection: Collection) -> set[Ability]:
     return {ability for ability, holders in _HOLDERS.items() if holders & names}
 
 
+def may_curate(user: Visitor, collection_id: int) -> bool:
+    """Return whether the user may read what is private in a collection: notes, contacts and reasons."""
+    return collections_for(user, Ability.CURATE).filter(pk=collection_id).exists()
+
+
 def is_limited(user: Visitor) -> bool:
     """Whether a token for some collections is acting. It gets nothing that might concern another one."""
     return isinstance(user, LimitedUser)

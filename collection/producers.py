@@ -65,6 +65,7 @@ def rename_producer(
     old = Producer.objects.select_for_update().get(pk=producer.pk).name
     if name == old:
         return
+    producer.former_names.filter(sort_name=folded(name)).delete()  # it is the present name again
     if keep_old and folded(old) not in ("", folded(name)):
         FormerName.objects.create(producer=producer, name=old, until=on or timezone.localdate())
     producer.name = name

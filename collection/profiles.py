@@ -63,9 +63,12 @@ def shortcut_of(profile: Profile) -> str | None:
     return next((name for name, shortcut in SHORTCUTS.items() if shortcut.applied_to(profile) == profile), None)
 
 
-def describe(profile: Profile, url: str | None = None) -> str:
-    """The profile in plain words; with a seed, naming its host, directory or account."""
-    return " ".join(sentences(profile, url))
+def describe(profile: Profile, url: str | None = None, *, with_reason: bool = False) -> str:
+    """Return the profile in plain words; with a seed, naming its host, directory or account.
+
+    Why robots.txt is ignored is only for those who may curate: the reason often names the owner's people.
+    """
+    return " ".join(sentences(profile if with_reason else replace(profile, robots_reason=""), url))
 
 
 class ProfileField(models.JSONField):

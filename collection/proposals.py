@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from collection.batches import batches
 from collection.defaults import announce_setup_change
+from collection.held_contacts import Held, as_held
 from collection.inserts import insert, insert_rows
 from collection.models import (
     Bucket,
@@ -26,6 +27,7 @@ from collection.models import (
 )
 from collection.models.producers import MAX_NAME as MAX_NAME
 from collection.namesakes import Namesakes
+from collection.permissions import may_curate
 from collection.profiles import Profile
 from collection.seeds import seed_key
 from collection.sites import reindex
@@ -85,9 +87,14 @@ def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, s
     wanted = set(map(id, new_among(collection, [proposal for proposal in proposals if proposal.url])))
     proposals = [proposal for proposal in proposals if id(proposal) in wanted or not proposal.url]
     older = _sites_of_producers(proposals)
+    # A list from someone who may edit contacts is taken at its word.
+    is_vouched_for = bool(source) and (actor is None or may_curate(actor, collection.pk))
+    held = {} if is_vouched_for else _contacts_to_hold(proposals)
     made = list(zip(proposals, _store_producers(collection, proposals), strict=True))
-    sites = _store_sites(collection, [(proposal, producer) for proposal, producer in made if proposal.url], actor)
-    _store_details(made, sites)
+    with_sites = [(proposal, producer) for proposal, producer in made if proposal.url]
+    sites = _store_sites(collection, with_sites, held, actor)
+    _store_values(made, sites)
+    _store_contacts([(proposal, producer) for proposal, producer in made if proposal.key not in held])
     if older:
         announce_setup_change(older, actor)
     text = _("Nominated in the list %(source)s") % {"source": source} if source else _("Nominated")
@@ -116,6 +123,11 @@ def _sites_of_producers(proposals: Sequence[Proposal]) -> list[int]:
     return list(Site.objects.filter(producer__in=list(filter(None, known))).values_list("pk", flat=True))
 
 
+def _contacts_to_hold(proposals: Sequence[Proposal]) -> dict[str, Held]:
+    """Return, by seed key, the contacts that are proposed for producers which are stored already."""
+    return {each.key: as_held(each.contacts) for each in proposals if each.url and each.producer and each.producer.pk}
+
+
 def _store_producers(collection: Collection, proposals: Sequence[Proposal]) -> list[Producer]:
     producers = []
     for proposal in proposals:
@@ -129,7 +141,9 @@ def _store_producers(collection: Collection, proposals: Sequence[Proposal]) -> l
     return producers
 
 
-def _store_sites(collection: Collection, made: list[tuple[Proposal, Producer]], actor: Actor) -> dict[str, int]:
+def _store_sites(
+    collection: Collection, made: list[tuple[Proposal, Producer]], held: dict[str, Held], actor: Actor
+) -> dict[str, int]:
     now = timezone.now()
     sites = [
         Site(
@@ -158,13 +172,15 @@ def _store_sites(collection: Collection, made: list[tuple[Proposal, Producer]], 
                 seeds.append((site_of[proposal.key], seed.url, seed.key, seed.starts_on, seed.ends_on))
                 taken.add(seed.key)
     insert_rows(Seed(collection=collection), ("site", "url", "key", "starts_on", "ends_on"), seeds)
-    reasons = [(site_of[proposal.key], proposal.key, proposal.reason) for proposal in proposals]
-    insert_rows(Nomination(nominator=actor), ("site", "seed_key", "reason"), reasons)
+    reasons = [
+        (site_of[proposal.key], proposal.key, proposal.reason, held.get(proposal.key, [])) for proposal in proposals
+    ]
+    insert_rows(Nomination(nominator=actor), ("site", "seed_key", "reason", "held_contacts"), reasons)
     reindex(site_of[proposal.key] for proposal in proposals if len(proposal.seeds) > 1)
     return site_of
 
 
-def _store_details(made: list[tuple[Proposal, Producer]], sites: dict[str, int]) -> None:
+def _store_values(made: list[tuple[Proposal, Producer]], sites: dict[str, int]) -> None:
     known = FieldValue.objects.filter(producer__in=[producer.pk for proposal, producer in made if proposal.values])
     filled = set(known.values_list("producer", "field"))
     values = []
@@ -175,9 +191,13 @@ def _store_details(made: list[tuple[Proposal, Producer]], sites: dict[str, int])
                 values += [(own.pk, *owner, *((v.pk, "") if isinstance(v, Term) else (None, v))) for v in chosen]
                 if owner[1]:
                     filled.add((producer.pk, own.pk))
+    insert_rows(FieldValue(), ("field", "site", "producer", "term", "text"), values)
+
+
+def _store_contacts(made: list[tuple[Proposal, Producer]]) -> None:
+    for proposal, producer in made:
         for contact in proposal.contacts:
             contact.producer_id = producer.pk
-    insert_rows(FieldValue(), ("field", "site", "producer", "term", "text"), values)
     Contact.objects.bulk_create(
         (contact for proposal, _p in made for contact in proposal.contacts), ignore_conflicts=True
     )

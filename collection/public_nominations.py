@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from collection.models import Collection, GuestNominator, PublicForm, PublicSubmission
+from collection.models import Collection, GuestNominator, PublicForm, PublicSubmission, Site
 from collection.nominations import nominate
 from collection.proposals import Proposal
 from collection.seeds import seed_key
@@ -30,21 +30,22 @@ def public_form_of(collection: Collection) -> PublicForm:
 
 @transaction.atomic
 def nominate_publicly(form: PublicForm, proposal: Proposal, guest: GuestNominator, address: str) -> bool:
-    """Saves `guest`. False if the collection has the site: then only its timeline gains the visitor's reason."""
+    """Saves `guest`. False if the collection has the site unrejected: then only its timeline gains the reason."""
     collection = Collection.objects.select_for_update().get(pk=form.collection_id)  # so that the counts hold
     if not form.is_on or collection.closed_at:
         raise ValidationError(_("This collection is not taking nominations."))
     _count(form, address)
     who = guest.name or _("a member of the public")
-    if seed := collection.seeds.filter(key=seed_key(proposal.url)).first():
+    seed = collection.seeds.filter(key=seed_key(proposal.url)).exclude(site__state=Site.State.REJECTED).first()
+    if seed:
         text = _("Nominated again through the public form, by %s") % who
         note([seed.site_id], None, "seconded", f"{text}: {proposal.reason}" if proposal.reason else text)
         return False
     guest.nomination = nominate(collection, proposal, None)
     guest.save()
-    guest.nomination.site.events.filter(kind="nominated").update(
-        text=_("Nominated through the public form, by %s") % who
-    )
+    event = guest.nomination.site.events.filter(kind="nominated").latest("pk")
+    event.text = _("Nominated through the public form, by %s") % who
+    event.save(update_fields=["text"])
     return True
 
 

@@ -25,8 +25,8 @@ def deactivate(sites: QuerySet[Site], actor: Actor, reason: str = "") -> int:
     """Stop capturing those that are approved. Their captures and records stay. Returns how many there were."""
     site_ids = locked_ids(sites, state=Site.State.APPROVED)
     update(site_ids, state=Site.State.INACTIVE)
-    text = _("Deactivated: %(reason)s") % {"reason": reason} if reason else _("Deactivated")
-    note(site_ids, actor, "deactivated", text)
+    with_reason = _("Deactivated: %(reason)s") % {"reason": reason} if reason else ""
+    note(site_ids, actor, "deactivated", _("Deactivated"), with_reason)
     sites_deactivated.send(Site, site_ids=site_ids, actor=actor)
     return len(site_ids)
 

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -21,3 +24,9 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Printable, with single spaces and no line breaks: in a mail header, one would begin another header."""
     return " ".join(printable(text).split())
+
+
+def some_of(things: Sequence[object], most: int = 20) -> str:
+    """Return their names for a message: the first few, and how many more there are."""
+    names = "; ".join(map(str, things[:most]))
+    return _("%(names)s; and %(more)d more") % {"names": names, "more": len(things) - most} if things[most:] else names

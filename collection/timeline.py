@@ -10,5 +10,7 @@ from collection.models import Event
 Actor = User | None  # None is Gleanery itself, or a command
 
 
-def note(site_ids: Iterable[int], actor: Actor, kind: str, text: str) -> None:
-    insert_rows(Event(actor=actor, kind=kind, text=str(text)), ["site"], [(pk,) for pk in site_ids])
+def note(site_ids: Iterable[int], actor: Actor, kind: str, text: str, private_text: str = "") -> None:
+    """Put a line on each site's timeline. All staff read `text`; those who may curate read `private_text`, if given."""
+    event = Event(actor=actor, kind=kind, text=str(text), private_text="" if private_text == text else private_text)
+    insert_rows(event, ["site"], [(pk,) for pk in site_ids])

@@ -18,7 +18,7 @@ from acquisition.captures import capture_now, why_not_captured
 from acquisition.crawl_log import CrawlLog
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
-from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, asked, checked
+from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, asked, checked, curated_by_caller
 from collection.api.filtering import IdFilter
 from collection.api.paging import Cursors
 from collection.models import Site
@@ -37,6 +37,12 @@ class CaptureSerializer(ItemSerializer):
             *("requested_at", "not_before", "started_at", "finished_at", "captured_at", "entry_url"),
             *("url_count", "byte_count", "error_count", "queued_count", "crawl_settings", "added_rules"),
         ]
+
+    def to_representation(self, capture: Capture) -> dict[str, Any]:
+        data = super().to_representation(capture)
+        if capture.crawl_settings.get("robots_reason") and capture.site.collection_id not in curated_by_caller(self):
+            data["crawl_settings"] = capture.crawl_settings | {"robots_reason": ""}
+        return data
 
 
 class CaptureNowSerializer(serializers.Serializer):

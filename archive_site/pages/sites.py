@@ -27,12 +27,23 @@ from collection.forms.acting import succeeds
 from collection.forms.sites import BulkForm
 from collection.listing import Badge, Column, Listing
 from collection.models import Bucket, Collection, Nomination, Site, SitePassword
-from collection.permissions import Ability, Visitor, collection_for, collections_for, require, signed_in, site_for
+from collection.permissions import (
+    Ability,
+    Visitor,
+    collection_for,
+    collections_for,
+    may_curate,
+    require,
+    signed_in,
+    site_for,
+)
 from collection.producers import FOUND
 from collection.profiles import describe
 from collection.templatetags.pieces import state_badge
+from collection.text import some_of
 from collection.values import values_of
 from collection.views.nominations import decide
+from collection.views.sites import ask_before_opening
 
 CAPTURES_SHOWN = 10
 SIBLINGS_SHOWN = 10
@@ -112,18 +123,21 @@ def _act(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) ->
 def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
     """Asks what to change about the ticked sites, and then changes it."""
     require(request.user, Ability.CURATE, collection)
+    sites = sites.exclude(state=Site.State.MERGED)  # they are closed to changes
     if not (count := sites.count()):
         messages.error(request, _("Tick at least one site."))
         return redirect(request.get_full_path())
     form = BulkForm(collection, request.POST if request.POST["action"] == "apply" else None)
+    if form.is_valid() and (page := ask_before_opening(request, collection, form.opened_among(sites))):
+        return page
     if not succeeds(form, lambda: form.save(sites, signed_in(request))):
         ticked = {name: request.POST.getlist(name) for name in ("id", "everything")}
         context = {"collection": collection, "form": form, "count": count, "first": sites[:5], "ticked": ticked}
         return render(request, "archive_site/sites_change.html", context)
     messages.success(request, ngettext("Saved for %d site.", "Saved for %d sites.", count) % count)
     if left := form.kept_their_type:
-        text = ngettext("%d has values, and so kept its type.", "%d have values, and so kept their type.", left)
-        messages.warning(request, text % left)
+        text = ngettext("%d has values, and so kept its type:", "%d have values, and so kept their type:", len(left))
+        messages.warning(request, f"{text % len(left)} {some_of(left)}")
     return redirect(request.get_full_path())
 
 
@@ -156,7 +170,7 @@ def _about(site: Site, user: Visitor) -> dict[str, Any]:
     return {
         "seeds": seeds,
         "has_current_seed": any(seed.is_current for seed in seeds),
-        "profile": describe(profile_of(site), site.url),
+        "profile": describe(profile_of(site), site.url, with_reason=may_curate(user, site.collection_id)),
         "bucket": Bucket.objects.filter(pk=bucket_id_of(site) or 0).first(),
         "password": password,
         "password_problem": password and problem_with(password),

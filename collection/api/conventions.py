@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Coalesce, Greatest
 from drf_spectacular.utils import extend_schema_field
@@ -31,6 +32,15 @@ def asked(serializer: type[serializers.Serializer], request: Request, also: Iter
     refuse_others(request, [*given.fields, *also])
     given.is_valid(raise_exception=True)
     return dict(given.validated_data)
+
+
+def curated_by_caller(field: serializers.Field) -> set[int]:
+    """Return the ids of the collections whose private details the caller may read. One query for a whole reply."""
+    context = field.context
+    if "curated" not in context:
+        user = context["request"].user if "request" in context else AnonymousUser()
+        context["curated"] = set(collections_for(user, Ability.CURATE).values_list("pk", flat=True))
+    return context["curated"]
 
 
 class UrlQuery(serializers.Serializer):

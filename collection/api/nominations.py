@@ -44,7 +44,7 @@ class Nominations(CollectionBound):
 
         It is safe to repeat. If the collection has the site already, nothing changes and the reply is 200 with the
         nomination that stands. If that is someone else's, a partner gets 409 and the code
-        `nominated-by-another`.
+        `nominated-by-another`. If someone else's was rejected, yours is a new one.
         """
         given = checked(nominating.ProposalSerializer, request)
         nominated = nominating.Nominator(signed_in(request), given["collection"]).one(given)
@@ -109,6 +109,13 @@ class Nominations(CollectionBound):
         )
         return self.retrieve(request)
 
+    @extend_schema(request=None)
+    @action(methods=["post"], detail=True)
+    def separate(self, request: Request, pk: str) -> Response:
+        """Give the site a producer of its own, if it was taken for a namesake's."""
+        nominations.separate(self.object_for(Ability.DECIDE), signed_in(request))
+        return self.retrieve(request)
+
     @extend_schema(request=proposals.BulkDecisionSerializer, responses=proposals.DecidedSerializer)
     @action(methods=["post"], detail=False)
     def decide(self, request: Request) -> Response:
@@ -120,10 +127,13 @@ class Nominations(CollectionBound):
             "approve": lambda: nominations.approve(chosen, actor),
             "reject": lambda: nominations.reject(chosen, actor, given["text"]),
             "ask": lambda: nominations.ask(chosen, actor, given["text"]),
-            "merge": lambda: nominations.merge(chosen, given["into"], actor),
+            "merge": lambda: len(nominations.merge(chosen, given["into"], actor)),
             "reconsider": lambda: nominations.reconsider(chosen, actor),
         }
-        return Response({"decided": acts[given["decision"]]()})
+        before = set(chosen.values_list("pk", "state", "answer"))
+        decided = acts[given["decision"]]()
+        changed = {row[0] for row in before - set(chosen.values_list("pk", "state", "answer"))}
+        return Response({"decided": decided, "left_alone": sorted(set(given["nominations"]) - changed)})
 
     @extend_schema(request=proposals.LiveCheckSerializer, responses=proposals.RemarksSerializer)
     @action(methods=["post"], detail=False, url_path="live-check")

@@ -13,7 +13,10 @@ from collection.api import details
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.api.filtering import id_filters
 from collection.api.references import named_type, read_values
+from collection.api.sites import MergerSerializer
 from collection.filters import ProducerFilters
+from collection.ids import MAX_ID
+from collection.merging import merge_producers
 from collection.models import Contact, Producer
 from collection.models.producers import MAX_NAME
 from collection.permissions import Ability, require, signed_in
@@ -28,7 +31,7 @@ class ProducerSerializer(ItemSerializer):
 
     class Meta:
         model = Producer
-        fields = ["id", "collection", "name", "former_names", "producer_type", "values", "sites"]
+        fields = ["id", "collection", "name", "former_names", "producer_type", "values", "sites", "merged_into"]
 
     def get_values(self, producer: Producer) -> dict[str, list[str]]:
         return details.values_by_key(producer)
@@ -49,6 +52,17 @@ class NewProducerSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=MAX_NAME)
     producer_type = serializers.CharField(default=None, allow_null=True)
     values = serializers.DictField(child=serializers.CharField(), default=dict, help_text="By the field's key.")
+
+
+class ProducerMergeSerializer(serializers.Serializer):
+    into = serializers.IntegerField(min_value=1, max_value=MAX_ID, help_text="The producer to keep.")
+
+
+class MergedProducerSerializer(OneProducerSerializer):
+    merger = MergerSerializer()
+
+    class Meta(OneProducerSerializer.Meta):
+        fields = [*OneProducerSerializer.Meta.fields, "merger"]
 
 
 class ProducerContactSerializer(ItemSerializer):
@@ -90,6 +104,17 @@ class Producers(CollectionBound):
         if not producers.remove_producers(Producer.objects.filter(pk=self.object_for(Ability.CURATE).pk)):
             raise ValidationError(_("A producer that has had a site cannot be removed."))
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=ProducerMergeSerializer, responses=MergedProducerSerializer)
+    @action(methods=["post"], detail=True)
+    def merge(self, request: Request, pk: str) -> Response:
+        """Give its sites, contacts, names and values to another producer. This cannot be undone."""
+        producer = self.object_for(Ability.CURATE)
+        kept = producer.collection.producers.filter(pk=checked(ProducerMergeSerializer, request)["into"]).first()
+        if not kept:
+            raise ValidationError({"into": _("This collection has no such producer.")})
+        merger = merge_producers(producer, kept, signed_in(request))
+        return Response({**self.retrieve(request).data, "merger": MergerSerializer(merger).data})
 
     @extend_schema(request=ProducerContactSerializer, responses={201: ProducerContactSerializer})
     @action(methods=["post"], detail=True)

@@ -1,10 +1,12 @@
+from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
+from collection.api.conventions import curated_by_caller
 from collection.forms.profiles import MAX_RULES
-from collection.models import ListedRule
+from collection.models import Collection, ListedRule
 from collection.profiles import Profile
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES, Rule
@@ -30,12 +32,20 @@ class ProfileSerializer(serializers.Serializer):
     linked_pages = serializers.BooleanField(required=False)
     rules = serializers.ListField(child=ProfileRuleSerializer(), max_length=MAX_RULES, required=False)
     robots = serializers.ChoiceField(ROBOTS_MODES, required=False)
-    robots_reason = serializers.CharField(max_length=500, required=False, allow_blank=True)
+    robots_reason = serializers.CharField(
+        max_length=500, required=False, allow_blank=True, help_text="Empty unless the caller may curate the collection."
+    )
     max_urls = serializers.IntegerField(min_value=1, max_value=100_000_000, required=False, allow_null=True)
     max_bytes = serializers.IntegerField(min_value=1, max_value=10**14, required=False, allow_null=True)
     max_hours = serializers.FloatField(min_value=0.01, max_value=720, required=False, allow_null=True)
     delay = serializers.FloatField(min_value=0, max_value=600, required=False, allow_null=True)
     engine = serializers.ChoiceField(ENGINES, required=False)
+
+    def get_attribute(self, instance: Any) -> Any:
+        profile = super().get_attribute(instance)
+        if not (isinstance(profile, Profile) and profile.robots_reason):
+            return profile
+        return profile if _collection_id(instance) in curated_by_caller(self) else replace(profile, robots_reason="")
 
     def to_internal_value(self, data: Any) -> Any:
         if self.parent and self.root.partial:  # within a PATCH every key would be optional, even a rule's
@@ -46,3 +56,12 @@ class ProfileSerializer(serializers.Serializer):
         if attrs.get("robots") == "ignore" and not attrs.get("robots_reason"):
             raise serializers.ValidationError({"robots_reason": _("Give the reason for ignoring robots.txt.")})
         return Profile(**attrs)
+
+
+def _collection_id(owner: Any) -> int:
+    """Return the id of the collection in which a profile's owner lies."""
+    if isinstance(owner, Collection):
+        return owner.pk
+    if hasattr(owner, "collection_id"):
+        return owner.collection_id
+    return (owner.site if hasattr(owner, "site") else owner.bucket).collection_id

@@ -102,3 +102,4 @@ class BulkDecisionSerializer(serializers.Serializer):
 
 class DecidedSerializer(serializers.Serializer):
     decided = serializers.IntegerField(help_text="Those that were decided before are left alone.")
+    left_alone = serializers.ListField(child=serializers.IntegerField(), help_text="The ids that did not change.")

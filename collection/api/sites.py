@@ -1,5 +1,3 @@
-from functools import cached_property
-
 import django_filters
 from django.db import transaction
 from drf_spectacular.utils import extend_schema
@@ -10,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from collection import credentials, site_seeds, sites
-from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, checked
+from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, checked, curated_by_caller
 from collection.api.details import (
     FormerNameSerializer,
     ProducerChangesSerializer,
@@ -26,7 +24,7 @@ from collection.editing import MAX_NOTES
 from collection.filters import SiteFilters
 from collection.merging import merge_sites
 from collection.models import Event, Seed, Site
-from collection.permissions import Ability, collections_for, signed_in
+from collection.permissions import Ability, may_curate, signed_in
 from collection.tags import clean_tags
 from collection.templatetags.pieces import person
 
@@ -65,11 +63,7 @@ class SiteSerializer(ItemSerializer):
         return hasattr(site, "password")
 
     def get_notes(self, site: Site) -> str | None:
-        return site.notes if site.collection_id in self._curated else None
-
-    @cached_property
-    def _curated(self) -> set[int]:
-        return set(collections_for(self.context["request"].user, Ability.CURATE).values_list("pk", flat=True))
+        return site.notes if site.collection_id in curated_by_caller(self) else None
 
 
 class OneSiteSerializer(SiteSerializer):
@@ -102,6 +96,18 @@ class SiteMergeSerializer(serializers.Serializer):
     into = VisibleSite()
 
 
+class MergerSerializer(serializers.Serializer):
+    gained = serializers.ListField(child=serializers.CharField(), help_text="What the one that is kept gained.")
+    left_out = serializers.ListField(child=serializers.CharField(), help_text="What was not carried over.")
+
+
+class MergedSiteSerializer(OneSiteSerializer):
+    merger = MergerSerializer()
+
+    class Meta(OneSiteSerializer.Meta):
+        fields = [*OneSiteSerializer.Meta.fields, "merger"]
+
+
 class SitePasswordSerializer(serializers.Serializer):
     username = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True)
     password = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True, trim_whitespace=False)
@@ -116,6 +122,10 @@ class TimelineEventSerializer(ItemSerializer):
 
     def get_actor(self, event: Event) -> str:
         return person(event.actor)
+
+
+class FullTimelineEventSerializer(TimelineEventSerializer):
+    text = serializers.CharField(source="full_text")
 
 
 class SeedChangesSerializer(serializers.Serializer):
@@ -177,11 +187,12 @@ class Sites(CollectionBound):
         sites.reactivate(Site.objects.filter(pk=self.object_for(Ability.CURATE).pk), signed_in(request))
         return self.retrieve(request)
 
-    @extend_schema(request=SiteMergeSerializer)
+    @extend_schema(request=SiteMergeSerializer, responses=MergedSiteSerializer)
     @action(methods=["post"], detail=True)
     def merge(self, request: Request, pk: str) -> Response:
-        merge_sites(self.object_for(Ability.CURATE), checked(SiteMergeSerializer, request)["into"], signed_in(request))
-        return self.retrieve(request)
+        site = self.object_for(Ability.CURATE)
+        merger = merge_sites(site, checked(SiteMergeSerializer, request)["into"], signed_in(request))
+        return Response({**self.retrieve(request).data, "merger": MergerSerializer(merger).data})
 
     @extend_schema(request=NewSeedSerializer, responses={201: SeedSerializer})
     @action(methods=["post"], detail=True)
@@ -208,8 +219,10 @@ class Sites(CollectionBound):
     @lists(TimelineEventSerializer)
     @action(detail=True)
     def timeline(self, request: Request, pk: str) -> Response:
-        events = self.get_object().events.select_related("actor").order_by("-at", "-pk")
-        return listed(request, events, TimelineEventSerializer)
+        site = self.get_object()
+        events = site.events.select_related("actor").order_by("-at", "-pk")
+        in_full = may_curate(request.user, site.collection_id)
+        return listed(request, events, FullTimelineEventSerializer if in_full else TimelineEventSerializer)
 
 
 class Seeds(CollectionBound):

@@ -5,6 +5,7 @@ from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, Se
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
+from collection.forms.concurrent import MergingForm
 from collection.people import find_person, known_as
 
 _PASSWORD_HELP = _("At least 10 characters, and not a common password.")
@@ -48,7 +49,11 @@ class DetailsForm(forms.ModelForm):
         return value
 
 
-class OwnDetailsForm(DetailsForm):
+class PersonForm(MergingForm, DetailsForm):
+    pass
+
+
+class OwnDetailsForm(PersonForm):
     current_password = forms.CharField(
         label=_("Your password"),
         help_text=_("Needed only to change your address, because password links go there."),

@@ -5,20 +5,21 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from collection.crawl_settings import usual_profile
 from collection.editing import key_of
+from collection.forms.concurrent import MergingForm
 from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
 from collection.ids import id_in
 from collection.models import Bucket, Collection, Contact, GuestNominator, Producer, ProducerType, PublicForm, Site
 from collection.models.nominations import MAX_TEXT
+from collection.namesakes import named_like
 from collection.proposals import MAX_NAME, Proposal
 from collection.seeds import clean_seed, seed_key
-from collection.text import folded, printable
+from collection.text import printable
 from collection.values import stored_values
 
 MOST_PRODUCERS_OFFERED = 6
@@ -190,17 +191,9 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         if chosen and "name" not in self.initial:
             self.initial.update(name=chosen[0].name, producer_type=chosen[0].type_id)
         typed = self.data.get("name") or self.initial.get("name") or ""
-        self.similar_producers = list(dict.fromkeys([*chosen, *_named_like(known, typed)]))
+        self.similar_producers = list(dict.fromkeys([*chosen, *named_like(known, typed)[:MOST_PRODUCERS_OFFERED]]))
         choices = [(each.pk, f"{each} ({each.type})" if each.type else str(each)) for each in self.similar_producers]
         self.fields["producer"].widget.choices = [*choices, (NEW_PRODUCER, _("No, a new one"))]
-
-
-def _named_like(producers: QuerySet[Producer], name: str) -> list[Producer]:
-    """In any order of the words: lists write "Quill, Ada" where people type "Ada Quill"."""
-    words = re.findall(r"\w{2,}", folded(name))[:6]
-    for word in words:
-        producers = producers.filter(sort_name__contains=word)
-    return list(producers.select_related("type").order_by("sort_name")[:MOST_PRODUCERS_OFFERED]) if words else []
 
 
 class AdjustmentForm(forms.Form):
@@ -261,7 +254,7 @@ class AnswerForm(forms.Form):
     answer = forms.CharField(label=_("Your answer"), max_length=MAX_TEXT, widget=forms.Textarea({"rows": 4}))
 
 
-class PublicFormSettings(forms.ModelForm):
+class PublicFormSettings(MergingForm, forms.ModelForm):
     class Meta:
         model = PublicForm
         fields = ["is_on", "introduction", "most_an_hour", "most_a_day"]

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from collection.forms.concurrent import MergingForm
 from collection.models import Collection, Role
 
 
@@ -24,7 +25,7 @@ def _roles_input(*, required: bool) -> forms.MultipleChoiceField:
     )
 
 
-class RolesForm(forms.Form):
+class RolesForm(MergingForm, forms.Form):
     roles = _roles_input(required=False)
 
 

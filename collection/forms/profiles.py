@@ -138,7 +138,7 @@ class ProfileForm(forms.Form):
     ) -> None:
         self.start, self.default, self.advanced, self.url = profile or default or Profile(), default, advanced, url
         named = USUAL if default and not profile else shortcut_of(self.start) or CUSTOM
-        super().__init__(data, prefix=prefix, initial=self.values_of(self.start) | {"shortcut": named})
+        super().__init__(data, prefix=prefix, initial=self._shown(self.start) | {"shortcut": named})
         self.fields["shortcut"].choices = [  # type: ignore[attr-defined]
             *([(USUAL, _("The usual for such a site"))] if default else []),
             *((name, shortcut.label) for name, shortcut in SHORTCUTS.items()),
@@ -163,6 +163,12 @@ class ProfileForm(forms.Form):
                 values[name] = "\n".join(rule["value"] for rule in own)
         return values
 
+    def _shown(self, profile: Profile) -> dict[str, Any]:
+        """Return the values for the page. Only those who may change the reason for ignoring robots.txt read it."""
+        if profile.robots_reason and not self.advanced:
+            profile = replace(profile, robots_reason=str(_("Given by a curator")))
+        return self.values_of(profile)
+
     def clean(self) -> None:
         if self.cleaned_data.get("robots") == "ignore" and self.cleaned_data.get("robots_reason") == "":
             self.add_error("robots_reason", _("Give the reason for ignoring robots.txt."))
@@ -174,6 +180,7 @@ class ProfileForm(forms.Form):
             return None
         rules = [rule for name, field in self.fields.items() if isinstance(field, RulesField) for rule in data[name]]
         robots = data["robots"] or "obey"
+        reason = data["robots_reason"] if self.advanced else start.robots_reason
         size = data["max_megabytes"] and round(data["max_megabytes"] * MEGABYTE)
         chosen = replace(
             start,
@@ -181,7 +188,7 @@ class ProfileForm(forms.Form):
             rules=start.rules if sorted(map(str, rules)) == sorted(map(str, start.rules)) else rules,
             robots=robots,
             engine=data["engine"] or start.engine,
-            robots_reason="" if robots == "obey" else data["robots_reason"],
+            robots_reason="" if robots == "obey" else reason,
             max_bytes=size if self._edited("max_megabytes") else start.max_bytes,
             **{name: data[name] for name in ("depth", "linked_pages", "max_urls", "max_hours", "delay")},
         )
@@ -210,7 +217,7 @@ class ProfileForm(forms.Form):
     def presets(self) -> str:
         """For the script: what each shortcut puts into the fields."""
         presets = {key: {name: getattr(shortcut, name) for name in _SHAPE} for key, shortcut in SHORTCUTS.items()}
-        return json.dumps(presets | ({USUAL: self.values_of(self.default)} if self.default else {}))
+        return json.dumps(presets | ({USUAL: self._shown(self.default)} if self.default else {}))
 
     def _edited(self, *names: str) -> bool:
         return any(name in self.changed_data for name in names if name != "shortcut")

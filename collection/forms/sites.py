@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection import editing, sites
 from collection.batches import batches
-from collection.conflicts import marks_of
+from collection.conflicts import mark, marks_of
 from collection.crawl_settings import usual_profile
 from collection.forms.acting import DayField, MarksField
 from collection.forms.frequency import bucket_field
@@ -16,6 +16,8 @@ from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
 from collection.models import Collection, Field, Producer, ProducerType, Site
 from collection.models.producers import MAX_NAME
+from collection.namesakes import named_like
+from collection.producers import FOUND
 from collection.tags import clean_tags
 from collection.timeline import Actor
 from collection.values import stored_values
@@ -61,6 +63,10 @@ class ProducerForm(OwnFieldsMixin, forms.Form):
             if field.about == Field.About.SITE and not isinstance(owner, Site):
                 del self._own[name], self.fields[name]
 
+    def changes_type(self) -> bool:
+        """Return whether the author chose another type than the one that the form was shown with."""
+        return mark(self.cleaned_data["type"]) != self.cleaned_data["seen"].get("type", "")
+
     def save(self, actor: Actor, **more: Any) -> None:
         assert self.owner
         data = self.cleaned_data
@@ -82,6 +88,29 @@ class SiteForm(ProducerForm):
 
     def __init__(self, site: Site, data: Any = None, asked_type: str | None = None) -> None:
         super().__init__(site.collection, site, data, asked_type)
+
+
+class ProducerMergeForm(forms.Form):
+    """Which producer to keep, among those with a name like `query`."""
+
+    MOST_OFFERED = 20
+
+    kept = forms.ModelChoiceField(Producer.objects.none(), label=_("The producer to keep"), widget=forms.RadioSelect)
+
+    def __init__(self, merged: Producer, query: str, data: Any = None) -> None:
+        super().__init__(data)
+        self.query = query
+        others = merged.collection.producers.filter(merged_into=None).exclude(pk=merged.pk)
+        alike = named_like(others, query).prefetch_related("sites", "field_values__term")
+        self.offered = list(alike[: self.MOST_OFFERED])
+        self.fields["kept"].queryset = others  # type: ignore[attr-defined]
+        self.fields["kept"].widget.choices = [(each.pk, self._label(each)) for each in self.offered]
+
+    @staticmethod
+    def _label(producer: Producer) -> str:
+        addresses = [site.short_url for site in producer.sites.all() if site.state in FOUND] or [_("no site yet")]
+        parts = [producer.name, producer.type, *producer.field_values.all(), *addresses]
+        return " · ".join(str(part) for part in parts if part)
 
 
 class CaptureForm(forms.Form):
@@ -140,11 +169,16 @@ class BulkForm(forms.Form):
         self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
         usual = ("(usual)", _("The usual for such a site"))
         self.fields["bucket"].choices = [self._KEEP, usual, *self._buckets.items()]  # type: ignore[attr-defined]
-        self.kept_their_type = 0
+        self.kept_their_type: list[Producer] = []
 
     def clean(self) -> None:
         if not self.errors and not any(value for name, value in self.cleaned_data.items() if name != "reason"):
             raise forms.ValidationError(_("Choose something to change."))
+
+    def opened_among(self, chosen: QuerySet[Site]) -> list[Site]:
+        """Return the sites that saving would make public."""
+        producers = Producer.objects.filter(sites__in=chosen.exclude(state=Site.State.MERGED).values("pk"))
+        return editing.launched_by_type(editing.with_values(producers, False), self.cleaned_data["type"])
 
     def save(self, chosen: QuerySet[Site], actor: Actor) -> None:
         data = self.cleaned_data

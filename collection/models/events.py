@@ -16,6 +16,7 @@ class Event(Tracked):
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)
     kind = models.CharField(max_length=40)
     text = models.TextField()
+    private_text = models.TextField(blank=True)  # read in place of `text` by those who may curate, if it says more
 
     class Meta:
         ordering = ["-at", "-pk"]
@@ -23,3 +24,7 @@ class Event(Tracked):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def full_text(self) -> str:
+        return self.private_text or self.text

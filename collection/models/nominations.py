@@ -35,6 +35,8 @@ class Nomination(Tracked):
     reason = models.TextField(_("reason"), blank=True)
     state = models.CharField(max_length=20, choices=State, default=State.PENDING, db_index=True)
     answer = models.TextField(blank=True)  # why it was rejected, or the question with which it was returned
+    # For a producer that was known before: each has a kind, address, name and source. It gains them on approval.
+    held_contacts = models.JSONField(default=list, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     decided_at = models.DateTimeField(null=True, editable=False)
 

@@ -16,6 +16,7 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/producers/new/", producers.new_producer, name="new_producer"),
     path("staff/producers/<int:pk>/", producers.producer_page, name="producer"),
     path("staff/producers/<int:pk>/edit/", producers.edit_producer, name="edit_producer"),
+    path("staff/producers/<int:pk>/merge/", producers.merge_producer, name="merge_producer"),
     path("staff/producers/<int:pk>/new-contact/", producers.new_contact, name="new_contact"),
     path("staff/contacts/<int:pk>/", producers.edit_contact, name="contact"),
     path("staff/former-names/<int:pk>/remove/", producers.forget_name, name="forget_name"),

@@ -43,7 +43,8 @@ def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
             invitations.accept(invitation, user)
             login(request, user, BACKEND)
             return redirect("staff_home")
-    return render(request, template, {"form": form, "invitation": invitation})
+    context = {"form": form, "invitation": invitation, "offer": invitations.whole_offer(invitation)}
+    return render(request, template, context)
 
 
 @login_required

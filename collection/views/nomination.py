@@ -14,11 +14,11 @@ from django.views.decorators.cache import never_cache
 
 from collection import nominations
 from collection.crawl_settings import bucket_id_of, profile_of
-from collection.forms.attempts import errors_on
+from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.nominations import AdjustmentForm, AnswerForm
 from collection.models import Bucket, Nomination
 from collection.nominators import mark_read
-from collection.permissions import Ability, abilities, collections_for, require, signed_in
+from collection.permissions import Ability, abilities, collections_for, may_curate, require, signed_in
 from collection.profiles import describe
 from collection.timeline import Actor
 from collection.values import values_of
@@ -52,8 +52,10 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "form": form,
         "is_own": is_own,
+        "has_known_producer": nominations.has_known_producer(site),
+        "rejections": site.nominations.filter(state=Nomination.State.REJECTED, pk__lt=pk).order_by("pk"),
         "values": values_of([site])[site.pk],
-        "sentence": describe(profile_of(site), site.url),
+        "sentence": describe(profile_of(site), site.url, with_reason=may_curate(user, site.collection_id)),
         "bucket": Bucket.objects.filter(pk=bucket_id_of(site) or 0).first(),
     }
     template = "collection/nominations/review.html"
@@ -85,6 +87,11 @@ def _followed(
 
 def _act(request: HttpRequest, nomination: Nomination, form: AdjustmentForm) -> HttpResponse | None:
     """None if the form must be corrected. A decision leads on to the next nomination in the queue."""
+    if request.POST.get("action") == "separate":
+        with errors_as_message(request):
+            nominations.separate(nomination, signed_in(request))
+            messages.success(request, _("The site now has a producer of its own."))
+        return redirect(nomination)
     if form.is_bound:
         changed = None
         if form.is_valid():

@@ -26,7 +26,10 @@ from collection.models import Collection, Nomination, NominationMessage, Produce
 from collection.nominators import mark_read, with_news
 from collection.overlaps import sites_covering
 from collection.permissions import Ability, collection_for, signed_in, site_for
+from collection.sites import described
 from collection.templatetags.pieces import state_badge
+from collection.text import some_of
+from collection.views.merging import merge_if_confirmed
 
 MOST_MERGED = 50  # at one time
 
@@ -130,7 +133,15 @@ def merge(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             kept = form.cleaned_data["kept"]
-            if count := nominations.merge(chosen, kept, signed_in(request)):
+            user = signed_in(request)
+            if count := len([site for site in sites if site != kept]):
+                title = _("Merge into %s?") % described(kept)
+                effect = str(_("The nominators are told. This cannot be undone."))
+                page = merge_if_confirmed(
+                    request, collection, title, effect, lambda: nominations.merge(chosen, kept, user)
+                )
+                if page:
+                    return page
                 text = ngettext(
                     "%(n)d nomination is merged into %(site)s.", "%(n)d nominations are merged into %(site)s.", count
                 )
@@ -154,6 +165,7 @@ def decide(request: HttpRequest, chosen: QuerySet[Nomination]) -> int:
     """Do what the pressed button asks, and say how it went. Returns on how many it acted."""
     actor, text, count = signed_in(request), request.POST.get("reason", ""), 0
     none = _("Nothing was changed. Tick at least one nomination that awaits a decision.")
+    before = set(chosen.values_list("pk", "state", "answer"))
     with errors_as_message(request):
         match request.POST.get("action"):
             case "approve":
@@ -172,6 +184,19 @@ def decide(request: HttpRequest, chosen: QuerySet[Nomination]) -> int:
                 none = _("Nothing was changed. Tick at least one nomination that was rejected.")
         if count:
             messages.success(request, done % count)
+            if count < len(before):
+                _name_unchanged(request, before)
         else:
             messages.error(request, none)
     return count
+
+
+def _name_unchanged(request: HttpRequest, before: set[tuple[int, str, str]]) -> None:
+    """Say which sites a decision left alone. `before` has each chosen nomination's id, state and answer."""
+    rows = Nomination.objects.select_related("site__producer").in_bulk([row[0] for row in before])
+    changed = {each.site_id for each in rows.values() if (each.pk, each.state, each.answer) not in before}
+    left = [
+        f"{each.site} ({each.get_state_display().lower()})" for each in rows.values() if each.site_id not in changed
+    ]
+    if left:
+        messages.warning(request, _("Left as they were: %s") % some_of(sorted(left)))

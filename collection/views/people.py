@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from collection import invitations, passwords, people
-from collection.forms.accounts import DetailsForm
+from collection.forms.accounts import PersonForm
 from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.people import InvitationForm, PeopleFilters
 from collection.listing import Badge, Column, Listing
@@ -64,7 +64,7 @@ def people_list(request: HttpRequest) -> HttpResponseBase:
 def person_page(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
     member, action, link = get_object_or_404(User, pk=pk), request.POST.get("action"), ""
-    form = DetailsForm(None if action else request.POST or None, instance=User.objects.get(pk=pk))
+    form = PersonForm(None if action else request.POST or None, instance=User.objects.get(pk=pk))
     if action == "link":
         with errors_as_message(request):
             link = passwords.reset_link(member)
@@ -124,4 +124,5 @@ def withdraw_invitation(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _show_link(request: HttpRequest, invited: invitations.Invited) -> HttpResponse:
     context = invited._asdict() | {"mail_is_sent": settings.MAIL_IS_SENT}
+    context["offer"] = invitations.whole_offer(invited.invitation)
     return render(request, "collection/people/invited.html", context)

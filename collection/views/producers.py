@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,17 +13,22 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from collection import contacts, producers
+from collection.confirmation import Group, Question, ask_first
 from collection.filters import ProducerFilters, WithinCollection
 from collection.forms.acting import succeeds
+from collection.forms.attempts import errors_on
 from collection.forms.site_parts import AddressForm, ContactForm
-from collection.forms.sites import ProducerForm, ReasonForm
+from collection.forms.sites import ProducerForm, ProducerMergeForm, ReasonForm
 from collection.listing import Badge, Column, Listing
-from collection.models import Contact, Producer, Site
+from collection.merging import merge_producers
+from collection.models import Collection, Contact, Producer, Site
 from collection.nominations import nominate
 from collection.permissions import Ability, Visitor, collection_for, collections_for, require, signed_in
 from collection.proposals import Proposal
+from collection.seeds import seed_key
 from collection.values import stored_values
-from collection.views.sites import done, page_about
+from collection.views.merging import merge_if_confirmed
+from collection.views.sites import ask_before_retyping, done, page_about
 
 
 class Filters(WithinCollection, ProducerFilters):
@@ -65,12 +70,30 @@ def producer_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     rows = rows.prefetch_related(found, "field_values__term", "field_values__field")
     listing = Listing(request, Filters(request.GET, rows, collection), COLUMNS, "name", ids_first=True)
     if request.method == "POST":
-        if count := producers.remove_producers(listing.selected()):
-            messages.success(request, ngettext("%d producer is removed.", "%d producers are removed.", count) % count)
-        else:
-            messages.error(request, _("Tick at least one producer that has never had a site."))
-        return redirect(request.get_full_path())
+        return _remove(request, collection, listing.selected())
     return listing.respond("collection/sites/producers.html", {"collection": collection}, f"{slug}-producers")
+
+
+def _remove(request: HttpRequest, collection: Collection, ticked: QuerySet[Producer]) -> HttpResponse:
+    chosen = Producer.objects.filter(pk__in=ticked.values("pk")).order_by("sort_name", "pk")
+    removable = chosen.filter(sites=None)
+    if not removable.exists():
+        messages.error(request, _("Tick at least one producer that has never had a site."))
+        return redirect(request.get_full_path())
+    staying = chosen.exclude(sites=None)
+    groups = [
+        Group(str(_("To be removed")), list(removable.values_list("name", flat=True))),
+        Group(str(_("Kept, because they have had a site")), [each.name or str(_("No name")) for each in staying]),
+    ]
+    effect = _("Their values and contacts go with them. This cannot be undone.")
+    question = Question(
+        str(_("Remove these producers?")), str(effect), str(_("Remove")), request.get_full_path(), groups
+    )
+    if page := ask_first(request, question, collection=collection):
+        return page
+    count = producers.remove_producers(removable)
+    messages.success(request, ngettext("%d producer is removed.", "%d producers are removed.", count) % count)
+    return redirect(request.get_full_path())
 
 
 @login_required
@@ -101,7 +124,8 @@ def producer_page(request: HttpRequest, pk: int) -> HttpResponse:
         nominate(producer.collection, Proposal(**form.cleaned_data, producer=producer), user)
 
     if succeeds(form, add_site):
-        return done(request, producer.sites.latest("pk"), _("The site is nominated, and awaits a decision."))
+        site = producer.collection.seeds.get(key=seed_key(form.cleaned_data["url"])).site
+        return done(request, site, _("The site is nominated, and awaits a decision."))
     context = {"form": form, "producer": producer, "values": stored_values(producer)}
     return page_about(request, producer, "producer", sites=producer.sites.order_by("pk"), **context)
 
@@ -110,9 +134,33 @@ def producer_page(request: HttpRequest, pk: int) -> HttpResponse:
 def edit_producer(request: HttpRequest, pk: int) -> HttpResponse:
     producer = producer_for(request.user, Ability.CURATE, pk=pk)
     form = ProducerForm(producer.collection, producer, request.POST or None, request.GET.get("type"))
+    if page := ask_before_retyping(request, form):
+        return page
     if succeeds(form, lambda: form.save(signed_in(request))):
         return done(request, producer)
     return page_about(request, producer, "details", form=form, heading=_("Edit the producer"))
+
+
+@login_required
+def merge_producer(request: HttpRequest, pk: int) -> HttpResponse:
+    producer = producer_for(request.user, Ability.CURATE, pk=pk)
+    if producer.merged_into:
+        return redirect(producer.merged_into)
+    form = ProducerMergeForm(producer, request.GET.get("q", producer.name), request.POST or None)
+    if form.is_valid():
+        kept = form.cleaned_data["kept"]
+        user = signed_in(request)
+        title = _("Merge “%(merged)s” into “%(kept)s”?") % {"merged": producer, "kept": kept}
+        effect = _(
+            "Each site keeps its own record, captures and access. All the contacts then speak for all the sites. "
+            "This cannot be undone."
+        )
+        with errors_on(form):
+            page = merge_if_confirmed(
+                request, producer.collection, title, str(effect), lambda: [merge_producers(producer, kept, user)]
+            )
+            return page or done(request, kept, _("The two are now one producer."))
+    return page_about(request, producer, "merge_producer", form=form, heading=_("Merge into another producer"))
 
 
 @login_required

@@ -14,6 +14,7 @@ from django.utils.translation import ngettext
 from collection import samples
 from collection.filters import choice_filter
 from collection.forms.acting import succeeds
+from collection.forms.attempts import errors_as_message
 from collection.forms.samples import SampleForm
 from collection.listing import Badge, Column, Listing
 from collection.models import Sample
@@ -88,7 +89,8 @@ def new_sample(request: HttpRequest, slug: str) -> HttpResponse:
 def sample_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     sample = get_object_or_404(Sample, pk=pk, collection__in=collections_for(request.user, Ability.VIEW))
     if request.method == "POST":
-        _act(request, sample)
+        with errors_as_message(request):
+            _act(request, sample)
         return redirect(sample)
     columns = [column for column in ENTRY_COLUMNS if sample.stratified_by or column.key != "stratum"]
     listing = Listing(request, EntryFilters({"drawn": "yes"} | request.GET.dict(), sample.entries), columns, "number")

@@ -1,5 +1,6 @@
 """Changing one site. Its own page, which spans the apps, is in archive_site/pages/sites.py."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -12,15 +13,18 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from collection import credentials, sites
+from collection.confirmation import Group, Question, ask_first
+from collection.editing import launched_by_type
 from collection.filters import SiteSearch
 from collection.forms.acting import succeeds
 from collection.forms.site_parts import PasswordForm
-from collection.forms.sites import CaptureForm, ReasonForm, SiteForm
+from collection.forms.sites import CaptureForm, ProducerForm, ReasonForm, SiteForm
 from collection.ids import id_in
 from collection.merging import merge_sites
-from collection.models import Producer, Site, SitePassword
+from collection.models import Collection, Producer, Site, SitePassword
 from collection.permissions import Ability, collections_for, signed_in, site_for
 from collection.producers import FOUND
+from collection.views.merging import merge_if_confirmed
 
 MOST_OFFERED = 20
 
@@ -34,10 +38,31 @@ def done(request: HttpRequest, to: Any, message: Any = "") -> HttpResponse:
     return redirect(to)
 
 
+def ask_before_opening(request: HttpRequest, collection: Collection, opened: Sequence[Site]) -> HttpResponse | None:
+    """Return the page that asks before a new producer type launches these sites, unless there is no need."""
+    if not opened:
+        return None
+    effect = _("That producer type is launched, so these published sites become public as soon as they have it.")
+    group = Group(str(_("Become public")), [sites.described(site) for site in opened], is_warning=True)
+    title = _("Change the type, and make sites public?")
+    question = Question(str(title), str(effect), str(_("Change the type")), request.get_full_path(), [group])
+    return ask_first(request, question, collection=collection)
+
+
+def ask_before_retyping(request: HttpRequest, form: ProducerForm) -> HttpResponse | None:
+    if not (form.owner and form.is_valid() and form.changes_type()):
+        return None
+    producer_id = form.owner.producer_id if isinstance(form.owner, Site) else form.owner.pk
+    opened = launched_by_type(Producer.objects.filter(pk=producer_id), form.cleaned_data["type"])
+    return ask_before_opening(request, form.owner.collection, opened)
+
+
 @login_required
 def edit_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     form = SiteForm(site, request.POST or None, request.GET.get("type"))
+    if page := ask_before_retyping(request, form):
+        return page
     if succeeds(form, lambda: form.save(signed_in(request))):
         return done(request, site)
     others = site.producer.sites.filter(state__in=FOUND).exclude(pk=pk).count()
@@ -94,12 +119,21 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     picker = _Picker(request, site, site.collection.sites.all())
     if request.method == "POST" and (kept := picker.chosen()):
+        title = _("Merge %(merged)s into %(kept)s?") % {"merged": sites.described(site), "kept": sites.described(kept)}
+        effect = _(
+            "The kept site gains the other's captures and correspondence, and keeps its own record and profile. "
+            "Where their access differs, the stricter rule holds for both. This cannot be undone."
+        )
+        user = signed_in(request)
         try:
-            merge_sites(site, kept, signed_in(request))
+            page = merge_if_confirmed(
+                request, site.collection, title, str(effect), lambda: [merge_sites(site, kept, user)]
+            )
         except ValidationError as error:
             picker.error = " ".join(error.messages)
+            site.refresh_from_db()
         else:
-            return done(request, kept, _("The two are now one site."))
+            return page or done(request, kept, _("The two are now one site."))
     return page_about(request, site, "merge", picker=picker, heading=_("Merge into another site"))
 
 

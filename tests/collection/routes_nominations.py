@@ -1,5 +1,5 @@
 from collection import nominations
-from collection.models import GuestNominator, PublicForm
+from collection.models import GuestNominator, Producer, PublicForm
 from tests.support import make
 from tests.support.routes import ANYONE, CURATORS, DECIDERS, NOMINATORS, SIGNED_IN, STAFF, Route, site, slug
 
@@ -27,6 +27,11 @@ def public_form(world):
 
 def guests_link(world):
     return [GuestNominator.objects.create(nomination=world.nomination).token]
+
+
+def of_a_listed_producer(world):
+    Producer.objects.filter(sites=world.nomination.site_id).update(listed=True)
+    return [world.nomination.pk]
 
 
 def returned_to(who):
@@ -74,6 +79,7 @@ ROUTES = [
     Route("api:nomination-ask", DECIDERS, nomination, "post", lambda w: {"question": "Why?"}),
     Route("api:nomination-answer", {"partner"}, returned_to("partner"), "post", lambda w: {"answer": "Because"}),
     Route("api:nomination-merge", DECIDERS, nomination, "post", lambda w: {"into": w.site.pk}),
+    Route("api:nomination-separate", DECIDERS, of_a_listed_producer, "post"),
     Route("api:nomination-decide", DECIDERS, method="post", data=bulk),
     Route("api:public-form", CURATORS, slug),
     Route("api:public-form", CURATORS, slug, "patch", lambda w: {"is_on": True}),

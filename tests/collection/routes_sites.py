@@ -42,6 +42,10 @@ def into(world):
     return {"into": (other or make.approved_site(world.collection, "http://kept.example/")).pk}
 
 
+def into_twin(world):
+    return {"into": Producer.objects.get_or_create(collection=world.collection, name="Twin")[0].pk}
+
+
 def design(world):
     return {"collection": world.site.collection.slug, "name": "One", "method": "random", "size": 1}
 
@@ -72,6 +76,7 @@ ROUTES = [
     Route("collection:producer", STAFF, producer),
     Route("collection:producer", NOMINATORS, producer, "post", given(url="found.example")),
     Route("collection:edit_producer", DECIDERS, producer),
+    Route("collection:merge_producer", DECIDERS, producer),
     Route("collection:new_contact", DECIDERS, producer),
     Route("collection:contact", DECIDERS, contact),
     Route("collection:forget_name", DECIDERS, former_name, "post"),
@@ -98,6 +103,7 @@ ROUTES = [
     Route("api:producer-detail", STAFF, producer),
     Route("api:producer-detail", DECIDERS, producer, "patch", given(name="New")),
     Route("api:producer-detail", DECIDERS, unfound, "delete"),
+    Route("api:producer-merge", DECIDERS, unfound, "post", into_twin),
     Route("api:producer-contacts", DECIDERS, producer, "post", given(address="penny@site.example")),
     Route("api:contact-list", SIGNED_IN),
     Route("api:contact-detail", DECIDERS, contact),

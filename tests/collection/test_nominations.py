@@ -16,6 +16,7 @@ from collection.nomination_mail import mail_nominators
 from collection.profiles import Profile
 from collection.signals import sites_approved
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.servers import free_port
 
 QUEUE = "/staff/collections/vote/nominations/"
@@ -105,7 +106,7 @@ def test_ticked_nominations_are_merged_into_the_one_kept(nominated, cast):
     curator = cast.client("curator")
     page = curator.post(QUEUE, {"action": "merge", "id": [first.pk, second.pk, third.pk]})["Location"]
     assert "No site of this collection" in curator.post(page, {"other": "unknown.example"}).text
-    curator.post(page, {"kept": second.site_id})
+    confirm(curator.post(page, {"kept": second.site_id}))
     assert states() == [("merged", "merged"), ("pending", "nominated"), ("merged", "merged")]
     assert second.site.seeds.count() == 3
     assert told(first) == ["Merged with http://b.example/, which is nominated"]
@@ -248,7 +249,7 @@ def test_the_api_takes_a_nomination_through_a_question_to_approval(collection, c
     assert post(curator, "ask", pk, question="Why?").json()["state"] == "returned"
     assert post(partner, "answer", pk, answer="It is new").json()["state"] == "pending"
     curator.patch(f"/api/v1/nominations/{pk}/", {"profile": {"scope": "page"}}, content_type="application/json")
-    assert post(curator, "decide", collection="vote", nominations=[pk], decision="approve").json() == {"decided": 1}
+    assert post(curator, "decide", collection="vote", nominations=[pk], decision="approve").json()["decided"] == 1
     seen = partner.get(f"/api/v1/nominations/{pk}/").json()
     assert (seen["state"], len(seen["messages"])) == ("approved", 4) and "this page" in seen["sentence"]
     site = Site.objects.get()

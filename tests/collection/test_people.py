@@ -5,8 +5,11 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 from django.utils import timezone
 
+from collection import invitations, people
+from collection.lifecycle import create_collection
 from collection.models import Invitation
 from tests.support import make
+from tests.support.forms import as_shown
 from tests.support.servers import free_port
 
 JSON = {"content_type": "application/json"}
@@ -58,12 +61,12 @@ def test_a_wrong_invitation_is_refused_beside_its_field(administrator, wrong):
     assert list(invite(administrator, **wrong).context["form"].errors) == list(wrong)
 
 
-def test_only_the_latest_link_works_until_it_expires_or_is_withdrawn(administrator, reader):
+def test_a_link_works_until_it_expires_or_is_withdrawn(administrator, reader):
     first, second = (invite(administrator).context["link"] for _twice in range(2))
-    assert (reader.get(first).status_code, reader.get(second).status_code) == (404, 200)
+    assert (reader.get(first).status_code, reader.get(second).status_code) == (200, 200)
     Invitation.objects.update(expires_at=timezone.now())
     assert reader.get(second).status_code == 404 and "Expired" in administrator.get(reverse("collection:people")).text
-    pk = Invitation.objects.get().pk
+    pk = Invitation.objects.latest("pk").pk
     third = administrator.post(reverse("collection:renew_invitation", args=[pk])).context["link"]
     assert reader.get(third).status_code == 200
     administrator.post(reverse("collection:withdraw_invitation", args=[pk]))
@@ -133,3 +136,36 @@ def test_a_nominator_sees_sites_but_no_notes_or_contacts(collection, cast):
     assert "Sample, Sam" in limited
     for secret in ("Private words", "private@site.example"):
         assert secret in whole and secret not in limited
+
+
+def test_reactivating_does_not_revive_an_old_session(cast):
+    browser = cast.client("nominator")
+    colleague = cast.client("curator")
+    for active in (False, True):
+        people.set_active(cast.user("nominator"), active)
+    assert browser.get("/staff/").status_code == 302
+    assert colleague.get("/staff/").status_code == 200
+
+
+@pytest.mark.parametrize("used", [0, 1])
+def test_either_of_two_invitations_gives_the_roles_of_both(collection, cast, reader, used):
+    offers = [(collection, "nominator"), (create_collection("other"), "curator")]
+    administrator = cast.user("administrator")
+    links = [invitations.invite("ada@library.example", administrator, collection=c, roles=[r]).link for c, r in offers]
+    assert "Nominator in Test Election; Curator in Other" in reader.get(links[used]).text
+    reader.post(links[used], {"username": "ada", "password1": "quite a long one", "password2": "quite a long one"})
+    assert {(role.collection, role.name) for role in User.objects.get(username="ada").roles.all()} == set(offers)
+    assert not Invitation.objects.exists()
+
+
+def test_a_stale_form_undoes_no_colleagues_change_to_a_person(collection, cast):
+    administrator, member = cast.client("administrator"), cast.user("nominator")
+    details = reverse("collection:person", args=[member.pk])
+    roles = reverse("collection:member_roles", args=["vote", member.pk])
+    shown = {details: as_shown(administrator.get(details), "email"), roles: as_shown(administrator.get(roles), "roles")}
+    User.objects.filter(pk=member.pk).update(email="new@library.example")
+    people.set_roles(member, collection, ["reviewer"])
+    administrator.post(details, shown[details] | {"first_name": "Ada"})
+    assert "Someone else has changed this" in administrator.post(roles, shown[roles] | {"roles": ["curator"]}).text
+    member.refresh_from_db()
+    assert (member.first_name, member.email, member.roles.get().name) == ("Ada", "new@library.example", "reviewer")

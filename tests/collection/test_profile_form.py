@@ -68,7 +68,7 @@ def test_an_error_stands_beside_its_field(changes, field):
 
 
 def test_a_profile_is_read_back_in_plain_words():
-    assert describe(FULL, "http://www.news.example.org/") == (
+    assert describe(FULL, "http://www.news.example.org/", with_reason=True) == (
         "Capture everything on example.org and its subdomains, to a depth of 3 levels, and each outside page that it "
         "links to. Also follow links to blog.example.net. Leave out addresses that match “\\?sort=”. Ignore robots.txt "
         "(The owner agreed). Stop after 500 URLs, 4.8\xa0MB or 1.5 hours. Pause for 0 s between requests."

@@ -19,6 +19,7 @@ from collection.sites import deactivate, reactivate, set_successor
 from collection.tasks import follow_seed_dates
 from collection.values import values_of
 from tests.support import make
+from tests.support.forms import confirm
 
 
 def days(number):
@@ -30,7 +31,7 @@ def seeds_captured(site):
 
 
 def timeline(site):
-    return list(site.events.values_list("text", flat=True))
+    return [event.full_text for event in site.events.all()]
 
 
 @pytest.fixture
@@ -158,7 +159,7 @@ def test_merging_loses_nothing(collection, cast, site):
     edit(site, {"tags": ["a"], "notes": "Ours"}, {}, None)
     twin.producer.contacts.create(address="penny@twin.example")
     set_successor(earlier := make.approved_site(collection, "http://earlier.example/"), twin, None)
-    cast.client("curator").post(f"/staff/sites/{twin.pk}/merge/", {"other": site.pk})
+    confirm(cast.client("curator").post(f"/staff/sites/{twin.pk}/merge/", {"other": site.pk}))
     site, twin = Site.objects.get(pk=site.pk), Site.objects.get(pk=twin.pk)
     assert (twin.state, twin.merged_into) == ("merged", site)
     assert seeds_captured(site) == ["http://old.example/", "http://twin.example/"]

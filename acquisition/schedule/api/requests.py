@@ -68,4 +68,4 @@ class CrawlRequests(CollectionBound):
         """Take the site out of the bucket. The request stays, as history."""
         chosen = CrawlRequest.objects.filter(pk=self.object_for(Ability.SCHEDULE).pk)
         stop_requests(chosen, signed_in(request), checked(StopRequestSerializer, request)["reason"])
-        return Response(CrawlRequestSerializer(chosen.get()).data)
+        return Response(self.get_serializer(chosen.get()).data)

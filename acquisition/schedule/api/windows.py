@@ -93,4 +93,4 @@ class EventWindows(CollectionBound):
         if ids is not None:
             windows.remove_sites(window, window.sites.exclude(pk__in=ids), actor)
             windows.add_sites(window, sites_of(window.collection, ids), actor)
-        return EventWindowSerializer(EventWindow.objects.get(pk=window.pk)).data
+        return self.get_serializer(EventWindow.objects.get(pk=window.pk)).data
