@@ -1,19 +1,30 @@
 // Leaving a page asks first if a form holds text that is not saved.
 const TYPED = "textarea, input:not([type=hidden], [type=checkbox], [type=radio], [type=search], [type=password], [type=file])";
 const edited = new WeakSet();
+const savedValues = new WeakMap(); // of fields that htmx has saved without leaving the page
 const sent = new WeakSet();
 let leavingBy = null;
 
 function isUnsaved(form) {
-  // A form that came back with errors shows what was typed, though none of it is stored.
-  const refused = form.querySelector("[aria-invalid=true], .notice.bad");
+  if (form.querySelector("[autocomplete=current-password]")) return false; // signing in stores no text
+  // A form that came back with errors, or as a preview, shows what was typed, though none of it is stored.
+  const cameBack = form.matches("[data-unsaved], :has([aria-invalid=true], .notice.bad[role=alert])");
   return [...form.elements].some((field) => {
-    if (!field.matches(TYPED)) return false;
-    return refused ? field.value !== "" : edited.has(field) && field.value !== field.defaultValue;
+    if (!field.matches(TYPED) || field.disabled || field.readOnly) return false;
+    if (savedValues.has(field)) return field.value !== savedValues.get(field);
+    if (cameBack && field.value !== "") return true;
+    return edited.has(field) && field.value !== field.defaultValue;
   });
 }
 
 document.addEventListener("input", ({ target }) => edited.add(target));
+
+// Only a submit saves: the requests that typing sets off are previews.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const trigger = detail.requestConfig.triggeringEvent;
+  if (!detail.successful || trigger?.type !== "submit") return;
+  for (const field of trigger.target.elements) savedValues.set(field, field.value);
+});
 
 window.addEventListener("beforeunload", (event) => {
   const forms = [...document.querySelectorAll("form[method=post]")];

@@ -8,7 +8,7 @@ from django import template
 from django.contrib.auth.models import User
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.core.paginator import Page
-from django.forms import BoundField
+from django.forms import BoundField, EmailInput
 from django.template.defaultfilters import filesizeformat
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -66,6 +66,11 @@ def cell(value: Any, style: str) -> Any:
 
 @register.inclusion_tag("pieces/field.html")
 def field(bound: BoundField) -> dict[str, Any]:
+    widget = bound.field.widget
+    if isinstance(widget, EmailInput):
+        # In an input of the type “email”, Chromium sends strasse.example for straße.example.
+        widget.input_type = "text"
+        widget.attrs |= {"inputmode": "email", "autocapitalize": "none", "spellcheck": "false"}
     return {"field": bound}
 
 
