@@ -5,13 +5,14 @@ from django.utils.translation import gettext_lazy as _
 
 from appraisal.models import Exploration, ResourceSample, Source
 from appraisal.resource_samples import MAX_SEED, MAX_SIZE
+from collection.forms.concurrent import MergingForm
 from collection.forms.encodings import EncodingField
 from collection.seedlists.reading import MAX_BYTES
 
 _ADMISSION = ["daily_cap", "least_authors"]
 
 
-class FeedForm(forms.ModelForm):
+class FeedForm(MergingForm, forms.ModelForm):
     url = forms.CharField(
         label=_("Address of the feed"),
         help_text=_("RSS or Atom. For a Mastodon tag, add .rss to its address: https://social.example/tags/flood.rss"),
@@ -22,7 +23,7 @@ class FeedForm(forms.ModelForm):
         fields = ["url", "name", "keywords", "minutes", *_ADMISSION]
 
 
-class ExportForm(forms.ModelForm):
+class ExportForm(MergingForm, forms.ModelForm):
     """For one that has been uploaded."""
 
     class Meta:

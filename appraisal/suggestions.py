@@ -21,13 +21,14 @@ from collection.batches import batches
 from collection.buckets import ONCE
 from collection.crawl_settings import usual_profile
 from collection.models import Bucket, Collection, Nomination, Seed
+from collection.namesakes import Namesakes
 from collection.nominations import approve
 from collection.nudges import nudge
 from collection.profiles import SHORTCUTS, Profile
 from collection.proposals import MAX_NAME, Proposal, nominate_all
 from collection.timeline import Actor
 from crawler.platforms import platform_of
-from crawler.urls import target_of
+from crawler.urls import host_of, target_of, without_www
 
 State = Decision.State
 # No list offers these: they have come into the collection by another way since the ranking.
@@ -94,6 +95,7 @@ def nominate(collection: Collection, chosen: QuerySet, actor: Actor, *, and_appr
     items = list(rows.filter(pk__in=chosen.values("pk")).exclude(state=State.NOMINATED).select_for_update())
     usual, once = usual_profile(collection, None), collection.buckets.get(slug=ONCE)
     proposals = [_proposal(item, usual, once) for item in items]
+    _join_listed_producers(collection, items, proposals)
     nominations = nominate_all(collection, proposals, actor)
     for batch in batches(zip(items, proposals, strict=True)):
         sites = dict(collection.seeds.filter(key__in=[one.key for _item, one in batch]).values_list("key", "site"))
@@ -125,6 +127,25 @@ def restore(collection: Collection, chosen: QuerySet) -> int:
 def learn(collection: Collection) -> None:
     surveys.touch(collection.pk)
     nudge(signature("appraisal.tasks.appraise"))
+
+
+def _join_listed_producers(collection: Collection, items: list[Decision], proposals: list[Proposal]) -> None:
+    """Give each suggestion's proposal the listed producer that it names, if it names just one."""
+    names = {item.pk: _names_of(item) for item in items if isinstance(item, Suggestion)}
+    namesakes = Namesakes(collection, [name for its in names.values() for name in its])
+    for item, proposal in zip(items, proposals, strict=True):
+        named = {namesakes.find(name) for name in names.get(item.pk, ())}
+        listed = [producer for producer in named if producer and producer.listed]
+        if len(listed) == 1:
+            proposal.producer = listed[0]
+            proposal.reason += " " + _("Its address, or a link to it, bears this producer's name.")
+
+
+def _names_of(suggestion: Suggestion) -> list[str]:
+    """Return what the site may be called. A link's words count only whole: “Stop Ann Smith” is not her site."""
+    own_name = without_www(host_of(suggestion.url)).partition(".")[0]
+    is_whole_host = target_of(suggestion.url) == "/"
+    return [link["text"] for link in suggestion.evidence] + ([own_name] if is_whole_host else [])
 
 
 def _proposal(item: Decision, usual: Profile, once: Bucket) -> Proposal:

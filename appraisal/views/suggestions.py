@@ -16,13 +16,14 @@ from django.views.decorators.http import require_POST
 
 from appraisal import sharing, suggestions
 from appraisal.filters import SharedLinkFilters, SuggestionFilters
-from appraisal.models import Mention, Ranking, Suggestion
+from appraisal.models import Decision, Mention, Ranking, Suggestion
 from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, with_defaults
 from collection.forms.attempts import errors_as_message
 from collection.ids import id_in
 from collection.listing import Column, Listing
-from collection.models import Collection
+from collection.models import Collection, Nomination
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
+from collection.seeds import seed_key
 
 UPDATE_SECONDS = 10
 POSTS_SHOWN = 3
@@ -120,6 +121,7 @@ def _decide(request: HttpRequest, collection: Collection, listing: Listing, rows
         report(request, suggestions.restore(collection, chosen), str(_("Put back: %d.")), nothing)
     elif action in ("nominate", "approve"):
         with errors_as_message(request):
+            items = list(chosen.prefetch_related(None))
             made = suggestions.nominate(collection, chosen, actor, and_approve=action == "approve")
             if not made or action == "approve":
                 report(request, len(made), str(_("Nominated and approved: %d.")), nothing)
@@ -129,4 +131,16 @@ def _decide(request: HttpRequest, collection: Collection, listing: Listing, rows
                 link = one.get_absolute_url() if one else reverse("collection:queue", args=[collection.slug])
                 label = _("Review the nomination") if one else _("Review the nominations")
                 messages.success(request, format_html('{} <a href="{}">{}</a>', text, link, label))
+            _tell_the_rest(request, items, made)
     return redirect(request.get_full_path())
+
+
+def _tell_the_rest(request: HttpRequest, items: list[Decision], made: list[Nomination]) -> None:
+    """Name the sites that joined a listed producer, and the chosen ones of which no nomination was made."""
+    joined = [f"{each.site.short_url} ({each.site.producer.name})" for each in made if each.site.producer.listed]
+    if joined:
+        messages.info(request, _("Given to the listed producer whose name they bear: %s") % ", ".join(joined))
+    nominated = {each.seed_key for each in made}
+    left_out = [str(item) for item in items if seed_key(item.url) not in nominated]
+    if left_out:
+        messages.info(request, _("Left out, as the collection has them already: %s") % ", ".join(left_out))

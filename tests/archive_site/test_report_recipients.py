@@ -1,0 +1,19 @@
+from django.urls import reverse
+
+from archive_site.models import ReportMail
+from archive_site.reports import mailing
+from tests.support.forms import as_shown
+
+
+def test_a_stale_form_keeps_a_colleagues_recipient_whose_domain_is_sent_as_it_is(collection, cast, mailbox):
+    mail, client = ReportMail(collection=collection), cast.client("curator")
+    mailing.set_mail(mail, "month", ["old@library.example"], None)
+    address = reverse("reports:mail", args=["vote", mail.pk])
+    stale = as_shown(client.get(address), "recipients")
+    mailing.set_mail(mail, "month", ["info@straße.example"], None)
+    client.post(address, stale | {"frequency": "week"})
+    mail.refresh_from_db()
+    assert (mail.frequency, mail.recipients) == ("week", ["info@straße.example"])
+    mailing.queue(mail, mailing.next_period(mail))
+    mailing.send_waiting()
+    assert [message["To"] for message in mailbox] == ["info@xn--strae-oqa.example"]
