@@ -1,5 +1,6 @@
 """Reading WARC and ARC files, whoever wrote them and however damaged they are."""
 
+import gzip
 import hashlib
 import logging
 import mmap
@@ -52,7 +53,8 @@ class Found(NamedTuple):
 
 class Damage(NamedTuple):
     offset: int
-    cause: str  # unreadable, cut-short, wrong-length or no-response; overstated and wrong-digest spare the record
+    # unreadable, cut-short, wrong-length or no-response; overstated, unclosed and wrong-digest spare the record
+    cause: str
     url: str = ""
 
 
@@ -123,18 +125,27 @@ def _items(file: IO[bytes]) -> Iterator[Found | _Request | Damage]:
                 start, faults = records.offset, records.err_count
                 item, length = _read(record, start), records.get_record_length()
                 url = record.rec_headers.get_header("WARC-Target-URI", "")
+                if records.next_line and records.reader.decompressor and records.err_count == faults:
+                    yield Damage(start, "unreadable")  # packed with the next record, so neither has an offset
+                    break
                 if record.raw_stream.limit and _has_whole_payload(record, item):
                     yield Damage(start, "overstated", url)
                 elif record.raw_stream.limit or records.err_count > faults:
                     yield Damage(start, "cut-short" if record.raw_stream.limit else "wrong-length", url)
                     break
+                elif _is_unclosed(file, records):
+                    yield Damage(start, "unclosed" if record.length else "cut-short", url)
+                    if not record.length:  # the cut may lie in its headers
+                        break
                 if _has_wrong_digest(record):
                     yield Damage(start, "wrong-digest", url)
                 if item:
                     yield item._replace(length=length) if isinstance(item, Found) else item
                 start = records.offset
             else:
-                return
+                if _is_blank_from(file, start):
+                    return
+                yield Damage(start, "cut-short")  # warcio takes a cut in a record's headers for the end of the file
         except OSError:
             raise
         except Exception:  # warcio and zlib fail on damage in many ways
@@ -204,6 +215,31 @@ def _has_whole_payload(record: Any, item: object) -> bool:
     """By HTTP's own count. The file ends early, so what was read may include the line ends that follow a record."""
     stated = record.http_headers.get_header("Content-Length", "") if record.http_headers else ""
     return isinstance(item, Found) and stated.isdecimal() and 0 <= item.size - int(stated) <= 4
+
+
+def _is_unclosed(file: IO[bytes], records: Records) -> bool:
+    """Return whether the file ends before the bytes that close the record that was just read."""
+    if records.next_line:
+        return False
+    if decompressor := records.reader.decompressor:
+        return not decompressor.eof
+    position = file.tell()
+    file.seek(records.get_record_offset())
+    closing = 2 if file.read(5) == b"WARC/" else 1  # an ARC record ends with one
+    file.seek(records.get_record_offset() + records.get_record_length())
+    line_ends = file.read(4).count(b"\n")
+    file.seek(position)
+    return line_ends < closing
+
+
+def _is_blank_from(file: IO[bytes], start: int) -> bool:
+    """Return whether nothing but blank lines, packed or not, follows this offset."""
+    file.seek(start)
+    rest = file.read(1024)
+    try:
+        return not file.read(1) and not (gzip.decompress(rest) if rest.startswith(GZIP) else rest).strip()
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        return False
 
 
 def _has_wrong_digest(record: Any) -> bool:

@@ -22,6 +22,8 @@ _CAUSES = {
         "%(file)s breaks at byte %(offset)s: the record there is not as long as it says, and is left out."
     ),
     "overstated": _("%(file)s, byte %(offset)s: the last record is shorter than it says, but its content is whole."),
+    "unclosed": _("%(file)s is cut short at the very end of the record at byte %(offset)s, whose content is whole."),
+    "packing": _("%(file)s ends at byte %(offset)s, since the file that was sent is cut short or damaged there."),
     "no-response": _("%(file)s, byte %(offset)s: the record holds no dated HTTP response, and is left out."),
     "wrong-digest": _("%(file)s, byte %(offset)s: the record does not match its digest, so it may have been altered."),
 }
@@ -44,6 +46,10 @@ class Scan:
                 self.is_broken |= any(each.cause in ("unreadable", "cut-short") for each in damage)
                 self._damage += damage[: MAX_NAMED - len(self._damage)]
                 heartbeat()
+
+    def add_damage(self, damage: Damage) -> None:
+        self.damage_count += 1
+        self._damage.append(damage)
 
     def close(self) -> None:
         self._spool.close()
@@ -70,10 +76,12 @@ def best_scan(part: Part, folder: Path, heartbeat: Callable[[], None]) -> Scan:
     own = Scan(part, heartbeat)
     if not own.is_broken or not (copy := seekable_copy(part, folder)):
         return own
-    other = Scan(copy, heartbeat)
+    other = Scan(copy.part, heartbeat)
+    if not copy.is_whole:  # the copy may well end between two records
+        other.add_damage(Damage(copy.part.size, "packing"))
     if (other.count, -other.damage_count) > (own.count, -own.damage_count):
         own.close()
         return other
     other.close()
-    discard(copy)
+    discard(copy.part)
     return own

@@ -34,6 +34,11 @@ class Part(NamedTuple):
     sha256: str
 
 
+class Copy(NamedTuple):
+    part: Part
+    is_whole: bool  # the original could be unpacked to its end
+
+
 def parts_of(whole: Part, folder: Path) -> Iterator[Part]:
     """A WARC or ARC file is its own one part. A WACZ's are written into `folder`. Raises ValidationError."""
     with whole.path.open("rb") as file:
@@ -68,16 +73,18 @@ def _archives_in(package: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
     return archives
 
 
-def seekable_copy(part: Part, folder: Path) -> Part | None:
+def seekable_copy(part: Part, folder: Path) -> Copy | None:
     """For a file gzipped as one stream, or in pieces that are not its records: the same bytes, a piece a record."""
     with part.path.open("rb") as packed, TemporaryFile(dir=part.path.parent) as plain:
         if packed.read(len(GZIP)) != GZIP:
             return None
         packed.seek(0)
+        is_whole = False
         with suppress(EOFError, zlib.error, gzip.BadGzipFile), gzip.open(packed) as stream:  # as far as it goes
             while block := stream.read1(BLOCK):
                 plain.write(block)
                 _check_growth(plain.tell(), part.size)
+            is_whole = True
         end = plain.tell()
         path = folder / part.sha256[:8] / f"seekable-{part.path.name}"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -88,7 +95,7 @@ def seekable_copy(part: Part, folder: Path) -> Part | None:
                     while start < stop:
                         start += piece.write(plain.read(min(BLOCK, stop - start)))
             copy.seek(0)
-            return Part(path, *checksums_of(copy))
+            return Copy(Part(path, *checksums_of(copy)), is_whole)
 
 
 def discard(part: Part) -> None:
