@@ -35,7 +35,7 @@ class _ClaimLostError(Exception):
 
 
 class _NoRoomError(Exception):
-    """A stopped capture's files could not be closed."""
+    """An unfinished capture's files could not be closed."""
 
 
 def index_waiting() -> None:
@@ -52,7 +52,7 @@ def claim() -> list[Capture] | None:
     """The most urgent capture, with the plain small ones that follow it. None if there is nothing to do."""
     now, token = timezone.now(), f"index:{secrets.token_hex(8)}"
     free = Capture.objects.filter(Q(lease_until=None) | Q(lease_until__lt=now), state=Capture.State.INDEXING)
-    plain = Q(url_count__lte=SMALL_URLS, byte_count__lte=SMALL_BYTES, index_attempt=0, deaths=0, halt="")
+    plain = Q(url_count__lte=SMALL_URLS, byte_count__lte=SMALL_BYTES, index_attempt=0, deaths=0, halt="", message="")
     in_line = free.annotate(is_plain=ExpressionWrapper(plain, BooleanField())).order_by("priority", "pk")
     if not (first := list(in_line.values_list("pk", "is_plain")[:TOGETHER])):
         return None
@@ -107,16 +107,17 @@ def _index_or_fail(capture: Capture) -> None:
 def _index(capture: Capture) -> None:
     """In many transactions, so that others can write in between."""
     if capture.deaths > MAX_DEATHS:
-        message = _(
+        capture.message = _(
             "The worker died every time that it took up this capture, so it was given up. Something on the site may "
             "be too much for the server's memory: look at the end of the crawl log, and exclude what comes next."
         )
-        _end({capture: {"state": Capture.State.FAILED, "message": message}})
-        return
-    if capture.stopped_early:
-        _close_files(capture)
-    if not (finished := read_outcome(capture.folder)):  # it never began, or it broke off and its message says why
-        _end({capture: {"state": Capture.State.STOPPED if capture.stopped_early else Capture.State.FAILED}})
+        if capture.index_attempt > MAX_DEATHS:  # it was indexing that killed them, not crawling
+            _end({capture: {"state": Capture.State.FAILED, "message": capture.message}})
+            return
+    _close_files(capture)
+    if not (finished := read_outcome(capture.folder)):  # it never began
+        state = Capture.State.STOPPED if capture.stopped_early else Capture.State.FAILED
+        _end({capture: {"state": state, "message": capture.message}})
         return
     load = Load(capture, *finished)
     files = load.files(lambda: _keep_claim(capture))
@@ -135,7 +136,10 @@ def _index(capture: Capture) -> None:
 
 
 def _close_files(capture: Capture) -> None:
-    """End a stopped capture's files for good. That is an attempt of its own, as a stalled worker may have the last."""
+    """End the files of a capture that was stopped or broke off, so that what it got can be indexed.
+
+    That is an attempt of its own, as a stalled worker may have the last.
+    """
     if read_outcome(capture.folder) or not latest_folder(capture.pk, capture.attempt):
         return
     capture.attempt += 1

@@ -65,11 +65,16 @@ class Load:
 
     def _remarks(self) -> Iterator[str]:
         capture, outcome = self.capture, self._outcome
+        is_cut_off = capture.stopped_early or outcome.interrupted
         for seed in outcome.seeds:
-            if (text := seed.problem or seed.note) and (seed.status or not capture.stopped_early):
+            if (text := seed.problem or seed.note) and (seed.status or not is_cut_off):
                 yield f"{seed.url}: {text}" if len(outcome.seeds) > 1 else text
         if capture.stopped_early:
             text = ngettext("Stopped early, with %s URL left.", "Stopped early, with %s URLs left.", outcome.left)
+            yield text % f"{outcome.left:,}"
+            yield capture.message
+        elif outcome.interrupted:
+            text = ngettext("It broke off with %s URL left.", "It broke off with %s URLs left.", outcome.left)
             yield text % f"{outcome.left:,}"
             yield capture.message
         if self._orphans:

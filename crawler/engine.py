@@ -140,7 +140,7 @@ class Engine:
             taken = frontier.take()
             if not isinstance(taken, Candidate):
                 self._stop.wait(min(taken, self._settings.max_seconds - self.progress.seconds))
-            elif self._admission.clears(taken):
+            else:
                 self._visit(visitor, taken)
             self.progress.seconds = time.monotonic() - began
             self.progress.queued = len(frontier)

@@ -1,6 +1,7 @@
 """The one way out: every request to a URL that a user or a page supplied is made here."""
 
 import hashlib
+import logging
 import re
 import threading
 import time
@@ -22,7 +23,7 @@ from crawler.cookies import Cookies
 from crawler.guard import Guard
 from crawler.patience import Patience
 from crawler.sockets import CONNECT_SECONDS, Certificate
-from crawler.statuses import FetchError, Status
+from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.urls import host_of, without_www
 
 Headers = list[tuple[str, str]]
@@ -34,6 +35,8 @@ _MIME = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.ASCII)
 _AUTHORIZATION = re.compile(rb"^authorization:.*\n", re.IGNORECASE | re.MULTILINE)
 _CHUNKED = re.compile(rb"^(?=transfer-encoding:.*chunked)", re.IGNORECASE | re.MULTILINE)
 _LENGTH = re.compile(rb"^(?=content-length:)", re.IGNORECASE | re.MULTILINE)
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -124,10 +127,22 @@ class Fetcher:
         max_seconds: float = 3600,
     ) -> Exchange:
         """Raises FetchError when no response begins. One that is cut short comes back marked `truncated`."""
+        try:
+            return self._exchange(url, method, headers or {}, body, max_bytes, max_seconds)
+        except (FetchError, Cancelled, OSError):  # the network's errors are FetchErrors by now, so this is the disk's
+            raise
+        except Exception as error:  # a host can provoke anything in the libraries below
+            logger.exception("%s could not be fetched.", url)
+            self._adapter.close()
+            raise fault(error) from error
+
+    def _exchange(
+        self, url: str, method: str, headers: Mapping[str, str], body: bytes, max_bytes: int, max_seconds: float
+    ) -> Exchange:
         line = self._adapter
         line.patience = Patience(max_seconds, self._stall_seconds, self._cancel)
         began, clock = datetime.now(UTC), time.monotonic()
-        response = self._send(url, method, headers or {}, body)
+        response = self._send(url, method, headers, body)
         if response.length_remaining is None:
             line.patience.shorten_to(UNDECLARED_LENGTH_SECONDS)
         content = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=self._spool)  # noqa: SIM115 - the caller closes it

@@ -59,7 +59,7 @@ def connect_tls(host: str, port: int, guard: Guard, patience: Patience) -> tuple
                 with _making_context:
                     context = _context(verify=not flaw)
                 sock = context.wrap_socket(plain, server_hostname=host.rstrip("."))
-        except ssl.SSLError as error:
+        except (ssl.SSLError, ConnectionError) as error:  # an old server may reset a handshake that it cannot follow
             if flaw:
                 message = f"No secure connection to {host} could be made. Try its address with http:// instead."
                 raise FetchError(Status.CONNECT_FAILED, message, "tls-failed", passing=True) from None

@@ -8,6 +8,7 @@ class Status(IntEnum):
     CONNECT_FAILED = -2
     CONNECTION_LOST = -3
     TIMEOUT = -4
+    FAULT = -5
     UNUSABLE_URL = -7
     RETRIES_USED_UP = -8
     ROBOTS_UNREACHABLE = -61
@@ -31,6 +32,12 @@ class FetchError(Exception):
     def __init__(self, status: Status, message: str, rule: str = "", *, passing: bool = False) -> None:
         super().__init__(message)
         self.status, self.rule, self.passing = status, rule or status.name.lower().replace("_", "-"), passing
+
+
+def fault(error: Exception) -> FetchError:
+    """Return the failure to record for a URL on which Gleanery's own code raised `error`."""
+    message = f"Gleanery met a fault of its own on this address ({type(error).__name__}). The server's log has more."
+    return FetchError(Status.FAULT, message)
 
 
 class Cancelled(Exception):

@@ -2,6 +2,8 @@
 
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from crawler import robots
 from crawler.admission import Admission
@@ -13,7 +15,7 @@ from crawler.recorder import Recorder
 from crawler.seeds import Answer
 from crawler.settings import Settings
 from crawler.state import State
-from crawler.statuses import Cancelled, FetchError, Status
+from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.traps.novelty import is_file_on_disk
 from crawler.turns import computing
 from crawler.urls import host_of, origin_of
@@ -39,7 +41,17 @@ class Visitor:
         self._robots = robots.Robots(self._fetch_robots, state.scope.exclusion)
 
     def visit(self, candidate: Candidate) -> None:
-        """Deal with a URL for good, or give it back to the frontier."""
+        """Deal with a URL for good, or give it back to the frontier. A fault costs this URL alone."""
+        try:
+            if self._admission.clears(candidate):
+                self._visit(candidate)
+        except (Cancelled, OSError):
+            raise
+        except Exception as error:
+            logger.exception("%s could not be captured.", candidate.url)
+            self._missed(candidate, fault(error), [])
+
+    def _visit(self, candidate: Candidate) -> None:
         frontier = self._state.frontier
         try:
             file = self._robots.known(candidate.url)
@@ -132,9 +144,21 @@ class Visitor:
             self._seed_answered(candidate, exchange, location, moved=moved)
         if location:
             self._admission.redirected(candidate, location, cookies_before, self._cookies.changes)
-        self._admission.learn(candidate, exchange, found)
         follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
-        self._admission.consider(candidate, found, follow=follow)
+        with self._sparing_the_page(candidate):
+            self._admission.learn(candidate, exchange, found)
+        with self._sparing_the_page(candidate):
+            self._admission.consider(candidate, found, follow=follow)
+
+    @contextmanager
+    def _sparing_the_page(self, candidate: Candidate) -> Iterator[None]:
+        """Log a fault in a step that follows the archiving of a page, and go on."""
+        try:
+            yield
+        except (Cancelled, OSError):
+            raise
+        except Exception:
+            logger.exception("The links of %s could not all be followed.", candidate.url)
 
     def _commit(self) -> None:
         self._recorder.commit(self._state.take_events())
@@ -149,9 +173,9 @@ class Visitor:
                 sitemap=candidate.last_hop == Hop.SITEMAP,
                 check_cancelled=self._check_cancelled,
             )
-        except (Cancelled, OSError):
+        except Cancelled:
             raise
-        except Exception:  # one strange file must not cost the rest of the site
+        except Exception:  # even an OSError, which parsers raise too: a full disk shows when the file is archived
             logger.exception("The links of %s could not be read.", candidate.url)
             return Found(exchange.url, partial=True)
 

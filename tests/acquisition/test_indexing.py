@@ -11,7 +11,8 @@ from acquisition.originals import recent_originals
 from acquisition.records import Archived
 from acquisition.running import Run
 from collection.signals import site_merged
-from tests.acquisition.dispatching import ask, let_leases_lapse, paths
+from crawler.engine import Engine
+from tests.acquisition.dispatching import ask, chain, let_leases_lapse, paths
 from tests.crawler.support import records
 from tests.support import make
 from tests.testweb.casebook import GIF, page
@@ -147,3 +148,17 @@ def test_a_merged_sites_captures_move(collection):
     capture, kept = ask(collection, "http://old.example/"), make.approved_site(collection, "http://new.example/")
     site_merged.send(None, merged=capture.site, kept=kept, actor=None)
     assert kept.captures.get() == capture
+
+
+@pytest.mark.parametrize("cause", ["fault", "deaths"])
+def test_a_capture_that_breaks_off_still_indexes_what_it_got(collection, web, monkeypatch, cause):
+    monkeypatch.setattr(Engine, "_limit", lambda engine: engine.progress.urls >= 3 and 1 / 0)
+    server = web(chain(5))
+    captures = [crawled(ask(collection, server.url(f"/{start}"))) for start in ("", "1")]
+    if cause == "deaths":
+        Capture.objects.update(deaths=indexing.MAX_DEATHS, message="")
+    indexing.index_waiting()
+    assert [paths(capture) for capture in captures] == [["/", "/1", "/robots.txt"], ["/1", "/2", "/robots.txt"]]
+    for capture in Capture.objects.all():
+        assert capture.state == "finished" and "It broke off with 1 URL left." in capture.message
+        assert ("ZeroDivisionError" if cause == "fault" else "worker died") in capture.message
