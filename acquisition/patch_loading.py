@@ -14,9 +14,13 @@ from acquisition.loading import resource_from
 from acquisition.models import Capture, Patch, Resource
 from acquisition.running import fault_message
 from acquisition.signals import capture_patched
+from acquisition.stand_ins import is_named_as_file, is_page
 from collection.templatetags.pieces import moment
 from collection.timeline import note
 from crawler.index import Entry, read_index
+from crawler.patching import Wanted
+
+MOST_REDIRECTS = 10
 
 log = logging.getLogger(__name__)
 
@@ -54,10 +58,24 @@ def _end(patch: Patch, problem: str) -> None:
 
 
 def _summary(patch: Patch, entries: list[Entry]) -> str:
-    answered = {entry.url for entry in entries if entry.status < 400}
-    got = sum(url in answered for url, _referrer in patch.wanted)
+    answers = {entry.url: entry for entry in entries}
+    held = Resource.objects.filter(capture=patch.capture_id, status__range=(200, 299), mime__contains="html")
+    pages_held = set(held.values_list("url", flat=True))
+    got = sum(_is_obtained(Wanted(*each), answers, pages_held) for each in patch.wanted)
     text = ngettext("%(got)d of %(all)d URL obtained.", "%(got)d of %(all)d URLs obtained.", len(patch.wanted))
     return text % {"got": got, "all": len(patch.wanted)}
+
+
+def _is_obtained(wanted: Wanted, answers: dict[str, Entry], pages_held: set[str]) -> bool:
+    """Return whether a URL was answered, and not by an error or by another web page in place of a requisite."""
+    answer = answers.get(wanted.url)
+    for _hop in range(MOST_REDIRECTS):
+        if answer and answer.redirect in answers:
+            answer = answers[answer.redirect]
+    if not answer or answer.status >= 400:
+        return False
+    needs_file = is_named_as_file(wanted.url) or wanted.url in pages_held
+    return not (wanted.referrer and needs_file and is_page(answer))
 
 
 def _remove_unused_folders(patch: Patch, *, keep_last: bool) -> None:

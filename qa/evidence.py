@@ -12,6 +12,7 @@ from zlib import crc32
 from acquisition.models import Capture, Resource
 from acquisition.patching import folders_of
 from acquisition.renderings import may_be_rendered
+from acquisition.stand_ins import stands_in_for
 from crawler import log as crawl_log
 from crawler.files import read_lines
 from crawler.frontier import Hop
@@ -67,8 +68,9 @@ class Evidence:
     def __init__(self, capture: Capture, rows: Sequence[Row]) -> None:
         self.capture, self.settings = capture, capture.crawl_settings
         self.rows: dict[str, Row] = {}
-        for row in rows:  # the best answer for each URL, and of those the last
-            if not (known := self.rows.get(row.url)) or _rank(row) >= _rank(known):
+        for row in rows:
+            known = self.rows.get(row.url)
+            if not known or _replaces(row, known):
                 self.rows[row.url] = row
         self.folders = folders_of(capture) if capture.attempt else []
         ended = read_outcome(self.folders[0]) if self.folders else None
@@ -187,7 +189,7 @@ def owner_of(host: str) -> str:
 def gather(captures: Sequence[Capture]) -> list[Evidence]:
     """In two queries, given captures whose patches are prefetched."""
     rows = defaultdict(list)
-    index = Resource.objects.filter(capture__in=captures, is_orphan=False).order_by("-method", "pk")  # GET last
+    index = Resource.objects.filter(capture__in=captures, is_orphan=False).order_by("method", "pk")  # GET first
     for capture_id, *values in index.values_list("capture", *Row._fields).iterator(10_000):
         rows[capture_id].append(Row(*values))
     gathered = [Evidence(capture, rows.pop(capture.pk, [])) for capture in captures]
@@ -199,6 +201,13 @@ def gather(captures: Sequence[Capture]) -> list[Evidence]:
         except OSError as error:  # the audit of files reports damage; the other checks still hold
             log.warning("%s cannot be read for its checks (%s).", resource.url, error)
     return gathered
+
+
+def _replaces(later: Row, known: Row) -> bool:
+    """Return whether a later answer counts instead. Of two good ones, replay serves the first unless it stands in."""
+    if later.is_good and known.is_good:
+        return stands_in_for(known, later, same_capture=True) or (known.status == 206 and later.status != 206)
+    return _rank(later) >= _rank(known)
 
 
 def _rank(row: Row) -> int:

@@ -11,16 +11,16 @@ from access.decision import Viewer, visible_resources
 from access.prepared import Prepared, Slot
 from access.replay.wanted import Wanted
 from access.rules import today
-from acquisition.models import Resource, WarcFile
+from acquisition.models import Patch, Resource, WarcFile
+from acquisition.stand_ins import is_named_as_file, is_page, stands_in_for
 from crawler.keys import is_cache_buster, url_key
 from crawler.urls import place_of
 
 NEIGHBOURS = 10  # on each side of the wanted time
 MOST_REDIRECTS = 10
-MOST_VARIANTS = 2000  # of one path with other parameters, that are examined
+MOST_VARIANTS = 2000  # of one path with other parameters, that are examined on each side of the wanted time
 VARIANTS_TRIED = 20
 
-_STATIC_FILE = re.compile(r"\.(css|m?js|woff2?|[ot]tf|eot|svg|png|gif|jpe?g|webp|ico)$")
 _VERSION = re.compile(r"(v|ver|version|rev|build|hash)=.*|[\da-f.]+=?")
 
 
@@ -43,7 +43,7 @@ def nearest(wanted: Wanted) -> Resource | None:
     key = url_key(wanted.url)
     if wanted.method != "GET":
         return _posted(wanted, key) or nearest(replace(wanted, method="GET", request_digest=""))
-    row = _under_key(wanted, key) or next(filter(None, (_under_key(wanted, k) for k in _variants(wanted, key))), None)
+    row = _under_key(wanted, key) or _under_variants(wanted, key)
     if row and row.redirect:
         end = _end_of(wanted, row)
         if end and (end.redirect or not is_good(end)):
@@ -63,8 +63,31 @@ def _under_key(wanted: Wanted, key: str) -> Resource | None:
     rows = _around(wanted, key)
     row = _choose(wanted, rows)
     if not (row and is_good(row)) and len(rows) >= NEIGHBOURS:  # a good copy may lie beyond a long run of errors
-        return _best(wanted, key, pages_only=True) or row
+        row = _best(wanted, key, pages_only=True) or row
+    if row and is_page(row) and (is_named_as_file(key) or (len(rows) >= NEIGHBOURS and _was_patched(row))):
+        files = _around(wanted, key, files_only=True)  # the real file may lie beyond a long run of stand-ins
+        return _choose(wanted, [row, *files])
     return row
+
+
+def _under_variants(wanted: Wanted, key: str) -> Resource | None:
+    """Return the nearest good copy that differs in cache-busting parameters alone, or else the nearest error."""
+    error = None
+    for variant in _variants(wanted, key):
+        row = _under_key(wanted, variant)
+        if row and is_good(row):
+            return row
+        error = error or row
+    return error
+
+
+def _was_patched(row: Resource) -> bool:
+    return bool(_patch_of_capture()(capture=row.capture_id))
+
+
+@cache
+def _patch_of_capture() -> Prepared[Patch]:
+    return Prepared(Patch.objects.filter(capture__pk=Slot("capture", BigIntegerField()))[:1])
 
 
 def _best(wanted: Wanted, key: str, *, pages_only: bool) -> Resource | None:
@@ -79,6 +102,7 @@ def _choose(wanted: Wanted, rows: list[Resource]) -> Resource | None:
         own = place_of(row.url)
         return (
             not is_good(row),
+            any(stands_in_for(row, other, same_capture=row.capture_id == other.capture_id) for other in rows),
             row.status == 206,  # only a part
             own != place and own.lower() == place.lower(),  # Up.HTML may be another page than up.html
             bool(row.redirect) and (row.capture_id, row.url) in answered,  # it only set a cookie
@@ -90,8 +114,8 @@ def _choose(wanted: Wanted, rows: list[Resource]) -> Resource | None:
     return min((row for row in rows if not leads_to_itself(row)), key=distance, default=None)
 
 
-def _around(wanted: Wanted, key: str, *, pages_only: bool = False) -> list[Resource]:
-    later, earlier = _statements(wanted.viewer, today(), pages_only, bool(wanted.request_digest))
+def _around(wanted: Wanted, key: str, *, pages_only: bool = False, files_only: bool = False) -> list[Resource]:
+    later, earlier = _statements(wanted.viewer, today(), pages_only, files_only, bool(wanted.request_digest))
     values = {"key": key, "at": wanted.when, "method": wanted.method, "digest": wanted.request_digest}
     rows = later(**values)
     if any(r.status == 200 and r.url == wanted.url and r.at.replace(microsecond=0) == wanted.when for r in rows):
@@ -100,12 +124,16 @@ def _around(wanted: Wanted, key: str, *, pages_only: bool = False) -> list[Resou
 
 
 @lru_cache(256)
-def _statements(viewer: Viewer, day: date, pages_only: bool, by_digest: bool) -> tuple[Prepared[Resource], ...]:
+def _statements(
+    viewer: Viewer, day: date, pages_only: bool, files_only: bool, by_digest: bool
+) -> tuple[Prepared[Resource], ...]:
     """The decision's SQL depends on the viewer and the day. All else it reads from the database as it runs."""
     rows = visible_resources(viewer).filter(key=Slot("key", TextField()), method=Slot("method", TextField()))
     rows = rows.filter(is_orphan=False)
     if pages_only:
         rows = rows.filter(status__range=(200, 299), redirect="")
+    if files_only:
+        rows = rows.filter(status=200).exclude(mime__contains="html")
     if by_digest:
         rows = rows.filter(request_digest=Slot("digest", TextField()))
     at = Slot("at", DateTimeField())
@@ -147,12 +175,17 @@ def _variants(wanted: Wanted, key: str) -> list[str]:
     if not _any_with_parameters()(low=path + "?", high=path + "@"):
         # Nothing shows that parameters matter to this server; a static search.html?q= reads them in its script.
         return [path] if path != key and path.endswith((".html", ".htm")) else bare
-    rows = Resource.objects.filter(key__gt=path + "?", key__lt=path + "@")
+    rows = visible_resources(wanted.viewer).filter(key__gt=path + "?", key__lt=path + "@")
+    rows = rows.filter(method=wanted.method, is_orphan=False)
+    if wanted.request_digest:
+        rows = rows.filter(request_digest=wanted.request_digest)
     if wanted.viewer.only_capture:
         rows = rows.filter(capture=wanted.viewer.only_capture)
     for parameter in steady[:10]:
         rows = rows.filter(key__contains=parameter)
-    found = sorted(rows.values_list("key", "at")[:MOST_VARIANTS], key=lambda row: abs(row[1] - wanted.when))
+    later = rows.filter(at__gte=wanted.when).order_by("at").values_list("key", "at")
+    earlier = rows.filter(at__lt=wanted.when).order_by("-at").values_list("key", "at")
+    found = sorted([*later[:MOST_VARIANTS], *earlier[:MOST_VARIANTS]], key=lambda row: abs(row[1] - wanted.when))
     keys = dict.fromkeys(other for other, _at in found if other != key and _steady_parameters(other) == steady)
     return [*list(keys)[:VARIANTS_TRIED], *bare]
 
@@ -165,4 +198,4 @@ def _any_with_parameters() -> Prepared[Resource]:
 def _steady_parameters(key: str) -> list[str]:
     path, _, query = key.partition("?")
     parts = [part for part in query.split("&") if part and not is_cache_buster(*part.partition("=")[::2])]
-    return [part for part in parts if not _VERSION.fullmatch(part)] if _STATIC_FILE.search(path) else parts
+    return [part for part in parts if not _VERSION.fullmatch(part)] if is_named_as_file(path) else parts
