@@ -1,18 +1,19 @@
 """Asking for captures by hand."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from acquisition.models import Crawl
+from acquisition.models import Capture, Crawl
 from acquisition.schedule.crawls import begin_crawl, record
 from acquisition.schedule.holds import Holds, coming_start
 from acquisition.schedule.ordering import Order, Orders
 from acquisition.schedule.requests import approved_ids, lock_sites, open_requests
 from collection.batches import batches
 from collection.models import Bucket, Site
+from collection.templatetags.pieces import moment
 from collection.timeline import Actor, note
 
 
@@ -37,10 +38,23 @@ def capture_now(sites: QuerySet[Site], actor: Actor, *, delay: float | None = No
 
 def why_not_captured(sites: QuerySet[Site]) -> str:
     """The commonest reasons why `capture_now` leaves out some of these sites, as sentences. Empty if none."""
-    holds = Holds(by_hand=True)
-    ids = batches(list(sites.values_list("pk", flat=True)))
-    reasons = Counter(str(hold) for batch in ids for hold in holds.among(batch).values())
+    reasons = Counter({reason: len(ids) for reason, ids in held_back(sites).items()})
     return " ".join(reason for reason, _count in reasons.most_common(3))
+
+
+def held_back(sites: QuerySet[Site]) -> dict[str, list[int]]:
+    """Return the ids of the sites that `capture_now` leaves out, by the reason."""
+    holds = Holds(by_hand=True)
+    by_reason = defaultdict(list)
+    for batch in batches(list(sites.values_list("pk", flat=True))):
+        for site_id, hold in holds.among(batch).items():
+            by_reason[str(hold)].append(site_id)
+    return by_reason
+
+
+def name_of(capture: Capture) -> str:
+    """Return the words by which people tell a capture from its site's others."""
+    return _("%(date)s (no. %(id)d)") % {"date": moment(capture.at), "id": capture.pk}
 
 
 def _serve_once(orders: dict[int, Order], crawls: dict[int, Crawl], actor: Actor) -> None:

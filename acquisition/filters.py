@@ -13,6 +13,11 @@ class CaptureFilters(django_filters.FilterSet):
         choices=[("", _("Any")), ("false", _("Not tests")), ("true", _("Tests"))],
         coerce=lambda chosen: chosen == "true",
     )
+    withheld = django_filters.TypedChoiceFilter(
+        label=_("Withheld"),
+        choices=[("", _("Any")), ("true", _("Yes")), ("false", _("No"))],
+        coerce=lambda chosen: chosen == "true",
+    )
 
 
 class MonitorFilters(django_filters.FilterSet):

@@ -17,19 +17,20 @@ from acquisition.models import Capture
 from collection import editing
 from collection.conflicts import marks_of
 from collection.forms.acting import DayField, MarksField
+from collection.forms.concurrent import MergingForm
 from collection.forms.values import OwnFieldsMixin
 from collection.templatetags.pieces import moment
 from collection.timeline import Actor
 from collection.values import stored_values
 from qa.comparing import Change, FileType
 from qa.models import Code, Policy, Review
-from qa.reviewing import record_review
+from qa.reviewing import Plan, carry_out, plan_review
 
 CHECKLIST = ("settings_verified", "stylesheet_verified", "content_verified")
 USUAL_PERIOD = timedelta(days=29)
 
 
-class PolicyForm(forms.ModelForm):
+class PolicyForm(MergingForm, forms.ModelForm):
     class Meta:
         model = Policy
         fields = Policy.SETTINGS
@@ -47,6 +48,8 @@ class ReviewForm(OwnFieldsMixin, forms.ModelForm):
     )
     accept_codes = forms.MultipleChoiceField(choices=Code.choices, required=False)
     whole_item = forms.BooleanField(required=False, initial=True)
+    withhold_others = forms.BooleanField(required=False)
+    release = forms.BooleanField(required=False)
     shown_at = forms.CharField(widget=forms.HiddenInput, required=False)
     seen = MarksField()
 
@@ -70,12 +73,14 @@ class ReviewForm(OwnFieldsMixin, forms.ModelForm):
     def clean_shown_at(self) -> datetime | None:
         return forms.DateTimeField(required=False).clean(self.cleaned_data["shown_at"])
 
-    def record(self, actor: Actor, pages_seen: int) -> None:
+    def plan(self, actor: Actor) -> Plan:
+        options = {name: self.cleaned_data[name] for name in ("whole_item", "withhold_others", "release", "shown_at")}
+        return plan_review(self.instance, actor, **options)
+
+    def record(self, plan: Plan, actor: Actor, pages_seen: int) -> None:
         given = self.cleaned_data
         self.instance.pages_seen = pages_seen
-        record_review(
-            self.instance, actor, **{name: given[name] for name in ("accept_codes", "whole_item", "shown_at")}
-        )
+        carry_out(plan, actor, given["accept_codes"])
         if values := self.own_values():
             editing.edit(self.site, {}, values, actor, seen=given["seen"])
 
@@ -139,7 +144,16 @@ class DeletionForm(forms.Form):
         label=_("Delete although it leaves a gap"), error_messages={"required": _("Tick this, or keep the capture.")}
     )
 
-    def __init__(self, data: Any, *, leaves_gap: bool) -> None:
-        super().__init__(data)
+    shown = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, data: Any, captures: list[Capture], *, leaves_gap: bool) -> None:
+        super().__init__(data, initial={"shown": ",".join(str(capture.pk) for capture in captures)})
         if not leaves_gap:
             del self.fields["despite_gap"]
+
+    def clean(self) -> None:
+        """Refuse to delete other captures than those that the page listed."""
+        if self.cleaned_data.get("shown", "") not in ("", self.initial["shown"]):
+            self.data = self.data.copy()  # type: ignore[attr-defined]
+            self.data["shown"] = self.initial["shown"]  # type: ignore[index]
+            raise forms.ValidationError(_("The list has changed since you saw it, so nothing was deleted."))

@@ -8,12 +8,13 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
 from acquisition.patching import why_not_patched
+from collection.confirmation import Question
 from collection.crawl_settings import profile_of
 from collection.models import Site
 from collection.permissions import Ability
 from collection.profiles import SHORTCUTS, shortcut_of
 from collection.timeline import Actor
-from qa import repairs
+from qa import questions, repairs
 from qa.models import Code, Finding
 from qa.models.reviews import MAX_NOTE
 
@@ -38,6 +39,7 @@ class Remedy(NamedTuple):
     # Its inputs' first values, or None where it does not apply.
     offer: Callable[[Capture, Findings], Given | None] = lambda capture, findings: {}
     inputs: Callable[[Capture], dict[str, forms.Field]] = lambda capture: {}
+    question: Callable[[Capture], Question] | None = None  # for one that withholds, opens or destroys
 
 
 REMEDIES: dict[str, Remedy] = {}
@@ -187,6 +189,7 @@ for _remedy in (
         Ability.CURATE,
         _given(repairs.retire),
         _retire_offer,
+        question=questions.before_retiring,
     ),
     Remedy(
         REFER,

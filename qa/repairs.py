@@ -11,7 +11,7 @@ from django.utils.translation import ngettext
 
 from access.withholding import set_withheld
 from acquisition import control, patching
-from acquisition.captures import capture_now, why_not_captured
+from acquisition.captures import capture_now, name_of, why_not_captured
 from acquisition.models import Capture
 from acquisition.trials import on_site
 from collection import editing, site_seeds, sites
@@ -132,18 +132,28 @@ def seed_of(capture: Capture) -> Seed | None:
     return capture.site.seeds.filter(key=seed_key(capture.seed_url)).first() if capture.seed_url else None
 
 
-@transaction.atomic
-def retire(capture: Capture, actor: Actor) -> str:
-    """For a domain that is parked or resold: all captures since the last that showed the site itself are withheld."""
-    site, reason = capture.site, _("The domain is parked, or has a new owner")
+def captures_since_lost(capture: Capture) -> list[Capture]:
+    """Return the captures that `retire` withholds: its seed's, since the last that showed the site itself."""
+    site = capture.site
     earlier = Check.objects.done().filter(site=site, at__lte=capture.at)
     last_sound = earlier.filter(is_sound=True).exclude(pk=capture.pk).order_by("-at").first()
     taken = earlier.filter(Q(capture__findings__code__in=TAKEN_OVER) | Q(pk=capture.pk))
     first = (taken.filter(at__gt=last_sound.at) if last_sound else taken).order_by("at").first()
     later = site.captures.filter(state=Capture.State.FINISHED, captured_at__gte=first.at if first else capture.at)
+    later = later.filter(withheld=False).order_by("captured_at", "pk")
     seed = seed_of(capture)
-    lost = [each for each in later if not seed or seed_key(each.seed_url) == seed.key]
-    count = sum(set_withheld(each, True, reason, actor) for each in lost)
+    return [each for each in later if not seed or seed_key(each.seed_url) == seed.key]
+
+
+@transaction.atomic
+def retire(capture: Capture, actor: Actor) -> str:
+    """Give up the address of a domain that is parked or resold."""
+    site = capture.site
+    reason = _("The domain is parked, or has a new owner")
+    seed = seed_of(capture)
+    lost = captures_since_lost(capture)
+    for each in lost:
+        set_withheld(each, True, reason, actor)
     if seed and not seed.has_ended:
         site_seeds.end_seed(seed, actor)
     if not site.seeds.current().exists():
@@ -152,9 +162,12 @@ def retire(capture: Capture, actor: Actor) -> str:
     if not seed or site.url == seed.url:  # otherwise the record already leads to another seed
         set_active_site_unlinked(site, True, actor, reason)
     text = ngettext(
-        "The seed is ended, and %d capture withheld.", "The seed is ended, and %d captures withheld.", count
+        "The seed is ended, and %d capture withheld.", "The seed is ended, and %d captures withheld.", len(lost)
     )
-    return f"{text % count} {_('The record no longer links to that address.')}"
+    sentences = [text % len(lost), _("The record no longer links to that address.")]
+    if lost:
+        sentences.append(_("Withheld: %s.") % "; ".join(map(name_of, lost)))
+    return " ".join(sentences)
 
 
 @transaction.atomic

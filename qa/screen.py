@@ -16,6 +16,7 @@ from qa import remedies
 from qa.models import Check, Finding, Gap, Page
 from qa.reasons import reason_for
 from qa.repairs import missing_urls
+from qa.reviewing import companions_of
 from qa.text import read_page
 
 EARLIER, REPORT_ROWS = 8, 8
@@ -78,7 +79,7 @@ def facts_of(check: Check) -> dict[str, Any]:
     history = site.qa_checks.done().filter(at__lte=check.at).select_related("capture", "review").defer("words")
     earlier = list(history.order_by("-at", "-pk")[:EARLIER])
     most = max((each.file_count for each in earlier), default=0) or 1
-    others = site.qa_checks.filter(case=check.case_id).exclude(pk=check.pk).order_by("-at") if check.case_id else None
+    queued, companions = companions_of(check)
     return {
         "pages": explained_pages(list(capture.qa_pages.filter(is_sampled=True).order_by("pk"))),
         "damaged_count": capture.qa_pages.exclude(missing="").count(),
@@ -91,8 +92,9 @@ def facts_of(check: Check) -> dict[str, Any]:
         "profile": describe(profile_of(site), site.url),
         "bucket": Bucket.objects.filter(pk=bucket_id_of(site) or 0).first(),
         "seeds": site.seeds.all()[:10],
-        "companions": others[:5] if others is not None else [],
-        "companion_count": others.count() if others is not None else 0,
+        "companions": companions[:5],
+        "companion_count": len(companions),
+        "apart_count": len(queued) - len(companions),
         "patches": capture.patches.defer("wanted").select_related("requested_by"),
     }
 

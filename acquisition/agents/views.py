@@ -16,6 +16,7 @@ from acquisition.agents import awaiting, handovers
 from acquisition.models import Crawl, Handover
 from acquisition.schedule.forms import BucketChoiceForm
 from acquisition.schedule.views.frame import errors_shown, object_for
+from collection.forms.concurrent import MergingForm
 from collection.models import Bucket, Collection
 from collection.permissions import Ability, collection_for, signed_in
 from collection.templatetags.pieces import person
@@ -28,7 +29,7 @@ class AgentField(forms.ModelChoiceField):
         return person(obj)
 
 
-class HandoverForm(BucketChoiceForm):
+class HandoverForm(MergingForm, BucketChoiceForm):
     agent = AgentField(User.objects.none(), label=_("Agent"), empty_label=None)
     hours_allowed = forms.fields_for_model(Handover, ["hours_allowed"])["hours_allowed"]
 
@@ -36,7 +37,11 @@ class HandoverForm(BucketChoiceForm):
         super().__init__(collection, data)
         self.fields["agent"].queryset = handovers.agents_of(collection)  # type: ignore[attr-defined]
         if changing:
-            self.initial = {"bucket": changing.bucket, "agent": changing.agent, "hours_allowed": changing.hours_allowed}
+            self.initial |= {
+                "bucket": changing.bucket,
+                "agent": changing.agent,
+                "hours_allowed": changing.hours_allowed,
+            }
             self.fields["bucket"].disabled = self.fields["agent"].disabled = True
 
 
@@ -45,10 +50,14 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.SCHEDULE if request.method == "POST" else Ability.VIEW, slug)
     handed = Handover.objects.in_force().filter(bucket__collection=collection)
     changing = handed.filter(bucket__slug=request.GET.get("bucket", "")).first()
+    if request.method == "POST" and "bucket" in request.GET and "bucket" not in request.POST and not changing:
+        messages.error(request, _("Someone has taken this bucket back meanwhile, so nothing was saved."))
+        return redirect("acquisition:agents", slug)
     form = HandoverForm(collection, request.POST if request.method == "POST" else None, changing)
     if form.is_valid():
         with errors_shown(request, form):
-            made = handovers.hand_over(actor=signed_in(request), **form.cleaned_data)
+            given = form.cleaned_data
+            made = handovers.hand_over(given["bucket"], given["agent"], signed_in(request), given["hours_allowed"])
             text = ngettext(
                 "%(agent)s has the bucket “%(bucket)s”, with %(hours)d hour for each new crawl.",
                 "%(agent)s has the bucket “%(bucket)s”, with %(hours)d hours for each new crawl.",

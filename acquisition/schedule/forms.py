@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import EventWindow
 from acquisition.schedule import alerts
+from collection.forms.concurrent import MergingForm
 from collection.models import Bucket, Collection
 from collection.profiles import SHORTCUTS, Profile, describe, shortcut_of
 from collection.templatetags.pieces import person
@@ -28,7 +29,7 @@ class ShortcutField(forms.ChoiceField):
         return self.profiles.get(super().clean(value))
 
 
-class BucketForm(forms.Form):
+class BucketForm(MergingForm, forms.Form):
     name = forms.CharField(label=_("Name"), max_length=100, help_text=_("For example: Weekday mornings"))
     rule = forms.CharField(
         label=_("Rule"),
@@ -39,6 +40,8 @@ class BucketForm(forms.Form):
 
 
 class BucketChoiceForm(forms.Form):
+    replaces: int | None = None  # a request that the author has been warned of
+
     bucket = forms.ModelChoiceField(
         Bucket.objects.none(), label=_("Bucket"), to_field_name="slug", empty_label=_("Choose one")
     )
@@ -52,7 +55,7 @@ class BulkRequestForm(BucketChoiceForm):
     profile = ShortcutField()
 
 
-class WindowForm(forms.ModelForm):
+class WindowForm(MergingForm, forms.ModelForm):
     class Meta:
         model = EventWindow
         fields = ["name", "starts_at", "ends_at", "bucket"]
@@ -84,7 +87,7 @@ class _People(forms.ModelMultipleChoiceField):
         return f"{person(user)} ({user.email})"
 
 
-class RecipientsForm(forms.Form):
+class RecipientsForm(MergingForm, forms.Form):
     def __init__(self, collection: Collection, data: Any = None) -> None:
         super().__init__(data, initial={"recipients": alerts.named(collection)})
         self.fields["recipients"] = _People(

@@ -53,6 +53,11 @@ def start_requests(sites: QuerySet[Site], bucket: Bucket, actor: Actor, profile:
     return len(started)
 
 
+def outside(sites: QuerySet[Site], bucket: Bucket) -> QuerySet[Site]:
+    """Return the sites that are not in a bucket yet: naming no profile must not take away the others' own."""
+    return sites.exclude(pk__in=open_requests().filter(bucket=bucket, window=None).values("site"))
+
+
 @transaction.atomic
 def change_request(stay: CrawlRequest, bucket: Bucket, actor: Actor, profile: Profile | None) -> None:
     if bucket.pk != stay.bucket_id:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,7 +16,7 @@ from django.views.decorators.http import require_POST
 
 from acquisition import summaries, trials
 from acquisition.capture_forms import ExclusionForm, LogForm
-from acquisition.captures import capture_now, why_not_captured
+from acquisition.captures import capture_now, held_back, why_not_captured
 from acquisition.crawl_log import CrawlLog, Fate, Line
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture, Crawl
@@ -23,6 +24,7 @@ from acquisition.workers import idle_queues
 from collection.batches import batches
 from collection.crawl_settings import profile_of
 from collection.listing import Badge, Column, Listing
+from collection.models import Site
 from collection.permissions import Ability, collection_for, signed_in, site_for
 from collection.spreadsheets import csv_response
 from collection.templatetags.pieces import state_badge
@@ -31,6 +33,7 @@ from crawler.files import read_lines
 
 REPORT_ROWS = 15
 LOG_LINES = 100
+MOST_NAMED = 20  # in a message
 
 
 def badge_of(capture: Capture) -> Badge:
@@ -42,6 +45,8 @@ def badge_of(capture: Capture) -> Badge:
         badge = Badge(str(_("Stopped early")), "busy")
     elif capture.state == Capture.State.FINISHED and capture.is_imported:
         badge = badge._replace(text=str(_("Imported")))
+    if capture.withheld:
+        badge = Badge(_("%s, withheld") % badge.text, "bad")
     return badge._replace(text=_("Test: %s") % badge.text.lower()) if capture.is_test else badge
 
 
@@ -179,7 +184,19 @@ def capture_collection(request: HttpRequest, slug: str) -> HttpResponse:
     sites = collection.sites.all()
     count = len(capture_now(sites, signed_in(request)))
     announce_captures(request, count, "" if count else why_not_captured(sites))
+    if count:
+        announce_held(request, sites.filter(state=Site.State.APPROVED))
     return redirect("acquisition:captures", slug)
+
+
+def announce_held(request: HttpRequest, sites: QuerySet[Site]) -> None:
+    """Name those of these sites that `capture_now` leaves out, with the reasons."""
+    for reason, ids in held_back(sites).items():
+        first = Site.objects.filter(pk__in=ids[:MOST_NAMED]).select_related("producer").order_by("sort_name")
+        names = [str(site) for site in first]
+        if len(ids) > MOST_NAMED:
+            names.append(_("and %d more") % (len(ids) - MOST_NAMED))
+        messages.error(request, _("Left out: %(sites)s. %(reason)s") % {"sites": "; ".join(names), "reason": reason})
 
 
 def announce_captures(request: HttpRequest, count: int, why_none: str = "") -> None:

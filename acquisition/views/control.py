@@ -65,6 +65,7 @@ def order_capture(request: HttpRequest, pk: int) -> HttpResponse:
 def _order(request: HttpRequest, captures: QuerySet[Capture]) -> None:
     if (action := request.POST.get("action")) not in ORDERS:
         raise BadRequest("There is no such action.")
+    total = captures.count()
     count = ORDERS[action](captures, signed_in(request))
     done = {
         "pause": ngettext("%d capture paused.", "%d captures paused.", count),
@@ -75,6 +76,9 @@ def _order(request: HttpRequest, captures: QuerySet[Capture]) -> None:
     }
     if count:
         messages.success(request, done[action] % count)
+        if rest := total - count:
+            text = ngettext("That does not apply to the %d other.", "That does not apply to the %d others.", rest)
+            messages.success(request, text % rest)
     else:
         messages.error(request, _("Nothing changed: that does not apply to any capture that you chose."))
 

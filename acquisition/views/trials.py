@@ -7,7 +7,10 @@ from django.views.decorators.http import require_POST
 
 from acquisition import trials
 from acquisition.capture_forms import ScopeForm
+from acquisition.captures import name_of
+from acquisition.models import Capture
 from acquisition.views.captures import capture_for
+from collection.confirmation import Group, Question, ask_first
 from collection.crawl_settings import profile_of
 from collection.forms.attempts import errors_as_message, errors_on
 from collection.permissions import Ability, signed_in, site_for
@@ -29,12 +32,24 @@ def decide_on_test(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.CAPTURE, pk)
     with errors_as_message(request):
         if request.POST.get("action") == "discard":
+            if page := ask_first(request, _discarding_question(capture), collection=capture.site.collection):
+                return page
             trials.discard_test(capture, signed_in(request))
             messages.success(request, _("The test capture was discarded."))
             return redirect(capture.site)
         trials.keep_test(capture, signed_in(request))
         messages.success(request, _("The test capture is kept. It will never be public."))
     return redirect(capture)
+
+
+def _discarding_question(capture: Capture) -> Question:
+    return Question(
+        _("Discard the test capture of %s?") % capture.site,
+        _("Its files and its crawl log are removed. This cannot be undone."),
+        _("Discard"),
+        capture.get_absolute_url(),
+        [Group(_("Test capture"), [name_of(capture)])],
+    )
 
 
 @login_required

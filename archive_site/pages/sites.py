@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.captures import capture_now
 from acquisition.models import Capture
-from acquisition.views.captures import announce_captures
+from acquisition.views.captures import announce_captures, announce_held
 from archive_site.pipeline import by_last_capture, stages_of, with_last_capture
 from catalog.models import Record
 from catalog.views.publishing import publish_sites
@@ -115,6 +115,7 @@ def _act(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) ->
         case "capture":
             require(request.user, Ability.CAPTURE, collection)
             announce_captures(request, len(capture_now(sites, signed_in(request))))
+            announce_held(request, sites)
         case "approve":
             require(request.user, Ability.DECIDE, collection)
             decide(request, Nomination.objects.filter(site__in=sites.values("pk")))

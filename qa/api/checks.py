@@ -1,5 +1,7 @@
 """Checked captures, and what reviewers do with them."""
 
+from typing import Any
+
 import django_filters
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -23,7 +25,7 @@ from qa.findings import withdraw_acceptance
 from qa.models import Acceptance, Check, Review
 from qa.queueing import add_to_queue
 from qa.reasons import why_missing
-from qa.reviewing import record_review
+from qa.reviewing import carry_out, plan_review
 from qa.views.comparison import comparable, totals
 
 
@@ -74,15 +76,21 @@ class Checks(CollectionBound):
         add_to_queue(Check.objects.filter(pk=self.object_for(Ability.REVIEW).pk))
         return Response(self.get_serializer(self.get_object()).data)
 
-    @extend_schema(request=shapes.ReviewSerializer, responses={201: shapes.ReviewSerializer})
+    @extend_schema(request=shapes.ReviewSerializer, responses={201: shapes.VerdictResult})
     @action(detail=True, methods=["post"])
     def review(self, request: Request, pk: str) -> Response:
         """Give a verdict."""
         check, given = self.object_for(Ability.REVIEW), checked(shapes.ReviewSerializer, request)
-        codes, whole_item = given.pop("accept_codes", None), given.pop("whole_item", None) is not False
+        codes = given.pop("accept_codes", None)
+        whole_item = given.pop("whole_item", None)
+        options: dict[str, Any] = {"whole_item": whole_item is not False, "withhold_others": bool(whole_item)}
+        options["release"] = given.pop("release", None)
         review = Review(capture=check.capture, **given)
-        record_review(review, signed_in(request), accept_codes=codes, whole_item=whole_item)
-        return Response(shapes.ReviewSerializer(review).data, status.HTTP_201_CREATED)
+        with transaction.atomic():
+            plan = plan_review(review, signed_in(request), **options)
+            carry_out(plan, signed_in(request), codes)
+        review.effects = plan  # type: ignore[attr-defined]
+        return Response(shapes.VerdictResult(review).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=shapes.RemedyChoice, responses=shapes.RemedyResult)
     @action(detail=True, methods=["post"])

@@ -58,17 +58,46 @@ class ReviewSerializer(ItemSerializer):
         max_length=len(Code),
         write_only=True,
         required=False,
-        help_text="The findings to accept for the site. If left out: all but failed, size-jump and content-drift.",
+        help_text="The findings to accept for the site. If left out: all but failed, "
+        "stopped-early, size-jump and content-drift.",
     )
     whole_item = serializers.BooleanField(
-        write_only=True, required=False, allow_null=True, help_text="False if it is not to cover other queued captures."
+        write_only=True,
+        required=False,
+        allow_null=True,
+        help_text="False if it is not to cover other queued captures. It withholds them only if this is true.",
+    )
+    release = serializers.BooleanField(
+        write_only=True,
+        required=False,
+        allow_null=True,
+        help_text="Whether accepting releases a withheld capture. If left out: only if a verdict withheld it.",
     )
 
     class Meta:
         model = Review
         fields = ["id", "capture", "reviewer", "at", "verdict", *CHECKLIST, "pages_seen", "issues", "actions"]
-        fields += ["accept_codes", "whole_item"]
+        fields += ["accept_codes", "whole_item", "release"]
         read_only_fields = ["capture", "at"]
+
+
+def _captures(source: str, text: str) -> serializers.Field:
+    return serializers.PrimaryKeyRelatedField(source=source, many=True, read_only=True, help_text=text)
+
+
+class VerdictEffects(serializers.Serializer):
+    also_covered = _captures("others", "The site's other queued captures that the verdict covers.")
+    not_covered = _captures("left_queued", "Those that it does not.")
+    withheld = _captures("to_withhold", "The captures that it withheld.")
+    released = _captures("to_release", "The captures that it released.")
+    still_withheld = _captures("left_withheld", "Accepted, but not released.")
+
+
+class VerdictResult(ReviewSerializer):
+    effects = VerdictEffects(read_only=True)
+
+    class Meta(ReviewSerializer.Meta):
+        fields = [*ReviewSerializer.Meta.fields, "effects"]
 
 
 class AcceptanceSerializer(ItemSerializer):

@@ -13,6 +13,7 @@ from qa.models.reviews import Case, Review, Round
 
 class Code(models.TextChoices):
     FAILED = "failed", _("Failed")
+    STOPPED_EARLY = "stopped-early", _("Stopped early")
     FEW_FILES = "few-files", _("Few files")
     LIMIT_REACHED = "limit-reached", _("Limit reached")
     SEED_REDIRECTED = "seed-redirected", _("Seed redirected")
@@ -146,10 +147,21 @@ class Check(Tracked):
         return [str(Code(code).label) for code in self.codes.split(";") if code]
 
     @property
+    def is_withheld_by_verdict(self) -> bool:
+        return bool(self.capture.withheld and self.review and self.review.verdict == Review.Verdict.WITHHOLD)
+
+    @property
     def standing(self) -> Badge:
+        """Return where it stands in review, and whether the capture is withheld now."""
         if self.case_id:
-            return Badge(str(_("Queued")), "busy")
-        return self.review.badge if self.review else Badge(str(_("Not queued")))
+            badge = Badge(str(_("Queued")), "busy")
+        elif not self.review:
+            badge = Badge(str(_("Not queued")))
+        elif self.review.verdict == Review.Verdict.WITHHOLD:
+            return self.review.badge if self.capture.withheld else Badge(str(_("Released")))
+        else:
+            badge = self.review.badge
+        return Badge(_("%s, withheld") % badge.text, "bad") if self.capture.withheld else badge
 
 
 class Finding(models.Model):

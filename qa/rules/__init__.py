@@ -13,6 +13,7 @@ ON_EVERY_CAPTURE: dict[str, Rule] = {
     Code.SEED_REDIRECTED: crawl.seed_redirected,
     Code.ROBOTS_BLOCKED: requisites.robots_blocked,
     Code.LIMIT_REACHED: crawl.limit_reached,
+    Code.STOPPED_EARLY: crawl.stopped_early,
     Code.FEW_FILES: crawl.few_files,
     Code.SIZE_JUMP: history.size_jump,
 }
@@ -27,7 +28,7 @@ ON_THE_SITE_ITSELF: dict[str, Rule] = {
     Code.DORMANT: history.dormant,
 }
 # These tell of an event, not of a lasting state, so a verdict does not accept them for the site unless asked to.
-EVENTS = (Code.FAILED, Code.SIZE_JUMP, Code.CONTENT_DRIFT)
+EVENTS = (Code.FAILED, Code.STOPPED_EARLY, Code.SIZE_JUMP, Code.CONTENT_DRIFT)
 
 
 def apply_rules(facts: Facts) -> dict[str, Seen]:

@@ -64,6 +64,20 @@ def limit_reached(facts: Facts) -> Seen | None:
     return Seen(serious_if(is_serious), outcome.problem or explain(outcome.limit), lines, remedy, outcome.limit)
 
 
+def stopped_early(facts: Facts) -> Seen | None:
+    evidence = facts.evidence
+    left = evidence.outcome.left
+    if evidence.has_failed or not evidence.outcome.interrupted:
+        return None
+    if evidence.capture.stopped_early:
+        text = ngettext("The capture was stopped with %s URL left.", "The capture was stopped with %s URLs left.", left)
+    else:
+        text = ngettext("The capture broke off with %s URL left.", "The capture broke off with %s URLs left.", left)
+    lines = some(url for url, line in evidence.log.items() if line.rule == "stopped")
+    is_much = 100 * left >= facts.policy.unreached_percent * (left + len(evidence.rows))
+    return Seen(serious_if(is_much or not evidence.capture.stopped_early), text % f"{left:,}", lines, "recapture")
+
+
 def seed_redirected(facts: Facts) -> Seen | None:
     moved = [seed for seed in facts.evidence.outcome.seeds if seed.final_url not in ("", seed.url)]
     if not moved:

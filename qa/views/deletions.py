@@ -6,13 +6,16 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
 from acquisition import deleting
+from acquisition.captures import name_of
 from acquisition.models import Capture, Deletion
 from acquisition.models.repairs import UNDO_DAYS
+from acquisition.views.captures import badge_of
 from collection.batches import BATCH
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_as_message
 from collection.ids import ids_in
@@ -44,10 +47,11 @@ def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
     """For the captures that `?id=` names."""
     collection = collection_for(request.user, Ability.MANAGE, slug)
     ids = ids_in(request.GET.getlist("id"))[:BATCH]
-    captures = deleting.deletable(Capture.objects.filter(site__collection=collection, pk__in=ids))
-    listed = list(captures.select_related("site__producer").order_by("site__sort_name", "captured_at"))
+    named = Capture.objects.filter(site__collection=collection, pk__in=ids).select_related("site__producer")
+    listed = list(deleting.deletable(named).order_by("site__sort_name", "captured_at", "pk"))
+    captures = Capture.objects.filter(pk__in=[capture.pk for capture in listed])
     gaps = deleting.gaps_left(captures)
-    form = DeletionForm(request.POST if request.method == "POST" else None, leaves_gap=bool(gaps))
+    form = DeletionForm(request.POST if request.method == "POST" else None, listed, leaves_gap=bool(gaps))
     if listed and succeeds(
         form, lambda: deleting.delete_captures(captures, form.cleaned_data["reason"], signed_in(request))
     ):
@@ -55,6 +59,7 @@ def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
         messages.success(request, text)
         return redirect(listed[0]) if len(listed) == 1 else redirect("qa:deleted", slug)
     context = {"collection": collection, "captures": listed, "gaps": gaps, "form": form, "days": UNDO_DAYS}
+    context["left_out"] = [(capture, badge_of(capture)) for capture in named.exclude(pk__in=captures).order_by("pk")]
     with timezone.override(collection.time_zone):
         return render(request, "qa/delete.html", context | {"freed": deleting.bytes_freed(captures)})
 
@@ -68,11 +73,34 @@ def deleted_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     if request.method != "POST":
         return respond(listing, collection, "deleted", days=UNDO_DAYS)
     require(request.user, Ability.MANAGE, collection)
+    chosen = list(listing.selected())
+    with timezone.override(collection.time_zone):
+        if chosen and (page := ask_first(request, _restoring_question(request, chosen), collection=collection)):
+            return page
     restored = []
-    for deletion in listing.selected():
+    for deletion in (each for each in chosen if each.can_be_undone):
         with errors_as_message(request):
             deleting.undo_deletion(deletion.capture, signed_in(request))
             restored.append(deletion.capture)
     if count := len(restored):
         messages.success(request, ngettext("%d capture is restored.", "%d captures are restored.", count) % count)
+    else:
+        messages.error(request, _("Nothing was restored. Tick captures whose deletion can still be undone."))
     return redirect(restored[0] if count == 1 else request.get_full_path())
+
+
+def _restoring_question(request: HttpRequest, chosen: list[Deletion]) -> Question:
+    def names(*, can_be_undone: bool) -> list[str]:
+        wanted = (each for each in chosen if each.can_be_undone == can_be_undone)
+        return [f"{each.capture.site}, {name_of(each.capture)}: {each.reason}" for each in wanted]
+
+    return Question(
+        gettext("Restore these captures?"),
+        gettext("Whoever may see their sites will see them again, unless they are withheld."),
+        gettext("Restore"),
+        request.get_full_path(),
+        [
+            Group(gettext("To restore, with the reason for the deletion"), names(can_be_undone=True)),
+            Group(gettext("Left out, since it is too late"), names(can_be_undone=False), is_warning=True),
+        ],
+    )

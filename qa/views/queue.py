@@ -38,6 +38,11 @@ def _findings(check: Check) -> str:
     return ", ".join(check.labels)
 
 
+def _case_findings(case: Case) -> str:
+    findings = _findings(case.capture.qa_check)
+    return f"{findings} ({_('withheld')})".strip() if case.capture.withheld else findings
+
+
 def _reason(case: Case) -> Badge:
     tones: dict[str, str] = {Check.Reason.FINDING: "bad", Check.Reason.REPORT: "bad", Check.Reason.PRIORITY: "busy"}
     return Badge(str(Check.Reason(case.reason).label), tones.get(case.reason, ""))
@@ -54,7 +59,7 @@ def _worst(check: Check) -> Badge | None:
 CASE_COLUMNS = [
     Column("site", _("Site"), lambda c: str(c.site), "site__sort_name", _url),
     Column("reason", _("Queued for"), _reason, "reason"),
-    Column("findings", _("Findings"), lambda c: _findings(c.capture.qa_check)),
+    Column("findings", _("Findings"), _case_findings),
     Column("captures", _("Captures"), lambda c: c.capture_count, "capture_count", style="number"),
     Column("score", _("Urgency"), lambda c: c.score, "score", style="number"),
     Column("due", _("Due"), _due, "due_at", style="date"),
@@ -159,6 +164,7 @@ def go_to_next(request: HttpRequest, collection: Collection, after: Case | None 
 def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     checks = Check.objects.done().filter(site__collection=collection).brief().select_related("review")
+    checks = checks.prefetch_related("capture")
     with timezone.override(collection.time_zone):
         listing = Listing(request, CheckFilters(request.GET, checks), CHECK_COLUMNS, "-at", one_pass=True)
     if request.method != "POST":

@@ -20,10 +20,11 @@ from access.models import ProblemReport
 from acquisition.models import Capture, Patch
 from acquisition.views.captures import capture_for
 from acquisition.workers import idle_queues
+from collection.confirmation import ask_first
 from collection.forms.acting import succeeds
 from collection.listing import Column, Listing
 from collection.permissions import Ability, abilities, require, signed_in, site_for
-from qa import claims, remedies, screen
+from qa import claims, questions, remedies, screen
 from qa.filters import PageFilters
 from qa.findings import withdraw_acceptance
 from qa.forms import ReviewForm
@@ -58,11 +59,27 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
         return HttpResponse(status=204, headers={} if _is_busy(check) else {"HX-Redirect": check.get_absolute_url()})
     if request.method != "POST":
         return _show(request, check)
-    form, user = ReviewForm(check.capture, request.POST), signed_in(request)
-    if not succeeds(form, lambda: form.record(user, len(set(request.POST.getlist("page_seen"))))):
+    form = ReviewForm(check.capture, request.POST)
+    replies: list[HttpResponse | None] = []
+    if not succeeds(form, lambda: replies.append(_give_verdict(request, check, form))):
         return _show(request, check, form)
-    messages.success(request, f"{check.site}: {form.instance.badge}.")
+    if question_page := replies[0]:
+        return question_page
     return go_to_next(request, check.site.collection) if "next" in request.POST else redirect(check)
+
+
+def _give_verdict(request: HttpRequest, check: Check, form: ReviewForm) -> HttpResponse | None:
+    """Record the review, or return the page that asks first."""
+    user = signed_in(request)
+    plan = form.plan(user)
+    with timezone.override(check.site.collection.time_zone):
+        question = questions.before_verdict(plan)
+        if question and (page := ask_first(request, question, collection=check.site.collection)):
+            return page
+        report = questions.report_of_verdict(plan)
+    form.record(plan, user, len(set(request.POST.getlist("page_seen"))))
+    messages.success(request, f"{check.site}: {report}")
+    return None
 
 
 @login_required
@@ -84,6 +101,11 @@ def apply_remedy(request: HttpRequest, pk: int, key: str) -> HttpResponse:
         raise Http404
     require(request.user, remedy.ability, check.site.collection)
     form = remedies.form_for(remedy, check.capture, request.POST, prefix=key)
+    if remedy.question:
+        with timezone.override(check.site.collection.time_zone):
+            question = remedy.question(check.capture)
+        if page := ask_first(request, question, collection=check.site.collection):
+            return page
     if succeeds(
         form, lambda: messages.success(request, remedy.apply(check.capture, form.cleaned_data, signed_in(request)))
     ):
@@ -153,7 +175,8 @@ def _show(
     offers = screen.offers_for(capture, findings, can)
     if refused:
         offers[refused[0].key] = screen.Offer(*refused, is_allowed=True)
-    initial = {"actions": screen.actions_taken(check), "accept_codes": usually_accepted(findings)}
+    initial: dict[str, Any] = {"actions": screen.actions_taken(check), "accept_codes": usually_accepted(findings)}
+    initial["release"] = check.is_withheld_by_verdict
     context = _frame(check) | screen.facts_of(check)
     context |= {
         "findings": list(screen.with_remedies(findings, offers)),

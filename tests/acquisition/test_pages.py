@@ -16,6 +16,7 @@ from catalog.records import publish_collection
 from crawler.rules import make_rule
 from tests.acquisition.dispatching import ask, chain
 from tests.support import make
+from tests.support.forms import confirm
 from tests.testweb.casebook import page
 
 
@@ -64,7 +65,9 @@ def test_discarding_removes_a_test_and_nothing_else(tried, cast, django_capture_
     with pytest.raises(ValidationError):
         trials.discard_test(real, None)
     with django_capture_on_commit_callbacks(execute=True):
-        cast.client("curator").post(reverse("acquisition:decide_on_test", args=[tried.pk]), {"action": "discard"})
+        confirm(
+            cast.client("curator").post(reverse("acquisition:decide_on_test", args=[tried.pk]), {"action": "discard"})
+        )
     assert Capture.objects.get() == real and not tried.folder.parent.exists() and real.folder.exists()
     assert tried.site.events.filter(kind="test-discarded", actor__username="curator").exists()
 

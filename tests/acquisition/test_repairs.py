@@ -21,6 +21,7 @@ from acquisition.running import Run
 from catalog.records import publish_collection
 from crawler.patching import Wanted
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.needs import eventually
 from tests.support.stored import ELECTION_DAY, stored_capture
 from tests.testweb.casebook import css
@@ -52,7 +53,7 @@ def test_a_deleted_capture_vanishes_at_once_and_comes_back_for_30_days(collectio
     assert not visible_resources(staff_viewer(cast.user("curator"))).exists()
     assert not curator.get(reverse("access:look_up"), {"url": capture.entry_url}).context["copies"]
     deleting.purge_expired()
-    curator.post(reverse("qa:deleted", args=[collection.slug]), {"id": capture.pk})
+    confirm(curator.post(reverse("qa:deleted", args=[collection.slug]), {"id": capture.pk}))
     assert replay.get(raw).status_code == 200
 
     delete(capture, days_ago=30)

@@ -15,6 +15,7 @@ from tests.qa import faulty_web
 from tests.qa.faulty_web import links, robots, without
 from tests.qa.steps import checked, findings, run_patches
 from tests.support import make
+from tests.support.forms import confirm, question_of
 from tests.testweb.casebook import css, page, redirect
 
 
@@ -24,6 +25,9 @@ def apply(cast):
         before = capture.site.events.count()
         data = {f"{key}-{name}": value for name, value in given.items()}
         response = cast.client(by).post(reverse("qa:remedy", args=[capture.pk, key]), data)
+        if key == "retire":
+            assert "Captures to withhold (2)" in question_of(response) and capture.site.events.count() == before
+            response = confirm(response)
         assert response.status_code == 302 and capture.site.events.count() > before  # it is on the timeline
         return Site.objects.get(pk=capture.site_id)
 

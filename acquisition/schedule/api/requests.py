@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from acquisition.models import CrawlRequest
 from acquisition.schedule.api.choices import site_ids, sites_of
 from acquisition.schedule.filters import RequestFilters
-from acquisition.schedule.requests import start_requests, stop_requests
+from acquisition.schedule.requests import outside, start_requests, stop_requests
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
 from collection.api.filtering import IdFilter
 from collection.api.profiles import ProfileSerializer
@@ -34,7 +34,9 @@ class NewCrawlRequestsSerializer(serializers.Serializer):
     collection = KnownCollection()
     sites = site_ids()
     bucket = serializers.CharField()
-    profile = ProfileSerializer(required=False, allow_null=True)
+    profile = ProfileSerializer(
+        required=False, allow_null=True, help_text="Null is the site's own. If left out, no request is replaced."
+    )
 
 
 class StartedRequestsSerializer(serializers.Serializer):
@@ -60,6 +62,8 @@ class CrawlRequests(CollectionBound):
         values = checked(NewCrawlRequestsSerializer, request)
         require(request.user, Ability.SCHEDULE, collection := values["collection"])
         sites, bucket = sites_of(collection, values["sites"]), named_bucket(collection, values["bucket"])
+        if "profile" not in values:
+            sites = outside(sites, bucket)
         return Response({"started": start_requests(sites, bucket, signed_in(request), values.get("profile"))})
 
     @extend_schema(request=StopRequestSerializer, responses=CrawlRequestSerializer)

@@ -82,10 +82,11 @@ def _edit(request: HttpRequest, bucket: Bucket) -> HttpResponse:
     with timezone.override(collection.time_zone):
         if form.is_valid():
             with errors_shown(request, form):
+                given = {name: form.cleaned_data[name] for name in ("name", "rule")}
                 if bucket.pk:
-                    bucket = buckets.change_bucket(bucket, **form.cleaned_data)
+                    bucket = buckets.change_bucket(bucket, **given)
                 else:
-                    bucket = buckets.add_bucket(collection, **form.cleaned_data)
+                    bucket = buckets.add_bucket(collection, **given)
                 turns = "; ".join(map(moment, islice(buckets.turns_after(bucket, timezone.now()), 3)))
                 text = _("“%(bucket)s” is saved. Its next turns are %(turns)s.")
                 messages.success(request, text % {"bucket": bucket, "turns": turns})

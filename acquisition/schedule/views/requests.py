@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from acquisition.models import CrawlRequest
 from acquisition.schedule.filters import RequestFilters, SiteChoiceFilters
 from acquisition.schedule.forms import BucketChoiceForm, BulkRequestForm
-from acquisition.schedule.requests import change_request, open_requests, start_requests, stop_requests
+from acquisition.schedule.requests import change_request, open_requests, outside, start_requests, stop_requests
 from acquisition.schedule.views.frame import object_for, profile_label
 from collection.crawl_settings import profile_of
 from collection.forms.profiles import ProfileForm
@@ -70,9 +70,16 @@ def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
     form = BulkRequestForm(collection, request.POST or None, initial={"bucket": request.GET.get("into")})
     if form.is_valid():
         bucket, profile = form.cleaned_data["bucket"], form.cleaned_data["profile"]
-        if count := start_requests(listing.selected(), bucket, signed_in(request), profile):
+        ticked = listing.selected()
+        total = ticked.count()
+        if count := start_requests(ticked if profile else outside(ticked, bucket), bucket, signed_in(request), profile):
             text = ngettext("%(n)d site was put into “%(bucket)s”.", "%(n)d sites were put into “%(bucket)s”.", count)
             messages.success(request, text % {"n": count, "bucket": bucket})
+            if rest := total - count:
+                text = ngettext(
+                    "%d was there already, and is unchanged.", "%d were there already, and are unchanged.", rest
+                )
+                messages.success(request, text % rest)
         else:
             messages.error(request, _("Nothing changed. Tick some sites that are not in this bucket yet."))
         return redirect(request.get_full_path())
@@ -87,7 +94,7 @@ def schedule_site(request: HttpRequest, pk: int) -> HttpResponse:
     form = BucketChoiceForm(site.collection, request.POST or None, initial={"bucket": request.GET.get("bucket")})
     current = stay.profile if stay else None
     profile_form = ProfileForm(request.POST or None, profile=current, default=profile_of(site), url=site.url)
-    if form.is_valid() and profile_form.is_valid():
+    if form.is_valid() and profile_form.is_valid() and _is_as_shown(request, form, site, stay):
         bucket = form.cleaned_data["bucket"]
         if stay:
             change_request(stay, bucket, signed_in(request), profile_form.profile())
@@ -100,6 +107,21 @@ def schedule_site(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(site)
     context = {"collection": site.collection, "site": site, "stay": stay, "form": form, "profile_form": profile_form}
     return render(request, "acquisition/schedule/site_form.html", context)
+
+
+def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, stay: CrawlRequest | None) -> bool:
+    """Return whether saving replaces only the request that the form showed. If not, the form says so, once."""
+    bucket = form.cleaned_data["bucket"]
+    present = str(stay.pk) if stay else ""
+    other = open_requests().filter(site=site, window=None, bucket=bucket).exclude(pk=present or None).first()
+    if request.POST.get("stay", present) != present:
+        text = _("Someone else has changed or stopped this request meanwhile. Save again to replace that with yours.")
+        form.add_error("bucket", text)
+    elif other and other.profile and request.POST.get("replaces") != str(other.pk):
+        text = _("The site is in this bucket already, with a profile of its own: %s. Save again to replace that.")
+        form.add_error("bucket", text % profile_label(other.profile, ""))
+        form.replaces = other.pk
+    return not form.errors
 
 
 @login_required

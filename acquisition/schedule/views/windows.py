@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
 from acquisition import disk
 from acquisition.models import EventWindow
@@ -18,6 +18,7 @@ from acquisition.schedule.forms import WindowForm
 from acquisition.schedule.holds import bytes_used, coming_start
 from acquisition.schedule.views.frame import errors_shown, object_for, profile_label
 from acquisition.schedule.views.requests import SITE_COLUMNS, with_stays
+from collection.confirmation import Group, Question, ask_first
 from collection.filters import state_filter
 from collection.listing import Badge, Column, Listing
 from collection.models import Site
@@ -69,10 +70,22 @@ def edit_window(request: HttpRequest, pk: int) -> HttpResponse:
     window, collection = object_for(request, Ability.SCHEDULE, EventWindow.objects.all(), pk)
     if request.POST.get("action") != "cancel":
         return _edit(request, window)
+    if page := ask_first(request, _cancelling_question(window), collection=collection):
+        return page
     with errors_shown(request):
         windows.cancel_window(window, signed_in(request))
         messages.success(request, _("No more crawls will begin for “%s”.") % window)
     return redirect("acquisition:windows", collection.slug)
+
+
+def _cancelling_question(window: EventWindow) -> Question:
+    if window.state == EventWindow.State.PLANNED:
+        effect = gettext("The window is deleted, with its list of sites. This cannot be undone.")
+    else:
+        effect = gettext("The window ends now, and cannot be opened again. What it has captured is kept.")
+    sites = [str(site) for site in window.sites.select_related("producer").order_by("sort_name", "pk")]
+    groups = [Group(gettext("Sites that get no more crawls from it"), sites)]
+    return Question(gettext("End “%s”?") % window, effect, gettext("End the window"), window.get_absolute_url(), groups)
 
 
 @login_required

@@ -12,6 +12,7 @@ from collection.seedlists.options import Options
 from crawler.rules import make_rule
 from tests.acquisition.schedule.steps import FRONT_PAGE, end_all, just, site_in, stays, window_for
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.warcs import imported, response, warc
 
 
@@ -61,7 +62,7 @@ def test_a_window_is_planned_in_the_collections_time_zone(collection, cast, cloc
     assert "1 site was put into the window" in client.post(address, {"id": site.pk}, follow=True).text
     assert 'value="2026-11-03T06:00"' in client.get(page("edit_window", window.pk)).text
     assert "Hourly × 16" in client.get(page("calendar") + "?month=2026-11").text
-    client.post(page("edit_window", window.pk), {"action": "cancel"})
+    confirm(client.post(page("edit_window", window.pk), {"action": "cancel"}))
     assert not EventWindow.objects.exists() and "was cancelled" in site.events.first().text
 
 
