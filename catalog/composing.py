@@ -1,6 +1,6 @@
 """Working out all of a record that no cataloguer has set, and storing it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -9,14 +9,18 @@ from django.utils import timezone
 
 from catalog.constructing import Constructor, Facts
 from catalog.drill.facts import packed
+from catalog.formats.mods_files import stored
+from catalog.formats.mods_reading import languages_in, year_in
+from catalog.formats.xml import Element
 from catalog.front_pages import is_junk
-from catalog.models import Record
-from catalog.models.records import MAX_SORTED
+from catalog.headings import shown
+from catalog.models import ImportedRecord, Record
+from catalog.models.records import MAX_ITEMS, MAX_SORTED
 from collection.models import Collection, Field, ProducerType, Site
 from collection.text import folded
 from collection.values import values_of
 
-_COMPOSED = (*Record.DESCRIPTIVE, "sort_name", "sort_title", "keywords", "facts", "updated_at")
+_COMPOSED = (*Record.DESCRIPTIVE, "other_languages", "sort_name", "sort_title", "keywords", "facts", "updated_at")
 
 
 class Owner(NamedTuple):
@@ -52,17 +56,25 @@ class Composer:
     def compose(self, records: Sequence[Record]) -> None:
         """Changes the objects alone. At most a batch, each with its site and producer."""
         values, now = values_of(record.site for record in records), timezone.now()
+        adopted = adopted_by(records)
         for record in records:
             own = values[record.site_id]
-            described = self.automatic(record, own) | {name: getattr(record, name) for name in record.edited}
+            mods = adopted.get(record.pk)
+            described = self.automatic(record, own, mods)
+            described |= {
+                name: amended(name, described[name], each)[:MAX_ITEMS] for name, each in record.amendments.items()
+            }
+            described |= {name: getattr(record, name) for name in record.edited}
+            others = [] if mods is None else languages_in(mods)[1:]
+            described["other_languages"] = " ".join(code for code in others if code != described["language"])
             found = findable(described, own, Owner.of(record.site), record.years)
             for name, value in (described | found | {"updated_at": now}).items():
                 setattr(record, name, value)
 
-    def automatic(self, record: Record, values: dict[Field, list[str]]) -> dict[str, Any]:
-        """What each descriptive field would hold if no cataloguer had set it."""
+    def automatic(self, record: Record, values: dict[Field, list[str]], adopted: Element | None) -> dict[str, Any]:
+        """Return what each descriptive field would hold if no cataloguer had set it. See `adopted_by`."""
         site = record.site
-        facts = Facts(site.producer.name, site.url, values)
+        facts = Facts(site.producer.name, site.url, values, own_year(record, adopted))
         own_title = record.alternative_title if "alternative_title" in record.edited else None
         made = self._constructor(site.collection_id, site.producer.type_id).construct(facts, own_title)
         constructed = made["alternative_title"] if own_title is None else own_title
@@ -77,6 +89,34 @@ class Composer:
             kind = ProducerType.objects.prefetch_related("fields").get(pk=type_id) if type_id else None
             self._constructors[collection_id, type_id] = Constructor(Collection.objects.get(pk=collection_id), kind)
         return self._constructors[collection_id, type_id]
+
+
+def adopted_by(records: Iterable[Record]) -> dict[int, Element]:
+    """Return, for those of a batch of records that were filled from another archive's, its MODS."""
+    adopted = ImportedRecord.objects.filter(record__in=[record.pk for record in records if record.pk], is_adopted=True)
+    return {pk: stored(xml) for pk, xml in adopted.values_list("record", "xml")}
+
+
+def own_year(record: Record, adopted: Element | None) -> str | None:
+    """Return an imported record's year, or "" if that is unknown. None stands for the collection's year."""
+    if adopted is None:
+        return None
+    return year_in(adopted) or (None if record.years else "")
+
+
+def amended(name: str, items: list[Any], amendment: Mapping[str, list[Any]]) -> list[Any]:
+    """Return the names, subjects or places less those that are removed, and with those that are added."""
+    removed = {_likeness(name, item) for item in amendment.get("removed", [])}
+    kept = [item for item in items if _likeness(name, item) not in removed]
+    known = {_likeness(name, item) for item in kept}
+    added = {_likeness(name, item): item for item in amendment.get("added", [])}
+    return kept + [item for likeness, item in added.items() if likeness not in known]
+
+
+def _likeness(name: str, item: Any) -> str:
+    if name == "names":
+        return folded(item["name"])
+    return folded(shown(item) if name == "subjects" else item)
 
 
 def locked(records: QuerySet[Record]) -> list[Record]:
@@ -119,7 +159,7 @@ def findable(
     facts = packed(
         *(owner.site, owner.collection, owner.producer_type, values),
         sort_name=sort_name,
-        language=described.get("language", ""),
+        languages=[*described.get("language", "").split(), *described.get("other_languages", "").split()],
         subjects=described["subjects"],
         years=years,
     )

@@ -38,6 +38,7 @@ class Facts(NamedTuple):
     name: str
     url: str
     values: Mapping[Field, list[str]]
+    year: str | None = None  # if it is not the collection's
 
     @property
     def address(self) -> str:
@@ -69,11 +70,12 @@ class Constructor:
         own = {slot: self._own_word(slot, facts) for slot in self._stand_ins}
         # Where it is safe, sites that differ only in name and address share one text, with stand-ins for those.
         shared = {slot: word and self._stand_ins[slot] for slot, word in own.items()} if self._may_share else own
-        key = (alternative_title, *shared.values(), *[(field.pk, *texts) for field, texts in facts.values.items()])
+        values = [(field.pk, *texts) for field, texts in facts.values.items()]
+        key = (alternative_title, facts.year, *shared.values(), *values)
         if key not in self._made:
             if len(self._made) > MOST_REMEMBERED:
                 self._made.clear()
-            self._made[key] = self._make(shared, facts.values, alternative_title)
+            self._made[key] = self._make(shared, facts, alternative_title)
         made = self._made[key].copy()
         for name, limit in TEXTS.items():
             for slot, word in own.items():
@@ -125,14 +127,16 @@ class Constructor:
         self._may_share = not any(slot.key in ("name", "address", _TITLE) for slot in in_lists)
         self._may_share &= not any(slot.key == _TITLE and slot.styles for slot in used)
 
-    def _make(self, own: dict[Slot, str], values: Mapping[Field, list[str]], title: str | None) -> dict[str, Any]:
+    def _make(self, own: dict[Slot, str], facts: Facts, title: str | None) -> dict[str, Any]:
         common = self._shared.copy()
+        if facts.year is not None:
+            common["year"] = facts.year
 
         def words(slot: Slot) -> list[str]:
             if slot in own:
                 found = [own[slot]]
             elif field := self._fields.get(slot.key):
-                found = [self._term(value, slot.styles, field) for value in values.get(field, [])]
+                found = [self._term(value, slot.styles, field) for value in facts.values.get(field, [])]
             else:
                 found = [self._word(common.get(slot.key, ""), slot.styles, [])]
             return list(dict.fromkeys(filter(None, found)))

@@ -13,14 +13,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from catalog.composing import Composer, locked, store
+from catalog.composing import Composer, amended, locked, store
 from catalog.headings import Name, Subject, one_line, shown, tidy_parts
 from catalog.models import Record, Revision
 from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE, UNMERGED
 from collection.batches import batches
 from collection.conflicts import ConflictError, Marks, mark
 from collection.inserts import insert
-from collection.text import folded, printable
+from collection.text import printable
 from collection.timeline import Actor, note
 
 
@@ -29,6 +29,7 @@ class Edit:
     values: Mapping[str, Any] = field(default_factory=dict)  # by descriptive field
     automatic: Iterable[str] = ()  # fields to hand back to the patterns and the page
     prefers_page: bool | None = None
+    amendments: Mapping[str, Any] = field(default_factory=dict)  # by list, as `Record.amendments` has them
 
 
 def label_of(name: str) -> str:
@@ -45,7 +46,7 @@ def as_text(name: str, value: Any) -> list[str]:
 
 
 def marks_of(record: Record) -> Marks:
-    return {name: _mark(getattr(record, name)) for name in Record.DESCRIPTIVE}
+    return {name: _mark(getattr(record, name)) for name in (*Record.DESCRIPTIVE, "prefers_page")}
 
 
 @transaction.atomic
@@ -61,11 +62,13 @@ def edit_record(record: Record, edit: Edit, actor: Actor, seen: Marks | None = N
         marks = marks_of(current)
         was = marks | (seen or {})
         changed = {name: value for name, value in values.items() if _mark(value) not in (was[name], marks[name])}
-        if clashes := [name for name in changed if name in current.edited and was[name] != marks[name]]:
+        touched = [*changed, *edit.automatic]
+        if clashes := [name for name in touched if name in current.set_by_hand and was[name] != marks[name]]:
             message = _("Someone else has meanwhile made this “%s”. Save again to replace it with yours.")
             errors = {name: message % "; ".join(as_text(name, getattr(current, name))) for name in clashes}
             raise ConflictError(errors, {name: marks[name] for name in clashes})
-        return Edit(changed, edit.automatic, edit.prefers_page)
+        is_switched = _mark(edit.prefers_page) != was["prefers_page"]
+        return Edit(changed, edit.automatic, edit.prefers_page if is_switched else None)
 
     if record.site.merged_into_id:
         raise ValidationError(_("This site has been merged into another. Edit that site's record instead."))
@@ -80,7 +83,6 @@ def edit_in_bulk(records: QuerySet[Record], name: str, how: str, value: Any, act
     if how in ("add", "remove") and name not in _ITEMS:
         raise ValidationError(_("Only names, subjects and geographic coverage can be added to or removed from."))
     value = None if how == "automatic" else cleaned({name: value})[name]
-    given = {_likeness(name, item): item for item in value} if how in ("add", "remove") else {}
 
     def plan(record: Record) -> Edit:
         if how == "automatic":
@@ -88,14 +90,26 @@ def edit_in_bulk(records: QuerySet[Record], name: str, how: str, value: Any, act
         if how == "set":
             return Edit({name: value})
         held = getattr(record, name)
-        if how == "add":
-            known = {_likeness(name, item) for item in held}
-            wanted = held + [item for likeness, item in given.items() if likeness not in known]
-        else:
-            wanted = [item for item in held if _likeness(name, item) not in given]
-        return Edit(cleaned({name: wanted}) if wanted != held else {})
+        change = amendment_of(value, []) if how == "add" else amendment_of([], value)
+        wanted = amended(name, held, change)
+        if wanted == held:
+            return Edit()
+        values = cleaned({name: wanted})
+        if name in record.edited:
+            return Edit(values)
+        return Edit(amendments={name: _joined(name, record.amendments.get(name, {}), change)})
 
     return edit_records(records, plan, actor)
+
+
+def amendment_of(added: list[Any], removed: list[Any]) -> dict[str, list[Any]]:
+    return {"added": added, "removed": removed} if added or removed else {}
+
+
+def _joined(name: str, first: Mapping[str, list[Any]], then: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+    """Return the amendment that does what these two do in turn."""
+    opposite = amendment_of(then["removed"], then["added"])
+    return amendment_of(amended(name, first.get("added", []), then), amended(name, first.get("removed", []), opposite))
 
 
 def inherit_edits(old: Record, kept: Record, actor: Actor) -> None:
@@ -103,18 +117,11 @@ def inherit_edits(old: Record, kept: Record, actor: Actor) -> None:
     if old.state == Record.State.PUBLISHED or old.state == kept.state == Record.State.DRAFT:
 
         def plan(current: Record) -> Edit:
-            return Edit({name: getattr(old, name) for name in old.edited if name not in current.edited})
+            values = {name: getattr(old, name) for name in old.edited if name not in current.set_by_hand}
+            amendments = {name: each for name, each in old.amendments.items() if name not in current.set_by_hand}
+            return Edit(values, amendments=amendments)
 
         edit_records(Record.objects.filter(pk=kept.pk), plan, actor)
-
-
-def undo(revision: Revision, actor: Actor) -> bool:
-    """Put its fields back as they were before it. One that was automatic becomes so again."""
-    changes = revision.changes.items()
-    values = {name: change["before"] for name, change in changes if change["was_edited"]}
-    edit = Edit(values, [name for name, change in changes if not change["was_edited"]])
-    edit.prefers_page = revision.changes.get("abstract", {}).get("preferred_page")
-    return bool(edit_records(Record.objects.filter(pk=revision.record_id), lambda record: edit, actor))
 
 
 @transaction.atomic
@@ -125,11 +132,13 @@ def edit_records(records: QuerySet[Record], plan: Callable[[Record], Edit], acto
         planned = [(record, _apply(record, plan(record))) for record in locked(Record.objects.filter(pk__in=batch))]
         changed = [(record, changes) for record, changes in planned if changes]
         composer.compose([record for record, _changes in changed])
-        store([record for record, _changes in changed], ["edited", "prefers_page"])
+        store([record for record, _changes in changed], ["edited", "amendments", "prefers_page"])
         sites = defaultdict(list)
         for record, changes in changed:
             for name, change in changes.items():
                 change |= {"after": _for_history(record, name), "is_edited": name in record.edited}
+                if name in record.amendments:
+                    change["amended_after"] = record.amendments[name]
             sites[tuple(changes)].append(record.site_id)
         insert([Revision(record=record, actor=actor, at=now, changes=changes) for record, changes in changed])
         for names, site_ids in sites.items():
@@ -154,7 +163,10 @@ def cleaned(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _apply(record: Record, edit: Edit) -> dict[str, dict[str, Any]]:
     """Returns what each field that changes was."""
-    freed = {name for name in edit.automatic if name in record.edited}
+    amendments = {**edit.amendments, **{name: {} for name in edit.automatic}}
+    freed = {
+        name for name, each in amendments.items() if name in record.edited or each != record.amendments.get(name, {})
+    }
     values = {
         name: value
         for name, value in edit.values.items()
@@ -169,6 +181,9 @@ def _apply(record: Record, edit: Edit) -> dict[str, dict[str, Any]]:
     }
     if is_switched:
         changes["abstract"]["preferred_page"], record.prefers_page = record.prefers_page, not record.prefers_page
+    for name in {*freed, *values} & record.amendments.keys():
+        changes[name]["amended_before"] = record.amendments.pop(name)
+    record.amendments |= {name: amendments[name] for name in freed if amendments[name]}
     for name, value in values.items():
         setattr(record, name, value)
     record.edited = sorted({*record.edited, *values} - freed)
@@ -184,10 +199,6 @@ def _for_history(record: Record, name: str) -> Any:
 
 def _mark(value: Any) -> str:
     return mark(json.dumps(value, sort_keys=True))  # as text, since the order of a list counts
-
-
-def _likeness(name: str, item: Any) -> str:
-    return folded(item["name"] if name == "names" else as_text(name, [item])[0])
 
 
 def _clean_text(name: str, text: str) -> str:

@@ -5,20 +5,23 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from catalog.languages import name_of
-from catalog.models import Record
+from catalog.models import Record, WaitingImport
 from collection.filters import SiteSearch, choice_filter, search_words, state_filter
 from collection.models import Collection
 
+HAS_WAITING_IMPORT = Q(pk__in=WaitingImport.objects.values("record"))
 _GAPS = {"abstract": Q(abstract=""), "subjects": Q(subjects=[]), "language": Q(language=""), "names": Q(names=[])}
+_UNTOUCHED = Q(edited=[], amendments={})
 _WORK = {
-    "untouched": (_("Not edited yet"), Q(edited=[])),
-    "edited": (_("Edited"), ~Q(edited=[])),
+    "untouched": (_("Not edited yet"), _UNTOUCHED),
+    "edited": (_("Edited"), ~_UNTOUCHED),
     "incomplete": (_("Lacks anything"), Q(*_GAPS.values(), _connector=Q.OR)),
     "no-names": (_("Lacks a name"), _GAPS["names"]),
     "no-abstract": (_("Lacks an abstract"), _GAPS["abstract"]),
     "no-subjects": (_("Lacks subjects"), _GAPS["subjects"]),
     "no-language": (_("Lacks a language"), _GAPS["language"]),
     "uncaptured": (_("Not captured yet"), Q(first_captured=None)),
+    "imported": (_("An imported record waits"), HAS_WAITING_IMPORT),
 }
 
 
@@ -37,7 +40,11 @@ class RecordFilters(django_filters.FilterSet):
     state = state_filter(Record.State.choices)
     work = choice_filter(_("Work"), [(key, label) for key, (label, _test) in _WORK.items()], method="by_work")
     type = django_filters.CharFilter("site__producer__type__slug")
-    language = django_filters.CharFilter()
+    language = django_filters.CharFilter(method="by_language")
+
+    def by_language(self, records: QuerySet[Record], name: str, value: str) -> QuerySet[Record]:
+        among_others = Q(other_languages__contains=value) if len(value) == 3 else Q()
+        return records.filter(Q(language=value) | among_others)
 
     def by_work(self, records: QuerySet[Record], name: str, value: str) -> QuerySet[Record]:
         return records.filter(_WORK[value][1])
@@ -45,12 +52,13 @@ class RecordFilters(django_filters.FilterSet):
 
 class WorklistFilters(RecordFilters):
     type = choice_filter(_("Producer type"), field_name="site__producer__type__slug")
-    language = choice_filter(_("Language"))
+    language = choice_filter(_("Language"), method="by_language")
 
     def __init__(self, data: Any, collection: Collection) -> None:
         records = Record.objects.filter(site__collection=collection, site__merged_into=None)
         super().__init__(data, records.select_related("site__producer__type"))
-        codes = records.exclude(language="").values_list("language", flat=True).distinct()
+        held = records.values_list("language", "other_languages").distinct()
+        codes = {code for first, others in held for code in f"{first} {others}".split()}
         self.filters["type"].extra["choices"] = list(collection.producer_types.values_list("slug", "name"))
         self.filters["language"].extra["choices"] = sorted(
             ((code, name_of(code)) for code in codes), key=lambda c: c[1]

@@ -46,4 +46,5 @@ def _change(name: str, change: dict[str, Any]) -> Change:
             return [_("(the page's own words)")]
         return as_text(name, name_of(value) if name == "language" else value)
 
-    return Change(label_of(name), lines(change["before"]), lines(change["after"]), not change["is_edited"])
+    is_automatic = not change["is_edited"] and "amended_after" not in change
+    return Change(label_of(name), lines(change["before"]), lines(change["after"]), is_automatic)

@@ -35,6 +35,10 @@ def name_of(code: str) -> str:
     return language.name if code and (language := _by_any_code().get(code)) else code
 
 
+def names_of(codes: list[str]) -> str:
+    return "; ".join(map(name_of, codes))
+
+
 def tag_of(code: str) -> str:
     """For HTML and schema.org, which want the shortest code."""
     return (language.short or code) if code and (language := _by_any_code().get(code)) else code

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from lxml import etree
 
 from catalog.composing import Composer
@@ -18,16 +19,18 @@ from catalog.formats.mods_reading import (
     FORMER,
     LABELS,
     LISTS,
+    LIVE_LABELS,
     NAME_TYPES,
     PART_TAGS,
     claims_in,
 )
 from catalog.formats.xml import Element, add, as_uri, local_name
 from catalog.headings import ROLES
-from catalog.models import Record
+from catalog.models import ImportedRecord, Record
 from catalog.records import with_sites
 from collection.batches import batches
 from collection.models import Collection, Site
+from collection.seeds import clean_seed, seed_key
 
 SCHEMA = "http://www.loc.gov/standards/mods/v3/mods-3-8.xsd"
 
@@ -69,7 +72,7 @@ def collection_mods(collection: Collection) -> Iterator[bytes]:
 
 def mods_element(about: Description) -> Element:
     record, mods = about.record, _new_mods()
-    adopted = next((stored(each.xml) for each in about.imports if each.is_adopted), None)
+    adopted = next((as_given_out(each, about) for each in about.imports if each.is_adopted), None)
     claims = [] if adopted is None else claims_in(adopted)
     for name in Record.DESCRIPTIVE:
         value = getattr(record, name)
@@ -84,11 +87,35 @@ def mods_element(about: Description) -> Element:
         for claim in claims:  # a cataloguer has changed or removed these
             _remove(claim.element)
         mods.attrib.update({key: value for key, value in adopted.attrib.items() if key in ("ID", "IDREF")})
-        _give_back(adopted, mods, about)
+        _give_back(adopted, mods)
     for other in about.imports:
         if not other.is_adopted:
-            _give_back(stored(other.xml), add(mods, "relatedItem", type="otherVersion"), about)
+            _give_back(as_given_out(other, about), add(mods, "relatedItem", type="otherVersion"))
     return mods
+
+
+def as_given_out(imported: ImportedRecord, about: Description) -> Element:
+    """Return another archive's MODS. Once the active site is unlinked, it too leads nobody there."""
+    mods = stored(imported.xml)
+    if about.active_url:
+        return mods
+    key = seed_key(about.record.site.url)
+    for url in mods.findall(".//{*}location/{*}url"):
+        if url.get("displayLabel", "").casefold().startswith(LIVE_LABELS) or _is_at(url, key):
+            _remove(url)
+    for identifier in mods.iterfind(".//{*}identifier"):
+        if _is_at(identifier, key):
+            identifier.attrib.update({"invalid": "yes", "displayLabel": FORMER})
+    return mods
+
+
+def _is_at(element: Element, key: str) -> bool:
+    """Return whether its text is the address that has this seed key, or one below it."""
+    try:
+        own = seed_key(clean_seed(element.text or ""))
+    except ValidationError:
+        return False
+    return own == key or own.startswith((f"{key}/", f"{key}?"))
 
 
 def with_unique_ids(mods: Element, used: set[str]) -> Element:
@@ -177,12 +204,8 @@ def _remove(element: Element) -> None:
             _remove(parent)
 
 
-def _give_back(theirs: Element, ours: Element, about: Description) -> None:
+def _give_back(theirs: Element, ours: Element) -> None:
     """Move over all that is left, but for what we say in the same way ourselves."""
-    if not about.active_url:
-        for url in theirs.findall("{*}location/{*}url"):
-            if url.get("displayLabel", "").startswith(ACTIVE):
-                _remove(url)
     said = [signature(element) for element in ours.iterchildren("*")]
     for element in list(theirs):
         if not isinstance(element.tag, str):  # a comment

@@ -6,7 +6,9 @@ from typing import Any
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
+from catalog.composing import adopted_by, own_year
 from catalog.constructing import Constructor, Facts
+from catalog.models import Record
 from collection.filters import search_words
 from collection.models import Field, ProducerType, Site, Term
 from collection.values import values_of
@@ -22,7 +24,10 @@ def preview(kind: ProducerType, patterns: Mapping[str, str], search: str = "") -
     found = Site.objects.filter(*matching, collection=kind.collection_id, producer__type=kind, merged_into=None)
     sites = list(found.select_related("producer").order_by("sort_name", "pk")[:SAMPLES])
     values = values_of(sites)
-    samples = {site.pk: Facts(site.producer.name, site.url, values[site.pk]) for site in sites}
+    records = list(Record.objects.filter(site__in=sites))
+    adopted = adopted_by(records)
+    years = {record.site_id: own_year(record, adopted.get(record.pk)) for record in records}
+    samples = {site.pk: Facts(site.producer.name, site.url, values[site.pk], years.get(site.pk)) for site in sites}
     if not samples and not search:
         name = _("Example, Alex") if kind.personal else _("Example Society")
         samples = {0: Facts(name, "http://site.example/", {field: _made_up(field) for field in constructor.fields})}

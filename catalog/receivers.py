@@ -13,7 +13,8 @@ from acquisition.models import Capture
 from acquisition.signals import captures_finished, content_erased
 from catalog.drafting import draft_records, follow_access, forget_pages
 from catalog.editing import inherit_edits
-from catalog.models import ImportedRecord, Record
+from catalog.editions import inherit_imports
+from catalog.models import Record
 from catalog.tasks import SPACING_SECONDS, refresh_records
 from collection.batches import batches
 from collection.models import Collection, ProducerType, Site
@@ -55,7 +56,7 @@ def refresh_after_merge(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -
             )
             raise ValidationError(message)
         inherit_edits(old, record, actor)
-        ImportedRecord.objects.filter(record=old).update(record=record, is_adopted=False)
+        inherit_imports(old, record)
     refresh_after_access_change([merged.pk, kept.pk])
     refresh_after_change([kept.pk])
 

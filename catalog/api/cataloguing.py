@@ -55,12 +55,17 @@ class BulkEditResultSerializer(serializers.Serializer):
 class ModsUploadSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(), min_length=1)
     producer_type = serializers.CharField(required=False, help_text="Of the new sites.")
+    publish = serializers.BooleanField(default=False, help_text="Change published records at once, with no review.")
 
 
 class ModsRejectionSerializer(serializers.Serializer):
     file = serializers.CharField()
     record = serializers.IntegerField()
     reason = serializers.CharField()
+
+
+class ModsRemarkSerializer(ModsRejectionSerializer):
+    our_record = serializers.IntegerField()
 
 
 class ModsReportSerializer(serializers.Serializer):
@@ -70,6 +75,8 @@ class ModsReportSerializer(serializers.Serializer):
     updated = serializers.IntegerField()
     duplicates = serializers.IntegerField()
     rejected = ModsRejectionSerializer(many=True)
+    waiting = ModsRemarkSerializer(many=True, help_text="For published records. See a record's `imports`.")
+    remarks = ModsRemarkSerializer(many=True, help_text="On what else was left out.")
 
 
 class Publishing(viewsets.GenericViewSet):
@@ -119,7 +126,7 @@ class Publishing(viewsets.GenericViewSet):
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         upload = checked(ModsUploadSerializer, request)
         kind = named_type(Schema(collection), upload.get("producer_type"))
-        report = import_uploads(collection, upload["files"], signed_in(request), kind)
+        report = import_uploads(collection, upload["files"], signed_in(request), kind, publish=upload["publish"])
         return Response(ModsReportSerializer(report).data)
 
 

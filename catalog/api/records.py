@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from access.decision import viewer_of
-from catalog import editing, records
+from catalog import editing, editions, records
 from catalog.description import description_of, descriptions_of
 from catalog.filters import RecordFilters
 from catalog.formats.dublin_core import dc_element
@@ -61,6 +61,24 @@ class PublicationSerializer(serializers.Serializer):
 
 class RecordWithdrawalSerializer(serializers.Serializer):
     reason = serializers.CharField(default="", allow_blank=True, max_length=MAX_TITLE, help_text="It is public.")
+
+
+class ImportedSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    identifier = serializers.CharField()
+    xml = serializers.CharField()
+
+
+class RecordImportsSerializer(serializers.Serializer):
+    imports = ImportedSerializer(many=True, help_text="Part of the record.")
+    waiting_imports = ImportedSerializer(many=True, help_text="Not public until they are accepted.")
+
+
+class ImportStepSerializer(serializers.Serializer):
+    step = serializers.ChoiceField(
+        list(editions.ACTIONS), help_text="Accept or discard one that waits, or undo another."
+    )
+    id = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
 
 
 class RevisionSerializer(ItemSerializer):
@@ -114,6 +132,21 @@ class Records(viewsets.GenericViewSet):
     def history(self, request: Request, pk: str) -> Response:
         revisions = self._object_for(Ability.VIEW).revisions.select_related("actor")
         return listed(request, revisions.order_by("-pk"), RevisionSerializer)
+
+    @extend_schema(responses=RecordImportsSerializer)
+    @action(detail=True, permission_classes=[IsAuthenticated])
+    def imports(self, request: Request, pk: str) -> Response:
+        """Other archives' records of its site."""
+        return Response(RecordImportsSerializer(self._object_for(Ability.VIEW)).data)
+
+    @extend_schema(request=ImportStepSerializer, responses=RecordImportsSerializer)
+    @imports.mapping.post
+    def change_imports(self, request: Request, pk: str) -> Response:
+        """Accept, discard or undo an import."""
+        record = self._object_for(Ability.CATALOGUE)
+        order = checked(ImportStepSerializer, request)
+        editions.ACTIONS[order["step"]](record, order["id"], signed_in(request))
+        return Response(RecordImportsSerializer(record).data)
 
     @extend_schema(request=PublishSerializer, responses=PublicationSerializer)
     @action(methods=["post"], detail=True)

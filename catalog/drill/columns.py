@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from catalog.drill.facets import Facet, OfField, OneOf
 from catalog.idlists import Lists, numbers
-from catalog.languages import name_of
+from catalog.languages import names_of
 from catalog.models import Record
 from collection.text import folded
 
@@ -55,7 +55,7 @@ def column_of(facet: Facet) -> Column | None:
     cells: dict[str, Callable[[Record, Values], str]] = {
         "collection": lambda record, values: record.site.collection.title,
         "type": lambda record, values: str(record.site.producer.type or ""),
-        "language": lambda record, values: name_of(record.language),
+        "language": lambda record, values: names_of(record.languages),
     }
     return Column(facet.key, facet.label, cells[facet.key], facet) if facet.key in cells else None
 

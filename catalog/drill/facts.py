@@ -36,7 +36,7 @@ def packed(
     values: Mapping[Field, list[str]],
     *,
     sort_name: str,
-    language: str,
+    languages: Iterable[str],
     subjects: Iterable[Subject],
     years: Iterable[int],
 ) -> str:
@@ -45,7 +45,7 @@ def packed(
         (Kind.COLLECTION, collection),
         (Kind.LETTER, ord(sort_name[0]) if sort_name[:1].isalpha() else 0),
         *([(Kind.TYPE, producer_type)] if producer_type else []),
-        *([(Kind.LANGUAGE, int.from_bytes(language.encode()[:NUMBER_BYTES]))] if language else []),
+        *((Kind.LANGUAGE, int.from_bytes(code.encode()[:NUMBER_BYTES])) for code in languages),
         *((Kind.YEAR, year) for year in years),
         *((Kind.SUBJECT, subject_number(heading_of(subject))) for subject in subjects),
         *((Kind.VALUE, value_number(field.pk, text)) for field, texts in values.items() for text in texts),

@@ -17,7 +17,8 @@ from collection.batches import batches
 from collection.models import Field, FieldValue, Site
 
 _RECORDS = Record.objects.select_related("site__collection", "site__producer__type").only(
-    *("names", "title", "language", "first_captured", "last_captured", "site__url", "site__active_site_unlinked"),
+    *("names", "title", "language", "other_languages", "first_captured", "last_captured"),
+    *("site__url", "site__active_site_unlinked"),
     *("site__collection__title", "site__collection__slug", "site__producer__name", "site__producer__type__name"),
 )
 

@@ -22,7 +22,7 @@ def dc_element(about: Description) -> xml.Element:
         "type": ["InteractiveResource", "web site"],
         "identifier": [about.identifier, about.archived_url],
         "source": [about.active_url],
-        "language": [record.language],
+        "language": record.languages,
         "relation": [record.site.collection.title],
         "coverage": record.places,
         "rights": [f"Restrictions on access: {about.access_condition}"],

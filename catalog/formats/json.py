@@ -3,11 +3,11 @@
 from rest_framework import serializers
 
 from catalog.description import Description
-from catalog.formats.mods_files import stored
 from catalog.formats.mods_reading import other_details
 from catalog.headings import KINDS, PARTS, parts_of, shown, typed
 from catalog.models import Record
 from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
+from catalog.mods import as_given_out
 
 
 class NameSerializer(serializers.Serializer):
@@ -60,6 +60,9 @@ class RecordSerializer(serializers.Serializer):
     abstract = serializers.CharField(source="record.abstract")
     subjects = SubjectSerializer(source="record.subjects", many=True)
     language = serializers.CharField(source="record.language")
+    languages = serializers.ListField(
+        source="record.languages", child=serializers.CharField(), help_text="With an imported record's further ones."
+    )
     publisher = serializers.CharField(source="record.publisher")
     places = serializers.ListField(source="record.places", child=serializers.CharField())
     genre = serializers.SerializerMethodField()
@@ -85,4 +88,4 @@ class RecordSerializer(serializers.Serializer):
         return {field.key: texts for field, texts in about.values.items()}
 
     def get_imported(self, about: Description) -> list[dict[str, list[str]]]:
-        return [other_details(stored(each.xml), each.is_adopted) for each in about.imports]
+        return [other_details(as_given_out(each, about), each.is_adopted) for each in about.imports]

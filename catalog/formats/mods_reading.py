@@ -13,6 +13,7 @@ from catalog.languages import code_for_name, code_for_tag, name_of
 from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
 
 COVERAGE, ACTIVE, ARCHIVED, FORMER = "Geographic coverage", "Active site", "Archived site", "Former address"
+LIVE_LABELS = ("active", "original", "live", "seed")  # how the label of a site's own address begins
 PART_TAGS = {"topic": "topic", "place": "geographic", "period": "temporal", "form": "genre"}
 NAME_TYPES = {"person": "personal", "organisation": "corporate", "name": ""}
 LISTS = ("names", "subjects", "places")
@@ -43,6 +44,14 @@ LABELS = {
 _RELATIONS = {"host": _("Part of"), "constituent": _("Includes")}
 _PART_KINDS = {tag: kind for kind, tag in PART_TAGS.items()} | {"occupation": "topic"}
 _REPLAYED = re.compile(r"/(?:\d{4,14}(?:[a-z]{2}_)?|\*)/(https?://.+|www\..+)")
+_YEAR = re.compile(r"(?<!\d)(199\d|20\d\d)(\d{4}|\d{10})?(?!\d)")  # alone, or as in 20141104
+_DATED = (  # where a record may give its year, the surest first
+    "(m:originInfo/m:dateCaptured)[last()]/text()",
+    "m:originInfo/m:dateIssued/text() | m:originInfo/m:dateCreated/text()",
+    "m:subject/m:temporal/text()",
+    "m:subject/@displayLabel | m:subject/m:topic/text()",
+    "m:relatedItem[@type='host']/m:titleInfo/m:title/text() | m:titleInfo/m:title/text()",
+)
 _M = {"m": NAMESPACE}
 
 
@@ -80,7 +89,7 @@ def addresses_in(mods: Element) -> list[str]:
     urls = [(url.get("displayLabel", "").casefold(), _text(url)) for url in mods.iterfind("m:location/m:url", _M)]
     uris = mods.findall("m:identifier[@type='uri']", _M)
     places = (
-        [url for label, url in urls if label.startswith(("active", "original", "live", "seed"))],
+        [url for label, url in urls if label.startswith(LIVE_LABELS)],
         [_text(uri) for uri in uris if uri.get("displayLabel") == FORMER],
         map(_text, mods.iterfind("m:relatedItem[@type='constituent']/m:identifier[@type='uri']", _M)),
         [replayed[1] for _label, url in urls if (replayed := _REPLAYED.search(url))],
@@ -94,6 +103,26 @@ def identifier_in(mods: Element) -> str:
     """What the other archive knows it by."""
     found = (*mods.iterfind("m:recordInfo/m:recordIdentifier", _M), *mods.iterfind("m:identifier", _M))
     return next((_line(element) for element in found if element.get("invalid") != "yes" and _text(element)), "")
+
+
+def source_in(mods: Element) -> str:
+    """Return the name of the archive that made it, if it gives one."""
+    sources = (each.get("source", "") for each in mods.iterfind("m:recordInfo/m:recordIdentifier", _M))
+    return next(filter(None, sources), "") or one_line(mods.findtext("m:recordInfo/m:recordContentSource", "", _M))
+
+
+def year_in(mods: Element) -> str:
+    """Return the year of the site that it describes, or "" if it names none."""
+    for path in _DATED:
+        texts: Any = mods.xpath(path, namespaces=_M)
+        if found := _YEAR.search(" ".join(texts)):
+            return found[1]
+    return ""
+
+
+def languages_in(mods: Element) -> list[str]:
+    codes = [claim.value for claim in _candidates(mods) if claim.field == "language"]
+    return list(dict.fromkeys(codes))
 
 
 def archived_elsewhere(mods: Element) -> str:

@@ -20,6 +20,7 @@ def json_ld(about: Description) -> SafeString:
 
 def _data(about: Description) -> dict[str, Any]:
     record = about.record
+    tags = [tag_of(code) for code in record.languages]
     data = {
         "@context": "https://schema.org",
         "@type": ["WebSite", "ArchiveComponent"],
@@ -33,7 +34,7 @@ def _data(about: Description) -> dict[str, Any]:
         "keywords": record.subject_headings,
         "spatialCoverage": [{"@type": "Place", "name": place} for place in record.places],
         "temporalCoverage": "/".join(dict.fromkeys(about.days_captured)),
-        "inLanguage": tag_of(record.language),
+        "inLanguage": tags if tags[1:] else tag_of(record.language),
         "genre": "Web site",
         "conditionsOfAccess": about.access_condition,
         "sameAs": about.active_url,

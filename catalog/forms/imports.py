@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from catalog.editions import ACTIONS
 from collection.models import Collection
 
 
@@ -29,3 +30,8 @@ class ImportForm(forms.Form):
     def __init__(self, collection: Collection, *args: Any) -> None:
         super().__init__(*args)
         self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
+
+
+class ImportStepForm(forms.Form):
+    step = forms.ChoiceField(choices=[(name, name) for name in ACTIONS])
+    id = forms.IntegerField(min_value=1, max_value=2**63 - 1)

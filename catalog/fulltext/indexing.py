@@ -17,14 +17,14 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
-from access.takedowns import with_quotable_takedowns
 from acquisition.models import Capture, Resource
 from acquisition.renderings import may_be_rendered
 from catalog.fulltext import index
+from catalog.fulltext.quotations import quoting_closed
 from catalog.fulltext.reading import KINDS, UNTYPED, Content, content_of, kind_of
 from catalog.fulltext.words import spaced
 from catalog.idlists import among, ids_of
-from catalog.models import Copy, Leftover, Text, Words
+from catalog.models import Copy, Leftover, Text, Unrendered, Words
 from collection.batches import batches
 from collection.inserts import insert
 
@@ -99,6 +99,36 @@ def forget(texts: QuerySet[Text]) -> int:
     return len(ids)
 
 
+def unindex(resources: QuerySet[Resource]) -> int:
+    """Make these resources wait to be read again, and return how many texts went. `clear_leftovers` must follow."""
+    copies = Copy.objects.filter(pk__in=among(ids_of(resources)))
+    texts = Text.objects.filter(pk__in=among(ids_of(copies.exclude(text=None), "text")))
+    copies.delete()
+    return forget(texts)
+
+
+def drop_renderings(capture_ids: set[int]) -> set[int]:
+    """Take out what a browser showed in these captures. Return those for which that had not been done yet."""
+    if not capture_ids:
+        return set()
+    with transaction.atomic():
+        new = capture_ids - set(ids_of(Unrendered.objects.all()))
+        unindex(pages_of(new))
+        Unrendered.objects.bulk_create([Unrendered(capture_id=pk) for pk in new], ignore_conflicts=True)
+    return new
+
+
+@transaction.atomic
+def restore_renderings(capture_ids: set[int]) -> None:
+    """Have these captures' pages read again, as a browser showed them if that quotes nothing closed by then."""
+    unindex(pages_of(capture_ids))
+    Unrendered.objects.filter(pk__in=among(list(capture_ids))).delete()
+
+
+def pages_of(capture_ids: set[int]) -> QuerySet[Resource]:
+    return Resource.objects.filter(capture__in=among(list(capture_ids)), mime__contains="html")
+
+
 def clear_leftovers() -> None:
     if ids := ids_of(Leftover.objects.all()):
         index.compact()
@@ -110,7 +140,8 @@ def _pages(ids: list[int]) -> list[_Page]:
     owners = Capture.objects.select_related("site").only("crawl_settings", "site__collection")
     captures = owners.in_bulk({row.capture_id for row in rows})
     rendered = {pk for pk, capture in captures.items() if may_be_rendered(capture)}
-    rendered -= with_quotable_takedowns(rendered)
+    drop_renderings(quoting_closed(rendered))
+    rendered -= set(Unrendered.objects.filter(pk__in=rendered).values_list("pk", flat=True))
     return [
         _Page(row, its.site_id, its.site.collection_id, its.pk in rendered and kind_of(row) == Text.Kind.HTML)
         for row in rows
@@ -147,6 +178,8 @@ def _take(page: _Page, content: Content) -> None:
 
 @transaction.atomic
 def _store(pages: list[_Page]) -> None:
+    closed_meanwhile = quoting_closed({page.resource.capture_id for page in pages if page.maybe_rendered})
+    pages = [page for page in pages if page.resource.capture_id not in closed_meanwhile]
     read = [page for page in pages if page.words]
     known = _texts_by("fingerprint", {(page.site, page.fingerprint) for page in read})
     new = {}

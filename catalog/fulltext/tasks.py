@@ -5,8 +5,11 @@ import time
 
 from celery import shared_task
 
+from access.models import Span
 from catalog.fulltext import indexing
-from catalog.models import Copy, Text
+from catalog.fulltext.quotations import quoting_within
+from catalog.idlists import ids_of
+from catalog.models import Copy, Text, Unrendered
 from collection.nudges import nudge
 
 SLICE_SECONDS = 5
@@ -32,6 +35,23 @@ def drop_deleted_text() -> None:
     with _turn:
         indexing.forget(Text.objects.all())
         indexing.clear_leftovers()
+
+
+@shared_task
+def review_quotations() -> None:
+    """Follow what sends no news: an embargo that runs out, or a refused site's new address."""
+    unrendered = set(ids_of(Unrendered.objects.all()))
+    quoting = quoting_within(Span.objects.all())
+    indexing.restore_renderings(unrendered - quoting)
+    read_again(indexing.drop_renderings(quoting) | (unrendered - quoting))
+
+
+def read_again(capture_ids: set[int]) -> None:
+    """Queue the work that follows when these captures' pages have been taken out of the index."""
+    first = indexing.pages_of(capture_ids).order_by("pk").values_list("pk", flat=True).first() if capture_ids else None
+    if first:
+        nudge(drop_deleted_text)
+        nudge(index_text, first - 1)
 
 
 @shared_task

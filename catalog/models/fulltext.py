@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from acquisition.models import Resource
+from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
 
 
@@ -56,6 +56,15 @@ class Copy(models.Model):
 
     def __str__(self) -> str:
         return f"Copy {self.pk}"
+
+
+class Unrendered(models.Model):
+    """A browser's capture whose pages are indexed as they were sent. See catalog.fulltext.quotations."""
+
+    capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Unrendered {self.pk}"
 
 
 class Leftover(models.Model):

@@ -50,6 +50,9 @@ class Record(Tracked):
     publisher = models.CharField(_("publisher"), max_length=MAX_TITLE, blank=True)
     places = models.JSONField(_("geographic coverage"), default=list, blank=True)  # of text
     edited = models.JSONField(default=list, editable=False)  # the fields that a cataloguer set, which stay as they are
+    # By list that is not edited, {"added": items, "removed": items}: it follows its pattern, apart from these.
+    amendments = models.JSONField(default=dict, editable=False)
+    other_languages = models.TextField(blank=True, editable=False)  # an imported record's further codes, with spaces
 
     # What the front page of `source` says of itself. These words go when that capture closes.
     source = models.ForeignKey(Capture, models.SET_NULL, null=True, editable=False, related_name="+")
@@ -91,6 +94,15 @@ class Record(Tracked):
         return self.names[0]["name"] if self.names else self.title
 
     @property
+    def set_by_hand(self) -> set[str]:
+        """The fields that a cataloguer has set or amended."""
+        return {*self.edited, *self.amendments}
+
+    @property
+    def languages(self) -> list[str]:
+        return f"{self.language} {self.other_languages}".split()
+
+    @property
     def subject_headings(self) -> list[str]:
         """As readers see them: Elections--Alaska."""
         return list(dict.fromkeys(shown(subject) for subject in self.subjects))
@@ -117,6 +129,21 @@ class ImportedRecord(models.Model):
     record = models.ForeignKey(Record, models.CASCADE, related_name="imports")
     identifier = models.CharField(max_length=500, blank=True)  # in that archive
     is_adopted = models.BooleanField(default=False)  # the record was filled from it; otherwise it is another version
+    xml = models.TextField()
+    earlier_xml = models.TextField(blank=True)  # the edition that this replaced, for undoing
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.identifier
+
+
+class WaitingImport(models.Model):
+    """Another archive's MODS for a record that has been published. Only staff see it, until a cataloguer accepts it."""
+
+    record = models.ForeignKey(Record, models.CASCADE, related_name="waiting_imports")
+    identifier = models.CharField(max_length=500, blank=True)
     xml = models.TextField()
 
     class Meta:

@@ -24,6 +24,7 @@ urlpatterns = [
     path("staff/records/<int:pk>/", editor.edit_record, name="edit"),
     path("staff/records/<int:pk>/publish/", publishing.publish_record, name="publish"),
     path("staff/records/<int:pk>/withdraw/", editor.withdraw_record, name="withdraw"),
+    path("staff/records/<int:pk>/imports/", imports.record_imports, name="imports"),
     path("staff/records/<int:pk>/history/", editor.record_history, name="history"),
     path("staff/records/<int:pk>/history/<int:revision>/undo/", editor.undo_revision, name="undo"),
 ]

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from catalog import editing, records
-from catalog.composing import Composer
+from catalog.composing import Composer, adopted_by
 from catalog.description import description_of
 from catalog.drafting import refresh_stale
 from catalog.forms.editor import RecordForm, WithdrawalForm
@@ -22,6 +22,7 @@ from catalog.history import history_of
 from catalog.languages import name_of
 from catalog.models import Record
 from catalog.pick_lists import pick_lists
+from catalog.undoing import undo
 from catalog.views.publishing import question_for
 from catalog.views.staff import worklist
 from collection.confirmation import Group, ask_first
@@ -31,7 +32,7 @@ from collection.permissions import Ability, signed_in, site_for
 
 @login_required
 def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
-    record = _record_for(request, Ability.CATALOGUE, pk)
+    record = record_for(request, Ability.CATALOGUE, pk)
     site, actor = record.site, signed_in(request)
     if site.merged_into:
         messages.error(request, _("That site has been merged into this one, whose record stands for both."))
@@ -51,22 +52,24 @@ def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(reverse("catalog:records", args=[site.collection.slug]) + query)
         return redirect(reverse("catalog:edit", args=[following or pk]) + query)
     about, (capture, page) = description_of(record), front_page_of(record)
+    automatic = Composer().automatic(record, about.values, adopted_by([record]).get(record.pk))
     context = {
         "form": form,
         "about": about,
-        "rows": list(_rows(form, record, Composer().automatic(record, about.values))),
+        "rows": list(_rows(form, record, automatic)),
+        "waiting": record.waiting_imports.count(),
         "capture": capture,
         "front": page,
         "front_language": name_of(page.language),
         "title_is_junk": is_junk(page.title),
         "pick_lists": pick_lists(site.collection),
     }
-    return _render(request, "catalog/edit.html", record, context)
+    return render_desk(request, "catalog/edit.html", record, context)
 
 
 @login_required
 def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
-    record = _record_for(request, Ability.CATALOGUE, pk)
+    record = record_for(request, Ability.CATALOGUE, pk)
     form = WithdrawalForm(request.POST if request.method == "POST" else None)
     if record.state != Record.State.PUBLISHED:
         messages.error(request, _("Only a published record can be withdrawn."))
@@ -75,23 +78,30 @@ def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, _("The record is withdrawn, and its site is closed to the public."))
     else:
         touched = Group(_("Records"), [f"{record.title} ({record.site.url})"])
-        return _render(request, "catalog/withdraw.html", record, {"form": form, "count": 1, "touched": touched})
+        return render_desk(request, "catalog/withdraw.html", record, {"form": form, "count": 1, "touched": touched})
     return redirect("catalog:edit", pk)
 
 
 @login_required
 def record_history(request: HttpRequest, pk: int) -> HttpResponse:
-    record = _record_for(request, Ability.VIEW, pk)
+    record = record_for(request, Ability.VIEW, pk)
     page = Paginator(history_of(record), 50).get_page(request.GET.get("page"))
-    return _render(request, "catalog/history.html", record, {"entries": page})
+    return render_desk(request, "catalog/history.html", record, {"entries": page})
 
 
 @login_required
 @require_POST
 def undo_revision(request: HttpRequest, pk: int, revision: int) -> HttpResponse:
-    record = _record_for(request, Ability.CATALOGUE, pk)
-    is_changed = editing.undo(get_object_or_404(record.revisions, pk=revision), signed_in(request))
-    messages.success(request, _("That change is undone.") if is_changed else _("That change was undone already."))
+    record = record_for(request, Ability.CATALOGUE, pk)
+    result = undo(get_object_or_404(record.revisions, pk=revision), signed_in(request))
+    if result.kept:
+        text = _("Not undone, since it was changed again later: %s. To change it, edit the record.")
+        text %= ", ".join(map(editing.label_of, result.kept))
+        messages.warning(request, text + " " + _("The rest of that change is undone.") if result.is_changed else text)
+    else:
+        messages.success(
+            request, _("That change is undone.") if result.is_changed else _("That change was undone already.")
+        )
     return redirect("catalog:history", pk)
 
 
@@ -108,13 +118,13 @@ def _publish_or_ask(request: HttpRequest, record: Record) -> HttpResponse | None
     return None
 
 
-def _record_for(request: HttpRequest, ability: Ability, pk: int) -> Record:
+def record_for(request: HttpRequest, ability: Ability, pk: int) -> Record:
     site_for(request.user, ability, record=pk)
     refresh_stale(chosen := Record.objects.filter(pk=pk))
     return records.with_sites(chosen).get()
 
 
-def _render(request: HttpRequest, template: str, record: Record, context: dict[str, Any]) -> HttpResponse:
+def render_desk(request: HttpRequest, template: str, record: Record, context: dict[str, Any]) -> HttpResponse:
     subject = {"collection": record.site.collection, "site": record.site, "record": record}
     return render(request, template, context | subject)
 
@@ -133,7 +143,7 @@ def _rows(form: RecordForm, record: Record, automatic: dict[str, Any]) -> Iterat
         yield {
             "name": name,
             "field": form[name],
-            "is_edited": name in record.edited,
+            "is_edited": name in record.set_by_hand,
             "is_freed": name in (form["automatic"].value() or []),
             "automatic": "; ".join(editing.as_text(name, name_of(value) if name == "language" else value)),
             "is_from_page": value in from_page,

@@ -1,10 +1,23 @@
+"""Importing other archives' records, and deciding on those of one site."""
+
+from typing import Any
+
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
-from catalog.forms.imports import ImportForm
+from catalog.editing import Edit, as_text, label_of
+from catalog.editions import ACTIONS, corrected_address, earlier_edition, edit_for
+from catalog.formats.mods_files import stored
+from catalog.formats.mods_reading import other_details, values_in
+from catalog.forms.imports import ImportForm, ImportStepForm
 from catalog.importing import import_uploads
-from collection.forms.attempts import errors_on
+from catalog.models import ImportedRecord, Record, WaitingImport
+from catalog.views.editor import record_for, render_desk
+from collection.confirmation import Group, Question, ask_first
+from collection.forms.attempts import errors_as_message, errors_on
 from collection.permissions import Ability, collection_for, signed_in
 
 
@@ -18,3 +31,77 @@ def import_mods(request: HttpRequest, slug: str) -> HttpResponse:
             given = form.cleaned_data
             report = import_uploads(collection, given["files"], signed_in(request), given["type"])
     return render(request, "catalog/import.html", {"collection": collection, "form": form, "report": report})
+
+
+@login_required
+def record_imports(request: HttpRequest, pk: int) -> HttpResponse:
+    """Show what each waiting import would make public, and those that are part of the record."""
+    record = record_for(request, Ability.CATALOGUE, pk)
+    form = ImportStepForm(request.POST)
+    if form.is_valid():
+        return _take_step(request, record, form.cleaned_data["step"], form.cleaned_data["id"])
+    context = {
+        "waiting": [_preview(record, each) for each in record.waiting_imports.all()],
+        "imports": [(each, other_details(stored(each.xml), False).items()) for each in record.imports.all()],
+    }
+    return render_desk(request, "catalog/imports.html", record, context)
+
+
+def _take_step(request: HttpRequest, record: Record, step: str, pk: int) -> HttpResponse:
+    imported = record.imports.filter(pk=pk).first() if step == "undo" else None
+    if imported:
+        asking = ask_first(request, _undo_question(request, record, imported), collection=record.site.collection)
+        if asking:
+            return asking
+    said = {
+        "accept": _("The imported record is accepted."),
+        "discard": _("The imported record is discarded."),
+        "undo": _("The import is undone."),
+    }
+    with errors_as_message(request):
+        ACTIONS[step](record, pk, signed_in(request))
+        messages.success(request, said[step])
+    return redirect(request.path)
+
+
+def _preview(record: Record, waiting: WaitingImport) -> dict[str, Any]:
+    old = earlier_edition(record.imports.all(), waiting.identifier)
+    return {
+        "pk": waiting.pk,
+        "identifier": waiting.identifier,
+        "is_edition": bool(old),
+        "changes": Group(_("What changes in our record"), _changes(record, old, waiting.xml) if old else []),
+        "details": other_details(stored(waiting.xml), False).items(),
+    }
+
+
+def _undo_question(request: HttpRequest, record: Record, imported: ImportedRecord) -> Question:
+    if imported.earlier_xml:
+        effect = _("The edition that was imported before takes its place, and is as public as the record is.")
+        changes = _changes(record, imported, imported.earlier_xml)
+    else:
+        effect = _("The imported record is removed. The site, and what cataloguers wrote, stay.")
+        changes = _edit_in_words(record, edit_for(record, imported, {}))
+    title = values_in(stored(imported.xml)).get("title") or imported.identifier or record.title
+    groups = [Group(_("What changes in our record"), changes)]
+    return Question(_("Undo the import of “%s”?") % title, effect, _("Undo the import"), request.path, groups)
+
+
+def _changes(record: Record, old: ImportedRecord, xml: str) -> list[str]:
+    """Return, a line each, what another edition would change in the record."""
+    mods = stored(xml)
+    lines = _edit_in_words(record, edit_for(record, old, values_in(mods)))
+    if url := corrected_address(record.site, old, mods):
+        lines.append(_("The address becomes: %s") % url)
+    return lines
+
+
+def _edit_in_words(record: Record, edit: Edit) -> list[str]:
+    lines = [
+        _("The %(field)s field becomes: %(value)s")
+        % {"field": label_of(name), "value": "; ".join(as_text(name, value))}
+        for name, value in edit.values.items()
+        if value != getattr(record, name)
+    ]
+    freed = [name for name in edit.automatic if name in record.edited]
+    return lines + [_("The %s field becomes automatic again.") % label_of(name) for name in freed]

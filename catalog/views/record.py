@@ -15,13 +15,12 @@ from catalog.capture_timeline import timeline_of
 from catalog.description import Description, description_of
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.json import RecordSerializer
-from catalog.formats.mods_files import stored
 from catalog.formats.mods_reading import archived_elsewhere, other_details
 from catalog.formats.schema_org import json_ld
 from catalog.formats.xml import xml_response
-from catalog.languages import name_of
+from catalog.languages import names_of
 from catalog.models import Record
-from catalog.mods import mods_element
+from catalog.mods import as_given_out, mods_element
 from catalog.records import public_records, readable_records
 from collection.permissions import Ability, abilities
 
@@ -47,7 +46,7 @@ def of_a_record(view: Callable[[HttpRequest, Description], HttpResponse]) -> Cal
 @of_a_record
 def record_page(request: HttpRequest, about: Description) -> HttpResponse:
     record, site, viewer = about.record, about.record.site, viewer_of(request)
-    imported = [(stored(each.xml), each.is_adopted) for each in about.imports]
+    imported = [(as_given_out(each, about), each.is_adopted) for each in about.imports]
     timeline = timeline_of(site, viewer)
     successors = public_records(viewer).filter(site=site.successor_id)
     context = {
@@ -55,7 +54,7 @@ def record_page(request: HttpRequest, about: Description) -> HttpResponse:
         "record": record,
         "site": site,
         "successor": successors.first() if site.successor_id else None,
-        "language": name_of(record.language),
+        "language": names_of(record.languages),
         "timeline": timeline,
         "is_captured": timeline or site.captures.filter(state=Capture.State.FINISHED, is_test=False).exists(),
         "imported": [other_details(mods, is_adopted).items() for mods, is_adopted in imported],

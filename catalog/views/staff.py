@@ -15,7 +15,7 @@ from catalog import records
 from catalog.editing import edit_in_bulk, label_of
 from catalog.filters import WorklistFilters, gaps_in
 from catalog.forms.editor import HEADING_HELP, BulkForm, WithdrawalForm
-from catalog.languages import name_of
+from catalog.languages import names_of
 from catalog.models import Record
 from catalog.pick_lists import pick_lists
 from catalog.views.publishing import publish_chosen
@@ -41,9 +41,9 @@ def worklist(request: HttpRequest, collection: Collection) -> Listing:
         Column("title", _("Title"), lambda r: r.title, "title", style="title"),
         Column("url", _("Address"), lambda r: r.site.url, "site__url", lambda r: r.site.get_absolute_url(), "url"),
         Column("type", _("Producer type"), lambda r: r.site.producer.type, "site__producer__type__name"),
-        Column("language", _("Language"), lambda r: name_of(r.language), "language"),
+        Column("language", _("Language"), lambda r: names_of(r.languages), "language"),
         Column("lacks", _("Lacks"), lambda r: ", ".join(map(label_of, gaps_in(r)))),
-        Column("edited", _("Edited"), lambda r: _("Yes") if r.edited else ""),
+        Column("edited", _("Edited"), lambda r: _("Yes") if r.set_by_hand else ""),
         Column("state", _("State"), state_badge, "state"),
     ]
     return Listing(request, WorklistFilters(request.GET, collection), columns, "name", ids_first=True)

@@ -21,6 +21,10 @@ def revision(world):
     return [record.pk, record.revisions.get().pk]
 
 
+def waiting(world):
+    return {"step": "discard", "id": world.site.record.waiting_imports.create(xml="<mods/>").pk}
+
+
 def upload(world):
     return {"files": SimpleUploadedFile("one.xml", b"<mods/>")}
 
@@ -34,7 +38,7 @@ ROUTES = [
     Route("catalog:record_of_site", ANYONE, lambda w: [w.public_capture.site_id]),
     *(Route(name, ANYONE, published) for name in ("catalog:record", "api:record-detail")),
     *(Route(f"catalog:{name}", STAFF, draft) for name in ("record", "mods", "dc", "json", "history")),
-    *(Route(f"api:record-{name}", STAFF, draft) for name in ("detail", "mods", "dc", "history")),
+    *(Route(f"api:record-{name}", STAFF, draft) for name in ("detail", "mods", "dc", "history", "imports")),
     *(Route(f"catalog:{name}", ANYONE) for name in ("oai", "robots", "sitemap", "feed")),
     Route("catalog:sitemap_part", ANYONE, lambda w: [1]),
     Route("catalog:collection_feed", set(), slug),
@@ -42,13 +46,14 @@ ROUTES = [
     Route("catalog:records", CATALOGUERS, slug, "post", lambda w: {"id": w.site.record.pk}),
     *(Route(f"catalog:{name}", CATALOGUERS, slug) for name in ("patterns", "import_mods")),
     Route("catalog:edit_patterns", CATALOGUERS, lambda w: [w.slug, "candidate"]),
-    *(Route(f"catalog:{name}", CATALOGUERS, draft) for name in ("edit", "withdraw")),
+    *(Route(f"catalog:{name}", CATALOGUERS, draft) for name in ("edit", "withdraw", "imports")),
     Route("catalog:undo", CATALOGUERS, revision, "post"),
     Route("catalog:publish", CATALOGUERS, draft, "post"),
     Route("catalog:publish_collection", CURATORS, slug, "post"),
     Route("api:record-list", ANYONE),
     Route("api:record-detail", CATALOGUERS, draft, "patch"),
     *(Route(f"api:record-{name}", CATALOGUERS, draft, "post") for name in ("publish", "withdraw")),
+    Route("api:record-imports", CATALOGUERS, draft, "post", waiting),
     Route("api:publishing-publish", CURATORS, slug, "post"),
     Route("api:publishing-patterns", CATALOGUERS, slug),
     Route("api:publishing-edit-records", CATALOGUERS, slug, "post", lambda w: {"records": [1]}),

@@ -16,11 +16,12 @@ class Command(ArchiveCommand):
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a MODS file, or a folder of them")
         add_collection_argument(parser)
         parser.add_argument("--type", metavar="NAME", help="the producer type of the new sites")
+        parser.add_argument("--publish", action="store_true", help="change published records at once, with no review")
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = find_collection(options["collection"])
         kind = Schema(collection).producer_type(options["type"]) if options["type"] else None
-        importer = Importer(collection, None, kind)
+        importer = Importer(collection, None, kind, publish=options["publish"])
         paths, total = [path for given in options["files"] for path in _files_in(given)], 0
         try:
             for path in paths:
@@ -33,8 +34,8 @@ class Command(ArchiveCommand):
         except OSError as error:
             raise CommandError(f"{path} cannot be read ({error.strerror or error}).") from None
         report = importer.report
-        for rejection in report.rejected:
-            self.stderr.write(f"{rejection.file}, record {rejection.record}: {rejection.reason}")
+        for remark in [*report.remarks, *report.waiting, *report.rejected]:
+            self.stderr.write(f"{remark.file}, record {remark.record}: {remark.reason}")
         if len(report.rejected) == report.records:
             raise CommandError(str(report))
         self.stdout.write(str(report))

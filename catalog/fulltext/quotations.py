@@ -1,0 +1,54 @@
+"""Keeping closed content out of the index where a browser showed it as part of a page that is open.
+
+Nothing records which frames, data and scripts went into which page. So while any of them is closed by its address, all
+pages of that capture are indexed as they were sent, and not as they were shown.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
+
+from access.decision import PUBLIC, resource_rules
+from access.models import Span
+from access.rules import BY_ADDRESS
+from acquisition.models import Capture, Resource
+from acquisition.renderings import may_be_rendered
+from catalog.idlists import among
+from collection.batches import batches
+
+_WORDLESS = ("text/css", "font", "image/", "audio/", "video/")  # parts of media types
+_RANGES_AT_ONCE = 100
+
+
+def rendered(capture_ids: Iterable[int]) -> set[int]:
+    """Return those of these captures that a browser may have made."""
+    captures = Capture.objects.filter(pk__in=among(list(capture_ids))).only("crawl_settings")
+    return {capture.pk for capture in captures if may_be_rendered(capture)}
+
+
+def quoting_closed(capture_ids: set[int]) -> set[int]:
+    """Return those of these captures in which a browser may have shown words that are closed to the public."""
+    if not (capture_ids and Span.objects.exclude(kind=Span.Kind.OVERRIDE).exists()):
+        return set()
+    return _holding_closed(Resource.objects.filter(capture__in=among(list(capture_ids))))
+
+
+def quoting_within(spans: QuerySet[Span]) -> set[int]:
+    """Return the browser's captures that hold closed words at the addresses of these spans."""
+    found: set[int] = set()
+    rows = list(spans.exclude(kind=Span.Kind.OVERRIDE).values_list("low", "high", "site").distinct())
+    for batch in batches(rows, _RANGES_AT_ONCE):
+        within = Q()
+        for low, high, site_id in batch:
+            elsewhere = ~Q(capture__site=site_id) if site_id else Q()  # its own pages close with it
+            within |= Q(key__gte=low, key__lt=high) & elsewhere
+        found |= _holding_closed(Resource.objects.filter(within))
+    return rendered(found)
+
+
+def _holding_closed(resources: QuerySet[Resource]) -> set[int]:
+    rules = resource_rules(PUBLIC)
+    is_closed = Q(*(rules[reason] for reason in BY_ADDRESS), _connector=Q.OR)
+    is_wordless = Q(*(Q(mime__contains=part) for part in _WORDLESS), _connector=Q.OR)
+    closed = resources.filter(is_closed, ~is_wordless | Q(mime__contains="svg"))
+    return set(closed.values_list("capture", flat=True).distinct())
