@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from appraisal.posts import MAX_LINKS, MAX_TEXT, Post, moment_in, text_and_links
+from collection.seedlists.cells import tidy
 from collection.seedlists.reading import MAX_BYTES, MAX_ROWS, NOT_A_TABLE, Sheet, is_workbook, read_sheets, text_of
 from collection.text import folded, printable
 
@@ -191,7 +192,7 @@ def _post(fields: Fields) -> Post:
     links += [url for url in linked(_LINK) if not _POST_ADDRESS.match(url)]
     if expanded := linked(_EXPANDED):  # the platform has unshortened its own
         links = [*expanded, *(url for url in links if "://t.co/" not in url)]
-    author = " ".join(_first(fields, _AUTHOR).split())
+    author = tidy(_first(fields, _AUTHOR))
     return Post(author, None, " ".join(text for text, _its in parts)[:MAX_TEXT], list(dict.fromkeys(links))[:MAX_LINKS])
 
 

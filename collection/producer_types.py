@@ -42,9 +42,8 @@ def delete_producer_type(kind: ProducerType, actor: Actor, successor: ProducerTy
     if successor and (successor == kind or successor.collection_id != kind.collection_id):
         raise ValidationError({"successor": _("Choose another producer type of this collection.")})
     site_ids = _site_ids(kind)
-    heirs = {_likeness(field): field for field in (successor.fields.all() if successor else [])}
-    for field in kind.fields.all():
-        if (heir := heirs.get(_likeness(field))) and heir.most >= field.most:
+    for field, heir in heirs_of(kind, successor).items():
+        if heir:
             field.field_values.update(field=heir)
     kind.producers.update(type=successor)
     text = _("Its producer type, %(old)s, was deleted. It now has: %(new)s")
@@ -53,6 +52,13 @@ def delete_producer_type(kind: ProducerType, actor: Actor, successor: ProducerTy
     announce_setup_change(site_ids, actor)
     for batch in batches(site_ids):
         reschedule(Site.objects.filter(pk__in=batch, bucket=None), actor)
+
+
+def heirs_of(kind: ProducerType, successor: ProducerType | None) -> dict[Field, Field | None]:
+    """Return, for each field of a type, the successor's field that can take its values."""
+    alike = {_likeness(field): field for field in (successor.fields.all() if successor else [])}
+    heirs = {field: alike.get(_likeness(field)) for field in kind.fields.all()}
+    return {field: heir if heir and heir.most >= field.most else None for field, heir in heirs.items()}
 
 
 def _likeness(field: Field) -> tuple[object, ...]:

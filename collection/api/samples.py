@@ -1,3 +1,4 @@
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -58,6 +59,8 @@ class SampleDecisionSerializer(serializers.Serializer):
 class SampleOutcomeSerializer(serializers.Serializer):
     approved = serializers.IntegerField()
     rejected = serializers.IntegerField()
+    approved_sites = serializers.ListField(child=serializers.IntegerField(), help_text="Their ids.")
+    rejected_sites = serializers.ListField(child=serializers.IntegerField(), help_text="Their ids.")
 
 
 class Samples(CollectionBound):
@@ -84,9 +87,16 @@ class Samples(CollectionBound):
     def decide(self, request: Request, pk: str) -> Response:
         """Decide on the nominations in its frame that still await a decision."""
         sample, given = self.object_for(Ability.DECIDE), checked(SampleDecisionSerializer, request)
-        approved = samples.approve_drawn(sample, signed_in(request)) if given["approve_drawn"] else 0
-        rejected = samples.reject_undrawn(sample, signed_in(request)) if given["reject_undrawn"] else 0
-        return Response({"approved": approved, "rejected": rejected})
+        reply: dict[str, object] = {}
+        with transaction.atomic():
+            for key, drawn, is_asked, act in (
+                ("approved", True, given["approve_drawn"], samples.approve_drawn),
+                ("rejected", False, given["reject_undrawn"], samples.reject_undrawn),
+            ):
+                waiting = samples.undecided(sample, drawn).order_by("site").values_list("site", flat=True)
+                reply[f"{key}_sites"] = list(waiting) if is_asked else []
+                reply[key] = act(sample, signed_in(request)) if is_asked else 0
+        return Response(reply)
 
 
 router = SimpleRouter()

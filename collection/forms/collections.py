@@ -7,6 +7,8 @@ from django import forms
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
+from collection.forms.concurrent import SEEN, MergingForm
+from collection.forms.profiles import ProfileForm
 from collection.models import Collection, InformationPage
 from collection.setups import TEMPLATES
 
@@ -26,14 +28,15 @@ class GigabytesField(forms.DecimalField):
         gigabytes = super().clean(value)
         return None if gigabytes is None else round(gigabytes * GIGABYTE)
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.to_python(initial), data)
+
     @staticmethod
     def shown(size: int | None) -> str:
         return f"{Decimal(f'{size / GIGABYTE:.7g}'):f}" if size else ""
 
 
-class CollectionForm(forms.ModelForm):
-    """Gives only what was changed in it, so that it cannot undo what a colleague saved meanwhile."""
-
+class CollectionForm(MergingForm, forms.ModelForm):
     time_zone = forms.ChoiceField(
         label=_("Time zone"), choices=_time_zones, help_text=_("Its dates and its schedule follow this clock.")
     )
@@ -67,13 +70,13 @@ class CollectionForm(forms.ModelForm):
         super().__init__(data, instance=Collection.objects.get(pk=collection.pk))
         self.initial["byte_budget"] = GigabytesField.shown(collection.byte_budget)
         offer_buckets(self, collection, _("None: capture each site once"))
-        for name, field in self.fields.items():
-            field.show_hidden_initial = True
-            if isinstance(field, forms.DateField) and self.initial[name]:
-                self.initial[name] = self.initial[name].isoformat()
 
     def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data}
+        return {name: self.cleaned_data[name] for name in self.changed_data if name != SEEN}
+
+
+class DefaultProfileForm(MergingForm, ProfileForm):
+    """The default profile of a collection or of a producer type."""
 
 
 def offer_buckets(form: forms.BaseForm, collection: Collection, empty_label: Any) -> None:
@@ -104,7 +107,7 @@ class NewCollectionForm(forms.ModelForm):
         return slug
 
 
-class InformationPageForm(forms.ModelForm):
+class InformationPageForm(MergingForm, forms.ModelForm):
     class Meta:
         model = InformationPage
         fields = ["title", "text", "is_public"]

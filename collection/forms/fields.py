@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from collection.forms.collections import offer_buckets
+from collection.forms.concurrent import MergingForm
 from collection.models import Field, ProducerType, Term, Vocabulary
 from collection.text import folded
 from collection.vocabularies import MAX_TERM
@@ -24,7 +25,7 @@ class LinesField(forms.CharField):
         return [line for line in super().clean(value).splitlines() if line.strip()]
 
 
-class ProducerTypeForm(forms.ModelForm):
+class ProducerTypeForm(MergingForm, forms.ModelForm):
     class Meta:
         model = ProducerType
         fields = ["name", "personal", "definition", "source", "sampling_statement", "default_bucket"]
@@ -51,7 +52,7 @@ class DeleteTypeForm(forms.Form):
             del self.fields["successor"]
 
 
-class FieldForm(forms.ModelForm):
+class FieldForm(MergingForm, forms.ModelForm):
     class Meta:
         model = Field
         fields = ["label", "help_text", "kind", "vocabulary", "most", "about", "is_facet", "is_column"]
@@ -69,7 +70,7 @@ class FieldForm(forms.ModelForm):
         self.fields["most"].widget.attrs["min"] = 1
 
 
-class VocabularyForm(forms.ModelForm):
+class VocabularyForm(MergingForm, forms.ModelForm):
     class Meta:
         model = Vocabulary
         fields = ["name"]
@@ -81,7 +82,7 @@ class NewTermsForm(forms.Form):
     )
 
 
-class TermForm(forms.Form):
+class TermForm(MergingForm, forms.Form):
     label = forms.CharField(
         label=_("Term"), max_length=MAX_TERM, help_text=_("A new name shows at once on every site that has the term.")
     )

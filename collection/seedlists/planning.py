@@ -78,6 +78,7 @@ class Plan:
                     self._place(place, entry)
                 except ValidationError as error:
                     self.conclude(place, Verdict.REJECTED, " ".join(error.messages))
+            self._keep_dark()
             self._apply_defaults()
             if self.mapping.parts - {"url", IGNORE} or any(entry.proposal.seeds for entry in entries.values()):
                 self._compare()
@@ -295,6 +296,22 @@ class Plan:
         if key in self._sites:
             return self._sites[key].producer_id == maker.producer.pk
         return key in self._earlier and self._earlier[key].maker is maker
+
+    def _keep_dark(self) -> None:
+        """A new site may give a stored producer the type that it lacks, unless that makes its other sites public."""
+        if self.collection.launched_at or not any(kind.launched_at for kind in self.meanings.schema.types):
+            return
+        published = self.collection.sites.filter(producer__type=None).exclude(published_at=None)
+        dark = set(published.values_list("producer", flat=True))
+        for place, proposal in self.proposals:
+            kind = proposal.producer_type
+            if kind and kind.launched_at and proposal.producer and proposal.producer.pk in dark:
+                message = _("The type %s and its fields: it is launched, so the producer's sites would become public.")
+                self.leave_out(place, message % kind)
+                proposal.producer_type = None
+                proposal.values = {}
+                if proposal.url == self.outcomes[place].url:
+                    self.conclude(place, Verdict.NEW, _described(proposal, True))
 
     def _apply_defaults(self) -> None:
         """To new sites alone: the choices for rows that name no frequency, or no scope."""

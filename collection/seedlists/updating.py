@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from collection.editing import LABELS, Details, edit
-from collection.models import Contact, Field, FieldValue, Producer, Seed, Site
+from collection.models import Contact, Field, FieldValue, Producer, ProducerType, Seed, Site
 from collection.producers import site_ids_of
 from collection.profiles import Profile, describe
 from collection.seedlists.cells import seeds_text, shown, tidy
@@ -106,6 +106,8 @@ class Comparer:
             if new and self._is_first(entry, producer, key, LABELS[key], str(new)) and new != old:
                 update.details[key] = new
                 update.tell(LABELS[key], str(old or ""), str(new))
+        if "type" in update.details:
+            update.lines += _changes_in_access(producer, update.details["type"])
         if "type" in update.details and stored:
             update.lines.append(_("The old type's fields are emptied"))
         for own, values in proposal.values.items():
@@ -156,6 +158,15 @@ class Comparer:
             details = {"row": place_of(other.sheet, other.row), "label": label, "text": shown(earlier)}
             raise ValidationError(_("Row %(row)s has the same producer, but its %(label)s is “%(text)s”.") % details)
         return other is entry
+
+
+def _changes_in_access(producer: Producer, kind: ProducerType) -> list[str]:
+    """In a collection that is still dark, a site is public by its producer type's launch."""
+    if bool(kind.launched_at) == bool(producer.type and producer.type.launched_at):
+        return []
+    published = producer.sites.filter(collection__launched_at=None).exclude(published_at=None)
+    message = _("%s becomes public, because the new type is launched") if kind.launched_at else _("%s goes dark")
+    return [message % url for url in published.values_list("url", flat=True)]
 
 
 def _plain(text: str, key: object) -> str:

@@ -2,14 +2,15 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from collection import lifecycle
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.attempts import errors_on
-from collection.forms.collections import CollectionForm, NewCollectionForm
-from collection.forms.profiles import ProfileForm
-from collection.models import Collection
+from collection.forms.collections import CollectionForm, DefaultProfileForm, NewCollectionForm
+from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require_administrator, signed_in
 
 
@@ -44,7 +45,7 @@ def collection_settings(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 def default_profile(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
-    form = ProfileForm(request.POST or None, profile=collection.default_profile)
+    form = DefaultProfileForm(request.POST or None, profile=collection.default_profile)
     if form.is_valid():
         lifecycle.update_collection(collection, signed_in(request), default_profile=form.profile())
         messages.success(request, _("The default profile is saved. It applies from the next capture."))
@@ -55,9 +56,28 @@ def default_profile(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_POST
 def close(request: HttpRequest, slug: str) -> HttpResponse:
-    lifecycle.close(collection_for(request.user, Ability.MANAGE, slug), signed_in(request))
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    if not collection.closed_at and (asking := ask_first(request, _closing(collection), collection=collection)):
+        return asking
+    lifecycle.close(collection, signed_in(request))
     messages.success(request, _("The collection is closed: it takes no new sites, and no new capture will start."))
     return redirect("collection:settings", slug)
+
+
+def _closing(collection: Collection) -> Question:
+    def urls(state: str) -> list[str]:
+        return list(collection.sites.filter(state=state).order_by("pk").values_list("url", flat=True))
+
+    return Question(
+        _("Close “%s”?") % collection,
+        _("It will take no new sites and start no captures. What is public stays public, and you can reopen it."),
+        _("Close the collection"),
+        reverse("collection:settings", args=[collection.slug]),
+        [
+            Group(_("Nominations that can no longer be approved"), urls(Site.State.NOMINATED), is_warning=True),
+            Group(_("Sites that will not be captured again"), urls(Site.State.APPROVED)),
+        ],
+    )
 
 
 @login_required

@@ -7,11 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from collection.confirmation import ask_first
 from collection.forms.attempts import errors_on
 from collection.forms.collections import InformationPageForm
 from collection.information import save_page
 from collection.permissions import Ability, collection_for
-from collection.views.setup_pages import confirm_deletion, move_as_asked, stored_or_new
+from collection.views.setup_pages import deletion, move_as_asked, stored_or_new
 
 
 @login_required
@@ -41,9 +42,10 @@ def edit_page(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
 def delete_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     page = get_object_or_404(collection.information_pages, pk=pk)
-    if request.method == "POST":
-        page.delete()
-        messages.success(request, _("The page “%(title)s” is deleted.") % {"title": page})
-        return redirect("collection:pages", slug)
-    warning = _("Its text will be lost. To hide it and keep it, make it a draft instead.")
-    return confirm_deletion(request, collection, page, warning, reverse("collection:page", args=[slug, pk]))
+    effect = _("Its text will be lost. To hide it and keep it, make it a draft instead.")
+    question = deletion(page, effect, reverse("collection:page", args=[slug, pk]))
+    if asking := ask_first(request, question, collection=collection):
+        return asking
+    page.delete()
+    messages.success(request, _("The page “%(title)s” is deleted.") % {"title": page})
+    return redirect("collection:pages", slug)

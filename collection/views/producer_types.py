@@ -12,13 +12,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from collection import own_fields, producer_types
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.attempts import errors_on
+from collection.forms.collections import DefaultProfileForm
 from collection.forms.fields import DeleteTypeForm, FieldForm, ProducerTypeForm
-from collection.forms.profiles import ProfileForm
-from collection.models import Field, Producer, ProducerType
+from collection.models import Field, Producer, ProducerType, Site
 from collection.permissions import Ability, collection_for, signed_in
 from collection.profiles import Profile, describe
-from collection.views.setup_pages import confirm_deletion, move_as_asked, stored_or_new
+from collection.views.setup_pages import deletion, move_as_asked, stored_or_new
 from collection.vocabularies import vocabulary_named
 
 
@@ -54,8 +55,8 @@ def edit_type(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
     collection = collection_for(request.user, Ability.MANAGE, slug)
     kind = stored_or_new(collection.producer_types.all(), pk, collection=collection)
     form, usual = ProducerTypeForm(request.POST or None, kind), collection.default_profile or Profile()
-    profile_form = ProfileForm(request.POST or None, profile=kind.default_profile, default=usual)
-    if form.is_valid() and profile_form.is_valid():
+    profile_form = DefaultProfileForm(request.POST or None, profile=kind.default_profile, default=usual)
+    if all([form.is_valid(), profile_form.is_valid()]):  # both, so that each shows its conflicts at once
         with errors_on(form):
             kind.default_profile = profile_form.profile()
             producer_types.save_producer_type(kind, signed_in(request))
@@ -69,18 +70,44 @@ def edit_type(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
 def delete_type(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     kind = _managed_type(request, slug, pk)
     form = DeleteTypeForm(request.POST if request.method == "POST" else None, kind)
-    if form.is_valid():
-        producer_types.delete_producer_type(kind, signed_in(request), form.cleaned_data.get("successor"))
-        messages.success(request, _("The producer type “%(name)s” is deleted.") % {"name": kind})
-        return redirect("collection:types", slug)
-    count = kind.producers.count()
-    warning = ngettext(
-        "Its fields and their values will be lost for good. Its %d producer stays in the collection.",
-        "Its fields and their values will be lost for good. Its %d producers stay in the collection.",
-        count,
-    )
-    warning = warning % count if count else _("Its fields go with it. No producer has this type.")
-    return confirm_deletion(request, kind.collection, kind, warning, reverse("collection:type", args=[slug, pk]), form)
+    if form.fields and not form.is_valid():
+        context = {"collection": kind.collection, "item": kind, "form": form}
+        return render(request, "collection/setup/delete.html", context)
+    successor = form.cleaned_data["successor"] if form.fields else None
+    if asking := ask_first(request, _deleting_type(kind, successor), collection=kind.collection):
+        return asking
+    producer_types.delete_producer_type(kind, signed_in(request), successor)
+    messages.success(request, _("The producer type “%(name)s” is deleted.") % {"name": kind})
+    return redirect("collection:types", slug)
+
+
+def _deleting_type(kind: ProducerType, successor: ProducerType | None) -> Question:
+    lost, kept = [], []
+    for field, heir in producer_types.heirs_of(kind, successor).items():
+        count = field.field_values.count()
+        line = ngettext("%(field)s: %(count)d value", "%(field)s: %(count)d values", count)
+        (kept if heir else lost).append(line % {"field": field, "count": count})
+    producers = list(kind.producers.filter(merged_into=None).order_by("pk").values_list("name", flat=True))
+    moving = _("Producers that move to %s") % successor if successor else _("Producers that will have no type")
+    groups = [
+        *_changes_in_access(kind, successor),
+        Group(_("Fields that are lost for good"), lost, is_warning=True),
+        Group(_("Fields whose values are kept"), kept),
+        Group(moving, [name or _("(no name)") for name in producers]),
+    ]
+    effect = _("This cannot be undone. Sites that followed its frequency or profile will follow their new default.")
+    return deletion(kind, effect, reverse("collection:type", args=[kind.collection.slug, kind.pk]), groups)
+
+
+def _changes_in_access(kind: ProducerType, successor: ProducerType | None) -> list[Group]:
+    """In a collection that is still dark, a site is public by its producer type's launch."""
+    will_be_launched = bool(successor and successor.launched_at)
+    if kind.collection.launched_at or will_be_launched == bool(kind.launched_at):
+        return []
+    published = Site.objects.filter(producer__type=kind).exclude(published_at=None).order_by("pk")
+    opened = _("Sites that become public, because %s is launched") % successor
+    heading = opened if will_be_launched else _("Public sites that go dark")
+    return [Group(heading, list(published.values_list("url", flat=True)), is_warning=True)]
 
 
 @login_required
@@ -105,14 +132,17 @@ def edit_field(request: HttpRequest, slug: str, type_pk: int, pk: int | None = N
 def delete_field(request: HttpRequest, slug: str, type_pk: int, pk: int) -> HttpResponse:
     kind = _managed_type(request, slug, type_pk)
     field = get_object_or_404(kind.fields, pk=pk)
-    if request.method == "POST":
-        own_fields.delete_field(field, signed_in(request))
-        messages.success(request, _("The field “%(label)s” is deleted.") % {"label": field})
-        return redirect("collection:type", slug, type_pk)
     count = field.field_values.count()
-    warning = ngettext("Its %d value will be lost for good.", "Its %d values will be lost for good.", count) % count
+    loss = ngettext("Its %d value will be lost for good.", "Its %d values will be lost for good.", count) % count
+    rows = field.field_values.order_by("pk").values_list("site__url", "producer__name", "term__label", "text")
+    values = Group(_("Values"), [f"{url or name}: {term or text}" for url, name, term, text in rows])
     back = reverse("collection:field", args=[slug, type_pk, pk])
-    return confirm_deletion(request, kind.collection, field, warning if count else _("It has no values."), back)
+    question = deletion(field, loss if count else _("It has no values."), back, [values])
+    if asking := ask_first(request, question, collection=kind.collection):
+        return asking
+    own_fields.delete_field(field, signed_in(request))
+    messages.success(request, _("The field “%(label)s” is deleted.") % {"label": field})
+    return redirect("collection:type", slug, type_pk)
 
 
 def _managed_type(request: HttpRequest, slug: str, pk: int) -> ProducerType:

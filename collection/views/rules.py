@@ -11,12 +11,14 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from collection import rules
+from collection.confirmation import Group, Question, ask_first
 from collection.filters import choice_filter
 from collection.forms.acting import succeeds
 from collection.listing import Badge, Column, Listing
 from collection.models import Collection, ListedRule
 from collection.permissions import Ability, collection_for, require_administrator, signed_in
 from collection.templatetags.pieces import person
+from crawler.rules import make_rule
 
 
 class RulesForm(forms.Form):
@@ -66,22 +68,44 @@ def archive_rules(request: HttpRequest) -> HttpResponseBase:
     return _rules_page(request, None)
 
 
+def _remove(request: HttpRequest, chosen: list[ListedRule], collection: Collection | None) -> HttpResponseBase:
+    def values(action: str) -> list[str]:
+        return [rule.value for rule in chosen if rule.action == action]
+
+    question = Question(
+        str(_("Remove these rules?")),
+        str(_("Captures that start from now on will not follow them.")),
+        str(_("Remove")),
+        request.get_full_path(),
+        [
+            Group(str(_("No longer excluded")), values(ListedRule.Action.EXCLUDE), is_warning=True),
+            Group(str(_("No longer included")), values(ListedRule.Action.INCLUDE)),
+        ],
+    )
+    context = {"collection": collection} if collection else {}
+    if chosen and (asking := ask_first(request, question, **context)):
+        return asking
+    count = rules.remove_rules(ListedRule.objects.filter(pk__in=[rule.pk for rule in chosen]))
+    messages.success(request, ngettext("%d rule is removed.", "%d rules are removed.", count) % count)
+    return redirect(request.get_full_path())
+
+
 def _rules_page(request: HttpRequest, collection: Collection | None) -> HttpResponseBase:
     listed = ListedRule.objects.filter(collection=collection).select_related("added_by")
     listing = Listing(request, Filters(request.GET, listed), COLUMNS, "value")
     if request.POST.get("action") == "remove":
-        count = rules.remove_rules(listing.selected())
-        messages.success(request, ngettext("%d rule is removed.", "%d rules are removed.", count) % count)
-        return redirect(request.get_full_path())
+        return _remove(request, list(listing.selected()), collection)
     form = RulesForm(request.POST or None, auto_id="new_%s")
 
     def add() -> None:
         data = form.cleaned_data
         lines = data["values"].splitlines()
-        count = len(
-            rules.add_rules(collection, data["effect"], data["kind"], lines, signed_in(request), data["reason"])
-        )
-        messages.success(request, ngettext("%d rule is added.", "%d rules are added.", count) % count)
+        added = rules.add_rules(collection, data["effect"], data["kind"], lines, signed_in(request), data["reason"])
+        messages.success(request, ngettext("%d rule is added.", "%d rules are added.", len(added)) % len(added))
+        new = {rule.value for rule in added}
+        typed = (make_rule(data["effect"], data["kind"], line)["value"] for line in lines if line.strip())
+        if known := [value for value in typed if value not in new]:
+            messages.info(request, _("On the list already: %s") % ", ".join(known))
 
     if succeeds(form, add):
         return redirect(request.path)

@@ -12,12 +12,13 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from collection import samples
+from collection.confirmation import Group, Question, ask_first
 from collection.filters import choice_filter
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_as_message
 from collection.forms.samples import SampleForm
 from collection.listing import Badge, Column, Listing
-from collection.models import Sample
+from collection.models import Nomination, Sample
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
 from collection.producers import having_site
 from collection.templatetags.pieces import person
@@ -90,7 +91,8 @@ def sample_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     sample = get_object_or_404(Sample, pk=pk, collection__in=collections_for(request.user, Ability.VIEW))
     if request.method == "POST":
         with errors_as_message(request):
-            _act(request, sample)
+            if asking := _act(request, sample):
+                return asking
         return redirect(sample)
     columns = [column for column in ENTRY_COLUMNS if sample.stratified_by or column.key != "stratum"]
     listing = Listing(request, EntryFilters({"drawn": "yes"} | request.GET.dict(), sample.entries), columns, "number")
@@ -107,10 +109,28 @@ def sample_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     return listing.respond("collection/sites/sample.html", context, f"{sample.collection.slug}-sample-{pk}")
 
 
-def _act(request: HttpRequest, sample: Sample) -> None:
+def _question(sample: Sample, approving: bool) -> Question:
+    rows = list(samples.undecided(sample, drawn=approving).order_by("pk").values_list("site__url", "state"))
+    returned = [url for url, state in rows if state == Nomination.State.RETURNED]
+    groups = [
+        Group(str(_("Returned with a question, and not yet answered")), returned, is_warning=True),
+        Group(str(_("Waiting in the queue")), [url for url, state in rows if state != Nomination.State.RETURNED]),
+    ]
+    if approving:
+        words = _("Approve the drawn nominations?"), _("Their captures will start."), _("Approve")
+    else:
+        words = _("Reject the nominations that were not drawn?"), _("They will not be captured."), _("Reject")
+    title, effect, button = map(str, words)
+    return Question(title, effect, button, sample.get_absolute_url(), groups)
+
+
+def _act(request: HttpRequest, sample: Sample) -> HttpResponse | None:
+    """Return the question to ask first, if any."""
     action = request.POST.get("action")
     if action in ("approve", "reject"):
         require(request.user, Ability.DECIDE, sample.collection)
+        if asking := ask_first(request, _question(sample, action == "approve"), collection=sample.collection):
+            return asking
     if action == "approve":
         count = samples.approve_drawn(sample, signed_in(request))
         messages.success(request, ngettext("%d site is approved.", "%d sites are approved.", count) % count)
@@ -121,3 +141,4 @@ def _act(request: HttpRequest, sample: Sample) -> None:
         messages.success(request, _("Drawn again from the recorded frame and random seed: the result is the same."))
     else:
         messages.error(request, _("A new draw gives another result: the stored frame has been altered."))
+    return None

@@ -1,13 +1,15 @@
 """What the pages under Settings share."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 
 from collection import places
-from collection.models import Collection
+from collection.confirmation import Group, Question
 
 M = TypeVar("M", bound=Model)
 
@@ -24,8 +26,5 @@ def move_as_asked(request: HttpRequest, siblings: QuerySet[Any]) -> None:
                 places.move(item, siblings, place + step)
 
 
-def confirm_deletion(
-    request: HttpRequest, collection: Collection, item: object, warning: str, back: str, form: Any = None
-) -> HttpResponse:
-    context = {"collection": collection, "item": item, "warning": warning, "back": back, "form": form}
-    return render(request, "collection/setup/delete.html", context)
+def deletion(item: object, effect: str, cancel_url: str, groups: Sequence[Group] = ()) -> Question:
+    return Question(_("Delete “%s”?") % item, effect, _("Delete"), cancel_url, groups)

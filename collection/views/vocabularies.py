@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,13 +11,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from collection import vocabularies
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.fields import NewTermsForm, TermFilters, TermForm, VocabularyForm
 from collection.listing import Column, Listing
 from collection.models import Term, Vocabulary
 from collection.permissions import Ability, collection_for, signed_in
 from collection.text import folded
-from collection.views.setup_pages import confirm_deletion
+from collection.views.setup_pages import deletion
 
 
 @login_required
@@ -46,8 +47,8 @@ def vocabulary_page(request: HttpRequest, slug: str, pk: int) -> HttpResponseBas
     adding = NewTermsForm(request.POST if action == "add" else None)
     naming = VocabularyForm(request.POST if action == "rename" else None, instance=Vocabulary.objects.get(pk=pk))
     if action in ("merge", "delete"):
-        _act_on_terms(request, vocabulary, listing.selected())
-        return redirect(request.get_full_path())
+        act = _merge_terms if action == "merge" else _delete_terms
+        return act(request, vocabulary, list(listing.selected())) or redirect(request.get_full_path())
     if adding.is_valid():
         with errors_on(adding, "terms"):
             _add_terms(request, vocabulary, adding.cleaned_data["terms"])
@@ -65,37 +66,71 @@ def _add_terms(request: HttpRequest, vocabulary: Vocabulary, labels: list[str]) 
     terms = vocabularies.add_terms(vocabulary, labels)
     added = len(set(terms) - before)
     words = [ngettext("%d new term is added.", "%d new terms are added.", added) % added]
+    known = []
     for label, term in zip(labels, terms, strict=True):
         if folded(label) != folded(term.label):
             words.append(_("“%(text)s” is another spelling of “%(term)s”.") % {"text": label.strip(), "term": term})
-    messages.success(request, " ".join(words[:10]))
+        elif term in before:
+            known.append(term.label)
+    if known:
+        words.append(_("Here already: %s.") % ", ".join(known))
+    messages.success(request, " ".join(words))
 
 
-def _act_on_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: QuerySet[Term]) -> None:
+def _merge_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Term]) -> HttpResponse | None:
+    """Return the question to ask first, if any."""
     kept = next((term for term in vocabulary.terms.all() if str(term.pk) == request.POST.get("kept")), None)
-    is_merge = request.POST["action"] == "merge"
-    chosen = [term for term in ticked if not (is_merge and term == kept)]
+    chosen = [term for term in ticked if term != kept]
+    if not (chosen and kept):
+        messages.error(request, _("Tick some terms, and choose another term to keep."))
+        return None
+    question = Question(
+        _("Merge these terms into “%s”?") % kept,
+        _("Their sites and spellings pass to it. This cannot be undone."),
+        _("Merge"),
+        request.get_full_path(),
+        [Group(_("Terms"), [term.label for term in chosen])],
+    )
+    if asking := ask_first(request, question, collection=vocabulary.collection):
+        return asking
     with errors_as_message(request):
-        if not chosen or (is_merge and not kept):
-            messages.error(request, _("Tick some terms and, to merge them, choose another term to keep."))
-        elif is_merge and kept:
-            vocabularies.merge_terms(chosen, kept, signed_in(request))
-            done = ngettext(
-                "%(n)d term is merged into “%(kept)s”.", "%(n)d terms are merged into “%(kept)s”.", len(chosen)
-            )
-            messages.success(request, done % {"n": len(chosen), "kept": kept})
-        else:
-            vocabularies.delete_terms(chosen)
-            messages.success(
-                request, ngettext("%d term is deleted.", "%d terms are deleted.", len(chosen)) % len(chosen)
-            )
+        vocabularies.merge_terms(chosen, kept, signed_in(request))
+        done = ngettext("%(n)d term is merged into “%(kept)s”.", "%(n)d terms are merged into “%(kept)s”.", len(chosen))
+        messages.success(request, done % {"n": len(chosen), "kept": kept})
+    return None
+
+
+def _delete_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Term]) -> HttpResponse | None:
+    """Return the question to ask first, if any."""
+    used = set(vocabulary.terms.exclude(field_values=None))
+    unused = [term for term in ticked if term not in used]
+    in_use = [term.label for term in ticked if term in used]
+    if not unused:
+        refusal = _("In use, so not deleted: %s. Merge such a term into another instead.") % ", ".join(in_use)
+        messages.error(request, refusal if in_use else _("Tick some terms first."))
+        return None
+    question = Question(
+        _("Delete these terms?"),
+        _("Their other spellings go with them. This cannot be undone."),
+        _("Delete"),
+        request.get_full_path(),
+        [Group(_("Terms to delete"), [term.label for term in unused]), Group(_("In use, so not deleted"), in_use)],
+    )
+    if asking := ask_first(request, question, collection=vocabulary.collection):
+        return asking
+    with errors_as_message(request):
+        vocabularies.delete_terms(unused)
+        messages.success(request, ngettext("%d term is deleted.", "%d terms are deleted.", len(unused)) % len(unused))
+    return None
 
 
 @login_required
 def delete_vocabulary(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     vocabulary, back = _managed_vocabulary(request, slug, pk), reverse("collection:vocabulary", args=[slug, pk])
-    if request.method != "POST":
-        return confirm_deletion(request, vocabulary.collection, vocabulary, _("Its terms go with it."), back)
+    terms = Group(_("Terms"), list(vocabulary.terms.values_list("label", flat=True)))
+    question = deletion(vocabulary, _("Its terms go with it. This cannot be undone."), back, [terms])
+    if asking := ask_first(request, question, collection=vocabulary.collection):
+        return asking
     with errors_as_message(request):
         vocabularies.delete_vocabulary(vocabulary)
         messages.success(request, _("The vocabulary “%(name)s” is deleted.") % {"name": vocabulary})
@@ -110,7 +145,7 @@ def edit_term(request: HttpRequest, slug: str, vocabulary_pk: int, pk: int) -> H
     form = TermForm(request.POST or None, initial={"label": term.label, "aliases": term.aliases})
     if form.is_valid():
         with errors_on(form):
-            vocabularies.change_term(term, signed_in(request), **form.cleaned_data)
+            vocabularies.change_term(term, signed_in(request), form.cleaned_data["label"], form.cleaned_data["aliases"])
             messages.success(request, _("The term “%(label)s” is saved.") % {"label": term})
             return redirect("collection:vocabulary", slug, vocabulary_pk)
     return render(

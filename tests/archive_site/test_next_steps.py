@@ -13,6 +13,7 @@ from collection.models import Role
 from collection.people import set_administrator
 from tests.acquisition.schedule.steps import bucket, site_in
 from tests.support import make
+from tests.support.forms import confirm
 
 OVERVIEW = "/staff/collections/vote/"
 
@@ -77,5 +78,5 @@ def test_a_closed_collection_offers_no_capture(collection, cast):
     offer = re.compile("Capture (now|all approved)|Run a test")
     assert all(offer.search(client.get(page).text) for page in pages)
     assert not any(offer.search(cast.client("nominator").get(page).text) for page in pages)
-    client.post(OVERVIEW + "settings/close/")
+    confirm(client.post(OVERVIEW + "settings/close/"))
     assert not any(offer.search(client.get(page).text) for page in pages)

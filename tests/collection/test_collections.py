@@ -15,6 +15,7 @@ from collection.models import Collection, Field, PublicForm, Term
 from collection.profiles import Profile
 from collection.signals import sites_rescheduled
 from tests.support import make
+from tests.support.forms import confirm
 
 JSON = {"content_type": "application/json"}
 SETTINGS = reverse("collection:settings", args=["vote"])
@@ -142,7 +143,7 @@ def test_new_defaults_reach_only_the_sites_that_follow_them(collection, cast):
 
 def test_a_closed_collection_takes_no_nomination_until_it_is_reopened(collection, cast):
     site, form = make.approved_site(collection), reverse("collection:nominate", args=["vote"])
-    cast.client("curator").post(reverse("collection:close", args=["vote"]))
+    confirm(cast.client("curator").post(reverse("collection:close", args=["vote"])))
     overview = reverse("collection_overview", args=["vote"])
     assert form not in cast.client("nominator").get(overview).text
     with pytest.raises(ValidationError, match="closed"):

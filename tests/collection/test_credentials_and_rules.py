@@ -16,6 +16,7 @@ from crawler.engine import Engine
 from crawler.fetcher import Credentials
 from crawler.settings import Settings
 from tests.support import make
+from tests.support.forms import confirm
 from tests.testweb.casebook import page
 from tests.testweb.wire import Reply
 
@@ -101,5 +102,5 @@ def test_a_curator_removes_only_the_collections_own_rules(collection, cast):
     for owner in (collection, None):
         add_rules(owner, "exclude", "host", ["ads.example"], None)
     ids = list(ListedRule.objects.values_list("pk", flat=True))
-    cast.client("curator").post("/staff/collections/vote/settings/rules/", {"action": "remove", "id": ids})
+    confirm(cast.client("curator").post("/staff/collections/vote/settings/rules/", {"action": "remove", "id": ids}))
     assert ListedRule.objects.get().collection is None

@@ -8,6 +8,7 @@ from collection.models import Term
 from collection.signals import sites_changed
 from collection.values import Schema, values_of
 from tests.support import make
+from tests.support.forms import confirm
 
 JSON = {"content_type": "application/json"}
 
@@ -17,7 +18,8 @@ def post(cast):
     client = cast.client("curator")
 
     def send(page, *items, **data):
-        return client.post(reverse(f"collection:{page}", args=["vote", *(i.pk for i in items)]), data, follow=True)
+        reply = client.post(reverse(f"collection:{page}", args=["vote", *(i.pk for i in items)]), data, follow=True)
+        return confirm(reply, follow=True) if "question" in reply.context else reply
 
     return send
 
@@ -149,8 +151,8 @@ def test_merged_terms_leave_one_value_and_all_their_spellings(parties, post, sit
 
 def test_only_what_is_unused_can_be_deleted(collection, parties, post, site):
     used, unused = parties.terms.get(label="Green"), parties.terms.get(label="Libertarian")
-    assert "is in use" in post("vocabulary", parties, action="delete", id=[used.pk, unused.pk]).text
-    assert "1 term is deleted" in post("vocabulary", parties, action="delete", id=[unused.pk]).text
+    assert "In use, so not deleted: Green" in post("vocabulary", parties, action="delete", id=[used.pk]).text
+    assert "1 term is deleted" in post("vocabulary", parties, action="delete", id=[used.pk, unused.pk]).text
     assert "takes its terms from here" in post("delete_vocabulary", parties).text
     post("vocabularies", name="Spare")
     assert "is deleted" in post("delete_vocabulary", collection.vocabularies.get(name="Spare")).text

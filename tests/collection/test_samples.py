@@ -11,6 +11,7 @@ from collection.models import Field, Sample, Site
 from collection.producers import add_producer, rename_producer, universe
 from collection.sampling import draw
 from tests.support import make
+from tests.support.forms import confirm
 
 METHODS = Sample.Method.values
 
@@ -81,7 +82,7 @@ def test_a_sample_is_acted_on(collection, cast, nominated):
     late, sample, client = make.nominated_site(collection), Sample.objects.get(), cast.client("curator")
     listed = client.get("/staff/collections/vote/sites/", {"sample": sample.pk}).context["listing"].page
     for action in ("approve", "reject"):
-        client.post(sample.get_absolute_url(), {"action": action})
+        confirm(client.post(sample.get_absolute_url(), {"action": action}))
     assert set(Site.objects.filter(state="approved")) == set(listed) and len(listed) == 3
     assert list(Site.objects.filter(state="nominated")) == [late]
     assert universe(collection.producers.all()).count() == 10

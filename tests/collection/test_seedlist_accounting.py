@@ -3,6 +3,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
+from django.utils import timezone
 
 from collection.models import Contact, Nomination
 from collection.nominations import ask
@@ -96,6 +97,17 @@ def test_other_cells_that_are_left_out_are_named(collection):
         6: "http://old.example/ is an address of another site in the collection.",
     }
     assert "Rows that begin with # are comments, and were left out: 7." in report.notes
+
+
+def test_a_launched_type_opens_no_site_unannounced(collection):
+    imported(collection, "URL,Name\na.example,Ann\n", approve=True)
+    collection.sites.update(published_at=timezone.now())
+    collection.producer_types.filter(slug="press").update(launched_at=timezone.now())
+    report = as_previewed(collection, "URL,Name,Type\nb.example,Ann,Press\n")
+    assert "would become public" in left_out(report)[2]
+    assert collection.producers.get().type is None
+    report = imported(collection, "URL,Type\na.example,Press\n", update=True, dry_run=True)
+    assert "http://a.example/ becomes public" in report.outcomes[0].detail
 
 
 def test_a_rejected_row_stores_none_of_its_sites(collection):
