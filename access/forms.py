@@ -4,12 +4,13 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from access.models import Answer, Level, Permission, PolicyDetails, ProblemReport, Takedown
+from collection.forms.concurrent import MergingForm
 from collection.models import Collection
 
 DAY = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
-class NoticeForm(forms.ModelForm):
+class NoticeForm(MergingForm, forms.ModelForm):
     class Meta:
         model = Permission
         fields = ["noticed_on"]
@@ -17,7 +18,7 @@ class NoticeForm(forms.ModelForm):
         help_texts = {"noticed_on": _("The day on which the owner was told. Under opt-out, the count starts then.")}
 
 
-class AnswerForm(forms.ModelForm):
+class AnswerForm(MergingForm, forms.ModelForm):
     answer = forms.ChoiceField(
         label=_("The owner's answer"),
         choices=[("", _("No answer")), *reversed(Answer.choices)],
@@ -31,15 +32,35 @@ class AnswerForm(forms.ModelForm):
         widgets = {"answered_on": DAY}
         help_texts = {"answered_on": _("Today, if you leave it empty.")}
 
+    def clean(self) -> None:
+        """The last answer's source and day must not be credited with a new one."""
+        if "answer" not in self.changed_data:
+            return
+        if "source" not in self.changed_data:
+            self.cleaned_data["source"] = ""
+        if "answered_on" not in self.changed_data:
+            self.cleaned_data["answered_on"] = None
 
-class EmbargoForm(forms.ModelForm):
+
+class OwnerEmbargoForm(MergingForm, forms.ModelForm):
+    class Meta:
+        model = Permission
+        fields = ["owner_embargo_until"]
+        widgets = {"owner_embargo_until": DAY}
+        labels = {"owner_embargo_until": _("Closed until")}
+        help_texts = {
+            "owner_embargo_until": _("Change it only at the owner's request. It closes the reading room too.")
+        }
+
+
+class EmbargoForm(MergingForm, forms.ModelForm):
     class Meta:
         model = Permission
         fields = Permission.EMBARGO_FIELDS
         widgets = {"embargo_until": DAY}
 
 
-class OverrideForm(forms.ModelForm):
+class OverrideForm(MergingForm, forms.ModelForm):
     override = forms.TypedChoiceField(
         label=_("Open it to"),
         choices=[("", _("No override")), *reversed(Level.choices)],
@@ -67,7 +88,7 @@ class BulkForm(forms.Form):
             raise forms.ValidationError(_("Choose the answer that the owners gave."))
 
 
-class PolicyForm(forms.ModelForm):
+class PolicyForm(MergingForm, forms.ModelForm):
     policy = forms.ChoiceField(label=_("Access policy"), choices=Collection.Policy.choices, widget=forms.RadioSelect)
     field_order = ["policy"]
 

@@ -114,10 +114,14 @@ def set_policy(collection: Collection, actor: Actor, policy: str, **details: Any
 
 
 def policy_in_words(collection: Collection) -> list[str]:
-    details, sentences = details_of(collection), [f"{collection.get_policy_display()}."]
-    if collection.policy == Collection.Policy.OPT_OUT:
+    return terms_in_words(collection.policy, details_of(collection))
+
+
+def terms_in_words(policy: str, details: PolicyDetails) -> list[str]:
+    sentences = [f"{Collection.Policy(policy).label}."]
+    if policy == Collection.Policy.OPT_OUT:
         sentences.append(_("Days of notice: %d.") % details.notice_days)
-    if collection.policy == Collection.Policy.OPT_IN and details.capture_needs_permission:
+    if policy == Collection.Policy.OPT_IN and details.capture_needs_permission:
         sentences.append(_("Nothing is captured before permission."))
     if details.embargo:
         sentences.append(_("Embargo %s.") % details.embargo)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from access.models import Answer, Level, Permission, Span, Takedown
+from access.models import Answer, EntryPage, Level, Permission, Span, Takedown
 from access.rules import start_of
 from acquisition.models import Capture
 from collection.batches import batches
@@ -59,8 +59,20 @@ def whole_domain(url: str) -> list[Keys]:
     return [*below(origin_of(url)), *(_beginning_with(name + mark) for mark in "),:")]
 
 
+def sites_at(collection: Collection, url: str) -> QuerySet[Site]:
+    """Return the collection's sites that have this URL as a seed or as a capture's front page."""
+    seeded = collection.seeds.filter(key=seed_key(url)).values("site")
+    entered = EntryPage.objects.filter(key=url_key(url)).values("capture__site")
+    return collection.sites.filter(Q(pk__in=seeded) | Q(pk__in=entered), merged_into=None)
+
+
+def _whole_sites(sites: Iterable[Site], url: str) -> list[Keys]:
+    return sorted({*exactly(url), *(keys for site in sites for keys in owned_by(site))})
+
+
 def of_takedown(takedown: Takedown) -> list[Span]:
     extents = {Takedown.Extent.URL: exactly, Takedown.Extent.PREFIX: below, Takedown.Extent.DOMAIN: whole_domain}
+    extents[Takedown.Extent.SITE] = lambda url: _whole_sites(sites_at(takedown.collection, url), url)
     return _spans(
         extents[Takedown.Extent(takedown.extent)](takedown.url),
         kind=Span.Kind.TAKEDOWN,

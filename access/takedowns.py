@@ -20,10 +20,14 @@ from collection.models import Collection
 from collection.text import printable
 from collection.timeline import Actor, note
 
+_TERMS = ("url", "extent", "captured_from", "captured_until", "spares_reading_room", "reason")
 
-@transaction.atomic
-def take_down(collection: Collection, actor: Actor, *, url: str, reason: str, **details: Any) -> Takedown:
-    """`details` are further fields of Takedown. `url` may be a replay address, and may end in * or begin with *."""
+
+def drafted(collection: Collection, actor: Actor, *, url: str, reason: str, **details: Any) -> Takedown:
+    """Return a checked takedown that is not saved yet. Raises ValidationError.
+
+    `details` are further fields of Takedown. `url` may be a replay address, and may end in * or begin with *.
+    """
     text = url.strip()
     if text.endswith("*") or text.startswith("*."):
         details["extent"] = Takedown.Extent.DOMAIN if text.startswith("*.") else Takedown.Extent.PREFIX
@@ -38,6 +42,23 @@ def take_down(collection: Collection, actor: Actor, *, url: str, reason: str, **
             raise ValidationError({name: _("Enter a year from 1901 to 2999.")})
     if (takedown.captured_from or date.min) > (takedown.captured_until or date.max):
         raise ValidationError({"captured_until": _("The last day comes before the first.")})
+    if takedown.extent == Takedown.Extent.SITE and not spans.sites_at(collection, url).exists():
+        raise ValidationError({"extent": _("No site of this collection has this address as its front page.")})
+    return takedown
+
+
+def same_in_force(draft: Takedown) -> Takedown | None:
+    terms = {name: getattr(draft, name) for name in _TERMS}
+    return draft.collection.takedowns.filter(lifted_at=None, **terms).first()
+
+
+@transaction.atomic
+def take_down(collection: Collection, actor: Actor, *, url: str, reason: str, **details: Any) -> Takedown:
+    """Make the takedown that `drafted` describes. If the very same is in force, return that one."""
+    takedown = drafted(collection, actor, url=url, reason=reason, **details)
+    Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)  # a double click's second half waits here
+    if same := same_in_force(takedown):
+        return same
     takedown.save()
     Span.objects.bulk_create(spans.of_takedown(takedown))
     entry_pages.refresh(EntryPage.objects.filter(capture__in=covered_by(takedown).values("capture")))
@@ -63,6 +84,12 @@ def covered_by(takedown: Takedown) -> QuerySet[Resource]:
     ranges = Q(*(Q(key__gte=span.low, key__lt=span.high) for span in takedown.spans.all()), _connector=Q.OR)
     exact = Exists(spans_over(OuterRef("key"), OuterRef("at")).filter(takedown=takedown))
     return Resource.objects.filter(ranges, exact) if ranges else Resource.objects.none()
+
+
+def site_ids_under(takedown: Takedown) -> set[int]:
+    """Return the sites that hold anything at the addresses of a takedown, which need not be saved."""
+    ranges = Q(*(Q(key__gte=span.low, key__lt=span.high) for span in spans.of_takedown(takedown)), _connector=Q.OR)
+    return set(Resource.objects.filter(ranges).values_list("capture__site", flat=True).distinct())
 
 
 def quotable(resources: QuerySet[Resource]) -> QuerySet[Resource]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from access import permissions
+from access.bulk import among
 from access.models import Answer, Permission
 from access.rules import today
 from collection.batches import batches
@@ -26,6 +29,15 @@ from notification.models.notices import new_token
 MAX_COMMENT = 5000
 LONGEST_EMBARGO = timedelta(36_600)
 ANSWERS_AN_HOUR = 60  # through one link
+
+
+class Wish(NamedTuple):
+    """What an owner says about some of their sites."""
+
+    site_ids: Sequence[int]
+    answer: str
+    embargo_until: date | None = None
+    lift_embargo: bool = False
 
 
 @transaction.atomic
@@ -50,7 +62,7 @@ def decide(
         raise ValidationError({"answer": _("Choose an answer.")})
     if answer == Answer.REFUSED:
         embargo_until = None
-    _check_embargo(embargo_until, lift_embargo)
+    check_embargo(embargo_until, lift_embargo)
     if on and on > today():
         raise ValidationError({"on": _("This day is still to come. Enter today or an earlier day.")})
     words = ": ".join(filter(None, [str(Basis(basis).label), one_line(source)]))[:500]
@@ -73,7 +85,11 @@ def notice_behind(token: str) -> Notice | None:
     return notices.select_related("collection").first()
 
 
-@transaction.atomic
+def overridden(site_ids: Sequence[int]) -> QuerySet[Site]:
+    """Return those of the sites where a curator's override stands in for the owner's answer."""
+    return Site.objects.filter(pk__in=among(site_ids), permission__override__isnull=False).select_related("producer")
+
+
 def answer_as_owner(
     notice: Notice,
     site_ids: Sequence[int],
@@ -81,48 +97,68 @@ def answer_as_owner(
     *,
     embargo_until: date | None = None,
     lift_embargo: bool = False,
+    **remarks: str,
+) -> None:
+    """Give one answer for all of these sites. `remarks` are the keywords of `hear_owner`."""
+    wishes = [Wish(site_ids, answer, embargo_until, lift_embargo)] if answer else []
+    hear_owner(notice, site_ids, wishes, **remarks)
+
+
+@transaction.atomic
+def hear_owner(
+    notice: Notice,
+    site_ids: Sequence[int],
+    wishes: Sequence[Wish],
+    *,
     comment: str = "",
     contact_name: str = "",
     contact_email: str = "",
 ) -> None:
-    """With no `answer`, only the comment and the corrected contact are taken."""
+    """Record what came through the owner's page. The comment and the contact are about all of `site_ids`."""
     since = timezone.now() - timedelta(hours=1)
     given = notice.decisions.filter(recorded_at__gt=since).order_by().values("recorded_at").distinct().count()
     if max(given, notice.incoming.filter(received_at__gt=since).count()) >= ANSWERS_AN_HOUR:
         raise ValidationError(_("This page has been sent very often in the last hour. Please try again later."))
-    if answer:
+    for wish in wishes:
         decide(
-            site_ids,
-            answer,
+            wish.site_ids,
+            wish.answer,
             Basis.PAGE,
             None,
             comment=comment,
-            embargo_until=embargo_until,
-            lift_embargo=lift_embargo,
+            embargo_until=wish.embargo_until,
+            lift_embargo=wish.lift_embargo,
             notice=notice,
         )
-        if notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
-            contacts_behind(notice).update(works=True, trouble="")
+    if wishes and notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
+        contacts_behind(notice).update(works=True, trouble="")
     fates.confirm(Notice.objects.filter(pk=notice.pk), None)
     remarks = [printable(comment).strip()]
     if contact_email:
         _correct_contact(site_ids, one_line(contact_name), contact_email)
         remarks.append(_("The owner asks us to write to: %s") % f"{one_line(contact_name)} {contact_email}".strip())
-    if answer and any(Permission.objects.filter(site__in=b).exclude(override=None).exists() for b in batches(site_ids)):
+    if overridden([pk for wish in wishes for pk in wish.site_ids]).exists():
         remarks.append(_("A curator's override stands in for this answer. Check whether it should stay."))
     if any(remarks):
-        said = Answer(answer).label if answer else _("no answer yet")
-        item = Incoming.objects.create(
-            digest=new_token(),
-            kind=Incoming.Kind.COMMENT,
-            collection=notice.collection,
-            notice=notice,
-            sender=notice.address,
-            sender_name=notice.name,
-            subject=_("From the owner's page: %s") % said,
-            text="\n\n".join(filter(None, remarks)),
-        )
-        item.sites.add(*site_ids)
+        said = "; ".join(dict.fromkeys(str(Answer(wish.answer).label) for wish in wishes)) or _("no new answer")
+        _tell_staff(notice, site_ids, _("From the owner's page: %s") % said, "\n\n".join(filter(None, remarks)))
+
+
+def _tell_staff(notice: Notice, site_ids: Sequence[int], subject: str, text: str) -> None:
+    """Put an owner's remarks in the inbox, unless the same words wait there already."""
+    if notice.incoming.filter(kind=Incoming.Kind.COMMENT, state=Incoming.State.PENDING, text=text).exists():
+        return
+    item = Incoming.objects.create(
+        digest=new_token(),
+        kind=Incoming.Kind.COMMENT,
+        collection=notice.collection,
+        notice=notice,
+        sender=notice.address,
+        sender_name=notice.name,
+        subject=subject,
+        text=text,
+    )
+    item.sites.add(*site_ids)
 
 
 @transaction.atomic
@@ -162,7 +198,8 @@ def log_contact(
     return notice
 
 
-def _check_embargo(until: date | None, lift: bool) -> None:
+def check_embargo(until: date | None, lift: bool) -> None:
+    """Raise ValidationError unless an owner may ask for this."""
     if until and lift:
         raise ValidationError({"embargo_until": _("Either give a day or lift the embargo, not both.")})
     if until and not today() < until < today() + LONGEST_EMBARGO:

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from access.models import Answer, Takedown
+from access.models import Answer, Permission, Takedown
 from collection.forms.acting import DayField
 from collection.forms.concurrent import MergingForm
 from collection.models import Contact, Site
@@ -15,7 +15,7 @@ from notification.models import Basis, LetterKind, NoticeSettings
 from notification.models.setup import MAX_LETTER
 
 ANSWERS = list(reversed(Answer.choices))
-BASES_FOR_STAFF = [(each.value, each.label) for each in Basis if each != Basis.PAGE]
+BASES_FOR_STAFF = [(each.value, each.label) for each in Basis if each not in (Basis.PAGE, Basis.STAFF)]
 
 
 def _text(label: Any, rows: int, most: int = MAX_COMMENT, **options: Any) -> forms.CharField:
@@ -76,7 +76,10 @@ class LogForm(forms.Form):
 
 class DecisionForm(forms.Form):
     answer = forms.ChoiceField(label=_("The owner's answer"), choices=ANSWERS, widget=forms.RadioSelect)
-    embargo_until = DayField(label=_("Embargo until"), required=False)
+    embargo_until = DayField(
+        label=_("Embargo until"), required=False, help_text=_("Left empty, any embargo of the owner's stays as it is.")
+    )
+    lift_embargo = forms.BooleanField(label=_("The owner ends their embargo"), required=False)
     comment = _text(_("Private note"), 2, required=False)
 
 
@@ -93,7 +96,9 @@ class ReplyDecisionForm(DecisionForm):
     def __init__(self, sites: Sequence[Site], data: Any) -> None:
         super().__init__(data)
         if len(sites) > 1:
-            self.fields = {"sites": SitesField(_("For these sites"), sites), **self.fields}
+            field = SitesField(_("For these sites"), sites)
+            field.initial = [site.pk for site in sites if not getattr(site, "permission", Permission()).answer]
+            self.fields = {"sites": field, **self.fields}
 
 
 class GrantTakedownForm(forms.Form):
@@ -109,55 +114,20 @@ class BlanketForm(forms.Form):
     source = forms.CharField(label=_("Source"), max_length=200, help_text=_("The agreement, licence or law."))
 
 
-class OwnerForm(forms.Form):
-    answer = forms.ChoiceField(
-        label=_("Who may read our copy?"),
-        choices=[
-            (Answer.GRANTED, _("Anyone: I allow public access")),
-            (Answer.READING_ROOM, _("Only visitors to your reading room")),
-            (Answer.REFUSED, _("Nobody: I refuse access")),
-        ],
-        widget=forms.RadioSelect,
-        required=False,
-    )
-    embargo_until = DayField(
-        label=_("Keep it closed until"), required=False, help_text=_("If you allow access, but not just yet.")
-    )
-    contact_email = forms.EmailField(
-        label=_("A better e-mail address"), max_length=254, required=False, help_text=_("If we should write elsewhere.")
-    )
-    contact_name = forms.CharField(label=_("The name that goes with it"), max_length=200, required=False)
-    comment = _text(_("Comment"), 4, required=False, help_text=_("Only our staff will read it."))
-
-    def __init__(self, sites: Sequence[Site], total: int, data: Any, initial: dict[str, Any]) -> None:
-        """`sites` are those on this page, of `total`."""
-        super().__init__(data, initial=initial)
-        choosing: dict[str, forms.Field] = {}
-        if total > len(sites):
-            label = _("My answer is for all %s sites, not only those ticked below") % f"{total:,}"
-            choosing["everything"] = forms.BooleanField(label=label, required=False, initial=True)
-        if total > 1:
-            help_text = _("To answer differently for some, tick those alone, and then come back for the others.")
-            choosing["sites"] = SitesField(_("My answer is for"), sites, required=False, help_text=help_text)
-        self.fields = choosing | self.fields
-
-    def clean(self) -> None:
-        given = self.cleaned_data
-        if self.errors:
-            return
-        if "sites" in self.fields and not (given["sites"] or given.get("everything")):
-            self.add_error("sites", _("Tick at least one site."))
-        if given["contact_name"] and not given["contact_email"]:
-            self.add_error("contact_email", _("Give this person's e-mail address too."))
-        elif not given["answer"] and (given["embargo_until"] or not (given["comment"] or given["contact_email"])):
-            self.add_error("answer", _("Choose one of the three answers."))
-
-
 class TakedownRequestForm(forms.Form):
     url = forms.CharField(
         label=_("Address of the page or site"),
         max_length=4000,
         help_text=_("Its original address, or its address in our archive."),
+    )
+    extent = forms.ChoiceField(
+        label=_("How much of it?"),
+        choices=[
+            (Takedown.Extent.SITE, _("The whole site")),
+            (Takedown.Extent.URL, _("Only the page at this address")),
+        ],
+        widget=forms.RadioSelect,
+        required=False,
     )
     reason = _text(_("What should we take down, and why?"), 6, help_text=_("Say how the material concerns you."))
     name = forms.CharField(label=_("Your name"), max_length=200, widget=forms.TextInput({"autocomplete": "name"}))

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from access import takedowns
 from access.addresses import typed_url
-from access.models import Answer
+from access.models import Answer, Takedown
 from access.rules import today
 from acquisition.models import Resource
 from collection.models import Collection, Seed, Site
@@ -22,6 +22,7 @@ from collection.seeds import seed_key
 from collection.text import one_line, printable
 from collection.timeline import Actor, note
 from crawler.keys import url_key
+from notification import replies
 from notification.answers import decide
 from notification.models import Basis, Incoming
 
@@ -40,7 +41,7 @@ def inbox_of(collection: Collection, user: Visitor) -> QuerySet[Incoming]:
 
 @transaction.atomic
 def request_takedown(
-    network: IPv4Address | IPv6Address | None, *, url: str, name: str, email: str, reason: str
+    network: IPv4Address | IPv6Address | None, *, url: str, name: str, email: str, reason: str, extent: str = ""
 ) -> None:
     """It goes to each collection that holds the address. The sender is not told which do, or whether any does."""
     try:
@@ -58,8 +59,9 @@ def request_takedown(
         holders.setdefault(collection, []).append(site)
     fields = {"kind": Incoming.Kind.TAKEDOWN, "url": url, "subject": url[:500], "text": printable(reason).strip()}
     fields |= {"sender": email.lower(), "sender_name": one_line(name), "network": sender}
+    fields["is_for_whole_site"] = extent == Takedown.Extent.SITE
     for holder, site_ids in (holders or {None: []}).items():
-        digest = _keyed(repr([holder, url, email, reason, today()]))  # a double click counts once
+        digest = _keyed(repr([holder, url, extent, email, reason, today()]))  # a double click counts once
         item, is_new = Incoming.objects.get_or_create(digest=digest, defaults=fields | {"collection_id": holder})
         if is_new:
             item.sites.add(*site_ids)
@@ -91,37 +93,53 @@ def record_decision(
     actor: Actor,
     *,
     embargo_until: date | None = None,
+    lift_embargo: bool = False,
     comment: str = "",
 ) -> None:
     """The message is done once all of its sites have an answer from it."""
     if not site_ids or not set(site_ids) <= set(item.sites.values_list("pk", flat=True)):
         raise ValidationError({"sites": _("Choose at least one of the sites that the message is filed under.")})
-    basis = Basis.REPLY if item.kind != Incoming.Kind.COMMENT else Basis.PAGE
+    basis = Basis.REPLY if item.kind == Incoming.Kind.OTHER else Basis.STAFF
     on = timezone.localdate(item.received_at, timezone.get_default_timezone())
-    decide(site_ids, answer, basis, actor, comment=comment, embargo_until=embargo_until, on=on, notice=item.notice)
+    decide(
+        site_ids,
+        answer,
+        basis,
+        actor,
+        comment=comment,
+        embargo_until=embargo_until,
+        lift_embargo=lift_embargo,
+        on=on,
+        notice=item.notice,
+    )
     if not item.sites.exclude(decisions__recorded_at__gte=item.received_at).exists():
         _finish(Incoming.objects.filter(pk=item.pk), _("Recorded: %s") % Answer(answer).label, actor)
 
 
 @transaction.atomic
-def grant_takedown(item: Incoming, collection: Collection, actor: Actor, *, url: str, extent: str) -> None:
-    reason = _("Requested through the inbox (message %d)") % item.pk
-    takedown = takedowns.take_down(collection, actor, url=url, extent=extent, reason=reason)
+def grant_takedown(item: Incoming, collection: Collection, actor: Actor, *, url: str, extent: str) -> Takedown:
+    takedown = takedowns.take_down(collection, actor, url=url, extent=extent, reason=reason_for(item))
     this = Incoming.objects.filter(pk=item.pk)
     this.filter(collection=None).update(collection=collection)
     _finish(this, _("Taken down: %s") % takedown.get_extent_display().lower(), actor)
+    return takedown
+
+
+def reason_for(item: Incoming) -> str:
+    return _("Requested through the inbox (message %d)") % item.pk
 
 
 @transaction.atomic
 def close(items: QuerySet[Incoming], outcome: str, actor: Actor) -> int:
-    """With no change to access."""
+    """Close messages with no decision. A site that waited only for them can then open."""
     chosen = Incoming.objects.filter(pk__in=items.values("pk"), state=Incoming.State.PENDING)
     sites = Site.objects.filter(incoming__in=chosen).values_list("pk", flat=True).distinct()
-    note(list(sites), actor, "reply-closed", _("A message in the inbox was closed with no change to access"))
+    note(list(sites), actor, "reply-closed", _("A message in the inbox was closed with no decision"))
     return _finish(chosen, one_line(outcome) or _("No decision needed"), actor)
 
 
 def _finish(items: QuerySet[Incoming], outcome: str, actor: Actor) -> int:
+    replies.release(items, actor)
     return items.update(state=Incoming.State.DONE, outcome=outcome[:500], closed_by=actor, closed_at=timezone.now())
 
 

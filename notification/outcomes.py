@@ -90,6 +90,7 @@ def outcome(collection: Collection) -> Case:
         (Outcome.REFUSED, Q(permission__answer=Answer.REFUSED)),
         (Outcome.RESTRICTED, Q(permission__answer=Answer.READING_ROOM)),
         (Outcome.RESTRICTED, granted & Q(permission__embargo_until__gt=today())),
+        (Outcome.RESTRICTED, granted & Q(permission__owner_embargo_until__gt=today())),
         (Outcome.GRANTED, granted),
         (Outcome.SILENT, noticed & Q(permission__noticed_on__lte=waited)),
         (Outcome.SENT, noticed),

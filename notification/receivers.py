@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models.signals import m2m_changed
 from django.dispatch import receiver
 
 from access.signals import access_changed
@@ -12,8 +13,8 @@ from acquisition.signals import content_erased
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged, sites_approved, sites_changed
 from collection.timeline import Actor
-from notification import arrangements, blankets, standing
-from notification.models import Attempt, FoundContact, Progress
+from notification import arrangements, blankets, replies, standing
+from notification.models import Attempt, FoundContact, Incoming, Progress
 
 vetoes.register(arrangements.refused_capture)
 
@@ -26,6 +27,12 @@ def cover_with_blankets(site_ids: list[int], actor: Actor, **kwargs: Any) -> Non
 @receiver(access_changed)
 def follow_access(site_ids: list[int], actor: Actor, **kwargs: Any) -> None:
     standing.follow_permissions(site_ids, actor)
+
+
+@receiver(m2m_changed, sender=Incoming.sites.through)
+def hold_for_reply(instance: Incoming, action: str, reverse: bool, pk_set: set[int], **kwargs: Any) -> None:
+    if action == "post_add" and not reverse:
+        replies.hold(instance, pk_set)
 
 
 @receiver(setup_copied)

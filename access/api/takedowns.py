@@ -20,7 +20,7 @@ from acquisition.models import Capture
 from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, UrlQuery, asked, checked
 from collection.api.listing import lists, paged
 from collection.api.parameters import PAGING
-from collection.permissions import Ability, require, signed_in, site_for
+from collection.permissions import Ability, collections_for, require, signed_in, site_for
 
 
 class TakedownSerializer(ItemSerializer):
@@ -35,17 +35,29 @@ class TakedownSerializer(ItemSerializer):
         read_only_fields = ["lifted_at"]
 
 
+class NewTakedownSerializer(TakedownSerializer):
+    copies_covered = serializers.SerializerMethodField(help_text="In your collections. If 0, check the address.")
+
+    class Meta(TakedownSerializer.Meta):
+        fields = [*TakedownSerializer.Meta.fields, "copies_covered"]
+
+    def get_copies_covered(self, takedown: Takedown) -> int:
+        own = collections_for(self.context["request"].user, Ability.VIEW)
+        return takedowns.covered_by(takedown).filter(capture__site__collection__in=own).count()
+
+
 class Takedowns(CollectionBound):
     queryset = Takedown.objects.select_related("collection")
     serializer_class = TakedownSerializer
     filterset_class = TakedownFilters
 
+    @extend_schema(responses={201: NewTakedownSerializer})
     def create(self, request: Request) -> Response:
         given = checked(TakedownSerializer, request)
         collection = given.pop("collection")
         require(request.user, Ability.MANAGE, collection)
         takedown = takedowns.take_down(collection, signed_in(request), **given)
-        return Response(self.get_serializer(takedown).data, status.HTTP_201_CREATED)
+        return Response(NewTakedownSerializer(takedown, context={"request": request}).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)

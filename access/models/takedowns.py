@@ -15,6 +15,7 @@ class Takedown(Tracked):
     class Extent(models.TextChoices):
         URL = "url", _("This address only")
         PREFIX = "prefix", _("This address and everything below it")
+        SITE = "site", _("The whole site that has this address")
         DOMAIN = "domain", _("The whole host, and its subdomains")
 
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="takedowns")  # whose curators answer for it

@@ -1,5 +1,6 @@
 """The Access tab: what holds each site back, the launch, and the policy."""
 
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -11,19 +12,24 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from access import launching, permissions
+from access.bulk import among
+from access.effects import do_or_ask, name_of
 from access.explaining import count_holds, standing_of, with_standing
 from access.filters import ReadinessFilters
 from access.forms import BulkForm, PolicyForm
 from access.models import Answer, Permission
 from access.rules import today
 from access.viewers import client_address, in_reading_room
+from collection.confirmation import Group, Question
+from collection.forms.attempts import errors_as_message
+from collection.forms.concurrent import SEEN
 from collection.listing import Column, Listing
-from collection.models import Site
+from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require, signed_in
 
 
@@ -50,7 +56,9 @@ def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     listing = Listing(request, ReadinessFilters(request.GET, rows), COLUMNS, "site", one_pass=True)
     if request.method == "POST":
         require(request.user, Ability.CURATE, collection)
-        _record(request, listing.selected())
+        with errors_as_message(request):
+            if page := _record(request, collection, listing.selected()):
+                return page
         return redirect(request.get_full_path())
     per_type = dict(sites.values_list("producer__type").annotate(Count("pk")))
     context = {
@@ -64,22 +72,32 @@ def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("access/readiness.html", context, f"{slug}-readiness")
 
 
-def _record(request: HttpRequest, sites: QuerySet[Site]) -> None:
-    form, actor, site_ids = BulkForm(request.POST), signed_in(request), list(sites.values_list("pk", flat=True))
-    try:
-        if not site_ids:
-            raise ValidationError(_("Tick at least one site."))
-        if not form.is_valid():
-            raise ValidationError(form.errors.as_data())
-        given = form.cleaned_data
-        if given["action"] == "notice":
-            count = permissions.record_notice(site_ids, given["on"] or today(), actor)
-        else:
-            count = permissions.record_answer(site_ids, given["answer"], actor, source=given["source"], on=given["on"])
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
+def _record(request: HttpRequest, collection: Collection, ticked: QuerySet[Site]) -> HttpResponse | None:
+    """Record a notice or an answer for the ticked sites, or return the page that asks first."""
+    form = BulkForm(request.POST)
+    site_ids = list(ticked.values_list("pk", flat=True))
+    if not site_ids:
+        raise ValidationError(_("Tick at least one site."))
+    if not form.is_valid():
+        raise ValidationError(form.errors.as_data())
+    given = form.cleaned_data
+    actor = signed_in(request)
+    if given["action"] == "notice":
+        title = gettext("Record that these owners have had notice?")
+        record = partial(permissions.record_notice, site_ids, given["on"] or today(), actor)
     else:
-        messages.success(request, ngettext("Recorded for %d site.", "Recorded for %d sites.", count) % count)
+        title = gettext("Record the answer “%s”?") % Answer(given["answer"]).label
+        record = partial(
+            permissions.record_answer, site_ids, given["answer"], actor, source=given["source"], on=given["on"]
+        )
+    sites = Site.objects.filter(pk__in=among(site_ids)).select_related("producer").order_by("sort_name", "pk")
+    named = Group(gettext("For these sites"), [name_of(site) for site in sites])
+    question = Question(title, gettext("It applies at once."), gettext("Record it"), request.get_full_path(), [named])
+    if page := do_or_ask(request, record, question, sites, collection):
+        return page
+    count = len(site_ids)
+    messages.success(request, ngettext("Recorded for %d site.", "Recorded for %d sites.", count) % count)
+    return None
 
 
 @login_required
@@ -88,25 +106,46 @@ def launch(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     chosen = request.POST.get("type", "").replace("\0", "")
     kind = get_object_or_404(collection.producer_types, slug=chosen) if chosen else None
-    try:
-        if "dark" in request.POST:
-            launching.take_dark(collection, signed_in(request), kind)
-            messages.success(request, _("The launch is undone: the public sees nothing of %s.") % (kind or collection))
-        else:
-            launching.launch(collection, signed_in(request), kind)
-            messages.success(request, _("%s is launched: its published records are public.") % (kind or collection))
-    except ValidationError as error:
-        messages.error(request, error.messages[0])
-    return redirect("access:readiness", slug)
+    name = kind or collection
+    back = reverse("access:readiness", args=[slug])
+    if "dark" in request.POST:
+        change = launching.take_dark
+        effect = gettext("The public will see none of its records and captures.")
+        question = Question(gettext("Undo the launch of %s?") % name, effect, gettext("Undo the launch"), back)
+        done = gettext("The launch is undone: the public sees nothing of %s.") % name
+    else:
+        change = launching.launch
+        effect = gettext("Its published records become public at once, also those of sites whose captures stay closed.")
+        question = Question(gettext("Launch %s?") % name, effect, gettext("Launch"), back)
+        done = gettext("%s is launched: its published records are public.") % name
+    action = partial(change, collection, signed_in(request), kind)
+    with errors_as_message(request):
+        if page := do_or_ask(request, action, question, collection.sites.all(), collection, always=True):
+            return page
+        messages.success(request, done)
+    return redirect(back)
 
 
 @login_required
 def policy(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE if request.method == "POST" else Ability.VIEW, slug)
     details = permissions.details_of(collection)
+    before = " ".join(permissions.policy_in_words(collection))
     form = PolicyForm(request.POST or None, instance=details, initial={"policy": collection.policy})
     if form.is_valid():
-        permissions.set_policy(collection, signed_in(request), **form.cleaned_data)
+        values = {name: value for name, value in form.cleaned_data.items() if name != SEEN}
+        after = " ".join(permissions.terms_in_words(values["policy"], form.instance))
+        changes = [gettext("From: %s") % before, gettext("To: %s") % after] if after != before else []
+        question = Question(
+            title=gettext("Change the policy?"),
+            effect=gettext("It applies at once to every site of the collection."),
+            button=gettext("Change the policy"),
+            cancel_url=request.path,
+            groups=[Group(gettext("The policy"), changes)],
+        )
+        save = partial(permissions.set_policy, collection, signed_in(request), **values)
+        if page := do_or_ask(request, save, question, collection.sites.all(), collection):
+            return page
         messages.success(request, _("The policy is saved, and applies from now on."))
         return redirect("access:policy", slug)
     context = {

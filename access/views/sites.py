@@ -1,25 +1,33 @@
 """One site's permission, notice, embargo and override, and the withholding of its captures."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import BadRequest, ValidationError
+from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from access import forms, permissions
+from access.effects import do_or_ask, name_of
 from access.explaining import captures_with_standing, standing_of, standing_of_site
 from access.statements import statement_of
 from access.withholding import set_withheld
 from acquisition.models import Capture
+from collection.confirmation import Group, Question
+from collection.forms.attempts import errors_as_message, errors_on
+from collection.models import Site
 from collection.permissions import Ability, abilities, require, signed_in, site_for
+from collection.templatetags.pieces import moment
 from collection.timeline import Actor
 
 CAPTURES_PER_PAGE = 20
@@ -50,10 +58,22 @@ PARTS = {
         lambda ids, v, actor: permissions.record_notice(ids, v["noticed_on"], actor),
     ),
     "embargo": Part(
-        _("Embargo"),
+        _("Staff's embargo"),
         forms.EmbargoForm,
         Ability.CURATE,
-        lambda ids, v, actor: permissions.set_embargo(ids, actor, **{k.removeprefix("embargo_"): v[k] for k in v}),
+        lambda ids, v, actor: permissions.set_embargo(
+            ids,
+            actor,
+            days=v["embargo_days"],
+            until=v["embargo_until"],
+            spares_reading_room=v["embargo_spares_reading_room"],
+        ),
+    ),
+    "owner-embargo": Part(
+        _("Owner's embargo"),
+        forms.OwnerEmbargoForm,
+        Ability.CURATE,
+        lambda ids, v, actor: permissions.set_owner_embargo(ids, v["owner_embargo_until"], actor),
     ),
     "override": Part(
         _("Override"),
@@ -69,20 +89,19 @@ def site_access(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     can = abilities(request.user, site.collection)
     shown = {
-        name: part.form(instance=permissions.permission_of(site)) for name, part in PARTS.items() if part.ability in can
+        name: part.form(instance=permissions.permission_of(site), auto_id=f"{name}-%s")
+        for name, part in PARTS.items()
+        if part.ability in can
     }
     if request.method == "POST":
         if (name := request.POST.get("part", "")) not in PARTS:
             raise BadRequest
         require(request.user, PARTS[name].ability, site.collection)
-        form = shown[name] = PARTS[name].form(request.POST, instance=permissions.permission_of(site))
-        try:
-            if form.is_valid():
-                PARTS[name].save([pk], form.cleaned_data, signed_in(request))
-                messages.success(request, _("Saved. It applies from now on."))
-                return redirect("access:site", pk)
-        except ValidationError as error:
-            form.add_error(None, error)
+        form = PARTS[name].form(request.POST, instance=permissions.permission_of(site), auto_id=f"{name}-%s")
+        shown[name] = form
+        if form.is_valid():
+            with errors_on(form):
+                return _save(request, site, PARTS[name], form.cleaned_data)
     captures = captures_with_standing(site.captures.filter(state=Capture.State.FINISHED)).order_by("-captured_at")
     page = Paginator(captures, CAPTURES_PER_PAGE).get_page(request.GET.get("page"))
     misses = dict(site.captures.filter(pk__in=[each.pk for each in page]).values_list("pk").annotate(Count("misses")))
@@ -100,18 +119,44 @@ def site_access(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "access/site.html", context)
 
 
+def _save(request: HttpRequest, site: Site, part: Part, values: dict[str, Any]) -> HttpResponse:
+    question = Question(
+        title=gettext("Change the %(what)s for %(site)s?") % {"what": str(part.title).lower(), "site": site},
+        effect=gettext("It applies at once. A refusal or an embargo also covers copies of its pages in other sites."),
+        button=gettext("Save the change"),
+        cancel_url=request.path,
+    )
+    save = partial(part.save, [site.pk], values, signed_in(request))
+    if page := do_or_ask(request, save, question, Site.objects.filter(pk=site.pk), site.collection):
+        return page
+    if "answer" in values and permissions.permission_of(site).override is not None:
+        messages.warning(request, _("Saved, but a curator's override stands in for the owner's answer."))
+    else:
+        messages.success(request, _("Saved. It applies from now on."))
+    return redirect("access:site", site.pk)
+
+
 @login_required
 @require_POST
 def withhold(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.REVIEW, captures=pk)
     withheld = "release" not in request.POST
-    try:
-        set_withheld(
-            get_object_or_404(site.captures, pk=pk), withheld, request.POST.get("reason", ""), signed_in(request)
-        )
-    except ValidationError as error:
-        messages.error(request, error.messages[0])
+    capture = get_object_or_404(site.captures, pk=pk)
+    back = reverse("access:site", args=[site.pk])
+    if withheld:
+        title = gettext("Withhold this capture?")
+        button = gettext("Withhold the capture")
+        effect = gettext("Only staff will see it. You can release it again.")
     else:
+        title = gettext("Release this capture?")
+        button = gettext("Release the capture")
+        effect = gettext("It opens at once, as far as the site is open.")
+    named = Group(gettext("The capture"), [f"{name_of(site)}, {moment(capture.at)}"])
+    question = Question(title, effect, button, back, [named])
+    change = partial(set_withheld, capture, withheld, request.POST.get("reason", ""), signed_in(request))
+    with errors_as_message(request):
+        if page := do_or_ask(request, change, question, Site.objects.filter(pk=site.pk), site.collection):
+            return page
         done = _("The capture is withheld: only staff can see it.") if withheld else _("The capture is released.")
         messages.success(request, done)
-    return redirect("access:site", site.pk)
+    return redirect(back)

@@ -22,13 +22,16 @@ class IncomingSerializer(ItemSerializer):
         model = Incoming
         fields = [
             *("id", "kind", "state", "collection", "notice", "sites", "sender", "sender_name", "subject", "text"),
-            *("attachments", "url", "received_at", "outcome", "closed_at"),
+            *("attachments", "url", "is_for_whole_site", "received_at", "outcome", "closed_at"),
         ]
 
 
 class AnswerSerializer(serializers.Serializer):
     answer = serializers.ChoiceField(Answer.choices)
-    embargo_until = serializers.DateField(default=None, allow_null=True)
+    embargo_until = serializers.DateField(
+        default=None, allow_null=True, help_text="Without it, any embargo of the owner's stays as it is."
+    )
+    lift_embargo = serializers.BooleanField(default=False, help_text="True ends the owner's embargo.")
     comment = serializers.CharField(max_length=MAX_COMMENT, default="", allow_blank=True)
 
 
@@ -66,7 +69,7 @@ class Inbox(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=ClosingSerializer)
     @action(methods=["post"], detail=True)
     def close(self, request: Request, pk: str) -> Response:
-        """With no change to access."""
+        """With no decision. Under opt-out, a site that waited only for this reply can then open."""
         this = Incoming.objects.filter(pk=self.get_object().pk)
         inbox.close(this, checked(ClosingSerializer, request)["outcome"], signed_in(request))
         return self.retrieve(request)

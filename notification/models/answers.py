@@ -19,6 +19,7 @@ class Basis(models.TextChoices):
     CALL = "call", _("A call")
     LICENCE = "licence", _("A licence")
     AGREEMENT = "agreement", _("An agreement")
+    STAFF = "staff", _("Staff, on reading a message")
 
 
 class Decision(Tracked):

@@ -40,6 +40,7 @@ class Incoming(Tracked):
     original = models.BinaryField(null=True)
     has_private_links = models.BooleanField(default=False)  # in `original`; they are cut out of `text`
     url = models.TextField(blank=True)  # that a takedown request names
+    is_for_whole_site = models.BooleanField(default=False)  # the request, and not only for that page
     network = models.CharField(max_length=64, blank=True)  # a keyed hash, to limit the rate of takedown requests
     received_at = models.DateTimeField(default=timezone.now, db_index=True)
     outcome = models.CharField(max_length=500, blank=True)

@@ -12,17 +12,22 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from access import takedowns
+from access.effects import name_of
+from access.models import Takedown
+from access.views.takedowns import take_down_or_ask
 from collection.confirmation import Group, Question, ask_first
 from collection.filters import SiteSearch
-from collection.forms.acting import succeeds
+from collection.forms.attempts import errors_on
 from collection.ids import id_in
 from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Contact, Site
 from collection.permissions import Ability, collection_for, require, signed_in
-from notification import inbox, outcomes
+from notification import inbox, outcomes, replies
 from notification.filters import InboxFilters
 from notification.forms import GrantTakedownForm, ReplyDecisionForm
 from notification.models import Incoming
+from notification.questions import answer_or_ask, report_answer
 from notification.templatetags.notices import standing
 
 MOST_TICKED = 200  # with more sites than this, a decision is for all of them
@@ -67,14 +72,18 @@ def _closing_question(request: HttpRequest, chosen: QuerySet[Incoming]) -> Quest
     """Return what to ask if any of these messages may be an objection, which closing would pass over."""
     weighty = chosen.filter(Q(kind=Incoming.Kind.TAKEDOWN) | Q(kind=Incoming.Kind.OTHER, collection__isnull=False))
     names = [f"{item.sender}: {item}" for item in weighty]
-    if not names:
+    held = replies.held_back_by(chosen).select_related("producer").order_by("sort_name", "pk")
+    if not (names or held):
         return None
     return Question(
         title=str(_("Close these messages with no decision?")),
         effect=str(_("Nothing is taken down or refused. A site that waits only for one of these replies will open.")),
         button=str(_("Close them")),
         cancel_url=request.get_full_path(),
-        groups=[Group(str(_("Replies and takedown requests")), names, is_warning=True)],
+        groups=[
+            Group(str(_("Replies and takedown requests")), names, is_warning=True),
+            Group(str(_("Sites that wait for them")), [name_of(site) for site in held], is_warning=True),
+        ],
     )
 
 
@@ -94,38 +103,42 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     decision = ReplyDecisionForm(
         sites if len(sites) <= MOST_TICKED else [], request.POST if action == "decide" else None
     )
-    takedown = GrantTakedownForm(request.POST if action == "take-down" else None, initial={"url": item.url})
-    done = partial(_done, request, collection)
-
-    def record() -> None:
+    extent = Takedown.Extent.SITE if item.is_for_whole_site else Takedown.Extent.URL
+    asked_for = {"url": item.url, "extent": extent}
+    takedown = GrantTakedownForm(request.POST if action == "take-down" else None, initial=asked_for)
+    to_inbox = redirect(reverse("notification:inbox", args=[collection.slug]) + "?state=pending")
+    if decision.is_valid():
         given = dict(decision.cleaned_data)
-        inbox.record_decision(item, given.pop("sites", [site.pk for site in sites]), actor=actor, **given)
-
-    def take_down() -> None:
-        inbox.grant_takedown(item, collection, actor, **takedown.cleaned_data)
-
-    if action == "decide" and succeeds(decision, record):
-        item.refresh_from_db(fields=["state"])
-        if item.state == Incoming.State.DONE:
-            return done(_("The answer is recorded, and governs access now."))
-        messages.success(request, _("The answer is recorded. Record one for the other sites, or close the message."))
-        return redirect(request.path)
-    if action == "take-down" and succeeds(takedown, take_down):
-        return done(_("Taken down, in every collection."))
+        site_ids = given.pop("sites", [site.pk for site in sites])
+        record = partial(inbox.record_decision, item, site_ids, actor=actor, **given)
+        if page := answer_or_ask(request, decision, record, site_ids, collection):
+            return page
+        if not decision.errors:
+            report_answer(request, site_ids)
+            item.refresh_from_db(fields=["state"])
+            if item.state == Incoming.State.DONE:
+                return to_inbox
+            messages.info(request, _("Record an answer for the other sites, or close the message."))
+            return redirect(request.path)
+    if takedown.is_valid():
+        with errors_on(takedown):
+            draft = takedowns.drafted(collection, actor, reason=inbox.reason_for(item), **takedown.cleaned_data)
+            grant = partial(inbox.grant_takedown, item, collection, actor, **takedown.cleaned_data)
+            return take_down_or_ask(request, draft, grant) or to_inbox
     if action == "close":
-        inbox.close(Incoming.objects.filter(pk=pk), request.POST.get("outcome", ""), actor)
-        return done(_("The message is closed."))
+        this = Incoming.objects.filter(pk=pk)
+        question = replies.held_back_by(this).exists() and _closing_question(request, this)
+        if question and (page := ask_first(request, question, collection=collection)):
+            return page
+        inbox.close(this, request.POST.get("outcome", ""), actor)
+        messages.success(request, _("The message is closed."))
+        return to_inbox
     if action == "file":
         inbox.file_under(item, get_object_or_404(collection.sites, pk=id_in(request.POST.get("site", ""))), actor)
         return redirect(request.path)
     context = {"collection": collection, "item": item, "sites": sites[:20], "more_sites": len(sites[20:])}
     context |= {"decision": decision, "takedown": takedown, "offered": _offered(request, collection, item)}
     return render(request, "notification/incoming.html", context)
-
-
-def _done(request: HttpRequest, collection: Collection, message: object) -> HttpResponse:
-    messages.success(request, str(message))
-    return redirect(reverse("notification:inbox", args=[collection.slug]) + "?state=pending")
 
 
 def _offered(request: HttpRequest, collection: Collection, item: Incoming) -> QuerySet[Site]:

@@ -3,25 +3,27 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from access import rules
 from access.addresses import calendar_url
-from access.decision import PUBLIC, Condition, datable_captures, visible_captures
-from access.models import Answer
+from access.decision import PUBLIC, Condition, behind_closed_fronts, datable_captures, enterable_captures
+from access.models import Answer, Takedown
 from access.viewers import client_address
 from acquisition.models import Capture
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.acting import succeeds
 from collection.listing import PER_PAGE
 from collection.models import Site
 from notification import answers, inbox
 from notification.arrangements import settings_of
-from notification.forms import OwnerForm, TakedownRequestForm
+from notification.forms import TakedownRequestForm
 from notification.letters import policy_for_owners
-from notification.models import Decision
+from notification.owner_form import ALL, OwnerForm
 
 MOST_PAGES_NAMED = 12
 
@@ -31,16 +33,19 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
     """Opening it changes nothing: mail scanners follow links too."""
     if not (notice := answers.notice_behind(token)):
         return render(request, "notification/wrong_link.html", status=404)
-    every = Site.objects.filter(notice_attempts__notice=notice).select_related("producer", "permission")
+    every = Site.objects.filter(notice_attempts__notice=notice)
+    every = every.select_related("producer", "permission", "notice_progress")
     page = Paginator(every.order_by("sort_name", "pk"), PER_PAGE).get_page(request.GET.get("page"))
     sites = list(page)
-    form = OwnerForm(sites, page.paginator.count, request.POST or None, _last_answer(sites))
+    site_ids = list(every.values_list("pk", flat=True))
+    form = OwnerForm(sites, page.paginator.count, request.POST or None)
+    question = _loosening_question(request, form, every) if form.is_valid() else None
+    if question and (asking := ask_first(request, question, frame="frames/public.html")):
+        return asking
 
     def answer() -> None:
-        given = dict(form.cleaned_data)
-        ticked, is_for_all = given.pop("sites", None), given.pop("everything", False)
-        ids = list(every.values_list("pk", flat=True)) if is_for_all or ticked is None else ticked
-        answers.answer_as_owner(notice, ids, **given)
+        remarks = {name: form.cleaned_data[name] for name in ("comment", "contact_name", "contact_email")}
+        answers.hear_owner(notice, site_ids, form.wishes(site_ids), **remarks)
 
     if succeeds(form, answer):
         return redirect(f"{request.path}?page={page.number}&thanks")
@@ -49,7 +54,9 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
         "policy": policy_for_owners(notice.collection),
         "stops": settings_of(notice.collection).refusal_stops_capture,
         "page": page,
-        "rows": _rows(sites),
+        "rows": _rows(sites, form),
+        "is_overridden": answers.overridden(site_ids).exists(),
+        "today": rules.today(),
         "pages": _pages_of(sites[0]) if page.paginator.count == 1 else [],
         "form": form,
         "thanks": "thanks" in request.GET and not form.is_bound,
@@ -58,26 +65,47 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def takedown_form(request: HttpRequest) -> HttpResponse:
-    form = TakedownRequestForm(request.POST or None, initial={"url": request.GET.get("address", "")})
+    """A record's link gives its site's address, so a request from there starts as one for the whole site."""
+    address = request.GET.get("address", "")
+    initial = {"url": address, "extent": Takedown.Extent.SITE if address else Takedown.Extent.URL}
+    form = TakedownRequestForm(request.POST or None, initial=initial)
     if succeeds(form, lambda: inbox.request_takedown(client_address(request), **form.cleaned_data)):
         return redirect(f"{request.path}?thanks")
     return render(request, "notification/takedown.html", {"form": form, "thanks": "thanks" in request.GET})
 
 
-def _last_answer(sites: list[Site]) -> dict[str, Any]:
-    """To start from, if it is the same for all of these sites."""
-    given = {site.permission.answer if hasattr(site, "permission") else "" for site in sites}
-    asked = dict(Decision.objects.filter(site__in=sites).values_list("site", "embargo_until"))
-    days = {day if day and day > rules.today() else None for day in asked.values()}
-    return {"answer": given.pop() if len(given) == 1 else "", "embargo_until": days.pop() if len(days) == 1 else None}
+def _loosening_question(request: HttpRequest, form: OwnerForm, every: QuerySet[Site]) -> Question | None:
+    """Return what to ask if one answer for all sites would undo a stricter one that some of them have."""
+    answer = form.cleaned_data.get(ALL + "answer")
+    if not answer:
+        return None
+    stricter = Q(permission__answer__in=Answer.values[: Answer.values.index(answer)])
+    if until := form.cleaned_data[ALL + "embargo_until"]:
+        stricter |= Q(permission__owner_embargo_until__gt=until)
+    loosened = every.filter(stricter).exclude(pk__in=form.changed_site_ids()).order_by("sort_name", "pk")
+    names = [site.short_url for site in loosened]
+    if not names:
+        return None
+    return Question(
+        title=_("Replace your stricter answers?"),
+        effect=_("Your answer for all sites is “%s”.") % Answer(answer).label,
+        button=_("Replace them"),
+        cancel_url=request.get_full_path(),
+        groups=[Group(_("Sites for which you gave a stricter answer or a later day"), names, is_warning=True)],
+    )
 
 
-def _rows(sites: list[Site]) -> list[dict[str, Any]]:
-    captures = datable_captures(PUBLIC).filter(site__in=sites).order_by().values("site")
+def _rows(sites: list[Site], form: OwnerForm) -> list[dict[str, Any]]:
+    """The owner is told of every capture that we keep, also of those that nobody else may know of."""
+    kept = Capture.objects.filter(site__in=sites, state=Capture.State.FINISHED, is_test=False)
+    captures = kept.order_by().values("site")
     spans = captures.annotate(count=Count("pk"), first=Min("captured_at"), last=Max("captured_at"), latest=Max("pk"))
     by_site = {span["site"]: span for span in spans}
     latest = Capture.objects.in_bulk([span["latest"] for span in by_site.values()])
-    shown = dict(visible_captures(PUBLIC).filter(site__in=sites).values_list("site").annotate(Max("entry_url")))
+    shown = dict(
+        enterable_captures(PUBLIC).filter(site__in=sites).order_by("captured_at").values_list("site", "opens_at")
+    )
+    without_front = behind_closed_fronts([site.pk for site in sites])
     tones = {Answer.GRANTED.value: "good", Answer.READING_ROOM.value: "busy", Answer.REFUSED.value: "bad"}
     return [
         {
@@ -85,7 +113,9 @@ def _rows(sites: list[Site]) -> list[dict[str, Any]]:
             "captures": by_site.get(site.pk),
             "latest": latest[by_site[site.pk]["latest"]] if site.pk in by_site else None,
             "replay": calendar_url(shown[site.pk]) if site.pk in shown else "",
+            "front_is_closed": site.pk in without_front,
             "tone": tones.get(site.permission.answer, "") if hasattr(site, "permission") else "",
+            "fields": form.fields_of(site),
         }
         for site in sites
     ]

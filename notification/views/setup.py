@@ -1,5 +1,7 @@
 """A collection's letters, blanket permissions and settings for notice."""
 
+from functools import partial
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count, F, Q
@@ -9,10 +11,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from access.effects import do_or_ask
 from collection.confirmation import Group, Question, ask_first
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_on
 from collection.listing import Badge, Column, Listing
+from collection.models import Collection
 from collection.permissions import Ability, collection_for, signed_in
 from collection.templatetags.pieces import person
 from notification import blankets, letters
@@ -21,6 +25,7 @@ from notification.filters import BlanketFilters
 from notification.following import CHANGEABLE, change_settings
 from notification.forms import BlanketForm, LetterForm, SettingsForm
 from notification.models import Blanket, LetterKind, NoticeSettings
+from notification.questions import answer_or_ask
 
 
 def _state(blanket: Blanket) -> Badge:
@@ -84,16 +89,36 @@ def blanket_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     rows = collection.blankets.select_related("created_by").annotate(site_count=Count("holdings", filter=governed))
     listing = Listing(request, BlanketFilters(request.GET, rows), BLANKET_COLUMNS, "domain")
     if request.POST.get("action") == "withdraw":
-        count = blankets.withdraw(listing.selected(), actor)
-        text = ngettext("%d blanket permission is withdrawn.", "%d blanket permissions are withdrawn.", count)
-        messages.success(request, text % count)
-        return redirect(request.get_full_path())
+        return _withdraw_blankets(request, collection, list(listing.selected().filter(withdrawn_at=None)))
     form = BlanketForm(request.POST or None)
-    if succeeds(form, lambda: blankets.add_blanket(collection, actor, **form.cleaned_data)):
-        messages.success(request, _("Recorded. It covers the domain's sites that have no answer of their own."))
-        return redirect(request.path)
+    if form.is_valid():
+        add = partial(blankets.add_blanket, collection, actor, **form.cleaned_data)
+        site_ids = list(collection.sites.values_list("pk", flat=True))
+        if page := answer_or_ask(request, form, add, site_ids, collection):
+            return page
+        if not form.errors:
+            messages.success(request, _("Recorded. It covers the domain's sites that have no answer of their own."))
+            return redirect(request.path)
     context = {"collection": collection, "form": form}
     return listing.respond("notification/blankets.html", context, f"{slug}-blanket-permissions")
+
+
+def _withdraw_blankets(request: HttpRequest, collection: Collection, chosen: list[Blanket]) -> HttpResponse:
+    question = Question(
+        title=str(_("Withdraw these blanket permissions?")),
+        effect=str(_("Their sites lose this answer at once, and come under the collection's policy again.")),
+        button=str(_("Withdraw them")),
+        cancel_url=request.get_full_path(),
+        groups=[Group(str(_("To withdraw")), [f"{each.domain}: {each.get_answer_display()}" for each in chosen])],
+    )
+    withdraw = partial(
+        blankets.withdraw, Blanket.objects.filter(pk__in=[each.pk for each in chosen]), signed_in(request)
+    )
+    if page := do_or_ask(request, withdraw, question, collection.sites.all(), collection):
+        return page
+    text = ngettext("%d blanket permission is withdrawn.", "%d blanket permissions are withdrawn.", len(chosen))
+    messages.success(request, text % len(chosen))
+    return redirect(request.get_full_path())
 
 
 @login_required

@@ -1,5 +1,7 @@
 """One site's contacts and correspondence, and its letter about robots.txt."""
 
+from functools import partial
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +11,6 @@ from django.utils.translation import ngettext
 
 from access.permissions import permission_of
 from access.statements import statement_of
-from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_on
 from collection.ids import id_in
 from collection.models import Contact, Site
@@ -20,6 +21,7 @@ from notification.arrangements import first_letter
 from notification.forms import LogForm, PermissionForm, RobotsForm
 from notification.letters import Writer
 from notification.models import Attempt, LetterKind, Notice
+from notification.questions import answer_or_ask, report_answer
 
 MOST_SHOWN = 50
 
@@ -37,9 +39,13 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
             notice = answers.log_contact(site, actor, **log.cleaned_data)
             messages.success(request, _("Logged. It counts as notice."))
             return redirect(request.path if notice.channel == Contact.Kind.PHONE else notice)
-    elif succeeds(permission, lambda: answers.decide([site.pk], actor=actor, **permission.cleaned_data)):
-        messages.success(request, _("The answer is recorded, and governs access now."))
-        return redirect(request.path)
+    elif permission.is_valid():
+        record = partial(answers.decide, [site.pk], actor=actor, **permission.cleaned_data)
+        if page := answer_or_ask(request, permission, record, [site.pk], site.collection):
+            return page
+        if not permission.errors:
+            report_answer(request, [site.pk])
+            return redirect(request.path)
     elif action == "write":
         chosen = Site.objects.filter(pk=pk)
         return redirect(

@@ -10,6 +10,7 @@ from access.problems import PER_SENDER
 from access.takedowns import take_down
 from tests.access.scene import days_ago, follow_preview
 from tests.support import make
+from tests.support.forms import confirm
 from tests.support.make import body
 from tests.support.reveals import STAMP, URL
 from tests.support.stored import stored_capture
@@ -34,7 +35,7 @@ def test_readiness_lists_all_that_holds_each_site_back_and_records_in_bulk(scene
     assert len(rows) == 2 and "its record is not published; the owner has not had notice; not captured yet" in rows[1]
     assert "2 of 2" in curator.get(TAB).text
     assert "Choose the answer" in curator.post(TAB, {"action": "answer", "everything": 1}, follow=True).text
-    done = curator.post(TAB, {"action": "notice", "everything": 1, "on": days_ago(30)}, follow=True)
+    done = confirm(curator.post(TAB, {"action": "notice", "everything": 1, "on": days_ago(30)}), follow=True)
     assert "Recorded for 2 sites" in done.text and is_public()
     assert "new.example" not in curator.get(TAB, {"level": 2, "sort": "level", "answer": "none"}).text
 
@@ -48,9 +49,9 @@ def test_readiness_takes_the_same_queries_for_many_sites(scene, curator, django_
 
 def test_a_launch_by_producer_type_shows_only_that_type(scene, curator, reader):
     scene.add_site("http://paper.example/", "The Paper", "press")
-    curator.post(TAB + "launch/", {"dark": ""})
+    confirm(curator.post(TAB + "launch/", {"dark": ""}))
     assert reader.get("/collections/vote/").status_code == 404
-    assert "Partly launched" in curator.post(TAB + "launch/", {"type": "press"}, follow=True).text
+    assert "Partly launched" in confirm(curator.post(TAB + "launch/", {"type": "press"}), follow=True).text
     for page in ("/collections/vote/", "/collections/", "/api/v1/records/"):
         assert "The Paper" in reader.get(page).text and "Penny" not in reader.get(page).text
     assert reader.get(scene.site.record.get_absolute_url()).status_code == 404
@@ -75,26 +76,29 @@ def test_staff_preview_a_dark_collection_as_the_public_will_see_it(scene, curato
 
 def test_a_sites_access_is_changed_by_hand(scene, curator, is_public):
     page = f"/staff/sites/{scene.site.pk}/access/"
-    curator.post(page, {"part": "answer", "answer": "refused", "source": "A <call>"})
+    confirm(curator.post(page, {"part": "answer", "answer": "refused", "source": "A <call>"}))
     assert not is_public() and "A &lt;call&gt;" in curator.get(scene.site.get_absolute_url()).text
     assert "Give the reason" in curator.post(page, {"part": "override", "override": 2}).text and not is_public()
-    assert curator.post(page, {"part": "override", "override": 2, "override_reason": "Licence"}) and is_public()
-    assert curator.post(page, {"part": "embargo", "embargo_until": days_ago(-3)}) and not is_public()
-    assert curator.post(page, {"part": "embargo"}) and is_public()
+    assert (
+        confirm(curator.post(page, {"part": "override", "override": 2, "override_reason": "Licence"})) and is_public()
+    )
+    assert confirm(curator.post(page, {"part": "embargo", "embargo_until": days_ago(-3)})) and not is_public()
+    assert confirm(curator.post(page, {"part": "embargo"})) and is_public()
     assert "still to come" in curator.post(page, {"part": "notice", "noticed_on": days_ago(-3)}).text
     withhold = f"/staff/captures/{scene.capture.pk}/withhold/"
     assert "Give the reason" in curator.post(withhold, follow=True).text and is_public()
-    assert "the capture is withheld" in curator.post(withhold, {"reason": "Defaced"}, follow=True).text
-    assert not is_public() and curator.post(withhold, {"release": ""}) and is_public()
+    assert "the capture is withheld" in confirm(curator.post(withhold, {"reason": "Defaced"}), follow=True).text
+    assert not is_public() and confirm(curator.post(withhold, {"release": ""})) and is_public()
 
 
 def test_a_takedown_is_made_explained_and_lifted(scene, curator, is_public):
     form = {"url": "nonsense here", "extent": "prefix", "reason": "Order 7"}
     assert "is not a web address" in curator.post(TAB + "takedowns/new/", form).text
-    assert "covers 1 archived copy" in curator.post(TAB + "takedowns/new/", form | {"url": URL}, follow=True).text
+    asked = curator.post(TAB + "takedowns/new/", form | {"url": URL})
+    assert "covers 1 archived copy" in confirm(asked, follow=True).text
     text = curator.get("/staff/look-up/", {"url": "www.penny.example"}).text
     assert not is_public() and "it is taken down" in text and "Order 7" in text
-    curator.post(TAB + "takedowns/", {"everything": 1})
+    confirm(curator.post(TAB + "takedowns/", {"everything": 1}))
     assert is_public()
 
 

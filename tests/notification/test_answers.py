@@ -16,6 +16,7 @@ from notification import blankets, fates, inbox, rounds
 from notification.following import change_settings
 from notification.models import Incoming, Notice
 from tests.notification.steps import bounce, link_in, noticed_on, notify, outcome_of, owned_site, timeline_of
+from tests.support.forms import confirm
 from tests.support.stored import stored_capture
 
 RAW = "/web/2002id_/http://a.example/"
@@ -82,8 +83,8 @@ def test_a_link_answers_for_its_own_sites_and_a_wrong_one_reveals_nothing(site, 
     unsent = Notice.objects.first()
     notify(site.collection)
     link = link_in(post.delivered[0])
-    assert reader.post(link, {"answer": "refused", "sites": [strangers.pk]}).status_code == 200
-    reader.post(link, {"answer": "refused", "sites": [second.pk]})
+    assert reader.post(link, {f"site{strangers.pk}-answer": "refused"}).status_code == 200
+    reader.post(link, {f"site{second.pk}-answer": "refused"})
     assert [permission_of(each).answer for each in (site, second, strangers)] == ["", "refused", ""]
     fates.close_link(Notice.objects.get(token=link.split("/")[2]), None)
     wrong = [reader.post(each, {"answer": "granted"}) for each in (link, f"/answer/{unsent.token}/", "/answer/x/")]
@@ -102,7 +103,9 @@ def test_staff_log_a_letter_and_record_a_licence(site, cast, reader):
     curator.post(notice.get_absolute_url(), {"action": "returned"})
     assert noticed_on(site) is None and site.producer.contacts.get(kind="post").works is False
     assert Notice.objects.count() == 1
-    curator.post(page, {"action": "permission", "answer": "granted", "basis": "licence", "source": "CC BY 4.0"})
+    confirm(
+        curator.post(page, {"action": "permission", "answer": "granted", "basis": "licence", "source": "CC BY 4.0"})
+    )
     assert permission_of(site).source == "A licence: CC BY 4.0" and "CC BY 4.0" in curator.get(page).text
 
 
@@ -118,7 +121,7 @@ def test_a_blanket_covers_a_domain_now_and_later_but_yields_to_a_sites_own_answe
     with pytest.raises(ValidationError, match="domain alone"):
         blankets.add_blanket(opt_out, None, domain="gov.example/a", answer="granted", source="x")
     record_answer([sites[3].pk], "granted", None, source="Their own letter")
-    curator.post(page, {"action": "withdraw", "id": nearer.pk})
+    confirm(curator.post(page, {"action": "withdraw", "id": nearer.pk}))
     assert permission_of(sites[4]).answer == "granted"
     blankets.withdraw(opt_out.blankets.all(), None)
     assert [permission_of(site).answer for site in sites] == ["", "refused", "", "granted", ""]
@@ -135,7 +138,7 @@ def test_a_takedown_request_reaches_the_inbox_and_only_a_curator_acts_on_it(site
     curator = cast.client("curator")
     assert "1 takedown request awaits" in curator.get("/staff/").text
     deciding = {"action": "take-down", "url": item.url, "extent": "url"}
-    curator.post(f"/staff/collections/vote/notices/inbox/{item.pk}/", deciding)
+    confirm(curator.post(f"/staff/collections/vote/notices/inbox/{item.pk}/", deciding))
     assert replay.get(f"{RAW}news").status_code != 200 and replay.get(RAW).status_code == 200
     monkeypatch.setattr(inbox, "PER_SENDER", 2)
     assert "try again later" in reader.post("/takedown/", asking | {"url": "b.example"}).text
