@@ -14,11 +14,10 @@ from acquisition.captures import name_of
 from acquisition.models import Capture, Deletion
 from acquisition.models.repairs import UNDO_DAYS
 from acquisition.views.captures import badge_of
-from collection.batches import BATCH
+from acquisition.views.deleting import ids_to_delete
 from collection.confirmation import Group, Question, ask_first
 from collection.forms.acting import succeeds
 from collection.forms.attempts import errors_as_message
-from collection.ids import ids_in
 from collection.listing import Column, Listing
 from collection.permissions import Ability, collection_for, require, signed_in
 from collection.templatetags.pieces import moment, person
@@ -44,9 +43,9 @@ COLUMNS = [
 
 @login_required
 def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
-    """For the captures that `?id=` names."""
+    """For the captures that the address names."""
     collection = collection_for(request.user, Ability.MANAGE, slug)
-    ids = ids_in(request.GET.getlist("id"))[:BATCH]
+    ids = ids_to_delete(request)
     named = Capture.objects.filter(site__collection=collection, pk__in=ids).select_related("site__producer")
     listed = list(deleting.deletable(named).order_by("site__sort_name", "captured_at", "pk"))
     captures = Capture.objects.filter(pk__in=[capture.pk for capture in listed])
