@@ -59,7 +59,7 @@ def host_name() -> str:
 
 def mail_connection() -> BaseEmailBackend:
     """Return a connection, not yet open, that greets with `host_name`."""
-    DNS_NAME._fqdn = host_name()  # type: ignore[attr-defined]  # Django has no setting for it
+    DNS_NAME._fqdn = host_name()  # Django has no setting for it
     return get_connection()
 
 

@@ -51,6 +51,9 @@ def set_mail(mail: ReportMail, frequency: str, recipients: list[str], actor: Act
     _check(recipients)
     if not mail.pk and ReportMail.objects.filter(collection=mail.collection).count() >= MOST_MAILS:
         raise ValidationError(_("There can be at most %d. Add the recipients to one of the others.") % MOST_MAILS)
+    alike = ReportMail.objects.filter(collection=mail.collection, frequency=frequency)
+    if not mail.pk and any(set(each.recipients) == set(recipients) for each in alike):
+        raise ValidationError({"recipients": _("These recipients get this report already.")})
     changed = ["frequency", "recipients", "set_by"]
     if not mail.pk or frequency != mail.frequency:
         mail.next_since = around(today(), frequency).since

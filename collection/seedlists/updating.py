@@ -79,7 +79,7 @@ class Comparer:
         ):
             self._values[of_site, of_producer][own].append(term or text)
         contacts = Contact.objects.filter(producer__in=producer_ids).values_list("producer", "kind", "address")
-        self._contacts.update((pk, kind, address.casefold()) for pk, kind, address in contacts)
+        self._contacts.update((pk, kind, address.lower()) for pk, kind, address in contacts)
         with_seeds = [target.site_id for target in targets if target.entry.proposal.seeds]
         seeds = {(seed.site_id, seed.key): seed for seed in Seed.objects.filter(site__in=with_seeds)}
         for entry, producer_id, site_id, is_repeat in targets:
@@ -145,7 +145,7 @@ class Comparer:
 
     def _compare_contacts(self, update: Update, entry: Entry, producer: Producer) -> None:
         for contact in entry.proposal.contacts:
-            if (key := (producer.pk, contact.kind, contact.address.casefold())) not in self._contacts:
+            if (key := (producer.pk, contact.kind, contact.address.lower())) not in self._contacts:
                 self._contacts.add(key)
                 contact.producer = producer
                 update.contacts.append(contact)

@@ -17,3 +17,10 @@ def test_a_stale_form_keeps_a_colleagues_recipient_whose_domain_is_sent_as_it_is
     mailing.queue(mail, mailing.next_period(mail))
     mailing.send_waiting()
     assert [message["To"] for message in mailbox] == ["info@xn--strae-oqa.example"]
+
+
+def test_a_repeated_post_orders_one_mail(collection, cast):
+    order = {"frequency": "week", "recipients": "pat@library.example"}
+    for _click in range(2):
+        cast.client("curator").post(reverse("reports:mails", args=["vote"]), order)
+    assert ReportMail.objects.count() == 1
