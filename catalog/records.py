@@ -141,7 +141,7 @@ def _items(records: QuerySet[Record]) -> list[Item]:
 
 def carry_out(plan: Plan, actor: Actor) -> Publication:
     """Publish the plan's records, but for any whose state has changed since it was made."""
-    sites = {}
+    sites: dict[int, int] = {}
     with transaction.atomic():
         for batch in batches(plan.due):
             held = Record.objects.filter(UNMERGED, pk__in=[item.record for item in batch]).order_by("pk")

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def refresh_imported(apps, schema_editor):
+def refresh_imported(apps: Any, schema_editor: Any) -> None:
     """Have imported records worked out afresh, with their own years and all their languages."""
     apps.get_model("catalog", "Record").objects.filter(imports__is_adopted=True).update(stale=True)
 

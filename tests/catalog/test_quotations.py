@@ -10,6 +10,8 @@ from access import rules
 from catalog.fulltext import indexing, tasks
 from collection.site_seeds import add_seed
 from crawler.renderings import Rendering
+from preservation.erasure.orders import draft, order_erasure
+from preservation.stores.rounds import look_after_stores
 from tests.access.scene import Scene, days_ago
 from tests.catalog.texts import paths
 from tests.support.reveals import URL
@@ -78,6 +80,14 @@ def test_a_takedown_that_comes_while_the_page_is_read_is_obeyed(collection, cast
 
     monkeypatch.setattr(indexing, "_read", interrupted)
     assert paths(reader, "okapi") == []
+
+
+def test_the_words_of_an_erased_frame_go_for_good(collection, cast, reader):
+    quoting(collection, cast)
+    assert paths(reader, "okapi") == ["news"]
+    order_erasure(draft([OTHER + "part"], "Case 7"), None)
+    look_after_stores()
+    assert (paths(reader, "okapi"), paths(reader, "zebra")) == ([], ["news"])
 
 
 def test_a_closed_picture_costs_no_text(collection, cast, reader):
