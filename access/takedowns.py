@@ -92,21 +92,6 @@ def site_ids_under(takedown: Takedown) -> set[int]:
     return set(Resource.objects.filter(ranges).values_list("capture__site", flat=True).distinct())
 
 
-def quotable(resources: QuerySet[Resource]) -> QuerySet[Resource]:
-    """Those whose words a page's scripts may have shown as the page's own: data and scripts."""
-    unquoted = ("html", "css", "pdf", "font", "image/", "audio/", "video/")
-    return resources.exclude(Q(*(Q(mime__contains=mark) for mark in unquoted), _connector=Q.OR))
-
-
-def with_quotable_takedowns(capture_ids: set[int]) -> set[int]:
-    """Those captures in which what the browser showed may repeat something that is taken down."""
-    if not (capture_ids and Span.objects.filter(kind=Span.Kind.TAKEDOWN).exists()):
-        return set()
-    closing = spans_over(OuterRef("key"), OuterRef("at")).filter(kind=Span.Kind.TAKEDOWN)
-    closed = quotable(Resource.objects.filter(capture__in=capture_ids)).filter(Exists(closing))
-    return set(closed.values_list("capture", flat=True))
-
-
 def _announce(takedown: Takedown, actor: Actor, text: str) -> None:
     """The reason stays off the timelines, which other collections' staff read."""
     site_ids = list(covered_by(takedown).values_list("capture__site", flat=True).distinct())

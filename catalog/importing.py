@@ -120,6 +120,7 @@ class Importer:
         self._collection, self._actor, self._kind, self._name = collection, actor, kind, ""
         self._publish = publish
         self._met: set[int] = set()  # the sites that this import has had a record for
+        self._keys: dict[tuple[str, str], str] = {}  # the address that it gave for each identifier and title
 
     def read(self, name: str, file: IO[bytes], progress: Callable[[int], None] = lambda done: None) -> None:
         self._name = one_line(name)
@@ -141,9 +142,20 @@ class Importer:
         addresses = addresses_in(mods)
         seeds = seeds_in(mods)
         if seeds:
-            return _Entry(place, mods, xml, values, seeds)
+            return self._unless_contradicted(_Entry(place, mods, xml, values, seeds))
         advice = _("It gives no address for a site. Add one as location/url, with the label “Active site”.")
         self._reject(place, values, _("“%s” is not a web address.") % addresses[0][:200] if addresses else advice)
+        return None
+
+    def _unless_contradicted(self, entry: _Entry) -> _Entry | None:
+        identifier, title = identifier_in(entry.mods), entry.values.get("title")
+        if not (identifier and title) or self._keys.setdefault((identifier, title), entry.key) == entry.key:
+            return entry
+        reason = _(
+            "An earlier record in this import has the same identifier and title, but another address. "
+            "If this one is right, import it alone."
+        )
+        self._reject(entry.place, entry.values, reason)
         return None
 
     def _by_identifier(self, entries: list[_Entry]) -> dict[int, int]:

@@ -131,6 +131,11 @@ def test_a_site_that_has_captures_keeps_its_address_and_the_report_says_so(colle
     assert "not the site's seeds: http://other.example/" in report.remarks[0].reason
 
 
+def test_one_import_that_gives_a_record_two_addresses_makes_one_site(collection):
+    report = imported(collection, edition("Same", "http://pnney.example/"), edition("Same"))
+    assert Site.objects.count() == 1 and "import it alone" in report.rejected[0].reason
+
+
 def test_different_records_that_share_an_identifier_stay_apart(collection):
     imported(collection, edition("One", "http://one.example/"), edition("Two", "http://two.example/"))
     imported(collection, edition("Ours", "http://three.example/", "1"))
