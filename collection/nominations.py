@@ -64,7 +64,8 @@ def _details_in_words(proposal: Proposal) -> list[str]:
         _("Profile"): proposal.profile and describe(proposal.profile, proposal.url),
         _("Frequency"): proposal.bucket,
     }
-    return [f"{label}: {value}" for label, value in details.items() if value]
+    lines = [f"{label}: {value}" for label, value in details.items() if value]
+    return [_("Details given this time, which are not yet on the site's page:"), *lines] if lines else []
 
 
 @transaction.atomic

@@ -25,7 +25,7 @@ from collection.batches import batches
 from collection.crawl_settings import profile_of
 from collection.listing import Badge, Column, Listing
 from collection.models import Site
-from collection.permissions import Ability, collection_for, signed_in, site_for
+from collection.permissions import Ability, collection_for, may_curate, signed_in, site_for
 from collection.spreadsheets import csv_response
 from collection.templatetags.pieces import state_badge
 from crawler import log
@@ -86,7 +86,8 @@ def capture_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def show_capture(request: HttpRequest, capture: Capture, form: ExclusionForm) -> HttpResponse:
-    context = _frame(capture) | {"form": form, "settings": list(summaries.frozen_settings(capture))}
+    frozen = summaries.frozen_settings(capture, with_reason=may_curate(request.user, capture.site.collection_id))
+    context = _frame(capture) | {"form": form, "settings": list(frozen)}
     if capture.state == Capture.State.RUNNING:
         context["latest"] = CrawlLog(capture).latest_urls()
     if capture.is_under_way:

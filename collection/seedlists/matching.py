@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 
 from collection.batches import batches
 from collection.models import Collection, FieldValue, Producer
+from collection.namesakes import producer_key
 from collection.seedlists.columns import FIELD, heading_key
 from collection.seedlists.entries import Entry
 from collection.seedlists.meanings import Fact, fact_of
-from collection.values import name_key
 
 MAX_NAMESAKES = 200  # each row is compared with all of them
 
@@ -151,9 +151,3 @@ class Makers:
 
 def _agrees(entry: Entry, site: KnownSite | None) -> bool:
     return site is not None and site.name == entry.proposal.name
-
-
-def producer_key(name: str) -> str:
-    """The same for "SMITH, Ann" and "Ann Smith"."""
-    last, _comma, first = name.partition(",")
-    return name_key(first + last) or name

@@ -6,8 +6,10 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from collection import site_seeds
+from collection.confirmation import Question, ask_first
 from collection.forms.acting import succeeds
 from collection.forms.site_parts import NewSeedForm, SeedDatesForm
+from collection.models import Seed
 from collection.permissions import Ability, signed_in, site_for
 from collection.sites import lock
 from collection.views.sites import done, page_about
@@ -37,6 +39,9 @@ def new_seed(request: HttpRequest, pk: int) -> HttpResponse:
 def edit_seed(request: HttpRequest, pk: int) -> HttpResponse:
     site, user = site_for(request.user, Ability.CURATE, seeds=pk), signed_in(request)
     seed = site.seeds.get(pk=pk)
+    is_removal = request.POST.get("action") == "remove" and site.seeds.count() > 1
+    if is_removal and (page := ask_first(request, _removal(seed, request.path), collection=site.collection)):
+        return page
     if press := _BUTTONS.get(request.POST.get("action", "")):
         try:
             press(seed, user)
@@ -53,3 +58,11 @@ def edit_seed(request: HttpRequest, pk: int) -> HttpResponse:
     if succeeds(form, save):
         return done(request, site)
     return page_about(request, site, "seed", form=form, seed=seed, heading=_("Change a seed"))
+
+
+def _removal(seed: Seed, cancel_url: str) -> Question:
+    effect = _(
+        "The site will no longer be found by this address. If its owner has refused or set an embargo, that may stop "
+        "covering other sites' copies of the address, which would then open. To avoid this, end the seed instead."
+    )
+    return Question(_("Remove the seed %s?") % seed.url, str(effect), str(_("Remove it")), cancel_url)

@@ -7,6 +7,7 @@ from archive_site.coverage import coverage
 from collection.models import Field, Producer, Site
 from collection.nominations import reject
 from tests.support import make
+from tests.support.forms import confirm
 
 PAGES = "/staff/collections/vote"
 
@@ -79,5 +80,5 @@ def test_a_producer_is_listed_once_and_removed_only_without_a_site(collection, c
     client, kind = cast.client("curator"), field("office").producer_type_id
     assert "listed already" in client.post(f"{PAGES}/producers/new/", {"name": "NEMO", "type": kind}).text
     assert client.post(f"{PAGES}/producers/new/", {"name": "Nemo", "type": kind, "field_district": "3"}).url
-    client.post(f"{PAGES}/producers/", {"action": "remove", "everything": "on"})
+    confirm(client.post(f"{PAGES}/producers/", {"action": "remove", "everything": "on"}))
     assert Producer.objects.count() == Site.objects.count() == 5

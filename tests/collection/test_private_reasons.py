@@ -36,11 +36,10 @@ def telling(client, paths):
 
 
 def test_nominators_and_partners_read_neither_reason(site, cast):
-    pages = [site.get_absolute_url(), site.nominations.get().get_absolute_url()]
+    pages = [each.get_absolute_url() for each in (site, site.nominations.get(), site.captures.get())]
     routes = ["sites/", f"sites/{site.pk}/timeline/", "captures/", "collections/", "producer-types/", "crawl-requests/"]
     routes = [f"/api/v1/{route}" for route in routes]
     others = [
-        site.captures.get().get_absolute_url(),
         f"/staff/sites/{site.pk}/scope/",
         "/staff/collections/vote/nominate/",
         "/staff/collections/vote/nominate/notes/?url=quill.example/news",

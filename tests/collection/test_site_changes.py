@@ -210,3 +210,11 @@ def test_a_merged_nomination_cannot_be_approved_afterwards(collection, site):
     approve(Nomination.objects.all(), None)
     assert Site.objects.get(pk=twin.pk).state == "merged"
     assert not Nomination.objects.filter(state="pending").exists()
+
+
+def test_removing_a_seed_asks_first(site, cast):
+    seed = site_seeds.add_seed(site, "slip.example", None)
+    page = cast.client("curator").post(f"/staff/seeds/{seed.pk}/", {"action": "remove"})
+    assert site.seeds.count() == 2
+    confirm(page)
+    assert site.seeds.count() == 1
