@@ -18,6 +18,7 @@ from catalog.fulltext.words import phrases_in, spaced, tidy
 from collection.merging import merge_sites
 from tests.access.scene import Scene
 from tests.catalog.texts import answer, marked, page, paths, pdf
+from tests.support.forms import confirm
 from tests.support.make import body
 from tests.support.reveals import URL
 from tests.support.stored import ELECTION_DAY, stored_capture
@@ -211,7 +212,7 @@ def test_pages_follow_their_site_when_it_is_merged(scene, reader):
 
 def test_staff_who_preview_a_launch_find_its_pages(scene, cast, reader):
     staff = cast.client("curator")
-    staff.post("/staff/collections/vote/access/launch/", {"dark": ""})
+    confirm(staff.post("/staff/collections/vote/access/launch/", {"dark": ""}))
     assert paths(reader, "quagga") == [] and "collection" in answer(reader, collection="vote")["fields"]
     assert "Placeholder" not in reader.get(f"/search/?site={scene.site.pk}").text
     staff.post("/staff/collections/vote/access/preview/", {"level": 2})
