@@ -13,7 +13,7 @@ _OF_SITE = ("bucket", "profile", "tags", "high_priority", "notes")
 
 def needing_a_site(proposal: Proposal) -> list[str]:
     """Return the labels of the cells that describe a site, and not its producer."""
-    labels = [LABELS[name] for name in _OF_SITE if getattr(proposal, name)]
+    labels: list[object] = [LABELS[name] for name in _OF_SITE if getattr(proposal, name)]
     labels += [own.label for own in proposal.values if own.about == Field.About.SITE]
     if proposal.reason:
         labels.append(PARTS["reason"].label)
@@ -24,7 +24,8 @@ def differing(proposal: Proposal, first: Proposal) -> list[str]:
     """Return the labels of the cells in which a row says something that the first row for its site does not."""
     named = {name: LABELS[name] for name in _OF_SITE}
     named |= {"producer_type": LABELS["type"], "reason": PARTS["reason"].label}
-    labels = [label for name, label in named.items() if _differs(getattr(proposal, name), getattr(first, name))]
+    labels: list[object] = []
+    labels += [label for name, label in named.items() if _differs(getattr(proposal, name), getattr(first, name))]
     labels += [own.label for own, values in proposal.values.items() if _differs(values, first.values.get(own))]
     return [str(label) for label in labels]
 

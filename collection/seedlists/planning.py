@@ -357,6 +357,9 @@ class Plan:
             if addresses := [seed.url for seed in update.seeds] + [contact.address for contact in update.contacts]:
                 words[-1] += f" ({', '.join(addresses)})"
             self.leave_out(place, _("%s: only update mode changes what the collection has.") % ", ".join(words))
+            if "name" in update.details:
+                message = _("If “%s” is another producer, and not a new name, list it without this address.")
+                self.leave_out(place, message % shown(update.details["name"]))
 
     def _plan_approvals(self) -> None:
         """A stored nomination is approved only in update mode, and never while its nominator owes an answer."""

@@ -82,7 +82,8 @@ def delete_type(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 
 def _deleting_type(kind: ProducerType, successor: ProducerType | None) -> Question:
-    lost, kept = [], []
+    lost: list[str] = []
+    kept: list[str] = []
     for field, heir in producer_types.heirs_of(kind, successor).items():
         count = field.field_values.count()
         line = ngettext("%(field)s: %(count)d value", "%(field)s: %(count)d values", count)

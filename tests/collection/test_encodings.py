@@ -10,16 +10,17 @@ from appraisal.post_exports import read_export
 from tests.support.forms import as_shown
 from tests.support.lists import imported, listed
 
-NAMES = ["Muë Lédé-Meçmôlö", "李明", "王芳 🎉", "Zoë 🌱", "Ærø"]
+NAMES = ["Muë Lédé-Meçmôlö", "挫靛钩睫", "Selo 👩\u200d🔧 ✅", "Ærø"]
 WESTERN = "URL,Name\na.example,Zoë Núñez\n".encode("cp1252")
 POSTS = ["author,text\n%s,See http://a.example/\n", '{"author": "%s", "text": "See http://a.example/"}']
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_short_list_keeps_its_letters(collection, encoding):
-    for number, name in enumerate(NAMES):
-        imported(collection, f"URL,Name\ns{number}.example,{name}\n".encode(encoding))
-    assert listed(collection, "Name") == [(name,) for name in NAMES]
+    for name in NAMES:
+        content = f"URL,Name\nhttps://a.example/,{name}\nhttps://b.example/,Ann Ant\n"
+        imported(collection, content.encode(encoding), update=True)
+        assert listed(collection, "Name") == [(name,), ("Ann Ant",)]
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,13 @@ def test_a_second_producer_for_a_stored_site_does_not_take_it_over(collection, u
     assert Contact.objects.get(address="ann@a.example").producer.name == "Ann Ant"
 
 
+def test_another_name_for_a_stored_site_is_named_and_its_contact_is_not_stored(collection):
+    imported(collection, "URL,Name\nticket.example,Ann Ant\n")
+    report = as_previewed(collection, "URL,Name,Email\nticket.example,Bo Bee,bo@b.example\n")
+    assert "If “Bo Bee” is another producer" in left_out(report)[2]
+    assert not Contact.objects.exists()
+
+
 def test_the_second_producer_gets_its_own_address(collection):
     imported(collection, "URL,Name\nticket.example,Ann\nticket.example bo.example,Bo\n")
     assert listed(collection, "Name", "URL") == [("Ann", "http://ticket.example/"), ("Bo", "http://bo.example/")]
