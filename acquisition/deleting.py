@@ -116,7 +116,7 @@ def purge_expired() -> None:
 
 def _purge(capture: Capture) -> None:
     _drop(capture.resources.filter(Q(original__isnull=False) | Q(is_orphan=True)))
-    for file in capture.files.filter(~Exists(Resource.objects.filter(original__file=OuterRef("pk")))):
+    for file in capture.files.filter(~Exists(Resource.objects.filter(original__file=OuterRef("pk"))), lent=None):
         _drop(file.resources.all())
         remove_files([file])
     if capture.attempt and not capture.files.exists():

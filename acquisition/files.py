@@ -2,9 +2,10 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -21,16 +22,42 @@ def stored_name(path: Path) -> str:
     return path.relative_to(settings.CAPTURES_DIR).as_posix()
 
 
+def open_checked(name: str) -> AbstractContextManager[IO[bytes]]:
+    """Open a copy whose checksum is right. Each bad one on the way is recorded, and its repair is started.
+
+    Raises OSError if no store in reach has one; its number is EBADMSG if there is a damaged one.
+    """
+    return default_storage.open_checked(name)  # type: ignore[attr-defined]
+
+
+def has_bad_copy(name: str) -> bool:
+    return default_storage.has_bad_copy(name)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def open_best(name: str) -> Iterator[IO[bytes]]:
+    """Open a copy as `open_checked` does, or a damaged one where there is no other. Raises OSError."""
+    with ExitStack() as files:
+        try:
+            content = files.enter_context(open_checked(name))
+        except OSError:
+            content = files.enter_context(default_storage.open(name))
+        yield content
+
+
 @contextmanager
 def local_copy(name: str) -> Iterator[Path]:
-    """For reading a whole file from a disk. One that has moved to another store is fetched. Raises OSError."""
-    if (path := settings.CAPTURES_DIR / name).exists():
-        yield path
-        return
-    with default_storage.open(name) as stored, TemporaryDirectory(".part", dir=settings.CAPTURES_DIR) as folder:
-        with (copy := Path(folder, path.name)).open("wb") as file:
-            shutil.copyfileobj(stored, file, BLOCK)
-        yield copy
+    """Yield the path of the best copy of a file, which is fetched if it is not in the data folder. Raises OSError."""
+    path = settings.CAPTURES_DIR / name
+    with open_best(name) as stored:
+        if stored.name == str(path):
+            yield path
+            return
+        with TemporaryDirectory(".part", dir=settings.CAPTURES_DIR) as folder:
+            copy = Path(folder, path.name)
+            with copy.open("wb") as file:
+                shutil.copyfileobj(stored, file, BLOCK)
+            yield copy
 
 
 def closed_file(capture: Capture, path: Path, noted: Checksums | None = None) -> WarcFile:

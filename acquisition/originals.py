@@ -31,7 +31,10 @@ def recent_originals(capture: Capture) -> dict[str, Original]:
 
 
 def originals_of(site_id: int, revisits: list[Entry]) -> dict[Entry, int]:
-    """For each revisit, the id of the very response that its record refers to, even in a deleted capture."""
+    """For each revisit, the id of the very response that its record refers to, even in a deleted capture.
+
+    If that was erased while the capture ran, another of the site's responses with the same payload stands in.
+    """
     if not revisits:
         return {}
     holders = _sources(Capture.State.DELETED).filter(site=site_id)
@@ -41,7 +44,9 @@ def originals_of(site_id: int, revisits: list[Entry]) -> dict[Entry, int]:
     ids = {
         (digest, url, _warc_date(at)): pk for pk, digest, url, at in responses.values_list("pk", "digest", "url", "at")
     }
-    return {entry: pk for entry in revisits if (pk := ids.get((entry.digest, entry.refers_to, entry.refers_to_date)))}
+    by_digest = {digest: pk for (digest, _url, _date), pk in ids.items()}
+    found = {entry: ids.get((entry.digest, entry.refers_to, entry.refers_to_date)) for entry in revisits}
+    return {entry: pk or by_digest[entry.digest] for entry, pk in found.items() if entry.digest in by_digest}
 
 
 def _sources(*more_states: str) -> QuerySet[Capture]:

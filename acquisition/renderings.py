@@ -1,9 +1,11 @@
 """Reading what the browser showed of a page when it was captured."""
 
 from contextlib import closing
+from typing import IO
 
 from django.core.files.storage import default_storage
 
+from acquisition.files import open_checked
 from acquisition.models import Capture, Resource
 from crawler.reading import Records
 from crawler.renderings import Rendering, read_rendering
@@ -17,7 +19,15 @@ def rendering_of(page: Resource) -> Rendering | None:
     """None if the page was not rendered. A revisit has a rendering of its own."""
     if page.file.awaits_erasure:  # it may show what was erased
         return None
-    with default_storage.open(page.file.name) as file:
-        file.seek(page.offset + page.length)
-        with closing(Records(file)) as records:
-            return read_rendering(records, page.url)
+    try:
+        with default_storage.open(page.file.name) as file:
+            return _behind(page, file)
+    except Exception:  # warcio and zlib fail on damage in many ways
+        with open_checked(page.file.name) as file:
+            return _behind(page, file)
+
+
+def _behind(page: Resource, file: IO[bytes]) -> Rendering | None:
+    file.seek(page.offset + page.length)
+    with closing(Records(file)) as records:
+        return read_rendering(records, page.url)

@@ -24,7 +24,7 @@ def configured(folder: Path, environment: Mapping[str, str] = os.environ) -> dic
     for one, other in permutations(places, 2):
         if f"{one}/".startswith(f"{other}/"):
             raise SetupError(f"The stores {one} and {other} overlap. Give each a place of its own.")
-    return {"default": {"BACKEND": "preservation.stores.folders.AnyCopy", "OPTIONS": {"location": folder}}, **stores}
+    return {"default": {"BACKEND": "preservation.stores.any_copy.AnyCopy", "OPTIONS": {"location": folder}}, **stores}
 
 
 def _store(variable: str, text: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from acquisition.signals import capture_patched, captures_finished, files_change
 from collection.batches import batches
 from collection.nudges import nudge
 from preservation.erasure.hiding import keep_out
+from preservation.models import Erasure
 from preservation.tasks import carry_out_erasures, look_after_stores
 
 
@@ -26,6 +27,9 @@ def apply_erasures_to_patch(capture: Capture, **kwargs: Any) -> None:
 @receiver(import_finished)
 def apply_erasures_to_import(source: WarcImport, **kwargs: Any) -> None:
     _apply_to(Q(file__source=source))
+    for erasure in Erasure.objects.filter(lifted_at=None):  # a file may hold more than the index has taken
+        erasure.unsearched_files.add(*source.files.all())
+        nudge(carry_out_erasures)
 
 
 def _apply_to(scope: Q) -> None:

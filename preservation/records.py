@@ -1,24 +1,29 @@
 """Reading many records of the stored WARC files, without opening a file for each."""
 
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import BytesIO
 from typing import IO, Any, NamedTuple
 
 from django.core.files.storage import default_storage
+from warcio import StatusAndHeaders, WARCWriter
 from warcio.bufferedreaders import ChunkedDataReader
 from zlib_ng import zlib_ng
 
+from acquisition.files import has_bad_copy, open_best
 from acquisition.models import WarcFile
 from crawler.bodies import decoded, first_bytes
-from crawler.reading import GZIP, Records, payload_of
+from crawler.reading import GZIP, NOT_MODIFIED, Records, payload_of
 from preservation.selection import Row
 
 OPEN_AT_ONCE = 8
 SMALL_BYTES = 256 * 1024
 
 _FIELD = re.compile(r"\n([\w-]+):([^\r]*)")
+_OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
+_OF_THE_VISIT = ("WARC-Record-ID", "WARC-Date", "WARC-IP-Address")
 _UNTIDY = re.compile(rb"[^\r]\n|\n\s|\r[^\n]|[ \t]:")
 
 
@@ -41,15 +46,40 @@ def seek_record(file: IO[bytes], offset: int) -> int:
     return file.seek(offset + len(start) - len(start.lstrip(b"\r\n")))
 
 
+def write_as_response(revisit: Any, original: Any, target: IO[bytes], spool: IO[bytes], *, gzip: bool = True) -> None:
+    """Write a revisit as a response with its original's payload, and nothing else of that record."""
+    shutil.copyfileobj(payload_of(original), spool)
+    size = spool.tell()
+    spool.seek(0)
+    content_type = original.rec_headers.get_header("Content-Type", "application/octet-stream")
+    held = original.http_headers or StatusAndHeaders("200 OK", [("Content-Type", content_type)], "HTTP/1.1")
+    own = revisit.http_headers
+    head = held if not own or own.get_statuscode() == str(NOT_MODIFIED) else own
+    headers = [pair for pair in head.headers if pair[0].lower() not in _OF_THE_BODY]
+    headers += [pair for pair in held.headers if pair[0].lower() == "content-encoding"]
+    http = StatusAndHeaders(head.statusline, [*headers, ("Content-Length", str(size))], head.protocol)
+    fields = {name: revisit.rec_headers.get_header(name) for name in _OF_THE_VISIT}
+    if not held.get_header("Transfer-Encoding"):  # or the digest may cover the chunking, which is gone
+        fields["WARC-Payload-Digest"] = original.rec_headers.get_header("WARC-Payload-Digest")
+    fields = {name: value for name, value in fields.items() if value}
+    url = revisit.rec_headers.get_header("WARC-Target-URI")
+    writer = WARCWriter(target, gzip=gzip, warc_version="1.1")
+    writer.write_record(writer.create_warc_record(url, "response", spool, size, "", fields, None, http))
+
+
 class RecordReader:
     """Close it. Raises OSError where a store fails."""
 
     def __init__(self) -> None:
-        self._open: dict[int, IO[bytes]] = {}
+        self._open: dict[int, tuple[IO[bytes], ExitStack]] = {}
+        self._suspect: set[int] = set()  # the files in which a record could not be read
 
     def close(self) -> None:
         while self._open:
-            self._open.popitem()[1].close()
+            self._close(next(iter(self._open)))
+
+    def _close(self, file_id: int) -> None:
+        self._open.pop(file_id)[1].close()
 
     @contextmanager
     def record(self, file_id: int, offset: int) -> Iterator[Any]:
@@ -89,13 +119,29 @@ class RecordReader:
         return next((value.strip() for name, _, value in pairs if name.lower() == "software"), "")
 
     def _file(self, file_id: int) -> IO[bytes]:
-        file = self._open.pop(file_id, None) or default_storage.open(WarcFile.objects.get(pk=file_id).name)
-        self._open[file_id] = file
+        self._open[file_id] = self._open.pop(file_id) if file_id in self._open else self._opened(file_id)
         if len(self._open) > OPEN_AT_ONCE:
-            self._open.pop(next(iter(self._open))).close()
-        return file
+            self._close(next(iter(self._open)))
+        return self._open[file_id][0]
+
+    def _opened(self, file_id: int) -> tuple[IO[bytes], ExitStack]:
+        name = WarcFile.objects.get(pk=file_id).name
+        is_in_doubt = file_id in self._suspect or has_bad_copy(name)
+        held = ExitStack()
+        return held.enter_context(open_best(name) if is_in_doubt else default_storage.open(name)), held
 
     def _reply(self, file_id: int, offset: int, length: int, most: int) -> Reply:
+        """At the first damage in a file, its copies are checked, and the best is read instead."""
+        try:
+            return self._read_reply(file_id, offset, length, most)
+        except Exception:  # warcio and zlib fail on damage in many ways
+            if file_id in self._suspect or file_id not in self._open:
+                raise
+        self._suspect.add(file_id)
+        self._close(file_id)
+        return self._read_reply(file_id, offset, length, most)
+
+    def _read_reply(self, file_id: int, offset: int, length: int, most: int) -> Reply:
         if length <= SMALL_BYTES:
             (file := self._file(file_id)).seek(offset)
             if reply := usual_reply(file.read(length), most):

@@ -1,13 +1,19 @@
 from celery import shared_task
 
 from preservation.erasure import carrying
-from preservation.stores import rounds
+from preservation.stores import auditing, rounds
 from preservation.stores.places import Places
 
 
 @shared_task
 def look_after_stores() -> None:
     rounds.look_after_stores()
+
+
+@shared_task
+def repair_file(name: str) -> None:
+    """A reader met damage in this file."""
+    auditing.repair(Places(), name)
 
 
 @shared_task

@@ -143,17 +143,19 @@ class ErasurePreviewSerializer(serializers.Serializer):
     class ErasedAddressSerializer(serializers.Serializer):
         url = serializers.CharField()
         copies = serializers.IntegerField()
-        is_named = serializers.BooleanField(help_text="If not, it shares its content with one that is.")
+        is_named = serializers.BooleanField(help_text="If not, `same_content` takes it.")
 
     resources = serializers.IntegerField()
     captures = serializers.IntegerField()
     sites = serializers.IntegerField()
     files = serializers.IntegerField()
-    unnamed = serializers.IntegerField(help_text="Resources that go only because they share the content.")
+    unnamed = serializers.IntegerField(help_text="Resources that go only because of `same_content`.")
     identical_left = serializers.IntegerField(help_text="Those that `same_content` would add.")
     unmatched = serializers.ListField(child=serializers.CharField())
     addresses = ErasedAddressSerializer(many=True)
     more_addresses = serializers.IntegerField()
+    identical_addresses = serializers.ListField(child=serializers.CharField(), help_text="Those of `identical_left`.")
+    other_case = serializers.ListField(child=serializers.CharField(), help_text="They stay: their letter case differs.")
 
 
 class ErasedRecordSerializer(ItemSerializer):

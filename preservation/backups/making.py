@@ -24,7 +24,7 @@ from preservation.backups import bags, upgrades
 from preservation.models import Backup, StoredFile
 from preservation.models.packages import packages_folder
 from preservation.stores.copies import good_copy, sha256_of
-from preservation.stores.folders import further_stores
+from preservation.stores.folders import further_stores, unless_gone
 from preservation.stores.locks import alone, stores_locked
 from preservation.stores.places import Places, cause_of
 
@@ -86,14 +86,9 @@ def _folders() -> Iterator[tuple[Path, list[str]]]:
     left_out = {settings.DATA_DIR / "broker", settings.DATA_DIR / upgrades.FOLDER}
     left_out.add(packages_folder())  # they can be built again
     left_out |= {Path(store.address) for store in further_stores().values()}
-    for folder, inner, names in os.walk(settings.DATA_DIR, onerror=_unless_gone, followlinks=True):
+    for folder, inner, names in os.walk(settings.DATA_DIR, onerror=unless_gone, followlinks=True):
         inner[:] = [name for name in inner if Path(folder, name) not in left_out and not name.endswith(PARTIAL_SUFFIX)]
         yield Path(folder), _wanted(Path(folder), names)
-
-
-def _unless_gone(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError):
-        raise error
 
 
 def _wanted(folder: Path, names: list[str]) -> list[str]:

@@ -16,7 +16,8 @@ from collection.batches import batches
 from preservation.backups import bags
 from preservation.backups.making import require_embedded
 from preservation.backups.upgrades import database_path
-from preservation.models import Copy, StoredFile
+from preservation.erasure.strays import ask_for_searches
+from preservation.models import Copy, Erasure, StoredFile
 from preservation.stores.copies import sha256_of
 from preservation.stores.places import Places, cause_of
 from preservation.stores.rounds import prepare
@@ -90,6 +91,8 @@ def take_up_work(restored: set[str]) -> Places:
             Copy.objects.bulk_create(
                 Copy(file_id=pk, store=places.data, state=Copy.State.GOOD, checked_at=now) for pk in ids
             )
+        for erasure in Erasure.objects.filter(is_searched=True, lifted_at=None):
+            ask_for_searches(erasure)  # a later capture may have been copied before it was cut
     prepare(places)
     return places
 

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from crawler.checksums import BLOCK
 from crawler.reading import Records
@@ -26,11 +26,30 @@ class Place(NamedTuple):
     url: str
 
 
+class Swap(NamedTuple):
+    """A record, and where the bytes lie that take its place."""
+
+    offset: int
+    length: int
+    source: IO[bytes]
+    start: int
+    size: int
+
+
 class Cuts:
-    """The erased records; their requests, metadata and renderings; and any whose target begins with one of `also`."""
+    """The erased records; their requests, metadata and renderings; and any whose target begins with one of `also`.
+
+    The renderings of the pages in `spared` are not cut for `also`.
+    """
 
     def __init__(
-        self, file: IO[bytes], erased: Sequence[Place], kept: Sequence[Place], also: tuple[str, ...] = ()
+        self,
+        file: IO[bytes],
+        erased: Sequence[Place],
+        kept: Sequence[Place],
+        also: tuple[str, ...] = (),
+        spared: Container[str] = (),
+        swaps: Sequence[Swap] = (),
     ) -> None:
         ends = {place.offset: place.offset + place.length for place in erased}
         staying = sorted(place.offset for place in kept)
@@ -38,10 +57,11 @@ class Cuts:
         versions = defaultdict(list)
         for place in (*erased, *(place for place in kept if place.url in erased_urls)):
             versions[place.url].append(place)
-        for start, end, target in _records(file, sorted([*starts, *staying])):
-            is_companion = target.startswith(also) or _goes_with(
-                start, end, versions.get(_DERIVED.sub("", target)), starts
-            )
+        for start, end, headers in headers_in(file, sorted([*starts, *staying])):
+            target = headers.get_header("WARC-Target-URI", "")
+            page = _DERIVED.sub("", target)
+            may_show_it = target.startswith(also) and page not in spared
+            is_companion = may_show_it or _goes_with(start, end, versions.get(page), starts)
             if start in starts or (is_companion and start not in is_kept):
                 ends[start] = max(end, ends.get(start, 0))
         self.ranges: list[tuple[int, int]] = []
@@ -52,20 +72,29 @@ class Cuts:
                 start, earlier_end = self.ranges.pop()
                 end = max(end, earlier_end)
             self.ranges.append((start, end))
-        self._removed = [0, *accumulate(end - start for start, end in self.ranges)]
+        self._swaps = {swap.offset: swap for swap in swaps}
+        self.ranges = sorted([*self.ranges, *((swap.offset, swap.offset + swap.length) for swap in swaps)])
+        added = {swap.offset: swap.size for swap in swaps}
+        self._removed = [0, *accumulate(end - start - added.get(start, 0) for start, end in self.ranges)]
 
     def shift_at(self, offset: int) -> int:
-        """How many of the bytes before this offset go."""
+        """How many of the bytes before this offset go, less those that come."""
         count = bisect_right(self.ranges, (offset, 0))
         return self._removed[count] - (max(0, self.ranges[count - 1][1] - offset) if count else 0)
 
     def copy(self, source: IO[bytes], target: IO[bytes]) -> None:
         size, position = source.seek(0, 2), 0
         for start, end in (*self.ranges, (size, size)):
-            source.seek(position)
-            while position < start and (block := source.read(min(BLOCK, start - position))):
-                position += target.write(block)
+            copy_range(source, position, start, target)
+            if swap := self._swaps.get(start):
+                copy_range(swap.source, swap.start, swap.start + swap.size, target)
             position = end
+
+
+def copy_range(source: IO[bytes], start: int, end: int, target: IO[bytes]) -> None:
+    source.seek(start)
+    while start < end and (block := source.read(min(BLOCK, end - start))):
+        start += target.write(block)
 
 
 def _goes_with(start: int, end: int, versions: list[Place] | None, erased: set[int]) -> bool:
@@ -76,8 +105,8 @@ def _goes_with(start: int, end: int, versions: list[Place] | None, erased: set[i
     return min(gaps, key=lambda offset: (gaps[offset], offset not in erased)) in erased
 
 
-def _records(file: IO[bytes], known: list[int]) -> Iterator[tuple[int, int, str]]:
-    """The start, end and target of each. After damage, reading goes on at the next offset that is known."""
+def headers_in(file: IO[bytes], known: list[int]) -> Iterator[tuple[int, int, Any]]:
+    """Yield each record's start, end and WARC headers. After damage, reading goes on at the next known offset."""
     start = 0
     while True:
         file.seek(start)
@@ -86,7 +115,7 @@ def _records(file: IO[bytes], known: list[int]) -> Iterator[tuple[int, int, str]
             for record in records:
                 start = records.offset
                 records.read_to_end()
-                yield start, records.offset, record.rec_headers.get_header("WARC-Target-URI", "")
+                yield start, records.offset, record.rec_headers
             return
         except OSError:
             raise

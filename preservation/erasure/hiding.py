@@ -6,14 +6,15 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from acquisition.models import Resource, WarcFile
+from acquisition.models import Resource, WarcFile, WarcImport
 from acquisition.signals import content_erased
 from collection.batches import batches
 from collection.text import printable
 from collection.timeline import note
 from crawler.reading import Found
 from crawler.settings import ENGINES
-from preservation.erasure.finding import ANYWHERE, Cover, revisits_of
+from preservation.erasure.finding import ANYWHERE, Cover, column
+from preservation.erasure.sharing import lend_payloads
 from preservation.models import ErasedRecord, Erasure
 
 _KEPT = ("url", "at", "status", "mime", "digest", "size", "offset", "length")
@@ -25,29 +26,33 @@ def keep_out(scope: Q) -> bool:
 
 
 def hide(erasure: Erasure, scope: Q = ANYWHERE) -> bool:
-    """In many transactions, each of which takes some originals with all of their revisits."""
-    holders, told = sorted(Cover(erasure).holders(scope)), set[int]()
-    for some in batches(holders, 200):
+    """Take what the order covers out of the index, in many transactions. Return whether there was anything."""
+    going = Cover(erasure).going(scope)
+    revisits = set(column("pk", "pk", going, Q(original__isnull=False)))
+    told: set[int] = set()
+    for some in batches([*sorted(revisits), *sorted(going - revisits)], 200):
         with transaction.atomic():
-            sites = {site for ids in batches(revisits_of(some)) for site in _take_out(erasure, ids)}
-            Resource.objects.filter(original__in=some).update(original=None)  # empty, so they need no original
-            sites |= _take_out(erasure, some)
+            sites = _take_out(erasure, some)
             note(sites - told, erasure.ordered_by, "erased", _("Archived content was erased (erasure %d)") % erasure.pk)
             told |= sites
-    return bool(holders)
+    return bool(going)
 
 
 def _take_out(erasure: Erasure, ids: list[int]) -> set[int]:
     """Returns their sites. The files are marked first: that waits for a replacement which is moving their offsets."""
     rows = Resource.objects.filter(pk__in=ids)
-    # In a capture by a browser, any file may have a screenshot that shows them.
+    # Any of a capture's files, or of an import's, may have a screenshot that shows them.
     rendered = rows.filter(capture__crawl_settings__engine__in=set(ENGINES) - {"plain"}).values("capture")
-    WarcFile.objects.filter(Q(pk__in=rows.values("file")) | Q(capture__in=rendered)).update(awaits_erasure=True)
+    imports = WarcImport.objects.filter(captures__in=rows.values("capture"))
+    files = Q(pk__in=rows.values("file")) | Q(capture__in=rendered) | Q(source__in=imports)
+    WarcFile.objects.filter(files).update(awaits_erasure=True)
     if not (resources := list(rows)):
         return set()
     sites = set(rows.values_list("capture__site", flat=True))
     note_erased(erasure, [(row, row.capture_id, row.file_id) for row in resources])
     content_erased.send(Resource, resources=resources, capture_ids={row.capture_id for row in resources})
+    rows.filter(original__isnull=False).update(original=None)
+    lend_payloads(ids)
     rows.delete()
     return sites
 
@@ -60,4 +65,5 @@ def note_erased(erasure: Erasure, records: Iterable[tuple[Resource | Found, int 
         details |= {name: printable(details[name])[:100] for name in ("mime", "digest")}  # as another tool wrote them
         rows.append(ErasedRecord(erasure=erasure, capture_id=capture_id, file_id=file_id, **details))
     ErasedRecord.objects.bulk_create(rows)
-    Erasure.objects.filter(pk=erasure.pk).update(finished_at=None)
+    if rows:
+        Erasure.objects.filter(pk=erasure.pk).update(finished_at=None)

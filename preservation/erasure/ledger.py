@@ -1,69 +1,146 @@
-"""Each order is also a file in every store, so that restoring an older backup does not undo it."""
+"""Each order is also a file in every store, so that restoring an older backup does not undo it or its lifting."""
 
 import json
 import logging
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.serializers.json import DjangoJSONEncoder
-from django.db import transaction
+from django.core.management.color import no_style
+from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from collection.templatetags.pieces import person
 from preservation.models import Erasure, StoredFile
+from preservation.stores.copies import mend
 from preservation.stores.enrolling import add_files, describe
 from preservation.stores.folders import written_whole
 from preservation.stores.locks import stores_locked
 from preservation.stores.places import Places
+from preservation.stores.removing import retire
 
 FOLDER = "erasures"
 MAX_BYTES = 10_000_000
-_FIELDS = ("addresses", "captured_from", "captured_until", "same_content", "reason", "ordered_at")
+_TERMS = ("addresses", "captured_from", "captured_until", "same_content", "reason", "ordered_at")
+_ACCOUNT = ("username", "first_name", "last_name")
+_LIFTED = "-lifted.json"
 
 log = logging.getLogger(__name__)
 
 
-def write_order(places: Places, erasure: Erasure) -> None:
-    """Raises OSError."""
+def _name_of(erasure: Erasure) -> str:
+    """A stored file never changes, so a lifted order has another name."""
+    return f"{FOLDER}/{erasure.uuid}-{erasure.pk}{_LIFTED if erasure.lifted_at else '.json'}"
+
+
+def write_orders(places: Places) -> None:
+    """Write the file of each order that is new, or has been lifted since."""
+    written = set(StoredFile.objects.exclude(erasure=None).values_list("name", flat=True))
+    for erasure in Erasure.objects.all():
+        if _name_of(erasure) not in written:
+            try:
+                _write_order(places, erasure)
+            except OSError as error:
+                places.failed(places.data, error)
+
+
+def _write_order(places: Places, erasure: Erasure) -> None:
     with stores_locked():
-        if StoredFile.objects.filter(erasure=erasure).exists():
+        erasure.refresh_from_db()
+        earlier = StoredFile.objects.filter(erasure=erasure).first()
+        if earlier and earlier.name == _name_of(erasure):
             return
-        path = settings.CAPTURES_DIR / FOLDER / f"{erasure.uuid}.json"
-        order = {name: getattr(erasure, name) for name in _FIELDS} | {"ordered_by": person(erasure.ordered_by)}
+        path = settings.CAPTURES_DIR / _name_of(erasure)
         if not path.exists():
             with written_whole(path) as file:
-                file.write(json.dumps(order, cls=DjangoJSONEncoder, indent=1).encode())
+                file.write(json.dumps(_as_order(erasure), default=str, indent=1).encode())
+        arrival = describe(path, StoredFile.Kind.ORDER, erasure=erasure)
         with transaction.atomic():
-            add_files(places, [describe(path, StoredFile.Kind.ORDER, erasure=erasure)])
+            if earlier:
+                retire(earlier)
+            add_files(places, [arrival])
+        mend(places, StoredFile.objects.get(erasure=erasure))
+
+
+def _as_order(erasure: Erasure) -> dict[str, Any]:
+    order = {name: getattr(erasure, name) for name in (*_TERMS, "lifted_at")}
+    order["number"] = erasure.pk
+    order["ordered_by"] = person(erasure.ordered_by)
+    for role, user in (("orderer", erasure.ordered_by), ("lifter", erasure.lifted_by)):
+        order[role] = user and {name: getattr(user, name) for name in _ACCOUNT}
+    return order
 
 
 def read_ledgers(places: Places) -> None:
-    """Take up the orders that the database does not know."""
-    known = {f"{uuid}.json" for uuid in Erasure.objects.values_list("uuid", flat=True)}
+    """Take up the orders and the liftings that the database does not know."""
+    known = {str(uuid): lifted_at for uuid, lifted_at in Erasure.objects.values_list("uuid", "lifted_at")}
+    found: dict[str, bytes] = {}
     for store in filter(places.answers, places.all):
         storage = places.storage(store)
         try:
-            for name in {name for name in storage.listdir(FOLDER)[1] if name.endswith(".json")} - known:
-                with storage.open(f"{FOLDER}/{name}") as file:
-                    _take_up(places, name, file.read(MAX_BYTES))
+            for name in storage.listdir(FOLDER)[1]:
+                uuid = name[:36]
+                is_news = uuid not in known or (name.endswith(_LIFTED) and not known[uuid])
+                if is_news and name.endswith(".json") and not _parse(name, found.get(name, b"")):
+                    with storage.open(f"{FOLDER}/{name}") as file:
+                        found[name] = file.read(MAX_BYTES)
         except FileNotFoundError:
             continue
         except OSError as error:
             places.failed(store, error)
+    orders = []
+    for name, content in found.items():
+        if order := _parse(name, content):
+            orders.append((order, name))
+        else:
+            log.warning("%s/%s is not an erasure order that can be read.", FOLDER, name)
+    # Files that state no number come last, and get theirs in the order in which they were given.
+    for order, name in sorted(orders, key=lambda pair: (not pair[0].pk, pair[0].ordered_at)):
+        with stores_locked():
+            with written_whole(settings.CAPTURES_DIR / FOLDER / name) as file:
+                file.write(found[name])
+            _take_up(order, json.loads(found[name]))
 
 
-def _take_up(places: Places, name: str, content: bytes) -> None:
+def _parse(name: str, content: bytes) -> Erasure | None:
+    """Return an unsaved erasure, without its people."""
     try:
         order = json.loads(content)
-        remark = _("%s ordered this after the backup from which the archive was restored.") % order["ordered_by"]
-        erasure = Erasure(uuid=UUID(name.removesuffix(".json")), remarks=[remark], **{f: order[f] for f in _FIELDS})
+        erasure = Erasure(pk=order.get("number"), uuid=UUID(name[:36]), **{term: order[term] for term in _TERMS})
+        erasure.lifted_at = datetime.fromisoformat(order["lifted_at"]) if order.get("lifted_at") else None
+        erasure.remarks = [
+            _("%s ordered this after the backup from which the archive was restored.") % order["ordered_by"]
+        ]
         erasure.clean_fields(exclude=["ordered_by", "lifted_by", "lifted_at", "finished_at"])
-    except (ValueError, KeyError, TypeError, ValidationError):
-        log.warning("%s/%s is not an erasure order that can be read.", FOLDER, name)
-        return
-    with stores_locked():
-        if not Erasure.objects.filter(uuid=erasure.uuid).exists():
-            with written_whole(settings.CAPTURES_DIR / FOLDER / name) as file:
-                file.write(content)
-            erasure.save()
+    except (ValueError, KeyError, TypeError, AttributeError, ValidationError):
+        return None
+    return erasure
+
+
+@transaction.atomic
+def _take_up(erasure: Erasure, order: dict[str, Any]) -> None:
+    same = Erasure.objects.filter(uuid=erasure.uuid)
+    if not same.exists():
+        if erasure.pk and Erasure.objects.filter(pk=erasure.pk).exists():
+            erasure.remarks.append(_("It was erasure %d. A later order has taken that number.") % erasure.pk)
+            erasure.pk = None
+        erasure.ordered_by = _account(order.get("orderer"))
+        erasure.lifted_by = _account(order.get("lifter"))
+        erasure.save(force_insert=True)
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), [Erasure]):
+                cursor.execute(statement)
+    elif erasure.lifted_at:
+        same.filter(lifted_at=None).update(lifted_at=erasure.lifted_at, lifted_by=_account(order.get("lifter")))
+
+
+def _account(details: dict[str, str] | None) -> User | None:
+    """Return the person's account. One that is newer than the backup comes back deactivated, with no rights."""
+    if not details:
+        return None
+    defaults = {name: details[name] for name in _ACCOUNT} | {"is_active": False, "password": make_password(None)}
+    return User.objects.get_or_create(defaults, username=details["username"])[0]

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import Q
 from zlib_ng import gzip_ng, zlib_ng
 
+from acquisition.files import open_best
 from acquisition.models import WarcFile
 from collection.models import Collection
 from crawler import index, outlinks
@@ -64,17 +64,25 @@ def originals_holding(warc: WarcFile) -> list[StoredFile]:
 def _has_member(original: StoredFile, warc: WarcFile) -> bool:
     """A package's member is not unpacked again if the collection has it already."""
     try:
-        with default_storage.open(original.name) as content, zipfile.ZipFile(content) as package:
+        with open_best(original.name) as content, zipfile.ZipFile(content) as package:
             alike = (member for member in package.infolist() if member.file_size == warc.size)
             return any(sha256_of(package.open(member)) == warc.sha256 for member in alike)
     except (zipfile.BadZipFile, FileNotFoundError):
         return False
 
 
+def empty_database_log() -> bool:
+    """Empty SQLite's write-ahead log, which holds deleted rows. Return False if a reader is still using it."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return True
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        is_busy = cursor.fetchone()[0]
+    return not is_busy
+
+
 def clear_database_copies(erasure: Erasure) -> int:
     """They hold derived text. Returns how many backups from before upgrades were deleted."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
     made = {path: datetime.fromtimestamp(path.stat().st_mtime, UTC) for path in upgrade_backups()}
     holding = [path for path, at in made.items() if erasure.records.filter(at__lt=at, erased_at__gt=at).exists()]
     for path in holding:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -18,18 +19,18 @@ from collection.nudges import nudge
 from collection.text import printable
 from collection.timeline import Actor
 from crawler.urls import host_of
-from preservation.erasure.finding import Cover, holders_of, keys_of, revisits_of
-from preservation.models import Erasure, Store
+from preservation.erasure.finding import Cover, as_web, column, other_scheme
+from preservation.models import Erasure, Removal, Store
 from preservation.tasks import carry_out_erasures
 
 MAX_ADDRESSES = 500
-MAX_SHOWN = 100
+MAX_SHOWN = 1000
 
 
 class Address(NamedTuple):
     url: str
     copies: int
-    is_named: bool  # if not, it has the same content as one that is
+    is_named: bool  # if not, it is identical to one that is, and the order takes those too
 
 
 class Preview(NamedTuple):
@@ -37,11 +38,15 @@ class Preview(NamedTuple):
     captures: int
     sites: int
     files: int
-    unnamed: int  # of the resources, those at other addresses or dates that go because they share the content
+    unnamed: int  # of the resources, those at other addresses or dates that go as identical copies
     identical_left: int  # copies of the same content that would stay
     unmatched: list[str]
     addresses: list[Address]  # the first MAX_SHOWN
     more_addresses: int
+    identical_addresses: list[str]  # of `identical_left`; the first MAX_SHOWN
+    other_case: list[str]  # addresses that stay, as they differ from a named one in letter case; the first MAX_SHOWN
+    reaches_other_schemes: bool  # imported ftp: and dns: records may go too, which the index cannot list
+    mark: str  # changes if other resources would go
 
 
 def draft(addresses: Iterable[str], reason: str, **details: Any) -> Erasure:
@@ -63,10 +68,7 @@ def _cleaned(lines: Iterable[str]) -> list[str]:
     addresses, problems = [], []
     for number, text in typed:
         try:
-            url = typed_url(text.removeprefix("*.").rstrip("*"))
-            if text.startswith("*.") and (text.rstrip("/*").count("/") or "." not in host_of(url)):
-                raise ValidationError(_("After “*.” comes a whole domain and nothing more, such as *.example.org."))
-            addresses.append(f"*.{host_of(url)}" if text.startswith("*.") else url + "*" * text.endswith("*"))
+            addresses.append(_cleaned_line(text))
         except ValidationError as error:
             problems.append(_("Line %(number)d: %(problem)s") % {"number": number, "problem": error.messages[0]})
     if problems:
@@ -74,13 +76,39 @@ def _cleaned(lines: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(addresses))
 
 
+def _cleaned_line(text: str) -> str:
+    scheme = other_scheme(text)
+    url = typed_url(as_web(text).removeprefix("*.").rstrip("*"))
+    if text.startswith("*."):
+        if text.rstrip("/*").count("/") or "." not in host_of(url):
+            raise ValidationError(_("After “*.” comes a whole domain and nothing more, such as *.example.org."))
+        return f"*.{host_of(url)}"
+    if scheme == "dns:":
+        return scheme + host_of(url)
+    if scheme:
+        url = scheme + url.partition("://")[2]
+    return url + "*" * text.endswith("*")
+
+
+def _loose_ends(cover: Cover, going: set[int]) -> tuple[list[str], set[str]]:
+    """Return the web addresses that match nothing, and the URLs that stay only because of their letter case."""
+    unmatched = []
+    other_case: set[str] = set()
+    for pattern in (each for each in cover.patterns if not each.scheme):
+        near = [(pk, url, key) for pk, url, key in cover.candidates([pattern]) if pattern.is_near(url, key)]
+        other_case.update(url for pk, url, _key in near if pk not in going)
+        if not any(pattern.covers(url, key) for _pk, url, key in near):
+            unmatched.append(pattern.address)
+    return unmatched, other_case
+
+
 def preview(erasure: Erasure) -> Preview:
+    """Describe the resources that `hide` would take out now, and their neighbours that would stay."""
     cover = Cover(erasure)
-    by_address = {address: cover.named(keys=keys_of(address)) for address in erasure.addresses}
-    named = set[int]().union(*by_address.values())
-    identical = cover.identical(named)
-    holders = holders_of(named | identical if erasure.same_content else named)
-    going = holders | revisits_of(holders)
+    going = cover.going()
+    named = cover.named() if erasure.same_content else going
+    identical_left = cover.identical(named) - going
+    unmatched, other_case = _loose_ends(cover, going)
     urls: Counter[tuple[bool, str]] = Counter()
     captures, sites, files = set(), set(), set()
     for ids in batches(going):
@@ -92,16 +120,32 @@ def preview(erasure: Erasure) -> Preview:
             files.add(file)
     shown = [Address(url, count, is_named) for (is_named, url), count in sorted(urls.items())[:MAX_SHOWN]]
     return Preview(
-        *(len(going), len(captures), len(sites), len(files), len(going - named), len(identical - going)),
-        *([address for address, ids in by_address.items() if not ids], shown, len(urls) - len(shown)),
+        resources=len(going),
+        captures=len(captures),
+        sites=len(sites),
+        files=len(files),
+        unnamed=len(going - named),
+        identical_left=len(identical_left),
+        unmatched=unmatched,
+        addresses=shown,
+        more_addresses=len(urls) - len(shown),
+        identical_addresses=sorted(set(column("url", "pk", identical_left)))[:MAX_SHOWN],
+        other_case=sorted(other_case)[:MAX_SHOWN],
+        reaches_other_schemes=cover.reaches_other_schemes,
+        mark=sha256(str(sorted(going)).encode()).hexdigest()[:16],
     )
+
+
+def given_already(erasure: Erasure) -> Erasure | None:
+    """Return the order in force that has the same terms as this draft."""
+    terms = ("addresses", "captured_from", "captured_until", "same_content", "reason")
+    return Erasure.objects.filter(lifted_at=None, **{name: getattr(erasure, name) for name in terms}).first()
 
 
 @transaction.atomic
 def order_erasure(erasure: Erasure, actor: Actor) -> Erasure:
     """`erasure` is from `draft`. A worker carries it out. The same order, sent twice, is returned and not repeated."""
-    terms = ("addresses", "captured_from", "captured_until", "same_content", "reason")
-    if same := Erasure.objects.filter(lifted_at=None, **{name: getattr(erasure, name) for name in terms}).first():
+    if same := given_already(erasure):
         return same
     erasure.ordered_by = actor
     erasure.save()
@@ -113,6 +157,7 @@ def lift(erasure: Erasure, actor: Actor) -> None:
     """Later captures are no longer erased. Nothing comes back."""
     Erasure.objects.filter(pk=erasure.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor)
     erasure.refresh_from_db()
+    nudge(carry_out_erasures)  # which tells the stores
 
 
 def with_counts() -> QuerySet[Erasure]:
@@ -120,6 +165,12 @@ def with_counts() -> QuerySet[Erasure]:
 
 
 def progress_by_store(erasure: Erasure) -> QuerySet[Store]:
-    """With `files_left`, the old files that each has yet to remove, and `cleared_at`, when it last removed one."""
-    counts = {"files_left": Count("removals", Q(removals__done_at=None)), "cleared_at": Max("removals__done_at")}
+    """Return the stores, each with `files_left` to remove, `searches_left` to make, and when it was `cleared_at`."""
+    undone = Q(removals__done_at=None)
+    is_search = Q(removals__name=Removal.STRAYS)
+    counts = {
+        "files_left": Count("removals", filter=undone & ~is_search),
+        "searches_left": Count("removals", filter=undone & is_search),
+        "cleared_at": Max("removals__done_at"),
+    }
     return Store.objects.filter(removals__erasure=erasure).annotate(**counts).order_by("pk")

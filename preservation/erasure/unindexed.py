@@ -1,62 +1,76 @@
 """Finding records of which the index knows nothing, by reading the files that may hold some."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from datetime import UTC, datetime
+from typing import IO, Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from acquisition.files import local_copy
 from acquisition.models import Capture, Span, WarcFile
 from crawler.reading import Found, read_records
-from crawler.renderings import PICTURE, TEXT
-from preservation.erasure.cutting import Cuts, Place
-from preservation.erasure.finding import Cover
+from preservation.erasure.cutting import headers_in
+from preservation.erasure.finding import Cover, other_scheme
 from preservation.erasure.hiding import note_erased
-from preservation.erasure.leftovers import scrub_lists
 from preservation.models import Erasure
-from preservation.stores.folders import written_whole
+from preservation.stores.locks import stores_locked
 
 
 class Search:
     """Raises OSError."""
 
     def __init__(self, erasure: Erasure) -> None:
-        self._erasure, self._cover = erasure, Cover(erasure)
+        self._erasure = erasure
+        self._cover = Cover(erasure)
         self._digests = self._cover.digests(()) if erasure.same_content else set()
 
-    def run(self) -> None:
+    def run(self, files: QuerySet[WarcFile]) -> None:
+        """Mark for cutting what the order covers in these files, and the index lacks."""
         deleted = Q(capture__state=Capture.State.DELETED)
         spans = Span.objects.filter(deleted | Q(capture=None))
-        for file in WarcFile.objects.filter(deleted | Q(pk__in=spans.values("file"))):
-            self._in_listed(file)
-        ended = Capture.objects.exclude(state__in=Capture.UNDER_WAY)
-        for capture in ended.filter(attempt__gt=0, files=None).only("attempt"):
-            for path in sorted(capture.folder.parent.glob("*/*.warc.gz*")):
-                self._in_abandoned(capture, path)
+        suspect = deleted | Q(pk__in=spans.values("file"))
+        if self._cover.reaches_other_schemes:
+            suspect |= Q(source__isnull=False)
+        for pk in list(files.filter(suspect).values_list("pk", flat=True)):
+            with stores_locked():
+                if file := WarcFile.objects.filter(pk=pk).first():
+                    self._in_listed(file)
 
     def _in_listed(self, file: WarcFile) -> None:
-        """One that is kept for other captures, though it has records of a deleted one."""
-        known = file.resources.values_list("offset", flat=True).union(file.uncut_records.values_list("offset"))
-        with local_copy(file.name) as path:
-            found = self._covered(path, known)
+        known = set(file.resources.values_list("offset", flat=True).union(file.uncut_records.values_list("offset")))
+        with local_copy(file.name) as path, path.open("rb") as content:
+            found = self.covered(each for each in self.records_in(content) if each.offset not in known)
         if found:
             with transaction.atomic():
                 WarcFile.objects.filter(pk=file.pk).update(awaits_erasure=True)
                 note_erased(self._erasure, [(each, file.capture_id, file.pk) for each in found])
 
-    def _in_abandoned(self, capture: Capture, path: Path) -> None:
-        """Left by a capture that broke off. It is in no other store, so it is rewritten in place."""
-        if found := self._covered(path):
-            scrub_lists(path.parent, {each.url for each in found})
-            with path.open("rb") as source, written_whole(path) as target:
-                erased = [Place(each.offset, each.length, each.url) for each in found]
-                Cuts(source, erased, (), (PICTURE, TEXT)).copy(source, target)
-            note_erased(self._erasure, [(each, capture.pk, None) for each in found])
+    def records_in(self, content: IO[bytes]) -> list[Found]:
+        """Return the records of a file on a disk, of each scheme that the order may cover."""
+        if not content.seek(0, 2):
+            return []
+        records = [each for each in read_records(content) if isinstance(each, Found)]
+        if self._cover.reaches_other_schemes:
+            for start, end, headers in headers_in(content, [each.offset for each in records]):
+                url, kind = headers.get_header("WARC-Target-URI", ""), headers.get_header("WARC-Type", "")
+                if other_scheme(url) and url.isprintable():
+                    digest = headers.get_header("WARC-Payload-Digest", "")
+                    records.append(Found(kind, url, _date_of(headers), 0, "", digest, end - start, start, end - start))
+        return records
 
-    def _covered(self, path: Path, indexed: Iterable[int] = ()) -> list[Found]:
-        known = set(indexed)
-        with path.open("rb") as content:
-            records = read_records(content) if path.stat().st_size else ()
-            unindexed = (each for each in records if isinstance(each, Found) and each.offset not in known)
-            return [each for each in unindexed if each.digest in self._digests or self._cover.names(each.url, each.at)]
+    def covered(self, records: Iterable[Found]) -> list[Found]:
+        return [each for each in records if self._is_identical(each) or self._cover.names(each.url, each.at)]
+
+    def _is_identical(self, record: Found) -> bool:
+        return record.digest in self._digests and record.status in (0, 200)
+
+
+def _date_of(headers: Any) -> datetime:
+    """Return a record's date, or the present if it has none that can be read."""
+    try:
+        at = datetime.fromisoformat(headers.get_header("WARC-Date", ""))
+    except ValueError:
+        return timezone.now()
+    return at if at.tzinfo else at.replace(tzinfo=UTC)

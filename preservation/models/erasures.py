@@ -1,7 +1,7 @@
 from uuid import uuid4
 
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -36,6 +36,14 @@ class Erasure(Tracked):
 
     def get_absolute_url(self) -> str:
         return reverse("preservation:erasure", args=[self.pk])
+
+    @transaction.atomic
+    def add_remark(self, text: str) -> None:
+        """Add a sentence to the record, once."""
+        self.refresh_from_db(fields=["remarks"], from_queryset=Erasure.objects.select_for_update())
+        if text not in self.remarks:
+            self.remarks.append(text)
+            self.save(update_fields=["remarks"])
 
 
 class ErasedRecord(Tracked):

@@ -90,6 +90,8 @@ class Copy(Tracked):
 class Removal(models.Model):
     """A name to delete from a store, however long that is out of reach. An erasure's are kept, as its proof."""
 
+    STRAYS = "*"  # in place of a name: whatever the erasure covers in files that the database does not know
+
     store = models.ForeignKey(Store, models.CASCADE, related_name="removals")
     name = models.CharField(max_length=500)
     erasure = models.ForeignKey(Erasure, models.PROTECT, null=True, related_name="removals")

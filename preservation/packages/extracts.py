@@ -1,7 +1,6 @@
 """Writing a WARC file that holds only some of another's records."""
 
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, pairwise
@@ -11,24 +10,23 @@ from typing import IO, Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from warcio import StatusAndHeaders, WARCWriter
+from warcio import WARCWriter
 from zlib_ng import zlib_ng
 
 from acquisition.models import Resource, WarcFile
-from crawler.reading import GZIP, NOT_MODIFIED, Records, payload_of
+from crawler.reading import GZIP, Records
 from preservation.mets.markup import SOFTWARE
-from preservation.records import RecordReader, seek_record
+from preservation.records import RecordReader, seek_record, write_as_response
 from preservation.selection import Row, Selection
 
 BLOCK = 1 << 20
 
 _RENDERING = re.compile(r"^urn:[a-zA-Z]+:(?=https?:)")  # a browser's screenshot or text of a page
 _ZlibError: Any = zlib_ng.error  # its stubs take the class for an instance
-_OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
 
 
 def damaged(file: WarcFile) -> ValidationError:
-    text = _("%s is damaged. Ask an administrator to run `gleanery verify`, which repairs it from a replica.")
+    text = _("%s is damaged, and no store in reach has a whole copy. Administrators can see it under Storage.")
     return ValidationError(text % file)
 
 
@@ -154,21 +152,12 @@ class Extract:
     def _as_response(self, row: Row) -> Iterator[bytes]:
         """A revisit with its original's payload, and nothing else of that closed record."""
         with self._reader.record(row.file_id, row.offset) as revisit:
-            own = revisit.http_headers
-            kept = {name: revisit.rec_headers.get_header(name) for name in ("WARC-Date", "WARC-IP-Address")}
-        with self._spool() as payload:
+            pass  # only its headers are needed
+        with self._spool() as payload, self._spool() as response:
             with self._reader.record(row.original__file_id, row.original__offset) as original:
-                held = original.http_headers or StatusAndHeaders("200 OK", [("Content-Type", row.mime)], "HTTP/1.1")
-                shutil.copyfileobj(payload_of(original), payload)
-            head, size = held if not own or own.get_statuscode() == str(NOT_MODIFIED) else own, payload.tell()
-            headers = [pair for pair in head.headers if pair[0].lower() not in _OF_THE_BODY]
-            headers += [pair for pair in held.headers if pair[0].lower() == "content-encoding"]
-            http = StatusAndHeaders(head.statusline, [*headers, ("Content-Length", str(size))], head.protocol)
-            named = {name: value for name, value in kept.items() if value}
-            payload.seek(0)
-            yield from self._written(
-                lambda writer: writer.create_warc_record(row.url, "response", payload, size, "", named, None, http)
-            )
+                write_as_response(revisit, original, response, payload)
+            response.seek(0)
+            yield from iter(lambda: response.read(BLOCK), b"")
 
     def _written(self, make: Callable[[Any], Any]) -> Iterator[bytes]:
         with self._spool() as spool:

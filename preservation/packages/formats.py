@@ -69,6 +69,8 @@ def note_package(selection: Selection, kind: str, actor: Actor) -> None:
 def explained(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return _("The disk is full, or nearly.")
+    if error.errno == errno.EAGAIN:
+        return _("An erasure is replacing some of its files.")
     if isinstance(error, FileNotFoundError):
         return _("A WARC file is missing from its store. `gleanery verify` restores it from a replica.")
     return _("A store could not be read or written.")

@@ -1,17 +1,17 @@
 """A package's WARC files and their index. A file goes in whole if all of it belongs there, and else as an extract."""
 
+import errno
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import IO
 
-from django.core.files.storage import default_storage
 from django.db.models import Sum
 
 from access.addresses import timestamp
 from access.cdx.lines import as_cdxj
-from acquisition.models import Resource, WarcFile
+from acquisition.files import open_best
+from acquisition.models import BorrowedPayload, Resource, WarcFile
 from crawler.checksums import Checksums
 from preservation.mets.places import Container, Places
 from preservation.packages.extracts import BLOCK, Extract, damaged, ending_of
@@ -53,6 +53,8 @@ class Warcs(Places):
         selection = self._selection
         ids = {pk for each in selection.resources() for pk in each.values_list("file", flat=True).distinct()}
         ids.update(selection.originals[pk].file for pk in selection.needed_originals)
+        if not ids.isdisjoint(BorrowedPayload.objects.values_list("resource__file", flat=True)):
+            raise OSError(errno.EAGAIN, "an erasure is replacing its files")  # their revisits would lead nowhere
         for pk in sorted(ids):
             self._add(pk, progress)
 
@@ -72,7 +74,7 @@ class Warcs(Places):
         if not any(selection.holds(row, capture) for row, capture, _original in listed):
             return
         rows, stem = rows_of(row[0] for row in listed), _ENDING.sub("", public_name(source), count=1)
-        with closing(default_storage.open(source.name)) as file:
+        with open_best(source.name) as file:
             ending = ending_of(file)
             is_whole = (self._takes_arc or ".warc" in ending) and self._belongs_whole(source, listed)
             name = stem + ending if is_whole else f"{stem}-extract.warc.gz"

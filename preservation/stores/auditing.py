@@ -13,6 +13,7 @@ from preservation.models import Copy, FileEvent, StoredFile
 from preservation.models.stores import OWNERLESS
 from preservation.stores import papers
 from preservation.stores.copies import check, good_copy, mend
+from preservation.stores.enrolling import enrol
 from preservation.stores.events import record
 from preservation.stores.locks import stores_locked
 from preservation.stores.places import Places
@@ -87,6 +88,19 @@ def mend_all(places: Places, deadline: float = float("inf"), among: QuerySet[Sto
             with stores_locked():
                 if file := files.filter(pk=pk).first():
                     mend(places, file)
+
+
+def repair(places: Places, name: str) -> None:
+    """Check one file out of turn, and write its bad copies afresh from a good one."""
+    files = StoredFile.objects.filter(name=name).exclude(OWNERLESS)
+    if not files.exists():
+        enrol(places)
+    with stores_locked():
+        if file := files.select_related("warc").first():
+            for copy in made_copies(places).filter(file=file, state=Copy.State.GOOD).select_related("store"):
+                check(places, copy)
+            if not (file.warc and file.warc.awaits_erasure):
+                mend(places, file)
 
 
 def ask_for_check(copies: QuerySet[Copy]) -> int:

@@ -4,6 +4,7 @@ import errno
 import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -86,6 +87,17 @@ class Bucket(S3Storage):
     @_as_os_errors()
     def listdir(self, name: str) -> tuple[list[str], list[str]]:
         return super().listdir(name)
+
+    @_as_os_errors()
+    def get_modified_time(self, name: str) -> datetime:
+        return super().get_modified_time(name)
+
+    @_as_os_errors()
+    def names(self) -> list[str]:
+        """Return the name of every file."""
+        prefix = self._object("")["Key"]
+        pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket_name, Prefix=prefix)
+        return [each["Key"].removeprefix(prefix) for page in pages for each in page.get("Contents", ())]
 
 
 class _Ranges(io.RawIOBase):

@@ -1,4 +1,4 @@
-"""Checking one copy, and writing one from a good one. Callers hold `stores_locked`."""
+"""Checking one copy, and writing one from a good one. Whoever writes holds `stores_locked`."""
 
 import errno
 import hashlib
@@ -40,7 +40,10 @@ def check(places: Places, copy: Copy, spool: IO[bytes] | None = None) -> bool:
         return False
     state, detail = found
     with transaction.atomic():
-        is_news = state != copy.state
+        recorded = Copy.objects.select_for_update().filter(pk=copy.pk).values_list("state", flat=True).first()
+        if not recorded:  # it was removed while a reader, who holds no lock, was checking it
+            return False
+        is_news = state != recorded
         _set(copy, state)
         if is_news or state == State.GOOD:
             record(copy, Kind.CHECK, detail, succeeded=state == State.GOOD)

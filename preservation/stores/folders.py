@@ -1,8 +1,7 @@
-"""Django storages for a folder, and for reading a file from whichever store has it."""
+"""A Django storage for a folder."""
 
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,8 +13,6 @@ from django.core.files.storage import FileSystemStorage, storages
 
 from crawler.checksums import BLOCK
 from crawler.files import PARTIAL_SUFFIX
-
-REST_SECONDS = 30  # for which a store that failed is asked last
 
 
 @contextmanager
@@ -40,6 +37,12 @@ def written_whole(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
             partial.unlink()
 
 
+def unless_gone(error: OSError) -> None:
+    """For os.walk, which would pass over a folder that cannot be read."""
+    if not isinstance(error, FileNotFoundError):
+        raise error
+
+
 class Folder(FileSystemStorage):
     def __init__(self, address: str, **options: Any) -> None:
         super().__init__(allow_overwrite=True, **options)
@@ -51,6 +54,11 @@ class Folder(FileSystemStorage):
             shutil.copyfileobj(content, file, BLOCK)
         return name
 
+    def names(self) -> Iterator[str]:
+        """Yield the name of every file."""
+        for folder, _inner, names in os.walk(self.location, onerror=unless_gone):
+            yield from (Path(folder, name).relative_to(self.location).as_posix() for name in names)
+
     def delete(self, name: str) -> None:
         super().delete(name)
         super().delete(f"{name}{PARTIAL_SUFFIX}")  # left by a process that was killed
@@ -59,32 +67,3 @@ class Folder(FileSystemStorage):
 def further_stores() -> dict[str, Any]:
     """By alias: the main store, if that is not the data folder, and then the replicas."""
     return {alias: storages[alias] for alias in settings.STORAGES if alias not in ("default", "staticfiles")}
-
-
-class AnyCopy(FileSystemStorage):
-    """The default storage. A file is born in the data folder, and may since have moved on or been lost there."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._resting: dict[str, float] = {}
-
-    def _open(self, name: str, mode: str = "rb") -> File:
-        try:
-            return super()._open(name, mode)  # type: ignore[misc]
-        except FileNotFoundError as error:
-            failure: OSError = error
-        for store in sorted(further_stores().values(), key=lambda s: self._resting.get(s.address, 0) > time.time()):
-            try:
-                return store.open(name)
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                failure, self._resting[store.address] = error, time.time() + REST_SECONDS
-        raise failure
-
-    def exists(self, name: str) -> bool:
-        return super().exists(name) or any(store.exists(name) for store in further_stores().values())
-
-    def size(self, name: str) -> int:
-        with self.open(name) as file:
-            return file.size

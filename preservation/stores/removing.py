@@ -36,7 +36,8 @@ def carry_out_removals(places: Places) -> None:
         with stores_locked(), transaction.atomic():
             for file in files:
                 retire(file)
-    for removal in list(Removal.objects.filter(done_at=None, store__in=places.all).select_related("store")):
+    due = Removal.objects.filter(done_at=None, store__in=places.all).exclude(name=Removal.STRAYS)
+    for removal in list(due.select_related("store")):
         with stores_locked():
             if places.answers(removal.store):  # even if it is full
                 _remove(places, removal)
@@ -83,6 +84,5 @@ def forget_store(store: Store, actor: Actor) -> None:
         raise ValidationError(_("The data folder cannot be given up."))
     text = _("%(who)s gave up the store %(store)s on %(when)s, before it had removed its copies.")
     for erasure in Erasure.objects.filter(pk__in=store.removals.filter(done_at=None).values("erasure")):
-        erasure.remarks.append(text % {"who": person(actor), "store": store, "when": moment(timezone.now())})
-        erasure.save(update_fields=["remarks"])
+        erasure.add_remark(text % {"who": person(actor), "store": store, "when": moment(timezone.now())})
     store.delete()

@@ -7,16 +7,18 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.workers import WORK, idle_queues
+from collection.confirmation import Group, Question, ask_first
 from collection.forms.acting import DayField
 from collection.forms.attempts import errors_on
 from collection.listing import Badge, Column, Listing
 from collection.permissions import require_administrator, signed_in
 from collection.templatetags.pieces import person
 from preservation.erasure import orders
-from preservation.models import Erasure
+from preservation.models import Erasure, Removal
 
 
 class ErasureForm(forms.Form):
@@ -34,7 +36,13 @@ class ErasureForm(forms.Form):
         help_text=_("Leave both dates empty for every capture, past and future."),
     )
     captured_until = DayField(label=_("Captured until"), required=False)
-    same_content = forms.BooleanField(label=_("Also erase identical copies at other addresses"), required=False)
+    same_content = forms.BooleanField(
+        label=_("Also erase identical copies at other addresses"),
+        help_text=_(
+            "On every site and of every date, in later captures too. Many sites share the same scripts and icons."
+        ),
+        required=False,
+    )
     reason = forms.CharField(
         label=_("Order or reason"),
         max_length=500,
@@ -94,11 +102,23 @@ def new_erasure(request: HttpRequest) -> HttpResponse:
     if form.is_valid() and "change" not in request.POST:
         with errors_on(form):
             erasure = orders.draft(**form.cleaned_data | {"addresses": form.cleaned_data["addresses"].splitlines()})
-            if request.POST.get("understood"):
+            preview = orders.preview(erasure)
+            is_understood = bool(request.POST.get("understood"))
+            if is_understood and (request.POST.get("shown") == preview.mark or orders.given_already(erasure)):
                 return redirect(orders.order_erasure(erasure, signed_in(request)))
-            context = {"form": form, "erasure": erasure, "preview": orders.preview(erasure)}
+            context = {"form": form, "erasure": erasure, "preview": preview, "has_changed": is_understood}
             return render(request, "preservation/erasures/preview.html", context)
     return render(request, "preservation/erasures/new.html", {"form": form})
+
+
+def _lifting_question(erasure: Erasure) -> Question:
+    return Question(
+        gettext("Stop erasing later captures?"),
+        gettext("Later captures and imports of these addresses will be kept, and may be shown to the public."),
+        gettext("Stop erasing"),
+        erasure.get_absolute_url(),
+        [Group(f"{erasure}: {erasure.reason}", erasure.addresses)],
+    )
 
 
 @login_required
@@ -106,6 +126,8 @@ def erasure_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     require_administrator(request.user)
     erasure = get_object_or_404(orders.with_counts(), pk=pk)
     if request.method == "POST":
+        if not erasure.lifted_at and (page := ask_first(request, _lifting_question(erasure))):
+            return page
         orders.lift(erasure, signed_in(request))
         messages.success(request, _("Later captures of these addresses will be kept. What was erased stays erased."))
         return redirect(erasure)
@@ -115,7 +137,10 @@ def erasure_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "state": state_of(erasure),
         "uncut": records.exclude(file=None).values("file").distinct().count(),
         "stores": orders.progress_by_store(erasure),
-        "removed": erasure.removals.values_list("name", flat=True).order_by("name").distinct(),
+        "removed": erasure.removals.exclude(name=Removal.STRAYS)
+        .values_list("name", flat=True)
+        .order_by("name")
+        .distinct(),
         "no_workers": not erasure.finished_at and WORK in idle_queues(),
     }
     listing = Listing(request, RecordFilters(request.GET, records), RECORD_COLUMNS, "url")

@@ -11,11 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from acquisition.workers import WORK, idle_queues
+from collection.confirmation import MAX_NAMES_SHOWN
 from collection.listing import Badge, Column, Listing
 from collection.nudges import nudge
 from collection.permissions import require_administrator, signed_in
 from preservation.backups.upgrades import upgrade_backups
-from preservation.models import Backup, Copy, FileEvent, Store
+from preservation.models import Backup, Copy, FileEvent, Removal, Store
 from preservation.models.events import INCIDENT
 from preservation.models.stores import DATA_FOLDER
 from preservation.stores.auditing import ask_for_check
@@ -125,10 +126,14 @@ def forget(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("preservation:storage")
     places = Places()
     elsewhere = Copy.objects.filter(store__in=places.all, state=Copy.State.GOOD).exclude(store=store)
+    only_there = store.copies.filter(state=Copy.State.GOOD).exclude(file__in=elsewhere.values("file"))
+    uncleared = store.removals.filter(done_at=None).exclude(erasure=None)
     context = {
         "store": store,
         "is_configured": store in places.all,
-        "only_there": store.copies.filter(state=Copy.State.GOOD).exclude(file__in=elsewhere.values("file")).count(),
-        "unerased": store.removals.filter(done_at=None).exclude(erasure=None).values_list("name", flat=True).distinct(),
+        "only_there": only_there.count(),
+        "only_there_names": only_there.order_by("file__name").values_list("file__name", flat=True)[:MAX_NAMES_SHOWN],
+        "unerased": uncleared.exclude(name=Removal.STRAYS).values_list("name", flat=True).distinct(),
+        "is_unsearched": uncleared.filter(name=Removal.STRAYS).exists(),
     }
     return render(request, "preservation/stores/forget.html", context)

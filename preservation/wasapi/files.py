@@ -10,6 +10,7 @@ from access.bulk import BulkDecision, Ids, among
 from access.decision import PUBLIC, none_of, visible_captures
 from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
 from collection.permissions import Ability, Visitor, collections_for
+from preservation.models import Erasure
 from preservation.selection import closed_to
 
 
@@ -25,7 +26,7 @@ def address_of(file: WarcFile) -> str:
 def holds_only_the_indexed(for_partners: bool) -> Q:
     """A file may hold more than the index shows: records that are erased, deleted, or too damaged to be judged."""
     deleted = Span.objects.filter(file=OuterRef("pk")).exclude(capture__state=Capture.State.FINISHED)
-    sound = Q(~Exists(deleted), awaits_erasure=False)
+    sound = Q(~Exists(deleted), _is_cleared())
     return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
 
 
@@ -64,7 +65,13 @@ def _collections_of(user: Visitor) -> tuple[set[int], set[int]]:
 
 
 def _held() -> QuerySet[WarcFile]:
-    return WarcFile.objects.filter(awaits_erasure=False)
+    return WarcFile.objects.filter(_is_cleared())
+
+
+def _is_cleared() -> Q:
+    """No erasure has yet to cut it, or to search it."""
+    unsearched = Erasure.unsearched_files.through.objects.filter(warcfile=OuterRef("pk"))
+    return Q(~Exists(unsearched), awaits_erasure=False)
 
 
 def _imported(collections: set[int]) -> Q:

@@ -1,10 +1,10 @@
 """/wasapi/v1/webdata, in Archive-It's dialect."""
 
 import logging
+from contextlib import ExitStack
 from typing import Any
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
@@ -16,6 +16,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from access.use import count_partners_download
+from acquisition.files import open_checked
 from acquisition.models import WarcFile
 from collection.api.authentication import TokenAuthentication
 from collection.batches import batches
@@ -68,8 +69,11 @@ class WebDataFile(_Wasapi):
         file = offered_files(request.user).filter(pk=pk).first()
         if not file or public_name(file) != name:
             raise Http404
+        held = ExitStack()
         try:
-            content = default_storage.open(file.name)
+            content = held.enter_context(
+                open_checked(file.name)
+            )  # before the status is sent, which cannot be taken back
         except OSError as error:
             log.error("%s cannot be read (%s).", file.name, error)
             problem = {"detail": _("The file cannot be read just now. Try again later."), "fields": {}}
@@ -77,7 +81,7 @@ class WebDataFile(_Wasapi):
         count_partners_download(
             request, file.capture.site if file.capture else Collection.objects.get(warc_imports=file.source_id)
         )
-        return resumable(request, content, name, file.size, file.sha256)
+        return resumable(request, content, name, file.size, file.sha256, held.close)
 
 
 def _described(file: Any) -> dict[str, Any]:

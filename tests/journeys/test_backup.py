@@ -82,6 +82,41 @@ def test_a_backup_taken_during_a_capture_restores_to_a_working_archive(archive, 
     assert not files_holding(b"Wednesday's libel", restored.data, replica)
 
 
+SINCE_THE_BACKUP = """
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from collection.models import Collection
+from preservation.erasure import orders
+from tests.support import make
+make.public_capture(Collection.objects.get(), {url!r})
+clerk = User.objects.create_user("clerk")
+for path in "abc":
+    erasure = orders.order_erasure(orders.draft([{url!r} + path], "Case 6"), clerk)
+orders.lift(erasure, clerk)
+call_command("verify")
+"""
+
+
+def test_an_erasure_after_a_restore_reaches_the_later_files(archive, web, tmp_path):
+    server = web({"/": page("Front <a href=libel>more</a>"), "/libel": page("Wednesday's libel")})
+    replica, backup = tmp_path / "replica", tmp_path / "backup"
+    archive.environment["GLEANERY_REPLICAS"] = str(replica)
+    archive.run("create_collection", "vote")
+    archive.run("backup", "--out", backup)
+    archive.run("shell", "-c", SINCE_THE_BACKUP.format(url=server.url()))
+
+    (tmp_path / "new").mkdir()
+    with Archive(tmp_path / "new", GLEANERY_REPLICAS=str(replica)) as restored:
+        restored.run("restore", backup)
+        assert files_holding(b"Wednesday's libel", replica)
+        restored.run("shell", "-c", ERASE.format(url=server.url("/libel")))
+    assert not files_holding(b"Wednesday's libel", replica) and files_holding(b"Front", replica)
+    erasures = """SELECT e.id, username, lifted_at IS NOT NULL, finished_at IS NOT NULL
+        FROM preservation_erasure e LEFT JOIN auth_user ON auth_user.id = ordered_by_id ORDER BY e.id"""
+    expected = [(1, "clerk", 0, 1), (2, "clerk", 0, 1), (3, "clerk", 1, 1), (4, None, 0, 1)]
+    assert query(restored.data / "gleanery.sqlite3", erasures) == expected
+
+
 def test_an_upgrade_backs_the_database_up_before_it_migrates(archive):
     database, sessions = archive.data / "gleanery.sqlite3", "SELECT name FROM django_migrations WHERE app = 'sessions'"
     query(database, "DROP TABLE django_session")

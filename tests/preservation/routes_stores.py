@@ -19,7 +19,7 @@ ROUTES = [
     Route("preservation:events", ADMINISTRATORS),
     Route("preservation:forget_store", ADMINISTRATORS, store, "post"),
     Route("preservation:erasures", ADMINISTRATORS),
-    Route("preservation:new_erasure", ADMINISTRATORS, method="post", data=lambda w: ORDER | {"understood": "on"}),
+    Route("preservation:new_erasure", ADMINISTRATORS, method="post", data=lambda w: ORDER),
     Route("preservation:erasure", ADMINISTRATORS, erasure, "post"),
     Route("api:store-list", ADMINISTRATORS),
     Route("api:store-detail", ADMINISTRATORS, store, "delete"),

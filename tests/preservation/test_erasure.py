@@ -32,6 +32,7 @@ from tests.preservation.packaging import all_text, exported, indexed_records
 from tests.preservation.stores import files_holding, flip, verify
 from tests.preservation.test_stores import body_of
 from tests.support import make
+from tests.support.forms import as_shown, confirm, question_of
 from tests.support.warcs import imported, record, request, response, revisit, warc
 from tests.support.web import small_site
 from tests.testweb.casebook import page
@@ -76,7 +77,9 @@ def test_content_leaves_every_store_and_never_comes_back(collection, cast, web, 
 
     content_erased.connect(listen)
     client, form = cast.client("administrator"), {"addresses": url, "reason": "Case 7"}
-    assert client.post(reverse("preservation:new_erasure"), form).context["preview"][:4] == (2, 2, 1, 2)
+    shown = client.post(reverse("preservation:new_erasure"), form)
+    assert shown.context["preview"][:4] == (2, 2, 1, 2)
+    form = as_shown(shown, "understood")
     assert not Erasure.objects.exists()
     for _click in range(2):
         address = client.post(reverse("preservation:new_erasure"), form | {"understood": "on"})["Location"]
@@ -98,7 +101,9 @@ def test_content_leaves_every_store_and_never_comes_back(collection, cast, web, 
     assert first.files.get().events.filter(kind="redaction").exists()
     assert make.body(client.get(address, {"export": "csv"})).count(url.encode()) == 3
 
-    client.post(address)
+    asked = client.post(address)
+    assert url in question_of(asked) and not Erasure.objects.get().lifted_at
+    confirm(asked)
     assert SECRET in body_of(make.capture(site).resources.get(url=url))
 
 
@@ -167,11 +172,11 @@ def test_a_package_that_repeats_an_earlier_file_goes_too(collection, settings):
     assert not files_holding(SECRET, settings.CAPTURES_DIR) and set(bodies()) == {"", "b", "c"}
 
 
-def test_revisits_go_with_their_original_and_identical_copies_only_if_asked(collection):
+def test_identical_copies_go_only_if_asked(collection):
     imported(collection, warc(*RECORDS, revisit(f"{OLD}print", SECRET), response("http://mirror.example/", SECRET)))
     Resource.objects.filter(url=f"{OLD}print").update(original=Resource.objects.get(url=f"{OLD}a"))
     preview = orders.preview(orders.draft([f"{OLD}print", f"{OLD}typo"], "Case 7"))
-    assert (preview.resources, preview.unnamed, preview.identical_left, preview.unmatched) == (2, 1, 1, [f"{OLD}typo"])
+    assert (preview.resources, preview.unnamed, preview.identical_left, preview.unmatched) == (1, 0, 2, [f"{OLD}typo"])
     erase(f"{OLD}print", same_content=True)
     imported(collection, warc(response("http://later.example/", SECRET)))
     assert set(bodies()) == {"", "b"}
@@ -219,7 +224,8 @@ def test_it_waits_for_a_good_copy_but_not_for_one_that_does_not_exist(collection
     for store in (disk, replica):
         flip(store, name, RECORDS[0].index(b"<title>"))
     mount.rename(tmp_path / "away")
-    assert "no good copy is in reach" in erase(f"{OLD}a").problem and "a" not in bodies()
+    assert "no good copy is in reach" in erase(f"{OLD}a").problem
+    assert not Resource.objects.filter(url=f"{OLD}a").exists()
     (tmp_path / "away").rename(mount)
     look_after_stores()
     assert "made from a damaged one" in WarcFile.objects.get().events.get(kind="redaction").detail
