@@ -36,7 +36,7 @@ def asked(serializer: type[serializers.Serializer], request: Request, also: Iter
 
 def curated_by_caller(field: serializers.Field) -> set[int]:
     """Return the ids of the collections whose private details the caller may read. One query for a whole reply."""
-    context = field.context
+    context: Any = field.context
     if "curated" not in context:
         user = context["request"].user if "request" in context else AnonymousUser()
         context["curated"] = set(collections_for(user, Ability.CURATE).values_list("pk", flat=True))

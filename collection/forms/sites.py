@@ -108,7 +108,7 @@ class ProducerMergeForm(forms.Form):
 
     @staticmethod
     def _label(producer: Producer) -> str:
-        addresses = [site.short_url for site in producer.sites.all() if site.state in FOUND] or [_("no site yet")]
+        addresses = [site.short_url for site in producer.sites.all() if site.state in FOUND] or [str(_("no site yet"))]
         parts = [producer.name, producer.type, *producer.field_values.all(), *addresses]
         return " · ".join(str(part) for part in parts if part)
 

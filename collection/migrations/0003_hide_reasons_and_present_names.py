@@ -1,4 +1,5 @@
 import re
+from typing import Any
 
 from django.db import migrations
 from django.db.models import F
@@ -6,7 +7,7 @@ from django.db.models import F
 ROBOTS_REASON = re.compile(r"Ignore robots\.txt \(.*\)", re.DOTALL)
 
 
-def hide_reasons(apps, schema_editor):
+def hide_reasons(apps: Any, schema_editor: Any) -> None:
     """Move the reasons for deactivating, and for ignoring robots.txt, out of the text that all staff read."""
     events = apps.get_model("collections", "Event").objects
     events.filter(kind="deactivated", text__contains=": ").update(private_text=F("text"), text="Deactivated")
@@ -15,7 +16,7 @@ def hide_reasons(apps, schema_editor):
         with_reason.filter(text=text).update(private_text=text, text=ROBOTS_REASON.sub("Ignore robots.txt", text))
 
 
-def forget_present_names(apps, schema_editor):
+def forget_present_names(apps: Any, schema_editor: Any) -> None:
     """Remove each former name that its producer has taken again."""
     apps.get_model("collections", "FormerName").objects.filter(sort_name=F("producer__sort_name")).delete()
 

@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 
 from collection.editing import LABELS, Details, edit
 from collection.models import Contact, Field, FieldValue, Producer, ProducerType, Seed, Site
+from collection.namesakes import producer_key
 from collection.producers import site_ids_of
 from collection.profiles import Profile, describe
 from collection.seedlists.cells import seeds_text, shown, tidy
 from collection.seedlists.entries import Entry, place_of
-from collection.seedlists.matching import producer_key
 from collection.site_seeds import add_seed, date_seed
 from collection.text import folded
 from collection.timeline import Actor, note
