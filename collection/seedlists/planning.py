@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from collection.batches import BATCH, batches
 from collection.models import Collection, Nomination, Seed
+from collection.namesakes import producer_key
 from collection.profiles import Profile
 from collection.proposals import Proposal
 from collection.seedlists import leftovers
@@ -17,7 +18,7 @@ from collection.seedlists.cells import shown
 from collection.seedlists.columns import IGNORE
 from collection.seedlists.entries import Entry, EntryReader, place_of
 from collection.seedlists.mapping import Mapping
-from collection.seedlists.matching import KnownSite, Maker, Makers, producer_key, sites_by_key
+from collection.seedlists.matching import KnownSite, Maker, Makers, sites_by_key
 from collection.seedlists.meanings import Meanings
 from collection.seedlists.options import Options
 from collection.seedlists.reading import Row, read_sheets

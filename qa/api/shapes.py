@@ -82,7 +82,8 @@ class ReviewSerializer(ItemSerializer):
 
 
 def _captures(source: str, text: str) -> serializers.Field:
-    return serializers.PrimaryKeyRelatedField(source=source, many=True, read_only=True, help_text=text)
+    number = serializers.IntegerField()  # the schema cannot tell an id's type without a model
+    return serializers.PrimaryKeyRelatedField(source=source, many=True, read_only=True, pk_field=number, help_text=text)
 
 
 class VerdictEffects(serializers.Serializer):
