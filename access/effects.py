@@ -7,7 +7,7 @@ confirms exactly those effects, the transaction is rolled back. So the question 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -74,6 +74,19 @@ def do_or_ask(
     return ask_first(request, question, collection=Collection.objects.get(pk=collection.pk))
 
 
+@transaction.atomic
+def do_and_report(action: Callable[[], object], sites: QuerySet[Site]) -> dict[str, list[int]]:
+    """Carry out the action, and return the ids of the sites that it opened further or closed. The API asks nothing."""
+    site_ids = list(sites.values_list("pk", flat=True))
+    before = _states(site_ids)
+    action()
+    after = _states(site_ids)
+    return {
+        "sites_opened": sorted(pk for pk in after if after[pk].level > before[pk].level),
+        "sites_closed": sorted(pk for pk in after if after[pk].level < before[pk].level),
+    }
+
+
 def name_of(site: Site) -> str:
     return site.short_url if str(site) == site.short_url else f"{site} ({site.short_url})"
 
@@ -82,7 +95,8 @@ def _states(site_ids: list[int]) -> dict[int, _State]:
     states = {}
     for batch in batches(site_ids):
         sites = Site.objects.filter(pk__in=batch).select_related("producer", "permission").order_by("sort_name", "pk")
-        for site in with_standing(sites):
+        rows: QuerySet[Any] = with_standing(sites)
+        for site in rows:
             facts = _facts(getattr(site, "permission", None) or Permission())
             states[site.pk] = _State(name_of(site), site.level, site.front_is_closed, facts)
     return states

@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from access.bulk import BulkDecision
-from access.decision import Condition, condition_of, none_of
+from access.decision import Condition, behind_closed_fronts, condition_of, none_of
 from access.viewers import READING_ROOM
 from acquisition.models import Capture
 from collection.models import Collection, Site
@@ -101,6 +101,8 @@ def _capture(site: Site) -> Stage:
 
 def _access(site: Site) -> Stage:
     if (hold := condition_of(site)) == Condition.OPEN:
+        if behind_closed_fronts([site.pk]):
+            return Stage(_("Public"), "busy", _("but for its front page"))
         return Stage(_("Public"), "good", _("anyone can replay it"))
     if not site.published_at:
         return Stage(_("Public"), "")

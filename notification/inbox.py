@@ -57,7 +57,8 @@ def request_takedown(
     holders: dict[int | None, list[int]] = {}
     for site, collection in sites_holding(url).values_list("pk", "collection")[:200]:
         holders.setdefault(collection, []).append(site)
-    fields = {"kind": Incoming.Kind.TAKEDOWN, "url": url, "subject": url[:500], "text": printable(reason).strip()}
+    fields: dict[str, object] = {"kind": Incoming.Kind.TAKEDOWN, "url": url, "subject": url[:500]}
+    fields["text"] = printable(reason).strip()
     fields |= {"sender": email.lower(), "sender_name": one_line(name), "network": sender}
     fields["is_for_whole_site"] = extent == Takedown.Extent.SITE
     for holder, site_ids in (holders or {None: []}).items():

@@ -1,5 +1,6 @@
 """Sites' permissions, and collections' policies and launches."""
 
+from functools import partial
 from typing import Any
 
 import django_filters
@@ -13,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from access import launching, permissions
+from access.effects import do_and_report
 from access.explaining import standing_of, with_standing
 from access.filters import ReadinessFilters
 from access.models import Level, Permission, PolicyDetails
@@ -141,6 +143,18 @@ class PolicySerializer(serializers.ModelSerializer):
         return list(details.collection.producer_types.exclude(launched_at=None).values_list("slug", flat=True))
 
 
+class EffectsSerializer(serializers.Serializer):
+    sites_opened = serializers.ListField(
+        child=serializers.IntegerField(), help_text="To the public or the reading room."
+    )
+    sites_closed = serializers.ListField(child=serializers.IntegerField())
+
+
+class ChangedPolicySerializer(EffectsSerializer, PolicySerializer):
+    class Meta(PolicySerializer.Meta):
+        fields = [*PolicySerializer.Meta.fields, "sites_opened", "sites_closed"]
+
+
 class LaunchSerializer(serializers.Serializer):
     producer_type = serializers.SlugField(required=False, help_text="Leave it out for the whole collection.")
     dark = serializers.BooleanField(default=False, help_text="True takes the launch back.")
@@ -151,18 +165,21 @@ class Policies(viewsets.GenericViewSet):
     serializer_class = PolicySerializer
     lookup_field = "slug"
 
+    @extend_schema(methods=["PATCH"], responses=ChangedPolicySerializer)
     @action(methods=["get", "patch"], detail=True)
     def policy(self, request: Request, slug: str) -> Response:
         """The collection's access policy, with its details."""
         is_change = request.method == "PATCH"
         collection = collection_for(request.user, Ability.MANAGE if is_change else Ability.VIEW, slug)
+        effects = {}
         if is_change:
             given = checked(PolicySerializer, request, partial=True)
             policy = given.pop("collection", {}).get("policy", collection.policy)
-            permissions.set_policy(collection, signed_in(request), policy, **given)
-        return Response(PolicySerializer(permissions.details_of(collection)).data)
+            change = partial(permissions.set_policy, collection, signed_in(request), policy, **given)
+            effects = do_and_report(change, collection.sites.all())
+        return Response(PolicySerializer(permissions.details_of(collection)).data | effects)
 
-    @extend_schema(request=LaunchSerializer)
+    @extend_schema(request=LaunchSerializer, responses=ChangedPolicySerializer)
     @action(methods=["post"], detail=True)
     def launch(self, request: Request, slug: str) -> Response:
         """Launch the collection or one producer type. It publishes no draft."""
@@ -170,8 +187,8 @@ class Policies(viewsets.GenericViewSet):
         given = checked(LaunchSerializer, request)
         kind = named_type(Schema(collection), given.get("producer_type"))
         change = launching.take_dark if given["dark"] else launching.launch
-        change(collection, signed_in(request), kind)
-        return Response(PolicySerializer(permissions.details_of(collection)).data)
+        effects = do_and_report(partial(change, collection, signed_in(request), kind), collection.sites.all())
+        return Response(PolicySerializer(permissions.details_of(collection)).data | effects)
 
 
 router = SimpleRouter()

@@ -1,10 +1,11 @@
 from datetime import timedelta
+from typing import Any
 
 from django.db import migrations
 from django.utils import timezone
 
 
-def part_embargoes(apps, schema_editor):
+def part_embargoes(apps: Any, schema_editor: Any) -> None:
     """One day stood for both the owner's embargo and the staff's. The last answer says how much of it was whose."""
     permissions = apps.get_model("access", "Permission").objects
     decisions = apps.get_model("notification", "Decision").objects
@@ -19,7 +20,7 @@ def part_embargoes(apps, schema_editor):
         permission.save(update_fields=["owner_embargo_until", "embargo_until"])
 
 
-def note_waiting_replies(apps, schema_editor):
+def note_waiting_replies(apps: Any, schema_editor: Any) -> None:
     """Hold each site that has no answer, unless its reply came too late to keep it from opening."""
     permissions = apps.get_model("access", "Permission").objects
     notice_days = dict(apps.get_model("access", "PolicyDetails").objects.values_list("collection", "notice_days"))

@@ -109,3 +109,12 @@ def test_a_double_click_makes_one_takedown(scene, cast, curator):
     assert Takedown.objects.count() == 1
     asked = curator.post(NEW, ORDER | {"extent": "prefix"})
     assert [confirm(asked).status_code for _click in range(2)] == [302, 302] and Takedown.objects.count() == 2
+
+
+def test_the_api_names_the_sites_that_a_policy_or_a_launch_opens_and_closes(scene, cast):
+    api, ids = cast.api("curator"), [scene.site.pk]
+    closed = api.post("/api/v1/collections/vote/launch/", {"dark": True}, "application/json").json()
+    opened = api.post("/api/v1/collections/vote/launch/", {}, "application/json").json()
+    strict = api.patch("/api/v1/collections/vote/policy/", {"policy": "opt-in"}, "application/json").json()
+    effects = [(reply["sites_opened"], reply["sites_closed"]) for reply in (closed, opened, strict)]
+    assert effects == [([], ids), (ids, []), ([], ids)]

@@ -47,7 +47,8 @@ def test_the_record_leads_to_a_page_that_remains_and_screens_say_what_is_closed(
         assert "The front page is closed, and other pages are open" in text and "5 November 2002" in text
     assert reader.get(f"/api/v1/records/{site.record.pk}/").json()["archived_site"].endswith(PAGES[-1])
     curator = cast.client("curator")
-    assert "Other pages are still public" in curator.get(site.get_absolute_url()).text
+    text = curator.get(site.get_absolute_url()).text
+    assert "Other pages are still public" in text and "but for its front page" in text
     for page in ("/staff/collections/vote/access/", f"/staff/sites/{site.pk}/access/"):
         assert "only the front page is closed" in curator.get(page).text
     assert condition_of(site) == Condition.OPEN and is_listed_as_open(site)
