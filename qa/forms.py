@@ -155,5 +155,5 @@ class DeletionForm(forms.Form):
         """Refuse to delete other captures than those that the page listed."""
         if self.cleaned_data.get("shown", "") not in ("", self.initial["shown"]):
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["shown"] = self.initial["shown"]  # type: ignore[index]
+            self.data["shown"] = self.initial["shown"]
             raise forms.ValidationError(_("The list has changed since you saw it, so nothing was deleted."))

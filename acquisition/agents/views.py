@@ -37,11 +37,7 @@ class HandoverForm(MergingForm, BucketChoiceForm):
         super().__init__(collection, data)
         self.fields["agent"].queryset = handovers.agents_of(collection)  # type: ignore[attr-defined]
         if changing:
-            self.initial |= {
-                "bucket": changing.bucket,
-                "agent": changing.agent,
-                "hours_allowed": changing.hours_allowed,
-            }
+            self.initial.update(bucket=changing.bucket, agent=changing.agent, hours_allowed=changing.hours_allowed)
             self.fields["bucket"].disabled = self.fields["agent"].disabled = True
 
 

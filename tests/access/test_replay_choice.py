@@ -35,10 +35,10 @@ def repeat(capture, urls):
 def test_the_nearest_of_thousands_of_cache_busted_copies_is_served(store, text):
     busted = URL + "results.json?_=%d"
     repeat(store({busted % 0: "early"}), [busted % n for n in range(1, 2100)])
-    store({busted % 9000: "late"}, 100)
-    repeat(store({busted % 9100: "withheld"}, 101, withheld=True), [busted % n for n in range(9101, 9130)])
-    store({busted % 9200: NOT_FOUND}, 102)
-    assert [text(busted % 9999, when) for when in (STAMP, "2004")] == ["early", "late"]
+    store({busted % 99000: "late"}, 100)
+    repeat(store({busted % 99100: "withheld"}, 101, withheld=True), [busted % n for n in range(99101, 99130)])
+    store({busted % 99200: NOT_FOUND}, 102)
+    assert [text(busted % 99999, when) for when in (STAMP, "2004")] == ["early", "late"]
 
 
 @pytest.mark.both_databases

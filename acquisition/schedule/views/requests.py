@@ -113,7 +113,7 @@ def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, stay:
     """Return whether saving replaces only the request that the form showed. If not, the form says so, once."""
     bucket = form.cleaned_data["bucket"]
     present = str(stay.pk) if stay else ""
-    other = open_requests().filter(site=site, window=None, bucket=bucket).exclude(pk=present or None).first()
+    other = open_requests().filter(site=site, window=None, bucket=bucket).exclude(pk=stay.pk if stay else 0).first()
     if request.POST.get("stay", present) != present:
         text = _("Someone else has changed or stopped this request meanwhile. Save again to replace that with yours.")
         form.add_error("bucket", text)

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from acquisition.captures import capture_now, why_not_captured
+from acquisition.captures import capture_now, held_back, why_not_captured
 from acquisition.models import Capture
 from archive_site.waiting import wait_for_captures
+from collection.batches import batches
 from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
 from collection.models import Site
 from crawler.cli import seconds
@@ -28,6 +29,10 @@ class Command(ArchiveCommand):
             if not ids:
                 raise CommandError(why)
             self.stderr.write(why)
+            for reason, held_ids in held_back(approved).items():
+                for batch in batches(held_ids):
+                    for url in Site.objects.filter(pk__in=batch).values_list("url", flat=True):
+                        self.stderr.write(f"{url}: {reason}")
         if not ids:
             raise CommandError(
                 f"“{collection}” has no approved sites. Approve some, or add them with `import_seeds --approve`."
@@ -38,7 +43,7 @@ class Command(ArchiveCommand):
         wanted = set(ids)
         ended = [capture for capture in captures.order_by("pk") if capture.pk in wanted]
         for capture in ended:
-            if capture.state != Capture.State.FINISHED:
+            if capture.state != Capture.State.FINISHED or capture.queued_count:
                 self.stderr.write(f"{capture.seed_url}: {capture.message or capture.get_state_display()}")
         states = Counter(capture.state for capture in ended)
         captured, held = states[Capture.State.FINISHED], sum(states[state] for state in Capture.UNDER_WAY)
