@@ -68,7 +68,8 @@ class BulkDecision:
 
     @cached_property
     def _entered_in_a_span(self) -> Ids:
-        return among(_spanned(EntryPage))
+        standing_in = EntryPage.objects.exclude(stand_in_url="").values_list("capture", flat=True)
+        return among({*_spanned(EntryPage), *standing_in})
 
     @cached_property
     def _under_rolling_embargo(self) -> Ids:

@@ -135,12 +135,8 @@ def own_rules(viewer: Viewer) -> Rules:
 
 def closing_rules(viewer: Viewer) -> Rules:
     """As `own_rules`, but for the whole capture, which stays open while a page stands in for its front page."""
-    own = own_rules(viewer)
-    nothing_remains = Q(entry_page__stand_in_url="")
-    return own | {
-        Condition.TAKEN_DOWN: nothing_remains & own[Condition.TAKEN_DOWN],
-        Condition.ERASED: nothing_remains & Q(entry_page__is_erased=True),
-    }
+    of_opening_page = rules.capture_rules(viewer, "", "entry_page__opening_key", "captured_at")
+    return of_opening_page | {Condition.ERASED: Q(entry_page__stand_in_url="", entry_page__is_erased=True)}
 
 
 def has_stand_in(viewer: Viewer) -> Q:

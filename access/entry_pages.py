@@ -15,8 +15,11 @@ from crawler.keys import url_key
 
 def record(captures: Many[Capture]) -> None:
     """Note the front pages of captures that have just ended."""
-    pages = [EntryPage(capture=capture, key=url_key(capture.entry_url)) for capture in captures if capture.entry_url]
-    EntryPage.objects.bulk_create(pages, update_conflicts=True, unique_fields=["capture"], update_fields=["key"])
+    keys = {capture: url_key(capture.entry_url) for capture in captures if capture.entry_url}
+    pages = [EntryPage(capture=capture, key=key, opening_key=key) for capture, key in keys.items()]
+    EntryPage.objects.bulk_create(
+        pages, update_conflicts=True, unique_fields=["capture"], update_fields=["key", "opening_key"]
+    )
     for batch in batches(page.capture_id for page in pages):
         refresh(EntryPage.objects.filter(capture__in=batch))
 
@@ -38,7 +41,11 @@ def refresh(pages: QuerySet[EntryPage], erased_ids: Many[int] = ()) -> None:
             if site.pk not in owned:
                 owned[site.pk] = set(owned_by(site))
             stand_in_url = _stand_in(remaining.filter(capture=page.capture).exclude(key=page.key), owned[site.pk])
-        EntryPage.objects.filter(pk=page.pk).update(is_erased=not page.is_stored, stand_in_url=stand_in_url)
+        EntryPage.objects.filter(pk=page.pk).update(
+            is_erased=not page.is_stored,
+            stand_in_url=stand_in_url,
+            opening_key=url_key(stand_in_url) if stand_in_url else page.key,
+        )
 
 
 def _stand_in(resources: QuerySet[Resource], owned: set[Keys]) -> str:

@@ -104,7 +104,7 @@ def add_surroundings(sites: list[Site]) -> None:
         logo = Resource(at=at, status=200, mime="image/png", size=0, offset=0, length=0)
         rows = zip(captures, files, (site.url + LOGO for site in sites), (key + LOGO for key in keys), strict=True)
         logos = insert_rows(logo, ["capture", "file", "url", "key"], list(rows))
-        insert_rows(EntryPage(), ["capture", "key"], list(zip(captures, keys, strict=True)))
+        insert_rows(EntryPage(), ["capture", "key", "opening_key"], list(zip(captures, keys, keys, strict=True)))
         insert_rows(Thumbnail(due_at=None, done_at=at, image=bytes(100)), ["capture"], [(pk,) for pk in captures])
         insert_rows(ThumbnailPart(), ["thumbnail", "resource"], list(zip(captures, logos, strict=True)))
     for site in sites[:: len(sites) // 10]:

@@ -67,6 +67,7 @@ class EntryPage(models.Model):
     key = BytewiseText(db_index=True)
     is_erased = models.BooleanField(default=False)
     stand_in_url = models.TextField(blank=True)
+    opening_key = BytewiseText(default="")  # the stand-in's key if there is one, and otherwise `key`
 
     def __str__(self) -> str:
         return self.key

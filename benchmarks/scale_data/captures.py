@@ -94,7 +94,8 @@ def _capture(
 
 def _add_what_follows(made: list[Made]) -> None:
     finished = [one for one in made if one.state == "finished"]
-    fill(EntryPage(), capture=pks(finished), key=[url_key(one.site.url) for one in finished])
+    keys = [url_key(one.site.url) for one in finished]
+    fill(EntryPage(), capture=pks(finished), key=keys, opening_key=keys)
     fill(Thumbnail(done_at=NOW), capture=pks(finished))
     fill(Deletion(former_state="finished", reason="Parked"), capture=[o.pk for o in made if o.state == "deleted"])
     missed = some(finished, 0.1)

@@ -9,6 +9,7 @@ from access.bulk import BulkDecision
 from access.decision import Condition, condition_of, none_of
 from acquisition.models import Resource
 from acquisition.signals import content_erased
+from collection.lifecycle import create_collection
 from collection.models import Site
 from tests.access.scene import IN_THE_ROOM
 from tests.support.stored import stored_capture
@@ -70,3 +71,9 @@ def test_a_later_capture_gets_a_stand_in_too(scene, reader):
     site = scene.add_site(FRONT)
     stored_capture(site, dict.fromkeys(PAGES, "Words"))
     assert f'/web/20021105120000/{FRONT}news"' in reader.get(site.record.get_absolute_url()).text
+
+
+def test_a_stand_in_that_another_site_closes_is_no_way_in(scene, site, reader):
+    erase(FRONT)
+    scene.answer("refused", scene.add_site(FRONT + "news/", collection=create_collection("other")))
+    assert "/web/2002" not in reader.get(site.record.get_absolute_url()).text

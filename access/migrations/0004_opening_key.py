@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.db import migrations, models
+
+import acquisition.models.resources
+
+
+def open_at_front_pages(apps: Any, schema_editor: Any) -> None:
+    apps.get_model("access", "EntryPage").objects.update(opening_key=models.F("key"))
+
+
+class Migration(migrations.Migration):
+    dependencies = [("access", "0003_whole_sites")]
+
+    operations = [
+        migrations.AddField("entrypage", "opening_key", acquisition.models.resources.BytewiseText(default="")),
+        migrations.RunPython(open_at_front_pages, migrations.RunPython.noop),
+    ]
