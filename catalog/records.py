@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -16,6 +16,7 @@ from access.cautions import cautions_for
 from access.decision import PUBLIC, Condition, Viewer, condition, listed
 from access.launching import launch
 from catalog.drafting import note_public, refresh_stale
+from catalog.front_pages import kept_captures, nearest
 from catalog.headings import one_line
 from catalog.models import Record
 from catalog.models.records import MAX_TITLE, UNMERGED
@@ -36,7 +37,7 @@ class Item(NamedTuple):
     title: str
     url: str
     state: str
-    finding: str  # what access.cautions has against its site
+    finding: str  # what access.cautions has against its captures
 
     @property
     def warning(self) -> str:
@@ -134,9 +135,16 @@ def plan_publication(
 
 
 def _items(records: QuerySet[Record]) -> list[Item]:
-    rows = list(records.order_by("pk").values_list("pk", "site", "title", "site__url", "state"))
-    findings = cautions_for(row[1] for row in rows)
-    return [Item(*row, findings.get(row[1], "")) for row in rows]
+    """Two captures of each site count: the newest, at which readers arrive, and the one that its record describes."""
+    own = kept_captures().filter(site=OuterRef("site"), captured_at__isnull=False)
+    newest = Subquery(own.order_by("-captured_at", "-pk").values("pk")[:1])
+    columns = ("pk", "site", "title", "site__url", "state", newest, nearest(kept_captures()))
+    rows = list(records.order_by("pk").values_list(*columns))
+    findings = cautions_for({capture for row in rows for capture in row[-2:] if capture})
+    return [
+        Item(pk, site, title, url, state, findings.get(latest) or findings.get(described, ""))
+        for pk, site, title, url, state, latest, described in rows
+    ]
 
 
 def carry_out(plan: Plan, actor: Actor) -> Publication:

@@ -6,11 +6,12 @@ from django.core.management import call_command
 from access.withholding import set_withheld
 from catalog.models import Record
 from catalog.records import publish, withdraw
+from collection.describing import set_key_date
 from qa.models import Check, Review
 from tests.catalog.steps import candidate, captured, refreshed
 from tests.support import make
 from tests.support.forms import as_shown, confirm, question_of
-from tests.support.stored import stored_capture
+from tests.support.stored import ELECTION_DAY, stored_capture
 
 WORKLIST = "/staff/collections/vote/records/"
 PUBLISH_ALL = "/staff/collections/vote/publish/"
@@ -142,3 +143,13 @@ def test_withdrawing_all_that_match_takes_only_what_was_named(staff, healthy, wi
     assert states(healthy, late) == ["published", "published"]
     confirm(again)
     assert states(healthy, late) == ["withdrawn", "withdrawn"]
+
+
+def test_a_later_sound_capture_settles_it_unless_the_record_describes_the_bad_one(walled, collection):
+    captured(walled, "The site itself", days=9)
+    set_key_date(collection, ELECTION_DAY.date())
+    call_command("publish", collection="vote")
+    assert states(walled) == ["draft"]
+    set_key_date(collection, None)
+    call_command("publish", collection="vote")
+    assert states(walled) == ["published"]
