@@ -31,6 +31,7 @@ def busy(collection, cast):
     now = timezone.now()
     sites = [make.approved_site(collection, f"http://site{n}.example/") for n in range(5)]
     Capture.objects.all().delete()
+    sites[0].record.waiting_imports.create(xml="<mods/>")
     tries = ((0, "failed"), (1, "failed"), (1, "finished"), (2, "finished"), (3, "finished"))
     captures = [Capture.objects.create(site=sites[n], state=state, crawl_settings={}) for n, state in tries]
     Alert.objects.create(kind="site", key="1", collection=collection, site=sites[0], text="It failed.")
