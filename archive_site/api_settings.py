@@ -40,6 +40,7 @@ SPECTACULAR_SETTINGS = {
         "EventWindowState": "acquisition.models.EventWindow.State",
         "AlertKind": "acquisition.models.Alert.Kind",
         "CaptureState": "acquisition.models.Capture.State",
+        "ReviewVerdict": "qa.models.Review.Verdict",
         "AccessLevel": ["staff", "reading-room", "public"],
         "ContactKind": "collection.models.Contact.Kind",
         "NominationOutcome": "collection.api.nominating.Outcome",

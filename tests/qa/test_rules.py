@@ -53,7 +53,8 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection)
     assert {code for seen in healthy.values() for code in seen} == {"few-files", "seed-redirected"}
     assert "few-files" not in found["one file"] | found["front page only"]
     planted = [one.planted for one in faulty_web.FAULTY]
-    assert {code for code in planted if planted.count(code) >= 2} == set(Code) - {Code.REPLAY_DIFFERS}
+    not_the_sites_doing = {Code.REPLAY_DIFFERS, Code.STOPPED_EARLY}
+    assert {code for code in planted if planted.count(code) >= 2} == set(Code) - not_the_sites_doing
     for finding in (each for capture in latest.values() for each in capture.findings.all()):
         assert finding.summary and finding.evidence and finding.remedy in {*REMEDIES, LETTER, "switch-engine"}
 
