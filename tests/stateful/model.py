@@ -1,0 +1,73 @@
+"""What the public should see, worked out in plain Python. It knows nothing of the product's code."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from urllib.parse import urlsplit
+
+STRICTEST_FIRST = ("refused", "reading-room", "granted", "")
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One URL in one capture. `word` is in its payload, if it is a page."""
+
+    capture: int
+    url: str
+    at: datetime
+    word: str
+
+    @property
+    def host(self):
+        return urlsplit(self.url).netloc
+
+    @property
+    def stamp(self):
+        return f"{self.at:%Y%m%d%H%M%S}"
+
+
+@dataclass
+class Site:
+    collection: str
+    hosts: set[str]
+    record: str = "published"
+    answer: str = ""
+    owners_embargo: date | None = None
+    staff_embargo: date | None = None
+    rolling_days: int | None = None
+
+    def closes(self, copy, today):
+        """Whether its owner's answer or an embargo keeps a copy from the public."""
+        until = max(filter(None, [self.owners_embargo, self.staff_embargo]), default=date.min)
+        is_recent = self.rolling_days and today < copy.at.date() + timedelta(self.rolling_days + 1)
+        return self.answer in ("refused", "reading-room") or today < until or bool(is_recent)
+
+
+@dataclass
+class Model:
+    """All that a backup holds. Erasures outlast a restore, so they are not here."""
+
+    sites: dict[int, Site]
+    site_of: dict[int, int] = field(default_factory=dict)  # by capture
+    copies: list[Copy] = field(default_factory=list)
+    withheld: set[int] = field(default_factory=set)
+    takedowns: dict[int, str] = field(default_factory=dict)
+
+    def is_open(self, copy, today):
+        site = self.sites[self.site_of[copy.capture]]
+        owners = [each for each in self.sites.values() if copy.host in each.hosts]
+        return (
+            site.record == "published"
+            and copy.capture not in self.withheld
+            and copy.url.lower() not in {url.lower() for url in self.takedowns.values()}
+            and not any(each.closes(copy, today) for each in (site, *owners))
+        )
+
+    def merge(self, merged_id, kept_id):
+        merged, kept = self.sites.pop(merged_id), self.sites[kept_id]
+        kept.hosts |= merged.hosts
+        kept.answer = min(kept.answer, merged.answer, key=STRICTEST_FIRST.index)
+        for name in ("owners_embargo", "staff_embargo", "rolling_days"):
+            setattr(kept, name, max(filter(None, [getattr(kept, name), getattr(merged, name)]), default=None))
+        for capture, site_id in self.site_of.items():
+            if site_id == merged_id:
+                self.site_of[capture] = kept_id

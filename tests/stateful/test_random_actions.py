@@ -1,0 +1,275 @@
+"""Random sequences of everyday actions, played against tests/stateful/model.py.
+
+Two sites of one collection share a page, and the first is in another collection too. For a long run:
+STATEFUL_RUNS=200 STATEFUL_SEED=2 pytest -s tests/stateful
+"""
+
+import os
+from copy import deepcopy
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from django.core.exceptions import ValidationError
+from django.test import Client
+from django.utils import timezone
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from access import permissions, takedowns
+from access.models import Takedown
+from access.withholding import set_withheld
+from acquisition.models import Capture, Resource
+from catalog import records
+from catalog.fulltext.indexing import index_all
+from catalog.models import Record
+from catalog.tasks import refresh_records
+from collection.accounts import create_token
+from collection.lifecycle import create_collection
+from collection.merging import merge_sites
+from collection.models import Site
+from notification import answers
+from preservation.erasure import orders
+from preservation.stores.rounds import look_after_stores
+from tests.access.test_one_decision import REVEALS
+from tests.preservation.stores import files_holding
+from tests.preservation.test_stores import body_of
+from tests.stateful import model
+from tests.stateful.installation import Installation
+from tests.stateful.probes import PROBES, Expected
+from tests.support import make
+from tests.support.cast import Cast, make_collection
+from tests.support.reveals import STAFF_PAGES
+from tests.testweb.casebook import page
+
+RUNS, STEPS = int(os.environ.get("STATEFUL_RUNS", 4)), 25
+START = datetime(2026, 3, 2, tzinfo=UTC)
+# /a and /b hold the same bytes, and so are stored once.
+WORDS = {"/": "Quagga", "/a": "Okapi", "/b": "Okapi", "/Case.html": "Tapir", "/case.html": "Numbat"}
+OTHER_FRONT_PAGE = "Pangolin"
+
+some = st.integers(0, 29)  # picks one of whatever there is at that step
+days = st.sampled_from([None, 2, 30])
+
+
+def pick(items, number):
+    return list(items)[number % len(items)]
+
+
+def holding(word, more=""):
+    return page(f"<p>{word}</p>{more}")
+
+
+class World:
+    """What every run starts from."""
+
+    def __init__(self, web, installation, clock):
+        self.installation, self.clock, self.steps = installation, clock, 0
+        links = "".join(f"<a href={path}>.</a>" for path in WORDS)
+        first = web({path: holding(word, links * (path == "/")) for path, word in WORDS.items()})
+        second = web({"/": holding(OTHER_FRONT_PAGE, f"<iframe src={first.url('/a')}></iframe>")})
+        self.words = {first.url(path): word for path, word in WORDS.items()} | {second.url(): OTHER_FRONT_PAGE}
+        vote, other = make_collection(), create_collection("other")
+        self.sites, self.notices = {}, {}
+        for collection, server in ((vote, first), (vote, second), (other, first)):
+            site = make.approved_site(collection, server.url())
+            records.publish_collection(collection, None)
+            self.sites[site.pk] = model.Site(collection.slug, {server.url().split("/")[2]})
+            self.notices[site.pk] = answers.log_contact(site, None, channel="email", address="owner@site.example")
+        Capture.objects.all().delete()  # approval asks for one
+        partner = Cast(vote).user("partner")
+        partner.roles.create(collection=other, name="partner")
+        token = create_token(partner, "tests")
+        self.partner = Client(headers={"host": "localhost:8000", "authorization": f"Token {token}"})
+        look_after_stores()
+        installation.keep_as_start()
+
+
+class Actions(RuleBasedStateMachine):
+    def __init__(self, world):
+        super().__init__()
+        self.world, self.model = world, model.Model(deepcopy(world.sites))
+        self.erased, self.backed_up, self.step = set(), None, 0
+        world.installation.start_again()
+        world.clock.move_to(START)
+
+    @property
+    def today(self):
+        return timezone.localdate()
+
+    def site(self, number):
+        """A site that is not merged, and the model's."""
+        pk = pick(self.model.sites, number)
+        return Site.objects.get(pk=pk), self.model.sites[pk]
+
+    def day_in(self, count):
+        return count and self.today + timedelta(count)
+
+    @initialize()
+    def capture_each_site(self):
+        for number in range(len(self.model.sites)):
+            self.capture(number)
+
+    @rule(site=some)
+    def capture(self, site):
+        self.world.clock.shift(timedelta(hours=1))
+        site, modelled = self.site(site)
+        if modelled.answer == "refused":  # which stops capture
+            return
+        capture = make.capture(site)
+        self.model.site_of[capture.pk] = site.pk
+        rows = list(capture.resources.values_list("url", "at"))
+        self.model.copies += [model.Copy(capture.pk, url, at, self.world.words.get(url, "")) for url, at in rows]
+        own = {url for url in self.world.words if url.split("/")[2] in modelled.hosts}
+        fronts = {url for url in own if url.endswith("/")}
+        assert {url for url, _at in rows} >= (own if len(fronts) == 1 else fronts) - self.erased
+        look_after_stores()
+
+    @rule()
+    def let_days_pass(self):
+        self.world.clock.shift(timedelta(3))
+
+    @rule(site=some, answer=st.sampled_from(["granted", "granted", "reading-room", "refused"]), embargo=days)
+    def owner_answers(self, site, answer, embargo):
+        site, modelled = self.site(site)
+        until = None if answer == "refused" else self.day_in(embargo)
+        answers.answer_as_owner(self.world.notices[site.pk], [site.pk], answer, embargo_until=until)
+        modelled.answer, modelled.owners_embargo = answer, until or modelled.owners_embargo
+
+    @rule(site=some, answer=st.sampled_from(["granted", "granted", "reading-room", "refused"]))
+    def staff_record_an_answer_with_no_date(self, site, answer):
+        site, modelled = self.site(site)
+        answers.decide([site.pk], answer, "licence", None, source="A licence")
+        modelled.answer = answer
+
+    @rule(site=some, until=days, rolling=days)
+    def staff_set_an_embargo(self, site, until, rolling):
+        site, modelled = self.site(site)
+        modelled.staff_embargo, modelled.rolling_days = self.day_in(until), rolling
+        permissions.set_embargo([site.pk], None, until=modelled.staff_embargo, days=rolling)
+
+    @rule(site=some, url=some)
+    def take_down(self, site, url):
+        url = pick(self.world.words, url)
+        takedown = takedowns.take_down(self.site(site)[0].collection, None, url=url, reason="A court's order")
+        self.model.takedowns[takedown.pk] = url
+
+    @precondition(lambda self: self.model.takedowns)
+    @rule(takedown=some)
+    def lift_a_takedown(self, takedown):
+        pk = pick(self.model.takedowns, takedown)
+        takedowns.lift(Takedown.objects.get(pk=pk), None)
+        del self.model.takedowns[pk]
+
+    @precondition(lambda self: self.model.site_of)
+    @rule(capture=some)
+    def withhold_or_release(self, capture):
+        pk = pick(self.model.site_of, capture)
+        self.model.withheld ^= {pk}
+        set_withheld(Capture.objects.get(pk=pk), pk in self.model.withheld, "Defaced", None)
+
+    @precondition(lambda self: len(self.model.sites) == 3)
+    @rule(keep_first=st.booleans())
+    def merge(self, keep_first):
+        merged, modelled = self.site(keep_first)
+        kept, modelled_kept = self.site(not keep_first)
+        if modelled.record == "withdrawn" and modelled_kept.record != "withdrawn":
+            with pytest.raises(ValidationError):
+                merge_sites(merged, kept, None)
+            return
+        closed = [copy for copy in self.model.copies if not self.model.is_open(copy, self.today)]
+        merge_sites(merged, kept, None)
+        self.model.merge(merged.pk, kept.pk)
+        assert not any(self.model.is_open(copy, self.today) for copy in closed)
+
+    @rule(site=some)
+    def withdraw(self, site):
+        site, modelled = self.site(site)
+        records.withdraw(Record.objects.filter(site=site), None)
+        modelled.record = "withdrawn"
+
+    @rule(site=some)
+    def publish(self, site):
+        site, modelled = self.site(site)
+        records.publish(site.collection, Record.objects.filter(site=site), None, launching=False, withdrawn_too=True)
+        modelled.record = "published"
+
+    @rule(site=some)
+    def publish_all_which_leaves_the_withdrawn(self, site):
+        records.publish_collection(self.site(site)[0].collection, None)
+
+    @rule(url=some)
+    def erase(self, url):
+        url = pick(self.world.words, url)
+        orders.order_erasure(orders.draft([url], "Case 7"), None)
+        look_after_stores()
+        self.erased.add(url)
+
+    @rule()
+    def back_up(self):
+        self.world.installation.back_up()
+        self.backed_up = deepcopy(self.model)
+
+    @precondition(lambda self: self.backed_up)
+    @rule()
+    def restore(self):
+        self.world.installation.restore()
+        look_after_stores()
+        self.model = deepcopy(self.backed_up)
+
+    @invariant()
+    def every_route_shows_what_is_open(self):
+        self.world.steps += 1
+        self.step += 1
+        index_all()
+        refresh_records()
+        held = [copy for copy in self.model.copies if copy.url not in self.erased]
+        shown = [copy for copy in held if self.model.is_open(copy, self.today)]
+        words = self.world.words
+        expected = Expected(self.model, held, shown, list(words), list(words.values()), self.world.partner, self.step)
+        for check in dict.fromkeys(PROBES.values()):
+            check(expected)
+
+    @invariant()
+    def only_what_was_named_is_erased(self):
+        rows = {(row.capture_id, row.url): row for row in Resource.objects.select_related("file", "original__file")}
+        held = [copy for copy in self.model.copies if copy.url not in self.erased]
+        assert set(rows) == {(copy.capture, copy.url) for copy in held}
+        for copy in held:
+            assert copy.word.encode() in body_of(rows[copy.capture, copy.url]), copy
+        installation, words = self.world.installation, self.world.words
+        for word in set(words.values()) - {word for url, word in words.items() if url not in self.erased}:
+            assert not files_holding(word.encode(), installation.data, installation.replica), word
+
+
+def test_every_route_that_can_show_content_has_a_probe():
+    assert set(PROBES) == {reveal.name for reveal in REVEALS if reveal.place != STAFF_PAGES}
+
+
+@pytest.fixture
+def world(transactional_db, settings, tmp_path, web):
+    with Installation(tmp_path, settings).connected() as installation, time_machine.travel(START) as clock:
+        yield World(web, installation, clock)
+
+
+@pytest.mark.sqlite_only  # as backups are
+def test_no_sequence_of_actions_opens_or_destroys_anything_else(world):
+    limits = settings(
+        max_examples=RUNS,
+        stateful_step_count=STEPS,
+        derandomize=False,
+        report_multiple_bugs=False,
+        phases=[Phase.generate],  # shrinking would take hours; a failure prints its steps
+        suppress_health_check=list(HealthCheck),
+    )
+    machine = seed(int(os.environ.get("STATEFUL_SEED", 1)))(lambda: Actions(world))
+    run_state_machine_as_test(machine, settings=limits)
+    print(f"{world.steps} steps were checked.")
