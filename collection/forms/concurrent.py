@@ -53,7 +53,7 @@ class MergingForm(forms.BaseForm):
                 self._replace(bound)
             elif sent != stored[name]:
                 conflicts.append(bound)
-        self.data[self.add_prefix(SEEN)] = json.dumps(stored)  # type: ignore[index]
+        self.data[self.add_prefix(SEEN)] = json.dumps(stored)
         return conflicts
 
     def _replace(self, bound: forms.BoundField) -> None:
