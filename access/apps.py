@@ -6,10 +6,10 @@ class AccessConfig(AppConfig):
     name = "access"
 
     def ready(self) -> None:
-        import access.pictures.receivers
         import access.receivers
-        from access.merging import opening_nothing
-        from collection import merging
+        import access.thumbnails.receivers
+        from access.policy.merge_guard import opening_nothing
+        from collection.sites import merge
 
-        merging.guards.append(opening_nothing)
+        merge.guards.append(opening_nothing)
         post_migrate.connect(access.receivers.follow_migrations, sender=self)

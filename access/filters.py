@@ -6,9 +6,9 @@ from django.db.models import Q, QuerySet
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from access.decision import Condition
-from access.explaining import held_by
 from access.models import Answer, Level, ProblemReport
+from access.policy.decision import Condition
+from access.policy.explanations import held_by
 from collection.filters import SiteSearch, state_filter
 from collection.models import Site
 
@@ -20,7 +20,7 @@ _OF_ONE_CAPTURE = (
 
 
 class ReadinessFilters(django_filters.FilterSet):
-    """For sites from access.explaining.with_standing."""
+    """For sites from access.policy.explanations.with_standing."""
 
     q = SiteSearch()
     level = django_filters.ChoiceFilter(label=_("Open to"), choices=Level.choices, empty_label=_("Any"))

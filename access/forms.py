@@ -4,8 +4,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from access.models import Answer, Level, Permission, PolicyDetails, ProblemReport, Takedown
-from collection.forms.concurrent import MergingForm
 from collection.models import Collection
+from core.web.merging_form import MergingForm
 
 DAY = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 

@@ -6,32 +6,32 @@ from django.db import connection, transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from access import agents, entry_pages, permissions, spans
-from access.models import EntryPage, Span
+from access.models import EntryPage, PolicyDetails, Span
+from access.policy import agent_limits, entry_pages, permissions, surt_ranges
 from access.signals import access_changed
-from acquisition import vetoes
 from acquisition.agents import limits
+from acquisition.captures import blockers
 from acquisition.models import Capture, Resource
 from acquisition.signals import capture_patched, captures_deleted_or_restored, captures_finished, content_erased
 from collection.models import Collection, Site
-from collection.signals import site_merged, sites_changed
+from collection.signals import setup_copied, site_merged, sites_changed
 from collection.timeline import Actor
 
-vetoes.register(permissions.awaiting_permission_to_capture)
-limits.register(limits.Closures(agents.refused, agents.taken_down, agents.seeds_listed))
+blockers.register(permissions.awaiting_permission_to_capture)
+limits.register(limits.Closures(agent_limits.refused, agent_limits.taken_down, agent_limits.seeds_listed))
 
 
 @receiver(sites_changed)
 @transaction.atomic
 def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
-    spans.refresh_sites(site_ids)
+    surt_ranges.refresh_sites(site_ids)
 
 
 @receiver(post_save, sender=Collection)
 @transaction.atomic
 def follow_policy(instance: Collection, created: bool, **kwargs: Any) -> None:
     if not created:
-        spans.refresh_sites(
+        surt_ranges.refresh_sites(
             list(Span.objects.filter(site__collection=instance).values_list("site", flat=True).distinct())
         )
 
@@ -46,7 +46,9 @@ def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> 
 @transaction.atomic
 def note_entry_pages(captures: list[Capture], **kwargs: Any) -> None:
     entry_pages.record(captures)
-    spans.refresh_sites({capture.site_id for capture in captures if capture.entry_url})  # a seed may lead somewhere new
+    surt_ranges.refresh_sites(
+        {capture.site_id for capture in captures if capture.entry_url}
+    )  # a seed may lead somewhere new
 
 
 @receiver(capture_patched)
@@ -74,5 +76,13 @@ def follow_migrations(plan: Any = None, **kwargs: Any) -> None:
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
     with transaction.atomic():
-        spans.add_missing()
+        surt_ranges.add_missing()
         entry_pages.refresh(EntryPage.objects.filter(capture__state=Capture.State.FINISHED))
+
+
+@receiver(setup_copied)
+def copy_policy_details(source: Collection, collection: Collection, **kwargs: Any) -> None:
+    """A fixed embargo stays behind, like the collection's other dates."""
+    if details := PolicyDetails.objects.filter(collection=source).first():
+        details.collection, details.embargo_until = collection, None
+        details.save(force_insert=True)

@@ -2,8 +2,8 @@
 
 from django.urls import path
 
-from access.pictures.views import staff_thumbnail, thumbnail
 from access.views import look_up, previews, problems, readiness, sites, takedowns
+from access.views.thumbnails import staff_thumbnail, thumbnail
 
 _TAB = "staff/collections/<slug:slug>/access/"
 

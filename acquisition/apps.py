@@ -5,5 +5,5 @@ class AcquisitionConfig(AppConfig):
     name = "acquisition"
 
     def ready(self) -> None:
-        import acquisition.merging
+        import acquisition.receivers
         import acquisition.schedule.receivers  # noqa: F401

@@ -1,6 +1,9 @@
 from celery import shared_task
 
-from acquisition import claims, deleting, dispatcher, indexing, patch_loading
+from acquisition.captures import deletion
+from acquisition.index import indexer
+from acquisition.patches.indexer import index_waiting
+from acquisition.worker import claims, dispatcher
 
 
 @shared_task
@@ -11,28 +14,28 @@ def wake_dispatcher() -> None:
 
 @shared_task
 def index_captures() -> None:
-    indexing.index_waiting()
+    indexer.index_waiting()
 
 
 @shared_task
 def take_back_captures() -> None:
     """Crawl workers do this too. Here it is done even when none of them is left."""
     if claims.take_back_lapsed():
-        indexing.index_waiting()
+        indexer.index_waiting()
 
 
 @shared_task
 def discard_forgotten_tests() -> None:
-    from acquisition import trials  # which queues tasks of this module
+    from acquisition.captures import trial_captures  # which queues tasks of this module
 
-    trials.discard_forgotten_tests()
+    trial_captures.discard_forgotten_tests()
 
 
 @shared_task
 def index_patches() -> None:
-    patch_loading.index_waiting()
+    index_waiting()
 
 
 @shared_task
 def purge_deleted_captures() -> None:
-    deleting.purge_expired()
+    deletion.purge_expired()

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext_lazy as _
 
-from appraisal.suggestions import undecided
+from appraisal.discovery.suggestions import undecided
 from collection.exports import Export
 from collection.models import Collection
-from collection.spreadsheets import csv_text
+from core.web.spreadsheets import csv_text
 
 
 def suggestions_csv(collection: Collection) -> Iterator[str]:

@@ -6,8 +6,8 @@ import django_filters
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from appraisal import advice, reappraisal
-from appraisal.models import Decision, Exploration, LiveCheck, Mention, ResourceSample, Source, Survey
+from appraisal.analysis import frequency_advice, reappraisal
+from appraisal.models import Exploration, LiveCheck, Mention, ResourceSample, Source, SuggestionDecision, Survey
 from collection.filters import SiteSearch, choice_filter, search_words, state_filter
 
 YES_NO = [("yes", _("Yes")), ("no", _("No"))]
@@ -28,12 +28,12 @@ class TextSearch(django_filters.CharFilter):
 
 class SuggestionFilters(django_filters.FilterSet):
     q = TextSearch(within=("url", "words"))
-    state = state_filter(Decision.State.choices)
+    state = state_filter(SuggestionDecision.State.choices)
 
 
 class SharedLinkFilters(django_filters.FilterSet):
     q = TextSearch(within=("url", "title"))
-    state = state_filter(Decision.State.choices)
+    state = state_filter(SuggestionDecision.State.choices)
     source = django_filters.NumberFilter(method="by_source", decimal_places=0, max_digits=18)
 
     def by_source(self, links: QuerySet, name: str, value: Any) -> QuerySet:
@@ -62,7 +62,7 @@ class ChangeFilters(django_filters.FilterSet):
     differs = choice_filter(_("Another bucket is advised"), YES_NO, method="by_advice")
 
     def by_advice(self, surveys: QuerySet, name: str, value: str) -> QuerySet:
-        return (surveys.filter if value == "yes" else surveys.exclude)(advice.unheeded())
+        return (surveys.filter if value == "yes" else surveys.exclude)(frequency_advice.unheeded())
 
 
 class RiskFilters(django_filters.FilterSet):

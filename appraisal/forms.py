@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from appraisal.analysis.resource_samples import MAX_SEED, MAX_SIZE
 from appraisal.models import Exploration, ResourceSample, Source
-from appraisal.resource_samples import MAX_SEED, MAX_SIZE
-from collection.forms.concurrent import MergingForm
-from collection.forms.encodings import EncodingField
-from collection.seedlists.reading import MAX_BYTES
+from collection.seedlists.reader import MAX_BYTES
+from core.web.fields import EncodingField
+from core.web.merging_form import MergingForm
 
 _ADMISSION = ["daily_cap", "least_authors"]
 

@@ -6,15 +6,15 @@ from typing import Any
 from django.db.models import F
 from django.dispatch import receiver
 
-from acquisition import errands
 from acquisition.models import Capture, Resource
 from acquisition.signals import capture_patched, content_erased
-from appraisal import surveys
+from acquisition.worker import live_jobs
+from appraisal.analysis import surveys
 from appraisal.models import Exploration, Ranking, Reading, Suggestion, Survey
 from appraisal.models.suggestions import MOST_LINKERS
-from collection.batches import batches
 from collection.models import Site
 from collection.signals import site_merged
+from core.batches import batches
 from crawler.politeness import Gate
 
 
@@ -58,8 +58,8 @@ def forget_erased(resources: list[Resource], capture_ids: set[int], **_: Any) ->
             Exploration.objects.filter(pk=pk).update(finds=left)
 
 
-@errands.register
+@live_jobs.register
 def run_errands(gate: Gate, leaving: threading.Event) -> None:
-    from appraisal.errands import run_errands  # only a crawl worker needs all that this loads
+    from appraisal.live_checks.live_jobs import run_errands  # only a crawl worker needs all that this loads
 
     run_errands(gate, leaving)

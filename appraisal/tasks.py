@@ -4,7 +4,9 @@ import time
 from celery import shared_task
 
 from acquisition.models import Capture
-from appraisal import sources, suggestions, surveys
+from appraisal.analysis import surveys
+from appraisal.discovery import suggestions
+from appraisal.sources import actions
 from collection.models import Collection
 
 SECONDS, SECONDS_IN_A_RUSH = 45, 3  # of reading, for each sweep
@@ -34,9 +36,9 @@ def appraise() -> None:
 
 @shared_task
 def admit_links() -> None:
-    sources.admit_all()
+    actions.admit_all()
 
 
 @shared_task
 def forget_unmatched_posts() -> None:
-    sources.forget_unmatched()
+    actions.forget_unmatched()

@@ -6,7 +6,7 @@ SWEEPS = {
     "appraisal.tasks.forget_unmatched_posts": 86_400,
 }
 ENUM_NAMES = {
-    "DecisionState": "appraisal.models.Decision.State",
+    "DecisionState": "appraisal.models.SuggestionDecision.State",
     "ExplorationState": "appraisal.models.Exploration.State",
     "SourceState": "appraisal.models.Source.State",
     "LiveVerdict": "appraisal.models.LiveCheck.Verdict",

@@ -1,1 +1,1 @@
-"""Wiring: settings, root URLs, the Celery app, the `gleanery` command, and what spans apps."""
+"""Wiring: settings, root URLs, the Celery app, middleware and the `gleanery` command."""

@@ -11,14 +11,14 @@ import qa.wiring
 app = Celery("gleanery")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
-app.autodiscover_tasks(["acquisition.imports", "acquisition.schedule", "archive_site.reports"])
+app.autodiscover_tasks(["acquisition.imports", "acquisition.schedule"])
 app.set_default()
 
 # Seconds between runs. A sweep finds the work whose message was lost.
 SWEEPS = {
     "acquisition.schedule.tasks.run_schedule": 4,
     "acquisition.schedule.tasks.review_holds": 30,
-    "collection.nomination_mail.mail_nominators": 300,
+    "collection.nominations.mail.mail_nominators": 300,
     "acquisition.tasks.index_captures": 30,
     "acquisition.tasks.take_back_captures": 30,
     "acquisition.tasks.discard_forgotten_tests": 3600,
@@ -28,8 +28,8 @@ SWEEPS = {
     "access.tasks.start_chores": 15,
     "collection.tasks.discard_old_lists": 3600,
     "collection.tasks.follow_seed_dates": 600,
-    "archive_site.reports.tasks.take_tallies": 300,
-    "archive_site.reports.tasks.mail_reports": 300,
+    "dashboard.tasks.take_tallies": 300,
+    "dashboard.tasks.mail_reports": 300,
     **appraisal.wiring.SWEEPS,
     **catalog.wiring.SWEEPS,
     **notification.wiring.SWEEPS,

@@ -8,6 +8,6 @@ def main() -> None:
         from crawler.cli import main as crawl
 
         sys.exit(crawl(sys.argv[2:]))
-    from archive_site.startup import run_command
+    from archive_site.runtime.startup import run_command
 
     run_command(["gleanery", *sys.argv[1:]])

@@ -6,8 +6,8 @@ from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from acquisition import disk
-from acquisition.workers import QUEUES, SCHEDULER, live_workers
+from acquisition.worker import disk_space
+from acquisition.worker.presence import QUEUES, SCHEDULER, live_workers
 
 
 def checks() -> dict[str, bool]:
@@ -15,7 +15,9 @@ def checks() -> dict[str, bool]:
         running, database = set(live_workers().values_list("queue", flat=True)), True
     except Error:
         running, database = set(), False
-    found = {"database": database, "disk": disk.has_room()} | {job: job in running for job in (*QUEUES, SCHEDULER)}
+    found = {"database": database, "disk": disk_space.has_room()} | {
+        job: job in running for job in (*QUEUES, SCHEDULER)
+    }
     return found | {"redis": _redis_answers()} if settings.REDIS_URL else found
 
 

@@ -12,7 +12,7 @@ from django.urls import resolve, set_urlconf
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
-REPLAY_URLCONF = "access.replay_urls"
+REPLAY_URLCONF = "access.replay.urls"
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"

@@ -46,6 +46,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 INSTALLED_APPS = [
     "archive_site",
+    "dashboard",
     "preservation",
     "appraisal",
     "catalog",
@@ -92,7 +93,8 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "OPTIONS": {
             "builtins": [
-                "collection.templatetags.pieces",
+                "core.web.pieces",
+                "collection.templatetags.collection_pieces",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
                 "django.templatetags.static",
@@ -135,7 +137,7 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 5, timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # together: a library's staff often share one address
-AXES_CLIENT_IP_CALLABLE = "archive_site.joints.sign_in_address"
+AXES_CLIENT_IP_CALLABLE = "access.policy.viewers.sign_in_address"
 AXES_LOCKOUT_CALLABLE = "collection.views.passwords.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
@@ -165,6 +167,7 @@ else:  # compiling the access decision to machine code takes PostgreSQL longer t
     _database["OPTIONS"] = {"options": "-c jit=off", **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+MIGRATION_MODULES = {"archive_site": "archive_site.migrations", "project": None}  # see dashboard/apps.py
 
 CAPTURES_DIR = DATA_DIR / "captures"
 STORAGES = {
@@ -188,7 +191,7 @@ REDIS_URL = env("REDIS_URL", default="")
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 if not REDIS_URL:
     _broker = str(DATA_DIR / "broker")
-    CELERY_BROKER_TRANSPORT = "archive_site.broker:Transport"
+    CELERY_BROKER_TRANSPORT = "archive_site.runtime.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"data_folder_in": _broker, "data_folder_out": _broker, "polling_interval": 0.2}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "work"

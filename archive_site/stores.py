@@ -52,4 +52,4 @@ def _bucket(variable: str, key: str, secret: str, name: str, prefix: str, query:
     }
     if key:
         details |= {"access_key": unquote(key), "secret_key": unquote(secret), "security_token": None}
-    return {"BACKEND": "preservation.stores.buckets.Bucket", "OPTIONS": details}
+    return {"BACKEND": "preservation.stores.s3.Bucket", "OPTIONS": details}

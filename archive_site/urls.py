@@ -1,9 +1,9 @@
-"""The application host's addresses. The replay host's are in access/replay_urls.py."""
+"""The application host's addresses. The replay host's are in access/replay/urls.py."""
 
 from django.urls import include, path
 
 from archive_site import branding, health
-from archive_site.pages import collections, coverage, exports, home, nominating, reference, sites
+from dashboard.views import api_docs, collections, coverage, exports, home, nominating, sites
 
 handler400, handler500 = "archive_site.api.errors.bad_request", "archive_site.api.errors.server_error"
 
@@ -19,10 +19,10 @@ urlpatterns = [
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("health", health.health, name="health"),
     path("logo", branding.logo, name="logo"),
-    path("api/", reference.contents, name="api_reference"),
-    path("api/reference/<slug:slug>/", reference.subject, name="api_subject"),
+    path("api/", api_docs.contents, name="api_reference"),
+    path("api/reference/<slug:slug>/", api_docs.subject, name="api_subject"),
     path("api/v1/", include("archive_site.api.urls")),
-    path("", include("archive_site.reports.urls")),
+    path("", include("dashboard.urls")),
     path("", include("collection.urls")),
     path("", include("acquisition.urls")),
     path("", include("access.urls")),

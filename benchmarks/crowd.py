@@ -32,11 +32,11 @@ def add_reviewers() -> None:
     """Runs inside the archive."""
     from django.contrib.auth.models import User
 
-    from catalog.fulltext.indexing import index_all
+    from catalog.fulltext.indexer import index_all
+    from collection.accounts.people import add_roles
     from collection.models import Collection, Role
-    from collection.people import add_roles
     from qa.models import Check
-    from qa.queueing import add_to_queue
+    from qa.review.queue import add_to_queue
 
     index_all()
     add_to_queue(Check.objects.all())

@@ -83,9 +83,9 @@ def time_checks(resources: int) -> None:
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from acquisition.indexing import index_waiting
+    from acquisition.index.indexer import index_waiting
     from collection.lifecycle import create_collection
-    from qa.checking import check_waiting
+    from qa.checks.runner import check_waiting
     from qa.models import Check
     from tests.support import make
 

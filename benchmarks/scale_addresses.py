@@ -17,17 +17,17 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
-from access.addresses import timestamp
+from access.replay.links import timestamp
 from acquisition.models import Capture, Crawl, Handover, WarcImport
-from archive_site.demo.archive import SLUG
-from archive_site.models import ReportMail
-from archive_site.reports.tallies import take_tallies
 from benchmarks.scale_data import BUSY, LARGE
-from collection.accounts import create_token
+from collection.accounts.tokens import create_token
 from collection.models import Collection, Site
+from dashboard.models import ReportMail
+from dashboard.reports.tallies import take_tallies
+from demo.archive import SLUG
 from preservation.wasapi.files import public_name
 
-REPLAY = "access.replay_urls"
+REPLAY = "access.replay.urls"
 _SITE = "sites permissions"
 _CAPTURE = "captures checks structures visual-checks thumbnails"
 _MODELS = {

@@ -9,20 +9,20 @@ from django.db import connection, transaction
 from selectolax.lexbor import LexborHTMLParser
 
 from access.models import EntryPage, Thumbnail, ThumbnailPart
-from access.permissions import record_answer
-from access.takedowns import take_down
+from access.policy.permissions import record_answer
+from access.policy.takedowns import take_down
 from acquisition.models import Capture, Resource, WarcFile
-from catalog.composing import Owner, findable
 from catalog.fulltext import index
-from catalog.fulltext.indexing import copy_of
+from catalog.fulltext.indexer import copy_of
 from catalog.fulltext.words import spaced, tidy
-from catalog.models import Copy, Record, Text, Words
-from collection.batches import batches
-from collection.inserts import insert, insert_rows
+from catalog.models import Record, Text, TextCopy, Words
+from catalog.records.derived_fields import Owner, findable
 from collection.lifecycle import create_collection
 from collection.models import Collection, FieldValue, Producer, Site
-from collection.sites import set_published
-from crawler.keys import url_key
+from collection.sites.states import set_published
+from core.batches import batches
+from core.db.inserts import insert, insert_rows
+from crawler.surt import url_key
 
 MANUALS = [Path("/usr/share/doc/python3.11/html/library"), Path("/usr/share/doc/postgresql-doc-15/html")]
 SYLLABLES = [start + vowel for start in "bcdfghjklmnprstvwz" for vowel in "aeiou"]
@@ -178,4 +178,4 @@ def _add_site(site: Site, passages: list[tuple[str, str]]) -> None:
         pattern = Resource(capture=capture, file=file, at=at, status=200, mime="text/html", size=0, offset=0, length=0)
         ids = insert_rows(pattern, ["url", "key"], [(page.url, page.key) for page in pages])
         held = [(pk, copy.text_id, copy.page, copy.depth) for pk, copy in zip(ids, copies, strict=True)]
-        insert_rows(Copy(at=at), ["resource", "text", "page", "depth"], held)
+        insert_rows(TextCopy(at=at), ["resource", "text", "page", "depth"], held)

@@ -18,7 +18,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from archive_site.startup import bring_database_up_to_date, start_django
+from archive_site.runtime.startup import bring_database_up_to_date, start_django
 
 RECORD_BYTES, SMALL_FILES = 20_000, 300
 
@@ -33,8 +33,8 @@ def timed(label: str) -> Iterator[None]:
 def large_file(folder: Path, records: int) -> None:
     from django.core.management import call_command
 
-    from acquisition.imports.importing import run_import
-    from acquisition.imports.receiving import receive
+    from acquisition.imports.importer import run_import
+    from acquisition.imports.intake import receive
     from collection.lifecycle import create_collection
     from preservation.erasure import orders
     from preservation.stores.rounds import look_after_stores
@@ -65,9 +65,9 @@ def many_files(count: int) -> None:
     from django.test import Client
     from django.utils import timezone
 
-    from acquisition.files import register_file
     from acquisition.models import Capture, WarcFile
-    from collection.inserts import insert_rows
+    from acquisition.warc_files import register_file
+    from core.db.inserts import insert_rows
     from preservation.models import Copy, FileEvent, Store, StoredFile
     from preservation.stores.rounds import look_after_stores
 

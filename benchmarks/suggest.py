@@ -28,7 +28,7 @@ from django.conf import settings  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 
 from acquisition.models import Resource  # noqa: E402
-from appraisal.readings import MAIN_PAGES  # noqa: E402
+from appraisal.analysis.capture_reader import MAIN_PAGES  # noqa: E402
 from collection.lifecycle import create_collection  # noqa: E402
 from crawler import outlinks  # noqa: E402
 from crawler.frontier import Hop  # noqa: E402

@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext_lazy as _
 
-from catalog.description import each_description
+from catalog.formats.mods import collection_mods
 from catalog.models import Record
-from catalog.mods import collection_mods
+from catalog.records.description import each_description
 from collection.exports import Export
 from collection.models import Collection
-from collection.spreadsheets import csv_text
+from core.web.spreadsheets import csv_text
 
 _SITE_COLUMNS = ["Producer name", "Producer type", "Identifier", "First capture", "Last capture", "URL"]
 

@@ -4,8 +4,8 @@ import django_filters
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from catalog.languages import name_of
 from catalog.models import Record, WaitingImport
+from catalog.records.languages import name_of
 from collection.filters import SiteSearch, choice_filter, search_words, state_filter
 from collection.models import Collection
 

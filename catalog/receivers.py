@@ -7,20 +7,20 @@ from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from access.policy.surt_ranges import reach_further
 from access.signals import access_changed
-from access.spans import reach_further
 from acquisition.models import Capture
 from acquisition.signals import captures_finished, content_erased
-from catalog.drafting import draft_records, follow_access, forget_pages
-from catalog.editing import inherit_edits
-from catalog.editions import inherit_imports
 from catalog.models import Record
+from catalog.records.editions import inherit_imports
+from catalog.records.edits import inherit_edits
+from catalog.records.refresh import draft_records, follow_access, forget_pages
 from catalog.tasks import SPACING_SECONDS, refresh_records
-from collection.batches import batches
 from collection.models import Collection, ProducerType, Site
-from collection.nudges import nudge
 from collection.signals import site_merged, sites_approved, sites_changed
 from collection.timeline import Actor
+from core.batches import batches
+from core.jobs import enqueue_on_commit
 
 # By model: the way to it from a record, and the fields of it that records are made from.
 _SET_UP: dict[type[Model], tuple[str, tuple[str, ...]]] = {
@@ -42,7 +42,7 @@ def refresh_after_captures(captures: list[Capture], **kwargs: Any) -> None:
 @receiver(content_erased)
 def forget_erased_words(capture_ids: set[int], **kwargs: Any) -> None:
     forget_pages(Record.objects.filter(source__in=capture_ids))
-    nudge(refresh_records)
+    enqueue_on_commit(refresh_records)
 
 
 @receiver(site_merged)
@@ -70,7 +70,7 @@ def refresh_after_access_change(site_ids: list[int], **kwargs: Any) -> None:
         records.exclude(public_since=None).update(updated_at=timezone.now())
         marked += records.filter(Exists(Capture.objects.filter(site=OuterRef("site")))).update(stale=True)  # for dates
     if marked:
-        nudge(refresh_records)
+        enqueue_on_commit(refresh_records)
 
 
 @receiver(sites_changed)
@@ -96,4 +96,4 @@ def refresh_after_set_up_change(sender: type[Model], instance: Any, **kwargs: An
 def _mark(groups: list[QuerySet[Record]]) -> None:
     is_asked_for = Record.objects.filter(stale=True).exists()  # one task serves them all, or else the sweep does
     if sum(records.update(stale=True) for records in groups) and not is_asked_for:
-        nudge(refresh_records, SPACING_SECONDS)
+        enqueue_on_commit(refresh_records, SPACING_SECONDS)

@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from catalog.drafting import follow_access, refresh_stale
 from catalog.models import Record
-from collection.runs import Runs
+from catalog.records.refresh import follow_access, refresh_stale
+from core.jobs import Runs
 
 SPACING_SECONDS = 2  # a run compiles the access decision four times, however few records it has
 

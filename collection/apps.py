@@ -7,9 +7,9 @@ class CollectionConfig(AppConfig):
     label = "collections"
 
     def ready(self) -> None:
-        import collection.nominators  # noqa: F401
-        from collection import estimates, triggers
+        import collection.nominations.news  # noqa: F401
+        from core.db import sqlite_stats, triggers
 
         pre_migrate.connect(triggers.remove, sender=self)
         post_migrate.connect(triggers.install, sender=self)
-        post_migrate.connect(estimates.install, sender=self)
+        post_migrate.connect(sqlite_stats.install, sender=self)

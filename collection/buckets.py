@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Bucket, Collection
-from collection.text import folded
+from core.text import folded
 
 ONCE = "once"
 STANDARD = {

@@ -7,12 +7,12 @@ import django_filters
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from collection.groups import Group
-from collection.ids import id_in
 from collection.models import Collection, Field, FormerName, Nomination, Producer, Sample, Site
-from collection.producers import FOUND, having_site
-from collection.tags import tagged, tags_in
-from collection.text import folded
+from collection.schema.groups import Group
+from collection.sites.producers import FOUND, having_site
+from collection.sites.tags import tagged, tags_in
+from core.text import folded
+from core.web.ids import id_in
 
 MOST_TAGS_OFFERED = 500
 MOST_WORDS = 20

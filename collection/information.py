@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 
 from collection.models import Collection, InformationPage
-from collection.places import free_slug, last_place
+from core.db.ordering import free_slug, last_place
 
 MAX_PAGES = 30
 # No HTML, and no images: nothing on our pages loads from another host.

@@ -1,5 +1,6 @@
 """Creating, changing, closing and launching collections."""
 
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -8,8 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.buckets import add_standard_buckets
-from collection.defaults import check_default_bucket, pass_on_defaults
-from collection.models import Collection, Site
+from collection.models import Collection, ProducerType, Site
+from collection.profiles.defaults import check_default_bucket, pass_on_defaults
 from collection.setups import apply_setup, load_template
 from collection.setups.copying import copy_setup
 from collection.timeline import Actor, note
@@ -75,3 +76,15 @@ def reopen(collection: Collection, actor: Actor) -> None:
 def _note_on_sites(collection: Collection, actor: Actor, kind: str, text: str) -> None:
     kept = collection.sites.filter(state__in=Site.COLLECTED)
     note(list(kept.values_list("pk", flat=True)), actor, kind, text)
+
+
+def set_launched(collection: Collection, producer_type: ProducerType | None, when: datetime | None) -> None:
+    """Taking a whole collection dark takes its producer types with it."""
+    if producer_type:
+        producer_type.launched_at = when
+        producer_type.save(update_fields=["launched_at"])
+        return
+    collection.launched_at = when
+    collection.save(update_fields=["launched_at"])
+    if not when:
+        collection.producer_types.update(launched_at=None)

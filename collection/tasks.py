@@ -1,12 +1,12 @@
 from celery import shared_task
 
-from collection import site_seeds
 from collection.seedlists import uploads
+from collection.sites import seeds
 
 
 @shared_task
 def follow_seed_dates() -> None:
-    site_seeds.follow_dates()
+    seeds.follow_dates()
 
 
 @shared_task

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 
-from collection.inserts import insert_rows
 from collection.models import Event
+from core.db.inserts import insert_rows
 
 Actor = User | None  # None is Gleanery itself, or a command
 

@@ -15,7 +15,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from crawler import journal, log, outcome
+from crawler import log, outcome
+from crawler.capture import journal
 from crawler.engine import Credentials, Engine, Outcome
 from crawler.guard import Guard
 from crawler.index import read_index
@@ -23,7 +24,7 @@ from crawler.rules import make_rule
 from crawler.settings import ENGINES, ROBOTS_MODES, RULE_ACTIONS, RULE_KINDS, SCOPES, Settings
 from crawler.traps.report import read_traps
 from crawler.urls import BadUrlError, parse_seed
-from crawler.warc import Original
+from crawler.warc.writer import Original
 
 HELP = "Capture sites into a folder of WARC files, with no database. Run it again to resume."
 PASSWORD_VARIABLE = "GLEANERY_SITE_PASSWORD"

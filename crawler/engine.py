@@ -8,24 +8,25 @@ from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from crawler import journal, log, reports, rules, seeds
-from crawler.admission import Admission, Ranker
-from crawler.client import Client
+from crawler import log, reports, rules
+from crawler.capture import journal, seeds
+from crawler.capture.admission import Admission, Ranker
+from crawler.capture.cpu_turns import computing
+from crawler.capture.recorder import Recorder
+from crawler.capture.state import State
+from crawler.capture.visits import Visitor
 from crawler.explain import explain
 from crawler.fetcher import Credentials, Fetcher
 from crawler.frontier import Candidate
 from crawler.guard import Guard
+from crawler.http.client import Client
 from crawler.outcome import Outcome, Progress, SeedResult, read_outcome
 from crawler.politeness import Gate, LocalGate
-from crawler.recorder import Recorder
 from crawler.settings import Rule, Settings
-from crawler.state import State
 from crawler.statuses import Cancelled, Status
 from crawler.traps.report import write_traps
-from crawler.turns import computing
 from crawler.urls import host_of
-from crawler.visits import Visitor
-from crawler.warc import Original, WarcWriter
+from crawler.warc.writer import Original, WarcWriter
 
 __all__ = ["Credentials", "Engine", "Outcome", "Progress", "SeedResult"]
 
@@ -203,7 +204,7 @@ class Engine:
         advice = f"{left:,} URLs were left. Raise the limit, or exclude what is not wanted."
         problems = [f"{explain(limit)} {advice}" if limit else ""]
         if self._settings.engine != "plain":
-            from crawler.browser.troubles import troubles_in
+            from crawler.browser.problems import troubles_in
 
             problems += troubles_in(self._folder)
         return Outcome(results, limit, bool(left) and not limit, left, " ".join(filter(None, problems)))

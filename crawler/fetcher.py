@@ -18,11 +18,11 @@ import requests
 import urllib3.exceptions
 from requests.structures import CaseInsensitiveDict
 
-from crawler.connections import GuardedAdapter
-from crawler.cookies import Cookies
 from crawler.guard import Guard
-from crawler.patience import Patience
-from crawler.sockets import CONNECT_SECONDS, Certificate
+from crawler.http.connections import GuardedAdapter
+from crawler.http.cookies import Cookies
+from crawler.http.sockets import CONNECT_SECONDS, Certificate
+from crawler.http.timeouts import Patience
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.urls import host_of, without_www
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler.capture.seeds import Answer
 from crawler.engine import Engine
 from crawler.frontier import Candidate, Hop, tier_of
-from crawler.seeds import Answer
 from crawler.settings import Settings
 
 

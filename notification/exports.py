@@ -7,15 +7,15 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, CrawlRequest
-from collection.batches import BATCH, batches
 from collection.exports import Export
 from collection.models import Collection
 from collection.permissions import Ability
-from collection.spreadsheets import csv_text
+from core.batches import BATCH, batches
+from core.web.spreadsheets import csv_text
 from crawler.urls import domain_of, host_of
-from notification import outcomes
-from notification.letters import ABOUT_ROBOTS
 from notification.models import Attempt, Notice
+from notification.outgoing.letters import ABOUT_ROBOTS
+from notification.responses import outcomes
 
 _PARTS = ("date", "address", "letter", "result")
 

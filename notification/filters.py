@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.filters import SiteFilters, WithinCollection, choice_filter, search_words, state_filter
 from collection.models import Site
-from notification import refusals
 from notification.models import Attempt, Incoming, LetterKind, Notice, Round
-from notification.outcomes import Outcome
-from notification.untold import UNTOLD, untold
+from notification.outgoing import refusals
+from notification.outgoing.unnotified import UNTOLD, untold
+from notification.responses.outcomes import Outcome
 
 
 class OutcomeFilters(WithinCollection, SiteFilters):

@@ -7,16 +7,18 @@ from django.db.models.signals import m2m_changed
 from django.dispatch import receiver
 
 from access.signals import access_changed
-from acquisition import vetoes
+from acquisition.captures import blockers
 from acquisition.models import Resource
 from acquisition.signals import content_erased
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged, sites_approved, sites_changed
 from collection.timeline import Actor
-from notification import arrangements, blankets, replies, standing
+from notification import preferences
+from notification.incoming import waiting_replies
 from notification.models import Attempt, FoundContact, Incoming, Progress
+from notification.responses import blankets, permission_sync
 
-vetoes.register(arrangements.refused_capture)
+blockers.register(preferences.refused_capture)
 
 
 @receiver([sites_approved, sites_changed])
@@ -26,18 +28,18 @@ def cover_with_blankets(site_ids: list[int], actor: Actor, **kwargs: Any) -> Non
 
 @receiver(access_changed)
 def follow_access(site_ids: list[int], actor: Actor, **kwargs: Any) -> None:
-    standing.follow_permissions(site_ids, actor)
+    permission_sync.follow_permissions(site_ids, actor)
 
 
 @receiver(m2m_changed, sender=Incoming.sites.through)
 def hold_for_reply(instance: Incoming, action: str, reverse: bool, pk_set: set[int], **kwargs: Any) -> None:
     if action == "post_add" and not reverse:
-        replies.hold(instance, pk_set)
+        waiting_replies.hold(instance, pk_set)
 
 
 @receiver(setup_copied)
 def copy_setup(source: Collection, collection: Collection, **kwargs: Any) -> None:
-    arrangements.copy_arrangements(source, collection)
+    preferences.copy_arrangements(source, collection)
 
 
 @receiver(site_merged)
@@ -50,7 +52,7 @@ def move_correspondence(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -
     kept.incoming.add(*merged.incoming.values_list("pk", flat=True))
     merged.incoming.clear()
     merged.found_contacts.exclude(address__in=kept.found_contacts.values("address")).update(site=kept)
-    standing.merge_progress(merged, kept, actor)
+    permission_sync.merge_progress(merged, kept, actor)
 
 
 @receiver(content_erased)

@@ -4,10 +4,11 @@ import threading
 from celery import shared_task
 from django.conf import settings
 
-from collection.nudges import nudge
-from notification import finding, following, sending
-from notification.mail.imap import MailboxError, new_mail
-from notification.mail.receiving import receive
+from core.jobs import enqueue_on_commit
+from notification.contacts import discovery
+from notification.incoming.imap import MailboxError, new_mail
+from notification.incoming.intake import receive
+from notification.outgoing import reminders, sender
 
 log = logging.getLogger(__name__)
 
@@ -19,21 +20,21 @@ _sending, _reading = threading.Lock(), threading.Lock()
 def send_notices() -> None:
     if _sending.acquire(blocking=False):
         try:
-            has_more = sending.send_due()
+            has_more = sender.send_due()
         finally:
             _sending.release()
         if has_more:
-            nudge(send_notices)
+            enqueue_on_commit(send_notices)
 
 
 @shared_task
 def queue_automatic_notices() -> None:
-    following.queue_automatic()
+    reminders.queue_automatic()
 
 
 @shared_task
 def queue_reminders() -> None:
-    following.queue_reminders()
+    reminders.queue_reminders()
 
 
 @shared_task
@@ -50,4 +51,4 @@ def read_mailbox() -> None:
 
 @shared_task
 def find_contacts() -> None:
-    finding.search_unsearched()
+    discovery.search_unsearched()

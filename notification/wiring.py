@@ -12,7 +12,7 @@ ENUM_NAMES: dict[str, str] = {
     "IncomingKind": "notification.models.Incoming.Kind",
     "IncomingState": "notification.models.Incoming.State",
     "LetterKind": "notification.models.LetterKind",
-    "NoticeOutcome": "notification.outcomes.Outcome",
+    "NoticeOutcome": "notification.responses.outcomes.Outcome",
     "NoticeState": "notification.models.Notice.State",
     "RoundState": "notification.models.Round.State",
 }

@@ -5,9 +5,9 @@ from django.dispatch import receiver
 
 from acquisition.models import Capture, WarcImport
 from acquisition.signals import capture_patched, captures_finished, files_changed, import_finished
-from collection.batches import batches
-from collection.nudges import nudge
-from preservation.erasure.hiding import keep_out
+from core.batches import batches
+from core.jobs import enqueue_on_commit
+from preservation.erasure.index_removal import keep_out
 from preservation.models import Erasure
 from preservation.tasks import carry_out_erasures, look_after_stores
 
@@ -29,14 +29,14 @@ def apply_erasures_to_import(source: WarcImport, **kwargs: Any) -> None:
     _apply_to(Q(file__source=source))
     for erasure in Erasure.objects.filter(lifted_at=None):  # a file may hold more than the index has taken
         erasure.unsearched_files.add(*source.files.all())
-        nudge(carry_out_erasures)
+        enqueue_on_commit(carry_out_erasures)
 
 
 def _apply_to(scope: Q) -> None:
     if keep_out(scope):
-        nudge(carry_out_erasures)
+        enqueue_on_commit(carry_out_erasures)
 
 
 @receiver(files_changed)
 def follow_files(**kwargs: Any) -> None:
-    nudge(look_after_stores)
+    enqueue_on_commit(look_after_stores)

@@ -12,11 +12,11 @@ from warcio import StatusAndHeaders, WARCWriter
 from warcio.bufferedreaders import ChunkedDataReader
 from zlib_ng import zlib_ng
 
-from acquisition.files import has_bad_copy, open_best
 from acquisition.models import WarcFile
-from crawler.bodies import decoded, first_bytes
-from crawler.reading import GZIP, NOT_MODIFIED, Records, payload_of
-from preservation.selection import Row
+from acquisition.warc_files import has_bad_copy, open_best
+from crawler.content.bodies import decoded, first_bytes
+from crawler.warc.reader import GZIP, NOT_MODIFIED, Records, payload_of
+from preservation.packages.selection import ExportRow
 
 OPEN_AT_ONCE = 8
 SMALL_BYTES = 256 * 1024
@@ -93,7 +93,7 @@ class RecordReader:
         finally:
             records.close()
 
-    def reply(self, row: Row, most: int) -> Reply:
+    def reply(self, row: ExportRow, most: int) -> Reply:
         """With at most so many bytes of the body. A revisit has its own headers and its original's body."""
         try:
             own = self._reply(row.file_id, row.offset, row.length, 0 if row.original_id else most)

@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from preservation.erasure import carrying
-from preservation.stores import auditing, rounds
-from preservation.stores.places import Places
+from preservation.erasure import execution
+from preservation.stores import audit, rounds
+from preservation.stores.registry import StoreRegistry
 
 
 @shared_task
@@ -13,10 +13,10 @@ def look_after_stores() -> None:
 @shared_task
 def repair_file(name: str) -> None:
     """A reader met damage in this file."""
-    auditing.repair(Places(), name)
+    audit.repair(StoreRegistry(), name)
 
 
 @shared_task
 def carry_out_erasures() -> None:
     """A round does this too, but one may be busy with a large file."""
-    carrying.carry_out_erasures(Places())
+    execution.carry_out_erasures(StoreRegistry())

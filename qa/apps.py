@@ -5,6 +5,4 @@ class QaConfig(AppConfig):
     name = "qa"
 
     def ready(self) -> None:
-        import qa.receivers
-        import qa.visual.receivers
-        import qa.visual.switching  # noqa: F401
+        pass

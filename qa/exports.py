@@ -5,11 +5,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
-from collection.batches import BATCH
 from collection.exports import Export
 from collection.models import Collection
-from collection.spreadsheets import csv_text
-from collection.templatetags.pieces import person
+from core.batches import BATCH
+from core.web.pieces import person
+from core.web.spreadsheets import csv_text
 from qa.models import Check, Severity
 
 COLUMNS = (

@@ -7,10 +7,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.filters import SiteSearch, choice_filter
-from collection.forms.acting import DayField
-from collection.ids import MAX_ID
-from qa import claims
+from core.web.fields import DayField
+from core.web.ids import MAX_ID
 from qa.models import Check, Code, Review, Severity
+from qa.review import claims
 
 
 class _Day(django_filters.DateFilter):

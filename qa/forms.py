@@ -12,19 +12,19 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from acquisition.deleting import MAX_REASON_LENGTH
+from acquisition.captures.deletion import MAX_REASON_LENGTH
 from acquisition.models import Capture
-from collection import editing
-from collection.conflicts import marks_of
-from collection.forms.acting import DayField, MarksField
-from collection.forms.concurrent import MergingForm
 from collection.forms.values import OwnFieldsMixin
-from collection.templatetags.pieces import moment
+from collection.schema.values import stored_values
+from collection.sites import edits
 from collection.timeline import Actor
-from collection.values import stored_values
-from qa.comparing import Change, FileType
+from core.optimistic_locking import marks_of
+from core.web.fields import DayField, MarksField
+from core.web.merging_form import MergingForm
+from core.web.pieces import moment
+from qa.checks.comparison import Change, FileType
 from qa.models import Code, Policy, Review
-from qa.reviewing import Plan, carry_out, plan_review
+from qa.review.verdicts import Plan, carry_out, plan_review
 
 CHECKLIST = ("settings_verified", "stylesheet_verified", "content_verified")
 USUAL_PERIOD = timedelta(days=29)
@@ -63,7 +63,7 @@ class ReviewForm(OwnFieldsMixin, forms.ModelForm):
         self.site, values = capture.site, stored_values(capture.site)
         self.add_own_fields(self.site.producer.type, values)
         self.initial["shown_at"] = timezone.now().isoformat()
-        self.initial["seen"] = marks_of({editing.key_of(field): chosen for field, chosen in values.items()})
+        self.initial["seen"] = marks_of({edits.key_of(field): chosen for field, chosen in values.items()})
         for number, name in enumerate(CHECKLIST, 1):
             self.fields[name].widget.attrs["data-key"] = number
 
@@ -82,7 +82,7 @@ class ReviewForm(OwnFieldsMixin, forms.ModelForm):
         self.instance.pages_seen = pages_seen
         carry_out(plan, actor, given["accept_codes"])
         if values := self.own_values():
-            editing.edit(self.site, {}, values, actor, seen=given["seen"])
+            edits.edit(self.site, {}, values, actor, seen=given["seen"])
 
 
 class PeriodForm(forms.Form):

@@ -5,18 +5,18 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
-from access import cautions
 from access.models import ProblemReport
+from access.policy import cautions
 from access.signals import problem_reported
 from acquisition.models import Capture
 from acquisition.signals import capture_patched, captures_deleted_or_restored, captures_finished, content_erased
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged
-from qa import queueing
-from qa.cautions import open_serious_findings
-from qa.checking import ask_for_checks
+from qa.checks.cautions import open_serious_findings
+from qa.checks.runner import ask_for_checks
 from qa.models import Case, Check, Finding, Gap, Page, Policy
-from qa.policies import locked_policies, policy_of, set_policy
+from qa.review import queue
+from qa.review.policies import locked_policies, policy_of, set_policy
 
 cautions.register(open_serious_findings)
 
@@ -46,12 +46,12 @@ def follow_deletions(captures: list[Capture], **kwargs: Any) -> None:
     sites = dict(Site.objects.filter(pk__in={capture.site_id for capture in captures}).values_list("pk", "collection"))
     policies = locked_policies(sites.values())
     Check.objects.filter(capture__in=captures).update(case=None)
-    queueing.regroup(sites, policies)
+    queue.regroup(sites, policies)
 
 
 @receiver(problem_reported)
 def queue_reported_capture(report: ProblemReport, **kwargs: Any) -> None:
-    queueing.add_to_queue(Check.objects.filter(pk=report.capture_id), Check.Reason.REPORT)
+    queue.add_to_queue(Check.objects.filter(pk=report.capture_id), Check.Reason.REPORT)
 
 
 @receiver(site_merged)
@@ -61,7 +61,7 @@ def follow_merge(merged: Site, kept: Site, **kwargs: Any) -> None:
     Case.objects.filter(site=merged).delete()
     Check.objects.filter(site=merged).update(site=kept, worker="", lease_until=None)
     merged.qa_acceptances.exclude(code__in=kept.qa_acceptances.values("code")).update(site=kept)
-    queueing.regroup([kept.pk], policies)
+    queue.regroup([kept.pk], policies)
 
 
 @receiver(setup_copied)

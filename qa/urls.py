@@ -1,7 +1,6 @@
 from django.urls import path
 
-from qa.views import comparison, dashboard, deletions, queue, review
-from qa.visual import urls as visual
+from qa.views import comparison, dashboard, deletions, queue, review, visual
 
 _TAB, _CAPTURE = "staff/collections/<slug:slug>/quality/", "staff/captures/<int:pk>/review/"
 
@@ -24,5 +23,7 @@ urlpatterns = [
     path("staff/accepted-findings/<int:pk>/withdraw/", review.unaccept, name="unaccept"),
     path("staff/sites/<int:pk>/compare/", comparison.compare_page, name="compare"),
     path("staff/sites/<int:pk>/compare/text/", comparison.diff_page, name="diff"),
-    *visual.urlpatterns,
+    path("staff/captures/<int:pk>/visual/", visual.panel, name="visual"),
+    path("staff/captures/<int:pk>/visual/ask/", visual.ask, name="ask_for_visual"),
+    path("staff/captures/<int:pk>/visual/<int:page_id>/<slug:kind>", visual.picture, name="visual_picture"),
 ]

@@ -73,7 +73,7 @@ def own_captures_folder(settings, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def no_thread_stores_use(monkeypatch):
     """It could not see the test's transaction."""
-    from access import use
+    from access import usage_stats
 
-    monkeypatch.setattr(use, "_start_storing", lambda: None)
-    use._waiting.clear()
+    monkeypatch.setattr(usage_stats, "_start_storing", lambda: None)
+    usage_stats._waiting.clear()

@@ -13,16 +13,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from access import launching, permissions
-from access.effects import do_and_report
-from access.explaining import standing_of, with_standing
 from access.filters import ReadinessFilters
 from access.models import Level, Permission, PolicyDetails
-from collection.api.conventions import CollectionBound, checked, last_change
+from access.policy import launches, permissions
+from access.policy.effects import do_and_report
+from access.policy.explanations import standing_of, with_standing
+from collection.api.base import CollectionBound
 from collection.api.references import named_type
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require, signed_in
-from collection.values import Schema
+from collection.schema.values import Schema
+from core.api.serializers import checked, last_change
 
 
 class LevelField(serializers.ChoiceField):
@@ -41,7 +42,7 @@ class LevelField(serializers.ChoiceField):
 
 
 class StandingSerializer(serializers.Serializer):
-    """For rows from access.explaining."""
+    # For rows from access.policy.explanations.
 
     level = LevelField(read_only=True)
     held_back_by = serializers.SerializerMethodField()
@@ -186,7 +187,7 @@ class Policies(viewsets.GenericViewSet):
         collection = collection_for(request.user, Ability.MANAGE, slug)
         given = checked(LaunchSerializer, request)
         kind = named_type(Schema(collection), given.get("producer_type"))
-        change = launching.take_dark if given["dark"] else launching.launch
+        change = launches.take_dark if given["dark"] else launches.launch
         effects = do_and_report(partial(change, collection, signed_in(request), kind), collection.sites.all())
         return Response(PolicySerializer(permissions.details_of(collection)).data | effects)
 

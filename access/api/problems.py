@@ -9,10 +9,11 @@ from rest_framework.routers import SimpleRouter
 
 from access.filters import MissFilters, ProblemFilters
 from access.models import Miss, ProblemReport
-from access.problems import close_reports
-from collection.api.conventions import CollectionBound, ItemSerializer, checked
-from collection.api.filtering import IdFilter
+from access.problem_reports import close_reports
+from collection.api.base import CollectionBound
 from collection.permissions import Ability, signed_in
+from core.api.filters import IdFilter
+from core.api.serializers import ItemSerializer, checked
 
 
 class ProblemReportSerializer(ItemSerializer):

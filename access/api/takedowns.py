@@ -9,18 +9,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from access import takedowns
-from access.addresses import typed_url
 from access.api.permissions import StandingSerializer
-from access.explaining import copies_of
 from access.filters import TakedownFilters
 from access.models import Takedown
-from access.withholding import set_withheld
+from access.policy import takedowns
+from access.policy.explanations import copies_of
+from access.policy.withholding import set_withheld
+from access.replay.links import typed_url
 from acquisition.models import Capture
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, UrlQuery, asked, checked
-from collection.api.listing import lists, paged
-from collection.api.parameters import PAGING
+from collection.api.base import CollectionBound, KnownCollection, UrlQuery
 from collection.permissions import Ability, collections_for, require, signed_in, site_for
+from core.api.errors import PAGING
+from core.api.listing import lists, paged
+from core.api.serializers import ItemSerializer, asked, checked
 
 
 class TakedownSerializer(ItemSerializer):

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from django.db.models import QuerySet
 
-from access.addresses import timestamp
+from access.replay.links import timestamp
 from acquisition.models import Capture, Resource
-from collection.batches import batches
 from collection.models import Collection
+from core.batches import batches
 
 FIELDS = ("urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename")
 

@@ -10,10 +10,10 @@ import re2
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
-from access.addresses import parse_timestamp
 from access.cdx.lines import FIELDS, Line, lines_of
+from access.replay.links import parse_timestamp
 from acquisition.models import Resource
-from crawler.keys import url_key
+from crawler.surt import url_key
 
 MAX_LINES = 100_000
 MAX_FILTERS = 20

@@ -5,11 +5,11 @@ from django.http.response import HttpResponseBase
 
 from access.cdx.lines import Line, as_cdxj, in_blocks
 from access.cdx.query import BadQueryError, answer, chosen_fields
-from access.decision import viewer_of, visible_resources
-from access.replay import policies
-from access.replay.replies import NOT_CACHED
+from access.policy.decision import viewer_of, visible_resources
+from access.replay import csp
+from access.replay.responses import NOT_CACHED
 
-_HEADERS = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": policies.RAW, "X-Content-Type-Options": "nosniff"}
+_HEADERS = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": csp.RAW, "X-Content-Type-Options": "nosniff"}
 
 
 def cdx(request: HttpRequest) -> HttpResponseBase:

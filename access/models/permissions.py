@@ -7,7 +7,7 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 NOTICE_DAYS = 30
 MOST_DAYS = 36_600  # a century

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class ProblemReport(Tracked):

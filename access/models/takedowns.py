@@ -6,7 +6,7 @@ from access.models.permissions import Level
 from acquisition.models import Capture
 from acquisition.models.resources import BytewiseText
 from collection.models import Collection, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class Takedown(Tracked):
@@ -35,7 +35,7 @@ class Takedown(Tracked):
 
 
 class Span(models.Model):
-    """A range of look-up keys that a takedown, an answer, an embargo or an override speaks for. See access.spans."""
+    """A range of look-up keys that a takedown, an answer, an embargo or an override speaks for."""
 
     class Kind(models.TextChoices):
         TAKEDOWN = "takedown"
@@ -61,7 +61,7 @@ class Span(models.Model):
 
 
 class EntryPage(models.Model):
-    """The key of a capture's front page, and the page that stands in for it if need be. See access.entry_pages."""
+    """The key of a capture's front page, and any page that stands in for it. See access.policy.entry_pages."""
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="entry_page")
     key = BytewiseText(db_index=True)

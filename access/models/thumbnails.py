@@ -5,7 +5,7 @@ from acquisition.models import Capture, Resource
 
 
 class Chore(models.Model):
-    """Work on a capture that needs a browser, and that nothing waits for. access.pictures.chores does it."""
+    """Work on a capture that needs a browser, and that nothing waits for. access.thumbnails.browser_jobs does it."""
 
     due_at = models.DateTimeField(null=True, default=timezone.now)  # None once it is done; while claimed, the lease
     tries = models.PositiveSmallIntegerField(default=0)

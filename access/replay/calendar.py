@@ -10,18 +10,18 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.dates import WEEKDAYS
 
-from access.addresses import replay_path
-from access.decision import enterable_captures
 from access.models import EntryPage
+from access.policy.decision import enterable_captures
+from access.replay.links import replay_path
 from access.replay.lookup import versions
 from access.replay.memento import mementos
 from access.replay.missing import missing
-from access.replay.replies import page
-from access.replay.wanted import Wanted, wanted_by
-from crawler.keys import url_key
+from access.replay.request import Wanted, wanted_by
+from access.replay.responses import page
+from crawler.surt import url_key
 
 
-class Copy(NamedTuple):
+class CalendarEntry(NamedTuple):
     at: datetime
     href: str
 
@@ -33,10 +33,10 @@ def calendar(request: HttpRequest, year: str = "") -> HttpResponse:
     if not own:
         return missing(wanted)
     elsewhere = _at_other_addresses(wanted)
-    copies = [Copy(timezone.localtime(at), replay_path(at, url)) for at, url in sorted(own + elsewhere)]
+    copies = [CalendarEntry(timezone.localtime(at), replay_path(at, url)) for at, url in sorted(own + elsewhere)]
     years = Counter(copy.at.year for copy in copies)
     shown = int(year) if year and int(year) in years else copies[-1].at.year
-    days: dict[date, list[Copy]] = defaultdict(list)
+    days: dict[date, list[CalendarEntry]] = defaultdict(list)
     for copy in copies:
         if copy.at.year == shown:
             days[copy.at.date()].append(copy)
@@ -69,7 +69,7 @@ def _at_other_addresses(wanted: Wanted) -> list[tuple[datetime, str]]:
     return list(rows.values_list("captured_at", "opens_at"))
 
 
-def _month(first: date, days: dict[date, list[Copy]]) -> dict[str, Any]:
+def _month(first: date, days: dict[date, list[CalendarEntry]]) -> dict[str, Any]:
     weeks = [
         [(day, days.get(day, [])) if day.month == first.month else (None, []) for day in week]
         for week in Calendar().monthdatescalendar(first.year, first.month)

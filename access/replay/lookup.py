@@ -7,13 +7,13 @@ from functools import cache, lru_cache
 
 from django.db.models import BigIntegerField, DateTimeField, QuerySet, TextField
 
-from access.decision import Viewer, visible_resources
-from access.prepared import Prepared, Slot
-from access.replay.wanted import Wanted
-from access.rules import today
+from access.policy.decision import Viewer, visible_resources
+from access.policy.rules import today
+from access.replay.request import Wanted
+from acquisition.index.error_pages import is_named_as_file, is_page, stands_in_for
 from acquisition.models import Patch, Resource, WarcFile
-from acquisition.stand_ins import is_named_as_file, is_page, stands_in_for
-from crawler.keys import is_cache_buster, url_key
+from core.db.prepared import Prepared, Slot
+from crawler.surt import is_cache_buster, url_key
 from crawler.urls import place_of
 
 NEIGHBOURS = 10  # on each side of the wanted time

@@ -9,12 +9,12 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
-from access.addresses import replay_path
-from access.replay import policies
+from access.replay import csp
+from access.replay.links import replay_path
 from access.replay.lookup import is_good, leads_to_itself, nearest, versions
 from access.replay.missing import missing
-from access.replay.replies import NOT_CACHED, for_header, redirect
-from access.replay.wanted import Wanted, wanted_by
+from access.replay.request import Wanted, wanted_by
+from access.replay.responses import NOT_CACHED, for_header, redirect
 from acquisition.models import Resource
 
 LINK_FORMAT = "application/link-format"
@@ -45,7 +45,7 @@ def timemap(request: HttpRequest) -> HttpResponseBase:
     wanted = wanted_by(request, after_slashes=4)
     if not (found := list(mementos(wanted))):
         return missing(wanted)
-    headers = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": policies.RAW}
+    headers = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": csp.RAW}
     return StreamingHttpResponse(_lines(wanted.url, found), content_type=LINK_FORMAT, headers=headers)
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from access.addresses import replay_path
-from access.problems import report_link
+from access.problem_reports import report_link
+from access.replay.links import replay_path
 from access.replay.lookup import nearest, versions
-from access.replay.replies import page
-from access.replay.wanted import Wanted
+from access.replay.request import Wanted
+from access.replay.responses import page
 from crawler.urls import origin_of, target_of
 
 DATES_OFFERED = 3  # on each side of the wanted time

@@ -8,16 +8,17 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 
-from access import previews, use
-from access.addresses import replay_path, timestamp, typed_url
-from access.decision import PUBLIC, listed, visible_resources
+from access import usage_stats
 from access.models import Level
-from access.problems import report_link
+from access.policy import previews
+from access.policy.decision import PUBLIC, listed, visible_resources
+from access.problem_reports import report_link
 from access.replay import memento
+from access.replay.links import replay_path, timestamp, typed_url
 from access.replay.lookup import nearest, versions
 from access.replay.missing import missing, offers
-from access.replay.replies import on_application, page, redirect
-from access.replay.wanted import Wanted, wanted_by
+from access.replay.request import Wanted, wanted_by
+from access.replay.responses import on_application, page, redirect
 from acquisition.models import Capture, Resource
 from collection.models import Site
 
@@ -81,7 +82,7 @@ def _shown(request: HttpRequest, wanted: Wanted, resource: Resource) -> dict[str
     """Each page that a reader sees gets one banner, so that is where use is counted."""
     context = _banner(wanted, resource)
     if not resource.redirect:  # the page that it leads to gets another
-        use.count(request, wanted.viewer, use.Kind.REPLAYED_PAGE, context["site"])
+        usage_stats.count(request, wanted.viewer, usage_stats.Kind.REPLAYED_PAGE, context["site"])
     return context
 
 

@@ -9,15 +9,14 @@ from itertools import chain
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
-from access import misses
-from access.replay import memento, policies
+from access.replay import csp, memento, misses
 from access.replay.lookup import nearest, with_files
-from access.replay.ranges import part_of, wanted_range
-from access.replay.replies import NOT_CACHED, page, redirect
-from access.replay.wanted import Wanted, wanted_by
+from access.replay.request import Wanted, wanted_by
+from access.replay.responses import NOT_CACHED, page, redirect
+from acquisition.content import Archived
 from acquisition.models import Resource
-from acquisition.records import Archived
-from crawler.keys import request_digest
+from core.web.ranges import part_of, wanted_range
+from crawler.surt import request_digest
 
 FOR_WORKER = "rec_"  # the modifier with which wabac.js asks: static/frame.js names it too
 READ_AHEAD = 256 * 1024  # so that damage to all but long files is known before the reply begins
@@ -38,7 +37,7 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
     if not resource or resource.status >= 400:
         misses.record(wanted.viewer, wanted.url, request.META.get("HTTP_X_PROXY_REFERER", ""), _is_page(request))
     response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
-    response["Content-Security-Policy"] = policies.RAW
+    response["Content-Security-Policy"] = csp.RAW
     response["Cache-Control"] = NOT_CACHED
     if modifier == FOR_WORKER and response.status_code > 400 and response.status_code != 404:
         # wabac.js would put an error page of its own in place of this one. It takes the status from this header.

@@ -5,10 +5,10 @@ from typing import Any
 from django import template
 from django.conf import settings
 
-from access.explaining import standing_of_site
 from access.models import Level
-from access.permissions import permission_of
-from access.previews import rehearsal_of
+from access.policy.explanations import standing_of_site
+from access.policy.permissions import permission_of
+from access.policy.previews import rehearsal_of
 from collection.models import Collection, Site
 
 register = template.Library()

@@ -7,9 +7,9 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html
 
-from access.decision import viewer_of
-from access.pictures import thumbnails
-from access.viewers import staff_viewer
+from access.policy.decision import viewer_of
+from access.policy.viewers import staff_viewer
+from access.thumbnails import images
 
 register = template.Library()
 
@@ -26,7 +26,7 @@ def thumbnails_for(context: template.Context, sites: Any = None, captures: Any =
     request = context["request"]
     viewer = staff_viewer(request.user) if staff else viewer_of(request)
     given, column, find = (
-        (sites, "site_id", thumbnails.of_sites) if sites else (captures or (), "capture_id", thumbnails.of_captures)
+        (sites, "site_id", images.of_sites) if sites else (captures or (), "capture_id", images.of_captures)
     )
     rows = given if isinstance(given, Iterable) and not hasattr(given, column) else [given]
     ids = filter(None, (_id(row, column) for row in rows))
@@ -40,7 +40,7 @@ def thumbnail(pictures: Pictures, row: Any, size: str = "") -> str:
         return ""
     return format_html(
         '<img class="thumbnail {}" src="{}" alt="" width="{}" height="{}" loading="lazy">',
-        *(size, reverse(pictures.route, args=[capture_id]), thumbnails.WIDTH, thumbnails.HEIGHT),
+        *(size, reverse(pictures.route, args=[capture_id]), images.WIDTH, images.HEIGHT),
     )
 
 

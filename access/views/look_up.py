@@ -6,11 +6,11 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from access.addresses import calendar_url, typed_url
-from access.explaining import copies_of, public_copies_elsewhere, restrictions_on, standing_of, with_standing
+from access.policy.explanations import copies_of, public_copies_elsewhere, restrictions_on, standing_of, with_standing
+from access.replay.links import calendar_url, typed_url
 from collection.models import Site
 from collection.permissions import Ability, collections_for
-from collection.seeds import seed_key
+from collection.sites.seed_keys import seed_key
 
 PER_PAGE = 25
 

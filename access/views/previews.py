@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from access.addresses import entry_path
 from access.forms import PreviewForm
 from access.models import Level
-from access.previews import REHEARSAL, Grant, Rehearsal, rehearsal_of, ticket_url
+from access.policy.previews import REHEARSAL, Grant, Rehearsal, rehearsal_of, ticket_url
+from access.replay.links import entry_path
 from acquisition.models import Capture
 from collection.permissions import Ability, collection_for, signed_in, site_for
 from crawler.urls import resolve

@@ -13,16 +13,16 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from access import problems
-from access.addresses import entry_path
+from access import problem_reports
 from access.filters import MissFilters, ProblemFilters
 from access.forms import ProblemForm
 from access.models import Miss, ProblemReport
-from access.viewers import client_address
+from access.policy.viewers import client_address
+from access.replay.links import entry_path
 from access.views.takedowns import look_up_link
-from collection.listing import Column, Listing
 from collection.permissions import Ability, collection_for, signed_in, site_for
-from collection.templatetags.pieces import state_badge
+from core.web.listing import Column, Listing
+from core.web.pieces import state_badge
 
 PROBLEM_COLUMNS = [
     Column("kind", _("Problem"), str, "kind", ProblemReport.get_absolute_url),
@@ -54,16 +54,16 @@ CAPTURE_COLUMNS = [
 
 def report(request: HttpRequest) -> HttpResponse:
     """The public's form. It is on the application's host, out of the reach of archived scripts."""
-    if not (page := problems.reported_page(request.GET.get("page", ""))):
+    if not (page := problem_reports.reported_page(request.GET.get("page", ""))):
         raise Http404
     capture, url = page
     form, status = ProblemForm(request.POST if request.method == "POST" else None), 200
     context = {"form": form, "url": url, "capture": capture, "back": settings.REPLAY_URL + entry_path(capture, url)}
     if form.is_valid():
         try:
-            problems.report_problem(capture, url, client_address(request), **form.cleaned_data)
+            problem_reports.report_problem(capture, url, client_address(request), **form.cleaned_data)
             context["sent"] = True
-        except problems.TooManyReportsError:
+        except problem_reports.TooManyReportsError:
             form.add_error(None, _("We have had many reports in the last hour. Please send this one later."))
             status = 429
     return render(request, "access/report.html", context, status=status)
@@ -93,7 +93,7 @@ def problem_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _close(request: HttpRequest, reports: QuerySet[ProblemReport]) -> None:
     try:
-        if not (count := problems.close_reports(reports, request.POST.get("outcome", ""), signed_in(request))):
+        if not (count := problem_reports.close_reports(reports, request.POST.get("outcome", ""), signed_in(request))):
             raise ValidationError(_("Tick at least one open report."))
     except ValidationError as error:
         messages.error(request, error.messages[0])

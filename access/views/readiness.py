@@ -16,21 +16,21 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from access import launching, permissions
-from access.bulk import among
-from access.effects import do_or_ask, name_of
-from access.explaining import count_holds, standing_of, with_standing
 from access.filters import ReadinessFilters
 from access.forms import BulkForm, PolicyForm
 from access.models import Answer, Permission
-from access.rules import today
-from access.viewers import client_address, in_reading_room
-from collection.confirmation import Group, Question
-from collection.forms.attempts import errors_as_message
-from collection.forms.concurrent import SEEN
-from collection.listing import Column, Listing
+from access.policy import launches, permissions
+from access.policy.bulk import among
+from access.policy.effects import do_or_ask, name_of
+from access.policy.explanations import count_holds, standing_of, with_standing
+from access.policy.rules import today
+from access.policy.viewers import client_address, in_reading_room
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require, signed_in
+from core.web.confirmation import Group, Question
+from core.web.form_errors import errors_as_message
+from core.web.listing import Column, Listing
+from core.web.merging_form import SEEN
 
 
 def _permission(site: Any) -> Permission:
@@ -109,12 +109,12 @@ def launch(request: HttpRequest, slug: str) -> HttpResponse:
     name = kind or collection
     back = reverse("access:readiness", args=[slug])
     if "dark" in request.POST:
-        change = launching.take_dark
+        change = launches.take_dark
         effect = gettext("The public will see none of its records and captures.")
         question = Question(gettext("Undo the launch of %s?") % name, effect, gettext("Undo the launch"), back)
         done = gettext("The launch is undone: the public sees nothing of %s.") % name
     else:
-        change = launching.launch
+        change = launches.launch
         effect = gettext("Its published records become public at once, also those of sites whose captures stay closed.")
         question = Question(gettext("Launch %s?") % name, effect, gettext("Launch"), back)
         done = gettext("%s is launched: its published records are public.") % name

@@ -17,23 +17,24 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from access import forms, permissions
-from access.effects import do_or_ask, name_of
-from access.explaining import captures_with_standing, standing_of, standing_of_site
-from access.statements import statement_of
-from access.withholding import set_withheld
+from access import forms
+from access.policy import permissions
+from access.policy.effects import do_or_ask, name_of
+from access.policy.explanations import captures_with_standing, standing_of, standing_of_site
+from access.policy.statements import statement_of
+from access.policy.withholding import set_withheld
 from acquisition.models import Capture
-from collection.confirmation import Group, Question
-from collection.forms.attempts import errors_as_message, errors_on
 from collection.models import Site
 from collection.permissions import Ability, abilities, require, signed_in, site_for
-from collection.templatetags.pieces import moment
 from collection.timeline import Actor
+from core.web.confirmation import Group, Question
+from core.web.form_errors import errors_as_message, errors_on
+from core.web.pieces import moment
 
 CAPTURES_PER_PAGE = 20
 
 
-class Part(NamedTuple):
+class FormSection(NamedTuple):
     """One of the page's forms."""
 
     title: Any
@@ -43,7 +44,7 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "answer": Part(
+    "answer": FormSection(
         _("Permission"),
         forms.AnswerForm,
         Ability.CURATE,
@@ -51,13 +52,13 @@ PARTS = {
             ids, v["answer"], actor, source=v["source"], on=v["answered_on"]
         ),
     ),
-    "notice": Part(
+    "notice": FormSection(
         _("Notice"),
         forms.NoticeForm,
         Ability.CURATE,
         lambda ids, v, actor: permissions.record_notice(ids, v["noticed_on"], actor),
     ),
-    "embargo": Part(
+    "embargo": FormSection(
         _("Staff's embargo"),
         forms.EmbargoForm,
         Ability.CURATE,
@@ -69,13 +70,13 @@ PARTS = {
             spares_reading_room=v["embargo_spares_reading_room"],
         ),
     ),
-    "owner-embargo": Part(
+    "owner-embargo": FormSection(
         _("Owner's embargo"),
         forms.OwnerEmbargoForm,
         Ability.CURATE,
         lambda ids, v, actor: permissions.set_owner_embargo(ids, v["owner_embargo_until"], actor),
     ),
-    "override": Part(
+    "override": FormSection(
         _("Override"),
         forms.OverrideForm,
         Ability.MANAGE,
@@ -119,7 +120,7 @@ def site_access(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "access/site.html", context)
 
 
-def _save(request: HttpRequest, site: Site, part: Part, values: dict[str, Any]) -> HttpResponse:
+def _save(request: HttpRequest, site: Site, part: FormSection, values: dict[str, Any]) -> HttpResponse:
     question = Question(
         title=gettext("Change the %(what)s for %(site)s?") % {"what": str(part.title).lower(), "site": site},
         effect=gettext("It applies at once. A refusal or an embargo also covers copies of its pages in other sites."),

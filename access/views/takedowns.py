@@ -12,18 +12,18 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from access import takedowns
-from access.bulk import among
-from access.effects import do_or_ask
 from access.filters import TakedownFilters
 from access.forms import TakedownForm
 from access.models import Takedown
-from collection.confirmation import Group, Question
-from collection.forms.attempts import errors_on
-from collection.listing import Badge, Column, Listing
+from access.policy import takedowns
+from access.policy.bulk import among
+from access.policy.effects import do_or_ask
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, collections_for, signed_in
-from collection.templatetags.pieces import person
+from core.web.confirmation import Group, Question
+from core.web.form_errors import errors_on
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import person
 
 
 def _state(takedown: Takedown) -> Badge:

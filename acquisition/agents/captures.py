@@ -6,17 +6,17 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.agents.awaiting import State, give_up_earlier
+from acquisition.agents.overdue import State, give_up_earlier
 from acquisition.agents.work import asked, close_finished
-from acquisition.endings import QUIET_FOR
+from acquisition.captures.timeline import QUIET_FOR
 from acquisition.imports.sessions import Sessions, describe_capture
 from acquisition.models import Capture, Crawl, WarcImport
 from acquisition.schedule.alerts import site_captured
 from collection.models import Event
-from collection.templatetags.pieces import person
 from collection.timeline import note
-from crawler.keys import url_key
+from core.web.pieces import person
 from crawler.scope import MAX_REDIRECTS
+from crawler.surt import url_key
 
 _DELIVERED = "capture-delivered"
 

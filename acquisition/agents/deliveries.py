@@ -5,11 +5,11 @@ from typing import IO
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from acquisition.imports.receiving import receive
+from acquisition.imports.intake import receive
 from acquisition.imports.tasks import run_imports
 from acquisition.models import Crawl, WarcImport
-from collection.nudges import nudge
-from crawler.checksums import Checksums
+from core.jobs import enqueue_on_commit
+from crawler.warc.checksums import Checksums
 
 
 def deliver(crawl: Crawl, body: IO[bytes], name: str, size: int, sha256: str = "") -> tuple[WarcImport, bool]:
@@ -30,5 +30,5 @@ def deliver(crawl: Crawl, body: IO[bytes], name: str, size: int, sha256: str = "
             raise ValidationError(_("You have finished this crawl, so it takes no more files."))
 
     received = receive(collection, body, name, crawl.agent, crawl=crawl, check=check)
-    nudge(run_imports)
+    enqueue_on_commit(run_imports)
     return received

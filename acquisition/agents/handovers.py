@@ -6,14 +6,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from acquisition.agents.awaiting import awaited, capture_here
+from acquisition.agents.overdue import awaited, capture_here
 from acquisition.models import Handover
 from acquisition.models.handovers import USUAL_HOURS
 from acquisition.schedule.crawls import lock_bucket
 from acquisition.schedule.requests import open_requests
 from collection.models import Bucket, Collection, Role
-from collection.templatetags.pieces import person
 from collection.timeline import Actor, note
+from core.web.pieces import person
 
 
 def agents_of(collection: Collection) -> QuerySet[User]:

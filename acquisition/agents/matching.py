@@ -10,16 +10,16 @@ from django.utils.translation import ngettext
 
 from acquisition.agents.limits import seeds_known_to
 from acquisition.agents.work import asked, settings_of
-from acquisition.imports.matching import Place, Places, is_page, place_of
+from acquisition.captures.blockers import vetoed
+from acquisition.imports.matching import Location, LocationIndex, is_page, location_of
 from acquisition.models import Capture, Crawl, WarcImport
-from acquisition.vetoes import vetoed
-from collection.batches import batches
-from collection.seeds import seed_key
-from collection.text import printable
+from collection.sites.seed_keys import seed_key
 from collection.timeline import Actor
-from crawler.reading import Found
+from core.batches import batches
+from core.text import printable
 from crawler.scope import Scope
 from crawler.urls import domain_of, host_of, resolve
+from crawler.warc.reader import Found
 
 CLOCK_ERROR = timedelta(hours=1)
 
@@ -35,7 +35,7 @@ class DeliveryMatcher:
 
     def __init__(self, source: WarcImport, crawl: Crawl) -> None:
         self._crawl, self._dates = crawl, (crawl.started_at - CLOCK_ERROR, source.uploaded_at + CLOCK_ERROR)
-        self._asked, self._all = Places(), Places()
+        self._asked, self._all = LocationIndex(), LocationIndex()
         self._scopes: dict[int, Scope] = {}
         self._by_domain: dict[str, int] = {}
         self._first = 0
@@ -43,7 +43,7 @@ class DeliveryMatcher:
 
     def survey(self, records: Iterable[Found]) -> None:
         """Loads only the sites on this file's hosts, since an agent may send a file for each of 50,000 sites."""
-        roots = {place_of(url).root for record in records for url in (record.url, record.referrer) if url}
+        roots = {location_of(url).root for record in records for url in (record.url, record.referrer) if url}
         hosts = {host for root in roots for host in _hosts_of(root)}
         hosts |= set(map(domain_of, hosts))
         seeds = seeds_known_to(self._crawl.bucket.collection_id).order_by("pk").values_list("key", "url", "site")
@@ -61,7 +61,7 @@ class DeliveryMatcher:
         for record in records:
             if record.redirect and (site_id := self._asked.with_seed(record.url)):
                 self._follow(site_id, record.redirect)
-            self._first = self._first or self._asked.site_at(record.url, place_of(record.url))
+            self._first = self._first or self._asked.site_at(record.url, location_of(record.url))
 
     def add_sites(self, source: str, actor: Actor) -> int:
         return 0
@@ -70,7 +70,7 @@ class DeliveryMatcher:
         last = self._first
         by_home: dict[str, int] = {}  # for hosts that are no site's: whose they last were
         for record in records:
-            url, place = resolve(record.url, "") or "", place_of(record.url)
+            url, place = resolve(record.url, "") or "", location_of(record.url)
             led_from = self._led_from(record.referrer, last, by_home) if record.referrer else 0
             site_id = self._owner(record, url, place, led_from, last) if url else 0
             if site_id or is_page(record):  # an unasked page's requisites must not go to the site before it
@@ -105,20 +105,20 @@ class DeliveryMatcher:
     def _follow(self, site_id: int, target: str) -> None:
         """Where a seed leads is the site's too. Its scope stays, or a false redirect could take in other sites."""
         url = resolve(target, "")
-        if url and site_id in self._scopes and not self._is_anothers(url, place_of(url)):
+        if url and site_id in self._scopes and not self._is_anothers(url, location_of(url)):
             self._asked.learn(url, site_id)
 
-    def _is_anothers(self, url: str, place: Place) -> bool:
+    def _is_anothers(self, url: str, place: Location) -> bool:
         return bool(site_id := self._all.site_at(url, place)) and site_id not in self._scopes
 
     def _led_from(self, referrer: str, last: int, by_home: dict[str, int]) -> int:
         """Across hosts, browsers name only the origin, which several sites may share."""
-        url, place = resolve(referrer, ""), place_of(referrer)
+        url, place = resolve(referrer, ""), location_of(referrer)
         if last and url and place.path == "/" and self._scopes[last].is_own_host(url):
             return last
         return self._asked.site_at(referrer, place) or by_home.get(place.home, 0)
 
-    def _owner(self, record: Found, url: str, place: Place, led_from: int, last: int) -> int:
+    def _owner(self, record: Found, url: str, place: Location, led_from: int, last: int) -> int:
         if of_seed := self._asked.with_seed(url):
             return of_seed
         own = self._asked.site_at(url, place)

@@ -8,16 +8,16 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.agents.awaiting import NOT_DELIVERED, State, awaited, being_imported
 from acquisition.agents.limits import Limits
+from acquisition.agents.overdue import NOT_DELIVERED, State, awaited, being_imported
 from acquisition.models import Crawl, CrawlEntry, Reason
 from acquisition.schedule.alerts import site_failed
+from acquisition.schedule.capture_orders import settings_under
 from acquisition.schedule.holds import Holds
-from acquisition.schedule.ordering import settings_under
-from collection.crawl_settings import SettingsMaker, with_capture_details
 from collection.models import Site
-from collection.text import printable
+from collection.profiles.crawl_settings import SettingsMaker, with_capture_details
 from collection.timeline import Actor, note
+from core.text import printable
 from crawler.settings import Settings
 
 MAX_REASON_LENGTH = 500

@@ -11,18 +11,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from acquisition import control, summaries, trials
-from acquisition.api import capture_shapes as shapes
+from acquisition.api import capture_serializers as shapes
 from acquisition.api.monitor import Monitor, ScopeCheck
-from acquisition.captures import capture_now, why_not_captured
-from acquisition.crawl_log import CrawlLog
+from acquisition.captures import control, summaries, trial_captures
+from acquisition.captures.crawl_log import CrawlLog
+from acquisition.captures.on_demand import capture_now, why_not_captured
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
-from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, asked, checked, curated_by_caller
-from collection.api.filtering import IdFilter
-from collection.api.paging import Cursors
+from collection.api.base import CollectionBound, VisibleSite, curated_by_caller
 from collection.models import Site
 from collection.permissions import Ability, require, signed_in
+from core.api.filters import IdFilter
+from core.api.pagination import Cursors
+from core.api.serializers import ItemSerializer, asked, checked
 
 REPORT_ROWS = 1000
 
@@ -69,7 +70,7 @@ class Captures(CollectionBound):
         site, alone = given["site"], Site.objects.filter(pk=given["site"].pk)
         require(request.user, Ability.CAPTURE, site.collection)
         actor = signed_in(request)
-        if not (ids := [trials.start_test(site, actor).pk] if given["is_test"] else capture_now(alone, actor)):
+        if not (ids := [trial_captures.start_test(site, actor).pk] if given["is_test"] else capture_now(alone, actor)):
             raise ValidationError({"site": why_not_captured(alone)})
         return Response(_shown(ids[0]), status.HTTP_202_ACCEPTED)
 
@@ -109,14 +110,14 @@ class Captures(CollectionBound):
     @action(detail=True, methods=["post"])
     def keep(self, request: Request, pk: str) -> Response:
         """Keep a test capture. It is still never public."""
-        trials.keep_test(capture := self.object_for(Ability.CAPTURE), signed_in(request))
+        trial_captures.keep_test(capture := self.object_for(Ability.CAPTURE), signed_in(request))
         return Response(_shown(capture.pk))
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def discard(self, request: Request, pk: str) -> Response:
         """Delete a test capture and its files."""
-        trials.discard_test(self.object_for(Ability.CAPTURE), signed_in(request))
+        trial_captures.discard_test(self.object_for(Ability.CAPTURE), signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(responses=shapes.Reports)

@@ -10,9 +10,10 @@ from acquisition.imports import uploads
 from acquisition.imports.reports import problems_of, reloaded, with_orphans
 from acquisition.models import WarcImport
 from acquisition.views.imports import ImportFilters
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
-from collection.api.errors import TooLarge
+from collection.api.base import CollectionBound, KnownCollection
 from collection.permissions import Ability, require, signed_in
+from core.api.errors import TooLarge
+from core.api.serializers import ItemSerializer, checked
 
 
 class WarcImportSerializer(ItemSerializer):

@@ -6,9 +6,10 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.viewsets import ViewSet
 
-from acquisition import monitoring, trials
-from acquisition.api import capture_shapes as shapes
-from collection.api.conventions import asked
+from acquisition.api import capture_serializers as shapes
+from acquisition.captures import trial_captures
+from acquisition.worker import monitor
+from core.api.serializers import asked
 
 
 class _OneObject(api_settings.DEFAULT_SCHEMA_CLASS):  # type: ignore[name-defined]
@@ -22,7 +23,7 @@ class Monitor(ViewSet):
     @extend_schema(responses=shapes.MonitorSnapshot)
     def list(self, request: Request) -> Response:
         """What is under way in the caller's collections, and the archive's workers and free disk."""
-        return Response(shapes.MonitorSnapshot(monitoring.snapshot(monitoring.watched_by(request.user))).data)
+        return Response(shapes.MonitorSnapshot(monitor.snapshot(monitor.watched_by(request.user))).data)
 
 
 class ScopeCheck(ViewSet):
@@ -32,4 +33,4 @@ class ScopeCheck(ViewSet):
     def list(self, request: Request) -> Response:
         """Would a site's profile take this URL, if the front page linked to it?"""
         query = asked(shapes.ScopeQuery, request)
-        return Response(trials.check_scope(query["site"], query["url"])._asdict())
+        return Response(trial_captures.check_scope(query["site"], query["url"])._asdict())

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from collection.models import Collection, Nomination, Site
-from collection.nominations import approve
-from collection.proposals import Proposal, nominate_all
-from collection.seeds import seed_key
-from collection.sites import deactivate
+from collection.nominations.decisions import approve
+from collection.nominations.proposals import Proposal, nominate_all
+from collection.sites.seed_keys import seed_key
+from collection.sites.states import deactivate
 from collection.timeline import Actor
 from crawler.platforms import account_of
-from crawler.reading import Found
 from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_www
+from crawler.warc.reader import Found
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """Where a URL lies. On a shared platform the account takes the host's part."""
 
     home: str
@@ -25,18 +25,18 @@ class Place(NamedTuple):
     root: str  # the URL of that host or account
 
 
-def place_of(url: str) -> Place:
+def location_of(url: str) -> Location:
     parsed = resolve(url, "") or "http://unreadable.invalid/"
     if account := account_of(parsed):
-        return Place(seed_key(account.prefix), target_of(parsed), account.prefix)
-    return Place(without_www(host_of(parsed)), target_of(parsed), origin_of(parsed) + "/")
+        return Location(seed_key(account.prefix), target_of(parsed), account.prefix)
+    return Location(without_www(host_of(parsed)), target_of(parsed), origin_of(parsed) + "/")
 
 
 def is_page(record: Found) -> bool:
     return record.status in (0, 200, 304) and ("html" in record.mime or (record.kind == "revisit" and not record.mime))
 
 
-class Places:
+class LocationIndex:
     """Which site lies where. The site 0 is none."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class Places:
         self._seeds: dict[str, int] = {}
 
     def learn(self, seed: str, site_id: int) -> None:
-        place = place_of(seed)
+        place = location_of(seed)
         self._seeds.setdefault(seed_key(seed), site_id)
         is_account = seed_key(place.root) == seed_key(seed)
         folder = "/" if is_account else place.path.partition("?")[0].rpartition("/")[0] + "/"
@@ -53,7 +53,7 @@ class Places:
     def with_seed(self, url: str) -> int:
         return self._seeds.get(seed_key(parsed), 0) if (parsed := resolve(url, "")) else 0
 
-    def site_at(self, url: str, place: Place) -> int:
+    def site_at(self, url: str, place: Location) -> int:
         """The site with this seed, or else with the deepest seed folder that holds it, or else the host's only one."""
         if not (folders := self._folders.get(place.home)):
             return 0
@@ -72,7 +72,7 @@ class Matcher:
 
     def __init__(self, collection: Collection) -> None:
         self._collection = collection
-        self._places = Places()
+        self._places = LocationIndex()
         self._unknown: dict[str, str] = {}  # by home: the seed for a new site
         self._first = 0
         for url, site_id in collection.seeds.exclude(site__state=Site.State.REJECTED).values_list("url", "site"):
@@ -84,15 +84,15 @@ class Matcher:
         homes: set[str] = set()
         fallback = None
         for record in records:
-            place = place_of(record.url)
+            place = location_of(record.url)
             fallback = fallback or place
             owner = self._places.site_at(record.url, place)
             self._first = self._first or owner
             if owner and record.redirect and self._places.with_seed(record.url):
-                if not self._places.site_at(record.redirect, place_of(record.redirect)):
+                if not self._places.site_at(record.redirect, location_of(record.redirect)):
                     self._places.learn(resolve(record.redirect, "") or place.root, owner)  # as a crawl follows its seed
             elif not owner and is_page(record) and place.home not in self._unknown:
-                led_from = record.referrer and place_of(record.referrer).home
+                led_from = record.referrer and location_of(record.referrer).home
                 if led_from == place.home or led_from not in homes:
                     self._unknown[place.home] = place.root
             homes.add(place.home)
@@ -119,10 +119,10 @@ class Matcher:
         last = self._first
         by_home: dict[str, int] = {}  # for hosts that are no site's: whose they last were
         for record in records if last else ():
-            place = place_of(record.url)
+            place = location_of(record.url)
             own = self._places.site_at(record.url, place)
             if record.referrer and not (own and is_page(record)):
-                source = place_of(record.referrer)
+                source = location_of(record.referrer)
                 own = self._places.site_at(record.referrer, source) or by_home.get(source.home) or own
             last = by_home[place.home] = own or last
             yield record, last

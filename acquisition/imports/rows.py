@@ -7,11 +7,11 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 
 from acquisition.models import Resource
-from collection.batches import batches
 from collection.models import Collection
-from collection.text import printable
-from crawler.keys import url_key
-from crawler.reading import NOT_MODIFIED, Found
+from core.batches import batches
+from core.text import printable
+from crawler.surt import url_key
+from crawler.warc.reader import NOT_MODIFIED, Found
 
 FIELDS = ("url", "key", "method", "request_digest", "at", "status", "mime", "redirect", "digest", "size", "length")
 

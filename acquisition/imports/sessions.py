@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from acquisition.models import Capture, Resource, WarcImport
 from acquisition.signals import captures_finished
 from collection.timeline import note
-from crawler.keys import url_key
+from crawler.surt import url_key
 
 GAP = timedelta(minutes=30)  # a longer silence begins another capture
 _NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # a lease that keeps the indexer of crawled captures away

@@ -2,7 +2,7 @@ import threading
 
 from celery import shared_task
 
-from acquisition.imports.importing import run_import, unclaimed
+from acquisition.imports.importer import run_import, unclaimed
 
 _one_at_a_time = threading.Lock()  # the worker's other threads stay free for captures
 

@@ -6,12 +6,12 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from acquisition.imports.receiving import receive
+from acquisition.imports.intake import receive
 from acquisition.imports.tasks import run_imports
 from acquisition.models import WarcImport
 from collection.models import Collection
-from collection.nudges import nudge
 from collection.timeline import Actor
+from core.jobs import enqueue_on_commit
 
 
 def limit_in_gb() -> str:
@@ -32,5 +32,5 @@ def check_size(request: HttpRequest) -> None:
 def upload(collection: Collection, file: UploadedFile, actor: Actor) -> tuple[WarcImport, bool]:
     """As `receive`, and a worker then imports it."""
     received = receive(collection, file, file.name or "", actor)
-    nudge(run_imports)
+    enqueue_on_commit(run_imports)
     return received

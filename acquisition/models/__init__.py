@@ -5,7 +5,7 @@ from acquisition.models.handovers import Handover
 from acquisition.models.imports import WarcImport
 from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
-from acquisition.models.resources import BorrowedPayload, Resource, Span, WarcFile
+from acquisition.models.resources import BorrowedPayload, RecordSpan, Resource, WarcFile
 from acquisition.models.windows import EventWindow
 
 __all__ = [
@@ -22,8 +22,8 @@ __all__ = [
     "Patch",
     "Pulse",
     "Reason",
+    "RecordSpan",
     "Resource",
-    "Span",
     "WarcFile",
     "WarcImport",
     "Worker",

@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Site
-from collection.models.tracked import Tracked
 from collection.timeline import Actor
+from core.db.tracked import Tracked
 from crawler.settings import Settings
 from crawler.urls import host_of
 
@@ -39,7 +39,7 @@ class Capture(Tracked):
         FINISHED = "finished", _("Finished")
         FAILED = "failed", _("Failed")
         STOPPED = "stopped", _("Stopped")
-        DELETED = "deleted", _("Deleted")  # see acquisition.deleting
+        DELETED = "deleted", _("Deleted")  # see acquisition.captures.deletion
 
     class Halt(models.TextChoices):
         """Why it is not to go on. The worker that is running it notices within a second or two."""

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from acquisition.models.captures import Capture
 from acquisition.models.requests import CrawlRequest
 from collection.models import Bucket
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class Reason(models.TextChoices):

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Bucket, Role
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 USUAL_HOURS, MOST_HOURS = 48, 90 * 24
 

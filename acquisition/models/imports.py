@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from acquisition.models.captures import Capture
 from acquisition.models.crawls import Crawl
 from collection.models import Collection
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class WarcImport(Tracked):

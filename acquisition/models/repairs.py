@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models.captures import Capture, attempt_folder
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 UNDO_DAYS = 30
 

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models.windows import EventWindow
 from collection.models import Bucket, Site
-from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
+from core.db.tracked import Tracked
 
 
 class CrawlRequest(Tracked):

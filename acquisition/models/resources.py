@@ -49,12 +49,15 @@ class WarcFile(models.Model):
         return self.name.rpartition("/")[2]
 
 
-class Span(models.Model):
+class RecordSpan(models.Model):
     """From this offset on, an imported file's records belong to this capture. It lets the index be rebuilt."""
 
     file = models.ForeignKey(WarcFile, models.CASCADE, related_name="spans")
     offset = models.PositiveBigIntegerField()
     capture = models.ForeignKey(Capture, models.SET_NULL, null=True, related_name="+")  # a deleted one stays deleted
+
+    class Meta:
+        db_table = "acquisition_span"
 
     def __str__(self) -> str:
         return f"{self.file} from {self.offset}"
@@ -65,9 +68,9 @@ class Resource(models.Model):
 
     capture = models.ForeignKey(Capture, models.CASCADE, related_name="resources")
     url = models.TextField()
-    key = BytewiseText()  # crawler.keys.url_key
+    key = BytewiseText()  # crawler.surt.url_key
     method = models.CharField(max_length=10, default="GET")
-    request_digest = models.CharField(max_length=40, blank=True)  # crawler.keys.request_digest, unless it is a GET
+    request_digest = models.CharField(max_length=40, blank=True)  # crawler.surt.request_digest, unless it is a GET
     at = models.DateTimeField()
     status = models.PositiveSmallIntegerField()
     mime = models.CharField(max_length=100, blank=True)

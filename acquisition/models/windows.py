@@ -4,8 +4,8 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Bucket, Collection, Site
-from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
+from core.db.tracked import Tracked
 
 
 class EventWindow(Tracked):

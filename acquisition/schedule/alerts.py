@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import Alert, AlertRecipient, Capture
-from acquisition.schedule.troubles import troubles
+from acquisition.schedule.health_checks import troubles
 from collection.models import Collection, Role, Site
 from collection.permissions import Ability, abilities
 from collection.timeline import Actor, note

@@ -13,14 +13,14 @@ from django.utils.translation import gettext as _
 
 from acquisition.agents.limits import Limits
 from acquisition.models import Capture, Crawl, CrawlEntry, CrawlRequest, Handover, Reason
+from acquisition.schedule.capture_orders import Order, Orders
 from acquisition.schedule.holds import Hold, Holds, collection_hold, crawls_begin
-from acquisition.schedule.ordering import Order, Orders
 from acquisition.schedule.requests import Standing, lock_sites, mark_stopped
 from acquisition.schedule.windows import open_and_close_windows
-from collection.batches import batches
 from collection.buckets import turns_from
 from collection.models import Bucket
 from collection.timeline import Actor
+from core.batches import batches
 
 # "Once" waits for approvals to stop coming. They then make one crawl, and a `capture --delay` that follows an import
 # finds its sites still unstarted.

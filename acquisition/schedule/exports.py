@@ -9,11 +9,11 @@ from django.db.models import Aggregate, Count, Max, Min, Prefetch, Q
 from lxml import etree
 
 from acquisition.models import CrawlEntry, CrawlRequest
-from collection.batches import batches
 from collection.buckets import code_of
 from collection.models import Collection, Site
-from collection.spreadsheets import csv_text
-from collection.text import printable
+from core.batches import batches
+from core.text import printable
+from core.web.spreadsheets import csv_text
 
 _SUMMARY_PARTS = ("times", "first", "last", "not_times", "not_first", "not_last")
 

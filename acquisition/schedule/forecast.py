@@ -14,10 +14,10 @@ from django.utils import timezone
 
 from acquisition.models import Capture, EventWindow
 from acquisition.schedule.windows import turns_of
-from collection.batches import batches
 from collection.buckets import period_of
 from collection.models import Site
 from collection.profiles import Profile
+from core.batches import batches
 from crawler.urls import host_of
 
 URLS_IN = {"file": 1, "page": 30}  # assumed, where only a larger capture is known

@@ -9,8 +9,8 @@ from django.db.models import Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.captures.blockers import vetoed
 from acquisition.models import Capture, Reason, WarcFile
-from acquisition.vetoes import vetoed
 from collection.models import Collection, Seed, Site
 
 

@@ -8,12 +8,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, CrawlEntry, CrawlRequest, Reason
+from acquisition.schedule.capture_orders import Order, Orders
 from acquisition.schedule.holds import Hold, Holds
-from acquisition.schedule.ordering import Order, Orders
 from acquisition.schedule.requests import Standing, lock_sites, start_like
 from acquisition.signals import captures_finished
-from collection.batches import batches
 from collection.timeline import note
+from core.batches import batches
 
 RETRY_AFTER = (timedelta(minutes=10), timedelta(hours=1), timedelta(hours=6))
 State = CrawlEntry.State

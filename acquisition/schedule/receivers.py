@@ -4,17 +4,17 @@ from celery.signals import beat_init, worker_init
 from django.dispatch import receiver
 
 from acquisition.models import Capture
-from acquisition.schedule import alerts, following, outcomes, watch
+from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
 from acquisition.signals import captures_finished
 from collection import signals
 from collection.models import Site
 from collection.timeline import Actor
 
 _FOLLOWERS = {
-    signals.sites_approved: following.follow_approval,
-    signals.sites_rescheduled: following.follow_frequency,
-    signals.sites_deactivated: following.follow_deactivation,
-    signals.sites_reactivated: following.follow_reactivation,
+    signals.sites_approved: request_sync.follow_approval,
+    signals.sites_rescheduled: request_sync.follow_frequency,
+    signals.sites_deactivated: request_sync.follow_deactivation,
+    signals.sites_reactivated: request_sync.follow_reactivation,
 }
 
 
@@ -25,7 +25,7 @@ def follow_sites(signal: Any, site_ids: list[int], actor: Actor, **_: Any) -> No
 
 @receiver(signals.site_merged)
 def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
-    following.follow_merge(merged, kept, actor)
+    request_sync.follow_merge(merged, kept, actor)
 
 
 @receiver(captures_finished)
@@ -38,4 +38,4 @@ def follow_captures(captures: list[Capture], **_: Any) -> None:
 @beat_init.connect
 @worker_init.connect
 def start_watching(**_: Any) -> None:
-    watch.start_watching()
+    alert_mail.start_watching()

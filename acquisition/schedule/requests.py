@@ -11,10 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import CrawlRequest
-from collection.batches import batches
 from collection.models import Bucket, Site
 from collection.profiles import Profile
 from collection.timeline import Actor, note
+from core.batches import batches
 
 Standing = CrawlRequest.Standing
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from acquisition.agents import awaiting, work
+from acquisition.agents import overdue, work
 from acquisition.models import Pulse
 from acquisition.schedule import crawls, outcomes, windows
 
@@ -23,6 +23,6 @@ def run_schedule() -> None:
 def review_holds() -> None:
     outcomes.settle_overlooked()
     outcomes.call_off_held()
-    awaiting.withdraw_held()
+    overdue.withdraw_held()
     work.close_finished()
     crawls.release_held()

@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import CrawlRequest, EventWindow
 from acquisition.schedule.requests import approved_ids, mark_stopped, open_requests, start_like, stop_requests
-from collection.batches import batches
 from collection.buckets import turns_from
 from collection.models import Site
 from collection.timeline import Actor, note
+from core.batches import batches
 
 LONGEST = timedelta(days=366)
 State = EventWindow.State

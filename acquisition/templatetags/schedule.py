@@ -12,10 +12,10 @@ from django.utils.translation import ngettext
 from acquisition.models import Alert, CrawlEntry, EventWindow
 from acquisition.schedule.alerts import failed_sites
 from acquisition.schedule.calendar import next_turns
+from acquisition.schedule.health_checks import troubles
 from acquisition.schedule.holds import Holds
 from acquisition.schedule.requests import open_requests
-from acquisition.schedule.troubles import troubles
-from acquisition.schedule.views.frame import profile_label
+from acquisition.views.schedule.frame import profile_label
 from collection.models import Collection, Site
 
 register = template.Library()

@@ -1,7 +1,7 @@
 from django.urls import path
 
-from acquisition.agents import views as agents
-from acquisition.schedule.views import alerts, buckets, crawls, requests, windows
+from acquisition.views import agents
+from acquisition.views.schedule import alerts, buckets, crawls, requests, windows
 
 _HERE = "staff/collections/<slug:slug>/schedule/"
 

@@ -14,20 +14,20 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from acquisition import summaries, trials
-from acquisition.capture_forms import ExclusionForm, LogForm
-from acquisition.captures import capture_now, held_back, why_not_captured
-from acquisition.crawl_log import CrawlLog, Fate, Line
+from acquisition.captures import summaries, trial_captures
+from acquisition.captures.crawl_log import CrawlLog, Fate, Line
+from acquisition.captures.on_demand import capture_now, held_back, why_not_captured
 from acquisition.filters import CaptureFilters
+from acquisition.forms.captures import ExclusionForm, LogForm
 from acquisition.models import Capture, Crawl
-from acquisition.workers import idle_queues
-from collection.batches import batches
-from collection.crawl_settings import profile_of
-from collection.listing import Badge, Column, Listing
+from acquisition.worker.presence import idle_queues
 from collection.models import Site
 from collection.permissions import Ability, collection_for, may_curate, signed_in, site_for
-from collection.spreadsheets import csv_response
-from collection.templatetags.pieces import state_badge
+from collection.profiles.crawl_settings import profile_of
+from core.batches import batches
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import state_badge
+from core.web.spreadsheets import csv_response
 from crawler import log
 from crawler.files import read_lines
 
@@ -123,7 +123,7 @@ def _findings(capture: Capture) -> dict[str, Any]:
         "status_bars": [(summaries.status_name(row.status), row.urls) for row in found["statuses"]],
         "traps": [(trap, trap.rule in adopted) for trap in summaries.traps_of(capture)],
         "by_rule": [(Fate(fate), rules) for fate, rules in by_rule.items() if rules],
-        "discarded_on": capture.finished_at and capture.finished_at + trials.UNDECIDED_FOR,
+        "discarded_on": capture.finished_at and capture.finished_at + trial_captures.UNDECIDED_FOR,
     }
 
 

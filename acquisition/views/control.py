@@ -11,15 +11,16 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from acquisition import control, monitoring
-from acquisition.capture_forms import ExclusionForm
+from acquisition.captures import control
 from acquisition.filters import MonitorFilters
+from acquisition.forms.captures import ExclusionForm
 from acquisition.models import Capture
 from acquisition.views.captures import badge_of, capture_for, show_capture
-from acquisition.workers import idle_queues
-from collection.forms.attempts import errors_as_message, errors_on
-from collection.listing import Column, Listing
+from acquisition.worker.monitor import snapshot, watched_by
+from acquisition.worker.presence import idle_queues
 from collection.permissions import Ability, collections_for, signed_in
+from core.web.form_errors import errors_as_message, errors_on
+from core.web.listing import Column, Listing
 
 ORDERS = {"pause": control.pause, "resume": control.resume, "stop": control.stop}
 COLUMNS = [
@@ -38,7 +39,7 @@ COLUMNS = [
 
 @login_required
 def monitor(request: HttpRequest) -> HttpResponseBase:
-    captures, controlled = monitoring.watched_by(request.user), collections_for(request.user, Ability.CAPTURE)
+    captures, controlled = watched_by(request.user), collections_for(request.user, Ability.CAPTURE)
     filters = MonitorFilters(request.GET, captures.select_related("site__producer", "site__collection"))
     listing, may_control = Listing(request, filters, COLUMNS, "started"), controlled.exists()
     if request.method == "POST":
@@ -47,7 +48,7 @@ def monitor(request: HttpRequest) -> HttpResponseBase:
         _order(request, listing.selected().filter(site__collection__in=controlled))
         return redirect(request.get_full_path())
     context = {
-        "now": monitoring.snapshot(captures),
+        "now": snapshot(captures),
         "no_workers": idle_queues(),
         "actions": "acquisition/monitor_actions.html" if may_control else "",
     }

@@ -13,13 +13,13 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from acquisition.imports import uploads
 from acquisition.imports.reports import problems_of, with_orphans
 from acquisition.models import WarcImport
-from acquisition.workers import WORK, idle_queues
-from collection.api.filtering import IdFilter
+from acquisition.worker.presence import WORK, idle_queues
 from collection.filters import state_filter
-from collection.listing import Column, Listing
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, collections_for, signed_in
-from collection.templatetags.pieces import state_badge
+from core.api.filters import IdFilter
+from core.web.listing import Column, Listing
+from core.web.pieces import state_badge
 
 COLUMNS = [
     Column("name", _("File"), str, "name", WarcImport.get_absolute_url),

@@ -5,16 +5,16 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from acquisition import trials
-from acquisition.capture_forms import ScopeForm
-from acquisition.captures import name_of
+from acquisition.captures import trial_captures
+from acquisition.captures.on_demand import name_of
+from acquisition.forms.captures import ScopeForm
 from acquisition.models import Capture
 from acquisition.views.captures import capture_for
-from collection.confirmation import Group, Question, ask_first
-from collection.crawl_settings import profile_of
-from collection.forms.attempts import errors_as_message, errors_on
 from collection.permissions import Ability, signed_in, site_for
-from collection.profiles import describe
+from collection.profiles.crawl_settings import profile_of
+from collection.profiles.descriptions import describe
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_as_message, errors_on
 
 
 @login_required
@@ -22,7 +22,7 @@ from collection.profiles import describe
 def start_test(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CAPTURE, pk=pk)
     with errors_as_message(request):
-        return redirect(trials.start_test(site, signed_in(request)))
+        return redirect(trial_captures.start_test(site, signed_in(request)))
     return redirect(site)
 
 
@@ -34,10 +34,10 @@ def decide_on_test(request: HttpRequest, pk: int) -> HttpResponse:
         if request.POST.get("action") == "discard":
             if page := ask_first(request, _discarding_question(capture), collection=capture.site.collection):
                 return page
-            trials.discard_test(capture, signed_in(request))
+            trial_captures.discard_test(capture, signed_in(request))
             messages.success(request, _("The test capture was discarded."))
             return redirect(capture.site)
-        trials.keep_test(capture, signed_in(request))
+        trial_captures.keep_test(capture, signed_in(request))
         messages.success(request, _("The test capture is kept. It will never be public."))
     return redirect(capture)
 
@@ -64,5 +64,5 @@ def scope_page(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if form.is_valid():
         with errors_on(form):
-            context["verdict"] = trials.check_scope(site, form.cleaned_data["url"])
+            context["verdict"] = trial_captures.check_scope(site, form.cleaned_data["url"])
     return render(request, "acquisition/scope.html", context)

@@ -1,12 +1,12 @@
 from rest_framework.routers import SimpleRouter
 
-from appraisal.api import finding, holdings
+from appraisal.api import discovery, holdings
 
 router = SimpleRouter()
-router.register("suggestions", finding.Suggestions)
-router.register("shared-links", finding.SharedLinks)
-router.register("sources", finding.Sources)
-router.register("explorations", finding.Explorations)
+router.register("suggestions", discovery.Suggestions)
+router.register("shared-links", discovery.SharedLinks)
+router.register("sources", discovery.Sources)
+router.register("explorations", discovery.Explorations)
 router.register("examinations", holdings.Examinations)
 router.register("surveys", holdings.Surveys)
 router.register("live-checks", holdings.LiveChecks)

@@ -7,23 +7,18 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from access.viewers import staff_viewer
+from access.policy.viewers import staff_viewer
 from acquisition.models import CrawlRequest, Resource
-from appraisal import advice, examinations, filters, liveness, reappraisal, resource_samples, risks
-from appraisal.api.finding import InCollectionSerializer
-from appraisal.archivability import Check, scores_of
+from appraisal import filters
+from appraisal.analysis import frequency_advice, reappraisal, resource_samples, risks
+from appraisal.api.discovery import InCollectionSerializer
+from appraisal.live_checks import archivability_checks, liveness
+from appraisal.live_checks.archivability import Check, scores_of
 from appraisal.models import Examination, LiveCheck, Reading, ResourceSample, Survey
-from collection.api.conventions import (
-    CollectionBound,
-    ItemSerializer,
-    KnownCollection,
-    Seconds,
-    VisibleSite,
-    checked,
-    last_change,
-)
-from collection.api.listing import listed, lists
+from collection.api.base import CollectionBound, KnownCollection, VisibleSite
 from collection.permissions import Ability, require, signed_in
+from core.api.listing import listed, lists
+from core.api.serializers import ItemSerializer, Seconds, checked, last_change
 
 
 class ExaminationSerializer(ItemSerializer):
@@ -56,13 +51,13 @@ class Examinations(CollectionBound):
     @extend_schema(request=ExamineSerializer, responses={202: ExaminationSerializer})
     def create(self, request: Request) -> Response:
         require(request.user, Ability.NOMINATE, (site := checked(ExamineSerializer, request)["site"]).collection)
-        return Response(self.get_serializer(examinations.ask_for(site)).data, status.HTTP_202_ACCEPTED)
+        return Response(self.get_serializer(archivability_checks.ask_for(site)).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def adopt(self, request: Request, pk: str) -> Response:
         """Give the site the advised profile."""
-        examinations.adopt_profile(examination := self.object_for(Ability.DECIDE), signed_in(request))
+        archivability_checks.adopt_profile(examination := self.object_for(Ability.DECIDE), signed_in(request))
         return Response(self.get_serializer(examination).data)
 
 
@@ -82,14 +77,14 @@ class SurveySerializer(ItemSerializer):
         ]
 
     def get_rate(self, survey: Survey) -> str:
-        return advice.Advice(survey).rate
+        return frequency_advice.Advice(survey).rate
 
     def get_advised_bucket(self, survey: Survey) -> str | None:
-        its = advice.Advice(survey)
+        its = frequency_advice.Advice(survey)
         return its.bucket.slug if its.bucket and its.is_a_change else None
 
     def get_extra_bytes(self, survey: Survey) -> int:
-        return advice.Advice(survey).extra_bytes
+        return frequency_advice.Advice(survey).extra_bytes
 
 
 class Surveys(CollectionBound):
@@ -106,13 +101,13 @@ class Surveys(CollectionBound):
     def get_queryset(self) -> QuerySet:
         stays = CrawlRequest.objects.filter(site=OuterRef("site")).order_by("-changed_at").values("changed_at")
         changes = last_change("site__changed_at", Subquery(stays[:1]))
-        return advice.with_stays(super().get_queryset()).annotate(last_change=changes)
+        return frequency_advice.with_stays(super().get_queryset()).annotate(last_change=changes)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def follow(self, request: Request, pk: str) -> Response:
         """Move the site into the advised bucket."""
-        advice.follow(Survey.objects.filter(pk=self.object_for(Ability.SCHEDULE).pk), signed_in(request))
+        frequency_advice.follow(Survey.objects.filter(pk=self.object_for(Ability.SCHEDULE).pk), signed_in(request))
         return Response(self.get_serializer(self.get_object()).data)
 
     @extend_schema(request=None)

@@ -1,11 +1,10 @@
-from appraisal.models.errands import Errand, Examination, Exploration, LiveCheck
+from appraisal.models.live_jobs import Errand, Examination, Exploration, LiveCheck
 from appraisal.models.samples import ResourceSample
 from appraisal.models.sources import Mention, SharedLink, Source
-from appraisal.models.suggestions import Decision, Ranking, Suggestion
+from appraisal.models.suggestions import Ranking, Suggestion, SuggestionDecision
 from appraisal.models.surveys import Reading, SiteLinks, Survey
 
 __all__ = [
-    "Decision",
     "Errand",
     "Examination",
     "Exploration",
@@ -18,5 +17,6 @@ __all__ = [
     "SiteLinks",
     "Source",
     "Suggestion",
+    "SuggestionDecision",
     "Survey",
 ]

@@ -7,8 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from appraisal.models.errands import MAX_KEYWORDS, Errand
-from appraisal.models.suggestions import Decision
+from appraisal.models.live_jobs import MAX_KEYWORDS, Errand
+from appraisal.models.suggestions import SuggestionDecision
 from collection.models import Collection
 from crawler.urls import MAX_SEED_LENGTH
 
@@ -68,7 +68,7 @@ class Source(Errand):
         return reverse("appraisal:source", args=[self.collection.slug, self.pk])
 
 
-class SharedLink(Decision):
+class SharedLink(SuggestionDecision):
     title = models.CharField(max_length=300, blank=True)
     is_short = models.BooleanField(default=False)  # it may stand for another address
     visited_at = models.DateTimeField(null=True)
@@ -76,10 +76,10 @@ class SharedLink(Decision):
     # Of the posts that match their sources' keywords.
     author_count = models.PositiveIntegerField(default=0)
     last_shared_at = models.DateTimeField(null=True)
-    heat = models.FloatField(default=0)  # see appraisal.sharing.heat_of
+    heat = models.FloatField(default=0)  # see appraisal.sources.shared_links.heat_of
     admitted_by = models.ForeignKey(Source, models.SET_NULL, null=True, related_name="admitted")
 
-    class Meta(Decision.Meta):
+    class Meta(SuggestionDecision.Meta):
         indexes = [models.Index(fields=["collection", "state", "-heat"])]
 
 

@@ -3,13 +3,13 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 from crawler.urls import MAX_SEED_LENGTH
 
 MOST_LINKERS = 200  # that a suggestion remembers
 
 
-class Decision(Tracked):
+class SuggestionDecision(Tracked):
     """What became of an address that was put before a curator."""
 
     class State(models.TextChoices):
@@ -35,7 +35,7 @@ class Decision(Tracked):
         return self.url.partition("://")[2].removeprefix("www.").removesuffix("/")
 
 
-class Suggestion(Decision):
+class Suggestion(SuggestionDecision):
     """A site that the collection lacks. Each ranking replaces the undecided ones."""
 
     score = models.FloatField(default=0)

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
 from collection.models import Bucket, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class Reading(Tracked):
@@ -21,7 +21,9 @@ class Reading(Tracked):
     error_share = models.FloatField(default=0)
     stored_bytes = models.PositiveBigIntegerField(default=0)
     words = models.TextField(blank=True)  # the commonest first
-    prints = models.JSONField(default=dict)  # by a hash of its address, each main page's appraisal.prints.Print
+    prints = models.JSONField(
+        default=dict
+    )  # by a hash of its address, each main page's appraisal.analysis.fingerprints.Print
     rest_print = models.CharField(max_length=16, blank=True)  # of its other files; empty until prints are taken
     certificate_expires = models.DateField(null=True)
     certificate_has_expired = models.BooleanField(default=False)
@@ -47,7 +49,7 @@ class SiteLinks(models.Model):
     words = models.TextField(blank=True)
     most_pages = models.PositiveIntegerField(default=0)  # in the capture that gave the words
     read_to = models.DateTimeField(null=True)  # the time of the latest capture in it
-    links = models.JSONField(default=dict)  # by the other site's key, an appraisal.readings.Outlink
+    links = models.JSONField(default=dict)  # by the other site's key, an appraisal.analysis.capture_reader.Outlink
 
     def __str__(self) -> str:
         return f"Links of site {self.pk}"

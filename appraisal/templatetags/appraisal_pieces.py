@@ -3,15 +3,15 @@ from typing import Any
 
 from django import template
 
-from acquisition.workers import CRAWL, idle_queues
-from appraisal import reappraisal
-from appraisal.advice import Advice, with_stays
-from appraisal.archivability import Check, Facet, scores_of
+from acquisition.worker.presence import CRAWL, idle_queues
+from appraisal.analysis import reappraisal
+from appraisal.analysis.frequency_advice import Advice, with_stays
+from appraisal.live_checks.archivability import Check, Facet, scores_of
 from appraisal.models import Examination, LiveCheck, Reading, Survey
 from appraisal.views.holdings import verdict_of
-from collection.crawl_settings import profile_of
 from collection.models import Site
-from collection.profiles import describe
+from collection.profiles.crawl_settings import profile_of
+from collection.profiles.descriptions import describe
 
 register = template.Library()
 

@@ -4,15 +4,15 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from appraisal import explorations
+from appraisal.discovery import explorations
 from appraisal.filters import ExplorationFilters
 from appraisal.forms import ExplorationForm
 from appraisal.models import Exploration
 from appraisal.views.frame import from_live_web
-from collection.forms.attempts import errors_on
-from collection.listing import Column, Listing
 from collection.permissions import Ability, collection_for, signed_in
-from collection.templatetags.pieces import state_badge
+from core.web.form_errors import errors_on
+from core.web.listing import Column, Listing
+from core.web.pieces import state_badge
 
 MOST_SHOWN = 200
 COLUMNS = [

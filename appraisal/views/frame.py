@@ -7,12 +7,12 @@ from django.contrib import messages
 from django.http import HttpRequest, QueryDict
 from django.template.loader import get_template
 
-from acquisition.workers import CRAWL, idle_queues
-from appraisal import surveys
+from acquisition.worker.presence import CRAWL, idle_queues
+from appraisal.analysis import surveys
 from appraisal.tasks import appraise
-from collection.listing import Column
 from collection.models import Collection
-from collection.nudges import nudge
+from core.jobs import enqueue_on_commit
+from core.web.listing import Column
 
 
 def is_export(request: HttpRequest) -> bool:
@@ -53,7 +53,7 @@ def report(request: HttpRequest, count: int, done: str, otherwise: str) -> None:
 def read_from_captures(collection: Collection) -> dict[str, Any]:
     """The context of a page whose advice may lag behind the captures."""
     if behind := surveys.sites_behind().filter(collection=collection).count():
-        nudge(appraise)
+        enqueue_on_commit(appraise)
     return {"collection": collection, "behind": behind}
 
 

@@ -9,11 +9,12 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from acquisition.captures import why_not_captured
-from acquisition.views.deleting import ask_to_delete
-from appraisal import advice, liveness, reappraisal, risks
-from appraisal.advice import Advice
+from acquisition.captures.on_demand import why_not_captured
+from acquisition.views.deletion import ask_to_delete
+from appraisal.analysis import frequency_advice, reappraisal, risks
+from appraisal.analysis.frequency_advice import Advice
 from appraisal.filters import ChangeFilters, LiveFilters, ReappraisalFilters, RiskFilters
+from appraisal.live_checks import liveness
 from appraisal.models import LiveCheck, Reading, Survey
 from appraisal.views.frame import (
     drawn,
@@ -24,10 +25,10 @@ from appraisal.views.frame import (
     site_column,
     with_defaults,
 )
-from collection.ids import id_in
-from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Site
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
+from core.web.ids import id_in
+from core.web.listing import Badge, Column, Listing
 
 _TONES = {"gone": "bad", "replaced": "bad", "moved": "busy", "silent": "busy", "live": "good"}
 
@@ -71,11 +72,11 @@ def _surveys(collection: Collection) -> QuerySet[Survey]:
 @login_required
 def change_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    filters = ChangeFilters(request.GET, advice.with_stays(_surveys(collection)))
+    filters = ChangeFilters(request.GET, frequency_advice.with_stays(_surveys(collection)))
     listing = Listing(request, filters, CHANGE_COLUMNS, "rate", one_pass=True)
     if request.method == "POST":
         require(request.user, Ability.SCHEDULE, collection)
-        count = advice.follow(listing.selected(), signed_in(request))
+        count = frequency_advice.follow(listing.selected(), signed_in(request))
         report(request, count, str(_("Sites moved: %d.")), str(_("Tick a site for which another bucket is advised.")))
         return redirect(request.get_full_path())
     return listing.respond("appraisal/changes.html", read_from_captures(collection), f"{slug}-rates-of-change")

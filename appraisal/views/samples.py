@@ -8,16 +8,16 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from access.viewers import staff_viewer
+from access.policy.viewers import staff_viewer
 from acquisition.models import Resource
+from appraisal.analysis.resource_samples import draw_resources, resources_of
 from appraisal.filters import DrawnFilters, SampleFilters
 from appraisal.forms import SampleForm
 from appraisal.models import ResourceSample
-from appraisal.resource_samples import draw_resources, resources_of
 from appraisal.views.frame import site_column
-from collection.forms.attempts import errors_on
-from collection.listing import Column, Listing
 from collection.permissions import Ability, collection_for, signed_in
+from core.web.form_errors import errors_on
+from core.web.listing import Column, Listing
 
 
 def _replay_link(resource: Resource) -> str:

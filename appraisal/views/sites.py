@@ -7,13 +7,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from appraisal import advice, examinations
+from appraisal.analysis import frequency_advice
+from appraisal.live_checks import archivability_checks
 from appraisal.models import Examination, Survey
 from appraisal.views.frame import report
 from appraisal.views.holdings import answer_risk
-from collection.forms.attempts import errors_as_message
 from collection.models import Nomination, Site
 from collection.permissions import Ability, require, signed_in, site_for
+from core.web.form_errors import errors_as_message
 
 
 @login_required
@@ -24,11 +25,11 @@ def examination_page(request: HttpRequest, pk: int) -> HttpResponse:
     if "adopt" in request.POST:
         require(request.user, Ability.DECIDE, site.collection)
         with errors_as_message(request):
-            examinations.adopt_profile(get_object_or_404(Examination, site=site), signed_in(request))
+            archivability_checks.adopt_profile(get_object_or_404(Examination, site=site), signed_in(request))
             messages.success(request, _("The site now has the advised profile."))
     else:
         require(request.user, Ability.NOMINATE, site.collection)
-        examinations.ask_for(site)
+        archivability_checks.ask_for(site)
     if nomination := site.nominations.filter(state__in=Nomination.UNDECIDED).first():
         return redirect(nomination.get_absolute_url() + ("" if "adopt" in request.POST else "#archivability"))
     return redirect("appraisal:examination", pk)
@@ -40,7 +41,7 @@ def act_on_site(request: HttpRequest, pk: int) -> HttpResponse:
     action = request.POST.get("action", "")
     site = site_for(request.user, Ability.SCHEDULE if action == "follow" else Ability.CAPTURE, pk=pk)
     if action == "follow":
-        count = advice.follow(Survey.objects.filter(site=site), signed_in(request))
+        count = frequency_advice.follow(Survey.objects.filter(site=site), signed_in(request))
         report(request, count, _("Sites moved: %d."), _("No other bucket is advised."))
     else:
         answer_risk(request, action, Site.objects.filter(pk=pk))

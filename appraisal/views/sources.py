@@ -6,14 +6,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from appraisal import sources
 from appraisal.filters import SourceFilters
 from appraisal.forms import ExportForm, FeedForm, UploadForm
 from appraisal.models import Source
+from appraisal.sources import actions
 from appraisal.views.frame import from_live_web, report
-from collection.forms.attempts import errors_on
-from collection.listing import Badge, Column, Listing
 from collection.permissions import Ability, collection_for, require, signed_in
+from core.web.form_errors import errors_on
+from core.web.listing import Badge, Column, Listing
 
 _TONES = {Source.State.READ: "good", Source.State.WAITING: "busy"}
 
@@ -44,14 +44,14 @@ COLUMNS = [
 def source_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     listing = Listing(
-        request, SourceFilters(request.GET, sources.with_counts(collection.sources.all())), COLUMNS, "name"
+        request, SourceFilters(request.GET, actions.with_counts(collection.sources.all())), COLUMNS, "name"
     )
     if request.method == "POST":
         require(request.user, Ability.CURATE, collection)
         act, done = (
-            (sources.pause, _("Paused: %d."))
+            (actions.pause, _("Paused: %d."))
             if "pause" in request.POST
-            else (sources.read_now, _("To be read now: %d."))
+            else (actions.read_now, _("To be read now: %d."))
         )
         report(request, act(listing.selected()), str(done), str(_("Tick at least one source.")))
         return redirect(request.get_full_path())
@@ -65,7 +65,7 @@ def new_feed(request: HttpRequest, slug: str) -> HttpResponse:
     form = FeedForm(request.POST or None, instance=Source(collection=collection, added_by=signed_in(request)))
     if form.is_valid():
         with errors_on(form):
-            sources.save_feed(form.instance)
+            actions.save_feed(form.instance)
             messages.success(request, _("The feed is being watched. Its links will appear under “Shared links”."))
             return redirect("appraisal:sources", slug)
     context = {"collection": collection, "form": form, "title": _("Watch a feed"), "submit": _("Watch it")}
@@ -80,7 +80,7 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         source, content = form.source_and_content()
         with errors_on(form):
-            sources.add_export(source, content, form.cleaned_data["encoding"])
+            actions.add_export(source, content, form.cleaned_data["encoding"])
             messages.success(request, source.message)
             return redirect(_links_page(source))
         if form.has_error("encoding"):
@@ -92,16 +92,16 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 def source_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
-    source = get_object_or_404(sources.with_counts(collection.sources.all()), pk=pk)
+    source = get_object_or_404(actions.with_counts(collection.sources.all()), pk=pk)
     if "remove" in request.POST:
-        sources.remove(source)
+        actions.remove(source)
         messages.success(request, _("The source is removed. The sites that came from it stay."))
         return redirect("appraisal:sources", slug)
     form = (FeedForm if source.url else ExportForm)(request.POST or None, instance=collection.sources.get(pk=pk))
     if form.is_valid():
         with errors_on(form):
-            (sources.save_feed if source.url else sources.save_source)(form.instance)
+            (actions.save_feed if source.url else actions.save_source)(form.instance)
             messages.success(request, _("The changes are saved."))
             return redirect(source)
-    context = {"source": source, "form": form, "state": badge_of(source), "today": sources.admitted_today(source)}
+    context = {"source": source, "form": form, "state": badge_of(source), "today": actions.admitted_today(source)}
     return render(request, "appraisal/source.html", from_live_web(collection) | context)

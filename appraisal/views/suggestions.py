@@ -14,16 +14,17 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from appraisal import sharing, suggestions
+from appraisal.discovery import suggestions
 from appraisal.filters import SharedLinkFilters, SuggestionFilters
-from appraisal.models import Decision, Mention, Ranking, Suggestion
+from appraisal.models import Mention, Ranking, Suggestion, SuggestionDecision
+from appraisal.sources import shared_links
 from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, with_defaults
-from collection.forms.attempts import errors_as_message
-from collection.ids import id_in
-from collection.listing import Column, Listing
 from collection.models import Collection, Nomination
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
-from collection.seeds import seed_key
+from collection.sites.seed_keys import seed_key
+from core.web.form_errors import errors_as_message
+from core.web.ids import id_in
+from core.web.listing import Column, Listing
 
 UPDATE_SECONDS = 10
 POSTS_SHOWN = 3
@@ -55,7 +56,7 @@ def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 @login_required
 def link_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    rows, plain = sharing.ranked_links(collection).select_related("site"), is_export(request)
+    rows, plain = shared_links.ranked_links(collection).select_related("site"), is_export(request)
     posts = Mention.objects.filter(matches=True).annotate(source_name=F("source__name")).order_by("-at", "pk")
     columns = [
         Column(
@@ -69,7 +70,7 @@ def link_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         ),
         Column("authors", _("Authors"), lambda one: one.author_count, "author_count", style="number"),
         Column("shared", _("Last shared"), lambda one: one.last_shared_at, "last_shared_at", style="date"),
-        Column("heat", _("Heat"), lambda one: round(sharing.heat_now(one), 1), "heat", style="number"),
+        Column("heat", _("Heat"), lambda one: round(shared_links.heat_now(one), 1), "heat", style="number"),
         _decision_column(request, collection),
     ]
     query = with_defaults(request, state="open")
@@ -135,7 +136,7 @@ def _decide(request: HttpRequest, collection: Collection, listing: Listing, rows
     return redirect(request.get_full_path())
 
 
-def _tell_the_rest(request: HttpRequest, items: list[Decision], made: list[Nomination]) -> None:
+def _tell_the_rest(request: HttpRequest, items: list[SuggestionDecision], made: list[Nomination]) -> None:
     """Name the sites that joined a listed producer, and the chosen ones of which no nomination was made."""
     joined = [f"{each.site.short_url} ({each.site.producer.name})" for each in made if each.site.producer.listed]
     if joined:

@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from archive_site.api.throttling import PerCaller
-from collection.api.errors import as_refusal, shaped
+from core.api.errors import as_refusal, shaped
 
 ROOT = "/api/v1/"
 

@@ -15,7 +15,7 @@ from django.utils.crypto import salted_hmac
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from access.viewers import client_address
+from access.policy.viewers import client_address
 
 _SLOT = struct.Struct("<8sQQ")  # the caller, the minute, the count
 _SLOTS = 2**16

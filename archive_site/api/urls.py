@@ -2,11 +2,8 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import StreamingHttpResponse
 from django.urls import path, re_path
-from django.utils import translation
-from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from drf_spectacular.views import SpectacularAPIView
@@ -17,12 +14,11 @@ from rest_framework.views import APIView
 import access.api.permissions
 import access.api.problems
 import access.api.takedowns
-import acquisition.agents.api
+import acquisition.api.agents
 import acquisition.api.captures
 import acquisition.api.imports
-import acquisition.schedule.api
+import acquisition.api.schedule
 import appraisal.api
-import archive_site.reports.api
 import catalog.api
 import collection.api.collections
 import collection.api.fields
@@ -33,25 +29,15 @@ import collection.api.rules
 import collection.api.samples
 import collection.api.seedlists
 import collection.api.sites
+import dashboard.api
 import notification.api
 import preservation.api
 import qa.api
-from archive_site import exports
 from archive_site.api.errors import no_such_route
-from archive_site.pages.coverage import CoverageView
-from archive_site.pages.nominating import KnownView
-
-
-class OnceGenerator(SchemaGenerator):
-    """The schema is the same for everyone, and takes a second to work out."""
-
-    _schema: Any = None
-
-    def get_schema(self, request: Request | None = None, public: bool = False) -> Any:
-        if not OnceGenerator._schema:
-            with translation.override(settings.LANGUAGE_CODE):
-                OnceGenerator._schema = super().get_schema(request, public)
-        return OnceGenerator._schema
+from core.api.schema import OnceGenerator
+from dashboard import exports
+from dashboard.views.coverage import CoverageView
+from dashboard.views.nominating import KnownView
 
 
 class ExportView(APIView):
@@ -86,9 +72,9 @@ for routes in (
     collection.api.nominations,
     collection.api.seedlists,
     acquisition.api.captures,
-    acquisition.schedule.api,
+    acquisition.api.schedule,
     acquisition.api.imports,
-    acquisition.agents.api,
+    acquisition.api.agents,
     access.api.permissions,
     access.api.takedowns,
     access.api.problems,
@@ -97,7 +83,7 @@ for routes in (
     catalog.api,
     appraisal.api,
     preservation.api,
-    archive_site.reports.api,
+    dashboard.api,
 ):
     router.registry.extend(routes.router.registry)
 
@@ -110,8 +96,8 @@ urlpatterns = [
     path(
         "collections/<slug:slug>/public-form/", collection.api.nominations.PublicFormView.as_view(), name="public-form"
     ),
-    *acquisition.agents.api.urlpatterns,
-    *archive_site.reports.api.urlpatterns,
+    *acquisition.api.agents.urlpatterns,
+    *dashboard.api.urlpatterns,
     *router.urls,
     re_path(r".", no_such_route, name="no_such_route"),
 ]

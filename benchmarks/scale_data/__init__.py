@@ -11,20 +11,20 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.utils import timezone
 
-from acquisition.indexing import index_waiting
+from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, Resource
-from archive_site.demo.archive import SLUG, build_archive
-from archive_site.demo.web import fictional_web
-from archive_site.models import ReportMail
-from archive_site.reports.tallies import take_tallies
 from benchmarks.quality import write_capture
 from benchmarks.scale_data import advice, captures, checks, letters, sites
-from catalog.fulltext.indexing import index_all
+from catalog.fulltext.indexer import index_all
+from collection.accounts.people import add_roles
 from collection.lifecycle import create_collection
 from collection.models import Collection, Role, Site
-from collection.people import add_roles
-from preservation import page_maps
-from qa.checking import check_waiting
+from dashboard.models import ReportMail
+from dashboard.reports.tallies import take_tallies
+from demo.archive import SLUG, build_archive
+from demo.web import fictional_web
+from preservation.structure import page_maps
+from qa.checks.runner import check_waiting
 from tests.support import make
 
 RESOURCES_A_SITE = 20

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from access.models import EntryPage, Miss, ProblemReport, Thumbnail
 from acquisition.models import Alert, Capture, Crawl, CrawlEntry, CrawlRequest, Deletion, Handover, Resource, WarcFile
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, numbers, pks, some, spread
-from collection.batches import batches
-from collection.inserts import insert_rows
 from collection.models import Bucket, Collection, Site
-from crawler.keys import url_key
+from core.batches import batches
+from core.db.inserts import insert_rows
+from crawler.surt import url_key
 from preservation.models import Backup, Copy, FileEvent, Store, StoredFile
 
 URL_COUNT = 11

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 
 from benchmarks.scale_data.captures import Made
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, numbers, pks, some
-from qa.models import Acceptance, Case, Check, Finding, Gap, Page, Referral, Review, Round, VisualCheck
+from qa.models import Acceptance, Case, Check, Finding, Gap, Page, Referral, Review, ReviewRound, VisualCheck
 
 _CODES = {"": 60, "few-files": 20, "missing-requisites": 10, "dormant": 4, "missing-css": 4, "parked": 2}
 _SEVERITIES = {"": 0, "dormant": 1, "few-files": 2, "missing-requisites": 2}
@@ -72,7 +72,7 @@ def _rounds(made: list[Made]) -> dict[tuple[int, int], int]:
     """One a week, until last week. By collection and weeks ago."""
     weeks = [(pk, ago) for pk in {one.site.collection_id for one in made} for ago in range(42, 0, -1)]
     ids = fill(
-        Round(),
+        ReviewRound(),
         collection=[pk for pk, _ago in weeks],
         number=[44 - ago for _pk, ago in weeks],
         started_at=[NOW - timedelta(weeks=ago) for _pk, ago in weeks],

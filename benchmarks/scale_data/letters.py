@@ -3,8 +3,8 @@
 from datetime import timedelta
 from itertools import groupby
 
-from access import spans
 from access.models import Permission
+from access.policy import surt_ranges
 from benchmarks.scale_data.rows import NOW, fill, mixed, pks, some, spread
 from collection.models import Contact, Site
 from notification.models import Attempt, Blanket, Decision, FoundContact, Incoming, Notice, Progress, Round
@@ -48,7 +48,7 @@ def _add_round(sites: list[Site]) -> None:
     fill(Progress(noticed_on=day), site=reached)
     answered = {site: answer for site, answer in zip(reached, answers, strict=True) if answer}
     fill(Decision(basis="page", answered_on=day), site=answered, answer=answered.values())
-    spans.refresh_sites(site for site, answer in answered.items() if answer != "granted")
+    surt_ranges.refresh_sites(site for site, answer in answered.items() if answer != "granted")
     replies = some(notices, 0.15)
     fill(
         Incoming(collection=collection, sender="someone@owner.example", subject="Re: your site", text="Hello. " * 80),

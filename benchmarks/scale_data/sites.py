@@ -6,16 +6,14 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.db.models import Max, Min
 
-from access.permissions import record_answer
-from access.takedowns import take_down
+from access.policy.permissions import record_answer
+from access.policy.takedowns import take_down
 from acquisition.models import Capture, EventWindow
-from appraisal.resource_samples import draw_resources
+from appraisal.analysis.resource_samples import draw_resources
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, pks, some, spread, word
-from catalog.composing import Owner, findable
 from catalog.models import Record, Revision
-from collection.batches import batches
-from collection.inserts import insert
-from collection.invitations import invite
+from catalog.records.derived_fields import Owner, findable
+from collection.accounts.invitations import invite
 from collection.models import (
     Collection,
     Contact,
@@ -29,10 +27,12 @@ from collection.models import (
     Site,
     Term,
 )
-from collection.samples import Design, draw_sample
+from collection.schema.values import values_of
 from collection.seedlists.uploads import hold
-from collection.seeds import seed_key
-from collection.values import values_of
+from collection.sites.samples import Design, draw_sample
+from collection.sites.seed_keys import seed_key
+from core.batches import batches
+from core.db.inserts import insert
 
 
 def add_sites(collection: Collection, count: int) -> list[Site]:

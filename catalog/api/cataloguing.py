@@ -9,21 +9,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from catalog import records
 from catalog.api.records import PublicationSerializer, PublishSerializer
-from catalog.constructing import MAX_PATTERN, PATTERNS, patterns_of, set_patterns
-from catalog.editing import edit_in_bulk
 from catalog.formats.json import DescriptiveSerializer
-from catalog.importing import import_uploads
 from catalog.models import Record
 from catalog.models.records import UNMERGED
-from collection.api.conventions import checked
-from collection.api.references import ids, named_type
-from collection.batches import BATCH
-from collection.describing import set_key_date
+from catalog.records import publication
+from catalog.records.edits import edit_in_bulk
+from catalog.records.mods_import import import_uploads
+from catalog.records.pattern_rendering import MAX_PATTERN, PATTERNS, patterns_of, set_patterns
+from collection.api.references import named_type
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, signed_in
-from collection.values import Schema
+from collection.record_settings import set_key_date
+from collection.schema.values import Schema
+from core.api.serializers import checked, ids
+from core.batches import BATCH
 
 
 class TypePatternsSerializer(serializers.Serializer):
@@ -88,7 +88,7 @@ class Publishing(viewsets.GenericViewSet):
     def publish(self, request: Request, slug: str) -> Response:
         """Publish every draft record that has no open serious finding, and launch the collection."""
         collection = collection_for(request.user, Ability.MANAGE, slug)
-        result = records.publish_collection(collection, signed_in(request), **checked(PublishSerializer, request))
+        result = publication.publish_collection(collection, signed_in(request), **checked(PublishSerializer, request))
         return Response(PublicationSerializer(result).data)
 
     @extend_schema(request=RecordPatternsSerializer, responses=RecordPatternsSerializer)

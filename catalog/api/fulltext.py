@@ -10,15 +10,15 @@ from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from access.viewers import staff_viewer, viewer_of
+from access.policy.viewers import staff_viewer, viewer_of
 from catalog.drill.layouts import MOST_PER_PAGE
-from catalog.fulltext.asking import QuestionForm
-from catalog.fulltext.finding import Order, find
 from catalog.fulltext.hits import hits_of
+from catalog.fulltext.query import QuestionForm
+from catalog.fulltext.search import Order, find
 from catalog.models import Text
 from catalog.models.search import PER_PAGE
-from collection.api.paging import Pages
-from collection.api.parameters import refuse_others
+from core.api.errors import refuse_others
+from core.api.pagination import Pages
 
 
 class ResultPages(Pages):

@@ -10,20 +10,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from access.decision import viewer_of
-from catalog import editing, editions, records
-from catalog.description import description_of, descriptions_of
+from access.policy.decision import viewer_of
 from catalog.filters import RecordFilters
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.json import DescriptiveSerializer, RecordSerializer
+from catalog.formats.mods import mods_element
 from catalog.formats.xml import xml_response
 from catalog.models import Record, Revision
 from catalog.models.records import MAX_TITLE
-from catalog.mods import mods_element
-from collection.api.conventions import ItemSerializer, checked
-from collection.api.filtering import IdFilter
-from collection.api.listing import listed, lists
+from catalog.records import editions, edits, publication
+from catalog.records.description import description_of, descriptions_of
 from collection.permissions import Ability, require, signed_in
+from core.api.filters import IdFilter
+from core.api.listing import listed, lists
+from core.api.serializers import ItemSerializer, checked
 
 _XML = {(200, "application/xml"): OpenApiTypes.STR}
 
@@ -100,7 +100,7 @@ class Records(viewsets.GenericViewSet):
     permission_classes = [IsAuthenticatedOrReadOnly]
 
     def get_queryset(self) -> QuerySet[Record]:
-        return records.readable_records(self.request.user).filter(site__merged_into=None).order_by("pk")
+        return publication.readable_records(self.request.user).filter(site__merged_into=None).order_by("pk")
 
     def list(self, request: Request) -> Response:
         page = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
@@ -114,7 +114,7 @@ class Records(viewsets.GenericViewSet):
         """A field that you change is never overwritten, until you name it in `automatic`."""
         record, values = self._object_for(Ability.CATALOGUE), checked(EditSerializer, request)
         automatic, prefers_page = values.pop("automatic", []), values.pop("prefers_page", None)
-        editing.edit_record(record, editing.Edit(values, automatic, prefers_page), signed_in(request))
+        edits.edit_record(record, edits.Edit(values, automatic, prefers_page), signed_in(request))
         return self._shown(self.get_object())
 
     @extend_schema(responses=_XML)
@@ -154,7 +154,9 @@ class Records(viewsets.GenericViewSet):
         """Publish a draft or a withdrawn record. The public sees it once its collection is launched."""
         collection, chosen = self._object_for(Ability.CATALOGUE).site.collection, Record.objects.filter(pk=pk)
         options = checked(PublishSerializer, request)
-        result = records.publish(collection, chosen, signed_in(request), launching=False, withdrawn_too=True, **options)
+        result = publication.publish(
+            collection, chosen, signed_in(request), launching=False, withdrawn_too=True, **options
+        )
         return Response(PublicationSerializer(result).data)
 
     @extend_schema(request=RecordWithdrawalSerializer, responses=RecordSerializer)
@@ -162,11 +164,11 @@ class Records(viewsets.GenericViewSet):
     def withdraw(self, request: Request, pk: str) -> Response:
         """Take a published record, and its site, from the public."""
         chosen = Record.objects.filter(pk=self._object_for(Ability.CATALOGUE).pk)
-        records.withdraw(chosen, signed_in(request), checked(RecordWithdrawalSerializer, request)["reason"])
+        publication.withdraw(chosen, signed_in(request), checked(RecordWithdrawalSerializer, request)["reason"])
         return self._shown(self.get_object())
 
     def _readable(self, pk: str) -> Record:
-        record = get_object_or_404(records.readable_records(self.request.user), pk=pk)
+        record = get_object_or_404(publication.readable_records(self.request.user), pk=pk)
         kept = record.site.merged_into_id
         return get_object_or_404(self.get_queryset(), site=kept) if kept else record
 

@@ -13,15 +13,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from access.decision import viewer_of, visible_collections
+from access.policy.decision import viewer_of, visible_collections
 from catalog.api.fulltext import FullText, ResultPages
 from catalog.drill.layouts import MOST_PER_PAGE, Level, levels_of, set_layout
 from catalog.drill.path import Drill
 from catalog.drill.results import results_of
-from collection.api.conventions import checked
-from collection.api.listing import listed, lists
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require_administrator
+from core.api.listing import listed, lists
+from core.api.serializers import checked
 
 
 class DrillStepSerializer(serializers.Serializer):

@@ -10,10 +10,10 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from catalog.drill.facets import Facet, OfField, OneOf
-from catalog.idlists import Lists, numbers
-from catalog.languages import names_of
 from catalog.models import Record
-from collection.text import folded
+from catalog.records.languages import names_of
+from core.db.id_lists import Lists, numbers
+from core.text import folded
 
 if TYPE_CHECKING:
     from catalog.drill.rows import Rows

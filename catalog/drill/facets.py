@@ -11,12 +11,12 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from catalog.drill.facts import Kind, heading_of, language_of, subject_number, value_number
-from catalog.headings import DASH
-from catalog.idlists import among
-from catalog.languages import name_of
 from catalog.models import Record
+from catalog.records.headings import DASH
+from catalog.records.languages import name_of
 from collection.models import Field, FieldValue, Term
-from collection.text import folded
+from core.db.id_lists import among
+from core.text import folded
 
 if TYPE_CHECKING:
     from catalog.drill.rows import Rows

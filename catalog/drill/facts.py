@@ -10,9 +10,9 @@ from enum import IntEnum
 from functools import lru_cache
 from hashlib import blake2b
 
-from catalog.headings import Subject, shown
+from catalog.records.headings import Subject, shown
 from collection.models import Field
-from collection.text import folded
+from core.text import folded
 
 NUMBER_BYTES = 5
 MAX_HEADING = 500  # what fits in an address

@@ -9,12 +9,12 @@ from django.db.models import Q
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from access.decision import Viewer, visible_collections
+from access.policy.decision import Viewer, visible_collections
 from catalog.drill.columns import Column, name_column
 from catalog.drill.facets import FIELD_PREFIX, Facet, Value
 from catalog.drill.layouts import Level
 from collection.models import Collection, ProducerType
-from collection.text import folded
+from core.text import folded
 
 if TYPE_CHECKING:
     from catalog.drill.rows import Rows

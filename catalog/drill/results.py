@@ -13,8 +13,8 @@ from catalog.drill.facets import OfField
 from catalog.drill.layouts import MOST_PER_PAGE
 from catalog.drill.path import Drill
 from catalog.models import Record
-from collection.batches import batches
 from collection.models import Field, FieldValue, Site
+from core.batches import batches
 
 _RECORDS = Record.objects.select_related("site__collection", "site__producer__type").only(
     *("names", "title", "language", "other_languages", "first_captured", "last_captured"),

@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 import numpy as np
 from django.db.models import Case, Q, Value, When
 
-from access.decision import Viewer, unlisted
+from access.policy.decision import Viewer, unlisted
 from catalog.drill.facts import NUMBER_BYTES, Kind
-from catalog.idlists import Joined, Lists, numbers
 from catalog.models import Record
 from collection.models import Collection, Site
+from core.db.id_lists import Joined, Lists, numbers
 
 Group = Sequence[int]  # the numbers that stand for one value of a facet
 

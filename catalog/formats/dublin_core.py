@@ -1,7 +1,7 @@
 """A record as simple Dublin Core, in OAI-PMH's wrapper."""
 
-from catalog.description import Description
 from catalog.formats import xml
+from catalog.records.description import Description
 
 NAMESPACE = "http://www.openarchives.org/OAI/2.0/oai_dc/"
 SCHEMA = "http://www.openarchives.org/OAI/2.0/oai_dc.xsd"

@@ -2,12 +2,12 @@
 
 from rest_framework import serializers
 
-from catalog.description import Description
-from catalog.formats.mods_reading import other_details
-from catalog.headings import KINDS, PARTS, parts_of, shown, typed
+from catalog.formats.mods import as_given_out
+from catalog.formats.mods_reader import other_details
 from catalog.models import Record
 from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
-from catalog.mods import as_given_out
+from catalog.records.description import Description
+from catalog.records.headings import KINDS, PARTS, parts_of, shown, typed
 
 
 class NameSerializer(serializers.Serializer):

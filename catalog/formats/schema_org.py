@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
 
-from catalog.description import Description
-from catalog.languages import tag_of
+from catalog.records.description import Description
+from catalog.records.languages import tag_of
 
 _TYPES = {"personal": "Person", "corporate": "Organization"}
 _INERT = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}

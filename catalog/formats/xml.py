@@ -7,7 +7,7 @@ from urllib.parse import quote
 from django.http import HttpResponse
 from lxml import etree
 
-from collection.text import printable
+from core.text import printable
 
 Element = etree._Element
 

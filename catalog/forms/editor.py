@@ -9,12 +9,12 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
-from catalog import languages
-from catalog.editing import Edit, marks_of
-from catalog.headings import KINDS, ROLES, SCHEMES, Name, Subject, parts_of, typed
 from catalog.models import Record
 from catalog.models.records import MAX_TITLE
-from collection.forms.acting import MarksField
+from catalog.records import languages
+from catalog.records.edits import Edit, marks_of
+from catalog.records.headings import KINDS, ROLES, SCHEMES, Name, Subject, parts_of, typed
+from core.web.fields import MarksField
 
 HEADING_HELP = _(
     "Put two hyphens between a heading's parts, as in “Elections--place: Alaska”. A part is a topic unless it begins "

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from catalog.editions import ACTIONS
+from catalog.records.editions import ACTIONS
 from collection.models import Collection
 
 

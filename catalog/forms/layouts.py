@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from catalog.drill.layouts import MOST_PER_PAGE, Level
-from collection.forms.concurrent import MergingForm
+from core.web.merging_form import MergingForm
 
 
 class _KeysField(forms.Field):

@@ -3,10 +3,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from catalog.constructing import MAX_PATTERN, PATTERNS
 from catalog.forms.editor import HEADING_HELP
-from collection.forms.acting import DayField
-from collection.forms.concurrent import MergingForm
+from catalog.records.pattern_rendering import MAX_PATTERN, PATTERNS
+from core.web.fields import DayField
+from core.web.merging_form import MergingForm
 
 
 def _pattern(label: Any, rows: int, help_text: Any = "") -> forms.CharField:

@@ -8,15 +8,15 @@ from urllib.parse import unquote, urlencode, urlsplit
 from django.conf import settings
 from django.urls import reverse
 
-from access.addresses import calendar_url, replay_path
-from access.decision import Viewer
+from access.policy.decision import Viewer
+from access.replay.links import calendar_url, replay_path
 from acquisition.models import Resource
-from catalog.fulltext.reading import MAX_TITLE, kind_of
-from catalog.fulltext.snippets import Part, snippet
+from catalog.fulltext.extraction import MAX_TITLE, kind_of
+from catalog.fulltext.snippets import SnippetPart, snippet
 from catalog.fulltext.words import tidy
-from catalog.idlists import among
-from catalog.models import Copy, Words
+from catalog.models import TextCopy, Words
 from collection.models import Site
+from core.db.id_lists import among
 
 VERSIONS_SHOWN = 12
 
@@ -30,8 +30,8 @@ class Version:
 
 @dataclass
 class Hit:
-    title: list[Part]
-    snippet: list[Part]
+    title: list[SnippetPart]
+    snippet: list[SnippetPart]
     kind: str
     site: Site
     capture_id: int
@@ -52,7 +52,7 @@ class Hit:
         return "".join(part.text for part in self.snippet)
 
 
-def hits_of(pages: list[list[Copy]], phrases: list[str], viewer: Viewer) -> list[Hit]:
+def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> list[Hit]:
     """`pages` are some of those that `find` gave this viewer."""
     wanted = among(copy.pk for copies in pages for copy in copies[:VERSIONS_SHOWN])
     rows = Resource.objects.filter(pk__in=wanted).select_related("capture").only("url", "at", "mime", "capture__site")
@@ -69,7 +69,7 @@ def hits_of(pages: list[list[Copy]], phrases: list[str], viewer: Viewer) -> list
             title = snippet(words.written_title, words.title, phrases, MAX_TITLE)
             hits.append(
                 Hit(
-                    title=title or [Part(_file_name(row.url), False)],
+                    title=title or [SnippetPart(_file_name(row.url), False)],
                     snippet=snippet(zlib.decompress(words.written_body).decode(), words.body, phrases),
                     kind=kind_of(row),
                     site=sites[row.capture.site_id],

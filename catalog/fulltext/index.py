@@ -12,9 +12,9 @@ from django.db.models import Q, Value
 from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan
 
-from catalog.idlists import among, ids_of, numbers
 from catalog.models import Words
-from collection.batches import batches
+from core.batches import batches
+from core.db.id_lists import among, ids_of, numbers
 
 if TYPE_CHECKING:
     import numpy as np

@@ -11,8 +11,8 @@ from django.db.models import Q
 
 from catalog.fulltext import index
 from catalog.fulltext.words import together
-from catalog.idlists import Lists, among, numbers
 from catalog.models import Text
+from core.db.id_lists import Lists, among, numbers
 
 if TYPE_CHECKING:
     import numpy as np

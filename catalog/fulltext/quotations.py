@@ -8,13 +8,13 @@ from collections.abc import Iterable
 
 from django.db.models import Q, QuerySet
 
-from access.decision import PUBLIC, resource_rules
 from access.models import Span
-from access.rules import BY_ADDRESS
+from access.policy.decision import PUBLIC, resource_rules
+from access.policy.rules import BY_ADDRESS
+from acquisition.content import may_be_rendered
 from acquisition.models import Capture, Resource
-from acquisition.renderings import may_be_rendered
-from catalog.idlists import among
-from collection.batches import batches
+from core.batches import batches
+from core.db.id_lists import among
 
 _WORDLESS = ("text/css", "font", "image/", "audio/", "video/")  # parts of media types
 _RANGES_AT_ONCE = 100

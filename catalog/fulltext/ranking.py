@@ -5,8 +5,8 @@ from typing import Any
 from django.db.models import Func, TextField
 
 from catalog.fulltext.words import together
-from catalog.idlists import among
-from catalog.models import Copy, Words
+from catalog.models import TextCopy, Words
+from core.db.id_lists import among
 
 READ = 12_000  # characters from the start, in which words are counted
 _USUAL_LENGTH = 4000
@@ -24,7 +24,7 @@ class _Start(Func):
         return self.as_sql(compiler, connection, template=template, **extra)
 
 
-def scores(copies: list[Copy], phrases: list[str]) -> dict[int, float]:
+def scores(copies: list[TextCopy], phrases: list[str]) -> dict[int, float]:
     """By the id of the copy."""
     by_text = {copy.text_id: copy for copy in copies}
     rows = Words.objects.filter(pk__in=among(pk for pk in by_text if pk)).values_list("pk", "title", _Start("body"))

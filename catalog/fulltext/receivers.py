@@ -6,14 +6,14 @@ from access.models import Span, Takedown
 from access.signals import access_changed
 from acquisition.models import Resource
 from acquisition.signals import content_erased
-from catalog.fulltext.indexing import drop_renderings, pages_of, restore_renderings, unindex
+from catalog.fulltext.indexer import drop_renderings, pages_of, restore_renderings, unindex
 from catalog.fulltext.quotations import quoting_within, rendered
 from catalog.fulltext.tasks import drop_deleted_text, read_again, review_quotations
-from catalog.idlists import among
 from catalog.models import Text, Unrendered
 from collection.models import Site
-from collection.nudges import nudge
 from collection.signals import site_merged, sites_changed
+from core.db.id_lists import among
+from core.jobs import enqueue_on_commit
 
 
 @receiver(content_erased)
@@ -21,7 +21,7 @@ def forget_erased(resources: list[Resource], capture_ids: set[int], **kwargs: An
     """What a browser showed of other pages may quote the erased content, so those pages are read again."""
     erased = Resource.objects.filter(pk__in=among([resource.pk for resource in resources]))
     if unindex(erased) + unindex(pages_of(rendered(capture_ids))):
-        nudge(drop_deleted_text)
+        enqueue_on_commit(drop_deleted_text)
 
 
 @receiver(access_changed)
@@ -35,13 +35,13 @@ def follow_access(site_ids: list[int], takedown: Takedown | None = None, **kwarg
     spans = takedown.spans.all() if takedown else Span.objects.filter(site__in=among(site_ids))
     read_again(drop_renderings(quoting_within(spans)))
     if not takedown and Unrendered.objects.exists():
-        nudge(review_quotations)
+        enqueue_on_commit(review_quotations)
 
 
 @receiver(sites_changed)
 def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
     if Span.objects.filter(site__in=among(site_ids)).exists():
-        nudge(review_quotations)
+        enqueue_on_commit(review_quotations)
 
 
 @receiver(site_merged)

@@ -12,7 +12,7 @@ _PLACES = 200  # of each phrase, that are considered
 _LONGEST = 120  # characters of one word, with what follows it
 
 
-class Part(NamedTuple):
+class SnippetPart(NamedTuple):
     text: str
     is_match: bool
 
@@ -23,7 +23,7 @@ class _Place(NamedTuple):
     phrase: str
 
 
-def snippet(written: str, words: str, phrases: list[str], shown: int = SHOWN) -> list[Part]:
+def snippet(written: str, words: str, phrases: list[str], shown: int = SHOWN) -> list[SnippetPart]:
     """`words` is `spaced(written)`."""
     places = sorted(place for phrase in phrases for place in islice(_places(words, phrase), _PLACES))
     total = words.count(" ") - 1
@@ -32,15 +32,15 @@ def snippet(written: str, words: str, phrases: list[str], shown: int = SHOWN) ->
     marked = {number for place in near for number in range(place.start, place.end)}
     spans = [match.span() for match in islice(WORD.finditer(written), first, first + shown)]
     if not spans:
-        return [Part(written[:_LONGEST], False)] if written else []
-    parts = [Part("… " if first else written[: spans[0][0]][-_LONGEST:], False)]
+        return [SnippetPart(written[:_LONGEST], False)] if written else []
+    parts = [SnippetPart("… " if first else written[: spans[0][0]][-_LONGEST:], False)]
     for number, ((start, end), following) in enumerate(zip(spans, [*spans[1:], None], strict=True), first):
         last = written[end:] if number + 1 >= total else " …"
         gap = written[end : following[0]] if following else last
-        parts.append(Part(written[start:end][:_LONGEST], number in marked))
-        parts.append(Part(gap[:_LONGEST], bool(following) and {number, number + 1} <= marked))
+        parts.append(SnippetPart(written[start:end][:_LONGEST], number in marked))
+        parts.append(SnippetPart(gap[:_LONGEST], bool(following) and {number, number + 1} <= marked))
     runs = groupby((part for part in parts if part.text), lambda part: part.is_match)
-    return [Part("".join(part.text for part in run), is_match) for is_match, run in runs]
+    return [SnippetPart("".join(part.text for part in run), is_match) for is_match, run in runs]
 
 
 def _places(words: str, phrase: str) -> Iterator[_Place]:

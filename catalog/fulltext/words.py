@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from collection.text import folded, printable
+from core.text import folded, printable
 
 MAX_LETTERS = 60  # of one word
 

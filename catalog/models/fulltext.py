@@ -1,4 +1,4 @@
-"""What the full-text search reads. None of it says who may see what: access.decision is asked on every request."""
+"""What the full-text search reads. None of it says who may see what: the access decision is asked each time."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -42,7 +42,7 @@ class Words(models.Model):
         return self.written_title
 
 
-class Copy(models.Model):
+class TextCopy(models.Model):
     """A resource that holds a text."""
 
     resource = models.OneToOneField(Resource, models.CASCADE, primary_key=True, related_name="text_copy")
@@ -52,6 +52,7 @@ class Copy(models.Model):
     depth = models.PositiveSmallIntegerField()  # of its path
 
     class Meta:
+        db_table = "catalog_copy"
         indexes = [models.Index(fields=["text", "at"])]
 
     def __str__(self) -> str:

@@ -5,9 +5,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
-from catalog.headings import shown
+from catalog.records.headings import shown
 from collection.models import Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 MAX_TITLE = 500  # and any other line of text
 MAX_SORTED = 300  # of a name or title, in an index
@@ -18,7 +18,7 @@ UNMERGED = ~models.Q(site__state=Site.State.MERGED)
 
 
 class Record(Tracked):
-    """A site's public description, the Web Archive Record. catalog.drafting fills what no cataloguer has set."""
+    """A site's public description, the Web Archive Record. catalog.records.refresh fills what no cataloguer has set."""
 
     QUIET = ("stale", "facts")
     SHOWS = (
@@ -43,9 +43,9 @@ class Record(Tracked):
 
     title = models.CharField(_("title"), max_length=MAX_TITLE)
     alternative_title = models.CharField(_("alternative title"), max_length=MAX_TITLE, blank=True)
-    names = models.JSONField(_("names"), default=list, blank=True)  # of catalog.headings.Name
+    names = models.JSONField(_("names"), default=list, blank=True)  # of catalog.records.headings.Name
     abstract = models.TextField(_("abstract"), blank=True)
-    subjects = models.JSONField(_("subjects"), default=list, blank=True)  # of catalog.headings.Subject
+    subjects = models.JSONField(_("subjects"), default=list, blank=True)  # of catalog.records.headings.Subject
     language = models.CharField(_("language"), max_length=3, blank=True)  # ISO 639-2/B
     publisher = models.CharField(_("publisher"), max_length=MAX_TITLE, blank=True)
     places = models.JSONField(_("geographic coverage"), default=list, blank=True)  # of text

@@ -13,14 +13,13 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils import timezone
 
-from access.decision import PUBLIC, listed, visible_collections
-from catalog import mods
-from catalog.description import Description, descriptions_of
-from catalog.formats import dublin_core, xml
+from access.policy.decision import PUBLIC, listed, visible_collections
+from catalog.formats import dublin_core, mods, xml
 from catalog.formats.xml import Element, add, utc
 from catalog.models import Record
 from catalog.oai.arguments import TOKEN, OaiError, Selection, read_arguments
-from catalog.records import with_sites
+from catalog.records.description import Description, descriptions_of
+from catalog.records.publication import with_sites
 from collection.models import Collection
 
 NAMESPACE = "http://www.openarchives.org/OAI/2.0/"

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from catalog.views import editor, harvesting, imports, information, patterns, publishing, record, staff
+from catalog.views import editor, harvesting, imports, information, patterns, publication, record, staff
 
 urlpatterns = [
     path("collections/<slug:slug>/about/", information.about, name="about"),
@@ -20,9 +20,9 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/records/patterns/", patterns.pattern_list, name="patterns"),
     path("staff/collections/<slug:slug>/records/patterns/<slug:kind>/", patterns.edit_patterns, name="edit_patterns"),
     path("staff/collections/<slug:slug>/records/import/", imports.import_mods, name="import_mods"),
-    path("staff/collections/<slug:slug>/publish/", publishing.publish_collection, name="publish_collection"),
+    path("staff/collections/<slug:slug>/publish/", publication.publish_collection, name="publish_collection"),
     path("staff/records/<int:pk>/", editor.edit_record, name="edit"),
-    path("staff/records/<int:pk>/publish/", publishing.publish_record, name="publish"),
+    path("staff/records/<int:pk>/publish/", publication.publish_record, name="publish"),
     path("staff/records/<int:pk>/withdraw/", editor.withdraw_record, name="withdraw"),
     path("staff/records/<int:pk>/imports/", imports.record_imports, name="imports"),
     path("staff/records/<int:pk>/history/", editor.record_history, name="history"),

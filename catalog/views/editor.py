@@ -12,22 +12,22 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from catalog import editing, records
-from catalog.composing import Composer, adopted_by
-from catalog.description import description_of
-from catalog.drafting import refresh_stale
 from catalog.forms.editor import RecordForm, WithdrawalForm
-from catalog.front_pages import front_page_of, is_junk
-from catalog.history import history_of
-from catalog.languages import name_of
 from catalog.models import Record
-from catalog.pick_lists import pick_lists
-from catalog.undoing import undo
-from catalog.views.publishing import question_for
+from catalog.records import edits, publication
+from catalog.records.derived_fields import Composer, adopted_by
+from catalog.records.description import description_of
+from catalog.records.front_pages import front_page_of, is_junk
+from catalog.records.history import history_of
+from catalog.records.languages import name_of
+from catalog.records.pick_lists import pick_lists
+from catalog.records.refresh import refresh_stale
+from catalog.records.undo import undo
+from catalog.views.publication import question_for
 from catalog.views.staff import worklist
-from collection.confirmation import Group, ask_first
-from collection.forms.acting import succeeds
 from collection.permissions import Ability, signed_in, site_for
+from core.web.confirmation import Group, ask_first
+from core.web.form_errors import succeeds
 
 
 @login_required
@@ -40,7 +40,7 @@ def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
     form = RecordForm(request.POST or None, record)
     then = request.POST.get("then", "")
     following = _following(request, record) if "next" in then else None  # first: saving may take it off the list
-    if succeeds(form, lambda: editing.edit_record(record, form.edit(), actor, form.cleaned_data["seen"])):
+    if succeeds(form, lambda: edits.edit_record(record, form.edit(), actor, form.cleaned_data["seen"])):
         said = _("The record of %s is saved.")
         if "publish" in then:
             if asking := _publish_or_ask(request, record):
@@ -74,7 +74,7 @@ def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
     if record.state != Record.State.PUBLISHED:
         messages.error(request, _("Only a published record can be withdrawn."))
     elif form.is_valid():
-        records.withdraw(Record.objects.filter(pk=pk), signed_in(request), form.cleaned_data["reason"])
+        publication.withdraw(Record.objects.filter(pk=pk), signed_in(request), form.cleaned_data["reason"])
         messages.success(request, _("The record is withdrawn, and its site is closed to the public."))
     else:
         touched = Group(_("Records"), [f"{record.title} ({record.site.url})"])
@@ -96,7 +96,7 @@ def undo_revision(request: HttpRequest, pk: int, revision: int) -> HttpResponse:
     result = undo(get_object_or_404(record.revisions, pk=revision), signed_in(request))
     if result.kept:
         text = _("Not undone, since it was changed again later: %s. To change it, edit the record.")
-        text %= ", ".join(map(editing.label_of, result.kept))
+        text %= ", ".join(map(edits.label_of, result.kept))
         messages.warning(request, text + " " + _("The rest of that change is undone.") if result.is_changed else text)
     else:
         messages.success(
@@ -109,19 +109,19 @@ def _publish_or_ask(request: HttpRequest, record: Record) -> HttpResponse | None
     """Publish the record on the screen, or return the question if it is withdrawn or has a serious finding."""
     collection = record.site.collection
     chosen = Record.objects.filter(pk=record.pk)
-    plan = records.plan_publication(collection, chosen, launching=False, withdrawn_too=True, despite_findings=True)
+    plan = publication.plan_publication(collection, chosen, launching=False, withdrawn_too=True, despite_findings=True)
     if any(item.warning for item in plan.due):
         asking = ask_first(request, question_for(plan, request.get_full_path()), collection=collection)
         if asking:
             return asking
-    records.carry_out(plan, signed_in(request))
+    publication.carry_out(plan, signed_in(request))
     return None
 
 
 def record_for(request: HttpRequest, ability: Ability, pk: int) -> Record:
     site_for(request.user, ability, record=pk)
     refresh_stale(chosen := Record.objects.filter(pk=pk))
-    return records.with_sites(chosen).get()
+    return publication.with_sites(chosen).get()
 
 
 def render_desk(request: HttpRequest, template: str, record: Record, context: dict[str, Any]) -> HttpResponse:
@@ -145,6 +145,6 @@ def _rows(form: RecordForm, record: Record, automatic: dict[str, Any]) -> Iterat
             "field": form[name],
             "is_edited": name in record.set_by_hand,
             "is_freed": name in (form["automatic"].value() or []),
-            "automatic": "; ".join(editing.as_text(name, name_of(value) if name == "language" else value)),
+            "automatic": "; ".join(edits.as_text(name, name_of(value) if name == "language" else value)),
             "is_from_page": value in from_page,
         }

@@ -10,19 +10,19 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from access import use
-from access.decision import Viewer, viewer_of
+from access import usage_stats
+from access.policy.decision import Viewer, viewer_of
 from catalog.drill.path import keywords_in
-from catalog.fulltext.asking import QuestionForm
-from catalog.fulltext.finding import Found, Order, Question, find
 from catalog.fulltext.hits import hits_of
-from catalog.idlists import ids_of
+from catalog.fulltext.query import QuestionForm
+from catalog.fulltext.search import Found, Order, Question, find
 from catalog.models import Record
 from catalog.models.search import PER_PAGE
-from catalog.paging import page_of
-from catalog.records import public_records
-from collection.batches import batches
-from collection.spreadsheets import csv_response
+from catalog.records.publication import public_records
+from core.batches import batches
+from core.db.id_lists import ids_of
+from core.web.paging import page_of
+from core.web.spreadsheets import csv_response
 
 SITES_SHOWN = 4
 FILTERS = ("collection", "site", "since", "until", "kind")
@@ -36,10 +36,10 @@ def search(request: HttpRequest) -> HttpResponseBase:
         question = form.question()
         found = find(question, viewer)
         if request.GET.get("format") == "csv":
-            use.count(request, viewer, use.Kind.DOWNLOAD, question.collection)
+            usage_stats.count(request, viewer, usage_stats.Kind.DOWNLOAD, question.collection)
             return csv_response("pages", _spreadsheet(found, question, viewer))
         if "page" not in request.GET:
-            use.count(request, viewer, use.Kind.SEARCH, question.collection)
+            usage_stats.count(request, viewer, usage_stats.Kind.SEARCH, question.collection)
         page, remark = page_of(found.pages, PER_PAGE, request.GET.get("page"))
         context |= {
             "question": question,

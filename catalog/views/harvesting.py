@@ -13,11 +13,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from access.decision import visible_collections
+from access.policy.decision import visible_collections
 from catalog.formats.xml import Element, add, root, utc, xml_response
 from catalog.models import Record
 from catalog.oai.verbs import reply_to
-from catalog.records import public_records
+from catalog.records.publication import public_records
 from collection.models import InformationPage
 
 PER_SITEMAP = 10_000  # the protocol allows 50,000, which would be slow to serve

@@ -8,17 +8,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from catalog.editing import Edit, as_text, label_of
-from catalog.editions import ACTIONS, corrected_address, earlier_edition, edit_for
 from catalog.formats.mods_files import stored
-from catalog.formats.mods_reading import other_details, values_in
+from catalog.formats.mods_reader import other_details, values_in
 from catalog.forms.imports import ImportForm, ImportStepForm
-from catalog.importing import import_uploads
 from catalog.models import ImportedRecord, Record, WaitingImport
+from catalog.records.editions import ACTIONS, corrected_address, earlier_edition, edit_for
+from catalog.records.edits import Edit, as_text, label_of
+from catalog.records.mods_import import import_uploads
 from catalog.views.editor import record_for, render_desk
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.attempts import errors_as_message, errors_on
 from collection.permissions import Ability, collection_for, signed_in
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_as_message, errors_on
 
 
 @login_required

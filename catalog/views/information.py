@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from access.decision import visible_collections
+from access.policy.decision import visible_collections
 from collection.models import Collection
 from collection.permissions import Ability, collections_for
 

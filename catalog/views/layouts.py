@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from catalog.drill.layouts import Level, levels_of, set_layout
 from catalog.forms.layouts import LayoutForm
-from collection.forms.acting import succeeds
 from collection.permissions import Ability, collection_for, require_administrator
+from core.web.form_errors import succeeds
 
 
 @login_required

@@ -8,17 +8,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from catalog.constructing import patterns_of, set_patterns, year_of
 from catalog.forms.patterns import KeyDateForm, PatternsForm
-from catalog.headings import shown
 from catalog.models import Record
-from catalog.previews import preview
-from collection.describing import set_key_date
-from collection.forms.acting import succeeds
-from collection.forms.attempts import errors_on
-from collection.forms.concurrent import SEEN
+from catalog.records.headings import shown
+from catalog.records.pattern_preview import preview
+from catalog.records.pattern_rendering import patterns_of, set_patterns, year_of
 from collection.models import ProducerType
 from collection.permissions import Ability, collection_for
+from collection.record_settings import set_key_date
+from core.web.form_errors import errors_on, succeeds
+from core.web.merging_form import SEEN
 
 
 @login_required

@@ -7,14 +7,14 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from access import use
-from access.decision import viewer_of, visible_collections
+from access import usage_stats
+from access.policy.decision import viewer_of, visible_collections
 from catalog.drill.path import Drill
 from catalog.drill.results import per_page, results_of, spreadsheet
-from catalog.paging import page_of
-from catalog.records import public_records
+from catalog.records.publication import public_records
 from collection.models import Collection, ProducerType
-from collection.spreadsheets import csv_response
+from core.web.paging import page_of
+from core.web.spreadsheets import csv_response
 
 PAGE_SIZES = (10, 25, 100)
 TYPES_SHOWN = 8
@@ -59,10 +59,10 @@ def _drill_page(request: HttpRequest, template: str, collection: Collection | No
     viewer = viewer_of(request)
     drill = Drill(viewer, collection, request.META.get("QUERY_STRING", ""))
     if drill.settings.get("format") == "csv":
-        use.count(request, viewer, use.Kind.DOWNLOAD, collection)
+        usage_stats.count(request, viewer, usage_stats.Kind.DOWNLOAD, collection)
         return csv_response(collection.slug if collection else "sites", spreadsheet(drill))
     if drill.steps and "page" not in drill.settings:
-        use.count(request, viewer, use.Kind.SEARCH, collection)
+        usage_stats.count(request, viewer, usage_stats.Kind.SEARCH, collection)
     size = per_page(drill)
     page, about_page = page_of(drill.ordered(), size, drill.settings.get("page"))
     results = results_of(drill, list(page))

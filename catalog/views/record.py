@@ -8,20 +8,20 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from access import use
-from access.decision import viewer_of, visible_collections
+from access import usage_stats
+from access.policy.decision import viewer_of, visible_collections
 from acquisition.models import Capture
-from catalog.capture_timeline import timeline_of
-from catalog.description import Description, description_of
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.json import RecordSerializer
-from catalog.formats.mods_reading import archived_elsewhere, other_details
+from catalog.formats.mods import as_given_out, mods_element
+from catalog.formats.mods_reader import archived_elsewhere, other_details
 from catalog.formats.schema_org import json_ld
 from catalog.formats.xml import xml_response
-from catalog.languages import names_of
 from catalog.models import Record
-from catalog.mods import as_given_out, mods_element
-from catalog.records import public_records, readable_records
+from catalog.records.capture_timeline import timeline_of
+from catalog.records.description import Description, description_of
+from catalog.records.languages import names_of
+from catalog.records.publication import public_records, readable_records
 from collection.permissions import Ability, abilities
 
 
@@ -64,7 +64,7 @@ def record_page(request: HttpRequest, about: Description) -> HttpResponse:
         "may_edit": Ability.CATALOGUE in abilities(request.user, site.collection),
         "collection_is_public": visible_collections(viewer).filter(pk=site.collection_id).exists(),
     }
-    use.count(request, viewer, use.Kind.RECORD_VIEW, site)
+    usage_stats.count(request, viewer, usage_stats.Kind.RECORD_VIEW, site)
     return render(request, "catalog/record.html", context)
 
 
@@ -88,7 +88,7 @@ def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _download(request: HttpRequest, about: Description, response: HttpResponse) -> HttpResponse:
-    use.count(request, viewer_of(request), use.Kind.DOWNLOAD, about.record.site)
+    usage_stats.count(request, viewer_of(request), usage_stats.Kind.DOWNLOAD, about.record.site)
     return response
 
 

@@ -11,21 +11,21 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from catalog import records
-from catalog.editing import edit_in_bulk, label_of
 from catalog.filters import WorklistFilters, gaps_in
 from catalog.forms.editor import HEADING_HELP, BulkForm, WithdrawalForm
-from catalog.languages import names_of
 from catalog.models import Record
-from catalog.pick_lists import pick_lists
-from catalog.views.publishing import publish_chosen
-from collection.confirmation import CONFIRMED, Group
-from collection.conflicts import mark
-from collection.forms.attempts import errors_on
-from collection.listing import Column, Listing
+from catalog.records import publication
+from catalog.records.edits import edit_in_bulk, label_of
+from catalog.records.languages import names_of
+from catalog.records.pick_lists import pick_lists
+from catalog.views.publication import publish_chosen
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, signed_in
-from collection.templatetags.pieces import state_badge
+from core.optimistic_locking import mark
+from core.web.confirmation import CONFIRMED, Group
+from core.web.form_errors import errors_on
+from core.web.listing import Column, Listing
+from core.web.pieces import state_badge
 
 
 def worklist(request: HttpRequest, collection: Collection) -> Listing:
@@ -82,7 +82,7 @@ def _withdraw_chosen(request: HttpRequest, collection: Collection, chosen: Query
     if not published.exists():
         messages.error(request, _("Only a published record can be withdrawn, and none of these is."))
     elif _is_as_shown(request, published) and form.is_valid():
-        count = records.withdraw(published, signed_in(request), form.cleaned_data["reason"])
+        count = publication.withdraw(published, signed_in(request), form.cleaned_data["reason"])
         messages.success(request, ngettext("Withdrew %s record.", "Withdrew %s records.", count) % intcomma(count))
     else:
         return _ask(request, "catalog/withdraw.html", collection, published, {"form": form, "left_out": left_out})

@@ -9,7 +9,7 @@ from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
-from collection.accounts import find_token, use_token
+from collection.accounts.tokens import find_token, use_token
 from collection.models import ApiToken
 
 

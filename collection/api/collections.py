@@ -10,15 +10,16 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
 from collection import lifecycle
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection
-from collection.api.editing import BucketSlug, SetUpPart
-from collection.api.filtering import filters_for
+from collection.api.base import CollectionBound, KnownCollection
 from collection.api.profiles import ProfileSerializer
 from collection.api.references import own_bucket
+from collection.api.setup_base import BucketSlug, SetUpPart
 from collection.information import save_page
 from collection.models import Collection, InformationPage
 from collection.permissions import Ability, require, require_administrator, signed_in
 from collection.setups import TEMPLATES
+from core.api.filters import filters_for
+from core.api.serializers import ItemSerializer
 
 _AT_CREATION = ["slug", "policy", "template", "copy_of", "with_people"]
 

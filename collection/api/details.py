@@ -7,14 +7,14 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from collection import editing
-from collection.api.errors import Conflict
 from collection.api.references import named_type, read_values
-from collection.conflicts import mark, marks_of
 from collection.models import Producer, Site
 from collection.models.producers import MAX_NAME
 from collection.permissions import signed_in
-from collection.values import Schema
+from collection.schema.values import Schema
+from collection.sites import edits
+from core.api.errors import Conflict
+from core.optimistic_locking import mark, marks_of
 
 
 class FormerNameSerializer(serializers.Serializer):
@@ -34,7 +34,7 @@ class ProducerChangesSerializer(serializers.Serializer):
 
 
 def version_of(owner: Site | Producer) -> str:
-    return mark(marks_of(editing.details_of(owner))) or "0"
+    return mark(marks_of(edits.details_of(owner))) or "0"
 
 
 def values_by_key(*owners: Site | Producer) -> dict[str, list[str]]:
@@ -47,14 +47,14 @@ def values_by_key(*owners: Site | Producer) -> dict[str, list[str]]:
 
 @transaction.atomic
 def apply_changes(request: Request, owner: Site | Producer, given: dict[str, Any]) -> None:
-    editing.hold(owner)
+    edits.hold(owner)
     if given.get("version") not in (None, version_of(owner)):
         raise Conflict(_("Someone else has changed this since you read it. Read it again."), "stale")
-    details = {key: given[key] for key in editing.LABELS if key in given}
+    details = {key: given[key] for key in edits.LABELS if key in given}
     schema = Schema(owner.collection)
     if "producer_type" in given:
         details["type"] = named_type(schema, given["producer_type"])
-    kind = (editing.details_of(owner) | details)["type"]
+    kind = (edits.details_of(owner) | details)["type"]
     values = read_values(schema, kind, given.get("values", {}), of_site=isinstance(owner, Site))
     options = {key: given[key] for key in ("renamed_on", "keep_old_name") if key in given}
-    editing.edit(owner, details, values, signed_in(request), **options)
+    edits.edit(owner, details, values, signed_in(request), **options)

@@ -11,15 +11,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection import own_fields, producer_types, vocabularies
-from collection.api.conventions import ItemSerializer, KnownCollection, checked
-from collection.api.editing import BucketSlug, Known, SetUpPart
-from collection.api.filtering import IdFilter, filters_for
+from collection.api.base import KnownCollection
 from collection.api.profiles import ProfileSerializer
 from collection.api.references import named_type
+from collection.api.setup_base import BucketSlug, Known, SetUpPart
 from collection.models import Field, ProducerType, Term, Vocabulary
 from collection.permissions import Ability, signed_in
-from collection.values import Schema
+from collection.schema import custom_fields, producer_types, vocabularies
+from collection.schema.values import Schema
+from core.api.filters import IdFilter, filters_for
+from core.api.serializers import ItemSerializer, checked
 
 
 class FieldSerializer(ItemSerializer):
@@ -51,10 +52,10 @@ class Fields(SetUpPart):
     filterset_class = filters_for(Field, "kind", producer_type="producer_type__slug")
 
     def store(self, field: Field) -> None:
-        own_fields.save_field(field, signed_in(self.request))
+        custom_fields.save_field(field, signed_in(self.request))
 
     def remove(self, field: Field) -> None:
-        own_fields.delete_field(field, signed_in(self.request))
+        custom_fields.delete_field(field, signed_in(self.request))
 
 
 class ProducerTypeSerializer(ItemSerializer):

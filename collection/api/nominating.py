@@ -12,19 +12,19 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from collection.api.conventions import KnownCollection
-from collection.api.errors import Conflict, shaped
+from collection.api.base import KnownCollection
 from collection.api.profiles import ProfileSerializer
 from collection.api.proposals import MOST_AT_ONCE, AddressSerializer, NominationSerializer
 from collection.api.references import named_type, own_bucket, read_values
-from collection.crawl_settings import usual_profile
 from collection.models import Collection, Contact, Nomination
 from collection.models.nominations import MAX_TEXT
+from collection.nominations.idempotency import nominate_once
+from collection.nominations.proposals import MAX_NAME, Proposal
 from collection.permissions import Ability, abilities, require
 from collection.profiles import Profile
-from collection.proposals import MAX_NAME, Proposal
-from collection.repeats import nominate_once
-from collection.values import Schema
+from collection.profiles.crawl_settings import usual_profile
+from collection.schema.values import Schema
+from core.api.errors import Conflict, shaped
 
 
 class Outcome(models.TextChoices):

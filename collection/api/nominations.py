@@ -8,17 +8,18 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
-from collection import nominations
 from collection.api import nominating, proposals
-from collection.api.conventions import CollectionBound, checked
+from collection.api.base import CollectionBound
 from collection.api.proposals import NominationSerializer
 from collection.api.references import own_bucket
 from collection.filters import NominationFilters
-from collection.live_check import check_live
 from collection.models import Nomination, PublicForm
+from collection.nominations import decisions
+from collection.nominations.live_check import check_live
+from collection.nominations.public import public_form_of
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
 from collection.profiles import Profile
-from collection.public_nominations import public_form_of
+from core.api.serializers import checked
 
 
 class Nominations(CollectionBound):
@@ -67,26 +68,26 @@ class Nominations(CollectionBound):
         site = nomination.site
         bucket = own_bucket(site.collection, given["bucket"]) if "bucket" in given else site.bucket
         url, profile = given.get("url", site.url), given.get("profile", site.profile)
-        nominations.adjust(nomination, signed_in(request), url, profile, bucket)
+        decisions.adjust(nomination, signed_in(request), url, profile, bucket)
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def approve(self, request: Request, pk: str) -> Response:
-        nominations.approve(self._chosen(), signed_in(request))
+        decisions.approve(self._chosen(), signed_in(request))
         return self.retrieve(request)
 
     @extend_schema(request=proposals.ReasonSerializer)
     @action(methods=["post"], detail=True)
     def reject(self, request: Request, pk: str) -> Response:
-        nominations.reject(self._chosen(), signed_in(request), checked(proposals.ReasonSerializer, request)["reason"])
+        decisions.reject(self._chosen(), signed_in(request), checked(proposals.ReasonSerializer, request)["reason"])
         return self.retrieve(request)
 
     @extend_schema(request=proposals.QuestionSerializer)
     @action(methods=["post"], detail=True)
     def ask(self, request: Request, pk: str) -> Response:
         """Return it to its nominator with a question."""
-        nominations.ask(self._chosen(), signed_in(request), checked(proposals.QuestionSerializer, request)["question"])
+        decisions.ask(self._chosen(), signed_in(request), checked(proposals.QuestionSerializer, request)["question"])
         return self.retrieve(request)
 
     @extend_schema(request=proposals.NominatorAnswerSerializer)
@@ -96,7 +97,7 @@ class Nominations(CollectionBound):
         nomination = self.get_object()
         if nomination.nominator != request.user:
             raise PermissionDenied
-        nominations.answer(
+        decisions.answer(
             nomination, signed_in(request), checked(proposals.NominatorAnswerSerializer, request)["answer"]
         )
         return self.retrieve(request)
@@ -104,7 +105,7 @@ class Nominations(CollectionBound):
     @extend_schema(request=proposals.NominationMergeSerializer)
     @action(methods=["post"], detail=True)
     def merge(self, request: Request, pk: str) -> Response:
-        nominations.merge(
+        decisions.merge(
             self._chosen(), checked(proposals.NominationMergeSerializer, request)["into"], signed_in(request)
         )
         return self.retrieve(request)
@@ -113,7 +114,7 @@ class Nominations(CollectionBound):
     @action(methods=["post"], detail=True)
     def separate(self, request: Request, pk: str) -> Response:
         """Give the site a producer of its own, if it was taken for a namesake's."""
-        nominations.separate(self.object_for(Ability.DECIDE), signed_in(request))
+        decisions.separate(self.object_for(Ability.DECIDE), signed_in(request))
         return self.retrieve(request)
 
     @extend_schema(request=proposals.BulkDecisionSerializer, responses=proposals.DecidedSerializer)
@@ -124,11 +125,11 @@ class Nominations(CollectionBound):
         require(actor, Ability.DECIDE, given["collection"])
         chosen = Nomination.objects.filter(site__collection=given["collection"], pk__in=given["nominations"])
         acts = {
-            "approve": lambda: nominations.approve(chosen, actor),
-            "reject": lambda: nominations.reject(chosen, actor, given["text"]),
-            "ask": lambda: nominations.ask(chosen, actor, given["text"]),
-            "merge": lambda: len(nominations.merge(chosen, given["into"], actor)),
-            "reconsider": lambda: nominations.reconsider(chosen, actor),
+            "approve": lambda: decisions.approve(chosen, actor),
+            "reject": lambda: decisions.reject(chosen, actor, given["text"]),
+            "ask": lambda: decisions.ask(chosen, actor, given["text"]),
+            "merge": lambda: len(decisions.merge(chosen, given["into"], actor)),
+            "reconsider": lambda: decisions.reconsider(chosen, actor),
         }
         before = set(chosen.values_list("pk", "state", "answer"))
         decided = acts[given["decision"]]()

@@ -11,12 +11,13 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
-from collection import invitations, passwords, people
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection
-from collection.api.filtering import filters_for
+from collection.accounts import invitations, passwords, people
+from collection.api.base import CollectionBound, KnownCollection
 from collection.forms.people import PeopleFilters
 from collection.models import Invitation, Role
 from collection.permissions import Ability, require, signed_in
+from core.api.filters import filters_for
+from core.api.serializers import ItemSerializer
 
 
 class IsAdministrator(permissions.BasePermission):

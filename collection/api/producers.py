@@ -8,19 +8,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection import contacts, producers
 from collection.api import details
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
-from collection.api.filtering import id_filters
+from collection.api.base import CollectionBound, KnownCollection
 from collection.api.references import named_type, read_values
 from collection.api.sites import MergerSerializer
 from collection.filters import ProducerFilters
-from collection.ids import MAX_ID
-from collection.merging import merge_producers
 from collection.models import Contact, Producer
 from collection.models.producers import MAX_NAME
 from collection.permissions import Ability, require, signed_in
-from collection.values import Schema
+from collection.schema.values import Schema
+from collection.sites import contacts, producers
+from collection.sites.merge import merge_producers
+from core.api.filters import id_filters
+from core.api.serializers import ItemSerializer, checked
+from core.web.ids import MAX_ID
 
 
 class ProducerSerializer(ItemSerializer):

@@ -4,7 +4,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from collection.api.conventions import curated_by_caller
+from collection.api.base import curated_by_caller
 from collection.forms.profiles import MAX_RULES
 from collection.models import Collection, ListedRule
 from collection.profiles import Profile

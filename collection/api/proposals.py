@@ -6,13 +6,13 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from collection.api.conventions import ItemSerializer, KnownCollection, VisibleSite
+from collection.api.base import KnownCollection, VisibleSite
 from collection.api.profiles import ProfileSerializer
-from collection.api.references import ids
 from collection.models import Nomination, NominationMessage
 from collection.models.nominations import MAX_TEXT
-from collection.nominators import profile_in_words
-from collection.seeds import clean_seed
+from collection.nominations.news import profile_in_words
+from collection.sites.seed_keys import clean_seed
+from core.api.serializers import ItemSerializer, ids
 
 MOST_AT_ONCE = 1000
 

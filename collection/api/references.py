@@ -1,23 +1,10 @@
 """How a request names what is there already: by id, or by a slug or key within its collection."""
 
-from typing import Any
-
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from rest_framework import serializers
 
-from collection.ids import MAX_ID
 from collection.models import Bucket, Collection, Field, ProducerType
-from collection.values import Schema, Values
-
-
-class Id(serializers.IntegerField):
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(min_value=1, max_value=MAX_ID, **kwargs)
-
-
-def ids(most: int, **kwargs: Any) -> serializers.ListField:
-    return serializers.ListField(child=Id(), max_length=most, **kwargs)
+from collection.schema.values import Schema, Values
 
 
 def named_bucket(collection: Collection, slug: str, parameter: str = "bucket") -> Bucket:

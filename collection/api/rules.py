@@ -5,10 +5,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection import rules
-from collection.api.conventions import ItemSerializer, KnownCollection, checked
+from collection.api.base import KnownCollection
 from collection.models import ListedRule
 from collection.permissions import Ability, collections_for, require_manager, signed_in
+from collection.profiles import rules
+from core.api.serializers import ItemSerializer, checked
 
 
 class ListedRuleSerializer(ItemSerializer):

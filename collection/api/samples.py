@@ -6,13 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection import samples
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
-from collection.api.listing import listed, lists
+from collection.api.base import CollectionBound, KnownCollection
 from collection.api.references import named_field, named_type
 from collection.models import Sample, SampleEntry
 from collection.permissions import Ability, require, signed_in
-from collection.values import Schema
+from collection.schema.values import Schema
+from collection.sites import samples
+from core.api.listing import listed, lists
+from core.api.serializers import ItemSerializer, checked
 
 
 class SampleSerializer(ItemSerializer):

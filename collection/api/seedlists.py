@@ -6,13 +6,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection.api.conventions import checked
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
-from collection.seedlists.importing import import_seeds
+from collection.seedlists.importer import import_seeds
 from collection.seedlists.options import Options
-from collection.seedlists.reading import MAX_BYTES
-from collection.text import printable
+from collection.seedlists.reader import MAX_BYTES
+from core.api.serializers import checked
+from core.text import printable
 
 _NEEDED = {"approve": Ability.DECIDE, "update": Ability.CURATE, "add_terms": Ability.MANAGE}
 

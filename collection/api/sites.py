@@ -7,8 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection import credentials, site_seeds, sites
-from collection.api.conventions import CollectionBound, ItemSerializer, VisibleSite, checked, curated_by_caller
+from collection.api.base import CollectionBound, VisibleSite, curated_by_caller
 from collection.api.details import (
     FormerNameSerializer,
     ProducerChangesSerializer,
@@ -16,17 +15,20 @@ from collection.api.details import (
     values_by_key,
     version_of,
 )
-from collection.api.filtering import IdFilter, id_filters
-from collection.api.listing import listed, lists
 from collection.api.profiles import ProfileSerializer
 from collection.api.references import own_bucket
-from collection.editing import MAX_NOTES
 from collection.filters import SiteFilters
-from collection.merging import merge_sites
 from collection.models import Event, Seed, Site
 from collection.permissions import Ability, may_curate, signed_in
-from collection.tags import clean_tags
-from collection.templatetags.pieces import person
+from collection.sites import credentials, states
+from collection.sites.edits import MAX_NOTES
+from collection.sites.merge import merge_sites
+from collection.sites.seeds import add_seed, date_seed, make_main, remove_seed
+from collection.sites.tags import clean_tags
+from core.api.filters import IdFilter, id_filters
+from core.api.listing import listed, lists
+from core.api.serializers import ItemSerializer, checked
+from core.web.pieces import person
 
 
 class SeedSerializer(ItemSerializer):
@@ -171,20 +173,20 @@ class Sites(CollectionBound):
             given["bucket"] = own_bucket(site.collection, given["bucket"])
         apply_changes(request, site, given)
         if "successor" in given:
-            sites.set_successor(site, given["successor"], signed_in(request))
+            states.set_successor(site, given["successor"], signed_in(request))
         return self.retrieve(request)
 
     @extend_schema(request=DeactivationSerializer)
     @action(methods=["post"], detail=True)
     def deactivate(self, request: Request, pk: str) -> Response:
         chosen = Site.objects.filter(pk=self.object_for(Ability.CURATE).pk)
-        sites.deactivate(chosen, signed_in(request), checked(DeactivationSerializer, request)["reason"])
+        states.deactivate(chosen, signed_in(request), checked(DeactivationSerializer, request)["reason"])
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def reactivate(self, request: Request, pk: str) -> Response:
-        sites.reactivate(Site.objects.filter(pk=self.object_for(Ability.CURATE).pk), signed_in(request))
+        states.reactivate(Site.objects.filter(pk=self.object_for(Ability.CURATE).pk), signed_in(request))
         return self.retrieve(request)
 
     @extend_schema(request=SiteMergeSerializer, responses=MergedSiteSerializer)
@@ -200,9 +202,9 @@ class Sites(CollectionBound):
     def seeds(self, request: Request, pk: str) -> Response:
         site, given = self.object_for(Ability.CURATE), checked(NewSeedSerializer, request)
         is_main = given.pop("main")
-        seed = site_seeds.add_seed(site, actor=signed_in(request), **given)
+        seed = add_seed(site, actor=signed_in(request), **given)
         if is_main:
-            site_seeds.make_main(seed, signed_in(request))
+            make_main(seed, signed_in(request))
         return Response(SeedSerializer(seed).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=SitePasswordSerializer, responses={204: None})
@@ -235,14 +237,14 @@ class Seeds(CollectionBound):
     def partial_update(self, request: Request, pk: str) -> Response:
         seed, given = self.object_for(Ability.CURATE), checked(SeedChangesSerializer, request)
         starts_on, ends_on = given.get("starts_on", seed.starts_on), given.get("ends_on", seed.ends_on)
-        site_seeds.date_seed(seed, starts_on, ends_on, signed_in(request))
+        date_seed(seed, starts_on, ends_on, signed_in(request))
         if given["main"]:
-            site_seeds.make_main(seed, signed_in(request))
+            make_main(seed, signed_in(request))
         return self.retrieve(request)
 
     def destroy(self, request: Request, pk: str) -> Response:
         """For a mistake. Give an end date to a seed that was once right."""
-        site_seeds.remove_seed(self.object_for(Ability.CURATE), signed_in(request))
+        remove_seed(self.object_for(Ability.CURATE), signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

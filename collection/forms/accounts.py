@@ -5,8 +5,8 @@ from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, Se
 from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
-from collection.forms.concurrent import MergingForm
-from collection.people import find_person, known_as
+from collection.accounts.people import find_person, known_as
+from core.web.merging_form import MergingForm
 
 _PASSWORD_HELP = _("At least 10 characters, and not a common password.")
 _NAME_OR_ADDRESS = _("User name or e-mail address")

@@ -7,10 +7,10 @@ from django import forms
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from collection.forms.concurrent import SEEN, MergingForm
 from collection.forms.profiles import ProfileForm
 from collection.models import Collection, InformationPage
 from collection.setups import TEMPLATES
+from core.web.merging_form import SEEN, MergingForm
 
 GIGABYTE = 1024**3  # as the pages count sizes
 MARKDOWN_HELP = _("An empty line begins a paragraph. Also: # Heading, - list item, **bold**, [link](https://…).")

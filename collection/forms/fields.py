@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from collection.forms.collections import offer_buckets
-from collection.forms.concurrent import MergingForm
 from collection.models import Field, ProducerType, Term, Vocabulary
-from collection.text import folded
-from collection.vocabularies import MAX_TERM
+from collection.schema.vocabularies import MAX_TERM
+from core.text import folded
+from core.web.merging_form import MergingForm
 
 
 class LinesField(forms.CharField):

@@ -7,20 +7,20 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.utils.translation import gettext_lazy as _
 
-from collection.crawl_settings import usual_profile
-from collection.editing import key_of
-from collection.forms.concurrent import MergingForm
 from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
-from collection.ids import id_in
 from collection.models import Bucket, Collection, Contact, GuestNominator, Producer, ProducerType, PublicForm, Site
 from collection.models.nominations import MAX_TEXT
-from collection.namesakes import named_like
-from collection.proposals import MAX_NAME, Proposal
-from collection.seeds import clean_seed, seed_key
-from collection.text import printable
-from collection.values import stored_values
+from collection.nominations.proposals import MAX_NAME, Proposal
+from collection.profiles.crawl_settings import usual_profile
+from collection.schema.values import stored_values
+from collection.sites.edits import key_of
+from collection.sites.namesakes import named_like
+from collection.sites.seed_keys import clean_seed, seed_key
+from core.text import printable
+from core.web.ids import id_in
+from core.web.merging_form import MergingForm
 
 MOST_PRODUCERS_OFFERED = 6
 NEW_PRODUCER = "new"

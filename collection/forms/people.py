@@ -7,8 +7,8 @@ from django.db.models import Q, QuerySet
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from collection.forms.concurrent import MergingForm
 from collection.models import Collection, Role
+from core.web.merging_form import MergingForm
 
 
 def _roles_input(*, required: bool) -> forms.MultipleChoiceField:

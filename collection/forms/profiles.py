@@ -9,7 +9,8 @@ from django.core.exceptions import ValidationError
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from collection.profiles import SHORTCUTS, Profile, describe, shortcut_of
+from collection.profiles import SHORTCUTS, Profile, shortcut_of
+from collection.profiles.descriptions import describe
 from crawler.browser.chromium import absence
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import Rule, Settings

@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Field, ProducerType, Sample
-from collection.samples import MAX_SEED, Among
+from collection.sites.samples import MAX_SEED, Among
 
 
 class FieldChoice(forms.ModelChoiceField):

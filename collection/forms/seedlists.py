@@ -8,15 +8,15 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from collection.forms.encodings import EncodingField
 from collection.permissions import Ability
 from collection.profiles import SHORTCUTS
 from collection.seedlists.columns import IGNORE, PARTS
-from collection.seedlists.meanings import Unknown
 from collection.seedlists.options import ADD, NO_TYPE, Options
-from collection.seedlists.planning import Plan
-from collection.seedlists.reading import MAX_BYTES
-from collection.text import printable
+from collection.seedlists.plan import Plan
+from collection.seedlists.reader import MAX_BYTES
+from collection.seedlists.value_mapping import Unknown
+from core.text import printable
+from core.web.fields import EncodingField
 
 MAX_UNKNOWN = 100  # values offered for a decision at one time
 _COLUMN, _VALUE, _WAS = "column ", "value ", "was "  # how the names of fields begin

@@ -6,11 +6,11 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
-from collection import credentials
-from collection.conflicts import ConflictError, marks_of
-from collection.forms.acting import DayField, MarksField
 from collection.models import Contact, Seed
-from collection.seeds import clean_seed
+from collection.sites import credentials
+from collection.sites.seed_keys import clean_seed
+from core.optimistic_locking import ConflictError, marks_of
+from core.web.fields import DayField, MarksField
 
 
 class AddressForm(forms.Form):

@@ -6,21 +6,21 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from collection import editing, sites
-from collection.batches import batches
-from collection.conflicts import mark, marks_of
-from collection.crawl_settings import usual_profile
-from collection.forms.acting import DayField, MarksField
 from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
 from collection.models import Collection, Field, Producer, ProducerType, Site
 from collection.models.producers import MAX_NAME
-from collection.namesakes import named_like
-from collection.producers import FOUND
-from collection.tags import clean_tags
+from collection.profiles.crawl_settings import usual_profile
+from collection.schema.values import stored_values
+from collection.sites import edits, states
+from collection.sites.namesakes import named_like
+from collection.sites.producers import FOUND
+from collection.sites.tags import clean_tags
 from collection.timeline import Actor
-from collection.values import stored_values
+from core.batches import batches
+from core.optimistic_locking import mark, marks_of
+from core.web.fields import DayField, MarksField
 
 
 class TagsField(forms.CharField):
@@ -48,8 +48,8 @@ class ProducerForm(OwnFieldsMixin, forms.Form):
     def __init__(
         self, collection: Collection, owner: Site | Producer | None, data: Any = None, asked_type: str | None = None
     ) -> None:
-        self.owner, details = owner, editing.details_of(owner) if owner else {}
-        initial = {key: details.get(key) for key in editing.LABELS}
+        self.owner, details = owner, edits.details_of(owner) if owner else {}
+        initial = {key: details.get(key) for key in edits.LABELS}
         super().__init__(data, initial=initial | {"seen": marks_of(details)})
         types = self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
         self.has_types, self.has_name = bool(types), bool(details.get("name"))
@@ -70,9 +70,9 @@ class ProducerForm(OwnFieldsMixin, forms.Form):
     def save(self, actor: Actor, **more: Any) -> None:
         assert self.owner
         data = self.cleaned_data
-        details = {key: data[key] for key in editing.LABELS if key in data} | more
+        details = {key: data[key] for key in edits.LABELS if key in data} | more
         options = {"seen": data["seen"], "renamed_on": data["renamed_on"], "keep_old_name": not data["correction"]}
-        editing.edit(self.owner, details, self.own_values(), actor, **options)
+        edits.edit(self.owner, details, self.own_values(), actor, **options)
 
 
 class SiteForm(ProducerForm):
@@ -80,7 +80,7 @@ class SiteForm(ProducerForm):
     tags = TagsField(_("Tags"))
     notes = forms.CharField(
         label=_("Curatorial notes"),
-        max_length=editing.MAX_NOTES,
+        max_length=edits.MAX_NOTES,
         required=False,
         widget=forms.Textarea({"rows": 4}),
         help_text=_("Only curators and acquisition specialists see these."),
@@ -131,7 +131,7 @@ class CaptureForm(forms.Form):
 
     def save(self, actor: Actor) -> None:
         details = {"bucket": self.cleaned_data["bucket"], "profile": self.profile_form.profile()}
-        editing.edit(self.site, details, {}, actor, seen=self.cleaned_data["seen"])
+        edits.edit(self.site, details, {}, actor, seen=self.cleaned_data["seen"])
 
 
 class ReasonForm(forms.Form):
@@ -178,7 +178,7 @@ class BulkForm(forms.Form):
     def opened_among(self, chosen: QuerySet[Site]) -> list[Site]:
         """Return the sites that saving would make public."""
         producers = Producer.objects.filter(sites__in=chosen.exclude(state=Site.State.MERGED).values("pk"))
-        return editing.launched_by_type(editing.with_values(producers, False), self.cleaned_data["type"])
+        return edits.launched_by_type(edits.with_values(producers, False), self.cleaned_data["type"])
 
     def save(self, chosen: QuerySet[Site], actor: Actor) -> None:
         data = self.cleaned_data
@@ -186,14 +186,14 @@ class BulkForm(forms.Form):
         for batch in batches(list(chosen.exclude(state=Site.State.MERGED).values_list("pk", flat=True))):
             some = Site.objects.filter(pk__in=batch)
             if data["add_tags"] or data["remove_tags"]:
-                editing.retag(some, data["add_tags"], data["remove_tags"], actor)
+                edits.retag(some, data["add_tags"], data["remove_tags"], actor)
             if data["priority"]:
-                editing.set_priority(some, data["priority"] == "high", actor)
+                edits.set_priority(some, data["priority"] == "high", actor)
             if data["type"]:
-                self.kept_their_type += editing.set_type(Producer.objects.filter(sites__in=batch), data["type"], actor)
+                self.kept_their_type += edits.set_type(Producer.objects.filter(sites__in=batch), data["type"], actor)
             if data["bucket"]:
-                editing.set_bucket(some, self._buckets.get(data["bucket"]), actor)
+                edits.set_bucket(some, self._buckets.get(data["bucket"]), actor)
             if data["standing"] == "deactivate":
-                sites.deactivate(some, actor, data["reason"])
+                states.deactivate(some, actor, data["reason"])
             elif data["standing"]:
-                sites.reactivate(some, actor)
+                states.reactivate(some, actor)

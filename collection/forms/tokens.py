@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from collection.accounts import collections_to_offer
+from collection.accounts.tokens import collections_to_offer
 from collection.models import ApiToken, Collection
 
 _ALL = "*"  # no short name can be this

@@ -8,7 +8,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Field, ProducerType, Term
-from collection.values import MAX_TEXT, Values, read_plain
+from collection.schema.values import MAX_TEXT, Values, read_plain
 
 
 class _SpeltInput(forms.CharField):
@@ -58,7 +58,7 @@ class OwnFieldsMixin(forms.BaseForm):
     _own: dict[str, Field] = {}
 
     def add_own_fields(self, kind: ProducerType | None, values: Values | None = None) -> None:
-        """`values`, as from `collection.values.stored_values`, fill the inputs."""
+        """`values`, as from `collection.schema.values.stored_values`, fill the inputs."""
         fields = kind.fields.select_related("vocabulary") if kind else []
         self._own = {f"field_{field.key}": field for field in fields}
         for name, field in self._own.items():

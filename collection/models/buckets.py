@@ -2,7 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class Bucket(Tracked):

@@ -5,8 +5,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
+from core.db.tracked import Tracked
 
 MAX_STATEMENT = 20_000
 

@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from collection.models.sites import Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 _PUBLISHING = models.Q(kind="published") | models.Q(kind="withdrawn")  # for the progress report
 

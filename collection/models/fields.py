@@ -5,8 +5,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import MAX_STATEMENT, Collection
-from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
+from core.db.tracked import Tracked
 
 
 class ProducerType(Tracked):
@@ -34,7 +34,7 @@ class ProducerType(Tracked):
     default_bucket = models.ForeignKey(
         "Bucket", models.RESTRICT, verbose_name=_("default frequency"), null=True, blank=True, related_name="+"
     )
-    record_patterns = models.JSONField(default=dict, blank=True, editable=False)  # see catalog.patterns
+    record_patterns = models.JSONField(default=dict, blank=True, editable=False)  # see catalog.records.patterns
     launched_at = models.DateTimeField(null=True, blank=True, editable=False)  # ahead of its collection
     position = models.PositiveIntegerField(default=0)
 
@@ -114,7 +114,7 @@ class FieldValue(models.Model):
     producer = models.ForeignKey("Producer", models.CASCADE, null=True, related_name="field_values")
     site = models.ForeignKey("Site", models.CASCADE, null=True, related_name="field_values")
     term = models.ForeignKey(Term, models.RESTRICT, null=True, related_name="field_values")
-    text = models.CharField(max_length=500, blank=True)  # of every kind but terms, as collection.spellings gives it
+    text = models.CharField(max_length=500, blank=True)  # of every kind but terms, as core.value_parsing gives it
 
     class Meta:
         indexes = [models.Index(fields=["field", "term", "text", "producer", "site"])]  # all that a facet reads

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.sites import Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 MAX_TEXT = 5000  # of a reason, a question or an answer
 

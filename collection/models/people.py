@@ -3,11 +3,13 @@ from typing import Any, NoReturn
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class Role(Tracked):
@@ -138,3 +140,23 @@ class PasswordMail(models.Model):
 
     def __str__(self) -> str:
         return f"Password link for {self.user}"
+
+
+@receiver(post_save, sender=User)
+def stamp_newcomer(instance: User, created: bool, **signal: Any) -> None:
+    if created:
+        PersonStamp.objects.create(user_id=instance.pk)
+
+
+class PersonStamp(Tracked):
+    """Keeps the time for Django's own model of a user, which has no place for it."""
+
+    SHOWS = (
+        *("user__username", "user__first_name", "user__last_name", "user__email"),
+        *("user__is_active", "user__is_superuser", "user__last_login"),
+    )
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="stamp")
+
+    def __str__(self) -> str:
+        return str(self.user)

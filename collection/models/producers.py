@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 from collection.models.collections import Collection
 from collection.models.derived import DerivedText
 from collection.models.fields import ProducerType
-from collection.models.tracked import Tracked
-from collection.text import folded
+from core.db.tracked import Tracked
+from core.text import folded
 
 MAX_NAME = 300
 

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.models.collections import Collection
 from collection.models.producers import Producer
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 
 class Sample(Tracked):

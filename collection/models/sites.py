@@ -10,9 +10,9 @@ from collection.models.buckets import Bucket
 from collection.models.collections import Collection
 from collection.models.derived import DerivedText
 from collection.models.producers import MAX_NAME, Producer
-from collection.models.tracked import Tracked
 from collection.profiles import ProfileField
-from collection.text import folded
+from core.db.tracked import Tracked
+from core.text import folded
 from crawler.urls import MAX_SEED_LENGTH
 
 
@@ -52,7 +52,7 @@ class Site(Tracked):
     notes = models.TextField(_("curatorial notes"), blank=True)  # private
     published_at = models.DateTimeField(null=True, editable=False)  # kept by the catalogue, for access to read
     created_at = models.DateTimeField(default=timezone.now, editable=False)
-    # For lists. After changing names or seeds in bulk, call `collection.sites.reindex`.
+    # For lists. After changing names or seeds in bulk, call `collection.sites.states.reindex`.
     sort_name = DerivedText(source="name_for_sorting")
     keywords = DerivedText(source="first_keywords")  # every name and seed that it has had
 
@@ -94,7 +94,7 @@ class Seed(Tracked):
     site = models.ForeignKey(Site, models.CASCADE, related_name="seeds")
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="seeds", db_index=False)
     url = models.CharField(max_length=MAX_SEED_LENGTH)
-    key = models.CharField(max_length=MAX_SEED_LENGTH)  # see collection.seeds.seed_key
+    key = models.CharField(max_length=MAX_SEED_LENGTH)  # see collection.sites.seed_keys.seed_key
     starts_on = models.DateField(_("from"), null=True, blank=True)
     ends_on = models.DateField(_("until"), null=True, blank=True)  # the first day on which it is not captured
 
@@ -117,7 +117,7 @@ class Seed(Tracked):
 
 
 class SitePassword(models.Model):
-    """For a site behind basic authentication. Only collection.credentials reads it."""
+    """For a site behind basic authentication. Only collection.sites.credentials reads it."""
 
     site = models.OneToOneField(Site, models.CASCADE, related_name="password")
     sealed = models.TextField()  # the user name and password, encrypted

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from publicsuffixlist import PublicSuffixList
 
 from collection.models import Seed
-from collection.seeds import clean_seed
+from collection.sites.seed_keys import clean_seed
 from crawler.urls import host_of
 
 _NOTHING = re.compile(

@@ -6,53 +6,53 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
+from collection.schema.values import name_key
 from collection.seedlists.cells import says_nothing
-from collection.values import name_key
 
 IGNORE = "ignore"
 FIELD = "field:"  # and then the `name_key` of the field's label, which producer types may share
 
 
-class Part(NamedTuple):
+class SitePart(NamedTuple):
     label: Any
     heading: str  # in exports; it comes before a field of that name
     synonyms: str = ""  # as `name_key` gives them; they come after
 
 
 PARTS = {
-    "url": Part(
+    "url": SitePart(
         _("The site's address"),
         "URL",
         "urls uri seed seedurl seedurls website websites webpage homepage webaddress siteurl primaryurl link links "
         "site sites domain domains web",
     ),
-    "seeds": Part(_("Further seeds of the site"), "All seeds", "seeds otherseeds"),
-    "other-site": Part(_("Another site of the producer"), "Other site"),
-    "name": Part(
+    "seeds": SitePart(_("Further seeds of the site"), "All seeds", "seeds otherseeds"),
+    "other-site": SitePart(_("Another site of the producer"), "Other site"),
+    "name": SitePart(
         _("Producer's name"),
         "Name",
         "producer producername fullname officialname nametitle candidate candidatename organisation organization "
         "organisationname organizationname lastname surname familyname creator agency sitename title sitetitle",
     ),
-    "first-name": Part(_("Producer's first name"), "First name", "givenname forename"),
-    "type": Part(_("Producer type"), "Producer type", "type category"),
-    "reason": Part(_("Reason for nominating"), "Reason", "justification rationale"),
-    "frequency": Part(_("Frequency"), "Frequency", "bucket crawlfrequency capturefrequency schedule"),
-    "scope": Part(_("What to capture, or seed type"), "What to capture", "scope seedtype"),
-    "profile": Part(_("The rest of the profile, as exported"), "Profile details"),
-    "priority": Part(_("High priority"), "High priority", "priority"),
-    "tags": Part(_("Tags"), "Tags", "tag group groups seedgroup"),
-    "notes": Part(_("Curatorial notes"), "Curatorial notes", "notes note comment comments remarks"),
-    "status": Part(_("Active or not"), "Site status", "status active"),
-    "email": Part(_("Contact: e-mail"), "E-mail", "emails emailaddress contactemail contactemailaddress"),
-    "phone": Part(_("Contact: phone"), "Phone", "telephone tel phonenumber contactphone"),
-    "post": Part(_("Contact: postal address"), "Postal address", "address mailingaddress streetaddress"),
-    "form": Part(_("Contact: web form"), "Contact form", "webform contactformurl contacturl contactpage"),
-    "contact": Part(_("Contact: of any kind"), "Contact", "contacts contactaddress contactdetails"),
-    "contact-kind": Part(_("Contact's kind"), "Contact kind"),
-    "contact-name": Part(_("Contact's name"), "Contact name", "contactperson"),
-    "contact-source": Part(_("Contact's source"), "Contact source"),
-    "producer-number": Part(_("Number that joins a producer's rows"), "Producer number"),
+    "first-name": SitePart(_("Producer's first name"), "First name", "givenname forename"),
+    "type": SitePart(_("Producer type"), "Producer type", "type category"),
+    "reason": SitePart(_("Reason for nominating"), "Reason", "justification rationale"),
+    "frequency": SitePart(_("Frequency"), "Frequency", "bucket crawlfrequency capturefrequency schedule"),
+    "scope": SitePart(_("What to capture, or seed type"), "What to capture", "scope seedtype"),
+    "profile": SitePart(_("The rest of the profile, as exported"), "Profile details"),
+    "priority": SitePart(_("High priority"), "High priority", "priority"),
+    "tags": SitePart(_("Tags"), "Tags", "tag group groups seedgroup"),
+    "notes": SitePart(_("Curatorial notes"), "Curatorial notes", "notes note comment comments remarks"),
+    "status": SitePart(_("Active or not"), "Site status", "status active"),
+    "email": SitePart(_("Contact: e-mail"), "E-mail", "emails emailaddress contactemail contactemailaddress"),
+    "phone": SitePart(_("Contact: phone"), "Phone", "telephone tel phonenumber contactphone"),
+    "post": SitePart(_("Contact: postal address"), "Postal address", "address mailingaddress streetaddress"),
+    "form": SitePart(_("Contact: web form"), "Contact form", "webform contactformurl contacturl contactpage"),
+    "contact": SitePart(_("Contact: of any kind"), "Contact", "contacts contactaddress contactdetails"),
+    "contact-kind": SitePart(_("Contact's kind"), "Contact kind"),
+    "contact-name": SitePart(_("Contact's name"), "Contact name", "contactperson"),
+    "contact-source": SitePart(_("Contact's source"), "Contact source"),
+    "producer-number": SitePart(_("Number that joins a producer's rows"), "Producer number"),
 }
 OWN_HEADINGS = {name_key(part.heading): name for name, part in PARTS.items()}
 SYNONYMS = {word: name for name, part in PARTS.items() for word in part.synonyms.split()}

@@ -10,8 +10,8 @@ from django.core.validators import validate_email
 from django.utils.translation import gettext as _
 
 from collection.models import Contact
+from collection.schema.values import name_key
 from collection.seedlists.cells import addresses_in, looks_like_address, says_nothing, shown
-from collection.values import name_key
 
 Kind = Contact.Kind
 PARTS = {*Kind.values, "contact"}

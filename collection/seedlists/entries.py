@@ -11,20 +11,20 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from collection.editing import MAX_NOTES
 from collection.models import Collection, Field, ProducerType, Seed
+from collection.nominations.proposals import MAX_NAME, Proposal
 from collection.profiles import Profile
-from collection.proposals import MAX_NAME, Proposal
 from collection.seedlists import contacts
-from collection.seedlists.capturing import profile_in
+from collection.seedlists.capture_columns import profile_in
 from collection.seedlists.cells import addresses_in, says_nothing, seeds_in, shown, tidy
 from collection.seedlists.columns import FIELD, IGNORE, PARTS
-from collection.seedlists.meanings import Fact, Meanings, fact_of
-from collection.seedlists.reading import Row
-from collection.seeds import seed_key
-from collection.site_seeds import MAX_SEEDS
-from collection.tags import clean_tags
-from collection.text import folded
+from collection.seedlists.reader import SheetRow
+from collection.seedlists.value_mapping import Fact, Meanings, fact_of
+from collection.sites.edits import MAX_NOTES
+from collection.sites.seed_keys import seed_key
+from collection.sites.seeds import MAX_SEEDS
+from collection.sites.tags import clean_tags
+from core.text import folded
 
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 PRIORITIES = dict.fromkeys((*_YES, "high"), True) | dict.fromkeys((*_NO, "normal", "medium", "low"), False)
@@ -75,7 +75,7 @@ class EntryReader:
     def usual_profile(self, kind: ProducerType | None) -> Profile | None:
         return (kind and kind.default_profile) or self._collection.default_profile
 
-    def read(self, sheet: str, row: Row, parts: list[str]) -> Entry:
+    def read(self, sheet: str, row: SheetRow, parts: list[str]) -> Entry:
         """Raises ValidationError with every reason why the row cannot be taken."""
         cells: Cells = {}
         for part, text in zip_longest(parts, row.cells, fillvalue=""):

@@ -2,11 +2,11 @@
 
 from django.utils.translation import gettext as _
 
-from collection.editing import LABELS
 from collection.models import Field
-from collection.proposals import Proposal
+from collection.nominations.proposals import Proposal
 from collection.seedlists.cells import shown
 from collection.seedlists.columns import PARTS
+from collection.sites.edits import LABELS
 
 _OF_SITE = ("bucket", "profile", "tags", "high_priority", "notes")
 

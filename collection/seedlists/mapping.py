@@ -9,16 +9,16 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from collection.models import Field, ProducerType
-from collection.seedlists import reading
-from collection.seedlists.capturing import shape_named
+from collection.seedlists import reader
+from collection.seedlists.capture_columns import shape_named
 from collection.seedlists.cells import looks_like_address, says_nothing
 from collection.seedlists.columns import FIELD, IGNORE, OWN_HEADINGS, PARTS, SYNONYMS, heading_key, letter_of
 from collection.seedlists.entries import PRIORITIES, STATUSES
-from collection.seedlists.meanings import Meanings
 from collection.seedlists.options import NO_TYPE, Options
-from collection.seedlists.reading import Sheet
+from collection.seedlists.reader import Sheet
 from collection.seedlists.tables import Table, tables_in
-from collection.text import folded
+from collection.seedlists.value_mapping import Meanings
+from core.text import folded
 
 MAX_COLUMNS = 500
 _SINGLE = {"url", "name", "type", "frequency", "scope", "status", "priority"}  # one heading at most is guessed for each
@@ -63,8 +63,8 @@ class Mapping:
         self.sizes = {name: sum(len(table.rows) for table in tables) for name, tables in found.items()}
         self.sheets = _named_sheets(sheets, options.sheets) or self._lists_among(sheets, found)
         self.tables = [table for name in self.sheets for table in found[name]]
-        if sum(len(table.rows) for table in self.tables) > reading.MAX_ROWS:
-            raise reading.too_many_rows()
+        if sum(len(table.rows) for table in self.tables) > reader.MAX_ROWS:
+            raise reader.too_many_rows()
         self.columns = _columns_of(self.tables)
         for name, part in options.columns.items():
             column = self._column_named(name)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from collection.batches import batches
 from collection.models import Collection, FieldValue, Producer
-from collection.namesakes import producer_key
 from collection.seedlists.columns import FIELD, heading_key
 from collection.seedlists.entries import Entry
-from collection.seedlists.meanings import Fact, fact_of
+from collection.seedlists.value_mapping import Fact, fact_of
+from collection.sites.namesakes import producer_key
+from core.batches import batches
 
 MAX_NAMESAKES = 200  # each row is compared with all of them
 

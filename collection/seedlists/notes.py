@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 from collection.seedlists.cells import looks_like_address, shown
 from collection.seedlists.columns import FIELD, IGNORE, heading_key, part_named
 from collection.seedlists.entries import place_of
-from collection.seedlists.planning import Plan
+from collection.seedlists.plan import Plan
 from collection.seedlists.report import Verdict
 
 

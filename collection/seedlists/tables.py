@@ -6,7 +6,7 @@ from functools import cached_property
 
 from collection.seedlists.cells import looks_like_address, says_nothing, shown
 from collection.seedlists.columns import heading_key, is_other_address, is_url_heading, letter_of, part_named
-from collection.seedlists.reading import Row, Sheet
+from collection.seedlists.reader import Sheet, SheetRow
 
 _HEADER_WITHIN = 30  # rows from the top
 _SAMPLE = 300
@@ -16,15 +16,15 @@ _SAMPLE = 300
 class Table:
     sheet: str  # empty where the file has only one
     headings: list[str]  # empty where there is no header
-    rows: list[Row] = field(default_factory=list)
+    rows: list[SheetRow] = field(default_factory=list)
     header_row: int = 0
-    titles: list[Row] = field(default_factory=list)  # above the header, and not read
+    titles: list[SheetRow] = field(default_factory=list)  # above the header, and not read
 
     @cached_property
     def labels(self) -> list[str]:
         """What a person calls each column: its heading, or else its letter."""
         width = max([len(self.headings), *(len(row.cells) for row in self.rows)])
-        header, sheet = Row(0, self.headings), f"{self.sheet}: " if self.sheet else ""
+        header, sheet = SheetRow(0, self.headings), f"{self.sheet}: " if self.sheet else ""
         return [shown(header.cell(column)) or sheet + letter_of(column) for column in range(width)]
 
     def sample(self, column: int) -> list[str]:
@@ -34,7 +34,7 @@ class Table:
 
     @cached_property
     def url_column(self) -> int | None:
-        header, ranked = Row(0, self.headings), []
+        header, ranked = SheetRow(0, self.headings), []
         for column in range(len(self.labels)):
             heading, cells = header.cell(column), self.sample(column)
             found = sum(map(looks_like_address, cells))
@@ -82,7 +82,7 @@ def tables_in(sheet: Sheet, name: str, fields: Container[str], header_row: int |
     return list(tables.values())
 
 
-def _header_by_words(rows: list[Row], fields: Container[str]) -> int | None:
+def _header_by_words(rows: list[SheetRow], fields: Container[str]) -> int | None:
     top = rows[:_HEADER_WITHIN]
     usual = sorted(map(_filled, top))[len(top) // 2]
     first = next((place for place, row in enumerate(top) if _is_data(row, usual)), len(top))
@@ -101,18 +101,18 @@ def _header_by_words(rows: list[Row], fields: Container[str]) -> int | None:
     return -max(ranked)[-1] if ranked else None
 
 
-def _header_by_shape(rows: list[Row]) -> int | None:
+def _header_by_shape(rows: list[SheetRow]) -> int | None:
     """In words that we do not know: a few words just above the first address."""
     first = next((place for place, row in enumerate(rows[:6]) if _has_address(row)), 0)
     return first - 1 if first and _heads_addresses(rows[first - 1], rows[first]) else None
 
 
-def _heads_addresses(row: Row, below: Row) -> bool:
+def _heads_addresses(row: SheetRow, below: SheetRow) -> bool:
     above = [row.cell(column) for column, cell in enumerate(below.cells) if looks_like_address(cell)]
     return any(not says_nothing(cell) and not {".", "/"} & set(cell) and len(cell.split()) <= 6 for cell in above)
 
 
-def _is_another_header(row: Row, known: Container[tuple[str, ...]]) -> bool:
+def _is_another_header(row: SheetRow, known: Container[tuple[str, ...]]) -> bool:
     if any("://" in cell or cell.startswith("www.") for cell in row.cells):
         return False
     if not (parts := {part_named(cell) for cell in row.cells if len(cell) < 40 and "." not in cell} - {None}):
@@ -120,28 +120,28 @@ def _is_another_header(row: Row, known: Container[tuple[str, ...]]) -> bool:
     return _keys(row) in known or ("url" in parts and len(parts) > 1 and not _has_address(row))
 
 
-def _one_to_a_row(rows: list[Row]) -> list[Row]:
+def _one_to_a_row(rows: list[SheetRow]) -> list[SheetRow]:
     """Addresses pasted all on one line are so many sites, not one."""
     if len(rows) > 1 or not all(looks_like_address(cell) for cell in rows[0].cells):
         return rows
     pieces = [piece for cell in rows[0].cells for piece in cell.split()]
     if all(map(looks_like_address, pieces)) and len(pieces) > 1:
-        return [Row(rows[0].number, [piece.rstrip(",;")]) for piece in pieces]
+        return [SheetRow(rows[0].number, [piece.rstrip(",;")]) for piece in pieces]
     return rows
 
 
-def _is_data(row: Row, width: int) -> bool:
+def _is_data(row: SheetRow, width: int) -> bool:
     """A line above a table may give the address of its source."""
     return _filled(row) * 2 > width and not row.cells[0].endswith(":") and _has_address(row)
 
 
-def _has_address(row: Row) -> bool:
+def _has_address(row: SheetRow) -> bool:
     return any(map(looks_like_address, row.cells))
 
 
-def _filled(row: Row) -> int:
+def _filled(row: SheetRow) -> int:
     return sum(map(bool, row.cells))
 
 
-def _keys(row: Row) -> tuple[str, ...]:
+def _keys(row: SheetRow) -> tuple[str, ...]:
     return tuple(map(heading_key, row.cells))

@@ -8,15 +8,15 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from collection.encodings import EncodingError
 from collection.models import Collection, SeedList
-from collection.seedlists.importing import carry_out, preview
+from collection.seedlists.importer import carry_out, preview
 from collection.seedlists.mapping import Mapping
-from collection.seedlists.meanings import Meanings
 from collection.seedlists.options import Options
-from collection.seedlists.planning import Plan, require_open
-from collection.seedlists.reading import read_sheets
-from collection.text import printable
+from collection.seedlists.plan import Plan, require_open
+from collection.seedlists.reader import read_sheets
+from collection.seedlists.value_mapping import Meanings
+from core.encodings import EncodingError
+from core.text import printable
 
 KEPT = timedelta(days=7)
 

@@ -9,22 +9,23 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
-from collection import accounts, invitations
+from collection.accounts import invitations
+from collection.accounts.first_administrator import accepts_first_administrator, create_first_administrator
 from collection.forms.accounts import AccountForm, OwnDetailsForm
-from collection.forms.attempts import errors_on
 from collection.permissions import signed_in
+from core.web.form_errors import errors_on
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 def first_administrator(request: HttpRequest, token: str) -> HttpResponse:
     template = "collection/accounts/first_administrator.html"
-    if not accounts.accepts_first_administrator(token):
+    if not accepts_first_administrator(token):
         return render(request, template, status=404)
     form = AccountForm(request.POST or None)
     if form.is_valid():
         user = form.save(commit=False)
-        accounts.create_first_administrator(user)
+        create_first_administrator(user)
         login(request, user, BACKEND)
         return redirect("staff_home")
     return render(request, template, {"form": form})

@@ -7,11 +7,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from collection import lifecycle
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.attempts import errors_on
 from collection.forms.collections import CollectionForm, DefaultProfileForm, NewCollectionForm
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require_administrator, signed_in
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_on
 
 
 @login_required

@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from collection.confirmation import ask_first
-from collection.forms.attempts import errors_on
 from collection.forms.collections import InformationPageForm
 from collection.information import save_page
 from collection.permissions import Ability, collection_for
 from collection.views.setup_pages import deletion, move_as_asked, stored_or_new
+from core.web.confirmation import ask_first
+from core.web.form_errors import errors_on
 
 
 @login_required

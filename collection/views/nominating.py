@@ -12,15 +12,15 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from collection import nominations
-from collection.forms.attempts import errors_on
 from collection.forms.nominations import NominationForm
 from collection.forms.profiles import ProfileForm
-from collection.live_check import Remark, check_live
 from collection.models import Collection
+from collection.nominations import decisions
+from collection.nominations.live_check import Remark, check_live
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.profiles import Profile
-from collection.seeds import clean_seed
+from collection.sites.seed_keys import clean_seed
+from core.web.form_errors import errors_on
 
 # Short enough for any web server's limit on an address, even in a script whose letters take nine bytes each.
 _BOOKMARKLET = (
@@ -39,7 +39,7 @@ def nominate(request: HttpRequest, slug: str) -> HttpResponse:
     form = NominationForm(collection, request.POST or None, request.GET.dict(), advanced=advanced)
     if form.is_valid():
         with errors_on(form):
-            nomination = nominations.nominate(collection, form.proposal(), signed_in(request))
+            nomination = decisions.nominate(collection, form.proposal(), signed_in(request))
             messages.success(request, _("%s is nominated, and awaits a decision.") % nomination.site)
             if "another" in request.POST:
                 return redirect(f"{request.path}?producer_type={form.kind.pk if form.kind else ''}")

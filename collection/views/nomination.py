@@ -12,17 +12,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
-from collection import nominations
-from collection.crawl_settings import bucket_id_of, profile_of
-from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.nominations import AdjustmentForm, AnswerForm
 from collection.models import Bucket, Nomination
-from collection.nominators import mark_read
+from collection.nominations import decisions
+from collection.nominations.news import mark_read
 from collection.permissions import Ability, abilities, collections_for, may_curate, require, signed_in
-from collection.profiles import describe
+from collection.profiles.crawl_settings import bucket_id_of, profile_of
+from collection.profiles.descriptions import describe
+from collection.schema.values import values_of
 from collection.timeline import Actor
-from collection.values import values_of
 from collection.views.nominations import decide
+from core.web.form_errors import errors_as_message, errors_on
 
 _NOMINATIONS = Nomination.objects.select_related("site__collection", "site__producer__type", "nominator", "guest")
 
@@ -52,7 +52,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "form": form,
         "is_own": is_own,
-        "has_known_producer": nominations.has_known_producer(site),
+        "has_known_producer": decisions.has_known_producer(site),
         "rejections": site.nominations.filter(state=Nomination.State.REJECTED, pk__lt=pk).order_by("pk"),
         "values": values_of([site])[site.pk],
         "sentence": describe(profile_of(site), site.url, with_reason=may_curate(user, site.collection_id)),
@@ -77,7 +77,7 @@ def _followed(
     form = AnswerForm(request.POST if "answer" in request.POST else None)
     if form.is_valid():
         with errors_on(form):
-            nominations.answer(nomination, actor, form.cleaned_data["answer"])
+            decisions.answer(nomination, actor, form.cleaned_data["answer"])
             messages.success(request, _("Thank you. Your nomination is back in the queue, with your answer."))
             return redirect(request.path)
     mark_read(Nomination.objects.filter(pk=nomination.pk))
@@ -89,14 +89,14 @@ def _act(request: HttpRequest, nomination: Nomination, form: AdjustmentForm) -> 
     """None if the form must be corrected. A decision leads on to the next nomination in the queue."""
     if request.POST.get("action") == "separate":
         with errors_as_message(request):
-            nominations.separate(nomination, signed_in(request))
+            decisions.separate(nomination, signed_in(request))
             messages.success(request, _("The site now has a producer of its own."))
         return redirect(nomination)
     if form.is_bound:
         changed = None
         if form.is_valid():
             with errors_on(form):
-                changed = nominations.adjust(nomination, signed_in(request), *form.chosen())
+                changed = decisions.adjust(nomination, signed_in(request), *form.chosen())
         if changed is None:
             return None
         if request.POST.get("action") != "approve":

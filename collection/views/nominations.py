@@ -16,20 +16,20 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from collection import nominations
 from collection.filters import NominationFilters
-from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.nominations import MergeForm
-from collection.ids import ids_in
-from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Nomination, NominationMessage, ProducerType, Site
-from collection.nominators import mark_read, with_news
-from collection.overlaps import sites_covering
+from collection.nominations import decisions
+from collection.nominations.news import mark_read, with_news
 from collection.permissions import Ability, collection_for, signed_in, site_for
-from collection.sites import described
-from collection.templatetags.pieces import state_badge
-from collection.text import some_of
-from collection.views.merging import merge_if_confirmed
+from collection.sites.overlaps import sites_covering
+from collection.sites.states import described
+from collection.views.merge import merge_if_confirmed
+from core.text import some_of
+from core.web.form_errors import errors_as_message, errors_on
+from core.web.ids import ids_in
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import state_badge
 
 MOST_MERGED = 50  # at one time
 
@@ -138,7 +138,7 @@ def merge(request: HttpRequest, slug: str) -> HttpResponse:
                 title = _("Merge into %s?") % described(kept)
                 effect = str(_("The nominators are told. This cannot be undone."))
                 page = merge_if_confirmed(
-                    request, collection, title, effect, lambda: nominations.merge(chosen, kept, user)
+                    request, collection, title, effect, lambda: decisions.merge(chosen, kept, user)
                 )
                 if page:
                     return page
@@ -169,17 +169,17 @@ def decide(request: HttpRequest, chosen: QuerySet[Nomination]) -> int:
     with errors_as_message(request):
         match request.POST.get("action"):
             case "approve":
-                count = nominations.approve(chosen, actor)
+                count = decisions.approve(chosen, actor)
                 done = ngettext("%d site is approved.", "%d sites are approved.", count)
             case "reject":
-                count = nominations.reject(chosen, actor, text)
+                count = decisions.reject(chosen, actor, text)
                 done = ngettext("%d site is rejected.", "%d sites are rejected.", count)
             case "ask":
-                count = nominations.ask(chosen, actor, text)
+                count = decisions.ask(chosen, actor, text)
                 done = ngettext("%d nomination is returned.", "%d nominations are returned.", count)
                 none = _("Nothing was returned. Tick a nomination that awaits a decision and has a nominator to ask.")
             case "reconsider":
-                count = nominations.reconsider(chosen, actor)
+                count = decisions.reconsider(chosen, actor)
                 done = ngettext("%d nomination is back in the queue.", "%d nominations are back in the queue.", count)
                 none = _("Nothing was changed. Tick at least one nomination that was rejected.")
         if count:

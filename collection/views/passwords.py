@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy as _
 
-from collection import passwords
+from collection.accounts import passwords
 from collection.forms.accounts import ChangePasswordForm, ForgottenPasswordForm, NewPasswordForm, SignInForm
 from collection.views.accounts import BACKEND
 

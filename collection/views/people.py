@@ -12,14 +12,14 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from collection import invitations, passwords, people
+from collection.accounts import invitations, passwords, people
 from collection.forms.accounts import PersonForm
-from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.people import InvitationForm, PeopleFilters
-from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Invitation
 from collection.permissions import require_administrator, signed_in
-from collection.templatetags.pieces import person
+from core.web.form_errors import errors_as_message, errors_on
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import person
 
 
 def _roles(user: User) -> str:

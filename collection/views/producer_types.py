@@ -11,16 +11,17 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from collection import own_fields, producer_types
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.attempts import errors_on
 from collection.forms.collections import DefaultProfileForm
 from collection.forms.fields import DeleteTypeForm, FieldForm, ProducerTypeForm
 from collection.models import Field, Producer, ProducerType, Site
 from collection.permissions import Ability, collection_for, signed_in
-from collection.profiles import Profile, describe
+from collection.profiles import Profile
+from collection.profiles.descriptions import describe
+from collection.schema import custom_fields, producer_types
+from collection.schema.vocabularies import vocabulary_named
 from collection.views.setup_pages import deletion, move_as_asked, stored_or_new
-from collection.vocabularies import vocabulary_named
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_on
 
 
 @login_required
@@ -120,7 +121,7 @@ def edit_field(request: HttpRequest, slug: str, type_pk: int, pk: int | None = N
         with errors_on(form), transaction.atomic():
             if field.kind == Field.Kind.TERMS and not field.vocabulary:
                 field.vocabulary = vocabulary_named(kind.collection, field.label)
-            own_fields.save_field(field, signed_in(request))
+            custom_fields.save_field(field, signed_in(request))
             messages.success(request, _("The field “%(label)s” is saved.") % {"label": field})
             if field.vocabulary and not field.vocabulary.terms.exists():
                 return redirect("collection:vocabulary", slug, field.vocabulary.pk)
@@ -141,7 +142,7 @@ def delete_field(request: HttpRequest, slug: str, type_pk: int, pk: int) -> Http
     question = deletion(field, loss if count else _("It has no values."), back, [values])
     if asking := ask_first(request, question, collection=kind.collection):
         return asking
-    own_fields.delete_field(field, signed_in(request))
+    custom_fields.delete_field(field, signed_in(request))
     messages.success(request, _("The field “%(label)s” is deleted.") % {"label": field})
     return redirect("collection:type", slug, type_pk)
 

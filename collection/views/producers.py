@@ -12,23 +12,22 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from collection import contacts, producers
-from collection.confirmation import Group, Question, ask_first
 from collection.filters import ProducerFilters, WithinCollection
-from collection.forms.acting import succeeds
-from collection.forms.attempts import errors_on
 from collection.forms.site_parts import AddressForm, ContactForm
 from collection.forms.sites import ProducerForm, ProducerMergeForm, ReasonForm
-from collection.listing import Badge, Column, Listing
-from collection.merging import merge_producers
 from collection.models import Collection, Contact, Producer, Site
-from collection.nominations import nominate
+from collection.nominations.decisions import nominate
+from collection.nominations.proposals import Proposal
 from collection.permissions import Ability, Visitor, collection_for, collections_for, require, signed_in
-from collection.proposals import Proposal
-from collection.seeds import seed_key
-from collection.values import stored_values
-from collection.views.merging import merge_if_confirmed
+from collection.schema.values import stored_values
+from collection.sites import contacts, producers
+from collection.sites.merge import merge_producers
+from collection.sites.seed_keys import seed_key
+from collection.views.merge import merge_if_confirmed
 from collection.views.sites import ask_before_retyping, done, page_about
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_on, succeeds
+from core.web.listing import Badge, Column, Listing
 
 
 class Filters(WithinCollection, ProducerFilters):

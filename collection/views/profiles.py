@@ -7,7 +7,7 @@ from django.utils.html import escape
 from django.views.decorators.http import require_POST
 
 from collection.forms.profiles import ProfileForm
-from collection.seeds import clean_seed
+from collection.sites.seed_keys import clean_seed
 
 
 @login_required

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from collection.forms.nominations import PublicFormSettings, PublicNominationForm
 from collection.models import PublicForm
+from collection.nominations.public import TooMany, nominate_publicly, public_form_of
 from collection.permissions import Ability, collection_for
-from collection.public_nominations import TooMany, nominate_publicly, public_form_of
 
 
 def nominate(request: HttpRequest, slug: str, address: str) -> HttpResponse:

@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
+from collection.accounts.people import add_roles, set_roles
 from collection.forms.people import NewMemberForm, RolesForm
-from collection.people import add_roles, set_roles
 from collection.permissions import Ability, abilities, collection_for
-from collection.templatetags.pieces import person
+from core.web.pieces import person
 
 
 @login_required

@@ -10,14 +10,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from collection import rules
-from collection.confirmation import Group, Question, ask_first
 from collection.filters import choice_filter
-from collection.forms.acting import succeeds
-from collection.listing import Badge, Column, Listing
 from collection.models import Collection, ListedRule
 from collection.permissions import Ability, collection_for, require_administrator, signed_in
-from collection.templatetags.pieces import person
+from collection.profiles import rules
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import succeeds
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import person
 from crawler.rules import make_rule
 
 

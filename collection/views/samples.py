@@ -11,17 +11,16 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from collection import samples
-from collection.confirmation import Group, Question, ask_first
 from collection.filters import choice_filter
-from collection.forms.acting import succeeds
-from collection.forms.attempts import errors_as_message
 from collection.forms.samples import SampleForm
-from collection.listing import Badge, Column, Listing
 from collection.models import Nomination, Sample
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
-from collection.producers import having_site
-from collection.templatetags.pieces import person
+from collection.sites import samples
+from collection.sites.producers import having_site
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_as_message, succeeds
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import person
 
 MOST_STRATA_SHOWN = 100
 

@@ -5,16 +5,16 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from collection.encodings import EncodingError
 from collection.forms.seedlists import EncodingForm, PreviewForm, UploadForm, fingerprint, options_from
 from collection.models import Collection, SeedList
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.seedlists import uploads
-from collection.seedlists.importing import preview
+from collection.seedlists.importer import preview
 from collection.seedlists.options import Options
-from collection.seedlists.planning import Plan
+from collection.seedlists.plan import Plan
 from collection.seedlists.report import Report, Verdict
-from collection.spreadsheets import csv_response
+from core.encodings import EncodingError
+from core.web.spreadsheets import csv_response
 
 PAGE = 100
 _PREVIEWED = {Verdict.REJECTED: PAGE, Verdict.CHANGED: PAGE, Verdict.NEW: 10, Verdict.DUPLICATE: 5}  # rows of each

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from collection import places
-from collection.confirmation import Group, Question
+from core.db import ordering
+from core.web.confirmation import Group, Question
 
 M = TypeVar("M", bound=Model)
 
@@ -23,7 +23,7 @@ def move_as_asked(request: HttpRequest, siblings: QuerySet[Any]) -> None:
     for place, item in enumerate(siblings):
         for name, step in (("up", -1), ("down", 1)):
             if request.POST.get(name) == str(item.pk):
-                places.move(item, siblings, place + step)
+                ordering.move(item, siblings, place + step)
 
 
 def deletion(item: object, effect: str, cancel_url: str, groups: Sequence[Group] = ()) -> Question:

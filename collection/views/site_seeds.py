@@ -5,16 +5,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from collection import site_seeds
-from collection.confirmation import Question, ask_first
-from collection.forms.acting import succeeds
 from collection.forms.site_parts import NewSeedForm, SeedDatesForm
 from collection.models import Seed
 from collection.permissions import Ability, signed_in, site_for
-from collection.sites import lock
+from collection.sites import seeds
+from collection.sites.states import lock
 from collection.views.sites import done, page_about
+from core.web.confirmation import Question, ask_first
+from core.web.form_errors import succeeds
 
-_BUTTONS = {"main": site_seeds.make_main, "end": site_seeds.end_seed, "remove": site_seeds.remove_seed}
+_BUTTONS = {"main": seeds.make_main, "end": seeds.end_seed, "remove": seeds.remove_seed}
 
 
 @login_required
@@ -25,9 +25,9 @@ def new_seed(request: HttpRequest, pk: int) -> HttpResponse:
     def add() -> None:
         data = form.cleaned_data
         if data["moved"]:
-            site_seeds.move_site(site, data["url"], user, data["starts_on"])
+            seeds.move_site(site, data["url"], user, data["starts_on"])
         else:
-            site_seeds.add_seed(site, data["url"], user, data["starts_on"], data["ends_on"])
+            seeds.add_seed(site, data["url"], user, data["starts_on"], data["ends_on"])
 
     if succeeds(form, add):
         return done(request, site, _("The seed is added."))
@@ -53,7 +53,7 @@ def edit_seed(request: HttpRequest, pk: int) -> HttpResponse:
 
     def save() -> None:
         lock(site)
-        site_seeds.date_seed(form.stored(), form.instance.starts_on, form.instance.ends_on, user)
+        seeds.date_seed(form.stored(), form.instance.starts_on, form.instance.ends_on, user)
 
     if succeeds(form, save):
         return done(request, site)

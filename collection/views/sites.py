@@ -1,4 +1,4 @@
-"""Changing one site. Its own page, which spans the apps, is in archive_site/pages/sites.py."""
+"""Changing one site. Its own page, which spans the apps, is in dashboard/views/sites.py."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,19 +12,19 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from collection import credentials, sites
-from collection.confirmation import Group, Question, ask_first
-from collection.editing import launched_by_type
 from collection.filters import SiteSearch
-from collection.forms.acting import succeeds
 from collection.forms.site_parts import PasswordForm
 from collection.forms.sites import CaptureForm, ProducerForm, ReasonForm, SiteForm
-from collection.ids import id_in
-from collection.merging import merge_sites
 from collection.models import Collection, Producer, Site, SitePassword
 from collection.permissions import Ability, collections_for, signed_in, site_for
-from collection.producers import FOUND
-from collection.views.merging import merge_if_confirmed
+from collection.sites import credentials, states
+from collection.sites.edits import launched_by_type
+from collection.sites.merge import merge_sites
+from collection.sites.producers import FOUND
+from collection.views.merge import merge_if_confirmed
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import succeeds
+from core.web.ids import id_in
 
 MOST_OFFERED = 20
 
@@ -43,7 +43,7 @@ def ask_before_opening(request: HttpRequest, collection: Collection, opened: Seq
     if not opened:
         return None
     effect = _("That producer type is launched, so these published sites become public as soon as they have it.")
-    group = Group(str(_("Become public")), [sites.described(site) for site in opened], is_warning=True)
+    group = Group(str(_("Become public")), [states.described(site) for site in opened], is_warning=True)
     title = _("Change the type, and make sites public?")
     question = Question(str(title), str(effect), str(_("Change the type")), request.get_full_path(), [group])
     return ask_first(request, question, collection=collection)
@@ -98,7 +98,7 @@ def deactivate(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     form = ReasonForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        if sites.deactivate(Site.objects.filter(pk=pk), signed_in(request), form.cleaned_data["reason"]):
+        if states.deactivate(Site.objects.filter(pk=pk), signed_in(request), form.cleaned_data["reason"]):
             return done(request, site, _("The site is deactivated."))
         form.add_error(None, _("Only an approved site can be deactivated."))
     lead = _("It will no longer be captured. Its captures and its record stay, and you can reactivate it.")
@@ -109,7 +109,7 @@ def deactivate(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def reactivate(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
-    if sites.reactivate(Site.objects.filter(pk=pk), signed_in(request)):
+    if states.reactivate(Site.objects.filter(pk=pk), signed_in(request)):
         messages.success(request, _("The site is active again."))
     return redirect(site)
 
@@ -119,7 +119,10 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     picker = _Picker(request, site, site.collection.sites.all())
     if request.method == "POST" and (kept := picker.chosen()):
-        title = _("Merge %(merged)s into %(kept)s?") % {"merged": sites.described(site), "kept": sites.described(kept)}
+        title = _("Merge %(merged)s into %(kept)s?") % {
+            "merged": states.described(site),
+            "kept": states.described(kept),
+        }
         effect = _(
             "The kept site gains the other's captures and correspondence, and keeps its own record and profile. "
             "Where their access differs, the stricter rule holds for both. This cannot be undone."
@@ -144,12 +147,12 @@ def successor(request: HttpRequest, pk: int) -> HttpResponse:
     unlink = request.POST.get("action") == "unlink"
     if request.method == "POST" and (unlink or picker.chosen()):
         try:
-            sites.set_successor(site, None if unlink else picker.chosen(), user)
+            states.set_successor(site, None if unlink else picker.chosen(), user)
         except ValidationError as error:
             picker.error = " ".join(error.messages)
         else:
             if request.POST.get("deactivate") and not unlink:
-                sites.deactivate(Site.objects.filter(pk=pk), user, str(_("it has a successor")))
+                states.deactivate(Site.objects.filter(pk=pk), user, str(_("it has a successor")))
             return done(request, site)
     return page_about(request, site, "successor", picker=picker, heading=_("Link to a successor"))
 

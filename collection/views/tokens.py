@@ -11,12 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from collection import accounts
+from collection.accounts.tokens import create_token
 from collection.forms.tokens import TokenFilters, TokenForm
-from collection.listing import Column, Listing
 from collection.models import ApiToken
 from collection.permissions import require_administrator, signed_in
-from collection.templatetags.pieces import person
+from core.web.listing import Column, Listing
+from core.web.pieces import person
 
 COLUMNS = [
     Column(
@@ -40,7 +40,7 @@ def own_tokens(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     form, secret = TokenForm(user, request.POST or None), ""
     if form.is_valid():
-        secret, form = accounts.create_token(user, **form.cleaned_data), TokenForm(user)
+        secret, form = create_token(user, **form.cleaned_data), TokenForm(user)
     tokens = user.api_tokens.prefetch_related("collections")
     context = {"form": form, "secret": secret, "tokens": tokens, "origin": settings.APP_URL}
     return render(request, "collection/accounts/tokens.html", context)

@@ -10,15 +10,15 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from collection import vocabularies
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.attempts import errors_as_message, errors_on
 from collection.forms.fields import NewTermsForm, TermFilters, TermForm, VocabularyForm
-from collection.listing import Column, Listing
 from collection.models import Term, Vocabulary
 from collection.permissions import Ability, collection_for, signed_in
-from collection.text import folded
+from collection.schema import vocabularies
 from collection.views.setup_pages import deletion
+from core.text import folded
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_as_message, errors_on
+from core.web.listing import Column, Listing
 
 
 @login_required

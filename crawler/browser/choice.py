@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from crawler.bodies import decoded, first_bytes
-from crawler.browser import signs
+from crawler.browser import js_detection
+from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate
 from crawler.settings import Settings
@@ -31,9 +31,9 @@ class Choice:
             return True
         exchange.body.seek(0)
         html = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), EXAMINED_BYTES)
-        if not signs.looks_script_built(html):
+        if not js_detection.looks_script_built(html):
             return False
-        self._kind = hash(signs.script_sources(html))
+        self._kind = hash(js_detection.script_sources(html))
         return self._kind in self._fruitful or self._in_vain[self._kind] < IN_VAIN
 
     def learn(self, *, brought_more: bool) -> None:

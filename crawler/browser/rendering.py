@@ -4,13 +4,13 @@ import time
 from base64 import b64decode
 from contextlib import suppress
 
+from crawler.browser.js_detection import FEW_LETTERS
 from crawler.browser.pool import Visit
-from crawler.browser.signs import FEW_LETTERS
 from crawler.browser.views import View, own_views, read_views
+from crawler.content.renderings import FURTHER_VIEWS, Rendering
 from crawler.frontier import Hop
 from crawler.links import Found, html
 from crawler.links.found import TooManyLinksError
-from crawler.renderings import FURTHER_VIEWS, Rendering
 from crawler.urls import origin_of, resolve
 
 MOST_TEXT = 8_000_000  # characters

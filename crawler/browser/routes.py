@@ -6,17 +6,14 @@ Each is clicked once in a capture, because what a click fetches can differ from 
 import re
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from crawler.browser.base_visitor import BaseBrowserVisitor
+from crawler.browser.interception import Supply
 from crawler.browser.pool import Visit
-from crawler.browser.supply import Supply
 from crawler.browser.views import View, read_views
 from crawler.frontier import Candidate, Hop
 from crawler.traps.addresses import hint_in
 from crawler.urls import resolve
-
-if TYPE_CHECKING:
-    from crawler.browser.visits import BrowsingVisitor
 
 MOST_ROUTES = 200  # from one page
 MOST_SECONDS = 600  # for all of them, pauses included
@@ -27,7 +24,7 @@ _FILE = re.compile(r"\.(?!html?$|php$|aspx?$)[a-z][a-z0-9]{1,3}$", re.IGNORECASE
 
 
 class Routes:
-    def __init__(self, visitor: "BrowsingVisitor", page_seconds: float) -> None:
+    def __init__(self, visitor: BaseBrowserVisitor, page_seconds: float) -> None:
         self._visitor, self._seconds = visitor, page_seconds
         self._tried: set[int] = set()
         self._are_served: bool | None = None  # whether the server knows the routes' addresses

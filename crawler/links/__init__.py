@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 
 from w3lib.encoding import html_to_unicode
 
-from crawler.bodies import decoded, first_bytes
+from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
 from crawler.links import css, headers, html, pdf, playlist, script

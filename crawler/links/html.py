@@ -4,10 +4,10 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from crawler.content.html import MAX_PIECES, parse_pieces
 from crawler.frontier import Hop
 from crawler.links import css, headers, script
 from crawler.links.found import Found, Link
-from crawler.pages import MAX_PIECES, parse_pieces
 from crawler.urls import host_of
 
 ANCHOR_CHARACTERS = 100

@@ -7,12 +7,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from access.models import Answer
-from collection.api.conventions import ItemSerializer, VisibleSite, checked
+from collection.api.base import VisibleSite
 from collection.permissions import Ability, require, signed_in
-from notification import inbox
-from notification.answers import MAX_COMMENT
+from core.api.serializers import ItemSerializer, checked
 from notification.filters import InboxFilters
+from notification.incoming import inbox
 from notification.models import Incoming
+from notification.responses.answers import MAX_COMMENT
 
 
 class IncomingSerializer(ItemSerializer):

@@ -12,14 +12,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
-from collection.api.filtering import IdFilter
-from collection.api.references import ids
+from collection.api.base import CollectionBound, KnownCollection
 from collection.permissions import Ability, require, signed_in
-from notification import fates, outcomes, rounds
+from core.api.filters import IdFilter
+from core.api.serializers import ItemSerializer, checked, ids
 from notification.filters import NoticeFilters, OutcomeFilters, RoundFilters
-from notification.letters import wording_of
 from notification.models import Attempt, LetterKind, Notice, Round
+from notification.outgoing import delivery_status, rounds
+from notification.outgoing.letters import wording_of
+from notification.responses import outcomes
 
 
 class RoundSerializer(ItemSerializer):
@@ -121,15 +122,17 @@ class NoticeSerializer(ItemSerializer):
 
 
 def _close_link(notices: Any, actor: Any) -> int:
-    fates.close_link(notices.get(), actor)
+    delivery_status.close_link(notices.get(), actor)
     return 1
 
 
 _FATES: dict[str, Callable[[Any, Any], int]] = {
-    "again": fates.send_again,
-    "arrived": fates.confirm,
-    "cancel": fates.cancel,
-    "returned": lambda notices, actor: fates.bounce(notices.get(), _("Staff marked it as undeliverable."), actor),
+    "again": delivery_status.send_again,
+    "arrived": delivery_status.confirm,
+    "cancel": delivery_status.cancel,
+    "returned": lambda notices, actor: delivery_status.bounce(
+        notices.get(), _("Staff marked it as undeliverable."), actor
+    ),
     "close-link": _close_link,
 }
 

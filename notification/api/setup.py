@@ -6,15 +6,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked
-from collection.api.listing import listed, lists
+from collection.api.base import CollectionBound, KnownCollection
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require, signed_in
-from notification import blankets, letters, outcomes
-from notification.arrangements import settings_of
+from core.api.listing import listed, lists
+from core.api.serializers import ItemSerializer, checked
 from notification.filters import BlanketFilters
-from notification.following import CHANGEABLE, change_settings
 from notification.models import Blanket, Letter, LetterKind, NoticeSettings
+from notification.outgoing import letters
+from notification.outgoing.reminders import CHANGEABLE, change_settings
+from notification.preferences import settings_of
+from notification.responses import blankets, outcomes
 
 
 class NoticeSettingsSerializer(serializers.ModelSerializer):

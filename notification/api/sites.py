@@ -7,17 +7,19 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound, ItemSerializer, checked
-from collection.api.filtering import IdFilter
-from collection.api.listing import listed, lists
+from collection.api.base import CollectionBound
 from collection.filters import state_filter
 from collection.models import Contact, Site
 from collection.permissions import Ability, signed_in, site_for
-from notification import answers, finding
+from core.api.filters import IdFilter
+from core.api.listing import listed, lists
+from core.api.serializers import ItemSerializer, checked
 from notification.api.inbox import AnswerSerializer
 from notification.api.notices import NoticeSerializer
-from notification.forms import BASES_FOR_STAFF
+from notification.contacts import discovery
+from notification.forms.staff import BASES_FOR_STAFF
 from notification.models import Decision, FoundContact
+from notification.responses import answers
 
 
 class LoggedSerializer(serializers.Serializer):
@@ -93,7 +95,7 @@ class FoundContacts(CollectionBound):
     def decide(self, request: Request, pk: str) -> Response:
         found = self.get_object()
         if checked(AcceptanceSerializer, request)["accept"]:
-            finding.accept(found, signed_in(request))
+            discovery.accept(found, signed_in(request))
         else:
-            finding.dismiss(found)
+            discovery.dismiss(found)
         return self.retrieve(request)

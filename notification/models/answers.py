@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from access.models import Answer
 from collection.models import Collection, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 from notification.models.notices import Notice
 
 

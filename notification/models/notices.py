@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Collection, Contact, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 from notification.models.setup import LetterKind
 
 

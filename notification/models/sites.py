@@ -2,7 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Contact, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 from notification.models.answers import Blanket
 from notification.models.setup import NoticeSettings
 

@@ -3,11 +3,12 @@ from typing import Any
 from django import template
 from django.conf import settings
 
-from collection.listing import Badge
 from collection.models import Collection, Site
-from notification import finding, outcomes
-from notification.inbox import inbox_of
+from core.web.listing import Badge
+from notification.contacts import discovery
+from notification.incoming.inbox import inbox_of
 from notification.models import Incoming, MailLink, Notice, Round
+from notification.responses import outcomes
 
 register = template.Library()
 
@@ -49,6 +50,6 @@ def notice_facts(site: Site) -> dict[str, Any] | None:
     return {
         "badge": outcomes.badge_of(outcome[0]),
         "notices": sent.defer("text").order_by("-pk")[:3],
-        "suggested": finding.suggested().filter(site=site).count(),
+        "suggested": discovery.suggested().filter(site=site).count(),
         "pending": site.incoming.filter(state=Incoming.State.PENDING).count(),
     }

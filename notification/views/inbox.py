@@ -12,23 +12,24 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from access import takedowns
-from access.effects import name_of
 from access.models import Takedown
+from access.policy import takedowns
+from access.policy.effects import name_of
 from access.views.takedowns import take_down_or_ask
-from collection.confirmation import Group, Question, ask_first
 from collection.filters import SiteSearch
-from collection.forms.attempts import errors_on
-from collection.ids import id_in
-from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Contact, Site
 from collection.permissions import Ability, collection_for, require, signed_in
-from notification import inbox, outcomes, replies
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_on
+from core.web.ids import id_in
+from core.web.listing import Badge, Column, Listing
 from notification.filters import InboxFilters
-from notification.forms import GrantTakedownForm, ReplyDecisionForm
+from notification.forms.staff import GrantTakedownForm, ReplyDecisionForm
+from notification.incoming import inbox, waiting_replies
 from notification.models import Incoming
-from notification.questions import answer_or_ask, report_answer
+from notification.responses import outcomes
 from notification.templatetags.notices import standing
+from notification.views.questions import answer_or_ask, report_answer
 
 MOST_TICKED = 200  # with more sites than this, a decision is for all of them
 
@@ -72,7 +73,7 @@ def _closing_question(request: HttpRequest, chosen: QuerySet[Incoming]) -> Quest
     """Return what to ask if any of these messages may be an objection, which closing would pass over."""
     weighty = chosen.filter(Q(kind=Incoming.Kind.TAKEDOWN) | Q(kind=Incoming.Kind.OTHER, collection__isnull=False))
     names = [f"{item.sender}: {item}" for item in weighty]
-    held = replies.held_back_by(chosen).select_related("producer").order_by("sort_name", "pk")
+    held = waiting_replies.held_back_by(chosen).select_related("producer").order_by("sort_name", "pk")
     if not (names or held):
         return None
     return Question(
@@ -127,7 +128,7 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             return take_down_or_ask(request, draft, grant) or to_inbox
     if action == "close":
         this = Incoming.objects.filter(pk=pk)
-        question = replies.held_back_by(this).exists() and _closing_question(request, this)
+        question = waiting_replies.held_back_by(this).exists() and _closing_question(request, this)
         if question and (page := ask_first(request, question, collection=collection)):
             return page
         inbox.close(this, request.POST.get("outcome", ""), actor)

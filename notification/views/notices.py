@@ -13,15 +13,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from collection.confirmation import Group, Question, ask_first
-from collection.listing import PER_PAGE, Column, Listing
 from collection.models import Collection
-from collection.nudges import nudge
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
-from notification import fates, tasks
+from core.jobs import enqueue_on_commit
+from core.web.confirmation import Group, Question, ask_first
+from core.web.listing import PER_PAGE, Column, Listing
+from notification import tasks
 from notification.filters import NoticeFilters
-from notification.letters import wording_of
 from notification.models import Attempt, Notice
+from notification.outgoing import delivery_status
+from notification.outgoing.letters import wording_of
 from notification.templatetags.notices import standing
 
 
@@ -42,9 +43,9 @@ COLUMNS = [
 ]
 MOST_NAMED = 20
 _ACTIONS: dict[str, tuple[Any, Sequence[str]]] = {
-    "again": (fates.send_again, fates.CAN_GO_AGAIN),
-    "arrived": (fates.confirm, [Notice.State.UNKNOWN]),
-    "cancel": (fates.cancel, fates.CAN_BE_CANCELLED),
+    "again": (delivery_status.send_again, delivery_status.CAN_GO_AGAIN),
+    "arrived": (delivery_status.confirm, [Notice.State.UNKNOWN]),
+    "cancel": (delivery_status.cancel, delivery_status.CAN_BE_CANCELLED),
 }
 
 
@@ -87,7 +88,7 @@ def act_on(request: HttpRequest, collection: Collection, notices: QuerySet[Notic
         if len(left_out) > MOST_NAMED:
             names = _("%(names)s and %(count)d more") % {"names": names, "count": len(left_out) - MOST_NAMED}
         messages.info(request, _("Left out, as this does not apply to them: %s") % names)
-    nudge(tasks.send_notices)
+    enqueue_on_commit(tasks.send_notices)
     return redirect(request.get_full_path())
 
 
@@ -107,12 +108,12 @@ def notice_page(request: HttpRequest, pk: int) -> HttpResponse:
     require(request.user, Ability.CURATE, notice.collection)
     if request.method == "POST":
         if request.POST.get("action") == "returned":
-            if fates.bounce(notice, str(_("Staff marked it as undeliverable.")), signed_in(request)):
+            if delivery_status.bounce(notice, str(_("Staff marked it as undeliverable.")), signed_in(request)):
                 messages.success(request, _("It no longer counts as notice."))
             else:
                 messages.error(request, _("Only a message that was sent, and has had no answer, can be marked so."))
         elif request.POST.get("action") == "close-link":
-            fates.close_link(notice, signed_in(request))
+            delivery_status.close_link(notice, signed_in(request))
             messages.success(request, _("The link no longer opens the owner's page."))
         else:
             return act_on(request, notice.collection, _with_sites(Notice.objects.filter(pk=pk)))

@@ -12,17 +12,19 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.attempts import errors_as_message
-from collection.listing import Column, Listing
 from collection.models import Collection, Contact, Site
 from collection.permissions import Ability, abilities, collection_for, signed_in
-from notification import finding, outcomes, refusals, rounds, standing
-from notification.addressing import webmaster_of
-from notification.arrangements import first_letter, settings_of
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_as_message
+from core.web.listing import Column, Listing
+from notification.contacts import discovery
+from notification.contacts.recipients import webmaster_of
 from notification.filters import OutcomeFilters, WorklistFilters
 from notification.models import LetterKind, Notice, NoticeSettings, Round
-from notification.outcomes import Outcome
+from notification.outgoing import refusals, rounds
+from notification.preferences import first_letter, settings_of
+from notification.responses import outcomes, permission_sync
+from notification.responses.outcomes import Outcome
 
 MOST_SEARCHED = 200  # while a person waits
 
@@ -111,7 +113,9 @@ def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 def worklist(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
     sites = outcomes.needing_contact(outcomes.with_outcomes(collection)).select_related("producer__type")
-    sites = sites.prefetch_related("producer__contacts", Prefetch("found_contacts", finding.suggested(), "suggestions"))
+    sites = sites.prefetch_related(
+        "producer__contacts", Prefetch("found_contacts", discovery.suggested(), "suggestions")
+    )
     may_guess = settings_of(collection).use_webmaster
     columns = [
         *_site_columns("notification:site"),
@@ -152,16 +156,16 @@ def _act_on_worklist(request: HttpRequest, collection: Any, sites: Any) -> None:
     if not (count := sites.count()):
         messages.error(request, _("Tick at least one site."))
     elif action == "accept":
-        count = finding.accept_best(sites, actor)
+        count = discovery.accept_best(sites, actor)
         text = ngettext("%d address is now a contact.", "%d addresses are now contacts.", count) % count
         messages.success(request, text if count else _("No e-mail address is suggested for these sites."))
     elif action == "give-up":
         ids = list(sites.values_list("pk", flat=True))
-        count = standing.exhaust(collection, ids, actor, str(_("No way to reach the owner could be found")))
+        count = permission_sync.exhaust(collection, ids, actor, str(_("No way to reach the owner could be found")))
         text = ngettext("%d site now counts as unreachable.", "%d sites now count as unreachable.", count)
         messages.success(request, text % count)
     elif count > MOST_SEARCHED:
         messages.error(request, _("Search at most %d sites at once. The others are searched in time.") % MOST_SEARCHED)
     else:
-        count = finding.search(list(sites))
+        count = discovery.search(list(sites))
         messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)

@@ -9,21 +9,22 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
-from access import rules
-from access.addresses import calendar_url
-from access.decision import PUBLIC, Condition, behind_closed_fronts, datable_captures, enterable_captures
 from access.models import Answer, Takedown
-from access.viewers import client_address
+from access.policy import rules
+from access.policy.decision import PUBLIC, Condition, behind_closed_fronts, datable_captures, enterable_captures
+from access.policy.viewers import client_address
+from access.replay.links import calendar_url
 from acquisition.models import Capture
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.acting import succeeds
-from collection.listing import PER_PAGE
 from collection.models import Site
-from notification import answers, inbox
-from notification.arrangements import settings_of
-from notification.forms import TakedownRequestForm
-from notification.letters import policy_for_owners
-from notification.owner_form import ALL, OwnerForm
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import succeeds
+from core.web.listing import PER_PAGE
+from notification.forms.owners import ALL, OwnerForm
+from notification.forms.staff import TakedownRequestForm
+from notification.incoming import inbox
+from notification.outgoing.letters import policy_for_owners
+from notification.preferences import settings_of
+from notification.responses import answers
 
 MOST_PAGES_NAMED = 12
 

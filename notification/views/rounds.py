@@ -7,16 +7,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from collection.forms.attempts import errors_as_message, errors_on
-from collection.listing import Column, Listing
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
-from collection.templatetags.pieces import person
-from notification import outcomes, rounds
-from notification.arrangements import first_letter
+from core.web.form_errors import errors_as_message, errors_on
+from core.web.listing import Column, Listing
+from core.web.pieces import person
 from notification.filters import OutcomeFilters, RoundFilters
-from notification.forms import RoundForm
-from notification.letters import wording_of
+from notification.forms.staff import RoundForm
 from notification.models import Attempt, Notice, Round
+from notification.outgoing import rounds
+from notification.outgoing.letters import wording_of
+from notification.preferences import first_letter
+from notification.responses import outcomes
 from notification.templatetags.notices import standing
 from notification.views.notices import act_on, listing_of
 

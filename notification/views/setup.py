@@ -11,21 +11,21 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from access.effects import do_or_ask
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.acting import succeeds
-from collection.forms.attempts import errors_on
-from collection.listing import Badge, Column, Listing
+from access.policy.effects import do_or_ask
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, signed_in
-from collection.templatetags.pieces import person
-from notification import blankets, letters
-from notification.arrangements import settings_of
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_on, succeeds
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import person
 from notification.filters import BlanketFilters
-from notification.following import CHANGEABLE, change_settings
-from notification.forms import BlanketForm, LetterForm, SettingsForm
+from notification.forms.staff import BlanketForm, LetterForm, SettingsForm
 from notification.models import Blanket, LetterKind, NoticeSettings
-from notification.questions import answer_or_ask
+from notification.outgoing import letters
+from notification.outgoing.reminders import CHANGEABLE, change_settings
+from notification.preferences import settings_of
+from notification.responses import blankets
+from notification.views.questions import answer_or_ask
 
 
 def _state(blanket: Blanket) -> Badge:

@@ -9,19 +9,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from access.permissions import permission_of
-from access.statements import statement_of
-from collection.forms.attempts import errors_on
-from collection.ids import id_in
+from access.policy.permissions import permission_of
+from access.policy.statements import statement_of
 from collection.models import Contact, Site
 from collection.permissions import Ability, abilities, signed_in, site_for
-from notification import answers, finding, outcomes, robots, rounds
-from notification.addressing import next_recipients
-from notification.arrangements import first_letter
-from notification.forms import LogForm, PermissionForm, RobotsForm
-from notification.letters import Writer
+from core.web.form_errors import errors_on
+from core.web.ids import id_in
+from notification.contacts import discovery
+from notification.contacts.recipients import next_recipients
+from notification.forms.staff import LogForm, PermissionForm, RobotsForm
 from notification.models import Attempt, LetterKind, Notice
-from notification.questions import answer_or_ask, report_answer
+from notification.outgoing import robots_paths, rounds
+from notification.outgoing.letters import Writer
+from notification.preferences import first_letter
+from notification.responses import answers, outcomes
+from notification.views.questions import answer_or_ask, report_answer
 
 MOST_SHOWN = 50
 
@@ -52,15 +54,15 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
             rounds.draft_round(site.collection, chosen, first_letter(site.collection), actor, name=str(site))
         )
     elif action == "search":
-        count = finding.search([site])
+        count = discovery.search([site])
         messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)
         return redirect(request.path)
     elif action in ("accept", "dismiss"):
         found = get_object_or_404(site.found_contacts, pk=id_in(request.POST.get("found", "")))
         if action == "accept":
-            finding.accept(found, actor)
+            discovery.accept(found, actor)
         else:
-            finding.dismiss(found)
+            discovery.dismiss(found)
         return redirect(request.path)
     outcome = outcomes.with_outcomes(site.collection).filter(pk=pk).values_list("outcome", flat=True).first()
     attempts = site.notice_attempts.exclude(notice__state=Notice.State.DRAFT).select_related("notice__round")
@@ -73,7 +75,7 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         "contacts": site.producer.contacts.all(),
         "next": next_recipients(site.collection, [site]).get(site.pk),
         "may_write": outcomes.unreached(Site.objects.filter(~outcomes.out_of_attempts(), pk=pk)).exists(),
-        "suggested": finding.suggested().filter(site=site),
+        "suggested": discovery.suggested().filter(site=site),
         "attempts": attempts.defer("notice__text").order_by("-notice")[:MOST_SHOWN],
         "incoming": site.incoming.defer("original", "text").order_by("-pk")[:MOST_SHOWN],
         "decisions": site.decisions.select_related("recorded_by").order_by("-pk")[:MOST_SHOWN],
@@ -88,15 +90,18 @@ def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
     """A reviewer may draft it, but only those who may see contacts can release it."""
     site, actor = site_for(request.user, Ability.CAPTURE, pk=pk), signed_in(request)
     asked = id_in(request.GET.get("capture", ""))
-    capture = get_object_or_404(site.captures, pk=asked) if asked else robots.last_capture(site)
-    blocked = paths = robots.blocked_paths(site, capture) if capture else []
+    capture = get_object_or_404(site.captures, pk=asked) if asked else robots_paths.last_capture(site)
+    blocked = paths = robots_paths.blocked_paths(site, capture) if capture else []
     kind = str(LetterKind.BLOCK if request.GET.get("kind") == LetterKind.BLOCK else LetterKind.UNBLOCK)
     form = RobotsForm(request.POST or None, initial={"kind": kind, "paths": "\n".join(paths)})
     may_release = Ability.CURATE in abilities(actor, site.collection)
     has_address = bool(next_recipients(site.collection, [site]))
     if form.is_valid():
         with errors_on(form):
-            kind, paths = form.cleaned_data["kind"], robots.typed_paths(site, form.cleaned_data["paths"].splitlines())
+            kind, paths = (
+                form.cleaned_data["kind"],
+                robots_paths.typed_paths(site, form.cleaned_data["paths"].splitlines()),
+            )
             if request.POST.get("action") == "draft":
                 made = rounds.draft_robots_letter(site, kind, paths, actor)
                 if not may_release:

@@ -15,19 +15,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from access.decision import PUBLIC, visible_captures
-from access.use import count_partners_download
-from access.viewers import staff_viewer
+from access.policy.decision import PUBLIC, visible_captures
+from access.policy.viewers import staff_viewer
+from access.usage_stats import count_partners_download
 from acquisition.models import Capture
-from collection.api.conventions import ItemSerializer, KnownCollection, checked
-from collection.api.errors import Conflict
-from collection.api.listing import listed, lists
-from collection.api.references import Id
+from collection.api.base import KnownCollection
 from collection.permissions import Ability, abilities, collections_for, signed_in
-from preservation import page_maps
-from preservation.downloads import resumable
+from core.api.errors import Conflict
+from core.api.listing import listed, lists
+from core.api.serializers import Id, ItemSerializer, checked
+from core.web.ranges import resumable
 from preservation.models.packages import MappedPage, Package
 from preservation.packages import orders
+from preservation.structure import page_maps
 from preservation.views.packages import PackageFilters
 from preservation.views.structure import mets_response
 

@@ -13,17 +13,18 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.routers import SimpleRouter
 
-from access.addresses import replay_url
-from access.bulk import BulkDecision
-from access.decision import PUBLIC, listed, visible_captures
-from acquisition.models import Capture, Span, WarcFile
-from collection.api.conventions import CollectionBound, last_change
+from access.policy.bulk import BulkDecision
+from access.policy.decision import PUBLIC, listed, visible_captures
+from access.replay.links import replay_url
+from acquisition.models import Capture, RecordSpan, WarcFile
+from collection.api.base import CollectionBound
 from collection.api.details import values_by_key
-from collection.api.filtering import id_filters
 from collection.filters import state_filter
 from collection.models import Nomination, Seed, Site
 from collection.permissions import Ability
-from collection.seeds import clean_seed, seed_key
+from collection.sites.seed_keys import clean_seed, seed_key
+from core.api.filters import id_filters
+from core.api.serializers import last_change
 from preservation.wasapi.files import address_of, offered_files, public_name
 
 
@@ -124,7 +125,7 @@ class PartnerCaptureWithFilesSerializer(PartnerCaptureSerializer):
 
     @extend_schema_field(PartnerFileSerializer(many=True))
     def get_files(self, capture: Capture) -> Any:
-        imported = Span.objects.filter(capture=capture).values_list("file", flat=True)
+        imported = RecordSpan.objects.filter(capture=capture).values_list("file", flat=True)
         own = {*capture.files.values_list("pk", flat=True), *imported}
         offered = offered_files(self.context["request"].user).filter(pk__in=own).order_by("pk")
         return PartnerFileSerializer(offered, many=True).data

@@ -11,17 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection.api.conventions import ItemSerializer, checked
-from collection.api.filtering import IdFilter
-from collection.api.listing import listed, lists
-from collection.nudges import nudge
 from collection.permissions import require_administrator, signed_in
+from core.api.filters import IdFilter
+from core.api.listing import listed, lists
+from core.api.serializers import ItemSerializer, checked
+from core.jobs import enqueue_on_commit
 from preservation.erasure import orders
 from preservation.models import Backup, Copy, ErasedRecord, Erasure, FileEvent, Store, StoredFile
 from preservation.stores import status as standing
-from preservation.stores.auditing import ask_for_check
+from preservation.stores.audit import ask_for_check
 from preservation.stores.filters import CopyFilters, EventFilters
-from preservation.stores.removing import forget_store
+from preservation.stores.removal import forget_store
 from preservation.tasks import look_after_stores
 
 
@@ -56,7 +56,7 @@ class Stores(ForAdministrators):
     def destroy(self, request: Request, pk: str) -> Response:
         """Forget what a store held, once it is gone for good. Nothing is deleted from it."""
         forget_store(self.get_object(), signed_in(request))
-        nudge(look_after_stores)
+        enqueue_on_commit(look_after_stores)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -88,7 +88,7 @@ class Copies(mixins.ListModelMixin, ForAdministrators):
     def check(self, request: Request) -> Response:
         """Have a worker check the copies that match the filters, and repair them."""
         count = ask_for_check(self.filter_queryset(self.get_queryset()))
-        nudge(look_after_stores)
+        enqueue_on_commit(look_after_stores)
         return Response({"asked": count}, status.HTTP_202_ACCEPTED)
 
 

@@ -14,14 +14,14 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
-from collection.templatetags.pieces import person
+from core.web.pieces import person
 from preservation.models import Erasure, StoredFile
 from preservation.stores.copies import mend
-from preservation.stores.enrolling import add_files, describe
 from preservation.stores.folders import written_whole
+from preservation.stores.inventory import add_files, describe
 from preservation.stores.locks import stores_locked
-from preservation.stores.places import Places
-from preservation.stores.removing import retire
+from preservation.stores.registry import StoreRegistry
+from preservation.stores.removal import retire
 
 FOLDER = "erasures"
 MAX_BYTES = 10_000_000
@@ -37,7 +37,7 @@ def _name_of(erasure: Erasure) -> str:
     return f"{FOLDER}/{erasure.uuid}-{erasure.pk}{_LIFTED if erasure.lifted_at else '.json'}"
 
 
-def write_orders(places: Places) -> None:
+def write_orders(places: StoreRegistry) -> None:
     """Write the file of each order that is new, or has been lifted since."""
     written = set(StoredFile.objects.exclude(erasure=None).values_list("name", flat=True))
     for erasure in Erasure.objects.all():
@@ -48,7 +48,7 @@ def write_orders(places: Places) -> None:
                 places.failed(places.data, error)
 
 
-def _write_order(places: Places, erasure: Erasure) -> None:
+def _write_order(places: StoreRegistry, erasure: Erasure) -> None:
     with stores_locked():
         erasure.refresh_from_db()
         earlier = StoredFile.objects.filter(erasure=erasure).first()
@@ -75,7 +75,7 @@ def _as_order(erasure: Erasure) -> dict[str, Any]:
     return order
 
 
-def read_ledgers(places: Places) -> None:
+def read_ledgers(places: StoreRegistry) -> None:
     """Take up the orders and the liftings that the database does not know."""
     known = {str(uuid): lifted_at for uuid, lifted_at in Erasure.objects.values_list("uuid", "lifted_at")}
     found: dict[str, bytes] = {}

@@ -13,8 +13,8 @@ from django.db import connection
 from django.db.models import Q
 from zlib_ng import gzip_ng, zlib_ng
 
-from acquisition.files import open_best
 from acquisition.models import WarcFile
+from acquisition.warc_files import open_best
 from collection.models import Collection
 from crawler import index, outlinks
 from crawler.files import read_lines

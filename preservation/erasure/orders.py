@@ -12,14 +12,14 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.addresses import typed_url
+from access.replay.links import typed_url
 from acquisition.models import Resource
-from collection.batches import batches
-from collection.nudges import nudge
-from collection.text import printable
 from collection.timeline import Actor
+from core.batches import batches
+from core.jobs import enqueue_on_commit
+from core.text import printable
 from crawler.urls import host_of
-from preservation.erasure.finding import Cover, as_web, column, other_scheme
+from preservation.erasure.coverage import Cover, as_web, column, other_scheme
 from preservation.models import Erasure, Removal, Store
 from preservation.tasks import carry_out_erasures
 
@@ -149,7 +149,7 @@ def order_erasure(erasure: Erasure, actor: Actor) -> Erasure:
         return same
     erasure.ordered_by = actor
     erasure.save()
-    nudge(carry_out_erasures)
+    enqueue_on_commit(carry_out_erasures)
     return erasure
 
 
@@ -157,7 +157,7 @@ def lift(erasure: Erasure, actor: Actor) -> None:
     """Later captures are no longer erased. Nothing comes back."""
     Erasure.objects.filter(pk=erasure.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor)
     erasure.refresh_from_db()
-    nudge(carry_out_erasures)  # which tells the stores
+    enqueue_on_commit(carry_out_erasures)  # which tells the stores
 
 
 def with_counts() -> QuerySet[Erasure]:

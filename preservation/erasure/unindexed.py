@@ -8,12 +8,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from acquisition.files import local_copy
-from acquisition.models import Capture, Span, WarcFile
-from crawler.reading import Found, read_records
-from preservation.erasure.cutting import headers_in
-from preservation.erasure.finding import Cover, other_scheme
-from preservation.erasure.hiding import note_erased
+from acquisition.models import Capture, RecordSpan, WarcFile
+from acquisition.warc_files import local_copy
+from crawler.warc.reader import Found, read_records
+from preservation.erasure.coverage import Cover, other_scheme
+from preservation.erasure.index_removal import note_erased
+from preservation.erasure.warc_rewrite import headers_in
 from preservation.models import Erasure
 from preservation.stores.locks import stores_locked
 
@@ -29,7 +29,7 @@ class Search:
     def run(self, files: QuerySet[WarcFile]) -> None:
         """Mark for cutting what the order covers in these files, and the index lacks."""
         deleted = Q(capture__state=Capture.State.DELETED)
-        spans = Span.objects.filter(deleted | Q(capture=None))
+        spans = RecordSpan.objects.filter(deleted | Q(capture=None))
         suspect = deleted | Q(pk__in=spans.values("file"))
         if self._cover.reaches_other_schemes:
             suspect |= Q(source__isnull=False)

@@ -10,14 +10,14 @@ from django.utils.translation import gettext as _
 from lxml import etree
 
 from acquisition.models import Capture, Crawl, CrawlEntry
-from catalog.mods import mods_of_sites
-from collection.batches import batches
+from catalog.formats.mods import mods_of_sites
 from collection.models import Site
+from core.batches import batches
 from preservation.mets import descriptions
 from preservation.mets.capture import capture_mets, label_of
+from preservation.mets.locations import RecordLocations
 from preservation.mets.markup import CLOSING, opening, safe, section
-from preservation.mets.places import Places
-from preservation.selection import Selection
+from preservation.packages.selection import Selection
 
 PROFILE = "Web site: aggregator"
 
@@ -30,7 +30,7 @@ class _Member(NamedTuple):
 
 
 def mets_files(
-    selection: Selection, places: Places, scratch: Path, each_resource: Callable[[], None]
+    selection: Selection, places: RecordLocations, scratch: Path, each_resource: Callable[[], None]
 ) -> Iterator[tuple[str, Iterable[str]]]:
     """Each file's path and content. Read one to its end before asking for the next."""
     captures: dict[int, _Member] = {}

@@ -13,15 +13,15 @@ from typing import IO
 from lxml import etree
 
 from acquisition.models import Capture
-from catalog.languages import code_for_tag
+from catalog.records.languages import code_for_tag
 from preservation.mets import descriptions, premis
 from preservation.mets.images import IMAGE_BYTES, is_image, mix
+from preservation.mets.locations import Container, RecordLocations
 from preservation.mets.markup import CLOSING, instant, opening, safe, section
-from preservation.mets.places import Container, Places
 from preservation.mets.texts import is_text, text_md
+from preservation.packages.selection import ExportRow, Selection, rows_of
 from preservation.records import RecordReader, Reply
-from preservation.selection import Row, Selection, rows_of
-from preservation.structure import HEAD_BYTES, Structure, said_by
+from preservation.structure.graph import HEAD_BYTES, Structure, said_by
 
 PROFILE = "Web site: single capture"
 SPOOL_BYTES = 1 << 20
@@ -39,7 +39,7 @@ def capture_mets(
     selection: Selection,
     capture: Capture,
     site_mods: etree._Element,
-    places: Places,
+    places: RecordLocations,
     scratch: Path | None = None,
     each_resource: Callable[[], None] = lambda: None,
 ) -> Iterator[str]:
@@ -72,7 +72,7 @@ class _Survey:
         self,
         selection: Selection,
         capture: Capture,
-        places: Places,
+        places: RecordLocations,
         reader: RecordReader,
         technical: IO[str],
         files: IO[str],
@@ -118,13 +118,13 @@ class _Survey:
                     self._originals.add(row[5])
         return [pk for _file, _offset, pk in sorted(places)]
 
-    def _bytes_wanted(self, row: Row) -> int:
+    def _bytes_wanted(self, row: ExportRow) -> int:
         if row.is_orphan:
             return 0
         own = IMAGE_BYTES if is_image(row.mime) else HEAD_BYTES if is_text(row.mime) else 0
         return max(own, self.structure.bytes_wanted(row))
 
-    def _technical_ids(self, row: Row, reply: Reply, language: str) -> list[str]:
+    def _technical_ids(self, row: ExportRow, reply: Reply, language: str) -> list[str]:
         if row.is_orphan or row.redirect:
             return []
         if is_image(row.mime):
@@ -152,7 +152,7 @@ class _Survey:
             f'<mets:FLocat LOCTYPE="URL" xlink:href="{safe(container.href)}"/>\n'
         )
 
-    def _file(self, row: Row, use: str, administration: list[str]) -> None:
+    def _file(self, row: ExportRow, use: str, administration: list[str]) -> None:
         offset, length = self._places.span(row)
         payload = row.original_id or row.pk
         optional = {

@@ -9,19 +9,19 @@ from django.conf import settings
 from django.urls import reverse
 from lxml import etree
 
-from access.addresses import replay_path
+from access.replay.links import replay_path
 from acquisition.models import Capture
+from catalog.formats.mods import with_unique_ids
 from catalog.formats.xml import as_uri
-from catalog.mods import with_unique_ids
 from collection.models import Collection
-from crawler.pages import Description
+from crawler.content.html import Description
 from preservation.mets.markup import MODS, branch, instant, leaf
-from preservation.selection import Row
+from preservation.packages.selection import ExportRow
 
 MAX_TITLE, MAX_ABSTRACT = 500, 2000
 
 
-def archived_address(row: Row, modifier: str = "") -> str:
+def archived_address(row: ExportRow, modifier: str = "") -> str:
     return as_uri(settings.REPLAY_URL + replay_path(row.at, row.url, modifier))
 
 
@@ -44,7 +44,7 @@ def of_capture(site: etree._Element, capture: Capture) -> str:
     return of_site(mods)
 
 
-def of_page(row: Row, said: Description, language: str, last_modified: str) -> str:
+def of_page(row: ExportRow, said: Description, language: str, last_modified: str) -> str:
     """In the page's own words, which nobody has checked."""
     modified = ""
     with suppress(ValueError, OverflowError):

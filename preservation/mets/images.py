@@ -6,8 +6,8 @@ from io import BytesIO
 from typing import Any
 
 from preservation.mets.markup import branch, leaf
+from preservation.packages.selection import ExportRow
 from preservation.records import Reply
-from preservation.selection import Row
 
 IMAGE_BYTES = 2 * 1024 * 1024  # a header may lie behind a thumbnail and a colour profile
 
@@ -22,7 +22,7 @@ def is_image(mime: str) -> bool:
     return mime.startswith("image/") and not mime.endswith("xml")
 
 
-def mix(row: Row, reply: Reply) -> str:
+def mix(row: ExportRow, reply: Reply) -> str:
     """A broken image keeps what the server said of it and what its header still shows, with a note of the fault."""
     from PIL import Image  # slow to load
 

@@ -7,7 +7,7 @@ from html import escape
 from django.conf import settings
 from django.utils import timezone
 
-from collection.text import printable
+from core.text import printable
 from crawler import VERSION
 
 SOFTWARE = f"Gleanery/{VERSION}"

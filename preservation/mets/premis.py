@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from acquisition.models import Capture
+from preservation.mets.locations import Container
 from preservation.mets.markup import SOFTWARE, branch, instant, leaf, section
-from preservation.mets.places import Container
 from preservation.models import FileEvent
+from preservation.packages.selection import ExportRow
 from preservation.records import Reply
-from preservation.selection import Row
 
 UNKNOWN_SOFTWARE = "Unknown crawler"
 
@@ -30,7 +30,7 @@ class Provenance:
         self._visits: dict[tuple[str, str, str, str], _Visit] = {}
         self._agents: dict[str, str] = {}
 
-    def fetched(self, row: Row, reply: Reply, container: Container, software: str) -> str:
+    def fetched(self, row: ExportRow, reply: Reply, container: Container, software: str) -> str:
         """Returns the ID of the event that covers it."""
         key = (row.url.split("/", 3)[2], reply.address, container.name, software or UNKNOWN_SOFTWARE)
         if not (visit := self._visits.get(key)):

@@ -5,7 +5,7 @@ import re
 
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
-from catalog.languages import tag_of
+from catalog.records.languages import tag_of
 from preservation.mets.markup import branch, leaf
 from preservation.records import Reply
 

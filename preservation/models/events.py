@@ -3,7 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import WarcFile
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 INCIDENT = models.Q(succeeded=False) | models.Q(kind="recovery")
 

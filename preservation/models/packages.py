@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 KEPT = timedelta(days=7)
 

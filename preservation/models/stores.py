@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, WarcFile, WarcImport
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 from preservation.models.erasures import Erasure
 
 DATA_FOLDER = "data"  # in place of an address, as the data folder may move

@@ -9,24 +9,24 @@ from django.utils import timezone
 from lxml import etree
 
 from access.cdx.lines import in_blocks
-from catalog.mods import mods_of_sites
-from collection.batches import batches
+from catalog.formats.mods import mods_of_sites
 from collection.models import Site
-from collection.text import printable
+from core.batches import batches
+from core.text import printable
 from preservation.mets.aggregators import mets_files
+from preservation.mets.locations import RecordLocations
 from preservation.mets.markup import SOFTWARE
-from preservation.mets.places import Places
 from preservation.packages.logs import log_files
 from preservation.packages.progress import RESOURCE_WORK, Progress
+from preservation.packages.selection import Selection
 from preservation.packages.targets import Target
 from preservation.packages.warcs import Warcs, bytes_in
-from preservation.selection import Selection
 
 
 def write_mets(selection: Selection, target: Target, progress: Progress) -> None:
     """By itself, pointing into the archive's own WARC files."""
     progress.total = _description_work(selection)
-    for path, content in mets_files(selection, Places(), target.scratch, progress.described):
+    for path, content in mets_files(selection, RecordLocations(), target.scratch, progress.described):
         target.add(path, content)
 
 

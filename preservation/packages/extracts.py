@@ -14,10 +14,10 @@ from warcio import WARCWriter
 from zlib_ng import zlib_ng
 
 from acquisition.models import Resource, WarcFile
-from crawler.reading import GZIP, Records
+from crawler.warc.reader import GZIP, Records
 from preservation.mets.markup import SOFTWARE
+from preservation.packages.selection import ExportRow, Selection
 from preservation.records import RecordReader, seek_record, write_as_response
-from preservation.selection import Row, Selection
 
 BLOCK = 1 << 20
 
@@ -55,7 +55,9 @@ class Extract:
         self._closed_urls: dict[int, set[str]] = {}
         self._size = 0
 
-    def blocks(self, name: str, rows: Iterator[Row], placed: Callable[[Row, int, int], None]) -> Iterator[bytes]:
+    def blocks(
+        self, name: str, rows: Iterator[ExportRow], placed: Callable[[ExportRow, int, int], None]
+    ) -> Iterator[bytes]:
         """`rows` are all of the source's, in its order. `placed` is told the new offset and length of those taken."""
         fields = {"software": SOFTWARE, "format": "WARC File Format 1.1", "description": f"Records of {self._source}"}
         yield from self._counted(self._written(lambda writer: writer.create_warcinfo_record(name, fields)))
@@ -78,12 +80,12 @@ class Extract:
         except (_ZlibError, EOFError):
             raise damaged(self._source) from None
 
-    def _record(self, row: Row) -> Iterator[bytes]:
+    def _record(self, row: ExportRow) -> Iterator[bytes]:
         if row.original_id in self._selection.closed:
             return self._as_response(row)
         return self._copied(row.offset, row.length) if ".warc" in self._ending else self._converted(row)
 
-    def _companions(self, start: int, stop: int, neighbours: list[Row]) -> Iterator[tuple[int, int]]:
+    def _companions(self, start: int, stop: int, neighbours: list[ExportRow]) -> Iterator[tuple[int, int]]:
         """The offsets and lengths of the records between two indexed ones that belong to one of `neighbours`."""
         if start >= stop or seek_record(self._file, start) >= stop:
             return
@@ -101,7 +103,7 @@ class Extract:
         except Exception:  # the damage that an imported file came with
             return
 
-    def _belongs(self, record: Any, neighbours: list[Row]) -> bool:
+    def _belongs(self, record: Any, neighbours: list[ExportRow]) -> bool:
         url, kind = record.rec_headers.get_header("WARC-Target-URI", ""), record.rec_type
         is_staff = not self._selection.for_partners
         if kind == "warcinfo":
@@ -144,12 +146,12 @@ class Extract:
             length -= len(block)
             yield block
 
-    def _converted(self, row: Row) -> Iterator[bytes]:
+    def _converted(self, row: ExportRow) -> Iterator[bytes]:
         """From ARC."""
         with self._reader.record(row.file_id, row.offset) as record:
             yield from self._written(lambda writer: record)
 
-    def _as_response(self, row: Row) -> Iterator[bytes]:
+    def _as_response(self, row: ExportRow) -> Iterator[bytes]:
         """A revisit with its original's payload, and nothing else of that closed record."""
         with self._reader.record(row.file_id, row.offset) as revisit:
             pass  # only its headers are needed

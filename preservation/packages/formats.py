@@ -14,9 +14,9 @@ from collection.timeline import Actor, note
 from preservation.models.packages import Package
 from preservation.packages.bags import write_bag, write_mets
 from preservation.packages.progress import Progress
+from preservation.packages.selection import Selection
 from preservation.packages.targets import Folder, Target, Zip
 from preservation.packages.wacz import write_wacz
-from preservation.selection import Selection
 
 Format = Package.Format
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from acquisition.models import Capture
-from acquisition.patching import folders_of
+from acquisition.patches.orders import folders_of
 from crawler import log, outlinks, reports
 from crawler.files import read_lines
 from crawler.outcome import read_outcome
 from preservation.models import ErasedRecord
+from preservation.packages.selection import Selection
 from preservation.packages.targets import Content
-from preservation.selection import Selection
 
 _URL, _VIA, _SEED = (log.LogLine._fields.index(name) for name in ("url", "via", "seed"))
 

@@ -11,17 +11,17 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.decision import PUBLIC, visible_captures
+from access.policy.decision import PUBLIC, visible_captures
 from acquisition.models import Capture
-from collection.batches import batches
 from collection.models import Collection, Site
-from collection.nudges import nudge
 from collection.permissions import Ability, Visitor, collections_for
 from collection.timeline import Actor
+from core.batches import batches
+from core.jobs import enqueue_on_commit
 from preservation.models.packages import KEPT, Clearance, Package, packages_folder
 from preservation.packages import tasks
 from preservation.packages.formats import check
-from preservation.selection import Selection, closed_to
+from preservation.packages.selection import Selection, closed_to
 
 MAX_EACH = 50  # under way or ready, for one user
 
@@ -55,7 +55,7 @@ def request_package(
         return same
     if own.filter(state__in=_LIVE).count() >= MAX_EACH:
         raise ValidationError(_("You have %d packages already. Delete those that you have downloaded.") % MAX_EACH)
-    nudge(tasks.build_packages)
+    enqueue_on_commit(tasks.build_packages)
     return Package.objects.create(**asked, for_partners=for_partners, requested_by=actor)
 
 
@@ -63,7 +63,7 @@ def build_again(package: Package) -> None:
     """One that failed or was withdrawn; or, at once, one that waits for its next attempt."""
     again = Package.objects.filter(pk=package.pk, state__in=[State.WAITING, State.FAILED, State.WITHDRAWN])
     again.update(state=State.WAITING, failures=0, held_until=None, percent=0, message="", ended_at=None)
-    nudge(tasks.build_packages)
+    enqueue_on_commit(tasks.build_packages)
 
 
 def delete_package(package: Package) -> None:

@@ -8,15 +8,15 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote_plus, urlencode
 
-from crawler.keys import url_key
-from crawler.reading import payload_of
+from crawler.surt import url_key
+from crawler.warc.reader import payload_of
+from preservation.packages.selection import ExportRow
 from preservation.records import RecordReader
-from preservation.selection import Row
 
 MAX_BODY, MAX_QUERY = 65536, 4096
 
 
-def request_fields(row: Row, reader: RecordReader) -> dict[str, str]:
+def request_fields(row: ExportRow, reader: RecordReader) -> dict[str, str]:
     """For its line of CDXJ."""
     query = ""
     if row.method in ("POST", "PUT"):

@@ -9,8 +9,8 @@ from access.signals import access_changed
 from acquisition.models import Capture
 from acquisition.signals import content_erased
 from collection.models import Site
-from collection.nudges import nudge
 from collection.signals import site_merged
+from core.jobs import enqueue_on_commit
 from preservation.models.packages import Package, PageMap
 from preservation.packages import tasks
 
@@ -30,7 +30,7 @@ def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
 def review_partners_packages(**kwargs: Any) -> None:
     """This only frees the disk and keeps the lists true: every download is checked anyway."""
     if Package.objects.filter(state=Package.State.FINISHED, for_partners=True).exists():
-        nudge(tasks.tidy_packages)
+        enqueue_on_commit(tasks.tidy_packages)
 
 
 @receiver(site_merged)

@@ -5,15 +5,15 @@ from celery import shared_task
 
 @shared_task
 def build_packages() -> None:
-    from preservation.packages.building import build_waiting
+    from preservation.packages.builder import build_waiting
 
     build_waiting()
 
 
 @shared_task
 def tidy_packages() -> None:
-    from preservation import page_maps
     from preservation.packages import orders
+    from preservation.structure import page_maps
 
     orders.tidy()
     page_maps.discard_old()
@@ -21,6 +21,6 @@ def tidy_packages() -> None:
 
 @shared_task
 def map_structures() -> None:
-    from preservation import page_maps
+    from preservation.structure import page_maps
 
     page_maps.map_waiting()

@@ -8,13 +8,13 @@ from contextlib import closing
 from django.utils import timezone
 from zlib_ng import gzip_ng
 
-from collection.batches import batches
+from core.batches import batches
 from preservation.mets.markup import SOFTWARE, instant
 from preservation.packages.progress import Progress
+from preservation.packages.selection import Selection
 from preservation.packages.targets import Target
 from preservation.packages.warcs import Warcs, bytes_in
-from preservation.selection import Selection
-from preservation.structure import HTML
+from preservation.structure.graph import HTML
 
 BLOCK_LINES = 1024  # a reader fetches the index a block at a time
 

@@ -8,18 +8,18 @@ from typing import IO
 
 from django.db.models import Sum
 
-from access.addresses import timestamp
 from access.cdx.lines import as_cdxj
-from acquisition.files import open_best
+from access.replay.links import timestamp
 from acquisition.models import BorrowedPayload, Resource, WarcFile
-from crawler.checksums import Checksums
-from preservation.mets.places import Container, Places
+from acquisition.warc_files import open_best
+from crawler.warc.checksums import Checksums
+from preservation.mets.locations import Container, RecordLocations
 from preservation.packages.extracts import BLOCK, Extract, damaged, ending_of
 from preservation.packages.posts import request_fields
 from preservation.packages.progress import Progress
+from preservation.packages.selection import ExportRow, Selection, rows_of
 from preservation.packages.targets import Target
 from preservation.records import RecordReader
-from preservation.selection import Row, Selection, rows_of
 from preservation.wasapi.files import holds_only_the_indexed, public_name
 
 _ENDING = re.compile(r"(\.w?arc)?(\.gz)?$", re.IGNORECASE)
@@ -31,7 +31,7 @@ def bytes_in(selection: Selection) -> int:
     return own + sum(each.length for each in selection.originals.values())
 
 
-class Warcs(Places):
+class Warcs(RecordLocations):
     """Its index waits on disk, since a collection's would not fit in memory. Close it."""
 
     def __init__(self, selection: Selection, target: Target, folder: str, *, takes_arc: bool) -> None:
@@ -61,7 +61,7 @@ class Warcs(Places):
     def container(self, file_id: int) -> Container:
         return self._containers[file_id]
 
-    def span(self, row: Row) -> tuple[int, int]:
+    def span(self, row: ExportRow) -> tuple[int, int]:
         return self._index.execute("SELECT start, length FROM records WHERE id = ?", [row.pk]).fetchone()
 
     def index_lines(self) -> Iterator[str]:
@@ -79,7 +79,7 @@ class Warcs(Places):
             is_whole = (self._takes_arc or ".warc" in ending) and self._belongs_whole(source, listed)
             name = stem + ending if is_whole else f"{stem}-extract.warc.gz"
 
-            def placed(row: Row, offset: int, length: int) -> None:
+            def placed(row: ExportRow, offset: int, length: int) -> None:
                 self._place(row, name, offset, length)
                 progress.advance(0 if is_whole else row.length)
 
@@ -108,7 +108,7 @@ class Warcs(Places):
             and WarcFile.objects.filter(holds_only_the_indexed(selection.for_partners), pk=source.pk).exists()
         )
 
-    def _place(self, row: Row, name: str, offset: int, length: int) -> None:
+    def _place(self, row: ExportRow, name: str, offset: int, length: int) -> None:
         line = {
             "urlkey": row.key.replace(" ", "%20"),
             "timestamp": timestamp(row.at),

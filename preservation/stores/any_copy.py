@@ -13,12 +13,12 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
 from acquisition.models import WarcFile
-from collection.nudges import nudge
+from core.jobs import enqueue_on_commit
 from preservation.models import Copy, StoredFile
 from preservation.models.stores import DATA_FOLDER
 from preservation.stores.copies import check, good_copy, sha256_of
 from preservation.stores.folders import further_stores
-from preservation.stores.places import Places
+from preservation.stores.registry import StoreRegistry
 from preservation.tasks import repair_file
 
 REST_SECONDS = 30  # for which a store that failed is asked last
@@ -70,16 +70,16 @@ class AnyCopy(FileSystemStorage):
         if not file:
             with self.open(name) as unlisted:
                 if not WarcFile.objects.filter(name=name, sha256=sha256_of(unlisted)).exists():
-                    nudge(repair_file, name)
+                    enqueue_on_commit(repair_file, name)
                     raise _damaged(name)
                 unlisted.seek(0)
                 yield unlisted
             return
         bad = file.copies.filter(state__in=Copy.BAD)
         known_bad = bad.count()  # each round tries to repair those
-        with good_copy(Places(), file) as content:
+        with good_copy(StoreRegistry(), file) as content:
             if bad.count() > known_bad:
-                nudge(repair_file, name)
+                enqueue_on_commit(repair_file, name)
             if not content:
                 self.open(name).close()  # raises if it is missing or out of reach
                 raise _damaged(name)
@@ -94,5 +94,5 @@ def _check_copy(name: str, address: str) -> None:
     """Look into a copy that could not be opened, if the store is thought to have a good one."""
     copies = Copy.objects.filter(file__name=name, store__address=address, state=Copy.State.GOOD)
     copy = copies.select_related("file", "store").first()
-    if copy and check(Places(), copy) and copy.state != Copy.State.GOOD:
-        nudge(repair_file, name)
+    if copy and check(StoreRegistry(), copy) and copy.state != Copy.State.GOOD:
+        enqueue_on_commit(repair_file, name)

@@ -13,11 +13,11 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from crawler.checksums import BLOCK
+from crawler.warc.checksums import BLOCK
 from preservation.models import Copy, FileEvent, StoredFile
 from preservation.stores.events import record
 from preservation.stores.folders import Folder
-from preservation.stores.places import Places
+from preservation.stores.registry import StoreRegistry
 
 State, Kind = Copy.State, FileEvent.Kind
 
@@ -34,7 +34,7 @@ def sha256_of(file: IO[bytes], each_block: Callable[[bytes], object] = len) -> s
     return checksum.hexdigest()
 
 
-def check(places: Places, copy: Copy, spool: IO[bytes] | None = None) -> bool:
+def check(places: StoreRegistry, copy: Copy, spool: IO[bytes] | None = None) -> bool:
     """Read it all, and record its state. False if its store did not answer, which says nothing of the copy."""
     if not (found := _examine(places, copy, spool)):
         return False
@@ -51,7 +51,7 @@ def check(places: Places, copy: Copy, spool: IO[bytes] | None = None) -> bool:
 
 
 @contextmanager
-def good_copy(places: Places, file: StoredFile) -> Iterator[IO[bytes] | None]:
+def good_copy(places: StoreRegistry, file: StoredFile) -> Iterator[IO[bytes] | None]:
     """An open file on a disk, whose checksum has just been found right; None if no store in reach has one."""
     with ExitStack() as stack:
         copies = file.copies.filter(store__in=places.all, state=State.GOOD).select_related("store")
@@ -78,7 +78,7 @@ def scratch_file() -> IO[bytes]:
     return TemporaryFile(dir=settings.CAPTURES_DIR)
 
 
-def mend(places: Places, file: StoredFile) -> None:
+def mend(places: StoreRegistry, file: StoredFile) -> None:
     """Write each copy that is not yet made, damaged or missing, and read it back."""
     lacking = file.copies.filter(store__in=places.kept).exclude(state=State.GOOD).select_related("store")
     if not any(places.takes_files(copy.store) for copy in lacking):
@@ -90,7 +90,7 @@ def mend(places: Places, file: StoredFile) -> None:
                 _write(places, copy, content)
 
 
-def _write(places: Places, copy: Copy, content: IO[bytes]) -> None:
+def _write(places: StoreRegistry, copy: Copy, content: IO[bytes]) -> None:
     """What is there is looked at first: someone may have put it right, and a good copy is never written over."""
     is_new, storage = copy.state == State.WAITING, places.storage(copy.store)
     if not (found := _examine(places, copy)):
@@ -120,7 +120,7 @@ def _set(copy: Copy, state: Copy.State) -> None:
     Copy.objects.filter(pk=copy.pk).update(**changes)
 
 
-def _examine(places: Places, copy: Copy, spool: IO[bytes] | None = None) -> tuple[Copy.State, str] | None:
+def _examine(places: StoreRegistry, copy: Copy, spool: IO[bytes] | None = None) -> tuple[Copy.State, str] | None:
     """A file that cannot be read is damaged only if its store answers, and it then fails again."""
     for afresh in (False, True):
         if not places.answers(copy.store, afresh=afresh):

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, storages
 
-from crawler.checksums import BLOCK
 from crawler.files import PARTIAL_SUFFIX
+from crawler.warc.checksums import BLOCK
 
 
 @contextmanager

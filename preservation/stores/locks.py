@@ -1,32 +1,10 @@
-"""Locks in the data folder, which every process shares. One dies with its holder."""
+"""The lock on stored files."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 
-from django.conf import settings
-
-
-@contextmanager
-def locked(job: str) -> Iterator[None]:
-    """Waits for its turn."""
-    with (settings.DATA_DIR / f"{job}.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+from core.locks import locked
 
 
 def stores_locked() -> AbstractContextManager[None]:
     """Held while one file is checked, copied, replaced or removed, so that no copying can undo a removal."""
     return locked("stores")
-
-
-@contextmanager
-def alone(job: str) -> Iterator[bool]:
-    """Yields False if the job is being done already."""
-    with (settings.DATA_DIR / f"{job}.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            is_ours = True
-        except BlockingIOError:
-            is_ours = False
-        yield is_ours

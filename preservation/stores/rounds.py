@@ -2,19 +2,19 @@
 
 import time
 
-from preservation.erasure.carrying import carry_out_erasures, note_finished
+from core.locks import alone
+from preservation.erasure.execution import carry_out_erasures, note_finished
 from preservation.erasure.ledger import read_ledgers
-from preservation.stores.auditing import audit, mend_all
-from preservation.stores.enrolling import enrol
-from preservation.stores.locks import alone
-from preservation.stores.places import Places
-from preservation.stores.removing import carry_out_removals, clear_data_folder
-from preservation.stores.reporting import report
+from preservation.stores.audit import audit, mend_all
+from preservation.stores.damage_mail import report
+from preservation.stores.inventory import enrol
+from preservation.stores.registry import StoreRegistry
+from preservation.stores.removal import carry_out_removals, clear_data_folder
 
 SECONDS = 56  # of which the audit gets at most half, so that a backlog of one job does not starve the other
 
 
-def prepare(places: Places) -> None:
+def prepare(places: StoreRegistry) -> None:
     """Erasures come before any copying, so that nothing erased is spread."""
     read_ledgers(places)
     enrol(places)
@@ -22,7 +22,7 @@ def prepare(places: Places) -> None:
     carry_out_removals(places)
 
 
-def conclude(places: Places) -> None:
+def conclude(places: StoreRegistry) -> None:
     clear_data_folder(places)
     note_finished()
     places.note_recoveries()
@@ -32,7 +32,7 @@ def conclude(places: Places) -> None:
 def look_after_stores() -> None:
     with alone("round") as is_ours:
         if is_ours:
-            prepare(places := Places())
+            prepare(places := StoreRegistry())
             audit(places, (start := time.monotonic()) + SECONDS / 2)
             mend_all(places, max(start + SECONDS, time.monotonic() + SECONDS / 2))
             conclude(places)

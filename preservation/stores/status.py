@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from acquisition.models import WarcFile
 from preservation.models import Copy, Removal, Store, StoredFile
-from preservation.stores.auditing import MONTH
-from preservation.stores.places import Places
+from preservation.stores.audit import MONTH
+from preservation.stores.registry import StoreRegistry
 
 
 class Standing(NamedTuple):
@@ -37,14 +37,14 @@ class Status(NamedTuple):
     stores: list[Standing]
 
 
-def lost_files(places: Places) -> QuerySet[StoredFile]:
+def lost_files(places: StoreRegistry) -> QuerySet[StoredFile]:
     copies = Copy.objects.filter(store__in=places.all)
     good = copies.filter(file=OuterRef("pk"), state=Copy.State.GOOD)
     return StoredFile.objects.filter(~Exists(good), pk__in=copies.filter(state__in=Copy.BAD).values("file"))
 
 
 def status() -> Status:
-    places = Places()
+    places = StoreRegistry()
     tallies = Copy.objects.values("store").annotate(
         whole=Count("pk", Q(state=Copy.State.GOOD)),
         waiting=Count("pk", Q(state=Copy.State.WAITING)),

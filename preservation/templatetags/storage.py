@@ -5,7 +5,7 @@ from django.db.models import Count, Min, Q
 
 from acquisition.models import Capture
 from preservation.models import Copy
-from preservation.stores.places import Places
+from preservation.stores.registry import StoreRegistry
 
 register = template.Library()
 
@@ -14,6 +14,6 @@ register = template.Library()
 def capture_fixity(capture: Capture) -> dict[str, Any]:
     """A sentence for the capture's page."""
     own = Q(file__warc__capture=capture) if not capture.is_imported else Q(file__warc__source__captures=capture)
-    found = Copy.objects.filter(own, store__in=Places().kept).exclude(state=Copy.State.WAITING)
+    found = Copy.objects.filter(own, store__in=StoreRegistry().kept).exclude(state=Copy.State.WAITING)
     tallies = {"stores": Count("store", distinct=True), "bad": Count("pk", Q(state__in=Copy.BAD))}
     return found.aggregate(**tallies, since=Min("checked_at")) | {"erased": capture.erased_records.count()}

@@ -10,13 +10,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from acquisition.workers import WORK, idle_queues
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.acting import DayField
-from collection.forms.attempts import errors_on
-from collection.listing import Badge, Column, Listing
+from acquisition.worker.presence import WORK, idle_queues
 from collection.permissions import require_administrator, signed_in
-from collection.templatetags.pieces import person
+from core.web.confirmation import Group, Question, ask_first
+from core.web.fields import DayField
+from core.web.form_errors import errors_on
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import person
 from preservation.erasure import orders
 from preservation.models import Erasure, Removal
 

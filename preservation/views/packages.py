@@ -12,14 +12,14 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
 from acquisition.models import Capture
-from acquisition.workers import WORK, idle_queues
+from acquisition.worker.presence import WORK, idle_queues
 from collection.filters import choice_filter, state_filter
-from collection.forms.attempts import errors_on
-from collection.listing import Badge, Column, Listing
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, signed_in
-from collection.templatetags.pieces import moment, person, state_badge
-from preservation.downloads import resumable
+from core.web.form_errors import errors_on
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import moment, person, state_badge
+from core.web.ranges import resumable
 from preservation.models.packages import Package
 from preservation.packages import orders
 

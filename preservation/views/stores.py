@@ -10,19 +10,19 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from acquisition.workers import WORK, idle_queues
-from collection.confirmation import MAX_NAMES_SHOWN
-from collection.listing import Badge, Column, Listing
-from collection.nudges import nudge
+from acquisition.worker.presence import WORK, idle_queues
 from collection.permissions import require_administrator, signed_in
+from core.jobs import enqueue_on_commit
+from core.web.confirmation import MAX_NAMES_SHOWN
+from core.web.listing import Badge, Column, Listing
 from preservation.backups.upgrades import upgrade_backups
 from preservation.models import Backup, Copy, FileEvent, Removal, Store
 from preservation.models.events import INCIDENT
 from preservation.models.stores import DATA_FOLDER
-from preservation.stores.auditing import ask_for_check
+from preservation.stores.audit import ask_for_check
 from preservation.stores.filters import CopyFilters, EventFilters
-from preservation.stores.places import Places
-from preservation.stores.removing import forget_store
+from preservation.stores.registry import StoreRegistry
+from preservation.stores.removal import forget_store
 from preservation.stores.status import lost_files, status
 from preservation.tasks import look_after_stores
 
@@ -77,7 +77,7 @@ def storage(request: HttpRequest) -> HttpResponse:
     context = {
         "status": (found := status()),
         "bad": sum(store.bad for store in found.stores if store.is_configured),
-        "lost": lost_files(Places())[:MAX_SHOWN] if found.lost_files else (),
+        "lost": lost_files(StoreRegistry())[:MAX_SHOWN] if found.lost_files else (),
         "asked": Copy.objects.filter(is_asked=True, store__in=[s.id for s in found.stores if s.is_configured]).count(),
         "incidents": [(event, _event(event), event.store and Store(address=event.store)) for event in incidents],
         "backups": Backup.objects.order_by("-pk")[:3],
@@ -103,7 +103,7 @@ def _ask(request: HttpRequest, count: int) -> None:
     if not count:
         messages.error(request, _("That leaves nothing to check. Choose copies that have been made."))
         return
-    nudge(look_after_stores)
+    enqueue_on_commit(look_after_stores)
     text = ngettext("%s copy is being checked.", "%s copies are being checked.", count)
     messages.success(request, text % f"{count:,}")
 
@@ -121,10 +121,10 @@ def forget(request: HttpRequest, pk: int) -> HttpResponse:
     store = get_object_or_404(Store.objects.exclude(address=DATA_FOLDER), pk=pk)
     if request.method == "POST":
         forget_store(store, signed_in(request))
-        nudge(look_after_stores)
+        enqueue_on_commit(look_after_stores)
         messages.success(request, _("What %s held is forgotten.") % store)
         return redirect("preservation:storage")
-    places = Places()
+    places = StoreRegistry()
     elsewhere = Copy.objects.filter(store__in=places.all, state=Copy.State.GOOD).exclude(store=store)
     only_there = store.copies.filter(state=Copy.State.GOOD).exclude(file__in=elsewhere.values("file"))
     uncleared = store.removals.filter(done_at=None).exclude(erasure=None)

@@ -12,20 +12,20 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
-from access.decision import visible_captures
-from access.viewers import staff_viewer
+from access.policy.decision import visible_captures
+from access.policy.viewers import staff_viewer
 from acquisition.models import Capture
 from acquisition.views.captures import capture_for
-from acquisition.workers import WORK, idle_queues
-from catalog.mods import mods_of_site
+from acquisition.worker.presence import WORK, idle_queues
+from catalog.formats.mods import mods_of_site
 from collection.filters import choice_filter
-from collection.listing import Column, Listing
 from collection.permissions import Ability
-from preservation import page_maps
+from core.web.listing import Column, Listing
 from preservation.mets.capture import capture_mets
-from preservation.mets.places import Places
+from preservation.mets.locations import RecordLocations
 from preservation.models.packages import MappedPage
-from preservation.selection import Selection
+from preservation.packages.selection import Selection
+from preservation.structure import page_maps
 
 COLUMNS = [
     Column("page", _("Page"), lambda page: page.title or _("(no title)"), "title", MappedPage.get_absolute_url),
@@ -63,7 +63,7 @@ def finished_capture(request: HttpRequest, pk: int) -> Capture:
 
 def mets_response(capture: Capture) -> StreamingHttpResponse:
     selection = Selection(capture.site.collection, capture=capture)
-    content = capture_mets(selection, capture, mods_of_site(capture.site), Places())
+    content = capture_mets(selection, capture, mods_of_site(capture.site), RecordLocations())
     headers = {"Content-Disposition": content_disposition_header(True, f"{selection.name}-mets.xml")}
     return StreamingHttpResponse(content, content_type="application/mets+xml", headers=headers)
 

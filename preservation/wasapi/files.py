@@ -6,12 +6,12 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
-from access.bulk import BulkDecision, Ids, among
-from access.decision import PUBLIC, none_of, visible_captures
-from acquisition.models import Capture, Resource, Span, WarcFile, WarcImport
+from access.policy.bulk import BulkDecision, Ids, among
+from access.policy.decision import PUBLIC, none_of, visible_captures
+from acquisition.models import Capture, RecordSpan, Resource, WarcFile, WarcImport
 from collection.permissions import Ability, Visitor, collections_for
 from preservation.models import Erasure
-from preservation.selection import closed_to
+from preservation.packages.selection import closed_to
 
 
 def public_name(file: WarcFile) -> str:
@@ -25,7 +25,7 @@ def address_of(file: WarcFile) -> str:
 
 def holds_only_the_indexed(for_partners: bool) -> Q:
     """A file may hold more than the index shows: records that are erased, deleted, or too damaged to be judged."""
-    deleted = Span.objects.filter(file=OuterRef("pk")).exclude(capture__state=Capture.State.FINISHED)
+    deleted = RecordSpan.objects.filter(file=OuterRef("pk")).exclude(capture__state=Capture.State.FINISHED)
     sound = Q(~Exists(deleted), _is_cleared())
     return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
 

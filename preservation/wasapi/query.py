@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from acquisition.models import Capture, CrawlEntry, Resource, WarcFile
-from collection.ids import MAX_ID, ids_in
 from collection.models import Collection
+from core.web.ids import MAX_ID, ids_in
 from preservation.wasapi.files import public_name
 
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 2000

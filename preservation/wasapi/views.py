@@ -15,13 +15,13 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from access.use import count_partners_download
-from acquisition.files import open_checked
+from access.usage_stats import count_partners_download
 from acquisition.models import WarcFile
+from acquisition.warc_files import open_checked
 from collection.api.authentication import TokenAuthentication
-from collection.batches import batches
 from collection.models import Collection
-from preservation.downloads import resumable
+from core.batches import batches
+from core.web.ranges import resumable
 from preservation.mets.markup import instant
 from preservation.wasapi.files import address_of, offered_files, offered_in_parts, public_name
 from preservation.wasapi.query import MAX_PAGE_SIZE, Query, matching, with_crawls

@@ -1,7 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
-from qa.api import checks, deletions, policies, queue
-from qa.visual import api as visual
+from qa.api import checks, deletions, policies, queue, visual
 
 router = SimpleRouter()
 router.register("checks", checks.Checks)

@@ -13,19 +13,21 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound, UrlQuery, asked, checked
-from collection.api.filtering import IdFilter, id_filters
-from collection.api.listing import listed, lists
-from collection.api.paging import Cursors
+from collection.api.base import CollectionBound, UrlQuery
 from collection.permissions import Ability, require, signed_in
-from qa import comparing, remedies
-from qa.api import shapes
+from core.api.filters import IdFilter, id_filters
+from core.api.listing import listed, lists
+from core.api.pagination import Cursors
+from core.api.serializers import asked, checked
+from qa.api import serializers
+from qa.checks import comparison
+from qa.checks.findings import withdraw_acceptance
+from qa.checks.missing_reasons import why_missing
 from qa.filters import CheckFilters
-from qa.findings import withdraw_acceptance
 from qa.models import Acceptance, Check, Review
-from qa.queueing import add_to_queue
-from qa.reasons import why_missing
-from qa.reviewing import carry_out, plan_review
+from qa.remedies import registry
+from qa.review.queue import add_to_queue
+from qa.review.verdicts import carry_out, plan_review
 from qa.views.comparison import comparable, totals
 
 
@@ -36,39 +38,39 @@ class Checks(CollectionBound):
         site, round = IdFilter("site_id"), IdFilter("round_id")
 
     queryset = Check.objects.done().select_related("capture", "review").defer("words")
-    serializer_class = shapes.CheckSerializer
+    serializer_class = serializers.CheckSerializer
     filterset_class = Filters
     collection_path = "site__collection"
 
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().prefetch_related("capture__findings", "capture__patches")
 
-    @lists(shapes.PageScoreSerializer)
+    @lists(serializers.PageScoreSerializer)
     @action(detail=True)
     def pages(self, request: Request, pk: str) -> Response:
         """The sampled pages and the incomplete ones, the most damaged first."""
         pages = (check := self.get_object()).capture.qa_pages.annotate(changed_at=Value(check.checked_at))
-        return listed(request, pages.order_by("-damage", "pk"), shapes.PageScoreSerializer)
+        return listed(request, pages.order_by("-damage", "pk"), serializers.PageScoreSerializer)
 
-    @extend_schema(parameters=[UrlQuery], responses=shapes.MissingAnswer)
+    @extend_schema(parameters=[UrlQuery], responses=serializers.MissingAnswer)
     @action(detail=True)
     def why(self, request: Request, pk: str) -> Response:
         """Why a URL is missing from the capture."""
         capture = self.get_object().capture
         return Response(why_missing(capture, asked(UrlQuery, request)["url"])._asdict())
 
-    @extend_schema(parameters=[shapes.ComparisonQuery], responses=shapes.Comparison)
+    @extend_schema(parameters=[serializers.ComparisonQuery], responses=serializers.Comparison)
     @action(detail=True)
     def compare(self, request: Request, pk: str) -> Response:
         """With another capture of its site: the totals, and the files of one kind of change by address."""
-        new, query = self.get_object().capture, asked(shapes.ComparisonQuery, request)
+        new, query = self.get_object().capture, asked(serializers.ComparisonQuery, request)
         both = comparable(request.user, new.site).in_bulk([query["old"], new.pk])
         if not {query["old"], new.pk} <= both.keys():
             raise ValidationError({"old": _("Only two finished captures of one site can be compared.")})
-        found = comparing.compare(both[query["old"]], new, query["type"], query["q"])
+        found = comparison.compare(both[query["old"]], new, query["type"], query["q"])
         pages = Cursors()
         page = pages.paginate_queryset(sorted(found[query["change"]], key=lambda each: each.url), request)
-        return Response(shapes.Comparison({"totals": totals(found), **pages.envelope(page)}).data)
+        return Response(serializers.Comparison({"totals": totals(found), **pages.envelope(page)}).data)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
@@ -76,11 +78,11 @@ class Checks(CollectionBound):
         add_to_queue(Check.objects.filter(pk=self.object_for(Ability.REVIEW).pk))
         return Response(self.get_serializer(self.get_object()).data)
 
-    @extend_schema(request=shapes.ReviewSerializer, responses={201: shapes.VerdictResult})
+    @extend_schema(request=serializers.ReviewSerializer, responses={201: serializers.VerdictResult})
     @action(detail=True, methods=["post"])
     def review(self, request: Request, pk: str) -> Response:
         """Give a verdict."""
-        check, given = self.object_for(Ability.REVIEW), checked(shapes.ReviewSerializer, request)
+        check, given = self.object_for(Ability.REVIEW), checked(serializers.ReviewSerializer, request)
         codes = given.pop("accept_codes", None)
         whole_item = given.pop("whole_item", None)
         options: dict[str, Any] = {"whole_item": whole_item is not False, "withhold_others": bool(whole_item)}
@@ -90,16 +92,16 @@ class Checks(CollectionBound):
             plan = plan_review(review, signed_in(request), **options)
             carry_out(plan, signed_in(request), codes)
         review.effects = plan  # type: ignore[attr-defined]
-        return Response(shapes.VerdictResult(review).data, status.HTTP_201_CREATED)
+        return Response(serializers.VerdictResult(review).data, status.HTTP_201_CREATED)
 
-    @extend_schema(request=shapes.RemedyChoice, responses=shapes.RemedyResult)
+    @extend_schema(request=serializers.RemedyChoice, responses=serializers.RemedyResult)
     @action(detail=True, methods=["post"])
     def remedy(self, request: Request, pk: str) -> Response:
-        capture, given = self.object_for(Ability.CAPTURE).capture, checked(shapes.RemedyChoice, request)
-        if not (remedy := remedies.REMEDIES.get(given["remedy"])):
-            raise ValidationError({"remedy": _("Choose one of: %s.") % ", ".join(remedies.REMEDIES)})
+        capture, given = self.object_for(Ability.CAPTURE).capture, checked(serializers.RemedyChoice, request)
+        if not (remedy := registry.REMEDIES.get(given["remedy"])):
+            raise ValidationError({"remedy": _("Choose one of: %s.") % ", ".join(registry.REMEDIES)})
         require(request.user, remedy.ability, capture.site.collection)
-        if not (form := remedies.form_for(remedy, capture, given)).is_valid():
+        if not (form := registry.form_for(remedy, capture, given)).is_valid():
             raise ValidationError(form.errors.as_data())
         with transaction.atomic():
             return Response({"detail": remedy.apply(capture, form.cleaned_data, signed_in(request))})
@@ -113,7 +115,7 @@ class Reviews(CollectionBound):
         verdict = django_filters.ChoiceFilter(choices=Review.Verdict.choices)
 
     queryset = Review.objects.select_related("reviewer")
-    serializer_class = shapes.ReviewSerializer
+    serializer_class = serializers.ReviewSerializer
     filterset_class = Filters
     ability = Ability.REVIEW
     collection_path = "capture__site__collection"
@@ -123,7 +125,7 @@ class Acceptances(CollectionBound):
     """Findings that no longer queue their site. Delete one, and it does again."""
 
     queryset = Acceptance.objects.all()
-    serializer_class = shapes.AcceptanceSerializer
+    serializer_class = serializers.AcceptanceSerializer
     filterset_class = id_filters(site="site_id")
     collection_path = "site__collection"
 

@@ -4,11 +4,11 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from acquisition import deleting
+from acquisition.captures import deletion
 from acquisition.models import Capture, Deletion
-from collection.api.conventions import CollectionBound, ItemSerializer, checked
-from collection.api.references import Id
+from collection.api.base import CollectionBound
 from collection.permissions import Ability, signed_in, site_for
+from core.api.serializers import Id, ItemSerializer, checked
 
 
 class DeletionSerializer(ItemSerializer):
@@ -33,12 +33,12 @@ class Deletions(CollectionBound):
         given = checked(DeletionSerializer, request)
         site_for(request.user, Ability.MANAGE, captures=given["capture_id"])
         chosen = Capture.objects.filter(pk=given["capture_id"])
-        if not given["despite_gap"] and deleting.gaps_left(chosen):
+        if not given["despite_gap"] and deletion.gaps_left(chosen):
             raise ValidationError({"despite_gap": _("No other capture of the site lies within a day of this one.")})
-        if not deleting.delete_captures(chosen, given["reason"], signed_in(request)):
+        if not deletion.delete_captures(chosen, given["reason"], signed_in(request)):
             raise ValidationError({"capture": _("Only a capture that has ended can be deleted, and not a test.")})
         return Response(DeletionSerializer(chosen.get().deletion).data, status.HTTP_201_CREATED)
 
     def destroy(self, request: Request, pk: str) -> Response:
-        deleting.undo_deletion(self.object_for(Ability.MANAGE).capture, signed_in(request))
+        deletion.undo_deletion(self.object_for(Ability.MANAGE).capture, signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -8,13 +8,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import asked, checked
 from collection.models import Collection
 from collection.permissions import Ability, collection_for
-from qa import rates
+from core.api.serializers import asked, checked
 from qa.forms import PeriodForm
 from qa.models import Case, Policy
-from qa.policies import policy_of, set_policy
+from qa.review import rates
+from qa.review.policies import policy_of, set_policy
 
 
 class VerificationPolicySerializer(serializers.ModelSerializer):

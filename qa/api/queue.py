@@ -9,12 +9,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from collection.api.conventions import CollectionBound, ItemSerializer, KnownCollection, checked, last_change
+from collection.api.base import CollectionBound, KnownCollection
 from collection.permissions import Ability, require, signed_in
-from qa import claims, rounds
+from core.api.serializers import ItemSerializer, checked, last_change
 from qa.filters import CaseFilters, ReferralFilters
-from qa.models import Case, Referral, Round
-from qa.repairs import close_referral
+from qa.models import Case, Referral, ReviewRound
+from qa.remedies.actions import close_referral
+from qa.review import claims, rounds
 
 
 class CaseSerializer(ItemSerializer):
@@ -66,7 +67,7 @@ class ReviewRoundSerializer(ItemSerializer):
     changed_at = serializers.DateTimeField(source="last_change", read_only=True)
 
     class Meta:
-        model = Round
+        model = ReviewRound
         fields = [
             "id",
             "collection",
@@ -84,7 +85,7 @@ class ReviewRoundSerializer(ItemSerializer):
 class Rounds(CollectionBound):
     """`checks/?round=ID` lists a round's captures."""
 
-    queryset = rounds.with_progress(Round.objects.select_related("collection")).annotate(
+    queryset = rounds.with_progress(ReviewRound.objects.select_related("collection")).annotate(
         last_change=last_change(Max("checks__changed_at"))
     )
     serializer_class = ReviewRoundSerializer

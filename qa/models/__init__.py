@@ -1,6 +1,6 @@
 from qa.models.checks import Acceptance, Check, Code, Finding, Gap, Kind, Page, Severity
 from qa.models.policy import Policy
-from qa.models.reviews import Case, Referral, Review, Round
+from qa.models.reviews import Case, Referral, Review, ReviewRound
 from qa.models.visual import ReplayedPage, VisualCheck
 
 __all__ = [
@@ -16,7 +16,7 @@ __all__ = [
     "Referral",
     "ReplayedPage",
     "Review",
-    "Round",
+    "ReviewRound",
     "Severity",
     "VisualCheck",
 ]

@@ -5,10 +5,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
-from collection.listing import Badge
 from collection.models import Site
-from collection.models.tracked import Tracked
-from qa.models.reviews import Case, Review, Round
+from core.db.tracked import Tracked
+from core.web.listing import Badge
+from qa.models.reviews import Case, Review, ReviewRound
 
 
 class Code(models.TextChoices):
@@ -124,7 +124,7 @@ class Check(Tracked):
     review = models.ForeignKey(Review, models.SET_NULL, null=True, related_name="checks")  # the latest
     verified_at = models.DateTimeField(null=True)  # of the first
     on_time = models.BooleanField(default=False)  # by the deadline that held then
-    round = models.ForeignKey(Round, models.SET_NULL, null=True, related_name="checks")
+    round = models.ForeignKey(ReviewRound, models.SET_NULL, null=True, related_name="checks")
 
     objects = CheckQuerySet.as_manager()
 
@@ -172,7 +172,7 @@ class Finding(models.Model):
     severity = models.PositiveSmallIntegerField(choices=Severity)
     summary = models.TextField()
     evidence = models.JSONField(default=list)  # lines of text
-    remedy = models.CharField(max_length=30)  # a key of qa.remedies
+    remedy = models.CharField(max_length=30)  # a key of qa.remedies.registry
     subject = models.TextField(blank=True)  # what the remedy acts on, such as where a seed redirects
     accepted = models.BooleanField(default=False)  # for its site, so it queues nothing
     is_late = models.BooleanField(default=False)  # it was added after the checks, and outlasts running them again

@@ -6,9 +6,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
-from collection.listing import Badge
 from collection.models import Collection, Site
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
+from core.web.listing import Badge
 
 MAX_NOTE = 4000
 
@@ -86,7 +86,7 @@ class Review(Tracked):
         return [str(word) for word, is_ticked in zip(words, ticks, strict=True) if is_ticked]
 
 
-class Round(Tracked):
+class ReviewRound(Tracked):
     """A saved list of what was captured since the last round."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="qa_rounds", db_index=False)
@@ -96,6 +96,8 @@ class Round(Tracked):
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
 
     class Meta:
+        db_table = "qa_round"
+        verbose_name = "round"
         constraints = [models.UniqueConstraint(fields=["collection", "number"], name="one_round_per_number")]
 
     def __str__(self) -> str:

@@ -2,7 +2,7 @@ from django.db import models
 
 from access.models import Chore
 from acquisition.models import Capture
-from collection.models.tracked import Tracked
+from core.db.tracked import Tracked
 
 POOR_PICTURE, POOR_TEXT = 0.75, 0.8  # a match below either is poor
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from qa.completeness import Completeness
-from qa.evidence import Evidence
+from qa.checks.completeness import Completeness
+from qa.checks.evidence import Evidence
+from qa.checks.text import steady_text, telling_words
 from qa.models import Check, Code, Policy, Severity
-from qa.text import steady_text, telling_words
 
 MOST_LINES = 8
 MOST_WORDS = 60
@@ -20,7 +20,7 @@ class Seen(NamedTuple):
     severity: Severity
     summary: str
     evidence: Sequence[str]
-    remedy: str  # a key of qa.remedies
+    remedy: str  # a key of qa.remedies.registry
     subject: str = ""  # what the remedy acts on
 
 

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from crawler.browser.signs import looks_script_built
+from crawler.browser.js_detection import looks_script_built
+from qa.checks.text import Reading
 from qa.models import Severity
 from qa.rules.base import Facts, Seen, serious_if, some
-from qa.text import Reading
 
 SHORT, VERY_SHORT = 2000, 700  # characters of text
 FEW_PAGES = 3

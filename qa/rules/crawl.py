@@ -6,13 +6,13 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from acquisition.summaries import status_name
+from acquisition.captures.summaries import status_name
 from crawler.explain import explain
 from crawler.frontier import Hop
 from crawler.outcome import SeedResult
 from crawler.statuses import Status
 from crawler.urls import host_of, place_of, without_www
-from qa.evidence import owner_of
+from qa.checks.evidence import owner_of
 from qa.models import Severity
 from qa.rules.base import Facts, Seen, serious_if, some
 

@@ -6,10 +6,10 @@ from statistics import median_low
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
-from collection.templatetags.pieces import moment
+from core.web.pieces import moment
+from qa.checks.text import telling_words
 from qa.models import Code, Severity
 from qa.rules.base import Facts, Seen, serious_if
-from qa.text import telling_words
 
 USUAL_OF = 5  # captures
 LEAST_FILES, LEAST_BYTES = 8, 1_000_000  # of difference

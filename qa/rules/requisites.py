@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from crawler.statuses import Status
-from qa.completeness import Requisite
+from qa.checks.completeness import Requisite
+from qa.checks.missing_reasons import reason_for
 from qa.models import Kind, Severity
-from qa.reasons import reason_for
 from qa.rules.base import Facts, Seen, serious_if, some
 from qa.templatetags.quality import percent
 

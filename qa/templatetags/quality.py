@@ -2,7 +2,7 @@ from typing import Any
 
 from django import template
 
-from acquisition.deleting import deletable
+from acquisition.captures.deletion import deletable
 from acquisition.models import Capture, Deletion
 from collection.models import Site
 from qa.models import Check, Review

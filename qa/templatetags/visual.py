@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 
 from acquisition.models import Capture
-from qa.visual.views import panel_context
+from qa.views.visual import panel_context
 
 register = template.Library()
 

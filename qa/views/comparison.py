@@ -12,18 +12,18 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.decision import visible_captures, visible_resources
-from access.viewers import staff_viewer
+from access.policy.decision import visible_captures, visible_resources
+from access.policy.viewers import staff_viewer
 from acquisition.models import Capture, Resource
-from collection.ids import id_in
-from collection.listing import PER_PAGE
 from collection.models import Site
 from collection.permissions import Ability, Visitor, site_for
-from collection.spreadsheets import csv_response
-from collection.text import printable
-from crawler.keys import url_key
-from qa import comparing
-from qa.comparing import Change, Difference
+from core.text import printable
+from core.web.ids import id_in
+from core.web.listing import PER_PAGE
+from core.web.spreadsheets import csv_response
+from crawler.surt import url_key
+from qa.checks import comparison
+from qa.checks.comparison import Change, Difference
 from qa.forms import ComparisonForm
 
 
@@ -36,7 +36,7 @@ def copy_in(user: Visitor, site: Site, capture: Any, url: str) -> Resource:
     if not (id_in(str(capture)) and url == printable(url)):
         raise Http404
     rows = visible_resources(staff_viewer(user)).filter(capture__site=site, capture=capture, key=url_key(url))
-    copies = comparing.obtained(rows).select_related("capture", "file", "original__file")
+    copies = comparison.obtained(rows).select_related("capture", "file", "original__file")
     if not (row := max(copies, key=lambda row: (row.url == url, row.pk), default=None)):
         raise Http404
     return row
@@ -62,7 +62,7 @@ def compare_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         if form.is_valid():
             given = form.cleaned_data
             old, new = sorted((given["old"], given["new"]), key=lambda capture: capture.at)
-            found = comparing.compare(old, new, given["type"], given["q"])
+            found = comparison.compare(old, new, given["type"], given["q"])
             if request.GET.get("export") == "csv":
                 return csv_response(f"captures-{old.pk}-{new.pk}", _rows(found))
             change = given["change"] or next((each for each, listed in found.items() if listed), Change.NEW)
@@ -79,8 +79,8 @@ def diff_page(request: HttpRequest, pk: int) -> HttpResponse:
     old, new = (copy_in(request.user, site, request.GET.get(side), url) for side in ("old", "new"))
     context: dict[str, Any] = {"collection": site.collection, "site": site, "old": old, "new": new}
     try:
-        if comparing.has_text(new.mime):
-            context["passages"], context["is_cut"] = comparing.text_diff(old, new)
+        if comparison.has_text(new.mime):
+            context["passages"], context["is_cut"] = comparison.text_diff(old, new)
         else:
             context["problem"] = _("This kind of file has no text to compare. Open the two copies instead.")
     except OSError:

@@ -7,12 +7,12 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from collection.forms.acting import succeeds
 from collection.permissions import Ability, collection_for, require
-from qa import rates
+from core.web.form_errors import succeeds
 from qa.forms import PeriodForm, PolicyForm
 from qa.models import Case, Code
-from qa.policies import policy_of, set_policy
+from qa.review import rates
+from qa.review.policies import policy_of, set_policy
 
 OVERDUE_SHOWN = 8
 

@@ -9,18 +9,17 @@ from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from acquisition import deleting
-from acquisition.captures import name_of
+from acquisition.captures.deletion import bytes_freed, deletable, delete_captures, gaps_left, undo_deletion
+from acquisition.captures.on_demand import name_of
 from acquisition.models import Capture, Deletion
 from acquisition.models.repairs import UNDO_DAYS
 from acquisition.views.captures import badge_of
-from acquisition.views.deleting import ids_to_delete
-from collection.confirmation import Group, Question, ask_first
-from collection.forms.acting import succeeds
-from collection.forms.attempts import errors_as_message
-from collection.listing import Column, Listing
+from acquisition.views.deletion import ids_to_delete
 from collection.permissions import Ability, collection_for, require, signed_in
-from collection.templatetags.pieces import moment, person
+from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_as_message, succeeds
+from core.web.listing import Column, Listing
+from core.web.pieces import moment, person
 from qa.filters import DeletionFilters
 from qa.forms import DeletionForm
 from qa.views.queue import respond
@@ -47,20 +46,18 @@ def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     ids = ids_to_delete(request)
     named = Capture.objects.filter(site__collection=collection, pk__in=ids).select_related("site__producer")
-    listed = list(deleting.deletable(named).order_by("site__sort_name", "captured_at", "pk"))
+    listed = list(deletable(named).order_by("site__sort_name", "captured_at", "pk"))
     captures = Capture.objects.filter(pk__in=[capture.pk for capture in listed])
-    gaps = deleting.gaps_left(captures)
+    gaps = gaps_left(captures)
     form = DeletionForm(request.POST if request.method == "POST" else None, listed, leaves_gap=bool(gaps))
-    if listed and succeeds(
-        form, lambda: deleting.delete_captures(captures, form.cleaned_data["reason"], signed_in(request))
-    ):
+    if listed and succeeds(form, lambda: delete_captures(captures, form.cleaned_data["reason"], signed_in(request))):
         text = ngettext("%d capture is deleted.", "%d captures are deleted.", len(listed)) % len(listed)
         messages.success(request, text)
         return redirect(listed[0]) if len(listed) == 1 else redirect("qa:deleted", slug)
     context = {"collection": collection, "captures": listed, "gaps": gaps, "form": form, "days": UNDO_DAYS}
     context["left_out"] = [(capture, badge_of(capture)) for capture in named.exclude(pk__in=captures).order_by("pk")]
     with timezone.override(collection.time_zone):
-        return render(request, "qa/delete.html", context | {"freed": deleting.bytes_freed(captures)})
+        return render(request, "qa/delete.html", context | {"freed": bytes_freed(captures)})
 
 
 @login_required
@@ -79,7 +76,7 @@ def deleted_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     restored = []
     for deletion in (each for each in chosen if each.can_be_undone):
         with errors_as_message(request):
-            deleting.undo_deletion(deletion.capture, signed_in(request))
+            undo_deletion(deletion.capture, signed_in(request))
             restored.append(deletion.capture)
     if count := len(restored):
         messages.success(request, ngettext("%d capture is restored.", "%d captures are restored.", count) % count)

@@ -14,19 +14,19 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from acquisition.views.deleting import ask_to_delete
-from collection.forms.attempts import errors_as_message
-from collection.ids import id_in
-from collection.listing import Badge, Column, Listing
+from acquisition.views.deletion import ask_to_delete
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
-from collection.templatetags.pieces import moment, person
-from collection.text import printable
-from qa import claims, rounds
+from core.text import printable
+from core.web.form_errors import errors_as_message
+from core.web.ids import id_in
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import moment, person
 from qa.filters import CaseFilters, CheckFilters, ReferralFilters, RoundFilters
 from qa.models import Case, Check, Referral, Severity
-from qa.queueing import add_to_queue
-from qa.repairs import close_referral
+from qa.remedies.actions import close_referral
+from qa.review import claims, rounds
+from qa.review.queue import add_to_queue
 from qa.templatetags.quality import percent
 
 

@@ -19,19 +19,21 @@ from django.views.decorators.http import require_POST
 from access.models import ProblemReport
 from acquisition.models import Capture, Patch
 from acquisition.views.captures import capture_for
-from acquisition.workers import idle_queues
-from collection.confirmation import ask_first
-from collection.forms.acting import succeeds
-from collection.listing import Column, Listing
+from acquisition.worker.presence import idle_queues
 from collection.permissions import Ability, abilities, require, signed_in, site_for
-from qa import claims, questions, remedies, screen
+from core.web.confirmation import ask_first
+from core.web.form_errors import succeeds
+from core.web.listing import Column, Listing
+from qa.checks.findings import withdraw_acceptance
+from qa.checks.missing_reasons import why_missing
 from qa.filters import PageFilters
-from qa.findings import withdraw_acceptance
 from qa.forms import ReviewForm
 from qa.models import Acceptance, Check, Referral, Review
-from qa.reasons import why_missing
-from qa.reviewing import usually_accepted
+from qa.remedies import registry
+from qa.review import claims, screen
+from qa.review.verdicts import usually_accepted
 from qa.templatetags.quality import percent
+from qa.views import questions
 from qa.views.queue import go_to_next
 
 NOTES_SHOWN = 5
@@ -97,10 +99,10 @@ def hold(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def apply_remedy(request: HttpRequest, pk: int, key: str) -> HttpResponse:
     check = _check_for(request, Ability.VIEW, pk)
-    if not (remedy := remedies.REMEDIES.get(key)):
+    if not (remedy := registry.REMEDIES.get(key)):
         raise Http404
     require(request.user, remedy.ability, check.site.collection)
-    form = remedies.form_for(remedy, check.capture, request.POST, prefix=key)
+    form = registry.form_for(remedy, check.capture, request.POST, prefix=key)
     if remedy.question:
         with timezone.override(check.site.collection.time_zone):
             question = remedy.question(check.capture)
@@ -166,7 +168,7 @@ def _show(
     request: HttpRequest,
     check: Check,
     form: ReviewForm | None = None,
-    refused: tuple[remedies.Remedy, forms.Form] | None = None,
+    refused: tuple[registry.Remedy, forms.Form] | None = None,
 ) -> HttpResponse:
     capture, can = check.capture, abilities(request.user, check.site.collection)
     is_busy = _is_busy(check)  # first, so that whatever changes while the page is drawn draws it again

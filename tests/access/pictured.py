@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from access.models import Thumbnail
-from access.pictures import replaying
+from access.thumbnails import browser_replay
 from tests.support.needs import program
 
 
@@ -16,6 +16,6 @@ def pictured(capture, image=b"a picture"):
 def replaying_browser(monkeypatch):
     """At the usual priority, so that other tests cannot starve it."""
     program("chromium", "chromium-browser", "google-chrome")
-    monkeypatch.setattr(replaying, "NICENESS", 0)
+    monkeypatch.setattr(browser_replay, "NICENESS", 0)
     yield
-    replaying.pool().close()
+    browser_replay.pool().close()

@@ -1,7 +1,7 @@
-from access.misses import record_miss
 from access.models import Miss, ProblemReport, Takedown
-from access.problems import report_link, report_problem
-from access.takedowns import take_down
+from access.policy.takedowns import take_down
+from access.problem_reports import report_link, report_problem
+from access.replay.misses import record_miss
 from tests.support.routes import ANYONE, CURATORS, DECIDERS, SIGNED_IN, STAFF, Route, capture, site, slug
 
 REVIEWERS = CURATORS | {"reviewer"}

@@ -4,14 +4,14 @@ from datetime import timedelta
 
 from django.test import Client
 
-from access import permissions
-from access.rules import today
-from access.takedowns import take_down
-from catalog.records import publish_collection
+from access.policy import permissions
+from access.policy.rules import today
+from access.policy.takedowns import take_down
+from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
 from collection.models import Collection
 from tests.support import make
-from tests.support.reveals import URL, WORD
+from tests.support.content_routes import URL, WORD
 from tests.support.stored import stored_capture
 
 IN_THE_ROOM = "192.0.2.7"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from catalog.records import publish_collection
+from catalog.records.publication import publish_collection
 from tests.support import make
 from tests.support.warcs import imported, response, warc
 

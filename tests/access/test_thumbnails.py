@@ -6,11 +6,11 @@ from django.test import RequestFactory
 from django.utils import timezone
 from PIL import Image
 
-from access import takedowns
-from access.decision import PUBLIC
 from access.models import Miss, Thumbnail
-from access.pictures import chores, thumbnails
-from access.withholding import set_withheld
+from access.policy import takedowns
+from access.policy.decision import PUBLIC
+from access.policy.withholding import set_withheld
+from access.thumbnails import browser_jobs, images
 from acquisition.models import Capture, Resource
 from acquisition.signals import content_erased
 from tests.access.pictured import pictured, replaying_browser  # noqa: F401
@@ -53,7 +53,7 @@ def test_a_plain_capture_gets_its_thumbnail_from_replay_and_loses_it_with_what_i
         len(server.log + elsewhere.log),
     )
     assert visitor.get(address).status_code == 404
-    assert chores.do_next()
+    assert browser_jobs.do_next()
     assert len(server.log + elsewhere.log) == asked
     assert not Miss.objects.exists()
     reply = visitor.get(address)
@@ -89,21 +89,21 @@ def test_a_list_takes_one_query_and_shows_each_sites_last_open_picture(scene, dj
 
 def test_chores_give_way_to_indexing_and_a_failing_one_is_given_up(scene, monkeypatch):
     tried = []
-    assert chores._kinds[0][0] is Thumbnail  # or they wait for every visual check
-    monkeypatch.setattr(chores, "_kinds", [(Thumbnail, lambda chore: tried.append(chore.pk) or 1 / 0)])
+    assert browser_jobs._kinds[0][0] is Thumbnail  # or they wait for every visual check
+    monkeypatch.setattr(browser_jobs, "_kinds", [(Thumbnail, lambda chore: tried.append(chore.pk) or 1 / 0)])
     indexing = stored_capture(scene.site, {"http://a.example/": "A"}, state=Capture.State.INDEXING)
-    assert not chores.do_next()
+    assert not browser_jobs.do_next()
     Capture.objects.filter(pk=indexing.pk).update(state=Capture.State.FAILED)
-    for _lease in range(chores.MOST_TRIES + 1):
-        assert chores.do_next()
-        assert not chores.do_next()
+    for _lease in range(browser_jobs.MOST_TRIES + 1):
+        assert browser_jobs.do_next()
+        assert not browser_jobs.do_next()
         Thumbnail.objects.exclude(due_at=None).update(due_at=timezone.now())
-    assert tried == [scene.capture.pk] * chores.MOST_TRIES
-    assert not chores.do_next()
+    assert tried == [scene.capture.pk] * browser_jobs.MOST_TRIES
+    assert not browser_jobs.do_next()
 
 
 def test_a_picture_that_was_begun_before_an_erasure_is_not_kept(scene):
     claimed = Thumbnail.objects.get()
     content_erased.send(Resource, resources=[], capture_ids={scene.capture.pk})
-    assert not chores.finish(claimed, image=b"what was erased")
-    assert thumbnails.of_captures(PUBLIC, [scene.capture.pk]) == {}
+    assert not browser_jobs.finish(claimed, image=b"what was erased")
+    assert images.of_captures(PUBLIC, [scene.capture.pk]) == {}

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from acquisition import dispatcher
-from acquisition.indexing import index_waiting
+from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, build_capture
+from acquisition.worker import dispatcher
 from crawler.settings import Settings
 from tests.support import make
 from tests.support.needs import eventually

@@ -1,5 +1,5 @@
-from acquisition.captures import capture_now
-from acquisition.trials import start_test
+from acquisition.captures.on_demand import capture_now
+from acquisition.captures.trial_captures import start_test
 from crawler.traps.report import Trap, write_traps
 from tests.support import make
 from tests.support.routes import ANYONE, CAPTURERS, SIGNED_IN, STAFF, Route, capture, site, slug

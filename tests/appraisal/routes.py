@@ -1,6 +1,8 @@
-from appraisal import examinations, liveness, sources, suggestions
+from appraisal.analysis.resource_samples import draw_resources
+from appraisal.discovery import suggestions
+from appraisal.live_checks import archivability_checks, liveness
 from appraisal.models import Examination, Exploration, Reading, SharedLink, Source, Suggestion
-from appraisal.resource_samples import draw_resources
+from appraisal.sources import actions
 from collection.profiles import Profile
 from tests.appraisal.steps import archived, link
 from tests.support.routes import CAPTURERS, DECIDERS, NOMINATORS, SIGNED_IN, STAFF, Route, slug
@@ -26,7 +28,7 @@ def redundant(world):
 
 
 def source(world):
-    return [sources.add_export(Source(collection=world.collection), b"text\nSee http://shared.example/").pk]
+    return [actions.add_export(Source(collection=world.collection), b"text\nSee http://shared.example/").pk]
 
 
 def shared(world):
@@ -39,7 +41,9 @@ def exploration(world):
 
 
 def examined(world):
-    Examination.objects.filter(pk=examinations.ask_for(world.nomination.site).pk).update(profile=Profile("domain"))
+    Examination.objects.filter(pk=archivability_checks.ask_for(world.nomination.site).pk).update(
+        profile=Profile("domain")
+    )
     return [world.nomination.site_id]
 
 

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 from django.conf import settings
 
-from appraisal import errands, explorations, suggestions
-from appraisal.courier import Road
+from appraisal.discovery import explorations, suggestions
+from appraisal.live_checks import live_jobs
+from appraisal.live_checks.http_client import JobContext
 from appraisal.models import Exploration
 from collection.lifecycle import update_collection
 from crawler.engine import Engine
@@ -25,9 +26,9 @@ def without_pauses(collection):
 
 def run_errands(gate=None):
     """All that are due, in this thread, as a crawl worker would."""
-    road = Road(gate or LocalGate(), threading.Event(), threading.Event())
-    for lane in errands.LANES:
-        while errand := errands.claim(lane):
+    road = JobContext(gate or LocalGate(), threading.Event(), threading.Event())
+    for lane in live_jobs.LANES:
+        while errand := live_jobs.claim(lane):
             lane.run(errand, road)
             errand.ours().update(lease_until=None)
 

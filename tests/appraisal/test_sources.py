@@ -11,11 +11,11 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appraisal import sharing, sources
-from appraisal.feeds import MalformedFeedError, read_feed
 from appraisal.models import Source
-from appraisal.post_exports import read_export
-from appraisal.posts import Keywords, Post, text_and_links
+from appraisal.sources import actions, shared_links
+from appraisal.sources.feeds import MalformedFeedError, read_feed
+from appraisal.sources.post_exports import read_export
+from appraisal.sources.posts import Keywords, Post, text_and_links
 from tests.appraisal.steps import run_errands
 from tests.support.stored import moved
 from tests.testweb.casebook import page
@@ -37,11 +37,11 @@ def rss(*posts, **headers):
 
 
 def watch(collection, url, **fields):
-    return sources.save_feed(Source(collection=collection, url=url, **fields))
+    return actions.save_feed(Source(collection=collection, url=url, **fields))
 
 
 def ranked(collection):
-    return [(link.url, link.author_count) for link in sharing.ranked_links(collection)]
+    return [(link.url, link.author_count) for link in shared_links.ranked_links(collection)]
 
 
 def test_a_feeds_links_are_unshortened_filtered_and_ranked(collection, web):
@@ -61,16 +61,16 @@ def test_a_feeds_links_are_unshortened_filtered_and_ranked(collection, web):
     source = watch(collection, feed.url("/rss"), keywords="flood, -insurance")
     run_errands()
     assert ranked(collection) == [(news.url("/levee-breaks"), 2), (news.url("/flood-map"), 1)]
-    assert sharing.ranked_links(collection)[0].title == "Levee breaks"
+    assert shared_links.ranked_links(collection)[0].title == "Levee breaks"
     assert not any(asked.target in ("/cake", "/sale") for asked in news.log)
     with time_machine.travel(timezone.now() + timedelta(minutes=16)):
         run_errands()
     source.refresh_from_db()
     assert (source.name, source.state, len(feed.log)) == ("Tag x", "read", 4)
     source.keywords = "cake"
-    sources.save_feed(source)
+    actions.save_feed(source)
     assert ranked(collection) == [(news.url("/cake"), 1)]
-    sources.remove(source)
+    actions.remove(source)
     assert not collection.sharedlinks.exists()
 
 
@@ -80,7 +80,7 @@ def test_more_authors_and_fresher_posts_rank_higher(collection):
 
     source = Source.objects.create(collection=collection)
     for _twice in range(2):
-        sharing.store_posts(source, shares("old", "abc", 9) + shares("one", "a", 0) + shares("many", "abc", 1))
+        shared_links.store_posts(source, shares("old", "abc", 9) + shares("one", "a", 0) + shares("many", "abc", 1))
     assert ranked(collection) == [(f"http://{name}.example/", n) for name, n in (("many", 3), ("one", 1), ("old", 3))]
 
 
@@ -122,13 +122,13 @@ def test_a_source_lets_its_best_live_links_into_once_up_to_its_daily_cap(collect
     watch(collection, web({"/": rss(*posts)}).url(), daily_cap=2)
     run_errands()
     for _twice in range(2):
-        sources.admit_all()
+        actions.admit_all()
     sites = collection.sites.order_by("url")
     assert [(site.url[-1], site.state, site.profile.scope) for site in sites] == [(n, "approved", "page") for n in "ab"]
     assert [request.bucket.slug for request in sites[0].crawl_requests.all()] == ["once"]
     assert sites[0].events.filter(text__contains="Let in by the source “Tag x”").exists()
     with time_machine.travel(timezone.now() + timedelta(days=1)):
-        sources.admit_all()
+        actions.admit_all()
     assert sites.all().count() == 3
 
 

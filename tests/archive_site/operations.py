@@ -7,8 +7,8 @@ from functools import cache
 from django.db import transaction
 from django.urls import resolve, reverse
 
-from archive_site.api.urls import OnceGenerator
 from collection.models import Collection
+from core.api.schema import OnceGenerator
 from tests.support.cast import ADMINISTRATOR, Cast
 from tests.support.routes import World
 from tests.test_permissions import ROUTES

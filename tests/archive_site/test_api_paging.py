@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from appraisal.models import Suggestion
 from collection.models import Event, Term
-from collection.seeds import seed_key
+from collection.sites.seed_keys import seed_key
 from tests.archive_site.operations import walked
 from tests.support import make
 

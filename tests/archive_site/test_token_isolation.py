@@ -18,11 +18,11 @@ from django.utils import timezone
 from rest_framework.exceptions import PermissionDenied
 
 from acquisition.models import WarcFile
-from collection.accounts import create_token
+from collection.accounts.people import add_roles
+from collection.accounts.tokens import create_token
 from collection.api.sites import Sites
 from collection.lifecycle import create_collection
 from collection.models import ApiToken, Collection, ProducerType, Role, Site
-from collection.people import add_roles
 from tests.archive_site.tries import operations, tries_of
 from tests.support import planting
 from tests.support.cast import make_collection
@@ -154,7 +154,7 @@ def test_the_audit_finds_each_kind_of_leak(audit, monkeypatch):
     after("list", counts_all)
     after("deactivate", changes_all)
     monkeypatch.setattr(Sites, "timeline", tells_why)
-    monkeypatch.setattr("archive_site.pages.nominating.collections_for", lambda *_: Collection.objects.all())
+    monkeypatch.setattr("dashboard.views.nominating.collections_for", lambda *_: Collection.objects.all())
     monkeypatch.setattr("preservation.wasapi.views.offered_files", lambda _: WarcFile.objects.all())
     names = ("site-list", "site-deactivate", "site-timeline", "nomination-known", "site-seeds")
     found = "\n".join(audit({*(f"api:{name}" for name in names), "preservation:wasapi_file"}))

@@ -12,9 +12,9 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, resolve
 from rest_framework.views import APIView
 
-from archive_site.api.urls import OnceGenerator
-from archive_site.reference.examples import body_of, sample
-from archive_site.reference.shapes import Shapes
+from core.api.schema import OnceGenerator
+from dashboard.api_docs.examples import body_of, sample
+from dashboard.api_docs.schema_types import Shapes
 from tests.support import make
 from tests.support.planting import MARKER, OTHER, THEIRS
 

@@ -1,6 +1,6 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from catalog.editing import Edit, edit_record
+from catalog.records.edits import Edit, edit_record
 from tests.support.routes import ANYONE, CATALOGUERS, CURATORS, STAFF, Route, site, slug
 
 

@@ -1,4 +1,4 @@
-from catalog.records import publish_collection
+from catalog.records.publication import publish_collection
 from tests.support.routes import ADMINISTRATORS, ANYONE, CATALOGUERS, STAFF, Route, slug
 
 

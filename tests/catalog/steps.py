@@ -2,10 +2,10 @@ from datetime import timedelta
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from catalog.drafting import refresh_stale
-from catalog.importing import import_uploads
+from catalog.formats.mods import NAMESPACE
 from catalog.models import Record
-from catalog.mods import NAMESPACE
+from catalog.records.mods_import import import_uploads
+from catalog.records.refresh import refresh_stale
 from tests.support import make
 from tests.support.stored import ELECTION_DAY, stored_capture
 

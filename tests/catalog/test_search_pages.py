@@ -3,16 +3,16 @@
 import pytest
 from django.utils import timezone
 
-from catalog.fulltext.indexing import index_all
+from catalog.fulltext.indexer import index_all
 from catalog.models import Record
-from catalog.records import publish_collection
+from catalog.records.publication import publish_collection
 from catalog.tasks import refresh_records
 from tests.access.pictured import pictured
 from tests.access.scene import Scene
 from tests.catalog.texts import page as html
 from tests.support import make
 from tests.support.browser import assert_accessible, chromium, new_visitor
-from tests.support.reveals import URL
+from tests.support.content_routes import URL
 from tests.support.stored import stored_capture
 
 

@@ -1,6 +1,6 @@
 """Pages and PDF files to search."""
 
-from catalog.fulltext.indexing import index_all
+from catalog.fulltext.indexer import index_all
 from tests.testweb.wire import Reply
 
 

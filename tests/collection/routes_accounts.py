@@ -1,6 +1,6 @@
-from collection.accounts import first_administrator_token
-from collection.invitations import invite
-from collection.passwords import reset_link
+from collection.accounts.first_administrator import first_administrator_token
+from collection.accounts.invitations import invite
+from collection.accounts.passwords import reset_link
 from tests.support.routes import ADMINISTRATORS, ANYONE, CURATORS, SIGNED_IN, Route, slug
 
 

@@ -1,4 +1,4 @@
-from access.launching import launch
+from access.policy.launches import launch
 from collection.models import Term
 from tests.support.routes import ADMINISTRATORS, ANYONE, CURATORS, MEMBERS, SIGNED_IN, STAFF, Route, slug
 

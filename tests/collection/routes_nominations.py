@@ -1,5 +1,5 @@
-from collection import nominations
 from collection.models import GuestNominator, Producer, PublicForm
+from collection.nominations import decisions
 from tests.support import make
 from tests.support.routes import ANYONE, CURATORS, DECIDERS, NOMINATORS, SIGNED_IN, STAFF, Route, site, slug
 
@@ -37,7 +37,7 @@ def of_a_listed_producer(world):
 def returned_to(who):
     def arguments(world):
         asked = make.nominated_site(world.collection, by=world.cast.user(who)).nominations.all()
-        nominations.ask(asked, None, "Why?")
+        decisions.ask(asked, None, "Why?")
         return [asked.get().pk]
 
     return arguments

@@ -1,6 +1,6 @@
 from collection.models import Contact, FormerName, ListedRule, Producer, Sample, Site
-from collection.samples import Design, draw_sample
-from collection.site_seeds import add_seed
+from collection.sites.samples import Design, draw_sample
+from collection.sites.seeds import add_seed
 from tests.support import make
 from tests.support.routes import ADMINISTRATORS, CURATORS, DECIDERS, NOMINATORS, SIGNED_IN, STAFF, Route, site, slug
 

@@ -6,13 +6,13 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from selectolax.lexbor import LexborHTMLParser
 
-from access.launching import launch
 from access.models import PolicyDetails
-from collection.crawl_settings import profile_of
+from access.policy.launches import launch
 from collection.information import as_html
 from collection.lifecycle import close, create_collection, update_collection
 from collection.models import Collection, Field, PublicForm, Term
 from collection.profiles import Profile
+from collection.profiles.crawl_settings import profile_of
 from collection.signals import sites_rescheduled
 from tests.support import make
 from tests.support.forms import confirm

@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler import admission, reports
+from crawler import reports
+from crawler.capture import admission
 from crawler.engine import Outcome
 from crawler.index import read_index
 from crawler.links import html
@@ -17,7 +18,7 @@ from crawler.log import read_log
 from crawler.outlinks import Anchor, read_documents
 from crawler.rules import make_rule
 from crawler.settings import Settings
-from crawler.warc import Original
+from crawler.warc.writer import Original
 from tests.crawler.support import articles, asked, assert_sound, engine_for, linking, records, rules_in
 from tests.testweb.casebook import css, page, redirect
 from tests.testweb.wire import Reply

@@ -11,8 +11,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from crawler import sockets
 from crawler.fetcher import Credentials, Fetcher
+from crawler.http import sockets
 from crawler.log import read_log
 from crawler.statuses import Cancelled, FetchError, Status
 from tests.crawler.support import LOOPBACK, engine_for, records

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crawler import client
 from crawler.explain import explain
+from crawler.http import client
 from crawler.log import read_log
 from crawler.politeness import LocalGate, pause_after
 from tests.crawler.support import articles, asked, engine_for, linking, rules_in, wait_until

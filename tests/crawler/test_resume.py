@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crawler import journal, reports
+from crawler import reports
+from crawler.capture import journal
 from crawler.index import read_index
 from crawler.rules import make_rule
 from tests.crawler.support import (

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler import robots
+from crawler.http import robots
 from crawler.log import read_log
 from tests.crawler.support import articles, asked, engine_for, linking, rules_in
 from tests.testweb.casebook import page, redirect, xml

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crawler.keys import url_key
+from crawler.surt import url_key
 from crawler.urls import BadUrlError, domain_of, parse_seed, resolve
 from tests.crawler.support import ROOT
 

@@ -5,13 +5,13 @@ import threading
 
 import bagit
 
-from tests.preservation.stores import files_holding
+from tests.preservation.steps import files_holding
 from tests.support.archive import Archive, query
 from tests.support.needs import eventually
 from tests.testweb.casebook import page
 
 BEGIN = """
-from acquisition.captures import capture_now
+from acquisition.captures.on_demand import capture_now
 from collection.lifecycle import create_collection
 from tests.support import make
 collection = create_collection("vote")

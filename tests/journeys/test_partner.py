@@ -13,7 +13,7 @@ from tests.support.browser import assert_accessible
 from tests.support.needs import eventually
 
 BEGIN = """
-from collection.accounts import create_token
+from collection.accounts.tokens import create_token
 from collection.lifecycle import create_collection
 collection = create_collection("vote", "Test Election", template="election")
 for role in ("partner", "curator"):

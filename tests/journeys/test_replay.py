@@ -6,7 +6,7 @@ import re
 
 from playwright.sync_api import expect
 
-from crawler.keys import request_digest
+from crawler.surt import request_digest
 from tests.support.browser import assert_accessible, become_first_administrator, new_visitor, replayed
 from tests.testweb.casebook import GIF, css, js, page, xml
 from tests.testweb.wire import Reply, Server

@@ -1,13 +1,13 @@
 import pytest
 
-from access.permissions import set_policy
+from access.policy.permissions import set_policy
 from tests.notification import servers
 
 
 @pytest.fixture
 def post(settings, monkeypatch):
     """A real SMTP server, through which the archive's mail goes."""
-    monkeypatch.setattr("notification.sending.RUN_SECONDS", 3600)  # one run sends all, however busy the machine
+    monkeypatch.setattr("notification.outgoing.sender.RUN_SECONDS", 3600)  # one run sends all, however busy the machine
     office = servers.PostOffice().start()
     settings.MAIL_IS_SENT, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", office.port

@@ -1,7 +1,8 @@
 from collection.models import Contact
-from notification import blankets, rounds
-from notification.answers import log_contact
 from notification.models import Blanket, FoundContact, Incoming, Notice, Round
+from notification.outgoing import rounds
+from notification.responses import blankets
+from notification.responses.answers import log_contact
 from tests.support.routes import ANYONE, CAPTURERS, CURATORS, DECIDERS, SIGNED_IN, STAFF, Route, site, slug
 
 

@@ -2,12 +2,13 @@
 
 import re
 
-from access.permissions import permission_of
+from access.policy.permissions import permission_of
 from collection.models import Contact
-from notification import outcomes, rounds
-from notification.mail.messages import Mail
-from notification.mail.receiving import receive
-from notification.sending import send_due
+from notification.incoming.intake import receive
+from notification.incoming.parser import Mail
+from notification.outgoing import rounds
+from notification.outgoing.sender import send_due
+from notification.responses import outcomes
 from tests.notification.servers import delivery_report
 from tests.support import make
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from catalog.records import publish_collection
+from catalog.records.publication import publish_collection
 from notification import tasks
 from tests.notification.servers import delivery_report
 from tests.notification.steps import link_in, owned_site

@@ -1,7 +1,7 @@
 import pytest
 
 from archive_site import stores
-from preservation.stores.places import Places
+from preservation.stores.registry import StoreRegistry
 from tests.preservation.seaweed import seaweedfs
 
 
@@ -22,7 +22,7 @@ def use_stores(db, settings, monkeypatch):
         variables = {stores.MAIN: str(main), stores.REPLICAS: ", ".join(map(str, replicas))}
         static = {"staticfiles": settings.STORAGES["staticfiles"]}
         settings.STORAGES = stores.configured(settings.CAPTURES_DIR, variables) | static
-        places = Places()
+        places = StoreRegistry()
         return [places.storage(store) for store in places.all]
 
     return use

@@ -1,8 +1,8 @@
 from functools import cache
 
-from catalog.records import publish_collection
-from preservation import page_maps
-from preservation.packages import building, orders
+from catalog.records.publication import publish_collection
+from preservation.packages import builder, orders
+from preservation.structure import page_maps
 from tests.support import make
 from tests.support.routes import MEMBERS, SIGNED_IN, STAFF, Route, slug
 from tests.support.stored import stored_capture
@@ -27,7 +27,7 @@ def package(world):
     made = orders.request_package(
         world.collection, "wacz", world.cast.user("partner"), capture=stored(world), for_partners=True
     )
-    building.build(made)
+    builder.build(made)
     return [made.pk]
 
 

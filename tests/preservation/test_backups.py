@@ -9,10 +9,10 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from preservation.backups import bags, restoring, upgrades
+from preservation.backups import bags, restore, upgrades
 from preservation.models import Backup
 from preservation.stores.rounds import look_after_stores
-from tests.preservation.stores import flip, read
+from tests.preservation.steps import flip, read
 from tests.support import make
 from tests.support.stored import stored_capture
 
@@ -26,7 +26,7 @@ def database(db, settings, tmp_path, monkeypatch):
     settings.CAPTURES_DIR = settings.DATA_DIR / "captures"
     settings.CAPTURES_DIR.mkdir(parents=True)
     path = settings.DATA_DIR / "gleanery.sqlite3"
-    for module in (upgrades, restoring):
+    for module in (upgrades, restore):
         monkeypatch.setattr(module, "database_path", lambda: path)
 
     def write():
@@ -77,7 +77,7 @@ def test_restore_overwrites_no_archive_and_takes_nothing_damaged(database, setti
         call_command("restore", backup)
     path.unlink()
     (backup / "data/captures/a").write_text("whale")
-    assert restoring.restore_files(backup, bags.read_manifest(backup), lambda done: None) == ["captures/a"]
+    assert restore.restore_files(backup, bags.read_manifest(backup), lambda done: None) == ["captures/a"]
     assert (settings.CAPTURES_DIR / "a").read_text() == "whole"
     path.unlink()
     (backup / "data/gleanery.sqlite3").write_text("rot")

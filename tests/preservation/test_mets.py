@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from acquisition.models import Capture, CrawlEntry
-from catalog import languages
+from catalog.records import languages
 from preservation.mets.descriptions import of_capture
 from preservation.mets.images import mix
 from preservation.mets.markup import CLOSING, opening, section
 from preservation.mets.texts import text_md
 from preservation.models import FileEvent
+from preservation.packages.selection import ExportRow
 from preservation.records import Reply as Read
-from preservation.selection import Row
 from tests.preservation.mets_checks import NAMES, checked_tree, find, valid
 from tests.preservation.packaging import exported, in_a_crawl, picture, varied_site
 from tests.support import make, warcs
@@ -177,7 +177,7 @@ IMAGES = [picture(kind, (8, 8)) for kind in ("PNG", "JPEG", "GIF", "WEBP", "BMP"
 @pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PIL.Image.DecompressionBombWarning")
 @given(st.sampled_from(IMAGES), st.integers(0, 80), st.binary(max_size=4), st.text(max_size=12))
 def test_any_damage_to_an_image_or_a_charset_gives_valid_metadata(image, place, noise, charset):
-    row = Row(*[0] * len(Row._fields))._replace(url="http://a.example/", mime="image/png")
+    row = ExportRow(*[0] * len(ExportRow._fields))._replace(url="http://a.example/", mime="image/png")
     reply = Read(content_type=f"text/html; charset={charset}", body=image[:place] + noise + image[place + len(noise) :])
     assert find(valid_around(mix(row, reply), text_md("text/html", reply)), "//mix:formatName")
 

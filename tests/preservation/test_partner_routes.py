@@ -1,9 +1,9 @@
 import pytest
 from django.utils import timezone
 
-from access.takedowns import take_down
+from access.policy.takedowns import take_down
 from acquisition.models import Capture
-from catalog.records import publish_collection
+from catalog.records.publication import publish_collection
 from collection.models import Contact, Site
 from tests.support import make
 from tests.support.stored import stored_capture

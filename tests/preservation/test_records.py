@@ -4,7 +4,7 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.reading import Records
+from crawler.warc.reader import Records
 from preservation.mets.markup import safe
 from preservation.records import any_reply, usual_reply
 from tests.support import warcs

@@ -1,5 +1,5 @@
-from preservation import page_maps
 from preservation.packages import tasks
+from preservation.structure import page_maps
 from tests.preservation.packaging import varied_site
 from tests.support import make
 

@@ -9,13 +9,13 @@ import pytest
 from django.conf import settings as live_settings
 
 from acquisition.models import WarcFile
-from catalog.records import publish_collection
-from collection.accounts import create_token
+from catalog.records.publication import publish_collection
+from collection.accounts.tokens import create_token
 from tests.access.scene import Scene
 from tests.preservation.packaging import in_a_crawl
 from tests.support import make, warcs
+from tests.support.content_routes import URL
 from tests.support.needs import ROOT
-from tests.support.reveals import URL
 from tests.support.stored import stored_capture
 
 WEBDATA = "/wasapi/v1/webdata"

@@ -1,12 +1,12 @@
 from functools import cache
 
-from acquisition.deleting import delete_captures
+from acquisition.captures.deletion import delete_captures
 from acquisition.models import Capture
-from qa.checking import check_waiting
+from qa.checks.runner import check_waiting
 from qa.models import Case, Check
-from qa.queueing import add_to_queue
-from qa.repairs import refer
-from qa.rounds import start_round
+from qa.remedies.actions import refer
+from qa.review.queue import add_to_queue
+from qa.review.rounds import start_round
 from tests.qa.steps import review, stored
 from tests.support import make
 from tests.support.routes import CAPTURERS, CURATORS, DECIDERS, SIGNED_IN, STAFF, Route, slug

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from django.db.models import F
 
-from acquisition import patch_loading
 from acquisition.models import Capture, Patch
-from acquisition.patch_runs import PatchRuns
+from acquisition.patches import indexer
+from acquisition.patches.runner import PatchRuns
 from crawler.politeness import LocalGate
-from qa.checking import check_waiting
+from qa.checks.runner import check_waiting
 from qa.models import Check, Review
-from qa.reviewing import record_review
+from qa.review.verdicts import record_review
 from tests.support import make
 from tests.support.needs import eventually
 from tests.support.stored import stored_capture
@@ -35,7 +35,7 @@ def run_patches():
 
     def turn():
         runs.turn(gate, lambda: True)
-        patch_loading.index_waiting()
+        indexer.index_waiting()
         return not Patch.objects.filter(state__in=Patch.UNDER_WAY).exists()
 
     eventually(turn, 30)

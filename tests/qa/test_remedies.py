@@ -3,14 +3,14 @@
 import pytest
 from django.urls import reverse
 
-from access.misses import record_miss
-from collection.crawl_settings import profile_of
+from access.replay.misses import record_miss
 from collection.models import Site
 from collection.profiles import Profile
-from collection.values import values_of
+from collection.profiles.crawl_settings import profile_of
+from collection.schema.values import values_of
+from qa.checks.missing_reasons import why_missing
 from qa.models import Case, Check, Referral
-from qa.policies import set_policy
-from qa.reasons import why_missing
+from qa.review.policies import set_policy
 from tests.qa import faulty_web
 from tests.qa.faulty_web import links, robots, without
 from tests.qa.steps import checked, findings, run_patches

@@ -8,19 +8,19 @@ from django.urls import reverse
 from PIL import Image, ImageDraw
 
 from access.models import Thumbnail
-from access.pictures import chores
+from access.thumbnails import browser_jobs
 from acquisition.models import Capture, Resource
 from acquisition.signals import content_erased
-from catalog.fulltext.indexing import index_all
-from catalog.records import publish_collection
-from collection.crawl_settings import profile_of
+from catalog.fulltext.indexer import index_all
+from catalog.records.publication import publish_collection
 from collection.forms.profiles import ProfileForm
+from collection.profiles.crawl_settings import profile_of
 from crawler.browser import chromium
-from qa.checking import check_waiting
+from qa.checks.runner import check_waiting
 from qa.models import Check, Code, ReplayedPage, Severity, VisualCheck
-from qa.remedies import REMEDIES
-from qa.repairs import missing_urls
-from qa.visual import checking, matching
+from qa.remedies.actions import missing_urls
+from qa.remedies.registry import REMEDIES
+from qa.visual import runner, similarity
 from tests.access.pictured import replaying_browser  # noqa: F401
 from tests.crawler.browsing import Application, browsers  # noqa: F401
 from tests.crawler.test_fetcher import certified
@@ -29,7 +29,7 @@ from tests.support import make
 
 
 def do_chores():
-    while chores.do_next():
+    while browser_jobs.do_next():
         pass
 
 
@@ -111,17 +111,17 @@ def drawn(shift=0, photograph=True, lines=12):
     [({}, False), ({"shift": 2}, False), ({"lines": 11}, False), ({"photograph": False}, True)],
 )
 def test_pictures_match_despite_slight_changes(changes, is_poor):
-    assert ReplayedPage(picture_match=matching.picture_match(drawn(), drawn(**changes))[0]).is_poor == is_poor
+    assert ReplayedPage(picture_match=similarity.picture_match(drawn(), drawn(**changes))[0]).is_poor == is_poor
 
 
 def test_a_blank_replay_of_a_mostly_white_page_is_no_match():
-    assert matching.picture_match(drawn(photograph=False), drawn(photograph=False, lines=0))[0] < 0.1
+    assert similarity.picture_match(drawn(photograph=False), drawn(photograph=False, lines=0))[0] < 0.1
 
 
 def test_text_matches_by_its_words_whatever_the_clock_says():
-    assert matching.text_match("Polls close at 20:00", "polls  close\nat 21:15, say officials") == 1
-    assert matching.text_match("選挙 results tonight", "選挙") == 0.5
-    assert matching.text_match("12:00", "") is None
+    assert similarity.text_match("Polls close at 20:00", "polls  close\nat 21:15, say officials") == 1
+    assert similarity.text_match("選挙 results tonight", "選挙") == 0.5
+    assert similarity.text_match("12:00", "") is None
 
 
 def test_a_sites_newest_capture_takes_the_place_of_one_that_waits_unless_someone_asked_for_that(collection):
@@ -132,7 +132,7 @@ def test_a_sites_newest_capture_takes_the_place_of_one_that_waits_unless_someone
         check_waiting()
         Check.objects.update(case=None)
         if not number:
-            checking.ask_for_check(captures[0])
+            runner.ask_for_check(captures[0])
     assert set(VisualCheck.objects.values_list("pk", flat=True)) == {captures[0].pk, captures[2].pk}
 
 

@@ -11,12 +11,12 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.test import Client
 from django.urls import NoReverseMatch, reverse
 
+from acquisition.content import Archived
 from acquisition.models import Resource
-from acquisition.records import Archived
 from archive_site.api.urls import router
 from catalog.models import Record
-from collection.credentials import credentials_for
 from collection.models import Site
+from collection.sites.credentials import credentials_for
 
 _SEARCHES = ["search/pages/?q=ferry", "search/pages/?kind=pdf", "search/drill/", "search/drill/?q=placeholder"]
 _OF_THE_MACHINE = {"monitor", "store"}  # they tell of free space

@@ -6,18 +6,18 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.core.management import call_command
 
-from access.takedowns import take_down
-from acquisition.deleting import delete_captures
+from access.policy.takedowns import take_down
+from acquisition.captures.deletion import delete_captures
 from acquisition.models import Capture, Resource
-from archive_site.demo.archive import SLUG, build_archive
-from archive_site.demo.web import fictional_web
 from catalog.drill.layouts import levels_of, set_layout
-from catalog.fulltext.indexing import index_all
-from collection.accounts import create_token
-from collection.credentials import set_password
+from catalog.fulltext.indexer import index_all
+from collection.accounts.tokens import create_token
 from collection.models import Collection, Site
-from notification.blankets import add_blanket
-from notification.letters import letter_of, save_letter
+from collection.sites.credentials import set_password
+from demo.archive import SLUG, build_archive
+from demo.web import fictional_web
+from notification.outgoing.letters import letter_of, save_letter
+from notification.responses.blankets import add_blanket
 from preservation.stores.rounds import look_after_stores
 
 PASSWORD = "a fictional password"

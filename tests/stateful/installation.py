@@ -10,7 +10,7 @@ from django.db import connection
 
 from archive_site import stores
 from preservation.backups.bags import read_manifest
-from preservation.backups.restoring import restore_files, take_up_work
+from preservation.backups.restore import restore_files, take_up_work
 
 
 class Installation:

@@ -17,7 +17,7 @@ from django.utils import timezone
 from access.models import Thumbnail
 from acquisition.models import Capture, WarcFile
 from catalog.models import Record
-from preservation.packages.building import build_waiting
+from preservation.packages.builder import build_waiting
 from tests.stateful.model import Copy, Model
 from tests.support.make import body
 

@@ -24,30 +24,30 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from access import permissions, takedowns
 from access.models import Takedown
-from access.withholding import set_withheld
+from access.policy import permissions, takedowns
+from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
-from catalog import records
-from catalog.fulltext.indexing import index_all
+from catalog.fulltext.indexer import index_all
 from catalog.models import Record
+from catalog.records import publication
 from catalog.tasks import refresh_records
-from collection.accounts import create_token
+from collection.accounts.tokens import create_token
 from collection.lifecycle import create_collection
-from collection.merging import merge_sites
 from collection.models import Site
-from notification import answers
+from collection.sites.merge import merge_sites
+from notification.responses import answers
 from preservation.erasure import orders
 from preservation.stores.rounds import look_after_stores
-from tests.access.test_one_decision import REVEALS
-from tests.preservation.stores import files_holding
-from tests.preservation.test_stores import body_of
+from tests.access.policy.test_decision import REVEALS
+from tests.preservation.steps import files_holding
+from tests.preservation.stores.test_audit import body_of
 from tests.stateful import model
 from tests.stateful.installation import Installation
 from tests.stateful.probes import PROBES, Expected
 from tests.support import make
 from tests.support.cast import Cast, make_collection
-from tests.support.reveals import STAFF_PAGES
+from tests.support.content_routes import STAFF_PAGES
 from tests.testweb.casebook import page
 
 RUNS, STEPS = int(os.environ.get("STATEFUL_RUNS", 4)), 25
@@ -81,7 +81,7 @@ class World:
         self.sites, self.notices = {}, {}
         for collection, server in ((vote, first), (vote, second), (other, first)):
             site = make.approved_site(collection, server.url())
-            records.publish_collection(collection, None)
+            publication.publish_collection(collection, None)
             self.sites[site.pk] = model.Site(collection.slug, {server.url().split("/")[2]})
             self.notices[site.pk] = answers.log_contact(site, None, channel="email", address="owner@site.example")
         Capture.objects.all().delete()  # approval asks for one
@@ -193,18 +193,20 @@ class Actions(RuleBasedStateMachine):
     @rule(site=some)
     def withdraw(self, site):
         site, modelled = self.site(site)
-        records.withdraw(Record.objects.filter(site=site), None)
+        publication.withdraw(Record.objects.filter(site=site), None)
         modelled.record = "withdrawn"
 
     @rule(site=some)
     def publish(self, site):
         site, modelled = self.site(site)
-        records.publish(site.collection, Record.objects.filter(site=site), None, launching=False, withdrawn_too=True)
+        publication.publish(
+            site.collection, Record.objects.filter(site=site), None, launching=False, withdrawn_too=True
+        )
         modelled.record = "published"
 
     @rule(site=some)
     def publish_all_which_leaves_the_withdrawn(self, site):
-        records.publish_collection(self.site(site)[0].collection, None)
+        publication.publish_collection(self.site(site)[0].collection, None)
 
     @rule(url=some)
     def erase(self, url):

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from collection.accounts import create_token
+from collection.accounts.tokens import create_token
 from collection.lifecycle import create_collection
 from collection.models import Role
 

@@ -8,8 +8,8 @@ from xml.sax.saxutils import escape
 import openpyxl
 import xlwt
 
-from collection.seedlists.exporting import seeds_csv
-from collection.seedlists.importing import import_seeds
+from collection.seedlists.export import seeds_csv
+from collection.seedlists.importer import import_seeds
 from collection.seedlists.options import Options
 
 

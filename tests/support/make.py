@@ -6,19 +6,19 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from acquisition.captures import capture_now
-from acquisition.indexing import index_waiting
+from acquisition.captures.on_demand import capture_now
+from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, Worker
-from acquisition.originals import recent_originals
-from acquisition.running import Run
-from acquisition.workers import QUEUES, SCHEDULER
-from catalog.records import publish_collection
-from collection.credentials import credentials_for
+from acquisition.worker.capture_thread import Run
+from acquisition.worker.dedup import recent_originals
+from acquisition.worker.presence import QUEUES, SCHEDULER
+from catalog.records.publication import publish_collection
 from collection.models import Site
-from collection.nominations import approve, nominate
+from collection.nominations.decisions import approve, nominate
+from collection.nominations.proposals import Proposal
 from collection.profiles import Profile
-from collection.proposals import Proposal
-from collection.values import Schema
+from collection.schema.values import Schema
+from collection.sites.credentials import credentials_for
 
 WITHOUT_PAUSES = Profile(delay=0)
 

@@ -8,8 +8,8 @@ from warcio.warcwriter import WARCWriter
 
 from acquisition.models import Capture
 from acquisition.signals import captures_finished
-from crawler.checksums import checksums_of
-from crawler.keys import request_digest, url_key
+from crawler.surt import request_digest, url_key
+from crawler.warc.checksums import checksums_of
 from tests.testweb.wire import Reply
 
 ELECTION_DAY = datetime(2002, 11, 5, 12, tzinfo=UTC)

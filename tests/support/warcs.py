@@ -5,8 +5,8 @@ import hashlib
 import io
 from base64 import b32encode
 
-from acquisition.imports.importing import run_import
-from acquisition.imports.receiving import receive
+from acquisition.imports.importer import run_import
+from acquisition.imports.intake import receive
 
 NOON = "2002-11-05T12:00:00Z"
 

@@ -4,13 +4,14 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from acquisition.imports.importing import run_import
-from acquisition.imports.receiving import receive
+from acquisition.imports.importer import run_import
+from acquisition.imports.intake import receive
 from acquisition.imports.reports import problems_of, reloaded, summary_of
 from acquisition.imports.rows import orphans_in
 from acquisition.models import WarcImport
-from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
+from core.commands import ArchiveCommand, counted
 
 
 class Command(ArchiveCommand):

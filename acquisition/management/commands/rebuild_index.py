@@ -3,9 +3,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from acquisition.imports.rebuilding import rebuild_index
+from acquisition.index.rebuild import rebuild_index
 from acquisition.models import Capture, WarcFile, WarcImport
-from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from collection.commands import add_collection_argument, find_collection
+from core.commands import ArchiveCommand, counted
 
 
 class Command(ArchiveCommand):

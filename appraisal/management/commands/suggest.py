@@ -3,8 +3,10 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from appraisal import suggestions, surveys
-from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from appraisal.analysis import surveys
+from appraisal.discovery import suggestions
+from collection.commands import add_collection_argument, find_collection
+from core.commands import ArchiveCommand, counted
 
 SHOWN = 20
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from acquisition.captures import capture_now, held_back, why_not_captured
+from acquisition.captures.on_demand import capture_now, held_back, why_not_captured
 from acquisition.models import Capture
-from archive_site.waiting import wait_for_captures
-from collection.batches import batches
-from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from archive_site.runtime.wait_for_captures import wait_for_captures
+from collection.commands import add_collection_argument, find_collection
 from collection.models import Site
+from core.batches import batches
+from core.commands import ArchiveCommand, counted
 from crawler.cli import seconds
 
 

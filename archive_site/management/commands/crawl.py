@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from collection.commands import ArchiveCommand
+from core.commands import ArchiveCommand
 from crawler import cli
 
 

@@ -5,11 +5,11 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from archive_site.demo.archive import build_archive
-from archive_site.demo.staff import accounts_to_try
-from archive_site.demo.web import fictional_web
-from archive_site.serving import add_address_arguments, listen, serve
-from collection.commands import ArchiveCommand
+from archive_site.runtime.server import add_address_arguments, listen, serve
+from core.commands import ArchiveCommand
+from demo.archive import build_archive
+from demo.staff import accounts_to_try
+from demo.web import fictional_web
 
 
 class Command(ArchiveCommand):

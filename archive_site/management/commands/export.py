@@ -8,15 +8,16 @@ from typing import Any
 from django.core.management import CommandError
 
 from acquisition.models import Capture
-from archive_site.drafts import draft_of
-from archive_site.exports import FORMATS, report_xlsx
-from archive_site.reports.forms import PeriodForm
-from archive_site.reports.periods import PRESETS, Period
-from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
+from core.atomic_write import draft_of
+from core.commands import ArchiveCommand, counted
+from dashboard.exports import FORMATS, report_xlsx
+from dashboard.forms import PeriodForm
+from dashboard.reports.periods import PRESETS, Period
 from preservation.packages.formats import KINDS, explained, note_package, write_package
 from preservation.packages.progress import Progress
-from preservation.selection import Selection
+from preservation.packages.selection import Selection
 
 TRIES = 3
 FIRST_PAUSE, LONGEST_PAUSE = 2, 600  # seconds

@@ -9,9 +9,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.urls import reverse
 
-from acquisition.workers import QUEUES, SCHEDULER, live_workers, name_prefix
+from acquisition.worker.presence import QUEUES, SCHEDULER, live_workers, name_prefix
 from archive_site import environment, health
-from collection.commands import ArchiveCommand
+from core.commands import ArchiveCommand
 
 
 class Command(ArchiveCommand):

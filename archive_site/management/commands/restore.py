@@ -5,10 +5,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from archive_site.startup import bring_database_up_to_date
-from collection.commands import ArchiveCommand, counted
+from archive_site.runtime.startup import bring_database_up_to_date
+from core.commands import ArchiveCommand, counted
 from preservation.backups.bags import read_manifest
-from preservation.backups.restoring import restore_files, take_up_work
+from preservation.backups.restore import restore_files, take_up_work
 
 
 class Command(ArchiveCommand):

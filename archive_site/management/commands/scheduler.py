@@ -4,10 +4,10 @@ from typing import Any
 
 from celery.beat import Scheduler, Service
 
-from acquisition.workers import SCHEDULER, presence
+from acquisition.worker.presence import SCHEDULER, presence
 from archive_site.celery import app
-from archive_site.processes import follow_supervisor
-from collection.commands import ArchiveCommand
+from archive_site.runtime.supervisor import follow_supervisor
+from core.commands import ArchiveCommand
 
 
 class Command(ArchiveCommand):

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from archive_site.serving import add_address_arguments, listen, serve
-from collection.commands import ArchiveCommand
+from archive_site.runtime.server import add_address_arguments, listen, serve
+from core.commands import ArchiveCommand
 
 
 class Command(ArchiveCommand):

@@ -7,9 +7,9 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 
-from archive_site.processes import follow_supervisor, spare_the_collector
-from archive_site.serving import add_address_arguments, listen, welcome
-from collection.commands import ArchiveCommand
+from archive_site.runtime.server import add_address_arguments, listen, welcome
+from archive_site.runtime.supervisor import follow_supervisor, spare_the_collector
+from core.commands import ArchiveCommand
 
 
 class _Server(BaseApplication):

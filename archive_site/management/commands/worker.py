@@ -7,11 +7,11 @@ from typing import Any
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, worker_ready
 
-from acquisition.dispatcher import Dispatcher
-from acquisition.workers import CRAWL, QUEUES, presence
+from acquisition.worker.dispatcher import Dispatcher
+from acquisition.worker.presence import CRAWL, QUEUES, presence
 from archive_site.celery import app
-from archive_site.processes import follow_supervisor, raise_open_file_limit, spare_the_collector
-from collection.commands import ArchiveCommand
+from archive_site.runtime.supervisor import follow_supervisor, raise_open_file_limit, spare_the_collector
+from core.commands import ArchiveCommand
 
 
 class Command(ArchiveCommand):

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from catalog.importing import Importer, count_records
-from collection.commands import ArchiveCommand, add_collection_argument, find_collection
-from collection.values import Schema
+from catalog.records.mods_import import Importer, count_records
+from collection.commands import add_collection_argument, find_collection
+from collection.schema.values import Schema
+from core.commands import ArchiveCommand
 
 
 class Command(ArchiveCommand):

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from catalog.records import publish_collection
-from collection.commands import ArchiveCommand, add_collection_argument, find_collection
+from catalog.records.publication import publish_collection
+from collection.commands import add_collection_argument, find_collection
+from core.commands import ArchiveCommand
 
 
 class Command(ArchiveCommand):

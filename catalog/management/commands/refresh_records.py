@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from catalog.drafting import refresh_all
-from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
+from catalog.records.refresh import refresh_all
+from collection.commands import add_collection_argument, find_collection
+from core.commands import ArchiveCommand, counted
 
 
 class Command(ArchiveCommand):

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from collection.commands import ArchiveCommand
 from collection.lifecycle import create_collection
 from collection.models import Collection
 from collection.setups import TEMPLATES
+from core.commands import ArchiveCommand
 
 
 class Command(ArchiveCommand):

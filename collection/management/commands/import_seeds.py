@@ -6,15 +6,16 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from collection.commands import ArchiveCommand, add_collection_argument, counted, find_collection
-from collection.encodings import EncodingError
+from collection.commands import add_collection_argument, find_collection
 from collection.seedlists.entries import place_of
-from collection.seedlists.importing import carry_out, preview
+from collection.seedlists.importer import carry_out, preview
 from collection.seedlists.options import Options
-from collection.seedlists.planning import Plan
-from collection.seedlists.reading import MAX_BYTES
+from collection.seedlists.plan import Plan
+from collection.seedlists.reader import MAX_BYTES
 from collection.seedlists.report import Report, Verdict
-from collection.text import printable
+from core.commands import ArchiveCommand, counted
+from core.encodings import EncodingError
+from core.text import printable
 
 
 class Command(ArchiveCommand):

@@ -10,10 +10,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from collection.commands import ArchiveCommand, counted
-from notification.mail.imap import MailboxError, new_mail
-from notification.mail.messages import MAX_BYTES, Mail
-from notification.mail.receiving import receive
+from core.commands import ArchiveCommand, counted
+from notification.incoming.imap import MailboxError, new_mail
+from notification.incoming.intake import receive
+from notification.incoming.parser import MAX_BYTES, Mail
 
 _OUTLOOK = b"\xd0\xcf\x11\xe0"
 

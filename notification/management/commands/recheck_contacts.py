@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from collection.commands import ArchiveCommand, counted
 from collection.models import Collection
-from notification import rechecking
+from core.commands import ArchiveCommand, counted
+from notification.contacts import recheck
 
 
 class Command(ArchiveCommand):
@@ -13,11 +13,11 @@ class Command(ArchiveCommand):
         parser.add_argument("--clear", action="store_true", help="take the marks off, so that they are written to")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        notices = rechecking.wrongly_bounced(Collection.objects.all())
+        notices = recheck.wrongly_bounced(Collection.objects.all())
         for notice in notices:
             self.stdout.write(f"{notice.collection.slug}: {notice.address}: {notice.detail}")
             if options["clear"]:
-                rechecking.clear(notice, None)
+                recheck.clear(notice, None)
         if not notices:
             self.stdout.write("No contact is marked without cause.")
         elif options["clear"]:

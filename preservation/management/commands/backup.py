@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import CommandError
 from django.template.defaultfilters import filesizeformat
 
-from collection.commands import ArchiveCommand, counted
-from preservation.backups.making import back_up, count_files
+from core.commands import ArchiveCommand, counted
+from preservation.backups.backup import back_up, count_files
 
 
 class Command(ArchiveCommand):

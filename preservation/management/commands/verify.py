@@ -6,11 +6,12 @@ from django.core.management import CommandError
 from django.db.models import Q, QuerySet
 
 from acquisition.models import WarcFile
-from collection.commands import ArchiveCommand, counted, find_collection
+from collection.commands import find_collection
+from core.commands import ArchiveCommand, counted
 from preservation.models import Copy, StoredFile
-from preservation.stores.auditing import audit_copy, made_copies, mend_all
-from preservation.stores.places import Places
-from preservation.stores.reporting import fate_of
+from preservation.stores.audit import audit_copy, made_copies, mend_all
+from preservation.stores.damage_mail import fate_of
+from preservation.stores.registry import StoreRegistry
 from preservation.stores.rounds import conclude, prepare
 
 
@@ -24,7 +25,7 @@ class Command(ArchiveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         files = _files_of(options["collection"])
-        prepare(places := Places())
+        prepare(places := StoreRegistry())
         ids = list(made_copies(places).filter(file__in=files).order_by("file", "store").values_list("pk", flat=True))
         checked, bad = 0, []
         with self.progress("Checking", len(ids)) as advance_to:

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from acquisition.agents.deliveries import deliver
 from acquisition.agents.handovers import hand_over
-from acquisition.imports.importing import run_import
+from acquisition.imports.importer import run_import
 from acquisition.schedule.crawls import run_due_buckets, run_now
 from tests.acquisition.schedule.steps import bucket
 from tests.support.warcs import NOON, warc

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
-from acquisition import vetoes
+from acquisition.captures import blockers
 from acquisition.schedule.sweeps import run_schedule
 
 
@@ -33,6 +33,6 @@ def clock():
 def forbidden(monkeypatch):
     """{site id: reason} for a veto to give."""
     reasons = {}
-    monkeypatch.setattr(vetoes, "_VETOES", [])
-    vetoes.register(lambda ids: {pk: reasons[pk] for pk in ids if pk in reasons})
+    monkeypatch.setattr(blockers, "_VETOES", [])
+    blockers.register(lambda ids: {pk: reasons[pk] for pk in ids if pk in reasons})
     return reasons

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from acquisition.captures import capture_now
+from acquisition.captures.on_demand import capture_now
 from acquisition.models import Capture, CrawlEntry, EventWindow
 from acquisition.schedule import windows
 from acquisition.schedule.requests import start_requests

@@ -6,16 +6,16 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from access.models import Answer
-from access.permissions import record_answer
-from access.takedowns import take_down
+from access.policy.permissions import record_answer
+from access.policy.takedowns import take_down
 from acquisition.agents.handovers import hand_over
 from acquisition.models import Alert, Capture, Crawl, CrawlEntry
+from acquisition.schedule.alert_mail import watch
 from acquisition.schedule.sweeps import review_holds
-from acquisition.schedule.watch import watch
-from collection.credentials import set_password
+from collection.accounts.people import set_roles
 from collection.models import Site
-from collection.people import set_roles
 from collection.profiles import Profile
+from collection.sites.credentials import set_password
 from crawler.rules import make_rule, matcher
 from tests.acquisition.schedule.agents import API, agents_crawl, sent
 from tests.acquisition.schedule.steps import bucket, end_all, outcomes, site_in

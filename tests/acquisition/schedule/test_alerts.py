@@ -4,11 +4,11 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from acquisition import disk
-from acquisition.control import pause
+from acquisition.captures.control import pause
 from acquisition.models import Alert, Capture, Worker
-from acquisition.schedule import alerts, watch
+from acquisition.schedule import alert_mail, alerts
 from acquisition.schedule.sweeps import run_schedule
+from acquisition.worker import disk_space
 from tests.acquisition.schedule.steps import begin, capture_by_hand, end, just, site_in
 from tests.support.warcs import imported, response, warc
 
@@ -27,7 +27,7 @@ def look(clock, cast, settings, mailoutbox):
                 Worker.objects.update_or_create(name=queue, queue=queue, defaults={"seen_at": timezone.now()})
             if {"work", "scheduler"} <= set(running):
                 run_schedule()
-            watch.watch()
+            alert_mail.watch()
         return [message.subject.removeprefix("[Gleanery] ") for message in mailoutbox]
 
     return look
@@ -48,7 +48,7 @@ def test_each_stop_is_mailed_once(look, running, subject):
 
 
 def test_a_worker_that_restarts_is_not_worth_a_mail(look):
-    watch.watch()
+    alert_mail.watch()
     assert Alert.objects.count() == 2
     assert look() == [] and not Alert.objects.exists()
 
@@ -56,7 +56,7 @@ def test_a_worker_that_restarts_is_not_worth_a_mail(look):
 def test_a_disk_that_wavers_about_the_limit_is_one_alert(look, settings, monkeypatch):
     settings.DISK_WARNING_BYTES, mail = 1000, []
     for free in (2000, 990, 1010, 990, 2000):
-        monkeypatch.setattr(disk, "free_bytes", lambda free=free: free)
+        monkeypatch.setattr(disk_space, "free_bytes", lambda free=free: free)
         mail += look()
     assert mail == ["The disk is nearly full"] and Alert.objects.get().cleared_at
 
@@ -159,7 +159,7 @@ def test_named_staff_are_told_in_place_of_the_curators_while_they_are_staff(coll
 def test_only_the_address_that_failed_is_tried_again(look, cast, clock, monkeypatch):
     cast.user("administrator")
     refused, sent = {"curator@library.example"}, []
-    monkeypatch.setattr(watch, "send_to_each", lambda to, *_: to[0] not in refused and not sent.extend(to))
+    monkeypatch.setattr(alert_mail, "send_to_each", lambda to, *_: to[0] not in refused and not sent.extend(to))
     look(("work", "scheduler"))
     refused.clear()
     for _try in range(2):

@@ -7,15 +7,15 @@ from django.db import IntegrityError, connection, transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from acquisition.captures import capture_now, why_not_captured
+from acquisition.captures.on_demand import capture_now, why_not_captured
+from acquisition.captures.trial_captures import start_test
 from acquisition.models import Capture, Crawl, CrawlEntry
-from acquisition.schedule import crawls, ordering
+from acquisition.schedule import capture_orders, crawls
 from acquisition.schedule.requests import start_requests, stop_requests
 from acquisition.schedule.sweeps import review_holds, run_schedule
-from acquisition.trials import start_test
 from collection.buckets import add_bucket, change_bucket
 from collection.profiles import Profile
-from collection.sites import deactivate
+from collection.sites.states import deactivate
 from tests.acquisition.schedule.steps import (
     FRONT_PAGE,
     begin,
@@ -108,7 +108,7 @@ def test_schedulers_side_by_side_capture_each_site_once(collection, clock):
 def test_a_crawl_is_completed_after_its_scheduler_died(collection, clock, monkeypatch):
     site = site_in(collection, "hourly")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(ordering, "priority_of", lambda *_: 1 / 0)
+        patch.setattr(capture_orders, "priority_of", lambda *_: 1 / 0)
         clock.run(minutes=30)
     clock.run(seconds=5)
     assert outcomes("hourly") == [(1, "pending")] and site.captures.count() == 1

@@ -14,18 +14,18 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.signals import request_finished
 
-from access.takedowns import take_down
+from access.policy.takedowns import take_down
 from acquisition.agents.deliveries import deliver
 from acquisition.imports.tasks import run_imports
 from acquisition.models import Capture, Resource, WarcImport
 from acquisition.schedule.exports import detail_text, summary_csv
-from catalog.records import publish_collection
-from collection.accounts import create_token
+from catalog.records.publication import publish_collection
+from collection.accounts.people import add_roles
+from collection.accounts.tokens import create_token
 from collection.lifecycle import create_collection
-from collection.people import add_roles
 from collection.profiles import Profile
 from crawler.rules import make_rule
-from qa.checking import check_waiting
+from qa.checks.runner import check_waiting
 from tests.acquisition.schedule.agents import API, agents_crawl, of_today, sent
 from tests.acquisition.schedule.steps import outcomes, site_in
 from tests.support import make

@@ -13,11 +13,11 @@ from acquisition.schedule import windows
 from acquisition.schedule.requests import start_requests, stop_requests
 from collection import buckets
 from collection.lifecycle import create_collection
-from collection.merging import merge_sites
 from collection.models import Bucket, Collection, Nomination, Site
-from collection.nominations import approve
+from collection.nominations.decisions import approve
 from collection.signals import sites_rescheduled
-from collection.sites import deactivate, reactivate
+from collection.sites.merge import merge_sites
+from collection.sites.states import deactivate, reactivate
 from tests.acquisition.schedule.steps import FRONT_PAGE, bucket, end_all, just, outcomes, site_in, stays, window_for
 from tests.support import make
 

@@ -1,0 +1,96 @@
+"""The access decision, for lists and counts that put it to a whole collection.
+
+Most of its tests on a capture are slow, and close few. So each is first put to just the captures that it could close,
+and the ids of those that it does close then stand in for it. The answers are those of access.policy.decision.
+"""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+
+from access.models import EntryPage, Permission
+from access.policy import decision, rules
+from access.policy.decision import PUBLIC, Condition, Viewer, closing_rules, none_of, own_rules
+from access.policy.rules import BY_ADDRESS, Rules
+from acquisition.models import Capture, Resource
+from collection.models import Site
+from core.db.prepared import Unpacked
+
+Ids = Unpacked | list[int]
+
+_SLOW = (*BY_ADDRESS, Condition.TOO_RECENT, Condition.WITHHELD)
+# A queryset cannot join on a range. CROSS JOIN makes SQLite take the tables in this order.
+_SPANNED = """
+    SELECT DISTINCT capture_id FROM (
+        SELECT DISTINCT span.site_id AS owner, page.capture_id FROM access_span span CROSS JOIN {} page
+        WHERE page.key >= span.low AND page.key < span.high
+    ) found WHERE owner IS NULL OR owner <> (SELECT site_id FROM acquisition_capture WHERE id = found.capture_id)
+"""
+
+
+class BulkDecision:
+    """It keeps what it has read, so make a new one for each request."""
+
+    def holds(self, viewer: Viewer = PUBLIC) -> Rules:
+        closed = self._closed(closing_rules(viewer))
+        finished = Capture.objects.filter(pk__in=closed, state=Capture.State.FINISHED, is_test=False)
+        all_closed = finished.filter(~Exists(_without(closed, viewer).filter(site=OuterRef("site"))))
+        return rules.site_rules(viewer) | {
+            Condition.UNCAPTURED: Q(pk__in=self._uncaptured),
+            Condition.CAPTURES_CLOSED: Q(pk__in=among(all_closed.values_list("site", flat=True).distinct())),
+        }
+
+    def open_captures(self, **of_sites: object) -> QuerySet[Capture]:
+        """As `visible_captures(PUBLIC)`. Any lookups narrow their sites."""
+        sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()), **of_sites)
+        return _without(self._closed(own_rules(PUBLIC)), PUBLIC).filter(site__in=sites)
+
+    def captures_in_doubt(self) -> set[int]:
+        """In any other open capture, every resource is open too."""
+        too_recent = rules.capture_rules(PUBLIC, "capture__", "key", "at")[Condition.TOO_RECENT]
+        recent = Resource.objects.filter(too_recent, capture__site__in=self._under_rolling_embargo)
+        return {*_spanned(Resource), *recent.values_list("capture", flat=True).distinct()}
+
+    def _closed(self, own: Rules) -> Ids:
+        """The captures that one of the slow rules closes."""
+        ids = Capture.objects.values_list("pk", flat=True)
+        spanned = ids.filter(~none_of(own[reason] for reason in BY_ADDRESS), pk__in=self._entered_in_a_span)
+        recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
+        marked = [ids.filter(own[reason]) for reason in (Condition.WITHHELD, Condition.ERASED) if reason in own]
+        return among(spanned.union(recent, *marked))
+
+    @cached_property
+    def _uncaptured(self) -> Ids:
+        return among(Site.objects.filter(decision.holds()[Condition.UNCAPTURED]).values_list("pk", flat=True))
+
+    @cached_property
+    def _entered_in_a_span(self) -> Ids:
+        standing_in = EntryPage.objects.exclude(stand_in_url="").values_list("capture", flat=True)
+        return among({*_spanned(EntryPage), *standing_in})
+
+    @cached_property
+    def _under_rolling_embargo(self) -> Ids:
+        own = Permission.objects.filter(embargo_days__isnull=False).values_list("site", flat=True)
+        shared = Site.objects.filter(collection__policy_details__embargo_days__isnull=False)
+        return among(own.union(shared.values_list("pk")))
+
+
+def among(ids: Iterable[int]) -> Ids:
+    """For `__in`, however many they are. Of none, the database is not even asked."""
+    return Unpacked(Value(json.dumps(listed))) if (listed := list(ids)) else []
+
+
+def _without(closed: Ids, viewer: Viewer) -> QuerySet[Capture]:
+    """The captures that no rule of their own closes, given those that the slow ones do."""
+    others = (~test for reason, test in own_rules(viewer).items() if reason not in _SLOW)
+    return Capture.objects.filter(*others).exclude(pk__in=closed)
+
+
+def _spanned(model: type[EntryPage | Resource]) -> list[int]:
+    """The ids of the captures that have such a row in a takedown's span, or in another site's."""
+    with connection.cursor() as cursor:
+        cursor.execute(_SPANNED.format(model._meta.db_table))
+        return [pk for (pk,) in cursor.fetchall()]

@@ -1,0 +1,196 @@
+"""Recording notices, owners' answers, embargoes and overrides. Each takes effect at once."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Q
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from access.models import Answer, Level, Permission, PolicyDetails
+from access.policy import surt_ranges
+from access.policy.rules import today
+from access.signals import access_changed
+from collection.models import Collection, Site
+from collection.timeline import Actor, note
+from core.batches import batches
+from core.text import printable
+
+_LEFT_BY = {Answer.REFUSED.value: Level.STAFF, Answer.READING_ROOM.value: Level.READING_ROOM}
+
+
+def permission_of(site: Site) -> Permission:
+    """Unsaved, if nothing was recorded yet."""
+    return Permission.objects.filter(site=site).first() or Permission(site=site)
+
+
+def locked_permission_of(site: Site) -> Permission:
+    """Return the site's permission, which nobody else can change until the transaction ends."""
+    Permission.objects.bulk_create([Permission(site=site)], ignore_conflicts=True)
+    return Permission.objects.select_for_update().get(site=site)
+
+
+def details_of(collection: Collection) -> PolicyDetails:
+    return PolicyDetails.objects.filter(collection=collection).first() or PolicyDetails(collection=collection)
+
+
+def record_notice(site_ids: Iterable[int], on: date | None, actor: Actor, *, first_only: bool = False) -> int:
+    """The day on which the owners had notice; None takes it back, as after a bounce. Returns how many changed.
+
+    With `first_only`, a site that has had notice keeps its date, so that a reminder does not restart the count.
+    """
+    _not_future("noticed_on", on)
+    text = _("Notice given on %s") % date_format(on, "j F Y") if on else _("Notice taken back")
+    only = Q(noticed_on=None) if first_only else Q()
+    return _change(site_ids, {"noticed_on": on}, actor, "notice", text, only)
+
+
+def record_answer(
+    site_ids: Iterable[int], answer: str, actor: Actor, *, source: str = "", on: date | None = None
+) -> int:
+    """An `Answer`, or "" to take it back. `source` says where it came from. Returns how many sites changed."""
+    _not_future("answered_on", on)
+    source = printable(source).strip() if answer else ""
+    values = {"answer": answer, "source": source, "answered_on": (on or today()) if answer else None}
+    said = Permission(answer=answer).get_answer_display()
+    text = _("The owner's answer: %s") % said if answer else _("The owner's answer was taken back")
+    return _change(site_ids, values, actor, "answer", text + (source and f" ({source})"))
+
+
+def set_embargo(
+    site_ids: Iterable[int],
+    actor: Actor,
+    *,
+    days: int | None = None,
+    until: date | None = None,
+    spares_reading_room: bool = False,
+) -> int:
+    """Set the staff's embargo, or with neither `days` nor `until` lift it. The owner's and the collection's stay."""
+    values = dict(zip(Permission.EMBARGO_FIELDS, (days, until, spares_reading_room), strict=True))
+    words = Permission(**values).embargo
+    return _change(site_ids, values, actor, "embargo", _("Embargo %s") % words if words else _("Embargo lifted"))
+
+
+def set_owner_embargo(site_ids: Iterable[int], until: date | None, actor: Actor) -> int:
+    """Set the embargo that the owner asked for, which binds the reading room too. None lifts it."""
+    text = _("The owner's embargo: until %s") % date_format(until, "j F Y") if until else _("Owner's embargo lifted")
+    return _change(site_ids, {"owner_embargo_until": until}, actor, "embargo", text)
+
+
+def set_reply_waiting(site_ids: Iterable[int], is_waiting: bool, actor: Actor) -> int:
+    """Note whether a reply from the owner awaits a decision. The inbox writes the timeline's entries."""
+    return _change(site_ids, {"reply_is_waiting": is_waiting}, actor, "reply", "")
+
+
+def set_override(site_ids: Iterable[int], level: int | None, reason: str, actor: Actor) -> int:
+    """A `Level` that stands in for the policy and the owner's answer; None removes it."""
+    reason = "" if level is None else printable(reason).strip()
+    if level is not None and not reason:
+        raise ValidationError({"override_reason": _("Give the reason for the override.")})
+    words = {"level": Permission(override=level).get_override_display(), "reason": reason}
+    text = _("Override removed") if level is None else _("Override: %(level)s (%(reason)s)") % words
+    return _change(site_ids, {"override": level, "override_reason": reason}, actor, "override", text)
+
+
+@transaction.atomic
+def set_policy(collection: Collection, actor: Actor, policy: str, **details: Any) -> None:
+    """`details` are fields of PolicyDetails."""
+    stored = details_of(collection)
+    if policy == collection.policy and all(getattr(stored, name) == value for name, value in details.items()):
+        return
+    if policy not in Collection.Policy.values:
+        raise ValidationError({"policy": _("Choose one of: %s.") % ", ".join(Collection.Policy.values)})
+    vars(stored).update(details)
+    stored.full_clean()
+    stored.save()
+    collection.policy = policy
+    collection.save(update_fields=["policy"])
+    site_ids = list(collection.sites.values_list("pk", flat=True))
+    note(site_ids, actor, "policy", _("The collection's policy is now: %s") % " ".join(policy_in_words(collection)))
+    access_changed.send(Permission, site_ids=site_ids, actor=actor)
+
+
+def policy_in_words(collection: Collection) -> list[str]:
+    return terms_in_words(collection.policy, details_of(collection))
+
+
+def terms_in_words(policy: str, details: PolicyDetails) -> list[str]:
+    sentences = [f"{Collection.Policy(policy).label}."]
+    if policy == Collection.Policy.OPT_OUT:
+        sentences.append(_("Days of notice: %d.") % details.notice_days)
+    if policy == Collection.Policy.OPT_IN and details.capture_needs_permission:
+        sentences.append(_("Nothing is captured before permission."))
+    if details.embargo:
+        sentences.append(_("Embargo %s.") % details.embargo)
+    return sentences
+
+
+def awaiting_permission_to_capture(site_ids: list[int]) -> dict[int, str]:
+    """A veto, for acquisition.captures.blockers."""
+    strict = Site.objects.filter(
+        pk__in=site_ids,
+        collection__policy=Collection.Policy.OPT_IN,
+        collection__policy_details__capture_needs_permission=True,
+    )
+    agreed = Q(permission__answer__in=[Answer.GRANTED, Answer.READING_ROOM]) | Q(permission__override__isnull=False)
+    reason = _("This collection captures a site only with its owner's permission.")
+    return dict.fromkeys(strict.exclude(agreed).values_list("pk", flat=True), reason)
+
+
+def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
+    """The kept site takes the more restrictive of each pair."""
+    ours, theirs = permission_of(kept), permission_of(merged)
+    both, ids = (ours, theirs), [kept.pk]
+    if answered := [each for each in both if each.answer]:
+        strictest = min(answered, key=lambda each: Answer.values.index(each.answer))
+        record_answer(ids, strictest.answer, actor, source=strictest.source, on=strictest.answered_on)
+    record_notice(ids, max((each.noticed_on for each in both if each.noticed_on), default=None), actor)
+    if embargoed := [each for each in both if each.embargo]:
+        set_embargo(
+            ids,
+            actor,
+            days=max((each.embargo_days for each in both if each.embargo_days), default=None),
+            until=max((each.embargo_until for each in both if each.embargo_until), default=None),
+            spares_reading_room=all(each.embargo_spares_reading_room for each in embargoed),
+        )
+    owners_days = [each.owner_embargo_until for each in both if each.owner_embargo_until]
+    set_owner_embargo(ids, max(owners_days, default=None), actor)
+    set_reply_waiting(ids, any(each.reply_is_waiting for each in both), actor)
+    # An override was decided for one site, and must not come to beat the other's answer.
+    strictest = min(both, key=lambda each: (_level_of(each), each.override is None))
+    set_override(ids, strictest.override, strictest.override_reason, actor)
+    Permission.objects.filter(site=merged).update(override=None, override_reason="")
+    surt_ranges.refresh_sites(ids)
+    merged.spans.all().delete()
+
+
+def _level_of(permission: Permission) -> int:
+    return _LEFT_BY.get(permission.answer, Level.PUBLIC) if permission.override is None else permission.override
+
+
+def _not_future(name: str, day: date | None) -> None:
+    if day and day > today():
+        raise ValidationError({name: _("This day is still to come. Enter today or an earlier day.")})
+
+
+@transaction.atomic
+def _change(
+    site_ids: Iterable[int], values: dict[str, Any], actor: Actor, kind: str, text: str, only: Q | None = None
+) -> int:
+    Permission(**values).clean_fields(exclude=["site"])
+    changed: list[int] = []
+    for batch in batches(site_ids):
+        Permission.objects.bulk_create((Permission(site_id=pk) for pk in batch), ignore_conflicts=True)
+        rows = Permission.objects.filter(only or Q(), site__in=batch).exclude(**values)
+        ids = list(rows.select_for_update().values_list("pk", flat=True))
+        Permission.objects.filter(pk__in=ids).update(**values)
+        changed += ids
+    if changed:
+        surt_ranges.refresh_sites(changed)
+        if text:
+            note(changed, actor, kind, text)
+        access_changed.send(Permission, site_ids=changed, actor=actor)
+    return len(changed)

@@ -1,0 +1,185 @@
+"""Each reason for closing something, as a test that the database makes. access.policy.decision puts them together."""
+
+from datetime import date, datetime, time
+from typing import Any
+
+from django.db.models import Exists, F, FloatField, Func, OuterRef, Q, QuerySet, TextChoices, TextField, Value
+from django.db.models.functions import Coalesce, Concat, Replace, StrIndex, Substr
+from django.db.models.lookups import GreaterThan, LessThan
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from access.models import Answer, Level, Span
+from access.models.permissions import NOTICE_DAYS
+from access.policy.viewers import Viewer
+from acquisition.models import Capture
+from collection.models import Collection, Site
+
+
+class Condition(TextChoices):
+    """Why something is closed, or else that it is open."""
+
+    OPEN = "open", _("open to the public")
+
+    # Of a site.
+    UNPUBLISHED = "unpublished", _("its record is not published")
+    DARK = "dark", _("it is not launched")
+    OVERRIDDEN = "overridden", _("a curator has restricted it")
+    REFUSED = "refused", _("the owner has refused")
+    AWAITING_NOTICE = "awaiting-notice", _("the owner has not had notice")
+    NOTICE_PERIOD = "notice-period", _("the days of notice have not run out")
+    REPLY_WAITING = "reply-waiting", _("the owner's reply waits in the inbox")
+    AWAITING_PERMISSION = "awaiting-permission", _("the owner has not given permission")
+    EMBARGOED = "embargoed", _("it is under embargo")
+    READING_ROOM = "reading-room", _("the owner allows the reading room only")
+    LEGAL_DEPOSIT = "legal-deposit", _("legal deposit allows the reading room only")
+
+    # Of a capture, or one URL in it.
+    UNFINISHED = "unfinished", _("the capture is not finished")
+    TEST = "test", _("it is a test capture")
+    WITHHELD = "withheld", _("the capture is withheld")
+    TOO_RECENT = "too-recent", _("it is within a rolling embargo")
+    TAKEN_DOWN = "taken-down", _("it is taken down")
+    OWNER_ELSEWHERE = "owner-elsewhere", _("its owner's answer for another site covers it")
+    EMBARGOED_ELSEWHERE = "embargoed-elsewhere", _("an embargo on another site covers it")
+    ERASED = "erased", _("its pages are erased")
+
+    # Of a site's captures together.
+    UNCAPTURED = "uncaptured", _("not captured yet")
+    CAPTURES_CLOSED = (
+        "captures-closed",
+        _("every capture is withheld, embargoed, taken down, erased or refused"),
+    )
+
+
+Rules = dict[Condition, Q]
+BY_ADDRESS = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)  # those that use spans
+_Policy = Collection.Policy
+_EMBARGO_HOLDERS = ("permission__", "collection__policy_details__")  # from a site
+
+
+class _Path:
+    """Makes lookups on a related model: `_Path("site__")(url=…)` is `Q(site__url=…)`."""
+
+    def __init__(self, via: str) -> None:
+        self._via = via
+
+    def __call__(self, **lookups: object) -> Q:
+        return Q(**{self._via + name: value for name, value in lookups.items()})
+
+
+class DaysBetween(Func):
+    """From the second argument to the first. On SQLite, Django's own subtraction calls Python for every row."""
+
+    output_field = FloatField()
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **extra: Any) -> Any:
+        (later, first), (earlier, second) = map(compiler.compile, self.get_source_expressions())
+        if connection.vendor == "sqlite":
+            return f"(julianday({later}) - julianday({earlier}))", [*first, *second]
+        return f"(EXTRACT(EPOCH FROM ({later})::timestamptz - ({earlier})::timestamptz) / 86400)", [*first, *second]
+
+
+def unpublished(viewer: Viewer, via: str) -> Q:
+    site = _Path(via)
+    rule = site(published_at__isnull=True)
+    if viewer.with_drafts:
+        rule &= ~(_rehearsed(viewer, via) & site(state__in=Site.COLLECTED))
+    return rule
+
+
+def dark(viewer: Viewer, via: str) -> Q:
+    rule = _Path(via)(collection__launched_at__isnull=True, producer__type__launched_at__isnull=True)
+    return rule & ~_rehearsed(viewer, via)
+
+
+def _rehearsed(viewer: Viewer, via: str) -> Q:
+    if viewer.launched_collection:
+        return _Path(via)(collection=viewer.launched_collection)
+    return _Path(via)(pk=viewer.launched_site) if viewer.launched_site else Q()
+
+
+def site_rules(viewer: Viewer, via: str = "") -> Rules:
+    """What closes a whole site to this viewer. `via` leads from the queried model to the site, such as "site__"."""
+    site = _Path(via)
+    by_policy = site(permission__override__isnull=True)  # an override stands in for the policy and the answer
+    silent = by_policy & (site(permission__answer__isnull=True) | site(permission__answer=""))
+    opt_out, deposit = site(collection__policy=_Policy.OPT_OUT), site(collection__policy=_Policy.LEGAL_DEPOSIT)
+    since_notice = DaysBetween(Value(today()), F(f"{via}permission__noticed_on"))
+    notice_days = Coalesce(f"{via}collection__policy_details__notice_days", NOTICE_DAYS)
+    rules = {
+        Condition.UNPUBLISHED: unpublished(viewer, via),
+        Condition.DARK: dark(viewer, via),
+        Condition.OVERRIDDEN: site(permission__override__lt=viewer.level),
+        Condition.REFUSED: by_policy & site(permission__answer=Answer.REFUSED) & ~deposit,
+        Condition.AWAITING_NOTICE: opt_out & silent & site(permission__noticed_on__isnull=True),
+        Condition.NOTICE_PERIOD: opt_out & silent & Q(LessThan(since_notice, notice_days)),
+        Condition.REPLY_WAITING: opt_out & silent & site(permission__reply_is_waiting=True),
+        Condition.AWAITING_PERMISSION: site(collection__policy=_Policy.OPT_IN) & silent,
+        Condition.EMBARGOED: Q(
+            site(permission__owner_embargo_until__gt=today()),
+            *(
+                _binds(viewer, via + holder) & _Path(via + holder)(embargo_until__gt=today())
+                for holder in _EMBARGO_HOLDERS
+            ),
+            _connector=Q.OR,
+        ),
+    }
+    if viewer.level == Level.PUBLIC:
+        rules[Condition.READING_ROOM] = by_policy & site(permission__answer=Answer.READING_ROOM)
+        rules[Condition.LEGAL_DEPOSIT] = deposit & (silent | by_policy & site(permission__answer=Answer.REFUSED))
+    return rules
+
+
+def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
+    """What closes one capture, or one URL in it. `via` leads to the capture; `key` and `at` name the URL's fields."""
+    capture = _Path(via)
+    age = DaysBetween(Value(start_of(today())), F(at))
+    holders = [f"{via}site__{holder}" for holder in _EMBARGO_HOLDERS]
+    closing = spans_over(OuterRef(key), OuterRef(at)).filter(level__lt=viewer.level)
+    opening = spans_over(OuterRef(key)).filter(
+        kind=Span.Kind.OVERRIDE, site=OuterRef(f"{via}site"), level__gte=viewer.level
+    )
+    of_other_sites = closing.exclude(site=OuterRef(f"{via}site"))
+    is_running = Q(embargo_until__gt=today()) | Q(embargo_days__gt=DaysBetween(Value(start_of(today())), OuterRef(at)))
+    return {
+        Condition.UNFINISHED: ~capture(state=Capture.State.FINISHED),
+        Condition.TEST: capture(is_test=True),
+        Condition.WITHHELD: capture(withheld=True),
+        Condition.TOO_RECENT: Q(
+            *(_binds(viewer, holder) & _Path(holder)(embargo_days__gt=age) for holder in holders), _connector=Q.OR
+        ),
+        Condition.TAKEN_DOWN: Q(Exists(closing.filter(kind=Span.Kind.TAKEDOWN))),
+        Condition.OWNER_ELSEWHERE: Q(Exists(of_other_sites.filter(kind=Span.Kind.ANSWER)), ~Exists(opening)),
+        Condition.EMBARGOED_ELSEWHERE: Q(Exists(of_other_sites.filter(is_running, kind=Span.Kind.EMBARGO))),
+    }
+
+
+def spans_over(key: Any, at: Any = None) -> QuerySet[Span]:
+    """The spans that hold a key, and a time if one is given. Both are expressions."""
+    text = TextField()
+    host = Substr(key, 1, StrIndex(key, Value(")")), output_field=text)
+    parameters = Concat(Replace(key, Value("?"), Value("&"), output_field=text), Value("&"), output_field=text)
+    spans = Span.objects.filter(
+        Q(parameter="") | Q(GreaterThan(StrIndex(parameters, "parameter"), 0)),
+        host__in=[host, ""],
+        low__lte=key,
+        high__gt=key,
+    )
+    if at is None:
+        return spans
+    return spans.filter(Q(since=None) | Q(since__lte=at), Q(before=None) | Q(before__gt=at))
+
+
+def today() -> date:
+    """The rules depend on the time through this alone: every period ends at midnight in the archive's time zone."""
+    return timezone.localdate(timezone=timezone.get_default_timezone())
+
+
+def start_of(day: date) -> datetime:
+    return datetime.combine(day, time(), timezone.get_default_timezone())
+
+
+def _binds(viewer: Viewer, holder: str) -> Q:
+    """Whether an embargo applies to this viewer."""
+    return Q() if viewer.level == Level.PUBLIC else _Path(holder)(embargo_spares_reading_room=False)

@@ -1,0 +1,154 @@
+"""Turning "this address and all below it" into ranges of look-up keys, which the decision can test in SQL."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from access.models import Answer, EntryPage, Level, Permission, Span, Takedown
+from access.policy.rules import start_of
+from acquisition.models import Capture
+from collection.models import Collection, Site
+from collection.profiles.crawl_settings import profile_of
+from collection.sites.seed_keys import seed_key
+from core.batches import batches
+from crawler.platforms import account_of, platform_of
+from crawler.surt import is_cache_buster, url_key
+from crawler.urls import domain_of, host_of, origin_of, target_of
+
+_PAGE_NAME = re.compile(r"[^/]*\.([sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
+_EMBARGOED = Q(embargo_until__isnull=False) | Q(embargo_days__isnull=False) | Q(owner_embargo_until__isnull=False)
+
+
+class Keys(NamedTuple):
+    low: str
+    high: str
+    parameter: str = ""
+
+    @property
+    def host(self) -> str:
+        return self.low[: self.low.find(")") + 1]
+
+
+def _beginning_with(text: str, parameter: str = "") -> Keys:
+    return Keys(text, text[:-1] + chr(ord(text[-1]) + 1), parameter)
+
+
+def exactly(url: str) -> list[Keys]:
+    key = url_key(url)
+    return [Keys(key, key + "\x01")]
+
+
+def below(url: str) -> list[Keys]:
+    """The URL and what lies below it, up to a boundary: /smith does not cover /smithson, nor ?id=7 ?id=71."""
+    path, _, query = url_key(url).partition("?")
+    if named := [part for part in query.split("&") if part and not is_cache_buster(*part.partition("=")[::2])]:
+        # A key's parameters are sorted, so another may come before or between these.
+        identity = [part for part in named if part.partition("=")[0].endswith("id")] or named
+        return [*exactly(url), _beginning_with(path + "?", f"&{'&'.join(identity)}&")]
+    if path.endswith(")/"):
+        return [_beginning_with(path)]
+    return [Keys(path, path + "\x01"), *(_beginning_with(path + mark) for mark in "/?;")]
+
+
+def whole_domain(url: str) -> list[Keys]:
+    """The URL's host on any port, and its subdomains."""
+    name = url_key(url).partition(")")[0].partition(":")[0]
+    return [*below(origin_of(url)), *(_beginning_with(name + mark) for mark in "),:")]
+
+
+def sites_at(collection: Collection, url: str) -> QuerySet[Site]:
+    """Return the collection's sites that have this URL as a seed or as a capture's front page."""
+    seeded = collection.seeds.filter(key=seed_key(url)).values("site")
+    entered = EntryPage.objects.filter(key=url_key(url)).values("capture__site")
+    return collection.sites.filter(Q(pk__in=seeded) | Q(pk__in=entered), merged_into=None)
+
+
+def _whole_sites(sites: Iterable[Site], url: str) -> list[Keys]:
+    return sorted({*exactly(url), *(keys for site in sites for keys in owned_by(site))})
+
+
+def of_takedown(takedown: Takedown) -> list[Span]:
+    extents = {Takedown.Extent.URL: exactly, Takedown.Extent.PREFIX: below, Takedown.Extent.DOMAIN: whole_domain}
+    extents[Takedown.Extent.SITE] = lambda url: _whole_sites(sites_at(takedown.collection, url), url)
+    return _spans(
+        extents[Takedown.Extent(takedown.extent)](takedown.url),
+        kind=Span.Kind.TAKEDOWN,
+        takedown=takedown,
+        level=Level.READING_ROOM if takedown.spares_reading_room else Level.STAFF,
+        since=takedown.captured_from and start_of(takedown.captured_from),
+        before=takedown.captured_until and start_of(takedown.captured_until + timedelta(days=1)),
+    )
+
+
+def refresh_sites(site_ids: Iterable[int]) -> None:
+    """After a change to these sites' permission, seeds, profile or policy. Call it inside a transaction."""
+    speaking = Q(answer__in=[Answer.REFUSED, Answer.READING_ROOM]) | Q(override__gt=Level.STAFF) | _EMBARGOED
+    for batch in batches(site_ids):
+        permissions = Permission.objects.filter(speaking, site__in=batch).select_for_update(of=["self"])
+        permissions = permissions.filter(site__merged_into=None)  # the kept site speaks for a merged one
+        loaded = permissions.select_related("site__collection", "site__producer__type").prefetch_related("site__seeds")
+        spans = [span for permission in loaded for span in _of_permission(permission)]
+        Span.objects.filter(site__in=batch).delete()
+        Span.objects.bulk_create(spans, batch_size=500)
+
+
+def add_missing() -> None:
+    """Give spans to the embargoes that were stored without any. Call it inside a transaction."""
+    lacking = Permission.objects.filter(_EMBARGOED).exclude(site__spans__kind=Span.Kind.EMBARGO)
+    refresh_sites(list(lacking.values_list("site", flat=True)))
+
+
+def reach_further(site_ids: Iterable[int]) -> bool:
+    """Whether an answer or an embargo for one of these sites may close captures of others."""
+    closing = Span.objects.filter(kind__in=[Span.Kind.ANSWER, Span.Kind.EMBARGO])
+    return any(closing.filter(site__in=batch).exists() for batch in batches(site_ids))
+
+
+def _of_permission(permission: Permission) -> Iterator[Span]:
+    site, override = permission.site, permission.override or Level.STAFF
+    keys = set(owned_by(site))
+    if override:
+        yield from _spans(keys, kind=Span.Kind.OVERRIDE, site=site, level=override)
+    if permission.answer in (Answer.REFUSED, Answer.READING_ROOM) and override < Level.PUBLIC:
+        closed = permission.answer == Answer.REFUSED and site.collection.policy != Collection.Policy.LEGAL_DEPOSIT
+        level = max(override, Level.STAFF if closed else Level.READING_ROOM)
+        yield from _spans(keys, kind=Span.Kind.ANSWER, site=site, level=level)
+    if permission.embargo:
+        level = Level.READING_ROOM if permission.embargo_spares_reading_room else Level.STAFF
+        terms = {"embargo_until": permission.embargo_until, "embargo_days": permission.embargo_days}
+        yield from _spans(keys, kind=Span.Kind.EMBARGO, site=site, level=level, **terms)
+    if permission.owner_embargo_until:
+        until = permission.owner_embargo_until
+        yield from _spans(keys, kind=Span.Kind.EMBARGO, site=site, level=Level.STAFF, embargo_until=until)
+
+
+def owned_by(site: Site) -> Iterator[Keys]:
+    """The owner's URLs: around every seed that the site ever had, and where those redirected to."""
+    scope = profile_of(site).scope
+    for url in {site.url, *(seed.url for seed in site.seeds.all())}:
+        yield from _around(url, scope)
+    entries = Capture.objects.filter(site=site).exclude(entry_url="").values_list("entry_url", flat=True)
+    for url in entries.distinct():
+        # A site that has closed often redirects to somebody else's.
+        is_anothers = site.collection.seeds.filter(key=seed_key(url)).exclude(site=site).exists()
+        if not is_anothers and (account_of(url) or not platform_of(url)):
+            yield from _around(url, "page" if scope in ("file", "page") else "directory")
+
+
+def _around(url: str, scope: str) -> list[Keys]:
+    if account := account_of(url):
+        return [keys for prefix in account.prefixes for keys in below(prefix)]
+    if scope in ("file", "page") or platform_of(url):
+        return exactly(url) if target_of(url) == "/" and platform_of(url) else below(url)
+    if scope == "directory":
+        return below(url if "?" in url else _PAGE_NAME.sub("", url))
+    if scope == "domain":
+        return whole_domain(f"http://{domain_of(host_of(url))}/")
+    return below(origin_of(url))
+
+
+def _spans(ranges: Iterable[Keys], **values: object) -> list[Span]:
+    return [Span(host=keys.host, **keys._asdict(), **values) for keys in ranges]

@@ -1,0 +1,28 @@
+"""Keeping a capture from everyone but staff."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from access.signals import access_changed
+from acquisition.captures.deletion import MAX_REASON_LENGTH
+from acquisition.models import Capture
+from collection.timeline import Actor, note
+from core.text import printable
+from core.web.pieces import moment
+
+
+@transaction.atomic
+def set_withheld(capture: Capture, withheld: bool, reason: str, actor: Actor) -> bool:
+    """False if that changes nothing."""
+    reason = printable(reason).strip()
+    if (withheld and not reason) or len(reason) > MAX_REASON_LENGTH:
+        raise ValidationError({"reason": _("Give the reason, in at most %d characters.") % MAX_REASON_LENGTH})
+    capture.withheld = withheld
+    if not Capture.objects.filter(pk=capture.pk).exclude(withheld=withheld).update(withheld=withheld):
+        return False
+    text = _("The capture of %s is withheld") if withheld else _("The capture of %s is no longer withheld")
+    text %= moment(capture.at)
+    note([capture.site_id], actor, "withheld" if withheld else "released", text + (reason and f": {reason}"))
+    access_changed.send(Capture, site_ids=[capture.site_id], actor=actor)
+    return True

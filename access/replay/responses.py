@@ -1,0 +1,34 @@
+"""What every reply on the replay host shares."""
+
+from typing import Any
+from urllib.parse import quote
+
+from django.conf import settings
+from django.http import HttpResponse, HttpResponseRedirect
+from django.template.loader import render_to_string
+from django.urls import reverse
+
+from access.replay import csp
+
+NOT_CACHED = "private, no-cache"  # a change of access takes effect at once
+
+
+def page(template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
+    text = render_to_string(template, context | {"institution": settings.INSTITUTION, "app_url": settings.APP_URL})
+    headers = {"Content-Security-Policy": csp.OWN_PAGE, "Cache-Control": NOT_CACHED}
+    return HttpResponse(text, status=status, headers=headers)
+
+
+def redirect(location: str) -> HttpResponse:
+    response = HttpResponseRedirect("/", headers={"Cache-Control": NOT_CACHED})
+    response["Location"] = for_header(location)
+    return response
+
+
+def for_header(url: str) -> str:
+    """Another tool's URL may hold anything. Django's own quoting would change URLs that a browser leaves alone."""
+    return quote(url, safe="%/:?#[]@!$&'()*+,;=~|^{}`\\", errors="replace")
+
+
+def on_application(name: str, *args: object) -> str:
+    return settings.APP_URL + reverse(name, args=args, urlconf=settings.ROOT_URLCONF)

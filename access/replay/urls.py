@@ -1,0 +1,27 @@
+"""All that the replay host serves."""
+
+from django.urls import path, re_path
+
+from access.cdx.view import cdx
+from access.replay import assets, calendar, memento, missing, pages, raw
+
+_DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.replay.links.timestamp
+
+urlpatterns = [
+    re_path(rf"^web/{_DIGITS}(?P<modifier>id_|{raw.FOR_WORKER})/.", raw.raw, name="replay_raw"),
+    path("", pages.to_application, name="replay_home"),
+    path("cdx", cdx, name="replay_cdx"),
+    path("preview", pages.begin_preview, name="replay_preview"),
+    re_path(rf"^end-preview/web/{_DIGITS}/.", pages.end_preview, name="replay_end_preview"),
+    path("web/", pages.look_up, name="replay_look_up"),
+    path("web/sw.js", assets.asset, {"name": "sw.js"}, name="replay_worker"),
+    path("web/static/<name>", assets.asset, name="replay_asset"),  # the worker lets only this folder through
+    re_path(rf"^web/static/banner/{_DIGITS}/.", pages.banner, name="replay_banner"),
+    re_path(r"^web/timemap/link/.", memento.timemap, name="replay_timemap"),
+    re_path(rf"^web/{_DIGITS}[a-z]{{2,4}}_/.", pages.to_frame, name="replay_unframed"),
+    re_path(r"^web/(?P<digits>[0-9]{1,30})/.", pages.frame, name="replay_frame"),
+    re_path(r"^web/(?P<year>[0-9]{4})?\*/.", calendar.calendar, name="replay_calendar"),
+    re_path(r"^web/.", memento.timegate, name="replay_timegate"),
+]
+
+handler400 = handler404 = missing.nothing_here

@@ -1,0 +1,106 @@
+"""Making thumbnails, and saying who may see them."""
+
+import json
+from collections.abc import Iterable
+from datetime import date
+from functools import lru_cache
+from io import BytesIO
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField
+
+from access.models import Thumbnail, ThumbnailPart
+from access.policy import rules
+from access.policy.decision import Viewer, visible_captures
+from access.thumbnails import browser_jobs
+from acquisition.content import may_be_rendered, rendering_of
+from acquisition.models import Capture, Resource
+from collection.models import Site
+from core.batches import batches
+from core.db.prepared import PreparedRows, Slot, Unpacked
+from crawler.surt import url_key
+
+WIDTH, HEIGHT = 480, 300
+MOST_PARTS = 2000
+
+
+def of_captures(viewer: Viewer, capture_ids: Iterable[int]) -> dict[int, int]:
+    """Those that have a thumbnail for this viewer, each mapped to itself."""
+    return _ask(viewer, capture_ids, by_site=False)
+
+
+def of_sites(viewer: Viewer, site_ids: Iterable[int]) -> dict[int, int]:
+    """For each site, the id of the last capture that has a thumbnail for this viewer."""
+    return _ask(viewer, site_ids, by_site=True)
+
+
+def page_of(capture: Capture, url: str) -> Resource | None:
+    """The last copy, which is the one that was rendered if any was."""
+    rows = capture.resources.filter(key=url_key(url), url=url, method="GET", status=200, is_orphan=False)
+    return rows.select_related("file").order_by("-pk").first()
+
+
+def make(thumbnail: Thumbnail) -> None:
+    """From the screenshot that was taken at capture, or else from replay."""
+    capture = thumbnail.capture
+    picture, parts = _picture(capture, page) if (page := page_of(capture, capture.entry_url)) else (b"", [])
+    image = _reduced(picture) if picture else None
+    with transaction.atomic():
+        if browser_jobs.finish(thumbnail, image=image):
+            thumbnail.parts.all().delete()
+            ThumbnailPart.objects.bulk_create(ThumbnailPart(thumbnail=thumbnail, resource_id=pk) for pk in parts)
+
+
+def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
+    """With the ids of the resources that it may show."""
+    ids = capture.resources.values_list("pk", flat=True)
+    if may_be_rendered(capture) and (rendering := rendering_of(page)) and rendering.picture:
+        return rendering.picture, list(ids.filter(pk__lt=page.pk).order_by("-pk")[:MOST_PARTS])  # they precede it
+    if not ("html" in page.mime or page.mime.startswith("image/")):
+        return b"", []
+    from access.thumbnails.browser_replay import replays  # few processes need it
+
+    ((_page, shown),) = replays(capture, [page])
+    if not shown:
+        raise TimeoutError("The page could not be replayed.")
+    keys = {url_key(url) for url in shown.used}
+    return shown.picture, [pk for some in batches(keys) for pk in ids.filter(key__in=some).exclude(pk=page.pk)]
+
+
+def _reduced(picture: bytes) -> bytes | None:
+    """None for a blank page."""
+    from PIL import Image
+
+    small = Image.open(BytesIO(picture), formats=["JPEG"]).resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
+    if small.convert("L").getcolors(1):
+        return None
+    small.save(out := BytesIO(), "WEBP", quality=70)
+    return out.getvalue()
+
+
+def _pictured(viewer: Viewer) -> QuerySet[Capture]:
+    """A takedown of one image on a page closes the page's thumbnail too."""
+    captures = visible_captures(viewer).filter(thumbnail__image__isnull=False)
+    own = rules.capture_rules(viewer, "resource__capture__", "resource__key", "resource__at")
+    by_address = Q(*(own[reason] for reason in rules.BY_ADDRESS), _connector=Q.OR)
+    closed = ThumbnailPart.objects.filter(by_address, thumbnail=OuterRef("pk"))
+    as_staff = Q(site__collection__in=viewer.staff_of) if viewer.staff_of else Q()
+    return captures.filter(as_staff | Q(~Exists(closed)))
+
+
+def _ask(viewer: Viewer, ids: Iterable[int], *, by_site: bool) -> dict[int, int]:
+    wanted = sorted(set(ids))
+    rows = _statement(viewer, rules.today(), by_site)(ids=json.dumps(wanted)) if wanted else []
+    return {row[0]: row[-1] for row in rows if row[-1]}
+
+
+@lru_cache(64)
+def _statement(viewer: Viewer, day: date, by_site: bool) -> PreparedRows:
+    """Each row begins with an id that was asked for, and ends with a capture's."""
+    ids = Unpacked(Slot("ids", TextField()))
+    if not by_site:
+        # As a subquery: among so many joins, PostgreSQL would look at the ids last.
+        itself = _pictured(viewer).filter(pk=OuterRef("pk")).values("pk")[:1]
+        return PreparedRows(Capture.objects.filter(pk__in=ids).values_list("pk", Subquery(itself)))
+    last = _pictured(viewer).filter(site=OuterRef("pk")).order_by("-captured_at", "-pk").values("pk")[:1]
+    return PreparedRows(Site.objects.filter(pk__in=ids).values_list("pk", Subquery(last)))

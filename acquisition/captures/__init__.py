@@ -1,0 +1,1 @@
+"""Asking for, controlling, explaining and deleting captures."""

@@ -1,0 +1,21 @@
+"""How an app above forbids capturing a site, as an opt-in collection may until the owner has agreed."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from core.batches import batches
+
+Veto = Callable[[list[int]], Mapping[int, str]]
+
+_VETOES: list[Veto] = []
+
+
+def register(function: Veto) -> Veto:
+    """`function` takes up to 900 site ids, and returns {site id: reason} for those that must not be captured."""
+    if function not in _VETOES:
+        _VETOES.append(function)
+    return function
+
+
+def vetoed(site_ids: Iterable[int]) -> dict[int, str]:
+    """The sites that must not be captured, each with a reason for staff to read."""
+    return {pk: str(reason) for batch in batches(site_ids) for veto in _VETOES for pk, reason in veto(batch).items()}

@@ -1,0 +1,65 @@
+"""Taking a file into the archive's storage, unchanged."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from acquisition.models import Crawl, WarcImport
+from acquisition.warc_files import stored_name
+from collection.models import Collection
+from collection.timeline import Actor
+from crawler.warc.checksums import Checksums, checksums_of
+
+
+def receive(
+    collection: Collection,
+    file: IO[bytes],
+    name: str,
+    actor: Actor,
+    *,
+    crawl: Crawl | None = None,
+    check: Callable[[Checksums], None] = lambda sums: None,
+) -> tuple[WarcImport, bool]:
+    """The import, and whether it is new: a file that the collection has is not stored again.
+
+    With `crawl`, it is an agent's delivery. `check` may refuse it, inside the transaction that would list it.
+    """
+    if collection.closed_at:
+        raise ValidationError(_("This collection is closed. Reopen it to import files."))
+    name = safe_name(name)
+    path = settings.CAPTURES_DIR / "imports" / secrets.token_hex(8) / name
+    is_new = False
+    try:
+        path.parent.mkdir(parents=True)
+        sums = write(file, path)
+        details = {"name": name, "stored_as": stored_name(path), "uploaded_by": actor, "crawl": crawl, **sums._asdict()}
+        with transaction.atomic():
+            check(sums)
+            collection.warc_imports.filter(sha256=sums.sha256, state=WarcImport.State.FAILED).delete()
+            made, is_new = collection.warc_imports.get_or_create(sha256=sums.sha256, defaults=details)
+    except OSError as error:
+        message = _("%(name)s could not be stored (%(cause)s). Make room in the data folder, and try again.")
+        raise ValidationError(message % {"name": name, "cause": error.strerror}) from None
+    finally:
+        if not is_new:
+            shutil.rmtree(path.parent, ignore_errors=True)
+    return made, is_new
+
+
+def write(source: IO[bytes], path: Path) -> Checksums:
+    with path.open("xb") as target:
+        return checksums_of(source, target.write)
+
+
+def safe_name(name: str) -> str:
+    return (
+        re.sub(r"[^A-Za-z0-9._+-]+", "_", PurePosixPath(name.replace("\\", "/")).name)[-150:].lstrip(".") or "archive"
+    )

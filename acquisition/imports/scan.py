@@ -1,0 +1,87 @@
+"""Reading a file once, and keeping what it holds on disk for the steps that follow."""
+
+import pickle
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from acquisition.imports.containers import ArchivePart, discard, seekable_copy
+from core.batches import batches
+from core.text import printable
+from crawler.warc.reader import Damage, Found, read_records
+
+MAX_NAMED = 20
+
+_CAUSES = {
+    "unreadable": _("%(file)s breaks at byte %(offset)s: what follows is not a WARC or ARC record."),
+    "cut-short": _("%(file)s breaks at byte %(offset)s: the record there is cut short, and is left out."),
+    "wrong-length": _(
+        "%(file)s breaks at byte %(offset)s: the record there is not as long as it says, and is left out."
+    ),
+    "overstated": _("%(file)s, byte %(offset)s: the last record is shorter than it says, but its content is whole."),
+    "unclosed": _("%(file)s is cut short at the very end of the record at byte %(offset)s, whose content is whole."),
+    "packing": _("%(file)s ends at byte %(offset)s, since the file that was sent is cut short or damaged there."),
+    "no-response": _("%(file)s, byte %(offset)s: the record holds no dated HTTP response, and is left out."),
+    "wrong-digest": _("%(file)s, byte %(offset)s: the record does not match its digest, so it may have been altered."),
+}
+
+
+class Scan:
+    """Iterate over it as often as needed, then close it."""
+
+    def __init__(self, part: ArchivePart, heartbeat: Callable[[], None]) -> None:
+        self.part, self.count, self.damage_count, self.is_broken = part, 0, 0, False
+        self._damage: list[Damage] = []
+        self._spool = TemporaryFile(dir=part.path.parent)  # noqa: SIM115 - `close` does it
+        with part.path.open("rb") as file:
+            for batch in batches(read_records(file) if part.size else ()):
+                found = [item for item in batch if isinstance(item, Found)]
+                damage = [item for item in batch if isinstance(item, Damage)]
+                pickle.dump(found, self._spool)
+                self.count += len(found)
+                self.damage_count += len(damage)
+                self.is_broken |= any(each.cause in ("unreadable", "cut-short") for each in damage)
+                self._damage += damage[: MAX_NAMED - len(self._damage)]
+                heartbeat()
+
+    def add_damage(self, damage: Damage) -> None:
+        self.damage_count += 1
+        self._damage.append(damage)
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def __iter__(self) -> Iterator[Found]:
+        end = self._spool.seek(0, 2)
+        self._spool.seek(0)
+        while self._spool.tell() < end:
+            yield from pickle.load(self._spool)
+
+    def problems(self) -> list[str]:
+        lines = [
+            _CAUSES[each.cause] % {"file": self.part.path.name, "offset": f"{each.offset:,}"}
+            + (f" ({printable(each.url)[:200]})" if each.url else "")
+            for each in self._damage
+        ]
+        if more := self.damage_count - len(lines):
+            lines.append(ngettext("There is %d more fault.", "There are %d more faults.", more) % more)
+        return lines
+
+
+def best_scan(part: ArchivePart, folder: Path, heartbeat: Callable[[], None]) -> Scan:
+    """Of the file itself or, where that reads better, of a seekable copy made in `folder`."""
+    own = Scan(part, heartbeat)
+    if not own.is_broken or not (copy := seekable_copy(part, folder)):
+        return own
+    other = Scan(copy.part, heartbeat)
+    if not copy.is_whole:  # the copy may well end between two records
+        other.add_damage(Damage(copy.part.size, "packing"))
+    if (other.count, -other.damage_count) > (own.count, -own.damage_count):
+        own.close()
+        return other
+    other.close()
+    discard(copy.part)
+    return own

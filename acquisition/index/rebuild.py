@@ -1,0 +1,50 @@
+"""Rebuilding the resource index from the WARC files."""
+
+import errno
+from bisect import bisect_right
+from contextlib import closing
+
+from django.db import transaction
+
+from acquisition.imports.containers import ArchivePart
+from acquisition.imports.rows import FIELDS, link_revisits, resource_for
+from acquisition.imports.scan import Scan
+from acquisition.models import Resource, WarcFile
+from acquisition.warc_files import local_copy
+from collection.models import Collection
+from core.batches import batches
+
+
+def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str]]:
+    """Add the rows that are missing and correct the others in place, so that replay goes on meanwhile.
+
+    Returns how many records the file holds, and its faults. Raises OSError if it cannot be read.
+    """
+    spans: list[tuple[int, int | None]] = [(0, file.capture_id)]
+    spans += file.spans.order_by("offset", "pk").values_list("offset", "capture")
+    starts = [offset for offset, _capture in spans]
+    sums = (file.size, file.md5, file.sha1, file.sha256)
+    with local_copy(file.name) as path, closing(Scan(ArchivePart(path, *sums), lambda: None)) as scan:
+        for records in batches(scan):
+            rows = [
+                resource_for(record, file.pk, capture_id)
+                for record in records
+                if (capture_id := spans[bisect_right(starts, record.offset) - 1][1])
+            ]
+            _store(file, rows)
+        link_revisits(collection, file.pk, scan)
+        return scan.count, scan.problems()
+
+
+@transaction.atomic
+def _store(file: WarcFile, rows: list[Resource]) -> None:
+    if not WarcFile.objects.select_for_update().filter(pk=file.pk, name=file.name, awaits_erasure=False).exists():
+        raise OSError(errno.EAGAIN, "an erasure is replacing it")
+    stored = {row.offset: row for row in file.resources.filter(offset__in=[row.offset for row in rows])}
+    Resource.objects.bulk_create(row for row in rows if row.offset not in stored)
+    for row in rows:
+        if (old := stored.get(row.offset)) and (
+            row.is_orphan or any(getattr(old, f) != getattr(row, f) for f in FIELDS)
+        ):
+            row.pk = old.pk
+            row.save(update_fields=[*FIELDS, "is_orphan", "original"])

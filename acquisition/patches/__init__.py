@@ -1,0 +1,1 @@
+"""Adding missing URLs to a finished capture."""

@@ -1,0 +1,117 @@
+"""Running patches in the crawl worker, so that they keep the same pauses at a host as its captures do."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from celery import signature
+from django.conf import settings
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.captures.blockers import vetoed
+from acquisition.models import Patch, Resource
+from acquisition.models.captures import FIRST_PRIORITY
+from acquisition.worker import disk_space
+from acquisition.worker.capture_thread import fault_message
+from acquisition.worker.claims import LEASE, MAX_DEATHS
+from collection.sites.credentials import credentials_for
+from core.jobs import enqueue_on_commit
+from crawler.patching import PatchEngine, Wanted
+from crawler.politeness import Gate
+from crawler.settings import Settings
+
+AT_ONCE = 20
+LOOK_SECONDS, RENEW_SECONDS = 1.0, 10
+
+log = logging.getLogger(__name__)
+
+
+class _Run(threading.Thread):
+    """It never touches the database. A reviewer is waiting, so it goes first at a host."""
+
+    def __init__(self, patch: Patch, gate: Gate) -> None:
+        super().__init__(name=f"patch-{patch.pk}", daemon=True)
+        self.patch, self.problem, site_id = patch, "", patch.capture.site_id
+        held = Resource.objects.filter(capture=patch.capture_id, status__range=(200, 299))
+        self.engine = PatchEngine(
+            Settings.from_json(patch.crawl_settings),
+            patch.folder,
+            f"gleanery-{patch.capture_id}-{patch.folder.name}",
+            [Wanted(*each) for each in patch.wanted],
+            held.values_list("url", flat=True),
+            guard=settings.NETWORK_GUARD,
+            gate=gate,
+            priority=FIRST_PRIORITY,
+            credentials=credentials_for([site_id]).get(site_id),
+        )
+
+    def run(self) -> None:
+        try:
+            if self.engine.run().limit == "disk":
+                self.problem = disk_space.no_room_message()
+        except Exception as error:  # whatever it was, the patch must not stay running
+            log.exception("%s broke off", self.patch)
+            self.problem = fault_message(error)
+
+
+class PatchRuns:
+    """For the dispatcher's thread. A patch that is interrupted begins again, in a new folder."""
+
+    def __init__(self) -> None:
+        self._runs: list[_Run] = []
+        self._looked = self._renewed = 0.0
+
+    def turn(self, gate: Gate, may_start: Callable[[], bool]) -> None:
+        for run in [run for run in self._runs if not run.is_alive()]:
+            _hand_on(run.patch, run.problem)
+            self._runs.remove(run)
+        if self._runs and time.monotonic() - self._renewed >= RENEW_SECONDS:
+            self._renew()
+        if time.monotonic() - self._looked >= LOOK_SECONDS:
+            self._looked = time.monotonic()
+            for pk in _free().values_list("pk", flat=True)[: AT_ONCE - len(self._runs)]:
+                if may_start() and disk_space.has_room():
+                    self._start(pk, gate)
+
+    def wind_down(self) -> None:
+        for run in self._runs:
+            run.engine.stop()
+            _held(run.patch).update(state=Patch.State.WAITING)
+
+    def _renew(self) -> None:
+        for run in self._runs:
+            if not _held(run.patch).update(lease_until=timezone.now() + LEASE):
+                run.engine.stop()
+        self._renewed = time.monotonic()
+
+    def _start(self, pk: int, gate: Gate) -> None:
+        claim: dict[str, Any] = {"state": Patch.State.RUNNING, "lease_until": timezone.now() + LEASE}
+        if not _free().filter(pk=pk).update(attempt=F("attempt") + 1, **claim):
+            return
+        patch = Patch.objects.select_related("capture").get(pk=pk)
+        if patch.attempt > MAX_DEATHS:
+            _hand_on(patch, _("The worker was interrupted every time that it took up this patch."))
+        elif forbidden := vetoed([patch.capture.site_id]):  # since the patch was asked for
+            _hand_on(patch, forbidden[patch.capture.site_id])
+        else:
+            (run := _Run(patch, gate)).start()
+            self._runs.append(run)
+
+
+def _free() -> QuerySet[Patch]:
+    return Patch.objects.filter(
+        Q(state=Patch.State.WAITING) | Q(state=Patch.State.RUNNING, lease_until__lt=timezone.now())
+    )
+
+
+def _held(patch: Patch) -> QuerySet[Patch]:
+    return Patch.objects.filter(pk=patch.pk, attempt=patch.attempt, state=Patch.State.RUNNING)
+
+
+def _hand_on(patch: Patch, problem: str) -> None:
+    if _held(patch).update(state=Patch.State.INDEXING, message=problem):
+        enqueue_on_commit(signature("acquisition.tasks.index_patches"))

@@ -1,0 +1,81 @@
+"""Mailing alerts, from a thread in the scheduler and in each worker.
+
+It needs only the database and the mail server, so whichever process is left can tell of those that have stopped.
+"""
+
+import secrets
+import threading
+import time
+from collections import defaultdict
+from datetime import timedelta
+from functools import cache
+
+from django.conf import settings
+from django.db import connection
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import Alert
+from acquisition.schedule.alerts import recipients, review_alerts
+from acquisition.worker.presence import surviving_faults
+from core.mail import send_to_each
+
+EVERY_SECONDS = 10
+TRY_AGAIN_AFTER = timedelta(minutes=10)
+GIVE_UP_AFTER = timedelta(days=2)
+MOST_IN_A_MAIL = 500
+
+
+@cache
+def start_watching() -> None:
+    threading.Thread(target=_loop, name="watch", daemon=True).start()
+
+
+def watch() -> None:
+    review_alerts()
+    mail_alerts()
+
+
+def mail_alerts() -> None:
+    """One mail to each person, with all that is new to them. An address that fails is tried again, alone."""
+    now, claim = timezone.now(), secrets.token_hex(16)
+    due = Alert.objects.filter(mail_at__lte=now)
+    if not (ids := list(due.order_by("pk").values_list("pk", flat=True)[:MOST_IN_A_MAIL])):
+        return
+    due.filter(pk__in=ids).update(mail_at=now + TRY_AGAIN_AFTER, mailer=claim)
+    alerts = list(Alert.objects.filter(pk__in=ids, mailer=claim).select_related("collection").order_by("pk"))
+    addresses = {each: {user.email for user in recipients(each)} for each in {alert.collection for alert in alerts}}
+    news = defaultdict(list)
+    for alert in alerts:
+        for address in addresses[alert.collection].difference(alert.told):
+            news[address].append(alert)
+    for address, its in news.items():
+        if send_to_each([address], _subject(its), "\n\n".join(map(_paragraph, its))):
+            for alert in its:
+                alert.told.append(address)
+                alert.save(update_fields=["told"])
+    done = [a.pk for a in alerts if addresses[a.collection] <= set(a.told) or now - a.raised_at > GIVE_UP_AFTER]
+    Alert.objects.filter(pk__in=done).update(mail_at=None)
+
+
+def _subject(alerts: list[Alert]) -> str:
+    return "; ".join(dict.fromkeys(str(alert.get_kind_display()) for alert in alerts))
+
+
+def _paragraph(alert: Alert) -> str:
+    page = reverse("staff_home")
+    if alert.site_id:
+        page = reverse("site", args=[alert.site_id])
+    elif alert.collection:
+        page = reverse("acquisition:schedule", args=[alert.collection.slug])
+    when = timezone.localtime(alert.raised_at).strftime("%Y-%m-%d %H:%M %Z")
+    return f"{alert.collection or _('The whole archive')}, {when}\n{alert.text}\n{settings.APP_URL}{page}"
+
+
+def _loop() -> None:
+    while True:
+        time.sleep(EVERY_SECONDS)
+        with surviving_faults():
+            watch()
+        connection.close()

@@ -1,0 +1,137 @@
+"""Turning wishes for captures into captures, for crawls and for "capture now" alike."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from celery import signature
+
+from acquisition.models import Capture, Reason, build_capture
+from acquisition.schedule.holds import Hold, Holds
+from acquisition.worker.presence import CRAWL
+from collection.buckets import period_of
+from collection.models import Bucket, Site
+from collection.profiles import Profile
+from collection.profiles.crawl_settings import SettingsMaker, profile_of, with_capture_details
+from collection.timeline import Actor
+from core.jobs import enqueue_on_commit
+from crawler.settings import Settings
+
+_BY_PERIOD = ((timedelta(hours=1), 10), (timedelta(hours=4), 25), (timedelta(days=1), 40), (timedelta(days=7), 55))
+_BY_SCOPE = {"file": 0, "page": 0, "directory": 6, "host": 8, "domain": 9}
+_HIGH_PRIORITY = 5
+
+
+def priority_of(bucket: Bucket | None, frozen: Settings, high_priority: bool) -> int:
+    """A faster bucket always goes first; within it, small profiles and high-priority sites. By hand is as daily."""
+    period = period_of(bucket.rule if bucket else "")
+    base = next((priority for longest, priority in _BY_PERIOD if period <= longest), 70)
+    size = _BY_SCOPE[frozen.scope] // (2 if frozen.max_hops <= 1 or frozen.max_urls <= 500 else 1)
+    return base + size - _HIGH_PRIORITY * high_priority
+
+
+def settings_under(maker: SettingsMaker, site: Site, of_request: Profile | None) -> Settings:
+    """For a site from `with_capture_details`. Raises ValueError."""
+    return maker.settings_for(site, of_request and _within(profile_of(site), of_request))
+
+
+@dataclass
+class Order:
+    """A site to capture. `Orders.place` gives it a hold, or else a capture unless it is for an agent."""
+
+    site_id: int
+    profile: Profile | None = None
+    bucket: Bucket | None = None
+    capture: Capture | None = None
+    is_new: bool = False
+    hold: Hold | None = None
+    url: str = ""
+    is_for_agent: bool = False
+
+
+class Orders:
+    """Make one for a run of batches.
+
+    A capture under way with the same settings serves an order too, so that a site which is both daily and weekly is
+    not fetched twice on Sunday. With `since`, one that began before then does not.
+    """
+
+    def __init__(
+        self, actor: Actor, *, since: datetime | None = None, delay: float | None = None, by_hand: bool = False
+    ) -> None:
+        self._actor, self._since, self._delay = actor, since, delay
+        self._maker, self._holds = SettingsMaker(), Holds(by_hand=by_hand)
+
+    def place(self, orders: Sequence[Order]) -> None:
+        """For one batch, whose sites the caller has locked."""
+        ids = list({order.site_id for order in orders})
+        sites = {site.pk: site for site in with_capture_details(Site.objects.filter(pk__in=ids))}
+        holds, under_way = self._holds.among(ids), self._under_way(ids)
+        new, taken_over = [], []
+        for order in orders:
+            site = sites[order.site_id]
+            order.url, order.hold = site.url, holds.get(site.pk) or order.hold
+            if order.hold or not (wanted := self._build(site, order)) or order.is_for_agent:
+                continue
+            order.capture = next((other for other in under_way[site.pk] if _takes(other) == _takes(wanted)), None)
+            if not order.capture:
+                order.capture, order.is_new = wanted, True
+                under_way[site.pk].append(wanted)
+                new.append(wanted)
+            elif self._take_over(order.capture, wanted) and order.capture.pk:
+                taken_over.append(order.capture)
+        Capture.objects.bulk_create(new, batch_size=500)
+        unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0)  # a worker may have been quicker
+        unstarted.bulk_update(taken_over, ["crawl_settings", "priority", "not_before"], batch_size=100)
+        if new or taken_over:
+            enqueue_on_commit(signature("acquisition.tasks.wake_dispatcher", queue=CRAWL))
+
+    def _build(self, site: Site, order: Order) -> Capture | None:
+        try:
+            frozen = settings_under(self._maker, site, order.profile)
+        except ValueError as error:  # one site's profile must not cost the others their crawl
+            order.hold = Hold(Reason.PROFILE, f"{Reason.PROFILE.label} {error}")
+            return None
+        if not frozen.seeds:
+            order.hold = Hold(Reason.NO_SEEDS)
+            return None
+        if self._delay is not None:
+            frozen = replace(frozen, delay=self._delay)
+        return build_capture(site, frozen, self._actor, priority=priority_of(order.bucket, frozen, site.high_priority))
+
+    def _under_way(self, site_ids: list[int]) -> dict[int, list[Capture]]:
+        going = Capture.objects.filter(site__in=site_ids, state__in=Capture.UNDER_WAY, is_test=False, halt="")
+        going = going.exclude(state=Capture.State.PAUSED)
+        by_site = defaultdict(list)
+        for capture in going.exclude(started_at__lt=self._since) if self._since else going:
+            by_site[capture.site_id].append(capture)
+        return by_site
+
+    def _take_over(self, capture: Capture, wanted: Capture) -> bool:
+        """Give a capture that has not begun this order's pause and haste. False if that changes nothing."""
+        before = (capture.crawl_settings, capture.priority, capture.not_before)
+        if capture.attempt == 0:
+            capture.priority, capture.not_before = min(capture.priority, wanted.priority), None
+            if self._delay is not None:
+                capture.crawl_settings = wanted.crawl_settings
+        return before != (capture.crawl_settings, capture.priority, capture.not_before)
+
+
+def _takes(capture: Capture) -> dict[str, Any]:
+    """Its settings, without those that do not change what it takes."""
+    return capture.crawl_settings | {"delay": None, "user_agent": None}
+
+
+def _within(own: Profile, of_request: Profile) -> Profile:
+    """What was agreed or learnt about a site holds in every bucket: its exclusions, its pause and its robots.txt."""
+    exclusions = [rule for rule in own.rules if rule["action"] == "exclude" and rule not in of_request.rules]
+    robots = own if of_request.robots == "obey" else of_request
+    return replace(
+        of_request,
+        rules=[*of_request.rules, *exclusions],
+        delay=own.delay if of_request.delay is None else of_request.delay,
+        robots=robots.robots,
+        robots_reason=robots.robots_reason,
+    )

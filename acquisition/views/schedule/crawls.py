@@ -1,0 +1,123 @@
+from datetime import date, timedelta
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from acquisition.agents.overdue import missing_from
+from acquisition.agents.work import asked
+from acquisition.models import Crawl, CrawlEntry
+from acquisition.schedule.calendar import month_of, with_counts
+from acquisition.schedule.filters import CrawlFilters, EntryFilters
+from acquisition.schedule.holds import today_in
+from acquisition.views.schedule.frame import object_for
+from collection.permissions import Ability, collection_for
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import person
+
+_TONES = {"pending": "busy", "captured": "good", "failed": "bad"}
+
+
+def _remarks(crawl: Crawl) -> str:
+    if crawl.hold:
+        return crawl.get_hold_display()
+    if crawl.missed_turns:
+        text = ngettext("Also stands for %d missed turn.", "Also stands for %d missed turns.", crawl.missed_turns)
+        return text % crawl.missed_turns
+    return _("Started by %s.") % person(crawl.started_by) if crawl.started_by else ""
+
+
+def _tally(state: CrawlEntry.State) -> Column:
+    return Column(state.value, state.label, lambda crawl: getattr(crawl, state.value), style="number")
+
+
+def _agent(crawl: Crawl) -> str:
+    return person(crawl.agent) if crawl.agent else ""
+
+
+def _result(entry: CrawlEntry) -> Badge:
+    if entry.awaits_agent and entry.state == CrawlEntry.State.PENDING:
+        return Badge(str(_("With the agent")), "busy")
+    return Badge(entry.get_state_display(), _TONES.get(entry.state, ""))
+
+
+def _capture_link(entry: Any) -> str:
+    return reverse("acquisition:capture", args=[entry.capture_id]) if entry.capture_id else ""
+
+
+COLUMNS = [
+    Column("crawl", _("Crawl"), str, "bucket", Crawl.get_absolute_url),
+    Column("started", _("Started"), lambda crawl: crawl.started_at, "started_at", style="date"),
+    *map(_tally, CrawlEntry.State),
+    Column("agent", _("Agent"), _agent),
+    Column("remarks", _("Remarks"), _remarks),
+]
+ENTRY_COLUMNS = [
+    Column(
+        "site",
+        _("Site"),
+        lambda e: e.request.site,
+        "request__site__sort_name",
+        lambda e: e.request.site.get_absolute_url(),
+    ),
+    Column("url", _("Address"), lambda entry: entry.url, "url", style="url"),
+    Column("state", _("Result"), _result, "state"),
+    Column("capture", _("Capture"), lambda entry: entry.capture_id, link=_capture_link),
+    Column("tries", _("Tries"), lambda entry: entry.tries, "tries", style="number"),
+    Column("why", _("Why not"), lambda entry: entry.why, "reason"),
+    Column("retry", _("Next try"), lambda entry: entry.retry_at, "retry_at", style="date"),
+]
+
+
+@login_required
+def crawl_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    crawls = with_counts(Crawl.objects.filter(bucket__collection=collection))
+    crawls = crawls.prefetch_related("bucket", "started_by", "agent")
+    with timezone.override(collection.time_zone):
+        listing = Listing(request, CrawlFilters(request.GET, crawls, collection=collection), COLUMNS, "-started")
+        return listing.respond("acquisition/schedule/crawls.html", {"collection": collection}, f"{slug}-crawls")
+
+
+@login_required
+def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
+    crawl, collection = object_for(request, Ability.VIEW, with_counts(Crawl.objects.all()), pk, "bucket__collection")
+    entries = crawl.entries.select_related("request__site__producer")
+    listing = Listing(request, EntryFilters(request.GET, entries), ENTRY_COLUMNS, "site", ids_first=True)
+    context: dict[str, Any] = {"collection": collection, "crawl": crawl, "remarks": _remarks(crawl)}
+    if crawl.agent_id:
+        context |= {"asked": asked().filter(crawl=crawl).count(), "missing": missing_from(crawl).count()}
+    with timezone.override(collection.time_zone):
+        name = f"{collection.slug}-{crawl.bucket.slug}-{crawl.number}"
+        return listing.respond("acquisition/schedule/crawl.html", context, name)
+
+
+@login_required
+def calendar(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    today = today_in(collection)
+    first = _month_asked(request.GET.get("month", "")) or today.replace(day=1)
+    context = {
+        "collection": collection,
+        "today": today,
+        "first": first,
+        "earlier": first - timedelta(days=1),
+        "later": first + timedelta(days=31),
+        "weeks": month_of(collection, first.year, first.month),
+    }
+    with timezone.override(collection.time_zone):
+        return render(request, "acquisition/schedule/calendar.html", context)
+
+
+def _month_asked(text: str) -> date | None:
+    try:
+        first = date.fromisoformat(f"{text}-01")
+    except ValueError:
+        return None
+    return first if 1990 <= first.year <= 2200 else None

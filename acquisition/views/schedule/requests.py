@@ -1,0 +1,139 @@
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from acquisition.forms.schedule import BucketChoiceForm, BulkRequestForm
+from acquisition.models import CrawlRequest
+from acquisition.schedule.filters import RequestFilters, SiteChoiceFilters
+from acquisition.schedule.requests import change_request, open_requests, outside, start_requests, stop_requests
+from acquisition.views.schedule.frame import object_for, profile_label
+from collection.forms.profiles import ProfileForm
+from collection.models import Site
+from collection.permissions import Ability, collection_for, require, signed_in, site_for
+from collection.profiles.crawl_settings import profile_of
+from core.web.listing import Column, Listing
+from core.web.pieces import person
+
+COLUMNS = [
+    Column("site", _("Site"), lambda r: r.site, "site__sort_name", lambda r: r.site.get_absolute_url()),
+    Column("bucket", _("Bucket"), lambda r: r.bucket, "bucket"),
+    Column("profile", _("Profile"), lambda r: profile_label(r.profile, _("The site's own"))),
+    Column("origin", _("Why"), lambda r: r.window or r.get_origin_display(), "origin"),
+    Column("started", _("Started"), lambda r: r.started_at, "started_at", style="date"),
+    Column("started_by", _("Started by"), lambda r: person(r.started_by)),
+    Column("stopped", _("Stopped"), lambda r: r.stopped_at, "stopped_at", style="date"),
+    Column("stopped_by", _("Stopped by"), lambda r: person(r.stopped_by) if r.stopped_at else None),
+    Column("reason", _("Reason"), lambda r: r.stop_reason),
+]
+SITE_COLUMNS = [
+    Column("site", _("Site"), str, "sort_name", Site.get_absolute_url),
+    Column("url", _("Address"), lambda site: site.url, "url", style="url"),
+    Column("type", _("Producer type"), lambda site: site.producer.type, "producer__type__name"),
+    Column("buckets", _("Buckets"), lambda site: ", ".join(dict.fromkeys(stay.bucket.name for stay in site.stays))),
+]
+
+
+def with_stays(sites: QuerySet[Site]) -> QuerySet[Site]:
+    """Loads what SITE_COLUMNS show."""
+    stays = Prefetch("crawl_requests", open_requests().select_related("bucket").order_by("bucket"), to_attr="stays")
+    return sites.select_related("producer__type").prefetch_related(stays)
+
+
+@login_required
+def request_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    requests = CrawlRequest.objects.filter(bucket__in=collection.buckets.all())
+    requests = requests.select_related("site__producer", "bucket", "window", "started_by", "stopped_by")
+    filters = RequestFilters(request.GET, requests, collection=collection)
+    listing = Listing(request, filters, COLUMNS, "-started", ids_first=True)
+    if request.method == "POST":
+        require(request.user, Ability.SCHEDULE, collection)
+        _stop(request, listing.selected())
+        return redirect(request.get_full_path())
+    with timezone.override(collection.time_zone):
+        return listing.respond("acquisition/schedule/requests.html", {"collection": collection}, f"{slug}-requests")
+
+
+@login_required
+def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.SCHEDULE, slug)
+    sites = with_stays(collection.sites.filter(state=Site.State.APPROVED))
+    filters = SiteChoiceFilters(request.GET, sites, collection=collection)
+    listing = Listing(request, filters, SITE_COLUMNS, "site", ids_first=True)
+    form = BulkRequestForm(collection, request.POST or None, initial={"bucket": request.GET.get("into")})
+    if form.is_valid():
+        bucket, profile = form.cleaned_data["bucket"], form.cleaned_data["profile"]
+        ticked = listing.selected()
+        total = ticked.count()
+        if count := start_requests(ticked if profile else outside(ticked, bucket), bucket, signed_in(request), profile):
+            text = ngettext("%(n)d site was put into “%(bucket)s”.", "%(n)d sites were put into “%(bucket)s”.", count)
+            messages.success(request, text % {"n": count, "bucket": bucket})
+            if rest := total - count:
+                text = ngettext(
+                    "%d was there already, and is unchanged.", "%d were there already, and are unchanged.", rest
+                )
+                messages.success(request, text % rest)
+        else:
+            messages.error(request, _("Nothing changed. Tick some sites that are not in this bucket yet."))
+        return redirect(request.get_full_path())
+    context = {"collection": collection, "form": form}
+    return listing.respond("acquisition/schedule/choose_sites.html", context, f"{slug}-buckets")
+
+
+@login_required
+def schedule_site(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.SCHEDULE, pk=pk)
+    stay = open_requests().filter(site=site, window=None, bucket__slug=request.GET.get("bucket", "")).first()
+    form = BucketChoiceForm(site.collection, request.POST or None, initial={"bucket": request.GET.get("bucket")})
+    current = stay.profile if stay else None
+    profile_form = ProfileForm(request.POST or None, profile=current, default=profile_of(site), url=site.url)
+    if form.is_valid() and profile_form.is_valid() and _is_as_shown(request, form, site, stay):
+        bucket = form.cleaned_data["bucket"]
+        if stay:
+            change_request(stay, bucket, signed_in(request), profile_form.profile())
+        else:
+            start_requests(Site.objects.filter(pk=pk), bucket, signed_in(request), profile_form.profile())
+        if site.state == Site.State.APPROVED:
+            messages.success(request, _("The site is in the bucket “%s”.") % bucket)
+        else:
+            messages.error(request, _("Only an approved site can be put into a bucket."))
+        return redirect(site)
+    context = {"collection": site.collection, "site": site, "stay": stay, "form": form, "profile_form": profile_form}
+    return render(request, "acquisition/schedule/site_form.html", context)
+
+
+def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, stay: CrawlRequest | None) -> bool:
+    """Return whether saving replaces only the request that the form showed. If not, the form says so, once."""
+    bucket = form.cleaned_data["bucket"]
+    present = str(stay.pk) if stay else ""
+    other = open_requests().filter(site=site, window=None, bucket=bucket).exclude(pk=stay.pk if stay else 0).first()
+    if request.POST.get("stay", present) != present:
+        text = _("Someone else has changed or stopped this request meanwhile. Save again to replace that with yours.")
+        form.add_error("bucket", text)
+    elif other and other.profile and request.POST.get("replaces") != str(other.pk):
+        text = _("The site is in this bucket already, with a profile of its own: %s. Save again to replace that.")
+        form.add_error("bucket", text % profile_label(other.profile, ""))
+        form.replaces = other.pk
+    return not form.errors
+
+
+@login_required
+@require_POST
+def stop_request(request: HttpRequest, pk: int) -> HttpResponse:
+    stay, _collection = object_for(request, Ability.SCHEDULE, CrawlRequest.objects.all(), pk, "site__collection")
+    _stop(request, CrawlRequest.objects.filter(pk=pk))
+    return redirect(stay.site)
+
+
+def _stop(request: HttpRequest, requests: QuerySet[CrawlRequest]) -> None:
+    if count := stop_requests(requests, signed_in(request), request.POST.get("reason", "").strip()[:500]):
+        messages.success(request, ngettext("%d request was stopped.", "%d requests were stopped.", count) % count)
+    else:
+        messages.error(request, _("Nothing was stopped: choose requests that are current."))

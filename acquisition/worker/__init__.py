@@ -1,0 +1,1 @@
+"""The crawl worker: claiming captures, and running each in a thread."""

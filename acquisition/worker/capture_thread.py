@@ -1,0 +1,102 @@
+"""The thread that runs one capture. It never touches the database."""
+
+import errno
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from acquisition.models import Capture
+from acquisition.models.captures import attempt_folder
+from acquisition.worker import claims
+from acquisition.worker.disk_space import no_room_message
+from crawler.capture.journal import holds_capture
+from crawler.engine import Engine, Outcome
+from crawler.settings import Rule, Settings
+
+log = logging.getLogger(__name__)
+
+
+class Run(threading.Thread):
+    """`options` are the Engine's. Once `has_ended`, the dispatcher's thread calls `hand_on`."""
+
+    def __init__(self, capture: Capture, done: Callable[[], None], **options: Any) -> None:
+        super().__init__(name=f"capture-{capture.pk}", daemon=True)
+        self.capture, self._done = capture, done
+        self.engine = engine_for(capture, priority=capture.priority, **options)
+        self.has_ended = False
+        self._rules_known = len(capture.added_rules)
+        self._result: Outcome | Exception = Outcome(interrupted=True)
+
+    def run(self) -> None:
+        try:
+            self._result = self.engine.run()
+        except Exception as error:  # whatever it was, the other captures go on and this one must not stay running
+            if not is_full_disk(error):
+                log.exception("%s broke off", self.capture)
+            self._result = error
+        self.has_ended = True
+        self._done()
+
+    def follow(self, halt: str, added_rules: list[Rule]) -> None:
+        """Do what people have asked since the capture was claimed."""
+        for rule in added_rules[self._rules_known :]:
+            self.engine.exclude(rule)
+        self._rules_known = len(added_rules)
+        if halt:
+            self.engine.stop()
+
+    def hand_on(self) -> None:
+        capture, progress, result = self.capture, self.engine.progress, self._result
+        if isinstance(result, Exception):
+            if is_full_disk(result):
+                claims.put_down_for_room(capture, progress, no_room_message())
+            else:
+                claims.hand_to_indexer(capture, progress, fault_message(result))
+        elif result.limit == "disk":
+            claims.put_down_for_room(capture, progress, result.problem)
+        elif result.interrupted:
+            claims.put_down(capture, progress)
+        else:
+            claims.hand_to_indexer(capture, progress)
+
+
+def engine_for(capture: Capture, **options: Any) -> Engine:
+    """For the capture's present attempt, carrying on from the ones before."""
+    return Engine(
+        settings_of(capture),
+        capture.folder,
+        f"gleanery-{capture.pk}-{capture.attempt}",
+        guard=settings.NETWORK_GUARD,
+        resume_from=latest_folder(capture.pk, capture.attempt - 1),
+        **options,
+    )
+
+
+def settings_of(capture: Capture) -> Settings:
+    """What was frozen, with the exclusions that were added since."""
+    frozen = Settings.from_json(capture.crawl_settings)
+    return replace(frozen, rules=[*frozen.rules, *capture.added_rules])
+
+
+def latest_folder(capture_id: int, attempt: int) -> Path | None:
+    """Of the last attempt, up to this one, that got as far as writing anything."""
+    folders = (attempt_folder(capture_id, earlier) for earlier in range(attempt, 0, -1))
+    return next(filter(holds_capture, folders), None)
+
+
+def is_full_disk(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def fault_message(error: Exception) -> str:
+    if isinstance(error, OSError):
+        text = _("The capture's files could not be used (%(cause)s). Ask your administrator to check the data folder.")
+        return text % {"cause": error.strerror or error}
+    text = _("Gleanery met a fault of its own (%(cause)s). The server's log has the details. Capture the site again.")
+    return text % {"cause": type(error).__name__}

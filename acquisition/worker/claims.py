@@ -1,0 +1,133 @@
+"""A crawl worker's dealings with the database, in single statements that need no transaction."""
+
+import math
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Case, F, QuerySet, Value, When, Window
+from django.db.models.functions import Coalesce, RowNumber
+from django.utils import timezone
+
+from acquisition.models import Capture
+from acquisition.worker.fairness import PER_HOST, Contender, choose
+from crawler.engine import Progress
+
+LEASE = timedelta(seconds=45)
+CLAIMS_PER_TURN = 200
+MAX_DEATHS = 5
+URLS_TO_CLEAR = 10  # a suspect that gets this much further was not what killed its workers
+DISK_RETRY = timedelta(minutes=1)
+
+_State, _Halt = Capture.State, Capture.Halt
+
+
+def claim(worker: str, among: int = 1) -> int:
+    """Take this worker's share of the captures that may start, if there are `among` workers. Returns how many."""
+    now = timezone.now()
+    due = Capture.objects.filter(state=_State.WAITING).exclude(not_before__gt=now)
+    # Suspects queue apart, lest they keep the others at their host from being seen.
+    place = Window(RowNumber(), partition_by=["host", "deaths"], order_by=["priority", "pk"])
+    first = due.annotate(place=place).filter(place__lte=PER_HOST).order_by("priority", "pk")
+    if not (waiting := _contenders(first)):
+        return 0
+    running = _contenders(Capture.objects.filter(state=_State.RUNNING))
+    chosen = choose(waiting, running, worker, settings.CAPTURES_AT_ONCE)
+    return due.filter(pk__in=chosen[: min(math.ceil(len(chosen) / among), CLAIMS_PER_TURN)]).update(
+        state=_State.RUNNING,
+        worker=worker,
+        attempt=F("attempt") + 1,
+        lease_until=now + LEASE,
+        started_at=Coalesce("started_at", Value(now)),
+        message="",
+    )
+
+
+def held_by(worker: str) -> QuerySet[Capture]:
+    return Capture.objects.filter(state=_State.RUNNING, worker=worker)
+
+
+def renew(worker: str) -> None:
+    held_by(worker).update(lease_until=timezone.now() + LEASE)
+
+
+def report(capture: Capture, progress: Progress) -> None:
+    if counts := _counts(capture, progress):
+        _still_held(capture).update(**counts)
+
+
+def hand_to_indexer(capture: Capture, progress: Progress, message: str = "", halt: str = "") -> None:
+    """A pause or a stop that came too late is forgotten."""
+    changes = _counts(capture, progress) | {"deaths": 0, "halt": halt, "message": message}
+    _let_go(_still_held(capture), state=_State.INDEXING, finished_at=timezone.now(), **changes)
+
+
+def put_down(capture: Capture, progress: Progress) -> None:
+    """For a capture that was interrupted, by a person or because its worker is leaving."""
+    _let_go(_still_held(capture), state=_state_after_halt(), **_counts(capture, progress))
+
+
+def put_down_for_room(capture: Capture, progress: Progress, message: str) -> None:
+    halt_for_room(_still_held(capture), message)
+    put_down(capture, progress)
+
+
+def halt_for_room(captures: QuerySet[Capture], message: str) -> None:
+    """Pause captures until the disk has room. What a person has ordered stands."""
+    captures.filter(state__in=(_State.WAITING, _State.RUNNING), halt="").exclude(not_before__gt=timezone.now()).update(
+        halt=_Halt.DISK,
+        state=Case(When(state=_State.WAITING, then=Value(_State.PAUSED)), default=F("state")),
+        not_before=timezone.now() + DISK_RETRY,
+        message=message,
+    )
+
+
+def resume_for_room() -> None:
+    paused = Capture.objects.filter(state=_State.PAUSED, halt=_Halt.DISK, not_before__lte=timezone.now())
+    paused.update(state=_State.WAITING, halt="", message="")
+
+
+def take_back_lapsed() -> int:
+    """Take captures back from the workers that have let their leases run out. Returns how many."""
+    lapsed = Capture.objects.filter(state=_State.RUNNING, lease_until__lt=timezone.now())
+    if not lapsed.exists():  # even an update of nothing waits for SQLite's one write lock
+        return 0
+    hopeless = When(deaths__gte=MAX_DEATHS - 1, then=Value(_State.INDEXING))  # the indexer ends every capture
+    return _let_go(lapsed, state=Case(hopeless, default=_state_after_halt()), deaths=F("deaths") + 1)
+
+
+def _state_after_halt() -> Case:
+    return Case(
+        When(halt="", then=Value(_State.WAITING)),
+        When(halt=_Halt.STOP, then=Value(_State.INDEXING)),
+        default=Value(_State.PAUSED),
+    )
+
+
+def _let_go(captures: QuerySet[Capture], **changes: Any) -> int:
+    return captures.update(worker="", lease_until=None, **changes)
+
+
+def _still_held(capture: Capture) -> QuerySet[Capture]:
+    return Capture.objects.filter(pk=capture.pk, attempt=capture.attempt, state=_State.RUNNING)
+
+
+def _contenders(captures: QuerySet[Capture]) -> list[Contender]:
+    return [Contender(*row) for row in captures.values_list(*Contender._fields)]
+
+
+def _counts(capture: Capture, progress: Progress) -> dict[str, Any]:
+    """`capture` is as it was when claimed."""
+    if progress.urls < capture.url_count:  # it is still reading what its earlier attempts did
+        return {}
+    cleared = {"deaths": 0} if progress.urls >= capture.url_count + URLS_TO_CLEAR else {}
+    return counts_of(progress) | cleared
+
+
+def counts_of(progress: Progress) -> dict[str, Any]:
+    return {
+        "url_count": progress.urls,
+        "byte_count": progress.bytes,
+        "error_count": progress.errors,
+        "queued_count": progress.queued,
+    }

@@ -1,0 +1,58 @@
+"""The payloads that a site's earlier captures hold, so that an unchanged one is stored once."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from acquisition.models import Capture, Resource
+from collection.models import Site
+from crawler.index import Entry
+from crawler.warc.writer import Original
+
+
+def sites_with_originals(site_ids: Iterable[int]) -> set[int]:
+    sites = Site.objects.filter(Exists(_sources().filter(site=OuterRef("pk"))), pk__in=site_ids)
+    return set(sites.values_list("pk", flat=True))
+
+
+def recent_originals(capture: Capture) -> dict[str, Original]:
+    """By digest. One earlier capture counts, so that the cost does not grow with the years: the last one like it."""
+    if capture.is_test:  # it stands alone, and shows the site's true size
+        return {}
+    earlier = _sources().filter(site=capture.site_id).order_by("-pk").values("pk")
+    alike = earlier.filter(
+        halt="", **{f"crawl_settings__{name}": capture.crawl_settings[name] for name in ("scope", "max_hops")}
+    )
+    rows = Resource.objects.filter(capture=Coalesce(Subquery(alike[:1]), Subquery(earlier[:1])), size__gt=0)
+    named = rows.values_list("digest", Coalesce("original__url", "url"), Coalesce("original__at", "at"))
+    return {digest: Original(url, _warc_date(at)) for digest, url, at in named.iterator(5000)}
+
+
+def originals_of(site_id: int, revisits: list[Entry]) -> dict[Entry, int]:
+    """For each revisit, the id of the very response that its record refers to, even in a deleted capture.
+
+    If that was erased while the capture ran, another of the site's responses with the same payload stands in.
+    """
+    if not revisits:
+        return {}
+    holders = _sources(Capture.State.DELETED).filter(site=site_id)
+    responses = Resource.objects.filter(
+        digest__in={entry.digest for entry in revisits}, original=None, capture__in=holders
+    )
+    ids = {
+        (digest, url, _warc_date(at)): pk for pk, digest, url, at in responses.values_list("pk", "digest", "url", "at")
+    }
+    by_digest = {digest: pk for (digest, _url, _date), pk in ids.items()}
+    found = {entry: ids.get((entry.digest, entry.refers_to, entry.refers_to_date)) for entry in revisits}
+    return {entry: pk or by_digest[entry.digest] for entry, pk in found.items() if entry.digest in by_digest}
+
+
+def _sources(*more_states: str) -> QuerySet[Capture]:
+    """Only captures that were crawled here: another tool's digests and dates may be written differently."""
+    return Capture.objects.filter(state__in=[Capture.State.FINISHED, *more_states], is_test=False, attempt__gt=0)
+
+
+def _warc_date(at: datetime) -> str:
+    return at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")

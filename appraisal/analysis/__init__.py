@@ -1,0 +1,1 @@
+"""Advice from what is captured: rates of change, risks and reappraisal."""

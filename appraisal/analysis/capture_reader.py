@@ -1,0 +1,204 @@
+"""Reading a capture: its main pages' words and prints, and its links to other sites. Nothing here writes."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+
+from acquisition.models import Capture, Resource
+from appraisal.analysis.fingerprints import Print, brief_hash, fingerprint_of
+from appraisal.analysis.pages import html_text, read_page
+from appraisal.discovery.site_matching import SiteMatcher, recommends, unwrapped
+from appraisal.discovery.words import commonest
+from appraisal.models import Reading
+from core.text import printable
+from crawler.frontier import Hop
+from crawler.links import Found, html
+from crawler.links.found import TooManyLinksError
+from crawler.outcome import read_outcome
+from crawler.outlinks import Anchor, read_documents
+from crawler.urls import host_of, resolve, without_www
+from qa.checks.text import read_bytes
+
+MAIN_PAGES = 12  # the entry page and those with the shortest addresses, which stay the same from capture to capture
+LINK_PAGES = 2000  # of a capture that has no list of links
+MAX_TARGETS = 10_000  # other sites, for each site
+SITE_WORDS = 300
+
+log = logging.getLogger(__name__)
+
+
+class Outlink(NamedTuple):
+    """One site's link to another. It is stored as a list."""
+
+    url: str
+    text: str
+    context: str
+    page: str
+    is_everywhere: bool  # on nearly all of the site's pages
+    first_seen: str  # a date
+    is_current: bool = True
+
+
+class _Row(NamedTuple):
+    pk: int
+    url: str
+    status: int
+    mime: str
+    digest: str
+    length: int
+
+
+class Reader:
+    """For the captures of one site, whose pages often repeat."""
+
+    def __init__(self, places: SiteMatcher, site_id: int, seeds: list[str], *, with_prints: bool) -> None:
+        self._places, self._site_id, self._with_prints = places, site_id, with_prints
+        self._own = {place.key for url in seeds if (place := places.of(url))}
+        self._known: dict[str, tuple[Print, Counter[str]]] = {}  # by digest
+        self._sizes: dict[int, int] = {}  # by capture, how many rows were read
+
+    def open(self, capture: Capture) -> None:
+        """Turn to a capture."""
+        self._capture = capture
+        self._rows = [_Row(*row) for row in capture.resources.filter(method="GET").values_list(*_Row._fields)]
+        self._sizes[capture.pk] = len(self._rows)
+        entry = resolve(capture.entry_url, "")
+        self._own |= {place.key} if entry and (place := self._places.of(entry)) else set()
+        self._own_hosts = {without_www(host_of(entry))} if entry else set()
+        pages = {row.url: row for row in self._rows if row.status in (200, 304) and "html" in row.mime}
+        self._pages = [row for row in pages.values() if self._is_own(row.url)]
+        self._pages.sort(key=lambda row: (row.url != capture.entry_url, len(row.url), row.url))
+
+    def is_intact(self) -> bool:
+        """Whether all that was read is still in the index."""
+        return Resource.objects.filter(capture__in=self._sizes, method="GET").count() == sum(self._sizes.values())
+
+    @property
+    def urls(self) -> set[str]:
+        return {row.url for row in self._rows}
+
+    def read(self) -> tuple[Reading, list[str]]:
+        """The unsaved reading, and more words than that keeps."""
+        capture, main = self._capture, self._pages[:MAIN_PAGES]
+        for row, url, text in self._texts([row for row in main if row.digest not in self._known]):
+            page = read_page(url, text)
+            self._known[row.digest] = fingerprint_of(page.lines) if self._with_prints else "", page.words
+        counts: Counter[str] = Counter()
+        prints: dict[str, Print] = {}
+        for row in main:
+            page_print, words = self._known.get(row.digest, ("", Counter()))
+            counts.update(words)
+            prints |= {brief_hash(row.url, 4): page_print} if page_print else {}
+        if not main:  # a seed that is a document
+            entries = (row for row in self._rows if row.url == capture.entry_url)
+            prints = {brief_hash(row.url, 4): brief_hash(row.digest, 12) for row in entries}
+        asked = [row for row in self._rows if not row.url.endswith(("/robots.txt", "/favicon.ico"))]
+        errors = max(sum(row.status >= 400 for row in asked), capture.error_count)
+        reading = Reading(
+            capture=capture,
+            url_count=capture.url_count,
+            at=capture.captured_at or capture.finished_at or capture.requested_at,
+            shape=_shape(capture),
+            pages=len(self._pages),
+            error_share=1 if capture.state == Capture.State.FAILED else min(1, errors / max(len(asked), 1)),
+            stored_bytes=sum(row.length for row in self._rows),
+            words=" ".join(commonest(counts)),
+            prints=prints if capture.state == Capture.State.FINISHED else {},
+            rest_print=_rest_print(asked, prints) if self._with_prints else "",
+        )
+        _add_certificate(reading)
+        return reading, commonest(counts, SITE_WORDS)
+
+    def links(self) -> dict[str, Outlink]:
+        """By the other site's key. Where it is linked to in several ways, the wordiest stands for them."""
+        best: dict[str, tuple[int, Anchor, str]] = {}
+        pages: Counter[str] = Counter()
+        for page, anchors in self._documents():
+            host, here = without_www(host_of(page)), set()
+            for anchor in anchors:
+                url, text, context = anchor
+                key = self._places.key_of(url := unwrapped(url) if "?" in url else url)
+                if not key or key in self._own:
+                    continue
+                wordiness, known = 2 * len(text) + len(context), best.get(key)
+                if known and wordiness <= known[0]:
+                    here.add(key)
+                elif (known or len(best) < MAX_TARGETS) and recommends(url, text, host):
+                    here.add(key)
+                    best[key] = wordiness, anchor, page
+            pages.update(here)
+        day = f"{self._capture.at:%Y-%m-%d}"
+        everywhere = max(4, 0.8 * len(self._pages))
+        return {
+            key: Outlink(unwrapped(url), _storable(text), _storable(context), page, pages[key] >= everywhere, day)
+            for key, (_wordiness, (url, text, context), page) in best.items()
+        }
+
+    def _documents(self) -> Iterator[tuple[str, list[Anchor]]]:
+        """From the crawler's list where there is one. Pages that have left the index do not count."""
+        wanted = {row.url for row in self._rows if row.status == 200 and self._is_own(row.url)}
+        is_listed = False
+        try:
+            for document in () if self._capture.is_imported else read_documents(self._capture.folder):
+                is_listed = True
+                if document.url in wanted:
+                    yield document.url, document.links
+        except (OSError, EOFError, ValueError):  # the list is damaged
+            is_listed = False
+        for _row, url, text in self._texts([] if is_listed else self._pages[:LINK_PAGES]):
+            found = Found(url, wants_text=False)
+            with suppress(TooManyLinksError):
+                html.extract(text, found)
+            yield url, [Anchor(link.url, *link[2:]) for link in found.links.values() if link.hop == Hop.LINK]
+
+    def _is_own(self, url: str) -> bool:
+        """A capture may hold pages of other sites too."""
+        if not (parsed := resolve(url, "") if self._capture.is_imported else url):
+            return False
+        if not (place := self._places.of(parsed)):
+            return url == self._capture.entry_url
+        if place.key in self._own or self._places.held.get(place.key) == self._site_id:
+            return True
+        host = without_www(host_of(parsed))
+        takes_domain = self._capture.crawl_settings.get("scope") == "domain"
+        return takes_domain and any(f".{host}".endswith(f".{own}") for own in self._own_hosts)
+
+    def _texts(self, rows: list[_Row]) -> Iterator[tuple[_Row, str, str]]:
+        ids = [row.pk for row in rows]
+        resources = Resource.objects.select_related("file", "original__file").in_bulk(ids) if ids else {}
+        for row in rows:
+            try:
+                text = html_text(*read_bytes(resources[row.pk]))
+            except (OSError, KeyError) as error:  # one lost record must not cost the advice on the rest
+                log.warning("%s could not be read for appraisal (%r).", row.url, error)
+            else:
+                yield row, resolve(row.url, "") or row.url, text
+
+
+def _rest_print(rows: list[_Row], prints: dict[str, Print]) -> str:
+    """Of the files that have no print of their own."""
+    digests = {row.digest for row in rows if row.status == 200 and brief_hash(row.url, 4) not in prints}
+    return brief_hash(" ".join(sorted(digests)))
+
+
+def _storable(text: str) -> str:
+    return text if text.isprintable() else printable(text)
+
+
+def _shape(capture: Capture) -> str:
+    """Empty where the size of the capture says nothing of the site's."""
+    if capture.is_imported or capture.stopped_early or capture.added_rules:
+        return ""
+    names = ("scope", "scope_prefixes", "max_hops", "rules", "robots", "max_urls", "max_bytes", "max_seconds")
+    return brief_hash(repr([capture.crawl_settings.get(name) for name in names]))
+
+
+def _add_certificate(reading: Reading) -> None:
+    finished = None if reading.capture.is_imported else read_outcome(reading.capture.folder)
+    for seed in finished[0].seeds[:1] if finished else ():
+        reading.certificate_has_expired = seed.certificate_flaw == "expired"
+        if seed.certificate_expires:
+            reading.certificate_expires = date.fromisoformat(seed.certificate_expires)

@@ -1,0 +1,1 @@
+"""Suggesting new sites, from captures and from exploring crawls."""

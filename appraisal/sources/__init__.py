@@ -1,0 +1,1 @@
+"""Feeds and exports of posts, and the links that they share."""

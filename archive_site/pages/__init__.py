@@ -1,1 +1,0 @@
-"""Staff pages that span apps."""

@@ -1,0 +1,94 @@
+"""What happens before any command: the data folder, the secret key and the database."""
+
+import fcntl
+import gc
+import os
+import sys
+from typing import Any
+
+import django
+from django.apps import apps
+from django.conf import settings
+from django.core.management import CommandError, call_command, execute_from_command_line
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import OperationalError, connection, transaction
+
+from archive_site import environment, stores
+from archive_site.runtime.supervisor import SUPERVISED
+
+_NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
+_NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate", "restore"}
+
+
+def start_django(*, with_data: bool = True) -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "archive_site.settings")
+    if with_data:
+        environment.prepare_data_folder()
+    django.setup()
+
+
+def run_command(argv: list[str]) -> None:
+    name = argv[1] if argv[1:] else "help"
+    only_help = name in _NEED_NO_ARCHIVE or "--help" in argv or "-h" in argv
+    gc.disable()  # nearly all that loading makes stays in use, so searching it for garbage only slows each start
+    try:
+        if name == "demo":
+            use_demo_folder()
+        start_django(with_data=not only_help)
+        if not only_help and name not in _NEED_NO_TABLES and SUPERVISED not in os.environ:
+            bring_database_up_to_date()
+    except environment.SetupError as error:
+        sys.exit(str(error))
+    gc.freeze()
+    gc.enable()
+    if not argv[1:] or argv[1:] in (["help"], ["--help"], ["-h"]):
+        from archive_site.runtime.command_overview import command_overview
+
+        print(command_overview())
+    else:
+        execute_from_command_line(argv)
+
+
+def bring_database_up_to_date() -> None:
+    from django.db.migrations.executor import MigrationExecutor  # slow to load, and a supervisor's children do without
+
+    try:
+        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # several processes may start at once
+            executor = MigrationExecutor(connection)
+            if not executor.loader.applied_migrations:
+                _create_tables(executor)
+            elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", interactive=False, verbosity=0)
+    except CommandError as error:  # there was no room for the backup that comes first
+        raise environment.SetupError(str(error)) from None
+    except (OperationalError, OSError) as error:
+        advice = "the data folder's permissions" if connection.vendor == "sqlite" else "DATABASE_URL and the server"
+        cause = " ".join(str(error).split())
+        raise environment.SetupError(f"The database cannot be opened ({cause}). Check {advice}.") from None
+
+
+def _create_tables(executor: Any) -> None:
+    """Straight from the models. Migrating gives the same tables, as a test shows, but takes fifteen times as long."""
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        with connection.schema_editor() as editor:
+            for model in apps.get_models():
+                if model._meta.can_migrate(connection):
+                    editor.create_model(model)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)
+        emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
+
+
+DEMO_FOLDER = "gleanery-demo"
+
+
+def use_demo_folder() -> None:
+    """Before Django starts: keep the demo apart from any real archive that the environment names."""
+    for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "IMAP_URL", "GLEANERY_URL", "GLEANERY_REPLAY_URL"):
+        os.environ.pop(name, None)
+    os.environ["GLEANERY_DATA"] = os.environ.get("GLEANERY_DEMO_DATA") or DEMO_FOLDER
+    os.environ.pop(stores.MAIN, None)
+    os.environ[stores.REPLICAS] = str(environment.data_folder() / "replica")
+    os.environ["GLEANERY_ALLOW_NETWORKS"] = "127.0.0.1/32"
+    os.environ.setdefault("GLEANERY_NAME", "Exampleton Library")

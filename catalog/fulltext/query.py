@@ -1,0 +1,114 @@
+"""Reading a question from a query string, for the page and the API alike."""
+
+import calendar
+import re
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
+from django.utils.dates import MONTHS, MONTHS_3
+from django.utils.translation import gettext_lazy as _
+
+from access.policy.decision import Viewer, listed, visible_collections
+from catalog.fulltext.search import Order, Question
+from catalog.fulltext.words import phrases_in
+from catalog.models import Text
+from collection.models import Collection, Site
+from core.text import folded
+from core.value_parsing import AmbiguousDateError, SpellingError, read_date
+
+MAX_QUESTION = 1000
+MAX_WORDS = 50
+_YEARS = range(1900, 3000)
+_MONTH = re.compile(r"(\d{4})(?:[-/.](\d\d?))?|(\w+)[ ./-]+(\d{4})")
+
+
+class Period(forms.CharField):
+    """A day, or the first or last day of a month or year."""
+
+    def __init__(self, label: Any, *, is_end: bool) -> None:
+        super().__init__(label=label, required=False, max_length=40)
+        self._is_end = is_end
+
+    def clean(self, value: Any) -> date | None:
+        if not (text := super().clean(value)):
+            return None
+        try:
+            day = self._of_month(text) or date.fromisoformat(read_date(text))
+        except AmbiguousDateError as error:
+            raise ValidationError(_("This %(problem)s") % {"problem": error}) from None
+        except (SpellingError, ValueError, KeyError):
+            day = date.min
+        if day.year not in _YEARS:
+            raise ValidationError(_("Give a year, a month or a day, such as 2026, March 2026 or 3 March 2026."))
+        return day
+
+    def _of_month(self, text: str) -> date | None:
+        if not (match := _MONTH.fullmatch(text)):
+            return None
+        names = {folded(str(name)): number for months in (MONTHS, MONTHS_3) for number, name in months.items()}
+        year, typed = int(match[1] or match[4]), match[2] or match[3] or ("12" if self._is_end else "1")
+        month = int(typed) if typed.isdigit() else names[folded(typed)]
+        return date(year, month, calendar.monthrange(year, month)[1] if self._is_end else 1)
+
+
+class QuestionForm(forms.Form):
+    q = forms.CharField(label=_("Words"), required=False, max_length=MAX_QUESTION)
+    collection: forms.ModelChoiceField = forms.ModelChoiceField(
+        None,
+        label=_("Collection"),
+        required=False,
+        to_field_name="slug",
+        empty_label=_("All collections"),
+        error_messages={"invalid_choice": _("There is no such collection. Choose one from the list.")},
+    )
+    site = forms.CharField(label=_("Site"), required=False, max_length=MAX_QUESTION)  # an id, a name or an address
+    since = Period(_("Captured since"), is_end=False)
+    until = Period(_("Until"), is_end=True)
+    kind = forms.ChoiceField(label=_("File type"), required=False, choices=[("", _("All types")), *Text.Kind.choices])
+    sort = forms.ChoiceField(label=_("Order"), required=False, choices=Order.choices)
+
+    def __init__(self, data: Any, viewer: Viewer) -> None:
+        super().__init__(data, auto_id="%s")
+        own = Collection.objects.filter(pk__in=viewer.staff_of)
+        self.fields["collection"].queryset = (visible_collections(viewer) | own).only("slug", "title")  # type: ignore[attr-defined]
+        self.fields["site"].widget.attrs["placeholder"] = _("Name or address")
+        self.fields["since"].widget.attrs["placeholder"] = _("March 2026")
+        self.known_sites = Site.objects.filter(listed(viewer) | Q(collection__in=viewer.staff_of))
+        self.one_site: Site | None = None
+
+    def clean_q(self) -> list[str]:
+        phrases = phrases_in(self.cleaned_data["q"])
+        if sum(len(phrase.split()) for phrase in phrases) > MAX_WORDS:
+            raise ValidationError(_("Search for %(most)d words at most.") % {"most": MAX_WORDS})
+        if self.cleaned_data["q"] and not phrases:
+            raise ValidationError(_("Only letters and digits are searched, and this has none."))
+        return phrases
+
+    def clean_site(self) -> QuerySet[Site] | None:
+        if not (text := self.cleaned_data["site"]):
+            return None
+        if re.fullmatch(r"[0-9]{1,18}", text):
+            self.one_site = self.known_sites.filter(pk=int(text)).select_related("producer").first()
+            if not self.one_site:
+                raise ValidationError(_("No public site has this number. Try its name or its address."))
+            return Site.objects.filter(pk=self.one_site.merged_into_id or self.one_site.pk)
+        words = re.sub(r"^(https?://)?(www\.)?", "", folded(text)).removesuffix("/").split()[:MAX_WORDS]
+        return self.known_sites.filter(*(Q(keywords__contains=word) for word in words))
+
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and until < since:
+            self.add_error("until", _("This is before the first date."))
+
+    @property
+    def asks(self) -> bool:
+        return any(self.data.get(name, "").strip() for name in ("q", "site", "since", "until", "kind"))
+
+    def question(self) -> Question:
+        given = self.cleaned_data
+        filters = {name: given[name] for name in ("collection", "since", "until", "kind")}
+        order = given["sort"] or (Order.BEST if given["q"] else Order.NEWEST)
+        return Question(given["q"], sites=given["site"], order=order, **filters)

@@ -1,0 +1,1 @@
+"""Drafting, editing, importing and publishing Web Archive Records."""

@@ -1,0 +1,176 @@
+"""Working out all of a record that no cataloguer has set, and storing it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from catalog.drill.facts import packed
+from catalog.formats.mods_files import stored
+from catalog.formats.mods_reader import languages_in, year_in
+from catalog.formats.xml import Element
+from catalog.models import ImportedRecord, Record
+from catalog.models.records import MAX_ITEMS, MAX_SORTED
+from catalog.records.front_pages import is_junk
+from catalog.records.headings import shown
+from catalog.records.pattern_rendering import Constructor, Facts
+from collection.models import Collection, Field, ProducerType, Site
+from collection.schema.values import values_of
+from core.text import folded
+
+_COMPOSED = (*Record.DESCRIPTIVE, "other_languages", "sort_name", "sort_title", "keywords", "facts", "updated_at")
+
+
+class Owner(NamedTuple):
+    """What a record is found by, of its site."""
+
+    site: int
+    collection: int
+    producer_type: int | None
+    keywords: str
+
+    @classmethod
+    def of(cls, site: Site) -> "Owner":
+        return cls(site.pk, site.collection_id, site.producer.type_id, site.keywords)
+
+
+class Composer:
+    """Keep one for a whole job, since it loads each producer type's patterns once."""
+
+    def __init__(self) -> None:
+        self._constructors: dict[tuple[int, int | None], Constructor] = {}
+
+    def drafts(self, sites: QuerySet[Site]) -> list[dict[str, Any]]:
+        """For at most a batch of sites, the fields of their first records."""
+        columns = ("pk", "producer_id", "url", "collection", "producer__name", "producer__type", "keywords")
+        rows: list[Any] = list(sites.values_list(*columns, named=True))
+        values, drafts = values_of(rows), []
+        for pk, _producer, url, collection, name, kind, keywords in rows:
+            made = self._constructor(collection, kind).construct(facts := Facts(name, url, values[pk]))
+            made["title"] = made["alternative_title"] or facts.label
+            drafts.append(made | findable(made, values[pk], Owner(pk, collection, kind, keywords)) | {"site": pk})
+        return drafts
+
+    def compose(self, records: Sequence[Record]) -> None:
+        """Changes the objects alone. At most a batch, each with its site and producer."""
+        values, now = values_of(record.site for record in records), timezone.now()
+        adopted = adopted_by(records)
+        for record in records:
+            own = values[record.site_id]
+            mods = adopted.get(record.pk)
+            described = self.automatic(record, own, mods)
+            described |= {
+                name: amended(name, described[name], each)[:MAX_ITEMS] for name, each in record.amendments.items()
+            }
+            described |= {name: getattr(record, name) for name in record.edited}
+            others = [] if mods is None else languages_in(mods)[1:]
+            described["other_languages"] = " ".join(code for code in others if code != described["language"])
+            found = findable(described, own, Owner.of(record.site), record.years)
+            for name, value in (described | found | {"updated_at": now}).items():
+                setattr(record, name, value)
+
+    def automatic(self, record: Record, values: dict[Field, list[str]], adopted: Element | None) -> dict[str, Any]:
+        """Return what each descriptive field would hold if no cataloguer had set it. See `adopted_by`."""
+        site = record.site
+        facts = Facts(site.producer.name, site.url, values, own_year(record, adopted))
+        own_title = record.alternative_title if "alternative_title" in record.edited else None
+        made = self._constructor(site.collection_id, site.producer.type_id).construct(facts, own_title)
+        constructed = made["alternative_title"] if own_title is None else own_title
+        made["title"] = _usable(record.page_title) or constructed or facts.label
+        if record.prefers_page or not made["abstract"]:
+            made["abstract"] = _usable(record.page_description) or made["abstract"]
+        made["language"] = record.page_language
+        return made
+
+    def _constructor(self, collection_id: int, type_id: int | None) -> Constructor:
+        if (collection_id, type_id) not in self._constructors:
+            kind = ProducerType.objects.prefetch_related("fields").get(pk=type_id) if type_id else None
+            self._constructors[collection_id, type_id] = Constructor(Collection.objects.get(pk=collection_id), kind)
+        return self._constructors[collection_id, type_id]
+
+
+def adopted_by(records: Iterable[Record]) -> dict[int, Element]:
+    """Return, for those of a batch of records that were filled from another archive's, its MODS."""
+    adopted = ImportedRecord.objects.filter(record__in=[record.pk for record in records if record.pk], is_adopted=True)
+    return {pk: stored(xml) for pk, xml in adopted.values_list("record", "xml")}
+
+
+def own_year(record: Record, adopted: Element | None) -> str | None:
+    """Return an imported record's year, or "" if that is unknown. None stands for the collection's year."""
+    if adopted is None:
+        return None
+    return year_in(adopted) or (None if record.years else "")
+
+
+def amended(name: str, items: list[Any], amendment: Mapping[str, list[Any]]) -> list[Any]:
+    """Return the names, subjects or places less those that are removed, and with those that are added."""
+    removed = {_likeness(name, item) for item in amendment.get("removed", [])}
+    kept = [item for item in items if _likeness(name, item) not in removed]
+    known = {_likeness(name, item) for item in kept}
+    added = {_likeness(name, item): item for item in amendment.get("added", [])}
+    return kept + [item for likeness, item in added.items() if likeness not in known]
+
+
+def _likeness(name: str, item: Any) -> str:
+    if name == "names":
+        return folded(item["name"])
+    return folded(shown(item) if name == "subjects" else item)
+
+
+def locked(records: QuerySet[Record]) -> list[Record]:
+    """Read afresh for composing, and held until the transaction ends."""
+    return list(records.select_for_update(of=["self"]).order_by("pk").select_related("site__producer"))
+
+
+def store(records: Sequence[Record], also: Iterable[str]) -> None:
+    """Save what was composed, and the fields `also`. `bulk_update` takes ten times as long to write its SQL."""
+    if not records:
+        return
+    connection = connections[DEFAULT_DB_ALIAS]  # itself: its proxy is slow to ask once for each value
+    names, quote = {*_COMPOSED, *also}, connection.ops.quote_name
+    fields = [field for field in Record._meta.concrete_fields if field.name in names]
+    columns = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
+    rows = [
+        [*(field.get_db_prep_save(getattr(record, field.attname), connection) for field in fields), record.pk]
+        for record in records
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {quote(Record._meta.db_table)} SET {columns} WHERE id = %s", rows)
+
+
+def _usable(words: str) -> str:
+    return "" if not words or is_junk(words) else words
+
+
+def findable(
+    described: dict[str, Any], values: dict[Field, list[str]], owner: Owner, years: Iterable[int] = ()
+) -> dict[str, str]:
+    """What searching and sorting read."""
+    names = [entry["name"] for entry in described["names"]]
+    sort_title = _for_sorting(described["title"])
+    sort_name = _for_sorting(names[0]) if names else sort_title
+    texts = [described[field] for field in ("title", "alternative_title", "abstract", "publisher")]
+    texts += [*names, *described["places"]]
+    texts += [text for subject in described["subjects"] for _kind, text in subject["parts"]]
+    texts += [text for chosen in values.values() for text in chosen]
+    words = f"{folded(' '.join(dict.fromkeys(texts)))} {owner.keywords}".split()
+    facts = packed(
+        *(owner.site, owner.collection, owner.producer_type, values),
+        sort_name=sort_name,
+        languages=[*described.get("language", "").split(), *described.get("other_languages", "").split()],
+        subjects=described["subjects"],
+        years=years,
+    )
+    return {
+        "sort_name": sort_name,
+        "sort_title": sort_title,
+        "keywords": " ".join(dict.fromkeys(words)),
+        "facts": facts,
+    }
+
+
+def _for_sorting(text: str) -> str:
+    text = folded(text)
+    return (text.lstrip("\"'“‘«([¡¿#@ ") or text)[:MAX_SORTED]

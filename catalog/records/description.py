@@ -1,0 +1,102 @@
+"""Everything that a Web Archive Record says, gathered once for its page and for each of its formats."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Max, Min, OuterRef, QuerySet, Subquery
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from access.policy.decision import PUBLIC, Viewer, datable_captures, enterable_captures
+from access.policy.statements import statements_of
+from access.replay.links import calendar_url
+from catalog.models import ImportedRecord, Record
+from catalog.records.publication import with_sites
+from collection.models import Field, Site
+from collection.schema.values import values_of
+from core.batches import batches
+
+
+@dataclass
+class Description:
+    record: Record
+    identifier: str  # its address; empty for a site that has no record yet
+    collection_url: str
+    values: dict[Field, list[str]]
+    first_captured: datetime | None
+    last_captured: datetime | None
+    access_condition: str
+    archived_url: str  # empty unless the viewer may replay a capture
+    imports: list[ImportedRecord]
+
+    @property
+    def active_url(self) -> str:
+        """Empty once the address has passed into other hands."""
+        return "" if self.record.site.active_site_unlinked else self.record.site.url
+
+    @property
+    def days_captured(self) -> list[str]:
+        """The first and the last, or none, as ISO 8601 has them."""
+        return [timezone.localdate(at).isoformat() for at in (self.first_captured, self.last_captured) if at]
+
+    @property
+    def dates_captured(self) -> str:
+        days = (date_format(timezone.localdate(at), "j F Y") for at in (self.first_captured, self.last_captured) if at)
+        return " – ".join(dict.fromkeys(days))
+
+    @property
+    def citation(self) -> str:
+        record, site = self.record, self.record.site
+        origin = _("Web site at %s") % site.url
+        parts = [
+            "; ".join(entry["name"] for entry in record.names),
+            f"“{record.title.removesuffix('.')}”",
+            _("%(origin)s, captured %(dates)s") % {"origin": origin, "dates": self.dates_captured}
+            if self.first_captured
+            else origin,
+            f"{site.collection.title}, {settings.INSTITUTION}",
+        ]
+        return " ".join([*(part.removesuffix(".") + "." for part in parts if part), self.identifier])
+
+
+def description_of(record: Record, viewer: Viewer = PUBLIC) -> Description:
+    return descriptions_of([record], viewer)[0]
+
+
+def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[Description]:
+    """A few queries for up to a batch of records, which come from `with_sites`."""
+    sites = [record.site for record in records]
+    values, statements = values_of(sites), statements_of(sites, viewer)
+    dated = datable_captures(viewer).filter(site__in=values).values_list("site")
+    dates = {pk: span for pk, *span in dated.annotate(Min("captured_at"), Max("captured_at")).order_by()}
+    newest = enterable_captures(viewer).filter(site=OuterRef("pk")).order_by("-captured_at").values("opens_at")[:1]
+    entry_urls = dict(Site.objects.filter(pk__in=values).values_list("pk", Subquery(newest)))
+    imports = defaultdict(list)
+    for imported in ImportedRecord.objects.filter(record__in=[record.pk for record in records if record.pk]):
+        imports[imported.record_id].append(imported)
+    homes = {slug: reverse("catalog:collection", args=[slug]) for slug in {site.collection.slug for site in sites}}
+    return [
+        Description(
+            record=record,
+            identifier=settings.APP_URL + record.get_absolute_url() if record.pk else "",
+            collection_url=settings.APP_URL + homes[site.collection.slug],
+            values=values[site.pk],
+            first_captured=dates.get(site.pk, [None])[0],
+            last_captured=dates.get(site.pk, [None])[-1],
+            access_condition=statements[site.pk],
+            archived_url=calendar_url(entry_urls[site.pk]) if entry_urls[site.pk] else "",
+            imports=imports[record.pk],
+        )
+        for record, site in zip(records, sites, strict=True)
+    ]
+
+
+def each_description(records: QuerySet[Record]) -> Iterator[Description]:
+    """Any number, as the public would see them."""
+    for batch in batches(list(records.order_by("pk").values_list("pk", flat=True)), 400):
+        yield from descriptions_of(list(with_sites(Record.objects.filter(pk__in=batch).order_by("pk"))))

@@ -1,0 +1,87 @@
+"""What a site's captured front page says of itself, and whether that is worth repeating."""
+
+import logging
+import re
+from collections.abc import Iterable
+from contextlib import closing
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Abs
+
+from access.policy.rules import DaysBetween
+from acquisition.content import Archived
+from acquisition.models import Capture, Resource
+from catalog.models import Record
+from catalog.models.records import MAX_TITLE
+from catalog.records.headings import one_line
+from catalog.records.languages import code_for_tag
+from core.text import folded
+from crawler.content.bodies import first_bytes
+from crawler.content.html import Description, describe
+from crawler.surt import url_key
+
+HEAD_BYTES = 256 * 1024
+MAX_DESCRIPTION = 2000
+NO_PAGE = Description("", "", "")
+
+_EMPTY_WORDS = re.compile(
+    r"\d+|a|the|to|of|my|our|no|new|official|main|front|start|default|blank|home|homepage|index|untitled|welcome"
+    r"|title|page|document|web|site|website|webpage|blog|frame|frameset|frames|html?|php|aspx?|loading|redirect(ing)?"
+    r"|error|forbidden|login|startseite|willkommen|accueil|bienvenue|inicio|bienvenidos?|pagina|principal|sans|titre"
+)
+_STOCK_TITLE = re.compile(
+    r"index of /.*|(\d{3} )?(page |file )?not found\b.*|40[134]\b\W+(error|forbidden|unauthori[sz]ed|page)\b.*"
+    r"|(site |page )?under construction\W*|coming soon\W*|just a moment\W*|access denied\W*|(react|vue|vite) app"
+    r"|account suspended\W*|(insert|your) (page )?title.*|.*\bdomain\b.*\bfor sale\b.*|just another wordpress.*"
+    r"|welcome to nginx\W*|apache2? .*(default|test) page.*|iis windows server|(https?://|www\.)\S+"
+)
+
+log = logging.getLogger(__name__)
+
+
+def is_junk(text: str) -> bool:
+    """Whether it says nothing of the site, or was not decoded."""
+    plain = folded(text)
+    is_empty = all(_EMPTY_WORDS.fullmatch(word) for word in re.findall(r"[^\W_]+", plain))
+    return is_empty or "\N{REPLACEMENT CHARACTER}" in text or bool(_STOCK_TITLE.fullmatch(plain))
+
+
+def kept_captures() -> QuerySet[Capture]:
+    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, withheld=False)
+
+
+def nearest(captures: QuerySet[Capture]) -> Subquery:
+    """An expression on Record: its site's capture nearest midday on the key date or, with no such date, the newest."""
+    own = captures.filter(site=OuterRef("site"), captured_at__isnull=False)
+    distance = Abs(DaysBetween(F("captured_at"), F("site__collection__key_date")) - 0.5)
+    return Subquery(own.order_by(distance, "-captured_at", "-pk").values("pk")[:1])
+
+
+def front_page_of(record: Record) -> tuple[Capture | None, Description]:
+    """The capture to catalogue from, open or not, and what it says. For staff alone."""
+    pk = record.source_id or Record.objects.values_list(nearest(kept_captures()), flat=True).get(pk=record.pk)
+    capture = Capture.objects.filter(pk=pk).first()
+    if record.source_id:
+        return capture, Description(record.page_title, record.page_language, record.page_description)
+    return capture, read_front_pages([pk]).get(pk, NO_PAGE)
+
+
+def read_front_pages(capture_ids: Iterable[int | None]) -> dict[int, Description]:
+    """With each language as our code. A capture whose file cannot be read is left out."""
+    pages = dict.fromkeys(filter(None, capture_ids), NO_PAGE)
+    captures = Capture.objects.filter(pk__in=pages)
+    keys = [url_key(url) for url in captures.values_list("entry_url", flat=True)]
+    entries = Resource.objects.filter(
+        key__in=keys, capture__in=captures, url=F("capture__entry_url"), mime__contains="html", is_orphan=False
+    )
+    for resource in entries.filter(status__lt=400).select_related("capture", "file", "original__file"):
+        try:
+            with closing(Archived(resource)) as archived:
+                page = describe(archived.header("content-type"), first_bytes(iter(archived), HEAD_BYTES))
+        except OSError as error:
+            log.warning("The entry page of %s cannot be read: %s", resource.capture, error)
+            pages.pop(resource.capture_id, None)
+        else:
+            title, description = one_line(page.title)[:MAX_TITLE], one_line(page.description)[:MAX_DESCRIPTION]
+            pages[resource.capture_id] = Description(title, code_for_tag(page.language), description)
+    return pages

@@ -1,0 +1,214 @@
+"""Publishing and withdrawing records."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from access.policy.cautions import cautions_for
+from access.policy.decision import PUBLIC, Condition, Viewer, condition, listed
+from access.policy.launches import launch
+from catalog.models import Record
+from catalog.models.records import MAX_TITLE, UNMERGED
+from catalog.records.front_pages import kept_captures, nearest
+from catalog.records.headings import one_line
+from catalog.records.refresh import note_public, refresh_stale
+from collection.models import Collection, Site
+from collection.permissions import Ability, Visitor, collections_for
+from collection.sites.states import set_published
+from collection.timeline import Actor, note
+from core.batches import batches
+
+MAX_NAMED = 5  # in a message
+
+
+class Item(NamedTuple):
+    """A record in a plan."""
+
+    record: int
+    site: int
+    title: str
+    url: str
+    state: str
+    finding: str  # what access.policy.cautions has against its captures
+
+    @property
+    def warning(self) -> str:
+        warnings = []
+        if self.state == Record.State.WITHDRAWN:
+            warnings.append(_("It is withdrawn."))
+        if self.finding:
+            warnings.append(_("It has an open serious finding: %s.") % self.finding)
+        return " ".join(warnings)
+
+    def __str__(self) -> str:
+        return f"{self.title} ({self.url}). {self.warning}" if self.warning else f"{self.title} ({self.url})"
+
+
+@dataclass
+class Plan:
+    """What publishing some records would do."""
+
+    collection: Collection
+    launching: bool
+    site_ids: list[int]  # of all that were chosen
+    due: list[Item] = field(default_factory=list)
+    left_out: list[Item] = field(default_factory=list)
+    launched: list[Item] = field(default_factory=list)  # published earlier, and public once it is launched
+    unapproved: Sequence[str] = ()  # the addresses of chosen sites that have no record
+
+
+@dataclass
+class Publication:
+    """What publishing did, and where it leaves the sites concerned."""
+
+    published: int
+    open: int
+    closed: Counter[str]  # by reason
+    left_out: list[Item] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        parts = [self.counts, *(_("Left out: %s") % str(each) for each in self.left_out[:MAX_NAMED])]
+        if len(self.left_out) > MAX_NAMED:
+            parts.append(_("And %d more.") % (len(self.left_out) - MAX_NAMED))
+        return " ".join(parts)
+
+    @property
+    def counts(self) -> str:
+        parts = [
+            ngettext("Published %d record.", "Published %d records.", self.published) % self.published,
+            ngettext("%d site is open to the public;", "%d sites are open to the public;", self.open) % self.open,
+            ngettext("%d stays closed", "%d stay closed", self.closed.total()) % self.closed.total(),
+        ]
+        reasons = "; ".join(f"{count}: {reason}" for reason, count in self.closed.most_common())
+        return " ".join(parts) + (f" ({reasons})." if reasons else ".")
+
+
+def public_records(viewer: Viewer = PUBLIC) -> QuerySet[Record]:
+    """A restricted site's record is public too."""
+    return Record.objects.filter(listed(viewer, "site__"))
+
+
+def readable_records(user: Visitor) -> QuerySet[Record]:
+    """Staff can read their own collections' drafts."""
+    own = Q(site__collection__in=collections_for(user, Ability.VIEW))
+    return with_sites(Record.objects.filter(own | listed(PUBLIC, "site__")))
+
+
+def with_sites(records: QuerySet[Record]) -> QuerySet[Record]:
+    """With what catalog.records.description reads."""
+    return records.select_related("site__collection", "site__producer__type")
+
+
+def plan_publication(
+    collection: Collection,
+    records: QuerySet[Record],
+    *,
+    launching: bool,
+    withdrawn_too: bool = False,
+    despite_findings: bool = False,
+) -> Plan:
+    """Work out which of `records` to publish: the drafts, captured or not, that have no open serious finding."""
+    chosen = records.filter(UNMERGED, site__collection=collection)
+    refresh_stale(chosen)
+    items = _items(chosen)
+    plan = Plan(collection, launching and not collection.launched_at, [item.site for item in items])
+    for item in items:
+        if item.state == Record.State.PUBLISHED:
+            continue
+        stays_withdrawn = item.state == Record.State.WITHDRAWN and not withdrawn_too
+        if stays_withdrawn or (item.finding and not despite_findings):
+            plan.left_out.append(item)
+        else:
+            plan.due.append(item)
+    if plan.launching:
+        published = Record.objects.filter(UNMERGED, site__collection=collection, state=Record.State.PUBLISHED)
+        plan.launched = _items(published.exclude(listed(PUBLIC, "site__")))
+    return plan
+
+
+def _items(records: QuerySet[Record]) -> list[Item]:
+    """Two captures of each site count: the newest, at which readers arrive, and the one that its record describes."""
+    own = kept_captures().filter(site=OuterRef("site"), captured_at__isnull=False)
+    newest = Subquery(own.order_by("-captured_at", "-pk").values("pk")[:1])
+    columns = ("pk", "site", "title", "site__url", "state", newest, nearest(kept_captures()))
+    rows = list(records.order_by("pk").values_list(*columns))
+    findings = cautions_for({capture for row in rows for capture in row[-2:] if capture})
+    return [
+        Item(pk, site, title, url, state, findings.get(latest) or findings.get(described, ""))
+        for pk, site, title, url, state, latest, described in rows
+    ]
+
+
+def carry_out(plan: Plan, actor: Actor) -> Publication:
+    """Publish the plan's records, but for any whose state has changed since it was made."""
+    sites: dict[int, int] = {}
+    with transaction.atomic():
+        for batch in batches(plan.due):
+            held = Record.objects.filter(UNMERGED, pk__in=[item.record for item in batch]).order_by("pk")
+            states = dict(held.select_for_update(of=["self"]).values_list("pk", "state"))
+            sites |= {item.record: item.site for item in batch if states.get(item.record) == item.state}
+        _move(sites, Record.State.PUBLISHED, "")
+        note(sites.values(), actor, "published", _("Record published"))
+        if plan.launching:
+            launch(plan.collection, actor)
+    result = _standing(len(sites), plan.site_ids)
+    result.left_out = plan.left_out
+    return result
+
+
+def publish(
+    collection: Collection,
+    records: QuerySet[Record],
+    actor: Actor,
+    *,
+    launching: bool,
+    withdrawn_too: bool = False,
+    despite_findings: bool = False,
+) -> Publication:
+    """Plan and publish in one step. The records stay unseen until the collection is launched."""
+    plan = plan_publication(
+        collection, records, launching=launching, withdrawn_too=withdrawn_too, despite_findings=despite_findings
+    )
+    return carry_out(plan, actor)
+
+
+@transaction.atomic
+def withdraw(records: QuerySet[Record], actor: Actor, reason: str = "") -> int:
+    """Take those that are published from the public, with their sites. Their addresses then give `reason`."""
+    if len(reason := one_line(reason)) > MAX_TITLE:
+        raise ValidationError({"reason": _("Write at most %d characters.") % MAX_TITLE})
+    chosen = records.filter(UNMERGED, state=Record.State.PUBLISHED)
+    sites = dict(chosen.select_for_update(of=["self"]).order_by("pk").values_list("pk", "site"))
+    _move(sites, Record.State.WITHDRAWN, reason)
+    note(sites.values(), actor, "withdrawn", _("Record withdrawn: %s") % reason if reason else _("Record withdrawn"))
+    return len(sites)
+
+
+def _move(sites: dict[int, int], state: str, reason: str) -> None:
+    """`sites` are by record."""
+    now = timezone.now()
+    set_published(sites.values(), now if state == Record.State.PUBLISHED else None)
+    for batch in batches(sites):
+        Record.objects.filter(pk__in=batch).update(state=state, withdrawal_note=reason, updated_at=now)
+        note_public(Record.objects.filter(pk__in=batch))
+
+
+def publish_collection(collection: Collection, actor: Actor, *, despite_findings: bool = False) -> Publication:
+    return publish(collection, Record.objects.all(), actor, launching=True, despite_findings=despite_findings)
+
+
+def _standing(published: int, site_ids: list[int]) -> Publication:
+    result = Publication(published, 0, Counter())
+    for batch in batches(site_ids):
+        reasons = Site.objects.filter(pk__in=batch).values_list(condition(), flat=True)
+        result.closed.update(str(Condition(reason).label) for reason in reasons if reason != Condition.OPEN)
+    result.open = len(site_ids) - result.closed.total()
+    return result

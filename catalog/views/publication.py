@@ -1,0 +1,98 @@
+"""Publishing from the pages. Each asks first, from the plan that it then carries out."""
+
+from collections.abc import Sequence
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from catalog.models import Record
+from catalog.records.publication import Plan, carry_out, plan_publication
+from collection.models import Collection, Site
+from collection.permissions import Ability, abilities, collection_for, signed_in, site_for
+from core.web.confirmation import Group, Question, ask_first
+
+
+@login_required
+@require_POST
+def publish_record(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CATALOGUE, record=pk)
+    return publish_chosen(request, site.collection, Record.objects.filter(pk=pk), site.get_absolute_url())
+
+
+@login_required
+@require_POST
+def publish_collection(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    plan = plan_publication(collection, Record.objects.all(), launching=True)
+    return _ask_and_publish(request, plan, reverse("collection_overview", args=[slug]))
+
+
+def publish_sites(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
+    """Publish the records of these sites, and name the sites that have none."""
+    chosen = Site.objects.filter(pk__in=sites.values("pk"))
+    unapproved = list(chosen.filter(record=None).order_by("pk").values_list("url", flat=True))
+    return publish_chosen(request, collection, Record.objects.filter(site__in=chosen), unapproved=unapproved)
+
+
+def publish_chosen(
+    request: HttpRequest,
+    collection: Collection,
+    chosen: QuerySet[Record],
+    back_url: str = "",
+    unapproved: Sequence[str] = (),
+) -> HttpResponse:
+    """Ask, and then publish. The form's `launch` asks to launch the collection too, which only its curator may.
+
+    A record that is withdrawn or has a serious finding is published only if no other kind was chosen with it.
+    """
+    back_url = back_url or request.get_full_path()
+    if not chosen.exists():
+        messages.error(request, _("Tick at least one record, or a site that is approved and so has one."))
+        return redirect(back_url)
+    launching = "launch" in request.POST and Ability.MANAGE in abilities(request.user, collection)
+    plan = plan_publication(collection, chosen, launching=launching)
+    if len(plan.left_out) == len(plan.site_ids):
+        plan = plan_publication(collection, chosen, launching=launching, withdrawn_too=True, despite_findings=True)
+    plan.unapproved = unapproved
+    return _ask_and_publish(request, plan, back_url)
+
+
+def question_for(plan: Plan, cancel_url: str) -> Question:
+    count = len(plan.due)
+    title = ngettext("Publish %d record", "Publish %d records", count) % count
+    if plan.launching:
+        title = _("%(publish)s, and launch the collection") % {"publish": title}
+    effect = _(
+        "Once the collection is launched, anyone can read a published record, and replay its site as far as the "
+        "access rules allow. You can withdraw a record later, but others may have copied it by then."
+    )
+    if plan.left_out:
+        effect += " " + _("To publish a record that is left out, tick it alone under Records.")
+    groups = [
+        Group(_("Published despite a warning"), [str(each) for each in plan.due if each.warning], is_warning=True),
+        Group(_("Left out"), [str(each) for each in plan.left_out], is_warning=True),
+        Group(_("Left out, since they are not approved and so have no record"), plan.unapproved),
+        Group(_("To be published"), [str(each) for each in plan.due if not each.warning]),
+        Group(
+            _("Published earlier, and public from the launch"),
+            [str(each) for each in plan.launched],
+            is_warning=any(each.warning for each in plan.launched),
+        ),
+    ]
+    return Question(f"{title}?", effect, _("Publish"), cancel_url, groups)
+
+
+def _ask_and_publish(request: HttpRequest, plan: Plan, back_url: str) -> HttpResponse:
+    if plan.due or plan.launching:
+        asking = ask_first(request, question_for(plan, back_url), collection=plan.collection)
+        if asking:
+            return asking
+    messages.success(request, str(carry_out(plan, signed_in(request))))
+    return redirect(back_url)

@@ -1,0 +1,1 @@
+"""Proposing sites, and deciding on them."""

@@ -1,0 +1,63 @@
+"""Mail to nominators: one message to each for all that has happened since the last."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from celery import shared_task
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from collection.models import Nomination, NominationMessage
+from collection.sites.states import described
+from core.batches import batches
+from core.mail import send_to_each
+
+RETRY_AFTER = timedelta(minutes=15)
+GIVE_UP_AFTER = timedelta(days=7)
+MOST_LISTED = 50
+
+
+@shared_task
+def mail_nominators() -> None:
+    now = timezone.now()
+    due = NominationMessage.objects.filter(mail_after__lte=now)
+    if not due.exists():
+        return
+    due.filter(at__lt=now - GIVE_UP_AFTER).update(mail_after=None)
+    due.update(mail_after=now + RETRY_AFTER)  # a lease: no other worker takes them, and a failure is tried again
+    claimed = NominationMessage.objects.filter(mail_after=now + RETRY_AFTER)
+    by_address = defaultdict(list)
+    for pk, user, active, guest in claimed.values_list(
+        "pk", "nomination__nominator__email", "nomination__nominator__is_active", "nomination__guest__email"
+    ):
+        by_address[(user if active else guest) or ""].append(pk)
+    for address, ids in by_address.items():
+        if not address or send_to_each([address], *_letter(ids)):
+            for batch in batches(ids):
+                NominationMessage.objects.filter(pk__in=batch).update(mail_after=None)
+
+
+def _letter(ids: list[int]) -> tuple[str, str]:
+    listed = NominationMessage.objects.filter(pk__in=ids[:MOST_LISTED])
+    texts: dict[Nomination, list[str]] = defaultdict(list)
+    for message in listed.select_related(
+        "nomination__guest", "nomination__site__producer", "nomination__site__collection"
+    ):
+        texts[message.nomination].append(message.text)
+    parts = ["\n".join([described(each.site), *said, _link(each)]) for each, said in texts.items()]
+    collections = dict.fromkeys(nomination.site.collection for nomination in texts)
+    if more := len(ids[MOST_LISTED:]):
+        parts.append(ngettext("There is %d more piece of news.", "There are %d more pieces of news.", more) % more)
+        if any(nomination.nominator_id for nomination in texts):
+            parts += [settings.APP_URL + reverse("collection:own_nominations", args=[c.slug]) for c in collections]
+    subject = ngettext("News of your nomination to %s", "News of your nominations to %s", len(texts))
+    return subject % ", ".join(map(str, collections)), "\n\n".join(parts) + "\n"
+
+
+def _link(nomination: Nomination) -> str:
+    page = nomination.guest if hasattr(nomination, "guest") else nomination
+    words = _("Answer here: %s") if nomination.state == Nomination.State.RETURNED else "%s"
+    return words % (settings.APP_URL + page.get_absolute_url())

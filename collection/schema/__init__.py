@@ -1,0 +1,1 @@
+"""A collection's own producer types, fields and vocabularies."""

@@ -1,0 +1,157 @@
+"""Changing vocabularies and their terms. Within a vocabulary, each spelling names one term."""
+
+from collections.abc import Iterable, Sequence
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Min, QuerySet
+from django.utils.translation import gettext as _
+
+from collection.models import Collection, FieldValue, Term, Vocabulary
+from collection.profiles.defaults import announce_setup_change
+from collection.schema.values import sites_holding
+from collection.timeline import Actor, note
+from core.text import folded, printable
+
+MAX_TERM, MAX_TERMS = 200, 5000
+
+
+@transaction.atomic
+def save_vocabulary(vocabulary: Vocabulary) -> None:
+    """New or renamed."""
+    Collection.objects.select_for_update().get(pk=vocabulary.collection_id)
+    if _named(vocabulary.collection, vocabulary.name) not in (None, vocabulary):
+        raise ValidationError({"name": _("The collection has a vocabulary of this name.")})
+    vocabulary.save()
+
+
+def vocabulary_named(collection: Collection, name: str) -> Vocabulary:
+    """Made if the collection lacks it."""
+    return _named(collection, name) or collection.vocabularies.create(name=name)
+
+
+def delete_vocabulary(vocabulary: Vocabulary) -> None:
+    if field := vocabulary.fields.first():
+        message = _("The field %(field)s of %(type)s takes its terms from here. Change or delete that field first.")
+        raise ValidationError(message % {"field": field, "type": field.producer_type})
+    vocabulary.delete()
+
+
+def add_term(vocabulary: Vocabulary, label: str) -> Term:
+    """Returns the term that has this spelling already, if one has."""
+    return add_terms(vocabulary, [label])[0]
+
+
+@transaction.atomic
+def add_terms(vocabulary: Vocabulary, labels: Sequence[str]) -> list[Term]:
+    """Returns each label's term, whether new or not."""
+    known = _spellings(vocabulary)
+    terms = [known.setdefault(folded(label), Term(vocabulary=vocabulary, label=label)) for label in map(_clean, labels)]
+    new = [term for term in known.values() if not term.pk]
+    if new and len(new) + vocabulary.terms.count() > MAX_TERMS:
+        raise ValidationError(_("A vocabulary has at most 5,000 terms. Use a text field for more."))
+    Term.objects.bulk_create(new)
+    return terms
+
+
+@transaction.atomic
+def add_alias(term: Term, alias: str) -> None:
+    """From now on, lists that say `alias` mean this term."""
+    alias = _clean(alias)
+    _refuse_taken(term, [alias])
+    term.refresh_from_db()
+    term.aliases = _distinct(term.label, [*term.aliases, alias])
+    term.save(update_fields=["aliases"])
+
+
+@transaction.atomic
+def change_term(term: Term, actor: Actor, label: str, aliases: Iterable[str]) -> None:
+    """A former label becomes an alias, so that older lists still import."""
+    label, aliases = _clean(label), [_clean(alias) for alias in aliases]
+    for name, spellings in (("label", [label]), ("aliases", aliases)):
+        try:
+            _refuse_taken(term, spellings)
+        except ValidationError as error:
+            raise ValidationError({name: error}) from None
+    term.refresh_from_db()
+    former = term.label
+    term.label, term.aliases = label, _distinct(label, [*aliases, former])
+    term.save()
+    if former != label:
+        site_ids = sites_holding(term.field_values.all())
+        note(site_ids, actor, "edited", _("The term “%(old)s” was renamed “%(new)s”") % {"old": former, "new": label})
+        announce_setup_change(site_ids, actor)
+
+
+@transaction.atomic
+def merge_terms(terms: Iterable[Term], kept: Term, actor: Actor) -> None:
+    """Whatever had one of `terms` has `kept`, and their spellings become its aliases."""
+    Vocabulary.objects.select_for_update().get(pk=kept.vocabulary_id)
+    merged = list(Term.objects.filter(pk__in=[term.pk for term in terms]).exclude(pk=kept.pk))
+    if any(term.vocabulary_id != kept.vocabulary_id for term in merged):
+        raise ValidationError(_("Only terms of one vocabulary can be merged."))
+    kept.refresh_from_db()
+    changed: set[int] = set()
+    for term in merged:
+        site_ids = sites_holding(term.field_values.all())
+        note(site_ids, actor, "edited", _("The term “%(old)s” was merged into “%(new)s”") % {"old": term, "new": kept})
+        changed.update(site_ids)
+        term.field_values.update(term=kept)
+        kept.aliases += [term.label, *term.aliases]
+        term.delete()
+    kept.aliases = _distinct(kept.label, kept.aliases)
+    kept.save(update_fields=["aliases"])
+    drop_repeats(kept.field_values.all())
+    announce_setup_change(sorted(changed), actor)
+
+
+@transaction.atomic
+def delete_terms(terms: Sequence[Term]) -> None:
+    doomed = Term.objects.filter(pk__in=[term.pk for term in terms])
+    if used := doomed.exclude(field_values=None).first():
+        message = _("“%(term)s” is in use, so nothing was deleted. Merge it into another term instead.")
+        raise ValidationError(message % {"term": used})
+    doomed.delete()
+
+
+def drop_repeats(rows: QuerySet[FieldValue]) -> None:
+    """Where two terms have become one, a site that had both keeps it once."""
+    firsts = rows.values("field", "site", "producer", "term").annotate(first=Min("pk")).values("first")
+    rows.exclude(pk__in=firsts).delete()
+
+
+def _named(collection: Collection, name: str) -> Vocabulary | None:
+    return next((each for each in collection.vocabularies.all() if folded(each.name) == folded(name)), None)
+
+
+def _clean(spelling: str) -> str:
+    spelling = " ".join(printable(spelling).split())
+    if not spelling:
+        raise ValidationError(_("A term cannot be empty."))
+    if len(spelling) > MAX_TERM:
+        raise ValidationError(_("A term has at most %(limit)d characters.") % {"limit": MAX_TERM})
+    if ";" in spelling:
+        raise ValidationError(_("“%(text)s” has a semicolon, which separates terms in lists.") % {"text": spelling})
+    return spelling
+
+
+def _spellings(vocabulary: Vocabulary) -> dict[str, Term]:
+    """Also locks the vocabulary, so that two people cannot give one spelling to two terms."""
+    Vocabulary.objects.select_for_update().get(pk=vocabulary.pk)
+    terms = Term.objects.filter(vocabulary=vocabulary)
+    return {folded(spelling): term for term in terms for spelling in (*term.aliases, term.label)}
+
+
+def _refuse_taken(term: Term, spellings: Iterable[str]) -> None:
+    known = _spellings(term.vocabulary)
+    for spelling in spellings:
+        if (other := known.get(folded(spelling), term)) != term:
+            message = _("“%(text)s” already means the term “%(other)s”. If they are the same, merge them.")
+            raise ValidationError(message % {"text": spelling, "other": other})
+
+
+def _distinct(label: str, aliases: Iterable[str]) -> list[str]:
+    first = {folded(label): label}
+    for alias in aliases:
+        first.setdefault(folded(alias), alias)
+    return list(first.values())[1:]

@@ -1,0 +1,395 @@
+"""Working out all that an import would do, without storing any of it."""
+
+from collections import Counter
+from collections.abc import Container, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from collection.models import Collection, Nomination, Seed
+from collection.nominations.proposals import Proposal
+from collection.profiles import Profile
+from collection.seedlists import leftovers
+from collection.seedlists.cells import shown
+from collection.seedlists.columns import IGNORE
+from collection.seedlists.entries import Entry, EntryReader, place_of
+from collection.seedlists.mapping import Mapping
+from collection.seedlists.matching import KnownSite, Maker, Makers, sites_by_key
+from collection.seedlists.options import Options
+from collection.seedlists.reader import SheetRow, read_sheets
+from collection.seedlists.report import Outcome, Verdict
+from collection.seedlists.updates import Comparer, Target, Update
+from collection.seedlists.value_mapping import Meanings
+from collection.sites.namesakes import producer_key
+from collection.sites.seed_keys import seed_key
+from collection.sites.seeds import MAX_SEEDS
+from core.batches import BATCH, batches
+from crawler.platforms import platform_of
+from crawler.urls import host_of, target_of, without_www
+
+CROWD = 20  # addresses on one host, from which on a list is taken to name pages and not whole sites
+
+
+def require_open(collection: Collection) -> None:
+    if collection.closed_at:
+        raise ValidationError(_("This collection is closed. Reopen it to import a list."))
+
+
+class Claim(NamedTuple):
+    """The first row that gave an address, with the site and the producer that it gave it to."""
+
+    entry: Entry
+    proposal: Proposal
+    maker: Maker
+
+    @property
+    def row(self) -> str:
+        return place_of(self.entry.sheet, self.entry.row)
+
+
+class Plan:
+    """Raises ValidationError if the file as a whole cannot be read. Places are indexes into `outcomes`."""
+
+    def __init__(self, collection: Collection, content: bytes, name: str, options: Options) -> None:
+        require_open(collection)
+        self.collection, self.name, self.options = collection, name, options
+        self.sheets = read_sheets(content, options.encoding)
+        self.meanings = Meanings(collection, options)
+        self.mapping = Mapping(self.sheets, self.meanings, options)
+        self.reader = EntryReader(collection, self.meanings, self.mapping.producer_type, name)
+        self.outcomes: list[Outcome] = []
+        self.proposals: list[tuple[int, Proposal]] = []  # by place
+        self.updates: list[tuple[int, Update]] = []
+        self.inactive: set[int] = set()  # places
+        self.known: dict[int, int] = {}  # by place, the id of a site that is stored already
+        self.waiting: dict[int, int] = {}  # by place, a stored nomination that is to be approved
+        self.narrowed: Counter[str] = Counter()  # by host, the sites whose scope was narrowed
+        self._sites = sites_by_key(collection)
+        self._earlier: dict[str, Claim] = {}  # by seed key
+        self._spoken_for: dict[int, Claim] = {}  # by the id of a stored site
+        self._targets: dict[int, Target] = {}
+        if self.mapping.is_list:
+            entries = self._read()
+            self._makers = Makers(collection, list(entries.values()), self._sites, options.update)
+            self._confirmed = self._confirmed_sites(entries.values())
+            for place, entry in entries.items():
+                try:
+                    self._place(place, entry)
+                except ValidationError as error:
+                    self.conclude(place, Verdict.REJECTED, " ".join(error.messages))
+            self._keep_dark()
+            self._apply_defaults()
+            if self.mapping.parts - {"url", IGNORE} or any(entry.proposal.seeds for entry in entries.values()):
+                self._compare()
+            if options.approve:
+                self._plan_approvals()
+
+    def conclude(self, place: int, verdict: Verdict, detail: str) -> None:
+        outcome = self.outcomes[place]
+        left_out = "" if verdict == Verdict.REJECTED else outcome.left_out
+        self.outcomes[place] = outcome._replace(verdict=verdict.value, detail=detail, left_out=left_out)
+
+    def leave_out(self, place: int, sentence: str) -> None:
+        outcome = self.outcomes[place]
+        self.outcomes[place] = outcome._replace(left_out=f"{outcome.left_out} {sentence}".lstrip())
+
+    def _add_detail(self, place: int, verdict: Verdict, detail: str) -> None:
+        """Say what else the row does. A row that is new or changed already stays so."""
+        outcome = self.outcomes[place]
+        if outcome.verdict == Verdict.DUPLICATE and verdict != Verdict.DUPLICATE:
+            self.conclude(place, verdict, detail)
+        else:
+            kept = Verdict.NEW if verdict == Verdict.NEW else Verdict(outcome.verdict)
+            self.conclude(place, kept, " · ".join(filter(None, [outcome.detail, detail])))
+
+    def _read(self) -> dict[int, Entry]:
+        types = {kind.pk: kind for kind in self.meanings.schema.types}
+        if self._sites:
+            self.reader.stored_type = lambda key: types.get(
+                (site.type_id or 0) if (site := self._sites.get(key)) else 0
+            )
+        entries = {}
+        for table in self.mapping.tables:
+            parts = self.mapping.parts_of(table)
+            for row in table.rows:
+                try:
+                    entry = entries[len(self.outcomes)] = self.reader.read(table.sheet, row, parts)
+                    outcome = Outcome(table.sheet, row.number, "", entry.proposal.url, entry.proposal.name)
+                    outcome = outcome._replace(left_out=" ".join(entry.left_out))
+                except ValidationError as error:
+                    url, name = (_cell(row, parts, part) for part in ("url", "name"))
+                    outcome = Outcome(
+                        table.sheet, row.number, Verdict.REJECTED.value, url, name, " ".join(error.messages)
+                    )
+                self.outcomes.append(outcome)
+        return entries
+
+    def _confirmed_sites(self, entries: Iterable[Entry]) -> set[int]:
+        """Return the stored sites that some row gives to their present producers."""
+        found = ((self._sites.get(self._taken_key(entry)), entry.proposal.name) for entry in entries)
+        return {
+            site.pk
+            for site, name in found
+            if site and name and self._makers.is_called(self._makers.owner_of(site), name)
+        }
+
+    def _taken_key(self, entry: Entry) -> str:
+        """Return the key by which to look for the row's site. In update mode, any stored seed of the row will do."""
+        proposal = entry.proposal
+        keys = [proposal.key, *(seed.key for seed in proposal.seeds if self.options.update)]
+        return next((key for key in keys if key in self._sites), proposal.key)
+
+    def _place(self, place: int, entry: Entry) -> None:
+        while self._yield_address(place, entry):
+            pass
+        if not entry.active:
+            self.inactive.add(place)
+        key = self._taken_key(entry)
+        if key in self._sites:
+            maker = self._place_stored(place, entry, self._sites[key])
+        elif key in self._earlier:
+            maker = self._place_repeat(place, entry, self._earlier[key])
+        else:
+            maker = self._makers.of_row(entry)
+            entry.proposal.producer = maker.producer
+            if entry.proposal.url:
+                self._place_new(place, entry, maker)
+            else:
+                self._place_producer(place, entry, maker)
+        self._place_other_sites(place, entry, maker)
+
+    def _yield_address(self, place: int, entry: Entry) -> bool:
+        """If the row's site is another producer's, go on with the row's next address, or with none."""
+        proposal = entry.proposal
+        key = self._taken_key(entry)
+        owner = self._other_owner(key, proposal.name)
+        if not owner:
+            return False
+        seeds = [seed for seed in proposal.seeds if seed.key != key]
+        shared = next((seed.url for seed in proposal.seeds if seed.key == key), proposal.url)
+        url = seeds[0].url if seeds else entry.other_sites.pop(0) if entry.other_sites else ""
+        entry.proposal = replace(proposal, url=url, seeds=seeds)
+        self.outcomes[place] = self.outcomes[place]._replace(url=url)
+        message = _("%(url)s belongs to “%(owner)s”, and a site has only one producer.")
+        self.leave_out(place, message % {"url": shared, "owner": shown(owner)})
+        return True
+
+    def _other_owner(self, key: str, name: str) -> str:
+        """Return the name of the address's producer, if that is plainly not the one called `name`."""
+        if not name or self.mapping.names_are_titles:
+            return ""
+        site = self._sites.get(key)
+        if not site:
+            claim = self._earlier.get(key)
+            return "" if not claim or self._makers.is_called(claim.maker, name) else claim.maker.producer.name
+        if self._makers.is_called(self._makers.owner_of(site), name):
+            return ""
+        if site.pk in self._confirmed or (site.name and self._makers.is_stored(name)):
+            return site.name
+        # Otherwise the first row for a stored site may only be giving its producer a new name.
+        claim = self._spoken_for.get(site.pk)
+        return claim.proposal.name if claim and producer_key(claim.proposal.name) != producer_key(name) else ""
+
+    def _place_new(self, place: int, entry: Entry, maker: Maker) -> None:
+        proposal = entry.proposal
+        proposal.seeds = self._free_seeds(place, proposal.seeds)
+        claim = Claim(entry, proposal, maker)
+        for key in [proposal.key, *(seed.key for seed in proposal.seeds)]:
+            self._earlier[key] = claim
+        self.proposals.append((place, proposal))
+        self.conclude(place, Verdict.NEW, _described(proposal, bool(maker.producer.pk)))
+
+    def _place_producer(self, place: int, entry: Entry, maker: Maker) -> None:
+        proposal = entry.proposal
+        if labels := leftovers.needing_a_site(proposal):
+            self.leave_out(place, _("%s: the row has no site.") % ", ".join(labels))
+        proposal.values = {own: values for own, values in proposal.values.items() if own.about != own.About.SITE}
+        if maker.producer.pk:
+            self.conclude(place, Verdict.DUPLICATE, _("The collection has it already."))
+            self._targets[place] = Target(entry, maker.producer.pk, None)
+            return
+        self.proposals.append((place, proposal))  # a further row may bring a further contact or value
+        first = maker.first_row or entry
+        if first is entry:
+            self.conclude(place, Verdict.NEW, _described(proposal, False))
+        else:
+            self.conclude(place, Verdict.DUPLICATE, _("Repeats row %s.") % place_of(first.sheet, first.row))
+            self._tell_additions(place, proposal.contacts)
+
+    def _place_stored(self, place: int, entry: Entry, site: KnownSite) -> Maker:
+        proposal = entry.proposal
+        maker = self._makers.of_site(site, entry)
+        claim = self._spoken_for.setdefault(site.pk, Claim(entry, proposal, maker))
+        is_repeat = claim.entry is not entry
+        if is_repeat:
+            self._conclude_repeat(place, proposal, claim)
+        else:
+            self.conclude(place, Verdict.DUPLICATE, _("The collection has it already."))
+        own = {seed.key for seed in proposal.seeds if seed.key in self._sites and self._sites[seed.key].pk == site.pk}
+        proposal.seeds = self._free_seeds(place, proposal.seeds, own)
+        if self.options.update:
+            self._earlier.update({seed.key: claim for seed in proposal.seeds if seed.key not in own})
+        self.known[place] = site.pk
+        self._targets[place] = Target(entry, site.producer_id, site.pk, is_repeat)
+        return maker
+
+    def _place_repeat(self, place: int, entry: Entry, claim: Claim) -> Maker:
+        """A further row for a site that the list brings may add seeds and contacts, and a name that it lacked."""
+        proposal, first, maker = entry.proposal, claim.proposal, claim.maker
+        if proposal.name and not maker.producer.name and not maker.producer.pk:
+            self._makers.give_name(maker, proposal.name)
+        self._conclude_repeat(place, proposal, claim)
+        further = [seed for seed in proposal.seeds if self._earlier.get(seed.key) is not claim]
+        seeds = self._free_seeds(place, further)
+        if len(first.seeds) + len(seeds) >= MAX_SEEDS:
+            raise ValidationError(_("A site has at most %(most)d seeds.") % {"most": MAX_SEEDS})
+        if seeds:
+            first.seeds = [*(first.seeds or [Seed(url=first.url, key=first.key)]), *seeds]
+            self._earlier.update({seed.key: claim for seed in seeds})
+        if proposal.contacts:
+            self.proposals.append((place, Proposal("", contacts=proposal.contacts, producer=maker.producer)))
+        self._tell_additions(place, [*(seed.url for seed in seeds), *proposal.contacts])
+        return maker
+
+    def _conclude_repeat(self, place: int, proposal: Proposal, claim: Claim) -> None:
+        self.conclude(place, Verdict.DUPLICATE, _("Repeats row %s.") % claim.row)
+        name = proposal.name
+        if name and name != claim.proposal.name and not self._makers.is_called(claim.maker, name):
+            self.leave_out(place, leftovers.name_left_out(name, claim.proposal.name or claim.maker.producer.name))
+        if labels := leftovers.differing(proposal, claim.proposal):
+            details = {"labels": ", ".join(labels), "row": claim.row}
+            self.leave_out(place, _("%(labels)s: only row %(row)s describes this site.") % details)
+
+    def _tell_additions(self, place: int, additions: Iterable[object]) -> None:
+        if words := ", ".join(map(str, additions)):
+            self._add_detail(place, Verdict.DUPLICATE, _("Also: %s") % words)
+
+    def _free_seeds(self, place: int, seeds: list[Seed], own: Container[str] = ()) -> list[Seed]:
+        """Return the seeds that no other site has, and name the rest."""
+        return [seed for seed in seeds if seed.key in own or self._is_free(place, seed.url, seed.key)]
+
+    def _is_free(self, place: int, url: str, key: str) -> bool:
+        if key in self._sites:
+            self.leave_out(place, _("%s is an address of another site in the collection.") % url)
+        elif key in self._earlier:
+            details = {"url": url, "row": self._earlier[key].row}
+            self.leave_out(place, _("%(url)s is an address of the site in row %(row)s.") % details)
+        else:
+            return True
+        return False
+
+    def _place_other_sites(self, place: int, entry: Entry, maker: Maker) -> None:
+        added = []
+        for url in entry.other_sites:
+            key = seed_key(url)
+            if not self._has_site(maker, key) and self._is_free(place, url, key):
+                kind = entry.proposal.producer_type
+                other = Proposal(url, producer_type=kind, bucket=entry.proposal.bucket, producer=maker.producer)
+                self._earlier[key] = Claim(entry, other, maker)
+                self.proposals.append((place, other))
+                added.append(url)
+        if added:
+            self._add_detail(place, Verdict.NEW, _("Also: %s") % ", ".join(added))
+
+    def _has_site(self, maker: Maker, key: str) -> bool:
+        if key in self._sites:
+            return self._sites[key].producer_id == maker.producer.pk
+        return key in self._earlier and self._earlier[key].maker is maker
+
+    def _keep_dark(self) -> None:
+        """A new site may give a stored producer the type that it lacks, unless that makes its other sites public."""
+        if self.collection.launched_at or not any(kind.launched_at for kind in self.meanings.schema.types):
+            return
+        published = self.collection.sites.filter(producer__type=None).exclude(published_at=None)
+        dark = set(published.values_list("producer", flat=True))
+        for place, proposal in self.proposals:
+            kind = proposal.producer_type
+            if kind and kind.launched_at and proposal.producer and proposal.producer.pk in dark:
+                message = _("The type %s and its fields: it is launched, so the producer's sites would become public.")
+                self.leave_out(place, message % kind)
+                proposal.producer_type = None
+                proposal.values = {}
+                if proposal.url == self.outcomes[place].url:
+                    self.conclude(place, Verdict.NEW, _described(proposal, True))
+
+    def _apply_defaults(self) -> None:
+        """To new sites alone: the choices for rows that name no frequency, or no scope."""
+        sites = [proposal for _place, proposal in self.proposals if proposal.url]
+        bucket = self.meanings.bucket(self.options.frequency) if self.options.frequency else None
+        shape = self.meanings.shape(self.options.scope) if self.options.scope else None
+        may_narrow = not shape and not self.mapping.parts & {"scope", "profile"}
+        on_host = Counter(_host(proposal.url) for proposal in sites) if may_narrow else Counter()
+        for proposal in sites:
+            proposal.bucket = proposal.bucket or bucket
+            usual = self.reader.usual_profile(proposal.producer_type)
+            if shape and not proposal.profile:
+                proposal.profile = replace(usual or Profile(), **shape)
+            elif not usual and on_host[_host(proposal.url)] >= CROWD:
+                self._narrow(proposal)
+
+    def _narrow(self, proposal: Proposal) -> None:
+        """Otherwise each of a thousand pages on one host would capture the whole host."""
+        if (target := target_of(proposal.url)) != "/" and not platform_of(proposal.url):
+            proposal.profile = Profile("directory" if target.endswith("/") and "?" not in target else "page")
+            self.narrowed[_host(proposal.url)] += 1
+
+    def _compare(self) -> None:
+        """Plan what the rows change in stored sites and producers or, outside update mode, name it as left out."""
+        comparer = Comparer()
+        for places in batches(self._targets, BATCH // 2):
+            for place, update in zip(places, comparer.compare([self._targets[one] for one in places]), strict=True):
+                if not self.options.update:
+                    self._leave_alone(place, update)
+                elif isinstance(update, ValidationError):
+                    self.conclude(place, Verdict.REJECTED, " ".join(update.messages))
+                    self.known.pop(place, None)
+                elif update.lines:
+                    self.updates.append((place, update))
+                    self._add_detail(place, Verdict.CHANGED, "; ".join(update.lines))
+        self.proposals = [each for each in self.proposals if self.outcomes[each[0]].verdict != Verdict.REJECTED]
+
+    def _leave_alone(self, place: int, update: Update | ValidationError) -> None:
+        if isinstance(update, ValidationError):
+            self.leave_out(place, " ".join(update.messages))
+        elif update.labels:
+            words = [*dict.fromkeys(update.labels)]
+            if addresses := [seed.url for seed in update.seeds] + [contact.address for contact in update.contacts]:
+                words[-1] += f" ({', '.join(addresses)})"
+            self.leave_out(place, _("%s: only update mode changes what the collection has.") % ", ".join(words))
+            if "name" in update.details:
+                message = _("If “%s” is another producer, and not a new name, list it without this address.")
+                self.leave_out(place, message % shown(update.details["name"]))
+
+    def _plan_approvals(self) -> None:
+        """A stored nomination is approved only in update mode, and never while its nominator owes an answer."""
+        places = {site: place for place, site in reversed(self.known.items()) if place not in self.inactive}
+        for batch in batches(places):
+            undecided = Nomination.objects.filter(site__in=batch, state__in=Nomination.UNDECIDED).order_by("pk")
+            for pk, site, state in undecided.values_list("pk", "site", "state"):
+                place = places[site]
+                if state == Nomination.State.RETURNED:
+                    self.leave_out(place, _("Not approved: its nomination was returned with a question."))
+                elif not self.options.update:
+                    self.leave_out(place, _("Not approved: it waits in the review queue. Update mode approves it."))
+                else:
+                    self.waiting[place] = pk
+                    self._add_detail(place, Verdict.CHANGED, _("Its waiting nomination is approved"))
+
+
+def _host(url: str) -> str:
+    return without_www(host_of(url))
+
+
+def _cell(row: SheetRow, parts: list[str], part: str) -> str:
+    return shown(row.cell(parts.index(part))) if part in parts else ""
+
+
+def _described(proposal: Proposal, is_listed: bool) -> str:
+    words: list[object] = [proposal.producer_type, *(value for chosen in proposal.values.values() for value in chosen)]
+    if proposal.url:
+        words += [proposal.bucket, proposal.profile and proposal.profile.scope, *proposal.tags]
+        words += [seed.url for seed in proposal.seeds[1:]]
+    words += [*proposal.contacts, is_listed and _("joins a producer that the collection has")]
+    return " · ".join(str(word) for word in words if word)

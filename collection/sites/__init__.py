@@ -1,0 +1,1 @@
+"""Sites and producers: their states, seeds, contacts, edits and merges."""

@@ -1,0 +1,63 @@
+"""Which sites already are an address, or already reach it. Asks no server."""
+
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Length
+
+from collection.models import Collection, Seed, Site
+from collection.profiles.crawl_settings import SettingsMaker, profile_of, with_capture_details
+from collection.profiles.descriptions import describe
+from collection.sites.seed_keys import seed_key
+from crawler.platforms import account_of, platform_of
+from crawler.scope import would_capture
+from crawler.urls import domain_of, host_of
+
+MOST_SHOWN = 5
+MOST_TRIED = 100  # of each kind of neighbour: one host may carry thousands of sites
+
+
+class Covering(NamedTuple):
+    site: Site
+    sentence: str  # its profile
+
+
+def duplicates_of(url: str, collections: QuerySet[Collection]) -> list[Site]:
+    sites = Site.objects.filter(seeds__key=seed_key(url), seeds__collection__in=collections)
+    return list(sites.select_related("collection", "producer").order_by("pk"))
+
+
+def sites_covering(url: str, collections: QuerySet[Collection], but: int | None = None) -> list[Covering]:
+    """Other sites, nominated or approved, whose capture would follow a link to the address."""
+    in_use = Site.objects.filter(collection__in=collections, state__in=(Site.State.NOMINATED, Site.State.APPROVED))
+    others = in_use.filter(pk__in=_neighbours(url, collections)).exclude(pk=but or 0)
+    maker, key, found = SettingsMaker(), seed_key(url), []
+    for site in with_capture_details(others).order_by("state", "pk"):
+        settings = maker.settings_for(site)
+        if settings.seeds and key not in map(seed_key, settings.seeds):
+            decision = would_capture(settings, url)
+            if decision.accepted and decision.rule != "linked-page":
+                found.append(Covering(site, describe(profile_of(site), site.url)))
+        if len(found) == MOST_SHOWN:
+            break
+    return found
+
+
+def _neighbours(url: str, collections: QuerySet[Collection]) -> set[int]:
+    """Sites with a seed nearby, the shortest first as they reach furthest, and those with a rule for the domain."""
+    domain, (host, _slash, path) = domain_of(host_of(url)), seed_key(url).partition("/")
+    if account := account_of(url):
+        nearby = [Q(key__startswith=account.key)]
+    elif platform_of(url):
+        nearby = [Q(key=host)]
+    else:
+        folders = dict.fromkeys((path.rpartition("/")[0], path.partition("/")[0]))
+        nearby = [
+            Q(key__contains=domain),
+            Q(key__startswith=host),
+            *(Q(key__startswith=f"{host}/{f}") for f in folders),
+        ]
+    seeds = Seed.objects.filter(collection__in=collections).order_by(Length("key"))
+    ids = {pk for near in nearby for pk in seeds.filter(near).values_list("site", flat=True)[:MOST_TRIED]}
+    ruled = Site.objects.filter(collection__in=collections, profile__isnull=False, profile__rules__icontains=domain)
+    return ids | set(ruled.values_list("pk", flat=True)[:MOST_TRIED])

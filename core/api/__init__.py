@@ -1,0 +1,1 @@
+"""Errors, filters, pagination and serializers for every API route."""

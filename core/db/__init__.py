@@ -1,0 +1,1 @@
+"""Database helpers, and all that writes SQL by hand for every app."""

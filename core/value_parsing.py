@@ -1,0 +1,70 @@
+"""Numbers, dates and yes or no, as people spell them. Each reader returns the one spelling that is stored."""
+
+import re
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+from dateutil import parser
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from core.text import folded
+
+_YES_NO = dict.fromkeys(("yes", "y", "true", "1", "x"), "Yes") | dict.fromkeys(("no", "n", "false", "0"), "No")
+_LONGEST = 40
+# Tried in this order, so 1,234 is over a thousand and 1.234 is not. Each has its decimal mark.
+_NUMBERS = [
+    (re.compile(r"[+-]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}([, '’]\d{3})+(\.\d+)?)", re.ASCII), "."),
+    (re.compile(r"[+-]?(\d+,\d+|[1-9]\d{0,2}([. '’]\d{3})+(,\d+)?)", re.ASCII), ","),
+]
+
+
+class SpellingError(ValueError):
+    """Its text follows the name of the field, in a sentence."""
+
+
+class AmbiguousDateError(SpellingError):
+    """The day and the month could be either way round."""
+
+
+def read_yes_no(text: str) -> str:
+    if answer := _YES_NO.get(folded(text)):
+        return answer
+    raise SpellingError(_("must be yes or no, not “%(text)s”.") % {"text": text})
+
+
+def read_number(text: str) -> str:
+    spelt = folded(text).replace("\N{MINUS SIGN}", "-")
+    for pattern, mark in _NUMBERS:
+        if len(spelt) <= _LONGEST and pattern.fullmatch(spelt):
+            digits = f"{Decimal(re.sub(rf'[^0-9{mark}-]', '', spelt).replace(mark, '.')):f}"
+            digits = digits.rstrip("0").removesuffix(".") if "." in digits else digits
+            return "0" if digits == "-0" else digits
+    raise SpellingError(_("must be a number, such as 1200 or 3.5, not “%(text)s”.") % {"text": text})
+
+
+def read_date(text: str) -> str:
+    """As 2026-11-03."""
+    year_first = re.match(r"\s*\d{4}", text)
+    readings = sorted({day for first in (False, not year_first) if (day := _whole_date(text, first))})
+    if not readings:
+        raise SpellingError(_("must be a whole date, such as 3 November 2026, not “%(text)s”.") % {"text": text})
+    if len(readings) > 1:
+        one, other = (date_format(day, "j F Y") for day in readings)
+        message = _("is ambiguous: “%(text)s” could be %(one)s or %(other)s. Write the month as a word.")
+        raise AmbiguousDateError(message % {"text": text, "one": one, "other": other})
+    return readings[0].isoformat()
+
+
+def _whole_date(text: str, day_first: bool) -> date | None:
+    if len(text) > _LONGEST:
+        return None
+    try:
+        # The parser fills gaps from its default, so two defaults that disagree show that a part is missing.
+        one, other = (
+            parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
+            for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
+        )
+    except (ValueError, ArithmeticError):
+        return None
+    return one if one == other else None

@@ -1,0 +1,1 @@
+"""Staff lists, forms, questions, CSV files and downloads."""

@@ -1,0 +1,73 @@
+"""Range requests (RFC 9110), with which players seek in sound and video."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.http import content_disposition_header
+
+_ONE_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.IGNORECASE)
+
+
+def wanted_range(header: str, size: int) -> range | None:
+    """Empty if it lies beyond the end. None if the whole is to be sent, as for several ranges or a malformed one."""
+    found = _ONE_RANGE.fullmatch(header.strip())
+    if not found or not any(found.groups()):
+        return None
+    first, last = found.groups()
+    if not first:
+        return range(max(size - int(last), 0), size)
+    if last and int(last) < int(first):
+        return None
+    return range(int(first), min(int(last) + 1, size) if last else size)
+
+
+def part_of(blocks: Iterable[bytes], part: range) -> Iterator[bytes]:
+    position = 0
+    for block in blocks:
+        if position + len(block) > part.start:
+            yield block[max(part.start - position, 0) : part.stop - position]
+        position += len(block)
+        if position >= part.stop:
+            return
+
+
+BLOCK = 1 << 20
+
+
+class _Part:
+    """Django closes it with the response, even if it was never read."""
+
+    def __init__(self, file: IO[bytes], part: range, close: Callable[[], None]) -> None:
+        self._file = file
+        self._part = part
+        self.close = close
+
+    def __iter__(self) -> Iterator[bytes]:
+        self._file.seek(self._part.start)
+        left = len(self._part)
+        while left and (block := self._file.read(min(left, BLOCK))):
+            left -= len(block)
+            yield block
+
+
+def resumable(
+    request: HttpRequest, file: IO[bytes], name: str, size: int, sha256: str, close: Callable[[], None] | None = None
+) -> HttpResponseBase:
+    """Takes over the open file, and ends by calling `close` if that is given."""
+    close = close or file.close
+    tag = f'"{sha256}"'
+    headers = {"Accept-Ranges": "bytes", "ETag": tag, "Cache-Control": "private, no-store"}
+    is_same = request.headers.get("If-Range", tag) == tag
+    part = wanted_range(request.headers.get("Range", ""), size) if is_same else None
+    if part is not None and not part:
+        close()
+        return HttpResponse(status=416, headers=headers | {"Content-Range": f"bytes */{size}"})
+    if part:
+        headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
+    sent = part or range(size)
+    headers |= {"Content-Length": str(len(sent)), "Content-Disposition": content_disposition_header(True, name) or ""}
+    content = _Part(file, range(0) if request.method == "HEAD" else sent, close)
+    return StreamingHttpResponse(content, "application/octet-stream", 206 if part else 200, headers=headers)

@@ -1,0 +1,1 @@
+"""The parts of one running capture, which crawler.engine puts together."""

@@ -1,0 +1,205 @@
+"""Which URLs enter the frontier and which leave it to be fetched. Every other one is logged with its rule."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from crawler.capture.recorder import Recorder
+from crawler.capture.state import State
+from crawler.fetcher import Exchange
+from crawler.frontier import Candidate, Hop, Tier, tier_of
+from crawler.links import Found, Link
+from crawler.scope import MAX_REDIRECTS
+from crawler.settings import Settings
+from crawler.statuses import Status
+from crawler.traps.addresses import Address, hint_in
+from crawler.traps.learner import Suspicion, repeating_pattern
+from crawler.traps.novelty import Novelty, Recent, Yield
+from crawler.urls import host_of
+
+MIN_QUEUE = 50_000
+MAX_HOST_SITEMAPS = 5  # for a site that is only a directory of its host
+MAX_RETURNS = 2  # to a URL that redirected, once a cookie may have changed its mind
+
+
+class Ranker(Protocol):
+    """Another ordering of the frontier."""
+
+    def observe(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
+        """Told of each response, before its links are ranked."""
+
+    def rank(self, candidate: Candidate, link: Link) -> float | None:
+        """The lowest goes first. None leaves the link out, until another page leads there."""
+
+
+class _Redirect(NamedTuple):
+    target: int
+    cookies: int  # `Cookies.changes` when it was asked for
+    times: int
+
+
+class Admission:
+    def __init__(self, settings: Settings, state: State, recorder: Recorder, rank: Ranker | None) -> None:
+        self._refused = Recent()  # so that a link on every page is logged once
+        self._shapes_since_pause: Recent | None = None
+        self._settings, self._state, self._recorder, self._rank = settings, state, recorder, rank
+        self._novelty = Novelty()
+        self._seeds = set(settings.seeds)
+        self._queue_limit = max(MIN_QUEUE, 2 * settings.max_urls)
+        self._host_sitemaps = 0
+        self._redirects: dict[int, _Redirect] = {}
+
+    def resume(self, refusals: Iterable[tuple[str, str]]) -> None:
+        """Carry on after a pause, given each URL and rule that was logged before it."""
+        for refusal in refusals:
+            self._refused.is_new(refusal)
+        self._shapes_since_pause = Recent()
+
+    def consider(self, source: Candidate, found: Found, *, follow: bool = True) -> None:
+        """Queue what a response leads to. Without `follow`, only its requisites."""
+        frontier = self._state.frontier
+        admitted: list[tuple[str, str, float]] = []
+        for link in found.links.values():
+            tier = frontier.tier(link.url)
+            if tier is not None and not self._is_now_urgent(link, tier):
+                continue
+            candidate = source.onward(link.url, link.hop)
+            if not follow and link.hop in (Hop.LINK, Hop.INFERRED):
+                self._refuse(candidate, Status.ROBOTS, "meta-robots")
+            elif self._admits(candidate, len(frontier) + len(admitted)):
+                rank = self._rank.rank(candidate, link) if self._rank else 0
+                if rank is not None:
+                    admitted.append((link.url, link.hop, rank))
+        if admitted:
+            self._state.record("found", source, admitted)
+
+    def redirected(self, source: Candidate, target: str, cookies_before: int, cookies_now: int) -> None:
+        """Deal with a redirect to a URL that was fetched already."""
+        earlier = self._redirects.get(hash(source.url))
+        self._redirects[hash(source.url)] = _Redirect(hash(target), cookies_before, earlier.times + 1 if earlier else 1)
+        if self._state.frontier.tier(target) != Tier.DONE:
+            return
+        onward = self._redirects.get(hash(target))
+        unanswered_seed = source.is_seed and target not in self._state.answers
+        if unanswered_seed or (onward and onward.cookies != cookies_now and onward.times <= MAX_RETURNS):
+            self._state.record("found", source, [(target, Hop.REDIRECT, 0)])
+            return
+        for _ in range(MAX_REDIRECTS):
+            if onward and onward.target == hash(target):
+                self._refuse(source.onward(target, Hop.REDIRECT), Status.TOO_MANY_HOPS, "redirect-loop")
+            onward = onward and self._redirects.get(onward.target)
+
+    def clears(self, candidate: Candidate) -> bool:
+        """Whether a URL from the frontier is to be fetched now, given all that was learned since it was found."""
+        state = self._state
+        if rule := state.scope.exclusion(candidate.url):
+            self.exclude(candidate, rule)
+        elif candidate.is_seed or candidate.is_requisite or not self._settings.learn_traps:
+            return True
+        elif self._repeats_a_page(candidate):
+            state.record("done", candidate.url)
+        elif state.frontier.taken_from == Tier.LINK and state.learner.doubts(candidate):
+            state.frontier.add(candidate, Tier.LAST)
+        elif not (suspicion := state.learner.suspects(candidate)):
+            return True
+        elif not state.learner.set_aside(candidate, suspicion):
+            self.drop(candidate, suspicion)
+        return False
+
+    def exclude(self, candidate: Candidate, rule: str) -> None:
+        self._recorder.missed(candidate, Status.EXCLUDED, rule)
+        self._state.record("done", candidate.url)
+        self._state.refuse_seed(candidate, Status.EXCLUDED, rule)
+
+    def drop(self, candidate: Candidate, suspicion: Suspicion) -> None:
+        self._recorder.missed(candidate, Status.TRAP, suspicion.name)
+        self._state.record("done", candidate.url)
+        evidence = suspicion.evidence
+        self._state.record(
+            "trapped", candidate.url, suspicion.name, suspicion.pattern, evidence.fetched, evidence.useful
+        )
+
+    def needs_text(self, candidate: Candidate, found: Found) -> bool:
+        """Whether even a plain file's text matters: to a ranking, or to tell that scripted views repeat it."""
+        return bool(self._rank) or any(not url.endswith((".html", ".htm")) for url in _views(candidate, found))
+
+    def learn(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
+        """Tell the ranker, and the learner of traps, what a response brought."""
+        if self._rank:
+            self._rank.observe(candidate, exchange, found)
+        if not self._settings.learn_traps or candidate.last_hop == Hop.SITEMAP:
+            return
+        if candidate.is_requisite:
+            is_media = exchange.mime.startswith(("image/", "video/", "audio/", "application/pdf"))
+            brought = self._novelty.of_file(exchange.digest) if is_media else self._read(candidate, found)
+            if brought == Yield.NEW and exchange.status < 300 and "captcha" not in candidate.url.lower():
+                self._state.record("brought", candidate, brought)
+        elif exchange.status >= 300 and hint_in(candidate.url):  # such as a reply form that wants us to sign in
+            self._state.record("brought", candidate, Yield.NOTHING)
+        elif 300 <= exchange.status < 400:
+            self._state.record("passed", candidate)
+        else:
+            brought = self._read(candidate, found) if found.text else self._novelty.of_file(exchange.digest)
+            if self._is_first_since_pause(candidate) and self._state.learner.doubts(candidate):
+                brought = min(brought, Yield.LITTLE)
+            # An error page may feed a trap with its links, but a run of dead links says nothing of the next one.
+            self._state.record("brought", candidate, max(brought, Yield.LITTLE) if exchange.status >= 400 else brought)
+
+    def _is_now_urgent(self, link: Link, tier: Tier) -> bool:
+        """A queued link may turn out to be a requisite too. A seed waits to be fetched as a seed."""
+        return tier > Tier.URGENT and link.hop in (Hop.EMBED, Hop.REDIRECT) and link.url not in self._seeds
+
+    def _is_first_since_pause(self, candidate: Candidate) -> bool:
+        """The text seen before a pause is forgotten, so the first page of each shape seems new whatever it holds."""
+        return self._shapes_since_pause is not None and self._shapes_since_pause.is_new(Address.of(candidate.url).shape)
+
+    def _read(self, candidate: Candidate, found: Found) -> Yield:
+        if not found.text:
+            return Yield.NOTHING
+        address = Address.of(candidate.url)
+        requisites = (url for url, hop in found.links if hop in (Hop.EMBED, Hop.SPECULATIVE))
+        by_numbers = not address.hint and address.is_numbered and not address.refines(candidate.via)
+        text = "\n".join(found.text)
+        has_views = bool(hint_in(candidate.url)) or any(_views(candidate, found))
+        return self._novelty.of_page(candidate.url, text, requisites, by_numbers=by_numbers, has_views=has_views)
+
+    def _admits(self, candidate: Candidate, queued: int) -> bool:
+        state = self._state
+        decision = state.scope.decide(candidate)
+        if not decision.accepted:
+            state.refuse_seed(candidate, decision.status, decision.rule)
+            if self._refuse(candidate, decision.status, decision.rule) and decision.rule == "repeating-path":
+                state.record("trapped", candidate.url, decision.rule, repeating_pattern(candidate.url))
+            return False
+        if decision.rule == "sitemap" and self._settings.scope == "directory":
+            self._host_sitemaps += 1
+            if self._host_sitemaps > MAX_HOST_SITEMAPS:
+                self._refuse(candidate, Status.OUT_OF_SCOPE, "too-many-sitemaps")
+                return False
+        # A full queue turns suspects away first, and requisites last.
+        if queued > self._queue_limit // 2 and queued > self._queue_limit * (1.25, 1, 0.5)[state.tier_for(candidate)]:
+            self._refuse(candidate, Status.OVER_QUOTA, "queue-full")
+            return False
+        return (
+            tier_of(candidate) == Tier.URGENT or not self._settings.learn_traps or not self._repeats_a_page(candidate)
+        )
+
+    def _repeats_a_page(self, candidate: Candidate) -> bool:
+        pattern = (
+            "" if candidate.hops.endswith(Hop.REDIRECT) else self._state.learner.sessions.repeats_a_page(candidate.url)
+        )
+        if pattern and self._refuse(candidate, Status.TRAP, "trap-session"):
+            self._state.record("trapped", candidate.url, "trap-session", pattern)
+        return bool(pattern)
+
+    def _refuse(self, candidate: Candidate, status: int, rule: str) -> bool:
+        """False if that was logged before."""
+        is_new = self._refused.is_new((candidate.url, rule))
+        if is_new:
+            self._recorder.missed(candidate, status, rule)
+        return is_new
+
+
+def _views(candidate: Candidate, found: Found) -> Iterator[str]:
+    """A page's links to print, reply and other views on its own host. A requisite such as print.css is not one."""
+    host = host_of(candidate.url)
+    return (url for url, hop in found.links if hop != Hop.EMBED and host in url and hint_in(url))

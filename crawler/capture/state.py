@@ -1,0 +1,82 @@
+"""What a capture knows. It changes only by events, which go into the journal and are played back on resuming."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crawler.capture.seeds import Answer
+from crawler.explain import explain
+from crawler.frontier import Candidate, Frontier, Hop, Tier, tier_of
+from crawler.outcome import Progress
+from crawler.scope import Scope
+from crawler.settings import Settings
+from crawler.statuses import Status
+from crawler.traps.addresses import hint_in
+from crawler.traps.learner import Learner
+from crawler.traps.novelty import Yield
+
+
+class State:
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        self.progress = progress
+        self.frontier = Frontier()
+        self.scope = Scope(settings)
+        self.learner = Learner()
+        self.answers: dict[str, Answer] = {}
+        self._learn_traps = settings.learn_traps
+        self._events: list[Sequence[Any]] = []
+        for seed in dict.fromkeys(settings.seeds):
+            self.frontier.add(Candidate(seed, seed), Tier.LINK)
+
+    def record(self, *event: Any) -> None:
+        self._events.append(event)
+        self.apply(event)
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._events)
+
+    def refuse_seed(self, candidate: Candidate, status: int, rule: str) -> None:
+        """Note why a seed was not fetched. Does nothing for any other URL."""
+        if candidate.is_seed:
+            advice = (
+                "Remove that exclusion, or change the seed." if status == Status.EXCLUDED else "Check it in a browser."
+            )
+            self.record(
+                "answer", candidate.url, Answer(int(status), f"{candidate.url} was left out. {explain(rule)} {advice}")
+            )
+
+    def take_events(self) -> list[Sequence[Any]]:
+        events, self._events = self._events, []
+        progress = self.progress
+        return [*events, ("totals", progress.urls, progress.bytes, progress.errors, round(progress.seconds, 3))]
+
+    def tier_for(self, candidate: Candidate) -> Tier:
+        """A print or sorted view waits, lest it make the page itself look like the copy."""
+        tier = tier_of(candidate)
+        return Tier.LAST if tier == Tier.LINK and self._learn_traps and hint_in(candidate.url) else tier
+
+    def apply(self, event: Sequence[Any]) -> None:
+        match event:
+            case ["found", source, links]:
+                source = Candidate(*source)
+                for url, hop, rank in links:
+                    candidate = Candidate(url, source.seed, source.hops + Hop(hop), source.url, rank)
+                    self.frontier.add(candidate, self.tier_for(candidate))
+            case ["done", url]:
+                self.frontier.mark_done(url)
+            case ["brought", candidate, brought]:
+                self.learner.sessions.repeats_a_page(candidate[0])  # claims the page for this session id
+                for revived in self.learner.observe(Candidate(*candidate), Yield(brought)):
+                    self.frontier.add(revived, Tier.LAST)
+            case ["passed", candidate]:
+                self.learner.pass_through(Candidate(*candidate))
+            case ["trapped", *details]:
+                self.learner.count_dropped(*details)
+            case ["answer", url, answer]:
+                self.answers[url] = Answer(*answer)
+            case ["moved", seed, target]:
+                self.scope.follow_seed(seed, target)
+            case ["rule", rule]:
+                self.scope.add_rule(rule)
+            case ["totals", *totals]:
+                self.progress.urls, self.progress.bytes, self.progress.errors, self.progress.seconds = totals

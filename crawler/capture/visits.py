@@ -1,0 +1,229 @@
+"""One URL's visit: its host's robots.txt, the fetch, the records, and what it leads to."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crawler.capture.admission import Admission
+from crawler.capture.cpu_turns import computing
+from crawler.capture.recorder import Recorder
+from crawler.capture.seeds import Answer
+from crawler.capture.state import State
+from crawler.fetcher import Exchange, Fetcher
+from crawler.frontier import Candidate, Hop
+from crawler.http import robots
+from crawler.http.client import Client, TryLater
+from crawler.links import Found, Link, read_links, redirect_of
+from crawler.settings import Settings
+from crawler.statuses import Cancelled, FetchError, Status, fault
+from crawler.traps.novelty import is_file_on_disk
+from crawler.urls import host_of, origin_of
+
+BRIEF_BYTES = 1024 * 1024
+
+logger = logging.getLogger(__name__)
+
+
+class Visitor:
+    def __init__(
+        self,
+        settings: Settings,
+        state: State,
+        admission: Admission,
+        recorder: Recorder,
+        fetcher: Fetcher,
+        client: Client,
+        cancel: threading.Event,
+    ) -> None:
+        self._settings, self._state, self._admission, self._recorder = settings, state, admission, recorder
+        self._cookies, self._client, self._cancel = fetcher.cookies, client, cancel
+        self._robots = robots.Robots(self._fetch_robots, state.scope.exclusion)
+
+    def visit(self, candidate: Candidate) -> None:
+        """Deal with a URL for good, or give it back to the frontier. A fault costs this URL alone."""
+        try:
+            if self._admission.clears(candidate):
+                self._visit(candidate)
+        except (Cancelled, OSError):
+            raise
+        except Exception as error:
+            logger.exception("%s could not be captured.", candidate.url)
+            self._missed(candidate, fault(error), [])
+
+    def _visit(self, candidate: Candidate) -> None:
+        frontier = self._state.frontier
+        try:
+            file = self._robots.known(candidate.url)
+            if not file:
+                self._read_robots(candidate)
+                frontier.put_back(candidate)
+                return
+            refusal = file.refusal(candidate.url)
+            if refusal and self._heeds(refusal, candidate):
+                self._missed(candidate, refusal, [])
+            else:
+                self._fetch_and_handle(
+                    candidate, ["robots-ignored"] if refusal and refusal.status == Status.ROBOTS else []
+                )
+        except TryLater as later:
+            frontier.postpone(candidate, later.seconds, whole_host=not self._robots.known(candidate.url))
+
+    def close(self) -> None:
+        """Nothing to do, without a browser."""
+
+    def _heeds(self, refusal: FetchError, candidate: Candidate) -> bool:
+        mode = self._settings.robots
+        obeys = mode == "obey" or (mode == "ignore-requisites" and not candidate.is_requisite)
+        return obeys or refusal.status in (Status.DNS_FAILED, Status.BLOCKED)
+
+    def _read_robots(self, candidate: Candidate) -> None:
+        source = candidate.onward(f"{origin_of(candidate.url)}/robots.txt", Hop.PREREQUISITE)
+        file = self._robots.read(source)
+        if source.url not in self._settings.seeds and source.url != candidate.url:
+            self._state.record("done", source.url)
+        # A sitemap leads straight to every page, which would undo a depth that was set to keep the capture small.
+        wanted = self._settings.max_hops >= Settings.max_hops and self._settings.scope not in ("file", "page")
+        if wanted and (candidate.is_seed or self._state.scope.holds(candidate.url)):
+            found = Found(source.url)
+            for url in file.sitemaps(source.url):
+                found.keep(Link(url, Hop.SITEMAP))
+            self._admission.consider(source, found)
+        if self._settings.robots != "ignore":
+            self._client.obey_crawl_delay(host_of(source.url), file.crawl_delay)
+
+    def _fetch_robots(self, candidate: Candidate) -> Exchange:
+        try:
+            exchange = self._client.fetch(candidate.url, max_bytes=2 * robots.MAX_BYTES, max_seconds=60)
+        except FetchError as error:
+            self._recorder.missed(candidate, error.status, error.rule, self._tries())
+            raise
+        with computing():
+            self._write_without_links(candidate, exchange, [])
+            self._commit()
+        return exchange
+
+    def _fetch_and_handle(self, candidate: Candidate, notes: list[str]) -> None:
+        settings, progress, cookies_before = self._settings, self._state.progress, self._cookies.changes
+        seconds = min(settings.max_fetch_seconds, settings.max_seconds - progress.seconds + 1)
+        try:
+            exchange = self._client.fetch(
+                candidate.url, max_bytes=self.room(), max_seconds=seconds, headers=_referer(candidate)
+            )
+        except FetchError as error:
+            self._missed(candidate, error, self._tries())
+            return
+        with exchange.body:
+            self._handle_response(candidate, exchange, notes, cookies_before)
+
+    def room(self) -> int:
+        """For one file, in bytes."""
+        budget, most = self._settings.max_bytes, self._settings.max_file_bytes
+        return most if budget is None else min(most, max(budget - self._state.progress.bytes, 1))
+
+    def _handle_response(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
+        with computing(brief=exchange.size < BRIEF_BYTES and exchange.mime != "application/pdf"):
+            self._read_and_store(candidate, exchange, notes, cookies_before)
+            self._commit()
+
+    def _read_and_store(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
+        found = self._read_links(candidate, exchange, text=not is_file_on_disk(exchange))
+        if not found.wants_text and "html" in exchange.mime and self._admission.needs_text(candidate, found):
+            found = self._read_links(candidate, exchange, text=True)
+        self._store_and_follow(candidate, exchange, found, notes, cookies_before)
+
+    def _store_and_follow(
+        self, candidate: Candidate, exchange: Exchange, found: Found, notes: list[str], cookies_before: int
+    ) -> None:
+        links = list(found.links.values())
+        location = next((link.url for link in links if link.hop == Hop.REDIRECT), "")
+        notes += sorted(found.robots) + (["links-unread"] if found.partial else [])
+        moved = candidate.is_seed and bool(location) and self._state.scope.follow_seed(candidate.url, location)
+        self._write_records(candidate, exchange, links, [*notes, "scope-passed-on"] if moved else notes)
+        self._state.record("done", candidate.url)
+        self._state.progress.errors += exchange.status >= 400
+        if candidate.is_seed:
+            self._seed_answered(candidate, exchange, location, moved=moved)
+        if location:
+            self._admission.redirected(candidate, location, cookies_before, self._cookies.changes)
+        follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
+        with self._sparing_the_page(candidate):
+            self._admission.learn(candidate, exchange, found)
+        with self._sparing_the_page(candidate):
+            self._admission.consider(candidate, found, follow=follow)
+
+    @contextmanager
+    def _sparing_the_page(self, candidate: Candidate) -> Iterator[None]:
+        """Log a fault in a step that follows the archiving of a page, and go on."""
+        try:
+            yield
+        except (Cancelled, OSError):
+            raise
+        except Exception:
+            logger.exception("The links of %s could not all be followed.", candidate.url)
+
+    def _commit(self) -> None:
+        self._recorder.commit(self._state.take_events())
+
+    def _read_links(self, candidate: Candidate, exchange: Exchange, *, text: bool) -> Found:
+        page = candidate.via if candidate.hops.endswith((Hop.EMBED, Hop.SPECULATIVE)) else ""
+        try:
+            return read_links(
+                exchange,
+                page=page,
+                text=text,
+                sitemap=candidate.last_hop == Hop.SITEMAP,
+                check_cancelled=self._check_cancelled,
+            )
+        except Cancelled:
+            raise
+        except Exception:  # even an OSError, which parsers raise too: a full disk shows when the file is archived
+            logger.exception("The links of %s could not be read.", candidate.url)
+            return Found(exchange.url, partial=True)
+
+    def _write_without_links(self, candidate: Candidate, exchange: Exchange, notes: list[str]) -> None:
+        """Without reading its links."""
+        location = redirect_of(exchange)
+        self._write_records(candidate, exchange, [Link(location, Hop.REDIRECT)] if location else [], notes)
+
+    def _write_records(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
+        flaw = [f"certificate:{exchange.certificate.flaw}"] if exchange.certificate.flaw else []
+        self._recorder.fetched(candidate, exchange, links, [*self._tries(), *notes, *flaw])
+        progress = self._state.progress
+        progress.urls += 1
+        progress.bytes += exchange.size
+        progress.latest = candidate.url
+
+    def _seed_answered(self, candidate: Candidate, exchange: Exchange, location: str, *, moved: bool) -> None:
+        note = f"It redirects to {location}, so the capture took in that address too." if moved else ""
+        if moved:
+            self._state.record("moved", candidate.url, location)
+        elif exchange.truncated:
+            note = "Only its beginning could be captured."
+        self._state.record("answer", candidate.url, Answer.of(exchange, location, note))
+
+    def _missed(self, candidate: Candidate, error: FetchError, notes: list[str]) -> None:
+        self._recorder.missed(candidate, error.status, error.rule, notes)
+        self._state.progress.errors += error.status != Status.ROBOTS
+        self._state.record("done", candidate.url)
+        if candidate.is_seed:
+            self._state.record("answer", candidate.url, Answer(int(error.status), str(error)))
+
+    def _tries(self) -> list[str]:
+        return [f"{self._client.tries}t"] if self._client.tries > 1 else []
+
+    def _check_cancelled(self) -> None:
+        if self._cancel.is_set():
+            raise Cancelled
+
+
+def _referer(candidate: Candidate) -> dict[str, str]:
+    """As a browser sends it: many sites serve their images only to their own pages."""
+    if (
+        not candidate.via
+        or candidate.is_seed
+        or (candidate.via.startswith("https:") and candidate.url.startswith("http:"))
+    ):
+        return {}
+    origin = origin_of(candidate.via)
+    return {"Referer": candidate.via[:2000] if origin == origin_of(candidate.url) else f"{origin}/"}

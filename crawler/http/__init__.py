@@ -1,0 +1,1 @@
+"""Connections, cookies, timeouts, robots.txt and polite retries."""

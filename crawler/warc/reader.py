@@ -1,0 +1,261 @@
+"""Reading WARC and ARC files, whoever wrote them and however damaged they are."""
+
+import gzip
+import hashlib
+import logging
+import mmap
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import IO, Any, NamedTuple
+
+from warcio.archiveiterator import ArchiveIterator
+from warcio.bufferedreaders import ChunkedDataReader, DecompressingBufferedReader
+from zlib_ng import zlib_ng
+
+from crawler.fetcher import digest_label
+from crawler.surt import request_digest
+from crawler.urls import resolve
+
+GZIP = b"\x1f\x8b\x08"
+BLOCK = 65536
+MAX_LINE = 1024 * 1024
+MAX_REQUEST_BODY = 2 * 1024 * 1024
+NOT_MODIFIED = 304
+
+_KINDS = ("response", "revisit", "resource")
+_STATUS = re.compile(r"[1-9]\d\d")
+
+logging.getLogger("warcio").setLevel(logging.ERROR)  # it mends spaces in URLs, and need not say so
+
+
+class Found(NamedTuple):
+    """A response, revisit or resource record of an http(s) URL."""
+
+    kind: str
+    url: str
+    at: datetime
+    status: int  # 0 for a revisit that has no HTTP headers
+    mime: str
+    digest: str
+    size: int  # of the payload, less any chunking
+    offset: int
+    length: int
+    redirect: str = ""
+    refers_to: str = ""
+    refers_to_at: datetime | None = None
+    referrer: str = ""
+    method: str = "GET"
+    request_digest: str = ""
+
+
+class Damage(NamedTuple):
+    offset: int
+    # unreadable, cut-short, wrong-length or no-response; overstated, unclosed and wrong-digest spare the record
+    cause: str
+    url: str = ""
+
+
+class _Request(NamedTuple):
+    url: str
+    referrer: str
+    method: str
+    request_digest: str
+
+
+class _Reader(DecompressingBufferedReader):
+    """Fails at damaged gzip data, where warcio's own prints a line and reads on to the end of the file."""
+
+    DECOMPRESSORS = {"gzip": lambda: zlib_ng.decompressobj(31)}
+
+    def _decompress(self, data: bytes) -> bytes:
+        return self.decompressor.decompress(data) if self.decompressor else data
+
+    def readline(self, length: int | None = None) -> bytes:
+        return super().readline(MAX_LINE if length is None else length)
+
+
+class Records(ArchiveIterator):
+    """From the file's present position."""
+
+    INC_RECORD = ""  # `err_count` tells
+
+    def __init__(self, file: IO[bytes], **options: Any) -> None:
+        start = file.tell()
+        zipped = file.read(len(GZIP)) == GZIP
+        file.seek(start)
+        super().__init__(file, arc2warc=True, **options)
+        self.reader = _Reader(file, block_size=16384, decomp_type="gzip" if zipped else None)
+
+
+def payload_of(record: Any) -> IO[bytes]:
+    """Without chunking. A header may promise it of a body that has none, which warcio's reader passes through."""
+    coding = record.http_headers.get_header("transfer-encoding", "") if record.http_headers else ""
+    return ChunkedDataReader(record.raw_stream) if "chunked" in coding.lower() else record.raw_stream
+
+
+def read_records(file: IO[bytes]) -> Iterator[Found | Damage]:
+    """Each with what its request record, just before or after it, says. Reading goes on after damage."""
+    held: Found | _Request | None = None
+    for item in _items(file):
+        if isinstance(item, Damage):
+            yield item
+        elif held and type(held) is not type(item) and held.url == item.url:
+            found, request = (held, item) if isinstance(held, Found) else (item, held)
+            assert isinstance(found, Found)
+            yield found._replace(**request._asdict())
+            held = None
+        else:
+            if isinstance(held, Found):
+                yield held
+            held = item
+    if isinstance(held, Found):
+        yield held
+
+
+def _items(file: IO[bytes]) -> Iterator[Found | _Request | Damage]:
+    start: int | None = 0
+    while start is not None:
+        file.seek(start)
+        records = Records(file, check_digests=True)
+        try:
+            for record in records:
+                start, faults = records.offset, records.err_count
+                item, length = _read(record, start), records.get_record_length()
+                url = record.rec_headers.get_header("WARC-Target-URI", "")
+                if records.next_line and records.reader.decompressor and records.err_count == faults:
+                    yield Damage(start, "unreadable")  # packed with the next record, so neither has an offset
+                    break
+                if record.raw_stream.limit and _has_whole_payload(record, item):
+                    yield Damage(start, "overstated", url)
+                elif record.raw_stream.limit or records.err_count > faults:
+                    yield Damage(start, "cut-short" if record.raw_stream.limit else "wrong-length", url)
+                    break
+                elif _is_unclosed(file, records):
+                    yield Damage(start, "unclosed" if record.length else "cut-short", url)
+                    if not record.length:  # the cut may lie in its headers
+                        break
+                if _has_wrong_digest(record):
+                    yield Damage(start, "wrong-digest", url)
+                if item:
+                    yield item._replace(length=length) if isinstance(item, Found) else item
+                start = records.offset
+            else:
+                if _is_blank_from(file, start):
+                    return
+                yield Damage(start, "cut-short")  # warcio takes a cut in a record's headers for the end of the file
+        except OSError:
+            raise
+        except Exception:  # warcio and zlib fail on damage in many ways
+            yield Damage(start, "unreadable")
+        start = _next_record(file, start)
+
+
+def _read(record: Any, offset: int) -> Found | _Request | Damage | None:
+    headers, http = record.rec_headers, record.http_headers
+    if not (url := _target(headers.get_header("WARC-Target-URI", ""))):
+        return None
+    if record.rec_type == "request" and http:
+        return _request(url, http, record)
+    if record.rec_type not in _KINDS:
+        return None
+    status = _status(record)
+    if status is None or not (at := _time(headers.get_header("WARC-Date", ""))):
+        return Damage(offset, "no-response", url)
+    digest, size = headers.get_header("WARC-Payload-Digest", ""), 0
+    own, payload = None if digest else hashlib.sha1(usedforsecurity=False), payload_of(record)
+    while block := payload.read(BLOCK):
+        size += len(block)
+        if own:
+            own.update(block)
+    stated = (http or headers).get_header("Content-Type", "") if http or record.rec_type == "resource" else ""
+    location = http.get_header("Location", "") if http and 300 <= status < 400 else ""
+    return Found(
+        *(record.rec_type, url, at, status, stated.partition(";")[0].strip().lower(), digest or digest_label(own)),
+        *(size, offset, 0, (location and resolve(url, location)) or ""),
+        refers_to=_target(headers.get_header("WARC-Refers-To-Target-URI", "")),
+        refers_to_at=_time(headers.get_header("WARC-Refers-To-Date", "")),
+    )
+
+
+def _request(url: str, http: Any, record: Any) -> _Request:
+    method, digest = http.protocol.upper()[:10] or "GET", ""
+    if method != "GET":
+        digest = request_digest(http.get_header("Content-Type", ""), payload_of(record).read(MAX_REQUEST_BODY))
+    return _Request(url, _target(http.get_header("Referer", "")), method, digest)
+
+
+def _status(record: Any) -> int | None:
+    if record.rec_type == "resource":
+        return 200
+    if record.rec_type == "revisit" and record.rec_headers.get_header("WARC-Profile", "").endswith("not-modified"):
+        return NOT_MODIFIED
+    if record.http_headers and _STATUS.fullmatch(code := record.http_headers.get_statuscode()):
+        return int(code)
+    return 0 if record.rec_type == "revisit" else None
+
+
+def _target(text: str) -> str:
+    """As written, so that the index agrees with other tools' indexes."""
+    is_web = text[:8].lower().startswith(("http://", "https://")) and text.isprintable()
+    return text if is_web else ""
+
+
+def _time(text: str) -> datetime | None:
+    try:
+        at = datetime.fromisoformat(text)
+        return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _has_whole_payload(record: Any, item: object) -> bool:
+    """By HTTP's own count. The file ends early, so what was read may include the line ends that follow a record."""
+    stated = record.http_headers.get_header("Content-Length", "") if record.http_headers else ""
+    return isinstance(item, Found) and stated.isdecimal() and 0 <= item.size - int(stated) <= 4
+
+
+def _is_unclosed(file: IO[bytes], records: Records) -> bool:
+    """Return whether the file ends before the bytes that close the record that was just read."""
+    if records.next_line:
+        return False
+    if decompressor := records.reader.decompressor:
+        return not decompressor.eof
+    position = file.tell()
+    file.seek(records.get_record_offset())
+    closing = 2 if file.read(5) == b"WARC/" else 1  # an ARC record ends with one
+    file.seek(records.get_record_offset() + records.get_record_length())
+    line_ends = file.read(4).count(b"\n")
+    file.seek(position)
+    return line_ends < closing
+
+
+def _is_blank_from(file: IO[bytes], start: int) -> bool:
+    """Return whether nothing but blank lines, packed or not, follows this offset."""
+    file.seek(start)
+    rest = file.read(1024)
+    try:
+        return not file.read(1) and not (gzip.decompress(rest) if rest.startswith(GZIP) else rest).strip()
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        return False
+
+
+def _has_wrong_digest(record: Any) -> bool:
+    """Tools disagree on whether a payload's digest covers its chunking, so there it proves nothing."""
+    chunked = bool(record.http_headers and record.http_headers.get_header("transfer-encoding"))
+    return record.digest_checker.passed is False and not chunked
+
+
+def _next_record(file: IO[bytes], after: int) -> int | None:
+    """Where the next WARC record seems to begin."""
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        mark = GZIP if content[: len(GZIP)] == GZIP else b"WARC/1."
+        while (after := content.find(mark, after + 1)) > 0:
+            start = content[after : after + 1024]
+            with suppress(zlib.error):
+                start = zlib.decompressobj(31).decompress(start, 20) if mark == GZIP else start
+                if re.match(rb"WARC/1\.\d\r\n", start):
+                    return after
+    return None

@@ -1,0 +1,14 @@
+from django.urls import path
+from rest_framework.routers import SimpleRouter
+
+from dashboard.api.mails import ReportMails
+from dashboard.api.progress import ProgressView, ProgressWorkbookView
+
+router = SimpleRouter()
+router.register("report-mails", ReportMails, "report-mail")
+
+urlpatterns = [
+    path(f"{scope}progress/{rest}", view.as_view(), name=prefix + name)
+    for scope, prefix in (("", ""), ("collections/<slug:slug>/", "collection-"))
+    for rest, view, name in (("", ProgressView, "progress"), ("xlsx/", ProgressWorkbookView, "progress-xlsx"))
+]

@@ -1,0 +1,55 @@
+"""Every app's exports, for the `export` command, the download page and the API."""
+
+from django.http import Http404, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext_lazy as _
+
+import appraisal.exports
+import catalog.exports
+import notification.exports
+import qa.exports
+from access.cdx.lines import collection_cdxj
+from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
+from collection.exports import Export
+from collection.models import Collection
+from collection.permissions import Ability, Visitor, collection_for
+from collection.seedlists.export import seeds_csv
+from dashboard.reports.figures import Report
+from dashboard.reports.periods import Period, day_of, preset
+from dashboard.reports.workbook import XLSX, workbook_of
+
+
+def report_xlsx(collection: Collection, period: Period | None = None) -> list[bytes]:
+    return [workbook_of(Report(collection, period or preset("all", day_of(collection.created_at))))]
+
+
+FORMATS = {
+    "report": Export(_("The progress report, from the collection's beginning until today"), report_xlsx, XLSX),
+    "seeds": Export(
+        _("The sites and producers, with contacts and notes, as a list that can be imported again"),
+        seeds_csv,
+        ability=Ability.CURATE,
+    ),
+    "crawl-requests": Export(_("Each site's stays in buckets, with their dates"), requests_xml, ("xml", "text/xml")),
+    "crawl-detail": Export(
+        _("A line for each crawl and each site that it captured"), detail_text, ("txt", "text/plain; charset=utf-8")
+    ),
+    "crawl-summary": Export(_("How often each site was and was not captured, in each bucket"), summary_csv),
+    "cdxj": Export(
+        _("The index of every archived URL, for other replay tools"), collection_cdxj, ("cdxj", "text/x-cdxj")
+    ),
+    **notification.exports.FORMATS,
+    **qa.exports.FORMATS,
+    **catalog.exports.FORMATS,
+    **appraisal.exports.FORMATS,
+}
+
+
+def download(user: Visitor, slug: str, name: str) -> StreamingHttpResponse:
+    if name not in FORMATS:
+        raise Http404
+    export = FORMATS[name]
+    ending, media_type = export.kind
+    content = export.content(collection_for(user, export.ability, slug))
+    headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{name}.{ending}")}
+    return StreamingHttpResponse(content, content_type=media_type, headers=headers)

@@ -1,0 +1,119 @@
+"""What each collection held on each day.
+
+Sites are retyped and merged, owners change their minds and files are erased, and none of that can be worked back
+from the rows as they are. So a sweep writes down each day's holdings, and a past day's are never counted again.
+"""
+
+from dataclasses import asdict
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from collection.models import Collection
+from core.web.pieces import moment
+from dashboard.models import Tally
+from dashboard.reports.holdings import Holdings, count_holdings
+from dashboard.reports.periods import DAY, Period, day_of, today
+
+LARGE = 5000  # sites, from which a collection takes too long to count for every sweep or page
+MOST_COUNTED_LIVE = 5  # collections in one report
+LARGE_EVERY = timedelta(hours=1)
+GRACE = timedelta(minutes=15)  # three sweeps: a count this soon after midnight closes the day before
+
+
+class Held(NamedTuple):
+    collection: Collection
+    at_start: Holdings
+    at_end: Holdings
+    remark: str  # if either is not quite of its day
+
+
+def take_tallies() -> None:
+    now = timezone.now()
+    for collection in Collection.objects.all():
+        latest = _latest(collection)
+        is_closing = day_of(now - GRACE) < day_of(now) and latest and day_of(latest.counted_at) < day_of(now)
+        if is_closing or not latest or not _is_large(latest) or now - latest.counted_at >= LARGE_EVERY:
+            take_tally(collection, day_of(now) - DAY if is_closing else day_of(now))
+
+
+def take_tally(collection: Collection, day: date) -> Tally:
+    """A day on which nothing changed gets no row."""
+    tally, latest = _counted(collection, day), _latest(collection)
+    if latest and latest.holdings == tally.holdings:
+        Tally.objects.filter(pk=latest.pk).update(counted_at=tally.counted_at)
+    else:
+        changing = ["counted_at", "stored_bytes", "holdings"]
+        Tally.objects.bulk_create(
+            [tally], update_conflicts=True, unique_fields=["collection", "day"], update_fields=changing
+        )
+    return tally
+
+
+def held_in(collections: list[Collection], period: Period) -> list[Held]:
+    own = Tally.objects.filter(collection=OuterRef("pk")).order_by("-day").values("pk")
+    choices = (own.filter(day__lt=period.since), own.filter(day__lte=period.until), own.order_by("day"))
+    chosen = Collection.objects.filter(pk__in=[each.pk for each in collections])
+    ids = {pk: rest for pk, *rest in chosen.values_list("pk", *(Subquery(each[:1]) for each in choices))}
+    tallies = Tally.objects.in_bulk({pk for some in ids.values() for pk in some if pk})
+    is_live = len(collections) <= MOST_COUNTED_LIVE
+    return [_held(each, period, is_live, *map(tallies.get, ids[each.pk])) for each in collections]
+
+
+def stored_bytes_after(parts: list[Period], held: list[Held]) -> list[int]:
+    """At the end of each of a period's parts."""
+    sizes = {each.collection.pk: each.at_start.stored_bytes for each in held}
+    tallies = Tally.objects.filter(collection__in=sizes, day__range=(parts[0].since, parts[-1].until))
+    rows, totals = list(tallies.order_by("-day").values_list("day", "collection", "stored_bytes")), []
+    for part in parts[:-1]:
+        while rows and rows[-1][0] <= part.until:
+            _day, collection, sizes[collection] = rows.pop()
+        totals.append(sum(sizes.values()))
+    return [*totals, sum(each.at_end.stored_bytes for each in held)]
+
+
+def _held(
+    collection: Collection, period: Period, is_live: bool, start: Tally | None, end: Tally | None, first: Tally | None
+) -> Held:
+    if collection.created_at >= period.end:
+        return Held(collection, Holdings(), Holdings(), "")
+    remark = ""
+    if period.until >= today():
+        end, is_old = _present(collection, end, is_live)
+        remark = _("What it holds was last counted on %s.") % moment(end.counted_at) if is_old else ""
+    elif end and end.counted_at < period.end - LARGE_EVERY - GRACE:
+        remark = _("The workers were not running when the period ended, so what it held is as counted on %s.")
+        remark %= moment(end.counted_at)
+    if not end or (not start and collection.created_at < period.start):
+        start = first or end or _present(collection, None, is_live)[0]
+        text = _("It was first counted on %s. That count stands in for earlier days.")
+        end, remark = end or start, f"{text % Period(start.day, start.day)} {remark}".strip()
+    at_start = Holdings.from_json(start.holdings) if start else Holdings()
+    return Held(collection, at_start, Holdings.from_json(end.holdings), remark)
+
+
+def _present(collection: Collection, latest: Tally | None, is_live: bool) -> tuple[Tally, bool]:
+    """Today's, and whether it was counted earlier."""
+    if latest and (_is_large(latest) or not is_live):
+        if timezone.now() - latest.counted_at < LARGE_EVERY + GRACE:
+            return latest, _is_large(latest)
+        return take_tally(collection, today()), False
+    return _counted(collection, today()) if latest else take_tally(collection, today()), False
+
+
+def _counted(collection: Collection, day: date) -> Tally:
+    now, holdings = timezone.now(), count_holdings(collection)
+    return Tally(
+        collection=collection, day=day, counted_at=now, stored_bytes=holdings.stored_bytes, holdings=asdict(holdings)
+    )
+
+
+def _latest(collection: Collection) -> Tally | None:
+    return Tally.objects.filter(collection=collection).order_by("day").last()
+
+
+def _is_large(tally: Tally) -> bool:
+    return Holdings.from_json(tally.holdings).total.sites >= LARGE

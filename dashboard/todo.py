@@ -1,0 +1,169 @@
+"""What needs a member of staff: in each collection, and in the archive as a whole."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import BigIntegerField, Count, F, Q, QuerySet
+from django.db.models.functions import Cast
+from django.template.defaultfilters import filesizeformat
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, ngettext_lazy
+
+import appraisal.todo
+import catalog.todo
+import notification.todo
+import qa.todo
+from access.models import ProblemReport
+from acquisition.agents.work import due
+from acquisition.models import Alert
+from acquisition.schedule.health_checks import troubles
+from acquisition.worker import disk_space
+from collection.models import Collection, Nomination, Role, Site
+from collection.permissions import Ability, collections_for
+from collection.todo import TodoItem, TodoRule, Urgency, counted
+from dashboard.pipeline import by_last_capture
+from preservation.todo import storage_todo_items
+
+
+def _to_be_captured() -> QuerySet[Site]:
+    return Site.objects.filter(state=Site.State.APPROVED, collection__in=Collection.objects.filter(closed_at=None))
+
+
+def _open_reports() -> QuerySet[ProblemReport]:
+    return ProblemReport.objects.filter(state=ProblemReport.State.PENDING)
+
+
+# Among those of one urgency, this is their order.
+NEEDS = [
+    TodoRule(
+        Ability.MANAGE,
+        lambda: _open_reports().filter(kind=ProblemReport.Kind.OBJECTION),
+        ngettext_lazy(
+            "%d reader says that a page should not be shown", "%d readers say that a page should not be shown"
+        ),
+        "access:problems",
+        "?state=pending&kind=objection",
+        "capture__site__collection",
+        Urgency.URGENT,
+    ),
+    TodoRule(
+        Ability.SCHEDULE,
+        lambda: Alert.objects.filter(kind=Alert.Kind.SITE, cleared_at=None),
+        ngettext_lazy("%d high-priority site has failed", "%d high-priority sites have failed"),
+        "acquisition:alerts",
+        "?kind=site&current=true",
+        urgency=Urgency.URGENT,
+    ),
+    TodoRule(
+        Ability.CAPTURE,
+        lambda: by_last_capture(_to_be_captured(), "failed"),
+        ngettext_lazy("%d site's last capture failed", "%d sites' last captures failed"),
+        "site_list",
+        "?state=approved&capture=failed",
+    ),
+    TodoRule(
+        Ability.VIEW,
+        lambda: Nomination.objects.filter(state=Nomination.State.RETURNED),
+        ngettext_lazy(
+            "%d of your nominations has a question for you", "%d of your nominations have a question for you"
+        ),
+        "collection:own_nominations",
+        "?state=returned",
+        "site__collection",
+        whose=lambda user: Q(nominator=user),
+    ),
+    TodoRule(
+        Ability.DECIDE,
+        lambda: Nomination.objects.filter(state=Nomination.State.PENDING),
+        ngettext_lazy("%d nomination awaits a decision", "%d nominations await a decision"),
+        "collection:queue",
+        collection="site__collection",
+    ),
+    TodoRule(
+        Ability.SCHEDULE,
+        lambda: by_last_capture(_to_be_captured(), "never"),
+        ngettext_lazy("%d approved site has not been captured", "%d approved sites have not been captured"),
+        "site_list",
+        "?state=approved&capture=never",
+    ),
+    *notification.todo.NEEDS,
+    *qa.todo.NEEDS,
+    TodoRule(
+        Ability.REVIEW,
+        _open_reports,
+        ngettext_lazy("Readers have reported %d problem", "Readers have reported %d problems"),
+        "access:problems",
+        "?state=pending",
+        "capture__site__collection",
+    ),
+    *appraisal.todo.NEEDS,
+    *catalog.todo.NEEDS,
+]
+
+
+def todo_items_for(user: User, collections: list[Collection]) -> dict[int | None, list[TodoItem]]:
+    """By collection, the most urgent first. The whole archive's are under None."""
+    slugs = {collection.pk: collection.slug for collection in collections}
+    theirs = {
+        ability: list(collections_for(user, ability).filter(pk__in=slugs).values_list("pk", flat=True))
+        for ability in {need.ability for need in NEEDS}
+    }
+    found: dict[int | None, list[TodoItem]] = defaultdict(list)
+    if theirs[Ability.SCHEDULE] or user.is_superuser:
+        for alert in troubles(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
+            found[alert.collection_id].append(_of_alert(alert, user, slugs.get(alert.collection_id or 0)))
+    for need in NEEDS:
+        for pk, count in _counts(need, user, theirs[need.ability]):
+            href = reverse(need.page, args=[slugs[pk]]) + need.query
+            found[pk].append(TodoItem(need.urgency, counted(need.text, count), href))
+    for pk, matter in _of_agent(user, list(slugs)):
+        found[pk].append(matter)
+    found[None] += [*notification.todo.mail_todo_items(user), *(storage_todo_items() if user.is_superuser else ())]
+    for matters in found.values():
+        matters.sort(key=lambda matter: matter.urgency)
+    return found
+
+
+def _counts(need: TodoRule, user: User, collections: list[int]) -> QuerySet[Any]:
+    # The cast hides the index by which SQLite would go through every site, when few have anything waiting.
+    of = F(need.collection) if need.collection == "collection" else Cast(need.collection, BigIntegerField())
+    things = need.things().filter(need.whose(user)).annotate(of=of).filter(of__in=collections)
+    return things.values_list("of").annotate(Count("pk")).order_by()
+
+
+def _of_agent(user: User, collections: list[int]) -> Iterator[tuple[int, TodoItem]]:
+    """An agent works by API, so these lead to no page."""
+    served = user.roles.filter(name=Role.Name.AGENT, collection__in=collections).values("collection")
+    owed = due().filter(crawl__agent=user, crawl__is_listed=True, crawl__bucket__collection__in=served)
+    counts = owed.values_list("crawl__bucket__collection", "crawl__bucket__name").annotate(
+        Count("request__site", distinct=True)
+    )
+    for pk, bucket, count in counts.order_by("crawl__bucket__name"):
+        text = ngettext("%(sites)s site is due in “%(bucket)s”", "%(sites)s sites are due in “%(bucket)s”", count)
+        yield pk, TodoItem(Urgency.TODAY, text % {"sites": f"{count:,}", "bucket": bucket})
+
+
+def _of_alert(alert: Alert, user: User, slug: str | None) -> TodoItem:
+    if slug:
+        is_a_limit = alert.kind in (Alert.Kind.END_DATE, Alert.Kind.BUDGET)
+        return TodoItem(
+            Urgency.TODAY if is_a_limit else Urgency.URGENT, alert.text, reverse("acquisition:schedule", args=[slug])
+        )
+    text, page = alert.text, "acquisition:monitor"
+    if user.is_superuser:  # the alert's own words say to ask the administrator
+        if alert.kind == Alert.Kind.DISK:
+            text, page = _("Only %s of disk is free. Make more room."), "preservation:storage"
+            text %= filesizeformat(disk_space.free_bytes())
+        elif alert.kind == Alert.Kind.WORKERS:
+            text = _(
+                "The “%(queue)s” worker is not running. Start it with “gleanery worker %(queue)s”, or restart Gleanery."
+            )
+            text %= {"queue": alert.key}
+        elif alert.kind == Alert.Kind.SCHEDULER:
+            text = _("The scheduler or its broker has stopped, so no crawl begins. Start them, or restart Gleanery.")
+    if alert.kind == Alert.Kind.DISK and not disk_space.has_room():
+        text = f"{_('The disk is full, and captures are paused.')} {text}"
+    return TodoItem(Urgency.URGENT, text, reverse(page))

@@ -1,0 +1,89 @@
+"""What needs me today."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.db.models import Count, Exists, OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from collection.accounts.landing_pages import Start, starts_for
+from collection.models import Collection, Nomination, ProducerType, Role, Site
+from collection.nominations.news import with_news
+from collection.permissions import Ability, collections_for, signed_in
+from collection.todo import TodoItem, Urgency
+from dashboard.todo import todo_items_for
+
+NOMINATIONS_SHOWN = 5
+
+
+@dataclass
+class Desk:
+    """One person's work in one collection."""
+
+    collection: Collection
+    is_staff: bool
+    matters: list[TodoItem]
+    starts: list[Start]
+    is_empty: bool  # of sites
+    fates: list[tuple[str, str, int]] = field(default_factory=list)  # of their nominations: state, label, count
+    nominations: list[tuple[Nomination, bool]] = field(default_factory=list)  # and whether there is news of each
+
+    @property
+    def rank(self) -> list[int]:
+        counts = Counter(matter.urgency for matter in self.matters)
+        return [-counts[urgency] for urgency in Urgency]
+
+
+@login_required
+def staff_home(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    viewed = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
+    begun = ProducerType.objects.filter(collection=OuterRef("pk")).exclude(launched_at=None)
+    theirs = Collection.objects.filter(Q(pk__in=viewed) | Q(pk__in=user.roles.values("collection")))
+    collections: list[Collection] = list(theirs.annotate(is_partly_launched=Exists(begun)))
+    matters, starts = todo_items_for(user, collections), starts_for(user)
+    sites = Site.objects.filter(collection__in=viewed).exclude(state=Site.State.MERGED)
+    sizes = dict(sites.values_list("collection").annotate(Count("pk")))
+    desks = {}
+    for each in collections:
+        its_starts = [start for start in starts if start.collection == each]
+        desks[each.pk] = Desk(each, each.pk in viewed, matters[each.pk], its_starts, each.pk in viewed - set(sizes))
+    _add_nominations(user, desks)
+    in_use = (d for d in desks.values() if d.matters or d.nominations or (d.starts and not d.collection.closed_at))
+    context = {
+        "of_archive": matters[None],
+        "desks": sorted(in_use, key=lambda desk: desk.rank),
+        "collections": [(each, sizes.get(each.pk, 0)) for each in collections if each.pk in viewed],
+        "starts": starts,
+        "uses_api": user.roles.filter(name__in=[Role.Name.PARTNER, Role.Name.AGENT]).exists(),
+        "tokens": user.api_tokens.all(),
+    }
+    return render(request, "dashboard/home.html", context)
+
+
+def _add_nominations(user: User, desks: dict[int, Desk]) -> None:
+    """For those whose job it is to nominate, and for anyone else who has news of theirs."""
+    news = with_news(user).filter(site__collection__in=collections_for(user, Ability.KNOW))
+    nominating = user.roles.filter(name__in=[Role.Name.NOMINATOR, Role.Name.PARTNER])
+    wanted = {
+        *nominating.values_list("collection", flat=True),
+        *news.values_list("site__collection", flat=True).distinct(),
+    }
+    own = user.nominations.filter(site__collection__in=wanted)
+    counts: dict[int, dict[str, int]] = defaultdict(dict)
+    for pk, state, count in own.values_list("site__collection", "state").annotate(Count("pk")):
+        counts[pk][state] = count
+    for pk, of_state in counts.items():
+        desks[pk].fates = [
+            (state, str(label), of_state[state]) for state, label in Nomination.State.choices if state in of_state
+        ]
+        # Questions first, then other news, then the latest.
+        shown: dict[Nomination, bool] = {}
+        for some, is_news in ((own.filter(state=Nomination.State.RETURNED), True), (news, True), (own, False)):
+            ids = some.filter(site__collection=pk).order_by("-pk").values("pk")[:NOMINATIONS_SHOWN]
+            for nomination in Nomination.objects.filter(pk__in=ids).select_related("site__producer").order_by("-pk"):
+                shown.setdefault(nomination, is_news)
+        desks[pk].nominations = list(shown.items())[:NOMINATIONS_SHOWN]

@@ -1,0 +1,182 @@
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import django_filters
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import Model, QuerySet
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import get_language, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.captures.on_demand import capture_now
+from acquisition.models import Capture
+from acquisition.views.captures import announce_captures, announce_held
+from catalog.models import Record
+from catalog.views.publication import publish_sites
+from collection.filters import SiteFilters, WithinCollection
+from collection.forms.sites import BulkForm
+from collection.models import Bucket, Collection, Nomination, Site, SitePassword
+from collection.permissions import (
+    Ability,
+    Visitor,
+    collection_for,
+    collections_for,
+    may_curate,
+    require,
+    signed_in,
+    site_for,
+)
+from collection.profiles.crawl_settings import bucket_id_of, profile_of
+from collection.profiles.descriptions import describe
+from collection.schema.values import values_of
+from collection.sites.credentials import problem_with
+from collection.sites.producers import FOUND
+from collection.views.nominations import decide
+from collection.views.sites import ask_before_opening
+from core.text import some_of
+from core.web.form_errors import succeeds
+from core.web.listing import Badge, Column, Listing
+from core.web.pieces import state_badge
+from dashboard.pipeline import by_last_capture, stages_of, with_last_capture
+
+CAPTURES_SHOWN = 10
+SIBLINGS_SHOWN = 10
+EVENTS_PER_PAGE = 25
+
+
+class Filters(WithinCollection, SiteFilters):
+    capture = django_filters.ChoiceFilter(
+        label=_("Capture"),
+        choices=[("captured", _("Captured")), ("failed", _("Last one failed")), ("never", _("Never tried"))],
+        empty_label=_("Any"),
+        method="by_capture",
+    )
+
+    def by_capture(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
+        return by_last_capture(sites, value)
+
+    def filter_queryset(self, sites: QuerySet[Site]) -> QuerySet[Site]:
+        """A merged site is only a pointer, and is listed when it is asked for."""
+        return super().filter_queryset(sites if self.data.get("state") else sites.exclude(state=Site.State.MERGED))
+
+
+def _badges(model: type[Model], state_of: Callable[[Any], str | None]) -> Callable[[Any], Badge | None]:
+    """Each state's badge is made once: asking 150 rows for their labels took a third of the page's time."""
+    made = cache(lambda state, language: state_badge(model(state=state)))
+    return lambda site: made(state, get_language()) if (state := state_of(site)) else None
+
+
+def _priority_badge(site: Site) -> Badge | None:
+    return Badge(str(_("High")), "busy") if site.high_priority else None
+
+
+COLUMNS = [
+    Column("site", _("Site"), str, "sort_name", Site.get_absolute_url, "name"),
+    Column("url", _("Address"), lambda site: site.url, "url", style="url"),
+    Column("type", _("Type"), lambda site: site.producer.type, "producer__type__name"),
+    Column("state", _("State"), _badges(Site, lambda site: site.state), "state"),
+    Column("priority", _("Priority"), _priority_badge, "high_priority"),
+    Column("tags", _("Tags"), lambda site: ", ".join(site.tags)),
+    Column("capture", _("Last capture"), _badges(Capture, lambda site: site.capture_state), "capture_state"),
+    Column("captured", _("Captured"), lambda site: site.captured_at, "captured_at", style="date"),
+    Column(
+        "record",
+        _("Record"),
+        _badges(Record, lambda site: site.record.state if hasattr(site, "record") else None),
+        "record__state",
+    ),
+]
+
+
+@login_required
+def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    sites = with_last_capture(collection.sites.select_related("producer__type", "record"))
+    listing = Listing(request, Filters(request.GET, sites, collection), COLUMNS, "site", ids_first=True)
+    if request.POST.get("action") in ("change", "apply"):
+        return _change(request, collection, listing.selected())
+    if request.POST.get("action") == "publish":
+        require(request.user, Ability.CATALOGUE, collection)
+        return publish_sites(request, collection, listing.selected())
+    if request.method == "POST":
+        _act(request, collection, listing.selected())
+        return redirect(request.get_full_path())
+    return listing.respond("dashboard/sites.html", {"collection": collection}, f"{slug}-sites")
+
+
+def _act(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> None:
+    match request.POST.get("action"):
+        case "capture":
+            require(request.user, Ability.CAPTURE, collection)
+            announce_captures(request, len(capture_now(sites, signed_in(request))))
+            announce_held(request, sites)
+        case "approve":
+            require(request.user, Ability.DECIDE, collection)
+            decide(request, Nomination.objects.filter(site__in=sites.values("pk")))
+
+
+def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
+    """Asks what to change about the ticked sites, and then changes it."""
+    require(request.user, Ability.CURATE, collection)
+    sites = sites.exclude(state=Site.State.MERGED)  # they are closed to changes
+    if not (count := sites.count()):
+        messages.error(request, _("Tick at least one site."))
+        return redirect(request.get_full_path())
+    form = BulkForm(collection, request.POST if request.POST["action"] == "apply" else None)
+    if form.is_valid() and (page := ask_before_opening(request, collection, form.opened_among(sites))):
+        return page
+    if not succeeds(form, lambda: form.save(sites, signed_in(request))):
+        ticked = {name: request.POST.getlist(name) for name in ("id", "everything")}
+        context = {"collection": collection, "form": form, "count": count, "first": sites[:5], "ticked": ticked}
+        return render(request, "dashboard/sites_change.html", context)
+    messages.success(request, ngettext("Saved for %d site.", "Saved for %d sites.", count) % count)
+    if left := form.kept_their_type:
+        text = ngettext("%d has values, and so kept its type:", "%d have values, and so kept their type:", len(left))
+        messages.warning(request, f"{text % len(left)} {some_of(left)}")
+    return redirect(request.get_full_path())
+
+
+@login_required
+def site_page(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.VIEW, pk=pk)
+    captures = list(site.captures.order_by(Coalesce("captured_at", "requested_at").desc(), "-pk")[:CAPTURES_SHOWN])
+    context = {
+        "collection": site.collection,
+        "site": site,
+        "stages": stages_of(site),
+        "producer": site.producer,
+        **_about(site, request.user),
+        "values": values_of([site])[pk],
+        "nomination": site.nominations.select_related("nominator").order_by("pk").last(),
+        "record": Record.objects.filter(site=site).first(),
+        "captures": captures,
+        "capture_count": site.captures.count(),
+        "under_way": any(capture.is_under_way for capture in captures),
+        "events": Paginator(site.events.select_related("actor"), EVENTS_PER_PAGE).get_page(request.GET.get("page")),
+    }
+    return render(request, "dashboard/site.html", context)
+
+
+def _about(site: Site, user: Visitor) -> dict[str, Any]:
+    """For the panels on its seeds, its profile and the sites that it is linked to."""
+    visible = Site.objects.filter(collection__in=collections_for(user, Ability.VIEW)).select_related("producer")
+    password = SitePassword.objects.filter(site=site).select_related("set_by").first()
+    seeds = list(site.seeds.main_first())
+    return {
+        "seeds": seeds,
+        "has_current_seed": any(seed.is_current for seed in seeds),
+        "profile": describe(profile_of(site), site.url, with_reason=may_curate(user, site.collection_id)),
+        "bucket": Bucket.objects.filter(pk=bucket_id_of(site) or 0).first(),
+        "password": password,
+        "password_problem": password and problem_with(password),
+        "successor": visible.filter(predecessors=site).first(),
+        "predecessors": visible.filter(successor=site),
+        "merged_sites": visible.filter(merged_into=site),
+        "siblings": visible.filter(producer=site.producer_id, state__in=FOUND).exclude(pk=site.pk)[:SIBLINGS_SHOWN],
+    }

@@ -1,0 +1,1 @@
+"""`gleanery demo`: a small archive of an election that never was."""

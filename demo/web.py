@@ -1,0 +1,81 @@
+"""The fictional sites, each served on a loopback port of its own."""
+
+import json
+import threading
+import tomllib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from typing import Any
+
+from django.conf import settings
+from django.template.loader import render_to_string
+
+from demo.leaflets import leaflet
+
+_PAGES = {"/": "Home", "/issues.html": "Issues", "/news.html": "News", "/about.html": "About"}
+_FILES = {"/site.css": "text/css", "/emblem.svg": "image/svg+xml", "/feed.xml": "application/rss+xml"}
+
+
+@dataclass
+class DemoSite:
+    details: dict[str, Any]
+    url: str = ""
+    edition: int = 2  # how many of its news items have appeared
+    neighbours: list["DemoSite"] = field(default_factory=list)  # that it links to
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def __init__(self, site: DemoSite, *args: Any) -> None:
+        self._site = site
+        super().__init__(*args)
+
+    def do_GET(self) -> None:
+        details = self._site.details
+        if self.path == "/leaflet.pdf" and "leaflet" in details:
+            lines = [details["name"], *details["issues"], "This leaflet is fictional."]
+            self._send("application/pdf", leaflet(details["leaflet"], lines))
+            return
+        is_mislaid = self._site.edition == 1 and self.path == details.get("mislaid")
+        if self.path not in _PAGES | _FILES or is_mislaid:
+            self.send_error(404)
+            return
+        context = details | {"news": details["news"][: self._site.edition][::-1], "pages": _PAGES, "path": self.path}
+        context["neighbours"] = self._site.neighbours
+        body = render_to_string(f"archive_site/demo{self.path if self.path in _FILES else '/page.html'}", context)
+        self._send(f"{_FILES.get(self.path, 'text/html')}; charset=utf-8", body.encode())
+
+    def _send(self, content_type: str, body: bytes) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args: Any, **kwargs: Any) -> None:
+        """Silence: the terminal belongs to the archive."""
+
+
+@contextmanager
+def fictional_web() -> Iterator[list[DemoSite]]:
+    """Serves the sites while the block runs, on the ports of the last run so that they can be captured again."""
+    sites = [DemoSite(each) for each in tomllib.loads((files(__package__) / "sites.toml").read_text("utf-8"))["sites"]]
+    remembered = settings.DATA_DIR / "demo-ports.json"
+    ports = json.loads(remembered.read_text()) if remembered.exists() else {}
+    with ExitStack() as servers:
+        for site in sites:
+            name = site.details["name"]
+            server = servers.enter_context(
+                ThreadingHTTPServer(("127.0.0.1", ports.get(name, 0)), partial(_Handler, site))
+            )
+            threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+            servers.callback(server.shutdown)
+            ports[name] = server.server_port
+            site.url = f"http://127.0.0.1:{server.server_port}/"
+        for site in sites:
+            kind = site.details["type"]
+            site.neighbours = [other for other in sites if kind in other.details.get("linked", {}).get("by", ())]
+        remembered.write_text(json.dumps(ports))
+        yield sites

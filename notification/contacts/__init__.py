@@ -1,0 +1,1 @@
+"""Choosing and finding the addresses to write to."""

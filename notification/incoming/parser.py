@@ -1,0 +1,126 @@
+"""The parts of a message that we use, however carelessly it was put together."""
+
+import email
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from email.errors import MessageError
+from email.header import decode_header, make_header
+from email.message import Message
+from email.utils import parseaddr
+from functools import cached_property
+
+from core.text import one_line, printable
+from crawler.content.html import parse_html
+
+MAX_BYTES = 50_000_000
+MAX_TEXT = 200_000
+MOST_PARTS = 1000
+_BLOCKS = "p, div, br, li, tr, h1, h2, h3, h4, blockquote"
+
+
+class Mail:
+    def __init__(self, raw: bytes) -> None:
+        self.raw = raw
+        self.is_whole = len(raw) <= MAX_BYTES and raw.lower().count(b"content-type:") <= MOST_PARTS
+        try:
+            self.message = email.message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf") if self.is_whole else self._head)
+            list(self.message.walk())
+        except RecursionError:
+            self.message, self.is_whole = email.message_from_bytes(self._head), False
+
+    @property
+    def _head(self) -> bytes:
+        return re.split(rb"\r?\n\r?\n", self.raw[:MAX_TEXT], maxsplit=1)[0]
+
+    @property
+    def is_mail(self) -> bool:
+        return any(name in self.message for name in ("from", "subject", "message-id", "received", "return-path"))
+
+    def header(self, name: str) -> str:
+        return _decoded(self._raw_header(name))
+
+    @property
+    def subject(self) -> str:
+        return self.header("subject")
+
+    @cached_property
+    def sender(self) -> tuple[str, str]:
+        """The name, and the address in lower case."""
+        name, address = parseaddr(re.sub(r"[()]{20,}", " ", self._raw_header("from")[:600]).replace("(", " (", 20))
+        return _decoded(name), one_line(address).lower()
+
+    def own_parts(self, part: Message | None = None) -> Iterator[Message]:
+        """Not those of a message that it forwards or returns."""
+        part = self.message if part is None else part
+        if part.get_content_maintype() == "multipart" and part.is_multipart():
+            for each in part.get_payload():
+                if isinstance(each, Message):
+                    yield from self.own_parts(each)
+        else:
+            yield part
+
+    @cached_property
+    def text(self) -> str:
+        """What the sender wrote. HTML gives its words alone."""
+        inline = [part for part in self.own_parts() if part.get_content_disposition() != "attachment"]
+        plain = [part for part in inline if part.get_content_type() == "text/plain" or _is_broken(part)]
+        text = "\n\n".join(map(_text_of, plain))
+        if not text.strip():
+            text = "\n\n".join(_words_of(_text_of(part)) for part in inline if part.get_content_type() == "text/html")
+        return printable(text).replace("\r\n", "\n").strip()[:MAX_TEXT]
+
+    @cached_property
+    def everything(self) -> str:
+        """All headers and text, with those of a returned message: where our references may be."""
+        pieces = []
+        for part in self.message.walk():
+            pieces += [str(value) for _name, value in part.raw_items()]
+            if not part.is_multipart() and part.get_content_maintype() in ("text", "message", "multipart"):
+                pieces.append(_text_of(part))
+        return "\n".join(pieces)
+
+    @property
+    def attachments(self) -> list[str]:
+        return [_decoded(name)[:200] for part in self.own_parts() if (name := part.get_filename())][:50]
+
+    @property
+    def digest(self) -> str:
+        """Blind to line endings and to the headers that servers add on the way."""
+        heads = [self.header(name) for name in ("message-id", "from", "date", "subject")]
+        reports = [str(part) for part in self.own_parts() if part.get_content_subtype().endswith("delivery-status")]
+        words = " ".join([*heads, self.text, *self.attachments, *reports]).split()
+        return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()
+
+    def _raw_header(self, name: str) -> str:
+        value = next((str(value) for key, value in self.message.raw_items() if key.lower() == name), "")
+        return value[:5000].encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def _decoded(value: str) -> str:
+    with suppress(LookupError, ValueError, MessageError):
+        value = str(make_header(decode_header(value))) if value.isascii() else value
+    return one_line(value)
+
+
+def _is_broken(part: Message) -> bool:
+    """It claims to have parts, but its boundary is wrong."""
+    return part.get_content_maintype() == "multipart"
+
+
+def _text_of(part: Message) -> str:
+    content = part.get_payload(decode=True)
+    content = content[: 4 * MAX_TEXT] if isinstance(content, bytes) else b""
+    try:
+        return content.decode(part.get_content_charset() or "utf-8", "replace")
+    except (LookupError, ValueError):
+        return content.decode("utf-8", "replace")
+
+
+def _words_of(html: str) -> str:
+    tree = parse_html("text/html; charset=utf-8", " ".join(html.split()).encode(errors="replace"))
+    tree.strip_tags(["script", "style", "head"])
+    for block in tree.css(_BLOCKS):
+        block.insert_before("\n")
+    return re.sub(r"\n\s*\n\s*", "\n\n", tree.text())

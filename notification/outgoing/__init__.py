@@ -1,0 +1,1 @@
+"""Letters to owners: drafting, queueing, sending and following them."""

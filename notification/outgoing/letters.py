@@ -1,0 +1,178 @@
+"""A collection's letters, and filling in their placeholders. A letter is never run as a template."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.urls import reverse
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from access.policy.permissions import details_of
+from access.policy.rules import today
+from collection.models import Collection, Producer, Site
+from core.text import one_line, printable
+from crawler.links.headers import TOKEN
+from crawler.settings import user_agent_for
+from crawler.urls import origin_of
+from notification.models import Attempt, Letter, LetterKind, Notice
+
+PLACEHOLDERS = {
+    "name": gettext_lazy("The contact's name, or “site owner”"),
+    "producer": gettext_lazy("The producer's name, or the site's address"),
+    "site": gettext_lazy("The site's address in short, with “and 2 more” if there are several"),
+    "sites": gettext_lazy("Every site that the message covers, a line each"),
+    "link": gettext_lazy("The address of the owner's page"),
+    "policy": gettext_lazy("What the collection's policy means for an owner who does not answer"),
+    "collection": gettext_lazy("The collection's title"),
+    "institution": gettext_lazy("The archive's name"),
+    "reply_to": gettext_lazy("The archive's e-mail address"),
+    "date": gettext_lazy("The day on which it is sent"),
+    "user_agent": gettext_lazy("Our crawler's user agent"),
+    "paths": gettext_lazy("The paths that robots.txt blocks, or should block"),
+    "robots_lines": gettext_lazy("The lines to add to robots.txt"),
+}
+ABOUT_ROBOTS = (LetterKind.UNBLOCK, LetterKind.BLOCK)
+_ROBOTS_ONLY = ("paths", "robots_lines")
+_PLACEHOLDER = re.compile(r"\{\s*([\w .-]{1,40}?)\s*\}")
+_TEMPLATE_CODE = re.compile(r"\{[{%#]")
+
+
+class Wording(NamedTuple):
+    subject: str
+    text: str
+
+
+def letter_of(collection: Collection, kind: str) -> Letter:
+    """Unsaved, while the collection keeps to our wording."""
+    own = Letter.objects.filter(collection=collection, kind=kind).first()
+    return own or Letter(collection=collection, kind=kind, **_defaults()[kind])
+
+
+def placeholders_for(kind: str) -> dict[str, str]:
+    return {name: str(text) for name, text in PLACEHOLDERS.items() if kind in ABOUT_ROBOTS or name not in _ROBOTS_ONLY}
+
+
+def checked_wording(kind: str, subject: str, text: str) -> Wording:
+    wording = Wording(one_line(subject), printable(text).replace("\r\n", "\n").strip() + "\n")
+    Letter(kind=kind, **wording._asdict()).clean_fields(exclude=["collection"])
+    errors = {}
+    for part, words in wording._asdict().items():
+        if _TEMPLATE_CODE.search(words):
+            errors[part] = _("A letter cannot hold template code. Write a placeholder in single braces, as {name}.")
+        elif unknown := sorted(_used(words) - set(placeholders_for(kind))):
+            errors[part] = _("This letter has no placeholder {%s}. Choose one from the list.") % unknown[0]
+    needed = {LetterKind.UNBLOCK.value: ["paths", "user_agent"], LetterKind.BLOCK.value: ["robots_lines"]}
+    if missing := [name for name in ["sites", *needed.get(kind, ["link"])] if name not in _used(wording.text)]:
+        errors.setdefault("text", _("The owner needs {%s}: put it somewhere in the text.") % missing[0])
+    if errors:
+        raise ValidationError(errors)
+    return wording
+
+
+def save_letter(collection: Collection, kind: str, subject: str, text: str) -> Letter:
+    wording = checked_wording(kind, subject, text)
+    return Letter.objects.update_or_create(collection=collection, kind=kind, defaults=wording._asdict())[0]
+
+
+def restore_letter(collection: Collection, kind: str) -> None:
+    Letter.objects.filter(collection=collection, kind=kind).delete()
+
+
+class Writer:
+    """Fills in one collection's letters."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._letter = cache(lambda kind: letter_of(collection, kind))
+
+    def write(self, notice: Notice, attempts: Sequence[Attempt], wording: Wording | None = None) -> Wording:
+        """In the words of the notice's round, once that is released; otherwise in the collection's present ones."""
+        letter = wording or (notice.round if notice.round and notice.round.text else self._letter(notice.kind))
+        values = self._common | _values_for(notice, attempts)
+        subject, text = (
+            _PLACEHOLDER.sub(lambda found: values.get(found[1].lower(), found[0]), words)
+            for words in (letter.subject, letter.text)
+        )
+        return Wording(one_line(subject)[:300], text)
+
+    @cached_property
+    def _common(self) -> dict[str, str]:
+        return {
+            "collection": one_line(self._collection.title),
+            "institution": settings.INSTITUTION,
+            "policy": policy_for_owners(self._collection),
+            "reply_to": settings.DEFAULT_FROM_EMAIL,
+            "date": date_format(today(), "j F Y"),
+            "user_agent": user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners")),
+        }
+
+
+def wording_of(notice: Notice) -> Wording:
+    """What went out, or else a preview of what would."""
+    if not notice.text and (attempts := list(notice.attempts.select_related("site__producer"))):
+        return Writer(notice.collection).write(notice, attempts)
+    return Wording(notice.subject, notice.text)
+
+
+def example_of(collection: Collection, kind: str, wording: Wording) -> Wording:
+    """A preview, about one of the collection's own sites if it has any."""
+    site = collection.sites.filter(state=Site.State.APPROVED).select_related("producer").order_by("pk").first()
+    site = site or Site(url="https://www.example.org/", producer=Producer(name=_("An example")))
+    notice = Notice(kind=kind, name=_("Sam Sample"), token="0" * 40)
+    return Writer(collection).write(notice, [Attempt(site=site, paths=["/photos/", "/styles/"])], wording)
+
+
+def policy_for_owners(collection: Collection) -> str:
+    details = details_of(collection)
+    if collection.policy == Collection.Policy.OPT_OUT:
+        words = ngettext(
+            "Unless you object, our copy will open to the public %d day after our first notice.",
+            "Unless you object, our copy will open to the public %d days after our first notice.",
+            details.notice_days,
+        )
+        return words % details.notice_days
+    if collection.policy == Collection.Policy.OPT_IN:
+        if details.capture_needs_permission:
+            return _("We will capture and show nothing without your permission.")
+        return _("Our copy stays closed to readers unless you give permission.")
+    if collection.policy == Collection.Policy.LEGAL_DEPOSIT:
+        return _(
+            "Under legal deposit our copy can be read in our reading room whatever you answer. "
+            "It is shown to the public only with your permission."
+        )
+    return _("Our copy will be open to the public unless you tell us otherwise.")
+
+
+def _values_for(notice: Notice, attempts: Sequence[Attempt]) -> dict[str, str]:
+    first, more = attempts[0].site, len(attempts) - 1
+    short = _("%(site)s and %(count)d more") % {"site": first.short_url, "count": more} if more else first.short_url
+    paths = [(origin_of(each.site.url), one_line(path)) for each in attempts for path in each.paths]
+    if notice.kind == LetterKind.UNBLOCK:
+        rules = ["Allow: /"]
+    else:
+        rules = [f"Disallow: {path}" for path in dict.fromkeys(path for _origin, path in paths)]
+    return {
+        "name": one_line(notice.name) or _("site owner"),
+        "producer": one_line(str(first)),
+        "site": short,
+        "sites": "\n".join(f"  {each.site.url}" for each in attempts),
+        "link": notice.link,
+        "paths": "\n".join(f"  {origin}{path}" if path.startswith("/") else f"  {path}" for origin, path in paths),
+        "robots_lines": "\n".join([f"User-agent: {TOKEN}", *rules]),
+    }
+
+
+def _used(words: str) -> set[str]:
+    return {name.lower() for name in _PLACEHOLDER.findall(words)}
+
+
+@cache
+def _defaults() -> dict[str, dict[str, str]]:
+    return tomllib.loads(files(__package__).joinpath("letters.toml").read_text("utf-8"))

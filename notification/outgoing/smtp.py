@@ -1,0 +1,99 @@
+"""Handing one message to the mail server, and telling exactly how far it got."""
+
+import smtplib
+from contextlib import suppress
+from email.utils import formataddr, parseaddr
+from enum import Enum, auto
+from typing import NamedTuple
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.mail.backends.smtp import EmailBackend
+from django.core.mail.message import sanitize_address
+from django.utils.encoding import force_bytes
+
+from core.mail import ascii_address, mail_connection
+from core.text import one_line
+from notification.models import Notice
+from notification.outgoing.refusal_causes import is_about_recipient
+
+
+class Result(Enum):
+    SENT = auto()
+    FILED = auto()  # there is no mail server
+    OUTAGE = auto()  # not sent, and no other message would be
+    DEFERRED = auto()  # not sent, but worth another try
+    REFUSED = auto()  # not sent, for a cause that lies with us or is not given
+    BAD_ADDRESS = auto()
+    UNKNOWN = auto()  # the line went dead once the server had the message
+
+
+class Handover(NamedTuple):
+    result: Result
+    detail: str = ""
+
+
+class MailClient:
+    """One connection. `open` raises OSError or ValueError if the server cannot be used."""
+
+    def __init__(self) -> None:
+        self._backend = mail_connection()
+        self._sender = parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
+
+    def open(self) -> None:
+        self._sender = ascii_address(self._sender)
+        if isinstance(self._backend, EmailBackend):
+            self._backend.open()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._backend.close()
+
+    def hand_over(self, notice: Notice) -> Handover:
+        try:
+            recipient = sanitize_address(ascii_address(notice.address), "utf-8")
+        except ValueError as error:
+            return Handover(Result.BAD_ADDRESS, f"Invalid address: {error}")
+        try:
+            message = self._message(notice, recipient)
+            content = message.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
+            if isinstance(self._backend, EmailBackend) and self._backend.connection:
+                return self._speak(self._backend.connection, recipient, content)
+            message.send()
+        except (OSError, ValueError) as error:
+            return Handover(Result.OUTAGE, str(error))
+        return Handover(Result.FILED)
+
+    def _message(self, notice: Notice, recipient: str) -> EmailMessage:
+        domain = self._sender.rpartition("@")[2]
+        headers = {"Message-ID": f"<notice.{notice.reference}@{domain}>"}
+        sender = formataddr((one_line(settings.INSTITUTION), self._sender))
+        return EmailMessage(notice.subject, notice.text, sender, [recipient], headers=headers)
+
+    def _speak(self, server: smtplib.SMTP, recipient: str, content: bytes) -> Handover:
+        server.ehlo_or_helo_if_needed()
+        code, said = server.mail(self._sender, ["BODY=8BITMIME"] if server.has_extn("8bitmime") else [])
+        if code != 250:
+            return Handover(Result.OUTAGE, _words(code, said))
+        code, said = server.rcpt(recipient)
+        if code in (250, 251):
+            try:
+                code, said = server.data(content)
+            except smtplib.SMTPDataError as error:
+                code, said = error.smtp_code, force_bytes(error.smtp_error)
+            except OSError as error:
+                return Handover(Result.UNKNOWN, f"The mail server did not confirm the message: {error}")
+            if code == 250:
+                return Handover(Result.SENT)
+        with suppress(OSError):
+            server.rset()
+        words = _words(code, said)
+        if code in (421, 530):
+            return Handover(Result.OUTAGE, words)
+        if code < 500:
+            return Handover(Result.DEFERRED, words)
+        return Handover(Result.BAD_ADDRESS if is_about_recipient(words) else Result.REFUSED, words)
+
+
+def _words(code: int, said: bytes) -> str:
+    return one_line(f"{code} {said.decode(errors='replace')}")[:500]

@@ -1,0 +1,41 @@
+"""How a collection goes about notice."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from access.models import Answer
+from collection.models import Collection, Site
+from notification.models import Letter, LetterKind, NoticeSettings
+
+
+def settings_of(collection: Collection) -> NoticeSettings:
+    return NoticeSettings.objects.filter(collection=collection).first() or NoticeSettings(collection=collection)
+
+
+def first_letter(collection: Collection) -> LetterKind:
+    asks = collection.policy in (Collection.Policy.OPT_IN, Collection.Policy.LEGAL_DEPOSIT)
+    return LetterKind.PERMISSION if asks else LetterKind.NOTICE
+
+
+@transaction.atomic
+def copy_arrangements(source: Collection, collection: Collection) -> None:
+    """Automatic notice stays behind: a person must switch it on for each collection."""
+    if kept := NoticeSettings.objects.filter(collection=source).first():
+        kept.collection, kept.automatic = collection, False
+        kept.save(force_insert=True)
+    wordings: Any = source.letters.values("kind", "subject", "text")
+    Letter.objects.bulk_create(Letter(collection=collection, **each) for each in wordings)
+
+
+def refused_capture(site_ids: list[int]) -> dict[int, str]:
+    """A veto, for acquisition.captures.blockers."""
+    refused = Site.objects.filter(
+        pk__in=site_ids,
+        collection__notice_settings__refusal_stops_capture=True,
+        permission__answer=Answer.REFUSED,
+        permission__override=None,
+    )
+    reason = _("The owner has refused, and this collection then stops capturing.")
+    return dict.fromkeys(refused.values_list("pk", flat=True), reason)

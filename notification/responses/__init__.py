@@ -1,0 +1,1 @@
+"""Owners' answers, and where each site stands."""

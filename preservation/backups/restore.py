@@ -1,0 +1,111 @@
+"""Bringing a backup back into a data folder that has no database."""
+
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import Capture, WarcImport, Worker
+from core.batches import batches
+from preservation.backups import bags
+from preservation.backups.backup import require_embedded
+from preservation.backups.upgrades import database_path
+from preservation.erasure.unknown_files import ask_for_searches
+from preservation.models import Copy, Erasure, StoredFile
+from preservation.stores.copies import sha256_of
+from preservation.stores.registry import StoreRegistry, cause_of
+from preservation.stores.rounds import prepare
+
+
+def restore_files(backup: Path, checksums: dict[str, str], advance: Callable[[int], None]) -> list[str]:
+    """Returns the names of those that are damaged in the backup. The database comes last, so it can be run again."""
+    require_embedded()
+    database, payload = database_path(), backup / bags.PAYLOAD
+    if database.exists() and database.stat().st_size:
+        raise ValidationError(
+            _("%s holds an archive already. Set GLEANERY_DATA to a new folder, or stop Gleanery and move %s away.")
+            % (settings.DATA_DIR, database.name)
+        )
+    if not _is_whole(payload / bags.DATABASE, checksums[bags.DATABASE]):
+        raise ValidationError(_("The backup's database is damaged or missing, so nothing was restored."))
+    damaged = []
+    try:
+        for done, name in enumerate(set(checksums) - {bags.DATABASE}, 1):
+            if not _restore(payload / name, settings.DATA_DIR / name, checksums[name]):
+                damaged.append(name)
+            advance(done)
+        if (key := settings.DATA_DIR / "secret-key").exists():
+            key.chmod(0o600)
+        for suffix in ("-wal", "-shm"):  # of a database that was moved away
+            Path(f"{database}{suffix}").unlink(missing_ok=True)
+        _restore(payload / bags.DATABASE, database, checksums[bags.DATABASE])
+        os.sync()
+    except OSError as error:
+        text = _("The backup could not be restored to %(folder)s (%(cause)s). Put that right, and restore it again.")
+        raise ValidationError(text % {"folder": settings.DATA_DIR, "cause": cause_of(error)}) from None
+    return sorted(damaged)
+
+
+def _is_whole(path: Path, checksum: str) -> bool:
+    try:
+        with path.open("rb") as file:
+            return sha256_of(file) == checksum
+    except OSError:
+        return False
+
+
+def _restore(source: Path, target: Path, checksum: str) -> bool:
+    try:
+        with source.open("rb") as file:
+            bags.copy_file(file, target, checksum)
+    except (FileNotFoundError, ValueError):
+        return False
+    return True
+
+
+def take_up_work(restored: set[str]) -> StoreRegistry:
+    """Once the database is up to date: free what dead workers held, and catch up with the stores."""
+    places, lapsed = StoreRegistry(), timezone.now() - timedelta(seconds=1)
+    last_capture = _last_capture(places)
+    with transaction.atomic():
+        Worker.objects.all().delete()
+        for model in (Capture, WarcImport):
+            model.objects.exclude(lease_until=None).update(lease_until=lapsed)
+        table = Capture._meta.db_table
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [table])
+            last_capture = max(last_capture, cursor.fetchone()[0] or 0)
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last_capture])
+        Copy.objects.exclude(state=Copy.State.WAITING).update(is_asked=True)  # the stores have moved on since
+        folder = settings.CAPTURES_DIR.relative_to(settings.DATA_DIR).as_posix()
+        moved_on = StoredFile.objects.exclude(copies__store=places.data).values_list("pk", "name")
+        for ids in batches([pk for pk, name in moved_on if f"{folder}/{name}" in restored], 100):
+            now = timezone.now()
+            Copy.objects.bulk_create(
+                Copy(file_id=pk, store=places.data, state=Copy.State.GOOD, checked_at=now) for pk in ids
+            )
+        for erasure in Erasure.objects.filter(is_searched=True, lifted_at=None):
+            ask_for_searches(erasure)  # a later capture may have been copied before it was cut
+    prepare(places)
+    return places
+
+
+def _last_capture(places: StoreRegistry) -> int:
+    """The stores may hold captures from after the backup. New ones must not take their numbers, and so their names."""
+    last = 0
+    for store in filter(places.answers, places.all):
+        try:
+            storage = places.storage(store)
+            if thousands := [name for name in storage.listdir("")[0] if name.isdecimal()]:
+                numbers = storage.listdir(max(thousands, key=int))[0]
+                last = max([last, *(int(name) for name in numbers if name.isdecimal())])
+        except OSError as error:
+            places.failed(store, error)
+    return last

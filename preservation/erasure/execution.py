@@ -1,0 +1,113 @@
+"""Carrying erasures through. Each step can be tried again, and an erasure is finished only when every store is done."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from acquisition.models import BorrowedPayload, Capture, WarcFile
+from core.locks import alone, locked
+from preservation.erasure.index_removal import hide
+from preservation.erasure.ledger import write_orders
+from preservation.erasure.leftovers import clear_database_copies, empty_database_log
+from preservation.erasure.replacement import causes_of, replace_file
+from preservation.erasure.unindexed import Search
+from preservation.erasure.unknown_files import ask_for_searches, search_stores
+from preservation.models import ErasedRecord, Erasure, Removal, StoredFile
+from preservation.stores.audit import mend_all
+from preservation.stores.inventory import enrol
+from preservation.stores.locks import stores_locked
+from preservation.stores.registry import StoreRegistry, cause_of
+from preservation.stores.removal import carry_out_removals
+
+log = logging.getLogger(__name__)
+
+
+def carry_out_erasures(places: StoreRegistry) -> None:
+    write_orders(places)
+    open_orders = Erasure.objects.filter(finished_at=None)
+    awaiting_imports = Erasure.objects.filter(unsearched_files__isnull=False).distinct()
+    unsearched_stores = Removal.objects.filter(name=Removal.STRAYS, done_at=None)
+    waiting_files = WarcFile.objects.filter(awaits_erasure=True)
+    if not any(work.exists() for work in (open_orders, awaiting_imports, unsearched_stores, waiting_files)):
+        return
+    with locked("hiding"):  # before anything that may be slow or fail
+        unsearched = list(open_orders.filter(is_searched=False))
+        for erasure in unsearched:
+            hide(erasure)
+    with alone("erasing") as is_ours:
+        if not is_ours:
+            return
+        open_orders.exclude(problem="").update(problem="")
+        enrol(places)
+        for erasure in unsearched:
+            with _noting_failure(open_orders.filter(pk=erasure.pk), _("The search could not be finished")):
+                Search(erasure).run(WarcFile.objects.all())
+                ask_for_searches(erasure)
+                open_orders.filter(pk=erasure.pk).update(is_searched=True)
+        for erasure in awaiting_imports.all():
+            _search_imports(erasure)
+        search_stores(places)  # before any cutting: a revisit in an unknown file may need an erased record's payload
+        mend_all(places, among=StoredFile.objects.filter(erasure__in=open_orders))
+        _replace_files(places)
+        carry_out_removals(places)
+        note_finished()
+
+
+def _search_imports(erasure: Erasure) -> None:
+    """Search the files that were imported after the order was given."""
+    for pk in list(erasure.unsearched_files.values_list("pk", flat=True)):
+        with _noting_failure(Erasure.objects.filter(pk=erasure.pk), _("The search could not be finished")):
+            Search(erasure).run(WarcFile.objects.filter(pk=pk))
+            erasure.unsearched_files.remove(pk)
+
+
+def _replace_files(places: StoreRegistry) -> None:
+    """Files that borrow payloads come first. One that also lends may need a second turn."""
+    waiting = WarcFile.objects.filter(awaits_erasure=True).exclude(stored=None)
+    borrowing = waiting.filter(pk__in=BorrowedPayload.objects.values("resource__file"))
+    for pk in [*borrowing.values_list("pk", flat=True), *waiting.values_list("pk", flat=True)]:
+        with stores_locked():
+            if warc := waiting.filter(pk=pk).select_related("stored").first():
+                concerned = Erasure.objects.filter(pk__in=causes_of(warc).values("erasure"))
+                with _noting_failure(concerned, _("The file %s could not be replaced") % warc.name):
+                    replace_file(places, warc)
+
+
+@contextmanager
+def _noting_failure(erasures: QuerySet[Erasure], what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        log.warning("%s (%s).", what, error)
+        erasures.update(problem=f"{what} ({cause_of(error)}).")
+
+
+def note_finished() -> None:
+    waiting = WarcFile.objects.filter(awaits_erasure=True)
+    captures = Capture.objects.filter(Q(pk__in=waiting.values("capture")) | Q(imports__in=waiting.values("source")))
+    uncut = ErasedRecord.objects.filter(Q(file__isnull=False) | Q(capture__in=captures), erasure=OuterRef("pk"))
+    unremoved = Removal.objects.filter(erasure=OuterRef("pk"), done_at=None)
+    done = Erasure.objects.filter(~Exists(uncut), ~Exists(unremoved), finished_at=None, is_searched=True)
+    for erasure in done.all():
+        with locked("hiding"):  # a capture that ended just as the order was given may have slipped past both
+            if not erasure.lifted_at and hide(erasure):
+                continue
+        if not empty_database_log():
+            problem = _("The database's log still holds erased text, because another process is reading from it.")
+            done.filter(pk=erasure.pk).update(problem=problem)
+            continue
+        deleted = clear_database_copies(erasure)
+        with transaction.atomic():
+            if done.filter(pk=erasure.pk).update(finished_at=timezone.now(), problem="") and deleted:
+                text = ngettext(
+                    "%d copy of the database from before an upgrade was deleted.",
+                    "%d copies of the database from before upgrades were deleted.",
+                    deleted,
+                )
+                erasure.add_remark(text % deleted)

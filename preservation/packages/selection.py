@@ -1,0 +1,160 @@
+"""What an export covers: the captures of a collection, a site or one capture, less what its reader may not see."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+from django.db.models import Exists, Max, OuterRef, QuerySet
+
+from access.policy.decision import PUBLIC, Viewer, visible_captures, visible_resources
+from acquisition.models import Capture, Resource
+from collection.models import Collection, Site
+from core.batches import batches
+
+
+class ExportRow(NamedTuple):
+    """A resource, in a fraction of a model's time and memory."""
+
+    pk: int
+    capture_id: int
+    url: str
+    key: str
+    method: str
+    at: datetime
+    status: int
+    mime: str
+    redirect: str
+    digest: str
+    size: int
+    file_id: int
+    offset: int
+    length: int
+    is_orphan: bool
+    original_id: int | None
+    original__file_id: int
+    original__offset: int
+    original__length: int
+
+
+class Original(NamedTuple):
+    capture: int
+    file: int
+    length: int
+
+
+def rows_of(ids: Iterable[int]) -> Iterator[ExportRow]:
+    """In the order given. No cursor stays open, since SQLite refuses a write behind one."""
+    for batch in batches(ids):
+        found = {
+            row[0]: ExportRow(*row) for row in Resource.objects.filter(pk__in=batch).values_list(*ExportRow._fields)
+        }
+        yield from (found[pk] for pk in batch if pk in found)
+
+
+def closed_to(viewer: Viewer) -> QuerySet[Resource]:
+    return Resource.objects.filter(~Exists(visible_resources(viewer).filter(pk=OuterRef("pk"))))
+
+
+class Selection:
+    """Each answer is worked out once, so that a long export agrees with itself."""
+
+    def __init__(
+        self,
+        collection: Collection,
+        site: Site | None = None,
+        capture: Capture | None = None,
+        for_partners: bool = False,
+    ) -> None:
+        self.collection, self.capture, self.for_partners = collection, capture, for_partners
+        self.site = capture.site if capture else site
+        self.viewer = PUBLIC if for_partners else Viewer(staff_of=frozenset([collection.pk]))
+        self._last = Resource.objects.aggregate(last=Max("pk"))["last"] or 0  # a patch may come meanwhile
+
+    def __str__(self) -> str:
+        if self.capture and self.capture.captured_at:
+            return f"{self.site}, {self.capture.captured_at:%Y-%m-%d %H:%M} UTC"
+        return str(self.site or self.collection)
+
+    @property
+    def name(self) -> str:
+        """For a file."""
+        part = f"-capture-{self.capture.pk}" if self.capture else f"-site-{self.site.pk}" if self.site else ""
+        return self.collection.slug + part
+
+    def captures(self) -> QuerySet[Capture]:
+        """A test capture counts only where it is the one asked for."""
+        captures = visible_captures(self.viewer).filter(site__collection=self.collection)
+        if self.capture:
+            return captures.filter(pk=self.capture.pk)
+        return captures.filter(is_test=False, **({"site": self.site} if self.site else {}))
+
+    @cached_property
+    def by_site(self) -> dict[int, list[int]]:
+        """The ids of each site's captures, the earliest first."""
+        found: dict[int, list[int]] = {}
+        for site, pk in self.captures().order_by("site__sort_name", "site", "captured_at").values_list("site", "pk"):
+            found.setdefault(site, []).append(pk)
+        return found
+
+    @cached_property
+    def capture_ids(self) -> frozenset[int]:
+        return frozenset(pk for ids in self.by_site.values() for pk in ids)
+
+    def each_capture(self) -> Iterator[Capture]:
+        for batch in batches(pk for ids in self.by_site.values() for pk in ids):
+            found = Capture.objects.select_related("site__producer", "site__collection").in_bulk(batch)
+            yield from (found[pk] for pk in batch if pk in found)
+
+    @cached_property
+    def originals(self) -> dict[int, Original]:
+        """By id, the responses in other captures that hold its revisits' payloads."""
+        columns = ("original", *(f"original__{name}" for name in Original._fields))
+        rows = (each.exclude(original=None).values_list(*columns).distinct() for each in self.resources())
+        return {row[0]: Original(*row[1:]) for row in chain.from_iterable(rows) if row[1] not in self.capture_ids}
+
+    @cached_property
+    def source_ids(self) -> frozenset[int]:
+        """Of every capture from which anything is taken."""
+        return self.capture_ids | {each.capture for each in self.originals.values()}
+
+    @cached_property
+    def closed(self) -> dict[int, int]:
+        """The resources in those captures that the reader may not see: by id, their capture."""
+        if not self.for_partners:
+            return {}
+        closed = closed_to(self.viewer).values_list("pk", "capture")
+        return dict(pair for batch in batches(self.source_ids) for pair in closed.filter(capture__in=batch))
+
+    @cached_property
+    def partly_closed(self) -> frozenset[int]:
+        """The ids of their captures."""
+        return frozenset(self.closed.values())
+
+    @cached_property
+    def needed_originals(self) -> frozenset[int]:
+        """Those of `originals` that go into a package as they are: open ones, for revisits that are open too."""
+        if not self.closed:
+            return frozenset(self.originals)
+        links = (each.exclude(original=None).values_list("pk", "original") for each in self.resources())
+        wanted = frozenset(original for pk, original in chain.from_iterable(links) if pk not in self.closed)
+        return wanted.intersection(self.originals).difference(self.closed)
+
+    def resources(self) -> Iterator[QuerySet[Resource]]:
+        """Those of its own captures, closed or not, in batches."""
+        return (Resource.objects.filter(capture__in=batch, pk__lte=self._last) for batch in batches(self.capture_ids))
+
+    def resources_of(self, capture: Capture) -> QuerySet[Resource]:
+        """Closed or not."""
+        return capture.resources.filter(pk__lte=self._last)
+
+    def holds(self, pk: int, capture_id: int) -> bool:
+        """Whether a resource's record goes into a package."""
+        if capture_id in self.capture_ids:
+            return pk <= self._last and pk not in self.closed
+        return pk in self.needed_originals
+
+    def is_revisit(self, row: ExportRow) -> bool:
+        """One whose original is closed is given its payload, and so stands in a package as a response."""
+        return row.is_orphan or (row.original_id is not None and row.original_id not in self.closed)

@@ -1,0 +1,88 @@
+"""Removing files from the stores, and giving up a store."""
+
+from collections.abc import Iterable
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from acquisition.models import Capture, WarcFile
+from collection.timeline import Actor
+from core.batches import batches
+from core.web.pieces import moment, person
+from preservation.models import Copy, Erasure, Removal, Store, StoredFile
+from preservation.models.stores import DATA_FOLDER, OWNERLESS
+from preservation.stores.copies import check
+from preservation.stores.locks import stores_locked
+from preservation.stores.registry import StoreRegistry
+
+
+def retire(file: StoredFile, erasures: Iterable[Erasure | None] = (None,)) -> None:
+    """From every store that was ever used, whatever it is thought to hold. Call it in a transaction, under the lock."""
+    stores = list(Store.objects.all())
+    Removal.objects.bulk_create(
+        Removal(store=store, name=file.name, erasure=erasure) for erasure in erasures for store in stores
+    )
+    file.delete()
+
+
+def carry_out_removals(places: StoreRegistry) -> None:
+    emptied = Capture.objects.filter(state=Capture.State.DELETED, files=None)
+    for ids in batches(list(StoredFile.objects.filter(capture__in=emptied).values_list("pk", flat=True))):
+        StoredFile.objects.filter(pk__in=ids).update(capture=None)  # its logs go with its last WARC file
+    for files in batches(list(StoredFile.objects.filter(OWNERLESS)), 50):
+        with stores_locked(), transaction.atomic():
+            for file in files:
+                retire(file)
+    due = Removal.objects.filter(done_at=None, store__in=places.all).exclude(name=Removal.STRAYS)
+    for removal in list(due.select_related("store")):
+        with stores_locked():
+            if places.answers(removal.store):  # even if it is full
+                _remove(places, removal)
+
+
+def _remove(places: StoreRegistry, removal: Removal) -> None:
+    try:
+        if not WarcFile.objects.filter(name=removal.name).exists():
+            places.storage(removal.store).delete(removal.name)
+    except OSError as error:
+        places.failed(removal.store, error)
+        return
+    row = Removal.objects.filter(pk=removal.pk)
+    if not removal.erasure_id:
+        row.delete()
+    elif places.answers(removal.store, afresh=True):  # deleting from a disk that has gone away seems to succeed
+        row.update(done_at=timezone.now())
+
+
+def clear_data_folder(places: StoreRegistry) -> None:
+    """Where the main store is elsewhere, a file leaves the data folder once it has been read back from there."""
+    if places.main == places.data:
+        return
+    in_main = Copy.objects.filter(store=places.main, state=Copy.State.GOOD, is_asked=False)
+    moved = places.data.copies.filter(Exists(in_main.filter(file=OuterRef("file"))))
+    for pk, file_id in list(moved.values_list("pk", "file")):
+        with stores_locked():
+            kept = in_main.filter(file=file_id).select_related("file", "store").first()
+            if not kept or not places.answers(places.main):
+                continue
+            is_fresh = kept.checked_at and (timezone.now() - kept.checked_at).days < 1  # not so a replica made main
+            if is_fresh or (check(places, kept) and kept.state == Copy.State.GOOD):
+                try:
+                    places.storage(places.data).delete(kept.file.name)
+                    Copy.objects.filter(pk=pk).delete()
+                except OSError as error:
+                    places.failed(places.data, error)
+
+
+@transaction.atomic
+def forget_store(store: Store, actor: Actor) -> None:
+    """For one that is gone for good. If the settings still name its address, what is there now is filled afresh."""
+    if store.address == DATA_FOLDER:
+        raise ValidationError(_("The data folder cannot be given up."))
+    text = _("%(who)s gave up the store %(store)s on %(when)s, before it had removed its copies.")
+    for erasure in Erasure.objects.filter(pk__in=store.removals.filter(done_at=None).values("erasure")):
+        erasure.add_remark(text % {"who": person(actor), "store": store, "when": moment(timezone.now())})
+    store.delete()

@@ -1,0 +1,1 @@
+"""A capture's pages, what each needs, and how they link."""

@@ -1,0 +1,1 @@
+"""Running the automatic checks on a capture. The rules themselves are in qa.rules."""

@@ -1,0 +1,165 @@
+"""Judging claimed captures, and storing what was found."""
+
+import heapq
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from collection.models import Site
+from core.db.inserts import insert, insert_rows
+from qa.checks.completeness import Completeness, Score
+from qa.checks.evidence import gather
+from qa.checks.findings import finding_from, sum_up
+from qa.models import Check, Code, Finding, Gap, Page, Policy, Severity
+from qa.review import queue
+from qa.review.policies import locked_policies
+from qa.rules import apply_rules
+from qa.rules.base import Facts, Seen, reach_of
+from qa.rules.history import USUAL_OF
+from qa.signals import captures_checked
+
+SAMPLED, SAMPLED_WORST = 10, 4
+MOST_GAPS = 5000
+NAMED_IF_NOT_SAMPLED = 3
+
+_PAGE_FIELDS = ("capture", "url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing")
+_GAP_FIELDS = ("capture", "url", "referrer", "kind", "page_count", "status", "rule")
+_MEASURES = (
+    *("is_due", "worker", "lease_until", "tries", "checked_at", "file_count", "byte_count", "page_count"),
+    *("completeness", "damage", "codes", "severity", "score", "reach", "is_sound", "title", "words", "fingerprint"),
+    *("same_since", "same_count", "draw", "chance", "reason", "queued_at"),
+)
+
+
+class Result(NamedTuple):
+    check: Check
+    findings: list[Finding]
+    pages: Sequence[tuple[object, ...]] = ()
+    gaps: Sequence[tuple[object, ...]] = ()
+
+
+def judge(checks: list[Check]) -> list[Result]:
+    """Writes nothing. `checks` are in order of time."""
+    policies = defaultdict(Policy, Policy.objects.in_bulk({check.site.collection_id for check in checks}))
+    sites = Site.objects.filter(pk__in={check.site_id for check in checks})
+    known = Exists(Check.objects.filter(site=OuterRef("pk"), is_sound=True))
+    with_history = set(sites.filter(known).values_list("pk", flat=True))
+    just_now: dict[int, list[Check]] = defaultdict(list)
+    results = []
+    for check, evidence in zip(checks, gather([check.capture for check in checks]), strict=True):
+        check.reach = reach_of(evidence.settings)
+        stored = _history(check) if check.site_id in with_history else []
+        history = {each.pk: each for each in [*stored, *just_now[check.site_id]]}.values()
+        facts = Facts(evidence, policies[check.site.collection_id], sorted(history, key=lambda c: c.at, reverse=True))
+        findings = [finding_from(check.pk, code, seen) for code, seen in apply_rules(facts).items()]
+        _measure(check, facts)
+        just_now[check.site_id].append(check)
+        results.append(Result(check, findings, _pages(check, facts.completeness), _gaps(check, facts.completeness)))
+    return results
+
+
+def give_up(check: Check) -> Result:
+    text = _("The checks broke off every time on this capture, so it needs a person. The server's log has the details.")
+    return Result(check, [finding_from(check.pk, Code.FAILED, Seen(Severity.SERIOUS, text, [], "refer"))])
+
+
+@transaction.atomic
+def store(results: list[Result]) -> None:
+    """Passes over a capture whose checks were asked for again meanwhile."""
+    policies = locked_policies(result.check.site.collection_id for result in results)
+    held = Check.objects.filter(pk__in=[result.check.pk for result in results], worker=results[0].check.worker)
+    now = {row[0]: row[1:] for row in held.select_for_update().values_list("pk", "reason", "queued_at", "site")}
+    results = [
+        result for result in results if result.check.pk in now and now[result.check.pk][2] == result.check.site_id
+    ]
+    checks, findings = [result.check for result in results], [each for result in results for each in result.findings]
+    again = [check.pk for check in checks if check.checked_at]
+    was_serious, late = _clear(again) if again else (set(), [])
+    sum_up(checks, findings + late)
+    is_news = {f.capture_id for f in findings if _is_serious(f) and (f.capture_id, f.code) not in was_serious}
+    for check in checks:
+        check.reason, check.queued_at, _site = now[check.pk]  # a person may have queued or reviewed it meanwhile
+        if not check.checked_at:
+            queue.select(check, policies[check.site.collection_id], high_priority=check.site.high_priority)
+        elif check.pk in is_news:
+            check.reason, check.queued_at = Check.Reason.FINDING, check.queued_at or timezone.now()
+        check.is_due, check.checked_at = False, timezone.now()
+        check.worker, check.lease_until, check.tries = "", None, 0
+    _save(checks)
+    insert(findings)
+    insert_rows(Page(), _PAGE_FIELDS, [row for result in results for row in result.pages])
+    insert_rows(Gap(), _GAP_FIELDS, [row for result in results for row in result.gaps])
+    for policy in policies.values():
+        policy.save(update_fields=["owed"])
+    queue.regroup({check.site_id for check in checks if check.queued_at}, policies)
+    captures_checked.send(Check, capture_ids=[check.pk for check in checks])
+
+
+def _history(check: Check) -> list[Check]:
+    earlier = Check.objects.done().filter(site=check.site_id, at__lt=check.at, is_sound=True).order_by("-at")
+    return list(earlier.filter(reach=check.reach)[:USUAL_OF]) or list(earlier[:1])
+
+
+def _measure(check: Check, facts: Facts) -> None:
+    evidence, completeness, before = facts.evidence, facts.completeness, facts.same_as
+    check.file_count, check.byte_count, check.page_count = len(evidence.files), facts.byte_count, len(evidence.pages)
+    if not evidence.has_failed:
+        check.completeness, check.damage = completeness.share, completeness.damage
+    is_accepted = check.review_id and check.is_sound  # a reviewer has said that this is still the site
+    check.is_sound = bool(not facts.is_stand_in and (Code.CONTENT_DRIFT not in facts.seen or is_accepted))
+    check.title, check.words = evidence.front.title if evidence.front else "", " ".join(sorted(facts.words))
+    check.fingerprint = facts.fingerprint
+    check.same_since, check.same_count = (
+        (before.same_since or before.at, before.same_count + 1) if before else (None, 1)
+    )
+
+
+def _pages(check: Check, completeness: Completeness) -> list[tuple[object, ...]]:
+    sample = _sample(completeness.scores, check.pk)
+    chosen = {score.url for score in sample}
+    others = (score for score in completeness.scores if score.missing and score.url not in chosen)
+
+    def row(score: Score) -> tuple[object, ...]:
+        named = "\n".join(gap.url for gap in score.missing[: None if score.url in chosen else NAMED_IF_NOT_SAMPLED])
+        figures = (score.needed, score.obtained, score.completeness, score.damage)
+        return (check.pk, score.url, score.url in chosen, *figures, named)
+
+    return [row(score) for score in (*sample, *others)]
+
+
+def _sample(scores: list[Score], seed: int) -> list[Score]:
+    worst = heapq.nlargest(SAMPLED_WORST, (score for score in scores[1:] if score.damage), lambda score: score.damage)
+    drawn = random.Random(seed).sample(scores, min(len(scores), SAMPLED))
+    return list({score.url: score for score in (*scores[:1], *worst, *drawn)}.values())[:SAMPLED]
+
+
+def _gaps(check: Check, completeness: Completeness) -> list[tuple[object, ...]]:
+    """The heaviest first."""
+    return [
+        (check.pk, gap.url, gap.referrer, gap.kind.value, gap.page_count, *completeness.cause(gap))
+        for gap in completeness.gaps[:MOST_GAPS]
+    ]
+
+
+def _clear(capture_ids: list[int]) -> tuple[set[tuple[int, str]], list[Finding]]:
+    """Remove what the last run stored. Returns what was serious in that, and the late findings, which stay."""
+    findings = list(Finding.objects.filter(capture__in=capture_ids))
+    Finding.objects.filter(capture__in=capture_ids, is_late=False).delete()
+    Page.objects.filter(capture__in=capture_ids).delete()
+    Gap.objects.filter(capture__in=capture_ids).delete()
+    return {(f.capture_id, f.code) for f in findings if _is_serious(f)}, [f for f in findings if f.is_late]
+
+
+def _is_serious(finding: Finding) -> bool:
+    return finding.severity == Severity.SERIOUS and not finding.accepted
+
+
+def _save(checks: list[Check]) -> None:
+    """As an upsert, since `bulk_update` is slow to build its statement for so many fields."""
+    Check.objects.bulk_create(checks, update_conflicts=True, unique_fields=["capture"], update_fields=_MEASURES)

@@ -1,0 +1,1 @@
+"""One-step remedies for findings."""

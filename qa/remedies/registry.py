@@ -1,0 +1,209 @@
+"""The remedies that the review screen and the API offer, each one step."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from acquisition.models import Capture
+from acquisition.patches.orders import why_not_patched
+from collection.models import Site
+from collection.permissions import Ability
+from collection.profiles import SHORTCUTS, shortcut_of
+from collection.profiles.crawl_settings import profile_of
+from collection.timeline import Actor
+from core.web.confirmation import Question
+from qa.models import Code, Finding
+from qa.models.reviews import MAX_NOTE
+from qa.remedies import actions
+from qa.views import questions
+
+Given = dict[str, Any]
+Findings = Mapping[str, Finding]  # by code
+
+LETTER = "letter"  # a link to the notices' own page, which drafts it
+REFER = "refer"
+
+_NARROW_TO_WIDE = (
+    *("file", "page", "page-and-links", "one-level", "directory"),
+    *("three-levels", "site", "site-and-links", "domain"),
+)
+
+
+class Remedy(NamedTuple):
+    key: str
+    label: Any
+    help: Any
+    ability: Ability
+    apply: Callable[[Capture, Given, Actor], str]  # returns a sentence on what was done
+    # Its inputs' first values, or None where it does not apply.
+    offer: Callable[[Capture, Findings], Given | None] = lambda capture, findings: {}
+    inputs: Callable[[Capture], dict[str, forms.Field]] = lambda capture: {}
+    question: Callable[[Capture], Question] | None = None  # for one that withholds, opens or destroys
+
+
+REMEDIES: dict[str, Remedy] = {}
+
+
+def register(remedy: Remedy) -> Remedy:
+    REMEDIES[remedy.key] = remedy
+    return remedy
+
+
+def form_for(remedy: Remedy, capture: Capture, data: Any = None, **options: Any) -> forms.Form:
+    form = forms.Form(data, **options)
+    form.fields.update(remedy.inputs(capture))
+    return form
+
+
+def _given(action: Callable[..., str]) -> Callable[[Capture, Given, Actor], str]:
+    return lambda capture, given, actor: action(capture, actor, **given)
+
+
+def _if_captured(capture: Capture, findings: Findings) -> Given | None:
+    return {} if capture.site.state == Site.State.APPROVED else None
+
+
+def _patch_offer(capture: Capture, findings: Findings) -> Given | None:
+    return None if why_not_patched(capture) or not actions.missing_urls(capture) else {}
+
+
+def _redirect_offer(capture: Capture, findings: Findings) -> Given | None:
+    finding = findings.get(Code.SEED_REDIRECTED)
+    return {} if finding and not capture.site.seeds.filter(url=finding.subject.partition(" ")[2]).exists() else None
+
+
+def _limit_offer(capture: Capture, findings: Findings) -> Given | None:
+    finding = findings.get(Code.LIMIT_REACHED)
+    return {} if finding and finding.subject.startswith("max_") else None
+
+
+def _host_offer(capture: Capture, findings: Findings) -> Given | None:
+    return {"host": findings[Code.OFF_SITE_BLOAT].subject if Code.OFF_SITE_BLOAT in findings else ""}
+
+
+def _retire_offer(capture: Capture, findings: Findings) -> Given | None:
+    seed = actions.seed_of(capture)
+    return None if capture.site.active_site_unlinked and (not seed or seed.has_ended) else {}
+
+
+def _reaches(capture: Capture, *, wider: bool) -> list[str]:
+    """The nearest first. A profile of a curator's own is placed by its scope."""
+    profile = profile_of(capture.site)
+    own = shortcut_of(profile) or {"host": "site"}.get(profile.scope, profile.scope)
+    place = _NARROW_TO_WIDE.index(own)
+    return list(_NARROW_TO_WIDE[place + 1 :] if wider else reversed(_NARROW_TO_WIDE[:place]))
+
+
+def _reach_remedy(key: str, label: Any, text: Any, *, wider: bool) -> Remedy:
+    def offer(capture: Capture, findings: Findings) -> Given | None:
+        reaches = _reaches(capture, wider=wider)
+        return {"reach": "site" if "site" in reaches else reaches[0]} if reaches else None
+
+    def inputs(capture: Capture) -> dict[str, forms.Field]:
+        choices = [(name, SHORTCUTS[name].label) for name in _reaches(capture, wider=wider)]
+        return {"reach": forms.ChoiceField(label=_("What to capture"), choices=choices)}
+
+    return Remedy(key, label, text, Ability.CURATE, _given(actions.set_reach), offer, inputs)
+
+
+def _trap_inputs(capture: Capture) -> dict[str, forms.Field]:
+    choices = [(pattern, example[:150]) for pattern, example in actions.unadopted_traps(capture).items()]
+    return {"pattern": forms.ChoiceField(label=_("Leave out addresses like"), choices=choices)}
+
+
+for _remedy in (
+    Remedy(
+        "patch",
+        _("Patch the capture"),
+        _("Fetches the missing URLs now, and adds them to this capture."),
+        Ability.CAPTURE,
+        _given(actions.patch),
+        _patch_offer,
+        lambda capture: {"url": forms.CharField(required=False, max_length=2000, widget=forms.HiddenInput)},
+    ),
+    Remedy(
+        "recapture",
+        _("Capture again"),
+        _("Makes a new capture under the site's present seeds and profile."),
+        Ability.CAPTURE,
+        _given(actions.recapture),
+        _if_captured,
+    ),
+    Remedy(
+        "adopt-redirect",
+        _("Adopt the redirect as the seed"),
+        _("The new address takes the old seed's place."),
+        Ability.CURATE,
+        _given(actions.adopt_redirect),
+        _redirect_offer,
+    ),
+    Remedy(
+        "add-seed",
+        _("Add a seed"),
+        _("For the site's true address, or a part of it that lies elsewhere."),
+        Ability.CURATE,
+        _given(actions.add_seed),
+        inputs=lambda capture: {"url": forms.CharField(label=_("Address of the seed"), max_length=2000)},
+    ),
+    _reach_remedy("narrow", _("Narrow the profile"), _("Later captures take less."), wider=False),
+    _reach_remedy("widen", _("Widen the profile"), _("Later captures take more."), wider=True),
+    Remedy(
+        "raise-limit",
+        _("Double the limit"),
+        _("Later captures may go twice as far as this one did."),
+        Ability.CURATE,
+        _given(actions.raise_limit),
+        _limit_offer,
+    ),
+    Remedy(
+        "exclude-host",
+        _("Exclude a host"),
+        _("Later captures take nothing from it."),
+        Ability.CURATE,
+        _given(actions.exclude_host),
+        _host_offer,
+        lambda capture: {"host": forms.CharField(label=_("Host"), max_length=300)},
+    ),
+    Remedy(
+        "adopt-trap",
+        _("Adopt the trap rule"),
+        _("Later captures do not enter the trap at all."),
+        Ability.CAPTURE,
+        _given(actions.adopt_trap),
+        lambda capture, findings: {} if actions.unadopted_traps(capture) else None,
+        _trap_inputs,
+    ),
+    Remedy(
+        "deactivate",
+        _("Deactivate the site"),
+        _("It is no longer captured. Its captures and its record stay."),
+        Ability.CURATE,
+        _given(actions.deactivate),
+        _if_captured,
+    ),
+    Remedy(
+        "retire",
+        _("Give up this address"),
+        _("For a parked or resold domain: ends the seed, withholds the captures since, and unlinks the active site."),
+        Ability.CURATE,
+        _given(actions.retire),
+        _retire_offer,
+        question=questions.before_retiring,
+    ),
+    Remedy(
+        REFER,
+        _("Send to acquisition"),
+        _("Puts the case on the acquisition specialists' worklist."),
+        Ability.REVIEW,
+        _given(actions.refer),
+        lambda capture, findings: {"request": " ".join(each.summary for each in findings.values())[:MAX_NOTE]},
+        lambda capture: {
+            "request": forms.CharField(
+                label=_("What should they look at?"), max_length=MAX_NOTE, widget=forms.Textarea({"rows": 2})
+            )
+        },
+    ),
+):
+    register(_remedy)

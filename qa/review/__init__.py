@@ -1,0 +1,1 @@
+"""Which captures people review, who reviews them, and their verdicts."""

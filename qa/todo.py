@@ -1,0 +1,44 @@
+from django.utils import timezone
+from django.utils.translation import ngettext_lazy
+
+from collection.permissions import Ability
+from collection.todo import TodoRule, Urgency
+from qa.models import Case, Referral
+from qa.review.claims import held_by
+
+NEEDS = [
+    TodoRule(
+        Ability.REVIEW,
+        lambda: Case.objects.filter(due_at__lt=timezone.now()),
+        ngettext_lazy("%d site's review is overdue", "%d sites' reviews are overdue"),
+        "qa:queue",
+        "?overdue=yes",
+        "site__collection",
+        Urgency.URGENT,
+    ),
+    TodoRule(
+        Ability.REVIEW,
+        Case.objects.all,
+        ngettext_lazy("%d site is yours to review", "%d sites are yours to review"),
+        "qa:queue",
+        "?holder=me",
+        "site__collection",
+        whose=held_by,
+    ),
+    TodoRule(
+        Ability.REVIEW,
+        lambda: Case.objects.filter(due_at__gte=timezone.now()),
+        ngettext_lazy("%d site awaits review", "%d sites await review"),
+        "qa:queue",
+        "?overdue=no",
+        "site__collection",
+    ),
+    TodoRule(
+        Ability.CURATE,
+        lambda: Referral.objects.filter(closed_at=None),
+        ngettext_lazy("%d case from reviewers is on the worklist", "%d cases from reviewers are on the worklist"),
+        "qa:worklist",
+        "?state=open",
+        "capture__site__collection",
+    ),
+]

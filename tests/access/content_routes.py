@@ -1,0 +1,19 @@
+from tests.support.content_routes import REPLAY, STAMP, URL, WORD, Reveal, finds
+
+REVEALS = [
+    Reveal("replay_raw", REPLAY, finds(WORD, f"/web/{STAMP}id_/{URL}")),
+    Reveal("replay_raw", REPLAY, finds(WORD, f"/web/2020rec_/{URL}?_=1700000000000")),
+    Reveal("replay_raw", REPLAY, finds(WORD, f"/web/{STAMP}{{capture.pk}}id_/{URL}")),
+    Reveal("replay_frame", REPLAY, finds(STAMP, f"/web/2020/{URL}")),
+    Reveal("replay_banner", REPLAY, finds(STAMP, f"/web/static/banner/2020/{URL}never-captured")),  # offers dates
+    Reveal("replay_calendar", REPLAY, finds(STAMP, f"/web/*/{URL}")),
+    Reveal("replay_timemap", REPLAY, finds(STAMP, f"/web/timemap/link/{URL}")),
+    Reveal("replay_timegate", REPLAY, lambda client, capture: client.get(f"/web/{URL}").status_code == 302),
+    Reveal("replay_cdx", REPLAY, finds(STAMP, "/cdx?url=penny.example/*")),
+]
+
+# The replay host's other routes, which read nothing of the archive.
+HARMLESS = {
+    *("replay_home", "replay_preview", "replay_end_preview", "replay_look_up"),
+    *("replay_worker", "replay_asset", "replay_unframed"),
+}

@@ -1,0 +1,55 @@
+import pytest
+from django.utils import timezone
+
+from access.policy.bulk import BulkDecision
+from access.policy.decision import PUBLIC, Condition, condition_of, none_of, visible_captures, visible_resources
+from access.policy.permissions import set_embargo
+from acquisition.models import Capture
+from collection.models import Site
+from tests.access.scene import days_ago
+from tests.support.content_routes import URL
+from tests.support.stored import stored_capture
+
+pytestmark = pytest.mark.both_databases
+
+CENTURY = 36_000
+CLOSINGS = {
+    "withheld": lambda scene: Capture.objects.filter(site=scene.site).update(withheld=True),
+    "its embargo": lambda scene: scene.embargo(days=CENTURY),
+    "the collection's embargo": lambda scene: scene.policy("open", embargo_days=CENTURY),
+    "its page taken down": lambda scene: scene.take_down(),
+    "its domain taken down": lambda scene: scene.take_down(extent="domain"),
+    "refused elsewhere": lambda scene: scene.answer("refused", scene.twin()),
+    "embargoed elsewhere": lambda scene: set_embargo([scene.twin().pk], None, until=days_ago(-1)),
+    "a rolling embargo elsewhere": lambda scene: set_embargo([scene.twin().pk], None, days=CENTURY),
+}
+
+
+def open_sites():
+    return set(Site.objects.filter(none_of(BulkDecision().holds().values())))
+
+
+@pytest.mark.parametrize("close", CLOSINGS.values(), ids=CLOSINGS)
+def test_a_whole_collection_is_judged_as_each_site_is(scene, close):
+    stored_capture(scene.add_site("http://other.example/"), {"http://other.example/": "x"})
+    assert len(open_sites()) == BulkDecision().open_captures().count() == 2
+    close(scene)
+    assert list(Site.objects.filter(BulkDecision().holds()[Condition.CAPTURES_CLOSED], pk=scene.site.pk)) == [
+        scene.site
+    ]
+    assert open_sites() == {s for s in Site.objects.all() if condition_of(s) == "open"}
+    assert set(BulkDecision().open_captures()) == set(visible_captures(PUBLIC))
+
+
+@pytest.mark.parametrize("closed_by", ["takedown", "embargo", "embargo elsewhere"])
+def test_an_open_capture_with_a_closed_part_is_in_doubt(scene, closed_by):
+    mixed = stored_capture(scene.site, {URL: "Front", URL + "late": "Closed"})
+    if closed_by == "takedown":
+        scene.take_down(URL + "late")
+    else:
+        mixed.resources.filter(url=URL + "late").update(at=timezone.now())
+        set_embargo([(scene.site if closed_by == "embargo" else scene.twin()).pk], None, days=30)
+    assert visible_resources(PUBLIC).filter(capture=mixed).count() == 1
+    assert mixed in BulkDecision().open_captures()
+    in_its_span = {scene.capture.pk} if closed_by == "embargo elsewhere" else set()
+    assert BulkDecision().captures_in_doubt() == {mixed.pk} | in_its_span

@@ -1,1 +1,0 @@
-from tests.archive_site.reporting import clock  # noqa: F401

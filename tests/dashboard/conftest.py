@@ -1,0 +1,1 @@
+from tests.dashboard.reporting import clock  # noqa: F401
