@@ -15,7 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from access.policy.decision import PUBLIC, visible_captures
+from access.policy.decision import PUBLIC, enterable_captures
 from access.policy.viewers import staff_viewer
 from access.usage_stats import count_partners_download
 from acquisition.models import Capture
@@ -61,7 +61,7 @@ class PackageOrderSerializer(serializers.Serializer):
         """A partner gets the same answer for what is closed as for what does not exist."""
         collection, user = given["collection"], self.context["request"].user
         is_staff = Ability.VIEW in abilities(user, collection)
-        captures = visible_captures(staff_viewer(user) if is_staff else PUBLIC).filter(site__collection=collection)
+        captures = enterable_captures(staff_viewer(user) if is_staff else PUBLIC).filter(site__collection=collection)
         found = None
         for name, field in (("site", "site"), ("capture", "pk")):
             if given.get(name):
@@ -133,7 +133,7 @@ class Structures(viewsets.GenericViewSet):
 
     def get_queryset(self) -> QuerySet[Capture]:
         own = collections_for(self.request.user, Ability.VIEW)
-        return visible_captures(staff_viewer(self.request.user)).filter(site__collection__in=own)
+        return enterable_captures(staff_viewer(self.request.user)).filter(site__collection__in=own)
 
     @lists(MappedPageSerializer, responses={200: MappedPageSerializer(many=True), 202: None})
     @action(detail=True)

@@ -62,7 +62,7 @@ def capture_mets(
         yield '</mets:amdSec>\n<mets:fileSec><mets:fileGrp USE="WARC">\n'
         yield from _replayed(files)
         yield "</mets:fileGrp></mets:fileSec>\n"
-    yield from _struct_map(survey.structure, capture)
+    yield from _struct_map(survey.structure, selection.entry_url_of(capture))
     yield from _struct_link(survey.structure)
     yield CLOSING
 
@@ -182,13 +182,13 @@ def _checksum(digest: str) -> str:
     return f' CHECKSUMTYPE="{name}" CHECKSUM="{value.lower()}"' if is_sound else ""
 
 
-def _struct_map(structure: Structure, capture: Capture) -> Iterator[str]:
+def _struct_map(structure: Structure, entry_url: str) -> Iterator[str]:
     """The entry page is the root, and holds the others in the order of their distance from it."""
     entry = structure.entry
     described = f"site mods-{entry}" if entry in structure.pages else "site"
     yield (
         f'<mets:structMap TYPE="logical">\n<mets:div ID="page-{entry or 0}" xlink:label="page-{entry or 0}" '
-        f'TYPE="web site" DMDID="{described}" LABEL="{safe(capture.entry_url)}">'
+        f'TYPE="web site" DMDID="{described}" LABEL="{safe(entry_url)}">'
         f"{_parts(structure, entry) if entry else ''}\n"
     )
     others = (pk for pk, _depth in structure.by_depth() if pk != entry)

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from access.policy.decision import PUBLIC, visible_captures
+from access.policy.decision import PUBLIC, enterable_captures
 from acquisition.models import Capture
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for
@@ -89,7 +89,7 @@ def review(package: Package) -> None:
         return
     closed, left_out = closed_to(PUBLIC).values_list("pk", flat=True), set(clearance.left_out)
     own, others = clearance.captures, clearance.earlier_captures
-    is_open = all(visible_captures(PUBLIC).filter(pk__in=batch).count() == len(batch) for batch in batches(own))
+    is_open = all(enterable_captures(PUBLIC).filter(pk__in=batch).count() == len(batch) for batch in batches(own))
     if not is_open or not all(left_out.issuperset(closed.filter(capture__in=batch)) for batch in batches(own + others)):
         reason = _("Some of it has been closed to the public since it was made. Build it again.")
         withdraw(Package.objects.filter(pk=package.pk, attempt=package.attempt, state=State.FINISHED), reason)

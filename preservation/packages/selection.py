@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
-from access.policy.decision import PUBLIC, Viewer, visible_captures, visible_resources
+from access.policy.decision import PUBLIC, Viewer, enterable_captures, visible_resources
 from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
 from core.batches import batches
@@ -85,7 +85,7 @@ class Selection:
 
     def captures(self) -> QuerySet[Capture]:
         """A test capture counts only where it is the one asked for."""
-        captures = visible_captures(self.viewer).filter(site__collection=self.collection)
+        captures = enterable_captures(self.viewer).filter(site__collection=self.collection)
         if self.capture:
             return captures.filter(pk=self.capture.pk)
         return captures.filter(is_test=False, **({"site": self.site} if self.site else {}))
@@ -106,6 +106,16 @@ class Selection:
         for batch in batches(pk for ids in self.by_site.values() for pk in ids):
             found = Capture.objects.select_related("site__producer", "site__collection").in_bulk(batch)
             yield from (found[pk] for pk in batch if pk in found)
+
+    def entry_url_of(self, capture: Capture) -> str:
+        """Return where a capture opens: for partners, at a page that remains if its front page is closed."""
+        return self._stand_ins.get(capture.pk, capture.entry_url)
+
+    @cached_property
+    def _stand_ins(self) -> dict[int, str]:
+        if not self.for_partners:
+            return {}
+        return dict(self.captures().exclude(entry_page__stand_in_url="").values_list("pk", "opens_at"))
 
     @cached_property
     def originals(self) -> dict[int, Original]:

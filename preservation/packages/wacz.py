@@ -51,14 +51,15 @@ def _entry_pages(selection: Selection) -> Iterator[str]:
     yield _line(format="json-pages-1.0", id="pages", title="Entry pages")
     for each in selection.each_capture():
         at = instant(each.at)
-        yield _line(id=f"capture-{each.pk}", url=each.entry_url, ts=at, title=str(each.site))
+        yield _line(id=f"capture-{each.pk}", url=selection.entry_url_of(each), ts=at, title=str(each.site))
 
 
 def _other_pages(selection: Selection, progress: Progress) -> Iterator[str]:
     yield _line(format="json-pages-1.0", id="extra-pages", title="Other pages")
     for capture in selection.each_capture():
         pages = selection.resources_of(capture).filter(mime__in=HTML, status=200, method="GET", is_orphan=False)
-        for pk, url, at in pages.exclude(url=capture.entry_url).order_by("pk").values_list("pk", "url", "at"):
+        others = pages.exclude(url=selection.entry_url_of(capture))
+        for pk, url, at in others.order_by("pk").values_list("pk", "url", "at"):
             if pk not in selection.closed:
                 yield _line(id=f"page-{pk}", url=url, ts=instant(at))
         progress.advance()
@@ -77,7 +78,7 @@ def _data_package(selection: Selection, target: Target) -> dict[str, object]:
     about = {"title": str(selection), "description": selection.collection.description}
     if selection.site:
         *_earlier, last = selection.each_capture()
-        about |= {"mainPageUrl": last.entry_url, "mainPageDate": instant(last.at)}
+        about |= {"mainPageUrl": selection.entry_url_of(last), "mainPageDate": instant(last.at)}
     made = {"created": instant(timezone.now()), "software": SOFTWARE}
     return {"profile": "data-package", "wacz_version": "1.1.1", **about, **made, "resources": resources}
 

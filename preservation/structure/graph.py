@@ -58,7 +58,7 @@ class Structure:
         self.outside: dict[int, list[str]] = {}  # links
         self.pages: dict[int, str] = {}  # their URLs
         self._list(selection, capture)
-        self.entry = self._target(capture.entry_url)
+        self.entry = self._target(selection.entry_url_of(capture))
         for folder in folders_of(capture):
             for each in read_documents(folder):
                 if (pk := self._by_url.get(each.url)) and pk not in self._redirects:

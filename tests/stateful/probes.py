@@ -175,4 +175,7 @@ def packages(expected):
         with zipfile.ZipFile(io.BytesIO(content)) as package:
             warcs = [package.read(name) for name in package.namelist() if name.endswith(".warc.gz")]
         text = gzip.decompress(b"".join(warcs)).decode("latin-1")
-    assert expected.words_in(text) == {copy.word for copy in own if copy.word}
+    assert expected.words_in(text) <= {copy.word for copy in own}
+    # A capture that has no open page of its own site is left out, with whatever else it holds.
+    single = [copy for copy in own if sites[site_of[copy.capture]].hosts == {copy.host}]
+    assert expected.words_in(text) >= {copy.word for copy in single if copy.word}

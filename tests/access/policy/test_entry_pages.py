@@ -1,5 +1,7 @@
 """A site of which only the front page is taken down or erased."""
 
+import json
+import zipfile
 from itertools import pairwise
 
 import pytest
@@ -12,6 +14,7 @@ from acquisition.signals import content_erased
 from collection.lifecycle import create_collection
 from collection.models import Site
 from tests.access.scene import IN_THE_ROOM
+from tests.preservation.packaging import all_text, exported
 from tests.support.stored import stored_capture
 
 pytestmark = pytest.mark.both_databases
@@ -77,3 +80,13 @@ def test_a_stand_in_that_another_site_closes_is_no_way_in(scene, site, reader):
     erase(FRONT)
     scene.answer("refused", scene.add_site(FRONT + "news/", collection=create_collection("other")))
     assert "/web/2002" not in reader.get(site.record.get_absolute_url()).text
+
+
+def test_a_partners_package_has_the_pages_that_remain(scene, site, tmp_path):
+    scene.take_down(FRONT)
+    package = exported("wacz", tmp_path / "open.wacz", for_partners=True)
+    with zipfile.ZipFile(package) as zipped:
+        entries = [json.loads(line).get("url") for line in zipped.open("pages/pages.jsonl")]
+    assert FRONT + "news" in entries and FRONT not in entries
+    assert f"WARC-Target-URI: {FRONT}contact\r\n".encode() in all_text(package)
+    assert f"WARC-Target-URI: {FRONT}\r\n".encode() not in all_text(package)
