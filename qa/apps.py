@@ -5,4 +5,6 @@ class QaConfig(AppConfig):
     name = "qa"
 
     def ready(self) -> None:
-        pass
+        import qa.receivers
+        import qa.remedies.browser_engine
+        import qa.visual.receivers  # noqa: F401 - connects them
