@@ -6,7 +6,6 @@ class CatalogConfig(AppConfig):
     name = "catalog"
 
     def ready(self) -> None:
-        import catalog.drill.receivers
         import catalog.fulltext.receivers
         import catalog.receivers  # noqa: F401
         from catalog.fulltext import index

@@ -60,6 +60,4 @@ class WorklistFilters(RecordFilters):
         held = records.values_list("language", "other_languages").distinct()
         codes = {code for first, others in held for code in f"{first} {others}".split()}
         self.filters["type"].extra["choices"] = list(collection.producer_types.values_list("slug", "name"))
-        self.filters["language"].extra["choices"] = sorted(
-            ((code, name_of(code)) for code in codes), key=lambda c: c[1]
-        )
+        self.filters["language"].extra["choices"] = [(code, name_of(code)) for code in sorted(codes, key=name_of)]

@@ -11,13 +11,14 @@ from access.policy.surt_ranges import reach_further
 from access.signals import access_changed
 from acquisition.models import Capture
 from acquisition.signals import captures_finished, content_erased
+from catalog.drill.layouts import copy_layouts
 from catalog.models import Record
 from catalog.records.editions import inherit_imports
 from catalog.records.edits import inherit_edits
 from catalog.records.refresh import draft_records, follow_access, forget_pages
 from catalog.tasks import SPACING_SECONDS, refresh_records
 from collection.models import Collection, ProducerType, Site
-from collection.signals import site_merged, sites_approved, sites_changed
+from collection.signals import setup_copied, site_merged, sites_approved, sites_changed
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit
@@ -27,6 +28,11 @@ _SET_UP: dict[type[Model], tuple[str, tuple[str, ...]]] = {
     Collection: ("site__collection", ("title", "key_date", "starts_on", "ends_on")),
     ProducerType: ("site__producer__type", ("name", "personal", "record_patterns")),
 }
+
+
+@receiver(setup_copied)
+def follow_copy(source: Collection, collection: Collection, **kwargs: Any) -> None:
+    copy_layouts(source, collection)
 
 
 @receiver(sites_approved)
@@ -52,7 +58,7 @@ def refresh_after_merge(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -
         if old.state == Record.State.WITHDRAWN and record.state != old.state:  # raising undoes the whole merge
             message = _(
                 "This site's record is withdrawn, and its captures would open with the other site's. "
-                "If they may, publish the record again, and then merge."
+                "If that is intended, publish the record again, and then merge."
             )
             raise ValidationError(message)
         inherit_edits(old, record, actor)

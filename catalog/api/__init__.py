@@ -1,6 +1,10 @@
 from rest_framework.routers import SimpleRouter
 
-from catalog.api import cataloguing, records, search
+from catalog.api import cataloguing, fulltext, records, search
 
 router = SimpleRouter()
-router.registry.extend([*search.router.registry, *records.router.registry, *cataloguing.router.registry])
+router.register("search", fulltext.FullText, basename="text")
+router.register("search", search.AllSites, basename="all")
+router.register("collections", search.CollectionSearch, basename="search")
+router.register("records", records.Records, basename="record")
+router.register("collections", cataloguing.Publishing, basename="publishing")

@@ -7,7 +7,6 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from catalog.api.records import PublicationSerializer, PublishSerializer
 from catalog.formats.json import DescriptiveSerializer
@@ -35,7 +34,9 @@ class TypePatternsSerializer(serializers.Serializer):
 
 class RecordPatternsSerializer(serializers.Serializer):
     key_date = serializers.DateField(allow_null=True, required=False)
-    types = serializers.DictField(child=TypePatternsSerializer(), required=False, help_text="By producer type.")
+    types = serializers.DictField(
+        child=TypePatternsSerializer(), required=False, help_text="The patterns of each producer type."
+    )
 
 
 class BulkEditSerializer(serializers.Serializer):
@@ -47,9 +48,7 @@ class BulkEditSerializer(serializers.Serializer):
 
 class BulkEditResultSerializer(serializers.Serializer):
     changes = serializers.IntegerField(help_text="One for each field of each record that changed.")
-    left_out = serializers.ListField(
-        child=serializers.IntegerField(), help_text="Ids that are of no record here, or of a merged site's."
-    )
+    left_out = serializers.ListField(child=serializers.IntegerField(), help_text="Ids of unknown or merged records.")
 
 
 class ModsUploadSerializer(serializers.Serializer):
@@ -76,7 +75,7 @@ class ModsReportSerializer(serializers.Serializer):
     duplicates = serializers.IntegerField()
     rejected = ModsRejectionSerializer(many=True)
     waiting = ModsRemarkSerializer(many=True, help_text="For published records. See a record's `imports`.")
-    remarks = ModsRemarkSerializer(many=True, help_text="On what else was left out.")
+    remarks = ModsRemarkSerializer(many=True, help_text="Notes on anything else that was left out.")
 
 
 class Publishing(viewsets.GenericViewSet):
@@ -94,10 +93,11 @@ class Publishing(viewsets.GenericViewSet):
     @extend_schema(request=RecordPatternsSerializer, responses=RecordPatternsSerializer)
     @action(methods=["get", "patch"], detail=True, url_path="record-patterns")
     def patterns(self, request: Request, slug: str) -> Response:
-        """The key date, and the patterns from which records are constructed."""
+        """Read or change the key date, and the patterns from which records are constructed."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         if request.method == "PATCH":
-            changes, schema = checked(RecordPatternsSerializer, request), Schema(collection)
+            changes = checked(RecordPatternsSerializer, request)
+            schema = Schema(collection)
             with transaction.atomic():
                 if "key_date" in changes:
                     set_key_date(collection, changes["key_date"])
@@ -110,14 +110,15 @@ class Publishing(viewsets.GenericViewSet):
     @action(methods=["post"], detail=True, url_path="edit-records", url_name="edit-records")
     def edit_records(self, request: Request, slug: str) -> Response:
         """Make the same changes to many records."""
-        collection, order = collection_for(request.user, Ability.CATALOGUE, slug), checked(BulkEditSerializer, request)
-        named = Record.objects.filter(UNMERGED, pk__in=order["records"]).values_list("pk", "site__collection")
+        collection = collection_for(request.user, Ability.CATALOGUE, slug)
+        given = checked(BulkEditSerializer, request)
+        named = Record.objects.filter(UNMERGED, pk__in=given["records"]).values_list("pk", "site__collection")
         found = {pk for pk, its_collection in named if its_collection == collection.pk}
         chosen = Record.objects.filter(pk__in=found)
-        steps = [(name, how, value) for how in ("set", "remove", "add") for name, value in order.get(how, {}).items()]
+        steps = [(name, how, value) for how in ("set", "remove", "add") for name, value in given.get(how, {}).items()]
         with transaction.atomic():
             changes = sum(edit_in_bulk(chosen, *step, signed_in(request)) for step in steps)
-        return Response({"changes": changes, "left_out": [pk for pk in order["records"] if pk not in found]})
+        return Response({"changes": changes, "left_out": [pk for pk in given["records"] if pk not in found]})
 
     @extend_schema(request=ModsUploadSerializer, responses=ModsReportSerializer)
     @action(methods=["post"], detail=True, url_path="import-mods", parser_classes=[MultiPartParser])
@@ -128,7 +129,3 @@ class Publishing(viewsets.GenericViewSet):
         kind = named_type(Schema(collection), upload.get("producer_type"))
         report = import_uploads(collection, upload["files"], signed_in(request), kind, publish=upload["publish"])
         return Response(ModsReportSerializer(report).data)
-
-
-router = SimpleRouter()
-router.register("collections", Publishing, basename="publishing")

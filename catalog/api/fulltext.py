@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from access.policy.viewers import staff_viewer, viewer_of
-from catalog.drill.layouts import MOST_PER_PAGE
+from catalog.drill.layouts import MAX_PER_PAGE
 from catalog.fulltext.hits import hits_of
 from catalog.fulltext.query import QuestionForm
 from catalog.fulltext.search import Order, find
@@ -23,7 +23,7 @@ from core.api.pagination import Pages
 
 class ResultPages(Pages):
     page_size = PER_PAGE
-    max_page_size = MOST_PER_PAGE
+    max_page_size = MAX_PER_PAGE
 
 
 class SnippetPartSerializer(serializers.Serializer):
@@ -74,12 +74,15 @@ class FullText(viewsets.ViewSet):
     )
     @action(detail=False, permission_classes=[AllowAny])
     def pages(self, request: Request) -> Response:
-        """Archived pages and PDF files. It needs no token; with one, staff find all of their own collections."""
+        """Search archived pages and PDF files. No token is needed; with one, staff find all of their own
+        collections."""
         refuse_others(request, (*QuestionForm.base_fields, "page", "page_size"))
         viewer = replace(viewer_of(request), staff_of=staff_viewer(request.user).staff_of)
-        if not (form := QuestionForm(request.query_params, viewer)).is_valid():
+        form = QuestionForm(request.query_params, viewer)
+        if not form.is_valid():
             raise ValidationError(form.errors.as_data())
-        question, pages = form.question(), ResultPages()
+        question = form.question()
+        pages = ResultPages()
         found = find(question, viewer)
         shown = pages.paginate_queryset(found.pages, request) or []
         links = {"next": pages.get_next_link(), "previous": pages.get_previous_link()}

@@ -8,7 +8,6 @@ from rest_framework.generics import get_object_or_404
 from rest_framework.permissions import IsAuthenticated, IsAuthenticatedOrReadOnly
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from access.policy.decision import viewer_of
 from catalog.filters import RecordFilters
@@ -24,15 +23,14 @@ from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter
 from core.api.listing import listed, lists
 from core.api.serializers import ItemSerializer, checked
+from core.web.ids import MAX_ID
 
 _XML = {(200, "application/xml"): OpenApiTypes.STR}
 
 
 class EditSerializer(DescriptiveSerializer):
     automatic = serializers.ListField(
-        child=serializers.ChoiceField(Record.DESCRIPTIVE),
-        required=False,
-        help_text="Fields to hand back to the patterns and the page.",
+        child=serializers.ChoiceField(Record.DESCRIPTIVE), required=False, help_text="Fields to make automatic again."
     )
     prefers_page = serializers.BooleanField(
         allow_null=True, required=False, help_text="Take the abstract from the page's own description."
@@ -78,7 +76,7 @@ class ImportStepSerializer(serializers.Serializer):
     step = serializers.ChoiceField(
         list(editions.ACTIONS), help_text="Accept or discard one that waits, or undo another."
     )
-    id = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+    id = serializers.IntegerField(min_value=1, max_value=MAX_ID)
 
 
 class RevisionSerializer(ItemSerializer):
@@ -95,7 +93,8 @@ class Records(viewsets.GenericViewSet):
     class Filters(RecordFilters):
         site = IdFilter("site_id")
 
-    serializer_class, collection_path = RecordSerializer, "site__collection"
+    serializer_class = RecordSerializer
+    collection_path = "site__collection"
     filterset_class = Filters
     permission_classes = [IsAuthenticatedOrReadOnly]
 
@@ -111,10 +110,11 @@ class Records(viewsets.GenericViewSet):
 
     @extend_schema(request=EditSerializer, responses=RecordSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        """A field that you change is never overwritten, until you name it in `automatic`."""
-        record, values = self._object_for(Ability.CATALOGUE), checked(EditSerializer, request)
-        automatic, prefers_page = values.pop("automatic", []), values.pop("prefers_page", None)
-        edits.edit_record(record, edits.Edit(values, automatic, prefers_page), signed_in(request))
+        """Edit a record. A field that you change is never overwritten, until you name it in `automatic`."""
+        record = self._object_for(Ability.CATALOGUE)
+        values = checked(EditSerializer, request)
+        edit = edits.Edit(values, values.pop("automatic", []), values.pop("prefers_page", None))
+        edits.edit_record(record, edit, signed_in(request))
         return self._shown(self.get_object())
 
     @extend_schema(responses=_XML)
@@ -136,7 +136,7 @@ class Records(viewsets.GenericViewSet):
     @extend_schema(responses=RecordImportsSerializer)
     @action(detail=True, permission_classes=[IsAuthenticated])
     def imports(self, request: Request, pk: str) -> Response:
-        """Other archives' records of its site."""
+        """List the records of this site that were imported from other archives."""
         return Response(RecordImportsSerializer(self._object_for(Ability.VIEW)).data)
 
     @extend_schema(request=ImportStepSerializer, responses=RecordImportsSerializer)
@@ -152,7 +152,8 @@ class Records(viewsets.GenericViewSet):
     @action(methods=["post"], detail=True)
     def publish(self, request: Request, pk: str) -> Response:
         """Publish a draft or a withdrawn record. The public sees it once its collection is launched."""
-        collection, chosen = self._object_for(Ability.CATALOGUE).site.collection, Record.objects.filter(pk=pk)
+        collection = self._object_for(Ability.CATALOGUE).site.collection
+        chosen = Record.objects.filter(pk=pk)
         options = checked(PublishSerializer, request)
         result = publication.publish(
             collection, chosen, signed_in(request), launching=False, withdrawn_too=True, **options
@@ -179,7 +180,3 @@ class Records(viewsets.GenericViewSet):
 
     def _shown(self, record: Record) -> Response:
         return Response(RecordSerializer(description_of(record, viewer_of(self.request))).data)
-
-
-router = SimpleRouter()
-router.register("records", Records, basename="record")

@@ -11,11 +11,10 @@ from rest_framework.decorators import action
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from access.policy.decision import viewer_of, visible_collections
-from catalog.api.fulltext import FullText, ResultPages
-from catalog.drill.layouts import MOST_PER_PAGE, Level, levels_of, set_layout
+from catalog.api.fulltext import ResultPages
+from catalog.drill.layouts import MAX_PER_PAGE, Level, levels_of, set_layout
 from catalog.drill.path import Drill
 from catalog.drill.results import results_of
 from collection.models import Collection
@@ -68,7 +67,7 @@ class DrillSerializer(serializers.Serializer):
 class LayoutSerializer(serializers.Serializer):
     facets = serializers.ListField(child=serializers.CharField(), max_length=200)
     columns = serializers.ListField(child=serializers.CharField(), max_length=200, help_text="After the name.")
-    per_page = serializers.IntegerField(min_value=1, max_value=MOST_PER_PAGE)
+    per_page = serializers.IntegerField(min_value=1, max_value=MAX_PER_PAGE)
     possible_facets = serializers.ListField(child=serializers.CharField(), read_only=True)
     possible_columns = serializers.ListField(child=serializers.CharField(), read_only=True)
 
@@ -80,10 +79,10 @@ class TypeLayoutSerializer(LayoutSerializer):
 _TEXTS = {
     "q": "Keywords.",
     "type": "A producer type's slug. Its own facets are then `by-FIELD`.",
-    "letter": "With which the name begins.",
+    "letter": "The first letter of the name.",
     "language": "An ISO 639-2/B code.",
     "subject": "A subject heading.",
-    "year": "In which the site was captured.",
+    "year": "A year in which the site was captured.",
     "sort": "A column's key, after a minus for the reverse order.",
     "all": "A facet whose options are all wanted.",
 }
@@ -97,13 +96,13 @@ class AllSites(viewsets.ViewSet):
     @extend_schema(parameters=[OpenApiParameter("collection"), *_PARAMETERS], responses=DrillSerializer)
     @action(detail=False, permission_classes=[AllowAny])
     def drill(self, request: Request) -> Response:
-        """The drill search across collections. The order of the parameters is the order of the steps."""
+        """Run a drill search across collections. The order of the parameters is the order of the steps."""
         return _drill(request, None)
 
     @extend_schema(request=LayoutSerializer, responses=LayoutSerializer)
     @action(detail=False, methods=["get", "put"])
     def layout(self, request: Request) -> Response:
-        """The facets and columns of the drill search across collections. For administrators."""
+        """Read or set the facets and columns of the drill search across collections. For administrators."""
         require_administrator(request.user)
         level = Level(None)
         if request.method == "PUT":
@@ -119,24 +118,25 @@ class CollectionSearch(viewsets.GenericViewSet):
     @extend_schema(parameters=_PARAMETERS, responses=DrillSerializer)
     @action(detail=True, permission_classes=[AllowAny])
     def drill(self, request: Request, slug: str) -> Response:
-        """The drill search of a public collection. The order of the parameters is the order of the steps."""
+        """Run a drill search in a public collection. The order of the parameters is the order of the steps."""
         return _drill(request, get_object_or_404(visible_collections(viewer_of(request)), slug=slug))
 
     @lists(TypeLayoutSerializer)
     @action(detail=True)
     def layouts(self, request: Request, slug: str) -> Response:
-        """The facets and columns of the drill search, for its first step and for each producer type."""
+        """List the facets and columns of the drill search, for its first step and for each producer type."""
         levels = levels_of(collection_for(request.user, Ability.VIEW, slug))
         return listed(request, [_described(level) for level in levels], TypeLayoutSerializer)
 
     @extend_schema(request=TypeLayoutSerializer, responses=TypeLayoutSerializer)
     @layouts.mapping.put
     def set_layout(self, request: Request, slug: str) -> Response:
-        """Replace one of them."""
+        """Replace the layout of the first step, or of one producer type."""
         collection = collection_for(request.user, Ability.CATALOGUE, slug)
         levels = {level.kind and level.kind.slug: level for level in levels_of(collection)}
         wanted = checked(TypeLayoutSerializer, request)
-        if not (level := levels.get(wanted.pop("producer_type"))):
+        level = levels.get(wanted.pop("producer_type"))
+        if not level:
             raise serializers.ValidationError({"producer_type": _("The collection has no such producer type.")})
         set_layout(level, **wanted)
         return Response(TypeLayoutSerializer(_described(level)).data)
@@ -165,7 +165,7 @@ def _drill(request: Request, collection: Collection | None) -> Response:
 
 
 def _link(request: Request, drill: Drill, page: Any, step: int) -> str | None:
-    """The framework's own links would put the steps in alphabetical order."""
+    """Return the link to a neighbouring page. The framework's own would put the steps in alphabetical order."""
     if page.number + step not in page.paginator.page_range:
         return None
     return request.build_absolute_uri(drill.href(page=page.number + step, page_size=drill.settings.get("page_size")))
@@ -180,9 +180,3 @@ def _described(level: Level) -> dict[str, Any]:
         "possible_facets": level.possible_facets,
         "possible_columns": level.possible_columns,
     }
-
-
-router = SimpleRouter()
-router.register("search", FullText, basename="text")
-router.register("search", AllSites, basename="all")
-router.register("collections", CollectionSearch, basename="search")

@@ -50,8 +50,9 @@ def name_column() -> Column:
 
 def column_of(facet: Facet) -> Column | None:
     if isinstance(facet, OfField):
-        field, shown = facet.field.pk, facet.shown
-        return Column(facet.key, facet.label, lambda r, values: "; ".join(map(shown, values.get(field, []))), facet)
+        return Column(
+            facet.key, facet.label, lambda _, values: "; ".join(map(facet.shown, values.get(facet.field.pk, []))), facet
+        )
     cells: dict[str, Callable[[Record, Values], str]] = {
         "collection": lambda record, values: record.site.collection.title,
         "type": lambda record, values: str(record.site.producer.type or ""),

@@ -33,17 +33,19 @@ Groups = dict[Value, list[int]]  # the numbers that stand for each value, in the
 
 
 class Facet:
-    most = 60  # options, until all are asked for
+    max_options = 60  # until all are asked for
 
     def __init__(self, key: str, label: str, kind: Kind) -> None:
-        self.key, self.label, self.kind = key, label, kind
+        self.key = key
+        self.label = label
+        self.kind = kind
 
     def groups(self, rows: "Rows") -> Groups:
-        """Of at least the values that these rows have."""
+        """Return the facet's values, including at least those that these rows have."""
         raise NotImplementedError
 
     def options(self, rows: "Rows", *, is_whole: bool) -> tuple[dict[Value, int], int]:
-        """The commonest values with their counts, and how many are left out."""
+        """Return the commonest values with their counts, and how many are left out."""
         counts = self._counts(rows, self.groups(rows))
         shown = counts if is_whole else self._commonest(counts)
         return shown, len(counts) - len(shown)
@@ -54,10 +56,10 @@ class Facet:
         return next((group for group in alike if group[0].value == text), alike[0] if alike else None)
 
     def narrow(self, rows: "Rows", text: str) -> tuple[Value, "Rows"]:
-        """The value that `text` names, and the rows that have it."""
+        """Return the value that `text` names, and the rows that have it."""
         value, group = self.named(rows, text) or (None, [])
         kept = rows.within(self.kind, group)
-        return value if value and kept else Value(text, text), kept  # a value that no public record has stays unknown
+        return (value if value and kept else Value(text, text)), kept  # a value that no public record has stays unknown
 
     def _counts(self, rows: "Rows", groups: Groups) -> dict[Value, int]:
         counts = rows.counts(self.kind)
@@ -65,7 +67,9 @@ class Facet:
         return {value: total for value, total in totals.items() if total}
 
     def _commonest(self, counts: dict[Value, int]) -> dict[Value, int]:
-        return counts if len(counts) <= self.most else dict(nlargest(self.most, counts.items(), lambda pair: pair[1]))
+        if len(counts) <= self.max_options:
+            return counts
+        return dict(nlargest(self.max_options, counts.items(), lambda pair: pair[1]))
 
 
 class OneOf(Facet):
@@ -106,9 +110,9 @@ class Year(Facet):
 
 
 class Subjects(Facet):
-    """There are thousands, so only those that may be shown are put into words, each from a record that has it."""
+    """Subject headings. There are thousands, so only those that may be shown are read, each from one record."""
 
-    most = 10
+    max_options = 10
 
     def __init__(self) -> None:
         super().__init__("subject", _("Subject"), Kind.SUBJECT)
@@ -120,8 +124,10 @@ class Subjects(Facet):
         if is_whole:
             return super().options(rows, is_whole=True)
         counts = rows.counts(self.kind)
-        likely = nlargest(3 * self.most, counts, counts.__getitem__)  # more, so that the alphabet settles most ties
-        return self._commonest(self._counts(rows, self._worded(rows, likely))), max(len(counts) - self.most, 0)
+        likely = nlargest(
+            3 * self.max_options, counts, counts.__getitem__
+        )  # more, so that the alphabet settles max_options ties
+        return self._commonest(self._counts(rows, self._worded(rows, likely))), max(len(counts) - self.max_options, 0)
 
     def named(self, rows: "Rows", text: str) -> tuple[Value, list[int]] | None:
         return next(iter(self._worded(rows, [subject_number(text)]).items()), None)
@@ -161,7 +167,8 @@ class OfField(Facet):
 
     def __init__(self, field: Field, source: Spellings) -> None:
         super().__init__(FIELD_PREFIX + field.key, field.label, Kind.VALUE)
-        self.field, self._source = field, source
+        self.field = field
+        self._source = source
 
     def groups(self, rows: "Rows") -> Groups:
         texts = self._source.of(self.field)
@@ -183,5 +190,5 @@ class OfField(Facet):
 
 
 def _in_natural_order(text: str) -> tuple[str, str]:
-    """So that 9 comes before 10."""
+    """Return a sort key that puts 9 before 10."""
     return text.zfill(20) if text.isdigit() else folded(text), text

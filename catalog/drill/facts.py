@@ -72,7 +72,7 @@ def value_number(field: int, text: str) -> int:
 
 @lru_cache(4096)
 def _hashed(text: str) -> int:
-    """In place of a table of numbers, for whose rows writers would queue. Of 10,000 values, two are alike in one
-    archive of 20,000, and are then counted together.
+    """Return a number for the text. A table of numbers would make writers queue. With 10,000 values, two collide in one
+    archive out of 20,000, and are then counted together.
     """
     return int.from_bytes(blake2b(text.encode(), digest_size=NUMBER_BYTES).digest())

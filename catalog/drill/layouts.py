@@ -17,7 +17,7 @@ from catalog.drill.facts import Kind
 from catalog.models import Layout
 from collection.models import Collection, Field, ProducerType
 
-MOST_PER_PAGE = 100
+MAX_PER_PAGE = 100
 
 
 class Level:
@@ -31,7 +31,9 @@ class Level:
         types: Iterable[ProducerType] = (),
         collections: Iterable[Collection] = (),
     ) -> None:
-        self.collection, self.kind, self._types = collection, kind, list(types)
+        self.collection = collection
+        self.kind = kind
+        self._types = list(types)
         self.fields = {FIELD_PREFIX + field.key: field for field in kind.fields.all()} if kind else {}
         source = Spellings(self.fields.values())
         own: list[Facet] = [OfField(field, source) for field in self.fields.values()]
@@ -68,10 +70,10 @@ class Level:
         return {"facets": list(self.possible_facets), "columns": ["collection", "captured"]}
 
     def _shown(self, stored: list[str], possible: Iterable[str], flag: str) -> list[str]:
-        """A field that has been switched on in its own form follows the other fields."""
+        """Return the keys to show. A field that was switched on in its own form follows the other fields."""
         is_on = {key: getattr(field, flag) for key, field in self.fields.items()}
         kept = [key for key in stored if key in possible and is_on.get(key, True)]
-        after = max((place for place, key in enumerate(kept, 1) if key in is_on), default=0)
+        after = max((index for index, key in enumerate(kept, 1) if key in is_on), default=0)
         return [*kept[:after], *(key for key, on in is_on.items() if on and key not in kept), *kept[after:]]
 
 
@@ -87,15 +89,18 @@ def set_layout(level: Level, facets: list[str], columns: list[str], per_page: in
         if unknown := [key for key in keys if key not in possible]:
             message = _("There is no “%(key)s” here. Choose from: %(possible)s.")
             errors[name] = message % {"key": unknown[0], "possible": ", ".join(possible)}
-    if not 1 <= per_page <= MOST_PER_PAGE:
-        errors["per_page"] = _("A page has from 1 to %(most)d results.") % {"most": MOST_PER_PAGE}
+    if not 1 <= per_page <= MAX_PER_PAGE:
+        errors["per_page"] = _("A page has from 1 to %(most)d results.") % {"most": MAX_PER_PAGE}
     if errors:
         raise ValidationError(errors)
     layout = level.layout
-    layout.facets, layout.columns, layout.per_page = list(dict.fromkeys(facets)), list(dict.fromkeys(columns)), per_page
+    layout.facets = list(dict.fromkeys(facets))
+    layout.columns = list(dict.fromkeys(columns))
+    layout.per_page = per_page
     layout.save()
     for key, field in level.fields.items():
-        field.is_facet, field.is_column = key in facets, key in columns
+        field.is_facet = key in facets
+        field.is_column = key in columns
     Field.objects.bulk_update(level.fields.values(), ["is_facet", "is_column"])
 
 

@@ -53,14 +53,14 @@ class Step:
 
 
 def keywords_in(text: str) -> Q:
-    """A filter on Record."""
+    """Return a filter on Record for the words that a reader typed."""
     words = folded(text.replace('"', " ")).split()[:MAX_KEYWORDS]
     words = [word.partition("://")[2].removesuffix("/") or word for word in words]  # a pasted address
     return Q(*(Q(keywords__contains=word) for word in words))
 
 
 class Drill:
-    """Within a collection, or with None across all of them."""
+    """A drill search within a collection, or across all of them if the collection is None."""
 
     def __init__(self, viewer: Viewer, collection: Collection | None, query: str) -> None:
         from catalog.drill.rows import Rows
@@ -68,7 +68,8 @@ class Drill:
         pairs = [(key, value.strip()) for key, value in parse_qsl(query) if value.strip()]
         self.settings = {key: value for key, value in pairs if key in NOT_STEPS}
         choices = _in_order([pair for pair in pairs if pair[0] not in NOT_STEPS and not pair[0].startswith("utm_")])
-        choices, self._is_too_long = choices[:MAX_STEPS], len(choices) > MAX_STEPS
+        self._is_too_long = len(choices) > MAX_STEPS
+        choices = choices[:MAX_STEPS]
         self.producer_type: ProducerType | None = None
         self.levels = self._levels(viewer, collection, dict(reversed(choices)))
         self._facets = {key: facet for level in self.levels for key, facet in level.possible_facets.items()}
@@ -83,12 +84,14 @@ class Drill:
             if key not in self.unknown and not (key == "q" and any(step.key == "q" for step in self.steps)):
                 self.steps.append(self._take(key, value))
         self.count = len(self.rows)
-        for place, step in enumerate(self.steps):
-            step.href = self.href(self.steps[: place + 1])
-            step.without = self.href(other for other in self.steps if other is not step and not _needs(other, step))
+        for index, step in enumerate(self.steps):
+            step.href = self.href(self.steps[: index + 1])
+            step.without = self.href(
+                other for other in self.steps if other is not step and not _depends_on(other, step)
+            )
 
     def href(self, steps: Iterable[Step] | None = None, **settings: object) -> str:
-        """Of these steps, or else of the present ones. A setting of "" is dropped."""
+        """Return the query string of these steps, or else of the present ones. A setting of "" is dropped."""
         pairs = [(step.key, step.value) for step in (self.steps if steps is None else steps)]
         if steps is not None and not self._sort_lasts(pairs):
             settings = {"sort": ""} | settings
@@ -97,17 +100,18 @@ class Drill:
 
     @property
     def facets(self) -> list[Facet]:
-        """Those still to choose from: the producer type's own, then those of the search across collections."""
+        """Return the facets still to choose from: the producer type's own, then those across collections."""
         outer = self.levels[0].facets if self.levels[0].collection is None else []
         chosen = {step.key for step in self.steps}
         keys = dict.fromkeys(facet.key for facet in [*self.levels[-1].facets, *outer] if facet.key not in chosen)
         return [self._facets[key] for key in sorted(keys, key=lambda key: bool(outer) and key == "letter")]
 
     def offers(self) -> list[Offer]:
-        return [offer for facet in self.facets if (offer := self._offer(facet)).options] if self.rows else []
+        offers = map(self._offer, self.facets) if self.rows else ()
+        return [offer for offer in offers if offer.options]
 
     def remarks(self) -> list[str]:
-        """On the parts of the address that were passed over."""
+        """Return messages about the parts of the address that were ignored."""
         remarks = []
         if self.unknown:
             names = ", ".join(f"“{Truncator(key).chars(40)}”" for key in self.unknown)
@@ -148,7 +152,7 @@ class Drill:
         self._unknown_sort = "" if asked.removeprefix("-") in known else self.settings.pop("sort")
 
     def _sort_lasts(self, pairs: list[tuple[str, str]]) -> bool:
-        """Choosing or removing a collection or a producer type changes the columns."""
+        """Return whether the order still applies. Changing the collection or producer type changes the columns."""
         changed = {step.key for step in self.steps} ^ dict(pairs).keys()
         return self.sort.key == "name" or not changed & {"collection", "type"}
 
@@ -174,15 +178,17 @@ def _with_slug(items: Iterable[Any], slug: str) -> Any:
 
 
 def _parents(key: str) -> tuple[str, ...]:
-    return ("collection", "type") if key.startswith(FIELD_PREFIX) else ("collection",) if key == "type" else ()
+    if key.startswith(FIELD_PREFIX):
+        return ("collection", "type")
+    return ("collection",) if key == "type" else ()
 
 
-def _needs(step: Step, other: Step) -> bool:
+def _depends_on(step: Step, other: Step) -> bool:
     return other.key in _parents(step.key)
 
 
 def _in_order(choices: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """As they were made, but in an address that was typed, a producer type moves ahead of its own facets."""
+    """Return the choices in their order, except that a producer type always comes before its own facets."""
     ordered: dict[tuple[str, str], None] = {}
     for key, value in list(dict.fromkeys(choices))[: MAX_STEPS + 1]:
         ordered |= dict.fromkeys(pair for parent in _parents(key) for pair in choices if pair[0] == parent)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from catalog.drill.columns import Values
 from catalog.drill.facets import OfField
-from catalog.drill.layouts import MOST_PER_PAGE
+from catalog.drill.layouts import MAX_PER_PAGE
 from catalog.drill.path import Drill
 from catalog.models import Record
 from collection.models import Field, FieldValue, Site
@@ -31,7 +31,7 @@ class Result(NamedTuple):
 def per_page(drill: Drill) -> int:
     asked = drill.settings.get("per_page", "")
     is_possible = asked.isdecimal() and len(asked) < 9 and int(asked) > 0
-    return min(int(asked), MOST_PER_PAGE) if is_possible else drill.levels[-1].layout.per_page
+    return min(int(asked), MAX_PER_PAGE) if is_possible else drill.levels[-1].layout.per_page
 
 
 def results_of(drill: Drill, site_ids: list[int]) -> list[Result]:
@@ -46,7 +46,7 @@ def results_of(drill: Drill, site_ids: list[int]) -> list[Result]:
 
 
 def _values(sites: list[Site], fields: list[Field]) -> dict[tuple[int | None, int | None], Values]:
-    """By producer or site. Of every field, or the database might start from one field's many values."""
+    """Return values by producer or site. It reads all fields, or the database might start from one's many values."""
     owners = Q(producer__in=[site.producer_id for site in sites])
     if any(field.about == Field.About.SITE for field in fields):
         owners |= Q(site__in=sites)

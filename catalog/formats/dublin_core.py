@@ -11,7 +11,7 @@ _MAKERS = ("", "creator", "author", "cre", "aut")
 
 def dc_element(about: Description) -> xml.Element:
     record = about.record
-    said = {
+    elements = {
         "title": [record.title, record.alternative_title],
         "creator": [entry["name"] for entry in record.names if entry["role"].lower() in _MAKERS],
         "contributor": [entry["name"] for entry in record.names if entry["role"].lower() not in _MAKERS],
@@ -27,12 +27,12 @@ def dc_element(about: Description) -> xml.Element:
         "coverage": record.places,
         "rights": [f"Restrictions on access: {about.access_condition}"],
     }
-    return dc_of(said)
+    return dc_of(elements)
 
 
-def dc_of(said: dict[str, list[str]]) -> xml.Element:
+def dc_of(elements: dict[str, list[str]]) -> xml.Element:
     dc = xml.root(NAMESPACE, "dc", SCHEMA, oai_dc=NAMESPACE, dc=_ELEMENTS)
-    for name, texts in said.items():
+    for name, texts in elements.items():
         for text in dict.fromkeys(filter(None, texts)):
             xml.add(dc, f"{{{_ELEMENTS}}}{name}", text)
     return dc

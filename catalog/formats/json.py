@@ -47,7 +47,7 @@ class DescriptiveSerializer(serializers.Serializer):
 
 
 class RecordSerializer(serializers.Serializer):
-    """Shows a `Description`."""
+    """A Web Archive Record."""
 
     id = serializers.IntegerField(source="record.pk")
     identifier = serializers.CharField()
@@ -55,13 +55,13 @@ class RecordSerializer(serializers.Serializer):
     state = serializers.ChoiceField(Record.State.choices, source="record.state")
     title = serializers.CharField(source="record.title")
     alternative_title = serializers.CharField(source="record.alternative_title")
-    name = serializers.CharField(source="record.site.producer.name", help_text="Of its producer.")
+    name = serializers.CharField(source="record.site.producer.name", help_text="The name of its producer.")
     names = NameSerializer(source="record.names", many=True)
     abstract = serializers.CharField(source="record.abstract")
     subjects = SubjectSerializer(source="record.subjects", many=True)
     language = serializers.CharField(source="record.language")
     languages = serializers.ListField(
-        source="record.languages", child=serializers.CharField(), help_text="With an imported record's further ones."
+        source="record.languages", child=serializers.CharField(), help_text="Includes those of an imported record."
     )
     publisher = serializers.CharField(source="record.publisher")
     places = serializers.ListField(source="record.places", child=serializers.CharField())

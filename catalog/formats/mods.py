@@ -40,7 +40,7 @@ def mods_of_site(site: Site) -> Element:
 
 
 def mods_of_sites(sites: Iterable[Site]) -> dict[int, Element]:
-    """By site id. A site that has no record is described from its nomination."""
+    """Return the MODS of each site, by id. A site that has no record is described from its nomination."""
     found: dict[int, Element] = {}
     for batch in batches(sites, 400):
         records = {record.site_id: record for record in with_sites(Record.objects.filter(site__in=batch))}
@@ -51,7 +51,7 @@ def mods_of_sites(sites: Iterable[Site]) -> dict[int, Element]:
 
 
 def collection_mods(collection: Collection) -> Iterator[bytes]:
-    """Its drafts and published records, as one `modsCollection`."""
+    """Yield the collection's drafts and published records, as one `modsCollection`."""
     records = Record.objects.filter(site__collection=collection, site__merged_into=None)
     wrapper = xml.root(NAMESPACE, "modsCollection", SCHEMA)
     wrapper.text = "\n|"
@@ -71,7 +71,8 @@ def collection_mods(collection: Collection) -> Iterator[bytes]:
 
 
 def mods_element(about: Description) -> Element:
-    record, mods = about.record, _new_mods()
+    record = about.record
+    mods = _new_mods()
     adopted = next((as_given_out(each, about) for each in about.imports if each.is_adopted), None)
     claims = [] if adopted is None else claims_in(adopted)
     for name in Record.DESCRIPTIVE:
@@ -119,7 +120,7 @@ def _is_at(element: Element, key: str) -> bool:
 
 
 def with_unique_ids(mods: Element, used: set[str]) -> Element:
-    """For several records in one document, in which no two elements may have one ID."""
+    """Rename the IDs that are in `used`, since no two elements of a document may have the same one."""
     renamed = {}
     for element in mods.iter("*"):
         if old := element.get("ID"):
@@ -129,7 +130,8 @@ def with_unique_ids(mods: Element, used: set[str]) -> Element:
             used.add(new)
             element.set("ID", new)
     for element in mods.iter("*") if renamed else ():
-        if (target := element.get("IDREF", "")) in renamed:
+        target = element.get("IDREF", "")
+        if target in renamed:
             element.set("IDREF", renamed[target])
     return mods
 
@@ -167,7 +169,7 @@ def _write(mods: Element, name: str, value: Any) -> None:
 
 
 def _write_holding(mods: Element, about: Description) -> None:
-    """What this archive has of the site, and on what terms."""
+    """Write what this archive has of the site, and on what terms."""
     site = about.record.site
     whose = settings.INSTITUTION if about.imports else ""  # to tell these from the other archive's
     add(mods, "typeOfResource", "text")
@@ -197,8 +199,9 @@ def _write_holding(mods: Element, about: Description) -> None:
 
 
 def _remove(element: Element) -> None:
-    """With its parent, if that is left empty."""
-    if (parent := element.getparent()) is not None:
+    """Remove the element, and its parent too if that is left empty."""
+    parent = element.getparent()
+    if parent is not None:
         parent.remove(element)
         if not len(parent):
             _remove(parent)
@@ -217,7 +220,7 @@ def _give_back(theirs: Element, ours: Element) -> None:
 
 
 def signature(element: Element) -> list[object]:
-    """The same for elements that say the same, however they are laid out."""
+    """Return a value that is equal for elements that say the same, however they are laid out."""
     return [
         (each.tag, sorted(each.attrib.items()), (each.text or "").split(), len(each.findall("*")))
         for each in element.iter("*")

@@ -15,7 +15,7 @@ _TAGS = (f"{{{NAMESPACE}}}mods", "mods")
 
 
 def records_in(file: IO[bytes]) -> Iterator[Element]:
-    """Each `mods` element, whatever wraps it, without its layout. Raises ValidationError."""
+    """Yield each `mods` element, whatever wraps it, without its layout. Raises ValidationError."""
     events = etree.iterparse(
         file, ("start", "end"), tag=_TAGS, resolve_entities=False, no_network=True, load_dtd=False, remove_pis=True
     )
@@ -28,7 +28,7 @@ def records_in(file: IO[bytes]) -> Iterator[Element]:
             if not depth:
                 found += 1
                 yield _tidied(deepcopy(element))
-                _let_go(element)
+                _release(element)
     except etree.XMLSyntaxError as error:
         raise ValidationError(_("It is not well-formed XML: %s.") % error.msg) from None
     if not found:
@@ -36,7 +36,7 @@ def records_in(file: IO[bytes]) -> Iterator[Element]:
 
 
 def stored(xml: str) -> Element:
-    """From the text of an element that `records_in` gave."""
+    """Parse the stored text of an element that `records_in` gave."""
     return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, no_network=True))
 
 
@@ -53,7 +53,8 @@ def _entities() -> ValidationError:
 def _tidied(mods: Element) -> Element:
     if next(mods.iter(etree.Entity), None) is not None:
         raise _entities()
-    lacks_namespace, mods.tail = mods.tag == "mods", None
+    lacks_namespace = mods.tag == "mods"
+    mods.tail = None
     for element in mods.iter("*"):
         if lacks_namespace and element.tag == local_name(element):
             element.tag = f"{{{NAMESPACE}}}{element.tag}"
@@ -64,9 +65,10 @@ def _tidied(mods: Element) -> Element:
     return mods
 
 
-def _let_go(element: Element) -> None:
-    """Of what has been read, so that a long file needs little memory."""
+def _release(element: Element) -> None:
+    """Free what has been read, so that a long file needs little memory."""
     element.clear()
     for held in (element, *element.iterancestors()):
-        while (parent := held.getparent()) is not None and held.getprevious() is not None:
+        parent = held.getparent()
+        while parent is not None and held.getprevious() is not None:
             del parent[0]

@@ -12,7 +12,10 @@ from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE
 from catalog.records.headings import KINDS, Name, Subject, one_line, tidy_parts
 from catalog.records.languages import code_for_name, code_for_tag, name_of
 
-COVERAGE, ACTIVE, ARCHIVED, FORMER = "Geographic coverage", "Active site", "Archived site", "Former address"
+COVERAGE = "Geographic coverage"
+ACTIVE = "Active site"
+ARCHIVED = "Archived site"
+FORMER = "Former address"
 LIVE_LABELS = ("active", "original", "live", "seed")  # how the label of a site's own address begins
 PART_TAGS = {"topic": "topic", "place": "geographic", "period": "temporal", "form": "genre"}
 NAME_TYPES = {"person": "personal", "organisation": "corporate", "name": ""}
@@ -64,7 +67,7 @@ class Claim(NamedTuple):
 
 
 def claims_in(mods: Element) -> list[Claim]:
-    """A field that holds one value takes the first."""
+    """Return the elements that our fields stand for. A field that holds one value takes the first."""
     claims: list[Claim] = []
     for claim in _candidates(mods):
         held = sum(other.field == claim.field for other in claims)
@@ -74,7 +77,7 @@ def claims_in(mods: Element) -> list[Claim]:
 
 
 def values_in(mods: Element) -> dict[str, Any]:
-    """For a record's descriptive fields: those that it has a value for."""
+    """Return the values that it gives for a record's descriptive fields."""
     values: dict[str, Any] = {}
     for field, value, _element in claims_in(mods):
         if field not in LISTS:
@@ -85,10 +88,10 @@ def values_in(mods: Element) -> dict[str, Any]:
 
 
 def addresses_in(mods: Element) -> list[str]:
-    """Those of the site that it describes, from the surest place that has any."""
+    """Return the addresses of the site that it describes, from the most reliable element that has any."""
     urls = [(url.get("displayLabel", "").casefold(), _text(url)) for url in mods.iterfind("m:location/m:url", _M)]
     uris = mods.findall("m:identifier[@type='uri']", _M)
-    places = (
+    candidates = (
         [url for label, url in urls if label.startswith(LIVE_LABELS)],
         [_text(uri) for uri in uris if uri.get("displayLabel") == FORMER],
         map(_text, mods.iterfind("m:relatedItem[@type='constituent']/m:identifier[@type='uri']", _M)),
@@ -96,11 +99,12 @@ def addresses_in(mods: Element) -> list[str]:
         [url for label, url in urls if not label][:1],
         [_text(uri) for uri in uris if uri.get("invalid") != "yes" and _text(uri).startswith(("http", "www."))][:1],
     )
-    return next((found for place in places if (found := list(filter(None, place)))), [])
+    found = (list(filter(None, addresses)) for addresses in candidates)
+    return next(filter(None, found), [])
 
 
 def identifier_in(mods: Element) -> str:
-    """What the other archive knows it by."""
+    """Return the identifier that the other archive gave it."""
     found = (*mods.iterfind("m:recordInfo/m:recordIdentifier", _M), *mods.iterfind("m:identifier", _M))
     return next((_line(element) for element in found if element.get("invalid") != "yes" and _text(element)), "")
 
@@ -131,7 +135,7 @@ def archived_elsewhere(mods: Element) -> str:
 
 
 def other_details(mods: Element, is_adopted: bool) -> dict[str, list[str]]:
-    """By label, all the text that the record's own fields do not stand for."""
+    """Return, by label, all the text that the record's own fields do not stand for."""
     taken = {claim.element for claim in claims_in(mods)} if is_adopted else set()
     details: dict[str, list[str]] = {}
     for top in mods.iterchildren("*"):
@@ -188,16 +192,16 @@ def _title(info: Element) -> str:
 
 def _name(element: Element) -> Name | None:
     parts = sorted(element.iterfind("m:namePart", _M), key=lambda part: part.get("type") != "family")
-    joint = ". " if element.get("type") == "corporate" else ", "
-    name = joint.join(filter(None, map(_text, parts))) or one_line(element.findtext("m:displayForm", "", _M))
-    role, kind = element.find("m:role/m:roleTerm", _M), element.get("type", "")
-    entry = Name(name=name[:MAX_TITLE].strip(), kind=kind if kind in KINDS else "", role="")
-    entry["role"] = "" if role is None else _line(role)
-    return entry if name else None
+    separator = ". " if element.get("type") == "corporate" else ", "
+    name = separator.join(filter(None, map(_text, parts))) or one_line(element.findtext("m:displayForm", "", _M))
+    term = element.find("m:role/m:roleTerm", _M)
+    role = "" if term is None else _line(term)
+    kind = element.get("type", "")
+    return Name(name=name[:MAX_TITLE].strip(), kind=kind if kind in KINDS else "", role=role) if name else None
 
 
 def _subject(element: Element) -> Subject | None:
-    """None if it has a part that a heading cannot show, such as coordinates."""
+    """Return the subject, or None if it has a part that a heading cannot show, such as coordinates."""
     parts = []
     for child in element.iterchildren("*"):
         tag = local_name(child)

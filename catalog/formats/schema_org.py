@@ -1,7 +1,6 @@
 """A record as schema.org data, for search engines and reference managers."""
 
 import json
-from typing import Any
 
 from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
@@ -14,11 +13,7 @@ _INERT = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
 
 
 def json_ld(about: Description) -> SafeString:
-    """Fit to stand inside a script element."""
-    return mark_safe(json.dumps(_data(about)).translate(_INERT))
-
-
-def _data(about: Description) -> dict[str, Any]:
+    """Return the record as JSON-LD that is safe inside a script element."""
     record = about.record
     tags = [tag_of(code) for code in record.languages]
     data = {
@@ -42,4 +37,5 @@ def _data(about: Description) -> dict[str, Any]:
         "isPartOf": {"@type": "Collection", "name": record.site.collection.title, "url": about.collection_url},
         "holdingArchive": {"@type": "ArchiveOrganization", "name": settings.INSTITUTION, "url": settings.APP_URL},
     }
-    return {key: value for key, value in data.items() if value}
+    present = {key: value for key, value in data.items() if value}
+    return mark_safe(json.dumps(present).translate(_INERT))

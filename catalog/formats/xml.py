@@ -16,7 +16,7 @@ _LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 
 
 def root(namespace: str, name: str, schema: str = "", **prefixes: str) -> Element:
-    """Its namespace is the default one, unless it is among `prefixes`."""
+    """Make a root element. Its namespace is the default one, unless it is among `prefixes`."""
     names = ({} if namespace in prefixes.values() else {None: namespace}) | prefixes | ({"xsi": XSI} if schema else {})
     element = etree.Element(f"{{{namespace}}}{name}", nsmap=names)  # type: ignore[arg-type]
     if schema:
@@ -25,7 +25,7 @@ def root(namespace: str, name: str, schema: str = "", **prefixes: str) -> Elemen
 
 
 def add(parent: Element, tag: str, text: str | None = None, /, **attributes: str) -> Element:
-    """In its parent's namespace, unless `tag` has its own. Empty attributes are left out."""
+    """Add a child in its parent's namespace, unless `tag` has its own. Empty attributes are left out."""
     namespace = "" if tag.startswith("{") else parent.tag[: parent.tag.index("}") + 1]
     element = etree.SubElement(parent, namespace + tag, {k: printable(v) for k, v in attributes.items() if v})
     element.text = text and printable(text)
@@ -45,7 +45,7 @@ def xml_response(element: Element, media_type: str = "application/xml") -> HttpR
 
 
 def as_uri(url: str) -> str:
-    """A browser accepts brackets and a lone % in a URL; XML Schema's anyURI does not."""
+    """Escape brackets and a lone %, which a browser accepts in a URL but XML Schema's anyURI does not."""
     scheme, _, host, rest = url.split("/", 3)
     return f"{scheme}//{host}/" + quote(_LONE_PERCENT.sub("%25", printable(rest)), safe="%/?:@!$&'()*+,;=")
 

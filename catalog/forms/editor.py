@@ -32,7 +32,7 @@ class Cell(NamedTuple):
 
 
 class Rows(forms.Widget):
-    """Its value is a list of rows. There is always a spare one, so that it works without JavaScript."""
+    """A widget whose value is a list of rows. There is always a spare one, so that it works without JavaScript."""
 
     template_name = "catalog/rows.html"
     use_fieldset = True
@@ -76,7 +76,7 @@ class RecordForm(forms.Form):
         Cell("", _("Name")),
         Cell("_kind", _("Kind"), KINDS),
         Cell("_role", _("Role"), _ROLES),
-        help_text=_("The record is listed under the first. Write a person's family name first."),
+        help_text=_("The record is listed under the first name here. Write a person's family name first."),
     )
     abstract = forms.CharField(label=_("Abstract"), required=False, widget=forms.Textarea({"rows": 5}))
     prefers_page = forms.BooleanField(label=_("Take the abstract from the page's own description"), required=False)
@@ -160,14 +160,14 @@ class BulkForm(forms.Form):
         if change.startswith(("add", "remove")) and not self.cleaned_data.get("text"):
             self.add_error("text", _("Write what to add or remove."))
         if change in ("set publisher", "set abstract") and not self.cleaned_data.get("text"):
-            self.add_error("text", _("Write what the records are to say."))
+            self.add_error("text", _("Write the new text."))
         if change == "set language" and not self.cleaned_data.get("language"):
             self.add_error("language", _("Choose a language."))
         if change == "automatic" and not self.cleaned_data.get("field"):
             self.add_error("field", _("Choose a field."))
 
     def order(self) -> tuple[str, str, Any]:
-        """The field, what to do to it, and the value, as `edit_in_bulk` takes them."""
+        """Return the field, what to do to it, and the value, as `edit_in_bulk` takes them."""
         given = self.cleaned_data
         how, _space, name = given["change"].partition(" ")
         if how == "clear":

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from catalog.records.editions import ACTIONS
 from collection.models import Collection
+from core.web.ids import MAX_ID
 
 
 class _FilesInput(forms.FileInput):
@@ -34,4 +35,4 @@ class ImportForm(forms.Form):
 
 class ImportStepForm(forms.Form):
     step = forms.ChoiceField(choices=[(name, name) for name in ACTIONS])
-    id = forms.IntegerField(min_value=1, max_value=2**63 - 1)
+    id = forms.IntegerField(min_value=1, max_value=MAX_ID)

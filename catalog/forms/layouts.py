@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from catalog.drill.layouts import MOST_PER_PAGE, Level
+from catalog.drill.layouts import MAX_PER_PAGE, Level
 from core.web.merging_form import MergingForm
 
 
@@ -26,7 +26,7 @@ class _KeysField(forms.Field):
 
 
 class LayoutForm(MergingForm, forms.Form):
-    per_page = forms.IntegerField(label=_("Results on a page"), min_value=1, max_value=MOST_PER_PAGE)
+    per_page = forms.IntegerField(label=_("Results on a page"), min_value=1, max_value=MAX_PER_PAGE)
 
     def __init__(self, data: QueryDict | None, level: Level) -> None:
         initial = {
@@ -45,6 +45,6 @@ class LayoutForm(MergingForm, forms.Form):
         move = self.data.get("move", "")
         if move in steps:
             key, step = steps[move]
-            place = keys.index(key)
-            keys.insert(max(place + step, 0), keys.pop(place))
+            index = keys.index(key)
+            keys.insert(max(index + step, 0), keys.pop(index))
         return keys

@@ -15,11 +15,11 @@ def _pattern(label: Any, rows: int, help_text: Any = "") -> forms.CharField:
 
 
 class PatternsForm(MergingForm, forms.Form):
-    alternative_title = _pattern(_("Alternative title"), 3, _("It is also the title, if the page's own is junk."))
+    alternative_title = _pattern(_("Alternative title"), 3, _("It is also the title when the page has no useful one."))
     abstract = _pattern(_("Abstract"), 4, _("With no pattern, the page's own description is used."))
-    subjects = _pattern(_("Subjects, one a line"), 5, HEADING_HELP)
+    subjects = _pattern(_("Subjects, one per line"), 5, HEADING_HELP)
     publisher = _pattern(_("Publisher"), 1)
-    places = _pattern(_("Geographic coverage, one a line"), 2)
+    places = _pattern(_("Geographic coverage, one per line"), 2)
     wordings = _pattern(
         _("Wordings"),
         10,
@@ -47,7 +47,7 @@ class KeyDateForm(MergingForm, forms.Form):
         label=_("Key date"),
         required=False,
         help_text=_(
-            "Such as polling day. A record takes its page's title from the capture nearest it, and {year} is its "
-            "year. With none, the newest capture is used."
+            "For example, polling day. A record takes its title from the capture nearest this date, and {year} is its "
+            "year. If you leave it empty, the newest capture is used."
         ),
     )

@@ -90,12 +90,12 @@ class Record(Tracked):
 
     @property
     def name(self) -> str:
-        """What it is listed under."""
+        """Return what it is listed under."""
         return self.names[0]["name"] if self.names else self.title
 
     @property
     def set_by_hand(self) -> set[str]:
-        """The fields that a cataloguer has set or amended."""
+        """Return the fields that a cataloguer has set or amended."""
         return {*self.edited, *self.amendments}
 
     @property
@@ -104,7 +104,7 @@ class Record(Tracked):
 
     @property
     def subject_headings(self) -> list[str]:
-        """As readers see them: Elections--Alaska."""
+        """Return the subjects as readers see them: Elections--Alaska."""
         return list(dict.fromkeys(shown(subject) for subject in self.subjects))
 
 

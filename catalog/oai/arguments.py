@@ -18,7 +18,8 @@ _VERBS: dict[str, tuple[set[str], set[str]]] = {
     "ListIdentifiers": _LISTING,
     "ListRecords": _LISTING,
 }
-_WORD, _URI_PART = r"[A-Za-z0-9_.!~*'()-]+", r"(?:[A-Za-z0-9_.!~*'();/?:@&=+$,-]|%[0-9A-Fa-f]{2})"
+_WORD = r"[A-Za-z0-9_.!~*'()-]+"
+_URI_PART = r"(?:[A-Za-z0-9_.!~*'();/?:@&=+$,-]|%[0-9A-Fa-f]{2})"
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}:[0-9]{2}Z)?"
 # A reply repeats its request's arguments, so each must have the form that the schema gives it.
 _FORMS = {
@@ -63,7 +64,7 @@ class Selection:
         return signing.Signer(salt=_SALT, sep=".").sign_object(astuple(self))
 
     def period(self) -> dict[str, datetime]:
-        """As lookups on a record. `end` takes in its whole day, or its whole second."""
+        """Return the period as lookups on a record. `end` takes in its whole day, or its whole second."""
         period = {"updated_at__gte": _moment(self.start)} if self.start else {}
         if self.end:
             unit = timedelta(seconds=1) if "T" in self.end else timedelta(days=1)
@@ -72,7 +73,7 @@ class Selection:
 
 
 def read_arguments(query: QueryDict) -> dict[str, str]:
-    """With the verb among them. Raises OaiError."""
+    """Return the checked arguments, with the verb among them. Raises OaiError."""
     verbs = query.getlist("verb")
     if len(verbs) != 1 or verbs[0] not in _VERBS:
         raise OaiError("badVerb", f"Give one verb: {', '.join(_VERBS)}.")

@@ -98,7 +98,8 @@ def _list(answer: Element, arguments: dict[str, str]) -> None:
     offered = _format_named(selection.prefix)
     chosen = _records().filter(Q(site__collection__slug=selection.set) if selection.set else Q(), **selection.period())
     found = list(chosen.filter(pk__gt=selection.after).order_by("pk")[: PER_REPLY + 1])
-    if not (records := found[:PER_REPLY]):
+    records = found[:PER_REPLY]
+    if not records:
         raise OaiError("noRecordsMatch", "No record matches.")
     if arguments["verb"] == "ListRecords":
         _add_records(answer, records, offered)
@@ -109,13 +110,8 @@ def _list(answer: Element, arguments: dict[str, str]) -> None:
     if has_more or selection.cursor:
         size = max(selection.size or chosen.count(), selection.cursor + len(found))
         following = replace(selection, after=records[-1].pk, cursor=selection.cursor + len(records), size=size)
-        add(
-            answer,
-            TOKEN,
-            following.token() if has_more else None,
-            completeListSize=str(size),
-            cursor=str(selection.cursor),
-        )
+        token = following.token() if has_more else None
+        add(answer, TOKEN, token, completeListSize=str(size), cursor=str(selection.cursor))
 
 
 def _add_records(answer: Element, records: list[Record], offered: _Format) -> None:
@@ -147,9 +143,10 @@ def _is_public(record: Record) -> bool:
 
 def _record_named(identifier: str) -> Record:
     named = re.fullmatch(re.escape(_identifier_start()) + "([1-9][0-9]{0,17})", identifier)
-    if named and (record := _records().filter(pk=named[1]).first()):
-        return record
-    raise OaiError("idDoesNotExist", "This repository has no record with that identifier.")
+    record = _records().filter(pk=named[1]).first() if named else None
+    if not record:
+        raise OaiError("idDoesNotExist", "This repository has no record with that identifier.")
+    return record
 
 
 def _format_named(prefix: str) -> _Format:

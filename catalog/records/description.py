@@ -36,12 +36,12 @@ class Description:
 
     @property
     def active_url(self) -> str:
-        """Empty once the address has passed into other hands."""
+        """Return the live site's address, or "" once it has passed into other hands."""
         return "" if self.record.site.active_site_unlinked else self.record.site.url
 
     @property
     def days_captured(self) -> list[str]:
-        """The first and the last, or none, as ISO 8601 has them."""
+        """Return the first and last day of capture in ISO 8601, or an empty list."""
         return [timezone.localdate(at).isoformat() for at in (self.first_captured, self.last_captured) if at]
 
     @property
@@ -51,16 +51,13 @@ class Description:
 
     @property
     def citation(self) -> str:
-        record, site = self.record, self.record.site
-        origin = _("Web site at %s") % site.url
-        parts = [
-            "; ".join(entry["name"] for entry in record.names),
-            f"“{record.title.removesuffix('.')}”",
-            _("%(origin)s, captured %(dates)s") % {"origin": origin, "dates": self.dates_captured}
-            if self.first_captured
-            else origin,
-            f"{site.collection.title}, {settings.INSTITUTION}",
-        ]
+        record = self.record
+        origin = _("Web site at %s") % record.site.url
+        if self.first_captured:
+            origin = _("%(origin)s, captured %(dates)s") % {"origin": origin, "dates": self.dates_captured}
+        names = "; ".join(entry["name"] for entry in record.names)
+        holder = f"{record.site.collection.title}, {settings.INSTITUTION}"
+        parts = [names, f"“{record.title.removesuffix('.')}”", origin, holder]
         return " ".join([*(part.removesuffix(".") + "." for part in parts if part), self.identifier])
 
 
@@ -69,9 +66,10 @@ def description_of(record: Record, viewer: Viewer = PUBLIC) -> Description:
 
 
 def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[Description]:
-    """A few queries for up to a batch of records, which come from `with_sites`."""
+    """Describe up to a batch of records, which come from `with_sites`, in a few queries."""
     sites = [record.site for record in records]
-    values, statements = values_of(sites), statements_of(sites, viewer)
+    values = values_of(sites)
+    statements = statements_of(sites, viewer)
     dated = datable_captures(viewer).filter(site__in=values).values_list("site")
     dates = {pk: span for pk, *span in dated.annotate(Min("captured_at"), Max("captured_at")).order_by()}
     newest = enterable_captures(viewer).filter(site=OuterRef("pk")).order_by("-captured_at").values("opens_at")[:1]
@@ -97,6 +95,6 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
 
 
 def each_description(records: QuerySet[Record]) -> Iterator[Description]:
-    """Any number, as the public would see them."""
+    """Describe any number of records, as the public would see them."""
     for batch in batches(list(records.order_by("pk").values_list("pk", flat=True)), 400):
         yield from descriptions_of(list(with_sites(Record.objects.filter(pk__in=batch).order_by("pk"))))

@@ -136,7 +136,7 @@ ACTIONS = {"accept": accept, "discard": discard, "undo": undo_import}
 def _take_waiting(record: Record, waiting_id: int) -> WaitingImport:
     waiting = record.waiting_imports.select_for_update().filter(pk=waiting_id).first()
     if not waiting:
-        raise ValidationError(_("That imported record no longer waits. It was dealt with, or a later one has come."))
+        raise ValidationError(_("That imported record is no longer waiting. It was dealt with or replaced."))
     waiting.delete()
     return waiting
 

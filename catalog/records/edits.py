@@ -37,12 +37,14 @@ def label_of(name: str) -> str:
 
 
 def as_text(name: str, value: Any) -> list[str]:
-    """A descriptive field's value, a line for each item."""
+    """Return a descriptive field's value as text, with a line for each item."""
     if name == "names":
         return [entry["name"] + (f" ({entry['role']})" if entry["role"] else "") for entry in value]
     if name == "subjects":
         return [shown(subject) for subject in value]
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def marks_of(record: Record) -> Marks:
@@ -51,7 +53,7 @@ def marks_of(record: Record) -> Marks:
 
 @transaction.atomic
 def edit_record(record: Record, edit: Edit, actor: Actor, seen: Marks | None = None) -> bool:
-    """Whether anything changed. Raises ValidationError, by field.
+    """Apply the edit and return whether anything changed. Raises ValidationError, by field.
 
     `seen` are the marks of the record as its editor saw it. Only what they changed is then set, and not over a
     colleague's change.
@@ -64,7 +66,7 @@ def edit_record(record: Record, edit: Edit, actor: Actor, seen: Marks | None = N
         changed = {name: value for name, value in values.items() if _mark(value) not in (was[name], marks[name])}
         touched = [*changed, *edit.automatic]
         if clashes := [name for name in touched if name in current.set_by_hand and was[name] != marks[name]]:
-            message = _("Someone else has meanwhile made this “%s”. Save again to replace it with yours.")
+            message = _("Someone else has just changed this to “%s”. Save again to replace it with yours.")
             errors = {name: message % "; ".join(as_text(name, getattr(current, name))) for name in clashes}
             raise ConflictError(errors, {name: marks[name] for name in clashes})
         is_switched = _mark(edit.prefers_page) != was["prefers_page"]
@@ -79,7 +81,7 @@ def edit_record(record: Record, edit: Edit, actor: Actor, seen: Marks | None = N
 
 @transaction.atomic
 def edit_in_bulk(records: QuerySet[Record], name: str, how: str, value: Any, actor: Actor) -> int:
-    """`how` is set, add, remove or automatic; a list's items are added or removed. Returns how many changed."""
+    """Change one field of many records, and return how many changed. `how` is set, add, remove or automatic."""
     if how in ("add", "remove") and name not in _ITEMS:
         raise ValidationError(_("Only names, subjects and geographic coverage can be added to or removed from."))
     value = None if how == "automatic" else cleaned({name: value})[name]
@@ -113,21 +115,23 @@ def _joined(name: str, first: Mapping[str, list[Any]], then: Mapping[str, list[A
 
 
 def inherit_edits(old: Record, kept: Record, actor: Actor) -> None:
-    """At a merge, for the fields that nobody has edited in `kept`. It publishes no words that were not public."""
+    """At a merge, copy `old`'s edits to the fields that nobody has edited in `kept`, but publish no private words."""
+
+    def plan(current: Record) -> Edit:
+        values = {name: getattr(old, name) for name in old.edited if name not in current.set_by_hand}
+        amendments = {name: each for name, each in old.amendments.items() if name not in current.set_by_hand}
+        return Edit(values, amendments=amendments)
+
     if old.state == Record.State.PUBLISHED or old.state == kept.state == Record.State.DRAFT:
-
-        def plan(current: Record) -> Edit:
-            values = {name: getattr(old, name) for name in old.edited if name not in current.set_by_hand}
-            amendments = {name: each for name, each in old.amendments.items() if name not in current.set_by_hand}
-            return Edit(values, amendments=amendments)
-
         edit_records(Record.objects.filter(pk=kept.pk), plan, actor)
 
 
 @transaction.atomic
 def edit_records(records: QuerySet[Record], plan: Callable[[Record], Edit], actor: Actor) -> int:
-    """`plan` gives values that are clean already. Returns how many records changed."""
-    composer, count, now = Composer(), 0, timezone.now()
+    """Give each record the edit that `plan` returns for it, whose values must be clean. Return how many changed."""
+    composer = Composer()
+    now = timezone.now()
+    count = 0
     for batch in batches(list(records.filter(UNMERGED).order_by("pk").values_list("pk", flat=True))):
         planned = [(record, _apply(record, plan(record))) for record in locked(Record.objects.filter(pk__in=batch))]
         changed = [(record, changes) for record, changes in planned if changes]
@@ -149,7 +153,7 @@ def edit_records(records: QuerySet[Record], plan: Callable[[Record], Edit], acto
 
 
 def cleaned(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Raises ValidationError, by field."""
+    """Return the values, checked and tidied. Raises ValidationError, by field."""
     clean, errors = {}, {}
     for name, value in values.items():
         try:
@@ -162,7 +166,7 @@ def cleaned(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _apply(record: Record, edit: Edit) -> dict[str, dict[str, Any]]:
-    """Returns what each field that changes was."""
+    """Apply the edit without saving, and return the former value of each field that it changes."""
     amendments = {**edit.amendments, **{name: {} for name in edit.automatic}}
     freed = {
         name for name, each in amendments.items() if name in record.edited or each != record.amendments.get(name, {})
@@ -173,14 +177,14 @@ def _apply(record: Record, edit: Edit) -> dict[str, dict[str, Any]]:
         if name not in freed and (name not in record.edited or value != getattr(record, name))
     }
     is_switched = edit.prefers_page not in (None, record.prefers_page)
-    touched = {*freed, *values, *(["abstract"] if is_switched else [])}
-    changes = {
-        name: {"before": _for_history(record, name), "was_edited": name in record.edited}
-        for name in Record.DESCRIPTIVE
-        if name in touched
-    }
+    touched = {*freed, *values}
     if is_switched:
-        changes["abstract"]["preferred_page"], record.prefers_page = record.prefers_page, not record.prefers_page
+        touched.add("abstract")
+    names = [name for name in Record.DESCRIPTIVE if name in touched]
+    changes = {name: {"before": _for_history(record, name), "was_edited": name in record.edited} for name in names}
+    if is_switched:
+        changes["abstract"]["preferred_page"] = record.prefers_page
+        record.prefers_page = not record.prefers_page
     for name in {*freed, *values} & record.amendments.keys():
         changes[name]["amended_before"] = record.amendments.pop(name)
     record.amendments |= {name: amendments[name] for name in freed if amendments[name]}
@@ -191,7 +195,7 @@ def _apply(record: Record, edit: Edit) -> dict[str, dict[str, Any]]:
 
 
 def _for_history(record: Record, name: str) -> Any:
-    """None stands for a page's own words, which must not outlast an order to erase them."""
+    """Return the field's value, or None for a page's own words, which must not outlast an order to erase them."""
     value = getattr(record, name)
     is_quoted = name not in record.edited and value and value in (record.page_title, record.page_description)
     return None if is_quoted else value

@@ -33,12 +33,12 @@ def shown(subject: Subject) -> str:
 
 
 def typed(subject: Subject) -> str:
-    """As a cataloguer types it: Elections--place: Alaska."""
+    """Return the heading as a cataloguer types it: Elections--place: Alaska."""
     return DASH.join(text if kind == "topic" else f"{kind}: {text}" for kind, text in subject["parts"])
 
 
 def parts_of(heading: str) -> list[list[str]]:
-    """The reverse of `typed`."""
+    """Split a typed heading into its parts. This is the reverse of `typed`."""
     parts = []
     for part in heading.replace("\N{EM DASH}", DASH).split(DASH):
         kind, colon, text = part.partition(":")
@@ -52,5 +52,5 @@ def tidy_parts(parts: Iterable[list[str]]) -> list[list[str]]:
 
 
 def one_line(text: str) -> str:
-    """With accents composed: records made from MARC write them apart, and one heading would be two options."""
+    """Return one line with composed accents. Records made from MARC write them apart, which would split a facet."""
     return " ".join(unicodedata.normalize("NFC", printable(" ".join(text.split()))).split())

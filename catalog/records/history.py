@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 
 def history_of(record: Record) -> list[Entry]:
-    """Newest first."""
+    """Return the record's history, newest first."""
     events = record.site.events.filter(kind__in=_EVENTS).select_related("actor")
     entries = [Entry(each.at, each.actor, _("Drafted") if each.kind == "approved" else each.text) for each in events]
     entries += [Entry(each.at, each.actor, _("Edited"), each) for each in record.revisions.select_related("actor")]

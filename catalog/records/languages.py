@@ -1,7 +1,7 @@
 """Languages by their ISO 639-2 bibliographic codes, as MODS wants them: ger and fre, not deu and fra."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 # ISO 639-2 codes with no two-letter twin, which the pick list offers too.
@@ -32,7 +32,8 @@ def choices() -> list[tuple[str, str]]:
 
 
 def name_of(code: str) -> str:
-    return language.name if code and (language := _by_any_code().get(code)) else code
+    language = _by_any_code().get(code) if code else None
+    return language.name if language else code
 
 
 def names_of(codes: list[str]) -> str:
@@ -40,22 +41,19 @@ def names_of(codes: list[str]) -> str:
 
 
 def tag_of(code: str) -> str:
-    """For HTML and schema.org, which want the shortest code."""
-    return (language.short or code) if code and (language := _by_any_code().get(code)) else code
+    """Return the language's shortest code, which HTML and schema.org want."""
+    language = _by_any_code().get(code) if code else None
+    return language.short if language and language.short else code
 
 
+@lru_cache(256)
 def code_for_name(name: str) -> str:
-    """From its name in English, for one that the pick list offers."""
-    return _by_name().get(name.casefold(), "")
-
-
-@cache
-def _by_name() -> dict[str, str]:
-    return {name.casefold(): code for code, name in choices()}
+    """Return the code of a language that the pick list offers, given its name in English."""
+    return next((code for code, offered in choices() if offered.casefold() == name.casefold()), "")
 
 
 def code_for_tag(tag: str) -> str:
-    """From an HTML lang attribute, such as de-AT, or from any ISO 639 code."""
+    """Return our code for an HTML lang attribute, such as de-AT, or for any ISO 639 code."""
     primary = re.split("[-_]", tag.strip().lower())[0]
     language = _by_any_code().get(primary) if primary else None
     return language.code if language and (language.short or language.code in _ALSO_OFFERED) else ""

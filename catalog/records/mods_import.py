@@ -35,7 +35,7 @@ class Remark(NamedTuple):
     """What became of one record of a file."""
 
     file: str
-    record: int  # its place in the file, from 1
+    record: int  # in the file, counted from 1
     title: str
     reason: str
     our_record: int | None = None
@@ -66,7 +66,7 @@ class Report:
 
 
 class _Entry(NamedTuple):
-    place: int
+    position: int
     mods: Element
     xml: str
     values: dict[str, Any]
@@ -84,7 +84,7 @@ def check_upload(files: Iterable[Any]) -> None:
 
 
 def count_records(name: str, file: IO[bytes]) -> int:
-    """Raises ValidationError, which names the file. Call it for each file first, so that a bad one changes nothing."""
+    """Count a file's records, or raise ValidationError. Count all files first, so that a bad one changes nothing."""
     try:
         return sum(1 for _mods in records_in(file))
     except ValidationError as error:
@@ -106,7 +106,7 @@ def import_uploads(
 
 
 class Importer:
-    """New sites are inactive: a record of a site's past is no request to capture it now.
+    """Reads MODS files into a collection. New sites are inactive, since an old record is no request to capture.
 
     What is meant for a record that has been published waits for a cataloguer, unless `publish` is given.
     """
@@ -117,34 +117,37 @@ class Importer:
         if collection.closed_at:
             raise ValidationError(_("This collection is closed. Reopen it to import records."))
         self.report = Report()
-        self._collection, self._actor, self._kind, self._name = collection, actor, kind, ""
+        self._collection = collection
+        self._actor = actor
+        self._kind = kind
+        self._name = ""  # of the file that is being read
         self._publish = publish
-        self._met: set[int] = set()  # the sites that this import has had a record for
+        self._seen_sites: set[int] = set()  # the sites that this import has had a record for
         self._keys: dict[tuple[str, str], str] = {}  # the address that it gave for each identifier and title
 
     def read(self, name: str, file: IO[bytes], progress: Callable[[int], None] = lambda done: None) -> None:
         self._name = one_line(name)
         for batch in batches(enumerate(records_in(file), 1), 200):
-            entries = [entry for place, mods in batch if (entry := self._entry(place, mods))]
+            entries = [entry for position, mods in batch if (entry := self._entry(position, mods))]
             with transaction.atomic():
                 known = self._by_identifier(entries)
-                new_sites = self._add_sites([entry for entry in entries if entry.place not in known])
+                new_sites = self._add_sites([entry for entry in entries if entry.position not in known])
                 self._describe(entries, known, new_sites)
             self.report.records += len(batch)
             progress(self.report.records)
 
-    def _entry(self, place: int, mods: Element) -> _Entry | None:
+    def _entry(self, position: int, mods: Element) -> _Entry | None:
         xml = etree.tostring(mods, encoding="unicode")
         if len(xml.encode()) > MAX_RECORD_BYTES:
-            self._reject(place, {}, _("It is larger than %d MB.") % (MAX_RECORD_BYTES // 10**6))
+            self._reject(position, {}, _("It is larger than %d MB.") % (MAX_RECORD_BYTES // 10**6))
             return None
         values = values_in(mods)
         addresses = addresses_in(mods)
         seeds = seeds_in(mods)
         if seeds:
-            return self._unless_contradicted(_Entry(place, mods, xml, values, seeds))
+            return self._unless_contradicted(_Entry(position, mods, xml, values, seeds))
         advice = _("It gives no address for a site. Add one as location/url, with the label “Active site”.")
-        self._reject(place, values, _("“%s” is not a web address.") % addresses[0][:200] if addresses else advice)
+        self._reject(position, values, _("“%s” is not a web address.") % addresses[0][:200] if addresses else advice)
         return None
 
     def _unless_contradicted(self, entry: _Entry) -> _Entry | None:
@@ -155,28 +158,30 @@ class Importer:
             "An earlier record in this import has the same identifier and title, but another address. "
             "If this one is right, import it alone."
         )
-        self._reject(entry.place, entry.values, reason)
+        self._reject(entry.position, entry.values, reason)
         return None
 
     def _by_identifier(self, entries: list[_Entry]) -> dict[int, int]:
-        """Return, by place, the sites of the entries that were imported before under another address."""
+        """Return, by position, the sites of the entries that were imported before under another address."""
         site_of = self._sites_at(entry.key for entry in entries)
-        self._met.update(site_of.values())
-        strangers = [entry for entry in entries if entry.key not in site_of]
-        identifiers = {identifier_in(entry.mods) for entry in strangers} - {""}
+        self._seen_sites.update(site_of.values())
+        unmatched = [entry for entry in entries if entry.key not in site_of]
+        identifiers = {identifier_in(entry.mods) for entry in unmatched} - {""}
         held = defaultdict(list)
         for model in (ImportedRecord, WaitingImport):
             rows = model.objects.filter(record__site__collection=self._collection, identifier__in=identifiers)
             for identifier, site_id, xml in rows.values_list("identifier", "record__site", "xml"):
                 held[identifier].append((site_id, xml))
         known = {}
-        for entry in strangers:
+        for entry in unmatched:
             editions = held[identifier_in(entry.mods)]
             # Two records of one import are two sites, whatever their identifiers.
-            sites = {pk for pk, xml in editions if pk not in self._met and _are_editions(entry.mods, stored(xml))}
+            sites = {
+                pk for pk, xml in editions if pk not in self._seen_sites and _are_editions(entry.mods, stored(xml))
+            }
             if len(sites) == 1:
-                self._met |= sites
-                known[entry.place] = sites.pop()
+                self._seen_sites |= sites
+                known[entry.position] = sites.pop()
         return known
 
     def _sites_at(self, keys: Iterable[str]) -> dict[str, int]:
@@ -202,8 +207,8 @@ class Importer:
 
     def _describe(self, entries: list[_Entry], known: dict[int, int], new_sites: set[int]) -> None:
         site_of = self._sites_at(entry.key for entry in entries)
-        site_ids = [known.get(entry.place) or site_of[entry.key] for entry in entries]
-        self._met.update(site_ids)
+        site_ids = [known.get(entry.position) or site_of[entry.key] for entry in entries]
+        self._seen_sites.update(site_ids)
         held = Record.objects.filter(site__in=site_ids).select_for_update()
         records = {record.site_id: record for record in held}
         imports = defaultdict(list)
@@ -215,7 +220,7 @@ class Importer:
             record = records.get(site_id)
             if not record:
                 reason = _("Its site has been nominated here, but not approved. Approve it, and import again.")
-                self._reject(entry.place, entry.values, reason)
+                self._reject(entry.position, entry.values, reason)
             elif _is_among(entry, imports[record.pk]):
                 self.report.duplicates += 1
                 self.report.remarks.append(self._remark(entry, record, _("It was imported before.")))
@@ -242,7 +247,7 @@ class Importer:
     def _take(
         self, entry: _Entry, record: Record, earlier: list[ImportedRecord], edits: dict[int, Edit], is_new: bool
     ) -> None:
-        """Store it, and add what it changes to `edits`. It fills only a draft that nobody has worked on."""
+        """Store the entry, and add what it changes to `edits`. It fills only a draft that nobody has worked on."""
         identifier = identifier_in(entry.mods)
         if not is_new:
             _drop_waiting(entry, record)
@@ -266,16 +271,14 @@ class Importer:
             unused = [url for key, url in entry.seeds.items() if site_of.get(key) != record.site_id]
             unused += _unread_addresses(entry.mods)
             if unused:
-                text = _(
-                    "It is imported, but these addresses are not the site's seeds: %s. A curator can change those."
-                )
+                text = _("It is imported, but these addresses are not the site's seeds: %s. A curator can add them.")
                 self.report.remarks.append(self._remark(entry, record, text % ", ".join(unused)))
 
     def _remark(self, entry: _Entry, record: Record, reason: str) -> Remark:
-        return Remark(self._name, entry.place, entry.values.get("title", ""), reason, record.pk)
+        return Remark(self._name, entry.position, entry.values.get("title", ""), reason, record.pk)
 
-    def _reject(self, place: int, values: dict[str, Any], reason: str) -> None:
-        self.report.rejected.append(Remark(self._name, place, values.get("title", ""), reason))
+    def _reject(self, position: int, values: dict[str, Any], reason: str) -> None:
+        self.report.rejected.append(Remark(self._name, position, values.get("title", ""), reason))
 
 
 def _is_among(entry: _Entry, held: Iterable[ImportedRecord | WaitingImport]) -> bool:

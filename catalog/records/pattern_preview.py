@@ -17,7 +17,7 @@ SAMPLES = 3
 
 
 def preview(kind: ProducerType, patterns: Mapping[str, str], search: str = "") -> list[dict[str, Any]]:
-    """For a few sites, or for a made-up one while the type has none. Raises ValidationError, by pattern."""
+    """Construct records for a few sites, or a made-up one if there is none. Raises ValidationError, by pattern."""
     constructor = Constructor(kind.collection, kind, patterns)
     constructor.check()
     matching = (Q(keywords__contains=word) for word in search_words(search))

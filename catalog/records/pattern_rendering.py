@@ -19,7 +19,7 @@ from collection.schema.values import name_key
 from core.text import folded, printable
 
 MAX_PATTERN = 10_000
-MOST_REMEMBERED = 20_000
+MAX_CACHED = 20_000
 TEXTS = {"alternative_title": MAX_TITLE, "abstract": MAX_ABSTRACT, "publisher": MAX_TITLE}
 LISTS = ("subjects", "places")
 PATTERNS = (*TEXTS, *LISTS, "wordings")
@@ -50,10 +50,10 @@ class Facts(NamedTuple):
 
 
 class Constructor:
-    """For the sites of one producer type, or of none. Sites share most values, so it remembers what it has worded."""
+    """Fills the patterns of one producer type, or of none. Sites share most values, so it caches its results."""
 
     def __init__(self, collection: Collection, kind: ProducerType | None, patterns: Mapping[str, str] | None = None):
-        """`patterns` stand in for the type's own. Raises ValidationError, by pattern, if one cannot be read."""
+        """Read `patterns`, or else the type's own. Raises ValidationError, by pattern, if one cannot be read."""
         self.fields = list(kind.fields.all()) if kind else []
         self._kind = kind
         self._fields = {name_key(field.label): field for field in self.fields}
@@ -66,26 +66,28 @@ class Constructor:
         self._read(patterns_of(kind) if patterns is None else patterns)
 
     def construct(self, facts: Facts, alternative_title: str | None = None) -> dict[str, Any]:
-        """Values for a record's fields. An alternative title that a cataloguer wrote is passed on to the abstract."""
-        own = {slot: self._own_word(slot, facts) for slot in self._stand_ins}
-        # Where it is safe, sites that differ only in name and address share one text, with stand-ins for those.
-        shared = {slot: word and self._stand_ins[slot] for slot, word in own.items()} if self._may_share else own
+        """Return a record's fields. An alternative title that a cataloguer wrote is passed on to the abstract."""
+        own = {slot: self._own_word(slot, facts) for slot in self._placeholders}
+        # Where it is safe, sites that differ only in name and address share one text, with placeholders for those.
+        shared = {slot: word and self._placeholders[slot] for slot, word in own.items()} if self._may_share else own
         values = [(field.pk, *texts) for field, texts in facts.values.items()]
         key = (alternative_title, facts.year, *shared.values(), *values)
         if key not in self._made:
-            if len(self._made) > MOST_REMEMBERED:
+            if len(self._made) > MAX_CACHED:
                 self._made.clear()
             self._made[key] = self._make(shared, facts, alternative_title)
         made = self._made[key].copy()
         for name, limit in TEXTS.items():
             for slot, word in own.items():
-                made[name] = made[name].replace(self._stand_ins[slot], word)
+                made[name] = made[name].replace(self._placeholders[slot], word)
             made[name] = made[name][:limit]
-        kind = ("personal" if self._kind.personal else "corporate") if self._kind else ""
+        kind = ""
+        if self._kind:
+            kind = "personal" if self._kind.personal else "corporate"
         return made | {"names": [Name(name=facts.name, kind=kind, role="")] if facts.name else []}
 
     def check(self) -> None:
-        """Raises ValidationError for names that mean nothing. Otherwise they count as missing, like a deleted field."""
+        """Raise ValidationError for unknown names. Without this check they count as missing, like a deleted field."""
         keys, styles = {*self._fields, *map(name_key, COMMON)}, {*STYLES, *self._wordings}
         errors = {}
         for name, slots in self._slots.items():
@@ -102,7 +104,7 @@ class Constructor:
     def _read(self, patterns: Mapping[str, str]) -> None:
         readers: dict[str, Callable[[str], Any]] = dict.fromkeys(TEXTS, parse) | {
             "subjects": lambda text: [_heading(parts_of(line)) for line in text.splitlines()],
-            "places": lambda text: [_heading([["place", line]]) for line in text.splitlines()],
+            "places": lambda text: [_heading([["index", line]]) for line in text.splitlines()],
             "wordings": parse_wordings,
         }
         read, errors = {}, {}
@@ -122,7 +124,7 @@ class Constructor:
         used = [slot for slots in self._slots.values() for slot in slots if slot.key not in self._fields]
         own = dict.fromkeys(slot for slot in used if slot.key in ("name", "address"))
         # Lone surrogates, which no stored text can hold.
-        self._stand_ins = {slot: chr(0xD800 + place) for place, slot in enumerate(own)}
+        self._placeholders = {slot: chr(0xD800 + index) for index, slot in enumerate(own)}
         in_lists = (slot for name in LISTS for slot in self._slots[name])
         self._may_share = not any(slot.key in ("name", "address", _TITLE) for slot in in_lists)
         self._may_share &= not any(slot.key == _TITLE and slot.styles for slot in used)
@@ -142,7 +144,7 @@ class Constructor:
             return list(dict.fromkeys(filter(None, found)))
 
         def text(name: str) -> str:
-            return " ".join(fill(self._texts[name], lambda slot: _in_a_row(words(slot))).split())
+            return " ".join(fill(self._texts[name], lambda slot: _join_words(words(slot))).split())
 
         def lines(name: str) -> list[list[list[str]]]:
             return list({str(parts): parts for line in self._lists[name] for parts in line.filled(words)}.values())
@@ -164,7 +166,8 @@ class Constructor:
         return self._word(text, slot.styles, [])
 
     def _term(self, value: str, styles: tuple[str, ...], field: Field) -> str:
-        if (key := (value, styles, field.pk)) not in self._terms:
+        key = (value, styles, field.pk)
+        if key not in self._terms:
             self._terms[key] = self._word(value, styles, self._aliases.get((field.vocabulary_id or 0, value), []))
         return self._terms[key]
 
@@ -190,7 +193,7 @@ class _Heading(NamedTuple):
     slots: list[Slot]
 
     def filled(self, words: Callable[[Slot], list[str]]) -> Iterator[list[list[str]]]:
-        """One for each of a field's values. Without a value that stands outside brackets, there is none."""
+        """Yield a heading for each of a field's values, or none if a value outside brackets is missing."""
         needed = {piece for _kind, pattern in self.parts for piece in pattern if isinstance(piece, Slot)}
         choices = (words(slot) or ([] if slot in needed else [""]) for slot in self.slots)
         for chosen in islice(product(*choices), MAX_ITEMS):
@@ -205,16 +208,18 @@ def _heading(parts: list[list[str]]) -> _Heading:
 
 
 def patterns_of(kind: ProducerType | None) -> dict[str, str]:
-    """A type that was never given any has its facets' terms for subjects."""
-    if not kind or kind.record_patterns:
-        return kind.record_patterns if kind else {}
+    """Return the type's patterns. One that was never given any has its facets' terms for subjects."""
+    if not kind:
+        return {}
+    if kind.record_patterns:
+        return kind.record_patterns
     facets = (field for field in kind.fields.all() if field.is_facet and field.vocabulary_id)
     return {"subjects": "\n".join(f"{{{field.key}}}" for field in facets)}
 
 
 @transaction.atomic
 def set_patterns(kind: ProducerType, changes: Mapping[str, str]) -> None:
-    """Raises ValidationError, by pattern. catalog.receivers then has the type's records made afresh."""
+    """Save the patterns, or raise ValidationError by pattern. catalog.receivers then refreshes the type's records."""
     kind.refresh_from_db(fields=["record_patterns"], from_queryset=ProducerType.objects.select_for_update())
     patterns = dict.fromkeys(PATTERNS, "") | patterns_of(kind)
     patterns |= {name: printable(text).replace("\r\n", "\n").strip() for name, text in changes.items()}
@@ -231,7 +236,7 @@ def year_of(collection: Collection) -> str:
 
 
 def as_spoken(name: str) -> str:
-    """With the given names first: Martin Luther King, Jr."""
+    """Return the name with the given names first: Martin Luther King, Jr."""
     family, *rest = (part.strip() for part in name.split(","))
     if not rest or _SUFFIX.fullmatch(rest[0]):
         return name
@@ -239,7 +244,7 @@ def as_spoken(name: str) -> str:
     return ", ".join([f"{rest[0]} {family}".strip(), *suffixes])
 
 
-def _in_a_row(words: list[str]) -> str:
+def _join_words(words: list[str]) -> str:
     if len(words) < 2:
         return words[0] if words else ""
     return _("%(others)s and %(last)s") % {"others": ", ".join(words[:-1]), "last": words[-1]}

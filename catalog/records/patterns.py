@@ -33,10 +33,11 @@ Wordings = dict[str, dict[str, str]]  # by a style's name and a term, both folde
 
 
 def parse(text: str) -> Pattern:
-    """Raises ValidationError."""
+    """Parse a pattern. Raises ValidationError."""
     open_choices = [Choice([[]])]
     for escaped, slot, mark, plain in (token.groups() for token in _TOKEN.finditer(text)):
-        choice, is_inside = open_choices[-1], len(open_choices) > 1
+        choice = open_choices[-1]
+        is_inside = len(open_choices) > 1
         if slot is not None:
             key, *styles = (name_key(name) for name in slot.split(":"))
             choice.options[-1].append(Slot(key, tuple(styles)))
@@ -59,20 +60,19 @@ def parse(text: str) -> Pattern:
 
 
 def fill(pattern: Pattern, value_of: Callable[[Slot], str]) -> str:
-    """Empty if a value outside all brackets is missing."""
+    """Return the pattern's text, or "" if a value outside all brackets is missing."""
     texts = []
     for piece in pattern:
         if isinstance(piece, str):
             texts.append(piece)
         elif isinstance(piece, Slot):
-            if not (value := value_of(piece)):
+            value = value_of(piece)
+            if not value:
                 return ""
             texts.append(value)
         else:
-            for option in piece.options:
-                if text := fill(option, value_of):
-                    texts.append(text)
-                    break
+            filled = (fill(option, value_of) for option in piece.options)
+            texts.append(next(filter(None, filled), ""))
     return "".join(texts)
 
 
@@ -86,7 +86,7 @@ def slots_in(pattern: Pattern) -> Iterator[Slot]:
 
 
 def parse_wordings(text: str) -> Wordings:
-    """A line `style:` begins a style, and each line `Term = words` after it adds to it. Raises ValidationError."""
+    """Parse styles: a line `style:` begins one, and each line `Term = words` adds to it. Raises ValidationError."""
     wordings: Wordings = {}
     table = None
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
@@ -102,4 +102,6 @@ def parse_wordings(text: str) -> Wordings:
 
 
 def _unpaired(mark: str) -> ValidationError:
-    return ValidationError(_("A %(mark)s lacks its partner. For a plain one, write \\%(mark)s.") % {"mark": mark})
+    return ValidationError(
+        _("A %(mark)s is not paired. To show the character itself, write \\%(mark)s.") % {"mark": mark}
+    )

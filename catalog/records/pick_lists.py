@@ -6,11 +6,12 @@ from catalog.models import Record
 from catalog.records.headings import typed
 from collection.models import Collection
 
-RECORDS_READ, MOST_OFFERED = 1000, 300
+RECORDS_READ = 1000
+MAX_OFFERED = 300
 
 
 def pick_lists(collection: Collection) -> dict[str, list[str]]:
-    """By field, from the records that changed last. What cataloguers chose goes before what patterns made."""
+    """Return suggestions by field, from recent records. What cataloguers chose goes before what patterns made."""
     records = Record.objects.filter(site__collection=collection)
     recent = records.order_by("-updated_at").values("pk")[:RECORDS_READ]
     fields = ("edited", "names", "subjects", "places", "publisher")
@@ -19,4 +20,4 @@ def pick_lists(collection: Collection) -> dict[str, list[str]]:
         texts = [entry["name"] for entry in names], map(typed, subjects), places, filter(None, [publisher])
         for name, own in zip(used, texts, strict=True):
             used[name].update(dict.fromkeys(own, RECORDS_READ if name in edited else 1))
-    return {name: sorted(text for text, _uses in counts.most_common(MOST_OFFERED)) for name, counts in used.items()}
+    return {name: sorted(text for text, _uses in counts.most_common(MAX_OFFERED)) for name, counts in used.items()}

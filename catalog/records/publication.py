@@ -92,18 +92,18 @@ class Publication:
 
 
 def public_records(viewer: Viewer = PUBLIC) -> QuerySet[Record]:
-    """A restricted site's record is public too."""
+    """Return the records that the viewer may list. A restricted site's record is public too."""
     return Record.objects.filter(listed(viewer, "site__"))
 
 
 def readable_records(user: Visitor) -> QuerySet[Record]:
-    """Staff can read their own collections' drafts."""
+    """Return the public records, and all those of the user's own collections."""
     own = Q(site__collection__in=collections_for(user, Ability.VIEW))
     return with_sites(Record.objects.filter(own | listed(PUBLIC, "site__")))
 
 
 def with_sites(records: QuerySet[Record]) -> QuerySet[Record]:
-    """With what catalog.records.description reads."""
+    """Load the related rows that catalog.records.description reads."""
     return records.select_related("site__collection", "site__producer__type")
 
 
@@ -135,7 +135,7 @@ def plan_publication(
 
 
 def _items(records: QuerySet[Record]) -> list[Item]:
-    """Two captures of each site count: the newest, at which readers arrive, and the one that its record describes."""
+    """Return plan items. Two captures of a site count: the newest, where readers arrive, and the one described."""
     own = kept_captures().filter(site=OuterRef("site"), captured_at__isnull=False)
     newest = Subquery(own.order_by("-captured_at", "-pk").values("pk")[:1])
     columns = ("pk", "site", "title", "site__url", "state", newest, nearest(kept_captures()))
@@ -155,11 +155,11 @@ def carry_out(plan: Plan, actor: Actor) -> Publication:
             held = Record.objects.filter(UNMERGED, pk__in=[item.record for item in batch]).order_by("pk")
             states = dict(held.select_for_update(of=["self"]).values_list("pk", "state"))
             sites |= {item.record: item.site for item in batch if states.get(item.record) == item.state}
-        _move(sites, Record.State.PUBLISHED, "")
+        _set_state(sites, Record.State.PUBLISHED, "")
         note(sites.values(), actor, "published", _("Record published"))
         if plan.launching:
             launch(plan.collection, actor)
-    result = _standing(len(sites), plan.site_ids)
+    result = _summarise(len(sites), plan.site_ids)
     result.left_out = plan.left_out
     return result
 
@@ -183,17 +183,18 @@ def publish(
 @transaction.atomic
 def withdraw(records: QuerySet[Record], actor: Actor, reason: str = "") -> int:
     """Take those that are published from the public, with their sites. Their addresses then give `reason`."""
-    if len(reason := one_line(reason)) > MAX_TITLE:
+    reason = one_line(reason)
+    if len(reason) > MAX_TITLE:
         raise ValidationError({"reason": _("Write at most %d characters.") % MAX_TITLE})
     chosen = records.filter(UNMERGED, state=Record.State.PUBLISHED)
     sites = dict(chosen.select_for_update(of=["self"]).order_by("pk").values_list("pk", "site"))
-    _move(sites, Record.State.WITHDRAWN, reason)
+    _set_state(sites, Record.State.WITHDRAWN, reason)
     note(sites.values(), actor, "withdrawn", _("Record withdrawn: %s") % reason if reason else _("Record withdrawn"))
     return len(sites)
 
 
-def _move(sites: dict[int, int], state: str, reason: str) -> None:
-    """`sites` are by record."""
+def _set_state(sites: dict[int, int], state: str, reason: str) -> None:
+    """Set the state of records and of their sites. `sites` maps record ids to site ids."""
     now = timezone.now()
     set_published(sites.values(), now if state == Record.State.PUBLISHED else None)
     for batch in batches(sites):
@@ -205,7 +206,7 @@ def publish_collection(collection: Collection, actor: Actor, *, despite_findings
     return publish(collection, Record.objects.all(), actor, launching=True, despite_findings=despite_findings)
 
 
-def _standing(published: int, site_ids: list[int]) -> Publication:
+def _summarise(published: int, site_ids: list[int]) -> Publication:
     result = Publication(published, 0, Counter())
     for batch in batches(site_ids):
         reasons = Site.objects.filter(pk__in=batch).values_list(condition(), flat=True)

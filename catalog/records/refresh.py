@@ -27,15 +27,15 @@ Sources = dict[int, tuple[int | None, Description]]  # by record: the open captu
 
 def draft_records(site_ids: Iterable[int]) -> None:
     """Give each of these sites a draft, unless it has a record."""
-    composer, pattern = Composer(), Record(stale=False)
+    composer = Composer()
     for batch in batches(site_ids):  # as bare rows, since a long list is approved in one go
-        wanting = Site.objects.filter(pk__in=batch, record=None).order_by("pk")
-        if drafts := composer.drafts(wanting):
-            insert_rows(pattern, list(drafts[0]), [tuple(draft.values()) for draft in drafts])
+        unrecorded = Site.objects.filter(pk__in=batch, record=None).order_by("pk")
+        if drafts := composer.drafts(unrecorded):
+            insert_rows(Record(stale=False), list(drafts[0]), [tuple(draft.values()) for draft in drafts])
 
 
 def refresh_stale(records: QuerySet[Record]) -> None:
-    """Take in each site's news. A front page is read only when another capture has become the one to describe."""
+    """Bring stale records up to date. A front page is read only when another capture has become the one to describe."""
     for batch in batches(list(records.filter(stale=True).values_list("pk", flat=True)), 200):
         Record.objects.filter(pk__in=batch).update(stale=False)  # first: a capture that ends meanwhile marks it again
         try:
@@ -46,7 +46,7 @@ def refresh_stale(records: QuerySet[Record]) -> None:
 
 
 def refresh_all(collection: Collection) -> int:
-    """Returns how many records it has."""
+    """Refresh all of a collection's records, and return how many it has."""
     records = Record.objects.filter(site__collection=collection)
     count = records.update(stale=True)
     refresh_stale(records)
@@ -54,7 +54,7 @@ def refresh_all(collection: Collection) -> int:
 
 
 def follow_access(records: QuerySet[Record]) -> int:
-    """Drop at once the words of pages that have closed. Returns how many records now wait for another page's."""
+    """Drop at once the words of pages that have closed. Return how many records now wait for another page's."""
     _forget_closed(records)
     note_public(records)
     now = Subquery(Site.objects.filter(pk=OuterRef("site")).values_list(condition()))
@@ -67,7 +67,7 @@ def follow_access(records: QuerySet[Record]) -> int:
 
 
 def note_public(records: QuerySet[Record]) -> None:
-    """From the first time that a record is public, its address always answers and harvesters hear of its fate."""
+    """Note when records first become public. From then on their addresses answer, and harvesters hear of changes."""
     now = timezone.now()
     new = records.filter(listed(PUBLIC, "site__"), UNMERGED, public_since=None)
     new.update(public_since=now, updated_at=now)
@@ -111,7 +111,8 @@ def _rewrite(chosen: QuerySet[Record], sources: Sources) -> None:
         if record.pk in sources:
             record.source_id, page = sources[record.pk]
             words = page if record.source_id else NO_PAGE
-            record.page_title, record.page_description = words.title, words.description
+            record.page_title = words.title
+            record.page_description = words.description
             record.page_language = page.language or record.page_language
         own = years[record.site_id]
         record.years = [year for year, _first, _last in own]
@@ -121,7 +122,7 @@ def _rewrite(chosen: QuerySet[Record], sources: Sources) -> None:
 
 
 def _years_captured(site_ids: list[int]) -> dict[int, list[tuple[int, datetime, datetime]]]:
-    """By site, each year in order, with its first and last capture."""
+    """Return, by site, each year in order, with its first and last capture."""
     captures = datable_captures(PUBLIC).filter(site__in=site_ids, captured_at__isnull=False)
     yearly = captures.annotate(year=ExtractYear("captured_at", tzinfo=timezone.get_default_timezone()))
     rows = yearly.values_list("site", "year").annotate(Min("captured_at"), Max("captured_at")).order_by("year")

@@ -70,7 +70,7 @@ def _undone(record: Record, name: str, change: dict[str, Any]) -> _Setting | Non
 def _reverted(before: list[Any], after: list[Any], now: list[Any]) -> list[Any]:
     """Return `now` without the items that a change brought in, and with those that it took out."""
     items = [item for item in now if item in before or item not in after]
-    for place, item in enumerate(before):
+    for index, item in enumerate(before):
         if item not in after and item not in items and len(items) < MAX_ITEMS:
-            items.insert(place, item)
+            items.insert(index, item)
     return items

@@ -1,4 +1,4 @@
-"""One record at the cataloguer's desk."""
+"""The pages on which a cataloguer edits one record."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -33,25 +33,27 @@ from core.web.form_errors import succeeds
 @login_required
 def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
     record = record_for(request, Ability.CATALOGUE, pk)
-    site, actor = record.site, signed_in(request)
+    site = record.site
+    actor = signed_in(request)
     if site.merged_into:
-        messages.error(request, _("That site has been merged into this one, whose record stands for both."))
+        messages.error(request, _("That site has been merged into this one. This record now describes both."))
         return redirect("catalog:edit", site.merged_into.record.pk)
     form = RecordForm(request.POST or None, record)
     then = request.POST.get("then", "")
     following = _following(request, record) if "next" in then else None  # first: saving may take it off the list
     if succeeds(form, lambda: edits.edit_record(record, form.edit(), actor, form.cleaned_data["seen"])):
-        said = _("The record of %s is saved.")
+        message = _("The record of %s is saved.")
         if "publish" in then:
             if asking := _publish_or_ask(request, record):
                 return asking
-            said = _("The record of %s is saved and published.")
-        messages.success(request, said % record.name)
+            message = _("The record of %s is saved and published.")
+        messages.success(request, message % record.name)
         query = f"?{request.GET.urlencode()}" if request.GET else ""
         if "next" in then and not following:
             return redirect(reverse("catalog:records", args=[site.collection.slug]) + query)
         return redirect(reverse("catalog:edit", args=[following or pk]) + query)
-    about, (capture, page) = description_of(record), front_page_of(record)
+    about = description_of(record)
+    capture, page = front_page_of(record)
     automatic = Composer().automatic(record, about.values, adopted_by([record]).get(record.pk))
     context = {
         "form": form,
@@ -64,7 +66,7 @@ def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
         "title_is_junk": is_junk(page.title),
         "pick_lists": pick_lists(site.collection),
     }
-    return render_desk(request, "catalog/edit.html", record, context)
+    return render_editor(request, "catalog/edit.html", record, context)
 
 
 @login_required
@@ -78,7 +80,7 @@ def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, _("The record is withdrawn, and its site is closed to the public."))
     else:
         touched = Group(_("Records"), [f"{record.title} ({record.site.url})"])
-        return render_desk(request, "catalog/withdraw.html", record, {"form": form, "count": 1, "touched": touched})
+        return render_editor(request, "catalog/withdraw.html", record, {"form": form, "count": 1, "touched": touched})
     return redirect("catalog:edit", pk)
 
 
@@ -86,7 +88,7 @@ def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
 def record_history(request: HttpRequest, pk: int) -> HttpResponse:
     record = record_for(request, Ability.VIEW, pk)
     page = Paginator(history_of(record), 50).get_page(request.GET.get("page"))
-    return render_desk(request, "catalog/history.html", record, {"entries": page})
+    return render_editor(request, "catalog/history.html", record, {"entries": page})
 
 
 @login_required
@@ -97,11 +99,12 @@ def undo_revision(request: HttpRequest, pk: int, revision: int) -> HttpResponse:
     if result.kept:
         text = _("Not undone, since it was changed again later: %s. To change it, edit the record.")
         text %= ", ".join(map(edits.label_of, result.kept))
-        messages.warning(request, text + " " + _("The rest of that change is undone.") if result.is_changed else text)
+        if result.is_changed:
+            text += " " + _("The rest of that change is undone.")
+        messages.warning(request, text)
     else:
-        messages.success(
-            request, _("That change is undone.") if result.is_changed else _("That change was undone already.")
-        )
+        text = _("That change is undone.") if result.is_changed else _("That change was undone already.")
+        messages.success(request, text)
     return redirect("catalog:history", pk)
 
 
@@ -120,23 +123,24 @@ def _publish_or_ask(request: HttpRequest, record: Record) -> HttpResponse | None
 
 def record_for(request: HttpRequest, ability: Ability, pk: int) -> Record:
     site_for(request.user, ability, record=pk)
-    refresh_stale(chosen := Record.objects.filter(pk=pk))
+    chosen = Record.objects.filter(pk=pk)
+    refresh_stale(chosen)
     return publication.with_sites(chosen).get()
 
 
-def render_desk(request: HttpRequest, template: str, record: Record, context: dict[str, Any]) -> HttpResponse:
+def render_editor(request: HttpRequest, template: str, record: Record, context: dict[str, Any]) -> HttpResponse:
     subject = {"collection": record.site.collection, "site": record.site, "record": record}
     return render(request, template, context | subject)
 
 
 def _following(request: HttpRequest, record: Record) -> int | None:
-    """The next on the worklist that led here; or its first, if this one has left it."""
+    """Return the next record on the worklist that led here, or its first if this one has left it."""
     ids = list(worklist(request, record.site.collection).queryset.values_list("pk", flat=True))
     return next(iter(ids[ids.index(record.pk) + 1 :] if record.pk in ids else ids), None)
 
 
 def _rows(form: RecordForm, record: Record, automatic: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Each field, with where its value comes from, and what it would be without the cataloguer."""
+    """Yield each field, with where its value comes from, and what it would be without the cataloguer."""
     from_page = (record.page_title, record.page_description, record.page_language)
     for name in Record.DESCRIPTIVE:
         value = automatic[name]

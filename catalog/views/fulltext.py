@@ -55,14 +55,15 @@ def search(request: HttpRequest) -> HttpResponseBase:
 
 
 def _sites_address(form: QuestionForm) -> str:
-    """The same words in the drill search."""
-    collection, words = form.cleaned_data.get("collection"), form.data.get("q")
+    """Return the address of a drill search for the same words."""
+    collection = form.cleaned_data.get("collection")
+    words = form.data.get("q")
     path = reverse("catalog:collection", args=[collection.slug]) if collection else reverse("catalog:sites")
     return path + ("?" + urlencode({"q": words}) if words else "")
 
 
 def _sites(keywords: str, question: Question, viewer: Viewer) -> dict[str, Any]:
-    """A reader who types a name is likely to want the site, whose pages may be closed."""
+    """Return the records that match too. A reader who types a name may want the site, whose pages may be closed."""
     records = public_records(viewer).filter(keywords_in(keywords), site__merged_into=None)
     ids = ids_of(records.filter(site__collection=question.collection) if question.collection else records)
     shown = Record.objects.filter(pk__in=ids if len(ids) <= SITES_SHOWN else []).select_related("site__collection")
@@ -70,20 +71,10 @@ def _sites(keywords: str, question: Question, viewer: Viewer) -> dict[str, Any]:
 
 
 def _spreadsheet(found: Found, question: Question, viewer: Viewer) -> Iterator[list[object]]:
-    yield [
-        _("Title"),
-        _("Address"),
-        _("Captured"),
-        _("File type"),
-        _("Site"),
-        _("Collection"),
-        _("Passage"),
-        _("Replay"),
-    ]
+    page_headings = [_("Title"), _("Address"), _("Captured"), _("File type")]
+    yield [*page_headings, _("Site"), _("Collection"), _("Passage"), _("Replay")]
     for batch in batches(found.pages, 20):
         for hit in hits_of(batch, question.phrases, viewer):
-            at, site = hit.shown.at.isoformat(timespec="seconds"), hit.site
-            yield [
-                *(hit.plain_title, hit.shown.url, at, hit.kind.upper()),
-                *(str(site), site.collection.title, hit.plain_snippet, hit.shown.replay),
-            ]
+            captured = hit.shown.at.isoformat(timespec="seconds")
+            page = [hit.plain_title, hit.shown.url, captured, hit.kind.upper()]
+            yield [*page, str(hit.site), hit.site.collection.title, hit.plain_snippet, hit.shown.replay]

@@ -22,7 +22,8 @@ from collection.models import InformationPage
 
 PER_SITEMAP = 10_000  # the protocol allows 50,000, which would be slow to serve
 PER_FEED = 50
-_SITEMAP, _ATOM = "http://www.sitemaps.org/schemas/sitemap/0.9", "http://www.w3.org/2005/Atom"
+_SITEMAP = "http://www.sitemaps.org/schemas/sitemap/0.9"
+_ATOM = "http://www.w3.org/2005/Atom"
 
 
 @csrf_exempt
@@ -32,21 +33,22 @@ def oai(request: HttpRequest) -> HttpResponse:
 
 
 def robots(request: HttpRequest) -> HttpResponse:
-    """Searches combine without end, so crawlers are sent to the sitemap instead."""
+    """Serve robots.txt. Searches combine without end, so crawlers are sent to the sitemap instead."""
     closed = [f"Disallow: {path}" for path in ("/staff/", "/search/", "/collections/*?")]
     lines = ["User-agent: *", *closed, f"Sitemap: {_address('catalog:sitemap')}", ""]
     return HttpResponse("\n".join(lines), content_type="text/plain")
 
 
 def sitemap(request: HttpRequest, part: int | None = None) -> HttpResponse:
-    """One file or, for a large catalogue, an index of its parts."""
+    """Serve the sitemap: one file or, for a large catalogue, an index of its parts."""
     parts = max(ceil(_public().count() / PER_SITEMAP), 1)
     if part is None and parts > 1:
         index = root(_SITEMAP, "sitemapindex")
         for number in range(1, parts + 1):
             add(add(index, "sitemap"), "loc", _address("catalog:sitemap_part", number))
         return xml_response(index)
-    if not 1 <= (part := 1 if part is None else part) <= parts:
+    part = 1 if part is None else part
+    if not 1 <= part <= parts:
         raise Http404
     urls = root(_SITEMAP, "urlset")
     for address in _other_pages() if part == 1 else ():
@@ -61,11 +63,13 @@ def sitemap(request: HttpRequest, part: int | None = None) -> HttpResponse:
 
 
 def feed(request: HttpRequest, slug: str = "") -> HttpResponse:
-    """The records that have most lately become public."""
-    records, title, page = _public().exclude(public_since=None), settings.INSTITUTION, _address("catalog:home")
+    """Serve an Atom feed of the records that most recently became public."""
+    records = _public().exclude(public_since=None)
+    title = settings.INSTITUTION
+    page = _address("catalog:home")
     if slug:
-        collection = get_object_or_404(visible_collections(), slug=slug)
-        records, title = records.filter(site__collection=collection), collection.title
+        title = get_object_or_404(visible_collections(), slug=slug).title
+        records = records.filter(site__collection__slug=slug)
         page = _address("catalog:collection", slug)
     newest = list(records.order_by("-public_since", "-pk")[:PER_FEED])
     atom = root(_ATOM, "feed")
@@ -81,7 +85,8 @@ def feed(request: HttpRequest, slug: str = "") -> HttpResponse:
 
 
 def _add_entry(atom: Element, record: Record) -> None:
-    entry, address = add(atom, "entry"), _address("catalog:record", record.pk)
+    entry = add(atom, "entry")
+    address = _address("catalog:record", record.pk)
     add(entry, "id", address)
     add(entry, "title", record.title)
     add(entry, "link", rel="alternate", href=address)

@@ -15,7 +15,7 @@ from catalog.models import ImportedRecord, Record, WaitingImport
 from catalog.records.editions import ACTIONS, corrected_address, earlier_edition, edit_for
 from catalog.records.edits import Edit, as_text, label_of
 from catalog.records.mods_import import import_uploads
-from catalog.views.editor import record_for, render_desk
+from catalog.views.editor import record_for, render_editor
 from collection.permissions import Ability, collection_for, signed_in
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
@@ -23,9 +23,10 @@ from core.web.form_errors import errors_as_message, errors_on
 
 @login_required
 def import_mods(request: HttpRequest, slug: str) -> HttpResponse:
-    """Sending the same files again changes nothing, so the report can be the reply."""
+    """Import MODS files. Sending the same files again changes nothing, so the report can be the reply."""
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
-    form, report = ImportForm(collection, *((request.POST, request.FILES) if request.method == "POST" else ())), None
+    form = ImportForm(collection, request.POST or None, request.FILES or None)
+    report = None
     if form.is_valid():
         with errors_on(form, "files"):
             given = form.cleaned_data
@@ -44,23 +45,23 @@ def record_imports(request: HttpRequest, pk: int) -> HttpResponse:
         "waiting": [_preview(record, each) for each in record.waiting_imports.all()],
         "imports": [(each, other_details(stored(each.xml), False).items()) for each in record.imports.all()],
     }
-    return render_desk(request, "catalog/imports.html", record, context)
+    return render_editor(request, "catalog/imports.html", record, context)
 
 
 def _take_step(request: HttpRequest, record: Record, step: str, pk: int) -> HttpResponse:
     imported = record.imports.filter(pk=pk).first() if step == "undo" else None
     if imported:
-        asking = ask_first(request, _undo_question(request, record, imported), collection=record.site.collection)
-        if asking:
+        question = _undo_question(request, record, imported)
+        if asking := ask_first(request, question, collection=record.site.collection):
             return asking
-    said = {
+    success_messages = {
         "accept": _("The imported record is accepted."),
         "discard": _("The imported record is discarded."),
         "undo": _("The import is undone."),
     }
     with errors_as_message(request):
         ACTIONS[step](record, pk, signed_in(request))
-        messages.success(request, said[step])
+        messages.success(request, success_messages[step])
     return redirect(request.path)
 
 
@@ -97,11 +98,10 @@ def _changes(record: Record, old: ImportedRecord, xml: str) -> list[str]:
 
 
 def _edit_in_words(record: Record, edit: Edit) -> list[str]:
-    lines = [
-        _("The %(field)s field becomes: %(value)s")
-        % {"field": label_of(name), "value": "; ".join(as_text(name, value))}
-        for name, value in edit.values.items()
-        if value != getattr(record, name)
-    ]
+    lines = []
+    for name, value in edit.values.items():
+        if value != getattr(record, name):
+            details = {"field": label_of(name), "value": "; ".join(as_text(name, value))}
+            lines.append(_("The %(field)s field becomes: %(value)s") % details)
     freed = [name for name in edit.automatic if name in record.edited]
     return lines + [_("The %s field becomes automatic again.") % label_of(name) for name in freed]

@@ -11,7 +11,8 @@ from collection.permissions import Ability, collections_for
 
 def about(request: HttpRequest, slug: str) -> HttpResponse:
     collection = _readable(request, slug)
-    types, is_dark = collection.producer_types.all(), _is_dark(collection)
+    types = collection.producer_types.all()
+    is_dark = _is_dark(collection)
     if not (is_dark or collection.launched_at):
         types = types.exclude(launched_at=None)
     return render(request, "catalog/about.html", {"collection": collection, "types": types, "is_dark": is_dark})
@@ -26,7 +27,7 @@ def information_page(request: HttpRequest, slug: str, name: str) -> HttpResponse
 
 
 def _readable(request: HttpRequest, slug: str) -> Collection:
-    """Its staff can read these pages before the launch."""
+    """Return a public collection, or one of the user's own: its staff can read these pages before the launch."""
     own = collections_for(request.user, Ability.VIEW).filter(slug=slug).first()
     return own or get_object_or_404(visible_collections(), slug=slug)
 

@@ -39,7 +39,7 @@ def shared_layout(request: HttpRequest) -> HttpResponse:
 
 
 def _edit(request: HttpRequest, level: Level) -> HttpResponse:
-    """The ticked boxes arrive in the order of their rows. An arrow saves them too, with one moved."""
+    """Show or save a layout. Ticked boxes arrive in the order of their rows; an arrow saves them with one moved."""
     form = LayoutForm(request.POST if request.method == "POST" else None, level)
     if succeeds(
         form, lambda: set_layout(level, form.ticked("facets"), form.ticked("columns"), form.cleaned_data["per_page"])

@@ -34,7 +34,7 @@ def pattern_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 @login_required
 def edit_patterns(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
-    """A POST without `save` only previews."""
+    """Edit a producer type's patterns. A POST without `save` only previews."""
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
     producer_type = get_object_or_404(collection.producer_types, slug=kind)
     stored = patterns_of(producer_type)

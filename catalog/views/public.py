@@ -25,29 +25,28 @@ def home(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
     records = public_records(viewer).filter(site__merged_into=None)
     groups = records.values_list("site__collection", "site__producer__type")
-    shelves: dict[int, dict[str, Any]] = {
+    summaries: dict[int, dict[str, Any]] = {
         collection.pk: {"collection": collection, "count": 0, "types": [], "dates": [], "sites": []}
         for collection in visible_collections(viewer)
     }
-    types = ProducerType.objects.filter(collection__in=shelves).only("slug", "name").in_bulk()
+    types = ProducerType.objects.filter(collection__in=summaries).only("slug", "name").in_bulk()
     counted = groups.annotate(
         count=Count("pk"), first=Min("first_captured"), last=Max("last_captured"), sample=_ONE_CAPTURED
     )
     for collection, kind, count, first, last, site in counted.order_by("-count", "site__producer__type"):
-        if shelf := shelves.get(collection):
-            shelf["count"] += count
-            shelf["dates"] = sorted([*shelf["dates"], *filter(None, (first, last))])
-            shelf["sites"] += [site] if site else []
-            if kind in types and len(shelf["types"]) < TYPES_SHOWN:
-                shelf["types"].append((types[kind], count))
-    total = sum(shelf["count"] for shelf in shelves.values())
-    sites = [site for shelf in shelves.values() for site in shelf["sites"][:TYPES_SHOWN]]
-    return render(request, "catalog/home.html", {"shelves": shelves.values(), "total": total, "sites": sites})
+        if summary := summaries.get(collection):
+            summary["count"] += count
+            summary["dates"] = sorted([*summary["dates"], *filter(None, (first, last))])
+            summary["sites"] += [site] if site else []
+            if kind in types and len(summary["types"]) < TYPES_SHOWN:
+                summary["types"].append((types[kind], count))
+    total = sum(summary["count"] for summary in summaries.values())
+    sites = [site for summary in summaries.values() for site in summary["sites"][:TYPES_SHOWN]]
+    return render(request, "catalog/home.html", {"summaries": summaries.values(), "total": total, "sites": sites})
 
 
 def collection_page(request: HttpRequest, slug: str) -> HttpResponseBase:
-    viewer = viewer_of(request)
-    collection = get_object_or_404(visible_collections(viewer).select_related("public_form"), slug=slug)
+    collection = get_object_or_404(visible_collections(viewer_of(request)).select_related("public_form"), slug=slug)
     return _drill_page(request, "catalog/collection.html", collection)
 
 

@@ -54,7 +54,7 @@ def publish_chosen(
     """
     back_url = back_url or request.get_full_path()
     if not chosen.exists():
-        messages.error(request, _("Tick at least one record, or a site that is approved and so has one."))
+        messages.error(request, _("Tick at least one record or approved site."))
         return redirect(back_url)
     launching = "launch" in request.POST and Ability.MANAGE in abilities(request.user, collection)
     plan = plan_publication(collection, chosen, launching=launching)

@@ -26,7 +26,7 @@ from collection.permissions import Ability, abilities
 
 
 def of_a_record(view: Callable[[HttpRequest, Description], HttpResponse]) -> Callable[..., HttpResponse]:
-    """A merged record's address leads to the one that was kept, and a withdrawn one's gives a notice."""
+    """Give a view its record's description. A merged record redirects, and a withdrawn one shows a notice."""
 
     @wraps(view)
     def answer(request: HttpRequest, pk: int) -> HttpResponse:
@@ -45,7 +45,9 @@ def of_a_record(view: Callable[[HttpRequest, Description], HttpResponse]) -> Cal
 
 @of_a_record
 def record_page(request: HttpRequest, about: Description) -> HttpResponse:
-    record, site, viewer = about.record, about.record.site, viewer_of(request)
+    record = about.record
+    site = record.site
+    viewer = viewer_of(request)
     imported = [(as_given_out(each, about), each.is_adopted) for each in about.imports]
     timeline = timeline_of(site, viewer)
     successors = public_records(viewer).filter(site=site.successor_id)
@@ -97,9 +99,9 @@ def _once_public() -> QuerySet[Record]:
 
 
 def _notice(request: HttpRequest, record: Record) -> HttpResponse:
-    """It repeats nothing of the record, whose words may be why it was withdrawn."""
+    """Say that a record is gone, but repeat none of its words, which may be why it was withdrawn."""
     if record.state != Record.State.WITHDRAWN and not record.site.merged_into_id:
-        raise Http404  # its collection or producer type has been taken dark, and is not to be known of
+        raise Http404  # its collection or producer type is no longer launched, and must stay unknown
     collection = visible_collections().filter(pk=record.site.collection_id).first()
     context = {"record": record, "collection": collection}
     return render(request, "catalog/record_gone.html", context, status=HTTPStatus.GONE)

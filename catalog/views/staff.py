@@ -29,8 +29,9 @@ from core.web.pieces import state_badge
 
 
 def worklist(request: HttpRequest, collection: Collection) -> Listing:
-    """A cataloguer's links to the editor carry the list's filters and order, so that it can go on to the next."""
-    may_edit, query = Ability.CATALOGUE in abilities(request.user, collection), request.GET.urlencode()
+    """Return the list of records. Its links to the editor carry its filters and order, for going on to the next."""
+    may_edit = Ability.CATALOGUE in abilities(request.user, collection)
+    query = request.GET.urlencode()
 
     def link(record: Record) -> str:
         editor = reverse("catalog:edit", args=[record.pk]) + (f"?{query}" if query else "")
@@ -54,9 +55,10 @@ def record_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CATALOGUE if request.method == "POST" else Ability.VIEW, slug)
     listing = worklist(request, collection)
     if request.method == "POST":
-        chosen, action = listing.selected(), request.POST.get("action")
-        if action in ("edit", "withdraw") and chosen.exists():
-            return (_edit_chosen if action == "edit" else _withdraw_chosen)(request, collection, chosen)
+        chosen = listing.selected()
+        step = {"edit": _edit_chosen, "withdraw": _withdraw_chosen}.get(request.POST.get("action", ""))
+        if step and chosen.exists():
+            return step(request, collection, chosen)
         return publish_chosen(request, collection, chosen)
     counts = dict(listing.filters.queryset.values_list("state").annotate(Count("pk")))
     states = [(state, label, counts.get(state, 0)) for state, label in Record.State.choices]
@@ -65,7 +67,7 @@ def record_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 
 def _edit_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> HttpResponse:
-    form = BulkForm(request.POST if "confirmed" in request.POST else None)
+    form = BulkForm(request.POST if CONFIRMED in request.POST else None)
     if _is_as_shown(request, chosen) and form.is_valid():
         with errors_on(form, "text"):
             count = edit_in_bulk(chosen, *form.order(), signed_in(request))
@@ -78,7 +80,7 @@ def _edit_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[
 def _withdraw_chosen(request: HttpRequest, collection: Collection, chosen: QuerySet[Record]) -> HttpResponse:
     published = chosen.filter(state=Record.State.PUBLISHED)
     left_out = _named(_("Left out, since they are not published"), chosen.exclude(state=Record.State.PUBLISHED))
-    form = WithdrawalForm(request.POST if "confirmed" in request.POST else None)
+    form = WithdrawalForm(request.POST if CONFIRMED in request.POST else None)
     if not published.exists():
         messages.error(request, _("Only a published record can be withdrawn, and none of these is."))
     elif _is_as_shown(request, published) and form.is_valid():
@@ -92,7 +94,7 @@ def _withdraw_chosen(request: HttpRequest, collection: Collection, chosen: Query
 def _ask(
     request: HttpRequest, template: str, collection: Collection, chosen: QuerySet[Record], context: dict[str, object]
 ) -> HttpResponse:
-    """A second step, whose form carries the choice of records."""
+    """Show a second step, whose form carries the choice of records."""
     carried = [(name, value) for name in ("action", "everything", "id") for value in request.POST.getlist(name)]
     shown = {
         "collection": collection,

@@ -23,7 +23,8 @@ class Command(ArchiveCommand):
         collection = find_collection(options["collection"])
         kind = Schema(collection).producer_type(options["type"]) if options["type"] else None
         importer = Importer(collection, None, kind, publish=options["publish"])
-        paths, total = [path for given in options["files"] for path in _files_in(given)], 0
+        paths = [path for given in options["files"] for path in _files_in(given)]
+        total = 0
         try:
             for path in paths:
                 with path.open("rb") as file:

@@ -7,7 +7,7 @@ from core.commands import ArchiveCommand, counted
 
 
 class Command(ArchiveCommand):
-    help = "Work out a collection's records afresh, with all that the drill search reads. Cataloguers' edits stay."
+    help = "Rebuild a collection's records and their drill search data. Cataloguers' edits are kept."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_collection_argument(parser)

@@ -191,7 +191,7 @@ def test_across_collections_by_collection_language_subject_and_year(drill, reade
     assert names(across("?language=ger&letter=0").context) == ["7 Wonders"]
     assert options(across("?collection=vote&type=candidate").context)["Party"] == {"Green": 3, "Reform": 2}
     assert "Secret" not in across("?collection=dark").text and "Hidden" not in across("?subject=hidden").text
-    assert [(shelf["collection"].slug, shelf["count"]) for shelf in reader.get("/").context["shelves"]] == [
+    assert [(each["collection"].slug, each["count"]) for each in reader.get("/").context["summaries"]] == [
         ("other", 1),
         ("vote", 5),
     ]
