@@ -17,10 +17,10 @@ demo: $(VENV)/.has-$(EXTRAS)
 
 tools: $(VENV)/.has-test,lint
 
-# The second run repeats some database tests on a throwaway PostgreSQL server: see tests/support/statements.py.
+# The second run repeats the tests marked `both_databases` on a throwaway PostgreSQL server.
 test: tools
 	$(BIN)/pytest -q -n 3 --dist worksteal -m 'not long'
-	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal -m 'not long' --most-statements
+	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal -m 'both_databases and not long'
 
 test-all: tools
 	$(BIN)/pytest -q -n 3 --dist worksteal

@@ -13,7 +13,6 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.cast",
     "tests.support.mailbox",
-    "tests.support.statements",
     "tests.support.web",
 ]
 
@@ -23,8 +22,14 @@ hypothesis_settings.load_profile("seeded")
 ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
 
 
+def uses_database(item):
+    return bool({"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"))
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
+    if ON_POSTGRESQL:
+        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("sqlite_only")]
     items.sort(key=lambda item: item.path.parent.name != "journeys")  # the long ones first, so that none ends alone
 
 

@@ -14,5 +14,5 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField("entrypage", "opening_key", acquisition.models.resources.BytewiseText(default="")),
-        migrations.RunPython(open_at_front_pages, migrations.RunPython.noop),
+        migrations.RunPython(open_at_front_pages, migrations.RunPython.noop, elidable=True),
     ]

@@ -14,14 +14,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from access.models import EntryPage, Permission
 from access.policy import decision, rules
 from access.policy.decision import PUBLIC, Condition, Viewer, closing_rules, none_of, own_rules
-from access.policy.rules import BY_ADDRESS, Rules
+from access.policy.rules import Rules
 from acquisition.models import Capture, Resource
 from collection.models import Site
 from core.db.prepared import Unpacked
 
 Ids = Unpacked | list[int]
 
-_SLOW = (*BY_ADDRESS, Condition.TOO_RECENT, Condition.WITHHELD)
+_BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)
+_SLOW = (*_BY_SPAN, Condition.TOO_RECENT, Condition.WITHHELD)
 # A queryset cannot join on a range. CROSS JOIN makes SQLite take the tables in this order.
 _SPANNED = """
     SELECT DISTINCT capture_id FROM (
@@ -49,15 +50,21 @@ class BulkDecision:
         return _without(self._closed(own_rules(PUBLIC)), PUBLIC).filter(site__in=sites)
 
     def captures_in_doubt(self) -> set[int]:
-        """In any other open capture, every resource is open too."""
-        too_recent = rules.capture_rules(PUBLIC, "capture__", "key", "at")[Condition.TOO_RECENT]
-        recent = Resource.objects.filter(too_recent, capture__site__in=self._under_rolling_embargo)
-        return {*_spanned(Resource), *recent.values_list("capture", flat=True).distinct()}
+        """Return the captures in which a per-URL rule may close something. In any other open one, all is open."""
+        in_doubt = set(_spanned(Resource))
+        for reason, test in rules.per_url_rules(PUBLIC, "capture__", "key", "at").items():
+            if reason in _BY_SPAN:
+                continue
+            closed = Resource.objects.filter(test)  # a rule that has no shortcut here is put to every resource
+            if reason == Condition.TOO_RECENT:
+                closed = closed.filter(capture__site__in=self._under_rolling_embargo)
+            in_doubt.update(closed.values_list("capture", flat=True).distinct())
+        return in_doubt
 
     def _closed(self, own: Rules) -> Ids:
         """The captures that one of the slow rules closes."""
         ids = Capture.objects.values_list("pk", flat=True)
-        spanned = ids.filter(~none_of(own[reason] for reason in BY_ADDRESS), pk__in=self._entered_in_a_span)
+        spanned = ids.filter(~none_of(own[reason] for reason in _BY_SPAN), pk__in=self._entered_in_a_span)
         recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
         marked = [ids.filter(own[reason]) for reason in (Condition.WITHHELD, Condition.ERASED) if reason in own]
         return among(spanned.union(recent, *marked))

@@ -53,7 +53,6 @@ class Condition(TextChoices):
 
 
 Rules = dict[Condition, Q]
-BY_ADDRESS = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)  # those that use spans
 _Policy = Collection.Policy
 _EMBARGO_HOLDERS = ("permission__", "collection__policy_details__")  # from a site
 
@@ -132,8 +131,25 @@ def site_rules(viewer: Viewer, via: str = "") -> Rules:
 
 
 def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
-    """What closes one capture, or one URL in it. `via` leads to the capture; `key` and `at` name the URL's fields."""
+    """Return all that closes one URL in a capture. `via` leads to the capture; `key` and `at` name the URL's fields."""
+    return per_capture_rules(via) | per_url_rules(viewer, via, key, at)
+
+
+def per_capture_rules(via: str) -> Rules:
+    """Return the rules that close a capture as a whole. They are not told of any URL, so they cannot depend on one."""
     capture = _Path(via)
+    return {
+        Condition.UNFINISHED: ~capture(state=Capture.State.FINISHED),
+        Condition.TEST: capture(is_test=True),
+        Condition.WITHHELD: capture(withheld=True),
+    }
+
+
+def per_url_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
+    """Return the rules that can close one URL of an open capture.
+
+    Whatever hands out several URLs at once, such as a WARC file or a thumbnail, checks every rule that is listed here.
+    """
     age = DaysBetween(Value(start_of(today())), F(at))
     holders = [f"{via}site__{holder}" for holder in _EMBARGO_HOLDERS]
     closing = spans_over(OuterRef(key), OuterRef(at)).filter(level__lt=viewer.level)
@@ -143,9 +159,6 @@ def capture_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
     of_other_sites = closing.exclude(site=OuterRef(f"{via}site"))
     is_running = Q(embargo_until__gt=today()) | Q(embargo_days__gt=DaysBetween(Value(start_of(today())), OuterRef(at)))
     return {
-        Condition.UNFINISHED: ~capture(state=Capture.State.FINISHED),
-        Condition.TEST: capture(is_test=True),
-        Condition.WITHHELD: capture(withheld=True),
         Condition.TOO_RECENT: Q(
             *(_binds(viewer, holder) & _Path(holder)(embargo_days__gt=age) for holder in holders), _connector=Q.OR
         ),

@@ -81,9 +81,8 @@ def _reduced(picture: bytes) -> bytes | None:
 def _pictured(viewer: Viewer) -> QuerySet[Capture]:
     """A takedown of one image on a page closes the page's thumbnail too."""
     captures = visible_captures(viewer).filter(thumbnail__image__isnull=False)
-    own = rules.capture_rules(viewer, "resource__capture__", "resource__key", "resource__at")
-    by_address = Q(*(own[reason] for reason in rules.BY_ADDRESS), _connector=Q.OR)
-    closed = ThumbnailPart.objects.filter(by_address, thumbnail=OuterRef("pk"))
+    per_url = rules.per_url_rules(viewer, "resource__capture__", "resource__key", "resource__at")
+    closed = ThumbnailPart.objects.filter(Q(*per_url.values(), _connector=Q.OR), thumbnail=OuterRef("pk"))
     as_staff = Q(site__collection__in=viewer.staff_of) if viewer.staff_of else Q()
     return captures.filter(as_staff | Q(~Exists(closed)))
 

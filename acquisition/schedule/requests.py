@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -15,6 +15,7 @@ from collection.models import Bucket, Site
 from collection.profiles import Profile
 from collection.timeline import Actor, note
 from core.batches import batches
+from core.db.inserts import insert_for_each
 
 Standing = CrawlRequest.Standing
 
@@ -92,21 +93,7 @@ def mark_stopped(
 def start_like(pattern: CrawlRequest, site_ids: Iterable[int]) -> list[int]:
     """Store a copy of an unsaved request for each site that lacks one, and return those sites' ids.
 
-    It leaves the timeline to the caller. The database makes the copies: building 100,000 model instances would take
-    a third of the time allowed for importing 50,000 sites.
+    It leaves the timeline to the caller.
     """
     pattern.started_at = pattern.started_at or timezone.now()
-    fields = [field for field in CrawlRequest._meta.concrete_fields if field.name not in ("id", "site")]
-    values = [field.get_db_prep_save(field.pre_save(pattern, True), connection) for field in fields]
-    columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
-    started = []
-    with connection.cursor() as cursor:
-        for batch in batches(site_ids):
-            cursor.execute(
-                f"INSERT INTO {CrawlRequest._meta.db_table} (site_id, {columns}) "
-                f"SELECT id{', %s' * len(values)} FROM {Site._meta.db_table} "
-                f"WHERE id IN ({', '.join(['%s'] * len(batch))}) ORDER BY id ON CONFLICT DO NOTHING RETURNING site_id",
-                [*values, *batch],
-            )
-            started += [site_id for (site_id,) in cursor.fetchall()]
-    return started
+    return insert_for_each(pattern, "site", site_ids)

@@ -4,6 +4,7 @@ import fcntl
 import gc
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import django
@@ -12,12 +13,15 @@ from django.conf import settings
 from django.core.management import CommandError, call_command, execute_from_command_line
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import OperationalError, connection, transaction
+from django.db.migrations import RunPython, RunSQL, SeparateDatabaseAndState
+from django.db.migrations.state import ProjectState
 
 from archive_site import environment, stores
 from archive_site.runtime.supervisor import SUPERVISED
 
 _NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
 _NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate", "restore"}
+_NO_DATA_TO_ADD = {"auth", "axes", "contenttypes", "sessions"}  # libraries, whose data migrations convert old rows
 
 
 def start_django(*, with_data: bool = True) -> None:
@@ -69,15 +73,33 @@ def bring_database_up_to_date() -> None:
 
 
 def _create_tables(executor: Any) -> None:
-    """Straight from the models. Migrating gives the same tables, as a test shows, but takes fifteen times as long."""
+    """Make a new archive's tables straight from the models, and then run the data migrations.
+
+    Migrating gives the same tables, as a test shows, but takes fifteen times as long.
+    """
     with connection.constraint_checks_disabled(), transaction.atomic():
         with connection.schema_editor() as editor:
             for model in apps.get_models():
                 if model._meta.can_migrate(connection):
                     editor.create_model(model)
+        state = ProjectState.from_apps(apps)
+        for migration, _backwards in executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if migration.app_label not in _NO_DATA_TO_ADD:
+                for operation in _data_operations(migration.operations):
+                    with connection.schema_editor() as editor:
+                        operation.database_forwards(migration.app_label, editor, state, state)
         for app, name in executor.loader.graph.nodes:
             executor.recorder.record_applied(app, name)
         emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
+
+
+def _data_operations(operations: list[Any]) -> Iterator[Any]:
+    """Yield those that run code or SQL. One that only converts old rows is marked `elidable`, and is left out."""
+    for operation in operations:
+        if isinstance(operation, SeparateDatabaseAndState):
+            yield from _data_operations(operation.database_operations)
+        elif isinstance(operation, RunPython | RunSQL) and not operation.elidable:
+            yield operation
 
 
 DEMO_FOLDER = "gleanery-demo"

@@ -15,6 +15,7 @@ from django.db.models.lookups import GreaterThan
 from catalog.models import Words
 from core.batches import batches
 from core.db.id_lists import among, ids_of, numbers
+from core.db.sqlite_log import empty_log
 
 if TYPE_CHECKING:
     import numpy as np
@@ -122,10 +123,9 @@ def compact() -> None:
                     )
                     if connection.connection.total_changes - before < 2:  # FTS5's way to say that nothing was left
                         break
-        if not connection.in_atomic_block:
-            cursor.execute(
-                "PRAGMA wal_checkpoint(TRUNCATE)" if connection.vendor == "sqlite" else "VACUUM catalog_words"
-            )
+        elif not connection.in_atomic_block:
+            cursor.execute("VACUUM catalog_words")
+    empty_log()  # an erasure tries again until this succeeds
 
 
 def _merge_steps() -> Iterator[int]:

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from access.models import Span
-from access.policy.decision import PUBLIC, resource_rules
-from access.policy.rules import BY_ADDRESS
+from access.policy.decision import PUBLIC
+from access.policy.rules import Condition, per_url_rules
 from acquisition.content import may_be_rendered
 from acquisition.models import Capture, Resource
 from core.batches import batches
@@ -47,8 +47,9 @@ def quoting_within(spans: QuerySet[Span]) -> set[int]:
 
 
 def _holding_closed(resources: QuerySet[Resource]) -> set[int]:
-    rules = resource_rules(PUBLIC)
-    is_closed = Q(*(rules[reason] for reason in BY_ADDRESS), _connector=Q.OR)
+    rules = per_url_rules(PUBLIC, "capture__", "key", "at")
+    del rules[Condition.TOO_RECENT]  # which closes the page too, and is checked at each search
+    is_closed = Q(*rules.values(), _connector=Q.OR)
     is_wordless = Q(*(Q(mime__contains=part) for part in _WORDLESS), _connector=Q.OR)
     closed = resources.filter(is_closed, ~is_wordless | Q(mime__contains="svg"))
     return set(closed.values_list("capture", flat=True).distinct())

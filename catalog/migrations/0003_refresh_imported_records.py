@@ -11,4 +11,4 @@ def refresh_imported(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [("catalog", "0002_amendments_and_waiting_imports")]
 
-    operations = [migrations.RunPython(refresh_imported, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(refresh_imported, migrations.RunPython.noop, elidable=True)]

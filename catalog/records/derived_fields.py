@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -18,6 +17,7 @@ from catalog.records.headings import shown
 from catalog.records.pattern_rendering import Constructor, Facts
 from collection.models import Collection, Field, ProducerType, Site
 from collection.schema.values import values_of
+from core.db.inserts import update
 from core.text import folded
 
 _COMPOSED = (*Record.DESCRIPTIVE, "other_languages", "sort_name", "sort_title", "keywords", "facts", "updated_at")
@@ -125,19 +125,8 @@ def locked(records: QuerySet[Record]) -> list[Record]:
 
 
 def store(records: Sequence[Record], also: Iterable[str]) -> None:
-    """Save what was composed, and the fields `also`. `bulk_update` takes ten times as long to write its SQL."""
-    if not records:
-        return
-    connection = connections[DEFAULT_DB_ALIAS]  # itself: its proxy is slow to ask once for each value
-    names, quote = {*_COMPOSED, *also}, connection.ops.quote_name
-    fields = [field for field in Record._meta.concrete_fields if field.name in names]
-    columns = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
-    rows = [
-        [*(field.get_db_prep_save(getattr(record, field.attname), connection) for field in fields), record.pk]
-        for record in records
-    ]
-    with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE {quote(Record._meta.db_table)} SET {columns} WHERE id = %s", rows)
+    """Save what was composed, and the fields `also`."""
+    update(records, {*_COMPOSED, *also})
 
 
 def _usable(words: str) -> str:

@@ -1,13 +1,12 @@
 from dataclasses import replace
 from typing import Any
 
-from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from collection.api.base import curated_by_caller
-from collection.forms.profiles import MAX_RULES
 from collection.models import Collection, ListedRule
 from collection.profiles import Profile
+from collection.profiles.validation import LIMITS, MAX_REASON_LENGTH, MAX_RULES, validated
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES, Rule
 
@@ -28,17 +27,20 @@ class ProfileSerializer(serializers.Serializer):
     """A whole profile. A limit that is null, or left out, is the crawler's default."""
 
     scope = serializers.ChoiceField(SCOPES, required=False)
-    depth = serializers.IntegerField(min_value=0, max_value=1000, required=False, allow_null=True)
+    depth = serializers.IntegerField(required=False, allow_null=True, **LIMITS["depth"])
     linked_pages = serializers.BooleanField(required=False)
-    rules = serializers.ListField(child=ProfileRuleSerializer(), max_length=MAX_RULES, required=False)
+    rules = serializers.ListField(child=ProfileRuleSerializer(), max_length=6 * MAX_RULES, required=False)
     robots = serializers.ChoiceField(ROBOTS_MODES, required=False)
     robots_reason = serializers.CharField(
-        max_length=500, required=False, allow_blank=True, help_text="Empty unless the caller may curate the collection."
+        max_length=MAX_REASON_LENGTH,
+        required=False,
+        allow_blank=True,
+        help_text="Empty unless the caller may curate the collection.",
     )
-    max_urls = serializers.IntegerField(min_value=1, max_value=100_000_000, required=False, allow_null=True)
-    max_bytes = serializers.IntegerField(min_value=1, max_value=10**14, required=False, allow_null=True)
-    max_hours = serializers.FloatField(min_value=0.01, max_value=720, required=False, allow_null=True)
-    delay = serializers.FloatField(min_value=0, max_value=600, required=False, allow_null=True)
+    max_urls = serializers.IntegerField(required=False, allow_null=True, **LIMITS["max_urls"])
+    max_bytes = serializers.IntegerField(required=False, allow_null=True, **LIMITS["max_bytes"])
+    max_hours = serializers.FloatField(required=False, allow_null=True, **LIMITS["max_hours"])
+    delay = serializers.FloatField(required=False, allow_null=True, **LIMITS["delay"])
     engine = serializers.ChoiceField(ENGINES, required=False)
 
     def get_attribute(self, instance: Any) -> Any:
@@ -53,9 +55,7 @@ class ProfileSerializer(serializers.Serializer):
         return super().to_internal_value(data)
 
     def validate(self, attrs: dict[str, Any]) -> Profile:
-        if attrs.get("robots") == "ignore" and not attrs.get("robots_reason"):
-            raise serializers.ValidationError({"robots_reason": _("Give the reason for ignoring robots.txt.")})
-        return Profile(**attrs)
+        return validated(Profile(**attrs))
 
 
 def _collection_id(owner: Any) -> int:

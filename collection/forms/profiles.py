@@ -11,11 +11,12 @@ from django.utils.translation import gettext_lazy as _
 
 from collection.profiles import SHORTCUTS, Profile, shortcut_of
 from collection.profiles.descriptions import describe
+from collection.profiles.validation import LIMITS, MAX_REASON_LENGTH, validated
+from core.web.form_errors import errors_on
 from crawler.browser.chromium import absence
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import Rule, Settings
 
-MAX_RULES = 500  # of one kind
 MEGABYTE = 1024 * 1024  # as the pages count sizes
 USUAL, CUSTOM = "", "custom"
 
@@ -52,8 +53,6 @@ class RulesField(forms.CharField):
         text = super().clean(value)
         lines = text.replace(",", " ").replace(";", " ").split() if self.kind == "host" else text.splitlines()
         lines = list(dict.fromkeys(filter(str.strip, lines)))
-        if len(lines) > MAX_RULES:
-            raise ValidationError(_("Give at most %d. One pattern can stand for many addresses.") % MAX_RULES)
         try:
             return [make_rule(self.action, self.kind, line) for line in lines]
         except BadRuleError as error:
@@ -74,8 +73,7 @@ class ProfileForm(forms.Form):
     scope = forms.ChoiceField(label=_("The object"), choices=SCOPES, required=False, widget=forms.RadioSelect)
     depth = forms.IntegerField(
         label=_("Depth"),
-        min_value=0,
-        max_value=1000,
+        **LIMITS["depth"],
         required=False,
         help_text=format_lazy(_("How many links to follow from the first page. Empty means {}."), Settings.max_hops),
     )
@@ -98,31 +96,32 @@ class ProfileForm(forms.Form):
     robots = forms.ChoiceField(label="robots.txt", choices=ROBOTS, required=False, widget=forms.RadioSelect)
     robots_reason = forms.CharField(
         label=_("Reason for ignoring robots.txt"),
-        max_length=500,
+        max_length=MAX_REASON_LENGTH,
         required=False,
         help_text=_("Such as the owner's permission. It is recorded with each capture."),
     )
     max_urls = forms.IntegerField(
         label=_("Most URLs"),
-        min_value=1,
-        max_value=100_000_000,
+        **LIMITS["max_urls"],
         required=False,
         help_text=format_lazy(_("Empty means {:,}."), Settings.max_urls),
     )
     max_megabytes = forms.FloatField(
-        label=_("Most megabytes"), min_value=0.01, max_value=1e8, required=False, help_text=_("Empty means no limit.")
+        label=_("Most megabytes"),
+        min_value=0.01,
+        max_value=LIMITS["max_bytes"]["max_value"] // MEGABYTE,
+        required=False,
+        help_text=_("Empty means no limit."),
     )
     max_hours = forms.FloatField(
         label=_("Most hours"),
-        min_value=0.01,
-        max_value=720,
+        **LIMITS["max_hours"],
         required=False,
         help_text=format_lazy(_("Empty means {:g}."), Settings.max_seconds / 3600),
     )
     delay = forms.FloatField(
         label=_("Fixed pause, in seconds"),
-        min_value=0,
-        max_value=600,
+        **LIMITS["delay"],
         required=False,
         help_text=_("Empty means 1, or more on a slow host."),
     )
@@ -171,8 +170,9 @@ class ProfileForm(forms.Form):
         return self.values_of(profile)
 
     def clean(self) -> None:
-        if self.cleaned_data.get("robots") == "ignore" and self.cleaned_data.get("robots_reason") == "":
-            self.add_error("robots_reason", _("Give the reason for ignoring robots.txt."))
+        if not self.errors and (profile := self.profile()):
+            with errors_on(self, otherwise="shortcut"):
+                validated(profile)
 
     def profile(self) -> Profile | None:
         """For a valid form. None means the default, and is given only by a form that has one."""

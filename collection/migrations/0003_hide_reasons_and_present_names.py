@@ -25,6 +25,6 @@ class Migration(migrations.Migration):
     dependencies = [("collections", "0002_private_text_and_held_contacts")]
 
     operations = [
-        migrations.RunPython(hide_reasons, migrations.RunPython.noop),
-        migrations.RunPython(forget_present_names, migrations.RunPython.noop),
+        migrations.RunPython(hide_reasons, migrations.RunPython.noop, elidable=True),
+        migrations.RunPython(forget_present_names, migrations.RunPython.noop, elidable=True),
     ]

@@ -1,18 +1,16 @@
 """How lists say how often and how much to capture: in our words, and in Archive-It's."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
-from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from collection.buckets import ONCE, STANDARD
-from collection.forms.profiles import MAX_RULES, ProfileForm
 from collection.models import Bucket, Collection
 from collection.profiles import SHORTCUTS, Profile
+from collection.profiles.validation import validated
 from collection.schema.values import name_key
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import SCOPES
@@ -76,19 +74,13 @@ def details_text(profile: Profile) -> str:
 
 
 def profile_in(text: str) -> Profile:
-    """From `details_text`. A person may have edited it, so it is held to the limits of the profile form."""
+    """Read what `details_text` wrote, and validate it, since a person may have edited it."""
     try:
         given = dict(json.loads(text))
         rules = [make_rule(rule["action"], rule["kind"], rule["value"]) for rule in given.pop("rules", [])]
-        fields = ProfileForm.base_fields | {"max_bytes": forms.IntegerField(min_value=1, max_value=2**60)}
-        profile = replace(Profile(rules=rules), **{name: fields[name].clean(value) for name, value in given.items()})
+        return validated(Profile(rules=rules, **given))
     except (BadRuleError, ValidationError) as error:
         cause = " ".join(getattr(error, "messages", [str(error)]))
         raise ValidationError(_("The profile's details are wrong: %s") % cause) from None
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
         raise ValidationError(_("The profile's details cannot be read. Copy them from an export.")) from None
-    if len(rules) > 6 * MAX_RULES or not (profile.scope and profile.robots):
-        raise ValidationError(_("The profile's details cannot be read. Copy them from an export."))
-    if profile.robots == "ignore" and not profile.robots_reason:
-        raise ValidationError(_("The profile ignores robots.txt, but gives no reason."))
-    return profile

@@ -1,9 +1,10 @@
-"""Storing many new rows. `bulk_create` spends most of its time preparing values that need no preparing."""
+"""Writing many rows quickly. Django's bulk methods spend most of their time preparing values and building SQL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence, Sized
 from itertools import chain
 from typing import Any
 
+from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
 from core.batches import BATCH, batches
@@ -34,6 +35,65 @@ def insert_rows(pattern: models.Model, names: Sequence[str], rows: Sequence[Sequ
     return _insert(pattern, fields, zip(*columns, strict=True))
 
 
+def insert_for_each(pattern: models.Model, name: str, ids: Iterable[int]) -> list[int]:
+    """Store a copy of an unsaved object for each of these values of the foreign key `name`, skipping any conflict.
+
+    Return the values that got a copy. The database makes the copies, so no instances are built.
+    """
+    key: Any = pattern._meta.get_field(name)
+    fields = [field for field in _fields_of(pattern) if field is not key]
+    values = [field.get_db_prep_save(field.pre_save(pattern, True), connection) for field in fields]
+    stored = []
+    with connection.cursor() as cursor:
+        for batch in batches(ids):
+            cursor.execute(
+                f"INSERT INTO {pattern._meta.db_table} ({key.column}, {', '.join(map(_column, fields))}) "
+                f"SELECT id{', %s' * len(values)} FROM {key.related_model._meta.db_table} "
+                f"WHERE id IN ({_marks(batch)}) ORDER BY id ON CONFLICT DO NOTHING RETURNING {key.column}",
+                [*values, *batch],
+            )
+            stored += [pk for (pk,) in cursor.fetchall()]
+    return stored
+
+
+def update(objects: Sequence[models.Model], names: Container[str]) -> None:
+    """Like `bulk_update`, which takes ten times as long to write its SQL."""
+    if not objects:
+        return
+    meta = objects[0]._meta
+    fields = [field for field in meta.concrete_fields if field.name in names]
+    columns = [_prepared(field, [getattr(one, field.attname) for one in objects]) for field in fields]
+    rows = list(zip(*columns, [one.pk for one in objects], strict=True))
+    changes = ", ".join(f"{_column(field)} = %s" for field in fields)
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {meta.db_table} SET {changes} WHERE {_column(meta.pk)} = %s", rows)
+
+
+def reset_sequence(model: type[models.Model]) -> None:
+    """Make the next id follow the highest that is stored, after a row was given its id by hand."""
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), [model]):
+            cursor.execute(statement)
+
+
+def skip_ids(model: type[models.Model], up_to: int) -> None:
+    """Keep SQLite from giving a new row any id up to this one."""
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        last = max(up_to, cursor.fetchone()[0] or 0)
+        cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+        cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last])
+
+
+def _column(field: models.Field) -> str:
+    return connection.ops.quote_name(str(field.column))
+
+
+def _marks(values: Sized) -> str:
+    return ", ".join(["%s"] * len(values))
+
+
 def _fields_of(model: models.Model) -> list[models.Field]:
     return [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
 
@@ -50,12 +110,10 @@ def _prepared(field: models.Field, values: Sequence[Any]) -> Sequence[Any]:
 
 
 def _insert(model: models.Model, fields: list[models.Field], rows: Iterable[Sequence[Any]]) -> list[int]:
-    quote, ids = connection.ops.quote_name, []
-    names, marks = ", ".join(quote(str(field.column)) for field in fields), f"({', '.join(['%s'] * len(fields))})"
-    start, end = (
-        f"INSERT INTO {quote(model._meta.db_table)} ({names})",
-        f"RETURNING {quote(str(model._meta.pk.column))}",
-    )
+    start = f"INSERT INTO {model._meta.db_table} ({', '.join(map(_column, fields))})"
+    end = f"RETURNING {_column(model._meta.pk)}"
+    marks = f"({_marks(fields)})"
+    ids = []
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         for batch in batches(rows, BATCH // len(fields) if connection.vendor == "sqlite" else BATCH):
             cursor.execute(f"{start} VALUES {', '.join([marks] * len(batch))} {end}", list(chain(*batch)))

@@ -43,6 +43,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.RunPython(part_embargoes),
-        migrations.RunPython(note_waiting_replies),
+        migrations.RunPython(part_embargoes, elidable=True),
+        migrations.RunPython(note_waiting_replies, elidable=True),
     ]

@@ -6,18 +6,18 @@ one message's fate unknown, but cannot repeat it.
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import timedelta
 from functools import cache
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.models import Collection, Contact, Site
+from core.db.sqlite_log import durable_commits
 from notification.models import ASKING, Attempt, MailLink, Notice, Round
 from notification.outgoing import delivery_status, refusals
 from notification.outgoing.letters import ABOUT_ROBOTS, Writer
@@ -43,7 +43,7 @@ def send_due() -> bool:
 
 def _send_some() -> bool:
     writer = cache(lambda pk: Writer(Collection.objects.get(pk=pk)))
-    with closing(MailClient()) as courier, _durably():
+    with closing(MailClient()) as courier, durable_commits():
         try:
             courier.open()
         except (OSError, ValueError) as error:
@@ -64,20 +64,6 @@ def _send_some() -> bool:
                 MailLink.report(MailLink.SMTP)
                 has_worked = True
     return True
-
-
-@contextmanager
-def _durably() -> Iterator[None]:
-    """As we usually run it, SQLite may forget its last commits in a power cut, and with them what was sent."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA synchronous=FULL")
-        try:
-            yield
-        finally:
-            cursor.execute("PRAGMA synchronous=NORMAL")
 
 
 def _due() -> QuerySet[Notice]:

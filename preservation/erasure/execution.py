@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from acquisition.models import BorrowedPayload, Capture, WarcFile
+from core.db.sqlite_log import empty_log
 from core.locks import alone, locked
 from preservation.erasure.index_removal import hide
 from preservation.erasure.ledger import write_orders
-from preservation.erasure.leftovers import clear_database_copies, empty_database_log
+from preservation.erasure.leftovers import clear_database_copies
 from preservation.erasure.replacement import causes_of, replace_file
 from preservation.erasure.unindexed import Search
 from preservation.erasure.unknown_files import ask_for_searches, search_stores
@@ -98,7 +99,7 @@ def note_finished() -> None:
         with locked("hiding"):  # a capture that ended just as the order was given may have slipped past both
             if not erasure.lifted_at and hide(erasure):
                 continue
-        if not empty_database_log():
+        if not empty_log():
             problem = _("The database's log still holds erased text, because another process is reading from it.")
             done.filter(pk=erasure.pk).update(problem=problem)
             continue

@@ -10,10 +10,10 @@ from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils.translation import gettext as _
 
+from core.db.inserts import reset_sequence
 from core.web.pieces import person
 from preservation.models import Erasure, StoredFile
 from preservation.stores.copies import mend
@@ -131,9 +131,7 @@ def _take_up(erasure: Erasure, order: dict[str, Any]) -> None:
         erasure.ordered_by = _account(order.get("orderer"))
         erasure.lifted_by = _account(order.get("lifter"))
         erasure.save(force_insert=True)
-        with connection.cursor() as cursor:
-            for statement in connection.ops.sequence_reset_sql(no_style(), [Erasure]):
-                cursor.execute(statement)
+        reset_sequence(Erasure)
     elif erasure.lifted_at:
         same.filter(lifted_at=None).update(lifted_at=erasure.lifted_at, lifted_by=_account(order.get("lifter")))
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
 from django.db.models import Q
 from zlib_ng import gzip_ng, zlib_ng
 
@@ -69,16 +68,6 @@ def _has_member(original: StoredFile, warc: WarcFile) -> bool:
             return any(sha256_of(package.open(member)) == warc.sha256 for member in alike)
     except (zipfile.BadZipFile, FileNotFoundError):
         return False
-
-
-def empty_database_log() -> bool:
-    """Empty SQLite's write-ahead log, which holds deleted rows. Return False if a reader is still using it."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return True
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        is_busy = cursor.fetchone()[0]
-    return not is_busy
 
 
 def clear_database_copies(erasure: Erasure) -> int:

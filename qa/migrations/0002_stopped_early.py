@@ -72,5 +72,5 @@ class Migration(migrations.Migration):
                 max_length=20,
             ),
         ),
-        migrations.RunPython(check_again, migrations.RunPython.noop),
+        migrations.RunPython(check_again, migrations.RunPython.noop, elidable=True),
     ]

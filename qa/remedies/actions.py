@@ -19,6 +19,7 @@ from collection.models import Seed, Site
 from collection.profiles import SHORTCUTS, Profile
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.descriptions import describe
+from collection.profiles.validation import LIMITS, validated
 from collection.record_settings import set_active_site_unlinked
 from collection.sites import edits, seeds, states
 from collection.sites.seed_keys import clean_seed, seed_key
@@ -95,7 +96,8 @@ def raise_limit(capture: Capture, actor: Actor) -> str:
     limit = LIMIT_FACTOR * getattr(Settings.from_json(capture.crawl_settings), finding.subject)
     name, limit = ("max_hours", limit / 3600) if finding.subject == "max_seconds" else (finding.subject, limit)
     profile = profile_of(capture.site)
-    return _set_profile(capture.site, replace(profile, **{name: max(limit, getattr(profile, name) or 0)}), actor)
+    limit = min(max(limit, getattr(profile, name) or 0), LIMITS[name]["max_value"])
+    return _set_profile(capture.site, validated(replace(profile, **{name: limit})), actor)
 
 
 def exclude_host(capture: Capture, actor: Actor, host: str) -> str:

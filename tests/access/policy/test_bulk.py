@@ -1,11 +1,14 @@
 import pytest
+from django.db.models import Q
 from django.utils import timezone
 
+from access.policy import rules
 from access.policy.bulk import BulkDecision
 from access.policy.decision import PUBLIC, Condition, condition_of, none_of, visible_captures, visible_resources
 from access.policy.permissions import set_embargo
 from acquisition.models import Capture
 from collection.models import Site
+from preservation.wasapi.files import offered_files
 from tests.access.scene import days_ago
 from tests.support.content_routes import URL
 from tests.support.stored import stored_capture
@@ -53,3 +56,19 @@ def test_an_open_capture_with_a_closed_part_is_in_doubt(scene, closed_by):
     assert mixed in BulkDecision().open_captures()
     in_its_span = {scene.capture.pk} if closed_by == "embargo elsewhere" else set()
     assert BulkDecision().captures_in_doubt() == {mixed.pk} | in_its_span
+
+
+def test_a_new_per_url_rule_reaches_wasapi_by_being_listed(scene, monkeypatch):
+    mixed = stored_capture(scene.site, {URL: "Front", URL + "secret": "Closed"})
+    partner = scene.cast.user("partner")
+    assert offered_files(partner).count() == 2
+    listed = rules.per_url_rules
+
+    def with_one_more(viewer, via, key, at):
+        return listed(viewer, via, key, at) | {Condition.ERASED: Q(**{f"{key}__endswith": "/secret"})}
+
+    monkeypatch.setattr(rules, "per_url_rules", with_one_more)
+    other_day = days_ago(-9999)
+    monkeypatch.setattr(rules, "today", lambda: other_day)  # the decision is kept for a day
+    assert BulkDecision().captures_in_doubt() == {mixed.pk}
+    assert [file.capture for file in offered_files(partner)] == [scene.capture]
