@@ -1,41 +1,40 @@
 from celery import shared_task
 
-from acquisition.captures import deletion
+from acquisition.captures import deletion, trial_captures
 from acquisition.index import indexer
 from acquisition.patches.indexer import index_waiting
 from acquisition.worker import claims, dispatcher
+from core.jobs import periodic
 
 
 @shared_task
 def wake_dispatcher() -> None:
-    """A capture outlives any message, so the worker's dispatcher runs it. This only saves it a second's wait."""
+    """Save the dispatcher a second's wait. It runs the captures, because they outlive any message."""
     dispatcher.wake.set()
 
 
-@shared_task
+@periodic(seconds=30)
 def index_captures() -> None:
     indexer.index_waiting()
 
 
-@shared_task
+@periodic(seconds=30)
 def take_back_captures() -> None:
-    """Crawl workers do this too. Here it is done even when none of them is left."""
+    """Take captures back from dead workers. Crawl workers do this too, but none of them may be left."""
     if claims.take_back_lapsed():
-        indexer.index_waiting()
+        index_captures()
 
 
-@shared_task
+@periodic(seconds=3600)
 def discard_forgotten_tests() -> None:
-    from acquisition.captures import trial_captures  # which queues tasks of this module
-
     trial_captures.discard_forgotten_tests()
 
 
-@shared_task
+@periodic(seconds=30)
 def index_patches() -> None:
     index_waiting()
 
 
-@shared_task
+@periodic(seconds=3600)
 def purge_deleted_captures() -> None:
     deletion.purge_expired()

@@ -1,1 +1,1 @@
-"""Wiring: settings, root URLs, the Celery app, middleware and the `gleanery` command."""
+"""The project: settings, root URLs, the Celery app, middleware and the `gleanery` command."""

@@ -1,10 +1,5 @@
 """The settings of the API and of its OpenAPI description."""
 
-import appraisal.wiring
-import catalog.wiring
-import notification.wiring
-import preservation.wiring
-import qa.wiring
 from crawler import VERSION
 
 REST_FRAMEWORK = {
@@ -53,10 +48,24 @@ SPECTACULAR_SETTINGS = {
         "RuleKind": "collection.models.ListedRule.Kind",
         "WarcImportState": "acquisition.models.WarcImport.State",
         "SiteState": "collection.models.Site.State",
-        **appraisal.wiring.ENUM_NAMES,
-        **catalog.wiring.ENUM_NAMES,
-        **notification.wiring.ENUM_NAMES,
-        **preservation.wiring.ENUM_NAMES,
-        **qa.wiring.ENUM_NAMES,
+        "DecisionState": "appraisal.models.SuggestionDecision.State",
+        "ExplorationState": "appraisal.models.Exploration.State",
+        "SourceState": "appraisal.models.Source.State",
+        "LiveVerdict": "appraisal.models.LiveCheck.Verdict",
+        "SampleStrata": "appraisal.models.ResourceSample.Strata",
+        "RecordState": "catalog.models.Record.State",
+        "TextKind": "catalog.models.Text.Kind",
+        "FoundContactState": "notification.models.FoundContact.State",
+        "IncomingKind": "notification.models.Incoming.Kind",
+        "IncomingState": "notification.models.Incoming.State",
+        "LetterKind": "notification.models.LetterKind",
+        "NoticeOutcome": "notification.responses.outcomes.Outcome",
+        "NoticeState": "notification.models.Notice.State",
+        "RoundState": "notification.models.Round.State",
+        "CopyState": "preservation.models.Copy.State",
+        "FileEventKind": "preservation.models.FileEvent.Kind",
+        "PackageFormat": "preservation.models.packages.Package.Format",
+        "PackageState": "preservation.models.packages.Package.State",
+        "StoredFileKind": "preservation.models.StoredFile.Kind",
     },
 }

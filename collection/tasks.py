@@ -1,14 +1,13 @@
-from celery import shared_task
-
 from collection.seedlists import uploads
 from collection.sites import seeds
+from core.jobs import periodic
 
 
-@shared_task
+@periodic(seconds=600)
 def follow_seed_dates() -> None:
     seeds.follow_dates()
 
 
-@shared_task
+@periodic(seconds=3600)
 def discard_old_lists() -> None:
     uploads.discard_old()

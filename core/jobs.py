@@ -1,15 +1,55 @@
-"""Telling a worker that there is work. The database is the truth, so a message that is lost does no harm."""
+"""Background jobs. The database is the truth, so a message that is lost or repeated does no harm."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
-from django.db import transaction
+from celery import Task, shared_task
+from django.db import connection, transaction
 from kombu.exceptions import OperationalError
 
+from core.locks import alone
+
+# How long a job may keep one of Celery's threads. Short jobs thus take turns, and need few database connections.
+SHORT_JOB_SECONDS = 0.5
+
 log = logging.getLogger(__name__)
+schedule: dict[str, dict[str, Any]] = {}  # for Celery beat
+stopping = threading.Event()  # set when the worker is told to stop
+
+
+def periodic(seconds: int, **options: bool) -> Callable[[Callable[..., None]], Task]:
+    """Make a function a `job` that the scheduler also queues every `seconds`."""
+
+    def decorate(function: Callable[..., None]) -> Task:
+        name = f"{function.__module__}.{function.__name__}"
+        schedule[name] = {"task": name, "schedule": seconds, "options": {"expires": seconds}}
+        return job(function, **options)
+
+    return decorate
+
+
+def job(function: Callable[..., None], *, exclusive: bool = False, delays_stop: bool = True) -> Task:
+    """Make a function a Celery task that runs once at a time in each worker, in a thread of its own.
+
+    If it is asked for while it runs, it runs once more afterwards. Called directly, it uses the caller's thread.
+    An `exclusive` job is skipped while another process runs it. `stop_jobs` waits for those with `delays_stop`.
+    """
+    runner = _Runner(function, exclusive, delays_stop)
+
+    @shared_task(name=runner.name, bind=True)
+    def task(self: Task, *args: Any) -> None:
+        if not runner.request(args):
+            return
+        if self.request.called_directly:
+            runner.run()
+        else:
+            runner.start()
+
+    return task
 
 
 def enqueue_on_commit(task: Any, *args: Any) -> None:
@@ -19,30 +59,80 @@ def enqueue_on_commit(task: Any, *args: Any) -> None:
         try:
             task.delay(*args)
         except (OperationalError, OSError) as error:
-            log.warning("The broker cannot be reached (%s). A sweep will find the work.", error)
+            log.warning("The broker cannot be reached (%s). A periodic job will find the work.", error)
 
     transaction.on_commit(send)
 
 
-class Runs:
-    """One run at a time in a process, since more threads would only wait for each other's writes."""
+def repeat(step: Callable[[], bool]) -> None:
+    """Call `step` until it returns False or the worker is told to stop."""
+    while not stopping.is_set() and step():
+        pass
 
-    def __init__(self) -> None:
-        self._running, self._asked = threading.Lock(), threading.Event()
-        self._began = float("-inf")
 
-    def run(self, step: Callable[[], bool], spacing: float = 0) -> None:
-        """Call `step` while it says that there is more. If another thread is at it, leave it to that one.
+def stop_jobs(seconds: float) -> None:
+    """Give running jobs some time to end. The leases of those that do not will expire."""
+    stopping.set()
+    deadline = time.monotonic() + seconds
+    for thread in threading.enumerate():
+        if isinstance(thread, _AwaitedThread):
+            thread.join(max(0, deadline - time.monotonic()))
 
-        A run waits until `spacing` seconds after the last began, so that what comes one by one goes together.
-        """
-        self._asked.set()
-        while self._asked.is_set() and self._running.acquire(blocking=False):
-            try:
-                time.sleep(max(0, self._began + spacing - time.monotonic()))
-                self._asked.clear()
-                self._began = time.monotonic()
-                while not self._asked.is_set() and step():
-                    pass
-            finally:
-                self._running.release()
+
+class _AwaitedThread(threading.Thread):
+    """A thread that `stop_jobs` waits for."""
+
+
+class _Runner:
+    """One job's requests in this process."""
+
+    def __init__(self, function: Callable[..., None], exclusive: bool, delays_stop: bool) -> None:
+        self.name = f"{function.__module__}.{function.__name__}"
+        self._function = function
+        self._exclusive = exclusive
+        self._thread_class = _AwaitedThread if delays_stop else threading.Thread
+        self._lock = threading.Lock()
+        self._requests: list[tuple] = []  # the arguments of each
+        self._is_running = False
+
+    def request(self, args: tuple) -> bool:
+        """Add a request. Return True if the job is not running, so that the caller must run it."""
+        with self._lock:
+            if args not in self._requests:
+                self._requests.append(args)
+            was_idle = not self._is_running
+            self._is_running = True
+            return was_idle
+
+    def start(self) -> None:
+        thread = self._thread_class(target=self._run_in_thread, name=self.name, daemon=True)
+        try:
+            thread.start()
+        except RuntimeError:  # the system has no thread to spare
+            self.run()
+        else:
+            thread.join(SHORT_JOB_SECONDS)
+
+    def run(self) -> None:
+        """Serve every request. After an error, the rest wait for the next one."""
+        try:
+            while (args := self._next_request()) is not None:
+                with alone(self.name) if self._exclusive else nullcontext(True) as is_ours:
+                    if is_ours:
+                        self._function(*args)
+        except BaseException:
+            self._is_running = False
+            raise
+
+    def _next_request(self) -> tuple | None:
+        with self._lock:
+            self._is_running = bool(self._requests) and not stopping.is_set()
+            return self._requests.pop(0) if self._is_running else None
+
+    def _run_in_thread(self) -> None:
+        try:
+            self.run()
+        except Exception:
+            log.exception("The job %s failed.", self.name)
+        finally:
+            connection.close()

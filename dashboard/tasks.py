@@ -1,14 +1,13 @@
-from celery import shared_task
-
+from core.jobs import periodic
 from dashboard.reports import mail, tallies
 
 
-@shared_task
+@periodic(seconds=300)
 def take_tallies() -> None:
     tallies.take_tallies()
 
 
-@shared_task
+@periodic(seconds=300)
 def mail_reports() -> None:
     mail.queue_due()
     mail.send_waiting()

@@ -1,18 +1,19 @@
 from celery import shared_task
 
+from core.jobs import job, periodic
 from preservation.erasure import execution
 from preservation.stores import audit, rounds
 from preservation.stores.registry import StoreRegistry
 
 
-@shared_task
+@periodic(seconds=60, exclusive=True)
 def look_after_stores() -> None:
     rounds.look_after_stores()
 
 
-@shared_task
+@job
 def repair_file(name: str) -> None:
-    """A reader met damage in this file."""
+    """Repair a file in which a reader met damage."""
     audit.repair(StoreRegistry(), name)
 
 

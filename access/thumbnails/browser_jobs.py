@@ -1,59 +1,49 @@
-"""Doing the work that needs a browser, when nothing else wants doing.
-
-It has a thread of its own, so that it takes no place from the worker's tasks and does not delay the worker's end.
-"""
+"""Doing the work that needs a browser, when nothing else wants doing."""
 
 import logging
-import threading
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from access.models import Chore
 from acquisition.models import Capture
-from crawler.browser.chromium import absence
+from core.leases import Lease, RetryPolicy
 
-LEASE = timedelta(minutes=30)
-MOST_TRIES = 3
+LEASE = Lease(timedelta(minutes=30), "due_at")
+RETRY = RetryPolicy(max_tries=3)
 CROWD = 20  # running captures, for which the machine is left alone
 
 log = logging.getLogger(__name__)
 _kinds: list[tuple[Any, Callable[[Any], None]]] = []
-_working = threading.Lock()
 
 
 def register(model: type[Chore], do: Callable[[Any], None], *, first: bool = False) -> None:
-    """A kind that goes `first` is done before the others. `do` ends by calling `finish`."""
+    """Add a kind of job. One that goes `first` is done before the others. `do` must end by calling `finish`."""
     _kinds.insert(0 if first else len(_kinds), (model, do))
 
 
 def ask_for(model: Any, capture_ids: Iterable[int], *, later: bool = False, is_wanted: bool = False) -> None:
-    """Whether or not it was done before. Work that is under way is not kept. `later` lets an erasure end first."""
-    rows = [model(capture_id=pk, due_at=timezone.now() + later * LEASE, is_wanted=is_wanted) for pk in capture_ids]
+    """Queue jobs, even if they were done before. Work under way is not kept. `later` lets an erasure end first."""
+    due_at = timezone.now() + LEASE.duration if later else timezone.now()
+    rows = [model(capture_id=pk, due_at=due_at, is_wanted=is_wanted) for pk in capture_ids]
     model.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["capture"], update_fields=["due_at", "tries", "is_wanted"]
     )
 
 
 def finish(chore: Chore, **results: Any) -> bool:
-    """False if the claim was lost meanwhile, or the capture has changed."""
-    return bool(_unchanged(chore).update(due_at=None, is_wanted=False, done_at=timezone.now(), **results))
-
-
-def start() -> None:
-    if not absence() and _working.acquire(blocking=False):
-        threading.Thread(target=_work, name="chores", daemon=True).start()
+    """Store the results. Return False if the claim was lost meanwhile, or the capture has changed."""
+    return bool(LEASE.release(_unchanged(chore), is_wanted=False, done_at=timezone.now(), **results))
 
 
 def do_next() -> bool:
-    """What someone is waiting for, and then the newest capture's. False if there is nothing to do now."""
+    """Do a job that someone is waiting for, or else the newest capture's. Return False if there is none to do now."""
     for is_wanted in (True,) if _is_busy() else (True, False):
         for model, do in _kinds:
-            due = model.objects.filter(due_at__isnull=False, due_at__lte=timezone.now(), is_wanted=is_wanted)
+            due = LEASE.expired(model.objects.filter(due_at__isnull=False, is_wanted=is_wanted))
             due = due.filter(capture__state=Capture.State.FINISHED).select_related("capture__site")
             if chore := due.order_by("-pk").first():
                 _attempt(chore, do)
@@ -61,25 +51,14 @@ def do_next() -> bool:
     return False
 
 
-def _work() -> None:
-    try:
-        while do_next():
-            pass
-    except Exception:  # such as a database that has gone away; the next sweep starts again
-        log.exception("Thumbnails and visual checks were interrupted.")
-    finally:
-        connection.close()
-        _working.release()
-
-
 def _attempt(chore: Chore, do: Callable[[Any], None]) -> None:
-    if chore.tries >= MOST_TRIES:
-        _unchanged(chore).update(due_at=None, is_wanted=False)
+    if not RETRY.allows(chore.tries + 1):
+        LEASE.release(_unchanged(chore), is_wanted=False)
         return
-    lease = timezone.now() + LEASE
-    if not _unchanged(chore).update(due_at=lease, tries=F("tries") + 1):
+    expiry = timezone.now() + LEASE.duration  # which also tells this claim from any other
+    if not LEASE.claim(_unchanged(chore), due_at=expiry, tries=F("tries") + 1):
         return
-    chore.due_at = lease
+    chore.due_at = expiry
     try:
         do(chore)
     except Exception as error:  # one capture must not hold up the rest; it is tried again when its lease is up

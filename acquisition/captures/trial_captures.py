@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from celery import signature
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
@@ -14,7 +15,6 @@ from django.utils.translation import gettext as _
 from acquisition.models import Capture, build_capture
 from acquisition.models.captures import FIRST_PRIORITY
 from acquisition.schedule.holds import Holds
-from acquisition.tasks import wake_dispatcher
 from collection.models import Site
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import SettingsMaker, with_capture_details
@@ -56,7 +56,7 @@ def start_test(site: Site, actor: Actor, profile: Profile | None = None) -> Capt
     capture = build_capture(site, small, actor, priority=FIRST_PRIORITY, is_test=True)
     capture.save()
     note([site.pk], actor, "test-requested", _("Test capture requested"))
-    enqueue_on_commit(wake_dispatcher)
+    enqueue_on_commit(signature("acquisition.tasks.wake_dispatcher"))
     return capture
 
 

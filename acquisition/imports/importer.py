@@ -1,16 +1,13 @@
 """Running an import: claim it, unpack it, read it, give its records to sites and captures, and report."""
 
 import shutil
-import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
-from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import Error, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from acquisition.agents.captures import DeliveredSessions
@@ -25,35 +22,37 @@ from acquisition.models import Capture, RecordSpan, Resource, WarcFile, WarcImpo
 from acquisition.signals import import_finished
 from acquisition.warc_files import stored_name
 from core.batches import batches
+from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
 
-LEASE = timedelta(minutes=10)
-MAX_ATTEMPTS = 3
-
-
-class _ClaimLostError(Exception):
-    """This process stalled, and another has taken over."""
+LEASE = Lease(timedelta(minutes=10))
+RETRY = RetryPolicy(max_tries=3)
 
 
-def unclaimed() -> QuerySet[WarcImport]:
-    """One crawl's deliveries are read in turn, or two workers would each make a capture of the same site."""
-    earlier = being_imported().filter(crawl=OuterRef("crawl"), pk__lt=OuterRef("pk"))
-    lapsed = Q(state=WarcImport.State.RUNNING, lease_until__lt=timezone.now())
-    return WarcImport.objects.filter(Q(state=WarcImport.State.WAITING) | lapsed, ~Exists(earlier))
+def import_next() -> bool:
+    """Run the oldest import that is waiting. Return False if there is none."""
+    source = _unclaimed().order_by("pk").first()
+    if source:
+        run_import(source)
+    return source is not None
 
 
 def run_import(source: WarcImport) -> None:
-    """Does nothing if another process is at it. Read the result from the database."""
-    mine = unclaimed().filter(pk=source.pk, attempt=source.attempt)
-    source.attempt += 1
-    if mine.update(state=WarcImport.State.RUNNING, attempt=source.attempt, lease_until=timezone.now() + LEASE):
-        run = _Run(source)
-        try:
-            run.run()
-        except _ClaimLostError:
-            return
-        except (OSError, Error, KeyboardInterrupt):  # not the file's fault, so the next sweep tries again
-            run.keep_claim(state=WarcImport.State.WAITING)
-            raise
+    """Run an import, unless another process is running it. Read the result from the database."""
+    if not LEASE.claim_attempt(_unclaimed(), source, state=WarcImport.State.RUNNING):
+        return
+    try:
+        with suppress(LeaseLostError):
+            _Run(source).run()
+    except (OSError, Error, KeyboardInterrupt):  # not the file's fault, so the periodic job tries again
+        LEASE.release(same_attempt(source), state=WarcImport.State.WAITING)
+        raise
+
+
+def _unclaimed() -> QuerySet[WarcImport]:
+    """Return the imports that may start. A crawl's deliveries go in turn, or two would each capture the same site."""
+    earlier = being_imported().filter(crawl=OuterRef("crawl"), pk__lt=OuterRef("pk"))
+    under_way = WarcImport.objects.filter(state__in=[WarcImport.State.WAITING, WarcImport.State.RUNNING])
+    return LEASE.free(under_way.filter(~Exists(earlier)))
 
 
 class _Run:
@@ -65,33 +64,25 @@ class _Run:
         self._folder = self._whole.path.parent / f"attempt-{source.attempt}"
         self._problems: list[str] = []
         self._unmatched = 0
-        self._renewed = time.monotonic()
+        self._held = same_attempt(source)
+        self._heartbeat = LEASE.heartbeat(self._held)
 
     def run(self) -> None:
         self._undo_earlier_attempt()
         try:
-            if self._source.attempt > MAX_ATTEMPTS:
-                raise ValidationError(_("It was interrupted %d times. Check the server's log and disk.") % MAX_ATTEMPTS)
+            if not RETRY.allows(self._source.attempt):
+                message = _("It was interrupted %d times. Check the server's log and disk.")
+                raise ValidationError(message % RETRY.max_tries)
             with ExitStack() as scans:
                 self._load([scans.enter_context(closing(self._scan(part))) for part in self._new_parts()])
         except ValidationError as error:
             self._undo_earlier_attempt()
             problems = [*self._problems, *error.messages]
-            self.keep_claim(state=WarcImport.State.FAILED, problems=problems, unmatched_count=self._unmatched)
+            LEASE.finish(self._held, state=WarcImport.State.FAILED, problems=problems, unmatched_count=self._unmatched)
             shutil.rmtree(self._whole.path.parent, ignore_errors=True)
 
-    def keep_claim(self, **changes: Any) -> None:
-        ours = WarcImport.objects.filter(pk=self._source.pk, attempt=self._source.attempt)
-        if not ours.update(lease_until=timezone.now() + LEASE, **changes):
-            raise _ClaimLostError
-        self._renewed = time.monotonic()
-
-    def _heartbeat(self) -> None:
-        if time.monotonic() - self._renewed > 10:
-            self.keep_claim()
-
     def _new_parts(self) -> list[ArchivePart]:
-        """A WACZ may hold files that came earlier by themselves, or the other way round."""
+        """Return the WARC files that the collection lacks. One in a WACZ may have come earlier by itself."""
         new: dict[str, ArchivePart] = {}
         for part in parts_of(self._whole, self._folder):
             self._heartbeat()
@@ -107,18 +98,19 @@ class _Run:
         return scan
 
     def _sorters(self) -> tuple[Matcher | DeliveryMatcher, Sessions]:
-        """What gives records to sites, and to captures."""
+        """Return the objects that assign records to sites and to captures."""
         if crawl := self._source.crawl:
             return DeliveryMatcher(self._source, crawl), DeliveredSessions(self._source, crawl)
         return Matcher(self._collection), Sessions(self._source)
 
     def _load(self, scans: list[Scan]) -> None:
-        (matcher, sessions), count, new_sites = self._sorters(), 0, 0
+        matcher, sessions = self._sorters()
+        count = new_sites = 0
         mended: set[int] = set()
         for scan in (scan for scan in scans if scan.count):
             matcher.survey(scan)
             with transaction.atomic():
-                self.keep_claim()
+                LEASE.renew(self._held)
                 new_sites += matcher.add_sites(self._source.name, self._source.uploaded_by)
                 details = scan.part._asdict()
                 file = self._source.files.create(name=stored_name(details.pop("path")), **details)
@@ -133,7 +125,7 @@ class _Run:
             )
         with transaction.atomic():
             results = {"record_count": count, "new_site_count": new_sites, "problems": self._problems}
-            self.keep_claim(state=WarcImport.State.FINISHED, unmatched_count=self._unmatched, **results)
+            LEASE.finish(self._held, state=WarcImport.State.FINISHED, unmatched_count=self._unmatched, **results)
             sessions.finish()
             for batch in batches(mended - sessions.capture_ids):  # their front pages may have been orphans until now
                 for capture in Capture.objects.filter(pk__in=batch, state=Capture.State.FINISHED, attempt=0):
@@ -144,13 +136,13 @@ class _Run:
         count, current = 0, -1
         for batch in batches(matcher.owners(scan), 2000):
             with transaction.atomic():
-                self.keep_claim()
+                LEASE.renew(self._held)
                 rows, spans = [], []
                 for record, site_id in batch:
-                    if (capture_id := site_id and sessions.capture_for(site_id, record.at)) != current:
-                        spans.append(
-                            RecordSpan(file=file, offset=record.offset, capture_id=(current := capture_id) or None)
-                        )
+                    capture_id = site_id and sessions.capture_for(site_id, record.at)
+                    if capture_id != current:
+                        current = capture_id
+                        spans.append(RecordSpan(file=file, offset=record.offset, capture_id=capture_id or None))
                     if capture_id:
                         rows.append(resource_for(record, file.pk, capture_id))
                 self._unmatched += len(batch) - len(rows)
@@ -160,7 +152,7 @@ class _Run:
 
     @transaction.atomic
     def _undo_earlier_attempt(self) -> None:
-        self.keep_claim()
+        LEASE.renew(self._held)
         rows = Resource.objects.filter(file__source=self._source)
         Resource.objects.filter(original__in=rows).update(original=None, is_orphan=True)
         rows.delete()

@@ -1,7 +1,7 @@
 """Cutting a site's imported records into captures."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Min, Q, Sum
 from django.utils.translation import gettext as _
@@ -12,7 +12,6 @@ from collection.timeline import note
 from crawler.surt import url_key
 
 GAP = timedelta(minutes=30)  # a longer silence begins another capture
-_NEVER = datetime(9999, 1, 1, tzinfo=UTC)  # a lease that keeps the indexer of crawled captures away
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Sessions:
         return capture_id
 
     def finish(self) -> None:
-        """Inside the transaction that finishes the import."""
+        """End the captures. Call this inside the transaction that finishes the import."""
         for capture in self._source.captures.select_related("site"):
             describe_capture(capture)
             details = {"date": f"{capture.captured_at:%Y-%m-%d}", "name": self._source}
@@ -52,12 +51,13 @@ class Sessions:
         sessions = self._by_site[site_id]
         found = next((each for each in reversed(sessions) if each.first - at <= GAP and at - each.last <= GAP), None)
         if not found:
-            sessions.append(found := _Session(self._new(site_id), at, at))
+            found = _Session(self._new(site_id), at, at)
+            sessions.append(found)
         found.first, found.last = min(found.first, at), max(found.last, at)
         return found.capture_id
 
     def _new(self, site_id: int) -> int:
-        details = {"state": Capture.State.INDEXING, "lease_until": _NEVER, "requested_by": self._source.uploaded_by}
+        details = {"state": Capture.State.INDEXING, "requested_by": self._source.uploaded_by}
         return Capture.objects.create(site_id=site_id, crawl_settings={}, **details).pk
 
 
@@ -74,7 +74,7 @@ def describe_capture(capture: Capture, failure: str = "") -> None:
     if not failure:
         entry = _entry_of(capture)
         results |= {"state": Capture.State.FINISHED, "entry_url": entry.url, "captured_at": entry.at}
-    Capture.objects.filter(pk=capture.pk).update(lease_until=None, **results)
+    Capture.objects.filter(pk=capture.pk).update(**results)
     vars(capture).update(results)
     captures_finished.send(Capture, captures=[capture])
 

@@ -1,17 +1,7 @@
-import threading
-
-from celery import shared_task
-
-from acquisition.imports.importer import run_import, unclaimed
-
-_one_at_a_time = threading.Lock()  # the worker's other threads stay free for captures
+from acquisition.imports.importer import import_next
+from core.jobs import periodic, repeat
 
 
-@shared_task
+@periodic(seconds=60)
 def run_imports() -> None:
-    if _one_at_a_time.acquire(blocking=False):
-        try:
-            while source := unclaimed().order_by("pk").first():
-                run_import(source)
-        finally:
-            _one_at_a_time.release()
+    repeat(import_next)

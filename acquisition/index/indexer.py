@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import BooleanField, ExpressionWrapper, F, Q
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -18,20 +18,16 @@ from acquisition.index.loader import Load
 from acquisition.models import Capture, Resource, WarcFile
 from acquisition.signals import captures_finished
 from acquisition.worker.capture_thread import engine_for, fault_message, is_full_disk, latest_folder
-from acquisition.worker.claims import MAX_DEATHS
-from core.jobs import Runs
+from acquisition.worker.claims import RETRY
+from core.jobs import repeat
+from core.leases import Lease, LeaseLostError
 from crawler.outcome import read_outcome
 
-LEASE = timedelta(minutes=2)
+LEASE = Lease(timedelta(minutes=2))
 # Small captures share their queries and a transaction.
 TOGETHER, SMALL_URLS, SMALL_BYTES = 40, 100, 20_000_000
 
 log = logging.getLogger(__name__)
-_runs = Runs()
-
-
-class _ClaimLostError(Exception):
-    """This process stalled, and another is indexing the capture."""
 
 
 class _NoRoomError(Exception):
@@ -39,33 +35,33 @@ class _NoRoomError(Exception):
 
 
 def index_waiting() -> None:
-    _runs.run(_index_next)
+    repeat(_index_next)
 
 
 def _index_next() -> bool:
-    if (captures := claim()) is not None:
-        index(captures)
-    return captures is not None
+    captures = claim()
+    if captures is None:
+        return False
+    index(captures)
+    return True
 
 
 def claim() -> list[Capture] | None:
-    """The most urgent capture, with the plain small ones that follow it. None if there is nothing to do."""
-    now, token = timezone.now(), f"index:{secrets.token_hex(8)}"
-    free = Capture.objects.filter(Q(lease_until=None) | Q(lease_until__lt=now), state=Capture.State.INDEXING)
+    """Claim the most urgent capture, with the plain small ones that follow it. Return None if there is none."""
+    waiting = Capture.objects.filter(state=Capture.State.INDEXING).exclude(crawl_settings={})  # an import ends its own
     plain = Q(url_count__lte=SMALL_URLS, byte_count__lte=SMALL_BYTES, index_attempt=0, deaths=0, halt="", message="")
-    in_line = free.annotate(is_plain=ExpressionWrapper(plain, BooleanField())).order_by("priority", "pk")
-    if not (first := list(in_line.values_list("pk", "is_plain")[:TOGETHER])):
+    in_line = LEASE.free(waiting).annotate(is_plain=ExpressionWrapper(plain, BooleanField()))
+    first = list(in_line.order_by("priority", "pk").values_list("pk", "is_plain")[:TOGETHER])
+    if not first:
         return None
     ids = [pk for pk, _plain in takewhile(lambda row: row[1], first)] or [first[0][0]]
-    # Counted as a death beforehand, since a process that dies cannot count it afterwards.
-    free.filter(pk__in=ids).update(
-        worker=token, lease_until=now + LEASE, index_attempt=F("index_attempt") + 1, deaths=F("deaths") + 1
-    )
+    token = f"index:{secrets.token_hex(8)}"
+    LEASE.claim(waiting.filter(pk__in=ids), worker=token, index_attempt=F("index_attempt") + 1, deaths=F("deaths") + 1)
     return list(Capture.objects.filter(pk__in=ids, worker=token).order_by("pk"))
 
 
 def index(captures: list[Capture]) -> None:
-    """Those that `claim` gave."""
+    """Index the captures that `claim` returned."""
     if len(captures) > 1:
         try:
             _index_together(captures)
@@ -73,7 +69,7 @@ def index(captures: list[Capture]) -> None:
         except Exception:  # one by one, it is found which capture is at fault
             captures = list(Capture.objects.filter(pk__in=[one.pk for one in captures], worker=captures[0].worker))
     for capture in captures:
-        with suppress(_ClaimLostError):
+        with suppress(LeaseLostError):
             _index_or_fail(capture)
 
 
@@ -93,25 +89,25 @@ def _index_together(captures: list[Capture]) -> None:
 def _index_or_fail(capture: Capture) -> None:
     try:
         _index(capture)
-    except _ClaimLostError:
+    except LeaseLostError:
         raise
     except Exception as error:  # one damaged capture must not hold up the others for ever
         if isinstance(error, OperationalError | InterfaceError | _NoRoomError) or is_full_disk(error):
             log.warning("%s cannot be indexed now (%s), and will be tried again.", capture, error)
-            _keep_claim(capture, deaths=F("deaths") - 1)
+            LEASE.renew(_held(capture), deaths=F("deaths") - 1)
         else:
             log.exception("%s could not be indexed", capture)
             _end({capture: {"state": Capture.State.FAILED, "message": fault_message(error)}})
 
 
 def _index(capture: Capture) -> None:
-    """In many transactions, so that others can write in between."""
-    if capture.deaths > MAX_DEATHS:
+    """Index one capture in many transactions, so that others can write in between."""
+    if not RETRY.allows(capture.deaths):
         capture.message = _(
             "The worker died every time that it took up this capture, so it was given up. Something on the site may "
             "be too much for the server's memory: look at the end of the crawl log, and exclude what comes next."
         )
-        if capture.index_attempt > MAX_DEATHS:  # it was indexing that killed them, not crawling
+        if not RETRY.allows(capture.index_attempt):  # it was indexing that killed them, not crawling
             _end({capture: {"state": Capture.State.FAILED, "message": capture.message}})
             return
     _close_files(capture)
@@ -120,16 +116,16 @@ def _index(capture: Capture) -> None:
         _end({capture: {"state": state, "message": capture.message}})
         return
     load = Load(capture, *finished)
-    files = load.files(lambda: _keep_claim(capture))
+    files = load.files(LEASE.heartbeat(_held(capture)))
     with transaction.atomic():
-        _keep_claim(capture)
+        LEASE.renew(_held(capture))
         if capture.index_attempt > 1:
             capture.resources.all().delete()
             capture.files.all().delete()
         WarcFile.objects.bulk_create(files)
     for resources in load.resources():
         with transaction.atomic():
-            _keep_claim(capture)
+            LEASE.renew(_held(capture))
             Resource.objects.bulk_create(resources)
     _end({capture: load.results()})
     _remove_earlier_attempts(capture)
@@ -143,7 +139,7 @@ def _close_files(capture: Capture) -> None:
     if read_outcome(capture.folder) or not latest_folder(capture.pk, capture.attempt):
         return
     capture.attempt += 1
-    _keep_claim(capture, attempt=capture.attempt)
+    LEASE.renew(_held(capture), attempt=capture.attempt)
     if (outcome := engine_for(capture).finish()).limit == "disk":
         raise _NoRoomError(outcome.problem)
 
@@ -154,17 +150,15 @@ def _remove_earlier_attempts(capture: Capture) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _keep_claim(capture: Capture, **changes: Any) -> None:
-    ours = Capture.objects.filter(pk=capture.pk, state=Capture.State.INDEXING, index_attempt=capture.index_attempt)
-    if not ours.update(**({"lease_until": timezone.now() + LEASE} | changes)):
-        raise _ClaimLostError
+def _held(capture: Capture) -> QuerySet[Capture]:
+    return Capture.objects.filter(pk=capture.pk, state=Capture.State.INDEXING, index_attempt=capture.index_attempt)
 
 
 @transaction.atomic
 def _end(results: dict[Capture, dict[str, Any]]) -> None:
     for capture, changes in results.items():
-        changes |= {"lease_until": None, "deaths": 0, "finished_at": capture.finished_at or timezone.now()}
-        _keep_claim(capture, worker="", **changes)
+        changes |= {"deaths": 0, "finished_at": capture.finished_at or timezone.now()}
+        LEASE.finish(_held(capture), worker="", **changes)
         vars(capture).update(changes)
     note_endings(list(results))
     captures_finished.send(Capture, captures=list(results))

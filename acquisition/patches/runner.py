@@ -4,12 +4,10 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
 
 from celery import signature
 from django.conf import settings
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from acquisition.captures.blockers import vetoed
@@ -17,25 +15,29 @@ from acquisition.models import Patch, Resource
 from acquisition.models.captures import FIRST_PRIORITY
 from acquisition.worker import disk_space
 from acquisition.worker.capture_thread import fault_message
-from acquisition.worker.claims import LEASE, MAX_DEATHS
+from acquisition.worker.claims import LEASE, RETRY
 from collection.sites.credentials import credentials_for
 from core.jobs import enqueue_on_commit
+from core.leases import LeaseLostError, same_attempt
 from crawler.patching import PatchEngine, Wanted
 from crawler.politeness import Gate
 from crawler.settings import Settings
 
 AT_ONCE = 20
-LOOK_SECONDS, RENEW_SECONDS = 1.0, 10
+LOOK_SECONDS = 1.0
+RENEW_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
 class _Run(threading.Thread):
-    """It never touches the database. A reviewer is waiting, so it goes first at a host."""
+    """One patch's thread, which never touches the database. A reviewer is waiting, so it goes first at a host."""
 
     def __init__(self, patch: Patch, gate: Gate) -> None:
         super().__init__(name=f"patch-{patch.pk}", daemon=True)
-        self.patch, self.problem, site_id = patch, "", patch.capture.site_id
+        self.patch = patch
+        self.problem = ""
+        site_id = patch.capture.site_id
         held = Resource.objects.filter(capture=patch.capture_id, status__range=(200, 299))
         self.engine = PatchEngine(
             Settings.from_json(patch.crawl_settings),
@@ -59,7 +61,7 @@ class _Run(threading.Thread):
 
 
 class PatchRuns:
-    """For the dispatcher's thread. A patch that is interrupted begins again, in a new folder."""
+    """The patches that a dispatcher runs. One that is interrupted begins again, in a new folder."""
 
     def __init__(self) -> None:
         self._runs: list[_Run] = []
@@ -73,45 +75,44 @@ class PatchRuns:
             self._renew()
         if time.monotonic() - self._looked >= LOOK_SECONDS:
             self._looked = time.monotonic()
-            for pk in _free().values_list("pk", flat=True)[: AT_ONCE - len(self._runs)]:
+            for patch in _free().select_related("capture")[: AT_ONCE - len(self._runs)]:
                 if may_start() and disk_space.has_room():
-                    self._start(pk, gate)
+                    self._start(patch, gate)
 
     def wind_down(self) -> None:
         for run in self._runs:
             run.engine.stop()
-            _held(run.patch).update(state=Patch.State.WAITING)
+            LEASE.release(_held(run.patch), state=Patch.State.WAITING)
 
     def _renew(self) -> None:
         for run in self._runs:
-            if not _held(run.patch).update(lease_until=timezone.now() + LEASE):
+            try:
+                LEASE.renew(_held(run.patch))
+            except LeaseLostError:
                 run.engine.stop()
         self._renewed = time.monotonic()
 
-    def _start(self, pk: int, gate: Gate) -> None:
-        claim: dict[str, Any] = {"state": Patch.State.RUNNING, "lease_until": timezone.now() + LEASE}
-        if not _free().filter(pk=pk).update(attempt=F("attempt") + 1, **claim):
+    def _start(self, patch: Patch, gate: Gate) -> None:
+        if not LEASE.claim_attempt(_free(), patch, state=Patch.State.RUNNING):
             return
-        patch = Patch.objects.select_related("capture").get(pk=pk)
-        if patch.attempt > MAX_DEATHS:
+        if not RETRY.allows(patch.attempt):
             _hand_on(patch, _("The worker was interrupted every time that it took up this patch."))
         elif forbidden := vetoed([patch.capture.site_id]):  # since the patch was asked for
             _hand_on(patch, forbidden[patch.capture.site_id])
         else:
-            (run := _Run(patch, gate)).start()
+            run = _Run(patch, gate)
+            run.start()
             self._runs.append(run)
 
 
 def _free() -> QuerySet[Patch]:
-    return Patch.objects.filter(
-        Q(state=Patch.State.WAITING) | Q(state=Patch.State.RUNNING, lease_until__lt=timezone.now())
-    )
+    return LEASE.free(Patch.objects.filter(state__in=[Patch.State.WAITING, Patch.State.RUNNING]))
 
 
 def _held(patch: Patch) -> QuerySet[Patch]:
-    return Patch.objects.filter(pk=patch.pk, attempt=patch.attempt, state=Patch.State.RUNNING)
+    return same_attempt(patch).filter(state=Patch.State.RUNNING)
 
 
 def _hand_on(patch: Patch, problem: str) -> None:
-    if _held(patch).update(state=Patch.State.INDEXING, message=problem):
+    if LEASE.release(_held(patch), state=Patch.State.INDEXING, message=problem):
         enqueue_on_commit(signature("acquisition.tasks.index_patches"))

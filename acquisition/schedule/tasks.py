@@ -1,21 +1,12 @@
-import threading
-
-from celery import shared_task
-
 from acquisition.schedule import sweeps
+from core.jobs import periodic
 
-_running = threading.Lock()  # a long crawl list must not take up every one of the worker's threads
 
-
-@shared_task
+@periodic(seconds=4)
 def run_schedule() -> None:
-    if _running.acquire(blocking=False):
-        try:
-            sweeps.run_schedule()
-        finally:
-            _running.release()
+    sweeps.run_schedule()
 
 
-@shared_task
+@periodic(seconds=30)
 def review_holds() -> None:
     sweeps.review_holds()

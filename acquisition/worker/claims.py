@@ -1,6 +1,7 @@
 """A crawl worker's dealings with the database, in single statements that need no transaction."""
 
 import math
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -11,11 +12,12 @@ from django.utils import timezone
 
 from acquisition.models import Capture
 from acquisition.worker.fairness import PER_HOST, Contender, choose
+from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
 from crawler.engine import Progress
 
-LEASE = timedelta(seconds=45)
+LEASE = Lease(timedelta(seconds=45))
 CLAIMS_PER_TURN = 200
-MAX_DEATHS = 5
+RETRY = RetryPolicy(max_tries=5)  # counts the workers that died
 URLS_TO_CLEAR = 10  # a suspect that gets this much further was not what killed its workers
 DISK_RETRY = timedelta(minutes=1)
 
@@ -23,7 +25,7 @@ _State, _Halt = Capture.State, Capture.Halt
 
 
 def claim(worker: str, among: int = 1) -> int:
-    """Take this worker's share of the captures that may start, if there are `among` workers. Returns how many."""
+    """Take this worker's share of the captures that may start, if there are `among` workers. Return how many."""
     now = timezone.now()
     due = Capture.objects.filter(state=_State.WAITING).exclude(not_before__gt=now)
     # Suspects queue apart, lest they keep the others at their host from being seen.
@@ -33,11 +35,14 @@ def claim(worker: str, among: int = 1) -> int:
         return 0
     running = _contenders(Capture.objects.filter(state=_State.RUNNING))
     chosen = choose(waiting, running, worker, settings.CAPTURES_AT_ONCE)
-    return due.filter(pk__in=chosen[: min(math.ceil(len(chosen) / among), CLAIMS_PER_TURN)]).update(
+    share = min(math.ceil(len(chosen) / among), CLAIMS_PER_TURN)
+    if not share:
+        return 0
+    return LEASE.claim(
+        due.filter(pk__in=chosen[:share]),
         state=_State.RUNNING,
         worker=worker,
         attempt=F("attempt") + 1,
-        lease_until=now + LEASE,
         started_at=Coalesce("started_at", Value(now)),
         message="",
     )
@@ -48,7 +53,8 @@ def held_by(worker: str) -> QuerySet[Capture]:
 
 
 def renew(worker: str) -> None:
-    held_by(worker).update(lease_until=timezone.now() + LEASE)
+    with suppress(LeaseLostError):  # the dispatcher finds out for each capture
+        LEASE.renew(held_by(worker))
 
 
 def report(capture: Capture, progress: Progress) -> None:
@@ -57,13 +63,13 @@ def report(capture: Capture, progress: Progress) -> None:
 
 
 def hand_to_indexer(capture: Capture, progress: Progress, message: str = "", halt: str = "") -> None:
-    """A pause or a stop that came too late is forgotten."""
+    """Pass an ended capture on. A pause or a stop that came too late is forgotten."""
     changes = _counts(capture, progress) | {"deaths": 0, "halt": halt, "message": message}
     _let_go(_still_held(capture), state=_State.INDEXING, finished_at=timezone.now(), **changes)
 
 
 def put_down(capture: Capture, progress: Progress) -> None:
-    """For a capture that was interrupted, by a person or because its worker is leaving."""
+    """Release a capture that was interrupted, by a person or because its worker is leaving."""
     _let_go(_still_held(capture), state=_state_after_halt(), **_counts(capture, progress))
 
 
@@ -88,11 +94,11 @@ def resume_for_room() -> None:
 
 
 def take_back_lapsed() -> int:
-    """Take captures back from the workers that have let their leases run out. Returns how many."""
-    lapsed = Capture.objects.filter(state=_State.RUNNING, lease_until__lt=timezone.now())
+    """Take captures back from the workers that have let their leases run out. Return how many."""
+    lapsed = LEASE.expired(Capture.objects.filter(state=_State.RUNNING))
     if not lapsed.exists():  # even an update of nothing waits for SQLite's one write lock
         return 0
-    hopeless = When(deaths__gte=MAX_DEATHS - 1, then=Value(_State.INDEXING))  # the indexer ends every capture
+    hopeless = When(deaths__gte=RETRY.max_tries - 1, then=Value(_State.INDEXING))  # the indexer ends every capture
     return _let_go(lapsed, state=Case(hopeless, default=_state_after_halt()), deaths=F("deaths") + 1)
 
 
@@ -105,11 +111,11 @@ def _state_after_halt() -> Case:
 
 
 def _let_go(captures: QuerySet[Capture], **changes: Any) -> int:
-    return captures.update(worker="", lease_until=None, **changes)
+    return LEASE.release(captures, worker="", **changes)
 
 
 def _still_held(capture: Capture) -> QuerySet[Capture]:
-    return Capture.objects.filter(pk=capture.pk, attempt=capture.attempt, state=_State.RUNNING)
+    return same_attempt(capture).filter(state=_State.RUNNING)
 
 
 def _contenders(captures: QuerySet[Capture]) -> list[Contender]:
@@ -117,7 +123,7 @@ def _contenders(captures: QuerySet[Capture]) -> list[Contender]:
 
 
 def _counts(capture: Capture, progress: Progress) -> dict[str, Any]:
-    """`capture` is as it was when claimed."""
+    """Return the counts to store. `capture` must be as it was when claimed."""
     if progress.urls < capture.url_count:  # it is still reading what its earlier attempts did
         return {}
     cleared = {"deaths": 0} if progress.urls >= capture.url_count + URLS_TO_CLEAR else {}

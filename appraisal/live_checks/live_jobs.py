@@ -4,12 +4,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import F, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from acquisition.worker.presence import surviving_faults
 from appraisal.discovery import explorations
@@ -17,12 +19,14 @@ from appraisal.live_checks import archivability_checks, liveness
 from appraisal.live_checks.http_client import JobContext
 from appraisal.models import Errand, Examination, Exploration, LiveCheck, Source
 from appraisal.sources import polling
+from core.leases import Lease, LeaseLostError, RetryPolicy
 from crawler.politeness import Gate
 
 LOOK_SECONDS = 1.5
-LEASE = timedelta(minutes=2)
+LEASE = Lease(timedelta(minutes=2))
 RENEW_SECONDS = 30
-AFTER_A_FAULT = timedelta(hours=1)
+RETRY = RetryPolicy(max_tries=5, first_pause=timedelta(hours=1))
+REST = timedelta(days=1)  # for a job that recurs, once its tries are used up
 
 log = logging.getLogger(__name__)
 
@@ -53,26 +57,29 @@ class _Running(NamedTuple):
 
 def claim(lane: Lane) -> Errand | None:
     for errand in _free(lane).order_by("due_at")[:5]:
-        taken = {"lease_until": timezone.now() + LEASE, "attempt": F("attempt") + 1}
-        if _free(lane).filter(pk=errand.pk, attempt=errand.attempt).update(**taken):
-            errand.attempt += 1
+        if LEASE.claim_attempt(_free(lane), errand, tries=errand.tries + 1):
             return errand
     return None
 
 
 def carry_out(lane: Lane, errand: Errand, road: JobContext) -> None:
+    if not RETRY.allows(errand.tries):
+        _give_up(errand)
+        return
     try:
         lane.run(errand, road)
     except Exception:  # one strange site must not stop the lane, nor be tried without pause
-        log.exception("%s failed, and will be tried again.", errand)
-        errand.ours().update(due_at=timezone.now() + AFTER_A_FAULT)
-    errand.ours().update(lease_until=None)
+        log.exception("%s failed.", errand)
+        LEASE.release(errand.ours(), due_at=timezone.now() + RETRY.pause_after(errand.tries))
+    else:
+        LEASE.release(errand.ours(), tries=0)
 
 
 def run_errands(gate: Gate, leaving: threading.Event) -> None:
-    """Until the worker leaves."""
+    """Start and watch the jobs that are due, until the worker leaves."""
     running: list[_Running] = []
-    ended, renewed = threading.Event(), time.monotonic()
+    ended = threading.Event()
+    renewed = time.monotonic()
 
     def work(lane: Lane, errand: Errand, road: JobContext) -> None:
         with surviving_faults():
@@ -85,7 +92,10 @@ def run_errands(gate: Gate, leaving: threading.Event) -> None:
         with surviving_faults():
             for lane in LANES:
                 busy = sum(isinstance(one.errand, lane.model) for one in running)
-                while (busy := busy + 1) <= lane.threads and (errand := claim(lane)):
+                for _thread in range(lane.threads - busy):
+                    errand = claim(lane)
+                    if not errand:
+                        break
                     road = JobContext(gate, threading.Event(), leaving)
                     thread = threading.Thread(target=work, args=[lane, errand, road], name="errand", daemon=True)
                     thread.start()
@@ -93,7 +103,8 @@ def run_errands(gate: Gate, leaving: threading.Event) -> None:
             if time.monotonic() - renewed > RENEW_SECONDS:
                 renewed = time.monotonic()
                 for one in running:
-                    one.errand.ours().exclude(lease_until=None).update(lease_until=timezone.now() + LEASE)
+                    with suppress(LeaseLostError):
+                        LEASE.renew(one.errand.ours().exclude(lease_until=None))
         for one in running:
             if time.monotonic() > one.deadline:
                 one.road.cancel.set()
@@ -107,5 +118,15 @@ def run_errands(gate: Gate, leaving: threading.Event) -> None:
 
 
 def _free(lane: Lane) -> QuerySet[Errand]:
-    now = timezone.now()
-    return lane.model._default_manager.filter(Q(lease_until=None) | Q(lease_until__lt=now), due_at__lte=now)
+    return LEASE.free(lane.model._default_manager.filter(due_at__lte=timezone.now()))
+
+
+def _give_up(errand: Errand) -> None:
+    """End a job that has used up its tries. A feed or a live check must not stop unseen, so it only rests."""
+    message = _("It broke off every time that it was tried. The server's log has the details.")
+    if isinstance(errand, Exploration):
+        LEASE.release(errand.ours(), tries=0, due_at=None, state=Exploration.State.FAILED, message=message)
+    elif isinstance(errand, Examination):
+        LEASE.release(errand.ours(), tries=0, due_at=None, examined_at=timezone.now(), problem=message)
+    else:
+        LEASE.release(errand.ours(), tries=0, due_at=timezone.now() + REST)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from collection.models import Collection, Site
 from collection.profiles import ProfileField
 from core.db.tracked import Tracked
+from core.leases import same_attempt
 
 MAX_KEYWORDS = 2000  # characters
 
@@ -19,11 +20,12 @@ MAX_KEYWORDS = 2000  # characters
 class Errand(Tracked):
     """A crawl worker claims it once it is due. See appraisal.live_checks.live_jobs."""
 
-    QUIET = ("lease_until", "attempt")
+    QUIET = ("lease_until", "attempt", "tries")
 
     due_at = models.DateTimeField(null=True, db_index=True, editable=False)
     lease_until = models.DateTimeField(null=True, editable=False)
     attempt = models.PositiveIntegerField(default=0, editable=False)
+    tries = models.PositiveSmallIntegerField(default=0, editable=False)  # attempts since one ended without a fault
 
     class Meta:
         abstract = True
@@ -33,8 +35,8 @@ class Errand(Tracked):
         return self.due_at is not None and self.due_at <= timezone.now()
 
     def ours(self) -> models.QuerySet:
-        """Its own row, unless another worker has claimed it since."""
-        return type(self)._default_manager.filter(pk=self.pk, attempt=self.attempt)
+        """Return its own row, unless another worker has claimed it since."""
+        return same_attempt(self)
 
 
 class Examination(Errand):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from datetime import timedelta
 
-from celery import shared_task
 from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
@@ -13,22 +12,25 @@ from django.utils.translation import ngettext
 from collection.models import Nomination, NominationMessage
 from collection.sites.states import described
 from core.batches import batches
+from core.jobs import periodic
+from core.leases import Lease
 from core.mail import send_to_each
 
-RETRY_AFTER = timedelta(minutes=15)
+LEASE = Lease(timedelta(minutes=15), "mail_after")  # mail that fails is tried again when it expires
 GIVE_UP_AFTER = timedelta(days=7)
-MOST_LISTED = 50
+MAX_LISTED = 50
 
 
-@shared_task
+@periodic(seconds=300)
 def mail_nominators() -> None:
     now = timezone.now()
-    due = NominationMessage.objects.filter(mail_after__lte=now)
+    due = LEASE.expired(NominationMessage.objects.all())
     if not due.exists():
         return
-    due.filter(at__lt=now - GIVE_UP_AFTER).update(mail_after=None)
-    due.update(mail_after=now + RETRY_AFTER)  # a lease: no other worker takes them, and a failure is tried again
-    claimed = NominationMessage.objects.filter(mail_after=now + RETRY_AFTER)
+    LEASE.release(due.filter(at__lt=now - GIVE_UP_AFTER))
+    expiry = now + LEASE.duration  # which also tells this claim from any other
+    LEASE.claim(due, mail_after=expiry)
+    claimed = NominationMessage.objects.filter(mail_after=expiry)
     by_address = defaultdict(list)
     for pk, user, active, guest in claimed.values_list(
         "pk", "nomination__nominator__email", "nomination__nominator__is_active", "nomination__guest__email"
@@ -37,11 +39,11 @@ def mail_nominators() -> None:
     for address, ids in by_address.items():
         if not address or send_to_each([address], *_letter(ids)):
             for batch in batches(ids):
-                NominationMessage.objects.filter(pk__in=batch).update(mail_after=None)
+                LEASE.release(NominationMessage.objects.filter(pk__in=batch))
 
 
 def _letter(ids: list[int]) -> tuple[str, str]:
-    listed = NominationMessage.objects.filter(pk__in=ids[:MOST_LISTED])
+    listed = NominationMessage.objects.filter(pk__in=ids[:MAX_LISTED])
     texts: dict[Nomination, list[str]] = defaultdict(list)
     for message in listed.select_related(
         "nomination__guest", "nomination__site__producer", "nomination__site__collection"
@@ -49,7 +51,7 @@ def _letter(ids: list[int]) -> tuple[str, str]:
         texts[message.nomination].append(message.text)
     parts = ["\n".join([described(each.site), *said, _link(each)]) for each, said in texts.items()]
     collections = dict.fromkeys(nomination.site.collection for nomination in texts)
-    if more := len(ids[MOST_LISTED:]):
+    if more := len(ids[MAX_LISTED:]):
         parts.append(ngettext("There is %d more piece of news.", "There are %d more pieces of news.", more) % more)
         if any(nomination.nominator_id for nomination in texts):
             parts += [settings.APP_URL + reverse("collection:own_nominations", args=[c.slug]) for c in collections]

@@ -11,16 +11,18 @@ from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.models import Capture, WarcImport, Worker
+from acquisition.models import Capture, Patch, WarcImport, Worker
 from core.batches import batches
 from preservation.backups import bags
 from preservation.backups.backup import require_embedded
 from preservation.backups.upgrades import database_path
 from preservation.erasure.unknown_files import ask_for_searches
 from preservation.models import Copy, Erasure, StoredFile
+from preservation.models.packages import Package
 from preservation.stores.copies import sha256_of
 from preservation.stores.registry import StoreRegistry, cause_of
 from preservation.stores.rounds import prepare
+from qa.models import Check
 
 
 def restore_files(backup: Path, checksums: dict[str, str], advance: Callable[[int], None]) -> list[str]:
@@ -75,8 +77,9 @@ def take_up_work(restored: set[str]) -> StoreRegistry:
     last_capture = _last_capture(places)
     with transaction.atomic():
         Worker.objects.all().delete()
-        for model in (Capture, WarcImport):
+        for model in (Capture, Patch, WarcImport, Check):
             model.objects.exclude(lease_until=None).update(lease_until=lapsed)
+        Package.objects.exclude(held_until=None).update(held_until=lapsed)
         table = Capture._meta.db_table
         with connection.cursor() as cursor:
             cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [table])

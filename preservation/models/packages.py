@@ -102,6 +102,7 @@ class PageMap(models.Model):
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="+")
     stamp = models.CharField(max_length=50)  # of the resources that it is for
     attempt = models.PositiveIntegerField(default=0)
+    tries = models.PositiveSmallIntegerField(default=0)  # attempts since its resources last changed
     held_until = models.DateTimeField(null=True)
     made_at = models.DateTimeField(null=True)
 

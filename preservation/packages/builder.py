@@ -3,7 +3,6 @@
 import errno
 import logging
 import shutil
-import threading
 import time
 from datetime import timedelta
 from typing import Any
@@ -11,11 +10,12 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import Error, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.worker.disk_space import free_bytes
+from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
 from preservation.models.packages import Clearance, Package
 from preservation.packages.formats import explained, note_package, write_package
 from preservation.packages.progress import Progress
@@ -23,45 +23,32 @@ from preservation.packages.selection import Selection
 from preservation.packages.warcs import bytes_in
 from preservation.stores.copies import sha256_of
 
-LEASE = timedelta(minutes=10)
+LEASE = Lease(timedelta(minutes=10), "held_until")
+RETRY = RetryPolicy(max_tries=10, first_pause=timedelta(minutes=1))  # eight and a half hours in all
 HEARTBEAT_SECONDS = 1
-MAX_FAILURES = 10  # with pauses that double from a minute: eight and a half hours in all
 
 State = Package.State
 log = logging.getLogger(__name__)
-_one_at_a_time = threading.Lock()  # the worker's other threads stay free for indexing
 
 
-class _ClaimLostError(Exception):
-    """It was deleted or withdrawn, or this process stalled and another has taken over."""
-
-
-def unclaimed() -> QuerySet[Package]:
-    return Package.objects.filter(Q(held_until=None) | Q(held_until__lte=timezone.now()), state__in=Package.UNDER_WAY)
-
-
-def build_waiting() -> None:
-    while unclaimed().exists() and _one_at_a_time.acquire(blocking=False):
-        try:
-            if package := unclaimed().select_related("collection", "site", "capture__site").order_by("pk").first():
-                build(package)
-        finally:
-            _one_at_a_time.release()
+def build_next() -> bool:
+    """Build the oldest package that is waiting. Return False if there is none."""
+    package = _unclaimed().select_related("collection", "site", "capture__site").order_by("pk").first()
+    if package:
+        build(package)
+    return package is not None
 
 
 def build(package: Package) -> None:
-    """Does nothing if another process is at it. Read the result from the database."""
-    mine = unclaimed().filter(pk=package.pk, attempt=package.attempt)
-    package.attempt += 1
-    package.failures += 1  # counted beforehand, since a process that dies cannot count it afterwards
-    counts = {"attempt": package.attempt, "failures": package.failures, "percent": 0}
-    if not mine.update(state=State.RUNNING, held_until=timezone.now() + LEASE, **counts):
+    """Build a package, unless another process is building it. Read the result from the database."""
+    if not LEASE.claim_attempt(_unclaimed(), package, state=State.RUNNING, failures=package.failures + 1, percent=0):
         return
-    run, is_built = _Run(package), False
+    run = _Run(package)
+    is_built = False
     try:
         run.run()
         is_built = True
-    except _ClaimLostError:
+    except LeaseLostError:
         pass
     except ValidationError as error:
         run.fail(" ".join(error.messages))
@@ -79,12 +66,12 @@ def build(package: Package) -> None:
 class _Run:
     def __init__(self, package: Package) -> None:
         self._package = package
-        self._ours = Package.objects.filter(pk=package.pk, attempt=package.attempt, state=State.RUNNING)
+        self._held = same_attempt(package).filter(state=State.RUNNING)
         self._beaten = time.monotonic()
 
     def run(self) -> None:
         package = self._package
-        if package.failures > MAX_FAILURES:
+        if not RETRY.allows(package.failures):
             raise ValidationError(_("The worker stopped every time that it took this up. Check the server's log."))
         selection = Selection(package.collection, package.site, package.capture, package.for_partners)
         _require_room(0 if package.format == Package.Format.METS else bytes_in(selection))
@@ -99,29 +86,25 @@ class _Run:
         self._finish(selection, size=package.path.stat().st_size, sha256=checksum)
 
     def fail(self, message: str) -> None:
-        self._ours.update(state=State.FAILED, message=message, held_until=None, ended_at=timezone.now())
+        LEASE.release(self._held, state=State.FAILED, message=message, ended_at=timezone.now())
 
     def put_off(self, message: str) -> None:
-        if self._package.failures >= MAX_FAILURES:
-            self.fail(f"{message} {_('It was tried %d times.') % MAX_FAILURES}")
+        tries = self._package.failures
+        if RETRY.allows(tries + 1):
+            LEASE.postpone(self._held, RETRY.pause_after(tries), state=State.WAITING, message=message, percent=0)
         else:
-            pause = timedelta(minutes=2 ** (self._package.failures - 1))
-            self._ours.update(state=State.WAITING, message=message, percent=0, held_until=timezone.now() + pause)
+            self.fail(f"{message} {_('It was tried %d times.') % tries}")
 
     def _heartbeat(self, percent: int) -> None:
         if time.monotonic() - self._beaten >= HEARTBEAT_SECONDS:
             self._beaten = time.monotonic()
             _require_room(0)
-            self._keep_claim(percent=percent, held_until=timezone.now() + LEASE)
-
-    def _keep_claim(self, **changes: Any) -> None:
-        if not self._ours.update(**changes):
-            raise _ClaimLostError
+            LEASE.renew(self._held, percent=percent)
 
     @transaction.atomic
     def _finish(self, selection: Selection, **results: Any) -> None:
         results |= {"capture_count": len(selection.capture_ids), "ended_at": timezone.now()}
-        self._keep_claim(state=State.FINISHED, percent=100, message="", held_until=None, **results)
+        LEASE.finish(self._held, state=State.FINISHED, percent=100, message="", **results)
         if selection.for_partners:
             basis = {
                 "captures": sorted(selection.capture_ids),
@@ -132,7 +115,11 @@ class _Run:
         note_package(selection, self._package.format, self._package.requested_by)
 
 
+def _unclaimed() -> QuerySet[Package]:
+    return LEASE.free(Package.objects.filter(state__in=Package.UNDER_WAY))
+
+
 def _require_room(size: int) -> None:
-    """A package must not take the room that captures need."""
+    """Raise OSError if a package of this size would take the room that captures need."""
     if free_bytes() - size < settings.MIN_FREE_BYTES:
         raise OSError(errno.ENOSPC, "too little room")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from celery import signature
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
@@ -12,7 +13,6 @@ from collection.models import Site
 from collection.signals import site_merged
 from core.jobs import enqueue_on_commit
 from preservation.models.packages import Package, PageMap
-from preservation.packages import tasks
 
 
 @receiver(content_erased)
@@ -30,7 +30,7 @@ def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
 def review_partners_packages(**kwargs: Any) -> None:
     """This only frees the disk and keeps the lists true: every download is checked anyway."""
     if Package.objects.filter(state=Package.State.FINISHED, for_partners=True).exists():
-        enqueue_on_commit(tasks.tidy_packages)
+        enqueue_on_commit(signature("preservation.packages.tasks.tidy_packages"))
 
 
 @receiver(site_merged)

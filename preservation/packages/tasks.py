@@ -1,26 +1,19 @@
-from celery import shared_task
+from core.jobs import periodic, repeat
+from preservation.packages import builder, orders
+from preservation.structure import page_maps
 
-# Each imports its work when it runs: that work queues these tasks, and is slow to load.
 
-
-@shared_task
+@periodic(seconds=60)
 def build_packages() -> None:
-    from preservation.packages.builder import build_waiting
-
-    build_waiting()
+    repeat(builder.build_next)
 
 
-@shared_task
+@periodic(seconds=900)
 def tidy_packages() -> None:
-    from preservation.packages import orders
-    from preservation.structure import page_maps
-
     orders.tidy()
     page_maps.discard_old()
 
 
-@shared_task
+@periodic(seconds=60)
 def map_structures() -> None:
-    from preservation.structure import page_maps
-
     page_maps.map_waiting()

@@ -1,8 +1,7 @@
-"""One round of looking after the stores. A sweep runs one each minute."""
+"""One round of looking after the stores. A periodic job runs one each minute."""
 
 import time
 
-from core.locks import alone
 from preservation.erasure.execution import carry_out_erasures, note_finished
 from preservation.erasure.ledger import read_ledgers
 from preservation.stores.audit import audit, mend_all
@@ -30,9 +29,9 @@ def conclude(places: StoreRegistry) -> None:
 
 
 def look_after_stores() -> None:
-    with alone("round") as is_ours:
-        if is_ours:
-            prepare(places := StoreRegistry())
-            audit(places, (start := time.monotonic()) + SECONDS / 2)
-            mend_all(places, max(start + SECONDS, time.monotonic() + SECONDS / 2))
-            conclude(places)
+    places = StoreRegistry()
+    prepare(places)
+    start = time.monotonic()
+    audit(places, start + SECONDS / 2)
+    mend_all(places, max(start + SECONDS, time.monotonic() + SECONDS / 2))
+    conclude(places)

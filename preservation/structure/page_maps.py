@@ -3,48 +3,55 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import timedelta
-from time import monotonic
 
+from celery import signature
+from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Count, F, Max, Q, QuerySet
+from django.db.models import Count, F, Max, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
 from core.batches import batches
 from core.jobs import enqueue_on_commit
+from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
 from core.text import printable
 from preservation.models.packages import MappedPage, PageMap
-from preservation.packages import tasks
 from preservation.packages.selection import Selection, rows_of
 from preservation.records import RecordReader
 from preservation.structure.graph import HEAD_BYTES, Structure, said_by
 
 AT_ONCE = 200  # resources: a larger capture is left to a worker
 MAX_LISTED = 200  # of each kind, for one page
-LEASE, KEPT = timedelta(minutes=5), timedelta(days=30)
+LEASE = Lease(timedelta(minutes=5), "held_until")
+RETRY = RetryPolicy(max_tries=3, first_pause=timedelta(minutes=1))
+KEPT = timedelta(days=30)
+FAILURE_KEPT = timedelta(days=1)  # the files may have been repaired by then
 
 log = logging.getLogger(__name__)
 
 
-class _ClaimLostError(Exception):
-    """The capture has changed, or this process stalled and another has taken over."""
-
-
 def pages_of(capture: Capture) -> QuerySet[MappedPage] | None:
-    """None while they are being worked out."""
+    """Return the capture's pages, or None while they are being read. Raise ValidationError if that was given up."""
     totals = capture.resources.aggregate(count=Count("pk"), last=Max("pk"))
     stamp = f"{totals['count']}-{totals['last']}"
     page_map, is_new = PageMap.objects.get_or_create({"stamp": stamp}, capture=capture)
     own = PageMap.objects.filter(pk=capture.pk)
-    if is_changed := page_map.stamp != stamp:
-        own.update(stamp=stamp, made_at=None, held_until=None, attempt=F("attempt") + 1)
-    if totals["count"] <= AT_ONCE and (is_changed or not page_map.made_at):
-        _map(own.get())
+    is_changed = page_map.stamp != stamp
+    if is_changed:
+        LEASE.release(own, stamp=stamp, made_at=None, tries=0, attempt=F("attempt") + 1)
+    if totals["count"] <= AT_ONCE:
+        for unclaimed in _unclaimed().filter(pk=capture.pk):
+            _map(unclaimed)
     elif is_new or is_changed:
-        enqueue_on_commit(tasks.map_structures)
-    return page_map.pages.select_related("resource") if own.exclude(made_at=None).exists() else None
+        enqueue_on_commit(signature("preservation.packages.tasks.map_structures"))
+    if own.exclude(made_at=None).exists():
+        return page_map.pages.select_related("resource")
+    if _given_up().filter(pk=capture.pk).exists():
+        raise ValidationError(_("The pages could not be read. Tell your administrator, and try again tomorrow."))
+    return None
 
 
 def map_waiting() -> None:
@@ -54,36 +61,33 @@ def map_waiting() -> None:
 
 def discard_old() -> None:
     PageMap.objects.filter(made_at__lt=timezone.now() - KEPT).delete()
+    _given_up().filter(held_until__lt=timezone.now() - FAILURE_KEPT).delete()
 
 
 def _unclaimed() -> QuerySet[PageMap]:
-    return PageMap.objects.filter(Q(held_until=None) | Q(held_until__lt=timezone.now()), made_at=None)
+    return LEASE.free(PageMap.objects.filter(made_at=None, tries__lt=RETRY.max_tries))
+
+
+def _given_up() -> QuerySet[PageMap]:
+    return LEASE.expired(PageMap.objects.filter(made_at=None, tries__gte=RETRY.max_tries))
 
 
 def _map(page_map: PageMap) -> None:
-    attempt, renewed = page_map.attempt + 1, monotonic()
-    mine = _unclaimed().filter(pk=page_map.pk, attempt=page_map.attempt)
-    if not mine.update(attempt=attempt, held_until=timezone.now() + LEASE):
+    if not LEASE.claim_attempt(_unclaimed(), page_map, tries=page_map.tries + 1):
         return
-
-    def keep_claim(**changes: object) -> None:
-        nonlocal renewed
-        renewed = monotonic()
-        if not PageMap.objects.filter(pk=page_map.pk, attempt=attempt).update(
-            held_until=timezone.now() + LEASE, **changes
-        ):
-            raise _ClaimLostError
-
+    held = same_attempt(page_map)
     try:
-        with suppress(_ClaimLostError):
-            page_map.pages.all().delete()
-            for pages in batches(_pages(page_map, lambda: keep_claim() if monotonic() - renewed > 10 else None), 500):
-                with transaction.atomic():
-                    keep_claim()
-                    MappedPage.objects.bulk_create(pages)
-            keep_claim(made_at=timezone.now())
-    except OSError as error:  # it is tried again when the lease runs out
-        log.warning("The structure of %s cannot be read now (%s).", page_map, error)
+        page_map.pages.all().delete()
+        for pages in batches(_pages(page_map, LEASE.heartbeat(held)), 500):
+            with transaction.atomic():
+                LEASE.renew(held)
+                MappedPage.objects.bulk_create(pages)
+        LEASE.finish(held, made_at=timezone.now())
+    except LeaseLostError:
+        pass
+    except Exception as error:  # one capture must not hold up the others
+        log.warning("The structure of %s could not be read: %r", page_map, error)
+        LEASE.postpone(held, RETRY.pause_after(page_map.tries))
 
 
 def _pages(page_map: PageMap, heartbeat: Callable[[], None]) -> Iterator[MappedPage]:

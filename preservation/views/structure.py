@@ -4,6 +4,7 @@ from typing import Any
 
 import django_filters
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
@@ -76,8 +77,11 @@ def mets(request: HttpRequest, pk: int) -> StreamingHttpResponse:
 @login_required
 def structure(request: HttpRequest, pk: int) -> HttpResponseBase:
     capture, template = finished_capture(request, pk), "preservation/structure/pages.html"
-    pages = page_maps.pages_of(capture)
     with timezone.override(capture.site.collection.time_zone):
+        try:
+            pages = page_maps.pages_of(capture)
+        except ValidationError as error:
+            return render(request, template, _frame(capture) | {"problem": error.message})
         if pages is None:
             return render(request, template, _frame(capture) | {"no_workers": WORK in idle_queues()})
         listing = Listing(request, PageFilters(request.GET, pages.defer("lists")), COLUMNS, "depth", ids_first=True)
@@ -88,7 +92,11 @@ def structure(request: HttpRequest, pk: int) -> HttpResponseBase:
 @login_required
 def structure_page(request: HttpRequest, pk: int, resource: int) -> HttpResponse:
     capture = finished_capture(request, pk)
-    if (pages := page_maps.pages_of(capture)) is None:
+    try:
+        pages = page_maps.pages_of(capture)
+    except ValidationError:
+        pages = None
+    if pages is None:
         return redirect("preservation:structure", pk)
     page = get_object_or_404(pages, pk=resource)
     ids = {name: page.lists[name] for name in ("requisites", "links", "inbound")}

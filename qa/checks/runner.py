@@ -8,26 +8,25 @@ from itertools import accumulate
 
 from celery import signature
 from django.db import InterfaceError, OperationalError
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models import F, QuerySet
 
 from acquisition.models import Capture
 from core.batches import batches
-from core.jobs import Runs, enqueue_on_commit
+from core.jobs import enqueue_on_commit, repeat
+from core.leases import Lease, RetryPolicy
 from qa.checks.results import give_up, judge, store
 from qa.models import Check, Page
 
-LEASE = timedelta(minutes=10)
+LEASE = Lease(timedelta(minutes=10))
 TOGETHER, URLS_TOGETHER = 100, 20_000
-MAX_TRIES = 3
+RETRY = RetryPolicy(max_tries=3)
 CHECKED_STATES = (Capture.State.FINISHED, Capture.State.FAILED)
 
 log = logging.getLogger(__name__)
-_runs = Runs()
 
 
 def ask_for_checks(captures: Iterable[Capture]) -> None:
-    """For the first time or again. A run that is under way on one of them is then not stored."""
+    """Queue the captures' checks, even if they were done. The results of any that are running are not stored."""
     wanted = (capture for capture in captures if capture.state in CHECKED_STATES and not capture.is_test)
     if checks := [Check(capture_id=capture.pk, site_id=capture.site_id, at=capture.at) for capture in wanted]:
         again = ["at", "is_due", "worker", "lease_until", "tries"]
@@ -45,41 +44,40 @@ def awaiting_checks(captures: QuerySet[Capture]) -> QuerySet[Capture]:
     return captures.filter(state__in=CHECKED_STATES, qa_check__is_due=True)
 
 
-def check_waiting(spacing: float = 0) -> None:
-    """Waits until `spacing` seconds after the last run began, so that captures that end one by one go together."""
-    _runs.run(_check_next, spacing)
+def check_waiting() -> None:
+    repeat(_check_next)
 
 
 def _check_next() -> bool:
-    if (checks := _claim()) is not None:
+    checks = _claim()
+    if checks:
         _run(checks)
     return checks is not None
 
 
 def sampled_pages(capture: Capture) -> list[str]:
-    """Those that a reviewer is shown: the front page, the most damaged, and some at random. None before the checks."""
+    """Return the pages that a reviewer is shown: the front page, the most damaged, and some at random."""
     return list(Page.objects.filter(capture=capture, is_sampled=True).order_by("pk").values_list("url", flat=True))
 
 
 def _claim() -> list[Check] | None:
-    """The next capture, with the small ones that follow it. One that has been tried before goes alone."""
-    now, token = timezone.now(), secrets.token_hex(8)
-    free = Check.objects.filter(Q(lease_until=None) | Q(lease_until__lt=now), is_due=True)
-    in_line = free.filter(capture__state__in=CHECKED_STATES).order_by("at", "pk")
-    if not (first := list(in_line.values_list("pk", "capture__url_count", "tries")[:TOGETHER])):
+    """Claim the next capture's check, with the small ones that follow it. One that was tried before goes alone."""
+    due = Check.objects.filter(is_due=True)
+    in_line = LEASE.free(due).filter(capture__state__in=CHECKED_STATES).order_by("at", "pk")
+    first = list(in_line.values_list("pk", "capture__url_count", "tries")[:TOGETHER])
+    if not first:
         return None
     loads = accumulate(urls + URLS_TOGETHER * tries for _pk, urls, tries in first)
     ids = [row[0] for row, load in zip(first, loads, strict=True) if load < URLS_TOGETHER] or [first[0][0]]
-    free.filter(pk__in=ids).update(worker=token, lease_until=now + LEASE, tries=F("tries") + 1)
+    token = secrets.token_hex(8)
+    LEASE.claim(due.filter(pk__in=ids), worker=token, tries=F("tries") + 1)
     claimed = Check.objects.filter(pk__in=ids, worker=token).select_related("capture", "site")
     return list(claimed.prefetch_related("capture__patches").order_by("at", "pk"))
 
 
 def _run(checks: list[Check]) -> None:
-    if not checks:
-        return
     try:
-        store([give_up(checks[0])] if checks[0].tries > MAX_TRIES else judge(checks))
+        store(judge(checks) if RETRY.allows(checks[0].tries) else [give_up(checks[0])])
     except (OperationalError, InterfaceError):
         _release(checks, tries=F("tries") - 1)  # the database's trouble, not the captures'
         raise
@@ -90,4 +88,4 @@ def _run(checks: list[Check]) -> None:
 
 def _release(checks: list[Check], **changes: object) -> None:
     held = Check.objects.filter(pk__in=[check.pk for check in checks], worker=checks[0].worker)
-    held.update(worker="", lease_until=None, **changes)
+    LEASE.release(held, worker="", **changes)

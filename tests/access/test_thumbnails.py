@@ -94,11 +94,11 @@ def test_chores_give_way_to_indexing_and_a_failing_one_is_given_up(scene, monkey
     indexing = stored_capture(scene.site, {"http://a.example/": "A"}, state=Capture.State.INDEXING)
     assert not browser_jobs.do_next()
     Capture.objects.filter(pk=indexing.pk).update(state=Capture.State.FAILED)
-    for _lease in range(browser_jobs.MOST_TRIES + 1):
+    for _lease in range(browser_jobs.RETRY.max_tries + 1):
         assert browser_jobs.do_next()
         assert not browser_jobs.do_next()
         Thumbnail.objects.exclude(due_at=None).update(due_at=timezone.now())
-    assert tried == [scene.capture.pk] * browser_jobs.MOST_TRIES
+    assert tried == [scene.capture.pk] * browser_jobs.RETRY.max_tries
     assert not browser_jobs.do_next()
 
 

@@ -30,7 +30,7 @@ def run_errands(gate=None):
     for lane in live_jobs.LANES:
         while errand := live_jobs.claim(lane):
             lane.run(errand, road)
-            errand.ours().update(lease_until=None)
+            errand.ours().update(lease_until=None, tries=0)
 
 
 def link(url, text, before="", after=""):

@@ -151,7 +151,7 @@ def test_an_errand_is_claimed_once_until_its_lease_lapses(collection):
     lane = live_jobs.LANES[-1]
     stalled = live_jobs.claim(lane)
     assert not live_jobs.claim(lane)
-    with time_machine.travel(timezone.now() + live_jobs.LEASE * 2):
+    with time_machine.travel(timezone.now() + live_jobs.LEASE.duration * 2):
         assert live_jobs.claim(lane).ours().exists() and not stalled.ours().exists()
 
 

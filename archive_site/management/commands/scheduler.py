@@ -1,3 +1,4 @@
+import os
 import signal
 import sys
 from typing import Any
@@ -16,6 +17,8 @@ class Command(ArchiveCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         follow_supervisor()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that it takes itself off the list of workers
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        app.loader.import_default_modules()  # their `periodic` decorators fill the schedule
         with presence(SCHEDULER):
             # Its schedule is not stored: what is due is in the database, and it holds nothing to save when stopped.
             Service(app, scheduler_cls=Scheduler).start()

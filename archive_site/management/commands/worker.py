@@ -1,3 +1,4 @@
+import logging
 import os
 import warnings
 from argparse import ArgumentParser
@@ -6,12 +7,25 @@ from typing import Any
 
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging, worker_ready
+from celery.worker.consumer import Consumer
 
 from acquisition.worker.dispatcher import Dispatcher
 from acquisition.worker.presence import CRAWL, QUEUES, presence
 from archive_site.celery import app
 from archive_site.runtime.supervisor import follow_supervisor, raise_open_file_limit, spare_the_collector
 from core.commands import ArchiveCommand
+from core.jobs import stop_jobs
+
+STOP_SECONDS = 15  # less than the supervisor allows
+
+log = logging.getLogger(__name__)
+
+
+class _Consumer(Consumer):
+    def on_unknown_task(self, body: Any, message: Any, exc: Exception) -> None:
+        """Drop a message that was queued before an upgrade. A periodic job will find its work."""
+        log.info("A message for the unknown task %s was dropped.", exc)
+        message.ack()
 
 
 class Command(ArchiveCommand):
@@ -30,6 +44,7 @@ class Command(ArchiveCommand):
         spare_the_collector()
         with ExitStack() as running:
             name = running.enter_context(presence(queue))
+            running.callback(stop_jobs, STOP_SECONDS)
             if queue == CRAWL:
                 # Only once Celery handles SIGTERM: from then on, leaving this block checkpoints every capture.
                 dispatcher = running.enter_context(Dispatcher(name))
@@ -37,6 +52,7 @@ class Command(ArchiveCommand):
             app.Worker(
                 hostname=name,
                 queues=[queue],
+                consumer_cls=_Consumer,
                 pool_cls="threads",
                 concurrency=1 if queue == CRAWL else 4,
                 quiet=True,

@@ -73,7 +73,7 @@ def test_an_index_that_was_cut_short_is_loaded_afresh(collection, web):
 
 def test_a_capture_that_kills_every_indexer_fails(collection, web, endings):
     crawled(ask(collection, web().url()))
-    for _death in range(indexer.MAX_DEATHS):
+    for _death in range(indexer.RETRY.max_tries):
         assert indexer.claim()
         let_leases_lapse()
     indexer.index_waiting()
@@ -156,7 +156,7 @@ def test_a_capture_that_breaks_off_still_indexes_what_it_got(collection, web, mo
     server = web(chain(5))
     captures = [crawled(ask(collection, server.url(f"/{start}"))) for start in ("", "1")]
     if cause == "deaths":
-        Capture.objects.update(deaths=indexer.MAX_DEATHS, message="")
+        Capture.objects.update(deaths=indexer.RETRY.max_tries, message="")
     indexer.index_waiting()
     assert [paths(capture) for capture in captures] == [["/", "/1", "/robots.txt"], ["/1", "/2", "/robots.txt"]]
     for capture in Capture.objects.all():
