@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import environ
 
 from archive_site import api_settings, environment, stores
-from crawler.browser.chromium import most_browsers
+from crawler.browser.chromium import max_browsers
 from crawler.guard import Guard
 
 env = environ.Env()
@@ -34,7 +34,7 @@ try:
     API_PER_MINUTE = env.int("GLEANERY_API_PER_MINUTE", default=3000)
     HSTS_DAYS = env.int("GLEANERY_HSTS_DAYS", default=365)
     ZoneInfo(TIME_ZONE)
-    most_browsers()
+    max_browsers()
 except ZoneInfoNotFoundError:
     raise environment.SetupError(f"GLEANERY_TIME_ZONE: “{TIME_ZONE}” is not a zone such as Europe/Paris.") from None
 except ValueError as error:

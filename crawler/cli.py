@@ -31,7 +31,7 @@ PASSWORD_VARIABLE = "GLEANERY_SITE_PASSWORD"
 
 
 def seconds(text: str) -> float:
-    """An argparse type: a pause."""
+    """Parse a pause, for argparse."""
     try:
         value = float(text)
     except ValueError:
@@ -42,7 +42,7 @@ def seconds(text: str) -> float:
 
 
 def count(text: str) -> int:
-    """An argparse type: a limit."""
+    """Parse a limit, for argparse."""
     digits = text.replace(",", "").replace("_", "")
     if not digits.isdecimal() or len(digits) > 18:
         raise argparse.ArgumentTypeError(f"“{text}” is not a whole number")
@@ -51,26 +51,21 @@ def count(text: str) -> int:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("urls", nargs="+", metavar="URL", help="where to begin")
+    add("urls", nargs="+", metavar="URL", help="the addresses to start from")
     add("--out", required=True, type=Path, metavar="DIR", help="the folder for the files")
     add("--previous", action="append", type=Path, metavar="DIR", help="an earlier capture: store only what has changed")
     add("--finish", action="store_true", help="end the unfinished capture in --out without fetching more")
 
-    add = parser.add_argument_group("what to take").add_argument
-    add("--scope", choices=SCOPES, help="how much to take (default: host)")
+    add = parser.add_argument_group("what to capture").add_argument
+    add("--scope", choices=SCOPES, help="how much of each site to capture (default: host)")
     add("--depth", dest="max_hops", type=count, metavar="N", help="links to follow from a seed (default: 25)")
-    add("--linked-pages", action="store_const", const=True, help="also take each outside page that the site links to")
-    add(
-        "--no-outside-requisites",
-        dest="outside_requisites",
-        action="store_const",
-        const=False,
-        help="leave images and the like on other hosts",
-    )
+    turns_off: dict[str, Any] = {"action": "store_false", "default": None}
+    add("--linked-pages", action="store_true", default=None, help="also capture each outside page that is linked to")
+    add("--no-outside-requisites", dest="outside_requisites", help="skip embedded files on other hosts", **turns_off)
     for action in RULE_ACTIONS:
         for kind in RULE_KINDS:
             add(f"--{action}-{kind}", action="append", metavar=kind.upper(), help="may be repeated")
-    add("--no-trap-learning", dest="learn_traps", action="store_const", const=False, help="fetch suspected traps too")
+    add("--no-trap-learning", dest="learn_traps", help="fetch suspected traps too", **turns_off)
 
     add = parser.add_argument_group("script-built sites").add_mutually_exclusive_group().add_argument
     add("--browser", dest="engine", action="store_const", const="browser", help="render every page in Chromium")
@@ -83,7 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-file-bytes", type=count, metavar="N", help="default: 2 GB")
     add("--page-seconds", type=count, metavar="N", help="for one page in the browser (default: 60)")
 
-    add = parser.add_argument_group("manners").add_argument
+    add = parser.add_argument_group("politeness").add_argument
     add("--delay", type=seconds, metavar="S", help="a fixed pause between requests to a host (default: 1 to 30)")
     add("--robots", choices=ROBOTS_MODES, help="how to treat robots.txt (default: obey)")
     add("--robots-reason", metavar="TEXT", help="why robots.txt is ignored; kept in the WARC files")
@@ -99,7 +94,7 @@ def main(arguments: list[str]) -> int:
 
 
 def crawl(options: argparse.Namespace) -> int:
-    """Returns the exit status: 0 if the capture finished, with any seed captured."""
+    """Run the capture, and return the exit status: 0 if it finished with any seed captured."""
     seeds = []
     for text in options.urls:
         try:
@@ -125,7 +120,7 @@ def crawl(options: argparse.Namespace) -> int:
 
 
 def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
-    """Raises ValueError, with a message for the user."""
+    """Build the engine from the options. Raises ValueError, with a message for the user."""
     credentials = None
     if options.user:
         if PASSWORD_VARIABLE not in os.environ:
@@ -135,7 +130,8 @@ def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
     if settings.engine != "plain" and not options.finish:
         from crawler.browser.chromium import absence
 
-        if (missing := absence()) and settings.engine == "browser":
+        missing = absence()
+        if missing and settings.engine == "browser":
             raise ValueError(missing)
     return Engine(
         settings,
@@ -149,7 +145,7 @@ def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
 
 
 def _settings(options: argparse.Namespace, seeds: list[str]) -> Settings:
-    """An unfinished capture keeps its settings, but for those given anew."""
+    """Return the capture's settings. An unfinished capture keeps its own, except for those that are given again."""
     folder, settings = options.out, Settings(seeds)
     if (folder / journal.FILE_NAME).exists() and not (folder / outcome.FILE_NAME).exists():
         settings = journal.read_settings(folder) or settings

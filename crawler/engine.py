@@ -77,11 +77,11 @@ class Engine:
         self._new_rules.append(rules.make_rule("exclude", rule["kind"], rule["value"], rule["source"]))
 
     def run(self) -> Outcome:
-        """Raises OSError if the folder cannot be set up. A disk that fills up later gives the limit "disk"."""
+        """Run the capture. Raises OSError if the folder cannot be set up. A disk that fills gives the limit "disk"."""
         return self._run(fetch=True)
 
     def finish(self) -> Outcome:
-        """In place of `run`: end a stopped or crashed capture for good, without fetching more."""
+        """End a stopped or crashed capture for good, without fetching more. Call it in place of `run`."""
         return self._run(fetch=False)
 
     def _make_fetcher(self, cancel: threading.Event) -> Fetcher:
@@ -94,10 +94,9 @@ class Engine:
         return fetcher
 
     def _make_visitor(self) -> Visitor:
-        client = Client(
-            self._settings, self._fetcher, self._gate, self._priority, self._stop, self._state.frontier.rest
-        )
-        parts = self._settings, self._state, self._admission, self._recorder, self._fetcher, client, self._stop
+        on_pause = self._state.frontier.rest
+        client = Client(self._settings, self._fetcher, self._gate, self._priority, self._stop, on_pause)
+        parts = self._settings, self._state, self._admission, self._recorder, self._fetcher.cookies, client, self._stop
         if self._settings.engine == "plain":
             return Visitor(*parts)
         from crawler.browser.visits import BrowsingVisitor  # a plain capture need not pay for loading it
@@ -130,7 +129,7 @@ class Engine:
         self.progress.queued = len(self._state.frontier)
 
     def _crawl(self, visitor: Visitor) -> str:
-        """Returns the limit that was reached, if any."""
+        """Visit URLs until none is left or the capture must end. Return the limit that was reached, if any."""
         state, frontier = self._state, self._state.frontier
         began = time.monotonic() - self.progress.seconds
         while frontier and not self._stop.is_set():
@@ -142,19 +141,16 @@ class Engine:
             if not isinstance(taken, Candidate):
                 self._stop.wait(min(taken, self._settings.max_seconds - self.progress.seconds))
             else:
-                self._visit(visitor, taken)
+                try:
+                    visitor.visit(taken)
+                except Cancelled:
+                    frontier.put_back(taken)
             self.progress.seconds = time.monotonic() - began
             self.progress.queued = len(frontier)
             if state.has_news or self._recorder.has_news:
                 self._recorder.commit(state.take_events())
         self._recorder.commit([("rule", rule) for rule in self._new_rules.copy()] + state.take_events())
         return ""
-
-    def _visit(self, visitor: Visitor, candidate: Candidate) -> None:
-        try:
-            visitor.visit(candidate)
-        except Cancelled:
-            self._state.frontier.put_back(candidate)
 
     def _limit(self) -> str:
         settings, progress = self._settings, self.progress
@@ -176,13 +172,12 @@ class Engine:
         outcome = self._outcome(limit)
         self._report(outcome)
         if for_good:
-            self._recorder.seal(
-                {"outcome": asdict(outcome), "progress": vars(self.progress)}, plain_log=self._plain_log
-            )
+            ending = {"outcome": asdict(outcome), "progress": vars(self.progress)}
+            self._recorder.seal(ending, plain_log=self._plain_log)
         return outcome
 
     def _end_without_room(self, error: OSError) -> Outcome:
-        """What was completed stays valid, and can be resumed once there is room."""
+        """End after a failed write. What was completed stays valid, and can be resumed once there is room."""
         self._recorder.roll_back()
         self._state = State(self._settings, self.progress)
         self._restore()
@@ -204,9 +199,9 @@ class Engine:
         advice = f"{left:,} URLs were left. Raise the limit, or exclude what is not wanted."
         problems = [f"{explain(limit)} {advice}" if limit else ""]
         if self._settings.engine != "plain":
-            from crawler.browser.problems import troubles_in
+            from crawler.browser.visits import rendering_problems
 
-            problems += troubles_in(self._folder)
+            problems += rendering_problems(self._folder)
         return Outcome(results, limit, bool(left) and not limit, left, " ".join(filter(None, problems)))
 
     def _report(self, outcome: Outcome) -> None:

@@ -10,9 +10,9 @@ _SENTENCES = {
     "within-domain": "It is in a seed's domain.",
     "sitemap": "It is a sitemap of the site.",
     "redirected-file": "An address within the site redirects to this file.",
-    "linked-page": "The site links to it, and the profile takes linked pages.",
-    "outside-file": "The profile takes the seeds alone.",
-    "outside-page": "The profile takes only the seeds' pages and what they need.",
+    "linked-page": "The site links to it, and the profile includes linked pages.",
+    "outside-file": "The profile captures only the seeds themselves.",
+    "outside-page": "The profile captures only the seeds' pages and their embedded files.",
     "outside-directory": "It lies outside the seeds' directories.",
     "outside-host": "It is not on a seed's host.",
     "outside-domain": "It is not in a seed's domain.",
@@ -20,8 +20,8 @@ _SENTENCES = {
     "too-many-embeds": "It is embedded in too long a chain of other embedded files.",
     "too-many-redirects": "It comes at the end of too many redirects.",
     "too-many-sitemaps": "It is one of many sitemaps for the whole host, of which the site is only a part.",
-    "too-many-segments": "Its path has too many parts, which is the mark of a trap.",
-    "repeating-path": "Its path repeats itself, which is the mark of a trap.",
+    "too-many-segments": "Its path has too many parts, which is a sign of a trap.",
+    "repeating-path": "Its path repeats itself, which is a sign of a trap.",
     "trap-session": "It differs from another address only in a session id.",
     "trap-calendar": "It belongs to a calendar whose pages had stopped bringing anything new.",
     "trap-variant": "It is another view of a page (such as print, reply or sort), and those brought nothing new.",
@@ -36,21 +36,21 @@ _SENTENCES = {
     "tls-failed": "No secure connection to its host could be made.",
     "connection-lost": "Its host broke off the connection.",
     "timeout": "Its host took too long to answer.",
-    "fault": "Gleanery met a fault of its own on it. The server's log has the details.",
+    "fault": "An internal error in Gleanery stopped it from being captured. The server's log has the details.",
     "unusable-url": "The address is malformed.",
-    "host-given-up": "Its host had failed so many times in a row that the capture gave it up.",
-    "queue-full": "Far more addresses were waiting already than the capture may take.",
+    "host-given-up": "Its host had failed so many times in a row that the capture stopped trying it.",
+    "queue-full": "The queue already held far more addresses than the capture is allowed to fetch.",
     "max_urls": "The capture had reached its limit of URLs.",
     "max_bytes": "The capture had used up its byte budget.",
     "max_seconds": "The capture had reached its time limit.",
     "disk": "The capture could not write its files. The disk may be full.",
-    "stopped": "The capture was stopped, or broke off, first.",
+    "stopped": "The capture was stopped or interrupted before it reached this address.",
     "unsafe-method": "A script asked to change or delete something on the site, which a capture never does.",
     "live-connection": "A script asked for a live connection, such as a WebSocket, which cannot be archived.",
-    "too-many-requests": "The page's scripts had made as many requests as one page may.",
+    "too-many-requests": "The page's scripts had already made the maximum number of requests.",
     # Annotations on URLs that were fetched.
     "rendered": "A browser ran its scripts.",
-    "screenshot": "A picture of it was stored.",
+    "screenshot": "A screenshot of it was stored.",
     "render-timeout": "The browser did not finish with it in time. What it had loaded until then was kept.",
     "render-failed": "The browser crashed on it, or could not be started. It was captured as it was sent.",
     "no-browser": "It was to be rendered, but no browser is installed. It was captured as it was sent.",
@@ -79,7 +79,7 @@ _KINDS = {"host": "the host {}", "prefix": "addresses that begin with {}", "patt
 
 
 def explain(name: str) -> str:
-    """A sentence for a rule's name, a log annotation or an `Outcome.limit`. An unknown name comes back as it is."""
+    """Return a sentence for a rule's name, a log annotation or an `Outcome.limit`. An unknown name is unchanged."""
     name = name.removeprefix("rule:")
     if rule := rules.from_name(name):
         return f"The {rule['source']}'s list {rule['action']}s {_KINDS[rule['kind']].format(rule['value'])}."

@@ -13,7 +13,7 @@ WORTH_COMPRESSING = 32 * 1024
 
 
 def open_lines(path: Path) -> IO[bytes]:
-    """The file, or the content of its compressed form. Raises FileNotFoundError if there is neither."""
+    """Open the file, or else its compressed form. Raises FileNotFoundError if there is neither."""
     try:
         return path.open("rb")
     except FileNotFoundError:
@@ -21,7 +21,7 @@ def open_lines(path: Path) -> IO[bytes]:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The whole lines, even of a file that is being written; none if there is no file."""
+    """Yield the complete lines, even of a file that is being written. A missing file has none."""
     try:
         file = open_lines(path)
     except FileNotFoundError:
@@ -31,7 +31,7 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def append(path: str, content: bytes) -> None:
-    """Opens the file anew each time, so that a thousand captures do not hold thousands of files open."""
+    """Append to a file and close it again, so that a thousand captures do not hold thousands of files open."""
     descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
     try:
         while content:
@@ -41,7 +41,7 @@ def append(path: str, content: bytes) -> None:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """A reader finds all of the text or no file."""
+    """Write a file so that a reader finds either all of the text or no file."""
     partial = Path(f"{path}{PARTIAL_SUFFIX}")
     partial.write_text(text, encoding="utf-8")
     partial.replace(path)

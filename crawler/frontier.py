@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crawler.urls import host_of
 
-PATIENCE = 10  # seconds that the capture waits for an urgent URL's host before it turns to less urgent ones
+URGENT_WAIT = 10  # seconds that the capture waits for an urgent URL's host before it turns to less urgent ones
 
 
 class Hop(StrEnum):
@@ -36,12 +36,12 @@ class Candidate(NamedTuple):
 
     @property
     def last_hop(self) -> str:
-        """The last hop that was no redirect."""
+        """Return the last hop that was not a redirect."""
         return self.hops.rstrip("R")[-1:]
 
     @property
     def is_seed(self) -> bool:
-        """A seed, or where a seed redirects."""
+        """Return whether this is a seed, or where a seed redirects."""
         return not self.last_hop
 
     @property
@@ -87,7 +87,7 @@ class Frontier:
         yield from (waiting for _, _, waiting in self._postponed)
 
     def tier(self, url: str) -> Tier | None:
-        """None for a URL that was never added."""
+        """Return a URL's tier, or None if it was never added."""
         return self._tiers.get(hash(url))
 
     def add(self, candidate: Candidate, tier: Tier, *, first: bool = False) -> None:
@@ -119,17 +119,17 @@ class Frontier:
         self._ready_at[host] = time.monotonic() + seconds
 
     def take(self) -> Candidate | float:
-        """The next URL, whose host may have a short pause left; or else how many seconds to wait."""
+        """Return the next URL, whose host may have a short pause left; or else how many seconds to wait."""
         now = time.monotonic()
         while self._postponed and self._postponed[0][0] <= now:
             candidate = heapq.heappop(self._postponed)[2]
             self._count -= 1
             self.add(candidate, tier_of(candidate))
-        soonest = self._postponed[0][0] if self._postponed else now + PATIENCE
+        soonest = self._postponed[0][0] if self._postponed else now + URGENT_WAIT
         for tier, queues in enumerate(self._queues):
             while queues:
                 ready, _, host = min((max(self._ready_at.get(h, 0), now), queue[0], h) for h, queue in queues.items())
-                wait_until = max(ready - PATIENCE, self._held_until.get(host, 0))
+                wait_until = max(ready - URGENT_WAIT, self._held_until.get(host, 0))
                 if wait_until > now:
                     soonest = min(soonest, wait_until)
                     break

@@ -16,7 +16,7 @@ class Guard:
 
     @classmethod
     def parse(cls, text: str) -> "Guard":
-        """A guard that also lets through the networks in `text`, separated by commas or spaces."""
+        """Return a guard that also lets through the networks in `text`, separated by commas or spaces."""
         try:
             return cls(tuple(ip_network(word, strict=False) for word in text.replace(",", " ").split()))
         except ValueError as error:
@@ -27,7 +27,7 @@ class Guard:
         return cls.parse(os.environ.get(VARIABLE, ""))
 
     def permits(self, text: str) -> bool:
-        """Whether a socket may connect to this IP address."""
+        """Return whether a socket may connect to this IP address."""
         address = _unwrapped(ip_address(text))
         if any(address in network for network in self.allowed):
             return True
@@ -44,7 +44,7 @@ def refusal(host: str) -> str:
 
 
 def _unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """The IPv4 address that an IPv6 one stands for, since that is where its packets end up."""
+    """Return the IPv4 address that an IPv6 one stands for, since that is where its packets end up."""
     if isinstance(address, IPv4Address):
         return address
     if address in _NAT64:

@@ -27,12 +27,12 @@ class Entry(NamedTuple):
     refers_to: str = ""  # a revisit's WARC-Refers-To-Target-URI
     refers_to_date: str = ""
     method: str = "GET"
-    request_digest: str = ""  # `keys.request_digest`, unless it is a GET
+    request_digest: str = ""  # `surt.request_digest`, unless it is a GET
 
     def to_line(self) -> str:
         return json.dumps(self._asdict()) + "\n"
 
 
 def read_index(folder: Path) -> Iterator[Entry]:
-    """In the order of fetching. A URL may come twice, such as before and after it set a cookie."""
+    """Return the entries in the order of fetching. A URL may come twice, such as before and after it set a cookie."""
     return (Entry(**json.loads(line)) for line in read_lines(folder / FILE_NAME))

@@ -15,7 +15,7 @@ FILE_NAME = "crawl.log"
 
 
 class LogLine(NamedTuple):
-    """An empty field is "" or 0."""
+    """One line of the log. An empty field is "" or 0."""
 
     time: str
     status: int  # negative as in `Status`
@@ -32,12 +32,12 @@ class LogLine(NamedTuple):
 
     @property
     def rule(self) -> str:
-        """The name of the rule that kept the URL out, if one did."""
+        """Return the name of the rule that kept the URL out, if one did."""
         return next((note[5:] for note in self.annotations if note.startswith("rule:")), "")
 
 
 def read_log(folder: Path, containing: str = "") -> Iterator[LogLine]:
-    """The log so far; or, much faster than filtering it, the lines that hold some text in any letter case."""
+    """Yield the log's lines so far. `containing` picks those with some text, in any case, much faster than a filter."""
     containing = containing.lower()
     for line in read_lines(folder / FILE_NAME):
         if not containing or containing in line.lower():

@@ -49,7 +49,7 @@ class Outcome:
 
 
 def read_outcome(folder: Path) -> tuple[Outcome, Progress] | None:
-    """None unless the folder holds a finished capture."""
+    """Return how a capture ended and its totals, or None unless the folder holds a finished capture."""
     try:
         stored = json.loads((folder / FILE_NAME).read_bytes())
     except FileNotFoundError:

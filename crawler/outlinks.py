@@ -43,14 +43,14 @@ def to_line(url: str, mime: str, links: Iterable["Link"]) -> str:
 
 
 def read_documents(folder: Path) -> Iterator[Document]:
-    """In the order of fetching. Documents that refer to nothing, and redirects, are left out."""
+    """Yield the documents in the order of fetching, without redirects and those that refer to nothing."""
     for line in read_lines(folder / FILE_NAME):
         url, mime, anchors, requisites, guesses = json.loads(line)
         yield Document(url, mime, [Anchor(*anchor) for anchor in anchors], requisites, guesses)
 
 
 def read_requisites(folder: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each document's URL and requisites. Much faster than `read_documents` where pages have many links."""
+    """Yield each document's URL and requisites. Much faster than `read_documents` where pages have many links."""
     for line in read_lines(folder / FILE_NAME):
         url, _mime, _anchors, requisites, _guesses = json.loads(line)
         yield url, requisites

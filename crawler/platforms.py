@@ -15,7 +15,7 @@ _TRACKING = re.compile(r"utm_\w+|fbclid|gclid|hl|lang")
 
 @dataclass(frozen=True)
 class Platform:
-    """platforms.toml explains the fields."""
+    """A shared platform. platforms.toml explains the fields."""
 
     name: str
     hosts: list[str]
@@ -34,61 +34,62 @@ class Account(NamedTuple):
     prefixes: list[str]  # `prefix`, then the account on each of the platform's host names
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     platform: Platform
     subdomain: str  # with its dot
     account: str  # the start of the path that names the account
     rest: str
 
+    @property
+    def key(self) -> str:
+        return self.subdomain + self.platform.hosts[0] + self.account.lower()
+
 
 def platform_of(url: str) -> Platform | None:
-    """For any parsed URL on a shared platform, even one that names no account, such as a video's."""
-    place = _place_of(url)
-    return place.platform if place else None
+    """Return the shared platform that a parsed URL is on, even if it names no account, as a video's does not."""
+    found = _locate(url)
+    return found.platform if found else None
 
 
 def account_of(url: str) -> Account | None:
-    """The account to which a parsed URL belongs, if it is on a shared platform and names one."""
-    place = _place_of(url)
-    if not place or not (place.subdomain or place.account):
+    """Return the account to which a parsed URL belongs, if it is on a shared platform and names one."""
+    found = _locate(url)
+    if not found or not (found.subdomain or found.account):
         return None
-    platform, path = place.platform, place.account or "/"
+    path = found.account or "/"
     prefix = origin_of(url) + path
-    others = [f"https://{place.subdomain}{host}{p}" for host in platform.hosts for p in (path, path.lower())]
-    return Account(platform.name, prefix, _key(place), list(dict.fromkeys([prefix, *others])))
+    others = [f"https://{found.subdomain}{host}{p}" for host in found.platform.hosts for p in (path, path.lower())]
+    return Account(found.platform.name, prefix, found.key, list(dict.fromkeys([prefix, *others])))
 
 
 def platform_key(url: str) -> str | None:
-    """The same for each spelling of an account's front page, or of one of its posts. None off the platforms."""
-    place = _place_of(url)
-    if not place:
+    """Return one key for all spellings of an account's front page, or of one of its posts. None off the platforms."""
+    found = _locate(url)
+    if not found:
         return None
-    path, _mark, query = place.rest.replace("&", "?", int("?" in place.account)).partition("?")
+    rest = found.rest.replace("&", "?", 1) if "?" in found.account else found.rest
+    path, _mark, query = rest.partition("?")
     path = path.rstrip("/")
-    if place.account and path[1:].lower() in place.platform.tabs:
+    if found.account and path[1:].lower() in found.platform.tabs:
         path = ""
     named = ((part, part.partition("=")[0]) for part in query.split("&") if part)
-    kept = "&".join(part for part, name in named if name not in place.platform.noise and not _TRACKING.fullmatch(name))
-    return _key(place) + path + (kept and f"?{kept}")
+    kept = "&".join(part for part, name in named if name not in found.platform.noise and not _TRACKING.fullmatch(name))
+    return found.key + path + (kept and f"?{kept}")
 
 
-def _key(place: _Place) -> str:
-    return place.subdomain + place.platform.hosts[0] + place.account.lower()
-
-
-def _place_of(url: str) -> _Place | None:
+def _locate(url: str) -> _Location | None:
     host, target = without_www(host_of(url)), target_of(url)
     platform = _by_host().get(host)
     if not platform:
         first, _dot, parent = host.partition(".")
         platform = _by_host().get(parent)
         if platform and platform.subdomains:
-            return _Place(platform, f"{first}.", "", target)
+            return _Location(platform, f"{first}.", "", target)
         if not platform or not _EDITION.fullmatch(first):
             return None
     named = platform.account and re.match(f"(?:{platform.account})(?=[/?&]|$)", target, re.IGNORECASE)
     account = named[0] if named and named[0][1:].lower() not in platform.reserved else ""
-    return _Place(platform, "", account, target[len(account) :])
+    return _Location(platform, "", account, target[len(account) :])
 
 
 @cache

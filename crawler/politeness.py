@@ -9,12 +9,12 @@ MIN_PAUSE, MAX_PAUSE, SLOWNESS_FACTOR = 1.0, 30.0, 5
 
 
 def pause_after(fetch_seconds: float, delay: float | None) -> float:
-    """A slow answer is a sign of a busy host, so by default it earns a longer pause."""
+    """Return the pause after a fetch. By default a slow answer, which is a sign of a busy host, gets a longer one."""
     return delay if delay is not None else min(max(MIN_PAUSE, SLOWNESS_FACTOR * fetch_seconds), MAX_PAUSE)
 
 
 class Gate(Protocol):
-    """Shared by every capture that might meet at a host."""
+    """Gives out the turns at each host. All captures that might meet at a host share one."""
 
     def enter(self, host: str, *, priority: int, cancel: threading.Event) -> bool:
         """Wait for the host's turn and hold it; the lowest priority goes first. False if cancelled."""
@@ -34,24 +34,24 @@ class LocalGate:
 
     def enter(self, host: str, *, priority: int, cancel: threading.Event) -> bool:
         with self._lock:
-            place = (priority, threading.Condition(self._lock))
-            line = self._waiting.setdefault(host, [])
-            line.append(place)
-            line.sort(key=lambda waiter: waiter[0])
+            waiter = (priority, threading.Condition(self._lock))
+            queue = self._waiting.setdefault(host, [])
+            queue.append(waiter)
+            queue.sort(key=lambda each: each[0])
             try:
                 while not cancel.is_set():
-                    wait = self._opens_at.get(host, -math.inf) - time.monotonic() if line[0] is place else math.inf
+                    wait = self._opens_at.get(host, -math.inf) - time.monotonic() if queue[0] is waiter else math.inf
                     if wait <= 0:
                         self._opens_at[host] = math.inf
                         return True
-                    place[1].wait(min(wait, 1.0))  # wake now and then to notice `cancel`
+                    waiter[1].wait(min(wait, 1.0))  # wake now and then to notice `cancel`
                 return False
             finally:
-                line.remove(place)
-                if not line:
+                queue.remove(waiter)
+                if not queue:
                     del self._waiting[host]
                 elif cancel.is_set():
-                    line[0][1].notify()
+                    queue[0][1].notify()
 
     def leave(self, host: str, pause: float) -> None:
         with self._lock:
@@ -60,5 +60,5 @@ class LocalGate:
             if now > self._tidy_at:  # a worker meets new hosts for months on end
                 self._opens_at = {other: opens for other, opens in self._opens_at.items() if opens > now}
                 self._tidy_at = now + 60
-            if line := self._waiting.get(host):
-                line[0][1].notify()
+            if queue := self._waiting.get(host):
+                queue[0][1].notify()

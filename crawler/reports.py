@@ -11,9 +11,8 @@ from crawler.outcome import SeedResult
 from crawler.statuses import Status
 from crawler.urls import host_of
 
-HOSTS, MIME_TYPES, STATUSES, SEEDS = FILE_NAMES = tuple(
-    f"{subject}-report.txt" for subject in ("hosts", "mimetype", "responsecode", "seeds")
-)
+FILE_NAMES = ("hosts-report.txt", "mimetype-report.txt", "responsecode-report.txt", "seeds-report.txt")
+HOSTS, MIME_TYPES, STATUSES, SEEDS = FILE_NAMES
 _HOSTS_HEADING = (
     "[#urls] [#bytes] [host] [#robots] [#remaining] "
     "[#novel-urls] [#novel-bytes] [#dup-by-hash-urls] [#dup-by-hash-bytes]"
@@ -51,7 +50,7 @@ class SeedRow(NamedTuple):
 
 
 def write_reports(folder: Path, seeds: Iterable[SeedResult], remaining: Counter[str]) -> None:
-    """`remaining` counts the queue by host."""
+    """Write the four reports from the crawl log. `remaining` counts the queue by host."""
     hosts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     types: defaultdict[str, Counter[str]] = defaultdict(Counter)
     statuses: Counter[int] = Counter()

@@ -16,7 +16,7 @@ class BadRuleError(ValueError):
 
 
 def make_rule(action: str, kind: str, text: str, source: str = "site") -> Rule:
-    """The rule that a person meant by `text`. Raises BadRuleError."""
+    """Return the rule that a person meant by `text`. Raises BadRuleError."""
     for word, choices in ((action, RULE_ACTIONS), (kind, RULE_KINDS), (source, RULE_SOURCES)):
         if word not in choices:
             raise BadRuleError(f"“{word}” is not one of: {', '.join(choices)}.")
@@ -34,7 +34,7 @@ def make_rule(action: str, kind: str, text: str, source: str = "site") -> Rule:
 
 
 def check_pattern(text: str) -> None:
-    """Raises BadRuleError unless `text` is a usable pattern."""
+    """Raise BadRuleError unless `text` is a usable pattern."""
     if not text.strip():
         raise BadRuleError("The pattern is empty. Enter part of an address, such as /calendar/.")
     if len(text) > MAX_PATTERN_LENGTH:
@@ -44,7 +44,7 @@ def check_pattern(text: str) -> None:
 
 
 def name_of(rule: Rule) -> str:
-    """How the crawl log names a rule, such as site-exclude-host:ads.example.org. It holds no space or comma."""
+    """Return a rule's name in the crawl log, such as site-exclude-host:ads.example.org. It has no space or comma."""
     return f"{rule['source']}-{rule['action']}-{rule['kind']}:{quote(rule['value'], safe=':/?=&*+()[]{}|^$.')}"
 
 
@@ -57,7 +57,7 @@ def from_name(name: str) -> Rule | None:
 
 
 def matcher(rule: Rule) -> Callable[[str], object]:
-    """A test of whether the rule covers a URL."""
+    """Return a function that tells whether the rule covers a URL."""
     if rule["kind"] == "pattern":
         return _compiled(rule["value"]).search
     if rule["kind"] == "prefix":
@@ -73,7 +73,7 @@ def matcher(rule: Rule) -> Callable[[str], object]:
 
 
 def begins_at_boundary(place: str, prefix: str) -> bool:
-    """Whether `place` is `prefix` or lies below it. A prefix that ends in * needs no boundary."""
+    """Return whether `place` is `prefix` or lies below it. A prefix that ends in * needs no boundary."""
     if prefix.endswith("*"):
         return place.startswith(prefix[:-1])
     if not place.startswith(prefix):

@@ -44,7 +44,7 @@ class _Directory(NamedTuple):
 
 
 def would_capture(settings: Settings, url: str, *, requisite: bool = False) -> Decision:
-    """The decision on a URL if the first seed's page linked to it, or embedded it. Asks no server.
+    """Return the decision on a URL if the first seed's page linked to it, or embedded it. No server is asked.
 
     Raises BadUrlError. Redirects, robots.txt and traps are known only to a real capture.
     """
@@ -106,7 +106,7 @@ class Scope:
         return Decision(False, f"outside-{self._settings.scope}", Status.OUT_OF_SCOPE)
 
     def holds(self, url: str) -> bool:
-        """Whether a URL lies within the seeds' directories, hosts or domains."""
+        """Return whether a URL lies within the seeds' directories, hosts or domains."""
         if self._accounts and any(account.holds(place_of(url)) for account in self._accounts):
             return True
         match self._settings.scope:
@@ -123,7 +123,7 @@ class Scope:
         return without_www(host_of(url)) in self._hosts
 
     def exclusion(self, url: str) -> str:
-        """The name of the rule that excludes a URL, if any does."""
+        """Return the name of the rule that excludes a URL, if any does."""
         return self._first_match("exclude", url)
 
     def _add_root(self, url: str, *, directory: bool) -> None:
@@ -161,8 +161,8 @@ class Scope:
         segments = [segment for segment in candidate.url.partition("?")[0].split("/")[3:] if segment]
         if len(segments) > self._settings.max_path_segments:
             return Decision(False, "too-many-segments", Status.TRAP)
-        most = self._settings.max_segment_repeats
-        if len(segments) > most and max(Counter(segments).values()) > most:
+        limit = self._settings.max_segment_repeats
+        if len(segments) > limit and max(Counter(segments).values()) > limit:
             return Decision(False, "repeating-path", Status.TRAP)
         return None
 
@@ -186,7 +186,7 @@ class Scope:
         return Decision(True, "sitemap") if welcome else None
 
     def _redirected_file(self, candidate: Candidate) -> Decision | None:
-        """Sites often keep their downloads with a storage service."""
+        """Accept a file to which the site redirects, since sites often keep their downloads with a storage service."""
         redirected = candidate.hops.endswith(Hop.REDIRECT) and self._settings.outside_requisites
         if redirected and _FILE_NAME.search(candidate.url) and self.holds(candidate.via):
             return Decision(True, "redirected-file")

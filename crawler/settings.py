@@ -28,7 +28,7 @@ class Rule(TypedDict):
 
 
 def user_agent_for(archive_name: str, information_url: str) -> str:
-    """A User-Agent that names the archive and links to its page for site owners."""
+    """Return a User-Agent that names the archive and links to its page for site owners."""
     name = normalize("NFKD", archive_name).encode("ascii", "ignore").decode()
     name = " ".join("".join(c if c.isprintable() and c not in "();" else " " for c in name).split())
     parts = ["compatible", f"Gleanery/{VERSION}", name, information_url and f"+{information_url}"]
@@ -37,7 +37,7 @@ def user_agent_for(archive_name: str, information_url: str) -> str:
 
 @dataclass(frozen=True)
 class Settings:
-    """Plain values only: they are frozen as JSON with the capture, and in each WARC file. So: no passwords."""
+    """A capture's settings. They are stored as JSON with it and in each WARC file, so they must hold no password."""
 
     seeds: list[str]
 
@@ -68,7 +68,7 @@ class Settings:
     max_urls: int = 100_000
     max_bytes: int | None = None  # the byte budget, in bytes fetched
 
-    # Manners.
+    # Politeness.
     delay: float | None = None  # a fixed pause in seconds; None leaves it to `politeness.pause_after`
     user_agent: str = f"Mozilla/5.0 (compatible; Gleanery/{VERSION})"  # see `user_agent_for`
 
@@ -80,13 +80,14 @@ class Settings:
         if self.engine not in ENGINES:
             raise ValueError(f"“{self.engine}” is not an engine. Choose one of: {', '.join(ENGINES)}.")
         if self.robots not in ROBOTS_MODES:
-            raise ValueError(f"“{self.robots}” is no way to treat robots.txt. Choose: {', '.join(ROBOTS_MODES)}.")
+            raise ValueError(f"“{self.robots}” is not a robots.txt mode. Choose one of: {', '.join(ROBOTS_MODES)}.")
         if self.robots == "ignore" and not self.robots_reason.strip():
             raise ValueError("Give the reason for ignoring robots.txt, such as the owner's permission.")
         if not (self.user_agent.isascii() and self.user_agent.isprintable() and self.user_agent[:1].strip()):
             raise ValueError("The User-Agent must be one line of plain ASCII text.")
         for name in ("max_urls", "max_bytes", "max_seconds", "max_file_bytes", "page_seconds"):
-            if (limit := getattr(self, name)) is not None and limit <= 0:
+            limit = getattr(self, name)
+            if limit is not None and limit <= 0:
                 raise ValueError(f"The limit {name} must be more than 0.")
 
     def to_json(self) -> dict[str, Any]:
@@ -94,5 +95,5 @@ class Settings:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Settings":
-        """A setting that did not exist when the values were frozen gets its default."""
+        """Restore stored settings. One that did not exist when they were stored gets its default."""
         return cls(**{known.name: values[known.name] for known in fields(cls) if known.name in values})

@@ -36,7 +36,7 @@ class FetchError(Exception):
 
 def fault(error: Exception) -> FetchError:
     """Return the failure to record for a URL on which Gleanery's own code raised `error`."""
-    message = f"Gleanery met a fault of its own on this address ({type(error).__name__}). The server's log has more."
+    message = f"Gleanery had an internal error on this address ({type(error).__name__}). The server's log has more."
     return FetchError(Status.FAULT, message)
 
 

@@ -21,7 +21,7 @@ _CALLBACK = re.compile(r"\D+[\d_]{6,}")  # jQuery19107_1385123456789
 
 
 def _dotted(host: bytes) -> bytes | None:
-    """An IPv4 address in its usual spelling, or None for a name."""
+    """Return an IPv4 address in its usual spelling, or None for a name."""
     try:
         if host.isdigit():
             return socket.inet_ntoa((int(host) % 2**32).to_bytes(4)).encode()
@@ -35,7 +35,7 @@ GoogleURLCanonicalizer.attemptIPFormats = _dotted
 
 
 def url_key(url: str) -> str:
-    """The SURT form of a URL, which ignores scheme, www, letter case and the order of parameters.
+    """Return the SURT form of a URL, which ignores scheme, www, letter case and the order of parameters.
 
     Different URLs can share a key, so use it to find candidates and then prefer the exact URL.
     """
@@ -47,7 +47,7 @@ def url_key(url: str) -> str:
 
 
 def is_cache_buster(name: str, value: str) -> bool:
-    """Whether a parameter differs from visit to visit without changing the answer."""
+    """Return whether a parameter differs from visit to visit without changing the answer."""
     name = name.lower()
     if _BUSTER_NAME.fullmatch(name):
         return True
@@ -61,7 +61,7 @@ def is_cache_buster(name: str, value: str) -> bool:
 
 
 def request_digest(content_type: str, body: bytes) -> str:
-    """The same for request bodies that differ only in order, spacing, cache-busters or multipart boundary."""
+    """Return a digest of a request's body that ignores order, spacing, cache-busters and the multipart boundary."""
     return hashlib.sha1(_normalised(content_type, body), usedforsecurity=False).hexdigest()
 
 

@@ -21,7 +21,7 @@ class BadUrlError(ValueError):
 
 
 def parse_seed(text: str) -> str:
-    """The URL that a person meant by `text`, which may lack its scheme."""
+    """Return the URL that a person meant by `text`, which may lack its scheme."""
     text = text.strip()
     if not text:
         raise BadUrlError("No address was given. Enter one such as https://example.org/.")
@@ -50,7 +50,7 @@ def parse_seed(text: str) -> str:
 
 
 def resolve(base: str, reference: str) -> str | None:
-    """The absolute URL of a link, without fragment or credentials; None if it is not one that we can fetch."""
+    """Return the absolute URL of a link, without fragment or credentials, or None if we cannot fetch it."""
     try:
         url = join_url(base, reference).partition("#")[0]
     except ValueError:
@@ -64,7 +64,7 @@ def resolve(base: str, reference: str) -> str | None:
 
 
 def host_of(url: str) -> str:
-    """The host of a parsed URL, with its port if that is not the scheme's own."""
+    """Return the host of a parsed URL, with its port if that is not the scheme's own."""
     return url.split("/", 3)[2]
 
 
@@ -73,7 +73,7 @@ def origin_of(url: str) -> str:
 
 
 def target_of(url: str) -> str:
-    """The path and query of a parsed URL."""
+    """Return the path and query of a parsed URL."""
     return "/" + url.split("/", 3)[3]
 
 
@@ -82,13 +82,13 @@ def without_www(host: str) -> str:
 
 
 def place_of(url: str) -> str:
-    """A parsed URL without its scheme and "www.", which do not tell one site from another."""
+    """Return a parsed URL without its scheme and "www.", which do not tell one site from another."""
     return url.partition("//")[2].removeprefix("www.").replace("%7E", "~").replace("%7e", "~")
 
 
 @lru_cache(4096)
 def domain_of(host: str) -> str:
-    """The registered domain of a host: example.co.uk for news.example.co.uk. An IP address is its own."""
+    """Return the registered domain of a host: example.co.uk for news.example.co.uk. An IP address is its own."""
     name = URL(f"http://{host}/").hostname
     if name.startswith("[") or name.replace(".", "").isdigit():
         return name

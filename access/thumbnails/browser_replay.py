@@ -26,8 +26,8 @@ from access.policy.viewers import OWN_VIEWER, Viewer
 from access.replay.links import replay_path
 from access.replay.request import wanted_by
 from acquisition.models import Capture, Resource
-from crawler.browser.base_visitor import MOST_BYTES
-from crawler.browser.interception import MOST_REQUESTS
+from crawler.browser.base_visitor import MAX_BYTES
+from crawler.browser.interception import MAX_REQUESTS
 from crawler.browser.pool import Guest, Pool, Visit
 from crawler.browser.process import BrowserError
 from crawler.browser.proxy import REFUSED, Answer, Request
@@ -107,7 +107,7 @@ class _Replayer:
 
     def _serve(self, request: Request) -> Answer:
         self._count += 1
-        if origin_of(request.url) != ORIGIN or self._count > 2 * MOST_REQUESTS:
+        if origin_of(request.url) != ORIGIN or self._count > 2 * MAX_REQUESTS:
             return REFUSED
         asked, usual = _as_django(request, self._viewer), get_urlconf()
         set_urlconf(_URLCONF)
@@ -122,7 +122,7 @@ class _Replayer:
             set_urlconf(usual)
         if "range" in request.headers:  # as at capture, films do not play
             return REFUSED
-        body = first_bytes(iter(response), MOST_BYTES)
+        body = first_bytes(iter(response), MAX_BYTES)
         if file := getattr(response, "file_to_stream", None):  # closing the response would close the database too
             file.close()
         return Answer(response.status_code, list(response.items()), body)

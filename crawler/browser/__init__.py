@@ -1,1 +1,1 @@
-"""Rendering pages in Chromium. Only `chromium` and `signs` are light enough for the plain crawler to import."""
+"""Rendering pages in Chromium. The plain crawler imports only `chromium` and `js_detection`, which load quickly."""

@@ -16,7 +16,7 @@ from crawler.links import Link
 from crawler.statuses import FetchError, Status
 from crawler.urls import host_of
 
-MOST_BYTES = 32 * 1024 * 1024  # of one answer; a larger file is fetched afterwards, as the plain engine does it
+MAX_BYTES = 32 * 1024 * 1024  # of one answer; a larger file is fetched afterwards, as the plain engine does it
 
 
 class BaseBrowserVisitor(Visitor):
@@ -39,25 +39,25 @@ class BaseBrowserVisitor(Visitor):
         self._stored.add(_identity(exchange))
 
     def has_room(self) -> bool:
-        """Whether the capture's limits allow another request. The page itself is still to be counted."""
+        """Return whether the capture's limits allow another request. The page itself is still to be counted."""
         settings, progress = self._settings, self._state.progress
         within_budget = settings.max_bytes is None or progress.bytes < settings.max_bytes
         return within_budget and progress.urls + 1 < settings.max_urls and time.monotonic() < self._ends_at
 
     def may_fetch(self, candidate: Candidate, request: Request) -> bool:
-        """A GET that is refused is logged when the page's links are, with the rest."""
+        """Check a request against the scope and the limits. A refused GET is logged later, with the page's links."""
         decision = self._state.scope.decide(candidate)
         if not decision.accepted and request.method != "GET":
             self.refuse(candidate, decision.rule, decision.status)
         return decision.accepted and self.has_room()
 
     def notes_if_allowed(self, candidate: Candidate, request: Request, refusal: FetchError | None) -> list[str] | None:
-        """`refusal` is robots.txt's."""
-        if refusal and self._heeds(refusal, candidate):
+        """Return the request's annotations for the log, or None if robots.txt's `refusal` stops it."""
+        if refusal and self._obeys(refusal, candidate):
             if request.method != "GET":
                 self.refuse(candidate, refusal.rule, refusal.status)
             return None
-        notes = ["in-browser", *([f"method:{request.method}"] if request.method != "GET" else [])]
+        notes = ["in-browser"] if request.method == "GET" else ["in-browser", f"method:{request.method}"]
         return [*notes, "robots-ignored"] if refusal and refusal.status == Status.ROBOTS else notes
 
     def refuse(self, candidate: Candidate, rule: str, status: int = Status.BLOCKED) -> None:
@@ -66,7 +66,7 @@ class BaseBrowserVisitor(Visitor):
             self._recorder.missed(candidate, status, rule)
 
     def cookie_for(self, request: Request) -> str:
-        """The browser's, and those that the site set while no browser was looking."""
+        """Return the Cookie header: the browser's cookies, and those that the site set outside the browser."""
         pairs = [*self._cookies.header_for(request.url).split("; "), *request.headers.get("cookie", "").split("; ")]
         return "; ".join({pair.partition("=")[0]: pair for pair in pairs if pair}.values())
 
@@ -85,16 +85,17 @@ class BaseBrowserVisitor(Visitor):
             self._commit()
 
     def may_visit(self, candidate: Candidate) -> bool:
-        """Whether a link may be clicked, as it might be followed."""
-        state, file = self._state, self._robots.known(candidate.url)
-        if not file or ((refusal := file.refusal(candidate.url)) and self._heeds(refusal, candidate)):
+        """Return whether a link may be clicked, by the same rules as for following it."""
+        file = self._robots.known(candidate.url)
+        refusal = file and file.refusal(candidate.url)
+        if not file or (refusal and self._obeys(refusal, candidate)):
             return False
-        return state.scope.decide(candidate).accepted and not state.learner.doubts(candidate)
+        return self._state.scope.decide(candidate).accepted and not self._state.learner.doubts(candidate)
 
     def is_served(self, candidate: Candidate) -> bool | None:
-        """Whether the server has a page at a route's address. None if it would not say."""
+        """Return whether the server has a page at a route's address, or None if it did not answer."""
         try:
-            exchange = self._client.fetch(candidate.url, max_bytes=MOST_BYTES, max_seconds=60)
+            exchange = self._client.fetch(candidate.url, max_bytes=MAX_BYTES, max_seconds=60)
         except (FetchError, TryLater):
             return None
         exchange.body.close()  # it is archived when its turn comes, with its rendering

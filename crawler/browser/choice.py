@@ -9,20 +9,20 @@ from crawler.frontier import Candidate
 from crawler.settings import Settings
 
 EXAMINED_BYTES = 2 * 1024 * 1024
-IN_VAIN = 3  # renderings that bring nothing, after which pages with the same scripts are left plain
-MOST_PICTURES = 8  # of seeds, and as many again of other pages
+MAX_UNHELPFUL = 3  # renderings that bring nothing, after which pages with the same scripts are left plain
+MAX_PICTURES = 8  # of seeds, and as many again of other pages
 
 
 class Choice:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._kind = 0  # of the page last chosen
-        self._in_vain: Counter[int] = Counter()
-        self._fruitful: set[int] = set()
+        self._unhelpful: Counter[int] = Counter()
+        self._helpful: set[int] = set()
         self._seeds = self._others = 0
 
     def wants(self, candidate: Candidate, exchange: Exchange, *, is_own: bool) -> bool:
-        """Of requisites, only the site's own frames. Most are rendered with their pages, and never come here."""
+        """Return whether to render a response. Of embedded files only the site's own frames are, if not seen yet."""
         if "html" not in exchange.mime or exchange.status != 200 or self._settings.scope == "file":
             return False
         if (candidate.is_requisite and not is_own) or "attachment" in exchange.header("content-disposition"):
@@ -34,21 +34,21 @@ class Choice:
         if not js_detection.looks_script_built(html):
             return False
         self._kind = hash(js_detection.script_sources(html))
-        return self._kind in self._fruitful or self._in_vain[self._kind] < IN_VAIN
+        return self._kind in self._helpful or self._unhelpful[self._kind] < MAX_UNHELPFUL
 
     def learn(self, *, brought_more: bool) -> None:
-        """What came of rendering the page that was last chosen."""
+        """Record whether rendering the page that was last chosen added anything."""
         if brought_more:
-            self._fruitful.add(self._kind)
+            self._helpful.add(self._kind)
         else:
-            self._in_vain[self._kind] += 1
+            self._unhelpful[self._kind] += 1
 
     def wants_picture(self, candidate: Candidate) -> bool:
-        """The seeds, and the 1st, 2nd, 4th, 8th and so on of the other pages, which reaches deep into a site."""
+        """Choose the seeds, and the 1st, 2nd, 4th, 8th and so on of the other pages, to reach deep into a site."""
         if candidate.is_seed:
             self._seeds += 1
-            return self._seeds <= MOST_PICTURES
+            return self._seeds <= MAX_PICTURES
         if candidate.is_requisite:
             return False
         self._others += 1
-        return self._others.bit_count() == 1 and self._others < 2**MOST_PICTURES
+        return self._others.bit_count() == 1 and self._others < 2**MAX_PICTURES

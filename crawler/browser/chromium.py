@@ -24,8 +24,8 @@ def program() -> str | None:
     return next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
 
 
-def most_browsers() -> int:
-    """That one process runs at a time. Raises ValueError."""
+def max_browsers() -> int:
+    """Return how many browsers one process may run at a time. Raises ValueError."""
     text = os.environ.get(COUNT_VARIABLE, "").strip() or "2"
     if not text.isdecimal():
         raise ValueError(f"{COUNT_VARIABLE}: “{text}” is not a whole number, such as 2.")
@@ -33,8 +33,8 @@ def most_browsers() -> int:
 
 
 def absence() -> str:
-    """What is missing for pages to be rendered, and how to get it; "" if nothing is."""
-    if not most_browsers():
+    """Return what is missing for pages to be rendered and how to get it, or "" if nothing is."""
+    if not max_browsers():
         return f"Browsers are switched off. Set {COUNT_VARIABLE} to 1 or more."
     steps = []
     if not find_spec("playwright"):

@@ -100,7 +100,7 @@ class _Driver:
 
 
 def _group_of(pid: int, folder: str) -> int:
-    """Playwright gives Chromium a process group. 0 if it runs in a container, where `pid` means another process."""
+    """Return Chromium's process group, or 0 if it runs in a container, where `pid` means another process."""
     with suppress(OSError):
         if sys.platform != "linux" or os.fsencode(folder) in Path(f"/proc/{pid}/cmdline").read_bytes():
             return os.getpgid(pid)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from crawler.browser.base_visitor import MOST_BYTES, BaseBrowserVisitor
+from crawler.browser.base_visitor import MAX_BYTES, BaseBrowserVisitor
 from crawler.browser.proxy import REFUSED, Answer, Request
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
@@ -16,7 +16,7 @@ from crawler.http.cookies import Cookies
 from crawler.statuses import Cancelled, FetchError
 from crawler.urls import host_of, origin_of, target_of
 
-MOST_REQUESTS = 1500  # of a page, or of one of its routes
+MAX_REQUESTS = 1500  # of a page, or of one of its routes
 AT_ONCE = 12  # Chromium itself asks one host for six at a time
 
 _READING = ("GET", "HEAD", "POST", "OPTIONS")
@@ -28,7 +28,7 @@ _ADDED = [("Content-Security-Policy", "form-action 'none'"), ("Cache-Control", "
 
 
 class Supply:
-    """`answer` is for the proxy's threads. They use the visitor only under `lock`, and not after `close`."""
+    """Answers one page's requests in the proxy's threads, which use the visitor under `lock` and until `close`."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class Supply:
         self._failure: BaseException | None = None
         self._count = 0
         self._fetchers: list[Fetcher] = []
-        self._places = threading.Semaphore(AT_ONCE)
+        self._slots = threading.Semaphore(AT_ONCE)
         self._busy_hosts: set[str] = set()
         self._robots = robots.Robots(self._fetch_robots, visitor.is_excluded, visitor.robots_files)
         self._robots_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -65,7 +65,7 @@ class Supply:
 
     @contextmanager
     def held(self, route: str) -> Iterator[None]:
-        """Requests wait meanwhile, and then count as those of a new page."""
+        """Make requests wait during the block, and then count them as those of a new page."""
         self._flowing.clear()
         try:
             self.route, self._count = route, 0
@@ -74,7 +74,7 @@ class Supply:
             self._flowing.set()
 
     def close(self) -> None:
-        """Raises what went wrong in recording, if anything did."""
+        """Close the connections, and raise any error that happened while recording."""
         with self.lock:
             self._closed.set()
             while self._fetchers:
@@ -92,7 +92,7 @@ class Supply:
         with self._recording() as visitor:
             self._count += 1
             if rule := _rule_against(request, self._count):
-                if self._count <= MOST_REQUESTS + 1:
+                if self._count <= MAX_REQUESTS + 1:
                     visitor.refuse(candidate, rule)
                 return REFUSED
             if request.method == "GET":
@@ -101,7 +101,7 @@ class Supply:
             if not visitor.may_fetch(candidate, request) or "range" in request.headers:
                 return REFUSED
         answer = self._visitor.cache.get(request) or self._fetch_allowed(candidate, request)
-        if request.url == self.route or _is_page_in_disguise(request, answer):
+        if request.url == self.route or _is_fetched_page(request, answer):
             with self.lock:
                 self.requisites.pop(request.url, None)
         return answer
@@ -133,8 +133,8 @@ class Supply:
                 if exchange.status in (429, 503):
                     self._busy_hosts.add(host_of(request.url))
                 if request.method == "GET" and (exchange.truncated or exchange.status in _BUSY):
-                    return REFUSED  # the frontier tries again, with patience
-                is_page = request.url == self.route or _is_page_in_disguise(request, answer)
+                    return REFUSED  # the frontier tries again later
+                is_page = request.url == self.route or _is_fetched_page(request, answer)
                 visitor.keep(candidate, exchange, notes, is_settled=request.method == "GET" and not is_page)
                 visitor.cache.keep(request, answer)
         return answer
@@ -146,12 +146,12 @@ class Supply:
         return exchange
 
     def _fetch(self, url: str, **request: Any) -> Exchange:
-        with self._places:
+        with self._slots:
             with self._recording():
                 fetcher = self._fetchers.pop() if self._fetchers else self._make_fetcher(self._closed)
             fetcher.cookies = Cookies()  # the capture has one jar, which the visitor keeps
             try:
-                return fetcher.fetch(url, max_bytes=min(MOST_BYTES, self._visitor.room()), **request)
+                return fetcher.fetch(url, max_bytes=min(MAX_BYTES, self._visitor.room()), **request)
             finally:
                 with self.lock:
                     if self._closed.is_set():
@@ -178,14 +178,14 @@ class Supply:
 
 
 def _is_unasked_for(request: Request) -> bool:
-    """Chromium's own guesses, and its reports to the site. An icon that the page names is fetched as a link."""
+    """Recognise Chromium's own guesses and its reports to the site. An icon that a page names is fetched as a link."""
     headers = request.headers
     is_report = headers.get("content-type", "").startswith(("application/csp-report", "application/reports"))
     return is_report or "sec-purpose" in headers or target_of(request.url) == "/favicon.ico"
 
 
 def _rule_against(request: Request, count: int) -> str:
-    if count > MOST_REQUESTS:
+    if count > MAX_REQUESTS:
         return "too-many-requests"
     if "upgrade" in request.headers or request.headers.get("accept") == "text/event-stream":
         return "live-connection"
@@ -193,7 +193,7 @@ def _rule_against(request: Request, count: int) -> str:
     return "unsafe-method" if is_form or request.method not in _READING else ""
 
 
-def _is_page_in_disguise(request: Request, answer: Answer) -> bool:
-    """A script may fetch a page of the site, which must still be visited as a page."""
+def _is_fetched_page(request: Request, answer: Answer) -> bool:
+    """Return whether a script has fetched a page of the site, which must still be visited as a page."""
     is_html = any(name.lower() == "content-type" and "html" in value for name, value in answer.headers)
     return is_html and answer.status == 200 and not request.is_navigation

@@ -4,7 +4,7 @@ import re
 
 EXAMINED_BYTES = 10_000  # of markup from each end, less scripts and styles: an application's shell is small
 FEW_LETTERS = 200
-MOST_BLOCKS = 2000
+MAX_BLOCKS = 2000
 
 _BLOCK = re.compile(rb"<(script|style|svg|!--)")
 _DATA_ONLY = re.compile(rb"""type=["']?(?:application/(?:ld\+)?json|text/(?:x-)?template|speculationrules)""")
@@ -26,7 +26,7 @@ _WRITING = re.compile(rb"innerhtml|document\.write|insertadjacenthtml|createelem
 
 
 def looks_script_built(html: bytes) -> bool:
-    """Whether a visitor would see something that a reader of the markup does not."""
+    """Return whether a visitor would see something that a reader of the markup does not."""
     markup, scripts = _apart(html)
     if not scripts:
         return False
@@ -36,7 +36,8 @@ def looks_script_built(html: bytes) -> bool:
     is_bare = len(markup) < EXAMINED_BYTES and len(b"".join(_TAG.sub(b"", markup).split())) < FEW_LETTERS
     fetches = bool(_FETCHING.search(inline))
     for empty in _EMPTY.finditer(markup):
-        name = found[1] if (found := _ID.search(empty["attributes"])) else b""
+        found = _ID.search(empty["attributes"])
+        name = found[1] if found else b""
         if _ON_DEMAND.search(name):  # it stays empty until the visitor does something
             continue
         if empty["tag"] in (b"main", b"app-root") or empty["loading"] or _MOUNT.fullmatch(name):
@@ -48,16 +49,16 @@ def looks_script_built(html: bytes) -> bool:
 
 
 def script_sources(html: bytes) -> frozenset[bytes]:
-    """Pages that load the same scripts are likely to be built alike. An inline script stands for itself."""
+    """Return the scripts' addresses, or the text of inline ones. Pages with the same scripts are likely built alike."""
     return frozenset(found[1] if (found := _SOURCE.search(script, 0, 300)) else script for script in _apart(html)[1])
 
 
 def _apart(html: bytes) -> tuple[bytes, list[bytes]]:
-    """The markup's two ends, and each script there that could change the page, in small letters."""
+    """Return the markup's two ends, and each script there that could change the page, in lower case."""
     html = html.lower()
     markup: list[bytes] = []
     scripts, at, room = [], 0, EXAMINED_BYTES
-    while at < len(html) and len(markup) < MOST_BLOCKS:
+    while at < len(html) and len(markup) < MAX_BLOCKS:
         block = _BLOCK.search(html, at, at + room)
         if not block:
             markup.append(html[at : at + room])

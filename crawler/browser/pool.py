@@ -15,7 +15,7 @@ from crawler.browser.proxy import Answer, Request
 from crawler.statuses import Cancelled
 
 IDLE_SECONDS = 45  # longer than the usual pause between pages
-MOST_PAGES = 200  # that one browser shows, as it grows with use
+MAX_PAGES = 200  # that one browser shows, as it grows with use
 OPENING_SECONDS, LEAVING_SECONDS = 60, 10
 
 
@@ -29,32 +29,33 @@ class Guest:
     cookies: list[Any] = field(default_factory=list)  # as the last page left them
 
 
+@dataclass
 class Visit:
     """A window, for as long as all of its requests go to one function."""
 
-    def __init__(self, browser: Browser, cancel: threading.Event) -> None:
-        self._browser, self._cancel = browser, cancel
+    _browser: Browser
+    _cancel: threading.Event
 
     def do(self, command: str, *arguments: Any, seconds: float) -> Any:
-        """One of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""
+        """Call one of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""
         return self._browser.do(command, *arguments, seconds=seconds, cancel=self._cancel)
 
 
 class Pool:
-    """First come, first served. Browsers are started when wanted, and ended when idle."""
+    """Lends browsers in order of arrival. They are started when wanted, and ended when idle."""
 
     def __init__(self, size: int, niceness: int = 0) -> None:
         self.browsers: set[Browser] = set()  # idle or not
         self._free, self._niceness = size, niceness
         self._changed = threading.Condition()
-        self._line: deque[object] = deque()
+        self._queue: deque[object] = deque()
         self._idle: dict[Browser, tuple[Guest, threading.Timer]] = {}  # with the guest whose window is open
         atexit.register(self.close)
 
     @contextmanager
     def visit(self, guest: Guest, answer: Callable[[Request], Answer]) -> Iterator[Visit]:
-        """Waits for a browser. `answer` is called from many threads."""
-        self._wait_for_place(guest.cancel)
+        """Wait for a browser, and yield its window. `answer` is called from many threads."""
+        self._wait_for_slot(guest.cancel)
         browser = None
         try:
             browser = self._browser_for(guest)
@@ -71,25 +72,26 @@ class Pool:
             self._give_back(browser, guest)
 
     def close(self) -> None:
-        """Ends the idle browsers."""
+        """End the idle browsers."""
         for browser in list(self._idle):
             self._retire(browser)
 
-    def _wait_for_place(self, cancel: threading.Event) -> None:
+    def _wait_for_slot(self, cancel: threading.Event) -> None:
+        ticket = object()
         with self._changed:
-            self._line.append(place := object())
+            self._queue.append(ticket)
             try:
-                while not (self._free and self._line[0] is place):
+                while not (self._free and self._queue[0] is ticket):
                     if cancel.is_set():
                         raise Cancelled
                     self._changed.wait(1)
                 self._free -= 1
             finally:
-                self._line.remove(place)
+                self._queue.remove(ticket)
                 self._changed.notify_all()
 
     def _browser_for(self, guest: Guest) -> Browser:
-        """A new window costs more than most pages do, so a guest gets its own back where it can."""
+        """Return a browser, with the guest's own window if possible: a new one costs more than most pages do."""
         with self._changed:
             browser = min(self._idle, key=lambda each: self._idle[each][0] is not guest, default=None)
             last_guest, timer = self._idle.pop(browser) if browser else (None, None)
@@ -108,7 +110,7 @@ class Pool:
     def _give_back(self, browser: Browser | None, guest: Guest) -> None:
         if browser:
             browser.pages += 1
-            if browser.pages >= MOST_PAGES:
+            if browser.pages >= MAX_PAGES:
                 browser.end()
         with self._changed:
             if browser and browser.is_alive:
@@ -142,4 +144,4 @@ def for_captures() -> Pool:
 
 @cache
 def _shared() -> Pool:
-    return Pool(chromium.most_browsers())
+    return Pool(chromium.max_browsers())

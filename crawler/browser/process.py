@@ -37,10 +37,12 @@ class BrowserTimeoutError(BrowserError):
 
 
 class Browser:
-    """For one thread at a time. Any failure ends it."""
+    """A running Chromium, for one thread at a time. Any failure ends it."""
 
     def __init__(self, cancel: threading.Event, niceness: int = 0) -> None:
-        self.is_alive, self.pages, self.group = True, 0, 0  # `group` is that of Chromium's processes
+        self.is_alive = True
+        self.pages = 0
+        self.group = 0  # of Chromium's processes
         self.proxy = Proxy()
         self._folder = tempfile.mkdtemp(prefix="gleanery-")
         environment = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
@@ -57,7 +59,7 @@ class Browser:
         self.group = self._result(LAUNCH_SECONDS, cancel)
 
     def do(self, command: str, *arguments: Any, seconds: float, cancel: threading.Event) -> Any:
-        """One of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""
+        """Call one of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""
         assert self._driver.stdin
         line = memoryview(json.dumps([command, arguments]).encode() + b"\n")
         with suppress(OSError):  # that it has died shows in its answer

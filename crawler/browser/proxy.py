@@ -19,22 +19,20 @@ MAX_HEAD_BYTES = 256 * 1024
 MAX_CONNECTIONS = 128
 
 _TLS = b"\x16"
-_ABOUT_THE_LINE = re.compile(r"connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|content-length|host")
+_HOP_BY_HOP = re.compile(r"connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|content-length|host")
 # These would send the browser elsewhere, or have it report to the site.
-_ABOUT_THE_HOST = re.compile(
-    r"upgrade|alt-svc|strict-transport-security|nel|report-to|reporting-endpoints|.*-report-only"
-)
+_HOST_POLICY = re.compile(r"upgrade|alt-svc|strict-transport-security|nel|report-to|reporting-endpoints|.*-report-only")
 
 
 class Request(NamedTuple):
     method: str
     url: str
-    headers: dict[str, str]  # named in small letters
+    headers: dict[str, str]  # named in lower case
     body: bytes
 
     @property
     def is_navigation(self) -> bool:
-        """Of the window or of a frame. Over plain HTTP, Chromium does not send Sec-Fetch-Mode."""
+        """Return whether it loads the window or a frame. Over plain HTTP, Chromium does not send Sec-Fetch-Mode."""
         return "upgrade-insecure-requests" in self.headers
 
 
@@ -56,12 +54,12 @@ class Proxy:
         self._address = self._listener.getsockname()
         self.url = f"http://127.0.0.1:{self._address[1]}"
         self._is_open = True
-        self._lines: set[socket.socket] = set()
+        self._clients: set[socket.socket] = set()
         threading.Thread(target=self._accept, daemon=True).start()
 
     @contextmanager
     def answering(self, answer: Callable[[Request], Answer]) -> Iterator[None]:
-        """`answer` is called from a thread for each connection."""
+        """Pass requests to `answer` during the block. It is called from a thread for each connection."""
         self._answer = answer
         try:
             yield
@@ -76,52 +74,53 @@ class Proxy:
         self._hang_up()
 
     def _hang_up(self) -> None:
-        for line in self._lines.copy():
+        for client in self._clients.copy():
             with suppress(OSError):
-                socket.socket.shutdown(line, socket.SHUT_RDWR)
+                socket.socket.shutdown(client, socket.SHUT_RDWR)
 
     def _accept(self) -> None:
         with self._listener, suppress(OSError):
             while self._is_open:
-                line = self._listener.accept()[0]
-                if len(self._lines) < MAX_CONNECTIONS:
-                    threading.Thread(target=self._talk, args=[line], daemon=True).start()
+                client = self._listener.accept()[0]
+                if len(self._clients) < MAX_CONNECTIONS:
+                    threading.Thread(target=self._serve, args=[client], daemon=True).start()
                 else:
-                    line.close()
+                    client.close()
 
-    def _talk(self, line: socket.socket, origin: str = "") -> None:
-        self._lines.add(line)
+    def _serve(self, client: socket.socket, origin: str = "") -> None:
+        self._clients.add(client)
         try:
-            with line, line.makefile("rb") as reader, suppress(OSError, ValueError):
-                line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            with client, client.makefile("rb") as reader, suppress(OSError, ValueError):
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 while self._is_open:
                     method, target, headers, body = _read(reader)
                     if method == "CONNECT" and not origin:
-                        self._tunnel(line, target)
+                        self._tunnel(client, target)
                         return
-                    _write(line, method, self._answer_to(method, origin + target, headers, body))
+                    _write(client, method, self._answer_to(method, origin + target, headers, body))
         finally:
-            self._lines.discard(line)
+            self._clients.discard(client)
 
-    def _tunnel(self, line: socket.socket, authority: str) -> None:
-        """The tunnel ends here. It carries TLS, or else a WebSocket's plain request."""
-        line.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-        if line.recv(1, socket.MSG_PEEK) == _TLS:
-            self._talk(_tls().wrap_socket(line.dup(), server_side=True), f"https://{authority}")
+    def _tunnel(self, client: socket.socket, authority: str) -> None:
+        """Serve a tunnel here, without connecting onward. It carries TLS, or else a WebSocket's plain request."""
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        if client.recv(1, socket.MSG_PEEK) == _TLS:
+            self._serve(_tls().wrap_socket(client.dup(), server_side=True), f"https://{authority}")
         else:
-            self._talk(line.dup(), f"http://{authority}")
+            self._serve(client.dup(), f"http://{authority}")
 
     def _answer_to(self, method: str, target: str, headers: dict[str, str], body: bytes) -> Answer:
         is_chromiums_own = OWN_AGENT in headers.get("user-agent", OWN_AGENT) and "referer" not in headers
         url = resolve(target, target)
-        if is_chromiums_own or not url or not (answer := self._answer):
+        answer = self._answer  # another thread may clear it
+        if is_chromiums_own or not url or not answer:
             return REFUSED
-        passed = {name: value for name, value in headers.items() if not _ABOUT_THE_LINE.fullmatch(name)}
+        passed = {name: value for name, value in headers.items() if not _HOP_BY_HOP.fullmatch(name)}
         return answer(Request(method, url, passed, body))
 
 
 def _read(reader: IO[bytes]) -> tuple[str, str, dict[str, str], bytes]:
-    """Raises ValueError at the end of the connection, or for what is too long."""
+    """Read one request. Raises ValueError at the end of the connection, or if it is too long."""
     lines, room = [], MAX_HEAD_BYTES
     while (line := reader.readline(room)) != b"\r\n":
         room -= len(line)
@@ -136,21 +135,21 @@ def _read(reader: IO[bytes]) -> tuple[str, str, dict[str, str], bytes]:
     return method, target, headers, reader.read(length)
 
 
-def _write(line: socket.socket, method: str, answer: Answer) -> None:
+def _write(client: socket.socket, method: str, answer: Answer) -> None:
     fields = [
         f"{name}: {value}\r\n"
         for name, value in answer.headers
-        if not (_ABOUT_THE_LINE.fullmatch(name.lower()) or _ABOUT_THE_HOST.fullmatch(name.lower()))
+        if not (_HOP_BY_HOP.fullmatch(name.lower()) or _HOST_POLICY.fullmatch(name.lower()))
     ]
     body = b"" if method == "HEAD" or answer.status in (204, 304) else answer.body
     head = f"HTTP/1.1 {answer.status} \r\n{''.join(fields)}Content-Length: {len(body)}\r\n\r\n"
-    line.sendall(head.encode("latin-1", "replace"))
-    line.sendall(body)
+    client.sendall(head.encode("latin-1", "replace"))
+    client.sendall(body)
 
 
 @cache
 def _tls() -> ssl.SSLContext:
-    """One self-signed certificate serves for every host, since the browser does not check it."""
+    """Return a context with one self-signed certificate for every host, since the browser does not check it."""
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
     from cryptography.hazmat.primitives.asymmetric import ec

@@ -13,7 +13,7 @@ from crawler.links import Found, html
 from crawler.links.found import TooManyLinksError
 from crawler.urls import origin_of, resolve
 
-MOST_TEXT = 8_000_000  # characters
+MAX_TEXT = 8_000_000  # characters
 
 
 class Gathering:
@@ -26,7 +26,7 @@ class Gathering:
         self._picture = b""
 
     def show(self, visit: Visit, seconds: float, *, with_picture: bool) -> View:
-        """Half of the time is for settling and scrolling, so that a page without an end is still read."""
+        """Load and read the page. Settling and scrolling get half the time, so that an endless page is still read."""
         deadline = time.monotonic() + seconds
         visit.do("load", self._url, seconds=seconds)
         visit.do("explore", seconds / 2, seconds=deadline - time.monotonic())
@@ -58,8 +58,8 @@ class Gathering:
     def rendering(self) -> Rendering | None:
         if not self.view:
             return None
-        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts)[:MOST_TEXT].rstrip(), self._picture)
+        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts)[:MAX_TEXT].rstrip(), self._picture)
 
     def _leaves(self, view: View) -> bool:
-        """A page that has nothing to say and goes elsewhere is a redirect."""
+        """Return whether the page is a redirect: it has almost no text, and tries to go elsewhere."""
         return view is self.view and len(view.text) < FEW_LETTERS and bool(set(view.departures) - {self._url})

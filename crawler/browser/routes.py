@@ -15,9 +15,9 @@ from crawler.frontier import Candidate, Hop
 from crawler.traps.addresses import hint_in
 from crawler.urls import resolve
 
-MOST_ROUTES = 200  # from one page
-MOST_SECONDS = 600  # for all of them, pauses included
-MOST_IGNORED = 5  # clicks that a page leaves to the browser, before it is taken for one with no routes
+MAX_ROUTES = 200  # from one page
+MAX_SECONDS = 600  # for all of them, pauses included
+MAX_IGNORED = 5  # clicks that a page leaves to the browser, before it is taken for one with no routes
 
 _HASH_ROUTE = re.compile(r"#(!|/)")
 _FILE = re.compile(r"\.(?!html?$|php$|aspx?$)[a-z][a-z0-9]{1,3}$", re.IGNORECASE)
@@ -30,13 +30,13 @@ class Routes:
         self._are_served: bool | None = None  # whether the server knows the routes' addresses
 
     def follow(self, visit: Visit, supply: Supply, page: Candidate, view: View) -> Iterator[tuple[View, bool]]:
-        """Each route's view, and whether it can be seen in no other way than from this page."""
-        visitor, deadline = self._visitor, time.monotonic() + MOST_SECONDS
+        """Click each route. Yield its view, and whether that can be reached only from this page."""
+        visitor, deadline = self._visitor, time.monotonic() + MAX_SECONDS
         trail, followed, ignored = [(page, view)], 0, 0
-        while followed < MOST_ROUTES and time.monotonic() < deadline and visitor.has_room():
+        while followed < MAX_ROUTES and time.monotonic() < deadline and visitor.has_room():
             source, view = trail[-1]
             with supply.lock:
-                link, candidate = self._next(source, view, only_hashes=ignored >= MOST_IGNORED)
+                link, candidate = self._next(source, view, only_hashes=ignored >= MAX_IGNORED)
             if not candidate:
                 if len(trail) == 1:
                     return
@@ -63,12 +63,14 @@ class Routes:
     def _next(self, source: Candidate, view: View, *, only_hashes: bool) -> tuple[str, Candidate | None]:
         for link in view.routes:
             is_hash = _HASH_ROUTE.search(link)
-            if hash(link) in self._tried or link == view.url or not (url := resolve(link, link)):
+            url = resolve(link, link)
+            if not url or hash(link) in self._tried or link == view.url:
                 continue
             if not is_hash and (only_hashes or "#" in link or hint_in(url) or _FILE.search(url.partition("?")[0])):
                 continue
             self._tried.add(hash(link))
-            if self._visitor.may_visit(candidate := source.onward(url, Hop.LINK)):
+            candidate = source.onward(url, Hop.LINK)
+            if self._visitor.may_visit(candidate):
                 return link, candidate
         return "", None
 

@@ -13,11 +13,11 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Fra
 from crawler.browser.chromium import HEIGHT, WIDTH
 
 QUIET = 0.2  # seconds without a request or a change, after which a page has settled
-FIRST_PATIENCE, LATER_PATIENCE = 3.2, 0.8  # for timers and animations, once the network is quiet
+FIRST_WAIT, LATER_WAIT = 3.2, 0.8  # for timers and animations, once the network is quiet
 LONGEST_SETTLING = 15  # also the age at which a request is taken for one that never ends
 POLLING = 3  # requests for one URL, after which more of them do not hold the page up
-MOST_SCREENS = 100
-MOST_FRAMES = 10
+MAX_SCREENS = 100
+MAX_FRAMES = 10
 
 _SCRIPT = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 
@@ -38,7 +38,7 @@ class Tab:
         self._departures: list[str] = []
 
     async def open(self, proxy: str, user_agent: str, cookies: list[Any], service_workers: bool) -> None:
-        """As a new visitor, who reaches nothing but the proxy."""
+        """Open a window as a new visitor, who can reach nothing but the proxy."""
         if self._context:
             await self._context.close()
         self._is_kept_in_place = False
@@ -62,13 +62,13 @@ class Tab:
         self._page.on("requestfailed", self._ended)
 
     async def leave(self) -> list[Any]:
-        """Ends the page's scripts. Returns the cookies."""
+        """End the page's scripts, and return the cookies."""
         if self._page.url != "about:blank":
             await self._page.goto("about:blank", wait_until="commit")
         return list(await self._page.context.cookies())
 
     async def load(self, url: str) -> None:
-        """The page cannot leave this address. `read` tells where it wanted to go."""
+        """Load a page and keep it at this address. `read` reports where it tried to go."""
         if not self._is_kept_in_place:
             session = await self._page.context.new_cdp_session(self._page)
             top = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
@@ -79,7 +79,7 @@ class Tab:
         await self._go(url)
 
     async def load_framed(self, url: str, selector: str) -> None:
-        """What is wanted is the frame that this page fills, which gets the whole window."""
+        """Load a page, and give the whole window to the frame that it fills."""
         await self._go(url)
         element = await self._page.wait_for_selector(f"{selector}[src]")
         assert element
@@ -95,24 +95,24 @@ class Tab:
     async def explore(self, seconds: float) -> None:
         """Let the page settle, scroll until it brings no more or the time is up, and return to the top."""
         deadline = time.monotonic() + seconds
-        await self._settle(deadline, FIRST_PATIENCE)
+        await self._settle(deadline, FIRST_WAIT)
         screens = 0
-        while screens < MOST_SCREENS and time.monotonic() < deadline:
+        while screens < MAX_SCREENS and time.monotonic() < deadline:
             if not (taken := await self._use("scrollDown", 10)):
                 break
             screens += taken
             if taken < 10:
-                await self._settle(deadline, LATER_PATIENCE)
+                await self._settle(deadline, LATER_WAIT)
         if screens:
             await self._settle(deadline, QUIET)
             await self._use("scrollBack")
 
     async def read(self) -> list[dict[str, Any]]:
-        """The page, and then its frames."""
+        """Return what the page shows, and then what its frames show."""
         page = await self._use("read")
         page["departures"], self._departures = self._departures, []
         views = [page]
-        for frame in self._frame.child_frames[:MOST_FRAMES]:
+        for frame in self._frame.child_frames[:MAX_FRAMES]:
             with suppress(Error, TimeoutError):  # one that has gone, or never loaded
                 views.append(await asyncio.wait_for(_use(frame, "read"), 2))
         return views
@@ -125,7 +125,7 @@ class Tab:
 
     async def back(self, seconds: float) -> None:
         await self._use("back")
-        await self._settle(time.monotonic() + seconds, LATER_PATIENCE)
+        await self._settle(time.monotonic() + seconds, LATER_WAIT)
 
     async def _go(self, url: str) -> None:
         self._pending.clear()
@@ -142,7 +142,7 @@ class Tab:
                 self._departures = [*self._departures[:100], event["request"]["url"]]
                 await session.send("Fetch.fulfillRequest", {"requestId": event["requestId"], "responseCode": 204})
 
-    async def _settle(self, deadline: float, patience: float) -> None:
+    async def _settle(self, deadline: float, wait: float) -> None:
         self._busy_at = time.monotonic()
         deadline = min(deadline, self._busy_at + LONGEST_SETTLING)
         while time.monotonic() < deadline:
@@ -152,7 +152,7 @@ class Tab:
                 continue
             page = await self._use("activity")
             is_still = page["loaded"] and not page["timers"] and page["still"] >= QUIET
-            if asked_at - self._busy_at >= (QUIET if is_still else patience):
+            if asked_at - self._busy_at >= (QUIET if is_still else wait):
                 return
 
     async def _use(self, tool: str, argument: Any = None) -> Any:

@@ -18,7 +18,7 @@ class View(NamedTuple):
 
 
 def read_views(visit: Visit, seconds: float) -> list[View]:
-    """The page, and then its frames. A page can tamper with what is read of it, so nothing is taken on trust."""
+    """Return the views of the page and its frames. A page can tamper with them, so each value is checked."""
     reports = visit.do("read", seconds=seconds)
     if not isinstance(reports[0], dict):
         raise BrowserError("The page could not be read.")
@@ -33,7 +33,7 @@ def read_views(visit: Visit, seconds: float) -> list[View]:
 
 
 def own_views(views: list[View], origin: str) -> list[View]:
-    """The page and its frames, less those of other sites."""
+    """Return the page and its frames, without the frames of other sites."""
     return [views[0], *(frame for frame in views[1:] if frame.url.startswith((f"{origin}/", "about:")))]
 
 

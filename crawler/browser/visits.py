@@ -2,13 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from crawler.browser import chromium, pool
-from crawler.browser.base_visitor import MOST_BYTES, BaseBrowserVisitor
+from crawler.browser.base_visitor import MAX_BYTES, BaseBrowserVisitor
 from crawler.browser.choice import Choice
 from crawler.browser.interception import Supply
 from crawler.browser.process import BrowserError, BrowserTimeoutError
@@ -20,6 +21,7 @@ from crawler.content.renderings import Rendering
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.links import Found, Link
+from crawler.log import read_log
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +36,7 @@ class BrowsingVisitor(BaseBrowserVisitor):
 
     def _handle_response(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
         is_own = self._state.scope.is_own_host(candidate.url)
-        if exchange.size > MOST_BYTES or not self._choice.wants(candidate, exchange, is_own=is_own):
+        if exchange.size > MAX_BYTES or not self._choice.wants(candidate, exchange, is_own=is_own):
             return super()._handle_response(candidate, exchange, notes, cookies_before)
         if chromium.absence():
             return super()._handle_response(candidate, exchange, [*notes, "no-browser"], cookies_before)
@@ -43,11 +45,11 @@ class BrowsingVisitor(BaseBrowserVisitor):
         sent_urls, sent_words = {url for url, _hop in found.links}, set(" ".join(found.text).lower().split())
         rendering = self._render(candidate, exchange, found, notes)
         if rendering:
+            notes += ["rendered", "screenshot"] if rendering.picture else ["rendered"]
             found.text = [rendering.text]
             new_words = set(rendering.text.lower().split()) - sent_words
             self._choice.learn(brought_more=bool(new_words) or any(url not in sent_urls for url, _ in found.links))
         with computing():
-            notes += ["rendered"] * bool(rendering) + ["screenshot"] * bool(rendering and rendering.picture)
             self._store_and_follow(candidate, exchange, found, notes, cookies_before)
             if rendering:
                 self._recorder.rendered(candidate.url, rendering)
@@ -55,7 +57,7 @@ class BrowsingVisitor(BaseBrowserVisitor):
         return None
 
     def _render(self, candidate: Candidate, exchange: Exchange, found: Found, notes: list[str]) -> Rendering | None:
-        """Whatever befalls the browser, what was gathered until then stands."""
+        """Show the page in the browser. If the browser fails, what was gathered until then is kept."""
         exchange.body.seek(0)
         supply = Supply(self, candidate, Answer(200, exchange.headers, exchange.body.read()), self._make_fetcher)
         gathering, settings, tries = Gathering(candidate.url, found), self._settings, self._client.tries
@@ -79,7 +81,20 @@ class BrowsingVisitor(BaseBrowserVisitor):
         return gathering.rendering()
 
     def _take_cookies(self, earlier: list[Any]) -> None:
-        """Those that scripts set are sent with the next pages too."""
+        """Keep the cookies that scripts set, so that they are sent with the next pages too."""
         for cookie in self._guest.cookies:
             if cookie not in earlier:
                 self._cookies.adopt(*(cookie[part] for part in ("name", "value", "domain", "path", "secure")))
+
+
+def rendering_problems(folder: Path) -> Iterator[str]:
+    """Yield a sentence for each reason why some of a capture's pages were not rendered."""
+    lines = (line for word in ("render-", "no-browser") for line in read_log(folder, word))
+    counts = Counter(note for line in lines for note in line.annotations)
+    pages = {note: "1 page" if count == 1 else f"{count:,} pages" for note, count in counts.items()}
+    if many := pages.get("no-browser"):
+        yield f"{many} needed a browser, but none was available. {chromium.absence()}".strip()
+    if many := pages.get("render-timeout"):
+        yield f"The browser ran out of time on {many}: search the crawl log for render-timeout."
+    if many := pages.get("render-failed"):
+        yield f"The browser failed on {many}: search the crawl log for render-failed. The server's log gives the cause."

@@ -1,6 +1,7 @@
 """Which URLs enter the frontier and which leave it to be fetched. Every other one is logged with its rule."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from crawler.capture.recorder import Recorder
@@ -22,13 +23,13 @@ MAX_RETURNS = 2  # to a URL that redirected, once a cookie may have changed its 
 
 
 class Ranker(Protocol):
-    """Another ordering of the frontier."""
+    """Orders the frontier, in place of breadth first."""
 
     def observe(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
-        """Told of each response, before its links are ranked."""
+        """Take note of a response, before its links are ranked."""
 
     def rank(self, candidate: Candidate, link: Link) -> float | None:
-        """The lowest goes first. None leaves the link out, until another page leads there."""
+        """Return a link's rank, the lowest going first. None leaves it out until another page leads there."""
 
 
 class _Redirect(NamedTuple):
@@ -37,14 +38,19 @@ class _Redirect(NamedTuple):
     times: int
 
 
+@dataclass(eq=False, repr=False)
 class Admission:
-    def __init__(self, settings: Settings, state: State, recorder: Recorder, rank: Ranker | None) -> None:
+    _settings: Settings
+    _state: State
+    _recorder: Recorder
+    _rank: Ranker | None
+
+    def __post_init__(self) -> None:
         self._refused = Recent()  # so that a link on every page is logged once
         self._shapes_since_pause: Recent | None = None
-        self._settings, self._state, self._recorder, self._rank = settings, state, recorder, rank
         self._novelty = Novelty()
-        self._seeds = set(settings.seeds)
-        self._queue_limit = max(MIN_QUEUE, 2 * settings.max_urls)
+        self._seeds = set(self._settings.seeds)
+        self._queue_limit = max(MIN_QUEUE, 2 * self._settings.max_urls)
         self._host_sitemaps = 0
         self._redirects: dict[int, _Redirect] = {}
 
@@ -89,7 +95,7 @@ class Admission:
             onward = onward and self._redirects.get(onward.target)
 
     def clears(self, candidate: Candidate) -> bool:
-        """Whether a URL from the frontier is to be fetched now, given all that was learned since it was found."""
+        """Return whether to fetch a queued URL now, given all that was learned since it was found."""
         state = self._state
         if rule := state.scope.exclusion(candidate.url):
             self.exclude(candidate, rule)
@@ -119,7 +125,7 @@ class Admission:
         )
 
     def needs_text(self, candidate: Candidate, found: Found) -> bool:
-        """Whether even a plain file's text matters: to a ranking, or to tell that scripted views repeat it."""
+        """Return whether a static file's text is needed: for a ranking, or to tell that other views repeat it."""
         return bool(self._rank) or any(not url.endswith((".html", ".htm")) for url in _views(candidate, found))
 
     def learn(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
@@ -145,11 +151,11 @@ class Admission:
             self._state.record("brought", candidate, max(brought, Yield.LITTLE) if exchange.status >= 400 else brought)
 
     def _is_now_urgent(self, link: Link, tier: Tier) -> bool:
-        """A queued link may turn out to be a requisite too. A seed waits to be fetched as a seed."""
+        """Return whether a queued link has turned out to be embedded too. A seed waits to be fetched as a seed."""
         return tier > Tier.URGENT and link.hop in (Hop.EMBED, Hop.REDIRECT) and link.url not in self._seeds
 
     def _is_first_since_pause(self, candidate: Candidate) -> bool:
-        """The text seen before a pause is forgotten, so the first page of each shape seems new whatever it holds."""
+        """Spot the first page of each shape after a pause. It seems new anyway, as earlier text is forgotten."""
         return self._shapes_since_pause is not None and self._shapes_since_pause.is_new(Address.of(candidate.url).shape)
 
     def _read(self, candidate: Candidate, found: Found) -> Yield:
@@ -179,20 +185,20 @@ class Admission:
         if queued > self._queue_limit // 2 and queued > self._queue_limit * (1.25, 1, 0.5)[state.tier_for(candidate)]:
             self._refuse(candidate, Status.OVER_QUOTA, "queue-full")
             return False
-        return (
-            tier_of(candidate) == Tier.URGENT or not self._settings.learn_traps or not self._repeats_a_page(candidate)
-        )
+        if tier_of(candidate) == Tier.URGENT or not self._settings.learn_traps:
+            return True
+        return not self._repeats_a_page(candidate)
 
     def _repeats_a_page(self, candidate: Candidate) -> bool:
-        pattern = (
-            "" if candidate.hops.endswith(Hop.REDIRECT) else self._state.learner.sessions.repeats_a_page(candidate.url)
-        )
+        if candidate.hops.endswith(Hop.REDIRECT):
+            return False
+        pattern = self._state.learner.sessions.repeats_a_page(candidate.url)
         if pattern and self._refuse(candidate, Status.TRAP, "trap-session"):
             self._state.record("trapped", candidate.url, "trap-session", pattern)
         return bool(pattern)
 
     def _refuse(self, candidate: Candidate, status: int, rule: str) -> bool:
-        """False if that was logged before."""
+        """Log a refusal. Return False if it was logged before."""
         is_new = self._refused.is_new((candidate.url, rule))
         if is_new:
             self._recorder.missed(candidate, status, rule)
@@ -200,6 +206,6 @@ class Admission:
 
 
 def _views(candidate: Candidate, found: Found) -> Iterator[str]:
-    """A page's links to print, reply and other views on its own host. A requisite such as print.css is not one."""
+    """Return a page's links to print, reply and other views on its host. An embedded print.css is not one."""
     host = host_of(candidate.url)
     return (url for url, hop in found.links if hop != Hop.EMBED and host in url and hint_in(url))

@@ -17,7 +17,7 @@ _taken_at = 0.0
 
 @contextmanager
 def computing(*, brief: bool = True) -> Iterator[None]:
-    """Around work that never waits for the network. Work that is not `brief` runs beside the others."""
+    """Take a turn for work that never waits for the network. Work that is not `brief` runs beside the others."""
     taken = brief and _wait_for_turn()
     try:
         yield
@@ -27,7 +27,7 @@ def computing(*, brief: bool = True) -> Iterator[None]:
 
 
 def _wait_for_turn() -> bool:
-    """A long line that moves is worth staying in: if all left it at once, they would only slow each other down."""
+    """Wait while the queue moves, since threads that all left it would slow each other. Return False if it sticks."""
     global _taken_at
     while not _turn.acquire(timeout=MAX_WAIT):
         if time.monotonic() - _taken_at >= MAX_WAIT:

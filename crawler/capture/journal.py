@@ -24,7 +24,7 @@ LINE_FILES = (index.FILE_NAME, log.FILE_NAME, outlinks.FILE_NAME)
 
 
 def holds_capture(folder: Path) -> bool:
-    """Whether there is anything here to resume from. Of several attempts, take the latest for which this is true."""
+    """Return whether the folder has anything to resume from. Of several attempts, take the latest that has."""
     return _source(folder) is not None
 
 
@@ -34,14 +34,14 @@ def read_events(folder: Path) -> Iterator[list[Any]]:
 
 
 def read_settings(folder: Path) -> Settings | None:
-    """Those of an unfinished capture's latest attempt."""
+    """Return the settings of an unfinished capture's latest attempt."""
     lines = (line for line in read_lines(folder / FILE_NAME) if '"events":[["settings",' in line)
     latest = deque(lines, maxlen=1)
     return Settings.from_json(json.loads(latest[0])["events"][0][1]) if latest else None
 
 
 def recover(folder: Path, earlier: Path | None) -> dict[str, int]:
-    """Make `folder` hold all that was completed, there or else in `earlier`, in closed files. Returns their sizes."""
+    """Make `folder` hold all that was completed, there or else in `earlier`, in closed files. Return their sizes."""
     source = _source(folder) or (earlier and _source(earlier))
     if not source:
         return {}
@@ -75,7 +75,7 @@ def _source(folder: Path) -> Path | None:
 
 
 def _completed(folder: Path) -> dict[str, int]:
-    """The files' sizes at the last step that reached the disk whole; after a power cut, the journal may be ahead."""
+    """Return the files' sizes at the last step that reached the disk. After a power cut, the journal may be ahead."""
     sizes: dict[str, int] = {}
     actual: dict[str, int] = {}
     length = 0

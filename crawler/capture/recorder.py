@@ -43,7 +43,7 @@ class Recorder:
         self._lines[log.FILE_NAME].append(log.fetched(candidate, exchange, filter(None, marks)))
 
     def rendered(self, url: str, rendering: Rendering) -> None:
-        """Straight after the page was `fetched`."""
+        """Write a page's rendering. Call it straight after `fetched`."""
         for record in rendering.records(url):
             self._warcs.write_resource(*record)
 
@@ -55,7 +55,7 @@ class Recorder:
         return bool(self._lines)
 
     def commit(self, events: list[Any]) -> None:
-        """From here on, the step survives a crash."""
+        """Write the step and its journal line, after which it survives a crash."""
         sizes = self.write_lines()
         if self._warcs.size:
             sizes[self._warcs.filename] = self._warcs.size
@@ -95,7 +95,7 @@ class Recorder:
 
 
 def _with_request(entry: index.Entry, exchange: Exchange) -> index.Entry:
-    """Replay tells the answers to a POST apart by what was sent."""
+    """Add the request's method and digest, by which replay tells the answers to a POST apart."""
     from crawler.surt import request_digest  # slow to load, and only a browser sends anything
 
     head = exchange.request_head.decode("latin-1")

@@ -14,7 +14,7 @@ _ADVICE = {
 
 
 class Answer(NamedTuple):
-    """To the request for a seed, or for a URL to which a seed redirects."""
+    """The answer to the request for a seed, or for a URL to which a seed redirects."""
 
     status: int
     problem: str = ""
@@ -27,9 +27,8 @@ class Answer(NamedTuple):
     def of(cls, exchange: Exchange, location: str, note: str) -> "Answer":
         problem, status = "", exchange.status
         if not 200 <= status < 300:
-            advice = _ADVICE.get(
-                status, "Capture it again later." if status >= 500 else "Check the address in a browser."
-            )
+            default = "Capture it again later." if status >= 500 else "Check the address in a browser."
+            advice = _ADVICE.get(status, default)
             reason = "".join(filter(str.isprintable, exchange.reason[:60]))
             problem = f"The site answered “{f'{status} {reason}'.strip()}”. {advice}"
         return cls(status, problem, location, *exchange.certificate, note)

@@ -38,12 +38,10 @@ class State:
     def refuse_seed(self, candidate: Candidate, status: int, rule: str) -> None:
         """Note why a seed was not fetched. Does nothing for any other URL."""
         if candidate.is_seed:
-            advice = (
-                "Remove that exclusion, or change the seed." if status == Status.EXCLUDED else "Check it in a browser."
-            )
-            self.record(
-                "answer", candidate.url, Answer(int(status), f"{candidate.url} was left out. {explain(rule)} {advice}")
-            )
+            is_excluded = status == Status.EXCLUDED
+            advice = "Remove that exclusion, or change the seed." if is_excluded else "Check it in a browser."
+            problem = f"{candidate.url} was left out. {explain(rule)} {advice}"
+            self.record("answer", candidate.url, Answer(int(status), problem))
 
     def take_events(self) -> list[Sequence[Any]]:
         events, self._events = self._events, []
@@ -51,7 +49,7 @@ class State:
         return [*events, ("totals", progress.urls, progress.bytes, progress.errors, round(progress.seconds, 3))]
 
     def tier_for(self, candidate: Candidate) -> Tier:
-        """A print or sorted view waits, lest it make the page itself look like the copy."""
+        """Return a URL's tier. A print or sorted view waits, or it would make the page itself look like the copy."""
         tier = tier_of(candidate)
         return Tier.LAST if tier == Tier.LINK and self._learn_traps and hint_in(candidate.url) else tier
 

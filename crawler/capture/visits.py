@@ -4,16 +4,18 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from crawler.capture.admission import Admission
 from crawler.capture.cpu_turns import computing
 from crawler.capture.recorder import Recorder
 from crawler.capture.seeds import Answer
 from crawler.capture.state import State
-from crawler.fetcher import Exchange, Fetcher
+from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.http import robots
 from crawler.http.client import Client, TryLater
+from crawler.http.cookies import Cookies
 from crawler.links import Found, Link, read_links, redirect_of
 from crawler.settings import Settings
 from crawler.statuses import Cancelled, FetchError, Status, fault
@@ -25,20 +27,18 @@ BRIEF_BYTES = 1024 * 1024
 logger = logging.getLogger(__name__)
 
 
+@dataclass(eq=False, repr=False)
 class Visitor:
-    def __init__(
-        self,
-        settings: Settings,
-        state: State,
-        admission: Admission,
-        recorder: Recorder,
-        fetcher: Fetcher,
-        client: Client,
-        cancel: threading.Event,
-    ) -> None:
-        self._settings, self._state, self._admission, self._recorder = settings, state, admission, recorder
-        self._cookies, self._client, self._cancel = fetcher.cookies, client, cancel
-        self._robots = robots.Robots(self._fetch_robots, state.scope.exclusion)
+    _settings: Settings
+    _state: State
+    _admission: Admission
+    _recorder: Recorder
+    _cookies: Cookies
+    _client: Client
+    _cancel: threading.Event
+
+    def __post_init__(self) -> None:
+        self._robots = robots.Robots(self._fetch_robots, self._state.scope.exclusion)
 
     def visit(self, candidate: Candidate) -> None:
         """Deal with a URL for good, or give it back to the frontier. A fault costs this URL alone."""
@@ -60,19 +60,18 @@ class Visitor:
                 frontier.put_back(candidate)
                 return
             refusal = file.refusal(candidate.url)
-            if refusal and self._heeds(refusal, candidate):
+            if refusal and self._obeys(refusal, candidate):
                 self._missed(candidate, refusal, [])
             else:
-                self._fetch_and_handle(
-                    candidate, ["robots-ignored"] if refusal and refusal.status == Status.ROBOTS else []
-                )
+                notes = ["robots-ignored"] if refusal and refusal.status == Status.ROBOTS else []
+                self._fetch_and_handle(candidate, notes)
         except TryLater as later:
             frontier.postpone(candidate, later.seconds, whole_host=not self._robots.known(candidate.url))
 
     def close(self) -> None:
-        """Nothing to do, without a browser."""
+        """Release what the visits used. Only a visitor with a browser holds anything."""
 
-    def _heeds(self, refusal: FetchError, candidate: Candidate) -> bool:
+    def _obeys(self, refusal: FetchError, candidate: Candidate) -> bool:
         mode = self._settings.robots
         obeys = mode == "obey" or (mode == "ignore-requisites" and not candidate.is_requisite)
         return obeys or refusal.status in (Status.DNS_FAILED, Status.BLOCKED)
@@ -104,8 +103,8 @@ class Visitor:
         return exchange
 
     def _fetch_and_handle(self, candidate: Candidate, notes: list[str]) -> None:
-        settings, progress, cookies_before = self._settings, self._state.progress, self._cookies.changes
-        seconds = min(settings.max_fetch_seconds, settings.max_seconds - progress.seconds + 1)
+        cookies_before = self._cookies.changes
+        seconds = min(self._settings.max_fetch_seconds, self._settings.max_seconds - self._state.progress.seconds + 1)
         try:
             exchange = self._client.fetch(
                 candidate.url, max_bytes=self.room(), max_seconds=seconds, headers=_referer(candidate)
@@ -117,9 +116,9 @@ class Visitor:
             self._handle_response(candidate, exchange, notes, cookies_before)
 
     def room(self) -> int:
-        """For one file, in bytes."""
-        budget, most = self._settings.max_bytes, self._settings.max_file_bytes
-        return most if budget is None else min(most, max(budget - self._state.progress.bytes, 1))
+        """Return how many bytes the next file may take."""
+        budget, limit = self._settings.max_bytes, self._settings.max_file_bytes
+        return limit if budget is None else min(limit, max(budget - self._state.progress.bytes, 1))
 
     def _handle_response(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
         with computing(brief=exchange.size < BRIEF_BYTES and exchange.mime != "application/pdf"):
@@ -147,13 +146,13 @@ class Visitor:
         if location:
             self._admission.redirected(candidate, location, cookies_before, self._cookies.changes)
         follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
-        with self._sparing_the_page(candidate):
+        with self._logging_faults(candidate):
             self._admission.learn(candidate, exchange, found)
-        with self._sparing_the_page(candidate):
+        with self._logging_faults(candidate):
             self._admission.consider(candidate, found, follow=follow)
 
     @contextmanager
-    def _sparing_the_page(self, candidate: Candidate) -> Iterator[None]:
+    def _logging_faults(self, candidate: Candidate) -> Iterator[None]:
         """Log a fault in a step that follows the archiving of a page, and go on."""
         try:
             yield
@@ -167,14 +166,9 @@ class Visitor:
 
     def _read_links(self, candidate: Candidate, exchange: Exchange, *, text: bool) -> Found:
         page = candidate.via if candidate.hops.endswith((Hop.EMBED, Hop.SPECULATIVE)) else ""
+        is_sitemap = candidate.last_hop == Hop.SITEMAP
         try:
-            return read_links(
-                exchange,
-                page=page,
-                text=text,
-                sitemap=candidate.last_hop == Hop.SITEMAP,
-                check_cancelled=self._check_cancelled,
-            )
+            return read_links(exchange, page=page, text=text, sitemap=is_sitemap, check_cancelled=self._check_cancelled)
         except Cancelled:
             raise
         except Exception:  # even an OSError, which parsers raise too: a full disk shows when the file is archived
@@ -182,7 +176,6 @@ class Visitor:
             return Found(exchange.url, partial=True)
 
     def _write_without_links(self, candidate: Candidate, exchange: Exchange, notes: list[str]) -> None:
-        """Without reading its links."""
         location = redirect_of(exchange)
         self._write_records(candidate, exchange, [Link(location, Hop.REDIRECT)] if location else [], notes)
 
@@ -195,7 +188,7 @@ class Visitor:
         progress.latest = candidate.url
 
     def _seed_answered(self, candidate: Candidate, exchange: Exchange, location: str, *, moved: bool) -> None:
-        note = f"It redirects to {location}, so the capture took in that address too." if moved else ""
+        note = f"It redirects to {location}, so the capture included that address too." if moved else ""
         if moved:
             self._state.record("moved", candidate.url, location)
         elif exchange.truncated:
@@ -218,12 +211,9 @@ class Visitor:
 
 
 def _referer(candidate: Candidate) -> dict[str, str]:
-    """As a browser sends it: many sites serve their images only to their own pages."""
-    if (
-        not candidate.via
-        or candidate.is_seed
-        or (candidate.via.startswith("https:") and candidate.url.startswith("http:"))
-    ):
+    """Return the Referer header as a browser sends it: many sites serve their images only to their own pages."""
+    is_downgrade = candidate.via.startswith("https:") and candidate.url.startswith("http:")
+    if not candidate.via or candidate.is_seed or is_downgrade:
         return {}
     origin = origin_of(candidate.via)
     return {"Referer": candidate.via[:2000] if origin == origin_of(candidate.url) else f"{origin}/"}

@@ -20,6 +20,7 @@ BACK_OFF_AFTER = 3  # URLs in a row that failed
 GIVE_UP_AFTER = 25  # URLs in a row that got no answer at all, which takes a quarter of an hour
 
 _BUSY = (408, 429, 502, 503, 504)
+_NO_ANSWER = (Status.CONNECT_FAILED, Status.DNS_FAILED, Status.TIMEOUT)
 
 
 class TryLater(Exception):
@@ -36,21 +37,17 @@ class _Host:
     held_until: float = 0  # for this capture alone
 
 
+@dataclass(eq=False, repr=False)
 class Client:
-    """`on_pause` is told for how long each host is closed."""
+    _settings: Settings
+    _fetcher: Fetcher
+    _gate: Gate
+    _priority: int
+    _cancel: threading.Event
+    _on_pause: Callable[[str, float], None]  # told for how long each host is closed
 
-    def __init__(
-        self,
-        settings: Settings,
-        fetcher: Fetcher,
-        gate: Gate,
-        priority: int,
-        cancel: threading.Event,
-        on_pause: Callable[[str, float], None],
-    ) -> None:
+    def __post_init__(self) -> None:
         self.tries = 0  # that the latest URL has had
-        self._settings, self._fetcher, self._gate, self._priority = settings, fetcher, gate, priority
-        self._cancel, self._on_pause = cancel, on_pause
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self._earlier_tries: dict[str, int] = {}
 
@@ -61,25 +58,24 @@ class Client:
             self._leave(host, seconds)
 
     def take_turn(self, host: str) -> None:
-        """For a page that a script shows, which no fetch of ours precedes."""
+        """Wait for the host's turn without fetching, for a page that a script shows."""
         self._enter(host)
         self._leave(host, self._hosts[host].pause)
 
     def pause_anew(self, name: str) -> None:
-        """A rendered page ends with its last requisite, so its pause is counted from there."""
+        """Start the host's pause again, since a rendered page ends only with its last embedded file."""
         host = self._hosts[name]
         host.held_until = time.monotonic() + host.pause
         self._on_pause(name, host.pause)
 
     def fetch(self, url: str, **request: Any) -> Exchange:
-        """One try, with the arguments of `Fetcher.fetch`. Raises TryLater, or FetchError once there is no hope."""
+        """Try once, with the arguments of `Fetcher.fetch`. Raises TryLater, or FetchError after the last try."""
         name = host_of(url)
         host = self._hosts[name]
         self.tries = self._earlier_tries.pop(url, 0) + 1
         if host.silences >= GIVE_UP_AFTER:
-            raise FetchError(
-                Status.RETRIES_USED_UP, f"{name} has stopped answering. Capture it again later.", "host-given-up"
-            )
+            message = f"{name} has stopped answering. Capture it again later."
+            raise FetchError(Status.RETRIES_USED_UP, message, "host-given-up")
         self._enter(name)
         pause = max(pause_after(0, self._settings.delay), host.crawl_delay)
         wait = max(1, 3 * pause_after(0, self._settings.delay)) * 3 ** min(self.tries - 1, 3)
@@ -87,28 +83,20 @@ class Client:
         try:
             exchange = self._fetcher.fetch(url, **request)
         except FetchError as error:
-            host.silences += self.tries == 1 and error.status in (
-                Status.CONNECT_FAILED,
-                Status.DNS_FAILED,
-                Status.TIMEOUT,
-            )
+            if self.tries == 1 and error.status in _NO_ANSWER:
+                host.silences += 1
             pause = max(pause, pause_after(time.monotonic() - began, self._settings.delay), self._back_off(host))
             # Waiting out a timeout is costly, so it gets one more try at most.
-            if not error.passing or self.tries >= min(
-                self._settings.max_tries, 2 if error.status == Status.TIMEOUT else 99
-            ):
+            max_tries = min(self._settings.max_tries, 2 if error.status == Status.TIMEOUT else 99)
+            if not error.passing or self.tries >= max_tries:
                 raise
         else:
             host.silences = 0
             pause = max(pause, pause_after(exchange.seconds, self._settings.delay))
             asked = _retry_after(exchange)
             if exchange.status in _BUSY:
-                pause = max(
-                    pause,
-                    self._back_off(host),
-                    min(asked, MAX_RETRY_AFTER),
-                    wait if exchange.status == 429 and not asked else 0,
-                )
+                rate_limit = wait if exchange.status == 429 and not asked else 0
+                pause = max(pause, self._back_off(host), min(asked, MAX_RETRY_AFTER), rate_limit)
             else:
                 host.failures = 0
             if self.tries >= self._tries_for(exchange, asked):
@@ -121,14 +109,13 @@ class Client:
         raise TryLater(wait)
 
     def _tries_for(self, exchange: Exchange, asked: float) -> int:
-        most = self._settings.max_tries
+        max_tries = self._settings.max_tries
+        if asked:  # a host that says when to come back gets more tries
+            return 1 if asked > MAX_RETRY_AFTER else 2 * max_tries - 1
         if exchange.status in _BUSY:
-            # A host that says when to come back is believed for longer.
-            return 1 if asked > MAX_RETRY_AFTER else 2 * most - 1 if asked else most
-        if exchange.truncated == "disconnect" or exchange.status == 500:
-            return min(most, 2)
+            return max_tries
         stalled = exchange.truncated == "time" and exchange.seconds < 3 * self._settings.stall_seconds
-        return min(most, 2) if stalled else 1
+        return min(max_tries, 2) if stalled or exchange.truncated == "disconnect" or exchange.status == 500 else 1
 
     def _back_off(self, host: _Host) -> float:
         host.failures += self.tries == 1

@@ -25,7 +25,7 @@ _AUTHORITY = re.compile(r"(https?)://\[?(.+?)\]?(?::(\d+))?")
 
 
 class GuardedAdapter(HTTPAdapter):
-    """Sends one request at a time. After `send`, its attributes tell what passed on the line."""
+    """Sends one request at a time. After `send`, its attributes hold what was sent and received."""
 
     patience: Patience
     target: str
@@ -42,7 +42,7 @@ class GuardedAdapter(HTTPAdapter):
         self._pools: dict[str, HTTPConnectionPool] = {}
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
-        """The pools are made below, so that none can bypass the guard."""
+        """Do nothing. The pools are made below, so that none can bypass the guard."""
 
     def get_connection_with_tls_context(self, request: PreparedRequest, *args: Any, **kwargs: Any) -> Any:
         origin = origin_of(request.url or "")
@@ -58,7 +58,7 @@ class GuardedAdapter(HTTPAdapter):
         return pool
 
     def cert_verify(self, *args: Any, **kwargs: Any) -> None:
-        """Left to `connect_tls`."""
+        """Do nothing. `connect_tls` checks the certificate."""
 
     def request_url(self, request: PreparedRequest, proxies: Any) -> str:
         # urllib3 would encode the target anew, and some servers tell "|" from "%7C": the connection takes it from here.

@@ -41,6 +41,7 @@ class Cookies:
         self.changes += 1
 
     def adopt(self, name: str, value: str, domain: str, path: str, secure: bool) -> None:
-        """One that a browser holds. A domain that begins with a dot covers its subdomains."""
-        parts = [f"{name}={value}", f"Path={path}", f"Domain={domain}" * domain.startswith("."), "Secure" * secure]
-        self.accept(f"https://{domain.lstrip('.')}/", ["; ".join(filter(None, parts))])
+        """Store a cookie that a browser holds. A domain that begins with a dot covers its subdomains."""
+        scope = f"; Domain={domain}" if domain.startswith(".") else ""
+        flags = "; Secure" if secure else ""
+        self.accept(f"https://{domain.lstrip('.')}/", [f"{name}={value}; Path={path}{scope}{flags}"])

@@ -64,7 +64,7 @@ class Robots:
         return file if file and file.expires > time.monotonic() else None
 
     def read(self, candidate: Candidate) -> RobotsFile:
-        """`candidate` is the robots.txt itself."""
+        """Fetch the robots.txt at `candidate`, and remember it."""
         origin = origin_of(candidate.url)
         try:
             file = RobotsFile(self._rules(candidate), expires=time.monotonic() + KEPT_SECONDS)

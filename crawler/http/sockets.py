@@ -26,7 +26,7 @@ class Certificate(NamedTuple):
 
 
 def connect(host: str, port: int, guard: Guard, patience: Patience) -> tuple[socket.socket, str]:
-    """The name is resolved once, and the socket gets the checked address: a second answer cannot differ."""
+    """Connect to an address that the guard permits. The name is resolved once, so a second answer cannot differ."""
     failure = FetchError(Status.BLOCKED, refusal(host), "private-address")
     for address in filter(guard.permits, _addresses(host, patience)):
         patience.check()
@@ -49,7 +49,7 @@ def connect(host: str, port: int, guard: Guard, patience: Patience) -> tuple[soc
 
 
 def connect_tls(host: str, port: int, guard: Guard, patience: Patience) -> tuple[socket.socket, str, Certificate]:
-    """A neglected site is the likeliest to vanish, so a bad certificate is noted and does not stop us."""
+    """Connect with TLS. A bad certificate is noted but accepted: a neglected site is the likeliest to vanish."""
     flaw = ""
     while True:
         plain, address = connect(host, port, guard, patience)
@@ -73,7 +73,7 @@ def connect_tls(host: str, port: int, guard: Guard, patience: Patience) -> tuple
 
 @cache
 def _context(*, verify: bool) -> ssl.SSLContext:
-    """Made once a process: loading the authorities costs more than a small capture does."""
+    """Return the process's one context, since loading the authorities costs more than a small capture does."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if verify:
         context.load_default_certs()

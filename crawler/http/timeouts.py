@@ -9,7 +9,7 @@ MIN_BYTES = 1024  # in each stretch of `stall_seconds`
 
 
 class Patience:
-    """Asked at every read from the network, and every few seconds while nothing comes."""
+    """One fetch's time limits, checked at every read from the network and every few seconds while nothing comes."""
 
     def __init__(self, seconds: float, stall_seconds: float, cancel: threading.Event | None) -> None:
         self._began = time.monotonic()
@@ -20,7 +20,7 @@ class Patience:
         self._deadline = min(self._deadline, self._began + seconds)
 
     def check(self, received: int = 0) -> None:
-        """Raises Cancelled or TimeoutError when it is time to give up."""
+        """Raise Cancelled or TimeoutError when it is time to give up."""
         if self._cancel and self._cancel.is_set():
             raise Cancelled
         now = time.monotonic()

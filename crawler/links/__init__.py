@@ -39,9 +39,9 @@ def read_links(
     text: bool = True,
     check_cancelled: Callable[[], None] = lambda: None,
 ) -> Found:
-    """`page` is the page that embeds this response, if one does. `sitemap` says that it was announced as one.
+    """Return a response's links and, with `text`, its text, which takes longer.
 
-    Without `text`, a page's text is not collected, which is quicker.
+    `page` is the page that embeds this response, if one does. `sitemap` says that it was announced as one.
     """
     found = Found(exchange.url, wants_text=text)
     if location := redirect_of(exchange):
@@ -82,7 +82,7 @@ def _read_body(exchange: Exchange, found: Found, page: str, sitemap: bool, check
 
 
 def _kind(exchange: Exchange) -> str:
-    """The format, by the declared type; where that says little, by the first bytes or the file's name."""
+    """Return the format by the declared type or, where that says little, by the first bytes or the file's name."""
     ending = _TYPE_ENDING.search(exchange.mime)
     declared = _BY_TYPE[ending[1]] if ending else "text" if exchange.mime.startswith("text/") else ""
     if exchange.mime not in _VAGUE_TYPES and declared != "html":

@@ -45,11 +45,8 @@ class Found:
             path, _, query = reference.partition("#")[0].partition("?")
             reference = path + "?" + "".join(c if c.isascii() else self._escaped(c) for c in query)
         base = base or self.base
-        if (
-            (reference[:1].isalnum() or reference.startswith((".", "/")))
-            and ":" not in reference
-            and len(reference) < 200
-        ):
+        is_relative = (reference[:1].isalnum() or reference.startswith((".", "/"))) and ":" not in reference
+        if is_relative and len(reference) < 200:
             return _in_folder(base.partition("?")[0].rpartition("/")[0] + "/", reference)
         return resolve(base, reference)
 

@@ -38,7 +38,8 @@ def extract(exchange: Exchange, found: Found) -> None:
 
 
 def refresh(content: str, found: Found, *, redirects: bool = True) -> None:
-    if (parts := _REFRESH.match(content)) and (parts[1] or "=" in content):
+    parts = _REFRESH.match(content)
+    if parts and (parts[1] or "=" in content):
         at_once = redirects and int(parts[1] or 0) <= MAX_REDIRECT_SECONDS
         found.add(parts[3] or parts[4], Hop.REDIRECT if at_once else Hop.LINK)
 
@@ -63,5 +64,5 @@ def robots(content: str, found: Found) -> None:
 
 
 def _as_text(value: str) -> str:
-    """Headers arrive as Latin-1. Browsers pass their bytes on as they are, whatever the charset."""
+    """Percent-encode a header's non-ASCII bytes. They arrive as Latin-1, and browsers pass them on unchanged."""
     return re.sub(r"[\x80-\xff]", lambda byte: f"%{ord(byte[0]):02X}", value) if not value.isascii() else value

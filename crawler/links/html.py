@@ -42,7 +42,8 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
             found.base = found.absolute(base) or found.base
         anchors = []
         for tag, attributes, node in nodes:
-            if (is_anchor := tag in ("a", "area")) and "href" in attributes:
+            is_anchor = tag in ("a", "area")
+            if is_anchor and "href" in attributes:
                 anchors.append((attributes["href"] or "", node))
             if not is_anchor or not _COMMON_ATTRIBUTES.issuperset(attributes):
                 _element(tag or "", attributes, node, found, nesting)
@@ -76,7 +77,7 @@ def _anchors(anchors: list[tuple[str, LexborNode]], found: Found) -> None:
 
 
 def _label(anchor: LexborNode) -> str:
-    """What stands in for the words of an anchor that has none."""
+    """Return the label that stands in for the words of an anchor that has none."""
     attributes = anchor.attributes | (anchor.first_child.attributes if anchor.first_child else {})
     label = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title") or ""
     return " ".join(label.split())[:ANCHOR_CHARACTERS]

@@ -26,11 +26,11 @@ _NAVIGATIONS = [
     re.compile(start + _PLACE)
     for start in (r"location(?:(?:\.href)?\s*+=|\.(?:assign|replace)\()", r"window\.open\s*+\(")
 ]
-_ESCAPE = re.compile(r"\\+(?:u00([2-7][0-9a-fA-F])|x([2-7][0-9a-fA-F])|(/)|$)")
+_ESCAPE = re.compile(r"\\+(?:(?:u00|x)([2-7][0-9a-fA-F])|(/)|$)")
 
 
 def extract(text: str, found: Found, page: str = "") -> None:
-    """`page` is the one that loads a script file: most of a script's addresses are relative to that."""
+    """Add the addresses in a script. Most are relative to `page`, the page that loads the script's file."""
     imported = dict.fromkeys(reference for pattern in _IMPORTS for reference in pattern.findall(text))
     for reference in imported:
         found.add(reference, Hop.EMBED)
@@ -52,7 +52,7 @@ def guess(text: str, found: Found, page: str = "") -> None:
 
 
 def _file_names(text: str) -> Iterator[str]:
-    """Quoted strings that end as a file's name does, less those that are only part of an address."""
+    """Yield the quoted strings that end like a file's name, except those that are only part of an address."""
     for end in islice(_STRING_END.finditer(text), MAX_REFERENCES):
         quote = text.rfind(text[end.end()], max(0, end.start() - MAX_LENGTH), end.start())
         joined = text[max(0, quote - 3) : quote].rstrip().endswith("+") or end[0].endswith("=")
@@ -61,4 +61,4 @@ def _file_names(text: str) -> Iterator[str]:
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda escape: chr(int(code, 16)) if (code := escape[1] or escape[2]) else escape[3] or "", text)
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else escape[2] or "", text)

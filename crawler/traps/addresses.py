@@ -41,7 +41,7 @@ class Address(NamedTuple):
 
     @property
     def family(self) -> int:
-        """Wider than the shape: one script with any parameters, or all that lies in one top folder."""
+        """Return a key wider than the shape: one script with any parameters, or all that lies in one top folder."""
         return hash((self.host, "?", self.path) if self.parameters else (self.host, "/", self.path[:-1][:1]))
 
     @property
@@ -57,7 +57,7 @@ class Address(NamedTuple):
         return bool(_DIGIT.search(self.url.split("/", 3)[3]))
 
     def refines(self, via: str) -> bool:
-        """Whether this is the list at `via` with one more filter, such as &colour=red."""
+        """Return whether this is the list at `via` with one more filter, such as &colour=red."""
         location, _, query = self.url.partition("?")
         earlier_location, _, earlier_query = via.partition("?")
         if not earlier_query or location != earlier_location:
@@ -90,7 +90,7 @@ class Address(NamedTuple):
 
 @lru_cache(4096)
 def hint_in(url: str) -> str:
-    """A word such as print or reply. It proves nothing, but makes us quicker to believe that a page is not new."""
+    """Return a word such as print or reply. It proves nothing, but makes us quicker to judge that a page is not new."""
     found = _HINT.search(url, url.index("/", 8))
     return found[1].lower() if found else ""
 

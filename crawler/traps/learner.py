@@ -63,12 +63,12 @@ class Learner:
         self._aside_count = 0
 
     def doubts(self, candidate: Candidate) -> bool:
-        """Whether the URL should wait until all others are done."""
+        """Return whether the URL should wait until all others are done."""
         address = Address.of(candidate.url)
         return any(self._kind(key).barren >= PUT_LAST for key in self._keys(address, candidate))
 
     def suspects(self, candidate: Candidate) -> Suspicion | None:
-        """Why the URL should not be fetched. Ever more rarely one is let through, in case the barren run has ended."""
+        """Return why the URL should be skipped. Ever more rarely one is let through, in case its kind has recovered."""
         suspicion = None if candidate.hops.endswith(Hop.SITEMAP + Hop.LINK) else self._suspicion(candidate)
         if suspicion:
             suspicion.evidence.refusals += 1
@@ -92,7 +92,7 @@ class Learner:
             yield from ((candidate, suspicion) for candidate, _ in waiting)
 
     def observe(self, candidate: Candidate, brought: Yield) -> list[Candidate]:
-        """Learn from a response. Returns the URLs that were set aside and now deserve their turn."""
+        """Learn from a response. Return the URLs that were set aside and should now be fetched after all."""
         keys: tuple[int, ...] = ()
         address = Address.of(candidate.url)
         if not candidate.is_requisite:
@@ -116,7 +116,7 @@ class Learner:
         return [revived for key in keys for revived in self._reward(key)]
 
     def pass_through(self, candidate: Candidate) -> None:
-        """A redirect is as barren as the page that led to it."""
+        """Count a redirect as being as barren as the page that led to it."""
         if depth := self._depth(candidate):
             self._barren[hash(candidate.url)] = _Barren(depth, hash(candidate.via), ())
 
@@ -128,26 +128,25 @@ class Learner:
 
     def _suspicion(self, candidate: Candidate) -> Suspicion | None:
         address, depth = Address.of(candidate.url), self._depth(candidate)
-        if address.hint and (view := self._kind(address.view)).barren >= GIVE_UP_VIEW:
-            return Suspicion("trap-variant", address.view_pattern(), address.view, view)
+        if address.hint and self._kind(address.view).barren >= GIVE_UP_VIEW:
+            return Suspicion("trap-variant", address.view_pattern(), address.view, self._kind(address.view))
         shape, family = self._kind(address.shape), self._kind(address.family)
         if (depth and shape.barren >= GIVE_UP_SHAPE) or (address.parameters and shape.identical >= GIVE_UP_SHAPE):
-            name = "trap-calendar" if address.is_dated else "trap-endless" if depth else "trap-variant"
+            name = "trap-endless" if depth else "trap-variant"
+            name = "trap-calendar" if address.is_dated else name
             return Suspicion(name, address.shape_pattern(), address.shape, shape)
         if family.barren < GIVE_UP_FAMILY or (shape.useful and shape.barren < PUT_LAST):
             return None
-        nothing_new_in_name = words_in(candidate.url) <= self._vocabularies[address.family]
-        if (nothing_new_in_name and (depth or address.refines(candidate.via))) or (
-            depth > 1 and family.barren >= GIVE_UP_NEW_WORDS
-        ):
-            name = "trap-calendar" if address.is_dated else "trap-filters" if nothing_new_in_name else "trap-endless"
+        no_new_words = words_in(candidate.url) <= self._vocabularies[address.family]
+        is_long_run = depth > 1 and family.barren >= GIVE_UP_NEW_WORDS
+        if is_long_run or (no_new_words and (depth or address.refines(candidate.via))):
+            name = "trap-filters" if no_new_words else "trap-endless"
+            name = "trap-calendar" if address.is_dated else name
             return Suspicion(name, address.family_pattern(), address.family, family)
         return None
 
     def _keys(self, address: Address, candidate: Candidate) -> tuple[int, ...]:
-        keys = [address.view if address.hint else address.shape]
-        if address.hint:
-            keys.append(address.shape)
+        keys = [address.view, address.shape] if address.hint else [address.shape]
         if self._depth(candidate) or address.refines(candidate.via):
             keys.append(address.family)
         return tuple(keys)
@@ -169,6 +168,6 @@ class Learner:
 
 
 def repeating_pattern(url: str) -> str:
-    """A pattern for URLs that repeat a segment of their path as this one does."""
+    """Return a pattern for URLs that repeat a segment of their path as this one does."""
     segment, times = Counter(filter(None, url.partition("?")[0].split("/")[3:])).most_common(1)[0]
     return f"^https?://[^/]+(/[^?]*)?(/{re.escape(segment)}(/[^?]*)?){{{times}}}(\\?|$)"

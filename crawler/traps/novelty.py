@@ -42,7 +42,7 @@ class Recent:
         self._old: set[int] = set()
 
     def unseen(self, things: Iterable[Hashable]) -> set[int]:
-        """The hashes of the things that are new. From now on they are not."""
+        """Return the hashes of the things that are new, and remember them."""
         if len(self._young) > REMEMBERED:
             self._young, self._old = set(), self._young
         new = set(map(hash, things)) - self._young
@@ -54,7 +54,7 @@ class Recent:
 
 
 def is_file_on_disk(exchange: Exchange) -> bool:
-    """Web servers make a plain file's ETag from its time and size. Nothing ticks in such a page: its digest will do."""
+    """Recognise a static file by its ETag, made from its time and size. It shows no clock, so its digest will do."""
     parts = exchange.header("etag").removeprefix("W/").strip('"').split("-")
     return len(parts) > 1 and f"{exchange.size:x}" in parts and bool(exchange.header("last-modified"))
 
@@ -67,7 +67,7 @@ class Novelty:
         return Yield.NEW if self._files.is_new(digest) else Yield.NOTHING
 
     def of_page(self, url: str, text: str, requisites: Iterable[str], *, by_numbers: bool, has_views: bool) -> Yield:
-        """`has_views` says that the page links to a print, reply or other view, which may quote any part of it."""
+        """Judge what a page brings. With `has_views` it links to a print or other view, which may quote any of it."""
         # A requisite counts by its name: a trap may change its folder or query. New content counts later.
         names = self._files.unseen(requisite.rpartition("/")[2] for requisite in requisites if "?" not in requisite)
         text = text[:READ_CHARACTERS]
@@ -83,7 +83,7 @@ class Novelty:
         return Yield.NEW if by_numbers and self._has_new_numbers(text) else Yield.LITTLE
 
     def _new_phrases(self, lines: Iterator[str], at_once: int) -> Iterator[str]:
-        """Only the lines that the caller reads on to are split up and remembered."""
+        """Yield the phrases that are new. Only the lines that the caller reaches are split up and remembered."""
         while batch := list(islice(lines, at_once)):
             text = "\n".join(batch)
             for mark in _BREAKS:
@@ -104,6 +104,6 @@ class Novelty:
         return letters >= needed
 
     def _has_new_numbers(self, text: str) -> bool:
-        """Tables of results differ in nothing else."""
+        """Return whether the numbers are new, since tables of results differ in nothing else."""
         numbers = (number for number in _NUMBER.findall(text) if not _DATE_PART.fullmatch(number))
         return len(self._gists.unseen(pairwise(numbers))) >= NEW_NUMBER_PAIRS

@@ -36,5 +36,5 @@ def write_traps(folder: Path, traps: Iterable[Trap]) -> None:
 
 
 def read_traps(folder: Path) -> Iterator[Trap]:
-    """The largest first."""
+    """Return a capture's traps, the largest first."""
     return (Trap(**json.loads(line)) for line in read_lines(folder / FILE_NAME))

@@ -37,7 +37,7 @@ class Sessions:
         self._owners: dict[int, int] = {}  # from a URL less its token to the whole URL, both hashed
 
     def repeats_a_page(self, url: str) -> str:
-        """If so, a pattern for such URLs."""
+        """Return a pattern for such URLs if this one repeats a page under another session id, or else nothing."""
         bare, pattern = url, ""
         for place, token in reversed(list(_tokens(url))):
             if token["known"] or (place in self._evidence and self._evidence[place].convinces):
