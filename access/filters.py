@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from access.models import Answer, Level, ProblemReport
 from access.policy.decision import Condition
 from access.policy.explanations import held_by
-from collection.filters import SiteSearch, state_filter
+from collection.filters import SiteSearch, choice_filter, state_filter
 from collection.models import Site
 
 _OF_ONE_CAPTURE = (
@@ -17,25 +17,16 @@ _OF_ONE_CAPTURE = (
     *(Condition.TOO_RECENT, Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE),
     *(Condition.EMBARGOED_ELSEWHERE, Condition.ERASED),
 )
+_SITE_CONDITIONS = [(each.value, capfirst(each.label)) for each in Condition if each not in _OF_ONE_CAPTURE]
 
 
 class ReadinessFilters(django_filters.FilterSet):
-    """For sites from access.policy.explanations.with_standing."""
+    """Filters for sites from access.policy.explanations.with_standing."""
 
     q = SiteSearch()
-    level = django_filters.ChoiceFilter(label=_("Open to"), choices=Level.choices, empty_label=_("Any"))
-    hold = django_filters.ChoiceFilter(
-        label=_("Held back because"),
-        choices=[(each.value, capfirst(each.label)) for each in Condition if each not in _OF_ONE_CAPTURE],
-        empty_label=_("Any"),
-        method="by_hold",
-    )
-    answer = django_filters.ChoiceFilter(
-        label=_("Owner's answer"),
-        choices=[*Answer.choices, ("none", _("None"))],
-        empty_label=_("Any"),
-        method="by_answer",
-    )
+    level = choice_filter(_("Open to"), Level.choices)
+    hold = choice_filter(_("Held back because"), _SITE_CONDITIONS, method="by_hold")
+    answer = choice_filter(_("Owner's answer"), [*Answer.choices, ("none", _("None"))], method="by_answer")
 
     def by_hold(self, sites: QuerySet[Site], name: str, value: str) -> QuerySet[Site]:
         return sites.filter(held_by(Condition(value)))
@@ -47,12 +38,7 @@ class ReadinessFilters(django_filters.FilterSet):
 
 class TakedownFilters(django_filters.FilterSet):
     q = django_filters.CharFilter("url", "icontains", label=_("Address"), max_length=500)
-    state = django_filters.ChoiceFilter(
-        label=_("State"),
-        choices=[("in-force", _("In force")), ("lifted", _("Lifted"))],
-        empty_label=_("Any"),
-        method="by_state",
-    )
+    state = choice_filter(_("State"), [("in-force", _("In force")), ("lifted", _("Lifted"))], method="by_state")
 
     def by_state(self, takedowns: QuerySet, name: str, value: str) -> QuerySet:
         return takedowns.filter(lifted_at__isnull=value == "in-force")
@@ -60,7 +46,7 @@ class TakedownFilters(django_filters.FilterSet):
 
 class ProblemFilters(django_filters.FilterSet):
     q = SiteSearch(via="capture__site__")
-    kind = django_filters.ChoiceFilter(label=_("Problem"), choices=ProblemReport.Kind.choices, empty_label=_("Any"))
+    kind = choice_filter(_("Problem"), ProblemReport.Kind.choices)
     state = state_filter(ProblemReport.State.choices)
 
 

@@ -15,7 +15,7 @@ class NoticeForm(MergingForm, forms.ModelForm):
         model = Permission
         fields = ["noticed_on"]
         widgets = {"noticed_on": DAY}
-        help_texts = {"noticed_on": _("The day on which the owner was told. Under opt-out, the count starts then.")}
+        help_texts = {"noticed_on": _("The day the owner was told. Under opt-out, the notice period starts then.")}
 
 
 class AnswerForm(MergingForm, forms.ModelForm):
@@ -33,7 +33,7 @@ class AnswerForm(MergingForm, forms.ModelForm):
         help_texts = {"answered_on": _("Today, if you leave it empty.")}
 
     def clean(self) -> None:
-        """The last answer's source and day must not be credited with a new one."""
+        """Clear the last answer's source and day, which must not be credited with a new answer."""
         if "answer" not in self.changed_data:
             return
         if "source" not in self.changed_data:
@@ -48,9 +48,7 @@ class OwnerEmbargoForm(MergingForm, forms.ModelForm):
         fields = ["owner_embargo_until"]
         widgets = {"owner_embargo_until": DAY}
         labels = {"owner_embargo_until": _("Closed until")}
-        help_texts = {
-            "owner_embargo_until": _("Change it only at the owner's request. It closes the reading room too.")
-        }
+        help_texts = {"owner_embargo_until": _("Change it only if the owner asks. It closes the reading room too.")}
 
 
 class EmbargoForm(MergingForm, forms.ModelForm):
@@ -72,7 +70,7 @@ class OverrideForm(MergingForm, forms.ModelForm):
     class Meta:
         model = Permission
         fields = ["override", "override_reason"]
-        help_texts = {"override_reason": _("An override needs one. It goes on the site's timeline.")}
+        help_texts = {"override_reason": _("An override needs a reason, which goes on the site's timeline.")}
 
 
 class BulkForm(forms.Form):

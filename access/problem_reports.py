@@ -19,7 +19,8 @@ from acquisition.models import Capture
 from collection.timeline import Actor, note
 from core.text import printable
 
-PER_SENDER, PER_ARCHIVE = 10, 500  # in an hour
+PER_SENDER = 10  # reports in an hour
+PER_ARCHIVE = 500
 _SALT = "problem-report"
 
 
@@ -28,7 +29,7 @@ class TooManyReportsError(Exception):
 
 
 def report_link(capture_id: int, url: str) -> str:
-    """Signed, so that nobody can report on, or learn of, a capture that replay has not shown them."""
+    """Return the form's address, signed so that nobody can learn of a capture that replay has not shown them."""
     path = reverse("access:report", urlconf=settings.ROOT_URLCONF)
     return f"{settings.APP_URL}{path}?page={signing.dumps([capture_id, url], salt=_SALT, compress=True)}"
 
@@ -46,7 +47,7 @@ def reported_page(token: str) -> tuple[Capture, str] | None:
 def report_problem(
     capture: Capture, url: str, address: IPv4Address | IPv6Address | None, *, kind: str, text: str = "", email: str = ""
 ) -> ProblemReport:
-    """Raises TooManyReportsError past the limits. The same report twice, as from a double click, counts once."""
+    """Store a report, or raise TooManyReportsError. The same report twice, as from a double click, counts once."""
     network = address and ip_network((address, 64 if address.version == 6 else 32), strict=False)
     sender = salted_hmac(_SALT, str(network), algorithm="sha256").hexdigest()
     values = {"capture": capture, "url": url, "kind": kind, "text": printable(text), "email": email, "sender": sender}

@@ -31,9 +31,8 @@ def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
 @transaction.atomic
 def follow_policy(instance: Collection, created: bool, **kwargs: Any) -> None:
     if not created:
-        surt_ranges.refresh_sites(
-            list(Span.objects.filter(site__collection=instance).values_list("site", flat=True).distinct())
-        )
+        sites = Span.objects.filter(site__collection=instance).values_list("site", flat=True)
+        surt_ranges.refresh_sites(list(sites.distinct()))
 
 
 @receiver(site_merged)
@@ -46,9 +45,7 @@ def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> 
 @transaction.atomic
 def note_entry_pages(captures: list[Capture], **kwargs: Any) -> None:
     entry_pages.record(captures)
-    surt_ranges.refresh_sites(
-        {capture.site_id for capture in captures if capture.entry_url}
-    )  # a seed may lead somewhere new
+    surt_ranges.refresh_sites({each.site_id for each in captures if each.entry_url})  # a seed may lead somewhere new
 
 
 @receiver(capture_patched)
@@ -82,7 +79,8 @@ def follow_migrations(plan: Any = None, **kwargs: Any) -> None:
 
 @receiver(setup_copied)
 def copy_policy_details(source: Collection, collection: Collection, **kwargs: Any) -> None:
-    """A fixed embargo stays behind, like the collection's other dates."""
+    """Copy the policy's details. A fixed embargo stays behind, like the collection's other dates."""
     if details := PolicyDetails.objects.filter(collection=source).first():
-        details.collection, details.embargo_until = collection, None
+        details.collection = collection
+        details.embargo_until = None
         details.save(force_insert=True)

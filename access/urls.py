@@ -1,4 +1,4 @@
-"""On the application host. The replay host's are in replay_urls.py."""
+"""Routes on the application host. The replay host's are in access.replay.urls."""
 
 from django.urls import path
 

@@ -33,13 +33,13 @@ _waiting: Counter[_Key] = Counter()
 
 
 def count(request: HttpRequest, viewer: Viewer, kind: Kind, of: Site | Collection | None) -> None:
-    """For a public page, on either host."""
+    """Count one use of a public page, on either host, unless it is by staff or a robot."""
     if _is_reader(request, viewer):
         _add(kind, of)
 
 
 def count_partners_download(request: HttpRequest, of: Site | Collection) -> None:
-    """A partner's program is no robot. A download that is resumed has been counted already."""
+    """Count a partner's download, even by a program. One that is resumed has been counted already."""
     is_whole = request.method == "GET" and request.headers.get("Range", "bytes=0-").startswith("bytes=0-")
     collection_id = of.collection_id if isinstance(of, Site) else of.pk
     if is_whole and not collections_for(request.user, Ability.VIEW).filter(pk=collection_id).exists():
@@ -47,7 +47,7 @@ def count_partners_download(request: HttpRequest, of: Site | Collection) -> None
 
 
 def store_counts() -> None:
-    """If the database does not take them, they wait for the next time."""
+    """Store the waiting counts. If the database does not take them, they wait for the next time."""
     with _lock:
         counts = _waiting.copy()
         _waiting.clear()
@@ -90,7 +90,8 @@ def _store(counts: dict[_Key, int]) -> None:
     # One may have been deleted meanwhile.
     collections = {None, *Collection.objects.filter(pk__in=collections).values_list("pk", flat=True)}
     sites = {None, *Site.objects.filter(pk__in=sites).values_list("pk", flat=True)}
-    new, grown = [], defaultdict(list)
+    new = []
+    grown = defaultdict(list)
     for key, number in counts.items():
         day, collection, site, kind = key
         if key in rows:
@@ -104,7 +105,7 @@ def _store(counts: dict[_Key, int]) -> None:
 
 @cache
 def _start_storing() -> None:
-    """At a process's first count, and so after the web server has forked."""
+    """Start the storing thread. It is called at a process's first count, and so after the web server has forked."""
 
     def store() -> None:
         with surviving_faults():

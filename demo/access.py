@@ -16,12 +16,13 @@ _ANSWERS = {
 
 
 def settle_access(collection: Collection) -> None:
-    """Opt-out, with the days of notice long over: one site is refused, and one is for the reading room."""
+    """Set opt-out, with the days of notice long over. One site is refused, and one is for the reading room."""
     permissions.set_policy(collection, None, Collection.Policy.OPT_OUT)
     permissions.record_notice(collection.sites.values_list("pk", flat=True), today() - timedelta(45), None)
     for name, (answer, source) in _ANSWERS.items():
         site_ids = collection.sites.filter(producer__name=name).values_list("pk", flat=True)
         permissions.record_answer(site_ids, answer, None, source=source, on=today() - timedelta(40))
-    if capture := collection.sites.filter(producer__name="Sample, Sam")[0].captures.exclude(entry_url="").first():
+    sam = collection.sites.filter(producer__name="Sample, Sam")[0]
+    if capture := sam.captures.exclude(entry_url="").first():
         text = "I remember a photograph of the Example Bridge on this page."
         report_problem(capture, capture.entry_url, None, kind=ProblemReport.Kind.MISSING, text=text)

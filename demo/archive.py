@@ -11,18 +11,15 @@ from collection.seedlists.importer import import_seeds
 from collection.seedlists.options import Options
 from core.web.spreadsheets import csv_text
 from demo.access import settle_access
-from demo.agents import add_agent
 from demo.appraisal import add_appraisal
 from demo.catalog import add_catalogue, leave_a_draft
-from demo.curation import curate
+from demo.curation import curate, describe_collection
 from demo.nominations import add_nominations
 from demo.notification import add_notification
-from demo.packages import add_package
-from demo.preservation import add_preservation
+from demo.preservation import add_package, add_preservation
 from demo.qa import add_qa
 from demo.reports import add_reports
-from demo.schedule import add_schedule
-from demo.setup import describe_collection
+from demo.schedule import add_agent, add_schedule
 from demo.staff import add_staff
 from demo.web import DemoSite
 
@@ -38,7 +35,7 @@ _OWN_TERMS = {
 
 
 def build_archive(sites: list[DemoSite], say: Callable[[str], None]) -> None:
-    """Does nothing once it is built, and carries on if it was interrupted."""
+    """Build the demo's collection. It does nothing once that is built, and carries on if it was interrupted."""
     collection = Collection.objects.filter(slug=SLUG).first() or _collect(sites)
     if collection.launched_at:
         return

@@ -41,6 +41,6 @@ def add_catalogue(collection: Collection) -> None:
 
 
 def leave_a_draft(collection: Collection) -> None:
-    """After the launch, which publishes every draft. It lacks a language."""
+    """Add a draft that lacks a language. Call it after the launch, which publishes every draft."""
     polls = collection.producer_types.get(slug="public-opinion")
     Importer(collection, User.objects.get(username="cato"), polls).read("pretend-polls.xml", BytesIO(_UNFINISHED))

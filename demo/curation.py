@@ -1,10 +1,12 @@
-"""The demo's universe: producers with no site yet, sites that have changed, a sample and some exclusions."""
+"""The demo's curation: its information pages, producers with no site, changed sites, a sample and exclusions."""
 
 from datetime import timedelta
 
 from django.utils import timezone
 
-from collection.models import Collection, Contact, FormerName, Sample
+from collection.information import save_page
+from collection.lifecycle import update_collection
+from collection.models import Collection, Contact, FormerName, InformationPage, Sample
 from collection.profiles.rules import add_rules
 from collection.schema.values import Schema
 from collection.sites.contacts import save_contact
@@ -20,10 +22,26 @@ _NOT_FOUND = {
     "Stand-In, Stanley": {"office": "House", "party": "Teapot", "state": "East Example"},
     "Whatsit, Wanda": {"office": "House", "party": "Bicycle", "state": "South Example"},
 }
+_SAMPLING = "Every candidate and party that had a site, and a few of each other kind. All are fictional."
+_QUESTIONS = """\
+# Are these sites real?
+
+No. They were made up to show what an archive can do, and are served from this computer.
+
+# Why does a site have several dates?
+
+Each was captured **before** and **after** the vote. Its record lists every capture.
+
+# How do I find a candidate?
+
+- Choose the producer type Candidate.
+- Then choose an office, a party or a state, in any order.
+"""
 
 
 def curate(collection: Collection) -> None:
-    schema, today = Schema(collection), timezone.localdate()
+    schema = Schema(collection)
+    today = timezone.localdate()
     candidate = schema.producer_type("candidate")
     fields = {field.key: field for field in candidate.fields.all()}
     for name, texts in _NOT_FOUND.items():
@@ -31,7 +49,9 @@ def curate(collection: Collection) -> None:
         add_producer(collection, name, candidate, values)
 
     sites = {site.producer.name: site for site in collection.sites.select_related("producer")}
-    penny, sam, rivers = sites["Placeholder, Penny"], sites["Sample, Sam"], sites["Friends of Imaginary Rivers"]
+    penny = sites["Placeholder, Penny"]
+    sam = sites["Sample, Sam"]
+    rivers = sites["Friends of Imaginary Rivers"]
     notes = "The front page changes several times a day. Her office may take the site down soon after the vote."
     edit(penny, {"high_priority": True, "tags": ["close race", "incumbent"], "notes": notes}, {}, None)
     edit(sam, {"high_priority": True, "tags": ["close race"]}, {}, None)
@@ -44,3 +64,9 @@ def curate(collection: Collection) -> None:
     draw_sample(collection, design, None)
     add_rules(None, "exclude", "host", ["adverts.example", "tracker.example"], None, "Advertising and tracking")
     add_rules(collection, "exclude", "pattern", ["[?&]donate="], None, "Payment pages")
+
+
+def describe_collection(collection: Collection) -> None:
+    update_collection(collection, None, sampling_statement=_SAMPLING)
+    collection.information_pages.update(is_public=True)
+    save_page(InformationPage(collection=collection, title="Questions and answers", text=_QUESTIONS))

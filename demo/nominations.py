@@ -30,7 +30,7 @@ def add_nominations(collection: Collection, sites: list[DemoSite]) -> None:
 
 
 def _add_the_nominators(collection: Collection, sites: list[DemoSite]) -> None:
-    """The nominator's and the partner's own, with different fates."""
+    """Add nominations by the nominator and the partner, with different results."""
 
     def by(role: str, url: str, name: str) -> QuerySet[Nomination]:
         user = User.objects.filter(roles__collection=collection, roles__name=role).first()

@@ -1,10 +1,13 @@
-"""The demo's files get a replica, one of them is damaged and repaired, and a page is erased."""
+"""The demo's files get a replica, one is damaged and repaired, a page is erased, and a package is built."""
 
 from django.conf import settings
 
 from acquisition.models import Resource, WarcFile
 from collection.models import Collection
 from preservation.erasure import orders
+from preservation.models.packages import Package
+from preservation.packages.builder import build
+from preservation.packages.orders import request_package
 from preservation.stores.audit import ask_for_check
 from preservation.stores.rounds import look_after_stores
 
@@ -21,3 +24,8 @@ def add_preservation(collection: Collection) -> None:
             content.write(b"rot")
         ask_for_check(file.stored.copies.all())
     look_after_stores()
+
+
+def add_package(collection: Collection) -> None:
+    if not Package.objects.filter(collection=collection).exists():
+        build(request_package(collection, Package.Format.WACZ, None))

@@ -25,8 +25,7 @@ def add_qa(collection: Collection) -> None:
     for name, (verdict, issues) in _VERDICTS.items():
         ticks = {"settings_verified": True, "stylesheet_verified": True, "content_verified": not issues}
         record_review(Review(capture=latest[name], verdict=verdict, issues=issues, pages_seen=2, **ticks), None)
-    refer(
-        latest["Exampleton Board of Elections"], None, "The results are said to be on another host. Add it as a seed?"
-    )
+    question = "The results are said to be on another host. Add it as a seed?"
+    refer(latest["Exampleton Board of Elections"], None, question)
     if checks.filter(round=None).exists():
         start_round(collection, None)

@@ -20,14 +20,15 @@ _WEIGHTS = {Use.Kind.RECORD_VIEW: 8, Use.Kind.SEARCH: 5, Use.Kind.REPLAYED_PAGE:
 
 @transaction.atomic
 def add_reports(collection: Collection) -> None:
-    """The sites and captures are the demo's real ones, so they all came today."""
-    first, chance = today() - DAYS * DAY, random.Random(2002)
+    """Invent the readers' use. The sites and captures are the demo's real ones, so they all came today."""
+    first = today() - DAYS * DAY
+    chance = random.Random(2002)
     Collection.objects.filter(pk=collection.pk).update(created_at=midnight(first))
     empty = {"counted_at": midnight(today()), "stored_bytes": 0, "holdings": asdict(Holdings())}
     Tally.objects.update_or_create(collection=collection, day=first, defaults=empty)
     take_tally(collection, today())
     sites = list(collection.sites.exclude(published_at=None).order_by("pk").values_list("pk", flat=True))
-    fame = [1 / place for place, _site in enumerate(sites, 1)]
+    fame = [1 / rank for rank, _site in enumerate(sites, 1)]
     counts: Counter[tuple[int, int | None, str]] = Counter()
     for day in range(DAYS + 1):
         for kind in chance.choices(list(_WEIGHTS), list(_WEIGHTS.values()), k=chance.randint(10, 30) + 2 * day):

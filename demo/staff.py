@@ -28,7 +28,7 @@ def add_staff(collection: Collection) -> None:
 
 
 def accounts_to_try() -> str:
-    """Words for the terminal. The password is random, since the demo can be served to a whole network."""
+    """Return the accounts, as text for the terminal. The password is random, as a whole network may reach the demo."""
     kept = settings.DATA_DIR / "demo-password"
     if not kept.exists():
         kept.write_text("-".join(secrets.token_hex(2) for _ in range(3)))

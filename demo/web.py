@@ -3,7 +3,7 @@
 import json
 import threading
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,8 +13,6 @@ from typing import Any
 
 from django.conf import settings
 from django.template.loader import render_to_string
-
-from demo.leaflets import leaflet
 
 _PAGES = {"/": "Home", "/issues.html": "Issues", "/news.html": "News", "/about.html": "About"}
 _FILES = {"/site.css": "text/css", "/emblem.svg": "image/svg+xml", "/feed.xml": "application/rss+xml"}
@@ -45,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         context = details | {"news": details["news"][: self._site.edition][::-1], "pages": _PAGES, "path": self.path}
         context["neighbours"] = self._site.neighbours
-        body = render_to_string(f"archive_site/demo{self.path if self.path in _FILES else '/page.html'}", context)
+        body = render_to_string(f"demo{self.path if self.path in _FILES else '/page.html'}", context)
         self._send(f"{_FILES.get(self.path, 'text/html')}; charset=utf-8", body.encode())
 
     def _send(self, content_type: str, body: bytes) -> None:
@@ -55,21 +53,20 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, *args: Any, **kwargs: Any) -> None:
-        """Silence: the terminal belongs to the archive."""
+        """Log nothing, since the terminal belongs to the archive."""
 
 
 @contextmanager
 def fictional_web() -> Iterator[list[DemoSite]]:
-    """Serves the sites while the block runs, on the ports of the last run so that they can be captured again."""
+    """Serve the sites while the block runs, on the ports of the last run so that they can be captured again."""
     sites = [DemoSite(each) for each in tomllib.loads((files(__package__) / "sites.toml").read_text("utf-8"))["sites"]]
     remembered = settings.DATA_DIR / "demo-ports.json"
     ports = json.loads(remembered.read_text()) if remembered.exists() else {}
     with ExitStack() as servers:
         for site in sites:
             name = site.details["name"]
-            server = servers.enter_context(
-                ThreadingHTTPServer(("127.0.0.1", ports.get(name, 0)), partial(_Handler, site))
-            )
+            address = ("127.0.0.1", ports.get(name, 0))
+            server = servers.enter_context(ThreadingHTTPServer(address, partial(_Handler, site)))
             threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
             servers.callback(server.shutdown)
             ports[name] = server.server_port
@@ -79,3 +76,28 @@ def fictional_web() -> Iterator[list[DemoSite]]:
             site.neighbours = [other for other in sites if kind in other.details.get("linked", {}).get("by", ())]
         remembered.write_text(json.dumps(ports))
         yield sites
+
+
+def leaflet(title: str, lines: Iterable[str]) -> bytes:
+    """Return a PDF file of one page, so that the demo has some to search for."""
+    text = " ".join(f"0 -28 Td {_string(line)} Tj" for line in lines)
+    content = f"BT /F1 20 Tf 60 760 Td {_string(title)} Tj /F1 12 Tf {text} ET"
+    font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<</F1{font}>>>>>>",
+        f"<</Length {len(content)}>>stream\n{content}\nendstream",
+        f"<</Title{_string(title)}>>",
+    ]
+    body = "%PDF-1.4\n"
+    table = f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{each}\nendobj\n"
+    trailer = f"trailer<</Size {len(objects) + 1}/Root 1 0 R/Info 5 0 R>>\nstartxref\n{len(body)}\n%%EOF\n"
+    return (body + table + trailer).encode()
+
+
+def _string(text: str) -> str:
+    return f"<{text.encode('cp1252').hex()}>"

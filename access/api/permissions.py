@@ -27,7 +27,7 @@ from core.api.serializers import checked, last_change
 
 
 class LevelField(serializers.ChoiceField):
-    """By name: staff, reading-room or public."""
+    """A level by its name: staff, reading-room or public."""
 
     NAMES = {level.name.lower().replace("_", "-"): level for level in Level}
 
@@ -92,7 +92,7 @@ class SiteAccessSerializer(StandingSerializer, PermissionSerializer):
 
 
 class Permissions(CollectionBound):
-    """One for each site, under the site's id."""
+    """Each site's permission, under the site's id."""
 
     class Filters(ReadinessFilters):
         level = django_filters.TypedChoiceFilter(
@@ -112,8 +112,10 @@ class Permissions(CollectionBound):
     @transaction.atomic
     def partial_update(self, request: Request, pk: str) -> Response:
         """Record a notice, an answer or an embargo. Only a curator may set the override."""
-        site, actor = self.object_for(Ability.CURATE), signed_in(request)
-        changes, ids = checked(PermissionSerializer, request, partial=True), [site.pk]
+        site = self.object_for(Ability.CURATE)
+        actor = signed_in(request)
+        changes = checked(PermissionSerializer, request, partial=True)
+        ids = [site.pk]
         old = permissions.locked_permission_of(site)
         if changes.get("answer", old.answer) != old.answer:
             changes = {"answered_on": None, "source": ""} | changes
@@ -145,9 +147,7 @@ class PolicySerializer(serializers.ModelSerializer):
 
 
 class EffectsSerializer(serializers.Serializer):
-    sites_opened = serializers.ListField(
-        child=serializers.IntegerField(), help_text="To the public or the reading room."
-    )
+    sites_opened = serializers.ListField(child=serializers.IntegerField(), help_text="To the public or reading room.")
     sites_closed = serializers.ListField(child=serializers.IntegerField())
 
 
@@ -158,7 +158,7 @@ class ChangedPolicySerializer(EffectsSerializer, PolicySerializer):
 
 class LaunchSerializer(serializers.Serializer):
     producer_type = serializers.SlugField(required=False, help_text="Leave it out for the whole collection.")
-    dark = serializers.BooleanField(default=False, help_text="True takes the launch back.")
+    dark = serializers.BooleanField(default=False, help_text="Set it to undo the launch.")
 
 
 class Policies(viewsets.GenericViewSet):
@@ -169,7 +169,7 @@ class Policies(viewsets.GenericViewSet):
     @extend_schema(methods=["PATCH"], responses=ChangedPolicySerializer)
     @action(methods=["get", "patch"], detail=True)
     def policy(self, request: Request, slug: str) -> Response:
-        """The collection's access policy, with its details."""
+        """Read or change the collection's access policy, with its details."""
         is_change = request.method == "PATCH"
         collection = collection_for(request.user, Ability.MANAGE if is_change else Ability.VIEW, slug)
         effects = {}

@@ -25,7 +25,7 @@ from core.api.serializers import ItemSerializer, asked, checked
 
 
 class TakedownSerializer(ItemSerializer):
-    collection = KnownCollection(help_text="Whose curators answer for it. It applies in every collection.")
+    collection = KnownCollection(help_text="The collection responsible for it. It applies in all collections.")
 
     class Meta:
         model = Takedown
@@ -97,7 +97,7 @@ class CopySerializer(StandingSerializer):
 class LookUp(viewsets.GenericViewSet):
     @lists(CopySerializer, parameters=[UrlQuery])
     def list(self, request: Request) -> Response:
-        """Each copy of a URL in the caller's collections, the newest first: who may see it, and why not the public."""
+        """List the copies of a URL in your collections, newest first, with who may see each and why."""
         url = asked(UrlQuery, request, also=PAGING)["url"]
         try:
             return paged(request, copies_of(typed_url(url), request.user), CopySerializer)

@@ -19,8 +19,9 @@ def lines_of(resources: QuerySet[Resource]) -> Iterator[Line]:
     columns = ("key", "at", "url", "mime", "status", "digest", "length", "offset", "file__name", "method")
     rows = resources.values_list(*columns, "original_id", "is_orphan").iterator(2000)
     for key, at, url, mime, status, digest, length, offset, name, method, original, is_orphan in rows:
-        mime = "warc/revisit" if original or is_orphan else mime or "unk"
-        values = (key, timestamp(at), url, mime, status or "-", digest.removeprefix("sha1:"), length, offset)
+        if original or is_orphan:
+            mime = "warc/revisit"
+        values = (key, timestamp(at), url, mime or "unk", status or "-", digest.removeprefix("sha1:"), length, offset)
         line = dict(zip(FIELDS, (*map(str, values), name.rpartition("/")[2]), strict=True))
         yield line if method == "GET" else line | {"method": method}
 
@@ -35,6 +36,6 @@ def in_blocks(texts: Iterable[str]) -> Iterator[str]:
 
 
 def collection_cdxj(collection: Collection) -> Iterator[str]:
-    """For staff: it holds what the public may not see, but no test captures."""
+    """Return the collection's index for staff. It includes what the public may not see, but no test captures."""
     captures = Capture.objects.filter(site__collection=collection, state=Capture.State.FINISHED, is_test=False)
     return in_blocks(map(as_cdxj, lines_of(Resource.objects.filter(capture__in=captures).order_by("key", "at", "pk"))))

@@ -3,6 +3,7 @@
 import heapq
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -30,11 +31,12 @@ class BadQueryError(ValueError):
 
 
 def answer(resources: QuerySet[Resource], asked: QueryDict) -> Iterable[Line]:
-    """Raises BadQueryError at once, before any line is read."""
+    """Return the lines that match a query. A bad query raises BadQueryError at once, before any line is read."""
     rows = resources.filter(_keys(asked.get("url", "").strip(), asked.get("matchType", "")), _times(asked))
     if len(asked.getlist("filter")) > MAX_FILTERS:
         raise BadQueryError(f"At most {MAX_FILTERS} filters are allowed.")
-    tests, limit = [_test(text) for text in asked.getlist("filter")], _limit(asked.get("limit", ""))
+    tests = [_test(text) for text in asked.getlist("filter")]
+    limit = _limit(asked.get("limit", ""))
     sort = asked.get("sort") or ("closest" if asked.get("closest") else "")
     if sort not in ("", "reverse", "closest"):
         raise BadQueryError("sort must be reverse or closest.")
@@ -74,12 +76,12 @@ def _keys(url: str, match: str) -> Q:
 
 
 def _starting(prefix: str, first: str = "") -> Q:
-    """With all from `first` up to them. Unlike LIKE or two ranges, one range is read in order from the index."""
+    """Match keys from `first` to the prefix's last. Unlike LIKE or two ranges, one range is read in index order."""
     return Q(key__gte=first or prefix, key__lt=prefix + "\x7f")
 
 
 def _times(asked: QueryDict) -> Q:
-    """Both ends are inclusive: to=2002 takes in the whole of that year."""
+    """Return the filter for `from` and `to`. Both are inclusive: to=2002 takes in the whole of that year."""
     within = Q(at__gte=_time("from", asked["from"])) if asked.get("from") else Q()
     if digits := asked.get("to"):
         start = _time("to", digits)
@@ -97,12 +99,10 @@ def _after(start: datetime, digits: int) -> datetime:
 
 
 def _time(name: str, digits: object) -> datetime:
-    try:
-        if not isinstance(digits, str) or not re.fullmatch(r"([0-9]{2}){2,7}", digits):
-            raise ValueError
-        return parse_timestamp(digits)
-    except ValueError:
-        raise BadQueryError(f"{name} must be a time of 4 to 14 digits, such as 2002 or 20021105.") from None
+    if isinstance(digits, str) and re.fullmatch(r"([0-9]{2}){2,7}", digits):
+        with suppress(ValueError):
+            return parse_timestamp(digits)
+    raise BadQueryError(f"{name} must be a time of 4 to 14 digits, such as 2002 or 20021105.")
 
 
 def _limit(text: str) -> int:
@@ -112,19 +112,23 @@ def _limit(text: str) -> int:
 
 
 def _field(name: str) -> str:
-    if (name := _ALIASES.get(name, name)) not in FIELDS:
+    name = _ALIASES.get(name, name)
+    if name not in FIELDS:
         raise BadQueryError(f"“{name}” is not a field. The fields are: {', '.join(FIELDS)}.")
     return name
 
 
 def _test(text: str) -> Callable[[Line], bool]:
-    if not (parts := _FILTER.fullmatch(text)):
+    parts = _FILTER.fullmatch(text)
+    if not parts:
         raise BadQueryError("A filter is written [!][=|~]field:text, such as filter==status:200.")
-    negated, way, name, wanted = bool(parts[1]), parts[2], _field(parts[3]), parts[4]
-    if way == "~":
+    sign, operator, name, wanted = parts.groups()
+    name = _field(name)
+    negated = bool(sign)
+    if operator == "~":
         try:
             pattern = re2.compile(wanted, _QUIET)  # in linear time, whatever the pattern
         except re2.error:
             raise BadQueryError(f"“{wanted}” is not a usable pattern.") from None
         return lambda line: bool(pattern.match(line[name])) != negated
-    return lambda line: (line[name] == wanted if way == "=" else wanted in line[name]) != negated
+    return lambda line: (line[name] == wanted if operator == "=" else wanted in line[name]) != negated

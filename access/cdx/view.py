@@ -13,7 +13,7 @@ _HEADERS = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": csp.RAW, "X-
 
 
 def cdx(request: HttpRequest) -> HttpResponseBase:
-    """/cdx: what the viewer may replay, and nothing else."""
+    """Answer /cdx with what the viewer may replay, and nothing else."""
     output = request.GET.get("output") or "cdxj"
     try:
         if output not in ("cdxj", "json"):

@@ -10,7 +10,7 @@ from collection.models import Collection, Site
 from core.db.tracked import Tracked
 
 NOTICE_DAYS = 30
-MOST_DAYS = 36_600  # a century
+MAX_DAYS = 36_600  # a century
 
 
 class Level(models.IntegerChoices):
@@ -36,7 +36,7 @@ class Embargo(Tracked):
         _("rolling embargo, in days"),
         null=True,
         blank=True,
-        validators=[MinValueValidator(1), MaxValueValidator(MOST_DAYS)],
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_DAYS)],
         help_text=_("Each capture stays closed for this many days."),
     )
     embargo_until = models.DateField(
@@ -49,7 +49,7 @@ class Embargo(Tracked):
 
     @property
     def embargo(self) -> str:
-        """In words; empty if there is none."""
+        """Return the embargo in words, or "" if there is none."""
         parts = []
         if self.embargo_until:
             parts.append(gettext("until %s") % date_format(self.embargo_until, "j F Y"))
@@ -67,7 +67,7 @@ class PolicyDetails(Embargo):
     notice_days = models.PositiveIntegerField(
         _("days of notice"),
         default=NOTICE_DAYS,
-        validators=[MaxValueValidator(MOST_DAYS)],
+        validators=[MaxValueValidator(MAX_DAYS)],
         help_text=_("Under opt-out, a site opens this many days after its owner had notice, unless they refuse."),
     )
     capture_needs_permission = models.BooleanField(
@@ -101,5 +101,5 @@ class Permission(Embargo):
 
     @property
     def latest_embargo_until(self) -> date | None:
-        """The later of the staff's day and the owner's."""
+        """Return the later of the staff's day and the owner's."""
         return max(filter(None, [self.embargo_until, self.owner_embargo_until]), default=None)

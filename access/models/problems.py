@@ -50,7 +50,7 @@ class Miss(Tracked):
     url = models.TextField()
     url_hash = models.CharField(max_length=40)  # a URL can be too long for an index
     referrer = models.TextField(blank=True)  # the page that first asked for it
-    is_page = models.BooleanField(default=False)  # a link that was followed, or a frame; not a requisite
+    is_page = models.BooleanField(default=False)  # a link that was followed, or a frame; not an embedded file
     count = models.PositiveIntegerField(default=1)
     seen_at = models.DateTimeField(default=timezone.now)
 

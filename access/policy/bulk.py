@@ -33,7 +33,7 @@ _SPANNED = """
 
 
 class BulkDecision:
-    """It keeps what it has read, so make a new one for each request."""
+    """Decides access for whole collections. It keeps what it has read, so make a new one for each request."""
 
     def holds(self, viewer: Viewer = PUBLIC) -> Rules:
         closed = self._closed(closing_rules(viewer))
@@ -45,7 +45,7 @@ class BulkDecision:
         }
 
     def open_captures(self, **of_sites: object) -> QuerySet[Capture]:
-        """As `visible_captures(PUBLIC)`. Any lookups narrow their sites."""
+        """Return the same as `visible_captures(PUBLIC)`. Any lookups narrow the captures' sites."""
         sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()), **of_sites)
         return _without(self._closed(own_rules(PUBLIC)), PUBLIC).filter(site__in=sites)
 
@@ -62,7 +62,7 @@ class BulkDecision:
         return in_doubt
 
     def _closed(self, own: Rules) -> Ids:
-        """The captures that one of the slow rules closes."""
+        """Return the captures that one of the slow rules closes."""
         ids = Capture.objects.values_list("pk", flat=True)
         spanned = ids.filter(~none_of(own[reason] for reason in _BY_SPAN), pk__in=self._entered_in_a_span)
         recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
@@ -86,18 +86,19 @@ class BulkDecision:
 
 
 def among(ids: Iterable[int]) -> Ids:
-    """For `__in`, however many they are. Of none, the database is not even asked."""
-    return Unpacked(Value(json.dumps(listed))) if (listed := list(ids)) else []
+    """Return any number of ids in a form for `__in`. With none, the database is not even asked."""
+    listed = list(ids)
+    return Unpacked(Value(json.dumps(listed))) if listed else []
 
 
 def _without(closed: Ids, viewer: Viewer) -> QuerySet[Capture]:
-    """The captures that no rule of their own closes, given those that the slow ones do."""
+    """Return the captures that no rule of their own closes, given those that the slow ones do."""
     others = (~test for reason, test in own_rules(viewer).items() if reason not in _SLOW)
     return Capture.objects.filter(*others).exclude(pk__in=closed)
 
 
 def _spanned(model: type[EntryPage | Resource]) -> list[int]:
-    """The ids of the captures that have such a row in a takedown's span, or in another site's."""
+    """Return the ids of the captures that have such a row in a takedown's span, or in another site's."""
     with connection.cursor() as cursor:
         cursor.execute(_SPANNED.format(model._meta.db_table))
         return [pk for (pk,) in cursor.fetchall()]

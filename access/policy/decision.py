@@ -22,7 +22,7 @@ from collection.models import Collection, ProducerType, Site
 
 
 def _built_daily(build: Callable[[Viewer], QuerySet]) -> Callable[[Viewer], QuerySet]:
-    """Copying such a queryset is far quicker than building it. Only the question is kept, never an answer."""
+    """Build a queryset once a day and copy it, which is far quicker. Only the query is cached, never its result."""
 
     @lru_cache(256)
     def built(viewer: Viewer, day: date) -> QuerySet:
@@ -32,7 +32,7 @@ def _built_daily(build: Callable[[Viewer], QuerySet]) -> Callable[[Viewer], Quer
 
 
 def visible_collections(viewer: Viewer = PUBLIC) -> QuerySet[Collection]:
-    """Those that are launched, wholly or in part."""
+    """Return the collections that are launched, wholly or in part."""
     in_part = ProducerType.objects.exclude(launched_at=None).values("collection")
     return Collection.objects.filter(
         Q(launched_at__isnull=False) | Q(pk__in=in_part) | Q(pk=viewer.launched_collection)
@@ -40,25 +40,25 @@ def visible_collections(viewer: Viewer = PUBLIC) -> QuerySet[Collection]:
 
 
 def listed(viewer: Viewer = PUBLIC, via: str = "") -> Q:
-    """A filter for sites whose record is public: published and launched, however restricted their captures are."""
+    """Return a filter for sites with a public record: published and launched, however closed their captures are."""
     unpublished, dark = unlisted(viewer, via)
     return ~unpublished & ~dark
 
 
 def unlisted(viewer: Viewer, via: str = "") -> tuple[Q, Q]:
-    """The two filters that between them find all other sites."""
+    """Return the two filters that between them find all other sites."""
     return rules.unpublished(viewer, via), rules.dark(viewer, via)
 
 
 @_built_daily
 def visible_captures(viewer: Viewer) -> QuerySet[Capture]:
-    """Those whose entry page the viewer may replay. Other URLs in them may be closed: see `visible_resources`."""
+    """Return the captures whose entry page the viewer may replay. For other URLs, see `visible_resources`."""
     return Capture.objects.filter(_allowed(viewer, "", entry_rules(viewer)))
 
 
 @_built_daily
 def enterable_captures(viewer: Viewer) -> QuerySet[Capture]:
-    """Return those that a link can lead into, each with `opens_at`: its front page, or else a page that remains."""
+    """Return the captures that a link can lead into, each with `opens_at`: its front page, or one that remains."""
     allowed = _allowed(viewer, "", whole_capture_rules(viewer))
     opens_at = Case(When(has_stand_in(viewer), then="entry_page__stand_in_url"), default="entry_url")
     return Capture.objects.filter(allowed).annotate(opens_at=opens_at)
@@ -71,7 +71,7 @@ def visible_resources(viewer: Viewer) -> QuerySet[Resource]:
 
 @_built_daily
 def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
-    """As `visible_captures` once the site is published and launched: those whose words its record may repeat."""
+    """Return the captures whose words a record may repeat: those visible once the site is published and launched."""
     apart = (Condition.UNPUBLISHED, Condition.DARK)
     closing = (test for reason, test in entry_rules(viewer).items() if reason not in apart)
     return Capture.objects.filter(none_of(closing), site__merged_into=None)
@@ -79,7 +79,7 @@ def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
 
 @_built_daily
 def datable_captures(viewer: Viewer) -> QuerySet[Capture]:
-    """Those whose dates a record gives. A restricted site's count; one that is withheld or taken down does not."""
+    """Return the captures whose dates a record gives: a restricted site's too, but none withheld or taken down."""
     own = closing_rules(viewer)
     hiding = (Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.TAKEN_DOWN)
     return Capture.objects.filter(none_of(own[reason] for reason in hiding))
@@ -98,7 +98,7 @@ def resource_rules(viewer: Viewer) -> Rules:
 
 
 def holds(viewer: Viewer = PUBLIC) -> Rules:
-    """All that can keep a site from this viewer, as tests on Site."""
+    """Return all that can keep a site from this viewer, as tests on Site."""
     captures = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED, is_test=False)
     return rules.site_rules(viewer) | {
         Condition.UNCAPTURED: Q(~Exists(captures)),
@@ -109,7 +109,7 @@ def holds(viewer: Viewer = PUBLIC) -> Rules:
 
 
 def condition(viewer: Viewer = PUBLIC) -> Case:
-    """An expression on Site: the first thing that keeps it from the viewer, or `Condition.OPEN`."""
+    """Return an expression on Site: the first thing that keeps it from the viewer, or `Condition.OPEN`."""
     cases = (When(test, then=Value(reason.value)) for reason, test in holds(viewer).items())
     return Case(*cases, default=Value(Condition.OPEN.value))
 
@@ -124,17 +124,17 @@ def _conditions(viewer: Viewer) -> QuerySet:
 
 
 def none_of(tests: Iterable[Q]) -> Case:
-    """Unlike NOT, this takes a test on a missing row for false."""
+    """Return an expression that is true if no test is. Unlike NOT, it takes a test on a missing row for false."""
     return Case(*(When(test, then=False) for test in tests), default=True, output_field=BooleanField())
 
 
 def own_rules(viewer: Viewer) -> Rules:
-    """What closes a capture's front page, apart from what closes its site, as tests on Capture."""
+    """Return what closes a capture's front page, apart from what closes its site, as tests on Capture."""
     return rules.capture_rules(viewer, "", "entry_page__key", "captured_at")
 
 
 def closing_rules(viewer: Viewer) -> Rules:
-    """As `own_rules`, but for the whole capture, which stays open while a page stands in for its front page."""
+    """Return `own_rules` for the whole capture, which stays open while a page stands in for its front page."""
     of_opening_page = rules.capture_rules(viewer, "", "entry_page__opening_key", "captured_at")
     return of_opening_page | {Condition.ERASED: Q(entry_page__stand_in_url="", entry_page__is_erased=True)}
 

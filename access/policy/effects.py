@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -19,6 +19,7 @@ from access.models import Level, Permission, Span
 from access.policy.bulk import among
 from access.policy.explanations import with_standing
 from access.policy.permissions import locked_permission_of
+from access.policy.surt_ranges import in_ranges
 from acquisition.models import Resource
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for
@@ -67,8 +68,8 @@ def do_or_ask(
             Group(_("It also applies to pages or files in"), [name_of(site) for site in reached]),
         ]
         question = replace(question, groups=groups)
-        is_weighty = always or any(group.names for group in groups)
-        if not is_weighty or request.POST.get(CONFIRMED) == question.mark:
+        needs_confirming = always or any(group.names for group in groups)
+        if not needs_confirming or request.POST.get(CONFIRMED) == question.mark:
             return None
         transaction.set_rollback(True)
     return ask_first(request, question, collection=Collection.objects.get(pk=collection.pk))
@@ -149,7 +150,7 @@ def _holding_copies(spans: Iterable[tuple], user: Visitor) -> QuerySet[Site]:
     """Return the sites in the user's collections that hold something in these spans."""
     site_ids: set[int] = set()
     for batch in batches({span[:2] for span in spans}, RANGES_PER_QUERY):
-        ranges = Q(*(Q(key__gte=low, key__lt=high) for low, high in batch), _connector=Q.OR)
+        ranges = in_ranges(batch)
         site_ids.update(Resource.objects.filter(ranges).values_list("capture__site", flat=True).distinct())
     sites = Site.objects.filter(pk__in=among(site_ids), collection__in=collections_for(user, Ability.VIEW))
     return sites.select_related("producer").order_by("sort_name", "pk")

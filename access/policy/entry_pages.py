@@ -7,7 +7,7 @@ from django.db.models.functions import Length
 
 from access.models import EntryPage, Span
 from access.policy.rules import spans_over
-from access.policy.surt_ranges import Keys, owned_by
+from access.policy.surt_ranges import Keys, in_ranges, owned_by
 from acquisition.models import Capture, Resource
 from core.batches import batches
 from crawler.surt import url_key
@@ -51,7 +51,7 @@ def refresh(pages: QuerySet[EntryPage], erased_ids: Many[int] = ()) -> None:
 def _stand_in(resources: QuerySet[Resource], owned: set[Keys]) -> str:
     """Return the shortest address among the site's own pages that nothing takes down, or else empty text."""
     takedowns = spans_over(OuterRef("key"), OuterRef("at")).filter(kind=Span.Kind.TAKEDOWN)
-    ranges = Q(*(Q(key__gte=keys.low, key__lt=keys.high) for keys in owned), _connector=Q.OR)
+    ranges = in_ranges((keys.low, keys.high) for keys in owned)
     is_page = Q(mime__contains="html") | Q(mime__contains="pdf")
     pages = resources.filter(ranges, is_page, ~Exists(takedowns), method="GET", status=200, is_orphan=False)
     pages = pages.exclude(key__endswith=")/robots.txt")

@@ -48,7 +48,7 @@ class Standing(NamedTuple):
 
 
 def with_standing(sites: QuerySet[Site]) -> QuerySet[Site]:
-    """For `standing_of`. They can also be filtered by `level`."""
+    """Annotate sites for `standing_of`. They can then be filtered by `level` too."""
     standing_in = EntryPage.objects.exclude(stand_in_url="").values_list("capture__site", flat=True).distinct()
     closed = [pk for batch in batches(standing_in) for pk in behind_closed_fronts(batch)]
     front_is_closed = Case(When(pk__in=among(closed), then=True), default=False)
@@ -66,20 +66,20 @@ def standing_of_site(site: Site) -> Standing:
 
 
 def standing_of(row: Any) -> Standing:
-    """Of a row from one of this module's querysets."""
+    """Return the standing of a row from one of this module's querysets."""
     reasons = [reason for reason in Condition if getattr(row, _flag(reason), False)]
     return Standing(Level(row.level), reasons, not reasons and getattr(row, "front_is_closed", False))
 
 
 def count_holds(sites: QuerySet[Site]) -> dict[Condition, int]:
-    """How many sites each reason holds back. One site may count several times. They are from `with_standing`."""
+    """Count the sites from `with_standing` that each reason holds back. One site may count several times."""
     reasons = [reason for reason in Condition if _flag(reason) in sites.query.annotations]
     counts = sites.aggregate(**{reason.name: Count("pk", filter=held_by(reason)) for reason in reasons})
     return {Condition[name]: count for name, count in counts.items() if count}
 
 
 def held_by(reason: Condition) -> Q:
-    """A filter for one of this module's querysets."""
+    """Return a filter for one of this module's querysets."""
     return Q(**{_flag(reason): True})
 
 
@@ -88,7 +88,7 @@ def _flag(reason: Condition) -> str:
 
 
 def copies_of(url: str, user: Visitor) -> QuerySet[Resource]:
-    """Every copy in the user's own collections, closed ones too, the newest first."""
+    """Return every copy in the user's own collections, closed ones too, the newest first."""
     rows = Resource.objects.filter(key=url_key(url), capture__site__collection__in=collections_for(user, Ability.VIEW))
     rows = _annotated(rows.exclude(capture__state=Capture.State.DELETED), resource_rules)
     return rows.select_related("capture__site__producer", "capture__site__collection").order_by("-at", "-pk")
@@ -100,7 +100,7 @@ def public_copies_elsewhere(url: str, user: Visitor) -> int:
 
 
 def restrictions_on(url: str) -> list[Span]:
-    """One span for each takedown, owner's answer and embargo in force that covers the URL, captured or not."""
+    """Return one span for each takedown, owner's answer and embargo in force that covers the URL, captured or not."""
     spans = spans_over(Value(url_key(url))).exclude(kind=Span.Kind.OVERRIDE).order_by("pk")
     spans = spans.exclude(embargo_until__lte=today(), embargo_days=None)
     loaded = spans.select_related("takedown__collection", "site__producer", "site__permission")

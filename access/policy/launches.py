@@ -1,4 +1,4 @@
-"""A collection is dark until it is launched, wholly or by producer type."""
+"""Launching a collection, wholly or by producer type. Until then the public sees nothing of it."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -15,23 +15,23 @@ from collection.timeline import Actor, note
 
 @transaction.atomic
 def launch(collection: Collection, actor: Actor, producer_type: ProducerType | None = None) -> None:
-    """Its published records become public, and their sites replay as far as the other rules allow."""
+    """Make the published records public, and let their sites replay as far as the other rules allow."""
     if not (producer_type or collection).launched_at:
-        before = _dark_sites(collection)
+        before = _unlaunched_sites(collection)
         set_launched(collection, producer_type, timezone.now())
-        _announce(before - _dark_sites(collection), actor, _("Launched: %s") % (producer_type or collection))
+        _announce(before - _unlaunched_sites(collection), actor, _("Launched: %s") % (producer_type or collection))
 
 
 @transaction.atomic
 def take_dark(collection: Collection, actor: Actor, producer_type: ProducerType | None = None) -> None:
     if producer_type and collection.launched_at:
         raise ValidationError(_("The whole collection is launched. Undo that, then launch the other producer types."))
-    before = _dark_sites(collection)
+    before = _unlaunched_sites(collection)
     set_launched(collection, producer_type, None)
-    _announce(_dark_sites(collection) - before, actor, _("Launch undone: %s") % (producer_type or collection))
+    _announce(_unlaunched_sites(collection) - before, actor, _("Launch undone: %s") % (producer_type or collection))
 
 
-def _dark_sites(collection: Collection) -> set[int]:
+def _unlaunched_sites(collection: Collection) -> set[int]:
     return set(collection.sites.filter(dark(PUBLIC, "")).values_list("pk", flat=True))
 
 

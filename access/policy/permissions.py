@@ -23,7 +23,7 @@ _LEFT_BY = {Answer.REFUSED.value: Level.STAFF, Answer.READING_ROOM.value: Level.
 
 
 def permission_of(site: Site) -> Permission:
-    """Unsaved, if nothing was recorded yet."""
+    """Return the site's permission, which is unsaved if nothing has been recorded yet."""
     return Permission.objects.filter(site=site).first() or Permission(site=site)
 
 
@@ -38,7 +38,7 @@ def details_of(collection: Collection) -> PolicyDetails:
 
 
 def record_notice(site_ids: Iterable[int], on: date | None, actor: Actor, *, first_only: bool = False) -> int:
-    """The day on which the owners had notice; None takes it back, as after a bounce. Returns how many changed.
+    """Record the day of notice, or with None take it back, as after a bounce. Return how many sites changed.
 
     With `first_only`, a site that has had notice keeps its date, so that a reminder does not restart the count.
     """
@@ -51,7 +51,7 @@ def record_notice(site_ids: Iterable[int], on: date | None, actor: Actor, *, fir
 def record_answer(
     site_ids: Iterable[int], answer: str, actor: Actor, *, source: str = "", on: date | None = None
 ) -> int:
-    """An `Answer`, or "" to take it back. `source` says where it came from. Returns how many sites changed."""
+    """Record an `Answer` and where it came from, or with "" take it back. Return how many sites changed."""
     _not_future("answered_on", on)
     source = printable(source).strip() if answer else ""
     values = {"answer": answer, "source": source, "answered_on": (on or today()) if answer else None}
@@ -86,7 +86,7 @@ def set_reply_waiting(site_ids: Iterable[int], is_waiting: bool, actor: Actor) -
 
 
 def set_override(site_ids: Iterable[int], level: int | None, reason: str, actor: Actor) -> int:
-    """A `Level` that stands in for the policy and the owner's answer; None removes it."""
+    """Set a `Level` that takes precedence over the policy and the owner's answer. None removes it."""
     reason = "" if level is None else printable(reason).strip()
     if level is not None and not reason:
         raise ValidationError({"override_reason": _("Give the reason for the override.")})
@@ -97,7 +97,7 @@ def set_override(site_ids: Iterable[int], level: int | None, reason: str, actor:
 
 @transaction.atomic
 def set_policy(collection: Collection, actor: Actor, policy: str, **details: Any) -> None:
-    """`details` are fields of PolicyDetails."""
+    """Change the collection's policy. `details` are fields of PolicyDetails."""
     stored = details_of(collection)
     if policy == collection.policy and all(getattr(stored, name) == value for name, value in details.items()):
         return
@@ -129,7 +129,7 @@ def terms_in_words(policy: str, details: PolicyDetails) -> list[str]:
 
 
 def awaiting_permission_to_capture(site_ids: list[int]) -> dict[int, str]:
-    """A veto, for acquisition.captures.blockers."""
+    """Return the sites that may not be captured yet, each with the reason, for acquisition.captures.blockers."""
     strict = Site.objects.filter(
         pk__in=site_ids,
         collection__policy=Collection.Policy.OPT_IN,
@@ -141,9 +141,9 @@ def awaiting_permission_to_capture(site_ids: list[int]) -> dict[int, str]:
 
 
 def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
-    """The kept site takes the more restrictive of each pair."""
-    ours, theirs = permission_of(kept), permission_of(merged)
-    both, ids = (ours, theirs), [kept.pk]
+    """Give the kept site the more restrictive of each pair of settings."""
+    both = (permission_of(kept), permission_of(merged))
+    ids = [kept.pk]
     if answered := [each for each in both if each.answer]:
         strictest = min(answered, key=lambda each: Answer.values.index(each.answer))
         record_answer(ids, strictest.answer, actor, source=strictest.source, on=strictest.answered_on)
@@ -173,7 +173,7 @@ def _level_of(permission: Permission) -> int:
 
 def _not_future(name: str, day: date | None) -> None:
     if day and day > today():
-        raise ValidationError({name: _("This day is still to come. Enter today or an earlier day.")})
+        raise ValidationError({name: _("This date is in the future. Enter today or an earlier day.")})
 
 
 @transaction.atomic

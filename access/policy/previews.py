@@ -38,7 +38,7 @@ def ticket_url(grant: Grant, destination: str) -> str:
 
 
 def redeem(ticket: str) -> tuple[Grant, str] | None:
-    """The grant, and the path to go on to; None if the ticket is false or stale."""
+    """Return the grant and the path to go on to, or None if the ticket is false or has expired."""
     try:
         grant, destination = signing.loads(ticket, salt="preview-ticket", max_age=TICKET_SECONDS)
     except signing.BadSignature:
@@ -56,10 +56,8 @@ def drop_grant(response: HttpResponse) -> None:
 
 
 def grant_of(request: HttpRequest) -> Grant | None:
-    if not (value := request.COOKIES.get(_cookie())):
-        return None
     try:
-        return Grant(*signing.loads(value, salt="preview-cookie", max_age=COOKIE_SECONDS))
+        return Grant(*signing.loads(request.COOKIES.get(_cookie(), ""), salt="preview-cookie", max_age=COOKIE_SECONDS))
     except signing.BadSignature:
         return None
 

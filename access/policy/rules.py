@@ -99,7 +99,7 @@ def _rehearsed(viewer: Viewer, via: str) -> Q:
 
 
 def site_rules(viewer: Viewer, via: str = "") -> Rules:
-    """What closes a whole site to this viewer. `via` leads from the queried model to the site, such as "site__"."""
+    """Return what closes a whole site to this viewer. `via` leads from the queried model to it, such as "site__"."""
     site = _Path(via)
     by_policy = site(permission__override__isnull=True)  # an override stands in for the policy and the answer
     silent = by_policy & (site(permission__answer__isnull=True) | site(permission__answer=""))
@@ -169,7 +169,7 @@ def per_url_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
 
 
 def spans_over(key: Any, at: Any = None) -> QuerySet[Span]:
-    """The spans that hold a key, and a time if one is given. Both are expressions."""
+    """Return the spans that hold a key, and a time if one is given. Both are expressions."""
     text = TextField()
     host = Substr(key, 1, StrIndex(key, Value(")")), output_field=text)
     parameters = Concat(Replace(key, Value("?"), Value("&"), output_field=text), Value("&"), output_field=text)
@@ -185,7 +185,7 @@ def spans_over(key: Any, at: Any = None) -> QuerySet[Span]:
 
 
 def today() -> date:
-    """The rules depend on the time through this alone: every period ends at midnight in the archive's time zone."""
+    """Return the archive's date. The rules depend on the time through this alone, so periods end at its midnight."""
     return timezone.localdate(timezone=timezone.get_default_timezone())
 
 
@@ -194,5 +194,5 @@ def start_of(day: date) -> datetime:
 
 
 def _binds(viewer: Viewer, holder: str) -> Q:
-    """Whether an embargo applies to this viewer."""
+    """Return a test of whether an embargo applies to this viewer."""
     return Q() if viewer.level == Level.PUBLIC else _Path(holder)(embargo_spares_reading_room=False)

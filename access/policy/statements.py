@@ -15,7 +15,7 @@ from collection.models import Site
 
 
 def statement_of(site: Site, viewer: Viewer = PUBLIC) -> str:
-    """The same inside and outside the reading room. It never gives a curator's or a takedown's reason."""
+    """Return the access condition, the same in the reading room too. It gives no curator's or takedown's reason."""
     statement = _statement(
         permission_of(site), details_of(site.collection), lambda level: condition_of(site, replace(viewer, level=level))
     )
@@ -23,7 +23,7 @@ def statement_of(site: Site, viewer: Viewer = PUBLIC) -> str:
 
 
 def statements_of(sites: Sequence[Site], viewer: Viewer = PUBLIC) -> dict[int, str]:
-    """The same by site id, in a few queries for a whole batch."""
+    """Return `statement_of` each site by id, in a few queries for a whole batch."""
     if len(sites) == 1:
         return {sites[0].pk: statement_of(sites[0], viewer)}  # its query is kept ready built
     levels = (Level.PUBLIC, Level.READING_ROOM)
@@ -32,13 +32,11 @@ def statements_of(sites: Sequence[Site], viewer: Viewer = PUBLIC) -> dict[int, s
     conditions = {pk: dict(zip(levels, found, strict=True)) for pk, *found in rows}
     permissions = {permission.site_id: permission for permission in Permission.objects.filter(site__in=conditions)}
     details = {collection.pk: details_of(collection) for collection in {site.collection for site in sites}}
-    none = Permission()
-    statements = {
-        site.pk: _statement(
-            permissions.get(site.pk, none), details[site.collection_id], conditions[site.pk].__getitem__
-        )
-        for site in sites
-    }
+    blank = Permission()
+    statements = {}
+    for site in sites:
+        permission = permissions.get(site.pk, blank)
+        statements[site.pk] = _statement(permission, details[site.collection_id], conditions[site.pk].__getitem__)
     return _with_closed_fronts(statements, viewer)
 
 

@@ -32,6 +32,11 @@ class Keys(NamedTuple):
         return self.low[: self.low.find(")") + 1]
 
 
+def in_ranges(ranges: Iterable[tuple[str, str]]) -> Q:
+    """Return a filter for the keys in any of these (low, high) ranges."""
+    return Q(*(Q(key__gte=low, key__lt=high) for low, high in ranges), _connector=Q.OR)
+
+
 def _beginning_with(text: str, parameter: str = "") -> Keys:
     return Keys(text, text[:-1] + chr(ord(text[-1]) + 1), parameter)
 
@@ -42,7 +47,7 @@ def exactly(url: str) -> list[Keys]:
 
 
 def below(url: str) -> list[Keys]:
-    """The URL and what lies below it, up to a boundary: /smith does not cover /smithson, nor ?id=7 ?id=71."""
+    """Cover the URL and all below it, up to a boundary: /smith does not cover /smithson, nor ?id=7 ?id=71."""
     path, _, query = url_key(url).partition("?")
     if named := [part for part in query.split("&") if part and not is_cache_buster(*part.partition("=")[::2])]:
         # A key's parameters are sorted, so another may come before or between these.
@@ -54,7 +59,7 @@ def below(url: str) -> list[Keys]:
 
 
 def whole_domain(url: str) -> list[Keys]:
-    """The URL's host on any port, and its subdomains."""
+    """Cover the URL's host on any port, and its subdomains."""
     name = url_key(url).partition(")")[0].partition(":")[0]
     return [*below(origin_of(url)), *(_beginning_with(name + mark) for mark in "),:")]
 
@@ -84,7 +89,7 @@ def of_takedown(takedown: Takedown) -> list[Span]:
 
 
 def refresh_sites(site_ids: Iterable[int]) -> None:
-    """After a change to these sites' permission, seeds, profile or policy. Call it inside a transaction."""
+    """Rebuild these sites' spans after a change of permission, seeds, profile or policy. Call it in a transaction."""
     speaking = Q(answer__in=[Answer.REFUSED, Answer.READING_ROOM]) | Q(override__gt=Level.STAFF) | _EMBARGOED
     for batch in batches(site_ids):
         permissions = Permission.objects.filter(speaking, site__in=batch).select_for_update(of=["self"])
@@ -102,13 +107,14 @@ def add_missing() -> None:
 
 
 def reach_further(site_ids: Iterable[int]) -> bool:
-    """Whether an answer or an embargo for one of these sites may close captures of others."""
+    """Return whether an answer or an embargo for one of these sites may close captures of others."""
     closing = Span.objects.filter(kind__in=[Span.Kind.ANSWER, Span.Kind.EMBARGO])
     return any(closing.filter(site__in=batch).exists() for batch in batches(site_ids))
 
 
 def _of_permission(permission: Permission) -> Iterator[Span]:
-    site, override = permission.site, permission.override or Level.STAFF
+    site = permission.site
+    override = permission.override or Level.STAFF
     keys = set(owned_by(site))
     if override:
         yield from _spans(keys, kind=Span.Kind.OVERRIDE, site=site, level=override)
@@ -126,7 +132,7 @@ def _of_permission(permission: Permission) -> Iterator[Span]:
 
 
 def owned_by(site: Site) -> Iterator[Keys]:
-    """The owner's URLs: around every seed that the site ever had, and where those redirected to."""
+    """Yield the owner's URLs: around every seed that the site ever had, and where those redirected to."""
     scope = profile_of(site).scope
     for url in {site.url, *(seed.url for seed in site.seeds.all())}:
         yield from _around(url, scope)

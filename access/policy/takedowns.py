@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -38,7 +38,8 @@ def drafted(collection: Collection, actor: Actor, *, url: str, reason: str, **de
     takedown = Takedown(collection=collection, url=url, reason=printable(reason).strip(), created_by=actor, **details)
     takedown.full_clean(exclude=["created_by", "lifted_by", "lifted_at"])
     for name in ("captured_from", "captured_until"):
-        if (day := getattr(takedown, name)) and not 1900 < day.year < 3000:
+        day = getattr(takedown, name)
+        if day and not 1900 < day.year < 3000:
             raise ValidationError({name: _("Enter a year from 1901 to 2999.")})
     if (takedown.captured_from or date.min) > (takedown.captured_until or date.max):
         raise ValidationError({"captured_until": _("The last day comes before the first.")})
@@ -68,7 +69,7 @@ def take_down(collection: Collection, actor: Actor, *, url: str, reason: str, **
 
 @transaction.atomic
 def lift(takedown: Takedown, actor: Actor) -> bool:
-    """False if it was lifted already."""
+    """Lift the takedown. Return False if it had been lifted already."""
     if not Takedown.objects.filter(pk=takedown.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor):
         return False
     _announce(takedown, actor, _("Takedown lifted: %(url)s (%(extent)s)"))
@@ -81,21 +82,19 @@ def lift(takedown: Takedown, actor: Actor) -> bool:
 
 
 def covered_by(takedown: Takedown) -> QuerySet[Resource]:
-    ranges = Q(*(Q(key__gte=span.low, key__lt=span.high) for span in takedown.spans.all()), _connector=Q.OR)
+    ranges = surt_ranges.in_ranges((span.low, span.high) for span in takedown.spans.all())
     exact = Exists(spans_over(OuterRef("key"), OuterRef("at")).filter(takedown=takedown))
     return Resource.objects.filter(ranges, exact) if ranges else Resource.objects.none()
 
 
 def site_ids_under(takedown: Takedown) -> set[int]:
     """Return the sites that hold anything at the addresses of a takedown, which need not be saved."""
-    ranges = Q(
-        *(Q(key__gte=span.low, key__lt=span.high) for span in surt_ranges.of_takedown(takedown)), _connector=Q.OR
-    )
+    ranges = surt_ranges.in_ranges((span.low, span.high) for span in surt_ranges.of_takedown(takedown))
     return set(Resource.objects.filter(ranges).values_list("capture__site", flat=True).distinct())
 
 
 def _announce(takedown: Takedown, actor: Actor, text: str) -> None:
-    """The reason stays off the timelines, which other collections' staff read."""
+    """Note the change on the sites' timelines, but not its reason, since other collections' staff read those."""
     site_ids = list(covered_by(takedown).values_list("capture__site", flat=True).distinct())
     note(site_ids, actor, "takedown", text % {"url": takedown.url, "extent": takedown.get_extent_display().lower()})
     access_changed.send(Takedown, site_ids=site_ids, actor=actor, takedown=takedown)

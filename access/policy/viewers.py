@@ -33,7 +33,7 @@ OWN_VIEWER = "gleanery.viewer"  # in a request that we make of ourselves; no hea
 
 
 def viewer_of(request: HttpRequest) -> Viewer:
-    """On either host. Being signed in opens nothing: public pages show staff what they show everyone."""
+    """Return the viewer, on either host. Being signed in opens nothing: staff see public pages as everyone does."""
     if own := request.META.get(OWN_VIEWER):
         return own
     viewer = READING_ROOM if in_reading_room(request) else PUBLIC
@@ -48,12 +48,12 @@ def viewer_of(request: HttpRequest) -> Viewer:
 
 
 def staff_viewer(user: Visitor) -> Viewer:
-    """For staff pages and the API: everything in the user's own collections, and what is public in the others."""
+    """Return a viewer for staff pages and the API, who sees all of the user's collections and what is public."""
     return Viewer(staff_of=frozenset(collections_for(user, Ability.VIEW).values_list("pk", flat=True)))
 
 
 def _is_staff(user_id: int, **collection: int) -> bool:
-    """Asked on every request, so that a preview ends with its user's role."""
+    """Return whether the user still has a role there. Every request asks, so that a preview ends with the role."""
     user = User.objects.filter(pk=user_id, is_active=True).first()
     return user is not None and collections_for(user, Ability.VIEW).filter(**collection).exists()
 
@@ -64,7 +64,7 @@ def in_reading_room(request: HttpRequest) -> bool:
 
 
 def client_address(request: HttpRequest) -> IPv4Address | IPv6Address | None:
-    """The nearest address that is not a trusted proxy's. None where it cannot be known.
+    """Return the nearest address that is not a trusted proxy's, or None where it cannot be known.
 
     That includes a request forwarded by a proxy that is not trusted: if such a proxy stood in the reading room's
     network, its own address would let the whole world in.
@@ -82,6 +82,6 @@ def client_address(request: HttpRequest) -> IPv4Address | IPv6Address | None:
 
 
 def sign_in_address(request: HttpRequest) -> str | None:
-    """For counting wrong passwords: the visitor's, not a trusted proxy's."""
+    """Return the address by which wrong passwords are counted: the visitor's, not a trusted proxy's."""
     address = client_address(request)
     return str(address) if address else None

@@ -14,7 +14,7 @@ from core.web.pieces import moment
 
 @transaction.atomic
 def set_withheld(capture: Capture, withheld: bool, reason: str, actor: Actor) -> bool:
-    """False if that changes nothing."""
+    """Withhold or release a capture. Return False if that changes nothing."""
     reason = printable(reason).strip()
     if (withheld and not reason) or len(reason) > MAX_REASON_LENGTH:
         raise ValidationError({"reason": _("Give the reason, in at most %d characters.") % MAX_REASON_LENGTH})

@@ -19,7 +19,8 @@ _FILES = {
 
 
 def asset(request: HttpRequest, name: str) -> HttpResponseBase:
-    if name not in _FILES or not (found := finders.find(_FILES[name])):
+    found = finders.find(_FILES[name]) if name in _FILES else None
+    if not found:
         raise Http404
     path = Path(found)
     response = serve(request, path.name, document_root=str(path.parent))

@@ -27,9 +27,9 @@ class CalendarEntry(NamedTuple):
 
 
 def calendar(request: HttpRequest, year: str = "") -> HttpResponse:
-    """The latest year that has a capture, unless the address names another: /web/2002*/URL."""
+    """Show the latest year that has a capture, unless the address names another: /web/2002*/URL."""
     wanted = wanted_by(request)
-    own = list(mementos(wanted))
+    own = mementos(wanted)
     if not own:
         return missing(wanted)
     elsewhere = _at_other_addresses(wanted)

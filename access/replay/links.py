@@ -17,12 +17,12 @@ _REPLAY_PREFIX = re.compile(r"^(https?://)?[^/]*/web/(\d+([a-z]+_)?/|\d*(\*|%2[A
 
 
 def timestamp(at: datetime, alone: int | None = None) -> str:
-    """14 digits. The id of a capture that is replayed `alone` follows them, and so travels with every link."""
+    """Return 14 digits. The id of a capture that is replayed `alone` follows them, and so travels with every link."""
     return f"{at.astimezone(UTC):%Y%m%d%H%M%S}".zfill(14) + str(alone or "")
 
 
 def parse_timestamp(digits: str) -> datetime:
-    """Up to 14 digits; a shorter one means the start of its year, month or day. Raises ValueError."""
+    """Parse up to 14 digits; fewer mean the start of the year, month or day. Raises ValueError."""
     return datetime.strptime(digits + _EARLIEST[len(digits) :], "%Y%m%d%H%M%S").replace(tzinfo=UTC)
 
 
@@ -57,11 +57,11 @@ def calendar_url(url: str) -> str:
 
 
 def typed_url(text: str) -> str:
-    """The URL that a person means, who may have pasted a replay address. Raises ValidationError."""
+    """Return the URL that a person means, who may have pasted a replay address. Raises ValidationError."""
     text = text.strip()
     replay_host = settings.REPLAY_URL.partition("://")[2]
     if text.removeprefix("https://").removeprefix("http://").startswith((replay_host, "/web/")):
         text = _REPLAY_PREFIX.sub("", text)
-    if len(text) > MAX_SEED_LENGTH and (url := resolve(text, text)):  # too long for a seed, but not for a resource
-        return url
+    if len(text) > MAX_SEED_LENGTH:  # too long for a seed, but not for a resource
+        return resolve(text, text) or clean_seed(text)
     return clean_seed(text)

@@ -17,15 +17,15 @@ from crawler.surt import is_cache_buster, url_key
 from crawler.urls import place_of
 
 NEIGHBOURS = 10  # on each side of the wanted time
-MOST_REDIRECTS = 10
-MOST_VARIANTS = 2000  # of one path with other parameters, that are examined on each side of the wanted time
+MAX_REDIRECTS = 10
+MAX_VARIANTS = 2000  # of one path with other parameters, that are examined on each side of the wanted time
 VARIANTS_TRIED = 20
 
 _VERSION = re.compile(r"(v|ver|version|rev|build|hash)=.*|[\da-f.]+=?")
 
 
 def versions(viewer: Viewer, url: str) -> QuerySet[Resource]:
-    """Every visible copy of a page."""
+    """Return every visible copy of a page."""
     return visible_resources(viewer).filter(key=url_key(url), method="GET", is_orphan=False)
 
 
@@ -34,12 +34,12 @@ def is_good(row: Resource) -> bool:
 
 
 def leads_to_itself(row: Resource) -> bool:
-    """As from http to https. Replay takes the two for one, so such a redirect is never an answer."""
+    """Return whether it redirects to its own key, as from http to https. Such a redirect is never an answer."""
     return bool(row.redirect) and url_key(row.redirect) == row.key
 
 
 def nearest(wanted: Wanted) -> Resource | None:
-    """A page rather than an error, and then the nearest in time."""
+    """Return the resource to replay: a page rather than an error, and then the nearest in time."""
     key = url_key(wanted.url)
     if wanted.method != "GET":
         return _posted(wanted, key) or nearest(replace(wanted, method="GET", request_digest=""))
@@ -52,7 +52,7 @@ def nearest(wanted: Wanted) -> Resource | None:
 
 
 def with_files(row: Resource) -> Resource:
-    """Loads what `Archived` reads, without the cost of compiling a query."""
+    """Load what `Archived` reads, without the cost of compiling a query."""
     (row.file,) = _by_id(WarcFile)(id=row.file_id)
     if row.original_id:
         row.original = with_files(_by_id(Resource)(id=row.original_id)[0])
@@ -127,7 +127,7 @@ def _around(wanted: Wanted, key: str, *, pages_only: bool = False, files_only: b
 def _statements(
     viewer: Viewer, day: date, pages_only: bool, files_only: bool, by_digest: bool
 ) -> tuple[Prepared[Resource], ...]:
-    """The decision's SQL depends on the viewer and the day. All else it reads from the database as it runs."""
+    """Return prepared queries. Their SQL depends only on the viewer and the day; all else is read as they run."""
     rows = visible_resources(viewer).filter(key=Slot("key", TextField()), method=Slot("method", TextField()))
     rows = rows.filter(is_orphan=False)
     if pages_only:
@@ -147,9 +147,9 @@ def _by_id(model: type[Resource | WarcFile]) -> Prepared:
 
 
 def _end_of(wanted: Wanted, row: Resource) -> Resource | None:
-    """Where a redirect leads in the archive. It is a redirect itself if they go round in a circle."""
+    """Return where a redirect leads in the archive. That is a redirect itself if they go round in a circle."""
     step: Resource | None = row
-    for _hop in range(MOST_REDIRECTS):
+    for _hop in range(MAX_REDIRECTS):
         if not (step and step.redirect):
             break
         onward = replace(wanted, url=step.redirect, when=step.at.replace(microsecond=0))
@@ -158,7 +158,7 @@ def _end_of(wanted: Wanted, row: Resource) -> Resource | None:
 
 
 def _posted(wanted: Wanted, key: str) -> Resource | None:
-    """The answer to the same body; or else to the only body that the nearest capture sent to this address."""
+    """Return the answer to the same body; or else to the only body that the nearest capture sent to this address."""
     for each in (key, *_variants(wanted, key)):
         if row := _under_key(wanted, each):
             return row
@@ -169,8 +169,9 @@ def _posted(wanted: Wanted, key: str) -> Resource | None:
 
 
 def _variants(wanted: Wanted, key: str) -> list[str]:
-    """Keys that differ from this one in cache-busting parameters alone, the nearest in time first."""
-    path, steady = key.partition("?")[0], _steady_parameters(key)
+    """Return the keys that differ from this one in cache-busting parameters alone, the nearest in time first."""
+    path = key.partition("?")[0]
+    steady = _steady_parameters(key)
     bare = [path] if not steady and path != key else []
     if not _any_with_parameters()(low=path + "?", high=path + "@"):
         # Nothing shows that parameters matter to this server; a static search.html?q= reads them in its script.
@@ -185,7 +186,7 @@ def _variants(wanted: Wanted, key: str) -> list[str]:
         rows = rows.filter(key__contains=parameter)
     later = rows.filter(at__gte=wanted.when).order_by("at").values_list("key", "at")
     earlier = rows.filter(at__lt=wanted.when).order_by("-at").values_list("key", "at")
-    found = sorted([*later[:MOST_VARIANTS], *earlier[:MOST_VARIANTS]], key=lambda row: abs(row[1] - wanted.when))
+    found = sorted([*later[:MAX_VARIANTS], *earlier[:MAX_VARIANTS]], key=lambda row: abs(row[1] - wanted.when))
     keys = dict.fromkeys(other for other, _at in found if other != key and _steady_parameters(other) == steady)
     return [*list(keys)[:VARIANTS_TRIED], *bare]
 

@@ -34,7 +34,8 @@ def timegate(request: HttpRequest) -> HttpResponse:
         except (ValueError, OverflowError):
             text = "Accept-Datetime must be a date such as: Tue, 05 Nov 2002 20:00:00 GMT\n"
             return _negotiated(HttpResponse(text, "text/plain", 400), wanted.url)
-    if not (resource := nearest(wanted)):
+    resource = nearest(wanted)
+    if not resource:
         return _negotiated(missing(wanted), wanted.url)
     response = _negotiated(redirect(settings.REPLAY_URL + replay_path(resource.at, resource.url)), wanted.url)
     response["Link"] += ", " + _memento(resource.at, resource.url, "memento")
@@ -43,21 +44,23 @@ def timegate(request: HttpRequest) -> HttpResponse:
 
 def timemap(request: HttpRequest) -> HttpResponseBase:
     wanted = wanted_by(request, after_slashes=4)
-    if not (found := list(mementos(wanted))):
+    found = mementos(wanted)
+    if not found:
         return missing(wanted)
     headers = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": csp.RAW}
     return StreamingHttpResponse(_lines(wanted.url, found), content_type=LINK_FORMAT, headers=headers)
 
 
-def mementos(wanted: Wanted) -> Iterator[tuple[datetime, str]]:
-    """The time and URL of each copy that replay will show, oldest first. Errors count where there is nothing else."""
+def mementos(wanted: Wanted) -> list[tuple[datetime, str]]:
+    """Return the time and URL of each copy to show, oldest first. Errors count only where there is nothing else."""
     rows = versions(wanted.viewer, wanted.url).order_by("at").only("at", "url", "key", "status", "redirect")
     good: dict[datetime, str] = {}
     errors: dict[datetime, str] = {}
     for row in rows.iterator(2000):
         if not leads_to_itself(row):
-            (good if is_good(row) else errors)[row.at.replace(microsecond=0)] = row.url
-    yield from (good or errors).items()
+            copies = good if is_good(row) else errors
+            copies[row.at.replace(microsecond=0)] = row.url
+    return list((good or errors).items())
 
 
 def _lines(url: str, found: list[tuple[datetime, str]]) -> Iterator[str]:
@@ -65,13 +68,15 @@ def _lines(url: str, found: list[tuple[datetime, str]]) -> Iterator[str]:
     span = f'from="{_http_date(found[0][0])}"; until="{_http_date(found[-1][0])}"'
     yield f'{original},\n{gate},\n<{_timemap_url(url)}>; rel="self"; type="{LINK_FORMAT}"; {span}'
     for number, (at, own) in enumerate(found, 1):
-        yield ",\n" + _memento(at, own, "first " * (number == 1) + "last " * (number == len(found)) + "memento")
+        ends = [name for name, position in (("first", 1), ("last", len(found))) if number == position]
+        yield ",\n" + _memento(at, own, " ".join([*ends, "memento"]))
     yield "\n"
 
 
 def _negotiated(response: HttpResponse, url: str) -> HttpResponse:
     original, _gate, timemap = _about(url)
-    response["Vary"], response["Link"] = "accept-datetime", f"{original}, {timemap}"
+    response["Vary"] = "accept-datetime"
+    response["Link"] = f"{original}, {timemap}"
     return response
 
 

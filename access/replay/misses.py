@@ -11,11 +11,11 @@ from acquisition.models import Capture
 from core.text import printable
 from crawler.urls import MAX_URL_LENGTH
 
-MOST_PER_CAPTURE = 5000  # an archived script can ask for new addresses without end
+MAX_PER_CAPTURE = 5000  # an archived script can ask for new addresses without end
 
 
 def record(viewer: Viewer, url: str, referrer: str, is_page: bool) -> None:
-    """Does nothing unless the viewer is one of the staff, replaying a capture alone."""
+    """Record a miss, but only if the viewer is one of the staff, replaying a capture alone."""
     if not (viewer.only_capture and viewer.preview_site):
         return
     if Capture.objects.filter(pk=viewer.only_capture, site=viewer.preview_site).exists():
@@ -27,7 +27,7 @@ def record_miss(capture_id: int, url: str, referrer: str = "", *, is_page: bool 
     known = Miss.objects.filter(capture=capture_id)
     if known.filter(url_hash=url_hash).update(count=F("count") + 1, seen_at=timezone.now()):
         return
-    if known.count() < MOST_PER_CAPTURE:
+    if known.count() < MAX_PER_CAPTURE:
         referrer = printable(referrer)[:MAX_URL_LENGTH] if referrer.startswith(("http://", "https://")) else ""
         miss = Miss(capture_id=capture_id, url=url, url_hash=url_hash, referrer=referrer, is_page=is_page)
         Miss.objects.bulk_create([miss], ignore_conflicts=True)  # another thread may be recording it too

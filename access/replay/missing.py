@@ -13,7 +13,7 @@ from access.replay.responses import page
 from crawler.urls import origin_of, target_of
 
 DATES_OFFERED = 3  # on each side of the wanted time
-MOST_STEPS_UP = 6
+MAX_STEPS_UP = 6
 
 
 def missing(wanted: Wanted) -> HttpResponse:
@@ -25,7 +25,7 @@ def nothing_here(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def offers(wanted: Wanted) -> dict[str, Any]:
-    """Other dates of the page itself, or else of the nearest page above it."""
+    """Return other dates of the page itself, or else of the nearest page above it."""
     context: dict[str, Any] = {"url": wanted.url, "alone": wanted.viewer.only_capture}
     anywhere = replace(wanted, viewer=replace(wanted.viewer, only_capture=None))
     for url in _upwards(wanted.url):
@@ -41,5 +41,5 @@ def offers(wanted: Wanted) -> dict[str, Any]:
 
 def _upwards(url: str) -> list[str]:
     steps = target_of(url).partition("?")[0].strip("/").split("/")
-    folders = ["".join(f"/{step}" for step in steps[:depth]) for depth in range(min(len(steps), MOST_STEPS_UP), 0, -1)]
+    folders = ["".join(f"/{step}" for step in steps[:depth]) for depth in range(min(len(steps), MAX_STEPS_UP), 0, -1)]
     return list(dict.fromkeys([url, *(origin_of(url) + folder for folder in folders), origin_of(url) + "/"]))

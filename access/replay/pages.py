@@ -30,7 +30,8 @@ def to_application(request: HttpRequest) -> HttpResponse:
 
 
 def look_up(request: HttpRequest) -> HttpResponse:
-    text, error = request.GET.get("url", ""), ""
+    text = request.GET.get("url", "")
+    error = ""
     if text:
         try:
             return redirect(f"/web/*/{typed_url(text)}")
@@ -40,7 +41,8 @@ def look_up(request: HttpRequest) -> HttpResponse:
 
 
 def begin_preview(request: HttpRequest) -> HttpResponse:
-    if not (granted := previews.redeem(request.GET.get("ticket", ""))):
+    granted = previews.redeem(request.GET.get("ticket", ""))
+    if not granted:
         return page("access/replay/stale_preview.html", {}, 403)
     grant, destination = granted
     response = redirect(destination)
@@ -49,7 +51,7 @@ def begin_preview(request: HttpRequest) -> HttpResponse:
 
 
 def end_preview(request: HttpRequest, digits: str) -> HttpResponse:
-    """Goes on to the same page, as everyone else at this computer would get it."""
+    """End the preview, and go on to the same page as everyone else at this computer would get it."""
     wanted = wanted_by(request, digits, after_slashes=4)
     response = redirect(replay_path(wanted.when, wanted.url))
     previews.drop_grant(response)
@@ -58,7 +60,8 @@ def end_preview(request: HttpRequest, digits: str) -> HttpResponse:
 
 def frame(request: HttpRequest, digits: str) -> HttpResponse:
     wanted = wanted_by(request, digits)
-    if not (resource := nearest(wanted)):
+    resource = nearest(wanted)
+    if not resource:
         return missing(wanted)
     response = page("access/replay/frame.html", _shown(request, wanted, resource))
     memento.mark(response, resource)
@@ -66,20 +69,20 @@ def frame(request: HttpRequest, digits: str) -> HttpResponse:
 
 
 def banner(request: HttpRequest, digits: str) -> HttpResponse:
-    """For the frame page to show when the reader has followed a link."""
+    """Return a banner, for the frame page to show when the reader has followed a link."""
     wanted = wanted_by(request, digits, after_slashes=5)
     resource = nearest(wanted)
     return page("access/replay/banner.html", _shown(request, wanted, resource) if resource else offers(wanted))
 
 
 def to_frame(request: HttpRequest, digits: str) -> HttpResponse:
-    """An address for the service worker, opened in a tab of its own or by a browser that has no worker yet."""
+    """Redirect to the frame from a service worker's address, opened in its own tab or before the worker runs."""
     wanted = wanted_by(request, digits)
     return redirect(wanted.path(wanted.when, wanted.url))
 
 
 def _shown(request: HttpRequest, wanted: Wanted, resource: Resource) -> dict[str, Any]:
-    """Each page that a reader sees gets one banner, so that is where use is counted."""
+    """Return the banner's context, and count the use: each page that a reader sees gets one banner."""
     context = _banner(wanted, resource)
     if not resource.redirect:  # the page that it leads to gets another
         usage_stats.count(request, wanted.viewer, usage_stats.Kind.REPLAYED_PAGE, context["site"])
@@ -112,7 +115,7 @@ def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
 
 
 def _neighbours(wanted: Wanted, resource: Resource) -> dict[str, Any]:
-    """The previous and the next capture that has a good copy of the page."""
+    """Return the previous and the next capture that has a good copy of the page."""
     alone = wanted.viewer.only_capture
     rows = versions(replace(wanted.viewer, only_capture=None), resource.url).filter(status__range=(200, 299))
     rows = rows.exclude(capture=resource.capture_id)

@@ -41,7 +41,8 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
     response["Cache-Control"] = NOT_CACHED
     if modifier == FOR_WORKER and response.status_code > 400 and response.status_code != 404:
         # wabac.js would put an error page of its own in place of this one. It takes the status from this header.
-        response["X-Redirect-Status"], response.status_code = response.status_code, 200
+        response["X-Redirect-Status"] = response.status_code
+        response.status_code = 200
     return response
 
 
@@ -88,14 +89,16 @@ def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
     response.status_code = resource.status if 200 <= resource.status < 600 and resource.status != 304 else 502
     del response["Content-Type"]
     for name in _KEPT_HEADERS:
-        if (value := " ".join(archived.header(name).split())) and value.isprintable():
+        value = " ".join(archived.header(name).split())
+        if value and value.isprintable():
             response[name] = value
     if is_whole or size:
         response["Content-Length"] = len(start) if is_whole else len(part or range(size or 0))
     if size and resource.status == 200:
         response["Accept-Ranges"] = "bytes"
     if part:
-        response.status_code, response["Content-Range"] = 206, f"bytes {part.start}-{part.stop - 1}/{size}"
+        response.status_code = 206
+        response["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
     return response
 
 
@@ -105,7 +108,7 @@ def _read(archived: Archived, part: range | None) -> Iterator[bytes]:
 
 
 def _read_ahead(blocks: Iterator[bytes]) -> tuple[bytes, bool]:
-    """The first blocks, and whether they are all."""
+    """Return the first blocks, and whether they are all."""
     start = bytearray()
     for block in blocks:
         start += block

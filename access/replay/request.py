@@ -23,12 +23,12 @@ class Wanted:
     request_digest: str = ""
 
     def path(self, at: datetime, url: str, modifier: str = "") -> str:
-        """An address that stays within the same capture, if one is being replayed alone."""
+        """Return an address that stays within the same capture, if one is being replayed alone."""
         return replay_path(at, url, modifier, self.viewer.only_capture)
 
 
 def wanted_by(request: HttpRequest, digits: str = "", after_slashes: int = 3) -> Wanted:
-    """`digits` are a timestamp, as access.replay.links writes it. The URL follows so many slashes of the path."""
+    """Read a replay address. `digits` are its timestamp, and the URL follows `after_slashes` slashes of the path."""
     try:
         when = parse_timestamp(digits[:14]) if digits else timezone.now()
     except ValueError:
@@ -40,7 +40,7 @@ def wanted_by(request: HttpRequest, digits: str = "", after_slashes: int = 3) ->
 
 
 def _url_in(request: HttpRequest, after_slashes: int) -> str:
-    """From the path as it was sent: Django's has lost the difference between %2F and /."""
+    """Return the URL from the path as it was sent. Django's path has lost the difference between %2F and /."""
     target = request.META.get("RAW_URI") or request.get_full_path()
     text = _SCHEME.sub(lambda found: (found[1] or "http:") + "//", target.split("/", after_slashes)[-1], count=1)
     if url := resolve("http://invalid/", text):

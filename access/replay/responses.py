@@ -26,7 +26,7 @@ def redirect(location: str) -> HttpResponse:
 
 
 def for_header(url: str) -> str:
-    """Another tool's URL may hold anything. Django's own quoting would change URLs that a browser leaves alone."""
+    """Quote any URL for a header. Django's own quoting would change URLs that a browser leaves alone."""
     return quote(url, safe="%/:?#[]@!$&'()*+,;=~|^{}`\\", errors="replace")
 
 

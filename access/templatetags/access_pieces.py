@@ -21,7 +21,8 @@ def access_panel(context: template.RequestContext, site: Site) -> dict[str, Any]
 
 @register.inclusion_tag("access/rehearsal.html", takes_context=True)
 def rehearsal_strip(context: template.Context) -> dict[str, Any]:
-    if not (rehearsal := "request" in context and rehearsal_of(context["request"])):
+    rehearsal = rehearsal_of(context["request"]) if "request" in context else None
+    if not rehearsal:
         return {}
     collection = Collection.objects.filter(pk=rehearsal.collection).first()
     return {"rehearsed": collection, "level": Level(rehearsal.level).label, "with_drafts": rehearsal.with_drafts}

@@ -22,12 +22,12 @@ class Pictures(NamedTuple):
 
 @register.simple_tag(takes_context=True)
 def thumbnails_for(context: template.Context, sites: Any = None, captures: Any = None, staff: bool = False) -> Pictures:
-    """`sites` or `captures` is one or many: the objects, their ids, or anything with a site_id or capture_id."""
+    """Find thumbnails for one or many sites or captures: objects, ids, or anything with a site_id or capture_id."""
     request = context["request"]
     viewer = staff_viewer(request.user) if staff else viewer_of(request)
-    given, column, find = (
-        (sites, "site_id", images.of_sites) if sites else (captures or (), "capture_id", images.of_captures)
-    )
+    given = sites or captures or ()
+    column = "site_id" if sites else "capture_id"
+    find = images.of_sites if sites else images.of_captures
     rows = given if isinstance(given, Iterable) and not hasattr(given, column) else [given]
     ids = filter(None, (_id(row, column) for row in rows))
     return Pictures(column, find(viewer, ids), "access:staff_thumbnail" if staff else "access:thumbnail")
@@ -35,8 +35,9 @@ def thumbnails_for(context: template.Context, sites: Any = None, captures: Any =
 
 @register.simple_tag
 def thumbnail(pictures: Pictures, row: Any, size: str = "") -> str:
-    """Nothing, where there is none. `size` is small or large. The site's name beside it is its text."""
-    if not (capture_id := pictures.captures.get(_id(row, pictures.column))):
+    """Render the row's thumbnail, if any, small or large. The site's name beside it serves as its text."""
+    capture_id = pictures.captures.get(_id(row, pictures.column))
+    if not capture_id:
         return ""
     return format_html(
         '<img class="thumbnail {}" src="{}" alt="" width="{}" height="{}" loading="lazy">',

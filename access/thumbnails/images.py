@@ -20,30 +20,32 @@ from core.batches import batches
 from core.db.prepared import PreparedRows, Slot, Unpacked
 from crawler.surt import url_key
 
-WIDTH, HEIGHT = 480, 300
-MOST_PARTS = 2000
+WIDTH = 480
+HEIGHT = 300
+MAX_PARTS = 2000
 
 
 def of_captures(viewer: Viewer, capture_ids: Iterable[int]) -> dict[int, int]:
-    """Those that have a thumbnail for this viewer, each mapped to itself."""
+    """Return the ids of the captures that have a thumbnail for this viewer, each mapped to itself."""
     return _ask(viewer, capture_ids, by_site=False)
 
 
 def of_sites(viewer: Viewer, site_ids: Iterable[int]) -> dict[int, int]:
-    """For each site, the id of the last capture that has a thumbnail for this viewer."""
+    """Return, for each site, the id of the last capture that has a thumbnail for this viewer."""
     return _ask(viewer, site_ids, by_site=True)
 
 
 def page_of(capture: Capture, url: str) -> Resource | None:
-    """The last copy, which is the one that was rendered if any was."""
+    """Return the page's last copy, which is the one that was rendered if any was."""
     rows = capture.resources.filter(key=url_key(url), url=url, method="GET", status=200, is_orphan=False)
     return rows.select_related("file").order_by("-pk").first()
 
 
 def make(thumbnail: Thumbnail) -> None:
-    """From the screenshot that was taken at capture, or else from replay."""
+    """Make the thumbnail from the screenshot that was taken at capture, or else from replay."""
     capture = thumbnail.capture
-    picture, parts = _picture(capture, page) if (page := page_of(capture, capture.entry_url)) else (b"", [])
+    page = page_of(capture, capture.entry_url)
+    picture, parts = _picture(capture, page) if page else (b"", [])
     image = _reduced(picture) if picture else None
     with transaction.atomic():
         if browser_jobs.finish(thumbnail, image=image):
@@ -52,10 +54,11 @@ def make(thumbnail: Thumbnail) -> None:
 
 
 def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
-    """With the ids of the resources that it may show."""
+    """Return a picture of the page, with the ids of the resources that it may show."""
     ids = capture.resources.values_list("pk", flat=True)
-    if may_be_rendered(capture) and (rendering := rendering_of(page)) and rendering.picture:
-        return rendering.picture, list(ids.filter(pk__lt=page.pk).order_by("-pk")[:MOST_PARTS])  # they precede it
+    rendering = rendering_of(page) if may_be_rendered(capture) else None
+    if rendering and rendering.picture:
+        return rendering.picture, list(ids.filter(pk__lt=page.pk).order_by("-pk")[:MAX_PARTS])  # they precede it
     if not ("html" in page.mime or page.mime.startswith("image/")):
         return b"", []
     from access.thumbnails.browser_replay import replays  # few processes need it
@@ -68,18 +71,19 @@ def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
 
 
 def _reduced(picture: bytes) -> bytes | None:
-    """None for a blank page."""
+    """Return the picture as a small WebP image, or None for a blank page."""
     from PIL import Image
 
     small = Image.open(BytesIO(picture), formats=["JPEG"]).resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
     if small.convert("L").getcolors(1):
         return None
-    small.save(out := BytesIO(), "WEBP", quality=70)
+    out = BytesIO()
+    small.save(out, "WEBP", quality=70)
     return out.getvalue()
 
 
 def _pictured(viewer: Viewer) -> QuerySet[Capture]:
-    """A takedown of one image on a page closes the page's thumbnail too."""
+    """Return the captures whose thumbnails the viewer may see. Closing one image on a page closes its thumbnail."""
     captures = visible_captures(viewer).filter(thumbnail__image__isnull=False)
     per_url = rules.per_url_rules(viewer, "resource__capture__", "resource__key", "resource__at")
     closed = ThumbnailPart.objects.filter(Q(*per_url.values(), _connector=Q.OR), thumbnail=OuterRef("pk"))
@@ -95,7 +99,7 @@ def _ask(viewer: Viewer, ids: Iterable[int], *, by_site: bool) -> dict[int, int]
 
 @lru_cache(64)
 def _statement(viewer: Viewer, day: date, by_site: bool) -> PreparedRows:
-    """Each row begins with an id that was asked for, and ends with a capture's."""
+    """Prepare a query whose rows begin with an id that was asked for, and end with a capture's."""
     ids = Unpacked(Slot("ids", TextField()))
     if not by_site:
         # As a subquery: among so many joins, PostgreSQL would look at the ids last.

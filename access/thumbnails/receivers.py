@@ -19,7 +19,7 @@ def ask_for_thumbnails(captures: list[Capture], **kwargs: Any) -> None:
 
 
 @receiver(capture_patched)
-def make_anew(capture: Capture, **kwargs: Any) -> None:
+def remake_after_patch(capture: Capture, **kwargs: Any) -> None:
     ask_for_thumbnails([capture])
 
 

@@ -17,7 +17,7 @@ from crawler.urls import resolve
 
 @login_required
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
-    """The capture alone, at its entry page or at `?url=`. With `?as=public`, as it will be after the launch."""
+    """Replay the capture alone, at its entry page or `?url=`. With `?as=public`, show it as after the launch."""
     site = site_for(request.user, Ability.VIEW, captures=pk)
     capture = get_object_or_404(site.captures, pk=pk, state=Capture.State.FINISHED)
     grant = Grant(signed_in(request).pk, site.pk)
@@ -34,7 +34,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def begin_rehearsal(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    if not (form := PreviewForm(request.POST)).is_valid():
+    form = PreviewForm(request.POST)
+    if not form.is_valid():
         raise BadRequest
     request.session[REHEARSAL] = Rehearsal(signed_in(request).pk, collection.pk, **form.cleaned_data)
     return redirect("catalog:collection", slug)

@@ -21,6 +21,7 @@ from access.policy.viewers import client_address
 from access.replay.links import entry_path
 from access.views.takedowns import look_up_link
 from collection.permissions import Ability, collection_for, signed_in, site_for
+from core.web.form_errors import errors_as_message
 from core.web.listing import Column, Listing
 from core.web.pieces import state_badge
 
@@ -53,11 +54,13 @@ CAPTURE_COLUMNS = [
 
 
 def report(request: HttpRequest) -> HttpResponse:
-    """The public's form. It is on the application's host, out of the reach of archived scripts."""
-    if not (page := problem_reports.reported_page(request.GET.get("page", ""))):
+    """Show the public's form. It is on the application's host, out of the reach of archived scripts."""
+    page = problem_reports.reported_page(request.GET.get("page", ""))
+    if not page:
         raise Http404
     capture, url = page
-    form, status = ProblemForm(request.POST if request.method == "POST" else None), 200
+    form = ProblemForm(request.POST if request.method == "POST" else None)
+    status = 200
     context = {"form": form, "url": url, "capture": capture, "back": settings.REPLAY_URL + entry_path(capture, url)}
     if form.is_valid():
         try:
@@ -92,12 +95,10 @@ def problem_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _close(request: HttpRequest, reports: QuerySet[ProblemReport]) -> None:
-    try:
-        if not (count := problem_reports.close_reports(reports, request.POST.get("outcome", ""), signed_in(request))):
+    with errors_as_message(request):
+        count = problem_reports.close_reports(reports, request.POST.get("outcome", ""), signed_in(request))
+        if not count:
             raise ValidationError(_("Tick at least one open report."))
-    except ValidationError as error:
-        messages.error(request, error.messages[0])
-    else:
         messages.success(request, ngettext("%d report is closed.", "%d reports are closed.", count) % count)
 
 

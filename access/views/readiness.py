@@ -115,7 +115,7 @@ def launch(request: HttpRequest, slug: str) -> HttpResponse:
         done = gettext("The launch is undone: the public sees nothing of %s.") % name
     else:
         change = launches.launch
-        effect = gettext("Its published records become public at once, also those of sites whose captures stay closed.")
+        effect = gettext("Its published records become public at once, even where a site's captures stay closed.")
         question = Question(gettext("Launch %s?") % name, effect, gettext("Launch"), back)
         done = gettext("%s is launched: its published records are public.") % name
     action = partial(change, collection, signed_in(request), kind)
@@ -136,13 +136,9 @@ def policy(request: HttpRequest, slug: str) -> HttpResponse:
         values = {name: value for name, value in form.cleaned_data.items() if name != SEEN}
         after = " ".join(permissions.terms_in_words(values["policy"], form.instance))
         changes = [gettext("From: %s") % before, gettext("To: %s") % after] if after != before else []
-        question = Question(
-            title=gettext("Change the policy?"),
-            effect=gettext("It applies at once to every site of the collection."),
-            button=gettext("Change the policy"),
-            cancel_url=request.path,
-            groups=[Group(gettext("The policy"), changes)],
-        )
+        effect = gettext("It applies at once to every site of the collection.")
+        groups = [Group(gettext("The policy"), changes)]
+        question = Question(gettext("Change the policy?"), effect, gettext("Change the policy"), request.path, groups)
         save = partial(permissions.set_policy, collection, signed_in(request), **values)
         if page := do_or_ask(request, save, question, collection.sites.all(), collection):
             return page

@@ -18,6 +18,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from access import forms
+from access.models import Permission
 from access.policy import permissions
 from access.policy.effects import do_or_ask, name_of
 from access.policy.explanations import captures_with_standing, standing_of, standing_of_site
@@ -39,49 +40,37 @@ class FormSection(NamedTuple):
 
     title: Any
     form: type[ModelForm]
-    ability: Ability
     save: Callable[[list[int], dict[str, Any], Actor], int]
+    ability: Ability = Ability.CURATE
+
+
+def _save_answer(ids: list[int], values: dict[str, Any], actor: Actor) -> int:
+    return permissions.record_answer(ids, values["answer"], actor, source=values["source"], on=values["answered_on"])
+
+
+def _save_notice(ids: list[int], values: dict[str, Any], actor: Actor) -> int:
+    return permissions.record_notice(ids, values["noticed_on"], actor)
+
+
+def _save_embargo(ids: list[int], values: dict[str, Any], actor: Actor) -> int:
+    terms = {name.removeprefix("embargo_"): values[name] for name in Permission.EMBARGO_FIELDS}
+    return permissions.set_embargo(ids, actor, **terms)
+
+
+def _save_owner_embargo(ids: list[int], values: dict[str, Any], actor: Actor) -> int:
+    return permissions.set_owner_embargo(ids, values["owner_embargo_until"], actor)
+
+
+def _save_override(ids: list[int], values: dict[str, Any], actor: Actor) -> int:
+    return permissions.set_override(ids, values["override"], values["override_reason"], actor)
 
 
 PARTS = {
-    "answer": FormSection(
-        _("Permission"),
-        forms.AnswerForm,
-        Ability.CURATE,
-        lambda ids, v, actor: permissions.record_answer(
-            ids, v["answer"], actor, source=v["source"], on=v["answered_on"]
-        ),
-    ),
-    "notice": FormSection(
-        _("Notice"),
-        forms.NoticeForm,
-        Ability.CURATE,
-        lambda ids, v, actor: permissions.record_notice(ids, v["noticed_on"], actor),
-    ),
-    "embargo": FormSection(
-        _("Staff's embargo"),
-        forms.EmbargoForm,
-        Ability.CURATE,
-        lambda ids, v, actor: permissions.set_embargo(
-            ids,
-            actor,
-            days=v["embargo_days"],
-            until=v["embargo_until"],
-            spares_reading_room=v["embargo_spares_reading_room"],
-        ),
-    ),
-    "owner-embargo": FormSection(
-        _("Owner's embargo"),
-        forms.OwnerEmbargoForm,
-        Ability.CURATE,
-        lambda ids, v, actor: permissions.set_owner_embargo(ids, v["owner_embargo_until"], actor),
-    ),
-    "override": FormSection(
-        _("Override"),
-        forms.OverrideForm,
-        Ability.MANAGE,
-        lambda ids, v, actor: permissions.set_override(ids, v["override"], v["override_reason"], actor),
-    ),
+    "answer": FormSection(_("Permission"), forms.AnswerForm, _save_answer),
+    "notice": FormSection(_("Notice"), forms.NoticeForm, _save_notice),
+    "embargo": FormSection(_("Staff's embargo"), forms.EmbargoForm, _save_embargo),
+    "owner-embargo": FormSection(_("Owner's embargo"), forms.OwnerEmbargoForm, _save_owner_embargo),
+    "override": FormSection(_("Override"), forms.OverrideForm, _save_override, Ability.MANAGE),
 }
 
 
@@ -95,7 +84,8 @@ def site_access(request: HttpRequest, pk: int) -> HttpResponse:
         if part.ability in can
     }
     if request.method == "POST":
-        if (name := request.POST.get("part", "")) not in PARTS:
+        name = request.POST.get("part", "")
+        if name not in PARTS:
             raise BadRequest
         require(request.user, PARTS[name].ability, site.collection)
         form = PARTS[name].form(request.POST, instance=permissions.permission_of(site), auto_id=f"{name}-%s")
@@ -131,7 +121,7 @@ def _save(request: HttpRequest, site: Site, part: FormSection, values: dict[str,
     if page := do_or_ask(request, save, question, Site.objects.filter(pk=site.pk), site.collection):
         return page
     if "answer" in values and permissions.permission_of(site).override is not None:
-        messages.warning(request, _("Saved, but a curator's override stands in for the owner's answer."))
+        messages.warning(request, _("Saved, but a curator's override takes precedence over the owner's answer."))
     else:
         messages.success(request, _("Saved. It applies from now on."))
     return redirect("access:site", site.pk)
@@ -151,7 +141,7 @@ def withhold(request: HttpRequest, pk: int) -> HttpResponse:
     else:
         title = gettext("Release this capture?")
         button = gettext("Release the capture")
-        effect = gettext("It opens at once, as far as the site is open.")
+        effect = gettext("It opens at once to everyone who may see the site.")
     named = Group(gettext("The capture"), [f"{name_of(site)}, {moment(capture.at)}"])
     question = Question(title, effect, button, back, [named])
     change = partial(set_withheld, capture, withheld, request.POST.get("reason", ""), signed_in(request))

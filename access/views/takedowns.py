@@ -94,12 +94,12 @@ def take_down_or_ask(request: HttpRequest, draft: Takedown, make: Callable[[], T
         return page
     count = takedowns.covered_by(made[0]).count()
     if count:
-        text = ngettext("Taken down. It covers %s archived copy.", "Taken down. It covers %s archived copies.", count)
-        messages.success(request, text % f"{count:,}")
-    else:
-        text = gettext(
-            "The takedown is recorded, but covers nothing that the archive holds. Check its address and dates."
+        summary = ngettext(
+            "Taken down. It covers %s archived copy.", "Taken down. It covers %s archived copies.", count
         )
+        messages.success(request, summary % f"{count:,}")
+    else:
+        text = _("The takedown is recorded, but covers nothing that the archive holds. Check its address and dates.")
         messages.warning(request, text)
     return None
 

@@ -21,11 +21,12 @@ def staff_thumbnail(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def image_for(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    """A browser may keep it, but must ask again each time, since it can be closed at any moment."""
+    """Serve a thumbnail. A browser may keep it but must ask again each time, since it can be closed at any moment."""
     found = Thumbnail.objects.filter(pk__in=of_captures(viewer, [pk] if pk <= MAX_ID else [])).first()
     if not (found and found.image and found.done_at):
         raise Http404
     tag = f'"{found.done_at.timestamp()}"'
     response = get_conditional_response(request, tag) or HttpResponse(bytes(found.image), "image/webp")
-    response["ETag"], response["Cache-Control"] = tag, "private, no-cache"
+    response["ETag"] = tag
+    response["Cache-Control"] = "private, no-cache"
     return response

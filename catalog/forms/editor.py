@@ -1,5 +1,6 @@
-"""The record editor, and its form for many records at once."""
+"""The record editor, its form for many records at once, and what they suggest while a cataloguer types."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from catalog.models.records import MAX_TITLE
 from catalog.records import languages
 from catalog.records.edits import Edit, marks_of
 from catalog.records.headings import KINDS, ROLES, SCHEMES, Name, Subject, parts_of, typed
+from collection.models import Collection
 from core.web.fields import MarksField
 
 HEADING_HELP = _(
@@ -21,6 +23,8 @@ HEADING_HELP = _(
     "with “place:”, “period:”, “form:”, “person:” or “organisation:”."
 )
 _ROLES = {"": _("No role"), **{role: role.capitalize() for role in ROLES}}
+RECORDS_READ = 1000
+MAX_OFFERED = 300
 
 
 class Cell(NamedTuple):
@@ -188,3 +192,16 @@ class WithdrawalForm(forms.Form):
         max_length=MAX_TITLE,
         help_text=_("Public: whoever follows a link to the record will read it."),
     )
+
+
+def pick_lists(collection: Collection) -> dict[str, list[str]]:
+    """Return suggestions by field, from recent records. What cataloguers chose goes before what patterns made."""
+    records = Record.objects.filter(site__collection=collection)
+    recent = records.order_by("-updated_at").values("pk")[:RECORDS_READ]
+    fields = ("edited", "names", "subjects", "places", "publisher")
+    used: dict[str, Counter[str]] = {name: Counter() for name in fields[1:]}
+    for edited, names, subjects, places, publisher in Record.objects.filter(pk__in=recent).values_list(*fields):
+        texts = [entry["name"] for entry in names], map(typed, subjects), places, filter(None, [publisher])
+        for name, own in zip(used, texts, strict=True):
+            used[name].update(dict.fromkeys(own, RECORDS_READ if name in edited else 1))
+    return {name: sorted(text for text, _uses in counts.most_common(MAX_OFFERED)) for name, counts in used.items()}

@@ -53,7 +53,7 @@ class Hit:
 
 
 def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> list[Hit]:
-    """`pages` are some of those that `find` gave this viewer."""
+    """Return the hits for some of the pages that `find` gave this viewer."""
     wanted = among(copy.pk for copies in pages for copy in copies[:VERSIONS_SHOWN])
     rows = Resource.objects.filter(pk__in=wanted).select_related("capture").only("url", "at", "mime", "capture__site")
     resources = {row.pk: row for row in rows}
@@ -63,22 +63,23 @@ def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> 
     texts = Words.objects.in_bulk([copies[0].text_id for copies in pages])
     hits = []
     for copies in pages:
-        row, words = resources.get(copies[0].pk), texts.get(copies[0].text_id)
-        if row and words:  # unless it has just been deleted
-            held = [resources[copy.pk] for copy in copies[:VERSIONS_SHOWN] if copy.pk in resources]
-            title = snippet(words.written_title, words.title, phrases, MAX_TITLE)
-            hits.append(
-                Hit(
-                    title=title or [SnippetPart(_file_name(row.url), False)],
-                    snippet=snippet(zlib.decompress(words.written_body).decode(), words.body, phrases),
-                    kind=kind_of(row),
-                    site=sites[row.capture.site_id],
-                    capture_id=row.capture_id,
-                    versions=[Version(each.at, each.url, _replay(each, viewer)) for each in held],
-                    version_count=len(copies),
-                    calendar="" if viewer.launched_collection else calendar_url(row.url),
-                )
-            )
+        row = resources.get(copies[0].pk)
+        words = texts.get(copies[0].text_id)
+        if not (row and words):  # it has just been deleted
+            continue
+        held = [resources[copy.pk] for copy in copies[:VERSIONS_SHOWN] if copy.pk in resources]
+        title = snippet(words.written_title, words.title, phrases, MAX_TITLE)
+        hit = Hit(
+            title=title or [SnippetPart(_file_name(row.url), False)],
+            snippet=snippet(zlib.decompress(words.written_body).decode(), words.body, phrases),
+            kind=kind_of(row),
+            site=sites[row.capture.site_id],
+            capture_id=row.capture_id,
+            versions=[Version(each.at, each.url, _replay(each, viewer)) for each in held],
+            version_count=len(copies),
+            calendar="" if viewer.launched_collection else calendar_url(row.url),
+        )
+        hits.append(hit)
     return hits
 
 
@@ -88,7 +89,7 @@ def _file_name(url: str) -> str:
 
 
 def _replay(row: Resource, viewer: Viewer) -> str:
-    """For someone who previews as the public, it leads through the page that opens the site for them."""
+    """Return the replay address. In a preview as the public, it leads through the page that opens the site."""
     if viewer.launched_collection:
         return reverse("access:preview", args=[row.capture_id]) + "?" + urlencode({"as": "public", "url": row.url})
     return settings.REPLAY_URL + replay_path(row.at, row.url)

@@ -62,7 +62,7 @@ _BY_INDEX = (
 
 
 def create(**kwargs: Any) -> None:
-    """After every migration, since SQLite drops a table's triggers when a migration alters the table."""
+    """Create the index. It runs after every migration, since SQLite drops a table's triggers when it is altered."""
     if Words._meta.db_table in connection.introspection.table_names():
         with connection.cursor() as cursor:
             for statement in _SCHEMA[connection.vendor]:
@@ -70,7 +70,7 @@ def create(**kwargs: Any) -> None:
 
 
 def matching(phrases: list[str], in_title: Iterable[str] = ()) -> tuple["np.ndarray", "np.ndarray"]:
-    """The ids of the texts that hold these words, whose order is sure once `confirmed`, and the weight of each title.
+    """Return the ids of the texts with these words (see `confirmed` for their order), and each title's weight.
 
     That is TITLE_STEP for each of `in_title` that it holds, less a little for its length.
     """
@@ -97,7 +97,7 @@ def matching(phrases: list[str], in_title: Iterable[str] = ()) -> tuple["np.ndar
 
 
 def confirmed(ids: list[int], phrases: list[str]) -> Iterator[int]:
-    """PostgreSQL's index lets a few texts through that lack a phrase, so it is looked for in the words themselves."""
+    """Yield the texts that really hold the phrases. PostgreSQL's index lets a few through that do not."""
     tests = [_holds("title", phrase) | _holds("body", phrase) for phrase in phrases if " " in phrase.strip()]
     if connection.vendor == "sqlite" or not tests:
         yield from ids
@@ -129,7 +129,7 @@ def compact() -> None:
 
 
 def _merge_steps() -> Iterator[int]:
-    """A negative number sets out to merge all segments into one, and positive ones go on with that."""
+    """Yield FTS5's merge arguments: a negative one starts merging all segments, and positive ones continue."""
     yield -_MERGED_PAGES
     while True:
         yield _MERGED_PAGES

@@ -1,6 +1,6 @@
 """The texts that may answer a question, the likeliest first, since there may be too many to rank.
 
-Closed texts are among them, so no text's turn may depend on which others match.
+Closed texts are among them, so no text's position may depend on which others match.
 """
 
 from collections.abc import Iterator
@@ -37,15 +37,17 @@ class Matches:
         passes = np.isin(self.ids, numbers(*Lists(texts, "pk")()))
         return replace(self, ids=self.ids[passes], weights=self.weights[passes])
 
-    def in_turn(self, *, oldest_first: bool, together_first: bool) -> Iterator[int]:
-        """By title, and then by when they were indexed. Only a title with all of the words beats standing together."""
+    def in_order(self, *, oldest_first: bool, together_first: bool) -> Iterator[int]:
+        """Yield ids by title, then by when they were indexed. Only a title with all the words beats adjacent words."""
         import numpy as np
 
         ids = self.ids[np.lexsort((self.ids, self.weights))[:: 1 if oldest_first else -1]]
         if together_first and len(self.phrases) > 1:
             titled = np.count_nonzero(self.weights > (len(self.phrases) - 1) * index.TITLE_STEP)
             yield from ids[:titled].tolist()
-            ids, whole, taken = ids[titled:], [together(self.phrases)], []
+            ids = ids[titled:]
+            whole = [together(self.phrases)]
+            taken = []
             for pk in index.confirmed(ids[np.isin(ids, index.matching(whole)[0])].tolist(), whole):
                 taken.append(pk)
                 yield pk
@@ -54,7 +56,7 @@ class Matches:
 
 
 def matches_of(phrases: list[str], tests: list[Q], *, by_title: bool) -> Matches:
-    """With no phrases, every text that passes the tests."""
+    """Return the texts that hold the phrases and pass the tests. With no phrases, only the tests count."""
     import numpy as np
 
     if phrases:

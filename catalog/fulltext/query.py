@@ -33,7 +33,8 @@ class Period(forms.CharField):
         self._is_end = is_end
 
     def clean(self, value: Any) -> date | None:
-        if not (text := super().clean(value)):
+        text = super().clean(value)
+        if not text:
             return None
         try:
             day = self._of_month(text) or date.fromisoformat(read_date(text))
@@ -46,10 +47,12 @@ class Period(forms.CharField):
         return day
 
     def _of_month(self, text: str) -> date | None:
-        if not (match := _MONTH.fullmatch(text)):
+        match = _MONTH.fullmatch(text)
+        if not match:
             return None
         names = {folded(str(name)): number for months in (MONTHS, MONTHS_3) for number, name in months.items()}
-        year, typed = int(match[1] or match[4]), match[2] or match[3] or ("12" if self._is_end else "1")
+        year = int(match[1] or match[4])
+        typed = match[2] or match[3] or ("12" if self._is_end else "1")
         month = int(typed) if typed.isdigit() else names[folded(typed)]
         return date(year, month, calendar.monthrange(year, month)[1] if self._is_end else 1)
 
@@ -82,13 +85,14 @@ class QuestionForm(forms.Form):
     def clean_q(self) -> list[str]:
         phrases = phrases_in(self.cleaned_data["q"])
         if sum(len(phrase.split()) for phrase in phrases) > MAX_WORDS:
-            raise ValidationError(_("Search for %(most)d words at most.") % {"most": MAX_WORDS})
+            raise ValidationError(_("You can search for up to %(most)d words.") % {"most": MAX_WORDS})
         if self.cleaned_data["q"] and not phrases:
             raise ValidationError(_("Only letters and digits are searched, and this has none."))
         return phrases
 
     def clean_site(self) -> QuerySet[Site] | None:
-        if not (text := self.cleaned_data["site"]):
+        text = self.cleaned_data["site"]
+        if not text:
             return None
         if re.fullmatch(r"[0-9]{1,18}", text):
             self.one_site = self.known_sites.filter(pk=int(text)).select_related("producer").first()
@@ -99,7 +103,8 @@ class QuestionForm(forms.Form):
         return self.known_sites.filter(*(Q(keywords__contains=word) for word in words))
 
     def clean(self) -> None:
-        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        since = self.cleaned_data.get("since")
+        until = self.cleaned_data.get("until")
         if since and until and until < since:
             self.add_error("until", _("This is before the first date."))
 

@@ -10,8 +10,11 @@ from core.db.id_lists import among
 
 READ = 12_000  # characters from the start, in which words are counted
 _USUAL_LENGTH = 4000
-_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # as in BM25
-_IN_TITLE, _TOGETHER, _FRONT_PAGE = 1.5, 0.6, 0.3
+_SATURATION = 1.2  # this and the next are as in BM25
+_LENGTH_WEIGHT = 0.75
+_IN_TITLE = 1.5
+_TOGETHER = 0.6
+_FRONT_PAGE = 0.3
 
 
 class _Start(Func):
@@ -19,13 +22,13 @@ class _Start(Func):
     output_field = TextField()
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        """Counting a text's characters takes PostgreSQL ten times as long as reading it."""
+        """Cut only long texts: counting characters takes PostgreSQL ten times as long as reading them."""
         template = f"CASE WHEN octet_length(%(expressions)s) > {READ} THEN {self.template} ELSE %(expressions)s END"
         return self.as_sql(compiler, connection, template=template, **extra)
 
 
 def scores(copies: list[TextCopy], phrases: list[str]) -> dict[int, float]:
-    """By the id of the copy."""
+    """Return each copy's score, by its id."""
     by_text = {copy.text_id: copy for copy in copies}
     rows = Words.objects.filter(pk__in=among(pk for pk in by_text if pk)).values_list("pk", "title", _Start("body"))
     return {by_text[pk].pk: _score(title, body, by_text[pk].depth, phrases) for pk, title, body in rows}

@@ -18,7 +18,7 @@ from core.jobs import enqueue_on_commit
 
 @receiver(content_erased)
 def forget_erased(resources: list[Resource], capture_ids: set[int], **kwargs: Any) -> None:
-    """What a browser showed of other pages may quote the erased content, so those pages are read again."""
+    """Forget erased text, and have rendered pages read again, since what a browser showed may quote it."""
     erased = Resource.objects.filter(pk__in=among([resource.pk for resource in resources]))
     if unindex(erased) + unindex(pages_of(rendered(capture_ids))):
         enqueue_on_commit(drop_deleted_text)

@@ -25,9 +25,9 @@ from core.batches import batches
 from core.db.id_lists import Unpacked, among, ids_of
 from core.db.prepared import Prepared, Slot
 
-MOST_PAGES = 500
-MOST_WITHOUT_WORDS = 1000  # pages, which need neither the index nor ranking
-MOST_VERSIONS = 4000  # of all pages together
+MAX_PAGES = 500
+MAX_WITHOUT_WORDS = 1000  # pages, which need neither the index nor ranking
+MAX_VERSIONS = 4000  # of all pages together
 _AT_ONCE = 600  # so that one round is enough though some are closed
 _ALWAYS = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -50,10 +50,9 @@ class Question:
 
     @property
     def period(self) -> tuple[datetime, datetime]:
-        return (
-            start_of(self.since) if self.since else _ALWAYS[0],
-            start_of(self.until + timedelta(days=1)) if self.until else _ALWAYS[1],
-        )
+        start = start_of(self.since) if self.since else _ALWAYS[0]
+        end = start_of(self.until + timedelta(days=1)) if self.until else _ALWAYS[1]
+        return start, end
 
 
 @dataclass
@@ -65,9 +64,10 @@ class Found:
 def find(question: Question, viewer: Viewer) -> Found:
     is_oldest = question.order == Order.OLDEST
     versions: dict[int, list[TextCopy]] = defaultdict(list)
-    most, is_whole = MOST_PAGES if question.phrases else MOST_WITHOUT_WORDS, True
+    limit = MAX_PAGES if question.phrases else MAX_WITHOUT_WORDS
+    is_whole = True
     for seen, copy in enumerate(_visible_matches(question, viewer)):
-        if seen == MOST_VERSIONS or (len(versions) == most and copy.page not in versions):
+        if seen == MAX_VERSIONS or (len(versions) == limit and copy.page not in versions):
             is_whole = False
             break
         versions[copy.page].append(copy)
@@ -87,16 +87,18 @@ def _visible_matches(question: Question, viewer: Viewer) -> Iterator[TextCopy]:
     matches = matches_of(question.phrases, _filters(question, viewer), by_title=question.order == Order.BEST)
     candidates = _candidates(matches, question.order)
     first = list(islice(candidates, _AT_ONCE))
-    yield from (copies := _visible(first, question, viewer))
+    copies = _visible(first, question, viewer)
+    yield from copies
     if len(first) == _AT_ONCE and len(copies) < _AT_ONCE / 2:  # as in an archive that is mostly for the reading room
-        tried, matches = set(first), matches.passing(_on_open_site(viewer))
+        tried = set(first)
+        matches = matches.passing(_on_open_site(viewer))
         candidates = (pk for pk in _candidates(matches, question.order) if pk not in tried)
     for ids in batches(candidates, _AT_ONCE):
         yield from _visible(ids, question, viewer)
 
 
 def _visible(ids: list[int], question: Question, viewer: Viewer) -> list[TextCopy]:
-    """A copy of each of these texts that has one which the viewer may replay, in the same order."""
+    """Return, in the same order, a copy of each of these texts that has one which the viewer may replay."""
     if not ids:
         return []
     statement = _statement(viewer, today(), question.order == Order.OLDEST)
@@ -106,17 +108,17 @@ def _visible(ids: list[int], question: Question, viewer: Viewer) -> list[TextCop
 
 
 def _candidates(matches: Matches, order: str) -> Iterator[int]:
-    must_choose = order == Order.BEST and len(matches.ids) > MOST_PAGES  # fewer are all ranked, however they come
-    return matches.in_turn(oldest_first=order == Order.OLDEST, together_first=must_choose)
+    must_choose = order == Order.BEST and len(matches.ids) > MAX_PAGES  # fewer are all ranked, however they come
+    return matches.in_order(oldest_first=order == Order.OLDEST, together_first=must_choose)
 
 
 def _filters(question: Question, viewer: Viewer) -> list[Q]:
-    """On Text. Leaving out dark collections only spares the decision some work."""
-    dark = Collection.objects.exclude(pk__in=visible_collections(viewer)).exclude(pk__in=viewer.staff_of)
+    """Return filters on Text. Leaving out unlaunched collections only spares the decision some work."""
+    unlaunched = Collection.objects.exclude(pk__in=visible_collections(viewer)).exclude(pk__in=viewer.staff_of)
     tests = []
     if question.collection:
         tests.append(Q(collection=question.collection))
-    elif ids := ids_of(dark):
+    elif ids := ids_of(unlaunched):
         tests.append(~Q(collection__in=ids))
     if question.sites is not None:
         tests.append(Q(site__in=among(ids_of(question.sites))))
@@ -128,14 +130,14 @@ def _filters(question: Question, viewer: Viewer) -> list[Q]:
 
 
 def _on_open_site(viewer: Viewer) -> Q:
-    """On Text, to spare the decision work too. It reads every site, so it pays only if many are closed."""
+    """Return a filter on Text that spares the decision work. It reads every site, so it pays if many are closed."""
     is_open = Q(none_of(site_rules(viewer).values())) | Q(collection__in=viewer.staff_of) | Q(pk=viewer.preview_site)
     return Q(site__in=among(ids_of(Site.objects.filter(is_open))))
 
 
 @lru_cache(256)
 def _statement(viewer: Viewer, day: date, is_oldest: bool) -> Prepared[TextCopy]:
-    """For each text, its newest or oldest copy in the period among those that the viewer may replay."""
+    """Prepare the query for each text's newest or oldest copy in the period that the viewer may replay."""
     # As a join or as EXISTS, PostgreSQL may put every resource to the decision, again for each text.
     if_visible = Subquery(visible_resources(viewer).filter(pk=OuterRef("pk")).values("pk")[:1])
     copies = TextCopy.objects.filter(

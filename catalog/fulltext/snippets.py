@@ -8,7 +8,7 @@ from catalog.fulltext.words import WORD
 
 SHOWN = 38  # words
 _LEAD = 8
-_PLACES = 200  # of each phrase, that are considered
+_MAX_OCCURRENCES = 200  # of each phrase, that are considered
 _LONGEST = 120  # characters of one word, with what follows it
 
 
@@ -17,19 +17,19 @@ class SnippetPart(NamedTuple):
     is_match: bool
 
 
-class _Place(NamedTuple):
+class _Occurrence(NamedTuple):
     start: int  # in words
     end: int
     phrase: str
 
 
 def snippet(written: str, words: str, phrases: list[str], shown: int = SHOWN) -> list[SnippetPart]:
-    """`words` is `spaced(written)`."""
-    places = sorted(place for phrase in phrases for place in islice(_places(words, phrase), _PLACES))
+    """Return the best passage of `written`, in parts. `words` is `spaced(written)`."""
+    found = sorted(each for phrase in phrases for each in islice(_occurrences(words, phrase), _MAX_OCCURRENCES))
     total = words.count(" ") - 1
-    first = max(0, min(_best_start(places, shown - _LEAD) - _LEAD, total - shown))
-    near = [place for place in places if place.end > first and place.start < first + shown]
-    marked = {number for place in near for number in range(place.start, place.end)}
+    first = max(0, min(_best_start(found, shown - _LEAD) - _LEAD, total - shown))
+    near = [each for each in found if each.end > first and each.start < first + shown]
+    marked = {number for each in near for number in range(each.start, each.end)}
     spans = [match.span() for match in islice(WORD.finditer(written), first, first + shown)]
     if not spans:
         return [SnippetPart(written[:_LONGEST], False)] if written else []
@@ -43,21 +43,22 @@ def snippet(written: str, words: str, phrases: list[str], shown: int = SHOWN) ->
     return [SnippetPart("".join(part.text for part in run), is_match) for is_match, run in runs]
 
 
-def _places(words: str, phrase: str) -> Iterator[_Place]:
-    length, number, done = phrase.count(" ") - 1, 0, 0
+def _occurrences(words: str, phrase: str) -> Iterator[_Occurrence]:
+    length = phrase.count(" ") - 1
+    number = done = 0
     at = words.find(phrase)
     while at >= 0:
         number += words.count(" ", done, at)
-        yield _Place(number, number + length, phrase)
-        done, at = at, words.find(phrase, at + 1)
+        yield _Occurrence(number, number + length, phrase)
+        done = at
+        at = words.find(phrase, at + 1)
 
 
-def _best_start(places: list[_Place], width: int) -> int:
-    """The first place from which the most different phrases are in sight."""
+def _best_start(found: list[_Occurrence], width: int) -> int:
+    """Return the first position from which the most different phrases are in sight."""
 
     def variety(index: int) -> int:
-        return len(
-            {place.phrase for place in places[index : index + width] if place.end <= places[index].start + width}
-        )
+        end = found[index].start + width
+        return len({each.phrase for each in found[index : index + width] if each.end <= end})
 
-    return places[max(range(len(places)), key=variety)].start if places else 0
+    return found[max(range(len(found)), key=variety)].start if found else 0

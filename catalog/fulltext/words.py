@@ -16,26 +16,26 @@ _QUOTES = re.compile('["“”„«»]')
 
 
 def tidy(text: str) -> str:
-    """As it is shown."""
+    """Return the text as it is shown."""
     visible = _INVISIBLE.sub("", printable(text.replace("\f", " ")))
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def spaced(text: str) -> str:
-    """Tidy text as it is searched: one plain word for each match of WORD, with a space on either side of each."""
+    """Return tidy text as it is searched: a plain word for each match of WORD, with a space on either side."""
     words = (word[:MAX_LETTERS].lower() if word.isascii() else _plain(word) for word in WORD.findall(text))
     return " ".join(["", *words, ""])
 
 
 def phrases_in(question: str) -> list[str]:
-    """What a page must hold, each part `spaced`. Words make a phrase within quotation marks, or joined as in e-mail."""
+    """Return the `spaced` phrases that a page must hold. Words form one in quotation marks, or joined as in e-mail."""
     parts = _QUOTES.split(tidy(question))
-    runs = (run for place, part in enumerate(parts) for run in ([part] if place % 2 else part.split()))
+    runs = (run for index, part in enumerate(parts) for run in ([part] if index % 2 else part.split()))
     return [phrase for phrase in dict.fromkeys(map(spaced, runs)) if phrase.strip()]
 
 
 def together(phrases: list[str]) -> str:
-    """One phrase of them all."""
+    """Join the phrases into one."""
     return "".join(phrases).replace("  ", " ")
 
 

@@ -24,7 +24,7 @@ _COMPOSED = (*Record.DESCRIPTIVE, "other_languages", "sort_name", "sort_title", 
 
 
 class Owner(NamedTuple):
-    """What a record is found by, of its site."""
+    """The details of a site by which its record can be found."""
 
     site: int
     collection: int
@@ -37,38 +37,39 @@ class Owner(NamedTuple):
 
 
 class Composer:
-    """Keep one for a whole job, since it loads each producer type's patterns once."""
+    """Works out records' fields. Keep one for a whole job, since it loads each producer type's patterns once."""
 
     def __init__(self) -> None:
         self._constructors: dict[tuple[int, int | None], Constructor] = {}
 
     def drafts(self, sites: QuerySet[Site]) -> list[dict[str, Any]]:
-        """For at most a batch of sites, the fields of their first records."""
+        """Return the fields of a first record for each of these sites, of which there may be at most a batch."""
         columns = ("pk", "producer_id", "url", "collection", "producer__name", "producer__type", "keywords")
         rows: list[Any] = list(sites.values_list(*columns, named=True))
-        values, drafts = values_of(rows), []
+        values = values_of(rows)
+        drafts = []
         for pk, _producer, url, collection, name, kind, keywords in rows:
-            made = self._constructor(collection, kind).construct(facts := Facts(name, url, values[pk]))
+            facts = Facts(name, url, values[pk])
+            made = self._constructor(collection, kind).construct(facts)
             made["title"] = made["alternative_title"] or facts.label
             drafts.append(made | findable(made, values[pk], Owner(pk, collection, kind, keywords)) | {"site": pk})
         return drafts
 
     def compose(self, records: Sequence[Record]) -> None:
-        """Changes the objects alone. At most a batch, each with its site and producer."""
-        values, now = values_of(record.site for record in records), timezone.now()
+        """Fill in at most a batch of records, each loaded with its site and producer. It does not save them."""
+        values = values_of(record.site for record in records)
         adopted = adopted_by(records)
         for record in records:
             own = values[record.site_id]
             mods = adopted.get(record.pk)
             described = self.automatic(record, own, mods)
-            described |= {
-                name: amended(name, described[name], each)[:MAX_ITEMS] for name, each in record.amendments.items()
-            }
+            for name, amendment in record.amendments.items():
+                described[name] = amended(name, described[name], amendment)[:MAX_ITEMS]
             described |= {name: getattr(record, name) for name in record.edited}
             others = [] if mods is None else languages_in(mods)[1:]
             described["other_languages"] = " ".join(code for code in others if code != described["language"])
             found = findable(described, own, Owner.of(record.site), record.years)
-            for name, value in (described | found | {"updated_at": now}).items():
+            for name, value in (described | found | {"updated_at": timezone.now()}).items():
                 setattr(record, name, value)
 
     def automatic(self, record: Record, values: dict[Field, list[str]], adopted: Element | None) -> dict[str, Any]:
@@ -106,21 +107,21 @@ def own_year(record: Record, adopted: Element | None) -> str | None:
 
 def amended(name: str, items: list[Any], amendment: Mapping[str, list[Any]]) -> list[Any]:
     """Return the names, subjects or places less those that are removed, and with those that are added."""
-    removed = {_likeness(name, item) for item in amendment.get("removed", [])}
-    kept = [item for item in items if _likeness(name, item) not in removed]
-    known = {_likeness(name, item) for item in kept}
-    added = {_likeness(name, item): item for item in amendment.get("added", [])}
-    return kept + [item for likeness, item in added.items() if likeness not in known]
+    removed = {_comparison_key(name, item) for item in amendment.get("removed", [])}
+    kept = [item for item in items if _comparison_key(name, item) not in removed]
+    known = {_comparison_key(name, item) for item in kept}
+    added = {_comparison_key(name, item): item for item in amendment.get("added", [])}
+    return kept + [item for key, item in added.items() if key not in known]
 
 
-def _likeness(name: str, item: Any) -> str:
+def _comparison_key(name: str, item: Any) -> str:
     if name == "names":
         return folded(item["name"])
     return folded(shown(item) if name == "subjects" else item)
 
 
 def locked(records: QuerySet[Record]) -> list[Record]:
-    """Read afresh for composing, and held until the transaction ends."""
+    """Read the records afresh for composing, and lock them until the transaction ends."""
     return list(records.select_for_update(of=["self"]).order_by("pk").select_related("site__producer"))
 
 
@@ -136,7 +137,7 @@ def _usable(words: str) -> str:
 def findable(
     described: dict[str, Any], values: dict[Field, list[str]], owner: Owner, years: Iterable[int] = ()
 ) -> dict[str, str]:
-    """What searching and sorting read."""
+    """Return the fields that searching and sorting read."""
     names = [entry["name"] for entry in described["names"]]
     sort_title = _for_sorting(described["title"])
     sort_name = _for_sorting(names[0]) if names else sort_title

@@ -12,17 +12,15 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from catalog.forms.editor import RecordForm, WithdrawalForm
+from catalog.forms.editor import RecordForm, WithdrawalForm, pick_lists
 from catalog.models import Record
 from catalog.records import edits, publication
 from catalog.records.derived_fields import Composer, adopted_by
 from catalog.records.description import description_of
 from catalog.records.front_pages import front_page_of, is_junk
-from catalog.records.history import history_of
+from catalog.records.history import history_of, undo
 from catalog.records.languages import name_of
-from catalog.records.pick_lists import pick_lists
 from catalog.records.refresh import refresh_stale
-from catalog.records.undo import undo
 from catalog.views.publication import question_for
 from catalog.views.staff import worklist
 from collection.permissions import Ability, signed_in, site_for

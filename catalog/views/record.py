@@ -18,8 +18,7 @@ from catalog.formats.mods_reader import archived_elsewhere, other_details
 from catalog.formats.schema_org import json_ld
 from catalog.formats.xml import xml_response
 from catalog.models import Record
-from catalog.records.capture_timeline import timeline_of
-from catalog.records.description import Description, description_of
+from catalog.records.description import Description, description_of, timeline_of
 from catalog.records.languages import names_of
 from catalog.records.publication import public_records, readable_records
 from collection.permissions import Ability, abilities

@@ -12,12 +12,11 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from catalog.filters import WorklistFilters, gaps_in
-from catalog.forms.editor import HEADING_HELP, BulkForm, WithdrawalForm
+from catalog.forms.editor import HEADING_HELP, BulkForm, WithdrawalForm, pick_lists
 from catalog.models import Record
 from catalog.records import publication
 from catalog.records.edits import edit_in_bulk, label_of
 from catalog.records.languages import names_of
-from catalog.records.pick_lists import pick_lists
 from catalog.views.publication import publish_chosen
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, signed_in

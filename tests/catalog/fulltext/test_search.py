@@ -80,7 +80,7 @@ def test_titles_frequent_words_and_neighbours_rank_first(scene, reader):
 
 
 def test_the_best_of_too_many_matches_are_kept_though_indexed_first(scene, reader, monkeypatch):
-    monkeypatch.setattr(search, "MOST_PAGES", 4)
+    monkeypatch.setattr(search, "MAX_PAGES", 4)
     best = {
         "exact": page("Tax reform", ""),
         "longer": page("Our plan for tax reform", ""),
@@ -158,7 +158,7 @@ def test_versions_of_a_url_fold_together(scene, reader):
 
 
 def test_closed_pages_change_no_answer(scene, reader, monkeypatch):
-    monkeypatch.setattr(search, "MOST_PAGES", 3)
+    monkeypatch.setattr(search, "MAX_PAGES", 3)
     add(scene, {"a": "tax tax reform", "b": "tax reform reform", "c": page("Tax", "reform")})
     before = answer(reader, "tax reform"), reader.get("/search/?q=tax+reform").text
     later = add(scene, {"a": "tax reform secret", "b": "tax reform reform"}, 1)
@@ -172,7 +172,7 @@ def test_closed_pages_change_no_answer(scene, reader, monkeypatch):
     cut = answer(reader, "tax")
     assert (cut["count"], cut["is_whole"], cut["results"][0]["url"]) == (3, False, URL + "c")
     assert "3 pages, and more" in reader.get("/search/?q=tax").text
-    monkeypatch.setattr(search, "MOST_WITHOUT_WORDS", 4)
+    monkeypatch.setattr(search, "MAX_WITHOUT_WORDS", 4)
     assert "4 pages, and more" in reader.get("/search/?kind=html").text
 
 
@@ -223,7 +223,7 @@ def test_staff_who_preview_a_launch_find_its_pages(scene, cast, reader):
 def test_a_bad_question_is_explained_beside_its_field(scene, reader):
     for name, text, words in [
         ("q", "*", "Only letters and digits"),
-        ("q", " ".join(map(str, range(51))), "50 words at most"),
+        ("q", " ".join(map(str, range(51))), "up to 50 words"),
         ("since", "soon", "Give a year"),
         ("since", "3/4/2026", "is ambiguous"),
         ("since", "Smarch 2026", "Give a year"),

@@ -107,7 +107,7 @@ def test_the_editor_keeps_a_colleagues_choice_of_abstract_and_their_newer_words(
     edit_record(refreshed(site), Edit({"title": "Hers"}, prefers_page=True), None)
     staff.post(editor(site), form | {"publisher": "His"})
     assert refreshed(site).prefers_page
-    assert "meanwhile made this “Hers”" in staff.post(editor(site), form | {"automatic": "title"}).text
+    assert "just changed this to “Hers”" in staff.post(editor(site), form | {"automatic": "title"}).text
     add("subjects", subject("Ferries"))
     staff.post(editor(site), form | {"subjects": ["His own"]})
     assert "Ferries" in refreshed(site).subject_headings

@@ -82,7 +82,7 @@ def test_two_cataloguers_do_not_overwrite_each_other(staff, site):
     form = opened(staff, site)
     edit_record(site.record, Edit({"title": "Hers", "publisher": "Her press"}), None)
     reply = staff.post(editor(site), form | {"title": "His"})
-    assert "meanwhile made this “Hers”" in reply.text and refreshed(site).title == "Hers"
+    assert "just changed this to “Hers”" in reply.text and refreshed(site).title == "Hers"
     staff.post(editor(site), form | {"title": "His", "seen": reply.context["form"]["seen"].value()})
     assert Record.objects.values_list("title", "publisher").get() == ("His", "Her press")
 
@@ -124,7 +124,7 @@ def test_records_are_edited_and_withdrawn_together(staff, site, collection):
 
     assert "Write what to add" in edit(ticked, change="add subjects").text
     edit(ticked, change="add subjects", text="Ferries")
-    assert "Write what the records" in edit(ticked, change="set abstract").text
+    assert "Write the new text" in edit(ticked, change="set abstract").text
     assert refreshed(site).abstract
     edit(ticked, change="clear abstract", text="Left over")
     assert not refreshed(site).abstract

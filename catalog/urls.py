@@ -1,10 +1,21 @@
 from django.urls import path
 
-from catalog.views import editor, harvesting, imports, information, patterns, publication, record, staff
+from catalog.views import editor, fulltext, harvesting, imports, layouts, patterns, public, publication, record, staff
 
+_LAYOUTS = "staff/collections/<slug:slug>/records/search/"
+
+app_name = "catalog"
 urlpatterns = [
-    path("collections/<slug:slug>/about/", information.about, name="about"),
-    path("collections/<slug:slug>/about/<slug:name>/", information.information_page, name="information_page"),
+    path("", public.home, name="home"),
+    path("search/", fulltext.search, name="search"),
+    path("collections/", public.all_sites, name="sites"),
+    path("collections/<slug:slug>/", public.collection_page, name="collection"),
+    path(_LAYOUTS, layouts.layouts, name="layouts"),
+    path(_LAYOUTS + "first/", layouts.first_layout, name="first_layout"),
+    path(_LAYOUTS + "<int:pk>/", layouts.type_layout, name="type_layout"),
+    path("staff/search/", layouts.shared_layout, name="shared_layout"),
+    path("collections/<slug:slug>/about/", public.about, name="about"),
+    path("collections/<slug:slug>/about/<slug:name>/", public.information_page, name="information_page"),
     path("records/<int:pk>/", record.record_page, name="record"),
     path("records/<int:pk>/mods.xml", record.record_mods, name="mods"),
     path("records/<int:pk>/dc.xml", record.record_dc, name="dc"),
