@@ -155,6 +155,24 @@ def test_an_errand_is_claimed_once_until_its_lease_lapses(collection):
         assert live_jobs.claim(lane).ours().exists() and not stalled.ours().exists()
 
 
+def test_a_live_job_that_keeps_failing_is_given_up_and_one_that_recurs_rests(collection):
+    site = make.approved_site(collection, "http://127.0.0.1:1/")
+    explorations.start(Exploration(collection=collection))
+    archivability_checks.ask_for(site)
+    liveness.ask_for(collection.sites.all(), repeats=True)
+    tried = []
+    lanes = [lane._replace(run=lambda job, context: tried.append(job) or 1 / 0) for lane in live_jobs.LANES]
+    with time_machine.travel(timezone.now()) as clock:
+        for _hour in range(24):
+            for lane in lanes:
+                if job := live_jobs.claim(lane):
+                    live_jobs.carry_out(lane, job, None)
+            clock.shift(3601)
+        assert LiveCheck.objects.get().due_at > timezone.now()
+    assert len(tried) == 3 * live_jobs.RETRY.max_tries
+    assert Exploration.objects.get().state == "failed" and "broke off" in Examination.objects.get().problem
+
+
 @pytest.mark.django_db(transaction=True)
 def test_a_crawl_worker_runs_errands_and_hands_back_what_it_cannot_finish(collection, web, settings, tmp_path):
     settings.DATA_DIR, release = tmp_path, threading.Event()

@@ -15,6 +15,7 @@ from acquisition.imports.reports import problems_of, reloaded
 from acquisition.imports.tasks import run_imports
 from acquisition.models import Capture, CrawlRequest, Resource, WarcImport
 from acquisition.schedule.tasks import run_schedule
+from acquisition.tasks import index_captures
 from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
 from tests.support import make
@@ -172,13 +173,17 @@ def test_a_file_with_nothing_usable_is_refused_and_not_kept(collection, settings
     assert not collection.sites.exists() and not list(settings.CAPTURES_DIR.rglob("*.*"))
 
 
-def test_an_import_that_was_cut_off_is_done_again_from_the_start(collection, monkeypatch):
+@pytest.mark.both_databases
+@pytest.mark.parametrize("stored_lease", [None, "2002-11-05T12:00Z", "9999-01-01T00:00Z"])
+def test_an_import_that_was_cut_off_is_done_again_from_the_start(collection, monkeypatch, stored_lease):
     source, _is_new = receive(collection, io.BytesIO(warc(response(OLD))), "a.warc.gz", None)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(importer, "link_revisits", lambda *_: exit())
         run_imports()
+    Capture.objects.update(lease_until=stored_lease)  # as the first release, or its restore, left it
+    index_captures()
     run_imports()
-    assert Capture.objects.get().state == "indexing"  # its lease still holds
+    assert Capture.objects.get().state == "indexing"  # the import's lease still holds
     WarcImport.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
     run_imports()
     assert (Capture.objects.get().state, Resource.objects.count(), source.files.count()) == ("finished", 1, 1)
