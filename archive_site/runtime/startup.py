@@ -1,6 +1,5 @@
 """What happens before any command: the data folder, the secret key and the database."""
 
-import fcntl
 import gc
 import os
 import sys
@@ -9,7 +8,6 @@ from typing import Any
 
 import django
 from django.apps import apps
-from django.conf import settings
 from django.core.management import CommandError, call_command, execute_from_command_line
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import OperationalError, connection, transaction
@@ -18,6 +16,7 @@ from django.db.migrations.state import ProjectState
 
 from archive_site import environment, stores
 from archive_site.runtime.supervisor import SUPERVISED
+from core.locks import locked
 
 _NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
 _NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate", "restore"}
@@ -57,8 +56,7 @@ def bring_database_up_to_date() -> None:
     from django.db.migrations.executor import MigrationExecutor  # slow to load, and a supervisor's children do without
 
     try:
-        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # several processes may start at once
+        with locked("migrate"):  # several processes may start at once
             executor = MigrationExecutor(connection)
             if not executor.loader.applied_migrations:
                 _create_tables(executor)
