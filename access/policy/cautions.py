@@ -1,23 +1,31 @@
 """How an app above warns against showing a capture, as quality assurance does of an open serious finding."""
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 from core.batches import batches
 
-Caution = Callable[[list[int]], Mapping[int, str]]
 
-_CAUTIONS: list[Caution] = []
-
-
-def register(function: Caution) -> None:
-    """Add a function that takes up to 900 capture ids, and returns {id: reason} for those that need a look first."""
-    _CAUTIONS.append(function)
+class Caution(NamedTuple):
+    findings: str = ""  # in words for staff
+    is_not_the_site: bool = False  # it shows a sign-in wall, a parked domain or the like
+    is_unchecked: bool = False
 
 
-def cautions_for(capture_ids: Iterable[int]) -> dict[int, str]:
+Source = Callable[[list[int]], Mapping[int, Caution]]
+
+_SOURCES: list[Source] = []
+
+
+def register(function: Source) -> None:
+    """Add a function that takes up to 900 capture ids, and returns {id: caution} for those that need a look first."""
+    _SOURCES.append(function)
+
+
+def cautions_for(capture_ids: Iterable[int]) -> dict[int, Caution]:
     """Return the captures that someone should look at before they are published, each with a reason for staff."""
-    reasons: dict[int, str] = {}
+    reasons: dict[int, Caution] = {}
     for batch in batches(capture_ids):
-        for caution in _CAUTIONS:
-            reasons |= caution(batch)
+        for source in _SOURCES:
+            reasons |= source(batch)
     return reasons

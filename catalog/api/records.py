@@ -39,7 +39,7 @@ class EditSerializer(DescriptiveSerializer):
 
 class PublishSerializer(serializers.Serializer):
     despite_findings = serializers.BooleanField(
-        default=False, help_text="Also publish a record whose site has an open serious finding."
+        default=False, help_text="Also publish a record whose capture is not the site, such as a sign-in page."
     )
 
 
@@ -55,6 +55,7 @@ class PublicationSerializer(serializers.Serializer):
     open = serializers.IntegerField()
     closed = serializers.DictField(child=serializers.IntegerField(), help_text="How many sites, by reason.")
     left_out = LeftOutSerializer(many=True, help_text="Records that were not published.")
+    warnings = LeftOutSerializer(many=True, help_text="Records published with a serious finding or pending checks.")
 
 
 class RecordWithdrawalSerializer(serializers.Serializer):

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from access.policy.cautions import cautions_for
+from access.policy.cautions import Caution, cautions_for
 from access.policy.decision import PUBLIC, Condition, Viewer, condition, listed
 from access.policy.launches import launch
 from catalog.models import Record
@@ -37,15 +37,17 @@ class Item(NamedTuple):
     title: str
     url: str
     state: str
-    finding: str  # what access.policy.cautions has against its captures
+    caution: Caution  # the gravest about its captures
 
     @property
     def warning(self) -> str:
         warnings = []
         if self.state == Record.State.WITHDRAWN:
             warnings.append(_("It is withdrawn."))
-        if self.finding:
-            warnings.append(_("It has an open serious finding: %s.") % self.finding)
+        if self.caution.findings:
+            warnings.append(_("It has an open serious finding: %s.") % self.caution.findings)
+        if self.caution.is_unchecked:
+            warnings.append(_("Its capture has not been checked yet."))
         return " ".join(warnings)
 
     def __str__(self) -> str:
@@ -73,6 +75,7 @@ class Publication:
     open: int
     closed: Counter[str]  # by reason
     left_out: list[Item] = field(default_factory=list)
+    warnings: list[Item] = field(default_factory=list)  # published or launched in spite of a caution
 
     def __str__(self) -> str:
         parts = [self.counts, *(_("Left out: %s") % str(each) for each in self.left_out[:MAX_NAMED])]
@@ -114,8 +117,12 @@ def plan_publication(
     launching: bool,
     withdrawn_too: bool = False,
     despite_findings: bool = False,
+    despite_flaws: bool = False,
 ) -> Plan:
-    """Work out which of `records` to publish: the drafts, captured or not, that have no open serious finding."""
+    """Work out which of `records` to publish: the drafts, captured or not, that have no open serious finding.
+
+    With `despite_flaws`, a finding holds a record back only if its capture is not the site at all.
+    """
     chosen = records.filter(UNMERGED, site__collection=collection)
     refresh_stale(chosen)
     items = _items(chosen)
@@ -124,7 +131,8 @@ def plan_publication(
         if item.state == Record.State.PUBLISHED:
             continue
         stays_withdrawn = item.state == Record.State.WITHDRAWN and not withdrawn_too
-        if stays_withdrawn or (item.finding and not despite_findings):
+        is_held = item.caution.is_not_the_site if despite_flaws else item.caution.findings
+        if stays_withdrawn or (is_held and not despite_findings):
             plan.left_out.append(item)
         else:
             plan.due.append(item)
@@ -140,11 +148,14 @@ def _items(records: QuerySet[Record]) -> list[Item]:
     newest = Subquery(own.order_by("-captured_at", "-pk").values("pk")[:1])
     columns = ("pk", "site", "title", "site__url", "state", newest, nearest(kept_captures()))
     rows = list(records.order_by("pk").values_list(*columns))
-    findings = cautions_for({capture for row in rows for capture in row[-2:] if capture})
-    return [
-        Item(pk, site, title, url, state, findings.get(latest) or findings.get(described, ""))
-        for pk, site, title, url, state, latest, described in rows
-    ]
+    cautions = cautions_for({capture for row in rows for capture in row[-2:] if capture})
+    items = []
+    for pk, site, title, url, state, latest, described in rows:
+        both = [cautions.get(latest, Caution()), cautions.get(described, Caution())]
+        gravest = max(both, key=lambda each: (each.is_not_the_site, bool(each.findings)))
+        caution = gravest._replace(is_unchecked=any(each.is_unchecked for each in both))
+        items.append(Item(pk, site, title, url, state, caution))
+    return items
 
 
 def carry_out(plan: Plan, actor: Actor) -> Publication:
@@ -161,6 +172,7 @@ def carry_out(plan: Plan, actor: Actor) -> Publication:
             launch(plan.collection, actor)
     result = _summarise(len(sites), plan.site_ids)
     result.left_out = plan.left_out
+    result.warnings = [item for item in (*plan.due, *plan.launched) if any(item.caution)]
     return result
 
 
@@ -173,9 +185,14 @@ def publish(
     withdrawn_too: bool = False,
     despite_findings: bool = False,
 ) -> Publication:
-    """Plan and publish in one step. The records stay unseen until the collection is launched."""
+    """Plan and publish in one step, as commands and the API do. Records stay unseen until the launch."""
     plan = plan_publication(
-        collection, records, launching=launching, withdrawn_too=withdrawn_too, despite_findings=despite_findings
+        collection,
+        records,
+        launching=launching,
+        withdrawn_too=withdrawn_too,
+        despite_findings=despite_findings,
+        despite_flaws=True,
     )
     return carry_out(plan, actor)
 

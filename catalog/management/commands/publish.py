@@ -12,14 +12,18 @@ class Command(ArchiveCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_collection_argument(parser)
         parser.add_argument(
-            "--despite-findings", action="store_true", help="also publish drafts that have an open serious finding"
+            "--despite-findings",
+            action="store_true",
+            help="also publish drafts whose capture is not the site, such as a sign-in page",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = find_collection(options["collection"])
         result = publish_collection(collection, None, despite_findings=options["despite_findings"])
         self.stdout.write(result.counts)
+        for item in result.warnings:
+            self.stdout.write(f"Warning: {item}")
         for item in result.left_out:
             self.stdout.write(f"Left out: {item}")
-        if any(item.finding for item in result.left_out):
+        if any(item.caution.is_not_the_site for item in result.left_out):
             self.stdout.write("Review those with a finding under Quality, or add --despite-findings.")

@@ -153,3 +153,29 @@ def test_a_later_sound_capture_settles_it_unless_the_record_describes_the_bad_on
     set_key_date(collection, None)
     call_command("publish", collection="vote")
     assert states(walled) == ["published"]
+
+
+def test_the_command_and_the_api_publish_a_flawed_site_with_a_warning_but_pages_hold_it_back(cast, healthy, capsys):
+    healthy.captures.get().findings.create(code="missing-css", severity=3, summary="No stylesheet", remedy="patch")
+    assert "Left out (1)" in question_of(cast.client("curator").post(PUBLISH_ALL))
+    call_command("publish", collection="vote")
+    warning = "It has an open serious finding: Stylesheet missing."
+    assert states(healthy) == ["published"] and f"(http://penny.example/). {warning}" in capsys.readouterr().out
+    Record.objects.update(state="draft")
+    reply = cast.api("curator").post("/api/v1/collections/vote/publish/").json()
+    assert (reply["published"], reply["left_out"]) == (1, []) and warning in reply["warnings"][0]["reason"]
+
+
+def test_a_flaw_in_the_newest_capture_does_not_hide_a_wall_in_the_described_one(walled, collection):
+    set_key_date(collection, ELECTION_DAY.date())
+    captured(walled, "The site itself", days=9).findings.create(code="missing-css", severity=3, remedy="patch")
+    call_command("publish", collection="vote")
+    assert states(walled) == ["draft"]
+
+
+@pytest.mark.parametrize("is_due", [True, False])
+def test_a_record_whose_checks_are_pending_is_named_as_such(staff, healthy, capsys, is_due):
+    Check.objects.update(is_due=is_due)
+    assert ("has not been checked yet" in question_of(staff.post(PUBLISH_ALL))) == is_due
+    call_command("publish", collection="vote")
+    assert ("has not been checked yet" in capsys.readouterr().out) == is_due and states(healthy) == ["published"]
