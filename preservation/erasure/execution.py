@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 from acquisition.models import BorrowedPayload, Capture, WarcFile
 from core.db.sqlite_log import empty_log
 from core.locks import alone, locked
+from preservation.erasure.adoption import adopt_replacements
 from preservation.erasure.index_removal import hide
 from preservation.erasure.ledger import write_orders
 from preservation.erasure.leftovers import clear_database_copies
@@ -46,6 +47,9 @@ def carry_out_erasures(places: StoreRegistry) -> None:
             return
         open_orders.exclude(problem="").update(problem="")
         enrol(places)
+        if unsearched or unsearched_stores.exists():
+            with _noting_failure(open_orders, _("The stores could not be searched for replaced files")):
+                adopt_replacements(places)
         for erasure in unsearched:
             with _noting_failure(open_orders.filter(pk=erasure.pk), _("The search could not be finished")):
                 Search(erasure).run(WarcFile.objects.all())
