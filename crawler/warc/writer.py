@@ -103,12 +103,15 @@ class WarcWriter:
             self._serial += 1
         self.filename = filename
         self._members.start(f"{self._folder / filename}{OPEN_SUFFIX}")
+        shown = self._settings.to_json()
+        if shown["robots_reason"]:  # it is for staff, and partners get these files
+            shown["robots_reason"] = "(not shown)"
         info = [
             ("software", f"Gleanery/{VERSION}"),
             ("format", "WARC File Format 1.1"),
             ("robots", self._settings.robots),
             ("http-header-user-agent", self._settings.user_agent),
-            ("gleanery-settings", json.dumps(self._settings.to_json())),
+            ("gleanery-settings", json.dumps(shown)),
         ]
         headers = [("WARC-Date", _date(datetime.now(UTC))), ("WARC-Filename", filename)]
         self._info_id = self._fields("warcinfo", headers, info)
