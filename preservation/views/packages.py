@@ -16,6 +16,7 @@ from acquisition.worker.presence import WORK, idle_queues
 from collection.filters import choice_filter, state_filter
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, signed_in
+from core.web.confirmation import Question, ask_first
 from core.web.form_errors import errors_on
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import moment, person, state_badge
@@ -136,6 +137,12 @@ def change(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if request.POST.get("action") == "again":
         orders.build_again(package)
         return redirect(package)
+    if not package.is_under_way:
+        title = _("Delete the package %s?") % package
+        effect = _("Its download link stops working, also for partners. The archive itself is untouched.")
+        question = Question(title, effect, _("Delete the package"), package.get_absolute_url())
+        if page := ask_first(request, question, collection=package.collection):
+            return page
     messages.success(request, _("The package %s is deleted. The archive itself is untouched.") % package)
     orders.delete_package(package)
     return redirect(reverse("exports", args=[slug]))

@@ -19,6 +19,7 @@ from preservation.packages import builder, orders, tasks
 from tests.access.scene import Scene
 from tests.support import make
 from tests.support.content_routes import URL
+from tests.support.forms import confirm, question_of
 from tests.support.stored import ELECTION_DAY, stored_capture
 
 NEW = "/staff/collections/vote/exports/packages/new/"
@@ -53,7 +54,9 @@ def test_staff_build_a_bag_and_download_it(scene, cast, tmp_path, django_capture
     bagit.Bag(str(tmp_path / f"vote-capture-{scene.capture.pk}-bagit")).validate()
     assert make.body(staff.get(f"{address}download/", headers={"range": "bytes=100-"})) == content[100:]
     with django_capture_on_commit_callbacks(execute=True):
-        staff.post(f"{address}change/", {"action": "delete"})
+        page = staff.post(f"{address}change/", {"action": "delete"})
+        assert "Delete the package" in question_of(page) and staff.get(f"{address}download/").status_code == 200
+        confirm(page)
     assert not list(packages_folder().iterdir())
     assert "Make them a bag" in staff.post(NEW, {"format": "mets", "for_partners": "on"}).text
 
