@@ -19,13 +19,17 @@ from core.api.serializers import ItemSerializer, checked
 class WarcImportSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     problems = serializers.SerializerMethodField()
+    open_sites = serializers.SerializerMethodField(help_text="Sites that were open to readers, and gained captures.")
 
     class Meta:
         model = WarcImport
         fields = [
             *("id", "collection", "name", "size", "sha256", "uploaded_at", "state"),
-            *("crawl", "record_count", "unmatched_count", "new_site_count", "captures", "problems"),
+            *("crawl", "record_count", "unmatched_count", "new_site_count", "captures", "open_sites", "problems"),
         ]
+
+    def get_open_sites(self, source: WarcImport) -> list[int]:
+        return list(dict.fromkeys(capture.site_id for capture in source.open_captures.all()))
 
     def get_problems(self, source: WarcImport) -> list[str]:
         return problems_of(source)
@@ -39,7 +43,9 @@ class WarcUploadSerializer(serializers.Serializer):
 class WarcImports(CollectionBound):
     """Files from other tools. Those that an outside agent delivered have a `crawl`."""
 
-    queryset = with_orphans(WarcImport.objects.select_related("collection").prefetch_related("captures"))
+    queryset = with_orphans(
+        WarcImport.objects.select_related("collection").prefetch_related("captures", "open_captures")
+    )
     serializer_class = WarcImportSerializer
     filterset_class = ImportFilters
     parser_classes = [MultiPartParser]

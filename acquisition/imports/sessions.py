@@ -46,6 +46,10 @@ class Sessions:
     def _find(self, site_id: int, at: datetime) -> int:
         if site_id not in self._by_site:
             earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED)
+            if self._source.holds_captures:  # what joined a capture that may be open would show at once
+                launched = Q(site__collection__launched_at__isnull=False)
+                launched |= Q(site__producer__type__launched_at__isnull=False)
+                earlier = earlier.exclude(launched, site__published_at__isnull=False, withheld=False)
             spans = earlier.exclude(imports__crawl__isnull=False).values_list("pk", "started_at", "finished_at")
             self._by_site[site_id] = [_Session(pk, first, last) for pk, first, last in spans if first and last]
         sessions = self._by_site[site_id]

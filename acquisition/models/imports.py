@@ -37,6 +37,9 @@ class WarcImport(Tracked):
     lease_until = models.DateTimeField(null=True)
 
     captures = models.ManyToManyField(Capture, related_name="imports")
+    holds_captures = models.BooleanField(default=False)  # whether those of open sites wait for someone's yes
+    # Those that readers could see when it finished, until someone withholds or releases them.
+    open_captures = models.ManyToManyField(Capture, related_name="opening_imports")
     record_count = models.PositiveIntegerField(default=0)
     unmatched_count = models.PositiveIntegerField(default=0)  # a delivery's records that are left out of the index
     new_site_count = models.PositiveIntegerField(default=0)

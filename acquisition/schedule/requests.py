@@ -54,6 +54,12 @@ def start_requests(sites: QuerySet[Site], bucket: Bucket, actor: Actor, profile:
     return len(started)
 
 
+def already_in(sites: QuerySet[Site], bucket: Bucket, profile: Profile | None, *, any_profile: bool) -> list[Site]:
+    """Return the sites that are in a bucket with this profile, or with any, and so get no new request."""
+    there = open_requests().filter(site__in=sites.values("pk"), bucket=bucket, window=None).order_by("site")
+    return [each.site for each in there.select_related("site__producer") if any_profile or each.profile == profile]
+
+
 def outside(sites: QuerySet[Site], bucket: Bucket) -> QuerySet[Site]:
     """Return the sites that are not in a bucket yet: naming no profile must not take away the others' own."""
     return sites.exclude(pk__in=open_requests().filter(bucket=bucket, window=None).values("site"))

@@ -46,7 +46,8 @@ def values_by_key(*owners: Site | Producer) -> dict[str, list[str]]:
 
 
 @transaction.atomic
-def apply_changes(request: Request, owner: Site | Producer, given: dict[str, Any]) -> None:
+def apply_changes(request: Request, owner: Site | Producer, given: dict[str, Any]) -> list[int]:
+    """Save the changes, and return the ids of the sites that a launched producer type makes public."""
     edits.hold(owner)
     if given.get("version") not in (None, version_of(owner)):
         raise Conflict(_("Someone else has changed this since you read it. Read it again."), "stale")
@@ -57,4 +58,7 @@ def apply_changes(request: Request, owner: Site | Producer, given: dict[str, Any
     kind = (edits.details_of(owner) | details)["type"]
     values = read_values(schema, kind, given.get("values", {}), of_site=isinstance(owner, Site))
     options = {key: given[key] for key in ("renamed_on", "keep_old_name") if key in given}
+    producer_id = owner.producer_id if isinstance(owner, Site) else owner.pk
+    opened = edits.launched_by_type(Producer.objects.filter(pk=producer_id), kind)
     edits.edit(owner, details, values, signed_in(request), **options)
+    return [site.pk for site in opened]
