@@ -62,7 +62,9 @@ def add_notification(collection: Collection) -> None:
     _record_as_sent(collection, days_ago=44)
     receive(Mail(_REPLY.encode()))
     notice = collection.notices.get(address="lorem@ipsum.example")
-    answers.answer_as_owner(notice, [sites["Ipsum, Lorem"].pk], "granted", comment="Glad to be kept for posterity.")
+    site_ids = [sites["Ipsum, Lorem"].pk]
+    granted = answers.OwnerAnswer(site_ids, "granted")
+    answers.answer_as_owner(notice, site_ids, [granted], comment="Glad to be kept for posterity.")
     call = {"channel": "phone", "address": "555 0100", "remark": "The secretary will ask the committee."}
     answers.log_contact(sites["Teapot Party"], None, on=today() - timedelta(45), **call)
     reason = "The About page names me, and I would rather it did not. (This request is fictional.)"

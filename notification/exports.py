@@ -25,12 +25,12 @@ def notifications_csv(collection: Collection) -> Iterator[str]:
 
 
 def _rows(collection: Collection) -> Iterator[list[object]]:
-    """A row for each site. Its rounds are the messages, letters and calls to its owner, in their order."""
+    """Yield a row for each site. Its rounds are the messages, letters and calls to its owner, in their order."""
     unsent = (Notice.State.DRAFT, Notice.State.QUEUED, Notice.State.CANCELLED)
     attempts = Attempt.objects.filter(notice__collection=collection).exclude(notice__kind__in=ABOUT_ROBOTS)
     attempts = attempts.exclude(notice__state__in=unsent)
     counts = attempts.order_by().values("site").annotate(count=Count("pk"))
-    most = max(Attempt.MOST, counts.aggregate(most=Max("count", default=0))["most"])
+    most = max(Attempt.MAX_TRIES, counts.aggregate(most=Max("count", default=0))["most"])
     yield [
         *("URL", "Domain", "Notified", "Notified on"),
         *(f"Round {number} {part}" for number in range(1, most + 1) for part in _PARTS),
@@ -43,15 +43,11 @@ def _rows(collection: Collection) -> Iterator[list[object]]:
         rounds: dict[int, list[object]] = defaultdict(list)
         for each in attempts.filter(site__in=ids).select_related("notice").defer("notice__text"):
             notice = each.notice
-            rounds[each.site_id] += [
-                _day(notice.sent_at or notice.claimed_at),
-                notice.address,
-                notice.kind,
-                notice.state,
-            ]
+            day = _day(notice.sent_at or notice.claimed_at)
+            rounds[each.site_id] += [day, notice.address, notice.kind, notice.state]
         buckets = defaultdict(list)
-        stays = CrawlRequest.objects.filter(site__in=ids).values_list("site", "bucket__name", "bucket")
-        for site, name, _bucket in stays.order_by("bucket").distinct():
+        requests = CrawlRequest.objects.filter(site__in=ids).values_list("site", "bucket__name", "bucket")
+        for site, name, _bucket in requests.order_by("bucket").distinct():
             buckets[site].append(name)
         captures = Capture.objects.filter(site__in=ids, state=Capture.State.FINISHED, is_test=False)
         first = dict(captures.values_list("site").annotate(Min("captured_at")))
@@ -70,7 +66,7 @@ def _day(moment: datetime | None) -> str:
 
 FORMATS = {
     "notifications": Export(
-        _("Each site's notices, with their dates and addresses, and what came of them"),
+        _("Each site's notices, with their dates and addresses, and their results"),
         notifications_csv,
         ability=Ability.CURATE,
     )

@@ -10,18 +10,17 @@ from collection.filters import SiteFilters, WithinCollection, choice_filter, sea
 from collection.models import Site
 from notification.models import Attempt, Incoming, LetterKind, Notice, Round
 from notification.outgoing import refusals
-from notification.outgoing.unnotified import UNTOLD, untold
-from notification.responses.outcomes import Outcome
+from notification.responses.outcomes import UNNOTIFIED, Outcome, unnotified
 
 
 class OutcomeFilters(WithinCollection, SiteFilters):
-    """For sites that have been through `outcomes.with_outcomes`."""
+    """Filters for sites that `outcomes.with_outcomes` has annotated."""
 
     state = None
-    outcome = choice_filter(_("Outcome"), [(UNTOLD, _("Still to be told")), *Outcome.choices], method="by_outcome")
+    outcome = choice_filter(_("Outcome"), [(UNNOTIFIED, _("Not notified yet")), *Outcome.choices], method="by_outcome")
 
     def by_outcome(self, sites: QuerySet[Any], name: str, value: str) -> QuerySet[Site]:
-        return untold(sites) if value == UNTOLD else sites.filter(outcome=value)
+        return unnotified(sites) if value == UNNOTIFIED else sites.filter(outcome=value)
 
 
 class WorklistFilters(OutcomeFilters):
@@ -39,7 +38,7 @@ class NoticeFilters(django_filters.FilterSet):
     q = django_filters.CharFilter(label=_("Contact or site"), max_length=500, method="search")
     state = state_filter(Notice.State.choices)
     kind = choice_filter(_("Letter"), LetterKind.choices)
-    refused = choice_filter(_("Refused"), [("yes", _("And still to be settled"))], method="by_refusal")
+    refused = choice_filter(_("Refused"), [("yes", _("Yes, and not resolved"))], method="by_refusal")
 
     def by_refusal(self, notices: QuerySet[Notice], name: str, value: str) -> QuerySet[Notice]:
         return notices.filter(pk__in=refusals.unresolved().values("pk"))

@@ -1,4 +1,4 @@
-"""How a collection goes about notice."""
+"""A collection's settings for notices."""
 
 from typing import Any
 
@@ -20,8 +20,8 @@ def first_letter(collection: Collection) -> LetterKind:
 
 
 @transaction.atomic
-def copy_arrangements(source: Collection, collection: Collection) -> None:
-    """Automatic notice stays behind: a person must switch it on for each collection."""
+def copy_settings(source: Collection, collection: Collection) -> None:
+    """Copy the settings and letters, but not automatic notice: a person must switch that on for each collection."""
     if kept := NoticeSettings.objects.filter(collection=source).first():
         kept.collection, kept.automatic = collection, False
         kept.save(force_insert=True)
@@ -30,12 +30,12 @@ def copy_arrangements(source: Collection, collection: Collection) -> None:
 
 
 def refused_capture(site_ids: list[int]) -> dict[int, str]:
-    """A veto, for acquisition.captures.blockers."""
+    """Return, by site id, why a refusal blocks capture. See acquisition.captures.blockers."""
     refused = Site.objects.filter(
         pk__in=site_ids,
         collection__notice_settings__refusal_stops_capture=True,
         permission__answer=Answer.REFUSED,
         permission__override=None,
     )
-    reason = _("The owner has refused, and this collection then stops capturing.")
+    reason = _("The owner has refused, and this collection does not capture such sites.")
     return dict.fromkeys(refused.values_list("pk", flat=True), reason)

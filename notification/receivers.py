@@ -39,13 +39,13 @@ def hold_for_reply(instance: Incoming, action: str, reverse: bool, pk_set: set[i
 
 @receiver(setup_copied)
 def copy_setup(source: Collection, collection: Collection, **kwargs: Any) -> None:
-    preferences.copy_arrangements(source, collection)
+    preferences.copy_settings(source, collection)
 
 
 @receiver(site_merged)
 @transaction.atomic
 def move_correspondence(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> None:
-    """A link that was sent for the merged site then answers for the kept one."""
+    """Move messages and answers to the kept site, so that a link sent for the merged one answers for it."""
     merged.notice_attempts.filter(notice__in=Attempt.objects.filter(site=kept).values("notice")).delete()
     merged.notice_attempts.update(site=kept)
     merged.decisions.update(site=kept)

@@ -14,7 +14,6 @@ from collection.permissions import Ability, collections_for
 from collection.todo import TodoItem, TodoRule, Urgency, counted
 from notification.models import ASKING, Incoming, MailLink, Notice, Round
 from notification.outgoing import refusals
-from notification.outgoing.unnotified import UNTOLD, untold
 from notification.responses import outcomes
 
 Kind = Incoming.Kind
@@ -37,9 +36,9 @@ def _undeliverable() -> QuerySet[Site]:
     return outcomes.needing_contact(Site.objects.filter(~outcomes.attempted(Notice.State.FILED), pk__in=failed))
 
 
-def _closed_until_told() -> QuerySet[Site]:
+def _closed_until_notified() -> QuerySet[Site]:
     asking = Collection.objects.filter(policy__in=(Collection.Policy.OPT_OUT, Collection.Policy.OPT_IN))
-    return untold(Site.objects.filter(collection__in=asking))
+    return outcomes.unnotified(Site.objects.filter(collection__in=asking))
 
 
 def mail_todo_items(user: User) -> Iterator[TodoItem]:
@@ -47,7 +46,8 @@ def mail_todo_items(user: User) -> Iterator[TodoItem]:
     if not user.is_superuser:
         return
     unmatched, curated = _pending(collection=None), collections_for(user, Ability.CURATE)
-    if (count := unmatched.count()) and (first := curated.first()):
+    count = unmatched.count()
+    if count and (first := curated.first()):
         page = reverse("notification:inbox", args=[first.slug]) + "?state=pending&matched=no"
         if takedowns := unmatched.filter(kind=Kind.TAKEDOWN).count():
             yield TodoItem(Urgency.URGENT, counted(_UNMATCHED_TAKEDOWNS, takedowns), f"{page}&kind={Kind.TAKEDOWN}")
@@ -56,7 +56,7 @@ def mail_todo_items(user: User) -> Iterator[TodoItem]:
             yield TodoItem(Urgency.TODAY, counted(_UNMATCHED, count), page)
     troubles = dict(MailLink.objects.exclude(trouble="").values_list("name", "trouble"))
     if MailLink.SMTP in troubles and Notice.objects.filter(state=Notice.State.QUEUED).exists():
-        yield TodoItem(Urgency.TODAY, _("The mail server is not taking mail: %s") % troubles[MailLink.SMTP])
+        yield TodoItem(Urgency.TODAY, _("The mail server is not accepting mail: %s") % troubles[MailLink.SMTP])
     if MailLink.IMAP in troubles and settings.IMAP_URL:
         yield TodoItem(Urgency.TODAY, _("The mailbox cannot be read: %s") % troubles[MailLink.IMAP])
 
@@ -86,8 +86,8 @@ NEEDS = [
         Ability.CURATE,
         lambda: Round.objects.filter(state=Round.State.PAUSED),
         ngettext_lazy(
-            "%d round of letters is paused, since our mail is refused",
-            "%d rounds of letters are paused, since our mail is refused",
+            "%d round of letters is paused because our mail was refused",
+            "%d rounds of letters are paused because our mail was refused",
         ),
         "notification:rounds",
         "?state=paused",
@@ -101,12 +101,12 @@ NEEDS = [
     ),
     TodoRule(
         Ability.CURATE,
-        _closed_until_told,
+        _closed_until_notified,
         ngettext_lazy(
             "%d site cannot open until its owner is told", "%d sites cannot open until their owners are told"
         ),
         "notification:sites",
-        f"?outcome={UNTOLD}",
+        f"?outcome={outcomes.UNNOTIFIED}",
     ),
     TodoRule(
         Ability.CURATE,

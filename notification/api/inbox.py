@@ -38,7 +38,7 @@ class AnswerSerializer(serializers.Serializer):
 
 class ReplyDecisionSerializer(AnswerSerializer):
     sites = serializers.ListField(
-        child=VisibleSite(), max_length=900, default=list, help_text="Leave it out for all that it is filed under."
+        child=VisibleSite(), max_length=900, default=list, help_text="Default: all the sites that it is filed under."
     )
 
 
@@ -48,7 +48,8 @@ class ClosingSerializer(serializers.Serializer):
 
 class Inbox(viewsets.ReadOnlyModelViewSet):
     queryset = Incoming.objects.none()
-    serializer_class, collection_path = IncomingSerializer, "collection"
+    serializer_class = IncomingSerializer
+    collection_path = "collection"
     filterset_class = InboxFilters
 
     def get_queryset(self) -> QuerySet[Incoming]:
@@ -59,7 +60,9 @@ class Inbox(viewsets.ReadOnlyModelViewSet):
     @transaction.atomic
     def decide(self, request: Request, pk: str) -> Response:
         """Record the owner's answer. Naming `sites` files the message under them."""
-        item, given, actor = self.get_object(), checked(ReplyDecisionSerializer, request), signed_in(request)
+        item = self.get_object()
+        given = checked(ReplyDecisionSerializer, request)
+        actor = signed_in(request)
         sites = given.pop("sites") or list(item.sites.all())
         for site in set(sites) - set(item.sites.all()):
             require(actor, Ability.CURATE, site.collection)
@@ -70,7 +73,7 @@ class Inbox(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=ClosingSerializer)
     @action(methods=["post"], detail=True)
     def close(self, request: Request, pk: str) -> Response:
-        """With no decision. Under opt-out, a site that waited only for this reply can then open."""
+        """Close a message with no decision. Under opt-out, a site that waited only for this reply can then open."""
         this = Incoming.objects.filter(pk=self.get_object().pk)
         inbox.close(this, checked(ClosingSerializer, request)["outcome"], signed_in(request))
         return self.retrieve(request)

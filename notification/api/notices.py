@@ -1,6 +1,5 @@
 """Rounds, and the messages in them."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -67,9 +66,10 @@ class Rounds(CollectionBound):
 
     @extend_schema(request=NewRoundSerializer, responses={201: RoundSerializer})
     def create(self, request: Request) -> Response:
-        """A draft, which sends nothing. Preview it at `notices/?round=`."""
+        """Draft a round, which sends nothing yet. Preview its messages at `notices/?round=`."""
         given = checked(NewRoundSerializer, request)
-        require(request.user, Ability.CURATE, collection := given["collection"])
+        collection = given["collection"]
+        require(request.user, Ability.CURATE, collection)
         wanted = {"type" if name == "producer_type" else name: value for name, value in given["filters"].items()}
         filters = OutcomeFilters(wanted, outcomes.with_outcomes(collection), collection)
         # A filter that was ignored would write to everyone.
@@ -92,7 +92,7 @@ class Rounds(CollectionBound):
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
-        """Go on with a round that was paused because our mail was refused."""
+        """Resume a round that was paused because the archive's mail was refused."""
         rounds.resume(self.get_object(), signed_in(request))
         return self.retrieve(request)
 
@@ -121,24 +121,8 @@ class NoticeSerializer(ItemSerializer):
         ]
 
 
-def _close_link(notices: Any, actor: Any) -> int:
-    delivery_status.close_link(notices.get(), actor)
-    return 1
-
-
-_FATES: dict[str, Callable[[Any, Any], int]] = {
-    "again": delivery_status.send_again,
-    "arrived": delivery_status.confirm,
-    "cancel": delivery_status.cancel,
-    "returned": lambda notices, actor: delivery_status.bounce(
-        notices.get(), _("Staff marked it as undeliverable."), actor
-    ),
-    "close-link": _close_link,
-}
-
-
 class NoticeStepSerializer(serializers.Serializer):
-    step = serializers.ChoiceField(list(_FATES))
+    step = serializers.ChoiceField(list(delivery_status.ACTIONS))
 
 
 class Notices(CollectionBound):
@@ -152,7 +136,7 @@ class Notices(CollectionBound):
     filterset_class = Filters
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        """For one that is not sent yet, `subject` and `text` are a preview."""
+        """Read a message. If it has not been sent yet, `subject` and `text` are a preview."""
         notice = self.get_object()
         notice.subject, notice.text = wording_of(notice)
         return Response(self.get_serializer(notice).data)
@@ -160,8 +144,9 @@ class Notices(CollectionBound):
     @extend_schema(request=NoticeStepSerializer)
     @action(methods=["post"], detail=True)
     def settle(self, request: Request, pk: str) -> Response:
-        """Send it again, say that it arrived or came back, cancel it, or close its link."""
+        """Send a message again, mark it as arrived or returned, cancel it, or close its link."""
         this = Notice.objects.filter(pk=self.get_object().pk)
-        if not _FATES[checked(NoticeStepSerializer, request)["step"]](this, signed_in(request)):
-            raise ValidationError({"step": _("This does not apply to a message in its state.")})
+        step = checked(NoticeStepSerializer, request)["step"]
+        if not delivery_status.ACTIONS[step](this, signed_in(request)):
+            raise ValidationError({"step": _("This does not apply to the message in its present state.")})
         return self.retrieve(request)

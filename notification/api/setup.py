@@ -44,7 +44,7 @@ class Arrangements(viewsets.GenericViewSet):
     @lists(TallySerializer)
     @action(detail=True, url_path="notice-outcomes")
     def outcomes(self, request: Request, slug: str) -> Response:
-        """The dashboard's figures."""
+        """Count a collection's sites by producer type and outcome, as the dashboard does."""
         tallies = outcomes.tallies(collection_for(request.user, Ability.VIEW, slug))
         return listed(request, tallies, TallySerializer)
 
@@ -56,9 +56,7 @@ class Arrangements(viewsets.GenericViewSet):
             change_settings(collection, signed_in(request), **checked(NoticeSettingsSerializer, request, partial=True))
         return Response(NoticeSettingsSerializer(settings_of(collection)).data)
 
-    @extend_schema(
-        parameters=[OpenApiParameter("kind", location=OpenApiParameter.PATH, enum=LetterKind.values)],
-    )
+    @extend_schema(parameters=[OpenApiParameter("kind", location=OpenApiParameter.PATH, enum=LetterKind.values)])
     @action(
         methods=["get", "put", "delete"],
         detail=True,
@@ -66,7 +64,7 @@ class Arrangements(viewsets.GenericViewSet):
         serializer_class=LetterSerializer,
     )
     def letter(self, request: Request, slug: str, kind: str) -> Response:
-        """DELETE brings back the standard wording."""
+        """Read or replace a letter's wording. DELETE restores the standard wording."""
         collection = collection_for(request.user, Ability.CURATE, slug)
         if request.method == "PUT":
             letters.save_letter(collection, kind, **checked(LetterSerializer, request))
@@ -94,8 +92,8 @@ class Blankets(CollectionBound):
 
     def create(self, request: Request) -> Response:
         given = checked(BlanketSerializer, request)
-        require(request.user, Ability.CURATE, collection := given.pop("collection"))
-        blanket = blankets.add_blanket(collection, signed_in(request), **given)
+        require(request.user, Ability.CURATE, given["collection"])
+        blanket = blankets.add_blanket(actor=signed_in(request), **given)
         return Response(self.get_serializer(blanket).data, status.HTTP_201_CREATED)
 
     @extend_schema(request=None)

@@ -48,7 +48,7 @@ class SiteNotices(viewsets.GenericViewSet):
     @extend_schema(request=LoggedSerializer, responses={201: NoticeSerializer})
     @action(methods=["post"], detail=True, url_path="log-contact")
     def log(self, request: Request, pk: str) -> Response:
-        """A call or letter that staff made themselves. It counts as notice."""
+        """Log a call or a letter by which staff told the owner themselves. It counts as notice."""
         site = site_for(request.user, Ability.CURATE, pk=pk)
         notice = answers.log_contact(site, signed_in(request), **checked(LoggedSerializer, request))
         return Response(NoticeSerializer(notice).data, status.HTTP_201_CREATED)

@@ -36,12 +36,12 @@ def clear(notice: Notice, actor: Actor) -> None:
 
 def _is_blameless(notice: Notice) -> bool:
     if is_about_recipient(notice.detail):
-        return _went_astray(notice)
+        return _went_to_other_domain(notice)
     reports = notice.incoming.filter(kind=Incoming.Kind.BOUNCE).values_list("text", flat=True)
     return not is_about_recipient(notice.detail, *reports)
 
 
-def _went_astray(notice: Notice) -> bool:
+def _went_to_other_domain(notice: Notice) -> bool:
     """Return whether the refusal names the domain that IDNA 2003 makes of the address, as “strasse” of “straße”."""
     try:
         other = punycode(notice.address.rpartition("@")[2])

@@ -27,12 +27,12 @@ class Recipient(NamedTuple):
 
 
 def in_lower_case(address: str) -> str:
-    """Only its ASCII letters, since SQLite would not match any other with the contact's own spelling."""
+    """Lower only the ASCII letters, since SQLite would not match any other with the contact's own spelling."""
     return address.encode().lower().decode()
 
 
 def webmaster_of(url: str) -> str:
-    """Nothing for an IP address, or on a shared platform, whose webmaster cannot answer for its users."""
+    """Return webmaster@ the domain, or "" for an IP address or a platform, which cannot answer for its users."""
     domain = domain_of(host_of(url))
     if "." not in domain or domain.startswith("[") or domain.replace(".", "").isdigit():
         return ""
@@ -42,8 +42,9 @@ def webmaster_of(url: str) -> str:
 
 
 def next_recipients(collection: Collection, sites: Iterable[Site]) -> dict[int, Recipient]:
-    """By site id: the first e-mail contact that is not known to fail, or else webmaster@. Some sites have neither."""
-    may_guess, chosen = settings_of(collection).use_webmaster, {}
+    """Return, by site id, the first e-mail contact not known to fail, or else webmaster@. Some sites have neither."""
+    may_guess = settings_of(collection).use_webmaster
+    chosen = {}
     for batch in batches(sites):
         contacts: dict[int, list[Contact]] = defaultdict(list)
         for contact in Contact.objects.filter(producer__in={site.producer_id for site in batch}, kind="email"):
@@ -55,38 +56,36 @@ def next_recipients(collection: Collection, sites: Iterable[Site]) -> dict[int, 
             if usable:
                 best = min(usable, key=lambda each: (each.rank, not each.works))
                 chosen[site.pk] = Recipient(in_lower_case(best.address), best.name)
-            elif may_guess and (guess := webmaster_of(site.url)) not in ("", *(c.address.lower() for c in theirs)):
-                guesses[site.pk] = guess
+            elif may_guess:
+                guess = webmaster_of(site.url)
+                if guess and all(each.address.lower() != guess for each in theirs):
+                    guesses[site.pk] = guess
         failed = collection.notices.filter(address__in=set(guesses.values()), state=Notice.State.BOUNCED)
-        hopeless = set(failed.values_list("address", flat=True))
-        chosen |= {pk: Recipient(guess) for pk, guess in guesses.items() if guess not in hopeless}
+        bounced = set(failed.values_list("address", flat=True))
+        chosen |= {pk: Recipient(guess) for pk, guess in guesses.items() if guess not in bounced}
     return chosen
 
 
 def keep_guesses(pairs: Sequence[tuple[Site, str]]) -> None:
-    """A guessed address becomes a contact once it is written to, so that staff see whether it works."""
+    """Save the guessed addresses that are written to as contacts, so that staff see whether they work."""
     for batch in batches((site, address) for site, address in pairs if address == webmaster_of(site.url)):
         known = Contact.objects.filter(producer__in={site.producer_id for site, _address in batch}, kind="email")
         had = set(known.values_list("producer", Lower("address")))
         source = _("Guessed from the site's domain")
-        Contact.objects.bulk_create(
-            (
-                Contact(producer_id=producer, address=address, source=source, rank=Contact.Rank.GUESSED)
-                for producer, address in {(site.producer_id, address) for site, address in batch} - had
-            ),
-            ignore_conflicts=True,
-        )
+        new = {(site.producer_id, address) for site, address in batch} - had
+        guesses = [Contact(producer_id=pk, address=to, source=source, rank=Contact.Rank.GUESSED) for pk, to in new]
+        Contact.objects.bulk_create(guesses, ignore_conflicts=True)
 
 
 def contacts_behind(notice: Notice) -> QuerySet[Contact]:
-    """Of every producer in the collection that has this address."""
+    """Return the contacts with the message's address, of every producer in its collection."""
     return Contact.objects.filter(
         at_address(notice.address), producer__collection=notice.collection_id, kind=notice.channel
     )
 
 
 def _serves(contact: Contact, site: Site, may_guess: bool) -> bool:
-    """One domain's webmaster is no guess for the producer's other sites."""
+    """Return whether the contact may be used for the site. A guessed webmaster@ serves only its own domain."""
     is_guess = contact.rank == Contact.Rank.GUESSED and not contact.works
     return not is_guess or (may_guess and contact.address == webmaster_of(site.url))
 

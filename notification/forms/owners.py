@@ -15,7 +15,7 @@ from access.policy.rules import today
 from collection.models import Site
 from core.web.fields import DayField
 from core.web.merging_form import MergingForm
-from notification.responses.answers import MAX_COMMENT, Wish, check_embargo
+from notification.responses.answers import MAX_COMMENT, OwnerAnswer, check_embargo
 
 ALL = "all-"  # the prefix of the fields that answer for every site at once
 CHOICES = [
@@ -29,12 +29,15 @@ Terms = tuple[str, date | None, bool]  # the values of those fields
 
 
 class OwnerForm(MergingForm, forms.Form):
-    """Only what the owner changes is recorded, so an answer for one site never touches another's."""
+    """The owner's answers. Only changes are recorded, so an answer for one site never touches another's."""
 
     contact_email = forms.EmailField(
-        label=_("A better e-mail address"), max_length=254, required=False, help_text=_("If we should write elsewhere.")
+        label=_("A better e-mail address"),
+        max_length=254,
+        required=False,
+        help_text=_("If you want us to use another one."),
     )
-    contact_name = forms.CharField(label=_("The name that goes with it"), max_length=200, required=False)
+    contact_name = forms.CharField(label=_("Name of the person at that address"), max_length=200, required=False)
     comment = forms.CharField(
         label=_("Comment"),
         max_length=MAX_COMMENT,
@@ -44,7 +47,7 @@ class OwnerForm(MergingForm, forms.Form):
     )
 
     def __init__(self, sites: Sequence[Site], total: int, data: Any) -> None:
-        """`sites` are those on this page, of `total`."""
+        """Add fields for `sites`, which are those on this page, out of `total`."""
         super().__init__(data)
         self._prefixes = {site.pk: f"site{site.pk}-" if total > 1 else "" for site in sites}
         for site in sites:
@@ -54,7 +57,7 @@ class OwnerForm(MergingForm, forms.Form):
             self.initial = {**self.initial, prefix + "answer": _own_answer(site, permission)}
         if total > 1:
             self._add_fields(ALL, None)
-            self.fields[ALL + "answer"].choices = [("", _("Leave each as it is")), *CHOICES]  # type: ignore[attr-defined]
+            self.fields[ALL + "answer"].choices = [("", _("Keep each site's answer")), *CHOICES]  # type: ignore[attr-defined]
 
     def fields_of(self, site: Site) -> list[forms.BoundField]:
         return self._bound(self._prefixes[site.pk])
@@ -83,24 +86,24 @@ class OwnerForm(MergingForm, forms.Form):
                 changed.append(pk)
         return changed
 
-    def wishes(self, site_ids: Sequence[int]) -> list[Wish]:
+    def answers(self, site_ids: Sequence[int]) -> list[OwnerAnswer]:
         """Return what the owner asks for. `site_ids` are all of their sites, on any page."""
         own = {pk: self._terms(self._prefixes[pk]) for pk in self.changed_site_ids()}
         by_terms = defaultdict(list)
         for pk in site_ids:
             by_terms[own.get(pk) or self._terms(ALL)].append(pk)
-        return [Wish(ids, *terms) for terms, ids in by_terms.items() if terms[0]]
+        return [OwnerAnswer(ids, *terms) for terms, ids in by_terms.items() if terms[0]]
 
     def _add_fields(self, prefix: str, embargo: date | None) -> None:
         self.fields[prefix + "answer"] = forms.ChoiceField(
             label=_("Who may read our copy?"), choices=CHOICES, widget=forms.RadioSelect, required=False
         )
         until = DayField(label=_("Keep it closed until"), required=False)
-        until.help_text = _("If you allow access, but not just yet.")
+        until.help_text = _("Give a date if you allow access, but only later.")
         self.fields[prefix + "embargo_until"] = until
         if embargo and embargo > today():
             day = date_format(embargo, "j F Y")
-            until.help_text = _("You asked for %s. Leave this empty to keep that day.") % day
+            until.help_text = _("You asked for %s. Leave this empty to keep that date.") % day
             label = _("End my embargo now, instead of on %s") % day
             self.fields[prefix + "lift_embargo"] = forms.BooleanField(label=label, required=False)
 

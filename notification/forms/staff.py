@@ -18,16 +18,8 @@ ANSWERS = list(reversed(Answer.choices))
 BASES_FOR_STAFF = [(each.value, each.label) for each in Basis if each not in (Basis.PAGE, Basis.STAFF)]
 
 
-def _text(label: Any, rows: int, most: int = MAX_COMMENT, **options: Any) -> forms.CharField:
-    return forms.CharField(label=label, max_length=most, widget=forms.Textarea({"rows": rows}), **options)
-
-
-class SitesField(forms.TypedMultipleChoiceField):
-    widget = forms.CheckboxSelectMultiple
-
-    def __init__(self, label: Any, sites: Sequence[Site], **options: Any) -> None:
-        choices = [(site.pk, site.short_url) for site in sites]
-        super().__init__(label=label, choices=choices, coerce=int, initial=[site.pk for site in sites], **options)
+def _text(label: Any, rows: int, max_length: int = MAX_COMMENT, **options: Any) -> forms.CharField:
+    return forms.CharField(label=label, max_length=max_length, widget=forms.Textarea({"rows": rows}), **options)
 
 
 class SettingsForm(MergingForm, forms.ModelForm):
@@ -53,7 +45,7 @@ class RobotsForm(forms.Form):
     kind = forms.ChoiceField(
         label=_("Letter"), choices=[(each.value, each.label) for each in ABOUT_ROBOTS], widget=forms.RadioSelect
     )
-    paths = _text(_("Paths"), 8, 100_000, help_text=_("A line each, such as /calendar/. Add or remove as you see fit."))
+    paths = _text(_("Paths"), 8, 100_000, help_text=_("Enter one path on each line, such as /calendar/."))
 
 
 class LogForm(forms.Form):
@@ -70,25 +62,25 @@ class LogForm(forms.Form):
         label=_("Number or address"), max_length=500, widget=forms.TextInput({"list": "known-contacts"})
     )
     name = forms.CharField(label=_("To whom"), max_length=200, required=False)
-    on = DayField(label=_("On"), required=False, help_text=_("Today, if you leave it empty."))
+    on = DayField(label=_("Date"), required=False, help_text=_("Leave it empty for today."))
     remark = _text(_("Note"), 2, required=False)
 
 
 class DecisionForm(forms.Form):
     answer = forms.ChoiceField(label=_("The owner's answer"), choices=ANSWERS, widget=forms.RadioSelect)
     embargo_until = DayField(
-        label=_("Embargo until"), required=False, help_text=_("Left empty, any embargo of the owner's stays as it is.")
+        label=_("Embargo until"), required=False, help_text=_("Leave it empty to keep any embargo of the owner's.")
     )
     lift_embargo = forms.BooleanField(label=_("The owner ends their embargo"), required=False)
     comment = _text(_("Private note"), 2, required=False)
 
 
 class PermissionForm(DecisionForm):
-    basis = forms.ChoiceField(label=_("It comes from"), choices=BASES_FOR_STAFF, initial=Basis.LICENCE)
+    basis = forms.ChoiceField(label=_("Basis"), choices=BASES_FOR_STAFF, initial=Basis.LICENCE)
     source = forms.CharField(
-        label=_("Which"), max_length=300, required=False, help_text=_("Such as “CC BY 4.0”. All staff can read this.")
+        label=_("Source"), max_length=300, required=False, help_text=_("Such as “CC BY 4.0”. All staff can read this.")
     )
-    on = DayField(label=_("Given on"), required=False, help_text=_("Today, if you leave it empty."))
+    on = DayField(label=_("Given on"), required=False, help_text=_("Leave it empty for today."))
     field_order = ["answer", "basis", "source", "on"]
 
 
@@ -96,8 +88,13 @@ class ReplyDecisionForm(DecisionForm):
     def __init__(self, sites: Sequence[Site], data: Any) -> None:
         super().__init__(data)
         if len(sites) > 1:
-            field = SitesField(_("For these sites"), sites)
-            field.initial = [site.pk for site in sites if not getattr(site, "permission", Permission()).answer]
+            field = forms.TypedMultipleChoiceField(
+                label=_("For these sites"),
+                choices=[(site.pk, site.short_url) for site in sites],
+                coerce=int,
+                initial=[site.pk for site in sites if not getattr(site, "permission", Permission()).answer],
+                widget=forms.CheckboxSelectMultiple,
+            )
             self.fields = {"sites": field, **self.fields}
 
 
@@ -111,7 +108,7 @@ class GrantTakedownForm(forms.Form):
 class BlanketForm(forms.Form):
     domain = forms.CharField(label=_("Domain"), max_length=300, help_text=_("It covers the subdomains too."))
     answer = forms.ChoiceField(label=_("Answer"), choices=ANSWERS, initial=Answer.GRANTED, widget=forms.RadioSelect)
-    source = forms.CharField(label=_("Source"), max_length=200, help_text=_("The agreement, licence or law."))
+    source = forms.CharField(label=_("Source"), max_length=200, help_text=_("Name the agreement, licence or law."))
 
 
 class TakedownRequestForm(forms.Form):
@@ -134,6 +131,6 @@ class TakedownRequestForm(forms.Form):
     email = forms.EmailField(
         label=_("Your e-mail address"),
         max_length=254,
-        help_text=_("So that we can answer. It is never shown to the public."),
+        help_text=_("We use it to answer you. It is never shown to the public."),
         widget=forms.EmailInput({"autocomplete": "email"}),
     )

@@ -65,7 +65,8 @@ def judge(mail: Mail) -> Verdict:
     has_bounce_subject = _FAILED.search(mail.subject) and not _REPLY.match(mail.subject)
     # No one sign is enough: a postmaster may well be a person who answers our notice.
     signs = sum(map(bool, (is_machine, _POSTMASTER.search(sender), has_bounce_subject)))
-    if (from_server or (signs >= 2 and not _AWAY.match(mail.subject))) and (verdict := _from_prose(mail)):
+    may_be_report = from_server or (signs >= 2 and not _AWAY.match(mail.subject))
+    if may_be_report and (verdict := _from_prose(mail)):
         return verdict
     is_away = any(name in mail.message for name in ("x-autoreply", "x-autorespond")) or _AWAY.match(mail.subject)
     if is_submitted or is_away or mail.header("precedence").lower() == "auto_reply":
@@ -74,7 +75,7 @@ def judge(mail: Mail) -> Verdict:
 
 
 def _from_report(mail: Mail) -> Verdict | None:
-    """RFC 3464's fields, which leave no doubt."""
+    """Classify a message by the fields of its RFC 3464 report, which leave no doubt."""
     blocks = [
         block
         for part in mail.own_parts()
@@ -93,7 +94,7 @@ def _from_report(mail: Mail) -> Verdict | None:
 
 
 def _blocks_of(part: Message) -> list[Message]:
-    """The parser splits a plain report into its blocks, but not RFC 6533's international one."""
+    """Return a report's blocks. The parser splits a plain report, but not RFC 6533's international one."""
     payload = part.get_payload()
     blocks = [block for block in payload if isinstance(block, Message)] if isinstance(payload, list) else []
     if part.get_content_subtype().startswith("global") and blocks:
@@ -103,7 +104,7 @@ def _blocks_of(part: Message) -> list[Message]:
 
 
 def _from_prose(mail: Mail) -> Verdict | None:
-    """A mail server wrote it, in words of its own."""
+    """Classify a message that a mail server wrote in its own words."""
     from flufl.bounce import all_failures  # loads a score of detectors
 
     words = _own_words(mail)
@@ -121,10 +122,8 @@ def _from_prose(mail: Mail) -> Verdict | None:
         return None
     ours = {mail.sender[1], *_ADDRESS.findall(mail.header("to").lower())}
     mentioned = [each for each in _ADDRESS.findall(words.lower()) if each not in ours and not _POSTMASTER.match(each)]
-    detected = sorted(
-        (each.decode(errors="replace") if isinstance(each, bytes) else each) for each in failed or delayed
-    )
-    detected = [each.lower() for each in detected]
+    found = (each.decode(errors="replace") if isinstance(each, bytes) else each for each in failed or delayed)
+    detected = [each.lower() for each in sorted(found)]
     recipients = named or [each for each in mentioned if each in detected] or mentioned[:1] or detected
     status = _STATUS.search(words)
     reason = one_line(status[0] if status else mail.subject)

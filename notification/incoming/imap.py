@@ -18,11 +18,11 @@ TIMEOUT = 30
 
 
 class MailboxError(Exception):
-    """Its text never holds the password."""
+    """The mailbox cannot be read. The error's text never holds the password."""
 
 
 def new_mail(*, remember: bool = True) -> Iterator[tuple[str, Mail]]:
-    """Each message with a name for it. One counts as read once the caller asks for the next."""
+    """Yield each new message, with a name for it. A message counts as read once the caller asks for the next."""
     from imap_tools.errors import ImapToolsError
 
     try:
@@ -33,7 +33,7 @@ def new_mail(*, remember: bool = True) -> Iterator[tuple[str, Mail]]:
             for uid in sorted(uid for uid in map(int, mailbox.uids(f"UID {last + 1}:*")) if uid > last):
                 status, parts = mailbox.client.uid("FETCH", str(uid), f"(BODY.PEEK[]<0.{MAX_BYTES + 1}>)")
                 if status != "OK":
-                    raise MailboxError(_("The server would not give message %d.") % uid)
+                    raise MailboxError(_("The server refused to hand over message %d.") % uid)
                 if raw := next((part[1] for part in parts if isinstance(part, tuple)), None):
                     yield f"imap:{uid}", Mail(raw)
                 if remember:
@@ -49,7 +49,7 @@ def new_mail(*, remember: bool = True) -> Iterator[tuple[str, Mail]]:
 
 @contextmanager
 def _folder() -> Iterator[tuple[Any, str]]:
-    """The open folder, and a name for it that changes when its messages are renumbered."""
+    """Open the folder, and yield it with a name that changes when its messages are renumbered."""
     from imap_tools import MailBox, MailBoxStartTls, MailBoxUnencrypted
 
     wrong = MailboxError(_("IMAP_URL must look like imaps://user:password@host/INBOX."))

@@ -1,8 +1,9 @@
 """The inbox: replies, comments, unmatched mail and takedown requests, on which only a person decides."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from ipaddress import IPv4Address, IPv6Address, ip_network
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -26,7 +27,8 @@ from notification.incoming import waiting_replies
 from notification.models import Basis, Incoming
 from notification.responses.answers import decide
 
-PER_SENDER, PER_ARCHIVE = 20, 500  # takedown requests in an hour
+PER_SENDER = 20  # takedown requests in an hour
+PER_ARCHIVE = 500
 
 
 def visible_to(user: Visitor) -> QuerySet[Incoming]:
@@ -43,7 +45,7 @@ def inbox_of(collection: Collection, user: Visitor) -> QuerySet[Incoming]:
 def request_takedown(
     network: IPv4Address | IPv6Address | None, *, url: str, name: str, email: str, reason: str, extent: str = ""
 ) -> None:
-    """It goes to each collection that holds the address. The sender is not told which do, or whether any does."""
+    """File a request with each collection that holds the address. The sender is not told whether any does."""
     try:
         url = typed_url(url)
     except ValidationError as error:
@@ -53,7 +55,7 @@ def request_takedown(
     since = timezone.now() - timedelta(hours=1)
     recent = Incoming.objects.filter(kind=Incoming.Kind.TAKEDOWN, received_at__gt=since).values("url", "text")
     if recent.filter(network=sender).distinct().count() >= PER_SENDER or recent.distinct().count() >= PER_ARCHIVE:
-        raise ValidationError(_("We have had very many requests in the last hour. Please try again later."))
+        raise ValidationError(_("We have had too many requests in the last hour. Please try again later."))
     holders: dict[int | None, list[int]] = {}
     for site, collection in sites_holding(url).values_list("pk", "collection")[:200]:
         holders.setdefault(collection, []).append(site)
@@ -77,7 +79,7 @@ def sites_holding(url: str) -> QuerySet[Site]:
 
 @transaction.atomic
 def file_under(item: Incoming, site: Site, actor: Actor) -> None:
-    """For mail that no notice matched, or that speaks of a further site."""
+    """File a message under a site, because no notice matched it or it concerns a further site."""
     if item.collection_id not in (None, site.collection_id):
         raise ValidationError({"site": _("This message belongs to another collection.")})
     item.collection = site.collection
@@ -87,32 +89,13 @@ def file_under(item: Incoming, site: Site, actor: Actor) -> None:
 
 
 @transaction.atomic
-def record_decision(
-    item: Incoming,
-    site_ids: Sequence[int],
-    answer: str,
-    actor: Actor,
-    *,
-    embargo_until: date | None = None,
-    lift_embargo: bool = False,
-    comment: str = "",
-) -> None:
-    """The message is done once all of its sites have an answer from it."""
+def record_decision(item: Incoming, site_ids: Sequence[int], answer: str, actor: Actor, **options: Any) -> None:
+    """Record a message's answer, with the `options` of `decide`. Close it once all of its sites have one from it."""
     if not site_ids or not set(site_ids) <= set(item.sites.values_list("pk", flat=True)):
         raise ValidationError({"sites": _("Choose at least one of the sites that the message is filed under.")})
     basis = Basis.REPLY if item.kind == Incoming.Kind.OTHER else Basis.STAFF
     on = timezone.localdate(item.received_at, timezone.get_default_timezone())
-    decide(
-        site_ids,
-        answer,
-        basis,
-        actor,
-        comment=comment,
-        embargo_until=embargo_until,
-        lift_embargo=lift_embargo,
-        on=on,
-        notice=item.notice,
-    )
+    decide(site_ids, answer, basis, actor, on=on, notice=item.notice, **options)
     if not item.sites.exclude(decisions__recorded_at__gte=item.received_at).exists():
         _finish(Incoming.objects.filter(pk=item.pk), _("Recorded: %s") % Answer(answer).label, actor)
 

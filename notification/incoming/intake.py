@@ -25,9 +25,11 @@ _LINK = re.compile(r"/answer/([0-9a-f]{40})")
 
 
 def receive(mail: Mail, *, dry_run: bool = False) -> tuple[Verdict, bool]:
-    """What it is, and whether it is new to us."""
-    verdict, digest = judge(mail), mail.digest
-    if (is_new := not Incoming.objects.filter(digest=digest).exists()) and not dry_run:
+    """Act on a message unless it was read before. Return what it is, and whether it is new."""
+    verdict = judge(mail)
+    digest = mail.digest
+    is_new = not Incoming.objects.filter(digest=digest).exists()
+    if is_new and not dry_run:
         with transaction.atomic():
             notice = _notice_for(mail, verdict)
             item, is_new = Incoming.objects.get_or_create(digest=digest, defaults=_fields(mail, verdict, notice))
@@ -39,17 +41,17 @@ def receive(mail: Mail, *, dry_run: bool = False) -> tuple[Verdict, bool]:
 
 
 def _notice_for(mail: Mail, verdict: Verdict) -> Notice | None:
-    """By our Message-ID or link, wherever it is quoted; failing that, by the address."""
-    gone = Notice.objects.exclude(text="").select_related("collection", "round")
+    """Find the notice by our Message-ID or link, wherever it is quoted, or else by the address."""
+    sent = Notice.objects.exclude(text="").select_related("collection", "round")
     nearest_first = " ".join([mail.header("in-reply-to"), *reversed(mail.header("references").split())])
     for field, pattern, text in (
         ("reference", _REFERENCE, f"{nearest_first} {mail.everything}"),
         ("token", _LINK, mail.everything),
     ):
         quoted = list(dict.fromkeys(pattern.findall(text)))[:20]
-        if found := gone.in_bulk(quoted, field_name=field):
+        if found := sent.in_bulk(quoted, field_name=field):
             return next(found[each] for each in quoted if each in found)
-    latest = gone.filter(state__in=[State.SENDING, State.SENT, State.UNKNOWN]).order_by("-pk")
+    latest = sent.filter(state__in=[State.SENDING, State.SENT, State.UNKNOWN]).order_by("-pk")
     if verdict.kind in (Kind.BOUNCE, Kind.DELAY):
         recent = latest.filter(claimed_at__gt=timezone.now() - BOUNCES_COME_WITHIN)
         addresses = {each for recipient in verdict.recipients for each in spellings(recipient)}
@@ -58,15 +60,16 @@ def _notice_for(mail: Mail, verdict: Verdict) -> Notice | None:
 
 
 def _file_by_contact(item: Incoming, verdict: Verdict) -> None:
-    """Mail from or about one collection's contact is no business of the others' curators."""
+    """File mail from or about one collection's contact under it, so that other curators do not see it."""
     address = verdict.recipients[0] if verdict.recipients else item.sender
     theirs = Contact.objects.filter(at_address(address), kind=Contact.Kind.EMAIL).values("producer")
     sites = dict(Site.objects.filter(producer__in=theirs, merged_into=None).values_list("pk", "collection"))
-    if len(collections := set(sites.values())) == 1:
+    collections = set(sites.values())
+    if len(collections) == 1:
         item.collection_id = collections.pop()
         item.save(update_fields=["collection"])
         item.sites.add(*sites)
-        note(list(sites), None, "reply", _("A message came in, and waits in the inbox"))
+        note(list(sites), None, "reply", _("A message arrived and is waiting in the inbox"))
 
 
 def _fields(mail: Mail, verdict: Verdict, notice: Notice | None) -> dict[str, object]:
@@ -89,7 +92,7 @@ def _fields(mail: Mail, verdict: Verdict, notice: Notice | None) -> dict[str, ob
 
 
 def _private_links() -> re.Pattern[str]:
-    """Invitations and password links are sent from the same address, and must not reach curators in a bounce."""
+    """Return a pattern for invitations and password links, which must not reach curators in a bounce."""
     public = "answer/|records/|collections/|staff/collections/|staff/sites/|search/|for-site-owners/|takedown/"
     return re.compile(rf"{re.escape(settings.APP_URL)}/(?!{public})[\w-]+/[^\s<>\"]+")
 
@@ -97,14 +100,13 @@ def _private_links() -> re.Pattern[str]:
 def _act(item: Incoming, verdict: Verdict, notice: Notice) -> None:
     site_ids, this = delivery_status.site_ids_of([notice]), Notice.objects.filter(pk=notice.pk)
     item.sites.add(*site_ids)
+    unchanged = _("Nothing was changed.")
     if verdict.kind == Kind.BOUNCE and not verdict.is_about_recipient:
         is_refused = delivery_status.refuse(notice, verdict.reason or item.subject)
-        item.outcome = (
-            _("The message was refused. The contact is not blamed.") if is_refused else _("It changed nothing.")
-        )
+        item.outcome = _("The message was refused. The contact is still usable.") if is_refused else unchanged
     elif verdict.kind == Kind.BOUNCE:
         is_marked = delivery_status.bounce(notice, verdict.reason or item.subject)
-        item.outcome = _("The contact was marked as not working.") if is_marked else _("It changed nothing.")
+        item.outcome = _("The contact was marked as not working.") if is_marked else unchanged
     else:
         delivery_status.confirm(this, None)
     if verdict.kind == Kind.DELAY:
@@ -112,7 +114,7 @@ def _act(item: Incoming, verdict: Verdict, notice: Notice) -> None:
     if verdict.kind == Kind.OTHER:
         if item.sender == notice.address:
             contacts_behind(notice).update(works=True, trouble="")
-        note(site_ids, None, "reply", _("A reply came in, and waits in the inbox"))
+        note(site_ids, None, "reply", _("A reply arrived and is waiting in the inbox"))
     else:
         item.state, item.closed_at = Incoming.State.DONE, timezone.now()
         item.save(update_fields=["state", "closed_at", "outcome"])

@@ -16,19 +16,20 @@ from crawler.content.html import parse_html
 
 MAX_BYTES = 50_000_000
 MAX_TEXT = 200_000
-MOST_PARTS = 1000
+MAX_PARTS = 1000
 _BLOCKS = "p, div, br, li, tr, h1, h2, h3, h4, blockquote"
 
 
 class Mail:
     def __init__(self, raw: bytes) -> None:
         self.raw = raw
-        self.is_whole = len(raw) <= MAX_BYTES and raw.lower().count(b"content-type:") <= MOST_PARTS
+        self.is_whole = len(raw) <= MAX_BYTES and raw.lower().count(b"content-type:") <= MAX_PARTS
         try:
             self.message = email.message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf") if self.is_whole else self._head)
             list(self.message.walk())
         except RecursionError:
-            self.message, self.is_whole = email.message_from_bytes(self._head), False
+            self.message = email.message_from_bytes(self._head)
+            self.is_whole = False
 
     @property
     def _head(self) -> bytes:
@@ -47,12 +48,12 @@ class Mail:
 
     @cached_property
     def sender(self) -> tuple[str, str]:
-        """The name, and the address in lower case."""
+        """Return the sender's name, and their address in lower case."""
         name, address = parseaddr(re.sub(r"[()]{20,}", " ", self._raw_header("from")[:600]).replace("(", " (", 20))
         return _decoded(name), one_line(address).lower()
 
     def own_parts(self, part: Message | None = None) -> Iterator[Message]:
-        """Not those of a message that it forwards or returns."""
+        """Yield the message's parts, without those of a message that it forwards or returns."""
         part = self.message if part is None else part
         if part.get_content_maintype() == "multipart" and part.is_multipart():
             for each in part.get_payload():
@@ -63,9 +64,14 @@ class Mail:
 
     @cached_property
     def text(self) -> str:
-        """What the sender wrote. HTML gives its words alone."""
+        """Return what the sender wrote. Of HTML, only the words are kept."""
         inline = [part for part in self.own_parts() if part.get_content_disposition() != "attachment"]
-        plain = [part for part in inline if part.get_content_type() == "text/plain" or _is_broken(part)]
+        # A part that still claims to be multipart has a wrong boundary, so it is read as text.
+        plain = [
+            part
+            for part in inline
+            if part.get_content_type() == "text/plain" or part.get_content_maintype() == "multipart"
+        ]
         text = "\n\n".join(map(_text_of, plain))
         if not text.strip():
             text = "\n\n".join(_words_of(_text_of(part)) for part in inline if part.get_content_type() == "text/html")
@@ -73,7 +79,7 @@ class Mail:
 
     @cached_property
     def everything(self) -> str:
-        """All headers and text, with those of a returned message: where our references may be."""
+        """Return all headers and text, with those of a returned message, since our references may be anywhere."""
         pieces = []
         for part in self.message.walk():
             pieces += [str(value) for _name, value in part.raw_items()]
@@ -83,11 +89,12 @@ class Mail:
 
     @property
     def attachments(self) -> list[str]:
-        return [_decoded(name)[:200] for part in self.own_parts() if (name := part.get_filename())][:50]
+        names = (part.get_filename() for part in self.own_parts())
+        return [_decoded(name)[:200] for name in names if name][:50]
 
     @property
     def digest(self) -> str:
-        """Blind to line endings and to the headers that servers add on the way."""
+        """Return a hash that ignores line endings and the headers that servers add on the way."""
         heads = [self.header(name) for name in ("message-id", "from", "date", "subject")]
         reports = [str(part) for part in self.own_parts() if part.get_content_subtype().endswith("delivery-status")]
         words = " ".join([*heads, self.text, *self.attachments, *reports]).split()
@@ -102,11 +109,6 @@ def _decoded(value: str) -> str:
     with suppress(LookupError, ValueError, MessageError):
         value = str(make_header(decode_header(value))) if value.isascii() else value
     return one_line(value)
-
-
-def _is_broken(part: Message) -> bool:
-    """It claims to have parts, but its boundary is wrong."""
-    return part.get_content_maintype() == "multipart"
 
 
 def _text_of(part: Message) -> str:

@@ -52,7 +52,7 @@ class Incoming(Tracked):
 
 
 class MailLink(models.Model):
-    """How things stand with the server for outgoing mail, or with the one for incoming."""
+    """The status of the outgoing or the incoming mail server."""
 
     SMTP, IMAP = "smtp", "imap"
 
@@ -68,6 +68,7 @@ class MailLink(models.Model):
 
     @classmethod
     def report(cls, name: str, trouble: str = "") -> None:
-        link, now = cls.objects.get_or_create(name=name)[0], timezone.now()
+        link, _created = cls.objects.get_or_create(name=name)
+        now = timezone.now()
         changes = {"trouble_since": link.trouble_since or now} if trouble else {"trouble_since": None, "worked_at": now}
         cls.objects.filter(name=name).update(trouble=trouble[:500], **changes)

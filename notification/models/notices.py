@@ -57,7 +57,7 @@ class Notice(Tracked):
         SENDING = "sending", _("Being sent")
         SENT = "sent", _("Sent")
         FILED = "filed", _("In the outbox folder, not sent")
-        UNKNOWN = "unknown", _("Fate unknown")
+        UNKNOWN = "unknown", _("Delivery unknown")
         BOUNCED = "bounced", _("Undeliverable")
         REFUSED = "refused", _("Refused")  # with no fault found in the address, so it is no failed attempt
         CANCELLED = "cancelled", _("Cancelled")
@@ -108,9 +108,9 @@ class Notice(Tracked):
 
 
 class Attempt(models.Model):
-    """One site's place in a notice."""
+    """One site's entry in a notice."""
 
-    MOST = 3
+    MAX_TRIES = 3
 
     notice = models.ForeignKey(Notice, models.CASCADE, related_name="attempts")
     site = models.ForeignKey(Site, models.CASCADE, related_name="notice_attempts")
@@ -126,5 +126,5 @@ class Attempt(models.Model):
 
     @property
     def is_last(self) -> bool:
-        """Whether no other follows by itself if this one bounces. A new address begins another series."""
-        return self.number % self.MOST == 0
+        """Return whether no attempt follows automatically if this one bounces. A new address begins a new series."""
+        return self.number % self.MAX_TRIES == 0

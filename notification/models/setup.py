@@ -19,7 +19,7 @@ ASKING = (LetterKind.NOTICE, LetterKind.PERMISSION)  # the letters that give not
 
 
 class Letter(models.Model):
-    """A collection's own wording. Without a row, notification/letters.toml gives it."""
+    """A collection's own wording. Without a row, outgoing/letters.toml gives it."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="letters")
     kind = models.CharField(max_length=20, choices=LetterKind)
@@ -34,7 +34,7 @@ class Letter(models.Model):
 
 
 class NoticeSettings(models.Model):
-    """How a collection goes about notice. A collection that has no row has the defaults."""
+    """A collection's settings for notices. A collection that has no row has the defaults."""
 
     class LastResort(models.TextChoices):
         WAIT = "wait", _("Change nothing: the site waits on the worklist for another contact")
@@ -54,16 +54,16 @@ class NoticeSettings(models.Model):
     use_webmaster = models.BooleanField(
         _("try webmaster@ the site's domain when no other address is left"),
         default=True,
-        help_text=_("Never on a shared platform, such as a social network."),
+        help_text=_("This is never tried on a shared platform, such as a social network."),
     )
     answer_days = models.PositiveSmallIntegerField(
         _("days to wait for an answer"),
         default=14,
         validators=[MinValueValidator(1), MaxValueValidator(365)],
-        help_text=_("After this an owner counts as silent, and is reminded."),
+        help_text=_("After this many days an owner counts as silent, and gets a reminder."),
     )
     reminders = models.PositiveSmallIntegerField(
-        _("reminders"), default=1, validators=[MaxValueValidator(3)], help_text=_("From none to three, that far apart.")
+        _("reminders"), default=1, validators=[MaxValueValidator(3)], help_text=_("Up to three, each after that wait.")
     )
     last_resort = models.CharField(
         _("when every attempt fails"), max_length=20, choices=LastResort, default=LastResort.WAIT
@@ -71,7 +71,7 @@ class NoticeSettings(models.Model):
     refusal_stops_capture = models.BooleanField(
         _("stop capturing a site whose owner refuses"),
         default=False,
-        help_text=_("Otherwise capture goes on, and the answer governs access alone."),
+        help_text=_("Otherwise the site is still captured, and the answer decides only who may read it."),
     )
 
     def __str__(self) -> str:

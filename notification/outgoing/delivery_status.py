@@ -1,7 +1,7 @@
 """What became of a message: it went out, it bounced, or nobody knows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -18,14 +18,14 @@ from notification.contacts.recipients import contacts_behind, next_recipients
 from notification.models import ASKING, Attempt, LetterKind, Notice, Round
 from notification.outgoing import refusals
 from notification.outgoing.letters import ABOUT_ROBOTS
-from notification.outgoing.queue import Order, queue, take_turn
+from notification.outgoing.queue import Order, lock_collection, queue
 from notification.preferences import first_letter
 from notification.responses import outcomes, permission_sync
 
 State = Notice.State
 CAN_GO_AGAIN = (State.FILED, State.UNKNOWN, State.REFUSED)
 CAN_BE_CANCELLED = (State.QUEUED, *CAN_GO_AGAIN)
-LONGEST_SEND = timedelta(minutes=3)  # well above the mail server's time limits
+MAX_SEND_TIME = timedelta(minutes=3)  # well above the mail server's time limits
 
 
 def site_ids_of(notices: Iterable[Notice]) -> list[int]:
@@ -33,7 +33,7 @@ def site_ids_of(notices: Iterable[Notice]) -> list[int]:
 
 
 def settle() -> None:
-    """Tell sites of the messages that went out. Doing it for many at once keeps a large round quick."""
+    """Record on their sites the messages that went out. Doing it for many at once keeps a large round quick."""
     while Notice.objects.filter(is_to_be_settled=True).exists():
         with transaction.atomic():
             notices = list(Notice.objects.filter(is_to_be_settled=True).defer("text").select_for_update()[:200])
@@ -42,7 +42,7 @@ def settle() -> None:
 
 @transaction.atomic
 def bounce(notice: Notice, reason: str, actor: Actor = None) -> bool:
-    """Marks the contact, takes the notice back and writes to the next contact. False if there was nothing to do."""
+    """Mark the contact, take the notice back and write to the next contact. Return False if there was nothing to do."""
     reason = one_line(reason)[:500]
     if not _fail(notice, State.BOUNCED, reason):
         return False
@@ -70,7 +70,7 @@ def refuse(notice: Notice, reason: str) -> bool:
 
 def _fail(notice: Notice, state: str, reason: str) -> bool:
     """Record that a message which was tried did not arrive. Return False if it was not tried, or did arrive."""
-    take_turn(notice.collection)
+    lock_collection(notice.collection)
     tried = Q(state__in=[State.SENDING, State.SENT, State.UNKNOWN])
     if state == State.BOUNCED:  # a person, or a later bounce, may know more than a refusal said
         tried |= Q(state=State.REFUSED) | Q(state=State.QUEUED, refused_at__isnull=False)
@@ -84,7 +84,7 @@ def _fail(notice: Notice, state: str, reason: str) -> bool:
 
 
 def move_on(notice: Notice, attempts: Sequence[Attempt], actor: Actor, step: int) -> None:
-    """To each site's next contact. `step` is 0 where this message never went out, and so was no attempt."""
+    """Write to each site's next contact. `step` is 0 if this message never went out, and so was no attempt."""
     collection, within = notice.collection, notice.round
     if within and Round.objects.filter(pk=within.pk, state=Round.State.STOPPED).exists():
         return
@@ -112,8 +112,8 @@ def move_on(notice: Notice, attempts: Sequence[Attempt], actor: Actor, step: int
 
 
 def abandon_stalled() -> None:
-    """A worker died with these in hand. The server may or may not have taken them, so only a person resends them."""
-    stalled = Notice.objects.filter(state=State.SENDING, claimed_at__lt=timezone.now() - LONGEST_SEND)
+    """Mark as unknown the messages whose worker died. The server may have taken them, so only a person resends them."""
+    stalled = Notice.objects.filter(state=State.SENDING, claimed_at__lt=timezone.now() - MAX_SEND_TIME)
     for notice in stalled:
         lose_track(notice, _("The worker stopped while it was handing this message to the mail server."))
 
@@ -127,43 +127,56 @@ def lose_track(notice: Notice, reason: str) -> None:
 
 @transaction.atomic
 def confirm(notices: QuerySet[Notice], actor: Actor) -> int:
-    """Messages of unknown fate did arrive: the mail server's log, a reply or an answer shows it."""
+    """Mark messages of unknown delivery as sent, because the mail server's log, a reply or an answer shows it."""
     unknown = Notice.objects.filter(pk__in=notices.values("pk"), state=State.UNKNOWN)
     found = list(unknown.select_for_update())
     unknown.update(state=State.SENT, sent_at=Coalesce(F("sent_at"), F("claimed_at")), detail="")
     for batch in batches(found):
         site_ids = site_ids_of(batch)
-        note(site_ids, actor, "notice-sent", _("The message whose fate was unknown did go out"))
+        note(site_ids, actor, "notice-sent", _("A message whose delivery was unknown is confirmed as sent"))
         permission_sync.follow_notices(site_ids, actor)
     return len(found)
 
 
 @transaction.atomic
 def send_again(notices: QuerySet[Notice], actor: Actor) -> int:
-    """Those in the outbox folder or refused, and those of unknown fate, whose owners may then get them twice."""
+    """Queue filed, refused and unknown messages again. The owner may then get an unknown one twice."""
     chosen = Notice.objects.filter(pk__in=notices.values("pk"), state__in=CAN_GO_AGAIN)
-    note(site_ids_of(chosen), actor, "notice-again", _("The message is to be sent again"))
-    afresh = {"detail": "", "sent_at": None, "failed_at": None, "not_before": None, "deferrals": 0}
-    return chosen.update(state=State.QUEUED, is_to_be_settled=False, **afresh)
+    note(site_ids_of(chosen), actor, "notice-again", _("The message will be sent again"))
+    reset = {"detail": "", "sent_at": None, "failed_at": None, "not_before": None, "deferrals": 0}
+    return chosen.update(state=State.QUEUED, is_to_be_settled=False, **reset)
 
 
 @transaction.atomic
 def cancel(notices: QuerySet[Notice], actor: Actor) -> int:
-    """Those that have not gone out, as far as anyone knows."""
+    """Cancel those of the messages that are not known to have gone out."""
     chosen = Notice.objects.filter(pk__in=notices.values("pk"), state__in=CAN_BE_CANCELLED)
     note(site_ids_of(chosen), actor, "notice-cancelled", _("A message to the owner was cancelled"))
     return chosen.update(state=State.CANCELLED, detail="", is_to_be_settled=False)
 
 
 @transaction.atomic
-def close_link(notice: Notice, actor: Actor) -> None:
-    """For a message that reached the wrong person. An answer given through it stands until staff change it."""
-    if Notice.objects.filter(pk=notice.pk, link_is_closed=False).update(link_is_closed=True):
-        note(site_ids_of([notice]), actor, "link-closed", _("The link to the owner's page was closed"))
+def close_link(notices: QuerySet[Notice], actor: Actor) -> bool:
+    """Close the link of one message that reached the wrong person. Its answers stand until staff change them."""
+    if notices.filter(link_is_closed=False).update(link_is_closed=True):
+        note(site_ids_of(notices), actor, "link-closed", _("The link to the owner's page was closed"))
+    return True
+
+
+# What staff can do with a message. Each returns a false value if it does not apply.
+ACTIONS: dict[str, Callable[[QuerySet[Notice], Actor], int]] = {
+    "again": send_again,
+    "arrived": confirm,
+    "cancel": cancel,
+    "returned": lambda notices, actor: bounce(notices.get(), _("Staff marked it as undeliverable."), actor),
+    "close-link": close_link,
+}
 
 
 def _settle(notices: list[Notice]) -> None:
-    by_pk, lines, sent = {notice.pk: notice for notice in notices}, defaultdict(list), []
+    by_pk = {notice.pk: notice for notice in notices}
+    lines = defaultdict(list)
+    sent = []
     for pk, site, number in Attempt.objects.filter(notice__in=notices).values_list("notice", "site", "number"):
         notice = by_pk[pk]
         if notice.state == State.FILED:

@@ -26,8 +26,8 @@ from notification.models import Attempt, Letter, LetterKind, Notice
 PLACEHOLDERS = {
     "name": gettext_lazy("The contact's name, or “site owner”"),
     "producer": gettext_lazy("The producer's name, or the site's address"),
-    "site": gettext_lazy("The site's address in short, with “and 2 more” if there are several"),
-    "sites": gettext_lazy("Every site that the message covers, a line each"),
+    "site": gettext_lazy("The site's short address, with “and 2 more” if there are several"),
+    "sites": gettext_lazy("Every site that the message covers, one on each line"),
     "link": gettext_lazy("The address of the owner's page"),
     "policy": gettext_lazy("What the collection's policy means for an owner who does not answer"),
     "collection": gettext_lazy("The collection's title"),
@@ -50,7 +50,7 @@ class Wording(NamedTuple):
 
 
 def letter_of(collection: Collection, kind: str) -> Letter:
-    """Unsaved, while the collection keeps to our wording."""
+    """Return the collection's own letter, or an unsaved one with the standard wording."""
     own = Letter.objects.filter(collection=collection, kind=kind).first()
     return own or Letter(collection=collection, kind=kind, **_defaults()[kind])
 
@@ -93,7 +93,7 @@ class Writer:
         self._letter = cache(lambda kind: letter_of(collection, kind))
 
     def write(self, notice: Notice, attempts: Sequence[Attempt], wording: Wording | None = None) -> Wording:
-        """In the words of the notice's round, once that is released; otherwise in the collection's present ones."""
+        """Fill in the wording of the notice's round if that is released, or else the collection's present wording."""
         letter = wording or (notice.round if notice.round and notice.round.text else self._letter(notice.kind))
         values = self._common | _values_for(notice, attempts)
         subject, text = (
@@ -115,14 +115,14 @@ class Writer:
 
 
 def wording_of(notice: Notice) -> Wording:
-    """What went out, or else a preview of what would."""
+    """Return the message that went out, or else a preview of it."""
     if not notice.text and (attempts := list(notice.attempts.select_related("site__producer"))):
         return Writer(notice.collection).write(notice, attempts)
     return Wording(notice.subject, notice.text)
 
 
 def example_of(collection: Collection, kind: str, wording: Wording) -> Wording:
-    """A preview, about one of the collection's own sites if it has any."""
+    """Return a preview of the wording, about one of the collection's own sites if it has any."""
     site = collection.sites.filter(state=Site.State.APPROVED).select_related("producer").order_by("pk").first()
     site = site or Site(url="https://www.example.org/", producer=Producer(name=_("An example")))
     notice = Notice(kind=kind, name=_("Sam Sample"), token="0" * 40)

@@ -16,7 +16,7 @@ from notification.responses.outcomes import attempts_in
 
 
 class Order(NamedTuple):
-    """That a site's owner be written to."""
+    """A request to write to one site's owner."""
 
     site: Site
     recipient: Recipient
@@ -26,7 +26,7 @@ class Order(NamedTuple):
 
 @transaction.atomic
 def queue(collection: Collection, kind: str, orders: Sequence[Order], within: Round | None = None) -> None:
-    """A site joins a like message that still waits for the same address. In a draft round, the messages are drafts."""
+    """Queue one message for each address, or join a like one that still waits. A draft round's are drafts."""
     is_draft = within is not None and within.state == Round.State.DRAFT
     state = Notice.State.DRAFT if is_draft else Notice.State.QUEUED
     by_address: dict[str, list[Order]] = defaultdict(list)
@@ -35,12 +35,8 @@ def queue(collection: Collection, kind: str, orders: Sequence[Order], within: Ro
     for batch in batches(by_address):
         alike = collection.notices.filter(round=within, kind=kind, state=state, address__in=batch, claimed_at=None)
         notices = {notice.address: notice for notice in alike.select_for_update()}
-        new = [
-            Notice(collection=collection, round=within, kind=kind, state=state, address=address, name=name)
-            for address in batch
-            if address not in notices
-            for name in [_one_name(by_address[address])]
-        ]
+        common = {"collection": collection, "round": within, "kind": kind, "state": state}
+        new = [Notice(address=to, name=_one_name(by_address[to]), **common) for to in batch if to not in notices]
         insert(new)
         notices |= {notice.address: notice for notice in new}
         attempts = (
@@ -54,17 +50,16 @@ def queue(collection: Collection, kind: str, orders: Sequence[Order], within: Ro
 
 
 def failed_attempts(site_ids: Sequence[int]) -> dict[int, int]:
-    """By site id: how many attempts to give notice have bounced."""
+    """Return, by site id, how many attempts to give notice have bounced."""
     failed = attempts_in(Notice.State.BOUNCED).order_by()
-    return {
-        site: most
-        for batch in batches(site_ids)
-        for site, most in failed.filter(site__in=batch).values_list("site").annotate(Max("number"))
-    }
+    counts: dict[int, int] = {}
+    for batch in batches(site_ids):
+        counts.update(failed.filter(site__in=batch).values_list("site").annotate(Max("number")))
+    return counts
 
 
-def take_turn(collection: Collection) -> None:
-    """Until the transaction ends, nobody else decides whom to write to in this collection."""
+def lock_collection(collection: Collection) -> None:
+    """Keep others from deciding whom to write to in this collection, until the transaction ends."""
     list(Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).values_list("pk"))
 
 

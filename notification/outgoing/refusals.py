@@ -29,7 +29,7 @@ def count_refusal(notice: Notice, reason: str) -> None:
     running = Round.objects.filter(pk=notice.round_id, state=Round.State.RELEASED)
     if running.update(state=Round.State.PAUSED, pause_reason=reason[:500]):
         waiting = Attempt.objects.filter(notice__round=notice.round_id, notice__state=Notice.State.QUEUED)
-        text = _("The round “%s” was paused, since our mail is being refused") % notice.round
+        text = _("The round “%s” was paused because our mail is being refused") % notice.round
         note(list(waiting.values_list("site", flat=True)), None, "round", text)
 
 

@@ -23,20 +23,20 @@ from notification.contacts.recipients import TO_ADDRESS, keep_guesses, next_reci
 from notification.models import ASKING, Attempt, LetterKind, Notice, Round
 from notification.outgoing import delivery_status
 from notification.outgoing.letters import ABOUT_ROBOTS, letter_of
-from notification.outgoing.queue import Order, failed_attempts, queue, take_turn
+from notification.outgoing.queue import Order, failed_attempts, lock_collection, queue
 from notification.outgoing.robots_paths import blocked_paths
 from notification.responses import outcomes
 
-MOST_SITES = 50_000
-MOST_ABOUT_ROBOTS = 1000  # each site's crawl log is read
+MAX_SITES = 50_000
+MAX_SITES_ABOUT_ROBOTS = 1000  # each site's crawl log is read
 
 
 class LeftOut(TextChoices):
     UNAPPROVED = "unapproved", gettext_lazy("Not approved")
     ANSWERED = "answered", gettext_lazy("The owner has answered")
-    ON_ITS_WAY = "on-its-way", gettext_lazy("A message is on its way, or its fate is unknown")
+    ON_ITS_WAY = "on-its-way", gettext_lazy("A message is on its way, or may have been sent")
     HAD_IT = "had-it", gettext_lazy("The owner has had this letter, or other notice")
-    NOT_NOTICED = "not-noticed", gettext_lazy("The owner has had no notice to be reminded of")
+    NOT_NOTICED = "not-noticed", gettext_lazy("The owner has not had a first notice")
     EXHAUSTED = "exhausted", gettext_lazy("Three attempts have failed")
     NO_ADDRESS = "no-address", gettext_lazy("No e-mail address that works")
     NOT_BLOCKED = "not-blocked", gettext_lazy("Nothing in the last capture was blocked by robots.txt")
@@ -52,14 +52,13 @@ def draft_round(
     name: str = "",
     paths: list[str] | None = None,
 ) -> Round:
-    """Messages go out in the order of the producer types, high priority first. `paths` are for robots.txt."""
+    """Draft a round, in the order of the producer types and high priority first. `paths` are for robots.txt."""
     if kind not in LetterKind.values:
         raise ValidationError({"kind": _("Choose one of: %s.") % ", ".join(LetterKind.values)})
-    chosen, most = collection.sites.filter(pk__in=sites.values("pk")), MOST_SITES
-    if kind in ABOUT_ROBOTS:
-        most = MOST_ABOUT_ROBOTS
-    if not 0 < chosen.count() <= most:
-        raise ValidationError(_("Choose from 1 to %s sites for a round of this letter.") % f"{most:,}")
+    chosen = collection.sites.filter(pk__in=sites.values("pk"))
+    limit = MAX_SITES_ABOUT_ROBOTS if kind in ABOUT_ROBOTS else MAX_SITES
+    if not 0 < chosen.count() <= limit:
+        raise ValidationError(_("Choose from 1 to %s sites for a round of this letter.") % f"{limit:,}")
     name = one_line(name)[:200] or f"{LetterKind(kind).label}, {date_format(today(), 'j F Y')}"
     made = Round.objects.create(collection=collection, kind=kind, name=name, created_by=actor)
     order = (F("producer__type__position").asc(nulls_last=True), "producer__type", "-high_priority", "sort_name")
@@ -72,8 +71,10 @@ def draft_round(
     for site in wanted:
         if site.pk not in recipients:
             left_out[site.pk] = LeftOut.NO_ADDRESS.value
-        elif (its := paths or _paths(site, kind)) or kind != LetterKind.UNBLOCK:
-            orders.append(Order(site, recipients[site.pk], failed.get(site.pk, 0) + 1, its))
+            continue
+        site_paths = paths or _paths(site, kind)
+        if site_paths or kind != LetterKind.UNBLOCK:
+            orders.append(Order(site, recipients[site.pk], failed.get(site.pk, 0) + 1, site_paths))
         else:
             left_out[site.pk] = LeftOut.NOT_BLOCKED.value
     queue(collection, kind, orders, made)
@@ -93,12 +94,11 @@ def draft_robots_letter(site: Site, kind: str, paths: list[str], actor: Actor) -
 
 @transaction.atomic
 def release(draft: Round, actor: Actor, *, shown: str = "") -> int:
-    """Return how many messages will go. A site that was written to or answered since the draft is left out.
+    """Queue a draft's messages, and return their number. Sites written to or answered since are left out.
 
     `shown` is the `letter_mark` of the preview that the person read.
     """
-    take_turn(draft.collection)
-    _expect(draft, Round.State.DRAFT, _("This round has been released already."))
+    _lock(draft, [Round.State.DRAFT], _("This round has been released already."))
     if shown and shown != letter_mark(draft):
         raise ValidationError(_("The letter was changed after you opened this page. Read it again, then release."))
     attempts = Attempt.objects.filter(notice__round=draft)
@@ -107,14 +107,17 @@ def release(draft: Round, actor: Actor, *, shown: str = "") -> int:
     for batch in batches(reasons):
         attempts.filter(site__in=batch).delete()
     draft.notices.filter(attempts=None).delete()
-    if not (count := draft.notices.update(state=Notice.State.QUEUED)):
+    count = draft.notices.update(state=Notice.State.QUEUED)
+    if not count:
         raise ValidationError(_("There is nobody to write to in this round."))
     included = list(attempts.select_related("site", "notice").only("site__url", "site__producer", "notice__address"))
     keep_guesses([(each.site, each.notice.address) for each in included])
     letter = letter_of(draft.collection, draft.kind)
     draft.subject, draft.text = letter.subject, letter.text
     _leave_out(draft, reasons)
-    draft.state, draft.released_by, draft.released_at = Round.State.RELEASED, actor, timezone.now()
+    draft.state = Round.State.RELEASED
+    draft.released_by = actor
+    draft.released_at = timezone.now()
     draft.save()
     note([each.site_id for each in included], actor, "round", _("Included in the round “%s”") % draft)
     enqueue_on_commit(tasks.send_notices)
@@ -129,12 +132,9 @@ def letter_mark(draft: Round) -> str:
 
 @transaction.atomic
 def resume(paused: Round, actor: Actor) -> int:
-    """Go on with a paused round, and try its refused messages again. Return how many messages wait."""
-    take_turn(paused.collection)
-    if not Round.objects.filter(pk=paused.pk, state=Round.State.PAUSED).update(
-        state=Round.State.RELEASED, pause_reason=""
-    ):
-        raise ValidationError(_("This round is not paused."))
+    """Resume a paused round, and try its refused messages again. Return how many messages wait."""
+    _lock(paused, [Round.State.PAUSED], _("This round is not paused."))
+    Round.objects.filter(pk=paused.pk).update(state=Round.State.RELEASED, pause_reason="")
     delivery_status.send_again(paused.notices.filter(state=Notice.State.REFUSED), actor)
     paused.notices.exclude(refusal="").update(refusal="", not_before=None)
     waiting = paused.notices.filter(state=Notice.State.QUEUED)
@@ -145,10 +145,8 @@ def resume(paused: Round, actor: Actor) -> int:
 
 @transaction.atomic
 def stop(released: Round, actor: Actor) -> int:
-    """Cancels what is not sent yet, and the further attempts and reminders that would have followed."""
-    take_turn(released.collection)
-    if not Round.objects.filter(pk=released.pk, state__in=[Round.State.RELEASED, Round.State.PAUSED]).exists():
-        raise ValidationError(_("Only a released round can be stopped."))
+    """Cancel a round's unsent messages, and the further attempts and reminders that would have followed."""
+    _lock(released, [Round.State.RELEASED, Round.State.PAUSED], _("Only a released round can be stopped."))
     waiting = released.notices.filter(state=Notice.State.QUEUED)
     site_ids = delivery_status.site_ids_of(waiting)
     note(site_ids, actor, "round", _("The round “%s” was stopped before this owner was written to") % released)
@@ -159,21 +157,20 @@ def stop(released: Round, actor: Actor) -> int:
 
 @transaction.atomic
 def discard(draft: Round) -> None:
-    take_turn(draft.collection)
-    _expect(draft, Round.State.DRAFT, _("A round that was released stays on record."))
+    _lock(draft, [Round.State.DRAFT], _("A round cannot be discarded once it has been released."))
     draft.delete()
 
 
 @transaction.atomic
 def remove_drafts(draft: Round, notices: QuerySet[Notice]) -> int:
-    take_turn(draft.collection)
+    lock_collection(draft.collection)
     chosen = draft.notices.filter(pk__in=notices.values("pk"), state=Notice.State.DRAFT)
     return chosen.delete()[1].get("notification.Notice", 0)
 
 
-def sites_left_out(shown: Round, most: int) -> list[tuple[str, int, list[Site]]]:
-    """Return each reason for leaving sites out, with how many it left out and the first `most` of them."""
-    ids = {reason: shown.left_out_sites.get(reason, [])[:most] for reason in shown.left_out}
+def sites_left_out(shown: Round, limit: int) -> list[tuple[str, int, list[Site]]]:
+    """Return each reason for leaving sites out, with how many it left out and the first `limit` of them."""
+    ids = {reason: shown.left_out_sites.get(reason, [])[:limit] for reason in shown.left_out}
     sites = Site.objects.only("url").in_bulk([pk for some in ids.values() for pk in some])
     return [
         (str(LeftOut(reason).label), count, [sites[pk] for pk in ids[reason] if pk in sites])
@@ -189,9 +186,11 @@ def _leave_out(draft: Round, reasons: dict[int, str]) -> None:
     draft.save(update_fields=["left_out", "left_out_sites"])
 
 
-def _expect(it: Round, state: str, otherwise: str) -> None:
-    if not Round.objects.filter(pk=it.pk, state=state).exists():
-        raise ValidationError(otherwise)
+def _lock(target: Round, states: list[str], error: str) -> None:
+    """Lock the round's collection, and raise `error` unless the round is in one of these states."""
+    lock_collection(target.collection)
+    if not Round.objects.filter(pk=target.pk, state__in=states).exists():
+        raise ValidationError(error)
 
 
 def _paths(site: Site, kind: str) -> list[str]:
@@ -201,7 +200,7 @@ def _paths(site: Site, kind: str) -> list[str]:
 
 
 def _reason(kind: str) -> Case:
-    """Why a site is not to get this letter; empty if it is."""
+    """Return an expression for why a site does not get this letter, which is empty if it does."""
     tests = {LeftOut.UNAPPROVED: ~Q(state__in=Site.COLLECTED)}
     if kind not in ABOUT_ROBOTS:
         tests[LeftOut.ANSWERED] = outcomes.answered()

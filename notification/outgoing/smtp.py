@@ -58,7 +58,7 @@ class MailClient:
             message = self._message(notice, recipient)
             content = message.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
             if isinstance(self._backend, EmailBackend) and self._backend.connection:
-                return self._speak(self._backend.connection, recipient, content)
+                return self._send(self._backend.connection, recipient, content)
             message.send()
         except (OSError, ValueError) as error:
             return Handover(Result.OUTAGE, str(error))
@@ -70,24 +70,24 @@ class MailClient:
         sender = formataddr((one_line(settings.INSTITUTION), self._sender))
         return EmailMessage(notice.subject, notice.text, sender, [recipient], headers=headers)
 
-    def _speak(self, server: smtplib.SMTP, recipient: str, content: bytes) -> Handover:
+    def _send(self, server: smtplib.SMTP, recipient: str, content: bytes) -> Handover:
         server.ehlo_or_helo_if_needed()
-        code, said = server.mail(self._sender, ["BODY=8BITMIME"] if server.has_extn("8bitmime") else [])
+        code, reply = server.mail(self._sender, ["BODY=8BITMIME"] if server.has_extn("8bitmime") else [])
         if code != 250:
-            return Handover(Result.OUTAGE, _words(code, said))
-        code, said = server.rcpt(recipient)
+            return Handover(Result.OUTAGE, _reply_text(code, reply))
+        code, reply = server.rcpt(recipient)
         if code in (250, 251):
             try:
-                code, said = server.data(content)
+                code, reply = server.data(content)
             except smtplib.SMTPDataError as error:
-                code, said = error.smtp_code, force_bytes(error.smtp_error)
+                code, reply = error.smtp_code, force_bytes(error.smtp_error)
             except OSError as error:
                 return Handover(Result.UNKNOWN, f"The mail server did not confirm the message: {error}")
             if code == 250:
                 return Handover(Result.SENT)
         with suppress(OSError):
             server.rset()
-        words = _words(code, said)
+        words = _reply_text(code, reply)
         if code in (421, 530):
             return Handover(Result.OUTAGE, words)
         if code < 500:
@@ -95,5 +95,5 @@ class MailClient:
         return Handover(Result.BAD_ADDRESS if is_about_recipient(words) else Result.REFUSED, words)
 
 
-def _words(code: int, said: bytes) -> str:
-    return one_line(f"{code} {said.decode(errors='replace')}")[:500]
+def _reply_text(code: int, reply: bytes) -> str:
+    return one_line(f"{code} {reply.decode(errors='replace')}")[:500]

@@ -28,11 +28,11 @@ from notification.preferences import first_letter
 from notification.responses import permission_sync
 
 MAX_COMMENT = 5000
-LONGEST_EMBARGO = timedelta(36_600)
-ANSWERS_AN_HOUR = 60  # through one link
+MAX_EMBARGO = timedelta(36_600)
+MAX_ANSWERS_PER_HOUR = 60  # through one link
 
 
-class Wish(NamedTuple):
+class OwnerAnswer(NamedTuple):
     """What an owner says about some of their sites."""
 
     site_ids: Sequence[int]
@@ -65,7 +65,7 @@ def decide(
         embargo_until = None
     check_embargo(embargo_until, lift_embargo)
     if on and on > today():
-        raise ValidationError({"on": _("This day is still to come. Enter today or an earlier day.")})
+        raise ValidationError({"on": _("This day is in the future. Enter today or an earlier day.")})
     words = ": ".join(filter(None, [str(Basis(basis).label), one_line(source)]))[:500]
     common: dict[str, object] = {"answer": answer, "basis": basis, "comment": printable(comment).strip()}
     common |= {"notice": notice, "answered_on": on or today()}
@@ -80,7 +80,7 @@ def decide(
 
 
 def notice_behind(token: str) -> Notice | None:
-    """The message whose link this is, if it can have reached anyone."""
+    """Return the message that this link belongs to, if it can have reached anyone."""
     unsent = (Notice.State.DRAFT, Notice.State.CANCELLED)
     notices = Notice.objects.filter(token=token, link_is_closed=False).exclude(state__in=unsent).exclude(text="")
     return notices.select_related("collection").first()
@@ -91,25 +91,11 @@ def overridden(site_ids: Sequence[int]) -> QuerySet[Site]:
     return Site.objects.filter(pk__in=among(site_ids), permission__override__isnull=False).select_related("producer")
 
 
+@transaction.atomic
 def answer_as_owner(
     notice: Notice,
     site_ids: Sequence[int],
-    answer: str,
-    *,
-    embargo_until: date | None = None,
-    lift_embargo: bool = False,
-    **remarks: str,
-) -> None:
-    """Give one answer for all of these sites. `remarks` are the keywords of `hear_owner`."""
-    wishes = [Wish(site_ids, answer, embargo_until, lift_embargo)] if answer else []
-    hear_owner(notice, site_ids, wishes, **remarks)
-
-
-@transaction.atomic
-def hear_owner(
-    notice: Notice,
-    site_ids: Sequence[int],
-    wishes: Sequence[Wish],
+    owner_answers: Sequence[OwnerAnswer],
     *,
     comment: str = "",
     contact_name: str = "",
@@ -118,30 +104,21 @@ def hear_owner(
     """Record what came through the owner's page. The comment and the contact are about all of `site_ids`."""
     since = timezone.now() - timedelta(hours=1)
     given = notice.decisions.filter(recorded_at__gt=since).order_by().values("recorded_at").distinct().count()
-    if max(given, notice.incoming.filter(received_at__gt=since).count()) >= ANSWERS_AN_HOUR:
-        raise ValidationError(_("This page has been sent very often in the last hour. Please try again later."))
-    for wish in wishes:
-        decide(
-            wish.site_ids,
-            wish.answer,
-            Basis.PAGE,
-            None,
-            comment=comment,
-            embargo_until=wish.embargo_until,
-            lift_embargo=wish.lift_embargo,
-            notice=notice,
-        )
-    if wishes and notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
+    if max(given, notice.incoming.filter(received_at__gt=since).count()) >= MAX_ANSWERS_PER_HOUR:
+        raise ValidationError(_("This page has been submitted too often in the last hour. Please try again later."))
+    for each in owner_answers:
+        decide(**each._asdict(), basis=Basis.PAGE, actor=None, comment=comment, notice=notice)
+    if owner_answers and notice.state in (Notice.State.SENT, Notice.State.UNKNOWN):
         contacts_behind(notice).update(works=True, trouble="")
     delivery_status.confirm(Notice.objects.filter(pk=notice.pk), None)
     remarks = [printable(comment).strip()]
     if contact_email:
         _correct_contact(site_ids, one_line(contact_name), contact_email)
         remarks.append(_("The owner asks us to write to: %s") % f"{one_line(contact_name)} {contact_email}".strip())
-    if overridden([pk for wish in wishes for pk in wish.site_ids]).exists():
-        remarks.append(_("A curator's override stands in for this answer. Check whether it should stay."))
+    if overridden([pk for each in owner_answers for pk in each.site_ids]).exists():
+        remarks.append(_("A curator's override applies instead of this answer. Check whether it should stay."))
     if any(remarks):
-        said = "; ".join(dict.fromkeys(str(Answer(wish.answer).label) for wish in wishes)) or _("no new answer")
+        said = "; ".join(dict.fromkeys(str(Answer(each.answer).label) for each in owner_answers)) or _("no new answer")
         _tell_staff(notice, site_ids, _("From the owner's page: %s") % said, "\n\n".join(filter(None, remarks)))
 
 
@@ -166,7 +143,7 @@ def _tell_staff(notice: Notice, site_ids: Sequence[int], subject: str, text: str
 def log_contact(
     site: Site, actor: Actor, *, channel: str, address: str, on: date | None = None, name: str = "", remark: str = ""
 ) -> Notice:
-    """Staff have told the owner themselves, which counts as notice. The letter's text is kept, with its link."""
+    """Record that staff told the owner themselves, which counts as notice. The letter is kept, with its link."""
     if on and not date(1990, 1, 1) < on <= today():
         raise ValidationError({"on": _("Enter today or an earlier day.")})
     at = datetime.combine(on, time(12), timezone.get_default_timezone()) if on and on != today() else timezone.now()
@@ -203,12 +180,12 @@ def check_embargo(until: date | None, lift: bool) -> None:
     """Raise ValidationError unless an owner may ask for this."""
     if until and lift:
         raise ValidationError({"embargo_until": _("Either give a day or lift the embargo, not both.")})
-    if until and not today() < until < today() + LONGEST_EMBARGO:
+    if until and not today() < until < today() + MAX_EMBARGO:
         raise ValidationError({"embargo_until": _("Choose a day after today, and within a hundred years.")})
 
 
 def _correct_contact(site_ids: Sequence[int], name: str, address: str) -> None:
-    """It is tried first from now on. An address that the owner gave earlier makes way."""
+    """Make this the first address to try, ahead of any that the owner gave earlier."""
     for batch in batches(site_ids):
         for producer in Producer.objects.filter(sites__in=batch).distinct():
             contacts = producer.contacts.filter(kind=Contact.Kind.EMAIL)

@@ -24,11 +24,11 @@ def add_blanket(collection: Collection, actor: Actor, *, domain: str, answer: st
     typed = domain.strip().lstrip("*.")
     url = resolve("https://example.org/", typed if "://" in typed else f"https://{typed}")
     if not typed or not url or "@" in typed or target_of(url) != "/":
-        raise ValidationError({"domain": _("Enter a domain alone, such as example.org.")})
+        raise ValidationError({"domain": _("Enter only a domain, such as example.org.")})
     blanket = Blanket(collection=collection, domain=_host(url), answer=answer, source=one_line(source))
     blanket.clean_fields(exclude=["created_by", "withdrawn_at"])
     if collection.blankets.filter(domain=blanket.domain, withdrawn_at=None).exists():
-        raise ValidationError({"domain": _("This domain has a blanket permission. Withdraw that one first.")})
+        raise ValidationError({"domain": _("This domain already has a blanket permission. Withdraw that one first.")})
     blanket.created_by = actor
     blanket.save()
     apply_blankets(list(collection.sites.filter(url__contains=blanket.domain).values_list("pk", flat=True)), actor)
@@ -46,8 +46,9 @@ def withdraw(blankets: QuerySet[Blanket], actor: Actor) -> int:
 
 @transaction.atomic
 def apply_blankets(site_ids: Iterable[int], actor: Actor) -> None:
-    """Each site comes under the nearest blanket over its address, or out from under one that no longer covers it."""
-    if not (every := list(Blanket.objects.all())):
+    """Put each site under the nearest blanket over its address, or take it from one that no longer covers it."""
+    every = list(Blanket.objects.all())
+    if not every:
         return
     in_force = {(each.collection_id, each.domain): each for each in every if not each.withdrawn_at}
     sites = Site.objects.filter(state__in=Site.COLLECTED, collection__in={each.collection_id for each in every})
@@ -58,7 +59,8 @@ def apply_blankets(site_ids: Iterable[int], actor: Actor) -> None:
         for pk, collection, url, answer, source, held, written in rows:
             labels = _host(url).split(".")
             over = (in_force.get((collection, ".".join(labels[start:]))) for start in range(len(labels)))
-            nearest, is_ours = next(filter(None, over), None), held and source == written
+            nearest = next(filter(None, over), None)
+            is_ours = held and source == written
             if (nearest and not answer) or (is_ours and held != (nearest and nearest.pk)):
                 moves[nearest].append(pk)
         for blanket, ids in moves.items():

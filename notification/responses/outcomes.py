@@ -14,6 +14,8 @@ from core.web.listing import Badge
 from notification.models import ASKING, Attempt, Notice, NoticeSettings
 from notification.preferences import settings_of
 
+UNNOTIFIED = "untold"  # in URLs, the filter for `unnotified`
+
 
 class Outcome(TextChoices):
     NO_CONTACT = "no-contact", _("No contact")
@@ -47,7 +49,7 @@ def collected(collection: Collection) -> QuerySet[Site]:
 
 
 def attempts_in(*states: str, kinds: Any = ASKING, where: Q | None = None) -> QuerySet[Attempt]:
-    """Given a join, SQLite would go through all notices in these states for each site."""
+    """Return the attempts of such notices. With a join, SQLite would go through all these notices for each site."""
     notices = Notice.objects.filter(where or Q(), pk=OuterRef("notice"), state__in=states, kind__in=kinds)
     return Attempt.objects.filter(Exists(notices))
 
@@ -61,7 +63,7 @@ def answered() -> Q:
 
 
 def reached() -> Q:
-    """The owner really had notice: failed attempts that the collection counts as notice reached nobody."""
+    """Match the sites whose owners really had notice. Failed attempts that count as notice reached nobody."""
     noticed = Permission.objects.filter(site=OuterRef("pk"), noticed_on__isnull=False)
     return Q(Exists(noticed.exclude(site__notice_progress__last_resort=NoticeSettings.LastResort.NOTICE)))
 
@@ -71,16 +73,16 @@ def has_contact(**lookups: Any) -> Q:
 
 
 def out_of_attempts() -> Q:
-    """Three attempts have bounced, and no e-mail contact has been added or corrected since the last was made."""
+    """Match the sites with three bounced attempts, and no e-mail contact added or corrected since the last."""
     newer = Contact.objects.filter(
         producer=OuterRef("site__producer"), kind=Contact.Kind.EMAIL, changed_at__gt=OuterRef("notice__created_at")
     )
-    last = attempts_in(Notice.State.BOUNCED).filter(site=OuterRef("pk"), number__gte=Attempt.MOST)
+    last = attempts_in(Notice.State.BOUNCED).filter(site=OuterRef("pk"), number__gte=Attempt.MAX_TRIES)
     return Q(Exists(last.filter(~Exists(newer.exclude(works=False)))))
 
 
 def outcome(collection: Collection) -> Case:
-    """An expression on Site."""
+    """Return an expression for a site's outcome."""
     waited = today() - timedelta(settings_of(collection).answer_days)
     granted = Q(permission__answer=Answer.GRANTED)
     noticed = Q(permission__noticed_on__isnull=False) & (
@@ -106,17 +108,24 @@ def with_outcomes(collection: Collection) -> QuerySet[Any]:
 
 
 def unreached(sites: QuerySet[Site]) -> QuerySet[Site]:
-    """With no answer, no notice, and none on its way."""
+    """Return the sites with no answer, no notice, and none on its way."""
     return sites.filter(~answered(), ~reached(), ~attempted(*Notice.ON_ITS_WAY), state__in=Site.COLLECTED)
 
 
+def unnotified(sites: QuerySet[Site]) -> QuerySet[Site]:
+    """Return the sites with no notice, answer, override or message on its way. A bounce needs a contact instead."""
+    settled = Permission.objects.exclude(answer="", noticed_on=None, override=None).filter(site=OuterRef("pk"))
+    written_to = attempted(*Notice.ON_ITS_WAY, Notice.State.BOUNCED)
+    return sites.filter(~Exists(settled), ~written_to, state__in=Site.COLLECTED)
+
+
 def needing_contact(sites: QuerySet[Site]) -> QuerySet[Site]:
-    """The worklist: no known e-mail address will reach their owners."""
+    """Return the worklist: the sites whose owners no known e-mail address will reach."""
     return unreached(sites).filter(~has_contact(kind=Contact.Kind.EMAIL) | out_of_attempts())
 
 
 def tallies(collection: Collection) -> list[Tally]:
-    """One for each producer type that has sites."""
+    """Count the outcomes for each producer type that has sites."""
     counts: dict[int | None, Counter[str]] = defaultdict(Counter)
     for kind, each, count in with_outcomes(collection).values_list("producer__type", "outcome").annotate(Count("pk")):
         counts[kind][each] = count

@@ -30,7 +30,7 @@ def ensure_progress(site_ids: Iterable[int]) -> None:
 
 @transaction.atomic
 def follow_notices(site_ids: Iterable[int], actor: Actor) -> None:
-    """Notice dates from the first message that has not bounced. A date that staff entered is left alone."""
+    """Date each site's notice from its first message that has not bounced. Leave a date that staff entered."""
     for batch in batches(site_ids):
         ensure_progress(batch)
         arrived = outcomes.attempts_in(Notice.State.SENT).filter(site__in=batch)
@@ -49,7 +49,7 @@ def follow_notices(site_ids: Iterable[int], actor: Actor) -> None:
 
 @transaction.atomic
 def exhaust(collection: Collection, site_ids: Iterable[int], actor: Actor, text: str) -> int:
-    """Nothing more can be tried for these sites. Those that are still unreached get the collection's last resort."""
+    """Record that nothing more can be tried, and apply the collection's last resort to the unreached sites."""
     count = 0
     for batch in batches(site_ids):
         ensure_progress(batch)
@@ -64,7 +64,7 @@ def exhaust(collection: Collection, site_ids: Iterable[int], actor: Actor, text:
 
 @transaction.atomic
 def change_last_resort(collection: Collection, actor: Actor) -> None:
-    """For the sites whose attempts have failed already."""
+    """Apply the collection's new last resort to the sites whose attempts have failed already."""
     exhausted = Progress.objects.filter(site__collection=collection).exclude(exhausted_at=None)
     for batch in batches(list(exhausted.values_list("site", flat=True))):
         _undo(batch, actor)
@@ -72,7 +72,7 @@ def change_last_resort(collection: Collection, actor: Actor) -> None:
 
 
 def follow_permissions(site_ids: Iterable[int], actor: Actor) -> None:
-    """An answer or a notice ends the last resort, wherever it was recorded. Above all, a refusal must beat it."""
+    """End the last resort of sites that have an answer or notice from anywhere. Above all, a refusal must win."""
     if not Progress.objects.exclude(exhausted_at=None).exists():
         return
     by_staff = Q(site__permission__noticed_on__isnull=False) & (
@@ -90,7 +90,7 @@ def take_back_counted_notice(site_ids: Sequence[int], actor: Actor) -> None:
 
 
 def merge_progress(merged: Site, kept: Site, actor: Actor) -> None:
-    """Access gives the kept site the later of two dates, which a bounce must still be able to take back."""
+    """Note the later of two notice dates, which the kept site gets, so that a bounce can still take it back."""
     _lift_last_resort([merged.pk], actor)
     dates = Progress.objects.filter(site__in=[merged, kept]).values_list("noticed_on", flat=True)
     if latest := max(filter(None, dates), default=None):

@@ -31,7 +31,7 @@ def inbox_count(context: template.RequestContext, collection: Collection) -> int
 
 @register.inclusion_tag("notification/mail_state.html")
 def mail_state(reading: bool = False) -> dict[str, Any]:
-    """What keeps mail from going out, or with `reading` from coming in."""
+    """Show what keeps mail from going out, or with `reading` from coming in."""
     troubles = {link.name: link for link in MailLink.objects.exclude(trouble="")}
     return {
         "is_filed": not settings.MAIL_IS_SENT and not reading,
@@ -43,8 +43,9 @@ def mail_state(reading: bool = False) -> dict[str, Any]:
 
 @register.simple_tag
 def notice_facts(site: Site) -> dict[str, Any] | None:
-    """For the panel on a site's page. All staff see it, so it holds no address."""
-    if not (outcome := outcomes.with_outcomes(site.collection).filter(pk=site.pk).values_list("outcome", flat=True)):
+    """Return the facts for the panel on a site's page. All staff see it, so it holds no address."""
+    outcome = outcomes.with_outcomes(site.collection).filter(pk=site.pk).values_list("outcome", flat=True)
+    if not outcome:
         return None
     sent = Notice.objects.filter(attempts__site=site).exclude(state__in=[Notice.State.DRAFT, Notice.State.CANCELLED])
     return {

@@ -31,7 +31,7 @@ from notification.responses import outcomes
 from notification.templatetags.notices import standing
 from notification.views.questions import answer_or_ask, report_answer
 
-MOST_TICKED = 200  # with more sites than this, a decision is for all of them
+MAX_TICKED = 200  # with more sites than this, a decision is for all of them
 
 
 def _about(item: Incoming) -> object:
@@ -71,8 +71,8 @@ def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 def _closing_question(request: HttpRequest, chosen: QuerySet[Incoming]) -> Question | None:
     """Return what to ask if any of these messages may be an objection, which closing would pass over."""
-    weighty = chosen.filter(Q(kind=Incoming.Kind.TAKEDOWN) | Q(kind=Incoming.Kind.OTHER, collection__isnull=False))
-    names = [f"{item.sender}: {item}" for item in weighty]
+    objections = chosen.filter(Q(kind=Incoming.Kind.TAKEDOWN) | Q(kind=Incoming.Kind.OTHER, collection__isnull=False))
+    names = [f"{item.sender}: {item}" for item in objections]
     held = waiting_replies.held_back_by(chosen).select_related("producer").order_by("sort_name", "pk")
     if not (names or held):
         return None
@@ -101,9 +101,8 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         messages.error(request, _("This message has been dealt with already, so nothing was changed."))
         return redirect(request.path)
     sites = list(item.sites.select_related("producer", "permission").order_by("sort_name"))
-    decision = ReplyDecisionForm(
-        sites if len(sites) <= MOST_TICKED else [], request.POST if action == "decide" else None
-    )
+    ticked = sites if len(sites) <= MAX_TICKED else []
+    decision = ReplyDecisionForm(ticked, request.POST if action == "decide" else None)
     extent = Takedown.Extent.SITE if item.is_for_whole_site else Takedown.Extent.URL
     asked_for = {"url": item.url, "extent": extent}
     takedown = GrantTakedownForm(request.POST if action == "take-down" else None, initial=asked_for)
@@ -138,16 +137,17 @@ def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         inbox.file_under(item, get_object_or_404(collection.sites, pk=id_in(request.POST.get("site", ""))), actor)
         return redirect(request.path)
     context = {"collection": collection, "item": item, "sites": sites[:20], "more_sites": len(sites[20:])}
-    context |= {"decision": decision, "takedown": takedown, "offered": _offered(request, collection, item)}
+    context |= {"decision": decision, "takedown": takedown, "offered": _suggested_sites(request, collection, item)}
     return render(request, "notification/incoming.html", context)
 
 
-def _offered(request: HttpRequest, collection: Collection, item: Incoming) -> QuerySet[Site]:
-    """Sites to file it under: those searched for, or else those that the sender's address points to."""
+def _suggested_sites(request: HttpRequest, collection: Collection, item: Incoming) -> QuerySet[Site]:
+    """Return sites to file it under: those searched for, or else those that the sender's address points to."""
     sites = outcomes.collected(collection).exclude(incoming=item).select_related("producer").order_by("sort_name")
     if words := request.GET.get("q", "").strip():
         return SiteSearch().filter(sites, words)[:10]
-    if item.collection_id or "." not in (domain := item.sender.rpartition("@")[2]):
+    domain = item.sender.rpartition("@")[2]
+    if item.collection_id or "." not in domain:
         return sites.none()
     theirs = Contact.objects.filter(address__iexact=item.sender).values("producer")
     return sites.filter(Q(producer__in=theirs) | Q(url__contains=f"{domain}/"))[:10]

@@ -1,6 +1,5 @@
 """Every message, letter and call, and what became of it."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -16,6 +15,7 @@ from django.utils.translation import ngettext
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, collections_for, require, signed_in
 from core.jobs import enqueue_on_commit
+from core.text import some_of
 from core.web.confirmation import Group, Question, ask_first
 from core.web.listing import PER_PAGE, Column, Listing
 from notification import tasks
@@ -38,14 +38,13 @@ COLUMNS = [
     Column("kind", _("Letter"), lambda n: n.get_channel_display() if n.is_logged else n.get_kind_display(), "kind"),
     Column("state", _("State"), standing, "state"),
     Column("sent", _("Sent"), lambda notice: notice.sent_at, "sent_at", style="date"),
-    Column("detail", _("Remark"), lambda notice: notice.detail[:160]),
+    Column("detail", _("Note"), lambda notice: notice.detail[:160]),
     Column("id", _("No."), lambda notice: notice.pk, "id", style="number"),
 ]
-MOST_NAMED = 20
-_ACTIONS: dict[str, tuple[Any, Sequence[str]]] = {
-    "again": (delivery_status.send_again, delivery_status.CAN_GO_AGAIN),
-    "arrived": (delivery_status.confirm, [Notice.State.UNKNOWN]),
-    "cancel": (delivery_status.cancel, delivery_status.CAN_BE_CANCELLED),
+_BULK_ACTIONS = {  # with the states to which each applies
+    "again": delivery_status.CAN_GO_AGAIN,
+    "arrived": (Notice.State.UNKNOWN,),
+    "cancel": delivery_status.CAN_BE_CANCELLED,
 }
 
 
@@ -65,9 +64,9 @@ def listing_of(request: HttpRequest, notices: QuerySet[Notice], sort: str) -> Li
 def act_on(request: HttpRequest, collection: Collection, notices: QuerySet[Notice]) -> HttpResponse:
     """Carry out the POST's action on those of the messages to which it applies, and name the others."""
     name = request.POST.get("action", "")
-    action, states = _ACTIONS.get(name, (None, ()))
+    states = _BULK_ACTIONS.get(name, ())
     chosen = notices.filter(state__in=states)
-    if not action or not chosen.exists():
+    if not chosen.exists():
         messages.error(request, _("Nothing was changed. This works only on messages that are not known to be sent."))
         return redirect(request.get_full_path())
     if name == "arrived" and collection.policy == Collection.Policy.OPT_OUT:
@@ -81,13 +80,10 @@ def act_on(request: HttpRequest, collection: Collection, notices: QuerySet[Notic
         if page := ask_first(request, question, collection=collection):
             return page
     left_out = list(notices.exclude(state__in=states).values_list("address", flat=True))
-    count = action(chosen, signed_in(request))
-    messages.success(request, ngettext("Done, for %d message.", "Done, for %d messages.", count) % count)
+    count = delivery_status.ACTIONS[name](chosen, signed_in(request))
+    messages.success(request, ngettext("%d message was updated.", "%d messages were updated.", count) % count)
     if left_out:
-        names = ", ".join(left_out[:MOST_NAMED])
-        if len(left_out) > MOST_NAMED:
-            names = _("%(names)s and %(count)d more") % {"names": names, "count": len(left_out) - MOST_NAMED}
-        messages.info(request, _("Left out, as this does not apply to them: %s") % names)
+        messages.info(request, _("Left out, as this does not apply to them: %s") % some_of(left_out))
     enqueue_on_commit(tasks.send_notices)
     return redirect(request.get_full_path())
 
@@ -107,16 +103,18 @@ def notice_page(request: HttpRequest, pk: int) -> HttpResponse:
     notice = get_object_or_404(known.select_related("collection", "round"), pk=pk)
     require(request.user, Ability.CURATE, notice.collection)
     if request.method == "POST":
-        if request.POST.get("action") == "returned":
-            if delivery_status.bounce(notice, str(_("Staff marked it as undeliverable.")), signed_in(request)):
+        action = request.POST.get("action")
+        this = Notice.objects.filter(pk=pk)
+        if action == "returned":
+            if delivery_status.ACTIONS[action](this, signed_in(request)):
                 messages.success(request, _("It no longer counts as notice."))
             else:
-                messages.error(request, _("Only a message that was sent, and has had no answer, can be marked so."))
-        elif request.POST.get("action") == "close-link":
-            delivery_status.close_link(notice, signed_in(request))
+                messages.error(request, _("Only a sent message with no answer can be marked as undeliverable."))
+        elif action == "close-link":
+            delivery_status.close_link(this, signed_in(request))
             messages.success(request, _("The link no longer opens the owner's page."))
         else:
-            return act_on(request, notice.collection, _with_sites(Notice.objects.filter(pk=pk)))
+            return act_on(request, notice.collection, _with_sites(this))
         return redirect(notice)
     attempts = notice.attempts.select_related("site__producer")
     context = {

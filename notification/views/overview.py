@@ -26,7 +26,7 @@ from notification.preferences import first_letter, settings_of
 from notification.responses import outcomes, permission_sync
 from notification.responses.outcomes import Outcome
 
-MOST_SEARCHED = 200  # while a person waits
+MAX_SEARCHED = 200  # while a person waits
 
 
 def _site_columns(route: str) -> list[Column]:
@@ -55,7 +55,8 @@ def _next_step(site: Any, may_guess: bool) -> str:
     for kind, step in (("phone", _("Call")), ("form", _("Use the web form")), ("post", _("Write by post"))):
         if kind in usable:
             return str(step)
-    if may_guess and (guess := webmaster_of(site.url)) and guess not in tried:
+    guess = webmaster_of(site.url) if may_guess else ""
+    if guess and guess not in tried:
         return _("A round will try %s") % guess
     return str(_("Find a contact"))
 
@@ -144,16 +145,17 @@ def _giving_up_question(request: HttpRequest, collection: Collection, sites: Que
     counted = list(sites.filter(notice_progress__exhausted_at__isnull=False).values_list("url", flat=True))
     return Question(
         title=str(_("Count these sites as unreachable?")),
-        effect=_("This may open or close them. The collection's choice: %s.") % arranged.get_last_resort_display(),
+        effect=_("This may open or close them. The collection's setting is: %s.") % arranged.get_last_resort_display(),
         button=str(_("Count as unreachable")),
         cancel_url=request.get_full_path(),
-        groups=[Group(str(_("Sites")), urls), Group(str(_("Left out, as they count so already")), counted)],
+        groups=[Group(str(_("Sites")), urls), Group(str(_("Left out, as they are already unreachable")), counted)],
     )
 
 
 def _act_on_worklist(request: HttpRequest, collection: Any, sites: Any) -> None:
     action, actor = request.POST.get("action"), signed_in(request)
-    if not (count := sites.count()):
+    count = sites.count()
+    if not count:
         messages.error(request, _("Tick at least one site."))
     elif action == "accept":
         count = discovery.accept_best(sites, actor)
@@ -164,8 +166,10 @@ def _act_on_worklist(request: HttpRequest, collection: Any, sites: Any) -> None:
         count = permission_sync.exhaust(collection, ids, actor, str(_("No way to reach the owner could be found")))
         text = ngettext("%d site now counts as unreachable.", "%d sites now count as unreachable.", count)
         messages.success(request, text % count)
-    elif count > MOST_SEARCHED:
-        messages.error(request, _("Search at most %d sites at once. The others are searched in time.") % MOST_SEARCHED)
+    elif count > MAX_SEARCHED:
+        messages.error(
+            request, _("Search at most %d sites at once. The rest are searched automatically.") % MAX_SEARCHED
+        )
     else:
         count = discovery.search(list(sites))
         messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)

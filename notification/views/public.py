@@ -26,12 +26,12 @@ from notification.outgoing.letters import policy_for_owners
 from notification.preferences import settings_of
 from notification.responses import answers
 
-MOST_PAGES_NAMED = 12
+MAX_PAGES_NAMED = 12
 
 
 @never_cache
 def owners_page(request: HttpRequest, token: str) -> HttpResponse:
-    """Opening it changes nothing: mail scanners follow links too."""
+    """Show the owner's page and record its form. Opening it changes nothing, since mail scanners follow links."""
     if not (notice := answers.notice_behind(token)):
         return render(request, "notification/wrong_link.html", status=404)
     every = Site.objects.filter(notice_attempts__notice=notice)
@@ -46,7 +46,7 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
 
     def answer() -> None:
         remarks = {name: form.cleaned_data[name] for name in ("comment", "contact_name", "contact_email")}
-        answers.hear_owner(notice, site_ids, form.wishes(site_ids), **remarks)
+        answers.answer_as_owner(notice, site_ids, form.answers(site_ids), **remarks)
 
     if succeeds(form, answer):
         return redirect(f"{request.path}?page={page.number}&thanks")
@@ -66,7 +66,7 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def takedown_form(request: HttpRequest) -> HttpResponse:
-    """A record's link gives its site's address, so a request from there starts as one for the whole site."""
+    """Take a takedown request. One that comes from a record's link starts as a request for the whole site."""
     address = request.GET.get("address", "")
     initial = {"url": address, "extent": Takedown.Extent.SITE if address else Takedown.Extent.URL}
     form = TakedownRequestForm(request.POST or None, initial=initial)
@@ -92,12 +92,12 @@ def _loosening_question(request: HttpRequest, form: OwnerForm, every: QuerySet[S
         effect=_("Your answer for all sites is “%s”.") % Answer(answer).label,
         button=_("Replace them"),
         cancel_url=request.get_full_path(),
-        groups=[Group(_("Sites for which you gave a stricter answer or a later day"), names, is_warning=True)],
+        groups=[Group(_("Sites for which you gave a stricter answer or a later date"), names, is_warning=True)],
     )
 
 
 def _rows(sites: list[Site], form: OwnerForm) -> list[dict[str, Any]]:
-    """The owner is told of every capture that we keep, also of those that nobody else may know of."""
+    """Return a row for each site. The owner is told of every capture, even those that nobody else may know of."""
     kept = Capture.objects.filter(site__in=sites, state=Capture.State.FINISHED, is_test=False)
     captures = kept.order_by().values("site")
     spans = captures.annotate(count=Count("pk"), first=Min("captured_at"), last=Max("captured_at"), latest=Max("pk"))
@@ -123,9 +123,9 @@ def _rows(sites: list[Site], form: OwnerForm) -> list[dict[str, Any]]:
 
 
 def _pages_of(site: Site) -> list[str]:
-    """Addresses alone, and none that is taken down: what the pages say stays behind the access decision."""
+    """Return some addresses that are not taken down. What the pages say stays behind the access decision."""
     if not (capture := datable_captures(PUBLIC).filter(site=site).order_by("-pk").first()):
         return []
     taken_down = rules.capture_rules(PUBLIC, "capture__", "key", "at")[Condition.TAKEN_DOWN]
     pages = capture.resources.filter(status=200, mime__contains="html").exclude(taken_down).order_by("pk")
-    return list(pages.values_list("url", flat=True)[:MOST_PAGES_NAMED])
+    return list(pages.values_list("url", flat=True)[:MAX_PAGES_NAMED])

@@ -38,7 +38,7 @@ def answer_or_ask(
 def report_answer(request: HttpRequest, site_ids: Sequence[int]) -> None:
     names = [name_of(site) for site in overridden(site_ids)]
     if names:
-        text = _("The answer is recorded, but a curator's override stands in for it at: %s.")
+        text = _("The answer is recorded, but a curator's override applies instead for: %s.")
         messages.warning(request, text % "; ".join(names))
     else:
-        messages.success(request, _("The answer is recorded, and governs access now."))
+        messages.success(request, _("The answer is recorded, and applies now."))

@@ -22,7 +22,7 @@ from notification.templatetags.notices import standing
 from notification.views.notices import act_on, listing_of
 
 State = Notice.State
-MOST_NAMED = 100  # of the sites left out for one reason, until all are asked for
+MAX_NAMED = 100  # of the sites left out for one reason, until all are asked for
 COLUMNS = [
     Column("name", _("Round"), str, "name", Round.get_absolute_url, "name"),
     Column("kind", _("Letter"), Round.get_kind_display, "kind"),
@@ -50,7 +50,7 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 @login_required
 def new_round(request: HttpRequest, slug: str) -> HttpResponse:
-    """The filters travel with the form, so that a round is always of what the page shows as chosen."""
+    """Draft a round. The filters are posted with the form, so that it covers the sites that the page shows."""
     collection = collection_for(request.user, Ability.CURATE, slug)
     filters = OutcomeFilters(request.POST or request.GET, outcomes.with_outcomes(collection), collection)
     form = RoundForm(request.POST or None, initial={"kind": first_letter(collection)})
@@ -83,7 +83,7 @@ def round_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "site_count": Attempt.objects.filter(notice__round=shown).values("site").distinct().count(),
         "guessed": shown.notices.filter(address__startswith="webmaster@").count(),
         "unknown": shown.notices.filter(state=State.UNKNOWN).defer("text")[:20],
-        "left_out": rounds.sites_left_out(shown, rounds.MOST_SITES if "left-out" in request.GET else MOST_NAMED),
+        "left_out": rounds.sites_left_out(shown, rounds.MAX_SITES if "left-out" in request.GET else MAX_NAMED),
         "letter_mark": rounds.letter_mark(shown),
     }
     return listing.respond("notification/round.html", context, f"round-{pk}")

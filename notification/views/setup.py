@@ -65,7 +65,7 @@ def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
         if page := ask_first(request, question, collection=collection):
             return page
         letters.restore_letter(collection, kind)
-        messages.success(request, _("The standard wording is back."))
+        messages.success(request, _("The standard wording has been restored."))
         return redirect(request.path)
     letter = letters.letter_of(collection, kind)
     wording = letters.Wording(letter.subject, letter.text)
@@ -75,7 +75,7 @@ def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
             wording = letters.checked_wording(kind, form.cleaned_data["subject"], form.cleaned_data["text"])
             if action != "preview":
                 letters.save_letter(collection, kind, *wording)
-                messages.success(request, _("Saved. Rounds that are released already keep their wording."))
+                messages.success(request, _("Saved. Rounds that have already been released keep their wording."))
                 return redirect(request.path)
     context = {"collection": collection, "letter": letter, "form": form, "placeholders": letters.placeholders_for(kind)}
     context["preview"] = letters.example_of(collection, kind, wording)
@@ -111,9 +111,8 @@ def _withdraw_blankets(request: HttpRequest, collection: Collection, chosen: lis
         cancel_url=request.get_full_path(),
         groups=[Group(str(_("To withdraw")), [f"{each.domain}: {each.get_answer_display()}" for each in chosen])],
     )
-    withdraw = partial(
-        blankets.withdraw, Blanket.objects.filter(pk__in=[each.pk for each in chosen]), signed_in(request)
-    )
+    rows = Blanket.objects.filter(pk__in=[each.pk for each in chosen])
+    withdraw = partial(blankets.withdraw, rows, signed_in(request))
     if page := do_or_ask(request, withdraw, question, collection.sites.all(), collection):
         return page
     text = ngettext("%d blanket permission is withdrawn.", "%d blanket permissions are withdrawn.", len(chosen))

@@ -25,7 +25,7 @@ from notification.preferences import first_letter
 from notification.responses import answers, outcomes
 from notification.views.questions import answer_or_ask, report_answer
 
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 
 
 @login_required
@@ -39,7 +39,7 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     if log.is_valid():
         with errors_on(log):
             notice = answers.log_contact(site, actor, **log.cleaned_data)
-            messages.success(request, _("Logged. It counts as notice."))
+            messages.success(request, _("The contact is logged, and counts as notice."))
             return redirect(request.path if notice.channel == Contact.Kind.PHONE else notice)
     elif permission.is_valid():
         record = partial(answers.decide, [site.pk], actor=actor, **permission.cleaned_data)
@@ -50,9 +50,8 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(request.path)
     elif action == "write":
         chosen = Site.objects.filter(pk=pk)
-        return redirect(
-            rounds.draft_round(site.collection, chosen, first_letter(site.collection), actor, name=str(site))
-        )
+        kind = first_letter(site.collection)
+        return redirect(rounds.draft_round(site.collection, chosen, kind, actor, name=str(site)))
     elif action == "search":
         count = discovery.search([site])
         messages.success(request, ngettext("%d contact is suggested.", "%d contacts are suggested.", count) % count)
@@ -76,9 +75,9 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         "next": next_recipients(site.collection, [site]).get(site.pk),
         "may_write": outcomes.unreached(Site.objects.filter(~outcomes.out_of_attempts(), pk=pk)).exists(),
         "suggested": discovery.suggested().filter(site=site),
-        "attempts": attempts.defer("notice__text").order_by("-notice")[:MOST_SHOWN],
-        "incoming": site.incoming.defer("original", "text").order_by("-pk")[:MOST_SHOWN],
-        "decisions": site.decisions.select_related("recorded_by").order_by("-pk")[:MOST_SHOWN],
+        "attempts": attempts.defer("notice__text").order_by("-notice")[:MAX_SHOWN],
+        "incoming": site.incoming.defer("original", "text").order_by("-pk")[:MAX_SHOWN],
+        "decisions": site.decisions.select_related("recorded_by").order_by("-pk")[:MAX_SHOWN],
         "log": log,
         "permission": permission,
     }
@@ -87,7 +86,7 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 @login_required
 def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
-    """A reviewer may draft it, but only those who may see contacts can release it."""
+    """Draft a letter about robots.txt. A reviewer may do so, but only those who may see contacts can release it."""
     site, actor = site_for(request.user, Ability.CAPTURE, pk=pk), signed_in(request)
     asked = id_in(request.GET.get("capture", ""))
     capture = get_object_or_404(site.captures, pk=asked) if asked else robots_paths.last_capture(site)
@@ -98,10 +97,8 @@ def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
     has_address = bool(next_recipients(site.collection, [site]))
     if form.is_valid():
         with errors_on(form):
-            kind, paths = (
-                form.cleaned_data["kind"],
-                robots_paths.typed_paths(site, form.cleaned_data["paths"].splitlines()),
-            )
+            kind = form.cleaned_data["kind"]
+            paths = robots_paths.typed_paths(site, form.cleaned_data["paths"].splitlines())
             if request.POST.get("action") == "draft":
                 made = rounds.draft_robots_letter(site, kind, paths, actor)
                 if not may_release:

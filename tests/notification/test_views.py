@@ -19,7 +19,7 @@ from notification.outgoing import rounds
 from notification.outgoing.letters import checked_wording, example_of, letter_of
 from notification.outgoing.reminders import change_settings
 from notification.outgoing.sender import send_due
-from notification.preferences import copy_arrangements, settings_of
+from notification.preferences import copy_settings, settings_of
 from tests.notification.steps import bounce, noticed_on, notify, owned_site
 from tests.support import make
 from tests.support.forms import confirm
@@ -54,7 +54,7 @@ def test_letters_are_previewed_saved_copied_and_restored(collection, cast):
     assert "&lt;i&gt;Test Election" in shown and not collection.letters.exists()
     curator.post(f"{TAB}letters/notice/", wording)
     change_settings(collection, None, automatic=True, reminders=3)
-    copy_arrangements(collection, copy := create_collection("next"))
+    copy_settings(collection, copy := create_collection("next"))
     assert (letter_of(copy, "notice").subject, settings_of(copy).reminders) == ("Hello", 3)
     assert not settings_of(copy).automatic
     confirm(curator.post(f"{TAB}letters/notice/", {"action": "restore"}))

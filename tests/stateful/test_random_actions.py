@@ -141,7 +141,7 @@ class Actions(RuleBasedStateMachine):
     def owner_answers(self, site, answer, embargo):
         site, modelled = self.site(site)
         until = None if answer == "refused" else self.day_in(embargo)
-        answers.answer_as_owner(self.world.notices[site.pk], [site.pk], answer, embargo_until=until)
+        answers.answer_as_owner(self.world.notices[site.pk], [site.pk], [answers.OwnerAnswer([site.pk], answer, until)])
         modelled.answer, modelled.owners_embargo = answer, until or modelled.owners_embargo
 
     @rule(site=some, answer=st.sampled_from(["granted", "granted", "reading-room", "refused"]))

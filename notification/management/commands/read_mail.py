@@ -55,18 +55,18 @@ class Command(ArchiveCommand):
             self.stdout.write(" ".join(filter(None, sentences)))
         if self._problems:
             more = len(self._problems) - 1
-            raise CommandError(
-                self._problems[0] + (f" {counted(more, 'more file')} could not be read." if more else "")
-            )
+            others = f" {counted(more, 'more file')} could not be read." if more else ""
+            raise CommandError(self._problems[0] + others)
 
     def _from_files(self, names: list[str]) -> Iterator[tuple[str, Mail]]:
-        """A file that cannot be read does not hold up the others."""
+        """Yield the messages in these files and folders. A file that cannot be read does not hold up the others."""
         for given in names:
             inside = sorted(str(path) for path in Path(given).rglob("[!.]*") if path.is_file())
             for name in inside if Path(given).is_dir() else [given]:
                 try:
                     for raw in _messages_in(Path(name)):
-                        if (mail := Mail(raw)).is_mail:
+                        mail = Mail(raw)
+                        if mail.is_mail:
                             yield name, mail
                         elif raw.startswith(_OUTLOOK):
                             self._problems.append(f"“{name}” is in Outlook's own format. Save the message as .eml.")

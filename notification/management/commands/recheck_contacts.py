@@ -10,7 +10,9 @@ class Command(ArchiveCommand):
     help = "List the contacts that are marked as not working, though the mail server found no fault with the address."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--clear", action="store_true", help="take the marks off, so that they are written to")
+        parser.add_argument(
+            "--clear", action="store_true", help="remove the marks, so that these contacts are used again"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         notices = recheck.wrongly_bounced(Collection.objects.all())

@@ -88,7 +88,7 @@ def test_a_link_answers_for_its_own_sites_and_a_wrong_one_reveals_nothing(site, 
     assert reader.post(link, {f"site{strangers.pk}-answer": "refused"}).status_code == 200
     reader.post(link, {f"site{second.pk}-answer": "refused"})
     assert [permission_of(each).answer for each in (site, second, strangers)] == ["", "refused", ""]
-    delivery_status.close_link(Notice.objects.get(token=link.split("/")[2]), None)
+    delivery_status.close_link(Notice.objects.filter(token=link.split("/")[2]), None)
     wrong = [reader.post(each, {"answer": "granted"}) for each in (link, f"/answer/{unsent.token}/", "/answer/x/")]
     assert {(each.status_code, each.text) for each in wrong} == {(404, wrong[0].text)} and "a.example" not in wrong[
         0
@@ -120,7 +120,7 @@ def test_a_blanket_covers_a_domain_now_and_later_but_yields_to_a_sites_own_answe
     nearer = blankets.add_blanket(opt_out, None, domain="https://army.gov.example/", answer="reading-room", source="x")
     assert [permission_of(site).answer for site in sites] == ["granted", "refused", "", "granted", "reading-room"]
     assert "The Public Records Act" in curator.get(page).text
-    with pytest.raises(ValidationError, match="domain alone"):
+    with pytest.raises(ValidationError, match="only a domain"):
         blankets.add_blanket(opt_out, None, domain="gov.example/a", answer="granted", source="x")
     record_answer([sites[3].pk], "granted", None, source="Their own letter")
     confirm(curator.post(page, {"action": "withdraw", "id": nearer.pk}))
