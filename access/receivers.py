@@ -7,12 +7,18 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from access.models import EntryPage, PolicyDetails, Span
-from access.policy import agent_limits, entry_pages, permissions, surt_ranges
+from access.policy import agent_limits, entry_pages, permissions, surt_ranges, withholding
 from access.signals import access_changed
 from acquisition.agents import limits
 from acquisition.captures import blockers
-from acquisition.models import Capture, Resource
-from acquisition.signals import capture_patched, captures_deleted_or_restored, captures_finished, content_erased
+from acquisition.models import Capture, Resource, WarcImport
+from acquisition.signals import (
+    capture_patched,
+    captures_deleted_or_restored,
+    captures_finished,
+    content_erased,
+    import_finished,
+)
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged, sites_changed
 from collection.timeline import Actor
@@ -46,6 +52,11 @@ def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> 
 def note_entry_pages(captures: list[Capture], **kwargs: Any) -> None:
     entry_pages.record(captures)
     surt_ranges.refresh_sites({each.site_id for each in captures if each.entry_url})  # a seed may lead somewhere new
+
+
+@receiver(import_finished)
+def follow_import(source: WarcImport, **kwargs: Any) -> None:
+    withholding.hold_or_note_open_captures(source)
 
 
 @receiver(capture_patched)

@@ -27,4 +27,5 @@ urlpatterns = [
     path("staff/captures/<int:pk>/replay/", previews.preview, name="preview"),
     path("staff/captures/<int:pk>/missed/", problems.capture_misses, name="capture_misses"),
     path("staff/captures/<int:pk>/withhold/", sites.withhold, name="withhold"),
+    path("staff/collections/<slug:slug>/release-imported/", sites.release_imported, name="release_imported"),
 ]

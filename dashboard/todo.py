@@ -18,6 +18,7 @@ import notification.todo
 import qa.todo
 from access.models import ProblemReport
 from acquisition.agents.work import due
+from acquisition.imports.open_sites import held_captures
 from acquisition.models import Alert
 from acquisition.schedule.health_checks import troubles
 from acquisition.worker import disk_space
@@ -88,6 +89,13 @@ NEEDS = [
         ngettext_lazy("%d approved site has not been captured", "%d approved sites have not been captured"),
         "site_list",
         "?state=approved&capture=never",
+    ),
+    TodoRule(
+        Ability.CURATE,
+        held_captures,
+        ngettext_lazy("%d imported capture waits to be released", "%d imported captures wait to be released"),
+        "acquisition:warc_imports",
+        collection="site__collection",
     ),
     *notification.todo.NEEDS,
     *qa.todo.NEEDS,

@@ -2,11 +2,14 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
+from access.policy.decision import visible_resources
+from access.policy.viewers import READING_ROOM
 from access.signals import access_changed
 from acquisition.captures.deletion import MAX_REASON_LENGTH
-from acquisition.models import Capture
+from acquisition.models import Capture, WarcImport
 from collection.timeline import Actor, note
 from core.text import printable
 from core.web.pieces import moment
@@ -19,6 +22,7 @@ def set_withheld(capture: Capture, withheld: bool, reason: str, actor: Actor) ->
     if (withheld and not reason) or len(reason) > MAX_REASON_LENGTH:
         raise ValidationError({"reason": _("Give the reason, in at most %d characters.") % MAX_REASON_LENGTH})
     capture.withheld = withheld
+    capture.opening_imports.clear()  # someone has decided, so it no longer waits
     if not Capture.objects.filter(pk=capture.pk).exclude(withheld=withheld).update(withheld=withheld):
         return False
     text = _("The capture of %s is withheld") if withheld else _("The capture of %s is no longer withheld")
@@ -26,3 +30,13 @@ def set_withheld(capture: Capture, withheld: bool, reason: str, actor: Actor) ->
     note([capture.site_id], actor, "withheld" if withheld else "released", text + (reason and f": {reason}"))
     access_changed.send(Capture, site_ids=[capture.site_id], actor=actor)
     return True
+
+
+def hold_or_note_open_captures(source: WarcImport) -> None:
+    """Note which captures of a finished import readers can see, and withhold those if it is to hold them."""
+    visible = visible_resources(READING_ROOM).filter(capture=OuterRef("pk"))
+    captures = list(source.captures.filter(Exists(visible)))
+    if source.holds_captures:
+        for capture in captures:
+            set_withheld(capture, True, _("It was imported, and waits to be released."), source.uploaded_by)
+    source.open_captures.set(captures)

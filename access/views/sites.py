@@ -24,11 +24,12 @@ from access.policy.effects import do_or_ask, name_of
 from access.policy.explanations import captures_with_standing, standing_of, standing_of_site
 from access.policy.statements import statement_of
 from access.policy.withholding import set_withheld
+from acquisition.imports.open_sites import held_captures
 from acquisition.models import Capture
 from collection.models import Site
-from collection.permissions import Ability, abilities, require, signed_in, site_for
+from collection.permissions import Ability, abilities, collection_for, require, signed_in, site_for
 from collection.timeline import Actor
-from core.web.confirmation import Group, Question
+from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.pieces import moment
 
@@ -150,4 +151,22 @@ def withhold(request: HttpRequest, pk: int) -> HttpResponse:
             return page
         done = _("The capture is withheld: only staff can see it.") if withheld else _("The capture is released.")
         messages.success(request, done)
+    return redirect(back)
+
+
+@login_required
+@require_POST
+def release_imported(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    back = reverse("acquisition:warc_imports", args=[slug])
+    captures = list(held_captures().filter(site__collection=collection))
+    if captures:
+        named = Group(gettext("The captures"), [f"{name_of(each.site)}, {moment(each.at)}" for each in captures])
+        effect = gettext("They open at once, as far as their sites are open. Others may then copy them.")
+        question = Question(gettext("Release the imported captures?"), effect, gettext("Release them"), back, [named])
+        if page := ask_first(request, question, collection=collection):
+            return page
+        for capture in captures:
+            set_withheld(capture, False, "", signed_in(request))
+        messages.success(request, _("The imported captures are released."))
     return redirect(back)
