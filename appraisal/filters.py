@@ -14,7 +14,7 @@ YES_NO = [("yes", _("Yes")), ("no", _("No"))]
 
 
 class TextSearch(django_filters.CharFilter):
-    """Each word is sought in any of the fields `within`."""
+    """Looks for each word in any of the fields `within`."""
 
     def __init__(self, *args: Any, within: tuple[str, ...] = (), **kwargs: Any) -> None:
         super().__init__(*args, **({"label": _("Address or word"), "max_length": 2000} | kwargs))
@@ -62,7 +62,8 @@ class ChangeFilters(django_filters.FilterSet):
     differs = choice_filter(_("Another bucket is advised"), YES_NO, method="by_advice")
 
     def by_advice(self, surveys: QuerySet, name: str, value: str) -> QuerySet:
-        return (surveys.filter if value == "yes" else surveys.exclude)(frequency_advice.unheeded())
+        advised = frequency_advice.advises_a_change()
+        return surveys.filter(advised) if value == "yes" else surveys.exclude(advised)
 
 
 class RiskFilters(django_filters.FilterSet):

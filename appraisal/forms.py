@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
@@ -24,7 +22,7 @@ class FeedForm(MergingForm, forms.ModelForm):
 
 
 class ExportForm(MergingForm, forms.ModelForm):
-    """For one that has been uploaded."""
+    """The settings of an export that has been uploaded."""
 
     class Meta:
         model = Source
@@ -34,15 +32,13 @@ class ExportForm(MergingForm, forms.ModelForm):
 class UploadForm(ExportForm):
     file = forms.FileField(
         label=_("Export of posts"),
-        help_text=_(
-            "CSV, xlsx or JSON Lines, up to 100 MB, with each post's text and if possible its author and date."
-        ),
+        help_text=_("CSV, xlsx or JSON Lines, up to 100 MB, with each post's text and ideally its author and date."),
     )
     encoding = forms.CharField(required=False, widget=forms.HiddenInput)
     field_order = ["file", "encoding"]
 
     def source_and_content(self) -> tuple[Source, bytes]:
-        file: Any = self.cleaned_data["file"]
+        file = self.cleaned_data["file"]
         self.instance.name = self.instance.name or file.name[:200]
         return self.instance, file.read(MAX_BYTES + 1)
 
@@ -57,7 +53,7 @@ class ExplorationForm(forms.ModelForm):
         model = Exploration
         fields = ["budget", "keywords", "published_from", "published_until"]
         widgets = dict.fromkeys(("published_from", "published_until"), forms.DateInput({"type": "date"}, "%Y-%m-%d"))
-        help_texts = {"published_from": _("Pages that are dated outside these days are not counted or followed.")}
+        help_texts = {"published_from": _("Pages that are dated outside this period are not counted or followed.")}
 
 
 class SampleForm(forms.Form):
@@ -69,6 +65,10 @@ class SampleForm(forms.Form):
         help_text=_("Each kind then gets its exact share of the sample."),
     )
     seed = forms.IntegerField(
-        label=_("Random seed"), min_value=0, max_value=MAX_SEED, required=False, help_text=_("To repeat a draw.")
+        label=_("Random seed"),
+        min_value=0,
+        max_value=MAX_SEED,
+        required=False,
+        help_text=_("Enter an earlier sample's seed to repeat it."),
     )
     pages_only = forms.BooleanField(label=_("Only web pages"), required=False)

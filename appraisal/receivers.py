@@ -49,13 +49,13 @@ def forget_erased(resources: list[Resource], capture_ids: set[int], **_: Any) ->
         Suggestion.objects.filter(pk__in=batch).update(reasons=[], evidence=[], words="")
     # An exploring crawl may have seen the same pages on the live web.
     for pk, finds in Exploration.objects.filter(collection__in=collections).values_list("pk", "finds"):
-        left = {
-            key: find
-            for key, find in finds.items()
-            if find["url"] not in urls and urls.isdisjoint(link[3] for link in find["links"].values())
-        }
+        left = {key: find for key, find in finds.items() if urls.isdisjoint(_pages_of(find))}
         if left != finds:
             Exploration.objects.filter(pk=pk).update(finds=left)
+
+
+def _pages_of(find: dict[str, Any]) -> list[str]:
+    return [find["url"], *(link[3] for link in find["links"].values())]
 
 
 @live_jobs.register

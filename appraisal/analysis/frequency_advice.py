@@ -24,64 +24,63 @@ Pace = Survey.Pace
 
 
 def _repeating() -> QuerySet[CrawlRequest]:
-    """An event window ends by itself, so it is left alone."""
+    """Return the open crawl requests that repeat. An event window ends by itself, so it is left alone."""
     return open_requests().filter(window=None).exclude(bucket__rule="")
 
 
-def with_stays(surveys: QuerySet[Survey]) -> QuerySet[Survey]:
-    """For `Advice`."""
-    stays = Prefetch("site__crawl_requests", _repeating().select_related("bucket"), to_attr="stays")
-    return surveys.select_related("site__producer", "advised").prefetch_related(stays)
+def with_requests(surveys: QuerySet[Survey]) -> QuerySet[Survey]:
+    """Prefetch the crawl requests that `Advice` needs."""
+    requests = Prefetch("site__crawl_requests", _repeating().select_related("bucket"), to_attr="repeating_requests")
+    return surveys.select_related("site__producer", "advised").prefetch_related(requests)
 
 
-def unheeded() -> Q:
-    """On Survey: roughly, those whose `Advice` is a change."""
-    stays = _repeating().filter(site=OuterRef("site"))
-    needs_one = ~Q(pace=Pace.NEVER) | Q(Exists(stays))  # the quick test first
-    return Q(
-        needs_one, ~Exists(stays.filter(bucket=OuterRef("advised"))), advised__isnull=False, site__state="approved"
-    )
+def advises_a_change() -> Q:
+    """Return a filter for roughly those surveys whose `Advice` is a change of bucket."""
+    requests = _repeating().filter(site=OuterRef("site"))
+    needs_one = ~Q(pace=Pace.NEVER) | Q(Exists(requests))  # the quick test first
+    is_there = Exists(requests.filter(bucket=OuterRef("advised")))
+    return Q(needs_one, ~is_there, advised__isnull=False, site__state="approved")
 
 
 @dataclass
 class Advice:
-    """For a survey from `with_stays`."""
+    """The advice on one site's bucket, for a survey from `with_requests`."""
 
     survey: Survey
 
     def __post_init__(self) -> None:
-        stays: list[CrawlRequest] = self.survey.site.stays  # type: ignore[attr-defined]
-        self.stays = sorted(stays, key=lambda stay: period_of(stay.bucket.rule))
+        requests: list[CrawlRequest] = self.survey.site.repeating_requests  # type: ignore[attr-defined]
+        self.requests = sorted(requests, key=lambda request: period_of(request.bucket.rule))
         self.bucket: Bucket | None = self.survey.advised
+        quickest = self.requests[0].bucket if self.requests else None
         if self.bucket and self.survey.pace == Pace.NEVER and not self._quicker_than(self.bucket):
-            # That nothing has changed is no reason to capture more often.
-            self.bucket = self.stays[0].bucket if self.stays else None
-        elif self.bucket and self.stays and period_of(self.stays[0].bucket.rule) == period_of(self.bucket.rule):
-            self.bucket = self.stays[0].bucket  # one of the collection's own, which does as well
+            self.bucket = quickest  # that nothing has changed is no reason to capture more often
+        elif self.bucket and quickest and period_of(quickest.rule) == period_of(self.bucket.rule):
+            self.bucket = quickest  # one of the collection's own, which does as well
 
     @property
     def present(self) -> str:
-        return ", ".join(str(stay.bucket) for stay in self.stays) or _("None")
+        return ", ".join(str(request.bucket) for request in self.requests) or _("None")
 
     @property
     def moving(self) -> list[CrawlRequest]:
-        """The stays that are too quick or, if none is, the quickest."""
+        """Return the crawl requests that are too frequent or, if none is, the most frequent one."""
         if not self.bucket:
             return []
-        return self._quicker_than(self.bucket) or [stay for stay in self.stays[:1] if stay.bucket != self.bucket]
+        return self._quicker_than(self.bucket) or [each for each in self.requests[:1] if each.bucket != self.bucket]
 
     @property
     def is_a_change(self) -> bool:
         is_approved = self.survey.site.state == Site.State.APPROVED
-        return is_approved and bool(self.moving or (self.bucket and not self.stays))
+        return is_approved and bool(self.moving or (self.bucket and not self.requests))
 
     @property
     def extra_bytes(self) -> int:
-        """In a year, if it is followed. Negative for a saving."""
+        """Return how many more bytes a year following the advice would store. A saving is negative."""
         if not self.bucket or not self.is_a_change:
             return 0
-        is_there = any(stay.bucket == self.bucket for stay in self.stays)
-        before = sum(yearly_bytes(self.survey, stay.bucket) for stay in self.moving)
+        is_there = any(request.bucket == self.bucket for request in self.requests)
+        before = sum(yearly_bytes(self.survey, request.bucket) for request in self.moving)
         return (0 if is_there else yearly_bytes(self.survey, self.bucket)) - before
 
     @property
@@ -105,12 +104,12 @@ class Advice:
     def evidence(self) -> str:
         survey = self.survey
         if survey.pace == Pace.UNKNOWN or not survey.watched:
-            return _("That takes three captures with text in them, over a day or so.")
-        text = _("Over %(span)s, %(changes)d of %(compared)d captures had other text than the one before.")
+            return _("This needs three captures that contain text, spread over about a day.")
+        text = _("Over %(span)s, %(changes)d of %(compared)d captures had different text from the one before.")
         return text % {"changes": survey.changes, "compared": survey.compared, "span": span_in_words(survey.watched)}
 
     def _quicker_than(self, bucket: Bucket) -> list[CrawlRequest]:
-        return [stay for stay in self.stays if period_of(stay.bucket.rule) < period_of(bucket.rule)]
+        return [request for request in self.requests if period_of(request.bucket.rule) < period_of(bucket.rule)]
 
 
 def span_in_words(span: timedelta) -> str:
@@ -124,30 +123,27 @@ def span_in_words(span: timedelta) -> str:
 
 @transaction.atomic
 def follow(surveys: QuerySet[Survey], actor: Actor) -> int:
-    """Move the sites into their advised buckets. Returns how many were moved."""
+    """Move the sites into their advised buckets. Return how many were moved."""
     by_frequency, count = defaultdict(list), 0
-    for survey in with_stays(Survey.objects.filter(pk__in=surveys.values("pk"))).iterator(500):
+    for survey in with_requests(Survey.objects.filter(pk__in=surveys.values("pk"))).iterator(500):
         advice = Advice(survey)
         if not advice.bucket or not advice.is_a_change:
             continue
         count += 1
-        note(
-            [survey.pk],
-            actor,
-            "advice",
-            _("The advice on its frequency was followed. Rate of change: %s") % advice.rate,
-        )
-        staying = [stay for stay in advice.stays if stay.bucket == advice.bucket]
-        # Two stays cannot share a bucket. One under the site's own profile takes more, and so prevails.
-        profiles = [stay.profile for stay in staying + advice.moving]
+        text = _("The advice on its frequency was followed. Rate of change: %s") % advice.rate
+        note([survey.pk], actor, "advice", text)
+        staying = [request for request in advice.requests if request.bucket == advice.bucket]
+        # Two crawl requests cannot share a bucket. One under the site's own profile captures more, so it wins.
+        profiles = [request.profile for request in staying + advice.moving]
         profile = profiles[0] if profiles and all(profiles) else None
-        own = [stay for stay in advice.moving if stay.origin != CrawlRequest.Origin.FREQUENCY]
-        for stay in own:
-            change_request(stay, advice.bucket, actor, profile)
-        if len(own) < len(advice.moving) or not advice.stays:
+        own = [request for request in advice.moving if request.origin != CrawlRequest.Origin.FREQUENCY]
+        for request in own:
+            change_request(request, advice.bucket, actor, profile)
+        if len(own) < len(advice.moving) or not advice.requests:
             by_frequency[advice.bucket].append(survey.pk)
     for bucket, ids in by_frequency.items():
         for batch in batches(ids):
-            set_bucket(sites := Site.objects.filter(pk__in=batch), bucket, actor)
+            sites = Site.objects.filter(pk__in=batch)
+            set_bucket(sites, bucket, actor)
             start_requests(sites, bucket, actor)  # for one that had this frequency, but had been taken out
     return count

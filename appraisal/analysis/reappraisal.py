@@ -1,4 +1,4 @@
-"""Captures that may not be worth their room: the dormant, the off-topic and the redundant."""
+"""Captures that may not be worth their storage: the dormant, the off-topic and the redundant."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -16,8 +16,8 @@ from collection.timeline import Actor, note
 from core.batches import batches
 from qa.models import Finding
 
-LEAST_SITES = 5  # before a collection has a topic that a site can be off
-LEAST_WORDS = 15
+MIN_SITES = 5  # before a collection has a topic that a site can be off
+MIN_WORDS = 15
 
 
 class Ground(models.TextChoices):
@@ -26,8 +26,8 @@ class Ground(models.TextChoices):
     REDUNDANT = "redundant", gettext_lazy("Redundant")
 
 
-class Room(NamedTuple):
-    """What the listed captures take up, but for those that are to be kept."""
+class Storage(NamedTuple):
+    """The space that the listed captures take up, except for those that are to be kept."""
 
     captures: int
     bytes: int
@@ -39,7 +39,7 @@ def _findings(*codes: str) -> QuerySet[Finding]:
 
 
 def having(ground: str) -> Q:
-    """On Reading."""
+    """Return a filter for the readings that are listed on this ground."""
     tests = {
         Ground.DORMANT: Q(capture__in=_findings("dormant").values("capture")),
         Ground.OFF_TOPIC: Q(is_off_topic=True) | Q(capture__in=_findings("content-drift", "parked").values("capture")),
@@ -49,7 +49,7 @@ def having(ground: str) -> Q:
 
 
 def doubtful() -> QuerySet[Reading]:
-    """With those that a curator has chosen to keep."""
+    """Return the readings that are listed on any ground, including those that a curator has chosen to keep."""
     any_ground = having(Ground.DORMANT) | having(Ground.OFF_TOPIC) | having(Ground.REDUNDANT)
     # Asked for the finished ones, SQLite would begin with every capture.
     unfinished = [state for state in Capture.State if state != Capture.State.FINISHED]
@@ -57,7 +57,7 @@ def doubtful() -> QuerySet[Reading]:
 
 
 def with_grounds(readings: QuerySet[Reading]) -> QuerySet[Reading]:
-    """For `grounds_of`."""
+    """Annotate the findings' summaries that `grounds_of` needs."""
 
     def summary(*codes: str) -> Subquery:
         return Subquery(_findings(*codes).filter(capture=OuterRef("capture")).values("summary")[:1])
@@ -67,7 +67,7 @@ def with_grounds(readings: QuerySet[Reading]) -> QuerySet[Reading]:
 
 def grounds_of(reading: Reading) -> dict[Ground, str]:
     strange = _("Its words have little in common with those of the collection's other sites.")
-    same = _("Apart from dates, counters and tokens, it holds just what the capture before it holds.")
+    same = _("Apart from dates, counters and tokens, it is the same as the capture before it.")
     grounds = {
         Ground.DORMANT: reading.dormancy,  # type: ignore[attr-defined]
         Ground.OFF_TOPIC: reading.drift or (reading.is_off_topic and strange),  # type: ignore[attr-defined]
@@ -76,26 +76,26 @@ def grounds_of(reading: Reading) -> dict[Ground, str]:
     return {ground: text for ground, text in grounds.items() if text}
 
 
-def room_in(collection: Collection) -> Room:
+def storage_in(collection: Collection) -> Storage:
     listed = doubtful().filter(capture__site__collection=collection, is_kept=False)
     each = {one.name: Sum("stored_bytes", filter=having(one), default=0) for one in Ground}
     sums = listed.aggregate(captures=Count("pk"), bytes=Sum("stored_bytes", default=0), **each)
-    return Room(sums["captures"], sums["bytes"], [(str(ground.label), sums[ground.name]) for ground in Ground])
+    return Storage(sums["captures"], sums["bytes"], [(str(ground.label), sums[ground.name]) for ground in Ground])
 
 
 def mark_off_topic(collection: Collection, topic: Topic) -> None:
-    """New captures are judged, and those that seemed off topic are judged again, since the topic grows."""
-    if topic.site_count < LEAST_SITES:
+    """Judge the new captures, and again those that seemed off topic, since the topic grows."""
+    if topic.site_count < MIN_SITES:
         return
     readings = Reading.objects.filter(capture__site__collection=collection)
-    turned = defaultdict(list)
+    changed = defaultdict(list)
     open_to_doubt = readings.filter(Q(is_off_topic=None) | Q(is_off_topic=True))
     for pk, text, before in open_to_doubt.values_list("pk", "words", "is_off_topic").iterator(2000):
         words = text.split()
-        verdict = len(words) >= LEAST_WORDS and topic.fit_among_others(words) < OFF_TOPIC * topic.usual_fit
+        verdict = len(words) >= MIN_WORDS and topic.fit_among_others(words) < OFF_TOPIC * topic.usual_fit
         if verdict != before:
-            turned[verdict].append(pk)
-    for verdict, ids in turned.items():
+            changed[verdict].append(pk)
+    for verdict, ids in changed.items():
         for batch in batches(ids):
             Reading.objects.filter(pk__in=batch).update(is_off_topic=verdict)
 
@@ -103,15 +103,17 @@ def mark_off_topic(collection: Collection, topic: Topic) -> None:
 @transaction.atomic
 def keep(readings: QuerySet[Reading], actor: Actor, *, kept: bool = True) -> int:
     """Take captures off the list, or put them back."""
-    rows = list(
-        Reading.objects.filter(pk__in=readings.values("pk"), is_kept=not kept).values_list("pk", "capture__site")
-    )
-    for batch in batches(rows):
-        Reading.objects.filter(pk__in=[pk for pk, _site in batch]).update(is_kept=kept)
+    changing = Reading.objects.filter(pk__in=readings.values("pk"), is_kept=not kept)
+    rows = list(changing.values_list("pk", "capture__site"))
+    for batch in batches(pk for pk, _site in rows):
+        Reading.objects.filter(pk__in=batch).update(is_kept=kept)
     by_site = defaultdict(list)
     for pk, site in rows:
         by_site[site].append(pk)
-    text = _("Reappraised, and to be kept: capture %s") if kept else _("Put back on the reappraisal list: capture %s")
+    text = (
+        _("Reappraised and marked to keep: capture %s") if kept else _("Put back on the reappraisal list: capture %s")
+    )
     for site, ids in by_site.items():
-        note([site], actor, "reappraised", text % ", ".join(map(str, sorted(ids)[:50])) + "…" * (len(ids) > 50))
+        shown = ", ".join(map(str, sorted(ids)[:50]))
+        note([site], actor, "reappraised", text % (f"{shown}…" if len(ids) > 50 else shown))
     return len(rows)

@@ -40,7 +40,7 @@ def draw_resources(
     pages_only: bool = False,
     seed: int | None = None,
 ) -> ResourceSample:
-    """Each stratum gets its share. The same seed draws the same, while the collection's index stays the same."""
+    """Draw a sample in which each stratum gets its share. While the index stays the same, so does a seed's draw."""
     frame = Resource.objects.filter(
         capture__site__collection=collection, capture__state=Capture.State.FINISHED, capture__is_test=False
     )
@@ -74,5 +74,5 @@ def draw_resources(
 
 
 def resources_of(sample: ResourceSample, viewer: Viewer) -> QuerySet[Resource]:
-    """Less any that have been deleted since."""
+    """Return the sample's resources that the viewer may see, without any that have been deleted since."""
     return visible_resources(viewer).filter(pk__in=sample.resource_ids)

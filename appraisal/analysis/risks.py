@@ -21,14 +21,14 @@ Sign = Survey.Sign
 
 EARLIER = 10  # captures with which the latest is compared
 MORE_ERRORS = 0.15
-SHRUNK_TO, LEAST_PAGES_LOST = 0.7, 3
-LINKS_DOWN_TO, LEAST_LINKS_LOST = 0.67, 2
+SHRUNK_TO, MIN_PAGES_LOST = 0.7, 3
+LINKS_DOWN_TO, MIN_LINKS_LOST = 0.67, 2
 CERTIFICATE_NOTICE = timedelta(days=21)  # those that renew themselves have done so by then
 SIGN_FIELDS = ["signs", "noted", "sign_count", "has_new_signs"]
 
 
 def signs_in(readings: Sequence[Reading], seeds: Sequence[str], entry_url: str) -> dict[str, str]:
-    """All but the inbound links, from readings in order of time. `entry_url` is where the latest capture began."""
+    """Return all signs but fewer inbound links, from readings in order of time. The latest began at `entry_url`."""
     if not readings:
         return {}
     signs = {
@@ -41,13 +41,13 @@ def signs_in(readings: Sequence[Reading], seeds: Sequence[str], entry_url: str) 
 
 
 def is_elsewhere(url: str, seeds: Iterable[str]) -> bool:
-    """Whether an address lies outside all of the seeds' domains or, on a shared platform, their accounts."""
+    """Return whether an address lies outside all of the seeds' domains or, on a shared platform, their accounts."""
     parsed = resolve(url, "")
     return parsed is not None and _owner(parsed) not in map(_owner, seeds)
 
 
 def set_signs(survey: Survey, signs: dict[str, str]) -> bool:
-    """Notes new ones on the timeline, and leaves the saving to the caller. False if nothing differs."""
+    """Set the survey's signs without saving it, and note new ones on the timeline. Return False if none differs."""
     if signs == survey.signs:
         return False
     for sign in signs.keys() - survey.signs.keys():
@@ -59,37 +59,37 @@ def set_signs(survey: Survey, signs: dict[str, str]) -> bool:
 
 
 def follow_inbound(collection: Collection, inbound: Mapping[int, tuple[set[int], set[int]]]) -> None:
-    """`inbound` has, by site, the collection's sites that have ever linked to it and those that still do."""
-    texts = {
-        site: _("Of the %(ever)d sites in the collection that linked to it, %(lost)d no longer do.")
-        % {"ever": len(ever), "lost": len(ever) - len(now)}
+    """Update the sign of lost links. `inbound` has, by site, the sites that ever linked to it and that still do."""
+    text = _("Of the %(ever)d sites in the collection that linked to it, %(lost)d no longer do.")
+    signs = {
+        site: {Sign.INBOUND.value: text % {"ever": len(ever), "lost": len(ever) - len(now)}}
         for site, (ever, now) in inbound.items()
-        if len(ever) - len(now) >= LEAST_LINKS_LOST and len(now) <= LINKS_DOWN_TO * len(ever)
+        if len(ever) - len(now) >= MIN_LINKS_LOST and len(now) <= LINKS_DOWN_TO * len(ever)
     }
     surveys = Survey.objects.filter(site__collection=collection)
     marked = surveys.filter(sign_count__gt=0, signs__has_key=Sign.INBOUND.value).values_list("pk", flat=True)
-    for batch in batches(sorted({*texts, *marked}), 100):
+    for batch in batches(sorted({*signs, *marked}), 100):
         with transaction.atomic():
             for survey in surveys.filter(pk__in=batch).select_for_update(of=["self"]):
                 others = {sign: text for sign, text in survey.signs.items() if sign != Sign.INBOUND}
-                if set_signs(survey, others | ({Sign.INBOUND.value: texts[survey.pk]} if survey.pk in texts else {})):
+                if set_signs(survey, others | signs.get(survey.pk, {})):
                     survey.save(update_fields=SIGN_FIELDS)
 
 
 @transaction.atomic
 def mark_seen(surveys: QuerySet[Survey], actor: Actor) -> int:
-    """They leave the home page until another kind of sign appears."""
+    """Mark the surveys' signs as seen, which takes them off the home page until another kind of sign appears."""
     new = list(Survey.objects.filter(pk__in=surveys.values("pk"), has_new_signs=True).select_for_update())
     for survey in new:
         survey.noted, survey.has_new_signs = list(survey.signs), False
     Survey.objects.bulk_update(new, ["noted", "has_new_signs"], 100)
-    note([survey.pk for survey in new], actor, "risk-seen", _("The signs of risk were seen"))
+    note([survey.pk for survey in new], actor, "risk-seen", _("The signs of risk were marked as seen"))
     return len(new)
 
 
 @transaction.atomic
 def rescue(sites: QuerySet[Site], actor: Actor) -> int:
-    """Capture the sites now, which answers their signs. Returns how many are being captured."""
+    """Capture the sites now, and mark their signs as seen. Return how many are being captured."""
     ids = capture_now(sites, actor)
     for batch in batches(ids):
         mark_seen(Survey.objects.filter(site__captures__in=batch), actor)
@@ -118,10 +118,10 @@ def _errors(readings: Sequence[Reading]) -> str:
 
 
 def _shrinking(readings: Sequence[Reading]) -> str:
-    """Front pages may be captured far more often than the whole site, so the fullest kind of capture is judged."""
+    """Describe a loss of pages. Front pages may be captured far more often, so judge the fullest kind of capture."""
     fullest = max((reading for reading in readings if reading.shape), key=lambda reading: reading.pages, default=None)
     sizes = [reading.pages for reading in readings if fullest and reading.shape == fullest.shape][-EARLIER - 1 :]
-    if len(sizes) < 2 or sizes[-1] > SHRUNK_TO * max(sizes) or max(sizes) - sizes[-1] < LEAST_PAGES_LOST:
+    if len(sizes) < 2 or sizes[-1] > SHRUNK_TO * max(sizes) or max(sizes) - sizes[-1] < MIN_PAGES_LOST:
         return ""
     return _("It has shrunk from %(most)d pages to %(now)d.") % {"most": max(sizes), "now": sizes[-1]}
 
@@ -132,4 +132,4 @@ def _certificate(latest: Reading) -> str:
     if not latest.certificate_expires or latest.certificate_expires - latest.at.date() > CERTIFICATE_NOTICE:
         return ""
     day = date_format(latest.certificate_expires, "j F Y")
-    return _("Its certificate runs out on %s, and had not been renewed at the last capture.") % day
+    return _("Its certificate expires on %s, and had not been renewed at the last capture.") % day

@@ -1,7 +1,5 @@
 """Finding sites: suggestions, sources and their links, and exploring crawls."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -60,7 +58,7 @@ class _Decidable(CollectionBound):
     @extend_schema(request=AppraisalDecisionSerializer)
     @action(methods=["post"], detail=True)
     def decide(self, request: Request, pk: str) -> Response:
-        """`approve` nominates and approves. `restore` takes back a dismissal."""
+        """Decide on the item. `approve` nominates and approves it. `restore` takes back a dismissal."""
         choice = checked(AppraisalDecisionSerializer, request)["decision"]
         item = self.object_for(Ability.NOMINATE if choice == "nominate" else Ability.DECIDE)
         chosen = self.get_queryset().filter(pk=item.pk)
@@ -89,7 +87,8 @@ class Suggestions(_Decidable):
     @action(methods=["post"], detail=False)
     def refresh(self, request: Request) -> Response:
         """Read the new captures and rank again, without waiting for a worker."""
-        require(request.user, Ability.VIEW, collection := checked(InCollectionSerializer, request)["collection"])
+        collection = checked(InCollectionSerializer, request)["collection"]
+        require(request.user, Ability.VIEW, collection)
         return Response({"is_complete": suggestions.refresh(collection, REFRESH_SECONDS)})
 
 
@@ -108,7 +107,9 @@ class SharedLinks(_Decidable):
 class SourceSerializer(ItemSerializer):
     collection = KnownCollection()
     file = serializers.FileField(write_only=True, required=False, help_text="An export of posts, in place of `url`.")
-    encoding = serializers.CharField(write_only=True, required=False, help_text="Of a text file that is not UTF-8.")
+    encoding = serializers.CharField(
+        write_only=True, required=False, help_text="The encoding of a text file that is not UTF-8."
+    )
 
     class Meta:
         model = Source
@@ -140,11 +141,12 @@ class Sources(CollectionBound):
 
     def partial_update(self, request: Request, pk: str) -> Response:
         source = self.object_for(Ability.CURATE)
-        (given := self.get_serializer(source, data=request.data, partial=True)).is_valid(raise_exception=True)
-        is_feed = bool(source.url)
-        fixed = ("collection", "file") if is_feed else ("collection", "file", "url")
+        given = self.get_serializer(source, data=request.data, partial=True)
+        given.is_valid(raise_exception=True)
+        fixed = ("collection", "file") if source.url else ("collection", "file", "url")
+        save = actions.save_feed if source.url else actions.save_source
         vars(source).update({name: value for name, value in given.validated_data.items() if name not in fixed})
-        return Response(self.get_serializer((actions.save_feed if is_feed else actions.save_source)(source)).data)
+        return Response(self.get_serializer(save(source)).data)
 
     def destroy(self, request: Request, pk: str) -> Response:
         actions.remove(self.object_for(Ability.CURATE))
@@ -153,8 +155,9 @@ class Sources(CollectionBound):
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def read(self, request: Request, pk: str) -> Response:
-        """Have it read at once. That also ends a pause."""
-        actions.read_now(chosen := Source.objects.filter(pk=self.object_for(Ability.CURATE).pk))
+        """Have the source read at once. That also ends a pause."""
+        chosen = Source.objects.filter(pk=self.object_for(Ability.CURATE).pk)
+        actions.read_now(chosen)
         return Response(self.get_serializer(chosen.get()).data)
 
 
@@ -163,21 +166,20 @@ class ExplorationSerializer(ItemSerializer):
 
     class Meta:
         model = Exploration
-        read_only_fields = [
-            *("state", "created_at", "page_count", "on_topic_count", "outside_window_count", "site_count", "message")
-        ]
+        _counts = ["page_count", "on_topic_count", "outside_window_count", "site_count"]
+        read_only_fields = ["state", "created_at", *_counts, "message"]
         fields = ["id", "collection", "budget", "keywords", "published_from", "published_until", *read_only_fields]
 
 
 class Explorations(CollectionBound):
-    """What they find comes out as suggestions."""
+    """Exploring crawls. The sites that they find become suggestions."""
 
     queryset = Exploration.objects.select_related("collection").defer("finds")
     serializer_class = ExplorationSerializer
     filterset_class = filters.ExplorationFilters
 
     def create(self, request: Request) -> Response:
-        given: dict[str, Any] = checked(ExplorationSerializer, request)
+        given = checked(ExplorationSerializer, request)
         require(request.user, Ability.CURATE, given["collection"])
         exploration = explorations.start(Exploration(**given, started_by=signed_in(request)))
         return Response(self.get_serializer(exploration).data, status.HTTP_201_CREATED)

@@ -22,9 +22,9 @@ from core.api.serializers import ItemSerializer, Seconds, checked, last_change
 
 
 class ExaminationSerializer(ItemSerializer):
-    is_due = serializers.BooleanField(help_text="Until a crawl worker has examined the site.")
+    is_due = serializers.BooleanField(help_text="True until a crawl worker has examined the site.")
     scores = serializers.SerializerMethodField()
-    profile = serializers.SerializerMethodField(help_text="The one to use, where that is not the site's own.")
+    profile = serializers.SerializerMethodField(help_text="The advised profile, if it differs from the site's own.")
 
     class Meta:
         model = Examination
@@ -50,23 +50,25 @@ class Examinations(CollectionBound):
 
     @extend_schema(request=ExamineSerializer, responses={202: ExaminationSerializer})
     def create(self, request: Request) -> Response:
-        require(request.user, Ability.NOMINATE, (site := checked(ExamineSerializer, request)["site"]).collection)
+        site = checked(ExamineSerializer, request)["site"]
+        require(request.user, Ability.NOMINATE, site.collection)
         return Response(self.get_serializer(archivability_checks.ask_for(site)).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def adopt(self, request: Request, pk: str) -> Response:
         """Give the site the advised profile."""
-        archivability_checks.adopt_profile(examination := self.object_for(Ability.DECIDE), signed_in(request))
+        examination = self.object_for(Ability.DECIDE)
+        archivability_checks.adopt_profile(examination, signed_in(request))
         return Response(self.get_serializer(examination).data)
 
 
 class SurveySerializer(ItemSerializer):
     rate = serializers.SerializerMethodField()
     advised_bucket = serializers.SerializerMethodField(help_text="Null unless a change of bucket is advised.")
-    extra_bytes = serializers.SerializerMethodField(help_text="Stored in a year by that change; negative if it saves.")
+    extra_bytes = serializers.SerializerMethodField(help_text="What that change adds in a year. A saving is negative.")
     watched_seconds = Seconds(source="watched")
-    interval_seconds = Seconds(source="interval", help_text="Between changes, as estimated.")
+    interval_seconds = Seconds(source="interval", help_text="The estimated time between changes.")
     changed_at = serializers.DateTimeField(source="last_change", read_only=True)
 
     class Meta:
@@ -80,8 +82,8 @@ class SurveySerializer(ItemSerializer):
         return frequency_advice.Advice(survey).rate
 
     def get_advised_bucket(self, survey: Survey) -> str | None:
-        its = frequency_advice.Advice(survey)
-        return its.bucket.slug if its.bucket and its.is_a_change else None
+        advice = frequency_advice.Advice(survey)
+        return advice.bucket.slug if advice.bucket and advice.is_a_change else None
 
     def get_extra_bytes(self, survey: Survey) -> int:
         return frequency_advice.Advice(survey).extra_bytes
@@ -99,9 +101,9 @@ class Surveys(CollectionBound):
     collection_path = "site__collection"
 
     def get_queryset(self) -> QuerySet:
-        stays = CrawlRequest.objects.filter(site=OuterRef("site")).order_by("-changed_at").values("changed_at")
-        changes = last_change("site__changed_at", Subquery(stays[:1]))
-        return frequency_advice.with_stays(super().get_queryset()).annotate(last_change=changes)
+        requests = CrawlRequest.objects.filter(site=OuterRef("site")).order_by("-changed_at").values("changed_at")
+        changes = last_change("site__changed_at", Subquery(requests[:1]))
+        return frequency_advice.with_requests(super().get_queryset()).annotate(last_change=changes)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
@@ -213,7 +215,6 @@ class ResourceSamples(CollectionBound):
     @lists(DrawnResourceSerializer)
     @action(detail=True)
     def resources(self, request: Request, pk: str) -> Response:
-        drawn = resource_samples.resources_of(sample := self.get_object(), staff_viewer(request.user))
-        return listed(
-            request, drawn.annotate(changed_at=Value(sample.drawn_at)).order_by("pk"), DrawnResourceSerializer
-        )
+        sample = self.get_object()
+        drawn = resource_samples.resources_of(sample, staff_viewer(request.user)).order_by("pk")
+        return listed(request, drawn.annotate(changed_at=Value(sample.drawn_at)), DrawnResourceSerializer)

@@ -35,7 +35,7 @@ LAST_PRIORITY = 100  # at a host, every capture goes first
 
 
 def start(exploration: Exploration) -> Exploration:
-    """`exploration` is unsaved."""
+    """Check and save a new exploration, which makes it due at once."""
     collection = exploration.collection
     first, last = exploration.published_from, exploration.published_until
     if first and last and last < first:
@@ -43,40 +43,40 @@ def start(exploration: Exploration) -> Exploration:
     if collection.closed_at:
         raise ValidationError(_("This collection is closed."))
     if collection.explorations.filter(state__in=Exploration.UNDER_WAY).exists():
-        raise ValidationError(_("An exploring crawl is under way already. Wait for it, or stop it."))
+        raise ValidationError(_("An exploring crawl is already running. Wait for it, or stop it."))
     if not starts_of(collection, 1, 0):
-        raise ValidationError(_("There is nowhere to start from. Approve a site, or add a source, first."))
+        raise ValidationError(_("There is nowhere to start from. First approve a site or add a source."))
     exploration.due_at = timezone.now()
     exploration.save()
     return exploration
 
 
 def stop(exploration: Exploration) -> None:
-    """What it has found is kept."""
-    its = Exploration.objects.filter(pk=exploration.pk, state__in=Exploration.UNDER_WAY)
-    its.update(is_stopping=True)
-    its.filter(lease_until=None).update(state=State.STOPPED, due_at=None)
+    """Stop the crawl, and keep what it has found."""
+    row = Exploration.objects.filter(pk=exploration.pk, state__in=Exploration.UNDER_WAY)
+    row.update(is_stopping=True)
+    row.filter(lease_until=None).update(state=State.STOPPED, due_at=None)
 
 
 def new_sites_of(exploration: Exploration) -> list[dict[str, Any]]:
-    """Those with a page on topic, the richest first."""
+    """Return the new sites that have a page on topic, those with the most such pages first."""
     shown = ("url", "title", "published_on", "pages", "on_topic")
     finds = ((key, find) for key, find in exploration.finds.items() if find["on_topic"] and not find["is_held"])
     rows = [{"site": key} | {name: find[name] for name in shown} for key, find in finds]
     return sorted(rows, key=lambda row: (-row["on_topic"], row["site"]))
 
 
-def starts_of(collection: Collection, most: int, seed: int) -> list[str]:
-    """The sources' best links, and seeds. Where there are too many seeds, each crawl draws others."""
+def starts_of(collection: Collection, limit: int, seed: int) -> list[str]:
+    """Return the sources' best links and the seeds. Where there are too many seeds, each crawl draws others."""
     links = shared_links.ranked_links(collection).filter(problem="").exclude(state=SharedLink.State.DISMISSED)
-    shared = list(links.values_list("url", flat=True)[:most])
+    shared = list(links.values_list("url", flat=True)[:limit])
     seeds = list(collection.seeds.current().filter(site__state=Site.State.APPROVED).values_list("url", flat=True))
-    drawn = random.Random(seed).sample(seeds, min(len(seeds), most - min(len(shared), most // 2)))
-    return list(dict.fromkeys([*shared[: most - len(drawn)], *drawn]))
+    drawn = random.Random(seed).sample(seeds, min(len(seeds), limit - min(len(shared), limit // 2)))
+    return list(dict.fromkeys([*shared[: limit - len(drawn)], *drawn]))
 
 
 def settings_for(exploration: Exploration) -> Settings:
-    """Pages anywhere on the web, without their requisites."""
+    """Return settings that fetch pages anywhere on the web, without their embedded files."""
     collection = exploration.collection
     anywhere = Rule(action="include", kind="pattern", value="^http", source="collection")
     return Settings(
@@ -97,9 +97,7 @@ def settings_for(exploration: Exploration) -> Settings:
 def run(exploration: Exploration, road: JobContext) -> None:
     collection = exploration.collection
     if exploration.is_stopping or exploration.attempt > MAX_ATTEMPTS:
-        message = (
-            "" if exploration.is_stopping else _("It was interrupted again and again. The server's log may say why.")
-        )
+        message = "" if exploration.is_stopping else _("It was interrupted too often. The server's log may say why.")
         exploration.ours().update(state=State.FAILED if message else State.STOPPED, message=message, due_at=None)
         return
     exploration.ours().update(state=State.RUNNING)
@@ -126,7 +124,7 @@ def run(exploration: Exploration, road: JobContext) -> None:
     state, message = State.STOPPED if outcome.interrupted and not is_spent else State.FINISHED, ""
     if outcome.limit == "disk" or (not scout.finds and state == State.FINISHED):
         problem = next((seed.problem for seed in outcome.seeds if seed.problem), outcome.problem)
-        state, message = State.FAILED, _("No page could be read where it was to start. %s") % problem
+        state, message = State.FAILED, _("None of its starting pages could be read. %s") % problem
     elif state == State.FINISHED and not is_spent:
         message = _("It ran out of links to follow before its budget was spent.")
     finds = {key: asdict(find) for key, find in scout.finds.items()}

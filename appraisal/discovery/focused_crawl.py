@@ -31,9 +31,9 @@ UNSPOKEN = 0.6  # how much of its page's promise a link inherits if its own word
 CROWDING = 25  # queued pages of one site that halve the promise of the next
 HELD = 0.7  # the collection's own sites are only the way to others
 MISSES = 2  # pages off topic, with none on it, after which a site is left
-MOST_LEFT = 300  # each is a rule that every link is put to
+MAX_LEFT = 300  # each is a rule against which every link is tested
 MAX_LINKS = 200  # kept for each site
-LEAST_SITES = 3  # with fewer captured, the topic is also learned from the pages where the crawl starts
+MIN_SITES = 3  # with fewer captured, the topic is also learned from the pages where the crawl starts
 
 _NO_PAGE = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|zip|gz|exe|dmg|mp[34]|mov|avi|ics|csv|xml|rss|json)(?:\?|$)", re.I)
 
@@ -74,7 +74,7 @@ class Scout:
         self.exclude: Callable[[Rule], None] = lambda rule: None
         self._left = 0
         self._topic, self._places, self._window, self._budget = topic, places, window, budget
-        self._learns_from_seeds = topic.site_count < LEAST_SITES
+        self._learns_from_seeds = topic.site_count < MIN_SITES
         self._promise: float | None = 0  # of the page that was seen last; None if its links are not to be followed
         self._queued: Counter[str] = Counter()
 
@@ -97,13 +97,15 @@ class Scout:
         if self._promise is None or link.hop != Hop.LINK or _NO_PAGE.search(link.url):
             return None
         place = self._places.linked(link.url, link.text, without_www(host_of(candidate.via)))
-        if not place or ((span := page_age.span_in_address(link.url)) and self._window.misses(*span)):
+        span = place and page_age.span_in_address(link.url)
+        if not place or (span and self._window.misses(*span)):
             return None
         fit = self._topic.link_fit(link.url, link.text, link.context)
         own = UNSPOKEN * self._promise if fit is None else min(1, fit / self._topic.usual_fit)
         self._queued[place.key] += 1
         for_words, for_page = WITHIN_A_SITE if place == self._places.of(candidate.via) else BETWEEN_SITES
-        if (known := self.finds.get(place.key)) and for_page < for_words:  # the site's own pages say more
+        known = self.finds.get(place.key)
+        if known and for_page < for_words:  # the site's own pages say more
             own = (own + known.closeness**2) / 2
         promise = (for_words * own + for_page * self._promise) / (1 + self._queued[place.key] / CROWDING)
         return 2 - promise * (HELD if self._places.is_held(place) else 1)  # after the seeds, whose rank is 0
@@ -121,7 +123,8 @@ class Scout:
         is_outside = bool(day and self._window.misses(day, day))
         self.outside_window += is_outside
         self._promise = None if is_outside and not is_gateway else closeness**2
-        if not (place := self._places.of(url)) or len(url) > MAX_SEED_LENGTH:
+        place = self._places.of(url)
+        if not place or len(url) > MAX_SEED_LENGTH:
             return
         find = self.finds.setdefault(place.key, Find(url, is_held=self._places.is_held(place)))
         find.pages += 1
@@ -133,7 +136,7 @@ class Scout:
             find.on_topic += 1
             self.on_topic += 1
             self._keep_links(find, place.key, url, found)
-        elif find.pages == MISSES and not (find.on_topic or find.is_held) and self._left < MOST_LEFT:
+        elif find.pages == MISSES and not (find.on_topic or find.is_held) and self._left < MAX_LEFT:
             self._left += 1
             self.exclude(Rule(action="exclude", kind="prefix", value=place.url, source="site"))
 

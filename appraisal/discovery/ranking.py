@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date
 from math import log2
 from typing import Any
@@ -27,7 +28,7 @@ MOST_JUDGED = 30  # links to one site whose words are weighed
 MOST_SHOWN = 12
 EXPLORATIONS = 10  # the latest, whose finds count
 
-EVERYWHERE_VOTE = 0.7  # a link on every page is often furniture
+EVERYWHERE_VOTE = 0.7  # a link on every page is often part of a template
 EXPLORED_VOTE = 0.5
 DOUBT = 1.0
 MIDDLING = 0.55  # of the way from a poor fit to a good one
@@ -35,16 +36,18 @@ FEW_TARGETS = 20  # among fewer, the middle one need not be poor
 POOR_AT_MOST = 0.6  # as a share of a good fit, for a collection whose links are nearly all on topic
 
 
+@dataclass(slots=True)
 class _Tally:
     """What has been counted for one site. There may be a million of these."""
 
-    __slots__ = ("fits", "judged", "repeats", "votes", "wording")
-
-    def __init__(self, wording: int) -> None:
-        self.votes, self.fits, self.judged, self.repeats, self.wording = 0.0, 0.0, 0, 0, wording
+    wording: int
+    votes: float = 0.0
+    fits: float = 0.0
+    judged: int = 0
+    repeats: int = 0
 
     def fit(self, usual: float) -> float:
-        """A link or two prove little, so they move it only part of the way from the `usual`."""
+        """Return the links' mean fit. A link or two prove little, so they move it only a little from `usual`."""
         return (self.fits + DOUBT * usual) / (self.judged + DOUBT)
 
 
@@ -60,7 +63,7 @@ class Ranker:
         self.site_count = self.target_count = 0
 
     def rank(self) -> list[Suggestion]:
-        """Unsaved, the best first."""
+        """Return unsaved suggestions, the best first."""
         self._count()
         decided = Suggestion.objects.filter(collection=self._collection).exclude(state=Suggestion.State.OPEN)
         for key in decided.values_list("key", flat=True):
@@ -74,16 +77,17 @@ class Ranker:
                 linkers[key].append(linker)
                 if len(linkers[key]) <= MOST_JUDGED:
                     quoted[key].append((linker, Outlink(*theirs[key])))
-        names = _names({linker for its in quoted.values() for linker, _link in its if isinstance(linker, int)})
-        made = (self._suggestion(key, its, quoted[key], names) for key, its in linkers.items())
+        names = _names({linker for pairs in quoted.values() for linker, _link in pairs if isinstance(linker, int)})
+        made = (self._suggestion(key, theirs, quoted[key], names) for key, theirs in linkers.items())
         return sorted(filter(None, made), key=lambda one: (-one.score, one.key))[:MOST_SUGGESTED]
 
     def _linkers(self) -> Iterator[tuple[int | str, dict[str, Any]]]:
-        """Each of the collection's sites by its id, and each explored one by its key, with their links."""
+        """Yield each of the collection's sites by its id, and each explored one by its key, with their links."""
         yield from speaking_sites(self._collection).values_list("pk", "links").iterator(4)
         speaking = set(speaking_sites(self._collection).values_list("pk", flat=True)) if self._finds else set()
         for key, find in self._finds.items():
-            if (site := self._places.held.get(key)) not in speaking:
+            site = self._places.held.get(key)
+            if site not in speaking:
                 yield site or key, find.links
 
     def _count(self) -> None:
@@ -94,13 +98,15 @@ class Ranker:
             for key, (url, text, context, _page, is_everywhere, _seen, is_current) in links.items():
                 if key in held:
                     if isinstance(linker, int) and linker != held[key]:
-                        for linkers in self.inbound[held[key]][: 1 + is_current]:
-                            linkers.add(linker)
+                        ever, now = self.inbound[held[key]]
+                        ever.add(linker)
+                        if is_current:
+                            now.add(linker)
                     continue
                 wording = hash((text, context))
                 if not (tally := tallies.get(key)):
                     tally = tallies[key] = _Tally(wording)
-                # The same words on site after site come from a template, and not from so many minds.
+                # The same words on site after site come from a template, and not from so many authors.
                 tally.repeats += wording == tally.wording
                 copies = tally.repeats**0.3 if wording == tally.wording else 1
                 tally.votes += trust * (EVERYWHERE_VOTE if is_everywhere else 1) / copies
@@ -112,7 +118,7 @@ class Ranker:
                 tallies.setdefault(key, _Tally(0)).votes += EXPLORED_VOTE * log2(1 + find.on_topic)
 
     def _set_scale(self) -> None:
-        """Everyday words give any link some fit, so what is poor and what is good is taken from the links at hand."""
+        """Take a poor and a middling fit from the links at hand, since everyday words give any link some fit."""
         judged = [tally for tally in self._tallies.values() if tally.judged]
         fits = sorted(tally.fits / tally.judged for tally in judged) or [0]
         self._poor = min(fits[len(fits) // 2], POOR_AT_MOST * fits[-1 - len(fits) // 20])
@@ -122,9 +128,10 @@ class Ranker:
         self._middling = max(MIDDLING * (best[-1] - self._poor), 0.03)
 
     def _fit(self, key: str) -> float:
-        """From 0 to 1, rising steeply around a middling fit, so that no number of links makes up for a poor one."""
+        """Return a fit from 0 to 1. It rises steeply in the middle, so that no number of links redeems a poor one."""
         relative = max(self._tallies[key].fit(self._poor) - self._poor, 0) / self._middling
-        if (find := self._finds.get(key)) and find.pages:  # its own pages say more than the links to it
+        find = self._finds.get(key)
+        if find and find.pages:  # its own pages say more than the links to it
             relative = (relative + 2 * 1.6 * find.closeness * find.on_topic / find.pages) / 3
         return relative**4 / (1 + relative**4)
 
@@ -135,7 +142,7 @@ class Ranker:
         self, key: str, linkers: list[int | str], links: list[tuple[int | str, Outlink]], names: dict[int, str]
     ) -> Suggestion | None:
         find = self._finds.get(key)
-        place = self._place(key, [link.url for _linker, link in links] + ([find.url] if find else []))
+        place = self._address(key, [link.url for _linker, link in links] + ([find.url] if find else []))
         if not place or self._places.is_held(place) or self._places.is_excluded(place.url):
             return None
         ours = [linker for linker in linkers if isinstance(linker, int)]
@@ -162,8 +169,8 @@ class Ranker:
         suggestion.reasons = list(filter(None, [*self._reasons(suggestion, len(ours), find), lesson]))
         return suggestion
 
-    def _place(self, key: str, urls: list[str]) -> SiteAddress | None:
-        """As most links spell it."""
+    def _address(self, key: str, urls: list[str]) -> SiteAddress | None:
+        """Return the site's address as most links spell it."""
         places = Counter(place for url in urls[:20] if (place := self._places.of(url)) and place.key == key)
         return places.most_common(1)[0][0] if places else None
 
@@ -195,7 +202,7 @@ class Ranker:
         if texts := list(dict.fromkeys(f"“{one['text']}”" for one in suggestion.evidence if one["text"]))[:3]:
             yield _("The links read %s.") % ", ".join(texts)
         if telling := self.topic.telling(suggestion.words.split(), 6):
-            yield _("Words in and around the links that the collection's own pages use: %s.") % ", ".join(telling)
+            yield _("The links share these words with the collection's own pages: %s.") % ", ".join(telling)
         elif suggestion.linker_count:
             yield _("The words in and around the links have little in common with the collection's own.")
         if find and find.pages:

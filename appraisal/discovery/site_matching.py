@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -38,7 +39,7 @@ class SiteAddress(NamedTuple):
 
 
 class SiteMatcher:
-    """Make one for a run over a collection."""
+    """Matches addresses to sites. Make one for each run over a collection."""
 
     def __init__(self, collection: Collection) -> None:
         self._rules = [matcher(rule) for rule in exclusions_of(collection.pk)]
@@ -62,7 +63,7 @@ class SiteMatcher:
             self._hold(resolve(url, "") or "http://unreadable.invalid/", site, scopes.get(site, "page"))
 
     def of(self, url: str) -> SiteAddress | None:
-        """None for what is on a shared platform, but in nobody's account."""
+        """Return the site of a URL, or None if it is on a shared platform but in nobody's account."""
         scheme, _empty, spelt, rest = url.split("/", 3)
         host = spelt.removeprefix("www.")
         if self._is_plain(host) and not rest.startswith(_PERSONAL_STARTS):
@@ -76,15 +77,16 @@ class SiteMatcher:
         return SiteAddress(seed_key(front), front)
 
     def key_of(self, url: str) -> str:
-        """Empty where there is no site. It is asked for every link, so the usual case takes a short cut."""
+        """Return the key of a URL's site, or "". It is called for every link, so the usual case has a short cut."""
         _scheme, _empty, host, rest = url.split("/", 3)
-        if self._is_plain(host := host.removeprefix("www.")) and not rest.startswith(_PERSONAL_STARTS):
+        host = host.removeprefix("www.")
+        if self._is_plain(host) and not rest.startswith(_PERSONAL_STARTS):
             return host if len(host) <= MAX_KEY else ""
         place = self.of(url)
         return place.key if place and len(place.key) <= MAX_KEY else ""
 
     def linked(self, url: str, text: str, page_host: str) -> SiteAddress | None:
-        """The site that a link recommends, if any."""
+        """Return the site that a link recommends, if any."""
         return self.of(url) if recommends(url, text, page_host) and self.key_of(url) else None
 
     def is_held(self, place: SiteAddress) -> bool:
@@ -96,13 +98,13 @@ class SiteMatcher:
         return any(covers(url) for covers in self._rules)
 
     def _is_plain(self, host: str) -> bool:
-        """Whether the whole host is one site."""
+        """Return whether the whole host is one site."""
         if (plain := self._plain.get(host)) is None:
             plain = self._plain[host] = host not in self._depths and not platform_of(f"http://{host}/")
         return plain
 
     def _hold(self, url: str, site: int, scope: str) -> None:
-        """One page of a newspaper does not make the newspaper a site of the collection."""
+        """Note that the collection has a seed's site. One page of a newspaper does not stand for the newspaper."""
         place = self.of(url)
         if place and (scope not in ("page", "file") or seed_key(directory_of(url)) == place.key):
             self.held.setdefault(place.key, site)
@@ -111,7 +113,7 @@ class SiteMatcher:
 
 
 def recommends(url: str, text: str, page_host: str) -> bool:
-    """False for share buttons, CDNs, credits and the like."""
+    """Return False for share buttons, CDNs, credits and the like."""
     # A share button, translator or validator is told the address of the page that it stands on.
     if "?" in url and f"//{page_host}" in unquote(url.partition("?")[2]).replace("//www.", "//"):
         return False
@@ -119,20 +121,21 @@ def recommends(url: str, text: str, page_host: str) -> bool:
 
 
 def unwrapped(url: str) -> str:
-    """Search engines and platforms pass their readers' clicks through an address of their own."""
-    if "?" in url and (wrapper := _WRAPPER.match(url)):
+    """Return the real target of a link that a search engine or platform passes through an address of its own."""
+    if wrapper := "?" in url and _WRAPPER.match(url):
         inner = (value for name, value in parse_qsl(wrapper[1]) if name in ("url", "q", "u", "to"))
         return next(filter(None, (resolve(value, "") for value in inner)), url)
     return url
 
 
 def is_furniture(url: str) -> bool:
-    """A picture, script or share button, which nobody means to recommend."""
+    """Return whether a URL is a picture, script or share button, which nobody means to recommend."""
     return bool(_PART_OF_A_PAGE.search(url) or ("?" in url and _SHARING_PATH.search(url)))
 
 
 def looks_shortened(url: str) -> bool:
-    return _is_under(host_of(url), _shorteners()) or (not platform_of(url) and bool(_CODE.fullmatch(target_of(url))))
+    is_listed = _is_under(host_of(url), _listed("shorteners"))
+    return is_listed or (not platform_of(url) and bool(_CODE.fullmatch(target_of(url))))
 
 
 def _folders(rest: str) -> list[str]:
@@ -142,7 +145,7 @@ def _folders(rest: str) -> list[str]:
 
 @lru_cache(200_000)
 def _is_no_site(host: str) -> bool:
-    if _is_under(host, _not_sites()):
+    if _is_under(host, _listed()):
         return host != "sites.google.com"
     return bool(_SERVING_HOST.match(host)) and not platform_of(f"http://{host}/")
 
@@ -153,15 +156,7 @@ def _is_under(host: str, domains: frozenset[str]) -> bool:
 
 
 @cache
-def _lists() -> dict[str, list[str]]:
-    return tomllib.loads(files("appraisal").joinpath("lists/not-sites.toml").read_text("utf-8"))
-
-
-@cache
-def _not_sites() -> frozenset[str]:
-    return frozenset(domain for domains in _lists().values() for domain in domains)
-
-
-@cache
-def _shorteners() -> frozenset[str]:
-    return frozenset(_lists()["shorteners"])
+def _listed(only: str = "") -> frozenset[str]:
+    """Return the domains in not-sites.toml: those of one list, or of all."""
+    lists = tomllib.loads(files("appraisal").joinpath("lists/not-sites.toml").read_text("utf-8"))
+    return frozenset(lists[only] if only else chain(*lists.values()))

@@ -42,7 +42,7 @@ def undecided(collection: Collection) -> QuerySet[Suggestion]:
 
 
 def stale() -> QuerySet[Ranking]:
-    """A new seed may bring a suggested site in under another address, which only a ranking can tell."""
+    """Return the outdated rankings. A new seed counts, since it may be a suggested site under another address."""
     new_seeds = Seed.objects.filter(collection=OuterRef("pk"), changed_at__gt=OuterRef("ranked_at"))
     offered = Suggestion.objects.filter(collection=OuterRef("pk"), state=State.OPEN)
     return Ranking.objects.filter(Q(ranked_version__lt=F("version")) | (Exists(offered) & Exists(new_seeds)))
@@ -53,8 +53,9 @@ def is_long_overdue(ranking: Ranking) -> bool:
 
 
 def refresh(collection: Collection, seconds: float = inf, report: Callable[[int], None] = lambda done: None) -> bool:
-    """Read new captures for at most `seconds`, and rank. False if a worker is left to read the rest."""
-    if not (is_whole := surveys.catch_up(collection, seconds, report)):
+    """Read new captures for at most `seconds`, and rank. Return False if a worker is left to read the rest."""
+    is_whole = surveys.catch_up(collection, seconds, report)
+    if not is_whole:
         enqueue_on_commit(signature("appraisal.tasks.appraise"))
     rank(collection)
     return is_whole
@@ -88,7 +89,7 @@ def rank(collection: Collection) -> None:
 
 @transaction.atomic
 def nominate(collection: Collection, chosen: QuerySet, actor: Actor, *, and_approve: bool = False) -> list[Nomination]:
-    """For suggestions and shared links alike. One that the collection already has is only marked."""
+    """Nominate suggestions or shared links. One that the collection already has is only marked."""
     if collection.closed_at:
         raise ValidationError(_("This collection is closed, and takes no nominations."))
     rows = chosen.model.objects.filter(collection=collection)
@@ -138,7 +139,7 @@ def _join_listed_producers(collection: Collection, items: list[SuggestionDecisio
         listed = [producer for producer in named if producer and producer.listed]
         if len(listed) == 1:
             proposal.producer = listed[0]
-            proposal.reason += " " + _("Its address, or a link to it, bears this producer's name.")
+            proposal.reason += " " + _("Its address, or a link to it, has this producer's name.")
 
 
 def _names_of(suggestion: Suggestion) -> list[str]:
@@ -149,7 +150,7 @@ def _names_of(suggestion: Suggestion) -> list[str]:
 
 
 def _proposal(item: SuggestionDecision, usual: Profile, once: Bucket) -> Proposal:
-    """The reason quotes no page, since what is erased from the archive must not live on in a nomination."""
+    """Return an item's proposal. Its reason quotes no page, since erased text must not live on in a nomination."""
     if isinstance(item, Suggestion):
         text = ngettext("Suggested: %d site links to it.", "Suggested: %d sites link to it.", item.linker_count)
         reason = text % item.linker_count if item.linker_count else _("Suggested: an exploring crawl found it.")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 
 from django.db.models import QuerySet
 
@@ -20,7 +21,7 @@ class Lessons:
     misses: Counter[int] = field(default_factory=Counter)
 
     def trust_in(self, site_id: int) -> float:
-        """From 0 to 2: a site whose links have proved good has a louder vote."""
+        """Return the weight of a site's vote, from 0 to 2. It rises as the site's links prove good."""
         return (4 + 2 * self.hits[site_id]) / (4 + self.hits[site_id] + self.misses[site_id])
 
 
@@ -29,7 +30,7 @@ def speaking_sites(collection: Collection) -> QuerySet[SiteLinks]:
 
 
 def lessons_of(collection: Collection) -> Lessons:
-    """A suggestion that was nominated and then rejected counts as dismissed."""
+    """Count what the decided suggestions had in common. One nominated and then rejected counts as dismissed."""
     lessons, decided = Lessons(), Suggestion.objects.filter(collection=collection).exclude(state=Suggestion.State.OPEN)
     for state, site_state, words, linkers in decided.values_list("state", "site__state", "words", "linkers"):
         is_liked = state == Suggestion.State.NOMINATED and site_state != Site.State.REJECTED
@@ -38,18 +39,13 @@ def lessons_of(collection: Collection) -> Lessons:
     return lessons
 
 
-def own_words(collection: Collection) -> list[list[str]]:
-    """Of each captured site or, in a vast collection, of 5,000 of them."""
-    texts = speaking_sites(collection).exclude(words="").values_list("words", flat=True)
-    step = texts.count() // 5000 + 1
-    return [text.split() for number, text in enumerate(texts.iterator(500)) if not number % step]
-
-
 def topic_of(collection: Collection, lessons: Lessons, keywords: str = "") -> Topic:
-    """The selection policy is left out, since it also names what does not belong."""
+    """Build the collection's topic. The selection policy is left out, since it also names what does not belong."""
     typed = ",".join([keywords, *collection.sources.values_list("keywords", flat=True)])
     wanted = (term for term in typed.split(",") if not term.strip().startswith("-"))
     stated = words_in(" ".join([collection.title, collection.description[:1000], *wanted]))
-    topic = Topic(own_words(collection), stated)
+    texts = speaking_sites(collection).exclude(words="").values_list("words", flat=True)
+    step = texts.count() // 5000 + 1  # in a vast collection, 5,000 sites are enough
+    topic = Topic([text.split() for text in islice(texts.iterator(500), 0, None, step)], stated)
     topic.learn(lessons.liked, lessons.disliked)
     return topic

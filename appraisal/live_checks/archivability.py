@@ -53,7 +53,7 @@ class Check(NamedTuple):
 
 
 def scores_of(checks: Iterable[Check]) -> dict[str, int]:
-    """By facet, from 0 to 100."""
+    """Return a score from 0 to 100 for each facet."""
     totals: Counter[str] = Counter()
     passed: Counter[str] = Counter()
     for check in checks:
@@ -63,7 +63,7 @@ def scores_of(checks: Iterable[Check]) -> dict[str, int]:
 
 
 class Inspection:
-    """Of one page that answered. `run` fills `checks`, and turns `profile` into the one to use."""
+    """Checks one page that answered. `run` fills `checks`, and turns `profile` into the advised one."""
 
     def __init__(self, seed: str, arrival: Arrival, courier: Courier, profile: Profile) -> None:
         self.checks: list[Check] = []
@@ -73,16 +73,14 @@ class Inspection:
         links = arrival.found.links.values()
         self._links = [link.url for link in links if link.hop == Hop.LINK and link.url != self._url]
         self._requisites = [link.url for link in links if link.hop == Hop.EMBED]
-        self._own_links, self._own_requisites = (
-            [url for url in urls if origin_of(url) == origin_of(self._url)] for urls in (self._links, self._requisites)
-        )
+        self._own_links = [url for url in self._links if origin_of(url) == origin_of(self._url)]
+        self._own_requisites = [url for url in self._requisites if origin_of(url) == origin_of(self._url)]
         self._robots = courier.robots_file(self._url)
         self._seconds, self._largest = [arrival.exchange.seconds], 0
 
     def run(self) -> None:
-        is_page = bool(self._arrival.html)
         steps = [self._access, self._trials, self._standards, self._cohesion, self._performance, self._metadata]
-        for step in steps if is_page else [self._document, self._performance]:
+        for step in steps if self._arrival.html else [self._document, self._performance]:
             step()
 
     def _check(self, facet: Facet, weight: int, flaw: object, bad: str, good: str, **remedy: Any) -> None:
@@ -91,7 +89,7 @@ class Inspection:
             self.profile = replace(self.profile, **remedy)
 
     def _document(self) -> None:
-        text = _("The address gives a file (%s), which is captured as it is.") % self._arrival.exchange.mime
+        text = _("The address leads to a file (%s), which is captured as it is.") % self._arrival.exchange.mime
         self.checks.append(Check(Facet.ACCESSIBILITY.value, 4, True, text))
         self.profile = replace(self.profile, scope="file")
 
@@ -100,7 +98,7 @@ class Inspection:
         platform = platform_of(self._url)
         if warning := warning_about(platform):
             check(4, True, warning, "", engine="browser")
-        bad = _("Scripts build the page, so a plain capture will get an empty shell. Capture it with a browser.")
+        bad = _("Scripts build the page, so a plain capture will get an empty page. Capture it with a browser.")
         check(4, looks_script_built(self._arrival.content), bad, _("Its content is in the HTML."), engine="browser")
         scripted = len(tree.css('a[href^="javascript:"], a[href^="#/"], a[href^="#!"], [onclick*=location]'))
         bad = _("Links that work only through scripts: %d. A plain capture may miss the pages behind them.") % scripted
@@ -115,13 +113,13 @@ class Inspection:
         check(2, is_closed, bad % _first(closed), _("robots.txt allows most of the pages that it links to."))
         bad = _("The page tells crawlers not to follow its links, so a capture will get this page alone.")
         check(4, "nofollow" in self._arrival.found.robots, bad, _("It lets crawlers follow its links."))
-        bad = _("It has a form for signing in. What lies behind that will not be captured.")
+        bad = _("It has a sign-in form. The pages behind it will not be captured.")
         check(2, tree.css_first("input[type=password]"), bad, _("It asks for no password."))
         bad = _("robots.txt names no sitemap, so pages that nothing links to will be missed.")
         check(1, not self._robots.sitemaps(self._url), bad, _("robots.txt names a sitemap."))
 
     def _trials(self) -> None:
-        """Asks for a few of the page's own links and requisites."""
+        """Fetch a few of the page's own links and embedded files."""
         samples = (urls[:: len(urls) // TRIED + 1] for urls in (self._own_links, self._own_requisites))
         tried, broken = [url for sample in samples for url in sample if not hint_in(url)], []
         with suppress(Cancelled):
@@ -147,12 +145,10 @@ class Inspection:
         is_declared = "charset" in self._arrival.exchange.header("content-type").lower() + html[:4096].lower()
         bad = _("It does not state its character set, or states it wrongly, so letters may be garbled in replay.")
         check(1, not is_declared or "\ufffd" in html[:-4], bad, _("It states its character set."))
-        plug_ins = self._tree.css_first(
-            "applet, embed[src*='.swf'], object:is([data*='.swf'], [type*=flash], [classid])"
-        )
+        selector = "applet, embed[src*='.swf'], object:is([data*='.swf'], [type*=flash], [classid])"
         bad = _("It uses Flash, Java or another plug-in. The files will be captured, but browsers cannot play them.")
-        check(2, plug_ins, bad, _("It needs no plug-in."))
-        bad = _("Its links carry session ids, so pages will have other addresses in every capture.")
+        check(2, self._tree.css_first(selector), bad, _("It needs no plug-in."))
+        bad = _("Its links carry session ids, so pages will have different addresses in every capture.")
         check(1, any(map(_SESSION.search, self._own_links)), bad, _("Its addresses are stable."))
         if self._url.startswith("https:"):
             flaw = self._arrival.exchange.certificate.flaw
@@ -163,9 +159,7 @@ class Inspection:
         check, host = partial(self._check, Facet.COHESION), without_www(host_of(self._url))
         domain = domain_of(host)
         others = {host_of(url) for url in self._requisites if domain_of(host_of(url)) != domain}
-        bad = _(
-            "It needs files from %d other hosts. If one is down or turns crawlers away, the capture will have gaps."
-        )
+        bad = _("It needs files from %d other hosts. If one is down or blocks crawlers, the capture will have gaps.")
         check(2, len(others) > 5, bad % len(others), _("It needs files from few other hosts, or none."))
         players = sorted({found[1] for url in self._requisites if (found := _PLAYERS.search(url))})
         bad = _("It embeds players or streams (%s). Sound and video will probably be missing from replay.")
@@ -175,15 +169,15 @@ class Inspection:
             return
         if self.profile.scope == "host":
             below = Counter(name for url in self._links if (name := without_www(host_of(url))).endswith(f".{host}"))
-            bad = _("Parts of it are on other hosts, such as %s. They will be missed unless the whole domain is taken.")
+            bad = _(
+                "Parts of it are on other hosts, such as %s. They will be missed unless the whole domain is captured."
+            )
             check(2, below, bad % next(iter(below), ""), _("Its pages are on one host."), scope="domain")
         folder = directory_of(self._url)
-        inside = sum(url.startswith(folder) for url in self._own_links)
+        is_mostly_inside = 2 * sum(url.startswith(folder) for url in self._own_links) > len(self._own_links)
         if self.profile.scope in ("host", "domain") and target_of(directory_of(self._seed)) != "/" != target_of(folder):
-            bad = _("It is one directory of a larger host, and the profile would take all of that host.")
-            check(
-                2, 2 * inside > len(self._own_links), bad, _("It belongs with the rest of its host."), scope="directory"
-            )
+            bad = _("It is one directory of a larger host, and the profile would capture all of that host.")
+            check(2, is_mostly_inside, bad, _("It belongs with the rest of its host."), scope="directory")
         bad = _("The address redirects to %s. Consider making that the seed.") % self._url[:200]
         check(1, without_www(host_of(self._seed)) != host, bad, _("It stays on the host that was nominated."))
 
@@ -204,7 +198,7 @@ class Inspection:
     def _metadata(self) -> None:
         check, tree = partial(self._check, Facet.METADATA), self._tree
         title = tree.css_first("title")
-        bad = _("It has no title, so its record will need one written.")
+        bad = _("It has no title, so you will need to write one for its record.")
         check(1, not (title and title.text().strip()), bad, _("It has a title."))
         bad = _("It has no description from which to draft an abstract.")
         described = tree.css_first("meta:is([name=description i], [property='og:description'], [name^='dc.' i])")
@@ -215,7 +209,7 @@ class Inspection:
         check(1, not is_dated, bad, _("The server says when the page has changed."))
 
     def _engine(self) -> dict[str, str]:
-        """For a page that a browser helps, but that does not depend on one."""
+        """Return the remedy for a page that a browser helps, but that does not depend on one."""
         return {"engine": "automatic"} if self.profile.engine == "plain" else {}
 
 

@@ -42,13 +42,14 @@ def adopt_profile(examination: Examination, actor: Actor) -> None:
 
 def run(examination: Examination, road: JobContext) -> None:
     site = Site.objects.select_related("collection", "producer__type").get(pk=examination.pk)
-    profile, clues = profile_of(site), list(_witnesses(site))
+    profile, clues = profile_of(site), list(_known_dates(site))
     results: dict[str, Any] = {"problem": "", "checks": [], "profile": None}
     with client_for(site.collection_id, profile, road) as courier:
         try:
             arrival = courier.follow(site.url)
             if arrival.is_good:
-                (inspection := Inspection(site.url, arrival, courier, profile)).run()
+                inspection = Inspection(site.url, arrival, courier, profile)
+                inspection.run()
                 results["checks"] = [check._asdict() for check in inspection.checks]
                 results["profile"] = inspection.profile if inspection.profile != profile else None
                 clues += page_age.clues_in(arrival.url, arrival.html, arrival.exchange.header("last-modified"))
@@ -68,24 +69,25 @@ def run(examination: Examination, road: JobContext) -> None:
 
 def _refusal(status: int, url: str) -> str:
     advice = {
-        401: _("It wants a password. Get one from the owner, and enter it for this site."),
-        403: _("It turns the crawler away. Ask the owner to let it in."),
-        429: _("It wants fewer requests. Give its profile a longer pause."),
+        401: _("It asks for a password. Get one from the owner, and enter it for this site."),
+        403: _("It refuses the crawler. Ask the owner to let it in."),
+        429: _("It asks for fewer requests. Give its profile a longer pause."),
     }
     parts = [_("The site answered with the error %d, so a capture would fail.") % status]
     parts += [advice.get(status, _("Check the address in a browser.")), warning_about(platform_of(url))]
     return " ".join(filter(None, parts))
 
 
-def _witnesses(site: Site) -> Iterator[page_age.Clue]:
-    """What this collection knows of the address already."""
-    key, captures = seed_key(site.url), surveys.readable().filter(site__collection=site.collection_id)
+def _known_dates(site: Site) -> Iterator[page_age.Clue]:
+    """Yield the days on which this collection already knew of the address."""
+    key = seed_key(site.url)
+    captures = surveys.readable().filter(site__collection=site.collection_id)
     archived = Resource.objects.filter(key=url_key(site.url), status=200, capture__in=captures)
     if at := archived.aggregate(first=Min("at"))["first"]:
-        yield page_age.witnessed(at.date(), _("The collection has a capture of it from this day."))
+        yield page_age.clue(at.date(), _("The collection has a capture of it from this day."))
     suggestion = Suggestion.objects.filter(collection=site.collection_id, key=key).first()
     if suggestion and suggestion.first_linked_on:
-        yield page_age.witnessed(suggestion.first_linked_on, _("A page that was fetched on this day links to it."))
+        yield page_age.clue(suggestion.first_linked_on, _("A page that was fetched on this day links to it."))
     shared = Mention.objects.filter(link__collection=site.collection_id, link__key=key)
     if at := shared.aggregate(first=Min("at"))["first"]:
-        yield page_age.witnessed(at.date(), _("It was shared in a post on this day."))
+        yield page_age.clue(at.date(), _("It was shared in a post on this day."))

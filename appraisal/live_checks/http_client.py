@@ -29,11 +29,11 @@ FETCH_SECONDS = 45
 
 
 class JobContext(NamedTuple):
-    """What a crawl worker lends to an errand."""
+    """What a crawl worker lends to a job."""
 
     gate: Gate
-    cancel: threading.Event  # set when the errand's time is up, or the worker is leaving
-    leaving: threading.Event  # then the errand stays due, for the next worker
+    cancel: threading.Event  # set when the job's time is up, or the worker is leaving
+    leaving: threading.Event  # then the job stays due, for the next worker
 
 
 class Arrival(NamedTuple):
@@ -54,7 +54,7 @@ class Arrival(NamedTuple):
 
     @property
     def html(self) -> str:
-        """Empty for any other kind of file."""
+        """Return the page's text, or "" for any other kind of file."""
         return html_text(self.exchange.header("content-type"), self.content) if "html" in self.exchange.mime else ""
 
 
@@ -64,18 +64,18 @@ def user_agent() -> str:
 
 @contextmanager
 def client_for(collection_id: int, profile: Profile, road: JobContext) -> Iterator["Courier"]:
-    """The profile gives the pause, and says whether robots.txt is to be ignored."""
+    """Yield a client. The profile gives the pause, and says whether robots.txt is to be ignored."""
     with closing(Fetcher(settings.NETWORK_GUARD, user_agent(), cancel=road.cancel)) as fetcher:
         yield Courier(fetcher, profile, exclusions_of(collection_id), road)
 
 
 class Courier:
-    """Its methods raise FetchError, also for what robots.txt or an exclusion forbids, and Cancelled."""
+    """Fetches single addresses. It raises Cancelled and FetchError, also for what robots.txt or exclusions forbid."""
 
     def __init__(self, fetcher: Fetcher, profile: Profile, exclusions: list[Rule], road: JobContext) -> None:
         self.reached = ""  # the last address that `follow` tried
-        manners = Settings([], delay=profile.delay, max_tries=1)
-        self._client = Client(manners, fetcher, road.gate, 60, road.cancel, lambda _host, _pause: None)
+        politeness = Settings([], delay=profile.delay, max_tries=1)
+        self._client = Client(politeness, fetcher, road.gate, 60, road.cancel, lambda _host, _pause: None)
         self._exclusions, self._obeys = [matcher(rule) for rule in exclusions], profile.robots != "ignore"
         self._robots = Robots(lambda candidate: self._fetch(candidate.url, MAX_BYTES), self._is_excluded)
 
@@ -86,19 +86,21 @@ class Courier:
         return file
 
     def follow(self, url: str, max_bytes: int = MAX_BYTES, headers: Mapping[str, str] | None = None) -> Arrival:
-        """Through redirects, a page's own among them."""
+        """Fetch an address and follow its redirects, including a page's own refresh."""
         for redirects in range(MAX_REDIRECTS + 1):
             self.reached = url
             if self._is_excluded(url):
                 raise FetchError(Status.EXCLUDED, _("The address is on a list of exclusions."))
-            if self._obeys and (refusal := self.robots_file(url).refusal(url)):
+            refusal = self.robots_file(url).refusal(url) if self._obeys else None
+            if refusal:
                 raise refusal
             exchange = self._fetch(url, max_bytes, headers)
             with exchange.body:
                 content = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), max_bytes)
                 found = read_links(exchange, text=False) if "html" in exchange.mime else Found(url)
             refreshes = (link.url for link in found.links.values() if link.hop == Hop.REDIRECT and link.url != url)
-            if not (url := redirect_of(exchange) or next(refreshes, "")):
+            url = redirect_of(exchange) or next(refreshes, "")
+            if not url:
                 return Arrival(exchange, content, found, redirects)
         raise FetchError(Status.TOO_MANY_HOPS, _("The address redirects without ever reaching a page."))
 
@@ -110,15 +112,15 @@ class Courier:
 
 
 def trouble_in(error: FetchError | Cancelled, url: str) -> str:
-    """The crawler's own messages end with advice on captures, which does not apply here."""
+    """Describe a failed fetch. The crawler's own messages end with advice on captures, which does not apply here."""
     if isinstance(error, Cancelled) or error.status == Status.TIMEOUT:
         return _("%s took too long to answer.") % host_of(url)
     causes = {
         Status.DNS_FAILED: _("The name %s could not be found."),
-        Status.CONNECT_FAILED: _("%s takes no connections."),
+        Status.CONNECT_FAILED: _("%s does not accept connections."),
         Status.CONNECTION_LOST: _("%s broke off the connection."),
         Status.RETRIES_USED_UP: _("%s has stopped answering."),
-        Status.ROBOTS_UNREACHABLE: _("%s fails to serve its robots.txt, which forbids fetching for now."),
+        Status.ROBOTS_UNREACHABLE: _("The robots.txt of %s could not be read, so nothing may be fetched for now."),
         Status.ROBOTS: _("The robots.txt of %s forbids this address."),
     }
     return causes[error.status] % host_of(url) if error.status in causes else str(error)

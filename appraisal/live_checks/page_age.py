@@ -34,7 +34,7 @@ class Clue(NamedTuple):
 
 
 def span_in_address(url: str) -> tuple[date, date] | None:
-    """The first and last day that an address such as /2026/11/ may stand for."""
+    """Return the first and last day that an address such as /2026/11/ may stand for."""
     if found := _IN_ADDRESS.search(target_of(url).partition("?")[0]):
         year, month, day = int(found[1]), int(found[2] or found[4]), found[3] or found[5]
         with suppress(ValueError):
@@ -44,40 +44,37 @@ def span_in_address(url: str) -> tuple[date, date] | None:
 
 
 def published_on(url: str, html: str) -> date | None:
-    """None for a page that gives no date."""
-    day = _stated(html) or ((span := span_in_address(url)) and span[0]) or _in_text(html)
-    return day or None
+    """Return the page's date of publication, or None if it gives none."""
+    span = span_in_address(url)
+    return _stated(html) or (span[0] if span else _in_text(html))
 
 
 def clues_in(url: str, html: str, last_modified: str) -> Iterator[Clue]:
     if day := _stated(html):
-        yield _clue(day, _("The page's metadata gives this as its date of publication."), "stated")
+        yield clue(day, _("The page's metadata gives this as its date of publication."), "stated")
     elif day := _in_text(html):
-        yield _clue(day, _("The page shows this date."), "hint")
+        yield clue(day, _("The page shows this date."), "hint")
     if span := span_in_address(url):
-        yield _clue(span[0], _("The date is part of its address."), "stated")
-    if years := [year for year in map(int, _COPYRIGHT.findall(html)) if FIRST_YEAR <= year <= timezone.now().year]:
+        yield clue(span[0], _("The date is part of its address."), "stated")
+    years = [year for year in map(int, _COPYRIGHT.findall(html)) if FIRST_YEAR <= year <= timezone.now().year]
+    if years:
         text = _("Its copyright notice begins with %d, which may be the year of the site and not of the page.")
-        yield _clue(date(min(years), 1, 1), text % min(years), "hint")
+        yield clue(date(min(years), 1, 1), text % min(years), "hint")
     if at := moment_in(last_modified):
-        yield _clue(at.date(), _("The server says that it last changed on this day."), "witnessed")
+        yield clue(at.date(), _("The server says that it last changed on this day."))
 
 
-def witnessed(day: date, text: str) -> Clue:
-    return _clue(day, text, "witnessed")
+def clue(day: date, text: str, weight: str = "witnessed") -> Clue:
+    return Clue(day.isoformat(), text, weight)
 
 
 def estimate(clues: list[Clue]) -> tuple[date | None, list[Clue]]:
-    """The earliest day that a strong clue gives, with the possible clues in order. Today's date shows nothing."""
+    """Return the earliest day that a strong clue gives, and the possible clues in order. Today shows nothing."""
     today = timezone.localdate().isoformat()
-    possible = sorted(clue for clue in clues if f"{FIRST_YEAR}" <= clue.day <= today)
-    telling = [clue for clue in possible if clue.weight == "stated" or clue.day < today]
-    best = next((clue for clue in telling if clue.weight != "hint"), telling[0] if telling else None)
+    possible = sorted(one for one in clues if f"{FIRST_YEAR}" <= one.day <= today)
+    telling = [one for one in possible if one.weight == "stated" or one.day < today]
+    best = next((one for one in telling if one.weight != "hint"), telling[0] if telling else None)
     return best and date.fromisoformat(best.day), possible
-
-
-def _clue(day: date, text: str, weight: str) -> Clue:
-    return Clue(day.isoformat(), text, weight)
 
 
 def _stated(html: str) -> date | None:

@@ -100,7 +100,7 @@ class Exploration(Errand):
         _("keywords"),
         max_length=MAX_KEYWORDS,
         blank=True,
-        help_text=_("Words to steer by, besides those of the collection's own sites."),
+        help_text=_("Words to look for, in addition to those of the collection's own sites."),
     )
     published_from = models.DateField(
         _("published from"), null=True, blank=True, validators=[MinValueValidator(date(1990, 1, 1))]

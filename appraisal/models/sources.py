@@ -36,17 +36,17 @@ class Source(Errand):
         _("keywords"),
         max_length=MAX_KEYWORDS,
         blank=True,
-        help_text=_("Words or phrases, with commas between. A post needs one of them, and none that begins with -."),
+        help_text=_("Words or phrases, separated by commas. A post needs one of them. Put - before any to avoid."),
     )
-    minutes = models.PositiveSmallIntegerField(_("read it"), choices=Every, default=Every.QUARTER_HOUR)
+    minutes = models.PositiveSmallIntegerField(_("how often to read it"), choices=Every, default=Every.QUARTER_HOUR)
     daily_cap = models.PositiveSmallIntegerField(
-        _("links to capture a day without asking"),
+        _("maximum links to approve automatically each day"),
         default=0,
         validators=[MaxValueValidator(1000)],
-        help_text=_("The best are approved, and their pages go into the “Once” bucket. With 0, you decide on each."),
+        help_text=_("The best links go into the “Once” bucket. Enter 0 to decide on each link yourself."),
     )
     least_authors = models.PositiveSmallIntegerField(
-        _("authors who must have shared such a link"),
+        _("minimum authors for automatic approval"),
         default=1,
         validators=[MinValueValidator(1), MaxValueValidator(1000)],
     )

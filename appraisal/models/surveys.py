@@ -21,9 +21,7 @@ class Reading(Tracked):
     error_share = models.FloatField(default=0)
     stored_bytes = models.PositiveBigIntegerField(default=0)
     words = models.TextField(blank=True)  # the commonest first
-    prints = models.JSONField(
-        default=dict
-    )  # by a hash of its address, each main page's appraisal.analysis.fingerprints.Print
+    prints = models.JSONField(default=dict)  # each main page's fingerprint, by a hash of its address
     rest_print = models.CharField(max_length=16, blank=True)  # of its other files; empty until prints are taken
     certificate_expires = models.DateField(null=True)
     certificate_has_expired = models.BooleanField(default=False)

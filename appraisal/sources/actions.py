@@ -27,29 +27,28 @@ def with_counts(sources: QuerySet[Source]) -> QuerySet[Source]:
 
 
 def save_feed(source: Source) -> Source:
-    """A new or changed feed is read at once."""
+    """Check and save a feed. A new or changed one is read at once."""
     try:
         source.url = clean_seed(source.url.strip().replace("feed://", "http://", 1))
     except ValidationError as error:
         raise ValidationError({"url": error}) from None
     if source.collection.sources.filter(url=source.url).exclude(pk=source.pk).exists():
-        raise ValidationError({"url": _("This feed is being watched already.")})
+        raise ValidationError({"url": _("This feed is already being watched.")})
     return save_source(source)
 
 
 def save_source(source: Source) -> Source:
-    """Leaves alone what a worker writes."""
-    if not (before := Source.objects.filter(pk=source.pk).first()):
-        _require_room(source.collection)
+    """Save a source's settings, leaving alone the fields that a worker writes."""
+    before = Source.objects.filter(pk=source.pk).first()
     source.due_at = None if source.is_paused else timezone.now()
     if not before:
+        _require_room(source.collection)
         source.save()
         return source
     fields = ["url", "name", "keywords", "minutes", "daily_cap", "least_authors", "is_paused", "due_at"]
     if source.url != before.url:
-        vars(source).update(
-            afresh := {"validators": {}, "state": "waiting", "message": "", "failures": 0, "tried_at": None}
-        )
+        afresh = {"validators": {}, "state": "waiting", "message": "", "failures": 0, "tried_at": None}
+        vars(source).update(afresh)
         fields += afresh
     source.save(update_fields=fields)
     if source.keywords != before.keywords:
@@ -58,7 +57,7 @@ def save_source(source: Source) -> Source:
 
 
 def add_export(source: Source, content: bytes, encoding: str = "") -> Source:
-    """`source` is unsaved. Raises ValidationError for the field `file`, or for `encoding` if that must be given."""
+    """Save a new source with its posts. Raises ValidationError for `file`, or for `encoding` if that is needed."""
     _require_room(source.collection)
     try:
         export = read_export(content, encoding)
@@ -74,9 +73,8 @@ def add_export(source: Source, content: bytes, encoding: str = "") -> Source:
 
 
 def read_now(sources: QuerySet[Source]) -> int:
-    return Source.objects.filter(pk__in=sources.values("pk")).update(
-        is_paused=False, due_at=timezone.now(), tried_at=None
-    )
+    rows = Source.objects.filter(pk__in=sources.values("pk"))
+    return rows.update(is_paused=False, due_at=timezone.now(), tried_at=None)
 
 
 def pause(sources: QuerySet[Source]) -> int:
@@ -85,13 +83,13 @@ def pause(sources: QuerySet[Source]) -> int:
 
 @transaction.atomic
 def remove(source: Source) -> None:
-    """The sites that were nominated from it stay."""
+    """Delete a source with its posts and undecided links. The sites that were nominated from it stay."""
     shared_links.drop_mentions(source.mentions.all(), source.collection_id)
     source.delete()
 
 
 def forget_unmatched() -> None:
-    """A feed's other posts are kept for a while, in case its keywords change."""
+    """Delete a feed's old posts that do not match. They are kept for a while in case its keywords change."""
     old = Mention.objects.filter(matches=False, at__lt=timezone.now() - UNMATCHED_KEPT).exclude(source__url="")
     for collection_id in set(old.values_list("source__collection", flat=True).distinct()):
         shared_links.drop_mentions(old.filter(source__collection=collection_id), collection_id)
@@ -104,26 +102,29 @@ def admitted_today(source: Source) -> int:
 
 @transaction.atomic
 def admit(source: Source) -> int:
-    """Approve its best links that have been visited and found alive, as far as today's cap allows."""
+    """Approve the source's best links that have been visited and found alive, as far as today's cap allows."""
     collection = Collection.objects.select_for_update().get(pk=source.collection_id)
     room = source.daily_cap - admitted_today(source)
     if room <= 0 or source.is_paused or collection_hold(collection):
         return 0
-    its = Mention.objects.filter(source=source, link=OuterRef("pk"), matches=True)
+    mentions = Mention.objects.filter(source=source, link=OuterRef("pk"), matches=True)
     links = shared_links.ranked_links(collection).filter(
-        Exists(its), state=SharedLink.State.OPEN, author_count__gte=source.least_authors, problem=""
+        Exists(mentions), state=SharedLink.State.OPEN, author_count__gte=source.least_authors, problem=""
     )
-    ids = list(links.exclude(visited_at=None).exclude(key__in=collection.seeds.values("key")).values_list("pk")[:room])
+    new = links.exclude(visited_at=None).exclude(key__in=collection.seeds.values("key"))
+    ids = list(new.values_list("pk", flat=True)[:room])
     if not ids:
         return 0
-    chosen = SharedLink.objects.filter(pk__in=[pk for (pk,) in ids])
+    chosen = SharedLink.objects.filter(pk__in=ids)
     made = suggestions.nominate(collection, chosen, None, and_approve=True)
     chosen.update(admitted_by=source)
-    text = _("Let in by the source “%(source)s”, which may add %(cap)d a day") % {
-        "source": source,
-        "cap": source.daily_cap,
-    }
-    note([nomination.site_id for nomination in made], None, "admitted", text)
+    text = _("Approved automatically by the source “%(source)s”, which may add %(cap)d a day")
+    note(
+        [nomination.site_id for nomination in made],
+        None,
+        "admitted",
+        text % {"source": source, "cap": source.daily_cap},
+    )
     return len(made)
 
 
@@ -136,4 +137,4 @@ def _require_room(collection: Collection) -> None:
     if collection.closed_at:
         raise ValidationError(_("This collection is closed, and takes no new sources."))
     if collection.sources.count() >= MAX_SOURCES:
-        raise ValidationError(_("A collection can have %d sources. Remove one first.") % MAX_SOURCES)
+        raise ValidationError(_("A collection can have at most %d sources. Remove one first.") % MAX_SOURCES)

@@ -21,7 +21,7 @@ _PARSING: dict[str, Any] = {"resolve_entities": False, "no_network": True, "remo
 
 
 class MalformedFeedError(ValueError):
-    """Its text is for a curator."""
+    """A feed that cannot be read. The message is for a curator."""
 
 
 class Feed(NamedTuple):
@@ -31,8 +31,9 @@ class Feed(NamedTuple):
 
 
 def read_feed(url: str, content: bytes) -> Feed:
-    if not (content := content.removeprefix(b"\xef\xbb\xbf").lstrip(b" \t\r\n")):
-        raise MalformedFeedError(_("The address gives an empty file."))
+    content = content.removeprefix(b"\xef\xbb\xbf").lstrip(b" \t\r\n")
+    if not content:
+        raise MalformedFeedError(_("The address leads to an empty file."))
     # Many feeds use the entities of HTML, which XML does not have.
     content = _ENTITY.sub(lambda name: _numeric(name[0], name[1].decode()), content)
     root, damage = None, ""
@@ -56,13 +57,14 @@ def _post(item: Any, url: str, feed_author: str) -> Post:
     parts = _parts(item)
     links = (one for one in parts.get("link", ()) if one.get("rel", "alternate") == "alternate")
     written = _text(parts, "origlink") or next(filter(None, (one.get("href") or one.text for one in links)), "")
-    if not written and (guid := _text(parts, "guid", "id")).startswith("http"):
+    guid = _text(parts, "guid", "id")
+    if not written and guid.startswith("http"):
         written = guid
     own = clean_link(written.strip(), resolve(url, item.base or "") or url) if written.strip() else None
     title = text_and_links(_text(parts, "title"))[0]
     text, inner = text_and_links(_text(parts, "description", "summary", "encoded", "content"), own or url)
     account = _ACCOUNT.match(own or "")
-    if title and own:  # an article, whose links to the rest of its own site are furniture
+    if title and own:  # an article, whose links to the rest of its own site are boilerplate
         inner = [own, *(link for link in inner if host_of(link) != host_of(own) or (account and link != own))]
     elif own and not account and not inner:
         inner = [own]
@@ -77,7 +79,7 @@ def _post(item: Any, url: str, feed_author: str) -> Post:
 
 
 def _name(element: Any) -> str:
-    """Without its namespace, or the prefix of one that was never declared."""
+    """Return an element's name without its namespace, or the prefix of one that was never declared."""
     return re.split("[}:]", element.tag)[-1].lower() if isinstance(element.tag, str) else ""
 
 
@@ -89,7 +91,7 @@ def _parts(element: Any) -> dict[str, list[Any]]:
 
 
 def _text(parts: dict[str, list[Any]], *names: str) -> str:
-    """Of the first of these elements that has any."""
+    """Return the text of the first of these elements that has any."""
     for element in (element for name in names for element in parts.get(name, ())):
         if element.get("type") == "xhtml":
             return etree.tostring(element, encoding="unicode", with_tail=False)
@@ -109,6 +111,7 @@ def _numeric(entity: bytes, name: str) -> bytes:
 
 def _not_a_feed(url: str, content: bytes) -> str:
     offer = parse_html("", content[:200_000]).css_first("link[rel=alternate]:is([type*=rss], [type*=atom])")
-    if offer and (address := resolve(url, offer.attrs.get("href") or "")):
+    address = offer and resolve(url, offer.attrs.get("href") or "")
+    if address:
         return _("This is a web page, not a feed. The page names a feed at %s") % address[:300]
-    return _("The address gives no RSS or Atom feed. Open it in a browser to see what it gives.")
+    return _("The address is not an RSS or Atom feed. Open it in a browser to see what it is.")

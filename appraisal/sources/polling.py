@@ -1,4 +1,4 @@
-"""A source's errand: reading its feed, and following its links to where they lead."""
+"""A source's job: reading its feed, and following its links to where they lead."""
 
 import time
 from contextlib import suppress
@@ -57,7 +57,7 @@ def _next_reading(source: Source) -> datetime:
 
 
 def _read(source: Source, courier: Courier) -> dict[str, Any]:
-    """Stores the posts, and returns the changes to the source."""
+    """Read the feed and store its posts. Return the changes to make to the source."""
 
     def failed(state: str, message: str) -> dict[str, Any]:
         return {"state": state, "message": message, "failures": source.failures + 1, "validators": {}}
@@ -93,9 +93,9 @@ def _read(source: Source, courier: Courier) -> dict[str, Any]:
 
 
 def _unvisited(source: Source) -> QuerySet[SharedLink]:
-    """A short link is followed even if its post does not match, since where it leads may."""
-    its = Mention.objects.filter(source=source, link=OuterRef("pk"))
-    wanted = Q(Exists(its), is_short=True) | Q(Exists(its.filter(matches=True)))
+    """Return the links to follow. A short one counts even if its post does not match, since its target may."""
+    mentions = Mention.objects.filter(source=source, link=OuterRef("pk"))
+    wanted = Q(Exists(mentions), is_short=True) | Q(Exists(mentions.filter(matches=True)))
     return SharedLink.objects.filter(wanted, collection=source.collection_id, state="open", visited_at=None)
 
 
@@ -121,7 +121,7 @@ def _visit_links(source: Source, courier: Courier, road: JobContext) -> None:
 
 
 def _meant(link: SharedLink, reached: str) -> str:
-    """Many articles redirect to one page that asks for consent or a password, and must not become one link."""
+    """Return where a link leads. Many articles redirect to one consent or sign-in page, and must stay apart."""
     is_gateway = any(word in reached.lower().partition("?")[0] for word in ("consent", "login", "signin", "sign_in"))
     is_front_page = not link.is_short and reached.count("/") == 3 and reached.endswith("/")
     return link.url if is_gateway or is_front_page else clean_link(reached) or link.url

@@ -50,7 +50,7 @@ class Export(NamedTuple):
 
 
 def read_export(content: bytes, encoding: str = "") -> Export:
-    """Raises ValidationError for a file that cannot be read, or that has no links."""
+    """Read the posts. Raises ValidationError for a file that cannot be read, or that has no links."""
     if len(content) > MAX_BYTES:
         raise ValidationError(_("The file is larger than 100 MB. Split it, and upload each part."))
     remarks: list[str] = []
@@ -65,9 +65,9 @@ def read_export(content: bytes, encoding: str = "") -> Export:
     counts = {"linking": f"{len(posts):,}", "posts": f"{len(read):,}"}
     remarks.insert(0, _("Posts with links: %(linking)s of %(posts)s.") % counts)
     if nameless := sum(not post.author for post in posts):
-        remarks.append(_("Without an author, so each counts as by someone else: %s.") % f"{nameless:,}")
+        remarks.append(_("Posts without an author, each counted as by a different person: %s.") % f"{nameless:,}")
     if undated := sum(not post.at for post in posts):
-        remarks.append(_("Without a date that can be read, so they count as the oldest: %s.") % f"{undated:,}")
+        remarks.append(_("Posts without a readable date, counted as the oldest: %s.") % f"{undated:,}")
     return Export(posts, remarks)
 
 
@@ -79,18 +79,18 @@ def _rows_in(content: bytes, encoding: str, remarks: list[str]) -> Iterator[Fiel
         return (row for sheet in read_sheets(content, encoding) if not sheet.hidden for row in _rows(sheet))
     except ValidationError as error:
         if error.code == NOT_A_TABLE:
-            raise ValidationError(_("The file is no export of posts. Upload CSV, xlsx or JSON Lines.")) from None
+            raise ValidationError(_("The file is not an export of posts. Upload CSV, xlsx or JSON Lines.")) from None
         raise
 
 
 def _rows(sheet: Sheet) -> Iterator[Fields]:
-    """The header is the row near the top with the most names that we know. Without one, all cells are text."""
-    known = [len({_path(cell)[-1] for cell in row.cells} & _KNOWN) for row in sheet.rows[:HEADER_WITHIN]]
-    linking = next(
-        (at for at, row in enumerate(sheet.rows[:HEADER_WITHIN]) if len(row.cells) > 1 and _links(row.cells)), 99
-    )
+    """Yield the rows below the header: the early row with the most known names. Without one, all cells are text."""
+    top = sheet.rows[:HEADER_WITHIN]
+    known = [len({_path(cell)[-1] for cell in row.cells} & _KNOWN) for row in top]
+    linking = next((at for at, row in enumerate(top) if len(row.cells) > 1 and "://" in " ".join(row.cells)), 99)
     above = known[: max(linking, 1)] if any(known[:linking]) else known
-    header = sheet.rows[at := above.index(max(above))].cells if max(above) else []
+    at = above.index(max(above))
+    header = sheet.rows[at].cells if max(above) else []
     paths = [_path(cell) for cell in header]
     has_text = any(path[-1] in (*_TEXT, *_LINK, *_EXPANDED) for path in paths)
     for row in sheet.rows[at + 1 :] if header else sheet.rows:
@@ -104,22 +104,19 @@ def _rows(sheet: Sheet) -> Iterator[Fields]:
             yield fields
 
 
-def _links(cells: list[str]) -> bool:
-    return any("://" in cell for cell in cells)
-
-
 def _json_rows(text: str, remarks: list[str]) -> Iterator[Fields]:
-    count = 0
-    for value in _json_values(text, remarks):
-        inside = (value.get(name) for name in ("data", "posts", "statuses", "items")) if isinstance(value, dict) else ()
-        for post in (
-            value if isinstance(value, list) else next((one for one in inside if isinstance(one, list)), [value])
-        ):
-            if (count := count + 1) > MAX_ROWS:
-                raise ValidationError(_("The file has more than 250,000 posts. Split it, and upload each part."))
-            fields: Fields = {}
-            _flatten(post, (), fields)
-            yield fields
+    posts = (post for value in _json_values(text, remarks) for post in _posts_in(value))
+    for count, post in enumerate(posts, 1):
+        if count > MAX_ROWS:
+            raise ValidationError(_("The file has more than 250,000 posts. Split it, and upload each part."))
+        fields: Fields = {}
+        _flatten(post, (), fields)
+        yield fields
+
+
+def _posts_in(value: Any) -> list[Any]:
+    inside = map(value.get, ("data", "posts", "statuses", "items")) if isinstance(value, dict) else [value]
+    return next((one for one in inside if isinstance(one, list)), [value])
 
 
 def _json_values(text: str, remarks: list[str]) -> Iterator[Any]:
@@ -151,26 +148,26 @@ def _flatten(value: Any, path: tuple[str, ...], fields: Fields) -> None:
 
 @lru_cache(4096)
 def _path(name: str) -> tuple[str, ...]:
-    """“Created at (UTC)” and created_at are one name."""
+    """Split a field's name into parts, so that “Created at (UTC)” and created_at are one name."""
     return tuple(re.sub(r"\(.*\)|[\W_]", "", part) for part in folded(name[:100]).rstrip(".").split("."))
 
 
 @lru_cache(4096)
-def _standing(path: tuple[str, ...], names: tuple[str, ...]) -> tuple[int, int] | None:
-    """The lower, the likelier that this is the field meant. An account's own date and text are not the post's."""
+def _rank(path: tuple[str, ...], names: tuple[str, ...]) -> tuple[int, int] | None:
+    """Rank a field, the lowest being likeliest to be the one meant. An account's date and text are not the post's."""
     if names is not _AUTHOR and any(map(_NOT_SHARED.search, path[:-1])):
         return None
     if names is _AUTHOR and len(path) > 1 and not re.search("user|account|author|from|owner|tweet|post", path[-2]):
         return None
     if names is _AUTHOR and any("mention" in part or "reply" in part for part in path):
         return None
-    places = [names.index(name) for name in ("".join(path[-2:]), path[-1]) if name in names]
-    return (max(len(path), 2), min(places)) if places else None
+    positions = [names.index(name) for name in ("".join(path[-2:]), path[-1]) if name in names]
+    return (max(len(path), 2), min(positions)) if positions else None
 
 
 def _ranked(fields: Fields, names: tuple[str, ...]) -> list[tuple[str, ...]]:
-    standings = ((_standing(path, names), path) for path, values in fields.items() if any(values))
-    return [path for _place, path in sorted((place, path) for place, path in standings if place)]
+    ranks = ((_rank(path, names), path) for path, values in fields.items() if any(values))
+    return [path for _, path in sorted(pair for pair in ranks if pair[0])]
 
 
 def _first(fields: Fields, names: tuple[str, ...]) -> str:
@@ -197,14 +194,12 @@ def _post(fields: Fields) -> Post:
 
 
 def _is_day_first(dates: list[str]) -> bool:
-    """As any one date in the file shows. Raises ValidationError if none does, and it matters."""
+    """Return whether the dates begin with the day. Raises ValidationError if that matters and no date shows it."""
     found = [(int(one[1]), int(one[3]), one[2], one[0]) for one in map(_DAY_AND_MONTH.match, dates) if one]
     if any(first > 12 or mark == "." for first, _second, mark, _text in found):
         return True
     doubtful = [text for first, second, _mark, text in found if first != second]
     if doubtful and all(second <= 12 for _first, second, _mark, _text in found):
-        message = _(
-            "The date “%s” could begin with the day or the month. Save the dates like 2026-11-03, and try again."
-        )
+        message = _("The date “%s” could begin with the day or the month. Write dates like 2026-11-03 and try again.")
         raise ValidationError(message % doubtful[0].strip())
     return False

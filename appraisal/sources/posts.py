@@ -49,13 +49,13 @@ class Keywords:
         if not (self._wanted or self._unwanted):
             return True
         text = _plain(" ".join(texts))
-        return not (self._unwanted and self._unwanted.search(text)) and (
-            not self._wanted or bool(self._wanted.search(text))
-        )
+        if self._unwanted and self._unwanted.search(text):
+            return False
+        return not self._wanted or bool(self._wanted.search(text))
 
 
 def clean_link(text: str, base: str = "") -> str | None:
-    """Without wrappers and tracking parameters, so that every share of a page gives one address."""
+    """Remove wrappers and tracking parameters, so that every share of a page gives one address."""
     if not (url := resolve(base or text, text)):
         return None
     address, _mark, query = unwrapped(url).partition("?")
@@ -65,7 +65,7 @@ def clean_link(text: str, base: str = "") -> str | None:
 
 
 def text_and_links(body: str, base: str = "") -> tuple[str, list[str]]:
-    """From plain text or HTML. Hashtags and mentions of people are no links."""
+    """Return the text and the links of plain text or HTML. Hashtags and mentions of people are not links."""
     body, links = printable(body[:MAX_READ]), []
     if _MARKUP.search(body):
         tree = next(parse_pieces(body))
@@ -86,8 +86,9 @@ def text_and_links(body: str, base: str = "") -> tuple[str, list[str]]:
 
 
 def moment_in(text: str, *, day_first: bool = False) -> datetime | None:
-    """A time with no zone is taken as UTC."""
-    if not (text := text.strip()) or len(text) > 60:
+    """Parse a date and time in any usual form. A time with no zone is taken as UTC."""
+    text = text.strip()
+    if not text or len(text) > 60:
         return None
     if seconds := _SECONDS.fullmatch(text):
         return datetime.fromtimestamp(int(seconds[1]), UTC)
@@ -112,7 +113,7 @@ def _offset(name: str | None, seconds: int | None) -> int:
 
 
 def _trimmed(url: str) -> str:
-    """Without the punctuation of the sentence around it. One that was cut short is lost."""
+    """Strip the punctuation of the sentence from a URL's end. Return "" for one that was cut short."""
     if url.endswith("…") or (url.endswith("...") and url.count("/") > 2 and "-" in url):
         return ""
     while url[-1] in ".,;:!?'’*]}" or (url[-1] == ")" and url.count(")") > url.count("(")):
@@ -125,6 +126,6 @@ def _plain(text: str) -> str:
 
 
 def _pattern(terms: Iterable[str]) -> re.Pattern[str] | None:
-    """“river flood” also finds #RiverFlood."""
-    phrases = [r"\b" * phrase.isascii() + phrase.replace(" ", " ?") for phrase in map(_plain, terms) if phrase]
-    return re.compile("|".join(phrases)) if phrases else None
+    """Compile a pattern for any of the terms, in which “river flood” also finds #RiverFlood."""
+    phrases = [phrase.replace(" ", " ?") for phrase in map(_plain, terms) if phrase]
+    return re.compile("|".join(rf"\b{one}" if one.isascii() else one for one in phrases)) if phrases else None

@@ -24,24 +24,24 @@ HALF_LIFE = timedelta(days=2)
 
 
 def heat_of(times: Iterable[datetime]) -> float:
-    """Each author's vote halves every HALF_LIFE. This is the logarithm of their sum as of 1970, so it never ages."""
+    """Return the logarithm of the votes' sum as of 1970, so that it never ages. A vote halves every HALF_LIFE."""
     ages = [at.timestamp() / HALF_LIFE.total_seconds() for at in times]
     newest = max(ages, default=0)
     return newest + log2(sum(2 ** (age - newest) for age in ages) or 1)
 
 
 def heat_now(link: SharedLink) -> float:
-    """As many authors sharing it this minute would give."""
+    """Return the link's heat, as the number of authors who would have to share it this minute to match it."""
     return 2 ** (link.heat - heat_of([timezone.now()]))
 
 
 def ranked_links(collection: Collection) -> QuerySet[SharedLink]:
-    """Those in a post that matches its source's keywords, the best first."""
+    """Return the links in a post that matches its source's keywords, the best first."""
     return SharedLink.objects.filter(collection=collection, author_count__gt=0).order_by("-heat", "pk")
 
 
 def store_posts(source: Source, posts: Sequence[Post]) -> None:
-    """Posts that it has already are passed over."""
+    """Store the links in the posts, skipping posts that the source has already."""
     now, keywords = timezone.now(), Keywords(source.keywords)
     undated_at = now if source.url else min((post.at for post in posts if post.at), default=now)
     shares = {}
@@ -82,14 +82,14 @@ def recount(link_ids: Iterable[int]) -> None:
 
 
 def rematch(mentions: QuerySet[Mention]) -> None:
-    """After their source's keywords, or their link's address or title, have changed."""
-    keywords, turned, touched = cache(Keywords), defaultdict(list), set()
+    """Match mentions again, after their source's keywords or their link's address or title have changed."""
+    keywords, changed, touched = cache(Keywords), defaultdict(list), set()
     rows = mentions.values_list("pk", "link", "matches", "source__keywords", "text", "link__url", "link__title")
     for pk, link, matched, typed, *texts in rows.iterator():
         if keywords(typed).match(*texts) != matched:
-            turned[not matched].append(pk)
+            changed[not matched].append(pk)
             touched.add(link)
-    for matches, ids in turned.items():
+    for matches, ids in changed.items():
         for batch in batches(ids):
             Mention.objects.filter(pk__in=batch).update(matches=matches)
     recount(touched)
@@ -118,7 +118,7 @@ def settle(link: SharedLink, url: str, title: str, problem: str) -> None:
 
 
 def drop_mentions(mentions: QuerySet[Mention], collection_id: int) -> None:
-    """With the links that were in no other post, unless someone has decided on them."""
+    """Delete mentions, and the links that were in no other post unless someone has decided on them."""
     touched = set(mentions.filter(matches=True).values_list("link", flat=True))
     mentions.delete()
     undecided = SharedLink.objects.filter(collection=collection_id, state=SharedLink.State.OPEN)
@@ -131,24 +131,19 @@ def _lock(collection_id: int) -> None:
 
 
 def _links_for(collection_id: int, shares: dict[str, tuple[Post, str]]) -> dict[str, SharedLink]:
-    """By the hash of each address as it was written. A short one that was followed before leads where it led then."""
+    """Return the links by the hash of each address as written. A short one that was followed keeps its target."""
     links = SharedLink.objects.filter(collection=collection_id)
     earlier = Mention.objects.filter(source__collection=collection_id, given__in=shares).values_list("given")
     led_to = dict(earlier.annotate(Max("link")))
     keys = {given: seed_key(url) for given, (_post, url) in shares.items() if given not in led_to}
     by_id, by_key = links.in_bulk(led_to.values()), {link.key: link for link in links.filter(key__in=keys.values())}
-    new = {
-        key: SharedLink(
-            collection_id=collection_id,
-            key=key,
-            url=url,
-            title=post.title[:300] if url == post.links[0] else "",
-            is_short=looks_shortened(url),
-        )
-        for given, key in keys.items()
-        for post, url in [shares[given]]
-        if key not in by_key
-    }
+    new = {}
+    for given, key in keys.items():
+        post, url = shares[given]
+        if key not in by_key:
+            title = post.title[:300] if url == post.links[0] else ""
+            is_short = looks_shortened(url)
+            new[key] = SharedLink(collection_id=collection_id, key=key, url=url, title=title, is_short=is_short)
     insert(list(new.values()))
     by_key |= new
     return {given: by_key[keys[given]] if given in keys else by_id[led_to[given]] for given in shares}

@@ -21,25 +21,22 @@ COLUMNS = [
     Column("pages", _("Pages"), lambda one: one.page_count, "page_count", style="number"),
     Column("good", _("On topic"), lambda one: one.on_topic_count, "on_topic_count", style="number"),
     Column("sites", _("New sites"), lambda one: one.site_count, "site_count", style="number"),
-    Column("started", _("Asked for"), lambda one: one.created_at, "created_at", style="date"),
+    Column("started", _("Requested"), lambda one: one.created_at, "created_at", style="date"),
 ]
 
 
 @login_required
 def exploration_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
-    form = ExplorationForm(
-        request.POST or None, instance=Exploration(collection=collection, started_by=signed_in(request))
-    )
+    exploration = Exploration(collection=collection, started_by=signed_in(request))
+    form = ExplorationForm(request.POST or None, instance=exploration)
     if form.is_valid():
         with errors_on(form):
-            return redirect(explorations.start(form.instance))
-    listing = Listing(
-        request, ExplorationFilters(request.GET, collection.explorations.defer("finds")), COLUMNS, "-number"
-    )
-    return listing.respond(
-        "appraisal/explorations.html", from_live_web(collection) | {"form": form}, f"{slug}-exploring"
-    )
+            return redirect(explorations.start(exploration))
+    filters = ExplorationFilters(request.GET, collection.explorations.defer("finds"))
+    listing = Listing(request, filters, COLUMNS, "-number")
+    context = from_live_web(collection) | {"form": form}
+    return listing.respond("appraisal/explorations.html", context, f"{slug}-exploring")
 
 
 @login_required

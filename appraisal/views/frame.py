@@ -1,6 +1,7 @@
 """What the pages under the Appraisal tab share."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from django.contrib import messages
@@ -20,7 +21,7 @@ def is_export(request: HttpRequest) -> bool:
 
 
 def with_defaults(request: HttpRequest, **defaults: str) -> QueryDict:
-    """The query, with filters that apply until the user sets them otherwise."""
+    """Return the query, with filters that apply until the user sets them otherwise."""
     query = request.GET.copy()
     for name, value in defaults.items():
         query.setdefault(name, value)
@@ -28,35 +29,30 @@ def with_defaults(request: HttpRequest, **defaults: str) -> QueryDict:
 
 
 def drawn(name: str, **context: Any) -> Callable[[Any], str]:
-    """A column's value, drawn by a template of templates/appraisal/cells/ from `item`."""
+    """Return a function that renders a column's cell with a template of templates/appraisal/cells/."""
     template = get_template(f"appraisal/cells/{name}.html")
     return lambda item: template.render(context | {"item": item})
 
 
 def site_column(label: Any, via: str = "") -> Column:
-    """For rows that have a `site`, or whose attribute `via` has."""
-
-    def site_of(item: Any) -> Any:
-        return (getattr(item, via) if via else item).site
-
-    order = f"{via}__site__sort_name".removeprefix("__")
-    return Column(
-        "site", label, lambda item: str(site_of(item)), order, lambda i: site_of(i).get_absolute_url(), "name"
-    )
+    """Return the column for a row's `site`, or for the `site` of its attribute `via`."""
+    site_of = attrgetter(f"{via}.site" if via else "site")
+    order = f"{via}__site__sort_name" if via else "site__sort_name"
+    return Column("site", label, lambda i: str(site_of(i)), order, lambda i: site_of(i).get_absolute_url(), "name")
 
 
-def report(request: HttpRequest, count: int, done: str, otherwise: str) -> None:
-    """`done` has a %d."""
+def report(request: HttpRequest, count: int, done: Any, otherwise: Any) -> None:
+    """Show the message `done`, with the count for its %d, or the error `otherwise` if the count is 0."""
     messages.add_message(request, messages.SUCCESS if count else messages.ERROR, done % count if count else otherwise)
 
 
 def read_from_captures(collection: Collection) -> dict[str, Any]:
-    """The context of a page whose advice may lag behind the captures."""
+    """Return the context of a page whose advice may lag behind the captures."""
     if behind := surveys.sites_behind().filter(collection=collection).count():
         enqueue_on_commit(appraise)
     return {"collection": collection, "behind": behind}
 
 
 def from_live_web(collection: Collection) -> dict[str, Any]:
-    """The context of a page whose work needs a crawl worker."""
+    """Return the context of a page whose work needs a crawl worker."""
     return {"collection": collection, "no_worker": CRAWL in idle_queues()}

@@ -16,15 +16,8 @@ from appraisal.analysis.frequency_advice import Advice
 from appraisal.filters import ChangeFilters, LiveFilters, ReappraisalFilters, RiskFilters
 from appraisal.live_checks import liveness
 from appraisal.models import LiveCheck, Reading, Survey
-from appraisal.views.frame import (
-    drawn,
-    from_live_web,
-    is_export,
-    read_from_captures,
-    report,
-    site_column,
-    with_defaults,
-)
+from appraisal.views import frame
+from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, site_column
 from collection.models import Collection, Site
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from core.web.ids import id_in
@@ -38,8 +31,14 @@ def verdict_of(check: LiveCheck) -> Badge:
 
 
 def _advised(survey: Survey) -> object:
-    its = Advice(survey)
-    return Badge(str(its.bucket), "busy") if its.is_a_change else _("As it is") if survey.advised else None
+    advice = Advice(survey)
+    if advice.is_a_change:
+        return Badge(str(advice.bucket), "busy")
+    return _("No change") if survey.advised else None
+
+
+def _seen(survey: Survey) -> object:
+    return Badge(str(_("New")), "busy") if survey.has_new_signs else _("Yes")
 
 
 def _grounds(reading: Reading) -> str:
@@ -72,12 +71,12 @@ def _surveys(collection: Collection) -> QuerySet[Survey]:
 @login_required
 def change_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    filters = ChangeFilters(request.GET, frequency_advice.with_stays(_surveys(collection)))
+    filters = ChangeFilters(request.GET, frequency_advice.with_requests(_surveys(collection)))
     listing = Listing(request, filters, CHANGE_COLUMNS, "rate", one_pass=True)
     if request.method == "POST":
         require(request.user, Ability.SCHEDULE, collection)
         count = frequency_advice.follow(listing.selected(), signed_in(request))
-        report(request, count, str(_("Sites moved: %d.")), str(_("Tick a site for which another bucket is advised.")))
+        report(request, count, _("Sites moved: %d."), _("Tick a site for which another bucket is advised."))
         return redirect(request.get_full_path())
     return listing.respond("appraisal/changes.html", read_from_captures(collection), f"{slug}-rates-of-change")
 
@@ -86,21 +85,14 @@ def change_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 def risk_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     rows = _surveys(collection).filter(sign_count__gt=0).select_related("site__producer")
-    plain, can_capture = is_export(request), Ability.CAPTURE in abilities(request.user, collection)
+    signs = (lambda survey: " ".join(survey.signs.values())) if is_export(request) else drawn("signs")
     columns = [
         site_column(_("Site")),
-        Column(
-            "signs",
-            _("Signs"),
-            (lambda o: " ".join(o.signs.values())) if plain else drawn("signs"),
-            "sign_count",
-            style="why",
-        ),
-        Column(
-            "seen", _("Seen"), lambda o: Badge(str(_("New")), "busy") if o.has_new_signs else _("Yes"), "has_new_signs"
-        ),
-        *([Column("act", _("Action"), drawn("rescue"), style="decision")] if can_capture and not plain else []),
+        Column("signs", _("Signs"), signs, "sign_count", style="why"),
+        Column("seen", _("Seen"), _seen, "has_new_signs"),
     ]
+    if Ability.CAPTURE in abilities(request.user, collection) and not is_export(request):
+        columns.append(Column("act", _("Action"), drawn("rescue"), style="decision"))
     listing = Listing(request, RiskFilters(request.GET, rows), columns, "-signs")
     if request.method == "POST":
         require(request.user, Ability.CAPTURE, collection)
@@ -112,17 +104,13 @@ def risk_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 
 def answer_risk(request: HttpRequest, action: str, sites: QuerySet[Site]) -> None:
-    actor, nothing = signed_in(request), str(_("Tick at least one site."))
+    nothing = _("Tick at least one site.")
     if action == "capture":
-        count = risks.rescue(sites, actor)
-        report(request, count, str(_("Sites being captured: %d.")), why_not_captured(sites) or nothing)
+        count = risks.rescue(sites, signed_in(request))
+        report(request, count, _("Sites being captured: %d."), why_not_captured(sites) or nothing)
     else:
-        report(
-            request,
-            risks.mark_seen(Survey.objects.filter(site__in=sites), actor),
-            str(_("Marked as seen: %d.")),
-            nothing,
-        )
+        count = risks.mark_seen(Survey.objects.filter(site__in=sites), signed_in(request))
+        report(request, count, _("Marked as seen: %d."), nothing)
 
 
 @login_required
@@ -133,16 +121,16 @@ def live_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     listing = Listing(request, LiveFilters(request.GET, rows), LIVE_COLUMNS, "verdict", ids_first=True)
     if request.method == "POST":
         require(request.user, Ability.CURATE, collection)
-        sites, done = liveness.archived_sites(collection), str(_("Sites to be checked: %d."))
+        sites = liveness.archived_sites(collection)
         if "stop" in request.POST:
             liveness.stop(collection)
             messages.success(request, _("No more checks will be made."))
         elif "all" in request.POST:
             count = liveness.ask_for(sites, "repeats" in request.POST)
-            report(request, count, done, str(_("No site has been captured yet.")))
+            report(request, count, _("Sites to be checked: %d."), _("No site has been captured yet."))
         else:
             count = liveness.ask_for(sites.filter(pk__in=listing.selected().values("site")))
-            report(request, count, done, str(_("Tick at least one site.")))
+            report(request, count, _("Sites to be checked: %d."), _("Tick at least one site."))
         return redirect(request.get_full_path())
     counts = dict(checks.values_list("verdict").annotate(Count("pk")))
     context = {
@@ -164,25 +152,19 @@ def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("pages", _("Pages"), lambda one: one.pages, "pages", style="number"),
         Column("holds", _("Space"), lambda one: one.stored_bytes, "stored_bytes", style="bytes"),
     ]
-    query = with_defaults(request, kept="no")
+    query = frame.with_defaults(request, kept="no")
     filters = ReappraisalFilters(query, reappraisal.with_grounds(rows).select_related("capture__site__producer"))
     listing = Listing(request, filters, columns, "-holds", one_pass=True)
     if request.method == "POST":
         action = request.POST.get("action")
         require(request.user, Ability.MANAGE if action == "delete" else Ability.CURATE, collection)
-        chosen, nothing = listing.selected(), str(_("Tick at least one capture."))
         if action == "delete":
-            return ask_to_delete(request, slug, chosen)
-        count = reappraisal.keep(chosen, signed_in(request), kept=action != "restore")
-        report(request, count, str(_("Put back: %d.") if action == "restore" else _("Marked to keep: %d.")), nothing)
+            return ask_to_delete(request, slug, listing.selected())
+        count = reappraisal.keep(listing.selected(), signed_in(request), kept=action != "restore")
+        done = _("Put back: %d.") if action == "restore" else _("Marked to keep: %d.")
+        report(request, count, done, _("Tick at least one capture."))
         return redirect(request.get_full_path())
-    room = reappraisal.room_in(collection)
-    context = {
-        "room": room.by_ground,
-        "totals": room,
-        "kept": query["kept"],
-        "has_any": room.captures or rows.exists(),
-    }
-    return listing.respond(
-        "appraisal/reappraisal.html", read_from_captures(collection) | context, f"{slug}-reappraisal"
-    )
+    totals = reappraisal.storage_in(collection)
+    context = read_from_captures(collection)
+    context |= {"totals": totals, "kept": query["kept"], "has_any": totals.captures or rows.exists()}
+    return listing.respond("appraisal/reappraisal.html", context, f"{slug}-reappraisal")

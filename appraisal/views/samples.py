@@ -44,7 +44,8 @@ RESOURCE_COLUMNS = [
 @login_required
 def sample_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
-    if (form := SampleForm(request.POST or None)).is_valid():
+    form = SampleForm(request.POST or None)
+    if form.is_valid():
         with errors_on(form):
             return redirect(draw_resources(collection, signed_in(request), **form.cleaned_data))
     listing = Listing(request, SampleFilters(request.GET, collection.resource_samples.all()), SAMPLE_COLUMNS, "-number")
@@ -58,10 +59,6 @@ def sample_page(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     resources = resources_of(sample, staff_viewer(request.user))
     types = Counter(mime or str(_("Not known")) for mime in resources.values_list("mime", flat=True))
     filters = DrawnFilters(request.GET, resources.select_related("capture__site__producer"))
-    context = {
-        "collection": collection,
-        "sample": sample,
-        "types": types.most_common(8),
-        "lost": sample.size - types.total(),
-    }
+    lost = sample.size - types.total()
+    context = {"collection": collection, "sample": sample, "types": types.most_common(8), "lost": lost}
     return Listing(request, filters, RESOURCE_COLUMNS, "url").respond("appraisal/sample.html", context, f"sample-{pk}")

@@ -35,7 +35,7 @@ COLUMNS = [
     Column("message", _("Remarks"), lambda one: one.message),
     Column("keywords", _("Keywords"), lambda one: one.keywords),
     Column("links", _("Links"), lambda one: one.link_count, "link_count", _links_page, "number"),
-    Column("cap", _("Daily cap"), lambda one: one.daily_cap or None, "daily_cap", style="number"),
+    Column("cap", _("Daily limit"), lambda one: one.daily_cap or None, "daily_cap", style="number"),
     Column("read", _("Last read"), lambda one: one.read_at, "read_at", style="date"),
 ]
 
@@ -43,17 +43,15 @@ COLUMNS = [
 @login_required
 def source_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    listing = Listing(
-        request, SourceFilters(request.GET, actions.with_counts(collection.sources.all())), COLUMNS, "name"
-    )
+    filters = SourceFilters(request.GET, actions.with_counts(collection.sources.all()))
+    listing = Listing(request, filters, COLUMNS, "name")
     if request.method == "POST":
         require(request.user, Ability.CURATE, collection)
-        act, done = (
-            (actions.pause, _("Paused: %d."))
-            if "pause" in request.POST
-            else (actions.read_now, _("To be read now: %d."))
-        )
-        report(request, act(listing.selected()), str(done), str(_("Tick at least one source.")))
+        nothing = _("Tick at least one source.")
+        if "pause" in request.POST:
+            report(request, actions.pause(listing.selected()), _("Paused: %d."), nothing)
+        else:
+            report(request, actions.read_now(listing.selected()), _("To be read now: %d."), nothing)
         return redirect(request.get_full_path())
     is_busy = collection.sources.filter(is_paused=False, tried_at=None).exclude(url="").exists()
     return listing.respond("appraisal/sources.html", from_live_web(collection) | {"live": is_busy}, f"{slug}-sources")
@@ -95,13 +93,14 @@ def source_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     source = get_object_or_404(actions.with_counts(collection.sources.all()), pk=pk)
     if "remove" in request.POST:
         actions.remove(source)
-        messages.success(request, _("The source is removed. The sites that came from it stay."))
+        messages.success(request, _("The source was removed. The sites that came from it stay."))
         return redirect("appraisal:sources", slug)
-    form = (FeedForm if source.url else ExportForm)(request.POST or None, instance=collection.sources.get(pk=pk))
+    form_class, save = (FeedForm, actions.save_feed) if source.url else (ExportForm, actions.save_source)
+    form = form_class(request.POST or None, instance=collection.sources.get(pk=pk))
     if form.is_valid():
         with errors_on(form):
-            (actions.save_feed if source.url else actions.save_source)(form.instance)
-            messages.success(request, _("The changes are saved."))
+            save(form.instance)
+            messages.success(request, _("The changes were saved."))
             return redirect(source)
     context = {"source": source, "form": form, "state": badge_of(source), "today": actions.admitted_today(source)}
     return render(request, "appraisal/source.html", from_live_web(collection) | context)

@@ -40,7 +40,7 @@ def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("site", _("Site"), (lambda one: one.url) if plain else str, "key", lambda one: one.url, "name"),
         Column("why", _("Why"), (lambda one: " ".join(one.reasons)) if plain else drawn("suggestion"), style="why"),
         Column("linkers", _("Linking sites"), lambda one: one.linker_count, "linker_count", style="number"),
-        Column("fit", _("Fit, %"), lambda one: one.fit, "fit", style="number"),
+        Column("fit", _("Topic fit (%)"), lambda one: one.fit, "fit", style="number"),
         Column("score", _("Score"), lambda one: round(one.score, 1), "score", style="number"),
         _decision_column(request, collection),
     ]
@@ -56,39 +56,33 @@ def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 @login_required
 def link_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    rows, plain = shared_links.ranked_links(collection).select_related("site"), is_export(request)
+    rows = shared_links.ranked_links(collection).select_related("site")
     posts = Mention.objects.filter(matches=True).annotate(source_name=F("source__name")).order_by("-at", "pk")
+    if is_export(request):
+        shown = rows
+        link = Column("link", _("Link"), lambda one: one.url, "key")
+        about = Column("posts", _("Title"), lambda one: one.title)
+    else:
+        shown = rows.prefetch_related(Prefetch("mentions", posts[:POSTS_SHOWN], to_attr="posts"))
+        link = Column("link", _("Link"), lambda one: one.title or str(one), "key", lambda one: one.url, "name")
+        about = Column("posts", _("Latest posts"), drawn("link"), style="why")
     columns = [
-        Column(
-            "link", _("Link"), lambda one: one.url if plain else one.title or str(one), "key", lambda o: o.url, "name"
-        ),
-        Column(
-            "posts",
-            _("Title") if plain else _("Latest posts"),
-            (lambda o: o.title) if plain else drawn("link"),
-            style="why",
-        ),
+        link,
+        about,
         Column("authors", _("Authors"), lambda one: one.author_count, "author_count", style="number"),
         Column("shared", _("Last shared"), lambda one: one.last_shared_at, "last_shared_at", style="date"),
         Column("heat", _("Heat"), lambda one: round(shared_links.heat_now(one), 1), "heat", style="number"),
         _decision_column(request, collection),
     ]
     query = with_defaults(request, state="open")
-    shown = rows if plain else rows.prefetch_related(Prefetch("mentions", posts[:POSTS_SHOWN], to_attr="posts"))
     filters = SharedLinkFilters(query, shown)
-    choices = [("", _("Any")), *((source.pk, str(source)[:60]) for source in collection.sources.order_by("name"))]
-    filters.form.fields["source"].widget, filters.form.fields["source"].label = (
-        forms.Select(choices=choices),
-        _("Source"),
-    )
+    sources = [(source.pk, str(source)[:60]) for source in collection.sources.order_by("name")]
+    filters.form.fields["source"].widget = forms.Select(choices=[("", _("Any")), *sources])
+    filters.form.fields["source"].label = _("Source")
     listing = Listing(request, filters, columns, "-heat")
     if request.method == "POST":
         return _decide(request, collection, listing, rows)
-    context = from_live_web(collection) | {
-        "state": query["state"],
-        "has_any": rows.exists(),
-        "has_sources": choices[1:],
-    }
+    context = from_live_web(collection) | {"state": query["state"], "has_any": rows.exists(), "has_sources": sources}
     return listing.respond("appraisal/links.html", context, f"{slug}-shared-links")
 
 
@@ -111,21 +105,22 @@ def _decision_column(request: HttpRequest, collection: Collection) -> Column:
 
 
 def _decide(request: HttpRequest, collection: Collection, listing: Listing, rows: QuerySet) -> HttpResponse:
-    """A row's own button says which row, as in “nominate 12”."""
+    """Act on the ticked rows, or on the one row that its own button names, as in “nominate 12”."""
     action, _space, pk = request.POST.get("action", "").partition(" ")
     require(request.user, Ability.NOMINATE if action == "nominate" else Ability.DECIDE, collection)
     chosen = rows.filter(pk=id_in(pk)) if pk else listing.selected()
-    actor, nothing = signed_in(request), str(_("Nothing was changed. Tick at least one that is still undecided."))
+    actor = signed_in(request)
+    nothing = _("Nothing was changed. Tick at least one that is still undecided.")
     if action == "dismiss":
-        report(request, suggestions.dismiss(collection, chosen, actor), str(_("Dismissed: %d.")), nothing)
+        report(request, suggestions.dismiss(collection, chosen, actor), _("Dismissed: %d."), nothing)
     elif action == "restore":
-        report(request, suggestions.restore(collection, chosen), str(_("Put back: %d.")), nothing)
+        report(request, suggestions.restore(collection, chosen), _("Put back: %d."), nothing)
     elif action in ("nominate", "approve"):
         with errors_as_message(request):
             items = list(chosen.prefetch_related(None))
             made = suggestions.nominate(collection, chosen, actor, and_approve=action == "approve")
             if not made or action == "approve":
-                report(request, len(made), str(_("Nominated and approved: %d.")), nothing)
+                report(request, len(made), _("Nominated and approved: %d."), nothing)
             else:
                 one = made[0] if len(made) == 1 else None
                 text = _("%s is nominated.") % one.site if one else _("Nominated: %d.") % len(made)
@@ -140,8 +135,8 @@ def _tell_the_rest(request: HttpRequest, items: list[SuggestionDecision], made: 
     """Name the sites that joined a listed producer, and the chosen ones of which no nomination was made."""
     joined = [f"{each.site.short_url} ({each.site.producer.name})" for each in made if each.site.producer.listed]
     if joined:
-        messages.info(request, _("Given to the listed producer whose name they bear: %s") % ", ".join(joined))
+        messages.info(request, _("Added to the listed producer of the same name: %s") % ", ".join(joined))
     nominated = {each.seed_key for each in made}
     left_out = [str(item) for item in items if seed_key(item.url) not in nominated]
     if left_out:
-        messages.info(request, _("Left out, as the collection has them already: %s") % ", ".join(left_out))
+        messages.info(request, _("Left out, because the collection already has them: %s") % ", ".join(left_out))

@@ -25,7 +25,7 @@ START = datetime(2026, 1, 5, 1, tzinfo=UTC)
 
 
 def advice_for(site):
-    return frequency_advice.Advice(frequency_advice.with_stays(Survey.objects).get(site=site))
+    return frequency_advice.Advice(frequency_advice.with_requests(Survey.objects).get(site=site))
 
 
 def buckets_of(site):
@@ -58,7 +58,7 @@ def test_with_a_moved_clock_sites_that_change_hourly_weekly_and_never_get_the_ri
     assert "No change in 40 days" in client.get(address, {"differs": "yes"}).text
     client.post(address, {"everything": "on"})
     assert [buckets_of(site) for site in (hourly, weekly, never)] == [["hourly"], ["weekly"], ["quarterly"]]
-    assert not Survey.objects.filter(frequency_advice.unheeded()).exists()
+    assert not Survey.objects.filter(frequency_advice.advises_a_change()).exists()
 
 
 def test_advice_needs_evidence_and_never_speeds_up_a_site_that_stands_still(collection, cast):
@@ -139,10 +139,10 @@ def test_the_reappraisal_list_has_dormant_off_topic_and_redundant_captures(colle
     suggestions.refresh(collection)
     listed = {one.pk: list(reappraisal.grounds_of(one)) for one in reappraisal.with_grounds(reappraisal.doubtful())}
     assert listed == {captures[1].pk: ["dormant"], stray.pk: ["off-topic"], repeat.pk: ["redundant"]}
-    assert dict(reappraisal.room_in(collection).by_ground)["Redundant"] == repeat.resources.get().length
+    assert dict(reappraisal.storage_in(collection).by_ground)["Redundant"] == repeat.resources.get().length
     client, address = cast.client("curator"), reverse("appraisal:reappraisal", args=["vote"])
-    assert "3 captures, holding" in client.get(address).text
-    assert "2 captures, holding" in client.post(address, {"action": "keep", "id": stray.pk}, follow=True).text
+    assert "3 captures, taking up" in client.get(address).text
+    assert "2 captures, taking up" in client.post(address, {"action": "keep", "id": stray.pk}, follow=True).text
     deleting = {"action": "delete", "id": repeat.pk}
     assert client.post(address, deleting).url == f"{reverse('qa:delete', args=['vote'])}?id={repeat.pk}"
     assert cast.client("acquisition").post(address, deleting).status_code == 403

@@ -64,4 +64,4 @@ def test_a_shared_link_that_the_collection_has_is_named_as_left_out(collection, 
     make.approved_site(collection, "http://a.example/")
     address = reverse("appraisal:links", args=["vote"])
     page = cast.client("curator").post(address, {"action": "nominate", "everything": "on"}, follow=True)
-    assert "Left out, as the collection has them already: a.example" in page.text
+    assert "Left out, because the collection already has them: a.example" in page.text

@@ -105,9 +105,9 @@ def test_a_dead_or_malformed_feed_is_shown_as_such_and_the_others_go_on(collecti
     shown = client.get(reverse("appraisal:sources", args=["vote"])).text
     assert "error 404" in shown and f"names a feed at {server.url('/good')}" in shown
     assert "5 watched feeds cannot be read" in client.get("/staff/").text
-    assert "takes no connections" in client.get(reverse("appraisal:links", args=["vote"])).text
+    assert "does not accept connections" in client.get(reverse("appraisal:links", args=["vote"])).text
     refused = client.post(reverse("appraisal:new_feed", args=["vote"]), {"url": server.url("/good")} | FORM)
-    assert "being watched already" in refused.text
+    assert "already being watched" in refused.text
 
 
 FORM = {"minutes": 15, "daily_cap": 0, "least_authors": 1}
@@ -126,7 +126,7 @@ def test_a_source_lets_its_best_live_links_into_once_up_to_its_daily_cap(collect
     sites = collection.sites.order_by("url")
     assert [(site.url[-1], site.state, site.profile.scope) for site in sites] == [(n, "approved", "page") for n in "ab"]
     assert [request.bucket.slug for request in sites[0].crawl_requests.all()] == ["once"]
-    assert sites[0].events.filter(text__contains="Let in by the source “Tag x”").exists()
+    assert sites[0].events.filter(text__contains="Approved automatically by the source “Tag x”").exists()
     with time_machine.travel(timezone.now() + timedelta(days=1)):
         actions.admit_all()
     assert sites.all().count() == 3
@@ -192,7 +192,7 @@ def test_an_export_that_cannot_be_used_says_why(collection, cast):
 
     assert "The file has 2 posts, but no links." in upload(b"author,text\nann,Flood\nbob,Rain").text
     assert "could begin with the day or the month" in upload(b"date,text\n01/02/2026,http://a.example/").text
-    assert "no export of posts" in upload(b"%PDF-1.4").text
+    assert "not an export of posts" in upload(b"%PDF-1.4").text
     assert not collection.sources.exists()
     assert "Posts with links: 1 of 2." in upload(b"author,text\nann,Flood http://a.example/\nbob,Rain").text
     assert "Links that match" in cast.client("curator").get(collection.sources.get().get_absolute_url()).text

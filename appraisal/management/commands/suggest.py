@@ -6,6 +6,7 @@ from typing import Any
 from appraisal.analysis import surveys
 from appraisal.discovery import suggestions
 from collection.commands import add_collection_argument, find_collection
+from collection.models import Collection
 from core.commands import ArchiveCommand, counted
 
 SHOWN = 20
@@ -26,14 +27,18 @@ class Command(ArchiveCommand):
         found = list(suggestions.undecided(collection).values("url", "score", "reasons"))
         if options["json"]:
             self.stdout.write(json.dumps(found))
-        for one in [] if options["json"] else found[:SHOWN]:
+            self.stderr.write(_summary(collection, len(found)), style_func=str)
+            return
+        for one in found[:SHOWN]:
             lines = [f"{one['score']:6.1f}  {one['url']}", *(f"        {reason}" for reason in one["reasons"])]
             self.stdout.write("\n".join("".join(filter(str.isprintable, line)) for line in lines))
-        if found:
-            more = f" These are the first {SHOWN}: --json gives all." if len(found) > SHOWN else ""
-            summary = f"{counted(len(found), 'suggestion')} for “{collection}”.{'' if options['json'] else more}"
-        elif surveys.readable().filter(site__collection=collection).exists():
-            summary = f"No suggestions: the captures of “{collection}” link to no site that is still undecided."
-        else:
-            summary = f"No suggestions: “{collection}” has no captures yet. Run `capture` or `import_warcs` first."
-        (self.stderr if options["json"] else self.stdout).write(summary, style_func=str)
+        more = f" These are the first {SHOWN}. Use --json to see them all." if len(found) > SHOWN else ""
+        self.stdout.write(_summary(collection, len(found)) + more)
+
+
+def _summary(collection: Collection, count: int) -> str:
+    if count:
+        return f"{counted(count, 'suggestion')} for “{collection}”."
+    if surveys.readable().filter(site__collection=collection).exists():
+        return f"No suggestions: the captures of “{collection}” link to no site that is still undecided."
+    return f"No suggestions: “{collection}” has no captures yet. Run `capture` or `import_warcs` first."
