@@ -31,7 +31,7 @@ from crawler.browser.interception import MAX_REQUESTS
 from crawler.browser.pool import Guest, Pool, Visit
 from crawler.browser.process import BrowserError
 from crawler.browser.proxy import REFUSED, Answer, Request
-from crawler.browser.views import own_views, read_views
+from crawler.browser.rendering import own_views, read_views
 from crawler.content.bodies import first_bytes
 from crawler.settings import Settings
 from crawler.urls import origin_of, target_of

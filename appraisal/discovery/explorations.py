@@ -121,12 +121,13 @@ def run(exploration: Exploration, road: JobContext) -> None:
         exploration.ours().update(state=State.WAITING)
         return
     is_spent = scout.pages >= exploration.budget
-    state, message = State.STOPPED if outcome.interrupted and not is_spent else State.FINISHED, ""
+    state = State.STOPPED if outcome.interrupted and not is_spent else State.FINISHED
+    message = ""
     if outcome.limit == "disk" or (not scout.finds and state == State.FINISHED):
         problem = next((seed.problem for seed in outcome.seeds if seed.problem), outcome.problem)
         state, message = State.FAILED, _("None of its starting pages could be read. %s") % problem
     elif state == State.FINISHED and not is_spent:
-        message = _("It ran out of links to follow before its budget was spent.")
+        message = _("It ran out of links to follow before it reached the maximum number of pages.")
     finds = {key: asdict(find) for key, find in scout.finds.items()}
     exploration.ours().update(state=state, message=message, finds=finds, due_at=None, **_counts(scout))
     suggestions.learn(collection)

@@ -127,9 +127,11 @@ class Inspection:
                 try:
                     exchange = self._courier.follow(url, 100_000).exchange
                 except FetchError as error:
-                    broken += [url] if error.status > Status.TRAP else []
+                    if error.status > Status.TRAP:  # not merely forbidden
+                        broken.append(url)
                     continue
-                broken += [url] if exchange.status >= 400 else []
+                if exchange.status >= 400:
+                    broken.append(url)
                 self._seconds.append(exchange.seconds)
                 length = exchange.header("content-length")
                 self._largest = max(self._largest, int(length) if length.isascii() and length.isdecimal() else 0)

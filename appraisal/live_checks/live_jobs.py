@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 class Lane(NamedTuple):
-    """`run` stores its results through `Errand.ours`, with the errand's next `due_at`."""
+    """One kind of job. `run` stores its results, with the next `due_at`, through the job's `ours`."""
 
     model: type[Errand]
     run: Callable[[Any, JobContext], None]
@@ -108,7 +108,8 @@ def run_errands(gate: Gate, leaving: threading.Event) -> None:
         for one in running:
             if time.monotonic() > one.deadline:
                 one.road.cancel.set()
-        leaving.wait(0.1 if ended.is_set() else LOOK_SECONDS / 3 if running else LOOK_SECONDS)
+        pause = LOOK_SECONDS / 3 if running else LOOK_SECONDS
+        leaving.wait(0.1 if ended.is_set() else pause)
         ended.clear()
     for one in running:
         one.road.cancel.set()
@@ -123,7 +124,7 @@ def _free(lane: Lane) -> QuerySet[Errand]:
 
 def _give_up(errand: Errand) -> None:
     """End a job that has used up its tries. A feed or a live check must not stop unseen, so it only rests."""
-    message = _("It broke off every time that it was tried. The server's log has the details.")
+    message = _("It failed every time it was tried. The server's log has the details.")
     if isinstance(errand, Exploration):
         LEASE.release(errand.ours(), tries=0, due_at=None, state=Exploration.State.FAILED, message=message)
     elif isinstance(errand, Examination):

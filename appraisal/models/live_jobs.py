@@ -18,7 +18,7 @@ MAX_KEYWORDS = 2000  # characters
 
 
 class Errand(Tracked):
-    """A crawl worker claims it once it is due. See appraisal.live_checks.live_jobs."""
+    """A job on the live web. A crawl worker claims it once it is due: see appraisal.live_checks.live_jobs."""
 
     QUIET = ("lease_until", "attempt", "tries")
 
@@ -91,7 +91,7 @@ class Exploration(Errand):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="explorations")
     budget = models.PositiveIntegerField(
-        _("budget"),
+        _("maximum pages"),
         default=500,
         validators=[MinValueValidator(10), MaxValueValidator(20_000)],
         help_text=_("How many pages to look at, from 10 to 20,000. Allow about a second for each."),

@@ -22,7 +22,10 @@ class Choice:
         self._seeds = self._others = 0
 
     def wants(self, candidate: Candidate, exchange: Exchange, *, is_own: bool) -> bool:
-        """Return whether to render a response. Of embedded files only the site's own frames are, if not seen yet."""
+        """Return whether to render a response.
+
+        Of embedded files, only the site's own frames are. Most are rendered with their pages, and never come here.
+        """
         if "html" not in exchange.mime or exchange.status != 200 or self._settings.scope == "file":
             return False
         if (candidate.is_requisite and not is_own) or "attachment" in exchange.header("content-disposition"):

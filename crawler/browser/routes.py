@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from crawler.browser.base_visitor import BaseBrowserVisitor
 from crawler.browser.interception import Supply
 from crawler.browser.pool import Visit
-from crawler.browser.views import View, read_views
+from crawler.browser.rendering import View, read_views
 from crawler.frontier import Candidate, Hop
 from crawler.traps.addresses import hint_in
 from crawler.urls import resolve

@@ -16,19 +16,19 @@ class Rendering(NamedTuple):
     picture: bytes = b""  # the first screenful as JPEG, of the entry page and of a sample of the others
 
     def records(self, url: str) -> Iterator[tuple[str, str, bytes]]:
-        """The target, type and content of each."""
+        """Yield the target, type and content of each record."""
         yield TEXT + url, "text/plain; charset=utf-8", f"{self.title}\n{self.text}".encode(errors="replace")
         if self.picture:
             yield PICTURE + url, "image/jpeg", self.picture
 
 
 def page_of(target: str) -> str:
-    """The URL of the page that a record shows, given its WARC-Target-URI; "" for any other record."""
+    """Return the URL of the page that a record shows, given its WARC-Target-URI; "" for any other record."""
     return target.split(":", 2)[2] if target.startswith((TEXT, PICTURE)) else ""
 
 
 def read_rendering(records: Iterable[Any], url: str) -> Rendering | None:
-    """From warcio's records, beginning with the one that follows the page's response."""
+    """Read a page's rendering from warcio's records, beginning with the one that follows the page's response."""
     found = {}
     for record in records:
         target = record.rec_headers.get_header("WARC-Target-URI", "")

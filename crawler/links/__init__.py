@@ -22,6 +22,7 @@ MAX_XML_BYTES = 50 * 1024 * 1024  # the sitemap protocol's own limit
 _VAGUE_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream", "unknown/unknown")
 _BY_TYPE = {"html": "html", "css": "css", "xml": "xml", "pdf": "pdf", "mpegurl": "playlist", "gzip": "gzip"}
 _BY_TYPE |= {"script": "script", "json": "script", "xhtml+xml": "html"}
+_BY_EXTENSION = {"css": "css", "js": "script", "mjs": "script"}
 _TYPE_ENDING = re.compile(r"(xhtml\+xml|html|css|xml|pdf|mpegurl|gzip|(?<!post)script|json)$")
 _BY_START = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?:\xef\xbb\xbf)?\s*(?:(?P<pdf>%PDF-)|(?P<playlist>#EXTM3U)"
@@ -84,15 +85,15 @@ def _read_body(exchange: Exchange, found: Found, page: str, sitemap: bool, check
 def _kind(exchange: Exchange) -> str:
     """Return the format by the declared type or, where that says little, by the first bytes or the file's name."""
     ending = _TYPE_ENDING.search(exchange.mime)
-    declared = _BY_TYPE[ending[1]] if ending else "text" if exchange.mime.startswith("text/") else ""
+    fallback = "text" if exchange.mime.startswith("text/") else ""
+    declared = _BY_TYPE[ending[1]] if ending else fallback
     if exchange.mime not in _VAGUE_TYPES and declared != "html":
         return declared
     start = _BY_START.match(next(_blocks(exchange), b""))
     if start and (start.lastgroup != "html" or exchange.mime != "text/plain"):
         return start.lastgroup or ""
-    name = exchange.url.partition("?")[0]
-    by_name = "css" if name.endswith(".css") else "script" if name.endswith((".js", ".mjs")) else ""
-    return by_name or declared or ("" if exchange.mime else "html")
+    extension = exchange.url.partition("?")[0].rpartition(".")[2]
+    return _BY_EXTENSION.get(extension) or declared or ("" if exchange.mime else "html")
 
 
 def _blocks(exchange: Exchange) -> Iterator[bytes]:
@@ -107,8 +108,10 @@ def _content(exchange: Exchange, found: Found, limit: int) -> bytes:
 
 
 def _text(exchange: Exchange, found: Found) -> str:
-    content, content_type = _content(exchange, found, MAX_PARSED_BYTES), exchange.header("content-type")
-    if (declared := _CSS_CHARSET.match(content)) and "charset" not in content_type:
+    content = _content(exchange, found, MAX_PARSED_BYTES)
+    content_type = exchange.header("content-type")
+    declared = _CSS_CHARSET.match(content)
+    if declared and "charset" not in content_type:
         content_type = f"text/css; charset={declared[1].decode()}"
     found.encoding, text = html_to_unicode(content_type, content)
     return text

@@ -13,7 +13,7 @@ BLOCK = 1 << 20
 
 
 class Checksums(NamedTuple):
-    """In hex. SHA-256 is the proof; WASAPI's clients ask for the other two."""
+    """A file's size, and its checksums in hex. SHA-256 is the proof; WASAPI's clients ask for the other two."""
 
     size: int
     md5: str
@@ -22,7 +22,7 @@ class Checksums(NamedTuple):
 
 
 def checksums_of(file: IO[bytes], each_block: Callable[[bytes], object] = len) -> Checksums:
-    """From the file's present position. To copy it in the same pass, give the target's `write`."""
+    """Return the checksums from the file's position on. To copy it in the same pass, give the target's `write`."""
     hashes = [hashlib.new(name, usedforsecurity=False) for name in Checksums._fields[1:]]
     size = 0
     while block := file.read(BLOCK):
@@ -34,13 +34,13 @@ def checksums_of(file: IO[bytes], each_block: Callable[[bytes], object] = len) -
 
 
 def note_checksums(path: Path) -> None:
-    """As a file closes. Its capture may go on for a day more, and damage in that time must show."""
+    """Record a file's checksums as it closes. Its capture may go on for a day more, and damage then must show."""
     with path.open("rb") as file:
         line = json.dumps({"name": path.name, **checksums_of(file)._asdict()})
     append(str(path.with_name(FILE_NAME)), f"{line}\n".encode())
 
 
 def noted_checksums(folder: Path) -> dict[str, Checksums]:
-    """By file name."""
+    """Return the recorded checksums, by file name."""
     lines = (json.loads(line) for line in read_lines(folder / FILE_NAME) if line.count("{") == 1)  # not a torn one
     return {line.pop("name"): Checksums(**line) for line in lines}

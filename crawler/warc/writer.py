@@ -52,7 +52,7 @@ class WarcWriter:
         self._writer = WARCWriter(self._members, gzip=False, warc_version="1.1")
 
     def write(self, exchange: Exchange, hops: str, metadata: Headers, outlinks: Headers) -> Entry:
-        """Writes the response or revisit, the request, and the metadata. They are in the file on return."""
+        """Write the response or revisit, the request and the metadata. They are in the file on return."""
         if not self.filename:
             self._open()
         date = _date(exchange.began)
@@ -75,7 +75,7 @@ class WarcWriter:
         )
 
     def write_resource(self, target: str, content_type: str, content: bytes) -> None:
-        """Something made of the exchange that was last written."""
+        """Write a resource record for something that was made from the last exchange, such as a screenshot."""
         headers = [("WARC-Date", _date(datetime.now(UTC))), ("WARC-Target-URI", target)]
         headers += [("WARC-Warcinfo-ID", self._info_id), ("WARC-Payload-Digest", _digest_of(content))]
         self._record("resource", headers, b"", BytesIO(content), content_type)
@@ -119,10 +119,9 @@ class WarcWriter:
     def _response(self, exchange: Exchange, common: Headers, original: Original | None) -> str:
         headers = [("WARC-Payload-Digest", exchange.digest), *common, ("WARC-IP-Address", exchange.address)]
         if original:
-            refers = [("WARC-Refers-To-Target-URI", original.url), ("WARC-Refers-To-Date", original.date)]
-            return self._record(
-                "revisit", [*headers, ("WARC-Profile", _REVISIT_PROFILE), *refers], exchange.head, BytesIO()
-            )
+            headers.append(("WARC-Profile", _REVISIT_PROFILE))
+            headers += [("WARC-Refers-To-Target-URI", original.url), ("WARC-Refers-To-Date", original.date)]
+            return self._record("revisit", headers, exchange.head, BytesIO())
         if exchange.truncated:
             headers.append(("WARC-Truncated", exchange.truncated))
         return self._record("response", headers, exchange.head, exchange.body)
@@ -134,7 +133,7 @@ class WarcWriter:
         return self._record(kind, headers, b"", BytesIO(content))
 
     def _record(self, kind: str, headers: Headers, head: bytes, body: IO[bytes], own_type: str = _FIELDS) -> str:
-        """Given both digests and the length, warcio has no need to copy the body."""
+        """Write a record and return its id. Given both digests and the length, warcio need not copy the body."""
         digest, level = hashlib.sha1(head), _LEVEL
         body.seek(0)
         while block := body.read(_BLOCK):
@@ -187,7 +186,7 @@ class _Members:
         self._keep(self._packer.compress(plain))
 
     def flush(self) -> None:
-        """Called by warcio at the end of a record."""
+        """End the gzip member. warcio calls this at the end of a record."""
         self._keep(self._packer.flush())
         self._packer = None
 
@@ -196,7 +195,7 @@ class _Members:
         append(self.path, pending)
 
     def check_cancelled(self, block: bytes | bytearray) -> None:
-        """Only a large record is abandoned: a small one is as soon finished."""
+        """Raise Cancelled if told to stop during a large record. A small one is finished just as quickly."""
         if len(block) >= _BLOCK and self._cancel.is_set():
             raise Cancelled
 
