@@ -18,7 +18,7 @@ from crawler.warc.checksums import BLOCK, Checksums, checksums_of, noted_checksu
 
 
 def stored_name(path: Path) -> str:
-    """A file that is written below CAPTURES_DIR has this name in every store."""
+    """Return the name that a file below CAPTURES_DIR has in every store."""
     return path.relative_to(settings.CAPTURES_DIR).as_posix()
 
 
@@ -61,7 +61,7 @@ def local_copy(name: str) -> Iterator[Path]:
 
 
 def closed_file(capture: Capture, path: Path, noted: Checksums | None = None) -> WarcFile:
-    """Unsaved. The file is read unless its checksums were noted when it closed."""
+    """Return an unsaved row for a file. The file is read unless its checksums were noted when it closed."""
     if not noted or noted.size != path.stat().st_size:
         with path.open("rb") as file:
             noted = checksums_of(file)
@@ -78,7 +78,7 @@ def register_file(capture: Capture, path: Path) -> WarcFile:
 
 @transaction.atomic
 def remove_files(files: Iterable[WarcFile]) -> None:
-    """From the database and every store, even one that is out of reach just now. No resource may point into them."""
+    """Delete files from the database and every store, even an unreachable one. No resource may point into them."""
     names = {file.pk: file.name for file in files}
     for ids in batches(names):
         WarcFile.objects.filter(pk__in=ids).delete()

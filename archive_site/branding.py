@@ -12,6 +12,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
 
 
 def logo(request: HttpRequest) -> FileResponse:
-    if not (path := Path(settings.LOGO)).is_file():
+    path = Path(settings.LOGO)
+    if not path.is_file():
         raise Http404
     return FileResponse(path.open("rb"), headers={"Cache-Control": "max-age=3600"})

@@ -44,12 +44,12 @@ def secret_key() -> str:
 
 
 def remember_port(port: int) -> None:
-    """So that workers and later commands write links to the port that is really served."""
+    """Store the port that is served, so that workers and later commands write links to it."""
     (data_folder() / "port").write_text(str(port))
 
 
 def origins() -> tuple[str, str]:
-    """Where the application is, and where replay is."""
+    """Return the origins of the application and of replay."""
     port = _stored("port") or DEFAULT_PORT
     application = _origin("GLEANERY_URL", f"http://localhost:{port}")
     replay = _origin("GLEANERY_REPLAY_URL", f"http://127.0.0.1:{port}")

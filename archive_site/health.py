@@ -11,13 +11,13 @@ from acquisition.worker.presence import QUEUES, SCHEDULER, live_workers
 
 
 def checks() -> dict[str, bool]:
+    found = {"database": True, "disk": disk_space.has_room()}
+    running = set()
     try:
-        running, database = set(live_workers().values_list("queue", flat=True)), True
+        running = set(live_workers().values_list("queue", flat=True))
     except Error:
-        running, database = set(), False
-    found = {"database": database, "disk": disk_space.has_room()} | {
-        job: job in running for job in (*QUEUES, SCHEDULER)
-    }
+        found["database"] = False
+    found |= {job: job in running for job in (*QUEUES, SCHEDULER)}
     return found | {"redis": _redis_answers()} if settings.REDIS_URL else found
 
 
@@ -31,6 +31,6 @@ def _redis_answers() -> bool:
 
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
-    """Open to anyone, so it says only yes or no."""
+    """Report each check as true or false, and nothing more, since this page is open to anyone."""
     found = checks()
     return JsonResponse(found, status=200 if all(found.values()) else 503)

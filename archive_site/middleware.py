@@ -43,7 +43,7 @@ def content_security_policy(application: Handler) -> Handler:
 
 
 def refuse_nul(application: Handler) -> Handler:
-    """PostgreSQL's text cannot hold NUL, and no address of ours has a use for one."""
+    """Reject addresses that contain NUL. PostgreSQL's text cannot hold it, and no address of ours needs it."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):

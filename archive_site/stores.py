@@ -11,17 +11,19 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from archive_site.environment import SetupError
 
-MAIN, REPLICAS = "GLEANERY_STORE", "GLEANERY_REPLICAS"
+MAIN = "GLEANERY_STORE"
+REPLICAS = "GLEANERY_REPLICAS"
 _BUCKET = re.compile(r"s3://(?:([^:@]+):([^@]+)@)?([\w.-]+)(?:/([\w./-]*))?(?:\?(.*))?", re.IGNORECASE)
 
 
 def configured(folder: Path, environment: Mapping[str, str] = os.environ) -> dict[str, Any]:
-    """Entries for Django's STORAGES. Files are written in `folder`, and the default storage reads from any store."""
-    stores = {"main": _store(MAIN, main)} if (main := environment.get(MAIN, "").strip()) else {}
+    """Return Django's STORAGES. Files are written in `folder`, and the default storage reads from any store."""
+    main = environment.get(MAIN, "").strip()
+    stores = {"main": _store(MAIN, main)} if main else {}
     replicas = filter(None, (text.strip() for text in environment.get(REPLICAS, "").split(",")))
     stores |= {f"replica-{number}": _store(REPLICAS, text) for number, text in enumerate(replicas, 1)}
-    places = [str(folder), *(store["OPTIONS"]["address"] for store in stores.values())]
-    for one, other in permutations(places, 2):
+    addresses = [str(folder), *(store["OPTIONS"]["address"] for store in stores.values())]
+    for one, other in permutations(addresses, 2):
         if f"{one}/".startswith(f"{other}/"):
             raise SetupError(f"The stores {one} and {other} overlap. Give each a place of its own.")
     return {"default": {"BACKEND": "preservation.stores.any_copy.AnyCopy", "OPTIONS": {"location": folder}}, **stores}
@@ -30,7 +32,8 @@ def configured(folder: Path, environment: Mapping[str, str] = os.environ) -> dic
 def _store(variable: str, text: str) -> dict[str, Any]:
     if bucket := _BUCKET.fullmatch(text):
         return _bucket(variable, *bucket.groups(""))
-    if not (path := Path(text).expanduser()).is_absolute():  # the text may hold a secret, so it is not repeated
+    path = Path(text).expanduser()
+    if not path.is_absolute():  # the text may hold a secret, so it is not repeated
         raise SetupError(f"{variable}: a store is a folder's full path, or s3://BUCKET/FOLDER?endpoint=https://HOST.")
     address = os.path.normpath(path)
     return {"BACKEND": "preservation.stores.folders.Folder", "OPTIONS": {"address": address, "location": address}}
@@ -39,7 +42,8 @@ def _store(variable: str, text: str) -> dict[str, Any]:
 def _bucket(variable: str, key: str, secret: str, name: str, prefix: str, query: str) -> dict[str, Any]:
     if not find_spec("storages"):
         raise SetupError(f"{variable} names an S3 store. Use “make run EXTRAS=s3”, or: pip install '.[s3]'.")
-    options, prefix = dict(parse_qsl(query)), prefix.strip("/")
+    options = dict(parse_qsl(query))
+    prefix = prefix.strip("/")
     endpoint, region = options.pop("endpoint", ""), options.pop("region", None)
     if options or (endpoint and not re.fullmatch(r"https?://[^/@\s]+/?", endpoint)):
         raise SetupError(f"{variable}: an S3 store takes only endpoint=https://HOST and region=NAME after the “?”.")

@@ -15,7 +15,7 @@ from django.core.management import CommandError
 
 @contextmanager
 def draft_of(out: Path, *, is_folder: bool = False) -> Iterator[Path]:
-    """A path to write, in a hidden folder beside `out`. It takes that name once the block has ended well."""
+    """Yield a path in a hidden folder beside `out`, and move it to `out` if the block succeeds."""
     out = out.resolve()
     if out.is_dir() and not is_folder:
         raise CommandError(f"{out} is a folder, and this export is a file. Give --out a file's name.")
@@ -25,7 +25,8 @@ def draft_of(out: Path, *, is_folder: bool = False) -> Iterator[Path]:
     with ExitStack() as held:
         try:
             folder.mkdir(exist_ok=True)
-            held.callback(os.close, lock := os.open(folder, os.O_RDONLY))
+            lock = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, lock)
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise CommandError(f"Another export is writing {out}.") from None
@@ -33,8 +34,10 @@ def draft_of(out: Path, *, is_folder: bool = False) -> Iterator[Path]:
             raise CommandError(f"{out} cannot be written ({error.strerror}). Give --out another path.") from None
         held.callback(shutil.rmtree, folder, ignore_errors=True)
         if threading.current_thread() is threading.main_thread():
-            held.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, lambda *_: sys.exit(143)))
-        shutil.rmtree(work := folder / "work", ignore_errors=True)  # of an export that was killed
+            previous_handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+            held.callback(signal.signal, signal.SIGTERM, previous_handler)
+        work = folder / "work"
+        shutil.rmtree(work, ignore_errors=True)  # left by an export that was killed
         work.mkdir()
         yield work / "draft"
         (work / "draft").replace(out)

@@ -39,7 +39,7 @@ class ArchiveCommand(BaseCommand):
 
     @contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
-        """Yields a function that takes how many are done. Shows nothing unless standard error is a terminal."""
+        """Yield a function that takes the number done. Show nothing unless standard error is a terminal."""
         from rich.console import Console  # slow to load, and most commands do without
         from rich.progress import MofNCompleteColumn, Progress
 

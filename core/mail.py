@@ -64,7 +64,7 @@ def mail_connection() -> BaseEmailBackend:
 
 
 def send_to_each(addresses: Iterable[str], subject: str, text: str) -> bool:
-    """False if the mail server could not be used. Without one, `settings.MAIL_IS_SENT` is false and mail is filed."""
+    """Mail each address, and return False if that failed. Without `settings.MAIL_IS_SENT`, mail goes to files."""
     subject = " ".join(f"[{settings.INSTITUTION}] {subject}".split())  # a line break would begin another header
     try:
         letters = [(subject, text, sender(), [ascii_address(address)]) for address in addresses if address]

@@ -25,7 +25,7 @@ class ConflictError(ValidationError):
 
 
 def mark(value: object) -> str:
-    """All empty values have the same."""
+    """Return a short hash of a value. All empty values have the same one."""
     plain = _plain(value)
     return sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16] if plain else ""
 

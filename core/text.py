@@ -10,19 +10,19 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def folded(text: str) -> str:
-    """For comparing and sorting: without case, accents or repeated spaces."""
+    """Return the text without case, accents or repeated spaces, for comparing and sorting."""
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return " ".join(text.casefold().split())
 
 
 def printable(text: str) -> str:
-    """Without the characters that XML or PostgreSQL cannot hold."""
+    """Return the text without the characters that XML or PostgreSQL cannot hold."""
     return _NOT_IN_XML.sub("", text)
 
 
 def one_line(text: str) -> str:
-    """Printable, with single spaces and no line breaks: in a mail header, one would begin another header."""
+    """Return printable text with single spaces. In a mail header, a line break would begin another header."""
     return " ".join(printable(text).split())
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from core.text import folded
 
 _YES_NO = dict.fromkeys(("yes", "y", "true", "1", "x"), "Yes") | dict.fromkeys(("no", "n", "false", "0"), "No")
-_LONGEST = 40
+_MAX_LENGTH = 40
 # Tried in this order, so 1,234 is over a thousand and 1.234 is not. Each has its decimal mark.
 _NUMBERS = [
     (re.compile(r"[+-]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}([, '’]\d{3})+(\.\d+)?)", re.ASCII), "."),
@@ -34,19 +34,20 @@ def read_yes_no(text: str) -> str:
 
 
 def read_number(text: str) -> str:
-    spelt = folded(text).replace("\N{MINUS SIGN}", "-")
+    cleaned = folded(text).replace("\N{MINUS SIGN}", "-")
     for pattern, mark in _NUMBERS:
-        if len(spelt) <= _LONGEST and pattern.fullmatch(spelt):
-            digits = f"{Decimal(re.sub(rf'[^0-9{mark}-]', '', spelt).replace(mark, '.')):f}"
+        if len(cleaned) <= _MAX_LENGTH and pattern.fullmatch(cleaned):
+            digits = f"{Decimal(re.sub(rf'[^0-9{mark}-]', '', cleaned).replace(mark, '.')):f}"
             digits = digits.rstrip("0").removesuffix(".") if "." in digits else digits
             return "0" if digits == "-0" else digits
     raise SpellingError(_("must be a number, such as 1200 or 3.5, not “%(text)s”.") % {"text": text})
 
 
 def read_date(text: str) -> str:
-    """As 2026-11-03."""
+    """Return the date in the form 2026-11-03."""
     year_first = re.match(r"\s*\d{4}", text)
-    readings = sorted({day for first in (False, not year_first) if (day := _whole_date(text, first))})
+    attempts = {_whole_date(text, day_first) for day_first in (False, not year_first)}
+    readings = sorted(filter(None, attempts))
     if not readings:
         raise SpellingError(_("must be a whole date, such as 3 November 2026, not “%(text)s”.") % {"text": text})
     if len(readings) > 1:
@@ -57,7 +58,7 @@ def read_date(text: str) -> str:
 
 
 def _whole_date(text: str, day_first: bool) -> date | None:
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_LENGTH:
         return None
     try:
         # The parser fills gaps from its default, so two defaults that disagree show that a part is missing.

@@ -50,7 +50,10 @@ class DeliveredSessions(Sessions):
         close_finished()
 
     def _count(self, capture: Capture) -> None:
-        """Where our own workers have captured the site meanwhile, the crawl keeps their capture."""
+        """Mark the site's entries as captured.
+
+        If our own workers captured it meanwhile, the crawl keeps their capture.
+        """
         entries = asked().filter(crawl=self._crawl, request__site=capture.site_id)
         give_up_earlier(entries)
         entries.exclude(state=State.CAPTURED).update(
@@ -60,7 +63,7 @@ class DeliveredSessions(Sessions):
             site_captured(capture.site)
 
     def _note(self, capture: Capture, last_event: int | None) -> None:
-        """An hourly bucket's deliveries would bury the decisions, so a run of them is noted once a day."""
+        """Note a delivery on the timeline. Repeats are noted once a day, or hourly ones would bury the decisions."""
         agent = self._source.uploaded_by
         run = Event.objects.filter(pk=last_event or 0, kind=_DELIVERED, actor=agent, at__gt=timezone.now() - QUIET_FOR)
         if not run.exists():
@@ -69,7 +72,7 @@ class DeliveredSessions(Sessions):
 
 
 def _has_seed(capture: Capture) -> bool:
-    """As for our own captures, robots.txt and error pages alone are a failure."""
+    """Return whether a seed led to a working page. As in our own captures, robots.txt and errors do not count."""
     keys = {url_key(url) for url in capture.site.seeds.values_list("url", flat=True)}
     for _hop in range(MAX_REDIRECTS + 1):
         answers = list(capture.resources.filter(key__in=keys).values_list("status", "redirect"))

@@ -13,7 +13,7 @@ from crawler.warc.checksums import Checksums
 
 
 def deliver(crawl: Crawl, body: IO[bytes], name: str, size: int, sha256: str = "") -> tuple[WarcImport, bool]:
-    """The delivery, and whether it is new. `size` and `sha256` are what the agent says that it is sending."""
+    """Store a file, and return its import and whether it is new. `size` and `sha256` are as the agent declared."""
     collection = crawl.bucket.collection
 
     def check(sums: Checksums) -> None:
@@ -21,7 +21,9 @@ def deliver(crawl: Crawl, body: IO[bytes], name: str, size: int, sha256: str = "
             text = _("Only %(got)d of its %(size)d bytes arrived. Send it again.")
             raise ValidationError(text % {"got": sums.size, "size": size})
         if sha256 and sha256.lower() != sums.sha256:
-            raise ValidationError({"sha256": _("What arrived has the SHA-256 %s. Send it again.") % sums.sha256})
+            raise ValidationError(
+                {"sha256": _("The file that arrived has the SHA-256 %s. Send it again.") % sums.sha256}
+            )
         is_finished = Crawl.objects.select_for_update(no_key=True).get(pk=crawl.pk).agent_finished_at
         known = collection.warc_imports.filter(sha256=sums.sha256).exclude(state=WarcImport.State.FAILED).first()
         if known and known.crawl_id != crawl.pk:

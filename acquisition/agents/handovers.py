@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.agents.overdue import awaited, capture_here
 from acquisition.models import Handover
-from acquisition.models.handovers import USUAL_HOURS
+from acquisition.models.handovers import DEFAULT_HOURS
 from acquisition.schedule.crawls import lock_bucket
 from acquisition.schedule.requests import open_requests
 from collection.models import Bucket, Collection, Role
@@ -22,8 +22,8 @@ def agents_of(collection: Collection) -> QuerySet[User]:
 
 
 @transaction.atomic
-def hand_over(bucket: Bucket, agent: User, actor: Actor, hours_allowed: int = USUAL_HOURS) -> Handover:
-    """From the bucket's next crawl on. For the agent that has it already, this changes the time allowed."""
+def hand_over(bucket: Bucket, agent: User, actor: Actor, hours_allowed: int = DEFAULT_HOURS) -> Handover:
+    """Give a bucket to an agent from its next crawl on. If the agent has it already, change the time allowed."""
     if agent not in agents_of(bucket.collection):
         raise ValidationError({"agent": _("Give this account the role “Collection agent” in the collection first.")})
     lock_bucket(bucket)
@@ -39,7 +39,7 @@ def hand_over(bucket: Bucket, agent: User, actor: Actor, hours_allowed: int = US
 
 
 def take_back(handover: Handover, actor: Actor) -> int:
-    """Our own workers capture the sites that the agent still owes. Returns how many those are."""
+    """Take a bucket back, have our own workers capture the undelivered sites, and return how many there are."""
     with transaction.atomic():
         lock_bucket(handover.bucket)
         if Handover.objects.filter(pk=handover.pk).delete()[0]:

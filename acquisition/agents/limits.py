@@ -34,7 +34,7 @@ def register(closures: Closures) -> None:
 
 
 def seeds_known_to(collection_id: int) -> QuerySet[Seed]:
-    """Its own and the public ones. An agent is told what was left out, so no other seed may be the cause of that."""
+    """Return the collection's seeds and public ones. The agent is told what was left out, so no others may count."""
     known = Q(site__collection=collection_id)
     for closures in _CLOSURES:
         known |= closures.seeds_listed()
@@ -42,21 +42,21 @@ def seeds_known_to(collection_id: int) -> QuerySet[Seed]:
 
 
 class Limits:
-    """Make one for a run of batches."""
+    """Applies refusals, takedowns and passwords to agents' work. Use one instance for a run of batches."""
 
     def kept_at_home(self, site_ids: Sequence[int]) -> set[int]:
-        """Of one batch, the sites that only our own workers may capture: refused, taken down or behind a password."""
+        """Return the sites of one batch that only we may capture: those refused, taken down or behind a password."""
         kept = set(SitePassword.objects.filter(site__in=site_ids).values_list("site", flat=True))
         kept.update(pk for closures in _CLOSURES for pk in closures.refused(site_ids))
         seeds = Seed.objects.current().filter(site__in=site_ids).values_list("site", "url") if self._by_domain else ()
-        return kept | {pk for pk, url in seeds if any(matcher(it.exclusion)(url) for it in self._beside([url]))}
+        return kept | {pk for pk, url in seeds if any(matcher(it.exclusion)(url) for it in self._in_domains_of([url]))}
 
     def applied_to(self, settings: Settings, collection_id: int) -> Settings:
-        """With exclusions for what its collection has taken down in its domains. No other takedown is disclosed."""
-        closed = [each.exclusion for each in self._beside(settings.seeds) if each.collection_id == collection_id]
+        """Add exclusions for the collection's own takedowns in the seeds' domains. No other takedown is disclosed."""
+        closed = [each.exclusion for each in self._in_domains_of(settings.seeds) if each.collection_id == collection_id]
         return replace(settings, rules=[*settings.rules, *closed])
 
-    def _beside(self, urls: Iterable[str]) -> list[Closed]:
+    def _in_domains_of(self, urls: Iterable[str]) -> list[Closed]:
         return [each for domain in sorted(set(map(_domain, urls))) for each in self._by_domain.get(domain, ())]
 
     @cached_property

@@ -31,18 +31,22 @@ _CAUSES = {
 
 
 class DeliveryMatcher:
-    """Used as an import's `Matcher` is. It makes no site, and gives the site 0 to a record that is left out."""
+    """Works like an import's `Matcher`, but creates no sites. A record that is left out gets the site id 0."""
 
     def __init__(self, source: WarcImport, crawl: Crawl) -> None:
-        self._crawl, self._dates = crawl, (crawl.started_at - CLOCK_ERROR, source.uploaded_at + CLOCK_ERROR)
-        self._asked, self._all = LocationIndex(), LocationIndex()
+        self._crawl = crawl
+        self._earliest = crawl.started_at - CLOCK_ERROR
+        self._latest = source.uploaded_at + CLOCK_ERROR
+        self._asked = LocationIndex()
+        self._all = LocationIndex()
         self._scopes: dict[int, Scope] = {}
         self._by_domain: dict[str, int] = {}
         self._first = 0
-        self._left_out, self._examples = Counter[str](), dict[str, str]()
+        self._left_out: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
 
     def survey(self, records: Iterable[Found]) -> None:
-        """Loads only the sites on this file's hosts, since an agent may send a file for each of 50,000 sites."""
+        """Load only the sites on this file's hosts, since an agent may send a file for each of 50,000 sites."""
         roots = {location_of(url).root for record in records for url in (record.url, record.referrer) if url}
         hosts = {host for root in roots for host in _hosts_of(root)}
         hosts |= set(map(domain_of, hosts))
@@ -59,7 +63,8 @@ class DeliveryMatcher:
             self._follow(site_id, url)
         self._first = 0
         for record in records:
-            if record.redirect and (site_id := self._asked.with_seed(record.url)):
+            site_id = self._asked.with_seed(record.url) if record.redirect else 0
+            if site_id:
                 self._follow(site_id, record.redirect)
             self._first = self._first or self._asked.site_at(record.url, location_of(record.url))
 
@@ -70,11 +75,11 @@ class DeliveryMatcher:
         last = self._first
         by_home: dict[str, int] = {}  # for hosts that are no site's: whose they last were
         for record in records:
-            url, place = resolve(record.url, "") or "", location_of(record.url)
+            url, location = resolve(record.url, "") or "", location_of(record.url)
             led_from = self._led_from(record.referrer, last, by_home) if record.referrer else 0
-            site_id = self._owner(record, url, place, led_from, last) if url else 0
-            if site_id or is_page(record):  # an unasked page's requisites must not go to the site before it
-                last = by_home[place.home] = site_id
+            site_id = self._owner(record, url, location, led_from, last) if url else 0
+            if site_id or is_page(record):  # an unasked page's embedded files must not go to the site before it
+                last = by_home[location.home] = site_id
             if cause := self._cause_to_leave_out(record, url, site_id):
                 self._left_out[cause] += 1
                 self._examples.setdefault(cause, printable(record.url)[:200])
@@ -97,36 +102,36 @@ class DeliveryMatcher:
             wanted = list(entries.exclude(request__site__in=list(vetoed(batch))).order_by("pk"))
             settings = settings_of(wanted)
             for entry in (entry for entry in wanted if entry.pk in settings):
-                site_id, its = entry.request.site_id, settings[entry.pk]
-                self._scopes.setdefault(site_id, Scope(its))
-                for seed in its.seeds:
-                    self._by_domain.setdefault(domain_of(host_of(seed)), site_id)
+                self._scopes.setdefault(entry.request.site_id, Scope(settings[entry.pk]))
+                for seed in settings[entry.pk].seeds:
+                    self._by_domain.setdefault(domain_of(host_of(seed)), entry.request.site_id)
 
     def _follow(self, site_id: int, target: str) -> None:
-        """Where a seed leads is the site's too. Its scope stays, or a false redirect could take in other sites."""
+        """Count a seed's redirect target as the site's. Keep its scope, or a false redirect could claim other sites."""
         url = resolve(target, "")
-        if url and site_id in self._scopes and not self._is_anothers(url, location_of(url)):
+        if url and site_id in self._scopes and not self._belongs_to_unasked_site(url, location_of(url)):
             self._asked.learn(url, site_id)
 
-    def _is_anothers(self, url: str, place: Location) -> bool:
-        return bool(site_id := self._all.site_at(url, place)) and site_id not in self._scopes
+    def _belongs_to_unasked_site(self, url: str, location: Location) -> bool:
+        site_id = self._all.site_at(url, location)
+        return bool(site_id) and site_id not in self._scopes
 
     def _led_from(self, referrer: str, last: int, by_home: dict[str, int]) -> int:
-        """Across hosts, browsers name only the origin, which several sites may share."""
-        url, place = resolve(referrer, ""), location_of(referrer)
-        if last and url and place.path == "/" and self._scopes[last].is_own_host(url):
+        """Return the referrer's site. Across hosts, browsers name only the origin, which several sites may share."""
+        url, location = resolve(referrer, ""), location_of(referrer)
+        if last and url and location.path == "/" and self._scopes[last].is_own_host(url):
             return last
-        return self._asked.site_at(referrer, place) or by_home.get(place.home, 0)
+        return self._asked.site_at(referrer, location) or by_home.get(location.home, 0)
 
-    def _owner(self, record: Found, url: str, place: Location, led_from: int, last: int) -> int:
+    def _owner(self, record: Found, url: str, location: Location, led_from: int, last: int) -> int:
         if of_seed := self._asked.with_seed(url):
             return of_seed
-        own = self._asked.site_at(url, place)
+        own = self._asked.site_at(url, location)
         for site_id in (led_from, own, last, self._by_domain.get(domain_of(host_of(url)))):
             if site_id and self._scopes[site_id].holds(url):
                 return site_id if is_page(record) else led_from or site_id
-        if self._is_anothers(url, place):  # replay goes by address, so this would show as part of that site
-            return 0
+        if self._belongs_to_unasked_site(url, location):
+            return 0  # replay goes by address, so this would show as part of that site
         return led_from or own or (0 if is_page(record) else last)
 
     def _cause_to_leave_out(self, record: Found, url: str, site_id: int) -> str:
@@ -134,7 +139,7 @@ class DeliveryMatcher:
             return "unasked"
         if self._scopes[site_id].exclusion(url):
             return "excluded"
-        return "" if self._dates[0] <= record.at <= self._dates[1] else "date"
+        return "" if self._earliest <= record.at <= self._latest else "date"
 
 
 def _hosts_of(root: str) -> set[str]:

@@ -22,7 +22,7 @@ from collection.timeline import Actor, note
 from core.batches import batches
 from core.web.pieces import person
 
-LONGEST_SILENCE = timedelta(hours=6)
+MAX_SILENCE = timedelta(hours=6)
 State = CrawlEntry.State
 NOT_DELIVERED = {"state": State.FAILED, "reason": Reason.NOT_DELIVERED}
 
@@ -32,7 +32,7 @@ def awaited() -> QuerySet[CrawlEntry]:
 
 
 def missing_from(crawl: Crawl) -> QuerySet[CrawlEntry]:
-    """What its agent has yet to deliver, or has failed at, and nobody else has captured."""
+    """Return the entries that the agent has not delivered, or has failed at, and that nobody else has captured."""
     if not crawl.agent_id:
         return crawl.entries.none()
     return crawl.entries.filter(capture=None, state__in=(State.PENDING, State.FAILED))
@@ -43,7 +43,7 @@ def being_imported() -> QuerySet[WarcImport]:
 
 
 def overdue(buckets: QuerySet[Bucket]) -> dict[Crawl, str]:
-    """Oldest first, each with what its agent has not done. Files that are here may yet hold the missing sites."""
+    """Return the late crawls, oldest first, each with a message. Skip any whose files are still being imported."""
     owing = Crawl.objects.filter(pk__in=awaited().values("crawl"), bucket__in=buckets)
     owing = owing.exclude(Exists(being_imported().filter(crawl=OuterRef("pk"))))
     now = timezone.now()
@@ -52,34 +52,34 @@ def overdue(buckets: QuerySet[Bucket]) -> dict[Crawl, str]:
 
 
 def agent_alerts(buckets: QuerySet[Bucket]) -> Iterator[Alert]:
-    """Unsaved. The key is the bucket's id."""
-    faults, by_bucket = overdue(buckets), defaultdict(list)
+    """Yield an unsaved alert for each bucket whose agent is late. Its key is the bucket's id."""
+    faults = overdue(buckets)
+    by_bucket = defaultdict(list)
     for crawl in faults:
         by_bucket[crawl.bucket].append(crawl)
     for bucket, crawls in by_bucket.items():
         count = awaited().filter(crawl__in=crawls).values("request").distinct().count()
         fault = faults[crawls[0]] % {"agent": person(crawls[0].agent), "number": crawls[0].number, "bucket": bucket}
-        text = ngettext("%s site is still awaited.", "%s sites are still awaited.", count) % f"{count:,}"
-        yield Alert(
-            kind=Alert.Kind.AGENT, key=str(bucket.pk), collection_id=bucket.collection_id, text=f"{fault} {text}"
-        )
+        text = fault + " " + ngettext("%s site is still awaited.", "%s sites are still awaited.", count) % f"{count:,}"
+        yield Alert(kind=Alert.Kind.AGENT, key=str(bucket.pk), collection_id=bucket.collection_id, text=text)
 
 
 def capture_overdue(bucket: Bucket, actor: Actor) -> int:
-    """What the bucket's alert speaks of."""
+    """Have our own workers capture the sites that the bucket's alert is about."""
     return capture_here(awaited().filter(crawl__in=list(overdue(Bucket.objects.filter(pk=bucket.pk)))), actor)
 
 
 def capture_here(entries: QuerySet[CrawlEntry], actor: Actor) -> int:
-    """Have our own workers capture these, each request for the latest of its crawls. Returns how many they will."""
+    """Have our own workers capture these entries, each request for its latest crawl. Return the number of sites."""
     latest = dict(entries.order_by("pk").values_list("request", "pk"))
-    placing, count = Orders(actor, by_hand=True), 0
+    placer = Orders(actor, by_hand=True)
+    count = 0
     for ids in batches(sorted(latest.values()), 500):
         with transaction.atomic():
             mine = entries.filter(pk__in=ids).select_related("request__bucket")
             lock_sites(list(mine.values_list("request__site", flat=True)))
             orders = {each: Order(each.request.site_id, each.request.profile, each.request.bucket) for each in mine}
-            placing.place(list(orders.values()))
+            placer.place(list(orders.values()))
             give_up_earlier(orders)
             for entry, order in orders.items():
                 if order.hold:
@@ -94,7 +94,7 @@ def capture_here(entries: QuerySet[CrawlEntry], actor: Actor) -> int:
 
 
 def give_up_earlier(served: Iterable[CrawlEntry]) -> None:
-    """Once a later crawl has a site, capturing it for an earlier one adds nothing. A delivery for that still counts."""
+    """Stop awaiting these sites in earlier crawls, since a later one has them. A late delivery still counts."""
     by_crawl = defaultdict(list)
     for entry in served:
         by_crawl[entry.crawl_id].append(entry.request_id)
@@ -104,7 +104,7 @@ def give_up_earlier(served: Iterable[CrawlEntry]) -> None:
 
 
 def withdraw_held() -> None:
-    """An agent may take days. It must not be asked for a site that has been put on hold or closed meanwhile."""
+    """Withdraw from agents the sites that have since been put on hold or closed. An agent may take days."""
     holds, limits = Holds(by_hand=True), Limits()
     for batch in batches(list(awaited().values_list("request__site", flat=True).distinct())):
         if unwanted := holds.among(batch).keys() | limits.kept_at_home(batch):
@@ -114,7 +114,7 @@ def withdraw_held() -> None:
 def _call_off(entry: CrawlEntry, hold: Hold) -> None:
     skipped = {"state": State.SKIPPED, "reason": hold.reason, "detail": hold.detail}
     if awaited().filter(pk=entry.pk).update(awaits_agent=False, **skipped):
-        note([entry.request.site_id], None, "capture-stopped", _("Capture called off: %s") % str(hold))
+        note([entry.request.site_id], None, "capture-stopped", _("Capture cancelled: %s") % str(hold))
         if not entry.request.bucket.rule:
             owe_again(entry.request, hold)
 
@@ -124,6 +124,6 @@ def _fault(crawl: Crawl, now: datetime) -> str:
         return _("%(agent)s finished crawl %(number)d of “%(bucket)s” without delivering all of it.")
     if crawl.deliver_by and now > crawl.deliver_by:
         return _("%(agent)s is late with crawl %(number)d of “%(bucket)s”.")
-    if not crawl.fetched_at and now - crawl.started_at > min(period_of(crawl.bucket.rule) / 2, LONGEST_SILENCE):
+    if not crawl.fetched_at and now - crawl.started_at > min(period_of(crawl.bucket.rule) / 2, MAX_SILENCE):
         return _("%(agent)s has not yet asked what is due in crawl %(number)d of “%(bucket)s”.")
     return ""

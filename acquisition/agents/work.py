@@ -17,14 +17,14 @@ from acquisition.schedule.holds import Holds
 from collection.models import Site
 from collection.profiles.crawl_settings import SettingsMaker, with_capture_details
 from collection.timeline import Actor, note
-from core.text import printable
+from core.text import one_line
 from crawler.settings import Settings
 
 MAX_REASON_LENGTH = 500
 
 
 def asked() -> QuerySet[CrawlEntry]:
-    """The entries that were asked of their crawls' agents, whatever has become of them."""
+    """Return the entries that agents were asked to capture, whatever their state."""
     return CrawlEntry.objects.filter(asked_of_agent=True)
 
 
@@ -33,8 +33,9 @@ def due() -> QuerySet[CrawlEntry]:
 
 
 def settings_of(entries: Sequence[CrawlEntry]) -> dict[int, Settings]:
-    """For one batch, by entry: its settings as they stand today. A site that has none that work is left out."""
-    maker, limits, found = SettingsMaker(), Limits(), {}
+    """Return the current settings for one batch, by entry id. A site without usable settings is left out."""
+    maker, limits = SettingsMaker(), Limits()
+    found = {}
     sites = with_capture_details(Site.objects.all()).in_bulk([entry.request.site_id for entry in entries])
     for entry in entries:
         site = sites[entry.request.site_id]
@@ -48,7 +49,7 @@ def settings_of(entries: Sequence[CrawlEntry]) -> dict[int, Settings]:
 
 
 def hand_out(entries: Sequence[CrawlEntry]) -> dict[int, Settings]:
-    """As `settings_of`, for the agent to go by. What was closed a moment ago is left out, ahead of the sweep."""
+    """Return `settings_of` the entries for an agent. Leave out sites just closed, without waiting for the sweep."""
     site_ids = [entry.request.site_id for entry in entries]
     closed = Holds(by_hand=True).among(site_ids).keys() | Limits().kept_at_home(site_ids)
     if new := {entry.crawl_id for entry in entries if not entry.crawl.fetched_at}:
@@ -58,8 +59,8 @@ def hand_out(entries: Sequence[CrawlEntry]) -> dict[int, Settings]:
 
 @transaction.atomic
 def report_failure(entry: CrawlEntry, reason: str, actor: Actor) -> None:
-    """Safe to repeat. A later delivery of the site still counts."""
-    why = " ".join(printable(reason).split())
+    """Record that the agent failed to capture a site. This is safe to repeat, and a later delivery still counts."""
+    why = one_line(reason)
     if not 0 < len(why) <= MAX_REASON_LENGTH:
         raise ValidationError({"reason": _("Give the reason, in at most %d characters.") % MAX_REASON_LENGTH})
     detail = _("The agent reports: %s") % why
@@ -71,13 +72,13 @@ def report_failure(entry: CrawlEntry, reason: str, actor: Actor) -> None:
 
 
 def finish(crawl: Crawl) -> None:
-    """The agent will deliver no more for this crawl. Safe to repeat."""
+    """Record that the agent will deliver no more for this crawl. This is safe to repeat."""
     Crawl.objects.filter(pk=crawl.pk, agent_finished_at=None).update(agent_finished_at=timezone.now())
     close_finished()
 
 
 def close_finished() -> None:
-    """Once a finished crawl's files are all read, what they lack has failed. It is still awaited, for the alert."""
+    """Fail what a finished crawl lacks, once all its files are read. The entries stay awaited, for the alert."""
     left_out = awaited().filter(state=State.PENDING, crawl__agent_finished_at__isnull=False)
     left_out = left_out.exclude(Exists(being_imported().filter(crawl=OuterRef("crawl"))))
     if left_out.exists():  # even an update of nothing waits for SQLite's one write lock

@@ -68,8 +68,9 @@ class AgentRuleSerializer(serializers.Serializer):
 
 
 class AgentSettingsSerializer(serializers.Serializer):
-    """Of a `crawler.settings.Settings`. The reason for ignoring robots.txt may name people, so it stays here."""
+    """The settings with which to capture a site."""
 
+    # The reason for ignoring robots.txt is left out, since it may name people.
     seeds = serializers.ListField(child=serializers.CharField())
     scope = serializers.CharField(help_text="`file`, `page`, `directory`, `host` or `domain`.")
     scope_prefixes = serializers.ListField(
@@ -88,12 +89,12 @@ class AgentSettingsSerializer(serializers.Serializer):
     user_agent = serializers.CharField(help_text="It names the archive, and links to its page for site owners.")
 
     @extend_schema_field(AgentRuleSerializer(many=True))
-    def get_inclusions(self, its: Settings) -> object:
-        return AgentRuleSerializer([rule for rule in its.rules if rule["action"] == "include"], many=True).data
+    def get_inclusions(self, frozen: Settings) -> object:
+        return AgentRuleSerializer([rule for rule in frozen.rules if rule["action"] == "include"], many=True).data
 
     @extend_schema_field(AgentRuleSerializer(many=True))
-    def get_exclusions(self, its: Settings) -> object:
-        return AgentRuleSerializer([rule for rule in its.rules if rule["action"] == "exclude"], many=True).data
+    def get_exclusions(self, frozen: Settings) -> object:
+        return AgentRuleSerializer([rule for rule in frozen.rules if rule["action"] == "exclude"], many=True).data
 
 
 class AgentRequestSerializer(ItemSerializer):

@@ -5,7 +5,7 @@ from typing import Any
 import django_filters
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, Func, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import Http404
 from django.urls import path
 from django.utils.translation import gettext as _
@@ -24,25 +24,23 @@ from acquisition.agents import work
 from acquisition.agents.deliveries import deliver
 from acquisition.api import agent_serializers
 from acquisition.api.handovers import Handovers
+from acquisition.api.schedule.crawls import crawl_last_change
 from acquisition.imports.reports import with_orphans
 from acquisition.imports.uploads import limit_in_gb
 from acquisition.models import Capture, Crawl, CrawlEntry, Handover, WarcImport
+from acquisition.schedule.calendar import count_per_crawl
 from collection.api.base import CollectionBound
 from collection.permissions import Ability, collections_for, signed_in
 from core.api.errors import TooLarge
 from core.api.filters import IdFilter
-from core.api.serializers import asked, checked, last_change
+from core.api.serializers import asked, checked
 
 
 def _own(rows: QuerySet, request: Request, crawl: str = "") -> QuerySet:
-    """Those of the caller's crawls. One whose sites are still being listed might be finished too soon."""
+    """Keep the rows of the caller's crawls. Hide a crawl until its sites are listed, or it might be finished early."""
     collections = collections_for(request.user, Ability.DELIVER)
     own = {"agent": request.user.pk, "is_listed": True, "bucket__collection__in": collections}
     return rows.filter(**{crawl + name: value for name, value in own.items()})
-
-
-def _count(entries: QuerySet[CrawlEntry]) -> Subquery:
-    return Subquery(entries.filter(crawl=OuterRef("pk")).values(count=Func("pk", function="COUNT")))
 
 
 class AgentBuckets(CollectionBound):
@@ -50,7 +48,8 @@ class AgentBuckets(CollectionBound):
 
     queryset = Handover.objects.select_related("bucket__collection")
     serializer_class = agent_serializers.AgentBucketSerializer
-    ability, collection_path = Ability.DELIVER, "bucket__collection"
+    ability = Ability.DELIVER
+    collection_path = "bucket__collection"
 
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().filter(agent=self.request.user.pk)
@@ -66,16 +65,16 @@ class AgentCrawls(CollectionBound):
     queryset = Crawl.objects.select_related("bucket__collection")
     serializer_class = agent_serializers.AgentCrawlSerializer
     filterset_class = Filters
-    ability, collection_path = Ability.DELIVER, "bucket__collection"
+    ability = Ability.DELIVER
+    collection_path = "bucket__collection"
 
     def get_queryset(self) -> QuerySet:
-        latest = CrawlEntry.objects.filter(crawl=OuterRef("pk")).order_by("-changed_at").values("changed_at")[:1]
         crawls = _own(super().get_queryset(), self.request).filter(Exists(work.asked().filter(crawl=OuterRef("pk"))))
         return crawls.annotate(
-            asked=_count(work.asked()),
-            due=_count(work.due()),
-            captured=_count(work.asked().filter(state=CrawlEntry.State.CAPTURED)),
-            last_change=last_change(Subquery(latest)),
+            asked=count_per_crawl(work.asked()),
+            due=count_per_crawl(work.due()),
+            captured=count_per_crawl(work.asked().filter(state=CrawlEntry.State.CAPTURED)),
+            last_change=crawl_last_change(),
         )
 
     @extend_schema(request=None, responses=agent_serializers.AgentCrawlSerializer)
@@ -96,7 +95,8 @@ class AgentRequests(CollectionBound):
     queryset = work.due().select_related("request", "crawl__bucket__collection")
     serializer_class = agent_serializers.AgentRequestSerializer
     filterset_class = Filters
-    ability, collection_path = Ability.DELIVER, "crawl__bucket__collection"
+    ability = Ability.DELIVER
+    collection_path = "crawl__bucket__collection"
 
     def get_queryset(self) -> QuerySet:
         return _own(super().get_queryset(), self.request, "crawl__")
@@ -105,7 +105,8 @@ class AgentRequests(CollectionBound):
         return self._with_settings(list(super().paginate_queryset(queryset) or ()))
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        if not (found := self._with_settings([self.get_object()])):
+        found = self._with_settings([self.get_object()])
+        if not found:
             raise Http404
         return Response(self.get_serializer(found[0]).data)
 
@@ -114,9 +115,8 @@ class AgentRequests(CollectionBound):
     def fail(self, request: Request, pk: str) -> Response:
         """Report that a site could not be captured. For one that is no longer due, this changes nothing."""
         entry = get_object_or_404(_own(work.asked(), request, "crawl__"), pk=pk)
-        work.report_failure(
-            entry, checked(agent_serializers.AgentFailureSerializer, request)["reason"], signed_in(request)
-        )
+        reason = checked(agent_serializers.AgentFailureSerializer, request)["reason"]
+        work.report_failure(entry, reason, signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     def _with_settings(self, entries: list[Any]) -> list[CrawlEntry]:
@@ -127,7 +127,7 @@ class AgentRequests(CollectionBound):
 
 
 class AgentDeliveries(CollectionBound):
-    """What became of each file that you delivered."""
+    """The files that you delivered, each with the result of its import."""
 
     class Filters(django_filters.FilterSet):
         crawl = IdFilter("crawl_id")
@@ -158,7 +158,8 @@ class AgentFile(APIView):
             raise UnsupportedMediaType(request.content_type, _("Send the file itself as the body, not in a form."))
         if not request.stream:
             raise ValidationError(_("Send the file as the body, and its size as Content-Length."))
-        if (size := int(request.META["CONTENT_LENGTH"])) > settings.MAX_WARC_UPLOAD_BYTES:
+        size = int(request.META["CONTENT_LENGTH"])
+        if size > settings.MAX_WARC_UPLOAD_BYTES:
             raise TooLarge(_("A file may hold at most %s GB. Have your crawler write smaller ones.") % limit_in_gb())
         source, is_new = deliver(crawl, request.stream, name, size, sha256)
         shown = agent_serializers.DeliverySerializer(AgentDeliveries.queryset.get(pk=source.pk))

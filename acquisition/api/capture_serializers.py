@@ -3,7 +3,7 @@
 from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer
 
-from acquisition.captures.crawl_log import Fate
+from acquisition.captures.crawl_log import Result
 from acquisition.forms.captures import EXCLUSION_KINDS
 from collection.api.base import VisibleSite
 from core.api.pagination import PageQuery
@@ -54,7 +54,7 @@ class Reports(Serializer):
 
 class LogQuery(PageQuery):
     q = fields.CharField(default="", allow_blank=True, max_length=MAX_SEED_LENGTH)
-    fate = fields.ChoiceField(Fate.choices, default="", allow_blank=True)
+    fate = fields.ChoiceField(Result.choices, default="", allow_blank=True)
 
 
 class LogLine(Serializer):
@@ -65,7 +65,7 @@ class LogLine(Serializer):
     mime = fields.CharField()
     hops = fields.CharField()
     via = fields.CharField()
-    fate = fields.ChoiceField(Fate.choices)
+    fate = fields.ChoiceField(Result.choices)
     rule = fields.CharField()
     reason = fields.CharField()
 

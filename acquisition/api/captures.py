@@ -10,20 +10,46 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
+from rest_framework.settings import api_settings
+from rest_framework.viewsets import ViewSet
 
-from acquisition.api import capture_serializers as shapes
-from acquisition.api.monitor import Monitor, ScopeCheck
+from acquisition.api import capture_serializers
 from acquisition.captures import control, summaries, trial_captures
 from acquisition.captures.crawl_log import CrawlLog
-from acquisition.captures.on_demand import capture_now, why_not_captured
+from acquisition.captures.on_demand import capture_one
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
+from acquisition.worker import monitor
 from collection.api.base import CollectionBound, VisibleSite, curated_by_caller
-from collection.models import Site
 from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter
 from core.api.pagination import Cursors
 from core.api.serializers import ItemSerializer, asked, checked
+
+
+class _OneObject(api_settings.DEFAULT_SCHEMA_CLASS):  # type: ignore[name-defined]
+    def _is_list_view(self, serializer: object = None) -> bool:
+        return False
+
+
+class Monitor(ViewSet):
+    schema = _OneObject()
+
+    @extend_schema(responses=capture_serializers.MonitorSnapshot)
+    def list(self, request: Request) -> Response:
+        """Return the captures under way in your collections, the archive's workers, and its free disk space."""
+        return Response(capture_serializers.MonitorSnapshot(monitor.snapshot(monitor.watched_by(request.user))).data)
+
+
+class ScopeCheck(ViewSet):
+    schema = _OneObject()
+
+    @extend_schema(parameters=[capture_serializers.ScopeQuery], responses=capture_serializers.ScopeVerdict)
+    def list(self, request: Request) -> Response:
+        """Check whether a site's profile would take this URL if the front page linked to it."""
+        query = asked(capture_serializers.ScopeQuery, request)
+        return Response(trial_captures.check_scope(query["site"], query["url"])._asdict())
+
 
 REPORT_ROWS = 1000
 
@@ -67,12 +93,13 @@ class Captures(CollectionBound):
     def create(self, request: Request) -> Response:
         """Capture or test an approved site now. If such a capture of it is under way, that one is returned."""
         given = checked(CaptureNowSerializer, request)
-        site, alone = given["site"], Site.objects.filter(pk=given["site"].pk)
+        site = given["site"]
         require(request.user, Ability.CAPTURE, site.collection)
-        actor = signed_in(request)
-        if not (ids := [trial_captures.start_test(site, actor).pk] if given["is_test"] else capture_now(alone, actor)):
-            raise ValidationError({"site": why_not_captured(alone)})
-        return Response(_shown(ids[0]), status.HTTP_202_ACCEPTED)
+        if given["is_test"]:
+            capture_id = trial_captures.start_test(site, signed_in(request)).pk
+        else:
+            capture_id = capture_one(site, signed_in(request))
+        return Response(_shown(capture_id), status.HTTP_202_ACCEPTED)
 
     @_without_input
     @action(detail=True, methods=["post"])
@@ -87,30 +114,32 @@ class Captures(CollectionBound):
     @_without_input
     @action(detail=True, methods=["post"])
     def stop(self, request: Request, pk: str) -> Response:
-        """End it for good. What it has is indexed and kept."""
+        """Stop a capture permanently. What it has fetched is indexed and kept."""
         return self._order(control.stop, _("This capture has ended already, or is about to."))
 
-    @extend_schema(request=shapes.Exclusion, responses=CaptureSerializer)
+    @extend_schema(request=capture_serializers.Exclusion, responses=CaptureSerializer)
     @action(detail=True, methods=["post"])
     def exclude(self, request: Request, pk: str) -> Response:
         """Add an exclusion to a capture that is under way."""
-        capture, given = self.object_for(Ability.CAPTURE), checked(shapes.Exclusion, request)
+        capture = self.object_for(Ability.CAPTURE)
+        given = checked(capture_serializers.Exclusion, request)
         control.add_exclusion(capture, given["kind"], given["value"], signed_in(request), keep=given["keep"])
         return Response(_shown(capture.pk))
 
-    @extend_schema(request=shapes.Adoption, responses={204: None})
+    @extend_schema(request=capture_serializers.Adoption, responses={204: None})
     @action(detail=True, methods=["post"])
     def adopt(self, request: Request, pk: str) -> Response:
         """Make one of the traps in the capture's reports a rule of the site's profile."""
-        capture, given = self.object_for(Ability.CAPTURE), checked(shapes.Adoption, request)
-        control.adopt_trap(capture, given["pattern"], signed_in(request))
+        capture = self.object_for(Ability.CAPTURE)
+        control.adopt_trap(capture, checked(capture_serializers.Adoption, request)["pattern"], signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @_without_input
     @action(detail=True, methods=["post"])
     def keep(self, request: Request, pk: str) -> Response:
         """Keep a test capture. It is still never public."""
-        trial_captures.keep_test(capture := self.object_for(Ability.CAPTURE), signed_in(request))
+        capture = self.object_for(Ability.CAPTURE)
+        trial_captures.keep_test(capture, signed_in(request))
         return Response(_shown(capture.pk))
 
     @extend_schema(request=None, responses={204: None})
@@ -120,24 +149,25 @@ class Captures(CollectionBound):
         trial_captures.discard_test(self.object_for(Ability.CAPTURE), signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(responses=shapes.Reports)
+    @extend_schema(responses=capture_serializers.Reports)
     @action(detail=True)
     def reports(self, request: Request, pk: str) -> Response:
-        """Up to 1,000 rows of each report, and the traps that were learned."""
+        """Return up to 1,000 rows of each report, and the crawler traps that were found."""
         capture = self.get_object()
-        found = {
-            name: [row._asdict() for row in rows] for name, rows in summaries.reports_of(capture, REPORT_ROWS).items()
-        }
+        reports = summaries.reports_of(capture, REPORT_ROWS)
+        found = {name: [row._asdict() for row in rows] for name, rows in reports.items()}
         return Response(found | {"traps": [asdict(trap) for trap in summaries.traps_of(capture)]})
 
-    @extend_schema(parameters=[shapes.LogQuery], responses=shapes.LogLines)
+    @extend_schema(parameters=[capture_serializers.LogQuery], responses=capture_serializers.LogLines)
     @action(detail=True)
     def log(self, request: Request, pk: str) -> Response:
-        """Lines of the crawl log, each with the rule that decided."""
-        crawl_log, query, pages = CrawlLog(self.get_object()), asked(shapes.LogQuery, request), Cursors()
+        """Return lines of the crawl log, each with the rule that decided whether its URL was taken."""
+        crawl_log = CrawlLog(self.get_object())
+        query = asked(capture_serializers.LogQuery, request)
+        pages = Cursors()
         found = pages.paginate_queryset(iter(crawl_log.search(query["q"], query["fate"])), request)
         lines = [line.logged._asdict() | line._asdict() for line in map(crawl_log.explained, found)]
-        return Response(shapes.LogLines(pages.envelope(lines)).data)
+        return Response(capture_serializers.LogLines(pages.envelope(lines)).data)
 
     def _order(self, order: Callable[..., int], refusal: str) -> Response:
         capture = self.object_for(Ability.CAPTURE)

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from acquisition.agents import handovers
 from acquisition.models import Handover
-from acquisition.models.handovers import MOST_HOURS, USUAL_HOURS
+from acquisition.models.handovers import DEFAULT_HOURS, MAX_HOURS
 from collection.api.base import CollectionBound, KnownCollection
 from collection.api.references import named_bucket
 from collection.permissions import Ability, require, signed_in
@@ -33,7 +33,7 @@ class NewHandoverSerializer(serializers.Serializer):
     collection = KnownCollection()
     bucket = serializers.SlugField(max_length=60)
     agent = serializers.CharField(max_length=150, help_text="The user name of one of the collection's agents.")
-    hours_allowed = serializers.IntegerField(min_value=1, max_value=MOST_HOURS, default=USUAL_HOURS)
+    hours_allowed = serializers.IntegerField(min_value=1, max_value=MAX_HOURS, default=DEFAULT_HOURS)
 
 
 class Handovers(CollectionBound):
@@ -47,8 +47,10 @@ class Handovers(CollectionBound):
     def create(self, request: Request) -> Response:
         """Hand a bucket to an agent. For the agent that has it already, this changes the time allowed."""
         values = checked(NewHandoverSerializer, request)
-        require(request.user, Ability.SCHEDULE, collection := values["collection"])
-        if not (agent := handovers.agents_of(collection).filter(username=values["agent"]).first()):
+        collection = values["collection"]
+        require(request.user, Ability.SCHEDULE, collection)
+        agent = handovers.agents_of(collection).filter(username=values["agent"]).first()
+        if not agent:
             raise ValidationError({"agent": _("The collection has no such agent.")})
         bucket = named_bucket(collection, values["bucket"])
         made = handovers.hand_over(bucket, agent, signed_in(request), values["hours_allowed"])

@@ -10,12 +10,12 @@ _VETOES: list[Veto] = []
 
 
 def register(function: Veto) -> Veto:
-    """`function` takes up to 900 site ids, and returns {site id: reason} for those that must not be captured."""
+    """Register a function that takes up to 900 site ids and returns {site id: reason} for those not to capture."""
     if function not in _VETOES:
         _VETOES.append(function)
     return function
 
 
 def vetoed(site_ids: Iterable[int]) -> dict[int, str]:
-    """The sites that must not be captured, each with a reason for staff to read."""
+    """Return the sites that must not be captured, each with a reason for staff to read."""
     return {pk: str(reason) for batch in batches(site_ids) for veto in _VETOES for pk, reason in veto(batch).items()}

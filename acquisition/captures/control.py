@@ -25,48 +25,48 @@ from crawler.settings import Rule
 MAX_ADDED_RULES = 200
 
 _State, _Halt = Capture.State, Capture.Halt
-_UNDECIDED = Q(state__in=(_State.WAITING, _State.RUNNING, _State.PAUSED)) & ~Q(halt=_Halt.STOP)
+_CONTROLLABLE = Q(state__in=(_State.WAITING, _State.RUNNING, _State.PAUSED)) & ~Q(halt=_Halt.STOP)
 
 
 def pause(captures: QuerySet[Capture], actor: Actor) -> int:
-    """Like `resume` and `stop`, this passes over the captures that it does not apply to, and counts the others."""
-    applies = _UNDECIDED & ~Q(halt=_Halt.PAUSE)
+    """Pause the captures that can be paused, and count them. `resume` and `stop` skip the others in the same way."""
+    applies = _CONTROLLABLE & ~Q(halt=_Halt.PAUSE)
     state = _unless_running(_State.PAUSED)
-    return _order(captures, applies, actor, "paused", _("Capture paused"), halt=_Halt.PAUSE, state=state, message="")
+    return _apply(captures, applies, actor, "paused", _("Capture paused"), halt=_Halt.PAUSE, state=state, message="")
 
 
 def resume(captures: QuerySet[Capture], actor: Actor) -> int:
     changes = {"halt": "", "state": _unless_running(_State.WAITING), "not_before": None, "message": ""}
-    return _order(captures, _UNDECIDED & ~Q(halt=""), actor, "resumed", _("Capture resumed"), **changes)
+    return _apply(captures, _CONTROLLABLE & ~Q(halt=""), actor, "resumed", _("Capture resumed"), **changes)
 
 
 def stop(captures: QuerySet[Capture], actor: Actor) -> int:
-    """End them for good. What they have is indexed and kept."""
+    """End the captures permanently. What they have fetched is indexed and kept."""
     changes = {"halt": _Halt.STOP, "state": _unless_running(_State.INDEXING), "message": ""}
-    count = _order(captures, _UNDECIDED, actor, "stopped", _("Capture stopped"), **changes)
+    count = _apply(captures, _CONTROLLABLE, actor, "stopped", _("Capture stopped"), **changes)
     enqueue_on_commit(index_captures)
     return count
 
 
 @transaction.atomic
 def add_exclusion(capture: Capture, kind: str, text: str, actor: Actor, *, keep: bool = False) -> Rule:
-    """From now on, and for what is queued. With `keep`, the site's later captures leave it out too."""
+    """Exclude URLs from the rest of a capture, queued ones too. With `keep`, exclude them from later captures."""
     if kind == "prefix":
         text = on_site(text, capture.seed_url)
     try:
         rule = make_rule("exclude", kind, printable(text))
     except BadRuleError as error:
         raise ValidationError({"value": str(error)}) from None
-    if not (current := Capture.objects.select_for_update().filter(_UNDECIDED, pk=capture.pk).first()):
+    current = Capture.objects.select_for_update().filter(_CONTROLLABLE, pk=capture.pk).first()
+    if not current:
         raise ValidationError(_("This capture has ended. To leave something out next time, change the site's profile."))
     if len(current.added_rules) >= MAX_ADDED_RULES:
-        raise ValidationError(_("A capture takes %d exclusions at most. Use a wider one.") % MAX_ADDED_RULES)
+        raise ValidationError(_("A capture can have %d exclusions at most. Use a broader one.") % MAX_ADDED_RULES)
     if rule not in current.added_rules:
         current.added_rules.append(rule)
         current.save(update_fields=["added_rules"])
-        note(
-            [capture.site_id], actor, "capture-exclusion", _("Excluded from the capture under way: %s") % rule["value"]
-        )
+        entry = _("Excluded from the capture under way: %s") % rule["value"]
+        note([capture.site_id], actor, "capture-exclusion", entry)
     if keep:
         adopt_rule(capture.site, rule, actor)
     return rule
@@ -84,18 +84,19 @@ def adopt_rule(site: Site, rule: Rule, actor: Actor) -> None:
 
 
 def adopt_trap(capture: Capture, pattern: str, actor: Actor) -> None:
-    if not (trap := next((trap for trap in traps_of(capture) if trap.pattern == pattern), None)):
+    trap = next((trap for trap in traps_of(capture) if trap.pattern == pattern), None)
+    if not trap:
         raise ValidationError({"pattern": _("This capture met no such trap.")})
     adopt_rule(capture.site, trap.rule, actor)
 
 
 def _unless_running(state: str) -> Case:
-    """A running capture stays with its worker until that has closed its files."""
+    """Return an update to `state` that skips running captures: their workers must first close their files."""
     return Case(When(state=_State.RUNNING, then=F("state")), default=Value(state))
 
 
 @transaction.atomic
-def _order(captures: QuerySet[Capture], applies: Q, actor: Actor, done: str, text: str, **changes: Any) -> int:
+def _apply(captures: QuerySet[Capture], applies: Q, actor: Actor, done: str, text: str, **changes: Any) -> int:
     chosen = Capture.objects.filter(applies, pk__in=captures.order_by().values("pk"))
     site_of = dict(chosen.select_for_update().order_by("pk").values_list("pk", "site"))
     for batch in batches(site_of):

@@ -21,7 +21,7 @@ from crawler.statuses import Status
 TAIL_BYTES = 16_000
 
 
-class Fate(models.TextChoices):
+class Result(models.TextChoices):
     TAKEN = "taken", gettext_lazy("Taken")
     ERROR = "error", gettext_lazy("Error")
     LEFT = "left", gettext_lazy("Left out")
@@ -30,7 +30,7 @@ class Fate(models.TextChoices):
 
 class Line(NamedTuple):
     logged: log.LogLine
-    fate: Fate
+    fate: Result
     rule: str  # that decided
     reason: str
 
@@ -45,41 +45,41 @@ class CrawlLog:
         self._reasons["prerequisite"] = _("It is read before anything else on its host.")
 
     def search(self, text: str = "", fate: str = "") -> Iterator[log.LogLine]:
-        """The lines that hold some text anywhere, in any letter case."""
+        """Return the lines that contain the text, in any letter case."""
         lines = log.read_log(self.folder, text) if self.folder else ()
-        return (line for line in lines if not fate or fate_of(line) == fate)
+        return (line for line in lines if not fate or result_of(line) == fate)
 
     def explained(self, line: log.LogLine) -> Line:
         rule = line.rule or self._why_taken(line)
         first = self._reasons.get(rule) or explain(rule)
         notes = (explain(note) for note in line.annotations if not note.startswith("rule:"))
-        return Line(line, fate_of(line), rule, " ".join([first, *notes]).strip())
+        return Line(line, result_of(line), rule, " ".join([first, *notes]).strip())
 
     def by_rule(self) -> dict[str, list[tuple[Line, int]]]:
-        """For each fate, the rules that decided it: an example and a count, the commonest first."""
-        counts: Counter[tuple[Fate, str]] = Counter()
-        examples: dict[tuple[Fate, str], log.LogLine] = {}
+        """Return, for each result, the rules that decided it, commonest first, each with an example and a count."""
+        counts: Counter[tuple[Result, str]] = Counter()
+        examples: dict[tuple[Result, str], log.LogLine] = {}
         for line in self.search():
-            key = (fate_of(line), line.rule or self._why_taken(line))
+            key = (result_of(line), line.rule or self._why_taken(line))
             counts[key] += 1
             examples.setdefault(key, line._replace(annotations=(f"rule:{key[1]}",)))
-        grouped: dict[str, list[tuple[Line, int]]] = {fate: [] for fate in Fate.values}
+        grouped: dict[str, list[tuple[Line, int]]] = {fate: [] for fate in Result.values}
         for (fate, rule), count in counts.most_common():
             grouped[fate].append((self.explained(examples[fate, rule])._replace(fate=fate), count))
         return grouped
 
-    def latest_urls(self, most: int = 8) -> list[str]:
-        """What a running capture fetched last, newest first."""
+    def latest_urls(self, limit: int = 8) -> list[str]:
+        """Return the URLs that a running capture fetched last, newest first."""
         try:
             with (self._capture.folder / log.FILE_NAME).open("rb") as file:
                 start = file.seek(max(0, file.seek(0, 2) - TAIL_BYTES))
                 lines = file.read().decode(errors="replace").split("\n")[bool(start) : -1]
         except FileNotFoundError:
             return []
-        return [url for _time, status, _size, url, *_rest in map(str.split, reversed(lines)) if int(status) > 0][:most]
+        return [url for _time, status, _size, url, *_rest in map(str.split, reversed(lines)) if int(status) > 0][:limit]
 
     def _why_taken(self, line: log.LogLine) -> str:
-        """The log names only the rules that refuse, so the scope is asked again."""
+        """Return the rule that accepted a URL. The log names only rules that refuse, so the scope is asked again."""
         if line.hops.rstrip(Hop.REDIRECT).endswith(Hop.PREREQUISITE):
             return "prerequisite"
         if not self._scope:
@@ -91,10 +91,10 @@ class CrawlLog:
         return decision.rule if decision.accepted else ""
 
 
-def fate_of(line: log.LogLine) -> Fate:
+def result_of(line: log.LogLine) -> Result:
     if 0 < line.status < 400 or (line.status == 404 and line.hops.endswith(Hop.PREREQUISITE)):  # no robots.txt
-        return Fate.TAKEN
+        return Result.TAKEN
     if line.status > Status.TRAP:
-        return Fate.ERROR
+        return Result.ERROR
     cut_off = line.status in (Status.OVER_QUOTA, Status.OVER_TIME) or line.rule in ("stopped", "disk")
-    return Fate.UNREACHED if cut_off else Fate.LEFT
+    return Result.UNREACHED if cut_off else Result.LEFT

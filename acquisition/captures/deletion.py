@@ -1,4 +1,4 @@
-"""Deleting captures. One vanishes at once, can be brought back for 30 days, and then gives up its files.
+"""Deleting captures. One vanishes at once, can be brought back for 30 days, and then loses its files.
 
 A file stays for as long as another capture's revisit record refers to something in it.
 """
@@ -38,13 +38,13 @@ class Gap(NamedTuple):
 
 
 def deletable(captures: QuerySet[Capture]) -> QuerySet[Capture]:
-    """A test is discarded instead."""
+    """Return the ended captures. Test captures are left out, since they are discarded instead."""
     return captures.filter(state__in=(_State.FINISHED, _State.FAILED, _State.STOPPED), is_test=False)
 
 
 @transaction.atomic
 def delete_captures(captures: QuerySet[Capture], reason: str, actor: Actor) -> int:
-    """Passes over those that are not `deletable`, and counts the others."""
+    """Delete and count the captures that are `deletable`, and skip the others."""
     reason = printable(reason).strip()
     if not 0 < len(reason) <= MAX_REASON_LENGTH:
         raise ValidationError({"reason": _("Give the reason, in at most %d characters.") % MAX_REASON_LENGTH})
@@ -64,7 +64,8 @@ def delete_captures(captures: QuerySet[Capture], reason: str, actor: Actor) -> i
 
 @transaction.atomic
 def undo_deletion(capture: Capture, actor: Actor) -> None:
-    if not (deletion := Deletion.objects.select_for_update().filter(capture=capture).first()):
+    deletion = Deletion.objects.select_for_update().filter(capture=capture).first()
+    if not deletion:
         raise ValidationError(_("This capture is not deleted."))
     if not deletion.can_be_undone:
         raise ValidationError(_("A deletion can be undone for %d days only.") % UNDO_DAYS)
@@ -76,7 +77,7 @@ def undo_deletion(capture: Capture, actor: Actor) -> None:
 
 
 def gaps_left(captures: QuerySet[Capture]) -> list[Gap]:
-    """Where deleting these would leave no capture of their site within a day."""
+    """Return the periods in which deleting these would leave a site with no capture within a day."""
     real = Capture.objects.filter(state=_State.FINISHED, is_test=False).exclude(captured_at=None)
     lost = real.filter(pk__in=captures.order_by().values("pk"))
     gaps: dict[tuple[int, datetime | None, datetime | None], Gap] = {}
@@ -93,14 +94,14 @@ def gaps_left(captures: QuerySet[Capture]) -> list[Gap]:
 
 
 def bytes_freed(captures: QuerySet[Capture]) -> int:
-    """The size of their own files, less those that other captures refer to. Imported files are never removed."""
+    """Return the size of their own files, less those that others refer to. Imported files are never removed."""
     ids = captures.order_by().values("pk")
     referring = Resource.objects.filter(original__file=OuterRef("pk")).exclude(capture__in=ids)
     return WarcFile.objects.filter(~Exists(referring), capture__in=ids).aggregate(n=Sum("size", default=0))["n"]
 
 
 def purge_expired() -> None:
-    """Also looks again at the files that had to stay, since what referred to them may have gone."""
+    """Remove the files of expired deletions. Retry those that had to stay: what referred to them may have gone."""
     # A capture that began before the deletion may hold revisit records that are not yet in the index.
     writing = Capture.objects.filter(
         site=OuterRef("capture__site"), state__in=Capture.UNDER_WAY, started_at__lte=OuterRef("deleted_at")
@@ -124,6 +125,6 @@ def _purge(capture: Capture) -> None:
 
 
 def _drop(resources: QuerySet[Resource]) -> None:
-    """In many transactions, so that others can write in between."""
+    """Delete the resources in many transactions, so that others can write in between."""
     for ids in batches(list(resources.values_list("pk", flat=True))):
         Resource.objects.filter(pk__in=ids).delete()

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -19,25 +20,34 @@ from core.web.pieces import moment
 
 @transaction.atomic
 def capture_now(sites: QuerySet[Site], actor: Actor, *, delay: float | None = None) -> list[int]:
-    """The ids of the sites' captures. `why_not_captured` explains the sites that get none.
+    """Request captures of the sites and return their ids. `why_not_captured` explains the sites that get none.
 
     A site keeps a capture that is under way with the same profile, unless that is paused or a test; if it has not
     begun, it takes on `delay`. A site that is waiting in "once" has this as its one capture.
     """
-    placing, ids = Orders(actor, delay=delay, by_hand=True), []
+    placer = Orders(actor, delay=delay, by_hand=True)
+    ids = []
     crawls: dict[int, Crawl] = {}
     for batch in batches(approved_ids(sites)):
         lock_sites(batch)  # a double click must not capture twice
         orders = [Order(pk) for pk in batch]
-        placing.place(orders)
+        placer.place(orders)
         ids += [order.capture.pk for order in orders if order.capture]
         note([order.site_id for order in orders if order.is_new], actor, "capture-requested", _("Capture requested"))
         _serve_once({order.site_id: order for order in orders if order.capture}, crawls, actor)
     return ids
 
 
+def capture_one(site: Site, actor: Actor) -> int:
+    """Request a capture of one site and return its id, or raise ValidationError with the reason."""
+    alone = Site.objects.filter(pk=site.pk)
+    if ids := capture_now(alone, actor):
+        return ids[0]
+    raise ValidationError({"site": why_not_captured(alone)})
+
+
 def why_not_captured(sites: QuerySet[Site]) -> str:
-    """The commonest reasons why `capture_now` leaves out some of these sites, as sentences. Empty if none."""
+    """Return the commonest reasons why `capture_now` leaves out some of these sites, or "" if it leaves none."""
     reasons = Counter({reason: len(ids) for reason, ids in held_back(sites).items()})
     return " ".join(reason for reason, _count in reasons.most_common(3))
 
@@ -66,5 +76,5 @@ def _serve_once(orders: dict[int, Order], crawls: dict[int, Crawl], actor: Actor
             if coming_start(bucket.collection):  # its one capture belongs in the period that the collection covers
                 continue
             crawls[bucket_id] = begin_crawl(bucket, started_by=actor, is_listed=True)
-        its = [request for request in requests if request.bucket_id == bucket_id]
-        record(crawls[bucket_id], its, [orders[request.site_id] for request in its])
+        in_bucket = [request for request in requests if request.bucket_id == bucket_id]
+        record(crawls[bucket_id], in_bucket, [orders[request.site_id] for request in in_bucket])

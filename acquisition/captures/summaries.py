@@ -18,29 +18,29 @@ from crawler.statuses import Status
 from crawler.traps.report import Trap, read_traps
 
 
-def reports_of(capture: Capture, most: int) -> dict[str, Any]:
-    """The largest rows of each report. They are written when a capture pauses or ends."""
-    if not (folder := latest_folder(capture.pk, capture.attempt)):
-        return _from_index(capture, most)
+def reports_of(capture: Capture, limit: int) -> dict[str, Any]:
+    """Return the largest rows of each report. Reports are written when a capture pauses or ends."""
+    folder = latest_folder(capture.pk, capture.attempt)
+    if not folder:
+        return _from_index(capture, limit)
     return {
         "seeds": list(reports.read_seeds(folder)),
-        "hosts": heapq.nlargest(most, reports.read_hosts(folder), key=lambda row: row.urls),
-        "types": list(reports.read_mime_types(folder))[:most],
-        "statuses": list(reports.read_statuses(folder))[:most],
+        "hosts": heapq.nlargest(limit, reports.read_hosts(folder), key=lambda row: row.urls),
+        "types": list(reports.read_mime_types(folder))[:limit],
+        "statuses": list(reports.read_statuses(folder))[:limit],
     }
 
 
-def _from_index(capture: Capture, most: int) -> dict[str, Any]:
-    """For an imported capture."""
-    types = (
-        capture.resources.values_list("mime").annotate(urls=Count("pk"), total=Sum("size")).order_by("-urls", "mime")
-    )
+def _from_index(capture: Capture, limit: int) -> dict[str, Any]:
+    """Return the reports of an imported capture, which has no report files."""
+    types = capture.resources.values_list("mime").annotate(urls=Count("pk"), total=Sum("size"))
+    types = types.order_by("-urls", "mime")
     statuses = capture.resources.values_list("status").annotate(urls=Count("pk")).order_by("-urls", "status")
     return {
         "seeds": [],
         "hosts": [],
-        "types": [reports.MimeTypeRow(urls, size, mime or "unknown") for mime, urls, size in types[:most]],
-        "statuses": [reports.StatusRow(urls, status) for status, urls in statuses[:most]],
+        "types": [reports.MimeTypeRow(urls, size, mime or "unknown") for mime, urls, size in types[:limit]],
+        "statuses": [reports.StatusRow(urls, status) for status, urls in statuses[:limit]],
     }
 
 
@@ -51,17 +51,15 @@ def traps_of(capture: Capture) -> list[Trap]:
 
 def status_name(status: int) -> str:
     try:
-        return f"{status} {HTTPStatus(status).phrase}" if status > 0 else _words(Status(status).name)
+        if status > 0:
+            return f"{status} {HTTPStatus(status).phrase}"
+        return Status(status).name.replace("_", " ").capitalize().replace("Dns", "DNS")
     except ValueError:
         return str(status)
 
 
-def _words(name: str) -> str:
-    return name.replace("_", " ").capitalize().replace("Dns", "DNS")
-
-
 def frozen_settings(capture: Capture, *, with_reason: bool = False) -> Iterator[tuple[str, list[str]]]:
-    """Labels, each with its lines. Nothing for an imported capture."""
+    """Yield each setting's label with its lines of text. An imported capture has none."""
     if "scope" not in capture.crawl_settings:
         return
     frozen = Settings.from_json(capture.crawl_settings)

@@ -17,25 +17,26 @@ QUIET_FOR = timedelta(days=1)
 
 
 def note_endings(captures: list[Capture]) -> None:
-    """Of a test, or of a capture that was stopped with nothing, the timeline has the decision already."""
-    told = Event.objects.filter(site__in=[capture.site_id for capture in captures], kind__in=_KINDS.values())
-    last_told: defaultdict[int, dict[str, datetime]] = defaultdict(dict)
-    for site_id, kind, at in told.order_by().values_list("site", "kind").annotate(last=Max("at")):
-        last_told[site_id][kind] = at
+    """Note ended captures on the timeline. Tests, and captures stopped with nothing, have their entry already."""
+    noted = Event.objects.filter(site__in=[capture.site_id for capture in captures], kind__in=_KINDS.values())
+    last_noted: defaultdict[int, dict[str, datetime]] = defaultdict(dict)
+    for site_id, kind, at in noted.order_by().values_list("site", "kind").annotate(last=Max("at")):
+        last_noted[site_id][kind] = at
     sites = defaultdict(list)
     for capture in captures:
-        if capture.is_test or not (kind := _KINDS.get(capture.state, "")):
+        kind = _KINDS.get(capture.state)
+        if capture.is_test or not kind:
             continue
-        if capture.requested_by_id or _is_news(kind, last_told[capture.site_id]):
+        if capture.requested_by_id or _is_news(kind, last_noted[capture.site_id]):
             sites[kind, _text(capture)].append(capture.site_id)
     for (kind, text), site_ids in sites.items():
         note(site_ids, None, kind, text)
 
 
-def _is_news(kind: str, last_told: dict[str, datetime]) -> bool:
-    """Routine captures would bury the decisions. So only a change is noted, and in each direction once a day."""
-    at = last_told.get(kind)
-    return not at or (at < max(last_told.values()) and at < timezone.now() - QUIET_FOR)
+def _is_news(kind: str, last_noted: dict[str, datetime]) -> bool:
+    """Return whether the result changed, at most once a day in each direction. Routine entries would bury decisions."""
+    at = last_noted.get(kind)
+    return not at or (at < max(last_noted.values()) and at < timezone.now() - QUIET_FOR)
 
 
 def _text(capture: Capture) -> str:

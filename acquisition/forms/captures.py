@@ -1,7 +1,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from acquisition.captures.crawl_log import Fate
+from acquisition.captures.crawl_log import Result
 from crawler.urls import MAX_SEED_LENGTH
 
 EXCLUSION_KINDS = [
@@ -25,5 +25,5 @@ class ScopeForm(forms.Form):
 
 class LogForm(forms.Form):
     q = forms.CharField(label=_("Address, file type or other text"), max_length=MAX_SEED_LENGTH, required=False)
-    fate = forms.ChoiceField(label=_("Result"), choices=[("", _("Any")), *Fate.choices], required=False)
+    fate = forms.ChoiceField(label=_("Result"), choices=[("", _("Any")), *Result.choices], required=False)
     page = forms.IntegerField(min_value=1, max_value=1_000_000, required=False, widget=forms.HiddenInput)

@@ -15,7 +15,7 @@ _KEPT = "kept"
 
 
 class ShortcutField(forms.ChoiceField):
-    """Gives a profile by a shortcut's name, or None for each site's own."""
+    """A choice of profile shortcuts. It cleans to a profile, or to None for each site's own."""
 
     def __init__(self, current: Profile | None = None) -> None:
         self.profiles = {name: shortcut.applied_to(Profile()) for name, shortcut in SHORTCUTS.items()}
@@ -63,7 +63,7 @@ class WindowForm(MergingForm, forms.ModelForm):
         help_texts = {
             "name": _("For example: Election Day"),
             "ends_at": _("No crawl begins at this time or after it."),
-            "bucket": _("The sites stay in their usual buckets too."),
+            "bucket": _("The sites also stay in their other buckets."),
         }
         widgets = {
             name: forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M") for name in ("starts_at", "ends_at")

@@ -40,7 +40,7 @@ class Copy(NamedTuple):
 
 
 def parts_of(whole: ArchivePart, folder: Path) -> Iterator[ArchivePart]:
-    """A WARC or ARC file is its own one part. A WACZ's are written into `folder`. Raises ValidationError."""
+    """Yield a WARC or ARC file itself, or a WACZ's files, unpacked into `folder`. Raises ValidationError."""
     with whole.path.open("rb") as file:
         if file.read(2) != b"PK":
             yield whole
@@ -63,9 +63,8 @@ def _archives_in(package: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
     for member in members:
         is_link = member.external_attr >> 28 == 0o12
         if is_link or re.search(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.($|[/\\])", member.filename):
-            raise ValidationError(
-                _("The package's member “%(name)s” leads outside it.") % {"name": ascii(member.filename)[1:-1]}
-            )
+            name = ascii(member.filename)[1:-1]
+            raise ValidationError(_("The package's member “%(name)s” leads outside it.") % {"name": name})
     archives = [member for member in members if _ARCHIVE_NAME.search(member.filename)]
     if not archives:
         raise ValidationError(_("The package holds no WARC file, so it is not a WACZ."))
@@ -74,7 +73,7 @@ def _archives_in(package: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
 
 
 def seekable_copy(part: ArchivePart, folder: Path) -> Copy | None:
-    """For a file gzipped as one stream, or in pieces that are not its records: the same bytes, a piece a record."""
+    """Copy a gzipped file with one gzip member per record, so records can be read by offset. None if not gzip."""
     with part.path.open("rb") as packed, TemporaryFile(dir=part.path.parent) as plain:
         if packed.read(len(GZIP)) != GZIP:
             return None

@@ -28,7 +28,7 @@ def receive(
     crawl: Crawl | None = None,
     check: Callable[[Checksums], None] = lambda sums: None,
 ) -> tuple[WarcImport, bool]:
-    """The import, and whether it is new: a file that the collection has is not stored again.
+    """Store a file, unless the collection has it already. Return its import, and whether that is new.
 
     With `crawl`, it is an agent's delivery. `check` may refuse it, inside the transaction that would list it.
     """
@@ -60,6 +60,5 @@ def write(source: IO[bytes], path: Path) -> Checksums:
 
 
 def safe_name(name: str) -> str:
-    return (
-        re.sub(r"[^A-Za-z0-9._+-]+", "_", PurePosixPath(name.replace("\\", "/")).name)[-150:].lstrip(".") or "archive"
-    )
+    base_name = PurePosixPath(name.replace("\\", "/")).name
+    return re.sub(r"[^A-Za-z0-9._+-]+", "_", base_name)[-150:].lstrip(".") or "archive"

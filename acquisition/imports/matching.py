@@ -37,29 +37,31 @@ def is_page(record: Found) -> bool:
 
 
 class LocationIndex:
-    """Which site lies where. The site 0 is none."""
+    """Finds the site that a URL belongs to. The site id 0 means none."""
 
     def __init__(self) -> None:
         self._folders: dict[str, dict[str, int]] = defaultdict(dict)  # by home and by a seed's folder: its site
         self._seeds: dict[str, int] = {}
 
     def learn(self, seed: str, site_id: int) -> None:
-        place = location_of(seed)
+        location = location_of(seed)
         self._seeds.setdefault(seed_key(seed), site_id)
-        is_account = seed_key(place.root) == seed_key(seed)
-        folder = "/" if is_account else place.path.partition("?")[0].rpartition("/")[0] + "/"
-        self._folders[place.home].setdefault(folder, site_id)
+        is_account = seed_key(location.root) == seed_key(seed)
+        folder = "/" if is_account else location.path.partition("?")[0].rpartition("/")[0] + "/"
+        self._folders[location.home].setdefault(folder, site_id)
 
     def with_seed(self, url: str) -> int:
-        return self._seeds.get(seed_key(parsed), 0) if (parsed := resolve(url, "")) else 0
+        parsed = resolve(url, "")
+        return self._seeds.get(seed_key(parsed), 0) if parsed else 0
 
-    def site_at(self, url: str, place: Location) -> int:
-        """The site with this seed, or else with the deepest seed folder that holds it, or else the host's only one."""
-        if not (folders := self._folders.get(place.home)):
+    def site_at(self, url: str, location: Location) -> int:
+        """Return the site with this seed, or with the deepest seed folder above it, or else the host's only site."""
+        folders = self._folders.get(location.home)
+        if not folders:
             return 0
         if exact := self.with_seed(url):
             return exact
-        path = place.path.partition("?")[0]
+        path = location.path.partition("?")[0]
         while path:
             path = path.rpartition("/")[0]
             if site_id := folders.get(path + "/"):
@@ -72,35 +74,37 @@ class Matcher:
 
     def __init__(self, collection: Collection) -> None:
         self._collection = collection
-        self._places = LocationIndex()
+        self._index = LocationIndex()
         self._unknown: dict[str, str] = {}  # by home: the seed for a new site
         self._first = 0
         for url, site_id in collection.seeds.exclude(site__state=Site.State.REJECTED).values_list("url", "site"):
-            self._places.learn(url, site_id)
+            self._index.learn(url, site_id)
 
     def survey(self, records: Iterable[Found]) -> None:
-        """A page on an unknown host begins a new site, unless another page in the file led to it."""
-        self._first, self._unknown = 0, {}
+        """Find the sites to add: a page on an unknown host starts one, unless another page in the file led to it."""
+        self._first = 0
+        self._unknown = {}
         homes: set[str] = set()
         fallback = None
         for record in records:
-            place = location_of(record.url)
-            fallback = fallback or place
-            owner = self._places.site_at(record.url, place)
+            location = location_of(record.url)
+            fallback = fallback or location
+            owner = self._index.site_at(record.url, location)
             self._first = self._first or owner
-            if owner and record.redirect and self._places.with_seed(record.url):
-                if not self._places.site_at(record.redirect, location_of(record.redirect)):
-                    self._places.learn(resolve(record.redirect, "") or place.root, owner)  # as a crawl follows its seed
-            elif not owner and is_page(record) and place.home not in self._unknown:
+            if owner and record.redirect and self._index.with_seed(record.url):
+                if not self._index.site_at(record.redirect, location_of(record.redirect)):
+                    # Follow the redirect, as a crawl does for its seed.
+                    self._index.learn(resolve(record.redirect, "") or location.root, owner)
+            elif not owner and is_page(record) and location.home not in self._unknown:
                 led_from = record.referrer and location_of(record.referrer).home
-                if led_from == place.home or led_from not in homes:
-                    self._unknown[place.home] = place.root
-            homes.add(place.home)
+                if led_from == location.home or led_from not in homes:
+                    self._unknown[location.home] = location.root
+            homes.add(location.home)
         if fallback and not self._first and not self._unknown:
             self._unknown[fallback.home] = fallback.root
 
     def add_sites(self, source: str, actor: Actor) -> int:
-        """They are inactive: importing a site's past is no request to capture it now. Call it in a transaction."""
+        """Add and count new sites, in a transaction. They are inactive, since an import is no request to capture."""
         seeds = [seed for seed in map(_as_seed, self._unknown.values()) if seed]
         reason = _("Found in the imported file %(name)s") % {"name": source}
         made = nominate_all(self._collection, [Proposal(seed, reason=reason) for seed in seeds], actor)
@@ -110,25 +114,25 @@ class Matcher:
             deactivate(Site.objects.filter(pk__in=ours.values("site")), actor, _("it came from an imported file"))
         known = dict(self._collection.seeds.values_list("key", "site")) if seeds else {}
         for seed in seeds:  # among them any that was rejected earlier, which keeps that state
-            self._places.learn(seed, known[seed_key(seed)])
+            self._index.learn(seed, known[seed_key(seed)])
             self._first = self._first or known[seed_key(seed)]
         return len(made)
 
     def owners(self, records: Iterable[Found]) -> Iterator[tuple[Found, int]]:
-        """A requisite goes with the page that asked for it; what nothing claims, with the record before it."""
+        """Yield each record's site. An embedded file goes with its page, an unclaimed one with the record before."""
         last = self._first
         by_home: dict[str, int] = {}  # for hosts that are no site's: whose they last were
         for record in records if last else ():
-            place = location_of(record.url)
-            own = self._places.site_at(record.url, place)
+            location = location_of(record.url)
+            own = self._index.site_at(record.url, location)
             if record.referrer and not (own and is_page(record)):
                 source = location_of(record.referrer)
-                own = self._places.site_at(record.referrer, source) or by_home.get(source.home) or own
-            last = by_home[place.home] = own or last
+                own = self._index.site_at(record.referrer, source) or by_home.get(source.home) or own
+            last = by_home[location.home] = own or last
             yield record, last
 
     def problems(self) -> list[str]:
-        """Why records were left out, which here none is."""
+        """Return the reasons why records were left out. This matcher leaves none out."""
         return []
 
 

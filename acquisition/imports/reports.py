@@ -10,7 +10,7 @@ from acquisition.models import Resource, WarcImport
 
 
 def with_orphans(sources: QuerySet[WarcImport]) -> QuerySet[WarcImport]:
-    """For `problems_of`."""
+    """Annotate the orphaned revisits, as `problems_of` needs."""
     orphans = Resource.objects.filter(is_orphan=True, file__source=OuterRef("pk"))
     return sources.annotate(
         orphan_count=Subquery(orphans.values("file__source").annotate(count=Count("pk")).values("count")),
@@ -23,7 +23,7 @@ def reloaded(source: WarcImport) -> WarcImport:
 
 
 def problems_of(source: Any) -> list[str]:
-    """Of an import from `with_orphans`."""
+    """Return the problems of an import from `with_orphans`."""
     if source.is_under_way or not source.orphan_count:
         return source.problems
     text = ngettext(

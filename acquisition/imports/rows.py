@@ -17,7 +17,7 @@ FIELDS = ("url", "key", "method", "request_digest", "at", "status", "mime", "red
 
 
 def resource_for(record: Found, file_id: int, capture_id: int) -> Resource:
-    """Unsaved. A revisit is an orphan until `link_revisits` has found its original."""
+    """Return an unsaved index row. A revisit is an orphan until `link_revisits` has found its original."""
     return Resource(
         capture_id=capture_id,
         url=record.url,
@@ -50,7 +50,7 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
     named = {(file_id, each.offset): (each.refers_to, each.refers_to_at) for each in records if each.refers_to}
     rows = Resource.objects.annotate(site_id=F("capture__site"), agent_id=F("file__source__crawl__agent"))
     holders = rows.filter(capture__site__collection=collection, capture__is_test=False, original=None, is_orphan=False)
-    mended: set[int] = set()
+    repaired: set[int] = set()
     for ids in batches(list(orphans_in(collection).values_list("pk", flat=True)), 400):
         orphans = list(rows.filter(pk__in=ids))
         unchanged = [row.key for row in orphans if row.status == NOT_MODIFIED]
@@ -68,16 +68,18 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
                 _link(row, min(choices, key=lambda o: ((o.url, o.at) != wanted, o.key != row.key, abs(o.at - row.at))))
                 linked.append(row)
         Resource.objects.bulk_update(linked, ["original", "is_orphan", "size", "status", "mime", "redirect"], 100)
-        mended.update(row.capture_id for row in linked)
-    return mended
+        repaired.update(row.capture_id for row in linked)
+    return repaired
 
 
 def _may_share(one: Any, other: Any) -> bool:
-    """By naming a digest, an agent must neither open another site's content nor supply it."""
+    """Return whether two rows may share a payload. An agent must neither open nor supply another site's content."""
     return one.site_id == other.site_id or one.agent_id == other.agent_id
 
 
 def _link(row: Resource, original: Resource) -> None:
-    row.original, row.is_orphan, row.size = original, False, original.size
+    row.original = original
+    row.is_orphan = False
+    row.size = original.size
     if row.status in (0, NOT_MODIFIED):  # it has no headers of its own
         row.status, row.mime, row.redirect = original.status, original.mime, original.redirect

@@ -30,10 +30,12 @@ _CAUSES = {
 
 
 class Scan:
-    """Iterate over it as often as needed, then close it."""
+    """A file's records, spooled to disk. Iterate over it as often as needed, then close it."""
 
     def __init__(self, part: ArchivePart, heartbeat: Callable[[], None]) -> None:
-        self.part, self.count, self.damage_count, self.is_broken = part, 0, 0, False
+        self.part = part
+        self.count = self.damage_count = 0
+        self.is_broken = False
         self._damage: list[Damage] = []
         self._spool = TemporaryFile(dir=part.path.parent)  # noqa: SIM115 - `close` does it
         with part.path.open("rb") as file:
@@ -72,9 +74,10 @@ class Scan:
 
 
 def best_scan(part: ArchivePart, folder: Path, heartbeat: Callable[[], None]) -> Scan:
-    """Of the file itself or, where that reads better, of a seekable copy made in `folder`."""
+    """Scan the file itself or, if that reads better, a seekable copy made in `folder`."""
     own = Scan(part, heartbeat)
-    if not own.is_broken or not (copy := seekable_copy(part, folder)):
+    copy = seekable_copy(part, folder) if own.is_broken else None
+    if not copy:
         return own
     other = Scan(copy.part, heartbeat)
     if not copy.is_whole:  # the copy may well end between two records

@@ -19,7 +19,7 @@ def limit_in_gb() -> str:
 
 
 def check_size(request: HttpRequest) -> None:
-    """Call it before anything reads the request's body."""
+    """Reject an upload that is too large. Call this before anything reads the request's body."""
     length = request.META.get("CONTENT_LENGTH", "")
     if str(length).isdecimal() and int(length) > settings.MAX_WARC_UPLOAD_BYTES:
         message = _(
@@ -30,7 +30,7 @@ def check_size(request: HttpRequest) -> None:
 
 
 def upload(collection: Collection, file: UploadedFile, actor: Actor) -> tuple[WarcImport, bool]:
-    """As `receive`, and a worker then imports it."""
+    """Store a file as `receive` does, and have a worker import it."""
     received = receive(collection, file, file.name or "", actor)
     enqueue_on_commit(run_imports)
     return received

@@ -9,7 +9,7 @@ from core.db.tracked import Tracked
 
 
 class Alert(Tracked):
-    """One spell of one trouble. It is open until the trouble has passed, and is mailed once."""
+    """One occurrence of a problem. It is open until the problem has passed, and is mailed once."""
 
     QUIET = ("mail_at", "mailer", "told")
 
@@ -24,7 +24,7 @@ class Alert(Tracked):
         BUDGET = "budget", _("The collection's storage budget")
 
     kind = models.CharField(max_length=20, choices=Kind)
-    key = models.CharField(max_length=100)  # tells one trouble of a kind from another
+    key = models.CharField(max_length=100)  # tells one problem of a kind from another
     collection = models.ForeignKey(Collection, models.CASCADE, null=True, related_name="+")  # none: the whole archive
     site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="+")
     text = models.TextField()
@@ -53,14 +53,8 @@ class AlertRecipient(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "user"], name="named_once")]
 
-    def __str__(self) -> str:
-        return str(self.user)
-
 
 class Pulse(models.Model):
     """One row: when the scheduler's message last came through the broker to a worker."""
 
     at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.at.isoformat()

@@ -13,12 +13,13 @@ from core.db.tracked import Tracked
 from crawler.settings import Settings
 from crawler.urls import host_of
 
-# Any number from 0 to 100 is a priority. The lower goes first, both for a place in a worker and at a host.
-FIRST_PRIORITY, USUAL_PRIORITY = 0, 50
+# Any number from 0 to 100 is a priority. The lower goes first, both for a worker's thread and at a host.
+FIRST_PRIORITY = 0
+USUAL_PRIORITY = 50
 
 
 def attempt_folder(capture_id: int, attempt: int) -> Path:
-    """Each attempt writes to a folder of its own, so a stalled worker that wakes cannot touch a later one's files."""
+    """Return an attempt's own folder, so that a stalled worker that wakes cannot touch a later attempt's files."""
     return settings.CAPTURES_DIR / f"{capture_id // 1000:04d}" / str(capture_id) / str(attempt)
 
 
@@ -108,12 +109,12 @@ class Capture(Tracked):
 
     @property
     def at(self) -> datetime:
-        """The time by which people know it."""
+        """Return the time that identifies this capture to people."""
         return self.captured_at or self.started_at or self.requested_at
 
     @property
     def is_imported(self) -> bool:
-        """Another tool made it, so it has no settings, log or folder, and its files are those of `imports`."""
+        """Return whether another tool made it. If so it has no settings, log or folder; its files are in `imports`."""
         return not self.crawl_settings
 
     @property
@@ -122,7 +123,7 @@ class Capture(Tracked):
 
     @property
     def takes_orders(self) -> bool:
-        """Whether it can still be paused, resumed or stopped."""
+        """Return whether it can still be paused, resumed or stopped."""
         return self.is_under_way and self.state != self.State.INDEXING and not self.stopped_early
 
     @property
@@ -143,7 +144,7 @@ def build_capture(
     not_before: datetime | None = None,
     is_test: bool = False,
 ) -> Capture:
-    """Unsaved, for `bulk_create`. `frozen` must have a seed. Once it is saved, nudge `tasks.wake_dispatcher`."""
+    """Return an unsaved capture. `frozen` must have a seed. After saving it, enqueue `tasks.wake_dispatcher`."""
     return Capture(
         site_id=site.pk,
         crawl_settings=frozen.to_json(),

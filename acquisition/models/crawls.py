@@ -32,7 +32,7 @@ class Crawl(Tracked):
 
     bucket = models.ForeignKey(Bucket, models.RESTRICT, related_name="crawls", db_index=False)
     number = models.PositiveIntegerField()
-    due_at = models.DateTimeField(null=True)  # the turn that it serves; none in "once", or if a person started it
+    due_at = models.DateTimeField(null=True)  # its scheduled time; none in "once", or if a person started it
     missed_turns = models.PositiveIntegerField(default=0)  # earlier ones that it stands for, after downtime
     started_at = models.DateTimeField(db_index=True)
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

@@ -7,12 +7,13 @@ from django.utils.translation import gettext_lazy as _
 from collection.models import Bucket, Role
 from core.db.tracked import Tracked
 
-USUAL_HOURS, MOST_HOURS = 48, 90 * 24
+DEFAULT_HOURS = 48
+MAX_HOURS = 90 * 24
 
 
 class HandoverQuerySet(models.QuerySet["Handover"]):
     def in_force(self) -> "HandoverQuerySet":
-        """An agent that has lost its role or its account can deliver nothing, so the bucket is ours meanwhile."""
+        """Leave out agents that have lost their role or account. They can deliver nothing, so the bucket is ours."""
         return self.filter(
             agent__is_active=True,
             agent__roles__name=Role.Name.AGENT,
@@ -21,7 +22,7 @@ class HandoverQuerySet(models.QuerySet["Handover"]):
 
 
 class Handover(Tracked):
-    """That an outside agent captures a bucket's crawls, in place of our own workers."""
+    """An outside agent's assignment to capture a bucket's crawls, in place of our own workers."""
 
     SHOWS = ("bucket__name", "bucket__rule")
 
@@ -29,14 +30,11 @@ class Handover(Tracked):
     agent = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     hours_allowed = models.PositiveSmallIntegerField(
         _("hours allowed"),
-        default=USUAL_HOURS,
-        validators=[MinValueValidator(1), MaxValueValidator(MOST_HOURS)],
+        default=DEFAULT_HOURS,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_HOURS)],
         help_text=_("From the start of a crawl until its files must be here. After that, staff get an alert."),
     )
     handed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     handed_at = models.DateTimeField(default=timezone.now)
 
     objects = HandoverQuerySet.as_manager()
-
-    def __str__(self) -> str:
-        return f"{self.bucket}: {self.agent}"

@@ -60,9 +60,6 @@ class Deletion(Tracked):
     deleted_at = models.DateTimeField(default=timezone.now)
     purged_at = models.DateTimeField(null=True)
 
-    def __str__(self) -> str:
-        return f"Deletion of capture {self.pk}"
-
     @property
     def undo_until(self) -> datetime:
         return self.deleted_at + timedelta(days=UNDO_DAYS)

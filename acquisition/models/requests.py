@@ -10,7 +10,7 @@ from core.db.tracked import Tracked
 
 
 class CrawlRequest(Tracked):
-    """A site's stay in a bucket. It is history: a change stops it, and starts another."""
+    """A period in which a site is in a bucket. It is kept as history: a change stops it, and starts another."""
 
     QUIET = ("standing",)
     SHOWS = ("site__url",)
@@ -58,6 +58,3 @@ class CrawlRequest(Tracked):
                 name="one_stay_per_window",
             ),
         ]
-
-    def __str__(self) -> str:
-        return f"Crawl request {self.pk}"

@@ -19,7 +19,7 @@ class WarcFileQuerySet(models.QuerySet["WarcFile"]):
         return self.filter(models.Q(capture__site__collection=collection) | models.Q(source__collection=collection))
 
     def totals_of(self, collection: Collection) -> tuple[int, int]:
-        """How many they are, and their size. Two joins are quicker than the choice between them."""
+        """Return the number and size of a collection's files. Two joins are faster than one query with OR."""
         kinds = (self.filter(capture__site__collection=collection), self.filter(source__collection=collection))
         sums = [files.aggregate(count=models.Count("*"), size=models.Sum("size", default=0)) for files in kinds]
         return sum(each["count"] for each in sums), sum(each["size"] for each in sums)
@@ -58,9 +58,6 @@ class RecordSpan(models.Model):
 
     class Meta:
         db_table = "acquisition_span"
-
-    def __str__(self) -> str:
-        return f"{self.file} from {self.offset}"
 
 
 class Resource(models.Model):
@@ -102,6 +99,3 @@ class BorrowedPayload(models.Model):
     file = models.ForeignKey(WarcFile, models.PROTECT, related_name="lent")
     offset = models.PositiveBigIntegerField()
     length = models.PositiveBigIntegerField()
-
-    def __str__(self) -> str:
-        return f"{self.file} at {self.offset}"

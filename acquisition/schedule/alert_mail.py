@@ -1,6 +1,6 @@
 """Mailing alerts, from a thread in the scheduler and in each worker.
 
-It needs only the database and the mail server, so whichever process is left can tell of those that have stopped.
+It needs only the database and the mail server, so whichever process is left can report those that have stopped.
 """
 
 import secrets
@@ -24,7 +24,7 @@ from core.mail import send_to_each
 EVERY_SECONDS = 10
 TRY_AGAIN_AFTER = timedelta(minutes=10)
 GIVE_UP_AFTER = timedelta(days=2)
-MOST_IN_A_MAIL = 500
+MAX_ALERTS_PER_MAIL = 500
 
 
 @cache
@@ -38,29 +38,28 @@ def watch() -> None:
 
 
 def mail_alerts() -> None:
-    """One mail to each person, with all that is new to them. An address that fails is tried again, alone."""
-    now, claim = timezone.now(), secrets.token_hex(16)
+    """Send each person one mail with all their new alerts. An address that fails is retried on its own."""
+    now = timezone.now()
+    claim = secrets.token_hex(16)
     due = Alert.objects.filter(mail_at__lte=now)
-    if not (ids := list(due.order_by("pk").values_list("pk", flat=True)[:MOST_IN_A_MAIL])):
+    ids = list(due.order_by("pk").values_list("pk", flat=True)[:MAX_ALERTS_PER_MAIL])
+    if not ids:
         return
     due.filter(pk__in=ids).update(mail_at=now + TRY_AGAIN_AFTER, mailer=claim)
     alerts = list(Alert.objects.filter(pk__in=ids, mailer=claim).select_related("collection").order_by("pk"))
     addresses = {each: {user.email for user in recipients(each)} for each in {alert.collection for alert in alerts}}
-    news = defaultdict(list)
+    by_address = defaultdict(list)
     for alert in alerts:
         for address in addresses[alert.collection].difference(alert.told):
-            news[address].append(alert)
-    for address, its in news.items():
-        if send_to_each([address], _subject(its), "\n\n".join(map(_paragraph, its))):
-            for alert in its:
+            by_address[address].append(alert)
+    for address, unsent in by_address.items():
+        subject = "; ".join(dict.fromkeys(str(alert.get_kind_display()) for alert in unsent))
+        if send_to_each([address], subject, "\n\n".join(map(_paragraph, unsent))):
+            for alert in unsent:
                 alert.told.append(address)
                 alert.save(update_fields=["told"])
     done = [a.pk for a in alerts if addresses[a.collection] <= set(a.told) or now - a.raised_at > GIVE_UP_AFTER]
     Alert.objects.filter(pk__in=done).update(mail_at=None)
-
-
-def _subject(alerts: list[Alert]) -> str:
-    return "; ".join(dict.fromkeys(str(alert.get_kind_display()) for alert in alerts))
 
 
 def _paragraph(alert: Alert) -> str:

@@ -16,7 +16,7 @@ from collection.models import Collection, Role, Site
 from collection.permissions import Ability, abilities
 from collection.timeline import Actor, note
 
-PERSISTS = timedelta(seconds=30)  # a worker that is only restarting is not worth a mail
+MAIL_DELAY = timedelta(seconds=30)  # a worker that is only restarting is not worth a mail
 
 
 def review_alerts() -> None:
@@ -28,23 +28,21 @@ def review_alerts() -> None:
             Alert.objects.filter(pk=alert.pk, mailer="").delete()  # it passed before anyone was told
             Alert.objects.filter(pk=alert.pk, cleared_at=None).update(cleared_at=now)
     for alert in found.values():
-        alert.mail_at = now + PERSISTS
+        alert.mail_at = now + MAIL_DELAY
     Alert.objects.bulk_create(found.values(), ignore_conflicts=True)
 
 
 def follow_captures(captures: list[Capture]) -> None:
-    """A high-priority site's alert lasts from its first failure until its next good capture."""
+    """Raise a high-priority site's alert at its first failure, and clear it at its next good capture."""
     watched = Site.objects.filter(high_priority=True).in_bulk([capture.site_id for capture in captures])
     for capture in captures:
-        if capture.site_id in watched and not capture.is_imported:
-            _follow(capture, watched[capture.site_id])
-
-
-def _follow(capture: Capture, site: Site) -> None:
-    if capture.state == Capture.State.FINISHED:
-        site_captured(site)
-    elif capture.state == Capture.State.FAILED:
-        site_failed(site, capture.message)
+        site = watched.get(capture.site_id)
+        if not site or capture.is_imported:
+            continue
+        if capture.state == Capture.State.FINISHED:
+            site_captured(site)
+        elif capture.state == Capture.State.FAILED:
+            site_failed(site, capture.message)
 
 
 def site_captured(site: Site) -> None:
@@ -52,7 +50,7 @@ def site_captured(site: Site) -> None:
 
 
 def site_failed(site: Site, why: str) -> None:
-    """For a high-priority site."""
+    """Raise an alert about a high-priority site, unless it has an open one."""
     text = _("The high-priority site %(site)s failed. %(why)s") % {"site": site, "why": why}
     alert = Alert(kind=Alert.Kind.SITE, key=str(site.pk), collection_id=site.collection_id, site=site, text=text)
     Alert.objects.bulk_create([alert], ignore_conflicts=True)
@@ -65,14 +63,14 @@ def failed_sites(collections: QuerySet[Collection]) -> QuerySet[Alert]:
 
 @transaction.atomic
 def dismiss(alerts: QuerySet[Alert], actor: Actor) -> int:
-    """Only a failed site's alert can be dismissed. The others end when their cause does."""
+    """Dismiss and count the alerts about failed sites. Other alerts end only when their cause does."""
     chosen = Alert.objects.filter(pk__in=alerts.values("pk"), kind=Alert.Kind.SITE, cleared_at=None)
     note(list(chosen.values_list("site", flat=True)), actor, "alert-dismissed", _("Alert about its failure dismissed"))
     return chosen.update(cleared_at=timezone.now())
 
 
 def nameable(collection: Collection) -> QuerySet[User]:
-    """The people who may read the collection's staff pages."""
+    """Return the people who can be sent alerts: those with an address who may read the collection's staff pages."""
     people = User.objects.filter(Q(is_superuser=True) | Q(roles__collection=collection), is_active=True).distinct()
     ids = [user.pk for user in people if Ability.VIEW in abilities(user, collection)]
     return User.objects.filter(pk__in=ids).exclude(email="").order_by("first_name", "username")
@@ -84,7 +82,8 @@ def named(collection: Collection) -> QuerySet[User]:
 
 @transaction.atomic
 def name_recipients(collection: Collection, users: Iterable[User]) -> None:
-    if not (chosen := set(users)) <= set(nameable(collection)):
+    chosen = set(users)
+    if not chosen <= set(nameable(collection)):
         raise ValidationError({"recipients": _("Name only the collection's staff who have an e-mail address.")})
     collection.alert_recipients.all().delete()
     rows = [AlertRecipient(collection=collection, user=user) for user in chosen]
@@ -92,7 +91,7 @@ def name_recipients(collection: Collection, users: Iterable[User]) -> None:
 
 
 def recipients(collection: Collection | None) -> list[User]:
-    """Those named; failing that the curators, and then the administrators. The archive's alerts go to all of them."""
+    """Return the named staff, or else the curators, or else the administrators. Archive-wide alerts go to them all."""
     administrators = list(User.objects.filter(is_superuser=True, is_active=True).exclude(email=""))
     if not collection:
         everyone = (user for each in Collection.objects.filter(closed_at=None) for user in recipients(each))

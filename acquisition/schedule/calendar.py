@@ -18,7 +18,7 @@ from acquisition.schedule.windows import turns_of
 from collection.buckets import turns_after
 from collection.models import Bucket, Collection
 
-FURTHEST = timedelta(days=3660)
+MAX_LOOKAHEAD = timedelta(days=3660)
 
 
 @dataclass
@@ -39,14 +39,18 @@ class Day:
     windows: list[EventWindow] = field(default_factory=list)
 
 
+def count_per_crawl(entries: QuerySet[CrawlEntry]) -> Subquery:
+    return Subquery(entries.filter(crawl=OuterRef("pk")).values(count=Func("pk", function="COUNT")))
+
+
 def with_counts(crawls: QuerySet[Crawl]) -> QuerySet[Crawl]:
-    """Adds `pending`, `captured`, `failed` and `skipped`, as subqueries, so that only the crawls shown are counted."""
-    entries = CrawlEntry.objects.filter(crawl=OuterRef("pk")).values(count=Func("pk", function="COUNT"))
-    return crawls.annotate(**{state: Subquery(entries.filter(state=state)) for state in CrawlEntry.State.values})
+    """Annotate `pending`, `captured`, `failed` and `skipped` as subqueries, so only the crawls shown are counted."""
+    counts = {state: count_per_crawl(CrawlEntry.objects.filter(state=state)) for state in CrawlEntry.State.values}
+    return crawls.annotate(**counts)
 
 
 def coming_turns(collection: Collection, start: datetime, end: datetime) -> Iterator[tuple[Bucket, Iterator[datetime]]]:
-    """Each bucket, with the turns from `start` until `end` at which it will have sites."""
+    """Yield each bucket with its scheduled times, from `start` until `end`, at which it will have sites."""
     if collection_hold(collection, by_hand=True):
         return
     start = max(max(start, crawls_begin(collection) or start) - timedelta(microseconds=1), timezone.now())
@@ -56,21 +60,20 @@ def coming_turns(collection: Collection, start: datetime, end: datetime) -> Iter
     in_windows: dict[int, set[datetime]] = defaultdict(set)
     for window in windows.select_related("bucket__collection"):
         in_windows[window.bucket_id].update(turn for turn in turns_of(window) if start < turn < end)
-    for bucket in collection.buckets.annotate(
-        has_sites=Exists(open_requests().filter(bucket=OuterRef("pk"), window=None))
-    ):
+    has_sites = Exists(open_requests().filter(bucket=OuterRef("pk"), window=None))
+    for bucket in collection.buckets.annotate(has_sites=has_sites):
         own = takewhile(lambda turn: turn < end, turns_after(bucket, start))
         yield bucket, own if bucket.has_sites else iter(sorted(in_windows[bucket.pk]))
 
 
 def next_turns(collection: Collection) -> dict[int, datetime | None]:
-    """By the bucket's id."""
+    """Return the time of each bucket's next crawl, by the bucket's id."""
     now = timezone.now()
-    return {bucket.pk: next(turns, None) for bucket, turns in coming_turns(collection, now, now + FURTHEST)}
+    return {bucket.pk: next(turns, None) for bucket, turns in coming_turns(collection, now, now + MAX_LOOKAHEAD)}
 
 
 def month_of(collection: Collection, year: int, month: int) -> list[list[Day]]:
-    """Whole weeks, from Monday."""
+    """Return a month's days in whole weeks, each starting on Monday."""
     zone = ZoneInfo(collection.time_zone)
     weeks = [[Day(each) for each in week] for week in Calendar().monthdatescalendar(year, month)]
     days = {day.date: day for week in weeks for day in week}
@@ -86,10 +89,8 @@ def month_of(collection: Collection, year: int, month: int) -> list[list[Day]]:
             _count(days[turn.astimezone(zone).date()].to_come, bucket, turn)
     for window in collection.event_windows.filter(starts_at__lt=end, ends_at__gt=start).order_by("starts_at"):
         for day in days.values():
-            if (
-                window.starts_at.astimezone(zone).date() <= day.date
-                and midnight_in(collection, day.date) < window.ends_at
-            ):
+            has_opened = window.starts_at.astimezone(zone).date() <= day.date
+            if has_opened and midnight_in(collection, day.date) < window.ends_at:
                 day.windows.append(window)
     return weeks
 

@@ -1,10 +1,9 @@
-"""Turning wishes for captures into captures, for crawls and for "capture now" alike."""
+"""Creating the captures that crawls and "capture now" ask for."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
 
 from celery import signature
 
@@ -25,15 +24,15 @@ _HIGH_PRIORITY = 5
 
 
 def priority_of(bucket: Bucket | None, frozen: Settings, high_priority: bool) -> int:
-    """A faster bucket always goes first; within it, small profiles and high-priority sites. By hand is as daily."""
+    """Rank faster buckets first, then small profiles and high-priority sites. A manual capture ranks as daily."""
     period = period_of(bucket.rule if bucket else "")
     base = next((priority for longest, priority in _BY_PERIOD if period <= longest), 70)
     size = _BY_SCOPE[frozen.scope] // (2 if frozen.max_hops <= 1 or frozen.max_urls <= 500 else 1)
-    return base + size - _HIGH_PRIORITY * high_priority
+    return base + size - (_HIGH_PRIORITY if high_priority else 0)
 
 
 def settings_under(maker: SettingsMaker, site: Site, of_request: Profile | None) -> Settings:
-    """For a site from `with_capture_details`. Raises ValueError."""
+    """Return the crawl settings for a site from `with_capture_details`. Raise ValueError if its profile is bad."""
     return maker.settings_for(site, of_request and _within(profile_of(site), of_request))
 
 
@@ -52,7 +51,7 @@ class Order:
 
 
 class Orders:
-    """Make one for a run of batches.
+    """Places orders for captures. Use one instance for a run of batches.
 
     A capture under way with the same settings serves an order too, so that a site which is both daily and weekly is
     not fetched twice on Sunday. With `since`, one that began before then does not.
@@ -61,21 +60,27 @@ class Orders:
     def __init__(
         self, actor: Actor, *, since: datetime | None = None, delay: float | None = None, by_hand: bool = False
     ) -> None:
-        self._actor, self._since, self._delay = actor, since, delay
-        self._maker, self._holds = SettingsMaker(), Holds(by_hand=by_hand)
+        self._actor = actor
+        self._since = since
+        self._delay = delay
+        self._maker = SettingsMaker()
+        self._holds = Holds(by_hand=by_hand)
 
     def place(self, orders: Sequence[Order]) -> None:
-        """For one batch, whose sites the caller has locked."""
+        """Give each order of one batch its capture or its hold. The caller must have locked the sites."""
         ids = list({order.site_id for order in orders})
         sites = {site.pk: site for site in with_capture_details(Site.objects.filter(pk__in=ids))}
-        holds, under_way = self._holds.among(ids), self._under_way(ids)
+        holds = self._holds.among(ids)
+        under_way = self._under_way(ids)
         new, taken_over = [], []
         for order in orders:
             site = sites[order.site_id]
-            order.url, order.hold = site.url, holds.get(site.pk) or order.hold
-            if order.hold or not (wanted := self._build(site, order)) or order.is_for_agent:
+            order.url = site.url
+            order.hold = holds.get(site.pk) or order.hold
+            wanted = None if order.hold else self._build(site, order)
+            if not wanted or order.is_for_agent:
                 continue
-            order.capture = next((other for other in under_way[site.pk] if _takes(other) == _takes(wanted)), None)
+            order.capture = next((other for other in under_way[site.pk] if _is_equivalent(other, wanted)), None)
             if not order.capture:
                 order.capture, order.is_new = wanted, True
                 under_way[site.pk].append(wanted)
@@ -110,7 +115,7 @@ class Orders:
         return by_site
 
     def _take_over(self, capture: Capture, wanted: Capture) -> bool:
-        """Give a capture that has not begun this order's pause and haste. False if that changes nothing."""
+        """Give an unstarted capture this order's delay and priority. Return whether that changed anything."""
         before = (capture.crawl_settings, capture.priority, capture.not_before)
         if capture.attempt == 0:
             capture.priority, capture.not_before = min(capture.priority, wanted.priority), None
@@ -119,13 +124,14 @@ class Orders:
         return before != (capture.crawl_settings, capture.priority, capture.not_before)
 
 
-def _takes(capture: Capture) -> dict[str, Any]:
-    """Its settings, without those that do not change what it takes."""
-    return capture.crawl_settings | {"delay": None, "user_agent": None}
+def _is_equivalent(one: Capture, other: Capture) -> bool:
+    """Return whether two captures differ only in settings that do not affect what they fetch."""
+    ignored = {"delay": None, "user_agent": None}
+    return one.crawl_settings | ignored == other.crawl_settings | ignored
 
 
 def _within(own: Profile, of_request: Profile) -> Profile:
-    """What was agreed or learnt about a site holds in every bucket: its exclusions, its pause and its robots.txt."""
+    """Return the request's profile with the site's own exclusions, delay and robots.txt policy, which always apply."""
     exclusions = [rule for rule in own.rules if rule["action"] == "exclude" and rule not in of_request.rules]
     robots = own if of_request.robots == "obey" else of_request
     return replace(

@@ -27,7 +27,7 @@ from core.batches import batches
 QUIET = timedelta(seconds=8)
 QUIET_AFTER_COMMAND = timedelta(seconds=25)  # on a busy machine, the next command is slow to start
 QUIET_PER_SITE = timedelta(milliseconds=0.5)  # a large import goes on for a while after it has approved
-LONGEST_WAIT = timedelta(minutes=1)
+MAX_WAIT = timedelta(minutes=1)
 
 _DUE = (Standing.ACTIVE, Standing.LEAVING)
 
@@ -41,7 +41,7 @@ def run_due_buckets() -> None:
 
 
 def run_now(bucket: Bucket, actor: Actor) -> Crawl:
-    """An extra crawl, beside the bucket's turns. The scheduler lists its sites."""
+    """Begin an extra crawl, outside the bucket's schedule. The scheduler lists its sites."""
     if reason := collection_hold(bucket.collection):
         raise ValidationError(str(Hold(reason)))
     if not bucket.requests.filter(standing=Standing.ACTIVE).exists():
@@ -53,7 +53,7 @@ def run_now(bucket: Bucket, actor: Actor) -> Crawl:
 
 
 def owed_turns(buckets: QuerySet[Bucket]) -> list[tuple[Bucket, list[datetime]]]:
-    """The buckets with turns that have come and have had no crawl, each with those turns, oldest first."""
+    """Return the buckets that are due, each with the scheduled times that have had no crawl, oldest first."""
     due = CrawlRequest.objects.filter(bucket=OuterRef("pk"), standing__in=_DUE).order_by("started_at")
     last = Crawl.objects.filter(bucket=OuterRef("pk"), due_at__isnull=False).order_by("-due_at")
     known = buckets.select_related("collection").annotate(
@@ -71,7 +71,7 @@ def _owed(bucket: Bucket, first_request: datetime, last_turn: datetime | None, l
         waiting = bucket.requests.filter(standing__in=_DUE)
         due = waiting.aggregate(last=Max("started_at"), count=Count("pk"), by_people=Count("started_by"))
         quiet = QUIET if due["by_people"] == due["count"] else QUIET_AFTER_COMMAND
-        turn = min((due["last"] or now) + quiet + QUIET_PER_SITE * due["count"], first_request + LONGEST_WAIT)
+        turn = min((due["last"] or now) + quiet + QUIET_PER_SITE * due["count"], first_request + MAX_WAIT)
         return [turn] if turn <= now else []
     if last_hold and last_hold == collection_hold(bucket.collection):
         return []  # one crawl has recorded why, and an hourly bucket need not say so for ever
@@ -83,39 +83,43 @@ def _owed(bucket: Bucket, first_request: datetime, last_turn: datetime | None, l
 
 
 def begin_crawl(bucket: Bucket, **details: object) -> Crawl:
-    """Inside a transaction."""
+    """Create the bucket's next crawl. Call this inside a transaction."""
     lock_bucket(bucket)
     number = bucket.crawls.aggregate(last=Max("number", default=0))["last"] + 1
     return bucket.crawls.create(number=number, started_at=timezone.now(), **details)
 
 
 def record(crawl: Crawl, requests: Sequence[CrawlRequest], orders: Sequence[Order]) -> None:
-    """Write what became of a batch of requests. One in "once" stops as soon as it has its capture."""
+    """Store the crawl's entries for a batch of requests. A request in "once" stops as soon as it has its capture."""
     entries: list[CrawlEntry] = []
     served: list[int] = []
     standings: dict[str, list[int]] = {Standing.SUSPENDED: [], Standing.HELD: []}
     for request, order in zip(requests, orders, strict=True):
         entry = CrawlEntry(crawl=crawl, request_id=request.pk, url=order.url, capture=order.capture, tries=1)
         if order.hold:
-            entry.state, entry.tries, (entry.reason, entry.detail) = CrawlEntry.State.SKIPPED, 0, order.hold
+            entry.state = CrawlEntry.State.SKIPPED
+            entry.tries = 0
+            entry.reason, entry.detail = order.hold
         entry.asked_of_agent = entry.awaits_agent = order.is_for_agent and not order.hold
         entries.append(entry)
         if request.standing == Standing.LEAVING:
             standings[Standing.SUSPENDED].append(request.pk)
+        elif not crawl.bucket.rule and order.hold:
+            standings[Standing.HELD].append(request.pk)
         elif not crawl.bucket.rule:
-            (standings[Standing.HELD] if order.hold else served).append(request.pk)
+            served.append(request.pk)
     CrawlEntry.objects.bulk_create(entries, batch_size=500)
-    mark_stopped(served, crawl.started_by, _("Its one capture was asked for"))
+    mark_stopped(served, crawl.started_by, _("Its single capture was requested"))
     for standing, ids in standings.items():
         CrawlRequest.objects.filter(pk__in=ids, standing__in=_DUE).update(standing=standing)
 
 
 def release_held() -> None:
-    """Let "once" have the sites that could not be captured when it last tried, and now can."""
+    """Reactivate the held requests in "once" whose sites can now be captured."""
     holds = Holds()
     held = CrawlRequest.objects.filter(standing=Standing.HELD, bucket__in=Bucket.objects.filter(rule=""))
     bad_profile = Q(entries__reason=Reason.PROFILE, entries__crawl__started_at__gt=timezone.now() - timedelta(days=1))
-    waiting = held.exclude(pk__in=held.filter(bad_profile).values("pk"))  # only trying tells whether that is mended
+    waiting = held.exclude(pk__in=held.filter(bad_profile).values("pk"))  # only trying tells whether that is fixed
     for batch in batches(list(waiting.values_list("site", flat=True))):
         held.filter(site__in=set(batch) - holds.among(batch).keys()).update(standing=Standing.ACTIVE)
 
@@ -125,8 +129,9 @@ def lock_bucket(bucket: Bucket) -> None:
 
 
 def _agent_of(bucket: Bucket) -> dict[str, Any]:
-    """The details of a crawl that begins now."""
-    if not (handover := Handover.objects.in_force().filter(bucket=bucket).first()):
+    """Return the agent and the deadline for a crawl that begins now, if the bucket is handed over."""
+    handover = Handover.objects.in_force().filter(bucket=bucket).first()
+    if not handover:
         return {}
     return {"agent_id": handover.agent_id, "deliver_by": timezone.now() + timedelta(hours=handover.hours_allowed)}
 
@@ -143,11 +148,12 @@ def _begin_turn(bucket: Bucket) -> None:
 
 
 def _list_sites(crawl: Crawl) -> None:
-    """A transaction for each batch, so that a crawl of 50,000 sites does not lock out the workers."""
+    """Order the crawl's captures, with a transaction per batch so that 50,000 sites do not lock out the workers."""
     moment = crawl.due_at or crawl.started_at
     members = CrawlRequest.objects.filter(bucket=crawl.bucket_id, standing__in=_DUE, started_at__lte=moment)
     unlisted = ~Exists(CrawlEntry.objects.filter(crawl=crawl, request=OuterRef("pk")))
-    placing, limits = Orders(crawl.started_by, since=moment if crawl.bucket.rule else None), Limits()
+    placer = Orders(crawl.started_by, since=moment if crawl.bucket.rule else None)
+    limits = Limits()
     for batch in batches(list(members.filter(unlisted).order_by("site").values_list("pk", "site")), 500):
         with transaction.atomic():
             lock_sites([site_id for _pk, site_id in batch])
@@ -161,13 +167,13 @@ def _list_sites(crawl: Crawl) -> None:
             orders = [Order(r.site_id, r.profile, crawl.bucket, hold=holds.get(r.pk)) for r in requests]
             if crawl.agent_id:
                 _leave_to_agent(crawl, requests, orders, limits)
-            placing.place(orders)
+            placer.place(orders)
             record(crawl, requests, orders)
     Crawl.objects.filter(pk=crawl.pk).update(is_listed=True)
 
 
 def _leave_to_agent(crawl: Crawl, requests: list[CrawlRequest], orders: list[Order], limits: Limits) -> None:
-    """An agent that comes back from a long silence must find one crawl of each site, not one for every turn."""
+    """Mark the orders that go to the agent. After a long silence it must find one crawl of each site, not many."""
     kept = limits.kept_at_home([order.site_id for order in orders])
     unread = CrawlEntry.objects.filter(
         request__in=requests, awaits_agent=True, crawl__fetched_at=None, crawl__agent_finished_at=None

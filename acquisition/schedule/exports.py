@@ -29,7 +29,7 @@ def requests_xml(collection: Collection) -> Iterator[str]:
 
 
 def detail_text(collection: Collection) -> Iterator[str]:
-    """A line for each URL that a crawl captured."""
+    """Yield a line for each URL that a crawl captured."""
     codes = _codes(collection)
     captured = CrawlEntry.objects.filter(crawl__bucket__collection=collection, state=CrawlEntry.State.CAPTURED)
     rows = captured.values_list("crawl__bucket", "crawl__number", "url").distinct()
@@ -51,9 +51,9 @@ def _summary_rows(collection: Collection) -> Iterator[list[object]]:
         tallies[f"{prefix}last"] = Max("crawl__started_at", filter=which)
     ended = CrawlEntry.objects.filter(crawl__bucket__collection=collection).exclude(state=CrawlEntry.State.PENDING)
     rows = ended.values_list("url", "crawl__bucket").annotate(**tallies).order_by("url")
-    for url, its in groupby(rows.iterator(2000), key=lambda row: row[0]):
+    for url, of_url in groupby(rows.iterator(2000), key=lambda row: row[0]):
         of_bucket: dict[int, list[object]] = defaultdict(lambda: [0, "", "", 0, "", ""])
-        for _url, bucket, *cells in its:
+        for _url, bucket, *cells in of_url:
             of_bucket[bucket] = [cell if isinstance(cell, int) else _stamp(cell) for cell in cells]
         yield [url, *(cell for bucket in codes for cell in of_bucket[bucket])]
 

@@ -40,13 +40,13 @@ class Forecast:
     measured: int = 0  # sites that have been captured; the others are taken to be average
     crawl_duration: timedelta | None = None  # like the rest, None where no capture gives anything to go by
     ends_at: datetime | None = None
-    too_slow: int = 0  # sites that take longer than a turn, and so will miss some
+    too_slow: int = 0  # sites that take longer than the time between crawls, and so will miss some
     likely_bytes: int | None = None  # if as much repeats, and is stored once, as last time
-    most_bytes: int | None = None  # if everything changes at every turn
+    most_bytes: int | None = None  # if everything changes at every crawl
 
 
 def forecast(window: EventWindow) -> Forecast:
-    """Of the turns to come: what the others stored is already off the budget and the disk."""
+    """Forecast the crawls still to come. What earlier ones stored is already off the budget and the disk."""
     now = timezone.now()
     turns = [turn for turn in turns_of(window) if turn >= now]
     urls = dict(window.sites.filter(state__in=(Site.State.APPROVED, Site.State.NOMINATED)).values_list("pk", "url"))
@@ -75,7 +75,7 @@ def forecast(window: EventWindow) -> Forecast:
 
 
 def _seconds_of_each(costs: dict[int, _Cost], urls: dict[int, str]) -> dict[int, float]:
-    """Sites on one host take turns there, at the quickest pace that any of them has shown."""
+    """Return each site's duration. Sites on one host share it, at the fastest pace that any of them has shown."""
     by_host = defaultdict(list)
     for pk, url in urls.items():
         by_host[host_of(url)].append(pk)
@@ -88,21 +88,22 @@ def _seconds_of_each(costs: dict[int, _Cost], urls: dict[int, str]) -> dict[int,
 
 
 def _costs(site_ids: list[int], profile: Profile | None) -> Iterator[tuple[int, _Cost]]:
-    """From each site's latest capture of the same scope, or else its latest of any. A whole one of ours goes first."""
+    """Yield the cost of each site's latest capture of this scope, or else of any. Prefer our own complete ones."""
     for batch in batches(site_ids):
         earlier = Capture.objects.filter(site__in=batch, state=Capture.State.FINISHED, is_test=False, url_count__gt=0)
         earlier = earlier.exclude(started_at=None).exclude(finished_at=None)
         whole = earlier.filter(crawl_settings__has_key="scope", halt="")
         if profile:
-            most_urls = min(filter(None, (URLS_IN.get(profile.scope), profile.max_urls)), default=None)
+            max_urls = min(filter(None, (URLS_IN.get(profile.scope), profile.max_urls)), default=None)
             like = whole.filter(crawl_settings__scope=profile.scope)
         else:
-            most_urls, like = None, whole.exclude(crawl_entries__request__profile__isnull=False)
+            max_urls = None
+            like = whole.exclude(crawl_entries__request__profile__isnull=False)
         alike = _latest(like)
         yield from alike.items()
         for pk, cost in (_latest(earlier) | _latest(whole)).items():
             if pk not in alike:
-                yield pk, cost.times(min(1, most_urls / cost.urls) if most_urls else 1)
+                yield pk, cost.times(min(1, max_urls / cost.urls) if max_urls else 1)
 
 
 def _latest(captures: QuerySet[Capture]) -> dict[int, _Cost]:

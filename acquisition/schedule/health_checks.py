@@ -21,37 +21,39 @@ from collection.buckets import period_of
 from collection.models import Bucket, Collection
 
 LATE_AFTER = timedelta(minutes=10)
-LONGEST_QUEUE = timedelta(days=1)
-LONGEST_PAUSE = timedelta(days=2)  # from its crawl's start, and so longer than a capture runs
+MAX_QUEUE_TIME = timedelta(days=1)
+MAX_PAUSE = timedelta(days=2)  # from its crawl's start, and so longer than a capture runs
 SILENT_AFTER = timedelta(seconds=90)
 END_WARNING = timedelta(days=7)
 BUDGET_WARNING = 0.8
-DISK_RECOVERY = 1.2  # free space that wavers about the limit is one trouble, not many
+DISK_RECOVERY = 1.2  # free space that wavers about the limit is one alert, not many
 
 Kind = Alert.Kind
 
 
 def troubles(collections: QuerySet[Collection]) -> list[Alert]:
-    """The archive's own, and those of these collections."""
-    going = list(collections.filter(closed_at=None))
-    of_agents = agent_alerts(Bucket.objects.filter(collection__in=going))
-    return [*_of_processes(), *_of_disk(), *_of_buckets(going), *of_agents, *_of_limits(going)]
+    """Return unsaved alerts for the whole archive and for these collections."""
+    open_collections = list(collections.filter(closed_at=None))
+    of_agents = agent_alerts(Bucket.objects.filter(collection__in=open_collections))
+    return [*_of_processes(), *_of_disk(), *_of_buckets(open_collections), *of_agents, *_of_limits(open_collections)]
 
 
 def _of_processes() -> Iterator[Alert]:
-    for queue in sorted(idle := idle_queues()):
-        what = _("No site is being captured.") if queue == CRAWL else _("No crawl begins, and no capture is indexed.")
+    idle = idle_queues()
+    for queue in sorted(idle):
+        what = _("No sites are being captured.") if queue == CRAWL else _("Crawls and indexing have stopped.")
         text = _("The “%(queue)s” worker is not running. %(what)s Ask your administrator to start it.")
         yield Alert(kind=Kind.WORKERS, key=queue, text=text % {"queue": queue, "what": what})
     if not idle - {CRAWL} and Pulse.objects.filter(at__lt=timezone.now() - SILENT_AFTER).exists():
-        text = _("The scheduler or its broker has stopped, so no crawl begins. Ask your administrator to start them.")
+        text = _("The scheduler or its broker has stopped, so crawls cannot start. Ask your administrator for help.")
         yield Alert(kind=Kind.SCHEDULER, text=text)
 
 
 def _of_disk() -> Iterator[Alert]:
     was_low = Alert.objects.filter(kind=Kind.DISK, cleared_at=None).exists()
-    if (free := disk_space.free_bytes()) < settings.DISK_WARNING_BYTES * (DISK_RECOVERY if was_low else 1):
-        text = _("Only %s of disk is free. Captures will pause when it is full. Ask your administrator for more room.")
+    free = disk_space.free_bytes()
+    if free < settings.DISK_WARNING_BYTES * (DISK_RECOVERY if was_low else 1):
+        text = _("Only %s of disk is free. Captures will pause when it is full. Ask your administrator for more space.")
         yield Alert(kind=Kind.DISK, text=text % filesizeformat(free))
 
 
@@ -62,16 +64,16 @@ def _of_buckets(collections: list[Collection]) -> Iterator[Alert]:
     late: dict[Bucket, str] = {}
     for crawl in crawls.filter(started_at__gt=now - LATE_AFTER):
         if crawl.missed_turns or (crawl.due_at and crawl.started_at - crawl.due_at > LATE_AFTER):
-            late[crawl.bucket] = _("It has now begun one crawl in place of what it missed.")
+            late[crawl.bucket] = _("One crawl has now started in place of those that were missed.")
     queued = CrawlEntry.objects.filter(
         state=CrawlEntry.State.PENDING, tries=1, capture__state=Capture.State.WAITING, capture__attempt=0
     )
     for crawl in crawls.filter(pk__in=queued.values("crawl")):
-        if now - crawl.started_at > min(period_of(crawl.bucket.rule), LONGEST_QUEUE):
-            late[crawl.bucket] = _("Sites of its crawl %d are still waiting for a worker.") % crawl.number
+        if now - crawl.started_at > min(period_of(crawl.bucket.rule), MAX_QUEUE_TIME):
+            late[crawl.bucket] = _("Some sites in crawl %d are still waiting for a worker.") % crawl.number
     paused = CrawlEntry.objects.filter(state=CrawlEntry.State.PENDING, capture__halt=Capture.Halt.PAUSE)
-    for crawl in crawls.filter(pk__in=paused.values("crawl"), started_at__lt=now - LONGEST_PAUSE):
-        text = _("A capture of its crawl %d is still paused, so its site is skipped. Resume or stop it in the monitor.")
+    for crawl in crawls.filter(pk__in=paused.values("crawl"), started_at__lt=now - MAX_PAUSE):
+        text = _("A capture in crawl %d is still paused, so its site is skipped. Resume or stop it in the monitor.")
         late[crawl.bucket] = text % crawl.number
     for bucket, turns in owed_turns(buckets):
         if now - turns[0] > LATE_AFTER:
@@ -86,13 +88,16 @@ def _of_limits(collections: list[Collection]) -> Iterator[Alert]:
     scheduled = Exists(open_requests().filter(bucket__collection=OuterRef("pk")))
     for collection in limited.filter(scheduled, pk__in=[each.pk for each in collections]):
         hold = collection_hold(collection)
-        if (last_day := collection.ends_on) and last_day - today_in(collection) <= END_WARNING:
+        last_day = collection.ends_on
+        if last_day and last_day - today_in(collection) <= END_WARNING:
             text = _("Crawls will stop after the end date, %s. To go on for longer, change it under Settings.")
             if hold == Reason.ENDED:
                 text = _("Crawls stopped after the end date, %s. Under Settings, change it or close the collection.")
             key = f"{collection.pk}:{last_day}:{hold == Reason.ENDED}"
             yield Alert(kind=Kind.END_DATE, key=key, collection=collection, text=text % date_format(last_day, "j F Y"))
-        if (budget := collection.byte_budget) and (used := bytes_used(collection)) >= budget * BUDGET_WARNING:
+        budget = collection.byte_budget
+        used = bytes_used(collection) if budget else 0
+        if budget and used >= budget * BUDGET_WARNING:
             text = _("%(used)s of the storage budget of %(budget)s is used. Crawls will stop when it is all used.")
             if used >= budget:
                 text = _("Crawls have stopped: the storage budget of %(budget)s is used up. Raise it under Settings.")

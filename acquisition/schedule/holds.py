@@ -35,19 +35,22 @@ def crawls_begin(collection: Collection) -> datetime | None:
 
 
 def coming_start(collection: Collection) -> date | None:
-    """The start date, until it has come."""
+    """Return the start date if it is still in the future."""
     return collection.starts_on if collection.starts_on and collection.starts_on > today_in(collection) else None
 
 
 def bytes_used(collection: Collection) -> int:
-    """Its stored files, and what its captures under way have fetched."""
+    """Return the size of the collection's stored files, plus what its unfinished captures have fetched."""
     stored = WarcFile.objects.of(collection).aggregate(n=Sum("size", default=0))
     running = Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY, files=None)
     return stored["n"] + running.aggregate(n=Sum("byte_count", default=0))["n"]
 
 
 def collection_hold(collection: Collection, *, by_hand: bool = False) -> str:
-    """A `Reason`, or nothing. People may capture before the start date: the site may not last until then."""
+    """Return the `Reason` not to capture, or "".
+
+    Manual captures need not wait for the start date: a site may vanish.
+    """
     if collection.closed_at:
         return Reason.CLOSED
     if collection.ends_on and collection.ends_on < today_in(collection):
@@ -60,14 +63,14 @@ def collection_hold(collection: Collection, *, by_hand: bool = False) -> str:
 
 
 class Holds:
-    """Make one for a run of batches: it looks at each collection once."""
+    """Finds the holds on sites. Use one instance for a run of batches: it checks each collection once."""
 
     def __init__(self, *, by_hand: bool = False) -> None:
         self._by_hand = by_hand
         self._of_collection: dict[int, str] = {}
 
     def among(self, site_ids: Sequence[int]) -> dict[int, Hold]:
-        """For one batch of sites: those that must not be captured."""
+        """Return the hold on each site of one batch that must not be captured."""
         seeded = set(Seed.objects.current().filter(site__in=site_ids).values_list("site", flat=True))
         forbidden = vetoed(site_ids)
         holds = {}

@@ -32,16 +32,16 @@ def _settle_miss(capture: Capture) -> None:
     entries = CrawlEntry.objects.filter(capture=capture.pk, state=State.PENDING)
     if capture.state == Capture.State.STOPPED:  # someone meant it, so it is not tried again
         entries.update(state=State.SKIPPED, reason=Reason.STOPPED)
-    else:
-        for pk, tries in list(entries.values_list("pk", "tries")):
-            retry_at = timezone.now() + RETRY_AFTER[tries - 1] if tries <= len(RETRY_AFTER) else None
-            entries.filter(pk=pk).update(
-                state=State.FAILED, reason=Reason.FAILED, detail=capture.message, retry_at=retry_at
-            )
+        return
+    for pk, tries in list(entries.values_list("pk", "tries")):
+        retry_at = timezone.now() + RETRY_AFTER[tries - 1] if tries <= len(RETRY_AFTER) else None
+        entries.filter(pk=pk).update(
+            state=State.FAILED, reason=Reason.FAILED, detail=capture.message, retry_at=retry_at
+        )
 
 
 def settle_overlooked() -> None:
-    """A capture may end just as a crawl decides to share it, or be deleted before it ends."""
+    """Settle the entries whose capture ended just as a crawl decided to share it, or was deleted before it ended."""
     pending = CrawlEntry.objects.filter(state=State.PENDING, awaits_agent=False)
     pending.filter(capture=None).update(state=State.SKIPPED, reason=Reason.STOPPED)
     ended = Capture.objects.filter(pk__in=pending.values("capture")).exclude(state__in=Capture.UNDER_WAY)
@@ -50,12 +50,12 @@ def settle_overlooked() -> None:
 
 
 def retry_failed() -> None:
-    """Unless the bucket has come round again meanwhile, or the site has left it."""
+    """Retry the failed sites that are due, unless a later crawl has taken the site or it has left the bucket."""
     due = CrawlEntry.objects.filter(retry_at__lte=timezone.now())
     if not due.exists():
         return
     later = CrawlEntry.objects.filter(request=OuterRef("request"), pk__gt=OuterRef("pk")).exclude(state=State.SKIPPED)
-    placing = Orders(None)
+    placer = Orders(None)
     for batch in batches(list(due.order_by("request__site").values_list("pk", "request__site")), 500):
         with transaction.atomic():
             lock_sites([site_id for _pk, site_id in batch])
@@ -63,7 +63,7 @@ def retry_failed() -> None:
             entries = [e for e in mine.exclude(Exists(later)).select_related("request__bucket") if _is_wanted(e)]
             mine.update(retry_at=None)
             orders = [Order(entry.request.site_id, entry.request.profile, entry.request.bucket) for entry in entries]
-            placing.place(orders)
+            placer.place(orders)
             for entry, order in zip(entries, orders, strict=True):
                 if order.capture:
                     CrawlEntry.objects.filter(pk=entry.pk).update(
@@ -73,7 +73,7 @@ def retry_failed() -> None:
 
 
 def call_off_held() -> None:
-    """A capture may wait for hours. It must not begin if its site has been put on hold meanwhile."""
+    """Cancel the waiting captures whose sites have been put on hold. A capture may wait for hours."""
     unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0, is_test=False)
     holds = Holds(by_hand=True)
     for batch in batches(list(unstarted.values_list("site", flat=True).distinct())):
@@ -83,7 +83,7 @@ def call_off_held() -> None:
 
 
 def owe_again(first: CrawlRequest, hold: Hold) -> None:
-    """A site whose capture in "once" was called off is still owed it."""
+    """Start a new, held request for a site whose capture in "once" was cancelled."""
     if hold.reason != Reason.INACTIVE:
         again = CrawlRequest(bucket_id=first.bucket_id, profile=first.profile, origin=first.origin)
         again.standing = Standing.HELD
@@ -98,7 +98,7 @@ def _call_off(capture: Capture, hold: Hold) -> None:
     vars(capture).update(ended)
     first = CrawlRequest.objects.filter(entries__capture=capture, bucket__rule="").first()
     capture.crawl_entries.update(state=State.SKIPPED, reason=hold.reason, detail=hold.detail)
-    note([capture.site_id], None, "capture-stopped", _("Capture called off: %s") % str(hold))
+    note([capture.site_id], None, "capture-stopped", _("Capture cancelled: %s") % str(hold))
     if first:
         owe_again(first, hold)
     captures_finished.send(Capture, captures=[capture])
@@ -106,4 +106,4 @@ def _call_off(capture: Capture, hold: Hold) -> None:
 
 def _is_wanted(entry: CrawlEntry) -> bool:
     request = entry.request
-    return not request.stopped_at or not request.bucket.rule  # a stay in "once" stops with its first try
+    return not request.stopped_at or not request.bucket.rule  # a request in "once" stops with its first try

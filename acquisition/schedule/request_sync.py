@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import CrawlRequest, EventWindow
 from acquisition.schedule.requests import Standing, mark_stopped, open_requests, start_like, stop_requests
-from acquisition.schedule.windows import start_stays
+from acquisition.schedule.windows import start_window_requests
 from collection.buckets import ONCE
 from collection.models import Bucket, Site
 from collection.profiles.crawl_settings import bucket_id_of
@@ -19,7 +19,7 @@ Origin = CrawlRequest.Origin
 
 
 def follow_approval(site_ids: list[int], actor: Actor) -> None:
-    """Into "once", into the frequency that was nominated, and into any open event window that has chosen them."""
+    """Put approved sites into "once", their nominated frequency, and any open event window that lists them."""
     for once, frequency, ids in _by_frequency(site_ids):
         started = start_like(CrawlRequest(bucket=once, origin=Origin.APPROVAL, started_by=actor), ids)
         text = _("Put into the bucket “%s”") % once
@@ -31,7 +31,7 @@ def follow_approval(site_ids: list[int], actor: Actor) -> None:
 
 
 def follow_frequency(site_ids: list[int], actor: Actor) -> None:
-    """Moves only the request that came from the site's frequency. Those that staff added stay."""
+    """Move the request that came from each site's frequency. Requests that staff added are left alone."""
     for _once, frequency, ids in _by_frequency(site_ids):
         for batch in batches(ids):
             earlier = open_requests().filter(site__in=batch, origin=Origin.FREQUENCY)
@@ -42,13 +42,13 @@ def follow_frequency(site_ids: list[int], actor: Actor) -> None:
 
 def follow_deactivation(site_ids: list[int], actor: Actor) -> None:
     for batch in batches(site_ids):
-        stays = dict(open_requests().filter(site__in=batch).values_list("pk", "site"))
-        mark_stopped(stays, actor, _("The site was deactivated"), Standing.LEAVING)
-        note(set(stays.values()), actor, "request-stopped", _("Taken out of its buckets while it is inactive"))
+        requests = dict(open_requests().filter(site__in=batch).values_list("pk", "site"))
+        mark_stopped(requests, actor, _("The site was deactivated"), Standing.LEAVING)
+        note(set(requests.values()), actor, "request-stopped", _("Taken out of its buckets while it is inactive"))
 
 
 def follow_reactivation(site_ids: list[int], actor: Actor) -> None:
-    """Back into the buckets that they were in, under the same profiles."""
+    """Put reactivated sites back into the buckets that they were in, with the same profiles."""
     for batch in batches(site_ids):
         suspended = CrawlRequest.objects.filter(site__in=batch, standing__in=(Standing.LEAVING, Standing.SUSPENDED))
         alike: dict[tuple[int, str, str], list[CrawlRequest]] = defaultdict(list)
@@ -62,16 +62,16 @@ def follow_reactivation(site_ids: list[int], actor: Actor) -> None:
 
 
 def follow_merge(merged: Site, kept: Site, actor: Actor) -> None:
-    """The kept site takes over the other's history, and its place in any bucket or window that it was not in."""
-    stays = list(open_requests().filter(site=merged).select_related("bucket"))
-    mark_stopped([stay.pk for stay in stays], actor, _("The site was merged with another"))
+    """Give the kept site the other's history, and add it to the other's buckets and windows."""
+    requests = list(open_requests().filter(site=merged).select_related("bucket"))
+    mark_stopped([request.pk for request in requests], actor, _("The site was merged with another"))
     merged.crawl_requests.update(site=kept, standing=Standing.DONE)
     kept.event_windows.add(*merged.event_windows.all())
     merged.event_windows.clear()
     if kept.state == Site.State.APPROVED:
-        for stay in stays:
-            if not stay.window_id:
-                copy = _copy(stay, actor)
+        for request in requests:
+            if not request.window_id:
+                copy = _copy(request, actor)
                 copy.origin = Origin.STAFF  # so that it outlasts a change to the kept site's own frequency
                 _start(copy, [kept.pk])
         _join_open_windows([kept.pk], actor)
@@ -87,7 +87,7 @@ def _start(pattern: CrawlRequest, site_ids: list[int]) -> None:
 
 
 def _by_frequency(site_ids: Iterable[int]) -> Iterator[tuple[Bucket, Bucket | None, list[int]]]:
-    """Approved sites, in groups that have the same "once" and the same bucket for repeated captures."""
+    """Yield the approved sites in groups that share a "once" bucket and a bucket for repeated captures."""
     groups = defaultdict(list)
     for batch in batches(site_ids):
         sites = Site.objects.filter(pk__in=batch, state=Site.State.APPROVED)
@@ -102,4 +102,4 @@ def _by_frequency(site_ids: Iterable[int]) -> Iterator[tuple[Bucket, Bucket | No
 def _join_open_windows(site_ids: list[int], actor: Actor) -> None:
     for window in EventWindow.objects.filter(state=EventWindow.State.OPEN, ends_at__gt=timezone.now()):
         chosen = set(window.sites.values_list("pk", flat=True))
-        start_stays(window, sorted(chosen.intersection(site_ids)), actor, timezone.now())
+        start_window_requests(window, sorted(chosen.intersection(site_ids)), actor, timezone.now())

@@ -17,7 +17,7 @@ from collection.models import Site
 from collection.timeline import Actor, note
 from core.batches import batches
 
-LONGEST = timedelta(days=366)
+MAX_LENGTH = timedelta(days=366)
 State = EventWindow.State
 
 
@@ -45,7 +45,7 @@ def save_window(window: EventWindow, actor: Actor) -> EventWindow:
 
 @transaction.atomic
 def add_sites(window: EventWindow, sites: QuerySet[Site], actor: Actor) -> int:
-    """Returns how many were new to it. One that is still to be approved joins in when it is."""
+    """Add sites to the window and return how many were new. A nominated site takes part once it is approved."""
     window = _locked(window)
     eligible = window.collection.sites.filter(state__in=(Site.State.APPROVED, Site.State.NOMINATED))
     ids = list(eligible.filter(pk__in=sites.values("pk")).exclude(event_windows=window).values_list("pk", flat=True))
@@ -53,7 +53,9 @@ def add_sites(window: EventWindow, sites: QuerySet[Site], actor: Actor) -> int:
         window.sites.add(*batch)
     note(ids, actor, "window-chosen", _("Chosen for the event window “%s”") % window)
     if window.state == State.OPEN:
-        start_stays(window, sorted(set(ids).intersection(approved_ids(window.sites.all()))), actor, timezone.now())
+        start_window_requests(
+            window, sorted(set(ids).intersection(approved_ids(window.sites.all()))), actor, timezone.now()
+        )
     return len(ids)
 
 
@@ -71,7 +73,7 @@ def remove_sites(window: EventWindow, sites: QuerySet[Site], actor: Actor) -> in
 
 @transaction.atomic
 def cancel_window(window: EventWindow, actor: Actor) -> None:
-    """A planned window is deleted. An open one ends now, and stays as history."""
+    """Delete a planned window. End an open one now, and keep it as history."""
     window = _locked(window)
     if window.state == State.PLANNED:
         text = _("The event window “%s” was cancelled") % window
@@ -89,17 +91,17 @@ def open_and_close_windows() -> None:
             unchanged = EventWindow.objects.filter(pk=window.pk, state=State.PLANNED, starts_at=window.starts_at)
             if unchanged.update(state=State.OPEN):
                 window.refresh_from_db()
-                start_stays(window, approved_ids(window.sites.all()), window.planned_by, window.starts_at)
+                start_window_requests(window, approved_ids(window.sites.all()), window.planned_by, window.starts_at)
     for window in EventWindow.objects.filter(state=State.OPEN, ends_at__lte=now):
         with transaction.atomic():
             if EventWindow.objects.filter(pk=window.pk, state=State.OPEN, ends_at__lte=now).update(state=State.OVER):
-                stays = dict(open_requests().filter(window=window).values_list("pk", "site"))
+                requests = dict(open_requests().filter(window=window).values_list("pk", "site"))
                 text = _("The event window “%s” ended") % window
-                mark_stopped(stays, None, text, at=window.ends_at)
-                note(stays.values(), None, "request-stopped", text)
+                mark_stopped(requests, None, text, at=window.ends_at)
+                note(requests.values(), None, "request-stopped", text)
 
 
-def start_stays(window: EventWindow, site_ids: list[int], actor: Actor, since: datetime) -> None:
+def start_window_requests(window: EventWindow, site_ids: list[int], actor: Actor, since: datetime) -> None:
     pattern = CrawlRequest(
         bucket=window.bucket,
         profile=window.profile,
@@ -133,7 +135,9 @@ def _check_times(window: EventWindow) -> None:
         raise ValidationError({"ends_at": _("This time has passed.")})
     if window.state == State.PLANNED:
         window.starts_at = max(window.starts_at, now)  # history must not show requests before they were made
-    if window.ends_at - window.starts_at > LONGEST:
-        raise ValidationError({"ends_at": _("A window lasts a year at most. For longer, put the sites in the bucket.")})
+    if window.ends_at - window.starts_at > MAX_LENGTH:
+        raise ValidationError({"ends_at": _("A window lasts a year at most. For a longer time, use a bucket instead.")})
     if not next(turns_of(window), None):
-        raise ValidationError({"bucket": _("This bucket has no turn between these times. Choose a faster one.")})
+        raise ValidationError(
+            {"bucket": _("This bucket has no crawl between these times. Choose a more frequent one.")}
+        )

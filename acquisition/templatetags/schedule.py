@@ -23,7 +23,7 @@ register = template.Library()
 
 @register.inclusion_tag("acquisition/schedule/notices.html", takes_context=True)
 def schedule_alerts(context: template.RequestContext, collection: Collection) -> dict[str, Any]:
-    """What is wrong in a collection, or in the whole archive."""
+    """Show what is wrong in a collection, or in the whole archive."""
     collections = Collection.objects.filter(pk=collection.pk)
     alerts = troubles(collections)
     if count := failed_sites(collections).count():
@@ -35,14 +35,15 @@ def schedule_alerts(context: template.RequestContext, collection: Collection) ->
 @register.inclusion_tag("acquisition/schedule/site_panel.html", takes_context=True)
 def schedule_panel(context: template.RequestContext, site: Site) -> dict[str, Any]:
     coming = next_turns(site.collection)
-    stays = list(open_requests().filter(site=site).select_related("bucket", "window").order_by("bucket", "pk"))
+    requests = list(open_requests().filter(site=site).select_related("bucket", "window").order_by("bucket", "pk"))
     last = CrawlEntry.objects.filter(request__site=site).select_related("crawl__bucket").order_by("pk").last()
+    own = _("The site's own profile")
     return {
         **{name: context.get(name) for name in ("request", "can", "collection", "csrf_token")},
         "site": site,
-        "stays": [(s, profile_label(s.profile, _("The site's own profile")), coming.get(s.bucket_id)) for s in stays],
+        "requests": [(r, profile_label(r.profile, own), coming.get(r.bucket_id)) for r in requests],
         "hold": site.state == Site.State.APPROVED and Holds().among([site.pk]).get(site.pk),
-        "is_imminent": any(not stay.bucket.rule for stay in stays),
+        "is_imminent": any(not each.bucket.rule for each in requests),
         "windows": site.event_windows.filter(state=EventWindow.State.PLANNED).order_by("starts_at"),
         "missed": last if last and last.reason else None,
     }

@@ -15,9 +15,10 @@ from django.views.decorators.http import require_POST
 from acquisition.agents import handovers, overdue
 from acquisition.forms.schedule import BucketChoiceForm
 from acquisition.models import Crawl, Handover
-from acquisition.views.schedule.frame import errors_shown, object_for
+from acquisition.views.schedule.frame import object_for
 from collection.models import Bucket, Collection
 from collection.permissions import Ability, collection_for, signed_in
+from core.web.form_errors import errors_on
 from core.web.merging_form import MergingForm
 from core.web.pieces import person
 
@@ -47,11 +48,11 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
     handed = Handover.objects.in_force().filter(bucket__collection=collection)
     changing = handed.filter(bucket__slug=request.GET.get("bucket", "")).first()
     if request.method == "POST" and "bucket" in request.GET and "bucket" not in request.POST and not changing:
-        messages.error(request, _("Someone has taken this bucket back meanwhile, so nothing was saved."))
+        messages.error(request, _("Someone else has taken this bucket back, so nothing was saved."))
         return redirect("acquisition:agents", slug)
     form = HandoverForm(collection, request.POST if request.method == "POST" else None, changing)
     if form.is_valid():
-        with errors_shown(request, form):
+        with errors_on(form):
             given = form.cleaned_data
             made = handovers.hand_over(given["bucket"], given["agent"], signed_in(request), given["hours_allowed"])
             text = ngettext(
@@ -80,8 +81,8 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
 def take_back(request: HttpRequest, pk: int) -> HttpResponse:
     handover, collection = object_for(request, Ability.SCHEDULE, Handover.objects.all(), pk, "bucket__collection")
     count = handovers.take_back(handover, signed_in(request))
-    text = _("Gleanery captures the bucket “%s” itself again.") % handover.bucket
-    messages.success(request, f"{text} {_begun(count)}" if count else text)
+    text = _("Gleanery will capture the bucket “%s” itself again.") % handover.bucket
+    messages.success(request, f"{text} {_capturing_message(count)}" if count else text)
     return redirect("acquisition:agents", collection.slug)
 
 
@@ -89,7 +90,7 @@ def take_back(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def capture_overdue(request: HttpRequest, pk: int) -> HttpResponse:
     bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.all(), pk)
-    _tell(request, overdue.capture_overdue(bucket, signed_in(request)))
+    _announce(request, overdue.capture_overdue(bucket, signed_in(request)))
     return redirect("acquisition:schedule", collection.slug)
 
 
@@ -97,7 +98,7 @@ def capture_overdue(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def capture_missing(request: HttpRequest, pk: int) -> HttpResponse:
     crawl, _collection = object_for(request, Ability.SCHEDULE, Crawl.objects.all(), pk, "bucket__collection")
-    _tell(request, overdue.capture_here(overdue.missing_from(crawl), signed_in(request)))
+    _announce(request, overdue.capture_here(overdue.missing_from(crawl), signed_in(request)))
     return redirect(crawl)
 
 
@@ -115,15 +116,13 @@ def _rows(collection: Collection) -> list[dict[str, Any]]:
     ]
 
 
-def _tell(request: HttpRequest, count: int) -> None:
+def _announce(request: HttpRequest, count: int) -> None:
     if count:
-        messages.success(request, _begun(count))
+        messages.success(request, _capturing_message(count))
     else:
         messages.error(request, _("No site was left to capture, or those that were may not be captured just now."))
 
 
-def _begun(count: int) -> str:
-    text = ngettext(
-        "%s site is being captured in the agent's place.", "%s sites are being captured in the agent's place.", count
-    )
+def _capturing_message(count: int) -> str:
+    text = ngettext("Gleanery is capturing %s site itself.", "Gleanery is capturing %s sites itself.", count)
     return text % f"{count:,}"

@@ -15,8 +15,8 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from acquisition.captures import summaries, trial_captures
-from acquisition.captures.crawl_log import CrawlLog, Fate, Line
-from acquisition.captures.on_demand import capture_now, held_back, why_not_captured
+from acquisition.captures.crawl_log import CrawlLog, Line, Result
+from acquisition.captures.on_demand import capture_now, capture_one, held_back, why_not_captured
 from acquisition.filters import CaptureFilters
 from acquisition.forms.captures import ExclusionForm, LogForm
 from acquisition.models import Capture, Crawl
@@ -25,6 +25,7 @@ from collection.models import Site
 from collection.permissions import Ability, collection_for, may_curate, signed_in, site_for
 from collection.profiles.crawl_settings import profile_of
 from core.batches import batches
+from core.web.form_errors import errors_as_message
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import state_badge
 from core.web.spreadsheets import csv_response
@@ -33,11 +34,11 @@ from crawler.files import read_lines
 
 REPORT_ROWS = 15
 LOG_LINES = 100
-MOST_NAMED = 20  # in a message
+MAX_NAMED = 20  # in a message
 
 
 def badge_of(capture: Capture) -> Badge:
-    """Its state, with what was asked of it."""
+    """Return a badge for the capture's state, including a pause or stop that is pending."""
     badge = state_badge(capture)
     if capture.state == Capture.State.RUNNING and capture.halt:
         badge = badge._replace(text=str(_("Stopping") if capture.stopped_early else _("Pausing")))
@@ -87,32 +88,31 @@ def capture_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def show_capture(request: HttpRequest, capture: Capture, form: ExclusionForm) -> HttpResponse:
     frozen = summaries.frozen_settings(capture, with_reason=may_curate(request.user, capture.site.collection_id))
-    context = _frame(capture) | {"form": form, "settings": list(frozen)}
+    context = _common_context(capture) | {"form": form, "settings": list(frozen)}
     if capture.state == Capture.State.RUNNING:
         context["latest"] = CrawlLog(capture).latest_urls()
     if capture.is_under_way:
         context["no_workers"] = idle_queues()
     if capture.state == Capture.State.PAUSED or not capture.is_under_way:
-        context |= _findings(capture)
+        context |= _report_context(capture)
     context["crawls"] = Crawl.objects.filter(entries__capture=capture).select_related("bucket").distinct()
     with timezone.override(capture.site.collection.time_zone):
         return render(request, "acquisition/capture.html", context)
 
 
-def _frame(capture: Capture) -> dict[str, Any]:
-    site = capture.site
-    has_log = bool(CrawlLog(capture).folder)
+def _common_context(capture: Capture) -> dict[str, Any]:
     return {
-        "collection": site.collection,
-        "site": site,
+        "collection": capture.site.collection,
+        "site": capture.site,
         "capture": capture,
         "state": badge_of(capture),
-        "has_log": has_log,
+        "has_log": bool(CrawlLog(capture).folder),
     }
 
 
-def _findings(capture: Capture) -> dict[str, Any]:
-    found, adopted = summaries.reports_of(capture, REPORT_ROWS), profile_of(capture.site).rules
+def _report_context(capture: Capture) -> dict[str, Any]:
+    found = summaries.reports_of(capture, REPORT_ROWS)
+    adopted = profile_of(capture.site).rules
     by_rule = CrawlLog(capture).by_rule() if capture.is_test else {}
     return {
         "seeds": [(seed, summaries.status_name(seed.status) if seed.status else "") for seed in found["seeds"]],
@@ -122,7 +122,7 @@ def _findings(capture: Capture) -> dict[str, Any]:
         "type_sizes": [(row.mime, row.bytes) for row in sorted(found["types"], key=lambda row: -row.bytes)],
         "status_bars": [(summaries.status_name(row.status), row.urls) for row in found["statuses"]],
         "traps": [(trap, trap.rule in adopted) for trap in summaries.traps_of(capture)],
-        "by_rule": [(Fate(fate), rules) for fate, rules in by_rule.items() if rules],
+        "by_rule": [(Result(fate), rules) for fate, rules in by_rule.items() if rules],
         "discarded_on": capture.finished_at and capture.finished_at + trial_captures.UNDECIDED_FOR,
     }
 
@@ -130,7 +130,8 @@ def _findings(capture: Capture) -> dict[str, Any]:
 @login_required
 def log_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     capture = capture_for(request, Ability.VIEW, pk)
-    crawl_log, form = CrawlLog(capture), LogForm(request.GET)
+    crawl_log = CrawlLog(capture)
+    form = LogForm(request.GET)
     asked = form.cleaned_data if form.is_valid() else {}
     found = crawl_log.search(asked["q"], asked["fate"]) if asked else iter(())
     if request.GET.get("export") == "csv":
@@ -146,21 +147,20 @@ def log_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         "previous": page - 1,
         "next": page + 1 if lines[LOG_LINES:] else 0,
     }
-    return render(request, "acquisition/capture_log.html", _frame(capture) | context)
+    return render(request, "acquisition/capture_log.html", _common_context(capture) | context)
 
 
 def _log_rows(lines: Iterable[Line]) -> Iterator[list[object]]:
-    yield [
-        str(label)
-        for label in (_("Time"), _("Status"), _("URL"), _("Type"), _("Size"), _("Found on"), _("Result"), _("Why"))
-    ]
+    labels = (_("Time"), _("Status"), _("URL"), _("Type"), _("Size"), _("Found on"), _("Result"), _("Why"))
+    yield [str(label) for label in labels]
     for logged, fate, _rule, reason in lines:
         yield [logged.time, logged.status, logged.url, logged.mime, logged.size, logged.via, str(fate.label), reason]
 
 
 @login_required
 def log_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    if not (folder := CrawlLog(capture_for(request, Ability.VIEW, pk)).folder):
+    folder = CrawlLog(capture_for(request, Ability.VIEW, pk)).folder
+    if not folder:
         raise Http404
     name = content_disposition_header(as_attachment=True, filename=f"capture-{pk}-{log.FILE_NAME}") or ""
     content = map("".join, batches(read_lines(folder / log.FILE_NAME)))
@@ -171,10 +171,8 @@ def log_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
 @require_POST
 def capture_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CAPTURE, pk=pk)
-    alone = site.collection.sites.filter(pk=pk)
-    if ids := capture_now(alone, signed_in(request)):
-        return redirect("acquisition:capture", ids[0])
-    messages.error(request, why_not_captured(alone))
+    with errors_as_message(request):
+        return redirect("acquisition:capture", capture_one(site, signed_in(request)))
     return redirect(site)
 
 
@@ -191,12 +189,12 @@ def capture_collection(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def announce_held(request: HttpRequest, sites: QuerySet[Site]) -> None:
-    """Name those of these sites that `capture_now` leaves out, with the reasons."""
+    """Show which of these sites `capture_now` leaves out, and why."""
     for reason, ids in held_back(sites).items():
-        first = Site.objects.filter(pk__in=ids[:MOST_NAMED]).select_related("producer").order_by("sort_name")
+        first = Site.objects.filter(pk__in=ids[:MAX_NAMED]).select_related("producer").order_by("sort_name")
         names = [str(site) for site in first]
-        if len(ids) > MOST_NAMED:
-            names.append(_("and %d more") % (len(ids) - MOST_NAMED))
+        if len(ids) > MAX_NAMED:
+            names.append(_("and %d more") % (len(ids) - MAX_NAMED))
         messages.error(request, _("Left out: %(sites)s. %(reason)s") % {"sites": "; ".join(names), "reason": reason})
 
 

@@ -6,23 +6,27 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from acquisition.captures import control
+from acquisition.captures import control, trial_captures
+from acquisition.captures.on_demand import name_of
 from acquisition.filters import MonitorFilters
-from acquisition.forms.captures import ExclusionForm
+from acquisition.forms.captures import ExclusionForm, ScopeForm
 from acquisition.models import Capture
 from acquisition.views.captures import badge_of, capture_for, show_capture
 from acquisition.worker.monitor import snapshot, watched_by
 from acquisition.worker.presence import idle_queues
-from collection.permissions import Ability, collections_for, signed_in
+from collection.permissions import Ability, collections_for, signed_in, site_for
+from collection.profiles.crawl_settings import profile_of
+from collection.profiles.descriptions import describe
+from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Column, Listing
 
-ORDERS = {"pause": control.pause, "resume": control.resume, "stop": control.stop}
+ACTIONS = {"pause": control.pause, "resume": control.resume, "stop": control.stop}
 COLUMNS = [
     Column("site", _("Site"), lambda c: str(c.site), "site__producer__name", lambda c: c.get_absolute_url()),
     Column("collection", _("Collection"), lambda c: str(c.site.collection), "site__collection__title"),
@@ -39,13 +43,15 @@ COLUMNS = [
 
 @login_required
 def monitor(request: HttpRequest) -> HttpResponseBase:
-    captures, controlled = watched_by(request.user), collections_for(request.user, Ability.CAPTURE)
+    captures = watched_by(request.user)
+    controlled = collections_for(request.user, Ability.CAPTURE)
+    may_control = controlled.exists()
     filters = MonitorFilters(request.GET, captures.select_related("site__producer", "site__collection"))
-    listing, may_control = Listing(request, filters, COLUMNS, "started"), controlled.exists()
+    listing = Listing(request, filters, COLUMNS, "started")
     if request.method == "POST":
         if not may_control:
             raise PermissionDenied
-        _order(request, listing.selected().filter(site__collection__in=controlled))
+        _apply_action(request, listing.selected().filter(site__collection__in=controlled))
         return redirect(request.get_full_path())
     context = {
         "now": snapshot(captures),
@@ -59,21 +65,20 @@ def monitor(request: HttpRequest) -> HttpResponseBase:
 @require_POST
 def order_capture(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.CAPTURE, pk)
-    _order(request, Capture.objects.filter(pk=pk))
+    _apply_action(request, Capture.objects.filter(pk=pk))
     return redirect(capture)
 
 
-def _order(request: HttpRequest, captures: QuerySet[Capture]) -> None:
-    if (action := request.POST.get("action")) not in ORDERS:
+def _apply_action(request: HttpRequest, captures: QuerySet[Capture]) -> None:
+    action = request.POST.get("action")
+    if action not in ACTIONS:
         raise BadRequest("There is no such action.")
     total = captures.count()
-    count = ORDERS[action](captures, signed_in(request))
+    count = ACTIONS[action](captures, signed_in(request))
     done = {
         "pause": ngettext("%d capture paused.", "%d captures paused.", count),
         "resume": ngettext("%d capture resumed.", "%d captures resumed.", count),
-        "stop": ngettext(
-            "%d capture stopped. What it has is kept.", "%d captures stopped. What they have is kept.", count
-        ),
+        "stop": ngettext("%d capture stopped. Its data is kept.", "%d captures stopped. Their data is kept.", count),
     }
     if count:
         messages.success(request, done[action] % count)
@@ -87,7 +92,8 @@ def _order(request: HttpRequest, captures: QuerySet[Capture]) -> None:
 @login_required
 @require_POST
 def exclude(request: HttpRequest, pk: int) -> HttpResponse:
-    capture, form = capture_for(request, Ability.CAPTURE, pk), ExclusionForm(request.POST)
+    capture = capture_for(request, Ability.CAPTURE, pk)
+    form = ExclusionForm(request.POST)
     if form.is_valid():
         given = form.cleaned_data
         with errors_on(form):
@@ -105,3 +111,50 @@ def adopt_trap(request: HttpRequest, pk: int) -> HttpResponse:
         control.adopt_trap(capture, request.POST.get("pattern", ""), signed_in(request))
         messages.success(request, _("The rule is in the site's profile. Later captures will not enter this trap."))
     return redirect(capture)
+
+
+@login_required
+@require_POST
+def start_test(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CAPTURE, pk=pk)
+    with errors_as_message(request):
+        return redirect(trial_captures.start_test(site, signed_in(request)))
+    return redirect(site)
+
+
+@login_required
+@require_POST
+def decide_on_test(request: HttpRequest, pk: int) -> HttpResponse:
+    capture = capture_for(request, Ability.CAPTURE, pk)
+    with errors_as_message(request):
+        if request.POST.get("action") == "discard":
+            if page := ask_first(request, _discarding_question(capture), collection=capture.site.collection):
+                return page
+            trial_captures.discard_test(capture, signed_in(request))
+            messages.success(request, _("The test capture was discarded."))
+            return redirect(capture.site)
+        trial_captures.keep_test(capture, signed_in(request))
+        messages.success(request, _("The test capture is kept. It will never be public."))
+    return redirect(capture)
+
+
+def _discarding_question(capture: Capture) -> Question:
+    return Question(
+        gettext("Discard the test capture of %s?") % capture.site,
+        gettext("Its files and its crawl log are removed. This cannot be undone."),
+        gettext("Discard"),
+        capture.get_absolute_url(),
+        [Group(gettext("Test capture"), [name_of(capture)])],
+    )
+
+
+@login_required
+def scope_page(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.VIEW, pk=pk)
+    form = ScopeForm(request.GET if "url" in request.GET else None)
+    profile = describe(profile_of(site), site.url)
+    context = {"collection": site.collection, "site": site, "form": form, "profile": profile}
+    if form.is_valid():
+        with errors_on(form):
+            context["verdict"] = trial_captures.check_scope(site, form.cleaned_data["url"])
+    return render(request, "acquisition/scope.html", context)

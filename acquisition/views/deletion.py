@@ -12,18 +12,18 @@ from django.utils.translation import gettext as _
 
 from core.web.ids import ids_in
 
-MOST_DELETED = 10_000  # at a time, since that page names each
-MOST_IN_ADDRESS = 200  # web servers limit its length, so a longer list waits in the session
+MAX_DELETED = 10_000  # at a time, since that page names each
+MAX_IDS_IN_URL = 200  # web servers limit its length, so a longer list waits in the session
 
 
 def ask_to_delete(request: HttpRequest, slug: str, ticked: QuerySet) -> HttpResponse:
-    """The ticked rows have their captures' ids."""
-    ids = list(ticked.values_list("pk", flat=True)[: MOST_DELETED + 1])
-    if not 0 < len(ids) <= MOST_DELETED:
-        messages.error(request, _("Tick from 1 to %s captures.") % f"{MOST_DELETED:,}")
+    """Redirect to the page that confirms deleting the ticked rows, whose ids are those of their captures."""
+    ids = list(ticked.values_list("pk", flat=True)[: MAX_DELETED + 1])
+    if not 0 < len(ids) <= MAX_DELETED:
+        messages.error(request, _("Tick from 1 to %s captures.") % f"{MAX_DELETED:,}")
         return redirect(request.get_full_path())
     query = urlencode({"id": ids}, doseq=True)
-    if len(ids) > MOST_IN_ADDRESS:
+    if len(ids) > MAX_IDS_IN_URL:
         key = secrets.token_hex(8)
         request.session["to_delete"] = {key: ids}  # an older page's key then finds nothing, not another list
         query = f"list={key}"

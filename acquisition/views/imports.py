@@ -67,14 +67,13 @@ def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 @csrf_protect
 def _take_files(request: HttpRequest, collection: Collection) -> HttpResponse:
-    if not (files := request.FILES.getlist("files")):
+    files = request.FILES.getlist("files")
+    if not files:
         raise ValidationError(_("Choose at least one file."))
     for file in files:
         source, is_new = uploads.upload(collection, file, signed_in(request))
         if not is_new:
-            messages.success(
-                request, _("The collection has %(name)s already, so nothing was added.") % {"name": source}
-            )
+            messages.success(request, _("The collection has %s already, so nothing was added.") % source)
     return redirect(source) if len(files) == 1 else redirect("acquisition:warc_imports", collection.slug)
 
 

@@ -20,11 +20,13 @@ ROOT = "/api/v1/"
 
 
 def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
-    """None leaves it to Django, which logs it and calls `server_error`."""
+    """Return the API's error response. None leaves the error to Django, which logs it and calls `server_error`."""
     request = context["request"]
-    if not (refusal := as_refusal(error)):
+    refusal = as_refusal(error)
+    if not refusal:
         return None
-    if refusal.status_code == 401 and not (throttle := PerCaller()).allow_request(request, context["view"]):
+    throttle = PerCaller()
+    if refusal.status_code == 401 and not throttle.allow_request(request, context["view"]):
         refusal = exceptions.Throttled(throttle.wait())  # the framework throttles only those whom it has let in
     response = exception_handler(refusal, context)
     assert response
@@ -35,14 +37,14 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
 
 @csrf_exempt
 def no_such_route(request: HttpRequest) -> JsonResponse:
-    """A missing slash is not redirected, as many clients would then turn a POST into a GET."""
+    """Answer 404. A missing slash is not redirected, as many clients would then turn a POST into a GET."""
     if not request.path.endswith("/") and resolve(f"{request.path_info}/").func is not no_such_route:
         return _failure(404, "no-such-route", _("The address must end with a slash: %s/") % request.path)
     return _failure(404, "no-such-route", _("There is no such route. The reference at /api/ lists them."))
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    """For what the middleware refuses, on any page."""
+    """Answer a request that the middleware refuses, on any page."""
     if not request.path.startswith(ROOT):
         return defaults.bad_request(request, exception)
     is_ours = isinstance(exception, django_errors.BadRequest)

@@ -39,18 +39,17 @@ _ERROR_SHAPE = {
 
 class Operation(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
-        if not (operation := super().get_operation(*args, **kwargs)):
+        operation = super().get_operation(*args, **kwargs)
+        if not operation:
             return None
         responses = operation["responses"]
-        is_order = self.method == "POST" and self._action != "create" and "201" not in responses
-        if is_order:
+        if self.method == "POST" and self._action != "create" and "201" not in responses:  # an action, not a new item
             operation["operationId"] = operation["operationId"].removesuffix("_create")
         if "summary" not in operation:
             self._summarise(operation)
-        never = {"415"} if self.method == "GET" else set()
-        never |= {"409"} if self.method == "GET" and "409" not in responses else set()
         for status, (name, _meaning) in _ERRORS.items():
-            if status not in never:
+            needs_write = status == "415" or (status == "409" and status not in responses)
+            if self.method != "GET" or not needs_write:
                 responses[status] = {"$ref": f"#/components/responses/{name}"}
         return operation
 
@@ -59,14 +58,14 @@ class Operation(AutoSchema):
         return "_".join([*self._tokenize_path(), "list" if is_list else _SUFFIXES[self.method]]).replace("-", "_")
 
     def get_description(self) -> str:  # type: ignore[override]  # drf-spectacular's takes no arguments
-        """The method's own docstring. A class's speaks of its items, so it suits only the usual methods."""
+        """Return the method's docstring. The class's describes its items, so it serves only the standard methods."""
         own = getattr(self.view, self._action)
         text = own.__doc__ if not own.__module__.startswith("rest_framework") else None
         is_usual = self._action in ("list", *_VERBS, self.method.lower())
         return " ".join(inspect.cleandoc(text or (is_usual and type(self.view).__doc__) or "").split())
 
     def get_tags(self) -> list[str]:
-        """The subject that names the longest beginning of the path."""
+        """Return the subject that names the longest prefix of the path."""
         path = "/".join(self._tokenize_path()) + "/"
         subjects = (
             (len(start), tag["name"]) for tag in WORDS["tags"] for start in tag["paths"] if path.startswith(f"{start}/")
@@ -74,7 +73,7 @@ class Operation(AutoSchema):
         return [max(subjects, default=(0, "Other"))[1]]
 
     def _summarise(self, operation: dict[str, Any]) -> None:
-        """From schema.toml, or from the route's name, or else the docstring's first sentence."""
+        """Set the summary from schema.toml, or from the route's name, or else from the docstring's first sentence."""
         plural = " ".join(self._tokenize_path()).replace("-", " ")
         singular = re.sub("ies$", "y", plural).removesuffix("s")
         if summary := WORDS["summaries"].get(operation["operationId"]):
@@ -97,7 +96,8 @@ def add_shared_parts(result: dict[str, Any], **context: Any) -> dict[str, Any]:
     responses: dict[str, Any] = {name: {"description": text, "content": content} for name, text in _ERRORS.values()}
     wait = {"description": "The seconds to wait.", "required": True, "schema": {"type": "integer"}}
     responses["Throttled"]["headers"] = {"Retry-After": wait}
-    result["components"]["responses"], result["components"]["schemas"]["Error"] = responses, _ERROR_SHAPE
+    result["components"]["responses"] = responses
+    result["components"]["schemas"]["Error"] = _ERROR_SHAPE
     result["info"]["description"] = WORDS["description"]
     result["tags"] = [{"name": tag["name"], "description": tag["description"]} for tag in WORDS["tags"]]
     return result

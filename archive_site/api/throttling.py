@@ -1,4 +1,4 @@
-"""So many requests in each minute of the clock, counted across all web processes, and never in the database."""
+"""Limiting requests per clock minute, counted across all web processes and never in the database."""
 
 import fcntl
 import os
@@ -22,17 +22,16 @@ _SLOTS = 2**16
 
 
 class PerCaller(BaseThrottle):
-    """If the count cannot be kept, the request goes through."""
+    """Limits each caller's requests. If the count cannot be kept, the request is allowed."""
 
     def allow_request(self, request: Request, view: Any) -> bool:
         if not settings.API_PER_MINUTE:
             return True
         minute, self._second = divmod(int(time.time()), 60)
         caller = salted_hmac("throttle", _caller(request), algorithm="sha256").digest()[:8]  # no address is kept
+        count = _count_in_redis if settings.REDIS_URL else _count_in_file
         with suppress(redis.RedisError, OSError):
-            return (_count_in_redis if settings.REDIS_URL else _count_in_file)(
-                caller, minute
-            ) <= settings.API_PER_MINUTE
+            return count(caller, minute) <= settings.API_PER_MINUTE
         return True
 
     def wait(self) -> int:
@@ -40,10 +39,11 @@ class PerCaller(BaseThrottle):
 
 
 def _caller(request: Request) -> str:
-    """Behind a proxy that is not trusted, all anonymous callers share its address."""
+    """Identify the caller by token or address. Behind an untrusted proxy, anonymous callers share its address."""
     if request.auth:
         return f"token {request.auth.pk}"
-    if not (address := client_address(request)):
+    address = client_address(request)
+    if not address:
         return request.META.get("REMOTE_ADDR", "")
     return str(ip_network((address, 64), strict=False) if address.version == 6 else address)
 
@@ -55,21 +55,21 @@ def _redis(url: str) -> redis.Redis:
 
 def _count_in_redis(caller: bytes, minute: int) -> int:
     key = f"gleanery:api:{minute}:{caller.hex()}"
-    together = _redis(settings.REDIS_URL).pipeline()
-    together.incr(key)
-    together.expire(key, 120)
-    return together.execute()[0]
+    pipeline = _redis(settings.REDIS_URL).pipeline()
+    pipeline.incr(key)
+    pipeline.expire(key, 120)
+    return pipeline.execute()[0]
 
 
 def _count_in_file(caller: bytes, minute: int) -> int:
-    """A table of fixed size. Two callers who fall on one slot restart each other's count."""
-    place = int.from_bytes(caller) % _SLOTS * _SLOT.size
+    """Count a request in a table of fixed size. Two callers who fall on one slot restart each other's count."""
+    offset = int.from_bytes(caller) % _SLOTS * _SLOT.size
     file = os.open(settings.DATA_DIR / "api-requests", os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(file, fcntl.LOCK_EX)
-        *whose, count = _SLOT.unpack(os.pread(file, _SLOT.size, place).ljust(_SLOT.size, b"\0"))
+        *whose, count = _SLOT.unpack(os.pread(file, _SLOT.size, offset).ljust(_SLOT.size, b"\0"))
         count = count + 1 if whose == [caller, minute] else 1
-        os.pwrite(file, _SLOT.pack(caller, minute, count), place)
+        os.pwrite(file, _SLOT.pack(caller, minute, count), offset)
         return count
     finally:
         os.close(file)

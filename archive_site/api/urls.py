@@ -54,7 +54,7 @@ class Router(DefaultRouter):
     include_format_suffixes = False
 
     def get_lookup_regex(self, viewset: Any, lookup_prefix: str = "") -> str:
-        """No route has to think of an id that is not a number, or is too large for the database."""
+        """Match only ids that are numbers and fit the database, so that no route has to check them."""
         if getattr(viewset, "lookup_field", "pk") == "pk":
             return "(?P<pk>[0-9]{1,18})"
         return super().get_lookup_regex(viewset, lookup_prefix)

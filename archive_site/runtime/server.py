@@ -30,9 +30,7 @@ def listen(host: str, port: int) -> socket.socket:
                 f"Port {port} is in use: is Gleanery running already? Stop that program, or choose another port "
                 f"with --port {port + 1} (with make: PORT={port + 1})."
             ) from None
-        raise CommandError(
-            f"Cannot listen on {host}, port {port} ({error}). Choose another --host or --port."
-        ) from None
+        raise CommandError(f"Cannot listen on {host}, port {port} ({error}). Try another --host or --port.") from None
     environment.remember_port(listener.getsockname()[1])
     settings.APP_URL, settings.REPLAY_URL = environment.origins()
     return listener
@@ -58,5 +56,5 @@ def serve(listener: socket.socket) -> None:
         connections.close_all()
         while not stop.wait(1):
             children.revive()
-        print("Stopping. Captures under way will go on at the next start.", file=sys.stderr)
+        print("Stopping. Captures under way will continue at the next start.", file=sys.stderr)
     print("Gleanery has stopped.")

@@ -40,7 +40,7 @@ class _Child:
 
 
 class Supervisor:
-    """A context manager: the children that it started are gone when it is left."""
+    """A context manager that starts child processes, and stops them all on exit."""
 
     def __init__(self) -> None:
         self._children: list[_Child] = []
@@ -82,7 +82,7 @@ class Supervisor:
 
 
 def follow_supervisor() -> None:
-    """In a child: stop when the supervisor is gone, so that even `kill -9` leaves nothing running."""
+    """Stop this child process when its supervisor is gone, so that even `kill -9` leaves nothing running."""
 
     def wait() -> None:
         os.read(0, 1)
@@ -94,7 +94,7 @@ def follow_supervisor() -> None:
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """An event that Ctrl-C, a closed terminal or a service manager sets."""
+    """Yield an event that is set by Ctrl-C, a closed terminal or a service manager."""
     stop = threading.Event()
     numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     wanted = [number for number in numbers if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN]
@@ -107,13 +107,13 @@ def stop_requests() -> Iterator[threading.Event]:
 
 
 def spare_the_collector() -> None:
-    """Once all is loaded. A full collection stops every thread, and need not walk through Django each time."""
+    """Exempt everything loaded so far from garbage collection, since a full collection stops every thread."""
     gc.freeze()
     gc.set_threshold(20_000)
 
 
 def raise_open_file_limit() -> None:
-    """Each running capture holds a few files and sockets, and the usual soft limit is 1,024 or less."""
+    """Raise the limit on open files, usually 1,024 or less. Each running capture holds a few files and sockets."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

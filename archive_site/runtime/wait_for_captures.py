@@ -16,31 +16,31 @@ from core.jobs import enqueue_on_commit
 from qa.checks.runner import awaiting_checks
 from qa.tasks import check_captures
 
-NUDGE_SECONDS = 10
+SWEEP_SECONDS = 10
 SOON = timedelta(minutes=1)
 
 
 def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Callable[[int], None]) -> None:
-    """Return when the captures with these ids have ended and been checked, or are paused or put off.
-
-    `report` is told how many.
-    """
-    wanted, nudged = set(ids), time.monotonic()
+    """Wait until these captures have ended and been checked, or are paused or put off. `report` gets the count."""
+    wanted = set(ids)
+    last_sweep = time.monotonic()
     with stop_requests() as stop, Supervisor() as children:
-        while left := wanted.intersection(_moving(among).values_list("pk", flat=True)):
+        while left := wanted.intersection(_in_progress(among).values_list("pk", flat=True)):
             report(len(ids) - len(left))
             for queue in idle_queues():
                 children.start("worker", queue)
             children.revive()
-            if time.monotonic() - nudged > NUDGE_SECONDS:  # there may be no scheduler to sweep
+            if time.monotonic() - last_sweep > SWEEP_SECONDS:  # there may be no scheduler to sweep
                 enqueue_on_commit(index_captures)
                 enqueue_on_commit(check_captures)
-                nudged = time.monotonic()
+                last_sweep = time.monotonic()
             if stop.wait(0.25 if len(left) < 500 else 1):
-                raise CommandError(f"Stopped with {len(left):,} captures to go. They go on when workers next run.")
+                raise CommandError(
+                    f"Stopped with {len(left):,} captures to go. They will continue when workers next run."
+                )
 
 
-def _moving(captures: QuerySet[Capture]) -> QuerySet[Capture]:
+def _in_progress(captures: QuerySet[Capture]) -> QuerySet[Capture]:
     under_way = captures.filter(state__in=Capture.UNDER_WAY).exclude(state=Capture.State.PAUSED)
     put_off = Q(state=Capture.State.WAITING, not_before__gt=timezone.now() + SOON)
     return under_way.exclude(put_off) | awaiting_checks(captures)

@@ -1,4 +1,4 @@
-"""Failures, and their one shape. For bad input, raise Django's ValidationError."""
+"""API errors, which all have one format. For bad input, raise Django's ValidationError."""
 
 from collections.abc import Collection
 from typing import Any
@@ -9,16 +9,17 @@ from django.http import Http404
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from rest_framework import exceptions, serializers, status
-from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
 
 class Conflict(exceptions.APIException):
-    status_code, default_code = status.HTTP_409_CONFLICT, "conflict"
+    status_code = status.HTTP_409_CONFLICT
+    default_code = "conflict"
 
 
 class TooLarge(exceptions.APIException):
-    status_code, default_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE, "too-large"
+    status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
+    default_code = "too-large"
 
 
 class UnknownParameter(exceptions.ValidationError):
@@ -64,7 +65,7 @@ def shaped(error: Exception) -> dict[str, Any]:
 
 
 def flat(errors: Any, path: str = "") -> dict[str, list[str]]:
-    """A serializer's errors by dotted path, such as profile.rules.0.value. Those of the whole are under ""."""
+    """Return a serializer's errors by dotted path, such as profile.rules.0.value. The empty path has general ones."""
     if not isinstance(errors, dict | list):
         return {path: [str(errors)]}
     found: dict[str, list[str]] = {}
@@ -79,10 +80,10 @@ PAGING = ("cursor", "page_size")
 
 
 def refuse_others(request: Request, known: Collection[str]) -> None:
-    """A filter that was passed over would give the caller everything, as if it all matched."""
+    """Reject unknown or repeated parameters. An ignored filter would return everything, as if it all matched."""
     given = request.query_params
     if unknown := [Truncator(name).chars(60) for name in given if name not in known]:
         advice = _("There is no such parameter. This route takes: %s.") % (", ".join(sorted(known)) or _("none"))
         raise UnknownParameter(dict.fromkeys(unknown, advice))
     if repeated := [name for name, values in given.lists() if len(values) > 1]:
-        raise ValidationError(dict.fromkeys(repeated, _("Give it only once.")))
+        raise exceptions.ValidationError(dict.fromkeys(repeated, _("Give it only once.")))

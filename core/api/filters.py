@@ -16,9 +16,9 @@ from rest_framework.request import Request
 from core.api.errors import PAGING, refuse_others
 from core.web.ids import MAX_ID
 
-_SPELLINGS = {"type": "producer_type", "hold": "held_back_by", "kept": "is_kept"}  # as the items name them
+_API_NAMES = {"type": "producer_type", "hold": "held_back_by", "kept": "is_kept"}  # as the items name them
 _SWITCHES = (("yes", "no"), ("True", "False"))
-_MEANINGS = {
+_DESCRIPTIONS = {
     "changed_since": "Only items whose `changed_at` is this time or later.",
     "collection": "A collection's slug.",
     "producer_type": "A producer type's slug.",
@@ -44,7 +44,7 @@ class _TimeField(IsoDateTimeField):
     default_error_messages = {"invalid": _("Give a time in ISO 8601, such as 2026-11-03T18:00:00Z.")}
 
     def to_python(self, value: Any) -> Any:
-        """The plus of an offset arrives as a space, unless the caller escaped it."""
+        """Parse a time. The plus sign of its offset arrives as a space, unless the caller escaped it."""
         time = super().to_python(value and re.sub(r"(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$", r"\1+\2", value))
         if time and not 1 < time.year < 9999:  # in another zone it would lie outside the calendar
             raise ValidationError(self.error_messages["invalid"])
@@ -85,7 +85,7 @@ class _Ranked(django_filters.ChoiceFilter):
 
 
 def filters_for(model: type[Model], *own: str, **paths: str) -> type[django_filters.FilterSet]:
-    """Exact matches on the model's `own` fields, and on those that `paths` lead to."""
+    """Return filters for exact matches on the model's `own` fields, and on those that `paths` lead to."""
     meta = type("Meta", (), {"model": model, "fields": list(own)})
     declared = {name: django_filters.CharFilter(path) for name, path in paths.items()}
     return type(f"{model.__name__}Filters", (django_filters.FilterSet,), declared | {"Meta": meta})
@@ -102,9 +102,9 @@ def filters_of(
     collection_path: str | None = None,
     ranking: tuple[str, ...] = (),
 ) -> type[django_filters.FilterSet]:
-    """`changed_since` looks at the very field or annotation that the serializer shows as `changed_at`."""
+    """Return a list's API filters. `changed_since` reads the field that the serializer shows as `changed_at`."""
     own = own or django_filters.FilterSet
-    filters = {_SPELLINGS.get(name, name): _as_switch(each) or each for name, each in own.base_filters.items()}
+    filters = {_API_NAMES.get(name, name): _as_switch(each) or each for name, each in own.base_filters.items()}
     if shown := serializer().fields.get("changed_at"):
         filters["changed_since"] = SinceFilter(shown.source_attrs[-1])
     if collection_path not in (None, "pk"):
@@ -117,11 +117,12 @@ def filters_of(
 
 
 def _as_switch(asked: django_filters.Filter) -> _Switch | None:
-    """Pages ask a question in several ways; the API always takes true or false."""
+    """Return a true/false filter in place of any of the ways in which pages ask yes or no, or else None."""
     choices = tuple(value for value, _label in asked.extra.get("choices", ()) if value)
     is_boolean = isinstance(asked, django_filters.BooleanFilter) or set(choices) == {"true", "false"}
-    if not (meanings := (True, False) if is_boolean else choices in _SWITCHES and choices):
+    if not is_boolean and choices not in _SWITCHES:
         return None
+    meanings = (True, False) if is_boolean else choices
     return _Switch(asked.field_name, asked.lookup_expr, method=asked.method, meanings=meanings)
 
 
@@ -129,18 +130,19 @@ def narrowed(rows: QuerySet, filters: type[django_filters.FilterSet], request: R
     refuse_others(request, [*filters.base_filters, *PAGING])
     if empty := [name for name, value in request.query_params.items() if not str(value).strip()]:
         raise ValidationError({name: _("Give it a value, or leave it out.") for name in empty})
-    if not (chosen := filters(request.query_params, rows, request=request)).is_valid():
+    chosen = filters(request.query_params, rows, request=request)
+    if not chosen.is_valid():
         raise ValidationError(chosen.errors.as_data())
     return chosen.qs
 
 
 def described(filters: type[django_filters.FilterSet]) -> list[dict[str, Any]]:
-    """As OpenAPI's parameters."""
+    """Return the filters as OpenAPI parameters."""
     parameters = []
     for name, each in filters.base_filters.items():
         schema = next((schema for kind, schema in _TYPES.items() if issubclass(each.field_class, kind)), None)
         choices = {str(value): label for value, label in each.extra.get("choices", ()) if value != ""}
-        meaning = _MEANINGS.get(name) or each.extra.get("help_text") or (each._label and f"{each._label}.") or ""
+        meaning = _DESCRIPTIONS.get(name) or each.extra.get("help_text") or (each._label and f"{each._label}.") or ""
         schema = schema or {"type": "string"} | ({"enum": list(choices)} if choices else {})
         parameters.append({"name": name, "in": "query", "description": str(meaning), "schema": schema})
     return parameters
@@ -150,7 +152,7 @@ class ListFilters(BaseFilterBackend):
     """Reads a view's `filterset_class`, `collection_path` and `ranking`, each of which it may lack."""
 
     def filter_queryset(self, request: Request, queryset: QuerySet, view: Any) -> QuerySet:
-        """On one object's routes, the parameters are not about that object."""
+        """Filter a list. On a single object's routes the parameters are not about that object, so do nothing."""
         return queryset if view.detail else narrowed(queryset, self._filters(view), request)
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:

@@ -18,13 +18,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def lists(serializer: type[Serializer], **more: Any) -> Callable[[F], F]:
-    """Describes a route that answers with `listed`."""
+    """Add the schema of a route that responds with `listed`."""
     parameters = [
         OpenApiParameter(each["name"], OpenApiTypes.DATETIME, description=each["description"])
         for each in described(filters_of(serializer))
     ]
-    usual: dict[str, Any] = {"parameters": parameters, "responses": serializer(many=True), "filters": False}
-    return extend_schema(**usual | more)
+    defaults: dict[str, Any] = {"parameters": parameters, "responses": serializer(many=True), "filters": False}
+    return extend_schema(**defaults | more)
 
 
 def listed(request: Request, items: Iterable[Any], serializer: type[Serializer]) -> Response:
@@ -35,7 +35,7 @@ def listed(request: Request, items: Iterable[Any], serializer: type[Serializer])
 
 
 def paged(request: Request, items: Iterable[Any], serializer: type[Serializer]) -> Response:
-    """For a route that has read its own parameters."""
+    """Return one page of the items, for a route that has read its own parameters."""
     pages = Cursors()
     page = pages.paginate_queryset(items, request)
     return pages.get_paginated_response(serializer(page, many=True, context={"request": request}).data)

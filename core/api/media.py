@@ -14,23 +14,23 @@ _NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
 
 
 class StorableJson(parsers.JSONParser):
-    """JSON can spell what no database holds, in keys as well as values."""
+    """A parser that rejects what JSON can express but no database can store, in keys as well as values."""
 
     def parse(self, *args: Any, **kwargs: Any) -> Any:
         try:
             data = super().parse(*args, **kwargs)
-            spelt = json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
+            encoded = json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
         except RecursionError:
             raise ParseError(_("The JSON is nested too deeply.")) from None
         except ValueError:
             raise ParseError(_("The JSON holds half a character, or an infinite number.")) from None
-        if _NUL.search(spelt):
+        if _NUL.search(encoded):
             raise ParseError(_("The JSON holds a NUL character."))
         return data
 
 
 class OneFormat(DefaultContentNegotiation):
-    """A route has one format, whatever `Accept` says. Or one who asked for XML would be refused a record's MODS."""
+    """Uses a route's only format whatever `Accept` says. Otherwise, asking for XML would get MODS refused."""
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
         if len(renderers) == 1:

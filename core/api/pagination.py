@@ -13,8 +13,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-PAGE_SIZE, MOST_ON_A_PAGE = 100, 1000
-_CURSOR, _SIZE = "From `next` or `previous`.", f"How many results at once. No page holds over {MOST_ON_A_PAGE:,}."
+PAGE_SIZE = 100
+MAX_PAGE_SIZE = 1000
+_CURSOR = "From `next` or `previous`."
+_SIZE = f"How many results at once. No page holds over {MAX_PAGE_SIZE:,}."
 
 
 class _NumberQuery(serializers.Serializer):
@@ -23,7 +25,7 @@ class _NumberQuery(serializers.Serializer):
 
 
 class Pages(PageNumberPagination):
-    """By number, for the results of a search, which are ranked anew each time."""
+    """Pages by number, for search results, which are ranked again each time."""
 
     page_size_query_param = "page_size"
 
@@ -44,14 +46,17 @@ class Cursors(BasePagination):
     """
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        (place := PageQuery(data=request.query_params)).is_valid(raise_exception=True)
+        query = PageQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
         order = [*map(str, queryset.query.order_by or ["pk"])] if isinstance(queryset, QuerySet) else []
-        self._request, self._signer = request, signing.Signer(salt=f"cursor {request.path} {order}")
+        self._request = request
+        self._signer = signing.Signer(salt=f"cursor {request.path} {order}")
+        signed = query.validated_data.get("cursor")
         try:
-            cursor = (text := place.validated_data.get("cursor")) and self._signer.unsign_object(text)
+            cursor = self._signer.unsign_object(signed) if signed else None
         except signing.BadSignature:
             raise serializers.ValidationError({"cursor": _("Use the address in `next` just as it is.")}) from None
-        size = min(place.validated_data["page_size"], MOST_ON_A_PAGE)
+        size = min(query.validated_data["page_size"], MAX_PAGE_SIZE)
         return self._by_key(queryset, order, cursor, size) if order else self._by_position(queryset, cursor or 0, size)
 
     def _by_key(self, rows: QuerySet, order: list[str], cursor: Any, size: int) -> list[Model]:
@@ -63,7 +68,7 @@ class Cursors(BasePagination):
         # Bare ids are sorted, so that only the page's own rows are joined and annotated.
         # For a few, a limit would only tempt the planner to look for them through the whole table, in order.
         ids = ahead.values_list("pk", flat=True)
-        found = list(ids[: size + 1] if self.count > MOST_ON_A_PAGE else ids)
+        found = list(ids[: size + 1] if self.count > MAX_PAGE_SIZE else ids)
         page = list(ahead.filter(pk__in=found[:size]))
         ends = [[str(getattr(row, name.lstrip("-"))) for name in order] for row in page[:1] + page[-1:]]
         first, last = ends or (None, None)

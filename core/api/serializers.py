@@ -17,20 +17,19 @@ class Id(serializers.IntegerField):
         super().__init__(min_value=1, max_value=MAX_ID, **kwargs)
 
 
-def ids(most: int, **kwargs: Any) -> serializers.ListField:
-    return serializers.ListField(child=Id(), max_length=most, **kwargs)
+def ids(max_length: int, **kwargs: Any) -> serializers.ListField:
+    return serializers.ListField(child=Id(), max_length=max_length, **kwargs)
 
 
 def checked(serializer: type[serializers.Serializer], request: Request, *, partial: bool = False) -> dict[str, Any]:
-    """The request's body."""
-    (given := serializer(data=request.data, context={"request": request}, partial=partial)).is_valid(
-        raise_exception=True
-    )
+    """Return the request's validated body."""
+    given = serializer(data=request.data, context={"request": request}, partial=partial)
+    given.is_valid(raise_exception=True)
     return dict(given.validated_data)
 
 
 def asked(serializer: type[serializers.Serializer], request: Request, also: Iterable[str] = ()) -> dict[str, Any]:
-    """The request's query string, which may hold no other parameters but `also`."""
+    """Return the request's validated query string. Reject any parameter that is not a field or in `also`."""
     given = serializer(data=request.query_params, context={"request": request})
     refuse_others(request, [*given.fields, *also])
     given.is_valid(raise_exception=True)
@@ -67,5 +66,5 @@ class ItemSerializer(serializers.ModelSerializer):
 
 
 def last_change(*others: Any) -> Greatest:
-    """For an annotation: the latest of a row's own `changed_at` and other times, which may be null."""
+    """Return an annotation for the latest of a row's `changed_at` and other times, which may be null."""
     return Greatest("changed_at", *(Coalesce(other, "changed_at") for other in others))

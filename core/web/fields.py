@@ -42,7 +42,9 @@ class EncodingField(forms.ChoiceField):
 
     def __init__(self, content: bytes) -> None:
         choices = [(encoding, _label(encoding, lines)) for encoding, lines in sample_lines(content).items()]
-        super().__init__(label=_("Encoding"), help_text=_("Choose the one that shows the text right."), choices=choices)
+        super().__init__(
+            label=_("Encoding"), help_text=_("Choose the one that shows the text correctly."), choices=choices
+        )
 
 
 def _label(encoding: str, lines: list[str]) -> str:

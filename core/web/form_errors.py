@@ -15,7 +15,7 @@ from core.optimistic_locking import ConflictError
 
 @contextmanager
 def errors_on(form: forms.BaseForm, otherwise: str | None = None) -> Iterator[None]:
-    """A ValidationError ends the block, and stands beside its field or else beside the field `otherwise`."""
+    """Catch a ValidationError, and show it beside its field, or else beside the field `otherwise`."""
     try:
         yield
     except ValidationError as error:
@@ -32,7 +32,7 @@ def errors_as_message(request: HttpRequest) -> Iterator[None]:
 
 
 def succeeds(form: forms.BaseForm, action: Callable[[], object]) -> bool:
-    """Whether the form is valid and the action was carried out. If not, nothing is stored."""
+    """Run the action if the form is valid, and return whether it succeeded. If it did not, nothing is stored."""
     if not form.is_valid():
         return False
     with errors_on(form):

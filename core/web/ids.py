@@ -6,7 +6,7 @@ MAX_ID = 2**63 - 1  # what both databases can compare
 
 
 def id_in(text: str) -> int:
-    """0, which no row has, where the text is no id."""
+    """Return the id that the text holds, or else 0, which no row has."""
     return int(text) if text.isascii() and text.isdecimal() and len(text) < len(str(MAX_ID)) else 0
 
 

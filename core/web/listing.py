@@ -58,17 +58,21 @@ class Listing:
         ids_first: bool = False,
         one_pass: bool = False,
     ) -> None:
-        """`sort` is a column's key, with "-" for descending; the request may ask for another.
+        """Sort by the column with the key `sort` ("-" first for descending), unless the request asks for another.
 
         With `ids_first`, a long list is sorted as bare ids, and only one page's rows are joined and annotated.
         With `one_pass`, all of those ids are fetched, so that a slow test need not run again to count them.
         """
-        self.request, self.filters, self.columns = request, filters, columns
-        self._ids_first, self._one_pass = ids_first or one_pass, one_pass
+        self.request = request
+        self.filters = filters
+        self.columns = columns
+        self._ids_first = ids_first or one_pass
+        self._one_pass = one_pass
         orders = {column.key: column.order for column in columns if column.order}
         asked = request.GET.get("sort", "")
         self.sort = asked if asked.removeprefix("-") in orders else sort
-        name, descending = orders[self.sort.removeprefix("-")], self.sort.startswith("-")
+        name = orders[self.sort.removeprefix("-")]
+        descending = self.sort.startswith("-")
         matching = filters.qs.none() if filters.errors else filters.qs
         # Saying where nulls go keeps the database from using an index, so it is said only where there may be some.
         last = None if any(field.name == name and not field.null for field in matching.model._meta.fields) else True
@@ -80,7 +84,8 @@ class Listing:
         paged = self.queryset.values_list("pk", flat=True) if self._ids_first else self.queryset
         page = Paginator(list(paged) if self._one_pass else paged, PER_PAGE).get_page(self.request.GET.get("page"))
         if self._ids_first:
-            items = self.filters.queryset.in_bulk(ids := list(page))
+            ids = list(page)
+            items = self.filters.queryset.in_bulk(ids)
             page.object_list = [items[pk] for pk in ids if pk in items]
         return page
 
@@ -98,13 +103,13 @@ class Listing:
             yield item, [(c, c.value(item), c.link(item) if c.link else "") for c in self.columns]
 
     def selected(self) -> QuerySet:
-        """The rows that a POST ticked, or every row that matches the filters."""
+        """Return the rows that a POST ticked, or every row that matches the filters."""
         if self.request.POST.get("everything"):
             return self.queryset
         return self.queryset.filter(pk__in=ids_in(self.request.POST.getlist("id")))
 
     def respond(self, template: str, context: dict[str, Any], export_name: str) -> HttpResponseBase:
-        """The page, or with `?export=csv` all of its rows."""
+        """Render the page, or with `?export=csv` return all of its rows as CSV."""
         if self.request.GET.get("export") == "csv":
             return csv_response(export_name, self._exported())
         return render(self.request, template, context | {"listing": self})

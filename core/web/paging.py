@@ -8,15 +8,12 @@ from django.utils.translation import gettext as _
 
 
 def page_of(items: Any, size: int, asked: str | None) -> tuple[Page, str]:
-    """The page or the nearest to it, and then what to tell the reader."""
+    """Return the requested page, or else the nearest one with a message for the reader."""
     paginator = Paginator(items, size)
+    asked = asked or "1"
     try:
-        return paginator.page(asked or 1), ""
+        return paginator.page(asked), ""
     except InvalidPage:
-        page = paginator.get_page(asked if (asked or "").isdecimal() and (asked or "").strip("0") else 1)
-        message = _("There is no page “%(asked)s”, so this is page %(number)d of %(pages)d.")
-        return page, message % {
-            "asked": Truncator(asked or "").chars(20),
-            "number": page.number,
-            "pages": paginator.num_pages,
-        }
+        page = paginator.get_page(asked if asked.isdecimal() and asked.strip("0") else 1)
+    message = _("There is no page “%(asked)s”, so this is page %(number)d of %(pages)d.")
+    return page, message % {"asked": Truncator(asked).chars(20), "number": page.number, "pages": paginator.num_pages}

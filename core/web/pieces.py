@@ -30,7 +30,7 @@ _TONES = {
 
 @register.filter
 def state_badge(item: Any) -> Badge:
-    """For any model with a `state`."""
+    """Return the badge for any model with a `state`."""
     return Badge(item.get_state_display(), next((tone for tone, states in _TONES.items() if item.state in states), ""))
 
 
@@ -42,13 +42,13 @@ def badge(value: Badge | str, tone: str = "") -> str:
 
 @register.filter
 def moment(at: datetime | None) -> str:
-    """A date and time, as staff pages write them."""
+    """Format a date and time for staff pages."""
     return date_format(timezone.localtime(at), "j M Y, H:i") if at else ""
 
 
 @register.filter
 def cell(value: Any, style: str) -> Any:
-    """A value of a `Column`, as its style asks."""
+    """Format a `Column`'s value in its style."""
     if value is None:
         return ""
     if isinstance(value, Badge):
@@ -80,26 +80,26 @@ def pager(context: template.RequestContext, page: Page) -> dict[str, Any]:
 
 @register.simple_block_tag(end_name="endempty")
 def empty_state(content: str, title: str) -> str:
-    """Around the words that say what to do next."""
+    """Show an empty list's title around the words that say what to do next."""
     return render_to_string("pieces/empty.html", {"title": title, "content": content})
 
 
 @register.inclusion_tag("pieces/chart.html")
 def bar_chart(caption: str, bars: Iterable[tuple[str, int]], unit: str = "") -> dict[str, Any]:
-    """A table of numbers with a bar beside each. `unit` may be "bytes"."""
+    """Show a table of numbers with a bar beside each. `unit` may be "bytes"."""
     pairs = list(bars)
-    most = max((number for _label, number in pairs), default=0) or 1
-    rows = [(label, number, f"{max(100 * number / most, 0.5 if number else 0):.1f}") for label, number in pairs]
+    largest = max((number for _label, number in pairs), default=0) or 1
+    rows = [(label, number, f"{max(100 * number / largest, 0.5 if number else 0):.1f}") for label, number in pairs]
     return {"caption": caption, "rows": rows, "unit": unit}
 
 
 @register.filter
 def person(user: User | None) -> str:
-    return user.get_full_name() or user.get_username() if user else _("Gleanery")
+    return (user.get_full_name() or user.get_username()) if user else _("Gleanery")
 
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)
 def page_tab(context: template.RequestContext, view: str, label: str, *also_current_on: str) -> dict[str, Any]:
-    """The same for a page that belongs to no collection."""
+    """Show a tab for a page that belongs to no collection."""
     current = context["request"].resolver_match.view_name in (view, *also_current_on)
     return {"href": reverse(view), "label": label, "current": current}

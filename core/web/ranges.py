@@ -12,7 +12,7 @@ _ONE_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.IGNORECASE)
 
 
 def wanted_range(header: str, size: int) -> range | None:
-    """Empty if it lies beyond the end. None if the whole is to be sent, as for several ranges or a malformed one."""
+    """Return the range to send, empty if it is past the end. None means all, as for several or malformed ranges."""
     found = _ONE_RANGE.fullmatch(header.strip())
     if not found or not any(found.groups()):
         return None
@@ -38,7 +38,7 @@ BLOCK = 1 << 20
 
 
 class _Part:
-    """Django closes it with the response, even if it was never read."""
+    """A part of a file, which Django closes with the response even if it was never read."""
 
     def __init__(self, file: IO[bytes], part: range, close: Callable[[], None]) -> None:
         self._file = file
@@ -56,7 +56,7 @@ class _Part:
 def resumable(
     request: HttpRequest, file: IO[bytes], name: str, size: int, sha256: str, close: Callable[[], None] | None = None
 ) -> HttpResponseBase:
-    """Takes over the open file, and ends by calling `close` if that is given."""
+    """Return a download that supports ranges. It takes over the open file, and ends by calling `close` if given."""
     close = close or file.close
     tag = f'"{sha256}"'
     headers = {"Accept-Ranges": "bytes", "ETag": tag, "Cache-Control": "private, no-store"}

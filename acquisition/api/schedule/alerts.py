@@ -1,14 +1,16 @@
 from django.db.models import Q, QuerySet
 from rest_framework import serializers, viewsets
 
+from acquisition.filters import AlertFilters
 from acquisition.models import Alert
-from acquisition.schedule.filters import AlertFilters
 from collection.permissions import Ability, collections_for
 from core.api.serializers import ItemSerializer
 
 
 class AlertSerializer(ItemSerializer):
-    collection = serializers.CharField(source="collection.slug", allow_null=True, help_text="Null is all of them.")
+    collection = serializers.CharField(
+        source="collection.slug", allow_null=True, help_text="Null for the whole archive."
+    )
 
     class Meta:
         model = Alert
@@ -17,11 +19,12 @@ class AlertSerializer(ItemSerializer):
 
 class Alerts(viewsets.ReadOnlyModelViewSet):
     queryset = Alert.objects.select_related("collection").order_by("pk")
-    serializer_class, collection_path = AlertSerializer, "collection"
+    serializer_class = AlertSerializer
+    collection_path = "collection"
     filterset_class = AlertFilters
 
     def get_queryset(self) -> QuerySet[Alert]:
-        """The whole archive's alerts are for anyone who is on the staff of a collection."""
+        """Return the caller's alerts. Staff of any collection also see those about the whole archive."""
         allowed = collections_for(self.request.user, Ability.VIEW)
         alerts = super().get_queryset().filter(Q(collection__in=allowed) | Q(collection=None))
         return alerts if allowed.exists() else alerts.none()

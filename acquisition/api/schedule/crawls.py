@@ -1,4 +1,11 @@
-from django.db.models import OuterRef, QuerySet, Subquery
+"""The routes for buckets and their crawls."""
+
+from datetime import datetime
+
+import django_filters
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Greatest
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -6,13 +13,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acquisition.agents.overdue import capture_here, missing_from
+from acquisition.filters import CrawlFilters, EntryFilters
 from acquisition.models import Crawl, CrawlEntry
 from acquisition.schedule.calendar import with_counts
-from acquisition.schedule.filters import CrawlFilters, EntryFilters
-from collection.api.base import CollectionBound
-from collection.permissions import Ability, signed_in
+from acquisition.schedule.crawls import run_now
+from collection import buckets
+from collection.api.base import CollectionBound, KnownCollection
+from collection.models import Bucket
+from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter, SinceFilter
-from core.api.serializers import ItemSerializer, last_change
+from core.api.serializers import ItemSerializer, checked, last_change
 
 
 class CrawlSerializer(ItemSerializer):
@@ -41,17 +51,18 @@ class CrawlEntrySerializer(ItemSerializer):
         fields = ["id", "crawl", "request", "site", "url", "state", "reason", "why", "capture", "tries", "retry_at"]
 
 
-def counted_crawls() -> QuerySet[Crawl]:
+def crawl_last_change() -> Greatest:
     entries = CrawlEntry.objects.filter(crawl=OuterRef("pk")).order_by("-changed_at").values("changed_at")
-    crawls = with_counts(Crawl.objects.select_related("bucket__collection", "agent"))
-    return crawls.annotate(last_change=last_change(Subquery(entries[:1])))
+    return last_change(Subquery(entries[:1]))
 
 
 class Crawls(CollectionBound):
     class Filters(CrawlFilters):
         started_since = SinceFilter("started_at")
 
-    queryset = counted_crawls()
+    queryset = with_counts(Crawl.objects.select_related("bucket__collection", "agent")).annotate(
+        last_change=crawl_last_change()
+    )
     serializer_class = CrawlSerializer
     filterset_class = Filters
     collection_path = "bucket__collection"
@@ -65,7 +76,7 @@ class Crawls(CollectionBound):
 
 
 class CrawlEntries(CollectionBound):
-    """What a crawl did about each of its sites."""
+    """The result of a crawl for each of its sites."""
 
     class Filters(EntryFilters):
         crawl = IdFilter("crawl_id")
@@ -75,3 +86,58 @@ class CrawlEntries(CollectionBound):
     serializer_class = CrawlEntrySerializer
     filterset_class = Filters
     collection_path = "crawl__bucket__collection"
+
+
+class BucketSerializer(ItemSerializer):
+    collection = serializers.CharField(source="collection.slug")
+    next_turn = serializers.SerializerMethodField(help_text="A crawl runs then if the bucket has sites.")
+
+    class Meta:
+        model = Bucket
+        fields = ["id", "collection", "slug", "name", "rule", "next_turn"]
+
+    def get_next_turn(self, bucket: Bucket) -> datetime | None:
+        return next(buckets.turns_after(bucket, timezone.now()), None)
+
+
+class BucketChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+    rule = serializers.CharField(max_length=200, help_text="Cron's five parts, in the collection's time zone.")
+
+
+class NewBucketSerializer(BucketChangeSerializer):
+    collection = KnownCollection()
+
+
+class Buckets(CollectionBound):
+    class Filters(django_filters.FilterSet):
+        slug = django_filters.CharFilter()
+
+    queryset = Bucket.objects.select_related("collection")
+    serializer_class = BucketSerializer
+    filterset_class = Filters
+
+    @extend_schema(request=NewBucketSerializer, responses={201: BucketSerializer})
+    def create(self, request: Request) -> Response:
+        """Add a custom bucket to a collection."""
+        values = checked(NewBucketSerializer, request)
+        require(request.user, Ability.SCHEDULE, values["collection"])
+        return Response(BucketSerializer(buckets.add_bucket(**values)).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=BucketChangeSerializer, responses=BucketSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        bucket = self.object_for(Ability.SCHEDULE)
+        values = {"name": bucket.name, "rule": bucket.rule} | checked(BucketChangeSerializer, request, partial=True)
+        return Response(BucketSerializer(buckets.change_bucket(bucket, **values)).data)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a custom bucket that has never been used."""
+        buckets.delete_bucket(self.object_for(Ability.SCHEDULE))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=None, responses={202: CrawlSerializer})
+    @action(detail=True, methods=["post"])
+    def run(self, request: Request, pk: str) -> Response:
+        """Begin an extra crawl now."""
+        crawl = run_now(self.object_for(Ability.SCHEDULE), signed_in(request))
+        return Response(CrawlSerializer(Crawls.queryset.get(pk=crawl.pk)).data, status.HTTP_202_ACCEPTED)

@@ -22,13 +22,15 @@ class Command(ArchiveCommand):
         add_collection_argument(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        collection, paths = find_collection(options["collection"]), options["files"]
+        collection = find_collection(options["collection"])
+        paths = options["files"]
         results = []
         with self.progress("Importing", len(paths)) as advance_to:
             for path in paths:
                 results.append(self._import(collection, path))
                 advance_to(len(results))
-        refused, added = results.count(None), sum(filter(None, results))
+        refused = results.count(None)
+        added = sum(filter(None, results))
         summary = f"Imported {counted(added, 'record')} from {counted(len(paths) - refused, 'file')}"
         if orphans := orphans_in(collection).count():
             summary += f"; the collection has {counted(orphans, 'orphaned revisit')}"
@@ -37,7 +39,7 @@ class Command(ArchiveCommand):
         self.stdout.write(f"{summary}.")
 
     def _import(self, collection: Collection, path: Path) -> int | None:
-        """How many records it added; None if it was refused."""
+        """Import a file, and return how many records it added, or None if it was refused."""
         try:
             with path.open("rb") as file:
                 source, _is_new = receive(collection, file, path.name, None)

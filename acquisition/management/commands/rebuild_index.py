@@ -24,13 +24,10 @@ class Command(ArchiveCommand):
             for done, file in enumerate(files, 1):
                 try:
                     count, problems = rebuild_index(collection, file)
+                    records += count
                 except OSError as error:
-                    count, problems = (
-                        0,
-                        [f"{file.name} cannot be read ({error.strerror}). Its rows are left as they are."],
-                    )
+                    problems = [f"{file.name} cannot be read ({error.strerror}). Its rows are left as they are."]
                     faulty += 1
-                records += count
                 for problem in problems:
                     self.stderr.write(problem)
                 advance_to(done)

@@ -10,29 +10,29 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from acquisition.filters import AlertFilters
 from acquisition.forms.schedule import RecipientsForm
 from acquisition.models import Alert
 from acquisition.schedule import alerts
-from acquisition.schedule.filters import AlertFilters
 from collection.permissions import Ability, collection_for, require, signed_in
 from core.web.listing import Badge, Column, Listing
 
 
-def _mail(alert: Alert) -> str:
+def _mail_status(alert: Alert) -> str:
     if alert.mail_at:
-        return str(_("Not delivered yet") if alert.mailer else _("About to go"))
+        return str(_("Not delivered yet") if alert.mailer else _("About to be sent"))
     if not alert.told:
-        return str(_("Nobody was told"))
+        return str(_("Not sent to anyone"))
     text = ngettext("Sent to %d person", "Sent to %d people", len(alert.told)) % len(alert.told)
-    return text if settings.MAIL_IS_SENT else str(_("Filed, not sent"))
+    return text if settings.MAIL_IS_SENT else str(_("Saved to a file, not sent"))
 
 
 COLUMNS = [
     Column("text", _("Alert"), str, "kind", lambda a: reverse("site", args=[a.site_id]) if a.site_id else ""),
     Column("raised", _("Since"), lambda alert: alert.raised_at, "raised_at", style="date"),
     Column("cleared", _("Until"), lambda alert: alert.cleared_at, "cleared_at", style="date"),
-    Column("state", _("State"), lambda a: Badge(str(_("Over"))) if a.cleared_at else Badge(str(_("Open")), "bad")),
-    Column("mail", _("Mail"), _mail),
+    Column("state", _("State"), lambda a: Badge(str(_("Ended"))) if a.cleared_at else Badge(str(_("Open")), "bad")),
+    Column("mail", _("Mail"), _mail_status),
 ]
 
 
@@ -46,7 +46,9 @@ def alert_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         if count := alerts.dismiss(listing.selected(), signed_in(request)):
             messages.success(request, ngettext("%d alert was dismissed.", "%d alerts were dismissed.", count) % count)
         else:
-            messages.error(request, _("Only alerts about sites can be dismissed. The others end with their cause."))
+            messages.error(
+                request, _("Only alerts about sites can be dismissed. Others end when their cause is fixed.")
+            )
         return redirect(request.get_full_path())
     context = {"collection": collection, "people": alerts.recipients(collection), "is_sent": settings.MAIL_IS_SENT}
     with timezone.override(collection.time_zone):

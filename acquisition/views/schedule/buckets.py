@@ -16,11 +16,12 @@ from acquisition.schedule.crawls import run_now
 from acquisition.schedule.holds import bytes_used, coming_start
 from acquisition.schedule.requests import open_requests
 from acquisition.schedule.tasks import run_schedule
-from acquisition.views.schedule.frame import errors_shown, object_for
+from acquisition.views.schedule.frame import object_for
 from collection import buckets
 from collection.models import Bucket
 from collection.permissions import Ability, collection_for, signed_in
 from core.jobs import enqueue_on_commit
+from core.web.form_errors import errors_as_message, errors_on
 from core.web.pieces import moment
 
 
@@ -59,7 +60,7 @@ def edit_bucket(request: HttpRequest, pk: int) -> HttpResponse:
     bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.exclude(slug__in=buckets.STANDARD), pk)
     if request.POST.get("action") != "delete":
         return _edit(request, bucket)
-    with errors_shown(request):
+    with errors_as_message(request):
         buckets.delete_bucket(bucket)
         messages.success(request, _("The bucket “%s” was deleted.") % bucket)
     return redirect("acquisition:schedule", collection.slug)
@@ -69,7 +70,7 @@ def edit_bucket(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def run_bucket(request: HttpRequest, pk: int) -> HttpResponse:
     bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.all(), pk)
-    with errors_shown(request):
+    with errors_as_message(request):
         crawl = run_now(bucket, signed_in(request))
         enqueue_on_commit(run_schedule)
         return redirect(crawl)
@@ -81,14 +82,14 @@ def _edit(request: HttpRequest, bucket: Bucket) -> HttpResponse:
     form = BucketForm(request.POST or None, initial={"name": bucket.name, "rule": bucket.rule})
     with timezone.override(collection.time_zone):
         if form.is_valid():
-            with errors_shown(request, form):
+            with errors_on(form):
                 given = {name: form.cleaned_data[name] for name in ("name", "rule")}
                 if bucket.pk:
                     bucket = buckets.change_bucket(bucket, **given)
                 else:
                     bucket = buckets.add_bucket(collection, **given)
                 turns = "; ".join(map(moment, islice(buckets.turns_after(bucket, timezone.now()), 3)))
-                text = _("“%(bucket)s” is saved. Its next turns are %(turns)s.")
+                text = _("“%(bucket)s” is saved. Its next scheduled crawls are %(turns)s.")
                 messages.success(request, text % {"bucket": bucket, "turns": turns})
                 return redirect("acquisition:schedule", collection.slug)
         is_unused = bucket.pk and not (bucket.requests.exists() or bucket.crawls.exists())

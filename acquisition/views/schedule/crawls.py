@@ -12,9 +12,9 @@ from django.utils.translation import ngettext
 
 from acquisition.agents.overdue import missing_from
 from acquisition.agents.work import asked
+from acquisition.filters import CrawlFilters, EntryFilters
 from acquisition.models import Crawl, CrawlEntry
 from acquisition.schedule.calendar import month_of, with_counts
-from acquisition.schedule.filters import CrawlFilters, EntryFilters
 from acquisition.schedule.holds import today_in
 from acquisition.views.schedule.frame import object_for
 from collection.permissions import Ability, collection_for
@@ -28,7 +28,7 @@ def _remarks(crawl: Crawl) -> str:
     if crawl.hold:
         return crawl.get_hold_display()
     if crawl.missed_turns:
-        text = ngettext("Also stands for %d missed turn.", "Also stands for %d missed turns.", crawl.missed_turns)
+        text = ngettext("Also replaces %d missed crawl.", "Also replaces %d missed crawls.", crawl.missed_turns)
         return text % crawl.missed_turns
     return _("Started by %s.") % person(crawl.started_by) if crawl.started_by else ""
 
@@ -37,14 +37,14 @@ def _tally(state: CrawlEntry.State) -> Column:
     return Column(state.value, state.label, lambda crawl: getattr(crawl, state.value), style="number")
 
 
-def _agent(crawl: Crawl) -> str:
-    return person(crawl.agent) if crawl.agent else ""
-
-
 def _result(entry: CrawlEntry) -> Badge:
     if entry.awaits_agent and entry.state == CrawlEntry.State.PENDING:
         return Badge(str(_("With the agent")), "busy")
     return Badge(entry.get_state_display(), _TONES.get(entry.state, ""))
+
+
+def _site_link(entry: CrawlEntry) -> str:
+    return entry.request.site.get_absolute_url()
 
 
 def _capture_link(entry: Any) -> str:
@@ -55,17 +55,11 @@ COLUMNS = [
     Column("crawl", _("Crawl"), str, "bucket", Crawl.get_absolute_url),
     Column("started", _("Started"), lambda crawl: crawl.started_at, "started_at", style="date"),
     *map(_tally, CrawlEntry.State),
-    Column("agent", _("Agent"), _agent),
+    Column("agent", _("Agent"), lambda crawl: person(crawl.agent) if crawl.agent else ""),
     Column("remarks", _("Remarks"), _remarks),
 ]
 ENTRY_COLUMNS = [
-    Column(
-        "site",
-        _("Site"),
-        lambda e: e.request.site,
-        "request__site__sort_name",
-        lambda e: e.request.site.get_absolute_url(),
-    ),
+    Column("site", _("Site"), lambda e: e.request.site, "request__site__sort_name", _site_link),
     Column("url", _("Address"), lambda entry: entry.url, "url", style="url"),
     Column("state", _("Result"), _result, "state"),
     Column("capture", _("Capture"), lambda entry: entry.capture_id, link=_capture_link),

@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
+from acquisition.filters import RequestFilters, SiteChoiceFilters
 from acquisition.forms.schedule import BucketChoiceForm, BulkRequestForm
 from acquisition.models import CrawlRequest
-from acquisition.schedule.filters import RequestFilters, SiteChoiceFilters
 from acquisition.schedule.requests import change_request, open_requests, outside, start_requests, stop_requests
 from acquisition.views.schedule.frame import object_for, profile_label
 from collection.forms.profiles import ProfileForm
@@ -36,14 +36,14 @@ SITE_COLUMNS = [
     Column("site", _("Site"), str, "sort_name", Site.get_absolute_url),
     Column("url", _("Address"), lambda site: site.url, "url", style="url"),
     Column("type", _("Producer type"), lambda site: site.producer.type, "producer__type__name"),
-    Column("buckets", _("Buckets"), lambda site: ", ".join(dict.fromkeys(stay.bucket.name for stay in site.stays))),
+    Column("buckets", _("Buckets"), lambda site: ", ".join(dict.fromkeys(each.bucket.name for each in site.requests))),
 ]
 
 
-def with_stays(sites: QuerySet[Site]) -> QuerySet[Site]:
-    """Loads what SITE_COLUMNS show."""
-    stays = Prefetch("crawl_requests", open_requests().select_related("bucket").order_by("bucket"), to_attr="stays")
-    return sites.select_related("producer__type").prefetch_related(stays)
+def with_open_requests(sites: QuerySet[Site]) -> QuerySet[Site]:
+    """Load what SITE_COLUMNS show."""
+    requests = open_requests().select_related("bucket").order_by("bucket")
+    return sites.select_related("producer__type").prefetch_related(Prefetch("crawl_requests", requests, "requests"))
 
 
 @login_required
@@ -64,7 +64,7 @@ def request_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 @login_required
 def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.SCHEDULE, slug)
-    sites = with_stays(collection.sites.filter(state=Site.State.APPROVED))
+    sites = with_open_requests(collection.sites.filter(state=Site.State.APPROVED))
     filters = SiteChoiceFilters(request.GET, sites, collection=collection)
     listing = Listing(request, filters, SITE_COLUMNS, "site", ids_first=True)
     form = BulkRequestForm(collection, request.POST or None, initial={"bucket": request.GET.get("into")})
@@ -72,7 +72,8 @@ def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
         bucket, profile = form.cleaned_data["bucket"], form.cleaned_data["profile"]
         ticked = listing.selected()
         total = ticked.count()
-        if count := start_requests(ticked if profile else outside(ticked, bucket), bucket, signed_in(request), profile):
+        chosen = ticked if profile else outside(ticked, bucket)
+        if count := start_requests(chosen, bucket, signed_in(request), profile):
             text = ngettext("%(n)d site was put into “%(bucket)s”.", "%(n)d sites were put into “%(bucket)s”.", count)
             messages.success(request, text % {"n": count, "bucket": bucket})
             if rest := total - count:
@@ -90,14 +91,14 @@ def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
 @login_required
 def schedule_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.SCHEDULE, pk=pk)
-    stay = open_requests().filter(site=site, window=None, bucket__slug=request.GET.get("bucket", "")).first()
+    existing = open_requests().filter(site=site, window=None, bucket__slug=request.GET.get("bucket", "")).first()
     form = BucketChoiceForm(site.collection, request.POST or None, initial={"bucket": request.GET.get("bucket")})
-    current = stay.profile if stay else None
+    current = existing.profile if existing else None
     profile_form = ProfileForm(request.POST or None, profile=current, default=profile_of(site), url=site.url)
-    if form.is_valid() and profile_form.is_valid() and _is_as_shown(request, form, site, stay):
+    if form.is_valid() and profile_form.is_valid() and _is_as_shown(request, form, site, existing):
         bucket = form.cleaned_data["bucket"]
-        if stay:
-            change_request(stay, bucket, signed_in(request), profile_form.profile())
+        if existing:
+            change_request(existing, bucket, signed_in(request), profile_form.profile())
         else:
             start_requests(Site.objects.filter(pk=pk), bucket, signed_in(request), profile_form.profile())
         if site.state == Site.State.APPROVED:
@@ -105,16 +106,22 @@ def schedule_site(request: HttpRequest, pk: int) -> HttpResponse:
         else:
             messages.error(request, _("Only an approved site can be put into a bucket."))
         return redirect(site)
-    context = {"collection": site.collection, "site": site, "stay": stay, "form": form, "profile_form": profile_form}
+    context = {
+        "collection": site.collection,
+        "site": site,
+        "existing": existing,
+        "form": form,
+        "profile_form": profile_form,
+    }
     return render(request, "acquisition/schedule/site_form.html", context)
 
 
-def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, stay: CrawlRequest | None) -> bool:
+def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, shown: CrawlRequest | None) -> bool:
     """Return whether saving replaces only the request that the form showed. If not, the form says so, once."""
     bucket = form.cleaned_data["bucket"]
-    present = str(stay.pk) if stay else ""
-    other = open_requests().filter(site=site, window=None, bucket=bucket).exclude(pk=stay.pk if stay else 0).first()
-    if request.POST.get("stay", present) != present:
+    present = str(shown.pk) if shown else ""
+    other = open_requests().filter(site=site, window=None, bucket=bucket).exclude(pk=present or 0).first()
+    if request.POST.get("existing", present) != present:
         text = _("Someone else has changed or stopped this request meanwhile. Save again to replace that with yours.")
         form.add_error("bucket", text)
     elif other and other.profile and request.POST.get("replaces") != str(other.pk):
@@ -127,9 +134,9 @@ def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, stay:
 @login_required
 @require_POST
 def stop_request(request: HttpRequest, pk: int) -> HttpResponse:
-    stay, _collection = object_for(request, Ability.SCHEDULE, CrawlRequest.objects.all(), pk, "site__collection")
+    item, _collection = object_for(request, Ability.SCHEDULE, CrawlRequest.objects.all(), pk, "site__collection")
     _stop(request, CrawlRequest.objects.filter(pk=pk))
-    return redirect(stay.site)
+    return redirect(item.site)
 
 
 def _stop(request: HttpRequest, requests: QuerySet[CrawlRequest]) -> None:

@@ -9,19 +9,20 @@ from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from acquisition.filters import WindowSiteFilters
 from acquisition.forms.schedule import WindowForm
 from acquisition.models import EventWindow
 from acquisition.schedule import windows
-from acquisition.schedule.filters import WindowSiteFilters
 from acquisition.schedule.forecast import forecast
 from acquisition.schedule.holds import bytes_used, coming_start
-from acquisition.views.schedule.frame import errors_shown, object_for, profile_label
-from acquisition.views.schedule.requests import SITE_COLUMNS, with_stays
+from acquisition.views.schedule.frame import object_for, profile_label
+from acquisition.views.schedule.requests import SITE_COLUMNS, with_open_requests
 from acquisition.worker import disk_space
 from collection.filters import state_filter
 from collection.models import Site
 from collection.permissions import Ability, collection_for, require, signed_in
 from core.web.confirmation import Group, Question, ask_first
+from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Badge, Column, Listing
 
 
@@ -35,9 +36,9 @@ def _state(window: EventWindow) -> Badge:
 
 
 def _membership(site: Site) -> Badge:
-    return (
-        Badge(str(_("Once approved")), "busy") if site.state == Site.State.NOMINATED else Badge(str(_("Yes")), "good")
-    )
+    if site.state == Site.State.NOMINATED:
+        return Badge(str(_("Once approved")), "busy")
+    return Badge(str(_("Yes")), "good")
 
 
 COLUMNS = [
@@ -72,7 +73,7 @@ def edit_window(request: HttpRequest, pk: int) -> HttpResponse:
         return _edit(request, window)
     if page := ask_first(request, _cancelling_question(window), collection=collection):
         return page
-    with errors_shown(request):
+    with errors_as_message(request):
         windows.cancel_window(window, signed_in(request))
         messages.success(request, _("No more crawls will begin for “%s”.") % window)
     return redirect("acquisition:windows", collection.slug)
@@ -94,14 +95,15 @@ def window_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     sites = window.sites.all()
     if window.state != EventWindow.State.OVER:
         sites = collection.sites.filter(state__in=(Site.State.APPROVED, Site.State.NOMINATED))
-    sites = with_stays(sites).annotate(chosen=Exists(window.sites.filter(pk=OuterRef("pk"))))
+    sites = with_open_requests(sites).annotate(chosen=Exists(window.sites.filter(pk=OuterRef("pk"))))
     filters = WindowSiteFilters(request.GET, sites, collection=collection)
     listing = Listing(request, filters, [*SITE_COLUMNS, _CHOSEN], "site", ids_first=True)
     if request.method == "POST":
         require(request.user, Ability.SCHEDULE, collection)
-        with errors_shown(request):
+        with errors_as_message(request):
             _choose(request, window, listing.selected())
         return redirect(request.get_full_path())
+    first_day = coming_start(collection)
     with timezone.override(collection.time_zone):
         context = {
             "collection": collection,
@@ -111,7 +113,7 @@ def window_page(request: HttpRequest, pk: int) -> HttpResponseBase:
             "forecast": forecast(window),
             "free": disk_space.free_bytes(),
             "budget_left": max(0, collection.byte_budget - bytes_used(collection)) if collection.byte_budget else None,
-            "before_the_start": (first := coming_start(collection)) and timezone.localdate(window.starts_at) < first,
+            "before_the_start": first_day and timezone.localdate(window.starts_at) < first_day,
             "past_the_end": collection.ends_on and timezone.localdate(window.ends_at) > collection.ends_on,
         }
         return listing.respond("acquisition/schedule/window.html", context, f"{collection.slug}-window-{pk}")
@@ -131,7 +133,7 @@ def _edit(request: HttpRequest, window: EventWindow) -> HttpResponse:
     with timezone.override(window.collection.time_zone):
         form = WindowForm(window, request.POST or None)
         if form.is_valid():
-            with errors_shown(request, form):
+            with errors_on(form):
                 return redirect(windows.save_window(form.window(), signed_in(request)))
         context = {"collection": window.collection, "window": window, "form": form}
         return render(request, "acquisition/schedule/window_form.html", context)

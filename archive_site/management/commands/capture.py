@@ -47,11 +47,11 @@ class Command(ArchiveCommand):
             if capture.state != Capture.State.FINISHED or capture.queued_count:
                 self.stderr.write(f"{capture.seed_url}: {capture.message or capture.get_state_display()}")
         states = Counter(capture.state for capture in ended)
-        captured, held = states[Capture.State.FINISHED], sum(states[state] for state in Capture.UNDER_WAY)
+        captured = states[Capture.State.FINISHED]
+        failed = states[Capture.State.FAILED]
+        held = sum(states[state] for state in Capture.UNDER_WAY)
         urls = counted(sum(capture.url_count for capture in ended), "URL")
-        summary = (
-            f"Captured {captured:,} of {counted(len(ids), 'site')} ({urls}); {states[Capture.State.FAILED]:,} failed"
-        )
+        summary = f"Captured {captured:,} of {counted(len(ids), 'site')} ({urls}); {failed:,} failed"
         if stopped := states[Capture.State.STOPPED]:
             summary += f", {stopped:,} stopped"
         summary += f", {held:,} paused or put off: see Monitor on the staff pages." if held else "."

@@ -7,7 +7,10 @@ from crawler import cli
 
 
 class Command(ArchiveCommand):
-    """For `help` and `call_command`. From a terminal, archive_site.cli goes straight to the crawler."""
+    """The crawl command, for `help` and `call_command`.
+
+    A terminal goes straight from archive_site.cli to the crawler.
+    """
 
     help = cli.HELP
 

@@ -20,7 +20,8 @@ from preservation.packages.progress import Progress
 from preservation.packages.selection import Selection
 
 TRIES = 3
-FIRST_PAUSE, LONGEST_PAUSE = 2, 600  # seconds
+FIRST_PAUSE = 2  # seconds
+MAX_PAUSE = 600
 
 
 class Command(ArchiveCommand):
@@ -32,11 +33,11 @@ class Command(ArchiveCommand):
         add_collection_argument(parser)
         parser.add_argument("--out", required=True, type=Path, metavar="PATH", help="a folder for bagit and mets")
         parser.add_argument(
-            "--tries", type=int, default=TRIES, metavar="N", help="on a full disk or a store that is out of reach"
+            "--tries", type=int, default=TRIES, metavar="N", help="if the disk is full or a store is unreachable"
         )
         packages = parser.add_argument_group("for wacz, bagit and mets")
         packages.add_argument("--site", type=int, metavar="ID", help="one site, by the number in its page's address")
-        packages.add_argument("--capture", type=int, metavar="ID", help="one capture, likewise")
+        packages.add_argument("--capture", type=int, metavar="ID", help="one capture, by its number")
         packages.add_argument("--for-partners", action="store_true", help="only what the public may see")
         report = parser.add_argument_group("for report, which otherwise runs from the collection's beginning")
         report.add_argument("--period", choices=PRESETS, metavar="NAME", help=", ".join(PRESETS))
@@ -44,7 +45,9 @@ class Command(ArchiveCommand):
         report.add_argument("--until", metavar="YYYY-MM-DD", help="the last day")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        collection, name, out = find_collection(options["collection"]), options["format"], Path(options["out"])
+        collection = find_collection(options["collection"])
+        name = options["format"]
+        out = Path(options["out"])
         is_narrowed = options["site"] is not None or options["capture"] is not None or options["for_partners"]
         if is_narrowed and name not in KINDS:
             raise CommandError(f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}.")
@@ -70,12 +73,12 @@ class Command(ArchiveCommand):
         for _earlier in range(tries - 1):
             try:
                 return write()
-            except (FileNotFoundError, PermissionError, BrokenPipeError):  # waiting mends none of these
+            except (FileNotFoundError, PermissionError, BrokenPipeError):  # waiting fixes none of these
                 raise
             except OSError as error:
                 self.stderr.write(f"{explained(error)} Trying again in {counted(pause, 'second')}.")
             time.sleep(pause)
-            pause = min(3 * pause, LONGEST_PAUSE)
+            pause = min(3 * pause, MAX_PAUSE)
         return write()
 
     def _file(self, content: Iterable[str | bytes], out: Path) -> None:
@@ -106,9 +109,13 @@ def _period(collection: Collection, options: dict[str, Any]) -> Period | None:
 
 def _selection(collection: Collection, options: dict[str, Any]) -> Selection:
     site = capture = None
-    if options["site"] is not None and not (site := collection.sites.filter(pk=options["site"]).first()):
-        raise CommandError(f"“{collection.slug}” has no site {options['site']}.")
-    captures = site.captures.all() if site else Capture.objects.filter(site__collection=collection)
-    if options["capture"] is not None and not (capture := captures.filter(pk=options["capture"]).first()):
-        raise CommandError(f"“{site or collection.slug}” has no capture {options['capture']}.")
+    if options["site"] is not None:
+        site = collection.sites.filter(pk=options["site"]).first()
+        if not site:
+            raise CommandError(f"“{collection.slug}” has no site {options['site']}.")
+    if options["capture"] is not None:
+        captures = site.captures.all() if site else Capture.objects.filter(site__collection=collection)
+        capture = captures.filter(pk=options["capture"]).first()
+        if not capture:
+            raise CommandError(f"“{site or collection.slug}” has no capture {options['capture']}.")
     return Selection(collection, site, capture, options["for_partners"])

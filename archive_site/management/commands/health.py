@@ -19,10 +19,11 @@ class Command(ArchiveCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("process", nargs="?", choices=["web", *QUEUES, SCHEDULER])
-        parser.add_argument("--port", type=int, default=environment.DEFAULT_PORT, help="of web (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=environment.DEFAULT_PORT, help="for web (default: %(default)s)")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not (process := options["process"]):
+        process = options["process"]
+        if not process:
             failing = [name for name, works in health.checks().items() if not works]
         elif process == "web":
             failing = [] if _web_answers(options["port"]) else [process]
@@ -34,7 +35,7 @@ class Command(ArchiveCommand):
 
 
 def _web_answers(port: int) -> bool:
-    """Pages are served even while the workers are down, so only the database counts."""
+    """Return whether the web server reaches the database. It serves pages even while the workers are down."""
     try:
         with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as server:
             server.request("GET", reverse("health"), headers={"Host": urlsplit(settings.APP_URL).netloc})

@@ -12,21 +12,21 @@ from preservation.backups.restore import restore_files, take_up_work
 
 
 class Command(ArchiveCommand):
-    help = "Bring a backup back, into a data folder that has no database."
+    help = "Restore a backup into a data folder that has no database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("backup", type=Path, metavar="FOLDER", help="one that `gleanery backup` made")
+        parser.add_argument("backup", type=Path, metavar="FOLDER", help="a folder made by `gleanery backup`")
 
     def handle(self, *args: Any, **options: Any) -> None:
         checksums = read_manifest(options["backup"])
         with self.progress("Restoring", len(checksums)) as advance_to:
             damaged = restore_files(options["backup"], checksums, advance_to)
         bring_database_up_to_date()
-        places = take_up_work(set(checksums) - set(damaged))
+        stores = take_up_work(set(checksums) - set(damaged))
         for name in damaged:
             self.stderr.write(f"Damaged or missing in the backup: {name}")
-        for store, problem in places.problems.items():
-            self.stderr.write(f"{store}: {problem} Bring it back before you capture again.")
+        for store, problem in stores.problems.items():
+            self.stderr.write(f"{store}: {problem} Reconnect it before you capture again.")
         summary = f"Restored {counted(len(checksums) - len(damaged), 'file')} to {settings.DATA_DIR}"
         if damaged:
             raise CommandError(f"{summary}, but not {len(damaged):,}. `gleanery verify` repairs from the replicas.")

@@ -43,17 +43,16 @@ class Command(ArchiveCommand):
             descriptor = listen(options["host"], options["port"]).detach()
             welcome()
         connections.close_all()  # a forked process must open its own
-        _Server(
-            {
-                "bind": f"fd://{descriptor}",
-                "workers": options["processes"],
-                "worker_class": "gthread",
-                "threads": 8,
-                "preload_app": True,
-                "graceful_timeout": 5,
-                "limit_request_line": 8190,  # archived URLs are long
-                "loglevel": "warning",
-                "control_socket_disable": True,
-                "when_ready": lambda arbiter: follow_supervisor(),
-            }
-        ).run()
+        config = {
+            "bind": f"fd://{descriptor}",
+            "workers": options["processes"],
+            "worker_class": "gthread",
+            "threads": 8,
+            "preload_app": True,
+            "graceful_timeout": 5,
+            "limit_request_line": 8190,  # archived URLs are long
+            "loglevel": "warning",
+            "control_socket_disable": True,
+            "when_ready": lambda arbiter: follow_supervisor(),
+        }
+        _Server(config).run()

@@ -76,7 +76,10 @@ def test_downtime_is_told_afterwards(look, collection, clock, mailoutbox):
     site_in(collection, "hourly")
     clock.pass_time(hours=5)
     assert look() == ["A bucket is late"]
-    assert "in place of what it missed" in mailoutbox[0].body and "/collections/vote/schedule/" in mailoutbox[0].body
+    assert (
+        "in place of those that were missed" in mailoutbox[0].body
+        and "/collections/vote/schedule/" in mailoutbox[0].body
+    )
 
 
 @pytest.mark.parametrize(("begun", "mail"), [(False, ["A bucket is late"]), (True, [])])

@@ -127,7 +127,7 @@ def test_an_open_window_takes_changes_of_sites_and_can_end_early(collection, clo
     [
         (at(12), at(11), "end after it starts"),
         (at(7), at(8), "has passed"),
-        (at(12, 5), at(12, 55), "no turn"),
+        (at(12, 5), at(12, 55), "no crawl between"),
         (at(12), at(12) + timedelta(days=400), "a year at most"),
     ],
 )
