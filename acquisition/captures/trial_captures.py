@@ -26,7 +26,9 @@ from crawler.scope import would_capture
 from crawler.settings import Settings
 from crawler.urls import BadUrlError, parse_seed
 
-MAX_URLS, MAX_BYTES, MAX_SECONDS = 50, 50 * 1024 * 1024, 600
+MAX_URLS = 50
+MAX_BYTES = 50 * 1024 * 1024
+MAX_SECONDS = 600
 UNDECIDED_FOR = timedelta(days=30)
 
 
@@ -40,7 +42,7 @@ class Verdict(NamedTuple):
 
 @transaction.atomic
 def start_test(site: Site, actor: Actor, profile: Profile | None = None) -> Capture:
-    """Under the site's profile, unless another is given. If a test of the site is under way, that one is returned."""
+    """Start a test with `profile`, or else the site's own. If a test of the site is under way, return that one."""
     lock(site)  # a double click must not test twice
     if hold := Holds(by_hand=True).among([site.pk]).get(site.pk):
         raise ValidationError(str(hold))
@@ -62,7 +64,7 @@ def start_test(site: Site, actor: Actor, profile: Profile | None = None) -> Capt
 
 @transaction.atomic
 def keep_test(capture: Capture, actor: Actor) -> None:
-    """For staff to look back on. It stays a test."""
+    """Keep a test capture for staff to look at later. It stays a test."""
     _require_ended_test(capture)
     capture.is_kept = True
     if Capture.objects.filter(pk=capture.pk, is_kept=False).update(is_kept=True):
@@ -88,7 +90,7 @@ def discard_forgotten_tests() -> None:
 
 
 def check_scope(site: Site, typed: str) -> Verdict:
-    """Whether the site's profile would take a URL that its front page linked to. No server is asked."""
+    """Return whether the site's profile would take a URL that its front page linked to. No server is contacted."""
     settings = _settings_of(site, None)
     try:
         url = parse_seed(on_site(typed, site.url))
@@ -99,7 +101,7 @@ def check_scope(site: Site, typed: str) -> Verdict:
 
 
 def on_site(typed: str, seed: str) -> str:
-    """Someone who is looking at one site may type only a path."""
+    """Return the typed address, completed with the seed's host if it is only a path."""
     typed = typed.strip()
     return urljoin(seed, "/") + typed[1:] if typed.startswith("/") and not typed.startswith("//") else typed
 

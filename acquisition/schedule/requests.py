@@ -25,7 +25,7 @@ def open_requests() -> QuerySet[CrawlRequest]:
 
 
 def lock_sites(site_ids: Sequence[int]) -> None:
-    """Until the transaction ends, nobody else requests or starts captures of this batch of sites."""
+    """Lock a batch of sites, so that nobody else requests or starts their captures until the transaction ends."""
     list(Site.objects.filter(pk__in=site_ids).select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
@@ -36,17 +36,14 @@ def approved_ids(sites: QuerySet[Site]) -> list[int]:
 
 @transaction.atomic
 def start_requests(sites: QuerySet[Site], bucket: Bucket, actor: Actor, profile: Profile | None = None) -> int:
-    """Put the approved sites into a bucket. One that is there under another profile gets a new request.
-
-    Returns how many requests were started.
-    """
+    """Put the approved sites into a bucket, and count the new requests. One with another profile is replaced."""
     if sites.exclude(collection=bucket.collection_id).exists():
         raise ValidationError({"bucket": _("This bucket belongs to another collection.")})
     started = []
     for batch in batches(approved_ids(sites)):
         lock_sites(batch)
         there = open_requests().filter(site__in=batch, bucket=bucket, window=None)
-        changed = [pk for pk, its in there.values_list("pk", "profile") if its != profile]
+        changed = [pk for pk, current in there.values_list("pk", "profile") if current != profile]
         mark_stopped(changed, actor, _("The profile was changed"))
         started += start_like(CrawlRequest(bucket=bucket, profile=profile, started_by=actor), batch)
     text = _("Put into the bucket “%s”, with a profile of its own") if profile else _("Put into the bucket “%s”")
@@ -66,15 +63,15 @@ def outside(sites: QuerySet[Site], bucket: Bucket) -> QuerySet[Site]:
 
 
 @transaction.atomic
-def change_request(stay: CrawlRequest, bucket: Bucket, actor: Actor, profile: Profile | None) -> None:
-    if bucket.pk != stay.bucket_id:
-        stop_requests(CrawlRequest.objects.filter(pk=stay.pk), actor, _("Moved to “%s”") % bucket)
-    start_requests(Site.objects.filter(pk=stay.site_id), bucket, actor, profile)
+def change_request(request: CrawlRequest, bucket: Bucket, actor: Actor, profile: Profile | None) -> None:
+    if bucket.pk != request.bucket_id:
+        stop_requests(CrawlRequest.objects.filter(pk=request.pk), actor, _("Moved to “%s”") % bucket)
+    start_requests(Site.objects.filter(pk=request.site_id), bucket, actor, profile)
 
 
 @transaction.atomic
 def stop_requests(requests: QuerySet[CrawlRequest], actor: Actor, reason: str = "") -> int:
-    """Captures that have been asked for go on. Returns how many requests were stopped."""
+    """Stop these requests and return how many. Captures that were already requested continue."""
     rows = list(open_requests().filter(pk__in=requests.values("pk")).values_list("pk", "site", "bucket__name"))
     mark_stopped([pk for pk, _site, _name in rows], actor, reason)
     by_bucket = defaultdict(list)
@@ -89,7 +86,7 @@ def stop_requests(requests: QuerySet[CrawlRequest], actor: Actor, reason: str = 
 def mark_stopped(
     ids: Iterable[int], actor: Actor, reason: str, standing: str = Standing.DONE, at: datetime | None = None
 ) -> None:
-    """Leaves the timeline to the caller."""
+    """Stop the requests with these ids. The caller writes the timeline entry."""
     for batch in batches(ids):
         open_requests().filter(pk__in=batch).update(
             standing=standing, stopped_at=at or timezone.now(), stopped_by=actor, stop_reason=reason[:500]
