@@ -21,3 +21,7 @@ capture_patched = Signal()
 
 # With `source`, inside the transaction that finished this import, once all of its captures have been announced.
 import_finished = Signal()
+
+# With `gate` and `leaving` (an event), once in each crawl worker and in a thread of its own. The receiver fetches from
+# the live web beside the captures, taking turns at the gate, and returns soon after the event is set.
+crawl_worker_started = Signal()

@@ -7,8 +7,7 @@ from django.db.models import F
 from django.dispatch import receiver
 
 from acquisition.models import Capture, Resource
-from acquisition.signals import capture_patched, content_erased
-from acquisition.worker import live_jobs
+from acquisition.signals import capture_patched, content_erased, crawl_worker_started
 from appraisal.analysis import surveys
 from appraisal.models import Exploration, Ranking, Reading, Suggestion, Survey
 from appraisal.models.suggestions import MOST_LINKERS
@@ -58,8 +57,8 @@ def _pages_of(find: dict[str, Any]) -> list[str]:
     return [find["url"], *(link[3] for link in find["links"].values())]
 
 
-@live_jobs.register
-def run_errands(gate: Gate, leaving: threading.Event) -> None:
+@receiver(crawl_worker_started)
+def run_errands(gate: Gate, leaving: threading.Event, **_: Any) -> None:
     from appraisal.live_checks.live_jobs import run_errands  # only a crawl worker needs all that this loads
 
     run_errands(gate, leaving)

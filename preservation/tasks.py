@@ -1,6 +1,4 @@
-from celery import shared_task
-
-from core.jobs import job, periodic
+from core.jobs import enqueue_on_commit, job, periodic
 from preservation.erasure import execution
 from preservation.stores import audit, rounds
 from preservation.stores.registry import StoreRegistry
@@ -17,7 +15,13 @@ def repair_file(name: str) -> None:
     audit.repair(StoreRegistry(), name)
 
 
-@shared_task
+@job
 def carry_out_erasures() -> None:
-    """A round does this too, but one may be busy with a large file."""
+    """Hide erased content at once, even while `finish_erasures` or a round is busy with a large file."""
+    execution.begin_erasures(StoreRegistry())
+    enqueue_on_commit(finish_erasures)
+
+
+@job
+def finish_erasures() -> None:
     execution.carry_out_erasures(StoreRegistry())

@@ -15,11 +15,11 @@ from django.db.models import Q
 from acquisition.captures.blockers import vetoed
 from acquisition.models import Capture, Worker
 from acquisition.patches.runner import PatchRuns
+from acquisition.signals import crawl_worker_started
 from acquisition.worker import claims, disk_space
 from acquisition.worker.capture_thread import Run, fault_message
 from acquisition.worker.cpu_affinity import Cores
 from acquisition.worker.dedup import recent_originals, sites_with_originals
-from acquisition.worker.live_jobs import LiveJobs
 from acquisition.worker.presence import CRAWL, live_workers, surviving_faults
 from collection.sites.credentials import credentials_for
 from core.jobs import enqueue_on_commit
@@ -34,7 +34,7 @@ STARTING_SECONDS = 2  # of each turn, at most: reading a large site's originals 
 REPORTS_PER_TICK = 50
 RATE_TICKS = 10
 STOP_SECONDS = 12
-ERRAND_STOP_SECONDS = 4
+LIVE_JOBS_STOP_SECONDS = 4
 
 log = logging.getLogger(__name__)
 wake = threading.Event()
@@ -55,14 +55,12 @@ class Dispatcher:
         self._ticked = self._renewed = self._indexed = 0.0
         self._to_index = False
         self._leaving = threading.Event()
-        self._errands = LiveJobs(self._leaving)
+        self._live_jobs = threading.Thread(target=self._run_live_jobs, name="live-jobs", daemon=True)
         self._thread = threading.Thread(target=self._loop, name="dispatcher", daemon=True)
 
     def __enter__(self) -> "Dispatcher":
         if settings.REDIS_URL:
-            from acquisition.worker.redis_politeness import (
-                RedisGate,  # redis is slow to load, and every command loads this module
-            )
+            from acquisition.worker.redis_politeness import RedisGate  # redis is slow to load
 
             self._gate = self._open.enter_context(closing(RedisGate(settings.REDIS_URL)))
         else:
@@ -76,7 +74,8 @@ class Dispatcher:
             if self._thread.is_alive():
                 self._thread.join()
             self._wind_down()
-            self._errands.wait(ERRAND_STOP_SECONDS)
+            if self._live_jobs.is_alive():
+                self._live_jobs.join(LIVE_JOBS_STOP_SECONDS)
 
     def start(self) -> None:
         if not self._thread.ident:  # Celery says "ready" again after it has lost and regained its broker
@@ -93,11 +92,14 @@ class Dispatcher:
             wake.clear()
             self.turn()
             with surviving_faults():
-                if self._may_crawl():
-                    self._errands.start(self._gate)
+                if not self._live_jobs.ident and self._may_crawl():
+                    self._live_jobs.start()
             self._leaving.wait(REST_SECONDS)
             wake.wait(TICK_SECONDS - REST_SECONDS)
         connection.close()
+
+    def _run_live_jobs(self) -> None:
+        crawl_worker_started.send(Dispatcher, gate=self._gate, leaving=self._leaving)
 
     def _renew(self) -> None:
         if self._runs and time.monotonic() - self._renewed >= RENEW_SECONDS:

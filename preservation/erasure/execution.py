@@ -30,18 +30,24 @@ from preservation.stores.removal import carry_out_removals
 log = logging.getLogger(__name__)
 
 
-def carry_out_erasures(places: StoreRegistry) -> None:
+def begin_erasures(places: StoreRegistry) -> list[Erasure]:
+    """Tell the stores of new orders, and hide what they cover. Return the orders whose files are still unsearched."""
     write_orders(places)
+    with locked("hiding"):
+        unsearched = list(Erasure.objects.filter(finished_at=None, is_searched=False))
+        for erasure in unsearched:
+            hide(erasure)
+    return unsearched
+
+
+def carry_out_erasures(places: StoreRegistry) -> None:
+    unsearched = begin_erasures(places)  # before anything that may be slow or fail
     open_orders = Erasure.objects.filter(finished_at=None)
     awaiting_imports = Erasure.objects.filter(unsearched_files__isnull=False).distinct()
     unsearched_stores = Removal.objects.filter(name=Removal.STRAYS, done_at=None)
     waiting_files = WarcFile.objects.filter(awaits_erasure=True)
     if not any(work.exists() for work in (open_orders, awaiting_imports, unsearched_stores, waiting_files)):
         return
-    with locked("hiding"):  # before anything that may be slow or fail
-        unsearched = list(open_orders.filter(is_searched=False))
-        for erasure in unsearched:
-            hide(erasure)
     with alone("erasing") as is_ours:
         if not is_ours:
             return
