@@ -1,45 +1,207 @@
-"""Reading a resource back out of its WARC file, from a copy in which its record is whole."""
+"""The one reader of archived content. It reads each record from a copy of its WARC file in which the record is whole.
+
+Whatever is wrong with a record is a DamagedRecordError. Any other OSError means that its file is out of reach.
+"""
 
 import errno
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
 from io import BytesIO
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, TypeVar
 
 from django.core.files.storage import default_storage
 
-from acquisition.models import BorrowedPayload, Capture, Resource
+from acquisition.models import BorrowedPayload, Capture, Resource, WarcFile
 from acquisition.warc_files import has_bad_copy, open_checked
-from crawler.content.bodies import decoded
+from crawler.content.bodies import decoded, first_bytes
 from crawler.content.renderings import Rendering, read_rendering
-from crawler.warc.reader import BLOCK, GZIP, NOT_MODIFIED, Records, payload_of
+from crawler.warc.reader import (
+    BLOCK,
+    NOT_MODIFIED,
+    DamagedRecordError,
+    Records,
+    checked_gzip,
+    is_gzipped,
+    payload_of,
+    reporting_damage,
+    seek_record,
+)
+
+T = TypeVar("T")
 
 CHECKED_AHEAD = 8 * 1024 * 1024  # a longer record is checked as it is read
+MAX_OPEN_FILES = 16
 
 # What fails its checks in a copy whose checksum is right came so, and is no reason to read all of the file again.
 _faulty_records: set[tuple[str, int]] = set()
 _files_with_wrong_digests: set[str] = set()
 
 
-class Archived:
-    """The response that a resource stands for; a revisit has its own headers and its original's body. Close it.
+class Location(NamedTuple):
+    file_id: int
+    offset: int
+    length: int
 
-    Raises OSError where no store has it whole.
-    """
+    @property
+    def is_long(self) -> bool:
+        return self.length > CHECKED_AHEAD
 
-    def __init__(self, resource: Resource) -> None:
-        with ExitStack() as files:
-            record = self._open(resource, files)
-            self._holder = self._open(resource.original, files) if resource.original else record
-            if self._holder.rec_type == "revisit":
-                borrowed = BorrowedPayload.objects.filter(resource=resource.original or resource).first()
-                self._holder = self._open(borrowed, files) if borrowed else self._holder
-            is_bare = not record.http_headers or record.http_headers.get_statuscode() == str(NOT_MODIFIED)
-            self._headers = _headers(self._holder if is_bare else record)
-            self._files = files.pop_all()
+
+class Reply(NamedTuple):
+    """What a record says of its fetching, and the start of its plain body."""
+
+    address: str = ""
+    server: str = ""
+    content_type: str = ""
+    last_modified: str = ""
+    truncated: str = ""
+    body: bytes = b""
+    is_damaged: bool = False
+
+
+class RecordReader:
+    """Reads one record at a time, and keeps its files open for the next. Close it."""
+
+    def __init__(self) -> None:
+        self._names: dict[int, str] = {}
+        self._files: dict[tuple[str, bool], IO[bytes]] = {}
+        self._without_whole_copy: set[str] = set()
+        self._closers = ExitStack()
+        self._records: Records | None = None
 
     def close(self) -> None:
-        self._files.close()
+        if self._records:
+            self._records.close()
+        self._files.clear()
+        self._closers.close()
+
+    def locate(self, row: Resource | BorrowedPayload) -> Location:
+        self._names[row.file_id] = row.file.name
+        return Location(row.file_id, row.offset, row.length)
+
+    def open(self, location: Location) -> Any:
+        """Return warcio's record. Its headers last, but its body can be read only until the next is opened."""
+        if self._records:
+            self._records.close()
+        file = self._whole_copy(location)
+        with reporting_damage(self._name(location.file_id)):
+            self._records = Records(file, check_digests=location.is_long and not is_gzipped(file))
+            return next(self._records)
+
+    def body(self, record: Any, location: Location) -> Iterator[bytes]:
+        """Yield the plain body of the record that was opened last, a block at a time."""
+        assert self._records
+        name = self._name(location.file_id)
+        try:
+            with reporting_damage(name):
+                yield from decoded(payload_of(record), _headers(record).get_header("content-encoding", ""))
+                is_whole = not location.is_long or _ends_well(self._records, record)
+        except OSError:
+            self._finds_bad_copy(name, location)
+            raise
+        if not is_whole and self._finds_bad_copy(name, location):
+            raise DamagedRecordError(name)
+
+    def reply(self, location: Location, original: Location | None, max_bytes: int) -> Reply:
+        """Describe a record. A revisit has its own headers and its original's body."""
+        try:
+            record = self.open(location)
+            holder = self.open(original) if original and max_bytes else record
+            body = first_bytes(self.body(holder, original or location), max_bytes) if max_bytes else b""
+        except DamagedRecordError:
+            return Reply(is_damaged=True)
+        return Reply(
+            address=record.rec_headers.get_header("WARC-IP-Address", ""),
+            server=_headers(record).get_header("Server", ""),
+            content_type=_content_type(record) or _content_type(holder),
+            last_modified=_headers(record).get_header("Last-Modified", ""),
+            truncated=record.rec_headers.get_header("WARC-Truncated", ""),
+            body=body,
+        )
+
+    def read_unindexed(self, file_id: int, offset: int, read: Callable[[Records], T]) -> T:
+        """Return what `read` makes of the records from an offset on. At damage, it starts again on a checked copy."""
+        name = self._name(file_id)
+
+        def read_copy(*, checked: bool) -> T:
+            file = self._file(name, checked=checked)
+            seek_record(file, offset)
+            with reporting_damage(name), closing(Records(file)) as records:
+                return read(records)
+
+        try:
+            return read_copy(checked=False)
+        except OSError:
+            return read_copy(checked=True)
+
+    def _name(self, file_id: int) -> str:
+        if file_id not in self._names:
+            self._names[file_id] = WarcFile.objects.get(pk=file_id).name
+        return self._names[file_id]
+
+    def _file(self, name: str, *, checked: bool) -> IO[bytes]:
+        """Return the nearest copy, or one whose checksum is right. Each bad one is recorded and repaired."""
+        if checked and name in self._without_whole_copy:
+            raise DamagedRecordError(name)
+        if (name, checked) not in self._files:
+            if len(self._files) >= MAX_OPEN_FILES:
+                self.close()
+            try:
+                copy = open_checked(name) if checked else default_storage.open(name)
+                self._files[name, checked] = self._closers.enter_context(copy)
+            except OSError as error:
+                if error.errno != errno.EBADMSG:
+                    raise
+                self._without_whole_copy.add(name)
+                raise DamagedRecordError(name) from error
+        return self._files[name, checked]
+
+    def _whole_copy(self, location: Location) -> IO[bytes]:
+        """Return a file at the record's start: the nearest copy if the record is whole there, or else a checked one."""
+        name = self._name(location.file_id)
+        if not (location.is_long and has_bad_copy(name)):
+            nearest = self._file(name, checked=False)
+            if (name, location.offset) in _faulty_records:
+                nearest.seek(location.offset)
+                return nearest
+            if record := _whole_record(nearest, name, location):
+                return record
+        checked = self._file(name, checked=True)
+        if record := _whole_record(checked, name, location):
+            return record
+        _note_faulty(name, location)
+        checked.seek(location.offset)
+        return checked
+
+    def _finds_bad_copy(self, name: str, location: Location) -> bool:
+        """Have the file's copies checked, after a fault in a body. Return whether one is to blame."""
+        if (name, location.offset) in _faulty_records:
+            return False
+        self._file(name, checked=True)
+        is_bad = has_bad_copy(name)
+        if not is_bad:
+            _note_faulty(name, location)
+        return is_bad
+
+
+class Archived:
+    """The response that a resource stands for; a revisit has its own headers and its original's body. Close it."""
+
+    def __init__(self, resource: Resource) -> None:
+        self._reader = RecordReader()
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            record = self._open(resource)
+            self._holder = self._open(resource.original) if resource.original else record
+            if self._holder.rec_type == "revisit":
+                borrowed = BorrowedPayload.objects.filter(resource=resource.original or resource).first()
+                self._holder = self._open(borrowed) if borrowed else self._holder
+            on_failure.pop_all()
+        is_bare = not record.http_headers or record.http_headers.get_statuscode() == str(NOT_MODIFIED)
+        self._headers = _headers(self._holder if is_bare else record)
+
+    def close(self) -> None:
+        self._reader.close()
 
     def header(self, name: str) -> str:
         return self._headers.get_header(name, "")
@@ -49,91 +211,67 @@ class Archived:
         return _headers(self._holder).get_header("content-encoding", "")
 
     def __iter__(self) -> Iterator[bytes]:
-        """The plain body, a block at a time."""
-        try:
-            yield from decoded(payload_of(self._holder), self.encoding)
-            is_sound = not self._is_unchecked or _ends_well(self._records, self._holder)
-        except Exception as error:  # warcio and zlib fail on damage in many ways
-            self._meets_bad_copy()
-            raise OSError(errno.EBADMSG, "the record is damaged", self._place.file.name) from error
-        if not is_sound and self._meets_bad_copy():
-            raise OSError(errno.EBADMSG, "the record is damaged", self._place.file.name)
+        """Yield the plain body, a block at a time."""
+        return self._reader.body(self._holder, self._location)
 
-    def _meets_bad_copy(self) -> bool:
-        """Have the file's copies checked, after a fault in the body. Return whether one is to blame."""
-        name = self._place.file.name
-        if (name, self._place.offset) in _faulty_records:
-            return False
-        with open_checked(name):
-            is_bad = has_bad_copy(name)
-        if not is_bad:
-            _note_faulty(self._place)
-        return is_bad
+    def _open(self, row: Resource | BorrowedPayload) -> Any:
+        self._location = self._reader.locate(row)
+        return self._reader.open(self._location)
 
-    def _open(self, place: Resource | BorrowedPayload, files: ExitStack) -> Any:
-        """Return the record at a place. The last one opened is that from which the body is read."""
-        self._place = place
-        self._is_unchecked = place.length > CHECKED_AHEAD
-        file = _sound_copy(place, files)
-        self._records = Records(file, check_digests=self._is_unchecked and not _is_gzipped(file))
-        files.callback(self._records.close)
-        return next(self._records)
+
+def read_body(resource: Resource, max_bytes: int) -> tuple[str, bytes]:
+    """Return a resource's content type and the start of its plain body."""
+    with closing(Archived(resource)) as archived:
+        return archived.header("content-type"), first_bytes(iter(archived), max_bytes)
+
+
+def may_be_rendered(capture: Capture) -> bool:
+    return capture.crawl_settings.get("engine", "plain") != "plain"
+
+
+def rendering_of(page: Resource) -> Rendering | None:
+    """Return what a browser showed of a page, if it was rendered. A revisit has a rendering of its own."""
+    if page.file.awaits_erasure:  # it may show what was erased
+        return None
+    with closing(RecordReader()) as reader:
+        file_id, offset, length = reader.locate(page)
+        return reader.read_unindexed(file_id, offset + length, lambda records: read_rendering(records, page.url))
 
 
 def _headers(record: Any) -> Any:
-    """A resource record has no HTTP headers, but states its Content-Type in its own."""
+    """Return its HTTP headers. A resource record has none, but states its Content-Type in its own."""
     return record.http_headers or record.rec_headers
 
 
-def _sound_copy(place: Resource | BorrowedPayload, files: ExitStack) -> IO[bytes]:
-    """Return a file at the record's start: from the nearest copy if it is whole there, or else from a checked one."""
-    name = place.file.name
-    is_long = place.length > CHECKED_AHEAD
-    if not (is_long and has_bad_copy(name)):
-        nearest = files.enter_context(default_storage.open(name))
-        if (name, place.offset) in _faulty_records:
-            nearest.seek(place.offset)
-            return nearest
-        if record := _whole_record(nearest, place):
-            return record
-    checked = files.enter_context(open_checked(name))
-    if record := _whole_record(checked, place):
-        return record
-    _note_faulty(place)
-    checked.seek(place.offset)
-    return checked
+def _content_type(record: Any) -> str:
+    is_bare = record.rec_type == "revisit" and not record.http_headers
+    return "" if is_bare else _headers(record).get_header("Content-Type", "")
 
 
-def _note_faulty(place: Resource | BorrowedPayload) -> None:
-    _faulty_records.add((place.file.name, place.offset))
-    _files_with_wrong_digests.add(place.file.name)
+def _note_faulty(name: str, location: Location) -> None:
+    _faulty_records.add((name, location.offset))
+    _files_with_wrong_digests.add(name)
 
 
-def _whole_record(file: IO[bytes], place: Resource | BorrowedPayload) -> IO[bytes] | None:
+def _whole_record(file: IO[bytes], name: str, location: Location) -> IO[bytes] | None:
     """Return a file at the record's start, if gzip's checksum or the record's digests are right.
 
     Of a long record, only the headers are read.
     """
-    is_long = place.length > CHECKED_AHEAD
-    try:
-        file.seek(place.offset)
-        record_file = file if is_long else BytesIO(file.read(place.length))  # so that a bucket is read once
-        start = record_file.tell()
-        by_digests = not _is_gzipped(record_file) and place.file.name not in _files_with_wrong_digests
-        with closing(Records(record_file, check_digests=by_digests)) as records:
+    with suppress(OSError), reporting_damage(name):
+        file.seek(location.offset)
+        if not location.is_long:
+            file = BytesIO(file.read(location.length))  # so that a bucket is read once
+            if is_gzipped(file):
+                return BytesIO(b"".join(checked_gzip([file.read()])))
+        start = file.tell()
+        by_digests = not is_gzipped(file) and name not in _files_with_wrong_digests
+        with closing(Records(file, check_digests=by_digests)) as records:
             record = next(records)
-            is_whole = is_long or _ends_well(records, record)
-    except Exception:  # warcio and zlib fail on damage in many ways
-        return None
-    record_file.seek(start)
-    return record_file if is_whole else None
-
-
-def _is_gzipped(file: IO[bytes]) -> bool:
-    start = file.tell()
-    magic = file.read(len(GZIP))
-    file.seek(start)
-    return magic == GZIP
+            if location.is_long or _ends_well(records, record):
+                file.seek(start)
+                return file
+    return None
 
 
 def _ends_well(records: Records, record: Any) -> bool:
@@ -143,25 +281,3 @@ def _ends_well(records: Records, record: Any) -> bool:
     if records.reader.decompressor:
         records.reader.read(BLOCK)  # to the end of the member, where gzip's checksum is
     return not record.raw_stream.limit and record.digest_checker.passed is not False
-
-
-def may_be_rendered(capture: Capture) -> bool:
-    return capture.crawl_settings.get("engine", "plain") != "plain"
-
-
-def rendering_of(page: Resource) -> Rendering | None:
-    """None if the page was not rendered. A revisit has a rendering of its own."""
-    if page.file.awaits_erasure:  # it may show what was erased
-        return None
-    try:
-        with default_storage.open(page.file.name) as file:
-            return _behind(page, file)
-    except Exception:  # warcio and zlib fail on damage in many ways
-        with open_checked(page.file.name) as file:
-            return _behind(page, file)
-
-
-def _behind(page: Resource, file: IO[bytes]) -> Rendering | None:
-    file.seek(page.offset + page.length)
-    with closing(Records(file)) as records:
-        return read_rendering(records, page.url)

@@ -5,11 +5,10 @@ import logging
 import re
 import threading
 import time
-from base64 import b64encode
+from base64 import b32encode, b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import product
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -30,7 +29,6 @@ Headers = list[tuple[str, str]]
 
 IN_MEMORY_BYTES = 512 * 1024
 UNDECLARED_LENGTH_SECONDS = 300  # a body of no stated length that runs longer is a live stream
-_BASE32_PAIRS = ["".join(pair) for pair in product("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", repeat=2)]
 _MIME = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.ASCII)
 _AUTHORIZATION = re.compile(rb"^authorization:.*\n", re.IGNORECASE | re.MULTILINE)
 _CHUNKED = re.compile(rb"^(?=transfer-encoding:.*chunked)", re.IGNORECASE | re.MULTILINE)
@@ -81,8 +79,7 @@ class Exchange:
 
 
 def digest_label(sha1: Any) -> str:
-    number = int.from_bytes(sha1.digest())  # there are six of these for each URL, and `b32encode` is slow
-    return "sha1:" + "".join([_BASE32_PAIRS[number >> shift & 1023] for shift in range(150, -1, -10)])
+    return "sha1:" + b32encode(sha1.digest()).decode()
 
 
 class Fetcher:

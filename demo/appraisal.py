@@ -8,8 +8,10 @@ from django.utils import timezone
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from acquisition.content import read_body
 from acquisition.imports.importer import run_import
 from acquisition.imports.intake import receive
+from appraisal.analysis.pages import MAX_BYTES
 from appraisal.analysis.resource_samples import draw_resources
 from appraisal.discovery import explorations, suggestions
 from appraisal.live_checks import archivability_checks, liveness
@@ -17,7 +19,6 @@ from appraisal.models import Exploration, Source
 from appraisal.sources import actions
 from collection.models import Collection, Site
 from core.web.spreadsheets import csv_text
-from qa.checks.text import read_bytes
 
 _LOOPBACK = "http://127.0.0.1:"
 _HEADLINES = ("Nominations open", "A third name on the ballot", "The debate is fixed", "Postal votes go out")
@@ -79,4 +80,4 @@ def _earlier_captures(sites: dict[str, Site], now: datetime) -> io.BytesIO:
 def _front_page(site: Site) -> Iterator[tuple[str, str, bytes]]:
     resources = site.captures.earliest("captured_at").resources
     for path in ("", "site.css", "emblem.svg"):
-        yield site.url + path, *read_bytes(resources.filter(url=site.url + path)[0])
+        yield site.url + path, *read_body(resources.filter(url=site.url + path)[0], MAX_BYTES)

@@ -7,9 +7,10 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
+from acquisition.content import read_body
 from acquisition.models import Capture, Resource
 from appraisal.analysis.fingerprints import Print, brief_hash, fingerprint_of
-from appraisal.analysis.pages import html_text, read_page
+from appraisal.analysis.pages import MAX_BYTES, html_text, read_page
 from appraisal.discovery.site_matching import SiteMatcher, recommends, unwrapped
 from appraisal.discovery.words import commonest
 from appraisal.models import Reading
@@ -20,7 +21,6 @@ from crawler.links.found import TooManyLinksError
 from crawler.outcome import read_outcome
 from crawler.outlinks import Anchor, read_documents
 from crawler.urls import host_of, resolve, without_www
-from qa.checks.text import read_bytes
 
 MAIN_PAGES = 12  # the entry page and those with the shortest addresses, which stay the same from capture to capture
 LINK_PAGES = 2000  # of a capture that has no list of links
@@ -171,7 +171,7 @@ class Reader:
         resources = Resource.objects.select_related("file", "original__file").in_bulk(ids) if ids else {}
         for row in rows:
             try:
-                text = html_text(*read_bytes(resources[row.pk]))
+                text = html_text(*read_body(resources[row.pk], MAX_BYTES))
             except (OSError, KeyError) as error:  # one lost record must not cost the advice on the rest
                 log.warning("%s could not be read for appraisal (%r).", row.url, error)
             else:

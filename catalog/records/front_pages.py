@@ -3,20 +3,18 @@
 import logging
 import re
 from collections.abc import Iterable
-from contextlib import closing
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Abs
 
 from access.policy.rules import DaysBetween
-from acquisition.content import Archived
+from acquisition.content import read_body
 from acquisition.models import Capture, Resource
 from catalog.models import Record
 from catalog.models.records import MAX_TITLE
 from catalog.records.headings import one_line
 from catalog.records.languages import code_for_tag
 from core.text import folded
-from crawler.content.bodies import first_bytes
 from crawler.content.html import Description, describe
 from crawler.surt import url_key
 
@@ -76,8 +74,7 @@ def read_front_pages(capture_ids: Iterable[int | None]) -> dict[int, Description
     )
     for resource in entries.filter(status__lt=400).select_related("capture", "file", "original__file"):
         try:
-            with closing(Archived(resource)) as archived:
-                page = describe(archived.header("content-type"), first_bytes(iter(archived), HEAD_BYTES))
+            page = describe(*read_body(resource, HEAD_BYTES))
         except OSError as error:
             log.warning("The entry page of %s cannot be read: %s", resource.capture, error)
             pages.pop(resource.capture_id, None)

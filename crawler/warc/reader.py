@@ -1,16 +1,19 @@
 """Reading WARC and ARC files, whoever wrote them and however damaged they are."""
 
+import errno
 import gzip
 import hashlib
 import logging
 import mmap
 import re
+import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import IO, Any, NamedTuple
 
+from warcio import StatusAndHeaders, WARCWriter
 from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader, DecompressingBufferedReader
 from zlib_ng import zlib_ng
@@ -26,9 +29,27 @@ MAX_REQUEST_BODY = 2 * 1024 * 1024
 NOT_MODIFIED = 304
 
 _KINDS = ("response", "revisit", "resource")
+_OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
+_OF_THE_VISIT = ("WARC-Record-ID", "WARC-Date", "WARC-IP-Address")
 _STATUS = re.compile(r"[1-9]\d\d")
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # it mends spaces in URLs, and need not say so
+
+
+class DamagedRecordError(OSError):
+    def __init__(self, file_name: str = "") -> None:
+        super().__init__(errno.EBADMSG, "the record is damaged", file_name)
+
+
+@contextmanager
+def reporting_damage(file_name: str = "") -> Iterator[None]:
+    """Turn the many ways in which warcio and zlib fail on damage into a DamagedRecordError."""
+    try:
+        yield
+    except OSError:
+        raise
+    except Exception as error:
+        raise DamagedRecordError(file_name) from error
 
 
 class Found(NamedTuple):
@@ -83,17 +104,64 @@ class Records(ArchiveIterator):
     INC_RECORD = ""  # `err_count` tells
 
     def __init__(self, file: IO[bytes], **options: Any) -> None:
-        start = file.tell()
-        zipped = file.read(len(GZIP)) == GZIP
-        file.seek(start)
+        zipped = is_gzipped(file)
         super().__init__(file, arc2warc=True, **options)
         self.reader = _Reader(file, block_size=16384, decomp_type="gzip" if zipped else None)
+
+
+def is_gzipped(file: IO[bytes]) -> bool:
+    """Return whether gzip data begins at the file's present position, which stays as it is."""
+    start = file.tell()
+    magic = file.read(len(GZIP))
+    file.seek(start)
+    return magic == GZIP
+
+
+def seek_record(file: IO[bytes], offset: int) -> int:
+    """Go to the record at an offset, or behind the line ends that follow a record in a file that is not gzipped."""
+    file.seek(offset)
+    start = file.read(8)
+    return file.seek(offset + len(start) - len(start.lstrip(b"\r\n")))
+
+
+def checked_gzip(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield a gzipped record's blocks unchanged. Raises DamagedRecordError if it is cut or fails its checksum."""
+    checker = zlib_ng.decompressobj(31)
+    for block in blocks:
+        with reporting_damage():
+            checker.decompress(block, BLOCK)
+            while checker.unconsumed_tail and not checker.eof:
+                checker.decompress(checker.unconsumed_tail, BLOCK)
+        yield block
+    if not checker.eof:
+        raise DamagedRecordError
 
 
 def payload_of(record: Any) -> IO[bytes]:
     """Without chunking. A header may promise it of a body that has none, which warcio's reader passes through."""
     coding = record.http_headers.get_header("transfer-encoding", "") if record.http_headers else ""
     return ChunkedDataReader(record.raw_stream) if "chunked" in coding.lower() else record.raw_stream
+
+
+def write_as_response(revisit: Any, original: Any, target: IO[bytes], spool: IO[bytes], *, gzip: bool = True) -> None:
+    """Write a revisit as a response with its original's payload, and nothing else of that record."""
+    shutil.copyfileobj(payload_of(original), spool)
+    size = spool.tell()
+    spool.seek(0)
+    content_type = original.rec_headers.get_header("Content-Type", "application/octet-stream")
+    held = original.http_headers or StatusAndHeaders("200 OK", [("Content-Type", content_type)], "HTTP/1.1")
+    own = revisit.http_headers
+    head = held if not own or own.get_statuscode() == str(NOT_MODIFIED) else own
+    headers = [pair for pair in head.headers if pair[0].lower() not in _OF_THE_BODY]
+    headers += [pair for pair in held.headers if pair[0].lower() == "content-encoding"]
+    http = StatusAndHeaders(head.statusline, [*headers, ("Content-Length", str(size))], head.protocol)
+    fields = {name: revisit.rec_headers.get_header(name) for name in _OF_THE_VISIT}
+    if not held.get_header("Transfer-Encoding"):  # or the digest may cover the chunking, which is gone
+        fields["WARC-Payload-Digest"] = original.rec_headers.get_header("WARC-Payload-Digest")
+    fields = {name: value for name, value in fields.items() if value}
+    url = revisit.rec_headers.get_header("WARC-Target-URI")
+    writer = WARCWriter(target, gzip=gzip, warc_version="1.1")
+    writer.write_record(writer.create_warc_record(url, "response", spool, size, "", fields, None, http))
 
 
 def read_records(file: IO[bytes]) -> Iterator[Found | Damage]:

@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from datetime import timedelta
 from urllib.parse import unquote
 
@@ -15,13 +14,12 @@ from django.db.models.functions import Length
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.content import Archived
+from acquisition.content import read_body
 from acquisition.models import Capture, Resource
 from collection.models import Contact, Site
 from collection.sites.contacts import save_contact
 from collection.timeline import Actor
 from core.text import one_line
-from crawler.content.bodies import first_bytes
 from crawler.content.html import parse_html
 from crawler.platforms import account_of, platform_of
 from crawler.urls import domain_of, host_of, place_of, without_www
@@ -142,8 +140,7 @@ def _suggestions(site: Site) -> list[FoundContact]:
     best: dict[tuple[str, str], FoundContact] = {}
     for page in _pages(capture):
         try:
-            with closing(Archived(page)) as archived:
-                content_type, content = archived.header("content-type"), first_bytes(iter(archived), PAGE_BYTES)
+            content_type, content = read_body(page, PAGE_BYTES)
         except OSError as error:
             log.warning("%s in %s cannot be read: %s", page, capture, error)
             continue

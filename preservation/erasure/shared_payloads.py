@@ -7,9 +7,8 @@ from django.db.models import Q
 
 from acquisition.models import BorrowedPayload, Resource, WarcFile
 from core.batches import batches
-from crawler.warc.reader import GZIP, Records
+from crawler.warc.reader import DamagedRecordError, Records, is_gzipped, reporting_damage, write_as_response
 from preservation.erasure.warc_rewrite import Swap
-from preservation.records import write_as_response
 from preservation.stores.copies import scratch_file
 
 _END_OF_RECORD = b"\r\n\r\n"
@@ -38,22 +37,19 @@ def own_copy(
     """Append to `spool` a response to take the place of a revisit. Return None if there is no payload to be read."""
     start = spool.seek(0, 2)
     file.seek(offset)
-    is_gzipped = file.read(len(GZIP)) == GZIP
-    file.seek(offset)
+    gzip = is_gzipped(file)
     try:
-        with closing(Records(file)) as records:
+        with reporting_damage(), closing(Records(file)) as records:
             revisit = next(records)
         lender.seek(lent_at)
-        with closing(Records(lender)) as records, scratch_file() as payload:
+        with reporting_damage(), closing(Records(lender)) as records, scratch_file() as payload:
             original = next(records)
             if original.rec_type == "revisit":
                 return None
-            write_as_response(revisit, original, spool, payload, gzip=is_gzipped)
-    except OSError:
-        raise
-    except Exception:  # warcio and zlib fail on damage in many ways
+            write_as_response(revisit, original, spool, payload, gzip=gzip)
+    except DamagedRecordError:
         return None
     size = spool.tell() - start
-    if not is_gzipped:
+    if not gzip:
         size -= len(_END_OF_RECORD)  # in a plain file a record's length leaves it out, so the revisit's stays
     return Swap(offset, length, spool, start, size)

@@ -12,15 +12,16 @@ from typing import IO
 
 from lxml import etree
 
+from acquisition.content import RecordReader, Reply
 from acquisition.models import Capture
 from catalog.records.languages import code_for_tag
+from crawler.warc.reader import DamagedRecordError, Records
 from preservation.mets import descriptions, premis
 from preservation.mets.images import IMAGE_BYTES, is_image, mix
 from preservation.mets.locations import Container, RecordLocations
 from preservation.mets.markup import CLOSING, instant, opening, safe, section
 from preservation.mets.texts import is_text, text_md
 from preservation.packages.selection import ExportRow, Selection, rows_of
-from preservation.records import RecordReader, Reply
 from preservation.structure.graph import HEAD_BYTES, Structure, said_by
 
 PROFILE = "Web site: single capture"
@@ -87,13 +88,13 @@ class _Survey:
     def describe_pages(self, each_resource: Callable[[], None]) -> Iterator[str]:
         """The pages' dmdSecs. On the way, the temporary files are filled."""
         for file_id, rows in groupby(rows_of(self._in_file_order()), lambda row: row.file_id):
-            container, software = self._places.container(file_id), self._reader.software(file_id)
+            container, software = self._places.container(file_id), self._software(file_id)
             self._begin(container)
             for row in rows:
                 if row.capture_id != self._capture.pk:
                     self._file(row, "original", [])
                     continue
-                reply = self._reader.reply(row, self._bytes_wanted(row))
+                reply = self._reader.reply(row.location, row.original_location, self._bytes_wanted(row))
                 self.structure.read(row, reply)
                 language = ""
                 if row.pk in self.structure.pages:
@@ -105,6 +106,12 @@ class _Survey:
                 self._file(row, f"{use} {row.status}", [*self._technical_ids(row, reply, language), event])
                 each_resource()
             self._files.write("</mets:file>\n")
+
+    def _software(self, file_id: int) -> str:
+        try:
+            return self._reader.read_unindexed(file_id, 0, _software_in)
+        except DamagedRecordError:
+            return ""
 
     def _in_file_order(self) -> list[int]:
         """Its own resources, and the originals of its revisits."""
@@ -169,6 +176,14 @@ class _Survey:
             + "".join(f' {name}="{value}"' for name, value in optional.items() if value)
             + f'><mets:FLocat LOCTYPE="URL" xlink:href="{address}"/></mets:file>\n'
         )
+
+
+def _software_in(records: Records) -> str:
+    """Return the software that wrote a file, as its warcinfo record names it."""
+    record = next(records)
+    fields = record.raw_stream.read(65536) if record.rec_type == "warcinfo" else b""
+    pairs = (line.partition(":") for line in fields.decode(errors="replace").splitlines())
+    return next((value.strip() for name, _, value in pairs if name.lower() == "software"), "")
 
 
 def _checksum(digest: str) -> str:

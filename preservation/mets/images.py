@@ -5,9 +5,9 @@ from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
+from acquisition.content import Reply
 from preservation.mets.markup import branch, leaf
 from preservation.packages.selection import ExportRow
-from preservation.records import Reply
 
 IMAGE_BYTES = 2 * 1024 * 1024  # a header may lie behind a thumbnail and a colour profile
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from acquisition.content import Reply
 from acquisition.models import Capture
 from preservation.mets.locations import Container
 from preservation.mets.markup import SOFTWARE, branch, instant, leaf, section
 from preservation.models import FileEvent
 from preservation.packages.selection import ExportRow
-from preservation.records import Reply
 
 UNKNOWN_SOFTWARE = "Unknown crawler"
 

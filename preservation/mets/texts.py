@@ -5,9 +5,9 @@ import re
 
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
+from acquisition.content import Reply
 from catalog.records.languages import tag_of
 from preservation.mets.markup import branch, leaf
-from preservation.records import Reply
 
 # The schema takes only names from its own list. These are the ones that browsers read.
 _CHARSETS = {

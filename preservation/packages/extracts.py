@@ -13,16 +13,23 @@ from django.utils.translation import gettext as _
 from warcio import WARCWriter
 from zlib_ng import zlib_ng
 
+from acquisition.content import Location, RecordReader
 from acquisition.models import Resource, WarcFile
-from crawler.warc.reader import GZIP, Records
+from crawler.warc.reader import (
+    GZIP,
+    DamagedRecordError,
+    Records,
+    checked_gzip,
+    reporting_damage,
+    seek_record,
+    write_as_response,
+)
 from preservation.mets.markup import SOFTWARE
 from preservation.packages.selection import ExportRow, Selection
-from preservation.records import RecordReader, seek_record, write_as_response
 
 BLOCK = 1 << 20
 
 _RENDERING = re.compile(r"^urn:[a-zA-Z]+:(?=https?:)")  # a browser's screenshot or text of a page
-_ZlibError: Any = zlib_ng.error  # its stubs take the class for an instance
 
 
 def damaged(file: WarcFile) -> ValidationError:
@@ -35,7 +42,7 @@ def ending_of(file: IO[bytes]) -> str:
     file.seek(0)
     start = file.read(1024)
     if is_zipped := start.startswith(GZIP):
-        with suppress(_ZlibError):
+        with suppress(DamagedRecordError), reporting_damage():
             start = zlib_ng.decompressobj(31).decompress(start, 20)
     return (".arc" if start.startswith(b"filedesc:") else ".warc") + (".gz" if is_zipped else "")
 
@@ -77,12 +84,12 @@ class Extract:
             for block in blocks:
                 self._size += len(block)
                 yield block
-        except (_ZlibError, EOFError):
+        except DamagedRecordError:
             raise damaged(self._source) from None
 
     def _record(self, row: ExportRow) -> Iterator[bytes]:
-        if row.original_id in self._selection.closed:
-            return self._as_response(row)
+        if row.original_location and row.original_id in self._selection.closed:
+            return self._as_response(row.location, row.original_location)
         return self._copied(row.offset, row.length) if ".warc" in self._ending else self._converted(row)
 
     def _companions(self, start: int, stop: int, neighbours: list[ExportRow]) -> Iterator[tuple[int, int]]:
@@ -90,7 +97,7 @@ class Extract:
         if start >= stop or seek_record(self._file, start) >= stop:
             return
         records = Records(self._file)
-        try:
+        with suppress(DamagedRecordError), reporting_damage():  # the damage that an imported file came with
             for record in records:
                 belongs = self._belongs(record, neighbours)
                 offset, length = records.get_record_offset(), records.get_record_length()
@@ -98,10 +105,6 @@ class Extract:
                     yield offset, length
                 if records.offset >= stop:
                     return
-        except OSError:
-            raise
-        except Exception:  # the damage that an imported file came with
-            return
 
     def _belongs(self, record: Any, neighbours: list[ExportRow]) -> bool:
         url, kind = record.rec_headers.get_header("WARC-Target-URI", ""), record.rec_type
@@ -124,39 +127,33 @@ class Extract:
 
     def _copied(self, offset: int, length: int) -> Iterator[bytes]:
         blocks = self._read(offset, length)
-        if not self._ending.endswith(".gz"):
+        if self._ending.endswith(".gz"):
+            yield from checked_gzip(blocks)  # gzip's own checksum shows damage, where the file's cannot be used
+        else:
             packer = zlib_ng.compressobj(5, zlib_ng.DEFLATED, 31)
             yield from map(packer.compress, chain(blocks, [b"\r\n\r\n"]))
             yield packer.flush()
-            return
-        checker = zlib_ng.decompressobj(31)  # gzip's own checksum shows damage, where the file's cannot be used
-        for block in blocks:
-            checker.decompress(block, BLOCK)
-            while checker.unconsumed_tail and not checker.eof:
-                checker.decompress(checker.unconsumed_tail, BLOCK)
-            yield block
-        if not checker.eof:
-            raise EOFError
 
     def _read(self, offset: int, length: int) -> Iterator[bytes]:
         self._file.seek(offset)
         while length:
             if not (block := self._file.read(min(length, BLOCK))):
-                raise EOFError
+                raise DamagedRecordError
             length -= len(block)
             yield block
 
     def _converted(self, row: ExportRow) -> Iterator[bytes]:
         """From ARC."""
-        with self._reader.record(row.file_id, row.offset) as record:
+        record = self._reader.open(row.location)
+        with reporting_damage():
             yield from self._written(lambda writer: record)
 
-    def _as_response(self, row: ExportRow) -> Iterator[bytes]:
+    def _as_response(self, location: Location, original_location: Location) -> Iterator[bytes]:
         """A revisit with its original's payload, and nothing else of that closed record."""
-        with self._reader.record(row.file_id, row.offset) as revisit:
-            pass  # only its headers are needed
+        revisit = self._reader.open(location)
+        original = self._reader.open(original_location)
         with self._spool() as payload, self._spool() as response:
-            with self._reader.record(row.original__file_id, row.original__offset) as original:
+            with reporting_damage():
                 write_as_response(revisit, original, response, payload)
             response.seek(0)
             yield from iter(lambda: response.read(BLOCK), b"")

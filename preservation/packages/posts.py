@@ -5,13 +5,14 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import unquote_plus, urlencode
 
+from acquisition.content import RecordReader
 from crawler.surt import url_key
-from crawler.warc.reader import payload_of
+from crawler.warc.reader import DamagedRecordError, Records, payload_of
 from preservation.packages.selection import ExportRow
-from preservation.records import RecordReader
 
 MAX_BODY, MAX_QUERY = 65536, 4096
 
@@ -20,17 +21,18 @@ def request_fields(row: ExportRow, reader: RecordReader) -> dict[str, str]:
     """For its line of CDXJ."""
     query = ""
     if row.method in ("POST", "PUT"):
-        try:
-            with reader.record(row.file_id, row.offset + row.length) as record:
-                if record.rec_type == "request" and record.rec_headers.get_header("WARC-Target-URI") == row.url:
-                    body = payload_of(record).read(MAX_BODY)
-                    query = as_query(record.http_headers.get_header("Content-Type", ""), body)
-        except OSError:
-            raise
-        except Exception:  # no record follows
-            query = ""
+        with suppress(DamagedRecordError):
+            query = reader.read_unindexed(row.file_id, row.offset + row.length, partial(_query_in, row.url))
     url = f"{row.url}{'&' if '?' in row.url else '?'}__wb_method={row.method}{query and '&'}{query}"
     return {"urlkey": url_key(url), "method": row.method, "requestBody": query}
+
+
+def _query_in(url: str, records: Records) -> str:
+    """Return the body of the next record as a query, if that record is the request for this URL."""
+    record = next(records, None)
+    if not (record and record.rec_type == "request" and record.rec_headers.get_header("WARC-Target-URI") == url):
+        return ""
+    return as_query(record.http_headers.get_header("Content-Type", ""), payload_of(record).read(MAX_BODY))
 
 
 def as_query(content_type: str, body: bytes) -> str:

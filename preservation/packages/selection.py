@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from access.policy.decision import PUBLIC, Viewer, enterable_captures, visible_resources
+from acquisition.content import Location
 from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
 from core.batches import batches
@@ -36,6 +37,16 @@ class ExportRow(NamedTuple):
     original__file_id: int
     original__offset: int
     original__length: int
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file_id, self.offset, self.length)
+
+    @property
+    def original_location(self) -> Location | None:
+        return (
+            Location(self.original__file_id, self.original__offset, self.original__length) if self.original_id else None
+        )
 
 
 class Original(NamedTuple):

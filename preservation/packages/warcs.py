@@ -10,6 +10,7 @@ from django.db.models import Sum
 
 from access.cdx.lines import as_cdxj
 from access.replay.links import timestamp
+from acquisition.content import RecordReader
 from acquisition.models import BorrowedPayload, Resource, WarcFile
 from acquisition.warc_files import open_best
 from crawler.warc.checksums import Checksums
@@ -19,7 +20,6 @@ from preservation.packages.posts import request_fields
 from preservation.packages.progress import Progress
 from preservation.packages.selection import ExportRow, Selection, rows_of
 from preservation.packages.targets import Target
-from preservation.records import RecordReader
 from preservation.wasapi.files import holds_only_the_indexed, public_name
 
 _ENDING = re.compile(r"(\.w?arc)?(\.gz)?$", re.IGNORECASE)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from w3lib.encoding import html_to_unicode
 
+from acquisition.content import Reply
 from acquisition.models import Capture
 from acquisition.patches.orders import folders_of
 from crawler.content.html import Description, describe
@@ -17,7 +18,6 @@ from crawler.links.found import Found, TooManyLinksError
 from crawler.outlinks import read_documents
 from crawler.urls import origin_of, resolve
 from preservation.packages.selection import ExportRow, Selection
-from preservation.records import Reply
 
 HTML = ("text/html", "application/xhtml+xml")
 HEAD_BYTES = 65536  # enough of a text for its title and its charset

@@ -2,18 +2,15 @@
 
 import re
 import string
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import filterfalse
 
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
-from acquisition.content import Archived, rendering_of
+from acquisition.content import read_body, rendering_of
 from acquisition.models import Resource
 from core.text import printable
-from crawler.content.bodies import first_bytes
 from crawler.content.html import parse_pieces
 from crawler.content.renderings import Rendering
 
@@ -78,26 +75,10 @@ class Reading:
         return [attributes for name, attributes in self._parsed[3] if name == tag]
 
 
-def read_bytes(resource: Resource, most: int = MAX_BYTES) -> tuple[str, bytes]:
-    """Its content type and the start of its body. Raises OSError if its file cannot be read."""
-    with _damage_as_os_error(resource), closing(Archived(resource)) as archived:
-        return archived.header("content-type"), first_bytes(iter(archived), most)
-
-
 def read_page(resource: Resource, *, maybe_rendered: bool = False) -> Reading:
-    with _damage_as_os_error(resource):
-        shown = rendering_of(resource) if maybe_rendered else None
-    return Reading(resource.url, *read_bytes(resource), shown)
-
-
-@contextmanager
-def _damage_as_os_error(resource: Resource) -> Iterator[None]:
-    try:
-        yield
-    except OSError:
-        raise
-    except Exception as error:  # a damaged record fails in many ways
-        raise OSError(f"The record of {resource.url} is damaged") from error
+    """Return the reading of a page. Raises OSError if its record cannot be read."""
+    shown = rendering_of(resource) if maybe_rendered else None
+    return Reading(resource.url, *read_body(resource, MAX_BYTES), shown)
 
 
 def steady_text(text: str) -> str:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from acquisition.content import Reply as Read
 from acquisition.models import Capture, CrawlEntry
 from catalog.records import languages
 from preservation.mets.descriptions import of_capture
@@ -15,7 +16,6 @@ from preservation.mets.markup import CLOSING, opening, section
 from preservation.mets.texts import text_md
 from preservation.models import FileEvent
 from preservation.packages.selection import ExportRow
-from preservation.records import Reply as Read
 from tests.preservation.mets_checks import NAMES, checked_tree, find, valid
 from tests.preservation.packaging import exported, in_a_crawl, picture, varied_site
 from tests.support import make, warcs
