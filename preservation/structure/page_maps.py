@@ -13,6 +13,7 @@ from django.db.models import Count, F, Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.content import RecordReader
 from acquisition.models import Capture
 from core.batches import batches
 from core.jobs import enqueue_on_commit
@@ -20,7 +21,6 @@ from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
 from core.text import printable
 from preservation.models.packages import MappedPage, PageMap
 from preservation.packages.selection import Selection, rows_of
-from preservation.records import RecordReader
 from preservation.structure.graph import HEAD_BYTES, Structure, said_by
 
 AT_ONCE = 200  # resources: a larger capture is left to a worker
@@ -97,7 +97,7 @@ def _pages(page_map: PageMap, heartbeat: Callable[[], None]) -> Iterator[MappedP
     with closing(RecordReader()) as reader:
         for row in rows_of(list(capture.resources.order_by("file", "offset").values_list("pk", flat=True))):
             if wanted := max(structure.bytes_wanted(row), HEAD_BYTES * (row.pk in structure.pages)):
-                structure.read(row, reply := reader.reply(row, wanted))
+                structure.read(row, reply := reader.reply(row.location, row.original_location, wanted))
                 if row.pk in structure.pages:
                     titles[row.pk] = printable(said_by(reply).title[:300])
             heartbeat()
