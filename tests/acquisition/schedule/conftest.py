@@ -4,7 +4,7 @@ import pytest
 import time_machine
 
 from acquisition.captures import blockers
-from acquisition.schedule.sweeps import run_schedule
+from acquisition.schedule.tasks import run_schedule
 
 
 class Clock:

@@ -11,7 +11,7 @@ from access.policy.takedowns import take_down
 from acquisition.agents.handovers import hand_over
 from acquisition.models import Alert, Capture, Crawl, CrawlEntry
 from acquisition.schedule.alert_mail import watch
-from acquisition.schedule.sweeps import review_holds
+from acquisition.schedule.tasks import review_holds
 from collection.accounts.people import set_roles
 from collection.models import Site
 from collection.profiles import Profile

@@ -7,7 +7,7 @@ from django.utils import timezone
 from acquisition.captures.control import pause
 from acquisition.models import Alert, Capture, Worker
 from acquisition.schedule import alert_mail, alerts
-from acquisition.schedule.sweeps import run_schedule
+from acquisition.schedule.tasks import run_schedule
 from acquisition.worker import disk_space
 from tests.acquisition.schedule.steps import begin, capture_by_hand, end, just, site_in
 from tests.support.warcs import imported, response, warc

@@ -12,7 +12,7 @@ from acquisition.captures.trial_captures import start_test
 from acquisition.models import Capture, Crawl, CrawlEntry
 from acquisition.schedule import capture_orders, crawls
 from acquisition.schedule.requests import start_requests, stop_requests
-from acquisition.schedule.sweeps import review_holds, run_schedule
+from acquisition.schedule.tasks import review_holds, run_schedule
 from collection.buckets import add_bucket, change_bucket
 from collection.profiles import Profile
 from collection.sites.states import deactivate
