@@ -5,6 +5,4 @@ class QaConfig(AppConfig):
     name = "qa"
 
     def ready(self) -> None:
-        import qa.receivers
-        import qa.remedies.browser_engine
-        import qa.visual.receivers  # noqa: F401 - connects them
+        import qa.receivers  # noqa: F401 - connects them

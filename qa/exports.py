@@ -20,7 +20,7 @@ COLUMNS = (
 
 
 def _rows(collection: Collection) -> Iterator[list[object]]:
-    """Without the reviewers' notes, which are private."""
+    """Yield a row for each capture, without the reviewers' notes, which are private."""
     yield list(COLUMNS)
     checks = Check.objects.filter(site__collection=collection).exclude(capture__state=Capture.State.DELETED)
     checks = checks.select_related("capture", "site__producer", "review__reviewer", "round").defer("words")
@@ -47,7 +47,7 @@ def _share(value: float | None) -> float | str:
 
 FORMATS: dict[str, Export] = {
     "qa": Export(
-        _("Quality assurance: a row a capture, with its findings, completeness and verdict"),
+        _("Quality assurance: one row for each capture, with its findings, completeness and verdict"),
         lambda collection: csv_text(_rows(collection)),
     )
 }

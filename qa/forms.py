@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from functools import cache, partial
 from typing import Any
 
@@ -27,7 +27,7 @@ from qa.models import Code, Policy, Review
 from qa.review.verdicts import Plan, carry_out, plan_review
 
 CHECKLIST = ("settings_verified", "stylesheet_verified", "content_verified")
-USUAL_PERIOD = timedelta(days=29)
+DEFAULT_PERIOD = timedelta(days=29)
 
 
 class PolicyForm(MergingForm, forms.ModelForm):
@@ -94,12 +94,10 @@ class PeriodForm(forms.Form):
         until = given.get("until") or timezone.localdate()
         if not 1990 < until.year < 3000 or not 1990 < (given.get("since") or until).year < 3000:
             raise forms.ValidationError(_("Choose dates between 1991 and 2999."))
-        since = given.get("since") or until - USUAL_PERIOD
+        since = given.get("since") or until - DEFAULT_PERIOD
         if since > until:
             raise forms.ValidationError(_("The period ends before it starts."))
-        start, end = (
-            datetime(day.year, day.month, day.day, tzinfo=timezone.get_current_timezone()) for day in (since, until)
-        )
+        start, end = (datetime.combine(day, time(), timezone.get_current_timezone()) for day in (since, until))
         return {"since": since, "until": until, "period": (start, end + timedelta(days=1))}
 
 
@@ -107,7 +105,7 @@ class _LongSelect(forms.Select):
     """For thousands of options, as an hourly site has captures. Django's own renders a template for each."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        rows = ((key, " selected" * (str(key) == str(value)), label) for key, label in self.choices)
+        rows = ((key, " selected" if str(key) == str(value) else "", label) for key, label in self.choices)
         options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
         return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
 
@@ -138,10 +136,11 @@ class ComparisonForm(forms.Form):
 
 class DeletionForm(forms.Form):
     reason = forms.CharField(
-        label=_("Reason"), max_length=MAX_REASON_LENGTH, help_text=_("It goes on the site's timeline.")
+        label=_("Reason"), max_length=MAX_REASON_LENGTH, help_text=_("The reason is shown on the site's timeline.")
     )
     despite_gap = forms.BooleanField(
-        label=_("Delete although it leaves a gap"), error_messages={"required": _("Tick this, or keep the capture.")}
+        label=_("Delete even though it leaves a gap"),
+        error_messages={"required": _("Tick this box to delete the capture.")},
     )
 
     shown = forms.CharField(widget=forms.HiddenInput, required=False)

@@ -1,4 +1,4 @@
-"""Following the news from the apps below."""
+"""Reacting to what happens to captures and sites."""
 
 from typing import Any
 
@@ -8,17 +8,21 @@ from django.dispatch import receiver
 from access.models import ProblemReport
 from access.policy import cautions
 from access.signals import problem_reported
+from access.thumbnails import browser_jobs
 from acquisition.models import Capture
 from acquisition.signals import capture_patched, captures_deleted_or_restored, captures_finished, content_erased
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged
 from qa.checks.cautions import open_serious_findings
 from qa.checks.runner import ask_for_checks
-from qa.models import Case, Check, Finding, Gap, Page, Policy
+from qa.models import Case, Check, Finding, Gap, Page, Policy, ReplayedPage, VisualCheck
 from qa.review import queue
 from qa.review.policies import locked_policies, policy_of, set_policy
+from qa.signals import captures_checked
+from qa.visual import runner as visual_runner
 
 cautions.register(open_serious_findings)
+browser_jobs.register(VisualCheck, visual_runner.make)
 
 
 @receiver(captures_finished)
@@ -31,14 +35,27 @@ def check_after_patch(capture: Capture, **kwargs: Any) -> None:
     ask_for_checks([capture])
 
 
+@receiver(captures_checked)
+def ask_for_visual_checks(capture_ids: list[int], **kwargs: Any) -> None:
+    """Ask for visual checks. If captures come faster than they can be replayed, a site's newest replaces the others."""
+    captures = Capture.objects.filter(pk__in=capture_ids, state=Capture.State.FINISHED)
+    waiting = VisualCheck.objects.filter(due_at__isnull=False, done_at=None, tries=0, is_wanted=False)
+    overtaken = waiting.filter(capture__site__in=captures.values("site"), pk__lt=min(capture_ids, default=0))
+    overtaken.filter(capture__qa_check__case=None).delete()
+    browser_jobs.ask_for(VisualCheck, captures.values_list("pk", flat=True))
+
+
 @receiver(content_erased)
 def forget_erased_content(capture_ids: set[int], **kwargs: Any) -> None:
-    """Findings quote pages, so all is dropped, and made again from what is left."""
+    """Drop all that the checks stored, since findings quote pages, and check what is left."""
     for model in (Finding, Page, Gap):
         model.objects.filter(capture__in=capture_ids).delete()
     Check.objects.filter(pk__in=capture_ids).update(title="", words="", codes="")
     Finding.objects.filter(code="content-drift", capture__site__captures__in=capture_ids).update(evidence=[])
     ask_for_checks(Capture.objects.filter(pk__in=capture_ids))
+    ReplayedPage.objects.filter(visual_check__in=capture_ids).delete()
+    made = VisualCheck.objects.filter(pk__in=capture_ids).values_list("pk", flat=True)
+    browser_jobs.ask_for(VisualCheck, made, later=True)
 
 
 @receiver(captures_deleted_or_restored)

@@ -50,7 +50,7 @@ def bounce(notice: Notice, reason: str, actor: Actor = None) -> bool:
     site_ids = site_ids_of([notice])
     note(site_ids, actor, "bounce", _("%s could not be delivered") % notice.get_kind_display())
     permission_sync.follow_notices(site_ids, actor)
-    move_on(notice, list(notice.attempts.select_related("site")), actor, step=1)
+    try_next_contacts(notice, list(notice.attempts.select_related("site")), actor, step=1)
     return True
 
 
@@ -83,7 +83,7 @@ def _fail(notice: Notice, state: str, reason: str) -> bool:
     return True
 
 
-def move_on(notice: Notice, attempts: Sequence[Attempt], actor: Actor, step: int) -> None:
+def try_next_contacts(notice: Notice, attempts: Sequence[Attempt], actor: Actor, step: int) -> None:
     """Write to each site's next contact. `step` is 0 if this message never went out, and so was no attempt."""
     collection, within = notice.collection, notice.round
     if within and Round.objects.filter(pk=within.pk, state=Round.State.STOPPED).exists():
@@ -115,11 +115,11 @@ def abandon_stalled() -> None:
     """Mark as unknown the messages whose worker died. The server may have taken them, so only a person resends them."""
     stalled = Notice.objects.filter(state=State.SENDING, claimed_at__lt=timezone.now() - MAX_SEND_TIME)
     for notice in stalled:
-        lose_track(notice, _("The worker stopped while it was handing this message to the mail server."))
+        mark_unknown(notice, _("The worker stopped while it was handing this message to the mail server."))
 
 
 @transaction.atomic
-def lose_track(notice: Notice, reason: str) -> None:
+def mark_unknown(notice: Notice, reason: str) -> None:
     if Notice.objects.filter(pk=notice.pk, state=State.SENDING).update(state=State.UNKNOWN, detail=reason):
         text = _("%s may or may not have been sent, and does not count as notice")
         note(site_ids_of([notice]), None, "notice-unknown", text % notice.get_kind_display())

@@ -1,7 +1,7 @@
 """Sending what is queued, at a limited rate and never twice.
 
 A message is marked as being sent, and that is committed, before the mail server hears of it. So a crash can leave
-one message's fate unknown, but cannot repeat it.
+one message's delivery unknown, but cannot repeat it.
 """
 
 import logging
@@ -28,12 +28,12 @@ log = logging.getLogger(__name__)
 
 State = Notice.State
 RUN_SECONDS = 10  # then the worker's thread is free for other tasks
-MOST_DEFERRALS = 40  # with the pauses below, about five days
-LONGEST_PAUSE = timedelta(hours=4)
+MAX_DEFERRALS = 40  # with the pauses below, about five days
+MAX_PAUSE = timedelta(hours=4)
 
 
 def send_due() -> bool:
-    """True if it ran out of time, and so more can be sent at once."""
+    """Send the messages that are due. Return True if time ran out, so that more can be sent at once."""
     delivery_status.abandon_stalled()
     try:
         return _due().exists() and _has_allowance() and _send_some()
@@ -43,23 +43,24 @@ def send_due() -> bool:
 
 def _send_some() -> bool:
     writer = cache(lambda pk: Writer(Collection.objects.get(pk=pk)))
-    with closing(MailClient()) as courier, durable_commits():
+    with closing(MailClient()) as client, durable_commits():
         try:
-            courier.open()
+            client.open()
         except (OSError, ValueError) as error:
-            return _outage(str(error))
+            return _report_outage(str(error))
         deadline, has_worked = time.monotonic() + RUN_SECONDS, False
         while time.monotonic() < deadline:
             with transaction.atomic():
                 MailLink.objects.select_for_update().get_or_create(name=MailLink.SMTP)  # one count for all workers
-                if not (notice := _has_allowance() and _due().select_for_update().first()):
+                notice = _due().select_for_update().first() if _has_allowance() else None
+                if not notice:
                     return False
                 if not _claim(notice, writer(notice.collection_id)):
                     continue
-            handover = courier.hand_over(notice)
+            handover = client.hand_over(notice)
             _record(notice, handover)
             if handover.result in (Result.OUTAGE, Result.UNKNOWN):
-                return _outage(handover.detail)
+                return _report_outage(handover.detail)
             if not has_worked:
                 MailLink.report(MailLink.SMTP)
                 has_worked = True
@@ -77,7 +78,7 @@ def _has_allowance() -> bool:
 
 
 def _claim(notice: Notice, writer: Writer) -> bool:
-    """Things may have changed while it waited: an owner has answered, or staff have corrected the contact."""
+    """Mark a message as being sent, unless its owners have answered or its contact has changed while it waited."""
     contact = Contact.objects.filter(producer=OuterRef("site__producer"), address__iexact=notice.address)
     alike = {"notice__kind": notice.kind, "notice__address": notice.address, "notice__state": State.SENT}
     attempts = notice.attempts.select_related("site__producer").annotate(
@@ -92,8 +93,10 @@ def _claim(notice: Notice, writer: Writer) -> bool:
         is_settled = (each.answer and notice.kind not in ABOUT_ROBOTS) or (each.has_had_it and notice.kind in ASKING)
         if is_settled or each.site.state not in Site.COLLECTED:
             dropped.append(each)
+        elif each.is_addressed:
+            wanted.append(each)
         else:
-            (wanted if each.is_addressed else readdressed).append(each)
+            readdressed.append(each)
     if wanted:
         notice.subject, notice.text = writer.write(notice, wanted)
         notice.state, notice.claimed_at = State.SENDING, timezone.now()
@@ -104,7 +107,7 @@ def _claim(notice: Notice, writer: Writer) -> bool:
         notice.detail = _("The contact was changed, or no longer works.") if readdressed else _("No longer needed.")
     notice.save(update_fields=["subject", "text", "state", "claimed_at", "detail"])
     if readdressed:
-        delivery_status.move_on(notice, readdressed, None, step=0)
+        delivery_status.try_next_contacts(notice, readdressed, None, step=0)
     return bool(wanted)
 
 
@@ -115,13 +118,13 @@ def _record(notice: Notice, handover: Handover) -> None:
         state, at = (State.SENT, now) if result == Result.SENT else (State.FILED, None)
         ours.update(state=state, sent_at=at, detail="", is_to_be_settled=True)
     elif result == Result.UNKNOWN:
-        delivery_status.lose_track(notice, detail)
+        delivery_status.mark_unknown(notice, detail)
     elif result == Result.OUTAGE:
         # Others go first next time, in case it is this message that makes the server hang up.
         ours.update(state=State.QUEUED, detail=detail, not_before=now + timedelta(seconds=30))
-    elif result == Result.REFUSED or (result == Result.DEFERRED and notice.deferrals < MOST_DEFERRALS):
-        pause = min(timedelta(minutes=2 ** min(notice.deferrals, 10)), LONGEST_PAUSE)
-        deferrals = min(notice.deferrals + 1, MOST_DEFERRALS)
+    elif result == Result.REFUSED or (result == Result.DEFERRED and notice.deferrals < MAX_DEFERRALS):
+        pause = min(timedelta(minutes=2 ** min(notice.deferrals, 10)), MAX_PAUSE)
+        deferrals = min(notice.deferrals + 1, MAX_DEFERRALS)
         ours.update(state=State.QUEUED, detail=detail, deferrals=deferrals, not_before=now + pause, delayed_at=now)
         if result == Result.REFUSED:
             refusals.count_refusal(notice, detail)
@@ -131,7 +134,7 @@ def _record(notice: Notice, handover: Handover) -> None:
         delivery_status.refuse(notice, detail)
 
 
-def _outage(detail: str) -> bool:
+def _report_outage(detail: str) -> bool:
     log.warning("Notices wait, because the mail server cannot be used: %s", detail)
     MailLink.report(MailLink.SMTP, detail or _("No answer."))
     return False

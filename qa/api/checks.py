@@ -35,7 +35,8 @@ class Checks(CollectionBound):
     """What the automatic checks found in each capture, by the capture's id."""
 
     class Filters(CheckFilters):
-        site, round = IdFilter("site_id"), IdFilter("round_id")
+        site = IdFilter("site_id")
+        round = IdFilter("round_id")
 
     queryset = Check.objects.done().select_related("capture", "review").defer("words")
     serializer_class = serializers.CheckSerializer
@@ -48,21 +49,22 @@ class Checks(CollectionBound):
     @lists(serializers.PageScoreSerializer)
     @action(detail=True)
     def pages(self, request: Request, pk: str) -> Response:
-        """The sampled pages and the incomplete ones, the most damaged first."""
-        pages = (check := self.get_object()).capture.qa_pages.annotate(changed_at=Value(check.checked_at))
+        """List the sampled pages and the incomplete ones, the most damaged first."""
+        check = self.get_object()
+        pages = check.capture.qa_pages.annotate(changed_at=Value(check.checked_at))
         return listed(request, pages.order_by("-damage", "pk"), serializers.PageScoreSerializer)
 
     @extend_schema(parameters=[UrlQuery], responses=serializers.MissingAnswer)
     @action(detail=True)
     def why(self, request: Request, pk: str) -> Response:
-        """Why a URL is missing from the capture."""
+        """Explain why a URL is missing from the capture."""
         capture = self.get_object().capture
         return Response(why_missing(capture, asked(UrlQuery, request)["url"])._asdict())
 
     @extend_schema(parameters=[serializers.ComparisonQuery], responses=serializers.Comparison)
     @action(detail=True)
     def compare(self, request: Request, pk: str) -> Response:
-        """With another capture of its site: the totals, and the files of one kind of change by address."""
+        """Compare the capture with another of its site: the totals, and the files with one kind of change."""
         new, query = self.get_object().capture, asked(serializers.ComparisonQuery, request)
         both = comparable(request.user, new.site).in_bulk([query["old"], new.pk])
         if not {query["old"], new.pk} <= both.keys():
@@ -101,17 +103,19 @@ class Checks(CollectionBound):
         if not (remedy := registry.REMEDIES.get(given["remedy"])):
             raise ValidationError({"remedy": _("Choose one of: %s.") % ", ".join(registry.REMEDIES)})
         require(request.user, remedy.ability, capture.site.collection)
-        if not (form := registry.form_for(remedy, capture, given)).is_valid():
+        form = registry.form_for(remedy, capture, given)
+        if not form.is_valid():
             raise ValidationError(form.errors.as_data())
         with transaction.atomic():
             return Response({"detail": remedy.apply(capture, form.cleaned_data, signed_in(request))})
 
 
 class Reviews(CollectionBound):
-    """With their private notes."""
+    """Reviews of captures, with their private notes."""
 
     class Filters(django_filters.FilterSet):
-        site, capture = IdFilter("capture__site_id"), IdFilter("capture_id")
+        site = IdFilter("capture__site_id")
+        capture = IdFilter("capture_id")
         verdict = django_filters.ChoiceFilter(choices=Review.Verdict.choices)
 
     queryset = Review.objects.select_related("reviewer")
@@ -122,7 +126,7 @@ class Reviews(CollectionBound):
 
 
 class Acceptances(CollectionBound):
-    """Findings that no longer queue their site. Delete one, and it does again."""
+    """Findings that no longer put their site in the queue. Delete one to make it count again."""
 
     queryset = Acceptance.objects.all()
     serializer_class = serializers.AcceptanceSerializer

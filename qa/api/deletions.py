@@ -13,7 +13,7 @@ from core.api.serializers import Id, ItemSerializer, checked
 
 class DeletionSerializer(ItemSerializer):
     capture = Id(source="capture_id")
-    despite_gap = serializers.BooleanField(write_only=True, default=False, help_text="Even if it leaves a gap in time.")
+    despite_gap = serializers.BooleanField(write_only=True, default=False, help_text="Delete even if it leaves a gap.")
     undo_until = serializers.DateTimeField(read_only=True)
 
     class Meta:
@@ -36,7 +36,7 @@ class Deletions(CollectionBound):
         if not given["despite_gap"] and deletion.gaps_left(chosen):
             raise ValidationError({"despite_gap": _("No other capture of the site lies within a day of this one.")})
         if not deletion.delete_captures(chosen, given["reason"], signed_in(request)):
-            raise ValidationError({"capture": _("Only a capture that has ended can be deleted, and not a test.")})
+            raise ValidationError({"capture": _("A test, or a capture that has not ended, cannot be deleted.")})
         return Response(DeletionSerializer(chosen.get().deletion).data, status.HTTP_201_CREATED)
 
     def destroy(self, request: Request, pk: str) -> Response:

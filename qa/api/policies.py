@@ -29,8 +29,8 @@ class VerificationPolicySerializer(serializers.ModelSerializer):
 
 
 class RatePeriod(serializers.Serializer):
-    since = serializers.DateField(required=False, help_text="The first day. 30 days in all, if left out.")
-    until = serializers.DateField(required=False, help_text="The last day. Today, if left out.")
+    since = serializers.DateField(required=False, help_text="The first day. By default the period is 30 days long.")
+    until = serializers.DateField(required=False, help_text="The last day. Default: today.")
 
 
 class AchievedRate(serializers.Serializer):
@@ -65,10 +65,11 @@ class Verification(viewsets.GenericViewSet):
     @extend_schema(parameters=[RatePeriod], responses=AchievedRate)
     @action(detail=True, url_path="verification/rate")
     def rate(self, request: Request, slug: str) -> Response:
-        """Read the achieved verification rate. It is of the captures that ended in a period."""
+        """Read the verification rate that was achieved for the captures that ended in a period."""
         collection = collection_for(request.user, Ability.VIEW, slug)
         with timezone.override(collection.time_zone):
-            if not (form := PeriodForm(asked(RatePeriod, request))).is_valid():
+            form = PeriodForm(asked(RatePeriod, request))
+            if not form.is_valid():
                 raise ValidationError(form.errors.as_data())
         overdue = Case.objects.filter(site__collection=collection, due_at__lt=timezone.now()).count()
         achieved = AchievedRate(rates.verification_rate(collection, *form.cleaned_data["period"])).data

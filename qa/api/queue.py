@@ -27,7 +27,7 @@ class CaseSerializer(ItemSerializer):
 
 
 class AssignmentSerializer(serializers.Serializer):
-    reviewer = serializers.CharField(required=False, help_text="A user name, for a curator to give. Else the caller.")
+    reviewer = serializers.CharField(required=False, help_text="A user name (curators only). Default: the caller.")
 
 
 class Cases(CollectionBound):
@@ -52,7 +52,8 @@ class Cases(CollectionBound):
         if request.method == "DELETE":
             claims.release(chosen)
             return Response(status=status.HTTP_204_NO_CONTENT)
-        if not (reviewer := claims.reviewers_of(collection).filter(username=name).first() if name else user):
+        reviewer = claims.reviewers_of(collection).filter(username=name).first() if name else user
+        if not reviewer:
             raise ValidationError({"reviewer": _("Nobody of this name reviews the collection.")})
         if not claims.assign(chosen, reviewer, user, take_over=bool(name)):
             raise ValidationError(_("Someone else is reviewing this site."))
@@ -69,14 +70,8 @@ class ReviewRoundSerializer(ItemSerializer):
     class Meta:
         model = ReviewRound
         fields = [
-            "id",
-            "collection",
-            "number",
-            "since",
-            "started_at",
-            "capture_count",
-            "reviewed_count",
-            "queued_count",
+            *("id", "collection", "number", "since", "started_at"),
+            *("capture_count", "reviewed_count", "queued_count"),
         ]
         read_only_fields = ["number", "since", "started_at"]
         validators: list[object] = []

@@ -1,4 +1,4 @@
-"""What the routes on one checked capture take and give."""
+"""Serializers for the routes on one checked capture."""
 
 from rest_framework import serializers
 
@@ -11,6 +11,7 @@ from qa.models import Acceptance, Check, Code, Finding, Page, Review
 
 
 class FindingSerializer(serializers.ModelSerializer):
+    code = serializers.ChoiceField(Code.choices)
     evidence = serializers.ListField(child=serializers.CharField())
 
     class Meta:
@@ -42,7 +43,9 @@ class CheckSerializer(ItemSerializer):
 
 
 class PageScoreSerializer(ItemSerializer):
-    missing = serializers.ListField(source="missing_urls", child=serializers.CharField(), help_text="The heaviest.")
+    missing = serializers.ListField(
+        source="missing_urls", child=serializers.CharField(), help_text="The most important."
+    )
     changed_at = serializers.DateTimeField()
 
     class Meta:
@@ -64,7 +67,7 @@ class ReviewSerializer(ItemSerializer):
         write_only=True,
         required=False,
         allow_null=True,
-        help_text="False if it is not to cover other queued captures. It withholds them only if this is true.",
+        help_text="Whether the verdict covers other queued captures. It withholds them only if this is true.",
     )
     release = serializers.BooleanField(
         write_only=True,
@@ -87,7 +90,7 @@ def _captures(source: str, text: str) -> serializers.Field:
 
 class VerdictEffects(serializers.Serializer):
     also_covered = _captures("others", "The site's other queued captures that the verdict covers.")
-    not_covered = _captures("left_queued", "Those that it does not.")
+    not_covered = _captures("left_queued", "The site's queued captures that it does not cover.")
     withheld = _captures("to_withhold", "The captures that it withheld.")
     released = _captures("to_release", "The captures that it released.")
     still_withheld = _captures("left_withheld", "Accepted, but not released.")
@@ -101,6 +104,8 @@ class VerdictResult(ReviewSerializer):
 
 
 class AcceptanceSerializer(ItemSerializer):
+    code = serializers.ChoiceField(Code.choices)
+
     class Meta:
         model = Acceptance
         fields = ["id", "site", "code", "severity", "accepted_at"]
@@ -135,17 +140,22 @@ class ComparisonQuery(PageQuery):
 
 class ChangeTotal(serializers.Serializer):
     change = serializers.ChoiceField(Change.choices)
-    count, size = serializers.IntegerField(), serializers.IntegerField()
+    count = serializers.IntegerField()
+    size = serializers.IntegerField()
     share = serializers.FloatField(help_text="Of all bytes, from 0 to 1.")
 
 
 class FileDifference(serializers.Serializer):
-    url, old_url, mime = (serializers.CharField() for _ in range(3))
-    old_size, new_size = (serializers.IntegerField(allow_null=True) for _ in range(2))
+    url = serializers.CharField()
+    old_url = serializers.CharField()
+    mime = serializers.CharField()
+    old_size = serializers.IntegerField(allow_null=True)
+    new_size = serializers.IntegerField(allow_null=True)
 
 
 class Comparison(serializers.Serializer):
     totals = ChangeTotal(many=True)
     count = serializers.IntegerField()
-    next, previous = (serializers.URLField(allow_null=True) for _ in range(2))
+    next = serializers.URLField(allow_null=True)
+    previous = serializers.URLField(allow_null=True)
     results = FileDifference(many=True)

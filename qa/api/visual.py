@@ -10,7 +10,6 @@ from rest_framework.decorators import action
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from access.policy.decision import visible_captures
 from access.policy.viewers import staff_viewer
@@ -96,7 +95,3 @@ class VisualChecks(CollectionBound):
         user = self.request.user
         own = visible_captures(staff_viewer(user)).filter(site__collection__in=collections_for(user, Ability.VIEW))
         return get_object_or_404(own, pk=pk)
-
-
-router = SimpleRouter()
-router.register("visual-checks", VisualChecks)

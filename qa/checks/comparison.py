@@ -13,8 +13,8 @@ from acquisition.content import may_be_rendered
 from acquisition.models import Capture, Resource
 from qa.checks.text import HTML_TYPES, read_page
 
-MOST_LINES = 3000  # of each side of a text diff, whose time grows with their square at worst
-MOST_WORDS = 400  # of a changed passage in which single words are marked
+MAX_LINES = 3000  # of each side of a text diff, whose time grows with their square at worst
+MAX_WORDS = 400  # of a changed passage in which single words are marked
 CONTEXT = 2
 
 
@@ -83,12 +83,12 @@ def has_text(mime: str) -> bool:
 
 
 def compare(old: Capture, new: Capture, file_type: str = "", text: str = "") -> dict[str, list[Difference]]:
-    """By `Change`, the files that were obtained. One has changed if a byte of it has."""
+    """Group the files of two captures by `Change`. A file has changed if any byte of it has."""
     before, after = (_files(capture, file_type, text.strip().lower()) for capture in (old, new))
     found: dict[str, list[Difference]] = {change: [] for change in Change}
     added, changed, gone, same = found.values()
-    for place, (url, mime, size, digest) in after.items():
-        if was := before.pop(place, None):
+    for address, (url, mime, size, digest) in after.items():
+        if was := before.pop(address, None):
             (same if was[3] == digest else changed).append(Difference(url, mime, was[2], size, was[0]))
         else:
             added.append(Difference(url, mime, None, size))
@@ -101,7 +101,7 @@ def obtained(resources: QuerySet[Resource]) -> QuerySet[Resource]:
 
 
 def _files(capture: Capture, file_type: str, text: str) -> dict[str, _File]:
-    """By address without its scheme and "www.", so that a move to https does not make everything new."""
+    """Return the files by address without scheme and "www.", so that a move to https does not make them all new."""
     rows = obtained(capture.resources.all()).order_by("pk").values_list("url", "mime", "size", "digest")
     return {
         row[0].partition("//")[2].removeprefix("www."): row
@@ -111,20 +111,20 @@ def _files(capture: Capture, file_type: str, text: str) -> dict[str, _File]:
 
 
 def text_diff(old: Resource, new: Resource) -> tuple[list[Passage], bool]:
-    """What a reader would see change, and whether only the start was compared. Raises OSError."""
+    """Return the changes that a reader would see, and whether only the start was compared. May raise OSError."""
     both_rendered = may_be_rendered(old.capture) and may_be_rendered(new.capture)
     before, after = _lines(old, both_rendered), _lines(new, both_rendered)
     passages: list[Passage] = []
-    for group in SequenceMatcher(None, before[:MOST_LINES], after[:MOST_LINES]).get_grouped_opcodes(CONTEXT):
-        passages += [Passage([])] if passages else []
+    for group in SequenceMatcher(None, before[:MAX_LINES], after[:MAX_LINES]).get_grouped_opcodes(CONTEXT):
+        if passages:
+            passages.append(Passage([]))
         for tag, i, j, k, m in group:
             if tag == "equal":
                 passages += (Passage([("same", line)]) for line in before[i:j])
             else:
-                passages += (
-                    each for pair in zip_longest(before[i:j], after[k:m], fillvalue="") for each in _reworded(*pair)
-                )
-    return passages, max(len(before), len(after)) > MOST_LINES
+                for old_line, new_line in zip_longest(before[i:j], after[k:m], fillvalue=""):
+                    passages += _reworded(old_line, new_line)
+    return passages, max(len(before), len(after)) > MAX_LINES
 
 
 def _lines(resource: Resource, maybe_rendered: bool) -> list[str]:
@@ -135,7 +135,7 @@ def _lines(resource: Resource, maybe_rendered: bool) -> list[str]:
 def _reworded(old: str, new: str) -> list[Passage]:
     before, after = old.split(), new.split()
     matcher = SequenceMatcher(None, before, after, autojunk=False)
-    if max(len(before), len(after)) > MOST_WORDS or matcher.ratio() < 0.5:
+    if max(len(before), len(after)) > MAX_WORDS or matcher.ratio() < 0.5:
         return [Passage([run]) for run in (("old", old), ("new", new)) if run[1]]
     runs = []
     for tag, i, j, k, m in matcher.get_opcodes():

@@ -10,7 +10,7 @@ from qa.checks.evidence import Evidence
 from qa.checks.requisite_weights import INDIRECT, PAGE_WEIGHT, WEIGHTS, declared_kinds, kind_of
 from qa.models import Kind
 
-MOST_NAMED = 30  # of one page's missing requisites
+MAX_NAMED = 30  # of one page's missing requisites
 DISGUISED = "error-page"  # in place of a rule: a page of HTML came back where a stylesheet or a picture should
 
 _NEVER_HTML = (Kind.STYLESHEET, Kind.LARGE_IMAGE, Kind.IMAGE, Kind.SCRIPT)
@@ -54,11 +54,11 @@ class Completeness:
         self._evidence = evidence
         self._declared = {url: k for page in evidence.readings.values() for url, k in declared_kinds(page).items()}
         self._known: dict[str, Requisite] = {}
-        self._needs: dict[str, list[Requisite]] = {}
+        self._embedded: dict[str, list[Requisite]] = {}
         self._indirect: dict[tuple[Requisite, ...], _Indirect] = {}
         self._uses: Counter[tuple[Requisite, ...]] = Counter()
         for url, requisites in evidence.requisites() if evidence.settings.get("scope") != "file" else ():
-            self._needs[url] = [self._known.get(each) or self._meet(each, url) for each in requisites]
+            self._embedded[url] = [self._known.get(each) or self._add(each, url) for each in requisites]
         self.scores = [self._score(row.url) for row in (evidence.pages if evidence.folders else evidence.steady_sample)]
         for holders, count in self._uses.items():
             for requisite in self._indirect[holders].missing:
@@ -80,27 +80,29 @@ class Completeness:
         return next((score for score in self.scores[:1] if score.url == self._evidence.front_url), None)
 
     def cause(self, gap: Requisite) -> tuple[int, str]:
-        """Its status, and the rule that kept it out."""
+        """Return a missing file's status, and the rule that kept it out."""
         row, logged = self._evidence.rows.get(gap.end), self._evidence.log.get(gap.end)
         if row and row.is_good:
             return row.status, DISGUISED
-        return (logged.status, logged.rule) if logged else (row.status if row else 0, "")
+        if logged:
+            return logged.status, logged.rule
+        return row.status if row else 0, ""
 
-    def _meet(self, url: str, referrer: str) -> Requisite:
-        row = self._evidence.rows.get(end := self._evidence.end_of(url))
+    def _add(self, url: str, referrer: str) -> Requisite:
+        end = self._evidence.end_of(url)
+        row = self._evidence.rows.get(end)
         file = row if row and row.is_good else None
         kind = kind_of(url, file, self._declared.get(url))
-        is_obtained = file is not None and not (file.is_html and kind in _NEVER_HTML and self._is_page(end))
+        # An empty answer does no harm, whatever its type.
+        is_obtained = file is not None and not (file.is_html and kind in _NEVER_HTML and file.size > 0)
         self._known[url] = Requisite(url, end, referrer, kind, WEIGHTS[kind], is_obtained)
         return self._known[url]
 
-    def _is_page(self, url: str) -> bool:
-        """An empty answer does no harm, whatever its type."""
-        return self._evidence.rows[url].size > 0
-
     def _score(self, url: str) -> Score:
-        direct = self._needs.get(url, [])
-        holders = tuple(each for each in direct if each.is_obtained and self._needs.get(each.end) and each.end != url)
+        direct = self._embedded.get(url, [])
+        holders = tuple(
+            each for each in direct if each.is_obtained and self._embedded.get(each.end) and each.end != url
+        )
         indirect = self._indirect.get(holders) or self._follow(holders)
         self._uses[holders] += 1
         missing = [each for each in direct if not each.is_obtained]
@@ -109,7 +111,7 @@ class Completeness:
         weight = PAGE_WEIGHT + indirect.weight + sum(each.weight for each in direct)
         lost = indirect.lost + sum(each.weight for each in missing)
         weighed = [(each.weight, each) for each in missing] + indirect.heaviest
-        named = list(dict.fromkeys(each for _, each in heapq.nlargest(MOST_NAMED, weighed, itemgetter(0))))
+        named = list(dict.fromkeys(each for _, each in heapq.nlargest(MAX_NAMED, weighed, itemgetter(0))))
         needed = len(direct) + indirect.needed
         return Score(url, needed, needed - len(missing) - len(indirect.missing), lost / weight, named)
 
@@ -118,21 +120,20 @@ class Completeness:
         waiting = list(holders)
         while waiting:
             holder = waiting.pop()
-            for each in self._needs.get(holder.end, ()):
+            # What another site's widget needs is a small part of the page.
+            is_main = holder.kind == Kind.STYLESHEET or self._evidence.is_own(holder.end)
+            for each in self._embedded.get(holder.end, ()):
                 if each not in weights and each not in holders:
                     is_whole = each.kind == Kind.STYLESHEET or holder.kind == Kind.FRAME
-                    weights[each] = each.weight * (1 if is_whole and self._matters(holder) else INDIRECT)
-                    waiting += [each] if each.is_obtained else []
+                    weights[each] = each.weight * (1 if is_whole and is_main else INDIRECT)
+                    if each.is_obtained:
+                        waiting.append(each)
         lost = [(weight, each) for each, weight in weights.items() if not each.is_obtained]
         self._indirect[holders] = found = _Indirect(
             len(weights),
             sum(weights.values()),
             sum(weight for weight, _ in lost),
             [each for _, each in lost],
-            heapq.nlargest(MOST_NAMED, lost, itemgetter(0)),
+            heapq.nlargest(MAX_NAMED, lost, itemgetter(0)),
         )
         return found
-
-    def _matters(self, holder: Requisite) -> bool:
-        """What another site's widget needs is a small part of the page."""
-        return holder.kind == Kind.STYLESHEET or self._evidence.is_own(holder.end)

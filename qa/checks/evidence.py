@@ -28,7 +28,7 @@ from qa.checks.text import HTML_TYPES, Reading, read_page
 
 PAGES_READ = 6  # besides the front page
 IMPORTED_PAGES_READ = 50  # which have no list of links
-MOST_REDIRECTS = 10
+MAX_REDIRECTS = 10
 LONG_CHAIN = 20  # pages of one shape and nearly one size
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ class Evidence:
 
     @cached_property
     def log(self) -> dict[str, Logged]:
-        """By URL, in order. An answer stands over a refusal: a link that was out of scope may be a requisite too."""
+        """Return the crawl log by URL. An answer beats a refusal: a link that was out of scope may be embedded too."""
         lines: dict[str, Logged] = {}
         for folder in self.folders:
             for line in read_lines(folder / crawl_log.FILE_NAME):
@@ -101,7 +101,7 @@ class Evidence:
 
     @cached_property
     def traps(self) -> list[Trap]:
-        """Those that the crawler gave up, and calendars that it followed to the limit of its depth."""
+        """Return the traps that the crawler gave up, and the calendars that it followed to its depth limit."""
         learned = list(read_traps(self.folders[0])) if self.folders else []
         too_deep = (Address.of(url) for url, line in self.log.items() if line.status == Status.TOO_MANY_HOPS)
         cut = {address.shape: address for address in islice(too_deep, 1000) if address.is_dated}
@@ -116,12 +116,12 @@ class Evidence:
 
     @cached_property
     def files(self) -> list[IndexRow]:
-        """What was obtained, without robots.txt files."""
+        """Return the files that were obtained, without robots.txt files."""
         return [row for row in self.rows.values() if row.is_good and not row.url.endswith("/robots.txt")]
 
     @cached_property
     def pages(self) -> list[IndexRow]:
-        """The site's own, the front page first. What another page embeds is not one."""
+        """Return the site's own pages, the front page first. A page that another embeds does not count."""
         lines, embedded = self.log, (Hop.EMBED.value, Hop.SPECULATIVE.value)
         pages = [
             row
@@ -132,23 +132,24 @@ class Evidence:
 
     @cached_property
     def twins(self) -> list[IndexRow]:
-        """The largest group of pages that have the very same content, if it is of three or more."""
+        """Return the largest group of pages with identical content, if it has three or more."""
         digest, count = next(iter(Counter(row.digest for row in self.pages).most_common(1)), ("", 0))
         return [row for row in self.pages if row.digest == digest] if count >= 3 else []
 
     @cached_property
     def steady_sample(self) -> list[IndexRow]:
-        """Pages that are the same from one capture of the site to the next."""
+        """Return a sample of pages that is the same from one capture of the site to the next."""
         most = PAGES_READ if self.folders else IMPORTED_PAGES_READ
         return self.pages[:1] + heapq.nsmallest(most, self.pages[1:], key=lambda row: crc32(row.url.encode()))
 
     def to_read(self) -> list[IndexRow]:
-        front = [row] if (row := self.rows.get(self.front_url)) and (row.is_html or not row.mime) else []
+        row = self.rows.get(self.front_url)
+        front = [row] if row and (row.is_html or not row.mime) else []
         sheets = [] if self.folders else [row for row in self.files if row.mime == "text/css"][:IMPORTED_PAGES_READ]
         return [*front, *self.steady_sample, *self.twins[:1], *sheets]
 
     def requisites(self) -> Iterator[tuple[str, list[str]]]:
-        """Of each document that has any, as far as they are known."""
+        """Yield each document that has embedded files, with those that are known."""
         for folder in self.folders:
             yield from read_requisites(folder)
         for url, reading in () if self.folders else self.readings.items():
@@ -160,17 +161,19 @@ class Evidence:
             yield url, [link.url for link in found.links.values() if link.hop == Hop.EMBED]
 
     def end_of(self, url: str) -> str:
-        """Where a URL leads, through the redirects that were captured."""
-        for _ in range(MOST_REDIRECTS):
-            if not ((row := self.rows.get(url)) and row.redirect):
+        """Return where a URL leads, through the redirects that were captured."""
+        for _ in range(MAX_REDIRECTS):
+            row = self.rows.get(url)
+            if not row or not row.redirect:
                 break
             url = row.redirect
         return url
 
     def is_own(self, url: str) -> bool:
-        if (known := self._is_own.get(host := host_of(url))) is None:
-            known = self._is_own[host] = owner_of(host) in self._owners
-        return known
+        host = host_of(url)
+        if host not in self._is_own:
+            self._is_own[host] = owner_of(host) in self._owners
+        return self._is_own[host]
 
     @cached_property
     def _owners(self) -> set[str]:
@@ -179,7 +182,7 @@ class Evidence:
 
 
 def owner_of(host: str) -> str:
-    """The registered domain. Each port of a numeric address is a site of its own."""
+    """Return the registered domain. Each port of a numeric address is a site of its own."""
     try:
         return host if host[0] == "[" or host.partition(":")[0].replace(".", "").isdigit() else domain_of(host)
     except ValueError:  # a host that another tool accepted
@@ -187,7 +190,7 @@ def owner_of(host: str) -> str:
 
 
 def gather(captures: Sequence[Capture]) -> list[Evidence]:
-    """In two queries, given captures whose patches are prefetched."""
+    """Read the captures' evidence, in two queries if their patches are prefetched."""
     rows = defaultdict(list)
     index = Resource.objects.filter(capture__in=captures, is_orphan=False).order_by("method", "pk")  # GET first
     for capture_id, *values in index.values_list("capture", *IndexRow._fields).iterator(10_000):
@@ -207,8 +210,4 @@ def _replaces(later: IndexRow, known: IndexRow) -> bool:
     """Return whether a later answer counts instead. Of two good ones, replay serves the first unless it stands in."""
     if later.is_good and known.is_good:
         return stands_in_for(known, later, same_capture=True) or (known.status == 206 and later.status != 206)
-    return _rank(later) >= _rank(known)
-
-
-def _rank(row: IndexRow) -> int:
-    return 2 if row.is_good else 1 if row.redirect else 0
+    return (later.is_good, bool(later.redirect)) >= (known.is_good, bool(known.redirect))

@@ -46,10 +46,10 @@ def sum_up(checks: Sequence[Check], findings: Iterable[Finding]) -> None:
         own = sorted(of_capture[check.pk], key=lambda finding: -finding.severity)
         for finding in own:
             finding.accepted = finding.severity <= accepted.get((check.site_id, finding.code), 0)
-        standing = [finding for finding in own if not finding.accepted]
+        counting = [finding for finding in own if not finding.accepted]
         check.codes = ";".join(finding.code for finding in own)
-        check.severity = max((finding.severity for finding in standing), default=0)
-        points = (_POINTS[Severity(each.severity)] * (3 if each.code in _URGENT else 1) for each in standing)
+        check.severity = max((finding.severity for finding in counting), default=0)
+        points = (_POINTS[Severity(each.severity)] * (3 if each.code in _URGENT else 1) for each in counting)
         check.score = sum(points) + round(50 * (check.damage or 0))
 
 
@@ -73,23 +73,23 @@ def set_late_finding(capture: Capture, code: str, seen: Seen | None) -> None:
 
 
 def accept_for_site(site: Site, findings: Iterable[Finding], actor: Actor) -> None:
-    """The caller holds the policy, and regroups the queue."""
+    """Accept findings for a site. The caller must lock the policy first, and regroup the queue afterwards."""
     for finding in findings:
         if not finding.accepted:
             values = {"severity": finding.severity, "accepted_by": actor}
             site.qa_acceptances.update_or_create(code=finding.code, defaults=values)
-            note(
-                [site.pk], actor, "finding-accepted", _("Finding accepted for the site: %s") % Code(finding.code).label
-            )
+            note([site.pk], actor, "finding-accepted", _("Finding accepted for the site: %s") % finding.label)
             _rate_site_again(site, finding.code, finding.capture_id)
-            moot = site.qa_checks.filter(reason=Check.Reason.FINDING, severity__lt=Severity.SERIOUS, case__isnull=False)
+            queued = site.qa_checks.filter(
+                reason=Check.Reason.FINDING, severity__lt=Severity.SERIOUS, case__isnull=False
+            )
             why = {"reason": Check.Reason.PRIORITY} if site.high_priority else {"case": None, "queued_at": None}
-            moot.filter(capture__findings__code=finding.code).update(**why)
+            queued.filter(capture__findings__code=finding.code).update(**why)
 
 
 @transaction.atomic
 def withdraw_acceptance(acceptance: Acceptance, actor: Actor) -> None:
-    """The site's next capture with that finding is queued again."""
+    """Stop accepting a finding, so that the site's next capture with it is queued again."""
     site = acceptance.site
     policies = locked_policies([site.collection_id])
     acceptance.delete()
@@ -99,7 +99,7 @@ def withdraw_acceptance(acceptance: Acceptance, actor: Actor) -> None:
 
 
 def _rate_site_again(site: Site, code: str, *capture_ids: int) -> None:
-    """These captures and the latest. Older ones stay as they were judged at the time."""
+    """Rate these captures and the latest again. Older ones stay as they were judged at the time."""
     latest = site.qa_checks.filter(capture__findings__code=code).order_by("-at").values_list("pk", flat=True)
     _rate_again(Check.objects.filter(pk__in=[*latest[:RATED_AGAIN], *capture_ids]))
 

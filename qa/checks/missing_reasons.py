@@ -26,7 +26,7 @@ class Answer(NamedTuple):
 
 
 def reason_for(status: int, rule: str) -> str:
-    """From a line of the crawl log."""
+    """Explain the status and rule of a line of the crawl log."""
     if rule == DISGUISED:
         return _("The server sent a web page in its place.")
     if rule:
@@ -37,7 +37,7 @@ def reason_for(status: int, rule: str) -> str:
 
 
 def why_missing(capture: Capture, typed: str) -> Answer:
-    """From the index, the crawl log and the frozen settings. No server is asked."""
+    """Explain a missing URL from the index, the crawl log and the frozen settings, without asking any server."""
     try:
         url = parse_seed(on_site(typed, capture.seed_url))
     except BadUrlError as error:
@@ -54,7 +54,7 @@ def why_missing(capture: Capture, typed: str) -> Answer:
 
 
 def _answer(capture: Capture, url: str) -> Answer | str:
-    """Or else the URL to which it redirects."""
+    """Return the answer for one URL, or the URL to which it redirects."""
     rows = sorted(capture.resources.filter(key=url_key(url), is_orphan=False), key=lambda row: row.url != url)
     disguised = capture.qa_gaps.filter(url=url, rule=DISGUISED).first()
     if disguised:
@@ -70,7 +70,7 @@ def _answer(capture: Capture, url: str) -> Answer | str:
     if rows:
         return Answer(url, False, reason_for(rows[-1].status, ""))
     if "scope" not in capture.crawl_settings:
-        return Answer(url, False, _("The tool that made this capture did not take it, and left no log here."))
+        return Answer(url, False, _("The tool that made this capture did not fetch it, and left no crawl log."))
     decision = would_capture(Settings.from_json(capture.crawl_settings), url)
     unseen = _("The crawler found no link to it: it may be reached only by a script, a form or a page that was missed.")
     advice = _("It is in scope.") if decision.accepted else _("It is out of scope too: %s") % explain(decision.rule)

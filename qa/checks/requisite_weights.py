@@ -60,7 +60,7 @@ _BY_TYPE = {
 
 
 def declared_kinds(page: Reading) -> dict[str, Kind]:
-    """What a page's markup says of its requisites, which is all that can be known of a missing one."""
+    """Return the kinds that a page's markup gives its embedded files, which is all that is known of missing ones."""
     base = resolve(page.url, next((each.get("href") or "" for each in page.elements("base")), "")) or page.url
     kinds = {}
     for link in page.elements("link"):
@@ -77,7 +77,7 @@ def declared_kinds(page: Reading) -> dict[str, Kind]:
 
 
 def kind_of(url: str, row: IndexRow | None, declared: Kind | None) -> Kind:
-    """`row` is what came back for it, if that was a file."""
+    """Return an embedded file's kind. `row` is what came back for it, if that was a file."""
     address = url.lower()
     if _TRACKER.search(address):
         return Kind.TRACKER
@@ -91,12 +91,16 @@ def kind_of(url: str, row: IndexRow | None, declared: Kind | None) -> Kind:
     if kind != Kind.IMAGE:
         return kind or (Kind.STYLESHEET if _STYLES.search(address) else Kind.OTHER)
     if row and not row.is_html:
-        return Kind.LARGE_IMAGE if row.size >= LARGE_BYTES else Kind.ICON if row.size < ICON_BYTES else Kind.IMAGE
+        return _image_kind(is_small=row.size < ICON_BYTES, is_large=row.size >= LARGE_BYTES)
     path = address.split("/", 3)[-1]
-    return Kind.ICON if _SMALL.search(path) else Kind.LARGE_IMAGE if _LARGE.search(path) else Kind.IMAGE
+    return _image_kind(is_small=_SMALL.search(path), is_large=_LARGE.search(path))
 
 
 def _by_pixels(side: int) -> Kind:
-    if side <= 1:
-        return Kind.TRACKER
-    return Kind.ICON if side <= ICON_PIXELS else Kind.LARGE_IMAGE if side >= LARGE_PIXELS else Kind.IMAGE
+    return Kind.TRACKER if side <= 1 else _image_kind(is_small=side <= ICON_PIXELS, is_large=side >= LARGE_PIXELS)
+
+
+def _image_kind(*, is_small: object, is_large: object) -> Kind:
+    if is_small:
+        return Kind.ICON
+    return Kind.LARGE_IMAGE if is_large else Kind.IMAGE

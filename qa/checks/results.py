@@ -25,7 +25,7 @@ from qa.rules.history import USUAL_OF
 from qa.signals import captures_checked
 
 SAMPLED, SAMPLED_WORST = 10, 4
-MOST_GAPS = 5000
+MAX_GAPS = 5000
 NAMED_IF_NOT_SAMPLED = 3
 
 _PAGE_FIELDS = ("capture", "url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing")
@@ -45,7 +45,7 @@ class Result(NamedTuple):
 
 
 def judge(checks: list[Check]) -> list[Result]:
-    """Writes nothing. `checks` are in order of time."""
+    """Apply the rules to these checks, which are in order of time. Write nothing."""
     policies = defaultdict(Policy, Policy.objects.in_bulk({check.site.collection_id for check in checks}))
     sites = Site.objects.filter(pk__in={check.site_id for check in checks})
     known = Exists(Check.objects.filter(site=OuterRef("pk"), is_sound=True))
@@ -65,13 +65,13 @@ def judge(checks: list[Check]) -> list[Result]:
 
 
 def give_up(check: Check) -> Result:
-    text = _("The checks broke off every time on this capture, so it needs a person. The server's log has the details.")
+    text = _("The checks failed repeatedly, so a person must review this capture. The server's log has the details.")
     return Result(check, [finding_from(check.pk, Code.FAILED, Seen(Severity.SERIOUS, text, [], "refer"))])
 
 
 @transaction.atomic
 def store(results: list[Result]) -> None:
-    """Passes over a capture whose checks were asked for again meanwhile."""
+    """Store the results, except for a capture whose checks were asked for again meanwhile."""
     policies = locked_policies(result.check.site.collection_id for result in results)
     held = Check.objects.filter(pk__in=[result.check.pk for result in results], worker=results[0].check.worker)
     now = {row[0]: row[1:] for row in held.select_for_update().values_list("pk", "reason", "queued_at", "site")}
@@ -107,17 +107,20 @@ def _history(check: Check) -> list[Check]:
 
 
 def _measure(check: Check, facts: Facts) -> None:
-    evidence, completeness, before = facts.evidence, facts.completeness, facts.same_as
-    check.file_count, check.byte_count, check.page_count = len(evidence.files), facts.byte_count, len(evidence.pages)
+    evidence = facts.evidence
+    before = facts.same_as
+    check.file_count = len(evidence.files)
+    check.byte_count = facts.byte_count
+    check.page_count = len(evidence.pages)
     if not evidence.has_failed:
-        check.completeness, check.damage = completeness.share, completeness.damage
+        check.completeness, check.damage = facts.completeness.share, facts.completeness.damage
     is_accepted = check.review_id and check.is_sound  # a reviewer has said that this is still the site
     check.is_sound = bool(not facts.is_stand_in and (Code.CONTENT_DRIFT not in facts.seen or is_accepted))
-    check.title, check.words = evidence.front.title if evidence.front else "", " ".join(sorted(facts.words))
+    check.title = evidence.front.title if evidence.front else ""
+    check.words = " ".join(sorted(facts.words))
     check.fingerprint = facts.fingerprint
-    check.same_since, check.same_count = (
-        (before.same_since or before.at, before.same_count + 1) if before else (None, 1)
-    )
+    check.same_since = (before.same_since or before.at) if before else None
+    check.same_count = before.same_count + 1 if before else 1
 
 
 def _pages(check: Check, completeness: Completeness) -> list[tuple[object, ...]]:
@@ -140,15 +143,15 @@ def _sample(scores: list[Score], seed: int) -> list[Score]:
 
 
 def _gaps(check: Check, completeness: Completeness) -> list[tuple[object, ...]]:
-    """The heaviest first."""
+    """Return rows for the missing files, the most important first."""
     return [
         (check.pk, gap.url, gap.referrer, gap.kind.value, gap.page_count, *completeness.cause(gap))
-        for gap in completeness.gaps[:MOST_GAPS]
+        for gap in completeness.gaps[:MAX_GAPS]
     ]
 
 
 def _clear(capture_ids: list[int]) -> tuple[set[tuple[int, str]], list[Finding]]:
-    """Remove what the last run stored. Returns what was serious in that, and the late findings, which stay."""
+    """Remove what the last run stored. Return its serious findings, and the late findings, which stay."""
     findings = list(Finding.objects.filter(capture__in=capture_ids))
     Finding.objects.filter(capture__in=capture_ids, is_late=False).delete()
     Page.objects.filter(capture__in=capture_ids).delete()
@@ -161,5 +164,5 @@ def _is_serious(finding: Finding) -> bool:
 
 
 def _save(checks: list[Check]) -> None:
-    """As an upsert, since `bulk_update` is slow to build its statement for so many fields."""
+    """Save the checks by an upsert, since `bulk_update` is slow to build its statement for so many fields."""
     Check.objects.bulk_create(checks, update_conflicts=True, unique_fields=["capture"], update_fields=_MEASURES)

@@ -12,6 +12,8 @@ from qa.models.reviews import Case, Review, ReviewRound
 
 
 class Code(models.TextChoices):
+    """The kinds of finding. No field takes them as its `choices`, so a new one needs no migration."""
+
     FAILED = "failed", _("Failed")
     STOPPED_EARLY = "stopped-early", _("Stopped early")
     FEW_FILES = "few-files", _("Few files")
@@ -19,14 +21,14 @@ class Code(models.TextChoices):
     SEED_REDIRECTED = "seed-redirected", _("Seed redirected")
     ROBOTS_BLOCKED = "robots-blocked", _("Blocked by robots.txt")
     MISSING_CSS = "missing-css", _("Stylesheet missing")
-    MISSING_REQUISITES = "missing-requisites", _("Requisites missing")
+    MISSING_REQUISITES = "missing-requisites", _("Embedded files missing")
     MANY_ERRORS = "many-errors", _("Many errors")
-    SOFT_404 = "soft-404", _("Error page in disguise")
+    SOFT_404 = "soft-404", _("Error page reported as success")
     BLOCKED = "blocked", _("Challenge or sign-in page")
     PARKED = "parked", _("Parked domain")
     NEEDS_BROWSER = "needs-browser", _("Needs a browser")
     TRAP = "trap", _("Crawler trap")
-    OFF_SITE_BLOAT = "off-site-bloat", _("Much from other sites")
+    OFF_SITE_BLOAT = "off-site-bloat", _("Too much from other sites")
     SIZE_JUMP = "size-jump", _("Jump in size")
     CONTENT_DRIFT = "content-drift", _("Has become another site")
     DORMANT = "dormant", _("Dormant")
@@ -45,7 +47,7 @@ class Severity(models.IntegerChoices):
 
 
 class Kind(models.TextChoices):
-    """Of a requisite."""
+    """The kinds of embedded file."""
 
     STYLESHEET = "stylesheet", _("Stylesheet")
     LARGE_IMAGE = "large-image", _("Large image")
@@ -64,13 +66,9 @@ _FOR_RATES = ("checked_at", "verified_at", "on_time", "page_count", "severity") 
 
 class CheckQuerySet(models.QuerySet["Check"]):
     def done(self) -> "CheckQuerySet":
-        """Of captures that have been checked, and are not deleted."""
+        """Return the checks that have run, of captures that are not deleted."""
         deleted = Capture.objects.filter(state=Capture.State.DELETED)  # few, so quicker than a join
         return self.filter(checked_at__isnull=False).exclude(capture__in=deleted)
-
-    def brief(self) -> "CheckQuerySet":
-        """For lists."""
-        return self.select_related("site__producer").defer("words", "title")
 
 
 class Check(Tracked):
@@ -168,7 +166,7 @@ class Finding(models.Model):
     """What one automatic check saw in a capture."""
 
     capture = models.ForeignKey(Capture, models.CASCADE, related_name="findings", db_index=False)
-    code = models.CharField(max_length=20, choices=Code, db_index=True)
+    code = models.CharField(max_length=20, db_index=True)  # a Code
     severity = models.PositiveSmallIntegerField(choices=Severity)
     summary = models.TextField()
     evidence = models.JSONField(default=list)  # lines of text
@@ -185,6 +183,10 @@ class Finding(models.Model):
         return self.summary
 
     @property
+    def label(self) -> str:
+        return str(Code(self.code).label)
+
+    @property
     def badge(self) -> Badge:
         return Badge(self.get_severity_display()) if self.accepted else Severity(self.severity).badge
 
@@ -193,7 +195,7 @@ class Acceptance(Tracked):
     """A finding that a reviewer has accepted for a site. It queues the site again only if it gets worse."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="qa_acceptances", db_index=False)
-    code = models.CharField(max_length=20, choices=Code)
+    code = models.CharField(max_length=20)  # a Code
     severity = models.PositiveSmallIntegerField(choices=Severity)
     accepted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     accepted_at = models.DateTimeField(default=timezone.now)
@@ -203,7 +205,7 @@ class Acceptance(Tracked):
         constraints = [models.UniqueConstraint(fields=["site", "code"], name="one_acceptance_per_code")]
 
     def __str__(self) -> str:
-        return self.get_code_display()
+        return str(Code(self.code).label)
 
 
 class Page(models.Model):

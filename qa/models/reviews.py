@@ -80,7 +80,7 @@ class Review(Tracked):
 
     @property
     def verified(self) -> list[str]:
-        """The checklist's ticks, in a word each."""
+        """Return a word for each item of the checklist that was ticked."""
         words = (_("settings"), _("stylesheet"), _("significant content"))
         ticks = (self.settings_verified, self.stylesheet_verified, self.content_verified)
         return [str(word) for word, is_ticked in zip(words, ticks, strict=True) if is_ticked]

@@ -25,6 +25,7 @@ from collection.sites import edits, seeds, states
 from collection.sites.seed_keys import clean_seed, seed_key
 from collection.timeline import Actor, note
 from core.text import printable
+from crawler.browser.chromium import absence
 from crawler.patching import Wanted
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import Settings
@@ -36,7 +37,7 @@ TAKEN_OVER = (Code.PARKED, Code.CONTENT_DRIFT)
 
 
 def missing_urls(capture: Capture) -> list[Wanted]:
-    """The requisites that its pages lack, the heaviest first, and what was missed while staff replayed it."""
+    """Return the embedded files that its pages lack, the most important first, and those missed in staff's replay."""
     gaps = capture.qa_gaps.exclude(kind=Kind.TRACKER).order_by("pk").values_list("url", "referrer")
     wanted = {url: Wanted(url, referrer) for url, referrer in gaps}
     misses = capture.misses.exclude(url__in=capture.resources.filter(status__lt=400).values("url"))
@@ -47,7 +48,7 @@ def missing_urls(capture: Capture) -> list[Wanted]:
 
 
 def patch(capture: Capture, actor: Actor, url: str = "") -> str:
-    """With the one URL that is given, or else with all that are missing."""
+    """Fetch the given URL into the capture, or else all that are missing."""
     wanted = missing_urls(capture)
     if url:
         url = _clean_url(capture, url)
@@ -68,15 +69,18 @@ def recapture(capture: Capture, actor: Actor) -> str:
 
 @transaction.atomic
 def adopt_redirect(capture: Capture, actor: Actor) -> str:
-    """The address to which a seed leads takes that seed's place."""
+    """Replace a seed with the address to which it redirects."""
     if not (finding := capture.findings.filter(code=Code.SEED_REDIRECTED).first()):
         raise ValidationError(_("No seed of this capture redirects."))
-    site, (old_url, new_url) = capture.site, finding.subject.split(" ", 1)
+    site = capture.site
+    old_url, new_url = finding.subject.split(" ", 1)
     old = site.seeds.filter(key=seed_key(old_url)).first()
     if old and old.url == site.url:
         seeds.move_site(site, new_url, actor)
-    elif (new := seeds.add_seed(site, new_url, actor)) and old and old != new:
-        seeds.end_seed(old, actor)
+    else:
+        new = seeds.add_seed(site, new_url, actor)
+        if old and old != new:
+            seeds.end_seed(old, actor)
     return _("The seed is now %s.") % new_url
 
 
@@ -85,7 +89,7 @@ def add_seed(capture: Capture, actor: Actor, url: str) -> str:
 
 
 def set_reach(capture: Capture, actor: Actor, reach: str) -> str:
-    """`reach` is a key of the profile's SHORTCUTS."""
+    """Apply one of the profile's SHORTCUTS to the site."""
     return _set_profile(capture.site, SHORTCUTS[reach].applied_to(profile_of(capture.site)), actor)
 
 
@@ -98,6 +102,17 @@ def raise_limit(capture: Capture, actor: Actor) -> str:
     profile = profile_of(capture.site)
     limit = min(max(limit, getattr(profile, name) or 0), LIMITS[name]["max_value"])
     return _set_profile(capture.site, validated(replace(profile, **{name: limit})), actor)
+
+
+@transaction.atomic
+def switch_engine(capture: Capture, actor: Actor, engine: str) -> str:
+    if missing := absence():
+        raise ValidationError(_("%s Ask your administrator to do that, and then try again.") % missing)
+    profile = profile_of(capture.site)
+    if profile.engine != engine:
+        edits.edit(capture.site, {"profile": replace(profile, engine=engine)}, {}, actor)
+    recapture(capture, actor)
+    return _("The site is being captured again with a browser. Later captures will use it too.")
 
 
 def exclude_host(capture: Capture, actor: Actor, host: str) -> str:
@@ -117,7 +132,7 @@ def adopt_trap(capture: Capture, actor: Actor, pattern: str) -> str:
 
 
 def unadopted_traps(capture: Capture) -> dict[str, str]:
-    """By pattern, an address that it covers."""
+    """Return an example address for each trap's pattern that is not in the profile yet."""
     adopted = {rule["value"] for rule in profile_of(capture.site).rules}
     finding = capture.findings.filter(code=Code.TRAP).first()
     traps = (line.split(" ", 1) for line in (finding.subject.split("\n") if finding else ()))
@@ -127,12 +142,12 @@ def unadopted_traps(capture: Capture) -> dict[str, str]:
 def deactivate(capture: Capture, actor: Actor) -> str:
     finding = capture.findings.filter(code=Code.DORMANT).first()
     if not states.deactivate(Site.objects.filter(pk=capture.site_id), actor, finding.summary if finding else ""):
-        raise ValidationError(_("The site is not being captured anyway."))
+        raise ValidationError(_("The site is already not being captured."))
     return _("The site is deactivated. Its captures and its record stay.")
 
 
 def seed_of(capture: Capture) -> Seed | None:
-    """The one that led to its front page."""
+    """Return the seed that led to the capture's front page."""
     return capture.site.seeds.filter(key=seed_key(capture.seed_url)).first() if capture.seed_url else None
 
 
@@ -190,7 +205,7 @@ def close_referral(referral: Referral, actor: Actor, answer: str) -> None:
 
 def _set_profile(site: Site, profile: Profile, actor: Actor) -> str:
     if profile == profile_of(site):
-        raise ValidationError(_("The profile is like that already."))
+        raise ValidationError(_("The profile already has these settings."))
     edits.edit(site, {"profile": profile}, {}, actor)
     return _("From the next capture on: %s") % describe(profile, site.url)
 
@@ -203,6 +218,7 @@ def _clean_url(capture: Capture, typed: str) -> str:
 
 
 def _clean_note(name: str, text: str) -> str:
-    if not 0 < len(text := printable(text).strip()) <= MAX_NOTE:
+    text = printable(text).strip()
+    if not 0 < len(text) <= MAX_NOTE:
         raise ValidationError({name: _("Write a few words, in at most %d characters.") % MAX_NOTE})
     return text

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
 from acquisition.patches.orders import why_not_patched
+from collection.forms.profiles import ENGINES
 from collection.models import Site
 from collection.permissions import Ability
 from collection.profiles import SHORTCUTS, shortcut_of
@@ -23,7 +24,6 @@ Given = dict[str, Any]
 Findings = Mapping[str, Finding]  # by code
 
 LETTER = "letter"  # a link to the notices' own page, which drafts it
-REFER = "refer"
 
 _NARROW_TO_WIDE = (
     *("file", "page", "page-and-links", "one-level", "directory"),
@@ -36,29 +36,20 @@ class Remedy(NamedTuple):
     label: Any
     help: Any
     ability: Ability
-    apply: Callable[[Capture, Given, Actor], str]  # returns a sentence on what was done
-    # Its inputs' first values, or None where it does not apply.
+    action: Callable[..., str]  # takes the capture, the actor and the inputs, and says what was done
+    # Returns its inputs' initial values, or None where it does not apply.
     offer: Callable[[Capture, Findings], Given | None] = lambda capture, findings: {}
     inputs: Callable[[Capture], dict[str, forms.Field]] = lambda capture: {}
     question: Callable[[Capture], Question] | None = None  # for one that withholds, opens or destroys
 
-
-REMEDIES: dict[str, Remedy] = {}
-
-
-def register(remedy: Remedy) -> Remedy:
-    REMEDIES[remedy.key] = remedy
-    return remedy
+    def apply(self, capture: Capture, given: Given, actor: Actor) -> str:
+        return self.action(capture, actor, **given)
 
 
 def form_for(remedy: Remedy, capture: Capture, data: Any = None, **options: Any) -> forms.Form:
     form = forms.Form(data, **options)
     form.fields.update(remedy.inputs(capture))
     return form
-
-
-def _given(action: Callable[..., str]) -> Callable[[Capture, Given, Actor], str]:
-    return lambda capture, given, actor: action(capture, actor, **given)
 
 
 def _if_captured(capture: Capture, findings: Findings) -> Given | None:
@@ -88,12 +79,20 @@ def _retire_offer(capture: Capture, findings: Findings) -> Given | None:
     return None if capture.site.active_site_unlinked and (not seed or seed.has_ended) else {}
 
 
+def _engine_offer(capture: Capture, findings: Findings) -> Given | None:
+    used = capture.crawl_settings.get("engine", "plain")
+    has_failed = any(finding.remedy == "switch-engine" for finding in findings.values())
+    if capture.site.state != Site.State.APPROVED or (used == "browser" and not has_failed):
+        return None
+    return {"engine": "automatic" if used == profile_of(capture.site).engine == "plain" else "browser"}
+
+
 def _reaches(capture: Capture, *, wider: bool) -> list[str]:
-    """The nearest first. A profile of a curator's own is placed by its scope."""
+    """Return the wider or narrower reaches, the nearest first. A custom profile is placed by its scope."""
     profile = profile_of(capture.site)
     own = shortcut_of(profile) or {"host": "site"}.get(profile.scope, profile.scope)
-    place = _NARROW_TO_WIDE.index(own)
-    return list(_NARROW_TO_WIDE[place + 1 :] if wider else reversed(_NARROW_TO_WIDE[:place]))
+    index = _NARROW_TO_WIDE.index(own)
+    return list(_NARROW_TO_WIDE[index + 1 :] if wider else reversed(_NARROW_TO_WIDE[:index]))
 
 
 def _reach_remedy(key: str, label: Any, text: Any, *, wider: bool) -> Remedy:
@@ -105,7 +104,7 @@ def _reach_remedy(key: str, label: Any, text: Any, *, wider: bool) -> Remedy:
         choices = [(name, SHORTCUTS[name].label) for name in _reaches(capture, wider=wider)]
         return {"reach": forms.ChoiceField(label=_("What to capture"), choices=choices)}
 
-    return Remedy(key, label, text, Ability.CURATE, _given(actions.set_reach), offer, inputs)
+    return Remedy(key, label, text, Ability.CURATE, actions.set_reach, offer, inputs)
 
 
 def _trap_inputs(capture: Capture) -> dict[str, forms.Field]:
@@ -113,13 +112,13 @@ def _trap_inputs(capture: Capture) -> dict[str, forms.Field]:
     return {"pattern": forms.ChoiceField(label=_("Leave out addresses like"), choices=choices)}
 
 
-for _remedy in (
+_ALL = (
     Remedy(
         "patch",
         _("Patch the capture"),
         _("Fetches the missing URLs now, and adds them to this capture."),
         Ability.CAPTURE,
-        _given(actions.patch),
+        actions.patch,
         _patch_offer,
         lambda capture: {"url": forms.CharField(required=False, max_length=2000, widget=forms.HiddenInput)},
     ),
@@ -128,41 +127,41 @@ for _remedy in (
         _("Capture again"),
         _("Makes a new capture under the site's present seeds and profile."),
         Ability.CAPTURE,
-        _given(actions.recapture),
+        actions.recapture,
         _if_captured,
     ),
     Remedy(
         "adopt-redirect",
         _("Adopt the redirect as the seed"),
-        _("The new address takes the old seed's place."),
+        _("The new address takes the old seed's index."),
         Ability.CURATE,
-        _given(actions.adopt_redirect),
+        actions.adopt_redirect,
         _redirect_offer,
     ),
     Remedy(
         "add-seed",
         _("Add a seed"),
-        _("For the site's true address, or a part of it that lies elsewhere."),
+        _("Use this for the site's correct address, or for a part of the site at another address."),
         Ability.CURATE,
-        _given(actions.add_seed),
+        actions.add_seed,
         inputs=lambda capture: {"url": forms.CharField(label=_("Address of the seed"), max_length=2000)},
     ),
-    _reach_remedy("narrow", _("Narrow the profile"), _("Later captures take less."), wider=False),
-    _reach_remedy("widen", _("Widen the profile"), _("Later captures take more."), wider=True),
+    _reach_remedy("narrow", _("Narrow the profile"), _("Later captures include less of the site."), wider=False),
+    _reach_remedy("widen", _("Widen the profile"), _("Later captures include more of the site."), wider=True),
     Remedy(
         "raise-limit",
         _("Double the limit"),
         _("Later captures may go twice as far as this one did."),
         Ability.CURATE,
-        _given(actions.raise_limit),
+        actions.raise_limit,
         _limit_offer,
     ),
     Remedy(
         "exclude-host",
         _("Exclude a host"),
-        _("Later captures take nothing from it."),
+        _("Later captures include nothing from that host."),
         Ability.CURATE,
-        _given(actions.exclude_host),
+        actions.exclude_host,
         _host_offer,
         lambda capture: {"host": forms.CharField(label=_("Host"), max_length=300)},
     ),
@@ -171,7 +170,7 @@ for _remedy in (
         _("Adopt the trap rule"),
         _("Later captures do not enter the trap at all."),
         Ability.CAPTURE,
-        _given(actions.adopt_trap),
+        actions.adopt_trap,
         lambda capture, findings: {} if actions.unadopted_traps(capture) else None,
         _trap_inputs,
     ),
@@ -180,24 +179,24 @@ for _remedy in (
         _("Deactivate the site"),
         _("It is no longer captured. Its captures and its record stay."),
         Ability.CURATE,
-        _given(actions.deactivate),
+        actions.deactivate,
         _if_captured,
     ),
     Remedy(
         "retire",
         _("Give up this address"),
-        _("For a parked or resold domain: ends the seed, withholds the captures since, and unlinks the active site."),
+        _("For a parked or resold domain: ends the seed, withholds affected captures and unlinks the active site."),
         Ability.CURATE,
-        _given(actions.retire),
+        actions.retire,
         _retire_offer,
         question=questions.before_retiring,
     ),
     Remedy(
-        REFER,
+        "refer",
         _("Send to acquisition"),
         _("Puts the case on the acquisition specialists' worklist."),
         Ability.REVIEW,
-        _given(actions.refer),
+        actions.refer,
         lambda capture, findings: {"request": " ".join(each.summary for each in findings.values())[:MAX_NOTE]},
         lambda capture: {
             "request": forms.CharField(
@@ -205,5 +204,14 @@ for _remedy in (
             )
         },
     ),
-):
-    register(_remedy)
+    Remedy(
+        "switch-engine",
+        _("Switch engine and recapture"),
+        _("Captures the site now, and from now on, with a browser that runs its scripts."),
+        Ability.CURATE,
+        actions.switch_engine,
+        _engine_offer,
+        lambda capture: {"engine": forms.ChoiceField(label=_("Engine"), choices=ENGINES[1:], widget=forms.RadioSelect)},
+    ),
+)
+REMEDIES = {remedy.key: remedy for remedy in _ALL}

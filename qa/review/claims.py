@@ -29,20 +29,19 @@ def held_by(user: User) -> Q:
 
 def reviewers_of(collection: Collection) -> QuerySet[User]:
     roles = collection.roles.filter(name__in=[Role.Name.REVIEWER, Role.Name.CURATOR])
-    return User.objects.filter(Q(pk__in=roles.values("user")) | Q(is_superuser=True), is_active=True).order_by(
-        "username"
-    )
+    may_review = Q(pk__in=roles.values("user")) | Q(is_superuser=True)
+    return User.objects.filter(may_review, is_active=True).order_by("username")
 
 
 def hold(case: Case, user: User) -> bool:
-    """For as long as the user keeps at it. False if someone else has it."""
+    """Hold an item while the user is looking at it. Return False if someone else has it."""
     chosen = Case.objects.filter(pk=case.pk)
     free = chosen.filter(unheld() | Q(holder=user, held_until__isnull=False))
     return bool(free.update(holder=user, held_until=timezone.now() + HOLD)) or chosen.filter(holder=user).exists()
 
 
 def take_next(collection: Collection, user: User, after: Case | None = None) -> Case | None:
-    """The user's own items come first, then the worst that nobody has. `after` is one that they are passing over."""
+    """Hold and return the user's own next item, or else the worst that nobody has. `after` is one that they skip."""
     queue = Case.objects.filter(site__collection=collection).order_by(*WORST_FIRST)
     parts = [queue.filter(held_by(user)), queue.filter(unheld())]
     if after:
@@ -61,7 +60,7 @@ def take_next(collection: Collection, user: User, after: Case | None = None) -> 
 
 @transaction.atomic
 def assign(cases: QuerySet[Case], user: User, actor: Actor, *, take_over: bool = False) -> int:
-    """Until the verdict. Without `take_over`, what someone else has is passed over. Returns how many were given."""
+    """Assign items until their verdict, and return how many. Only `take_over` takes those that someone else has."""
     chosen = Case.objects.filter(pk__in=cases.order_by().values("pk"))
     for collection in Collection.objects.filter(pk__in=chosen.values("site__collection")):
         if not user.is_active or Ability.REVIEW not in abilities(user, collection):

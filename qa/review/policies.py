@@ -11,15 +11,16 @@ from qa.models import Case, Policy
 
 
 def policy_of(collection: Collection) -> Policy:
-    """Unsaved, with the defaults, until it is first needed."""
+    """Return the collection's policy, or an unsaved one with the defaults."""
     return Policy.objects.filter(pk=collection.pk).first() or Policy(collection=collection)
 
 
 def locked_policies(collection_ids: Iterable[int]) -> dict[int, Policy]:
-    """Whatever changes a collection's queue holds its policy until the transaction ends."""
+    """Lock and return these collections' policies. Whatever changes a collection's queue must hold this lock."""
     ids = set(collection_ids)
     policies = Policy.objects.filter(pk__in=ids).select_for_update().order_by("pk")
-    if len(found := {policy.pk: policy for policy in policies}) < len(ids):
+    found = {policy.pk: policy for policy in policies}
+    if len(found) < len(ids):
         Policy.objects.bulk_create([Policy(pk=pk) for pk in ids - found.keys()], ignore_conflicts=True)
         return {policy.pk: policy for policy in policies.all()}
     return found
@@ -27,7 +28,7 @@ def locked_policies(collection_ids: Iterable[int]) -> dict[int, Policy]:
 
 @transaction.atomic
 def set_policy(collection: Collection, **settings: Any) -> Policy:
-    """A new rate or threshold holds for the captures to come; a new deadline also for those in the queue."""
+    """Change the policy. A rate or threshold applies to later captures, and a deadline also to queued ones."""
     policy = locked_policies([collection.pk])[collection.pk]
     rate, deadline = policy.rate, policy.deadline
     for name in settings.keys() & set(Policy.SETTINGS):

@@ -22,7 +22,7 @@ _random = random.SystemRandom()
 
 
 def select(check: Check, policy: Policy, *, high_priority: bool) -> None:
-    """Decide on a capture that has been checked for the first time. Changes both objects, and saves neither."""
+    """Decide whether to queue a capture after its first check. Change both objects, but save neither."""
     if check.severity == Severity.SERIOUS:
         check.reason = Reason.FINDING
     elif high_priority:
@@ -36,18 +36,19 @@ def select(check: Check, policy: Policy, *, high_priority: bool) -> None:
 
 
 def _chance(rate: float, owed: float) -> float:
-    """At 10%, exactly one capture of each run of ten is drawn, and each of them is as likely as the others.
+    """Return the chance to be drawn. At 10%, exactly one of each run of ten captures is, and all are as likely.
 
     `owed` holds how far the run has come, less 1 if it has had its draw. A capture may straddle two runs.
     """
     passed, is_served = round(owed % 1, 9), owed < 0
-    if (beyond := round(passed + rate - 1, 9)) < 0:
+    beyond = round(passed + rate - 1, 9)
+    if beyond < 0:
         return 0 if is_served else rate / (1 - passed)
     return beyond / passed if is_served else 1
 
 
 def queue(checks: Sequence[Check], reason: str) -> None:
-    """The caller holds the policies, and then calls `regroup`."""
+    """Mark checks as queued. The caller must lock the policies first, and call `regroup` afterwards."""
     for ids in batches(check.pk for check in checks):
         chosen = Check.objects.filter(pk__in=ids)
         (chosen.filter(queued_at=None) if reason == Reason.CHOSEN else chosen).update(reason=reason)
@@ -56,7 +57,7 @@ def queue(checks: Sequence[Check], reason: str) -> None:
 
 @transaction.atomic
 def add_to_queue(checks: QuerySet[Check], reason: str = Reason.CHOSEN) -> int:
-    """Returns how many were not there yet."""
+    """Queue these checks, and return how many were not queued yet."""
     chosen = list(Check.objects.filter(pk__in=checks.order_by().values("pk")).select_related("site").defer("words"))
     policies = locked_policies(check.site.collection_id for check in chosen)
     queue(chosen, reason)

@@ -18,7 +18,7 @@ DAY = timedelta(days=1)
 
 
 class Rates(NamedTuple):
-    """Of the captures that ended in a period. To be verified is to be covered by a verdict."""
+    """Counts of the captures that ended in a period. A capture is verified once a verdict covers it."""
 
     captures: int = 0
     captures_verified: int = 0
@@ -42,7 +42,7 @@ class Rates(NamedTuple):
 
 
 class Workload(NamedTuple):
-    """On an average day."""
+    """The reviews on an average day."""
 
     captures: float
     for_a_reason: float  # items that a serious finding or high priority brings, whatever the rate
@@ -85,23 +85,22 @@ def verification_rate(collection: Collection, since: datetime | None = None, unt
 
 
 def rates_at_end(collections: list[int], since: datetime, until: datetime) -> Rates:
-    """As they stood when the period ended: later verdicts and deletions change nothing."""
+    """Return the rates as they stood when the period ended. Later verdicts and deletions change nothing."""
     checks = Check.objects.filter(site__collection__in=collections, arrived_at__gte=since, arrived_at__lt=until)
     deleted = Deletion.objects.filter(deleted_at__lt=until).values("capture")
     verified = Q(verified_at__lt=until)
-    return Rates(
-        **checks.exclude(checked_at=None).exclude(capture__in=deleted).aggregate(**_sums(verified, _ON_TIME & verified))
-    )
+    checks = checks.exclude(checked_at=None).exclude(capture__in=deleted)
+    return Rates(**checks.aggregate(**_sums(verified, _ON_TIME & verified)))
 
 
 def pages_opened(collection: Collection, since: datetime | None = None, until: datetime | None = None) -> int:
-    """Those that reviewers say they looked at."""
+    """Count the pages that reviewers say they looked at."""
     reviews = Review.objects.filter(Exists(checks_in(collection, since, until).filter(pk=OuterRef("capture"))))
     return reviews.aggregate(n=Sum("pages_seen", default=0))["n"]
 
 
 def trend(collection: Collection, since: datetime, until: datetime, days: int) -> list[tuple[date, Rates]]:
-    """For each span of so many days that has captures, by its first day."""
+    """Return the first day and the rates of each span of `days` days that has captures."""
     checks = checks_in(collection, since, until)
     starts = _first_days(timezone.localdate(since), until, days)
     spans = checks.values_list(_span_among(starts)).annotate(**_SUMS).order_by()
@@ -109,13 +108,13 @@ def trend(collection: Collection, since: datetime, until: datetime, days: int) -
 
 
 def _first_days(first: date, until: datetime, days: int) -> list[date]:
-    """Of spans of so many days. Nothing arrives after today."""
+    """Return the first day of each span of `days` days, up to today at the latest."""
     last = timezone.localdate(min(until, timezone.now()))
     return [first + timedelta(offset) for offset in range(0, max((last - first).days, 0) + 1, days)]
 
 
 def _span_among(starts: list[date]) -> Case:
-    """The number of the span in which a check arrived. On SQLite, TruncDate would call Python for every row."""
+    """Return the number of the span in which a check arrived. On SQLite, TruncDate would call Python for each row."""
     midnights = (timezone.make_aware(datetime.combine(day, time())) for day in starts)
     return Case(*reversed([When(arrived_at__gte=start, then=number) for number, start in enumerate(midnights)]))
 
@@ -128,12 +127,13 @@ def commonest_findings(collection: Collection, since: datetime, until: datetime)
 
 
 def workload(collection: Collection, rate: float) -> Workload:
-    """If the queue is cleared daily, a site is one item on a day when any of its captures is queued."""
+    """Estimate the daily reviews. A site is one item on each day when any of its captures is queued."""
     now, chance = timezone.now(), rate / 100
     recent = checks_in(collection, now - RECENT)
     if not (first := recent.order_by("arrived_at").values_list("arrived_at", flat=True).first()):
         return _forecast(collection, chance)
-    days = len(starts := _first_days(timezone.localdate(first), now, 1))
+    starts = _first_days(timezone.localdate(first), now, 1)
+    days = len(starts)
     reasons = Count("pk", filter=Q(severity=Severity.SERIOUS) | Q(site__high_priority=True))
     site_days = recent.values("site", day=_span_among(starts)).annotate(n=Count("pk"), reasons=reasons).order_by()
     kinds = Counter((n, bool(reasons)) for n, reasons in site_days.values_list("n", "reasons"))

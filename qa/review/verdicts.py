@@ -96,7 +96,7 @@ def plan_review(
 
 
 def carry_out(plan: Plan, actor: Actor, accept_codes: Several[str] | None = None) -> None:
-    """An accepting verdict accepts the findings `accept_codes` for the site, or else the `usually_accepted`."""
+    """Carry out a verdict. If it accepts, accept the findings `accept_codes` too, or else the `usually_accepted`."""
     review = plan.review
     capture = review.capture
     site = capture.site
@@ -108,9 +108,8 @@ def carry_out(plan: Plan, actor: Actor, accept_codes: Several[str] | None = None
         text += ngettext(" (with %d more capture)", " (with %d more captures)", others) % others
     note([site.pk], actor, "reviewed", text)
     checks = Check.objects.filter(capture__in=[capture, *plan.others])
-    checks.filter(verified_at=None, arrived_at__gte=review.at - policies[site.collection_id].deadline).update(
-        on_time=True
-    )
+    deadline = policies[site.collection_id].deadline
+    checks.filter(verified_at=None, arrived_at__gte=review.at - deadline).update(on_time=True)
     checks.filter(verified_at=None).update(verified_at=review.at)
     checks.update(review=review, case=None, queued_at=None)
     if review.verdict in ACCEPTING:
@@ -134,7 +133,8 @@ def _refuse_collision(check: Check, actor: Actor, shown_at: datetime | None) -> 
     if shown_at and check.review and check.review.at > shown_at:
         text = _("%(name)s gave a verdict on this capture while you were looking at it: %(verdict)s.")
         raise ValidationError(text % {"name": person(check.review.reviewer), "verdict": check.review.badge})
-    if check.case and (holder := check.case.held_by) and holder != actor:
+    holder = check.case.held_by if check.case else None
+    if holder and holder != actor:
         raise ValidationError(_("%s is reviewing this site. A curator can reassign it in the queue.") % person(holder))
 
 
@@ -163,7 +163,7 @@ def companions_of(check: Check, shown_at: datetime | None = None) -> tuple[list[
 
 
 def _close_reports(review: Review, actor: Actor, shown_at: datetime | None) -> None:
-    """An objection is no matter of quality, and stays open for a curator."""
+    """Close readers' reports on the capture, except objections, which stay open for a curator."""
     reports = review.capture.problem_reports.exclude(kind=ProblemReport.Kind.OBJECTION)
     reports = reports.filter(state=ProblemReport.State.PENDING, created_at__lte=shown_at or review.at)
     if reports.exists():

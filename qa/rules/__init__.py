@@ -1,4 +1,4 @@
-"""The checks. Each is a small function of a capture's facts, which gives a finding or nothing."""
+"""The checks. Each is a small function that takes a capture's facts, and returns a finding or None."""
 
 from qa.models import Code
 from qa.rules import content, crawl, history, requisites

@@ -16,8 +16,8 @@ from qa.checks.evidence import owner_of
 from qa.models import Severity
 from qa.rules.base import Facts, Seen, serious_if, some
 
-LEAST_ERRORS = 5
-LEAST_OFF_SITE_URLS, LEAST_OFF_SITE_BYTES = 15, 5_000_000
+MIN_ERRORS = 5
+MIN_OFF_SITE_URLS, MIN_OFF_SITE_BYTES = 15, 5_000_000
 
 _GUESSED = (Hop.SPECULATIVE.value, Hop.INFERRED.value, Hop.PREREQUISITE.value)
 _NEEDED = (Hop.EMBED.value, Hop.SPECULATIVE.value)
@@ -44,9 +44,8 @@ def few_files(facts: Facts) -> Seen | None:
     left = (url for url, line in evidence.log.items() if line.status == Status.OUT_OF_SCOPE and evidence.is_own(url))
     lines = some(_("Out of scope: %s") % url for url in left)
     text = ngettext("Only %d file was captured.", "Only %d files were captured.", count) % count
-    return Seen(
-        Severity.WARNING, text, lines or some(row.url for row in evidence.files), "widen" if lines else "add-seed"
-    )
+    remedy = "widen" if lines else "add-seed"
+    return Seen(Severity.WARNING, text, lines or some(row.url for row in evidence.files), remedy)
 
 
 def limit_reached(facts: Facts) -> Seen | None:
@@ -55,9 +54,8 @@ def limit_reached(facts: Facts) -> Seen | None:
     if not outcome.limit:
         text = _("Only the beginning of some files was kept: they were too large, or too slow.")
         return Seen(Severity.WARNING, text, cut, "refer") if cut else None
-    left = Counter(
-        host_of(url) for url, line in facts.evidence.log.items() if line.status in (Status.OVER_QUOTA, Status.OVER_TIME)
-    )
+    over_limit = (Status.OVER_QUOTA, Status.OVER_TIME)
+    left = Counter(host_of(url) for url, line in facts.evidence.log.items() if line.status in over_limit)
     lines = some(_("%(count)s left on %(host)s") % {"count": f"{n:,}", "host": host} for host, n in left.most_common())
     is_serious = 100 * outcome.left >= facts.policy.unreached_percent * (outcome.left + fetched)
     remedy = "adopt-trap" if facts.evidence.traps else "raise-limit"
@@ -102,23 +100,23 @@ def _distance(seed: SeedResult) -> Severity:
 
 
 def many_errors(facts: Facts) -> Seen | None:
-    """A guess from a script's text may never have existed, so it does not count."""
+    """Find a high share of failed requests. URLs guessed from scripts may never have existed, so do not count."""
     evidence = facts.evidence
     asked = {url: line.status for url, line in evidence.log.items() if line.hop not in _GUESSED}
     asked = asked or {url: row.status for url, row in evidence.rows.items()}
     statuses = {url: status for url, status in asked.items() if status > Status.TRAP and evidence.is_own(url)}
     errors = {url: status for url, status in statuses.items() if not 0 < status < 400}
     percent, line = 100 * len(errors) / max(len(statuses), 1), facts.policy.error_percent
-    if len(errors) < LEAST_ERRORS or percent < line:
+    if len(errors) < MIN_ERRORS or percent < line:
         return None
     counts, example = Counter(errors.values()), {status: url for url, status in reversed(errors.items())}
-    passing = sum(count for status, count in counts.items() if status < 0 or status == 429 or status >= 500)
+    temporary = sum(count for status, count in counts.items() if status < 0 or status == 429 or status >= 500)
     text = _("%(errors)s of %(all)s requests to the site failed.")
     return Seen(
-        serious_if(percent >= 2 * line or 100 * passing / len(statuses) >= line),
+        serious_if(percent >= 2 * line or 100 * temporary / len(statuses) >= line),
         text % {"errors": f"{len(errors):,}", "all": f"{len(statuses):,}"},
         some(f"{status_name(status)}: {count:,} ({example[status]})" for status, count in counts.most_common()),
-        "recapture" if 2 * passing >= len(errors) else "refer",
+        "recapture" if 2 * temporary >= len(errors) else "refer",
     )
 
 
@@ -133,7 +131,7 @@ def trap(facts: Facts) -> Seen | None:
 
 
 def off_site_bloat(facts: Facts) -> Seen | None:
-    """What the site's own pages need from elsewhere, such as pictures from a delivery network, is no bloat."""
+    """Find too much from other sites, not counting what the site's own pages need, such as pictures on a CDN."""
     evidence, serving = facts.evidence, set()
     urls: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
@@ -141,14 +139,15 @@ def off_site_bloat(facts: Facts) -> Seen | None:
         if line.status < 0 or line.hop == Hop.PREREQUISITE or evidence.is_own(url):
             continue
         if line.hop in _NEEDED and (line.via in serving or evidence.is_own(line.via)):
-            if not ((row := evidence.rows.get(url)) and row.is_good and row.is_html):
+            row = evidence.rows.get(url)
+            if not (row and row.is_good and row.is_html):
                 serving.add(url)
         else:
             urls[host_of(url)] += 1
             sizes[host_of(url)] += line.size
     share = facts.policy.off_site_percent / 100
-    by_count = urls.total() >= max(LEAST_OFF_SITE_URLS, share * len(evidence.files))
-    if not (by_count or sizes.total() >= max(LEAST_OFF_SITE_BYTES, share * facts.byte_count)):
+    by_count = urls.total() >= max(MIN_OFF_SITE_URLS, share * len(evidence.files))
+    if not (by_count or sizes.total() >= max(MIN_OFF_SITE_BYTES, share * facts.byte_count)):
         return None
     ranked = [host for host, _count in (urls if by_count else sizes).most_common()]
     text = _("%(count)s URLs (%(size)s) come from other sites, and the site's own pages do not need them.")

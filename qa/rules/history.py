@@ -9,49 +9,48 @@ from django.utils.translation import gettext as _
 from core.web.pieces import moment
 from qa.checks.text import telling_words
 from qa.models import Code, Severity
-from qa.rules.base import Facts, Seen, serious_if
+from qa.rules.base import Facts, Seen
 
 USUAL_OF = 5  # captures
-LEAST_FILES, LEAST_BYTES = 8, 1_000_000  # of difference
-LEAST_WORDS = 8
+MIN_FILES, MIN_BYTES = 8, 1_000_000  # of difference
+MIN_WORDS = 8
 
 
 def size_jump(facts: Facts) -> Seen | None:
-    if facts.evidence.has_failed or not (earlier := facts.alike[:USUAL_OF]):
+    earlier = facts.alike[:USUAL_OF]
+    if facts.evidence.has_failed or not earlier:
         return None
-    files, size, factor = len(facts.evidence.files), facts.byte_count, facts.policy.size_factor
+    files = len(facts.evidence.files)
+    size = facts.byte_count
+    factor = facts.policy.size_factor
     usual_files, usual_size = median_low(c.file_count for c in earlier), median_low(c.byte_count for c in earlier)
     # The last capture must differ too, or one change would be reported until it had become the usual.
     measures = (
-        (files, usual_files, earlier[0].file_count, LEAST_FILES),
-        (size, usual_size, earlier[0].byte_count, LEAST_BYTES),
+        (files, usual_files, earlier[0].file_count, MIN_FILES),
+        (size, usual_size, earlier[0].byte_count, MIN_BYTES),
     )
-    shrank = any(min(usual, last) >= max(factor * now, now + least) for now, usual, last, least in measures)
-    if not shrank and not any(
-        now >= max(factor * (was := max(usual, last)), was + least) for now, usual, last, least in measures
-    ):
+    shrank = any(min(before) >= max(factor * now, now + least) for now, *before, least in measures)
+    grew = any(now >= max(factor * max(before), max(before) + least) for now, *before, least in measures)
+    if not shrank and not grew:
         return None
     line = _("%(when)s: %(files)s files, %(size)s")
     lines = [
         line % {"when": when, "files": f"{count:,}", "size": filesizeformat(total)}
         for when, count, total in ((_("Now"), files, size), (_("Usually"), usual_files, usual_size))
     ]
-    text = (
-        _("It is much smaller than the site's usual capture.")
-        if shrank
-        else _("It is much larger than the site's usual capture.")
-    )
-    return Seen(serious_if(shrank), text, lines, "recapture" if shrank else "narrow")
+    if shrank:
+        return Seen(Severity.SERIOUS, _("It is much smaller than the site's usual capture."), lines, "recapture")
+    return Seen(Severity.WARNING, _("It is much larger than the site's usual capture."), lines, "narrow")
 
 
 def content_drift(facts: Facts) -> Seen | None:
-    """A newspaper changes all its stories, but keeps its name and its menus."""
+    """Find a site that has become another. A newspaper changes all its stories, but keeps its name and menus."""
     worded = (check for check in facts.history if check.words and Code.NEEDS_BROWSER not in check.codes)
     before, front = next((check for check in worded if check.is_sound), None), facts.evidence.front
     if not (before and front) or Code.NEEDS_BROWSER in facts.seen:
         return None
     old, new = set(before.words.split()), facts.words
-    if min(len(old), len(new)) < LEAST_WORDS:
+    if min(len(old), len(new)) < MIN_WORDS:
         return None
     percent, name = 100 * len(old & new) / min(len(old), len(new)), set(telling_words(before.title))
     keeps_name = 2 * len(name.intersection(telling_words(front.title))) > len(name)
@@ -66,12 +65,11 @@ def dormant(facts: Facts) -> Seen | None:
     if not (before := facts.same_as):
         return None
     since, count = before.same_since or before.at, before.same_count + 1
-    if count < facts.policy.dormant_captures or facts.evidence.capture.at - since < timedelta(
-        facts.policy.dormant_days
-    ):
+    unchanged_for = facts.evidence.capture.at - since
+    if count < facts.policy.dormant_captures or unchanged_for < timedelta(facts.policy.dormant_days):
         return None
     line = _(
-        "%(count)d captures running have the same pages and files. The text of %(read)d pages was compared, "
+        "%(count)d captures in a row have the same pages and files. The text of %(read)d pages was compared, "
         "leaving out dates and counters."
     )
     lines = [line % {"count": count, "read": len(facts.evidence.steady_sample)}]

@@ -27,27 +27,28 @@ def robots_blocked(facts: Facts) -> Seen | None:
     gaps = [gap for gap in facts.completeness.gaps if gap.weight and facts.completeness.cause(gap)[0] == Status.ROBOTS]
     if not gaps:
         return None
-    text = ngettext("A robots.txt forbids %d requisite.", "A robots.txt forbids %d requisites.", len(gaps))
-    is_serious = _unstyles(facts, gaps) or (_is_damaged(facts) and 2 * len(gaps) >= len(facts.completeness.gaps))
+    text = ngettext("A robots.txt forbids %d embedded file.", "A robots.txt forbids %d embedded files.", len(gaps))
+    is_serious = _lacks_styles(facts, gaps) or (_is_damaged(facts) and 2 * len(gaps) >= len(facts.completeness.gaps))
     return Seen(serious_if(is_serious), text % len(gaps), some(gap.url for gap in gaps), "letter")
 
 
 def missing_css(facts: Facts) -> Seen | None:
-    if not (gaps := [gap for gap in facts.completeness.gaps if gap.kind == Kind.STYLESHEET]):
+    gaps = [gap for gap in facts.completeness.gaps if gap.kind == Kind.STYLESHEET]
+    if not gaps:
         return None
     text = ngettext("%d stylesheet is missing.", "%d stylesheets are missing.", len(gaps)) % len(gaps)
-    return Seen(serious_if(_unstyles(facts, gaps)), text, _lines(facts, gaps), _remedy(facts, gaps))
+    return Seen(serious_if(_lacks_styles(facts, gaps)), text, _lines(facts, gaps), _remedy(facts, gaps))
 
 
 def missing_requisites(facts: Facts) -> Seen | None:
-    """Stylesheets have their own rule; icons and trackers are not worth a finding."""
+    """Find missing embedded files. Stylesheets have their own rule, and icons and trackers are not worth a finding."""
     completeness = facts.completeness
     gaps = [gap for gap in completeness.gaps if gap.kind not in (Kind.STYLESHEET, Kind.ICON, Kind.TRACKER)]
     share = min(completeness.share, completeness.front.completeness if completeness.front else 1)
     is_short = 100 * share < facts.policy.completeness_percent and _damage(facts) >= SLIGHT_DAMAGE
     if not gaps or not (is_short or _is_damaged(facts)):
         return None
-    text = _("The pages have %(share)s of their requisites, and a damage score of %(damage)s.")
+    text = _("The pages have %(share)s of their embedded files, and a damage score of %(damage)s.")
     text %= {"share": percent(completeness.share), "damage": percent(completeness.damage)}
     return Seen(serious_if(_is_damaged(facts) and len(gaps) > 1), text, _lines(facts, gaps), _remedy(facts, gaps))
 
@@ -61,8 +62,8 @@ def _is_damaged(facts: Facts) -> bool:
     return 100 * _damage(facts) >= facts.policy.damage_percent
 
 
-def _unstyles(facts: Facts, gaps: Iterable[Requisite]) -> bool:
-    """Whether the front page or many others lack a stylesheet. That of another site's widget does not count."""
+def _lacks_styles(facts: Facts, gaps: Iterable[Requisite]) -> bool:
+    """Return whether the front page or many others lack a stylesheet. That of another site's widget does not count."""
     evidence, front = facts.evidence, facts.completeness.front
 
     def is_the_sites(gap: Requisite) -> bool:

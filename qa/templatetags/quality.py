@@ -12,10 +12,11 @@ register = template.Library()
 
 @register.filter
 def percent(share: float | None) -> str:
-    """Never 0% or 100% unless it is exactly that."""
+    """Format a share as a percentage, which is never 0% or 100% unless the share is exactly that."""
     if share is None:
         return ""
-    return f"{min(max(round(100 * share), share > 0), 99 + (share >= 1)):d}%"
+    number = round(100 * share)
+    return f"{min(max(number, 1), 99) if 0 < share < 1 else number}%"
 
 
 @register.simple_tag

@@ -32,7 +32,7 @@ def comparable(user: Visitor, site: Site) -> QuerySet[Capture]:
 
 
 def copy_in(user: Visitor, site: Site, capture: Any, url: str) -> Resource:
-    """Raises Http404."""
+    """Return a capture's copy of a URL, or raise Http404."""
     if not (id_in(str(capture)) and url == printable(url)):
         raise Http404
     rows = visible_resources(staff_viewer(user)).filter(capture__site=site, capture=capture, key=url_key(url))
@@ -56,7 +56,8 @@ def compare_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     captures = comparable(request.user, site)
     context: dict[str, Any] = {"collection": site.collection, "site": site}
-    if len(latest := list(captures.values_list("pk", flat=True)[:2])) == 2:
+    latest = list(captures.values_list("pk", flat=True)[:2])
+    if len(latest) == 2:
         asked = {"old": latest[1], "new": latest[0]} | request.GET.dict()
         context["form"] = form = ComparisonForm(captures, asked)
         if form.is_valid():
@@ -84,9 +85,7 @@ def diff_page(request: HttpRequest, pk: int) -> HttpResponse:
         else:
             context["problem"] = _("This kind of file has no text to compare. Open the two copies instead.")
     except OSError:
-        context["problem"] = _(
-            "One of the copies cannot be read. Ask your administrator to verify the archive's files."
-        )
+        context["problem"] = _("One of the copies cannot be read. Ask your administrator to verify the files.")
     with timezone.override(site.collection.time_zone):
         return render(request, "qa/diff.html", context)
 

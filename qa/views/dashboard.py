@@ -23,10 +23,11 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     cases = Case.objects.filter(site__collection=collection)
     overdue = cases.filter(due_at__lt=timezone.now()).select_related("site__producer", "holder").order_by("due_at")
     with timezone.override(collection.time_zone):
+        form = PeriodForm(request.GET)
         context = {
             "collection": collection,
             "policy": policy_of(collection),
-            "form": (form := PeriodForm(request.GET)),
+            "form": form,
             "queued": cases.count(),
             "overdue": overdue[:OVERDUE_SHOWN],
             "overdue_count": overdue.count(),
@@ -49,17 +50,19 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
 
 @login_required
 def policy_page(request: HttpRequest, slug: str) -> HttpResponse:
-    """With `?rate=`, it shows the workload of a rate that is not saved."""
+    """Show and change the policy. With `?rate=`, show the workload of a rate that is not saved."""
     collection = collection_for(request.user, Ability.VIEW, slug)
-    rate = (policy := policy_of(collection)).rate
+    policy = policy_of(collection)
+    rate = policy.rate
     form = PolicyForm(request.POST if request.method == "POST" else None, instance=policy)
     if form.is_bound:
         require(request.user, Ability.MANAGE, collection)
         if succeeds(form, lambda: set_policy(collection, **form.cleaned_data)):
-            messages.success(request, _("The policy is saved. It holds for the captures to come."))
+            messages.success(request, _("The policy is saved. It applies to future captures."))
             return redirect(request.path)
     if "rate" in request.GET:
-        (tried := PolicyForm(request.GET)).is_valid()
+        tried = PolicyForm(request.GET)
+        tried.is_valid()
         rate = tried.cleaned_data.get("rate", rate)
     context = {"collection": collection, "form": form, "rate": rate, "workload": rates.workload(collection, rate)}
     return render(request, "qa/policy.html", context | {"minutes_each": rates.MINUTES_EACH})

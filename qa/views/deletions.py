@@ -36,13 +36,13 @@ COLUMNS = [
     Column("deleted", _("Deleted"), lambda d: d.deleted_at, "deleted_at", style="date"),
     Column("by", _("By"), lambda d: person(d.deleted_by)),
     Column("reason", _("Reason"), lambda d: d.reason),
-    Column("until", _("Can be undone until"), lambda d: moment(d.undo_until) if d.can_be_undone else _("No longer")),
+    Column("until", _("Can be undone until"), lambda d: moment(d.undo_until) if d.can_be_undone else _("Expired")),
 ]
 
 
 @login_required
 def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
-    """For the captures that the address names."""
+    """Confirm and delete the captures whose ids are in the URL."""
     collection = collection_for(request.user, Ability.MANAGE, slug)
     ids = ids_to_delete(request)
     named = Capture.objects.filter(site__collection=collection, pk__in=ids).select_related("site__producer")

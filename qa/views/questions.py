@@ -5,11 +5,12 @@ from django.utils.translation import gettext as _
 
 from acquisition.captures.on_demand import name_of
 from acquisition.models import Capture
+from core.text import some_of
 from core.web.confirmation import Group, Question
 from qa.remedies.actions import captures_since_lost, seed_of
 from qa.review.verdicts import Plan
 
-MOST_NAMED = 5  # in a message
+MAX_NAMED = 5  # in a message
 
 
 def before_verdict(plan: Plan) -> Question | None:
@@ -42,7 +43,8 @@ def report_of_verdict(plan: Plan) -> str:
         (_("Not covered by this verdict: %s."), plan.left_queued),
     ]
     verdict = [] if plan.to_withhold else [f"{plan.review.badge}."]
-    return " ".join([*verdict, *(text % _some_of(captures) for text, captures in parts if captures)])
+    effects = [text % some_of([name_of(each) for each in captures], MAX_NAMED) for text, captures in parts if captures]
+    return " ".join(verdict + effects)
 
 
 def before_retiring(capture: Capture) -> Question:
@@ -58,10 +60,3 @@ def before_retiring(capture: Capture) -> Question:
 
 def _group(heading: str, captures: list[Capture]) -> Group:
     return Group(heading, [name_of(capture) for capture in captures])
-
-
-def _some_of(captures: list[Capture]) -> str:
-    names = [name_of(capture) for capture in captures[:MOST_NAMED]]
-    if len(captures) > MOST_NAMED:
-        names.append(_("and %d more") % (len(captures) - MOST_NAMED))
-    return "; ".join(names)

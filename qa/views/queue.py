@@ -30,10 +30,6 @@ from qa.review.queue import add_to_queue
 from qa.templatetags.quality import percent
 
 
-def _url(item: Case | Check) -> str:
-    return item.get_absolute_url()
-
-
 def _findings(check: Check) -> str:
     return ", ".join(check.labels)
 
@@ -57,7 +53,7 @@ def _worst(check: Check) -> Badge | None:
 
 
 CASE_COLUMNS = [
-    Column("site", _("Site"), lambda c: str(c.site), "site__sort_name", _url),
+    Column("site", _("Site"), lambda c: str(c.site), "site__sort_name", Case.get_absolute_url),
     Column("reason", _("Queued for"), _reason, "reason"),
     Column("findings", _("Findings"), _case_findings),
     Column("captures", _("Captures"), lambda c: c.capture_count, "capture_count", style="number"),
@@ -66,12 +62,12 @@ CASE_COLUMNS = [
     Column("holder", _("Reviewer"), lambda c: person(c.held_by) if c.held_by else "", "holder__username"),
 ]
 CHECK_COLUMNS = [
-    Column("site", _("Site"), lambda c: str(c.site), "site__sort_name", _url),
+    Column("site", _("Site"), lambda c: str(c.site), "site__sort_name", Check.get_absolute_url),
     Column("at", _("Captured"), lambda c: c.at, "at", style="date"),
     Column("files", _("Files"), lambda c: c.file_count, "file_count", style="number"),
     Column("completeness", _("Completeness"), lambda c: percent(c.completeness), "completeness", style="number"),
     Column("damage", _("Damage"), lambda c: percent(c.damage), "damage", style="number"),
-    Column("worst", _("Worst"), _worst, "score"),
+    Column("worst", _("Worst finding"), _worst, "score"),
     Column("findings", _("Findings"), _findings),
     Column("standing", _("Review"), lambda c: c.standing),
 ]
@@ -110,32 +106,32 @@ def respond(listing: Listing, collection: Collection, name: str, **context: obje
 @login_required
 def queue_page(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    cases = Case.objects.filter(site__collection=collection).select_related(
-        "site__producer", "capture__qa_check", "holder"
-    )
+    cases = Case.objects.filter(site__collection=collection)
+    cases = cases.select_related("site__producer", "capture__qa_check", "holder")
     listing = Listing(request, CaseFilters(request.GET, cases, request=request), CASE_COLUMNS, "-score", ids_first=True)
     if request.method != "POST":
         return respond(listing, collection, "queue", reviewers=claims.reviewers_of(collection))
     require(request.user, Ability.REVIEW, collection)
     with errors_as_message(request):
-        _hand_out(request, collection, listing)
+        _change_reviewer(request, collection, listing)
     return redirect(request.get_full_path())
 
 
-def _hand_out(request: HttpRequest, collection: Collection, listing: Listing) -> None:
-    user, chosen, action = signed_in(request), listing.selected(), request.POST.get("action")
-    if not (total := chosen.count()):
+def _change_reviewer(request: HttpRequest, collection: Collection, listing: Listing) -> None:
+    user = signed_in(request)
+    action = request.POST.get("action")
+    chosen = listing.selected()
+    total = chosen.count()
+    if not total:
         raise ValidationError(_("Tick some sites first."))
     if action == "release":
         may_manage = Ability.MANAGE in abilities(user, collection)
         count = claims.release(chosen if may_manage else chosen.filter(holder=user))
     elif action == "assign":
         require(user, Ability.MANAGE, collection)
-        if not (
-            reviewer := claims.reviewers_of(collection)
-            .filter(username=printable(request.POST.get("reviewer", "")))
-            .first()
-        ):
+        name = printable(request.POST.get("reviewer", ""))
+        reviewer = claims.reviewers_of(collection).filter(username=name).first()
+        if not reviewer:
             raise ValidationError(_("Choose a reviewer."))
         count = claims.assign(chosen, reviewer, user, take_over=True)
     else:
@@ -163,8 +159,8 @@ def go_to_next(request: HttpRequest, collection: Collection, after: Case | None 
 @login_required
 def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
-    checks = Check.objects.done().filter(site__collection=collection).brief().select_related("review")
-    checks = checks.prefetch_related("capture")
+    checks = Check.objects.done().filter(site__collection=collection).defer("words", "title")
+    checks = checks.select_related("site__producer", "review").prefetch_related("capture")
     with timezone.override(collection.time_zone):
         listing = Listing(request, CheckFilters(request.GET, checks), CHECK_COLUMNS, "-at", one_pass=True)
     if request.method != "POST":
@@ -172,13 +168,10 @@ def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         shown = rounds.with_progress(collection.qa_rounds.filter(number=number)).first() if number else None
         return respond(listing, collection, "captures", round=shown)
     require(request.user, Ability.REVIEW, collection)
-    if request.POST.get("action") != "delete":
-        count = add_to_queue(listing.selected())
-        messages.success(
-            request, ngettext("%d capture joined the queue.", "%d captures joined the queue.", count) % count
-        )
-    else:
+    if request.POST.get("action") == "delete":
         return ask_to_delete(request, slug, listing.selected())
+    count = add_to_queue(listing.selected())
+    messages.success(request, ngettext("%d capture was queued.", "%d captures were queued.", count) % count)
     return redirect(request.get_full_path())
 
 
@@ -205,7 +198,8 @@ def worklist(request: HttpRequest, slug: str) -> HttpResponseBase:
         return respond(listing, collection, "worklist")
     require(request.user, Ability.CURATE, collection)
     with errors_as_message(request):
-        for referral in (chosen := list(listing.selected().filter(closed_at=None))):
+        chosen = list(listing.selected().filter(closed_at=None))
+        for referral in chosen:
             close_referral(referral, signed_in(request), request.POST.get("answer", ""))
         messages.success(request, _("Closed: %d.") % len(chosen))
     return redirect(request.get_full_path())

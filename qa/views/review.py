@@ -52,7 +52,8 @@ def _check_of(capture: Capture) -> Check:
 
 @login_required
 def review_page(request: HttpRequest, pk: int) -> HttpResponse:
-    if (capture := capture_for(request, Ability.VIEW, pk)).state == Capture.State.DELETED:
+    capture = capture_for(request, Ability.VIEW, pk)
+    if capture.state == Capture.State.DELETED:
         return redirect(capture)
     if request.method == "POST":
         require(request.user, Ability.REVIEW, capture.site.collection)
@@ -87,7 +88,7 @@ def _give_verdict(request: HttpRequest, check: Check, form: ReviewForm) -> HttpR
 @login_required
 @require_POST
 def hold(request: HttpRequest, pk: int) -> HttpResponse:
-    """The screen calls this while it is open, and is told if someone else has the site."""
+    """Hold the site while the review screen is open, and say if someone else has it."""
     check = _check_for(request, Ability.REVIEW, pk)
     if check.case:
         claims.hold(check.case, signed_in(request))
@@ -108,9 +109,8 @@ def apply_remedy(request: HttpRequest, pk: int, key: str) -> HttpResponse:
             question = remedy.question(check.capture)
         if page := ask_first(request, question, collection=check.site.collection):
             return page
-    if succeeds(
-        form, lambda: messages.success(request, remedy.apply(check.capture, form.cleaned_data, signed_in(request)))
-    ):
+    actor = signed_in(request)
+    if succeeds(form, lambda: messages.success(request, remedy.apply(check.capture, form.cleaned_data, actor))):
         return redirect(check)
     if form.visible_fields():
         return _show(request, _check_for(request, Ability.VIEW, pk), refused=(remedy, form))
@@ -121,7 +121,8 @@ def apply_remedy(request: HttpRequest, pk: int, key: str) -> HttpResponse:
 @login_required
 def why_page(request: HttpRequest, pk: int) -> HttpResponse:
     check = _check_for(request, Ability.VIEW, pk)
-    context = _frame(check) | {"asked": (typed := request.GET.get("url", ""))}
+    typed = request.GET.get("url", "")
+    context = _frame(check) | {"asked": typed}
     try:
         context["answer"] = why_missing(check.capture, typed) if "url" in request.GET else None
     except ValidationError as error:
@@ -135,11 +136,11 @@ def page_list(request: HttpRequest, pk: int) -> HttpResponseBase:
     replay = reverse("access:preview", args=[pk])
     columns = [
         Column("url", _("Page"), lambda p: p.url, "url", lambda p: f"{replay}?{urlencode({'url': p.url})}", "url"),
-        Column("needed", _("Requisites"), lambda p: p.needed, "needed", style="number"),
-        Column("obtained", _("Obtained"), lambda p: p.obtained, "obtained", style="number"),
+        Column("needed", _("Embedded files"), lambda p: p.needed, "needed", style="number"),
+        Column("obtained", _("Captured"), lambda p: p.obtained, "obtained", style="number"),
         Column("completeness", _("Completeness"), lambda p: percent(p.completeness), "completeness", style="number"),
         Column("damage", _("Damage"), lambda p: percent(p.damage), "damage", style="number"),
-        Column("missing", _("Chiefly missing"), lambda p: " ".join(p.missing_urls[:3]), style="url"),
+        Column("missing", _("Main missing files"), lambda p: " ".join(p.missing_urls[:3]), style="url"),
     ]
     listing = Listing(request, PageFilters(request.GET, check.capture.qa_pages.exclude(missing="")), columns, "-damage")
     return listing.respond("qa/pages.html", _frame(check), f"capture-{pk}-pages")
@@ -150,12 +151,12 @@ def page_list(request: HttpRequest, pk: int) -> HttpResponseBase:
 def unaccept(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.REVIEW, qa_acceptances=pk)
     withdraw_acceptance(get_object_or_404(Acceptance, pk=pk), signed_in(request))
-    messages.success(request, _("The site's next capture with that finding is treated like any other."))
+    messages.success(request, _("The finding is no longer accepted, so it can queue this site again."))
     return redirect(site)
 
 
 def _is_busy(check: Check) -> bool:
-    """In one query, since a patch ends and asks for the checks in one step."""
+    """Return whether a patch or the checks are due. It takes one query, since a patch hands over in one step."""
     busy = Q(is_due=True) | Q(capture__patches__state__in=Patch.UNDER_WAY)
     return Check.objects.filter(busy, pk=check.pk).exists()
 
@@ -179,6 +180,7 @@ def _show(
         offers[refused[0].key] = screen.Offer(*refused, is_allowed=True)
     initial: dict[str, Any] = {"actions": screen.actions_taken(check), "accept_codes": usually_accepted(findings)}
     initial["release"] = check.is_withheld_by_verdict
+    referrals = Referral.objects.filter(capture__site=check.site).select_related("sent_by", "closed_by")
     context = _frame(check) | screen.facts_of(check)
     context |= {
         "findings": list(screen.with_remedies(findings, offers)),
@@ -187,9 +189,7 @@ def _show(
         "pages_seen": request.POST.getlist("page_seen"),
         "is_busy": is_busy,
         "no_workers": is_busy and idle_queues(),
-        "referrals": Referral.objects.filter(capture__site=check.site)
-        .select_related("sent_by", "closed_by")
-        .reverse()[:3],
+        "referrals": referrals.reverse()[:3],
     }
     if Ability.REVIEW in can:
         context["reports"] = capture.problem_reports.filter(state=ProblemReport.State.PENDING)[:20]

@@ -41,7 +41,7 @@ def panel_context(user: Visitor, capture: Capture) -> dict[str, Any]:
 
 @login_required
 def panel(request: HttpRequest, pk: int) -> HttpResponse:
-    """For the panel to renew itself while it waits."""
+    """Render the panel alone, so that it can refresh itself while it waits."""
     return render(request, "qa/visual_panel.html", panel_context(request.user, _capture(request, Ability.VIEW, pk)))
 
 
@@ -60,17 +60,18 @@ def picture(request: HttpRequest, pk: int, page_id: int, kind: str) -> HttpRespo
 
 
 def picture_of(capture: Capture, page_id: int, kind: str) -> HttpResponse:
-    """`kind` is captured, replayed or difference."""
+    """Return a page's picture of this kind: captured, replayed or difference."""
     page = get_object_or_404(ReplayedPage, visual_check=capture.pk, pk=page_id)
     content: bytes | memoryview | None
     if kind == "captured":
-        rendering = (resource := page_of(capture, page.url)) and rendering_of(resource)
-        content, content_type = rendering.picture if rendering else None, "image/jpeg"
+        resource = page_of(capture, page.url)
+        rendering = rendering_of(resource) if resource else None
+        content = rendering.picture if rendering else None
     else:
-        content, content_type = {"replayed": page.picture, "difference": page.difference}.get(kind), "image/webp"
+        content = {"replayed": page.picture, "difference": page.difference}.get(kind)
     if not content:
         raise Http404
-    return HttpResponse(bytes(content), content_type)
+    return HttpResponse(bytes(content), "image/jpeg" if kind == "captured" else "image/webp")
 
 
 def _capture(request: HttpRequest, ability: Ability, pk: int) -> Capture:

@@ -23,13 +23,13 @@ from qa.models import Code, ReplayedPage, VisualCheck
 from qa.models.visual import POOR_PICTURE, POOR_TEXT
 from qa.rules.base import Seen, serious_if, some
 
-MOST_PAGES = 16
-MOST_FAILURES = 200  # that are noted for one page
+MAX_PAGES = 16
+MAX_FAILURES = 200  # that are noted for one page
 MOSTLY_LOST = 0.5  # a front page that matches less than this in picture and in text is a serious finding
 
 
 def ask_for_check(capture: Capture) -> None:
-    """For someone who is waiting for it, so it goes ahead of the rest."""
+    """Ask for a visual check that someone is waiting for, so that it goes ahead of the rest."""
     if capture.state != Capture.State.FINISHED:
         raise ValidationError(_("Only a finished capture can be replayed."))
     if missing := absence():
@@ -42,9 +42,9 @@ def make(check: VisualCheck) -> None:
     wanted = _pages_of(capture)
     results = list(_replayed(check, wanted))
     # On a busy machine a page may have been looked at too soon, so a bad result counts only if it comes twice.
-    doubted = [place for place, (page, _misses) in enumerate(results) if page.is_poor or not page.was_shown]
-    for place, again in zip(doubted, list(_replayed(check, [wanted[place] for place in doubted])), strict=True):
-        results[place] = again if again[0].was_shown else results[place]
+    doubted = [index for index, (page, _misses) in enumerate(results) if page.is_poor or not page.was_shown]
+    for index, again in zip(doubted, list(_replayed(check, [wanted[index] for index in doubted])), strict=True):
+        results[index] = again if again[0].was_shown else results[index]
     pages = [page for page, _misses in results]
     with transaction.atomic():
         if not browser_jobs.finish(check):
@@ -61,15 +61,15 @@ def make(check: VisualCheck) -> None:
 
 
 def _pages_of(capture: Capture) -> list[Resource]:
-    """The entry page, those of which the capture has a screenshot, and those that a reviewer is shown."""
+    """Return the entry page, the pages that have a screenshot, and those that a reviewer is shown."""
     logged = read_log(capture.folder, "screenshot") if may_be_rendered(capture) else ()
     pictured = [line.url for line in logged if "screenshot" in line.annotations]
-    urls = list(dict.fromkeys([capture.entry_url, *pictured, *sampled_pages(capture)]))[:MOST_PAGES]
+    urls = list(dict.fromkeys([capture.entry_url, *pictured, *sampled_pages(capture)]))[:MAX_PAGES]
     return [page for url in urls if (page := page_of(capture, url)) and "html" in page.mime]
 
 
 def _replayed(check: VisualCheck, pages: list[Resource]) -> Iterator[tuple[ReplayedPage, list[str]]]:
-    """Each page, unsaved, with the URLs that a patch could fetch for it."""
+    """Replay the pages, and yield each result, unsaved, with the URLs that a patch could fetch for it."""
     from access.thumbnails.browser_replay import replays  # these two load much that few processes need
     from qa.visual import similarity
 
@@ -78,7 +78,7 @@ def _replayed(check: VisualCheck, pages: list[Resource]) -> Iterator[tuple[Repla
         if not shown:
             yield row, []
             continue
-        failures = list(shown.failures)[:MOST_FAILURES]
+        failures = list(shown.failures)[:MAX_FAILURES]
         row.failed_requests = [
             {"url": printable(each.url), "method": each.method, "status": each.status} for each in failures
         ]
@@ -94,9 +94,7 @@ def _finding(capture: Capture, pages: list[ReplayedPage], can_be_patched: bool) 
     if not (poor := [page for page in pages if page.is_poor]):
         return None
     front = next((page for page in poor if page.url == capture.entry_url), None)
-    is_lost = front and all(
-        match < MOSTLY_LOST for match in (front.picture_match, front.text_match) if match is not None
-    )
+    is_lost = front and all(each < MOSTLY_LOST for each in (front.picture_match, front.text_match) if each is not None)
     if front and len(poor) == 1:
         summary = _("In replay, the front page differs from what the browser showed at capture.")
     else:
@@ -109,14 +107,8 @@ def _finding(capture: Capture, pages: list[ReplayedPage], can_be_patched: bool) 
 
 
 def _line(page: ReplayedPage) -> str:
-    parts = [
-        text % f"{match:.0%}"
-        for text, match in (
-            (_("the picture matches to %s"), page.picture_match),
-            (_("the text matches to %s"), page.text_match),
-        )
-        if match is not None
-    ]
+    matches = ((_("the picture matches by %s"), page.picture_match), (_("the text matches by %s"), page.text_match))
+    parts = [text % f"{match:.0%}" for text, match in matches if match is not None]
     if count := len(page.failed_requests):
         parts.append(ngettext("%d request failed", "%d requests failed", count) % count)
     return f"{page.url}: {', '.join(parts)}"
