@@ -138,7 +138,7 @@ AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contri
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 5, timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # together: a library's staff often share one address
 AXES_CLIENT_IP_CALLABLE = "access.policy.viewers.sign_in_address"
-AXES_LOCKOUT_CALLABLE = "collection.views.passwords.locked_out"
+AXES_LOCKOUT_CALLABLE = "collection.views.accounts.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_VERBOSE = False
 AUTH_PASSWORD_VALIDATORS = [

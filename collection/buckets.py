@@ -1,19 +1,19 @@
-"""Bucket definitions, and when their turns fall. Running them is the acquisition app's job."""
+"""Bucket definitions, and when their crawls are scheduled. The acquisition app runs them."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import chain, count, islice, pairwise
+from itertools import islice, pairwise
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 from django.core.exceptions import ValidationError
 from django.db.models import ProtectedError, RestrictedError
 from django.utils import timezone
-from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
 from collection.models import Bucket, Collection
+from core.db.ordering import free_slug
 from core.text import folded
 
 ONCE = "once"
@@ -38,7 +38,7 @@ _CODES = {
     "yearly": "1y",
 }
 _IN_WORDS = {
-    ONCE: _("As soon as a site is put in"),
+    ONCE: _("As soon as a site is added"),
     "four-hour": _("At midnight, 04:00, 08:00 and so on"),
     "monthly": _("At 01:00 on the 1st"),
     "quarterly": _("At 01:00 on 1 Jan, Apr, Jul and Oct"),
@@ -54,19 +54,18 @@ def add_standard_buckets(collection: Collection) -> None:
 
 
 def add_bucket(collection: Collection, name: str, rule: str) -> Bucket:
-    """A bucket of the collection's own."""
-    stem = slugify(name)[:50] or "bucket"
-    taken = {*collection.buckets.values_list("slug", flat=True), *_CODES.values()}
-    slug = next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)
-    return change_bucket(Bucket(collection=collection, slug=slug), name, rule)
+    """Add a custom bucket to the collection."""
+    taken = [*collection.buckets.values_list("slug", flat=True), *_CODES.values()]
+    return change_bucket(Bucket(collection=collection, slug=free_slug(name, taken, "bucket")), name, rule)
 
 
 def change_bucket(bucket: Bucket, name: str, rule: str) -> Bucket:
     _require_own(bucket)
-    name, rule = " ".join(name.split()), _clean_rule(rule)
+    name = " ".join(name.split())
+    rule = _clean_rule(rule)
     others = bucket.collection.buckets.exclude(slug=bucket.slug).values_list("name", flat=True)
     if folded(name) in map(folded, others):
-        raise ValidationError({"name": _("The collection has a bucket of this name already.")})
+        raise ValidationError({"name": _("The collection already has a bucket of this name.")})
     if rule != bucket.rule:
         bucket.rule_since = timezone.now()
     bucket.name, bucket.rule = name, rule
@@ -81,7 +80,7 @@ def delete_bucket(bucket: Bucket) -> None:
         bucket.delete()
     except (ProtectedError, RestrictedError):
         raise ValidationError(
-            _("This bucket has been used, so it stays as part of the history. Without sites in it, it never runs.")
+            _("This bucket has been used, so it is kept as part of the history. It does not run while it has no sites.")
         ) from None
 
 
@@ -90,7 +89,7 @@ def is_own(bucket: Bucket) -> bool:
 
 
 def code_of(bucket: Bucket) -> str:
-    """Its name in exports."""
+    """Return the bucket's name in exports."""
     return _CODES.get(bucket.slug, bucket.slug)
 
 
@@ -99,7 +98,7 @@ def in_words(bucket: Bucket) -> str:
 
 
 def turns_after(bucket: Bucket, moment: datetime) -> Iterator[datetime]:
-    """When the clocks change, a rule with a set hour still runs once that day, and an hourly one each real hour."""
+    """Yield the times of later crawls. When clocks change, a set hour runs once, and an hourly rule each real hour."""
     if bucket.rule:
         for turn in CronSim(bucket.rule, moment.astimezone(ZoneInfo(bucket.collection.time_zone))):
             if (instant := turn.astimezone(UTC)) > moment:  # local times compare wrongly in the repeated hour
@@ -107,20 +106,20 @@ def turns_after(bucket: Bucket, moment: datetime) -> Iterator[datetime]:
 
 
 def turns_from(bucket: Bucket, moment: datetime) -> Iterator[datetime]:
-    """With the turn that falls at that very moment."""
+    """Yield the times of the bucket's crawls from this moment on, including one at this very moment."""
     return turns_after(bucket, moment - timedelta(microseconds=1))
 
 
 @lru_cache(256)
 def period_of(rule: str) -> timedelta:
-    """The shortest time between two turns of a rule. "Once" counts as daily."""
+    """Return the shortest time between two crawls of a rule. "Once" counts as daily."""
     turns = islice(CronSim(rule, datetime(2000, 1, 1, tzinfo=UTC)), 300) if rule else ()
     return min((later - earlier for earlier, later in pairwise(turns)), default=timedelta(days=1))
 
 
 def _require_own(bucket: Bucket) -> None:
     if not is_own(bucket):
-        raise ValidationError(_("The standard buckets are fixed. Add one of the collection's own instead."))
+        raise ValidationError(_("The standard buckets cannot be changed. Add a custom bucket instead."))
 
 
 def _clean_rule(rule: str) -> str:
@@ -134,7 +133,7 @@ def _clean_rule(rule: str) -> str:
     except (CronSimError, ValueError) as error:
         raise ValidationError({"rule": _("This rule cannot be read: %s.") % str(error).lower()}) from None
     if not first:
-        raise ValidationError({"rule": _("This rule never comes round.")})
+        raise ValidationError({"rule": _("This rule matches no date, so it would never run.")})
     if period_of(rule) < SHORTEST_PERIOD:
         raise ValidationError({"rule": _("A bucket can run at most every five minutes.")})
     return rule

@@ -1,4 +1,4 @@
-"""The shape in which each app offers its exports to the `export` command, the download page and the API."""
+"""The type with which each app offers its exports to the `export` command, the download page and the API."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple

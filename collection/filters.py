@@ -14,18 +14,18 @@ from collection.sites.tags import tagged, tags_in
 from core.text import folded
 from core.web.ids import id_in
 
-MOST_TAGS_OFFERED = 500
-MOST_WORDS = 20
+MAX_TAGS_OFFERED = 500
+MAX_WORDS = 20
 _ADDRESS_TRIMMINGS = re.compile(r"^(https?://)?(www\.)?|[/,]$")
 
 
 def search_words(text: str) -> list[str]:
-    """An address is found whatever its scheme, www or trailing slash."""
-    return [_ADDRESS_TRIMMINGS.sub("", word) or word for word in folded(text).split()[:MOST_WORDS]]
+    """Split a query into words, so that an address is found whatever its scheme, www or trailing slash."""
+    return [_ADDRESS_TRIMMINGS.sub("", word) or word for word in folded(text).split()[:MAX_WORDS]]
 
 
 class SiteSearch(django_filters.CharFilter):
-    """By any name or seed that a site has had. `via` leads from the listed model to the site."""
+    """Finds sites by any name or seed that they have had. `via` leads from the listed model to the site."""
 
     def __init__(self, *args: Any, via: str = "", **kwargs: Any) -> None:
         super().__init__(*args, **({"label": _("Name or address"), "max_length": 2000} | kwargs))
@@ -76,7 +76,7 @@ class ProducerFilters(django_filters.FilterSet):
 
 
 class WithinCollection(django_filters.FilterSet):
-    """For a page of one collection's sites or producers: its own types and tags to choose from.
+    """Filters for one collection's sites or producers, which offer its own types and tags.
 
     `value` and `sample` come by links from the coverage and sample pages, and show only while they are in use.
     """
@@ -89,19 +89,18 @@ class WithinCollection(django_filters.FilterSet):
         untyped = {"null_label": _("Not known"), "null_value": "-"}
         self._offer("type", _("Producer type"), types, field_name=f"{self._via}type__slug", **untyped)
         if self._of_sites:
-            tags = dict.fromkeys(filter(None, [*tags_in(collection.sites.all())[:MOST_TAGS_OFFERED], data.get("tag")]))
+            tags = dict.fromkeys(filter(None, [*tags_in(collection.sites.all())[:MAX_TAGS_OFFERED], data.get("tag")]))
             self._offer("tag", _("Tag"), [(tag, tag) for tag in tags], method="by_tag")
         if asked := data.get("value"):
             pk, _colon, value = asked.partition(":")
             field = Field.objects.filter(producer_type__collection=collection, pk=id_in(pk)).first()
             self._group = field and Group(field, value)
-            choices = [(asked, value or _("Not known"))] if field else [("", "")]
+            choices: list[Any] = [(asked, value or _("Not known"))] if field else [("", "")]
             self._offer("value", field.label if field else _("Field"), choices, method="by_value")
         if asked := data.get("sample"):
             self._sample: Sample | None = collection.samples.filter(pk=id_in(asked)).first()
-            self._offer(
-                "sample", _("Sample"), [(asked, self._sample) if self._sample else ("", "")], method="by_sample"
-            )
+            choices = [(asked, self._sample)] if self._sample else [("", "")]
+            self._offer("sample", _("Sample"), choices, method="by_sample")
 
     def by_value(self, items: QuerySet, name: str, value: str) -> QuerySet:
         assert self._group

@@ -16,18 +16,21 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("i
 
 @transaction.atomic
 def save_page(page: InformationPage) -> None:
-    """New or changed. Its address stays when its title changes."""
+    """Save a new or changed page. Its address stays the same when its title changes."""
     if not page.pk:
         Collection.objects.select_for_update().get(pk=page.collection_id)
         others = page.collection.information_pages.all()
         if len(others) >= MAX_PAGES:
-            raise ValidationError(_("A collection has at most %(limit)d information pages.") % {"limit": MAX_PAGES})
-        page.slug, page.position = free_slug(page.title, (other.slug for other in others), "page"), last_place(others)
+            raise ValidationError(
+                _("A collection can have at most %(limit)d information pages.") % {"limit": MAX_PAGES}
+            )
+        page.slug = free_slug(page.title, (other.slug for other in others), "page")
+        page.position = last_place(others)
     page.save()
 
 
 def as_html(text: str, top_heading: int = 2) -> SafeString:
-    """From Markdown. Its headings are moved to begin at the level that the page around it needs."""
+    """Render Markdown, with its headings moved to begin at the level that the page around it needs."""
     tokens = _MARKDOWN.parse(text)
     headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
     levels = sorted({token.tag for token in headings})

@@ -27,7 +27,7 @@ def create_collection(
     copy_of: Collection | None = None,
     with_people: bool = False,
 ) -> Collection:
-    """From a template, or with the set-up of `copy_of`. Raises ValidationError for a bad or taken short name."""
+    """Create a collection from a template or the set-up of `copy_of`. Raise ValidationError for a bad or taken slug."""
     if copy_of and template != "blank":
         raise ValidationError({"template": _("Choose a template or a collection to copy, not both.")})
     spaced = slug.replace("-", " ").replace("_", " ")
@@ -46,7 +46,7 @@ def create_collection(
 
 @transaction.atomic
 def update_collection(collection: Collection, actor: Actor, **changes: Any) -> None:
-    """Changes only what is named. The access app changes the policy."""
+    """Change only the named settings. The access app changes the policy."""
     before = Collection.objects.select_for_update().get(pk=collection.pk)
     changed = Collection.objects.get(pk=collection.pk)
     for name, value in changes.items():
@@ -60,7 +60,7 @@ def update_collection(collection: Collection, actor: Actor, **changes: Any) -> N
 
 @transaction.atomic
 def close(collection: Collection, actor: Actor) -> None:
-    """It takes no new sites and starts no captures. Its records, its replay and the work on them go on."""
+    """Close the collection to new sites and captures. Its records, its replay and the work on them go on."""
     if not collection.closed_at:
         update_collection(collection, actor, closed_at=timezone.now())
         _note_on_sites(collection, actor, "closed", _("The collection was closed"))
@@ -79,7 +79,7 @@ def _note_on_sites(collection: Collection, actor: Actor, kind: str, text: str) -
 
 
 def set_launched(collection: Collection, producer_type: ProducerType | None, when: datetime | None) -> None:
-    """Taking a whole collection dark takes its producer types with it."""
+    """Launch a collection or a producer type, or undo that. Undoing it for a collection does so for its types too."""
     if producer_type:
         producer_type.launched_at = when
         producer_type.save(update_fields=["launched_at"])

@@ -55,7 +55,7 @@ def collections_for(user: Visitor, ability: Ability) -> QuerySet[Collection]:
 
 
 def abilities(user: Visitor, collection: Collection) -> set[Ability]:
-    """What pages offer. `require` passes a nomination to a closed collection, so that it is refused with a reason."""
+    """Return the abilities that pages offer. `require` lets a nomination to a closed collection reach its refusal."""
     return _by_role(user, collection) - ({Ability.NOMINATE} if collection.closed_at else set())
 
 
@@ -79,7 +79,7 @@ def may_curate(user: Visitor, collection_id: int) -> bool:
 
 
 def is_limited(user: Visitor) -> bool:
-    """Whether a token for some collections is acting. It gets nothing that might concern another one."""
+    """Return whether a token limited to some collections is acting. It gets nothing that might concern another."""
     return isinstance(user, LimitedUser)
 
 
@@ -89,7 +89,7 @@ def require_administrator(user: Visitor) -> None:
 
 
 def require_manager(user: Visitor, collection: Collection | None) -> None:
-    """Of a collection or, without one, of the whole archive."""
+    """Require the right to manage a collection or, without one, the whole archive."""
     if collection:
         require(user, Ability.MANAGE, collection)
     else:
@@ -97,7 +97,7 @@ def require_manager(user: Visitor, collection: Collection | None) -> None:
 
 
 def collection_for(user: Visitor, ability: Ability, slug: str) -> Collection:
-    """Not found for an outsider, who should not learn that it exists; forbidden for a colleague."""
+    """Return the collection. Answer 404 to an outsider, who should not learn that it exists, and 403 to a colleague."""
     collection = get_object_or_404(collections_for(user, Ability.KNOW), slug=slug)
     require(user, ability, collection)
     return collection
@@ -111,7 +111,7 @@ def site_for(user: Visitor, ability: Ability, **lookup: Any) -> Site:
 
 
 def signed_in(request: HttpRequest) -> User:
-    """The user of a request that has been through `login_required` or token authentication."""
+    """Return the user of a request that has been through `login_required` or token authentication."""
     if not isinstance(request.user, User):
         raise PermissionDenied
     return request.user

@@ -12,7 +12,7 @@ from collection.timeline import Actor, note
 
 @transaction.atomic
 def set_active_site_unlinked(site: Site, unlinked: bool, actor: Actor, reason: str = "") -> None:
-    """An unlinked site's record still gives its address, but leads nobody there."""
+    """Unlink the live site, or link it again. An unlinked site's record gives its address, but not as a link."""
     lock(site)
     if site.active_site_unlinked != unlinked:
         site.active_site_unlinked = unlinked

@@ -1,4 +1,4 @@
-"""News for the apps above. Each is sent inside the transaction that made the change."""
+"""Signals for the apps above. Each is sent inside the transaction that made the change."""
 
 from django.dispatch import Signal
 

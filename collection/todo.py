@@ -1,4 +1,4 @@
-"""The shapes in which each app offers its kinds of work to the staff home page."""
+"""The types with which each app offers its kinds of work to the staff home page."""
 
 from collections.abc import Callable
 from enum import IntEnum
@@ -38,5 +38,5 @@ class TodoItem(NamedTuple):
 
 
 def counted(text: Any, count: int) -> str:
-    """`text` is from ngettext_lazy."""
+    """Fill in a text from ngettext_lazy with a count that has thousands separators."""
     return str(text % count).replace(str(count), f"{count:,}", 1)

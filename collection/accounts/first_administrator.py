@@ -8,12 +8,14 @@ from django.core import signing
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
+from collection.accounts.people import administrators
+
 FIRST_LINK_LIFETIME = timedelta(days=7)
 
 
 def first_administrator_token() -> str | None:
-    """None once there is an administrator. Only someone who can read the server's output learns it."""
-    return None if _has_administrator() else _signer().sign(secrets.token_urlsafe(6))
+    """Return a token for the link, or None once there is an administrator. Only the server's output shows it."""
+    return None if administrators().exists() else _signer().sign(secrets.token_urlsafe(6))
 
 
 def accepts_first_administrator(token: str) -> bool:
@@ -21,19 +23,15 @@ def accepts_first_administrator(token: str) -> bool:
         _signer().unsign(token, max_age=FIRST_LINK_LIFETIME)
     except signing.BadSignature:
         return False
-    return not _has_administrator()
+    return not administrators().exists()
 
 
 @transaction.atomic
 def create_first_administrator(user: User) -> None:
-    if _has_administrator():
+    if administrators().exists():
         raise PermissionDenied
     user.is_superuser = user.is_staff = True
     user.save()
-
-
-def _has_administrator() -> bool:
-    return User.objects.filter(is_superuser=True, is_active=True).exists()
 
 
 def _signer() -> signing.TimestampSigner:

@@ -22,7 +22,7 @@ LIFETIME = timedelta(days=14)
 
 class Invited(NamedTuple):
     invitation: Invitation
-    link: str  # cannot be had again
+    link: str  # cannot be shown again
     mailed: bool
 
 
@@ -34,7 +34,7 @@ def invite(
     roles: Iterable[str] = (),
     is_administrator: bool = False,
 ) -> Invited:
-    """Earlier invitations to this address stay in force: any of the links gives all that they offer."""
+    """Invite someone. Earlier invitations to this address stay valid, and any of the links gives all they offer."""
     names = sorted(set(roles))
     if known_as(email).exists():
         text = _(
@@ -52,7 +52,8 @@ def invite(
 def renew(invitation: Invitation, actor: User) -> Invited:
     """Make a new link in place of the old, and mail it if mail is set up."""
     secret = new_secret()
-    invitation.digest, invitation.invited_by = digest_of(secret), actor
+    invitation.digest = digest_of(secret)
+    invitation.invited_by = actor
     invitation.expires_at = timezone.now() + LIFETIME
     invitation.save()
     link = settings.APP_URL + reverse("collection:accept_invitation", args=[secret])
@@ -86,7 +87,7 @@ def whole_offer(invitation: Invitation) -> str:
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
-    """Saves `user`, with what all the invitations to this address offer."""
+    """Save `user`, with the roles that all the invitations to this address offer."""
     offers = in_force_with(invitation)
     used, _kinds = Invitation.objects.filter(pk=invitation.pk, digest=invitation.digest).delete()
     if not used:

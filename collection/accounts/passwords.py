@@ -20,7 +20,7 @@ PAUSE_BETWEEN_MAILS = timedelta(minutes=5)  # anyone can ask, so anyone could fl
 
 
 def reset_link(user: User) -> str:
-    """It works for three days, or until the person changes their password or signs in."""
+    """Return a link that works for three days, or until the person changes their password or signs in."""
     if not user.is_active:
         raise ValidationError(_("This account is deactivated. Reactivate it first."))
     parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
@@ -28,7 +28,7 @@ def reset_link(user: User) -> str:
 
 
 def mail_reset_link(name: str) -> None:
-    """Tells the caller nothing, so that nobody learns who has an account."""
+    """Mail a password link if the account exists. Return nothing, so that nobody learns who has an account."""
     user = find_person(name)
     if not (settings.MAIL_IS_SENT and user and user.is_active and user.email):
         return
@@ -36,12 +36,12 @@ def mail_reset_link(name: str) -> None:
     mail, is_first = PasswordMail.objects.get_or_create(user=user)
     text = _(
         "Someone asked for a new password for your account, %(name)s.\n\n"
-        "Open this link within three days to choose one. If you did not ask, you need do nothing.\n\n%(link)s\n"
+        "Open this link within three days to choose one. If you did not ask, you can ignore this.\n\n%(link)s\n"
     ) % {"name": user.username, "link": reset_link(user)}
     if is_first and not send_to_each([user.email], _("Choose a new password"), text):
         mail.delete()
 
 
 def unlock(user: User) -> None:
-    """End a pause that wrong passwords brought on."""
+    """End the lockout that wrong passwords caused."""
     forget_failures(username=user.username)

@@ -15,12 +15,12 @@ from core.batches import batches
 
 
 def known_as(name: str) -> QuerySet[User]:
-    """Those whose user name or e-mail address this is, in any letter case."""
+    """Return the people whose user name or e-mail address this is, in any letter case."""
     return User.objects.filter(Q(username__iexact=name) | Q(email__iexact=name)) if name else User.objects.none()
 
 
 def find_person(name: str) -> User | None:
-    """`createsuperuser` can give two accounts one address, which then names neither."""
+    """Return the one person with this name or address. `createsuperuser` can give two accounts one address."""
     found = list(known_as(name))
     exact = [user for user in found if user.username == name] or found
     return exact[0] if len(exact) == 1 else None
@@ -40,7 +40,7 @@ def add_roles(user: User, collection: Collection, names: Iterable[str]) -> None:
 
 @transaction.atomic
 def set_active(user: User, active: bool) -> None:
-    """A deactivated person keeps their roles, and their name stays on all that they did."""
+    """Deactivate or reactivate a person. They keep their roles, and their name stays on all that they did."""
     if not active:
         _step_down(user)
         user.api_tokens.all().delete()
@@ -71,5 +71,5 @@ def _sign_out_everywhere(user: User) -> None:
 
 def _step_down(user: User) -> None:
     if list(administrators().select_for_update()) == [user]:
-        raise ValidationError(_("The archive needs an administrator. Make someone else one first."))
+        raise ValidationError(_("The archive needs an administrator. Make someone else an administrator first."))
     Invitation.objects.filter(invited_by=user).delete()  # or they could come back through a link of their own

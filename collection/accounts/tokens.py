@@ -19,7 +19,7 @@ USE_NOTED_EVERY = timedelta(minutes=10)  # so that reading seldom waits for the 
 def create_token(
     user: User, name: str, *, collections: Iterable[Collection] | None = None, can_write: bool = True
 ) -> str:
-    """Returns the secret, which cannot be had again. Without `collections`, it works in all of its owner's."""
+    """Create a token and return its secret, which is not stored. Without `collections`, it works in all its owner's."""
     secret = new_secret()
     limits = {"can_write": can_write, "is_limited": collections is not None}
     ApiToken.objects.create(user=user, name=name, digest=digest_of(secret), **limits).collections.set(collections or [])
@@ -27,7 +27,7 @@ def create_token(
 
 
 def collections_to_offer(user: User) -> QuerySet[Collection]:
-    """Those to which the user can limit a token."""
+    """Return the collections to which the user can limit a token."""
     own = Collection.objects.filter(pk__in=user.roles.values("collection"))
     return Collection.objects.all() if user.is_superuser else own
 
@@ -37,7 +37,7 @@ def find_token(secret: str) -> ApiToken | None:
 
 
 def use_token(token: ApiToken) -> User:
-    """Whom the token acts as. Its owner's roles are read at each use, so it never outranks them."""
+    """Return the user that the token acts as. Roles are read at each use, so it never outranks its owner."""
     now = timezone.now()
     if not token.last_used_at or token.last_used_at <= now - USE_NOTED_EVERY:
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)

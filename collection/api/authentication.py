@@ -17,7 +17,7 @@ class TokenAuthentication(authentication.TokenAuthentication):
     """`Authorization: Token SECRET`, checked against the stored hashes."""
 
     def authenticate(self, request: Request) -> tuple[User, Any] | None:
-        """Writing is refused here and not in a permission class, which a route could replace with its own."""
+        """Refuse writes by a read-only token here, because a route could replace a permission class with its own."""
         found = super().authenticate(request)
         if found and request.method not in SAFE_METHODS and not found[1].can_write:
             raise PermissionDenied(_("This token can only read. Make one that can write under “API tokens”."))

@@ -3,13 +3,18 @@
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
+from django.db import transaction
 from django.db.models import Model, QuerySet
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
-from rest_framework import serializers, viewsets
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.serializers import BaseSerializer
 
+from collection.api.references import own_bucket
 from collection.models import Collection, Site
 from collection.permissions import Ability, collections_for, require
 from core.api.serializers import Id
+from core.db import ordering
 from crawler.urls import MAX_SEED_LENGTH
 
 
@@ -38,7 +43,7 @@ class CollectionBound(viewsets.ReadOnlyModelViewSet):
         return super().get_queryset().filter(**{f"{self.collection_path}__in": allowed}).order_by("pk")
 
     def object_for(self, ability: Ability) -> Any:
-        """The object that the route names, if the caller may do this to it."""
+        """Return the object that the route names, if the caller has this ability in its collection."""
         item: Model = self.get_object()
         collection = Collection.objects.get(pk__in=self.get_queryset().filter(pk=item.pk).values(self.collection_path))
         require(self.request.user, ability, collection)
@@ -65,3 +70,72 @@ class VisibleSite(serializers.PrimaryKeyRelatedField):
 
     def get_queryset(self) -> QuerySet[Site]:
         return Site.objects.filter(collection__in=collections_for(self.context["request"].user, Ability.VIEW))
+
+
+class Known(serializers.PrimaryKeyRelatedField):
+    """An item by its id, among those in the collections that the caller knows of. `path` leads to its collection."""
+
+    def __init__(self, model: type[Model], path: str = "collection", **kwargs: Any) -> None:
+        self.model, self.path = model, path
+        super().__init__(pk_field=Id(), **kwargs)
+
+    def get_queryset(self) -> QuerySet:
+        known = collections_for(self.context["request"].user, Ability.KNOW)
+        return self.model._default_manager.filter(**{f"{self.path}__in": known})
+
+
+class BucketSlug(serializers.SlugField):
+    """A bucket's short name. `own_bucket` finds it once the collection is known."""
+
+    def __init__(self) -> None:
+        super().__init__(required=False, allow_null=True)
+
+    def to_representation(self, bucket: Any) -> str:
+        return bucket.slug
+
+
+class SetUpPart(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, CollectionBound):
+    # A part of a collection's set-up: everyone in the collection may read it, and its curators change it.
+    ability = Ability.KNOW
+    http_method_names = ["get", "head", "options", "post", "patch", "delete"]
+
+    def store(self, item: Any) -> None:
+        raise NotImplementedError
+
+    def remove(self, item: Any) -> None:
+        item.delete()
+
+    def perform_create(self, serializer: BaseSerializer) -> None:
+        owner = self._owner_name()
+        serializer.instance = self.get_queryset().model(**{owner: serializer.validated_data[owner]})
+        self.perform_update(serializer)
+
+    @transaction.atomic
+    def perform_update(self, serializer: BaseSerializer) -> None:
+        item: Any = serializer.instance
+        collection = self._managed(item)
+        owner = self._owner_name()
+        given = dict(serializer.validated_data)
+        if given.pop(owner, getattr(item, owner)) != getattr(item, owner):
+            raise serializers.ValidationError({owner: _("This cannot be changed.")})
+        if "default_bucket" in given:
+            given["default_bucket"] = own_bucket(collection, given["default_bucket"], "default_bucket")
+        position = given.pop("position", None)
+        for name, value in given.items():
+            setattr(item, name, value)
+        self.store(item)
+        if position is not None:
+            ordering.move(item, type(item).objects.filter(**{owner: getattr(item, owner)}), position)
+
+    def perform_destroy(self, item: Any) -> None:
+        self._managed(item)
+        self.remove(item)
+
+    def _owner_name(self) -> str:
+        return self.collection_path.partition("__")[0]
+
+    def _managed(self, item: Any) -> Collection:
+        for name in self.collection_path.split("__"):
+            item = getattr(item, name)
+        require(self.request.user, Ability.MANAGE, item)
+        return item

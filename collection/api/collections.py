@@ -10,10 +10,9 @@ from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
 from collection import lifecycle
-from collection.api.base import CollectionBound, KnownCollection
+from collection.api.base import BucketSlug, CollectionBound, KnownCollection, SetUpPart
 from collection.api.profiles import ProfileSerializer
 from collection.api.references import own_bucket
-from collection.api.setup_base import BucketSlug, SetUpPart
 from collection.information import save_page
 from collection.models import Collection, InformationPage
 from collection.permissions import Ability, require, require_administrator, signed_in
@@ -41,7 +40,7 @@ class CollectionSerializer(ItemSerializer):
 
 class NewCollectionSerializer(CollectionSerializer):
     template = serializers.ChoiceField(list(TEMPLATES), required=False, write_only=True)
-    copy_of = KnownCollection(required=False, write_only=True, help_text="A collection whose set-up it takes.")
+    copy_of = KnownCollection(required=False, write_only=True, help_text="A collection whose set-up to copy.")
     with_people = serializers.BooleanField(required=False, write_only=True, help_text="Copy its roles too.")
 
     class Meta:
@@ -52,7 +51,9 @@ class NewCollectionSerializer(CollectionSerializer):
 
 class Collections(mixins.CreateModelMixin, mixins.UpdateModelMixin, CollectionBound):
     queryset = Collection.objects.select_related("default_bucket").prefetch_related("producer_types")
-    ability, collection_path, lookup_field = Ability.KNOW, "pk", "slug"
+    ability = Ability.KNOW
+    collection_path = "pk"
+    lookup_field = "slug"
     filterset_class = filters_for(Collection, "policy")
     http_method_names = ["get", "head", "options", "post", "patch"]
 
@@ -80,7 +81,7 @@ class Collections(mixins.CreateModelMixin, mixins.UpdateModelMixin, CollectionBo
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def close(self, request: Request, slug: str) -> Response:
-        """It takes no new sites and starts no captures, until it is reopened."""
+        """Close the collection. It takes no new sites and starts no captures until it is reopened."""
         lifecycle.close(self.object_for(Ability.MANAGE), signed_in(request))
         return self.retrieve(request)
 
@@ -102,7 +103,8 @@ class InformationPageSerializer(ItemSerializer):
 
 class InformationPages(SetUpPart):
     queryset = InformationPage.objects.select_related("collection")
-    serializer_class, ability = InformationPageSerializer, Ability.VIEW  # drafts are for staff
+    serializer_class = InformationPageSerializer
+    ability = Ability.VIEW  # drafts are for staff
     filterset_class = filters_for(InformationPage, "is_public")
 
     def store(self, page: InformationPage) -> None:

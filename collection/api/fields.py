@@ -11,10 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from collection.api.base import KnownCollection
+from collection.api.base import BucketSlug, Known, KnownCollection, SetUpPart
 from collection.api.profiles import ProfileSerializer
 from collection.api.references import named_type
-from collection.api.setup_base import BucketSlug, Known, SetUpPart
 from collection.models import Field, ProducerType, Term, Vocabulary
 from collection.permissions import Ability, signed_in
 from collection.schema import custom_fields, producer_types, vocabularies
@@ -48,7 +47,8 @@ class FieldSerializer(ItemSerializer):
 
 class Fields(SetUpPart):
     queryset = Field.objects.select_related("producer_type__collection")
-    serializer_class, collection_path = FieldSerializer, "producer_type__collection"
+    serializer_class = FieldSerializer
+    collection_path = "producer_type__collection"
     filterset_class = filters_for(Field, "kind", producer_type="producer_type__slug")
 
     def store(self, field: Field) -> None:
@@ -75,7 +75,7 @@ class ProducerTypeSerializer(ItemSerializer):
 
 
 class ProducerTypes(SetUpPart):
-    """Deleting one leaves its producers without a type."""
+    """A collection's producer types. Deleting one leaves its producers without a type."""
 
     queryset = ProducerType.objects.select_related("collection", "default_bucket").prefetch_related("fields")
     serializer_class = ProducerTypeSerializer
@@ -125,10 +125,12 @@ class MergeTermSerializer(serializers.Serializer):
 
 class Terms(SetUpPart):
     class Filters(django_filters.FilterSet):
-        label, vocabulary = django_filters.CharFilter(), IdFilter("vocabulary_id")
+        label = django_filters.CharFilter()
+        vocabulary = IdFilter("vocabulary_id")
 
     queryset = Term.objects.all()
-    serializer_class, collection_path = TermSerializer, "vocabulary__collection"
+    serializer_class = TermSerializer
+    collection_path = "vocabulary__collection"
     filterset_class = Filters
 
     def store(self, term: Term) -> None:
@@ -136,7 +138,7 @@ class Terms(SetUpPart):
             before = term.vocabulary.terms.count()
             term.pk = vocabularies.add_term(term.vocabulary, term.label).pk
             if term.vocabulary.terms.count() == before:
-                raise serializers.ValidationError({"label": _("The vocabulary has this term already.")})
+                raise serializers.ValidationError({"label": _("The vocabulary already has this term.")})
         vocabularies.change_term(term, signed_in(self.request), term.label, term.aliases)
 
     def remove(self, term: Term) -> None:
@@ -146,7 +148,8 @@ class Terms(SetUpPart):
     @action(detail=True, methods=["post"])
     def merge(self, request: Request, pk: str) -> Response:
         """Merge this term into another of its vocabulary, which is returned."""
-        term, kept = self.object_for(Ability.MANAGE), checked(MergeTermSerializer, request)["into"]
+        term = self.object_for(Ability.MANAGE)
+        kept = checked(MergeTermSerializer, request)["into"]
         vocabularies.merge_terms([term], kept, signed_in(request))
         return Response(TermSerializer(kept).data)
 

@@ -14,7 +14,7 @@ from rest_framework import serializers
 
 from collection.api.base import KnownCollection
 from collection.api.profiles import ProfileSerializer
-from collection.api.proposals import MOST_AT_ONCE, AddressSerializer, NominationSerializer
+from collection.api.proposals import MAX_AT_ONCE, AddressSerializer, NominationSerializer
 from collection.api.references import named_type, own_bucket, read_values
 from collection.models import Collection, Contact, Nomination
 from collection.models.nominations import MAX_TEXT
@@ -56,7 +56,7 @@ class ProposedSiteSerializer(AddressSerializer):
     """Only those who decide on nominations may set robots.txt, prefixes, patterns, limits and the pause."""
 
     url = serializers.CharField(help_text="The site's address. The scheme may be left out.")
-    name = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True, help_text="Of its producer.")
+    name = serializers.CharField(max_length=MAX_NAME, default="", allow_blank=True, help_text="The producer's name.")
     producer_type = serializers.CharField(
         default=None, allow_null=True, allow_blank=True, help_text="Its slug or its name."
     )
@@ -67,9 +67,9 @@ class ProposedSiteSerializer(AddressSerializer):
     )
     reason = serializers.CharField(max_length=MAX_TEXT, default="", allow_blank=True)
     contacts = serializers.ListField(child=ProposedContactSerializer(), max_length=50, default=list)
-    profile = ProfileSerializer(required=False, allow_null=True, help_text="Null is the usual one.")
+    profile = ProfileSerializer(required=False, allow_null=True, help_text="Null means the default.")
     bucket = serializers.CharField(
-        default=None, allow_null=True, allow_blank=True, help_text="Its slug. Null is the usual one."
+        default=None, allow_null=True, allow_blank=True, help_text="Its slug. Null means the default."
     )
 
 
@@ -86,7 +86,7 @@ class _Items(serializers.ListField):
 
 class BulkProposalSerializer(serializers.Serializer):
     collection = KnownCollection(help_text="Its short name.")
-    nominations = _Items(child=ProposedSiteSerializer(), max_length=MOST_AT_ONCE)
+    nominations = _Items(child=ProposedSiteSerializer(), max_length=MAX_AT_ONCE)
 
 
 class NominatedSerializer(NominationSerializer):
@@ -120,8 +120,11 @@ class Nominator:
 
     def __init__(self, user: User, collection: Collection) -> None:
         require(user, Ability.NOMINATE, collection)
-        self._user, self._collection, self._abilities = user, collection, abilities(user, collection)
-        self._schema, self._bucket_named = Schema(collection), cache(partial(own_bucket, collection))
+        self._user = user
+        self._collection = collection
+        self._abilities = abilities(user, collection)
+        self._schema = Schema(collection)
+        self._bucket_named = cache(partial(own_bucket, collection))
 
     def one(self, given: dict[str, Any]) -> dict[str, Any]:
         (result,) = self._results([self._proposal(given)])
@@ -130,15 +133,16 @@ class Nominator:
         return {"is_new": result.outcome == Outcome.CREATED, **NominationSerializer(result.nomination).data}
 
     def many(self, items: list[Any]) -> dict[str, Any]:
-        shape, proposals, results = ProposedSiteSerializer(), {}, {}
-        for place, item in enumerate(items):
+        proposals, results = {}, {}
+        serializer = ProposedSiteSerializer()
+        for index, item in enumerate(items):
             try:
-                proposals[place] = self._proposal(shape.run_validation(item))
+                proposals[index] = self._proposal(serializer.run_validation(item))
             except (ValidationError, serializers.ValidationError) as error:
-                results[place] = _Result(Outcome.REFUSED, error=error)
+                results[index] = _Result(Outcome.REFUSED, error=error)
         results.update(zip(proposals, self._results(list(proposals.values())), strict=True))
         counts = {name: sum(each.outcome == name for each in results.values()) for name in Outcome.values}
-        return BulkResultsSerializer(counts | {"results": [results[place] for place in range(len(items))]}).data
+        return BulkResultsSerializer(counts | {"results": [results[index] for index in range(len(items))]}).data
 
     def _results(self, proposals: list[Proposal]) -> list[_Result]:
         return [self._result(*each) for each in nominate_once(self._collection, proposals, self._user)]
@@ -163,7 +167,7 @@ class Nominator:
 
 
 def _within_bounds(asked: Profile, usual: Profile) -> Profile:
-    """As in the form, a nominator chooses the shape and the hosts, and the rest stays as usual."""
+    """Return the default profile with the scope and hosts asked for, which are all that a nominator may choose."""
     hosts = [rule for rule in asked.rules if rule["kind"] == "host"]
     shape: dict[str, Any] = {"scope": asked.scope, "depth": asked.depth, "linked_pages": asked.linked_pages}
     if asked != Profile(rules=hosts, **shape):

@@ -30,7 +30,8 @@ class Nominations(CollectionBound):
     )
     serializer_class = NominationSerializer
     filterset_class = NominationFilters
-    ability, collection_path = Ability.KNOW, "site__collection"
+    ability = Ability.KNOW
+    collection_path = "site__collection"
 
     def get_queryset(self) -> QuerySet[Nomination]:
         staff = Q(site__collection__in=collections_for(self.request.user, Ability.VIEW))
@@ -44,7 +45,7 @@ class Nominations(CollectionBound):
         """Nominate one site.
 
         It is safe to repeat. If the collection has the site already, nothing changes and the reply is 200 with the
-        nomination that stands. If that is someone else's, a partner gets 409 and the code
+        existing nomination. If that is someone else's, a partner gets 409 and the code
         `nominated-by-another`. If someone else's was rejected, yours is a new one.
         """
         given = checked(nominating.ProposalSerializer, request)
@@ -64,10 +65,12 @@ class Nominations(CollectionBound):
     @extend_schema(request=proposals.AdjustmentSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Adjust the address, profile or frequency before the decision."""
-        nomination, given = self.object_for(Ability.DECIDE), checked(proposals.AdjustmentSerializer, request)
+        nomination = self.object_for(Ability.DECIDE)
+        given = checked(proposals.AdjustmentSerializer, request)
         site = nomination.site
         bucket = own_bucket(site.collection, given["bucket"]) if "bucket" in given else site.bucket
-        url, profile = given.get("url", site.url), given.get("profile", site.profile)
+        url = given.get("url", site.url)
+        profile = given.get("profile", site.profile)
         decisions.adjust(nomination, signed_in(request), url, profile, bucket)
         return self.retrieve(request)
 
@@ -97,23 +100,21 @@ class Nominations(CollectionBound):
         nomination = self.get_object()
         if nomination.nominator != request.user:
             raise PermissionDenied
-        decisions.answer(
-            nomination, signed_in(request), checked(proposals.NominatorAnswerSerializer, request)["answer"]
-        )
+        given = checked(proposals.NominatorAnswerSerializer, request)
+        decisions.answer(nomination, signed_in(request), given["answer"])
         return self.retrieve(request)
 
     @extend_schema(request=proposals.NominationMergeSerializer)
     @action(methods=["post"], detail=True)
     def merge(self, request: Request, pk: str) -> Response:
-        decisions.merge(
-            self._chosen(), checked(proposals.NominationMergeSerializer, request)["into"], signed_in(request)
-        )
+        chosen = self._chosen()
+        decisions.merge(chosen, checked(proposals.NominationMergeSerializer, request)["into"], signed_in(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def separate(self, request: Request, pk: str) -> Response:
-        """Give the site a producer of its own, if it was taken for a namesake's."""
+        """Give the site a producer of its own, if it was matched to another producer with the same name."""
         decisions.separate(self.object_for(Ability.DECIDE), signed_in(request))
         return self.retrieve(request)
 
@@ -121,7 +122,8 @@ class Nominations(CollectionBound):
     @action(methods=["post"], detail=False)
     def decide(self, request: Request) -> Response:
         """Decide on many at once, or put rejected ones back in the queue."""
-        given, actor = checked(proposals.BulkDecisionSerializer, request), signed_in(request)
+        given = checked(proposals.BulkDecisionSerializer, request)
+        actor = signed_in(request)
         require(actor, Ability.DECIDE, given["collection"])
         chosen = Nomination.objects.filter(site__collection=given["collection"], pk__in=given["nominations"])
         acts = {
@@ -166,7 +168,8 @@ class PublicFormView(APIView):
 
     def patch(self, request: Request, slug: str) -> Response:
         form = public_form_of(collection_for(request.user, Ability.MANAGE, slug))
-        (given := PublicFormSerializer(form, request.data, partial=True)).is_valid(raise_exception=True)
+        given = PublicFormSerializer(form, request.data, partial=True)
+        given.is_valid(raise_exception=True)
         given.save()
         return Response(given.data)
 

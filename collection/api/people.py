@@ -17,7 +17,7 @@ from collection.forms.people import PeopleFilters
 from collection.models import Invitation, Role
 from collection.permissions import Ability, require, signed_in
 from core.api.filters import filters_for
-from core.api.serializers import ItemSerializer
+from core.api.serializers import ItemSerializer, checked
 
 
 class IsAdministrator(permissions.BasePermission):
@@ -44,7 +44,9 @@ class People(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     """For administrators. People join by invitation, and are deactivated rather than deleted."""
 
     queryset = User.objects.annotate(changed_at=Coalesce("stamp__changed_at", "date_joined")).order_by("pk")
-    serializer_class, permission_classes, filterset_class = PersonSerializer, [IsAdministrator], PeopleFilters
+    serializer_class = PersonSerializer
+    permission_classes = [IsAdministrator]
+    filterset_class = PeopleFilters
     http_method_names = ["get", "head", "options", "patch", "post"]
 
     @transaction.atomic
@@ -57,7 +59,7 @@ class People(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=None, responses=PasswordLinkSerializer)
     @action(detail=True, methods=["post"], url_path="password-link")
     def password_link(self, request: Request, pk: str) -> Response:
-        """A link with which the person chooses a new password. It is not mailed."""
+        """Make a link with which the person can choose a new password. It is not mailed."""
         return Response({"link": passwords.reset_link(self.get_object())})
 
 
@@ -73,7 +75,8 @@ class RoleSerializer(ItemSerializer):
 
 class Roles(mixins.CreateModelMixin, mixins.DestroyModelMixin, CollectionBound):
     queryset = Role.objects.select_related("collection", "user")
-    serializer_class, ability = RoleSerializer, Ability.MANAGE
+    serializer_class = RoleSerializer
+    ability = Ability.MANAGE
     filterset_class = filters_for(Role, "name", user="user__username")
 
     def perform_create(self, serializer: BaseSerializer) -> None:
@@ -99,17 +102,17 @@ class InvitedSerializer(serializers.Serializer):
 
 
 class Invitations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
-    """For administrators."""
+    """Invitations that have not been accepted yet. For administrators."""
 
     queryset = Invitation.objects.select_related("collection").order_by("pk")
-    serializer_class, permission_classes = InvitationSerializer, [IsAdministrator]
-    filterset_class, collection_path = filters_for(Invitation, "email"), "collection"
+    serializer_class = InvitationSerializer
+    permission_classes = [IsAdministrator]
+    filterset_class = filters_for(Invitation, "email")
+    collection_path = "collection"
 
     @extend_schema(responses={201: InvitedSerializer})
     def create(self, request: Request) -> Response:
-        given = self.get_serializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        invited = invitations.invite(actor=signed_in(request), **given.validated_data)
+        invited = invitations.invite(actor=signed_in(request), **checked(InvitationSerializer, request))
         return Response(InvitedSerializer(invited).data, status.HTTP_201_CREATED)
 
 

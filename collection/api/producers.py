@@ -89,8 +89,10 @@ class Producers(CollectionBound):
     def create(self, request: Request) -> Response:
         """List a producer whose site has not been found yet."""
         given = checked(NewProducerSerializer, request)
-        require(request.user, Ability.CURATE, collection := given["collection"])
-        kind = named_type(schema := Schema(collection), given["producer_type"])
+        collection = given["collection"]
+        require(request.user, Ability.CURATE, collection)
+        schema = Schema(collection)
+        kind = named_type(schema, given["producer_type"])
         values = read_values(schema, kind, given["values"], of_site=False)
         producer = producers.add_producer(collection, given["name"], kind, values)
         return Response(self.get_serializer(producer).data, status.HTTP_201_CREATED)
@@ -130,11 +132,13 @@ class Contacts(CollectionBound):
     queryset = Contact.objects.all()
     serializer_class = ProducerContactSerializer
     filterset_class = id_filters(producer="producer")
-    ability, collection_path = Ability.CURATE, "producer__collection"
+    ability = Ability.CURATE
+    collection_path = "producer__collection"
 
     def partial_update(self, request: Request, pk: str) -> Response:
         contact = self.get_object()
-        (given := self.get_serializer(contact, request.data, partial=True)).is_valid(raise_exception=True)
+        given = self.get_serializer(contact, request.data, partial=True)
+        given.is_valid(raise_exception=True)
         for name, value in given.validated_data.items():
             setattr(contact, name, value)
         contacts.save_contact(contact, signed_in(request))

@@ -14,7 +14,7 @@ from collection.nominations.news import profile_in_words
 from collection.sites.seed_keys import clean_seed
 from core.api.serializers import ItemSerializer, ids
 
-MOST_AT_ONCE = 1000
+MAX_AT_ONCE = 1000
 
 
 class NominationMessageSerializer(serializers.ModelSerializer):
@@ -65,9 +65,9 @@ class AdjustmentSerializer(AddressSerializer):
     """What is left out stays as it is."""
 
     url = serializers.CharField(required=False)
-    profile = ProfileSerializer(required=False, allow_null=True, help_text="Null is the usual one.")
+    profile = ProfileSerializer(required=False, allow_null=True, help_text="Null means the default.")
     bucket = serializers.CharField(
-        required=False, allow_null=True, allow_blank=True, help_text="Its slug. Null is the usual one."
+        required=False, allow_null=True, allow_blank=True, help_text="Its slug. Null means the default."
     )
 
 
@@ -89,7 +89,7 @@ class NominationMergeSerializer(serializers.Serializer):
 
 class BulkDecisionSerializer(serializers.Serializer):
     collection = KnownCollection()
-    nominations = ids(MOST_AT_ONCE)
+    nominations = ids(MAX_AT_ONCE)
     decision = serializers.ChoiceField(["approve", "reject", "ask", "merge", "reconsider"])
     text = serializers.CharField(max_length=MAX_TEXT, default="", help_text="The reason, or the question.")
     into = VisibleSite(required=False, help_text="For a merge, the site to keep.")

@@ -15,7 +15,7 @@ def named_bucket(collection: Collection, slug: str, parameter: str = "bucket") -
 
 
 def own_bucket(collection: Collection, slug: str | None, parameter: str = "bucket") -> Bucket | None:
-    """None is the usual one."""
+    """Return the bucket with this slug or, without a slug, None for the default."""
     return named_bucket(collection, slug, parameter) if slug else None
 
 
@@ -27,7 +27,7 @@ def named_type(schema: Schema, name: str | None) -> ProducerType | None:
 
 
 def named_field(collection: Collection, name: str, parameter: str) -> Field:
-    """From a type and a key, such as candidate.office."""
+    """Return the field named by a type and a key, such as candidate.office."""
     kind, _dot, key = name.partition(".")
     fields = Field.objects.filter(producer_type__collection=collection, producer_type__slug=kind, key=key)
     if not (field := fields.first()):

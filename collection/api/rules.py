@@ -32,10 +32,12 @@ class Rules(viewsets.ReadOnlyModelViewSet):
     """Included and excluded hosts, prefixes and patterns: the archive's, and those of the caller's collections."""
 
     queryset = ListedRule.objects.select_related("collection").order_by("pk")
-    serializer_class, collection_path = ListedRuleSerializer, "collection"
+    serializer_class = ListedRuleSerializer
+    collection_path = "collection"
 
     def get_queryset(self) -> QuerySet[ListedRule]:
-        own, rows = collections_for(self.request.user, Ability.VIEW), super().get_queryset()
+        rows = super().get_queryset()
+        own = collections_for(self.request.user, Ability.VIEW)
         is_staff = self.request.user.is_superuser or own.exists()
         return rows.filter(Q(collection=None) | Q(collection__in=own)) if is_staff else rows.none()
 

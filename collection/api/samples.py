@@ -22,16 +22,8 @@ class SampleSerializer(ItemSerializer):
     class Meta:
         model = Sample
         fields = [
-            "id",
-            "collection",
-            "name",
-            "method",
-            "seed",
-            "size",
-            "frame",
-            "frame_size",
-            "stratified_by",
-            "drawn_at",
+            *("id", "collection", "name", "method", "seed", "size"),
+            *("frame", "frame_size", "stratified_by", "drawn_at"),
         ]
 
 
@@ -71,7 +63,8 @@ class Samples(CollectionBound):
     @extend_schema(request=SampleDesignSerializer)
     def create(self, request: Request) -> Response:
         given = checked(SampleDesignSerializer, request)
-        require(request.user, Ability.CURATE, collection := given.pop("collection"))
+        collection = given.pop("collection")
+        require(request.user, Ability.CURATE, collection)
         given["producer_type"] = named_type(Schema(collection), given["producer_type"])
         given["stratify_by"] = given["stratify_by"] and named_field(collection, given["stratify_by"], "stratify_by")
         sample = samples.draw_sample(collection, samples.Design(**given), signed_in(request))
@@ -80,14 +73,15 @@ class Samples(CollectionBound):
     @lists(SampleEntrySerializer)
     @action(detail=True)
     def frame(self, request: Request, pk: str) -> Response:
-        """The list that it was drawn from, with the lines that were drawn."""
+        """List the frame that the sample was drawn from, and mark the lines that were drawn."""
         return listed(request, self.get_object().entries.order_by("number", "pk"), SampleEntrySerializer)
 
     @extend_schema(request=SampleDecisionSerializer, responses=SampleOutcomeSerializer)
     @action(methods=["post"], detail=True)
     def decide(self, request: Request, pk: str) -> Response:
         """Decide on the nominations in its frame that still await a decision."""
-        sample, given = self.object_for(Ability.DECIDE), checked(SampleDecisionSerializer, request)
+        sample = self.object_for(Ability.DECIDE)
+        given = checked(SampleDecisionSerializer, request)
         reply: dict[str, object] = {}
         with transaction.atomic():
             for key, drawn, is_asked, act in (

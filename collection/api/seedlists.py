@@ -70,13 +70,15 @@ class SeedLists(viewsets.GenericViewSet):
     @action(methods=["post"], detail=True, url_path="import-seeds", url_name="import", parser_classes=[MultiPartParser])
     def import_list(self, request: Request, slug: str) -> Response:
         """Nominate the sites in an uploaded list."""
-        collection, user = collection_for(request.user, Ability.NOMINATE, slug), signed_in(request)
+        user = signed_in(request)
+        collection = collection_for(user, Ability.NOMINATE, slug)
         given = checked(SeedListSerializer, request)
         for name, ability in _NEEDED.items():
             if given[name]:
                 require(user, ability, collection)
         options = Options.from_flags(given, keep_spellings=Ability.MANAGE in abilities(user, collection))
-        content, name = given["file"].read(MAX_BYTES + 1), printable(given["file"].name)
+        content = given["file"].read(MAX_BYTES + 1)
+        name = printable(given["file"].name)
         report = import_seeds(collection, content, name, user, options, dry_run=given["dry_run"])
         return Response(report.to_json() | {"notes": report.notes})
 

@@ -7,14 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from collection.api import details
 from collection.api.base import CollectionBound, VisibleSite, curated_by_caller
-from collection.api.details import (
-    FormerNameSerializer,
-    ProducerChangesSerializer,
-    apply_changes,
-    values_by_key,
-    version_of,
-)
 from collection.api.profiles import ProfileSerializer
 from collection.api.references import own_bucket
 from collection.filters import SiteFilters
@@ -40,13 +34,13 @@ class SeedSerializer(ItemSerializer):
 class SiteSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     name = serializers.CharField(source="producer.name")
-    former_names = FormerNameSerializer(source="producer.former_names", many=True)
+    former_names = details.FormerNameSerializer(source="producer.former_names", many=True)
     producer_type = serializers.CharField(source="producer.type.slug", allow_null=True)
     values = serializers.SerializerMethodField()
     seeds = SeedSerializer(many=True)
     tags = serializers.ListField(child=serializers.CharField())
-    bucket = serializers.CharField(source="bucket.slug", allow_null=True, help_text="Null is the usual one.")
-    profile = ProfileSerializer(allow_null=True, help_text="Null is the usual one.")
+    bucket = serializers.CharField(source="bucket.slug", allow_null=True, help_text="Null means the default.")
+    profile = ProfileSerializer(allow_null=True, help_text="Null means the default.")
     has_password = serializers.SerializerMethodField()
     notes = serializers.SerializerMethodField(help_text="Null unless the caller may curate the collection.")
 
@@ -59,7 +53,7 @@ class SiteSerializer(ItemSerializer):
         ]
 
     def get_values(self, site: Site) -> dict[str, list[str]]:
-        return values_by_key(site.producer, site)
+        return details.values_by_key(site.producer, site)
 
     def get_has_password(self, site: Site) -> bool:
         return hasattr(site, "password")
@@ -75,10 +69,10 @@ class OneSiteSerializer(SiteSerializer):
         fields = [*SiteSerializer.Meta.fields, "version"]
 
     def get_version(self, site: Site) -> str:
-        return version_of(site)
+        return details.version_of(site)
 
 
-class SiteChangesSerializer(ProducerChangesSerializer):
+class SiteChangesSerializer(details.ProducerChangesSerializer):
     high_priority = serializers.BooleanField(required=False)
     tags = serializers.ListField(child=serializers.CharField(allow_blank=True), required=False)
     notes = serializers.CharField(max_length=MAX_NOTES, required=False, allow_blank=True)
@@ -171,7 +165,7 @@ class Sites(CollectionBound):
         given = checked(SiteChangesSerializer, request)
         if "bucket" in given:
             given["bucket"] = own_bucket(site.collection, given["bucket"])
-        apply_changes(request, site, given)
+        details.apply_changes(request, site, given)
         if "successor" in given:
             states.set_successor(site, given["successor"], signed_in(request))
         return self.retrieve(request)
@@ -200,7 +194,8 @@ class Sites(CollectionBound):
     @action(methods=["post"], detail=True)
     @transaction.atomic
     def seeds(self, request: Request, pk: str) -> Response:
-        site, given = self.object_for(Ability.CURATE), checked(NewSeedSerializer, request)
+        site = self.object_for(Ability.CURATE)
+        given = checked(NewSeedSerializer, request)
         is_main = given.pop("main")
         seed = add_seed(site, actor=signed_in(request), **given)
         if is_main:
@@ -210,7 +205,7 @@ class Sites(CollectionBound):
     @extend_schema(request=SitePasswordSerializer, responses={204: None})
     @action(methods=["put", "delete"], detail=True)
     def password(self, request: Request, pk: str) -> Response:
-        """For basic authentication. It cannot be read back."""
+        """Set or remove the site's password for basic authentication. It cannot be read back."""
         site = self.object_for(Ability.CURATE)
         if request.method == "PUT":
             credentials.set_password(site, actor=signed_in(request), **checked(SitePasswordSerializer, request))
@@ -235,7 +230,8 @@ class Seeds(CollectionBound):
     @extend_schema(request=SeedChangesSerializer)
     @transaction.atomic
     def partial_update(self, request: Request, pk: str) -> Response:
-        seed, given = self.object_for(Ability.CURATE), checked(SeedChangesSerializer, request)
+        seed = self.object_for(Ability.CURATE)
+        given = checked(SeedChangesSerializer, request)
         starts_on, ends_on = given.get("starts_on", seed.starts_on), given.get("ends_on", seed.ends_on)
         date_seed(seed, starts_on, ends_on, signed_in(request))
         if given["main"]:
@@ -243,7 +239,7 @@ class Seeds(CollectionBound):
         return self.retrieve(request)
 
     def destroy(self, request: Request, pk: str) -> Response:
-        """For a mistake. Give an end date to a seed that was once right."""
+        """Remove a seed that was a mistake. Give an end date instead to a seed that was once right."""
         remove_seed(self.object_for(Ability.CURATE), signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 

@@ -22,7 +22,7 @@ class SignInForm(AuthenticationForm):
         self.fields["username"].label = _NAME_OR_ADDRESS
 
     def clean_username(self) -> str:
-        """Wrong passwords are counted by this, so every spelling of one account shares a count."""
+        """Return the account's user name, so that all its spellings share one count of wrong passwords."""
         typed = self.cleaned_data["username"]
         user = find_person(typed)
         return user.username if user else typed.lower()
@@ -33,7 +33,9 @@ class DetailsForm(forms.ModelForm):
         model = User
         fields = ["first_name", "email", "username"]
         labels = {"first_name": _("Name"), "email": _("E-mail address"), "username": _("User name")}
-        help_texts = {"username": _("Letters and digits, without spaces. It or the address serves to sign in.")}
+        help_texts = {
+            "username": _("Letters and digits, without spaces. You can sign in with it or your e-mail address.")
+        }
 
     def clean_email(self) -> str:
         return self._unused("email", _("Another account has this address."))
@@ -64,7 +66,7 @@ class OwnDetailsForm(PersonForm):
 
     def clean_current_password(self) -> None:
         if "email" in self.changed_data and not self.instance.check_password(self.cleaned_data["current_password"]):
-            raise forms.ValidationError(_("Enter your present password to change your address."))
+            raise forms.ValidationError(_("Enter your current password to change your address."))
 
 
 class AccountForm(DetailsForm, UserCreationForm):

@@ -38,7 +38,7 @@ class GigabytesField(forms.DecimalField):
 
 class CollectionForm(MergingForm, forms.ModelForm):
     time_zone = forms.ChoiceField(
-        label=_("Time zone"), choices=_time_zones, help_text=_("Its dates and its schedule follow this clock.")
+        label=_("Time zone"), choices=_time_zones, help_text=_("Used for the collection's dates and schedule.")
     )
     byte_budget = GigabytesField(
         label=_("Storage budget, in gigabytes"),
@@ -46,7 +46,7 @@ class CollectionForm(MergingForm, forms.ModelForm):
         min_value=Decimal("1e-9"),
         max_value=10**9,
         widget=forms.TextInput({"inputmode": "decimal"}),
-        help_text=_("Capturing stops when its files take this much."),
+        help_text=_("Capturing stops when the collection's files reach this size."),
         error_messages={"min_value": _("Enter a number above 0, or leave it empty for no limit.")},
     )
 
@@ -61,9 +61,9 @@ class CollectionForm(MergingForm, forms.ModelForm):
             **dict.fromkeys(("starts_on", "ends_on"), forms.DateInput({"type": "date"}, "%Y-%m-%d")),
         }
         help_texts = {
-            "starts_on": _("The first day that it covers."),
+            "starts_on": _("The first day that the collection covers."),
             "ends_on": _("The last day of capturing."),
-            "default_bucket": _("For sites that have none of their own or from their producer type."),
+            "default_bucket": _("Used when neither a site nor its producer type has a frequency."),
         }
 
     def __init__(self, data: Any, collection: Collection) -> None:
@@ -93,7 +93,7 @@ class NewCollectionForm(forms.ModelForm):
         model = Collection
         fields = ["title", "slug", "description", "policy"]
         widgets = {"description": forms.Textarea({"rows": 4}), "policy": forms.RadioSelect}
-        help_texts = {"slug": _("For web addresses, and fixed from now on. Leave it empty to have one made.")}
+        help_texts = {"slug": _("Used in web addresses. It cannot be changed later. Leave it empty to use the title.")}
 
     def __init__(self, data: Any, copy_of: Collection | None = None) -> None:
         super().__init__(data, initial={"policy": copy_of.policy} if copy_of else {})

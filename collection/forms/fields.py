@@ -33,7 +33,7 @@ class ProducerTypeForm(MergingForm, forms.ModelForm):
 
     def __init__(self, data: Any, instance: ProducerType) -> None:
         super().__init__(data, instance=instance)
-        offer_buckets(self, instance.collection, _("The collection's"))
+        offer_buckets(self, instance.collection, _("The collection's default"))
 
 
 class DeleteTypeForm(forms.Form):
@@ -58,8 +58,8 @@ class FieldForm(MergingForm, forms.ModelForm):
         fields = ["label", "help_text", "kind", "vocabulary", "most", "about", "is_facet", "is_column"]
         widgets = {"kind": forms.RadioSelect, "about": forms.RadioSelect}
         help_texts = {
-            "vocabulary": _("If it is new, you add its terms next."),
-            "most": _("How many one site may have."),
+            "vocabulary": _("If you choose a new vocabulary, you add its terms on the next page."),
+            "most": _("How many terms one site can have."),
             "about": _("A producer's value is shared by all of its sites."),
         }
 
@@ -98,6 +98,6 @@ class TermFilters(django_filters.FilterSet):
     q = django_filters.CharFilter(label=_("Term or other spelling"), method="search", max_length=MAX_TERM)
 
     def search(self, terms: QuerySet[Term], name: str, text: str) -> QuerySet[Term]:
-        """Here rather than in SQL, which cannot fold accents or look inside the list on both databases."""
+        """Search in Python, because SQL cannot fold accents or look inside the list on both databases."""
         wanted, rows = folded(text), terms.values_list("pk", "label", "aliases")
         return terms.filter(pk__in=[pk for pk, label, more in rows if wanted in folded(" ; ".join([label, *more]))])

@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.utils.translation import gettext_lazy as _
 
-from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
+from collection.forms.sites import bucket_field
 from collection.forms.values import OwnFieldsMixin
 from collection.models import Bucket, Collection, Contact, GuestNominator, Producer, ProducerType, PublicForm, Site
 from collection.models.nominations import MAX_TEXT
@@ -22,7 +22,7 @@ from core.text import printable
 from core.web.ids import id_in
 from core.web.merging_form import MergingForm
 
-MOST_PRODUCERS_OFFERED = 6
+MAX_PRODUCERS_OFFERED = 6
 NEW_PRODUCER = "new"
 
 
@@ -54,7 +54,7 @@ class _ProducerField(forms.ModelChoiceField):
 
 class _ProposalForm(forms.Form):
     url = SeedField(help_text=_("For example: https://example.org/"))
-    name = _Text(_("Producer"), MAX_NAME, help_text=_("The person or body that makes the site."))
+    name = _Text(_("Producer"), MAX_NAME, help_text=_("The person or organisation that makes the site."))
     producer_type = forms.ModelChoiceField(
         ProducerType.objects.none(), label=_("Producer type"), required=False, empty_label=_("Not known")
     )
@@ -156,7 +156,7 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
             self.add_error("contact_name", _("Give a way to reach this contact too."))
 
     def _refuse_other_values(self, producer: Producer) -> None:
-        """A nomination replaces none of a producer's values, so one that differs would be lost."""
+        """Refuse values that differ from the producer's. A nomination replaces none, so they would be lost."""
         message = _(
             "%(name)s is listed with “%(value)s”. Leave this empty, and correct it on the producer's page or "
             "mention it in your reason. If this is someone else, choose a new producer."
@@ -168,9 +168,11 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
                 self.add_error(key_of(field), message % {"name": producer, "value": value})
 
     def proposal(self) -> Proposal:
-        data, proposal = self.cleaned_data, super().proposal()
+        data = self.cleaned_data
+        proposal = super().proposal()
         proposal.values = {field: chosen for field, chosen in self.own_values().items() if chosen}
-        proposal.profile, proposal.bucket = self.profile_form.profile(), data["bucket"]
+        proposal.profile = self.profile_form.profile()
+        proposal.bucket = data["bucket"]
         proposal.producer = data["producer"]
         proposal.is_new_producer = self["producer"].data == NEW_PRODUCER
         ways = [(Contact.Kind.EMAIL, address) for address in data["contact_email"]]
@@ -183,7 +185,7 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         return proposal
 
     def _offer_producers(self) -> None:
-        """Those with a name like the one typed, so that a second site or a listed producer's first joins them."""
+        """Offer producers with a name like the one typed, so that the new site can join a known producer."""
         known = self.collection.producers.filter(merged_into=None)
         self.fields["producer"].queryset = known  # type: ignore[attr-defined]
         asked = id_in(str(self["producer"].value()))
@@ -191,9 +193,9 @@ class NominationForm(OwnFieldsMixin, _ProposalForm):
         if chosen and "name" not in self.initial:
             self.initial.update(name=chosen[0].name, producer_type=chosen[0].type_id)
         typed = self.data.get("name") or self.initial.get("name") or ""
-        self.similar_producers = list(dict.fromkeys([*chosen, *named_like(known, typed)[:MOST_PRODUCERS_OFFERED]]))
+        self.similar_producers = list(dict.fromkeys([*chosen, *named_like(known, typed)[:MAX_PRODUCERS_OFFERED]]))
         choices = [(each.pk, f"{each} ({each.type})" if each.type else str(each)) for each in self.similar_producers]
-        self.fields["producer"].widget.choices = [*choices, (NEW_PRODUCER, _("No, a new one"))]
+        self.fields["producer"].widget.choices = [*choices, (NEW_PRODUCER, _("No, it is a new producer"))]
 
 
 class AdjustmentForm(forms.Form):
@@ -240,7 +242,8 @@ class MergeForm(forms.Form):
             (site.pk, f"{site} ({site.url}), {site.get_state_display().lower()}") for site in offered
         ]
         if not offered:
-            self.fields["other"].label, self.fields["other"].required = _("Address of the site to keep"), True
+            self.fields["other"].label = _("Address of the site to keep")
+            self.fields["other"].required = True
 
     def clean(self) -> None:
         data = self.cleaned_data

@@ -34,7 +34,7 @@ ROBOTS = [
 ]
 ENGINES = [
     ("plain", _("Plain: read pages as they are sent. The quickest, and enough for most sites")),
-    ("automatic", _("Automatic: open the pages that look script-built in a browser")),
+    ("automatic", _("Automatic: use a browser for the pages that seem to need JavaScript")),
     ("browser", _("Browser: open every page in a browser. The slowest, and the most thorough")),
 ]
 _SHAPE = ("scope", "depth", "linked_pages")  # what a shortcut sets
@@ -63,21 +63,21 @@ class RulesField(forms.CharField):
 
 
 class ProfileForm(forms.Form):
-    """`profile` is the one being edited. With a `default`, the form offers "the usual", and gives None for it.
+    """Edits `profile`. With a `default`, the form offers "Default", and gives None for it.
 
     Only with `advanced` can the engine, robots.txt, prefixes, patterns, limits and the pause be changed.
     `url` is the seed that the sentence names.
     """
 
     shortcut = forms.ChoiceField(label=_("What to capture"), required=False)
-    scope = forms.ChoiceField(label=_("The object"), choices=SCOPES, required=False, widget=forms.RadioSelect)
+    scope = forms.ChoiceField(label=_("Scope"), choices=SCOPES, required=False, widget=forms.RadioSelect)
     depth = forms.IntegerField(
         label=_("Depth"),
         **LIMITS["depth"],
         required=False,
         help_text=format_lazy(_("How many links to follow from the first page. Empty means {}."), Settings.max_hops),
     )
-    linked_pages = forms.BooleanField(label=_("Also take each outside page that it links to"), required=False)
+    linked_pages = forms.BooleanField(label=_("Also capture each outside page that it links to"), required=False)
     include_hosts = RulesField("include", "host", _("Other hosts to follow"), _("One on each line: blog.example.net"))
     exclude_hosts = RulesField("exclude", "host", _("Hosts not to follow"), _("One on each line: shop.example.org"))
     engine = forms.ChoiceField(label=_("Engine"), choices=ENGINES, required=False, widget=forms.RadioSelect)
@@ -101,20 +101,20 @@ class ProfileForm(forms.Form):
         help_text=_("Such as the owner's permission. It is recorded with each capture."),
     )
     max_urls = forms.IntegerField(
-        label=_("Most URLs"),
+        label=_("Maximum URLs"),
         **LIMITS["max_urls"],
         required=False,
         help_text=format_lazy(_("Empty means {:,}."), Settings.max_urls),
     )
     max_megabytes = forms.FloatField(
-        label=_("Most megabytes"),
+        label=_("Maximum megabytes"),
         min_value=0.01,
         max_value=LIMITS["max_bytes"]["max_value"] // MEGABYTE,
         required=False,
         help_text=_("Empty means no limit."),
     )
     max_hours = forms.FloatField(
-        label=_("Most hours"),
+        label=_("Maximum hours"),
         **LIMITS["max_hours"],
         required=False,
         help_text=format_lazy(_("Empty means {:g}."), Settings.max_seconds / 3600),
@@ -136,13 +136,16 @@ class ProfileForm(forms.Form):
         url: str | None = None,
         prefix: str = "profile",
     ) -> None:
-        self.start, self.default, self.advanced, self.url = profile or default or Profile(), default, advanced, url
+        self.start = profile or default or Profile()
+        self.default = default
+        self.advanced = advanced
+        self.url = url
         named = USUAL if default and not profile else shortcut_of(self.start) or CUSTOM
         super().__init__(data, prefix=prefix, initial=self._shown(self.start) | {"shortcut": named})
         self.fields["shortcut"].choices = [  # type: ignore[attr-defined]
-            *([(USUAL, _("The usual for such a site"))] if default else []),
+            *([(USUAL, _("Default"))] if default else []),
             *((name, shortcut.label) for name, shortcut in SHORTCUTS.items()),
-            (CUSTOM, _("Something else, set out below")),
+            (CUSTOM, _("Custom, as set below")),
         ]
         if advanced and (missing := absence()):
             text = _("%s Until your administrator has done that, every engine captures as the plain one does.")
@@ -154,7 +157,7 @@ class ProfileForm(forms.Form):
 
     @classmethod
     def values_of(cls, profile: Profile) -> dict[str, Any]:
-        """What the fields hold for a profile."""
+        """Return what the fields hold for a profile."""
         values = {name: value for name, value in profile.to_json().items() if name in cls.base_fields}
         values["max_megabytes"] = profile.max_bytes and max(round(profile.max_bytes / MEGABYTE, 2), 0.01)
         for name, field in cls.base_fields.items():
@@ -175,7 +178,7 @@ class ProfileForm(forms.Form):
                 validated(profile)
 
     def profile(self) -> Profile | None:
-        """For a valid form. None means the default, and is given only by a form that has one."""
+        """Return the profile of a valid form. None means the default, and is given only by a form that has one."""
         data, start = self.cleaned_data, self.start
         if self.default and data["shortcut"] == USUAL and not (data["scope"] and self._edited(*self.fields)):
             return None
@@ -216,7 +219,7 @@ class ProfileForm(forms.Form):
         return any(bound.errors for bound in self.advanced_fields())
 
     def presets(self) -> str:
-        """For the script: what each shortcut puts into the fields."""
+        """Return, as JSON for the page's script, what each shortcut puts into the fields."""
         presets = {key: {name: getattr(shortcut, name) for name in _SHAPE} for key, shortcut in SHORTCUTS.items()}
         return json.dumps(presets | ({USUAL: self._shown(self.default)} if self.default else {}))
 

@@ -54,7 +54,7 @@ class EncodingForm(forms.Form):
 
 
 def options_from(data: QueryDict, can: set[Ability]) -> Options:
-    """What a PreviewForm sent. Its fields depend on the options, so they are read before there is a form."""
+    """Return the options that a PreviewForm sent. Its fields depend on them, so they are read without a form."""
     options = Options(
         encoding=data.get("encoding", ""),
         sheets=data.getlist("sheets"),
@@ -91,17 +91,19 @@ class PreviewForm(forms.Form):
     scope = forms.ChoiceField(label=_("What to capture"))
     add_terms = forms.BooleanField(label=_("Add every undecided term to its vocabulary"))
     update = forms.BooleanField(
-        label=_("Update the sites and producers that are here already"),
+        label=_("Also update the sites and producers that already exist"),
         help_text=_("You see the changes first. An empty cell changes nothing."),
     )
     approve = forms.BooleanField(
-        label=_("Approve the new sites at once"), help_text=_("In update mode, also those that wait in the queue.")
+        label=_("Approve the new sites at once"),
+        help_text=_("When updating, this also approves listed sites in the queue."),
     )
     encoding = forms.CharField(widget=forms.HiddenInput)
     layout = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, plan: Plan, can: set[Ability]) -> None:
-        options, mapping, words = plan.options, plan.mapping, plan.meanings
+        options = plan.options
+        mapping = plan.mapping
         ticked = mapping.sheets if len(mapping.sizes) > 1 else []
         layout = _layout(Options(sheets=ticked, header_row=options.header_row))
         super().__init__(initial=vars(options) | {"sheets": ticked, "layout": layout})
@@ -112,18 +114,19 @@ class PreviewForm(forms.Form):
             for name, size in mapping.sizes.items()
         ]
         guess = _("As the columns suggest: %s") % mapping.producer_type if mapping.producer_type else _("None")
-        kinds = [(kind.slug, kind.name) for kind in words.schema.types]
+        kinds = [(kind.slug, kind.name) for kind in plan.meanings.schema.types]
+        buckets = [(bucket.slug, bucket.name) for bucket in plan.meanings.frequencies.stored]
         choices: dict[str, Any] = {
             "sheets": sheets,
             "producer_type": [("", _("As the columns suggest") if options.producer_type else guess), *kinds],
-            "frequency": [("", _("The usual")), *((bucket.slug, bucket.name) for bucket in words.frequencies.stored)],
-            "scope": [("", _("The usual")), *((name, shortcut.label) for name, shortcut in SHORTCUTS.items())],
+            "frequency": [("", _("Default")), *buckets],
+            "scope": [("", _("Default")), *((name, shortcut.label) for name, shortcut in SHORTCUTS.items())],
         }
         if mapping.producer_type or options.producer_type:
             choices["producer_type"].append((NO_TYPE, _("None")))
         for name, listed in choices.items():
             self.fields[name].choices = listed  # type: ignore[attr-defined]
-        self.unknown = list(words.unknown.values())
+        self.unknown = list(plan.meanings.unknown.values())
         has_terms = any(unknown.of_field for unknown in self.unknown)
         offered = {
             "sheets": len(sheets) > 1,
@@ -137,33 +140,29 @@ class PreviewForm(forms.Form):
                 del self.fields[name]
 
     def columns(self) -> list[dict[str, Any]]:
-        words = self.plan.meanings
-        choices: list[Any] = [
-            (IGNORE, _("Leave it out")),
-            *([(_("Fields"), [(part, words.label_of(part)) for part in words.fields])] if words.fields else []),
-            (_("Of any site"), [(name, part.label) for name, part in PARTS.items()]),
-        ]
-        return [
-            {
-                "column": column,
-                "select": _select(_COLUMN + column.label, _("Read %s as") % column.label, choices, column.part),
-                "guess": ""
-                if column.chosen
-                else forms.HiddenInput().render(_WAS + _COLUMN + column.label, column.part),
-            }
-            for column in self.plan.mapping.columns.values()
-            if column.sample or column.headed
-        ]
+        meanings = self.plan.meanings
+        choices: list[Any] = [(IGNORE, _("Leave it out"))]
+        if meanings.fields:
+            choices.append((_("Fields"), [(part, meanings.label_of(part)) for part in meanings.fields]))
+        choices.append((_("General details"), [(name, part.label) for name, part in PARTS.items()]))
+        rows = []
+        for column in self.plan.mapping.columns.values():
+            if column.sample or column.headed:
+                select = _select(_COLUMN + column.label, _("Read %s as") % column.label, choices, column.part)
+                guess = "" if column.chosen else forms.HiddenInput().render(_WAS + _COLUMN + column.label, column.part)
+                rows.append({"column": column, "select": select, "guess": guess})
+        return rows
 
     def values(self) -> list[dict[str, Any]]:
-        """Those that have been decided, and as many more as fit."""
+        """Return a row for each unknown value that has been decided, and for as many more as fit."""
         decided = [unknown for unknown in self.unknown if self._decision(unknown)]
         others = [unknown for unknown in self.unknown if not self._decision(unknown)]
         shown = {id(unknown) for unknown in (*decided, *others[: min(MAX_UNKNOWN, 4 * MAX_UNKNOWN - len(decided))])}
         known: dict[object, list[Any]] = {}
         rows = []
         for unknown in (unknown for unknown in self.unknown if id(unknown) in shown):
-            if (key := unknown.of_field or unknown.part) not in known:
+            key = unknown.of_field or unknown.part
+            if key not in known:
                 known[key] = self.plan.meanings.choices_for(unknown)
             choices = [
                 ("", _("Add it") if unknown.of_field and self.plan.options.add_terms else _("Reject these rows")),
@@ -171,7 +170,8 @@ class PreviewForm(forms.Form):
                 (_EMPTY, _("Leave it empty")),
                 (_("Read it as"), known[key]),
             ]
-            name, label = f"{_VALUE}{unknown.part} {unknown.text}", _("What to do with %s") % unknown.text
+            name = f"{_VALUE}{unknown.part} {unknown.text}"
+            label = _("What to do with %s") % unknown.text
             rows.append({"unknown": unknown, "select": _select(name, label, choices, self._decision(unknown))})
         return rows
 
@@ -181,7 +181,7 @@ class PreviewForm(forms.Form):
 
 
 def fingerprint(plan: Plan) -> str:
-    """The same for two plans that do the same, so that nothing is imported but what was previewed."""
+    """Return a digest of what a plan does, so that nothing is imported but what was previewed."""
     return sha256(repr((plan.outcomes, plan.options.frequency, plan.options.scope)).encode()).hexdigest()
 
 

@@ -1,26 +1,29 @@
-"""Forms for the details of sites and producers."""
+"""Forms for sites and producers: their details, seeds, contacts and password."""
 
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from collection.forms.frequency import bucket_field
 from collection.forms.profiles import ProfileForm
 from collection.forms.values import OwnFieldsMixin
-from collection.models import Collection, Field, Producer, ProducerType, Site
+from collection.models import Collection, Contact, Field, Producer, ProducerType, Seed, Site
 from collection.models.producers import MAX_NAME
 from collection.profiles.crawl_settings import usual_profile
 from collection.schema.values import stored_values
-from collection.sites import edits, states
+from collection.sites import credentials, edits, states
 from collection.sites.namesakes import named_like
 from collection.sites.producers import FOUND
+from collection.sites.seed_keys import clean_seed
 from collection.sites.tags import clean_tags
 from collection.timeline import Actor
 from core.batches import batches
-from core.optimistic_locking import mark, marks_of
+from core.optimistic_locking import ConflictError, mark, marks_of
 from core.web.fields import DayField, MarksField
+
+MAX_PRODUCERS_OFFERED = 20
 
 
 class TagsField(forms.CharField):
@@ -39,8 +42,8 @@ class ProducerForm(OwnFieldsMixin, forms.Form):
 
     seen = MarksField()
     name = forms.CharField(label=_("Producer"), max_length=MAX_NAME, required=False)
-    renamed_on = DayField(label=_("Renamed on"), required=False, help_text=_("Empty means today."))
-    correction = forms.BooleanField(label=_("This only corrects a slip: do not keep the old name"), required=False)
+    renamed_on = DayField(label=_("Renamed on"), required=False, help_text=_("Leave it empty for today."))
+    correction = forms.BooleanField(label=_("This only corrects a mistake: do not keep the old name"), required=False)
     type = forms.ModelChoiceField(
         ProducerType.objects.none(), label=_("Producer type"), required=False, empty_label=_("Not known")
     )
@@ -48,7 +51,8 @@ class ProducerForm(OwnFieldsMixin, forms.Form):
     def __init__(
         self, collection: Collection, owner: Site | Producer | None, data: Any = None, asked_type: str | None = None
     ) -> None:
-        self.owner, details = owner, edits.details_of(owner) if owner else {}
+        self.owner = owner
+        details = edits.details_of(owner) if owner else {}
         initial = {key: details.get(key) for key in edits.LABELS}
         super().__init__(data, initial=initial | {"seen": marks_of(details)})
         types = self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
@@ -93,8 +97,6 @@ class SiteForm(ProducerForm):
 class ProducerMergeForm(forms.Form):
     """Which producer to keep, among those with a name like `query`."""
 
-    MOST_OFFERED = 20
-
     kept = forms.ModelChoiceField(Producer.objects.none(), label=_("The producer to keep"), widget=forms.RadioSelect)
 
     def __init__(self, merged: Producer, query: str, data: Any = None) -> None:
@@ -102,7 +104,7 @@ class ProducerMergeForm(forms.Form):
         self.query = query
         others = merged.collection.producers.filter(merged_into=None).exclude(pk=merged.pk)
         alike = named_like(others, query).prefetch_related("sites", "field_values__term")
-        self.offered = list(alike[: self.MOST_OFFERED])
+        self.offered = list(alike[:MAX_PRODUCERS_OFFERED])
         self.fields["kept"].queryset = others  # type: ignore[attr-defined]
         self.fields["kept"].widget.choices = [(each.pk, self._label(each)) for each in self.offered]
 
@@ -121,9 +123,9 @@ class CaptureForm(forms.Form):
     def __init__(self, site: Site, data: Any = None) -> None:
         details = {"bucket": site.bucket, "profile": site.profile}
         super().__init__(data, initial=details | {"seen": marks_of(details)})
-        self.site, kind = site, site.producer.type
-        self.fields["bucket"] = bucket_field(site.collection, kind)
-        usual = usual_profile(site.collection, kind)
+        self.site = site
+        self.fields["bucket"] = bucket_field(site.collection, site.producer.type)
+        usual = usual_profile(site.collection, site.producer.type)
         self.profile_form = ProfileForm(data, profile=site.profile, default=usual, url=site.url)
 
     def is_valid(self) -> bool:
@@ -167,7 +169,7 @@ class BulkForm(forms.Form):
         super().__init__(data)
         self._buckets = {bucket.slug: bucket for bucket in collection.buckets.all()}
         self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
-        usual = ("(usual)", _("The usual for such a site"))
+        usual = ("(usual)", _("Default"))
         self.fields["bucket"].choices = [self._KEEP, usual, *self._buckets.items()]  # type: ignore[attr-defined]
         self.kept_their_type: list[Producer] = []
 
@@ -197,3 +199,80 @@ class BulkForm(forms.Form):
                 states.deactivate(some, actor, data["reason"])
             elif data["standing"]:
                 states.reactivate(some, actor)
+
+
+def bucket_field(collection: Collection, kind: ProducerType | None) -> forms.ModelChoiceField:
+    default = (kind and kind.default_bucket) or collection.default_bucket
+    empty = _("Default: %s") % str(default or _("Once")).lower()
+    return forms.ModelChoiceField(collection.buckets.all(), label=_("Frequency"), required=False, empty_label=empty)
+
+
+class AddressForm(forms.Form):
+    url = forms.CharField(label=_("Address"), help_text=_("For example: https://example.org/"))
+
+    def clean_url(self) -> str:
+        return clean_seed(self.cleaned_data["url"])
+
+
+class NewSeedForm(AddressForm):
+    moved = forms.BooleanField(label=_("The site has moved here: end its main seed"), required=False)
+    starts_on = DayField(label=_("From"), required=False, help_text=_("Leave it empty to start now."))
+    ends_on = DayField(label=_("Until"), required=False, help_text=_("The first day on which it is not captured."))
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("moved") and self.cleaned_data.get("ends_on"):
+            self.add_error("ends_on", _("Leave this empty when the site has moved."))
+
+
+class RowForm(forms.ModelForm):
+    """Edits one row, unless someone else has changed it since it was shown."""
+
+    seen = MarksField()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["seen"] = marks_of(self.initial)
+
+    def stored(self) -> Any:
+        """Return the stored row, locked until the transaction ends. Raise ConflictError if it has changed."""
+        row = type(self.instance)._default_manager.select_for_update().filter(pk=self.instance.pk).first()
+        if not row:
+            raise ValidationError(_("Someone else has just removed this."))
+        values = {name: getattr(row, name) for name in self.fields if name != "seen"}
+        marks = marks_of(values)
+        if changed := [name for name in values if marks.get(name, "") != self.cleaned_data["seen"].get(name, "")]:
+            message = _("Someone else has just changed this to: %s. Save again to replace it with yours.")
+            messages = {name: message % (values[name] or _("none")) for name in changed}
+            raise ConflictError(messages, {name: marks.get(name, "") for name in changed})
+        return row
+
+
+class SeedDatesForm(RowForm):
+    starts_on = DayField(label=_("From"), required=False)
+    ends_on = DayField(label=_("Until"), required=False, help_text=_("The first day on which it is not captured."))
+
+    class Meta:
+        model = Seed
+        fields = ["starts_on", "ends_on"]
+
+
+class ContactForm(RowForm):
+    class Meta:
+        model = Contact
+        fields = ["kind", "address", "name", "source", "works"]
+        help_texts = {
+            "source": _("Where you found it, such as the site's own contact page."),
+            "works": _("Bounces and replies update this. Nothing is sent to a contact that does not work."),
+        }
+
+
+class PasswordForm(forms.Form):
+    username = forms.CharField(
+        label=_("User name"), max_length=credentials.MAX_LENGTH, widget=forms.TextInput({"autocomplete": "off"})
+    )
+    password = forms.CharField(
+        label=_("Password"),
+        max_length=credentials.MAX_LENGTH,
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),  # or a browser offers the curator's own
+    )

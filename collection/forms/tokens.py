@@ -15,7 +15,7 @@ _ALL = "*"  # no short name can be this
 class TokenForm(forms.Form):
     """`cleaned_data` holds the arguments of `create_token`."""
 
-    name = forms.CharField(label=_("Name"), max_length=100, help_text=_("What will use it, so that you know it later."))
+    name = forms.CharField(label=_("Name"), max_length=100, help_text=_("What will use it, such as a script's name."))
     collections = forms.MultipleChoiceField(
         label=_("Collections"),
         widget=forms.CheckboxSelectMultiple,
@@ -36,18 +36,18 @@ class TokenForm(forms.Form):
         self._user = user
         self._offered = {each.slug: each for each in collections_to_offer(user).order_by("title", "pk")}
         super().__init__(data, initial={"collections": list(self._offered) if len(self._offered) == 1 else []})
-        everything = (
-            _("Every collection, later ones too, and administration")
-            if user.is_superuser
-            else _("All of mine, later ones too")
-        )
+        everything = _("All my collections, including future ones")
+        if user.is_superuser:
+            everything = _("All collections, including future ones, and administration")
         field: Any = self.fields["collections"]
         field.choices = [*((slug, str(each)) for slug, each in self._offered.items()), (_ALL, everything)]
 
     def clean_name(self) -> str:
-        """So that reloading the page that shows a secret makes no second token."""
+        """Refuse a name in use, so that reloading the page that shows a secret makes no second token."""
         if self._user.api_tokens.filter(name=self.cleaned_data["name"]).exists():
-            raise forms.ValidationError(_("You have a token of this name. Revoke it, or choose another name."))
+            raise forms.ValidationError(
+                _("You already have a token with this name. Revoke it, or choose another name.")
+            )
         return self.cleaned_data["name"]
 
     def clean_collections(self) -> list[Collection] | None:
@@ -68,8 +68,8 @@ class TokenFilters(django_filters.FilterSet):
     )
 
     def search(self, tokens: QuerySet[ApiToken], name: str, text: str) -> QuerySet[ApiToken]:
-        places = ("name", "user__username", "user__first_name", "user__email")
-        return tokens.filter(Q(*((f"{place}__icontains", text) for place in places), _connector=Q.OR))
+        columns = ("name", "user__username", "user__first_name", "user__email")
+        return tokens.filter(Q(*((f"{column}__icontains", text) for column in columns), _connector=Q.OR))
 
     def working_in(self, tokens: QuerySet[ApiToken], name: str, collection: Collection) -> QuerySet[ApiToken]:
         reaching = Q(is_limited=False) | Q(pk__in=ApiToken.objects.filter(collections=collection))

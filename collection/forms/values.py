@@ -58,7 +58,7 @@ class OwnFieldsMixin(forms.BaseForm):
     _own: dict[str, Field] = {}
 
     def add_own_fields(self, kind: ProducerType | None, values: Values | None = None) -> None:
-        """`values`, as from `collection.schema.values.stored_values`, fill the inputs."""
+        """Add an input for each of the type's fields, filled from `values` as `stored_values` gives them."""
         fields = kind.fields.select_related("vocabulary") if kind else []
         self._own = {f"field_{field.key}": field for field in fields}
         for name, field in self._own.items():
@@ -70,9 +70,10 @@ class OwnFieldsMixin(forms.BaseForm):
         return [self[name] for name in self._own]
 
     def own_values(self) -> Values:
-        """Has every field of the type: one that was left empty has no values."""
+        """Return the values of every field of the type. One that was left empty has an empty list."""
         values: Values = {}
         for name, field in self._own.items():
-            given = self.cleaned_data.get(name)
-            values[field] = [] if not given else list(given) if field.takes_several else [given]
+            values[field] = []
+            if given := self.cleaned_data.get(name):
+                values[field] = list(given) if field.takes_several else [given]
         return values

@@ -1,15 +1,12 @@
-from collection.models.buckets import Bucket
-from collection.models.collections import Collection, InformationPage
-from collection.models.events import Event
+from collection.models.collections import Bucket, Collection, InformationPage
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
-from collection.models.nominations import GuestNominator, Nomination, NominationMessage
+from collection.models.nominations import GuestNominator, Nomination, NominationMessage, PublicForm, PublicSubmission
 from collection.models.people import ApiToken, Invitation, LimitedUser, PasswordMail, Role
 from collection.models.producers import Contact, FormerName, Producer
-from collection.models.public_form import PublicForm, PublicSubmission
 from collection.models.rules import ListedRule
 from collection.models.samples import Sample, SampleEntry
 from collection.models.seedlists import SeedList
-from collection.models.sites import Seed, Site, SitePassword
+from collection.models.sites import Event, Seed, Site, SitePassword
 
 __all__ = [
     "ApiToken",

@@ -46,7 +46,9 @@ class Collection(Tracked):
         _("sampling statement"),
         max_length=MAX_STATEMENT,
         blank=True,
-        help_text=_("Whether it holds all such sites or a sample, and how that was drawn. Shown to the public."),
+        help_text=_(
+            "Whether the collection holds all such sites or a sample, and how it was drawn. Shown to the public."
+        ),
     )
     policy = models.CharField(_("access policy"), max_length=20, choices=Policy, default=Policy.OPEN)
     starts_on = models.DateField(_("start date"), null=True, blank=True)
@@ -95,3 +97,20 @@ class InformationPage(Tracked):
 
     def __str__(self) -> str:
         return self.title
+
+
+class Bucket(Tracked):
+    """A frequency of capture."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="buckets")
+    slug = models.SlugField(max_length=60)
+    name = models.CharField(_("name"), max_length=100)
+    rule = models.CharField(_("rule"), max_length=200, blank=True)  # cron, in the collection's zone; "once" has none
+    rule_since = models.DateTimeField(null=True, editable=False)  # a changed rule has no crawls before the change
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["collection", "slug"], name="one_bucket_per_slug")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -27,7 +27,7 @@ class ProducerType(Tracked):
         _("sampling statement"),
         max_length=MAX_STATEMENT,
         blank=True,
-        help_text=_("All of them, or a sample drawn how? Shown to the public."),
+        help_text=_("Whether you collect all of them or a sample, and how it was drawn. Shown to the public."),
     )
     personal = models.BooleanField(_("the producers are people, not organisations"), default=False)
     default_profile = ProfileField()
@@ -90,7 +90,7 @@ class Field(Tracked):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.TEXT)
     about = models.CharField(_("describes"), max_length=10, choices=About, default=About.PRODUCER)
     vocabulary = models.ForeignKey(Vocabulary, models.RESTRICT, null=True, blank=True, related_name="fields")
-    most = models.PositiveSmallIntegerField(_("most terms"), default=1, validators=[MinValueValidator(1)])
+    most = models.PositiveSmallIntegerField(_("maximum terms"), default=1, validators=[MinValueValidator(1)])
     is_facet = models.BooleanField(_("readers can narrow a search by it"), default=False)
     is_column = models.BooleanField(_("shown in search results"), default=False)
     position = models.PositiveIntegerField(default=0)

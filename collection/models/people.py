@@ -49,7 +49,11 @@ class ApiToken(models.Model):
     """Lets a program act as a person. Only a hash of the secret is kept."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
-    name = models.CharField(_("name"), max_length=100, help_text=_("What will use it, so that you know it later."))
+    name = models.CharField(
+        _("What will use the token, so that you can recognise it."),
+        max_length=100,
+        help_text=_("What will use it, so that you know it later."),
+    )
     digest = models.CharField(max_length=64, unique=True, editable=False)
     can_write = models.BooleanField(default=False)
     is_limited = models.BooleanField(default=True)  # to `collections`; apart, so that an empty list never means "all"
@@ -94,7 +98,8 @@ class LimitedUser(User):
     def holding(cls, token: ApiToken) -> "LimitedUser":
         user = cls._default_manager.get(pk=token.user_id)
         user.within = frozenset(token.collections.values_list("pk", flat=True))
-        user.has_every_ability, user.is_superuser, user.is_staff = user.is_superuser, False, False
+        user.has_every_ability = user.is_superuser
+        user.is_superuser = user.is_staff = False
         return user
 
     @property
@@ -133,7 +138,7 @@ class Invitation(Tracked):
 
 
 class PasswordMail(models.Model):
-    """That a password link was mailed to someone a short while ago."""
+    """A record that a password link was mailed to someone a short while ago."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     sent_at = models.DateTimeField(default=timezone.now)

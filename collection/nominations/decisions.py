@@ -1,4 +1,4 @@
-"""Nominating a site, and deciding on nominations. Those that take several leave alone any that are decided."""
+"""Nominating a site, and deciding on nominations. Functions that take several skip those already decided."""
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -27,7 +27,7 @@ State = Nomination.State
 
 
 def nominate(collection: Collection, proposal: Proposal, actor: Actor) -> Nomination:
-    """Raises ValidationError if the collection is closed or, for the field `url`, if it has the site unrejected."""
+    """Nominate a site. Raise ValidationError if the collection is closed, or has the site and has not rejected it."""
     if collection.closed_at:
         raise ValidationError(_("This collection is closed, and takes no nominations."))
     if stored := nominate_all(collection, [proposal], actor):
@@ -103,7 +103,7 @@ def ask(nominations: QuerySet[Nomination], actor: Actor, question: str) -> int:
 
 @transaction.atomic
 def answer(nomination: Nomination, actor: Actor, text: str) -> None:
-    """The nominator's answer puts the nomination back in the queue."""
+    """Store the nominator's answer, and put the nomination back in the queue."""
     text = _required(text, "answer", _("Write your answer."))
     if not Nomination.objects.filter(pk=nomination.pk, state=State.RETURNED).update(state=State.PENDING, answer=""):
         raise ValidationError({"answer": _("This nomination is no longer waiting for an answer.")})
@@ -122,7 +122,7 @@ def reconsider(nominations: QuerySet[Nomination], actor: Actor) -> int:
 
 @transaction.atomic
 def merge(nominations: QuerySet[Nomination], kept: Site, actor: Actor) -> list[Merger]:
-    """Their seeds become further seeds of `kept`. `collection.nominations.news` closes them, as after any merge."""
+    """Merge the nominated sites into `kept`. `collection.nominations.news` closes the nominations, as in any merge."""
     site_ids = set(_undecided(nominations.exclude(site=kept)).values())
     return [merge_sites(site, kept, actor) for site in Site.objects.filter(pk__in=site_ids).order_by("pk")]
 
@@ -130,16 +130,13 @@ def merge(nominations: QuerySet[Nomination], kept: Site, actor: Actor) -> list[M
 @transaction.atomic
 def separate(nomination: Nomination, actor: Actor) -> None:
     """Give the site a producer of its own, of the same name and type, because it was taken for a namesake's."""
-    if not _undecided(Nomination.objects.filter(pk=nomination.pk)):
-        raise ValidationError(_("This nomination has been decided. Make any change on the site's page."))
-    site = nomination.site
-    lock(site)
+    site = _undecided_site(nomination)
     namesake = site.producer
     if not has_known_producer(site):
-        raise ValidationError(_("The site has a producer of its own already."))
+        raise ValidationError(_("The site already has a producer of its own."))
     site.producer = Producer.objects.create(collection=site.collection, name=namesake.name, type=namesake.type)
     site.save(update_fields=["producer"])
-    note([site.pk], actor, "edited", _("Given a producer of its own, apart from its namesake"))
+    note([site.pk], actor, "edited", _("Separated from another producer with the same name"))
     announce_change([site.pk], actor)
 
 
@@ -150,10 +147,8 @@ def has_known_producer(site: Site) -> bool:
 
 @transaction.atomic
 def adjust(nomination: Nomination, actor: Actor, url: str, profile: Profile | None, bucket: Bucket | None) -> bool:
-    """Change what an undecided nomination asks for. `url` is from `clean_seed`. False if nothing differs."""
-    if not _undecided(Nomination.objects.filter(pk=nomination.pk)):
-        raise ValidationError(_("This nomination has been decided. Make any change on the site's page."))
-    lock(site := nomination.site)
+    """Change what an undecided nomination asks for, and return whether it differs. `url` is from `clean_seed`."""
+    site = _undecided_site(nomination)
     if (url, profile, bucket) == (site.url, site.profile, site.bucket):
         return False
     if url != site.url:
@@ -165,7 +160,7 @@ def adjust(nomination: Nomination, actor: Actor, url: str, profile: Profile | No
         note([site.pk], actor, "profile", text % describe(profile_of(site), url), private_text)
     if bucket != site.bucket:
         site.bucket = bucket
-        note([site.pk], actor, "frequency", _("Frequency adjusted: %s") % (bucket or _("the usual")))
+        note([site.pk], actor, "frequency", _("Frequency adjusted: %s") % (bucket or _("default")))
     site.save(update_fields=["profile", "bucket"])
     announce_change([site.pk], actor)
     sites_adjusted.send(Site, site_ids=[site.pk], actor=actor)
@@ -188,12 +183,20 @@ def _required(text: str, field: str, if_missing: str) -> str:
     return text
 
 
+def _undecided_site(nomination: Nomination) -> Site:
+    """Lock the nomination and its site, and return the site. Raise ValidationError if it has been decided."""
+    if not _undecided(Nomination.objects.filter(pk=nomination.pk)):
+        raise ValidationError(_("This nomination has been decided. Make any change on the site's page."))
+    lock(nomination.site)
+    return nomination.site
+
+
 def _undecided(nominations: QuerySet[Nomination]) -> dict[int, int]:
     return _locked(nominations, *Nomination.UNDECIDED)
 
 
 def _locked(nominations: QuerySet[Nomination], *states: str) -> dict[int, int]:
-    """By nomination, its site's id. The state is tested under the lock, so of two deciders only one acts."""
+    """Lock the nominations in these states, so that only one of two deciders acts. Return their sites' ids by id."""
     chosen = Nomination.objects.filter(pk__in=nominations.values("pk"), state__in=states)
     return dict(chosen.select_for_update().order_by("pk").values_list("pk", "site_id"))
 

@@ -5,7 +5,7 @@ A contact is sent the owner's link for all of its producer's sites, so nobody be
 
 from collections.abc import Iterable
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from collection.models import Contact, Nomination, Producer, Site
@@ -19,7 +19,7 @@ def as_held(contacts: Iterable[Contact]) -> Held:
 
 
 def add_lacking(producer: Producer, held: Held) -> list[Contact]:
-    """Give the producer those that it lacks in any letter case, and return them."""
+    """Give the producer the contacts that it lacks in any letter case, and return them."""
     had = {(kind, address.lower()) for kind, address in producer.contacts.values_list("kind", "address")}
     offered = {(each["kind"], each["address"].lower()): each for each in held}
     return [producer.contacts.create(**each) for key, each in offered.items() if key not in had]
@@ -36,8 +36,10 @@ def hand_over(nomination_ids: Iterable[int]) -> None:
 
 def take_back(nomination_ids: Iterable[int]) -> None:
     """Hold again the contacts of rejected nominations that made a producer which has since gained other sites."""
+    waiting = Site.objects.filter(state=Site.State.NOMINATED).values("producer")
+    shared = Nomination.objects.filter(site__producer__listed=False, site__producer__in=waiting)
     for batch in batches(nomination_ids):
-        for nomination in _of_shared_producers(batch):
+        for nomination in shared.filter(pk__in=batch).select_related("site__producer"):
             site = nomination.site
             others = site.producer.sites.exclude(pk=site.pk)
             if others.filter(Q(pk__lt=site.pk) | Q(state__in=Site.COLLECTED)).exists():
@@ -46,9 +48,3 @@ def take_back(nomination_ids: Iterable[int]) -> None:
             nomination.held_contacts += as_held(brought)
             nomination.save(update_fields=["held_contacts"])
             brought.delete()
-
-
-def _of_shared_producers(nomination_ids: list[int]) -> QuerySet[Nomination]:
-    waiting = Site.objects.filter(state=Site.State.NOMINATED).values("producer")
-    chosen = Nomination.objects.filter(pk__in=nomination_ids, site__producer__listed=False, site__producer__in=waiting)
-    return chosen.select_related("site__producer")

@@ -21,12 +21,12 @@ class Nominated(NamedTuple):
 
 @transaction.atomic
 def nominate_once(collection: Collection, proposals: Sequence[Proposal], actor: User) -> list[Nominated]:
-    """For each proposal, a new nomination or else the one that stands. One that stands is left as it is.
+    """Return, for each proposal, a new nomination or else the existing one, which is left as it is.
 
     Another person's rejected nomination does not stand in the way: the site goes back to the queue.
     """
     collection = Collection.objects.select_for_update().get(pk=collection.pk)  # a repeat waits for the first try
-    found = _standing(collection, {proposal.key for proposal in proposals}, actor)
+    found = _existing(collection, {proposal.key for proposal in proposals}, actor)
     new: set[str] = set()
     if not collection.closed_at:
         for batch in batches(proposal for proposal in proposals if proposal.key not in found):
@@ -35,7 +35,7 @@ def nominate_once(collection: Collection, proposals: Sequence[Proposal], actor: 
         for proposal in proposals:
             if _is_anothers_rejected(found.get(proposal.key), actor) and nominate_again(collection, proposal, actor):
                 new.add(proposal.key)
-        found |= _standing(collection, new, actor)
+        found |= _existing(collection, new, actor)
     results = []
     for proposal in proposals:
         if nomination := found.get(proposal.key):
@@ -49,8 +49,8 @@ def _is_anothers_rejected(nomination: Nomination | None, actor: User) -> bool:
     return bool(nomination and nomination.nominator_id != actor.pk and nomination.site.state == Site.State.REJECTED)
 
 
-def _standing(collection: Collection, keys: set[str], actor: User) -> dict[str, Nomination]:
-    """By seed key. The actor's own comes first, even if staff have since corrected its address or merged its site."""
+def _existing(collection: Collection, keys: set[str], actor: User) -> dict[str, Nomination]:
+    """Return nominations by seed key. The actor's own wins, even if staff corrected its address or merged its site."""
     found: dict[str, Nomination] = {}
     for batch in batches(keys):
         site_of = dict(collection.seeds.filter(key__in=batch).values_list("key", "site"))

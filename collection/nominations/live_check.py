@@ -41,11 +41,11 @@ class _Page(NamedTuple):
 
 
 class _Forbidden(Exception):
-    """By robots.txt."""
+    """robots.txt forbids the address."""
 
 
 def check_live(url: str, profile: Profile) -> list[Remark]:
-    """`url` is from `clean_seed`."""
+    """Fetch an address from `clean_seed`, and return remarks on how a capture of it would begin."""
     check = _Check(url, profile)
     # In a thread, because looking up a name and connecting cannot be hurried.
     thread = threading.Thread(target=check.run, daemon=True)
@@ -60,7 +60,8 @@ class _Check:
     def __init__(self, url: str, profile: Profile) -> None:
         self.remarks: list[Remark] = []
         self.cancel = threading.Event()
-        self._seed, self._url, self._profile = url, url, profile
+        self._seed = self._url = url
+        self._profile = profile
         agent = user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
         self._fetcher = Fetcher(settings.NETWORK_GUARD, agent, cancel=self.cancel)
         self._robots = Robots(lambda candidate: self._fetch(candidate.url), lambda _url: False)
@@ -96,7 +97,7 @@ class _Check:
             remarks.append(self._slash())
         if not works:
             refused = page.status in (401, 403, 429)
-            advice = _("It turns the crawler away, or wants a password.") if refused else _("Check it in a browser.")
+            advice = _("It blocks the crawler, or needs a password.") if refused else _("Check it in a browser.")
             return [*remarks, Remark("error", _("The site answered with the error %d.") % page.status + f" {advice}")]
         text = _("The site answers, with the title “%s”.") % page.title[:200] if page.title else _("The site answers.")
         return [*remarks, *self._blocked_requisites(page), Remark("answers", text)]

@@ -1,4 +1,4 @@
-"""Telling nominators of decisions and changes. They read them on the pages; nomination_mail.py writes to them too."""
+"""Telling nominators of decisions and changes. They read them on the pages, and mail.py writes to them too."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -24,7 +24,7 @@ _STANDING = (*Nomination.UNDECIDED, Nomination.State.APPROVED)
 
 
 def tell(nomination_ids: Iterable[int], actor: Actor, text: str, *, even_the_actor: bool = False) -> None:
-    """People are not told of what they did themselves."""
+    """Send a message to the nominators, by default leaving out the actor."""
     told = 0
     for batch in batches(nomination_ids):
         chosen = _of_others(Nomination.objects.filter(pk__in=batch), None if even_the_actor else actor)
@@ -34,7 +34,7 @@ def tell(nomination_ids: Iterable[int], actor: Actor, text: str, *, even_the_act
 
 
 def with_news(user: User) -> QuerySet[Nomination]:
-    """The user's nominations that have an unread message, or a question to answer."""
+    """Return the user's nominations that have an unread message, or a question to answer."""
     unread = NominationMessage.objects.filter(unread=True).values("nomination")
     return user.nominations.filter(Q(pk__in=unread) | Q(state=Nomination.State.RETURNED))
 
@@ -48,7 +48,7 @@ def profile_in_words(site: Site) -> str:
 
 
 def tell_the_merged(site_ids: list[int], actor: Actor, text: str) -> None:
-    """Those whose nominations were merged into these sites have been waiting for the decision too."""
+    """Tell the nominators whose nominations were merged into these sites, as they await the decision too."""
     for batch in batches(site_ids):
         merged = Nomination.objects.filter(site__merged_into__in=batch, state=Nomination.State.MERGED)
         tell(merged.values_list("pk", flat=True), actor, text)

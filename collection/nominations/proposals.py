@@ -82,10 +82,9 @@ def match_producers(collection: Collection, proposals: Sequence[Proposal]) -> No
 
 @transaction.atomic
 def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, source: str = "") -> dict[str, int]:
-    """As `nominate_all`, for one batch whose producers are settled. Returns the new sites' ids, by seed key."""
+    """Do as `nominate_all` for one batch whose producers are settled. Return the new sites' ids, by seed key."""
     Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site
-    wanted = set(map(id, new_among(collection, [proposal for proposal in proposals if proposal.url])))
-    proposals = [proposal for proposal in proposals if id(proposal) in wanted or not proposal.url]
+    proposals = _without_duplicates(collection, proposals)
     older = _sites_of_producers(proposals)
     # A list from someone who may edit contacts is taken at its word.
     is_vouched_for = bool(source) and (actor is None or may_curate(actor, collection.pk))
@@ -102,14 +101,15 @@ def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, s
     return sites
 
 
-def new_among(collection: Collection, proposals: Sequence[Proposal]) -> list[Proposal]:
-    """The first proposal for each site that the collection does not have yet."""
-    by_key: dict[str, Proposal] = {}
+def _without_duplicates(collection: Collection, proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Return the first proposal for each site that the collection lacks, and every proposal that has no site."""
+    taken = _taken(collection, [proposal.key for proposal in proposals if proposal.url])
+    kept = []
     for proposal in proposals:
-        by_key.setdefault(proposal.key, proposal)
-    for key in _taken(collection, list(by_key)):
-        del by_key[key]
-    return list(by_key.values())
+        if not proposal.url or proposal.key not in taken:
+            kept.append(proposal)
+            taken.add(proposal.key)
+    return kept
 
 
 def _taken(collection: Collection, keys: list[str]) -> set[str]:
@@ -118,7 +118,7 @@ def _taken(collection: Collection, keys: list[str]) -> set[str]:
 
 
 def _sites_of_producers(proposals: Sequence[Proposal]) -> list[int]:
-    """Those that exist already, and may share in a type or a value that their producer lacked."""
+    """Return the ids of stored sites that may share in a type or a value that their producer lacked."""
     known = [each.producer.pk for each in proposals if each.producer and (each.producer_type or each.values)]
     return list(Site.objects.filter(producer__in=list(filter(None, known))).values_list("pk", flat=True))
 
@@ -198,6 +198,5 @@ def _store_contacts(made: list[tuple[Proposal, Producer]]) -> None:
     for proposal, producer in made:
         for contact in proposal.contacts:
             contact.producer_id = producer.pk
-    Contact.objects.bulk_create(
-        (contact for proposal, _p in made for contact in proposal.contacts), ignore_conflicts=True
-    )
+    contacts = [contact for proposal, _producer in made for contact in proposal.contacts]
+    Contact.objects.bulk_create(contacts, ignore_conflicts=True)

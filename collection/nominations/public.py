@@ -16,21 +16,19 @@ from collection.nominations.proposals import Proposal
 from collection.sites.seed_keys import seed_key
 from collection.timeline import note
 
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
-
 
 class TooMany(ValidationError):
     """A limit of the form has been reached."""
 
 
 def public_form_of(collection: Collection) -> PublicForm:
-    """Unsaved, if it has never been set up."""
+    """Return the collection's public form, unsaved if it has never been set up."""
     return PublicForm.objects.filter(collection=collection).first() or PublicForm(collection=collection)
 
 
 @transaction.atomic
 def nominate_publicly(form: PublicForm, proposal: Proposal, guest: GuestNominator, address: str) -> bool:
-    """Saves `guest`. False if the collection has the site unrejected: then only its timeline gains the reason."""
+    """Nominate the site and save `guest`. If the collection has it unrejected, only note that, and return False."""
     collection = Collection.objects.select_for_update().get(pk=form.collection_id)  # so that the counts hold
     if not form.is_on or collection.closed_at:
         raise ValidationError(_("This collection is not taking nominations."))
@@ -50,17 +48,18 @@ def nominate_publicly(form: PublicForm, proposal: Proposal, guest: GuestNominato
 
 
 def _count(form: PublicForm, address: str) -> None:
-    now, visitor = timezone.now(), salted_hmac("public-form", _network_of(address), algorithm="sha256").hexdigest()
-    PublicSubmission.objects.filter(at__lt=now - DAY).delete()
-    if form.submissions.filter(visitor=visitor, at__gt=now - HOUR).count() >= form.most_an_hour:
-        raise TooMany(_("You have sent as many nominations as we take in an hour. Please send this one later."))
+    now = timezone.now()
+    visitor = salted_hmac("public-form", _network_of(address), algorithm="sha256").hexdigest()
+    PublicSubmission.objects.filter(at__lt=now - timedelta(days=1)).delete()
+    if form.submissions.filter(visitor=visitor, at__gt=now - timedelta(hours=1)).count() >= form.most_an_hour:
+        raise TooMany(_("You have reached the limit of nominations for one hour. Please send this one later."))
     if form.submissions.count() >= form.most_a_day:
-        raise TooMany(_("We have had as many nominations as we take in a day. Please send this one tomorrow."))
+        raise TooMany(_("We have reached our limit of nominations for one day. Please send this one tomorrow."))
     form.submissions.create(visitor=visitor, at=now)
 
 
 def _network_of(address: str) -> str:
-    """One IPv6 customer has a whole /64 to choose addresses from."""
+    """Return the address or, for IPv6, its /64 network, because one customer has all of that to choose from."""
     with suppress(ValueError):
         return str(IPv6Address(address).ipv4_mapped or IPv6Network((address, 64), strict=False))
     return address

@@ -16,13 +16,13 @@ from crawler.settings import Rule, Settings, user_agent_for
 
 
 def with_capture_details(sites: QuerySet[Site]) -> QuerySet[Site]:
-    """Loads what the functions below read, in a fixed number of queries."""
+    """Load what the functions below read, in a fixed number of queries."""
     seeds = Prefetch("seeds", Seed.objects.current().main_first(), to_attr="current_seeds")
     return sites.select_related("collection", "producer__type").prefetch_related(seeds)
 
 
 def profile_of(site: Site) -> Profile:
-    """Its own, or else its producer type's, or else its collection's."""
+    """Return the site's own profile, or else its producer type's, or else its collection's."""
     return site.profile or usual_profile(site.collection, site.producer.type)
 
 
@@ -31,20 +31,20 @@ def usual_profile(collection: Collection, kind: ProducerType | None) -> Profile:
 
 
 def bucket_id_of(site: Site) -> int | None:
-    """The frequency that was asked for, with the same defaults. None means no repeated captures."""
+    """Return the id of the site's bucket, with the same defaults. None means no repeated captures."""
     kind = site.producer.type
     return site.bucket_id or (kind.default_bucket_id if kind else None) or site.collection.default_bucket_id
 
 
 class SettingsMaker:
-    """Make one for a batch of sites: it reads what they have in common once."""
+    """Builds crawl settings. Make one for a batch of sites, so that it reads what they have in common once."""
 
     def __init__(self) -> None:
         self._agent = user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
         self._listed_rules = cache(listed_rules)
 
     def settings_for(self, site: Site, profile: Profile | None = None, more_rules: Iterable[Rule] = ()) -> Settings:
-        """For a site from `with_capture_details`. It has no seeds if all of the site's have ended."""
+        """Return the settings for a site from `with_capture_details`. They have no seeds if all have ended."""
         profile = profile or profile_of(site)
         limits: dict[str, Any] = {
             "max_hops": profile.depth,

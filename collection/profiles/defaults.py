@@ -17,7 +17,7 @@ def check_default_bucket(owner: Collection | ProducerType, collection: Collectio
 
 
 def pass_on_defaults(before: Collection | ProducerType, owner: Collection | ProducerType, actor: Actor) -> None:
-    """`owner` has been saved, and `before` is how it was."""
+    """Tell the sites that follow a default that it has changed. `owner` has been saved, and `before` is how it was."""
     if before.default_profile != owner.default_profile:
         site_ids = list(_following(owner, "profile").values_list("pk", flat=True))
         text = _("The default profile of “%(owner)s”, which it follows, was changed.") % {"owner": owner}
@@ -32,7 +32,7 @@ def pass_on_defaults(before: Collection | ProducerType, owner: Collection | Prod
 
 
 def announce_setup_change(site_ids: list[int], actor: Actor) -> None:
-    """Their names and seeds are as they were, so it spares them the reindexing that an edit needs."""
+    """Announce a change that left the sites' names and seeds as they were, and so needs no reindexing."""
     update(site_ids)
     sites_changed.send(Site, site_ids=site_ids, actor=actor)
 

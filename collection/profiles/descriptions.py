@@ -14,7 +14,7 @@ from crawler.platforms import account_of, platform_of
 from crawler.settings import Rule
 from crawler.urls import domain_of, host_of, place_of, without_www
 
-MOST_RULES_NAMED = 5
+MAX_RULES_NAMED = 5
 
 
 def sentences(profile: Profile, url: str | None) -> Iterator[str]:
@@ -30,7 +30,7 @@ def sentences(profile: Profile, url: str | None) -> Iterator[str]:
     if profile.engine == "browser":
         yield _("Open every page in a browser.")
     elif profile.engine == "automatic":
-        yield _("Open the pages that look script-built in a browser.")
+        yield _("Open the pages that seem to need JavaScript in a browser.")
     if profile.robots == "ignore":
         reason = profile.robots_reason.rstrip(".")
         yield _("Ignore robots.txt (%s).") % reason if reason else _("Ignore robots.txt.")
@@ -68,7 +68,7 @@ def _object(scope: str, url: str | None) -> str:
 
 
 def _listed(rules: list[Rule]) -> str:
-    names = [_name(rule) for rule in rules[:MOST_RULES_NAMED]]
+    names = [_name(rule) for rule in rules[:MAX_RULES_NAMED]]
     if more := len(rules) - len(names):
         names.append(_("%d more") % more)
     return str(get_text_list([*names], _("and")))

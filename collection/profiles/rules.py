@@ -16,7 +16,7 @@ MAX_RULES = 2000  # in one list: every capture's frozen settings repeat them
 
 
 def listed_rules(collection_id: int) -> list[Rule]:
-    """Those that bind a capture in this collection."""
+    """Return the rules that apply to a capture in this collection."""
     rows = ListedRule.objects.filter(Q(collection=None) | Q(collection=collection_id)).order_by("pk")
     return [
         Rule(action=row.action, kind=row.kind, value=row.value, source="collection" if row.collection_id else "archive")
@@ -32,9 +32,9 @@ def exclusions_of(collection_id: int) -> list[Rule]:
 def add_rules(
     collection: Collection | None, action: str, kind: str, lines: Iterable[str], actor: Actor, reason: str = ""
 ) -> list[ListedRule]:
-    """Returns those that were not on the list yet. If any line is wrong, none is added."""
+    """Add the rules that are not on the list yet, and return them. If any line is wrong, none is added."""
     typed = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    too_many = ValidationError({"values": _("A list holds at most %(most)d rules.") % {"most": MAX_RULES}})
+    too_many = ValidationError({"values": _("A list can hold at most %(most)d rules.") % {"most": MAX_RULES}})
     if len(typed) > MAX_RULES:
         raise too_many
     values, problems = [], []

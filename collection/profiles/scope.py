@@ -17,7 +17,7 @@ class Reach(NamedTuple):
 
 
 def reach_of(scope: str, seeds: list[str]) -> Reach:
-    """A seed on a platform reaches over its account. The site's other seeds keep the scope that was asked for."""
+    """Return how far the seeds reach. One on a platform covers its account, and the others keep the scope."""
     shared = [seed for seed in seeds if is_shared(seed)]
     if scope in ("file", "page") or not shared:
         return Reach(scope, [], [])
@@ -29,7 +29,7 @@ def reach_of(scope: str, seeds: list[str]) -> Reach:
 
 
 def warning_about(platform: Platform | None) -> str:
-    """Empty where capture is likely to work."""
+    """Return a warning about capturing on this platform, or "" if capture is likely to work."""
     reasons = {
         "sign-in": _("%s shows little to visitors who are not signed in, and turns crawlers away."),
         "scripts": _("%s builds its pages with scripts, so a capture may lack posts, sound and video."),
@@ -38,12 +38,12 @@ def warning_about(platform: Platform | None) -> str:
 
 
 def is_shared(seed: str) -> bool:
-    """A platform's own front page is a site like any other."""
+    """Return whether the seed is on a shared platform. A platform's own front page is a site like any other."""
     return bool(account_of(seed) or (platform_of(seed) and target_of(seed) != "/"))
 
 
 def directory_of(seed: str) -> str:
-    """The seed without its file name. One with a query, such as /profile?id=7, stands for itself."""
+    """Return the seed without its file name. One with a query, such as /profile?id=7, stands for itself."""
     folder, _slash, name = seed.rpartition("/")
     return f"{folder}/" if "." in name and "?" not in seed else seed
 

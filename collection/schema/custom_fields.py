@@ -21,19 +21,20 @@ _BUILT_IN = {"url", "name", "producer", "producertype"}  # a seed list could not
 
 @transaction.atomic
 def save_field(field: Field, actor: Actor) -> None:
-    """New or changed. Its key stays when it is renamed, because readers' links and the API hold it."""
+    """Save a new or changed field. Its key stays when it is renamed, because readers' links and the API hold it."""
     ProducerType.objects.select_for_update().get(pk=field.producer_type_id)
     others = field.producer_type.fields.exclude(pk=field.pk)
     if name_key(field.label) in _BUILT_IN | {name_key(other.label) for other in others}:
-        raise ValidationError({"label": _("Sites of this type have a field of this name already.")})
+        raise ValidationError({"label": _("Sites of this type already have a field with this name.")})
     if field.kind != Field.Kind.TERMS:
         field.vocabulary, field.most = None, 1
     elif not field.vocabulary or field.vocabulary.collection_id != field.producer_type.collection_id:
         raise ValidationError({"vocabulary": _("Choose the vocabulary that its terms come from.")})
     if not field.pk:
         if len(others) >= MAX_FIELDS:
-            raise ValidationError(_("A producer type has at most %(limit)d fields.") % {"limit": MAX_FIELDS})
-        field.key, field.position = free_slug(field.label, (other.key for other in others), "field"), last_place(others)
+            raise ValidationError(_("A producer type can have at most %(limit)d fields.") % {"limit": MAX_FIELDS})
+        field.key = free_slug(field.label, (other.key for other in others), "field")
+        field.position = last_place(others)
         field.save()
         return
     before = Field.objects.get(pk=field.pk)

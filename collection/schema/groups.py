@@ -9,7 +9,7 @@ from collection.models import Field, FieldValue, Producer, Site
 
 
 class Group(NamedTuple):
-    """Those of the field's producer type that have this value or, if it is empty, that have none."""
+    """The producers or sites of the field's type that have this value or, if it is empty, that have none."""
 
     field: Field
     value: str
@@ -37,8 +37,9 @@ class Group(NamedTuple):
 
 
 def labels_by_producer(field: Field) -> dict[int, set[str]]:
-    """A field's values as text."""
-    found, owner = defaultdict(set), "site__producer" if field.about == Field.About.SITE else "producer"
+    """Return a field's values as text, by producer id."""
+    found = defaultdict(set)
+    owner = "site__producer" if field.about == Field.About.SITE else "producer"
     for pk, term, text in field.field_values.values_list(owner, "term__label", "text"):
         found[pk].add(term or text)
     return dict(found)

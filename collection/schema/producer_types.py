@@ -16,16 +16,17 @@ MAX_TYPES = 100
 
 @transaction.atomic
 def save_producer_type(kind: ProducerType, actor: Actor) -> None:
-    """New or changed. Its slug stays when it is renamed, because readers' links hold it."""
+    """Save a new or changed producer type. Its slug stays when it is renamed, because readers' links hold it."""
     Collection.objects.select_for_update().get(pk=kind.collection_id)
     others = kind.collection.producer_types.exclude(pk=kind.pk)
     if name_key(kind.name) in {name_key(other.name) for other in others}:
-        raise ValidationError({"name": _("The collection has a producer type of this name.")})
+        raise ValidationError({"name": _("The collection already has a producer type with this name.")})
     check_default_bucket(kind, kind.collection)
     if not kind.pk:
         if len(others) >= MAX_TYPES:
-            raise ValidationError(_("A collection has at most %(limit)d producer types.") % {"limit": MAX_TYPES})
-        kind.slug, kind.position = free_slug(kind.name, (other.slug for other in others), "type"), last_place(others)
+            raise ValidationError(_("A collection can have at most %(limit)d producer types.") % {"limit": MAX_TYPES})
+        kind.slug = free_slug(kind.name, (other.slug for other in others), "type")
+        kind.position = last_place(others)
         kind.save()
         return
     before = ProducerType.objects.get(pk=kind.pk)
@@ -38,7 +39,7 @@ def save_producer_type(kind: ProducerType, actor: Actor) -> None:
 
 @transaction.atomic
 def delete_producer_type(kind: ProducerType, actor: Actor, successor: ProducerType | None = None) -> None:
-    """Its producers take `successor`, or no type. They keep the values that it has a like field for."""
+    """Delete a type. Its producers get `successor`, or no type, and keep the values that fit its fields."""
     if successor and (successor == kind or successor.collection_id != kind.collection_id):
         raise ValidationError({"successor": _("Choose another producer type of this collection.")})
     site_ids = _site_ids(kind)

@@ -35,7 +35,7 @@ class UnknownTermsError(ValidationError):
 
 
 def name_key(name: str) -> str:
-    """For matching the name of a column, field or type, however it is spaced or capitalised."""
+    """Return a key for the name of a column, field or type that ignores spacing and capitals."""
     return re.sub(r"[\W_]+", "", folded(name)) or folded(name)
 
 
@@ -65,7 +65,7 @@ class Schema:
         return self._fields.get((kind.pk, name_key(name)))
 
     def read(self, field: Field, text: str) -> list[Value]:
-        """Raises UnknownTermsError, or another ValidationError. Several terms are separated by semicolons."""
+        """Return the values in a text, where semicolons separate terms. Raise UnknownTermsError or ValidationError."""
         if not text.strip():
             return []
         if field.kind != Field.Kind.TERMS:
@@ -84,7 +84,7 @@ class Schema:
         return self._terms.get((field.vocabulary_id or 0, folded(text)))
 
     def _parts(self, field: Field, text: str) -> list[str]:
-        """Commas and the like separate terms too, but only where every part is one: a term may contain them."""
+        """Split at commas and the like, but only if every part is a term, because a term may contain them."""
         if self.term(field, text):
             return [text]
         parts = [part.strip() for part in re.split(r"[,|/\n]", text) if part.strip()]
@@ -92,7 +92,7 @@ class Schema:
 
 
 def read_plain(field: Field, text: str) -> str:
-    """The value of any field but one of terms."""
+    """Return the value of a field that does not take terms."""
     text = printable(text).strip()
     if len(text) > MAX_TEXT:
         details = {"field": field.label, "limit": MAX_TEXT}
@@ -104,7 +104,7 @@ def read_plain(field: Field, text: str) -> str:
 
 
 def rows_for(owner: Site | Producer, values: Values) -> list[FieldValue]:
-    """Unsaved rows that give a site and its producer these values. A producer alone takes only its own."""
+    """Return unsaved rows that give a site and its producer these values. A producer alone takes only its own."""
     site, producer = (owner, owner.producer) if isinstance(owner, Site) else (None, owner)
     return [
         FieldValue(
@@ -119,7 +119,7 @@ def rows_for(owner: Site | Producer, values: Values) -> list[FieldValue]:
 
 
 def stored_values(owner: Site | Producer) -> Values:
-    """A site's values include its producer's."""
+    """Return the values of a producer, or of a site and its producer."""
     values: Values = {}
     for row in _rows_of(owner).select_related("field", "term").order_by("field__position", "field", "pk"):
         values.setdefault(row.field, []).append(row.term or row.text)
@@ -130,7 +130,7 @@ def stored_values(owner: Site | Producer) -> Values:
 def set_values(owner: Site | Producer, values: Values) -> list[Field]:
     """Replace the values of these fields, and drop any of a type that the producer no longer has.
 
-    Returns the fields that changed. The caller writes the timeline and sends `sites_changed`.
+    Return the fields that changed. The caller writes the timeline and sends `sites_changed`.
     """
     producer = owner.producer if isinstance(owner, Site) else owner
     before = stored_values(owner)
@@ -144,7 +144,7 @@ def set_values(owner: Site | Producer, values: Values) -> list[Field]:
 
 
 def sites_holding(rows: QuerySet[FieldValue]) -> list[int]:
-    """The ids of the sites that have these values, themselves or through their producers."""
+    """Return the ids of the sites that have these values, themselves or through their producers."""
     holders = Q(pk__in=rows.values("site")) | Q(producer__in=rows.values("producer"))
     return list(Site.objects.filter(holders).values_list("pk", flat=True))
 
@@ -160,7 +160,7 @@ def _rows_of(owner: Site | Producer) -> QuerySet[FieldValue]:
 
 
 def values_of(sites: Iterable[Site]) -> dict[int, dict[Field, list[str]]]:
-    """By site id, each field's values as text, in the order of the fields. Two queries for any number of sites."""
+    """Return, by site id, each field's values as text, in the order of the fields. It takes two queries."""
     by_owner: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
     found: dict[int, dict[Field, list[str]]] = {}
     for site in sites:

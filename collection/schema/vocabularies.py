@@ -13,20 +13,20 @@ from collection.schema.values import sites_holding
 from collection.timeline import Actor, note
 from core.text import folded, printable
 
-MAX_TERM, MAX_TERMS = 200, 5000
+MAX_TERM = 200  # characters
+MAX_TERMS = 5000
 
 
 @transaction.atomic
 def save_vocabulary(vocabulary: Vocabulary) -> None:
-    """New or renamed."""
     Collection.objects.select_for_update().get(pk=vocabulary.collection_id)
     if _named(vocabulary.collection, vocabulary.name) not in (None, vocabulary):
-        raise ValidationError({"name": _("The collection has a vocabulary of this name.")})
+        raise ValidationError({"name": _("The collection already has a vocabulary with this name.")})
     vocabulary.save()
 
 
 def vocabulary_named(collection: Collection, name: str) -> Vocabulary:
-    """Made if the collection lacks it."""
+    """Return the vocabulary with this name, creating it if the collection lacks it."""
     return _named(collection, name) or collection.vocabularies.create(name=name)
 
 
@@ -38,13 +38,13 @@ def delete_vocabulary(vocabulary: Vocabulary) -> None:
 
 
 def add_term(vocabulary: Vocabulary, label: str) -> Term:
-    """Returns the term that has this spelling already, if one has."""
+    """Add a term and return it, or return the term that already has this spelling."""
     return add_terms(vocabulary, [label])[0]
 
 
 @transaction.atomic
 def add_terms(vocabulary: Vocabulary, labels: Sequence[str]) -> list[Term]:
-    """Returns each label's term, whether new or not."""
+    """Add the terms that the vocabulary lacks, and return each label's term."""
     known = _spellings(vocabulary)
     terms = [known.setdefault(folded(label), Term(vocabulary=vocabulary, label=label)) for label in map(_clean, labels)]
     new = [term for term in known.values() if not term.pk]
@@ -56,7 +56,7 @@ def add_terms(vocabulary: Vocabulary, labels: Sequence[str]) -> list[Term]:
 
 @transaction.atomic
 def add_alias(term: Term, alias: str) -> None:
-    """From now on, lists that say `alias` mean this term."""
+    """Make `alias` mean this term in the lists that are imported from now on."""
     alias = _clean(alias)
     _refuse_taken(term, [alias])
     term.refresh_from_db()
@@ -66,7 +66,7 @@ def add_alias(term: Term, alias: str) -> None:
 
 @transaction.atomic
 def change_term(term: Term, actor: Actor, label: str, aliases: Iterable[str]) -> None:
-    """A former label becomes an alias, so that older lists still import."""
+    """Change a term's spellings. A former label becomes an alias, so that older lists still import."""
     label, aliases = _clean(label), [_clean(alias) for alias in aliases]
     for name, spellings in (("label", [label]), ("aliases", aliases)):
         try:
@@ -85,7 +85,7 @@ def change_term(term: Term, actor: Actor, label: str, aliases: Iterable[str]) ->
 
 @transaction.atomic
 def merge_terms(terms: Iterable[Term], kept: Term, actor: Actor) -> None:
-    """Whatever had one of `terms` has `kept`, and their spellings become its aliases."""
+    """Replace `terms` with `kept` wherever they are used, and make their spellings its aliases."""
     Vocabulary.objects.select_for_update().get(pk=kept.vocabulary_id)
     merged = list(Term.objects.filter(pk__in=[term.pk for term in terms]).exclude(pk=kept.pk))
     if any(term.vocabulary_id != kept.vocabulary_id for term in merged):
@@ -107,15 +107,15 @@ def merge_terms(terms: Iterable[Term], kept: Term, actor: Actor) -> None:
 
 @transaction.atomic
 def delete_terms(terms: Sequence[Term]) -> None:
-    doomed = Term.objects.filter(pk__in=[term.pk for term in terms])
-    if used := doomed.exclude(field_values=None).first():
+    chosen = Term.objects.filter(pk__in=[term.pk for term in terms])
+    if used := chosen.exclude(field_values=None).first():
         message = _("“%(term)s” is in use, so nothing was deleted. Merge it into another term instead.")
         raise ValidationError(message % {"term": used})
-    doomed.delete()
+    chosen.delete()
 
 
 def drop_repeats(rows: QuerySet[FieldValue]) -> None:
-    """Where two terms have become one, a site that had both keeps it once."""
+    """Delete the repeated values that remain where two terms have become one."""
     firsts = rows.values("field", "site", "producer", "term").annotate(first=Min("pk")).values("first")
     rows.exclude(pk__in=firsts).delete()
 
@@ -136,7 +136,7 @@ def _clean(spelling: str) -> str:
 
 
 def _spellings(vocabulary: Vocabulary) -> dict[str, Term]:
-    """Also locks the vocabulary, so that two people cannot give one spelling to two terms."""
+    """Lock the vocabulary, so that two people cannot give one spelling to two terms. Return its terms by spelling."""
     Vocabulary.objects.select_for_update().get(pk=vocabulary.pk)
     terms = Term.objects.filter(vocabulary=vocabulary)
     return {folded(spelling): term for term in terms for spelling in (*term.aliases, term.label)}

@@ -58,17 +58,17 @@ class Frequencies:
             self._named |= {name_key(bucket.slug): bucket, name_key(bucket.name): bucket}
 
     def named(self, text: str) -> Bucket | None:
-        """Unsaved, if the collection has yet to gain it."""
+        """Return the bucket that the text names, unsaved if the collection does not have it yet."""
         return self._named.get(name_key(text))
 
 
 def shape_named(text: str) -> dict[str, Any] | None:
-    """The values that a scope, a shortcut or a seed type gives to a profile."""
+    """Return the values that a scope, a shortcut or a seed type gives to a profile."""
     return _SHAPES.get(name_key(text.replace("+", "plus")))
 
 
 def details_text(profile: Profile) -> str:
-    """What is unusual in a profile, besides its scope."""
+    """Return, as JSON, where a profile differs from the default, apart from its scope."""
     usual = Profile(profile.scope).to_json()
     return json.dumps({name: value for name, value in profile.to_json().items() if value != usual[name]})
 

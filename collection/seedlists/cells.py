@@ -37,7 +37,7 @@ _FRAGILE = re.compile(r"'*([=+\-@]|(0\d+|\d{12,}|\d+[eE]\d+|\d+\.\d*0|\d+[-/:]\d
 
 
 def guarded(text: str) -> str:
-    """With an apostrophe in front, if a spreadsheet program would otherwise change it."""
+    """Return the text with an apostrophe in front, if a spreadsheet program would otherwise change it."""
     return f"'{text}" if _FRAGILE.match(text) else text
 
 
@@ -46,7 +46,7 @@ def unguarded(text: str) -> str:
 
 
 def says_nothing(text: str) -> bool:
-    """Empty, or such as "n/a", "?" and "no website"."""
+    """Return whether a cell is empty, or says something like "n/a", "?" or "no website"."""
     return not text or (len(text) < 30 and bool(_NOTHING.fullmatch(text)))
 
 
@@ -59,7 +59,7 @@ def shown(text: str) -> str:
 
 
 def addresses_in(text: str) -> list[str]:
-    """Raises ValidationError unless the cell holds addresses and nothing else."""
+    """Return the addresses in a cell. Raise ValidationError if it holds anything else."""
     if says_nothing(text):
         return []
     bare = _BULLET.sub("", text)
@@ -83,7 +83,7 @@ def is_file_with_spaces(text: str) -> bool:
 
 
 def looks_like_address(text: str) -> bool:
-    """For finding the column of addresses, so ftp:// and the like count too."""
+    """Return whether a cell belongs in a column of addresses. ftp:// and the like count too."""
     if re.match(r"[a-zA-Z]+://\S", text):
         return True
     try:
@@ -93,7 +93,7 @@ def looks_like_address(text: str) -> bool:
 
 
 def seeds_in(text: str) -> list[Seed]:
-    """Unsaved. Each line is an address, perhaps followed by: from 2026-01-31 until 2026-11-04."""
+    """Return unsaved seeds. Each line is an address, perhaps followed by: from 2026-01-31 until 2026-11-04."""
     seeds = []
     for line in text.splitlines():
         if parts := _DATED.fullmatch(line.strip()):
@@ -108,12 +108,12 @@ def seeds_in(text: str) -> list[Seed]:
 
 
 def seeds_text(seeds: Iterable[Seed]) -> str:
-    return "\n".join(
-        seed.url
-        + (f" from {seed.starts_on}" if seed.starts_on else "")
-        + (f" until {seed.ends_on}" if seed.ends_on else "")
-        for seed in seeds
-    )
+    lines = []
+    for seed in seeds:
+        start = f" from {seed.starts_on}" if seed.starts_on else ""
+        end = f" until {seed.ends_on}" if seed.ends_on else ""
+        lines.append(seed.url + start + end)
+    return "\n".join(lines)
 
 
 def _address(text: str) -> str:

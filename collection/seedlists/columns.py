@@ -69,17 +69,17 @@ def part_named(heading: str) -> str | None:
 
 
 def is_url_heading(text: str) -> bool:
-    """Such as URL, Website or "Campaign website"."""
+    """Return whether it is a heading such as URL, Website or "Campaign website"."""
     if len(text) > 40 or "." in text or says_nothing(text):
         return False
     return part_named(text) == "url" or (bool(_ABOUT_ADDRESSES.search(text.lower())) and not is_other_address(text))
 
 
 def is_other_address(heading: str) -> bool:
-    """Whether a column of addresses is plainly not that of the sites."""
+    """Return whether a column of addresses is plainly not that of the sites."""
     return bool(_NOT_THE_SITE.search(heading))
 
 
 def letter_of(column: int) -> str:
-    """As spreadsheet programs name it: A for 0, AA for 26."""
+    """Return a column's name as spreadsheet programs show it: A for 0, AA for 26."""
     return (letter_of(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)

@@ -22,7 +22,7 @@ _LONGEST = {"address": 500, "name": 200, "source": 300}
 
 
 def contacts_in(cells: dict[str, list[str]], source: str) -> list[Contact]:
-    """Unsaved. `cells` are by part; the second Contact column goes with the second Contact name, and so on."""
+    """Return unsaved contacts. `cells` are by part; the second Contact goes with the second Contact name, and so on."""
     found: dict[tuple[str, str], Contact] = {}
     for kind, text, name, origin in _listed(cells, source):
         for contact in _read(kind, text):
@@ -34,7 +34,8 @@ def contacts_in(cells: dict[str, list[str]], source: str) -> list[Contact]:
 
 
 def _listed(cells: dict[str, list[str]], source: str) -> Iterator[tuple[str, str, str, str]]:
-    names, sources = cells.get("contact-name", []), cells.get("contact-source", [])
+    names = cells.get("contact-name", [])
+    sources = cells.get("contact-source", [])
     person = names[0] if names else ""
     for text, kind, name, origin in zip_longest(
         cells.get("contact", []), cells.get("contact-kind", []), names, sources, fillvalue=""
@@ -59,7 +60,9 @@ def _kind_of(text: str) -> str:
         return Kind.FORM
     if "@" in text:
         return Kind.EMAIL
-    return Kind.PHONE if _PHONE.fullmatch(text) else Kind.POST if re.search(r"\d", text) else ""
+    if _PHONE.fullmatch(text):
+        return Kind.PHONE
+    return Kind.POST if re.search(r"\d", text) else ""
 
 
 def _read(kind: str, text: str) -> list[Contact]:

@@ -28,9 +28,8 @@ from core.text import folded
 
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 PRIORITIES = dict.fromkeys((*_YES, "high"), True) | dict.fromkeys((*_NO, "normal", "medium", "low"), False)
-STATUSES = dict.fromkeys((*_YES, "active", "approved", "nominated"), True) | dict.fromkeys(
-    (*_NO, "inactive", "rejected"), False
-)
+STATUSES = dict.fromkeys((*_YES, "active", "approved", "nominated"), True)
+STATUSES |= dict.fromkeys((*_NO, "inactive", "rejected"), False)
 # In the column of names, where there is no address: a total, a unit, an empty seat, a footnote.
 _NOT_A_NAME = re.compile(
     r"(grand |sub-?)?(totals?|sum|count)\b.{0,12}|[\[(<].*[\])>]|[\d\W]*|\*.*|(notes?|sources?):.*", re.I
@@ -66,7 +65,9 @@ class EntryReader:
     def __init__(
         self, collection: Collection, meanings: Meanings, default_type: ProducerType | None, source: str
     ) -> None:
-        self._collection, self._meanings, self._default_type = collection, meanings, default_type
+        self._collection = collection
+        self._meanings = meanings
+        self._default_type = default_type
         self._source = source[:300]
         self._profile_in = lru_cache(256)(profile_in)
         self.stored_type: Callable[[str], ProducerType | None] = lambda seed_key: None
@@ -76,7 +77,7 @@ class EntryReader:
         return (kind and kind.default_profile) or self._collection.default_profile
 
     def read(self, sheet: str, row: SheetRow, parts: list[str]) -> Entry:
-        """Raises ValidationError with every reason why the row cannot be taken."""
+        """Return the row's entry. Raise ValidationError with every reason why the row cannot be imported."""
         cells: Cells = {}
         for part, text in zip_longest(parts, row.cells, fillvalue=""):
             cells.setdefault(part, []).append(text)
@@ -113,7 +114,9 @@ class EntryReader:
                 seed.key = key
             proposal.seeds = list(by_key.values())
             urls = [proposal.seeds[0].url]
-        proposal.url = urls[0] if urls else entry.other_sites.pop(0) if entry.other_sites else ""
+        if not urls and entry.other_sites:
+            urls = [entry.other_sites.pop(0)]
+        proposal.url = urls[0] if urls else ""
         names = (tidy(_first(cells, part)) for part in ("name", "first-name") if part in cells)
         proposal.name = ", ".join(name for name in names if name and (entry.number or not says_nothing(name)))
         if len(proposal.name) > MAX_NAME:
@@ -129,15 +132,17 @@ class EntryReader:
             raise ValidationError(message % shown(proposal.name))
 
     def _classify(self, entry: Entry, cells: Cells) -> None:
-        proposal, text = entry.proposal, _first(cells, "type")
+        text = _first(cells, "type")
         named = self._meanings.producer_type(text) if text else None
-        proposal.producer_type = named or self.stored_type(proposal.key) or self._default_type
+        entry.proposal.producer_type = named or self.stored_type(entry.proposal.key) or self._default_type
 
     def _fill_field(self, entry: Entry, part: str, texts: list[str]) -> None:
-        if not (filled := list(dict.fromkeys(filter(None, texts)))):
+        text = "; ".join(dict.fromkeys(filter(None, texts)))
+        if not text:
             return
-        kind, text = entry.proposal.producer_type, "; ".join(filled)
-        if not (own := self._meanings.fields[part].get(kind.pk if kind else 0)):
+        kind = entry.proposal.producer_type
+        own = self._meanings.fields[part].get(kind.pk if kind else 0)
+        if not own:
             self.unplaced[part] += 1
             if not says_nothing(text):
                 details = {"field": self._meanings.label_of(part), "text": shown(text)}
@@ -153,7 +158,8 @@ class EntryReader:
         proposal = entry.proposal
         match part:
             case "reason" | "notes":
-                setattr(proposal, part, text := "\n".join(filter(None, cells[part])))
+                text = "\n".join(filter(None, cells[part]))
+                setattr(proposal, part, text)
                 if len(text) > MAX_NOTES:
                     raise ValidationError(_("A note or a reason has at most %s characters.") % f"{MAX_NOTES:,}")
             case "tags":
@@ -163,7 +169,8 @@ class EntryReader:
             case "scope" | "profile":
                 details = _first(cells, "profile")
                 start = self._profile_in(details) if details else self.usual_profile(proposal.producer_type)
-                if (shape := self._meanings.shape(_first(cells, "scope"))) or details:
+                shape = self._meanings.shape(_first(cells, "scope"))
+                if shape or details:
                     proposal.profile = replace(start or Profile(), **(shape or {}))
                     entry.shape = None if details else shape
             case "priority":

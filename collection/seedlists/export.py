@@ -21,7 +21,7 @@ Cells = dict[str, str]  # by part, or by the key of a field
 
 
 def seeds_csv(collection: Collection) -> Iterator[str]:
-    """A row for each site, and for each producer that has none. It holds contacts and private notes."""
+    """Yield CSV with a row for each site, and for each producer that has none. It holds contacts and private notes."""
     return csv_text(_rows(collection))
 
 
@@ -42,9 +42,8 @@ def _rows(collection: Collection) -> Iterator[list[str]]:
         contacts: dict[int, list[str]] = defaultdict(list)
         for one in Contact.objects.filter(producer__in=batch):
             contacts[one.producer_id] += [guarded(getattr(one, name)) for name in _CONTACT.values()]
-        for pk, name, kind in (
-            Producer.objects.filter(pk__in=batch).order_by("pk").values_list("pk", "name", "type__name")
-        ):
+        described = Producer.objects.filter(pk__in=batch).order_by("pk").values_list("pk", "name", "type__name")
+        for pk, name, kind in described:
             about = {"name": guarded(name), "type": guarded(kind or ""), "producer-number": str(numbers[pk])}
             reach = contacts[pk] + [""] * (len(_CONTACT) * most - len(contacts[pk]))
             for site_id, cells in sites[pk] or [(0, {})]:

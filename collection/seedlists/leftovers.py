@@ -1,10 +1,7 @@
-"""Naming what a row says that is not stored, because it has no site or an earlier row has spoken."""
-
-from django.utils.translation import gettext as _
+"""Naming the cells of a row that are not stored, because it has no site or an earlier row describes its site."""
 
 from collection.models import Field
 from collection.nominations.proposals import Proposal
-from collection.seedlists.cells import shown
 from collection.seedlists.columns import PARTS
 from collection.sites.edits import LABELS
 
@@ -24,15 +21,8 @@ def differing(proposal: Proposal, first: Proposal) -> list[str]:
     """Return the labels of the cells in which a row says something that the first row for its site does not."""
     named = {name: LABELS[name] for name in _OF_SITE}
     named |= {"producer_type": LABELS["type"], "reason": PARTS["reason"].label}
-    labels: list[object] = []
-    labels += [label for name, label in named.items() if _differs(getattr(proposal, name), getattr(first, name))]
-    labels += [own.label for own, values in proposal.values.items() if _differs(values, first.values.get(own))]
-    return [str(label) for label in labels]
-
-
-def name_left_out(name: str, owner: str) -> str:
-    message = _("The name “%(name)s”: the address belongs to “%(owner)s”.")
-    return message % {"name": shown(name), "owner": shown(owner)}
+    labels = [str(named[name]) for name in named if _differs(getattr(proposal, name), getattr(first, name))]
+    return labels + [own.label for own, values in proposal.values.items() if _differs(values, first.values.get(own))]
 
 
 def _differs(said: object, before: object) -> bool:

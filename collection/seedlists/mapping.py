@@ -44,7 +44,7 @@ class Column:
 
 
 class Mapping:
-    """Raises ValidationError for a list past the limits, or options that name what is not there."""
+    """Decides what each column holds. Raises ValidationError for a list past the limits, or for wrong options."""
 
     def __init__(self, sheets: list[Sheet], meanings: Meanings, options: Options) -> None:
         self._meanings = meanings
@@ -86,11 +86,11 @@ class Mapping:
 
     @cached_property
     def names_are_titles(self) -> bool:
-        """Whether the names are those of pages, so that two names for one address are not two producers."""
+        """Return whether the names are those of pages, so that two names for one address are not two producers."""
         return any(one.part == "name" and heading_key(one.label) in _TITLES for one in self.columns.values())
 
     def _lists_among(self, sheets: list[Sheet], found: dict[str, list[Table]]) -> list[str]:
-        """Not hidden sheets, nor those of notes or of look-up values beside the list."""
+        """Return the names of the sheets that hold lists: not hidden sheets, nor those of notes or look-up values."""
         tests: list[Callable[[Table], object]] = [
             lambda table: table.share_of_addresses >= 0.5 or self._is_headed_list(table),
             lambda table: table.url_column is not None,
@@ -98,7 +98,8 @@ class Mapping:
             lambda table: True,
         ]
         shown = [sheet.name for sheet in sheets if not sheet.hidden] or list(found)
-        return next(names for test in tests if (names := [name for name in shown if any(map(test, found[name]))]))
+        matches = ([name for name in shown if any(map(test, found[name]))] for test in tests)
+        return next(filter(None, matches))
 
     def _is_headed_list(self, table: Table) -> bool:
         parts = {self._by_heading(heading) for heading in table.headings}
@@ -115,7 +116,9 @@ class Mapping:
     def _part_named(self, name: str) -> str:
         if name in PARTS or name in self._meanings.fields:
             return name
-        if part := IGNORE if name.lower() in ("", IGNORE) else self._by_heading(name):
+        if name.lower() in ("", IGNORE):
+            return IGNORE
+        if part := self._by_heading(name):
             return part
         fields = (self._meanings.label_of(part) for part in self._meanings.fields)
         details = {"name": name, "names": ", ".join([*fields, *PARTS, IGNORE])}
@@ -145,17 +148,17 @@ class Mapping:
             column.part = column.part or IGNORE
 
     def _checked(self, column: Column) -> str:
-        """What its heading says, unless that is a loose word such as Type and the cells say otherwise."""
-        part, words = self._by_heading(column.label), self._meanings
-        if part == "url" or (part == "type" and not words.schema.types):
+        """Return the part that its heading names, unless that is a loose word such as Type and the cells disagree."""
+        part = self._by_heading(column.label)
+        if part == "url" or (part == "type" and not self._meanings.schema.types):
             return ""
         if heading_key(column.label) in OWN_HEADINGS:
             return part
-        if part == "type" and _share(column, words.type_named) < 0.5:
+        if part == "type" and _share(column, self._meanings.type_named) < 0.5:
             part = "scope"
         tests: dict[str, Callable[[str], object]] = {
             "scope": shape_named,
-            "frequency": words.frequencies.named,
+            "frequency": self._meanings.frequencies.named,
             "status": lambda text: folded(text) in STATUSES,
             "priority": lambda text: folded(text) in PRIORITIES,
             "seeds": looks_like_address,
@@ -163,14 +166,14 @@ class Mapping:
         return part if part not in tests or _share(column, tests[part]) >= 0.8 else ""
 
     def _by_content(self, column: Column, has_addresses: bool) -> str:
-        words, distinct = self._meanings, len(set(column.sample))
+        distinct = len(set(column.sample))
         if column.headed and distinct < 2:
             return ""
-        if not column.headed and _share(column, words.type_named) >= 0.9:
+        if not column.headed and _share(column, self._meanings.type_named) >= 0.9:
             return "type"
         fitting = [
             part
-            for part, fields in words.fields.items()
+            for part, fields in self._meanings.fields.items()
             if any(self._fits(column, own) for own in fields.values() if own.kind == Field.Kind.TERMS)
         ]
         if fitting or column.headed:
@@ -184,7 +187,7 @@ class Mapping:
         return _share(column, lambda text: self._meanings.schema.term(own, text.partition(";")[0])) >= 0.9
 
     def _default_type(self, name: str) -> ProducerType | None:
-        """If none is named, the only one that has all the list's fields."""
+        """Return the named type or, if none is named, the only one that has all the list's fields."""
         if name:
             return None if name.lower() == NO_TYPE else self._meanings.schema.producer_type(name)
         wanted = [self._meanings.fields[part] for part in self.parts if part.startswith(FIELD)]
@@ -204,9 +207,9 @@ def _named_sheets(sheets: list[Sheet], names: list[str]) -> list[str]:
 def _columns_of(tables: list[Table]) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for table in tables:
-        for place, label in enumerate(table.labels):
-            headed = place < len(table.headings) and bool(table.headings[place])
-            columns.setdefault(_key(label), Column(label, letter_of(place), headed)).sample += table.sample(place)
+        for index, label in enumerate(table.labels):
+            headed = index < len(table.headings) and bool(table.headings[index])
+            columns.setdefault(_key(label), Column(label, letter_of(index), headed)).sample += table.sample(index)
         if len(columns) > MAX_COLUMNS:
             raise _too_many_columns()
     return columns
@@ -217,13 +220,13 @@ def _key(label: str) -> str:
 
 
 def _certainty(column: Column) -> tuple[bool, bool, str]:
-    """Of two headings for one part, the better comes first, whatever the order of the columns."""
+    """Return a sort key that puts the better of two headings for one part first, whatever the columns' order."""
     key = heading_key(column.label)
     return key not in OWN_HEADINGS, key in _LOOSE_NAMES, key
 
 
 def _share(column: Column, test: Callable[[str], object]) -> float:
-    """Of the cells that say something."""
+    """Return the share that passes the test, of the cells that say something."""
     counts = Counter(column.sample)
     passed = {text: bool(test(text)) for text in counts}
     said = sum(count for text, count in counts.items() if passed[text] or not says_nothing(text))

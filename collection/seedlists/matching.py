@@ -51,8 +51,10 @@ class Maker:
 
     def learn(self, entry: Entry) -> None:
         kind = entry.proposal.producer_type
-        self.type_id, self.facts = self.type_id or (kind.pk if kind else None), entry.facts | self.facts
-        self.number, self.first_row = self.number or entry.number, self.first_row or entry
+        self.type_id = self.type_id or (kind.pk if kind else None)
+        self.facts = entry.facts | self.facts
+        self.number = self.number or entry.number
+        self.first_row = self.first_row or entry
         self.rest = entry.rest if self.rest is None else self.rest
 
 
@@ -70,10 +72,10 @@ class Makers:
             self._load_namesakes(names, {site.producer_id for site in sites.values()})
 
     def owner_of(self, site: KnownSite) -> Maker:
-        if not (maker := self._stored.get(site.producer_id)):
+        if site.producer_id not in self._stored:
             producer = Producer(pk=site.producer_id, type_id=site.type_id, name=site.name)
-            maker = self._stored[site.producer_id] = Maker(producer, site.type_id, has_site=True)
-        return maker
+            self._stored[site.producer_id] = Maker(producer, site.type_id, has_site=True)
+        return self._stored[site.producer_id]
 
     def of_site(self, site: KnownSite, entry: Entry) -> Maker:
         maker = self.owner_of(site)
@@ -98,8 +100,9 @@ class Makers:
         self._named[producer_key(name)].append(maker)
 
     def of_row(self, entry: Entry) -> Maker:
-        """Raises ValidationError if the row could mean either of two."""
-        proposal, key = entry.proposal, producer_key(entry.proposal.name)
+        """Return the row's producer, known or new. Raise ValidationError if the row could mean either of two."""
+        proposal = entry.proposal
+        key = producer_key(proposal.name)
         named = self._named[key]
         is_crowded = len(named) >= MAX_NAMESAKES  # such as Home: no name to know a producer by
         maker = self._numbered.get((entry.number, key))
@@ -140,7 +143,8 @@ class Makers:
         for pk, type_id, name, former in producers.values_list("pk", "type", "name", "former_names__name"):
             for key in names.intersection((producer_key(name), producer_key(former or ""))):
                 fresh = Maker(Producer(pk=pk, type_id=type_id, name=name), type_id, has_site=pk in with_sites)
-                if (maker := self._stored.setdefault(pk, fresh)) not in self._named[key][-1:]:
+                maker = self._stored.setdefault(pk, fresh)
+                if maker not in self._named[key][-1:]:
                     self._named[key].append(maker)
         for batch in batches(self._stored):
             values = FieldValue.objects.filter(producer__in=batch)

@@ -31,7 +31,7 @@ class Options:
 
     @classmethod
     def from_flags(cls, given: Mapping[str, Any], *, keep_spellings: bool) -> "Options":
-        """From the command's flags, which are the API's fields too."""
+        """Return the options that the command's flags give. They are the API's fields too."""
         return cls(
             encoding=given["encoding"],
             sheets=given["sheet"],
@@ -44,7 +44,7 @@ class Options:
 
 
 def _pairs(texts: Iterable[str]) -> dict[str, str]:
-    """From texts such as P=party."""
+    """Return a dictionary from texts such as P=party."""
     found = {}
     for text in texts:
         left, mark, right = text.rpartition("=")

@@ -50,21 +50,23 @@ class Claim(NamedTuple):
 
 
 class Plan:
-    """Raises ValidationError if the file as a whole cannot be read. Places are indexes into `outcomes`."""
+    """What an import would do. Raises ValidationError if the file cannot be read. Rows go by index in `outcomes`."""
 
     def __init__(self, collection: Collection, content: bytes, name: str, options: Options) -> None:
         require_open(collection)
-        self.collection, self.name, self.options = collection, name, options
+        self.collection = collection
+        self.name = name
+        self.options = options
         self.sheets = read_sheets(content, options.encoding)
         self.meanings = Meanings(collection, options)
         self.mapping = Mapping(self.sheets, self.meanings, options)
         self.reader = EntryReader(collection, self.meanings, self.mapping.producer_type, name)
         self.outcomes: list[Outcome] = []
-        self.proposals: list[tuple[int, Proposal]] = []  # by place
+        self.proposals: list[tuple[int, Proposal]] = []  # by index
         self.updates: list[tuple[int, Update]] = []
-        self.inactive: set[int] = set()  # places
-        self.known: dict[int, int] = {}  # by place, the id of a site that is stored already
-        self.waiting: dict[int, int] = {}  # by place, a stored nomination that is to be approved
+        self.inactive: set[int] = set()  # indexes
+        self.known: dict[int, int] = {}  # by index, the id of a site that is stored already
+        self.waiting: dict[int, int] = {}  # by index, a stored nomination that is to be approved
         self.narrowed: Counter[str] = Counter()  # by host, the sites whose scope was narrowed
         self._sites = sites_by_key(collection)
         self._earlier: dict[str, Claim] = {}  # by seed key
@@ -74,42 +76,39 @@ class Plan:
             entries = self._read()
             self._makers = Makers(collection, list(entries.values()), self._sites, options.update)
             self._confirmed = self._confirmed_sites(entries.values())
-            for place, entry in entries.items():
+            for index, entry in entries.items():
                 try:
-                    self._place(place, entry)
+                    self._place(index, entry)
                 except ValidationError as error:
-                    self.conclude(place, Verdict.REJECTED, " ".join(error.messages))
-            self._keep_dark()
+                    self.conclude(index, Verdict.REJECTED, " ".join(error.messages))
+            self._keep_unlaunched()
             self._apply_defaults()
             if self.mapping.parts - {"url", IGNORE} or any(entry.proposal.seeds for entry in entries.values()):
                 self._compare()
             if options.approve:
                 self._plan_approvals()
 
-    def conclude(self, place: int, verdict: Verdict, detail: str) -> None:
-        outcome = self.outcomes[place]
+    def conclude(self, index: int, verdict: Verdict, detail: str) -> None:
+        outcome = self.outcomes[index]
         left_out = "" if verdict == Verdict.REJECTED else outcome.left_out
-        self.outcomes[place] = outcome._replace(verdict=verdict.value, detail=detail, left_out=left_out)
+        self.outcomes[index] = outcome._replace(verdict=verdict.value, detail=detail, left_out=left_out)
 
-    def leave_out(self, place: int, sentence: str) -> None:
-        outcome = self.outcomes[place]
-        self.outcomes[place] = outcome._replace(left_out=f"{outcome.left_out} {sentence}".lstrip())
+    def leave_out(self, index: int, sentence: str) -> None:
+        outcome = self.outcomes[index]
+        self.outcomes[index] = outcome._replace(left_out=f"{outcome.left_out} {sentence}".lstrip())
 
-    def _add_detail(self, place: int, verdict: Verdict, detail: str) -> None:
+    def _add_detail(self, index: int, verdict: Verdict, detail: str) -> None:
         """Say what else the row does. A row that is new or changed already stays so."""
-        outcome = self.outcomes[place]
+        outcome = self.outcomes[index]
         if outcome.verdict == Verdict.DUPLICATE and verdict != Verdict.DUPLICATE:
-            self.conclude(place, verdict, detail)
+            self.conclude(index, verdict, detail)
         else:
             kept = Verdict.NEW if verdict == Verdict.NEW else Verdict(outcome.verdict)
-            self.conclude(place, kept, " · ".join(filter(None, [outcome.detail, detail])))
+            self.conclude(index, kept, " · ".join(filter(None, [outcome.detail, detail])))
 
     def _read(self) -> dict[int, Entry]:
         types = {kind.pk: kind for kind in self.meanings.schema.types}
-        if self._sites:
-            self.reader.stored_type = lambda key: types.get(
-                (site.type_id or 0) if (site := self._sites.get(key)) else 0
-            )
+        self.reader.stored_type = lambda key: types.get(self._sites[key].type_id or 0) if key in self._sites else None
         entries = {}
         for table in self.mapping.tables:
             parts = self.mapping.parts_of(table)
@@ -120,9 +119,8 @@ class Plan:
                     outcome = outcome._replace(left_out=" ".join(entry.left_out))
                 except ValidationError as error:
                     url, name = (_cell(row, parts, part) for part in ("url", "name"))
-                    outcome = Outcome(
-                        table.sheet, row.number, Verdict.REJECTED.value, url, name, " ".join(error.messages)
-                    )
+                    reason = " ".join(error.messages)
+                    outcome = Outcome(table.sheet, row.number, Verdict.REJECTED.value, url, name, reason)
                 self.outcomes.append(outcome)
         return entries
 
@@ -141,26 +139,26 @@ class Plan:
         keys = [proposal.key, *(seed.key for seed in proposal.seeds if self.options.update)]
         return next((key for key in keys if key in self._sites), proposal.key)
 
-    def _place(self, place: int, entry: Entry) -> None:
-        while self._yield_address(place, entry):
+    def _place(self, index: int, entry: Entry) -> None:
+        while self._yield_address(index, entry):
             pass
         if not entry.active:
-            self.inactive.add(place)
+            self.inactive.add(index)
         key = self._taken_key(entry)
         if key in self._sites:
-            maker = self._place_stored(place, entry, self._sites[key])
+            maker = self._place_stored(index, entry, self._sites[key])
         elif key in self._earlier:
-            maker = self._place_repeat(place, entry, self._earlier[key])
+            maker = self._place_repeat(index, entry, self._earlier[key])
         else:
             maker = self._makers.of_row(entry)
             entry.proposal.producer = maker.producer
             if entry.proposal.url:
-                self._place_new(place, entry, maker)
+                self._place_new(index, entry, maker)
             else:
-                self._place_producer(place, entry, maker)
-        self._place_other_sites(place, entry, maker)
+                self._place_producer(index, entry, maker)
+        self._place_other_sites(index, entry, maker)
 
-    def _yield_address(self, place: int, entry: Entry) -> bool:
+    def _yield_address(self, index: int, entry: Entry) -> bool:
         """If the row's site is another producer's, go on with the row's next address, or with none."""
         proposal = entry.proposal
         key = self._taken_key(entry)
@@ -169,11 +167,13 @@ class Plan:
             return False
         seeds = [seed for seed in proposal.seeds if seed.key != key]
         shared = next((seed.url for seed in proposal.seeds if seed.key == key), proposal.url)
-        url = seeds[0].url if seeds else entry.other_sites.pop(0) if entry.other_sites else ""
+        url = seeds[0].url if seeds else ""
+        if not url and entry.other_sites:
+            url = entry.other_sites.pop(0)
         entry.proposal = replace(proposal, url=url, seeds=seeds)
-        self.outcomes[place] = self.outcomes[place]._replace(url=url)
+        self.outcomes[index] = self.outcomes[index]._replace(url=url)
         message = _("%(url)s belongs to “%(owner)s”, and a site has only one producer.")
-        self.leave_out(place, message % {"url": shared, "owner": shown(owner)})
+        self.leave_out(index, message % {"url": shared, "owner": shown(owner)})
         return True
 
     def _other_owner(self, key: str, name: str) -> str:
@@ -192,131 +192,132 @@ class Plan:
         claim = self._spoken_for.get(site.pk)
         return claim.proposal.name if claim and producer_key(claim.proposal.name) != producer_key(name) else ""
 
-    def _place_new(self, place: int, entry: Entry, maker: Maker) -> None:
+    def _place_new(self, index: int, entry: Entry, maker: Maker) -> None:
         proposal = entry.proposal
-        proposal.seeds = self._free_seeds(place, proposal.seeds)
+        proposal.seeds = self._free_seeds(index, proposal.seeds)
         claim = Claim(entry, proposal, maker)
         for key in [proposal.key, *(seed.key for seed in proposal.seeds)]:
             self._earlier[key] = claim
-        self.proposals.append((place, proposal))
-        self.conclude(place, Verdict.NEW, _described(proposal, bool(maker.producer.pk)))
+        self.proposals.append((index, proposal))
+        self.conclude(index, Verdict.NEW, _described(proposal, bool(maker.producer.pk)))
 
-    def _place_producer(self, place: int, entry: Entry, maker: Maker) -> None:
+    def _place_producer(self, index: int, entry: Entry, maker: Maker) -> None:
         proposal = entry.proposal
         if labels := leftovers.needing_a_site(proposal):
-            self.leave_out(place, _("%s: the row has no site.") % ", ".join(labels))
+            self.leave_out(index, _("%s: the row has no site.") % ", ".join(labels))
         proposal.values = {own: values for own, values in proposal.values.items() if own.about != own.About.SITE}
         if maker.producer.pk:
-            self.conclude(place, Verdict.DUPLICATE, _("The collection has it already."))
-            self._targets[place] = Target(entry, maker.producer.pk, None)
+            self.conclude(index, Verdict.DUPLICATE, _("The collection already has it."))
+            self._targets[index] = Target(entry, maker.producer.pk, None)
             return
-        self.proposals.append((place, proposal))  # a further row may bring a further contact or value
+        self.proposals.append((index, proposal))  # a further row may bring a further contact or value
         first = maker.first_row or entry
         if first is entry:
-            self.conclude(place, Verdict.NEW, _described(proposal, False))
+            self.conclude(index, Verdict.NEW, _described(proposal, False))
         else:
-            self.conclude(place, Verdict.DUPLICATE, _("Repeats row %s.") % place_of(first.sheet, first.row))
-            self._tell_additions(place, proposal.contacts)
+            self.conclude(index, Verdict.DUPLICATE, _("Repeats row %s.") % place_of(first.sheet, first.row))
+            self._tell_additions(index, proposal.contacts)
 
-    def _place_stored(self, place: int, entry: Entry, site: KnownSite) -> Maker:
+    def _place_stored(self, index: int, entry: Entry, site: KnownSite) -> Maker:
         proposal = entry.proposal
         maker = self._makers.of_site(site, entry)
         claim = self._spoken_for.setdefault(site.pk, Claim(entry, proposal, maker))
         is_repeat = claim.entry is not entry
         if is_repeat:
-            self._conclude_repeat(place, proposal, claim)
+            self._conclude_repeat(index, proposal, claim)
         else:
-            self.conclude(place, Verdict.DUPLICATE, _("The collection has it already."))
+            self.conclude(index, Verdict.DUPLICATE, _("The collection already has it."))
         own = {seed.key for seed in proposal.seeds if seed.key in self._sites and self._sites[seed.key].pk == site.pk}
-        proposal.seeds = self._free_seeds(place, proposal.seeds, own)
+        proposal.seeds = self._free_seeds(index, proposal.seeds, own)
         if self.options.update:
             self._earlier.update({seed.key: claim for seed in proposal.seeds if seed.key not in own})
-        self.known[place] = site.pk
-        self._targets[place] = Target(entry, site.producer_id, site.pk, is_repeat)
+        self.known[index] = site.pk
+        self._targets[index] = Target(entry, site.producer_id, site.pk, is_repeat)
         return maker
 
-    def _place_repeat(self, place: int, entry: Entry, claim: Claim) -> Maker:
-        """A further row for a site that the list brings may add seeds and contacts, and a name that it lacked."""
+    def _place_repeat(self, index: int, entry: Entry, claim: Claim) -> Maker:
+        """Add a further row's seeds and contacts to a site that the list brings, and a name if it had none."""
         proposal, first, maker = entry.proposal, claim.proposal, claim.maker
         if proposal.name and not maker.producer.name and not maker.producer.pk:
             self._makers.give_name(maker, proposal.name)
-        self._conclude_repeat(place, proposal, claim)
+        self._conclude_repeat(index, proposal, claim)
         further = [seed for seed in proposal.seeds if self._earlier.get(seed.key) is not claim]
-        seeds = self._free_seeds(place, further)
+        seeds = self._free_seeds(index, further)
         if len(first.seeds) + len(seeds) >= MAX_SEEDS:
             raise ValidationError(_("A site has at most %(most)d seeds.") % {"most": MAX_SEEDS})
         if seeds:
             first.seeds = [*(first.seeds or [Seed(url=first.url, key=first.key)]), *seeds]
             self._earlier.update({seed.key: claim for seed in seeds})
         if proposal.contacts:
-            self.proposals.append((place, Proposal("", contacts=proposal.contacts, producer=maker.producer)))
-        self._tell_additions(place, [*(seed.url for seed in seeds), *proposal.contacts])
+            self.proposals.append((index, Proposal("", contacts=proposal.contacts, producer=maker.producer)))
+        self._tell_additions(index, [*(seed.url for seed in seeds), *proposal.contacts])
         return maker
 
-    def _conclude_repeat(self, place: int, proposal: Proposal, claim: Claim) -> None:
-        self.conclude(place, Verdict.DUPLICATE, _("Repeats row %s.") % claim.row)
+    def _conclude_repeat(self, index: int, proposal: Proposal, claim: Claim) -> None:
+        self.conclude(index, Verdict.DUPLICATE, _("Repeats row %s.") % claim.row)
         name = proposal.name
         if name and name != claim.proposal.name and not self._makers.is_called(claim.maker, name):
-            self.leave_out(place, leftovers.name_left_out(name, claim.proposal.name or claim.maker.producer.name))
+            names = {"name": shown(name), "owner": shown(claim.proposal.name or claim.maker.producer.name)}
+            self.leave_out(index, _("The name “%(name)s”: the address belongs to “%(owner)s”.") % names)
         if labels := leftovers.differing(proposal, claim.proposal):
             details = {"labels": ", ".join(labels), "row": claim.row}
-            self.leave_out(place, _("%(labels)s: only row %(row)s describes this site.") % details)
+            self.leave_out(index, _("%(labels)s: only row %(row)s describes this site.") % details)
 
-    def _tell_additions(self, place: int, additions: Iterable[object]) -> None:
+    def _tell_additions(self, index: int, additions: Iterable[object]) -> None:
         if words := ", ".join(map(str, additions)):
-            self._add_detail(place, Verdict.DUPLICATE, _("Also: %s") % words)
+            self._add_detail(index, Verdict.DUPLICATE, _("Also: %s") % words)
 
-    def _free_seeds(self, place: int, seeds: list[Seed], own: Container[str] = ()) -> list[Seed]:
+    def _free_seeds(self, index: int, seeds: list[Seed], own: Container[str] = ()) -> list[Seed]:
         """Return the seeds that no other site has, and name the rest."""
-        return [seed for seed in seeds if seed.key in own or self._is_free(place, seed.url, seed.key)]
+        return [seed for seed in seeds if seed.key in own or self._is_free(index, seed.url, seed.key)]
 
-    def _is_free(self, place: int, url: str, key: str) -> bool:
+    def _is_free(self, index: int, url: str, key: str) -> bool:
         if key in self._sites:
-            self.leave_out(place, _("%s is an address of another site in the collection.") % url)
+            self.leave_out(index, _("%s is an address of another site in the collection.") % url)
         elif key in self._earlier:
             details = {"url": url, "row": self._earlier[key].row}
-            self.leave_out(place, _("%(url)s is an address of the site in row %(row)s.") % details)
+            self.leave_out(index, _("%(url)s is an address of the site in row %(row)s.") % details)
         else:
             return True
         return False
 
-    def _place_other_sites(self, place: int, entry: Entry, maker: Maker) -> None:
+    def _place_other_sites(self, index: int, entry: Entry, maker: Maker) -> None:
         added = []
         for url in entry.other_sites:
             key = seed_key(url)
-            if not self._has_site(maker, key) and self._is_free(place, url, key):
+            if not self._has_site(maker, key) and self._is_free(index, url, key):
                 kind = entry.proposal.producer_type
                 other = Proposal(url, producer_type=kind, bucket=entry.proposal.bucket, producer=maker.producer)
                 self._earlier[key] = Claim(entry, other, maker)
-                self.proposals.append((place, other))
+                self.proposals.append((index, other))
                 added.append(url)
         if added:
-            self._add_detail(place, Verdict.NEW, _("Also: %s") % ", ".join(added))
+            self._add_detail(index, Verdict.NEW, _("Also: %s") % ", ".join(added))
 
     def _has_site(self, maker: Maker, key: str) -> bool:
         if key in self._sites:
             return self._sites[key].producer_id == maker.producer.pk
         return key in self._earlier and self._earlier[key].maker is maker
 
-    def _keep_dark(self) -> None:
-        """A new site may give a stored producer the type that it lacks, unless that makes its other sites public."""
+    def _keep_unlaunched(self) -> None:
+        """Keep a new site from giving a stored producer a type that would make the producer's other sites public."""
         if self.collection.launched_at or not any(kind.launched_at for kind in self.meanings.schema.types):
             return
         published = self.collection.sites.filter(producer__type=None).exclude(published_at=None)
-        dark = set(published.values_list("producer", flat=True))
-        for place, proposal in self.proposals:
+        unlaunched = set(published.values_list("producer", flat=True))
+        for index, proposal in self.proposals:
             kind = proposal.producer_type
-            if kind and kind.launched_at and proposal.producer and proposal.producer.pk in dark:
+            if kind and kind.launched_at and proposal.producer and proposal.producer.pk in unlaunched:
                 message = _("The type %s and its fields: it is launched, so the producer's sites would become public.")
-                self.leave_out(place, message % kind)
+                self.leave_out(index, message % kind)
                 proposal.producer_type = None
                 proposal.values = {}
-                if proposal.url == self.outcomes[place].url:
-                    self.conclude(place, Verdict.NEW, _described(proposal, True))
+                if proposal.url == self.outcomes[index].url:
+                    self.conclude(index, Verdict.NEW, _described(proposal, True))
 
     def _apply_defaults(self) -> None:
-        """To new sites alone: the choices for rows that name no frequency, or no scope."""
-        sites = [proposal for _place, proposal in self.proposals if proposal.url]
+        """Give new sites the frequency and scope that were chosen for rows that name none."""
+        sites = [proposal for _index, proposal in self.proposals if proposal.url]
         bucket = self.meanings.bucket(self.options.frequency) if self.options.frequency else None
         shape = self.meanings.shape(self.options.scope) if self.options.scope else None
         may_narrow = not shape and not self.mapping.parts & {"scope", "profile"}
@@ -330,52 +331,53 @@ class Plan:
                 self._narrow(proposal)
 
     def _narrow(self, proposal: Proposal) -> None:
-        """Otherwise each of a thousand pages on one host would capture the whole host."""
-        if (target := target_of(proposal.url)) != "/" and not platform_of(proposal.url):
+        """Limit a site to its page or directory, or each of many pages on one host would capture the whole host."""
+        target = target_of(proposal.url)
+        if target != "/" and not platform_of(proposal.url):
             proposal.profile = Profile("directory" if target.endswith("/") and "?" not in target else "page")
             self.narrowed[_host(proposal.url)] += 1
 
     def _compare(self) -> None:
         """Plan what the rows change in stored sites and producers or, outside update mode, name it as left out."""
         comparer = Comparer()
-        for places in batches(self._targets, BATCH // 2):
-            for place, update in zip(places, comparer.compare([self._targets[one] for one in places]), strict=True):
+        for indexes in batches(self._targets, BATCH // 2):
+            for index, update in zip(indexes, comparer.compare([self._targets[one] for one in indexes]), strict=True):
                 if not self.options.update:
-                    self._leave_alone(place, update)
+                    self._leave_alone(index, update)
                 elif isinstance(update, ValidationError):
-                    self.conclude(place, Verdict.REJECTED, " ".join(update.messages))
-                    self.known.pop(place, None)
+                    self.conclude(index, Verdict.REJECTED, " ".join(update.messages))
+                    self.known.pop(index, None)
                 elif update.lines:
-                    self.updates.append((place, update))
-                    self._add_detail(place, Verdict.CHANGED, "; ".join(update.lines))
+                    self.updates.append((index, update))
+                    self._add_detail(index, Verdict.CHANGED, "; ".join(update.lines))
         self.proposals = [each for each in self.proposals if self.outcomes[each[0]].verdict != Verdict.REJECTED]
 
-    def _leave_alone(self, place: int, update: Update | ValidationError) -> None:
+    def _leave_alone(self, index: int, update: Update | ValidationError) -> None:
         if isinstance(update, ValidationError):
-            self.leave_out(place, " ".join(update.messages))
+            self.leave_out(index, " ".join(update.messages))
         elif update.labels:
             words = [*dict.fromkeys(update.labels)]
             if addresses := [seed.url for seed in update.seeds] + [contact.address for contact in update.contacts]:
                 words[-1] += f" ({', '.join(addresses)})"
-            self.leave_out(place, _("%s: only update mode changes what the collection has.") % ", ".join(words))
+            self.leave_out(index, _("%s: only update mode changes what the collection has.") % ", ".join(words))
             if "name" in update.details:
                 message = _("If “%s” is another producer, and not a new name, list it without this address.")
-                self.leave_out(place, message % shown(update.details["name"]))
+                self.leave_out(index, message % shown(update.details["name"]))
 
     def _plan_approvals(self) -> None:
-        """A stored nomination is approved only in update mode, and never while its nominator owes an answer."""
-        places = {site: place for place, site in reversed(self.known.items()) if place not in self.inactive}
-        for batch in batches(places):
+        """Plan to approve stored nominations, but only in update mode, and never while a nominator owes an answer."""
+        indexes = {site: index for index, site in reversed(self.known.items()) if index not in self.inactive}
+        for batch in batches(indexes):
             undecided = Nomination.objects.filter(site__in=batch, state__in=Nomination.UNDECIDED).order_by("pk")
             for pk, site, state in undecided.values_list("pk", "site", "state"):
-                place = places[site]
+                index = indexes[site]
                 if state == Nomination.State.RETURNED:
-                    self.leave_out(place, _("Not approved: its nomination was returned with a question."))
+                    self.leave_out(index, _("Not approved: its nomination was returned with a question."))
                 elif not self.options.update:
-                    self.leave_out(place, _("Not approved: it waits in the review queue. Update mode approves it."))
+                    self.leave_out(index, _("Not approved: it waits in the review queue. Update mode approves it."))
                 else:
-                    self.waiting[place] = pk
-                    self._add_detail(place, Verdict.CHANGED, _("Its waiting nomination is approved"))
+                    self.waiting[index] = pk
+                    self._add_detail(index, Verdict.CHANGED, _("Its waiting nomination is approved"))
 
 
 def _host(url: str) -> str:

@@ -48,11 +48,12 @@ class Sheet(NamedTuple):
 
 
 def read_sheets(content: bytes, encoding: str = "") -> list[Sheet]:
-    """Raises ValidationError for a file that is no list. The file's content counts, not its name."""
+    """Return the sheets that have rows, going by content and not by name. Raise ValidationError if it is no list."""
     if len(content) > MAX_BYTES:
         raise ValidationError(_("The file is larger than 100 MB. Split it, and import each part."))
     sheets = _read_workbook(content) if is_workbook(content) else [_read_text(content, encoding)]
-    if not (sheets := [sheet for sheet in sheets if sheet.rows]):
+    sheets = [sheet for sheet in sheets if sheet.rows]
+    if not sheets:
         raise ValidationError(_("The file is empty."))
     if len(sheets) > MAX_SHEETS:
         raise ValidationError(_("The workbook has more than %d sheets. Split it, and import each part.") % MAX_SHEETS)
@@ -100,8 +101,8 @@ def _read_workbook(content: bytes) -> list[Sheet]:
             workbook.LOCKED: _("The workbook has a password. Save a copy without one, and import that."),
             workbook.DAMAGED: _("The file is damaged, or is not a spreadsheet. Save it as xlsx or CSV, and try again."),
         }
-        vast = _("The workbook is too large to read. Delete stray cells far from the list, or save it as CSV.")
-        raise ValidationError(messages.get(status or 0, vast)) from None
+        too_large = _("The workbook is too large to read. Delete stray cells far from the list, or save it as CSV.")
+        raise ValidationError(messages.get(status or 0, too_large)) from None
     return [
         Sheet(printable(name), list(_filled((n, map(printable, cells)) for n, cells in rows)), hidden)
         for name, hidden, rows in json.loads(done.stdout)
@@ -121,7 +122,8 @@ def _read_text(content: bytes, encoding: str) -> Sheet:
 def _records(lines: list[str], comments: list[int]) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with its number, and put the numbers of the comments into `comments`."""
     separator = _separator(list(islice((line for line in lines if line.strip() and not _NOT_A_ROW.match(line)), 300)))
-    reader, number, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1, 0
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    number, start = 1, 0
     try:
         for cells in reader:
             if reader.line_num > start + 1:  # a stray quotation mark would swallow the rows below it
@@ -138,7 +140,7 @@ def _records(lines: list[str], comments: list[int]) -> Iterator[tuple[int, list[
 
 
 def _separator(lines: list[str]) -> str:
-    """The one that splits the most rows alike. In a plain list, a comma or semicolon is part of an address."""
+    """Return the separator that splits the most rows alike. In a plain list, commas may be part of an address."""
     scores = {(0, 0): _NO_SEPARATOR}
     divisible = [line for line in lines if not is_file_with_spaces(line.strip())]
     for mark in reversed(_SEPARATORS):

@@ -49,7 +49,7 @@ class Report:
 
     @property
     def incomplete(self) -> list[Outcome]:
-        """The rows that are taken, but not with all that they say."""
+        """Return the rows that are imported, but with some cells left out."""
         return [outcome for outcome in self.outcomes if outcome.left_out]
 
     def to_json(self) -> dict[str, Any]:

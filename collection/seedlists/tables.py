@@ -22,13 +22,14 @@ class Table:
 
     @cached_property
     def labels(self) -> list[str]:
-        """What a person calls each column: its heading, or else its letter."""
+        """Return what a person calls each column: its heading, or else its letter."""
         width = max([len(self.headings), *(len(row.cells) for row in self.rows)])
-        header, sheet = SheetRow(0, self.headings), f"{self.sheet}: " if self.sheet else ""
+        header = SheetRow(0, self.headings)
+        sheet = f"{self.sheet}: " if self.sheet else ""
         return [shown(header.cell(column)) or sheet + letter_of(column) for column in range(width)]
 
     def sample(self, column: int) -> list[str]:
-        """Filled cells from all over the column."""
+        """Return filled cells from all over the column."""
         cells = [row.cells[column] for row in self.rows if column < len(row.cells) and row.cells[column]]
         return cells[:: len(cells) // _SAMPLE + 1]
 
@@ -46,35 +47,35 @@ class Table:
 
     @property
     def is_regular(self) -> bool:
-        """Whether it has columns, as prose does not."""
+        """Return whether it has columns, which prose does not."""
         width = len(self.labels)
-        return (
-            width > 1 and len(self.rows) > 1 and sum(len(row.cells) == width for row in self.rows) * 2 > len(self.rows)
-        )
+        full_rows = sum(len(row.cells) == width for row in self.rows)
+        return width > 1 and len(self.rows) > 1 and full_rows * 2 > len(self.rows)
 
     @property
     def share_of_addresses(self) -> float:
-        if self.url_column is None or not (rows := self.rows[:: len(self.rows) // _SAMPLE + 1]):
+        rows = self.rows[:: len(self.rows) // _SAMPLE + 1]
+        if self.url_column is None or not rows:
             return 0
         return sum(looks_like_address(row.cell(self.url_column)) for row in rows) / len(rows)
 
 
 def tables_in(sheet: Sheet, name: str, fields: Container[str], header_row: int | None = None) -> list[Table]:
-    """`fields` are the keys of the collection's fields. A `header_row` of 0 says that there is no header."""
+    """Return a sheet's tables. `fields` are the keys of the collection's fields. A `header_row` of 0 means none."""
     rows = sheet.rows
     if header_row is None:
-        place = _header_by_words(rows, fields)
-        place = _header_by_shape(rows) if place is None else place
+        index = _header_by_words(rows, fields)
+        index = _header_by_shape(rows) if index is None else index
     else:
-        place = next((place for place, row in enumerate(rows) if row.number == header_row), None)
-    if place is None:
+        index = next((index for index, row in enumerate(rows) if row.number == header_row), None)
+    if index is None:
         return [Table(name, [], _one_to_a_row(rows))]
-    header = rows[place]
+    header = rows[index]
     table = Table(name, header.cells, header_row=header.number)
-    for row in rows[:place]:  # lists that were joined may have a header only halfway down
+    for row in rows[:index]:  # lists that were joined may have a header only halfway down
         (table.rows if header_row is None and _is_data(row, _filled(header)) else table.titles).append(row)
     tables = {_keys(header): table}
-    for row in rows[place + 1 :]:
+    for row in rows[index + 1 :]:
         if _is_another_header(row, tables):
             table = tables.setdefault(_keys(row), Table(name, row.cells, header_row=row.number))
         else:
@@ -85,25 +86,25 @@ def tables_in(sheet: Sheet, name: str, fields: Container[str], header_row: int |
 def _header_by_words(rows: list[SheetRow], fields: Container[str]) -> int | None:
     top = rows[:_HEADER_WITHIN]
     usual = sorted(map(_filled, top))[len(top) // 2]
-    first = next((place for place, row in enumerate(top) if _is_data(row, usual)), len(top))
+    first = next((index for index, row in enumerate(top) if _is_data(row, usual)), len(top))
     ranked = []
-    for place, row in enumerate(top):
+    for index, row in enumerate(top):
         if _has_address(row) or _filled(row) * 2 < usual:
             continue
         known = {heading_key(cell) for cell in row.cells if part_named(cell) or heading_key(cell) in fields}
         for_urls = any(map(is_url_heading, row.cells))
         named = any(part_named(cell) == "url" for cell in row.cells)
         # A producer with no site may have cells that read like headings, such as Candidate. Its address is empty.
-        heads_addresses = place < first and (first == len(top) or _heads_addresses(row, top[first]))
-        is_sure = (named and place < first + 3) or (for_urls and len(known) > 1)
+        heads_addresses = index < first and (first == len(top) or _heads_addresses(row, top[first]))
+        is_sure = (named and index < first + 3) or (for_urls and len(known) > 1)
         if is_sure or ((for_urls or known) and heads_addresses):
-            ranked.append((place < first and len(known) > 1, len(known) + for_urls, _filled(row), -place))
+            ranked.append((index < first and len(known) > 1, len(known) + for_urls, _filled(row), -index))
     return -max(ranked)[-1] if ranked else None
 
 
 def _header_by_shape(rows: list[SheetRow]) -> int | None:
-    """In words that we do not know: a few words just above the first address."""
-    first = next((place for place, row in enumerate(rows[:6]) if _has_address(row)), 0)
+    """Return the index of a header in words that we do not know: a few words just above the first address."""
+    first = next((index for index, row in enumerate(rows[:6]) if _has_address(row)), 0)
     return first - 1 if first and _heads_addresses(rows[first - 1], rows[first]) else None
 
 
@@ -115,13 +116,14 @@ def _heads_addresses(row: SheetRow, below: SheetRow) -> bool:
 def _is_another_header(row: SheetRow, known: Container[tuple[str, ...]]) -> bool:
     if any("://" in cell or cell.startswith("www.") for cell in row.cells):
         return False
-    if not (parts := {part_named(cell) for cell in row.cells if len(cell) < 40 and "." not in cell} - {None}):
+    parts = {part_named(cell) for cell in row.cells if len(cell) < 40 and "." not in cell} - {None}
+    if not parts:
         return False
     return _keys(row) in known or ("url" in parts and len(parts) > 1 and not _has_address(row))
 
 
 def _one_to_a_row(rows: list[SheetRow]) -> list[SheetRow]:
-    """Addresses pasted all on one line are so many sites, not one."""
+    """Split addresses that were pasted on one line into a row each, because they are separate sites."""
     if len(rows) > 1 or not all(looks_like_address(cell) for cell in rows[0].cells):
         return rows
     pieces = [piece for cell in rows[0].cells for piece in cell.split()]
@@ -131,7 +133,7 @@ def _one_to_a_row(rows: list[SheetRow]) -> list[SheetRow]:
 
 
 def _is_data(row: SheetRow, width: int) -> bool:
-    """A line above a table may give the address of its source."""
+    """Return whether it is a row of the table, and not a line above it that gives the address of its source."""
     return _filled(row) * 2 > width and not row.cells[0].endswith(":") and _has_address(row)
 
 

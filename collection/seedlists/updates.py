@@ -62,7 +62,7 @@ class Update:
 
 
 class Comparer:
-    """Give it a list's targets in order, a batch at a time."""
+    """Compares rows with what is stored. Give it a list's targets in order, a batch at a time."""
 
     def __init__(self) -> None:
         self._seed_keys: set[str] = set()  # those that the rows so far add
@@ -70,14 +70,14 @@ class Comparer:
         self._contacts: set[tuple[int, str, str]] = set()
 
     def compare(self, targets: list[Target]) -> Iterator[Update | ValidationError]:
-        site_ids, producer_ids = [t.site_id for t in targets if t.site_id], [t.producer_id for t in targets]
+        site_ids = [target.site_id for target in targets if target.site_id]
+        producer_ids = [target.producer_id for target in targets]
         sites = Site.objects.select_related("bucket").in_bulk(site_ids)
         producers = Producer.objects.select_related("type").in_bulk(producer_ids)
         self._values: dict[tuple[int | None, int | None], dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         rows = FieldValue.objects.filter(Q(site__in=site_ids) | Q(producer__in=producer_ids)).order_by("pk")
-        for of_site, of_producer, own, term, text in rows.values_list(
-            "site", "producer", "field", "term__label", "text"
-        ):
+        values = rows.values_list("site", "producer", "field", "term__label", "text")
+        for of_site, of_producer, own, term, text in values:
             self._values[of_site, of_producer][own].append(term or text)
         contacts = Contact.objects.filter(producer__in=producer_ids).values_list("producer", "kind", "address")
         self._contacts.update((pk, kind, address.lower()) for pk, kind, address in contacts)
@@ -85,15 +85,15 @@ class Comparer:
         seeds = {(seed.site_id, seed.key): seed for seed in Seed.objects.filter(site__in=with_seeds)}
         for entry, producer_id, site_id, is_repeat in targets:
             producer = producers[producer_id]
-            update = Update(sites[site_id] if site_id else producer)
+            site = sites[site_id] if site_id else None
+            update = Update(site or producer)
             try:
-                if isinstance(site := update.owner, Site):
-                    site.producer = producer
                 if not is_repeat:
                     self._compare_producer(update, entry, producer)
-                    if isinstance(site, Site):
+                if site:
+                    site.producer = producer
+                    if not is_repeat:
                         self._compare_site(update, entry, site)
-                if isinstance(site, Site):
                     self._compare_seeds(update, entry, site, seeds)
                 self._compare_contacts(update, entry, producer)
                 yield update
@@ -124,7 +124,8 @@ class Comparer:
         if entry.shape and site.profile:  # its rules and limits stay
             given["profile"] = replace(site.profile, **entry.shape)
         for key, new in (given | {"high_priority": entry.priority}).items():
-            if new is not None and _comparable(new) != _comparable(old := getattr(site, key)):
+            old = getattr(site, key)
+            if new is not None and _comparable(new) != _comparable(old):
                 update.details[key] = new
                 update.tell(LABELS[key], _words(old), _words(new))
 
@@ -146,14 +147,15 @@ class Comparer:
 
     def _compare_contacts(self, update: Update, entry: Entry, producer: Producer) -> None:
         for contact in entry.proposal.contacts:
-            if (key := (producer.pk, contact.kind, contact.address.lower())) not in self._contacts:
+            key = (producer.pk, contact.kind, contact.address.lower())
+            if key not in self._contacts:
                 self._contacts.add(key)
                 contact.producer = producer
                 update.contacts.append(contact)
                 update.tell(_("New contact"), "", shown(contact.address))
 
     def _is_first(self, entry: Entry, producer: Producer, key: object, label: object, text: str) -> bool:
-        """Whether no earlier row has said this of the producer. Raises ValidationError if one said otherwise."""
+        """Return whether no earlier row has said this of the producer. Raise ValidationError if one said otherwise."""
         earlier, other = self._said.setdefault((producer.pk, key), (text, entry))
         if _plain(earlier, key) != _plain(text, key):
             details = {"row": place_of(other.sheet, other.row), "label": label, "text": shown(earlier)}
@@ -162,11 +164,12 @@ class Comparer:
 
 
 def _changes_in_access(producer: Producer, kind: ProducerType) -> list[str]:
-    """In a collection that is still dark, a site is public by its producer type's launch."""
+    """Name the sites whose access changes. Until a collection is launched, a producer type's launch decides it."""
     if bool(kind.launched_at) == bool(producer.type and producer.type.launched_at):
         return []
     published = producer.sites.filter(collection__launched_at=None).exclude(published_at=None)
-    message = _("%s becomes public, because the new type is launched") if kind.launched_at else _("%s goes dark")
+    opened = _("%s becomes public, because the new type is launched")
+    message = opened if kind.launched_at else _("%s stops being public")
     return [message % url for url in published.values_list("url", flat=True)]
 
 

@@ -4,12 +4,10 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from collection.models import Collection, SeedList
-from collection.seedlists.importer import carry_out, preview
+from collection.seedlists.importer import carry_out, no_addresses, preview
 from collection.seedlists.mapping import Mapping
 from collection.seedlists.options import Options
 from collection.seedlists.plan import Plan, require_open
@@ -22,19 +20,17 @@ KEPT = timedelta(days=7)
 
 
 def hold(collection: Collection, content: bytes, name: str, sender: User) -> SeedList:
-    """Raises ValidationError for a file that no mapping of columns could make a list."""
+    """Store an upload for its preview. Raise ValidationError if no mapping of columns could make it a list."""
     require_open(collection)
     with suppress(EncodingError):  # the preview asks for the encoding
         mapping = Mapping(read_sheets(content), Meanings(collection, Options()), Options())
         if not (mapping.is_list or any(table.is_regular for table in mapping.tables)):
-            raise ValidationError(
-                _("No web addresses were found. Head their column URL or, for producers alone, Name.")
-            )
+            raise no_addresses()
     return SeedList.objects.create(collection=collection, sender=sender, name=printable(name)[:255], content=content)
 
 
 def import_held(upload: SeedList, plan: Plan) -> None:
-    """Does nothing if it has been started before, as by a double click."""
+    """Import an upload, unless its import has already been started, as by a double click."""
     preview(plan)
     held = SeedList.objects.filter(pk=upload.pk)
     if held.filter(started_at=None).update(started_at=timezone.now()):

@@ -31,7 +31,7 @@ _UNKNOWN = {
 
 @lru_cache(4096)
 def fact_of(*values: str) -> Fact:
-    """A field's values, for comparing."""
+    """Return a field's values in a form that can be compared."""
     return frozenset(map(folded, values))
 
 
@@ -48,7 +48,7 @@ class Unknown:
 
 
 class Meanings:
-    """Each look-up raises ValidationError for a value that is unknown and undecided."""
+    """Looks up a list's values. Each look-up raises ValidationError for a value that is unknown and undecided."""
 
     def __init__(self, collection: Collection, options: Options) -> None:
         self.schema, self.frequencies = Schema(collection), Frequencies(collection)
@@ -82,20 +82,20 @@ class Meanings:
         return self._look_up("scope", text, shape_named)
 
     def values(self, part: str, own: Field, text: str) -> list[Value]:
-        """A term that is to be added is unsaved."""
-        if (known := self._known.get((own.pk, text))) is None:
+        """Return the values in a cell. A term that is to be added is unsaved."""
+        if (own.pk, text) not in self._known:
             try:
-                known = self._known[own.pk, text] = self.schema.read(own, text)
+                self._known[own.pk, text] = self.schema.read(own, text)
             except UnknownTermsError:
                 return self._terms(part, own, text)
             except ValidationError:
                 if not says_nothing(text):
                     raise
                 return []
-        return known
+        return self._known[own.pk, text]
 
     def fact(self, part: str, text: str) -> Fact | None:
-        """Where a row's producer type is unknown or lacks the field, the value is not stored, but is compared."""
+        """Return a value that is compared but not stored, because the row's type is unknown or lacks the field."""
         own = next(iter(self.fields[part].values()))
         if own.about != Field.About.PRODUCER or says_nothing(text):
             return None
@@ -105,7 +105,7 @@ class Meanings:
             return fact_of(text)
 
     def choices_for(self, unknown: Unknown) -> list[tuple[str, str]]:
-        """What it could be taken to mean."""
+        """Return the values that an unknown one could be taken to mean."""
         if unknown.part == "scope":
             return [(name, shortcut.label) for name, shortcut in SHORTCUTS.items()]
         known: Any = self.schema.types if unknown.part == "type" else self.frequencies.stored
@@ -117,11 +117,13 @@ class Meanings:
         if found := self._known.get((part, text)) or find(text):
             self._known[part, text] = found
             return found
-        if says_nothing(text) or (meaning := self._meaning(part, text)) == "":
+        meaning = "" if says_nothing(text) else self._meaning(part, text)
+        if meaning == "":
             return None
-        if meaning and (found := find(meaning)):
-            return found
-        raise ValidationError(_UNKNOWN[part] % shown(meaning or text))
+        found = find(meaning) if meaning else None
+        if not found:
+            raise ValidationError(_UNKNOWN[part] % shown(meaning or text))
+        return found
 
     def _terms(self, part: str, own: Field, text: str) -> list[Value]:
         found: dict[str, Value] = {}
@@ -130,7 +132,8 @@ class Meanings:
             try:
                 terms = self.schema.read(own, piece if self.schema.term(own, piece) else piece.rstrip("."))
             except UnknownTermsError:
-                if says_nothing(piece) or (meaning := self._meaning(part, piece, own)) == "":
+                meaning = "" if says_nothing(piece) else self._meaning(part, piece, own)
+                if meaning == "":
                     continue
                 term = self._term(own, piece, meaning) if meaning else None
                 terms = [term] if term else []

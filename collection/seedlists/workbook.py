@@ -16,7 +16,7 @@ MAX_MEMORY = 3 * 1024**3
 DAMAGED, LOCKED, TOO_LONG, TOO_WIDE = 3, 4, 5, 6  # exit statuses
 
 
-def main(most_rows: int) -> int:
+def main(rows_left: int) -> int:
     if sys.platform != "win32":
         import resource
 
@@ -30,7 +30,8 @@ def main(most_rows: int) -> int:
             if about.typ == SheetTypeEnum.WorkSheet:
                 grid = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
                 rows = [(n, row) for n, row in enumerate(grid, 1) if row.count("") < len(row)]
-                if (most_rows := most_rows - len(rows)) < 0:
+                rows_left -= len(rows)
+                if rows_left < 0:
                     return TOO_LONG
                 texts = [(number, [_text(cell) for cell in row]) for number, row in rows]
                 sheets.append((about.name, about.visible != SheetVisibleEnum.Visible, texts))

@@ -41,7 +41,7 @@ def apply_setup(collection: Collection, setup: dict[str, Any]) -> None:
         if "default_profile" in details:
             details["default_profile"] = Profile(**details["default_profile"])
         kind = collection.producer_types.create(slug=slugify(details["name"]), position=position, **details)
-        for place, field in enumerate(described.get("fields", [])):
+        for field_position, field in enumerate(described.get("fields", [])):
             if "vocabulary" in field:
                 field = field | {"kind": Field.Kind.TERMS, "vocabulary": vocabularies[field["vocabulary"]]}
-            kind.fields.create(key=slugify(field["label"]), position=place, **field)
+            kind.fields.create(key=slugify(field["label"]), position=field_position, **field)

@@ -14,7 +14,7 @@ _SETTINGS = ["selection_policy", "sampling_statement", "time_zone", "byte_budget
 
 
 def copy_setup(source: Collection, collection: Collection, *, with_people: bool = False) -> None:
-    """All but its sites, dates and launch. Pages arrive as drafts and the public form off: they speak of the other."""
+    """Copy all but sites, dates and launch. Pages become drafts and the public form is off, as they name `source`."""
     buckets = {
         bucket.pk: collection.buckets.update_or_create(
             slug=bucket.slug, defaults={"name": bucket.name, "rule": bucket.rule}
@@ -46,14 +46,14 @@ def copy_setup(source: Collection, collection: Collection, *, with_people: bool 
 
 
 def _copy(row: M, **changes: Any) -> M:
-    twin = copy.copy(row)
-    twin.pk, twin._state.adding = None, True
+    duplicate = copy.copy(row)
+    duplicate.pk, duplicate._state.adding = None, True
     for name, value in changes.items():
-        setattr(twin, name, value)
-    return twin
+        setattr(duplicate, name, value)
+    return duplicate
 
 
 def _saved_copy(row: M, **changes: Any) -> M:
-    twin = _copy(row, **changes)
-    twin.save()
-    return twin
+    duplicate = _copy(row, **changes)
+    duplicate.save()
+    return duplicate

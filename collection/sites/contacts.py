@@ -20,7 +20,7 @@ def at_address(address: str) -> Q:
 
 @transaction.atomic
 def save_contact(contact: Contact, actor: Actor) -> None:
-    """A new one, or changes to one."""
+    """Check and save a new or changed contact."""
     Producer.objects.select_for_update().get(pk=contact.producer_id)
     try:
         if contact.kind == Contact.Kind.EMAIL:
@@ -32,7 +32,7 @@ def save_contact(contact: Contact, actor: Actor) -> None:
     except ValidationError as error:
         raise ValidationError({"address": error.messages}) from None
     if contact.producer.contacts.exclude(pk=contact.pk).filter(at_address(contact.address), kind=contact.kind):
-        raise ValidationError({"address": _("The producer has this contact already.")})
+        raise ValidationError({"address": _("The producer already has this contact.")})
     before = Contact.objects.filter(pk=contact.pk).first() if contact.pk else None
     if before and before.address.lower() != contact.address.lower():  # what we learnt was about the old address
         contact.rank = min(contact.rank, Contact.Rank.KNOWN)
@@ -47,6 +47,5 @@ def save_contact(contact: Contact, actor: Actor) -> None:
 @transaction.atomic
 def remove_contact(contact: Contact, actor: Actor) -> None:
     contact.delete()
-    note(
-        site_ids_of(contact.producer), actor, "contact", _("Contact removed (%s)") % contact.get_kind_display().lower()
-    )
+    text = _("Contact removed (%s)") % contact.get_kind_display().lower()
+    note(site_ids_of(contact.producer), actor, "contact", text)

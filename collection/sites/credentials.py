@@ -27,7 +27,9 @@ logger = logging.getLogger(__name__)
 @transaction.atomic
 def set_password(site: Site, username: str, password: str, actor: Actor) -> None:
     if ":" in username:
-        raise ValidationError({"username": _("Basic authentication allows no colon in a user name.")})
+        raise ValidationError(
+            {"username": _("The user name cannot contain a colon, because basic authentication does not allow it.")}
+        )
     sealed = _cipher().encrypt(json.dumps([username, password]).encode()).decode()
     details = {"sealed": sealed, "hosts": sorted(_hosts(site)), "set_by": actor}
     _stored, is_new = SitePassword.objects.update_or_create(site=site, defaults=details)
@@ -41,7 +43,7 @@ def remove_password(site: Site, actor: Actor) -> None:
 
 
 def credentials_for(site_ids: Iterable[int]) -> dict[int, Credentials]:
-    """By site id, for those of the sites that have a usable password."""
+    """Return, by site id, the credentials of the sites that have a usable password."""
     found = {}
     for batch in batches(site_ids):
         for stored in SitePassword.objects.filter(site__in=batch).prefetch_related("site__seeds"):
@@ -53,7 +55,7 @@ def credentials_for(site_ids: Iterable[int]) -> dict[int, Credentials]:
 
 
 def problem_with(stored: SitePassword) -> str:
-    """Why captures go without it, if they do."""
+    """Return why captures cannot use the password, or "" if they can."""
     if others := _hosts(stored.site) - set(stored.hosts):
         message = _("The password was not entered for %(hosts)s, where the site now has a seed. Enter it again.")
         return message % {"hosts": ", ".join(sorted(others))}

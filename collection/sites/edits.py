@@ -61,22 +61,23 @@ def edit(
     renamed_on: date | None = None,
     keep_old_name: bool = True,
 ) -> bool:
-    """Set what is given, and say whether anything changed. With `seen`, see core.optimistic_locking."""
+    """Set the given details, and return whether anything changed. For `seen`, see core.optimistic_locking."""
     hold(owner)
-    before, wanted = details_of(owner), details | {key_of(field): chosen for field, chosen in values.items()}
+    before = details_of(owner)
+    wanted = details | {key_of(field): chosen for field, chosen in values.items()}
     changes: Details = {key: value for key, value in wanted.items() if mark(value) != mark(before.get(key))}
     if seen is not None:
         changes = _own_changes(changes, before, seen, owner)
     if "type" not in changes:
         values = {field: chosen for field, chosen in values.items() if key_of(field) in changes}
-    producer, kind = _producer_of(owner), changes.get("type", before["type"])
+    producer = _producer_of(owner)
     if "name" in changes:
         rename_producer(producer, changes["name"], actor, renamed_on, keep_old=keep_old_name)
     buckets = _buckets_of(producer.sites.all())
     if "type" in changes:
-        producer.type = kind
+        producer.type = changes["type"]
         producer.save(update_fields=["type"])
-        note(site_ids_of(producer), actor, "edited", _change(LABELS["type"], before["type"], kind))
+        note(site_ids_of(producer), actor, "edited", _change(LABELS["type"], before["type"], producer.type))
     _set_values(owner, values, actor)
     if isinstance(owner, Site):
         _set_own(owner, {key: changes[key] for key in _OF_SITE if key in changes}, actor)
@@ -91,17 +92,19 @@ def edit(
 
 
 def hold(owner: Site | Producer) -> None:
-    """Read it afresh, and keep others from changing it until the transaction ends."""
+    """Reload the site or producer, and lock it until the transaction ends."""
     if isinstance(owner, Site):
         lock(owner)
-    (producer := _producer_of(owner)).refresh_from_db(from_queryset=Producer.objects.select_for_update())
+    producer = _producer_of(owner)
+    producer.refresh_from_db(from_queryset=Producer.objects.select_for_update())
     if producer.merged_into:
         raise ValidationError(_("This producer has been merged into another. Change that one instead."))
 
 
 @transaction.atomic
 def set_priority(sites: QuerySet[Site], high: bool, actor: Actor) -> None:
-    update(site_ids := locked_ids(sites, high_priority=not high), high_priority=high)
+    site_ids = locked_ids(sites, high_priority=not high)
+    update(site_ids, high_priority=high)
     note(site_ids, actor, "priority", _priority(high))
 
 
@@ -121,11 +124,12 @@ def retag(sites: QuerySet[Site], add: Sequence[str], remove: Sequence[str], acto
 
 @transaction.atomic
 def set_bucket(sites: QuerySet[Site], bucket: Bucket | None, actor: Actor) -> None:
-    """None is the usual frequency for such a site."""
+    """Set the sites' frequency. None means the default for each site."""
     for batch in batches(locked_ids(sites.exclude(bucket=bucket))):
-        before = _buckets_of(chosen := Site.objects.filter(pk__in=batch))
+        chosen = Site.objects.filter(pk__in=batch)
+        before = _buckets_of(chosen)
         update(batch, bucket=bucket)
-        note(batch, actor, "edited", _("Frequency: %(new)s") % {"new": bucket or _("the usual")})
+        note(batch, actor, "edited", _("Frequency: %(new)s") % {"new": bucket or _("default")})
         _announce_buckets(before, _buckets_of(chosen), actor)
         sites_adjusted.send(Site, site_ids=batch, actor=actor)
 
@@ -134,12 +138,12 @@ def launched_by_type(producers: QuerySet[Producer], kind: ProducerType | None) -
     """Return the published sites that would become public if these producers had this type."""
     if not (kind and kind.launched_at) or kind.collection.launched_at:
         return []
-    dark = Site.objects.filter(producer__in=producers.values("pk"), producer__type__launched_at=None)
-    return list(dark.exclude(published_at=None).select_related("producer").order_by("pk"))
+    unlaunched = Site.objects.filter(producer__in=producers.values("pk"), producer__type__launched_at=None)
+    return list(unlaunched.exclude(published_at=None).select_related("producer").order_by("pk"))
 
 
 def with_values(producers: QuerySet[Producer], has: bool = True) -> QuerySet[Producer]:
-    """Return those that have values, themselves or on a site; or else the others."""
+    """Return the producers that have values, themselves or on a site, or else the others."""
     described = Q(pk__in=FieldValue.objects.exclude(producer=None).values("producer"))
     described |= Q(pk__in=FieldValue.objects.exclude(site=None).values("site__producer"))
     return producers.filter(described if has else ~described)
@@ -147,13 +151,15 @@ def with_values(producers: QuerySet[Producer], has: bool = True) -> QuerySet[Pro
 
 @transaction.atomic
 def set_type(producers: QuerySet[Producer], kind: ProducerType, actor: Actor) -> list[Producer]:
-    """Return those that were left alone because they have values, which only their own page may discard."""
+    """Set the producers' type. Return those skipped because they have values, which only their own page may discard."""
     others = Producer.objects.filter(pk__in=producers.values("pk")).exclude(type=kind)
     left = list(with_values(others).order_by("sort_name"))
     for batch in batches(list(with_values(others, False).values_list("pk", flat=True))):
-        before = _buckets_of(sites := Site.objects.filter(producer__in=batch))
+        sites = Site.objects.filter(producer__in=batch)
+        before = _buckets_of(sites)
         Producer.objects.filter(pk__in=batch).update(type=kind)
-        note(site_ids := locked_ids(sites), actor, "edited", f"{LABELS['type']}: {kind}")
+        site_ids = locked_ids(sites)
+        note(site_ids, actor, "edited", f"{LABELS['type']}: {kind}")
         announce_change(site_ids, actor)
         _announce_buckets(before, _buckets_of(sites), actor)
     return left
@@ -177,9 +183,9 @@ def _conflict(keys: list[str], stored: Details, owner: Site | Producer) -> Confl
 
 
 def _set_values(owner: Site | Producer, values: Values, actor: Actor) -> None:
-    before, site_ids = stored_values(owner), site_ids_of(_producer_of(owner))
+    before = stored_values(owner)
     for field in set_values(owner, values):
-        concerned = [owner.pk] if field.about == Field.About.SITE else site_ids
+        concerned = [owner.pk] if field.about == Field.About.SITE else site_ids_of(_producer_of(owner))
         note(concerned, actor, "edited", _change(field.label, before.get(field), values.get(field)))
 
 
@@ -196,7 +202,7 @@ def _set_own(site: Site, changes: Details, actor: Actor) -> None:
             text = f"{LABELS[key]}: {describe(value).removesuffix('.')}"
             private_text = f"{LABELS[key]}: {_in_words(value)}"
         else:
-            text = f"{LABELS[key]}: {_in_words(value) if value else _('the usual')}"
+            text = f"{LABELS[key]}: {_in_words(value) if value else _('default')}"
         kind = {"profile": "profile", "high_priority": "priority"}.get(key, "edited")
         note([site.pk], actor, kind, text, private_text)
         setattr(site, key, value)
@@ -231,4 +237,5 @@ def _in_words(value: object) -> str:
         return describe(value, with_reason=True).removesuffix(".")
     if isinstance(value, bool):
         return str(_("yes") if value else _("no"))
-    return ("; ".join(map(str, value)) if isinstance(value, list) else str(value or "")) or str(_("none"))
+    text = "; ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+    return text or str(_("none"))

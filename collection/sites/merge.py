@@ -23,7 +23,7 @@ from collection.sites.states import announce_change, described, line_of_successo
 from collection.timeline import Actor, note
 
 # A site may be merged only into one that has come at least as far, or its captures would stop or be hidden.
-_STANDING = {"rejected": 0, "nominated": 1, "inactive": 2, "approved": 3}
+_STATE_RANK = {"rejected": 0, "nominated": 1, "inactive": 2, "approved": 3}
 
 # The apps above add these. Each wraps a merge, given its sites' ids, and raises ValidationError to undo it.
 guards: list[Callable[[list[int]], AbstractContextManager[None]]] = []
@@ -92,7 +92,7 @@ def check_merge(merged: Site, kept: Site) -> None:
         raise ValidationError(_("A site cannot be merged into itself."))
     if merged.collection_id != kept.collection_id:
         raise ValidationError(_("Only sites of one collection can be merged."))
-    if _STANDING.get(kept.state, -1) < max(_STANDING.get(merged.state, 0), 1):
+    if _STATE_RANK.get(kept.state, -1) < max(_STATE_RANK.get(merged.state, 0), 1):
         message = _("%(kept)s is %(state)s. Approve or reactivate it first, or merge the other way round.")
         raise ValidationError(message % {"kept": kept, "state": kept.get_state_display().lower()})
 
@@ -208,10 +208,10 @@ def _fill_in(
 
 def _move_links(merged: Site, kept: Site) -> None:
     merged.merged_sites.update(merged_into=kept)
-    heir = kept.successor if kept.successor not in (None, merged) else merged.successor
+    successor = kept.successor if kept.successor not in (None, merged) else merged.successor
     merged.predecessors.update(successor=kept)
     Site.objects.filter(pk=merged.pk).update(successor=None)
-    Site.objects.filter(pk=kept.pk).update(successor=heir)
+    Site.objects.filter(pk=kept.pk).update(successor=successor)
     kept.refresh_from_db()
     if kept in line_of_successors(Site.objects.get(pk=kept.pk)):
         kept.successor = None

@@ -1,4 +1,4 @@
-"""Which sites already are an address, or already reach it. Asks no server."""
+"""Finding the sites that have an address as a seed, or whose scope includes it. No server is contacted."""
 
 from typing import NamedTuple
 
@@ -13,8 +13,8 @@ from crawler.platforms import account_of, platform_of
 from crawler.scope import would_capture
 from crawler.urls import domain_of, host_of
 
-MOST_SHOWN = 5
-MOST_TRIED = 100  # of each kind of neighbour: one host may carry thousands of sites
+MAX_SHOWN = 5
+MAX_TRIED = 100  # of each kind of neighbour: one host may carry thousands of sites
 
 
 class Covering(NamedTuple):
@@ -28,36 +28,35 @@ def duplicates_of(url: str, collections: QuerySet[Collection]) -> list[Site]:
 
 
 def sites_covering(url: str, collections: QuerySet[Collection], but: int | None = None) -> list[Covering]:
-    """Other sites, nominated or approved, whose capture would follow a link to the address."""
+    """Return other sites, nominated or approved, whose capture would follow a link to the address."""
     in_use = Site.objects.filter(collection__in=collections, state__in=(Site.State.NOMINATED, Site.State.APPROVED))
     others = in_use.filter(pk__in=_neighbours(url, collections)).exclude(pk=but or 0)
-    maker, key, found = SettingsMaker(), seed_key(url), []
+    maker = SettingsMaker()
+    found = []
     for site in with_capture_details(others).order_by("state", "pk"):
         settings = maker.settings_for(site)
-        if settings.seeds and key not in map(seed_key, settings.seeds):
+        if settings.seeds and seed_key(url) not in map(seed_key, settings.seeds):
             decision = would_capture(settings, url)
             if decision.accepted and decision.rule != "linked-page":
                 found.append(Covering(site, describe(profile_of(site), site.url)))
-        if len(found) == MOST_SHOWN:
+        if len(found) == MAX_SHOWN:
             break
     return found
 
 
 def _neighbours(url: str, collections: QuerySet[Collection]) -> set[int]:
-    """Sites with a seed nearby, the shortest first as they reach furthest, and those with a rule for the domain."""
-    domain, (host, _slash, path) = domain_of(host_of(url)), seed_key(url).partition("/")
+    """Return the ids of sites with a seed nearby (shortest first, as they reach furthest) or a rule for the domain."""
+    domain = domain_of(host_of(url))
+    host, _slash, path = seed_key(url).partition("/")
     if account := account_of(url):
         nearby = [Q(key__startswith=account.key)]
     elif platform_of(url):
         nearby = [Q(key=host)]
     else:
         folders = dict.fromkeys((path.rpartition("/")[0], path.partition("/")[0]))
-        nearby = [
-            Q(key__contains=domain),
-            Q(key__startswith=host),
-            *(Q(key__startswith=f"{host}/{f}") for f in folders),
-        ]
+        nearby = [Q(key__contains=domain), Q(key__startswith=host)]
+        nearby += [Q(key__startswith=f"{host}/{folder}") for folder in folders]
     seeds = Seed.objects.filter(collection__in=collections).order_by(Length("key"))
-    ids = {pk for near in nearby for pk in seeds.filter(near).values_list("site", flat=True)[:MOST_TRIED]}
+    ids = {pk for near in nearby for pk in seeds.filter(near).values_list("site", flat=True)[:MAX_TRIED]}
     ruled = Site.objects.filter(collection__in=collections, profile__isnull=False, profile__rules__icontains=domain)
-    return ids | set(ruled.values_list("pk", flat=True)[:MOST_TRIED])
+    return ids | set(ruled.values_list("pk", flat=True)[:MAX_TRIED])

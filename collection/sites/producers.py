@@ -20,7 +20,7 @@ FOUND = (Site.State.NOMINATED, *Site.COLLECTED)  # the states in which a site co
 
 
 def universe(producers: QuerySet[Producer]) -> QuerySet[Producer]:
-    """Those that count as known: not a duplicate, nor one that we heard of only through a rejected nomination."""
+    """Return the producers that count as known: not duplicates, nor those known only from a rejected nomination."""
     rejected = Site.objects.filter(state=Site.State.REJECTED).values("producer")
     also_found = Site.objects.filter(producer__in=rejected, state__in=FOUND).values("producer")
     return producers.filter(Q(listed=True) | ~Q(pk__in=rejected) | Q(pk__in=also_found), merged_into=None)
@@ -34,12 +34,13 @@ def having_site(producers: QuerySet[Producer], has: bool = True) -> QuerySet[Pro
 @transaction.atomic
 def add_producer(collection: Collection, name: str, kind: ProducerType | None, values: Values) -> Producer:
     """List a producer whose site has not been found yet. Two may share a name if their values tell them apart."""
-    if not (name := " ".join(name.split())):
+    name = " ".join(name.split())
+    if not name:
         raise ValidationError({"name": _("A producer without a site needs a name.")})
     given = {field: set(chosen) for field, chosen in values.items() if chosen}
     for namesake in universe(collection.producers.filter(type=kind, sort_name=folded(name))):
         if all(set(stored_values(namesake).get(field, ())) == chosen for field, chosen in given.items()):
-            raise ValidationError({"name": _("This producer is listed already.")})
+            raise ValidationError({"name": _("This producer is already listed.")})
     producer = Producer.objects.create(collection=collection, name=name, type=kind, listed=True)
     set_values(producer, values)
     return producer
@@ -47,7 +48,7 @@ def add_producer(collection: Collection, name: str, kind: ProducerType | None, v
 
 @transaction.atomic
 def remove_producers(producers: QuerySet[Producer]) -> int:
-    """Only those that never had a site. Returns how many."""
+    """Delete those of the producers that never had a site, and return how many."""
     ids = list(Producer.objects.filter(pk__in=producers.values("pk"), sites=None).values_list("pk", flat=True))
     for batch in batches(ids):
         Producer.objects.filter(pk__in=batch).delete()
@@ -58,7 +59,7 @@ def remove_producers(producers: QuerySet[Producer]) -> int:
 def rename_producer(
     producer: Producer, name: str, actor: Actor, on: date | None = None, *, keep_old: bool = True
 ) -> None:
-    """The old name is kept, dated `on` or today, unless this only corrects it."""
+    """Rename a producer. With `keep_old`, the old name is kept as a former name, dated `on` or today."""
     name = " ".join(name.split())
     if len(name) > MAX_NAME:
         raise ValidationError({"name": _("A name has at most %(most)d characters.") % {"most": MAX_NAME}})
@@ -72,15 +73,17 @@ def rename_producer(
     producer.sort_name = producer.name_for_sorting()
     producer.save(update_fields=["name", "sort_name"])
     text = _("Producer renamed from “%(old)s” to “%(new)s”") if old else _("Producer named “%(new)s”")
-    note(site_ids := site_ids_of(producer), actor, "renamed", text % {"old": old, "new": name})
+    site_ids = site_ids_of(producer)
+    note(site_ids, actor, "renamed", text % {"old": old, "new": name})
     announce_change(site_ids, actor)
 
 
 @transaction.atomic
 def forget_name(former: FormerName, actor: Actor) -> None:
-    """For a former name that was only a slip."""
+    """Remove a former name that was only a mistake."""
     former.delete()
-    note(site_ids := site_ids_of(former.producer), actor, "renamed", _("Former name “%s” removed") % former.name)
+    site_ids = site_ids_of(former.producer)
+    note(site_ids, actor, "renamed", _("Former name “%s” removed") % former.name)
     announce_change(site_ids, actor)
 
 

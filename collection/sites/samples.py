@@ -81,14 +81,14 @@ def draw_sample(collection: Collection, design: Design, actor: Actor) -> Sample:
 
 
 def reproduces(sample: Sample) -> bool:
-    """Whether a new draw, by the recorded method and seed from the recorded frame, gives the same producers."""
+    """Return whether a new draw, by the recorded method and seed from the recorded frame, gives the same producers."""
     entries = list(sample.entries.order_by("number").values_list("number", "stratum", "drawn"))
     again = draw(sample.method, sample.seed, sample.size, [stratum for _number, stratum, _drawn in entries])
     return again == {number for number, _stratum, drawn in entries if drawn}
 
 
 def producers_of(sample: Sample, drawn: bool = True) -> QuerySet[Producer]:
-    """Those that were drawn, or those of its frame that were not."""
+    """Return the producers that were drawn, or those of the frame that were not."""
     chosen = sample.entries.filter(drawn=True, producer__isnull=False).values("producer")
     if drawn:
         return Producer.objects.filter(pk__in=chosen)
@@ -107,12 +107,12 @@ def approve_drawn(sample: Sample, actor: Actor) -> int:
     return decisions.approve(undecided(sample), actor)
 
 
+@transaction.atomic
 def reject_undrawn(sample: Sample, actor: Actor) -> int:
+    # They were part of the frame, so they stay in the universe.
+    Producer.objects.filter(pk__in=producers_of(sample, drawn=False)).update(listed=True)
     reason = _("Not drawn in the sample “%(name)s”.") % {"name": sample.name}
-    with transaction.atomic():
-        # They were part of the frame, so they stay in the universe.
-        Producer.objects.filter(pk__in=producers_of(sample, drawn=False)).update(listed=True)
-        return decisions.reject(undecided(sample, drawn=False), actor, reason)
+    return decisions.reject(undecided(sample, drawn=False), actor, reason)
 
 
 def _frame(collection: Collection, among: str, kind: ProducerType | None) -> QuerySet[Producer]:
@@ -123,29 +123,29 @@ def _frame(collection: Collection, among: str, kind: ProducerType | None) -> Que
 
 
 def draw(method: str, seed: int, size: int, strata: Sequence[str]) -> set[int]:
-    """The numbers drawn, from 1. `strata` has an item for each line of the frame."""
+    """Return the numbers drawn, counting from 1. `strata` has an item for each line of the frame."""
     total = len(strata)
     if method == "systematic":
-        start = _ticket(seed, "start") % total
+        start = _random_key(seed, "start") % total
         return {(start + step * total) // size + 1 for step in range(size)}
     if method == "random":
-        return _luckiest(seed, range(1, total + 1), size)
+        return _pick(seed, range(1, total + 1), size)
     members = defaultdict(list)
     for number, stratum in enumerate(strata, 1):
         members[stratum].append(number)
     shares = {stratum: divmod(size * len(numbers), total) for stratum, numbers in members.items()}
     spare = size - sum(whole for whole, _rest in shares.values())
-    rounded_up = set(sorted(shares, key=lambda stratum: (-shares[stratum][1], _ticket(seed, stratum)))[:spare])
+    rounded_up = set(sorted(shares, key=lambda stratum: (-shares[stratum][1], _random_key(seed, stratum)))[:spare])
     return {
         number
         for stratum, numbers in members.items()
-        for number in _luckiest(seed, numbers, shares[stratum][0] + (stratum in rounded_up))
+        for number in _pick(seed, numbers, shares[stratum][0] + (stratum in rounded_up))
     }
 
 
-def _luckiest(seed: int, numbers: Iterable[int], count: int) -> set[int]:
-    return set(sorted(numbers, key=lambda number: _ticket(seed, number))[:count])
+def _pick(seed: int, numbers: Iterable[int], count: int) -> set[int]:
+    return set(sorted(numbers, key=lambda number: _random_key(seed, number))[:count])
 
 
-def _ticket(seed: int, name: object) -> int:
+def _random_key(seed: int, name: object) -> int:
     return int.from_bytes(sha256(f"{seed}:{name}".encode()).digest())

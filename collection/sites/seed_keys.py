@@ -14,7 +14,7 @@ def clean_seed(text: str) -> str:
 
 
 def seed_key(url: str) -> str:
-    """The same for addresses that differ only in scheme, www or a trailing slash, and for spellings of one account."""
+    """Return a key that ignores an address's scheme, www and trailing slash, and how an account is spelled."""
     if key := platform_key(url):
         return key
     path, mark, query = target_of(url).partition("?")

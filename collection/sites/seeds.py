@@ -20,7 +20,7 @@ MAX_SEEDS = 500  # of one site
 
 @transaction.atomic
 def add_seed(site: Site, url: str, actor: Actor, starts_on: date | None = None, ends_on: date | None = None) -> Seed:
-    """If the site has the seed in another spelling, or had it once, that seed takes this spelling and these dates."""
+    """Add a seed. If the site has it in another spelling, or once had it, that seed takes this spelling and dates."""
     try:
         url = clean_seed(url)
     except ValidationError as error:
@@ -32,7 +32,7 @@ def add_seed(site: Site, url: str, actor: Actor, starts_on: date | None = None, 
         message = _("This address belongs to another site, %(site)s. If the two are one site, merge them.")
         raise ValidationError({"url": message % {"site": described(known.site)}})
     if known and known.url == url and known.is_current:
-        raise ValidationError({"url": _("The site has this seed already.")})
+        raise ValidationError({"url": _("The site already has this seed.")})
     if not known and site.seeds.count() >= MAX_SEEDS:
         raise ValidationError({"url": _("A site has at most %(most)d seeds.") % {"most": MAX_SEEDS}})
     _check_dates(starts_on, ends_on)
@@ -47,9 +47,10 @@ def add_seed(site: Site, url: str, actor: Actor, starts_on: date | None = None, 
 
 @transaction.atomic
 def move_site(site: Site, url: str, actor: Actor, on: date | None = None) -> Seed:
-    """From this day, or today, the site is at `url` in place of its main seed."""
+    """Replace the site's main seed with `url`, from this day or today."""
     lock(site)
-    old, on = site.seeds.get(key=seed_key(site.url)), on or timezone.localdate()
+    old = site.seeds.get(key=seed_key(site.url))
+    on = on or timezone.localdate()
     new = add_seed(site, url, actor, on)
     if new == old:
         date_seed(new, old.starts_on, None, actor)
@@ -62,7 +63,7 @@ def move_site(site: Site, url: str, actor: Actor, on: date | None = None) -> See
 
 
 def end_seed(seed: Seed, actor: Actor, on: date | None = None) -> None:
-    """From this day, or today, captures leave it out. Earlier captures of it stay with the site."""
+    """Stop capturing a seed from this day, or today. Earlier captures of it stay with the site."""
     on = on or timezone.localdate()
     date_seed(seed, seed.starts_on and min(seed.starts_on, on), on, actor)
 
@@ -80,23 +81,23 @@ def date_seed(seed: Seed, starts_on: date | None, ends_on: date | None, actor: A
 
 @transaction.atomic
 def make_main(seed: Seed, actor: Actor) -> None:
-    """The main seed is the address that lists and the record show, and the first that a capture fetches."""
-    lock(site := seed.site)
+    """Make this the main seed: the address that lists and the record show, and the first that a capture fetches."""
+    lock(seed.site)
     if not seed.is_current:
         raise ValidationError(_("Only a seed that is being captured now can be the main one."))
-    if site.url != seed.url:
-        _show(site, seed, actor)
-        announce_change([site.pk], actor)
+    if seed.site.url != seed.url:
+        _set_main(seed.site, seed, actor)
+        announce_change([seed.site_id], actor)
 
 
 @transaction.atomic
 def remove_seed(seed: Seed, actor: Actor) -> None:
-    """For a seed that was a mistake. One that was once right is ended instead."""
-    lock(site := seed.site)
-    if site.seeds.count() == 1:
-        raise ValidationError(_("A site keeps at least one seed. Add the right one first, or deactivate the site."))
+    """Delete a seed that was a mistake. One that was once right should be ended instead."""
+    lock(seed.site)
+    if seed.site.seeds.count() == 1:
+        raise ValidationError(_("A site needs at least one seed. Add the right one first, or deactivate the site."))
     seed.delete()
-    _changed(site, actor, "seed-removed", _("Seed removed: %(seed)s") % {"seed": seed.url})
+    _changed(seed.site, actor, "seed-removed", _("Seed removed: %(seed)s") % {"seed": seed.url})
 
 
 def follow_dates() -> None:
@@ -110,11 +111,11 @@ def follow_dates() -> None:
 
 
 def settle_main_seed(site: Site, actor: Actor) -> None:
-    """The main seed stays unless it is out of use and another is not. Then the latest takes its place."""
+    """Make the latest seed in use the main one, if the main seed is out of use."""
     key = seed_key(site.url)
     best = max(site.seeds.all(), key=lambda s: (s.is_current, s.key == key, s.starts_on or date.min, s.pk))
     if best.url != site.url:
-        _show(site, best, actor)
+        _set_main(site, best, actor)
 
 
 def _changed(site: Site, actor: Actor, kind: str, text: str) -> None:
@@ -123,7 +124,7 @@ def _changed(site: Site, actor: Actor, kind: str, text: str) -> None:
     announce_change([site.pk], actor)
 
 
-def _show(site: Site, seed: Seed, actor: Actor) -> None:
+def _set_main(site: Site, seed: Seed, actor: Actor) -> None:
     site.url = seed.url
     site.save(update_fields=["url"])
     note([site.pk], actor, "main-seed", _("The main seed is now %(seed)s") % {"seed": seed.url})

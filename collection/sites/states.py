@@ -1,4 +1,4 @@
-"""A site's standing. See also site_seeds.py, merging.py (`merge_sites`) and producers.py (`rename_producer`)."""
+"""Changing a site's state, and locking and announcing any change to sites."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -16,13 +16,13 @@ from core.batches import batches
 
 
 def set_published(site_ids: Iterable[int], when: datetime | None) -> None:
-    """For the catalogue to call when it publishes or withdraws records."""
+    """Record when the sites' records were published. None means that they are withdrawn."""
     update(site_ids, published_at=when)
 
 
 @transaction.atomic
 def deactivate(sites: QuerySet[Site], actor: Actor, reason: str = "") -> int:
-    """Stop capturing those that are approved. Their captures and records stay. Returns how many there were."""
+    """Stop capturing those of the sites that are approved, and return how many. Their captures and records stay."""
     site_ids = locked_ids(sites, state=Site.State.APPROVED)
     update(site_ids, state=Site.State.INACTIVE)
     with_reason = _("Deactivated: %(reason)s") % {"reason": reason} if reason else ""
@@ -61,7 +61,8 @@ def set_successor(site: Site, successor: Site | None, actor: Actor) -> None:
 def line_of_successors(site: Site) -> list[Site]:
     line: list[Site] = []
     while site.successor and site.successor not in line:
-        line.append(site := site.successor)
+        site = site.successor
+        line.append(site)
     return line
 
 
@@ -70,7 +71,7 @@ def described(site: Site) -> str:
 
 
 def lock(site: Site) -> None:
-    """Read the site afresh, and hold it until the transaction ends. A merged site is closed to changes."""
+    """Reload the site, and lock it until the transaction ends. Raise ValidationError if it has been merged."""
     site.refresh_from_db(from_queryset=Site.objects.select_for_update())
     if site.merged_into:
         message = _("%(site)s has been merged into %(kept)s. Change that site instead.")
@@ -88,7 +89,7 @@ def update(site_ids: Iterable[int], **values: object) -> None:
 
 
 def announce_change(site_ids: list[int], actor: Actor) -> None:
-    """After a change to a name, a field's value, a seed or a profile."""
+    """Reindex the sites and tell the other apps, after a change to a name, a field's value, a seed or a profile."""
     reindex(site_ids)
     update(site_ids)
     sites_changed.send(Site, site_ids=site_ids, actor=actor)
@@ -108,7 +109,7 @@ def reindex(site_ids: Iterable[int]) -> None:
 
 
 def _seen_from(site: Site, other: Site) -> str:
-    """Those who read a site's timeline may have no role in the other's collection."""
+    """Describe `other` for the timeline of `site`, whose readers may have no role in the other's collection."""
     return described(other) if other.collection_id == site.collection_id else _("a site in another collection")
 
 

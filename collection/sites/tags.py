@@ -12,11 +12,12 @@ from django.utils.translation import gettext as _
 from collection.models import Site
 from core.text import folded, printable
 
-MAX_TAGS, MAX_LENGTH = 50, 100
+MAX_TAGS = 50
+MAX_LENGTH = 100
 
 
 def clean_tags(texts: Iterable[str]) -> list[str]:
-    """In order, and each once whatever its case. Commas and semicolons separate tags."""
+    """Return the tags, sorted and each once whatever its case. Commas and semicolons separate tags."""
     tags: dict[str, str] = {}
     for text in texts:
         for part in printable(text).replace(";", ",").split(","):

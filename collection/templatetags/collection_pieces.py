@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.urls import reverse
 
@@ -14,7 +15,7 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def abilities_in(context: template.RequestContext, collection: Collection) -> dict[str, bool]:
-    """{% abilities_in collection as can %}, then {% if can.decide %}."""
+    """Return the user's abilities, for {% abilities_in collection as can %} and then {% if can.decide %}."""
     return {ability.value: True for ability in abilities(context["request"].user, collection)}
 
 
@@ -25,8 +26,14 @@ def has_staff_role(user: User) -> bool:
 
 @register.inclusion_tag("pieces/tab.html", takes_context=True)
 def tab(context: template.RequestContext, view: str, label: str, *also_current_on: str) -> dict[str, Any]:
-    """A link to one of the collection's pages, marked when it is the page shown. "*" is any page under its address."""
-    request, href = context["request"], reverse(view, args=[context["collection"].slug])
+    """Render a link to one of the collection's pages, marked if it is the page shown. "*" is any page under it."""
+    request = context["request"]
+    href = reverse(view, args=[context["collection"].slug])
     is_under = "*" in also_current_on and request.path.startswith(href)
     current = is_under or request.resolver_match.view_name in (view, *also_current_on)
     return {"href": href, "label": label, "current": current}
+
+
+@register.simple_tag
+def mail_is_sent() -> bool:
+    return bool(settings.MAIL_IS_SENT)

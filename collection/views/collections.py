@@ -1,5 +1,11 @@
+"""A collection's general settings, and what the pages under Settings share."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -10,6 +16,7 @@ from collection import lifecycle
 from collection.forms.collections import CollectionForm, DefaultProfileForm, NewCollectionForm
 from collection.models import Collection, Site
 from collection.permissions import Ability, collection_for, require_administrator, signed_in
+from core.db import ordering
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on
 
@@ -89,3 +96,22 @@ def reopen(request: HttpRequest, slug: str) -> HttpResponse:
     if collection.has_ended:
         messages.error(request, _("Its end date has passed. Move or remove the date, or nothing will be captured."))
     return redirect("collection:settings", slug)
+
+
+M = TypeVar("M", bound=Model)
+
+
+def stored_or_new(siblings: QuerySet[M], pk: int | None, **owner: Any) -> M:
+    return siblings.model(**owner) if pk is None else get_object_or_404(siblings, pk=pk)
+
+
+def move_as_asked(request: HttpRequest, siblings: QuerySet[Any]) -> None:
+    """Move an item up or down, as the buttons of templates/collection/setup/move.html ask."""
+    for position, item in enumerate(siblings):
+        for name, step in (("up", -1), ("down", 1)):
+            if request.POST.get(name) == str(item.pk):
+                ordering.move(item, siblings, position + step)
+
+
+def deletion(item: object, effect: str, cancel_url: str, groups: Sequence[Group] = ()) -> Question:
+    return Question(_("Delete “%s”?") % item, effect, _("Delete"), cancel_url, groups)

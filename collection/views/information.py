@@ -1,5 +1,6 @@
-"""Editing a collection's information pages. The catalogue shows them."""
+"""Editing a collection's information pages, which the catalogue shows, and the page for site owners."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -10,9 +11,10 @@ from django.utils.translation import gettext as _
 from collection.forms.collections import InformationPageForm
 from collection.information import save_page
 from collection.permissions import Ability, collection_for
-from collection.views.setup_pages import deletion, move_as_asked, stored_or_new
+from collection.views.collections import deletion, move_as_asked, stored_or_new
 from core.web.confirmation import ask_first
 from core.web.form_errors import errors_on
+from crawler.links.headers import TOKEN
 
 
 @login_required
@@ -49,3 +51,8 @@ def delete_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     page.delete()
     messages.success(request, _("The page “%(title)s” is deleted.") % {"title": page})
     return redirect("collection:pages", slug)
+
+
+def for_owners(request: HttpRequest) -> HttpResponse:
+    """Show the page that the crawler's User-Agent links to."""
+    return render(request, "collection/for_owners.html", {"token": TOKEN, "contact": settings.CONTACT})

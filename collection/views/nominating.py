@@ -1,6 +1,7 @@
-"""The staff's nomination form, and its check of the live address."""
+"""The staff's nomination form, with its check of the live address and its description of the profile."""
 
 import json
+from contextlib import suppress
 
 from django.conf import settings
 from django.contrib import messages
@@ -9,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.html import escape
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -32,7 +34,7 @@ _BOOKMARKLET = (
 
 @login_required
 def nominate(request: HttpRequest, slug: str) -> HttpResponse:
-    collection = _collection(request, slug)
+    collection = collection_to_nominate_in(request, slug)
     advanced = Ability.DECIDE in abilities(request.user, collection)
     if request.GET.get("part") in ("type", "producers"):
         return _part(request, NominationForm(collection, None, request.POST.dict(), advanced=advanced))
@@ -52,7 +54,8 @@ def nominate(request: HttpRequest, slug: str) -> HttpResponse:
 @login_required
 @require_POST
 def live_check(request: HttpRequest, slug: str) -> HttpResponse:
-    collection, form = _collection(request, slug), ProfileForm(request.POST)
+    collection = collection_to_nominate_in(request, slug)
+    form = ProfileForm(request.POST)
     try:
         url = clean_seed(request.POST.get("url", ""))
     except ValidationError as error:
@@ -62,13 +65,25 @@ def live_check(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/nominations/live_check.html", {"collection": collection, "remarks": remarks})
 
 
-def _collection(request: HttpRequest, slug: str) -> Collection:
+def collection_to_nominate_in(request: HttpRequest, slug: str) -> Collection:
+    """Return the collection, if the user may nominate on its staff pages. A partner may only use the API."""
     collection = collection_for(request.user, Ability.NOMINATE, slug)
     require(request.user, Ability.VIEW, collection)
     return collection
 
 
 def _part(request: HttpRequest, form: NominationForm) -> HttpResponse:
-    """What depends on the producer's name or type. A profile that the nominator has chosen is left as it is."""
+    """Render what depends on the producer's name or type. A profile that the nominator chose is left as it is."""
     context = {"form": form, "keep_profile": request.POST.get("profile-shortcut")}
     return render(request, f"collection/nominations/{request.GET['part']}_part.html", context)
+
+
+@login_required
+@require_POST
+def sentence(request: HttpRequest) -> HttpResponse:
+    """Describe a profile form while it is filled in. The seed is the form's own `url`, or else the query's."""
+    url = None
+    with suppress(ValidationError):
+        url = clean_seed(request.POST.get("url") or request.GET.get("url", ""))
+    form = ProfileForm(request.POST, url=url, prefix=request.GET.get("prefix", "profile"))
+    return HttpResponse(escape(form.sentence()))

@@ -1,37 +1,52 @@
-"""The review queue, and a nominator's own list."""
+"""The review queue, a nominator's own list, and the page of one nomination."""
 
 from typing import Any
 
 import django_filters
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from collection.filters import NominationFilters
-from collection.forms.nominations import MergeForm
-from collection.models import Collection, Nomination, NominationMessage, ProducerType, Site
+from collection.forms.nominations import AdjustmentForm, AnswerForm, MergeForm
+from collection.models import Bucket, Collection, Nomination, NominationMessage, ProducerType, Site
 from collection.nominations import decisions
 from collection.nominations.news import mark_read, with_news
-from collection.permissions import Ability, collection_for, signed_in, site_for
+from collection.permissions import (
+    Ability,
+    abilities,
+    collection_for,
+    collections_for,
+    may_curate,
+    require,
+    signed_in,
+    site_for,
+)
+from collection.profiles.crawl_settings import bucket_id_of, profile_of
+from collection.profiles.descriptions import describe
+from collection.schema.values import values_of
 from collection.sites.overlaps import sites_covering
 from collection.sites.states import described
-from collection.views.merge import merge_if_confirmed
+from collection.timeline import Actor
+from collection.views.sites import merge_if_confirmed
 from core.text import some_of
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.ids import ids_in
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import state_badge
 
-MOST_MERGED = 50  # at one time
+MAX_MERGED = 50  # at one time
 
 
 class QueueFilters(NominationFilters):
@@ -69,9 +84,12 @@ def _columns(request: HttpRequest) -> list[Column]:
 
 
 def _rows(collection: Collection) -> QuerySet[Nomination]:
-    latest = NominationMessage.objects.filter(nomination=OuterRef("pk")).order_by("-pk").values("text")[:1]
-    rows = Nomination.objects.filter(site__collection=collection).annotate(latest=Subquery(latest))
+    rows = Nomination.objects.filter(site__collection=collection).annotate(latest=_of_latest_message("text"))
     return rows.select_related("site__producer__type", "nominator", "guest")
+
+
+def _of_latest_message(column: str) -> Subquery:
+    return Subquery(NominationMessage.objects.filter(nomination=OuterRef("pk")).order_by("-pk").values(column)[:1])
 
 
 @login_required
@@ -85,7 +103,7 @@ def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
         columns = [said if column.key == "reason" else column for column in columns if column.key not in hidden]
     listing = Listing(request, QueueFilters(collection, asked, _rows(collection)), columns, "date", ids_first=True)
     if request.POST.get("action") == "merge":
-        ids = list(listing.selected().values_list("pk", flat=True)[: MOST_MERGED + 1])
+        ids = list(listing.selected().values_list("pk", flat=True)[: MAX_MERGED + 1])
         return redirect(reverse("collection:merge_nominations", args=[slug]) + "?" + urlencode({"id": ids}, True))
     if request.method == "POST":
         decide(request, listing.selected())
@@ -97,17 +115,17 @@ def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
 
 @login_required
 def own(request: HttpRequest, slug: str) -> HttpResponseBase:
-    collection, user = collection_for(request.user, Ability.VIEW, slug), signed_in(request)
-    rows, news = _rows(collection).filter(nominator=user), with_news(user).filter(site__collection=collection)
+    collection = collection_for(request.user, Ability.VIEW, slug)
+    user = signed_in(request)
+    rows = _rows(collection).filter(nominator=user).annotate(news_at=_of_latest_message("at"))
+    news = with_news(user).filter(site__collection=collection)
     fresh = set(news.values_list("pk", flat=True))
-    when = NominationMessage.objects.filter(nomination=OuterRef("pk")).order_by("-pk").values("at")[:1]
     columns = [column for column in _columns(request) if column.key not in ("by", "reason", "type", "date")]
     columns += [
         Column("news", _("Date of message"), lambda n: n.news_at, "news_at", style="date"),
         Column("new", _("For you"), lambda n: _for_you(n) if n.pk in fresh else None),
     ]
-    filters = NominationFilters(request.GET, rows.annotate(news_at=Subquery(when)))
-    listing = Listing(request, filters, columns, "-news", ids_first=True)
+    listing = Listing(request, NominationFilters(request.GET, rows), columns, "-news", ids_first=True)
     response = listing.respond("collection/nominations/own.html", {"collection": collection}, f"{slug}-nominations")
     if not listing.is_filtered:
         mark_read(news)
@@ -124,8 +142,8 @@ def merge(request: HttpRequest, slug: str) -> HttpResponse:
     ids = ids_in(request.GET.getlist("id"))
     chosen = Nomination.objects.filter(site__collection=collection, pk__in=ids, state__in=Nomination.UNDECIDED)
     sites = [nomination.site for nomination in chosen.select_related("site__producer").order_by("pk")]
-    if not 0 < len(sites) <= MOST_MERGED:
-        messages.error(request, _("Tick from 1 to %d nominations that await a decision.") % MOST_MERGED)
+    if not 0 < len(sites) <= MAX_MERGED:
+        messages.error(request, _("Tick from 1 to %d nominations that await a decision.") % MAX_MERGED)
         return redirect("collection:queue", slug)
     covering = sites_covering(sites[0].url, Collection.objects.filter(pk=collection.pk), but=sites[0].pk)
     offered: list[Site] = [*(each.site for each in covering), *(sites if len(sites) > 1 else [])]
@@ -134,7 +152,8 @@ def merge(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_on(form):
             kept = form.cleaned_data["kept"]
             user = signed_in(request)
-            if count := len([site for site in sites if site != kept]):
+            count = len([site for site in sites if site != kept])
+            if count:
                 title = _("Merge into %s?") % described(kept)
                 effect = str(_("The nominators are told. This cannot be undone."))
                 page = merge_if_confirmed(
@@ -148,9 +167,8 @@ def merge(request: HttpRequest, slug: str) -> HttpResponse:
                 messages.success(request, text % {"n": count, "site": kept})
                 return redirect("collection:queue", slug)
             form.add_error("other", _("This is the nominated site itself. Give the address of the one to keep."))
-    return render(
-        request, "collection/nominations/merge.html", {"collection": collection, "form": form, "sites": sites}
-    )
+    context = {"collection": collection, "form": form, "sites": sites}
+    return render(request, "collection/nominations/merge.html", context)
 
 
 @login_required
@@ -162,8 +180,10 @@ def decide_site(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def decide(request: HttpRequest, chosen: QuerySet[Nomination]) -> int:
-    """Do what the pressed button asks, and say how it went. Returns on how many it acted."""
-    actor, text, count = signed_in(request), request.POST.get("reason", ""), 0
+    """Do what the pressed button asks, report the result, and return how many nominations it changed."""
+    actor = signed_in(request)
+    text = request.POST.get("reason", "")
+    count = 0
     none = _("Nothing was changed. Tick at least one nomination that awaits a decision.")
     before = set(chosen.values_list("pk", "state", "answer"))
     with errors_as_message(request):
@@ -200,3 +220,93 @@ def _name_unchanged(request: HttpRequest, before: set[tuple[int, str, str]]) -> 
     ]
     if left:
         messages.warning(request, _("Left as they were: %s") % some_of(sorted(left)))
+
+
+_NOMINATIONS = Nomination.objects.select_related("site__collection", "site__producer__type", "nominator", "guest")
+
+
+@login_required
+def review(request: HttpRequest, pk: int) -> HttpResponse:
+    user = signed_in(request)
+    own = Q(nominator=user, site__collection__in=collections_for(user, Ability.KNOW))
+    visible = own | Q(site__collection__in=collections_for(user, Ability.VIEW))
+    nomination = get_object_or_404(_NOMINATIONS, visible, pk=pk)
+    site = nomination.site
+    is_own = nomination.nominator == user
+    if Ability.VIEW not in abilities(user, site.collection):
+        return _followed(request, nomination, user, "collection/nominations/follow.html", {})
+    form = AdjustmentForm(site)
+    if "answer" in request.POST and not is_own:
+        raise PermissionDenied
+    if request.method == "POST" and "answer" not in request.POST:
+        require(user, Ability.DECIDE, site.collection)
+        with transaction.atomic():
+            if "seen" in request.POST:
+                nomination = _NOMINATIONS.select_for_update(of=["self", "site"]).get(pk=pk)
+                form = AdjustmentForm(nomination.site, request.POST)
+            if response := _act(request, nomination, form):
+                return response
+        nomination = _NOMINATIONS.get(pk=pk)
+    context = {
+        "form": form,
+        "is_own": is_own,
+        "has_known_producer": decisions.has_known_producer(site),
+        "rejections": site.nominations.filter(state=Nomination.State.REJECTED, pk__lt=pk).order_by("pk"),
+        "values": values_of([site])[site.pk],
+        "sentence": describe(profile_of(site), site.url, with_reason=may_curate(user, site.collection_id)),
+        "bucket": Bucket.objects.filter(pk=bucket_id_of(site) or 0).first(),
+    }
+    template = "collection/nominations/review.html"
+    if is_own:
+        return _followed(request, nomination, user, template, context)
+    return render(request, template, context | {"nomination": nomination, "collection": site.collection})
+
+
+@never_cache
+def follow(request: HttpRequest, token: str) -> HttpResponse:
+    """Show a nomination to a nominator who has no account."""
+    nomination = get_object_or_404(_NOMINATIONS, guest__token=token)
+    return _followed(request, nomination, None, "collection/nominations/follow.html", {})
+
+
+def _followed(
+    request: HttpRequest, nomination: Nomination, actor: Actor, template: str, more: dict[str, Any]
+) -> HttpResponse:
+    form = AnswerForm(request.POST if "answer" in request.POST else None)
+    if form.is_valid():
+        with errors_on(form):
+            decisions.answer(nomination, actor, form.cleaned_data["answer"])
+            messages.success(request, _("Thank you. Your nomination is back in the queue, with your answer."))
+            return redirect(request.path)
+    mark_read(Nomination.objects.filter(pk=nomination.pk))
+    context = {"nomination": nomination, "collection": nomination.site.collection, "answer_form": form}
+    return render(request, template, context | more)
+
+
+def _act(request: HttpRequest, nomination: Nomination, form: AdjustmentForm) -> HttpResponse | None:
+    """Do what the button asks, and return None if the form must be corrected. A decision leads to the next one."""
+    if request.POST.get("action") == "separate":
+        with errors_as_message(request):
+            decisions.separate(nomination, signed_in(request))
+            messages.success(request, _("The site now has a producer of its own."))
+        return redirect(nomination)
+    if form.is_bound:
+        changed = None
+        if form.is_valid():
+            with errors_on(form):
+                changed = decisions.adjust(nomination, signed_in(request), *form.chosen())
+        if changed is None:
+            return None
+        if request.POST.get("action") != "approve":
+            messages.success(request, _("The changes are saved.") if changed else _("Nothing was changed."))
+            return redirect(nomination)
+    if not decide(request, Nomination.objects.filter(pk=nomination.pk)) or request.POST["action"] == "reconsider":
+        return redirect(nomination)
+    collection = nomination.site.collection
+    waiting = Nomination.objects.filter(site__collection=collection, state=Nomination.State.PENDING).order_by("pk")
+    following = waiting.filter(pk__gt=nomination.pk).first() or waiting.first()
+    if not following:
+        return redirect("collection:queue", collection.slug)
+    text = _("You have decided on %(last)s. This is the next nomination in the queue.")
+    messages.info(request, text % {"last": nomination.site})
+    return redirect(following)

@@ -1,11 +1,11 @@
-"""The administrators' pages: people and invitations."""
+"""People and invitations, for administrators, and who has which role in a collection."""
 
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -14,9 +14,9 @@ from django.views.decorators.http import require_POST
 
 from collection.accounts import invitations, passwords, people
 from collection.forms.accounts import PersonForm
-from collection.forms.people import InvitationForm, PeopleFilters
+from collection.forms.people import InvitationForm, NewMemberForm, PeopleFilters, RolesForm
 from collection.models import Collection, Invitation
-from collection.permissions import require_administrator, signed_in
+from collection.permissions import Ability, abilities, collection_for, require_administrator, signed_in
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import person
@@ -63,7 +63,9 @@ def people_list(request: HttpRequest) -> HttpResponseBase:
 @never_cache
 def person_page(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
-    member, action, link = get_object_or_404(User, pk=pk), request.POST.get("action"), ""
+    member = get_object_or_404(User, pk=pk)
+    action = request.POST.get("action")
+    link = ""
     form = PersonForm(None if action else request.POST or None, instance=User.objects.get(pk=pk))
     if action == "link":
         with errors_as_message(request):
@@ -126,3 +128,31 @@ def _show_link(request: HttpRequest, invited: invitations.Invited) -> HttpRespon
     context = invited._asdict() | {"mail_is_sent": settings.MAIL_IS_SENT}
     context["offer"] = invitations.whole_offer(invited.invitation)
     return render(request, "collection/people/invited.html", context)
+
+
+@login_required
+def members(request: HttpRequest, slug: str) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    form = NewMemberForm(collection, request.POST or None)
+    if form.is_valid():
+        people.add_roles(form.cleaned_data["person"], collection, form.cleaned_data["roles"])
+        messages.success(request, _("%(name)s is added.") % {"name": person(form.cleaned_data["person"])})
+        return redirect(request.path)
+    holders = User.objects.filter(pk__in=collection.roles.values("user")).order_by("first_name", "username")
+    with_roles = holders.prefetch_related(Prefetch("roles", collection.roles.order_by("name"), "roles_here"))
+    context = {"collection": collection, "form": form, "members": with_roles}
+    return render(request, "collection/people/members.html", context)
+
+
+@login_required
+def member_roles(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    collection = collection_for(request.user, Ability.MANAGE, slug)
+    member = get_object_or_404(User, pk=pk)
+    held = list(member.roles.filter(collection=collection).values_list("name", flat=True))
+    form = RolesForm(request.POST if request.method == "POST" else None, initial={"roles": held})
+    if form.is_valid():
+        people.set_roles(member, collection, form.cleaned_data["roles"])
+        messages.success(request, _("The roles of %(name)s are saved.") % {"name": person(member)})
+        still_manages = Ability.MANAGE in abilities(request.user, collection)
+        return redirect("collection:members", slug) if still_manages else redirect("staff_home")
+    return render(request, "collection/people/roles.html", {"collection": collection, "member": member, "form": form})

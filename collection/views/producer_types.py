@@ -19,7 +19,7 @@ from collection.profiles import Profile
 from collection.profiles.descriptions import describe
 from collection.schema import custom_fields, producer_types
 from collection.schema.vocabularies import vocabulary_named
-from collection.views.setup_pages import deletion, move_as_asked, stored_or_new
+from collection.views.collections import deletion, move_as_asked, stored_or_new
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on
 
@@ -55,7 +55,8 @@ def type_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 def edit_type(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     kind = stored_or_new(collection.producer_types.all(), pk, collection=collection)
-    form, usual = ProducerTypeForm(request.POST or None, kind), collection.default_profile or Profile()
+    form = ProducerTypeForm(request.POST or None, kind)
+    usual = collection.default_profile or Profile()
     profile_form = DefaultProfileForm(request.POST or None, profile=kind.default_profile, default=usual)
     if all([form.is_valid(), profile_form.is_valid()]):  # both, so that each shows its conflicts at once
         with errors_on(form):
@@ -93,7 +94,7 @@ def _deleting_type(kind: ProducerType, successor: ProducerType | None) -> Questi
     moving = _("Producers that move to %s") % successor if successor else _("Producers that will have no type")
     groups = [
         *_changes_in_access(kind, successor),
-        Group(_("Fields that are lost for good"), lost, is_warning=True),
+        Group(_("Fields that are permanently lost"), lost, is_warning=True),
         Group(_("Fields whose values are kept"), kept),
         Group(moving, [name or _("(no name)") for name in producers]),
     ]
@@ -102,13 +103,13 @@ def _deleting_type(kind: ProducerType, successor: ProducerType | None) -> Questi
 
 
 def _changes_in_access(kind: ProducerType, successor: ProducerType | None) -> list[Group]:
-    """In a collection that is still dark, a site is public by its producer type's launch."""
+    """Name the sites whose access changes. Until a collection is launched, a producer type's launch decides it."""
     will_be_launched = bool(successor and successor.launched_at)
     if kind.collection.launched_at or will_be_launched == bool(kind.launched_at):
         return []
     published = Site.objects.filter(producer__type=kind).exclude(published_at=None).order_by("pk")
     opened = _("Sites that become public, because %s is launched") % successor
-    heading = opened if will_be_launched else _("Public sites that go dark")
+    heading = opened if will_be_launched else _("Sites that stop being public")
     return [Group(heading, list(published.values_list("url", flat=True)), is_warning=True)]
 
 
@@ -135,7 +136,7 @@ def delete_field(request: HttpRequest, slug: str, type_pk: int, pk: int) -> Http
     kind = _managed_type(request, slug, type_pk)
     field = get_object_or_404(kind.fields, pk=pk)
     count = field.field_values.count()
-    loss = ngettext("Its %d value will be lost for good.", "Its %d values will be lost for good.", count) % count
+    loss = ngettext("Its %d value will be lost permanently.", "Its %d values will be lost permanently.", count) % count
     rows = field.field_values.order_by("pk").values_list("site__url", "producer__name", "term__label", "text")
     values = Group(_("Values"), [f"{url or name}: {term or text}" for url, name, term, text in rows])
     back = reverse("collection:field", args=[slug, type_pk, pk])

@@ -5,16 +5,14 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Prefetch, QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from collection.filters import ProducerFilters, WithinCollection
-from collection.forms.site_parts import AddressForm, ContactForm
-from collection.forms.sites import ProducerForm, ProducerMergeForm, ReasonForm
+from collection.forms.sites import AddressForm, ContactForm, ProducerForm, ProducerMergeForm, ReasonForm
 from collection.models import Collection, Contact, Producer, Site
 from collection.nominations.decisions import nominate
 from collection.nominations.proposals import Proposal
@@ -23,8 +21,7 @@ from collection.schema.values import stored_values
 from collection.sites import contacts, producers
 from collection.sites.merge import merge_producers
 from collection.sites.seed_keys import seed_key
-from collection.views.merge import merge_if_confirmed
-from collection.views.sites import ask_before_retyping, done, page_about
+from collection.views.sites import ask_before_retyping, done, merge_if_confirmed, page_about
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on, succeeds
 from core.web.listing import Badge, Column, Listing
@@ -81,13 +78,11 @@ def _remove(request: HttpRequest, collection: Collection, ticked: QuerySet[Produ
         return redirect(request.get_full_path())
     staying = chosen.exclude(sites=None)
     groups = [
-        Group(str(_("To be removed")), list(removable.values_list("name", flat=True))),
-        Group(str(_("Kept, because they have had a site")), [each.name or str(_("No name")) for each in staying]),
+        Group(gettext("To be removed"), list(removable.values_list("name", flat=True))),
+        Group(gettext("Kept, because they have had a site"), [each.name or gettext("No name") for each in staying]),
     ]
-    effect = _("Their values and contacts go with them. This cannot be undone.")
-    question = Question(
-        str(_("Remove these producers?")), str(effect), str(_("Remove")), request.get_full_path(), groups
-    )
+    effect = gettext("Their values and contacts are removed too. This cannot be undone.")
+    question = Question(gettext("Remove these producers?"), effect, gettext("Remove"), request.get_full_path(), groups)
     if page := ask_first(request, question, collection=collection):
         return page
     count = producers.remove_producers(removable)
@@ -99,13 +94,11 @@ def _remove(request: HttpRequest, collection: Collection, ticked: QuerySet[Produ
 def new_producer(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     form = ProducerForm(collection, None, request.POST or None, request.GET.get("type"))
-
-    def add() -> None:
-        data = form.cleaned_data
-        form.owner = producers.add_producer(collection, data["name"], data["type"], form.own_values())
-
-    if succeeds(form, add):
-        return done(request, form.owner, _("The producer is listed."))
+    if form.is_valid():
+        with errors_on(form):
+            data = form.cleaned_data
+            producer = producers.add_producer(collection, data["name"], data["type"], form.own_values())
+            return done(request, producer, _("The producer is listed."))
     context = {"collection": collection, "form": form, "heading": _("List a producer")}
     return render(request, "collection/sites/details.html", context)
 
@@ -115,12 +108,12 @@ def producer_page(request: HttpRequest, pk: int) -> HttpResponse:
     producer = producer_for(request.user, Ability.NOMINATE if request.method == "POST" else Ability.VIEW, pk=pk)
     if producer.merged_into:
         return redirect(producer.merged_into)
-    form, user = FoundSiteForm(request.POST or None), signed_in(request)
+    form = FoundSiteForm(request.POST or None)
 
     def add_site() -> None:
         if not producer.sites.exists():
             Producer.objects.filter(pk=pk).update(listed=True)
-        nominate(producer.collection, Proposal(**form.cleaned_data, producer=producer), user)
+        nominate(producer.collection, Proposal(**form.cleaned_data, producer=producer), signed_in(request))
 
     if succeeds(form, add_site):
         site = producer.collection.seeds.get(key=seed_key(form.cleaned_data["url"])).site
@@ -151,7 +144,7 @@ def merge_producer(request: HttpRequest, pk: int) -> HttpResponse:
         user = signed_in(request)
         title = _("Merge “%(merged)s” into “%(kept)s”?") % {"merged": producer, "kept": kept}
         effect = _(
-            "Each site keeps its own record, captures and access. All the contacts then speak for all the sites. "
+            "Each site keeps its own record, captures and access. Each contact can then answer for all the sites. "
             "This cannot be undone."
         )
         with errors_on(form):
@@ -194,8 +187,6 @@ def _contact_page(request: HttpRequest, contact: Contact) -> HttpResponse:
         contacts.save_contact(contact, signed_in(request))
 
     heading = _("Change a contact") if contact.pk else _("Add a contact")
-    return (
-        done(request, home)
-        if succeeds(form, save)
-        else page_about(request, home, "contact", form=form, heading=heading)
-    )
+    if succeeds(form, save):
+        return done(request, home)
+    return page_about(request, home, "contact", form=form, heading=heading)

@@ -15,9 +15,10 @@ from collection.permissions import Ability, collection_for
 
 
 def nominate(request: HttpRequest, slug: str, address: str) -> HttpResponse:
-    """`address` is the visitor's, on the network."""
+    """Show and take the public nomination form. `address` is the visitor's network address."""
     public = get_object_or_404(PublicForm.objects.select_related("collection"), collection__slug=slug, is_on=True)
-    form, status = PublicNominationForm(public.collection, request.POST or None, request.GET.dict()), 200
+    form = PublicNominationForm(public.collection, request.POST or None, request.GET.dict())
+    status = 200
     if form.is_valid():
         guest = form.guest()
         try:

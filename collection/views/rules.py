@@ -4,8 +4,7 @@ import django_filters
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
@@ -15,7 +14,7 @@ from collection.models import Collection, ListedRule
 from collection.permissions import Ability, collection_for, require_administrator, signed_in
 from collection.profiles import rules
 from core.web.confirmation import Group, Question, ask_first
-from core.web.form_errors import succeeds
+from core.web.form_errors import errors_on
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import person
 from crawler.rules import make_rule
@@ -90,29 +89,28 @@ def _remove(request: HttpRequest, chosen: list[ListedRule], collection: Collecti
     return redirect(request.get_full_path())
 
 
+def _add(request: HttpRequest, collection: Collection | None, effect: str, kind: str, values: str, reason: str) -> None:
+    lines = values.splitlines()
+    added = rules.add_rules(collection, effect, kind, lines, signed_in(request), reason)
+    messages.success(request, ngettext("%d rule is added.", "%d rules are added.", len(added)) % len(added))
+    new = {rule.value for rule in added}
+    typed = (make_rule(effect, kind, line)["value"] for line in lines if line.strip())
+    if known := [value for value in typed if value not in new]:
+        messages.info(request, _("Already on the list: %s") % ", ".join(known))
+
+
 def _rules_page(request: HttpRequest, collection: Collection | None) -> HttpResponseBase:
     listed = ListedRule.objects.filter(collection=collection).select_related("added_by")
     listing = Listing(request, Filters(request.GET, listed), COLUMNS, "value")
     if request.POST.get("action") == "remove":
         return _remove(request, list(listing.selected()), collection)
     form = RulesForm(request.POST or None, auto_id="new_%s")
-
-    def add() -> None:
-        data = form.cleaned_data
-        lines = data["values"].splitlines()
-        added = rules.add_rules(collection, data["effect"], data["kind"], lines, signed_in(request), data["reason"])
-        messages.success(request, ngettext("%d rule is added.", "%d rules are added.", len(added)) % len(added))
-        new = {rule.value for rule in added}
-        typed = (make_rule(data["effect"], data["kind"], line)["value"] for line in lines if line.strip())
-        if known := [value for value in typed if value not in new]:
-            messages.info(request, _("On the list already: %s") % ", ".join(known))
-
-    if succeeds(form, add):
-        return redirect(request.path)
-    context = {"collection": collection, "form": form}
+    if form.is_valid():
+        with errors_on(form):
+            _add(request, collection, **form.cleaned_data)
+            return redirect(request.path)
+    context: dict[str, object] = {"collection": collection, "form": form}
     if not collection:
         return listing.respond("collection/sites/archive_rules.html", context, "archive-rules")
-    inherited = ListedRule.objects.filter(collection=None).order_by("value")
-    return listing.respond(
-        "collection/sites/rules.html", context | {"inherited": inherited}, f"{collection.slug}-rules"
-    )
+    context["inherited"] = ListedRule.objects.filter(collection=None).order_by("value")
+    return listing.respond("collection/sites/rules.html", context, f"{collection.slug}-rules")

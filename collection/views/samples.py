@@ -4,8 +4,7 @@ import django_filters
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Q, QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -18,11 +17,11 @@ from collection.permissions import Ability, collection_for, collections_for, req
 from collection.sites import samples
 from collection.sites.producers import having_site
 from core.web.confirmation import Group, Question, ask_first
-from core.web.form_errors import errors_as_message, succeeds
+from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import person
 
-MOST_STRATA_SHOWN = 100
+MAX_STRATA_SHOWN = 100
 
 
 class SampleFilters(django_filters.FilterSet):
@@ -76,12 +75,12 @@ def sample_list(request: HttpRequest, slug: str) -> HttpResponseBase:
 @login_required
 def new_sample(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
-    form, user = SampleForm(collection, request.POST or None), signed_in(request)
-    drawn: list[Sample] = []
-    if succeeds(form, lambda: drawn.append(samples.draw_sample(collection, samples.Design(**form.cleaned_data), user))):
-        return redirect(drawn[0])
+    form = SampleForm(collection, request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(samples.draw_sample(collection, samples.Design(**form.cleaned_data), signed_in(request)))
     context = {"collection": collection, "form": form, "heading": _("Draw a sample"), "submit": _("Draw")}
-    lead = _("The draw is recorded for good, with its method, its random seed and the list that it was drawn from.")
+    lead = _("The draw is recorded permanently, with its method, its random seed and the list that it was drawn from.")
     return render(request, "collection/sites/form.html", context | {"lead": lead})
 
 
@@ -99,7 +98,7 @@ def sample_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     context = {
         "collection": sample.collection,
         "sample": sample,
-        "strata": strata.order_by("-size", "stratum")[:MOST_STRATA_SHOWN] if sample.stratified_by else [],
+        "strata": strata.order_by("-size", "stratum")[:MAX_STRATA_SHOWN] if sample.stratified_by else [],
         "site_count": samples.sites_of(sample).count(),
         "to_find": having_site(samples.producers_of(sample), False).count(),
         "to_approve": samples.undecided(sample).count(),
@@ -124,7 +123,7 @@ def _question(sample: Sample, approving: bool) -> Question:
 
 
 def _act(request: HttpRequest, sample: Sample) -> HttpResponse | None:
-    """Return the question to ask first, if any."""
+    """Carry out the action that was posted, or return the page that asks first."""
     action = request.POST.get("action")
     if action in ("approve", "reject"):
         require(request.user, Ability.DECIDE, sample.collection)
@@ -137,7 +136,7 @@ def _act(request: HttpRequest, sample: Sample) -> HttpResponse | None:
         count = samples.reject_undrawn(sample, signed_in(request))
         messages.success(request, ngettext("%d site is rejected.", "%d sites are rejected.", count) % count)
     elif samples.reproduces(sample):
-        messages.success(request, _("Drawn again from the recorded frame and random seed: the result is the same."))
+        messages.success(request, _("A new draw from the recorded frame and random seed gives the same result."))
     else:
         messages.error(request, _("A new draw gives another result: the stored frame has been altered."))
     return None

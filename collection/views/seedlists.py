@@ -6,13 +6,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from collection.forms.seedlists import EncodingForm, PreviewForm, UploadForm, fingerprint, options_from
-from collection.models import Collection, SeedList
-from collection.permissions import Ability, abilities, collection_for, require, signed_in
+from collection.models import SeedList
+from collection.permissions import abilities, signed_in
 from collection.seedlists import uploads
 from collection.seedlists.importer import preview
 from collection.seedlists.options import Options
 from collection.seedlists.plan import Plan
 from collection.seedlists.report import Report, Verdict
+from collection.views.nominating import collection_to_nominate_in
 from core.encodings import EncodingError
 from core.web.spreadsheets import csv_response
 
@@ -22,7 +23,7 @@ _PREVIEWED = {Verdict.REJECTED: PAGE, Verdict.CHANGED: PAGE, Verdict.NEW: 10, Ve
 
 @login_required
 def import_list(request: HttpRequest, slug: str) -> HttpResponse:
-    collection = _collection(request, slug)
+    collection = collection_to_nominate_in(request, slug)
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         try:
@@ -36,12 +37,13 @@ def import_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 @login_required
 def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
-    """Its preview until it is imported, and then its report."""
-    collection, user = _collection(request, slug), signed_in(request)
-    upload = get_object_or_404(collection.seed_lists, pk=pk, sender=user)
+    """Show a list's preview until it is imported, and then its report."""
+    collection = collection_to_nominate_in(request, slug)
+    upload = get_object_or_404(collection.seed_lists, pk=pk, sender=signed_in(request))
     if upload.started_at:
         return _report(request, upload)
-    can, context = abilities(user, collection), {"collection": collection, "upload": upload}
+    can = abilities(request.user, collection)
+    context = {"collection": collection, "upload": upload}
     options = options_from(request.POST, can) if request.method == "POST" else Options()
     try:
         plan = Plan(collection, bytes(upload.content), upload.name, options)
@@ -87,9 +89,3 @@ def _report(request: HttpRequest, upload: SeedList) -> HttpResponseBase:
 def _download(report: Report) -> HttpResponseBase:
     headings = [_("Sheet"), _("Row"), _("Outcome"), _("URL"), _("Name"), _("Details"), _("Left out")]
     return csv_response("import-report", [headings, *report.outcomes])
-
-
-def _collection(request: HttpRequest, slug: str) -> Collection:
-    collection = collection_for(request.user, Ability.NOMINATE, slug)
-    require(request.user, Ability.VIEW, collection)
-    return collection

@@ -1,32 +1,39 @@
-"""Changing one site. Its own page, which spans the apps, is in dashboard/views/sites.py."""
+"""Changing one site and its seeds. Its own page, which spans the apps, is in dashboard/views/sites.py."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from collection.filters import SiteSearch
-from collection.forms.site_parts import PasswordForm
-from collection.forms.sites import CaptureForm, ProducerForm, ReasonForm, SiteForm
-from collection.models import Collection, Producer, Site, SitePassword
+from collection.forms.sites import (
+    CaptureForm,
+    NewSeedForm,
+    PasswordForm,
+    ProducerForm,
+    ReasonForm,
+    SeedDatesForm,
+    SiteForm,
+)
+from collection.models import Collection, Producer, Seed, Site, SitePassword
 from collection.permissions import Ability, collections_for, signed_in, site_for
-from collection.sites import credentials, states
+from collection.sites import credentials, seeds, states
 from collection.sites.edits import launched_by_type
-from collection.sites.merge import merge_sites
+from collection.sites.merge import Merger, merge_sites
 from collection.sites.producers import FOUND
-from collection.views.merge import merge_if_confirmed
 from core.web.confirmation import Group, Question, ask_first
-from core.web.form_errors import succeeds
+from core.web.form_errors import errors_as_message, succeeds
 from core.web.ids import id_in
 
-MOST_OFFERED = 20
+MAX_OFFERED = 20
 
 
 def page_about(request: HttpRequest, owner: Site | Producer, template: str, **context: Any) -> HttpResponse:
@@ -43,9 +50,9 @@ def ask_before_opening(request: HttpRequest, collection: Collection, opened: Seq
     if not opened:
         return None
     effect = _("That producer type is launched, so these published sites become public as soon as they have it.")
-    group = Group(str(_("Become public")), [states.described(site) for site in opened], is_warning=True)
+    group = Group(_("Become public"), [states.described(site) for site in opened], is_warning=True)
     title = _("Change the type, and make sites public?")
-    question = Question(str(title), str(effect), str(_("Change the type")), request.get_full_path(), [group])
+    question = Question(title, effect, _("Change the type"), request.get_full_path(), [group])
     return ask_first(request, question, collection=collection)
 
 
@@ -82,7 +89,8 @@ def edit_profile(request: HttpRequest, pk: int) -> HttpResponse:
 @sensitive_post_parameters()
 @login_required
 def password(request: HttpRequest, pk: int) -> HttpResponse:
-    site, user = site_for(request.user, Ability.CURATE, pk=pk), signed_in(request)
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    user = signed_in(request)
     if request.POST.get("action") == "remove":
         credentials.remove_password(site, user)
         return done(request, site, _("The password is removed."))
@@ -119,19 +127,15 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     picker = _Picker(request, site, site.collection.sites.all())
     if request.method == "POST" and (kept := picker.chosen()):
-        title = _("Merge %(merged)s into %(kept)s?") % {
-            "merged": states.described(site),
-            "kept": states.described(kept),
-        }
+        names = {"merged": states.described(site), "kept": states.described(kept)}
+        title = _("Merge %(merged)s into %(kept)s?") % names
         effect = _(
             "The kept site gains the other's captures and correspondence, and keeps its own record and profile. "
             "Where their access differs, the stricter rule holds for both. This cannot be undone."
         )
         user = signed_in(request)
         try:
-            page = merge_if_confirmed(
-                request, site.collection, title, str(effect), lambda: [merge_sites(site, kept, user)]
-            )
+            page = merge_if_confirmed(request, site.collection, title, effect, lambda: [merge_sites(site, kept, user)])
         except ValidationError as error:
             picker.error = " ".join(error.messages)
             site.refresh_from_db()
@@ -142,7 +146,8 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
 
 @login_required
 def successor(request: HttpRequest, pk: int) -> HttpResponse:
-    site, user = site_for(request.user, Ability.CURATE, pk=pk), signed_in(request)
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    user = signed_in(request)
     picker = _Picker(request, site, Site.objects.filter(collection__in=collections_for(user, Ability.VIEW)))
     unlink = request.POST.get("action") == "unlink"
     if request.method == "POST" and (unlink or picker.chosen()):
@@ -152,7 +157,7 @@ def successor(request: HttpRequest, pk: int) -> HttpResponse:
             picker.error = " ".join(error.messages)
         else:
             if request.POST.get("deactivate") and not unlink:
-                states.deactivate(Site.objects.filter(pk=pk), user, str(_("it has a successor")))
+                states.deactivate(Site.objects.filter(pk=pk), user, _("it has a successor"))
             return done(request, site)
     return page_about(request, site, "successor", picker=picker, heading=_("Link to a successor"))
 
@@ -161,14 +166,89 @@ class _Picker:
     """Finding and choosing another site."""
 
     def __init__(self, request: HttpRequest, site: Site, among: Any) -> None:
-        self.query, self.picked, self.error = request.GET.get("q", ""), request.POST.get("other", ""), ""
+        self.query = request.GET.get("q", "")
+        self.picked = request.POST.get("other", "")
+        self.error = ""
         self._others = among.filter(state__in=FOUND).exclude(pk=site.pk).select_related("producer", "collection")
 
     def matches(self) -> list[Site]:
         found = SiteSearch().filter(self._others, self.query).order_by("sort_name", "pk")
-        return list(found[:MOST_OFFERED]) if self.query.strip() else []
+        return list(found[:MAX_OFFERED]) if self.query.strip() else []
 
     def chosen(self) -> Site | None:
-        if not (other := self._others.filter(pk=id_in(self.picked)).first()):
-            self.error = str(_("Choose one of the sites."))
+        other = self._others.filter(pk=id_in(self.picked)).first()
+        if not other:
+            self.error = _("Choose one of the sites.")
         return other
+
+
+_BUTTONS = {"main": seeds.make_main, "end": seeds.end_seed, "remove": seeds.remove_seed}
+
+
+@login_required
+def new_seed(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    user = signed_in(request)
+    form = NewSeedForm(request.POST or None, initial=request.GET.dict())
+
+    def add() -> None:
+        data = form.cleaned_data
+        if data["moved"]:
+            seeds.move_site(site, data["url"], user, data["starts_on"])
+        else:
+            seeds.add_seed(site, data["url"], user, data["starts_on"], data["ends_on"])
+
+    if succeeds(form, add):
+        return done(request, site, _("The seed is added."))
+    lead = _("Captures begin at each of a site's seeds. A site keeps its one record when its address changes.")
+    return page_about(request, site, "form", form=form, heading=_("Add a seed"), lead=lead, submit=_("Add the seed"))
+
+
+@login_required
+def edit_seed(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.CURATE, seeds=pk)
+    seed = site.seeds.get(pk=pk)
+    is_removal = request.POST.get("action") == "remove" and site.seeds.count() > 1
+    if is_removal and (page := ask_first(request, _removal(seed, request.path), collection=site.collection)):
+        return page
+    if press := _BUTTONS.get(request.POST.get("action", "")):
+        with errors_as_message(request):
+            press(seed, signed_in(request))
+            return done(request, site)
+        return redirect(request.path)
+    form = SeedDatesForm(request.POST or None, instance=site.seeds.get(pk=pk))
+
+    def save() -> None:
+        states.lock(site)
+        seeds.date_seed(form.stored(), form.instance.starts_on, form.instance.ends_on, signed_in(request))
+
+    if succeeds(form, save):
+        return done(request, site)
+    return page_about(request, site, "seed", form=form, seed=seed, heading=_("Change a seed"))
+
+
+def _removal(seed: Seed, cancel_url: str) -> Question:
+    effect = _(
+        "The site will no longer be found by this address. If its owner has refused or set an embargo, that may stop "
+        "covering other sites' copies of the address, which would then be public. To avoid this, end the seed instead."
+    )
+    return Question(_("Remove the seed %s?") % seed.url, effect, _("Remove it"), cancel_url)
+
+
+def merge_if_confirmed(
+    request: HttpRequest, collection: Collection, title: str, effect: str, merge: Callable[[], Sequence[Merger]]
+) -> HttpResponse | None:
+    """Return the page that names what the merge does and asks, or None once it is done.
+
+    The merge is carried out to learn that, and rolled back unless this request agrees to just that result.
+    """
+    with transaction.atomic():
+        mergers = merge()
+        groups = [
+            Group(_("The one that is kept gains"), [line for merger in mergers for line in merger.gained]),
+            Group(_("Not carried over"), [line for merger in mergers for line in merger.left_out], is_warning=True),
+        ]
+        question = Question(title, effect, _("Merge"), request.get_full_path(), groups)
+        page = ask_first(request, question, collection=collection)
+        transaction.set_rollback(page is not None)
+    return page

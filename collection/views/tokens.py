@@ -3,8 +3,7 @@
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -29,7 +28,7 @@ COLUMNS = [
     Column("name", _("Name"), str, "name"),
     Column("collections", _("Collections"), lambda token: token.reach),
     Column("rights", _("Rights"), lambda token: token.rights, "can_write"),
-    Column("made", _("Made"), lambda token: token.created_at, "created_at", style="date"),
+    Column("made", _("Created"), lambda token: token.created_at, "created_at", style="date"),
     Column("used", _("Last used"), lambda token: token.last_used_at, "last_used_at", style="date"),
 ]
 
@@ -38,9 +37,11 @@ COLUMNS = [
 @never_cache
 def own_tokens(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    form, secret = TokenForm(user, request.POST or None), ""
+    form = TokenForm(user, request.POST or None)
+    secret = ""
     if form.is_valid():
-        secret, form = create_token(user, **form.cleaned_data), TokenForm(user)
+        secret = create_token(user, **form.cleaned_data)
+        form = TokenForm(user)
     tokens = user.api_tokens.prefetch_related("collections")
     context = {"form": form, "secret": secret, "tokens": tokens, "origin": settings.APP_URL}
     return render(request, "collection/accounts/tokens.html", context)
@@ -59,7 +60,8 @@ def all_tokens(request: HttpRequest) -> HttpResponseBase:
     tokens = ApiToken.objects.select_related("user").prefetch_related("collections")
     listing = Listing(request, TokenFilters(request.GET, tokens), COLUMNS, "owner")
     if request.method == "POST":
-        if not (chosen := list(listing.selected())):
+        chosen = list(listing.selected())
+        if not chosen:
             messages.error(request, _("Tick at least one token."))
         for token in chosen:
             _revoke(request, token)

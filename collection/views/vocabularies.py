@@ -3,8 +3,7 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -14,7 +13,7 @@ from collection.forms.fields import NewTermsForm, TermFilters, TermForm, Vocabul
 from collection.models import Term, Vocabulary
 from collection.permissions import Ability, collection_for, signed_in
 from collection.schema import vocabularies
-from collection.views.setup_pages import deletion
+from collection.views.collections import deletion
 from core.text import folded
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
@@ -36,7 +35,8 @@ def vocabulary_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 @login_required
 def vocabulary_page(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
-    vocabulary, action = _managed_vocabulary(request, slug, pk), request.POST.get("action")
+    vocabulary = _managed_vocabulary(request, slug, pk)
+    action = request.POST.get("action")
     columns = [
         Column("term", _("Term"), str, "label", lambda term: reverse("collection:term", args=[slug, pk, term.pk])),
         Column("spellings", _("Other spellings"), lambda term: "; ".join(term.aliases)),
@@ -73,12 +73,12 @@ def _add_terms(request: HttpRequest, vocabulary: Vocabulary, labels: list[str]) 
         elif term in before:
             known.append(term.label)
     if known:
-        words.append(_("Here already: %s.") % ", ".join(known))
+        words.append(_("Already in the vocabulary: %s.") % ", ".join(known))
     messages.success(request, " ".join(words))
 
 
 def _merge_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Term]) -> HttpResponse | None:
-    """Return the question to ask first, if any."""
+    """Merge the ticked terms, or return the page that asks first."""
     kept = next((term for term in vocabulary.terms.all() if str(term.pk) == request.POST.get("kept")), None)
     chosen = [term for term in ticked if term != kept]
     if not (chosen and kept):
@@ -101,7 +101,7 @@ def _merge_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Term
 
 
 def _delete_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Term]) -> HttpResponse | None:
-    """Return the question to ask first, if any."""
+    """Delete the ticked terms that are not in use, or return the page that asks first."""
     used = set(vocabulary.terms.exclude(field_values=None))
     unused = [term for term in ticked if term not in used]
     in_use = [term.label for term in ticked if term in used]
@@ -111,7 +111,7 @@ def _delete_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Ter
         return None
     question = Question(
         _("Delete these terms?"),
-        _("Their other spellings go with them. This cannot be undone."),
+        _("Their other spellings are deleted too. This cannot be undone."),
         _("Delete"),
         request.get_full_path(),
         [Group(_("Terms to delete"), [term.label for term in unused]), Group(_("In use, so not deleted"), in_use)],
@@ -126,9 +126,10 @@ def _delete_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Ter
 
 @login_required
 def delete_vocabulary(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    vocabulary, back = _managed_vocabulary(request, slug, pk), reverse("collection:vocabulary", args=[slug, pk])
+    vocabulary = _managed_vocabulary(request, slug, pk)
+    back = reverse("collection:vocabulary", args=[slug, pk])
     terms = Group(_("Terms"), list(vocabulary.terms.values_list("label", flat=True)))
-    question = deletion(vocabulary, _("Its terms go with it. This cannot be undone."), back, [terms])
+    question = deletion(vocabulary, _("Its terms are deleted too. This cannot be undone."), back, [terms])
     if asking := ask_first(request, question, collection=vocabulary.collection):
         return asking
     with errors_as_message(request):
@@ -148,9 +149,8 @@ def edit_term(request: HttpRequest, slug: str, vocabulary_pk: int, pk: int) -> H
             vocabularies.change_term(term, signed_in(request), form.cleaned_data["label"], form.cleaned_data["aliases"])
             messages.success(request, _("The term “%(label)s” is saved.") % {"label": term})
             return redirect("collection:vocabulary", slug, vocabulary_pk)
-    return render(
-        request, "collection/setup/term.html", {"collection": vocabulary.collection, "term": term, "form": form}
-    )
+    context = {"collection": vocabulary.collection, "term": term, "form": form}
+    return render(request, "collection/setup/term.html", context)
 
 
 def _managed_vocabulary(request: HttpRequest, slug: str, pk: int) -> Vocabulary:

@@ -78,7 +78,7 @@ def test_a_listed_producer_gains_its_site_and_outlasts_a_wrong_one(collection, c
 
 def test_a_producer_is_listed_once_and_removed_only_without_a_site(collection, cast, ballot):
     client, kind = cast.client("curator"), field("office").producer_type_id
-    assert "listed already" in client.post(f"{PAGES}/producers/new/", {"name": "NEMO", "type": kind}).text
+    assert "already listed" in client.post(f"{PAGES}/producers/new/", {"name": "NEMO", "type": kind}).text
     assert client.post(f"{PAGES}/producers/new/", {"name": "Nemo", "type": kind, "field_district": "3"}).url
     confirm(client.post(f"{PAGES}/producers/", {"action": "remove", "everything": "on"}))
     assert Producer.objects.count() == Site.objects.count() == 5

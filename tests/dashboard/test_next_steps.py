@@ -49,7 +49,7 @@ def test_an_agent_sees_what_is_due_in_its_own_buckets(collection, cast):
 def test_a_decision_says_that_the_next_nomination_has_opened(collection, cast):
     first, second = (make.nominated_site(collection, f"http://{n}.example/").nominations.get() for n in ("a", "b"))
     page = cast.client("curator").post(first.get_absolute_url(), {"action": "reject", "reason": "No"}, follow=True)
-    assert page.context["nomination"] == second and f"That was {first.site}. This is the next" in page.text
+    assert page.context["nomination"] == second and f"You have decided on {first.site}. This is the next" in page.text
 
 
 def test_a_site_with_no_frequency_is_said_to_be_captured_once(collection, cast):

@@ -17,7 +17,7 @@ class Command(ArchiveCommand):
         parser.add_argument("--title", default="", help="default: made from the short name")
         start = parser.add_mutually_exclusive_group()
         start.add_argument("--template", choices=TEMPLATES, default="blank", help="default: blank")
-        start.add_argument("--copy", metavar="SLUG", help="take the set-up of this collection")
+        start.add_argument("--copy", metavar="SLUG", help="copy the set-up of this collection")
         parser.add_argument(
             "--policy", choices=Collection.Policy.values, default="", help="default: open, or as copied"
         )

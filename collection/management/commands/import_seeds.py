@@ -30,19 +30,20 @@ class Command(ArchiveCommand):
         parser.add_argument("--approve", action="store_true", help="approve the sites too")
         parser.add_argument("--dry-run", action="store_true", help="report what would happen, and store nothing")
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
-        parser.add_argument("--update", action="store_true", help="apply the list to the sites that are here already")
-        parser.add_argument("--encoding", default="", help="of a text file that is not UTF-8, such as windows-1252")
+        parser.add_argument("--update", action="store_true", help="also update the sites that already exist")
+        parser.add_argument("--encoding", default="", help="the encoding if not UTF-8, such as windows-1252")
         repeatable("--sheet", "NAME", "read only this sheet")
         parser.add_argument("--header-row", type=int, metavar="N", help="the row that has the headings; 0 for none")
         repeatable("--map", "COLUMN=PART", "read a column, by heading or letter, as a field, url, name, ignore, ...")
         parser.add_argument("--type", default="", help="the producer type of rows that name none, or `none`")
         parser.add_argument("--frequency", default="", help="the frequency of new sites whose rows name none")
-        parser.add_argument("--scope", default="", help="likewise: file, page, directory, host or domain")
+        parser.add_argument("--scope", default="", help="the default scope: file, page, directory, host or domain")
         repeatable("--value", "THEIRS=OURS", "read an unknown term, type or frequency as ours; THEIRS= leaves it empty")
         parser.add_argument("--add-terms", action="store_true", help="add other unknown terms to their vocabularies")
 
     def handle(self, *args: Any, **given: Any) -> None:
-        collection, path = find_collection(given["collection"]), given["file"]
+        collection = find_collection(given["collection"])
+        path = given["file"]
         try:
             with path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -64,8 +65,8 @@ class Command(ArchiveCommand):
                 for outcome in report.having(verdict):
                     stream.write(f"Row {place_of(outcome.sheet, outcome.row)}: {outcome.detail}")
             for outcome in report.incomplete:
-                place = place_of(outcome.sheet, outcome.row)
-                self.stderr.write(f"Row {place}, left out: {outcome.left_out}", style_func=str)
+                row = place_of(outcome.sheet, outcome.row)
+                self.stderr.write(f"Row {row}, left out: {outcome.left_out}", style_func=str)
         if any(unknown.meaning is None for unknown in plan.meanings.unknown.values()):
             self.stderr.write("Say what a value means with --value THEIRS=OURS, or use --add-terms.", style_func=str)
         summary = _summary(report) + (" Nothing was stored." if given["dry_run"] else "")
@@ -76,11 +77,11 @@ class Command(ArchiveCommand):
 
 
 def _summary(report: Report) -> str:
-    counts, alone = report.counts, report.without_site
-    parts = [
-        f"{counts[Verdict.NEW]:,} new" + (f" ({counted(alone, 'producer')} with no site)" if alone else ""),
-        *([f"{counts[Verdict.CHANGED]:,} changed"] if report.update else []),
-        counted(counts[Verdict.DUPLICATE], "duplicate"),
-        f"{counts[Verdict.REJECTED]:,} rejected",
-    ]
+    counts = report.counts
+    parts = [f"{counts[Verdict.NEW]:,} new"]
+    if report.without_site:
+        parts[0] += f" ({counted(report.without_site, 'producer')} with no site)"
+    if report.update:
+        parts.append(f"{counts[Verdict.CHANGED]:,} changed")
+    parts += [counted(counts[Verdict.DUPLICATE], "duplicate"), f"{counts[Verdict.REJECTED]:,} rejected"]
     return f"{counted(len(report.outcomes), 'row')}: {', '.join(parts)}."

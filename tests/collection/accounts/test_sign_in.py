@@ -106,7 +106,7 @@ def test_changing_a_password_signs_out_other_browsers(curator, cast):
 def test_a_new_address_needs_the_password_and_must_be_free(curator, cast):
     client, page = cast.client("curator"), reverse("collection:account")
     data = {"username": "curator", "email": "new@library.example", "current_password": PASSWORD}
-    assert "present password" in client.post(page, data | {"current_password": ""}).text
+    assert "current password" in client.post(page, data | {"current_password": ""}).text
     assert "Another account has" in client.post(page, data | {"email": cast.user("partner").email.upper()}).text
     client.post(page, data)
     assert User.objects.get(pk=curator.pk).email == "new@library.example"

@@ -44,7 +44,7 @@ def test_a_token_is_shown_once_and_can_be_revoked(cast, reader):
 def test_reloading_makes_no_second_token(cast):
     client, asked = cast.client("partner"), {"name": "harvester", "collections": ["vote"], "can_write": "no"}
     client.post(PAGE, asked)
-    assert "You have a token of this name" in client.post(PAGE, asked).text and ApiToken.objects.count() == 1
+    assert "You already have a token with this name" in client.post(PAGE, asked).text and ApiToken.objects.count() == 1
 
 
 def test_the_page_sets_and_shows_the_limits(cast, other, reader):

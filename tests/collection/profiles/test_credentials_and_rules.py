@@ -89,7 +89,7 @@ def test_both_lists_bind_a_capture_and_another_collections_does_not(collection, 
 
 @pytest.mark.parametrize(
     ("values", "complaint"),
-    [("fine\n(open", "Line 2: “(open” is not a valid pattern"), ("x\n" * (MAX_RULES + 1), "holds at most")],
+    [("fine\n(open", "Line 2: “(open” is not a valid pattern"), ("x\n" * (MAX_RULES + 1), "can hold at most")],
     ids=["bad pattern", "too many"],
 )
 def test_a_wrong_list_adds_nothing_and_keeps_what_was_typed(cast, values, complaint):

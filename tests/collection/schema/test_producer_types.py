@@ -69,7 +69,7 @@ def test_a_type_is_made_with_its_defaults(collection, post):
 
 
 def test_a_renamed_type_keeps_its_address_and_no_name_is_used_twice(candidate, post, site, announced):
-    assert "has a producer type of this name" in post("edit_type", candidate, name="PRESS").text
+    assert "has a producer type with this name" in post("edit_type", candidate, name="PRESS").text
     post("edit_type", candidate, name="Contender")
     candidate.refresh_from_db()
     assert (candidate.name, candidate.slug, announced) == ("Contender", "candidate", [site.pk])
@@ -108,7 +108,7 @@ def test_values_follow_their_field_to_another_kind(candidate, post, site, announ
     [
         ("district", {"kind": "date"}, "does not fit"),
         ("district", {"about": "site"}, "cannot change once"),
-        ("district", {"label": "office"}, "of this name already"),
+        ("district", {"label": "office"}, "have a field with this name"),
         ("party", {"most": 1}, "have 2 terms"),
         ("party", {"kind": "text"}, "have 2 terms"),
     ],

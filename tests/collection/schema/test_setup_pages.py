@@ -137,10 +137,10 @@ def test_removing_an_exclusion_asks_first(collection, cast, is_archives):
 
 def test_terms_and_rules_that_are_not_added_are_named(collection, client, parties):
     page = client.post(address("vocabulary", parties), {"action": "add", "terms": "Whig\ngreen"}, follow=True)
-    assert "Here already: Green." in page.text
+    assert "Already in the vocabulary: Green." in page.text
     add_rules(collection, "exclude", "host", ["ads.example"], None)
     data = {"effect": "exclude", "kind": "host", "values": "ads.example\nb.example"}
-    assert "On the list already: ads.example" in client.post(address("rules"), data, follow=True).text
+    assert "Already on the list: ads.example" in client.post(address("rules"), data, follow=True).text
 
 
 def test_closing_names_the_sites_that_it_stops(collection, client):

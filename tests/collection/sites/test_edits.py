@@ -127,7 +127,7 @@ def test_a_contact_is_checked_and_stored_once(cast, site):
     editor = Editor(cast, "curator", f"/staff/producers/{site.producer_id}/new-contact/")
     assert "valid email address" in editor.save(address="penny at home").text
     assert editor.save(address="penny@a.example").url == site.get_absolute_url()
-    assert "has this contact already" in editor.save(address="Penny@A.example").text
+    assert "already has this contact" in editor.save(address="Penny@A.example").text
 
 
 @pytest.mark.parametrize(("who", "sees"), [("acquisition", True), ("nominator", False), ("cataloguer", False)])

@@ -62,7 +62,7 @@ def test_a_sample_is_recorded_and_reproduced_after_the_universe_has_changed(coll
     add_producer(collection, "Aardvark, Late", None, {})
     rename_producer(nominated[0].producer, "Zed", None)
     client, address = cast.client("reviewer"), sample.get_absolute_url()
-    assert "the result is the same" in client.post(address, {"action": "reproduce"}, follow=True).text
+    assert "gives the same result" in client.post(address, {"action": "reproduce"}, follow=True).text
     assert make.body(client.get(address + "?drawn=&export=csv")).count(b"Candidate ") == 9
     sample.entries.update(drawn=True)
     assert not samples.reproduces(sample)

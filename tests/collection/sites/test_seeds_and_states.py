@@ -75,7 +75,7 @@ def test_the_main_seed_is_captured_first(site):
     ("given", "complaint"),
     [
         ({"url": "https://www.other.example"}, "belongs to another site"),
-        ({"url": "http://old.example/"}, "has this seed already"),
+        ({"url": "http://old.example/"}, "already has this seed"),
         ({"url": "new.example", "starts_on": "2030-01-02", "ends_on": "2030-01-01"}, "cannot end before it starts"),
     ],
 )
@@ -88,7 +88,7 @@ def test_a_wrong_seed_is_refused_beside_its_field(collection, cast, site, given,
 
 def test_the_last_seed_can_be_ended_but_not_removed(cast, site):
     client, address = cast.client("curator"), f"/staff/seeds/{site.seeds.get().pk}/"
-    assert "keeps at least one seed" in client.post(address, {"action": "remove"}, follow=True).text
+    assert "needs at least one seed" in client.post(address, {"action": "remove"}, follow=True).text
     assert "is in use today, so it is not captured" in client.post(address, {"action": "end"}, follow=True).text
     assert seeds_captured(site) == []
 
