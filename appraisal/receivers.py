@@ -1,4 +1,4 @@
-"""Dropping what was read from captures that have changed hands, or been erased. The sweep reads them again."""
+"""Dropping what was read from captures that have moved or been erased. `tasks.appraise` reads them again."""
 
 import threading
 from typing import Any

@@ -17,11 +17,11 @@ import requests
 import urllib3.exceptions
 from requests.structures import CaseInsensitiveDict
 
+from crawler.content.bodies import decoded, first_bytes
 from crawler.guard import Guard
 from crawler.http.connections import GuardedAdapter
 from crawler.http.cookies import Cookies
-from crawler.http.sockets import CONNECT_SECONDS, Certificate
-from crawler.http.timeouts import Patience
+from crawler.http.sockets import CONNECT_SECONDS, Certificate, TimeLimits
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.urls import host_of, without_www
 
@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Credentials:
-    """For HTTP basic authentication."""
+    """A user name and password for HTTP basic authentication."""
 
     username: str
     password: str = field(repr=False)
@@ -76,6 +76,11 @@ class Exchange:
 
     def header_values(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key.lower() == name]
+
+    def content(self, limit: int) -> bytes:
+        """Return the first `limit` bytes of the body, with its Content-Encoding undone."""
+        self.body.seek(0)
+        return first_bytes(decoded(self.body, self.header("content-encoding")), limit)
 
 
 def digest_label(sha1: Any) -> str:
@@ -123,7 +128,7 @@ class Fetcher:
         max_bytes: int = 2_000_000_000,
         max_seconds: float = 3600,
     ) -> Exchange:
-        """Raises FetchError when no response begins. One that is cut short comes back marked `truncated`."""
+        """Make a request. Raises FetchError if no response begins; one that is cut short is marked `truncated`."""
         try:
             return self._exchange(url, method, headers or {}, body, max_bytes, max_seconds)
         except (FetchError, Cancelled, OSError):  # the network's errors are FetchErrors by now, so this is the disk's
@@ -136,12 +141,12 @@ class Fetcher:
     def _exchange(
         self, url: str, method: str, headers: Mapping[str, str], body: bytes, max_bytes: int, max_seconds: float
     ) -> Exchange:
-        line = self._adapter
-        line.patience = Patience(max_seconds, self._stall_seconds, self._cancel)
+        adapter = self._adapter
+        adapter.limits = TimeLimits(max_seconds, self._stall_seconds, self._cancel)
         began, clock = datetime.now(UTC), time.monotonic()
         response = self._send(url, method, headers, body)
         if response.length_remaining is None:
-            line.patience.shorten_to(UNDECLARED_LENGTH_SECONDS)
+            adapter.limits.shorten_to(UNDECLARED_LENGTH_SECONDS)
         content = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=self._spool)  # noqa: SIM115 - the caller closes it
         try:
             digest, truncated = _read(response, content, max_bytes)
@@ -157,14 +162,14 @@ class Fetcher:
             url=url,
             began=began,
             seconds=time.monotonic() - clock,
-            address=line.address,
-            certificate=line.certificate,
-            request_head=_AUTHORIZATION.sub(b"", line.request_head),
+            address=adapter.address,
+            certificate=adapter.certificate,
+            request_head=_AUTHORIZATION.sub(b"", adapter.request_head),
             request_body=body,
-            head=_as_stored(line.response_head, chunked=line.chunked),
+            head=_as_stored(adapter.response_head, chunked=adapter.chunked),
             status=response.status,
             reason=response.reason or "",
-            headers=line.response_headers,
+            headers=adapter.response_headers,
             body=content,
             size=size,
             digest=digest,
@@ -186,7 +191,7 @@ class Fetcher:
         if body:
             request.headers["Content-Length"] = str(len(body))
         try:
-            # The short read timeout only wakes the reader to ask `Patience`.
+            # The short read timeout only wakes the reader to ask `TimeLimits`.
             return self._adapter.send(request, stream=True, timeout=(CONNECT_SECONDS, min(2, self._stall_seconds)))
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             if isinstance(error, requests.Timeout):

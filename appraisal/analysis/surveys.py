@@ -33,31 +33,29 @@ def unread() -> QuerySet[Capture]:
 
 
 def sites_behind() -> QuerySet[Site]:
-    """Those with captures to read, and those that are to be surveyed anew."""
+    """Return the sites that have captures to read, and those that are to be surveyed anew."""
     unlinked = Survey.objects.exclude(site__in=SiteLinks.objects.values("site"))
-    return Site.objects.filter(
-        pk__in=unread().values("site").union(unlinked.values("site"), _void().values("capture__site"))
-    )
+    behind = unread().values("site").union(unlinked.values("site"), _of_deleted().values("capture__site"))
+    return Site.objects.filter(pk__in=behind)
 
 
-def _void() -> QuerySet[Reading]:
-    """Of captures that have been deleted."""
+def _of_deleted() -> QuerySet[Reading]:
     return Reading.objects.filter(capture__state=Capture.State.DELETED)
 
 
 def touch(collection_id: int) -> None:
-    """Say that the collection's suggestions are to be ranked again."""
+    """Note that the collection's suggestions are to be ranked again."""
     if not Ranking.objects.filter(pk=collection_id).update(version=F("version") + 1):
         Ranking.objects.bulk_create([Ranking(pk=collection_id)], ignore_conflicts=True)
 
 
 def forget_links(site_ids: Iterable[int]) -> None:
-    """For sites whose captures have been taken away, or have changed."""
+    """Drop the links of sites whose captures have been removed or changed, so that they are surveyed anew."""
     SiteLinks.objects.filter(pk__in=list(site_ids)).delete()
 
 
 def catch_up(collection: Collection, seconds: float = inf, report: Callable[[int], None] = lambda done: None) -> bool:
-    """Survey the sites that are behind. False if the time ran out first."""
+    """Survey the sites that are behind. Return False if the time ran out first."""
     deadline, places, done = time.monotonic() + seconds, None, 0
     buckets = list(collection.buckets.filter(slug__in=STANDARD).exclude(slug=ONCE))
     while ids := list(sites_behind().filter(collection=collection).order_by("pk").values_list("pk", flat=True)):
@@ -66,7 +64,8 @@ def catch_up(collection: Collection, seconds: float = inf, report: Callable[[int
             for site in Site.objects.filter(pk__in=batch).prefetch_related("seeds"):
                 with suppress(IntegrityError):  # a capture was deleted meanwhile, and the next round does without it
                     _survey(site, places, buckets, deadline)
-                report(done := done + 1)
+                done += 1
+                report(done)
                 if time.monotonic() > deadline:
                     return False
     return True
@@ -74,18 +73,20 @@ def catch_up(collection: Collection, seconds: float = inf, report: Callable[[int
 
 def _survey(site: Site, places: SiteMatcher, buckets: list[Bucket], deadline: float) -> None:
     seeds = [seed.url for seed in site.seeds.all()]
-    if (void := _void().filter(capture__site=site)).exists():
+    deleted = _of_deleted().filter(capture__site=site)
+    if deleted.exists():
         forget_links([site.pk])
-        void.delete()
+        deleted.delete()
     captures = readable().filter(site=site)
     new = list(unread().filter(site=site).order_by(F("captured_at").asc(nulls_last=True), "pk")[:AT_ONCE])
-    # Many sites are captured only once, so prints wait until there is something to compare them with.
-    if has_several := len(new) > 1 or captures[:2].count() > 1:
+    # Many sites are captured only once, so fingerprints wait until there is something to compare them with.
+    has_several = len(new) > 1 or captures[:2].count() > 1
+    if has_several:
         new = list(dict.fromkeys([*captures.filter(reading__rest_print=""), *new]))
     reader = Reader(places, site.pk, seeds, with_prints=has_several)
     if not (own := SiteLinks.objects.filter(pk=site.pk).first()):
         own = SiteLinks(site=site)
-        for capture in _speaking(captures.exclude(pk__in=[capture.pk for capture in new]).exclude(reading=None)):
+        for capture in _representative(captures.exclude(pk__in=[capture.pk for capture in new]).exclude(reading=None)):
             _read(reader, capture, own)
     readings: list[Reading] = []
     for capture in new:
@@ -105,17 +106,17 @@ def _survey(site: Site, places: SiteMatcher, buckets: list[Bucket], deadline: fl
         touch(site.collection_id)
 
 
-def _speaking(captures: QuerySet[Capture]) -> list[Capture]:
-    """The first, the largest and the latest, in order of time."""
+def _representative(captures: QuerySet[Capture]) -> list[Capture]:
+    """Return the first, the largest and the latest captures, in order of time."""
     finished = captures.filter(state=Capture.State.FINISHED).exclude(captured_at=None)
-    if not (chosen := {*finished.order_by("-captured_at")[:RELINKED]}):
-        return []
-    chosen |= {*finished.order_by("captured_at")[:1], *finished.order_by("-url_count", "-pk")[:1]}
+    chosen = {*finished.order_by("-captured_at")[:RELINKED]}
+    if chosen:
+        chosen |= {*finished.order_by("captured_at")[:1], *finished.order_by("-url_count", "-pk")[:1]}
     return sorted(chosen, key=lambda capture: (capture.captured_at, capture.pk))
 
 
 def _read(reader: Reader, capture: Capture, own: SiteLinks) -> Reading:
-    """Its words and links are added to `own`."""
+    """Read a capture, and add its words and links to `own`."""
     reader.open(capture)
     reading, words = reader.read()
     if capture.state != Capture.State.FINISHED:
@@ -143,8 +144,8 @@ def _judge(site: Site, seeds: list[str], buckets: list[Bucket]) -> None:
     redundant = change_rates.redundant_among(readings)
     judged = readings[1:] if len(readings) == COMPARED else readings  # what came before the first is not at hand
     for verdict in (True, False):
-        turned = [one.pk for one in judged if one.is_redundant != verdict and (one.pk in redundant) == verdict]
-        for batch in batches(turned):
+        changed = [one.pk for one in judged if one.is_redundant != verdict and (one.pk in redundant) == verdict]
+        for batch in batches(changed):
             Reading.objects.filter(pk__in=batch).update(is_redundant=verdict)
     survey = Survey.objects.select_for_update().filter(pk=site.pk).first() or Survey(site=site)
     change_rates.measure(survey, readings, buckets)

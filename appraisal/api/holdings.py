@@ -178,7 +178,8 @@ class Reappraisals(CollectionBound):
 
     def partial_update(self, request: Request, pk: str) -> Response:
         chosen = Reading.objects.filter(pk=self.object_for(Ability.CURATE).pk)
-        if (kept := checked(ReappraisalSerializer, request).get("is_kept")) is not None:
+        kept = checked(ReappraisalSerializer, request).get("is_kept")
+        if kept is not None:
             reappraisal.keep(chosen, signed_in(request), kept=kept)
         return Response(self.get_serializer(self.get_object()).data)
 

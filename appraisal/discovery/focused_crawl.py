@@ -17,7 +17,6 @@ from appraisal.discovery.site_matching import SiteMatcher
 from appraisal.discovery.words import ON_TOPIC, Topic, commonest
 from appraisal.live_checks import page_age
 from core.text import printable
-from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.links import Found, Link
@@ -87,8 +86,7 @@ class Scout:
             self.stop()
         self._promise = None
         if exchange.status == 200 and "html" in exchange.mime:
-            exchange.body.seek(0)
-            content = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), MAX_BYTES)
+            content = exchange.content(MAX_BYTES)
             self._judge(candidate, html_text(exchange.header("content-type"), content), found)
 
     def rank(self, candidate: Candidate, link: Link) -> float | None:

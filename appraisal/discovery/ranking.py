@@ -104,13 +104,15 @@ class Ranker:
                             now.add(linker)
                     continue
                 wording = hash((text, context))
-                if not (tally := tallies.get(key)):
+                tally = tallies.get(key)
+                if not tally:
                     tally = tallies[key] = _Tally(wording)
                 # The same words on site after site come from a template, and not from so many authors.
                 tally.repeats += wording == tally.wording
                 copies = tally.repeats**0.3 if wording == tally.wording else 1
                 tally.votes += trust * (EVERYWHERE_VOTE if is_everywhere else 1) / copies
-                if tally.judged < MOST_JUDGED and (fit := self.topic.link_fit(url, text, context)) is not None:
+                fit = self.topic.link_fit(url, text, context) if tally.judged < MOST_JUDGED else None
+                if fit is not None:
                     tally.fits += fit
                     tally.judged += 1
         for key, find in self._finds.items():
@@ -171,8 +173,8 @@ class Ranker:
 
     def _address(self, key: str, urls: list[str]) -> SiteAddress | None:
         """Return the site's address as most links spell it."""
-        places = Counter(place for url in urls[:20] if (place := self._places.of(url)) and place.key == key)
-        return places.most_common(1)[0][0] if places else None
+        counts = Counter(place for place in map(self._places.of, urls[:20]) if place and place.key == key)
+        return counts.most_common(1)[0][0] if counts else None
 
     def _link_fit(self, link: Outlink) -> float:
         return self.topic.link_fit(link.url, link.text, link.context) or 0

@@ -52,7 +52,8 @@ class SiteMatcher:
         default = usual_profile(collection, None)
         rows = [(url, site, (own or usual.get(kind, default)).scope) for url, site, own, kind in seeds]
         for url, _site, scope in rows:
-            if scope == "directory" and (folder := target_of(directory_of(url)).strip("/")) and "?" not in folder:
+            folder = target_of(directory_of(url)).strip("/") if scope == "directory" else ""
+            if folder and "?" not in folder:
                 host, depth = without_www(host_of(url)), folder.count("/") + 1
                 self._depths[host] = min(depth, self._depths.get(host, depth))
         for url, site, scope in rows:
@@ -99,9 +100,9 @@ class SiteMatcher:
 
     def _is_plain(self, host: str) -> bool:
         """Return whether the whole host is one site."""
-        if (plain := self._plain.get(host)) is None:
-            plain = self._plain[host] = host not in self._depths and not platform_of(f"http://{host}/")
-        return plain
+        if host not in self._plain:
+            self._plain[host] = host not in self._depths and not platform_of(f"http://{host}/")
+        return self._plain[host]
 
     def _hold(self, url: str, site: int, scope: str) -> None:
         """Note that the collection has a seed's site. One page of a newspaper does not stand for the newspaper."""
@@ -122,7 +123,8 @@ def recommends(url: str, text: str, page_host: str) -> bool:
 
 def unwrapped(url: str) -> str:
     """Return the real target of a link that a search engine or platform passes through an address of its own."""
-    if wrapper := "?" in url and _WRAPPER.match(url):
+    wrapper = "?" in url and _WRAPPER.match(url)
+    if wrapper:
         inner = (value for name, value in parse_qsl(wrapper[1]) if name in ("url", "q", "u", "to"))
         return next(filter(None, (resolve(value, "") for value in inner)), url)
     return url

@@ -163,18 +163,19 @@ class Inspection:
         others = {host_of(url) for url in self._requisites if domain_of(host_of(url)) != domain}
         bad = _("It needs files from %d other hosts. If one is down or blocks crawlers, the capture will have gaps.")
         check(2, len(others) > 5, bad % len(others), _("It needs files from few other hosts, or none."))
-        players = sorted({found[1] for url in self._requisites if (found := _PLAYERS.search(url))})
+        players = sorted({found[1] for found in map(_PLAYERS.search, self._requisites) if found})
         bad = _("It embeds players or streams (%s). Sound and video will probably be missing from replay.")
         streams = players or [target_of(url)[:80] for url in self._requisites if _STREAM.search(url)][:1]
         check(2, streams, bad % ", ".join(streams), _("It embeds no outside players."), **self._engine())
         if platform_of(self._url):
             return
         if self.profile.scope == "host":
-            below = Counter(name for url in self._links if (name := without_www(host_of(url))).endswith(f".{host}"))
+            names = (without_www(host_of(url)) for url in self._links)
+            below = next((name for name in names if name.endswith(f".{host}")), "")
             bad = _(
                 "Parts of it are on other hosts, such as %s. They will be missed unless the whole domain is captured."
             )
-            check(2, below, bad % next(iter(below), ""), _("Its pages are on one host."), scope="domain")
+            check(2, below, bad % below, _("Its pages are on one host."), scope="domain")
         folder = directory_of(self._url)
         is_mostly_inside = 2 * sum(url.startswith(folder) for url in self._own_links) > len(self._own_links)
         if self.profile.scope in ("host", "domain") and target_of(directory_of(self._seed)) != "/" != target_of(folder):

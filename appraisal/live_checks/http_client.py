@@ -12,7 +12,6 @@ from django.utils.translation import gettext as _
 from appraisal.analysis.pages import MAX_BYTES, html_text
 from collection.profiles import Profile
 from collection.profiles.rules import exclusions_of
-from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.http.client import Client
@@ -96,7 +95,7 @@ class Courier:
                 raise refusal
             exchange = self._fetch(url, max_bytes, headers)
             with exchange.body:
-                content = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), max_bytes)
+                content = exchange.content(max_bytes)
                 found = read_links(exchange, text=False) if "html" in exchange.mime else Found(url)
             refreshes = (link.url for link in found.links.values() if link.hop == Hop.REDIRECT and link.url != url)
             url = redirect_of(exchange) or next(refreshes, "")

@@ -61,7 +61,8 @@ class BaseBrowserVisitor(Visitor):
         return [*notes, "robots-ignored"] if refusal and refusal.status == Status.ROBOTS else notes
 
     def refuse(self, candidate: Candidate, rule: str, status: int = Status.BLOCKED) -> None:
-        if (refusal := hash((candidate.url, rule))) not in self._stored:
+        refusal = hash((candidate.url, rule))
+        if refusal not in self._stored:
             self._stored.add(refusal)
             self._recorder.missed(candidate, status, rule)
 

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from crawler.browser import js_detection
-from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate
 from crawler.settings import Settings
@@ -32,8 +31,7 @@ class Choice:
             return False
         if self._settings.engine == "browser":
             return True
-        exchange.body.seek(0)
-        html = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), EXAMINED_BYTES)
+        html = exchange.content(EXAMINED_BYTES)
         if not js_detection.looks_script_built(html):
             return False
         self._kind = hash(js_detection.script_sources(html))

@@ -83,7 +83,8 @@ class Supply:
             raise self._failure
 
     def _answer(self, request: Request) -> Answer:
-        if request.is_navigation and (document := self._document):
+        document = self._document
+        if request.is_navigation and document:
             self._document = None
             return document
         candidate = self._page.onward(request.url, Hop.EMBED)

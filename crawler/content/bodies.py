@@ -11,7 +11,7 @@ BLOCK = 65536
 
 
 def decoded(body: IO[bytes], content_encoding: str) -> Iterator[bytes]:
-    """The plain bytes, a block at a time. A body that turns out to be damaged ends where the damage is."""
+    """Yield the plain bytes, a block at a time. A body that turns out to be damaged ends where the damage is."""
     if not content_encoding:
         yield from iter(lambda: body.read(BLOCK), b"")
         return
@@ -24,7 +24,7 @@ def decoded(body: IO[bytes], content_encoding: str) -> Iterator[bytes]:
 
 
 def first_bytes(blocks: Iterator[bytes], limit: int) -> bytes:
-    """At most `limit` bytes, so that a small compressed body cannot fill the memory."""
+    """Return at most `limit` bytes, so that a small compressed body cannot fill the memory."""
     kept, size = [], 0
     for block in blocks:
         kept.append(block)

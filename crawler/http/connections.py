@@ -13,8 +13,7 @@ from urllib3 import HTTPConnectionPool
 from urllib3.connection import HTTPConnection
 
 from crawler.guard import Guard
-from crawler.http.sockets import Certificate, connect, connect_tls
-from crawler.http.timeouts import Patience
+from crawler.http.sockets import Certificate, TimeLimits, connect, connect_tls
 from crawler.urls import origin_of, target_of
 
 KEPT_CONNECTIONS = 3
@@ -27,7 +26,7 @@ _AUTHORITY = re.compile(r"(https?)://\[?(.+?)\]?(?::(\d+))?")
 class GuardedAdapter(HTTPAdapter):
     """Sends one request at a time. After `send`, its attributes hold what was sent and received."""
 
-    patience: Patience
+    limits: TimeLimits
     target: str
     request_head: bytes
     response_head: list[bytes]
@@ -81,7 +80,7 @@ class _Connection(HTTPConnection):
         self.response_class = partial(_Response, adapter)  # type: ignore[assignment]
 
     def connect(self) -> None:
-        where = (self._dns_host, self.port, self._adapter.guard, self._adapter.patience)
+        where = (self._dns_host, self.port, self._adapter.guard, self._adapter.limits)
         if self._secure:
             self.sock, self._address, self._certificate = connect_tls(*where)
         else:
@@ -114,7 +113,7 @@ class _Response(http.client.HTTPResponse):
     def __init__(self, adapter: GuardedAdapter, sock: socket.socket, method: str = "GET") -> None:
         super().__init__(sock, method=method)
         self._adapter, self._is_head, self._room = adapter, method == "HEAD", MAX_HEAD_BYTES
-        self.fp = io.BufferedReader(_PatientStream(sock, self.fp, adapter.patience), 32768)
+        self.fp = io.BufferedReader(_TimedStream(sock, self.fp, adapter.limits), 32768)
 
     def begin(self) -> None:
         self.status = 100
@@ -156,9 +155,9 @@ class _Response(http.client.HTTPResponse):
         return line
 
 
-class _PatientStream(io.RawIOBase):
-    def __init__(self, sock: socket.socket, lease: Any, patience: Patience) -> None:
-        self._socket, self._lease, self._patience = sock, lease, patience  # the lease keeps the socket open
+class _TimedStream(io.RawIOBase):
+    def __init__(self, sock: socket.socket, lease: Any, limits: TimeLimits) -> None:
+        self._socket, self._lease, self._limits = sock, lease, limits  # the lease keeps the socket open
 
     def readable(self) -> bool:
         return True
@@ -168,9 +167,9 @@ class _PatientStream(io.RawIOBase):
             try:
                 count = self._socket.recv_into(buffer)
             except TimeoutError:
-                self._patience.check()
+                self._limits.check()
             else:
-                self._patience.check(count)
+                self._limits.check(count)
                 return count
 
     def close(self) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.links.headers import TOKEN, redirect_of
@@ -81,8 +80,7 @@ class Robots:
         for _ in range(MAX_REDIRECTS + 1):
             exchange = self._fetch(candidate)
             with exchange.body:
-                exchange.body.seek(0)
-                content = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), MAX_BYTES)
+                content = exchange.content(MAX_BYTES)
             if exchange.status >= 500 or (exchange.status < 300 and exchange.truncated in ("time", "disconnect")):
                 answer = f"answered {exchange.status} for" if exchange.status >= 500 else "broke off"
                 raise FetchError(

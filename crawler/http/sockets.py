@@ -1,8 +1,9 @@
-"""Opening a socket: the name's addresses, the guard's verdict on them, and TLS."""
+"""Opening a socket: the name's addresses, the guard's verdict on them, TLS, and a fetch's time limits."""
 
 import socket
 import ssl
 import threading
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -12,10 +13,10 @@ from typing import NamedTuple
 import requests.certs
 
 from crawler.guard import Guard, refusal
-from crawler.http.timeouts import Patience
-from crawler.statuses import FetchError, Status
+from crawler.statuses import Cancelled, FetchError, Status
 
 CONNECT_SECONDS = 8  # neither connecting nor a handshake can be cut short, and a stop must take under 10 s
+MIN_BYTES = 1024  # in each stretch of `stall_seconds`
 _FLAWS = {10: "expired", 18: "self-signed", 19: "self-signed", 62: "wrong-name", 64: "wrong-name"}  # OpenSSL's codes
 _making_context = threading.Lock()
 
@@ -25,11 +26,34 @@ class Certificate(NamedTuple):
     expires: str = ""  # a date, known only where there is no flaw
 
 
-def connect(host: str, port: int, guard: Guard, patience: Patience) -> tuple[socket.socket, str]:
+class TimeLimits:
+    """One fetch's time limits, checked at every read from the network and every few seconds while nothing comes."""
+
+    def __init__(self, seconds: float, stall_seconds: float, cancel: threading.Event | None) -> None:
+        self._began = time.monotonic()
+        self._deadline, self._stall_ends = self._began + seconds, self._began + stall_seconds
+        self._stall_seconds, self._cancel, self._received = stall_seconds, cancel, 0
+
+    def shorten_to(self, seconds: float) -> None:
+        self._deadline = min(self._deadline, self._began + seconds)
+
+    def check(self, received: int = 0) -> None:
+        """Raise Cancelled or TimeoutError when it is time to give up."""
+        if self._cancel and self._cancel.is_set():
+            raise Cancelled
+        now = time.monotonic()
+        self._received += received
+        if self._received >= MIN_BYTES:
+            self._received, self._stall_ends = 0, now + self._stall_seconds
+        if now > self._deadline or now > self._stall_ends:
+            raise TimeoutError
+
+
+def connect(host: str, port: int, guard: Guard, limits: TimeLimits) -> tuple[socket.socket, str]:
     """Connect to an address that the guard permits. The name is resolved once, so a second answer cannot differ."""
     failure = FetchError(Status.BLOCKED, refusal(host), "private-address")
-    for address in filter(guard.permits, _addresses(host, patience)):
-        patience.check()
+    for address in filter(guard.permits, _addresses(host, limits)):
+        limits.check()
         sock = None
         try:
             sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
@@ -48,14 +72,14 @@ def connect(host: str, port: int, guard: Guard, patience: Patience) -> tuple[soc
     raise failure
 
 
-def connect_tls(host: str, port: int, guard: Guard, patience: Patience) -> tuple[socket.socket, str, Certificate]:
+def connect_tls(host: str, port: int, guard: Guard, limits: TimeLimits) -> tuple[socket.socket, str, Certificate]:
     """Connect with TLS. A bad certificate is noted but accepted: a neglected site is the likeliest to vanish."""
     flaw = ""
     while True:
-        plain, address = connect(host, port, guard, patience)
+        plain, address = connect(host, port, guard, limits)
         try:
             with plain:
-                patience.check()
+                limits.check()
                 with _making_context:
                     context = _context(verify=not flaw)
                 sock = context.wrap_socket(plain, server_hostname=host.rstrip("."))
@@ -86,7 +110,7 @@ def _context(*, verify: bool) -> ssl.SSLContext:
     return context
 
 
-def _addresses(host: str, patience: Patience) -> list[str]:
+def _addresses(host: str, limits: TimeLimits) -> list[str]:
     with suppress(ValueError):
         return [str(ip_address(host))]
     found: list[str] = []
@@ -102,7 +126,7 @@ def _addresses(host: str, patience: Patience) -> list[str]:
     resolver = threading.Thread(target=look_up, daemon=True)
     resolver.start()
     while resolver.is_alive():
-        patience.check()
+        limits.check()
         resolver.join(1)
     if not found:
         message = f"The name {host} was not found. Check its spelling; the site may also be gone."

@@ -52,7 +52,9 @@ class Found:
 
     def add(self, reference: str | None, hop: Hop, base: str = "") -> None:
         reference = (reference or "").strip()
-        if reference and not reference.startswith(("#", "data:")) and (url := self.absolute(reference, base)):
+        if not reference or reference.startswith(("#", "data:")):
+            return
+        if url := self.absolute(reference, base):
             self.keep(Link(url, hop))
 
     def keep(self, link: Link) -> None:

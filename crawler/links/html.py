@@ -38,7 +38,8 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
     for number, tree in enumerate(parse_pieces(text), 1):
         nodes = [(node.tag, node.attributes, node) for node in tree.css(elements)]
         bases = (attributes["href"] for tag, attributes, _ in nodes if tag == "base" and "href" in attributes)
-        if number == 1 and not nesting and (base := next(bases, None)):
+        base = next(bases, None) if number == 1 and not nesting else None
+        if base:
             found.base = found.absolute(base) or found.base
         anchors = []
         for tag, attributes, node in nodes:

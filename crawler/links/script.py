@@ -44,7 +44,8 @@ def extract(text: str, found: Found, page: str = "") -> None:
 
 def guess(text: str, found: Found, page: str = "") -> None:
     """Add `text` if it looks like the address of a file."""
-    if len(text) > 2 * MAX_LENGTH or not (address := _ADDRESS.fullmatch(text)):
+    address = len(text) <= 2 * MAX_LENGTH and _ADDRESS.fullmatch(text)
+    if not address:
         return
     if "/" not in text and text.endswith(".js") and not text.islower():  # a name such as Node.js
         return

@@ -33,7 +33,7 @@ _OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
 _OF_THE_VISIT = ("WARC-Record-ID", "WARC-Date", "WARC-IP-Address")
 _STATUS = re.compile(r"[1-9]\d\d")
 
-logging.getLogger("warcio").setLevel(logging.ERROR)  # it mends spaces in URLs, and need not say so
+logging.getLogger("warcio").setLevel(logging.ERROR)  # it repairs spaces in URLs, and need not say so
 
 
 class DamagedRecordError(OSError):
@@ -99,7 +99,7 @@ class _Reader(DecompressingBufferedReader):
 
 
 class Records(ArchiveIterator):
-    """From the file's present position."""
+    """Iterates over the records from the file's present position."""
 
     INC_RECORD = ""  # `err_count` tells
 
@@ -165,7 +165,7 @@ def write_as_response(revisit: Any, original: Any, target: IO[bytes], spool: IO[
 
 
 def read_records(file: IO[bytes]) -> Iterator[Found | Damage]:
-    """Each with what its request record, just before or after it, says. Reading goes on after damage."""
+    """Yield each record, with what its request record just before or after it says. Reading goes on after damage."""
     held: Found | _Request | None = None
     for item in _items(file):
         if isinstance(item, Damage):
@@ -230,7 +230,8 @@ def _read(record: Any, offset: int) -> Found | _Request | Damage | None:
     if record.rec_type not in _KINDS:
         return None
     status = _status(record)
-    if status is None or not (at := _time(headers.get_header("WARC-Date", ""))):
+    at = _time(headers.get_header("WARC-Date", ""))
+    if status is None or not at:
         return Damage(offset, "no-response", url)
     digest, size = headers.get_header("WARC-Payload-Digest", ""), 0
     own, payload = None if digest else hashlib.sha1(usedforsecurity=False), payload_of(record)
@@ -260,13 +261,14 @@ def _status(record: Any) -> int | None:
         return 200
     if record.rec_type == "revisit" and record.rec_headers.get_header("WARC-Profile", "").endswith("not-modified"):
         return NOT_MODIFIED
-    if record.http_headers and _STATUS.fullmatch(code := record.http_headers.get_statuscode()):
+    code = record.http_headers.get_statuscode() if record.http_headers else ""
+    if _STATUS.fullmatch(code):
         return int(code)
     return 0 if record.rec_type == "revisit" else None
 
 
 def _target(text: str) -> str:
-    """As written, so that the index agrees with other tools' indexes."""
+    """Return a web URL as written, so that the index agrees with other tools' indexes, or "" for anything else."""
     is_web = text[:8].lower().startswith(("http://", "https://")) and text.isprintable()
     return text if is_web else ""
 
@@ -280,7 +282,7 @@ def _time(text: str) -> datetime | None:
 
 
 def _has_whole_payload(record: Any, item: object) -> bool:
-    """By HTTP's own count. The file ends early, so what was read may include the line ends that follow a record."""
+    """Compare with Content-Length. The file ends early, so what was read may include the record's closing line ends."""
     stated = record.http_headers.get_header("Content-Length", "") if record.http_headers else ""
     return isinstance(item, Found) and stated.isdecimal() and 0 <= item.size - int(stated) <= 4
 
@@ -311,13 +313,13 @@ def _is_blank_from(file: IO[bytes], start: int) -> bool:
 
 
 def _has_wrong_digest(record: Any) -> bool:
-    """Tools disagree on whether a payload's digest covers its chunking, so there it proves nothing."""
+    """Return whether a digest failed. Tools disagree on whether one covers chunking, so there it proves nothing."""
     chunked = bool(record.http_headers and record.http_headers.get_header("transfer-encoding"))
     return record.digest_checker.passed is False and not chunked
 
 
 def _next_record(file: IO[bytes], after: int) -> int | None:
-    """Where the next WARC record seems to begin."""
+    """Return where the next WARC record seems to begin."""
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         mark = GZIP if content[: len(GZIP)] == GZIP else b"WARC/1."
         while (after := content.find(mark, after + 1)) > 0:
