@@ -42,15 +42,19 @@ class _Part:
 
     def __init__(self, file: IO[bytes], part: range, close: Callable[[], None]) -> None:
         self._file = file
-        self._part = part
+        self._left = len(part)
         self.close = close
+        file.seek(part.start)
+        self._first = self._read()  # now, while a failure can still change the status
 
     def __iter__(self) -> Iterator[bytes]:
-        self._file.seek(self._part.start)
-        left = len(self._part)
-        while left and (block := self._file.read(min(left, BLOCK))):
-            left -= len(block)
-            yield block
+        yield self._first
+        yield from iter(self._read, b"")
+
+    def _read(self) -> bytes:
+        block = self._file.read(min(self._left, BLOCK)) if self._left else b""
+        self._left -= len(block)
+        return block
 
 
 def resumable(

@@ -23,6 +23,7 @@ from collection.models import Collection
 from core.batches import batches
 from core.web.ranges import resumable
 from preservation.mets.markup import instant
+from preservation.wasapi.blocks import CheckedBlocks
 from preservation.wasapi.files import address_of, offered_files, offered_in_parts, public_name
 from preservation.wasapi.query import MAX_PAGE_SIZE, Query, matching, with_crawls
 
@@ -70,18 +71,19 @@ class WebDataFile(_Wasapi):
         if not file or public_name(file) != name:
             raise Http404
         held = ExitStack()
-        try:
-            content = held.enter_context(
-                open_checked(file.name)
-            )  # before the status is sent, which cannot be taken back
+        is_whole = request.method == "GET" and "Range" not in request.headers
+        try:  # before the status is sent, which cannot be taken back
+            opened: Any = open_checked(file.name) if is_whole else CheckedBlocks(file.name, file.sha256)
+            response = resumable(request, held.enter_context(opened), name, file.size, file.sha256, held.close)
         except OSError as error:
+            held.close()
             log.error("%s cannot be read (%s).", file.name, error)
             problem = {"detail": _("The file cannot be read just now. Try again later."), "fields": {}}
             return Response(problem, 503, headers={"Retry-After": "300"})
         count_partners_download(
             request, file.capture.site if file.capture else Collection.objects.get(warc_imports=file.source_id)
         )
-        return resumable(request, content, name, file.size, file.sha256, held.close)
+        return response
 
 
 def _described(file: Any) -> dict[str, Any]:

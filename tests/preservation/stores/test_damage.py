@@ -103,3 +103,27 @@ def test_a_record_that_came_with_a_wrong_digest_is_no_damage_to_the_store(collec
     imported(collection, response(URL, b"Before").replace(b"Before", b"Behind"))
     look_after_stores()
     assert body_of(Resource.objects.get()) == b"Behind" and not FileEvent.objects.filter(succeeded=False).exists()
+
+
+def test_a_resumed_download_reads_only_its_part_and_sends_no_bad_byte(collection, cast, use_stores, tmp_path):
+    disk, replica = use_stores(tmp_path / "replica")
+    file = imported(collection, warc(response(URL, os.urandom(3_500_000)))).files.get()
+    look_after_stores()
+    whole = read(disk, file.name)
+    api = cast.api("curator")
+    whole_reads = FileEvent.objects.filter(kind=FileEvent.Kind.CHECK)
+
+    def resume(start):
+        return api.get(address_of(file), headers={"Range": f"bytes={start}-"})
+
+    whole_reads.delete()
+    assert api.head(address_of(file))["Content-Length"] == str(len(whole)) and not whole_reads.exists()
+    assert make.body(resume(10)) == whole[10:] and whole_reads.exists()
+    whole_reads.delete()
+    assert make.body(resume(2_000_000)) == whole[2_000_000:] and not whole_reads.exists()
+    flip(disk, file.name, 3_000_000)
+    assert make.body(resume(2_000_000)) == whole[2_000_000:] and status().stores[0].bad == 1
+    flip(replica, file.name, 3_000_000)
+    assert resume(2_999_000).status_code == 503
+    with pytest.raises(OSError, match="damaged"):
+        make.body(resume(10))
