@@ -26,6 +26,7 @@ def receive(
     actor: Actor,
     *,
     crawl: Crawl | None = None,
+    holds_captures: bool = False,
     check: Callable[[Checksums], None] = lambda sums: None,
 ) -> tuple[WarcImport, bool]:
     """Store a file, unless the collection has it already. Return its import, and whether that is new.
@@ -41,6 +42,7 @@ def receive(
         path.parent.mkdir(parents=True)
         sums = write(file, path)
         details = {"name": name, "stored_as": stored_name(path), "uploaded_by": actor, "crawl": crawl, **sums._asdict()}
+        details["holds_captures"] = holds_captures
         with transaction.atomic():
             check(sums)
             collection.warc_imports.filter(sha256=sums.sha256, state=WarcImport.State.FAILED).delete()

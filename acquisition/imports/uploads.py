@@ -29,8 +29,10 @@ def check_size(request: HttpRequest) -> None:
         raise ValidationError(message % {"limit": limit_in_gb()})
 
 
-def upload(collection: Collection, file: UploadedFile, actor: Actor) -> tuple[WarcImport, bool]:
+def upload(
+    collection: Collection, file: UploadedFile, actor: Actor, *, holds_captures: bool = False
+) -> tuple[WarcImport, bool]:
     """Store a file as `receive` does, and have a worker import it."""
-    received = receive(collection, file, file.name or "", actor)
+    received = receive(collection, file, file.name or "", actor, holds_captures=holds_captures)
     enqueue_on_commit(run_imports)
     return received

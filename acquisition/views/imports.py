@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from acquisition.imports import uploads
+from acquisition.imports.open_sites import held_captures
 from acquisition.imports.reports import problems_of, with_orphans
 from acquisition.models import WarcImport
 from acquisition.worker.presence import WORK, idle_queues
@@ -58,6 +59,7 @@ def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
     context = {
         "collection": collection,
         "error": error,
+        "held": held_captures().filter(site__collection=collection),
         "limit": uploads.limit_in_gb(),
         "under_way": under_way,
         "no_workers": under_way and WORK in idle_queues(),
@@ -71,7 +73,7 @@ def _take_files(request: HttpRequest, collection: Collection) -> HttpResponse:
     if not files:
         raise ValidationError(_("Choose at least one file."))
     for file in files:
-        source, is_new = uploads.upload(collection, file, signed_in(request))
+        source, is_new = uploads.upload(collection, file, signed_in(request), holds_captures=True)
         if not is_new:
             messages.success(request, _("The collection has %s already, so nothing was added.") % source)
     return redirect(source) if len(files) == 1 else redirect("acquisition:warc_imports", collection.slug)
@@ -85,6 +87,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "collection": source.collection,
         "source": source,
+        "held": held_captures().filter(site__collection=source.collection),
         "captures": Paginator(captures, 50).get_page(request.GET.get("page")),
         "problems": problems_of(source),
         "unpublished": captures.filter(site__published_at=None).exists(),

@@ -6,6 +6,7 @@ from django.core.management import CommandError
 
 from acquisition.imports.importer import run_import
 from acquisition.imports.intake import receive
+from acquisition.imports.open_sites import open_sites_of
 from acquisition.imports.reports import problems_of, reloaded, summary_of
 from acquisition.imports.rows import orphans_in
 from acquisition.models import WarcImport
@@ -52,6 +53,8 @@ class Command(ArchiveCommand):
             return None
         source = reloaded(source)
         self.stdout.write(f"{path}: {summary_of(source)}.")
+        for site in open_sites_of(source):
+            self.stdout.write(f"  Readers can see what it adds to {site.url}, since that site is open.")
         for problem in problems_of(source):
             self.stderr.write(f"  {problem}")
         return None if source.state == WarcImport.State.FAILED else source.record_count
