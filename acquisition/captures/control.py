@@ -26,18 +26,23 @@ MAX_ADDED_RULES = 200
 
 _State, _Halt = Capture.State, Capture.Halt
 _CONTROLLABLE = Q(state__in=(_State.WAITING, _State.RUNNING, _State.PAUSED)) & ~Q(halt=_Halt.STOP)
+APPLIES_TO = {
+    "pause": _CONTROLLABLE & ~Q(halt=_Halt.PAUSE),
+    "resume": _CONTROLLABLE & ~Q(halt=""),
+    "stop": _CONTROLLABLE,
+}
 
 
 def pause(captures: QuerySet[Capture], actor: Actor) -> int:
     """Pause the captures that can be paused, and count them. `resume` and `stop` skip the others in the same way."""
-    applies = _CONTROLLABLE & ~Q(halt=_Halt.PAUSE)
+    applies = APPLIES_TO["pause"]
     state = _unless_running(_State.PAUSED)
     return _apply(captures, applies, actor, "paused", _("Capture paused"), halt=_Halt.PAUSE, state=state, message="")
 
 
 def resume(captures: QuerySet[Capture], actor: Actor) -> int:
     changes = {"halt": "", "state": _unless_running(_State.WAITING), "not_before": None, "message": ""}
-    return _apply(captures, _CONTROLLABLE & ~Q(halt=""), actor, "resumed", _("Capture resumed"), **changes)
+    return _apply(captures, APPLIES_TO["resume"], actor, "resumed", _("Capture resumed"), **changes)
 
 
 def stop(captures: QuerySet[Capture], actor: Actor) -> int:

@@ -14,6 +14,7 @@ from acquisition.schedule.requests import Standing, lock_sites, start_like
 from acquisition.signals import captures_finished
 from collection.timeline import note
 from core.batches import batches
+from crawler.outcome import read_outcome
 
 RETRY_AFTER = (timedelta(minutes=10), timedelta(hours=1), timedelta(hours=6))
 State = CrawlEntry.State
@@ -21,11 +22,21 @@ State = CrawlEntry.State
 
 def settle(captures: list[Capture]) -> None:
     """Write ended captures' outcomes into the crawls that waited for them."""
-    finished = [capture.pk for capture in captures if capture.state == Capture.State.FINISHED]
+    finished = [capture.pk for capture in captures if _is_captured(capture)]
     CrawlEntry.objects.filter(capture__in=finished, state=State.PENDING).update(state=State.CAPTURED)
     for capture in captures:
-        if capture.state != Capture.State.FINISHED:
+        if capture.pk not in finished:
             _settle_miss(capture)
+
+
+def _is_captured(capture: Capture) -> bool:
+    """Return whether it finished, and did not break off on a fault of ours. One that did has a message."""
+    if capture.state != Capture.State.FINISHED:
+        return False
+    if capture.stopped_early or not capture.message:
+        return True
+    ended = read_outcome(capture.folder)
+    return not (ended and ended[0].interrupted)
 
 
 def _settle_miss(capture: Capture) -> None:

@@ -22,6 +22,7 @@ from acquisition.worker.presence import idle_queues
 from collection.permissions import Ability, collections_for, signed_in, site_for
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.descriptions import describe
+from core.text import some_of
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Column, Listing
@@ -73,7 +74,7 @@ def _apply_action(request: HttpRequest, captures: QuerySet[Capture]) -> None:
     action = request.POST.get("action")
     if action not in ACTIONS:
         raise BadRequest("There is no such action.")
-    total = captures.count()
+    skipped = list(captures.exclude(control.APPLIES_TO[action]).select_related("site__producer"))
     count = ACTIONS[action](captures, signed_in(request))
     done = {
         "pause": ngettext("%d capture paused.", "%d captures paused.", count),
@@ -82,9 +83,9 @@ def _apply_action(request: HttpRequest, captures: QuerySet[Capture]) -> None:
     }
     if count:
         messages.success(request, done[action] % count)
-        if rest := total - count:
-            text = ngettext("That does not apply to the %d other.", "That does not apply to the %d others.", rest)
-            messages.success(request, text % rest)
+        if skipped:
+            names = some_of([f"{capture.site} ({capture})" for capture in skipped])
+            messages.info(request, _("Left out, as this does not apply to them: %s") % names)
     else:
         messages.error(request, _("Nothing changed: that does not apply to any capture that you chose."))
 

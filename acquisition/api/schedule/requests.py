@@ -17,7 +17,7 @@ from acquisition.filters import RequestFilters
 from acquisition.models import CrawlRequest, EventWindow
 from acquisition.schedule import windows
 from acquisition.schedule.forecast import forecast
-from acquisition.schedule.requests import outside, start_requests, stop_requests
+from acquisition.schedule.requests import already_in, approved_ids, outside, start_requests, stop_requests
 from collection.api.base import CollectionBound, KnownCollection
 from collection.api.profiles import ProfileSerializer
 from collection.api.references import named_bucket
@@ -141,6 +141,7 @@ class NewCrawlRequestsSerializer(serializers.Serializer):
 
 class StartedRequestsSerializer(serializers.Serializer):
     started = serializers.IntegerField(help_text="Leaves out sites that were there already, or are not approved.")
+    left_out = serializers.ListField(child=serializers.IntegerField(), help_text="The ids of those sites.")
 
 
 class StopRequestSerializer(serializers.Serializer):
@@ -164,9 +165,12 @@ class CrawlRequests(CollectionBound):
         require(request.user, Ability.SCHEDULE, collection)
         sites = sites_of(collection, values["sites"])
         bucket = named_bucket(collection, values["bucket"])
+        there = already_in(sites, bucket, values.get("profile"), any_profile="profile" not in values)
+        left_out = sorted({site.pk for site in there} | set(values["sites"]).difference(approved_ids(sites)))
         if "profile" not in values:
             sites = outside(sites, bucket)
-        return Response({"started": start_requests(sites, bucket, signed_in(request), values.get("profile"))})
+        started = start_requests(sites, bucket, signed_in(request), values.get("profile"))
+        return Response({"started": started, "left_out": left_out})
 
     @extend_schema(request=StopRequestSerializer, responses=CrawlRequestSerializer)
     @action(detail=True, methods=["post"])

@@ -12,12 +12,20 @@ from django.views.decorators.http import require_POST
 from acquisition.filters import RequestFilters, SiteChoiceFilters
 from acquisition.forms.schedule import BucketChoiceForm, BulkRequestForm
 from acquisition.models import CrawlRequest
-from acquisition.schedule.requests import change_request, open_requests, outside, start_requests, stop_requests
+from acquisition.schedule.requests import (
+    already_in,
+    change_request,
+    open_requests,
+    outside,
+    start_requests,
+    stop_requests,
+)
 from acquisition.views.schedule.frame import object_for, profile_label
 from collection.forms.profiles import ProfileForm
 from collection.models import Site
 from collection.permissions import Ability, collection_for, require, signed_in, site_for
 from collection.profiles.crawl_settings import profile_of
+from core.text import some_of
 from core.web.listing import Column, Listing
 from core.web.pieces import person
 
@@ -71,16 +79,13 @@ def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
     if form.is_valid():
         bucket, profile = form.cleaned_data["bucket"], form.cleaned_data["profile"]
         ticked = listing.selected()
-        total = ticked.count()
+        skipped = already_in(ticked, bucket, profile, any_profile=not profile)
         chosen = ticked if profile else outside(ticked, bucket)
         if count := start_requests(chosen, bucket, signed_in(request), profile):
             text = ngettext("%(n)d site was put into “%(bucket)s”.", "%(n)d sites were put into “%(bucket)s”.", count)
             messages.success(request, text % {"n": count, "bucket": bucket})
-            if rest := total - count:
-                text = ngettext(
-                    "%d was there already, and is unchanged.", "%d were there already, and are unchanged.", rest
-                )
-                messages.success(request, text % rest)
+            if skipped:
+                messages.info(request, _("Left out, as they are there already: %s") % some_of(skipped))
         else:
             messages.error(request, _("Nothing changed. Tick some sites that are not in this bucket yet."))
         return redirect(request.get_full_path())
@@ -140,7 +145,11 @@ def stop_request(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _stop(request: HttpRequest, requests: QuerySet[CrawlRequest]) -> None:
+    stopped = requests.exclude(pk__in=open_requests()).select_related("site__producer", "bucket")
+    skipped = [f"{each.site} ({each.bucket})" for each in stopped]
     if count := stop_requests(requests, signed_in(request), request.POST.get("reason", "").strip()[:500]):
         messages.success(request, ngettext("%d request was stopped.", "%d requests were stopped.", count) % count)
+        if skipped:
+            messages.info(request, _("Left out, as they had stopped already: %s") % some_of(skipped))
     else:
         messages.error(request, _("Nothing was stopped: choose requests that are current."))
