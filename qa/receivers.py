@@ -18,7 +18,6 @@ from qa.checks.runner import ask_for_checks
 from qa.models import Case, Check, Finding, Gap, Page, Policy, ReplayedPage, VisualCheck
 from qa.review import queue
 from qa.review.policies import locked_policies, policy_of, set_policy
-from qa.signals import captures_checked
 from qa.visual import runner as visual_runner
 
 cautions.register(open_serious_findings)
@@ -33,16 +32,6 @@ def check_after_capture(captures: list[Capture], **kwargs: Any) -> None:
 @receiver(capture_patched)
 def check_after_patch(capture: Capture, **kwargs: Any) -> None:
     ask_for_checks([capture])
-
-
-@receiver(captures_checked)
-def ask_for_visual_checks(capture_ids: list[int], **kwargs: Any) -> None:
-    """Ask for visual checks. If captures come faster than they can be replayed, a site's newest replaces the others."""
-    captures = Capture.objects.filter(pk__in=capture_ids, state=Capture.State.FINISHED)
-    waiting = VisualCheck.objects.filter(due_at__isnull=False, done_at=None, tries=0, is_wanted=False)
-    overtaken = waiting.filter(capture__site__in=captures.values("site"), pk__lt=min(capture_ids, default=0))
-    overtaken.filter(capture__qa_check__case=None).delete()
-    browser_jobs.ask_for(VisualCheck, captures.values_list("pk", flat=True))
 
 
 @receiver(content_erased)

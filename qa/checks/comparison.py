@@ -48,6 +48,8 @@ _MARKS = {
     FileType.CODE: ("css", "script"),
 }
 
+# A line of a text diff, in runs that are "same", "old" or "new". An empty one stands for lines that are left out.
+Passage = list[tuple[str, str]]
 _File = tuple[str, str, int, str]  # URL, type, size, digest
 
 
@@ -65,12 +67,6 @@ class Difference(NamedTuple):
     @property
     def has_text(self) -> bool:
         return has_text(self.mime)
-
-
-class Passage(NamedTuple):
-    """A line of a text diff, in runs that are "same", "old" or "new". No runs stand for lines that are left out."""
-
-    runs: list[tuple[str, str]]
 
 
 @cache
@@ -117,10 +113,10 @@ def text_diff(old: Resource, new: Resource) -> tuple[list[Passage], bool]:
     passages: list[Passage] = []
     for group in SequenceMatcher(None, before[:MAX_LINES], after[:MAX_LINES]).get_grouped_opcodes(CONTEXT):
         if passages:
-            passages.append(Passage([]))
+            passages.append([])
         for tag, i, j, k, m in group:
             if tag == "equal":
-                passages += (Passage([("same", line)]) for line in before[i:j])
+                passages += ([("same", line)] for line in before[i:j])
             else:
                 for old_line, new_line in zip_longest(before[i:j], after[k:m], fillvalue=""):
                     passages += _reworded(old_line, new_line)
@@ -136,9 +132,9 @@ def _reworded(old: str, new: str) -> list[Passage]:
     before, after = old.split(), new.split()
     matcher = SequenceMatcher(None, before, after, autojunk=False)
     if max(len(before), len(after)) > MAX_WORDS or matcher.ratio() < 0.5:
-        return [Passage([run]) for run in (("old", old), ("new", new)) if run[1]]
+        return [[run] for run in (("old", old), ("new", new)) if run[1]]
     runs = []
     for tag, i, j, k, m in matcher.get_opcodes():
         sides = [("same", before[i:j])] if tag == "equal" else [("old", before[i:j]), ("new", after[k:m])]
         runs += [(side, " ".join(words)) for side, words in sides if words]
-    return [Passage(runs)]
+    return [runs]

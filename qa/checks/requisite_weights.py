@@ -71,7 +71,8 @@ def declared_kinds(page: Reading) -> dict[str, Kind]:
         elif "icon" in relation:
             kinds[link.get("href")] = Kind.ICON
     for image in page.elements("img"):
-        sides = [side for name in ("width", "height") if (side := image.get(name) or "").isdecimal() and len(side) < 6]
+        given = (image.get("width") or "", image.get("height") or "")
+        sides = [side for side in given if side.isdecimal() and len(side) < 6]
         kinds[image.get("src")] = _by_pixels(max(map(int, sides))) if sides else Kind.IMAGE
     return {url: kind for reference, kind in kinds.items() if reference and (url := resolve(base, reference))}
 

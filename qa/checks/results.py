@@ -11,18 +11,19 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from access.thumbnails import browser_jobs
+from acquisition.models import Capture
 from collection.models import Site
 from core.db.inserts import insert, insert_rows
 from qa.checks.completeness import Completeness, Score
 from qa.checks.evidence import gather
 from qa.checks.findings import finding_from, sum_up
-from qa.models import Check, Code, Finding, Gap, Page, Policy, Severity
+from qa.models import Check, Code, Finding, Gap, Page, Policy, Severity, VisualCheck
 from qa.review import queue
 from qa.review.policies import locked_policies
 from qa.rules import apply_rules
 from qa.rules.base import Facts, Seen, reach_of
 from qa.rules.history import USUAL_OF
-from qa.signals import captures_checked
 
 SAMPLED, SAMPLED_WORST = 10, 4
 MAX_GAPS = 5000
@@ -98,7 +99,16 @@ def store(results: list[Result]) -> None:
     for policy in policies.values():
         policy.save(update_fields=["owed"])
     queue.regroup({check.site_id for check in checks if check.queued_at}, policies)
-    captures_checked.send(Check, capture_ids=[check.pk for check in checks])
+    _ask_for_visual_checks([check.pk for check in checks])
+
+
+def _ask_for_visual_checks(capture_ids: list[int]) -> None:
+    """Ask for visual checks. If captures come faster than they can be replayed, a site's newest replaces the others."""
+    captures = Capture.objects.filter(pk__in=capture_ids, state=Capture.State.FINISHED)
+    waiting = VisualCheck.objects.filter(due_at__isnull=False, done_at=None, tries=0, is_wanted=False)
+    overtaken = waiting.filter(capture__site__in=captures.values("site"), pk__lt=min(capture_ids, default=0))
+    overtaken.filter(capture__qa_check__case=None).delete()
+    browser_jobs.ask_for(VisualCheck, captures.values_list("pk", flat=True))
 
 
 def _history(check: Check) -> list[Check]:

@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -17,6 +18,7 @@ from qa.review.policies import locked_policies
 Reason = Check.Reason
 
 _POINTS: dict[str, int] = {Reason.REPORT: 80, Reason.PRIORITY: 20, Reason.CHOSEN: 20}
+_WAITING = ("site", "site__collection", "pk", "at", "reason", "score", "queued_at")
 _SUMMARY = ("capture_id", "capture_count", "reason", "score", "due_at")
 _random = random.SystemRandom()
 
@@ -70,16 +72,16 @@ def regroup(site_ids: Iterable[int], policies: dict[int, Policy]) -> None:
     for batch in batches(site_ids):
         waiting = Check.objects.filter(site__in=batch, queued_at__isnull=False)
         waiting = waiting.exclude(capture__state=Capture.State.DELETED)
-        of_site = defaultdict(list)
-        for row in waiting.values_list("site", "site__collection", "pk", "at", "reason", "score", "queued_at"):
-            of_site[row[0]].append(row[1:])
+        of_site: dict[int, list[Any]] = defaultdict(list)
+        for row in waiting.values_list(*_WAITING, named=True):
+            of_site[row.site].append(row)
         known = {case.site_id: case for case in Case.objects.filter(site__in=batch)}
         if not (known or of_site):
             continue
         new = []
         for site_id, rows in of_site.items():
-            score, _at, pk, reason = max((n + _POINTS.get(why, 0), at, pk, why) for _, pk, at, why, n, _ in rows)
-            due_at = min(at for *_, at in rows if at) + policies[rows[0][0]].deadline
+            score, _at, pk, reason = max((r.score + _POINTS.get(r.reason, 0), r.at, r.pk, r.reason) for r in rows)
+            due_at = min(row.queued_at for row in rows) + policies[rows[0].site__collection].deadline
             summary = dict(zip(_SUMMARY, (pk, len(rows), reason, score, due_at), strict=True))
             if not (case := known.pop(site_id, None)):
                 new.append(Case(site_id=site_id, **summary))

@@ -46,12 +46,12 @@ def offers_for(capture: Capture, findings: list[Finding], can: set[Ability]) -> 
 
 
 def with_remedies(findings: list[Finding], offers: dict[str, Offer]) -> Iterator[tuple[Finding, Offer | None]]:
-    """Each offer goes to the first finding that names it, and is taken out of `offers`."""
+    """Pair each offer with the first finding that names it, and take it out of `offers`."""
     return ((finding, offers.pop(finding.remedy, None)) for finding in findings)
 
 
 def explained_pages(pages: list[Page]) -> list[tuple[Page, list[tuple[Gap, str]]]]:
-    """Each with its missing requisites, and why they are missing. The pages are of one capture."""
+    """Pair each page of one capture with its missing files, and the reasons why they are missing."""
     named = {url for page in pages for url in page.missing_urls}
     gaps = {gap.url: gap for gap in Gap.objects.filter(capture=pages[0].capture_id, url__in=named)} if named else {}
     reasons = {url: (gap, reason_for(gap.status, gap.rule)) for url, gap in gaps.items()}
@@ -59,7 +59,7 @@ def explained_pages(pages: list[Page]) -> list[tuple[Page, list[tuple[Gap, str]]
 
 
 def robots_files(capture: Capture) -> Iterator[tuple[str, str]]:
-    """Like the crawl log, these are shown of a failed capture too: they may be why it failed."""
+    """Yield the archived robots.txt files. They are shown for a failed capture too, as they may be the cause."""
     rows = capture.resources.filter(url__endswith="/robots.txt", status=200).exclude(mime="text/html")
     rows = rows.select_related("file", "original__file").order_by("pk")[:ROBOTS_FILES]
     for row in {row.url: row for row in rows}.values():

@@ -35,6 +35,7 @@ from qa.review.verdicts import usually_accepted
 from qa.templatetags.quality import percent
 from qa.views import questions
 from qa.views.queue import go_to_next
+from qa.views.visual import panel_context
 
 NOTES_SHOWN = 5
 
@@ -181,7 +182,7 @@ def _show(
     initial: dict[str, Any] = {"actions": screen.actions_taken(check), "accept_codes": usually_accepted(findings)}
     initial["release"] = check.is_withheld_by_verdict
     referrals = Referral.objects.filter(capture__site=check.site).select_related("sent_by", "closed_by")
-    context = _frame(check) | screen.facts_of(check)
+    context = _frame(check) | screen.facts_of(check) | panel_context(request.user, capture)
     context |= {
         "findings": list(screen.with_remedies(findings, offers)),
         "offers": [offer for offer in offers.values() if offer.is_allowed],
