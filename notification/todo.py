@@ -45,7 +45,8 @@ def mail_todo_items(user: User) -> Iterator[TodoItem]:
     """Yield what is for administrators: mail that matches no site, and trouble with the mail servers."""
     if not user.is_superuser:
         return
-    unmatched, curated = _pending(collection=None), collections_for(user, Ability.CURATE)
+    unmatched = _pending(collection=None)
+    curated = collections_for(user, Ability.CURATE)
     count = unmatched.count()
     if count and (first := curated.first()):
         page = reverse("notification:inbox", args=[first.slug]) + "?state=pending&matched=no"

@@ -28,7 +28,8 @@ class CaseFilters(django_filters.FilterSet):
 
     def by_holder(self, cases: QuerySet, name: str, value: str) -> QuerySet:
         user: User = self.request.user
-        mine, nobodys = claims.held_by(user), claims.unheld()
+        mine = claims.held_by(user)
+        nobodys = claims.unheld()
         return cases.filter({"me": mine, "nobody": nobodys, "others": ~nobodys & ~Q(holder=user)}[value])
 
     def by_deadline(self, cases: QuerySet, name: str, value: str) -> QuerySet:

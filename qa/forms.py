@@ -60,7 +60,8 @@ class ReviewForm(OwnFieldsMixin, forms.ModelForm):
 
     def __init__(self, capture: Capture, data: Any = None, **options: Any) -> None:
         super().__init__(data, instance=Review(capture=capture), **options)
-        self.site, values = capture.site, stored_values(capture.site)
+        self.site = capture.site
+        values = stored_values(capture.site)
         self.add_own_fields(self.site.producer.type, values)
         self.initial["shown_at"] = timezone.now().isoformat()
         self.initial["seen"] = marks_of({edits.key_of(field): chosen for field, chosen in values.items()})

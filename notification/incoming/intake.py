@@ -98,7 +98,8 @@ def _private_links() -> re.Pattern[str]:
 
 
 def _act(item: Incoming, verdict: Verdict, notice: Notice) -> None:
-    site_ids, this = delivery_status.site_ids_of([notice]), Notice.objects.filter(pk=notice.pk)
+    site_ids = delivery_status.site_ids_of([notice])
+    this = Notice.objects.filter(pk=notice.pk)
     item.sites.add(*site_ids)
     unchanged = _("Nothing was changed.")
     if verdict.kind == Kind.BOUNCE and not verdict.is_about_recipient:
@@ -116,5 +117,6 @@ def _act(item: Incoming, verdict: Verdict, notice: Notice) -> None:
             contacts_behind(notice).update(works=True, trouble="")
         note(site_ids, None, "reply", _("A reply arrived and is waiting in the inbox"))
     else:
-        item.state, item.closed_at = Incoming.State.DONE, timezone.now()
+        item.state = Incoming.State.DONE
+        item.closed_at = timezone.now()
         item.save(update_fields=["state", "closed_at", "outcome"])

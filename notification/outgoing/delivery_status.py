@@ -90,7 +90,8 @@ def try_next_contacts(notice: Notice, attempts: Sequence[Attempt], actor: Actor,
         return
     kind = notice.kind
     if kind == LetterKind.REMINDER and step:  # the next contact has had nothing to be reminded of
-        kind, within = first_letter(collection), None
+        kind = first_letter(collection)
+        within = None
     sites = Site.objects.filter(state__in=Site.COLLECTED)
     if kind not in ABOUT_ROBOTS:
         sites = sites.filter(~outcomes.answered(), ~outcomes.attempted(*Notice.ON_ITS_WAY))

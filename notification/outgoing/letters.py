@@ -151,7 +151,8 @@ def policy_for_owners(collection: Collection) -> str:
 
 
 def _values_for(notice: Notice, attempts: Sequence[Attempt]) -> dict[str, str]:
-    first, more = attempts[0].site, len(attempts) - 1
+    first = attempts[0].site
+    more = len(attempts) - 1
     short = _("%(site)s and %(count)d more") % {"site": first.short_url, "count": more} if more else first.short_url
     paths = [(origin_of(each.site.url), one_line(path)) for each in attempts for path in each.paths]
     if notice.kind == LetterKind.UNBLOCK:

@@ -27,7 +27,8 @@ def blocked_paths(site: Site, capture: Capture | None = None) -> list[str]:
     if not capture:
         return []
     own = {domain_of(host_of(url)) for url in (site.url, capture.entry_url or site.url)}
-    home, found = origin_of(site.url), set()
+    home = origin_of(site.url)
+    found = set()
     for line in islice(CrawlLog(capture).search(f" {Status.ROBOTS:d} "), MAX_LINES_READ):
         if line.status == Status.ROBOTS and domain_of(host_of(line.url)) in own:
             origin = origin_of(line.url)

@@ -48,7 +48,8 @@ def _send_some() -> bool:
             client.open()
         except (OSError, ValueError) as error:
             return _report_outage(str(error))
-        deadline, has_worked = time.monotonic() + RUN_SECONDS, False
+        deadline = time.monotonic() + RUN_SECONDS
+        has_worked = False
         while time.monotonic() < deadline:
             with transaction.atomic():
                 MailLink.objects.select_for_update().get_or_create(name=MailLink.SMTP)  # one count for all workers
@@ -99,7 +100,8 @@ def _claim(notice: Notice, writer: Writer) -> bool:
             readdressed.append(each)
     if wanted:
         notice.subject, notice.text = writer.write(notice, wanted)
-        notice.state, notice.claimed_at = State.SENDING, timezone.now()
+        notice.state = State.SENDING
+        notice.claimed_at = timezone.now()
         for gone in dropped + readdressed:
             gone.delete()
     else:
@@ -113,7 +115,8 @@ def _claim(notice: Notice, writer: Writer) -> bool:
 
 def _record(notice: Notice, handover: Handover) -> None:
     result, detail = handover
-    ours, now = Notice.objects.filter(pk=notice.pk, state__in=[State.SENDING, State.UNKNOWN]), timezone.now()
+    ours = Notice.objects.filter(pk=notice.pk, state__in=[State.SENDING, State.UNKNOWN])
+    now = timezone.now()
     if result in (Result.SENT, Result.FILED):
         state, at = (State.SENT, now) if result == Result.SENT else (State.FILED, None)
         ours.update(state=state, sent_at=at, detail="", is_to_be_settled=True)

@@ -191,6 +191,7 @@ def _correct_contact(site_ids: Sequence[int], name: str, address: str) -> None:
             contacts = producer.contacts.filter(kind=Contact.Kind.EMAIL)
             contact = contacts.filter(address__iexact=address).first() or Contact(producer=producer, address=address)
             contacts.filter(rank=Contact.Rank.OWNERS_CHOICE).exclude(pk=contact.pk).update(rank=Contact.Rank.KNOWN)
-            contact.name, contact.source = name or contact.name, _("The owner's page")
+            contact.name = name or contact.name
+            contact.source = _("The owner's page")
             contact.rank, contact.works = Contact.Rank.OWNERS_CHOICE, contact.works or None
             save_contact(contact, None)

@@ -90,7 +90,8 @@ def _closing_question(request: HttpRequest, chosen: QuerySet[Incoming]) -> Quest
 
 @login_required
 def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    collection, actor = collection_for(request.user, Ability.CURATE, slug), signed_in(request)
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    actor = signed_in(request)
     item = get_object_or_404(inbox.inbox_of(collection, request.user), pk=pk)
     if "download" in request.GET:
         return _original(request, item)

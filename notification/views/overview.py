@@ -153,7 +153,8 @@ def _giving_up_question(request: HttpRequest, collection: Collection, sites: Que
 
 
 def _act_on_worklist(request: HttpRequest, collection: Any, sites: Any) -> None:
-    action, actor = request.POST.get("action"), signed_in(request)
+    action = request.POST.get("action")
+    actor = signed_in(request)
     count = sites.count()
     if not count:
         messages.error(request, _("Tick at least one site."))

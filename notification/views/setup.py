@@ -52,7 +52,8 @@ def letter_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 @login_required
 def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
-    collection, action = collection_for(request.user, Ability.CURATE, slug), request.POST.get("action")
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    action = request.POST.get("action")
     if kind not in LetterKind.values:
         raise Http404
     if action == "restore":
@@ -84,7 +85,8 @@ def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
 
 @login_required
 def blanket_list(request: HttpRequest, slug: str) -> HttpResponseBase:
-    collection, actor = collection_for(request.user, Ability.CURATE, slug), signed_in(request)
+    collection = collection_for(request.user, Ability.CURATE, slug)
+    actor = signed_in(request)
     governed = Q(holdings__blanket_source=F("holdings__site__permission__source"))
     rows = collection.blankets.select_related("created_by").annotate(site_count=Count("holdings", filter=governed))
     listing = Listing(request, BlanketFilters(request.GET, rows), BLANKET_COLUMNS, "domain")

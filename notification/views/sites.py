@@ -30,7 +30,8 @@ MAX_SHOWN = 50
 
 @login_required
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
-    site, actor = site_for(request.user, Ability.CURATE, pk=pk), signed_in(request)
+    site = site_for(request.user, Ability.CURATE, pk=pk)
+    actor = signed_in(request)
     if site.merged_into_id:
         return redirect("notification:site", site.merged_into_id)
     action = request.POST.get("action")
@@ -87,7 +88,8 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
     """Draft a letter about robots.txt. A reviewer may do so, but only those who may see contacts can release it."""
-    site, actor = site_for(request.user, Ability.CAPTURE, pk=pk), signed_in(request)
+    site = site_for(request.user, Ability.CAPTURE, pk=pk)
+    actor = signed_in(request)
     asked = id_in(request.GET.get("capture", ""))
     capture = get_object_or_404(site.captures, pk=asked) if asked else robots_paths.last_capture(site)
     blocked = paths = robots_paths.blocked_paths(site, capture) if capture else []

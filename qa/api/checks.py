@@ -65,7 +65,8 @@ class Checks(CollectionBound):
     @action(detail=True)
     def compare(self, request: Request, pk: str) -> Response:
         """Compare the capture with another of its site: the totals, and the files with one kind of change."""
-        new, query = self.get_object().capture, asked(serializers.ComparisonQuery, request)
+        new = self.get_object().capture
+        query = asked(serializers.ComparisonQuery, request)
         both = comparable(request.user, new.site).in_bulk([query["old"], new.pk])
         if not {query["old"], new.pk} <= both.keys():
             raise ValidationError({"old": _("Only two finished captures of one site can be compared.")})
@@ -84,7 +85,8 @@ class Checks(CollectionBound):
     @action(detail=True, methods=["post"])
     def review(self, request: Request, pk: str) -> Response:
         """Give a verdict."""
-        check, given = self.object_for(Ability.REVIEW), checked(serializers.ReviewSerializer, request)
+        check = self.object_for(Ability.REVIEW)
+        given = checked(serializers.ReviewSerializer, request)
         codes = given.pop("accept_codes", None)
         whole_item = given.pop("whole_item", None)
         options: dict[str, Any] = {"whole_item": whole_item is not False, "withhold_others": bool(whole_item)}
@@ -99,7 +101,8 @@ class Checks(CollectionBound):
     @extend_schema(request=serializers.RemedyChoice, responses=serializers.RemedyResult)
     @action(detail=True, methods=["post"])
     def remedy(self, request: Request, pk: str) -> Response:
-        capture, given = self.object_for(Ability.CAPTURE).capture, checked(serializers.RemedyChoice, request)
+        capture = self.object_for(Ability.CAPTURE).capture
+        given = checked(serializers.RemedyChoice, request)
         if not (remedy := registry.REMEDIES.get(given["remedy"])):
             raise ValidationError({"remedy": _("Choose one of: %s.") % ", ".join(registry.REMEDIES)})
         require(request.user, remedy.ability, capture.site.collection)

@@ -44,8 +44,10 @@ class Cases(CollectionBound):
     @action(detail=True, methods=["post", "delete"])
     def claim(self, request: Request, pk: str) -> Response:
         """Claim or assign the item; with DELETE, release it."""
-        case, user = self.object_for(Ability.REVIEW), signed_in(request)
-        chosen, collection = Case.objects.filter(pk=case.pk), case.site.collection
+        case = self.object_for(Ability.REVIEW)
+        user = signed_in(request)
+        chosen = Case.objects.filter(pk=case.pk)
+        collection = case.site.collection
         name = checked(AssignmentSerializer, request).get("reviewer")
         if name or (request.method == "DELETE" and case.held_by not in (None, user)):
             require(user, Ability.MANAGE, collection)
@@ -110,6 +112,7 @@ class Referrals(CollectionBound):
 
     @action(detail=True, methods=["post"])
     def close(self, request: Request, pk: str) -> Response:
-        referral, given = self.object_for(Ability.CURATE), checked(ReferralSerializer, request)
+        referral = self.object_for(Ability.CURATE)
+        given = checked(ReferralSerializer, request)
         close_referral(referral, signed_in(request), given.get("answer", ""))
         return Response(ReferralSerializer(self.get_object()).data)

@@ -39,7 +39,8 @@ class ReplayedPageSerializer(serializers.ModelSerializer):
         fields = ["url", "was_shown", "picture_match", "text_match", "is_poor", "failed_requests", "pictures"]
 
     def get_pictures(self, page: ReplayedPage) -> dict[str, str]:
-        is_kept, is_compared = getattr(page, "has_picture", False), page.picture_match is not None
+        is_kept = getattr(page, "has_picture", False)
+        is_compared = page.picture_match is not None
         kinds = {"captured": is_compared, "replayed": is_kept, "difference": is_kept and is_compared}
         return {
             kind: reverse("api:visualcheck-picture", args=[page.visual_check_id, page.pk, kind])

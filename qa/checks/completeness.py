@@ -81,7 +81,8 @@ class Completeness:
 
     def cause(self, gap: Requisite) -> tuple[int, str]:
         """Return a missing file's status, and the rule that kept it out."""
-        row, logged = self._evidence.rows.get(gap.end), self._evidence.log.get(gap.end)
+        row = self._evidence.rows.get(gap.end)
+        logged = self._evidence.log.get(gap.end)
         if row and row.is_good:
             return row.status, DISGUISED
         if logged:

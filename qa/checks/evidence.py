@@ -94,7 +94,8 @@ class Evidence:
         for folder in self.folders:
             for line in read_lines(folder / crawl_log.FILE_NAME):
                 _, code, size, url, hops, via, *_, notes = line.split()
-                status, hop = int(code), hops.rstrip("R-")[-1:]
+                status = int(code)
+                hop = hops.rstrip("R-")[-1:]
                 if status > 0 or url not in lines or (lines[url].status < 0 and hop == Hop.EMBED):
                     lines[url] = Logged(status, int(size) if status > 0 else 0, hop, via, notes)
         return lines

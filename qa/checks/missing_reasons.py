@@ -42,7 +42,8 @@ def why_missing(capture: Capture, typed: str) -> Answer:
         url = parse_seed(on_site(typed, capture.seed_url))
     except BadUrlError as error:
         raise ValidationError({"url": str(error)}) from None
-    answer, visited = _answer(capture, url), {url}
+    answer = _answer(capture, url)
+    visited = {url}
     while isinstance(answer, str):
         if answer in visited:
             return Answer(url, False, reason_for(302, ""))
@@ -63,7 +64,8 @@ def _answer(capture: Capture, url: str) -> Answer | str:
         return Answer(good.url, True, _("It is in this capture."))
     if onward := next((row.redirect for row in rows if row.redirect and row.redirect != url), ""):
         return onward
-    place, folders = place_of(url), folders_of(capture)
+    place = place_of(url)
+    folders = folders_of(capture)
     lines = [line for folder in folders for line in read_log(folder, place) if place_of(line.url) == place]
     if lines:
         return Answer(url, False, reason_for(lines[-1].status, lines[-1].rule), lines[0].via)

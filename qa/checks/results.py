@@ -79,7 +79,8 @@ def store(results: list[Result]) -> None:
     results = [
         result for result in results if result.check.pk in now and now[result.check.pk][2] == result.check.site_id
     ]
-    checks, findings = [result.check for result in results], [each for result in results for each in result.findings]
+    checks = [result.check for result in results]
+    findings = [each for result in results for each in result.findings]
     again = [check.pk for check in checks if check.checked_at]
     was_serious, late = _clear(again) if again else (set(), [])
     sum_up(checks, findings + late)
@@ -89,9 +90,13 @@ def store(results: list[Result]) -> None:
         if not check.checked_at:
             queue.select(check, policies[check.site.collection_id], high_priority=check.site.high_priority)
         elif check.pk in is_news:
-            check.reason, check.queued_at = Check.Reason.FINDING, check.queued_at or timezone.now()
-        check.is_due, check.checked_at = False, timezone.now()
-        check.worker, check.lease_until, check.tries = "", None, 0
+            check.reason = Check.Reason.FINDING
+            check.queued_at = check.queued_at or timezone.now()
+        check.is_due = False
+        check.checked_at = timezone.now()
+        check.worker = ""
+        check.lease_until = None
+        check.tries = 0
     _save(checks)
     insert(findings)
     insert_rows(Page(), _PAGE_FIELDS, [row for result in results for row in result.pages])

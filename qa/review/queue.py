@@ -30,7 +30,8 @@ def select(check: Check, policy: Policy, *, high_priority: bool) -> None:
     elif high_priority:
         check.reason = Reason.PRIORITY
     elif not check.reason:
-        check.draw, check.chance = _random.random(), _chance(policy.rate / 100, policy.owed)
+        check.draw = _random.random()
+        check.chance = _chance(policy.rate / 100, policy.owed)
         is_drawn = check.draw < check.chance
         check.reason = Reason.SAMPLE if is_drawn else ""
         policy.owed = round(policy.owed + policy.rate / 100 - is_drawn, 9)
@@ -42,7 +43,8 @@ def _chance(rate: float, owed: float) -> float:
 
     `owed` holds how far the run has come, less 1 if it has had its draw. A capture may straddle two runs.
     """
-    passed, is_served = round(owed % 1, 9), owed < 0
+    passed = round(owed % 1, 9)
+    is_served = owed < 0
     beyond = round(passed + rate - 1, 9)
     if beyond < 0:
         return 0 if is_served else rate / (1 - passed)

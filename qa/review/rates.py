@@ -128,7 +128,8 @@ def commonest_findings(collection: Collection, since: datetime, until: datetime)
 
 def workload(collection: Collection, rate: float) -> Workload:
     """Estimate the daily reviews. A site is one item on each day when any of its captures is queued."""
-    now, chance = timezone.now(), rate / 100
+    now = timezone.now()
+    chance = rate / 100
     recent = checks_in(collection, now - RECENT)
     if not (first := recent.order_by("arrived_at").values_list("arrived_at", flat=True).first()):
         return _forecast(collection, chance)

@@ -140,7 +140,8 @@ def _refuse_collision(check: Check, actor: Actor, shown_at: datetime | None) -> 
 
 def _clean(review: Review, actor: Actor) -> None:
     review.reviewer = actor
-    review.issues, review.actions = printable(review.issues).strip(), printable(review.actions).strip()
+    review.issues = printable(review.issues).strip()
+    review.actions = printable(review.actions).strip()
     review.full_clean(exclude=["reviewer"])
     if review.verdict in (Verdict.ISSUES, Verdict.WITHHOLD) and not review.issues:
         raise ValidationError({"issues": _("Say what is wrong, for whoever looks at this site next.")})

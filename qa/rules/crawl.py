@@ -37,7 +37,8 @@ def failed(facts: Facts) -> Seen | None:
 
 
 def few_files(facts: Facts) -> Seen | None:
-    evidence, count = facts.evidence, len(facts.evidence.files)
+    evidence = facts.evidence
+    count = len(facts.evidence.files)
     asks_for_one = evidence.settings.get("scope") in ("file", "page") or evidence.settings.get("max_hops") == 0
     if evidence.has_failed or asks_for_one or count >= facts.policy.few_files:
         return None
@@ -49,7 +50,8 @@ def few_files(facts: Facts) -> Seen | None:
 
 
 def limit_reached(facts: Facts) -> Seen | None:
-    outcome, fetched = facts.evidence.outcome, len(facts.evidence.rows)
+    outcome = facts.evidence.outcome
+    fetched = len(facts.evidence.rows)
     cut = some(url for url, line in facts.evidence.log.items() if "lenTrunc" in line.notes or "timeTrunc" in line.notes)
     if not outcome.limit:
         text = _("Only the beginning of some files was kept: they were too large, or too slow.")
@@ -106,10 +108,12 @@ def many_errors(facts: Facts) -> Seen | None:
     asked = asked or {url: row.status for url, row in evidence.rows.items()}
     statuses = {url: status for url, status in asked.items() if status > Status.TRAP and evidence.is_own(url)}
     errors = {url: status for url, status in statuses.items() if not 0 < status < 400}
-    percent, line = 100 * len(errors) / max(len(statuses), 1), facts.policy.error_percent
+    percent = 100 * len(errors) / max(len(statuses), 1)
+    line = facts.policy.error_percent
     if len(errors) < MIN_ERRORS or percent < line:
         return None
-    counts, example = Counter(errors.values()), {status: url for url, status in reversed(errors.items())}
+    counts = Counter(errors.values())
+    example = {status: url for url, status in reversed(errors.items())}
     temporary = sum(count for status, count in counts.items() if status < 0 or status == 429 or status >= 500)
     text = _("%(errors)s of %(all)s requests to the site failed.")
     return Seen(
@@ -132,7 +136,8 @@ def trap(facts: Facts) -> Seen | None:
 
 def off_site_bloat(facts: Facts) -> Seen | None:
     """Find too much from other sites, not counting what the site's own pages need, such as pictures on a CDN."""
-    evidence, serving = facts.evidence, set()
+    evidence = facts.evidence
+    serving = set()
     urls: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
     for url, line in evidence.log.items():

@@ -23,7 +23,8 @@ def size_jump(facts: Facts) -> Seen | None:
     files = len(facts.evidence.files)
     size = facts.byte_count
     factor = facts.policy.size_factor
-    usual_files, usual_size = median_low(c.file_count for c in earlier), median_low(c.byte_count for c in earlier)
+    usual_files = median_low(c.file_count for c in earlier)
+    usual_size = median_low(c.byte_count for c in earlier)
     # The last capture must differ too, or one change would be reported until it had become the usual.
     measures = (
         (files, usual_files, earlier[0].file_count, MIN_FILES),
@@ -46,13 +47,16 @@ def size_jump(facts: Facts) -> Seen | None:
 def content_drift(facts: Facts) -> Seen | None:
     """Find a site that has become another. A newspaper changes all its stories, but keeps its name and menus."""
     worded = (check for check in facts.history if check.words and Code.NEEDS_BROWSER not in check.codes)
-    before, front = next((check for check in worded if check.is_sound), None), facts.evidence.front
+    before = next((check for check in worded if check.is_sound), None)
+    front = facts.evidence.front
     if not (before and front) or Code.NEEDS_BROWSER in facts.seen:
         return None
-    old, new = set(before.words.split()), facts.words
+    old = set(before.words.split())
+    new = facts.words
     if min(len(old), len(new)) < MIN_WORDS:
         return None
-    percent, name = 100 * len(old & new) / min(len(old), len(new)), set(telling_words(before.title))
+    percent = 100 * len(old & new) / min(len(old), len(new))
+    name = set(telling_words(before.title))
     keeps_name = 2 * len(name.intersection(telling_words(front.title))) > len(name)
     if percent >= facts.policy.drift_percent or keeps_name:
         return None

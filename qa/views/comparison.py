@@ -76,7 +76,8 @@ def compare_page(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @login_required
 def diff_page(request: HttpRequest, pk: int) -> HttpResponse:
-    site, url = site_for(request.user, Ability.VIEW, pk=pk), request.GET.get("url", "")
+    site = site_for(request.user, Ability.VIEW, pk=pk)
+    url = request.GET.get("url", "")
     old, new = (copy_in(request.user, site, request.GET.get(side), url) for side in ("old", "new"))
     context: dict[str, Any] = {"collection": site.collection, "site": site, "old": old, "new": new}
     try:

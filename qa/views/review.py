@@ -172,7 +172,8 @@ def _show(
     form: ReviewForm | None = None,
     refused: tuple[registry.Remedy, forms.Form] | None = None,
 ) -> HttpResponse:
-    capture, can = check.capture, abilities(request.user, check.site.collection)
+    capture = check.capture
+    can = abilities(request.user, check.site.collection)
     is_busy = _is_busy(check)  # first, so that whatever changes while the page is drawn draws it again
     check.refresh_from_db(fields=["checked_at", "completeness", "damage", "file_count", "page_count", "codes"])
     findings = list(capture.findings.all())
