@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from acquisition.content import read_body
 from acquisition.models import Capture, Resource
-from appraisal.analysis.fingerprints import Print, brief_hash, fingerprint_of
 from appraisal.analysis.pages import MAX_BYTES, html_text, read_page
 from appraisal.discovery.site_matching import SiteMatcher, recommends, unwrapped
 from appraisal.discovery.words import commonest
 from appraisal.models import Reading
 from core.text import printable
+from crawler.content.fingerprints import brief_hash, fingerprint_of
 from crawler.frontier import Hop
 from crawler.links import Found, html
 from crawler.links.found import TooManyLinksError
@@ -57,7 +57,7 @@ class Reader:
     def __init__(self, places: SiteMatcher, site_id: int, seeds: list[str], *, with_prints: bool) -> None:
         self._places, self._site_id, self._with_prints = places, site_id, with_prints
         self._own = {place.key for url in seeds if (place := places.of(url))}
-        self._known: dict[str, tuple[Print, Counter[str]]] = {}  # by digest
+        self._known: dict[str, tuple[str, Counter[str]]] = {}  # by digest
         self._sizes: dict[int, int] = {}  # by capture, how many rows were read
 
     def open(self, capture: Capture) -> None:
@@ -85,9 +85,11 @@ class Reader:
         capture, main = self._capture, self._pages[:MAIN_PAGES]
         for row, url, text in self._texts([row for row in main if row.digest not in self._known]):
             page = read_page(url, text)
-            self._known[row.digest] = fingerprint_of(page.lines) if self._with_prints else "", page.words
+            has_print = self._with_prints and page.visible.lines
+            fingerprint = fingerprint_of([page.title, *page.visible.lines]) if has_print else ""
+            self._known[row.digest] = fingerprint, page.words
         counts: Counter[str] = Counter()
-        prints: dict[str, Print] = {}
+        prints: dict[str, str] = {}
         for row in main:
             page_print, words = self._known.get(row.digest, ("", Counter()))
             counts.update(words)
@@ -178,7 +180,7 @@ class Reader:
                 yield row, resolve(row.url, "") or row.url, text
 
 
-def _rest_print(rows: list[_Row], prints: dict[str, Print]) -> str:
+def _rest_print(rows: list[_Row], prints: dict[str, str]) -> str:
     """Of the files that have no print of their own."""
     digests = {row.digest for row in rows if row.status == 200 and brief_hash(row.url, 4) not in prints}
     return brief_hash(" ".join(sorted(digests)))

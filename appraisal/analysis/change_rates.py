@@ -7,10 +7,10 @@ from math import expm1
 from statistics import fmean
 from typing import NamedTuple
 
-from appraisal.analysis.fingerprints import differ
 from appraisal.models import Reading, Survey
 from collection.buckets import period_of
 from collection.models import Bucket
+from crawler.content.fingerprints import differ
 
 LEAST_PAIRS = 2
 LEAST_WATCHED = timedelta(hours=2)

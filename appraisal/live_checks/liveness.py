@@ -1,6 +1,5 @@
 """Which archived sites are gone from the live web."""
 
-import re
 from datetime import timedelta
 
 from django.db import transaction
@@ -19,6 +18,8 @@ from collection.models import Collection, Site
 from collection.profiles.crawl_settings import profile_of
 from collection.timeline import note
 from core.batches import batches
+from core.text import one_line
+from crawler.content.parking import any_of, first_match, parked_sign
 from crawler.platforms import account_of, platform_of
 from crawler.statuses import Cancelled, FetchError, Status
 from crawler.urls import target_of
@@ -28,12 +29,7 @@ Verdict = LiveCheck.Verdict
 REPEAT = timedelta(days=30)
 CONFIRM = timedelta(hours=2)  # a first failure may be the site's bad hour, or ours
 LEAST_WORDS, LEAST_IN_COMMON = 8, 0.1
-_FAREWELL = re.compile(
-    r"domain (name )?(is|may be) for sale|buy this domain|domain (has )?expired|domain is parked|parked (free|domain)"
-    r"|account (has been |is )?suspended|(site|page|blog|account) (is |was )?(not found|no longer|does ?n.t exist)"
-    r"|welcome to nginx|default (web )?page",
-    re.IGNORECASE,
-)
+_GONE = any_of(r"(site|page|blog|account) (is |was )?(not found|no longer|does ?n.t exist)")
 
 
 def archived_sites(collection: Collection) -> QuerySet[Site]:
@@ -103,9 +99,14 @@ def _look(site: Site, courier: Courier) -> tuple[LiveCheck.Verdict, str]:
 
 def _compare(site: Site, arrival: Arrival) -> tuple[LiveCheck.Verdict, str]:
     """A server that answers may no longer serve the site."""
-    page, leads = read_page(arrival.url, arrival.html), _("It redirects to %s") % arrival.url[:300]
-    if sum(map(len, page.lines)) < 1500 and (farewell := _FAREWELL.search(" ".join(page.lines))):
-        return Verdict.GONE, _("The page now says “%s”.") % farewell[0]
+    page = read_page(arrival.url, arrival.html)
+    leads = _("It redirects to %s") % arrival.url[:300]
+    text = page.visible.text
+    sign = parked_sign(page.visible, arrival.html)
+    if not sign and len(text) < 1500:
+        sign = first_match(_GONE, page.title, text)
+    if sign:
+        return Verdict.GONE, _("The page now says “%s”.") % one_line(sign)
     if account_of(site.url) and platform_of(arrival.url) and not account_of(arrival.url):
         return Verdict.CLOSED, leads  # the platform wants us to sign in, or the account is closed
     readings = Reading.objects.filter(capture__site=site).exclude(words="").values_list("words", flat=True)

@@ -10,7 +10,6 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
-from appraisal.analysis.fingerprints import brief_hash
 from appraisal.discovery.site_matching import is_furniture, looks_shortened
 from appraisal.models import Mention, SharedLink, Source
 from appraisal.sources.posts import Keywords, Post
@@ -18,6 +17,7 @@ from collection.models import Collection
 from collection.sites.seed_keys import seed_key
 from core.batches import batches
 from core.db.inserts import insert, insert_rows
+from crawler.content.fingerprints import brief_hash
 from crawler.urls import MAX_SEED_LENGTH
 
 HALF_LIFE = timedelta(days=2)

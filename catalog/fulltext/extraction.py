@@ -5,15 +5,13 @@ import tempfile
 from contextlib import closing
 from typing import NamedTuple
 
-from w3lib.encoding import html_to_unicode
-
-from acquisition.content import Archived, rendering_of
+from acquisition.content import Archived, read_body, rendering_of
 from acquisition.models import Resource
-from catalog.fulltext import pdf
 from catalog.fulltext.words import tidy
 from catalog.models import Text
-from crawler.content.bodies import first_bytes
-from crawler.content.html import parse_pieces
+from crawler.content import pdf
+from crawler.content.html import parse_html
+from crawler.content.text import UNSEEN, title_of, visible_lines
 
 MAX_HTML_BYTES = 5 << 20
 MAX_PDF_BYTES = 200 << 20
@@ -28,11 +26,7 @@ KINDS = {
 }
 UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/download", "application/force-download")
 
-_UNREAD = ["head", "title", "script", "style", "noscript", "noframes", "template", "iframe", "svg", "select"]
-_WITHIN_WORDS = re.compile(r"</?(?:b|i|u|em|strong|font|big|small|mark|sub|abbr|wbr)(?:\s[^<>]*+)?/?>", re.IGNORECASE)
-_END_OF_BLOCK = re.compile(r"</(?:h[1-6]|p|li|dt|dd|td|th|div)>", re.IGNORECASE)
-_NEEDLESS_DOTS = re.compile(r"(?:^|(?<=[.!?:·]) )·(?: ·)*+")  # a dot parts two blocks, unless punctuation does
-_BEFORE_STOP = re.compile(r" (?=[,.)](?: |$))")
+_BETWEEN_BLOCKS = re.compile(r"(?<![.!?:·])[\n\t]")  # a dot parts two blocks, unless punctuation does
 
 
 class Content(NamedTuple):
@@ -41,38 +35,32 @@ class Content(NamedTuple):
 
 
 def kind_of(resource: Resource) -> Text.Kind:
-    """One without a telling type is indexed only if it is named like a PDF file."""
+    """Return its kind. One without a telling type is indexed only if it is named like a PDF file."""
     return KINDS.get(resource.mime, Text.Kind.PDF)
 
 
 def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
-    """What a browser showed of a page stands in for the page's own text."""
+    """Return its title and text. What a browser showed of a page stands in for the page's own."""
     if maybe_rendered and (shown := rendering_of(resource)) and shown.text:
         title, body = shown.title, shown.text
+    elif kind_of(resource) == Text.Kind.PDF:
+        title, body = _of_pdf(resource)
     else:
-        with closing(Archived(resource)) as archived:
-            title, body = _of_pdf(archived) if kind_of(resource) == Text.Kind.PDF else _of_page(archived)
+        title, body = _of_page(resource)
     body = tidy(body[: 2 * MAX_TEXT_BYTES]).encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
     return Content(tidy(title[:MAX_TITLE]), body)
 
 
-def _of_page(archived: Archived) -> tuple[str, str]:
-    html = html_to_unicode(archived.header("content-type"), first_bytes(iter(archived), MAX_HTML_BYTES))[1]
-    title, texts, menus = "", [], []
-    for tree in parse_pieces(_END_OF_BLOCK.sub(r" · \g<0>", _WITHIN_WORDS.sub("", html))):
-        if not title and (node := tree.css_first("title:not(svg title)")):
-            title = node.text().strip()
-        tree.strip_tags(_UNREAD)
-        menus += [node.text(separator=" ") for node in tree.css("nav:not(nav nav)")]
-        tree.strip_tags(["nav"])
-        texts.append(tree.body.text(separator=" ") if tree.body else "")
-    # Menus go last, so that a snippet prefers the page's own words.
-    text = _BEFORE_STOP.sub("", " ".join(" ".join([*texts, *menus]).split()))
-    return title, _NEEDLESS_DOTS.sub("", text).rstrip(" ·")
+def _of_page(resource: Resource) -> tuple[str, str]:
+    tree = parse_html(*read_body(resource, MAX_HTML_BYTES))
+    lines = visible_lines(tree.body, UNSEEN | {"nav"})
+    for menu in tree.css("nav:not(nav nav)"):  # menus go last, so that a snippet prefers the page's own words
+        lines += visible_lines(menu)
+    return title_of(tree), _BETWEEN_BLOCKS.sub(" · ", "\n".join(lines))
 
 
-def _of_pdf(archived: Archived) -> tuple[str, str]:
-    with tempfile.TemporaryFile() as file:
+def _of_pdf(resource: Resource) -> tuple[str, str]:
+    with closing(Archived(resource)) as archived, tempfile.TemporaryFile() as file:
         for block in archived:
             file.write(block)
             if file.tell() > MAX_PDF_BYTES:

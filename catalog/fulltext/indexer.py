@@ -1,7 +1,7 @@
 """Taking captured pages into the index, and texts that nothing holds any more out of it.
 
-A page is waiting as long as it has no `Copy`. So there is no queue to lose, and patches, imports and a rebuilt resource
-index need not announce themselves.
+A page is waiting as long as it has no `TextCopy`, or an outdated one. So there is no queue to lose, and patches,
+imports and a rebuilt resource index need not announce themselves.
 """
 
 import logging
@@ -52,7 +52,7 @@ def waiting() -> QuerySet[Resource]:
     readable = Q(mime__in=KINDS) | Q(mime__in=UNTYPED, url__iendswith=".pdf")
     pages = Resource.objects.filter(readable, status=200, method="GET", is_orphan=False, url__startswith="http")
     pages = pages.filter(file__awaits_erasure=False)  # or what is to be cut out could be read again
-    return pages.filter(~Exists(TextCopy.objects.filter(pk=OuterRef("pk"))))
+    return pages.filter(~Exists(TextCopy.objects.filter(pk=OuterRef("pk"), is_outdated=False)))
 
 
 def frontier() -> int:
@@ -197,6 +197,7 @@ def _store(pages: list[_Page]) -> None:
         by_capture[page.resource.capture_id].append(
             copy_of(page.resource, page.text or known.get((page.site, page.fingerprint)))
         )
+    TextCopy.objects.filter(pk__in=[page.resource.pk for page in pages], is_outdated=True).delete()
     TextCopy.objects.bulk_create(copy for copies in by_capture.values() for copy in copies)
     for copies in by_capture.values():
         times = [copy.at for copy in copies]

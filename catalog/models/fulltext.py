@@ -50,6 +50,7 @@ class TextCopy(models.Model):
     at = models.DateTimeField()
     page = models.BigIntegerField()  # a hash of its look-up key, which the versions of one URL share
     depth = models.PositiveSmallIntegerField()  # of its path
+    is_outdated = models.BooleanField(default=False)  # it is to be read again, and is searched as it is until then
 
     class Meta:
         db_table = "catalog_copy"

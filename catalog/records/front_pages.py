@@ -16,6 +16,8 @@ from catalog.records.headings import one_line
 from catalog.records.languages import code_for_tag
 from core.text import folded
 from crawler.content.html import Description, describe
+from crawler.content.parking import parked_sign
+from crawler.content.text import PageText
 from crawler.surt import url_key
 
 HEAD_BYTES = 256 * 1024
@@ -30,8 +32,7 @@ _EMPTY_WORDS = re.compile(
 _STOCK_TITLE = re.compile(
     r"index of /.*|(\d{3} )?(page |file )?not found\b.*|40[134]\b\W+(error|forbidden|unauthori[sz]ed|page)\b.*"
     r"|(site |page )?under construction\W*|coming soon\W*|just a moment\W*|access denied\W*|(react|vue|vite) app"
-    r"|account suspended\W*|(insert|your) (page )?title.*|.*\bdomain\b.*\bfor sale\b.*|just another wordpress.*"
-    r"|welcome to nginx\W*|apache2? .*(default|test) page.*|iis windows server|(https?://|www\.)\S+"
+    r"|(insert|your) (page )?title.*|just another wordpress.*|(https?://|www\.)\S+"
 )
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,8 @@ def is_junk(text: str) -> bool:
     """Whether it says nothing of the site, or was not decoded."""
     plain = folded(text)
     is_empty = all(_EMPTY_WORDS.fullmatch(word) for word in re.findall(r"[^\W_]+", plain))
-    return is_empty or "\N{REPLACEMENT CHARACTER}" in text or bool(_STOCK_TITLE.fullmatch(plain))
+    is_stock = bool(_STOCK_TITLE.fullmatch(plain) or parked_sign(PageText(text, "", [])))
+    return is_empty or is_stock or "\N{REPLACEMENT CHARACTER}" in text
 
 
 def kept_captures() -> QuerySet[Capture]:

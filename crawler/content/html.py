@@ -8,6 +8,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
+from crawler.content.text import title_of
+
 # The parser's time grows with the square of a page's nesting, so a long page is parsed a piece at a time.
 WHOLE_TAGS = 10_000  # a fifth of a second, were they all nested
 PIECE_TAGS = 2000
@@ -28,7 +30,7 @@ class Description(NamedTuple):
 
 
 def parse_pieces(text: str) -> Iterator[LexborHTMLParser]:
-    """One tree for most pages; for a long one, a tree for each piece."""
+    """Yield one tree for most pages, and a tree for each piece of a long one."""
     text = text.replace("\0", "")  # browsers drop these, and the parser keeps an error for each
     if text.count("<") <= WHOLE_TAGS:
         yield _parse(text)
@@ -39,8 +41,12 @@ def parse_pieces(text: str) -> Iterator[LexborHTMLParser]:
 
 
 def parse_html(content_type: str, content: bytes) -> LexborHTMLParser:
-    """The whole page as one tree."""
-    trees = parse_pieces(html_to_unicode(content_type, content)[1])
+    return parse_whole(html_to_unicode(content_type, content)[1])
+
+
+def parse_whole(text: str) -> LexborHTMLParser:
+    """Return the whole page as one tree."""
+    trees = parse_pieces(text)
     first = next(trees)
     rest = "".join(tree.html or "" for tree in trees)  # closes what each piece left open
     return LexborHTMLParser(f"{first.html}{rest}") if rest else first
@@ -48,12 +54,13 @@ def parse_html(content_type: str, content: bytes) -> LexborHTMLParser:
 
 def describe(content_type: str, content: bytes) -> Description:
     tree = next(parse_pieces(html_to_unicode(content_type, content)[1]))
-    title, root, meta = (tree.css_first(query) for query in ("title", "html[lang]", "meta[name=description i]"))
-    texts = (title and title.text(), root and root.attributes.get("lang"), meta and meta.attributes.get("content"))
+    root = tree.css_first("html[lang]")
+    meta = tree.css_first("meta[name=description i]")
+    texts = (title_of(tree), root and root.attributes.get("lang"), meta and meta.attributes.get("content"))
     return Description(*(" ".join((text or "").split()) for text in texts))
 
 
 def _parse(text: str) -> LexborHTMLParser:
-    """The time also grows with the square of one tag's attributes, so reading ends at a tag with a thousand."""
+    """Parse up to any tag with a thousand attributes, since the time also grows with the square of their number."""
     overloaded = len(text) > 200_000 and _OVERLOADED_TAG.search(text)
     return LexborHTMLParser(text[: overloaded.start()] if overloaded else text)

@@ -7,10 +7,11 @@ from tempfile import TemporaryFile
 
 from w3lib.encoding import html_to_unicode
 
+from crawler.content import pdf
 from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
-from crawler.links import css, headers, html, pdf, playlist, script
+from crawler.links import css, headers, html, playlist, script
 from crawler.links.found import Found, Link, TooManyLinksError
 from crawler.links.headers import redirect_of
 

@@ -21,6 +21,7 @@ from collection.sites.contacts import save_contact
 from collection.timeline import Actor
 from core.text import one_line
 from crawler.content.html import parse_html
+from crawler.content.text import NOT_TEXT, visible_lines
 from crawler.platforms import account_of, platform_of
 from crawler.urls import domain_of, host_of, place_of, without_www
 from notification.models import FoundContact, Progress
@@ -104,7 +105,6 @@ def dismiss(found: FoundContact) -> None:
 def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[str, str, int]]:
     """Kind, address, and how plainly the page offers it."""
     tree, is_contact_page = parse_html(content_type, content), any(word in url.lower() for word in _CONTACT_WORDS)
-    tree.strip_tags(["script", "style", "template"])
     for link in tree.css("a[href]"):
         scheme, _colon, rest = unquote(link.attributes.get("href") or "").strip().partition(":")
         if scheme.lower() == "mailto":
@@ -115,14 +115,12 @@ def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[s
         if re.fullmatch(r"([0-9a-f]{2}){2,300}", code := hidden.attributes.get("data-cfemail") or ""):
             key, *letters = bytes.fromhex(code)
             yield from ((Kind.EMAIL, each, 30) for each in _ADDRESS.findall("".join(chr(c ^ key) for c in letters)))
-    text = _SPELT_OUT.sub(lambda word: "@" if word[1].lower() == "at" else ".", one_line(tree.text(separator=" ")))
+    text = one_line(" ".join(visible_lines(tree.root, NOT_TEXT)))  # a <noscript> often holds the address
+    text = _SPELT_OUT.sub(lambda word: "@" if word[1].lower() == "at" else ".", text)
     yield from ((Kind.EMAIL, each, 20) for each in _ADDRESS.findall(text))
     for block in tree.css("address"):
-        if (
-            re.search(r"\d", words := one_line(block.text(separator=" ")))
-            and 15 < len(words) < 300
-            and "@" not in words
-        ):
+        words = one_line(" ".join(visible_lines(block)))
+        if re.search(r"\d", words) and 15 < len(words) < 300 and "@" not in words:
             yield Kind.POST, words, 3
     if is_contact_page and len(url) <= 500 and tree.css_first("form textarea"):
         yield Kind.FORM, url, 8

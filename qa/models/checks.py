@@ -109,7 +109,7 @@ class Check(Tracked):
     is_sound = models.BooleanField(default=False)  # it shows the site itself
     title = models.CharField(max_length=200, blank=True)
     words = models.TextField(blank=True)
-    fingerprint = models.CharField(max_length=40, blank=True)
+    fingerprint = models.TextField(blank=True)  # see qa.checks.sameness
     same_since = models.DateTimeField(null=True)
     same_count = models.PositiveIntegerField(default=1)
 

@@ -1,6 +1,5 @@
 """What a rule is given, and what it answers."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -9,7 +8,8 @@ from typing import NamedTuple
 
 from qa.checks.completeness import Completeness
 from qa.checks.evidence import Evidence
-from qa.checks.text import steady_text, telling_words
+from qa.checks.sameness import capture_fingerprint, is_same, restore_fingerprint
+from qa.checks.text import telling_words
 from qa.models import Check, Code, Policy, Severity
 
 MOST_LINES = 8
@@ -52,15 +52,7 @@ class Facts:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the list of pages, every other file of the site, and the text of the pages that were read."""
-        evidence = self.evidence
-        parts = sorted(
-            row.url if row.is_html else row.digest
-            for row in evidence.files
-            if evidence.is_own(row.url) and (row.is_html or not row.mime.endswith(("xml", "json", "script", "css")))
-        )
-        parts += (steady_text(page.text) for row in evidence.steady_sample if (page := evidence.readings.get(row.url)))
-        return hashlib.sha1("\n".join(parts).encode(errors="replace"), usedforsecurity=False).hexdigest()
+        return capture_fingerprint(self.evidence)
 
     @cached_property
     def alike(self) -> list[Check]:
@@ -70,7 +62,12 @@ class Facts:
 
     @property
     def same_as(self) -> Check | None:
-        return next((check for check in self.alike[:1] if check.fingerprint == self.fingerprint), None)
+        """The check of the capture before this one, if the site has not changed since."""
+        if not self.alike:
+            return None
+        before = self.alike[0]
+        restore_fingerprint(before)
+        return before if is_same(before.fingerprint, self.fingerprint) else None
 
 
 Rule = Callable[[Facts], Seen | None]

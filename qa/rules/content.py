@@ -1,6 +1,6 @@
 """Rules on whether the pages are the site, or something that stands in its place.
 
-Such pages are short. So a long page that merely speaks of domains for sale, or of errors, is left alone.
+Such pages are short. So a long page that merely speaks of errors is left alone.
 """
 
 import re
@@ -10,49 +10,27 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from crawler.browser.js_detection import looks_script_built
+from crawler.content.parking import ONE_NOTICE, PARKERS, SHORT, VERY_SHORT, any_of, first_match, parked_sign
 from qa.checks.text import Reading
 from qa.models import Severity
 from qa.rules.base import Facts, Seen, serious_if, some
 
-SHORT, VERY_SHORT = 2000, 700  # characters of text
 FEW_PAGES = 3
 
 
-def _any_of(*phrases: str) -> re.Pattern[str]:
-    return re.compile("|".join(phrases), re.IGNORECASE)
-
-
-_FOR_SALE = _any_of(
-    r"(domain( name)?|\w\.[a-z]{2,10}) (is|may be|might be) (available )?for (sale|purchase)",
-    r"(buy|purchase|get|bid on|offer (on|for)|(in|en)quire about) this domain",
-    r"domain( name| registration)? (has )?(recently )?expired",
-    r"(domain|page|site)( name)? (is|has been) parked|parked (domain|free|by|courtesy)|domain (parking|for sale)",
-    r"domain (was|has been) (recently |just )?registered (with|at|by)",
-    r"domain (steht zum verkauf|kaufen|erwerben)|domaine est (à vendre|en vente)|dominio (está en venta|è in vendita)",
-    r"domein(naam)? is te koop|domínio está à venda",
-)
-_HOST_DEFAULT = _any_of(
-    r"account has been suspended|welcome to nginx|apache2? \w+ default page|test page for the (apache|nginx)",
-    r"default web ?site page|future home of something|website (has )?expired|^it works!$|^iis windows server$",
-)
-_PARKERS = _any_of(
-    r"//([\w-]+\.)*(sedoparking|sedo|parkingcrew|bodis|parklogic|above|afternic|hugedomains|dan|domainmarket)"
-    r"\.(com|net)/",
-    r"/adsense/domains/caf\.js|parking-lander|//forsale\.godaddy\.com/",
-)
-_CHALLENGE = _any_of(
+_CHALLENGE = any_of(
     r"just a moment\W*$|^just a moment|checking (your browser|if the site connection)|attention required",
     r"(verify(ing)?|confirm|prove|sure) (that )?you('re| are) (a human|human|not a (ro)?bot)|are you a (robot|human)",
     r"(complete|solve) the (security check|captcha)|enable javascript and cookies|pardon our interruption",
     r"access (to this page )?(has been |is )?denied|request (unsuccessful|(was |has been )?(blocked|rejected))",
     r"you have been blocked|unusual traffic|ddos protection|bot verification|human verification|press (&|and) hold",
 )
-_CHALLENGERS = _any_of(r"cf[-_]chl|_Incapsula_Resource|captcha-delivery\.com|px-captcha|awswaf|sgcaptcha|ddos-guard")
-_CAPTCHA = _any_of(r"g-recaptcha|h-captcha|cf-turnstile")
-_SIGN_IN = _any_of(
+_CHALLENGERS = any_of(r"cf[-_]chl|_Incapsula_Resource|captcha-delivery\.com|px-captcha|awswaf|sgcaptcha|ddos-guard")
+_CAPTCHA = any_of(r"g-recaptcha|h-captcha|cf-turnstile")
+_SIGN_IN = any_of(
     r"\b(log|sign)[ _-]?(in|on)\b|password|members? only|private|protected|authenticat|anmeld|connexion|iniciar sesi"
 )
-_NOT_FOUND = _any_of(
+_NOT_FOUND = any_of(
     r"^\W*(error\W*)?404\b|\berror 404\b|\b404 error|\bnot found\b|\bno such (page|site|user)|nothing (was )?found",
     r"(page|site|blog|article|content|account|file|url)\b[^.]{0,50}\b(does ?n[o'’]t exist|no longer (exists|available)"
     r"|(can ?n[o'’]t|can['’]t|could ?n[o'’]t) be found|(has been|was) (removed|deleted)|is ?n[o'’]t available)",
@@ -63,14 +41,13 @@ _NOT_FOUND = _any_of(
 
 def parked(facts: Facts) -> Seen | None:
     front = facts.evidence.front
-    sign = _found(_PARKERS, facts.evidence.front_url) if _has_moved(facts) else ""
-    if front and not sign and len(front.text) < SHORT:
-        sign = _found(_FOR_SALE, front.title, front.text) or _found(_HOST_DEFAULT, front.title, front.heading)
-        sign = sign or (_found(_PARKERS, front.markup) if len(front.text) < VERY_SHORT else "")
+    sign = first_match(PARKERS, facts.evidence.front_url) if _has_moved(facts) else ""
+    if front and not sign:
+        sign = parked_sign(front.visible, front.markup)
     if not sign:
         return None
     text = _("The address shows a page of a domain dealer or a hosting company, not the site.")
-    return Seen(Severity.SERIOUS, text, [sign, facts.evidence.front_url], "retire")
+    return Seen(Severity.SERIOUS, text, [f"“{sign}”", facts.evidence.front_url], "retire")
 
 
 def blocked(facts: Facts) -> Seen | None:
@@ -153,10 +130,10 @@ def _sign_in(page: Reading, facts: Facts) -> str:
 def _not_found(page: Reading) -> str:
     if len(page.text) >= SHORT:
         return ""
-    return _found(_NOT_FOUND, page.title, page.heading, page.text if len(page.text) < 300 else "")
+    return _found(_NOT_FOUND, page.title, page.heading, page.text if len(page.text) < ONE_NOTICE else "")
 
 
 def _found(pattern: re.Pattern[str], *texts: str) -> str:
-    """A quotation of the first match."""
-    match = next(filter(None, map(pattern.search, texts)), None)
-    return f"“{match[0].strip()}”" if match else ""
+    """Return a quotation of the first match."""
+    match = first_match(pattern, *texts)
+    return f"“{match}”" if match else ""

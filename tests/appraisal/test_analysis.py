@@ -1,19 +1,21 @@
 import secrets
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 
 import pytest
 import time_machine
+from django.apps import apps
 from django.urls import reverse
 from django.utils import timezone
 
 from acquisition.models import Capture
 from acquisition.schedule.requests import open_requests, start_requests
 from appraisal.analysis import frequency_advice, reappraisal, risks
-from appraisal.analysis.fingerprints import differ, fingerprint_of
 from appraisal.analysis.resource_samples import draw_resources
 from appraisal.discovery import suggestions
 from appraisal.models import Reading, Survey
 from collection.sites.edits import set_bucket
+from crawler.content.fingerprints import differ, fingerprint_of
 from qa.models import Finding
 from tests.appraisal.steps import COOKING, FLOOD, archived, link
 from tests.support import make
@@ -162,3 +164,16 @@ def test_a_sample_is_repeatable_and_gives_each_stratum_its_share(collection, cas
     ]
     for strata in ("site", "producer-type", "status", "year"):
         assert draw_resources(collection, None, 99, strata, pages_only=True).strata[0]["drawn"] == 5
+
+
+@pytest.mark.both_databases
+def test_the_upgrade_takes_fingerprints_again_and_sees_no_change(collection):
+    for days in (0, 1):
+        site = archived(collection, "levee", days=days).site
+    suggestions.refresh(collection)
+    for reading in Reading.objects.all():
+        Reading.objects.filter(pk=reading.pk).update(prints=dict.fromkeys(reading.prints, "0" * 24))
+    import_module("appraisal.migrations.0003_new_fingerprints").read_again(apps, None)
+    archived(collection, "levee", days=2)
+    suggestions.refresh(collection)
+    assert advice_for(site).rate == "No change in 2 days"

@@ -2,8 +2,10 @@
 
 import io
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.conf import settings
 from django.db import connection
 from warcio.warcwriter import WARCWriter
@@ -11,8 +13,9 @@ from warcio.warcwriter import WARCWriter
 from access.policy.takedowns import lift, take_down
 from acquisition.models import Capture, Resource
 from acquisition.signals import content_erased
-from catalog.fulltext import indexer, pdf, tasks
+from catalog.fulltext import indexer, tasks
 from catalog.models import Leftover, Text, TextCopy, Words
+from crawler.content import pdf
 from crawler.content.renderings import Rendering
 from tests.access.scene import Scene
 from tests.catalog import texts
@@ -127,3 +130,21 @@ def test_words_that_go_leave_no_trace_in_the_index(scene, reader, how):
     tasks.review_text()
     assert not index_holds("zebroid") and not Leftover.objects.exists()
     assert paths(reader, "quagga") == [""]
+
+
+def test_a_word_split_by_a_span_is_indexed_as_one(scene, reader):
+    stored_capture(scene.site, {URL + "story": "<p><span class=drop>O</span>kapis graze<p>Zebras<div>run</div>"})
+    assert [paths(reader, word) for word in ("okapis", "kapis", "zebras")] == [["story"], [], ["story"]]
+
+
+@pytest.mark.both_databases
+def test_the_upgrade_reads_pages_again_and_they_are_found_meanwhile(scene, reader, monkeypatch):
+    stored_capture(scene.site, {URL + "story": "<span>O</span>kapis graze"})
+    with monkeypatch.context() as old:
+        old.setattr("catalog.fulltext.extraction.visible_lines", lambda node, skipped: [node.text(separator=" ")])
+        assert paths(reader, "kapis") == ["story"]
+    import_module("catalog.migrations.0005_outdated_texts").read_again(apps, None)
+    assert reader.get("/api/v1/search/pages/", {"q": "graze"}).json()["results"]
+    tasks.review_text()
+    assert not indexer.waiting().exists()
+    assert [paths(reader, word) for word in ("okapis", "kapis", "quagga")] == [["story"], [], [""]]

@@ -8,7 +8,6 @@ from django.db.models import F
 from acquisition.models import Capture
 from collection.models import Site
 from qa.checks.runner import check_waiting, sampled_pages
-from qa.checks.text import steady_text
 from qa.models import Check, Code, Kind, Severity
 from qa.remedies.registry import LETTER, REMEDIES
 from qa.review.policies import set_policy
@@ -92,7 +91,3 @@ def test_an_imported_capture_is_checked_from_its_pages_alone(collection):
     check_waiting()
     assert findings(capture)["missing-css"] == Severity.SERIOUS
     assert capture.findings.get(code="missing-css").remedy == "recapture"
-
-
-def test_steady_text_leaves_out_what_changes_by_itself():
-    assert steady_text("Updated Tuesday, 3 May 2030 at 10:41 pm: visitor 1,024 (id a9f3c)") == "Updated at visitor id"
