@@ -5,6 +5,6 @@ from crawler.browser.chromium import absence
 
 @periodic(seconds=15, delays_stop=False)
 def run_browser_jobs() -> None:
-    """Only the scheduler asks for this, so a command that starts workers of its own never launches a browser for it."""
+    """Do the waiting browser jobs. Only the scheduler runs this, so a command's own workers launch no browser."""
     if not absence():
         repeat(browser_jobs.do_next)

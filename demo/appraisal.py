@@ -1,4 +1,5 @@
-"""The demo's advice: earlier captures to measure change by, two sources, and errands on the fictional sites alone."""
+"""The demo's advice: earlier captures to measure change by, two sources, and live checks on the fictional sites
+alone."""
 
 import io
 from collections.abc import Iterator
@@ -37,7 +38,8 @@ def add_appraisal(collection: Collection) -> None:
     if collection.sources.exists():
         return
     served = collection.sites.filter(url__startswith=_LOOPBACK)
-    sites, now = {site.producer.name: site for site in served.select_related("producer")}, timezone.now()
+    sites = {site.producer.name: site for site in served.select_related("producer")}
+    now = timezone.now()
     earlier, _is_new = receive(collection, _earlier_captures(sites, now), "earlier-captures.warc.gz", None)
     run_import(earlier)
     feed = f"{sites['The Daily Fiction'].url}feed.xml"
@@ -56,8 +58,9 @@ def add_appraisal(collection: Collection) -> None:
 
 
 def _earlier_captures(sites: dict[str, Site], now: datetime) -> io.BytesIO:
-    """As if another tool had made them. Both sites linked to a candidate then, and have stopped."""
-    writer = WARCWriter(file := io.BytesIO())
+    """Return a WARC file as another tool might have made it. In it, both sites still link to a candidate."""
+    file = io.BytesIO()
+    writer = WARCWriter(file)
     friend = f'<a href="{sites["Specimen, Spencer"].url}">Spencer Specimen</a>'
     for name, (headlines, days) in _HISTORIES.items():
         files = list(_front_page(sites[name]))

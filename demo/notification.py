@@ -75,10 +75,12 @@ def add_notification(collection: Collection) -> None:
 
 
 def _record_as_sent(collection: Collection, days_ago: int) -> None:
-    writer, now = Writer(collection), timezone.now()
+    writer = Writer(collection)
     for notice in collection.notices.filter(state=Notice.State.QUEUED):
         notice.subject, notice.text = writer.write(notice, list(notice.attempts.all()))
-        notice.state, notice.is_to_be_settled = Notice.State.SENT, True
-        notice.claimed_at, notice.sent_at = now, now - timedelta(days_ago)
+        notice.state = Notice.State.SENT
+        notice.is_to_be_settled = True
+        notice.claimed_at = timezone.now()
+        notice.sent_at = notice.claimed_at - timedelta(days_ago)
         notice.save()
     delivery_status.settle()

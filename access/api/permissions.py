@@ -11,7 +11,6 @@ from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from access.filters import ReadinessFilters
 from access.models import Level, Permission, PolicyDetails
@@ -190,8 +189,3 @@ class Policies(viewsets.GenericViewSet):
         change = launches.take_dark if given["dark"] else launches.launch
         effects = do_and_report(partial(change, collection, signed_in(request), kind), collection.sites.all())
         return Response(PolicySerializer(permissions.details_of(collection)).data | effects)
-
-
-router = SimpleRouter()
-router.register("permissions", Permissions, basename="permission")
-router.register("collections", Policies, basename="access")

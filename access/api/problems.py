@@ -5,7 +5,6 @@ from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from access.filters import MissFilters, ProblemFilters
 from access.models import Miss, ProblemReport
@@ -60,8 +59,3 @@ class Misses(CollectionBound):
     serializer_class = MissSerializer
     filterset_class = Filters
     collection_path = "capture__site__collection"
-
-
-router = SimpleRouter()
-router.register("problem-reports", ProblemReports)
-router.register("misses", Misses)

@@ -7,7 +7,6 @@ from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from access.api.permissions import StandingSerializer
 from access.filters import TakedownFilters
@@ -103,9 +102,3 @@ class LookUp(viewsets.GenericViewSet):
             return paged(request, copies_of(typed_url(url), request.user), CopySerializer)
         except ValidationError as error:
             raise ValidationError({"url": error.messages}) from None
-
-
-router = SimpleRouter()
-router.register("takedowns", Takedowns)
-router.register("captures", Withholding, basename="withholding")
-router.register("look-up", LookUp, basename="look-up")

@@ -34,9 +34,9 @@ def ask_for(model: Any, capture_ids: Iterable[int], *, later: bool = False, is_w
     )
 
 
-def finish(chore: Chore, **results: Any) -> bool:
+def finish(job: Chore, **results: Any) -> bool:
     """Store the results. Return False if the claim was lost meanwhile, or the capture has changed."""
-    return bool(LEASE.release(_unchanged(chore), is_wanted=False, done_at=timezone.now(), **results))
+    return bool(LEASE.release(_unchanged(job), is_wanted=False, done_at=timezone.now(), **results))
 
 
 def do_next() -> bool:
@@ -45,28 +45,28 @@ def do_next() -> bool:
         for model, do in _kinds:
             due = LEASE.expired(model.objects.filter(due_at__isnull=False, is_wanted=is_wanted))
             due = due.filter(capture__state=Capture.State.FINISHED).select_related("capture__site")
-            if chore := due.order_by("-pk").first():
-                _attempt(chore, do)
+            if job := due.order_by("-pk").first():
+                _attempt(job, do)
                 return True
     return False
 
 
-def _attempt(chore: Chore, do: Callable[[Any], None]) -> None:
-    if not RETRY.allows(chore.tries + 1):
-        LEASE.release(_unchanged(chore), is_wanted=False)
+def _attempt(job: Chore, do: Callable[[Any], None]) -> None:
+    if not RETRY.allows(job.tries + 1):
+        LEASE.release(_unchanged(job), is_wanted=False)
         return
     expiry = timezone.now() + LEASE.duration  # which also tells this claim from any other
-    if not LEASE.claim(_unchanged(chore), due_at=expiry, tries=F("tries") + 1):
+    if not LEASE.claim(_unchanged(job), due_at=expiry, tries=F("tries") + 1):
         return
-    chore.due_at = expiry
+    job.due_at = expiry
     try:
-        do(chore)
+        do(job)
     except Exception as error:  # one capture must not hold up the rest; it is tried again when its lease is up
-        log.warning("%s could not be made: %r", chore, error)
+        log.warning("%s could not be made: %r", job, error)
 
 
-def _unchanged(chore: Any) -> QuerySet:
-    return type(chore).objects.filter(pk=chore.pk, due_at=chore.due_at)
+def _unchanged(job: Any) -> QuerySet:
+    return type(job).objects.filter(pk=job.pk, due_at=job.due_at)
 
 
 def _is_busy() -> bool:

@@ -61,7 +61,7 @@ class Replayed:
 
 
 class _Replayer:
-    """The database is used only by the thread that calls `show`."""
+    """Replays one capture's pages. The database is used only by the thread that calls `show`."""
 
     visit: Visit
 
@@ -70,11 +70,13 @@ class _Replayer:
         self._capture = capture
         self._viewer = Viewer(staff_of=frozenset([capture.site.collection_id]))
         self._asked: SimpleQueue[tuple[Request, Future[Answer]]] = SimpleQueue()
-        self._page, self._count = Replayed(), 0
+        self._page = Replayed()
+        self._count = 0
 
     def show(self, page: Resource) -> Replayed:
-        """Raises BrowserError, after which this replayer is of no more use."""
-        self._page, self._count = Replayed(), 0
+        """Replay a page. Raises BrowserError, after which this replayer is of no more use."""
+        self._page = Replayed()
+        self._count = 0
         with ThreadPoolExecutor(1) as thread:
             looking = thread.submit(self._look, ORIGIN + replay_path(page.at, page.url, alone=self._capture.pk))
             while not looking.done():
@@ -90,7 +92,7 @@ class _Replayer:
         return self._page
 
     def answer(self, request: Request) -> Answer:
-        """For the proxy's threads."""
+        """Pass a request from one of the proxy's threads to `show`, and wait for the answer."""
         answer: Future[Answer] = Future()
         self._asked.put((request, answer))
         with suppress(TimeoutError):  # the page has been left
@@ -109,7 +111,8 @@ class _Replayer:
         self._count += 1
         if origin_of(request.url) != ORIGIN or self._count > 2 * MAX_REQUESTS:
             return REFUSED
-        asked, usual = _as_django(request, self._viewer), get_urlconf()
+        asked = _as_django(request, self._viewer)
+        usual = get_urlconf()
         set_urlconf(_URLCONF)
         try:
             match = resolve(asked.path_info, _URLCONF)
@@ -136,13 +139,14 @@ class _Replayer:
 
 
 def replays(capture: Capture, pages: list[Resource]) -> Iterator[tuple[Resource, Replayed | None]]:
-    """Each page of a capture, replayed alone; None for one that the browser did not survive.
+    """Yield each page of a capture, replayed alone, or with None if the browser did not survive it.
 
     Raises BrowserError if no browser can be started.
     """
     left = pages[::-1]
     while left:
-        replayer, page = _Replayer(capture), None
+        replayer = _Replayer(capture)
+        page = None
         try:
             with pool().visit(replayer.guest, replayer.answer) as replayer.visit:
                 while left:
@@ -161,7 +165,7 @@ def pool() -> Pool:
 
 
 def _origin_in(replay_url: str) -> str:
-    """What the replay addresses of the same archived origin begin with."""
+    """Return what the replay addresses of the same archived origin begin with."""
     found = re.match(r".*?/web/[^/]*/https?://[^/]*", replay_url)
     return found[0] if found else replay_url
 

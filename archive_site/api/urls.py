@@ -11,9 +11,7 @@ from rest_framework.request import Request
 from rest_framework.routers import DefaultRouter
 from rest_framework.views import APIView
 
-import access.api.permissions
-import access.api.problems
-import access.api.takedowns
+import access.api
 import acquisition.api.agents
 import acquisition.api.captures
 import acquisition.api.imports
@@ -75,9 +73,7 @@ for routes in (
     acquisition.api.schedule,
     acquisition.api.imports,
     acquisition.api.agents,
-    access.api.permissions,
-    access.api.takedowns,
-    access.api.problems,
+    access.api,
     notification.api,
     qa.api,
     catalog.api,
