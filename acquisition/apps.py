@@ -5,5 +5,4 @@ class AcquisitionConfig(AppConfig):
     name = "acquisition"
 
     def ready(self) -> None:
-        import acquisition.receivers
-        import acquisition.schedule.receivers  # noqa: F401
+        import acquisition.receivers  # noqa: F401

@@ -13,19 +13,17 @@ from collection.filters import SiteSearch, state_filter
 from collection.models import Collection
 
 
+def yes_or_no(label: Any, yes: Any, no: Any, **kwargs: Any) -> django_filters.BooleanFilter:
+    widget = forms.NullBooleanSelect()
+    widget.choices = [("unknown", _("Any")), ("true", yes), ("false", no)]
+    return django_filters.BooleanFilter(label=label, widget=widget, **kwargs)
+
+
 class CaptureFilters(django_filters.FilterSet):
     q = SiteSearch(via="site__")
     state = state_filter(Capture.State.choices)
-    is_test = django_filters.TypedChoiceFilter(
-        label=_("Kind"),
-        choices=[("", _("Any")), ("false", _("Not tests")), ("true", _("Tests"))],
-        coerce=lambda chosen: chosen == "true",
-    )
-    withheld = django_filters.TypedChoiceFilter(
-        label=_("Withheld"),
-        choices=[("", _("Any")), ("true", _("Yes")), ("false", _("No"))],
-        coerce=lambda chosen: chosen == "true",
-    )
+    is_test = yes_or_no(_("Kind"), _("Tests"), _("Not tests"))
+    withheld = yes_or_no(_("Withheld"), _("Yes"), _("No"))
 
 
 class MonitorFilters(django_filters.FilterSet):
@@ -46,12 +44,6 @@ class WithinCollection(django_filters.FilterSet):
             }
             for name in lists.keys() & self.filters.keys():
                 self.filters[name].extra["widget"] = forms.Select(choices=[("", _("Any")), *lists[name]])
-
-
-def yes_or_no(label: Any, yes: Any, no: Any, **kwargs: Any) -> django_filters.BooleanFilter:
-    widget = forms.NullBooleanSelect()
-    widget.choices = [("unknown", _("Any")), ("true", yes), ("false", no)]
-    return django_filters.BooleanFilter(label=label, widget=widget, **kwargs)
 
 
 class RequestFilters(WithinCollection):

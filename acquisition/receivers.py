@@ -1,14 +1,44 @@
-"""A merged site's captures go to the site that is kept."""
+"""Keeping captures, crawl requests and alerts in step with what happens to sites and captures."""
 
 from typing import Any
 
+from celery.signals import beat_init, worker_init
 from django.dispatch import receiver
 
 from acquisition.models import Capture
+from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
+from acquisition.signals import captures_finished
+from collection import signals
 from collection.models import Site
-from collection.signals import site_merged
+from collection.timeline import Actor
+
+_FOLLOWERS = {
+    signals.sites_approved: request_sync.follow_approval,
+    signals.sites_rescheduled: request_sync.follow_frequency,
+    signals.sites_deactivated: request_sync.follow_deactivation,
+    signals.sites_reactivated: request_sync.follow_reactivation,
+}
 
 
-@receiver(site_merged)
-def move_captures(merged: Site, kept: Site, **kwargs: Any) -> None:
+@receiver(list(_FOLLOWERS))
+def follow_sites(signal: Any, site_ids: list[int], actor: Actor, **_: Any) -> None:
+    _FOLLOWERS[signal](list(site_ids), actor)
+
+
+@receiver(signals.site_merged)
+def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
     Capture.objects.filter(site=merged).update(site=kept)
+    request_sync.follow_merge(merged, kept, actor)
+
+
+@receiver(captures_finished)
+def follow_captures(captures: list[Capture], **_: Any) -> None:
+    real = [capture for capture in captures if not capture.is_test]
+    outcomes.settle(real)
+    alerts.follow_captures(real)
+
+
+@beat_init.connect
+@worker_init.connect
+def start_watching(**_: Any) -> None:
+    alert_mail.start_watching()

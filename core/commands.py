@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandError, CommandParser, get_commands, load_command_class
 
 
 class ArchiveCommand(BaseCommand):
@@ -51,3 +51,13 @@ class ArchiveCommand(BaseCommand):
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def command_overview() -> str:
+    """List our own commands. Django's still work, but they are not what a librarian is looking for."""
+    lines = ["Usage: gleanery COMMAND [--help]", ""]
+    for name, app in sorted(get_commands().items()):
+        command = None if app.startswith("django") else load_command_class(app, name)
+        if isinstance(command, ArchiveCommand):
+            lines.append(f"  {name:<19}{command.help}")
+    return "\n".join(lines)

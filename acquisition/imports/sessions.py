@@ -22,7 +22,7 @@ class _Session:
 
 
 class Sessions:
-    """A crawl is often spread over several files, so records also join the captures of earlier imports."""
+    """Assigns records to captures. A crawl often spans several files, so they may join those of earlier imports."""
 
     def __init__(self, source: WarcImport) -> None:
         self._source = source
@@ -30,7 +30,8 @@ class Sessions:
         self.capture_ids: set[int] = set()
 
     def capture_for(self, site_id: int, at: datetime) -> int:
-        if (capture_id := self._find(site_id, at)) not in self.capture_ids:
+        capture_id = self._find(site_id, at)
+        if capture_id not in self.capture_ids:
             self.capture_ids.add(capture_id)
             self._source.captures.add(capture_id)
         return capture_id
@@ -90,4 +91,4 @@ def _entry_of(capture: Capture) -> Resource:
     pages = whole.filter(mime__contains="html", method="GET")
     at_seed = whole.filter(key__in=seeds, method="GET")
     choices = (at_seed, pages, whole.exclude(url__endswith="/robots.txt"), rows.filter(is_orphan=False), rows)
-    return next(row for choice in choices if (row := choice.first()))
+    return next(filter(None, (choice.first() for choice in choices)))

@@ -21,10 +21,12 @@ from crawler.warc.checksums import Checksums, noted_checksums
 
 
 class Load:
-    """Unsaved rows: first `files`, then `resources`. Once both have been read, `results` says how the capture ends."""
+    """Builds a capture's unsaved rows. Call `files`, then `resources`, and then `results` for how it ends."""
 
     def __init__(self, capture: Capture, outcome: Outcome, progress: Progress) -> None:
-        self.capture, self._outcome, self._progress = capture, outcome, progress
+        self.capture = capture
+        self._outcome = outcome
+        self._progress = progress
         self._entry_url = next((seed.final_url for seed in outcome.seeds if seed.captured), "")
         self._files: dict[str, WarcFile] = {}
         self._captured_at: datetime | None = None
@@ -43,7 +45,9 @@ class Load:
         for entries in batches(read_index(self.capture.folder)):
             originals = originals_of(self.capture.site_id, [entry for entry in entries if entry.revisit])
             rows = [
-                self._row(entry, originals.get(entry)) for entry in entries if not entry.revisit or entry in originals
+                resource_from(entry, self.capture.pk, self._files[entry.filename], originals.get(entry))
+                for entry in entries
+                if not entry.revisit or entry in originals
             ]
             self._orphans += len(entries) - len(rows)
             self._captured_at = next((row.at for row in rows if row.url == self._entry_url), self._captured_at)
@@ -60,22 +64,17 @@ class Load:
             **counts_of(self._progress),
         }
 
-    def _row(self, entry: Entry, original_id: int | None) -> Resource:
-        return resource_from(entry, self.capture.pk, self._files[entry.filename], original_id)
-
     def _remarks(self) -> Iterator[str]:
         capture, outcome = self.capture, self._outcome
         is_cut_off = capture.stopped_early or outcome.interrupted
         for seed in outcome.seeds:
-            if (text := seed.problem or seed.note) and (seed.status or not is_cut_off):
+            text = seed.problem or seed.note
+            if text and (seed.status or not is_cut_off):
                 yield f"{seed.url}: {text}" if len(outcome.seeds) > 1 else text
-        if capture.stopped_early:
-            text = ngettext("Stopped early, with %s URL left.", "Stopped early, with %s URLs left.", outcome.left)
-            yield text % f"{outcome.left:,}"
-            yield capture.message
-        elif outcome.interrupted:
-            text = ngettext("It broke off with %s URL left.", "It broke off with %s URLs left.", outcome.left)
-            yield text % f"{outcome.left:,}"
+        if is_cut_off:
+            stopped = ngettext("Stopped early, with %s URL left.", "Stopped early, with %s URLs left.", outcome.left)
+            broke_off = ngettext("It broke off with %s URL left.", "It broke off with %s URLs left.", outcome.left)
+            yield (stopped if capture.stopped_early else broke_off) % f"{outcome.left:,}"
             yield capture.message
         if self._orphans:
             text = ngettext(

@@ -26,11 +26,11 @@ def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str
     sums = (file.size, file.md5, file.sha1, file.sha256)
     with local_copy(file.name) as path, closing(Scan(ArchivePart(path, *sums), lambda: None)) as scan:
         for records in batches(scan):
-            rows = [
-                resource_for(record, file.pk, capture_id)
-                for record in records
-                if (capture_id := spans[bisect_right(starts, record.offset) - 1][1])
-            ]
+            rows = []
+            for record in records:
+                _offset, capture_id = spans[bisect_right(starts, record.offset) - 1]
+                if capture_id:
+                    rows.append(resource_for(record, file.pk, capture_id))
             _store(file, rows)
         link_revisits(collection, file.pk, scan)
         return scan.count, scan.problems()
@@ -43,8 +43,7 @@ def _store(file: WarcFile, rows: list[Resource]) -> None:
     stored = {row.offset: row for row in file.resources.filter(offset__in=[row.offset for row in rows])}
     Resource.objects.bulk_create(row for row in rows if row.offset not in stored)
     for row in rows:
-        if (old := stored.get(row.offset)) and (
-            row.is_orphan or any(getattr(old, f) != getattr(row, f) for f in FIELDS)
-        ):
+        old = stored.get(row.offset)
+        if old and (row.is_orphan or any(getattr(old, name) != getattr(row, name) for name in FIELDS)):
             row.pk = old.pk
             row.save(update_fields=[*FIELDS, "is_orphan", "original"])

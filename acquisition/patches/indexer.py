@@ -20,7 +20,7 @@ from core.web.pieces import moment
 from crawler.index import Entry, read_index
 from crawler.patching import Wanted
 
-MOST_REDIRECTS = 10
+MAX_REDIRECTS = 10
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def index_waiting() -> None:
 
 @transaction.atomic
 def _end(patch: Patch, problem: str) -> None:
-    """One transaction, which a patch is small enough for: of two processes that try, one finds it done."""
+    """End a patch in one transaction, which it is small enough for. Of two processes that try, one finds it done."""
     capture = Capture.objects.select_for_update().get(pk=patch.capture_id)
     if capture.state != Capture.State.FINISHED:
         problem = _("The capture was deleted meanwhile.")
@@ -67,9 +67,9 @@ def _summary(patch: Patch, entries: list[Entry]) -> str:
 
 
 def _is_obtained(wanted: Wanted, answers: dict[str, Entry], pages_held: set[str]) -> bool:
-    """Return whether a URL was answered, and not by an error or by another web page in place of a requisite."""
+    """Return whether a URL was answered, and not by an error or by another web page in place of a file."""
     answer = answers.get(wanted.url)
-    for _hop in range(MOST_REDIRECTS):
+    for _hop in range(MAX_REDIRECTS):
         if answer and answer.redirect in answers:
             answer = answers[answer.redirect]
     if not answer or answer.status >= 400:

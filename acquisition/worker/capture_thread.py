@@ -23,11 +23,12 @@ log = logging.getLogger(__name__)
 
 
 class Run(threading.Thread):
-    """`options` are the Engine's. Once `has_ended`, the dispatcher's thread calls `hand_on`."""
+    """Runs one capture, with the Engine's `options`. Once `has_ended`, the dispatcher's thread calls `hand_on`."""
 
     def __init__(self, capture: Capture, done: Callable[[], None], **options: Any) -> None:
         super().__init__(name=f"capture-{capture.pk}", daemon=True)
-        self.capture, self._done = capture, done
+        self.capture = capture
+        self._done = done
         self.engine = engine_for(capture, priority=capture.priority, **options)
         self.has_ended = False
         self._rules_known = len(capture.added_rules)
@@ -44,7 +45,7 @@ class Run(threading.Thread):
         self._done()
 
     def follow(self, halt: str, added_rules: list[Rule]) -> None:
-        """Do what people have asked since the capture was claimed."""
+        """Apply the pause, stop or exclusions that people have asked for since the capture was claimed."""
         for rule in added_rules[self._rules_known :]:
             self.engine.exclude(rule)
         self._rules_known = len(added_rules)
@@ -52,22 +53,21 @@ class Run(threading.Thread):
             self.engine.stop()
 
     def hand_on(self) -> None:
-        capture, progress, result = self.capture, self.engine.progress, self._result
-        if isinstance(result, Exception):
-            if is_full_disk(result):
-                claims.put_down_for_room(capture, progress, no_room_message())
-            else:
-                claims.hand_to_indexer(capture, progress, fault_message(result))
+        result = self._result
+        if isinstance(result, Exception) and is_full_disk(result):
+            claims.put_down_for_room(self.capture, self.engine.progress, no_room_message())
+        elif isinstance(result, Exception):
+            claims.hand_to_indexer(self.capture, self.engine.progress, fault_message(result))
         elif result.limit == "disk":
-            claims.put_down_for_room(capture, progress, result.problem)
+            claims.put_down_for_room(self.capture, self.engine.progress, result.problem)
         elif result.interrupted:
-            claims.put_down(capture, progress)
+            claims.put_down(self.capture, self.engine.progress)
         else:
-            claims.hand_to_indexer(capture, progress)
+            claims.hand_to_indexer(self.capture, self.engine.progress)
 
 
 def engine_for(capture: Capture, **options: Any) -> Engine:
-    """For the capture's present attempt, carrying on from the ones before."""
+    """Return an engine for the capture's current attempt, which resumes from the earlier ones."""
     return Engine(
         settings_of(capture),
         capture.folder,
@@ -79,13 +79,13 @@ def engine_for(capture: Capture, **options: Any) -> Engine:
 
 
 def settings_of(capture: Capture) -> Settings:
-    """What was frozen, with the exclusions that were added since."""
+    """Return the capture's frozen settings, with the exclusions that were added since."""
     frozen = Settings.from_json(capture.crawl_settings)
     return replace(frozen, rules=[*frozen.rules, *capture.added_rules])
 
 
 def latest_folder(capture_id: int, attempt: int) -> Path | None:
-    """Of the last attempt, up to this one, that got as far as writing anything."""
+    """Return the folder of the last attempt, up to this one, that wrote anything."""
     folders = (attempt_folder(capture_id, earlier) for earlier in range(attempt, 0, -1))
     return next(filter(holds_capture, folders), None)
 
@@ -98,5 +98,5 @@ def fault_message(error: Exception) -> str:
     if isinstance(error, OSError):
         text = _("The capture's files could not be used (%(cause)s). Ask your administrator to check the data folder.")
         return text % {"cause": error.strerror or error}
-    text = _("Gleanery met a fault of its own (%(cause)s). The server's log has the details. Capture the site again.")
+    text = _("Gleanery had an internal error (%(cause)s). The server's log has the details. Capture the site again.")
     return text % {"cause": type(error).__name__}

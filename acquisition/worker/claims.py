@@ -28,10 +28,11 @@ def claim(worker: str, among: int = 1) -> int:
     """Take this worker's share of the captures that may start, if there are `among` workers. Return how many."""
     now = timezone.now()
     due = Capture.objects.filter(state=_State.WAITING).exclude(not_before__gt=now)
-    # Suspects queue apart, lest they keep the others at their host from being seen.
-    place = Window(RowNumber(), partition_by=["host", "deaths"], order_by=["priority", "pk"])
-    first = due.annotate(place=place).filter(place__lte=PER_HOST).order_by("priority", "pk")
-    if not (waiting := _contenders(first)):
+    # Suspects queue apart, so that they do not hide the others at their host.
+    position = Window(RowNumber(), partition_by=["host", "deaths"], order_by=["priority", "pk"])
+    first = due.annotate(position=position).filter(place__lte=PER_HOST).order_by("priority", "pk")
+    waiting = _contenders(first)
+    if not waiting:
         return 0
     running = _contenders(Capture.objects.filter(state=_State.RUNNING))
     chosen = choose(waiting, running, worker, settings.CAPTURES_AT_ONCE)

@@ -1,6 +1,6 @@
 """Keeping a crowd of capture threads on one core.
 
-Python runs one of them at a time anyway, and passing that turn from core to core cost a third of a busy worker's time.
+Python runs one of them at a time anyway, and switching between cores cost a third of a busy worker's time.
 """
 
 import os
@@ -11,7 +11,7 @@ CROWD = 100
 
 
 class Cores:
-    """For the thread that starts the captures: a new thread may run where its starter may. Only Linux has this."""
+    """Pins the thread that starts captures, whose new threads inherit its cores. Only Linux supports this."""
 
     def __init__(self) -> None:
         self._allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
@@ -25,5 +25,5 @@ class Cores:
 
 
 def _present_core() -> int:
-    """The system chose it, so it is unlikely to be another busy worker's."""
+    """Return the core that the system chose for this thread, which is unlikely to be another busy worker's."""
     return int(Path("/proc/thread-self/stat").read_text().rpartition(")")[2].split()[36])

@@ -18,39 +18,36 @@ def sites_with_originals(site_ids: Iterable[int]) -> set[int]:
 
 
 def recent_originals(capture: Capture) -> dict[str, Original]:
-    """By digest. One earlier capture counts, so that the cost does not grow with the years: the last one like it."""
+    """Return by digest the payloads of the last similar capture. Only one counts, so the cost does not grow."""
     if capture.is_test:  # it stands alone, and shows the site's true size
         return {}
     earlier = _sources().filter(site=capture.site_id).order_by("-pk").values("pk")
-    alike = earlier.filter(
-        halt="", **{f"crawl_settings__{name}": capture.crawl_settings[name] for name in ("scope", "max_hops")}
-    )
+    same = {f"crawl_settings__{name}": capture.crawl_settings[name] for name in ("scope", "max_hops")}
+    alike = earlier.filter(halt="", **same)
     rows = Resource.objects.filter(capture=Coalesce(Subquery(alike[:1]), Subquery(earlier[:1])), size__gt=0)
     named = rows.values_list("digest", Coalesce("original__url", "url"), Coalesce("original__at", "at"))
     return {digest: Original(url, _warc_date(at)) for digest, url, at in named.iterator(5000)}
 
 
 def originals_of(site_id: int, revisits: list[Entry]) -> dict[Entry, int]:
-    """For each revisit, the id of the very response that its record refers to, even in a deleted capture.
+    """Return for each revisit the id of the response that its record refers to, even in a deleted capture.
 
     If that was erased while the capture ran, another of the site's responses with the same payload stands in.
     """
     if not revisits:
         return {}
     holders = _sources(Capture.State.DELETED).filter(site=site_id)
-    responses = Resource.objects.filter(
-        digest__in={entry.digest for entry in revisits}, original=None, capture__in=holders
-    )
-    ids = {
-        (digest, url, _warc_date(at)): pk for pk, digest, url, at in responses.values_list("pk", "digest", "url", "at")
-    }
+    digests = {entry.digest for entry in revisits}
+    responses = Resource.objects.filter(digest__in=digests, original=None, capture__in=holders)
+    rows = responses.values_list("pk", "digest", "url", "at")
+    ids = {(digest, url, _warc_date(at)): pk for pk, digest, url, at in rows}
     by_digest = {digest: pk for (digest, _url, _date), pk in ids.items()}
     found = {entry: ids.get((entry.digest, entry.refers_to, entry.refers_to_date)) for entry in revisits}
     return {entry: pk or by_digest[entry.digest] for entry, pk in found.items() if entry.digest in by_digest}
 
 
 def _sources(*more_states: str) -> QuerySet[Capture]:
-    """Only captures that were crawled here: another tool's digests and dates may be written differently."""
+    """Return the finished captures that were crawled here. Another tool may write digests and dates differently."""
     return Capture.objects.filter(state__in=[Capture.State.FINISHED, *more_states], is_test=False, attempt__gt=0)
 
 

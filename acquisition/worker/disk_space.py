@@ -11,9 +11,9 @@ def free_bytes() -> int:
 
 
 def has_room() -> bool:
-    """Captures pause before the disk is quite full, so that the database can still write to it."""
+    """Return whether captures may run. They pause before the disk is full, so that the database can still write."""
     return free_bytes() >= settings.MIN_FREE_BYTES
 
 
 def no_room_message() -> str:
-    return _("The disk is full, or nearly. What the capture had is safe, and it goes on by itself once there is room.")
+    return _("The disk is full, or nearly full. Nothing is lost, and the capture will resume once there is space.")

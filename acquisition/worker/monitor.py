@@ -11,10 +11,11 @@ from acquisition.worker.presence import CRAWL, live_workers
 from collection.permissions import Ability, Visitor, collections_for
 
 HOSTS_SHOWN = 10
+_WORKER_FIELDS = ("name", "queue", "seen_at", "urls_per_second", "bytes_per_second")
 
 
 def watched_by(user: Visitor) -> QuerySet[Capture]:
-    """The captures under way in the collections that someone works on."""
+    """Return the captures under way in the collections that someone works on."""
     collections = collections_for(user, Ability.VIEW)
     if not (user.is_superuser or collections.exists()):
         raise PermissionDenied
@@ -22,17 +23,14 @@ def watched_by(user: Visitor) -> QuerySet[Capture]:
 
 
 def snapshot(under_way: QuerySet[Capture]) -> dict[str, Any]:
-    """The counts and queues cover `under_way`. Workers, rates and disk are the whole archive's."""
+    """Return counts and queues for `under_way`, with the whole archive's workers, rates and disk space."""
     by_state = {str(state): Count("pk", filter=Q(state=state)) for state in Capture.UNDER_WAY}
     hosts = under_way.exclude(state=Capture.State.INDEXING).values("host")
     queues = hosts.annotate(captures=Count("pk"), urls=Sum("queued_count"), **by_state)
     busy = dict(Capture.objects.filter(state=Capture.State.RUNNING).values_list("worker").annotate(Count("pk")))
-    workers = [
-        worker | {"running": busy.get(worker["name"], 0) if worker["queue"] == CRAWL else None}
-        for worker in live_workers()
-        .order_by("queue", "name")
-        .values("name", "queue", "seen_at", "urls_per_second", "bytes_per_second")
-    ]
+    workers = list(live_workers().order_by("queue", "name").values(*_WORKER_FIELDS))
+    for worker in workers:
+        worker["running"] = busy.get(worker["name"], 0) if worker["queue"] == CRAWL else None
     return {
         **under_way.aggregate(**by_state),
         "urls_per_second": sum(worker["urls_per_second"] for worker in workers),

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def idle_queues() -> set[str]:
-    """The queues that no worker is serving."""
+    """Return the queues that no worker is serving."""
     return set(QUEUES) - set(live_workers().values_list("queue", flat=True))
 
 
@@ -33,7 +33,7 @@ def live_workers() -> QuerySet[Worker]:
 
 
 def name_prefix(queue: str) -> str:
-    """How the names of this machine's workers begin."""
+    """Return the prefix of the names of this machine's workers."""
     return f"{queue}@{socket.gethostname()[:100]}:"
 
 
@@ -68,7 +68,7 @@ def presence(queue: str) -> Iterator[str]:
 
 @contextmanager
 def surviving_faults() -> Iterator[None]:
-    """For one turn of a loop that must outlast a busy or restarting database, and any fault of our own."""
+    """Log any error in one pass of a loop, which must outlast a busy or restarting database and our own bugs."""
     try:
         yield
     except Error as error:

@@ -76,7 +76,8 @@ class RedisGate:
         self._enter, self._leave, self._remind = (
             self._redis.register_script(_PRELUDE + script) for script in (_ENTER, _LEAVE, _REMIND)
         )
-        self._me, self._local = secrets.token_hex(8), LocalGate()
+        self._me = secrets.token_hex(8)
+        self._local = LocalGate()
         self._lock = threading.Lock()  # so that a beat cannot post a turn that has just been given back
         self._held: set[str] = set()
         self._resting: dict[str, float] = {}  # until when, by this process's clock

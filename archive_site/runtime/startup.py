@@ -45,7 +45,7 @@ def run_command(argv: list[str]) -> None:
     gc.freeze()
     gc.enable()
     if not argv[1:] or argv[1:] in (["help"], ["--help"], ["-h"]):
-        from archive_site.runtime.command_overview import command_overview
+        from core.commands import command_overview
 
         print(command_overview())
     else:

@@ -61,7 +61,7 @@ def test_a_curator_hands_a_bucket_over_and_takes_it_back(collection, cast, agent
     assert owed in curator.get(page).text and "With the agent" in curator.get(owed).text
 
     told = curator.post(reverse("acquisition:take_back", args=[handed["id"]]), follow=True).text
-    assert "1 site is being captured" in told
+    assert "Gleanery is capturing 1 site itself" in told
     assert (own_captures(), due(agent), agent.get(API + "buckets/").json()["count"]) == ([A, B], {}, 0)
     end_all()
     clock.run(hours=1)
