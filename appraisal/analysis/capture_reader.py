@@ -1,4 +1,4 @@
-"""Reading a capture: its main pages' words and prints, and its links to other sites. Nothing here writes."""
+"""Reading a capture: its main pages' words and fingerprints, and its links to other sites. Nothing here writes."""
 
 import logging
 from collections import Counter
@@ -52,28 +52,29 @@ class _Row(NamedTuple):
 
 
 class Reader:
-    """For the captures of one site, whose pages often repeat."""
+    """Reads the captures of one site, and remembers their pages, which often repeat."""
 
     def __init__(self, places: SiteMatcher, site_id: int, seeds: list[str], *, with_prints: bool) -> None:
         self._places, self._site_id, self._with_prints = places, site_id, with_prints
-        self._own = {place.key for url in seeds if (place := places.of(url))}
+        self._own = {place.key for place in map(places.of, seeds) if place}
         self._known: dict[str, tuple[str, Counter[str]]] = {}  # by digest
         self._sizes: dict[int, int] = {}  # by capture, how many rows were read
 
     def open(self, capture: Capture) -> None:
-        """Turn to a capture."""
+        """Load a capture's index, for the methods below."""
         self._capture = capture
         self._rows = [_Row(*row) for row in capture.resources.filter(method="GET").values_list(*_Row._fields)]
         self._sizes[capture.pk] = len(self._rows)
         entry = resolve(capture.entry_url, "")
-        self._own |= {place.key} if entry and (place := self._places.of(entry)) else set()
+        if place := self._places.of(entry) if entry else None:
+            self._own.add(place.key)
         self._own_hosts = {without_www(host_of(entry))} if entry else set()
         pages = {row.url: row for row in self._rows if row.status in (200, 304) and "html" in row.mime}
         self._pages = [row for row in pages.values() if self._is_own(row.url)]
         self._pages.sort(key=lambda row: (row.url != capture.entry_url, len(row.url), row.url))
 
     def is_intact(self) -> bool:
-        """Whether all that was read is still in the index."""
+        """Return whether all that was read is still in the index."""
         return Resource.objects.filter(capture__in=self._sizes, method="GET").count() == sum(self._sizes.values())
 
     @property
@@ -81,7 +82,7 @@ class Reader:
         return {row.url for row in self._rows}
 
     def read(self) -> tuple[Reading, list[str]]:
-        """The unsaved reading, and more words than that keeps."""
+        """Return the unsaved reading, and a longer list of words than it keeps."""
         capture, main = self._capture, self._pages[:MAIN_PAGES]
         for row, url, text in self._texts([row for row in main if row.digest not in self._known]):
             page = read_page(url, text)
@@ -115,14 +116,15 @@ class Reader:
         return reading, commonest(counts, SITE_WORDS)
 
     def links(self) -> dict[str, Outlink]:
-        """By the other site's key. Where it is linked to in several ways, the wordiest stands for them."""
+        """Return the links by the other site's key. Of several links to one site, the one with most words is kept."""
         best: dict[str, tuple[int, Anchor, str]] = {}
         pages: Counter[str] = Counter()
         for page, anchors in self._documents():
             host, here = without_www(host_of(page)), set()
             for anchor in anchors:
                 url, text, context = anchor
-                key = self._places.key_of(url := unwrapped(url) if "?" in url else url)
+                url = unwrapped(url) if "?" in url else url
+                key = self._places.key_of(url)
                 if not key or key in self._own:
                     continue
                 wordiness, known = 2 * len(text) + len(context), best.get(key)
@@ -140,7 +142,7 @@ class Reader:
         }
 
     def _documents(self) -> Iterator[tuple[str, list[Anchor]]]:
-        """From the crawler's list where there is one. Pages that have left the index do not count."""
+        """Yield each page's links, from the crawler's list if there is one. Pages that left the index do not count."""
         wanted = {row.url for row in self._rows if row.status == 200 and self._is_own(row.url)}
         is_listed = False
         try:
@@ -157,10 +159,12 @@ class Reader:
             yield url, [Anchor(link.url, *link[2:]) for link in found.links.values() if link.hop == Hop.LINK]
 
     def _is_own(self, url: str) -> bool:
-        """A capture may hold pages of other sites too."""
-        if not (parsed := resolve(url, "") if self._capture.is_imported else url):
+        """Return whether a URL is the site's own, since a capture may hold pages of other sites too."""
+        parsed = resolve(url, "") if self._capture.is_imported else url
+        if not parsed:
             return False
-        if not (place := self._places.of(parsed)):
+        place = self._places.of(parsed)
+        if not place:
             return url == self._capture.entry_url
         if place.key in self._own or self._places.held.get(place.key) == self._site_id:
             return True
@@ -181,7 +185,7 @@ class Reader:
 
 
 def _rest_print(rows: list[_Row], prints: dict[str, str]) -> str:
-    """Of the files that have no print of their own."""
+    """Return one hash for the files that have no fingerprint of their own."""
     digests = {row.digest for row in rows if row.status == 200 and brief_hash(row.url, 4) not in prints}
     return brief_hash(" ".join(sorted(digests)))
 
@@ -191,7 +195,7 @@ def _storable(text: str) -> str:
 
 
 def _shape(capture: Capture) -> str:
-    """Empty where the size of the capture says nothing of the site's."""
+    """Return a hash of the capture's scope and limits, or "" if its size says nothing of the site's."""
     if capture.is_imported or capture.stopped_early or capture.added_rules:
         return ""
     names = ("scope", "scope_prefixes", "max_hops", "rules", "robots", "max_urls", "max_bytes", "max_seconds")

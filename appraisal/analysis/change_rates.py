@@ -27,13 +27,13 @@ class _Pair(NamedTuple):
 
 
 def has_changed(earlier: Reading, later: Reading) -> bool | None:
-    """None if they have no page in common."""
+    """Return whether any page that both readings have differs, or None if they have no page in common."""
     common = earlier.prints.keys() & later.prints.keys()
     return any(differ(earlier.prints[page], later.prints[page]) for page in common) if common else None
 
 
 def redundant_among(readings: Sequence[Reading]) -> set[int]:
-    """The captures that hold just what the one before holds."""
+    """Return the ids of the captures that hold just what the one before holds."""
     return {
         later.pk
         for earlier, later in pairwise(reading for reading in readings if reading.prints)
@@ -73,7 +73,7 @@ def measure(survey: Survey, readings: Sequence[Reading], buckets: Iterable[Bucke
 
 
 def yearly_bytes(survey: Survey, bucket: Bucket) -> int:
-    """What a year in the bucket would store."""
+    """Return how many bytes a year in the bucket would store."""
     period = period_of(bucket.rule)
     changed = min(1, period / survey.interval) if survey.interval else 0
     each = changed * survey.changed_bytes + (1 - changed) * survey.unchanged_bytes
@@ -81,7 +81,7 @@ def yearly_bytes(survey: Survey, bucket: Bucket) -> int:
 
 
 def _likeliest_hours(pairs: list[_Pair]) -> float:
-    """Between changes that come at random. Unlike a plain count, this allows for several between two captures."""
+    """Estimate the hours between random changes. Unlike a count, this allows for several between two captures."""
     quiet = sum(pair.hours for pair in pairs if not pair.changed)
     gaps = [pair.hours for pair in pairs if pair.changed]
     low, high = 0.01, 1e6

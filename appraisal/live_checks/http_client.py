@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from django.conf import settings
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from appraisal.analysis.pages import MAX_BYTES, html_text
 from collection.profiles import Profile
+from collection.profiles.crawl_settings import user_agent
 from collection.profiles.rules import exclusions_of
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
@@ -20,7 +20,7 @@ from crawler.links import Found, read_links, redirect_of
 from crawler.politeness import Gate
 from crawler.rules import matcher
 from crawler.scope import MAX_REDIRECTS
-from crawler.settings import Rule, Settings, user_agent_for
+from crawler.settings import Rule, Settings
 from crawler.statuses import Cancelled, FetchError, Status
 from crawler.urls import host_of, origin_of
 
@@ -55,10 +55,6 @@ class Arrival(NamedTuple):
     def html(self) -> str:
         """Return the page's text, or "" for any other kind of file."""
         return html_text(self.exchange.header("content-type"), self.content) if "html" in self.exchange.mime else ""
-
-
-def user_agent() -> str:
-    return user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
 
 
 @contextmanager

@@ -38,12 +38,12 @@ def archived_sites(collection: Collection) -> QuerySet[Site]:
 
 
 def gravity() -> Case:
-    """On LiveCheck, for sorting: the worst news first."""
-    return Case(*(When(verdict=one, then=place) for place, one in enumerate(Verdict)), default=len(Verdict))
+    """Return an expression that sorts live checks with the worst news first."""
+    return Case(*(When(verdict=one, then=rank) for rank, one in enumerate(Verdict)), default=len(Verdict))
 
 
 def ask_for(sites: QuerySet[Site], repeats: bool | None = None) -> int:
-    """With `repeats`, they are checked again every month; None leaves that as it is."""
+    """Have the sites checked and, with `repeats`, checked again every month. None leaves that as it is."""
     now, ids = timezone.now(), list(sites.values_list("pk", flat=True))
     for batch in batches(ids):
         LiveCheck.objects.bulk_create(
@@ -67,9 +67,10 @@ def run(check: LiveCheck, road: JobContext) -> None:
         return
     now, is_new = timezone.now(), verdict != check.verdict
     is_doubtful = is_new and verdict in (Verdict.GONE, Verdict.SILENT) and check.verdict in ("", Verdict.LIVE)
+    due = now + REPEAT if check.repeats else None
     if is_doubtful:
         detail = _("%s This is the first failure, so it will be tried again in two hours.") % detail
-    due = now + CONFIRM if is_doubtful else now + REPEAT if check.repeats else None
+        due = now + CONFIRM
     with transaction.atomic():
         check.ours().exclude(due_at=None).update(due_at=due)  # unless the checks were stopped meanwhile
         stored = check.ours().update(
@@ -92,13 +93,14 @@ def _look(site: Site, courier: Courier) -> tuple[LiveCheck.Verdict, str]:
         return Verdict.SILENT, trouble_in(error, site.url)
     if not arrival.is_good:
         status = arrival.exchange.status
-        verdict = Verdict.GONE if status in (404, 410) else Verdict.SILENT if status >= 500 else Verdict.CLOSED
+        otherwise = Verdict.SILENT if status >= 500 else Verdict.CLOSED
+        verdict = Verdict.GONE if status in (404, 410) else otherwise
         return verdict, _("It answers with the error %d.") % status
     return _compare(site, arrival)
 
 
 def _compare(site: Site, arrival: Arrival) -> tuple[LiveCheck.Verdict, str]:
-    """A server that answers may no longer serve the site."""
+    """Compare the live page with the archived site, since a server that answers may no longer serve that site."""
     page = read_page(arrival.url, arrival.html)
     leads = _("It redirects to %s") % arrival.url[:300]
     text = page.visible.text

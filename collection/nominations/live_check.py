@@ -5,20 +5,18 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from django.conf import settings
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from collection.profiles import Profile
+from collection.profiles.crawl_settings import user_agent
 from crawler.content import html
-from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.http.robots import Robots, RobotsFile
 from crawler.links import read_links, redirect_of
 from crawler.platforms import account_of, platform_of
 from crawler.scope import MAX_REDIRECTS
-from crawler.settings import user_agent_for
 from crawler.statuses import Cancelled, FetchError
 from crawler.urls import MAX_SEED_LENGTH, host_of, origin_of, target_of
 
@@ -62,8 +60,7 @@ class _Check:
         self.cancel = threading.Event()
         self._seed = self._url = url
         self._profile = profile
-        agent = user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
-        self._fetcher = Fetcher(settings.NETWORK_GUARD, agent, cancel=self.cancel)
+        self._fetcher = Fetcher(settings.NETWORK_GUARD, user_agent(), cancel=self.cancel)
         self._robots = Robots(lambda candidate: self._fetch(candidate.url), lambda _url: False)
 
     def run(self) -> None:
@@ -148,7 +145,7 @@ class _Check:
         with exchange.body:
             if "html" not in exchange.mime or exchange.status != 200:
                 return _Page(exchange.status, redirect_of(exchange) or "")
-            content = first_bytes(decoded(exchange.body, exchange.header("content-encoding")), MAX_BYTES)
+            content = exchange.content(MAX_BYTES)
             title = html.describe(exchange.header("content-type"), content).title
             links = read_links(exchange).links.values()
         onward = next((link.url for link in links if link.hop == Hop.REDIRECT and link.url != url), "")

@@ -36,11 +36,15 @@ def bucket_id_of(site: Site) -> int | None:
     return site.bucket_id or (kind.default_bucket_id if kind else None) or site.collection.default_bucket_id
 
 
+def user_agent() -> str:
+    return user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
+
+
 class SettingsMaker:
     """Builds crawl settings. Make one for a batch of sites, so that it reads what they have in common once."""
 
     def __init__(self) -> None:
-        self._agent = user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
+        self._agent = user_agent()
         self._listed_rules = cache(listed_rules)
 
     def settings_for(self, site: Site, profile: Profile | None = None, more_rules: Iterable[Rule] = ()) -> Settings:

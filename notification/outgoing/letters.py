@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.urls import reverse
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
@@ -17,9 +16,9 @@ from django.utils.translation import gettext_lazy, ngettext
 from access.policy.permissions import details_of
 from access.policy.rules import today
 from collection.models import Collection, Producer, Site
+from collection.profiles.crawl_settings import user_agent
 from core.text import one_line, printable
 from crawler.links.headers import TOKEN
-from crawler.settings import user_agent_for
 from crawler.urls import origin_of
 from notification.models import Attempt, Letter, LetterKind, Notice
 
@@ -110,7 +109,7 @@ class Writer:
             "policy": policy_for_owners(self._collection),
             "reply_to": settings.DEFAULT_FROM_EMAIL,
             "date": date_format(today(), "j F Y"),
-            "user_agent": user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners")),
+            "user_agent": user_agent(),
         }
 
 

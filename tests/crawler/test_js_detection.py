@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
@@ -60,7 +59,7 @@ def test_pages_are_left_plain_once_their_scripts_have_brought_nothing_and_few_ge
     choice, link = Choice(Settings(["http://a.example/"], engine="automatic")), Candidate("u", "s", "L")
 
     def wants(html):
-        exchange = SimpleNamespace(mime="text/html", status=200, body=BytesIO(html.encode()), header=lambda name: "")
+        exchange = SimpleNamespace(mime="text/html", status=200, content=lambda _: html.encode(), header=lambda _: "")
         return choice.wants(link, exchange, is_own=True)
 
     for _page in range(3):
