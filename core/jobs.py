@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
-from celery import Task, shared_task
+from celery import Task, shared_task, signature
 from django.db import connection, transaction
 from kombu.exceptions import OperationalError
 
@@ -52,12 +52,13 @@ def job(function: Callable[..., None], *, exclusive: bool = False, delays_stop: 
     return task
 
 
-def enqueue_on_commit(task: Any, *args: Any) -> None:
-    """Queue a Celery task once the current transaction has committed."""
+def enqueue_on_commit(task: Task | str, *args: Any) -> None:
+    """Queue a task once the current transaction has committed. Give its name if importing it would make a cycle."""
+    target = signature(task) if isinstance(task, str) else task
 
     def send() -> None:
         try:
-            task.delay(*args)
+            target.delay(*args)
         except (OperationalError, OSError) as error:
             log.warning("The broker cannot be reached (%s). A periodic job will find the work.", error)
 

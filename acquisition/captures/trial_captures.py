@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from celery import signature
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
@@ -58,7 +57,7 @@ def start_test(site: Site, actor: Actor, profile: Profile | None = None) -> Capt
     capture = build_capture(site, small, actor, priority=FIRST_PRIORITY, is_test=True)
     capture.save()
     note([site.pk], actor, "test-requested", _("Test capture requested"))
-    enqueue_on_commit(signature("acquisition.tasks.wake_dispatcher"))
+    enqueue_on_commit("acquisition.tasks.wake_dispatcher")
     return capture
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from celery import signature
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -12,7 +11,6 @@ from django.utils.translation import ngettext
 from acquisition.models import Capture, Patch
 from acquisition.schedule.holds import Holds
 from acquisition.worker.capture_thread import latest_folder
-from acquisition.worker.presence import CRAWL
 from collection.models import Site
 from collection.profiles.crawl_settings import SettingsMaker, with_capture_details
 from collection.sites.states import lock
@@ -45,7 +43,7 @@ def request_patch(capture: Capture, wanted: Iterable[Wanted], actor: Actor) -> P
         len(distinct),
     )
     note([capture.site_id], actor, "patch-requested", text % {"date": moment(capture.at), "count": len(distinct)})
-    enqueue_on_commit(signature("acquisition.tasks.wake_dispatcher", queue=CRAWL))
+    enqueue_on_commit("acquisition.tasks.wake_dispatcher")
     return patch
 
 

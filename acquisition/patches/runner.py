@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 
-from celery import signature
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -115,4 +114,4 @@ def _held(patch: Patch) -> QuerySet[Patch]:
 
 def _hand_on(patch: Patch, problem: str) -> None:
     if LEASE.release(_held(patch), state=Patch.State.INDEXING, message=problem):
-        enqueue_on_commit(signature("acquisition.tasks.index_patches"))
+        enqueue_on_commit("acquisition.tasks.index_patches")

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from celery import signature
-
 from acquisition.models import Capture, Reason, build_capture
 from acquisition.schedule.holds import Hold, Holds
-from acquisition.worker.presence import CRAWL
 from collection.buckets import period_of
 from collection.models import Bucket, Site
 from collection.profiles import Profile
@@ -91,7 +88,7 @@ class Orders:
         unstarted = Capture.objects.filter(state=Capture.State.WAITING, attempt=0)  # a worker may have been quicker
         unstarted.bulk_update(taken_over, ["crawl_settings", "priority", "not_before"], batch_size=100)
         if new or taken_over:
-            enqueue_on_commit(signature("acquisition.tasks.wake_dispatcher", queue=CRAWL))
+            enqueue_on_commit("acquisition.tasks.wake_dispatcher")
 
     def _build(self, site: Site, order: Order) -> Capture | None:
         try:

@@ -7,7 +7,6 @@ import time
 from collections import deque
 from contextlib import ExitStack, closing
 
-from celery import signature
 from django.conf import settings
 from django.db import Error, connection
 from django.db.models import Q
@@ -237,4 +236,4 @@ class _Meter:
 
 
 def _wake_indexer() -> None:
-    enqueue_on_commit(signature("acquisition.tasks.index_captures"))
+    enqueue_on_commit("acquisition.tasks.index_captures")

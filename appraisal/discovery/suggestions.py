@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import timedelta
 from math import inf
 
-from celery import signature
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -56,7 +55,7 @@ def refresh(collection: Collection, seconds: float = inf, report: Callable[[int]
     """Read new captures for at most `seconds`, and rank. Return False if a worker is left to read the rest."""
     is_whole = surveys.catch_up(collection, seconds, report)
     if not is_whole:
-        enqueue_on_commit(signature("appraisal.tasks.appraise"))
+        enqueue_on_commit("appraisal.tasks.appraise")
     rank(collection)
     return is_whole
 
@@ -127,7 +126,7 @@ def restore(collection: Collection, chosen: QuerySet) -> int:
 
 def learn(collection: Collection) -> None:
     surveys.touch(collection.pk)
-    enqueue_on_commit(signature("appraisal.tasks.appraise"))
+    enqueue_on_commit("appraisal.tasks.appraise")
 
 
 def _join_listed_producers(collection: Collection, items: list[SuggestionDecision], proposals: list[Proposal]) -> None:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
-from celery import signature
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -47,7 +46,7 @@ def run(source: Source, road: JobContext) -> None:
         due = _next_reading(source) if source.url else None
     source.ours().filter(due_at=source.due_at).update(due_at=due)  # unless a curator has asked for more, or paused it
     if source.daily_cap:
-        enqueue_on_commit(signature("appraisal.tasks.admit_links"))
+        enqueue_on_commit("appraisal.tasks.admit_links")
 
 
 def _next_reading(source: Source) -> datetime:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from celery import signature
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -55,7 +54,7 @@ def request_package(
         return same
     if own.filter(state__in=_LIVE).count() >= MAX_EACH:
         raise ValidationError(_("You have %d packages already. Delete those that you have downloaded.") % MAX_EACH)
-    enqueue_on_commit(signature("preservation.packages.tasks.build_packages"))
+    enqueue_on_commit("preservation.packages.tasks.build_packages")
     return Package.objects.create(**asked, for_partners=for_partners, requested_by=actor)
 
 
@@ -63,7 +62,7 @@ def build_again(package: Package) -> None:
     """One that failed or was withdrawn; or, at once, one that waits for its next attempt."""
     again = Package.objects.filter(pk=package.pk, state__in=[State.WAITING, State.FAILED, State.WITHDRAWN])
     again.update(state=State.WAITING, failures=0, held_until=None, percent=0, message="", ended_at=None)
-    enqueue_on_commit(signature("preservation.packages.tasks.build_packages"))
+    enqueue_on_commit("preservation.packages.tasks.build_packages")
 
 
 def delete_package(package: Package) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from celery import signature
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
@@ -30,7 +29,7 @@ def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
 def review_partners_packages(**kwargs: Any) -> None:
     """This only frees the disk and keeps the lists true: every download is checked anyway."""
     if Package.objects.filter(state=Package.State.FINISHED, for_partners=True).exists():
-        enqueue_on_commit(signature("preservation.packages.tasks.tidy_packages"))
+        enqueue_on_commit("preservation.packages.tasks.tidy_packages")
 
 
 @receiver(site_merged)

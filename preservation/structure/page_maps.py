@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import timedelta
 
-from celery import signature
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, F, Max, QuerySet
@@ -46,7 +45,7 @@ def pages_of(capture: Capture) -> QuerySet[MappedPage] | None:
         for unclaimed in _unclaimed().filter(pk=capture.pk):
             _map(unclaimed)
     elif is_new or is_changed:
-        enqueue_on_commit(signature("preservation.packages.tasks.map_structures"))
+        enqueue_on_commit("preservation.packages.tasks.map_structures")
     if own.exclude(made_at=None).exists():
         return page_map.pages.select_related("resource")
     if _given_up().filter(pk=capture.pk).exists():

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from datetime import timedelta
 from itertools import accumulate
 
-from celery import signature
 from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 
@@ -31,7 +30,7 @@ def ask_for_checks(captures: Iterable[Capture]) -> None:
     if checks := [Check(capture_id=capture.pk, site_id=capture.site_id, at=capture.at) for capture in wanted]:
         again = ["at", "is_due", "worker", "lease_until", "tries"]
         Check.objects.bulk_create(checks, update_conflicts=True, unique_fields=["capture"], update_fields=again)
-        enqueue_on_commit(signature("qa.tasks.check_captures"))
+        enqueue_on_commit("qa.tasks.check_captures")
 
 
 def find_unchecked() -> None:

@@ -58,7 +58,7 @@ def test_every_task_that_the_source_names_or_declares_is_loaded_and_scheduled():
     named, periodic = set(), set()
     for path in (path for apps in ROOT.glob("*/apps.py") for path in apps.parent.rglob("*.py")):
         module, source = ".".join(path.relative_to(ROOT).with_suffix("").parts), path.read_text()
-        named |= set(re.findall(r'signature\("([\w.]+)"', source))
+        named |= set(re.findall(r'enqueue_on_commit\("([\w.]+)"', source))
         periodic |= {f"{module}.{name}" for name in re.findall(r"@periodic\(.*\)\ndef (\w+)", source)}
     assert named and named | periodic <= set(current_app.tasks)
     assert periodic == set(current_app.conf.beat_schedule)
