@@ -71,6 +71,14 @@ def repeat(step: Callable[[], bool]) -> None:
         pass
 
 
+def drain(take: Callable[[], Any], do: Callable[[Any], None]) -> None:
+    """Do each piece of work that `take` returns, until it returns None or the worker is told to stop."""
+    for work in iter(take, None):
+        do(work)
+        if stopping.is_set():
+            break
+
+
 def stop_jobs(seconds: float) -> None:
     """Give running jobs some time to end. The leases of those that do not will expire."""
     stopping.set()

@@ -9,7 +9,7 @@ from django.conf import settings
 
 @contextmanager
 def locked(job: str) -> Iterator[None]:
-    """Waits for its turn."""
+    """Hold the lock, waiting for it if need be."""
     with (settings.DATA_DIR / f"{job}.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -17,7 +17,7 @@ def locked(job: str) -> Iterator[None]:
 
 @contextmanager
 def alone(job: str) -> Iterator[bool]:
-    """Yields False if the job is being done already."""
+    """Hold the lock and yield True, or yield False if another has it."""
     with (settings.DATA_DIR / f"{job}.lock").open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -28,12 +28,8 @@ LEASE = Lease(timedelta(minutes=10))
 RETRY = RetryPolicy(max_tries=3)
 
 
-def import_next() -> bool:
-    """Run the oldest import that is waiting. Return False if there is none."""
-    source = _unclaimed().order_by("pk").first()
-    if source:
-        run_import(source)
-    return source is not None
+def next_import() -> WarcImport | None:
+    return _unclaimed().order_by("pk").first()
 
 
 def run_import(source: WarcImport) -> None:

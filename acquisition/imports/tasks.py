@@ -1,7 +1,7 @@
-from acquisition.imports.importer import import_next
-from core.jobs import periodic, repeat
+from acquisition.imports.importer import next_import, run_import
+from core.jobs import drain, periodic
 
 
 @periodic(seconds=60)
 def run_imports() -> None:
-    repeat(import_next)
+    drain(next_import, run_import)

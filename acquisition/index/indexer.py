@@ -19,7 +19,7 @@ from acquisition.models import Capture, Resource, WarcFile
 from acquisition.signals import captures_finished
 from acquisition.worker.capture_thread import engine_for, fault_message, is_full_disk, latest_folder
 from acquisition.worker.claims import RETRY
-from core.jobs import repeat
+from core.jobs import drain
 from core.leases import Lease, LeaseLostError
 from crawler.outcome import read_outcome
 
@@ -35,15 +35,7 @@ class _NoRoomError(Exception):
 
 
 def index_waiting() -> None:
-    repeat(_index_next)
-
-
-def _index_next() -> bool:
-    captures = claim()
-    if captures is None:
-        return False
-    index(captures)
-    return True
+    drain(claim, index)
 
 
 def claim() -> list[Capture] | None:

@@ -31,12 +31,8 @@ State = Package.State
 log = logging.getLogger(__name__)
 
 
-def build_next() -> bool:
-    """Build the oldest package that is waiting. Return False if there is none."""
-    package = _unclaimed().select_related("collection", "site", "capture__site").order_by("pk").first()
-    if package:
-        build(package)
-    return package is not None
+def next_package() -> Package | None:
+    return _unclaimed().select_related("collection", "site", "capture__site").order_by("pk").first()
 
 
 def build(package: Package) -> None:

@@ -1,11 +1,11 @@
-from core.jobs import periodic, repeat
+from core.jobs import drain, periodic
 from preservation.packages import builder, orders
 from preservation.structure import page_maps
 
 
 @periodic(seconds=60)
 def build_packages() -> None:
-    repeat(builder.build_next)
+    drain(builder.next_package, builder.build)
 
 
 @periodic(seconds=900)

@@ -11,7 +11,7 @@ from django.db.models import F, QuerySet
 
 from acquisition.models import Capture
 from core.batches import batches
-from core.jobs import enqueue_on_commit, repeat
+from core.jobs import drain, enqueue_on_commit
 from core.leases import Lease, RetryPolicy
 from qa.checks.results import give_up, judge, store
 from qa.models import Check, Page
@@ -44,14 +44,7 @@ def awaiting_checks(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 
 def check_waiting() -> None:
-    repeat(_check_next)
-
-
-def _check_next() -> bool:
-    checks = _claim()
-    if checks:
-        _run(checks)
-    return checks is not None
+    drain(_claim, _run)
 
 
 def sampled_pages(capture: Capture) -> list[str]:
@@ -75,6 +68,8 @@ def _claim() -> list[Check] | None:
 
 
 def _run(checks: list[Check]) -> None:
+    if not checks:  # another worker claimed them first
+        return
     try:
         store(judge(checks) if RETRY.allows(checks[0].tries) else [give_up(checks[0])])
     except (OperationalError, InterfaceError):

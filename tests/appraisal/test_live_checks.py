@@ -170,7 +170,7 @@ def test_a_live_job_that_keeps_failing_is_given_up_and_one_that_recurs_rests(col
             clock.shift(3601)
         assert LiveCheck.objects.get().due_at > timezone.now()
     assert len(tried) == 3 * live_jobs.RETRY.max_tries
-    assert Exploration.objects.get().state == "failed" and "broke off" in Examination.objects.get().problem
+    assert Exploration.objects.get().state == "failed" and "every time" in Examination.objects.get().problem
 
 
 @pytest.mark.django_db(transaction=True)

@@ -7,7 +7,7 @@ from tests.support.needs import eventually
 from tests.support.warcs import response, warc
 
 LONG_JOBS = {
-    "preservation.packages.tasks.build_packages": "preservation.packages.builder.build_next",
+    "preservation.packages.tasks.build_packages": "preservation.packages.builder.next_package",
     "preservation.packages.tasks.map_structures": "preservation.structure.page_maps.map_waiting",
     "preservation.tasks.look_after_stores": "preservation.stores.rounds.look_after_stores",
     "acquisition.tasks.purge_deleted_captures": "acquisition.captures.deletion.purge_expired",
