@@ -30,8 +30,10 @@ from notification.responses import outcomes
 log = logging.getLogger(__name__)
 
 Kind = Contact.Kind
-MOST_PAGES, MOST_FOUND, PAGE_BYTES = 6, 12, 500_000
-SITES_A_SWEEP = 150
+MAX_PAGES = 6
+MAX_FOUND = 12
+PAGE_BYTES = 500_000
+SITES_PER_RUN = 150
 _CONTACT_WORDS = ("contact", "kontakt", "contato", "contatt", "impressum", "imprint", "get-in-touch", "mentions")
 _ABOUT_WORDS = ("about", "legal", "privacy", "staff", "team", "press")
 # Latin, Greek and Cyrillic letters. Scripts that use no spaces run straight into an address.
@@ -47,19 +49,19 @@ _IN_CHARGE = re.compile(r"(info|contact|office|hello|web(master)?|editors?|press
 
 
 def search_unsearched() -> None:
-    """Each site once; and again, a week or more later, if it still needs a contact and has a newer capture."""
+    """Search each site once, and again after a week if it still needs a contact and has a newer capture."""
     captures = _captures().filter(site=OuterRef("pk"))
     sites = Site.objects.filter(state__in=Site.COLLECTED)
-    new = list(sites.filter(Exists(captures), notice_progress__searched_at=None)[:SITES_A_SWEEP])
+    new = list(sites.filter(Exists(captures), notice_progress__searched_at=None)[:SITES_PER_RUN])
     stale = sites.filter(
         Exists(captures.filter(finished_at__gt=OuterRef("notice_progress__searched_at"))),
         notice_progress__searched_at__lt=timezone.now() - timedelta(days=7),
     )
-    search(new or list(outcomes.needing_contact(stale)[:SITES_A_SWEEP]))
+    search(new or list(outcomes.needing_contact(stale)[:SITES_PER_RUN]))
 
 
 def search(sites: Sequence[Site]) -> int:
-    """In each site's latest capture. Returns how many suggestions these sites then have."""
+    """Search each site's latest capture, and return how many suggestions these sites then have."""
     found = [each for site in sites for each in _suggestions(site)]
     if sites:
         with transaction.atomic():
@@ -71,7 +73,7 @@ def search(sites: Sequence[Site]) -> int:
 
 
 def suggested() -> QuerySet[FoundContact]:
-    """Those that nobody has decided on, and that the producer does not have."""
+    """Return the found contacts that nobody has decided on, and that the producer does not have."""
     known = Contact.objects.filter(producer=OuterRef("site__producer"), address__iexact=OuterRef("address"))
     return FoundContact.objects.filter(~Exists(known), state=FoundContact.State.SUGGESTED)
 
@@ -88,7 +90,7 @@ def accept(found: FoundContact, actor: Actor) -> None:
 
 @transaction.atomic
 def accept_best(sites: QuerySet[Site], actor: Actor) -> int:
-    """Each site's likeliest e-mail address."""
+    """Make each site's likeliest e-mail address a contact, and return how many there were."""
     best: dict[int, FoundContact] = {}
     for found in suggested().filter(site__in=sites.values("pk"), kind=Kind.EMAIL).select_related("site__producer"):
         best.setdefault(found.site_id, found)
@@ -103,7 +105,7 @@ def dismiss(found: FoundContact) -> None:
 
 
 def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[str, str, int]]:
-    """Kind, address, and how plainly the page offers it."""
+    """Yield each contact's kind and address, with a score for how plainly the page offers it."""
     tree, is_contact_page = parse_html(content_type, content), any(word in url.lower() for word in _CONTACT_WORDS)
     for link in tree.css("a[href]"):
         scheme, _colon, rest = unquote(link.attributes.get("href") or "").strip().partition(":")
@@ -112,7 +114,8 @@ def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[s
         elif scheme.lower() == "tel" and re.fullmatch(r"[+\d ()./-]{6,30}", rest):
             yield Kind.PHONE, rest.strip(), 5
     for hidden in tree.css("[data-cfemail]"):  # Cloudflare's disguise: each byte is XORed with the first
-        if re.fullmatch(r"([0-9a-f]{2}){2,300}", code := hidden.attributes.get("data-cfemail") or ""):
+        code = hidden.attributes.get("data-cfemail") or ""
+        if re.fullmatch(r"([0-9a-f]{2}){2,300}", code):
             key, *letters = bytes.fromhex(code)
             yield from ((Kind.EMAIL, each, 30) for each in _ADDRESS.findall("".join(chr(c ^ key) for c in letters)))
     text = one_line(" ".join(visible_lines(tree.root, NOT_TEXT)))  # a <noscript> often holds the address
@@ -127,7 +130,7 @@ def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[s
 
 
 def _captures() -> QuerySet[Capture]:
-    """A withheld capture may show a defaced or resold site."""
+    """Return the captures to search. A withheld one may show a defaced or resold site."""
     return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, withheld=False)
 
 
@@ -152,11 +155,11 @@ def _suggestions(site: Site) -> list[FoundContact]:
                 score += 40 * f".{domain}".endswith(f".{own}") + 5 * bool(_IN_CHARGE.match(address))
             if (kind, address) not in best or best[kind, address].score < score:
                 best[kind, address] = FoundContact(site=site, kind=kind, address=address, page=page.url, score=score)
-    return sorted(best.values(), key=lambda found: -found.score)[:MOST_FOUND]
+    return sorted(best.values(), key=lambda found: -found.score)[:MAX_FOUND]
 
 
 def _pages(capture: Capture) -> list[Resource]:
-    """The entry page, then contact pages, then pages about the owner. On a platform, only the account's own."""
+    """Return the entry page, contact pages and pages about the owner. On a platform, only the account's own."""
     words = (*_CONTACT_WORDS, *_ABOUT_WORDS)
     likely = Q(Q(url=capture.entry_url), *(Q(key__contains=word) for word in words), _connector=Q.OR)
     pages = capture.resources.filter(likely, status=200, mime__contains="html", method="GET", is_orphan=False)
@@ -165,10 +168,10 @@ def _pages(capture: Capture) -> list[Resource]:
     found = pages.select_related("file", "original__file").order_by(Length("url"))[:100]
     ours = [page for page in found if page.url == capture.entry_url or place_of(page.url).startswith(home)]
 
-    def place(page: Resource) -> tuple[bool, bool]:
+    def order(page: Resource) -> tuple[bool, bool]:
         return page.url != capture.entry_url, not any(word in page.url.lower() for word in _CONTACT_WORDS)
 
-    return sorted(ours, key=place)[:MOST_PAGES]
+    return sorted(ours, key=order)[:MAX_PAGES]
 
 
 def _is_usable(address: str) -> bool:

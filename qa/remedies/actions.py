@@ -1,6 +1,7 @@
 """What the remedies do. Each writes to the site's timeline, and returns a sentence for the person who asked."""
 
 from dataclasses import replace
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -100,8 +101,8 @@ def raise_limit(capture: Capture, actor: Actor) -> str:
     limit = LIMIT_FACTOR * getattr(Settings.from_json(capture.crawl_settings), finding.subject)
     name, limit = ("max_hours", limit / 3600) if finding.subject == "max_seconds" else (finding.subject, limit)
     profile = profile_of(capture.site)
-    limit = min(max(limit, getattr(profile, name) or 0), LIMITS[name]["max_value"])
-    return _set_profile(capture.site, validated(replace(profile, **{name: limit})), actor)
+    changes: dict[str, Any] = {name: min(max(limit, getattr(profile, name) or 0), LIMITS[name]["max_value"])}
+    return _set_profile(capture.site, validated(replace(profile, **changes)), actor)
 
 
 @transaction.atomic

@@ -12,8 +12,8 @@ from qa.checks.sameness import capture_fingerprint, is_same, restore_fingerprint
 from qa.checks.text import telling_words
 from qa.models import Check, Code, Policy, Severity
 
-MOST_LINES = 8
-MOST_WORDS = 60
+MAX_LINES = 8
+MAX_WORDS = 60
 
 
 class Seen(NamedTuple):
@@ -34,7 +34,7 @@ class Facts:
 
     @property
     def is_stand_in(self) -> bool:
-        """Whether the front page is something other than the site. Its size and its looks then say nothing."""
+        """Return whether the front page is something other than the site. Its size and looks then say nothing."""
         wrong = (Code.FAILED, Code.BLOCKED, Code.PARKED, Code.SOFT_404)
         return any(self.seen[code].severity == Severity.SERIOUS for code in wrong if code in self.seen)
 
@@ -44,10 +44,10 @@ class Facts:
 
     @cached_property
     def words(self) -> set[str]:
-        """Those by which the site is known again: its commonest, and the front page's first and last."""
+        """Return the words that identify the site: its commonest, and the front page's first and last."""
         readings = (self.evidence.readings.get(row.url) for row in self.evidence.steady_sample)
         pages = [telling_words(f"{page.title} {page.text[:3000]} {page.text[-1000:]}") for page in readings if page]
-        common = Counter(word for page in pages for word in page).most_common(MOST_WORDS)
+        common = Counter(word for page in pages for word in page).most_common(MAX_WORDS)
         return {word for word, _count in common}.union(*(page[:20] + page[-20:] for page in pages[:1]))
 
     @cached_property
@@ -56,7 +56,7 @@ class Facts:
 
     @cached_property
     def alike(self) -> list[Check]:
-        """The earlier captures that show the site itself, as far as this one set out to."""
+        """Return the checks of earlier captures that show the site itself, and have the same reach as this one."""
         reach = reach_of(self.evidence.settings)
         return [check for check in self.history if check.is_sound and check.reach == reach]
 
@@ -79,7 +79,7 @@ def reach_of(settings: dict[str, object]) -> str:
 
 
 def some(lines: Iterable[str]) -> list[str]:
-    return list(islice(lines, MOST_LINES))
+    return list(islice(lines, MAX_LINES))
 
 
 def serious_if(condition: object) -> Severity:

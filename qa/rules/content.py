@@ -93,9 +93,8 @@ def needs_browser(facts: Facts) -> Seen | None:
         return None
     text = _("The front page is built by scripts, which this capture did not run.")
     lines = [_("Without them it has %d characters of text.") % len(front.text), evidence.front_url]
-    return Seen(
-        serious_if(len(evidence.pages) <= FEW_PAGES and len(front.text) < VERY_SHORT), text, lines, "switch-engine"
-    )
+    is_empty = len(evidence.pages) <= FEW_PAGES and len(front.text) < VERY_SHORT
+    return Seen(serious_if(is_empty), text, lines, "switch-engine")
 
 
 def _has_moved(facts: Facts) -> bool:
@@ -103,7 +102,7 @@ def _has_moved(facts: Facts) -> bool:
 
 
 def _inner_pages(facts: Facts, test: Callable[[Reading], str]) -> tuple[list[str], bool]:
-    """The signs on the pages that were read, and whether they are most of them."""
+    """Return the signs on the inner pages that were read, and whether most of these pages have one."""
     read = [page for row in facts.evidence.steady_sample[1:] if (page := facts.evidence.readings.get(row.url))]
     signs = [f"{page.url}: {sign}" for page in read if (sign := test(page))]
     return signs, len(signs) > 1 and 2 * len(signs) > len(read)
@@ -118,10 +117,9 @@ def _challenge(page: Reading) -> str:
 
 
 def _sign_in(page: Reading, facts: Facts) -> str:
-    """Many front pages have a sign-in box in a corner. This is for those that have nothing else."""
-    if len(page.text) >= SHORT or not any(
-        (each.get("type") or "").lower() == "password" for each in page.elements("input")
-    ):
+    """Return the sign of a page that is only a sign-in form. A sign-in box in a corner does not count."""
+    input_types = ((each.get("type") or "").lower() for each in page.elements("input"))
+    if len(page.text) >= SHORT or "password" not in input_types:
         return ""
     names = [page.title, page.heading, page.url if _has_moved(facts) else ""]
     return _found(_SIGN_IN, *names) or (_("It asks for a password.") if len(page.text) < 200 else "")
@@ -134,6 +132,6 @@ def _not_found(page: Reading) -> str:
 
 
 def _found(pattern: re.Pattern[str], *texts: str) -> str:
-    """Return a quotation of the first match."""
+    """Return a quotation of the first match, or ""."""
     match = first_match(pattern, *texts)
     return f"“{match}”" if match else ""
