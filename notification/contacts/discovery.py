@@ -106,7 +106,8 @@ def dismiss(found: FoundContact) -> None:
 
 def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[str, str, int]]:
     """Yield each contact's kind and address, with a score for how plainly the page offers it."""
-    tree, is_contact_page = parse_html(content_type, content), any(word in url.lower() for word in _CONTACT_WORDS)
+    tree = parse_html(content_type, content)
+    is_contact_page = any(word in url.lower() for word in _CONTACT_WORDS)
     for link in tree.css("a[href]"):
         scheme, _colon, rest = unquote(link.attributes.get("href") or "").strip().partition(":")
         if scheme.lower() == "mailto":
@@ -137,7 +138,8 @@ def _captures() -> QuerySet[Capture]:
 def _suggestions(site: Site) -> list[FoundContact]:
     if not (capture := _captures().filter(site=site).exclude(entry_url="").order_by("-captured_at").first()):
         return []
-    own, platform = domain_of(host_of(capture.entry_url)), platform_of(capture.entry_url)
+    own = domain_of(host_of(capture.entry_url))
+    platform = platform_of(capture.entry_url)
     best: dict[tuple[str, str], FoundContact] = {}
     for page in _pages(capture):
         try:

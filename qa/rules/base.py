@@ -28,7 +28,9 @@ class Facts:
     """One capture, with its site's `history`: the checks of its earlier captures, the latest first."""
 
     def __init__(self, evidence: Evidence, policy: Policy, history: Sequence[Check]) -> None:
-        self.evidence, self.policy, self.history = evidence, policy, history
+        self.evidence = evidence
+        self.policy = policy
+        self.history = history
         self.completeness = Completeness(evidence)
         self.seen: dict[str, Seen] = {}  # by the rules that have run
 
