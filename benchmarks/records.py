@@ -18,7 +18,8 @@ STEPS = """
 import statistics, time
 from django.db import connection, transaction
 from django.test import Client
-from catalog import drafting, editing, mods, records
+from catalog.formats import mods
+from catalog.records import edits, publication, refresh
 from catalog.models import Record
 from collection.models import Collection, Site
 
@@ -39,11 +40,11 @@ collection, everything = Collection.objects.get(), Record.objects.all()
 client = Client(headers={"host": "localhost:8000"})
 client.force_login(User.objects.create(username="t", is_superuser=True), "django.contrib.auth.backends.ModelBackend")
 ids = list(Site.objects.values_list("pk", flat=True))
-job("Drafting every record", transaction.atomic()(lambda: drafting.draft_records(ids)))
+job("Drafting every record", transaction.atomic()(lambda: refresh.draft_records(ids)))
 connection.cursor().execute("ANALYZE")
-job("Publishing and launching", lambda: records.publish_collection(collection, None))
+job("Publishing and launching", lambda: publication.publish_collection(collection, None))
 job("Exporting MODS", lambda: sum(map(len, mods.collection_mods(collection))))
-job("Setting every publisher", lambda: editing.edit_in_bulk(everything, "publisher", "set", "A press", None))
+job("Setting every publisher", lambda: edits.edit_in_bulk(everything, "publisher", "set", "A press", None))
 pk = everything.last().pk
 page("Worklist", "/staff/collections/e/records/")
 page("Worklist, filtered", "/staff/collections/e/records/?work=incomplete&q=candidate&page=20")

@@ -17,7 +17,7 @@ from crawler.urls import domain_of, host_of
 from notification.models import Notice
 from notification.preferences import settings_of
 
-# A site's fields that addressing needs. Without "collection", `collection.sites.states` fetches that for each row.
+# A site's fields that addressing needs. Without "collection", `collection.sites` fetches that for each row.
 TO_ADDRESS = ("url", "producer", "collection")
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Patch, WarcImport, Worker
 from core.batches import batches
+from core.db.inserts import skip_ids
 from preservation.backups import bags
 from preservation.backups.backup import require_embedded
 from preservation.backups.upgrades import database_path
@@ -80,12 +81,7 @@ def take_up_work(restored: set[str]) -> StoreRegistry:
         for model in (Capture, Patch, WarcImport, Check):
             model.objects.exclude(lease_until=None).update(lease_until=lapsed)
         Package.objects.exclude(held_until=None).update(held_until=lapsed)
-        table = Capture._meta.db_table
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [table])
-            last_capture = max(last_capture, cursor.fetchone()[0] or 0)
-            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, last_capture])
+        skip_ids(Capture, last_capture)
         Copy.objects.exclude(state=Copy.State.WAITING).update(is_asked=True)  # the stores have moved on since
         folder = settings.CAPTURES_DIR.relative_to(settings.DATA_DIR).as_posix()
         moved_on = StoredFile.objects.exclude(copies__store=places.data).values_list("pk", "name")

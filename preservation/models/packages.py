@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -18,6 +19,11 @@ KEPT = timedelta(days=7)
 
 def packages_folder() -> Path:
     return settings.CAPTURES_DIR / "packages"
+
+
+def format_choices() -> Any:
+    """Return the formats. As a function, so that adding one needs no migration."""
+    return Package.Format.choices
 
 
 class Package(Tracked):
@@ -42,7 +48,7 @@ class Package(Tracked):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="packages")
     site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="+")
     capture = models.ForeignKey(Capture, models.CASCADE, null=True, related_name="+")
-    format = models.CharField(max_length=10, choices=Format)
+    format = models.CharField(max_length=10, choices=format_choices)
     for_partners = models.BooleanField(default=False)  # it holds only what the public may see
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     requested_at = models.DateTimeField(default=timezone.now)

@@ -5,10 +5,11 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from collection.timeline import Actor, note
 from preservation.models.packages import Package
@@ -24,12 +25,25 @@ Format = Package.Format
 class _Kind(NamedTuple):
     write: Callable[[Selection, Target, Progress], None]
     is_folder: bool
+    description: Any
 
 
 KINDS: dict[str, _Kind] = {
-    Format.WACZ: _Kind(write_wacz, False),
-    Format.BAGIT: _Kind(write_bag, True),
-    Format.METS: _Kind(write_mets, True),
+    Format.WACZ: _Kind(
+        write_wacz,
+        is_folder=False,
+        description=gettext_lazy("WACZ: one file to replay elsewhere, as in ReplayWeb.page or another Gleanery"),
+    ),
+    Format.BAGIT: _Kind(
+        write_bag,
+        is_folder=True,
+        description=gettext_lazy("BagIt: for a repository, with WARC files, index, logs, reports, MODS and METS"),
+    ),
+    Format.METS: _Kind(
+        write_mets,
+        is_folder=True,
+        description=gettext_lazy("METS alone: the description and structure, without the WARC files"),
+    ),
 }
 
 
@@ -50,7 +64,7 @@ def check(selection: Selection, kind: str) -> None:
 def write_package(selection: Selection, kind: str, path: Path, progress: Progress, *, zipped: bool = False) -> None:
     """Temporary files go beside `path`. With `zipped`, a kind that is a folder becomes a ZIP file of that folder."""
     check(selection, kind)
-    write, is_folder = KINDS[kind]
+    write, is_folder, _description = KINDS[kind]
     top = f"{selection.name}-{kind}/" if is_folder else ""
     try:
         with closing(Folder(path, path.parent) if is_folder and not zipped else Zip(path, path.parent, top)) as target:

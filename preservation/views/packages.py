@@ -23,6 +23,7 @@ from core.web.pieces import moment, person, state_badge
 from core.web.ranges import resumable
 from preservation.models.packages import Package
 from preservation.packages import orders
+from preservation.packages.formats import KINDS
 
 Format = Package.Format
 
@@ -34,11 +35,7 @@ class PackageForm(forms.Form):
         label=_("Format"),
         initial=Format.WACZ,
         widget=forms.RadioSelect,
-        choices=[
-            (Format.WACZ, _("WACZ: one file to replay elsewhere, as in ReplayWeb.page or another Gleanery")),
-            (Format.BAGIT, _("BagIt: for a repository, with WARC files, index, logs, reports, MODS and METS")),
-            (Format.METS, _("METS alone: the description and structure, without the WARC files")),
-        ],
+        choices=[(name, kind.description) for name, kind in KINDS.items()],
     )
     for_partners = forms.BooleanField(label=_("For partners: only what the public may see"), required=False)
 

@@ -5,9 +5,9 @@ from collections import Counter
 from tests.support.needs import eventually
 
 RELEASE = """
-from notification import rounds
+from notification.outgoing import rounds
 collection = Collection.objects.get()
-rounds.release(rounds.draft_round(collection, collection.sites.states.all(), "notice", None), None)
+rounds.release(rounds.draft_round(collection, collection.sites.all(), "notice", None), None)
 """
 # In place of waiting for the three minutes after which a claim counts as dead, and for the scheduler's next sweep.
 MOVE_ON = """

@@ -35,7 +35,7 @@ class Command(ArchiveCommand):
         parser.add_argument(
             "--tries", type=int, default=TRIES, metavar="N", help="if the disk is full or a store is unreachable"
         )
-        packages = parser.add_argument_group("for wacz, bagit and mets")
+        packages = parser.add_argument_group(f"for packages ({', '.join(KINDS)})")
         packages.add_argument("--site", type=int, metavar="ID", help="one site, by the number in its page's address")
         packages.add_argument("--capture", type=int, metavar="ID", help="one capture, by its number")
         packages.add_argument("--for-partners", action="store_true", help="only what the public may see")
@@ -50,7 +50,7 @@ class Command(ArchiveCommand):
         out = Path(options["out"])
         is_narrowed = options["site"] is not None or options["capture"] is not None or options["for_partners"]
         if is_narrowed and name not in KINDS:
-            raise CommandError(f"--site, --capture and --for-partners go with wacz, bagit or mets, not with {name}.")
+            raise CommandError(f"--site, --capture and --for-partners go with {', '.join(KINDS)}, not with {name}.")
         if options["tries"] < 1:
             raise CommandError("--tries must be 1 or more.")
         period = _period(collection, options)

@@ -25,7 +25,7 @@ AS_RELEASED = [
 ]
 ASKED = """
 import json
-from access import decision
+from access.policy import decision
 copies = Resource.objects.filter(capture__site=2, mime__endswith="css")
 print(json.dumps([
     Permission.objects.values_list("embargo_until", "owner_embargo_until").get(site=3),
