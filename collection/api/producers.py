@@ -99,9 +99,10 @@ class Producers(CollectionBound):
 
     @extend_schema(request=details.ProducerChangesSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
+        """Change what is given. `sites_opened` lists what a launched producer type made public."""
         producer = self.object_for(Ability.CURATE)
-        details.apply_changes(request, producer, checked(details.ProducerChangesSerializer, request))
-        return self.retrieve(request)
+        opened = details.apply_changes(request, producer, checked(details.ProducerChangesSerializer, request))
+        return Response({**self.retrieve(request).data, "sites_opened": opened})
 
     def destroy(self, request: Request, pk: str) -> Response:
         if not producers.remove_producers(Producer.objects.filter(pk=self.object_for(Ability.CURATE).pk)):

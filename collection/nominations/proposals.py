@@ -23,7 +23,6 @@ from collection.models import (
 )
 from collection.models.producers import MAX_NAME as MAX_NAME
 from collection.nominations.held_contacts import Held, as_held
-from collection.permissions import may_curate
 from collection.profiles import Profile
 from collection.profiles.defaults import announce_setup_change
 from collection.schema.values import Values
@@ -86,9 +85,7 @@ def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, s
     Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site
     proposals = _without_duplicates(collection, proposals)
     older = _sites_of_producers(proposals)
-    # A list from someone who may edit contacts is taken at its word.
-    is_vouched_for = bool(source) and (actor is None or may_curate(actor, collection.pk))
-    held = {} if is_vouched_for else _contacts_to_hold(proposals)
+    held = _contacts_to_hold(proposals)
     made = list(zip(proposals, _store_producers(collection, proposals), strict=True))
     with_sites = [(proposal, producer) for proposal, producer in made if proposal.url]
     sites = _store_sites(collection, with_sites, held, actor)

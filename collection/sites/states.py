@@ -33,6 +33,8 @@ def deactivate(sites: QuerySet[Site], actor: Actor, reason: str = "") -> int:
 
 @transaction.atomic
 def reactivate(sites: QuerySet[Site], actor: Actor) -> int:
+    if sites.filter(state=Site.State.INACTIVE, collection__closed_at__isnull=False).exists():
+        raise ValidationError(_("This collection is closed, and captures nothing. Reopen it to reactivate a site."))
     site_ids = locked_ids(sites, state=Site.State.INACTIVE)
     update(site_ids, state=Site.State.APPROVED)
     note(site_ids, actor, "reactivated", _("Reactivated"))

@@ -117,8 +117,9 @@ def deactivate(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def reactivate(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
-    if states.reactivate(Site.objects.filter(pk=pk), signed_in(request)):
-        messages.success(request, _("The site is active again."))
+    with errors_as_message(request):
+        if states.reactivate(Site.objects.filter(pk=pk), signed_in(request)):
+            messages.success(request, _("The site is active again."))
     return redirect(site)
 
 
@@ -152,7 +153,7 @@ def successor(request: HttpRequest, pk: int) -> HttpResponse:
     unlink = request.POST.get("action") == "unlink"
     if request.method == "POST" and (unlink or picker.chosen()):
         try:
-            states.set_successor(site, None if unlink else picker.chosen(), user)
+            _link_as_shown(request, site, None if unlink else picker.chosen())
         except ValidationError as error:
             picker.error = " ".join(error.messages)
         else:
@@ -160,6 +161,16 @@ def successor(request: HttpRequest, pk: int) -> HttpResponse:
                 states.deactivate(Site.objects.filter(pk=pk), user, _("it has a successor"))
             return done(request, site)
     return page_about(request, site, "successor", picker=picker, heading=_("Link to a successor"))
+
+
+@transaction.atomic
+def _link_as_shown(request: HttpRequest, site: Site, chosen: Site | None) -> None:
+    """Set the successor, unless that would replace another than the one that the page showed."""
+    states.lock(site)
+    present = str(site.successor_id or "")
+    if chosen != site.successor and request.POST.get("seen", present) != present:
+        raise ValidationError(_("Someone else has just changed the successor. Save again to replace it with yours."))
+    states.set_successor(site, chosen, signed_in(request))
 
 
 class _Picker:
