@@ -30,7 +30,7 @@ def claim(worker: str, among: int = 1) -> int:
     due = Capture.objects.filter(state=_State.WAITING).exclude(not_before__gt=now)
     # Suspects queue apart, so that they do not hide the others at their host.
     position = Window(RowNumber(), partition_by=["host", "deaths"], order_by=["priority", "pk"])
-    first = due.annotate(position=position).filter(place__lte=PER_HOST).order_by("priority", "pk")
+    first = due.annotate(position=position).filter(position__lte=PER_HOST).order_by("priority", "pk")
     waiting = _contenders(first)
     if not waiting:
         return 0
