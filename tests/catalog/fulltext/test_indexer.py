@@ -90,14 +90,11 @@ def test_indexing_gives_way_while_captures_wait(scene, monkeypatch, state):
     assert TextCopy.objects.count() == 9
 
 
-def test_a_slice_that_runs_out_of_time_queues_the_next(scene, monkeypatch):
-    queued = []
+def test_one_run_goes_on_from_batch_to_batch(scene, monkeypatch):
     monkeypatch.setattr(indexer, "BATCH_SECONDS", 0)
-    monkeypatch.setattr(tasks, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(tasks, "nudge", lambda task, after: queued.append(after))
     stored_capture(scene.site, {URL + "more": "More"})
     tasks.index_text()
-    assert queued == [TextCopy.objects.get().pk]
+    assert TextCopy.objects.count() > 1 and not indexer.waiting().exists()
 
 
 def test_a_file_that_cannot_be_read_holds_nothing_up_and_is_tried_again(scene, reader):
