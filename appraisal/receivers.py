@@ -10,7 +10,7 @@ from acquisition.models import Capture, Resource
 from acquisition.signals import capture_patched, content_erased, crawl_worker_started
 from appraisal.analysis import surveys
 from appraisal.models import Exploration, Ranking, Reading, Suggestion, Survey
-from appraisal.models.suggestions import MOST_LINKERS
+from appraisal.models.suggestions import MAX_LINKERS
 from collection.models import Site
 from collection.signals import site_merged
 from core.batches import batches
@@ -41,7 +41,7 @@ def forget_erased(resources: list[Resource], capture_ids: set[int], **_: Any) ->
     quoting = [
         pk
         for pk, linkers in Suggestion.objects.filter(collection__in=collections).values_list("pk", "linkers")
-        if not sites.keys().isdisjoint(linkers) or len(linkers) >= MOST_LINKERS
+        if not sites.keys().isdisjoint(linkers) or len(linkers) >= MAX_LINKERS
     ]
     for batch in batches(quoting):
         Suggestion.objects.filter(pk__in=batch, state=Suggestion.State.OPEN).delete()
@@ -58,7 +58,7 @@ def _pages_of(find: dict[str, Any]) -> list[str]:
 
 
 @receiver(crawl_worker_started)
-def run_errands(gate: Gate, leaving: threading.Event, **_: Any) -> None:
-    from appraisal.live_checks.live_jobs import run_errands  # only a crawl worker needs all that this loads
+def run_due_jobs(gate: Gate, leaving: threading.Event, **_: Any) -> None:
+    from appraisal.live_checks.live_jobs import run_due_jobs  # only a crawl worker needs all that this loads
 
-    run_errands(gate, leaving)
+    run_due_jobs(gate, leaving)

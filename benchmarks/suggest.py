@@ -38,7 +38,7 @@ from tests.support import make  # noqa: E402
 from tests.support.stored import stored_capture  # noqa: E402
 from tests.testweb.topical_web import TopicalWeb  # noqa: E402
 
-LEAST_OF_20, LEAST_GAIN, MAX_SECONDS = 16, 2, 30
+MIN_OF_20, MIN_GAIN, MAX_SECONDS = 16, 2, 30
 BUDGET = 300
 PAGES, LINKS_A_PAGE, TARGETS = 100, 40, 200_000
 
@@ -55,7 +55,7 @@ def quality(seeds: list[int]) -> bool:
             ranked, by_links = score_suggestions(collection, web)
             best, wide = score_exploring(collection, web, BUDGET, Path(folder))
         print(f"| {seed} | {ranked} | {by_links} | {best[0]} | {wide[0]} | {best[1]} and {wide[1]} |", flush=True)
-        is_met &= ranked >= LEAST_OF_20 and best[0] >= LEAST_GAIN * wide[0]
+        is_met &= ranked >= MIN_OF_20 and best[0] >= MIN_GAIN * wide[0]
     return is_met
 
 

@@ -60,7 +60,10 @@ class Engine:
     ) -> None:
         self.progress = Progress()
         self._settings, self._folder, self._resume_from = settings, folder, resume_from
-        self._gate, self._priority, self._rank, self._plain_log = gate or LocalGate(), priority, rank, plain_log
+        self._gate = gate or LocalGate()
+        self._priority = priority
+        self._rank = rank
+        self._plain_log = plain_log
         self._stop = threading.Event()
         self._new_rules: deque[Rule] = deque()
         self._state = State(settings, self.progress)

@@ -105,7 +105,9 @@ class Fetcher:
         self.cookies = Cookies()
         self._adapter = GuardedAdapter(guard)
         self._headers = {"User-Agent": user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
-        self._cancel, self._stall_seconds, self._spool = cancel, stall_seconds, str(spool) if spool else None
+        self._cancel = cancel
+        self._stall_seconds = stall_seconds
+        self._spool = str(spool) if spool else None
         self._logins: dict[tuple[str, str], str] = {}
 
     def sign_in(self, credentials: Credentials, urls: Sequence[str]) -> None:
@@ -181,7 +183,9 @@ class Fetcher:
     def _send(self, url: str, method: str, headers: Mapping[str, str], body: bytes) -> Any:
         host = host_of(url)
         request = requests.PreparedRequest()
-        request.method, request.url, request.body = method, url, body or None
+        request.method = method
+        request.url = url
+        request.body = body or None
         request.headers = CaseInsensitiveDict({"Host": host, **self._headers})
         if cookie := self.cookies.header_for(url):
             request.headers["Cookie"] = cookie
@@ -205,7 +209,9 @@ class Fetcher:
 
 
 def _read(response: Any, content: IO[bytes], max_bytes: int) -> tuple[str, str]:
-    digest, room, truncated = hashlib.sha1(), max_bytes, ""
+    digest = hashlib.sha1()
+    room = max_bytes
+    truncated = ""
     try:
         while not truncated and (block := response.read1(256 * 1024, decode_content=False)):
             if len(block) > room:

@@ -5,7 +5,9 @@ import threading
 import time
 from typing import Protocol
 
-MIN_PAUSE, MAX_PAUSE, SLOWNESS_FACTOR = 1.0, 30.0, 5
+MIN_PAUSE = 1.0
+MAX_PAUSE = 30.0
+SLOWNESS_FACTOR = 5
 
 
 def pause_after(fetch_seconds: float, delay: float | None) -> float:

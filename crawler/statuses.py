@@ -31,7 +31,9 @@ class FetchError(Exception):
 
     def __init__(self, status: Status, message: str, rule: str = "", *, passing: bool = False) -> None:
         super().__init__(message)
-        self.status, self.rule, self.passing = status, rule or status.name.lower().replace("_", "-"), passing
+        self.status = status
+        self.rule = rule or status.name.lower().replace("_", "-")
+        self.passing = passing
 
 
 def fault(error: Exception) -> FetchError:

@@ -54,9 +54,9 @@ class _Row(NamedTuple):
 class Reader:
     """Reads the captures of one site, and remembers their pages, which often repeat."""
 
-    def __init__(self, places: SiteMatcher, site_id: int, seeds: list[str], *, with_prints: bool) -> None:
-        self._places, self._site_id, self._with_prints = places, site_id, with_prints
-        self._own = {place.key for place in map(places.of, seeds) if place}
+    def __init__(self, matcher: SiteMatcher, site_id: int, seeds: list[str], *, with_prints: bool) -> None:
+        self._matcher, self._site_id, self._with_prints = matcher, site_id, with_prints
+        self._own = {address.key for address in map(matcher.of, seeds) if address}
         self._known: dict[str, tuple[str, Counter[str]]] = {}  # by digest
         self._sizes: dict[int, int] = {}  # by capture, how many rows were read
 
@@ -66,8 +66,8 @@ class Reader:
         self._rows = [_Row(*row) for row in capture.resources.filter(method="GET").values_list(*_Row._fields)]
         self._sizes[capture.pk] = len(self._rows)
         entry = resolve(capture.entry_url, "")
-        if place := self._places.of(entry) if entry else None:
-            self._own.add(place.key)
+        if address := self._matcher.of(entry) if entry else None:
+            self._own.add(address.key)
         self._own_hosts = {without_www(host_of(entry))} if entry else set()
         pages = {row.url: row for row in self._rows if row.status in (200, 304) and "html" in row.mime}
         self._pages = [row for row in pages.values() if self._is_own(row.url)]
@@ -124,7 +124,7 @@ class Reader:
             for anchor in anchors:
                 url, text, context = anchor
                 url = unwrapped(url) if "?" in url else url
-                key = self._places.key_of(url)
+                key = self._matcher.key_of(url)
                 if not key or key in self._own:
                     continue
                 wordiness, known = 2 * len(text) + len(context), best.get(key)
@@ -163,10 +163,10 @@ class Reader:
         parsed = resolve(url, "") if self._capture.is_imported else url
         if not parsed:
             return False
-        place = self._places.of(parsed)
-        if not place:
+        address = self._matcher.of(parsed)
+        if not address:
             return url == self._capture.entry_url
-        if place.key in self._own or self._places.held.get(place.key) == self._site_id:
+        if address.key in self._own or self._matcher.held.get(address.key) == self._site_id:
             return True
         host = without_www(host_of(parsed))
         takes_domain = self._capture.crawl_settings.get("scope") == "domain"

@@ -12,9 +12,9 @@ from collection.buckets import period_of
 from collection.models import Bucket
 from crawler.content.fingerprints import differ
 
-LEAST_PAIRS = 2
-LEAST_WATCHED = timedelta(hours=2)
-LEAST_WATCHED_UNCHANGED = timedelta(days=1)
+MIN_PAIRS = 2
+MIN_WATCHED = timedelta(hours=2)
+MIN_WATCHED_UNCHANGED = timedelta(days=1)
 SLACK = 1.5  # a bucket may be this much slower than the site, since neither keeps exact time
 LONG_RUN = 10  # of captures that all differ: versions are probably being missed, so a quicker bucket is worth trying
 HOUR = timedelta(hours=1)
@@ -52,16 +52,21 @@ def measure(survey: Survey, readings: Sequence[Reading], buckets: Iterable[Bucke
     ]
     changed_sizes, other_sizes = ([pair.stored for pair in pairs if pair.changed == kind] for kind in (True, False))
     watched = sum(pair.hours for pair in pairs) * HOUR
-    survey.compared, survey.changes, survey.watched = len(pairs), len(changed_sizes), watched
+    survey.compared = len(pairs)
+    survey.changes = len(changed_sizes)
+    survey.watched = watched
     survey.changed_bytes = round(fmean(changed_sizes or other_sizes or [0]))
     survey.unchanged_bytes = round(fmean(other_sizes or changed_sizes or [0]))
-    if len(pairs) < LEAST_PAIRS or watched < (LEAST_WATCHED if changed_sizes else LEAST_WATCHED_UNCHANGED):
-        survey.pace, survey.interval, survey.advised = Survey.Pace.UNKNOWN, None, None
+    if len(pairs) < MIN_PAIRS or watched < (MIN_WATCHED if changed_sizes else MIN_WATCHED_UNCHANGED):
+        survey.pace = Survey.Pace.UNKNOWN
+        survey.interval = None
+        survey.advised = None
         return
     if not changed_sizes:  # as if half a change had been seen, so the advice slows as the evidence grows
         survey.pace, survey.interval = Survey.Pace.NEVER, 2 * watched
     elif not other_sizes:  # the shortest gaps say most, but one or two may have met a change by chance
-        survey.pace, survey.interval = Survey.Pace.ALWAYS, sorted(pair.hours for pair in pairs)[:3][-1] * HOUR
+        survey.pace = Survey.Pace.ALWAYS
+        survey.interval = sorted(pair.hours for pair in pairs)[:3][-1] * HOUR
     else:
         survey.pace, survey.interval = Survey.Pace.MEASURED, _likeliest_hours(pairs) * HOUR
     slowest = SLACK * survey.interval

@@ -14,7 +14,7 @@ from crawler.urls import host_of
 MAX_BYTES = 1_000_000
 AROUND = 80  # characters on each side of a link that speak of the other site
 
-_FURNITURE = ["nav", "footer", "aside", "form"]
+_BOILERPLATE = ["nav", "footer", "aside", "form"]
 
 
 class Page(NamedTuple):
@@ -35,8 +35,8 @@ def read_page(url: str, html: str) -> Page:
     tree = parse_whole(html)
     visible = page_text(tree)
     title = printable(visible.title)[:300]
-    furniture = _FURNITURE if len(tree.css("form p")) < 3 else _FURNITURE[:-1]  # a form may wrap the page
-    tree.strip_tags([*UNSEEN, *furniture])
+    boilerplate = _BOILERPLATE if len(tree.css("form p")) < 3 else _BOILERPLATE[:-1]  # a form may wrap the page
+    tree.strip_tags([*UNSEEN, *boilerplate])
     own = [meta.attributes.get("content") or "" for meta in tree.css("meta[name=description i]")]
     own += visible_lines(tree.body)
     host = host_of(url)

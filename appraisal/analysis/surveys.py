@@ -56,14 +56,16 @@ def forget_links(site_ids: Iterable[int]) -> None:
 
 def catch_up(collection: Collection, seconds: float = inf, report: Callable[[int], None] = lambda done: None) -> bool:
     """Survey the sites that are behind. Return False if the time ran out first."""
-    deadline, places, done = time.monotonic() + seconds, None, 0
+    deadline = time.monotonic() + seconds
+    matcher = None
+    done = 0
     buckets = list(collection.buckets.filter(slug__in=STANDARD).exclude(slug=ONCE))
     while ids := list(sites_behind().filter(collection=collection).order_by("pk").values_list("pk", flat=True)):
-        places = places or SiteMatcher(collection)
+        matcher = matcher or SiteMatcher(collection)
         for batch in batches(ids, 100):
             for site in Site.objects.filter(pk__in=batch).prefetch_related("seeds"):
                 with suppress(IntegrityError):  # a capture was deleted meanwhile, and the next round does without it
-                    _survey(site, places, buckets, deadline)
+                    _survey(site, matcher, buckets, deadline)
                 done += 1
                 report(done)
                 if time.monotonic() > deadline:
@@ -71,7 +73,7 @@ def catch_up(collection: Collection, seconds: float = inf, report: Callable[[int
     return True
 
 
-def _survey(site: Site, places: SiteMatcher, buckets: list[Bucket], deadline: float) -> None:
+def _survey(site: Site, matcher: SiteMatcher, buckets: list[Bucket], deadline: float) -> None:
     seeds = [seed.url for seed in site.seeds.all()]
     deleted = _of_deleted().filter(capture__site=site)
     if deleted.exists():
@@ -83,7 +85,7 @@ def _survey(site: Site, places: SiteMatcher, buckets: list[Bucket], deadline: fl
     has_several = len(new) > 1 or captures[:2].count() > 1
     if has_several:
         new = list(dict.fromkeys([*captures.filter(reading__rest_print=""), *new]))
-    reader = Reader(places, site.pk, seeds, with_prints=has_several)
+    reader = Reader(matcher, site.pk, seeds, with_prints=has_several)
     if not (own := SiteLinks.objects.filter(pk=site.pk).first()):
         own = SiteLinks(site=site)
         for capture in _representative(captures.exclude(pk__in=[capture.pk for capture in new]).exclude(reading=None)):

@@ -94,7 +94,7 @@ def settings_for(exploration: Exploration) -> Settings:
     )
 
 
-def run(exploration: Exploration, road: JobContext) -> None:
+def run(exploration: Exploration, context: JobContext) -> None:
     collection = exploration.collection
     if exploration.is_stopping or exploration.attempt > MAX_ATTEMPTS:
         message = "" if exploration.is_stopping else _("It was interrupted too often. The server's log may say why.")
@@ -104,20 +104,20 @@ def run(exploration: Exploration, road: JobContext) -> None:
     topic = topic_of(collection, lessons_of(collection), exploration.keywords)
     window = Window(exploration.published_from, exploration.published_until)
     scout = Scout(topic, SiteMatcher(collection), window, exploration.budget)
-    gate = PatientGate(road.gate, usual_profile(collection, None).delay)
+    gate = PatientGate(context.gate, usual_profile(collection, None).delay)
     with TemporaryDirectory(prefix="gleanery-exploring-") as folder, ThreadPoolExecutor(1) as crawling:
         options: dict[str, Any] = {"guard": settings.NETWORK_GUARD, "gate": gate, "priority": LAST_PRIORITY}
         engine = Engine(settings_for(exploration), Path(folder), "exploring", rank=scout, **options)
         scout.stop, scout.exclude = engine.stop, engine.exclude
         crawl = crawling.submit(engine.run)
         try:
-            while wait([crawl], 1).not_done and not road.cancel.is_set():
+            while wait([crawl], 1).not_done and not context.cancel.is_set():
                 if not exploration.ours().filter(is_stopping=False).update(**_counts(scout)):
                     break
         finally:
             engine.stop()
         outcome = crawl.result()
-    if road.leaving.is_set():
+    if context.leaving.is_set():
         exploration.ours().update(state=State.WAITING)
         return
     is_spent = scout.pages >= exploration.budget

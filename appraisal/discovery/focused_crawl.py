@@ -66,13 +66,13 @@ class Window:
 class Scout:
     """The crawl's `Ranker`. It calls `stop` when it has seen `budget` pages, and `exclude` to leave a site."""
 
-    def __init__(self, topic: Topic, places: SiteMatcher, window: Window, budget: int) -> None:
+    def __init__(self, topic: Topic, matcher: SiteMatcher, window: Window, budget: int) -> None:
         self.finds: dict[str, Find] = {}
         self.pages = self.on_topic = self.outside_window = 0
         self.stop: Callable[[], None] = lambda: None
         self.exclude: Callable[[Rule], None] = lambda rule: None
         self._left = 0
-        self._topic, self._places, self._window, self._budget = topic, places, window, budget
+        self._topic, self._matcher, self._window, self._budget = topic, matcher, window, budget
         self._learns_from_seeds = topic.site_count < MIN_SITES
         self._promise: float | None = 0  # of the page that was seen last; None if its links are not to be followed
         self._queued: Counter[str] = Counter()
@@ -94,19 +94,19 @@ class Scout:
             return 0
         if self._promise is None or link.hop != Hop.LINK or _NO_PAGE.search(link.url):
             return None
-        place = self._places.linked(link.url, link.text, without_www(host_of(candidate.via)))
-        span = place and page_age.span_in_address(link.url)
-        if not place or (span and self._window.misses(*span)):
+        address = self._matcher.linked(link.url, link.text, without_www(host_of(candidate.via)))
+        span = address and page_age.span_in_address(link.url)
+        if not address or (span and self._window.misses(*span)):
             return None
         fit = self._topic.link_fit(link.url, link.text, link.context)
         own = UNSPOKEN * self._promise if fit is None else min(1, fit / self._topic.usual_fit)
-        self._queued[place.key] += 1
-        for_words, for_page = WITHIN_A_SITE if place == self._places.of(candidate.via) else BETWEEN_SITES
-        known = self.finds.get(place.key)
+        self._queued[address.key] += 1
+        for_words, for_page = WITHIN_A_SITE if address == self._matcher.of(candidate.via) else BETWEEN_SITES
+        known = self.finds.get(address.key)
         if known and for_page < for_words:  # the site's own pages say more
             own = (own + known.closeness**2) / 2
-        promise = (for_words * own + for_page * self._promise) / (1 + self._queued[place.key] / CROWDING)
-        return 2 - promise * (HELD if self._places.is_held(place) else 1)  # after the seeds, whose rank is 0
+        promise = (for_words * own + for_page * self._promise) / (1 + self._queued[address.key] / CROWDING)
+        return 2 - promise * (HELD if self._matcher.is_held(address) else 1)  # after the seeds, whose rank is 0
 
     def _judge(self, candidate: Candidate, html: str, found: Found) -> None:
         url = candidate.url
@@ -121,30 +121,33 @@ class Scout:
         is_outside = bool(day and self._window.misses(day, day))
         self.outside_window += is_outside
         self._promise = None if is_outside and not is_gateway else closeness**2
-        place = self._places.of(url)
-        if not place or len(url) > MAX_SEED_LENGTH:
+        address = self._matcher.of(url)
+        if not address or len(url) > MAX_SEED_LENGTH:
             return
-        find = self.finds.setdefault(place.key, Find(url, is_held=self._places.is_held(place)))
+        find = self.finds.setdefault(address.key, Find(url, is_held=self._matcher.is_held(address)))
         find.pages += 1
         if is_outside:
             return
         if closeness > find.closeness:
-            find.url, find.title, find.closeness, find.published_on = url, page.title, closeness, f"{day or ''}"
+            find.url = url
+            find.title = page.title
+            find.closeness = closeness
+            find.published_on = f"{day or ''}"
         if closeness >= ON_TOPIC:
             find.on_topic += 1
             self.on_topic += 1
-            self._keep_links(find, place.key, url, found)
+            self._keep_links(find, address.key, url, found)
         elif find.pages == MISSES and not (find.on_topic or find.is_held) and self._left < MAX_LEFT:
             self._left += 1
-            self.exclude(Rule(action="exclude", kind="prefix", value=place.url, source="site"))
+            self.exclude(Rule(action="exclude", kind="prefix", value=address.url, source="site"))
 
     def _keep_links(self, find: Find, own_key: str, url: str, found: Found) -> None:
         today = timezone.localdate().isoformat()
         for link in found.links.values():
-            place = link.hop == Hop.LINK and self._places.linked(link.url, link.text, without_www(host_of(url)))
-            if place and place.key != own_key and len(find.links) < MAX_LINKS:
+            address = link.hop == Hop.LINK and self._matcher.linked(link.url, link.text, without_www(host_of(url)))
+            if address and address.key != own_key and len(find.links) < MAX_LINKS:
                 outlink = Outlink(link.url, printable(link.text), printable(link.context), url, False, today)
-                find.links.setdefault(place.key, outlink)
+                find.links.setdefault(address.key, outlink)
 
 
 class PatientGate:

@@ -14,18 +14,18 @@ from django.utils.translation import ngettext
 from appraisal.analysis.capture_reader import Outlink
 from appraisal.discovery.focused_crawl import Find
 from appraisal.discovery.site_matching import SiteAddress, SiteMatcher
-from appraisal.discovery.topics import lessons_of, speaking_sites, topic_of
+from appraisal.discovery.topics import lessons_of, linking_sites, topic_of
 from appraisal.discovery.words import commonest, link_words, stem
 from appraisal.models import Exploration, Suggestion
-from appraisal.models.suggestions import MOST_LINKERS
+from appraisal.models.suggestions import MAX_LINKERS
 from collection.models import Collection, Site
 from core.batches import batches
 from crawler.platforms import account_of
 
-MOST_SUGGESTED = 1000
+MAX_SUGGESTED = 1000
 SHORTLIST = 1500
-MOST_JUDGED = 30  # links to one site whose words are weighed
-MOST_SHOWN = 12
+MAX_JUDGED = 30  # links to one site whose words are weighed
+MAX_SHOWN = 12
 EXPLORATIONS = 10  # the latest, whose finds count
 
 EVERYWHERE_VOTE = 0.7  # a link on every page is often part of a template
@@ -55,7 +55,9 @@ class Ranker:
     """Reads the links twice, to count and then to quote, so that it need not hold them."""
 
     def __init__(self, collection: Collection) -> None:
-        self._collection, self._places, self._lessons = collection, SiteMatcher(collection), lessons_of(collection)
+        self._collection = collection
+        self._matcher = SiteMatcher(collection)
+        self._lessons = lessons_of(collection)
         self.topic = topic_of(collection, self._lessons)
         self._finds = _finds_of(collection)
         self._tallies: dict[str, _Tally] = {}
@@ -75,23 +77,23 @@ class Ranker:
         for linker, theirs in self._linkers():
             for key in theirs.keys() & linkers.keys():
                 linkers[key].append(linker)
-                if len(linkers[key]) <= MOST_JUDGED:
+                if len(linkers[key]) <= MAX_JUDGED:
                     quoted[key].append((linker, Outlink(*theirs[key])))
         names = _names({linker for pairs in quoted.values() for linker, _link in pairs if isinstance(linker, int)})
         made = (self._suggestion(key, theirs, quoted[key], names) for key, theirs in linkers.items())
-        return sorted(filter(None, made), key=lambda one: (-one.score, one.key))[:MOST_SUGGESTED]
+        return sorted(filter(None, made), key=lambda one: (-one.score, one.key))[:MAX_SUGGESTED]
 
     def _linkers(self) -> Iterator[tuple[int | str, dict[str, Any]]]:
         """Yield each of the collection's sites by its id, and each explored one by its key, with their links."""
-        yield from speaking_sites(self._collection).values_list("pk", "links").iterator(4)
-        speaking = set(speaking_sites(self._collection).values_list("pk", flat=True)) if self._finds else set()
+        yield from linking_sites(self._collection).values_list("pk", "links").iterator(4)
+        linking = set(linking_sites(self._collection).values_list("pk", flat=True)) if self._finds else set()
         for key, find in self._finds.items():
-            site = self._places.held.get(key)
-            if site not in speaking:
+            site = self._matcher.held.get(key)
+            if site not in linking:
                 yield site or key, find.links
 
     def _count(self) -> None:
-        tallies, held = self._tallies, self._places.held
+        tallies, held = self._tallies, self._matcher.held
         for linker, links in self._linkers():
             trust = self._lessons.trust_in(linker) if isinstance(linker, int) else EXPLORED_VOTE
             self.site_count += isinstance(linker, int)
@@ -111,7 +113,7 @@ class Ranker:
                 tally.repeats += wording == tally.wording
                 copies = tally.repeats**0.3 if wording == tally.wording else 1
                 tally.votes += trust * (EVERYWHERE_VOTE if is_everywhere else 1) / copies
-                fit = self.topic.link_fit(url, text, context) if tally.judged < MOST_JUDGED else None
+                fit = self.topic.link_fit(url, text, context) if tally.judged < MAX_JUDGED else None
                 if fit is not None:
                     tally.fits += fit
                     tally.judged += 1
@@ -144,8 +146,8 @@ class Ranker:
         self, key: str, linkers: list[int | str], links: list[tuple[int | str, Outlink]], names: dict[int, str]
     ) -> Suggestion | None:
         find = self._finds.get(key)
-        place = self._address(key, [link.url for _linker, link in links] + ([find.url] if find else []))
-        if not place or self._places.is_held(place) or self._places.is_excluded(place.url):
+        address = self._address(key, [link.url for _linker, link in links] + ([find.url] if find else []))
+        if not address or self._matcher.is_held(address) or self._matcher.is_excluded(address.url):
             return None
         ours = [linker for linker in linkers if isinstance(linker, int)]
         judged = sorted(links, key=lambda pair: (isinstance(pair[0], str), -self._link_fit(pair[1])))
@@ -155,25 +157,25 @@ class Ranker:
         suggestion = Suggestion(
             collection=self._collection,
             key=key,
-            url=place.url,
+            url=address.url,
             score=round(20 * self._score(key) * damping, 2),
             linker_count=len(linkers),
             fit=round(100 * self._fit(key)),
             words=" ".join(words),
-            linkers=ours[:MOST_LINKERS],
+            linkers=ours[:MAX_LINKERS],
             first_linked_on=date.fromisoformat(min(link.first_seen for _linker, link in links)) if links else None,
         )
         suggestion.evidence = [
             {"site": linker if isinstance(linker, int) else None, "name": names.get(linker, linker)}  # type: ignore[arg-type]
             | {"page": link.page, "url": link.url, "text": link.text, "context": link.context}
-            for linker, link in judged[:MOST_SHOWN]
+            for linker, link in judged[:MAX_SHOWN]
         ]
         suggestion.reasons = list(filter(None, [*self._reasons(suggestion, len(ours), find), lesson]))
         return suggestion
 
     def _address(self, key: str, urls: list[str]) -> SiteAddress | None:
         """Return the site's address as most links spell it."""
-        counts = Counter(place for place in map(self._places.of, urls[:20]) if place and place.key == key)
+        counts = Counter(address for address in map(self._matcher.of, urls[:20]) if address and address.key == key)
         return counts.most_common(1)[0][0] if counts else None
 
     def _link_fit(self, link: Outlink) -> float:

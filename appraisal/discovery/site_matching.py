@@ -83,17 +83,17 @@ class SiteMatcher:
         host = host.removeprefix("www.")
         if self._is_plain(host) and not rest.startswith(_PERSONAL_STARTS):
             return host if len(host) <= MAX_KEY else ""
-        place = self.of(url)
-        return place.key if place and len(place.key) <= MAX_KEY else ""
+        address = self.of(url)
+        return address.key if address and len(address.key) <= MAX_KEY else ""
 
     def linked(self, url: str, text: str, page_host: str) -> SiteAddress | None:
         """Return the site that a link recommends, if any."""
         return self.of(url) if recommends(url, text, page_host) and self.key_of(url) else None
 
-    def is_held(self, place: SiteAddress) -> bool:
-        if place.key in self.held:
+    def is_held(self, address: SiteAddress) -> bool:
+        if address.key in self.held:
             return True
-        return bool(self._domains) and not platform_of(place.url) and domain_of(host_of(place.url)) in self._domains
+        return bool(self._domains) and not platform_of(address.url) and domain_of(host_of(address.url)) in self._domains
 
     def is_excluded(self, url: str) -> bool:
         return any(covers(url) for covers in self._rules)
@@ -106,9 +106,9 @@ class SiteMatcher:
 
     def _hold(self, url: str, site: int, scope: str) -> None:
         """Note that the collection has a seed's site. One page of a newspaper does not stand for the newspaper."""
-        place = self.of(url)
-        if place and (scope not in ("page", "file") or seed_key(directory_of(url)) == place.key):
-            self.held.setdefault(place.key, site)
+        address = self.of(url)
+        if address and (scope not in ("page", "file") or seed_key(directory_of(url)) == address.key):
+            self.held.setdefault(address.key, site)
             if scope == "domain" and not platform_of(url):
                 self._domains.add(domain_of(host_of(url)))
 

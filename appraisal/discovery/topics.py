@@ -25,13 +25,14 @@ class Lessons:
         return (4 + 2 * self.hits[site_id]) / (4 + self.hits[site_id] + self.misses[site_id])
 
 
-def speaking_sites(collection: Collection) -> QuerySet[SiteLinks]:
+def linking_sites(collection: Collection) -> QuerySet[SiteLinks]:
     return SiteLinks.objects.filter(site__collection=collection).exclude(site__state=Site.State.REJECTED).order_by("pk")
 
 
 def lessons_of(collection: Collection) -> Lessons:
     """Count what the decided suggestions had in common. One nominated and then rejected counts as dismissed."""
-    lessons, decided = Lessons(), Suggestion.objects.filter(collection=collection).exclude(state=Suggestion.State.OPEN)
+    lessons = Lessons()
+    decided = Suggestion.objects.filter(collection=collection).exclude(state=Suggestion.State.OPEN)
     for state, site_state, words, linkers in decided.values_list("state", "site__state", "words", "linkers"):
         is_liked = state == Suggestion.State.NOMINATED and site_state != Site.State.REJECTED
         (lessons.liked if is_liked else lessons.disliked).update(set(map(stem, words.split())))
@@ -44,7 +45,7 @@ def topic_of(collection: Collection, lessons: Lessons, keywords: str = "") -> To
     typed = ",".join([keywords, *collection.sources.values_list("keywords", flat=True)])
     wanted = (term for term in typed.split(",") if not term.strip().startswith("-"))
     stated = words_in(" ".join([collection.title, collection.description[:1000], *wanted]))
-    texts = speaking_sites(collection).exclude(words="").values_list("words", flat=True)
+    texts = linking_sites(collection).exclude(words="").values_list("words", flat=True)
     step = texts.count() // 5000 + 1  # in a vast collection, 5,000 sites are enough
     topic = Topic([text.split() for text in islice(texts.iterator(500), 0, None, step)], stated)
     topic.learn(lessons.liked, lessons.disliked)

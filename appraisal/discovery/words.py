@@ -21,7 +21,9 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")  # Thai, Ja
 
 def words_in(text: str) -> list[str]:
     """Return the words in lower case, without the common ones. Scripts with no spaces give pairs of characters."""
-    text, pairs, common = text.lower(), [], _common()
+    text = text.lower()
+    pairs = []
+    common = _common()
     if not text.isascii():
         pairs = [run[at : at + 2] for run in _UNSPACED.findall(text) for at in range(len(run) - 1)]
         text = _UNSPACED.sub(" ", text)

@@ -17,7 +17,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from appraisal.live_checks.http_client import Arrival, Courier
+from appraisal.live_checks.http_client import Arrival, LiveClient
 from collection.profiles import Profile
 from collection.profiles.scope import directory_of, warning_about
 from crawler.browser.js_detection import looks_script_built
@@ -29,7 +29,9 @@ from crawler.traps.addresses import hint_in
 from crawler.urls import domain_of, host_of, origin_of, target_of, without_www
 
 TRIED = 5  # of the page's links, and as many of its requisites
-SLOW_SECONDS, SLOW_CRAWL_DELAY, HEAVY_BYTES = 2, 10, 50_000_000
+SLOW_SECONDS = 2
+SLOW_CRAWL_DELAY = 10
+HEAVY_BYTES = 50_000_000
 
 _PLAYERS = re.compile(r"(youtube|youtube-nocookie|vimeo|soundcloud|spotify|facebook|twitter|instagram|tiktok)\.com/")
 _STREAM = re.compile(r"\.(m3u8|mpd)(\?|$)")
@@ -65,17 +67,20 @@ def scores_of(checks: Iterable[Check]) -> dict[str, int]:
 class Inspection:
     """Checks one page that answered. `run` fills `checks`, and turns `profile` into the advised one."""
 
-    def __init__(self, seed: str, arrival: Arrival, courier: Courier, profile: Profile) -> None:
+    def __init__(self, seed: str, arrival: Arrival, client: LiveClient, profile: Profile) -> None:
         self.checks: list[Check] = []
         self.profile = profile
-        self._seed, self._arrival, self._courier, self._url = seed, arrival, courier, arrival.url
+        self._seed = seed
+        self._arrival = arrival
+        self._client = client
+        self._url = arrival.url
         self._tree = parse_html(arrival.exchange.header("content-type"), arrival.content if arrival.html else b"")
         links = arrival.found.links.values()
         self._links = [link.url for link in links if link.hop == Hop.LINK and link.url != self._url]
         self._requisites = [link.url for link in links if link.hop == Hop.EMBED]
         self._own_links = [url for url in self._links if origin_of(url) == origin_of(self._url)]
         self._own_requisites = [url for url in self._requisites if origin_of(url) == origin_of(self._url)]
-        self._robots = courier.robots_file(self._url)
+        self._robots = client.robots_file(self._url)
         self._seconds, self._largest = [arrival.exchange.seconds], 0
 
     def run(self) -> None:
@@ -125,7 +130,7 @@ class Inspection:
         with suppress(Cancelled):
             for url in tried:
                 try:
-                    exchange = self._courier.follow(url, 100_000).exchange
+                    exchange = self._client.follow(url, 100_000).exchange
                 except FetchError as error:
                     if error.status > Status.TRAP:  # not merely forbidden
                         broken.append(url)

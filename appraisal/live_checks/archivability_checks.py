@@ -40,15 +40,15 @@ def adopt_profile(examination: Examination, actor: Actor) -> None:
         edit(site, {"profile": examination.profile}, {}, actor)
 
 
-def run(examination: Examination, road: JobContext) -> None:
+def run(examination: Examination, context: JobContext) -> None:
     site = Site.objects.select_related("collection", "producer__type").get(pk=examination.pk)
     profile, clues = profile_of(site), list(_known_dates(site))
     results: dict[str, Any] = {"problem": "", "checks": [], "profile": None}
-    with client_for(site.collection_id, profile, road) as courier:
+    with client_for(site.collection_id, profile, context) as client:
         try:
-            arrival = courier.follow(site.url)
+            arrival = client.follow(site.url)
             if arrival.is_good:
-                inspection = Inspection(site.url, arrival, courier, profile)
+                inspection = Inspection(site.url, arrival, client, profile)
                 inspection.run()
                 results["checks"] = [check._asdict() for check in inspection.checks]
                 results["profile"] = inspection.profile if inspection.profile != profile else None
@@ -57,11 +57,11 @@ def run(examination: Examination, road: JobContext) -> None:
                 results["problem"] = _refusal(arrival.exchange.status, site.url)
         except FetchError as error:
             ask = _("Ask the owner to let the archive in, or record a reason for ignoring robots.txt.")
-            parts = [trouble_in(error, courier.reached), _("A capture would get nothing.")]
+            parts = [trouble_in(error, client.reached), _("A capture would get nothing.")]
             results["problem"] = " ".join([*parts, ask] if error.status == Status.ROBOTS else parts)
         except Cancelled as error:
             results["problem"] = trouble_in(error, site.url)
-    if not road.leaving.is_set():
+    if not context.leaving.is_set():
         born_on, possible = page_age.estimate(clues)
         results |= {"born_on": born_on, "clues": [clue._asdict() for clue in possible]}
         examination.ours().update(**results, url=site.url, examined_at=timezone.now(), due_at=None)

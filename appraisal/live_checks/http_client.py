@@ -58,20 +58,21 @@ class Arrival(NamedTuple):
 
 
 @contextmanager
-def client_for(collection_id: int, profile: Profile, road: JobContext) -> Iterator["Courier"]:
+def client_for(collection_id: int, profile: Profile, context: JobContext) -> Iterator["LiveClient"]:
     """Yield a client. The profile gives the pause, and says whether robots.txt is to be ignored."""
-    with closing(Fetcher(settings.NETWORK_GUARD, user_agent(), cancel=road.cancel)) as fetcher:
-        yield Courier(fetcher, profile, exclusions_of(collection_id), road)
+    with closing(Fetcher(settings.NETWORK_GUARD, user_agent(), cancel=context.cancel)) as fetcher:
+        yield LiveClient(fetcher, profile, exclusions_of(collection_id), context)
 
 
-class Courier:
+class LiveClient:
     """Fetches single addresses. It raises Cancelled and FetchError, also for what robots.txt or exclusions forbid."""
 
-    def __init__(self, fetcher: Fetcher, profile: Profile, exclusions: list[Rule], road: JobContext) -> None:
+    def __init__(self, fetcher: Fetcher, profile: Profile, exclusions: list[Rule], context: JobContext) -> None:
         self.reached = ""  # the last address that `follow` tried
         politeness = Settings([], delay=profile.delay, max_tries=1)
-        self._client = Client(politeness, fetcher, road.gate, 60, road.cancel, lambda _host, _pause: None)
-        self._exclusions, self._obeys = [matcher(rule) for rule in exclusions], profile.robots != "ignore"
+        self._client = Client(politeness, fetcher, context.gate, 60, context.cancel, lambda _host, _pause: None)
+        self._exclusions = [matcher(rule) for rule in exclusions]
+        self._obeys = profile.robots != "ignore"
         self._robots = Robots(lambda candidate: self._fetch(candidate.url, MAX_BYTES), self._is_excluded)
 
     def robots_file(self, url: str) -> RobotsFile:

@@ -37,7 +37,7 @@ class Lane(NamedTuple):
     model: type[Errand]
     run: Callable[[Any, JobContext], None]
     threads: int
-    seconds: float  # for one errand
+    seconds: float  # for one job
 
 
 LANES = [
@@ -50,40 +50,40 @@ LANES = [
 
 class _Running(NamedTuple):
     thread: threading.Thread
-    errand: Errand
-    road: JobContext
+    job: Errand
+    context: JobContext
     deadline: float
 
 
 def claim(lane: Lane) -> Errand | None:
-    for errand in _free(lane).order_by("due_at")[:5]:
-        if LEASE.claim_attempt(_free(lane), errand, tries=errand.tries + 1):
-            return errand
+    for job in _free(lane).order_by("due_at")[:5]:
+        if LEASE.claim_attempt(_free(lane), job, tries=job.tries + 1):
+            return job
     return None
 
 
-def carry_out(lane: Lane, errand: Errand, road: JobContext) -> None:
-    if not RETRY.allows(errand.tries):
-        _give_up(errand)
+def carry_out(lane: Lane, job: Errand, context: JobContext) -> None:
+    if not RETRY.allows(job.tries):
+        _give_up(job)
         return
     try:
-        lane.run(errand, road)
+        lane.run(job, context)
     except Exception:  # one strange site must not stop the lane, nor be tried without pause
-        log.exception("%s failed.", errand)
-        LEASE.release(errand.ours(), due_at=timezone.now() + RETRY.pause_after(errand.tries))
+        log.exception("%s failed.", job)
+        LEASE.release(job.ours(), due_at=timezone.now() + RETRY.pause_after(job.tries))
     else:
-        LEASE.release(errand.ours(), tries=0)
+        LEASE.release(job.ours(), tries=0)
 
 
-def run_errands(gate: Gate, leaving: threading.Event) -> None:
+def run_due_jobs(gate: Gate, leaving: threading.Event) -> None:
     """Start and watch the jobs that are due, until the worker leaves."""
     running: list[_Running] = []
     ended = threading.Event()
     renewed = time.monotonic()
 
-    def work(lane: Lane, errand: Errand, road: JobContext) -> None:
+    def work(lane: Lane, job: Errand, context: JobContext) -> None:
         with surviving_faults():
-            carry_out(lane, errand, road)
+            carry_out(lane, job, context)
         connection.close()
         ended.set()
 
@@ -91,28 +91,28 @@ def run_errands(gate: Gate, leaving: threading.Event) -> None:
         running = [one for one in running if one.thread.is_alive()]
         with surviving_faults():
             for lane in LANES:
-                busy = sum(isinstance(one.errand, lane.model) for one in running)
+                busy = sum(isinstance(one.job, lane.model) for one in running)
                 for _thread in range(lane.threads - busy):
-                    errand = claim(lane)
-                    if not errand:
+                    job = claim(lane)
+                    if not job:
                         break
-                    road = JobContext(gate, threading.Event(), leaving)
-                    thread = threading.Thread(target=work, args=[lane, errand, road], name="errand", daemon=True)
+                    context = JobContext(gate, threading.Event(), leaving)
+                    thread = threading.Thread(target=work, args=[lane, job, context], name="live-job", daemon=True)
                     thread.start()
-                    running.append(_Running(thread, errand, road, time.monotonic() + lane.seconds))
+                    running.append(_Running(thread, job, context, time.monotonic() + lane.seconds))
             if time.monotonic() - renewed > RENEW_SECONDS:
                 renewed = time.monotonic()
                 for one in running:
                     with suppress(LeaseLostError):
-                        LEASE.renew(one.errand.ours().exclude(lease_until=None))
+                        LEASE.renew(one.job.ours().exclude(lease_until=None))
         for one in running:
             if time.monotonic() > one.deadline:
-                one.road.cancel.set()
+                one.context.cancel.set()
         pause = LOOK_SECONDS / 3 if running else LOOK_SECONDS
         leaving.wait(0.1 if ended.is_set() else pause)
         ended.clear()
     for one in running:
-        one.road.cancel.set()
+        one.context.cancel.set()
     for one in running:
         one.thread.join()
     connection.close()
@@ -122,12 +122,12 @@ def _free(lane: Lane) -> QuerySet[Errand]:
     return LEASE.free(lane.model._default_manager.filter(due_at__lte=timezone.now()))
 
 
-def _give_up(errand: Errand) -> None:
+def _give_up(job: Errand) -> None:
     """End a job that has used up its tries. A feed or a live check must not stop unseen, so it only rests."""
     message = _("It failed every time it was tried. The server's log has the details.")
-    if isinstance(errand, Exploration):
-        LEASE.release(errand.ours(), tries=0, due_at=None, state=Exploration.State.FAILED, message=message)
-    elif isinstance(errand, Examination):
-        LEASE.release(errand.ours(), tries=0, due_at=None, examined_at=timezone.now(), problem=message)
+    if isinstance(job, Exploration):
+        LEASE.release(job.ours(), tries=0, due_at=None, state=Exploration.State.FAILED, message=message)
+    elif isinstance(job, Examination):
+        LEASE.release(job.ours(), tries=0, due_at=None, examined_at=timezone.now(), problem=message)
     else:
-        LEASE.release(errand.ours(), tries=0, due_at=timezone.now() + REST)
+        LEASE.release(job.ours(), tries=0, due_at=timezone.now() + REST)

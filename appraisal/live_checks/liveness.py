@@ -12,7 +12,7 @@ from appraisal.analysis import surveys
 from appraisal.analysis.pages import read_page
 from appraisal.analysis.risks import is_elsewhere
 from appraisal.discovery.words import commonest, stem
-from appraisal.live_checks.http_client import Arrival, Courier, JobContext, client_for, trouble_in
+from appraisal.live_checks.http_client import Arrival, JobContext, LiveClient, client_for, trouble_in
 from appraisal.models import LiveCheck, Reading
 from collection.models import Collection, Site
 from collection.profiles.crawl_settings import profile_of
@@ -28,7 +28,7 @@ Verdict = LiveCheck.Verdict
 
 REPEAT = timedelta(days=30)
 CONFIRM = timedelta(hours=2)  # a first failure may be the site's bad hour, or ours
-LEAST_WORDS, LEAST_IN_COMMON = 8, 0.1
+MIN_WORDS, MIN_IN_COMMON = 8, 0.1
 _GONE = any_of(r"(site|page|blog|account) (is |was )?(not found|no longer|does ?n.t exist)")
 
 
@@ -59,13 +59,14 @@ def stop(collection: Collection) -> None:
     LiveCheck.objects.filter(site__collection=collection).update(due_at=None, repeats=False)
 
 
-def run(check: LiveCheck, road: JobContext) -> None:
+def run(check: LiveCheck, context: JobContext) -> None:
     site = Site.objects.select_related("collection", "producer__type").get(pk=check.pk)
-    with client_for(site.collection_id, profile_of(site), road) as courier:
-        verdict, detail = _look(site, courier)
-    if road.leaving.is_set():
+    with client_for(site.collection_id, profile_of(site), context) as client:
+        verdict, detail = _look(site, client)
+    if context.leaving.is_set():
         return
-    now, is_new = timezone.now(), verdict != check.verdict
+    now = timezone.now()
+    is_new = verdict != check.verdict
     is_doubtful = is_new and verdict in (Verdict.GONE, Verdict.SILENT) and check.verdict in ("", Verdict.LIVE)
     due = now + REPEAT if check.repeats else None
     if is_doubtful:
@@ -81,14 +82,14 @@ def run(check: LiveCheck, road: JobContext) -> None:
             note([site.pk], None, "live-check", text.strip())
 
 
-def _look(site: Site, courier: Courier) -> tuple[LiveCheck.Verdict, str]:
+def _look(site: Site, client: LiveClient) -> tuple[LiveCheck.Verdict, str]:
     try:
-        arrival = courier.follow(site.url)
+        arrival = client.follow(site.url)
     except FetchError as error:
         if error.status in (Status.DNS_FAILED, Status.CONNECT_FAILED):
-            return Verdict.GONE, trouble_in(error, courier.reached)
+            return Verdict.GONE, trouble_in(error, client.reached)
         is_closed = error.status in (Status.ROBOTS, Status.EXCLUDED, Status.BLOCKED)
-        return Verdict.CLOSED if is_closed else Verdict.SILENT, trouble_in(error, courier.reached)
+        return Verdict.CLOSED if is_closed else Verdict.SILENT, trouble_in(error, client.reached)
     except Cancelled as error:
         return Verdict.SILENT, trouble_in(error, site.url)
     if not arrival.is_good:
@@ -116,7 +117,7 @@ def _compare(site: Site, arrival: Arrival) -> tuple[LiveCheck.Verdict, str]:
     known = {stem(word) for words in readings.order_by("at")[:3] for word in words.split()}
     words = commonest(page.words, 40)
     in_common = sum(stem(word) in known for word in words)
-    if min(len(known), len(words)) >= LEAST_WORDS and in_common < LEAST_IN_COMMON * len(words):
+    if min(len(known), len(words)) >= MIN_WORDS and in_common < MIN_IN_COMMON * len(words):
         text = _("The page (“%s”) has almost no words in common with the archived site.") % (page.title or arrival.url)
         return Verdict.REPLACED, f"{text} {leads}" if arrival.redirects else text
     if is_elsewhere(arrival.url, [seed.url for seed in site.seeds.all()] or [site.url]):

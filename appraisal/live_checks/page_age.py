@@ -36,7 +36,9 @@ class Clue(NamedTuple):
 def span_in_address(url: str) -> tuple[date, date] | None:
     """Return the first and last day that an address such as /2026/11/ may stand for."""
     if found := _IN_ADDRESS.search(target_of(url).partition("?")[0]):
-        year, month, day = int(found[1]), int(found[2] or found[4]), found[3] or found[5]
+        year = int(found[1])
+        month = int(found[2] or found[4])
+        day = found[3] or found[5]
         with suppress(ValueError):
             first = date(year, month, int(day or 1))
             return first, first if day else first.replace(day=monthrange(year, month)[1])

@@ -6,7 +6,7 @@ from collection.models import Collection, Site
 from core.db.tracked import Tracked
 from crawler.urls import MAX_SEED_LENGTH
 
-MOST_LINKERS = 200  # that a suggestion remembers
+MAX_LINKERS = 200  # that a suggestion remembers
 
 
 class SuggestionDecision(Tracked):

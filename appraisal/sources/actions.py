@@ -65,7 +65,9 @@ def add_export(source: Source, content: bytes, encoding: str = "") -> Source:
         raise ValidationError({"encoding": error}) from None
     except ValidationError as error:
         raise ValidationError({"file": error}) from None
-    source.state, source.message, source.read_at = Source.State.READ, " ".join(export.remarks), timezone.now()
+    source.state = Source.State.READ
+    source.message = " ".join(export.remarks)
+    source.read_at = timezone.now()
     source.save()
     shared_links.store_posts(source, export.posts)
     read_now(Source.objects.filter(pk=source.pk))  # its links are still to be followed

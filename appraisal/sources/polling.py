@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from appraisal.analysis.pages import read_page
-from appraisal.live_checks.http_client import Courier, JobContext, client_for, trouble_in
+from appraisal.live_checks.http_client import JobContext, LiveClient, client_for, trouble_in
 from appraisal.models import Mention, SharedLink, Source
 from appraisal.sources import feeds, shared_links
 from appraisal.sources.posts import clean_link
@@ -25,21 +25,21 @@ SLOWEST_RETRY = timedelta(hours=6)
 State = Source.State
 
 
-def run(source: Source, road: JobContext) -> None:
+def run(source: Source, context: JobContext) -> None:
     collection, began = source.collection, timezone.now()
     if source.is_paused or collection.closed_at or collection.has_ended:
         source.ours().update(due_at=None if source.is_paused else began + timedelta(hours=1))
         return
     # A profile's reason for ignoring robots.txt covers the collection's sites, and not the rest of the web.
-    with client_for(collection.pk, Profile(delay=usual_profile(collection, None).delay), road) as courier:
+    with client_for(collection.pk, Profile(delay=usual_profile(collection, None).delay), context) as client:
         if source.url and (not source.tried_at or began >= _next_reading(source)):
-            results = _read(source, courier)
-            if road.leaving.is_set():
+            results = _read(source, client)
+            if context.leaving.is_set():
                 return
             vars(source).update(results | {"tried_at": began})
             source.ours().filter(url=source.url).update(**results, tried_at=began)
         with suppress(Cancelled):
-            _visit_links(source, courier, road)
+            _visit_links(source, client, context)
     if _unvisited(source).exists():  # it is due again at once, for its links alone
         due: datetime | None = timezone.now()
     else:
@@ -55,20 +55,21 @@ def _next_reading(source: Source) -> datetime:
     return (source.tried_at or timezone.now()) + wait
 
 
-def _read(source: Source, courier: Courier) -> dict[str, Any]:
+def _read(source: Source, client: LiveClient) -> dict[str, Any]:
     """Read the feed and store its posts. Return the changes to make to the source."""
 
     def failed(state: str, message: str) -> dict[str, Any]:
         return {"state": state, "message": message, "failures": source.failures + 1, "validators": {}}
 
     try:
-        arrival = courier.follow(source.url, feeds.MAX_BYTES, source.validators)
+        arrival = client.follow(source.url, feeds.MAX_BYTES, source.validators)
     except FetchError as error:
         is_forbidden = error.status in (Status.ROBOTS, Status.EXCLUDED, Status.BLOCKED)
-        return failed(State.FORBIDDEN if is_forbidden else State.DEAD, trouble_in(error, courier.reached))
+        return failed(State.FORBIDDEN if is_forbidden else State.DEAD, trouble_in(error, client.reached))
     except Cancelled as error:
         return failed(State.DEAD, trouble_in(error, source.url))
-    exchange, good = arrival.exchange, {"state": State.READ, "message": "", "failures": 0, "read_at": timezone.now()}
+    exchange = arrival.exchange
+    good = {"state": State.READ, "message": "", "failures": 0, "read_at": timezone.now()}
     if exchange.status == 304 and source.validators:
         return good
     if not arrival.is_good:
@@ -98,24 +99,24 @@ def _unvisited(source: Source) -> QuerySet[SharedLink]:
     return SharedLink.objects.filter(wanted, collection=source.collection_id, state="open", visited_at=None)
 
 
-def _visit_links(source: Source, courier: Courier, road: JobContext) -> None:
+def _visit_links(source: Source, client: LiveClient, context: JobContext) -> None:
     deadline = time.monotonic() + VISITING_SECONDS
     for link in _unvisited(source).order_by("-heat", "pk")[:500]:
         title = problem = ""
         try:
-            arrival = courier.follow(link.url, TITLE_BYTES)
+            arrival = client.follow(link.url, TITLE_BYTES)
             if arrival.is_good:
                 title = read_page(arrival.url, arrival.html).title
             else:
                 problem = _("The page answered with the error %d.") % arrival.exchange.status
         except FetchError as error:
-            problem = trouble_in(error, courier.reached)
+            problem = trouble_in(error, client.reached)
         except Cancelled as error:
-            if road.leaving.is_set():
+            if context.leaving.is_set():
                 raise
-            problem = trouble_in(error, courier.reached)
-        shared_links.settle(link, _meant(link, courier.reached), title, problem)
-        if time.monotonic() > deadline or road.cancel.is_set():
+            problem = trouble_in(error, client.reached)
+        shared_links.settle(link, _meant(link, client.reached), title, problem)
+        if time.monotonic() > deadline or context.cancel.is_set():
             return
 
 

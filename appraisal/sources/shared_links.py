@@ -83,7 +83,9 @@ def recount(link_ids: Iterable[int]) -> None:
 
 def rematch(mentions: QuerySet[Mention]) -> None:
     """Match mentions again, after their source's keywords or their link's address or title have changed."""
-    keywords, changed, touched = cache(Keywords), defaultdict(list), set()
+    keywords = cache(Keywords)
+    changed = defaultdict(list)
+    touched = set()
     rows = mentions.values_list("pk", "link", "matches", "source__keywords", "text", "link__url", "link__title")
     for pk, link, matched, typed, *texts in rows.iterator():
         if keywords(typed).match(*texts) != matched:
@@ -110,7 +112,9 @@ def settle(link: SharedLink, url: str, title: str, problem: str) -> None:
                 setattr(kept, name, getattr(fresh, name))
         fresh.delete()
     kept = kept or fresh
-    kept.url, kept.key, kept.title = url, key, kept.title or fresh.title or title
+    kept.url = url
+    kept.key = key
+    kept.title = kept.title or fresh.title or title
     kept.visited_at, kept.problem = timezone.now(), problem
     kept.save()
     rematch(kept.mentions.all())
@@ -136,7 +140,8 @@ def _links_for(collection_id: int, shares: dict[str, tuple[Post, str]]) -> dict[
     earlier = Mention.objects.filter(source__collection=collection_id, given__in=shares).values_list("given")
     led_to = dict(earlier.annotate(Max("link")))
     keys = {given: seed_key(url) for given, (_post, url) in shares.items() if given not in led_to}
-    by_id, by_key = links.in_bulk(led_to.values()), {link.key: link for link in links.filter(key__in=keys.values())}
+    by_id = links.in_bulk(led_to.values())
+    by_key = {link.key: link for link in links.filter(key__in=keys.values())}
     new = {}
     for given, key in keys.items():
         post, url = shares[given]

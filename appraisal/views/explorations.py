@@ -14,7 +14,7 @@ from core.web.form_errors import errors_on
 from core.web.listing import Column, Listing
 from core.web.pieces import state_badge
 
-MOST_SHOWN = 200
+MAX_SHOWN = 200
 COLUMNS = [
     Column("number", _("Crawl"), str, "id", Exploration.get_absolute_url),
     Column("state", _("State"), state_badge, "state"),
@@ -46,5 +46,5 @@ def exploration_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if request.method == "POST":
         explorations.stop(exploration)
         return redirect(exploration)
-    context = {"exploration": exploration, "finds": explorations.new_sites_of(exploration)[:MOST_SHOWN]}
+    context = {"exploration": exploration, "finds": explorations.new_sites_of(exploration)[:MAX_SHOWN]}
     return render(request, "appraisal/exploration.html", from_live_web(collection) | context)

@@ -32,7 +32,9 @@ class Routes:
     def follow(self, visit: Visit, supply: Supply, page: Candidate, view: View) -> Iterator[tuple[View, bool]]:
         """Click each route. Yield its view, and whether that can be reached only from this page."""
         visitor, deadline = self._visitor, time.monotonic() + MAX_SECONDS
-        trail, followed, ignored = [(page, view)], 0, 0
+        trail = [(page, view)]
+        followed = 0
+        ignored = 0
         while followed < MAX_ROUTES and time.monotonic() < deadline and visitor.has_room():
             source, view = trail[-1]
             with supply.lock:

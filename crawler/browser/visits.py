@@ -42,7 +42,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
             return super()._handle_response(candidate, exchange, [*notes, "no-browser"], cookies_before)
         with computing():
             found = self._read_links(candidate, exchange, text=True)
-        sent_urls, sent_words = {url for url, _hop in found.links}, set(" ".join(found.text).lower().split())
+        sent_urls = {url for url, _hop in found.links}
+        sent_words = set(" ".join(found.text).lower().split())
         rendering = self._render(candidate, exchange, found, notes)
         if rendering:
             notes += ["rendered", "screenshot"] if rendering.picture else ["rendered"]
@@ -60,7 +61,9 @@ class BrowsingVisitor(BaseBrowserVisitor):
         """Show the page in the browser. If the browser fails, what was gathered until then is kept."""
         exchange.body.seek(0)
         supply = Supply(self, candidate, Answer(200, exchange.headers, exchange.body.read()), self._make_fetcher)
-        gathering, settings, tries = Gathering(candidate.url, found), self._settings, self._client.tries
+        gathering = Gathering(candidate.url, found)
+        settings = self._settings
+        tries = self._client.tries
         self._client.tries = 1
         cookies = self._guest.cookies
         try:

@@ -35,7 +35,9 @@ class Answer(NamedTuple):
 
 
 def result_for(seed: str, answers: dict[str, Answer]) -> SeedResult:
-    result, notes, visited = SeedResult(seed), [], set()
+    result = SeedResult(seed)
+    notes = []
+    visited = set()
     url = seed
     while answer := answers.get(url):
         if url in visited:
@@ -45,7 +47,9 @@ def result_for(seed: str, answers: dict[str, Answer]) -> SeedResult:
         if result.captured and not (200 <= answer.status < 400):  # a page that refreshes to a dead one still counts
             break
         visited.add(url)
-        result.status, result.final_url, result.problem = answer.status, url, answer.problem
+        result.status = answer.status
+        result.final_url = url
+        result.problem = answer.problem
         result.certificate_flaw = answer.certificate_flaw or result.certificate_flaw
         result.certificate_expires = answer.certificate_expires
         notes.append(answer.note)

@@ -5,7 +5,9 @@ import re
 from crawler.content.text import PageText
 
 # In characters of text. Such pages are short, so a long page that merely speaks of domains for sale is left alone.
-SHORT, VERY_SHORT, ONE_NOTICE = 2000, 700, 300
+SHORT = 2000
+VERY_SHORT = 700
+ONE_NOTICE = 300
 
 
 def any_of(*phrases: str) -> re.Pattern[str]:

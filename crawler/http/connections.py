@@ -112,14 +112,17 @@ class _Response(http.client.HTTPResponse):
 
     def __init__(self, adapter: GuardedAdapter, sock: socket.socket, method: str = "GET") -> None:
         super().__init__(sock, method=method)
-        self._adapter, self._is_head, self._room = adapter, method == "HEAD", MAX_HEAD_BYTES
+        self._adapter = adapter
+        self._is_head = method == "HEAD"
+        self._room = MAX_HEAD_BYTES
         self.fp = io.BufferedReader(_TimedStream(sock, self.fp, adapter.limits), 32768)
 
     def begin(self) -> None:
         self.status = 100
         while self.status < 200:
             first, lines = self._read_head()
-            self.version, self.status = 10 if first[1] == b"0" else 11, int(first[2])
+            self.version = 10 if first[1] == b"0" else 11
+            self.status = int(first[2])
         self.code, self.reason = self.status, first[3].decode("latin-1").strip()
         self._adapter.response_head = lines
         self.headers = self.msg = http.client.HTTPMessage()
@@ -128,7 +131,8 @@ class _Response(http.client.HTTPResponse):
         for name, value in self._adapter.response_headers:
             if name.lower() in ("content-length", "transfer-encoding", "connection"):  # all that urllib3 needs
                 self.headers.set_raw(name, value)
-        self.chunked, self.chunk_left = "chunked" in self.headers.get("transfer-encoding", "").lower(), None
+        self.chunked = "chunked" in self.headers.get("transfer-encoding", "").lower()
+        self.chunk_left = None
         declared = self.headers.get("content-length", "")
         self.length = int(declared) if declared.isdecimal() and len(declared) < 20 and not self.chunked else None
         if self.status in (204, 304) or self._is_head:

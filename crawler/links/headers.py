@@ -57,7 +57,8 @@ def robots(content: str, found: Found) -> None:
     for part in content.lower().split(","):
         agent, colon, rest = part.partition(":")
         if colon and agent.strip() not in _TAKE_VALUES:
-            ours, part = agent.strip() in (TOKEN.lower(), "*"), rest
+            ours = agent.strip() in (TOKEN.lower(), "*")
+            part = rest
         if ours:
             words = set(part.split())
             found.robots |= {"nofollow", "noindex"} if words == {"none"} else words & _DIRECTIVES

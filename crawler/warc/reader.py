@@ -234,7 +234,8 @@ def _read(record: Any, offset: int) -> Found | _Request | Damage | None:
     if status is None or not at:
         return Damage(offset, "no-response", url)
     digest, size = headers.get_header("WARC-Payload-Digest", ""), 0
-    own, payload = None if digest else hashlib.sha1(usedforsecurity=False), payload_of(record)
+    own = None if digest else hashlib.sha1(usedforsecurity=False)
+    payload = payload_of(record)
     while block := payload.read(BLOCK):
         size += len(block)
         if own:

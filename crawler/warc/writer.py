@@ -86,7 +86,9 @@ class WarcWriter:
         """Close the open file at `size`, the end of its last whole exchange."""
         if not self.filename:
             return
-        path, closed, self.filename = Path(self._members.path), self._folder / self.filename, ""
+        path = Path(self._members.path)
+        closed = self._folder / self.filename
+        self.filename = ""
         self.size = 0
         if not size:
             path.unlink(missing_ok=True)
@@ -176,7 +178,9 @@ class _Members:
         self._pending = bytearray()
 
     def start(self, path: str) -> None:
-        self.path, self.size, self._pending = path, 0, bytearray()
+        self.path = path
+        self.size = 0
+        self._pending = bytearray()
 
     def begin(self, level: int, size: int) -> None:
         window, memory = (15, 8) if size > 4000 else (13, 4)  # small tables are quicker to set up

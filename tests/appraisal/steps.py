@@ -24,13 +24,13 @@ def without_pauses(collection):
     return collection
 
 
-def run_errands(gate=None):
+def run_due_jobs(gate=None):
     """All that are due, in this thread, as a crawl worker would."""
-    road = JobContext(gate or LocalGate(), threading.Event(), threading.Event())
+    context = JobContext(gate or LocalGate(), threading.Event(), threading.Event())
     for lane in live_jobs.LANES:
-        while errand := live_jobs.claim(lane):
-            lane.run(errand, road)
-            errand.ours().update(lease_until=None, tries=0)
+        while job := live_jobs.claim(lane):
+            lane.run(job, context)
+            job.ours().update(lease_until=None, tries=0)
 
 
 def link(url, text, before="", after=""):
@@ -73,7 +73,7 @@ def score_exploring(collection, web, budget, folder):
 
     web.server.log.clear()
     exploration = explorations.start(Exploration(collection=collection, budget=budget))
-    run_errands()
+    run_due_jobs()
     best_first, seen = score(), []
     in_order = SimpleNamespace(
         observe=observe, rank=lambda _candidate, link: 0 if link.hop == Hop.LINK and "/share" not in link.url else None

@@ -15,7 +15,7 @@ from collection.lifecycle import update_collection
 from collection.profiles import Profile
 from collection.profiles.rules import add_rules
 from crawler.guard import Guard
-from tests.appraisal.steps import COOKING, FLOOD, link, run_errands, suggested
+from tests.appraisal.steps import COOKING, FLOOD, link, run_due_jobs, suggested
 from tests.support import make
 from tests.support.needs import eventually
 from tests.support.stored import moved, stored_capture
@@ -29,7 +29,7 @@ def robots(rules):
 
 def examine(site):
     archivability_checks.ask_for(site)
-    run_errands()
+    run_due_jobs()
     return Examination.objects.get(site=site)
 
 
@@ -65,7 +65,7 @@ def test_a_sound_site_passes_and_a_forbidden_one_is_not_fetched(collection, web)
     assert "/closed" not in [asked.target for asked in server.log]
 
 
-def test_errands_pass_the_network_guard(collection, web, settings):
+def test_live_jobs_pass_the_network_guard(collection, web, settings):
     server, settings.NETWORK_GUARD = web(), Guard()
     assert "GLEANERY_ALLOW_NETWORKS" in examine(make.nominated_site(collection, server.url())).problem
     assert not server.log
@@ -103,16 +103,16 @@ def test_the_live_check_tells_gone_sites_from_living_ones(collection, cast, web)
         stored_capture(make.approved_site(collection, server.url(), name), {server.url(): FLOOD})
     servers["gone closed"].stop()
     suggestions.refresh(collection)
-    run_errands()
+    run_due_jobs()
     assert not servers["live"].log  # until a curator asks
     client, address = cast.client("curator"), reverse("appraisal:live", args=["vote"])
     assert "8 sites are still to be checked" in client.post(address, {"all": ""}, follow=True).text
-    run_errands()
+    run_due_jobs()
     assert {str(one.site): one.verdict for one in LiveCheck.objects.all()} == {name: name.split()[0] for name in fronts}
     assert "error 404. This is the first failure" in client.get(address, {"verdict": "gone"}).text
     servers["gone 404"].pages["/"] = page(FLOOD)
     with time_machine.travel(timezone.now() + timedelta(hours=3)):
-        run_errands()
+        run_due_jobs()
     revived = LiveCheck.objects.get(site__producer__name="gone 404")
     assert revived.verdict == "live" and revived.site.events.filter(kind="live-check").count() == 2
     assert not LiveCheck.objects.exclude(due_at=None).exists()
@@ -136,7 +136,7 @@ def test_exploring_keeps_to_its_dates_to_robots_txt_and_to_exclusions(collection
     assert "nowhere to start" in client.post(address, {"budget": 20}).text
     make.approved_site(collection, seed.url())
     started = client.post(address, {"budget": 20, "published_from": "2026-11-01"})
-    run_errands()
+    run_due_jobs()
     assert sorted(asked.target for asked in news.log) == ["/new", "/old", "/robots.txt"] and not banned.log
     assert all(later.began - earlier.ended >= 0.045 for earlier, later in pairwise(news.log))
     exploration = collection.explorations.get()
@@ -145,7 +145,7 @@ def test_exploring_keeps_to_its_dates_to_robots_txt_and_to_exclusions(collection
     assert {one.url for one in suggested(collection)} == {news.url(), far.url()}
 
 
-def test_an_errand_is_claimed_once_until_its_lease_lapses(collection):
+def test_a_live_job_is_claimed_once_until_its_lease_lapses(collection):
     make.approved_site(collection, "http://127.0.0.1:1/")
     explorations.start(Exploration(collection=collection))
     lane = live_jobs.LANES[-1]
@@ -174,7 +174,7 @@ def test_a_live_job_that_keeps_failing_is_given_up_and_one_that_recurs_rests(col
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_crawl_worker_runs_errands_and_hands_back_what_it_cannot_finish(collection, web, settings, tmp_path):
+def test_a_crawl_worker_runs_live_jobs_and_hands_back_what_it_cannot_finish(collection, web, settings, tmp_path):
     settings.DATA_DIR, release = tmp_path, threading.Event()
     make.approved_site(collection, web().url())
     liveness.ask_for(collection.sites.all())

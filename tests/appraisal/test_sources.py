@@ -16,7 +16,7 @@ from appraisal.sources import actions, shared_links
 from appraisal.sources.feeds import MalformedFeedError, read_feed
 from appraisal.sources.post_exports import read_export
 from appraisal.sources.posts import Keywords, Post, text_and_links
-from tests.appraisal.steps import run_errands
+from tests.appraisal.steps import run_due_jobs
 from tests.support.stored import moved
 from tests.testweb.casebook import page
 from tests.testweb.wire import Reply
@@ -59,12 +59,12 @@ def test_a_feeds_links_are_unshortened_filtered_and_ranked(collection, web):
         {"/rss": lambda asked: Reply(status="304 Same") if "if-none-match" in asked.headers else rss(*posts, ETag="1")}
     )
     source = watch(collection, feed.url("/rss"), keywords="flood, -insurance")
-    run_errands()
+    run_due_jobs()
     assert ranked(collection) == [(news.url("/levee-breaks"), 2), (news.url("/flood-map"), 1)]
     assert shared_links.ranked_links(collection)[0].title == "Levee breaks"
     assert not any(asked.target in ("/cake", "/sale") for asked in news.log)
     with time_machine.travel(timezone.now() + timedelta(minutes=16)):
-        run_errands()
+        run_due_jobs()
     source.refresh_from_db()
     assert (source.name, source.state, len(feed.log)) == ("Tag x", "read", 4)
     source.keywords = "cake"
@@ -97,7 +97,7 @@ def test_a_dead_or_malformed_feed_is_shown_as_such_and_the_others_go_on(collecti
     server = web(pages)
     for url in [closed.url(), *map(server.url, ["/missing", "/private", *list(pages)[1:]])]:
         watch(collection, url)
-    run_errands()
+    run_due_jobs()
     states = list(collection.sources.order_by("pk").values_list("state", flat=True))
     assert states == ["dead", "dead", "forbidden", "malformed", "malformed", "malformed", "read"]
     assert not any(asked.target == "/private" for asked in server.log)
@@ -120,7 +120,7 @@ def test_a_source_lets_its_best_live_links_into_once_up_to_its_daily_cap(collect
     shares = {"dead": "vwxyz", "a": "wxyz", "b": "xyz", "c": "yz"}
     posts = [(author, name, news.url(f"/story-{name}")) for name, authors in shares.items() for author in authors]
     watch(collection, web({"/": rss(*posts)}).url(), daily_cap=2)
-    run_errands()
+    run_due_jobs()
     for _twice in range(2):
         actions.admit_all()
     sites = collection.sites.order_by("url")
