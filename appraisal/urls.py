@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from appraisal.views import explorations, holdings, samples, sites, sources, suggestions
+from appraisal.views import explorations, holdings, samples, sources, suggestions
 
 app_name = "appraisal"
 _in_collection = [
@@ -22,6 +22,6 @@ _in_collection = [
 ]
 urlpatterns = [
     path("staff/collections/<slug:slug>/appraisal/", include(_in_collection)),
-    path("staff/sites/<int:pk>/archivability/", sites.examination_page, name="examination"),
-    path("staff/sites/<int:pk>/appraisal/", sites.act_on_site, name="site"),
+    path("staff/sites/<int:pk>/archivability/", holdings.examination_page, name="examination"),
+    path("staff/sites/<int:pk>/appraisal/", holdings.act_on_site, name="site"),
 ]

@@ -15,7 +15,7 @@ from acquisition.imports.intake import receive
 from appraisal.analysis.pages import MAX_BYTES
 from appraisal.analysis.resource_samples import draw_resources
 from appraisal.discovery import explorations, suggestions
-from appraisal.live_checks import archivability_checks, liveness
+from appraisal.live_checks import archivability, liveness
 from appraisal.models import Exploration, Source
 from appraisal.sources import actions
 from collection.models import Collection, Site
@@ -51,7 +51,7 @@ def add_appraisal(collection: Collection) -> None:
     actions.add_export(Source(collection=collection, name="Posts about the recount", keywords="recount"), export)
     suggestions.refresh(collection)
     draw_resources(collection, None, 30, "type", seed=2002)
-    archivability_checks.ask_for(sites["Ferry Voters' Notebook"])
+    archivability.ask_for(sites["Ferry Voters' Notebook"])
     liveness.ask_for(liveness.archived_sites(collection) & served)
     if all(url.startswith(_LOOPBACK) for url in explorations.starts_of(collection, 1000, 0)):
         explorations.start(Exploration(collection=collection, budget=60))

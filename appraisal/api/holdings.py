@@ -12,8 +12,7 @@ from acquisition.models import CrawlRequest, Resource
 from appraisal import filters
 from appraisal.analysis import frequency_advice, reappraisal, resource_samples, risks
 from appraisal.api.discovery import InCollectionSerializer
-from appraisal.live_checks import archivability_checks, liveness
-from appraisal.live_checks.archivability import Check, scores_of
+from appraisal.live_checks import archivability, liveness
 from appraisal.models import Examination, LiveCheck, Reading, ResourceSample, Survey
 from collection.api.base import CollectionBound, KnownCollection, VisibleSite
 from collection.permissions import Ability, require, signed_in
@@ -31,7 +30,7 @@ class ExaminationSerializer(ItemSerializer):
         fields = ["site", "is_due", "examined_at", "url", "problem", "scores", "checks", "profile", "born_on", "clues"]
 
     def get_scores(self, examination: Examination) -> dict[str, int]:
-        return scores_of(Check(**check) for check in examination.checks)
+        return archivability.scores_of(archivability.Check(**check) for check in examination.checks)
 
     def get_profile(self, examination: Examination) -> dict | None:
         return examination.profile and examination.profile.to_json()
@@ -52,14 +51,14 @@ class Examinations(CollectionBound):
     def create(self, request: Request) -> Response:
         site = checked(ExamineSerializer, request)["site"]
         require(request.user, Ability.NOMINATE, site.collection)
-        return Response(self.get_serializer(archivability_checks.ask_for(site)).data, status.HTTP_202_ACCEPTED)
+        return Response(self.get_serializer(archivability.ask_for(site)).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=None)
     @action(methods=["post"], detail=True)
     def adopt(self, request: Request, pk: str) -> Response:
         """Give the site the advised profile."""
         examination = self.object_for(Ability.DECIDE)
-        archivability_checks.adopt_profile(examination, signed_in(request))
+        archivability.adopt_profile(examination, signed_in(request))
         return Response(self.get_serializer(examination).data)
 
 

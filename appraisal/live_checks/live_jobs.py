@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.worker.presence import surviving_faults
 from appraisal.discovery import explorations
-from appraisal.live_checks import archivability_checks, liveness
+from appraisal.live_checks import archivability, liveness
 from appraisal.live_checks.http_client import JobContext
 from appraisal.models import Errand, Examination, Exploration, LiveCheck, Source
 from appraisal.sources import polling
@@ -42,7 +42,7 @@ class Lane(NamedTuple):
 
 LANES = [
     Lane(Source, polling.run, 3, 240),
-    Lane(Examination, archivability_checks.run, 2, 180),
+    Lane(Examination, archivability.run, 2, 180),
     Lane(LiveCheck, liveness.run, 6, 420),  # longer than any Crawl-delay
     Lane(Exploration, explorations.run, 1, 36 * 3600),
 ]

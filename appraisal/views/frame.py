@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, QueryDict
+from django.http import HttpRequest
 from django.template.loader import get_template
 
 from acquisition.worker.presence import CRAWL, idle_queues
@@ -18,14 +18,6 @@ from core.web.listing import Column
 
 def is_export(request: HttpRequest) -> bool:
     return request.GET.get("export") == "csv"
-
-
-def with_defaults(request: HttpRequest, **defaults: str) -> QueryDict:
-    """Return the query, with filters that apply until the user sets them otherwise."""
-    query = request.GET.copy()
-    for name, value in defaults.items():
-        query.setdefault(name, value)
-    return query
 
 
 def drawn(name: str, **context: Any) -> Callable[[Any], str]:

@@ -1,25 +1,26 @@
-"""Advice on what the collection holds already."""
+"""Advice on the sites that the collection has already: the lists, and one site's report and buttons."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
 from acquisition.captures.on_demand import why_not_captured
 from acquisition.views.deletion import ask_to_delete
 from appraisal.analysis import frequency_advice, reappraisal, risks
 from appraisal.analysis.frequency_advice import Advice
 from appraisal.filters import ChangeFilters, LiveFilters, ReappraisalFilters, RiskFilters
-from appraisal.live_checks import liveness
-from appraisal.models import LiveCheck, Reading, Survey
-from appraisal.views import frame
+from appraisal.live_checks import archivability, liveness
+from appraisal.models import Examination, LiveCheck, Reading, Survey
 from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, site_column
-from collection.models import Collection, Site
-from collection.permissions import Ability, abilities, collection_for, require, signed_in
+from collection.models import Collection, Nomination, Site
+from collection.permissions import Ability, abilities, collection_for, require, signed_in, site_for
+from core.web.form_errors import errors_as_message
 from core.web.ids import id_in
 from core.web.listing import Badge, Column, Listing
 
@@ -98,12 +99,12 @@ def risk_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         require(request.user, Ability.CAPTURE, collection)
         action, _space, pk = request.POST.get("action", "").partition(" ")
         chosen: QuerySet = rows.filter(pk=id_in(pk)) if pk else listing.selected()
-        answer_risk(request, action, Site.objects.filter(survey__in=chosen))
+        _answer_risk(request, action, Site.objects.filter(survey__in=chosen))
         return redirect(request.get_full_path())
     return listing.respond("appraisal/risks.html", read_from_captures(collection), f"{slug}-at-risk")
 
 
-def answer_risk(request: HttpRequest, action: str, sites: QuerySet[Site]) -> None:
+def _answer_risk(request: HttpRequest, action: str, sites: QuerySet[Site]) -> None:
     nothing = _("Tick at least one site.")
     if action == "capture":
         count = risks.rescue(sites, signed_in(request))
@@ -152,7 +153,8 @@ def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("pages", _("Pages"), lambda one: one.pages, "pages", style="number"),
         Column("holds", _("Space"), lambda one: one.stored_bytes, "stored_bytes", style="bytes"),
     ]
-    query = frame.with_defaults(request, kept="no")
+    query = request.GET.copy()
+    query.setdefault("kept", "no")
     filters = ReappraisalFilters(query, reappraisal.with_grounds(rows).select_related("capture__site__producer"))
     listing = Listing(request, filters, columns, "-holds", one_pass=True)
     if request.method == "POST":
@@ -168,3 +170,34 @@ def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     context = read_from_captures(collection)
     context |= {"totals": totals, "kept": query["kept"], "has_any": totals.captures or rows.exists()}
     return listing.respond("appraisal/reappraisal.html", context, f"{slug}-reappraisal")
+
+
+@login_required
+def examination_page(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.VIEW, pk=pk)
+    if request.method != "POST":
+        return render(request, "appraisal/examination.html", {"collection": site.collection, "site": site})
+    if "adopt" in request.POST:
+        require(request.user, Ability.DECIDE, site.collection)
+        with errors_as_message(request):
+            archivability.adopt_profile(get_object_or_404(Examination, site=site), signed_in(request))
+            messages.success(request, _("The site now has the advised profile."))
+    else:
+        require(request.user, Ability.NOMINATE, site.collection)
+        archivability.ask_for(site)
+    if nomination := site.nominations.filter(state__in=Nomination.UNDECIDED).first():
+        return redirect(nomination.get_absolute_url() + ("" if "adopt" in request.POST else "#archivability"))
+    return redirect("appraisal:examination", pk)
+
+
+@login_required
+@require_POST
+def act_on_site(request: HttpRequest, pk: int) -> HttpResponse:
+    action = request.POST.get("action", "")
+    site = site_for(request.user, Ability.SCHEDULE if action == "follow" else Ability.CAPTURE, pk=pk)
+    if action == "follow":
+        count = frequency_advice.follow(Survey.objects.filter(site=site), signed_in(request))
+        report(request, count, _("Sites moved: %d."), _("No other bucket is advised."))
+    else:
+        _answer_risk(request, action, Site.objects.filter(pk=pk))
+    return redirect(site)

@@ -18,7 +18,7 @@ from appraisal.discovery import suggestions
 from appraisal.filters import SharedLinkFilters, SuggestionFilters
 from appraisal.models import Mention, Ranking, Suggestion, SuggestionDecision
 from appraisal.sources import shared_links
-from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, with_defaults
+from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report
 from collection.models import Collection, Nomination
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.sites.seed_keys import seed_key
@@ -44,7 +44,8 @@ def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("score", _("Score"), lambda one: round(one.score, 1), "score", style="number"),
         _decision_column(request, collection),
     ]
-    query = with_defaults(request, state="open")
+    query = request.GET.copy()
+    query.setdefault("state", "open")
     listing = Listing(request, SuggestionFilters(query, rows), columns, "-score")
     if request.method == "POST":
         return _decide(request, collection, listing, rows)
@@ -74,7 +75,8 @@ def link_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         Column("heat", _("Heat"), lambda one: round(shared_links.heat_now(one), 1), "heat", style="number"),
         _decision_column(request, collection),
     ]
-    query = with_defaults(request, state="open")
+    query = request.GET.copy()
+    query.setdefault("state", "open")
     filters = SharedLinkFilters(query, shown)
     sources = [(source.pk, str(source)[:60]) for source in collection.sources.order_by("name")]
     filters.form.fields["source"].widget = forms.Select(choices=[("", _("Any")), *sources])

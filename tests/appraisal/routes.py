@@ -1,6 +1,6 @@
 from appraisal.analysis.resource_samples import draw_resources
 from appraisal.discovery import suggestions
-from appraisal.live_checks import archivability_checks, liveness
+from appraisal.live_checks import archivability, liveness
 from appraisal.models import Examination, Exploration, Reading, SharedLink, Source, Suggestion
 from appraisal.sources import actions
 from collection.profiles import Profile
@@ -41,9 +41,7 @@ def exploration(world):
 
 
 def examined(world):
-    Examination.objects.filter(pk=archivability_checks.ask_for(world.nomination.site).pk).update(
-        profile=Profile("domain")
-    )
+    Examination.objects.filter(pk=archivability.ask_for(world.nomination.site).pk).update(profile=Profile("domain"))
     return [world.nomination.site_id]
 
 

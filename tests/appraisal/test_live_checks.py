@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from acquisition.worker.dispatcher import Dispatcher
 from appraisal.discovery import explorations, suggestions
-from appraisal.live_checks import archivability_checks, live_jobs, liveness, page_age
+from appraisal.live_checks import archivability, live_jobs, liveness, page_age
 from appraisal.models import Examination, Exploration, LiveCheck
 from collection.lifecycle import update_collection
 from collection.profiles import Profile
@@ -28,7 +28,7 @@ def robots(rules):
 
 
 def examine(site):
-    archivability_checks.ask_for(site)
+    archivability.ask_for(site)
     run_due_jobs()
     return Examination.objects.get(site=site)
 
@@ -158,7 +158,7 @@ def test_a_live_job_is_claimed_once_until_its_lease_lapses(collection):
 def test_a_live_job_that_keeps_failing_is_given_up_and_one_that_recurs_rests(collection):
     site = make.approved_site(collection, "http://127.0.0.1:1/")
     explorations.start(Exploration(collection=collection))
-    archivability_checks.ask_for(site)
+    archivability.ask_for(site)
     liveness.ask_for(collection.sites.all(), repeats=True)
     tried = []
     lanes = [lane._replace(run=lambda job, context: tried.append(job) or 1 / 0) for lane in live_jobs.LANES]
@@ -179,7 +179,7 @@ def test_a_crawl_worker_runs_live_jobs_and_hands_back_what_it_cannot_finish(coll
     make.approved_site(collection, web().url())
     liveness.ask_for(collection.sites.all())
     slow = web({"/": lambda request: release.wait(10) and page(FLOOD)})
-    archivability_checks.ask_for(make.nominated_site(collection, slow.url()))
+    archivability.ask_for(make.nominated_site(collection, slow.url()))
     with Dispatcher("one") as worker:
         worker.start()
         eventually(lambda: len(slow.log) == 2 and LiveCheck.objects.get().verdict == "live", 20)
