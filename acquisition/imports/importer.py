@@ -53,10 +53,10 @@ def _unclaimed() -> QuerySet[WarcImport]:
 
 class _Run:
     def __init__(self, source: WarcImport) -> None:
-        self._source, self._collection = source, source.collection
-        self._whole = ArchivePart(
-            settings.CAPTURES_DIR / source.stored_as, source.size, source.md5, source.sha1, source.sha256
-        )
+        self._source = source
+        self._collection = source.collection
+        path = settings.CAPTURES_DIR / source.stored_as
+        self._whole = ArchivePart(path, source.size, source.md5, source.sha1, source.sha256)
         self._folder = self._whole.path.parent / f"attempt-{source.attempt}"
         self._problems: list[str] = []
         self._unmatched = 0
@@ -102,7 +102,7 @@ class _Run:
     def _load(self, scans: list[Scan]) -> None:
         matcher, sessions = self._sorters()
         count = new_sites = 0
-        mended: set[int] = set()
+        repaired: set[int] = set()
         for scan in (scan for scan in scans if scan.count):
             matcher.survey(scan)
             with transaction.atomic():
@@ -111,25 +111,24 @@ class _Run:
                 details = scan.part._asdict()
                 file = self._source.files.create(name=stored_name(details.pop("path")), **details)
             count += self._index(scan, file, matcher, sessions)
-            mended |= link_revisits(self._collection, file.pk, scan)
+            repaired |= link_revisits(self._collection, file.pk, scan)
         self._problems += matcher.problems()
         if not count and self._problems:
             raise ValidationError(_("That leaves no archived web page or file, so nothing of it is kept."))
         if not count:
-            raise ValidationError(
-                _("It holds no archived web page or file. Is it a WARC, ARC or WACZ file, and is it whole?")
-            )
+            raise ValidationError(_("It holds no archived web page or file. Is it a complete WARC, ARC or WACZ file?"))
         with transaction.atomic():
             results = {"record_count": count, "new_site_count": new_sites, "problems": self._problems}
             LEASE.finish(self._held, state=WarcImport.State.FINISHED, unmatched_count=self._unmatched, **results)
             sessions.finish()
-            for batch in batches(mended - sessions.capture_ids):  # their front pages may have been orphans until now
+            for batch in batches(repaired - sessions.capture_ids):  # their front pages may have been orphans until now
                 for capture in Capture.objects.filter(pk__in=batch, state=Capture.State.FINISHED, attempt=0):
                     describe_capture(capture)
             import_finished.send(WarcImport, source=self._source)
 
     def _index(self, scan: Scan, file: WarcFile, matcher: Matcher | DeliveryMatcher, sessions: Sessions) -> int:
-        count, current = 0, -1
+        count = 0
+        current = -1
         for batch in batches(matcher.owners(scan), 2000):
             with transaction.atomic():
                 LEASE.renew(self._held)

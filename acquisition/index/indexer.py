@@ -25,7 +25,9 @@ from crawler.outcome import read_outcome
 
 LEASE = Lease(timedelta(minutes=2))
 # Small captures share their queries and a transaction.
-TOGETHER, SMALL_URLS, SMALL_BYTES = 40, 100, 20_000_000
+BATCH_SIZE = 40
+SMALL_URLS = 100
+SMALL_BYTES = 20_000_000
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ def claim() -> list[Capture] | None:
     waiting = Capture.objects.filter(state=Capture.State.INDEXING).exclude(crawl_settings={})  # an import ends its own
     plain = Q(url_count__lte=SMALL_URLS, byte_count__lte=SMALL_BYTES, index_attempt=0, deaths=0, halt="", message="")
     in_line = LEASE.free(waiting).annotate(is_plain=ExpressionWrapper(plain, BooleanField()))
-    first = list(in_line.order_by("priority", "pk").values_list("pk", "is_plain")[:TOGETHER])
+    first = list(in_line.order_by("priority", "pk").values_list("pk", "is_plain")[:BATCH_SIZE])
     if not first:
         return None
     ids = [pk for pk, _plain in takewhile(lambda row: row[1], first)] or [first[0][0]]
@@ -96,14 +98,15 @@ def _index(capture: Capture) -> None:
     """Index one capture in many transactions, so that others can write in between."""
     if not RETRY.allows(capture.deaths):
         capture.message = _(
-            "The worker died every time that it took up this capture, so it was given up. Something on the site may "
-            "be too much for the server's memory: look at the end of the crawl log, and exclude what comes next."
+            "The worker crashed every time it ran this capture, so it was given up. Something on the site may be too "
+            "large for the server's memory. Look at the end of the crawl log, and exclude what comes next."
         )
         if not RETRY.allows(capture.index_attempt):  # it was indexing that killed them, not crawling
             _end({capture: {"state": Capture.State.FAILED, "message": capture.message}})
             return
     _close_files(capture)
-    if not (finished := read_outcome(capture.folder)):  # it never began
+    finished = read_outcome(capture.folder)
+    if not finished:  # it never began
         state = Capture.State.STOPPED if capture.stopped_early else Capture.State.FAILED
         _end({capture: {"state": state, "message": capture.message}})
         return
@@ -132,7 +135,8 @@ def _close_files(capture: Capture) -> None:
         return
     capture.attempt += 1
     LEASE.renew(_held(capture), attempt=capture.attempt)
-    if (outcome := engine_for(capture).finish()).limit == "disk":
+    outcome = engine_for(capture).finish()
+    if outcome.limit == "disk":
         raise _NoRoomError(outcome.problem)
 
 

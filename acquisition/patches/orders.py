@@ -21,12 +21,13 @@ from crawler.patching import Wanted
 from crawler.settings import Settings
 
 MAX_WANTED = 5000
-MAX_URLS, MAX_SECONDS = 4 * MAX_WANTED, 12 * 3600  # with what the wanted URLs need in their turn
+MAX_URLS = 4 * MAX_WANTED  # with the files that the wanted URLs embed
+MAX_SECONDS = 12 * 3600
 
 
 @transaction.atomic
 def request_patch(capture: Capture, wanted: Iterable[Wanted], actor: Actor) -> Patch:
-    """It runs under the site's present exclusions and robots.txt setting, and follows no links."""
+    """Request a patch. It uses the site's current exclusions and robots.txt setting, and follows no links."""
     lock(capture.site)  # a double click must not patch twice
     capture.refresh_from_db(fields=["state"])
     if problem := why_not_patched(capture):
@@ -58,7 +59,7 @@ def why_not_patched(capture: Capture) -> str:
 
 
 def folders_of(capture: Capture) -> list[Path]:
-    """Where its logs and lists of links are: its own folder, then those of its patches."""
+    """Return the folders with a capture's logs and lists of links: its own, then those of its patches."""
     own = latest_folder(capture.pk, capture.attempt)
     patches = [patch.folder for patch in capture.patches.all() if patch.state == Patch.State.FINISHED]
     return [own, *patches] if own else patches

@@ -95,7 +95,7 @@ class PatchRuns:
         if not LEASE.claim_attempt(_free(), patch, state=Patch.State.RUNNING):
             return
         if not RETRY.allows(patch.attempt):
-            _hand_on(patch, _("The worker was interrupted every time that it took up this patch."))
+            _hand_on(patch, _("The worker was interrupted every time it ran this patch."))
         elif forbidden := vetoed([patch.capture.site_id]):  # since the patch was asked for
             _hand_on(patch, forbidden[patch.capture.site_id])
         else:

@@ -50,7 +50,8 @@ class Dispatcher:
         self._gate: Gate = LocalGate()
         self._runs: dict[Claim, Run] = {}  # the longest unreported first
         self._patches = PatchRuns()
-        self._meter, self._cores = _Meter(), Cores()
+        self._meter = _Meter()
+        self._cores = Cores()
         self._ticked = self._renewed = self._indexed = 0.0
         self._to_index = False
         self._leaving = threading.Event()
@@ -81,7 +82,7 @@ class Dispatcher:
             self._thread.start()
 
     def turn(self) -> None:
-        """A fault in one step does not keep the others from being done."""
+        """Run each step once. An error in one step does not prevent the others."""
         for step in (self._renew, self._hand_on, self._tick, self._take_work, self._patch):
             with surviving_faults():
                 step()
@@ -112,7 +113,8 @@ class Dispatcher:
             self._meter.forget(claim, self._runs.pop(claim))
         self._to_index |= bool(ended)
         if self._to_index and (not self._runs or time.monotonic() - self._indexed >= GATHER_SECONDS):
-            self._to_index, self._indexed = False, time.monotonic()
+            self._to_index = False
+            self._indexed = time.monotonic()
             _wake_indexer()
 
     def _tick(self) -> None:
@@ -126,7 +128,8 @@ class Dispatcher:
         for claim in list(self._runs)[:REPORTS_PER_TICK]:
             run = self._runs[claim] = self._runs.pop(claim)
             claims.report(run.capture, run.engine.progress)
-        if (rates := self._meter.changed_rates(self._runs)) is not None:
+        rates = self._meter.changed_rates(self._runs)
+        if rates is not None:
             Worker.objects.filter(name=self._worker).update(urls_per_second=rates[0], bytes_per_second=rates[1])
         if claims.take_back_lapsed():
             _wake_indexer()
@@ -156,7 +159,7 @@ class Dispatcher:
         return set(claims.held_by(self._worker).values_list("pk", "attempt"))
 
     def _may_crawl(self) -> bool:
-        """Without Redis, hosts' pauses are kept in one process, so a second crawl worker only stands by."""
+        """Return whether this worker may crawl. Without Redis one process keeps hosts' pauses, so others stand by."""
         if not settings.REDIS_URL:
             try:
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -165,9 +168,12 @@ class Dispatcher:
         return True
 
     def _start(self, captures: list[Capture]) -> None:
-        sites, deadline = [capture.site_id for capture in captures], time.monotonic() + STARTING_SECONDS
+        deadline = time.monotonic() + STARTING_SECONDS
         self._cores.expect(len(self._runs) + len(captures))
-        forbidden, captured_before, passwords = vetoed(sites), sites_with_originals(sites), credentials_for(sites)
+        sites = [capture.site_id for capture in captures]
+        forbidden = vetoed(sites)
+        captured_before = sites_with_originals(sites)
+        passwords = credentials_for(sites)
         for capture in captures:
             if capture.site_id in forbidden:  # since the capture was asked for
                 claims.hand_to_indexer(capture, Progress(), forbidden[capture.site_id], Capture.Halt.STOP)
@@ -218,7 +224,7 @@ class _Meter:
         del self._counted[claim]
 
     def changed_rates(self, runs: dict[Claim, Run]) -> tuple[float, float] | None:
-        """URLs and bytes a second."""
+        """Return the URLs and bytes per second, or None if they have not changed."""
         for claim, run in runs.items():
             self._count(claim, run)
         self._readings.append((time.monotonic(), self._urls, self._bytes))

@@ -161,4 +161,4 @@ def test_a_capture_that_breaks_off_still_indexes_what_it_got(collection, web, mo
     assert [paths(capture) for capture in captures] == [["/", "/1", "/robots.txt"], ["/1", "/2", "/robots.txt"]]
     for capture in Capture.objects.all():
         assert capture.state == "finished" and "It broke off with 1 URL left." in capture.message
-        assert ("ZeroDivisionError" if cause == "fault" else "worker died") in capture.message
+        assert ("ZeroDivisionError" if cause == "fault" else "worker crashed") in capture.message

@@ -99,7 +99,7 @@ def test_a_capture_that_kills_every_worker_fails_alone(collection, endings):
             Capture.objects.filter(state="running").update(state="finished")
     guilty.refresh_from_db()
     assert (guilty.state, guilty.attempt, endings) == ("failed", claims.RETRY.max_tries, ["failed"])
-    assert "worker died" in guilty.message
+    assert "worker crashed" in guilty.message
     assert Capture.objects.filter(state="finished").count() == 59
 
 
