@@ -17,6 +17,7 @@ from acquisition.content import Archived
 from acquisition.models import Resource
 from core.web.ranges import part_of, wanted_range
 from crawler.surt import request_digest
+from crawler.warc.reader import DamagedRecordError
 
 FOR_WORKER = "rec_"  # the modifier with which wabac.js asks: static/frame.js names it too
 READ_AHEAD = 256 * 1024  # so that damage to all but long files is known before the reply begins
@@ -63,7 +64,7 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
     else:
         try:
             response = _body(request, with_files(resource))
-        except Exception as error:  # a damaged file fails in as many ways as there are layers to read it
+        except OSError as error:
             log.error("%s cannot be read from %s: %r", resource.url, resource.file.name, error)
             return page("access/replay/damaged.html", {"url": wanted.url}, 503)
     memento.mark(response, resource, modifier)
@@ -84,7 +85,7 @@ def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
     blocks = _read(archived, part)
     start, is_whole = _read_ahead(blocks)
     if is_whole and size and len(start) < len(part or range(size)):
-        raise EOFError("the record ends early")
+        raise DamagedRecordError(resource.file.name)  # it ends early
     response: HttpResponseBase = HttpResponse(start) if is_whole else StreamingHttpResponse(chain([start], blocks))
     response.status_code = resource.status if 200 <= resource.status < 600 and resource.status != 304 else 502
     del response["Content-Type"]
