@@ -101,8 +101,8 @@ def turns_after(bucket: Bucket, moment: datetime) -> Iterator[datetime]:
     """Yield the times of later crawls. When clocks change, a set hour runs once, and an hourly rule each real hour."""
     if bucket.rule:
         for turn in CronSim(bucket.rule, moment.astimezone(ZoneInfo(bucket.collection.time_zone))):
-            if (instant := turn.astimezone(UTC)) > moment:  # local times compare wrongly in the repeated hour
-                yield instant
+            if turn.astimezone(UTC) > moment:  # local times compare wrongly in the repeated hour
+                yield turn.astimezone(UTC)
 
 
 def turns_from(bucket: Bucket, moment: datetime) -> Iterator[datetime]:

@@ -8,9 +8,9 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
-from collection.api import nominating, proposals
+from collection.api import nominating
 from collection.api.base import CollectionBound
-from collection.api.proposals import NominationSerializer
+from collection.api.nominating import NominationSerializer
 from collection.api.references import own_bucket
 from collection.filters import NominationFilters
 from collection.models import Nomination, PublicForm
@@ -62,11 +62,11 @@ class Nominations(CollectionBound):
         given = checked(nominating.BulkProposalSerializer, request)
         return Response(nominating.Nominator(signed_in(request), given["collection"]).many(given["nominations"]))
 
-    @extend_schema(request=proposals.AdjustmentSerializer)
+    @extend_schema(request=nominating.AdjustmentSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Adjust the address, profile or frequency before the decision."""
         nomination = self.object_for(Ability.DECIDE)
-        given = checked(proposals.AdjustmentSerializer, request)
+        given = checked(nominating.AdjustmentSerializer, request)
         site = nomination.site
         bucket = own_bucket(site.collection, given["bucket"]) if "bucket" in given else site.bucket
         url = given.get("url", site.url)
@@ -80,35 +80,35 @@ class Nominations(CollectionBound):
         decisions.approve(self._chosen(), signed_in(request))
         return self.retrieve(request)
 
-    @extend_schema(request=proposals.ReasonSerializer)
+    @extend_schema(request=nominating.ReasonSerializer)
     @action(methods=["post"], detail=True)
     def reject(self, request: Request, pk: str) -> Response:
-        decisions.reject(self._chosen(), signed_in(request), checked(proposals.ReasonSerializer, request)["reason"])
+        decisions.reject(self._chosen(), signed_in(request), checked(nominating.ReasonSerializer, request)["reason"])
         return self.retrieve(request)
 
-    @extend_schema(request=proposals.QuestionSerializer)
+    @extend_schema(request=nominating.QuestionSerializer)
     @action(methods=["post"], detail=True)
     def ask(self, request: Request, pk: str) -> Response:
         """Return it to its nominator with a question."""
-        decisions.ask(self._chosen(), signed_in(request), checked(proposals.QuestionSerializer, request)["question"])
+        decisions.ask(self._chosen(), signed_in(request), checked(nominating.QuestionSerializer, request)["question"])
         return self.retrieve(request)
 
-    @extend_schema(request=proposals.NominatorAnswerSerializer)
+    @extend_schema(request=nominating.NominatorAnswerSerializer)
     @action(methods=["post"], detail=True)
     def answer(self, request: Request, pk: str) -> Response:
         """Answer the question on a nomination of your own."""
         nomination = self.get_object()
         if nomination.nominator != request.user:
             raise PermissionDenied
-        given = checked(proposals.NominatorAnswerSerializer, request)
+        given = checked(nominating.NominatorAnswerSerializer, request)
         decisions.answer(nomination, signed_in(request), given["answer"])
         return self.retrieve(request)
 
-    @extend_schema(request=proposals.NominationMergeSerializer)
+    @extend_schema(request=nominating.NominationMergeSerializer)
     @action(methods=["post"], detail=True)
     def merge(self, request: Request, pk: str) -> Response:
         chosen = self._chosen()
-        decisions.merge(chosen, checked(proposals.NominationMergeSerializer, request)["into"], signed_in(request))
+        decisions.merge(chosen, checked(nominating.NominationMergeSerializer, request)["into"], signed_in(request))
         return self.retrieve(request)
 
     @extend_schema(request=None)
@@ -118,11 +118,11 @@ class Nominations(CollectionBound):
         decisions.separate(self.object_for(Ability.DECIDE), signed_in(request))
         return self.retrieve(request)
 
-    @extend_schema(request=proposals.BulkDecisionSerializer, responses=proposals.DecidedSerializer)
+    @extend_schema(request=nominating.BulkDecisionSerializer, responses=nominating.DecidedSerializer)
     @action(methods=["post"], detail=False)
     def decide(self, request: Request) -> Response:
         """Decide on many at once, or put rejected ones back in the queue."""
-        given = checked(proposals.BulkDecisionSerializer, request)
+        given = checked(nominating.BulkDecisionSerializer, request)
         actor = signed_in(request)
         require(actor, Ability.DECIDE, given["collection"])
         chosen = Nomination.objects.filter(site__collection=given["collection"], pk__in=given["nominations"])
@@ -138,15 +138,15 @@ class Nominations(CollectionBound):
         changed = {row[0] for row in before - set(chosen.values_list("pk", "state", "answer"))}
         return Response({"decided": decided, "left_alone": sorted(set(given["nominations"]) - changed)})
 
-    @extend_schema(request=proposals.LiveCheckSerializer, responses=proposals.RemarksSerializer)
+    @extend_schema(request=nominating.LiveCheckSerializer, responses=nominating.RemarksSerializer)
     @action(methods=["post"], detail=False, url_path="live-check")
     def live_check(self, request: Request) -> Response:
         """Try an address on the live web."""
-        given = checked(proposals.LiveCheckSerializer, request)
+        given = checked(nominating.LiveCheckSerializer, request)
         for ability in (Ability.NOMINATE, Ability.VIEW):
             require(request.user, ability, given["collection"])
         remarks = check_live(given["url"], given.get("profile") or Profile())
-        return Response(proposals.RemarksSerializer({"remarks": remarks}).data)
+        return Response(nominating.RemarksSerializer({"remarks": remarks}).data)
 
     def _chosen(self) -> QuerySet[Nomination]:
         return Nomination.objects.filter(pk=self.object_for(Ability.DECIDE).pk)

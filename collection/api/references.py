@@ -8,7 +8,8 @@ from collection.schema.values import Schema, Values
 
 
 def named_bucket(collection: Collection, slug: str, parameter: str = "bucket") -> Bucket:
-    if not (bucket := collection.buckets.filter(slug=slug).first()):
+    bucket = collection.buckets.filter(slug=slug).first()
+    if not bucket:
         slugs = ", ".join(collection.buckets.values_list("slug", flat=True))
         raise ValidationError({parameter: _("Choose one of: %s.") % slugs})
     return bucket
@@ -29,8 +30,8 @@ def named_type(schema: Schema, name: str | None) -> ProducerType | None:
 def named_field(collection: Collection, name: str, parameter: str) -> Field:
     """Return the field named by a type and a key, such as candidate.office."""
     kind, _dot, key = name.partition(".")
-    fields = Field.objects.filter(producer_type__collection=collection, producer_type__slug=kind, key=key)
-    if not (field := fields.first()):
+    field = Field.objects.filter(producer_type__collection=collection, producer_type__slug=kind, key=key).first()
+    if not field:
         raise ValidationError({parameter: _("Name a producer type and one of its fields, such as candidate.office.")})
     return field
 

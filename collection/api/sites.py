@@ -232,7 +232,8 @@ class Seeds(CollectionBound):
     def partial_update(self, request: Request, pk: str) -> Response:
         seed = self.object_for(Ability.CURATE)
         given = checked(SeedChangesSerializer, request)
-        starts_on, ends_on = given.get("starts_on", seed.starts_on), given.get("ends_on", seed.ends_on)
+        starts_on = given.get("starts_on", seed.starts_on)
+        ends_on = given.get("ends_on", seed.ends_on)
         date_seed(seed, starts_on, ends_on, signed_in(request))
         if given["main"]:
             make_main(seed, signed_in(request))

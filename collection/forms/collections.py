@@ -81,7 +81,8 @@ class DefaultProfileForm(MergingForm, ProfileForm):
 
 def offer_buckets(form: forms.BaseForm, collection: Collection, empty_label: Any) -> None:
     field: Any = form.fields["default_bucket"]
-    field.queryset, field.empty_label = collection.buckets.all(), empty_label
+    field.queryset = collection.buckets.all()
+    field.empty_label = empty_label
 
 
 class NewCollectionForm(forms.ModelForm):

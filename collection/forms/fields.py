@@ -66,7 +66,8 @@ class FieldForm(MergingForm, forms.ModelForm):
     def __init__(self, data: Any, instance: Field) -> None:
         super().__init__(data, instance=instance)
         choice: Any = self.fields["vocabulary"]
-        choice.queryset, choice.empty_label = instance.producer_type.collection.vocabularies, _("A new vocabulary")
+        choice.queryset = instance.producer_type.collection.vocabularies
+        choice.empty_label = _("A new vocabulary")
         self.fields["most"].widget.attrs["min"] = 1
 
 
@@ -99,5 +100,6 @@ class TermFilters(django_filters.FilterSet):
 
     def search(self, terms: QuerySet[Term], name: str, text: str) -> QuerySet[Term]:
         """Search in Python, because SQL cannot fold accents or look inside the list on both databases."""
-        wanted, rows = folded(text), terms.values_list("pk", "label", "aliases")
+        wanted = folded(text)
+        rows = terms.values_list("pk", "label", "aliases")
         return terms.filter(pk__in=[pk for pk, label, more in rows if wanted in folded(" ; ".join([label, *more]))])

@@ -82,7 +82,8 @@ class PublicNominationForm(_ProposalForm):
 
     def __init__(self, collection: Collection, data: Any = None, initial: Any = None) -> None:
         super().__init__(collection, data, initial)
-        self.fields["name"].label, self.fields["name"].help_text = _("Whose site is it?"), ""
+        self.fields["name"].label = _("Whose site is it?")
+        self.fields["name"].help_text = ""
         self.fields["producer_type"].label = _("Kind of site")
         if not self.types:
             self.fields["producer_type"].widget = forms.HiddenInput()
@@ -236,7 +237,8 @@ class MergeForm(forms.Form):
 
     def __init__(self, collection: Collection, offered: list[Site], data: Any = None) -> None:
         super().__init__(data, initial={"kept": offered[0].pk if offered else None})
-        self.collection, self.offered = collection, offered
+        self.collection = collection
+        self.offered = offered
         self.fields["kept"].queryset = collection.sites.all()  # type: ignore[attr-defined]
         self.fields["kept"].widget.choices = [
             (site.pk, f"{site} ({site.url}), {site.get_state_display().lower()}") for site in offered

@@ -179,7 +179,8 @@ class ProfileForm(forms.Form):
 
     def profile(self) -> Profile | None:
         """Return the profile of a valid form. None means the default, and is given only by a form that has one."""
-        data, start = self.cleaned_data, self.start
+        data = self.cleaned_data
+        start = self.start
         if self.default and data["shortcut"] == USUAL and not (data["scope"] and self._edited(*self.fields)):
             return None
         rules = [rule for name, field in self.fields.items() if isinstance(field, RulesField) for rule in data[name]]

@@ -66,8 +66,8 @@ def options_from(data: QueryDict, can: set[Ability]) -> Options:
         update="update" in data and Ability.CURATE in can,
         approve="approve" in data and Ability.DECIDE in can,
     )
-    if (row := data.get("header_row", "")).isdecimal():
-        options.header_row = int(row[:9])
+    if data.get("header_row", "").isdecimal():
+        options.header_row = int(str(data["header_row"])[:9])
     same_table = data.get("layout") == _layout(options)  # other sheets, or another header, bring other columns
     for name in data:
         value = str(data[name])

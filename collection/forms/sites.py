@@ -56,7 +56,8 @@ class ProducerForm(OwnFieldsMixin, forms.Form):
         initial = {key: details.get(key) for key in edits.LABELS}
         super().__init__(data, initial=initial | {"seen": marks_of(details)})
         types = self.fields["type"].queryset = collection.producer_types.all()  # type: ignore[attr-defined]
-        self.has_types, self.has_name = bool(types), bool(details.get("name"))
+        self.has_types = bool(types)
+        self.has_name = bool(details.get("name"))
         self.fields["name"].required = not (owner and (isinstance(owner, Site) or owner.sites.exists()))
         asked = data.get("type", "") if data else asked_type
         kind = details.get("type") if asked is None else next((k for k in types if str(k.pk) == asked), None)

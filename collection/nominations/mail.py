@@ -32,9 +32,8 @@ def mail_nominators() -> None:
     LEASE.claim(due, mail_after=expiry)
     claimed = NominationMessage.objects.filter(mail_after=expiry)
     by_address = defaultdict(list)
-    for pk, user, active, guest in claimed.values_list(
-        "pk", "nomination__nominator__email", "nomination__nominator__is_active", "nomination__guest__email"
-    ):
+    columns = ("pk", "nomination__nominator__email", "nomination__nominator__is_active", "nomination__guest__email")
+    for pk, user, active, guest in claimed.values_list(*columns):
         by_address[(user if active else guest) or ""].append(pk)
     for address, ids in by_address.items():
         if not address or send_to_each([address], *_letter(ids)):
@@ -45,14 +44,13 @@ def mail_nominators() -> None:
 def _letter(ids: list[int]) -> tuple[str, str]:
     listed = NominationMessage.objects.filter(pk__in=ids[:MAX_LISTED])
     texts: dict[Nomination, list[str]] = defaultdict(list)
-    for message in listed.select_related(
-        "nomination__guest", "nomination__site__producer", "nomination__site__collection"
-    ):
+    related = ("nomination__guest", "nomination__site__producer", "nomination__site__collection")
+    for message in listed.select_related(*related):
         texts[message.nomination].append(message.text)
     parts = ["\n".join([described(each.site), *said, _link(each)]) for each, said in texts.items()]
     collections = dict.fromkeys(nomination.site.collection for nomination in texts)
     if more := len(ids[MAX_LISTED:]):
-        parts.append(ngettext("There is %d more piece of news.", "There are %d more pieces of news.", more) % more)
+        parts.append(ngettext("There is %d more update.", "There are %d more updates.", more) % more)
         if any(nomination.nominator_id for nomination in texts):
             parts += [settings.APP_URL + reverse("collection:own_nominations", args=[c.slug]) for c in collections]
     subject = ngettext("News of your nomination to %s", "News of your nominations to %s", len(texts))

@@ -53,7 +53,8 @@ def _object(scope: str, url: str | None) -> str:
             "host": _("everything on the site's host"),
             "domain": _("everything in the site's domain, subdomains included"),
         }[scope]
-    if is_shared(url) and (platform := platform_of(url)):
+    platform = platform_of(url)
+    if platform and is_shared(url):
         account = account_of(url)
         if not account:
             return _("this page alone, and not the rest of %s") % platform.name

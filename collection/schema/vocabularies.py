@@ -67,7 +67,8 @@ def add_alias(term: Term, alias: str) -> None:
 @transaction.atomic
 def change_term(term: Term, actor: Actor, label: str, aliases: Iterable[str]) -> None:
     """Change a term's spellings. A former label becomes an alias, so that older lists still import."""
-    label, aliases = _clean(label), [_clean(alias) for alias in aliases]
+    label = _clean(label)
+    aliases = [_clean(alias) for alias in aliases]
     for name, spellings in (("label", [label]), ("aliases", aliases)):
         try:
             _refuse_taken(term, spellings)
@@ -75,7 +76,8 @@ def change_term(term: Term, actor: Actor, label: str, aliases: Iterable[str]) ->
             raise ValidationError({name: error}) from None
     term.refresh_from_db()
     former = term.label
-    term.label, term.aliases = label, _distinct(label, [*aliases, former])
+    term.label = label
+    term.aliases = _distinct(label, [*aliases, former])
     term.save()
     if former != label:
         site_ids = sites_holding(term.field_values.all())
@@ -145,7 +147,8 @@ def _spellings(vocabulary: Vocabulary) -> dict[str, Term]:
 def _refuse_taken(term: Term, spellings: Iterable[str]) -> None:
     known = _spellings(term.vocabulary)
     for spelling in spellings:
-        if (other := known.get(folded(spelling), term)) != term:
+        other = known.get(folded(spelling), term)
+        if other != term:
             message = _("“%(text)s” already means the term “%(other)s”. If they are the same, merge them.")
             raise ValidationError(message % {"text": spelling, "other": other})
 

@@ -26,7 +26,8 @@ def contacts_in(cells: dict[str, list[str]], source: str) -> list[Contact]:
     found: dict[tuple[str, str], Contact] = {}
     for kind, text, name, origin in _listed(cells, source):
         for contact in _read(kind, text):
-            contact.name, contact.source = name or contact.name, origin
+            contact.name = name or contact.name
+            contact.source = origin
             if any(len(getattr(contact, what)) > most for what, most in _LONGEST.items()):
                 raise ValidationError(_("The contact “%s” has too long an address, name or source.") % shown(text))
             found.setdefault((contact.kind, contact.address), contact)

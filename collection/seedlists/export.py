@@ -38,7 +38,8 @@ def _rows(collection: Collection) -> Iterator[list[str]]:
     numbers = {pk: number for number, pk in enumerate(producers.values_list("pk", flat=True), 1)}
     by_id = fields.in_bulk()
     for batch in batches(numbers, BATCH // 2):
-        values, sites = _values_of(batch, by_id), _sites_of(batch)
+        values = _values_of(batch, by_id)
+        sites = _sites_of(batch)
         contacts: dict[int, list[str]] = defaultdict(list)
         for one in Contact.objects.filter(producer__in=batch):
             contacts[one.producer_id] += [guarded(getattr(one, name)) for name in _CONTACT.values()]
@@ -61,7 +62,8 @@ def _values_of(producer_ids: list[int], fields: dict[int, Field]) -> dict[tuple[
     sites = Site.objects.filter(producer__in=producer_ids)
     rows = FieldValue.objects.filter(Q(producer__in=producer_ids) | Q(site__in=sites)).order_by("pk")
     for site, producer, pk, term, text in rows.values_list("site", "producer", "field", "term__label", "text"):
-        cells, column = found[site, producer], columns[pk]
+        cells = found[site, producer]
+        column = columns[pk]
         if column in cells:
             cells[column] += f"; {term or text}"
         else:

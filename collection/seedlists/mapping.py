@@ -68,7 +68,8 @@ class Mapping:
         self.columns = _columns_of(self.tables)
         for name, part in options.columns.items():
             column = self._column_named(name)
-            column.part, column.chosen = self._part_named(part), True
+            column.part = self._part_named(part)
+            column.chosen = True
         for table in self.tables:
             self._guess(table)
         self.producer_type = self._default_type(options.producer_type)

@@ -149,7 +149,8 @@ class Makers:
         for batch in batches(self._stored):
             values = FieldValue.objects.filter(producer__in=batch)
             for pk, label, term, text in values.values_list("producer", "field__label", "term__label", "text"):
-                facts, part = self._stored[pk].facts, FIELD + heading_key(label)
+                facts = self._stored[pk].facts
+                part = FIELD + heading_key(label)
                 facts[part] = fact_of(*facts.get(part, ()), term or text)
 
 

@@ -30,7 +30,8 @@ def _on_the_file(plan: Plan) -> Iterator[str]:
 
 
 def _on_columns(plan: Plan) -> Iterator[str]:
-    mapping, words = plan.mapping, plan.meanings
+    mapping = plan.mapping
+    words = plan.meanings
     for column in mapping.columns.values():
         if column.part.startswith(FIELD) and not column.chosen and column.part != FIELD + heading_key(column.label):
             details = {"column": column.label, "field": words.label_of(column.part)}

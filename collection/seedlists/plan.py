@@ -159,7 +159,7 @@ class Plan:
         self._place_other_sites(index, entry, maker)
 
     def _yield_address(self, index: int, entry: Entry) -> bool:
-        """If the row's site is another producer's, go on with the row's next address, or with none."""
+        """Drop the row's address if it is another producer's, and return whether it was. Its next one takes over."""
         proposal = entry.proposal
         key = self._taken_key(entry)
         owner = self._other_owner(key, proposal.name)
@@ -237,7 +237,9 @@ class Plan:
 
     def _place_repeat(self, index: int, entry: Entry, claim: Claim) -> Maker:
         """Add a further row's seeds and contacts to a site that the list brings, and a name if it had none."""
-        proposal, first, maker = entry.proposal, claim.proposal, claim.maker
+        proposal = entry.proposal
+        first = claim.proposal
+        maker = claim.maker
         if proposal.name and not maker.producer.name and not maker.producer.pk:
             self._makers.give_name(maker, proposal.name)
         self._conclude_repeat(index, proposal, claim)

@@ -35,9 +35,11 @@ class Table:
 
     @cached_property
     def url_column(self) -> int | None:
-        header, ranked = SheetRow(0, self.headings), []
+        header = SheetRow(0, self.headings)
+        ranked = []
         for column in range(len(self.labels)):
-            heading, cells = header.cell(column), self.sample(column)
+            heading = header.cell(column)
+            cells = self.sample(column)
             found = sum(map(looks_like_address, cells))
             rank = (part_named(heading) == "url") + is_url_heading(heading)
             filled = sum(bool(row.cell(column)) for row in self.rows) * found // len(cells) if found else 0

@@ -101,7 +101,8 @@ class Comparer:
                 yield error
 
     def _compare_producer(self, update: Update, entry: Entry, producer: Producer) -> None:
-        proposal, stored = entry.proposal, self._values[None, producer.pk]
+        proposal = entry.proposal
+        stored = self._values[None, producer.pk]
         name = proposal.name if update.owner != producer else ""  # without a site, it was found by its name
         for key, old, new in (("name", tidy(producer.name), name), ("type", producer.type, proposal.producer_type)):
             if new and self._is_first(entry, producer, key, LABELS[key], str(new)) and new != old:
@@ -131,7 +132,8 @@ class Comparer:
 
     def _compare_seeds(self, update: Update, entry: Entry, site: Site, seeds: dict[tuple[int, str], Seed]) -> None:
         for seed in entry.proposal.seeds:
-            known, dates = seeds.get((site.pk, seed.key)), (seed.starts_on, seed.ends_on)
+            known = seeds.get((site.pk, seed.key))
+            dates = (seed.starts_on, seed.ends_on)
             if known and any(dates) and dates != (known.starts_on, known.ends_on):
                 seed.pk = known.pk
             elif known or seed.key in self._seed_keys:

@@ -51,7 +51,8 @@ class Meanings:
     """Looks up a list's values. Each look-up raises ValidationError for a value that is unknown and undecided."""
 
     def __init__(self, collection: Collection, options: Options) -> None:
-        self.schema, self.frequencies = Schema(collection), Frequencies(collection)
+        self.schema = Schema(collection)
+        self.frequencies = Frequencies(collection)
         self.fields: dict[str, dict[int, Field]] = {}  # by part, then by producer type
         for kind in self.schema.types:
             for own in kind.fields.all():

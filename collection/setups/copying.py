@@ -47,7 +47,8 @@ def copy_setup(source: Collection, collection: Collection, *, with_people: bool 
 
 def _copy(row: M, **changes: Any) -> M:
     duplicate = copy.copy(row)
-    duplicate.pk, duplicate._state.adding = None, True
+    duplicate.pk = None
+    duplicate._state.adding = True
     for name, value in changes.items():
         setattr(duplicate, name, value)
     return duplicate

@@ -22,7 +22,7 @@ from collection.permissions import Ability, Visitor, collection_for, collections
 from collection.profiles.scope import warning_about
 from collection.sites.overlaps import Covering, duplicates_of, sites_covering
 from collection.sites.seed_keys import clean_seed, seed_key
-from collection.views import public_nominations
+from collection.views.nominating import public_form_page
 from core.web.ids import id_in
 from crawler.platforms import Account, Platform, account_of, platform_of
 from crawler.surt import url_key
@@ -82,7 +82,7 @@ def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
 def public_form(request: HttpRequest, slug: str) -> HttpResponse:
     """Behind a proxy that is not trusted, all visitors share its address, and so one limit."""
     address = client_address(request) or request.META.get("REMOTE_ADDR", "")
-    return public_nominations.nominate(request, slug, str(address))
+    return public_form_page(request, slug, str(address))
 
 
 class KnownSerializer(serializers.Serializer):
