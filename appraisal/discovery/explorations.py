@@ -17,11 +17,11 @@ from appraisal.discovery import suggestions
 from appraisal.discovery.focused_crawl import PatientGate, Scout, Window
 from appraisal.discovery.site_matching import SiteMatcher
 from appraisal.discovery.topics import lessons_of, topic_of
-from appraisal.live_checks.http_client import JobContext, user_agent
+from appraisal.live_checks.http_client import JobContext
 from appraisal.models import Exploration, SharedLink
 from appraisal.sources import shared_links
 from collection.models import Collection, Site
-from collection.profiles.crawl_settings import usual_profile
+from collection.profiles.crawl_settings import user_agent, usual_profile
 from collection.profiles.rules import exclusions_of
 from crawler.engine import Engine
 from crawler.settings import Rule, Settings
