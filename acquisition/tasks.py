@@ -1,13 +1,11 @@
-from celery import shared_task
-
 from acquisition.captures import deletion, trial_captures
 from acquisition.index import indexer
 from acquisition.patches.indexer import index_waiting
 from acquisition.worker import claims, dispatcher
-from core.jobs import periodic
+from core.jobs import job, periodic
 
 
-@shared_task
+@job
 def wake_dispatcher() -> None:
     """Save the dispatcher a second's wait. It runs the captures, because they outlive any message."""
     dispatcher.wake.set()

@@ -19,6 +19,7 @@ SHORT_JOB_SECONDS = 0.5
 log = logging.getLogger(__name__)
 schedule: dict[str, dict[str, Any]] = {}  # for Celery beat
 stopping = threading.Event()  # set when the worker is told to stop
+_awaited: dict[str, threading.Thread] = {}  # the latest thread of each job that `stop_jobs` waits for
 
 
 def periodic(seconds: int, **options: bool) -> Callable[[Callable[..., None]], Task]:
@@ -83,13 +84,8 @@ def stop_jobs(seconds: float) -> None:
     """Give running jobs some time to end. The leases of those that do not will expire."""
     stopping.set()
     deadline = time.monotonic() + seconds
-    for thread in threading.enumerate():
-        if isinstance(thread, _AwaitedThread):
-            thread.join(max(0, deadline - time.monotonic()))
-
-
-class _AwaitedThread(threading.Thread):
-    """A thread that `stop_jobs` waits for."""
+    for thread in list(_awaited.values()):
+        thread.join(max(0, deadline - time.monotonic()))
 
 
 class _Runner:
@@ -99,7 +95,7 @@ class _Runner:
         self.name = f"{function.__module__}.{function.__name__}"
         self._function = function
         self._exclusive = exclusive
-        self._thread_class = _AwaitedThread if delays_stop else threading.Thread
+        self._delays_stop = delays_stop
         self._lock = threading.Lock()
         self._requests: list[tuple] = []  # the arguments of each
         self._is_running = False
@@ -114,13 +110,15 @@ class _Runner:
             return was_idle
 
     def start(self) -> None:
-        thread = self._thread_class(target=self._run_in_thread, name=self.name, daemon=True)
+        thread = threading.Thread(target=self._run_in_thread, name=self.name, daemon=True)
         try:
             thread.start()
         except RuntimeError:  # the system has no thread to spare
             self.run()
-        else:
-            thread.join(SHORT_JOB_SECONDS)
+            return
+        if self._delays_stop:
+            _awaited[self.name] = thread
+        thread.join(SHORT_JOB_SECONDS)
 
     def run(self) -> None:
         """Serve every request. After an error, the rest wait for the next one."""
