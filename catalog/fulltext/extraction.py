@@ -41,7 +41,8 @@ def kind_of(resource: Resource) -> Text.Kind:
 
 def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
     """Return its title and text. What a browser showed of a page stands in for the page's own."""
-    if maybe_rendered and (shown := rendering_of(resource)) and shown.text:
+    shown = rendering_of(resource) if maybe_rendered else None
+    if shown and shown.text:
         title, body = shown.title, shown.text
     elif kind_of(resource) == Text.Kind.PDF:
         title, body = _of_pdf(resource)

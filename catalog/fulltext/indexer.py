@@ -56,7 +56,7 @@ def waiting() -> QuerySet[Resource]:
 
 
 def frontier() -> int:
-    """The resource after which new pages are looked for."""
+    """Return the id of the resource after which new pages are looked for."""
     return (TextCopy.objects.aggregate(last=Max("pk"))["last"] or 0) - LOOK_BACK
 
 
@@ -76,9 +76,9 @@ def index_all() -> None:
 
 
 def index_batch(after: int) -> int | None:
-    """Index a few waiting resources with ids above `after`. Returns the last of them, or None if none was waiting."""
-    found = waiting().filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:BATCH]
-    if not (ids := list(found)):
+    """Index a few waiting resources with ids above `after`. Return the last of them, or None if none was waiting."""
+    ids = list(waiting().filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:BATCH])
+    if not ids:
         return None
     pages = _read(_pages(ids))
     try:
@@ -150,7 +150,7 @@ def _pages(ids: list[int]) -> list[_Page]:
 
 
 def _read(pages: list[_Page]) -> list[_Page]:
-    """As many of them as there is time for."""
+    """Read and return as many of the pages as there is time for."""
     deadline = time.monotonic() + BATCH_SECONDS
     known = _texts_by("digest", {(page.site, page.resource.digest) for page in pages if page.resource.digest})
     for count, page in enumerate(pages, 1):
@@ -184,7 +184,8 @@ def _store(pages: list[_Page]) -> None:
     known = _texts_by("fingerprint", {(page.site, page.fingerprint) for page in read})
     new = {}
     for page in read:
-        if pk := known.get(key := (page.site, page.fingerprint)):
+        key = (page.site, page.fingerprint)
+        if pk := known.get(key):
             Text.objects.filter(pk=pk).update(digest=page.digest)
         elif key not in new:
             new[key] = _text_of(page), page.words
@@ -226,6 +227,7 @@ def _text_of(page: _Page) -> Text:
 
 
 def _texts_by(name: str, wanted: set[tuple[int, str]]) -> dict[tuple[int, str], int]:
-    sites, values = {site for site, _value in wanted}, {value for _site, value in wanted}
+    sites = {site for site, _value in wanted}
+    values = {value for _site, value in wanted}
     rows = Text.objects.filter(site__in=sites, **{f"{name}__in": values}).values_list("site", name, "pk")
     return {(site, value): pk for site, value, pk in rows}

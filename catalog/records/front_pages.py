@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 
 def is_junk(text: str) -> bool:
-    """Whether it says nothing of the site, or was not decoded."""
+    """Return whether the text says nothing about the site, or was not decoded."""
     plain = folded(text)
     is_empty = all(_EMPTY_WORDS.fullmatch(word) for word in re.findall(r"[^\W_]+", plain))
     is_stock = bool(_STOCK_TITLE.fullmatch(plain) or parked_sign(PageText(text, "", [])))
@@ -51,14 +51,14 @@ def kept_captures() -> QuerySet[Capture]:
 
 
 def nearest(captures: QuerySet[Capture]) -> Subquery:
-    """An expression on Record: its site's capture nearest midday on the key date or, with no such date, the newest."""
+    """Return an expression on Record: its site's capture nearest midday on the key date, or else the newest."""
     own = captures.filter(site=OuterRef("site"), captured_at__isnull=False)
     distance = Abs(DaysBetween(F("captured_at"), F("site__collection__key_date")) - 0.5)
     return Subquery(own.order_by(distance, "-captured_at", "-pk").values("pk")[:1])
 
 
 def front_page_of(record: Record) -> tuple[Capture | None, Description]:
-    """The capture to catalogue from, open or not, and what it says. For staff alone."""
+    """Return the capture to catalogue from, open or not, and what it says. It is for staff alone."""
     pk = record.source_id or Record.objects.values_list(nearest(kept_captures()), flat=True).get(pk=record.pk)
     capture = Capture.objects.filter(pk=pk).first()
     if record.source_id:
@@ -67,7 +67,7 @@ def front_page_of(record: Record) -> tuple[Capture | None, Description]:
 
 
 def read_front_pages(capture_ids: Iterable[int | None]) -> dict[int, Description]:
-    """With each language as our code. A capture whose file cannot be read is left out."""
+    """Return what each front page says, with our code for its language. One that cannot be read is left out."""
     pages = dict.fromkeys(filter(None, capture_ids), NO_PAGE)
     captures = Capture.objects.filter(pk__in=pages)
     keys = [url_key(url) for url in captures.values_list("entry_url", flat=True)]
@@ -81,6 +81,7 @@ def read_front_pages(capture_ids: Iterable[int | None]) -> dict[int, Description
             log.warning("The entry page of %s cannot be read: %s", resource.capture, error)
             pages.pop(resource.capture_id, None)
         else:
-            title, description = one_line(page.title)[:MAX_TITLE], one_line(page.description)[:MAX_DESCRIPTION]
+            title = one_line(page.title)[:MAX_TITLE]
+            description = one_line(page.description)[:MAX_DESCRIPTION]
             pages[resource.capture_id] = Description(title, code_for_tag(page.language), description)
     return pages

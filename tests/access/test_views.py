@@ -84,7 +84,7 @@ def test_a_sites_access_is_changed_by_hand(scene, curator, is_public):
     )
     assert confirm(curator.post(page, {"part": "embargo", "embargo_until": days_ago(-3)})) and not is_public()
     assert confirm(curator.post(page, {"part": "embargo"})) and is_public()
-    assert "still to come" in curator.post(page, {"part": "notice", "noticed_on": days_ago(-3)}).text
+    assert "in the future" in curator.post(page, {"part": "notice", "noticed_on": days_ago(-3)}).text
     withhold = f"/staff/captures/{scene.capture.pk}/withhold/"
     assert "Give the reason" in curator.post(withhold, follow=True).text and is_public()
     assert "the capture is withheld" in confirm(curator.post(withhold, {"reason": "Defaced"}), follow=True).text
