@@ -160,15 +160,15 @@ class Sites(CollectionBound):
     @extend_schema(request=SiteChangesSerializer)
     @transaction.atomic
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Change what is given, and nothing else."""
+        """Change what is given, and nothing else. `sites_opened` lists what a launched producer type made public."""
         site = self.object_for(Ability.CURATE)
         given = checked(SiteChangesSerializer, request)
         if "bucket" in given:
             given["bucket"] = own_bucket(site.collection, given["bucket"])
-        details.apply_changes(request, site, given)
+        opened = details.apply_changes(request, site, given)
         if "successor" in given:
             states.set_successor(site, given["successor"], signed_in(request))
-        return self.retrieve(request)
+        return Response({**self.retrieve(request).data, "sites_opened": opened})
 
     @extend_schema(request=DeactivationSerializer)
     @action(methods=["post"], detail=True)

@@ -250,7 +250,9 @@ class Plan:
         if seeds:
             first.seeds = [*(first.seeds or [Seed(url=first.url, key=first.key)]), *seeds]
             self._earlier.update({seed.key: claim for seed in seeds})
-        if proposal.contacts:
+        if maker.producer.pk:  # a known producer's new contacts wait for the nomination's approval
+            first.contacts = [*first.contacts, *proposal.contacts]
+        elif proposal.contacts:
             self.proposals.append((index, Proposal("", contacts=proposal.contacts, producer=maker.producer)))
         self._tell_additions(index, [*(seed.url for seed in seeds), *proposal.contacts])
         return maker

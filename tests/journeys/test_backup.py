@@ -68,7 +68,8 @@ def test_a_backup_taken_during_a_capture_restores_to_a_working_archive(archive, 
 
     (tmp_path / "new").mkdir()
     with Archive(tmp_path / "new", GLEANERY_REPLICAS=str(replica)) as restored:
-        assert "Restored" in restored.run("restore", backup).stdout
+        result = restored.run("restore", backup)
+        assert "Restored" in result.stdout and "Takedowns, refusals" in result.stderr
         for queue in ("crawl", "work"):
             restored.start("worker", queue)
         unfinished = "SELECT id FROM acquisition_capture WHERE state != 'finished'"

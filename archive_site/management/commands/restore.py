@@ -27,6 +27,10 @@ class Command(ArchiveCommand):
             self.stderr.write(f"Damaged or missing in the backup: {name}")
         for store, problem in stores.problems.items():
             self.stderr.write(f"{store}: {problem} Reconnect it before you capture again.")
+        self.stderr.write(
+            "Takedowns, refusals, embargoes, withdrawals and withholdings from after the backup are not in it, so what "
+            "they closed is open again. Enter them again before you let readers in."
+        )
         summary = f"Restored {counted(len(checksums) - len(damaged), 'file')} to {settings.DATA_DIR}"
         if damaged:
             raise CommandError(f"{summary}, but not {len(damaged):,}. `gleanery verify` repairs from the replicas.")

@@ -82,7 +82,7 @@ def test_putting_sites_into_a_bucket_without_a_profile_keeps_those_that_they_hav
     site = collection.sites.get()
     client.post(reverse("acquisition:new_requests", args=[collection.slug]), {"id": site.pk, "bucket": "hourly"})
     given = {"collection": collection.slug, "sites": [site.pk], "bucket": "hourly"}
-    assert cast.api("curator").post("/api/v1/crawl-requests/", given, "application/json").json() == {"started": 0}
+    assert cast.api("curator").post("/api/v1/crawl-requests/", given, "application/json").json()["started"] == 0
     assert profile_in(hourly) == FRONT_PAGE
 
 

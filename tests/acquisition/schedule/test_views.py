@@ -94,7 +94,8 @@ def test_a_program_schedules_through_the_api(collection, cast, clock):
         return getattr(api, method)(f"/api/v1/{path}/", values, content_type="application/json").json()
 
     stay = {"collection": "vote", "sites": [site.pk], "bucket": "hourly", "profile": {"scope": "page"}}
-    assert [send("post", "crawl-requests", **stay) for _twice in range(2)] == [{"started": 1}, {"started": 0}]
+    assert send("post", "crawl-requests", **stay) == {"started": 1, "left_out": []}
+    assert send("post", "crawl-requests", **stay) == {"started": 0, "left_out": [site.pk]}
     assert "no site 999" in send("post", "crawl-requests", **stay | {"sites": [999]})["fields"]["sites"][0]
     clock.run(minutes=30)
     end_all("failed", message="Gone.")
