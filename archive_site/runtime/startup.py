@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import django
@@ -91,7 +91,7 @@ def _create_tables(executor: Any) -> None:
         emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
-def _data_operations(operations: list[Any]) -> Iterator[Any]:
+def _data_operations(operations: Iterable[Any]) -> Iterator[Any]:
     """Yield those that run code or SQL. One that only converts old rows is marked `elidable`, and is left out."""
     for operation in operations:
         if isinstance(operation, SeparateDatabaseAndState):

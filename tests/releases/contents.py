@@ -27,7 +27,7 @@ def write_contents(path, token, password, routes=None):
     """`routes` are those that an earlier release answered. Without them, every list of the API is read."""
     api = Client(headers={"host": "localhost", "authorization": f"Token {token}"})
     contents = {
-        "rows": {m._meta.label_lower: m._base_manager.count() for m in _models()},
+        "rows": {_name_of(model): model._base_manager.count() for model in _models()},
         "payloads": {str(one.pk): _digest(one) for one in Resource.objects.select_related("file", "original__file")},
         "site passwords": {str(pk): [one.username, one.password] for pk, one in credentials_for(_ids(Site)).items()},
         "signs in": [user.username for user in User.objects.filter(username="cora") if user.check_password(password)],
@@ -38,6 +38,12 @@ def write_contents(path, token, password, routes=None):
 
 def _models():
     return [model for model in apps.get_models() if model._meta.label_lower not in _NOT_USERS and model._meta.managed]
+
+
+def _name_of(model):
+    """By its table, which stays when a model is renamed."""
+    app, table = model._meta.app_label, model._meta.db_table
+    return table.replace("_", ".", 1) if table.startswith(f"{app}_") and "_" not in app else model._meta.label_lower
 
 
 def _ids(model):
