@@ -46,7 +46,7 @@ ROUTES = [
     Route("access:site", DECIDERS, site, "post", given(part="answer", answer="granted")),
     Route("access:site", CURATORS, site, "post", given(part="override", override=2, override_reason="Licence")),
     Route("access:preview", STAFF, capture),
-    Route("access:release_imported", CURATORS, slug, "post"),
+    Route("access:release_imported", DECIDERS, slug, "post"),
     Route("access:withhold", REVIEWERS, capture, "post", given(reason="Defaced")),
     Route("api:permission-list", SIGNED_IN),
     Route("api:permission-detail", STAFF, site),
