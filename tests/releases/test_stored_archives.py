@@ -12,6 +12,12 @@ from tests.support.archive import Archive
 from tests.support.needs import ROOT
 
 STORED = sorted(path.name for path in FOLDER.glob("*.tar.xz"))
+# Sentences that the API works out for each reply, and that have since been put more plainly. None of them is stored.
+REWORDED = {
+    "Apart from dates, counters and tokens, it holds just what the capture before it holds.": (
+        "Apart from dates, counters and tokens, it is the same as the capture before it."
+    ),
+}
 
 
 def lost(then, now, where=""):
@@ -20,6 +26,8 @@ def lost(then, now, where=""):
         return [gap for key in then for gap in lost(then[key], now.get(key, "(absent)"), f"{where} {key}")]
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return [gap for at, pair in enumerate(zip(then, now, strict=True)) for gap in lost(*pair, f"{where} {at}")]
+    if isinstance(then, str):
+        then = REWORDED.get(then, then)
     return [] if then == now else [(where, then, now)]
 
 
