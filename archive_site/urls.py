@@ -3,13 +3,13 @@
 from django.urls import include, path
 
 from archive_site import branding, health
-from dashboard.views import api_docs, collections, coverage, exports, home, nominating, sites
+from dashboard.views import api_docs, coverage, exports, home, nominating, sites
 
 handler400, handler500 = "archive_site.api.errors.bad_request", "archive_site.api.errors.server_error"
 
 urlpatterns = [
     path("staff/", home.staff_home, name="staff_home"),
-    path("staff/collections/<slug:slug>/", collections.overview, name="collection_overview"),
+    path("staff/collections/<slug:slug>/", home.overview, name="collection_overview"),
     path("staff/collections/<slug:slug>/sites/", sites.site_list, name="site_list"),
     path("staff/collections/<slug:slug>/coverage/", coverage.coverage_page, name="coverage"),
     path("staff/collections/<slug:slug>/nominate/notes/", nominating.url_notes, name="url_notes"),

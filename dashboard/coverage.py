@@ -46,19 +46,19 @@ class Line:
         return self._percent(self.captured_ids)
 
     def count_sites(self, sites: list[tuple[int, int, bool]]) -> None:
-        """Each is its id, its producer's, and whether it is captured."""
+        """Count sites, each given as its id, its producer's id, and whether it is captured."""
         captured = [producer_id for _pk, producer_id, is_captured in sites if is_captured]
         self.found_ids, self.captured_ids = {producer_id for _pk, producer_id, _is_captured in sites}, set(captured)
         self.sites_found, self.sites_captured = len(sites), len(captured)
         self.producer_ids |= self.found_ids
 
     def _percent(self, ids: set[int]) -> int:
-        """Rounded down, so that 100 means all."""
+        """Return their share of the producers, rounded down so that 100 means all."""
         return 100 * len(ids) // (self.producers_known or 1)
 
 
 def coverage(collection: Collection, by: Field | None = None) -> tuple[list[Line], Line]:
-    """A line for each producer type, or for each value of a field, and the total.
+    """Return a line for each producer type, or for each value of a field, and the total.
 
     What has several values counts under each, and once in the total.
     """
@@ -98,7 +98,7 @@ def coverage(collection: Collection, by: Field | None = None) -> tuple[list[Line
 
 
 def _keys_of(pairs: Iterable[tuple[Any, str]]) -> dict[int, tuple[str, ...]]:
-    """By their owner's id. So many sets would keep the garbage collector busy."""
+    """Group the keys by their owner's id, as tuples: so many sets would keep the garbage collector busy."""
     keys: dict[int, tuple[str, ...]] = {}
     for pk, key in pairs:
         if key not in (own := keys.get(pk, ())):
@@ -107,7 +107,7 @@ def _keys_of(pairs: Iterable[tuple[Any, str]]) -> dict[int, tuple[str, ...]]:
 
 
 def _labels(collection: Collection, by: Field | None, used: set[str]) -> dict[str, str]:
-    """Types and terms that nothing has yet are listed too: they are the gaps."""
+    """Return each line's label. Types and terms that nothing has yet are listed too: they are the gaps."""
     if not by:
         return dict(collection.producer_types.values_list("slug", "name"))
     terms = by.vocabulary.terms.values_list("label", flat=True) if by.vocabulary else []
@@ -116,5 +116,5 @@ def _labels(collection: Collection, by: Field | None, used: set[str]) -> dict[st
 
 
 def _natural(label: str) -> tuple[int, str]:
-    """District 2 comes before district 10."""
+    """Return a sort key by which district 2 comes before district 10."""
     return len(label) if label.isdecimal() else 1000, folded(label)

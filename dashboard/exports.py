@@ -1,4 +1,7 @@
-"""Every app's exports, for the `export` command, the download page and the API."""
+"""Every app's exports, for the `export` command, the download page and the API.
+
+To add one, write a function that yields its content, and give it an entry in FORMATS: here, or in an app's exports.py.
+"""
 
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -24,13 +27,15 @@ def report_xlsx(collection: Collection, period: Period | None = None) -> list[by
 
 
 FORMATS = {
-    "report": Export(_("The progress report, from the collection's beginning until today"), report_xlsx, XLSX),
+    "report": Export(_("The progress report, from the start of the collection until today"), report_xlsx, XLSX),
     "seeds": Export(
         _("The sites and producers, with contacts and notes, as a list that can be imported again"),
         seeds_csv,
         ability=Ability.CURATE,
     ),
-    "crawl-requests": Export(_("Each site's stays in buckets, with their dates"), requests_xml, ("xml", "text/xml")),
+    "crawl-requests": Export(
+        _("Each site's crawl requests, with their buckets and dates"), requests_xml, ("xml", "text/xml")
+    ),
     "crawl-detail": Export(
         _("A line for each crawl and each site that it captured"), detail_text, ("txt", "text/plain; charset=utf-8")
     ),

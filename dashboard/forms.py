@@ -12,12 +12,12 @@ from dashboard.models import ReportMail
 from dashboard.reports.mail import addresses_in
 from dashboard.reports.periods import PRESETS, Period, day_of, preset, today
 
-USUAL = "last-30-days"
+DEFAULT_PERIOD = "last-30-days"
 EARLIEST = date(1990, 1, 1)
 
 
 class PeriodForm(forms.Form):
-    """For the page, the API and the command. A missing date is the beginning, or today."""
+    """A report's period, for the page, the API and the command. A missing date is the beginning, or today."""
 
     period = forms.ChoiceField(choices=list(PRESETS.items()), required=False)
     since = DayField(label=_("From"), required=False)
@@ -28,17 +28,17 @@ class PeriodForm(forms.Form):
         if name and (since or until):
             self.add_error("period", _("Give a named period or dates, not both."))
         if since and since > today():
-            self.add_error("since", _("This day is still to come."))
+            self.add_error("since", _("This date is in the future."))
         elif since and until and until < since:
             self.add_error("until", _("The last day is before the first."))
-        elif early := next((key for key, day in (("since", since), ("until", until)) if day and day < EARLIEST), None):
-            self.add_error(early, _("Give a day from the year %d on.") % EARLIEST.year)
+        elif (since or until or EARLIEST) < EARLIEST:
+            self.add_error("since" if since else "until", _("Enter a date in %d or later.") % EARLIEST.year)
         return self.cleaned_data
 
     @property
     def preset(self) -> str:
         given = self.cleaned_data
-        return given["period"] or ("" if given["since"] or given["until"] else USUAL)
+        return given["period"] or ("" if given["since"] or given["until"] else DEFAULT_PERIOD)
 
     def period_for(self, collections: Iterable[Collection]) -> Period:
         beginning = min((day_of(each.created_at) for each in collections), default=today())
@@ -53,7 +53,9 @@ class MailForm(MergingForm, forms.Form):
         label=_("How often"),
         choices=ReportMail.Frequency.choices,
         initial=ReportMail.Frequency.MONTHLY,
-        help_text=_("It goes out in the night after each period. Weeks begin on Monday, and quarters in January."),
+        help_text=_(
+            "The report is sent on the night after each period ends. Weeks begin on Monday, and quarters in January."
+        ),
     )
     recipients = forms.CharField(
         label=_("Recipients"),

@@ -52,7 +52,7 @@ class ReportMessage(models.Model):
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Waiting")
-        SENDING = "sending", _("Handed over, fate unknown")  # for a moment, unless the worker dies in it
+        SENDING = "sending", _("Delivery status unknown")  # for a moment, unless the worker dies while sending
         SENT = "sent", _("Sent")
         FILED = "filed", _("In the outbox folder, not sent")
         FAILED = "failed", _("Not delivered")

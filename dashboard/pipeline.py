@@ -28,7 +28,7 @@ def _real_captures() -> QuerySet[Capture]:
 
 
 def _newest_first(captures: QuerySet[Capture]) -> QuerySet[Capture]:
-    """Not by id: an import may add an old capture."""
+    """Order finished captures by date, not by id: an import may add an old capture."""
     return captures.filter(state=Capture.State.FINISHED).order_by("-captured_at")
 
 
@@ -41,7 +41,7 @@ def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
 
 
 def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
-    """Those "captured" at some time, "never" tried, or whose last capture "failed". Quick on a long list."""
+    """Return the sites "captured" at some time, "never" tried, or whose last capture "failed". Quick on a long list."""
     captures = _real_captures().filter(site=OuterRef("pk"))
     if outcome == "never":
         return sites.filter(~Exists(captures))
@@ -63,7 +63,7 @@ def stages_of(site: Site) -> list[Stage]:
 
 
 def funnel(collection: Collection) -> list[tuple[str, int]]:
-    """How many of a collection's sites have reached each stage."""
+    """Return how many of a collection's sites have reached each stage."""
     holds = BulkDecision().holds()
     stages = {
         _("Nominated"): Q(),
@@ -102,7 +102,7 @@ def _capture(site: Site) -> Stage:
 def _access(site: Site) -> Stage:
     if (hold := condition_of(site)) == Condition.OPEN:
         if behind_closed_fronts([site.pk]):
-            return Stage(_("Public"), "busy", _("but for its front page"))
+            return Stage(_("Public"), "busy", _("except for its front page"))
         return Stage(_("Public"), "good", _("anyone can replay it"))
     if not site.published_at:
         return Stage(_("Public"), "")

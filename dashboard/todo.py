@@ -113,37 +113,37 @@ NEEDS = [
 
 
 def todo_items_for(user: User, collections: list[Collection]) -> dict[int | None, list[TodoItem]]:
-    """By collection, the most urgent first. The whole archive's are under None."""
+    """Return the user's tasks by collection, the most urgent first. The whole archive's are under None."""
     slugs = {collection.pk: collection.slug for collection in collections}
     theirs = {
         ability: list(collections_for(user, ability).filter(pk__in=slugs).values_list("pk", flat=True))
-        for ability in {need.ability for need in NEEDS}
+        for ability in {rule.ability for rule in NEEDS}
     }
     found: dict[int | None, list[TodoItem]] = defaultdict(list)
     if theirs[Ability.SCHEDULE] or user.is_superuser:
         for alert in troubles(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
             found[alert.collection_id].append(_of_alert(alert, user, slugs.get(alert.collection_id or 0)))
-    for need in NEEDS:
-        for pk, count in _counts(need, user, theirs[need.ability]):
-            href = reverse(need.page, args=[slugs[pk]]) + need.query
-            found[pk].append(TodoItem(need.urgency, counted(need.text, count), href))
-    for pk, matter in _of_agent(user, list(slugs)):
-        found[pk].append(matter)
+    for rule in NEEDS:
+        for pk, count in _counts(rule, user, theirs[rule.ability]):
+            href = reverse(rule.page, args=[slugs[pk]]) + rule.query
+            found[pk].append(TodoItem(rule.urgency, counted(rule.text, count), href))
+    for pk, item in _of_agent(user, list(slugs)):
+        found[pk].append(item)
     found[None] += [*notification.todo.mail_todo_items(user), *(storage_todo_items() if user.is_superuser else ())]
-    for matters in found.values():
-        matters.sort(key=lambda matter: matter.urgency)
+    for items in found.values():
+        items.sort(key=lambda item: item.urgency)
     return found
 
 
-def _counts(need: TodoRule, user: User, collections: list[int]) -> QuerySet[Any]:
+def _counts(rule: TodoRule, user: User, collections: list[int]) -> QuerySet[Any]:
     # The cast hides the index by which SQLite would go through every site, when few have anything waiting.
-    of = F(need.collection) if need.collection == "collection" else Cast(need.collection, BigIntegerField())
-    things = need.things().filter(need.whose(user)).annotate(of=of).filter(of__in=collections)
+    of = F(rule.collection) if rule.collection == "collection" else Cast(rule.collection, BigIntegerField())
+    things = rule.things().filter(rule.whose(user)).annotate(of=of).filter(of__in=collections)
     return things.values_list("of").annotate(Count("pk")).order_by()
 
 
 def _of_agent(user: User, collections: list[int]) -> Iterator[tuple[int, TodoItem]]:
-    """An agent works by API, so these lead to no page."""
+    """Yield the crawls that an agent owes. It works by API, so these lead to no page."""
     served = user.roles.filter(name=Role.Name.AGENT, collection__in=collections).values("collection")
     owed = due().filter(crawl__agent=user, crawl__is_listed=True, crawl__bucket__collection__in=served)
     counts = owed.values_list("crawl__bucket__collection", "crawl__bucket__name").annotate(
@@ -157,9 +157,8 @@ def _of_agent(user: User, collections: list[int]) -> Iterator[tuple[int, TodoIte
 def _of_alert(alert: Alert, user: User, slug: str | None) -> TodoItem:
     if slug:
         is_a_limit = alert.kind in (Alert.Kind.END_DATE, Alert.Kind.BUDGET)
-        return TodoItem(
-            Urgency.TODAY if is_a_limit else Urgency.URGENT, alert.text, reverse("acquisition:schedule", args=[slug])
-        )
+        urgency = Urgency.TODAY if is_a_limit else Urgency.URGENT
+        return TodoItem(urgency, alert.text, reverse("acquisition:schedule", args=[slug]))
     text, page = alert.text, "acquisition:monitor"
     if user.is_superuser:  # the alert's own words say to ask the administrator
         if alert.kind == Alert.Kind.DISK:

@@ -6,8 +6,7 @@ class PreservationConfig(AppConfig):
     name = "preservation"
 
     def ready(self) -> None:
-        import preservation.packages.receivers  # importing connects them
-        import preservation.receivers  # noqa: F401
+        import preservation.receivers  # noqa: F401 - importing connects them
         from preservation.backups.upgrades import back_up_before_migrating
 
         pre_migrate.connect(back_up_before_migrating, sender=self)

@@ -1,20 +1,27 @@
+"""Keeps erasures in force. A package on the server must not outlive an erasure, nor a partner's its access."""
+
 from typing import Any
 
 from django.db.models import Q
 from django.dispatch import receiver
+from django.utils.translation import gettext as _
 
+from access.signals import access_changed
 from acquisition.models import Capture, WarcImport
-from acquisition.signals import capture_patched, captures_finished, files_changed, import_finished
+from acquisition.signals import capture_patched, captures_finished, content_erased, files_changed, import_finished
+from collection.models import Site
+from collection.signals import site_merged
 from core.batches import batches
 from core.jobs import enqueue_on_commit
 from preservation.erasure.index_removal import keep_out
 from preservation.models import Erasure
+from preservation.models.packages import Package, PageMap
 from preservation.tasks import carry_out_erasures, look_after_stores
 
 
 @receiver(captures_finished)
 def apply_erasures(captures: list[Capture], **kwargs: Any) -> None:
-    """In the transaction that ends them, so that what an order covers can never be seen."""
+    """Apply erasures in the transaction that ends the captures, so that what they cover can never be seen."""
     for some in batches((capture for capture in captures if not capture.is_imported), 200):
         _apply_to(Q(capture__in=some))
 
@@ -40,3 +47,26 @@ def _apply_to(scope: Q) -> None:
 @receiver(files_changed)
 def follow_files(**kwargs: Any) -> None:
     enqueue_on_commit(look_after_stores)
+
+
+@receiver(content_erased)
+def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
+    """Withdraw all of the collection's packages: a revisit may have carried the content into another site's."""
+    from preservation.packages.orders import withdraw
+
+    collections = Capture.objects.filter(pk__in=capture_ids).values("site__collection")
+    reason = _("Content was erased from the collection after it was made. Build it again.")
+    withdraw(Package.objects.filter(collection__in=collections), reason)
+    PageMap.objects.filter(capture__in=capture_ids).delete()
+
+
+@receiver(access_changed)
+def review_partners_packages(**kwargs: Any) -> None:
+    """Have partners' packages reviewed, to free the disk and keep the lists true. Every download is checked anyway."""
+    if Package.objects.filter(state=Package.State.FINISHED, for_partners=True).exists():
+        enqueue_on_commit("preservation.packages.tasks.tidy_packages")
+
+
+@receiver(site_merged)
+def follow_site(merged: Site, kept: Site, **kwargs: Any) -> None:
+    Package.objects.filter(site=merged).update(site=kept)

@@ -1,8 +1,7 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from dashboard.api.mails import ReportMails
-from dashboard.api.progress import ProgressView, ProgressWorkbookView
+from dashboard.api.progress import ProgressView, ProgressWorkbookView, ReportMails
 
 router = SimpleRouter()
 router.register("report-mails", ReportMails, "report-mail")

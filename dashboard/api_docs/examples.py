@@ -22,7 +22,7 @@ JSON = "application/json"
 
 
 def body_of(operation: Json, shapes: Shapes) -> tuple[str, Json]:
-    """The media type to send it in, and its shape. A file cannot go in JSON."""
+    """Return the media type and schema of the request's body. A file cannot go in JSON."""
     content = operation.get("requestBody", {}).get("content", {})
     if not content:
         return "", {}

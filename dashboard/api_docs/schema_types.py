@@ -43,7 +43,7 @@ class FieldRow(NamedTuple):
 
 
 def prose(text: str) -> SafeString:
-    """Descriptions use Markdown only for `code`."""
+    """Return a description as HTML. Descriptions use Markdown only for `code`."""
     return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(" ".join(_CHOICE_LINE.sub("", text).split()))))
 
 
@@ -52,14 +52,14 @@ def paragraphs(text: str) -> list[SafeString]:
 
 
 class Shapes:
-    """For one page. `linked` gathers the objects that the page links to, and so must describe."""
+    """Describes types for one page. `linked` gathers the objects that the page links to, and so must describe."""
 
     def __init__(self, schema: Json) -> None:
         self._named: dict[str, Json] = schema["components"]["schemas"]
         self.linked: list[str] = []
 
     def resolved(self, shape: Json) -> Json:
-        """With what it refers to filled in, and that one's name as `$name`."""
+        """Return the schema with its reference filled in, and that reference's name as `$name`."""
         if "$ref" in shape:
             name = shape["$ref"].rpartition("/")[2]
             return self._named[name] | {"$name": name}
@@ -75,7 +75,8 @@ class Shapes:
         if shape.get("$name", "").startswith("Paginated"):
             words = format_html(_("a page of {}"), self.kind(fields["results"]["items"]))
         elif fields and (name := shape.get("$name")):
-            self.linked += [] if name in self.linked else [name]
+            if name not in self.linked:
+                self.linked.append(name)
             words = format_html('<a href="#object-{0}">{0}</a>', name)
         elif kind == "array":
             words = format_html(_("list of {}"), self.kind(shape.get("items", {})))
@@ -88,8 +89,8 @@ class Shapes:
     def row(self, name: str, shape: Json, is_required: bool, description: str = "") -> FieldRow:
         full = self.resolved(shape)
         meaning = prose(description or shape.get("description", ""))
-        notes = [meaning + "." * (meaning[-1] not in ".?")] if meaning else []
-        notes += [escape(words % f"{full[key]:,}") for key, words in _LIMITS.items() if _is_telling(full.get(key))]
+        notes = [meaning if meaning[-1] in ".?" else f"{meaning}."] if meaning else []
+        notes += [escape(words % f"{full[key]:,}") for key, words in _LIMITS.items() if _is_real_limit(full.get(key))]
         if (default := full.get("default")) not in (None, "", [], {}):
             notes.append(prose(_("By default, `%s`.") % (str(default).lower() if type(default) is bool else default)))
         listed = full.get("enum") or self.resolved(full.get("items", {})).get("enum", [])
@@ -97,7 +98,7 @@ class Shapes:
         return FieldRow(name, is_required, self.kind(shape), mark_safe(" ".join(notes)), choices)
 
     def rows(self, shape: Json, *, is_sent: bool) -> list[FieldRow]:
-        """The required fields of what is sent come first."""
+        """Return a row for each field. In a request, the required fields come first."""
         shape = self.resolved(shape)
         required = shape.get("required", []) if is_sent else []
         rows = [self.row(name, each, name in required) for name, each in shape.get("properties", {}).items()]
@@ -110,5 +111,5 @@ class Shapes:
         return sorted(found)
 
 
-def _is_telling(limit: float | None) -> bool:
+def _is_real_limit(limit: float | None) -> bool:
     return limit is not None and limit < _STORAGE_LIMIT

@@ -81,7 +81,7 @@ def described(route: Route, shapes: Shapes) -> Described:
 
 
 def errors_of(schema: Json) -> list[tuple[str, str]]:
-    """Each status with its meaning, which is the same on every route."""
+    """Return each error status with its meaning, which is the same on every route."""
     named = {
         status: reply["$ref"].rpartition("/")[2]
         for operations in schema["paths"].values()

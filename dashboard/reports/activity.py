@@ -15,7 +15,7 @@ from dashboard.reports.periods import Period
 from notification.models import Incoming, Notice
 from qa.review.rates import Rates, rates_at_end
 
-MOST_SITES = 10  # in a list of the most used, or of those that failed most
+MAX_SITES = 10  # in a list of the most used, or of those that failed most
 
 
 class BucketLine(NamedTuple):
@@ -40,7 +40,7 @@ class UsedSite(NamedTuple):
 
 
 class Activity:
-    """Of the collections with these ids."""
+    """Counts what was done in the collections with these ids."""
 
     def __init__(self, collections: list[int], period: Period) -> None:
         self._collections, self._period = collections, period
@@ -57,21 +57,21 @@ class Activity:
         )
 
     def captures(self, parts: list[Period]) -> list[Counter[str]]:
-        """For each part: how many ended in each state, and "urls", whose sum is what they all fetched."""
+        """Count the captures that ended in each part, by state. The sum of "urls" is what they all fetched."""
         # Nearly all are of this one kind, and are counted straight from an index, with nothing to sort.
         usual = Q(state=Capture.State.FINISHED, finished_at__gte=F("requested_at"))
-        by_then = {str(place): Count("site", Q(finished_at__lt=part.end)) for place, part in enumerate(parts)}
+        by_then = {str(index): Count("site", Q(finished_at__lt=part.end)) for index, part in enumerate(parts)}
         captures = self._theirs(Capture).filter(usual, self._within("finished_at"), is_test=False)
         *sums, urls = captures.aggregate(**by_then, urls=Sum("url_count", default=0)).values()
         counts = [Counter(finished=after - before) for before, after in pairwise([0, *sums])]
         counts[-1]["urls"] = urls
-        place = Case(*(When(ended_at__lt=part.end, then=place) for place, part in enumerate(parts)))
+        index = Case(*(When(ended_at__lt=part.end, then=index) for index, part in enumerate(parts)))
         for others, state in (
             (Q(state=Capture.State.FINISHED, finished_at__lt=F("requested_at")), "state"),
             (Q(state__in=[Capture.State.FAILED, Capture.State.STOPPED]), "state"),
             (Q(state=Capture.State.DELETED), "deletion__former_state"),
         ):
-            rows = self._ended().filter(others).values_list(place, state)
+            rows = self._ended().filter(others).values_list(index, state)
             for at, ending, count, urls in rows.annotate(Count("pk"), Sum("url_count")):
                 counts[at].update({ending: count, "urls": urls})
         return counts
@@ -96,7 +96,7 @@ class Activity:
     def failing_sites(self) -> list[FailingSite]:
         failed = self._ended().filter(state=Capture.State.FAILED)
         worst = list(
-            failed.values_list("site").annotate(n=Count("pk"), last=Max("pk")).order_by("-n", "-last")[:MOST_SITES]
+            failed.values_list("site").annotate(n=Count("pk"), last=Max("pk")).order_by("-n", "-last")[:MAX_SITES]
         )
         lasts = Capture.objects.select_related("site__producer").in_bulk([last for _site, _count, last in worst])
         return [FailingSite(lasts[last].site, count, lasts[last].message) for _site, count, last in worst]
@@ -115,11 +115,11 @@ class Activity:
         return {kind: events.filter(kind=kind).count() for kind in ("published", "withdrawn")}
 
     def use(self, parts: list[Period]) -> list[Counter[str]]:
-        """For each part, by kind."""
+        """Count the uses in each part, by kind."""
         daily = self._use().filter(site=None, collection__in=self._collections).values_list("day", "kind")
         counts: list[Counter[str]] = [Counter() for _part in parts]
         for day, kind, count in daily.annotate(Sum("count")):
-            counts[next(place for place, part in enumerate(parts) if day <= part.until)][kind] += count
+            counts[next(index for index, part in enumerate(parts) if day <= part.until)][kind] += count
         return counts
 
     def archive_searches(self) -> int:
@@ -127,16 +127,16 @@ class Activity:
         return searches.aggregate(n=Sum("count", default=0))["n"]
 
     def most_used(self) -> list[UsedSite]:
-        """A merged site's use goes to the one that was kept."""
+        """Return the most used sites. A merged site's use goes to the one that was kept."""
         rows = self._use().filter(collection__in=self._collections, site__isnull=False)
         merged = Site.objects.filter(collection__in=self._collections, state=Site.State.MERGED)
-        ranked = rows.values("site").annotate(n=Sum("count")).order_by("-n", "site")[:MOST_SITES]
+        ranked = rows.values("site").annotate(n=Sum("count")).order_by("-n", "site")[:MAX_SITES]
         heirs = dict(merged.values_list("pk", "merged_into"))
         sums: dict[int, Counter[str]] = defaultdict(Counter)
         for batch in batches({*(row["site"] for row in ranked), *heirs, *heirs.values()}):
             for site, kind, count in rows.filter(site__in=batch).values_list("site", "kind").annotate(Sum("count")):
                 sums[heirs.get(site, site)][kind] += count
-        best = sorted(sums, key=lambda site: (-sums[site].total(), site))[:MOST_SITES]
+        best = sorted(sums, key=lambda site: (-sums[site].total(), site))[:MAX_SITES]
         sites = Site.objects.select_related("producer").in_bulk(best)
         return [UsedSite(sites[site], *(sums[site][kind] for kind in UsedSite._fields[1:])) for site in best]
 
@@ -144,12 +144,12 @@ class Activity:
         return Use.objects.filter(day__range=(self._period.since, self._period.until))
 
     def _ended(self) -> QuerySet[Capture]:
-        """An imported capture counts on the day when it came, and so leaves earlier reports as they were."""
+        """Return the period's captures. An import counts on the day it came, so earlier reports stay as they were."""
         ended = self._theirs(Capture).filter(is_test=False, finished_at__isnull=False)
         return ended.alias(ended_at=Greatest("finished_at", "requested_at")).filter(self._within("ended_at"))
 
     def _theirs(self, model: type[Capture | Event | Nomination]) -> QuerySet[Any]:
-        """The cast hides the index by which SQLite would go site by site, which takes thrice as long."""
+        """Return the collections' rows. The cast hides an index by which SQLite would take three times as long."""
         return model.objects.alias(of_site=Cast("site", BigIntegerField())).filter(self._sites)
 
     def _within(self, name: str) -> Q:

@@ -31,7 +31,7 @@ class CollectionFigures(NamedTuple):
 
 class Report:
     def __init__(self, of: Collection | Iterable[Collection], period: Period, *, is_limited: bool = False) -> None:
-        """With `is_limited`, it says nothing that might concern another collection."""
+        """Count the figures. With `is_limited`, say nothing that might concern another collection."""
         self.collection = of if isinstance(of, Collection) else None
         self.collections = [of] if isinstance(of, Collection) else list(of)
         self.period, self.made_at = period, timezone.now()
@@ -51,11 +51,11 @@ class Report:
         self.nominations = activity.nominations()
         self.buckets, self.failing_sites = activity.buckets(), activity.failing_sites()
         self.captures = _totals(captures, ("finished", "failed", "stopped", "urls"))
-        self.captures |= {
-            "crawls": sum(line.crawls for line in self.buckets),
-            "imported_files": activity.imported_files(),
-        }
-        self.notices, self.verification, self.records = activity.notices(), activity.verification(), activity.records()
+        self.captures["crawls"] = sum(line.crawls for line in self.buckets)
+        self.captures["imported_files"] = activity.imported_files()
+        self.notices = activity.notices()
+        self.verification = activity.verification()
+        self.records = activity.records()
         self.use = _totals(use, Use.Kind.values)
         self.archive_searches = None if self.collection or is_limited else activity.archive_searches()
         self.most_used = activity.most_used()

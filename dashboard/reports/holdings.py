@@ -51,7 +51,7 @@ class Holdings:
 
 
 def together(parts: list[Holdings]) -> Holdings:
-    """Of several collections. Their producer types are matched by name."""
+    """Add up several collections' holdings. Their producer types are matched by name."""
     named = defaultdict(list)
     for part in parts:
         for line in part.producer_types:

@@ -17,7 +17,9 @@ def written(value: Any, unit: str) -> str:
         return f"{value:.1f}%"
     if unit == CHANGE:
         return _sign(value) + intcomma(abs(value))
-    return filesizeformat(value) if unit == BYTES else intcomma(value) if unit == NUMBER else str(value)
+    if unit == BYTES:
+        return filesizeformat(value)
+    return intcomma(value) if unit == NUMBER else str(value)
 
 
 def _sign(number: float) -> str:
@@ -55,7 +57,7 @@ class Table(NamedTuple):
     note: str = ""
 
     def cells(self) -> Iterator[list[tuple[str, str, str]]]:
-        """For each row, each cell's text, class and link."""
+        """Yield each row as its cells' text, class and link."""
         return map(self._cells, self.rows)
 
     def total_cells(self) -> list[tuple[str, str, str]]:

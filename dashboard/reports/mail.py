@@ -27,9 +27,9 @@ from dashboard.reports.sections import sections_of
 from dashboard.reports.workbook import XLSX, workbook_of
 from notification.outgoing.refusal_causes import is_about_recipient
 
-MOST_RECIPIENTS = 50
-MOST_MAILS = 10  # of one collection
-SETTLES = timedelta(hours=1)  # after a period's end, for its last tally, checks and counts of use
+MAX_RECIPIENTS = 50
+MAX_MAILS = 10  # of one collection
+MAIL_DELAY = timedelta(hours=1)  # after a period's end, for its last tally, checks and counts of use
 TRY_AGAIN_AFTER = timedelta(minutes=30)
 GIVE_UP_AFTER = timedelta(days=3)
 
@@ -38,19 +38,18 @@ _NAMED = re.compile(r'(?:^|(?<=[,;\n]))\s?(?:"[^"\n]{0,200}" ?|[^;\n@<>"]{0,200}
 
 
 def addresses_in(text: str) -> list[str]:
-    """As people paste them: on lines, or between commas, semicolons or spaces, with or without names."""
+    """Return pasted addresses: on lines, or between commas, semicolons or spaces, with or without names."""
     bare = _NAMED.sub(r" \1 ", text)
-    return list(
-        dict.fromkeys(each.removeprefix("mailto:") for each in one_line(re.sub("[,;]", " ", bare)).lower().split())
-    )
+    words = one_line(re.sub("[,;]", " ", bare)).lower().split()
+    return list(dict.fromkeys(word.removeprefix("mailto:") for word in words))
 
 
 @transaction.atomic
 def set_mail(mail: ReportMail, frequency: str, recipients: list[str], actor: Actor) -> None:
-    """A new one, or one with another frequency, begins with the period that is under way."""
+    """Save a scheduled mail. A new one, or one with another frequency, begins with the current period."""
     _check(recipients)
-    if not mail.pk and ReportMail.objects.filter(collection=mail.collection).count() >= MOST_MAILS:
-        raise ValidationError(_("There can be at most %d. Add the recipients to one of the others.") % MOST_MAILS)
+    if not mail.pk and ReportMail.objects.filter(collection=mail.collection).count() >= MAX_MAILS:
+        raise ValidationError(_("The maximum is %d scheduled mails. Add the recipients to another.") % MAX_MAILS)
     alike = ReportMail.objects.filter(collection=mail.collection, frequency=frequency)
     if not mail.pk and any(set(each.recipients) == set(recipients) for each in alike):
         raise ValidationError({"recipients": _("These recipients get this report already.")})
@@ -73,7 +72,7 @@ def next_day(mail: ReportMail) -> date:
 
 @transaction.atomic
 def queue(mail: ReportMail, period: Period) -> None:
-    """Asking twice while it waits sends it once, and at the next chance."""
+    """Queue a period's report for the next chance to send. Asking twice while it waits sends it once."""
     waiting = mail.messages.filter(state=State.WAITING, since=period.since, until=period.until)
     waiting.update(tried_at=None)
     have = set(waiting.values_list("address", flat=True))
@@ -85,9 +84,9 @@ def queue(mail: ReportMail, period: Period) -> None:
 
 
 def queue_due() -> None:
-    """Every period that has ended, so those missed in downtime too. Whoever moves `next_since` on queues it."""
+    """Queue every period that has ended, even during downtime. Whoever moves `next_since` on queues it."""
     for mail in ReportMail.objects.all():
-        while (period := next_period(mail)).until < day_of(timezone.now() - SETTLES):
+        while (period := next_period(mail)).until < day_of(timezone.now() - MAIL_DELAY):
             unmoved = ReportMail.objects.filter(pk=mail.pk, frequency=mail.frequency, next_since=mail.next_since)
             mail.next_since = period.until + DAY
             with transaction.atomic():
@@ -96,9 +95,9 @@ def queue_due() -> None:
 
 
 def send_waiting() -> None:
-    """A message is marked before the mail server hears of it, so a crash cannot repeat it."""
-    rested = Q(tried_at=None) | Q(tried_at__lt=timezone.now() - TRY_AGAIN_AFTER)
-    due = ReportMessage.objects.filter(rested, state=State.WAITING)
+    """Send the queued messages. Each is marked before the mail server hears of it, so a crash cannot repeat it."""
+    is_due = Q(tried_at=None) | Q(tried_at__lt=timezone.now() - TRY_AGAIN_AFTER)
+    due = ReportMessage.objects.filter(is_due, state=State.WAITING)
     in_order = list(due.select_related("mail__collection", "mail__set_by").order_by("mail", "since", "until", "pk"))
     for (mail, period), messages in groupby(in_order, lambda each: (each.mail, Period(each.since, each.until))):
         letter = _letter(mail, period)
@@ -113,8 +112,8 @@ def messages_of(collection: Collection | None) -> QuerySet[ReportMessage]:
 
 
 def _check(recipients: list[str]) -> None:
-    if not 0 < len(recipients) <= MOST_RECIPIENTS:
-        raise ValidationError({"recipients": _("Give from 1 to %d addresses.") % MOST_RECIPIENTS})
+    if not 0 < len(recipients) <= MAX_RECIPIENTS:
+        raise ValidationError({"recipients": _("Give from 1 to %d addresses.") % MAX_RECIPIENTS})
     for address in recipients:
         try:
             validate_email(address if len(address) <= 254 else "")

@@ -50,11 +50,11 @@ class Period:
 
     @property
     def end(self) -> datetime:
-        """The first moment after it."""
+        """Return the first moment after it."""
         return midnight(self.until + DAY)
 
     def written(self, month: str) -> str:
-        """As briefly as is exact. `month` is a letter of Django's date formats."""
+        """Return the shortest exact wording. `month` is a letter of Django's date formats."""
         since, until = self.since, self.until
         for unit, form in (("day", f"j {month} Y"), ("month", f"{month} Y"), ("year", "Y")):
             if self == around(since, unit):
@@ -64,7 +64,7 @@ class Period:
         return _("%(first)s to %(last)s") % days
 
     def parts(self) -> list["Period"]:
-        """Its days, weeks, months or years: as many as a chart can show."""
+        """Split it into days, weeks, months or years: as many as a chart can show."""
         days = (self.until - self.since).days + 1
         unit = next((unit for unit, longest in _LONGEST.items() if days <= longest), "year")
         parts, since = [], self.since
@@ -75,18 +75,19 @@ class Period:
 
 
 def around(day: date, unit: str) -> Period:
-    """The day, week (from Monday), month, quarter or year in which a day lies."""
+    """Return the day, week (from Monday), month, quarter or year in which a day lies."""
     if unit == "day":
         return Period(day, day)
     if unit == "week":
-        return Period(monday := day - day.weekday() * DAY, monday + 6 * DAY)
+        monday = day - day.weekday() * DAY
+        return Period(monday, monday + 6 * DAY)
     first = (day.month - 1) // _MONTHS[unit] * _MONTHS[unit]
     years, following = divmod(first + _MONTHS[unit], 12)
     return Period(date(day.year, first + 1, 1), date(day.year + years, following + 1, 1) - DAY)
 
 
 def preset(name: str, beginning: date | None = None) -> Period:
-    """One of PRESETS, or "this-week". "all" runs from `beginning`."""
+    """Return the period named in PRESETS, or "this-week". "all" runs from `beginning`."""
     now = today()
     if name == "all":
         return Period(min(beginning or now, now), now)

@@ -68,19 +68,19 @@ def _crawls(report: Report) -> Section:
     counts = report.captures
     tried = counts["finished"] + counts["failed"]
     figures = [
-        Figure(_("Crawls"), counts["crawls"], _("Runs of a bucket that began in the period.")),
+        Figure(_("Crawls"), counts["crawls"], _("Scheduled crawls that began in the period.")),
         Figure(
             _("Captures finished"), counts["finished"], _("One site at one time: scheduled, asked for or imported.")
         ),
-        Figure(_("Captures failed"), counts["failed"], _("They got none of the site's seeds. Each try counts.")),
+        Figure(_("Captures failed"), counts["failed"], _("No seed was captured. Each attempt counts.")),
         Figure(
             _("Failure rate"),
             100 * counts["failed"] / tried if tried else None,
             _("Of the captures that finished or failed."),
             PERCENT,
         ),
-        Figure(_("Captures stopped"), counts["stopped"], _("Called off before they got a seed.")),
-        Figure(_("URLs fetched"), counts["urls"], _("Pages, pictures and other files, in all these captures.")),
+        Figure(_("Captures stopped"), counts["stopped"], _("Stopped before any seed was captured.")),
+        Figure(_("URLs fetched"), counts["urls"], _("Pages, images and other files, in all these captures.")),
         Figure(_("Files imported"), counts["imported_files"], _("Made by other tools, or by a collection agent.")),
     ]
     buckets = Table(
@@ -91,7 +91,7 @@ def _crawls(report: Report) -> Section:
             [str(bucket) if report.collection else f"{bucket.collection}: {bucket}", *rest]
             for bucket, *rest in report.buckets
         ],
-        note=_("Each site counts once in each crawl, by its last try, which may have come after the period."),
+        note=_("Each site counts once in each crawl, by its last attempt, which may have come after the period."),
     )
     failing = Table(
         _("Failures"),
@@ -121,9 +121,8 @@ def _storage(report: Report) -> Section:
         ),
     ]
     if report.collection and (budget := report.collection.byte_budget):
-        figures.append(
-            Figure(_("Budget used"), 100 * end.stored_bytes / budget, _("Of today's storage budget."), PERCENT)
-        )
+        percent = 100 * end.stored_bytes / budget
+        figures.append(Figure(_("Budget used"), percent, _("Of today's storage budget."), PERCENT))
     sizes = [start.stored_bytes, *(part.stored_bytes for part in report.over_time)]
     stored = _chart(report, _("Total stored"), "stored_bytes", BYTES)
     growth = [(label, size - before) for (label, size), before in zip(stored.bars, sizes, strict=False)]
@@ -133,22 +132,21 @@ def _storage(report: Report) -> Section:
 def _notices(report: Report) -> Section:
     start, end, counts = report.at_start.total.outcomes, report.at_end.total.outcomes, report.notices
 
-    def standing(label: str, meaning: str, *outcomes: str) -> Figure:
-        return Figure(
-            label, sum(end[each] for each in outcomes), meaning, at_start=sum(start[each] for each in outcomes)
-        )
+    def sites_with(label: str, meaning: str, *outcomes: str) -> Figure:
+        at_start = sum(start[each] for each in outcomes)
+        return Figure(label, sum(end[each] for each in outcomes), meaning, at_start=at_start)
 
     answers = (Outcome.GRANTED, Outcome.RESTRICTED, Outcome.REFUSED)
     figures = [
-        standing(
+        sites_with(
             _("Owners reached"),
             _("Sites whose owner has had notice, or has answered."),
             Outcome.SENT,
             Outcome.SILENT,
             *answers,
         ),
-        standing(_("Answers"), _("Sites whose owner has granted, restricted or refused access."), *answers),
-        standing(_("Refusals"), _("Sites whose owner has refused."), Outcome.REFUSED),
+        sites_with(_("Answers"), _("Sites whose owner has granted, restricted or refused access."), *answers),
+        sites_with(_("Refusals"), _("Sites whose owner has refused."), Outcome.REFUSED),
         Figure(_("Notices sent"), counts["sent"], _("Messages, reminders, letters and calls in the period.")),
         Figure(_("Undeliverable"), counts["undeliverable"], _("Messages that came back in the period.")),
         Figure(_("Takedown requests"), counts["takedown_requests"], _("Received in the period.")),
@@ -171,8 +169,8 @@ def _verification(report: Report) -> Section:
         meaning += " " + _("Today's target is %s.") % policy_of(report.collection)
     figures = [
         Figure(_("Verification rate"), rates.capture_percent, meaning, PERCENT),
-        Figure(_("By pages"), rates.page_percent, _("The same, with each capture weighed by its pages."), PERCENT),
-        Figure(_("Captures checked"), rates.captures, _("Those of the period that the automatic checks have read.")),
+        Figure(_("By pages"), rates.page_percent, _("The same, with each capture weighted by its pages."), PERCENT),
+        Figure(_("Captures checked"), rates.captures, _("The period's captures that were checked automatically.")),
         Figure(_("Captures verified"), rates.captures_verified, _("Covered by a verdict, in time or late.")),
     ]
     return Section(_("Verification"), figures, note=_("A verdict given after the period's end does not count."))

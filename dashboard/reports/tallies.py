@@ -19,7 +19,7 @@ from dashboard.reports.holdings import Holdings, count_holdings
 from dashboard.reports.periods import DAY, Period, day_of, today
 
 LARGE = 5000  # sites, from which a collection takes too long to count for every sweep or page
-MOST_COUNTED_LIVE = 5  # collections in one report
+MAX_COUNTED_LIVE = 5  # collections in one report
 LARGE_EVERY = timedelta(hours=1)
 GRACE = timedelta(minutes=15)  # three sweeps: a count this soon after midnight closes the day before
 
@@ -41,7 +41,7 @@ def take_tallies() -> None:
 
 
 def take_tally(collection: Collection, day: date) -> Tally:
-    """A day on which nothing changed gets no row."""
+    """Count and store the holdings. A day on which nothing changed gets no row."""
     tally, latest = _counted(collection, day), _latest(collection)
     if latest and latest.holdings == tally.holdings:
         Tally.objects.filter(pk=latest.pk).update(counted_at=tally.counted_at)
@@ -59,12 +59,12 @@ def held_in(collections: list[Collection], period: Period) -> list[Held]:
     chosen = Collection.objects.filter(pk__in=[each.pk for each in collections])
     ids = {pk: rest for pk, *rest in chosen.values_list("pk", *(Subquery(each[:1]) for each in choices))}
     tallies = Tally.objects.in_bulk({pk for some in ids.values() for pk in some if pk})
-    is_live = len(collections) <= MOST_COUNTED_LIVE
+    is_live = len(collections) <= MAX_COUNTED_LIVE
     return [_held(each, period, is_live, *map(tallies.get, ids[each.pk])) for each in collections]
 
 
 def stored_bytes_after(parts: list[Period], held: list[Held]) -> list[int]:
-    """At the end of each of a period's parts."""
+    """Return the bytes stored at the end of each of a period's parts."""
     sizes = {each.collection.pk: each.at_start.stored_bytes for each in held}
     tallies = Tally.objects.filter(collection__in=sizes, day__range=(parts[0].since, parts[-1].until))
     rows, totals = list(tallies.order_by("-day").values_list("day", "collection", "stored_bytes")), []
@@ -96,7 +96,7 @@ def _held(
 
 
 def _present(collection: Collection, latest: Tally | None, is_live: bool) -> tuple[Tally, bool]:
-    """Today's, and whether it was counted earlier."""
+    """Return today's tally, and whether it was counted earlier."""
     if latest and (_is_large(latest) or not is_live):
         if timezone.now() - latest.counted_at < LARGE_EVERY + GRACE:
             return latest, _is_large(latest)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from openpyxl.worksheet.worksheet import Worksheet
 
 XLSX = ("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
-WIDEST = 70  # characters, beyond which a column wraps
+MAX_WIDTH = 70  # characters, beyond which a column wraps
 
 _DATE = "date"
 _FORMATS = {NUMBER: "#,##0", BYTES: "#,##0", PERCENT: "0.0%", CHANGE: "+#,##0;-#,##0;0", _DATE: "d mmm yyyy"}
@@ -42,7 +42,8 @@ def workbook_of(report: Report) -> bytes:
             sheet.row(row, units)
         sheet.row(table.total, units, is_bold=True)
         sheet.sentence(table.note)
-    book.save(file := io.BytesIO())
+    file = io.BytesIO()
+    book.save(file)
     return file.getvalue()
 
 
@@ -60,14 +61,8 @@ def _summary(sheet: "_Sheet", report: Report, sections: list[Section]) -> None:
     sheet.headings([*columns, (_("Change"), CHANGE), (_("What it counts"), TEXT)])
     for section in sections:
         for each in section.figures:
-            values = [
-                section.title,
-                _named(each.label, each.unit),
-                each.value,
-                each.at_start,
-                each.change,
-                each.meaning,
-            ]
+            label = _named(each.label, each.unit)
+            values = [section.title, label, each.value, each.at_start, each.change, each.meaning]
             sheet.row(values, [TEXT, TEXT, each.unit, each.unit, CHANGE, TEXT])
     sheet.sentence("")
     for text in (*report.remarks, *(f"{section.title}: {section.note}" for section in sections if section.note)):
@@ -95,7 +90,7 @@ class _Sheet:
         sheet.sheet_properties.pageSetUpPr.fitToPage = True  # type: ignore[union-attr]
 
     def sentence(self, text: str, *, is_title: bool = False) -> None:
-        """It runs on over the empty cells beside it."""
+        """Write text that runs on over the empty cells beside it."""
         from openpyxl.styles import Font
 
         self._line += 1
@@ -123,7 +118,7 @@ class _Sheet:
             cell.alignment = Alignment("left" if unit in (TEXT, _DATE) else "right", "top", wrap_text=unit == TEXT)
             length = len(f"{value:,.0f}" if isinstance(value, int | float) else str(value))
             dimensions = self._sheet.column_dimensions[cell.column_letter]
-            dimensions.width = max(dimensions.width, min(length + 3, WIDEST))
+            dimensions.width = max(dimensions.width, min(length + 3, MAX_WIDTH))
 
     def _cell(self, column: int, value: Any) -> Any:
         cell: Any = self._sheet.cell(self._line, column)

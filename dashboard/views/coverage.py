@@ -71,7 +71,7 @@ class CoverageView(APIView):
         responses=CoverageSerializer,
     )
     def get(self, request: Request, slug: str) -> Response:
-        """Producers known, sites found and sites captured, by producer type or by a field."""
+        """Count the producers known, sites found and sites captured, by producer type or by a field."""
         collection = collection_for(request.user, Ability.VIEW, slug)
         by = request.query_params.get("by")
         lines, total = coverage(collection, named_field(collection, by, "by") if by else None)

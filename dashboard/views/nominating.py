@@ -47,7 +47,7 @@ class Known:
 
 
 def known_of(url: str, user: Visitor, but: int | None = None) -> Known:
-    """Within the collections that the user may see. `but` is the site that is under review."""
+    """Return what the user's collections hold of a URL. `but` is the site that is under review."""
     collections = collections_for(user, Ability.VIEW)
     captures = Capture.objects.filter(site__collection__in=collections, state=Capture.State.FINISHED, is_test=False)
     held = Resource.objects.filter(key=url_key(url), status__lt=400, capture__in=captures)
@@ -80,7 +80,7 @@ def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def public_form(request: HttpRequest, slug: str) -> HttpResponse:
-    """Behind a proxy that is not trusted, all visitors share its address, and so one limit."""
+    """Show the public form. Behind a proxy that is not trusted, all visitors share its address, and so one limit."""
     address = client_address(request) or request.META.get("REMOTE_ADDR", "")
     return public_form_page(request, slug, str(address))
 
@@ -99,7 +99,7 @@ class KnownSerializer(serializers.Serializer):
 class KnownView(APIView):
     @extend_schema(parameters=[OpenApiParameter("url", required=True)], responses=KnownSerializer)
     def get(self, request: Request) -> Response:
-        """What your collections already hold of an address. The site is not contacted."""
+        """Show what your collections already hold of an address. The site is not contacted."""
         known = known_of(clean_seed(request.query_params.get("url", "")), request.user)
         plain = {
             "duplicates": [site.pk for site in known.duplicates],

@@ -44,7 +44,8 @@ _TONES = {"sent": "good", "failed": "bad"}
 def reported_by(user: Visitor, slug: str | None) -> list[Collection]:
     if slug:
         return [collection_for(user, Ability.VIEW, slug)]
-    if not (collections := list(collections_for(user, Ability.VIEW))) and not user.is_superuser:
+    collections = list(collections_for(user, Ability.VIEW))
+    if not collections and not user.is_superuser:
         raise PermissionDenied
     return collections
 
@@ -67,9 +68,8 @@ def report_page(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     if request.GET.get("export") == "xlsx":
         return workbook_response(report)
     context |= {"form": PeriodForm(initial=vars(report.period)), "preset": form.preset}
-    return render(
-        request, "dashboard/reports/report.html", context | {"report": report, "sections": sections_of(report)}
-    )
+    context |= {"report": report, "sections": sections_of(report)}
+    return render(request, "dashboard/reports/report.html", context)
 
 
 @login_required
@@ -101,7 +101,8 @@ def mail_page(request: HttpRequest, pk: int, slug: str | None = None) -> HttpRes
     collection = _managed(request, slug)
     mail, frame = get_object_or_404(ReportMail, pk=pk, collection=collection), _frame(collection)
     if which := request.POST.get("send"):
-        if which not in (offers := _offers(mail)):
+        offers = _offers(mail)
+        if which not in offers:
             raise BadRequest("The period is “last” or “this”.")
         queue(mail, offers[which])
         enqueue_on_commit(mail_reports)
@@ -123,7 +124,7 @@ def mail_page(request: HttpRequest, pk: int, slug: str | None = None) -> HttpRes
 
 
 def _managed(request: HttpRequest, slug: str | None) -> Collection | None:
-    """Only an administrator may mail the whole archive's figures."""
+    """Return the collection whose mail the user manages. Only an administrator may mail the whole archive's figures."""
     if slug:
         return collection_for(request.user, Ability.MANAGE, slug)
     require_administrator(request.user)

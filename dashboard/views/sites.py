@@ -62,12 +62,12 @@ class Filters(WithinCollection, SiteFilters):
         return by_last_capture(sites, value)
 
     def filter_queryset(self, sites: QuerySet[Site]) -> QuerySet[Site]:
-        """A merged site is only a pointer, and is listed when it is asked for."""
+        """Leave merged sites out unless a state is asked for: they are only pointers."""
         return super().filter_queryset(sites if self.data.get("state") else sites.exclude(state=Site.State.MERGED))
 
 
 def _badges(model: type[Model], state_of: Callable[[Any], str | None]) -> Callable[[Any], Badge | None]:
-    """Each state's badge is made once: asking 150 rows for their labels took a third of the page's time."""
+    """Cache each state's badge: asking 150 rows for their labels took a third of the page's time."""
     made = cache(lambda state, language: state_badge(model(state=state)))
     return lambda site: made(state, get_language()) if (state := state_of(site)) else None
 
@@ -122,7 +122,7 @@ def _act(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) ->
 
 
 def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site]) -> HttpResponse:
-    """Asks what to change about the ticked sites, and then changes it."""
+    """Ask what to change about the ticked sites, and then change it."""
     require(request.user, Ability.CURATE, collection)
     sites = sites.exclude(state=Site.State.MERGED)  # they are closed to changes
     if not (count := sites.count()):
@@ -137,7 +137,11 @@ def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site])
         return render(request, "dashboard/sites_change.html", context)
     messages.success(request, ngettext("Saved for %d site.", "Saved for %d sites.", count) % count)
     if left := form.kept_their_type:
-        text = ngettext("%d has values, and so kept its type:", "%d have values, and so kept their type:", len(left))
+        text = ngettext(
+            "%d kept its type, because it has field values:",
+            "%d kept their type, because they have field values:",
+            len(left),
+        )
         messages.warning(request, f"{text % len(left)} {some_of(left)}")
     return redirect(request.get_full_path())
 
@@ -164,7 +168,7 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _about(site: Site, user: Visitor) -> dict[str, Any]:
-    """For the panels on its seeds, its profile and the sites that it is linked to."""
+    """Return the context for the panels on its seeds, its profile and the sites that it is linked to."""
     visible = Site.objects.filter(collection__in=collections_for(user, Ability.VIEW)).select_related("producer")
     password = SitePassword.objects.filter(site=site).select_related("set_by").first()
     seeds = list(site.seeds.main_first())

@@ -13,7 +13,6 @@ from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from access.policy.decision import PUBLIC, enterable_captures
 from access.policy.viewers import staff_viewer
@@ -58,7 +57,7 @@ class PackageOrderSerializer(serializers.Serializer):
     for_partners = serializers.BooleanField(default=False, help_text="Always so when a partner asks.")
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
-        """A partner gets the same answer for what is closed as for what does not exist."""
+        """Find the site or capture. A partner gets the same answer for what is closed as for what does not exist."""
         collection, user = given["collection"], self.context["request"].user
         is_staff = Ability.VIEW in abilities(user, collection)
         captures = enterable_captures(staff_viewer(user) if is_staff else PUBLIC).filter(site__collection=collection)
@@ -99,7 +98,7 @@ class Packages(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY, 409: OpenApiTypes.OBJECT})
     @action(detail=True)
     def download(self, request: Request, pk: str) -> HttpResponseBase:
-        """Takes a `Range`. A package that is not ready, or has been withdrawn, gives 409."""
+        """Download the package, or a `Range` of it. A package that is not ready, or has been withdrawn, gives 409."""
         package = self.get_object()
         try:
             file = orders.open_package(package)
@@ -126,7 +125,7 @@ class MappedPageSerializer(ItemSerializer):
 
 
 class Structures(viewsets.GenericViewSet):
-    """By the id of a finished capture."""
+    """The structure of a finished capture, by its id."""
 
     queryset = Capture.objects.none()
     serializer_class = MappedPageSerializer
@@ -138,7 +137,7 @@ class Structures(viewsets.GenericViewSet):
     @lists(MappedPageSerializer, responses={200: MappedPageSerializer(many=True), 202: None})
     @action(detail=True)
     def pages(self, request: Request, pk: str) -> Response:
-        """The capture's pages, the nearest to its entry page first. 202 while a worker is reading them."""
+        """List the capture's pages, the nearest to its entry page first. Gives 202 while a worker is reading them."""
         if (pages := page_maps.pages_of(self.get_object())) is None:
             return Response(status=status.HTTP_202_ACCEPTED, headers={"Retry-After": "5"})
         pages = pages.annotate(changed_at=F("map__made_at")).order_by("position", "pk")
@@ -147,10 +146,5 @@ class Structures(viewsets.GenericViewSet):
     @extend_schema(responses={(200, "application/mets+xml"): OpenApiTypes.BINARY})
     @action(detail=True)
     def mets(self, request: Request, pk: str) -> HttpResponseBase:
-        """The capture's METS."""
+        """Download the capture's METS."""
         return mets_response(self.get_object())
-
-
-router = SimpleRouter()
-router.register("packages", Packages)
-router.register("captures", Structures, basename="structure")

@@ -11,7 +11,6 @@ from django.db.models import Case, Q, QuerySet, When
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.routers import SimpleRouter
 
 from access.policy.bulk import BulkDecision
 from access.policy.decision import PUBLIC, listed, visible_captures
@@ -145,8 +144,3 @@ class PartnerCaptures(CollectionBound):
         captures = BulkDecision().open_captures() if self.action == "list" else visible_captures(PUBLIC)
         self.queryset = captures.prefetch_related("site__collection")
         return super().get_queryset().annotate(last_changed_at=last_change("site__record__updated_at"))
-
-
-router = SimpleRouter()
-router.register("partner/sites", PartnerSites, "partner-site")
-router.register("partner/captures", PartnerCaptures, "partner-capture")

@@ -9,7 +9,6 @@ from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from collection.permissions import require_administrator, signed_in
 from core.api.filters import IdFilter
@@ -18,11 +17,11 @@ from core.api.serializers import ItemSerializer, checked
 from core.jobs import enqueue_on_commit
 from preservation.erasure import orders
 from preservation.models import Backup, Copy, ErasedRecord, Erasure, FileEvent, Store, StoredFile
-from preservation.stores import status as standing
 from preservation.stores.audit import ask_for_check
-from preservation.stores.filters import CopyFilters, EventFilters
 from preservation.stores.removal import forget_store
+from preservation.stores.status import status as stores_status
 from preservation.tasks import look_after_stores
+from preservation.views.stores import CopyFilters, EventFilters
 
 
 class ForAdministrators(viewsets.GenericViewSet):
@@ -51,7 +50,7 @@ class Stores(ForAdministrators):
     serializer_class = StoreSerializer
 
     def list(self, request: Request) -> Response:
-        return listed(request, standing.status().stores, StoreSerializer)
+        return listed(request, stores_status().stores, StoreSerializer)
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Forget what a store held, once it is gone for good. Nothing is deleted from it."""
@@ -179,7 +178,7 @@ class Erasures(mixins.ListModelMixin, mixins.RetrieveModelMixin, ForAdministrato
     @extend_schema(responses=ErasurePreviewSerializer)
     @action(methods=["post"], detail=False)
     def preview(self, request: Request) -> Response:
-        """What this order would erase. Nothing changes."""
+        """Show what this order would erase. Nothing changes."""
         erasure = orders.draft(**checked(ErasureSerializer, request))
         return Response(ErasurePreviewSerializer(orders.preview(erasure)).data)
 
@@ -187,7 +186,8 @@ class Erasures(mixins.ListModelMixin, mixins.RetrieveModelMixin, ForAdministrato
     @action(methods=["post"], detail=True)
     def lift(self, request: Request, pk: str) -> Response:
         """Stop erasing later captures. Nothing comes back."""
-        orders.lift(erasure := self.get_object(), signed_in(request))
+        erasure = self.get_object()
+        orders.lift(erasure, signed_in(request))
         return Response(self._shown(erasure))
 
     @lists(ErasedRecordSerializer)
@@ -197,11 +197,3 @@ class Erasures(mixins.ListModelMixin, mixins.RetrieveModelMixin, ForAdministrato
 
     def _shown(self, erasure: Erasure) -> Any:
         return ErasureSerializer(self.get_queryset().get(pk=erasure.pk)).data
-
-
-router = SimpleRouter()
-router.register("stores", Stores)
-router.register("stored-copies", Copies, "stored-copy")
-router.register("file-events", FileEvents)
-router.register("backups", Backups)
-router.register("erasures", Erasures)

@@ -25,9 +25,8 @@ from preservation.backups import bags, upgrades
 from preservation.models import Backup, StoredFile
 from preservation.models.packages import packages_folder
 from preservation.stores.copies import good_copy, sha256_of
-from preservation.stores.folders import further_stores, unless_gone
-from preservation.stores.locks import stores_locked
-from preservation.stores.registry import StoreRegistry, cause_of
+from preservation.stores.folders import capture_id_of, further_stores, unless_gone
+from preservation.stores.registry import StoreRegistry, cause_of, stores_locked
 
 MAX_TRIES = 5
 _NAMED = (
@@ -48,7 +47,7 @@ def require_embedded() -> None:
 
 
 def back_up(out: Path, *, whole: bool = True, advance: Callable[[int], None] = lambda done: None) -> Made:
-    """Unless `whole`, files that have moved to the main store are left out. Nothing is at `out` until all is."""
+    """Write a backup, which appears at `out` only when complete. Unless `whole`, skip files moved to the main store."""
     require_embedded()
     out = out.expanduser().resolve()
     if out.is_relative_to(settings.DATA_DIR):
@@ -83,7 +82,7 @@ def count_files() -> int:
 
 
 def _folders() -> Iterator[tuple[Path, list[str]]]:
-    """With the names of their files."""
+    """Yield each folder to back up, with the names of its files."""
     left_out = {settings.DATA_DIR / "broker", settings.DATA_DIR / upgrades.FOLDER}
     left_out.add(packages_folder())  # they can be built again
     left_out |= {Path(store.address) for store in further_stores().values()}
@@ -93,7 +92,7 @@ def _folders() -> Iterator[tuple[Path, list[str]]]:
 
 
 def _wanted(folder: Path, names: list[str]) -> list[str]:
-    """A running capture's journal comes first, so that its other files hold at least all that it lists."""
+    """Return the names to copy. A running capture's journal comes first, so its other files hold all that it lists."""
     if folder == settings.DATA_DIR:
         database = (upgrades.database_path().name, bags.DATABASE)
         names = [name for name in names if not name.startswith(database) and not name.endswith(".lock")]
@@ -110,7 +109,7 @@ class _Mirror:
         self._captures = settings.CAPTURES_DIR.relative_to(settings.DATA_DIR).as_posix()
 
     def fill(self, whole: bool) -> list[str]:
-        places = StoreRegistry()  # before the database is copied, which must know the token in the stores' markers
+        stores = StoreRegistry()  # before the database is copied, which must know the token in the stores' markers
         self.folder.mkdir()
         self._copy_files()
         with stores_locked():
@@ -121,14 +120,15 @@ class _Mirror:
                 if all(self._is_still_named(name) for name in lacking):  # or one was deleted just now
                     break
             for name in set(self.checksums) - set(named) - {bags.DATABASE}:
-                if name not in present or self._capture_of(name) > last_capture:
+                if name not in present or capture_id_of(name.removeprefix(f"{self._captures}/")) > last_capture:
                     del self.checksums[name]
                     (self.folder / name).unlink()
-            wanted = lacking if whole or places.main == places.data else [name for name in lacking if name in present]
-            return [name for name in wanted if not self._fetch(places, name)]
+            wanted = lacking if whole or stores.main == stores.data else [name for name in lacking if name in present]
+            return [name for name in wanted if not self._fetch(stores, name)]
 
     def _copy_database(self) -> tuple[dict[str, str], int]:
-        upgrades.snapshot(path := self.folder / bags.DATABASE)
+        path = self.folder / bags.DATABASE
+        upgrades.snapshot(path)
         with path.open("rb") as file:
             self.checksums[bags.DATABASE] = sha256_of(file)
         with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
@@ -136,7 +136,7 @@ class _Mirror:
             return named, database.execute(f"SELECT MAX(id) FROM {Capture._meta.db_table}").fetchone()[0] or 0
 
     def _copy_files(self) -> set[str]:
-        """Those that are new or have changed. Returns the names of all that are there."""
+        """Copy the files that are new or have changed. Return the names of all that are there."""
         present: set[str] = set()
         for folder, names in _folders():
             for _try in range(MAX_TRIES):  # a capture renames a file when it closes it
@@ -149,7 +149,7 @@ class _Mirror:
         return present
 
     def _copy(self, path: Path) -> str:
-        """Its name, or nothing if it has gone."""
+        """Copy a file if it has changed. Return its name, or nothing if it has gone."""
         name = path.relative_to(settings.DATA_DIR).as_posix()
         try:
             source = path.open("rb")
@@ -157,14 +157,16 @@ class _Mirror:
             return ""
         with source:
             details = os.fstat(source.fileno())
-            if self._seen.get(name) != (version := (details.st_size, details.st_mtime_ns)):
-                self.checksums[name], self._seen[name] = bags.copy_file(source, self.folder / name), version
+            version = (details.st_size, details.st_mtime_ns)
+            if self._seen.get(name) != version:
+                self.checksums[name] = bags.copy_file(source, self.folder / name)
+                self._seen[name] = version
         return name
 
-    def _fetch(self, places: StoreRegistry, name: str) -> bool:
-        """A file that has moved to the main store, or is damaged in the data folder."""
+    def _fetch(self, stores: StoreRegistry, name: str) -> bool:
+        """Try to copy a file that has moved to the main store, or is damaged in the data folder."""
         if file := StoredFile.objects.filter(name=name.removeprefix(f"{self._captures}/")).first():
-            with good_copy(places, file) as content:
+            with good_copy(stores, file) as content:
                 if content:
                     self.checksums[name] = bags.copy_file(content, self.folder / name)
                     return True
@@ -175,8 +177,3 @@ class _Mirror:
         others = StoredFile.objects.filter(name=name).exclude(source=None, capture=None, erasure=None)
         waiting = WarcImport.objects.filter(stored_as=name).exclude(state=WarcImport.State.FAILED)
         return WarcFile.objects.filter(name=name).exists() or others.exists() or waiting.exists()
-
-    def _capture_of(self, name: str) -> int:
-        """0 if it is no capture's."""
-        parts = name.removeprefix(f"{self._captures}/").split("/")
-        return int(parts[1]) if len(parts) > 2 and parts[0].isdecimal() and parts[1].isdecimal() else 0

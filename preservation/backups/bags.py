@@ -17,9 +17,10 @@ _MANIFEST, _INFO, _VERSION = "manifest-sha256.txt", "bag-info.txt", "Gleanery-Ve
 
 
 def copy_file(source: IO[bytes], path: Path, expected: str = "") -> str:
-    """Returns its SHA-256. Raises ValueError if that is not the one expected, and then leaves `path` as it was."""
+    """Copy a file and return its SHA-256. If that is not the one expected, raise ValueError and leave `path` alone."""
     with written_whole(path, sync=False) as target:
-        if (checksum := sha256_of(source, target.write)) != (expected or checksum):
+        checksum = sha256_of(source, target.write)
+        if expected and checksum != expected:
             raise ValueError(path)
     return checksum
 
@@ -36,7 +37,7 @@ def seal(folder: Path, checksums: Mapping[str, str], size: int) -> None:
 
 
 def read_manifest(folder: Path) -> dict[str, str]:
-    """Checksums, by name in the data folder. Raises ValidationError."""
+    """Return the checksums by name in the data folder, or raise ValidationError."""
     try:
         info = dict(line.split(": ", 1) for line in (folder / _INFO).read_text(encoding="utf-8").splitlines())
         lines = (line.split(f"  {PAYLOAD}/", 1) for line in (folder / _MANIFEST).read_text("utf-8").splitlines())
@@ -46,9 +47,8 @@ def read_manifest(folder: Path) -> dict[str, str]:
     except (OSError, ValueError, KeyError):
         raise ValidationError(_("%s is not a folder that `gleanery backup` made.") % folder) from None
     if is_newer:
-        raise ValidationError(
-            _("The backup is from Gleanery %s. Install that version or a later one.") % info[_VERSION]
-        )
+        text = _("The backup is from Gleanery %s. Install that version or a later one.")
+        raise ValidationError(text % info[_VERSION])
     if not is_whole or any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in checksums):
         raise ValidationError(_("The backup's list of files, %s, is damaged.") % (folder / _MANIFEST))
     return checksums

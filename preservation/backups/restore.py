@@ -27,7 +27,7 @@ from qa.models import Check
 
 
 def restore_files(backup: Path, checksums: dict[str, str], advance: Callable[[int], None]) -> list[str]:
-    """Returns the names of those that are damaged in the backup. The database comes last, so it can be run again."""
+    """Restore the files, and return the damaged ones' names. The database comes last, so this can be run again."""
     require_embedded()
     database, payload = database_path(), backup / bags.PAYLOAD
     if database.exists() and database.stat().st_size:
@@ -50,7 +50,7 @@ def restore_files(backup: Path, checksums: dict[str, str], advance: Callable[[in
         _restore(payload / bags.DATABASE, database, checksums[bags.DATABASE])
         os.sync()
     except OSError as error:
-        text = _("The backup could not be restored to %(folder)s (%(cause)s). Put that right, and restore it again.")
+        text = _("The backup could not be restored to %(folder)s (%(cause)s). Fix that, and restore it again.")
         raise ValidationError(text % {"folder": settings.DATA_DIR, "cause": cause_of(error)}) from None
     return sorted(damaged)
 
@@ -73,9 +73,9 @@ def _restore(source: Path, target: Path, checksum: str) -> bool:
 
 
 def take_up_work(restored: set[str]) -> StoreRegistry:
-    """Once the database is up to date: free what dead workers held, and catch up with the stores."""
-    places, lapsed = StoreRegistry(), timezone.now() - timedelta(seconds=1)
-    last_capture = _last_capture(places)
+    """Free what dead workers held, and catch up with the stores. Call it once the database is up to date."""
+    stores, lapsed = StoreRegistry(), timezone.now() - timedelta(seconds=1)
+    last_capture = _last_capture(stores)
     with transaction.atomic():
         Worker.objects.all().delete()
         for model in (Capture, Patch, WarcImport, Check):
@@ -84,27 +84,27 @@ def take_up_work(restored: set[str]) -> StoreRegistry:
         skip_ids(Capture, last_capture)
         Copy.objects.exclude(state=Copy.State.WAITING).update(is_asked=True)  # the stores have moved on since
         folder = settings.CAPTURES_DIR.relative_to(settings.DATA_DIR).as_posix()
-        moved_on = StoredFile.objects.exclude(copies__store=places.data).values_list("pk", "name")
+        moved_on = StoredFile.objects.exclude(copies__store=stores.data).values_list("pk", "name")
         for ids in batches([pk for pk, name in moved_on if f"{folder}/{name}" in restored], 100):
             now = timezone.now()
             Copy.objects.bulk_create(
-                Copy(file_id=pk, store=places.data, state=Copy.State.GOOD, checked_at=now) for pk in ids
+                Copy(file_id=pk, store=stores.data, state=Copy.State.GOOD, checked_at=now) for pk in ids
             )
         for erasure in Erasure.objects.filter(is_searched=True, lifted_at=None):
             ask_for_searches(erasure)  # a later capture may have been copied before it was cut
-    prepare(places)
-    return places
+    prepare(stores)
+    return stores
 
 
-def _last_capture(places: StoreRegistry) -> int:
-    """The stores may hold captures from after the backup. New ones must not take their numbers, and so their names."""
+def _last_capture(stores: StoreRegistry) -> int:
+    """Return the highest capture id in the stores. It may be newer than the backup, and must not be used again."""
     last = 0
-    for store in filter(places.answers, places.all):
+    for store in filter(stores.answers, stores.all):
         try:
-            storage = places.storage(store)
+            storage = stores.storage(store)
             if thousands := [name for name in storage.listdir("")[0] if name.isdecimal()]:
                 numbers = storage.listdir(max(thousands, key=int))[0]
                 last = max([last, *(int(name) for name in numbers if name.isdecimal())])
         except OSError as error:
-            places.failed(store, error)
+            stores.failed(store, error)
     return last

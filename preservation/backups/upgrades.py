@@ -23,7 +23,7 @@ def database_path() -> Path:
 
 
 def snapshot(path: Path) -> None:
-    """Others may write meanwhile. Free pages, which may hold deleted text, are left out. Raises OSError."""
+    """Copy the database while others write, without free pages, which may hold deleted text. Raises OSError."""
     partial = Path(f"{path}{PARTIAL_SUFFIX}")
     try:
         partial.unlink(missing_ok=True)
@@ -37,7 +37,7 @@ def snapshot(path: Path) -> None:
 
 
 def upgrade_backups() -> list[Path]:
-    """The oldest first."""
+    """Return the copies made before upgrades, the oldest first."""
     return sorted((settings.DATA_DIR / FOLDER).glob("*.sqlite3"))
 
 

@@ -25,30 +25,29 @@ from preservation.models.packages import PageMap
 from preservation.stores.copies import good_copy, scratch_file
 from preservation.stores.folders import written_whole
 from preservation.stores.inventory import add_files
-from preservation.stores.locks import stores_locked
-from preservation.stores.registry import StoreRegistry
+from preservation.stores.registry import StoreRegistry, stores_locked
 from preservation.stores.removal import retire
 
 _REPLACEMENT = re.compile(r"(.*)-r(\d{1,6})((?:\.w?arc)?(?:\.gz)?)", re.IGNORECASE)  # see `replacement_name`
 
 
-def adopt_replacements(places: StoreRegistry) -> None:
+def adopt_replacements(stores: StoreRegistry) -> None:
     """Give each file that is lost, or borrows from one, its latest replacement. Call it once the orders hide theirs."""
-    for pk, candidates in _unknown_replacements(places).items():
+    for pk, candidates in _unknown_replacements(stores).items():
         with stores_locked():
             warc = WarcFile.objects.filter(pk=pk).exclude(stored=None).first()
-            if warc and _needs_replacement(places, warc):
-                _adopt(places, warc, candidates)
+            if warc and _needs_replacement(stores, warc):
+                _adopt(stores, warc, candidates)
 
 
-def _unknown_replacements(places: StoreRegistry) -> dict[int, list[tuple[Store, str]]]:
+def _unknown_replacements(stores: StoreRegistry) -> dict[int, list[tuple[Store, str]]]:
     """Return, by file, the copies of its latest replacement in the stores that an erasure has yet to search."""
     asked = set(Removal.objects.filter(name=Removal.STRAYS, done_at=None).values_list("store", flat=True))
     has_new_order = Erasure.objects.filter(is_searched=False).exists()
     found = defaultdict(list)
-    for store in places.all:
-        if (has_new_order or store.pk in asked) and places.answers(store):
-            for parts in filter(None, map(_REPLACEMENT.fullmatch, places.storage(store).names())):
+    for store in stores.all:
+        if (has_new_order or store.pk in asked) and stores.answers(store):
+            for parts in filter(None, map(_REPLACEMENT.fullmatch, stores.storage(store).names())):
                 if not WarcFile.objects.filter(name=parts[0]).exists():
                     earlier = [parts[1] + parts[3], *(f"{parts[1]}-r{n}{parts[3]}" for n in range(1, int(parts[2])))]
                     for pk in WarcFile.objects.filter(name__in=earlier[:500]).values_list("pk", flat=True):
@@ -57,20 +56,20 @@ def _unknown_replacements(places: StoreRegistry) -> dict[int, list[tuple[Store, 
     return {pk: [(store, name) for number, store, name in found[pk] if number == latest[pk]] for pk in sorted(found)}
 
 
-def _needs_replacement(places: StoreRegistry, warc: WarcFile) -> bool:
+def _needs_replacement(stores: StoreRegistry, warc: WarcFile) -> bool:
     if BorrowedPayload.objects.filter(resource__file=warc).exists() or warc.resources.filter(is_orphan=True).exists():
         return True
-    with good_copy(places, warc.stored) as content:
-        return not content and not warc.stored.copies.filter(store__in=places.all, state=Copy.State.GOOD).exists()
+    with good_copy(stores, warc.stored) as content:
+        return not content and not warc.stored.copies.filter(store__in=stores.all, state=Copy.State.GOOD).exists()
 
 
-def _adopt(places: StoreRegistry, warc: WarcFile, candidates: list[tuple[Store, str]]) -> None:
-    """Nothing knows the replacement's checksum, so take the copy in which the most records can be read."""
+def _adopt(stores: StoreRegistry, warc: WarcFile, candidates: list[tuple[Store, str]]) -> None:
+    """Adopt a replacement. Nothing knows its checksum, so take the copy in which the most records can be read."""
     best: list[Found] = []
     name = candidates[0][1]
     path = settings.CAPTURES_DIR / name
     for number, (store, _name) in enumerate(candidates):
-        with places.storage(store).open(name) as stored, scratch_file() as fetched:
+        with stores.storage(store).open(name) as stored, scratch_file() as fetched:
             shutil.copyfileobj(stored, fetched)
             records = [each for each in read_records(fetched) if isinstance(each, Found)] if fetched.tell() else []
             if number == 0 or len(records) > len(best):
@@ -92,7 +91,7 @@ def _adopt(places: StoreRegistry, warc: WarcFile, candidates: list[tuple[Store, 
         WarcImport.objects.filter(pk__in=[each.source_id for each in originals]).update(stored_as="")
         for file in (warc.stored, *originals):
             retire(file, erasures or [None])
-        add_files(places, [(new, timezone.now())])
+        add_files(stores, [(new, timezone.now())])
         detail %= {"name": warc, "sha256": warc.sha256}
         FileEvent.objects.create(warc=warc, name=name, kind=FileEvent.Kind.REDACTION, detail=detail)
 

@@ -75,7 +75,7 @@ class Pattern:
 
 
 class Cover:
-    """The erasure need not be saved."""
+    """What an erasure covers. The erasure need not be saved."""
 
     def __init__(self, erasure: Erasure) -> None:
         self._erasure = erasure
@@ -109,7 +109,7 @@ class Cover:
         return found
 
     def digests(self, named: Iterable[int]) -> set[str]:
-        """Of the content that it names, or has erased already."""
+        """Return the digests of the content that it names, or has erased already."""
         known = set(self._erasure.records.filter(CONTENT).values_list("digest", flat=True) if self._erasure.pk else ())
         return known.union(column("digest", "pk", named, CONTENT))
 

@@ -21,18 +21,17 @@ from preservation.erasure.replacement import causes_of, replace_file
 from preservation.erasure.unindexed import Search
 from preservation.erasure.unknown_files import ask_for_searches, search_stores
 from preservation.models import ErasedRecord, Erasure, Removal, StoredFile
-from preservation.stores.audit import mend_all
-from preservation.stores.inventory import enrol
-from preservation.stores.locks import stores_locked
-from preservation.stores.registry import StoreRegistry, cause_of
+from preservation.stores.audit import repair_all
+from preservation.stores.inventory import list_new_files
+from preservation.stores.registry import StoreRegistry, cause_of, stores_locked
 from preservation.stores.removal import carry_out_removals
 
 log = logging.getLogger(__name__)
 
 
-def begin_erasures(places: StoreRegistry) -> list[Erasure]:
+def begin_erasures(stores: StoreRegistry) -> list[Erasure]:
     """Tell the stores of new orders, and hide what they cover. Return the orders whose files are still unsearched."""
-    write_orders(places)
+    write_orders(stores)
     with locked("hiding"):
         unsearched = list(Erasure.objects.filter(finished_at=None, is_searched=False))
         for erasure in unsearched:
@@ -40,8 +39,8 @@ def begin_erasures(places: StoreRegistry) -> list[Erasure]:
     return unsearched
 
 
-def carry_out_erasures(places: StoreRegistry) -> None:
-    unsearched = begin_erasures(places)  # before anything that may be slow or fail
+def carry_out_erasures(stores: StoreRegistry) -> None:
+    unsearched = begin_erasures(stores)  # before anything that may be slow or fail
     open_orders = Erasure.objects.filter(finished_at=None)
     awaiting_imports = Erasure.objects.filter(unsearched_files__isnull=False).distinct()
     unsearched_stores = Removal.objects.filter(name=Removal.STRAYS, done_at=None)
@@ -52,10 +51,10 @@ def carry_out_erasures(places: StoreRegistry) -> None:
         if not is_ours:
             return
         open_orders.exclude(problem="").update(problem="")
-        enrol(places)
+        list_new_files(stores)
         if unsearched or unsearched_stores.exists():
             with _noting_failure(open_orders, _("The stores could not be searched for replaced files")):
-                adopt_replacements(places)
+                adopt_replacements(stores)
         for erasure in unsearched:
             with _noting_failure(open_orders.filter(pk=erasure.pk), _("The search could not be finished")):
                 Search(erasure).run(WarcFile.objects.all())
@@ -63,10 +62,10 @@ def carry_out_erasures(places: StoreRegistry) -> None:
                 open_orders.filter(pk=erasure.pk).update(is_searched=True)
         for erasure in awaiting_imports.all():
             _search_imports(erasure)
-        search_stores(places)  # before any cutting: a revisit in an unknown file may need an erased record's payload
-        mend_all(places, among=StoredFile.objects.filter(erasure__in=open_orders))
-        _replace_files(places)
-        carry_out_removals(places)
+        search_stores(stores)  # before any cutting: a revisit in an unknown file may need an erased record's payload
+        repair_all(stores, among=StoredFile.objects.filter(erasure__in=open_orders))
+        _replace_files(stores)
+        carry_out_removals(stores)
         note_finished()
 
 
@@ -78,8 +77,8 @@ def _search_imports(erasure: Erasure) -> None:
             erasure.unsearched_files.remove(pk)
 
 
-def _replace_files(places: StoreRegistry) -> None:
-    """Files that borrow payloads come first. One that also lends may need a second turn."""
+def _replace_files(stores: StoreRegistry) -> None:
+    """Replace the waiting files, first those that borrow payloads. One that also lends may need a second pass."""
     waiting = WarcFile.objects.filter(awaits_erasure=True).exclude(stored=None)
     borrowing = waiting.filter(pk__in=BorrowedPayload.objects.values("resource__file"))
     for pk in [*borrowing.values_list("pk", flat=True), *waiting.values_list("pk", flat=True)]:
@@ -87,7 +86,7 @@ def _replace_files(places: StoreRegistry) -> None:
             if warc := waiting.filter(pk=pk).select_related("stored").first():
                 concerned = Erasure.objects.filter(pk__in=causes_of(warc).values("erasure"))
                 with _noting_failure(concerned, _("The file %s could not be replaced") % warc.name):
-                    replace_file(places, warc)
+                    replace_file(stores, warc)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ _KEPT = ("url", "at", "status", "mime", "digest", "size", "offset", "length")
 
 
 def keep_out(scope: Q) -> bool:
-    """Apply the erasures in force to resources that have just come. True if any was erased."""
+    """Apply the erasures in force to resources that have just come. Return whether any was erased."""
     return any([hide(erasure, scope) for erasure in Erasure.objects.filter(lifted_at=None)])  # noqa: C419 - run them all
 
 
@@ -39,7 +39,7 @@ def hide(erasure: Erasure, scope: Q = ANYWHERE) -> bool:
 
 
 def _take_out(erasure: Erasure, ids: list[int]) -> set[int]:
-    """Returns their sites. The files are marked first: that waits for a replacement which is moving their offsets."""
+    """Delete resources and return their sites. Marking the files first waits for a replacement that moves offsets."""
     rows = Resource.objects.filter(pk__in=ids)
     # Any of a capture's files, or of an import's, may have a screenshot that shows them.
     rendered = rows.filter(capture__crawl_settings__engine__in=set(ENGINES) - {"plain"}).values("capture")
@@ -58,7 +58,7 @@ def _take_out(erasure: Erasure, ids: list[int]) -> set[int]:
 
 
 def note_erased(erasure: Erasure, records: Iterable[tuple[Resource | Found, int | None, int | None]]) -> None:
-    """Each with the ids of its capture, and of the file from which it has yet to be cut."""
+    """Record erased records, each given with the ids of its capture and of the file from which it has yet to be cut."""
     rows = []
     for record, capture_id, file_id in records:
         details = {name: getattr(record, name) for name in _KEPT}

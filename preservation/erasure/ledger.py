@@ -16,11 +16,10 @@ from django.utils.translation import gettext as _
 from core.db.inserts import reset_sequence
 from core.web.pieces import person
 from preservation.models import Erasure, StoredFile
-from preservation.stores.copies import mend
+from preservation.stores.copies import write_copies
 from preservation.stores.folders import written_whole
 from preservation.stores.inventory import add_files, describe
-from preservation.stores.locks import stores_locked
-from preservation.stores.registry import StoreRegistry
+from preservation.stores.registry import StoreRegistry, stores_locked
 from preservation.stores.removal import retire
 
 FOLDER = "erasures"
@@ -33,22 +32,22 @@ log = logging.getLogger(__name__)
 
 
 def _name_of(erasure: Erasure) -> str:
-    """A stored file never changes, so a lifted order has another name."""
+    """Return the name of an order's file. A stored file never changes, so a lifted order has another name."""
     return f"{FOLDER}/{erasure.uuid}-{erasure.pk}{_LIFTED if erasure.lifted_at else '.json'}"
 
 
-def write_orders(places: StoreRegistry) -> None:
+def write_orders(stores: StoreRegistry) -> None:
     """Write the file of each order that is new, or has been lifted since."""
     written = set(StoredFile.objects.exclude(erasure=None).values_list("name", flat=True))
     for erasure in Erasure.objects.all():
         if _name_of(erasure) not in written:
             try:
-                _write_order(places, erasure)
+                _write_order(stores, erasure)
             except OSError as error:
-                places.failed(places.data, error)
+                stores.failed(stores.data, error)
 
 
-def _write_order(places: StoreRegistry, erasure: Erasure) -> None:
+def _write_order(stores: StoreRegistry, erasure: Erasure) -> None:
     with stores_locked():
         erasure.refresh_from_db()
         earlier = StoredFile.objects.filter(erasure=erasure).first()
@@ -62,8 +61,8 @@ def _write_order(places: StoreRegistry, erasure: Erasure) -> None:
         with transaction.atomic():
             if earlier:
                 retire(earlier)
-            add_files(places, [arrival])
-        mend(places, StoredFile.objects.get(erasure=erasure))
+            add_files(stores, [arrival])
+        write_copies(stores, StoredFile.objects.get(erasure=erasure))
 
 
 def _as_order(erasure: Erasure) -> dict[str, Any]:
@@ -75,12 +74,12 @@ def _as_order(erasure: Erasure) -> dict[str, Any]:
     return order
 
 
-def read_ledgers(places: StoreRegistry) -> None:
+def read_ledgers(stores: StoreRegistry) -> None:
     """Take up the orders and the liftings that the database does not know."""
     known = {str(uuid): lifted_at for uuid, lifted_at in Erasure.objects.values_list("uuid", "lifted_at")}
     found: dict[str, bytes] = {}
-    for store in filter(places.answers, places.all):
-        storage = places.storage(store)
+    for store in filter(stores.answers, stores.all):
+        storage = stores.storage(store)
         try:
             for name in storage.listdir(FOLDER)[1]:
                 uuid = name[:36]
@@ -91,7 +90,7 @@ def read_ledgers(places: StoreRegistry) -> None:
         except FileNotFoundError:
             continue
         except OSError as error:
-            places.failed(store, error)
+            stores.failed(store, error)
     orders = []
     for name, content in found.items():
         if order := _parse(name, content):
@@ -112,9 +111,8 @@ def _parse(name: str, content: bytes) -> Erasure | None:
         order = json.loads(content)
         erasure = Erasure(pk=order.get("number"), uuid=UUID(name[:36]), **{term: order[term] for term in _TERMS})
         erasure.lifted_at = datetime.fromisoformat(order["lifted_at"]) if order.get("lifted_at") else None
-        erasure.remarks = [
-            _("%s ordered this after the backup from which the archive was restored.") % order["ordered_by"]
-        ]
+        remark = _("%s ordered this after the backup from which the archive was restored.")
+        erasure.remarks = [remark % order["ordered_by"]]
         erasure.clean_fields(exclude=["ordered_by", "lifted_by", "lifted_at", "finished_at"])
     except (ValueError, KeyError, TypeError, AttributeError, ValidationError):
         return None

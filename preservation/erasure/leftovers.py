@@ -37,7 +37,8 @@ def scrub_lists(folder: Path, urls: set[str]) -> None:
 
 
 def _drop_lines(plain: Path, url_field: int | str, urls: set[str]) -> None:
-    if (path := plain if plain.exists() else Path(f"{plain}.gz")).exists():
+    path = plain if plain.exists() else Path(f"{plain}.gz")
+    if path.exists():
         try:
             with written_whole(path) as file, nullcontext(file) if path == plain else gzip.open(file, "wb", 6) as out:
                 for line in read_lines(plain):
@@ -48,7 +49,7 @@ def _drop_lines(plain: Path, url_field: int | str, urls: set[str]) -> None:
 
 
 def originals_holding(warc: WarcFile) -> list[StoredFile]:
-    """Imports, as they came, that hold this file's content. They go whole: what was indexed is in WARC files too."""
+    """Return the uploaded imports that hold this file's content. They go whole: what was indexed is in WARC files."""
     originals = StoredFile.objects.filter(kind=StoredFile.Kind.ORIGINAL).exclude(source=None)
     collection = Collection.objects.filter(
         Q(warc_imports__files=warc) if warc.source_id else Q(sites__captures__files=warc)
@@ -61,7 +62,7 @@ def originals_holding(warc: WarcFile) -> list[StoredFile]:
 
 
 def _has_member(original: StoredFile, warc: WarcFile) -> bool:
-    """A package's member is not unpacked again if the collection has it already."""
+    """Return whether a package holds this file. A member is not unpacked again if the collection has it already."""
     try:
         with open_best(original.name) as content, zipfile.ZipFile(content) as package:
             alike = (member for member in package.infolist() if member.file_size == warc.size)
@@ -71,7 +72,7 @@ def _has_member(original: StoredFile, warc: WarcFile) -> bool:
 
 
 def clear_database_copies(erasure: Erasure) -> int:
-    """They hold derived text. Returns how many backups from before upgrades were deleted."""
+    """Delete the copies from before upgrades that may hold erased text, and return their number."""
     made = {path: datetime.fromtimestamp(path.stat().st_mtime, UTC) for path in upgrade_backups()}
     holding = [path for path, at in made.items() if erasure.records.filter(at__lt=at, erased_at__gt=at).exists()]
     for path in holding:

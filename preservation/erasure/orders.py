@@ -50,7 +50,7 @@ class Preview(NamedTuple):
 
 
 def draft(addresses: Iterable[str], reason: str, **details: Any) -> Erasure:
-    """Unsaved. `details` are the dates and `same_content`."""
+    """Return a valid, unsaved erasure. `details` are the dates and `same_content`."""
     erasure = Erasure(addresses=_cleaned(addresses), reason=printable(reason).strip(), **details)
     erasure.clean_fields(exclude=["ordered_by", "lifted_by", "lifted_at", "finished_at", "remarks"])
     for name in ("captured_from", "captured_until"):
@@ -87,10 +87,10 @@ def _cleaned_line(text: str) -> str:
         return scheme + host_of(url)
     if scheme:
         url = scheme + url.partition("://")[2]
-    return url + "*" * text.endswith("*")
+    return f"{url}*" if text.endswith("*") else url
 
 
-def _loose_ends(cover: Cover, going: set[int]) -> tuple[list[str], set[str]]:
+def _near_misses(cover: Cover, going: set[int]) -> tuple[list[str], set[str]]:
     """Return the web addresses that match nothing, and the URLs that stay only because of their letter case."""
     unmatched = []
     other_case: set[str] = set()
@@ -108,7 +108,7 @@ def preview(erasure: Erasure) -> Preview:
     going = cover.going()
     named = cover.named() if erasure.same_content else going
     identical_left = cover.identical(named) - going
-    unmatched, other_case = _loose_ends(cover, going)
+    unmatched, other_case = _near_misses(cover, going)
     urls: Counter[tuple[bool, str]] = Counter()
     captures, sites, files = set(), set(), set()
     for ids in batches(going):
@@ -144,7 +144,7 @@ def given_already(erasure: Erasure) -> Erasure | None:
 
 @transaction.atomic
 def order_erasure(erasure: Erasure, actor: Actor) -> Erasure:
-    """`erasure` is from `draft`. A worker carries it out. The same order, sent twice, is returned and not repeated."""
+    """Save an erasure from `draft`, for a worker to carry out. The same order, sent twice, is not repeated."""
     if same := given_already(erasure):
         return same
     erasure.ordered_by = actor
@@ -154,7 +154,7 @@ def order_erasure(erasure: Erasure, actor: Actor) -> Erasure:
 
 
 def lift(erasure: Erasure, actor: Actor) -> None:
-    """Later captures are no longer erased. Nothing comes back."""
+    """Stop erasing later captures. Nothing comes back."""
     Erasure.objects.filter(pk=erasure.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor)
     erasure.refresh_from_db()
     enqueue_on_commit(carry_out_erasures)  # which tells the stores

@@ -25,7 +25,7 @@ from preservation.erasure.shared_payloads import own_copy
 from preservation.erasure.warc_rewrite import PICTURES, TEXTS, Cuts, RecordPosition, Swap
 from preservation.models import Copy, ErasedRecord, Erasure, FileEvent, StoredFile
 from preservation.models.packages import PageMap
-from preservation.stores.copies import good_copy, mend, scratch_file
+from preservation.stores.copies import good_copy, scratch_file, write_copies
 from preservation.stores.folders import written_whole
 from preservation.stores.inventory import add_files
 from preservation.stores.registry import StoreRegistry
@@ -33,19 +33,19 @@ from preservation.stores.removal import retire
 
 
 def replacement_name(name: str) -> str:
-    """a.warc.gz, a-r1.warc.gz, a-r2.warc.gz"""
+    """Return the next name in the series a.warc.gz, a-r1.warc.gz, a-r2.warc.gz."""
     parts = re.fullmatch(r"(.*?)(?:-r(\d{1,6}))?((?:\.w?arc)?(?:\.gz)?)", name, re.IGNORECASE | re.DOTALL)
     assert parts  # every part is optional
     return f"{parts[1]}-r{int(parts[2] or 0) + 1}{parts[3]}"
 
 
 def causes_of(warc: WarcFile) -> QuerySet[ErasedRecord]:
-    """The records to be cut from it, and those of unfinished erasures in its capture's other files."""
+    """Return the records to be cut from it, and those of unfinished erasures in its capture's other files."""
     nearby = Q(capture__in=Capture.objects.filter(Q(pk=warc.capture_id or 0) | Q(imports=warc.source_id or 0)))
     return ErasedRecord.objects.filter(Q(file=warc) | (nearby & Q(erasure__finished_at=None)))
 
 
-def replace_file(places: StoreRegistry, warc: WarcFile) -> None:
+def replace_file(stores: StoreRegistry, warc: WarcFile) -> None:
     """Cut its erased records, and give its borrowing revisits their own payloads.
 
     A record stays while a revisit in another file borrows from it. Raises OSError, and then the file is as it was.
@@ -60,8 +60,8 @@ def replace_file(places: StoreRegistry, warc: WarcFile) -> None:
     name = replacement_name(warc.name)
     path = settings.CAPTURES_DIR / name
     leftovers.scrub_capture(warc, {record.url for record in records})
-    with _best_copy(places, old) as (content, is_whole), scratch_file() as spool:
-        swaps = _own_copies(places, content, borrowed, spool)
+    with _best_copy(stores, old) as (content, is_whole), scratch_file() as spool:
+        swaps = _own_copies(stores, content, borrowed, spool)
         cuts = _cuts_for(warc, content, records, list(swaps.values()))
         if not cuts.ranges and not borrowed:
             with transaction.atomic():
@@ -94,10 +94,10 @@ def replace_file(places: StoreRegistry, warc: WarcFile) -> None:
         WarcImport.objects.filter(pk__in=[each.source_id for each in originals]).update(stored_as="")
         for file in (old, *originals):
             retire(file, erasures or [None])
-        add_files(places, [(new, timezone.now())])
+        add_files(stores, [(new, timezone.now())])
         FileEvent.objects.create(warc=warc, name=name, kind=FileEvent.Kind.REDACTION, detail=detail)
     if not warc.uncut_records.exists():
-        mend(places, new)  # before the old file is removed, so that what stays is never in one place alone
+        write_copies(stores, new)  # before the old file is removed, so that what stays is never in one place alone
 
 
 def _note_waiting(warc: WarcFile, seen_causes: set[int]) -> None:
@@ -110,7 +110,7 @@ def _note_waiting(warc: WarcFile, seen_causes: set[int]) -> None:
 
 
 def _own_copies(
-    places: StoreRegistry, content: IO[bytes], borrowed: list[BorrowedPayload], spool: IO[bytes]
+    stores: StoreRegistry, content: IO[bytes], borrowed: list[BorrowedPayload], spool: IO[bytes]
 ) -> dict[int, Swap]:
     """Return a response for each borrowing revisit whose payload can be read, by the id of its resource."""
     swaps = {}
@@ -118,7 +118,7 @@ def _own_copies(
         stored = StoredFile.objects.filter(warc=lender).first()
         if not stored:
             raise OSError(errno.EAGAIN, _("a file that it shares content with is not yet in the stores"))
-        with _best_copy(places, stored) as (lending, _is_whole):
+        with _best_copy(stores, stored) as (lending, _is_whole):
             for loan in loans:
                 if swap := own_copy(content, loan.resource.offset, loan.resource.length, lending, loan.offset, spool):
                     swaps[loan.pk] = swap
@@ -159,7 +159,7 @@ def _untouched_pages(warc: WarcFile, causes: QuerySet[ErasedRecord]) -> set[str]
 
 
 def _may_be_quoted(warc: WarcFile, causes: QuerySet[ErasedRecord]) -> bool:
-    """A page's rendered text may quote anything but another page, and that too if it is a frame or a fragment."""
+    """Return whether rendered text may quote what is erased: anything but a page that is no frame or fragment."""
     if not warc.capture or causes.exclude(mime__contains="html").exists():
         return True
     urls = set(causes.values_list("url", flat=True))
@@ -178,18 +178,18 @@ def _shift(rows: QuerySet, cuts: Cuts) -> None:
 
 
 @contextmanager
-def _best_copy(places: StoreRegistry, file: StoredFile) -> Iterator[tuple[IO[bytes], bool]]:
-    """The order must be obeyed even where every copy is damaged, but not while a good one may be out of reach."""
+def _best_copy(stores: StoreRegistry, file: StoredFile) -> Iterator[tuple[IO[bytes], bool]]:
+    """Yield a copy and whether it is whole. A damaged one will do, but not while a good one may be out of reach."""
     with ExitStack() as stack:
-        if content := stack.enter_context(good_copy(places, file)):
+        if content := stack.enter_context(good_copy(stores, file)):
             yield content, True
             return
-        copies = list(file.copies.filter(store__in=places.all).select_related("store"))
+        copies = list(file.copies.filter(store__in=stores.all).select_related("store"))
         if any(copy.state == Copy.State.GOOD for copy in copies):
             raise OSError(errno.EAGAIN, _("no good copy is in reach"))
         spool = stack.enter_context(scratch_file())
         for copy in (copy for copy in copies if copy.state == Copy.State.DAMAGED):
-            with suppress(FileNotFoundError), places.storage(copy.store).open(file.name) as damaged:
+            with suppress(FileNotFoundError), stores.storage(copy.store).open(file.name) as damaged:
                 shutil.copyfileobj(damaged, spool)
                 break
         else:

@@ -3,8 +3,6 @@
 from contextlib import closing
 from typing import IO
 
-from django.db.models import Q
-
 from acquisition.models import BorrowedPayload, Resource, WarcFile
 from core.batches import batches
 from crawler.warc.reader import DamagedRecordError, Records, is_gzipped, reporting_damage, write_as_response
@@ -16,16 +14,16 @@ _END_OF_RECORD = b"\r\n\r\n"
 
 def lend_payloads(holders: list[int]) -> None:
     """Free the revisits of resources that are about to be erased. Call it in that transaction."""
-    Resource.objects.filter(Q(original__in=holders), size=0).update(original=None)  # they need no payload
+    Resource.objects.filter(original__in=holders, size=0).update(original=None)  # they need no payload
     revisits = list(Resource.objects.filter(original__in=holders).values_list("pk", "file", "original"))
     for ids in batches({file for _pk, file, _original in revisits}):
         WarcFile.objects.filter(pk__in=ids).update(awaits_erasure=True)
     columns = ("pk", "file", "offset", "length")
-    places = {pk: place for pk, *place in Resource.objects.filter(pk__in=holders).values_list(*columns)}
-    places |= {pk: place for pk, *place in BorrowedPayload.objects.filter(pk__in=holders).values_list(*columns)}
+    positions = {pk: rest for pk, *rest in Resource.objects.filter(pk__in=holders).values_list(*columns)}
+    positions |= {pk: rest for pk, *rest in BorrowedPayload.objects.filter(pk__in=holders).values_list(*columns)}
     borrowed = []
     for pk, _file, original in revisits:
-        file_id, offset, length = places[original]
+        file_id, offset, length = positions[original]
         borrowed.append(BorrowedPayload(resource_id=pk, file_id=file_id, offset=offset, length=length))
     BorrowedPayload.objects.bulk_create(borrowed, 200)
     Resource.objects.filter(original__in=holders).update(original=None)

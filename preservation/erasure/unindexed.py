@@ -15,11 +15,11 @@ from preservation.erasure.coverage import Cover, other_scheme
 from preservation.erasure.index_removal import note_erased
 from preservation.erasure.warc_rewrite import headers_in
 from preservation.models import Erasure
-from preservation.stores.locks import stores_locked
+from preservation.stores.registry import stores_locked
 
 
 class Search:
-    """Raises OSError."""
+    """Searches files for what an erasure covers. Raises OSError."""
 
     def __init__(self, erasure: Erasure) -> None:
         self._erasure = erasure

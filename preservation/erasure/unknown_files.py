@@ -28,9 +28,8 @@ from preservation.erasure.unindexed import Search
 from preservation.erasure.warc_rewrite import PICTURES, TEXTS, Cuts, RecordPosition, Swap, copy_range
 from preservation.models import Erasure, Removal, Store, StoredFile
 from preservation.stores.copies import scratch_file
-from preservation.stores.folders import Folder
-from preservation.stores.locks import stores_locked
-from preservation.stores.registry import StoreRegistry
+from preservation.stores.folders import Folder, capture_id_of
+from preservation.stores.registry import StoreRegistry, stores_locked
 
 IMPORTS = "imports"
 
@@ -41,28 +40,28 @@ def ask_for_searches(erasure: Erasure) -> None:
         Removal.objects.update_or_create({"done_at": None}, store=store, erasure=erasure, name=Removal.STRAYS)
 
 
-def search_stores(places: StoreRegistry) -> None:
-    asked = Removal.objects.filter(name=Removal.STRAYS, done_at=None, store__in=places.all)
+def search_stores(stores: StoreRegistry) -> None:
+    asked = Removal.objects.filter(name=Removal.STRAYS, done_at=None, store__in=stores.all)
     for removal in list(asked.select_related("store", "erasure").order_by("pk")):
-        if not removal.erasure or not places.answers(removal.store):
+        if not removal.erasure or not stores.answers(removal.store):
             continue
         try:
             with scratch_file() as payloads:
-                _StoreSearch(places, removal.store, removal.erasure, payloads).run()
+                _StoreSearch(stores, removal.store, removal.erasure, payloads).run()
         except OSError as error:
-            places.failed(removal.store, error)
+            stores.failed(removal.store, error)
             continue
-        if places.answers(removal.store, afresh=True):  # a disk that has gone away seems to be empty
+        if stores.answers(removal.store, afresh=True):  # a disk that has gone away seems to be empty
             asked.filter(pk=removal.pk).update(done_at=timezone.now())
 
 
 class _StoreSearch:
-    """Raises OSError."""
+    """Clears one store's unknown files of what an erasure covers. Raises OSError."""
 
-    def __init__(self, places: StoreRegistry, store: Store, erasure: Erasure, payloads: IO[bytes]) -> None:
+    def __init__(self, stores: StoreRegistry, store: Store, erasure: Erasure, payloads: IO[bytes]) -> None:
         self._store = store
-        self._storage = places.storage(store)
-        self._is_data_folder = store == places.data
+        self._storage = stores.storage(store)
+        self._is_data_folder = store == stores.data
         self._erasure = erasure
         self._cover = Cover(erasure)
         self._search = Search(erasure)
@@ -87,7 +86,7 @@ class _StoreSearch:
         return not lifted_at or self._storage.get_modified_time(name) < lifted_at
 
     def _is_being_written(self, name: str) -> bool:
-        """Such a file meets the order when it is indexed."""
+        """Return whether a capture or import is at work on the file. Such a file meets the order when it is indexed."""
         path = PurePosixPath(name)
         if any(part.endswith(PARTIAL_SUFFIX) for part in path.parts):
             return True
@@ -95,7 +94,7 @@ class _StoreSearch:
             unread = WarcImport.objects.filter(state__in=[WarcImport.State.WAITING, WarcImport.State.RUNNING])
             is_arriving = self._storage.get_modified_time(name) > self._erasure.ordered_at
             return is_arriving or unread.filter(stored_as__startswith=f"{IMPORTS}/{path.parts[1]}/").exists()
-        capture = _capture_of(name)
+        capture = Capture.objects.filter(pk=capture_id_of(name)).first()
         if not capture:
             return False
         return capture.state in Capture.UNDER_WAY or capture.patches.filter(state__in=Patch.UNDER_WAY).exists()
@@ -116,7 +115,8 @@ class _StoreSearch:
                 if not found and not swaps:
                     return
                 renderings = (*PICTURES, *TEXTS) if found else ()
-                Cuts(content, _places(found), _places(staying), renderings, swaps=swaps).copy(content, replacement)
+                cuts = Cuts(content, _positions(found), _positions(staying), renderings, swaps=swaps)
+                cuts.copy(content, replacement)
                 if found:
                     self._note(name, found)
                     self._clear_around(name, found)
@@ -142,9 +142,8 @@ class _StoreSearch:
                         shutil.copyfileobj(member, unpacked)
                         found += self._search.covered(self._search.records_in(unpacked))
         except (zipfile.BadZipFile, EOFError, RuntimeError, zlib_error):
-            self._erasure.add_remark(
-                _("A damaged ZIP file in the store %s could not be searched to its end.") % self._store
-            )
+            text = _("A damaged ZIP file in the store %s could not be searched to its end.")
+            self._erasure.add_remark(text % self._store)
         return found
 
     def _keep_payloads(self, content: IO[bytes], found: list[Found]) -> None:
@@ -160,20 +159,20 @@ class _StoreSearch:
         for record in sorted((each for each in staying if each.kind == "revisit"), key=lambda each: each.offset):
             if record.refers_to and not self._cover.names(record.refers_to, record.refers_to_at or record.at):
                 continue
-            place = (content, record.offset, record.length)
+            revisit = (content, record.offset, record.length)
             swap = None
             if record.digest in self._payload_offsets:
-                swap = own_copy(*place, self._payloads, self._payload_offsets[record.digest], copies)
+                swap = own_copy(*revisit, self._payloads, self._payload_offsets[record.digest], copies)
             for erased in uncut.filter(digest=record.digest):
                 if erased.file and not swap:
                     with default_storage.open(erased.file.name) as lender:
-                        swap = own_copy(*place, lender, erased.offset, copies)
+                        swap = own_copy(*revisit, lender, erased.offset, copies)
             if swap:
                 yield swap
 
     def _note(self, name: str, found: list[Found]) -> None:
-        """Each store may hold the same file, whose records are noted once."""
-        capture = _capture_of(name)
+        """Record what was found, once: each store may hold the same file."""
+        capture = Capture.objects.filter(pk=capture_id_of(name)).first()
         noted = set(self._erasure.records.values_list("url", "at"))
         new = [each for each in found if (each.url, each.at) not in noted]
         note_erased(self._erasure, [(each, capture.pk if capture else None, None) for each in new])
@@ -206,11 +205,5 @@ def _may_be_archive(name: str) -> bool:
     return name.startswith(f"{IMPORTS}/") or not {".warc", ".arc"}.isdisjoint(PurePosixPath(name.lower()).suffixes)
 
 
-def _capture_of(name: str) -> Capture | None:
-    parts = name.split("/")
-    is_of_capture = len(parts) > 2 and parts[0].isdecimal() and parts[1].isdecimal()
-    return Capture.objects.filter(pk=parts[1]).first() if is_of_capture else None
-
-
-def _places(records: list[Found]) -> list[RecordPosition]:
+def _positions(records: list[Found]) -> list[RecordPosition]:
     return [RecordPosition(each.offset, each.length, each.url) for each in records]

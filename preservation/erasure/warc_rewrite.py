@@ -19,7 +19,7 @@ TEXTS = (TEXT, "urn:textFinal:")
 
 
 class RecordPosition(NamedTuple):
-    """Of a record that is, or was, in the index."""
+    """Where a record lies that is, or was, in the index."""
 
     offset: int
     length: int
@@ -51,12 +51,12 @@ class Cuts:
         spared: Container[str] = (),
         swaps: Sequence[Swap] = (),
     ) -> None:
-        ends = {place.offset: place.offset + place.length for place in erased}
-        staying = sorted(place.offset for place in kept)
-        erased_urls, starts, is_kept = {place.url for place in erased}, set(ends), set(staying)
+        ends = {each.offset: each.offset + each.length for each in erased}
+        staying = sorted(each.offset for each in kept)
+        erased_urls, starts, is_kept = {each.url for each in erased}, set(ends), set(staying)
         versions = defaultdict(list)
-        for place in (*erased, *(place for place in kept if place.url in erased_urls)):
-            versions[place.url].append(place)
+        for each in (*erased, *(each for each in kept if each.url in erased_urls)):
+            versions[each.url].append(each)
         for start, end, headers in headers_in(file, sorted([*starts, *staying])):
             target = headers.get_header("WARC-Target-URI", "")
             page = _DERIVED.sub("", target)
@@ -78,7 +78,7 @@ class Cuts:
         self._removed = [0, *accumulate(end - start - added.get(start, 0) for start, end in self.ranges)]
 
     def shift_at(self, offset: int) -> int:
-        """How many of the bytes before this offset go, less those that come."""
+        """Return how many of the bytes before this offset are removed, less those that are added."""
         count = bisect_right(self.ranges, (offset, 0))
         return self._removed[count] - (max(0, self.ranges[count - 1][1] - offset) if count else 0)
 
@@ -98,10 +98,10 @@ def copy_range(source: IO[bytes], start: int, end: int, target: IO[bytes]) -> No
 
 
 def _goes_with(start: int, end: int, versions: list[RecordPosition] | None, erased: set[int]) -> bool:
-    """A file may hold several captures of one URL, and only some be erased. A record belongs to the nearest."""
+    """Return whether the nearest capture of a record's URL is erased. A file may hold several, and only some be."""
     if not versions:
         return False
-    gaps = {place.offset: max(place.offset - end, start - place.offset - place.length) for place in versions}
+    gaps = {each.offset: max(each.offset - end, start - each.offset - each.length) for each in versions}
     return min(gaps, key=lambda offset: (gaps[offset], offset not in erased)) in erased
 
 

@@ -30,9 +30,9 @@ class _Member(NamedTuple):
 
 
 def mets_files(
-    selection: Selection, places: RecordLocations, scratch: Path, each_resource: Callable[[], None]
+    selection: Selection, locations: RecordLocations, scratch: Path, each_resource: Callable[[], None]
 ) -> Iterator[tuple[str, Iterable[str]]]:
-    """Each file's path and content. Read one to its end before asking for the next."""
+    """Yield each file's path and content. Read one to its end before asking for the next."""
     captures: dict[int, _Member] = {}
     sites = []
     for site, mods, own in _described_sites(selection):
@@ -41,7 +41,7 @@ def mets_files(
             at = capture.at
             captures[capture.pk] = _Member(f"captures/{capture.pk}.xml", label_of(capture), "web site capture", at)
             members.append(captures[capture.pk])
-            yield members[-1].path, capture_mets(selection, capture, mods, places, scratch, each_resource)
+            yield members[-1].path, capture_mets(selection, capture, mods, locations, scratch, each_resource)
         if not selection.capture:
             sites.append(_Member(f"sites/{site.pk}.xml", str(site), "web site", members[0].at))
             yield _aggregator(sites[-1].path, str(site), "web site", descriptions.of_site(mods), members)
@@ -65,7 +65,7 @@ def _described_sites(selection: Selection) -> Iterator[tuple[Site, etree._Elemen
 
 
 def _by_crawl(captures: dict[int, _Member]) -> dict[tuple[str, str], list[_Member]]:
-    """By file name and title. Captures that no bucket's crawl made are gathered by their day."""
+    """Group captures by their crawl's file name and title, or by their day if no bucket's crawl made them."""
     groups: dict[tuple[str, str], list[_Member]] = {}
     for batch in batches(captures):
         served: dict[int, list[int]] = {}

@@ -40,11 +40,11 @@ def capture_mets(
     selection: Selection,
     capture: Capture,
     site_mods: etree._Element,
-    places: RecordLocations,
+    locations: RecordLocations,
     scratch: Path | None = None,
     each_resource: Callable[[], None] = lambda: None,
 ) -> Iterator[str]:
-    """`scratch` is a folder for the temporary files."""
+    """Yield a capture's METS. `scratch` is a folder for the temporary files."""
     yield opening(f"capture-{capture.pk}", label_of(capture), "web site capture", PROFILE)
     yield section("dmdSec", "site", "MODS", descriptions.of_capture(site_mods, capture))
     folder = str(scratch) if scratch else None
@@ -54,41 +54,41 @@ def capture_mets(
             for _each in range(3)
         )
         reader = held.enter_context(closing(RecordReader()))
-        survey = _Survey(selection, capture, places, reader, technical, files, history)
-        yield from survey.describe_pages(each_resource)
+        records = _CaptureReader(selection, capture, locations, reader, technical, files, history)
+        yield from records.describe_pages(each_resource)
         yield '<mets:amdSec ID="administration">\n'
         yield from _replayed(technical)
         yield from _replayed(history)
-        yield from survey.provenance.sections()
+        yield from records.provenance.sections()
         yield '</mets:amdSec>\n<mets:fileSec><mets:fileGrp USE="WARC">\n'
         yield from _replayed(files)
         yield "</mets:fileGrp></mets:fileSec>\n"
-    yield from _struct_map(survey.structure, selection.entry_url_of(capture))
-    yield from _struct_link(survey.structure)
+    yield from _struct_map(records.structure, selection.entry_url_of(capture))
+    yield from _struct_link(records.structure)
     yield CLOSING
 
 
-class _Survey:
+class _CaptureReader:
     def __init__(
         self,
         selection: Selection,
         capture: Capture,
-        places: RecordLocations,
+        locations: RecordLocations,
         reader: RecordReader,
         technical: IO[str],
         files: IO[str],
         history: IO[str],
     ) -> None:
-        self._selection, self._capture, self._places, self._reader = selection, capture, places, reader
+        self._selection, self._capture, self._locations, self._reader = selection, capture, locations, reader
         self._technical, self._files, self._history = technical, files, history
         self.structure, self.provenance = Structure(selection, capture), premis.Provenance(capture)
         self._texts: dict[str, str] = {}  # the ID of each textMD
         self._originals: set[int] = set()
 
     def describe_pages(self, each_resource: Callable[[], None]) -> Iterator[str]:
-        """The pages' dmdSecs. On the way, the temporary files are filled."""
+        """Yield the pages' dmdSecs, and fill the temporary files on the way."""
         for file_id, rows in groupby(rows_of(self._in_file_order()), lambda row: row.file_id):
-            container, software = self._places.container(file_id), self._software(file_id)
+            container, software = self._locations.container(file_id), self._software(file_id)
             self._begin(container)
             for row in rows:
                 if row.capture_id != self._capture.pk:
@@ -99,7 +99,8 @@ class _Survey:
                 language = ""
                 if row.pk in self.structure.pages:
                     said = said_by(reply)
-                    mods = descriptions.of_page(row, said, language := _language(said.language), reply.last_modified)
+                    language = _language(said.language)
+                    mods = descriptions.of_page(row, said, language, reply.last_modified)
                     yield section("dmdSec", f"mods-{row.pk}", "MODS", mods)
                 event = self.provenance.fetched(row, reply, container, software)
                 use = "revisit" if self._selection.is_revisit(row) else "response"
@@ -114,16 +115,17 @@ class _Survey:
             return ""
 
     def _in_file_order(self) -> list[int]:
-        """Its own resources, and the originals of its revisits."""
-        places, closed = set(), self._selection.closed
+        """Return the ids of its own resources, and of the originals of its revisits."""
+        positions = set()
+        closed = self._selection.closed
         columns = ("file", "offset", "pk", "original__file", "original__offset", "original")
         for row in self._selection.resources_of(self._capture).values_list(*columns).iterator(5000):
             if row[2] not in closed:
-                places.add(row[:3])
+                positions.add(row[:3])
                 if row[5] and row[5] not in closed:
-                    places.add(row[3:])
+                    positions.add(row[3:])
                     self._originals.add(row[5])
-        return [pk for _file, _offset, pk in sorted(places)]
+        return [pk for _file, _offset, pk in sorted(positions)]
 
     def _bytes_wanted(self, row: ExportRow) -> int:
         if row.is_orphan:
@@ -139,7 +141,8 @@ class _Survey:
             return [f"mix-{row.pk}"]
         if not is_text(row.mime):
             return []
-        if (described := text_md(row.mime, reply, language)) not in self._texts:
+        described = text_md(row.mime, reply, language)
+        if described not in self._texts:
             self._texts[described] = f"text-{len(self._texts) + 1}"
             self._technical.write(section("techMD", self._texts[described], "TEXTMD", described))
         return [self._texts[described]]
@@ -149,9 +152,8 @@ class _Survey:
         is_arc = container.name.lower().removesuffix(".gz").endswith(".arc")
         media_type = "application/x-internet-archive" if is_arc else "application/warc"
         events = self.provenance.history(container)
-        self._technical.write(
-            section("techMD", f"object-{pk}", "PREMIS:OBJECT", premis.file_object(container, media_type))
-        )
+        described = premis.file_object(container, media_type)
+        self._technical.write(section("techMD", f"object-{pk}", "PREMIS:OBJECT", described))
         self._history.writelines(events.values())
         self._files.write(
             f'<mets:file ID="warc-{pk}" OWNERID="{safe(container.name)}" MIMETYPE="{media_type}" SIZE="{sums.size}" '
@@ -160,7 +162,7 @@ class _Survey:
         )
 
     def _file(self, row: ExportRow, use: str, administration: list[str]) -> None:
-        offset, length = self._places.span(row)
+        offset, length = self._locations.span(row)
         payload = row.original_id or row.pk
         optional = {
             "MIMETYPE": safe(row.mime),
@@ -187,7 +189,7 @@ def _software_in(records: Records) -> str:
 
 
 def _checksum(digest: str) -> str:
-    """METS wants hex. WARC files mostly have base32."""
+    """Return a digest as METS attributes. METS wants hex, and WARC files mostly have base32."""
     label, _, value = digest.partition(":")
     name, digits = _ALGORITHMS.get(label.lower().replace("-", ""), ("", -1))
     if len(value) != digits or not _HEX.fullmatch(value):
@@ -198,7 +200,7 @@ def _checksum(digest: str) -> str:
 
 
 def _struct_map(structure: Structure, entry_url: str) -> Iterator[str]:
-    """The entry page is the root, and holds the others in the order of their distance from it."""
+    """Yield the structMap. The entry page is the root, and holds the others in order of their distance from it."""
     entry = structure.entry
     described = f"site mods-{entry}" if entry in structure.pages else "site"
     yield (
@@ -221,14 +223,13 @@ def _parts(structure: Structure, page: int) -> str:
 
 
 def _struct_link(structure: Structure) -> Iterator[str]:
-    """The schema allows no empty one."""
+    """Yield the structLink, if there are links: the schema allows no empty one."""
     pages, before = structure.pages, "<mets:structLink>\n"
     for page in pages:
         targets = [pk for pk in structure.links(page) if pk in pages]
         if targets:
-            yield before + "".join(
-                [f'<mets:smLink xlink:from="page-{page}" xlink:to="page-{pk}"/>\n' for pk in targets]
-            )
+            links = [f'<mets:smLink xlink:from="page-{page}" xlink:to="page-{pk}"/>\n' for pk in targets]
+            yield before + "".join(links)
             before = ""
     if not before:
         yield "</mets:structLink>\n"

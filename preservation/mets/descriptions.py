@@ -26,12 +26,12 @@ def archived_address(row: ExportRow, modifier: str = "") -> str:
 
 
 def of_site(site: etree._Element) -> str:
-    """An imported record may have IDs of its own, which must not be those of the METS around it."""
+    """Return a site's MODS. An imported record may have IDs, which must differ from those of the METS around it."""
     return etree.tostring(with_unique_ids(deepcopy(site), {"about", "site", "administration"}), encoding="unicode")
 
 
 def of_capture(site: etree._Element, capture: Capture) -> str:
-    """The site's description, with this capture's dates in place of the whole span's."""
+    """Return the site's description, with this capture's dates in place of the whole span's."""
     mods = deepcopy(site)
     for origin in mods.findall(f"{MODS}originInfo"):
         etree.strip_elements(origin, f"{MODS}dateCaptured")
@@ -45,7 +45,7 @@ def of_capture(site: etree._Element, capture: Capture) -> str:
 
 
 def of_page(row: ExportRow, said: Description, language: str, last_modified: str) -> str:
-    """In the page's own words, which nobody has checked."""
+    """Return MODS in the page's own words, which nobody has checked."""
     modified = ""
     with suppress(ValueError, OverflowError):
         modified = last_modified and instant(parsedate_to_datetime(last_modified))

@@ -23,7 +23,7 @@ def is_image(mime: str) -> bool:
 
 
 def mix(row: ExportRow, reply: Reply) -> str:
-    """A broken image keeps what the server said of it and what its header still shows, with a note of the fault."""
+    """Return MIX. A broken image keeps what the server said and its header still shows, with a note of the fault."""
     from PIL import Image  # slow to load
 
     mime, compression, measures, fault = row.mime, "", "", ""
@@ -62,7 +62,7 @@ def _measures(image: Any) -> str:
 
 @lru_cache(256)
 def _encoding(mode: str, samples: int, across: int, down: int) -> tuple[str, str]:
-    """Most of a site's images share these."""
+    """Return the elements for colour and resolution, which most of a site's images share."""
     resolution = branch(
         "mix:SpatialMetrics",
         leaf("mix:samplingFrequencyUnit", "in."),

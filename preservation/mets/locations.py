@@ -19,14 +19,13 @@ class Container(NamedTuple):
 
 
 class RecordLocations:
-    """In the archive's own files, which WASAPI serves. A package has a subclass."""
+    """Locates records in the archive's own files, which WASAPI serves. A package has a subclass."""
 
     def container(self, file_id: int) -> Container:
         file = WarcFile.objects.select_related("source").get(pk=file_id)
-        return Container(
-            file, public_name(file), address_of(file), Checksums(file.size, file.md5, file.sha1, file.sha256)
-        )
+        sums = Checksums(file.size, file.md5, file.sha1, file.sha256)
+        return Container(file, public_name(file), address_of(file), sums)
 
     def span(self, row: ExportRow) -> tuple[int, int]:
-        """Its offset and length."""
+        """Return a record's offset and length."""
         return row.offset, row.length

@@ -26,18 +26,18 @@ CLOSING = "</mets:mets>\n"
 
 
 def safe(value: object) -> str:
-    """For an element's text, or an attribute's value."""
+    """Escape an element's text, or an attribute's value."""
     text = str(value)
     return escape(printable(text)) if _NOT_PLAIN.search(text) else text
 
 
 def leaf(name: str, value: object, attributes: str = "") -> str:
-    """An element of text, or nothing where there is no text."""
+    """Return an element of text, or nothing where there is no text."""
     return f"<{name}{attributes and ' '}{attributes}>{safe(value)}</{name}>" if value else ""
 
 
 def branch(name: str, *children: str, attributes: str = "") -> str:
-    """An element around others, or nothing where there are none."""
+    """Return an element around others, or nothing where there are none."""
     inner = "".join(children)
     return f"<{name}{attributes and ' '}{attributes}>{inner}</{name}>" if inner else ""
 
@@ -47,13 +47,13 @@ def instant(at: datetime) -> str:
 
 
 def section(kind: str, identifier: str, standard: str, content: str) -> str:
-    """A dmdSec, techMD or digiprovMD around a record in another standard."""
+    """Return a dmdSec, techMD or digiprovMD around a record in another standard."""
     wrapped = f'<mets:mdWrap MDTYPE="{standard}"><mets:xmlData>{content}</mets:xmlData></mets:mdWrap>'
     return f'<mets:{kind} ID="{identifier}">{wrapped}</mets:{kind}>\n'
 
 
 def opening(identifier: str, label: str, kind: str, profile: str) -> str:
-    """The root element's start, and the header."""
+    """Return the root element's start, and the header."""
     namespaces = "".join(f'\n  xmlns:{prefix}="{namespace}"' for prefix, (namespace, _path) in _SCHEMAS.items())
     locations = " ".join(f"{namespace} {_STANDARDS}/{path}" for namespace, path in _SCHEMAS.values())
     return (

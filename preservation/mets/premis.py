@@ -31,7 +31,7 @@ class Provenance:
         self._agents: dict[str, str] = {}
 
     def fetched(self, row: ExportRow, reply: Reply, container: Container, software: str) -> str:
-        """Returns the ID of the event that covers it."""
+        """Record a fetch, and return the ID of the event that covers it."""
         key = (row.url.split("/", 3)[2], reply.address, container.name, software or UNKNOWN_SOFTWARE)
         if not (visit := self._visits.get(key)):
             visit = self._visits[key] = _Visit(f"fetch-{len(self._visits) + 1}", row.at, row.at, reply.server)
@@ -39,7 +39,7 @@ class Provenance:
         return visit.identifier
 
     def history(self, container: Container) -> dict[str, str]:
-        """A WARC file's digiprovMD sections, by their IDs."""
+        """Return a WARC file's digiprovMD sections, by their IDs."""
         file, events = container.source, {}
         if file.source:
             events[f"ingestion-{file.pk}"] = ("ingestion", file.source.uploaded_at, "Imported from another tool.", True)
@@ -52,7 +52,7 @@ class Provenance:
         }
 
     def sections(self) -> Iterator[str]:
-        """The capture events and all agents. Ask last."""
+        """Yield the capture events and all agents. Call it last."""
         for (host, address, file, software), visit in self._visits.items():
             facts = {"Host": host, "Host address": address, "Server": visit.server, "Software": software}
             details = [f"{label}: {value}" for label, value in facts.items() if value]

@@ -30,7 +30,7 @@ def is_text(mime: str) -> bool:
 
 
 def text_md(mime: str, reply: Reply, language: str = "") -> str:
-    """It names no file, so texts that are alike can share it. The charset is the declared one, as browsers take it."""
+    """Return textMD that names no file, so like texts can share it. The charset is the declared one, as in browsers."""
     basis, markup = _MARKUP.get(mime, ("XML" if mime.endswith("xml") else "", ""))
     codec = read_bom(reply.body)[0] or http_content_type_encoding(reply.content_type)
     codec = codec or (html_body_declared_encoding(reply.body) if basis else None)

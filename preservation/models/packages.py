@@ -74,7 +74,7 @@ class Package(Tracked):
 
     @property
     def folder(self) -> Path:
-        """Each attempt has its own, so a stalled worker that wakes cannot touch a later one's file."""
+        """Return this attempt's own folder, so that a stalled worker that wakes cannot touch a later one's file."""
         return packages_folder() / f"{self.pk}-{self.attempt}"
 
     @property
@@ -117,7 +117,7 @@ class PageMap(models.Model):
 
 
 class MappedPage(models.Model):
-    """Its lists hold ids of resources, or URLs that were not captured. They are cut short; the counts are not."""
+    """A page in a map. Its lists hold resource ids or uncaptured URLs. They are cut short; the counts are not."""
 
     map = models.ForeignKey(PageMap, models.CASCADE, related_name="pages")
     resource = models.OneToOneField(Resource, models.CASCADE, primary_key=True, related_name="+")

@@ -31,7 +31,7 @@ class StoredFile(models.Model):
 
     class Kind(models.TextChoices):
         WARC = "warc", _("WARC file")
-        ORIGINAL = "original", _("Import, as it came")
+        ORIGINAL = "original", _("Original import")
         LOGS = "logs", _("Crawl log and reports")
         ORDER = "order", _("Erasure order")
 
@@ -102,7 +102,7 @@ class Removal(models.Model):
 
 
 class Backup(Tracked):
-    """One that `gleanery backup` made."""
+    """A backup that `gleanery backup` made."""
 
     path = models.TextField()
     file_count = models.PositiveIntegerField()
@@ -111,3 +111,38 @@ class Backup(Tracked):
 
     def __str__(self) -> str:
         return self.path
+
+
+INCIDENT = models.Q(succeeded=False) | models.Q(kind="recovery")
+
+
+class FileEvent(Tracked):
+    """An event in a stored file's history. Of the checks that a copy passed, only the latest is kept."""
+
+    QUIET = ("is_news",)
+
+    class Kind(models.TextChoices):
+        """Named as in the PREMIS vocabulary of event types."""
+
+        CHECK = "fixity check", _("Check")
+        REPLICATION = "replication", _("Copy")
+        RECOVERY = "recovery", _("Repair")
+        REDACTION = "redaction", _("Erasure")
+
+    warc = models.ForeignKey(WarcFile, models.SET_NULL, null=True, related_name="events")
+    name = models.CharField(max_length=500, db_index=True)  # of the file, then
+    store = models.CharField(max_length=500, blank=True)  # its address, which only administrators may see
+    kind = models.CharField(max_length=20, choices=Kind)
+    succeeded = models.BooleanField(default=True)
+    detail = models.TextField(blank=True)  # a sentence that names no store and nothing that was erased
+    is_news = models.BooleanField(default=False)  # damage of which the administrators have yet to be told
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(is_news=True), name="unreported_damage"),
+            models.Index(fields=["id"], condition=INCIDENT, name="incidents"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.name}"

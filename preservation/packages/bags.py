@@ -17,14 +17,13 @@ from preservation.mets.aggregators import mets_files
 from preservation.mets.locations import RecordLocations
 from preservation.mets.markup import SOFTWARE
 from preservation.packages.logs import log_files
-from preservation.packages.progress import RESOURCE_WORK, Progress
 from preservation.packages.selection import Selection
-from preservation.packages.targets import Target
+from preservation.packages.targets import RESOURCE_WORK, Progress, Target
 from preservation.packages.warcs import Warcs, bytes_in
 
 
 def write_mets(selection: Selection, target: Target, progress: Progress) -> None:
-    """By itself, pointing into the archive's own WARC files."""
+    """Write METS by itself, pointing into the archive's own WARC files."""
     progress.total = _description_work(selection)
     for path, content in mets_files(selection, RecordLocations(), target.scratch, progress.described):
         target.add(path, content)
@@ -38,9 +37,8 @@ def write_bag(selection: Selection, target: Target, progress: Progress) -> None:
         for path, content in mets_files(selection, warcs, target.scratch, progress.described):
             target.add(f"data/mets/{path}", content)
     for pk, mods in _records(selection):
-        target.add(
-            f"data/mods/{pk}.xml", [etree.tostring(mods, xml_declaration=True, encoding="UTF-8", pretty_print=True)]
-        )
+        xml = etree.tostring(mods, xml_declaration=True, encoding="UTF-8", pretty_print=True)
+        target.add(f"data/mods/{pk}.xml", [xml])
         progress.advance()
     for capture in selection.each_capture():
         for path, lines in log_files(selection, capture, target.scratch):
@@ -59,7 +57,7 @@ def _description_work(selection: Selection) -> int:
 
 
 def _records(selection: Selection) -> Iterator[tuple[int, etree._Element]]:
-    """Staff who take a whole collection also get the records of the sites that have no capture."""
+    """Yield the sites' MODS. Staff who take a whole collection also get those of the sites that have no capture."""
     ids = set(selection.by_site)
     if not (selection.site or selection.for_partners):
         ids.update(selection.collection.sites.filter(state__in=Site.COLLECTED).values_list("pk", flat=True))

@@ -18,8 +18,8 @@ from acquisition.worker.disk_space import free_bytes
 from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
 from preservation.models.packages import Clearance, Package
 from preservation.packages.formats import explained, note_package, write_package
-from preservation.packages.progress import Progress
 from preservation.packages.selection import Selection
+from preservation.packages.targets import Progress
 from preservation.packages.warcs import bytes_in
 from preservation.stores.copies import sha256_of
 
@@ -53,7 +53,7 @@ def build(package: Package) -> None:
         run.put_off(explained(error) if isinstance(error, OSError) else _("The database was busy."))
     except Exception:
         log.exception("The package %s could not be built", package)
-        run.fail(_("Something unforeseen went wrong. The server's log has the details."))
+        run.fail(_("An unexpected error occurred. The server's log has the details."))
     finally:
         if not is_built:
             shutil.rmtree(package.folder, ignore_errors=True)
@@ -68,7 +68,7 @@ class _Run:
     def run(self) -> None:
         package = self._package
         if not RETRY.allows(package.failures):
-            raise ValidationError(_("The worker stopped every time that it took this up. Check the server's log."))
+            raise ValidationError(_("The worker stopped every time it tried to build this. Check the server's log."))
         selection = Selection(package.collection, package.site, package.capture, package.for_partners)
         _require_room(0 if package.format == Package.Format.METS else bytes_in(selection))
         scratch = package.folder / "scratch"

@@ -38,7 +38,7 @@ def damaged(file: WarcFile) -> ValidationError:
 
 
 def ending_of(file: IO[bytes]) -> str:
-    """That which its content calls for, whatever its name."""
+    """Return the file name ending that the content calls for."""
     file.seek(0)
     start = file.read(1024)
     if is_zipped := start.startswith(GZIP):
@@ -65,7 +65,7 @@ class Extract:
     def blocks(
         self, name: str, rows: Iterator[ExportRow], placed: Callable[[ExportRow, int, int], None]
     ) -> Iterator[bytes]:
-        """`rows` are all of the source's, in its order. `placed` is told the new offset and length of those taken."""
+        """Yield the extract. `rows` are all of the source's, in order. `placed` is told where each one taken lies."""
         fields = {"software": SOFTWARE, "format": "WARC File Format 1.1", "description": f"Records of {self._source}"}
         yield from self._counted(self._written(lambda writer: writer.create_warcinfo_record(name, fields)))
         for before, row in pairwise(chain([None], rows, [None])):
@@ -93,7 +93,7 @@ class Extract:
         return self._copied(row.offset, row.length) if ".warc" in self._ending else self._converted(row)
 
     def _companions(self, start: int, stop: int, neighbours: list[ExportRow]) -> Iterator[tuple[int, int]]:
-        """The offsets and lengths of the records between two indexed ones that belong to one of `neighbours`."""
+        """Yield the offset and length of each record between two indexed ones that belongs to one of `neighbours`."""
         if start >= stop or seek_record(self._file, start) >= stop:
             return
         records = Records(self._file)
@@ -143,13 +143,13 @@ class Extract:
             yield block
 
     def _converted(self, row: ExportRow) -> Iterator[bytes]:
-        """From ARC."""
+        """Yield an ARC record as WARC."""
         record = self._reader.open(row.location)
         with reporting_damage():
             yield from self._written(lambda writer: record)
 
     def _as_response(self, location: Location, original_location: Location) -> Iterator[bytes]:
-        """A revisit with its original's payload, and nothing else of that closed record."""
+        """Yield a revisit with its original's payload, and nothing else of that closed record."""
         revisit = self._reader.open(location)
         original = self._reader.open(original_location)
         with self._spool() as payload, self._spool() as response:

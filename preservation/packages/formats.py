@@ -14,9 +14,8 @@ from django.utils.translation import gettext_lazy
 from collection.timeline import Actor, note
 from preservation.models.packages import Package
 from preservation.packages.bags import write_bag, write_mets
-from preservation.packages.progress import Progress
 from preservation.packages.selection import Selection
-from preservation.packages.targets import Folder, Target, Zip
+from preservation.packages.targets import Folder, Progress, Target, Zip
 from preservation.packages.wacz import write_wacz
 
 Format = Package.Format
@@ -48,7 +47,7 @@ KINDS: dict[str, _Kind] = {
 
 
 def check(selection: Selection, kind: str) -> None:
-    """Raises ValidationError if there can be no such package."""
+    """Raise ValidationError if there can be no such package."""
     if kind == Format.METS and selection.for_partners:
         raise ValidationError(
             _("METS by itself points into files that partners may not have. Make them a bag, which holds METS too.")
@@ -62,7 +61,7 @@ def check(selection: Selection, kind: str) -> None:
 
 
 def write_package(selection: Selection, kind: str, path: Path, progress: Progress, *, zipped: bool = False) -> None:
-    """Temporary files go beside `path`. With `zipped`, a kind that is a folder becomes a ZIP file of that folder."""
+    """Write a package, with temporary files beside `path`. With `zipped`, a folder becomes a ZIP file."""
     check(selection, kind)
     write, is_folder, _description = KINDS[kind]
     top = f"{selection.name}-{kind}/" if is_folder else ""
@@ -74,7 +73,7 @@ def write_package(selection: Selection, kind: str, path: Path, progress: Progres
 
 
 def note_package(selection: Selection, kind: str, actor: Actor) -> None:
-    """On the timeline of each site whose content has left the archive."""
+    """Note the package on the timeline of each site whose content has left the archive."""
     if kind != Format.METS:
         text = _("Packaged for partners: %s") if selection.for_partners else _("Packaged: %s")
         note(selection.by_site, actor, "packaged", text % Format(kind).label)

@@ -20,7 +20,7 @@ _URL, _VIA, _SEED = (log.LogLine._fields.index(name) for name in ("url", "via", 
 
 
 def log_files(selection: Selection, capture: Capture, scratch: Path) -> Iterator[tuple[str, Content]]:
-    """Each file's path and content. Read one to its end before asking for the next."""
+    """Yield each file's path and content. Read one to its end before asking for the next."""
     if not capture.is_imported and not selection.for_partners:
         frozen = capture.crawl_settings | {"added_rules": capture.added_rules}
         yield "settings.json", [json.dumps(frozen, indent=2)]
@@ -41,7 +41,7 @@ def _files(folder: Path, prefix: str, names: list[str]) -> Iterator[tuple[str, C
 
 
 def _links(capture: Capture, folder: Path) -> Iterator[str]:
-    """The list quotes its pages, and loses an erased one only when that page's WARC file is replaced."""
+    """Yield the list of links without erased pages, which it quotes until their WARC file is replaced."""
     erased = set(ErasedRecord.objects.filter(file__capture=capture).values_list("url", flat=True))
     return (line for line in read_lines(folder / outlinks.FILE_NAME) if not erased or json.loads(line)[0] not in erased)
 
@@ -51,7 +51,7 @@ def _is_there(path: Path) -> bool:
 
 
 def _narrow(selection: Selection, capture: Capture, folder: Path, narrowed: Path) -> None:
-    """A log that names only URLs in the package, and reports made from it. What was not captured cannot be judged."""
+    """Write a log of only the package's URLs, and reports made from it. What was not captured cannot be judged."""
     urls = {url for pk, url in selection.resources_of(capture).values_list("pk", "url") if pk not in selection.closed}
     with (narrowed / log.FILE_NAME).open("w", encoding="utf-8") as file:
         for fields in map(str.split, read_lines(folder / log.FILE_NAME)):

@@ -29,7 +29,7 @@ _LIVE = (*Package.UNDER_WAY, State.FINISHED)
 
 
 def packages_for(user: Visitor) -> QuerySet[Package]:
-    """Staff have all of their collections'. Partners have those that they asked for."""
+    """Return, to staff, all of their collections' packages, and to partners those that they asked for."""
     own = Q(collection__in=collections_for(user, Ability.KNOW), requested_by=user.pk, for_partners=True)
     found = Package.objects.filter(Q(collection__in=collections_for(user, Ability.VIEW)) | own)
     return found.select_related("collection", "site__producer", "capture", "requested_by")
@@ -45,7 +45,7 @@ def request_package(
     capture: Capture | None = None,
     for_partners: bool = False,
 ) -> Package:
-    """Asking again for one that is under way gives that one."""
+    """Order a package. Asking again for one that is under way gives that one."""
     selection = Selection(collection, site, capture, for_partners)
     check(selection, kind)
     asked = {"collection": collection, "site": selection.site, "capture": capture, "format": kind}
@@ -59,21 +59,21 @@ def request_package(
 
 
 def build_again(package: Package) -> None:
-    """One that failed or was withdrawn; or, at once, one that waits for its next attempt."""
+    """Rebuild a package that failed or was withdrawn, or retry at once one that waits for its next attempt."""
     again = Package.objects.filter(pk=package.pk, state__in=[State.WAITING, State.FAILED, State.WITHDRAWN])
     again.update(state=State.WAITING, failures=0, held_until=None, percent=0, message="", ended_at=None)
     enqueue_on_commit("preservation.packages.tasks.build_packages")
 
 
 def delete_package(package: Package) -> None:
-    """A worker that is building it stops at its next heartbeat."""
+    """Delete a package. A worker that is building it stops at its next heartbeat."""
     folder = package.folder
     package.delete()
     transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
 def withdraw(packages: QuerySet[Package], reason: str) -> None:
-    """Those that are ready lose their files. Those being built start afresh."""
+    """Delete the files of those that are ready, and restart those being built."""
     folders = [each.folder for each in packages.filter(state__in=[State.RUNNING, State.FINISHED])]
     packages.filter(state=State.RUNNING).update(state=State.WAITING, held_until=None, percent=0)
     packages.filter(state=State.FINISHED).update(state=State.WITHDRAWN, message=reason, size=None, sha256="")
@@ -96,7 +96,7 @@ def review(package: Package) -> None:
 
 
 def open_package(package: Package) -> IO[bytes]:
-    """Raises ValidationError if it cannot be handed out now."""
+    """Open a package's file, or raise ValidationError if it cannot be handed out now."""
     review(package)
     if package.state == State.FINISHED:
         with suppress(FileNotFoundError):

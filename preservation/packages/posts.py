@@ -18,7 +18,7 @@ MAX_BODY, MAX_QUERY = 65536, 4096
 
 
 def request_fields(row: ExportRow, reader: RecordReader) -> dict[str, str]:
-    """For its line of CDXJ."""
+    """Return the fields that a request's method and body add to its line of CDXJ."""
     query = ""
     if row.method in ("POST", "PUT"):
         with suppress(DamagedRecordError):
@@ -36,7 +36,7 @@ def _query_in(url: str, records: Records) -> str:
 
 
 def as_query(content_type: str, body: bytes) -> str:
-    """By Webrecorder's request body canonicalization."""
+    """Return a body as a query, by Webrecorder's request body canonicalization."""
     with suppress(ValueError, RecursionError):
         if content_type.startswith("application/x-www-form-urlencoded"):
             return unquote_plus(body.decode())[:MAX_QUERY]
@@ -47,9 +47,9 @@ def as_query(content_type: str, body: bytes) -> str:
                 seen[name] += 1
                 pairs.append((name if seen[name] == 1 else f"{name}.{seen[name]}_", value))
             return urlencode(pairs)[:MAX_QUERY]
-    return (
-        "" if content_type.startswith("application/json") else f"__wb_post_data={b64encode(body).decode()}"[:MAX_QUERY]
-    )
+    if content_type.startswith("application/json"):
+        return ""
+    return f"__wb_post_data={b64encode(body).decode()}"[:MAX_QUERY]
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:

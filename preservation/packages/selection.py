@@ -44,9 +44,9 @@ class ExportRow(NamedTuple):
 
     @property
     def original_location(self) -> Location | None:
-        return (
-            Location(self.original__file_id, self.original__offset, self.original__length) if self.original_id else None
-        )
+        if not self.original_id:
+            return None
+        return Location(self.original__file_id, self.original__offset, self.original__length)
 
 
 class Original(NamedTuple):
@@ -56,11 +56,10 @@ class Original(NamedTuple):
 
 
 def rows_of(ids: Iterable[int]) -> Iterator[ExportRow]:
-    """In the order given. No cursor stays open, since SQLite refuses a write behind one."""
+    """Yield the resources in the order given. No cursor stays open, since SQLite refuses a write behind one."""
     for batch in batches(ids):
-        found = {
-            row[0]: ExportRow(*row) for row in Resource.objects.filter(pk__in=batch).values_list(*ExportRow._fields)
-        }
+        rows = Resource.objects.filter(pk__in=batch).values_list(*ExportRow._fields)
+        found = {row[0]: ExportRow(*row) for row in rows}
         yield from (found[pk] for pk in batch if pk in found)
 
 
@@ -69,7 +68,7 @@ def closed_to(viewer: Viewer) -> QuerySet[Resource]:
 
 
 class Selection:
-    """Each answer is worked out once, so that a long export agrees with itself."""
+    """The content of an export. Each answer is worked out once, so that a long export agrees with itself."""
 
     def __init__(
         self,
@@ -90,12 +89,12 @@ class Selection:
 
     @property
     def name(self) -> str:
-        """For a file."""
+        """Return the stem of a file name."""
         part = f"-capture-{self.capture.pk}" if self.capture else f"-site-{self.site.pk}" if self.site else ""
         return self.collection.slug + part
 
     def captures(self) -> QuerySet[Capture]:
-        """A test capture counts only where it is the one asked for."""
+        """Return its captures. A test capture counts only where it is the one asked for."""
         captures = enterable_captures(self.viewer).filter(site__collection=self.collection)
         if self.capture:
             return captures.filter(pk=self.capture.pk)
@@ -103,7 +102,7 @@ class Selection:
 
     @cached_property
     def by_site(self) -> dict[int, list[int]]:
-        """The ids of each site's captures, the earliest first."""
+        """Return the ids of each site's captures, the earliest first."""
         found: dict[int, list[int]] = {}
         for site, pk in self.captures().order_by("site__sort_name", "site", "captured_at").values_list("site", "pk"):
             found.setdefault(site, []).append(pk)
@@ -130,19 +129,19 @@ class Selection:
 
     @cached_property
     def originals(self) -> dict[int, Original]:
-        """By id, the responses in other captures that hold its revisits' payloads."""
+        """Return by id the responses in other captures that hold its revisits' payloads."""
         columns = ("original", *(f"original__{name}" for name in Original._fields))
         rows = (each.exclude(original=None).values_list(*columns).distinct() for each in self.resources())
         return {row[0]: Original(*row[1:]) for row in chain.from_iterable(rows) if row[1] not in self.capture_ids}
 
     @cached_property
     def source_ids(self) -> frozenset[int]:
-        """Of every capture from which anything is taken."""
+        """Return the id of every capture from which anything is taken."""
         return self.capture_ids | {each.capture for each in self.originals.values()}
 
     @cached_property
     def closed(self) -> dict[int, int]:
-        """The resources in those captures that the reader may not see: by id, their capture."""
+        """Map the id of each resource in those captures that the reader may not see to its capture."""
         if not self.for_partners:
             return {}
         closed = closed_to(self.viewer).values_list("pk", "capture")
@@ -150,12 +149,12 @@ class Selection:
 
     @cached_property
     def partly_closed(self) -> frozenset[int]:
-        """The ids of their captures."""
+        """Return the ids of the captures that have closed resources."""
         return frozenset(self.closed.values())
 
     @cached_property
     def needed_originals(self) -> frozenset[int]:
-        """Those of `originals` that go into a package as they are: open ones, for revisits that are open too."""
+        """Return the `originals` that go into a package as they are: open ones, for revisits that are open too."""
         if not self.closed:
             return frozenset(self.originals)
         links = (each.exclude(original=None).values_list("pk", "original") for each in self.resources())
@@ -163,19 +162,19 @@ class Selection:
         return wanted.intersection(self.originals).difference(self.closed)
 
     def resources(self) -> Iterator[QuerySet[Resource]]:
-        """Those of its own captures, closed or not, in batches."""
+        """Yield the resources of its own captures, closed or not, in batches."""
         return (Resource.objects.filter(capture__in=batch, pk__lte=self._last) for batch in batches(self.capture_ids))
 
     def resources_of(self, capture: Capture) -> QuerySet[Resource]:
-        """Closed or not."""
+        """Return a capture's resources, closed or not."""
         return capture.resources.filter(pk__lte=self._last)
 
     def holds(self, pk: int, capture_id: int) -> bool:
-        """Whether a resource's record goes into a package."""
+        """Return whether a resource's record goes into a package."""
         if capture_id in self.capture_ids:
             return pk <= self._last and pk not in self.closed
         return pk in self.needed_originals
 
     def is_revisit(self, row: ExportRow) -> bool:
-        """One whose original is closed is given its payload, and so stands in a package as a response."""
+        """Return whether it stays a revisit. One whose original is closed is given its payload, as a response."""
         return row.is_orphan or (row.original_id is not None and row.original_id not in self.closed)

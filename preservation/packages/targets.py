@@ -1,4 +1,4 @@
-"""Where a package's files go: into a folder, or into a ZIP file."""
+"""A package's output: the folder or ZIP file that it is written to, and its progress."""
 
 import hashlib
 import os
@@ -21,20 +21,20 @@ class Written(NamedTuple):
 
 
 class Target:
-    """`written` lists what it has been given, by path. Close it."""
+    """A package's destination. `written` lists what it has been given, by path. Close it."""
 
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch  # a folder for temporary files
         self.written: dict[str, Written] = {}
 
     def add(self, path: str, content: Content, *, size: int | None = None, compress: bool = True) -> Written:
-        """A `size` that is known beforehand saves a ZIP file a temporary copy."""
+        """Add a file. A `size` that is known beforehand saves a ZIP file a temporary copy."""
         raise NotImplementedError
 
     def close(self) -> None:
         pass
 
-    def _pour(self, path: str, content: Content, write: Callable[[bytes], object]) -> Written:
+    def _write(self, path: str, content: Content, write: Callable[[bytes], object]) -> Written:
         digest, size = hashlib.sha256(), 0
         for part in content:
             block = part.encode() if isinstance(part, str) else part
@@ -54,7 +54,7 @@ class Folder(Target):
     def add(self, path: str, content: Content, *, size: int | None = None, compress: bool = True) -> Written:
         (self._root / path).parent.mkdir(parents=True, exist_ok=True)
         with (self._root / path).open("wb", BLOCK) as file:
-            return self._pour(path, content, file.write)
+            return self._write(path, content, file.write)
 
 
 class Zip(Target):
@@ -71,9 +71,9 @@ class Zip(Target):
         if size is not None:
             member.file_size = size  # which decides whether it needs ZIP64
             with self._zip.open(member, "w") as file:
-                return self._pour(path, content, file.write)
+                return self._write(path, content, file.write)
         with TemporaryFile(buffering=BLOCK, dir=self.scratch) as spool:
-            member.file_size = self._pour(path, content, spool.write).size
+            member.file_size = self._write(path, content, spool.write).size
             spool.seek(0)
             with self._zip.open(member, "w") as file:
                 shutil.copyfileobj(spool, file, BLOCK)
@@ -84,3 +84,20 @@ class Zip(Target):
             self._zip.close()
             self._file.flush()
             os.fsync(self._file.fileno())
+
+
+RESOURCE_WORK = 50_000  # describing a resource takes about as long as copying so many bytes
+
+
+class Progress:
+    """Work is counted in bytes. `report` is told the percentage at every step, and may raise to stop the export."""
+
+    def __init__(self, report: Callable[[int], None] = lambda percent: None) -> None:
+        self._report, self._done, self.total = report, 0, 0
+
+    def advance(self, work: int = 0) -> None:
+        self._done += work
+        self._report(min(100 * self._done // max(self.total, 1), 99))
+
+    def described(self) -> None:
+        self.advance(RESOURCE_WORK)

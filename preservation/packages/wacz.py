@@ -10,9 +10,8 @@ from zlib_ng import gzip_ng
 
 from core.batches import batches
 from preservation.mets.markup import SOFTWARE, instant
-from preservation.packages.progress import Progress
 from preservation.packages.selection import Selection
-from preservation.packages.targets import Target
+from preservation.packages.targets import Progress, Target
 from preservation.packages.warcs import Warcs, bytes_in
 from preservation.structure.graph import HTML
 
@@ -29,13 +28,12 @@ def write_wacz(selection: Selection, target: Target, progress: Progress) -> None
     target.add("pages/pages.jsonl", _entry_pages(selection))
     target.add("pages/extraPages.jsonl", _other_pages(selection, progress))
     package = target.add("datapackage.json", [json.dumps(_data_package(selection, target), indent=2)])
-    target.add(
-        "datapackage-digest.json", [json.dumps({"path": "datapackage.json", "hash": f"sha256:{package.sha256}"})]
-    )
+    digest = {"path": "datapackage.json", "hash": f"sha256:{package.sha256}"}
+    target.add("datapackage-digest.json", [json.dumps(digest)])
 
 
 def _blocks(lines: Iterator[str], summary: list[str], progress: Progress) -> Iterator[bytes]:
-    """Adds a line to `summary` for each."""
+    """Yield the index as gzipped blocks, and add a line to `summary` for each."""
     offset = 0
     for batch in batches(lines, BLOCK_LINES):
         block = gzip_ng.compress("".join(batch).encode(), 6, mtime=0)

@@ -17,22 +17,21 @@ from crawler.warc.checksums import Checksums
 from preservation.mets.locations import Container, RecordLocations
 from preservation.packages.extracts import BLOCK, Extract, damaged, ending_of
 from preservation.packages.posts import request_fields
-from preservation.packages.progress import Progress
 from preservation.packages.selection import ExportRow, Selection, rows_of
-from preservation.packages.targets import Target
+from preservation.packages.targets import Progress, Target
 from preservation.wasapi.files import holds_only_the_indexed, public_name
 
 _ENDING = re.compile(r"(\.w?arc)?(\.gz)?$", re.IGNORECASE)
 
 
 def bytes_in(selection: Selection) -> int:
-    """About as many as its WARC files will take."""
+    """Estimate the size of its WARC files."""
     own = sum(each.aggregate(size=Sum("length", default=0))["size"] for each in selection.resources())
     return own + sum(each.length for each in selection.originals.values())
 
 
 class Warcs(RecordLocations):
-    """Its index waits on disk, since a collection's would not fit in memory. Close it."""
+    """A package's WARC files. Its index waits on disk, since a collection's would not fit in memory. Close it."""
 
     def __init__(self, selection: Selection, target: Target, folder: str, *, takes_arc: bool) -> None:
         """`folder` is where they go, beside any METS. Without `takes_arc`, ARC files are converted."""
@@ -65,7 +64,7 @@ class Warcs(RecordLocations):
         return self._index.execute("SELECT start, length FROM records WHERE id = ?", [row.pk]).fetchone()
 
     def index_lines(self) -> Iterator[str]:
-        """CDXJ, sorted by byte."""
+        """Yield CDXJ, sorted by byte."""
         return (line for (line,) in self._index.execute("SELECT line FROM records ORDER BY line"))
 
     def _add(self, pk: int, progress: Progress) -> None:
@@ -80,7 +79,7 @@ class Warcs(RecordLocations):
             name = stem + ending if is_whole else f"{stem}-extract.warc.gz"
 
             def placed(row: ExportRow, offset: int, length: int) -> None:
-                self._place(row, name, offset, length)
+                self._index_record(row, name, offset, length)
                 progress.advance(0 if is_whole else row.length)
 
             path = f"{self._folder}/{name}"
@@ -95,9 +94,8 @@ class Warcs(RecordLocations):
                 extract = Extract(selection, source, file, self._reader, self._target.scratch)
                 written = self._target.add(path, extract.blocks(name, rows, placed), compress=False)
                 sums = Checksums(written.size, "", "", written.sha256)
-        self._containers[pk] = Container(
-            source, name, f"../../{self._folder.rpartition('/')[2]}/{name}", sums, not is_whole
-        )
+        href = f"../../{self._folder.rpartition('/')[2]}/{name}"
+        self._containers[pk] = Container(source, name, href, sums, not is_whole)
 
     def _belongs_whole(self, source: WarcFile, listed: Sequence[tuple[int, int, int | None]]) -> bool:
         selection, captures = self._selection, {capture for _pk, capture, _original in listed}
@@ -108,7 +106,7 @@ class Warcs(RecordLocations):
             and WarcFile.objects.filter(holds_only_the_indexed(selection.for_partners), pk=source.pk).exists()
         )
 
-    def _place(self, row: ExportRow, name: str, offset: int, length: int) -> None:
+    def _index_record(self, row: ExportRow, name: str, offset: int, length: int) -> None:
         line = {
             "urlkey": row.key.replace(" ", "%20"),
             "timestamp": timestamp(row.at),

@@ -21,7 +21,7 @@ from preservation.stores.folders import further_stores
 from preservation.stores.registry import StoreRegistry
 from preservation.tasks import repair_file
 
-REST_SECONDS = 30  # for which a store that failed is asked last
+RETRY_SECONDS = 30  # for which a store that failed is asked last
 
 
 class AnyCopy(FileSystemStorage):
@@ -29,7 +29,7 @@ class AnyCopy(FileSystemStorage):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._resting: dict[str, float] = {}
+        self._failed_until: dict[str, float] = {}
 
     def _open(self, name: str, mode: str = "rb") -> File:
         stores = further_stores()
@@ -39,14 +39,14 @@ class AnyCopy(FileSystemStorage):
             failure = error
             if "main" not in stores or not isinstance(error, FileNotFoundError):
                 _check_copy(name, DATA_FOLDER)
-        for store in sorted(stores.values(), key=lambda s: self._resting.get(s.address, 0) > time.time()):
+        for store in sorted(stores.values(), key=lambda s: self._failed_until.get(s.address, 0) > time.time()):
             try:
                 return store.open(name)
             except FileNotFoundError:
                 _check_copy(name, store.address)
             except OSError as error:
                 failure = error
-                self._resting[store.address] = time.time() + REST_SECONDS
+                self._failed_until[store.address] = time.time() + RETRY_SECONDS
         raise failure
 
     def exists(self, name: str) -> bool:

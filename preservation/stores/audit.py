@@ -12,11 +12,9 @@ from acquisition.models import Capture
 from preservation.models import Copy, FileEvent, StoredFile
 from preservation.models.stores import OWNERLESS
 from preservation.stores import log_bundles
-from preservation.stores.copies import check, good_copy, mend
-from preservation.stores.events import record
-from preservation.stores.inventory import enrol
-from preservation.stores.locks import stores_locked
-from preservation.stores.registry import StoreRegistry
+from preservation.stores.copies import check, good_copy, record, write_copies
+from preservation.stores.inventory import list_new_files
+from preservation.stores.registry import StoreRegistry, stores_locked
 
 MONTH = timedelta(days=30)
 # A copy is read again once it is DUE. Those past EARLY are read at a steady pace, so that one busy day's files
@@ -26,24 +24,24 @@ ROUND = timedelta(minutes=1)
 _AT_ONCE = 5000
 
 
-def made_copies(places: StoreRegistry) -> QuerySet[Copy]:
-    return Copy.objects.filter(store__in=places.all).exclude(state=Copy.State.WAITING)
+def made_copies(stores: StoreRegistry) -> QuerySet[Copy]:
+    return Copy.objects.filter(store__in=stores.all).exclude(state=Copy.State.WAITING)
 
 
-def audit(places: StoreRegistry, deadline: float) -> None:
-    for pk in _turns(places):
+def audit(stores: StoreRegistry, deadline: float) -> None:
+    for pk in _due_copies(stores):
         if time.monotonic() > deadline:
             return
-        audit_copy(places, pk)
+        audit_copy(stores, pk)
 
 
-def _turns(places: StoreRegistry) -> Iterator[int]:
+def _due_copies(stores: StoreRegistry) -> Iterator[int]:
     now = timezone.now()
-    copies = made_copies(places).filter(store__in=[store for store in places.all if places.answers(store)])
+    copies = made_copies(stores).filter(store__in=[store for store in stores.all if stores.answers(store)])
     yield from list(copies.filter(is_asked=True).values_list("pk", flat=True)[:_AT_ONCE])
     aged = copies.filter(checked_at__lt=now - EARLY).order_by("checked_at")
     if oldest := list(aged.values_list("pk", "checked_at", "file__size")[:_AT_ONCE]):
-        total = StoredFile.objects.aggregate(size=Sum("size"))["size"] * len(places.kept)
+        total = StoredFile.objects.aggregate(size=Sum("size"))["size"] * len(stores.kept)
         allowance = total * (ROUND / DUE)
         for pk, checked_at, size in oldest:
             if allowance <= 0 and checked_at and checked_at > now - DUE:
@@ -52,61 +50,60 @@ def _turns(places: StoreRegistry) -> Iterator[int]:
             yield pk
 
 
-def audit_copy(places: StoreRegistry, pk: int) -> Copy | None:
-    """None if it could not be checked, or is no longer kept."""
+def audit_copy(stores: StoreRegistry, pk: int) -> Copy | None:
+    """Check one copy and return it. Return None if it could not be checked, or is no longer kept."""
     with stores_locked():
         wanted = StoredFile.objects.filter(pk=OuterRef("file")).exclude(OWNERLESS)
         copy = Copy.objects.filter(Exists(wanted), pk=pk).select_related("file__capture", "store").first()
-        if not copy or not check(places, copy):
+        if not copy or not check(stores, copy):
             return None
-        if (
-            copy.file.capture
-            and copy.file.capture.state != Capture.State.DELETED
-            and log_bundles.lacks_log(copy.file.name)
-        ):
-            _restore_papers(places, copy)
+        capture = copy.file.capture
+        if capture and capture.state != Capture.State.DELETED and log_bundles.lacks_log(copy.file.name):
+            _restore_logs(stores, copy)
         return copy
 
 
-def _restore_papers(places: StoreRegistry, copy: Copy) -> None:
-    with good_copy(places, copy.file) as content:
+def _restore_logs(stores: StoreRegistry, copy: Copy) -> None:
+    with good_copy(stores, copy.file) as content:
         try:
             if content and log_bundles.put_back(copy.file.name, content):
                 record(copy, FileEvent.Kind.RECOVERY, _("The capture's folder had lost its log, which was put back."))
         except OSError as error:
-            places.failed(places.data, error)
+            stores.failed(stores.data, error)
 
 
-def mend_all(places: StoreRegistry, deadline: float = float("inf"), among: QuerySet[StoredFile] | None = None) -> None:
-    """Repairs come before first copies. A file that is about to be replaced is not spread further."""
+def repair_all(
+    stores: StoreRegistry, deadline: float = float("inf"), among: QuerySet[StoredFile] | None = None
+) -> None:
+    """Repair bad copies, then make first copies. A file that is about to be replaced is not spread further."""
     files = (StoredFile.objects.all() if among is None else among).exclude(OWNERLESS).exclude(warc__awaits_erasure=True)
-    sources = Copy.objects.filter(file=OuterRef("file"), state=Copy.State.GOOD, store__in=places.all)
+    sources = Copy.objects.filter(file=OuterRef("file"), state=Copy.State.GOOD, store__in=stores.all)
     for states in (Copy.BAD, [Copy.State.WAITING]):
         lacking = Copy.objects.filter(Exists(sources), state__in=states)
-        lacking = lacking.filter(store__in=[store for store in places.kept if places.takes_files(store)])
+        lacking = lacking.filter(store__in=[store for store in stores.kept if stores.takes_files(store)])
         lacking = lacking if among is None else lacking.filter(file__in=among)
         in_line = lacking.order_by(F("tried_at").asc(nulls_first=True), "file").values_list("file", flat=True)
         for pk in dict.fromkeys(in_line):
-            if time.monotonic() > deadline or not any(map(places.takes_files, places.kept)):
+            if time.monotonic() > deadline or not any(map(stores.takes_files, stores.kept)):
                 return
             with stores_locked():
                 if file := files.filter(pk=pk).first():
-                    mend(places, file)
+                    write_copies(stores, file)
 
 
-def repair(places: StoreRegistry, name: str) -> None:
+def repair(stores: StoreRegistry, name: str) -> None:
     """Check one file out of turn, and write its bad copies afresh from a good one."""
     files = StoredFile.objects.filter(name=name).exclude(OWNERLESS)
     if not files.exists():
-        enrol(places)
+        list_new_files(stores)
     with stores_locked():
         if file := files.select_related("warc").first():
-            for copy in made_copies(places).filter(file=file, state=Copy.State.GOOD).select_related("store"):
-                check(places, copy)
+            for copy in made_copies(stores).filter(file=file, state=Copy.State.GOOD).select_related("store"):
+                check(stores, copy)
             if not (file.warc and file.warc.awaits_erasure):
-                mend(places, file)
+                write_copies(stores, file)
 
 
 def ask_for_check(copies: QuerySet[Copy]) -> int:
-    """The next round reads them. Returns how many."""
+    """Mark copies for the next round to check, and return their number."""
     return Copy.objects.filter(pk__in=copies.values("pk")).exclude(state=Copy.State.WAITING).update(is_asked=True)

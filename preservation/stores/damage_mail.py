@@ -15,21 +15,21 @@ from core.web.pieces import moment
 from preservation.models import Copy, FileEvent, Store
 from preservation.stores.registry import StoreRegistry
 
-PATIENCE = timedelta(minutes=10)  # a store that is back by then was only restarting
+REPORT_AFTER = timedelta(minutes=10)  # a store that is back by then was only restarting
 MAX_NAMED = 50
 
 
-def report(places: StoreRegistry) -> None:
-    """What the mail server does not take is sent by a later round."""
+def report(stores: StoreRegistry) -> None:
+    """Mail the news. What the mail server does not take is sent by a later round."""
     with alone("reporting") as is_ours:
         if is_ours:
-            _report_damage(places)
-            _report_stores(places)
+            _report_damage(stores)
+            _report_stores(stores)
 
 
-def fate_of(places: StoreRegistry, name: str, address: str) -> str:
-    """What became of a copy that was found bad."""
-    states = dict(Copy.objects.filter(file__name=name, store__in=places.all).values_list("store__address", "state"))
+def repair_status(stores: StoreRegistry, name: str, address: str) -> str:
+    """Return a sentence on what became of a copy that was found bad."""
+    states = dict(Copy.objects.filter(file__name=name, store__in=stores.all).values_list("store__address", "state"))
     if states.get(address) not in Copy.BAD:
         return _("It has been restored from a good copy.")
     if Copy.State.GOOD in states.values():
@@ -37,14 +37,14 @@ def fate_of(places: StoreRegistry, name: str, address: str) -> str:
     return _("No store has a good copy: put the file back from a backup.")
 
 
-def _report_damage(places: StoreRegistry) -> None:
+def _report_damage(stores: StoreRegistry) -> None:
     news = FileEvent.objects.filter(is_news=True).order_by("pk")
     if not (last := news.last()):
         return
     news = news.filter(pk__lte=last.pk)
     count = news.count()
     lines = [
-        f"{event.name} ({Store(address=event.store)})\n{event.detail} {fate_of(places, event.name, event.store)}"
+        f"{event.name} ({Store(address=event.store)})\n{event.detail} {repair_status(stores, event.name, event.store)}"
         for event in news[:MAX_NAMED]
     ]
     if count > MAX_NAMED:
@@ -56,9 +56,9 @@ def _report_damage(places: StoreRegistry) -> None:
         news.update(is_news=False)
 
 
-def _report_stores(places: StoreRegistry) -> None:
-    failing = Store.objects.filter(pk__in=[store.pk for store in places.problems], is_reported=False)
-    for store in failing.filter(failing_since__lt=timezone.now() - PATIENCE):
+def _report_stores(stores: StoreRegistry) -> None:
+    failing = Store.objects.filter(pk__in=[store.pk for store in stores.problems], is_reported=False)
+    for store in failing.filter(failing_since__lt=timezone.now() - REPORT_AFTER):
         since = _("This began on %s. Gleanery tries again each minute, and catches up by itself.")
         if _send(_("A store cannot be used"), [f"{store}\n{store.problem}", since % moment(store.failing_since)]):
             failing.filter(pk=store.pk).update(is_reported=True)

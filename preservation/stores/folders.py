@@ -17,7 +17,7 @@ from crawler.warc.checksums import BLOCK
 
 @contextmanager
 def written_whole(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
-    """The file takes its name, and any earlier file's place, only once all of it is written.
+    """Open a file that takes its name, and replaces any earlier file, only once all of it is written.
 
     Whoever writes very many may leave out `sync`, and call os.sync() after the last.
     """
@@ -37,8 +37,14 @@ def written_whole(path: Path, *, sync: bool = True) -> Iterator[IO[bytes]]:
             partial.unlink()
 
 
+def capture_id_of(name: str) -> int:
+    """Return the id of the capture in whose folder a stored file lies, or 0."""
+    parts = name.split("/")
+    return int(parts[1]) if len(parts) > 2 and parts[0].isdecimal() and parts[1].isdecimal() else 0
+
+
 def unless_gone(error: OSError) -> None:
-    """For os.walk, which would pass over a folder that cannot be read."""
+    """Raise the error unless the folder is gone. os.walk would otherwise skip a folder that cannot be read."""
     if not isinstance(error, FileNotFoundError):
         raise error
 
@@ -65,5 +71,5 @@ class Folder(FileSystemStorage):
 
 
 def further_stores() -> dict[str, Any]:
-    """By alias: the main store, if that is not the data folder, and then the replicas."""
+    """Return by alias the main store, if that is not the data folder, and then the replicas."""
     return {alias: storages[alias] for alias in settings.STORAGES if alias not in ("default", "staticfiles")}

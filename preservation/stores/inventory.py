@@ -16,16 +16,15 @@ from core.batches import batches
 from core.db.inserts import insert, insert_rows
 from preservation.models import Copy, StoredFile
 from preservation.stores.copies import sha256_of
-from preservation.stores.locks import stores_locked
-from preservation.stores.log_bundles import zip_papers
-from preservation.stores.registry import StoreRegistry
+from preservation.stores.log_bundles import zip_logs
+from preservation.stores.registry import StoreRegistry, stores_locked
 
 Kind = StoredFile.Kind
 Arrival = tuple[StoredFile, datetime | None]  # unsaved, and when its checksum was taken
 
 
-def enrol(places: StoreRegistry) -> None:
-    """Files of captures and imports that have ended: until then, their folders are another process's."""
+def list_new_files(stores: StoreRegistry) -> None:
+    """List the files of captures and imports that have ended. Until then, their folders are another process's."""
     new = WarcFile.objects.filter(stored=None).exclude(capture__state__in=Capture.UNDER_WAY)
     new = new.filter(Q(source=None) | Q(source__state=WarcImport.State.FINISHED))
     for ids in batches(list(new.order_by("pk").values_list("pk", flat=True)), 200):
@@ -35,23 +34,23 @@ def enrol(places: StoreRegistry) -> None:
             with transaction.atomic():
                 still_there = set(WarcFile.objects.filter(pk__in=ids).select_for_update().values_list("pk", flat=True))
                 if len(still_there) == len(warcs):  # or else the next round takes them
-                    add_files(places, arrivals)
-    _add_papers(places)
-    _plan_copies(places)
+                    add_files(stores, arrivals)
+    _add_logs(stores)
+    _plan_copies(stores)
 
 
 def describe(path: Path, kind: Kind, **owner: Any) -> Arrival:
-    """For a file that has just been written below CAPTURES_DIR."""
+    """Describe a file that has just been written below CAPTURES_DIR."""
     with path.open("rb") as file:
         checksum = sha256_of(file)
         return StoredFile(name=stored_name(path), kind=kind, size=file.tell(), sha256=checksum, **owner), timezone.now()
 
 
-def add_files(places: StoreRegistry, arrivals: Sequence[Arrival]) -> None:
+def add_files(stores: StoreRegistry, arrivals: Sequence[Arrival]) -> None:
     insert([file for file, _at in arrivals])
     born = [(file.pk, at or timezone.now()) for file, at in arrivals]
-    insert_rows(Copy(store=places.data, state=Copy.State.GOOD), ["file", "checked_at"], born)
-    for store in places.all[1:]:
+    insert_rows(Copy(store=stores.data, state=Copy.State.GOOD), ["file", "checked_at"], born)
+    for store in stores.all[1:]:
         insert_rows(Copy(store=store), ["file"], [(pk,) for pk, _at in born])
 
 
@@ -71,34 +70,34 @@ def _with_originals(warcs: list[WarcFile]) -> list[Arrival]:
     return arrivals
 
 
-def _add_papers(places: StoreRegistry) -> None:
-    """On a full disk they wait. The WARC files do not, since moving those away may be what makes room."""
+def _add_logs(stores: StoreRegistry) -> None:
+    """Zip and list logs. On a full disk they wait; WARC files do not, since moving those may be what makes room."""
     waiting = WarcFile.objects.filter(stored__awaits_papers=True)
     for ids in batches(list(waiting.values_list("pk", flat=True)), 50):
         with stores_locked():
             try:
-                zipped = [(warc, zip_papers(warc)) for warc in waiting.filter(pk__in=ids)]
+                zipped = [(warc, zip_logs(warc)) for warc in waiting.filter(pk__in=ids)]
                 arrivals = [describe(path, Kind.LOGS, capture_id=warc.capture_id) for warc, path in zipped if path]
             except OSError as error:
-                places.failed(places.data, error)
+                stores.failed(stores.data, error)
                 return
             with transaction.atomic():
-                add_files(places, arrivals)
+                add_files(stores, arrivals)
                 StoredFile.objects.filter(warc__in=ids).update(awaits_papers=False)
 
 
 def _remove_unindexed_members(source: WarcImport) -> None:
-    """Unpacked, but of no use to the index. The original has them, and here no audit or erasure would find them."""
+    """Delete unpacked files that the index does not use. The original has them; no audit or erasure would see these."""
     used = set(source.files.values_list("name", flat=True))
     for path in list((settings.CAPTURES_DIR / source.stored_as).parent.glob("attempt-*/**/*")):
         if path.is_file() and stored_name(path) not in used:
             path.unlink()
 
 
-def _plan_copies(places: StoreRegistry) -> None:
-    """For a store that is new in the settings."""
+def _plan_copies(stores: StoreRegistry) -> None:
+    """Add the copies that a store which is new in the settings is to hold."""
     total = StoredFile.objects.count()
-    for store in (store for store in places.kept if store.copies.count() != total):
+    for store in (store for store in stores.kept if store.copies.count() != total):
         lacking = StoredFile.objects.exclude(copies__store=store).values_list("pk")
         for rows in batches(list(lacking.all())):
             with stores_locked():

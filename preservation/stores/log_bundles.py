@@ -17,16 +17,16 @@ FOLDER = "logs"
 _NAMES = (log.FILE_NAME, "-report.txt", outcome.FILE_NAME, report.FILE_NAME)
 
 
-def zip_papers(warc: WarcFile) -> Path | None:
-    """Those in the folder of this file, if there are any."""
+def zip_logs(warc: WarcFile) -> Path | None:
+    """Zip the log and reports in this file's folder, if there are any, and return the path."""
     folder = (settings.CAPTURES_DIR / warc.name).parent
-    papers = sorted(path for path in folder.glob("*") if path.name.removesuffix(".gz").endswith(_NAMES))
-    if not papers:
+    logs = sorted(path for path in folder.glob("*") if path.name.removesuffix(".gz").endswith(_NAMES))
+    if not logs:
         return None
     path = settings.CAPTURES_DIR / FOLDER / PurePosixPath(warc.name).parent / f"logs-{warc.pk}.zip"
     with written_whole(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as package:
-        for paper in papers:
-            package.write(paper, paper.name, zipfile.ZIP_STORED if paper.suffix == ".gz" else zipfile.ZIP_DEFLATED)
+        for entry in logs:
+            package.write(entry, entry.name, zipfile.ZIP_STORED if entry.suffix == ".gz" else zipfile.ZIP_DEFLATED)
     return path
 
 
@@ -35,13 +35,13 @@ def lacks_log(zip_name: str) -> bool:
 
 
 def put_back(zip_name: str, content: IO[bytes]) -> int:
-    """Those that the capture's folder has lost. Returns how many."""
+    """Restore the files that the capture's folder has lost, and return their number."""
     folder = _folder_of(zip_name)
     with zipfile.ZipFile(content) as package:
         lost = [name for name in package.namelist() if not (folder / name).exists()]
         for name in lost:
-            with package.open(name) as paper, written_whole(folder / name) as file:
-                shutil.copyfileobj(paper, file)
+            with package.open(name) as entry, written_whole(folder / name) as file:
+                shutil.copyfileobj(entry, file)
     return len(lost)
 
 

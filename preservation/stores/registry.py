@@ -1,7 +1,8 @@
-"""The stores that the settings name, and which of them can be used just now."""
+"""The stores that the settings name, which of them can be used now, and the lock on their files."""
 
 import errno
 import logging
+from contextlib import AbstractContextManager
 from typing import Any
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core.locks import locked
 from preservation.models import Removal, Store
 from preservation.models.stores import DATA_FOLDER
 from preservation.stores.folders import Folder, further_stores
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class StoreRegistry:
-    """For one round of work. A store that fails is left alone for the rest of it; the next round tries again."""
+    """The stores, for one round of work. One that fails is left alone until the next round."""
 
     def __init__(self) -> None:
         further = further_stores()
@@ -40,7 +42,9 @@ class StoreRegistry:
     def role(self, store: Store) -> str:
         if store not in self.all:
             return _("No longer in the settings")
-        return _("Main store") if store == self.main else _("Replica") if store in self.kept else _("New files")
+        if store == self.main:
+            return _("Main store")
+        return _("Replica") if store in self.kept else _("New files")
 
     def answers(self, store: Store, *, afresh: bool = False) -> bool:
         if store not in self.all:
@@ -59,14 +63,14 @@ class StoreRegistry:
         return self.answers(store) and store not in self.problems
 
     def failed(self, store: Store, error: OSError) -> None:
-        """At writing or deleting."""
+        """Record that a store failed to write or delete."""
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             self._note(store, _("Its disk is full."))
         elif self.answers(store, afresh=True):
             self._note(store, _("It cannot be written to (%s).") % cause_of(error))
 
     def note_recoveries(self) -> None:
-        """At the end of a round that gave every store its work."""
+        """Clear the problems of stores that work again. Call it after a round that gave every store its work."""
         well = [store.pk for store in self.all if store.problem and self.takes_files(store)]
         if well:
             Store.objects.filter(pk__in=well).update(problem="", failing_since=None, is_reported=False)
@@ -95,7 +99,7 @@ class StoreRegistry:
 
 @transaction.atomic
 def _adopt(store: Store) -> None:
-    """It may be an old disk under a new address, and hold files that have been erased since."""
+    """Mark a store as ours. It may be an old disk under a new address, so have it delete what was erased since."""
     store.is_marked = True
     if Store.objects.filter(pk=store.pk, is_marked=False).update(is_marked=True):
         erased = Removal.objects.filter(store__address=DATA_FOLDER).exclude(erasure=None).values("name", "erasure_id")
@@ -105,3 +109,8 @@ def _adopt(store: Store) -> None:
 
 def cause_of(error: OSError) -> str:
     return str(error.strerror or error)[:300]
+
+
+def stores_locked() -> AbstractContextManager[None]:
+    """Lock while one file is checked, copied, replaced or removed, so that no copying can undo a removal."""
+    return locked("stores")

@@ -15,12 +15,11 @@ from core.web.pieces import moment, person
 from preservation.models import Copy, Erasure, Removal, Store, StoredFile
 from preservation.models.stores import DATA_FOLDER, OWNERLESS
 from preservation.stores.copies import check
-from preservation.stores.locks import stores_locked
-from preservation.stores.registry import StoreRegistry
+from preservation.stores.registry import StoreRegistry, stores_locked
 
 
 def retire(file: StoredFile, erasures: Iterable[Erasure | None] = (None,)) -> None:
-    """From every store that was ever used, whatever it is thought to hold. Call it in a transaction, under the lock."""
+    """Have every store ever used delete a file, whatever it seems to hold. Call it in a transaction, under the lock."""
     stores = list(Store.objects.all())
     Removal.objects.bulk_create(
         Removal(store=store, name=file.name, erasure=erasure) for erasure in erasures for store in stores
@@ -28,7 +27,7 @@ def retire(file: StoredFile, erasures: Iterable[Erasure | None] = (None,)) -> No
     file.delete()
 
 
-def carry_out_removals(places: StoreRegistry) -> None:
+def carry_out_removals(stores: StoreRegistry) -> None:
     emptied = Capture.objects.filter(state=Capture.State.DELETED, files=None)
     for ids in batches(list(StoredFile.objects.filter(capture__in=emptied).values_list("pk", flat=True))):
         StoredFile.objects.filter(pk__in=ids).update(capture=None)  # its logs go with its last WARC file
@@ -36,50 +35,50 @@ def carry_out_removals(places: StoreRegistry) -> None:
         with stores_locked(), transaction.atomic():
             for file in files:
                 retire(file)
-    due = Removal.objects.filter(done_at=None, store__in=places.all).exclude(name=Removal.STRAYS)
+    due = Removal.objects.filter(done_at=None, store__in=stores.all).exclude(name=Removal.STRAYS)
     for removal in list(due.select_related("store")):
         with stores_locked():
-            if places.answers(removal.store):  # even if it is full
-                _remove(places, removal)
+            if stores.answers(removal.store):  # even if it is full
+                _remove(stores, removal)
 
 
-def _remove(places: StoreRegistry, removal: Removal) -> None:
+def _remove(stores: StoreRegistry, removal: Removal) -> None:
     try:
         if not WarcFile.objects.filter(name=removal.name).exists():
-            places.storage(removal.store).delete(removal.name)
+            stores.storage(removal.store).delete(removal.name)
     except OSError as error:
-        places.failed(removal.store, error)
+        stores.failed(removal.store, error)
         return
     row = Removal.objects.filter(pk=removal.pk)
     if not removal.erasure_id:
         row.delete()
-    elif places.answers(removal.store, afresh=True):  # deleting from a disk that has gone away seems to succeed
+    elif stores.answers(removal.store, afresh=True):  # deleting from a disk that has gone away seems to succeed
         row.update(done_at=timezone.now())
 
 
-def clear_data_folder(places: StoreRegistry) -> None:
-    """Where the main store is elsewhere, a file leaves the data folder once it has been read back from there."""
-    if places.main == places.data:
+def clear_data_folder(stores: StoreRegistry) -> None:
+    """Delete files from the data folder once they have been read back from a main store that is elsewhere."""
+    if stores.main == stores.data:
         return
-    in_main = Copy.objects.filter(store=places.main, state=Copy.State.GOOD, is_asked=False)
-    moved = places.data.copies.filter(Exists(in_main.filter(file=OuterRef("file"))))
+    in_main = Copy.objects.filter(store=stores.main, state=Copy.State.GOOD, is_asked=False)
+    moved = stores.data.copies.filter(Exists(in_main.filter(file=OuterRef("file"))))
     for pk, file_id in list(moved.values_list("pk", "file")):
         with stores_locked():
             kept = in_main.filter(file=file_id).select_related("file", "store").first()
-            if not kept or not places.answers(places.main):
+            if not kept or not stores.answers(stores.main):
                 continue
             is_fresh = kept.checked_at and (timezone.now() - kept.checked_at).days < 1  # not so a replica made main
-            if is_fresh or (check(places, kept) and kept.state == Copy.State.GOOD):
+            if is_fresh or (check(stores, kept) and kept.state == Copy.State.GOOD):
                 try:
-                    places.storage(places.data).delete(kept.file.name)
+                    stores.storage(stores.data).delete(kept.file.name)
                     Copy.objects.filter(pk=pk).delete()
                 except OSError as error:
-                    places.failed(places.data, error)
+                    stores.failed(stores.data, error)
 
 
 @transaction.atomic
 def forget_store(store: Store, actor: Actor) -> None:
-    """For one that is gone for good. If the settings still name its address, what is there now is filled afresh."""
+    """Forget a store that is gone for good. If the settings still name its address, that is filled afresh."""
     if store.address == DATA_FOLDER:
         raise ValidationError(_("The data folder cannot be given up."))
     text = _("%(who)s gave up the store %(store)s on %(when)s, before it had removed its copies.")

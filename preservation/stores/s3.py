@@ -47,7 +47,7 @@ class Bucket(S3Storage):
 
     @cached_property
     def _client(self) -> Any:
-        """One for all threads: it takes a fifth of a second to make."""
+        """Return one client for all threads: it takes a fifth of a second to make."""
         return self.connection.meta.client
 
     def _object(self, name: str) -> dict[str, str]:
@@ -71,7 +71,7 @@ class Bucket(S3Storage):
 
     @_as_os_errors()
     def delete(self, name: str) -> None:
-        """With its earlier versions, if the bucket keeps those."""
+        """Delete a file, with its earlier versions if the bucket keeps those."""
         wanted = self._object(name)
         if self._client.delete_object(**wanted).get("DeleteMarker"):
             listing = self._client.get_paginator("list_object_versions")
@@ -119,7 +119,8 @@ class _Ranges(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._position >= self._size:
             return 0
-        if not 0 <= (inside := self._position - self._start) < len(self._block):
+        inside = self._position - self._start
+        if not 0 <= inside < len(self._block):
             grown = 4 * len(self._block) if inside == len(self._block) else 0
             stop = self._position + min(max(FIRST_RANGE, grown, len(buffer)), LONGEST_RANGE)
             self._block = self._bucket.read_range(self._name, self._position, min(stop, self._size))

@@ -1,4 +1,4 @@
-"""How the stores stand, for the dashboard and the API."""
+"""The state of the stores, for the dashboard and the API."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from preservation.stores.audit import MONTH
 from preservation.stores.registry import StoreRegistry
 
 
-class Standing(NamedTuple):
+class StoreStatus(NamedTuple):
     id: int
     name: str
     role: str
@@ -34,17 +34,17 @@ class Status(NamedTuple):
     new_files: int  # that the next round will list
     lost_files: int  # with no good copy
     has_replicas: bool
-    stores: list[Standing]
+    stores: list[StoreStatus]
 
 
-def lost_files(places: StoreRegistry) -> QuerySet[StoredFile]:
-    copies = Copy.objects.filter(store__in=places.all)
+def lost_files(registry: StoreRegistry) -> QuerySet[StoredFile]:
+    copies = Copy.objects.filter(store__in=registry.all)
     good = copies.filter(file=OuterRef("pk"), state=Copy.State.GOOD)
     return StoredFile.objects.filter(~Exists(good), pk__in=copies.filter(state__in=Copy.BAD).values("file"))
 
 
 def status() -> Status:
-    places = StoreRegistry()
+    registry = StoreRegistry()
     tallies = Copy.objects.values("store").annotate(
         whole=Count("pk", Q(state=Copy.State.GOOD)),
         waiting=Count("pk", Q(state=Copy.State.WAITING)),
@@ -54,17 +54,17 @@ def status() -> Status:
     )
     counts = {row["store"]: {name: value for name, value in row.items() if name != "store"} for row in tallies}
     removals = dict(Removal.objects.filter(done_at=None).values_list("store").annotate(Count("pk")))
-    former = Store.objects.exclude(pk__in=[store.pk for store in places.all]).order_by("pk")
+    former = Store.objects.exclude(pk__in=[store.pk for store in registry.all]).order_by("pk")
     stores = [
-        Standing(
-            *(store.pk, str(store), places.role(store), store in places.all),
-            store != places.data and (bool(store.problem) or store not in places.all),
+        StoreStatus(
+            *(store.pk, str(store), registry.role(store), store in registry.all),
+            store != registry.data and (bool(store.problem) or store not in registry.all),
             *(store.problem, store.failing_since),
             removals=removals.get(store.pk, 0),
             **counts.get(store.pk, {}),  # type: ignore[arg-type]
         )
-        for store in (*places.all, *former)
+        for store in (*registry.all, *former)
     ]
     totals = StoredFile.objects.aggregate(files=Count("pk"), warcs=Count("warc"), size=Sum("size", default=0))
     new = WarcFile.objects.count() - totals["warcs"]
-    return Status(totals["files"], totals["size"], new, lost_files(places).count(), len(places.kept) > 1, stores)
+    return Status(totals["files"], totals["size"], new, lost_files(registry).count(), len(registry.kept) > 1, stores)

@@ -47,9 +47,9 @@ class Structure:
     The crawler's file of links says what it can. Other pages and style sheets, such as imported ones, are parsed.
     """
 
-    def __init__(self, selection: Selection, capture: Capture, *, most_uncaptured: int = 0) -> None:
-        """For each document, up to `most_uncaptured` of the URLs that it names in vain are kept."""
-        self._most = most_uncaptured
+    def __init__(self, selection: Selection, capture: Capture, *, max_uncaptured: int = 0) -> None:
+        """For each document, up to `max_uncaptured` of the URLs that it names in vain are kept."""
+        self._max_uncaptured = max_uncaptured
         self._by_url: dict[str, int] = {}
         self._redirects: dict[int, str] = {}
         self._links: dict[int, array] = {}
@@ -65,7 +65,7 @@ class Structure:
                     self._add(pk, [link.url for link in each.links], each.requisites, each.guesses)
 
     def bytes_wanted(self, row: ExportRow) -> int:
-        """How much of its body `read` needs."""
+        """Return how much of its body `read` needs."""
         is_parsed = row.pk in self.pages or (row.mime == "text/css" and self._by_url.get(row.url) == row.pk)
         return MAX_PARSED_BYTES if is_parsed and row.pk not in self._links else 0
 
@@ -80,11 +80,11 @@ class Structure:
         self._add(row.pk, *([url for url, hop in found.links if hop in hops] for hops in kinds))
 
     def links(self, page: int) -> Iterable[int]:
-        """To other pages, and to files such as PDFs."""
+        """Return the other pages, and files such as PDFs, that a page links to."""
         return self._links.get(page, ())
 
     def requisites(self, page: int) -> list[int]:
-        """With those of its style sheets and frames."""
+        """Return a page's embedded files, with those of its style sheets and frames."""
         found, known = [page], {page}
         for pk in found:
             for each in self._embeds.get(pk, ()):
@@ -94,7 +94,7 @@ class Structure:
         return found[1:]
 
     def by_depth(self) -> Iterator[tuple[int, int | None]]:
-        """Each page with the fewest links that lead to it from the entry page, nearest first. None if none do."""
+        """Yield each page with its distance in links from the entry page, nearest first; None if it is unreachable."""
         depths = {self.entry: 0} if self.entry else {}
         queue = deque(depths)
         while queue:
@@ -107,12 +107,11 @@ class Structure:
         yield from ((pk, None) for pk in self.pages if pk not in depths)
 
     def _list(self, selection: Selection, capture: Capture) -> None:
-        """Of several fetches of a URL, the last that brought content stands for it."""
+        """Index the resources by URL. Of several fetches of a URL, the last that brought content stands for it."""
         whole = selection.resources_of(capture).filter(status__gte=200, status__lt=400, is_orphan=False).order_by("pk")
         ranks: dict[str, tuple[bool, bool]] = {}
-        for pk, url, method, status, mime, redirect in whole.values_list(
-            "pk", "url", "method", "status", "mime", "redirect"
-        ).iterator(5000):
+        rows = whole.values_list("pk", "url", "method", "status", "mime", "redirect")
+        for pk, url, method, status, mime, redirect in rows.iterator(5000):
             rank = (method == "GET", not redirect)
             if pk in selection.closed or (status >= 300 and not redirect) or rank < ranks.get(url, rank):
                 continue
@@ -128,7 +127,8 @@ class Structure:
     def _target(self, url: str) -> int | None:
         pk, hops = self._by_url.get(url), 0
         while pk in self._redirects:
-            pk = self._by_url.get(self._redirects[pk]) if (hops := hops + 1) <= MAX_REDIRECTS else None
+            hops += 1
+            pk = self._by_url.get(self._redirects[pk]) if hops <= MAX_REDIRECTS else None
         return pk
 
     def _add(self, pk: int, links: list[str], requisites: list[str], guesses: list[str]) -> None:
@@ -139,7 +139,7 @@ class Structure:
 
     def _found(self, pk: int, urls: list[str], uncaptured: dict[int, list[str]]) -> array:
         targets = list(map(self._target, urls))
-        if self._most:
+        if self._max_uncaptured:
             lost = [url for url, target in zip(urls, targets, strict=True) if not target]
-            uncaptured[pk] = list(map(sys.intern, lost[: self._most]))
+            uncaptured[pk] = list(map(sys.intern, lost[: self._max_uncaptured]))
         return array("q", dict.fromkeys(each for each in targets if each and each != pk))

@@ -91,12 +91,13 @@ def _map(page_map: PageMap) -> None:
 
 def _pages(page_map: PageMap, heartbeat: Callable[[], None]) -> Iterator[MappedPage]:
     capture = page_map.capture
-    structure = Structure(Selection(capture.site.collection, capture=capture), capture, most_uncaptured=MAX_LISTED)
+    structure = Structure(Selection(capture.site.collection, capture=capture), capture, max_uncaptured=MAX_LISTED)
     titles = {}
     with closing(RecordReader()) as reader:
         for row in rows_of(list(capture.resources.order_by("file", "offset").values_list("pk", flat=True))):
-            if wanted := max(structure.bytes_wanted(row), HEAD_BYTES * (row.pk in structure.pages)):
-                structure.read(row, reply := reader.reply(row.location, row.original_location, wanted))
+            if wanted := max(structure.bytes_wanted(row), HEAD_BYTES if row.pk in structure.pages else 0):
+                reply = reader.reply(row.location, row.original_location, wanted)
+                structure.read(row, reply)
                 if row.pk in structure.pages:
                     titles[row.pk] = printable(said_by(reply).title[:300])
             heartbeat()

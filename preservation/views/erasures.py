@@ -46,7 +46,7 @@ class ErasureForm(forms.Form):
     reason = forms.CharField(
         label=_("Order or reason"),
         max_length=500,
-        help_text=_("Such as the court and the case's number. It is kept for good."),
+        help_text=_("Such as the court and the case's number. It is kept permanently."),
     )
 
 
@@ -96,7 +96,7 @@ def erasure_list(request: HttpRequest) -> HttpResponseBase:
 
 @login_required
 def new_erasure(request: HttpRequest) -> HttpResponse:
-    """In two steps. The second carries the first's values unseen, so that what is erased is what was shown."""
+    """Order an erasure in two steps. The second carries the first's values, so what is erased is what was shown."""
     require_administrator(request.user)
     form = ErasureForm(request.POST or None, initial={"addresses": request.GET.get("url", "")})
     if form.is_valid() and "change" not in request.POST:
@@ -132,15 +132,13 @@ def erasure_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         messages.success(request, _("Later captures of these addresses will be kept. What was erased stays erased."))
         return redirect(erasure)
     records = erasure.records.select_related("capture")
+    removed = erasure.removals.exclude(name=Removal.STRAYS).values_list("name", flat=True)
     context = {
         "erasure": erasure,
         "state": state_of(erasure),
         "uncut": records.exclude(file=None).values("file").distinct().count(),
         "stores": orders.progress_by_store(erasure),
-        "removed": erasure.removals.exclude(name=Removal.STRAYS)
-        .values_list("name", flat=True)
-        .order_by("name")
-        .distinct(),
+        "removed": removed.order_by("name").distinct(),
         "no_workers": not erasure.finished_at and WORK in idle_queues(),
     }
     listing = Listing(request, RecordFilters(request.GET, records), RECORD_COLUMNS, "url")

@@ -6,7 +6,6 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
@@ -79,7 +78,7 @@ def package_listing(request: HttpRequest, collection: Collection) -> Listing:
 
 @login_required
 def new_package(request: HttpRequest, slug: str) -> HttpResponse:
-    """The query may name a `site` or a `capture`."""
+    """Order a package. The query may name a `site` or a `capture`."""
     collection = collection_for(request.user, Ability.VIEW, slug)
     named = PackageForm(collection, request.POST or request.GET)
     named.is_valid()
@@ -92,12 +91,8 @@ def new_package(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_on(form):
             return redirect(orders.request_package(collection, given.pop("format"), signed_in(request), **given))
     capture = given["capture"]
-    context = {
-        "collection": collection,
-        "form": form,
-        "capture": capture,
-        "site": capture.site if capture else given["site"],
-    }
+    site = capture.site if capture else given["site"]
+    context = {"collection": collection, "form": form, "capture": capture, "site": site}
     with timezone.override(collection.time_zone):
         return render(request, "preservation/packages/new.html", context)
 
@@ -142,7 +137,7 @@ def change(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             return page
     messages.success(request, _("The package %s is deleted. The archive itself is untouched.") % package)
     orders.delete_package(package)
-    return redirect(reverse("exports", args=[slug]))
+    return redirect("exports", slug)
 
 
 def _package(request: HttpRequest, slug: str, pk: int) -> Package:

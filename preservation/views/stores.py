@@ -1,5 +1,6 @@
-"""Administration: how the stores stand, every copy, and what has befallen the files."""
+"""Administration: the state of the stores, every copy, and the files' history."""
 
+import django_filters
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db import connection
@@ -11,16 +12,15 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from acquisition.worker.presence import WORK, idle_queues
+from collection.filters import choice_filter, state_filter
 from collection.permissions import require_administrator, signed_in
 from core.jobs import enqueue_on_commit
 from core.web.confirmation import MAX_NAMES_SHOWN
 from core.web.listing import Badge, Column, Listing
 from preservation.backups.upgrades import upgrade_backups
-from preservation.models import Backup, Copy, FileEvent, Removal, Store
-from preservation.models.events import INCIDENT
-from preservation.models.stores import DATA_FOLDER
+from preservation.models import Backup, Copy, FileEvent, Removal, Store, StoredFile
+from preservation.models.stores import DATA_FOLDER, INCIDENT
 from preservation.stores.audit import ask_for_check
-from preservation.stores.filters import CopyFilters, EventFilters
 from preservation.stores.registry import StoreRegistry
 from preservation.stores.removal import forget_store
 from preservation.stores.status import lost_files, status
@@ -74,8 +74,9 @@ def storage(request: HttpRequest) -> HttpResponse:
         _ask(request, ask_for_check(Copy.objects.all()))
         return redirect(request.path)
     incidents = FileEvent.objects.filter(INCIDENT).order_by("-pk")[:MAX_SHOWN]
+    found = status()
     context = {
-        "status": (found := status()),
+        "status": found,
         "bad": sum(store.bad for store in found.stores if store.is_configured),
         "lost": lost_files(StoreRegistry())[:MAX_SHOWN] if found.lost_files else (),
         "asked": Copy.objects.filter(is_asked=True, store__in=[s.id for s in found.stores if s.is_configured]).count(),
@@ -101,7 +102,7 @@ def copies(request: HttpRequest) -> HttpResponseBase:
 
 def _ask(request: HttpRequest, count: int) -> None:
     if not count:
-        messages.error(request, _("That leaves nothing to check. Choose copies that have been made."))
+        messages.error(request, _("There is nothing to check. Choose copies that have been made."))
         return
     enqueue_on_commit(look_after_stores)
     text = ngettext("%s copy is being checked.", "%s copies are being checked.", count)
@@ -124,16 +125,31 @@ def forget(request: HttpRequest, pk: int) -> HttpResponse:
         enqueue_on_commit(look_after_stores)
         messages.success(request, _("What %s held is forgotten.") % store)
         return redirect("preservation:storage")
-    places = StoreRegistry()
-    elsewhere = Copy.objects.filter(store__in=places.all, state=Copy.State.GOOD).exclude(store=store)
+    stores = StoreRegistry()
+    elsewhere = Copy.objects.filter(store__in=stores.all, state=Copy.State.GOOD).exclude(store=store)
     only_there = store.copies.filter(state=Copy.State.GOOD).exclude(file__in=elsewhere.values("file"))
     uncleared = store.removals.filter(done_at=None).exclude(erasure=None)
     context = {
         "store": store,
-        "is_configured": store in places.all,
+        "is_configured": store in stores.all,
         "only_there": only_there.count(),
         "only_there_names": only_there.order_by("file__name").values_list("file__name", flat=True)[:MAX_NAMES_SHOWN],
         "unerased": uncleared.exclude(name=Removal.STRAYS).values_list("name", flat=True).distinct(),
         "is_unsearched": uncleared.filter(name=Removal.STRAYS).exists(),
     }
     return render(request, "preservation/stores/forget.html", context)
+
+
+class CopyFilters(django_filters.FilterSet):
+    q = django_filters.CharFilter("file__name", "icontains", label=_("File name"))
+    state = state_filter(Copy.State.choices)
+    store = django_filters.ModelChoiceFilter(
+        label=_("Store"), queryset=Store.objects.order_by("pk"), empty_label=_("Any")
+    )
+    kind = choice_filter(_("Kind"), StoredFile.Kind.choices, field_name="file__kind")
+
+
+class EventFilters(django_filters.FilterSet):
+    q = django_filters.CharFilter("name", "icontains", label=_("File name"))
+    kind = choice_filter(_("Event"), FileEvent.Kind.choices)
+    succeeded = choice_filter(_("Result"), [("True", _("Good")), ("False", _("Damage found"))])

@@ -1,4 +1,4 @@
-"""The structure view: a capture's pages, with their requisites and links."""
+"""The structure view: a capture's pages, with their embedded files and links."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ COLUMNS = [
     Column("page", _("Page"), lambda page: page.title or _("(no title)"), "title", MappedPage.get_absolute_url),
     Column("url", _("URL"), lambda page: page.resource.url, "resource__url", style="url"),
     Column("depth", _("Links from the entry page"), lambda page: page.depth, "position", style="number"),
-    Column("requisites", _("Requisites"), lambda page: page.requisite_count, "requisite_count", style="number"),
+    Column("requisites", _("Embedded files"), lambda page: page.requisite_count, "requisite_count", style="number"),
     Column("missing", _("Missing"), lambda page: page.missing_count or None, "missing_count", style="number"),
     Column("links", _("Links out"), lambda page: page.link_count, "link_count", style="number"),
     Column("inbound", _("Links in"), lambda page: page.inbound_count, "inbound_count", style="number"),
@@ -44,7 +44,7 @@ class PageFilters(django_filters.FilterSet):
     q = django_filters.CharFilter(method="by_words", label=_("Title or URL"))
     only = choice_filter(
         _("Pages"),
-        [("incomplete", _("With missing requisites")), ("unlinked", _("That no link leads to from the entry page"))],
+        [("incomplete", _("With missing embedded files")), ("unlinked", _("Not reachable from the entry page"))],
         method="by_kind",
     )
 
@@ -100,7 +100,8 @@ def structure_page(request: HttpRequest, pk: int, resource: int) -> HttpResponse
         return redirect("preservation:structure", pk)
     page = get_object_or_404(pages, pk=resource)
     ids = {name: page.lists[name] for name in ("requisites", "links", "inbound")}
-    resources = capture.resources.in_bulk(named := {each for group in ids.values() for each in group})
+    named = {each for group in ids.values() for each in group}
+    resources = capture.resources.in_bulk(named)
     mapped = pages.defer("lists").in_bulk(named)
     lists = {
         name: [(resources[each], mapped.get(each)) for each in group if each in resources]

@@ -15,7 +15,7 @@ from preservation.packages.selection import closed_to
 
 
 def public_name(file: WarcFile) -> str:
-    """Unique in the archive, since clients put all files into one folder. Other tools' names may repeat."""
+    """Return a name that is unique in the archive: clients use one folder, and other tools' names may repeat."""
     return f"{file.pk}-{file}" if file.source_id else str(file)
 
 
@@ -24,14 +24,14 @@ def address_of(file: WarcFile) -> str:
 
 
 def holds_only_the_indexed(for_partners: bool) -> Q:
-    """A file may hold more than the index shows: records that are erased, deleted, or too damaged to be judged."""
+    """Match the files with no records beyond the index: none erased, deleted, or too damaged to be judged."""
     deleted = RecordSpan.objects.filter(file=OuterRef("pk")).exclude(capture__state=Capture.State.FINISHED)
     sound = Q(~Exists(deleted), _is_cleared())
     return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
 
 
 def offered_files(user: Visitor) -> QuerySet[WarcFile]:
-    """To staff, their collections' files. To a partner, those in which the public may see every resource.
+    """Return to staff their collections' files, and to a partner those in which the public may see every resource.
 
     Each is judged by itself, so ask only about a few.
     """
@@ -43,7 +43,7 @@ def offered_files(user: Visitor) -> QuerySet[WarcFile]:
 
 
 def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
-    """The same files, each once, for a list. Only those that may hold something closed are judged one by one."""
+    """Yield the same files, each once, for a list. Only those that may hold something closed are judged one by one."""
     staff, partner = _collections_of(user)
     if staff:
         yield _held().filter(_staff_files(staff))
@@ -59,7 +59,7 @@ def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
 
 
 def _collections_of(user: Visitor) -> tuple[set[int], set[int]]:
-    """As staff, and as a partner."""
+    """Return the ids of the user's collections as staff, and as a partner."""
     staff = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
     return staff, set(collections_for(user, Ability.KNOW).values_list("pk", flat=True)) - staff
 
@@ -69,7 +69,7 @@ def _held() -> QuerySet[WarcFile]:
 
 
 def _is_cleared() -> Q:
-    """No erasure has yet to cut it, or to search it."""
+    """Match the files that no erasure has yet to cut or to search."""
     unsearched = Erasure.unsearched_files.through.objects.filter(warcfile=OuterRef("pk"))
     return Q(~Exists(unsearched), awaits_erasure=False)
 
@@ -85,7 +85,7 @@ def _staff_files(collections: set[int]) -> Q:
 
 
 def _open_files(collections: set[int], in_doubt: Ids) -> Q:
-    """A screenshot may show what lies in another of its capture's files."""
+    """Match the files of wholly open captures: a screenshot may show what lies in another of its capture's files."""
     captured = Exists(visible_captures(PUBLIC).filter(pk=OuterRef("capture"), site__collection__in=collections))
     together = WarcFile.objects.filter(Q(pk=OuterRef(OuterRef("pk"))) | Q(capture=OuterRef(OuterRef("capture"))))
     closed = closed_to(PUBLIC).filter(file__in=together)
@@ -94,5 +94,5 @@ def _open_files(collections: set[int], in_doubt: Ids) -> Q:
 
 
 def _can_be_judged() -> Q:
-    """An emptied file cannot."""
+    """Match the files whose index shows all that they hold. An emptied file is not one."""
     return holds_only_the_indexed(True) & Q(Exists(Resource.objects.filter(file=OuterRef("pk"))))

@@ -60,7 +60,7 @@ def with_crawls(files: QuerySet[WarcFile]) -> QuerySet:
 
 
 def _times() -> dict[str, Coalesce]:
-    """A file's time is that of its first record, so that a later patch is news to those who harvest by date."""
+    """Return the times to filter by. A file's is its first record's, so a later patch is news to harvesters."""
     first = Subquery(Resource.objects.filter(file=OuterRef("pk")).order_by("at").values("at")[:1])
     # This spares a filter on `crawl_time` a join. For `crawl_start`, PostgreSQL plans worse without one.
     began = Subquery(Capture.objects.filter(pk=OuterRef("capture")).values("started_at"))
@@ -75,7 +75,7 @@ def _of_first_entry(field: str) -> Subquery:
 
 
 def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
-    """Their ids. A test's file must be asked for by name."""
+    """Return the ids of the files that match. A test's file must be asked for by name."""
     if "warc" not in re.split(r"[\s,]+", asked.get("filetype", "warc").lower()):
         return []
     bounds = {test: asked[name] for name, test in _BOUNDS.items() if name in asked}

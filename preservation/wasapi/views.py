@@ -35,7 +35,7 @@ class _Wasapi(APIView):
     schema = None  # it has a specification of its own
 
     def get_authenticate_header(self, request: Request) -> str | None:  # type: ignore[override]
-        """Without a challenge the status is 403, by which clients know a wrong password."""
+        """Challenge only a client that sent nothing. Others get 403, by which clients know a wrong password."""
         return None if "Authorization" in request.headers else 'Basic realm="WASAPI"'
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
@@ -44,7 +44,8 @@ class _Wasapi(APIView):
 
 class WebData(_Wasapi):
     def get(self, request: Request) -> Response:
-        (query := Query(data=request.query_params)).is_valid(raise_exception=True)
+        query = Query(data=request.query_params)
+        query.is_valid(raise_exception=True)
         # The oldest first, so that a new file never shifts a page.
         ids = sorted(pk for part in offered_in_parts(request.user) for pk in matching(part, query.validated_data))
         page, size = query.validated_data["page"], min(query.validated_data["page_size"], MAX_PAGE_SIZE)
@@ -80,9 +81,8 @@ class WebDataFile(_Wasapi):
             log.error("%s cannot be read (%s).", file.name, error)
             problem = {"detail": _("The file cannot be read just now. Try again later."), "fields": {}}
             return Response(problem, 503, headers={"Retry-After": "300"})
-        count_partners_download(
-            request, file.capture.site if file.capture else Collection.objects.get(warc_imports=file.source_id)
-        )
+        owner = file.capture.site if file.capture else Collection.objects.get(warc_imports=file.source_id)
+        count_partners_download(request, owner)
         return response
 
 

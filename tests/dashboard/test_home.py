@@ -20,7 +20,7 @@ from tests.support import make
 
 def lines(cast, who):
     page = cast.client(who).get("/staff/").context
-    return [matter.text for matter in (*page["of_archive"], *(m for desk in page["desks"] for m in desk.matters))]
+    return [item.text for item in (*page["of_archive"], *(m for desk in page["desks"] for m in desk.todo_items))]
 
 
 @pytest.fixture
@@ -67,11 +67,11 @@ def test_a_curator_has_every_kind_of_work_in_order_and_each_count_is_that_of_its
     client = cast.client("curator")
     page = client.get("/staff/").context
     (desk,) = page["desks"]
-    assert len(desk.matters) == len(NEEDS) and len(page["of_archive"]) == 2
-    assert [each.urgency for each in desk.matters] == sorted(each.urgency for each in desk.matters)
-    for matter in (*page["of_archive"], *desk.matters):
-        (count,) = (int(word) for word in matter.text.split() if word.isdigit())
-        assert client.get(matter.href).context["listing"].page.paginator.count == count, matter.text
+    assert len(desk.todo_items) == len(NEEDS) and len(page["of_archive"]) == 2
+    assert [each.urgency for each in desk.todo_items] == sorted(each.urgency for each in desk.todo_items)
+    for item in (*page["of_archive"], *desk.todo_items):
+        (count,) = (int(word) for word in item.text.split() if word.isdigit())
+        assert client.get(item.href).context["listing"].page.paginator.count == count, item.text
 
 
 def test_an_acquisition_specialist_has_nominations_failures_and_owners(busy, cast):

@@ -18,9 +18,9 @@ from tests.support.forms import confirm
 OVERVIEW = "/staff/collections/vote/"
 
 
-def matters(cast, who, about):
+def todo_items(cast, who, about):
     desks = cast.client(who).get("/staff/").context["desks"]
-    return [matter for desk in desks for matter in desk.matters if about in matter.text]
+    return [item for desk in desks for item in desk.todo_items if about in item.text]
 
 
 def test_an_empty_collection_says_where_to_begin(cast):
@@ -41,7 +41,7 @@ def test_an_agent_sees_what_is_due_in_its_own_buckets(collection, cast):
     run_due_buckets()
     page = cast.client("agent").get("/staff/").text
     assert "2 sites are due in “Daily”" in page and "Nothing is waiting" not in page
-    assert not matters(cast, "partner", "due")
+    assert not todo_items(cast, "partner", "due")
     work.finish(crawl)
     assert "Nothing is waiting" in cast.client("agent").get("/staff/").text
 

@@ -97,7 +97,7 @@ def test_ticked_sites_are_changed_together(collection, cast, sites):
         "standing": "deactivate",
     }
     assert (
-        "1 has values, and so kept its type"
+        "1 kept its type, because it has field values"
         in client.post(LIST, ticked | change | {"action": "apply"}, follow=True).text
     )
     assert list(Site.objects.order_by("pk").values_list("tags", "producer__type__slug", "bucket__slug", "state")) == [

@@ -22,7 +22,7 @@ def use_stores(db, settings, monkeypatch):
         variables = {stores.MAIN: str(main), stores.REPLICAS: ", ".join(map(str, replicas))}
         static = {"staticfiles": settings.STORAGES["staticfiles"]}
         settings.STORAGES = stores.configured(settings.CAPTURES_DIR, variables) | static
-        places = StoreRegistry()
-        return [places.storage(store) for store in places.all]
+        registry = StoreRegistry()
+        return [registry.storage(store) for store in registry.all]
 
     return use

@@ -16,8 +16,8 @@ from dashboard.exports import FORMATS, report_xlsx
 from dashboard.forms import PeriodForm
 from dashboard.reports.periods import PRESETS, Period
 from preservation.packages.formats import KINDS, explained, note_package, write_package
-from preservation.packages.progress import Progress
 from preservation.packages.selection import Selection
+from preservation.packages.targets import Progress
 
 TRIES = 3
 FIRST_PAUSE = 2  # seconds

@@ -9,8 +9,8 @@ from acquisition.models import WarcFile
 from collection.commands import find_collection
 from core.commands import ArchiveCommand, counted
 from preservation.models import Copy, StoredFile
-from preservation.stores.audit import audit_copy, made_copies, mend_all
-from preservation.stores.damage_mail import fate_of
+from preservation.stores.audit import audit_copy, made_copies, repair_all
+from preservation.stores.damage_mail import repair_status
 from preservation.stores.registry import StoreRegistry
 from preservation.stores.rounds import conclude, prepare
 
@@ -25,40 +25,41 @@ class Command(ArchiveCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         files = _files_of(options["collection"])
-        prepare(places := StoreRegistry())
-        ids = list(made_copies(places).filter(file__in=files).order_by("file", "store").values_list("pk", flat=True))
+        stores = StoreRegistry()
+        prepare(stores)
+        ids = list(made_copies(stores).filter(file__in=files).order_by("file", "store").values_list("pk", flat=True))
         checked, bad = 0, []
         with self.progress("Checking", len(ids)) as advance_to:
             for done, pk in enumerate(ids, 1):
-                if copy := audit_copy(places, pk):
+                if copy := audit_copy(stores, pk):
                     checked += 1
-                    bad += [copy] if copy.state in Copy.BAD else []
+                    if copy.state in Copy.BAD:
+                        bad.append(copy)
                 advance_to(done)
         if not options["no_repair"]:
-            mend_all(places, among=files)
-            conclude(places)
-        left = set(made_copies(places).filter(state__in=Copy.BAD).values_list("pk", flat=True))
+            repair_all(stores, among=files)
+            conclude(stores)
+        left = set(made_copies(stores).filter(state__in=Copy.BAD).values_list("pk", flat=True))
         repaired = sum(copy.pk not in left for copy in bad)
         if options["json"]:
             damage = [
                 {"file": c.file.name, "store": c.store.address, "state": c.state, "repaired": c.pk not in left}
                 for c in bad
             ]
-            failing = [{"store": store.address, "problem": problem} for store, problem in places.problems.items()]
-            self.stdout.write(
-                json.dumps({"files": files.count(), "checked": checked, "damage": damage, "stores": failing})
-            )
+            failing = [{"store": store.address, "problem": problem} for store, problem in stores.problems.items()]
+            report = {"files": files.count(), "checked": checked, "damage": damage, "stores": failing}
+            self.stdout.write(json.dumps(report))
         else:
             for copy in bad:
-                fate = fate_of(places, copy.file.name, copy.store.address)
-                self.stdout.write(f"{copy.get_state_display()}: {copy.file} ({copy.store}). {fate}")
-            for store, problem in places.problems.items():
+                result = repair_status(stores, copy.file.name, copy.store.address)
+                self.stdout.write(f"{copy.get_state_display()}: {copy.file} ({copy.store}). {result}")
+            for store, problem in stores.problems.items():
                 self.stdout.write(f"{store}: {problem}")
         summary = f"Checked {checked:,} cop{'y' if checked == 1 else 'ies'} of {counted(files.count(), 'file')}: "
         summary += f"{len(bad):,} damaged or missing, {repaired:,} repaired" if bad else "none is damaged"
-        if places.problems:
-            summary += f"; {counted(len(places.problems), 'store')} could not be used"
-        if bad or places.problems:
+        if stores.problems:
+            summary += f"; {counted(len(stores.problems), 'store')} could not be used"
+        if bad or stores.problems:
             raise CommandError(f"{summary}.")
         if not options["json"]:
             self.stdout.write(f"{summary}.")

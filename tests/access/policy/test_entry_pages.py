@@ -52,7 +52,7 @@ def test_the_record_leads_to_a_page_that_remains_and_screens_say_what_is_closed(
     assert reader.get(f"/api/v1/records/{site.record.pk}/").json()["archived_site"].endswith(PAGES[-1])
     curator = cast.client("curator")
     text = curator.get(site.get_absolute_url()).text
-    assert "Other pages are still public" in text and "but for its front page" in text
+    assert "Other pages are still public" in text and "except for its front page" in text
     for page in ("/staff/collections/vote/access/", f"/staff/sites/{site.pk}/access/"):
         assert "only the front page is closed" in curator.get(page).text
     assert condition_of(site) == Condition.OPEN and is_listed_as_open(site)

@@ -141,7 +141,7 @@ def test_the_page_takes_any_period_and_names_a_wrong_one(january, cast):
         "since=20/01/2024&until=9999-12-31": "20 January to 1 February 2024",
     }.items():
         assert shown in client.get(f"{PAGE}?{query}").text
-    wrong = {"since=2024-01-09&until=2024-01-02": "before the first", "since=2030-01-01": "still to come"}
+    wrong = {"since=2024-01-09&until=2024-01-02": "before the first", "since=2030-01-01": "in the future"}
     for query, cause in (
         wrong | {"until=0001-01-01": "1990", "since=soon": "valid date", "period=x": "valid choice"}
     ).items():

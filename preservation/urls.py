@@ -1,11 +1,19 @@
 from django.urls import path
 
-from preservation.views import packages, structure
+from preservation.views import erasures, packages, stores, structure
 from preservation.wasapi.views import WebData, WebDataFile
 
 _PACKAGES = "staff/collections/<slug:slug>/exports/packages"
 
+app_name = "preservation"
 urlpatterns = [
+    path("staff/storage/", stores.storage, name="storage"),
+    path("staff/storage/files/", stores.copies, name="copies"),
+    path("staff/storage/history/", stores.events, name="events"),
+    path("staff/storage/<int:pk>/forget/", stores.forget, name="forget_store"),
+    path("staff/erasures/", erasures.erasure_list, name="erasures"),
+    path("staff/erasures/new/", erasures.new_erasure, name="new_erasure"),
+    path("staff/erasures/<int:pk>/", erasures.erasure_page, name="erasure"),
     path(f"{_PACKAGES}/new/", packages.new_package, name="new_package"),
     path(f"{_PACKAGES}/<int:pk>/", packages.package_page, name="package"),
     path(f"{_PACKAGES}/<int:pk>/download/", packages.download, name="download_package"),
