@@ -112,7 +112,7 @@ def _point_rows_at(warc: WarcFile, records: list[Found]) -> None:
         if found:
             stored.update(offset=found.offset, length=found.length)
             if isinstance(row, Resource) and found.kind != "revisit":  # it may have been given its own payload
-                stored.update(original=None, is_orphan=False)
+                Resource.objects.filter(pk=row.pk).update(original=None, is_orphan=False)
                 BorrowedPayload.objects.filter(resource=row).delete()
         elif isinstance(row, BorrowedPayload | Resource):
             Resource.objects.filter(pk=row.pk).update(is_orphan=True)

@@ -132,7 +132,7 @@ def change(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if not package.is_under_way:
         title = _("Delete the package %s?") % package
         effect = _("Its download link stops working, also for partners. The archive itself is untouched.")
-        question = Question(title, effect, _("Delete the package"), package.get_absolute_url())
+        question = Question(title, str(effect), str(_("Delete the package")), package.get_absolute_url())
         if page := ask_first(request, question, collection=package.collection):
             return page
     messages.success(request, _("The package %s is deleted. The archive itself is untouched.") % package)
