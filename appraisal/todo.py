@@ -7,7 +7,7 @@ from collection.models import Site
 from collection.permissions import Ability
 from collection.todo import TodoRule, Urgency
 
-NEEDS = [
+TODO_RULES = [
     TodoRule(
         Ability.SCHEDULE,
         lambda: Survey.objects.filter(has_new_signs=True, sign_count__gt=0, site__state=Site.State.APPROVED),

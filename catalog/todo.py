@@ -6,7 +6,7 @@ from catalog.models.records import UNMERGED
 from collection.permissions import Ability
 from collection.todo import TodoRule
 
-NEEDS = [
+TODO_RULES = [
     TodoRule(
         Ability.CATALOGUE,
         lambda: Record.objects.filter(UNMERGED, state=Record.State.DRAFT),

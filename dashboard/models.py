@@ -16,7 +16,7 @@ class Tally(models.Model):
     day = models.DateField()
     counted_at = models.DateTimeField()
     stored_bytes = models.PositiveBigIntegerField()  # repeated from `holdings`, for the chart of growth
-    holdings = models.JSONField()  # a reports.holdings.Holdings
+    holdings = models.JSONField()  # a reports.tallies.Holdings
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "day"], name="one_tally_a_day")]

@@ -38,7 +38,7 @@ def _open_reports() -> QuerySet[ProblemReport]:
 
 
 # Among those of one urgency, this is their order.
-NEEDS = [
+TODO_RULES = [
     TodoRule(
         Ability.MANAGE,
         lambda: _open_reports().filter(kind=ProblemReport.Kind.OBJECTION),
@@ -97,8 +97,8 @@ NEEDS = [
         "acquisition:warc_imports",
         collection="site__collection",
     ),
-    *notification.todo.NEEDS,
-    *qa.todo.NEEDS,
+    *notification.todo.TODO_RULES,
+    *qa.todo.TODO_RULES,
     TodoRule(
         Ability.REVIEW,
         _open_reports,
@@ -107,8 +107,8 @@ NEEDS = [
         "?state=pending",
         "capture__site__collection",
     ),
-    *appraisal.todo.NEEDS,
-    *catalog.todo.NEEDS,
+    *appraisal.todo.TODO_RULES,
+    *catalog.todo.TODO_RULES,
 ]
 
 
@@ -117,13 +117,13 @@ def todo_items_for(user: User, collections: list[Collection]) -> dict[int | None
     slugs = {collection.pk: collection.slug for collection in collections}
     theirs = {
         ability: list(collections_for(user, ability).filter(pk__in=slugs).values_list("pk", flat=True))
-        for ability in {rule.ability for rule in NEEDS}
+        for ability in {rule.ability for rule in TODO_RULES}
     }
     found: dict[int | None, list[TodoItem]] = defaultdict(list)
     if theirs[Ability.SCHEDULE] or user.is_superuser:
         for alert in troubles(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
             found[alert.collection_id].append(_of_alert(alert, user, slugs.get(alert.collection_id or 0)))
-    for rule in NEEDS:
+    for rule in TODO_RULES:
         for pk, count in _counts(rule, user, theirs[rule.ability]):
             href = reverse(rule.page, args=[slugs[pk]]) + rule.query
             found[pk].append(TodoItem(rule.urgency, counted(rule.text, count), href))

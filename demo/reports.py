@@ -9,10 +9,9 @@ from django.db import transaction
 from access.models import Use
 from collection.models import Collection
 from dashboard.models import ReportMail, Tally
-from dashboard.reports.holdings import Holdings
 from dashboard.reports.mail import set_mail
 from dashboard.reports.periods import DAY, midnight, today
-from dashboard.reports.tallies import take_tally
+from dashboard.reports.tallies import Holdings, take_tally
 
 DAYS = 60
 _WEIGHTS = {Use.Kind.RECORD_VIEW: 8, Use.Kind.SEARCH: 5, Use.Kind.REPLAYED_PAGE: 14, Use.Kind.DOWNLOAD: 1}

@@ -62,7 +62,7 @@ def mail_todo_items(user: User) -> Iterator[TodoItem]:
         yield TodoItem(Urgency.TODAY, _("The mailbox cannot be read: %s") % troubles[MailLink.IMAP])
 
 
-NEEDS = [
+TODO_RULES = [
     _in_inbox(
         Kind.TAKEDOWN,
         ngettext_lazy("%d takedown request awaits a decision", "%d takedown requests await a decision"),

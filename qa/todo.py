@@ -6,7 +6,7 @@ from collection.todo import TodoRule, Urgency
 from qa.models import Case, Referral
 from qa.review.claims import held_by
 
-NEEDS = [
+TODO_RULES = [
     TodoRule(
         Ability.REVIEW,
         lambda: Case.objects.filter(due_at__lt=timezone.now()),

@@ -11,9 +11,8 @@ from django.utils.translation import gettext as _
 from access.models import Use
 from collection.models import Collection
 from dashboard.reports.activity import Activity
-from dashboard.reports.holdings import together
 from dashboard.reports.periods import Period
-from dashboard.reports.tallies import held_in, stored_bytes_after
+from dashboard.reports.tallies import held_in, stored_bytes_after, together
 
 
 class CollectionFigures(NamedTuple):

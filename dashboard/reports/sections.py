@@ -5,8 +5,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from dashboard.reports.figures import Report
-from dashboard.reports.holdings import OfType
 from dashboard.reports.layout import BYTES, CHANGE, NUMBER, PERCENT, TEXT, Chart, Figure, Section, Table
+from dashboard.reports.tallies import OfType
 from notification.responses.outcomes import Outcome
 from qa.review.policies import policy_of
 

@@ -16,14 +16,14 @@ def pages(reader):
     return {link.attrs["href"]: LexborHTMLParser(reader.get(link.attrs["href"]).text) for link in links}
 
 
-def test_every_operation_is_described_with_no_script_no_other_host_and_no_dead_link(reader, pages):
+def test_every_operation_is_described_with_no_inline_script_no_other_host_and_no_dead_link(reader, pages):
     paths = reader.get("/api/v1/schema/", {"format": "json"}).json()["paths"]
     shown = [section.id for page in pages.values() for section in page.css(".operation[id]")]
     assert sorted(shown) == sorted(each["operationId"] for methods in paths.values() for each in methods.values())
     ids = {address: {node.id for node in page.css("[id]")} for address, page in pages.items()}
     for address, page in pages.items():
-        assert not page.css("script, style, [style]")
-        for node in page.css("main a, link, img"):
+        assert not page.css("script:not([src]), style, [style]")
+        for node in page.css("main a, link, img, script"):
             target, _mark, anchor = (node.attrs.get("href") or node.attrs["src"]).partition("#")
             assert not anchor or anchor in ids[target or address]
             assert "//" not in target

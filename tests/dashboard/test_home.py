@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from access.models import ProblemReport
 from access.policy.permissions import set_policy
-from acquisition.models import Alert, Capture
+from acquisition.models import Alert, Capture, WarcImport
 from appraisal.models import Source, Suggestion, Survey
 from collection.lifecycle import create_collection
 from collection.models import Collection
 from collection.nominations.decisions import ask, reject
-from dashboard.todo import NEEDS
+from dashboard.todo import TODO_RULES
 from notification.models import Attempt, Incoming, Notice, Round
 from preservation.models import Backup
 from qa.models import Case, Check, Referral
@@ -51,6 +51,10 @@ def busy(collection, cast):
         for of, state in ((collection, "pending"), (collection, "done"), (None, "pending")):
             Incoming.objects.create(digest=f"{kind}{of}{state}", kind=kind, collection=of, state=state)
     Round.objects.create(collection=collection, name="First", kind="notice")
+    Round.objects.create(collection=collection, name="Second", kind="notice", state="paused")
+    Notice.objects.create(collection=collection, kind="notice", address="y@site.example", refused_at=now)
+    held = Capture.objects.create(site=sites[3], state="finished", withheld=True, crawl_settings={})
+    WarcImport.objects.create(collection=collection, size=1, holds_captures=True).open_captures.add(held)
     for site, state in ((0, "unknown"), (1, "bounced"), (2, "bounced"), (2, "filed")):
         notice = Notice.objects.create(collection=collection, kind="notice", address="x@site.example", state=state)
         Attempt.objects.create(notice=notice, site=sites[site])
@@ -67,9 +71,10 @@ def test_a_curator_has_every_kind_of_work_in_order_and_each_count_is_that_of_its
     client = cast.client("curator")
     page = client.get("/staff/").context
     (desk,) = page["desks"]
-    assert len(desk.todo_items) == len(NEEDS) and len(page["of_archive"]) == 2
+    assert len(desk.todo_items) == len(TODO_RULES) and not page["of_archive"]
+    assert sum("no site" in line for line in lines(cast, "administrator")) == 2  # unmatched mail is for administrators
     assert [each.urgency for each in desk.todo_items] == sorted(each.urgency for each in desk.todo_items)
-    for item in (*page["of_archive"], *desk.todo_items):
+    for item in desk.todo_items:
         (count,) = (int(word) for word in item.text.split() if word.isdigit())
         assert client.get(item.href).context["listing"].page.paginator.count == count, item.text
 

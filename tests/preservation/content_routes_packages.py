@@ -1,4 +1,4 @@
-from preservation.packages.builder import build_waiting
+from preservation.packages.tasks import build_packages
 from tests.support.content_routes import PARTNERS, STAFF_PAGES, URL, Reveal, finds
 from tests.support.make import body
 
@@ -13,7 +13,7 @@ def packages(client, capture):
     order = client.post("/api/v1/packages/", {"collection": "vote", "format": "wacz", "capture": capture.pk})
     if order.status_code != 202:
         return False
-    build_waiting()
+    build_packages()
     return b".warc.gz" in body(client.get(f"/api/v1/packages/{order.json()['id']}/download/"))
 
 

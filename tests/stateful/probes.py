@@ -17,7 +17,7 @@ from django.utils import timezone
 from access.models import Thumbnail
 from acquisition.models import Capture, WarcFile
 from catalog.models import Record
-from preservation.packages.builder import build_waiting
+from preservation.packages.tasks import build_packages
 from tests.stateful.model import Copy, Model
 from tests.support.make import body
 
@@ -166,7 +166,7 @@ def packages(expected):
     order = expected.partner.post("/api/v1/packages/", {"collection": "vote", "format": "wacz"})
     content = b""
     if order.status_code in (200, 202):
-        build_waiting()
+        build_packages()
         address = f"/api/v1/packages/{order.json()['id']}/"
         content = body(expected.partner.get(address + "download/"))
         expected.partner.delete(address)

@@ -15,8 +15,9 @@ from django.urls import reverse
 
 from acquisition.models import Resource, WarcFile
 from acquisition.worker.dedup import originals_of
+from core.db import sqlite_log
 from crawler.index import Entry
-from preservation.erasure import leftovers, orders
+from preservation.erasure import orders
 from preservation.erasure.index_removal import hide
 from preservation.models import Erasure, Removal, StoredFile
 from preservation.stores.rounds import look_after_stores
@@ -222,7 +223,7 @@ def test_it_is_not_finished_while_the_databases_log_holds_the_text(collection, t
     on_disk = ConnectionHandler(
         {"default": {"ENGINE": connection.settings_dict["ENGINE"], "NAME": path, "OPTIONS": options}}
     )
-    monkeypatch.setattr(leftovers, "connection", on_disk["default"])
+    monkeypatch.setattr(sqlite_log, "connection", on_disk["default"])
     with closing(on_disk["default"]) as writer, closing(sqlite3.connect(path, isolation_level=None)) as reader:
         writer.cursor().execute("CREATE TABLE words AS SELECT %s AS text", [SECRET])
         reader.executescript("BEGIN; SELECT * FROM words")
