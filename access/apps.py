@@ -7,7 +7,6 @@ class AccessConfig(AppConfig):
 
     def ready(self) -> None:
         import access.receivers
-        import access.thumbnails.receivers
         from access.policy.merge_guard import opening_nothing
         from collection.sites import merge
 

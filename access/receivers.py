@@ -6,9 +6,10 @@ from django.db import connection, transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from access.models import EntryPage, PolicyDetails, Span
+from access.models import EntryPage, PolicyDetails, Span, Thumbnail
 from access.policy import agent_limits, entry_pages, permissions, surt_ranges, withholding
 from access.signals import access_changed
+from access.thumbnails import browser_jobs, images
 from acquisition.agents import limits
 from acquisition.captures import blockers
 from acquisition.models import Capture, Resource, WarcImport
@@ -95,3 +96,24 @@ def copy_policy_details(source: Collection, collection: Collection, **kwargs: An
         details.collection = collection
         details.embargo_until = None
         details.save(force_insert=True)
+
+
+browser_jobs.register(Thumbnail, images.make, first=True)  # readers see them, and they are quick
+
+
+@receiver(captures_finished)
+def ask_for_thumbnails(captures: list[Capture], **kwargs: Any) -> None:
+    finished = [capture.pk for capture in captures if capture.state == Capture.State.FINISHED and not capture.is_test]
+    browser_jobs.ask_for(Thumbnail, finished)
+
+
+@receiver(capture_patched)
+def remake_after_patch(capture: Capture, **kwargs: Any) -> None:
+    ask_for_thumbnails([capture])
+
+
+@receiver(content_erased)
+def erase(capture_ids: set[int], **kwargs: Any) -> None:
+    made = Thumbnail.objects.filter(pk__in=capture_ids)
+    made.update(image=None)
+    browser_jobs.ask_for(Thumbnail, list(made.values_list("pk", flat=True)), later=True)

@@ -1,8 +1,9 @@
 from acquisition.captures import deletion, trial_captures
+from acquisition.imports.importer import next_import, run_import
 from acquisition.index import indexer
 from acquisition.patches.indexer import index_waiting
 from acquisition.worker import claims, dispatcher
-from core.jobs import job, periodic
+from core.jobs import drain, job, periodic
 
 
 @job
@@ -36,3 +37,8 @@ def index_patches() -> None:
 @periodic(seconds=3600)
 def purge_deleted_captures() -> None:
     deletion.purge_expired()
+
+
+@periodic(seconds=60)
+def run_imports() -> None:
+    drain(next_import, run_import)

@@ -2,6 +2,7 @@
 
 import redis
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
@@ -29,6 +30,7 @@ def _redis_answers() -> bool:
         return False
 
 
+@login_not_required
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     """Report each check as true or false, and nothing more, since this page is open to anyone."""

@@ -21,7 +21,7 @@ from collection.lifecycle import create_collection
 from collection.models import Collection, FieldValue, Producer, Site
 from collection.sites.states import set_published
 from core.batches import batches
-from core.db.inserts import insert, insert_rows
+from core.db.writers import insert, insert_rows
 from crawler.surt import url_key
 
 MANUALS = [Path("/usr/share/doc/python3.11/html/library"), Path("/usr/share/doc/postgresql-doc-15/html")]

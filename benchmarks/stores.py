@@ -67,7 +67,7 @@ def many_files(count: int) -> None:
 
     from acquisition.models import Capture, WarcFile
     from acquisition.warc_files import register_file
-    from core.db.inserts import insert_rows
+    from core.db.writers import insert_rows
     from preservation.models import Copy, FileEvent, Store, StoredFile
     from preservation.stores.rounds import look_after_stores
 

@@ -111,7 +111,7 @@ def site_for(user: Visitor, ability: Ability, **lookup: Any) -> Site:
 
 
 def signed_in(request: HttpRequest) -> User:
-    """Return the user of a request that has been through `login_required` or token authentication."""
+    """Return the user of a request that is signed in, or has a token."""
     if not isinstance(request.user, User):
         raise PermissionDenied
     return request.user

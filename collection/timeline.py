@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 
 from collection.models import Event
-from core.db.inserts import insert_rows
+from core.db.writers import insert_rows
 
 Actor = User | None  # None is Gleanery itself, or a command
 

@@ -1,3 +1,4 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
@@ -44,7 +45,7 @@ settings = [
 urlpatterns = [
     # Accounts and people
     path("staff/sign-in/", accounts.SignIn.as_view(), name="sign_in"),
-    path("staff/sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("staff/sign-out/", login_not_required(LogoutView.as_view()), name="sign_out"),
     path("staff/forgotten-password/", accounts.forgotten_password, name="forgotten_password"),
     path("staff/new-password/<uidb64>/<token>/", accounts.NewPassword.as_view(), name="new_password"),
     path("staff/first-administrator/<token>/", accounts.first_administrator, name="first_administrator"),

@@ -21,9 +21,6 @@ class Tally(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "day"], name="one_tally_a_day")]
 
-    def __str__(self) -> str:
-        return f"Tally of {self.day}"
-
 
 class ReportMail(Tracked):
     """A standing order to mail the report after each period."""
@@ -65,6 +62,3 @@ class ReportMessage(models.Model):
     trouble = models.CharField(max_length=500, blank=True)
     queued_at = models.DateTimeField(default=timezone.now)
     tried_at = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return f"Report to {self.address}"

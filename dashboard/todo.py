@@ -20,7 +20,7 @@ from access.models import ProblemReport
 from acquisition.agents.work import due
 from acquisition.imports.open_sites import held_captures
 from acquisition.models import Alert
-from acquisition.schedule.health_checks import troubles
+from acquisition.schedule.health_checks import current_problems
 from acquisition.worker import disk_space
 from collection.models import Collection, Nomination, Role, Site
 from collection.permissions import Ability, collections_for
@@ -121,7 +121,7 @@ def todo_items_for(user: User, collections: list[Collection]) -> dict[int | None
     }
     found: dict[int | None, list[TodoItem]] = defaultdict(list)
     if theirs[Ability.SCHEDULE] or user.is_superuser:
-        for alert in troubles(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
+        for alert in current_problems(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
             found[alert.collection_id].append(_of_alert(alert, user, slugs.get(alert.collection_id or 0)))
     for rule in TODO_RULES:
         for pk, count in _counts(rule, user, theirs[rule.ability]):

@@ -1,6 +1,6 @@
 // The replay host's service worker: wabac.js, behind guards of our own.
 
-// The same as CONTAINED in access/replay/csp.py. wabac.js's own policy would let WebSockets out.
+// The same as CONTAINED in access/replay/responses.py. wabac.js's own policy would let WebSockets out.
 const policy = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; object-src 'none'";
 
 function contained(response) {

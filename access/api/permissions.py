@@ -186,6 +186,6 @@ class Policies(viewsets.GenericViewSet):
         collection = collection_for(request.user, Ability.MANAGE, slug)
         given = checked(LaunchSerializer, request)
         kind = named_type(Schema(collection), given.get("producer_type"))
-        change = launches.take_dark if given["dark"] else launches.launch
+        change = launches.undo_launch if given["dark"] else launches.launch
         effects = do_and_report(partial(change, collection, signed_in(request), kind), collection.sites.all())
         return Response(PolicySerializer(permissions.details_of(collection)).data | effects)

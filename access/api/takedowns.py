@@ -19,7 +19,7 @@ from acquisition.models import Capture
 from collection.api.base import CollectionBound, KnownCollection, UrlQuery
 from collection.permissions import Ability, collections_for, require, signed_in, site_for
 from core.api.errors import PAGING
-from core.api.listing import lists, paged
+from core.api.pagination import lists, paged
 from core.api.serializers import ItemSerializer, asked, checked
 
 

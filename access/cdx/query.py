@@ -1,6 +1,7 @@
 """CDX queries in pywb's dialect."""
 
 import heapq
+import json
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -9,10 +10,14 @@ from itertools import islice
 
 import re2
 from django.db.models import Q, QuerySet
-from django.http import QueryDict
+from django.http import HttpRequest, JsonResponse, QueryDict, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 
-from access.cdx.lines import FIELDS, Line, lines_of
+from access.cdx.lines import FIELDS, Line, as_cdxj, in_blocks, lines_of
+from access.policy.decision import viewer_of, visible_resources
+from access.replay import responses
 from access.replay.links import parse_timestamp
+from access.replay.responses import NOT_CACHED
 from acquisition.models import Resource
 from crawler.surt import url_key
 
@@ -132,3 +137,28 @@ def _test(text: str) -> Callable[[Line], bool]:
             raise BadQueryError(f"“{wanted}” is not a usable pattern.") from None
         return lambda line: bool(pattern.match(line[name])) != negated
     return lambda line: (line[name] == wanted if operator == "=" else wanted in line[name]) != negated
+
+
+_HEADERS = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": responses.RAW, "X-Content-Type-Options": "nosniff"}
+
+
+def cdx(request: HttpRequest) -> HttpResponseBase:
+    """Answer /cdx with what the viewer may replay, and nothing else."""
+    output = request.GET.get("output") or "cdxj"
+    try:
+        if output not in ("cdxj", "json"):
+            raise BadQueryError("output must be cdxj or json.")
+        if "%00" in request.META.get("QUERY_STRING", ""):
+            raise BadQueryError("The query contains a NUL character.")
+        fields = chosen_fields(request.GET)
+        lines = answer(visible_resources(viewer_of(request)), request.GET)
+    except BadQueryError as error:
+        return JsonResponse({"message": str(error)}, status=400, headers=_HEADERS)
+
+    def written(line: Line) -> str:
+        if output == "json":
+            return json.dumps({name: line[name] for name in fields} or line) + "\n"
+        return " ".join(line[name] for name in fields) + "\n" if fields else as_cdxj(line)
+
+    media_type = "text/x-ndjson" if output == "json" else "text/plain; charset=utf-8"
+    return StreamingHttpResponse(in_blocks(map(written, lines)), content_type=media_type, headers=_HEADERS)

@@ -4,7 +4,7 @@ from django.utils import timezone
 from acquisition.models import Capture, Resource
 
 
-class Chore(models.Model):
+class BrowserJob(models.Model):
     """Work on a capture that needs a browser, and that nothing waits for. access.thumbnails.browser_jobs does it."""
 
     due_at = models.DateTimeField(null=True, default=timezone.now)  # None once it is done; while claimed, the lease
@@ -16,7 +16,7 @@ class Chore(models.Model):
         abstract = True
 
 
-class Thumbnail(Chore):
+class Thumbnail(BrowserJob):
     """Of a capture's entry page. It is kept here, so that every machine has it and it goes with its capture."""
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="thumbnail")
@@ -24,9 +24,6 @@ class Thumbnail(Chore):
 
     class Meta:
         indexes = [models.Index(fields=["capture"], condition=models.Q(due_at__isnull=False), name="thumbnails_due")]
-
-    def __str__(self) -> str:
-        return f"Thumbnail of capture {self.pk}"
 
 
 class ThumbnailPart(models.Model):

@@ -23,7 +23,7 @@ def launch(collection: Collection, actor: Actor, producer_type: ProducerType | N
 
 
 @transaction.atomic
-def take_dark(collection: Collection, actor: Actor, producer_type: ProducerType | None = None) -> None:
+def undo_launch(collection: Collection, actor: Actor, producer_type: ProducerType | None = None) -> None:
     if producer_type and collection.launched_at:
         raise ValidationError(_("The whole collection is launched. Undo that, then launch the other producer types."))
     before = _unlaunched_sites(collection)

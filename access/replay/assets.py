@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.views.static import serve
 
-from access.replay import csp
+from access.replay import responses
 
 _FILES = {
     "sw.js": "worker.js",
@@ -24,6 +24,6 @@ def asset(request: HttpRequest, name: str) -> HttpResponseBase:
         raise Http404
     path = Path(found)
     response = serve(request, path.name, document_root=str(path.parent))
-    response["Content-Security-Policy"] = csp.CONTAINED
+    response["Content-Security-Policy"] = responses.CONTAINED
     response["Cache-Control"] = "no-cache"
     return response

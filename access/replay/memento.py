@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
-from access.replay import csp
+from access.replay import responses
 from access.replay.links import replay_path
 from access.replay.lookup import is_good, leads_to_itself, nearest, versions
 from access.replay.missing import missing
@@ -47,7 +47,7 @@ def timemap(request: HttpRequest) -> HttpResponseBase:
     found = mementos(wanted)
     if not found:
         return missing(wanted)
-    headers = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": csp.RAW}
+    headers = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": responses.RAW}
     return StreamingHttpResponse(_lines(wanted.url, found), content_type=LINK_FORMAT, headers=headers)
 
 

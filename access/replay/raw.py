@@ -9,7 +9,7 @@ from itertools import chain
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
-from access.replay import csp, memento, misses
+from access.replay import memento, misses, responses
 from access.replay.lookup import nearest, with_files
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, page, redirect
@@ -38,7 +38,7 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
     if not resource or resource.status >= 400:
         misses.record(wanted.viewer, wanted.url, request.META.get("HTTP_X_PROXY_REFERER", ""), _is_page(request))
     response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
-    response["Content-Security-Policy"] = csp.RAW
+    response["Content-Security-Policy"] = responses.RAW
     response["Cache-Control"] = NOT_CACHED
     if modifier == FOR_WORKER and response.status_code > 400 and response.status_code != 404:
         # wabac.js would put an error page of its own in place of this one. It takes the status from this header.

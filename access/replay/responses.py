@@ -8,14 +8,12 @@ from django.http import HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from access.replay import csp
-
 NOT_CACHED = "private, no-cache"  # a change of access takes effect at once
 
 
 def page(template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
     text = render_to_string(template, context | {"institution": settings.INSTITUTION, "app_url": settings.APP_URL})
-    headers = {"Content-Security-Policy": csp.OWN_PAGE, "Cache-Control": NOT_CACHED}
+    headers = {"Content-Security-Policy": OWN_PAGE, "Cache-Control": NOT_CACHED}
     return HttpResponse(text, status=status, headers=headers)
 
 
@@ -32,3 +30,13 @@ def for_header(url: str) -> str:
 
 def on_application(name: str, *args: object) -> str:
     return settings.APP_URL + reverse(name, args=args, urlconf=settings.ROOT_URLCONF)
+
+
+# Opened by itself, archived content can neither run nor load anything.
+RAW = "sandbox; default-src 'none'"
+
+# Archived scripts may run, but nothing may leave this host. The worker gives this policy to every page that it makes.
+CONTAINED = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'; object-src 'none'"
+
+# An archived script can reach into the frame page, so that is contained too. No other site may frame it.
+OWN_PAGE = f"{CONTAINED}; frame-ancestors 'self'"

@@ -2,7 +2,7 @@
 
 from django.urls import path, re_path
 
-from access.cdx.view import cdx
+from access.cdx.query import cdx
 from access.replay import assets, calendar, memento, missing, pages, raw
 
 _DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.replay.links.timestamp

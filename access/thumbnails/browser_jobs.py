@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from access.models import Chore
+from access.models import BrowserJob
 from acquisition.models import Capture
 from core.leases import Lease, RetryPolicy
 
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _kinds: list[tuple[Any, Callable[[Any], None]]] = []
 
 
-def register(model: type[Chore], do: Callable[[Any], None], *, first: bool = False) -> None:
+def register(model: type[BrowserJob], do: Callable[[Any], None], *, first: bool = False) -> None:
     """Add a kind of job. One that goes `first` is done before the others. `do` must end by calling `finish`."""
     _kinds.insert(0 if first else len(_kinds), (model, do))
 
@@ -34,7 +34,7 @@ def ask_for(model: Any, capture_ids: Iterable[int], *, later: bool = False, is_w
     )
 
 
-def finish(job: Chore, **results: Any) -> bool:
+def finish(job: BrowserJob, **results: Any) -> bool:
     """Store the results. Return False if the claim was lost meanwhile, or the capture has changed."""
     return bool(LEASE.release(_unchanged(job), is_wanted=False, done_at=timezone.now(), **results))
 
@@ -51,7 +51,7 @@ def do_next() -> bool:
     return False
 
 
-def _attempt(job: Chore, do: Callable[[Any], None]) -> None:
+def _attempt(job: BrowserJob, do: Callable[[Any], None]) -> None:
     if not RETRY.allows(job.tries + 1):
         LEASE.release(_unchanged(job), is_wanted=False)
         return

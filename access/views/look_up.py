@@ -1,6 +1,5 @@
 """Why a URL is or is not visible, and to whom."""
 
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -15,7 +14,6 @@ from collection.sites.seed_keys import seed_key
 PER_PAGE = 25
 
 
-@login_required
 def look_up(request: HttpRequest) -> HttpResponse:
     own = collections_for(request.user, Ability.VIEW)
     if not (request.user.is_superuser or own.exists()):

@@ -1,6 +1,5 @@
 """Staff's ways into replay, and the preview of a collection as the public will see it."""
 
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -15,7 +14,6 @@ from collection.permissions import Ability, collection_for, signed_in, site_for
 from crawler.urls import resolve
 
 
-@login_required
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
     """Replay the capture alone, at its entry page or `?url=`. With `?as=public`, show it as after the launch."""
     site = site_for(request.user, Ability.VIEW, captures=pk)
@@ -30,7 +28,6 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(ticket_url(grant, entry_path(capture, url, alone=grant.level == Level.STAFF)))
 
 
-@login_required
 @require_POST
 def begin_rehearsal(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
@@ -41,7 +38,6 @@ def begin_rehearsal(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("catalog:collection", slug)
 
 
-@login_required
 @require_POST
 def end_rehearsal(request: HttpRequest, slug: str) -> HttpResponse:
     request.session.pop(REHEARSAL, None)

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -53,6 +53,7 @@ CAPTURE_COLUMNS = [
 ]
 
 
+@login_not_required
 def report(request: HttpRequest) -> HttpResponse:
     """Show the public's form. It is on the application's host, out of the reach of archived scripts."""
     page = problem_reports.reported_page(request.GET.get("page", ""))
@@ -72,7 +73,6 @@ def report(request: HttpRequest) -> HttpResponse:
     return render(request, "access/report.html", context, status=status)
 
 
-@login_required
 def problem_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.REVIEW, slug)
     rows = ProblemReport.objects.filter(capture__site__collection=collection).select_related("capture__site__producer")
@@ -83,7 +83,6 @@ def problem_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("access/problems.html", {"collection": collection}, f"{slug}-problems")
 
 
-@login_required
 def problem_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.REVIEW, captures__problem_reports=pk)
     if request.method == "POST":
@@ -102,7 +101,6 @@ def _close(request: HttpRequest, reports: QuerySet[ProblemReport]) -> None:
         messages.success(request, ngettext("%d report is closed.", "%d reports are closed.", count) % count)
 
 
-@login_required
 def miss_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     rows = Miss.objects.filter(capture__site__collection=collection).select_related("capture__site__producer")
@@ -110,7 +108,6 @@ def miss_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("access/misses.html", {"collection": collection}, f"{slug}-missed-in-replay")
 
 
-@login_required
 def capture_misses(request: HttpRequest, pk: int) -> HttpResponseBase:
     site = site_for(request.user, Ability.VIEW, captures=pk)
     capture = get_object_or_404(site.captures, pk=pk)

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -48,7 +47,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def readiness(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     sites = collection.sites.filter(state__in=Site.COLLECTED)
@@ -100,7 +98,6 @@ def _record(request: HttpRequest, collection: Collection, ticked: QuerySet[Site]
     return None
 
 
-@login_required
 @require_POST
 def launch(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
@@ -109,7 +106,7 @@ def launch(request: HttpRequest, slug: str) -> HttpResponse:
     name = kind or collection
     back = reverse("access:readiness", args=[slug])
     if "dark" in request.POST:
-        change = launches.take_dark
+        change = launches.undo_launch
         effect = gettext("The public will see none of its records and captures.")
         question = Question(gettext("Undo the launch of %s?") % name, effect, gettext("Undo the launch"), back)
         done = gettext("The launch is undone: the public sees nothing of %s.") % name
@@ -126,7 +123,6 @@ def launch(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect(back)
 
 
-@login_required
 def policy(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE if request.method == "POST" else Ability.VIEW, slug)
     details = permissions.details_of(collection)

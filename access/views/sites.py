@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Count
@@ -75,7 +74,6 @@ PARTS = {
 }
 
 
-@login_required
 def site_access(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     can = abilities(request.user, site.collection)
@@ -128,7 +126,6 @@ def _save(request: HttpRequest, site: Site, part: FormSection, values: dict[str,
     return redirect("access:site", site.pk)
 
 
-@login_required
 @require_POST
 def withhold(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.REVIEW, captures=pk)
@@ -154,7 +151,6 @@ def withhold(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(back)
 
 
-@login_required
 @require_POST
 def release_imported(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)

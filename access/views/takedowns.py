@@ -2,7 +2,6 @@ from collections.abc import Callable
 from functools import partial
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -48,7 +47,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def takedown_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.MANAGE if request.method == "POST" else Ability.VIEW, slug)
     rows = collection.takedowns.select_related("created_by")
@@ -59,7 +57,6 @@ def takedown_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("access/takedowns.html", {"collection": collection, "others": others}, f"{slug}-takedowns")
 
 
-@login_required
 def new_takedown(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = TakedownForm(request.POST or None, initial={"url": request.GET.get("url", "")})

@@ -1,4 +1,4 @@
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
 
@@ -10,11 +10,11 @@ from collection.permissions import Ability, site_for
 from core.web.ids import MAX_ID
 
 
+@login_not_required
 def thumbnail(request: HttpRequest, pk: int) -> HttpResponse:
     return image_for(request, viewer_of(request), pk)
 
 
-@login_required
 def staff_thumbnail(request: HttpRequest, pk: int) -> HttpResponse:
     site_for(request.user, Ability.VIEW, captures=pk)
     return image_for(request, staff_viewer(request.user), pk)

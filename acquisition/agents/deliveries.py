@@ -6,8 +6,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from acquisition.imports.intake import receive
-from acquisition.imports.tasks import run_imports
 from acquisition.models import Crawl, WarcImport
+from acquisition.tasks import run_imports
 from core.jobs import enqueue_on_commit
 from crawler.warc.checksums import Checksums
 

@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 
 from acquisition.agents.limits import seeds_known_to
 from acquisition.agents.work import asked, settings_of
-from acquisition.captures.blockers import vetoed
+from acquisition.captures.blockers import blocked
 from acquisition.imports.matching import Location, LocationIndex, is_page, location_of
 from acquisition.models import Capture, Crawl, WarcImport
 from collection.sites.seed_keys import seed_key
@@ -99,7 +99,7 @@ class DeliveryMatcher:
     def _load(self, site_ids: set[int]) -> None:
         for batch in batches(sorted(site_ids - self._scopes.keys())):
             entries = asked().filter(crawl=self._crawl, request__site__in=batch).select_related("request")
-            wanted = list(entries.exclude(request__site__in=list(vetoed(batch))).order_by("pk"))
+            wanted = list(entries.exclude(request__site__in=list(blocked(batch))).order_by("pk"))
             settings = settings_of(wanted)
             for entry in (entry for entry in wanted if entry.pk in settings):
                 self._scopes.setdefault(entry.request.site_id, Scope(settings[entry.pk]))

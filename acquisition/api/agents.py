@@ -17,13 +17,11 @@ from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from acquisition.agents import work
 from acquisition.agents.deliveries import deliver
 from acquisition.api import agent_serializers
-from acquisition.api.handovers import Handovers
 from acquisition.api.schedule.crawls import crawl_last_change
 from acquisition.imports.reports import with_orphans
 from acquisition.imports.uploads import limit_in_gb
@@ -165,13 +163,6 @@ class AgentFile(APIView):
         shown = agent_serializers.DeliverySerializer(AgentDeliveries.queryset.get(pk=source.pk))
         return Response(shown.data, status.HTTP_202_ACCEPTED if is_new else status.HTTP_200_OK)
 
-
-router = SimpleRouter()
-router.register("agent/buckets", AgentBuckets, "agent-bucket")
-router.register("agent/crawls", AgentCrawls, "agent-crawl")
-router.register("agent/requests", AgentRequests, "agent-request")
-router.register("agent/deliveries", AgentDeliveries, "agent-delivery")
-router.register("handovers", Handovers)
 
 # With no slash at its end, so that `curl --upload-file` can add the name.
 urlpatterns = [path("agent/crawls/<int:pk>/files/<str:name>", AgentFile.as_view(), name="agent-file")]

@@ -9,7 +9,6 @@ from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 from rest_framework.settings import api_settings
 from rest_framework.viewsets import ViewSet
 
@@ -178,9 +177,3 @@ class Captures(CollectionBound):
 
 def _shown(pk: int) -> Any:
     return CaptureSerializer(Capture.objects.get(pk=pk)).data
-
-
-router = SimpleRouter()
-router.register("captures", Captures)
-router.register("monitor", Monitor, "monitor")
-router.register("scope", ScopeCheck, "scope")

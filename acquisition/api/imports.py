@@ -4,7 +4,6 @@ from rest_framework import serializers, status
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from acquisition.imports import uploads
 from acquisition.imports.reports import problems_of, reloaded, with_orphans
@@ -63,7 +62,3 @@ class WarcImports(CollectionBound):
         source, is_new = uploads.upload(collection, given["file"], signed_in(request))
         shown = WarcImportSerializer(reloaded(source))
         return Response(shown.data, status.HTTP_202_ACCEPTED if is_new else status.HTTP_200_OK)
-
-
-router = SimpleRouter()
-router.register("warc-imports", WarcImports)

@@ -16,6 +16,6 @@ def register(function: Veto) -> Veto:
     return function
 
 
-def vetoed(site_ids: Iterable[int]) -> dict[int, str]:
+def blocked(site_ids: Iterable[int]) -> dict[int, str]:
     """Return the sites that must not be captured, each with a reason for staff to read."""
     return {pk: str(reason) for batch in batches(site_ids) for veto in _VETOES for pk, reason in veto(batch).items()}

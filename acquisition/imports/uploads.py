@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from acquisition.imports.intake import receive
-from acquisition.imports.tasks import run_imports
 from acquisition.models import WarcImport
+from acquisition.tasks import run_imports
 from collection.models import Collection
 from collection.timeline import Actor
 from core.jobs import enqueue_on_commit

@@ -7,25 +7,3 @@ from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
 from acquisition.models.resources import BorrowedPayload, RecordSpan, Resource, WarcFile
 from acquisition.models.windows import EventWindow
-
-__all__ = [
-    "Alert",
-    "AlertRecipient",
-    "BorrowedPayload",
-    "Capture",
-    "Crawl",
-    "CrawlEntry",
-    "CrawlRequest",
-    "Deletion",
-    "EventWindow",
-    "Handover",
-    "Patch",
-    "Pulse",
-    "Reason",
-    "RecordSpan",
-    "Resource",
-    "WarcFile",
-    "WarcImport",
-    "Worker",
-    "build_capture",
-]

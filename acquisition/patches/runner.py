@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from acquisition.captures.blockers import vetoed
+from acquisition.captures.blockers import blocked
 from acquisition.models import Patch, Resource
 from acquisition.models.captures import FIRST_PRIORITY
 from acquisition.worker import disk_space
@@ -96,7 +96,7 @@ class PatchRuns:
             return
         if not RETRY.allows(patch.attempt):
             _hand_on(patch, _("The worker was interrupted every time it ran this patch."))
-        elif forbidden := vetoed([patch.capture.site_id]):  # since the patch was asked for
+        elif forbidden := blocked([patch.capture.site_id]):  # since the patch was asked for
             _hand_on(patch, forbidden[patch.capture.site_id])
         else:
             run = _Run(patch, gate)

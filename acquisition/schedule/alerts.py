@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.models import Alert, AlertRecipient, Capture
-from acquisition.schedule.health_checks import troubles
+from acquisition.schedule.health_checks import current_problems
 from collection.models import Collection, Role, Site
 from collection.permissions import Ability, abilities
 from collection.timeline import Actor, note
@@ -22,7 +22,7 @@ MAIL_DELAY = timedelta(seconds=30)  # a worker that is only restarting is not wo
 def review_alerts() -> None:
     """Bring the stored alerts into line with what is wrong. Any number of processes may do so at once."""
     now = timezone.now()
-    found = {(alert.kind, alert.key): alert for alert in troubles(Collection.objects.all())}
+    found = {(alert.kind, alert.key): alert for alert in current_problems(Collection.objects.all())}
     for alert in Alert.objects.filter(cleared_at=None).exclude(kind=Alert.Kind.SITE):
         if not found.pop((alert.kind, alert.key), None):
             Alert.objects.filter(pk=alert.pk, mailer="").delete()  # it passed before anyone was told

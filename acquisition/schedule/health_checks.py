@@ -31,7 +31,7 @@ DISK_RECOVERY = 1.2  # free space that wavers about the limit is one alert, not 
 Kind = Alert.Kind
 
 
-def troubles(collections: QuerySet[Collection]) -> list[Alert]:
+def current_problems(collections: QuerySet[Collection]) -> list[Alert]:
     """Return unsaved alerts for the whole archive and for these collections."""
     open_collections = list(collections.filter(closed_at=None))
     of_agents = agent_alerts(Bucket.objects.filter(collection__in=open_collections))

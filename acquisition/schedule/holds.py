@@ -9,7 +9,7 @@ from django.db.models import Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.captures.blockers import vetoed
+from acquisition.captures.blockers import blocked
 from acquisition.models import Capture, Reason, WarcFile
 from collection.models import Collection, Seed, Site
 
@@ -72,7 +72,7 @@ class Holds:
     def among(self, site_ids: Sequence[int]) -> dict[int, Hold]:
         """Return the hold on each site of one batch that must not be captured."""
         seeded = set(Seed.objects.current().filter(site__in=site_ids).values_list("site", flat=True))
-        forbidden = vetoed(site_ids)
+        forbidden = blocked(site_ids)
         holds = {}
         for pk, state, collection_id in Site.objects.filter(pk__in=site_ids).values_list("pk", "state", "collection"):
             if collection_id not in self._of_collection:

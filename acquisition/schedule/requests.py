@@ -15,7 +15,7 @@ from collection.models import Bucket, Site
 from collection.profiles import Profile
 from collection.timeline import Actor, note
 from core.batches import batches
-from core.db.inserts import insert_for_each
+from core.db.writers import insert_for_each
 
 Standing = CrawlRequest.Standing
 

@@ -12,10 +12,10 @@ from django.utils.translation import ngettext
 from acquisition.models import Alert, CrawlEntry, EventWindow
 from acquisition.schedule.alerts import failed_sites
 from acquisition.schedule.calendar import next_turns
-from acquisition.schedule.health_checks import troubles
+from acquisition.schedule.health_checks import current_problems
 from acquisition.schedule.holds import Holds
 from acquisition.schedule.requests import open_requests
-from acquisition.views.schedule.frame import profile_label
+from acquisition.views.schedule.common import profile_label
 from collection.models import Collection, Site
 
 register = template.Library()
@@ -25,7 +25,7 @@ register = template.Library()
 def schedule_alerts(context: template.RequestContext, collection: Collection) -> dict[str, Any]:
     """Show what is wrong in a collection, or in the whole archive."""
     collections = Collection.objects.filter(pk=collection.pk)
-    alerts = troubles(collections)
+    alerts = current_problems(collections)
     if count := failed_sites(collections).count():
         text = ngettext("%d high-priority site has failed.", "%d high-priority sites have failed.", count) % count
         alerts.append(Alert(kind=Alert.Kind.SITE, text=text))

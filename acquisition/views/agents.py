@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.db.models import Count, Max, Min
 from django.http import HttpRequest, HttpResponse
@@ -15,7 +14,7 @@ from django.views.decorators.http import require_POST
 from acquisition.agents import handovers, overdue
 from acquisition.forms.schedule import BucketChoiceForm
 from acquisition.models import Crawl, Handover
-from acquisition.views.schedule.frame import object_for
+from acquisition.views.schedule.common import object_for
 from collection.models import Bucket, Collection
 from collection.permissions import Ability, collection_for, signed_in
 from core.web.form_errors import errors_on
@@ -42,7 +41,6 @@ class HandoverForm(MergingForm, BucketChoiceForm):
             self.fields["bucket"].disabled = self.fields["agent"].disabled = True
 
 
-@login_required
 def agents(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.SCHEDULE if request.method == "POST" else Ability.VIEW, slug)
     handed = Handover.objects.in_force().filter(bucket__collection=collection)
@@ -76,7 +74,6 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "acquisition/agents/agents.html", context)
 
 
-@login_required
 @require_POST
 def take_back(request: HttpRequest, pk: int) -> HttpResponse:
     handover, collection = object_for(request, Ability.SCHEDULE, Handover.objects.all(), pk, "bucket__collection")
@@ -86,7 +83,6 @@ def take_back(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("acquisition:agents", collection.slug)
 
 
-@login_required
 @require_POST
 def capture_overdue(request: HttpRequest, pk: int) -> HttpResponse:
     bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.all(), pk)
@@ -94,7 +90,6 @@ def capture_overdue(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("acquisition:schedule", collection.slug)
 
 
-@login_required
 @require_POST
 def capture_missing(request: HttpRequest, pk: int) -> HttpResponse:
     crawl, _collection = object_for(request, Ability.SCHEDULE, Crawl.objects.all(), pk, "bucket__collection")

@@ -1,13 +1,17 @@
+"""From a list of captures to the page that asks before it deletes them."""
+
+import secrets
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
@@ -26,6 +30,7 @@ from collection.permissions import Ability, collection_for, may_curate, signed_i
 from collection.profiles.crawl_settings import profile_of
 from core.batches import batches
 from core.web.form_errors import errors_as_message
+from core.web.ids import ids_in
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import state_badge
 from core.web.spreadsheets import csv_response
@@ -66,7 +71,6 @@ def capture_for(request: HttpRequest, ability: Ability, pk: int) -> Capture:
     return get_object_or_404(site_for(request.user, ability, captures=pk).captures, pk=pk)
 
 
-@login_required
 def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     captures = Capture.objects.filter(site__collection=collection)
@@ -78,7 +82,6 @@ def capture_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         return listing.respond("acquisition/captures.html", context, f"{slug}-captures")
 
 
-@login_required
 def capture_page(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.VIEW, pk)
     if request.headers.get("HX-Request") and request.GET.get("was") != capture.state:  # the whole page changes with it
@@ -127,7 +130,6 @@ def _report_context(capture: Capture) -> dict[str, Any]:
     }
 
 
-@login_required
 def log_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     capture = capture_for(request, Ability.VIEW, pk)
     crawl_log = CrawlLog(capture)
@@ -157,7 +159,6 @@ def _log_rows(lines: Iterable[Line]) -> Iterator[list[object]]:
         yield [logged.time, logged.status, logged.url, logged.mime, logged.size, logged.via, str(fate.label), reason]
 
 
-@login_required
 def log_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     folder = CrawlLog(capture_for(request, Ability.VIEW, pk)).folder
     if not folder:
@@ -167,7 +168,6 @@ def log_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     return StreamingHttpResponse(content, "text/plain; charset=utf-8", headers={"Content-Disposition": name})
 
 
-@login_required
 @require_POST
 def capture_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CAPTURE, pk=pk)
@@ -176,7 +176,6 @@ def capture_site(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(site)
 
 
-@login_required
 @require_POST
 def capture_collection(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CAPTURE, slug)
@@ -205,3 +204,27 @@ def announce_captures(request: HttpRequest, count: int, why_none: str = "") -> N
         messages.error(request, _("Nothing was captured. %s") % why_none)
     else:
         messages.error(request, _("Nothing was captured: only approved sites can be."))
+
+
+MAX_DELETED = 10_000  # at a time, since that page names each
+MAX_IDS_IN_URL = 200  # web servers limit its length, so a longer list waits in the session
+
+
+def ask_to_delete(request: HttpRequest, slug: str, ticked: QuerySet) -> HttpResponse:
+    """Redirect to the page that confirms deleting the ticked rows, whose ids are those of their captures."""
+    ids = list(ticked.values_list("pk", flat=True)[: MAX_DELETED + 1])
+    if not 0 < len(ids) <= MAX_DELETED:
+        messages.error(request, _("Tick from 1 to %s captures.") % f"{MAX_DELETED:,}")
+        return redirect(request.get_full_path())
+    query = urlencode({"id": ids}, doseq=True)
+    if len(ids) > MAX_IDS_IN_URL:
+        key = secrets.token_hex(8)
+        request.session["to_delete"] = {key: ids}  # an older page's key then finds nothing, not another list
+        query = f"list={key}"
+    return redirect(f"{reverse('qa:delete', args=[slug])}?{query}")
+
+
+def ids_to_delete(request: HttpRequest) -> list[int]:
+    """Return the ids of the captures that the address of that page names."""
+    kept = request.session.get("to_delete", {}).get(request.GET.get("list"))
+    return kept or ids_in(request.GET.getlist("id"))

@@ -1,7 +1,6 @@
 """The monitor, and what staff do to a capture."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -42,7 +41,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def monitor(request: HttpRequest) -> HttpResponseBase:
     captures = watched_by(request.user)
     controlled = collections_for(request.user, Ability.CAPTURE)
@@ -62,7 +60,6 @@ def monitor(request: HttpRequest) -> HttpResponseBase:
     return listing.respond("acquisition/monitor.html", context, "captures-under-way")
 
 
-@login_required
 @require_POST
 def order_capture(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.CAPTURE, pk)
@@ -90,7 +87,6 @@ def _apply_action(request: HttpRequest, captures: QuerySet[Capture]) -> None:
         messages.error(request, _("Nothing changed: that does not apply to any capture that you chose."))
 
 
-@login_required
 @require_POST
 def exclude(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.CAPTURE, pk)
@@ -104,7 +100,6 @@ def exclude(request: HttpRequest, pk: int) -> HttpResponse:
     return show_capture(request, capture, form)
 
 
-@login_required
 @require_POST
 def adopt_trap(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.CAPTURE, pk)
@@ -114,7 +109,6 @@ def adopt_trap(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(capture)
 
 
-@login_required
 @require_POST
 def start_test(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CAPTURE, pk=pk)
@@ -123,7 +117,6 @@ def start_test(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(site)
 
 
-@login_required
 @require_POST
 def decide_on_test(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.CAPTURE, pk)
@@ -149,7 +142,6 @@ def _discarding_question(capture: Capture) -> Question:
     )
 
 
-@login_required
 def scope_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     form = ScopeForm(request.GET if "url" in request.GET else None)

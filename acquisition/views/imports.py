@@ -1,7 +1,6 @@
 import django_filters
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -43,7 +42,6 @@ class ImportFilters(django_filters.FilterSet):
 
 
 @csrf_exempt  # that check reads the whole body, so `_take_files` makes it once the size is known to be allowed
-@login_required
 def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     error = ""
@@ -79,7 +77,6 @@ def _take_files(request: HttpRequest, collection: Collection) -> HttpResponse:
     return redirect(source) if len(files) == 1 else redirect("acquisition:warc_imports", collection.slug)
 
 
-@login_required
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     own = WarcImport.objects.filter(collection__in=collections_for(request.user, Ability.VIEW))
     source = get_object_or_404(with_orphans(own), pk=pk)

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import Error, connection
 from django.db.models import Q
 
-from acquisition.captures.blockers import vetoed
+from acquisition.captures.blockers import blocked
 from acquisition.models import Capture, Worker
 from acquisition.patches.runner import PatchRuns
 from acquisition.signals import crawl_worker_started
@@ -171,7 +171,7 @@ class Dispatcher:
         deadline = time.monotonic() + STARTING_SECONDS
         self._cores.expect(len(self._runs) + len(captures))
         sites = [capture.site_id for capture in captures]
-        forbidden = vetoed(sites)
+        forbidden = blocked(sites)
         captured_before = sites_with_originals(sites)
         passwords = credentials_for(sites)
         for capture in captures:

@@ -16,7 +16,7 @@ from appraisal.live_checks import archivability, liveness
 from appraisal.models import Examination, LiveCheck, Reading, ResourceSample, Survey
 from collection.api.base import CollectionBound, KnownCollection, VisibleSite
 from collection.permissions import Ability, require, signed_in
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, Seconds, checked, last_change
 
 

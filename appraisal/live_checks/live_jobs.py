@@ -17,7 +17,7 @@ from acquisition.worker.presence import surviving_faults
 from appraisal.discovery import explorations
 from appraisal.live_checks import archivability, liveness
 from appraisal.live_checks.http_client import JobContext
-from appraisal.models import Errand, Examination, Exploration, LiveCheck, Source
+from appraisal.models import Examination, Exploration, LiveCheck, LiveJob, Source
 from appraisal.sources import polling
 from core.leases import Lease, LeaseLostError, RetryPolicy
 from crawler.politeness import Gate
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 class Lane(NamedTuple):
     """One kind of job. `run` stores its results, with the next `due_at`, through the job's `ours`."""
 
-    model: type[Errand]
+    model: type[LiveJob]
     run: Callable[[Any, JobContext], None]
     threads: int
     seconds: float  # for one job
@@ -50,19 +50,19 @@ LANES = [
 
 class _Running(NamedTuple):
     thread: threading.Thread
-    job: Errand
+    job: LiveJob
     context: JobContext
     deadline: float
 
 
-def claim(lane: Lane) -> Errand | None:
+def claim(lane: Lane) -> LiveJob | None:
     for job in _free(lane).order_by("due_at")[:5]:
         if LEASE.claim_attempt(_free(lane), job, tries=job.tries + 1):
             return job
     return None
 
 
-def carry_out(lane: Lane, job: Errand, context: JobContext) -> None:
+def carry_out(lane: Lane, job: LiveJob, context: JobContext) -> None:
     if not RETRY.allows(job.tries):
         _give_up(job)
         return
@@ -81,7 +81,7 @@ def run_due_jobs(gate: Gate, leaving: threading.Event) -> None:
     ended = threading.Event()
     renewed = time.monotonic()
 
-    def work(lane: Lane, job: Errand, context: JobContext) -> None:
+    def work(lane: Lane, job: LiveJob, context: JobContext) -> None:
         with surviving_faults():
             carry_out(lane, job, context)
         connection.close()
@@ -118,11 +118,11 @@ def run_due_jobs(gate: Gate, leaving: threading.Event) -> None:
     connection.close()
 
 
-def _free(lane: Lane) -> QuerySet[Errand]:
+def _free(lane: Lane) -> QuerySet[LiveJob]:
     return LEASE.free(lane.model._default_manager.filter(due_at__lte=timezone.now()))
 
 
-def _give_up(job: Errand) -> None:
+def _give_up(job: LiveJob) -> None:
     """End a job that has used up its tries. A feed or a live check must not stop unseen, so it only rests."""
     message = _("It failed every time it was tried. The server's log has the details.")
     if isinstance(job, Exploration):

@@ -17,7 +17,7 @@ from core.leases import same_attempt
 MAX_KEYWORDS = 2000  # characters
 
 
-class Errand(Tracked):
+class LiveJob(Tracked):
     """A job on the live web. A crawl worker claims it once it is due: see appraisal.live_checks.live_jobs."""
 
     QUIET = ("lease_until", "attempt", "tries")
@@ -39,7 +39,7 @@ class Errand(Tracked):
         return same_attempt(self)
 
 
-class Examination(Errand):
+class Examination(LiveJob):
     """A site's archivability and age, as the live web shows them."""
 
     site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="examination")
@@ -51,11 +51,8 @@ class Examination(Errand):
     born_on = models.DateField(null=True)
     clues = models.JSONField(default=list)  # each an appraisal.live_checks.page_age.Clue
 
-    def __str__(self) -> str:
-        return f"Examination of site {self.pk}"
 
-
-class LiveCheck(Errand):
+class LiveCheck(LiveJob):
     """Whether an archived site is still on the live web."""
 
     class Verdict(models.TextChoices):
@@ -73,11 +70,8 @@ class LiveCheck(Errand):
     since = models.DateTimeField(null=True)  # the first check in a row with this verdict
     checked_at = models.DateTimeField(null=True)
 
-    def __str__(self) -> str:
-        return f"Live check of site {self.pk}"
 
-
-class Exploration(Errand):
+class Exploration(LiveJob):
     """A crawl that looks for sites. It archives nothing."""
 
     class State(models.TextChoices):

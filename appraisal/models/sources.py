@@ -7,13 +7,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from appraisal.models.live_jobs import MAX_KEYWORDS, Errand
+from appraisal.models.live_jobs import MAX_KEYWORDS, LiveJob
 from appraisal.models.suggestions import SuggestionDecision
 from collection.models import Collection
 from crawler.urls import MAX_SEED_LENGTH
 
 
-class Source(Errand):
+class Source(LiveJob):
     """A watched feed or, without a `url`, an uploaded export."""
 
     class State(models.TextChoices):

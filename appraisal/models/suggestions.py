@@ -59,6 +59,3 @@ class Ranking(models.Model):
     site_count = models.PositiveIntegerField(default=0)  # whose links were read
     target_count = models.PositiveIntegerField(default=0)
     topic = models.TextField(blank=True)  # the weightiest words
-
-    def __str__(self) -> str:
-        return f"Ranking of collection {self.pk}"

@@ -36,9 +36,6 @@ class Reading(Tracked):
             models.Index(fields=["capture", "url_count", "is_redundant", "is_off_topic", "is_kept", "stored_bytes"])
         ]
 
-    def __str__(self) -> str:
-        return f"Reading of capture {self.pk}"
-
 
 class SiteLinks(models.Model):
     """A site's words and its links to other sites, from all of its captures. Without one, the site is surveyed anew."""
@@ -48,9 +45,6 @@ class SiteLinks(models.Model):
     most_pages = models.PositiveIntegerField(default=0)  # in the capture that gave the words
     read_to = models.DateTimeField(null=True)  # the time of the latest capture in it
     links = models.JSONField(default=dict)  # by the other site's key, an appraisal.analysis.capture_reader.Outlink
-
-    def __str__(self) -> str:
-        return f"Links of site {self.pk}"
 
 
 class Survey(Tracked):
@@ -86,6 +80,3 @@ class Survey(Tracked):
 
     class Meta:
         indexes = [models.Index(fields=["site"], condition=models.Q(has_new_signs=True), name="survey_at_risk")]
-
-    def __str__(self) -> str:
-        return f"Survey of site {self.pk}"

@@ -16,7 +16,7 @@ from appraisal.sources.posts import Keywords, Post
 from collection.models import Collection
 from collection.sites.seed_keys import seed_key
 from core.batches import batches
-from core.db.inserts import insert, insert_rows
+from core.db.writers import insert, insert_rows
 from crawler.content.fingerprints import brief_hash
 from crawler.urls import MAX_SEED_LENGTH
 

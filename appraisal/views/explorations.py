@@ -1,4 +1,3 @@
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -8,7 +7,7 @@ from appraisal.discovery import explorations
 from appraisal.filters import ExplorationFilters
 from appraisal.forms import ExplorationForm
 from appraisal.models import Exploration
-from appraisal.views.frame import from_live_web
+from appraisal.views.common import from_live_web
 from collection.permissions import Ability, collection_for, signed_in
 from core.web.form_errors import errors_on
 from core.web.listing import Column, Listing
@@ -25,7 +24,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def exploration_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     exploration = Exploration(collection=collection, started_by=signed_in(request))
@@ -39,7 +37,6 @@ def exploration_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/explorations.html", context, f"{slug}-exploring")
 
 
-@login_required
 def exploration_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     exploration = get_object_or_404(collection.explorations, pk=pk)

@@ -1,7 +1,6 @@
 """Advice on the sites that the collection has already: the lists, and one site's report and buttons."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -11,13 +10,13 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from acquisition.captures.on_demand import why_not_captured
-from acquisition.views.deletion import ask_to_delete
+from acquisition.views.captures import ask_to_delete
 from appraisal.analysis import frequency_advice, reappraisal, risks
 from appraisal.analysis.frequency_advice import Advice
 from appraisal.filters import ChangeFilters, LiveFilters, ReappraisalFilters, RiskFilters
 from appraisal.live_checks import archivability, liveness
 from appraisal.models import Examination, LiveCheck, Reading, Survey
-from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report, site_column
+from appraisal.views.common import drawn, from_live_web, is_export, read_from_captures, report, site_column
 from collection.models import Collection, Nomination, Site
 from collection.permissions import Ability, abilities, collection_for, require, signed_in, site_for
 from core.web.form_errors import errors_as_message
@@ -69,7 +68,6 @@ def _surveys(collection: Collection) -> QuerySet[Survey]:
     return Survey.objects.filter(site__collection=collection, site__state=Site.State.APPROVED)
 
 
-@login_required
 def change_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     filters = ChangeFilters(request.GET, frequency_advice.with_requests(_surveys(collection)))
@@ -82,7 +80,6 @@ def change_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/changes.html", read_from_captures(collection), f"{slug}-rates-of-change")
 
 
-@login_required
 def risk_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     rows = _surveys(collection).filter(sign_count__gt=0).select_related("site__producer")
@@ -114,7 +111,6 @@ def _answer_risk(request: HttpRequest, action: str, sites: QuerySet[Site]) -> No
         report(request, count, _("Marked as seen: %d."), nothing)
 
 
-@login_required
 def live_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     checks = LiveCheck.objects.filter(site__collection=collection, site__merged_into=None)
@@ -142,7 +138,6 @@ def live_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/live.html", from_live_web(collection) | context, f"{slug}-on-the-live-web")
 
 
-@login_required
 def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     rows = reappraisal.doubtful().filter(capture__site__collection=collection)
@@ -172,7 +167,6 @@ def reappraisal_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/reappraisal.html", context, f"{slug}-reappraisal")
 
 
-@login_required
 def examination_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     if request.method != "POST":
@@ -190,7 +184,6 @@ def examination_page(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("appraisal:examination", pk)
 
 
-@login_required
 @require_POST
 def act_on_site(request: HttpRequest, pk: int) -> HttpResponse:
     action = request.POST.get("action", "")

@@ -1,7 +1,6 @@
 from collections import Counter
 from urllib.parse import urlencode
 
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -14,7 +13,7 @@ from appraisal.analysis.resource_samples import draw_resources, resources_of
 from appraisal.filters import DrawnFilters, SampleFilters
 from appraisal.forms import SampleForm
 from appraisal.models import ResourceSample
-from appraisal.views.frame import site_column
+from appraisal.views.common import site_column
 from collection.permissions import Ability, collection_for, signed_in
 from core.web.form_errors import errors_on
 from core.web.listing import Column, Listing
@@ -41,7 +40,6 @@ RESOURCE_COLUMNS = [
 ]
 
 
-@login_required
 def sample_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     form = SampleForm(request.POST or None)
@@ -52,7 +50,6 @@ def sample_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/samples.html", {"collection": collection, "form": form}, f"{slug}-samples")
 
 
-@login_required
 def sample_page(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     sample = get_object_or_404(collection.resource_samples, pk=pk)

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +9,7 @@ from appraisal.filters import SourceFilters
 from appraisal.forms import ExportForm, FeedForm, UploadForm
 from appraisal.models import Source
 from appraisal.sources import actions
-from appraisal.views.frame import from_live_web, report
+from appraisal.views.common import from_live_web, report
 from collection.permissions import Ability, collection_for, require, signed_in
 from core.web.form_errors import errors_on
 from core.web.listing import Badge, Column, Listing
@@ -40,7 +39,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def source_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     filters = SourceFilters(request.GET, actions.with_counts(collection.sources.all()))
@@ -57,7 +55,6 @@ def source_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/sources.html", from_live_web(collection) | {"live": is_busy}, f"{slug}-sources")
 
 
-@login_required
 def new_feed(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     form = FeedForm(request.POST or None, instance=Source(collection=collection, added_by=signed_in(request)))
@@ -70,7 +67,6 @@ def new_feed(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "appraisal/source_form.html", context)
 
 
-@login_required
 def upload(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     source = Source(collection=collection, added_by=signed_in(request))
@@ -87,7 +83,6 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "appraisal/source_form.html", context)
 
 
-@login_required
 def source_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     source = get_object_or_404(actions.with_counts(collection.sources.all()), pk=pk)

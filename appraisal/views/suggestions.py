@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import F, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -18,7 +17,7 @@ from appraisal.discovery import suggestions
 from appraisal.filters import SharedLinkFilters, SuggestionFilters
 from appraisal.models import Mention, Ranking, Suggestion, SuggestionDecision
 from appraisal.sources import shared_links
-from appraisal.views.frame import drawn, from_live_web, is_export, read_from_captures, report
+from appraisal.views.common import drawn, from_live_web, is_export, read_from_captures, report
 from collection.models import Collection, Nomination
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from collection.sites.seed_keys import seed_key
@@ -31,7 +30,6 @@ POSTS_SHOWN = 3
 _FROM_CAPTURES = ("suggestions", "changes", "risks", "reappraisal")
 
 
-@login_required
 def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     rows = Suggestion.objects.filter(collection=collection).exclude(suggestions.OVERTAKEN).select_related("site")
@@ -54,7 +52,6 @@ def suggestion_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/suggestions.html", context, f"{slug}-suggestions")
 
 
-@login_required
 def link_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     rows = shared_links.ranked_links(collection).select_related("site")
@@ -88,7 +85,6 @@ def link_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("appraisal/links.html", context, f"{slug}-shared-links")
 
 
-@login_required
 @require_POST
 def update(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
 from django.core import exceptions as django_errors
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import resolve
@@ -35,6 +36,7 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
     return response
 
 
+@login_not_required
 @csrf_exempt
 def no_such_route(request: HttpRequest) -> JsonResponse:
     """Answer 404. A missing slash is not redirected, as many clients would then turn a POST into a GET."""

@@ -13,20 +13,11 @@ from rest_framework.views import APIView
 
 import access.api
 import acquisition.api.agents
-import acquisition.api.captures
-import acquisition.api.imports
-import acquisition.api.schedule
+import acquisition.api.urls
 import appraisal.api
 import catalog.api
-import collection.api.collections
-import collection.api.fields
 import collection.api.nominations
-import collection.api.people
-import collection.api.producers
-import collection.api.rules
-import collection.api.samples
-import collection.api.seedlists
-import collection.api.sites
+import collection.api.urls
 import dashboard.api
 import notification.api
 import preservation.api
@@ -60,19 +51,8 @@ class Router(DefaultRouter):
 
 router = Router()
 for routes in (
-    collection.api.collections,
-    collection.api.fields,
-    collection.api.people,
-    collection.api.sites,
-    collection.api.producers,
-    collection.api.samples,
-    collection.api.rules,
-    collection.api.nominations,
-    collection.api.seedlists,
-    acquisition.api.captures,
-    acquisition.api.schedule,
-    acquisition.api.imports,
-    acquisition.api.agents,
+    collection.api.urls,
+    acquisition.api.urls,
     access.api,
     notification.api,
     qa.api,

@@ -11,7 +11,7 @@ from acquisition.models import Alert, Capture, Crawl, CrawlEntry, CrawlRequest, 
 from benchmarks.scale_data.rows import NOW, chance, fill, mixed, numbers, pks, some, spread
 from collection.models import Bucket, Collection, Site
 from core.batches import batches
-from core.db.inserts import insert_rows
+from core.db.writers import insert_rows
 from crawler.surt import url_key
 from preservation.models import Backup, Copy, FileEvent, Store, StoredFile
 

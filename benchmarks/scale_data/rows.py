@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.db.models import Model
 from django.utils import timezone
 
-from core.db.inserts import insert_rows
+from core.db.writers import insert_rows
 
 T = TypeVar("T")
 NOW = timezone.now()

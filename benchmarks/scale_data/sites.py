@@ -32,7 +32,7 @@ from collection.seedlists.uploads import hold
 from collection.sites.samples import Design, draw_sample
 from collection.sites.seed_keys import seed_key
 from core.batches import batches
-from core.db.inserts import insert
+from core.db.writers import insert
 
 
 def add_sites(collection: Collection, count: int) -> list[Site]:

@@ -16,7 +16,7 @@ from catalog.fulltext.hits import hits_of
 from catalog.fulltext.query import QuestionForm
 from catalog.fulltext.search import Order, find
 from catalog.models import Text
-from catalog.models.search import PER_PAGE
+from catalog.models.records import PER_PAGE
 from core.api.errors import refuse_others
 from core.api.pagination import Pages
 

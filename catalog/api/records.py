@@ -21,7 +21,7 @@ from catalog.records import editions, edits, publication
 from catalog.records.description import description_of, descriptions_of
 from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 from core.web.ids import MAX_ID
 

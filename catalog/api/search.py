@@ -19,7 +19,7 @@ from catalog.drill.path import Drill
 from catalog.drill.results import results_of
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require_administrator
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import checked
 
 

@@ -26,7 +26,7 @@ from catalog.fulltext.words import spaced
 from catalog.models import Leftover, Text, TextCopy, Unrendered, Words
 from core.batches import batches
 from core.db.id_lists import among, ids_of
-from core.db.inserts import insert
+from core.db.writers import insert
 
 BATCH = 200
 BATCH_SECONDS = 0.5  # of reading, after which the batch is stored and captures get their turn

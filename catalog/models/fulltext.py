@@ -25,9 +25,6 @@ class Text(models.Model):
     class Meta:
         indexes = [models.Index(fields=["site", "fingerprint"]), models.Index(fields=["site", "digest"])]
 
-    def __str__(self) -> str:
-        return f"Text {self.pk}"
-
 
 class Words(models.Model):
     """A text's content, which catalog.fulltext.index indexes. A row never changes."""
@@ -56,21 +53,12 @@ class TextCopy(models.Model):
         db_table = "catalog_copy"
         indexes = [models.Index(fields=["text", "at"])]
 
-    def __str__(self) -> str:
-        return f"Copy {self.pk}"
-
 
 class Unrendered(models.Model):
     """A browser's capture whose pages are indexed as they were sent. See catalog.fulltext.quotations."""
 
     capture = models.OneToOneField(Capture, models.CASCADE, primary_key=True, related_name="+")
 
-    def __str__(self) -> str:
-        return f"Unrendered {self.pk}"
-
 
 class Leftover(models.Model):
     """Texts have been deleted, whose words the index holds until it is next compacted."""
-
-    def __str__(self) -> str:
-        return f"Leftover {self.pk}"

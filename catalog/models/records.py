@@ -1,3 +1,5 @@
+"""How the drill search is set up."""
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -6,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
 from catalog.records.headings import shown
-from collection.models import Site
+from collection.models import Collection, ProducerType, Site
 from core.db.tracked import Tracked
 
 MAX_TITLE = 500  # and any other line of text
@@ -119,9 +121,6 @@ class Revision(Tracked):
     class Meta:
         ordering = ["-pk"]
 
-    def __str__(self) -> str:
-        return f"Revision {self.pk}"
-
 
 class ImportedRecord(models.Model):
     """Another archive's MODS, kept whole, so that an export gives back what we have no field for."""
@@ -151,3 +150,16 @@ class WaitingImport(models.Model):
 
     def __str__(self) -> str:
         return self.identifier
+
+
+PER_PAGE = 10
+
+
+class Layout(models.Model):
+    """The facets and columns of one drill page, in order. See catalog.drill.layouts."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, null=True, related_name="+")  # none: across them all
+    producer_type = models.OneToOneField(ProducerType, models.CASCADE, null=True, related_name="+")
+    facets = models.JSONField()
+    columns = models.JSONField()
+    per_page = models.PositiveSmallIntegerField(default=PER_PAGE)

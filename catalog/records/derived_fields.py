@@ -17,7 +17,7 @@ from catalog.records.headings import shown
 from catalog.records.pattern_rendering import Constructor, Facts
 from collection.models import Collection, Field, ProducerType, Site
 from collection.schema.values import values_of
-from core.db.inserts import update
+from core.db.writers import update
 from core.text import folded
 
 _COMPOSED = (*Record.DESCRIPTIVE, "other_languages", "sort_name", "sort_title", "keywords", "facts", "updated_at")

@@ -19,7 +19,7 @@ from catalog.records.derived_fields import Composer, amended, locked, store
 from catalog.records.headings import Name, Subject, one_line, shown, tidy_parts
 from collection.timeline import Actor, note
 from core.batches import batches
-from core.db.inserts import insert
+from core.db.writers import insert
 from core.optimistic_locking import ConflictError, Marks, mark
 from core.text import printable
 

@@ -16,7 +16,7 @@ from catalog.records.derived_fields import Composer, locked, store
 from catalog.records.front_pages import NO_PAGE, kept_captures, nearest, read_front_pages
 from collection.models import Collection, Site
 from core.batches import batches
-from core.db.inserts import insert_rows
+from core.db.writers import insert_rows
 from crawler.content.html import Description
 
 _FROM_CAPTURES = ("source", "page_title", "page_description", "page_language")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -28,7 +27,6 @@ from core.web.confirmation import Group, ask_first
 from core.web.form_errors import succeeds
 
 
-@login_required
 def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
     record = record_for(request, Ability.CATALOGUE, pk)
     site = record.site
@@ -67,7 +65,6 @@ def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
     return render_editor(request, "catalog/edit.html", record, context)
 
 
-@login_required
 def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
     record = record_for(request, Ability.CATALOGUE, pk)
     form = WithdrawalForm(request.POST if request.method == "POST" else None)
@@ -82,14 +79,12 @@ def withdraw_record(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("catalog:edit", pk)
 
 
-@login_required
 def record_history(request: HttpRequest, pk: int) -> HttpResponse:
     record = record_for(request, Ability.VIEW, pk)
     page = Paginator(history_of(record), 50).get_page(request.GET.get("page"))
     return render_editor(request, "catalog/history.html", record, {"entries": page})
 
 
-@login_required
 @require_POST
 def undo_revision(request: HttpRequest, pk: int, revision: int) -> HttpResponse:
     record = record_for(request, Ability.CATALOGUE, pk)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -17,7 +18,7 @@ from catalog.fulltext.hits import hits_of
 from catalog.fulltext.query import QuestionForm
 from catalog.fulltext.search import Found, Order, Question, find
 from catalog.models import Record
-from catalog.models.search import PER_PAGE
+from catalog.models.records import PER_PAGE
 from catalog.records.publication import public_records
 from core.batches import batches
 from core.db.id_lists import ids_of
@@ -28,6 +29,7 @@ SITES_SHOWN = 4
 FILTERS = ("collection", "site", "since", "until", "kind")
 
 
+@login_not_required
 def search(request: HttpRequest) -> HttpResponseBase:
     viewer = viewer_of(request)
     form = QuestionForm(request.GET, viewer)

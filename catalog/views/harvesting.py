@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import ceil
 
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -26,12 +27,14 @@ _SITEMAP = "http://www.sitemaps.org/schemas/sitemap/0.9"
 _ATOM = "http://www.w3.org/2005/Atom"
 
 
+@login_not_required
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
 def oai(request: HttpRequest) -> HttpResponse:
     return xml_response(reply_to(request.POST if request.method == "POST" else request.GET), "text/xml")
 
 
+@login_not_required
 def robots(request: HttpRequest) -> HttpResponse:
     """Serve robots.txt. Searches combine without end, so crawlers are sent to the sitemap instead."""
     closed = [f"Disallow: {path}" for path in ("/staff/", "/search/", "/collections/*?")]
@@ -39,6 +42,7 @@ def robots(request: HttpRequest) -> HttpResponse:
     return HttpResponse("\n".join(lines), content_type="text/plain")
 
 
+@login_not_required
 def sitemap(request: HttpRequest, part: int | None = None) -> HttpResponse:
     """Serve the sitemap: one file or, for a large catalogue, an index of its parts."""
     parts = max(ceil(_public().count() / PER_SITEMAP), 1)
@@ -62,6 +66,7 @@ def sitemap(request: HttpRequest, part: int | None = None) -> HttpResponse:
     return xml_response(urls)
 
 
+@login_not_required
 def feed(request: HttpRequest, slug: str = "") -> HttpResponse:
     """Serve an Atom feed of the records that most recently became public."""
     records = _public().exclude(public_since=None)

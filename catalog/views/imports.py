@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -21,7 +20,6 @@ from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, errors_on
 
 
-@login_required
 def import_mods(request: HttpRequest, slug: str) -> HttpResponse:
     """Import MODS files. Sending the same files again changes nothing, so the report can be the reply."""
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
@@ -34,7 +32,6 @@ def import_mods(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "catalog/import.html", {"collection": collection, "form": form, "report": report})
 
 
-@login_required
 def record_imports(request: HttpRequest, pk: int) -> HttpResponse:
     """Show what each waiting import would make public, and those that are part of the record."""
     record = record_for(request, Ability.CATALOGUE, pk)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -14,25 +13,21 @@ from collection.permissions import Ability, collection_for, require_administrato
 from core.web.form_errors import succeeds
 
 
-@login_required
 def layouts(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
     return render(request, "catalog/layouts.html", {"collection": collection, "levels": levels_of(collection)})
 
 
-@login_required
 def first_layout(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
     return _edit(request, Level(collection, types=collection.producer_types.all()))
 
 
-@login_required
 def type_layout(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
     return _edit(request, Level(collection, get_object_or_404(collection.producer_types, pk=pk)))
 
 
-@login_required
 def shared_layout(request: HttpRequest) -> HttpResponse:
     require_administrator(request.user)
     return _edit(request, Level(None))

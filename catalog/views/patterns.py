@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -20,7 +19,6 @@ from core.web.form_errors import errors_on, succeeds
 from core.web.merging_form import SEEN
 
 
-@login_required
 def pattern_list(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CATALOGUE, slug)
     form = KeyDateForm(request.POST or None, initial={"key_date": collection.key_date})
@@ -32,7 +30,6 @@ def pattern_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "catalog/patterns.html", context)
 
 
-@login_required
 def edit_patterns(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     """Edit a producer type's patterns. A POST without `save` only previews."""
     collection = collection_for(request.user, Ability.CATALOGUE, slug)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
 from django.db.models import Count, Max, Min, Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -22,6 +23,7 @@ TYPES_SHOWN = 8
 _ONE_CAPTURED = Min("site", filter=Q(first_captured__isnull=False))  # of each producer type, for a picture
 
 
+@login_not_required
 def home(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
     records = public_records(viewer).filter(site__merged_into=None)
@@ -46,11 +48,13 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "catalog/home.html", {"summaries": summaries.values(), "total": total, "sites": sites})
 
 
+@login_not_required
 def collection_page(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = get_object_or_404(visible_collections(viewer_of(request)).select_related("public_form"), slug=slug)
     return _drill_page(request, "catalog/collection.html", collection)
 
 
+@login_not_required
 def all_sites(request: HttpRequest) -> HttpResponseBase:
     return _drill_page(request, "catalog/sites.html", None)
 
@@ -86,6 +90,7 @@ def _drill_page(request: HttpRequest, template: str, collection: Collection | No
     return render(request, template, context)
 
 
+@login_not_required
 def about(request: HttpRequest, slug: str) -> HttpResponse:
     collection = _readable(request, slug)
     types = collection.producer_types.all()
@@ -95,6 +100,7 @@ def about(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "catalog/about.html", {"collection": collection, "types": types, "is_dark": is_dark})
 
 
+@login_not_required
 def information_page(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     collection = _readable(request, slug)
     own = Q(collection__in=collections_for(request.user, Ability.VIEW))

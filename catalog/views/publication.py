@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -19,14 +18,12 @@ from collection.permissions import Ability, abilities, collection_for, signed_in
 from core.web.confirmation import Group, Question, ask_first
 
 
-@login_required
 @require_POST
 def publish_record(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CATALOGUE, record=pk)
     return publish_chosen(request, site.collection, Record.objects.filter(pk=pk), site.get_absolute_url())
 
 
-@login_required
 @require_POST
 def publish_collection(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)

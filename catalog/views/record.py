@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from http import HTTPStatus
 
+from django.contrib.auth.decorators import login_not_required
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -42,6 +43,7 @@ def of_a_record(view: Callable[[HttpRequest, Description], HttpResponse]) -> Cal
     return answer
 
 
+@login_not_required
 @of_a_record
 def record_page(request: HttpRequest, about: Description) -> HttpResponse:
     record = about.record
@@ -69,21 +71,25 @@ def record_page(request: HttpRequest, about: Description) -> HttpResponse:
     return render(request, "catalog/record.html", context)
 
 
+@login_not_required
 @of_a_record
 def record_mods(request: HttpRequest, about: Description) -> HttpResponse:
     return _download(request, about, xml_response(mods_element(about)))
 
 
+@login_not_required
 @of_a_record
 def record_dc(request: HttpRequest, about: Description) -> HttpResponse:
     return _download(request, about, xml_response(dc_element(about)))
 
 
+@login_not_required
 @of_a_record
 def record_json(request: HttpRequest, about: Description) -> HttpResponse:
     return _download(request, about, JsonResponse(RecordSerializer(about).data, json_dumps_params={"indent": 2}))
 
 
+@login_not_required
 def record_of_site(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(get_object_or_404(public_records(viewer_of(request)), site=pk))
 

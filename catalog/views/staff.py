@@ -1,7 +1,6 @@
 """The cataloguer's worklist, and what is done to many of its records at once."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -49,7 +48,6 @@ def worklist(request: HttpRequest, collection: Collection) -> Listing:
     return Listing(request, WorklistFilters(request.GET, collection), columns, "name", ids_first=True)
 
 
-@login_required
 def record_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CATALOGUE if request.method == "POST" else Ability.VIEW, slug)
     listing = worklist(request, collection)

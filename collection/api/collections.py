@@ -6,7 +6,6 @@ from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
 from collection import lifecycle
@@ -109,8 +108,3 @@ class InformationPages(SetUpPart):
 
     def store(self, page: InformationPage) -> None:
         save_page(page)
-
-
-router = SimpleRouter()
-router.register("collections", Collections)
-router.register("information-pages", InformationPages)

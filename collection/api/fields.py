@@ -9,7 +9,6 @@ from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from collection.api.base import BucketSlug, Known, KnownCollection, SetUpPart
 from collection.api.profiles import ProfileSerializer
@@ -152,10 +151,3 @@ class Terms(SetUpPart):
         kept = checked(MergeTermSerializer, request)["into"]
         vocabularies.merge_terms([term], kept, signed_in(request))
         return Response(TermSerializer(kept).data)
-
-
-router = SimpleRouter()
-router.register("producer-types", ProducerTypes)
-router.register("fields", Fields)
-router.register("vocabularies", Vocabularies)
-router.register("terms", Terms)

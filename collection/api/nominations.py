@@ -5,7 +5,6 @@ from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 from rest_framework.views import APIView
 
 from collection.api import nominating
@@ -172,7 +171,3 @@ class PublicFormView(APIView):
         given.is_valid(raise_exception=True)
         given.save()
         return Response(given.data)
-
-
-router = SimpleRouter()
-router.register("nominations", Nominations)

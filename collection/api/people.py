@@ -8,7 +8,6 @@ from rest_framework import mixins, permissions, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 from rest_framework.serializers import BaseSerializer
 
 from collection.accounts import invitations, passwords, people
@@ -114,9 +113,3 @@ class Invitations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def create(self, request: Request) -> Response:
         invited = invitations.invite(actor=signed_in(request), **checked(InvitationSerializer, request))
         return Response(InvitedSerializer(invited).data, status.HTTP_201_CREATED)
-
-
-router = SimpleRouter()
-router.register("people", People, "person")
-router.register("roles", Roles)
-router.register("invitations", Invitations)

@@ -6,7 +6,6 @@ from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from collection.api import details
 from collection.api.base import CollectionBound, KnownCollection
@@ -148,8 +147,3 @@ class Contacts(CollectionBound):
     def destroy(self, request: Request, pk: str) -> Response:
         contacts.remove_contact(self.get_object(), signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
-
-
-router = SimpleRouter()
-router.register("producers", Producers)
-router.register("contacts", Contacts)

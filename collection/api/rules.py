@@ -3,7 +3,6 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from collection.api.base import KnownCollection
 from collection.models import ListedRule
@@ -53,7 +52,3 @@ class Rules(viewsets.ReadOnlyModelViewSet):
         require_manager(request.user, rule.collection)
         rules.remove_rules(ListedRule.objects.filter(pk=rule.pk))
         return Response(status=status.HTTP_204_NO_CONTENT)
-
-
-router = SimpleRouter()
-router.register("rules", Rules, "rule")

@@ -4,7 +4,6 @@ from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from collection.api.base import CollectionBound, KnownCollection
 from collection.api.references import named_field, named_type
@@ -12,7 +11,7 @@ from collection.models import Sample, SampleEntry
 from collection.permissions import Ability, require, signed_in
 from collection.schema.values import Schema
 from collection.sites import samples
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 
 
@@ -92,7 +91,3 @@ class Samples(CollectionBound):
                 reply[f"{key}_sites"] = list(waiting) if is_asked else []
                 reply[key] = act(sample, signed_in(request)) if is_asked else 0
         return Response(reply)
-
-
-router = SimpleRouter()
-router.register("samples", Samples)

@@ -4,7 +4,6 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
@@ -81,7 +80,3 @@ class SeedLists(viewsets.GenericViewSet):
         name = printable(given["file"].name)
         report = import_seeds(collection, content, name, user, options, dry_run=given["dry_run"])
         return Response(report.to_json() | {"notes": report.notes})
-
-
-router = SimpleRouter()
-router.register("collections", SeedLists, basename="seedlist")

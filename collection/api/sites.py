@@ -5,7 +5,6 @@ from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from collection.api import details
 from collection.api.base import CollectionBound, VisibleSite, curated_by_caller
@@ -20,7 +19,7 @@ from collection.sites.merge import merge_sites
 from collection.sites.seeds import add_seed, date_seed, make_main, remove_seed
 from collection.sites.tags import clean_tags
 from core.api.filters import IdFilter, id_filters
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 from core.web.pieces import person
 
@@ -243,8 +242,3 @@ class Seeds(CollectionBound):
         """Remove a seed that was a mistake. Give an end date instead to a seed that was once right."""
         remove_seed(self.object_for(Ability.CURATE), signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
-
-
-router = SimpleRouter()
-router.register("sites", Sites)
-router.register("seeds", Seeds)

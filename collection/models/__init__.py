@@ -7,35 +7,3 @@ from collection.models.rules import ListedRule
 from collection.models.samples import Sample, SampleEntry
 from collection.models.seedlists import SeedList
 from collection.models.sites import Event, Seed, Site, SitePassword
-
-__all__ = [
-    "ApiToken",
-    "Bucket",
-    "Collection",
-    "Contact",
-    "Event",
-    "Field",
-    "FieldValue",
-    "FormerName",
-    "GuestNominator",
-    "InformationPage",
-    "Invitation",
-    "LimitedUser",
-    "ListedRule",
-    "Nomination",
-    "NominationMessage",
-    "PasswordMail",
-    "Producer",
-    "ProducerType",
-    "PublicForm",
-    "PublicSubmission",
-    "Role",
-    "Sample",
-    "SampleEntry",
-    "Seed",
-    "SeedList",
-    "Site",
-    "SitePassword",
-    "Term",
-    "Vocabulary",
-]

@@ -123,9 +123,6 @@ class PublicForm(models.Model):
     )
     most_a_day = models.PositiveIntegerField(_("maximum per day from everyone"), default=1000, validators=_LIMIT)
 
-    def __str__(self) -> str:
-        return f"Public form of {self.collection}"
-
     def get_absolute_url(self) -> str:
         return reverse("nominate_publicly", args=[self.collection.slug])
 
@@ -140,6 +137,3 @@ class PublicSubmission(models.Model):
     form = models.ForeignKey(PublicForm, models.CASCADE, related_name="submissions")
     visitor = models.CharField(max_length=64)  # a keyed digest of the network address, which is not itself kept
     at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"Submission at {self.at}"

@@ -143,9 +143,6 @@ class PasswordMail(models.Model):
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     sent_at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return f"Password link for {self.user}"
-
 
 @receiver(post_save, sender=User)
 def stamp_newcomer(instance: User, created: bool, **signal: Any) -> None:

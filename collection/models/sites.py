@@ -124,9 +124,6 @@ class SitePassword(models.Model):
     set_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     set_at = models.DateTimeField(auto_now=True)
 
-    def __str__(self) -> str:
-        return f"Password of site {self.site_id}"
-
 
 _PUBLISHING = models.Q(kind="published") | models.Q(kind="withdrawn")  # for the progress report
 

@@ -31,7 +31,7 @@ from collection.sites.seed_keys import seed_key
 from collection.sites.states import reindex
 from collection.timeline import Actor, note
 from core.batches import batches
-from core.db.inserts import insert, insert_rows
+from core.db.writers import insert, insert_rows
 
 
 @dataclass

@@ -5,9 +5,11 @@ from typing import Any
 from django import template
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.urls import reverse
 
-from collection.models import Collection
+from collection.information import as_html
+from collection.models import Collection, InformationPage
 from collection.permissions import Ability, abilities, collections_for
 
 register = template.Library()
@@ -37,3 +39,11 @@ def tab(context: template.RequestContext, view: str, label: str, *also_current_o
 @register.simple_tag
 def mail_is_sent() -> bool:
     return bool(settings.MAIL_IS_SENT)
+
+
+register.filter("prose", as_html)
+
+
+@register.filter
+def public_pages(collection: Collection) -> QuerySet[InformationPage]:
+    return collection.information_pages.filter(is_public=True).defer("text")

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, views
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
@@ -30,6 +30,7 @@ from core.web.form_errors import errors_on
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
+@login_not_required
 def first_administrator(request: HttpRequest, token: str) -> HttpResponse:
     template = "collection/accounts/first_administrator.html"
     if not accepts_first_administrator(token):
@@ -43,6 +44,7 @@ def first_administrator(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, template, {"form": form})
 
 
+@login_not_required
 @never_cache
 def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
     template = "collection/accounts/invitation.html"
@@ -60,7 +62,6 @@ def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, template, context)
 
 
-@login_required
 def account(request: HttpRequest) -> HttpResponse:
     form = OwnDetailsForm(request.POST or None, instance=User.objects.get(pk=signed_in(request).pk))
     if form.is_valid():
@@ -88,6 +89,7 @@ class ChangePassword(SuccessMessageMixin, views.PasswordChangeView):
     success_message = _("Your password is changed, and you are signed out everywhere else.")
 
 
+@login_not_required
 def forgotten_password(request: HttpRequest) -> HttpResponse:
     form = ForgottenPasswordForm(request.POST or None)
     if asked := form.is_valid():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -21,7 +20,6 @@ from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on
 
 
-@login_required
 def new_collection(request: HttpRequest) -> HttpResponse:
     require_administrator(request.user)
     source = get_object_or_404(Collection, slug=request.GET["copy"]) if request.GET.get("copy") else None
@@ -37,7 +35,6 @@ def new_collection(request: HttpRequest) -> HttpResponse:
     return render(request, "collection/setup/new_collection.html", context)
 
 
-@login_required
 def collection_settings(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = CollectionForm(request.POST or None, collection)
@@ -49,7 +46,6 @@ def collection_settings(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/setup/settings.html", {"collection": collection, "form": form})
 
 
-@login_required
 def default_profile(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = DefaultProfileForm(request.POST or None, profile=collection.default_profile)
@@ -60,7 +56,6 @@ def default_profile(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/setup/default_profile.html", {"collection": collection, "profile_form": form})
 
 
-@login_required
 @require_POST
 def close(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
@@ -87,7 +82,6 @@ def _closing(collection: Collection) -> Question:
     )
 
 
-@login_required
 @require_POST
 def reopen(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,7 +17,6 @@ from core.web.form_errors import errors_on
 from crawler.links.headers import TOKEN
 
 
-@login_required
 def page_list(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     pages = collection.information_pages.all()
@@ -27,7 +26,6 @@ def page_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/setup/pages.html", {"collection": collection, "pages": pages})
 
 
-@login_required
 def edit_page(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     page = stored_or_new(collection.information_pages.all(), pk, collection=collection)
@@ -40,7 +38,6 @@ def edit_page(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
     return render(request, "collection/setup/page.html", {"collection": collection, "form": form, "item": page})
 
 
-@login_required
 def delete_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     page = get_object_or_404(collection.information_pages, pk=pk)
@@ -53,6 +50,7 @@ def delete_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     return redirect("collection:pages", slug)
 
 
+@login_not_required
 def for_owners(request: HttpRequest) -> HttpResponse:
     """Show the page that the crawler's User-Agent links to."""
     return render(request, "collection/for_owners.html", {"token": TOKEN, "contact": settings.CONTACT})

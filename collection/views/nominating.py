@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -33,7 +32,6 @@ _BOOKMARKLET = (
 )
 
 
-@login_required
 def nominate(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_to_nominate_in(request, slug)
     advanced = Ability.DECIDE in abilities(request.user, collection)
@@ -52,7 +50,6 @@ def nominate(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/nominations/nominate.html", context)
 
 
-@login_required
 @require_POST
 def live_check(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_to_nominate_in(request, slug)
@@ -79,7 +76,6 @@ def _part(request: HttpRequest, form: NominationForm) -> HttpResponse:
     return render(request, f"collection/nominations/{request.GET['part']}_part.html", context)
 
 
-@login_required
 @require_POST
 def sentence(request: HttpRequest) -> HttpResponse:
     """Describe a profile form while it is filled in. The seed is the form's own `url`, or else the query's."""
@@ -113,7 +109,6 @@ def public_form_page(request: HttpRequest, slug: str, address: str) -> HttpRespo
     return render(request, "collection/nominations/public.html", context, status=status)
 
 
-@login_required
 def public_form_settings(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = PublicFormSettings(request.POST or None, instance=public_form_of(collection))

@@ -4,7 +4,7 @@ from typing import Any
 
 import django_filters
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
@@ -92,7 +92,6 @@ def _of_latest_message(column: str) -> Subquery:
     return Subquery(NominationMessage.objects.filter(nomination=OuterRef("pk")).order_by("-pk").values(column)[:1])
 
 
-@login_required
 def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.DECIDE if request.method == "POST" else Ability.VIEW, slug)
     asked = {"state": Nomination.State.PENDING} | request.GET.dict()
@@ -113,7 +112,6 @@ def queue(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("collection/nominations/queue.html", context, f"{slug}-nominations")
 
 
-@login_required
 def own(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     user = signed_in(request)
@@ -136,7 +134,6 @@ def _for_you(nomination: Nomination) -> Badge:
     return Badge(str(_("To answer") if nomination.state == Nomination.State.RETURNED else _("New")), "busy")
 
 
-@login_required
 def merge(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.DECIDE, slug)
     ids = ids_in(request.GET.getlist("id"))
@@ -171,7 +168,6 @@ def merge(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/nominations/merge.html", context)
 
 
-@login_required
 @require_POST
 def decide_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.DECIDE, pk=pk)
@@ -225,7 +221,6 @@ def _name_unchanged(request: HttpRequest, before: set[tuple[int, str, str]]) -> 
 _NOMINATIONS = Nomination.objects.select_related("site__collection", "site__producer__type", "nominator", "guest")
 
 
-@login_required
 def review(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
     own = Q(nominator=user, site__collection__in=collections_for(user, Ability.KNOW))
@@ -262,6 +257,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, template, context | {"nomination": nomination, "collection": site.collection})
 
 
+@login_not_required
 @never_cache
 def follow(request: HttpRequest, token: str) -> HttpResponse:
     """Show a nomination to a nominator who has no account."""

@@ -2,7 +2,6 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -47,7 +46,6 @@ _CHANGES = {
 }
 
 
-@login_required
 def people_list(request: HttpRequest) -> HttpResponseBase:
     require_administrator(request.user)
     everyone = User.objects.prefetch_related("roles__collection")
@@ -59,7 +57,6 @@ def people_list(request: HttpRequest) -> HttpResponseBase:
     return listing.respond("collection/people/list.html", context, "people")
 
 
-@login_required
 @never_cache
 def person_page(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
@@ -95,7 +92,6 @@ def _change(request: HttpRequest, chosen: list[User]) -> None:
             messages.success(request, done % {"name": person(user)})
 
 
-@login_required
 @never_cache
 def invite(request: HttpRequest) -> HttpResponse:
     require_administrator(request.user)
@@ -106,7 +102,6 @@ def invite(request: HttpRequest) -> HttpResponse:
     return render(request, "collection/people/invite.html", {"form": form, "mail_is_sent": settings.MAIL_IS_SENT})
 
 
-@login_required
 @never_cache
 @require_POST
 def renew_invitation(request: HttpRequest, pk: int) -> HttpResponse:
@@ -114,7 +109,6 @@ def renew_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     return _show_link(request, invitations.renew(get_object_or_404(Invitation, pk=pk), signed_in(request)))
 
 
-@login_required
 @require_POST
 def withdraw_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
@@ -130,7 +124,6 @@ def _show_link(request: HttpRequest, invited: invitations.Invited) -> HttpRespon
     return render(request, "collection/people/invited.html", context)
 
 
-@login_required
 def members(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = NewMemberForm(collection, request.POST or None)
@@ -144,7 +137,6 @@ def members(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/people/members.html", context)
 
 
-@login_required
 def member_roles(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     member = get_object_or_404(User, pk=pk)

@@ -1,7 +1,6 @@
 """Producer types and their fields."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db import transaction
 from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce
@@ -24,7 +23,6 @@ from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_on
 
 
-@login_required
 def type_list(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     if request.method == "POST":
@@ -36,7 +34,6 @@ def type_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/setup/types.html", context)
 
 
-@login_required
 def type_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     kind = _managed_type(request, slug, pk)
     if request.method == "POST":
@@ -51,7 +48,6 @@ def type_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     return render(request, "collection/setup/type.html", context)
 
 
-@login_required
 def edit_type(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     kind = stored_or_new(collection.producer_types.all(), pk, collection=collection)
@@ -68,7 +64,6 @@ def edit_type(request: HttpRequest, slug: str, pk: int | None = None) -> HttpRes
     return render(request, "collection/setup/edit_type.html", context)
 
 
-@login_required
 def delete_type(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     kind = _managed_type(request, slug, pk)
     form = DeleteTypeForm(request.POST if request.method == "POST" else None, kind)
@@ -113,7 +108,6 @@ def _changes_in_access(kind: ProducerType, successor: ProducerType | None) -> li
     return [Group(heading, list(published.values_list("url", flat=True)), is_warning=True)]
 
 
-@login_required
 def edit_field(request: HttpRequest, slug: str, type_pk: int, pk: int | None = None) -> HttpResponse:
     kind = _managed_type(request, slug, type_pk)
     field = stored_or_new(kind.fields.all(), pk, producer_type=kind)
@@ -131,7 +125,6 @@ def edit_field(request: HttpRequest, slug: str, type_pk: int, pk: int | None = N
     return render(request, "collection/setup/field.html", context)
 
 
-@login_required
 def delete_field(request: HttpRequest, slug: str, type_pk: int, pk: int) -> HttpResponse:
     kind = _managed_type(request, slug, type_pk)
     field = get_object_or_404(kind.fields, pk=pk)

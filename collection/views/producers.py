@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -58,7 +57,6 @@ def producer_for(user: Visitor, ability: Ability, **lookup: Any) -> Producer:
     return producer
 
 
-@login_required
 def producer_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     found = Prefetch("sites", Site.objects.filter(state__in=producers.FOUND).order_by("pk"), to_attr="found")
@@ -90,7 +88,6 @@ def _remove(request: HttpRequest, collection: Collection, ticked: QuerySet[Produ
     return redirect(request.get_full_path())
 
 
-@login_required
 def new_producer(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     form = ProducerForm(collection, None, request.POST or None, request.GET.get("type"))
@@ -103,7 +100,6 @@ def new_producer(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/sites/details.html", context)
 
 
-@login_required
 def producer_page(request: HttpRequest, pk: int) -> HttpResponse:
     producer = producer_for(request.user, Ability.NOMINATE if request.method == "POST" else Ability.VIEW, pk=pk)
     if producer.merged_into:
@@ -122,7 +118,6 @@ def producer_page(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, producer, "producer", sites=producer.sites.order_by("pk"), **context)
 
 
-@login_required
 def edit_producer(request: HttpRequest, pk: int) -> HttpResponse:
     producer = producer_for(request.user, Ability.CURATE, pk=pk)
     form = ProducerForm(producer.collection, producer, request.POST or None, request.GET.get("type"))
@@ -133,7 +128,6 @@ def edit_producer(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, producer, "details", form=form, heading=_("Edit the producer"))
 
 
-@login_required
 def merge_producer(request: HttpRequest, pk: int) -> HttpResponse:
     producer = producer_for(request.user, Ability.CURATE, pk=pk)
     if producer.merged_into:
@@ -155,7 +149,6 @@ def merge_producer(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, producer, "merge_producer", form=form, heading=_("Merge into another producer"))
 
 
-@login_required
 @require_POST
 def forget_name(request: HttpRequest, pk: int) -> HttpResponse:
     producer = producer_for(request.user, Ability.CURATE, former_names=pk)
@@ -163,12 +156,10 @@ def forget_name(request: HttpRequest, pk: int) -> HttpResponse:
     return done(request, producer, _("The former name is removed."))
 
 
-@login_required
 def new_contact(request: HttpRequest, pk: int) -> HttpResponse:
     return _contact_page(request, Contact(producer=producer_for(request.user, Ability.CURATE, pk=pk)))
 
 
-@login_required
 def edit_contact(request: HttpRequest, pk: int) -> HttpResponse:
     return _contact_page(request, producer_for(request.user, Ability.CURATE, contacts=pk).contacts.get(pk=pk))
 

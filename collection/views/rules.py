@@ -3,7 +3,6 @@
 import django_filters
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
@@ -56,12 +55,10 @@ COLUMNS = [
 ]
 
 
-@login_required
 def collection_rules(request: HttpRequest, slug: str) -> HttpResponseBase:
     return _rules_page(request, collection_for(request.user, Ability.MANAGE, slug))
 
 
-@login_required
 def archive_rules(request: HttpRequest) -> HttpResponseBase:
     require_administrator(request.user)
     return _rules_page(request, None)

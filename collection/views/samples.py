@@ -2,7 +2,6 @@ from typing import Any
 
 import django_filters
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -64,7 +63,6 @@ ENTRY_COLUMNS = [
 ]
 
 
-@login_required
 def sample_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     filters = SampleFilters(request.GET, collection.samples.select_related("drawn_by"))
@@ -72,7 +70,6 @@ def sample_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("collection/sites/samples.html", {"collection": collection}, f"{slug}-samples")
 
 
-@login_required
 def new_sample(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     form = SampleForm(collection, request.POST or None)
@@ -84,7 +81,6 @@ def new_sample(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/sites/form.html", context | {"lead": lead})
 
 
-@login_required
 def sample_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     sample = get_object_or_404(Sample, pk=pk, collection__in=collections_for(request.user, Ability.VIEW))
     if request.method == "POST":

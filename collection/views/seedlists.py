@@ -1,4 +1,3 @@
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -21,7 +20,6 @@ PAGE = 100
 _PREVIEWED = {Verdict.REJECTED: PAGE, Verdict.CHANGED: PAGE, Verdict.NEW: 10, Verdict.DUPLICATE: 5}  # rows of each
 
 
-@login_required
 def import_list(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_to_nominate_in(request, slug)
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
@@ -35,7 +33,6 @@ def import_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/import.html", context)
 
 
-@login_required
 def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     """Show a list's preview until it is imported, and then its report."""
     collection = collection_to_nominate_in(request, slug)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -64,7 +63,6 @@ def ask_before_retyping(request: HttpRequest, form: ProducerForm) -> HttpRespons
     return ask_before_opening(request, form.owner.collection, opened)
 
 
-@login_required
 def edit_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     form = SiteForm(site, request.POST or None, request.GET.get("type"))
@@ -76,7 +74,6 @@ def edit_site(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, site, "details", form=form, other_sites=others, heading=_("Edit details"))
 
 
-@login_required
 def edit_profile(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     form = CaptureForm(site, request.POST or None)
@@ -87,7 +84,6 @@ def edit_profile(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @sensitive_post_parameters()
-@login_required
 def password(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     user = signed_in(request)
@@ -101,7 +97,6 @@ def password(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, site, "password", form=form, stored=stored, heading=_("Password for captures"))
 
 
-@login_required
 def deactivate(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     form = ReasonForm(request.POST if request.method == "POST" else None)
@@ -113,7 +108,6 @@ def deactivate(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, site, "form", form=form, heading=_("Deactivate"), lead=lead, submit=_("Deactivate"))
 
 
-@login_required
 @require_POST
 def reactivate(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
@@ -123,7 +117,6 @@ def reactivate(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(site)
 
 
-@login_required
 def merge(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     picker = _Picker(request, site, site.collection.sites.all())
@@ -145,7 +138,6 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, site, "merge", picker=picker, heading=_("Merge into another site"))
 
 
-@login_required
 def successor(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     user = signed_in(request)
@@ -196,7 +188,6 @@ class _Picker:
 _BUTTONS = {"main": seeds.make_main, "end": seeds.end_seed, "remove": seeds.remove_seed}
 
 
-@login_required
 def new_seed(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     user = signed_in(request)
@@ -215,7 +206,6 @@ def new_seed(request: HttpRequest, pk: int) -> HttpResponse:
     return page_about(request, site, "form", form=form, heading=_("Add a seed"), lead=lead, submit=_("Add the seed"))
 
 
-@login_required
 def edit_seed(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, seeds=pk)
     seed = site.seeds.get(pk=pk)

@@ -2,7 +2,6 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -33,7 +32,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 @never_cache
 def own_tokens(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
@@ -47,14 +45,12 @@ def own_tokens(request: HttpRequest) -> HttpResponse:
     return render(request, "collection/accounts/tokens.html", context)
 
 
-@login_required
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     _revoke(request, get_object_or_404(signed_in(request).api_tokens, pk=pk))
     return redirect("collection:tokens")
 
 
-@login_required
 def all_tokens(request: HttpRequest) -> HttpResponseBase:
     require_administrator(request.user)
     tokens = ApiToken.objects.select_related("user").prefetch_related("collections")

@@ -1,7 +1,6 @@
 """Vocabularies and their terms."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -20,7 +19,6 @@ from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Column, Listing
 
 
-@login_required
 def vocabulary_list(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = VocabularyForm(request.POST or None, instance=Vocabulary(collection=collection))
@@ -33,7 +31,6 @@ def vocabulary_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "collection/setup/vocabularies.html", context)
 
 
-@login_required
 def vocabulary_page(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     vocabulary = _managed_vocabulary(request, slug, pk)
     action = request.POST.get("action")
@@ -124,7 +121,6 @@ def _delete_terms(request: HttpRequest, vocabulary: Vocabulary, ticked: list[Ter
     return None
 
 
-@login_required
 def delete_vocabulary(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     vocabulary = _managed_vocabulary(request, slug, pk)
     back = reverse("collection:vocabulary", args=[slug, pk])
@@ -139,7 +135,6 @@ def delete_vocabulary(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     return redirect(back)
 
 
-@login_required
 def edit_term(request: HttpRequest, slug: str, vocabulary_pk: int, pk: int) -> HttpResponse:
     vocabulary = _managed_vocabulary(request, slug, vocabulary_pk)
     term = get_object_or_404(vocabulary.terms, pk=pk)

@@ -1,17 +1,23 @@
 """Pages that follow on from the last item, so that what happens to other items cannot shift them."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core import signing
 from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.pagination import BasePagination, PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.utils.urls import replace_query_param
+
+from core.api.errors import PAGING, refuse_others
+from core.api.filters import described, filters_of, narrowed
 
 PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1000
@@ -110,3 +116,30 @@ def _beyond(order: list[str], key: list[str]) -> Q:
     name = order[0].lstrip("-")
     later = Q(**{f"{name}__{'lt' if order[0][0] == '-' else 'gt'}": key[0]})
     return later | (Q(**{name: key[0]}) & _beyond(order[1:], key[1:])) if order[1:] else later
+
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def lists(serializer: type[Serializer], **more: Any) -> Callable[[F], F]:
+    """Add the schema of a route that responds with `listed`."""
+    parameters = [
+        OpenApiParameter(each["name"], OpenApiTypes.DATETIME, description=each["description"])
+        for each in described(filters_of(serializer))
+    ]
+    defaults: dict[str, Any] = {"parameters": parameters, "responses": serializer(many=True), "filters": False}
+    return extend_schema(**defaults | more)
+
+
+def listed(request: Request, items: Iterable[Any], serializer: type[Serializer]) -> Response:
+    if isinstance(items, QuerySet):
+        return paged(request, narrowed(items, filters_of(serializer), request), serializer)
+    refuse_others(request, PAGING)
+    return paged(request, items, serializer)
+
+
+def paged(request: Request, items: Iterable[Any], serializer: type[Serializer]) -> Response:
+    """Return one page of the items, for a route that has read its own parameters."""
+    pages = Cursors()
+    page = pages.paginate_queryset(items, request)
+    return pages.get_paginated_response(serializer(page, many=True, context={"request": request}).data)

@@ -1,6 +1,7 @@
 """The API's reference: open to everyone, like the schema that it is made from."""
 
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -9,6 +10,7 @@ from dashboard.api_docs.schema_types import Shapes, paragraphs
 from dashboard.api_docs.subjects import described, errors_of, subjects_of
 
 
+@login_not_required
 def contents(request: HttpRequest) -> HttpResponse:
     schema = OnceGenerator().get_schema(public=True)
     about = paragraphs(schema["info"].get("description", ""))
@@ -18,6 +20,7 @@ def contents(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/api_docs/contents.html", context)
 
 
+@login_not_required
 def subject(request: HttpRequest, slug: str) -> HttpResponse:
     schema = OnceGenerator().get_schema(public=True)
     subjects, shapes = subjects_of(schema), Shapes(schema)

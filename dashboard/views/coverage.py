@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -37,7 +36,6 @@ class ByForm(forms.Form):
         self.fields["by"].offer(collection)  # type: ignore[attr-defined]
 
 
-@login_required
 def coverage_page(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     form = ByForm(collection, request.GET)

@@ -1,5 +1,4 @@
 from django.conf import settings
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import reverse
@@ -10,7 +9,6 @@ from dashboard import exports
 from preservation.views.packages import PackageForm, package_listing
 
 
-@login_required
 def export_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     held, listing = abilities(request.user, collection), package_listing(request, collection)
@@ -25,6 +23,5 @@ def export_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         return listing.respond("dashboard/exports.html", context, f"{slug}-packages")
 
 
-@login_required
 def export(request: HttpRequest, slug: str, name: str) -> StreamingHttpResponse:
     return exports.download(request.user, slug, name)

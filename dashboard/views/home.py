@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
@@ -40,7 +39,6 @@ class Desk:
         return [-counts[urgency] for urgency in Urgency]
 
 
-@login_required
 def staff_home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     viewed = set(collections_for(user, Ability.VIEW).values_list("pk", flat=True))
@@ -92,7 +90,6 @@ def _add_nominations(user: User, desks: dict[int, Desk]) -> None:
         desks[pk].nominations = list(shown.items())[:NOMINATIONS_SHOWN]
 
 
-@login_required
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
     under_way = Capture.objects.filter(site__collection=collection, state__in=Capture.UNDER_WAY).count()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import ValidationError
 from django.db.models import Count, Max, Min
 from django.http import HttpRequest, HttpResponse
@@ -67,7 +67,6 @@ def known_of(url: str, user: Visitor, but: int | None = None) -> Known:
     )
 
 
-@login_required
 def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
     context: dict[str, Any] = {"collection": collection_for(request.user, Ability.VIEW, slug)}
     but = request.GET.get("site", "")
@@ -79,6 +78,7 @@ def url_notes(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "dashboard/url_notes.html", context)
 
 
+@login_not_required
 def public_form(request: HttpRequest, slug: str) -> HttpResponse:
     """Show the public form. Behind a proxy that is not trusted, all visitors share its address, and so one limit."""
     address = client_address(request) or request.META.get("REMOTE_ADDR", "")

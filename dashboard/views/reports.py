@@ -4,7 +4,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -55,7 +54,6 @@ def workbook_response(report: Report) -> HttpResponse:
     return HttpResponse(workbook_of(report), content_type=XLSX[1], headers=headers)
 
 
-@login_required
 @require_safe
 def report_page(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     collections, form = reported_by(request.user, slug), PeriodForm(request.GET)
@@ -72,7 +70,6 @@ def report_page(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     return render(request, "dashboard/reports/report.html", context)
 
 
-@login_required
 def mail_list(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     collection = _managed(request, slug)
     form = MailForm(request.POST if request.method == "POST" else None)
@@ -96,7 +93,6 @@ def mail_list(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     return render(request, "dashboard/reports/mails.html", context)
 
 
-@login_required
 def mail_page(request: HttpRequest, pk: int, slug: str | None = None) -> HttpResponse:
     collection = _managed(request, slug)
     mail, frame = get_object_or_404(ReportMail, pk=pk, collection=collection), _frame(collection)

@@ -4,7 +4,6 @@ from typing import Any
 
 import django_filters
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Coalesce
@@ -94,7 +93,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     sites = with_last_capture(collection.sites.select_related("producer__type", "record"))
@@ -146,7 +144,6 @@ def _change(request: HttpRequest, collection: Collection, sites: QuerySet[Site])
     return redirect(request.get_full_path())
 
 
-@login_required
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     captures = list(site.captures.order_by(Coalesce("captured_at", "requested_at").desc(), "-pk")[:CAPTURES_SHOWN])

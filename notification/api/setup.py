@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from collection.api.base import CollectionBound, KnownCollection
 from collection.models import Collection
 from collection.permissions import Ability, collection_for, require, signed_in
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 from notification.filters import BlanketFilters
 from notification.models import Blanket, Letter, LetterKind, NoticeSettings

@@ -12,7 +12,7 @@ from collection.filters import state_filter
 from collection.models import Contact, Site
 from collection.permissions import Ability, signed_in, site_for
 from core.api.filters import IdFilter
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 from notification.api.inbox import AnswerSerializer
 from notification.api.notices import NoticeSerializer

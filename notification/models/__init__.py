@@ -3,20 +3,3 @@ from notification.models.incoming import Incoming, MailLink
 from notification.models.notices import Attempt, Notice, Round
 from notification.models.setup import ASKING, Letter, LetterKind, NoticeSettings
 from notification.models.sites import FoundContact, Progress
-
-__all__ = [
-    "ASKING",
-    "Attempt",
-    "Basis",
-    "Blanket",
-    "Decision",
-    "FoundContact",
-    "Incoming",
-    "Letter",
-    "LetterKind",
-    "MailLink",
-    "Notice",
-    "NoticeSettings",
-    "Progress",
-    "Round",
-]

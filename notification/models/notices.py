@@ -121,9 +121,6 @@ class Attempt(models.Model):
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["notice", "site"], name="a_site_once_in_a_notice")]
 
-    def __str__(self) -> str:
-        return f"Attempt {self.number} for site {self.site_id}"
-
     @property
     def is_last(self) -> bool:
         """Return whether no attempt follows automatically if this one bounces. A new address begins a new series."""

@@ -73,6 +73,3 @@ class NoticeSettings(models.Model):
         default=False,
         help_text=_("Otherwise the site is still captured, and the answer decides only who may read it."),
     )
-
-    def __str__(self) -> str:
-        return f"Notice settings of collection {self.pk}"

@@ -19,9 +19,6 @@ class Progress(models.Model):
     unguessable_url = models.TextField(blank=True)  # the site's address, if webmaster@ is of no use for it
     searched_at = models.DateTimeField(null=True)  # when its captured pages were last searched for contacts
 
-    def __str__(self) -> str:
-        return f"Notice of site {self.pk}"
-
 
 class FoundContact(Tracked):
     """A way to reach an owner, seen in the site's own captured pages. A person decides whether to use it."""

@@ -9,7 +9,7 @@ from django.db.models import Max
 
 from collection.models import Collection, Site
 from core.batches import batches
-from core.db.inserts import insert
+from core.db.writers import insert
 from notification.contacts.recipients import Recipient, keep_guesses
 from notification.models import Attempt, Notice, Round
 from notification.responses.outcomes import attempts_in

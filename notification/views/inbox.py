@@ -1,7 +1,6 @@
 from functools import partial
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -41,7 +40,6 @@ def _about(item: Incoming) -> object:
     return _("%(site)s and %(count)d more") % {"site": names[0], "count": len(names) - 1} if names[1:] else names[0]
 
 
-@login_required
 def inbox_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
     items = inbox.inbox_of(collection, request.user).defer("text").prefetch_related("sites__producer")
@@ -88,7 +86,6 @@ def _closing_question(request: HttpRequest, chosen: QuerySet[Incoming]) -> Quest
     )
 
 
-@login_required
 def incoming_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     actor = signed_in(request)

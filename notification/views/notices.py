@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
@@ -88,7 +87,6 @@ def act_on(request: HttpRequest, collection: Collection, notices: QuerySet[Notic
     return redirect(request.get_full_path())
 
 
-@login_required
 def notice_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
     listing = listing_of(request, collection.notices.exclude(state=Notice.State.DRAFT), "-id")
@@ -97,7 +95,6 @@ def notice_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("notification/notices.html", {"collection": collection}, f"{slug}-messages")
 
 
-@login_required
 def notice_page(request: HttpRequest, pk: int) -> HttpResponse:
     known = Notice.objects.filter(collection__in=collections_for(request.user, Ability.VIEW))
     notice = get_object_or_404(known.select_related("collection", "round"), pk=pk)

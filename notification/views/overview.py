@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -61,7 +60,6 @@ def _next_step(site: Any, may_guess: bool) -> str:
     return str(_("Find a contact"))
 
 
-@login_required
 def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
     tallies = outcomes.tallies(collection)
@@ -87,7 +85,6 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "notification/dashboard.html", context)
 
 
-@login_required
 def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE if request.method == "POST" else Ability.VIEW, slug)
     may_curate = Ability.CURATE in abilities(request.user, collection)
@@ -110,7 +107,6 @@ def site_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("notification/sites.html", context, f"{slug}-notice-outcomes")
 
 
-@login_required
 def worklist(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
     sites = outcomes.needing_contact(outcomes.with_outcomes(collection)).select_related("producer__type")

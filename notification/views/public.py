@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
 from django.db.models import Count, Max, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -29,6 +30,7 @@ from notification.responses import answers
 MAX_PAGES_NAMED = 12
 
 
+@login_not_required
 @never_cache
 def owners_page(request: HttpRequest, token: str) -> HttpResponse:
     """Show the owner's page and record its form. Opening it changes nothing, since mail scanners follow links."""
@@ -65,6 +67,7 @@ def owners_page(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "notification/answer.html", context)
 
 
+@login_not_required
 def takedown_form(request: HttpRequest) -> HttpResponse:
     """Take a takedown request. One that comes from a record's link starts as a request for the whole site."""
     address = request.GET.get("address", "")

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -36,7 +35,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
     rows = collection.rounds.select_related("released_by", "created_by").annotate(
@@ -48,7 +46,6 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("notification/rounds.html", {"collection": collection}, f"{slug}-rounds")
 
 
-@login_required
 def new_round(request: HttpRequest, slug: str) -> HttpResponse:
     """Draft a round. The filters are posted with the form, so that it covers the sites that the page shows."""
     collection = collection_for(request.user, Ability.CURATE, slug)
@@ -60,7 +57,6 @@ def new_round(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "notification/new_round.html", {"collection": collection, "form": form, "filters": filters})
 
 
-@login_required
 def round_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     known = Round.objects.filter(collection__in=collections_for(request.user, Ability.VIEW))
     shown = get_object_or_404(known.select_related("collection"), pk=pk)

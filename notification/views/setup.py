@@ -3,7 +3,6 @@
 from functools import partial
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, F, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -43,14 +42,12 @@ BLANKET_COLUMNS = [
 ]
 
 
-@login_required
 def letter_list(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     theirs = [letters.letter_of(collection, kind) for kind in LetterKind.values]
     return render(request, "notification/letters.html", {"collection": collection, "letters": theirs})
 
 
-@login_required
 def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.CURATE, slug)
     action = request.POST.get("action")
@@ -83,7 +80,6 @@ def letter_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     return render(request, "notification/letter.html", context)
 
 
-@login_required
 def blanket_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CURATE, slug)
     actor = signed_in(request)
@@ -122,7 +118,6 @@ def _withdraw_blankets(request: HttpRequest, collection: Collection, chosen: lis
     return redirect(request.get_full_path())
 
 
-@login_required
 def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.MANAGE, slug)
     form = SettingsForm(request.POST or None, instance=settings_of(collection))

@@ -3,7 +3,6 @@
 from functools import partial
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -28,7 +27,6 @@ from notification.views.questions import answer_or_ask, report_answer
 MAX_SHOWN = 50
 
 
-@login_required
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.CURATE, pk=pk)
     actor = signed_in(request)
@@ -85,7 +83,6 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "notification/site.html", context)
 
 
-@login_required
 def robots_letter(request: HttpRequest, pk: int) -> HttpResponse:
     """Draft a letter about robots.txt. A reviewer may do so, but only those who may see contacts can release it."""
     site = site_for(request.user, Ability.CAPTURE, pk=pk)

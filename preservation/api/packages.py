@@ -21,7 +21,7 @@ from acquisition.models import Capture
 from collection.api.base import KnownCollection
 from collection.permissions import Ability, abilities, collections_for, signed_in
 from core.api.errors import Conflict
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import Id, ItemSerializer, checked
 from core.web.ranges import resumable
 from preservation.models.packages import MappedPage, Package

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from collection.permissions import require_administrator, signed_in
 from core.api.filters import IdFilter
-from core.api.listing import listed, lists
+from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 from core.jobs import enqueue_on_commit
 from preservation.erasure import orders

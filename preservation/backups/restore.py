@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, Patch, WarcImport, Worker
 from core.batches import batches
-from core.db.inserts import skip_ids
+from core.db.writers import skip_ids
 from preservation.backups import bags
 from preservation.backups.backup import require_embedded
 from preservation.backups.upgrades import database_path

@@ -13,7 +13,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from core.db.inserts import reset_sequence
+from core.db.writers import reset_sequence
 from core.web.pieces import person
 from preservation.models import Erasure, StoredFile
 from preservation.stores.copies import write_copies

@@ -1,5 +1,3 @@
 from preservation.models import packages
 from preservation.models.erasures import ErasedRecord, Erasure
 from preservation.models.stores import Backup, Copy, FileEvent, Removal, Store, StoredFile
-
-__all__ = ["Backup", "Copy", "ErasedRecord", "Erasure", "FileEvent", "Removal", "Store", "StoredFile", "packages"]

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, QuerySet
 
 from access.policy.decision import PUBLIC, Viewer, enterable_captures, visible_resources
 from acquisition.content import Location
@@ -125,7 +125,7 @@ class Selection:
     def _stand_ins(self) -> dict[int, str]:
         if not self.for_partners:
             return {}
-        return dict(self.captures().exclude(entry_page__stand_in_url="").values_list("pk", "opens_at"))
+        return dict(self.captures().exclude(entry_page__stand_in_url="").values_list("pk", F("opens_at")))
 
     @cached_property
     def originals(self) -> dict[int, Original]:

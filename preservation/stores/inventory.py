@@ -13,7 +13,7 @@ from django.utils import timezone
 from acquisition.models import Capture, WarcFile, WarcImport
 from acquisition.warc_files import stored_name
 from core.batches import batches
-from core.db.inserts import insert, insert_rows
+from core.db.writers import insert, insert_rows
 from preservation.models import Copy, StoredFile
 from preservation.stores.copies import sha256_of
 from preservation.stores.log_bundles import zip_logs

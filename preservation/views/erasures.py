@@ -3,7 +3,6 @@
 import django_filters
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -87,14 +86,12 @@ RECORD_COLUMNS = [
 ]
 
 
-@login_required
 def erasure_list(request: HttpRequest) -> HttpResponseBase:
     require_administrator(request.user)
     listing = Listing(request, ErasureFilters(request.GET, orders.with_counts()), COLUMNS, "-number")
     return listing.respond("preservation/erasures/list.html", {}, "erasures")
 
 
-@login_required
 def new_erasure(request: HttpRequest) -> HttpResponse:
     """Order an erasure in two steps. The second carries the first's values, so what is erased is what was shown."""
     require_administrator(request.user)
@@ -121,7 +118,6 @@ def _lifting_question(erasure: Erasure) -> Question:
     )
 
 
-@login_required
 def erasure_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     require_administrator(request.user)
     erasure = get_object_or_404(orders.with_counts(), pk=pk)

@@ -1,7 +1,6 @@
 import django_filters
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -76,7 +75,6 @@ def package_listing(request: HttpRequest, collection: Collection) -> Listing:
     return Listing(request, PackageFilters(request.GET, packages), COLUMNS, "-asked")
 
 
-@login_required
 def new_package(request: HttpRequest, slug: str) -> HttpResponse:
     """Order a package. The query may name a `site` or a `capture`."""
     collection = collection_for(request.user, Ability.VIEW, slug)
@@ -97,7 +95,6 @@ def new_package(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "preservation/packages/new.html", context)
 
 
-@login_required
 @require_safe
 def package_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     package = _package(request, slug, pk)
@@ -112,7 +109,6 @@ def package_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         return render(request, "preservation/packages/package.html", context)
 
 
-@login_required
 @require_safe
 def download(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     package = _package(request, slug, pk)
@@ -122,7 +118,6 @@ def download(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
         return redirect(package)
 
 
-@login_required
 @require_POST
 def change(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     package = _package(request, slug, pk)

@@ -2,7 +2,6 @@
 
 import django_filters
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -67,7 +66,6 @@ EVENT_COLUMNS = [
 ]
 
 
-@login_required
 def storage(request: HttpRequest) -> HttpResponse:
     require_administrator(request.user)
     if request.method == "POST":
@@ -89,7 +87,6 @@ def storage(request: HttpRequest) -> HttpResponse:
     return render(request, "preservation/stores/storage.html", context)
 
 
-@login_required
 def copies(request: HttpRequest) -> HttpResponseBase:
     require_administrator(request.user)
     rows = Copy.objects.select_related("file__warc", "store")
@@ -109,14 +106,12 @@ def _ask(request: HttpRequest, count: int) -> None:
     messages.success(request, text % f"{count:,}")
 
 
-@login_required
 def events(request: HttpRequest) -> HttpResponseBase:
     require_administrator(request.user)
     listing = Listing(request, EventFilters(request.GET, FileEvent.objects.all()), EVENT_COLUMNS, "-at", ids_first=True)
     return listing.respond("preservation/stores/events.html", {}, "file-history")
 
 
-@login_required
 def forget(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
     store = get_object_or_404(Store.objects.exclude(address=DATA_FOLDER), pk=pk)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import django_filters
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
@@ -69,12 +68,10 @@ def mets_response(capture: Capture) -> StreamingHttpResponse:
     return StreamingHttpResponse(content, content_type="application/mets+xml", headers=headers)
 
 
-@login_required
 def mets(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     return mets_response(finished_capture(request, pk))
 
 
-@login_required
 def structure(request: HttpRequest, pk: int) -> HttpResponseBase:
     capture, template = finished_capture(request, pk), "preservation/structure/pages.html"
     with timezone.override(capture.site.collection.time_zone):
@@ -89,7 +86,6 @@ def structure(request: HttpRequest, pk: int) -> HttpResponseBase:
         return listing.respond(template, _frame(capture) | {"totals": totals}, f"capture-{pk}-pages")
 
 
-@login_required
 def structure_page(request: HttpRequest, pk: int, resource: int) -> HttpResponse:
     capture = finished_capture(request, pk)
     try:

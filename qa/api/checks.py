@@ -16,8 +16,7 @@ from rest_framework.response import Response
 from collection.api.base import CollectionBound, UrlQuery
 from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter, id_filters
-from core.api.listing import listed, lists
-from core.api.pagination import Cursors
+from core.api.pagination import Cursors, listed, lists
 from core.api.serializers import asked, checked
 from qa.api import serializers
 from qa.checks import comparison

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from access.thumbnails import browser_jobs
 from acquisition.models import Capture
 from collection.models import Site
-from core.db.inserts import insert, insert_rows
+from core.db.writers import insert, insert_rows
 from qa.checks.completeness import Completeness, Score
 from qa.checks.evidence import gather
 from qa.checks.findings import finding_from, sum_up

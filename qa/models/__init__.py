@@ -2,21 +2,3 @@ from qa.models.checks import Acceptance, Check, Code, Finding, Gap, Kind, Page, 
 from qa.models.policy import Policy
 from qa.models.reviews import Case, Referral, Review, ReviewRound
 from qa.models.visual import ReplayedPage, VisualCheck
-
-__all__ = [
-    "Acceptance",
-    "Case",
-    "Check",
-    "Code",
-    "Finding",
-    "Gap",
-    "Kind",
-    "Page",
-    "Policy",
-    "Referral",
-    "ReplayedPage",
-    "Review",
-    "ReviewRound",
-    "Severity",
-    "VisualCheck",
-]

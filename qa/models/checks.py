@@ -134,9 +134,6 @@ class Check(Tracked):
             models.Index(fields=["site"], condition=models.Q(queued_at__isnull=False), name="checks_queued"),
         ]
 
-    def __str__(self) -> str:
-        return f"Check of capture {self.pk}"
-
     def get_absolute_url(self) -> str:
         return reverse("qa:review", args=[self.pk])
 

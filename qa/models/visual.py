@@ -1,13 +1,13 @@
 from django.db import models
 
-from access.models import Chore
+from access.models import BrowserJob
 from acquisition.models import Capture
 from core.db.tracked import Tracked
 
 POOR_PICTURE, POOR_TEXT = 0.75, 0.8  # a match below either is poor
 
 
-class VisualCheck(Chore, Tracked):
+class VisualCheck(BrowserJob, Tracked):
     """A capture's entry page and sampled pages, replayed in a browser."""
 
     QUIET = ("tries", "is_wanted")
@@ -17,9 +17,6 @@ class VisualCheck(Chore, Tracked):
 
     class Meta:
         indexes = [models.Index(fields=["capture"], condition=models.Q(due_at__isnull=False), name="visual_checks_due")]
-
-    def __str__(self) -> str:
-        return f"Visual check of capture {self.pk}"
 
 
 class ReplayedPage(models.Model):

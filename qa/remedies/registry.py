@@ -125,7 +125,7 @@ _ALL = (
     Remedy(
         "recapture",
         _("Capture again"),
-        _("Makes a new capture under the site's present seeds and profile."),
+        _("Makes a new capture under the site's current seeds and profile."),
         Ability.CAPTURE,
         actions.recapture,
         _if_captured,
@@ -133,7 +133,7 @@ _ALL = (
     Remedy(
         "adopt-redirect",
         _("Adopt the redirect as the seed"),
-        _("The new address takes the old seed's index."),
+        _("The new address replaces the old seed."),
         Ability.CURATE,
         actions.adopt_redirect,
         _redirect_offer,

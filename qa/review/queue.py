@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from acquisition.models import Capture
 from core.batches import batches
-from core.db.inserts import insert
+from core.db.writers import insert
 from qa.models import Case, Check, Policy, Severity
 from qa.review.policies import locked_policies
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
@@ -51,7 +50,6 @@ def totals(found: dict[str, list[Difference]]) -> list[dict[str, Any]]:
     ]
 
 
-@login_required
 def compare_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     captures = comparable(request.user, site)
@@ -74,7 +72,6 @@ def compare_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         return render(request, "qa/compare.html", context)
 
 
-@login_required
 def diff_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.VIEW, pk=pk)
     url = request.GET.get("url", "")

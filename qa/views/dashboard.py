@@ -1,7 +1,6 @@
 """How a collection is doing against its verification policy, and that policy."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -17,7 +16,6 @@ from qa.review.policies import policy_of, set_policy
 OVERDUE_SHOWN = 8
 
 
-@login_required
 def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
     cases = Case.objects.filter(site__collection=collection)
@@ -48,7 +46,6 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "qa/dashboard.html", context)
 
 
-@login_required
 def policy_page(request: HttpRequest, slug: str) -> HttpResponse:
     """Show and change the policy. With `?rate=`, show the workload of a rate that is not saved."""
     collection = collection_for(request.user, Ability.VIEW, slug)

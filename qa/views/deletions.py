@@ -1,7 +1,6 @@
 """Deleting captures, and bringing them back."""
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -13,8 +12,7 @@ from acquisition.captures.deletion import bytes_freed, deletable, delete_capture
 from acquisition.captures.on_demand import name_of
 from acquisition.models import Capture, Deletion
 from acquisition.models.repairs import UNDO_DAYS
-from acquisition.views.captures import badge_of
-from acquisition.views.deletion import ids_to_delete
+from acquisition.views.captures import badge_of, ids_to_delete
 from collection.permissions import Ability, collection_for, require, signed_in
 from core.web.confirmation import Group, Question, ask_first
 from core.web.form_errors import errors_as_message, succeeds
@@ -40,7 +38,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
     """Confirm and delete the captures whose ids are in the URL."""
     collection = collection_for(request.user, Ability.MANAGE, slug)
@@ -60,7 +57,6 @@ def delete_page(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "qa/delete.html", context | {"freed": bytes_freed(captures)})
 
 
-@login_required
 def deleted_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     deletions = Deletion.objects.filter(capture__site__collection=collection)

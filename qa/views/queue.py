@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -14,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from acquisition.views.deletion import ask_to_delete
+from acquisition.views.captures import ask_to_delete
 from collection.models import Collection
 from collection.permissions import Ability, abilities, collection_for, require, signed_in
 from core.text import printable
@@ -103,7 +102,6 @@ def respond(listing: Listing, collection: Collection, name: str, **context: obje
         return listing.respond(f"qa/{name}.html", {"collection": collection, **context}, f"{collection.slug}-qa-{name}")
 
 
-@login_required
 def queue_page(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     cases = Case.objects.filter(site__collection=collection)
@@ -141,7 +139,6 @@ def _change_reviewer(request: HttpRequest, collection: Collection, listing: List
     messages.success(request, texts.get(action or "", _("Claimed: %d.")) % count + left)
 
 
-@login_required
 @require_POST
 def take_next(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.REVIEW, slug)
@@ -156,7 +153,6 @@ def go_to_next(request: HttpRequest, collection: Collection, after: Case | None 
     return redirect("qa:queue", collection.slug)
 
 
-@login_required
 def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     checks = Check.objects.done().filter(site__collection=collection).defer("words", "title")
@@ -175,7 +171,6 @@ def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return redirect(request.get_full_path())
 
 
-@login_required
 def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     if request.method == "POST":
@@ -188,7 +183,6 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     return respond(listing, collection, "rounds", waiting=rounds.since_last_round(collection).count())
 
 
-@login_required
 def worklist(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.CAPTURE, slug)
     referrals = Referral.objects.filter(capture__site__collection=collection)

@@ -5,7 +5,6 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
@@ -51,7 +50,6 @@ def _check_of(capture: Capture) -> Check:
     return check
 
 
-@login_required
 def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     capture = capture_for(request, Ability.VIEW, pk)
     if capture.state == Capture.State.DELETED:
@@ -86,7 +84,6 @@ def _give_verdict(request: HttpRequest, check: Check, form: ReviewForm) -> HttpR
     return None
 
 
-@login_required
 @require_POST
 def hold(request: HttpRequest, pk: int) -> HttpResponse:
     """Hold the site while the review screen is open, and say if someone else has it."""
@@ -97,7 +94,6 @@ def hold(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "qa/holder.html", {"check": check, "is_held": True})
 
 
-@login_required
 @require_POST
 def apply_remedy(request: HttpRequest, pk: int, key: str) -> HttpResponse:
     check = _check_for(request, Ability.VIEW, pk)
@@ -119,7 +115,6 @@ def apply_remedy(request: HttpRequest, pk: int, key: str) -> HttpResponse:
     return redirect(check)
 
 
-@login_required
 def why_page(request: HttpRequest, pk: int) -> HttpResponse:
     check = _check_for(request, Ability.VIEW, pk)
     typed = request.GET.get("url", "")
@@ -131,7 +126,6 @@ def why_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "qa/why.html", context)
 
 
-@login_required
 def page_list(request: HttpRequest, pk: int) -> HttpResponseBase:
     check = _check_for(request, Ability.VIEW, pk)
     replay = reverse("access:preview", args=[pk])
@@ -147,7 +141,6 @@ def page_list(request: HttpRequest, pk: int) -> HttpResponseBase:
     return listing.respond("qa/pages.html", _frame(check), f"capture-{pk}-pages")
 
 
-@login_required
 @require_POST
 def unaccept(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.REVIEW, qa_acceptances=pk)

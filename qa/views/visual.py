@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -39,13 +38,11 @@ def panel_context(user: Visitor, capture: Capture) -> dict[str, Any]:
     }
 
 
-@login_required
 def panel(request: HttpRequest, pk: int) -> HttpResponse:
     """Render the panel alone, so that it can refresh itself while it waits."""
     return render(request, "qa/visual_panel.html", panel_context(request.user, _capture(request, Ability.VIEW, pk)))
 
 
-@login_required
 @require_POST
 def ask(request: HttpRequest, pk: int) -> HttpResponse:
     with errors_as_message(request):
@@ -53,7 +50,6 @@ def ask(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(reverse("qa:review", args=[pk]) + "#visual")
 
 
-@login_required
 @never_cache
 def picture(request: HttpRequest, pk: int, page_id: int, kind: str) -> HttpResponse:
     return picture_of(_capture(request, Ability.VIEW, pk), page_id, kind)

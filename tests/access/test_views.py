@@ -61,7 +61,7 @@ def test_a_launch_by_producer_type_shows_only_that_type(scene, curator, reader):
 def test_staff_preview_a_dark_collection_as_the_public_will_see_it(scene, curator, reader):
     refused = stored_capture(scene.add_site("http://no.example/"), {"http://no.example/": "no"})
     make.approved_site(scene.collection, "http://draft.example/")
-    launches.take_dark(scene.answer("refused", refused.site).collection, None)
+    launches.undo_launch(scene.answer("refused", refused.site).collection, None)
     text = curator.post(TAB + "preview/", {"level": 2}, follow=True).text
     assert "as if launched" in text and "Penny" in text and "draft.example" not in text
     assert "?as=public" in curator.get(scene.site.record.get_absolute_url()).text

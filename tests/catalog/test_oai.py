@@ -8,7 +8,7 @@ from lxml import etree
 from sickle import Sickle
 
 from access.policy import permissions, rules
-from access.policy.launches import take_dark
+from access.policy.launches import undo_launch
 from access.policy.statements import statement_of
 from access.replay.links import calendar_url
 from catalog.models import Record
@@ -90,7 +90,7 @@ def test_a_harvest_by_date_hears_of_every_kind_of_change(sites, reader, monkeypa
         assert len(harvested(reader, f"{LIST}&{period}")) == 5
     edit_record(sites[0].record, Edit({"title": "Changed"}), None)
     permissions.record_answer([sites[1].pk], "refused", None)
-    take_dark(sites[4].collection, None)
+    undo_launch(sites[4].collection, None)
     monkeypatch.setattr(rules, "today", lambda: tomorrow)
     review_records()
     assert harvested(reader, since) == [name_of(sites[number]) for number in (0, 1, 3, 4)]

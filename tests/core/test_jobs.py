@@ -71,7 +71,7 @@ def test_every_task_that_the_source_names_or_declares_is_loaded_and_scheduled():
         "acquisition.tasks.index_captures",
         "acquisition.tasks.take_back_captures",
         "acquisition.tasks.index_patches",
-        "acquisition.imports.tasks.run_imports",
+        "acquisition.tasks.run_imports",
         "collection.nominations.mail.mail_nominators",
         "preservation.packages.tasks.build_packages",
         "preservation.packages.tasks.map_structures",

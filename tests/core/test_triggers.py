@@ -10,7 +10,7 @@ from django.utils import timezone
 from appraisal.models import Source
 from collection.models import FieldValue, Producer, Seed, Site, Term
 from core.db import triggers
-from core.db.inserts import insert_rows
+from core.db.writers import insert_rows
 from tests.support import make
 
 pytestmark = pytest.mark.both_databases

@@ -93,7 +93,7 @@ def test_a_backup_made_during_an_import_is_restored_and_the_import_ends(archive,
     with Archive(tmp_path / "new") as restored:
         restored.run("restore", tmp_path / "backup")
         restored.run("shell", "-v0", "-c", "from acquisition.tasks import index_captures; index_captures()")
-        send(restored, ["acquisition.imports.tasks.run_imports"])
+        send(restored, ["acquisition.tasks.run_imports"])
         restored.start("worker", "work")
         eventually(lambda: restored.count("acquisition_warcimport WHERE state = 'finished'"))
         captures = query(restored.data / "gleanery.sqlite3", "SELECT state, lease_until FROM acquisition_capture")

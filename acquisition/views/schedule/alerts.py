@@ -1,6 +1,5 @@
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -36,7 +35,6 @@ COLUMNS = [
 ]
 
 
-@login_required
 def alert_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     among = Alert.objects.filter(Q(collection=collection) | Q(collection=None))
@@ -55,7 +53,6 @@ def alert_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         return listing.respond("acquisition/schedule/alerts.html", context, f"{slug}-alerts")
 
 
-@login_required
 def recipients(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.SCHEDULE, slug)
     form = RecipientsForm(collection, request.POST if request.method == "POST" else None)

@@ -1,7 +1,6 @@
 from itertools import islice
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -16,7 +15,7 @@ from acquisition.schedule.crawls import run_now
 from acquisition.schedule.holds import bytes_used, coming_start
 from acquisition.schedule.requests import open_requests
 from acquisition.schedule.tasks import run_schedule
-from acquisition.views.schedule.frame import object_for
+from acquisition.views.schedule.common import object_for
 from collection import buckets
 from collection.models import Bucket
 from collection.permissions import Ability, collection_for, signed_in
@@ -25,7 +24,6 @@ from core.web.form_errors import errors_as_message, errors_on
 from core.web.pieces import moment
 
 
-@login_required
 def schedule(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
     requests = open_requests().filter(bucket__collection=collection)
@@ -50,12 +48,10 @@ def schedule(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "acquisition/schedule/buckets.html", context)
 
 
-@login_required
 def new_bucket(request: HttpRequest, slug: str) -> HttpResponse:
     return _edit(request, Bucket(collection=collection_for(request.user, Ability.SCHEDULE, slug)))
 
 
-@login_required
 def edit_bucket(request: HttpRequest, pk: int) -> HttpResponse:
     bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.exclude(slug__in=buckets.STANDARD), pk)
     if request.POST.get("action") != "delete":
@@ -66,7 +62,6 @@ def edit_bucket(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("acquisition:schedule", collection.slug)
 
 
-@login_required
 @require_POST
 def run_bucket(request: HttpRequest, pk: int) -> HttpResponse:
     bucket, collection = object_for(request, Ability.SCHEDULE, Bucket.objects.all(), pk)

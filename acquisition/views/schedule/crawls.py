@@ -1,7 +1,6 @@
 from datetime import date, timedelta
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -16,7 +15,7 @@ from acquisition.filters import CrawlFilters, EntryFilters
 from acquisition.models import Crawl, CrawlEntry
 from acquisition.schedule.calendar import month_of, with_counts
 from acquisition.schedule.holds import today_in
-from acquisition.views.schedule.frame import object_for
+from acquisition.views.schedule.common import object_for
 from collection.permissions import Ability, collection_for
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import person
@@ -69,7 +68,6 @@ ENTRY_COLUMNS = [
 ]
 
 
-@login_required
 def crawl_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     crawls = with_counts(Crawl.objects.filter(bucket__collection=collection))
@@ -79,7 +77,6 @@ def crawl_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         return listing.respond("acquisition/schedule/crawls.html", {"collection": collection}, f"{slug}-crawls")
 
 
-@login_required
 def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     crawl, collection = object_for(request, Ability.VIEW, with_counts(Crawl.objects.all()), pk, "bucket__collection")
     entries = crawl.entries.select_related("request__site__producer")
@@ -92,7 +89,6 @@ def crawl_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         return listing.respond("acquisition/schedule/crawl.html", context, name)
 
 
-@login_required
 def calendar(request: HttpRequest, slug: str) -> HttpResponse:
     collection = collection_for(request.user, Ability.VIEW, slug)
     today = today_in(collection)

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -20,7 +19,7 @@ from acquisition.schedule.requests import (
     start_requests,
     stop_requests,
 )
-from acquisition.views.schedule.frame import object_for, profile_label
+from acquisition.views.schedule.common import object_for, profile_label
 from collection.forms.profiles import ProfileForm
 from collection.models import Site
 from collection.permissions import Ability, collection_for, require, signed_in, site_for
@@ -54,7 +53,6 @@ def with_open_requests(sites: QuerySet[Site]) -> QuerySet[Site]:
     return sites.select_related("producer__type").prefetch_related(Prefetch("crawl_requests", requests, "requests"))
 
 
-@login_required
 def request_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     requests = CrawlRequest.objects.filter(bucket__in=collection.buckets.all())
@@ -69,7 +67,6 @@ def request_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         return listing.respond("acquisition/schedule/requests.html", {"collection": collection}, f"{slug}-requests")
 
 
-@login_required
 def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.SCHEDULE, slug)
     sites = with_open_requests(collection.sites.filter(state=Site.State.APPROVED))
@@ -93,7 +90,6 @@ def choose_sites(request: HttpRequest, slug: str) -> HttpResponseBase:
     return listing.respond("acquisition/schedule/choose_sites.html", context, f"{slug}-buckets")
 
 
-@login_required
 def schedule_site(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request.user, Ability.SCHEDULE, pk=pk)
     existing = open_requests().filter(site=site, window=None, bucket__slug=request.GET.get("bucket", "")).first()
@@ -136,7 +132,6 @@ def _is_as_shown(request: HttpRequest, form: BucketChoiceForm, site: Site, shown
     return not form.errors
 
 
-@login_required
 @require_POST
 def stop_request(request: HttpRequest, pk: int) -> HttpResponse:
     item, _collection = object_for(request, Ability.SCHEDULE, CrawlRequest.objects.all(), pk, "site__collection")

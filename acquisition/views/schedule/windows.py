@@ -1,6 +1,5 @@
 import django_filters
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -15,7 +14,7 @@ from acquisition.models import EventWindow
 from acquisition.schedule import windows
 from acquisition.schedule.forecast import forecast
 from acquisition.schedule.holds import bytes_used, coming_start
-from acquisition.views.schedule.frame import object_for, profile_label
+from acquisition.views.schedule.common import object_for, profile_label
 from acquisition.views.schedule.requests import SITE_COLUMNS, with_open_requests
 from acquisition.worker import disk_space
 from collection.filters import state_filter
@@ -52,7 +51,6 @@ COLUMNS = [
 _CHOSEN = Column("chosen", _("In the window"), lambda site: _membership(site) if site.chosen else None, "chosen")
 
 
-@login_required
 def window_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     collection = collection_for(request.user, Ability.VIEW, slug)
     counted = collection.event_windows.select_related("bucket").annotate(site_count=Count("sites"))
@@ -61,12 +59,10 @@ def window_list(request: HttpRequest, slug: str) -> HttpResponseBase:
         return listing.respond("acquisition/schedule/windows.html", {"collection": collection}, f"{slug}-windows")
 
 
-@login_required
 def new_window(request: HttpRequest, slug: str) -> HttpResponse:
     return _edit(request, EventWindow(collection=collection_for(request.user, Ability.SCHEDULE, slug)))
 
 
-@login_required
 def edit_window(request: HttpRequest, pk: int) -> HttpResponse:
     window, collection = object_for(request, Ability.SCHEDULE, EventWindow.objects.all(), pk)
     if request.POST.get("action") != "cancel":
@@ -89,7 +85,6 @@ def _cancelling_question(window: EventWindow) -> Question:
     return Question(gettext("End “%s”?") % window, effect, gettext("End the window"), window.get_absolute_url(), groups)
 
 
-@login_required
 def window_page(request: HttpRequest, pk: int) -> HttpResponseBase:
     window, collection = object_for(request, Ability.VIEW, EventWindow.objects.all(), pk)
     sites = window.sites.all()

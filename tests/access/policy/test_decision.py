@@ -40,7 +40,7 @@ def unpublish(scene):
 
 
 def launch_only(scene, kind):
-    launches.take_dark(scene.collection, None)
+    launches.undo_launch(scene.collection, None)
     launches.launch(scene.collection, None, scene.collection.producer_types.get(slug=kind))
 
 
@@ -55,7 +55,7 @@ def embargo_twin(scene, **terms):
 STATES = {
     "open": (PUBLIC, lambda s: None),
     "unpublished": (STAFF, unpublish),
-    "dark": (STAFF, lambda s: launches.take_dark(s.collection, None)),
+    "dark": (STAFF, lambda s: launches.undo_launch(s.collection, None)),
     "its type launched": (PUBLIC, lambda s: launch_only(s, "candidate")),
     "another type launched": (STAFF, lambda s: launch_only(s, "press")),
     "open, but refused": (STAFF, lambda s: s.answer("refused")),

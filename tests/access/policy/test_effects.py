@@ -20,7 +20,7 @@ OPENINGS = {
     "an override": (lambda s: s.answer("refused"), "site", {"part": "override", "override": 2, "override_reason": "x"}),
     "a policy": (lambda s: s.policy("opt-in"), TAB + "policy/", OPEN_POLICY),
     "the collection's embargo": (lambda s: s.policy("open", embargo_days=36_000), TAB + "policy/", OPEN_POLICY),
-    "a launch": (lambda s: launches.take_dark(s.collection, None), TAB + "launch/", {}),
+    "a launch": (lambda s: launches.undo_launch(s.collection, None), TAB + "launch/", {}),
     "answers in bulk": (lambda s: s.answer("refused"), TAB, {"action": "answer", "answer": "granted", "everything": 1}),
     "a lifted takedown": (lambda s: s.take_down(), TAB + "takedowns/", {"everything": 1}),
     "a blanket": (

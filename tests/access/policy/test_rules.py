@@ -9,7 +9,7 @@ from access.policy import permissions
 from access.policy.decision import PUBLIC, visible_resources
 from access.policy.statements import statement_of
 from access.policy.viewers import READING_ROOM, viewer_of
-from acquisition.captures.blockers import vetoed
+from acquisition.captures.blockers import blocked
 from collection.models import Site
 from collection.profiles import Profile
 from collection.sites.merge import merge_sites
@@ -128,11 +128,11 @@ def test_only_trusted_proxies_can_place_a_reader_in_the_reading_room(peer, forwa
 
 def test_opt_in_can_forbid_capture_until_the_owner_agrees(scene):
     ids = [scene.site.pk]
-    assert not vetoed(ids) and scene.policy("opt-in") and not vetoed(ids)
+    assert not blocked(ids) and scene.policy("opt-in") and not blocked(ids)
     scene.policy("opt-in", capture_needs_permission=True)
-    assert "only with its owner's permission" in vetoed(ids)[scene.site.pk]
-    assert scene.answer("refused") and vetoed(ids)
-    assert scene.answer("reading-room") and not vetoed(ids)
+    assert "only with its owner's permission" in blocked(ids)[scene.site.pk]
+    assert scene.answer("refused") and blocked(ids)
+    assert scene.answer("reading-room") and not blocked(ids)
 
 
 @pytest.mark.parametrize("keeps_the_refuser", [True, False])

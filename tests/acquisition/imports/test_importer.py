@@ -12,10 +12,9 @@ from django.utils import timezone
 from acquisition.imports import importer
 from acquisition.imports.intake import receive
 from acquisition.imports.reports import problems_of, reloaded
-from acquisition.imports.tasks import run_imports
 from acquisition.models import Capture, CrawlRequest, Resource, WarcImport
 from acquisition.schedule.tasks import run_schedule
-from acquisition.tasks import index_captures
+from acquisition.tasks import index_captures, run_imports
 from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
 from tests.support import make

@@ -16,9 +16,9 @@ from django.core.signals import request_finished
 
 from access.policy.takedowns import take_down
 from acquisition.agents.deliveries import deliver
-from acquisition.imports.tasks import run_imports
 from acquisition.models import Capture, Resource, WarcImport
 from acquisition.schedule.exports import detail_text, summary_csv
+from acquisition.tasks import run_imports
 from catalog.records.publication import publish_collection
 from collection.accounts.people import add_roles
 from collection.accounts.tokens import create_token

@@ -172,7 +172,7 @@ def test_across_collections_by_collection_language_subject_and_year(drill, reade
     for each in (other, dark):
         make.approved_site(each, f"http://{each.slug}.example/", "7 Wonders")
         publish_collection(each, None)
-    launches.take_dark(dark, None)
+    launches.undo_launch(dark, None)
     describe("http://dark.example/", ["Hidden", "Tea"], language="fre", years=[1999])
     describe("http://other.example/", ["Stale"], years=[1998])
     describe("http://other.example/", ["Tea"], language="ger", years=[2002, 2004])
@@ -209,7 +209,7 @@ def test_what_closes_leaves_the_counts_before_any_record_is_refreshed(drill, col
     merge_sites(third, second, None)
     assert names(drill("?q=green")) == ["Able, Al"]
     assert options(drill("?type=candidate"))["Office"] == {"House": 2}
-    launches.take_dark(collection, None)
+    launches.undo_launch(collection, None)
     launches.launch(collection, None, collection.producer_types.get(slug="citizen"))
     assert options(drill())["Producer type"] == {"Citizen": 1}
     Producer.objects.filter(name="Blogger, Bo").update(type=None)

@@ -5,7 +5,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from selectolax.lexbor import LexborHTMLParser
 
-from access.policy.launches import take_dark
+from access.policy.launches import undo_launch
 from catalog.models import Record
 from catalog.records.edits import Edit, edit_record
 from catalog.records.publication import publish, publish_collection, withdraw
@@ -123,7 +123,7 @@ def test_a_withdrawn_record_answers_with_its_note_alone_until_it_is_published_ag
     assert replay.get(raw, follow=True).status_code != 200 and "it is withdrawn" in staff.get(address).text
     confirm(staff.post(f"/staff{address}publish/"))
     assert reader.get(address).status_code == replay.get(raw, follow=True).status_code == 200
-    take_dark(collection, None)
+    undo_launch(collection, None)
     assert reader.get(address).status_code == 404
 
 

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from access.policy.permissions import permission_of, record_answer, set_embargo
 from access.policy.rules import today
 from access.policy.takedowns import take_down
-from acquisition.captures.blockers import vetoed
+from acquisition.captures.blockers import blocked
 from catalog.records.publication import publish_collection
 from notification.incoming import inbox
 from notification.models import Incoming, Notice
@@ -49,9 +49,9 @@ def test_the_answer_changes_replay_and_the_record_at_once_and_can_be_changed(sit
     ):
         assert "Thank you" in reader.post(link, {"answer": answer}, follow=True).text
         assert (replay.get(RAW).status_code == 200) == is_open and condition in reader.get(record).text
-    assert not vetoed([site.pk]) and site.decisions.count() == 3
+    assert not blocked([site.pk]) and site.decisions.count() == 3
     change_settings(site.collection, None, refusal_stops_capture=True)
-    assert "refused" in vetoed([site.pk])[site.pk]
+    assert "refused" in blocked([site.pk])[site.pk]
     bounce(post.delivered[0])
     assert noticed_on(site) == today() and site.producer.contacts.get().works
 

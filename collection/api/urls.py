@@ -1,0 +1,22 @@
+from rest_framework.routers import SimpleRouter
+
+from collection.api import collections, fields, nominations, people, producers, rules, samples, seedlists, sites
+
+router = SimpleRouter()
+router.register("collections", collections.Collections)
+router.register("information-pages", collections.InformationPages)
+router.register("producer-types", fields.ProducerTypes)
+router.register("fields", fields.Fields)
+router.register("vocabularies", fields.Vocabularies)
+router.register("terms", fields.Terms)
+router.register("people", people.People, "person")
+router.register("roles", people.Roles)
+router.register("invitations", people.Invitations)
+router.register("sites", sites.Sites)
+router.register("seeds", sites.Seeds)
+router.register("producers", producers.Producers)
+router.register("contacts", producers.Contacts)
+router.register("samples", samples.Samples)
+router.register("rules", rules.Rules, "rule")
+router.register("nominations", nominations.Nominations)
+router.register("collections", seedlists.SeedLists, basename="seedlist")
