@@ -1,9 +1,6 @@
 from collections.abc import Iterator
 
-from django.utils.translation import gettext_lazy as _
-
 from appraisal.discovery.suggestions import undecided
-from collection.exports import Export
 from collection.models import Collection
 from core.web.spreadsheets import csv_text
 
@@ -11,6 +8,3 @@ from core.web.spreadsheets import csv_text
 def suggestions_csv(collection: Collection) -> Iterator[str]:
     rows = ([one.url, one.score, one.linker_count, " ".join(one.reasons)] for one in undecided(collection))
     return csv_text([["URL", "Score", "Linking sites", "Reason"], *rows])
-
-
-FORMATS = {"suggestions": Export(_("The undecided suggestions, with their reasons, as a seed list"), suggestions_csv)}

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
 
 
 class ArchiveSiteConfig(AppConfig):
@@ -7,3 +8,5 @@ class ArchiveSiteConfig(AppConfig):
 
     def ready(self) -> None:
         import archive_site.celery  # noqa: F401 - sets the default Celery app
+
+        autodiscover_modules("receivers")

@@ -6,8 +6,7 @@ class CatalogConfig(AppConfig):
     name = "catalog"
 
     def ready(self) -> None:
-        import catalog.fulltext.receivers
-        import catalog.receivers  # noqa: F401
+        import catalog.fulltext.receivers  # noqa: F401 - connects them
         from catalog.fulltext import index
 
         post_migrate.connect(index.create, sender=self)

@@ -1,11 +1,7 @@
 from collections.abc import Iterator
 
-from django.utils.translation import gettext_lazy as _
-
-from catalog.formats.mods import collection_mods
 from catalog.models import Record
 from catalog.records.description import each_description
-from collection.exports import Export
 from collection.models import Collection
 from core.web.spreadsheets import csv_text
 
@@ -22,9 +18,3 @@ def _site_rows(collection: Collection) -> Iterator[list[str]]:
         site = about.record.site
         first, last = about.days_captured or ("", "")
         yield [site.producer.name, str(site.producer.type or ""), about.identifier, first, last, site.url]
-
-
-FORMATS = {
-    "sites": Export(_("Each site that has a record, with its identifier and its first and last capture"), sites_csv),
-    "mods": Export(_("The draft and published records, as MODS 3.8"), collection_mods, ("xml", "application/xml")),
-}

@@ -1,25 +1,37 @@
 """Every app's exports, for the `export` command, the download page and the API.
 
-To add one, write a function that yields its content, and give it an entry in FORMATS: here, or in an app's exports.py.
+To add one, write a function that yields its content, and give it an entry in FORMATS.
 """
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
-import appraisal.exports
-import catalog.exports
-import notification.exports
-import qa.exports
 from access.cdx.lines import collection_cdxj
 from acquisition.schedule.exports import detail_text, requests_xml, summary_csv
-from collection.exports import Export
+from appraisal.exports import suggestions_csv
+from catalog.exports import sites_csv
+from catalog.formats.mods import collection_mods
 from collection.models import Collection
 from collection.permissions import Ability, Visitor, collection_for
 from collection.seedlists.export import seeds_csv
 from dashboard.reports.figures import Report
 from dashboard.reports.periods import Period, day_of, preset
 from dashboard.reports.workbook import XLSX, workbook_of
+from notification.exports import notifications_csv
+from qa.exports import qa_csv
+
+CSV = ("csv", "text/csv; charset=utf-8")
+
+
+class Export(NamedTuple):
+    description: Any
+    content: Callable[[Collection], Iterable[str | bytes]]
+    kind: tuple[str, str] = CSV  # the file's ending and its media type
+    ability: Ability = Ability.VIEW
 
 
 def report_xlsx(collection: Collection, period: Period | None = None) -> list[bytes]:
@@ -43,10 +55,18 @@ FORMATS = {
     "cdxj": Export(
         _("The index of every archived URL, for other replay tools"), collection_cdxj, ("cdxj", "text/x-cdxj")
     ),
-    **notification.exports.FORMATS,
-    **qa.exports.FORMATS,
-    **catalog.exports.FORMATS,
-    **appraisal.exports.FORMATS,
+    "notifications": Export(
+        _("Each site's notices, with their dates and addresses, and their results"),
+        notifications_csv,
+        ability=Ability.CURATE,
+    ),
+    "qa": Export(
+        _("Quality assurance: one row for each capture, with its findings, completeness and verdict"),
+        qa_csv,
+    ),
+    "sites": Export(_("Each site that has a record, with its identifier and its first and last capture"), sites_csv),
+    "mods": Export(_("The draft and published records, as MODS 3.8"), collection_mods, ("xml", "application/xml")),
+    "suggestions": Export(_("The undecided suggestions, with their reasons, as a seed list"), suggestions_csv),
 }
 
 

@@ -18,7 +18,7 @@ import notification.todo
 import qa.todo
 from access.models import ProblemReport
 from acquisition.agents.work import due
-from acquisition.imports.open_sites import held_captures
+from acquisition.imports.reports import held_captures
 from acquisition.models import Alert
 from acquisition.schedule.health_checks import current_problems
 from acquisition.worker import disk_space

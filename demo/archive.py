@@ -10,17 +10,13 @@ from collection.models import Collection, Term
 from collection.seedlists.importer import import_seeds
 from collection.seedlists.options import Options
 from core.web.spreadsheets import csv_text
-from demo.access import settle_access
 from demo.appraisal import add_appraisal
-from demo.catalog import add_catalogue, leave_a_draft
-from demo.curation import curate, describe_collection
-from demo.nominations import add_nominations
-from demo.notification import add_notification
+from demo.catalog import add_catalogue, add_qa, leave_a_draft
+from demo.curation import add_nominations, curate, describe_collection
+from demo.notification import add_notification, settle_access
 from demo.preservation import add_package, add_preservation
-from demo.qa import add_qa
-from demo.reports import add_reports
 from demo.schedule import add_agent, add_schedule
-from demo.staff import add_staff
+from demo.staff import add_reports, add_staff
 from demo.web import DemoSite
 
 SLUG = "exampleton-election"

@@ -1,12 +1,28 @@
-"""The demo's curation: its information pages, producers with no site, changed sites, a sample and exclusions."""
+"""The demo's curation: information pages, nominations, producers with no site, changes, a sample and exclusions."""
 
 from datetime import timedelta
 
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from collection.information import save_page
 from collection.lifecycle import update_collection
-from collection.models import Collection, Contact, FormerName, InformationPage, Sample
+from collection.models import (
+    Collection,
+    Contact,
+    FormerName,
+    GuestNominator,
+    InformationPage,
+    Nomination,
+    ProducerType,
+    PublicForm,
+    Role,
+    Sample,
+)
+from collection.nominations.decisions import ask, nominate, reject
+from collection.nominations.proposals import Proposal
+from collection.nominations.public import nominate_publicly
 from collection.profiles.rules import add_rules
 from collection.schema.values import Schema
 from collection.sites.contacts import save_contact
@@ -15,6 +31,7 @@ from collection.sites.producers import add_producer
 from collection.sites.samples import Design, draw_sample
 from collection.sites.seeds import add_seed
 from collection.sites.states import announce_change
+from demo.web import DemoSite
 
 _NOT_FOUND = {
     "Doe, Jane": {"office": "Governor", "party": "Bicycle", "state": "North Example"},
@@ -70,3 +87,35 @@ def describe_collection(collection: Collection) -> None:
     update_collection(collection, None, sampling_statement=_SAMPLING)
     collection.information_pages.update(is_public=True)
     save_page(InformationPage(collection=collection, title="Questions and answers", text=_QUESTIONS))
+
+
+INTRODUCTION = "Have you seen a site about the election that we lack? Small and local ones are the first to vanish."
+
+
+def add_nominations(collection: Collection, sites: list[DemoSite]) -> None:
+    form = PublicForm.objects.create(collection=collection, is_on=True, introduction=INTRODUCTION)
+    citizen = collection.producer_types.filter(slug="citizen").first()
+    waiting: list[tuple[str, str, ProducerType | None, str, str]] = [
+        (sites[0].url + "news.html", "Placeholder campaign news", None, "Her news changes daily.", "Fictional Fran"),
+        (sites[1].url + "issues.html", "Sample on the issues", None, "The tolls promise may be taken down.", ""),
+    ]
+    for site in sites:
+        if said := site.details.get("nomination"):
+            waiting.append((site.url, site.details["name"], citizen, said["reason"], said["by"]))
+    for url, name, kind, reason, by in waiting:
+        guest = GuestNominator(name=by)
+        nominate_publicly(form, Proposal(url, name, kind, reason=reason), guest, "192.0.2.1")
+    ask(guest.nomination.site.nominations.all(), None, "Is the whole site about the election, or only its blog?")
+    _add_the_nominators(collection, sites)
+
+
+def _add_the_nominators(collection: Collection, sites: list[DemoSite]) -> None:
+    """Add nominations by the nominator and the partner, with different results."""
+
+    def by(role: str, url: str, name: str) -> QuerySet[Nomination]:
+        user = User.objects.filter(roles__collection=collection, roles__name=role).first()
+        return nominate(collection, Proposal(url, name), user).site.nominations.all()
+
+    ask(by(Role.Name.NOMINATOR, sites[2].url + "news.html", "Fictional campaign diary"), None, "Who writes it?")
+    reject(by(Role.Name.NOMINATOR, sites[3].url + "issues.html", "Imaginary pledges"), None, "We have the whole site.")
+    by(Role.Name.PARTNER, sites[4].url + "news.html", "Made-up bulletin")

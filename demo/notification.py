@@ -1,12 +1,14 @@
-"""The demo's correspondence. No mail leaves: its past is written straight into the record, and the rest is a draft."""
+"""The demo's correspondence and owners' answers. No mail leaves: its past is written straight into the record."""
 
 from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
+from access.models import Answer, ProblemReport
 from access.policy import permissions
 from access.policy.rules import today
+from access.problem_reports import report_problem
 from collection.models import Collection, Contact, Site
 from collection.sites.contacts import save_contact
 from notification.contacts import discovery
@@ -84,3 +86,23 @@ def _record_as_sent(collection: Collection, days_ago: int) -> None:
         notice.sent_at = notice.claimed_at - timedelta(days_ago)
         notice.save()
     delivery_status.settle()
+
+
+_ANSWERS = {
+    "Placeholder, Penny": (Answer.GRANTED, "Her campaign's letter"),
+    "Specimen, Spencer": (Answer.REFUSED, "A call from the candidate"),
+    "The Daily Fiction": (Answer.READING_ROOM, "The publisher's licence"),
+}
+
+
+def settle_access(collection: Collection) -> None:
+    """Set opt-out, with the days of notice long over. One site is refused, and one is for the reading room."""
+    permissions.set_policy(collection, None, Collection.Policy.OPT_OUT)
+    permissions.record_notice(collection.sites.values_list("pk", flat=True), today() - timedelta(45), None)
+    for name, (answer, source) in _ANSWERS.items():
+        site_ids = collection.sites.filter(producer__name=name).values_list("pk", flat=True)
+        permissions.record_answer(site_ids, answer, None, source=source, on=today() - timedelta(40))
+    sam = collection.sites.filter(producer__name="Sample, Sam")[0]
+    if capture := sam.captures.exclude(entry_url="").first():
+        text = "I remember a photograph of the Example Bridge on this page."
+        report_problem(capture, capture.entry_url, None, kind=ProblemReport.Kind.MISSING, text=text)

@@ -4,12 +4,9 @@ from datetime import datetime
 
 from django.db.models import Count, Max, Min
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, CrawlRequest
-from collection.exports import Export
 from collection.models import Collection
-from collection.permissions import Ability
 from core.batches import BATCH, batches
 from core.web.spreadsheets import csv_text
 from crawler.urls import domain_of, host_of
@@ -62,12 +59,3 @@ def _rows(collection: Collection) -> Iterator[list[object]]:
 
 def _day(moment: datetime | None) -> str:
     return timezone.localdate(moment).isoformat() if moment else ""
-
-
-FORMATS = {
-    "notifications": Export(
-        _("Each site's notices, with their dates and addresses, and their results"),
-        notifications_csv,
-        ability=Ability.CURATE,
-    )
-}

@@ -6,7 +6,6 @@ class PreservationConfig(AppConfig):
     name = "preservation"
 
     def ready(self) -> None:
-        import preservation.receivers  # noqa: F401 - importing connects them
         from preservation.backups.upgrades import back_up_before_migrating
 
         pre_migrate.connect(back_up_before_migrating, sender=self)

@@ -2,10 +2,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture
-from collection.exports import Export
 from collection.models import Collection
 from core.batches import BATCH
 from core.web.pieces import person
@@ -17,6 +15,10 @@ COLUMNS = (
     *("completeness", "damage", "queued_for", "sample_draw", "sample_chance", "round", "verdict", "reviewer"),
     *("reviewed", "on_time"),
 )
+
+
+def qa_csv(collection: Collection) -> Iterator[str]:
+    return csv_text(_rows(collection))
 
 
 def _rows(collection: Collection) -> Iterator[list[object]]:
@@ -43,11 +45,3 @@ def _time(at: datetime) -> str:
 
 def _share(value: float | None) -> float | str:
     return "" if value is None else round(value, 4)
-
-
-FORMATS: dict[str, Export] = {
-    "qa": Export(
-        _("Quality assurance: one row for each capture, with its findings, completeness and verdict"),
-        lambda collection: csv_text(_rows(collection)),
-    )
-}

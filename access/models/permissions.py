@@ -74,9 +74,6 @@ class PolicyDetails(Embargo):
         _("capture a site only once its owner has agreed"), default=False, help_text=_("Under opt-in only.")
     )
 
-    def __str__(self) -> str:
-        return self.collection.get_policy_display()
-
 
 class Permission(Embargo):
     """What was decided about one site. A site that has no row has had neither notice nor answer.

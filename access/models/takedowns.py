@@ -56,9 +56,6 @@ class Span(models.Model):
     embargo_until = models.DateField(null=True)
     embargo_days = models.PositiveIntegerField(null=True)
 
-    def __str__(self) -> str:
-        return self.low
-
 
 class EntryPage(models.Model):
     """The key of a capture's front page, and any page that stands in for it. See access.policy.entry_pages."""
@@ -68,6 +65,3 @@ class EntryPage(models.Model):
     is_erased = models.BooleanField(default=False)
     stand_in_url = models.TextField(blank=True)
     opening_key = BytewiseText(default="")  # the stand-in's key if there is one, and otherwise `key`
-
-    def __str__(self) -> str:
-        return self.key

@@ -31,6 +31,3 @@ class ThumbnailPart(models.Model):
 
     thumbnail = models.ForeignKey(Thumbnail, models.CASCADE, related_name="parts")
     resource = models.ForeignKey(Resource, models.CASCADE, related_name="+")
-
-    def __str__(self) -> str:
-        return f"{self.resource} in {self.thumbnail}"

@@ -24,6 +24,3 @@ class Use(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["site", "day", "collection", "count"])]
-
-    def __str__(self) -> str:
-        return f"{self.count} {self.kind} on {self.day}"

@@ -4,12 +4,11 @@ Most of its tests on a capture are slow, and close few. So each is first put to 
 and the ids of those that it does close then stand in for it. The answers are those of access.policy.decision.
 """
 
-import json
 from collections.abc import Iterable
 from functools import cached_property
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from access.models import EntryPage, Permission
 from access.policy import decision, rules
@@ -17,6 +16,7 @@ from access.policy.decision import PUBLIC, Condition, Viewer, closing_rules, non
 from access.policy.rules import Rules
 from acquisition.models import Capture, Resource
 from collection.models import Site
+from core.db import id_lists
 from core.db.prepared import Unpacked
 
 Ids = Unpacked | list[int]
@@ -88,7 +88,7 @@ class BulkDecision:
 def among(ids: Iterable[int]) -> Ids:
     """Return any number of ids in a form for `__in`. With none, the database is not even asked."""
     listed = list(ids)
-    return Unpacked(Value(json.dumps(listed))) if listed else []
+    return id_lists.among(listed) if listed else []
 
 
 def _without(closed: Ids, viewer: Viewer) -> QuerySet[Capture]:

@@ -2,18 +2,22 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.contrib.staticfiles import finders
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.views.static import serve
 
 from access import usage_stats
 from access.models import Level
 from access.policy import previews
 from access.policy.decision import PUBLIC, listed, visible_resources
 from access.problem_reports import report_link
-from access.replay import memento
+from access.replay import memento, responses
 from access.replay.links import replay_path, timestamp, typed_url
 from access.replay.lookup import nearest, versions
 from access.replay.missing import missing, offers
@@ -127,3 +131,23 @@ def _neighbours(wanted: Wanted, resource: Resource) -> dict[str, Any]:
         for side, found in sides.items()
         for at, url, capture in found.values_list("at", "url", "capture")[:1]
     }
+
+
+_FILES = {
+    "sw.js": "worker.js",
+    "wabac.js": "vendor/wabac-sw.js",
+    "frame.js": "frame.js",
+    "gleanery.css": "gleanery.css",
+    "icon.svg": "icon.svg",
+}
+
+
+def asset(request: HttpRequest, name: str) -> HttpResponseBase:
+    found = finders.find(_FILES[name]) if name in _FILES else None
+    if not found:
+        raise Http404
+    path = Path(found)
+    response = serve(request, path.name, document_root=str(path.parent))
+    response["Content-Security-Policy"] = responses.CONTAINED
+    response["Cache-Control"] = "no-cache"
+    return response

@@ -3,7 +3,7 @@
 from django.urls import path, re_path
 
 from access.cdx.query import cdx
-from access.replay import assets, calendar, memento, missing, pages, raw
+from access.replay import calendar, memento, missing, pages, raw
 
 _DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.replay.links.timestamp
 
@@ -14,8 +14,8 @@ urlpatterns = [
     path("preview", pages.begin_preview, name="replay_preview"),
     re_path(rf"^end-preview/web/{_DIGITS}/.", pages.end_preview, name="replay_end_preview"),
     path("web/", pages.look_up, name="replay_look_up"),
-    path("web/sw.js", assets.asset, {"name": "sw.js"}, name="replay_worker"),
-    path("web/static/<name>", assets.asset, name="replay_asset"),  # the worker lets only this folder through
+    path("web/sw.js", pages.asset, {"name": "sw.js"}, name="replay_worker"),
+    path("web/static/<name>", pages.asset, name="replay_asset"),  # the worker lets only this folder through
     re_path(rf"^web/static/banner/{_DIGITS}/.", pages.banner, name="replay_banner"),
     re_path(r"^web/timemap/link/.", memento.timemap, name="replay_timemap"),
     re_path(rf"^web/{_DIGITS}[a-z]{{2,4}}_/.", pages.to_frame, name="replay_unframed"),

@@ -23,7 +23,7 @@ from access.policy.effects import do_or_ask, name_of
 from access.policy.explanations import captures_with_standing, standing_of, standing_of_site
 from access.policy.statements import statement_of
 from access.policy.withholding import set_withheld
-from acquisition.imports.open_sites import held_captures
+from acquisition.imports.reports import held_captures
 from acquisition.models import Capture
 from collection.models import Site
 from collection.permissions import Ability, abilities, collection_for, require, signed_in, site_for

@@ -1,7 +1,7 @@
 from rest_framework.routers import SimpleRouter
 
 from acquisition.api import agents, captures, handovers, imports
-from acquisition.api.schedule import alerts, crawls, requests
+from acquisition.api.schedule import crawls, requests
 
 router = SimpleRouter()
 router.register("captures", captures.Captures)
@@ -12,7 +12,7 @@ router.register("crawl-requests", requests.CrawlRequests)
 router.register("crawls", crawls.Crawls)
 router.register("crawl-entries", crawls.CrawlEntries)
 router.register("event-windows", requests.EventWindows)
-router.register("alerts", alerts.Alerts)
+router.register("alerts", crawls.Alerts)
 router.register("warc-imports", imports.WarcImports)
 router.register("agent/buckets", agents.AgentBuckets, "agent-bucket")
 router.register("agent/crawls", agents.AgentCrawls, "agent-crawl")

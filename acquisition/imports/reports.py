@@ -6,7 +6,8 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from acquisition.models import Resource, WarcImport
+from acquisition.models import Capture, Resource, WarcImport
+from collection.models import Site
 
 
 def with_orphans(sources: QuerySet[WarcImport]) -> QuerySet[WarcImport]:
@@ -48,3 +49,14 @@ def summary_of(source: WarcImport) -> str:
         ngettext("%d new site", "%d new sites", source.new_site_count) % source.new_site_count,
     ]
     return ", ".join(parts)
+
+
+def open_sites_of(source: WarcImport) -> QuerySet[Site]:
+    """Return the sites to whose readers this import brings something."""
+    return Site.objects.filter(captures__opening_imports=source).distinct().order_by("pk")
+
+
+def held_captures() -> QuerySet[Capture]:
+    """Return the imported captures that are withheld until someone says that they may be public."""
+    held = Capture.objects.filter(opening_imports__holds_captures=True, withheld=True, state=Capture.State.FINISHED)
+    return held.select_related("site__producer").order_by("pk")

@@ -10,8 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from acquisition.imports import uploads
-from acquisition.imports.open_sites import held_captures
-from acquisition.imports.reports import problems_of, with_orphans
+from acquisition.imports.reports import held_captures, problems_of, with_orphans
 from acquisition.models import WarcImport
 from acquisition.worker.presence import WORK, idle_queues
 from collection.filters import state_filter

@@ -17,8 +17,7 @@ from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer, none_of, visible_collections, visible_resources
 from access.policy.rules import site_rules, start_of, today
-from catalog.fulltext.matches import Matches, matches_of
-from catalog.fulltext.ranking import scores
+from catalog.fulltext.matches import Matches, matches_of, scores
 from catalog.models import Text, TextCopy
 from collection.models import Collection, Site
 from core.batches import batches

@@ -35,9 +35,6 @@ class Words(models.Model):
     written_title = models.TextField()
     written_body = models.BinaryField()  # compressed
 
-    def __str__(self) -> str:
-        return self.written_title
-
 
 class TextCopy(models.Model):
     """A resource that holds a text."""

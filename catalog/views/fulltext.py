@@ -22,7 +22,7 @@ from catalog.models.records import PER_PAGE
 from catalog.records.publication import public_records
 from core.batches import batches
 from core.db.id_lists import ids_of
-from core.web.paging import page_of
+from core.web.listing import page_of
 from core.web.spreadsheets import csv_response
 
 SITES_SHOWN = 4

@@ -15,7 +15,7 @@ from catalog.drill.results import per_page, results_of, spreadsheet
 from catalog.records.publication import public_records
 from collection.models import Collection, ProducerType
 from collection.permissions import Ability, collections_for
-from core.web.paging import page_of
+from core.web.listing import page_of
 from core.web.spreadsheets import csv_response
 
 PAGE_SIZES = (10, 25, 100)

@@ -159,6 +159,3 @@ class PersonStamp(Tracked):
     )
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="stamp")
-
-    def __str__(self) -> str:
-        return str(self.user)

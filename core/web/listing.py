@@ -6,12 +6,14 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import InvalidPage, Page, Paginator
 from django.db.models import F, QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 from django_filters import FilterSet
 
 from core.batches import BATCH
@@ -124,3 +126,15 @@ def _plain(value: object) -> object:
     if isinstance(value, datetime):
         return timezone.localtime(value).strftime("%Y-%m-%d %H:%M:%S")
     return value if value is None or isinstance(value, int | float) else str(value)
+
+
+def page_of(items: Any, size: int, asked: str | None) -> tuple[Page, str]:
+    """Return the requested page, or else the nearest one with a message for the reader."""
+    paginator = Paginator(items, size)
+    asked = asked or "1"
+    try:
+        return paginator.page(asked), ""
+    except InvalidPage:
+        page = paginator.get_page(asked if asked.isdecimal() and asked.strip("0") else 1)
+    message = _("There is no page “%(asked)s”, so this is page %(number)d of %(pages)d.")
+    return page, message % {"asked": Truncator(asked).chars(20), "number": page.number, "pages": paginator.num_pages}

@@ -38,7 +38,7 @@ def note_waiting_replies(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("access", "0002_embargoes_apart"),
+        ("access", "0002_embargoes_and_takedowns"),
         ("notification", "0001_initial"),
     ]
 

@@ -17,10 +17,9 @@ from acquisition.models import Capture
 from catalog.records.languages import code_for_tag
 from crawler.warc.reader import DamagedRecordError, Records
 from preservation.mets import descriptions, premis
-from preservation.mets.images import IMAGE_BYTES, is_image, mix
 from preservation.mets.locations import Container, RecordLocations
 from preservation.mets.markup import CLOSING, instant, opening, safe, section
-from preservation.mets.texts import is_text, text_md
+from preservation.mets.technical import IMAGE_BYTES, is_image, is_text, mix, text_md
 from preservation.packages.selection import ExportRow, Selection, rows_of
 from preservation.structure.graph import HEAD_BYTES, Structure, said_by
 

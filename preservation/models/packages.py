@@ -98,9 +98,6 @@ class Clearance(models.Model):
     earlier_captures = models.JSONField()  # that hold the originals of its revisits
     left_out = models.JSONField()  # the resources of both that were closed already
 
-    def __str__(self) -> str:
-        return str(self.package)
-
 
 class PageMap(models.Model):
     """A capture's structure, worked out when it is first looked at, and again if its resources have changed."""
@@ -111,9 +108,6 @@ class PageMap(models.Model):
     tries = models.PositiveSmallIntegerField(default=0)  # attempts since its resources last changed
     held_until = models.DateTimeField(null=True)
     made_at = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return str(self.capture)
 
 
 class MappedPage(models.Model):

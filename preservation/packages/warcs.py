@@ -1,10 +1,19 @@
-"""A package's WARC files and their index. A file goes in whole if all of it belongs there, and else as an extract."""
+"""A package's WARC files and their index. A file goes in whole if all of it belongs there, and else as an extract.
+
+A request that is not a GET is indexed as other replay tools do it: with its method and body added to the query.
+"""
 
 import errno
+import json
 import re
 import sqlite3
+from base64 import b64encode
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import IO
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
+from urllib.parse import unquote_plus, urlencode
 
 from django.db.models import Sum
 
@@ -13,10 +22,11 @@ from access.replay.links import timestamp
 from acquisition.content import RecordReader
 from acquisition.models import BorrowedPayload, Resource, WarcFile
 from acquisition.warc_files import open_best
+from crawler.surt import url_key
 from crawler.warc.checksums import Checksums
+from crawler.warc.reader import DamagedRecordError, Records, payload_of
 from preservation.mets.locations import Container, RecordLocations
 from preservation.packages.extracts import BLOCK, Extract, damaged, ending_of
-from preservation.packages.posts import request_fields
 from preservation.packages.selection import ExportRow, Selection, rows_of
 from preservation.packages.targets import Progress, Target
 from preservation.wasapi.files import holds_only_the_indexed, public_name
@@ -128,3 +138,49 @@ def _whole(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
     while block := file.read(BLOCK):
         progress.advance(len(block))
         yield block
+
+
+MAX_BODY, MAX_QUERY = 65536, 4096
+
+
+def request_fields(row: ExportRow, reader: RecordReader) -> dict[str, str]:
+    """Return the fields that a request's method and body add to its line of CDXJ."""
+    query = ""
+    if row.method in ("POST", "PUT"):
+        with suppress(DamagedRecordError):
+            query = reader.read_unindexed(row.file_id, row.offset + row.length, partial(_query_in, row.url))
+    url = f"{row.url}{'&' if '?' in row.url else '?'}__wb_method={row.method}{query and '&'}{query}"
+    return {"urlkey": url_key(url), "method": row.method, "requestBody": query}
+
+
+def _query_in(url: str, records: Records) -> str:
+    """Return the body of the next record as a query, if that record is the request for this URL."""
+    record = next(records, None)
+    if not (record and record.rec_type == "request" and record.rec_headers.get_header("WARC-Target-URI") == url):
+        return ""
+    return as_query(record.http_headers.get_header("Content-Type", ""), payload_of(record).read(MAX_BODY))
+
+
+def as_query(content_type: str, body: bytes) -> str:
+    """Return a body as a query, by Webrecorder's request body canonicalization."""
+    with suppress(ValueError, RecursionError):
+        if content_type.startswith("application/x-www-form-urlencoded"):
+            return unquote_plus(body.decode())[:MAX_QUERY]
+        if content_type.startswith(("application/json", "text/plain")):
+            seen: Counter[str] = Counter()
+            pairs = []
+            for name, value in _leaves("", json.loads(body)):
+                seen[name] += 1
+                pairs.append((name if seen[name] == 1 else f"{name}.{seen[name]}_", value))
+            return urlencode(pairs)[:MAX_QUERY]
+    if content_type.startswith("application/json"):
+        return ""
+    return f"__wb_post_data={b64encode(body).decode()}"[:MAX_QUERY]
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else ((name, each) for each in value):
+            yield from _leaves(key, each)
+    elif name:
+        yield name, value if isinstance(value, str) else json.dumps(value)

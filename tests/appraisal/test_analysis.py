@@ -173,7 +173,7 @@ def test_the_upgrade_takes_fingerprints_again_and_sees_no_change(collection):
     suggestions.refresh(collection)
     for reading in Reading.objects.all():
         Reading.objects.filter(pk=reading.pk).update(prints=dict.fromkeys(reading.prints, "0" * 24))
-    import_module("appraisal.migrations.0003_new_fingerprints").read_again(apps, None)
+    import_module("appraisal.migrations.0002_tries_and_fingerprints").read_again(apps, None)
     archived(collection, "levee", days=2)
     suggestions.refresh(collection)
     assert advice_for(site).rate == "No change in 2 days"

@@ -7,7 +7,6 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from catalog.exports import FORMATS
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.mods import mods_element, mods_of_site
 from catalog.formats.xml import document
@@ -15,6 +14,7 @@ from catalog.models import Record
 from catalog.records.description import description_of
 from catalog.records.headings import PARTS
 from catalog.records.publication import publish_collection
+from dashboard.exports import FORMATS
 from tests.catalog.schemas import texts, valid
 from tests.catalog.steps import candidate, captured
 from tests.support import make

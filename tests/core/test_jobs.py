@@ -72,7 +72,7 @@ def test_every_task_that_the_source_names_or_declares_is_loaded_and_scheduled():
         "acquisition.tasks.take_back_captures",
         "acquisition.tasks.index_patches",
         "acquisition.tasks.run_imports",
-        "collection.nominations.mail.mail_nominators",
+        "collection.nominations.news.mail_nominators",
         "preservation.packages.tasks.build_packages",
         "preservation.packages.tasks.map_structures",
     ],

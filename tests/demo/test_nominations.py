@@ -1,7 +1,7 @@
 import pypdfium2
 import requests
 
-from demo.nominations import add_nominations
+from demo.curation import add_nominations
 from demo.web import fictional_web
 
 

@@ -11,9 +11,8 @@ from acquisition.content import Reply as Read
 from acquisition.models import Capture, CrawlEntry
 from catalog.records import languages
 from preservation.mets.descriptions import of_capture
-from preservation.mets.images import mix
 from preservation.mets.markup import CLOSING, opening, section
-from preservation.mets.texts import text_md
+from preservation.mets.technical import mix, text_md
 from preservation.models import FileEvent
 from preservation.packages.selection import ExportRow
 from tests.preservation.mets_checks import NAMES, checked_tree, find, valid

@@ -1,26 +1,26 @@
-"""The routes for buckets and their crawls."""
+"""The routes for buckets, their crawls and the alerts about them."""
 
 from datetime import datetime
 
 import django_filters
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Greatest
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from acquisition.agents.overdue import capture_here, missing_from
-from acquisition.filters import CrawlFilters, EntryFilters
-from acquisition.models import Crawl, CrawlEntry
+from acquisition.filters import AlertFilters, CrawlFilters, EntryFilters
+from acquisition.models import Alert, Crawl, CrawlEntry
 from acquisition.schedule.calendar import with_counts
 from acquisition.schedule.crawls import run_now
 from collection import buckets
 from collection.api.base import CollectionBound, KnownCollection
 from collection.models import Bucket
-from collection.permissions import Ability, require, signed_in
+from collection.permissions import Ability, collections_for, require, signed_in
 from core.api.filters import IdFilter, SinceFilter
 from core.api.serializers import ItemSerializer, checked, last_change
 
@@ -141,3 +141,26 @@ class Buckets(CollectionBound):
         """Begin an extra crawl now."""
         crawl = run_now(self.object_for(Ability.SCHEDULE), signed_in(request))
         return Response(CrawlSerializer(Crawls.queryset.get(pk=crawl.pk)).data, status.HTTP_202_ACCEPTED)
+
+
+class AlertSerializer(ItemSerializer):
+    collection = serializers.CharField(
+        source="collection.slug", allow_null=True, help_text="Null for the whole archive."
+    )
+
+    class Meta:
+        model = Alert
+        fields = ["id", "kind", "collection", "site", "text", "raised_at", "cleared_at"]
+
+
+class Alerts(viewsets.ReadOnlyModelViewSet):
+    queryset = Alert.objects.select_related("collection").order_by("pk")
+    serializer_class = AlertSerializer
+    collection_path = "collection"
+    filterset_class = AlertFilters
+
+    def get_queryset(self) -> QuerySet[Alert]:
+        """Return the caller's alerts. Staff of any collection also see those about the whole archive."""
+        allowed = collections_for(self.request.user, Ability.VIEW)
+        alerts = super().get_queryset().filter(Q(collection__in=allowed) | Q(collection=None))
+        return alerts if allowed.exists() else alerts.none()

@@ -6,8 +6,7 @@ from django.core.management import CommandError
 
 from acquisition.imports.importer import run_import
 from acquisition.imports.intake import receive
-from acquisition.imports.open_sites import open_sites_of
-from acquisition.imports.reports import problems_of, reloaded, summary_of
+from acquisition.imports.reports import open_sites_of, problems_of, reloaded, summary_of
 from acquisition.imports.rows import orphans_in
 from acquisition.models import WarcImport
 from collection.commands import add_collection_argument, find_collection

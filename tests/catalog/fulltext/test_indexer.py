@@ -140,7 +140,7 @@ def test_the_upgrade_reads_pages_again_and_they_are_found_meanwhile(scene, reade
     with monkeypatch.context() as old:
         old.setattr("catalog.fulltext.extraction.visible_lines", lambda node, skipped: [node.text(separator=" ")])
         assert paths(reader, "kapis") == ["story"]
-    import_module("catalog.migrations.0005_outdated_texts").read_again(apps, None)
+    import_module("catalog.migrations.0004_outdated_texts").read_again(apps, None)
     assert reader.get("/api/v1/search/pages/", {"q": "graze"}).json()["results"]
     tasks.review_text()
     assert not indexer.waiting().exists()

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from access.policy.viewers import READING_ROOM, Viewer
 from access.policy.withholding import set_withheld
-from catalog.fulltext import index, ranking, search
+from catalog.fulltext import index, matches, search
+from catalog.fulltext.hits import snippet
 from catalog.fulltext.indexer import index_all
-from catalog.fulltext.snippets import snippet
 from catalog.fulltext.words import phrases_in, spaced, tidy
 from collection.sites.merge import merge_sites
 from tests.access.scene import Scene
@@ -101,7 +101,7 @@ def test_a_phrase_is_more_than_its_pairs_of_words(scene, reader):
 
 
 def test_a_long_text_is_ranked_by_its_start(scene, reader):
-    filler = " γέμισμα" * (ranking.READ // 8)
+    filler = " γέμισμα" * (matches.READ // 8)
     add(scene, {"start": page("", f"{filler[:-800]} tax on tax {filler}")})
     add(scene, {"end": page("", f"tax {filler} tax on tax on tax")}, 1)
     assert paths(reader, "tax") == ["start", "end"]

@@ -12,7 +12,7 @@ from django.utils import timezone
 from collection.forms.nominations import AdjustmentForm
 from collection.models import Nomination, NominationMessage, Site
 from collection.nominations import decisions
-from collection.nominations.mail import mail_nominators
+from collection.nominations.news import mail_nominators
 from collection.profiles import Profile
 from collection.signals import sites_approved
 from collection.sites import edits, seeds

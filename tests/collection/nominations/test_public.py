@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from collection.models import Nomination, PublicForm, PublicSubmission, Site
 from collection.nominations import decisions
-from collection.nominations.mail import mail_nominators
+from collection.nominations.news import mail_nominators
 from tests.support import make
 
 FORM = "/collections/vote/nominate/"

@@ -47,6 +47,6 @@ def test_the_upgrade_keeps_only_true_dormancy(collection, first_votes, is_dorman
         Check.objects.filter(pk=capture.pk).update(fingerprint="0" * 40, same_since=since, same_count=count)
     Check.objects.filter(pk=captures[2].pk).update(codes="dormant")
     Finding.objects.get_or_create(capture=captures[2], code="dormant", severity=Severity.WARNING)
-    import_module("qa.migrations.0004_page_fingerprints").read_again(apps, None)
+    import_module("qa.migrations.0003_page_fingerprints").read_again(apps, None)
     check_waiting()
     assert ("dormant" in findings(captures[2])) == is_dormant

@@ -17,10 +17,10 @@ from acquisition.signals import content_erased
 from collection.lifecycle import create_collection
 from collection.models import Site
 from collection.sites.merge import merge_sites
+from dashboard.exports import FORMATS
 from qa.checks import runner
 from qa.checks.findings import set_late_finding, withdraw_acceptance
 from qa.checks.runner import check_waiting
-from qa.exports import FORMATS
 from qa.models import Case, Check, Policy, Severity
 from qa.review import claims, rates
 from qa.review import queue as review_queue

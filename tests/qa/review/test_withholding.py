@@ -126,5 +126,5 @@ def test_saving_the_policy_keeps_a_colleagues_change(collection, cast):
 
 def test_the_upgrade_has_stopped_captures_checked_again(pair):
     Capture.objects.filter(pk=pair[0].pk).update(halt="stop")
-    import_module("qa.migrations.0002_stopped_early").check_again(apps, None)
+    import_module("qa.migrations.0002_finding_codes").check_again(apps, None)
     assert Check.objects.get(is_due=True).pk == pair[0].pk

@@ -11,9 +11,9 @@ def read_again(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("qa", "0003_rename_round")]
+    dependencies = [("qa", "0002_finding_codes")]
 
     operations = [
         migrations.AlterField("check", "fingerprint", models.TextField(blank=True)),
-        migrations.RunPython(read_again, migrations.RunPython.noop),
+        migrations.RunPython(read_again, migrations.RunPython.noop, elidable=True),
     ]

@@ -10,7 +10,7 @@ def open_at_front_pages(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("access", "0003_whole_sites")]
+    dependencies = [("access", "0002_embargoes_and_takedowns")]
 
     operations = [
         migrations.AddField("entrypage", "opening_key", acquisition.models.resources.BytewiseText(default="")),

@@ -1,14 +1,26 @@
+from typing import Any
+
 import django.core.validators
 from django.db import migrations, models
 
 
-class Migration(migrations.Migration):
+def check_again(apps: Any, schema_editor: Any) -> None:
+    """Have the checks run again on the captures that they may have misjudged: stopped ones and patched ones."""
+    misjudged = models.Q(capture__halt="stop") | models.Q(capture__patches__state="finished")
+    apps.get_model("qa", "Check").objects.filter(misjudged).update(is_due=True, tries=0)
 
-    dependencies = [
-        ('qa', '0004_page_fingerprints'),
-    ]
+
+class Migration(migrations.Migration):
+    dependencies = [("qa", "0001_initial")]
 
     operations = [
+        migrations.SeparateDatabaseAndState(
+            state_operations=[
+                migrations.AlterModelTable("round", "qa_round"),
+                migrations.RenameModel("Round", "ReviewRound"),
+                migrations.AlterModelOptions("reviewround", {"verbose_name": "round"}),
+            ]
+        ),
         migrations.AlterField(
             model_name='acceptance',
             name='code',
@@ -54,4 +66,5 @@ class Migration(migrations.Migration):
             name='few_files',
             field=models.PositiveIntegerField(default=10, help_text='A capture with fewer files than this gets a warning.', validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(100000)], verbose_name='Few files'),
         ),
+        migrations.RunPython(check_again, migrations.RunPython.noop, elidable=True),
     ]

@@ -3,9 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("acquisition", "0001_initial"),
-    ]
+    dependencies = [("acquisition", "0001_initial")]
 
     operations = [
         migrations.CreateModel(
@@ -30,5 +28,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.SeparateDatabaseAndState(
+            state_operations=[
+                migrations.AlterModelTable("span", "acquisition_span"),
+                migrations.RenameModel("Span", "RecordSpan"),
+            ]
+        ),
+        migrations.AddField(
+            model_name='warcimport',
+            name='holds_captures',
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name='warcimport',
+            name='open_captures',
+            field=models.ManyToManyField(related_name='opening_imports', to='acquisition.capture'),
         ),
     ]

@@ -1,14 +1,22 @@
+from typing import Any
+
 import django.core.validators
 from django.db import migrations, models
 
 
-class Migration(migrations.Migration):
+def read_again(apps: Any, schema_editor: Any) -> None:
+    """Have captures read again, since their fingerprints cannot be compared with those that are taken now."""
+    apps.get_model("appraisal", "Reading").objects.exclude(rest_print="").update(prints={}, url_count=-1)
 
-    dependencies = [
-        ('appraisal', '0003_new_fingerprints'),
-    ]
+
+class Migration(migrations.Migration):
+    dependencies = [("appraisal", "0001_initial")]
 
     operations = [
+        *[
+        migrations.AddField(model, "tries", models.PositiveSmallIntegerField(default=0, editable=False))
+        for model in ("examination", "exploration", "livecheck", "source")
+    ],
         migrations.AlterField(
             model_name='exploration',
             name='budget',
@@ -39,4 +47,5 @@ class Migration(migrations.Migration):
             name='minutes',
             field=models.PositiveSmallIntegerField(choices=[(5, 'Every 5 minutes'), (15, 'Every 15 minutes'), (60, 'Every hour'), (1440, 'Every day')], default=15, verbose_name='how often to read it'),
         ),
+        migrations.RunPython(read_again, migrations.RunPython.noop, elidable=True),
     ]

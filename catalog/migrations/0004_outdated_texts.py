@@ -10,9 +10,9 @@ def read_again(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("catalog", "0004_rename_copy")]
+    dependencies = [("catalog", "0003_refresh_imported_records")]
 
     operations = [
         migrations.AddField("textcopy", "is_outdated", models.BooleanField(default=False)),
-        migrations.RunPython(read_again, migrations.RunPython.noop),
+        migrations.RunPython(read_again, migrations.RunPython.noop, elidable=True),
     ]
