@@ -198,7 +198,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "work"
 CELERY_TASK_ROUTES = {"acquisition.tasks.wake_dispatcher": {"queue": "crawl"}}
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_TASK_PUBLISH_RETRY = False  # a sweep makes up for a lost message, so a page need not wait for the broker
+CELERY_TASK_PUBLISH_RETRY = False  # periodic jobs make up for a lost message, so no page waits for the broker
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
 

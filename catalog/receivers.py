@@ -100,6 +100,6 @@ def refresh_after_set_up_change(sender: type[Model], instance: Any, **kwargs: An
 
 
 def _mark(groups: list[QuerySet[Record]]) -> None:
-    is_asked_for = Record.objects.filter(stale=True).exists()  # one task serves them all, or else the sweep does
+    is_asked_for = Record.objects.filter(stale=True).exists()  # one task serves them all, or else its next run does
     if sum(records.update(stale=True) for records in groups) and not is_asked_for:
         enqueue_on_commit(refresh_records, SPACING_SECONDS)

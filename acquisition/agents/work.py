@@ -49,7 +49,7 @@ def settings_of(entries: Sequence[CrawlEntry]) -> dict[int, Settings]:
 
 
 def hand_out(entries: Sequence[CrawlEntry]) -> dict[int, Settings]:
-    """Return `settings_of` the entries for an agent. Leave out sites just closed, without waiting for the sweep."""
+    """Return `settings_of` the entries for an agent. Leave out sites just closed, without waiting for a job."""
     site_ids = [entry.request.site_id for entry in entries]
     closed = Holds(by_hand=True).among(site_ids).keys() | Limits().kept_at_home(site_ids)
     if new := {entry.crawl_id for entry in entries if not entry.crawl.fetched_at}:

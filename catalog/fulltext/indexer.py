@@ -84,7 +84,7 @@ def index_batch(after: int) -> int | None:
     try:
         _store(pages)
     except IntegrityError:
-        log.info("Pages were deleted, or indexed elsewhere, while they were read. The next sweep takes the rest.")
+        log.info("Pages were deleted, or indexed elsewhere, while they were read. The next run takes the rest.")
     return pages[-1].resource.pk if pages else ids[-1]
 
 

@@ -10,7 +10,7 @@ from django.utils.text import slugify
 
 
 def free_slug(name: str, taken: Iterable[str], otherwise: str) -> str:
-    """`otherwise` serves for a name in a script that a slug cannot hold."""
+    """Return a slug that is not taken. `otherwise` serves for a name in a script that a slug cannot hold."""
     base, used = slugify(name)[:50].strip("-") or otherwise, set(taken)
     return base if base not in used else next(slug for n in count(2) if (slug := f"{base}-{n}") not in used)
 
@@ -21,7 +21,7 @@ def last_place(siblings: QuerySet[Any]) -> int:
 
 @transaction.atomic
 def move(item: Any, siblings: QuerySet[Any], place: int) -> None:
-    """`place` counts from 0."""
+    """Move an item to `place` among the others, counting from 0."""
     ordered = [other for other in siblings if other != item]
     ordered.insert(max(place, 0), item)
     for position, each in enumerate(ordered):

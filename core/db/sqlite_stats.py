@@ -33,7 +33,7 @@ def install(**signal: Any) -> None:
 
 
 def _estimates(cursor: Any) -> Iterator[tuple[str, str, str]]:
-    """For an index: its rows, then those that are alike in its first column, in its first two, and so on."""
+    """Yield each index's estimate: its rows, then those alike in its first column, its first two, and so on."""
     for (table, index, is_unique), rows in groupby(cursor.execute(_COLUMNS).fetchall(), lambda row: row[:3]):
         shares = accumulate((_SHARES.get(row[3], 0) for row in rows), mul)
         alike = [max(round(_ROWS * share), _USUAL) for share in shares]

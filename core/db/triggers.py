@@ -76,7 +76,7 @@ def _columns(model: type[Model], but: tuple[str, ...] = ()) -> list[str]:
 
 
 def _shown_by(model: type[Tracked]) -> dict[tuple[_Hop, ...], set[str]]:
-    """Each way from the model to other rows, and the columns that count in them."""
+    """Return each way from the model to other rows, and the columns that count in them."""
     shown = defaultdict(set)
     for lookup in model.SHOWS:
         at: Any = model
@@ -95,7 +95,7 @@ def _shown_by(model: type[Tracked]) -> dict[tuple[_Hop, ...], set[str]]:
 
 
 def _follow(relation: Any) -> tuple[_Hop, type[Model]]:
-    """A many-to-many relation leads only as far as its table of pairs."""
+    """Return a relation's hop and its model. A many-to-many one leads only as far as its table of pairs."""
     step = relation.path_infos[0]
     ((near, far),) = step.join_field.get_joining_fields()
     hop = _Hop(_quote(near.column), _quote(step.to_opts.db_table), _quote(far.column), not step.direct)

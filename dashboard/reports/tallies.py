@@ -1,7 +1,7 @@
 """What each collection held on each day.
 
 Sites are retyped and merged, owners change their minds and files are erased, and none of that can be worked back
-from the rows as they are. So a sweep writes down each day's holdings, and a past day's are never counted again.
+from the rows as they are. So a job writes down each day's holdings, and a past day's are never counted again.
 """
 
 from collections import Counter, defaultdict
@@ -24,10 +24,10 @@ from dashboard.models import Tally
 from dashboard.reports.periods import DAY, Period, day_of, today
 from notification.responses import outcomes
 
-LARGE = 5000  # sites, from which a collection takes too long to count for every sweep or page
+LARGE = 5000  # sites, from which a collection takes too long to count for every run or page
 MAX_COUNTED_LIVE = 5  # collections in one report
 LARGE_EVERY = timedelta(hours=1)
-GRACE = timedelta(minutes=15)  # three sweeps: a count this soon after midnight closes the day before
+GRACE = timedelta(minutes=15)  # three runs: a count this soon after midnight closes the day before
 
 
 @dataclass

@@ -53,7 +53,9 @@ class Cuts:
     ) -> None:
         ends = {each.offset: each.offset + each.length for each in erased}
         staying = sorted(each.offset for each in kept)
-        erased_urls, starts, is_kept = {each.url for each in erased}, set(ends), set(staying)
+        erased_urls = {each.url for each in erased}
+        starts = set(ends)
+        is_kept = set(staying)
         versions = defaultdict(list)
         for each in (*erased, *(each for each in kept if each.url in erased_urls)):
             versions[each.url].append(each)

@@ -64,7 +64,7 @@ class Facts:
 
     @property
     def same_as(self) -> Check | None:
-        """The check of the capture before this one, if the site has not changed since."""
+        """Return the check of the capture before this one, if the site has not changed since."""
         if not self.alike:
             return None
         before = self.alike[0]
