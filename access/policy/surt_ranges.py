@@ -136,7 +136,7 @@ def owned_by(site: Site) -> Iterator[Keys]:
     scope = profile_of(site).scope
     for url in {site.url, *(seed.url for seed in site.seeds.all())}:
         yield from _around(url, scope)
-    entries = Capture.objects.filter(site=site).exclude(entry_url="").values_list("entry_url", flat=True)
+    entries = Capture.objects.filter(site=site, entry_url__startswith="http").values_list("entry_url", flat=True)
     for url in entries.distinct():
         # A site that has closed often redirects to somebody else's.
         is_anothers = site.collection.seeds.filter(key=seed_key(url)).exclude(site=site).exists()

@@ -32,9 +32,9 @@ from tests.test_permissions import ROUTES
 
 pytestmark = pytest.mark.sqlite_only
 
-# A refusal or a takedown closes an address in every collection, whose records and timelines then follow.
+# A refusal or a takedown closes an address in every collection, whose entry pages, records and timelines follow.
 CLOSING = {"api:permission-detail", "api:takedown-list", "api:incoming-decide"}
-FOLLOWING = {"catalog_record", "collections_event"}
+FOLLOWING = {"access_entrypage", "catalog_record", "collections_event"}
 
 
 @pytest.fixture(scope="module")

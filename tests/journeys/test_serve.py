@@ -18,16 +18,18 @@ def one_line(done):
 
 def test_ctrl_c_stops_everything_and_the_next_start_finishes_the_capture(archive, web):
     site = web({"/": page("<a href=slow>on</a>"), "/slow": Raw([b"HTTP/1.1 200 OK\r\n\r\n", 600.0])})
-    archive.serve().collect("c", [site.url()], capture=False)
+    archive.collect("c", [site.url()], capture=False)
+    waiting = archive.start("capture", "--collection", "c", "--delay", "0")
+    eventually(lambda: "/slow" in [request.target for request in site.log])  # by the command's own workers
+    waiting.terminate()
+    assert waiting.wait() == 1
+
+    archive.serve()
+    eventually(lambda: [request.target for request in site.log].count("/slow") > 1)
     key = archive.data / "secret-key"
     secret = key.read_text()
     assert len(secret) > 50 and stat.S_IMODE(key.stat().st_mode) == 0o600
     assert b"DEBUG" not in archive.get("/nowhere").read()
-    waiting = archive.start("capture", "--collection", "c", "--delay", "0")
-    eventually(lambda: "/slow" in [request.target for request in site.log])
-    waiting.terminate()
-    assert waiting.wait() == 1
-
     assert archive.interrupt() == 0
     assert not is_listening(archive.port)
     assert archive.evaluate("[Worker.objects.count(), Capture.objects.get().state]") == [0, "waiting"]

@@ -12,7 +12,8 @@ def draft(world):
 
 
 def released(world):
-    rounds.release(Round.objects.get(pk=draft(world)[0]), None)
+    for each in Round.objects.filter(pk=draft(world)[0], state=Round.State.DRAFT):
+        rounds.release(each, None)
     return draft(world)
 
 

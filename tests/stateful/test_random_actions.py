@@ -24,8 +24,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from access.models import Takedown
-from access.policy import permissions, takedowns
+from access.models import Span, Takedown
+from access.policy import permissions, surt_ranges, takedowns
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
 from catalog.fulltext.indexer import index_all
@@ -37,7 +37,7 @@ from collection.lifecycle import create_collection
 from collection.models import Site
 from collection.sites.merge import merge_sites
 from notification.responses import answers
-from preservation.erasure import orders
+from preservation.erasure import index_removal, orders
 from preservation.stores.rounds import look_after_stores
 from tests.access.policy.test_decision import REVEALS
 from tests.preservation.steps import files_holding
@@ -275,3 +275,53 @@ def test_no_sequence_of_actions_opens_or_destroys_anything_else(world):
     machine = seed(int(os.environ.get("STATEFUL_SEED", 1)))(lambda: Actions(world))
     run_state_machine_as_test(machine, settings=limits)
     print(f"{world.steps} steps were checked.")
+
+
+def destroy_the_twins(monkeypatch):
+    monkeypatch.setattr(index_removal, "lend_payloads", lambda ids: Resource.objects.filter(original__in=ids).delete())
+
+
+def let_an_empty_date_lift_the_embargo(monkeypatch):
+    decide = answers.decide
+
+    def lifting(*args, **kwargs):
+        return decide(*args, **kwargs | {"lift_embargo": not kwargs.get("embargo_until")})
+
+    monkeypatch.setattr(answers, "decide", lifting)
+
+
+def keep_an_embargo_to_its_own_site(monkeypatch):
+    refresh = surt_ranges.refresh_sites
+
+    def without_embargoes(site_ids):
+        refresh(site_ids)
+        Span.objects.filter(kind=Span.Kind.EMBARGO).delete()
+
+    monkeypatch.setattr(surt_ranges, "refresh_sites", without_embargoes)
+
+
+FAULTS = {
+    destroy_the_twins: [("capture", {"site": 0}), ("erase", {"url": 2})],
+    let_an_empty_date_lift_the_embargo: [
+        ("owner_answers", {"site": 0, "answer": "granted", "embargo": 30}),
+        ("staff_record_an_answer_with_no_date", {"site": 0, "answer": "granted"}),
+    ],
+    keep_an_embargo_to_its_own_site: [("staff_set_an_embargo", {"site": 0, "until": 30, "rolling": None})],
+}
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("take_out_the_fix", FAULTS, ids=lambda fault: fault.__name__)
+def test_the_checks_catch_a_fault_whose_fix_is_taken_out(take_out_the_fix, world, monkeypatch):
+    def play():
+        machine = Actions(world)
+        machine.capture_each_site()
+        for name, arguments in FAULTS[take_out_the_fix]:
+            getattr(machine, name)(**arguments)
+            machine.only_what_was_named_is_erased()
+            machine.every_route_shows_what_is_open()
+
+    play()
+    take_out_the_fix(monkeypatch)
+    with pytest.raises(AssertionError):
+        play()

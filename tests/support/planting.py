@@ -25,7 +25,7 @@ THEIRS, LATER, OTHER, MARKER = 1001, 2001, "elsewhere-too", "Zebedee"
 # Words that programs read, and that a marker would spoil.
 _TECHNICAL = {
     *("slug", "key", "url", "digest", "token", "time_zone", "method", "mime", "language", "password"),
-    *("worker", "rule", "facts"),
+    *("worker", "rule", "facts", "sha256"),
 }
 _MODELS = [each for each in apps.get_models(include_auto_created=True) if not each._meta.proxy and each._meta.managed]
 
