@@ -1,8 +1,10 @@
 import re
 import threading
+from pathlib import Path
 
 import pytest
 from celery import current_app
+from django.apps import apps
 
 from core import jobs
 from core.locks import alone
@@ -56,7 +58,8 @@ def test_an_exclusive_job_is_skipped_while_another_process_has_its_lock(settings
 def test_every_task_that_the_source_names_or_declares_is_loaded_and_scheduled():
     current_app.loader.import_default_modules()
     named, periodic = set(), set()
-    for path in (path for apps in ROOT.glob("*/apps.py") for path in apps.parent.rglob("*.py")):
+    folders = [Path(app.path) for app in apps.get_app_configs() if Path(app.path).resolve().parent == ROOT]
+    for path in (path for folder in folders for path in folder.resolve().rglob("*.py")):
         module, source = ".".join(path.relative_to(ROOT).with_suffix("").parts), path.read_text()
         named |= set(re.findall(r'enqueue_on_commit\("([\w.]+)"', source))
         periodic |= {f"{module}.{name}" for name in re.findall(r"@periodic\(.*\)\ndef (\w+)", source)}
