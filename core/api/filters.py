@@ -1,6 +1,7 @@
 """Every list's filters: those that all lists have, and the staff pages' own, as the API spells them."""
 
 import re
+from datetime import UTC
 from functools import cache
 from typing import Any
 
@@ -48,7 +49,7 @@ class _TimeField(IsoDateTimeField):
         time = super().to_python(value and re.sub(r"(:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$", r"\1+\2", value))
         if time and not 1 < time.year < 9999:  # in another zone it would lie outside the calendar
             raise ValidationError(self.error_messages["invalid"])
-        return time
+        return time and time.astimezone(UTC)  # PostgreSQL refuses an offset of 16 hours or more
 
 
 class SinceFilter(django_filters.Filter):

@@ -78,3 +78,9 @@ def test_suggestions_come_by_rank_and_without_what_the_collection_has(cast, coll
     make.nominated_site(collection, "http://held.example/")
     ranked = walked(cast.api("curator"), "/api/v1/suggestions/", sort="rank", page_size=1)
     assert [each["url"] for each in ranked] == ["http://better.example/", "http://worse.example/"]
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("address", ["/api/v1/buckets/?changed_since=", "/wasapi/v1/webdata?crawl-time-after="])
+def test_a_time_with_a_huge_offset_is_read(cast, address):
+    assert cast.api("curator").get(address + "1994-09-04T06:36:01-23:01").status_code == 200
