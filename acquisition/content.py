@@ -10,6 +10,7 @@ from io import BytesIO
 from typing import IO, Any, NamedTuple, TypeVar
 
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 
 from acquisition.models import BorrowedPayload, Capture, Resource, WarcFile
 from acquisition.warc_files import has_bad_copy, open_checked
@@ -226,7 +227,16 @@ def read_body(resource: Resource, max_bytes: int) -> tuple[str, bytes]:
 
 
 def may_be_rendered(capture: Capture) -> bool:
-    return capture.crawl_settings.get("engine", "plain") != "plain"
+    """Return whether a browser rendered any of a capture's pages or, if that is not known, whether one could have."""
+    if capture.has_renderings is None:
+        return capture.crawl_settings.get("engine", "plain") != "plain"
+    return capture.has_renderings
+
+
+def rendered_among(captures: QuerySet[Capture]) -> set[int]:
+    """Return the ids of those of these captures for which `may_be_rendered` is true."""
+    possible = captures.exclude(has_renderings=False).only("has_renderings", "crawl_settings")
+    return {capture.pk for capture in possible if may_be_rendered(capture)}
 
 
 def rendering_of(page: Resource) -> Rendering | None:

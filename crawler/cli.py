@@ -69,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("script-built sites").add_mutually_exclusive_group().add_argument
     add("--browser", dest="engine", action="store_const", const="browser", help="render every page in Chromium")
-    add("--engine", choices=ENGINES, help="automatic renders the pages that look script-built (default: plain)")
+    add("--engine", choices=ENGINES, help="which pages a browser renders (default: automatic, those that need it)")
 
     add = parser.add_argument_group("limits").add_argument
     add("--max-urls", type=count, metavar="N", help="default: 100,000")
@@ -127,11 +127,11 @@ def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
             raise ValueError(f"Put the password for {options.user} in the environment variable {PASSWORD_VARIABLE}.")
         credentials = Credentials(options.user, os.environ[PASSWORD_VARIABLE])
     settings = _settings(options, seeds)
-    if settings.engine != "plain" and not options.finish:
+    if settings.engine == "browser" and not options.finish:
         from crawler.browser.chromium import absence
 
         missing = absence()
-        if missing and settings.engine == "browser":
+        if missing:
             raise ValueError(missing)
     return Engine(
         settings,

@@ -51,7 +51,7 @@ class Settings:
     robots: str = "obey"  # one of ROBOTS_MODES
     robots_reason: str = ""  # required where robots is "ignore"
     learn_traps: bool = True
-    engine: str = "plain"  # one of ENGINES: which pages a browser renders. "automatic": those that look script-built
+    engine: str = "automatic"  # one of ENGINES: which pages a browser renders. "automatic": those that gain by it
 
     # Limits on one URL.
     max_embed_hops: int = 5
@@ -95,5 +95,6 @@ class Settings:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Settings":
-        """Restore stored settings. One that did not exist when they were stored gets its default."""
+        """Restore stored settings. One that did not exist when they were stored gets the value that held then."""
+        values = {"engine": "plain"} | values
         return cls(**{known.name: values[known.name] for known in fields(cls) if known.name in values})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -15,6 +16,7 @@ from acquisition.worker.dedup import originals_of
 from core.batches import batches
 from core.text import printable
 from crawler.index import Entry, read_index
+from crawler.log import read_log
 from crawler.outcome import Outcome, Progress
 from crawler.surt import url_key
 from crawler.warc.checksums import Checksums, noted_checksums
@@ -61,6 +63,7 @@ class Load:
             "entry_url": self._entry_url,
             "captured_at": self._captured_at,
             "message": printable("\n".join(filter(None, self._remarks()))),
+            "has_renderings": holds_renderings(self.capture.folder),
             **counts_of(self._progress),
         }
 
@@ -86,6 +89,11 @@ class Load:
             yield _("Capture the site again.")
         if not capture.is_test:  # which is meant to reach its limits
             yield outcome.problem
+
+
+def holds_renderings(folder: Path) -> bool:
+    """Return whether a browser rendered any page of the capture or patch in a folder."""
+    return any("rendered" in line.annotations for line in read_log(folder, "rendered"))
 
 
 def resource_from(entry: Entry, capture_id: int, file: WarcFile, original_id: int | None = None) -> Resource:

@@ -30,7 +30,7 @@ class Capture(Tracked):
     With no seed, it ends as stopped if someone stopped it, and otherwise as failed.
     """
 
-    QUIET = ("worker", "lease_until", "attempt", "index_attempt", "deaths")
+    QUIET = ("worker", "lease_until", "attempt", "index_attempt", "deaths", "has_renderings")
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Waiting")
@@ -83,6 +83,7 @@ class Capture(Tracked):
     entry_url = models.TextField(blank=True)  # where the first captured seed led
     captured_at = models.DateTimeField(null=True)  # when that page was fetched
     message = models.TextField(blank=True)  # what went wrong, and what to do
+    has_renderings = models.BooleanField(null=True)  # None if it is not known: see acquisition.content.may_be_rendered
 
     class Meta:
         indexes = [

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from acquisition.index.error_pages import is_named_as_file, is_page
-from acquisition.index.loader import resource_from
+from acquisition.index.loader import holds_renderings, resource_from
 from acquisition.models import Capture, Patch, Resource
 from acquisition.signals import capture_patched
 from acquisition.warc_files import register_file
@@ -51,6 +51,8 @@ def _end(patch: Patch, problem: str) -> None:
     Capture.objects.filter(pk=capture.pk).update(
         url_count=F("url_count") + len(entries), byte_count=F("byte_count") + sum(entry.size for entry in entries)
     )
+    if entries and holds_renderings(patch.folder):
+        Capture.objects.filter(pk=capture.pk).update(has_renderings=True)
     text = _("The patch of the capture of %s failed.") if problem else _("The capture of %s was patched.")
     note([capture.site_id], patch.requested_by, "patched", f"{text % moment(capture.at)} {message}")
     capture_patched.send(Capture, capture=capture)

@@ -27,7 +27,7 @@ MAX_SECONDS = 12 * 3600
 
 @transaction.atomic
 def request_patch(capture: Capture, wanted: Iterable[Wanted], actor: Actor) -> Patch:
-    """Request a patch. It uses the site's current exclusions and robots.txt setting, and follows no links."""
+    """Request a patch. It uses the site's current exclusions, engine and robots.txt setting, and follows no links."""
     lock(capture.site)  # a double click must not patch twice
     capture.refresh_from_db(fields=["state"])
     if problem := why_not_patched(capture):
@@ -75,6 +75,7 @@ def _settings(capture: Capture) -> Settings:
         robots=present.robots,
         robots_reason=present.robots_reason,
         learn_traps=False,
+        engine=present.engine,
         max_urls=MAX_URLS,
         max_seconds=MAX_SECONDS,
         max_bytes=present.max_bytes,

@@ -82,6 +82,7 @@ def settings_for(exploration: Exploration) -> Settings:
     return Settings(
         starts_of(collection, max(1, exploration.budget // STARTS_SHARE), exploration.pk),
         rules=[*exclusions_of(collection.pk), anywhere],
+        engine="plain",
         max_hops=MAX_HOPS,
         max_embed_hops=0,
         max_file_bytes=MAX_BYTES,

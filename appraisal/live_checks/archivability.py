@@ -117,8 +117,8 @@ class Inspection:
         platform = platform_of(self._url)
         if warning := warning_about(platform):
             check(4, True, warning, "", engine="browser")
-        bad = _("Scripts build the page, so a plain capture will get an empty page. Capture it with a browser.")
-        check(4, looks_script_built(self._arrival.content), bad, _("Its content is in the HTML."), engine="browser")
+        bad = _("Scripts build the page, so only a browser can capture it.")
+        check(4, looks_script_built(self._arrival.content), bad, _("Its content is in the HTML."), **self._engine())
         scripted = len(tree.css('a[href^="javascript:"], a[href^="#/"], a[href^="#!"], [onclick*=location]'))
         bad = _("Links that work only through scripts: %d. A plain capture may miss the pages behind them.") % scripted
         check(2, scripted > max(2, len(self._own_links) // 4), bad, _("Its links are plain links."), **self._engine())
@@ -231,7 +231,7 @@ class Inspection:
         check(1, not is_dated, bad, _("The server says when the page has changed."))
 
     def _engine(self) -> dict[str, str]:
-        """Return the remedy for a page that a browser helps, but that does not depend on one."""
+        """Return the remedy for a page that a browser helps."""
         return {"engine": "automatic"} if self.profile.engine == "plain" else {}
 
 

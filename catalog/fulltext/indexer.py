@@ -137,7 +137,7 @@ def clear_leftovers() -> None:
 
 def _pages(ids: list[int]) -> list[_Page]:
     rows = list(Resource.objects.filter(pk__in=ids).select_related("file", "original__file").order_by("pk"))
-    owners = Capture.objects.select_related("site").only("crawl_settings", "site__collection")
+    owners = Capture.objects.select_related("site").only("has_renderings", "crawl_settings", "site__collection")
     captures = owners.in_bulk({row.capture_id for row in rows})
     rendered = {pk for pk, capture in captures.items() if may_be_rendered(capture)}
     drop_renderings(quoting_closed(rendered))

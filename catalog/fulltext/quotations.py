@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from access.models import Span
 from access.policy.decision import PUBLIC
 from access.policy.rules import Condition, per_url_rules
-from acquisition.content import may_be_rendered
+from acquisition.content import rendered_among
 from acquisition.models import Capture, Resource
 from core.batches import batches
 from core.db.id_lists import among
@@ -22,8 +22,7 @@ _RANGES_AT_ONCE = 100
 
 def rendered(capture_ids: Iterable[int]) -> set[int]:
     """Return those of these captures that a browser may have made."""
-    captures = Capture.objects.filter(pk__in=among(list(capture_ids))).only("crawl_settings")
-    return {capture.pk for capture in captures if may_be_rendered(capture)}
+    return rendered_among(Capture.objects.filter(pk__in=among(list(capture_ids))))
 
 
 def quoting_closed(capture_ids: set[int]) -> set[int]:

@@ -41,7 +41,7 @@ class ProfileSerializer(serializers.Serializer):
     max_bytes = serializers.IntegerField(required=False, allow_null=True, **LIMITS["max_bytes"])
     max_hours = serializers.FloatField(required=False, allow_null=True, **LIMITS["max_hours"])
     delay = serializers.FloatField(required=False, allow_null=True, **LIMITS["delay"])
-    engine = serializers.ChoiceField(ENGINES, required=False)
+    engine = serializers.ChoiceField(ENGINES, required=False, help_text="If it is left out, `automatic`.")
 
     def get_attribute(self, instance: Any) -> Any:
         profile = super().get_attribute(instance)

@@ -33,9 +33,9 @@ ROBOTS = [
     ("ignore", _("Ignore it, for the reason below")),
 ]
 ENGINES = [
-    ("plain", _("Plain: read pages as they are sent. The quickest, and enough for most sites")),
-    ("automatic", _("Automatic: use a browser for the pages that seem to need JavaScript")),
-    ("browser", _("Browser: open every page in a browser. The slowest, and the most thorough")),
+    ("plain", _("Plain: never use a browser. What scripts add to a page is lost")),
+    ("automatic", _("Automatic (the default): try a browser on each kind of page, and use it where it brings more")),
+    ("browser", _("Browser: open every page in a browser. The slowest")),
 ]
 _SHAPE = ("scope", "depth", "linked_pages")  # what a shortcut sets
 _BASIC = (*_SHAPE, "include_hosts", "exclude_hosts")

@@ -23,7 +23,7 @@ class Profile:
     max_bytes: int | None = None
     max_hours: float | None = None
     delay: float | None = None
-    engine: str = "plain"  # one of crawler.settings.ENGINES
+    engine: str = "automatic"  # one of crawler.settings.ENGINES
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

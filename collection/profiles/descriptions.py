@@ -29,8 +29,8 @@ def sentences(profile: Profile, url: str | None) -> Iterator[str]:
             yield wording % _listed(rules)
     if profile.engine == "browser":
         yield _("Open every page in a browser.")
-    elif profile.engine == "automatic":
-        yield _("Open the pages that seem to need JavaScript in a browser.")
+    elif profile.engine == "plain":
+        yield _("Use no browser.")
     if profile.robots == "ignore":
         reason = profile.robots_reason.rstrip(".")
         yield _("Ignore robots.txt (%s).") % reason if reason else _("Ignore robots.txt.")

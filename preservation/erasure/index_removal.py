@@ -6,12 +6,12 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from acquisition.models import Resource, WarcFile, WarcImport
+from acquisition.content import rendered_among
+from acquisition.models import Capture, Resource, WarcFile, WarcImport
 from acquisition.signals import content_erased
 from collection.timeline import note
 from core.batches import batches
 from core.text import printable
-from crawler.settings import ENGINES
 from crawler.warc.reader import Found
 from preservation.erasure.coverage import ANYWHERE, Cover, column
 from preservation.erasure.shared_payloads import lend_payloads
@@ -42,7 +42,7 @@ def _take_out(erasure: Erasure, ids: list[int]) -> set[int]:
     """Delete resources and return their sites. Marking the files first waits for a replacement that moves offsets."""
     rows = Resource.objects.filter(pk__in=ids)
     # Any of a capture's files, or of an import's, may have a screenshot that shows them.
-    rendered = rows.filter(capture__crawl_settings__engine__in=set(ENGINES) - {"plain"}).values("capture")
+    rendered = rendered_among(Capture.objects.filter(pk__in=rows.values("capture")))
     imports = WarcImport.objects.filter(captures__in=rows.values("capture"))
     files = Q(pk__in=rows.values("file")) | Q(capture__in=rendered) | Q(source__in=imports)
     WarcFile.objects.filter(files).update(awaits_erasure=True)

@@ -13,6 +13,7 @@ from access.policy.withholding import set_withheld
 from access.thumbnails import browser_jobs, images
 from acquisition.models import Capture, Resource
 from acquisition.signals import content_erased
+from collection.profiles import Profile
 from tests.access.pictured import pictured, replaying_browser  # noqa: F401
 from tests.support import make
 from tests.support.stored import stored_capture
@@ -46,6 +47,8 @@ def test_a_plain_capture_gets_its_thumbnail_from_replay_and_loses_it_with_what_i
             "/other": page("Another page"),
         }
     )
+    collection.default_profile = Profile(engine="plain")
+    collection.save()
     capture = make.public_capture(collection, server.url())
     visitor, address, asked = (
         cast.client("anonymous"),

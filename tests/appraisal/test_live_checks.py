@@ -52,7 +52,7 @@ def test_a_report_names_what_will_go_wrong_and_the_profile_to_use(collection, ca
     assert all(word in shown for word in ("Cohesion", "Performance", "Metadata", "dates from 4 March 2019"))
     client.post(reverse("appraisal:examination", args=[site.pk]), {"adopt": ""})
     site.refresh_from_db()
-    assert (site.profile.engine, site.profile.robots) == ("browser", "ignore-requisites")
+    assert (site.profile.engine, site.profile.robots) == ("automatic", "ignore-requisites")
 
 
 def test_a_sound_site_passes_and_a_forbidden_one_is_not_fetched(collection, web):

@@ -33,7 +33,8 @@ def articles(count):
 
 def engine_for(seeds, folder, name="test", *, options=None, **settings):
     seeds = [seeds] if isinstance(seeds, str) else seeds
-    return Engine(Settings(seeds, **{"delay": 0} | settings), folder, name, **{"guard": LOOPBACK} | (options or {}))
+    settings = {"delay": 0, "engine": "plain"} | settings
+    return Engine(Settings(seeds, **settings), folder, name, **{"guard": LOOPBACK} | (options or {}))
 
 
 def crawl_command(*arguments, **options):

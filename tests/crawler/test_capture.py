@@ -47,7 +47,8 @@ def test_each_exchange_is_a_response_a_request_and_metadata(site, tmp_path):
     assert_sound(tmp_path)
     info, *rest = records(tmp_path)
     frozen = re.search(rb"gleanery-settings: (.*)\r", info.payload)[1]
-    assert Settings.from_json(json.loads(frozen)) == Settings([site.url()], delay=0, robots_reason="(not shown)")
+    expected = Settings([site.url()], delay=0, engine="plain", robots_reason="(not shown)")
+    assert Settings.from_json(json.loads(frozen)) == expected
     assert [record.rec_type for record in rest] == ["response", "request", "metadata"] * 6
     response, request, metadata = rest[3:6]
     assert (response.rec_headers.protocol, response.rec_headers["WARC-IP-Address"]) == ("WARC/1.1", "127.0.0.1")

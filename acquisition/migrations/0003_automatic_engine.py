@@ -1,0 +1,21 @@
+from dataclasses import replace
+from typing import Any
+
+from django.db import migrations, models
+
+
+def move_to_automatic(apps: Any, schema_editor: Any) -> None:
+    """The forms of crawl requests and event windows offer no engine, so nobody chose the Plain that they stored."""
+    for name in ("CrawlRequest", "EventWindow"):
+        plain = apps.get_model("acquisition", name).objects.filter(profile__engine="plain")
+        for profile in list(plain.order_by().values_list("profile", flat=True).distinct()):
+            plain.filter(profile=profile).update(profile=replace(profile, engine="automatic"))
+
+
+class Migration(migrations.Migration):
+    dependencies = [("acquisition", "0002_borrowed_payloads_and_held_imports")]
+
+    operations = [
+        migrations.AddField(model_name="capture", name="has_renderings", field=models.BooleanField(null=True)),
+        migrations.RunPython(move_to_automatic, migrations.RunPython.noop, elidable=True),
+    ]
