@@ -1,5 +1,6 @@
 """One capture, from its seeds to its closed files."""
 
+import math
 import threading
 import time
 from collections import Counter, deque
@@ -39,6 +40,7 @@ class Engine:
     `run` does the work in the calling thread. `stop`, `exclude` and `progress` are for other threads.
     It carries on from what `folder` holds or, if that is nothing, from `resume_from`, which it never changes.
     `originals` maps the payload digests of the site's earlier captures to their records.
+    `lessons` are those in the outcome of the site's last capture.
     `rank` orders the frontier, lowest first, in place of breadth first.
     A long crawl.log is compressed at the end, unless `plain_log` is set.
     """
@@ -57,8 +59,10 @@ class Engine:
         resume_from: Path | None = None,
         rank: Ranker | None = None,
         plain_log: bool = False,
+        lessons: Mapping[str, int] | None = None,
     ) -> None:
         self.progress = Progress()
+        self.only_renders = False  # all that can be fetched without a browser has been
         self._settings, self._folder, self._resume_from = settings, folder, resume_from
         self._gate = gate or LocalGate()
         self._priority = priority
@@ -66,7 +70,8 @@ class Engine:
         self._plain_log = plain_log
         self._stop = threading.Event()
         self._new_rules: deque[Rule] = deque()
-        self._state = State(settings, self.progress)
+        self._lessons = lessons or {}
+        self._state = State(settings, self.progress, self._lessons)
         self._warcs = WarcWriter(folder, name, settings, {} if originals is None else originals, self._stop)
         self._guard, self._credentials = guard, credentials
         self._fetcher = self._make_fetcher(self._stop)
@@ -121,7 +126,7 @@ class Engine:
             with closing(self._recorder), closing(self._fetcher), closing(self._make_visitor()) as visitor:
                 limit = self._crawl(visitor) if fetch else ""
             with computing(brief=self.progress.urls + self.progress.queued < 200):
-                return self._end(limit, for_good=not fetch or bool(limit) or not self._state.frontier)
+                return self._end(limit, for_good=not fetch or bool(limit) or not self._left())
         except OSError as error:
             return self._end_without_room(error)
 
@@ -129,27 +134,31 @@ class Engine:
         for event in journal.read_events(self._folder):
             self._state.apply(event)
         self._admission.resume((line.url, line.rule) for line in log.read_log(self._folder, "rule:"))
-        self.progress.queued = len(self._state.frontier)
+        self.progress.queued = self._left()
+
+    def _left(self) -> int:
+        return len(self._state.frontier) + len(self._state.trials)
 
     def _crawl(self, visitor: Visitor) -> str:
         """Visit URLs until none is left or the capture must end. Return the limit that was reached, if any."""
         state, frontier = self._state, self._state.frontier
         began = time.monotonic() - self.progress.seconds
-        while frontier and not self._stop.is_set():
+        while not self._stop.is_set() and (visitor.is_busy() or frontier):
             if limit := self._limit():
                 return limit
             while self._new_rules:
                 state.record("rule", self._new_rules.popleft())
-            taken = frontier.take()
+            self.only_renders = not frontier
+            taken = math.inf if self.only_renders or visitor.needs_the_room() else frontier.take()
             if not isinstance(taken, Candidate):
-                self._stop.wait(min(taken, self._settings.max_seconds - self.progress.seconds))
+                visitor.wait(min(taken, self._settings.max_seconds - self.progress.seconds))
             else:
                 try:
                     visitor.visit(taken)
                 except Cancelled:
                     frontier.put_back(taken)
             self.progress.seconds = time.monotonic() - began
-            self.progress.queued = len(frontier)
+            self.progress.queued = self._left()
             if state.has_news or self._recorder.has_news:
                 self._recorder.commit(state.take_events())
         self._recorder.commit([("rule", rule) for rule in self._new_rules.copy()] + state.take_events())
@@ -171,6 +180,8 @@ class Engine:
                 self._admission.drop(candidate, suspicion)
             for candidate in state.frontier:
                 self._recorder.missed(candidate, _LEFT_STATUS.get(limit, Status.BLOCKED), limit or "stopped")
+            for candidate in state.trials:
+                self._recorder.missed(candidate, _LEFT_STATUS.get(limit, Status.BLOCKED), "not-rendered")
             self._recorder.write_lines()
         outcome = self._outcome(limit)
         self._report(outcome)
@@ -182,7 +193,7 @@ class Engine:
     def _end_without_room(self, error: OSError) -> Outcome:
         """End after a failed write. What was completed stays valid, and can be resumed once there is room."""
         self._recorder.roll_back()
-        self._state = State(self._settings, self.progress)
+        self._state = State(self._settings, self.progress, self._lessons)
         self._restore()
         outcome = self._outcome("disk")
         outcome.problem = (
@@ -197,7 +208,7 @@ class Engine:
         return outcome
 
     def _outcome(self, limit: str) -> Outcome:
-        left = self.progress.queued = len(self._state.frontier)
+        left = self.progress.queued = self._left()
         results = [seeds.result_for(seed, self._state.answers) for seed in dict.fromkeys(self._settings.seeds)]
         advice = f"{left:,} URLs were left. Raise the limit, or exclude what is not wanted."
         problems = [f"{explain(limit)} {advice}" if limit else ""]
@@ -205,7 +216,8 @@ class Engine:
             from crawler.browser.visits import rendering_problems
 
             problems += rendering_problems(self._folder)
-        return Outcome(results, limit, bool(left) and not limit, left, " ".join(filter(None, problems)))
+        problem = " ".join(filter(None, problems))
+        return Outcome(results, limit, bool(left) and not limit, left, problem, self._state.trials.lessons())
 
     def _report(self, outcome: Outcome) -> None:
         remaining = Counter(host_of(candidate.url) for candidate in self._state.frontier)

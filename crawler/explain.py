@@ -45,6 +45,7 @@ _SENTENCES = {
     "max_seconds": "The capture had reached its time limit.",
     "disk": "The capture could not write its files. The disk may be full.",
     "stopped": "The capture was stopped or interrupted before it reached this address.",
+    "not-rendered": "The page was captured as it was sent. It was waiting for the browser, which did not get to it.",
     "unsafe-method": "A script asked to change or delete something on the site, which a capture never does.",
     "live-connection": "A script asked for a live connection, such as a WebSocket, which cannot be archived.",
     "too-many-requests": "The page's scripts had already made the maximum number of requests.",

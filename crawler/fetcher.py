@@ -7,8 +7,9 @@ import threading
 import time
 from base64 import b32encode, b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -76,6 +77,12 @@ class Exchange:
 
     def header_values(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key.lower() == name]
+
+    def detached(self) -> "Exchange":
+        """Return a copy that takes the body over, so that closing this one's does no harm."""
+        kept = replace(self)
+        self.body = BytesIO()
+        return kept
 
     def content(self, limit: int) -> bytes:
         """Return the first `limit` bytes of the body, with its Content-Encoding undone."""

@@ -18,6 +18,7 @@ class Progress:
     queued: int = 0
     latest: str = ""
     seconds: float = 0
+    rendered: int = 0  # pages
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Outcome:
     interrupted: bool = False  # stopped, with work left
     left: int = 0  # URLs still in the queue
     problem: str = ""  # for a curator: the limit, and what to do about it
+    lessons: dict[str, int] = field(default_factory=dict)  # for the next capture: which pages are worth rendering
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Outcome":

@@ -1,42 +1,119 @@
 """What a page in the browser may ask of its capture: scope, robots.txt, cookies, politeness and the record."""
 
+import threading
 import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from crawler.browser import chromium
 from crawler.browser.cache import Cache
-from crawler.browser.proxy import Request
+from crawler.browser.gains import Gains
+from crawler.browser.proxy import Answer, Request
 from crawler.capture.cpu_turns import computing
 from crawler.capture.visits import Visitor
-from crawler.fetcher import Exchange
+from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Tier
 from crawler.http import robots
-from crawler.http.client import TryLater
+from crawler.http.client import Client, TryLater
 from crawler.links import Link
 from crawler.statuses import FetchError, Status
 from crawler.urls import host_of
 
 MAX_BYTES = 32 * 1024 * 1024  # of one answer; a larger file is fetched afterwards, as the plain engine does it
+SHARED_BYTES = 4 * 1024 * 1024  # a requisite up to this size is kept from the plain fetch for the browser
+
+
+class _Halt(threading.Event):
+    """Ends the browser's work. It counts as set from the moment that the capture is told to stop."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        super().__init__()
+        self._stop = stop
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._stop.is_set()
 
 
 class BaseBrowserVisitor(Visitor):
-    """`Supply` and `Routes` call its public methods while a page is shown."""
+    """`Supply` and `Routes` call its public methods while a page is shown.
 
-    def __init__(self, *parts: Any, folder: Path) -> None:
+    Whoever uses the capture's state or files holds `lock`. The capture's own thread holds it except while it waits.
+    """
+
+    def __init__(self, *parts: Any, folder: Path, make_fetcher: Callable[[threading.Event], Fetcher]) -> None:
         super().__init__(*parts)
+        self.lock = threading.RLock()
+        self.lock.acquire()
+        self.halt = _Halt(self._cancel)
+        self.gains = Gains()
+        self._make_fetcher = make_fetcher
         self.cache = Cache(folder)
         self.robots_files: dict[str, robots.RobotsFile] = {}  # of the hosts that only the browser has been to
         self.known_robots = self._robots.known
         self.is_excluded = self._state.scope.exclusion
         self._stored: set[int] = set()
+        self._settled: set[int] = set()  # the URLs that the browser got, and that need no visit of their own
+        self._under_way: list[str] = []  # in the browser
         self._ends_at = time.monotonic() + self._settings.max_seconds - self._state.progress.seconds
 
     def close(self) -> None:
         self.cache.close()
+        if "client" in vars(self):
+            self.client.close()
+        self.lock.release()
+
+    @cached_property
+    def client(self) -> Client:
+        """Return the rendering thread's client, which shares the capture's cookies and pauses."""
+        return self._client.twin(self._make_fetcher(self.halt), self.halt)
+
+    @cached_property
+    def _lacks_browser(self) -> bool:
+        return bool(chromium.absence())
+
+    @contextmanager
+    def unlocked(self) -> Iterator[None]:
+        self.lock.release()
+        try:
+            yield
+        finally:
+            self.lock.acquire()
+
+    @contextmanager
+    def fetching(self, url: str) -> Iterator[None]:
+        """Keep the plain fetch from asking for a URL while the browser does."""
+        self._under_way.append(url)
+        try:
+            yield
+        finally:
+            self._under_way.remove(url)
+
+    def _visit(self, candidate: Candidate) -> None:
+        if candidate.is_requisite and hash(candidate.url) in self._settled:
+            self._state.record("done", candidate.url)
+        else:
+            super()._visit(candidate)
+
+    def _fetch(self, url: str, **request: Any) -> Exchange:
+        was_settled = hash(url) in self._settled
+
+        def is_taken(url: str) -> bool:
+            return url in self._under_way or (hash(url) in self._settled and not was_settled)
+
+        with self.unlocked():
+            return super()._fetch(url, is_taken=is_taken, **request)
 
     def _write_records(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
         super()._write_records(candidate, exchange, links, notes)
         self._stored.add(_identity(exchange))
+        is_spare = candidate.is_requisite and "in-browser" not in notes and self._state.trials.has_pages
+        if is_spare and exchange.size <= SHARED_BYTES and not exchange.truncated:
+            exchange.body.seek(0)
+            answer = Answer(exchange.status, exchange.headers, exchange.body.read())
+            self.cache.keep(Request("GET", exchange.url, {}, b""), answer)
 
     def has_room(self) -> bool:
         """Return whether the capture's limits allow another request. The page itself is still to be counted."""
@@ -77,10 +154,13 @@ class BaseBrowserVisitor(Visitor):
         self._cookies.accept(exchange.url, exchange.header_values("set-cookie"))
         if _identity(exchange) in self._stored or not self.has_room():
             return
+        if notes and self._state.frontier.tier(exchange.url) is None:
+            self.gains.count_file(exchange)
         awaited = self._state.frontier.tier(exchange.url) == Tier.LINK and "json" in exchange.mime
         with computing():
             if is_settled and not awaited and exchange.url not in self._settings.seeds:
                 self._read_and_store(candidate, exchange, notes, cookies_before)
+                self._settled.add(hash(candidate.url))
             else:
                 self._write_without_links(candidate, exchange, notes)
             self._commit()
@@ -96,17 +176,22 @@ class BaseBrowserVisitor(Visitor):
     def is_served(self, candidate: Candidate) -> bool | None:
         """Return whether the server has a page at a route's address, or None if it did not answer."""
         try:
-            exchange = self._client.fetch(candidate.url, max_bytes=MAX_BYTES, max_seconds=60)
+            exchange = self.client.fetch(candidate.url, max_bytes=MAX_BYTES, max_seconds=60)
         except (FetchError, TryLater):
             return None
         exchange.body.close()  # it is archived when its turn comes, with its rendering
         return exchange.status < 400
 
     def take_turn(self, page: Candidate) -> None:
-        self._client.take_turn(host_of(page.url))
+        self.client.take_turn(host_of(page.url))
 
     def pause_after(self, page: Candidate) -> None:
-        self._client.pause_anew(host_of(page.url))
+        self.client.pause_anew(host_of(page.url))
+
+    def adopt_cookies(self, cookies: Iterable[Any]) -> None:
+        """Keep the cookies that scripts set, so that they are sent with the next pages too."""
+        for cookie in cookies:
+            self._cookies.adopt(*(cookie[part] for part in ("name", "value", "domain", "path", "secure")))
 
 
 def _identity(exchange: Exchange) -> int:

@@ -37,7 +37,7 @@ class Supply:
         document: Answer,
         make_fetcher: Callable[[threading.Event], Fetcher],
     ) -> None:
-        self.lock = threading.RLock()
+        self.lock = visitor.lock
         self.requisites: dict[str, None] = {}  # every file that was asked for; the frontier gets those not yet had
         self.route = ""  # the link that was last clicked
         self._visitor, self._page, self._make_fetcher = visitor, page, make_fetcher
@@ -101,7 +101,8 @@ class Supply:
             # Films and sound come in parts, and the archive wants them whole.
             if not visitor.may_fetch(candidate, request) or "range" in request.headers:
                 return REFUSED
-        answer = self._visitor.cache.get(request) or self._fetch_allowed(candidate, request)
+        with self._visitor.fetching(request.url):
+            answer = self._visitor.cache.get(request) or self._fetch_allowed(candidate, request)
         if request.url == self.route or _is_fetched_page(request, answer):
             with self.lock:
                 self.requisites.pop(request.url, None)
@@ -163,7 +164,7 @@ class Supply:
     @contextmanager
     def _recording(self) -> Iterator[BaseBrowserVisitor]:
         with self.lock:
-            if self._closed.is_set():
+            if self._closed.is_set() or self._visitor.halt.is_set():
                 raise Cancelled
             try:
                 yield self._visitor

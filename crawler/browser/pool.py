@@ -16,6 +16,7 @@ from crawler.statuses import Cancelled
 
 IDLE_SECONDS = 45  # longer than the usual pause between pages
 MAX_PAGES = 200  # that one browser shows, as it grows with use
+WAKE_SECONDS = 2  # to notice that the wait is cancelled
 OPENING_SECONDS, LEAVING_SECONDS = 60, 10
 
 
@@ -47,15 +48,46 @@ class Pool:
     def __init__(self, size: int, niceness: int = 0) -> None:
         self.browsers: set[Browser] = set()  # idle or not
         self._free, self._niceness = size, niceness
-        self._changed = threading.Condition()
-        self._queue: deque[object] = deque()
+        self._size = size
+        self._lock = threading.Lock()
+        self._queue: deque[threading.Event] = deque()  # each is set when it is given a slot
         self._idle: dict[Browser, tuple[Guest, threading.Timer]] = {}  # with the guest whose window is open
         atexit.register(self.close)
+
+    @property
+    def is_crowded(self) -> bool:
+        """Return whether whoever asks now would wait for more than a page."""
+        return len(self._queue) > self._size
 
     @contextmanager
     def visit(self, guest: Guest, answer: Callable[[Request], Answer]) -> Iterator[Visit]:
         """Wait for a browser, and yield its window. `answer` is called from many threads."""
-        self._wait_for_slot(guest.cancel)
+        with self.slot(guest.cancel), self.window(guest, answer) as visit:
+            yield visit
+
+    @contextmanager
+    def slot(self, cancel: threading.Event) -> Iterator[None]:
+        """Wait for the right to use a browser. Raises Cancelled."""
+        given = threading.Event()
+        with self._lock:
+            self._queue.append(given)
+            self._hand_out()
+        try:
+            while not given.wait(WAKE_SECONDS):
+                if cancel.is_set():
+                    raise Cancelled
+            yield
+        finally:
+            with self._lock:
+                if given.is_set():
+                    self._free += 1
+                else:
+                    self._queue.remove(given)
+                self._hand_out()
+
+    @contextmanager
+    def window(self, guest: Guest, answer: Callable[[Request], Answer]) -> Iterator[Visit]:
+        """Yield a browser's window to one who holds a slot."""
         browser = None
         try:
             browser = self._browser_for(guest)
@@ -76,23 +108,14 @@ class Pool:
         for browser in list(self._idle):
             self._retire(browser)
 
-    def _wait_for_slot(self, cancel: threading.Event) -> None:
-        ticket = object()
-        with self._changed:
-            self._queue.append(ticket)
-            try:
-                while not (self._free and self._queue[0] is ticket):
-                    if cancel.is_set():
-                        raise Cancelled
-                    self._changed.wait(1)
-                self._free -= 1
-            finally:
-                self._queue.remove(ticket)
-                self._changed.notify_all()
+    def _hand_out(self) -> None:
+        while self._free and self._queue:
+            self._free -= 1
+            self._queue.popleft().set()
 
     def _browser_for(self, guest: Guest) -> Browser:
         """Return a browser, with the guest's own window if possible: a new one costs more than most pages do."""
-        with self._changed:
+        with self._lock:
             browser = min(self._idle, key=lambda each: self._idle[each][0] is not guest, default=None)
             last_guest, timer = self._idle.pop(browser) if browser else (None, None)
         if browser and timer:
@@ -103,7 +126,7 @@ class Pool:
                     return browser
                 return _with_window(browser, guest)
         browser = Browser(guest.cancel, self._niceness)
-        with self._changed:
+        with self._lock:
             self.browsers = {other for other in self.browsers if other.is_alive} | {browser}
         return _with_window(browser, guest)
 
@@ -112,16 +135,14 @@ class Pool:
             browser.pages += 1
             if browser.pages >= MAX_PAGES:
                 browser.end()
-        with self._changed:
+        with self._lock:
             if browser and browser.is_alive:
                 timer = threading.Timer(IDLE_SECONDS, self._retire, [browser])
                 self._idle[browser], timer.daemon = (guest, timer), True
                 timer.start()
-            self._free += 1
-            self._changed.notify_all()
 
     def _retire(self, browser: Browser) -> None:
-        with self._changed:
+        with self._lock:
             _guest, timer = self._idle.pop(browser, (None, None))
         if timer:
             timer.cancel()

@@ -128,12 +128,12 @@ class Admission:
         """Return whether a static file's text is needed: for a ranking, or to tell that other views repeat it."""
         return bool(self._rank) or any(not url.endswith((".html", ".htm")) for url in _views(candidate, found))
 
-    def learn(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
-        """Tell the ranker, and the learner of traps, what a response brought."""
+    def learn(self, candidate: Candidate, exchange: Exchange, found: Found, *, only_if_new: bool = False) -> bool:
+        """Tell the ranker, and the learner of traps, what a response brought. Return False if that was put off."""
         if self._rank:
             self._rank.observe(candidate, exchange, found)
         if not self._settings.learn_traps or candidate.last_hop == Hop.SITEMAP:
-            return
+            return True
         if candidate.is_requisite:
             is_media = exchange.mime.startswith(("image/", "video/", "audio/", "application/pdf"))
             brought = self._novelty.of_file(exchange.digest) if is_media else self._read(candidate, found)
@@ -145,10 +145,13 @@ class Admission:
             self._state.record("passed", candidate)
         else:
             brought = self._read(candidate, found) if found.text else self._novelty.of_file(exchange.digest)
+            if only_if_new and brought != Yield.NEW:
+                return False
             if self._is_first_since_pause(candidate) and self._state.learner.doubts(candidate):
                 brought = min(brought, Yield.LITTLE)
             # An error page may feed a trap with its links, but a run of dead links says nothing of the next one.
             self._state.record("brought", candidate, max(brought, Yield.LITTLE) if exchange.status >= 400 else brought)
+        return True
 
     def _is_now_urgent(self, link: Link, tier: Tier) -> bool:
         """Return whether a queued link has turned out to be embedded too. A seed waits to be fetched as a seed."""

@@ -4,8 +4,8 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from crawler.content.renderings import Rendering
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.links import Link
+from crawler.statuses import Cancelled
 from crawler.warc.writer import WarcWriter
 
 _TRUNCATIONS = {"length": "lenTrunc", "time": "timeTrunc", "disconnect": "disconnectTrunc"}
@@ -25,13 +26,25 @@ class Recorder:
         self._folder, self._warcs, self._warc_bytes = folder, warcs, warc_bytes
         self._sizes = defaultdict(int, sizes)  # as the journal has them
         self._lines: defaultdict[str, list[str]] = defaultdict(list)
+        self._broken_by: OSError | Cancelled | None = None
+
+    @contextmanager
+    def _writing(self, *, to_warc: bool) -> Iterator[None]:
+        """Refuse to write behind something half written. A capture's other thread may not yet know of it."""
+        if self._broken_by and (to_warc or isinstance(self._broken_by, OSError)):
+            raise self._broken_by
+        try:
+            yield
+        except (OSError, Cancelled) as error:
+            self._broken_by = error
+            raise
 
     def fetched(self, candidate: Candidate, exchange: Exchange, links: Sequence[Link], notes: Sequence[str]) -> None:
         metadata = [("via", candidate.via), ("hopsFromSeed", candidate.hops)] if candidate.via else [("seed", "true")]
         metadata += [("fetchTimeMs", f"{exchange.seconds * 1000:.0f}"), *(("annotation", note) for note in notes)]
-        entry = self._warcs.write(
-            exchange, candidate.hops, metadata, [("outlink", f"{link.url} {link.hop}") for link in links]
-        )
+        named = [("outlink", f"{link.url} {link.hop}") for link in links]
+        with self._writing(to_warc=True):
+            entry = self._warcs.write(exchange, candidate.hops, metadata, named)
         if not exchange.request_head.startswith(b"GET "):
             entry = _with_request(entry, exchange)
         if links and 300 <= exchange.status < 400 and links[0].hop == Hop.REDIRECT:
@@ -44,8 +57,9 @@ class Recorder:
 
     def rendered(self, url: str, rendering: Rendering) -> None:
         """Write a page's rendering. Call it straight after `fetched`."""
-        for record in rendering.records(url):
-            self._warcs.write_resource(*record)
+        with self._writing(to_warc=True):
+            for record in rendering.records(url):
+                self._warcs.write_resource(*record)
 
     def missed(self, candidate: Candidate, status: int, rule: str, notes: Sequence[str] = ()) -> None:
         self._lines[log.FILE_NAME].append(log.missed(candidate, status, rule, notes))
@@ -56,6 +70,10 @@ class Recorder:
 
     def commit(self, events: list[Any]) -> None:
         """Write the step and its journal line, after which it survives a crash."""
+        with self._writing(to_warc=False):
+            self._commit(events)
+
+    def _commit(self, events: list[Any]) -> None:
         sizes = self.write_lines()
         if self._warcs.size:
             sizes[self._warcs.filename] = self._warcs.size

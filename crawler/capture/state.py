@@ -1,9 +1,10 @@
 """What a capture knows. It changes only by events, which go into the journal and are played back on resuming."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crawler.capture.seeds import Answer
+from crawler.capture.trials import Trials
 from crawler.explain import explain
 from crawler.frontier import Candidate, Frontier, Hop, Tier, tier_of
 from crawler.outcome import Progress
@@ -16,8 +17,10 @@ from crawler.traps.novelty import Yield
 
 
 class State:
-    def __init__(self, settings: Settings, progress: Progress) -> None:
+    def __init__(self, settings: Settings, progress: Progress, lessons: Mapping[str, int]) -> None:
         self.progress = progress
+        self.progress.rendered = 0
+        self.trials = Trials(lessons, chooses=settings.engine != "browser")
         self.frontier = Frontier()
         self.scope = Scope(settings)
         self.learner = Learner()
@@ -42,6 +45,12 @@ class State:
             advice = "Remove that exclusion, or change the seed." if is_excluded else "Check it in a browser."
             problem = f"{candidate.url} was left out. {explain(rule)} {advice}"
             self.record("answer", candidate.url, Answer(int(status), problem))
+
+    def await_browser(self, page: Candidate, features: frozenset[int]) -> None:
+        """Note a page that a browser might add to. `trials` decides whether it is rendered."""
+        if self.trials.number_of(features) is None:
+            self.record("kind", sorted(features))
+        self.record("page", page, self.trials.number_of(features))
 
     def take_events(self) -> list[Sequence[Any]]:
         events, self._events = self._events, []
@@ -68,6 +77,15 @@ class State:
                     self.frontier.add(revived, Tier.LAST)
             case ["passed", candidate]:
                 self.learner.pass_through(Candidate(*candidate))
+            case ["kind", features]:
+                self.trials.add_kind(features)
+            case ["page", page, kind]:
+                self.trials.add_page(Candidate(*page), kind)
+            case ["tried", url, brought_more, is_rendered]:
+                self.trials.learn(url, brought_more=brought_more)
+                self.progress.rendered += is_rendered
+            case ["untried", url]:
+                self.trials.remove(url)
             case ["trapped", *details]:
                 self.learner.count_dropped(*details)
             case ["answer", url, answer]:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from crawler.capture.admission import Admission
 from crawler.capture.cpu_turns import computing
@@ -68,8 +69,22 @@ class Visitor:
         except TryLater as later:
             frontier.postpone(candidate, later.seconds, whole_host=not self._robots.known(candidate.url))
 
+    def is_busy(self) -> bool:
+        """Return whether work goes on beside the visits. Only a visitor with a browser has any."""
+        return False
+
+    def needs_the_room(self) -> bool:
+        """Return whether the visits should wait, since a limit is near and that other work comes first."""
+        return False
+
+    def wait(self, seconds: float) -> None:
+        self._cancel.wait(seconds)
+
     def close(self) -> None:
-        """Release what the visits used. Only a visitor with a browser holds anything."""
+        """End that other work, and release what it used."""
+
+    def _fetch(self, url: str, **request: Any) -> Exchange:
+        return self._client.fetch(url, **request)
 
     def _obeys(self, refusal: FetchError, candidate: Candidate) -> bool:
         mode = self._settings.robots
@@ -93,12 +108,12 @@ class Visitor:
 
     def _fetch_robots(self, candidate: Candidate) -> Exchange:
         try:
-            exchange = self._client.fetch(candidate.url, max_bytes=2 * robots.MAX_BYTES, max_seconds=60)
+            exchange = self._fetch(candidate.url, max_bytes=2 * robots.MAX_BYTES, max_seconds=60)
         except FetchError as error:
             self._recorder.missed(candidate, error.status, error.rule, self._tries())
             raise
         with computing():
-            self._write_without_links(candidate, exchange, [])
+            self._write_without_links(candidate, exchange, self._tries())
             self._commit()
         return exchange
 
@@ -106,14 +121,16 @@ class Visitor:
         cookies_before = self._cookies.changes
         seconds = min(self._settings.max_fetch_seconds, self._settings.max_seconds - self._state.progress.seconds + 1)
         try:
-            exchange = self._client.fetch(
-                candidate.url, max_bytes=self.room(), max_seconds=seconds, headers=_referer(candidate)
+            exchange = self._fetch(
+                candidate.url, max_bytes=self.room(), max_seconds=seconds, headers=referer_of(candidate)
             )
         except FetchError as error:
             self._missed(candidate, error, self._tries())
             return
-        with exchange.body:
-            self._handle_response(candidate, exchange, notes, cookies_before)
+        try:
+            self._handle_response(candidate, exchange, [*self._tries(), *notes], cookies_before)
+        finally:
+            exchange.body.close()
 
     def room(self) -> int:
         """Return how many bytes the next file may take."""
@@ -126,12 +143,20 @@ class Visitor:
             self._commit()
 
     def _read_and_store(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
+        found = self._read_for_learning(candidate, exchange)
+        self._store(candidate, exchange, found, notes, cookies_before)
+        with self._logging_faults(candidate):
+            self._admission.learn(candidate, exchange, found)
+        self._follow(candidate, found)
+
+    def _read_for_learning(self, candidate: Candidate, exchange: Exchange) -> Found:
+        """Read the links, and the text too if the learner of traps or the ranker needs it."""
         found = self._read_links(candidate, exchange, text=not is_file_on_disk(exchange))
         if not found.wants_text and "html" in exchange.mime and self._admission.needs_text(candidate, found):
             found = self._read_links(candidate, exchange, text=True)
-        self._store_and_follow(candidate, exchange, found, notes, cookies_before)
+        return found
 
-    def _store_and_follow(
+    def _store(
         self, candidate: Candidate, exchange: Exchange, found: Found, notes: list[str], cookies_before: int
     ) -> None:
         links = list(found.links.values())
@@ -145,9 +170,9 @@ class Visitor:
             self._seed_answered(candidate, exchange, location, moved=moved)
         if location:
             self._admission.redirected(candidate, location, cookies_before, self._cookies.changes)
+
+    def _follow(self, candidate: Candidate, found: Found) -> None:
         follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
-        with self._logging_faults(candidate):
-            self._admission.learn(candidate, exchange, found)
         with self._logging_faults(candidate):
             self._admission.consider(candidate, found, follow=follow)
 
@@ -181,7 +206,7 @@ class Visitor:
 
     def _write_records(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
         flaw = [f"certificate:{exchange.certificate.flaw}"] if exchange.certificate.flaw else []
-        self._recorder.fetched(candidate, exchange, links, [*self._tries(), *notes, *flaw])
+        self._recorder.fetched(candidate, exchange, links, [*notes, *flaw])
         progress = self._state.progress
         progress.urls += 1
         progress.bytes += exchange.size
@@ -210,7 +235,7 @@ class Visitor:
             raise Cancelled
 
 
-def _referer(candidate: Candidate) -> dict[str, str]:
+def referer_of(candidate: Candidate) -> dict[str, str]:
     """Return the Referer header as a browser sends it: many sites serve their images only to their own pages."""
     is_downgrade = candidate.via.startswith("https:") and candidate.url.startswith("http:")
     if not candidate.via or candidate.is_seed or is_downgrade:

@@ -16,6 +16,7 @@ from crawler.urls import host_of
 
 MAX_RETRY_AFTER = 300
 MAX_BACK_OFF = 60
+RECHECK_SECONDS = 0.5
 BACK_OFF_AFTER = 3  # URLs in a row that failed
 GIVE_UP_AFTER = 25  # URLs in a row that got no answer at all, which takes a quarter of an hour
 
@@ -51,6 +52,16 @@ class Client:
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self._earlier_tries: dict[str, int] = {}
 
+    def twin(self, fetcher: Fetcher, cancel: threading.Event) -> "Client":
+        """Return a client for another thread of the capture, with the same cookies and knowledge of each host."""
+        fetcher.cookies = self._fetcher.cookies
+        twin = Client(self._settings, fetcher, self._gate, self._priority, cancel, self._on_pause)
+        twin._hosts = self._hosts
+        return twin
+
+    def close(self) -> None:
+        self._fetcher.close()
+
     def obey_crawl_delay(self, host: str, seconds: float) -> None:
         self._hosts[host].crawl_delay = seconds
         if seconds > pause_after(0, self._settings.delay):  # the pause that followed robots.txt was too short
@@ -68,8 +79,11 @@ class Client:
         host.held_until = time.monotonic() + host.pause
         self._on_pause(name, host.pause)
 
-    def fetch(self, url: str, **request: Any) -> Exchange:
-        """Try once, with the arguments of `Fetcher.fetch`. Raises TryLater, or FetchError after the last try."""
+    def fetch(self, url: str, *, is_taken: Callable[[str], bool] | None = None, **request: Any) -> Exchange:
+        """Try once, with the arguments of `Fetcher.fetch`. Raises TryLater, or FetchError after the last try.
+
+        When the host's turn has come, `is_taken` is asked whether someone else is getting the URL meanwhile.
+        """
         name = host_of(url)
         host = self._hosts[name]
         self.tries = self._earlier_tries.pop(url, 0) + 1
@@ -77,6 +91,9 @@ class Client:
             message = f"{name} has stopped answering. Capture it again later."
             raise FetchError(Status.RETRIES_USED_UP, message, "host-given-up")
         self._enter(name)
+        if is_taken and is_taken(url):
+            self._gate.leave(name, 0)
+            raise TryLater(RECHECK_SECONDS)
         pause = max(pause_after(0, self._settings.delay), host.crawl_delay)
         wait = max(1, 3 * pause_after(0, self._settings.delay)) * 3 ** min(self.tries - 1, 3)
         began = time.monotonic()

@@ -51,12 +51,12 @@ def texts(folder):
     return {name.split("/", 3)[3]: text.decode() for name, text in named.items() if name.startswith("urn:text:")}
 
 
-def test_the_automatic_engine_gets_the_cases_that_need_scripts_and_renders_no_others(tmp_path):
+def test_the_automatic_engine_gets_the_cases_that_need_scripts_and_renders_no_page_without_one(tmp_path):
     web = CaseWeb(cases, lambda case: case.browser or case.name in ("css", "links", "refresh"))
     with web.server:
         engine_for(f"{web.site}/", tmp_path, engine="automatic").run()
     assert web.faults(tmp_path) == {}
-    assert set(texts(tmp_path)) == {"script-built/", "scroll/"}
+    assert set(texts(tmp_path)) == {"links/", "script-built/", "scroll/"}
     assert_sound(tmp_path)
 
 

@@ -2,16 +2,12 @@
 
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.browser.choice import Choice
 from crawler.browser.js_detection import looks_script_built
-from crawler.frontier import Candidate
-from crawler.settings import Settings
 from tests.crawler.support import ENVIRONMENT
 from tests.testweb.casebook import prose
 
@@ -53,21 +49,6 @@ def test_a_page_is_told_by_its_markup(name):
 )
 def test_broken_markup_gets_an_answer_and_needs_a_script(parts):
     assert not looks_script_built("".join(parts).encode("latin-1")) or "<script" in parts
-
-
-def test_pages_are_left_plain_once_their_scripts_have_brought_nothing_and_few_get_a_picture():
-    choice, link = Choice(Settings(["http://a.example/"], engine="automatic")), Candidate("u", "s", "L")
-
-    def wants(html):
-        exchange = SimpleNamespace(mime="text/html", status=200, content=lambda _: html.encode(), header=lambda _: "")
-        return choice.wants(link, exchange, is_own=True)
-
-    for _page in range(3):
-        assert wants(BUILT["react"])
-        choice.learn(brought_more=False)
-    assert not wants(BUILT["react"])
-    assert wants(BUILT["a list that is fetched"])
-    assert [n for n in range(1, 1000) if choice.wants_picture(link)] == [1, 2, 4, 8, 16, 32, 64, 128]
 
 
 def test_only_the_driver_loads_playwright_and_the_plain_crawler_loads_nothing_of_the_browser():
