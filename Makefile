@@ -3,13 +3,14 @@
 PYTHON ?= python3
 PORT ?= 8000
 VENV ?= .venv
-# Further parts to install, as in `make run EXTRAS=browser,s3`.
+# Further parts to install, as in `make run EXTRAS=s3`.
 EXTRAS ?= base
 BIN = $(VENV)/bin
 
 .PHONY: run demo tools test test-all lint constraints
 
 run: $(VENV)/.has-$(EXTRAS)
+	@$(BIN)/gleanery install_browser --offer
 	@exec $(BIN)/gleanery serve --port $(PORT)
 
 demo: $(VENV)/.has-$(EXTRAS)

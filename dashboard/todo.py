@@ -22,6 +22,7 @@ from acquisition.imports.reports import held_captures
 from acquisition.models import Alert
 from acquisition.schedule.health_checks import current_problems
 from acquisition.worker import disk_space
+from acquisition.worker.presence import browser_problems
 from collection.models import Collection, Nomination, Role, Site
 from collection.permissions import Ability, collections_for
 from collection.todo import TodoItem, TodoRule, Urgency, counted
@@ -123,6 +124,8 @@ def todo_items_for(user: User, collections: list[Collection]) -> dict[int | None
     if theirs[Ability.SCHEDULE] or user.is_superuser:
         for alert in current_problems(Collection.objects.filter(pk__in=theirs[Ability.SCHEDULE])):
             found[alert.collection_id].append(_of_alert(alert, user, slugs.get(alert.collection_id or 0)))
+    if theirs[Ability.CAPTURE] or user.is_superuser:
+        found[None] += [_of_browser(problem, user) for problem in browser_problems()]
     for rule in TODO_RULES:
         for pk, count in _counts(rule, user, theirs[rule.ability]):
             href = reverse(rule.page, args=[slugs[pk]]) + rule.query
@@ -152,6 +155,12 @@ def _of_agent(user: User, collections: list[int]) -> Iterator[tuple[int, TodoIte
     for pk, bucket, count in counts.order_by("crawl__bucket__name"):
         text = ngettext("%(sites)s site is due in “%(bucket)s”", "%(sites)s sites are due in “%(bucket)s”", count)
         yield pk, TodoItem(Urgency.TODAY, text % {"sites": f"{count:,}", "bucket": bucket})
+
+
+def _of_browser(problem: str, user: User) -> TodoItem:
+    loss = _("Captures are losing whatever scripts add to a page: often its pictures, its films or all its text.")
+    remedy = problem if user.is_superuser else _("Tell your administrator: %s") % problem
+    return TodoItem(Urgency.URGENT, f"{loss} {remedy}", reverse("acquisition:monitor"))
 
 
 def _of_alert(alert: Alert, user: User, slug: str | None) -> TodoItem:

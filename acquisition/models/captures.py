@@ -165,6 +165,7 @@ class Worker(models.Model):
     seen_at = models.DateTimeField()
     urls_per_second = models.FloatField(default=0)
     bytes_per_second = models.FloatField(default=0)
+    browser_problem = models.TextField(blank=True)  # why a crawl worker can render no pages, and what to do
 
     def __str__(self) -> str:
         return self.name

@@ -5,15 +5,18 @@ import os
 import secrets
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import Error, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from acquisition.models import Worker
+from crawler.browser import chromium
 
 CRAWL, WORK = QUEUES = ("crawl", "work")
 SCHEDULER = "scheduler"  # listed like a worker, though it serves no queue
@@ -32,6 +35,14 @@ def live_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER)
 
 
+def browser_problems() -> list[str]:
+    """Return why crawl workers can render no pages, and what to do. Among several machines, each is named."""
+    workers = live_workers().filter(queue=CRAWL).values_list("name", "browser_problem")
+    by_machine = {(name.partition("@")[2].partition(":")[0], problem) for name, problem in workers}
+    is_shared = bool(settings.REDIS_URL)
+    return [f"{machine}: {problem}" if is_shared else problem for machine, problem in sorted(by_machine) if problem]
+
+
 def name_prefix(queue: str) -> str:
     """Return the prefix of the names of this machine's workers."""
     return f"{queue}@{socket.gethostname()[:100]}:"
@@ -45,7 +56,9 @@ def presence(queue: str) -> Iterator[str]:
 
     def announce() -> None:
         worker = Worker(name=name, queue=queue, seen_at=timezone.now())
-        Worker.objects.bulk_create([worker], update_conflicts=True, unique_fields=["name"], update_fields=["seen_at"])
+        worker.browser_problem = chromium.absence() if queue == CRAWL else ""
+        changing = ["seen_at", "browser_problem"]
+        Worker.objects.bulk_create([worker], update_conflicts=True, unique_fields=["name"], update_fields=changing)
 
     def beat() -> None:
         while not leaving.wait(BEAT_SECONDS):
@@ -64,6 +77,19 @@ def presence(queue: str) -> Iterator[str]:
         thread.join()
         with surviving_faults():
             Worker.objects.filter(name=name).delete()
+
+
+def watch_browsers() -> None:
+    """Try the browsers now, and again for as long as one fails, so that Today tells of it before any page is lost."""
+    from crawler.browser.installation import try_browsers  # only a crawl worker needs it
+
+    is_due = True
+    while True:
+        with surviving_faults():
+            if is_due:
+                try_browsers()
+        time.sleep(chromium.FAULT_SECONDS / 2)
+        is_due = bool(chromium.absence()) or any(map(chromium.fault_of, chromium.programs()))
 
 
 @contextmanager

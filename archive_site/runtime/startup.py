@@ -19,7 +19,10 @@ from archive_site.runtime.supervisor import SUPERVISED
 from core.locks import locked
 
 _NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
-_NEED_NO_TABLES = {"check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate", "restore"}
+_NEED_NO_TABLES = {
+    *("check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate"),
+    *("install_browser", "restore"),
+}
 _NO_DATA_TO_ADD = {"auth", "axes", "contenttypes", "sessions"}  # libraries, whose data migrations convert old rows
 
 

@@ -22,10 +22,6 @@ LAUNCH_SECONDS = 120
 
 # Nothing else is passed on: the worker's environment holds the archive's passwords.
 _ENVIRONMENT = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "PYTHONPATH", "FONTCONFIG_FILE", "FONTCONFIG_PATH")
-_NO_SANDBOX = (
-    "Chromium cannot set up its sandbox here. Allow unprivileged user namespaces to the account that runs Gleanery: "
-    "see docs/browser.md."
-)
 
 
 class BrowserError(Exception):
@@ -39,15 +35,17 @@ class BrowserTimeoutError(BrowserError):
 class Browser:
     """A running Chromium, for one thread at a time. Any failure ends it."""
 
-    def __init__(self, cancel: threading.Event, niceness: int = 0) -> None:
+    def __init__(self, cancel: threading.Event, niceness: int = 0, program: str = "") -> None:
         self.is_alive = True
         self.pages = 0
         self.group = 0  # of Chromium's processes
         self.proxy = Proxy()
+        self._program = program or chromium.program() or ""
+        self._has_started = False
         self._folder = tempfile.mkdtemp(prefix="gleanery-")
         environment = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
         self._driver = subprocess.Popen(
-            [sys.executable, "-m", "crawler.browser.driver", chromium.program() or "", self._folder, str(niceness)],
+            [sys.executable, "-m", "crawler.browser.driver", self._program, self._folder, str(niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -57,6 +55,7 @@ class Browser:
             start_new_session=True,
         )
         self.group = self._result(LAUNCH_SECONDS, cancel)
+        self._has_started = True
 
     def do(self, command: str, *arguments: Any, seconds: float, cancel: threading.Event) -> Any:
         """Call one of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""
@@ -88,7 +87,9 @@ class Browser:
             answer = json.loads(self._line(time.monotonic() + seconds, cancel))
             if "error" in answer:
                 text = answer["error"]
-                raise BrowserError(_NO_SANDBOX if not self.group and "sandbox" in text.lower()[:300] else text[:300])
+                if not self._has_started and chromium.is_lasting(text):
+                    raise BrowserError(chromium.note_fault(self._program, text))
+                raise BrowserError(text[:300])
         except BaseException:
             self.end()
             raise

@@ -1,6 +1,6 @@
 """Takes the README's screenshots from a fresh demo, once its thumbnails have appeared.
 
-make demo EXTRAS=browser
+make demo
 .venv/bin/python docs/screenshots/take.py http://localhost:8000 gleanery-demo
 """
 

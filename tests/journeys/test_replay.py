@@ -113,10 +113,7 @@ def test_a_script_heavy_site_replays_whole_and_nothing_leaks(archive, browser, p
     site = web({})
     live = site.url()
     site.pages.update(script_heavy_site(live.rstrip("/")))
-    archive.collect("scripts", [live], capture=False)
-    archive.evaluate("Site.objects.update(profile={'engine': 'plain'})")
-    archive.run("capture", "--collection", "scripts", "--delay", "0")
-    archive.run("publish", "--collection", "scripts")
+    archive.collect("scripts", [live])
     # The plain crawler sends no POST, and cannot capture the past.
     digest = request_digest("", b'{"a":1,"b":2}')
     posted = f"method='POST', request_digest='{digest}'"

@@ -1,5 +1,6 @@
 import logging
 import os
+import threading
 import warnings
 from argparse import ArgumentParser
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ from celery.signals import setup_logging, worker_ready
 from celery.worker.consumer import Consumer
 
 from acquisition.worker.dispatcher import Dispatcher
-from acquisition.worker.presence import CRAWL, QUEUES, presence
+from acquisition.worker.presence import CRAWL, QUEUES, presence, watch_browsers
 from archive_site.celery import app
 from archive_site.runtime.supervisor import follow_supervisor, raise_open_file_limit, spare_the_collector
 from core.commands import ArchiveCommand
@@ -46,6 +47,7 @@ class Command(ArchiveCommand):
             name = running.enter_context(presence(queue))
             running.callback(stop_jobs, STOP_SECONDS)
             if queue == CRAWL:
+                threading.Thread(target=watch_browsers, name="browsers", daemon=True).start()
                 # Only once Celery handles SIGTERM: from then on, leaving this block checkpoints every capture.
                 dispatcher = running.enter_context(Dispatcher(name))
                 worker_ready.connect(lambda **_: dispatcher.start(), weak=False)
