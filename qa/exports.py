@@ -44,4 +44,7 @@ def _time(at: datetime) -> str:
 
 
 def _share(value: float | None) -> float | str:
-    return "" if value is None else round(value, 4)
+    """Round a share, but never to 0 or 1."""
+    if value is None:
+        return ""
+    return min(max(round(value, 4), 0.0001), 0.9999) if 0 < value < 1 else value

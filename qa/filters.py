@@ -10,6 +10,7 @@ from collection.filters import SiteSearch, choice_filter
 from core.web.fields import DayField
 from core.web.ids import MAX_ID
 from qa.models import Check, Code, Review, Severity
+from qa.remedies.with_browser import made_without_browser
 from qa.review import claims
 
 
@@ -45,6 +46,7 @@ class CheckFilters(django_filters.FilterSet):
         [("queued", _("Queued")), ("none", _("Not reviewed")), *Review.Verdict.choices],
         method="by_standing",
     )
+    browser = choice_filter(_("Browser"), [("lacking", _("Last captured without one"))], method="by_browser")
     since = _Day("at", "date__gte", label=_("From"))
     until = _Day("at", "date__lte", label=_("Until"))
     round = django_filters.NumberFilter("round__number", label=_("Round"), min_value=1, max_value=MAX_ID)
@@ -52,6 +54,9 @@ class CheckFilters(django_filters.FilterSet):
     def by_standing(self, checks: QuerySet, name: str, value: str) -> QuerySet:
         tests: dict[str, Any] = {"queued": Q(case__isnull=False), "none": Q(review=None)}
         return checks.filter(tests.get(value, Q(review__verdict=value)))
+
+    def by_browser(self, checks: QuerySet, name: str, value: str) -> QuerySet:
+        return made_without_browser(checks)
 
 
 class PageFilters(django_filters.FilterSet):

@@ -10,6 +10,7 @@ class Caution(NamedTuple):
     findings: str = ""  # in words for staff
     is_not_the_site: bool = False  # it shows a sign-in wall, a parked domain or the like
     is_unchecked: bool = False
+    is_unfit: bool = False  # a finding says more than that a part, such as a film, is lacking
 
 
 Source = Callable[[list[int]], Mapping[int, Caution]]

@@ -119,7 +119,7 @@ def plan_publication(
     despite_findings: bool = False,
     despite_flaws: bool = False,
 ) -> Plan:
-    """Work out which of `records` to publish: the drafts, captured or not, that have no open serious finding.
+    """Work out which of `records` to publish: the drafts, captured or not, whose captures are not unfit to show.
 
     With `despite_flaws`, a finding holds a record back only if its capture is not the site at all.
     """
@@ -131,7 +131,7 @@ def plan_publication(
         if item.state == Record.State.PUBLISHED:
             continue
         stays_withdrawn = item.state == Record.State.WITHDRAWN and not withdrawn_too
-        is_held = item.caution.is_not_the_site if despite_flaws else item.caution.findings
+        is_held = item.caution.is_not_the_site if despite_flaws else item.caution.is_unfit
         if stays_withdrawn or (is_held and not despite_findings):
             plan.left_out.append(item)
         else:
@@ -152,7 +152,7 @@ def _items(records: QuerySet[Record]) -> list[Item]:
     items = []
     for pk, site, title, url, state, latest, described in rows:
         both = [cautions.get(latest, Caution()), cautions.get(described, Caution())]
-        gravest = max(both, key=lambda each: (each.is_not_the_site, bool(each.findings)))
+        gravest = max(both, key=lambda each: (each.is_not_the_site, each.is_unfit, bool(each.findings)))
         caution = gravest._replace(is_unchecked=any(each.is_unchecked for each in both))
         items.append(Item(pk, site, title, url, state, caution))
     return items

@@ -1,4 +1,4 @@
-"""Telling from a page's markup that its scripts build it. Every page of an automatic capture is asked, so be quick."""
+"""Telling from a page's markup that its scripts build it. This advises people; the crawler learns by trial."""
 
 import re
 
@@ -8,7 +8,6 @@ MAX_BLOCKS = 2000
 
 _BLOCK = re.compile(rb"<(script|style|svg|!--)")
 _DATA_ONLY = re.compile(rb"""type=["']?(?:application/(?:ld\+)?json|text/(?:x-)?template|speculationrules)""")
-_SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?]+)""")
 _MEASURING = re.compile(rb"google-?analytics|googletagmanager|gtag\(|datalayer|_gaq|_paq|matomo|piwik|plausible")
 _TAG = re.compile(rb"<(?:noscript.*?</noscript|title.*?</title)?[^<>]*+>", re.DOTALL)
 _WAITING = rb"(?:\s*+<(?!img|a\s|iframe)[a-z][^<>]*+>){0,3}\s*+(?:loading[^<]{0,30}+)?"
@@ -46,11 +45,6 @@ def looks_script_built(html: bytes) -> bool:
             return True
     shows_nothing = is_bare and not re.search(rb"<(?:img|a|i?frame|video|form|h1|p)[\s>]", markup)
     return shows_nothing or (is_bare and bool(fetches or _WRITING.search(inline)))
-
-
-def script_sources(html: bytes) -> frozenset[bytes]:
-    """Return the scripts' addresses, or the text of inline ones. Pages with the same scripts are likely built alike."""
-    return frozenset(found[1] if (found := _SOURCE.search(script, 0, 300)) else script for script in _apart(html)[1])
 
 
 def _apart(html: bytes) -> tuple[bytes, list[bytes]]:

@@ -46,11 +46,14 @@ class PageScoreSerializer(ItemSerializer):
     missing = serializers.ListField(
         source="missing_urls", child=serializers.CharField(), help_text="The most important."
     )
+    losses = serializers.ListField(
+        source="loss_lines", child=serializers.CharField(), help_text="What it lacks besides files, in sentences."
+    )
     changed_at = serializers.DateTimeField()
 
     class Meta:
         model = Page
-        fields = ["url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing"]
+        fields = ["url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing", "losses"]
 
 
 class ReviewSerializer(ItemSerializer):
@@ -118,6 +121,7 @@ class RemedyChoice(serializers.Serializer):
     host = serializers.CharField(required=False, help_text="For exclude-host.")
     pattern = serializers.CharField(required=False, trim_whitespace=False, help_text="For adopt-trap.")
     request = serializers.CharField(required=False, help_text="For refer.")
+    engine = serializers.CharField(required=False, help_text="For switch-engine: automatic or browser.")
 
 
 class RemedyResult(serializers.Serializer):

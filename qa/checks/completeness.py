@@ -1,42 +1,50 @@
-"""For each page, the share of its requisites obtained, and the damage that the missing ones do."""
+"""For each page, the share obtained of what it needs, and the damage done by what is missing."""
 
 import heapq
 from collections import Counter
-from dataclasses import dataclass
 from operator import itemgetter
+from statistics import fmean
 from typing import NamedTuple
 
 from qa.checks.evidence import Evidence
-from qa.checks.requisite_weights import INDIRECT, PAGE_WEIGHT, WEIGHTS, declared_kinds, kind_of
+from qa.checks.losses import Loss, Losses, unanswered_query
+from qa.checks.replay_misses import ReplayMisses
+from qa.checks.requisite_weights import INDIRECT, PAGE_WEIGHT, WEIGHTS, Requisite, declared_kinds, kind_of
 from qa.models import Kind
 
 MAX_NAMED = 30  # of one page's missing requisites
 DISGUISED = "error-page"  # in place of a rule: a page of HTML came back where a stylesheet or a picture should
 
 _NEVER_HTML = (Kind.STYLESHEET, Kind.LARGE_IMAGE, Kind.IMAGE, Kind.SCRIPT)
-
-
-@dataclass(slots=True, eq=False)
-class Requisite:
-    url: str
-    end: str  # of its redirects
-    referrer: str
-    kind: Kind
-    weight: float
-    is_obtained: bool
-    page_count: int = 0  # kept for the missing ones alone
+_NOT_THERE = (401, 404, 410)
 
 
 class Score(NamedTuple):
     url: str
-    needed: int
+    needed: int  # files
     obtained: int
-    damage: float
+    weight: float  # of the page with all its files
+    lost: float  # the weight of the missing files
     missing: list[Requisite]  # the heaviest
+    losses: list[Loss]
+
+    @property
+    def file_share(self) -> float:
+        return _share(self.obtained, self.needed)
+
+    @property
+    def file_damage(self) -> float:
+        return self.lost / self.weight
 
     @property
     def completeness(self) -> float:
-        return self.obtained / self.needed if self.needed else 1.0
+        """Return the share obtained, where each loss counts as one more file that is missing."""
+        return _share(self.obtained, self.needed + len(self.losses))
+
+    @property
+    def damage(self) -> float:
+        more = sum(loss.weight for loss in self.losses)
+        return (self.lost + more) / (self.weight + more)
 
 
 class _Indirect(NamedTuple):
@@ -57,8 +65,11 @@ class Completeness:
         self._embedded: dict[str, list[Requisite]] = {}
         self._indirect: dict[tuple[Requisite, ...], _Indirect] = {}
         self._uses: Counter[tuple[Requisite, ...]] = Counter()
-        for url, requisites in evidence.requisites() if evidence.settings.get("scope") != "file" else ():
-            self._embedded[url] = [self._known.get(each) or self._add(each, url) for each in requisites]
+        self.missed_in_replay: dict[str, list[tuple[str, str]]] = {}
+        if evidence.settings.get("scope") != "file":
+            self.missed_in_replay = ReplayMisses(evidence).by_page()
+            self._find_requisites()
+        self._losses = Losses(evidence, self._embedded)
         self.scores = [self._score(row.url) for row in (evidence.pages if evidence.folders else evidence.steady_sample)]
         for holders, count in self._uses.items():
             for requisite in self._indirect[holders].missing:
@@ -67,13 +78,29 @@ class Completeness:
         self.gaps = sorted(missing, key=lambda each: (-each.weight, -each.page_count))
 
     @property
+    def file_share(self) -> float:
+        return _share(sum(score.obtained for score in self.scores), sum(score.needed for score in self.scores))
+
+    @property
+    def file_damage(self) -> float:
+        return fmean(score.file_damage for score in self.scores) if self.scores else 0.0
+
+    @property
     def share(self) -> float:
-        needed = sum(score.needed for score in self.scores)
-        return sum(score.obtained for score in self.scores) / needed if needed else 1.0
+        needed = sum(score.needed + len(score.losses) for score in self.scores)
+        return _share(sum(score.obtained for score in self.scores), needed)
 
     @property
     def damage(self) -> float:
-        return sum(score.damage for score in self.scores) / len(self.scores) if self.scores else 0.0
+        return fmean(score.damage for score in self.scores) if self.scores else 0.0
+
+    @property
+    def lacks_media(self) -> bool:
+        """Return whether a film, a manifest or a stream's part is among the files that a patch would fetch."""
+        rows = self._evidence.rows
+        return any(
+            gap.kind == Kind.MEDIA or (gap.referrer in rows and rows[gap.referrer].is_manifest) for gap in self.gaps
+        )
 
     @property
     def front(self) -> Score | None:
@@ -88,6 +115,25 @@ class Completeness:
         if logged:
             return logged.status, logged.rule
         return row.status if row else 0, ""
+
+    def _find_requisites(self) -> None:
+        """Note what each document needs: what was found at capture, and what it asked for in replay."""
+        for url, urls in self._evidence.requisites():
+            self._embedded[url] = self._needed(urls, url)
+        for url, requests in self.missed_in_replay.items():
+            missed = self._needed([each for method, each in requests if method == "GET"], url)
+            self._embedded[url] = list(dict.fromkeys([*self._embedded.get(url, []), *missed]))
+
+    def _needed(self, urls: list[str], referrer: str) -> list[Requisite]:
+        requisites = (self._known.get(url) or self._add(url, referrer) for url in urls)
+        return [each for each in requisites if each.is_obtained or not self._is_no_loss(each)]
+
+    def _is_no_loss(self, missing: Requisite) -> bool:
+        """Spot a request that was refused on purpose, or a script's question to which the site's answer is “none”."""
+        if missing.end in self._evidence.refused:
+            return True
+        line = self._evidence.log.get(missing.end)
+        return bool(line and line.status in _NOT_THERE and "in-browser" in line.notes and missing.kind == Kind.OTHER)
 
     def _add(self, url: str, referrer: str) -> Requisite:
         end = self._evidence.end_of(url)
@@ -114,7 +160,9 @@ class Completeness:
         weighed = [(each.weight, each) for each in missing] + indirect.heaviest
         named = list(dict.fromkeys(each for _, each in heapq.nlargest(MAX_NAMED, weighed, itemgetter(0))))
         needed = len(direct) + indirect.needed
-        return Score(url, needed, needed - len(missing) - len(indirect.missing), lost / weight, named)
+        queries = [unanswered_query(each) for method, each in self.missed_in_replay.get(url, ()) if method != "GET"]
+        obtained = needed - len(missing) - len(indirect.missing)
+        return Score(url, needed, obtained, weight, lost, named, self._losses.of_page(url) + queries)
 
     def _follow(self, holders: tuple[Requisite, ...]) -> _Indirect:
         weights: dict[Requisite, float] = {}
@@ -138,3 +186,7 @@ class Completeness:
             heapq.nlargest(MAX_NAMED, lost, itemgetter(0)),
         )
         return found
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 1.0

@@ -25,11 +25,16 @@ from crawler.traps.addresses import Address
 from crawler.traps.report import Trap, read_traps
 from crawler.urls import domain_of, host_of, without_www
 from qa.checks.text import HTML_TYPES, Reading, read_page
+from qa.models import ReplayedPage
 
 PAGES_READ = 6  # besides the front page
+FRAMES_READ = 4
+COPIES_READ = 3  # of one page, besides the first
 IMPORTED_PAGES_READ = 50  # which have no list of links
 MAX_REDIRECTS = 10
 LONG_CHAIN = 20  # pages of one shape and nearly one size
+
+_ON_PURPOSE = {"not-a-read", "unsafe-method", "live-connection"}  # the rules that refuse what no capture should have
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +47,7 @@ class IndexRow(NamedTuple):
     redirect: str
     size: int
     digest: str
+    method: str
 
     @property
     def is_good(self) -> bool:
@@ -50,6 +56,11 @@ class IndexRow(NamedTuple):
     @property
     def is_html(self) -> bool:
         return self.mime in HTML_TYPES
+
+    @property
+    def is_manifest(self) -> bool:
+        """Return whether it lists the parts of a stream."""
+        return self.mime.endswith(("mpegurl", "dash+xml")) or self.url.partition("?")[0].endswith((".m3u8", ".mpd"))
 
 
 class Logged(NamedTuple):
@@ -65,19 +76,28 @@ class Logged(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, capture: Capture, rows: Sequence[IndexRow]) -> None:
+    def __init__(self, capture: Capture, rows: Sequence[IndexRow], replayed: Sequence[ReplayedPage] = ()) -> None:
         self.capture, self.settings = capture, capture.crawl_settings
+        self.replayed = replayed  # by the visual check
         self.rows: dict[str, IndexRow] = {}
+        self.later_copies: defaultdict[str, list[IndexRow]] = defaultdict(list)  # of pages
         for row in rows:
             known = self.rows.get(row.url)
             if not known or _replaces(row, known):
                 self.rows[row.url] = row
+            elif row.is_good and row.is_html and known.is_html and row.method == "GET":
+                self.later_copies[row.url].append(row)
         self.folders = folders_of(capture) if capture.attempt else []
         ended = read_outcome(self.folders[0]) if self.folders else None
         self.outcome = ended[0] if ended else Outcome()
         self.front_url = capture.entry_url or next((seed.final_url for seed in self.outcome.seeds), "")
         self.readings: dict[str, Reading] = {}  # `gather` fills it
         self._is_own: dict[str, bool] = {}
+        self.log: dict[str, Logged] = {}  # by URL
+        self.rendered: set[str] = set()
+        self.never_rendered: set[str] = set()  # though they waited for the browser
+        self.refused: set[str] = set()  # on purpose, such as writes
+        self._read_logs()
 
     @property
     def has_failed(self) -> bool:
@@ -87,18 +107,22 @@ class Evidence:
     def front(self) -> Reading | None:
         return self.readings.get(self.front_url)
 
-    @cached_property
-    def log(self) -> dict[str, Logged]:
-        """Return the crawl log by URL. An answer beats a refusal: a link that was out of scope may be embedded too."""
-        lines: dict[str, Logged] = {}
+    def _read_logs(self) -> None:
+        """Read the crawl logs. An answer beats a refusal: a link that was out of scope may be embedded too."""
         for folder in self.folders:
             for line in read_lines(folder / crawl_log.FILE_NAME):
                 _, code, size, url, hops, via, *_, notes = line.split()
                 status = int(code)
-                hop = hops.rstrip("R-")[-1:]
-                if status > 0 or url not in lines or (lines[url].status < 0 and hop == Hop.EMBED):
-                    lines[url] = Logged(status, int(size) if status > 0 else 0, hop, via, notes)
-        return lines
+                logged = Logged(status, int(size) if status > 0 else 0, hops.rstrip("R-")[-1:], via, notes)
+                if _log_replaces(logged, self.log.get(url)):
+                    self.log[url] = logged
+                if status > 0 and "rendered" in notes and "rendered" in notes.split(","):
+                    self.rendered.add(url)
+                    self.never_rendered.discard(url)
+                elif status < 0 and logged.rule == "not-rendered":
+                    self.never_rendered.add(url)
+                elif status < 0 and logged.rule in _ON_PURPOSE:
+                    self.refused.add(url)
 
     @cached_property
     def traps(self) -> list[Trap]:
@@ -146,8 +170,11 @@ class Evidence:
     def to_read(self) -> list[IndexRow]:
         row = self.rows.get(self.front_url)
         front = [row] if row and (row.is_html or not row.mime) else []
+        page_urls = {row.url for row in self.pages}
+        frames = islice((row for row in self.files if row.is_html and row.url not in page_urls), FRAMES_READ)
         sheets = [] if self.folders else [row for row in self.files if row.mime == "text/css"][:IMPORTED_PAGES_READ]
-        return [*front, *self.steady_sample, *self.twins[:1], *sheets]
+        rows = [*front, *self.steady_sample, *self.twins[:1], *frames, *sheets]
+        return rows + [copy for row in rows for copy in self.later_copies.get(row.url, [])[-COPIES_READ:]]
 
     def requisites(self) -> Iterator[tuple[str, list[str]]]:
         """Yield each document that has embedded files, with those that are known."""
@@ -191,20 +218,38 @@ def owner_of(host: str) -> str:
 
 
 def gather(captures: Sequence[Capture]) -> list[Evidence]:
-    """Read the captures' evidence, in two queries if their patches are prefetched."""
+    """Read the captures' evidence, in three queries if their patches are prefetched."""
     rows = defaultdict(list)
     index = Resource.objects.filter(capture__in=captures, is_orphan=False).order_by("method", "pk")  # GET first
     for capture_id, *values in index.values_list("capture", *IndexRow._fields).iterator(10_000):
         rows[capture_id].append(IndexRow(*values))
-    gathered = [Evidence(capture, rows.pop(capture.pk, [])) for capture in captures]
+    replayed = defaultdict(list)
+    for page in ReplayedPage.objects.filter(visual_check__capture__in=captures).defer("picture", "difference"):
+        replayed[page.visual_check_id].append(page)
+    gathered = [Evidence(capture, rows.pop(capture.pk, []), replayed[capture.pk]) for capture in captures]
     reader_of = {row.pk: evidence for evidence in gathered for row in evidence.to_read()}
-    for pk, resource in Resource.objects.select_related("file", "original__file").in_bulk(reader_of).items():
+    resources = Resource.objects.select_related("file", "original__file").in_bulk(reader_of)
+    for pk in sorted(resources, reverse=True):
+        resource = resources[pk]
         evidence = reader_of[pk]
+        later = evidence.readings.get(resource.url)
         try:
-            evidence.readings[resource.url] = read_page(resource, maybe_rendered=may_be_rendered(evidence.capture))
+            if not (later and later.is_rendered):
+                reading = read_page(resource, maybe_rendered=may_be_rendered(evidence.capture))
+                evidence.readings[resource.url] = later if later and not reading.is_rendered else reading
         except OSError as error:  # the audit of files reports damage; the other checks still hold
             log.warning("%s cannot be read for its checks (%s).", resource.url, error)
     return gathered
+
+
+def _log_replaces(later: Logged, known: Logged | None) -> bool:
+    """Return whether a later line counts instead. A page's own line stays when a script asks for the page too."""
+    if not known:
+        return True
+    if later.status < 0:
+        return known.status < 0 and later.hop == Hop.EMBED
+    is_for_a_script = "in-browser" in later.notes and later.hop == Hop.EMBED and known.hop != Hop.EMBED
+    return known.status < 0 or not is_for_a_script
 
 
 def _replaces(later: IndexRow, known: IndexRow) -> bool:

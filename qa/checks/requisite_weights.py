@@ -1,6 +1,7 @@
 """What kind of thing a requisite is, and how much a page loses without it."""
 
 import re
+from dataclasses import dataclass
 
 from crawler.urls import resolve
 from qa.checks.evidence import IndexRow
@@ -43,7 +44,7 @@ _BY_ENDING = {
         Kind.IMAGE: "jpg jpeg png gif webp avif svg bmp",
         Kind.ICON: "ico cur webmanifest",
         Kind.FONT: "woff woff2 ttf otf eot",
-        Kind.MEDIA: "mp4 webm mp3 ogg m4a m3u8 mov swf wav",
+        Kind.MEDIA: "mp4 webm mp3 ogg m4a m4v ogv m3u8 mpd mov swf wav",
         Kind.FRAME: "html htm",
     }.items()
     for ending in endings.split()
@@ -55,8 +56,21 @@ _BY_TYPE = {
     "font": Kind.FONT,
     "video/": Kind.MEDIA,
     "audio/": Kind.MEDIA,
+    "mpegurl": Kind.MEDIA,
+    "dash+xml": Kind.MEDIA,
     "html": Kind.FRAME,
 }
+
+
+@dataclass(slots=True, eq=False)
+class Requisite:
+    url: str
+    end: str  # of its redirects
+    referrer: str
+    kind: Kind
+    weight: float
+    is_obtained: bool
+    page_count: int = 0  # kept for the missing ones alone
 
 
 def declared_kinds(page: Reading) -> dict[str, Kind]:
@@ -74,6 +88,8 @@ def declared_kinds(page: Reading) -> dict[str, Kind]:
         given = (image.get("width") or "", image.get("height") or "")
         sides = [side for side in given if side.isdecimal() and len(side) < 6]
         kinds[image.get("src")] = _by_pixels(max(map(int, sides))) if sides else Kind.IMAGE
+    for tag, kind in (("iframe", Kind.FRAME), ("video", Kind.MEDIA), ("audio", Kind.MEDIA), ("source", Kind.MEDIA)):
+        kinds.update((each.get("src"), kind) for each in page.elements(tag))
     return {url: kind for reference, kind in kinds.items() if reference and (url := resolve(base, reference))}
 
 

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from access.thumbnails import browser_jobs
 from acquisition.models import Capture
 from collection.models import Site
+from collection.profiles.crawl_settings import profile_of
 from core.db.writers import insert, insert_rows
 from qa.checks.completeness import Completeness, Score
 from qa.checks.evidence import gather
@@ -27,12 +28,23 @@ from qa.rules.history import USUAL_OF
 
 SAMPLED, SAMPLED_WORST = 10, 4
 MAX_GAPS = 5000
+MAX_LOSSES = 10  # that are named for one page
 NAMED_IF_NOT_SAMPLED = 3
 
-_PAGE_FIELDS = ("capture", "url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing")
+_PAGE_FIELDS = ("capture", "url", "is_sampled", "needed", "obtained", "completeness", "damage", "missing", "losses")
 _GAP_FIELDS = ("capture", "url", "referrer", "kind", "page_count", "status", "rule")
 _MEASURES = (
-    *("is_due", "worker", "lease_until", "tries", "checked_at", "file_count", "byte_count", "page_count"),
+    *(
+        "is_due",
+        "is_replay_due",
+        "worker",
+        "lease_until",
+        "tries",
+        "checked_at",
+        "file_count",
+        "byte_count",
+        "page_count",
+    ),
     *("completeness", "damage", "codes", "severity", "score", "reach", "is_sound", "title", "words", "fingerprint"),
     *("same_since", "same_count", "draw", "chance", "reason", "queued_at"),
 )
@@ -57,7 +69,8 @@ def judge(checks: list[Check]) -> list[Result]:
         check.reach = reach_of(evidence.settings)
         stored = _history(check) if check.site_id in with_history else []
         history = {each.pk: each for each in [*stored, *just_now[check.site_id]]}.values()
-        facts = Facts(evidence, policies[check.site.collection_id], sorted(history, key=lambda c: c.at, reverse=True))
+        latest_first = sorted(history, key=lambda each: each.at, reverse=True)
+        facts = Facts(evidence, policies[check.site.collection_id], latest_first, profile_of(check.site).engine)
         findings = [finding_from(check.pk, code, seen) for code, seen in apply_rules(facts).items()]
         _measure(check, facts)
         just_now[check.site_id].append(check)
@@ -85,6 +98,7 @@ def store(results: list[Result]) -> None:
     was_serious, late = _clear(again) if again else (set(), [])
     sum_up(checks, findings + late)
     is_news = {f.capture_id for f in findings if _is_serious(f) and (f.capture_id, f.code) not in was_serious}
+    to_replay = [check.pk for check in checks if check.is_replay_due]
     for check in checks:
         check.reason, check.queued_at, _site = now[check.pk]  # a person may have queued or reviewed it meanwhile
         if not check.checked_at:
@@ -93,6 +107,7 @@ def store(results: list[Result]) -> None:
             check.reason = Check.Reason.FINDING
             check.queued_at = check.queued_at or timezone.now()
         check.is_due = False
+        check.is_replay_due = False
         check.checked_at = timezone.now()
         check.worker = ""
         check.lease_until = None
@@ -104,7 +119,7 @@ def store(results: list[Result]) -> None:
     for policy in policies.values():
         policy.save(update_fields=["owed"])
     queue.regroup({check.site_id for check in checks if check.queued_at}, policies)
-    _ask_for_visual_checks([check.pk for check in checks])
+    _ask_for_visual_checks(to_replay)
 
 
 def _ask_for_visual_checks(capture_ids: list[int]) -> None:
@@ -141,12 +156,19 @@ def _measure(check: Check, facts: Facts) -> None:
 def _pages(check: Check, completeness: Completeness) -> list[tuple[object, ...]]:
     sample = _sample(completeness.scores, check.pk)
     chosen = {score.url for score in sample}
-    others = (score for score in completeness.scores if score.missing and score.url not in chosen)
+    others = (score for score in completeness.scores if score.completeness < 1 and score.url not in chosen)
 
     def row(score: Score) -> tuple[object, ...]:
         named = "\n".join(gap.url for gap in score.missing[: None if score.url in chosen else NAMED_IF_NOT_SAMPLED])
         figures = (score.needed, score.obtained, score.completeness, score.damage)
-        return (check.pk, score.url, score.url in chosen, *figures, named)
+        return (
+            check.pk,
+            score.url,
+            score.url in chosen,
+            *figures,
+            named,
+            "\n".join(map(str, score.losses[:MAX_LOSSES])),
+        )
 
     return [row(score) for score in (*sample, *others)]
 

@@ -24,11 +24,14 @@ CHECKED_STATES = (Capture.State.FINISHED, Capture.State.FAILED)
 log = logging.getLogger(__name__)
 
 
-def ask_for_checks(captures: Iterable[Capture]) -> None:
-    """Queue the captures' checks, even if they were done. The results of any that are running are not stored."""
+def ask_for_checks(captures: Iterable[Capture], *, with_replay: bool = True) -> None:
+    """Queue the captures' checks, even if they were done. The results of any that are running are not stored.
+
+    With `with_replay`, a visual check follows them.
+    """
     wanted = (capture for capture in captures if capture.state in CHECKED_STATES and not capture.is_test)
     if checks := [Check(capture_id=capture.pk, site_id=capture.site_id, at=capture.at) for capture in wanted]:
-        again = ["at", "is_due", "worker", "lease_until", "tries"]
+        again = ["at", "is_due", "worker", "lease_until", "tries", *(["is_replay_due"] if with_replay else [])]
         Check.objects.bulk_create(checks, update_conflicts=True, unique_fields=["capture"], update_fields=again)
         enqueue_on_commit("qa.tasks.check_captures")
 
@@ -63,7 +66,8 @@ def _claim() -> list[Check] | None:
     ids = [row[0] for row, load in zip(first, loads, strict=True) if load < URLS_TOGETHER] or [first[0][0]]
     token = secrets.token_hex(8)
     LEASE.claim(due.filter(pk__in=ids), worker=token, tries=F("tries") + 1)
-    claimed = Check.objects.filter(pk__in=ids, worker=token).select_related("capture", "site")
+    claimed = Check.objects.filter(pk__in=ids, worker=token)
+    claimed = claimed.select_related("capture", "site__collection", "site__producer__type")
     return list(claimed.prefetch_related("capture__patches").order_by("at", "pk"))
 
 

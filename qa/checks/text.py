@@ -40,8 +40,14 @@ class Reading:
             title = self._shown.title
             heading = heading if heading in text else ""
             lines = [line.strip() for line in text.splitlines() if line.strip()]
-        elements = [(node.tag, node.attributes) for node in tree.css("base, link, img, input")]
+        elements = [
+            (node.tag, node.attributes) for node in tree.css("base, link, img, input, iframe, video, audio, source")
+        ]
         return PageText(printable(title)[:200], printable(heading)[:200], lines), elements
+
+    @property
+    def is_rendered(self) -> bool:
+        return bool(self._shown)
 
     @property
     def visible(self) -> PageText:
@@ -64,7 +70,7 @@ class Reading:
         return self.visible.text
 
     def elements(self, tag: str) -> list[dict[str, str | None]]:
-        """Return the attributes of each base, link, img or input."""
+        """Return the attributes of each element with this tag, which must be one of those that are kept."""
         return [attributes for name, attributes in self._parsed[1] if name == tag]
 
 

@@ -10,6 +10,9 @@ from core.db.tracked import Tracked
 from core.web.listing import Badge
 from qa.models.reviews import Case, Review, ReviewRound
 
+WITH_BROWSER = "recapture-with-browser"  # the remedy of a finding that is due to this machine, not to the site
+EMPTY_FRONT_PAGE = "empty-front-page"  # the subject of "Needs a browser", if next to nothing was captured
+
 
 class Code(models.TextChoices):
     """The kinds of finding. No field takes them as its `choices`, so a new one needs no migration."""
@@ -27,6 +30,10 @@ class Code(models.TextChoices):
     BLOCKED = "blocked", _("Challenge or sign-in page")
     PARKED = "parked", _("Parked domain")
     NEEDS_BROWSER = "needs-browser", _("Needs a browser")
+    CONTROLS_LEFT = "controls-left", _("Not explored to the end")
+    PLAYER_EMPTY = "player-empty", _("Player with no film")
+    PLATFORM_EMBED = "platform-embed", _("Embed from a platform")
+    MISSED_IN_REPLAY = "missed-in-replay", _("Request missed in replay")
     TRAP = "trap", _("Crawler trap")
     OFF_SITE_BLOAT = "off-site-bloat", _("Too much from other sites")
     SIZE_JUMP = "size-jump", _("Jump in size")
@@ -74,7 +81,7 @@ class CheckQuerySet(models.QuerySet["Check"]):
 class Check(Tracked):
     """Where one capture stands in quality assurance: what the checks measured, why it is queued, who reviewed it."""
 
-    QUIET = ("worker", "lease_until", "tries")
+    QUIET = ("worker", "lease_until", "tries", "is_replay_due")
     SHOWS = ("capture__state", "capture__findings", "capture__patches__state", "capture__patches__message")
 
     class Reason(models.TextChoices):
@@ -90,6 +97,7 @@ class Check(Tracked):
     arrived_at = models.DateTimeField(default=timezone.now)  # the deadline runs from here
 
     is_due = models.BooleanField(default=True)
+    is_replay_due = models.BooleanField(default=True)  # a visual check follows the checks' next run
     worker = models.CharField(max_length=40, blank=True)
     lease_until = models.DateTimeField(null=True)
     tries = models.PositiveSmallIntegerField(default=0)
@@ -98,7 +106,7 @@ class Check(Tracked):
     file_count = models.PositiveIntegerField(default=0)
     byte_count = models.PositiveBigIntegerField(default=0)
     page_count = models.PositiveIntegerField(default=0)
-    completeness = models.FloatField(null=True)  # the share of its pages' requisites obtained, from 0 to 1
+    completeness = models.FloatField(null=True)  # the share obtained of what its pages need, from 0 to 1
     damage = models.FloatField(null=True)  # the mean of its pages'
     codes = models.CharField(max_length=400, blank=True)  # of its findings, the worst first, joined by ";"
     severity = models.PositiveSmallIntegerField(default=0)  # of the worst that is not accepted
@@ -206,16 +214,17 @@ class Acceptance(Tracked):
 
 
 class Page(models.Model):
-    """A page that lacks a requisite, or is sampled for review. A page with no row is complete."""
+    """A page that lacks something, or is sampled for review. A page with no row is complete."""
 
     capture = models.ForeignKey(Capture, models.CASCADE, related_name="qa_pages")
     url = models.TextField()
     is_sampled = models.BooleanField(default=False)
-    needed = models.PositiveIntegerField()
+    needed = models.PositiveIntegerField()  # files
     obtained = models.PositiveIntegerField()
     completeness = models.FloatField()
     damage = models.FloatField()  # from 0 to 1
     missing = models.TextField(blank=True)  # the URLs that weigh most, a line each
+    losses = models.TextField(blank=True)  # what it lacks besides files, a sentence to a line
 
     def __str__(self) -> str:
         return self.url
@@ -223,6 +232,10 @@ class Page(models.Model):
     @property
     def missing_urls(self) -> list[str]:
         return self.missing.split("\n") if self.missing else []
+
+    @property
+    def loss_lines(self) -> list[str]:
+        return self.losses.split("\n") if self.losses else []
 
     @property
     def missing_count(self) -> int:

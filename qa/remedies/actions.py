@@ -26,7 +26,9 @@ from collection.sites import edits, seeds, states
 from collection.sites.seed_keys import clean_seed, seed_key
 from collection.timeline import Actor, note
 from core.text import printable
+from crawler.actions import names_an_action
 from crawler.browser.chromium import absence
+from crawler.log import read_log
 from crawler.patching import Wanted
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import Settings
@@ -42,8 +44,12 @@ def missing_urls(capture: Capture) -> list[Wanted]:
     gaps = capture.qa_gaps.exclude(kind=Kind.TRACKER).order_by("pk").values_list("url", "referrer")
     wanted = {url: Wanted(url, referrer) for url, referrer in gaps}
     misses = capture.misses.exclude(url__in=capture.resources.filter(status__lt=400).values("url"))
-    for url, referrer, is_page in misses.order_by("pk").values_list("url", "referrer", "is_page"):
-        if not is_page:  # a link that was followed may lead anywhere
+    # A link that was followed may lead anywhere, and a button that was pressed may vote or buy.
+    missed = list(misses.filter(is_page=False).order_by("pk").values_list("url", "referrer"))
+    folders = orders.folders_of(capture) if missed else []
+    refused = {line.url for folder in folders for line in read_log(folder, "rule:not-a-read")}
+    for url, referrer in missed:
+        if url not in refused and not names_an_action(url):
             wanted.setdefault(url, Wanted(url, referrer or capture.entry_url))
     return list(wanted.values())[: orders.MAX_WANTED]
 

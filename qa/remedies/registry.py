@@ -15,9 +15,10 @@ from collection.profiles import SHORTCUTS, shortcut_of
 from collection.profiles.crawl_settings import profile_of
 from collection.timeline import Actor
 from core.web.confirmation import Question
-from qa.models import Code, Finding
+from qa.models import Check, Code, Finding
+from qa.models.checks import WITH_BROWSER
 from qa.models.reviews import MAX_NOTE
-from qa.remedies import actions
+from qa.remedies import actions, with_browser
 from qa.views import questions
 
 Given = dict[str, Any]
@@ -80,11 +81,18 @@ def _retire_offer(capture: Capture, findings: Findings) -> Given | None:
 
 
 def _engine_offer(capture: Capture, findings: Findings) -> Given | None:
-    used = capture.crawl_settings.get("engine", "plain")
-    has_failed = any(finding.remedy == "switch-engine" for finding in findings.values())
-    if capture.site.state != Site.State.APPROVED or (used == "browser" and not has_failed):
-        return None
-    return {"engine": "automatic" if used == profile_of(capture.site).engine == "plain" else "browser"}
+    """Offer the next more thorough engine."""
+    engine = {"plain": "automatic", "automatic": "browser"}.get(profile_of(capture.site).engine)
+    return {"engine": engine} if engine and capture.site.state == Site.State.APPROVED else None
+
+
+def _browser_offer(capture: Capture, findings: Findings) -> Given | None:
+    lacked = any(finding.remedy == WITH_BROWSER for finding in findings.values())
+    return (
+        {}
+        if lacked and with_browser.made_without_browser(Check.objects.filter(site=capture.site_id)).exists()
+        else None
+    )
 
 
 def _reaches(capture: Capture, *, wider: bool) -> list[str]:
@@ -129,6 +137,14 @@ _ALL = (
         Ability.CAPTURE,
         actions.recapture,
         _if_captured,
+    ),
+    Remedy(
+        WITH_BROWSER,
+        _("Recapture all with a browser"),
+        _("Captures this site again, and every other in your collections that was last captured without a browser."),
+        Ability.CAPTURE,
+        lambda capture, actor: with_browser.recapture_all(actor),
+        _browser_offer,
     ),
     Remedy(
         "adopt-redirect",
@@ -207,7 +223,7 @@ _ALL = (
     Remedy(
         "switch-engine",
         _("Switch engine and recapture"),
-        _("Captures the site now, and from now on, with a browser that runs its scripts."),
+        _("Captures the site now, and from now on, with an engine that uses the browser more."),
         Ability.CURATE,
         actions.switch_engine,
         _engine_offer,

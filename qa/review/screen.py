@@ -82,7 +82,7 @@ def facts_of(check: Check) -> dict[str, Any]:
     queued, companions = companions_of(check)
     return {
         "pages": explained_pages(list(capture.qa_pages.filter(is_sampled=True).order_by("pk"))),
-        "damaged_count": capture.qa_pages.exclude(missing="").count(),
+        "damaged_count": capture.qa_pages.filter(completeness__lt=1).count(),
         "missing_count": len(missing_urls(capture)),
         "history": [(each, _duration(each.capture), f"{100 * each.file_count / most:.1f}") for each in earlier],
         "hosts": reports["hosts"],

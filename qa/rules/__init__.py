@@ -1,7 +1,7 @@
 """The checks. Each is a small function that takes a capture's facts, and returns a finding or None."""
 
 from qa.models import Code
-from qa.rules import content, crawl, history, requisites
+from qa.rules import behaviour, content, crawl, history, requisites
 from qa.rules.base import Facts, Rule, Seen
 
 # In order: first those that tell whether the capture shows the site at all.
@@ -18,7 +18,11 @@ ON_EVERY_CAPTURE: dict[str, Rule] = {
     Code.SIZE_JUMP: history.size_jump,
 }
 ON_THE_SITE_ITSELF: dict[str, Rule] = {
-    Code.NEEDS_BROWSER: content.needs_browser,
+    Code.NEEDS_BROWSER: behaviour.needs_browser,
+    Code.CONTROLS_LEFT: behaviour.controls_left,
+    Code.PLAYER_EMPTY: behaviour.player_empty,
+    Code.PLATFORM_EMBED: behaviour.platform_embed,
+    Code.MISSED_IN_REPLAY: behaviour.missed_in_replay,
     Code.MISSING_CSS: requisites.missing_css,
     Code.MISSING_REQUISITES: requisites.missing_requisites,
     Code.MANY_ERRORS: crawl.many_errors,

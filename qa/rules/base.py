@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from crawler.browser.js_detection import looks_script_built
+from crawler.content.parking import VERY_SHORT
 from qa.checks.completeness import Completeness
 from qa.checks.evidence import Evidence
 from qa.checks.sameness import capture_fingerprint, is_same, restore_fingerprint
@@ -14,6 +16,7 @@ from qa.models import Check, Code, Policy, Severity
 
 MAX_LINES = 8
 MAX_WORDS = 60
+FEW_PAGES = 3
 
 
 class Seen(NamedTuple):
@@ -25,12 +28,16 @@ class Seen(NamedTuple):
 
 
 class Facts:
-    """One capture, with its site's `history`: the checks of its earlier captures, the latest first."""
+    """One capture, with its site's `history`: the checks of its earlier captures, the latest first.
 
-    def __init__(self, evidence: Evidence, policy: Policy, history: Sequence[Check]) -> None:
+    `engine` is the one that the site's profile names now.
+    """
+
+    def __init__(self, evidence: Evidence, policy: Policy, history: Sequence[Check], engine: str) -> None:
         self.evidence = evidence
         self.policy = policy
         self.history = history
+        self.engine = engine
         self.completeness = Completeness(evidence)
         self.seen: dict[str, Seen] = {}  # by the rules that have run
 
@@ -41,12 +48,26 @@ class Facts:
         return any(self.seen[code].severity == Severity.SERIOUS for code in wrong if code in self.seen)
 
     @cached_property
+    def is_built_by_scripts(self) -> bool:
+        """Return whether the front page was not rendered, though its markup shows that scripts fill it."""
+        front = self.evidence.front
+        return bool(front and front.url not in self.evidence.rendered and looks_script_built(front.content))
+
+    @property
+    def is_empty_shell(self) -> bool:
+        front = self.evidence.front
+        is_little = front and len(front.text) < VERY_SHORT and len(self.evidence.pages) <= FEW_PAGES
+        return bool(is_little) and self.is_built_by_scripts
+
+    @cached_property
     def byte_count(self) -> int:
         return sum(row.size for row in self.evidence.files)
 
     @cached_property
     def words(self) -> set[str]:
         """Return the words that identify the site: its commonest, and the front page's first and last."""
+        if self.is_built_by_scripts:  # its words were never seen
+            return set()
         readings = (self.evidence.readings.get(row.url) for row in self.evidence.steady_sample)
         pages = [telling_words(f"{page.title} {page.text[:3000]} {page.text[-1000:]}") for page in readings if page]
         common = Counter(word for page in pages for word in page).most_common(MAX_WORDS)

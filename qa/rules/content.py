@@ -9,14 +9,10 @@ from collections.abc import Callable
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from crawler.browser.js_detection import looks_script_built
 from crawler.content.parking import ONE_NOTICE, PARKERS, SHORT, VERY_SHORT, any_of, first_match, parked_sign
 from qa.checks.text import Reading
 from qa.models import Severity
 from qa.rules.base import Facts, Seen, serious_if, some
-
-FEW_PAGES = 3
-
 
 _CHALLENGE = any_of(
     r"just a moment\W*$|^just a moment|checking (your browser|if the site connection)|attention required",
@@ -83,18 +79,6 @@ def soft_404(facts: Facts) -> Seen | None:
         len(signs),
     )
     return Seen(Severity.WARNING, text % len(signs), some(signs), "refer")
-
-
-def needs_browser(facts: Facts) -> Seen | None:
-    evidence, front = facts.evidence, facts.evidence.front
-    logged = evidence.log.get(evidence.front_url)
-    is_rendered = logged and "rendered" in logged.notes.split(",")
-    if not front or is_rendered or evidence.capture.is_imported or not looks_script_built(front.content):
-        return None
-    text = _("The front page is built by scripts, which this capture did not run.")
-    lines = [_("Without them it has %d characters of text.") % len(front.text), evidence.front_url]
-    is_empty = len(evidence.pages) <= FEW_PAGES and len(front.text) < VERY_SHORT
-    return Seen(serious_if(is_empty), text, lines, "switch-engine")
 
 
 def _has_moved(facts: Facts) -> bool:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from core.web.pieces import moment
 from qa.checks.text import telling_words
-from qa.models import Code, Severity
+from qa.models import Severity
 from qa.rules.base import Facts, Seen
 
 USUAL_OF = 5  # captures
@@ -46,10 +46,9 @@ def size_jump(facts: Facts) -> Seen | None:
 
 def content_drift(facts: Facts) -> Seen | None:
     """Find a site that has become another. A newspaper changes all its stories, but keeps its name and menus."""
-    worded = (check for check in facts.history if check.words and Code.NEEDS_BROWSER not in check.codes)
-    before = next((check for check in worded if check.is_sound), None)
+    before = next((check for check in facts.history if check.words and check.is_sound), None)
     front = facts.evidence.front
-    if not (before and front) or Code.NEEDS_BROWSER in facts.seen:
+    if not (before and front):
         return None
     old = set(before.words.split())
     new = facts.words

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from crawler.statuses import Status
-from qa.checks.completeness import Requisite
 from qa.checks.missing_reasons import reason_for
+from qa.checks.requisite_weights import Requisite
 from qa.models import Kind, Severity
 from qa.rules.base import Facts, Seen, serious_if, some
 from qa.templatetags.quality import percent
@@ -44,18 +44,18 @@ def missing_requisites(facts: Facts) -> Seen | None:
     """Find missing embedded files. Stylesheets have their own rule, and icons and trackers are not worth a finding."""
     completeness = facts.completeness
     gaps = [gap for gap in completeness.gaps if gap.kind not in (Kind.STYLESHEET, Kind.ICON, Kind.TRACKER)]
-    share = min(completeness.share, completeness.front.completeness if completeness.front else 1)
+    share = min(completeness.file_share, completeness.front.file_share if completeness.front else 1)
     is_short = 100 * share < facts.policy.completeness_percent and _damage(facts) >= SLIGHT_DAMAGE
     if not gaps or not (is_short or _is_damaged(facts)):
         return None
     text = _("The pages have %(share)s of their embedded files, and a damage score of %(damage)s.")
-    text %= {"share": percent(completeness.share), "damage": percent(completeness.damage)}
+    text %= {"share": percent(completeness.file_share), "damage": percent(completeness.file_damage)}
     return Seen(serious_if(_is_damaged(facts) and len(gaps) > 1), text, _lines(facts, gaps), _remedy(facts, gaps))
 
 
 def _damage(facts: Facts) -> float:
     front = facts.completeness.front
-    return max(facts.completeness.damage, front.damage if front else 0)
+    return max(facts.completeness.file_damage, front.file_damage if front else 0)
 
 
 def _is_damaged(facts: Facts) -> bool:

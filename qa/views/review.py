@@ -28,6 +28,7 @@ from qa.checks.missing_reasons import why_missing
 from qa.filters import PageFilters
 from qa.forms import ReviewForm
 from qa.models import Acceptance, Check, Referral, Review
+from qa.models.checks import WITH_BROWSER
 from qa.remedies import registry
 from qa.review import claims, screen
 from qa.review.verdicts import usually_accepted
@@ -136,8 +137,10 @@ def page_list(request: HttpRequest, pk: int) -> HttpResponseBase:
         Column("completeness", _("Completeness"), lambda p: percent(p.completeness), "completeness", style="number"),
         Column("damage", _("Damage"), lambda p: percent(p.damage), "damage", style="number"),
         Column("missing", _("Main missing files"), lambda p: " ".join(p.missing_urls[:3]), style="url"),
+        Column("losses", _("Also lacking"), lambda p: " ".join(p.loss_lines), style="wraps"),
     ]
-    listing = Listing(request, PageFilters(request.GET, check.capture.qa_pages.exclude(missing="")), columns, "-damage")
+    incomplete = check.capture.qa_pages.filter(completeness__lt=1)
+    listing = Listing(request, PageFilters(request.GET, incomplete), columns, "-damage")
     return listing.respond("qa/pages.html", _frame(check), f"capture-{pk}-pages")
 
 
@@ -183,6 +186,7 @@ def _show(
         "form": form or ReviewForm(capture, initial=initial),
         "pages_seen": request.POST.getlist("page_seen"),
         "is_busy": is_busy,
+        "with_browser": WITH_BROWSER,
         "no_workers": is_busy and idle_queues(),
         "referrals": referrals.reverse()[:3],
     }

@@ -1,6 +1,6 @@
 """Making a capture's visual check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -18,10 +18,11 @@ from crawler.browser.chromium import absence
 from crawler.content.renderings import FURTHER_VIEWS
 from crawler.log import read_log
 from qa.checks.findings import set_late_finding
-from qa.checks.runner import sampled_pages
+from qa.checks.runner import ask_for_checks, sampled_pages
 from qa.models import Code, ReplayedPage, VisualCheck
 from qa.models.visual import POOR_PICTURE, POOR_TEXT
 from qa.rules.base import Seen, serious_if, some
+from qa.templatetags.quality import percent
 
 MAX_PAGES = 16
 MAX_FAILURES = 200  # that are noted for one page
@@ -49,6 +50,8 @@ def make(check: VisualCheck) -> None:
     with transaction.atomic():
         if not browser_jobs.finish(check):
             return
+        if _unanswered(pages) != _unanswered(check.pages.defer("picture", "difference")):
+            ask_for_checks([capture], with_replay=False)  # they count what was missed
         check.pages.all().delete()
         ReplayedPage.objects.bulk_create(pages)
         set_late_finding(capture, Code.REPLAY_DIFFERS, _finding(capture, pages, any(misses for _, misses in results)))
@@ -58,6 +61,15 @@ def make(check: VisualCheck) -> None:
     for page, misses in results:
         for url in misses:
             record_miss(capture.pk, url, page.url)
+
+
+def _unanswered(pages: Iterable[ReplayedPage]) -> set[tuple[object, ...]]:
+    return {
+        (page.url, page.is_poor, each["method"], each["url"])
+        for page in pages
+        for each in page.failed_requests
+        if not each["status"]
+    }
 
 
 def _pages_of(capture: Capture) -> list[Resource]:
@@ -108,7 +120,7 @@ def _finding(capture: Capture, pages: list[ReplayedPage], can_be_patched: bool) 
 
 def _line(page: ReplayedPage) -> str:
     matches = ((_("the picture matches by %s"), page.picture_match), (_("the text matches by %s"), page.text_match))
-    parts = [text % f"{match:.0%}" for text, match in matches if match is not None]
+    parts = [text % percent(match) for text, match in matches if match is not None]
     if count := len(page.failed_requests):
         parts.append(ngettext("%d request failed", "%d requests failed", count) % count)
     return f"{page.url}: {', '.join(parts)}"

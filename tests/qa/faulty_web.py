@@ -26,6 +26,7 @@ class Specimen:
     other: dict = field(default_factory=dict)  # the pages of a second host
     profile: Profile | None = None
     seed: str = "/"
+    has_browser: bool = False
 
 
 def text(seed, topic="civic", words=60):
@@ -80,6 +81,11 @@ GONE = page("<title>Penny Placeholder</title><h1>Sorry, that page could not be f
 ELSEWHERE = {f"/e{n}.html": page(f"<title>Far {n}</title><p>{text(n, 'sport')}") for n in range(18)}
 TILES = {f"/t{n}.gif": picture(n) for n in range(18)}
 PDF = Reply(b"%PDF-1.4\n%%EOF\n", "application/pdf")
+FILM = Reply(bytes(2000), "video/mp4")
+STREAM = {  # which lacks its second segment
+    "/s.m3u8": Reply(b"#EXTM3U\n#EXTINF:4,\ns0.ts\n#EXTINF:4,\ns1.ts\n#EXT-X-ENDLIST\n", "application/x-mpegurl"),
+    "/s0.ts": FILM,
+}
 
 FAULTY = [
     Specimen("dead seed", {}, "failed"),
@@ -163,6 +169,16 @@ FAULTY = [
         {"/": page("<title>P</title><h1>Penny</h1><app-root>Loading…</app-root><script type=module>start()</script>")},
         "needs-browser",
     ),
+    Specimen("lost film", site(2, extra="<video><source src=/a.mp4><source src=/a.webm></video>"), "player-empty"),
+    Specimen("broken stream", site(2, extra="<script>play('/s.m3u8')</script>") | STREAM, "player-empty"),
+    Specimen("player without a source", site(2, extra="<video id=v></video><script>load(v)</script>"), "player-empty"),
+    Specimen(
+        "another site's player",
+        site(2, extra=f"<iframe src={OTHER}/player/7></iframe>"),
+        "platform-embed",
+        other={"/player/7": page("<script>play(7)</script>")},
+    ),
+    Specimen("another site's widget", site(2, extra=f"<iframe src={OTHER}/embed?chart=2></iframe>"), "platform-embed"),
     Specimen(
         "calendar", site(2, extra="<a href='/calendar?month=2030-01'>Events</a>") | {"/calendar*": calendar}, "trap"
     ),
@@ -221,6 +237,7 @@ HEALTHY = [
             f"<img src={OTHER}/p width=1 height=1>",
         )
         | robots("/wp-admin/"),
+        has_browser=True,
     ),
     Specimen(
         "newspaper with all new stories",
@@ -246,6 +263,12 @@ HEALTHY = [
         "rendered on the server",
         site(4, "<script src=/a.js></script>", "<div id=root><p>Rendered</div><noscript>Enable JavaScript</noscript>")
         | {"/a.js": js("; ".join(f"load('/chunks/{n}.js')" for n in range(8)))},
+        has_browser=True,
+    ),
+    Specimen(
+        "another site's film, captured",
+        site(extra=f"<iframe src={OTHER}/videos/7></iframe>"),
+        other={"/videos/7": page("<video src=/7.mp4></video>"), "/7.mp4": FILM},
     ),
     Specimen(
         "compressed, in Japanese, with a feed",

@@ -14,6 +14,8 @@ from acquisition.signals import content_erased
 from catalog.fulltext.indexer import index_all
 from catalog.records.publication import publish_collection
 from collection.forms.profiles import ProfileForm
+from collection.models import Site
+from collection.profiles import Profile
 from collection.profiles.crawl_settings import profile_of
 from crawler.browser import chromium
 from qa.checks.runner import check_waiting
@@ -40,6 +42,7 @@ def test_an_application_is_recaptured_with_a_browser_and_replays_whole_without_i
 ):
     server = web(Application(), tls=certified(tmp_path, "localhost", 30))
     site = make.approved_site(collection, server.url())
+    Site.objects.update(profile=Profile(engine="plain"))
     shell = checked(site)
     assert findings(shell)[Code.NEEDS_BROWSER] == Severity.SERIOUS
     remedy = REMEDIES[shell.findings.get(code=Code.NEEDS_BROWSER).remedy]
@@ -64,7 +67,7 @@ def test_an_application_is_recaptured_with_a_browser_and_replays_whole_without_i
         (server.url("/issues"), 1, []),
     ]
     assert min(page.picture_match for page in pages) > 0.98
-    assert not {Code.NEEDS_BROWSER, Code.REPLAY_DIFFERS, Code.SIZE_JUMP, Code.CONTENT_DRIFT} & set(findings(capture))
+    assert set(findings(capture)) <= {Code.FEW_FILES} and capture.qa_check.completeness == 1
     assert {"quagga", "potholes"} <= set(capture.qa_check.words.split())  # the checks read what the browser showed
 
     publish_collection(collection, None)
@@ -80,6 +83,9 @@ def test_an_application_is_recaptured_with_a_browser_and_replays_whole_without_i
     reviewer = cast.client("reviewer")
     reviewer.post(reverse("qa:ask_for_visual", args=[capture.pk]))
     do_chores()
+    check_waiting()
+    assert findings(capture)[Code.MISSED_IN_REPLAY] == Severity.SERIOUS
+    assert Check.objects.get(pk=capture.pk).case and not VisualCheck.objects.get(pk=capture.pk).due_at
     assert findings(capture)[Code.REPLAY_DIFFERS] == Severity.WARNING
     assert capture.findings.get(code=Code.REPLAY_DIFFERS).remedy == "patch"
     assert server.url("/i/hero") in [wanted.url for wanted in missing_urls(capture)]

@@ -11,6 +11,7 @@ from qa.checks.runner import check_waiting, sampled_pages
 from qa.models import Check, Code, Kind, Severity
 from qa.remedies.registry import LETTER, REMEDIES
 from qa.review.policies import set_policy
+from tests.crawler.browsing import browsers  # noqa: F401
 from tests.qa import faulty_web
 from tests.qa.steps import checked, findings
 from tests.support import make
@@ -20,7 +21,8 @@ from tests.testweb.wire import Server
 
 
 @pytest.mark.sqlite_only
-def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection):
+@pytest.mark.usefixtures("browsers")
+def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection, monkeypatch):
     specimens = faulty_web.FAULTY + faulty_web.HEALTHY
     hosts = {f"127.0.{side}.{n}": (one, side) for n, one in enumerate(specimens, 1) for side in (1, 2)}
     years_ago = 0
@@ -39,6 +41,7 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection)
         for years_ago in (2, 1, 0):
             for specimen in specimens:
                 if len(specimen.earlier) >= years_ago:
+                    monkeypatch.setenv("GLEANERY_BROWSERS", "2" if specimen.has_browser else "0")
                     latest[specimen.name] = capture = make.capture(sites[specimen.name])
                     back = timedelta(365 * years_ago)
                     Capture.objects.filter(pk=capture.pk).update(captured_at=F("captured_at") - back)
@@ -52,10 +55,10 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection)
     assert {code for seen in healthy.values() for code in seen} == {"few-files", "seed-redirected"}
     assert "few-files" not in found["one file"] | found["front page only"]
     planted = [one.planted for one in faulty_web.FAULTY]
-    not_the_sites_doing = {Code.REPLAY_DIFFERS, Code.STOPPED_EARLY}
+    not_the_sites_doing = {Code.REPLAY_DIFFERS, Code.STOPPED_EARLY, Code.CONTROLS_LEFT, Code.MISSED_IN_REPLAY}
     assert {code for code in planted if planted.count(code) >= 2} == set(Code) - not_the_sites_doing
     for finding in (each for capture in latest.values() for each in capture.findings.all()):
-        assert finding.summary and finding.evidence and finding.remedy in {*REMEDIES, LETTER, "switch-engine"}
+        assert finding.summary and finding.evidence and finding.remedy in {*REMEDIES, LETTER}
 
 
 def test_a_stylesheet_or_a_large_image_does_more_damage_than_an_icon_or_a_tracker(collection, web):
@@ -64,7 +67,7 @@ def test_a_stylesheet_or_a_large_image_does_more_damage_than_an_icon_or_a_tracke
         "large": "<img src=/gone.png width=900>",
         "small": "<img src=/gone2.png width=120>",
         "icon": "<link rel=icon href=/gone.ico>",
-        "tracker": "<script src=/matomo.js></script>",
+        "tracker": "<img src=/matomo.php?idsite=1>",
     }
     pages = {f"/{name}": page(f"<p>{name}<img src=/logo.gif>{markup}") for name, markup in lost.items()}
     pages |= {"/": page(faulty_web.links(pages)), "/logo.gif": faulty_web.picture("logo")}
