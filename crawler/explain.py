@@ -55,6 +55,7 @@ _SENTENCES = {
     "render-timeout": "The browser did not finish with it in time. What it had loaded until then was kept.",
     "render-failed": "The browser crashed on it, or could not be started. It was captured as it was sent.",
     "no-browser": "It was to be rendered, but no browser is installed. It was captured as it was sent.",
+    "has-script": "It has a script, which the plain engine does not run.",
     "in-browser": "The browser asked for it while it showed a page.",
     "method:POST": "It is the answer to a query that a script sent.",
     "method:HEAD": "A script asked for its headers alone.",

@@ -3,15 +3,14 @@ from django.utils.translation import ngettext_lazy
 
 from collection.permissions import Ability
 from collection.todo import TodoRule, Urgency
-from crawler.browser.chromium import absence
 from qa.models import Case, Check, Referral
-from qa.remedies.with_browser import made_without_browser
+from qa.remedies.with_browser import made_without_browser, why_no_browser
 from qa.review.claims import held_by
 
 TODO_RULES = [
     TodoRule(
         Ability.CAPTURE,
-        lambda: Check.objects.none() if absence() else made_without_browser(Check.objects.all()),
+        lambda: Check.objects.none() if why_no_browser() else made_without_browser(Check.objects.all()),
         ngettext_lazy(
             "%d site was last captured without a browser, and can now be captured with one",
             "%d sites were last captured without a browser, and can now be captured with one",

@@ -1,1 +1,1 @@
-"""Rendering pages in Chromium. The plain crawler imports only `chromium` and `js_detection`, which load quickly."""
+"""Rendering pages in Chromium. The plain crawler imports nothing from here."""

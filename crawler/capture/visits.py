@@ -162,6 +162,8 @@ class Visitor:
         links = list(found.links.values())
         location = next((link.url for link in links if link.hop == Hop.REDIRECT), "")
         notes += sorted(found.robots) + (["links-unread"] if found.partial else [])
+        if found.has_script and self._settings.engine == "plain":
+            notes.append("has-script")
         moved = candidate.is_seed and bool(location) and self._state.scope.follow_seed(candidate.url, location)
         self._write_records(candidate, exchange, links, [*notes, "scope-passed-on"] if moved else notes)
         self._state.record("done", candidate.url)

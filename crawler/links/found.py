@@ -34,6 +34,7 @@ class Found:
     text: list[str] = field(default_factory=list)  # what a reader sees, a line for each run of text
     robots: set[str] = field(default_factory=set)  # such as nofollow
     partial: bool = False  # some links may have been missed
+    has_script: bool = False
     _references: int = 0
 
     def absolute(self, reference: str, base: str = "") -> str | None:

@@ -104,6 +104,7 @@ def _element(tag: str, attributes: dict[str, str | None], node: LexborNode, foun
         case "style":
             css.extract(node.text(), found)
         case "script":
+            found.has_script |= not nesting and "json" not in (attributes.get("type") or "")
             script.extract(node.text(), found)
         case "image" | "use":
             found.add(attributes.get("href") or attributes.get("xlink:href"), Hop.EMBED)
@@ -126,6 +127,7 @@ def _attribute(tag: str, name: str, value: str, found: Found) -> None:
     elif name == "style" or (name.startswith("data-") and "url(" in value):
         css.extract(value, found)
     elif name.startswith("on"):
+        found.has_script = True
         script.extract(value, found)
     elif name.startswith("data-"):
         if value.startswith(("{", "[")):

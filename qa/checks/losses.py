@@ -149,6 +149,9 @@ class Losses:
             return False
         if url in self._has_script:
             return self._has_script[url]
+        if url in evidence.log and "has-script" in evidence.log[url].notes:
+            return True
+        # An imported or older capture does not say, so go by the page's files.
         return any(each.kind == Kind.SCRIPT and each not in self._idle for each in self._embedded.get(url, ()))
 
     def _has_bare_player(self, url: str) -> bool:

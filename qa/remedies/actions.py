@@ -27,13 +27,13 @@ from collection.sites.seed_keys import clean_seed, seed_key
 from collection.timeline import Actor, note
 from core.text import printable
 from crawler.actions import names_an_action
-from crawler.browser.chromium import absence
 from crawler.log import read_log
 from crawler.patching import Wanted
 from crawler.rules import BadRuleError, make_rule
 from crawler.settings import Settings
 from qa.models import Check, Code, Kind, Referral
 from qa.models.reviews import MAX_NOTE
+from qa.remedies.with_browser import require_browser
 
 LIMIT_FACTOR = 2
 TAKEN_OVER = (Code.PARKED, Code.CONTENT_DRIFT)
@@ -113,8 +113,7 @@ def raise_limit(capture: Capture, actor: Actor) -> str:
 
 @transaction.atomic
 def switch_engine(capture: Capture, actor: Actor, engine: str) -> str:
-    if missing := absence():
-        raise ValidationError(_("%s Ask your administrator to do that, and then try again.") % missing)
+    require_browser()
     profile = profile_of(capture.site)
     if profile.engine != engine:
         edits.edit(capture.site, {"profile": replace(profile, engine=engine)}, {}, actor)

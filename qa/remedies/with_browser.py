@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 
 from acquisition.captures.on_demand import capture_now, why_not_captured
 from acquisition.models import Capture
+from acquisition.worker.presence import CRAWL, browser_problems, live_workers
 from collection.models import Collection, Site
 from collection.permissions import Ability, collections_for
 from collection.timeline import Actor
@@ -17,6 +18,18 @@ from qa.models import Check, Finding, Severity
 from qa.models.checks import WITH_BROWSER
 from qa.review import queue
 from qa.review.policies import locked_policies
+
+
+def why_no_browser() -> str:
+    """Return why captures would have no browser, and what to do, or "". The crawl workers may be on other machines."""
+    if live_workers().filter(queue=CRAWL).exists():
+        return " ".join(browser_problems())
+    return absence()
+
+
+def require_browser() -> None:
+    if missing := why_no_browser():
+        raise ValidationError(_("%s Ask your administrator to do that, and then try again.") % missing)
 
 
 def made_without_browser(checks: QuerySet[Check]) -> QuerySet[Check]:
@@ -32,8 +45,7 @@ def made_without_browser(checks: QuerySet[Check]) -> QuerySet[Check]:
 @transaction.atomic
 def recapture_all(actor: Actor) -> str:
     """Capture these sites again, in every collection where the actor may."""
-    if missing := absence():
-        raise ValidationError(_("%s Ask your administrator to do that, and then try again.") % missing)
+    require_browser()
     collections = collections_for(actor, Ability.CAPTURE) if actor else Collection.objects.all()
     found = made_without_browser(Check.objects.filter(site__collection__in=collections))
     collection_of = dict(found.values_list("site", "site__collection"))

@@ -21,12 +21,11 @@ from core.web.form_errors import errors_as_message
 from core.web.ids import id_in
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import moment, person
-from crawler.browser.chromium import absence
 from qa.filters import CaseFilters, CheckFilters, ReferralFilters, RoundFilters
 from qa.models import Case, Check, Referral, Severity
 from qa.models.checks import WITH_BROWSER
 from qa.remedies.actions import close_referral
-from qa.remedies.with_browser import recapture_all
+from qa.remedies.with_browser import recapture_all, why_no_browser
 from qa.review import claims, rounds
 from qa.review.queue import add_to_queue
 from qa.templatetags.quality import percent
@@ -165,7 +164,8 @@ def check_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     if request.method != "POST":
         number = listing.filters.form.cleaned_data.get("round") if listing.filters.is_bound else None
         shown = rounds.with_progress(collection.qa_rounds.filter(number=number)).first() if number else None
-        return respond(listing, collection, "captures", round=shown, no_browser=absence())
+        no_browser = "browser" in request.GET and why_no_browser()
+        return respond(listing, collection, "captures", round=shown, no_browser=no_browser)
     if request.POST.get("action") == WITH_BROWSER:
         require(request.user, Ability.CAPTURE, collection)
         with errors_as_message(request):

@@ -30,6 +30,7 @@ from qa.forms import ReviewForm
 from qa.models import Acceptance, Check, Referral, Review
 from qa.models.checks import WITH_BROWSER
 from qa.remedies import registry
+from qa.remedies.with_browser import why_no_browser
 from qa.review import claims, screen
 from qa.review.verdicts import usually_accepted
 from qa.templatetags.quality import percent
@@ -186,7 +187,7 @@ def _show(
         "form": form or ReviewForm(capture, initial=initial),
         "pages_seen": request.POST.getlist("page_seen"),
         "is_busy": is_busy,
-        "with_browser": WITH_BROWSER,
+        "browser_problem": any(finding.remedy == WITH_BROWSER for finding in findings) and why_no_browser(),
         "no_workers": is_busy and idle_queues(),
         "referrals": referrals.reverse()[:3],
     }

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.urls import reverse
 
 from access.replay.misses import record_miss
-from acquisition.models import Capture, Resource
+from acquisition.models import Capture, Resource, Worker
 from catalog.models import Record
 from catalog.records.publication import plan_publication
 from collection.lifecycle import create_collection
@@ -41,14 +41,7 @@ def no_browser(monkeypatch):
 @pytest.fixture
 def install_browser(monkeypatch):
     def install():
-        for module in (
-            "qa.remedies.with_browser",
-            "qa.remedies.actions",
-            "qa.todo",
-            "qa.views.queue",
-            "qa.views.visual",
-        ):
-            monkeypatch.setattr(f"{module}.absence", lambda: "")
+        monkeypatch.setattr("qa.remedies.with_browser.absence", lambda: "")
 
     return install
 
@@ -135,7 +128,7 @@ def test_what_was_refused_on_purpose_or_rendered_later_is_no_loss(collection, we
         SCRIPTED,
         faulty_web.site(extra="<button onclick=more()>More</button>"),
         faulty_web.site(extra="<iframe src=/v.html></iframe>") | {"/v.html": page("<script>show()</script>")},
-        faulty_web.site(30) | {"/p17.html": page(f"<p>Results{SCRIPT}"), "/a.js": js("1")},
+        faulty_web.site(30) | {"/p17.html": page("<p>Results<script>poll()</script>")},
     ],
 )
 def test_without_a_browser_nothing_calls_a_site_with_a_script_complete(collection, web, cast, engine, pages):
@@ -185,6 +178,15 @@ def test_one_step_recaptures_all_that_lacked_a_browser_and_clears_the_queue(coll
     assert {case.site for case in Case.objects.filter(reason="finding")} == {styleless.site, foreign.site}
     assert "can now be" not in client.get("/staff/").text
     assert "No site is left" in client.post(listed, {"action": "recapture-with-browser"}, follow=True).text
+
+
+def test_it_is_the_crawl_workers_that_need_the_browser(collection, web, cast):
+    captured(collection, web(SCRIPTED))
+    make.listed_workers()
+    client = cast.client("curator")
+    assert "1 site was last captured without a browser" in client.get("/staff/").text
+    Worker.objects.update(browser_problem="No browser is installed.")
+    assert "1 site was last" not in client.get("/staff/").text
 
 
 def test_a_plain_site_is_switched_to_automatic_through_the_api(collection, web, cast, install_browser):
