@@ -1,0 +1,1 @@
+export const GET = () => Response.json({text: 'Polling at 41 per cent'})

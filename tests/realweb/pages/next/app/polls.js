@@ -1,0 +1,1 @@
+'use client'; import {useEffect, useState} from 'react'; export default function Polls() { const [t, set] = useState(''); useEffect(() => { fetch('/api/polls').then(r => r.json()).then(d => set(d.text)) }, []); return <p>{t}</p> }

@@ -1,0 +1,36 @@
+"""The sites. A site's place in the list gives it its address, which its built copy holds, so add new ones last."""
+
+from tests.realweb.sites import changes, consent, controls, films, generated, lists, maps, mediawiki, viewers, wordpress
+
+SITES = [
+    wordpress.WORDPRESS,
+    mediawiki.MEDIAWIKI,
+    generated.DOCSIFY,
+    generated.VITEPRESS,
+    generated.NEXT,
+    lists.REACT,
+    lists.HTMX,
+    consent.COOKIE_CONSENT,
+    lists.DATATABLES,
+    maps.LEAFLET,
+    viewers.PHOTOSWIPE,
+    films.HLS,
+    films.DASH,
+    viewers.PDFJS,
+    changes.PETITION,
+    controls.SHOELACE,
+    controls.BOOTSTRAP,
+    controls.ALPINE,
+    controls.VUE,
+    viewers.SWIPER,
+    lists.INFINITE_SCROLL,
+    generated.ELEVENTY,
+    consent.KLARO,
+    consent.LIT,
+    changes.GRAPHQL,
+    changes.FORUM,
+    changes.SHOP,
+    maps.OPENLAYERS,
+    films.PLYR,
+    films.SHAKA,
+]
