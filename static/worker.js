@@ -10,6 +10,10 @@ function contained(response) {
   return new Response(response.body, { status: response.status, statusText: response.statusText, headers });
 }
 
+async function withModules(response) {
+  return new Response(`${await response.text()}\n;(${mendModules})();`, response);
+}
+
 addEventListener("fetch", (event) => {
   const { destination, headers, method, mode, url } = event.request;
   const [, timestamp, modifier, original] = url.slice(registration.scope.length).match(/^(\d*)([a-z]+_)\/(.+)/) ?? [];
@@ -22,7 +26,8 @@ addEventListener("fetch", (event) => {
     return event.respondWith(fetch(`${registration.scope}${timestamp}id_/${original}`, { headers: { Range: headers.get("Range") } }));
   }
   const respondWith = event.respondWith.bind(event);
-  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(contained));
+  const isWombat = url === `${registration.scope}static/wombat.js`;
+  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(isWombat ? withModules : contained));
 });
 
-importScripts("static/wabac.js");
+importScripts("static/modules.js", "static/wabac.js");

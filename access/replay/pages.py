@@ -137,6 +137,7 @@ _FILES = {
     "sw.js": "worker.js",
     "wabac.js": "vendor/wabac-sw.js",
     "frame.js": "frame.js",
+    "modules.js": "modules.js",
     "gleanery.css": "gleanery.css",
     "icon.svg": "icon.svg",
 }
