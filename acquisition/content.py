@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 CHECKED_AHEAD = 8 * 1024 * 1024  # a longer record is checked as it is read
 MAX_OPEN_FILES = 16
+MAX_SENT_BYTES = 65536  # that are read of a request's body
 
 # What fails its checks in a copy whose checksum is right came so, and is no reason to read all of the file again.
 _faulty_records: set[tuple[str, int]] = set()
@@ -119,6 +120,19 @@ class RecordReader:
             truncated=record.rec_headers.get_header("WARC-Truncated", ""),
             body=body,
         )
+
+    def sent(self, location: Location, url: str) -> tuple[str, bytes] | None:
+        """Return the content type and body of the request for a response, if its record is the next one."""
+
+        def read(records: Records) -> tuple[str, bytes] | None:
+            record = next(records, None)
+            if not (record and record.rec_type == "request" and record.rec_headers["WARC-Target-URI"] == url):
+                return None
+            return _headers(record).get_header("Content-Type", ""), payload_of(record).read(MAX_SENT_BYTES)
+
+        with suppress(DamagedRecordError):
+            return self.read_unindexed(location.file_id, location.offset + location.length, read)
+        return None
 
     def read_unindexed(self, file_id: int, offset: int, read: Callable[[Records], T]) -> T:
         """Return what `read` makes of the records from an offset on. At damage, it starts again on a checked copy."""

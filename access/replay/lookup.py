@@ -1,25 +1,34 @@
 """From a replay address to the resource that answers it."""
 
 import re
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import date
 from functools import cache, lru_cache
+from itertools import islice
+from urllib.parse import urlsplit
 
-from django.db.models import BigIntegerField, DateTimeField, QuerySet, TextField
+from django.db.models import BigIntegerField, DateTimeField, Q, QuerySet, TextField
 
 from access.policy.decision import Viewer, visible_resources
 from access.policy.rules import today
+from access.replay import parameters
 from access.replay.request import Wanted
+from acquisition.content import Location, RecordReader
+from acquisition.index.copies import superseded
 from acquisition.index.error_pages import is_named_as_file, is_page, stands_in_for
 from acquisition.models import Patch, Resource, WarcFile
 from core.db.prepared import Prepared, Slot
-from crawler.surt import is_cache_buster, url_key
+from crawler.request_bodies import Fields, fields_of
+from crawler.surt import MAX_KEY_LENGTH, url_key
 from crawler.urls import place_of
 
 NEIGHBOURS = 10  # on each side of the wanted time
 MAX_REDIRECTS = 10
 MAX_VARIANTS = 2000  # of one path with other parameters, that are examined on each side of the wanted time
 VARIANTS_TRIED = 20
+MAX_ALIKE = 500  # likewise, where whole addresses or bodies must be compared
+BODIES_TRIED = 200
 
 _VERSION = re.compile(r"(v|ver|version|rev|build|hash)=.*|[\da-f.]+=?")
 
@@ -42,8 +51,11 @@ def nearest(wanted: Wanted) -> Resource | None:
     """Return the resource to replay: a page rather than an error, and then the nearest in time."""
     key = url_key(wanted.url)
     if wanted.method != "GET":
-        return _posted(wanted, key) or nearest(replace(wanted, method="GET", request_digest=""))
-    row = _under_key(wanted, key) or _under_variants(wanted, key)
+        return _posted(wanted, key) or nearest(replace(wanted, method="GET", request_digest="", fields=()))
+    if len(key) >= MAX_KEY_LENGTH:  # it is cut short, and so may be shared with other requests
+        row = _choose(wanted, _alike(wanted, key))
+    else:
+        row = _under_key(wanted, key) or _under_variants(wanted, key)
     if row and row.redirect:
         end = _end_of(wanted, row)
         if end and (end.redirect or not is_good(end)):
@@ -111,7 +123,10 @@ def _choose(wanted: Wanted, rows: list[Resource]) -> Resource | None:
             -row.pk,
         )
 
-    return min((row for row in rows if not leads_to_itself(row)), key=distance, default=None)
+    best = min((row for row in rows if not leads_to_itself(row)), key=distance, default=None)
+    if not best or (wanted.is_verbatim and best.at.replace(microsecond=0) == wanted.when):
+        return best
+    return superseded(row for row in rows if row.capture_id == best.capture_id).get(best.pk, best)
 
 
 def _around(wanted: Wanted, key: str, *, pages_only: bool = False, files_only: bool = False) -> list[Resource]:
@@ -162,10 +177,45 @@ def _posted(wanted: Wanted, key: str) -> Resource | None:
     for each in (key, *_variants(wanted, key)):
         if row := _under_key(wanted, each):
             return row
+    if row := _with_other_tokens(wanted, key):
+        return row
     rows = _around(replace(wanted, request_digest=""), key)
     row = _choose(wanted, rows)
     bodies = {other.request_digest for other in rows if row and other.capture_id == row.capture_id}
     return row if len(bodies) == 1 else None
+
+
+def _with_other_tokens(wanted: Wanted, key: str) -> Resource | None:
+    """Return the nearest answer to a body that differs in counters and tokens alone."""
+    fields = list(wanted.fields)
+    if not parameters.passing(fields):
+        return None
+    asked = parameters.steady(fields)
+    by_body: dict[str, Resource] = {}
+    for row in filter(is_good, _alike(wanted, key)):
+        by_body.setdefault(row.request_digest, row)
+    with closing(RecordReader()) as reader, suppress(OSError):
+        for row in islice(by_body.values(), BODIES_TRIED):
+            sent = reader.sent(Location(row.file_id, row.offset, row.length), row.url)
+            if sent and parameters.steady(fields_of(*sent)) == asked:
+                return row
+    return None
+
+
+def _alike(wanted: Wanted, key: str) -> list[Resource]:
+    """Return the copies of this very address, or else of those that differ in counters and tokens, nearest first."""
+    path = key.partition("?")[0]
+    rows = visible_resources(wanted.viewer).filter(Q(key=path) | Q(key__gt=path + "?", key__lt=path + "@"))
+    rows = rows.filter(method=wanted.method, is_orphan=False)
+    later = rows.filter(at__gte=wanted.when).order_by("at")
+    earlier = rows.filter(at__lt=wanted.when).order_by("-at")
+    found = sorted([*later[:MAX_ALIKE], *earlier[:MAX_ALIKE]], key=lambda row: abs(row.at - wanted.when))
+    asked = _meaning(wanted.url)
+    return [row for row in found if row.url == wanted.url] or [row for row in found if _meaning(row.url) == asked]
+
+
+def _meaning(url: str) -> tuple[str, Fields]:
+    return urlsplit(url).path, parameters.steady(parameters.query_of(url))
 
 
 def _variants(wanted: Wanted, key: str) -> list[str]:
@@ -198,5 +248,7 @@ def _any_with_parameters() -> Prepared[Resource]:
 
 def _steady_parameters(key: str) -> list[str]:
     path, _, query = key.partition("?")
-    parts = [part for part in query.split("&") if part and not is_cache_buster(*part.partition("=")[::2])]
+    fields = {part: part.partition("=")[::2] for part in query.split("&") if part}
+    passing = parameters.passing(list(fields.values()))
+    parts = [part for part, (name, _value) in fields.items() if name not in passing]
     return [part for part in parts if not _VERSION.fullmatch(part)] if is_named_as_file(path) else parts

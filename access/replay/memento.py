@@ -15,6 +15,7 @@ from access.replay.lookup import is_good, leads_to_itself, nearest, versions
 from access.replay.missing import missing
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, for_header, redirect
+from acquisition.index.copies import FIELDS, superseded
 from acquisition.models import Resource
 
 LINK_FORMAT = "application/link-format"
@@ -53,11 +54,12 @@ def timemap(request: HttpRequest) -> HttpResponseBase:
 
 def mementos(wanted: Wanted) -> list[tuple[datetime, str]]:
     """Return the time and URL of each copy to show, oldest first. Errors count only where there is nothing else."""
-    rows = versions(wanted.viewer, wanted.url).order_by("at").only("at", "url", "key", "status", "redirect")
+    rows = list(versions(wanted.viewer, wanted.url).order_by("at").only("key", "redirect", *FIELDS))
+    earlier = superseded(rows)
     good: dict[datetime, str] = {}
     errors: dict[datetime, str] = {}
-    for row in rows.iterator(2000):
-        if not leads_to_itself(row):
+    for row in rows:
+        if row.pk not in earlier and not leads_to_itself(row):
             copies = good if is_good(row) else errors
             copies[row.at.replace(microsecond=0)] = row.url
     return list((good or errors).items())

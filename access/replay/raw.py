@@ -9,13 +9,14 @@ from itertools import chain
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
-from access.replay import memento, misses, responses
+from access.replay import memento, misses, parameters, responses
 from access.replay.lookup import nearest, with_files
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, page, redirect
 from acquisition.content import Archived
 from acquisition.models import Resource
 from core.web.ranges import part_of, wanted_range
+from crawler.request_bodies import fields_of
 from crawler.surt import request_digest
 from crawler.warc.reader import DamagedRecordError
 
@@ -29,10 +30,11 @@ log = logging.getLogger(__name__)
 
 
 def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
-    wanted = wanted_by(request, digits)
+    wanted = replace(wanted_by(request, digits), is_verbatim=modifier != FOR_WORKER)
     if request.method not in ("GET", "HEAD"):
-        digest = request_digest(request.META.get("CONTENT_TYPE", ""), request.body)
-        wanted = replace(wanted, method=request.method or "", request_digest=digest)
+        sent = request.META.get("CONTENT_TYPE", ""), request.body
+        fields = tuple(fields_of(*sent))
+        wanted = replace(wanted, method=request.method or "", request_digest=request_digest(*sent), fields=fields)
     # An archived service worker would take over from ours.
     resource = None if "HTTP_SERVICE_WORKER" in request.META else nearest(wanted)
     if not resource or resource.status >= 400:
@@ -67,8 +69,16 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
         except OSError as error:
             log.error("%s cannot be read from %s: %r", resource.url, resource.file.name, error)
             return page("access/replay/damaged.html", {"url": wanted.url}, 503)
+    if not wanted.is_verbatim and isinstance(response, HttpResponse) and response.status_code == 200:
+        _renumber(response, wanted)
     memento.mark(response, resource, modifier)
     return response
+
+
+def _renumber(response: HttpResponse, wanted: Wanted) -> None:
+    if numbers := parameters.counters(parameters.query_of(wanted.url)) | parameters.counters(list(wanted.fields)):
+        response.content = parameters.renumbered(response.content, numbers)
+        response["Content-Length"] = len(response.content)
 
 
 def _ends_in_slash(url: str) -> bool:

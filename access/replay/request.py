@@ -21,6 +21,8 @@ class Wanted:
     when: datetime
     method: str = "GET"
     request_digest: str = ""
+    fields: tuple[tuple[str, str], ...] = ()  # of its body
+    is_verbatim: bool = False  # a program cites a record by its time, and must get that very one
 
     def path(self, at: datetime, url: str, modifier: str = "") -> str:
         """Return an address that stays within the same capture, if one is being replayed alone."""

@@ -13,6 +13,7 @@ from django.urls import reverse
 
 from access.policy.decision import Viewer
 from access.replay.links import calendar_url, replay_path
+from acquisition.index.copies import FIELDS, superseded
 from acquisition.models import Resource
 from catalog.fulltext.extraction import MAX_TITLE, kind_of
 from catalog.fulltext.words import WORD, tidy
@@ -61,9 +62,11 @@ class Hit:
 
 def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> list[Hit]:
     """Return the hits for some of the pages that `find` gave this viewer."""
-    wanted = among(copy.pk for copies in pages for copy in copies[:VERSIONS_SHOWN])
-    rows = Resource.objects.filter(pk__in=wanted).select_related("capture").only("url", "at", "mime", "capture__site")
+    wanted = among(copy.pk for copies in pages for copy in copies)
+    rows = Resource.objects.filter(pk__in=wanted).select_related("capture").only(*FIELDS, "capture__site")
     resources = {row.pk: row for row in rows}
+    earlier = superseded(resources.values())
+    pages = [[copy for copy in copies if copy.pk not in earlier] for copies in pages]
     read = ("url", "producer__name", "collection__title", "collection__slug")
     owners = Site.objects.select_related("producer", "collection").only(*read)
     sites = owners.in_bulk({row.capture.site_id for row in resources.values()})

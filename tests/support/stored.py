@@ -46,6 +46,9 @@ def stored_capture(site, pages, at=ELECTION_DAY, **fields):
                 length=out.tell() - offset,
                 **({"method": "POST", "request_digest": request_digest(*posted)} if posted else {}),
             )
+            if posted:
+                block = b"POST / HTTP/1.1\r\nContent-Type: %s\r\n\r\n%s" % (posted[0].encode(), posted[1])
+                writer.write_record(writer.create_warc_record(url, "request", io.BytesIO(block), len(block)))
     with (settings.CAPTURES_DIR / file.name).open("rb") as written:
         capture.files.update(**checksums_of(written)._asdict())
     captures_finished.send(Capture, captures=[capture])
