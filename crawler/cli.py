@@ -176,7 +176,7 @@ def _originals(folders: list[Path]) -> dict[str, Original]:
         if not journal.holds_capture(folder):
             raise ValueError(f"{folder} holds no capture. Give --previous the --out folder of an earlier crawl.")
         for entry in read_index(folder):
-            if not entry.revisit and not entry.truncated:
+            if not entry.revisit and not entry.truncated and entry.method == "GET":
                 originals[entry.digest] = Original(entry.url, entry.date)
     return originals
 

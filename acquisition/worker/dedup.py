@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from acquisition.models import Capture, Resource
@@ -25,6 +25,7 @@ def recent_originals(capture: Capture) -> dict[str, Original]:
     same = {f"crawl_settings__{name}": capture.crawl_settings[name] for name in ("scope", "max_hops")}
     alike = earlier.filter(halt="", **same)
     rows = Resource.objects.filter(capture=Coalesce(Subquery(alike[:1]), Subquery(earlier[:1])), size__gt=0)
+    rows = rows.filter(Q(original=None) | Q(original__method="GET"), method="GET")  # see WarcWriter.write
     named = rows.values_list("digest", Coalesce("original__url", "url"), Coalesce("original__at", "at"))
     return {digest: Original(url, _warc_date(at)) for digest, url, at in named.iterator(5000)}
 

@@ -57,7 +57,9 @@ class WarcWriter:
             self._open()
         date = _date(exchange.began)
         common = [("WARC-Date", date), ("WARC-Target-URI", exchange.url), ("WARC-Warcinfo-ID", self._info_id)]
-        original = self._originals.get(exchange.digest) if exchange.size and not exchange.truncated else None
+        # Other replay tools find a revisit's original by its URL alone, which fails for a POST.
+        may_be_revisit = exchange.size and not exchange.truncated and exchange.request_head.startswith(b"GET ")
+        original = self._originals.get(exchange.digest) if may_be_revisit else None
         offset = self._members.size
         common.append(("WARC-Concurrent-To", self._response(exchange, common, original)))
         length = self._members.size - offset

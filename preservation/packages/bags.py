@@ -41,7 +41,7 @@ def write_mets(selection: Selection, target: Target, progress: Progress) -> None
 
 def write_bag(selection: Selection, target: Target, progress: Progress) -> None:
     progress.total = bytes_in(selection) + _description_work(selection)
-    with closing(Warcs(selection, target, "data/warcs", takes_arc=True)) as warcs:
+    with closing(Warcs(selection, target, "data/warcs", for_replay=False)) as warcs:
         warcs.write(progress)
         target.add("data/index.cdxj", in_blocks(warcs.index_lines()))
         for path, content in mets_files(selection, warcs, target.scratch, progress.described):

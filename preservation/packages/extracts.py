@@ -54,8 +54,16 @@ class Extract:
     """
 
     def __init__(
-        self, selection: Selection, source: WarcFile, file: IO[bytes], reader: RecordReader, scratch: Path
+        self,
+        selection: Selection,
+        source: WarcFile,
+        file: IO[bytes],
+        reader: RecordReader,
+        scratch: Path,
+        to_fill: frozenset[int],
     ) -> None:
+        """`to_fill` holds the ids of revisits to write as responses, besides those whose originals are closed."""
+        self._to_fill = to_fill
         self._selection, self._source, self._file = selection, source, file
         self._reader, self._scratch = reader, scratch
         self._ending = ending_of(file)
@@ -88,7 +96,7 @@ class Extract:
             raise damaged(self._source) from None
 
     def _record(self, row: ExportRow) -> Iterator[bytes]:
-        if row.original_location and row.original_id in self._selection.closed:
+        if row.original_location and (row.original_id in self._selection.closed or row.pk in self._to_fill):
             return self._as_response(row.location, row.original_location)
         return self._copied(row.offset, row.length) if ".warc" in self._ending else self._converted(row)
 
@@ -149,7 +157,7 @@ class Extract:
             yield from self._written(lambda writer: record)
 
     def _as_response(self, location: Location, original_location: Location) -> Iterator[bytes]:
-        """Yield a revisit with its original's payload, and nothing else of that closed record."""
+        """Yield a revisit with its original's payload, and nothing else of that record."""
         revisit = self._reader.open(location)
         original = self._reader.open(original_location)
         with self._spool() as payload, self._spool() as response:

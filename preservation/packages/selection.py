@@ -161,6 +161,12 @@ class Selection:
         wanted = frozenset(original for pk, original in chain.from_iterable(links) if pk not in self.closed)
         return wanted.intersection(self.originals).difference(self.closed)
 
+    def posted_revisits(self) -> frozenset[int]:
+        """Return the ids of the revisits that are not a GET, or whose originals are not. Older captures have some."""
+        revisits = (each.exclude(original=None) for each in self.resources())
+        posted = (each.exclude(method="GET", original__method="GET") for each in revisits)
+        return frozenset(pk for each in posted for pk in each.values_list("pk", flat=True))
+
     def resources(self) -> Iterator[QuerySet[Resource]]:
         """Yield the resources of its own captures, closed or not, in batches."""
         return (Resource.objects.filter(capture__in=batch, pk__lte=self._last) for batch in batches(self.capture_ids))

@@ -4,11 +4,15 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import datetime
 
 from django.utils import timezone
 from zlib_ng import gzip_ng
 
+from acquisition.index import copies
+from acquisition.models import Capture
 from core.batches import batches
+from crawler.surt import url_key
 from preservation.mets.markup import SOFTWARE, instant
 from preservation.packages.selection import Selection
 from preservation.packages.targets import Progress, Target
@@ -20,7 +24,7 @@ BLOCK_LINES = 1024  # a reader fetches the index a block at a time
 
 def write_wacz(selection: Selection, target: Target, progress: Progress) -> None:
     progress.total = bytes_in(selection)
-    with closing(Warcs(selection, target, "archive", takes_arc=False)) as warcs:
+    with closing(Warcs(selection, target, "archive", for_replay=True)) as warcs:
         warcs.write(progress)
         summary = [f"!meta 0 {json.dumps({'format': 'cdxj-gzip-1.0', 'filename': 'index.cdx.gz'})}\n"]
         target.add("indexes/index.cdx.gz", _blocks(warcs.index_lines(), summary, progress), compress=False)
@@ -48,8 +52,16 @@ def _blocks(lines: Iterator[str], summary: list[str], progress: Progress) -> Ite
 def _entry_pages(selection: Selection) -> Iterator[str]:
     yield _line(format="json-pages-1.0", id="pages", title="Entry pages")
     for each in selection.each_capture():
-        at = instant(each.at)
-        yield _line(id=f"capture-{each.pk}", url=selection.entry_url_of(each), ts=at, title=str(each.site))
+        url = selection.entry_url_of(each)
+        yield _line(id=f"capture-{each.pk}", url=url, ts=instant(_opens_at(selection, each)), title=str(each.site))
+
+
+def _opens_at(selection: Selection, capture: Capture) -> datetime:
+    """Return the time of the entry page's last copy, if it was fetched twice."""
+    url = selection.entry_url_of(capture)
+    rows = selection.resources_of(capture).filter(key=url_key(url), url=url).only(*copies.FIELDS)
+    last = copies.superseded(row for row in rows if row.pk not in selection.closed).values()
+    return next((row.at for row in last), capture.at)
 
 
 def _other_pages(selection: Selection, progress: Progress) -> Iterator[str]:
@@ -57,9 +69,11 @@ def _other_pages(selection: Selection, progress: Progress) -> Iterator[str]:
     for capture in selection.each_capture():
         pages = selection.resources_of(capture).filter(mime__in=HTML, status=200, method="GET", is_orphan=False)
         others = pages.exclude(url=selection.entry_url_of(capture))
-        for pk, url, at in others.order_by("pk").values_list("pk", "url", "at"):
-            if pk not in selection.closed:
-                yield _line(id=f"page-{pk}", url=url, ts=instant(at))
+        rows = [row for row in others.order_by("pk").only(*copies.FIELDS) if row.pk not in selection.closed]
+        earlier = copies.superseded(rows)
+        for row in rows:
+            if row.pk not in earlier:
+                yield _line(id=f"page-{row.pk}", url=row.url, ts=instant(row.at))
         progress.advance()
 
 
@@ -76,7 +90,7 @@ def _data_package(selection: Selection, target: Target) -> dict[str, object]:
     about = {"title": str(selection), "description": selection.collection.description}
     if selection.site:
         *_earlier, last = selection.each_capture()
-        about |= {"mainPageUrl": selection.entry_url_of(last), "mainPageDate": instant(last.at)}
+        about |= {"mainPageUrl": selection.entry_url_of(last), "mainPageDate": instant(_opens_at(selection, last))}
     made = {"created": instant(timezone.now()), "software": SOFTWARE}
     return {"profile": "data-package", "wacz_version": "1.1.1", **about, **made, "resources": resources}
 

@@ -1,19 +1,10 @@
-"""A package's WARC files and their index. A file goes in whole if all of it belongs there, and else as an extract.
-
-A request that is not a GET is indexed as other replay tools do it: with its method and body added to the query.
-"""
+"""A package's WARC files and their index. A file goes in whole if all of it belongs there, and else as an extract."""
 
 import errno
-import json
 import re
 import sqlite3
-from base64 import b64encode
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import partial
-from typing import IO, Any
-from urllib.parse import unquote_plus, urlencode
+from typing import IO
 
 from django.db.models import Sum
 
@@ -22,11 +13,10 @@ from access.replay.links import timestamp
 from acquisition.content import RecordReader
 from acquisition.models import BorrowedPayload, Resource, WarcFile
 from acquisition.warc_files import open_best
-from crawler.surt import url_key
 from crawler.warc.checksums import Checksums
-from crawler.warc.reader import DamagedRecordError, Records, payload_of
 from preservation.mets.locations import Container, RecordLocations
 from preservation.packages.extracts import BLOCK, Extract, damaged, ending_of
+from preservation.packages.request_keys import request_fields
 from preservation.packages.selection import ExportRow, Selection, rows_of
 from preservation.packages.targets import Progress, Target
 from preservation.wasapi.files import holds_only_the_indexed, public_name
@@ -43,9 +33,10 @@ def bytes_in(selection: Selection) -> int:
 class Warcs(RecordLocations):
     """A package's WARC files. Its index waits on disk, since a collection's would not fit in memory. Close it."""
 
-    def __init__(self, selection: Selection, target: Target, folder: str, *, takes_arc: bool) -> None:
-        """`folder` is where they go, beside any METS. Without `takes_arc`, ARC files are converted."""
-        self._selection, self._target, self._folder, self._takes_arc = selection, target, folder, takes_arc
+    def __init__(self, selection: Selection, target: Target, folder: str, *, for_replay: bool) -> None:
+        """`folder` is where they go, beside any METS. `for_replay` converts what other replay tools cannot read."""
+        self._selection, self._target, self._folder, self._for_replay = selection, target, folder, for_replay
+        self._to_fill = selection.posted_revisits() if for_replay else frozenset()
         self._containers: dict[int, Container] = {}
         self._reader = RecordReader()
         self._index = sqlite3.connect(target.scratch / "index.sqlite3")
@@ -85,7 +76,8 @@ class Warcs(RecordLocations):
         rows, stem = rows_of(row[0] for row in listed), _ENDING.sub("", public_name(source), count=1)
         with open_best(source.name) as file:
             ending = ending_of(file)
-            is_whole = (self._takes_arc or ".warc" in ending) and self._belongs_whole(source, listed)
+            needs_converting = ".warc" not in ending or any(row[0] in self._to_fill for row in listed)
+            is_whole = not (self._for_replay and needs_converting) and self._belongs_whole(source, listed)
             name = stem + ending if is_whole else f"{stem}-extract.warc.gz"
 
             def placed(row: ExportRow, offset: int, length: int) -> None:
@@ -101,7 +93,7 @@ class Warcs(RecordLocations):
                 for row in rows:
                     placed(row, row.offset, row.length)
             else:
-                extract = Extract(selection, source, file, self._reader, self._target.scratch)
+                extract = Extract(selection, source, file, self._reader, self._target.scratch, self._to_fill)
                 written = self._target.add(path, extract.blocks(name, rows, placed), compress=False)
                 sums = Checksums(written.size, "", "", written.sha256)
         href = f"../../{self._folder.rpartition('/')[2]}/{name}"
@@ -117,11 +109,14 @@ class Warcs(RecordLocations):
         )
 
     def _index_record(self, row: ExportRow, name: str, offset: int, length: int) -> None:
+        is_revisit = self._selection.is_revisit(row) and row.pk not in self._to_fill
+        # ReplayWeb.page takes the first response from a revisit's date on. In whole seconds, that is the wrong one.
+        milliseconds = f"{row.at.microsecond // 1000:03d}" if self._for_replay else ""
         line = {
             "urlkey": row.key.replace(" ", "%20"),
-            "timestamp": timestamp(row.at),
+            "timestamp": timestamp(row.at) + milliseconds,
             "url": row.url,
-            "mime": "warc/revisit" if self._selection.is_revisit(row) else row.mime or "unk",
+            "mime": "warc/revisit" if is_revisit else row.mime or "unk",
             "status": str(row.status or "-"),
             "digest": row.digest,
             "length": str(length),
@@ -138,49 +133,3 @@ def _whole(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
     while block := file.read(BLOCK):
         progress.advance(len(block))
         yield block
-
-
-MAX_BODY, MAX_QUERY = 65536, 4096
-
-
-def request_fields(row: ExportRow, reader: RecordReader) -> dict[str, str]:
-    """Return the fields that a request's method and body add to its line of CDXJ."""
-    query = ""
-    if row.method in ("POST", "PUT"):
-        with suppress(DamagedRecordError):
-            query = reader.read_unindexed(row.file_id, row.offset + row.length, partial(_query_in, row.url))
-    url = f"{row.url}{'&' if '?' in row.url else '?'}__wb_method={row.method}{query and '&'}{query}"
-    return {"urlkey": url_key(url), "method": row.method, "requestBody": query}
-
-
-def _query_in(url: str, records: Records) -> str:
-    """Return the body of the next record as a query, if that record is the request for this URL."""
-    record = next(records, None)
-    if not (record and record.rec_type == "request" and record.rec_headers.get_header("WARC-Target-URI") == url):
-        return ""
-    return as_query(record.http_headers.get_header("Content-Type", ""), payload_of(record).read(MAX_BODY))
-
-
-def as_query(content_type: str, body: bytes) -> str:
-    """Return a body as a query, by Webrecorder's request body canonicalization."""
-    with suppress(ValueError, RecursionError):
-        if content_type.startswith("application/x-www-form-urlencoded"):
-            return unquote_plus(body.decode())[:MAX_QUERY]
-        if content_type.startswith(("application/json", "text/plain")):
-            seen: Counter[str] = Counter()
-            pairs = []
-            for name, value in _leaves("", json.loads(body)):
-                seen[name] += 1
-                pairs.append((name if seen[name] == 1 else f"{name}.{seen[name]}_", value))
-            return urlencode(pairs)[:MAX_QUERY]
-    if content_type.startswith("application/json"):
-        return ""
-    return f"__wb_post_data={b64encode(body).decode()}"[:MAX_QUERY]
-
-
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict | list):
-        for key, each in value.items() if isinstance(value, dict) else ((name, each) for each in value):
-            yield from _leaves(key, each)
-    elif name:
-        yield name, value if isinstance(value, str) else json.dumps(value)

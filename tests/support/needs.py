@@ -30,6 +30,11 @@ def debian_documentation(package, path):
     return found if found.exists() else pytest.skip(f"Debian's {package} is not installed")
 
 
+def npm_package(name):
+    found = ROOT / "node_modules" / name
+    return found if found.exists() else pytest.skip(f"{name} is not installed: npm install --no-save --ignore-scripts {name}")
+
+
 def eventually(check, seconds=90):
     """The first true result of `check`. The limit only ends a test that hangs: it measures nothing."""
     deadline = time.monotonic() + seconds

@@ -20,7 +20,7 @@ from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
 from core.atomic_write import draft_of
 from preservation.packages import bags
-from preservation.packages.warcs import as_query
+from preservation.packages.request_keys import as_query
 from tests.preservation.mets_checks import checked_tree, schema
 from tests.preservation.packaging import all_text, exported, indexed_records, varied_site
 from tests.support import make, warcs
