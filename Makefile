@@ -7,7 +7,7 @@ VENV ?= .venv
 EXTRAS ?= base
 BIN = $(VENV)/bin
 
-.PHONY: run demo tools test test-all lint constraints
+.PHONY: run demo tools test test-all fidelity lint constraints
 
 run: $(VENV)/.has-$(EXTRAS)
 	@$(BIN)/gleanery install_browser --offer
@@ -26,6 +26,10 @@ test: tools
 test-all: tools
 	$(BIN)/pytest -q -n 3 --dist worksteal
 	TEST_DATABASE=postgresql $(BIN)/pytest -q -n 2 --dist worksteal
+
+# Captures and replays sites made with real software, as in `make fidelity ONLY=react,shop FLAGS=--no-browser`.
+fidelity: $(VENV)/.has-$(EXTRAS)
+	$(BIN)/python -m tests.realweb $(if $(ONLY),--only $(ONLY)) $(FLAGS)
 
 lint: tools
 	$(BIN)/ruff check .
