@@ -60,6 +60,7 @@ class Loss(NamedTuple):
 
     def __str__(self) -> str:
         sentences = {
+            "no-browser": _("It has scripts, and there was no browser to run them."),
             UNTRIED: _("It has scripts, which this capture did not run."),
             IMPORTED: _("It has scripts. Nothing shows whether the tool that made this capture ran them."),
             NO_SOURCE: _("It has a player, and only its scripts know the film."),

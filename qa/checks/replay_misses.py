@@ -5,6 +5,7 @@ from functools import cached_property
 from urllib.parse import parse_qsl
 
 from acquisition.index.error_pages import is_named_as_file
+from crawler.actions import names_an_action
 from crawler.statuses import Status
 from qa.checks.evidence import Evidence
 from qa.checks.requisite_weights import kind_of
@@ -35,7 +36,7 @@ class ReplayMisses:
             url in evidence.rows or (url in evidence.log and evidence.log[url].status in _EXPLAINED)
         ):
             return False
-        if kind_of(url, None, None) in (Kind.TRACKER, Kind.ICON) or url in evidence.refused:
+        if kind_of(url, None, None) in (Kind.TRACKER, Kind.ICON) or url in evidence.refused or names_an_action(url):
             return False
         if method == "GET" and not _has_random_id(url):
             return _shape(url) == url or _shape(url) not in self._unread_shapes

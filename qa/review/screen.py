@@ -45,9 +45,12 @@ def offers_for(capture: Capture, findings: list[Finding], can: set[Ability]) -> 
     return offers
 
 
-def with_remedies(findings: list[Finding], offers: dict[str, Offer]) -> Iterator[tuple[Finding, Offer | None]]:
-    """Pair each offer with the first finding that names it, and take it out of `offers`."""
-    return ((finding, offers.pop(finding.remedy, None)) for finding in findings)
+def with_remedies(findings: list[Finding], offers: dict[str, Offer]) -> Iterator[tuple[Finding, Offer | None, bool]]:
+    """Yield each finding, its offer and whether an earlier finding shows that offer. Take these out of `offers`."""
+    offered = dict(offers)
+    for finding in findings:
+        is_repeated = not offers.pop(finding.remedy, None)
+        yield finding, offered.get(finding.remedy), is_repeated
 
 
 def explained_pages(pages: list[Page]) -> list[tuple[Page, list[tuple[Gap, str]]]]:

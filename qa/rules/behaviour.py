@@ -78,7 +78,7 @@ def player_empty(facts: Facts) -> Seen | None:
     if not lost:
         return None
     count = len(dict(lost))
-    text = ngettext("%s page has a player with no whole film.", "%s pages have a player with no whole film.", count)
+    text = ngettext("%s page has a player that will not play.", "%s pages have a player that will not play.", count)
     is_imported = facts.evidence.capture.is_imported
     cause = lost[0][1].cause
     if cause == losses.NO_SOURCE and Code.NEEDS_BROWSER in facts.seen:

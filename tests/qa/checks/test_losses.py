@@ -266,9 +266,9 @@ def test_beacons_and_writes_that_replay_cannot_answer_are_no_loss(collection, we
     pixels = {"/hit/a1b2c3d4e5": Reply(GIF, "image/gif"), "/seen?n=1": Reply(status="204 No Content")}
     server = web(faulty_web.site(extra="".join(f"<img src={path}>" for path in pixels)) | pixels)
     capture = captured(collection, server)
-    log(capture, server.url("/join?n=1"), "rule:not-a-read", -5002, "E")
-    paths = ("/hit/f6e5d4c3b2", "/seen?n=2", "/join?n=2", "/matomo.php?idsite=1", "/favicon.ico")
-    beacons = [*map(server.url, paths), f"POST {server.url('/join')}"]
+    log(capture, server.url("/hello?n=1"), "rule:not-a-read", -5002, "E")
+    paths = ("/hit/f6e5d4c3b2", "/seen?n=2", "/hello?n=2", "/matomo.php?idsite=1", "/favicon.ico", "/like?post=3")
+    beacons = [*map(server.url, paths), f"POST {server.url('/hello')}"]
     unforeseen = [f"POST {server.url('/query')}", server.url("/data?visitor=9f8e7d6c5b4a")]
     assert replayed(capture, server.url(), *beacons, *unforeseen).completeness == 1
     assert replayed(capture, server.url(), *beacons, text_match=0.2).completeness == 1
