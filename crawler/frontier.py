@@ -13,7 +13,7 @@ URGENT_WAIT = 10  # seconds that the capture waits for an urgent URL's host befo
 
 
 class Hop(StrEnum):
-    """How one URL led to another, by Heritrix's letters."""
+    """How one URL led to another, by Heritrix's letters and one of our own."""
 
     LINK = "L"
     EMBED = "E"
@@ -22,6 +22,7 @@ class Hop(StrEnum):
     REDIRECT = "R"
     PREREQUISITE = "P"
     SITEMAP = "M"
+    NEXT = "N"  # any number of links from one page of a list to another
 
 
 class Candidate(NamedTuple):
@@ -30,9 +31,13 @@ class Candidate(NamedTuple):
     hops: str = ""  # the letters of every hop from the seed
     via: str = ""
     rank: float = 0  # among equally urgent URLs, the lowest goes first
+    turns: int = 0  # the links that its last N stands for
 
-    def onward(self, url: str, hop: Hop) -> "Candidate":
-        return Candidate(url, self.seed, self.hops + hop, self.url)
+    def onward(self, url: str, hop: Hop, rank: float = 0) -> "Candidate":
+        if hop == "N":
+            earlier = self.hops.rstrip("R")[:-1] if self.turns else self.hops
+            return Candidate(url, self.seed, earlier + hop, self.url, rank, self.turns + 1)
+        return Candidate(url, self.seed, self.hops + hop, self.url, rank, self.turns if hop == "R" else 0)
 
     @property
     def last_hop(self) -> str:
@@ -83,7 +88,7 @@ class Frontier:
     def __iter__(self) -> Iterator[Candidate]:
         for tier, queues in enumerate(self._queues):
             for queue in queues.values():
-                yield from (waiting for _, _, waiting in sorted(queue) if self._tiers[hash(waiting.url)] == tier)
+                yield from (waiting for _, _, waiting in sorted(queue) if self.tier(waiting.url) == tier)
         yield from (waiting for _, _, waiting in self._postponed)
 
     def tier(self, url: str) -> Tier | None:
@@ -100,6 +105,11 @@ class Frontier:
     def mark_done(self, url: str) -> None:
         self._count -= self._tiers.get(hash(url), Tier.DONE) != Tier.DONE
         self._tiers[hash(url)] = Tier.DONE
+
+    def forget(self, url: str) -> None:
+        """Take a URL out, so that it can be found again."""
+        self.mark_done(url)
+        del self._tiers[hash(url)]
 
     def put_back(self, candidate: Candidate) -> None:
         """Give back the URL that was last taken, to the head of its queue."""
@@ -136,7 +146,7 @@ class Frontier:
                 candidate = heapq.heappop(queues[host])[2]
                 if not queues[host]:
                     del queues[host]
-                if self._tiers[hash(candidate.url)] == tier:  # else it has moved to another tier
+                if self.tier(candidate.url) == tier:  # else it has moved to another tier
                     self.mark_done(candidate.url)
                     self.taken_from = Tier(tier)
                     return candidate

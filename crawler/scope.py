@@ -126,6 +126,9 @@ class Scope:
         """Return the name of the rule that excludes a URL, if any does."""
         return self._first_match("exclude", url)
 
+    def inclusion(self, url: str) -> str:
+        return self._first_match("include", url)
+
     def _add_root(self, url: str, *, directory: bool) -> None:
         self._hosts.add(without_www(host_of(url)))
         if self._settings.scope == "domain":
@@ -176,7 +179,7 @@ class Scope:
         return Decision(True, f"within-{self._settings.scope}") if self.holds(candidate.url) else None
 
     def _included(self, candidate: Candidate) -> Decision | None:
-        name = self._first_match("include", candidate.url)
+        name = self.inclusion(candidate.url)
         return Decision(True, name) if name else None
 
     def _sitemap(self, candidate: Candidate) -> Decision | None:
@@ -195,5 +198,5 @@ class Scope:
     def _linked_page(self, candidate: Candidate) -> Decision | None:
         if not self._settings.linked_pages or candidate.last_hop != Hop.LINK or candidate.hops.endswith("ML"):
             return None
-        from_site = candidate.depth == 1 or self.holds(candidate.via) or self._first_match("include", candidate.via)
+        from_site = candidate.depth == 1 or self.holds(candidate.via) or self.inclusion(candidate.via)
         return Decision(True, "linked-page") if from_site or candidate.hops.endswith(Hop.REDIRECT) else None

@@ -156,7 +156,8 @@ class Reader:
             found = Found(url, wants_text=False)
             with suppress(TooManyLinksError):
                 html.extract(text, found)
-            yield url, [Anchor(link.url, *link[2:]) for link in found.links.values() if link.hop == Hop.LINK]
+            links = (link for link in found.links.values() if link.hop == Hop.LINK)
+            yield url, [Anchor(link.url, link.text, link.context) for link in links]
 
     def _is_own(self, url: str) -> bool:
         """Return whether a URL is the site's own, since a capture may hold pages of other sites too."""

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from crawler import paging
 from crawler.capture.recorder import Recorder
+from crawler.capture.restraint import GUESSES, Restraint
 from crawler.capture.state import State
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop, Tier, tier_of
-from crawler.links import Found, Link
+from crawler.links import Found, Link, redirect_of
+from crawler.links.found import Role
 from crawler.scope import MAX_REDIRECTS
 from crawler.settings import Settings
 from crawler.statuses import Status
@@ -20,6 +23,7 @@ from crawler.urls import host_of
 MIN_QUEUE = 50_000
 MAX_HOST_SITEMAPS = 5  # for a site that is only a directory of its host
 MAX_RETURNS = 2  # to a URL that redirected, once a cookie may have changed its mind
+FILM_EMBEDS = 4  # the playlists between a player and a segment do not count towards the limit of embeds
 
 
 class Ranker(Protocol):
@@ -49,6 +53,8 @@ class Admission:
         self._refused = Recent()  # so that a link on every page is logged once
         self._shapes_since_pause: Recent | None = None
         self._novelty = Novelty()
+        self._restraint = Restraint(self._settings.max_file_bytes)
+        self._listed = Recent()  # the pages that each list has named
         self._seeds = set(self._settings.seeds)
         self._queue_limit = max(MIN_QUEUE, 2 * self._settings.max_urls)
         self._host_sitemaps = 0
@@ -66,15 +72,20 @@ class Admission:
         admitted: list[tuple[str, str, float]] = []
         for link in found.links.values():
             tier = frontier.tier(link.url)
+            if tier is not None and tier != Tier.DONE:
+                self._restraint.met_again(source, link)
             if tier is not None and not self._is_now_urgent(link, tier):
                 continue
-            candidate = source.onward(link.url, link.hop)
+            if link.hop in GUESSES and (link.url, Hop.EMBED) in found.links:
+                continue
+            hop = Hop.NEXT if link.hop == Hop.LINK and self._turns_page(source, link) else link.hop
+            candidate = source.onward(link.url, hop)
             if not follow and link.hop in (Hop.LINK, Hop.INFERRED):
                 self._refuse(candidate, Status.ROBOTS, "meta-robots")
-            elif self._admits(candidate, len(frontier) + len(admitted)):
+            elif self._admits(source, link, candidate, len(frontier) + len(admitted)):
                 rank = self._rank.rank(candidate, link) if self._rank else 0
                 if rank is not None:
-                    admitted.append((link.url, link.hop, rank))
+                    admitted.append((link.url, hop, rank))
         if admitted:
             self._state.record("found", source, admitted)
 
@@ -99,6 +110,9 @@ class Admission:
         state = self._state
         if rule := state.scope.exclusion(candidate.url):
             self.exclude(candidate, rule)
+        elif rule := self._restraint.rule_to_skip(candidate):
+            self._refuse(candidate, Status.BLOCKED, rule)
+            state.record("skipped", candidate.url)
         elif candidate.is_seed or candidate.is_requisite or not self._settings.learn_traps:
             return True
         elif self._repeats_a_page(candidate):
@@ -132,6 +146,7 @@ class Admission:
         """Tell the ranker, and the learner of traps, what a response brought. Return False if that was put off."""
         if self._rank:
             self._rank.observe(candidate, exchange, found)
+        self._learn_restraint(candidate, exchange, found)
         if not self._settings.learn_traps or candidate.last_hop == Hop.SITEMAP:
             return True
         if candidate.is_requisite:
@@ -145,6 +160,8 @@ class Admission:
             self._state.record("passed", candidate)
         else:
             brought = self._read(candidate, found) if found.text else self._novelty.of_file(exchange.digest)
+            if candidate.turns and self._lists_other_pages(candidate, found) and exchange.status < 400:
+                brought = Yield.NEW
             if only_if_new and brought != Yield.NEW:
                 return False
             if self._is_first_since_pause(candidate) and self._state.learner.doubts(candidate):
@@ -152,6 +169,32 @@ class Admission:
             # An error page may feed a trap with its links, but a run of dead links says nothing of the next one.
             self._state.record("brought", candidate, max(brought, Yield.LITTLE) if exchange.status >= 400 else brought)
         return True
+
+    def _learn_restraint(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
+        frontier = self._state.frontier
+        location = redirect_of(exchange)
+        leads_back = bool(location and frontier.tier(location) is not None)
+        for revived in self._restraint.observe(candidate, exchange, found, leads_back=leads_back):
+            if frontier.tier(revived.url) is None:
+                self._state.record("revived", revived)
+
+    def _turns_page(self, source: Candidate, link: Link) -> bool:
+        """Return whether a link costs no depth, since it only leads to another page of the same list."""
+        scope = self._state.scope
+        if self._rank or self._settings.max_hops <= paging.SMALL_DEPTH or source.is_requisite:
+            return False
+        return paging.turns_page(source.url, link) and (scope.holds(link.url) or bool(scope.inclusion(link.url)))
+
+    def _lists_other_pages(self, candidate: Candidate, found: Found) -> bool:
+        """Return whether a page of a list names known pages that the list has not named before.
+
+        A blog's list by author repeats the words of its front list, and is no trap.
+        """
+        shape = Address.of(candidate.url).shape
+        known = (url for url, hop in found.links if hop == Hop.LINK and self._state.frontier.tier(url) is not None)
+        named = {hash((shape, url)): url for url in known}
+        new = self._listed.unseen(named)
+        return any(Address.of(url).shape != shape for key, url in named.items() if hash(key) in new)
 
     def _is_now_urgent(self, link: Link, tier: Tier) -> bool:
         """Return whether a queued link has turned out to be embedded too. A seed waits to be fetched as a seed."""
@@ -171,13 +214,16 @@ class Admission:
         has_views = bool(hint_in(candidate.url)) or any(_views(candidate, found))
         return self._novelty.of_page(candidate.url, text, requisites, by_numbers=by_numbers, has_views=has_views)
 
-    def _admits(self, candidate: Candidate, queued: int) -> bool:
+    def _admits(self, source: Candidate, link: Link, candidate: Candidate, queued: int) -> bool:
         state = self._state
-        decision = state.scope.decide(candidate)
+        decision = state.scope.decide(_with_fewer_embeds(candidate) if link.role == Role.FILM else candidate)
         if not decision.accepted:
             state.refuse_seed(candidate, decision.status, decision.rule)
             if self._refuse(candidate, decision.status, decision.rule) and decision.rule == "repeating-path":
                 state.record("trapped", candidate.url, decision.rule, repeating_pattern(candidate.url))
+            return False
+        if candidate.turns > paging.MAX_TURNS:
+            self._refuse(candidate, Status.TOO_MANY_HOPS, "too-many-pages")
             return False
         if decision.rule == "sitemap" and self._settings.scope == "directory":
             self._host_sitemaps += 1
@@ -188,9 +234,12 @@ class Admission:
         if queued > self._queue_limit // 2 and queued > self._queue_limit * (1.25, 1, 0.5)[state.tier_for(candidate)]:
             self._refuse(candidate, Status.OVER_QUOTA, "queue-full")
             return False
-        if tier_of(candidate) == Tier.URGENT or not self._settings.learn_traps:
-            return True
-        return not self._repeats_a_page(candidate)
+        if tier_of(candidate) != Tier.URGENT and self._settings.learn_traps and self._repeats_a_page(candidate):
+            return False
+        rule = self._restraint.rule_against(source, link, is_included=bool(state.scope.inclusion(link.url)))
+        if rule:
+            self._refuse(candidate, Status.BLOCKED, rule)
+        return not rule
 
     def _repeats_a_page(self, candidate: Candidate) -> bool:
         if candidate.hops.endswith(Hop.REDIRECT):
@@ -206,6 +255,12 @@ class Admission:
         if is_new:
             self._recorder.missed(candidate, status, rule)
         return is_new
+
+
+def _with_fewer_embeds(candidate: Candidate) -> Candidate:
+    earlier = candidate.hops.rstrip("EXR")
+    embeds = candidate.hops[len(earlier) :].replace("R", "")
+    return candidate._replace(hops=earlier + (embeds[FILM_EMBEDS:] or Hop.EMBED))
 
 
 def _views(candidate: Candidate, found: Found) -> Iterator[str]:

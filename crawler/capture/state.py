@@ -67,10 +67,14 @@ class State:
             case ["found", source, links]:
                 source = Candidate(*source)
                 for url, hop, rank in links:
-                    candidate = Candidate(url, source.seed, source.hops + Hop(hop), source.url, rank)
+                    candidate = source.onward(url, Hop(hop), rank)
                     self.frontier.add(candidate, self.tier_for(candidate))
             case ["done", url]:
                 self.frontier.mark_done(url)
+            case ["skipped", url]:
+                self.frontier.forget(url)
+            case ["revived", candidate]:
+                self.frontier.add(Candidate(*candidate), self.tier_for(Candidate(*candidate)))
             case ["brought", candidate, brought]:
                 self.learner.sessions.repeats_a_page(candidate[0])  # claims the page for this session id
                 for revived in self.learner.observe(Candidate(*candidate), Yield(brought)):

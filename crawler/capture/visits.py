@@ -17,7 +17,8 @@ from crawler.frontier import Candidate, Hop
 from crawler.http import robots
 from crawler.http.client import Client, TryLater
 from crawler.http.cookies import Cookies
-from crawler.links import Found, Link, read_links, redirect_of
+from crawler.links import Found, Link, Memory, read_links, redirect_of
+from crawler.links.films import Films
 from crawler.settings import Settings
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.traps.novelty import is_file_on_disk
@@ -40,6 +41,8 @@ class Visitor:
 
     def __post_init__(self) -> None:
         self._robots = robots.Robots(self._fetch_robots, self._state.scope.exclusion)
+        progress = self._state.progress
+        self._memory = Memory(Films(self._settings.max_file_bytes, self._settings.max_bytes, lambda: progress.bytes))
 
     def visit(self, candidate: Candidate) -> None:
         """Deal with a URL for good, or give it back to the frontier. A fault costs this URL alone."""
@@ -161,7 +164,7 @@ class Visitor:
     ) -> None:
         links = list(found.links.values())
         location = next((link.url for link in links if link.hop == Hop.REDIRECT), "")
-        notes += sorted(found.robots) + (["links-unread"] if found.partial else [])
+        notes += sorted(found.robots | found.notes) + (["links-unread"] if found.partial else [])
         if found.has_script and self._settings.engine == "plain":
             notes.append("has-script")
         moved = candidate.is_seed and bool(location) and self._state.scope.follow_seed(candidate.url, location)
@@ -195,7 +198,14 @@ class Visitor:
         page = candidate.via if candidate.hops.endswith((Hop.EMBED, Hop.SPECULATIVE)) else ""
         is_sitemap = candidate.last_hop == Hop.SITEMAP
         try:
-            return read_links(exchange, page=page, text=text, sitemap=is_sitemap, check_cancelled=self._check_cancelled)
+            return read_links(
+                exchange,
+                page=page,
+                text=text,
+                sitemap=is_sitemap,
+                memory=self._memory,
+                check_cancelled=self._check_cancelled,
+            )
         except Cancelled:
             raise
         except Exception:  # even an OSError, which parsers raise too: a full disk shows when the file is archived

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from io import BytesIO
 from tempfile import TemporaryFile
 
@@ -11,26 +12,39 @@ from crawler.content import pdf
 from crawler.content.bodies import decoded, first_bytes
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
-from crawler.links import css, headers, html, playlist, script
+from crawler.links import css, headers, html, script, viewers
+from crawler.links.films import Films
 from crawler.links.found import Found, Link, TooManyLinksError
 from crawler.links.headers import redirect_of
+from crawler.links.import_maps import ImportMaps
 
-__all__ = ["Found", "Link", "read_links", "redirect_of"]
+__all__ = ["Found", "Link", "Memory", "film_format", "read_links", "redirect_of"]
 
 MAX_PARSED_BYTES = 16 * 1024 * 1024
 MAX_XML_BYTES = 50 * 1024 * 1024  # the sitemap protocol's own limit
 
 _VAGUE_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream", "unknown/unknown")
 _BY_TYPE = {"html": "html", "css": "css", "xml": "xml", "pdf": "pdf", "mpegurl": "playlist", "gzip": "gzip"}
-_BY_TYPE |= {"script": "script", "json": "script", "xhtml+xml": "html"}
+_BY_TYPE |= {"script": "script", "json": "script", "xhtml+xml": "html", "dash+xml": "manifest"}
 _BY_EXTENSION = {"css": "css", "js": "script", "mjs": "script"}
-_TYPE_ENDING = re.compile(r"(xhtml\+xml|html|css|xml|pdf|mpegurl|gzip|(?<!post)script|json)$")
+_TYPE_ENDING = re.compile(r"(xhtml\+xml|dash\+xml|html|css|xml|pdf|mpegurl|gzip|(?<!post)script|json)$")
 _BY_START = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?:\xef\xbb\xbf)?\s*(?:(?P<pdf>%PDF-)|(?P<playlist>#EXTM3U)"
+    rb"(?P<gzip>\x1f\x8b)|(?:\xef\xbb\xbf)?\s*(?:(?P<pdf>%PDF-)"
     rb"|(?P<xml>(?:<\?xml[^>]*>\s*)?<(?:urlset|sitemapindex|rss|feed|svg)\b)|(?P<html><[a-z!?]))",
     re.IGNORECASE,
 )
+_FILM_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*+(?:(?P<playlist>#EXTM3U)|(?:<[?!][^>]*+>\s*+)*+(?P<manifest><(?:\w+:)?MPD\b))"
+)
 _CSS_CHARSET = re.compile(rb'@charset "([\w-]{1,40})";')
+
+
+@dataclass
+class Memory:
+    """What one capture's earlier responses say about its later ones."""
+
+    films: Films = field(default_factory=Films)
+    import_maps: ImportMaps = field(default_factory=ImportMaps)
 
 
 def read_links(
@@ -39,25 +53,42 @@ def read_links(
     page: str = "",
     sitemap: bool = False,
     text: bool = True,
+    memory: Memory | None = None,
     check_cancelled: Callable[[], None] = lambda: None,
 ) -> Found:
     """Return a response's links and, with `text`, its text, which takes longer.
 
     `page` is the page that embeds this response, if one does. `sitemap` says that it was announced as one.
     """
+    memory = memory or Memory()
     found = Found(exchange.url, wants_text=text)
-    if location := redirect_of(exchange):
-        found.keep(Link(location, Hop.REDIRECT))
-        return found
+    if "html" not in exchange.mime or exchange.status >= 300:
+        found.import_map = memory.import_maps.map_for(exchange.url)
     try:
-        headers.extract(exchange, found)
-        _read_body(exchange, found, page, sitemap, check_cancelled)
+        if location := redirect_of(exchange):
+            found.keep(Link(location, Hop.REDIRECT))
+            memory.films.redirected(exchange.url, location)
+        else:
+            headers.extract(exchange, found)
+            _read_body(exchange, found, page, sitemap, memory.films, check_cancelled)
     except TooManyLinksError:
         found.partial = True
+    if found.import_map:
+        memory.import_maps.pass_on(found.import_map, (url for url, hop in found.links if hop != Hop.LINK))
     return found
 
 
-def _read_body(exchange: Exchange, found: Found, page: str, sitemap: bool, check_cancelled: Callable[[], None]) -> None:
+def film_format(start: bytes) -> str:
+    """Return "playlist" if a body begins as HLS does, "manifest" if as DASH does, or else nothing."""
+    found = _FILM_START.match(start)
+    return (found and found.lastgroup) or ""
+
+
+def _read_body(
+    exchange: Exchange, found: Found, page: str, sitemap: bool, films: Films, check_cancelled: Callable[[], None]
+) -> None:
+    if exchange.status >= 400:
+        films.refused(found)
     match kind := _kind(exchange):
         case "pdf":
             _read_pdf(exchange, found, check_cancelled)
@@ -70,12 +101,16 @@ def _read_body(exchange: Exchange, found: Found, page: str, sitemap: bool, check
             xml.extract(content, found)
         case "html":
             html.extract(_text(exchange, found), found)
+            if exchange.status == 200 and "?" in exchange.url:
+                viewers.extract(exchange.url, found)
         case "css":
             css.extract(_text(exchange, found), found)
         case "script":
             script.extract(_text(exchange, found), found, page)
         case "playlist":
-            playlist.extract(_text(exchange, found), found)
+            films.read_playlist(_text(exchange, found), found)
+        case "manifest":
+            films.read_manifest(_content(exchange, found, MAX_PARSED_BYTES), exchange.began, found)
         case "text" if sitemap:
             for line in re.finditer(r"^\s?https?://\S+", _text(exchange, found), re.MULTILINE):
                 found.add(line[0], Hop.LINK)
@@ -88,9 +123,14 @@ def _kind(exchange: Exchange) -> str:
     ending = _TYPE_ENDING.search(exchange.mime)
     fallback = "text" if exchange.mime.startswith("text/") else ""
     declared = _BY_TYPE[ending[1]] if ending else fallback
+    if exchange.mime.startswith(("image/", "font/")):
+        return declared
+    block = next(_blocks(exchange), b"")
+    if film := film_format(block):  # servers give these every kind of type
+        return film
     if exchange.mime not in _VAGUE_TYPES and declared != "html":
         return declared
-    start = _BY_START.match(next(_blocks(exchange), b""))
+    start = _BY_START.match(block)
     if start and (start.lastgroup != "html" or exchange.mime != "text/plain"):
         return start.lastgroup or ""
     extension = exchange.url.partition("?")[0].rpartition(".")[2]

@@ -1,11 +1,13 @@
 """What the extractors collect from one response."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
 from crawler.frontier import Hop
+from crawler.links.import_maps import ImportMap
 from crawler.urls import resolve
 
 MAX_LINKS = 110_000  # room for a list of as many pages as a capture takes by default
@@ -18,11 +20,24 @@ class TooManyLinksError(Exception):
     """Ends the reading of a response. What was found until then stands."""
 
 
+class Role(IntEnum):
+    """What a document says of a link. Where it links to one address twice, the higher role holds."""
+
+    UNSEEN = 0  # for programs: a short address, or the page's twin in another format
+    FEED = 1  # announced in the page's head
+    ACTION = 2  # a script turns it into a request that is not a GET
+    BUTTON = 3  # marked as nofollow, as a button, or as needing confirmation
+    PLAIN = 4
+    NEXT = 5  # the next or the previous page
+    FILM = 6  # a part of a streamed film
+
+
 class Link(NamedTuple):
     url: str
     hop: Hop
     text: str = ""  # of the anchor
     context: str = ""  # the words around the anchor, where it leads to another host
+    role: Role = Role.PLAIN
 
 
 @dataclass
@@ -35,6 +50,8 @@ class Found:
     robots: set[str] = field(default_factory=set)  # such as nofollow
     partial: bool = False  # some links may have been missed
     has_script: bool = False
+    notes: set[str] = field(default_factory=set)  # for the crawl log
+    import_map: ImportMap | None = None
     _references: int = 0
 
     def absolute(self, reference: str, base: str = "") -> str | None:
@@ -51,15 +68,17 @@ class Found:
             return _in_folder(base.partition("?")[0].rpartition("/")[0] + "/", reference)
         return resolve(base, reference)
 
-    def add(self, reference: str | None, hop: Hop, base: str = "") -> None:
+    def add(self, reference: str | None, hop: Hop, base: str = "", role: Role = Role.PLAIN) -> None:
         reference = (reference or "").strip()
         if not reference or reference.startswith(("#", "data:")):
             return
         if url := self.absolute(reference, base):
-            self.keep(Link(url, hop))
+            self.keep(Link(url, hop, "", "", role))
 
     def keep(self, link: Link) -> None:
-        self.links.setdefault(link[:2], link)
+        known = self.links.setdefault(link[:2], link)
+        if known is not link and (link.role > known.role or (link.text and not known.text)):
+            self.links[link[:2]] = (known if known.text else link)._replace(role=max(link.role, known.role))
 
     def _escaped(self, character: str) -> str:
         return quote(character.encode(self.encoding, "xmlcharrefreplace"))

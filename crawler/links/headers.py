@@ -1,20 +1,27 @@
 """Links and robots directives in HTTP headers, and in the HTML elements that stand for headers."""
 
 import re
+from collections.abc import Mapping
 
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
-from crawler.links.found import Found
+from crawler.links.found import Found, Role
 from crawler.urls import resolve
 
 TOKEN = "Gleanery"  # our name in robots.txt, meta robots and X-Robots-Tag
 MAX_REDIRECT_SECONDS = 5  # a slower refresh is a page to be read, and then a link
 
+NEXT_RELS = ("next", "prev", "previous")
+
 _REQUISITE_RELS = {"stylesheet", "preload", "modulepreload", "manifest"}
 _SERVICE_RELS = {"preconnect", "dns-prefetch", "pingback", "edituri", "profile", "hub", "webmention"}
+_UNSEEN_RELS = {"shortlink", "shorturl", "amphtml", "wlwmanifest", "edit", "service", "service.post", "replies"}
+_UNSEEN_TYPE = re.compile(r"json|oembed|opensearch|x-wiki|rdf|^(application|text)/xml")
+_FEED_TYPE = re.compile(r"rss|atom|feed\+json")
+_COMMENTS = re.compile(r"[ck]omm?ent(s|ar\w*|aires?|i)?\b|reacties|коммент|コメント|评论", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*[\s;,]*(?:url\s*=\s*)?(?:(["'])(.*?)(?:\2|$)|(.*))""", re.I | re.DOTALL)
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
-_REL = re.compile(r"""\brel\s*=\s*(?:"([^"]*)|([^\s;,]*))""", re.IGNORECASE)
+_PARAMETER = re.compile(r"""\b(rel|type|title)\s*=\s*(?:"([^"]*)|([^\s;,]*))""", re.IGNORECASE)
 _DIRECTIVES = {"nofollow", "noindex", "noarchive"}
 _TAKE_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 
@@ -31,8 +38,8 @@ def extract(exchange: Exchange, found: Found) -> None:
                 refresh(_as_text(value), found)
             case "link":
                 for reference, parameters in _LINK.findall(_as_text(value)):
-                    rel = _REL.search(parameters)
-                    related(reference, rel[1] or rel[2] or "" if rel else "", found)
+                    stated = {key.lower(): quoted or bare for key, quoted, bare in _PARAMETER.findall(parameters)}
+                    related(reference, stated, found)
             case "x-robots-tag":
                 robots(value, found)
 
@@ -44,12 +51,26 @@ def refresh(content: str, found: Found, *, redirects: bool = True) -> None:
         found.add(parts[3] or parts[4], Hop.REDIRECT if at_once else Hop.LINK)
 
 
-def related(reference: str | None, rel: str, found: Found) -> None:
-    rels = set(rel.lower().split())
+def related(reference: str | None, attributes: Mapping[str, str | None], found: Found) -> None:
+    rels = set((attributes.get("rel") or "").lower().split())
     if rels & _REQUISITE_RELS or any("icon" in word or "image" in word for word in rels):
         found.add(reference, Hop.EMBED)
+    elif "sitemap" in rels:
+        found.add(reference, Hop.SITEMAP)
     elif not rels & _SERVICE_RELS:
-        found.add(reference, Hop.SITEMAP if "sitemap" in rels else Hop.LINK)
+        found.add(reference, Hop.LINK, role=_role(reference or "", rels, attributes))
+
+
+def _role(reference: str, rels: set[str], attributes: Mapping[str, str | None]) -> Role:
+    if not rels.isdisjoint(NEXT_RELS):
+        return Role.NEXT
+    # A relation that is named by an address is some program's own.
+    if rels & _UNSEEN_RELS or any("/" in rel for rel in rels):
+        return Role.UNSEEN
+    media_type = (attributes.get("type") or "").lower()
+    if _FEED_TYPE.search(media_type):
+        return Role.UNSEEN if _COMMENTS.search(f"{reference} {attributes.get('title')}") else Role.FEED
+    return Role.UNSEEN if _UNSEEN_TYPE.search(media_type) else Role.PLAIN
 
 
 def robots(content: str, found: Found) -> None:

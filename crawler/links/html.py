@@ -1,13 +1,15 @@
 """Links in HTML."""
 
 import re
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from crawler.content.html import MAX_PIECES, parse_pieces
 from crawler.frontier import Hop
-from crawler.links import css, headers, script
-from crawler.links.found import Found, Link
+from crawler.links import css, headers, pictures, script, viewers
+from crawler.links.found import Found, Link, Role
+from crawler.links.import_maps import ImportMap
 from crawler.urls import host_of
 
 ANCHOR_CHARACTERS = 100
@@ -28,6 +30,7 @@ _LAZY = re.compile(r"data-(?:.*-)?(?:src|original|lazy|bg|background|image|poste
 _PICTURE_META = re.compile(r"(og:(image|video|audio)(:url|:secure_url)?|twitter:image(:src)?|msapplication-tileimage)")
 _SRCSET_URL = re.compile(r"([^\s,]\S*+)(?:(?<=,)|[^,]*+)")
 _CONDITIONAL_COMMENT = re.compile(r"<!--\[if [^\]<>]{1,60}\]>(?!<!)((?:[^<]++|<(?!!))*+)<!\[endif\]")
+_NEXT_CLASS = re.compile(r"(?<![a-z])(?:next|prev|older|newer)")
 _UNREAD = ["script", "style", "textarea", "select", "template"]
 
 
@@ -41,11 +44,16 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
         base = next(bases, None) if number == 1 and not nesting else None
         if base:
             found.base = found.absolute(base) or found.base
+        for tag, attributes, node in nodes if "importmap" in text else ():
+            if tag == "script" and _is_import_map(attributes):
+                found.import_map = found.import_map or ImportMap()
+                found.import_map.add(node.text(), found.base)
         anchors = []
         for tag, attributes, node in nodes:
             is_anchor = tag in ("a", "area")
             if is_anchor and "href" in attributes:
-                anchors.append((attributes["href"] or "", node))
+                role = _role(attributes) if len(attributes) > 1 else Role.PLAIN
+                anchors.append((attributes["href"] or "", role, node))
             if not is_anchor or not _COMMON_ATTRIBUTES.issuperset(attributes):
                 _element(tag or "", attributes, node, found, nesting)
         _anchors(anchors, found)
@@ -55,6 +63,39 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
         found.partial |= number == MAX_PIECES
     if not nesting:  # style sheets for old browsers are part of the site too
         _nested("".join(_CONDITIONAL_COMMENT.findall(text)), found, nesting)
+        for url in found.import_map.modules() if found.import_map else ():
+            if (url, Hop.EMBED) not in found.links:
+                found.add(url, Hop.SPECULATIVE)
+
+
+def _is_import_map(attributes: dict[str, str | None]) -> bool:
+    return (attributes.get("type") or "").strip().lower() in ("importmap", "importmap-shim")
+
+
+def _role(attributes: dict[str, str | None]) -> Role:
+    role = Role.PLAIN
+    for name, value in attributes.items():
+        if name == "href" or not value:
+            continue
+        if name.endswith("-method") and value.lower() in ("post", "put", "patch", "delete"):
+            return Role.ACTION
+        if name in ("class", "rel") and _is_next(name, value):
+            role = Role.NEXT
+        elif role == Role.PLAIN and name not in ("class", "title") and _is_button(name, value):
+            role = Role.BUTTON
+    return role
+
+
+@lru_cache(1024)
+def _is_next(name: str, value: str) -> bool:
+    words = value[:200].lower()
+    return bool(_NEXT_CLASS.search(words.replace("preview", ""))) if name == "class" else words in headers.NEXT_RELS
+
+
+def _is_button(name: str, value: str) -> bool:
+    if name == "rel":
+        return "nofollow" in value
+    return (name == "role" and value == "button") or name.endswith(("confirm", "-remote", "-post", "-delete"))
 
 
 def _nested(text: str | None, found: Found, nesting: int) -> None:
@@ -62,19 +103,22 @@ def _nested(text: str | None, found: Found, nesting: int) -> None:
         extract(text, found, nesting + 1)
 
 
-def _anchors(anchors: list[tuple[str, LexborNode]], found: Found) -> None:
+def _anchors(anchors: list[tuple[str, Role, LexborNode]], found: Found) -> None:
     host, seen = host_of(found.base), set()
-    for href, node in anchors:
+    for href, role, node in anchors:
         reference = href.partition("#")[0]
-        if reference in seen or href.startswith("#"):
+        if (reference, role) in seen or href.startswith("#"):
             continue
-        seen.add(reference)
+        seen.add((reference, role))
         if not (url := found.absolute(reference)):
             if href.lstrip().lower().startswith("javascript:"):
-                script.extract(href, found)
-        elif (url, Hop.LINK) not in found.links:
-            words = " ".join(node.text()[:1000].split())[:ANCHOR_CHARACTERS] or _label(node)
-            found.keep(Link(url, Hop.LINK, words, "" if host_of(url) == host else _context(node)))
+                script.extract_handler(href, found)
+            continue
+        words = " ".join(node.text()[:1000].split())[:ANCHOR_CHARACTERS] or _label(node)
+        is_outside = host_of(url) != host
+        found.keep(Link(url, Hop.LINK, words, _context(node) if is_outside else "", role))
+        if is_outside and "?" in url:
+            viewers.extract_own(url, found)
 
 
 def _label(anchor: LexborNode) -> str:
@@ -95,27 +139,40 @@ def _context(anchor: LexborNode) -> str:
 def _element(tag: str, attributes: dict[str, str | None], node: LexborNode, found: Found, nesting: int) -> None:
     for name, value in attributes.items():
         if value and name not in _COMMON_ATTRIBUTES:
-            _attribute(tag, name, value, found)
+            sized = pictures.with_size(value, attributes.get("data-widths") or "") if _may_be_template(value) else value
+            _attribute(tag, name, sized, found)
     match tag:
         case "link":
-            headers.related(attributes.get("href"), attributes.get("rel") or "", found)
+            headers.related(attributes.get("href"), attributes, found)
         case "meta":
             _meta(node, attributes, found)
         case "style":
             css.extract(node.text(), found)
-        case "script":
+        case "script" if not _is_import_map(attributes):
             found.has_script |= not nesting and "json" not in (attributes.get("type") or "")
             script.extract(node.text(), found)
         case "image" | "use":
             found.add(attributes.get("href") or attributes.get("xlink:href"), Hop.EMBED)
         case "object":
             found.add(attributes.get("data"), Hop.EMBED)
+            _viewer(attributes.get("data"), found)
         case "param" | "option":
             script.guess(attributes.get("value") or "", found)
-        case "iframe":
+        case "iframe" | "frame" | "embed":
+            _viewer(attributes.get("src") or attributes.get("data-src"), found)
             _nested(attributes.get("srcdoc"), found, nesting)
         case "template":
             _nested((node.html or "").partition(">")[2], found, nesting)
+
+
+def _may_be_template(value: str) -> bool:
+    return "{" in value or "%7" in value
+
+
+def _viewer(reference: str | None, found: Found) -> None:
+    if reference and "=" in reference and (url := found.absolute(reference)):
+        _, mark, fragment = reference.partition("#")
+        viewers.extract(url + mark + fragment, found)
 
 
 def _attribute(tag: str, name: str, value: str, found: Found) -> None:
@@ -128,14 +185,14 @@ def _attribute(tag: str, name: str, value: str, found: Found) -> None:
         css.extract(value, found)
     elif name.startswith("on"):
         found.has_script = True
-        script.extract(value, found)
+        script.extract_handler(value, found)
     elif name.startswith("data-"):
         if value.startswith(("{", "[")):
             script.extract(value, found)
         elif _LAZY.fullmatch(name) and ("/" in value or (tag in _MEDIA and ("." in value or "?" in value))):
             found.add(value, Hop.EMBED)
         else:
-            script.guess(value, found)
+            script.guess(value, found, may_run=name.endswith(("href", "link")))
 
 
 def _meta(node: LexborNode, attributes: dict[str, str | None], found: Found) -> None:

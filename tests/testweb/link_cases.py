@@ -131,6 +131,49 @@ def cases(site: str, cdn: str, other: str) -> list[Case]:
             ["en.mp4", f"{cdn}/hls/0.mp4", f"{cdn}/hls/1.mp4"],
         ),
         Case(
+            "import-map",
+            {
+                "": page(
+                    '<script type=module src="m/main.js"></script>'
+                    '<script type=importmap>{"imports": {"app": "./app-1.js",'
+                    ' "lib/": "./v2/", "./m/old.js": "./m/new.js", "by-name": "./named.js"},'
+                    ' "scopes": {"./legacy/": {"lib/": "./v1/"}}}</script>'
+                    '<script type=module>import {a} from "app"; b = () => import("lib/late.js")</script>'
+                ),
+                "m/main.js": js('import"lib/a.js";export*from"./old.js";import("../moved");import("unmapped")'),
+                "moved": redirect("legacy/x.js"),
+                "legacy/x.js": js("import b from 'lib/b.js'; new URL('c.gif', import.meta.url)"),
+            },
+            ["app-1.js", "v2/late.js", "v2/a.js", "m/new.js", "v1/b.js", "named.js", "legacy/c.gif"],
+            ["lib/late.js", "lib/a.js", "m/old.js", "v2/b.js", "m/unmapped", "c.gif"],
+        ),
+        Case(
+            "viewers",
+            {
+                "": page(
+                    '<iframe src="v/show?zoom=2&file=..%2Fa.pdf"></iframe><embed src="v/show#file=b.pdf">'
+                    '<a href="v/show?src=/viewers/c.mp4">c</a><a href="get?file=d.pdf">d</a>'
+                    f'<a href="{other}/viewers/?url={site}/viewers/e.docx">e</a><a href="v/show?title=File:f.gif">f</a>'
+                ),
+                "v/show*": page("<p>A viewer"),
+                "get?file=d.pdf": Reply(b"The file itself", "application/pdf"),
+            },
+            ["a.pdf", "v/b.pdf", "c.mp4", "e.docx"],
+            ["d.pdf"],
+        ),
+        Case(
+            "sized",
+            {
+                "": page(
+                    '<img data-src="a_{width}x.gif" data-widths="[180, 900, 2400]"><img data-src="i/b?w=%7Bwidth%7D">'
+                    '<script>x = ["i/{w}x{h}/c.gif", "/sized/resize?src=d.gif\\u0026w=400", `/e_${width}.gif`]</script>'
+                    '<div data-full="/sized/photo/7?width=1600"></div>'
+                )
+            },
+            ["a_900x.gif", "i/b?w=1200", "i/1200x800/c.gif", "resize?src=d.gif&w=400", "photo/7?width=1600"],
+            ["a_{width}x.gif"],
+        ),
+        Case(
             "atom",
             {
                 "": page('<a href="feed">f</a>'),
