@@ -5,6 +5,7 @@ QA and appraisal store fingerprints. A change here, or in the visible text, need
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -29,6 +30,10 @@ _LABELLED_TOKEN = re.compile(r"\b(session|token|nonce|csrf|request|ray|trace|bui
 _COUNTER = re.compile(
     r"visit|besuch|\b(?:page)?view|\bhits?\b|counter|\blikes?\b|comment|\bshares?\b|follower|online|guest|reader|download"
     r"|generated|rendered|served|quer(?:y|ies)|updated|modified|uptime|°"
+)
+_MARK = re.compile(r"[\d:=#İ]")  # the dotted I becomes two characters in lower case
+_TIME_WORD = re.compile(
+    r"^(?:(?:second|sec|minute|min|hour|day|week|month|year)s?|now|today|yesterday|tomorrow|morning|afternoon|evening)$"
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -75,6 +80,18 @@ def differ(one: str, other: str) -> bool:
 
 def _steady_parts(line: str) -> tuple[list[str], list[str]]:
     """Return a line's words and its numbers, without dates, counters and tokens."""
+    if not _MARK.search(line) and all(map(_is_plain, set(_WORD.findall(line)))):  # as most lines of prose are
+        return _WORD.findall(line.lower()), []
+    return _sifted(line)
+
+
+@lru_cache(20_000)
+def _is_plain(word: str) -> bool:
+    """Return whether a word can be no part of a date or a token."""
+    return not (_TOKEN.search(word) or DATE_WORD.fullmatch(word.lower()) or _TIME_WORD.search(word.lower()))
+
+
+def _sifted(line: str) -> tuple[list[str], list[str]]:
     line = _LABELLED_TOKEN.sub(" ", _TOKEN.sub(" ", line).lower())
     words: list[str] = []
     numbers: list[str] = []
