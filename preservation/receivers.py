@@ -6,13 +6,16 @@ from django.db.models import Q
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
+from access.policy.surt_ranges import reach_further
 from access.signals import access_changed
 from acquisition.models import Capture, WarcImport
 from acquisition.signals import capture_patched, captures_finished, content_erased, files_changed, import_finished
+from catalog.signals import publication_changed
 from collection.models import Site
-from collection.signals import site_merged
+from collection.signals import site_merged, sites_changed
 from core.batches import batches
 from core.jobs import enqueue_on_commit
+from preservation.closures.ledger import note_change
 from preservation.erasure.index_removal import keep_out
 from preservation.models import Erasure
 from preservation.models.packages import Package, PageMap
@@ -65,6 +68,17 @@ def review_partners_packages(**kwargs: Any) -> None:
     """Have partners' packages reviewed, to free the disk and keep the lists true. Every download is checked anyway."""
     if Package.objects.filter(state=Package.State.FINISHED, for_partners=True).exists():
         enqueue_on_commit("preservation.packages.tasks.tidy_packages")
+
+
+@receiver([access_changed, publication_changed, site_merged])
+def ask_for_snapshot(**kwargs: Any) -> None:
+    note_change()
+
+
+@receiver(sites_changed)
+def follow_closing_seeds(site_ids: list[int], **kwargs: Any) -> None:
+    if reach_further(site_ids):
+        note_change()
 
 
 @receiver(site_merged)

@@ -1,5 +1,7 @@
 from core.jobs import enqueue_on_commit, job, periodic
+from preservation.closures.ledger import keep_ledgers
 from preservation.erasure import execution
+from preservation.models import ClosureChange
 from preservation.stores import audit, rounds
 from preservation.stores.registry import StoreRegistry
 
@@ -7,6 +9,12 @@ from preservation.stores.registry import StoreRegistry
 @periodic(seconds=60, exclusive=True)
 def look_after_stores() -> None:
     rounds.look_after_stores()
+
+
+@periodic(seconds=10)
+def write_closures() -> None:
+    if ClosureChange.objects.exists():
+        keep_ledgers(StoreRegistry())
 
 
 @job

@@ -11,6 +11,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from access.models import Answer, Level, Permission, PolicyDetails
+from access.models.permissions import Embargo
 from access.policy import surt_ranges
 from access.policy.rules import today
 from access.signals import access_changed
@@ -20,6 +21,7 @@ from core.batches import batches
 from core.text import printable
 
 _LEFT_BY = {Answer.REFUSED.value: Level.STAFF, Answer.READING_ROOM.value: Level.READING_ROOM}
+_OPENNESS = [Answer.REFUSED.value, Answer.READING_ROOM.value, "", Answer.GRANTED.value]
 
 
 def permission_of(site: Site) -> Permission:
@@ -148,16 +150,7 @@ def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
         strictest = min(answered, key=lambda each: Answer.values.index(each.answer))
         record_answer(ids, strictest.answer, actor, source=strictest.source, on=strictest.answered_on)
     record_notice(ids, max((each.noticed_on for each in both if each.noticed_on), default=None), actor)
-    if embargoed := [each for each in both if each.embargo]:
-        set_embargo(
-            ids,
-            actor,
-            days=max((each.embargo_days for each in both if each.embargo_days), default=None),
-            until=max((each.embargo_until for each in both if each.embargo_until), default=None),
-            spares_reading_room=all(each.embargo_spares_reading_room for each in embargoed),
-        )
-    owners_days = [each.owner_embargo_until for each in both if each.owner_embargo_until]
-    set_owner_embargo(ids, max(owners_days, default=None), actor)
+    _keep_longer_embargoes(*both, actor)
     set_reply_waiting(ids, any(each.reply_is_waiting for each in both), actor)
     # An override was decided for one site, and must not come to beat the other's answer.
     strictest = min(both, key=lambda each: (_level_of(each), each.override is None))
@@ -165,6 +158,42 @@ def merge_permissions(merged: Site, kept: Site, actor: Actor) -> None:
     Permission.objects.filter(site=merged).update(override=None, override_reason="")
     surt_ranges.refresh_sites(ids)
     merged.spans.all().delete()
+
+
+def tighten(stored: Permission, later: Permission, actor: Actor) -> bool:
+    """Take from `later` whatever is more restrictive than what is stored. Return whether anything was."""
+    ids = [stored.site_id]
+    changed = _keep_longer_embargoes(stored, later, actor)
+    if _OPENNESS.index(later.answer) < _OPENNESS.index(stored.answer):
+        changed += record_answer(ids, later.answer, actor, source=later.source, on=later.answered_on)
+    # A reply that waited is no longer in the inbox, so its site needs a new notice.
+    noticed_on = None if later.reply_is_waiting and not stored.reply_is_waiting else later.noticed_on
+    if stored.noticed_on and (not noticed_on or noticed_on > stored.noticed_on):
+        changed += record_notice(ids, noticed_on, actor)
+    no_longer_opens = stored.override == Level.PUBLIC and later.override is None
+    if later.override != stored.override and (no_longer_opens or _level_of(later) < _level_of(stored)):
+        changed += set_override(ids, later.override, later.override_reason, actor)
+    return bool(changed)
+
+
+def longer_embargo(*both: Embargo) -> dict[str, Any]:
+    """Return the fields of an embargo that closes all that either closes."""
+    embargoed = [each for each in both if each.embargo] or [both[0]]
+    return {
+        "embargo_days": max((each.embargo_days for each in both if each.embargo_days), default=None),
+        "embargo_until": max((each.embargo_until for each in both if each.embargo_until), default=None),
+        "embargo_spares_reading_room": all(each.embargo_spares_reading_room for each in embargoed),
+    }
+
+
+def _keep_longer_embargoes(stored: Permission, other: Permission, actor: Actor) -> int:
+    changed = 0
+    if other.embargo:
+        days, until, spares = longer_embargo(stored, other).values()
+        changed += set_embargo([stored.site_id], actor, days=days, until=until, spares_reading_room=spares)
+    if other.owner_embargo_until and other.owner_embargo_until > (stored.owner_embargo_until or date.min):
+        changed += set_owner_embargo([stored.site_id], other.owner_embargo_until, actor)
+    return changed
 
 
 def _level_of(permission: Permission) -> int:

@@ -60,11 +60,18 @@ def take_down(collection: Collection, actor: Actor, *, url: str, reason: str, **
     Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)  # a double click's second half waits here
     if same := same_in_force(takedown):
         return same
-    takedown.save()
-    Span.objects.bulk_create(surt_ranges.of_takedown(takedown))
-    entry_pages.refresh(EntryPage.objects.filter(capture__in=covered_by(takedown).values("capture")))
-    _announce(takedown, actor, _("Taken down: %(url)s (%(extent)s)"))
+    put_in_force(takedown, surt_ranges.of_takedown(takedown))
     return takedown
+
+
+def put_in_force(takedown: Takedown, spans: list[Span]) -> None:
+    """Save a takedown with its spans. Call it inside a transaction."""
+    takedown.save()
+    for span in spans:
+        span.takedown = takedown
+    Span.objects.bulk_create(spans)
+    entry_pages.refresh(EntryPage.objects.filter(capture__in=covered_by(takedown).values("capture")))
+    _announce(takedown, takedown.created_by, _("Taken down: %(url)s (%(extent)s)"))
 
 
 @transaction.atomic

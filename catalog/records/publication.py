@@ -20,6 +20,7 @@ from catalog.models.records import MAX_TITLE, UNMERGED
 from catalog.records.front_pages import kept_captures, nearest
 from catalog.records.headings import one_line
 from catalog.records.refresh import note_public, refresh_stale
+from catalog.signals import publication_changed
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for
 from collection.sites.states import set_published
@@ -198,12 +199,13 @@ def publish(
 
 
 @transaction.atomic
-def withdraw(records: QuerySet[Record], actor: Actor, reason: str = "") -> int:
+def withdraw(records: QuerySet[Record], actor: Actor, reason: str = "", *, drafts_too: bool = False) -> int:
     """Take those that are published from the public, with their sites. Their addresses then give `reason`."""
     reason = one_line(reason)
     if len(reason) > MAX_TITLE:
         raise ValidationError({"reason": _("Write at most %d characters.") % MAX_TITLE})
-    chosen = records.filter(UNMERGED, state=Record.State.PUBLISHED)
+    states = [Record.State.PUBLISHED, Record.State.DRAFT] if drafts_too else [Record.State.PUBLISHED]
+    chosen = records.filter(UNMERGED, state__in=states)
     sites = dict(chosen.select_for_update(of=["self"]).order_by("pk").values_list("pk", "site"))
     _set_state(sites, Record.State.WITHDRAWN, reason)
     note(sites.values(), actor, "withdrawn", _("Record withdrawn: %s") % reason if reason else _("Record withdrawn"))
@@ -217,6 +219,7 @@ def _set_state(sites: dict[int, int], state: str, reason: str) -> None:
     for batch in batches(sites):
         Record.objects.filter(pk__in=batch).update(state=state, withdrawal_note=reason, updated_at=now)
         note_public(Record.objects.filter(pk__in=batch))
+    publication_changed.send(Record)
 
 
 def publish_collection(collection: Collection, actor: Actor, *, despite_findings: bool = False) -> Publication:

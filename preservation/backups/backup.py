@@ -22,6 +22,7 @@ from core.locks import alone
 from crawler.capture import journal
 from crawler.files import PARTIAL_SUFFIX
 from preservation.backups import bags, upgrades
+from preservation.closures import ledger
 from preservation.models import Backup, StoredFile
 from preservation.models.packages import packages_folder
 from preservation.stores.copies import good_copy, sha256_of
@@ -96,6 +97,8 @@ def _wanted(folder: Path, names: list[str]) -> list[str]:
     if folder == settings.DATA_DIR:
         database = (upgrades.database_path().name, bags.DATABASE)
         names = [name for name in names if not name.startswith(database) and not name.endswith(".lock")]
+    if folder == settings.CAPTURES_DIR:  # a restore must not put an older one in its place
+        names = [name for name in names if name != ledger.NAME]
     is_import = folder.parent.name == "imports"  # whose file may have any name
     names = [name for name in names if is_import or not name.endswith(PARTIAL_SUFFIX)]
     return sorted(names, key=lambda name: name != journal.FILE_NAME)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -17,8 +17,9 @@ from core.db.writers import skip_ids
 from preservation.backups import bags
 from preservation.backups.backup import require_embedded
 from preservation.backups.upgrades import database_path
+from preservation.closures.ledger import Reclosed, apply_from_backup, keep_ledgers
 from preservation.erasure.unknown_files import ask_for_searches
-from preservation.models import Copy, Erasure, StoredFile
+from preservation.models import Backup, Copy, Erasure, StoredFile
 from preservation.models.packages import Package
 from preservation.stores.copies import sha256_of
 from preservation.stores.registry import StoreRegistry, cause_of
@@ -72,8 +73,11 @@ def _restore(source: Path, target: Path, checksum: str) -> bool:
     return True
 
 
-def take_up_work(restored: set[str]) -> StoreRegistry:
-    """Free what dead workers held, and catch up with the stores. Call it once the database is up to date."""
+def take_up_work(backup: Path, restored: set[str]) -> tuple[StoreRegistry, list[Reclosed]]:
+    """Free what dead workers held, close what was closed since, and catch up with the stores.
+
+    Call it once the database is up to date.
+    """
     stores, lapsed = StoreRegistry(), timezone.now() - timedelta(seconds=1)
     last_capture = _last_capture(stores)
     with transaction.atomic():
@@ -92,8 +96,14 @@ def take_up_work(restored: set[str]) -> StoreRegistry:
             )
         for erasure in Erasure.objects.filter(is_searched=True, lifted_at=None):
             ask_for_searches(erasure)  # a later capture may have been copied before it was cut
+    reclosed = apply_from_backup(backup)
+    made_at = datetime.fromtimestamp((backup / bags.PAYLOAD / bags.DATABASE).stat().st_mtime, UTC)
+    size = sum((backup / bags.PAYLOAD / name).stat().st_size for name in restored)
+    # Its own database cannot know of it, and it is to get the snapshots from now on.
+    Backup.objects.create(path=str(backup.resolve()), file_count=len(restored), size=size, made_at=made_at)
+    reclosed += keep_ledgers(stores)
     prepare(stores)
-    return stores
+    return stores, reclosed
 
 
 def _last_capture(stores: StoreRegistry) -> int:

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from core.db.writers import reset_sequence
 from core.web.pieces import person
-from preservation.models import Erasure, StoredFile
+from preservation.models import ClosureChange, Erasure, StoredFile
 from preservation.stores.copies import write_copies
 from preservation.stores.folders import written_whole
 from preservation.stores.inventory import add_files, describe
@@ -62,6 +62,7 @@ def _write_order(stores: StoreRegistry, erasure: Erasure) -> None:
             if earlier:
                 retire(earlier)
             add_files(stores, [arrival])
+            ClosureChange.objects.create()  # the snapshot takes the orders to the backups
         write_copies(stores, StoredFile.objects.get(erasure=erasure))
 
 
@@ -70,8 +71,12 @@ def _as_order(erasure: Erasure) -> dict[str, Any]:
     order["number"] = erasure.pk
     order["ordered_by"] = person(erasure.ordered_by)
     for role, user in (("orderer", erasure.ordered_by), ("lifter", erasure.lifted_by)):
-        order[role] = user and {name: getattr(user, name) for name in _ACCOUNT}
+        order[role] = account_details(user)
     return order
+
+
+def account_details(user: User | None) -> dict[str, str] | None:
+    return {name: getattr(user, name) for name in _ACCOUNT} if user else None
 
 
 def read_ledgers(stores: StoreRegistry) -> None:
@@ -91,10 +96,17 @@ def read_ledgers(stores: StoreRegistry) -> None:
             continue
         except OSError as error:
             stores.failed(store, error)
+    take_up_orders(found)
+
+
+def take_up_orders(found: dict[str, bytes]) -> None:
+    """Store the orders and liftings in these files, which are given by name."""
     orders = []
     for name, content in found.items():
         if order := _parse(name, content):
-            orders.append((order, name))
+            known = Erasure.objects.filter(uuid=order.uuid).first()
+            if not known or (order.lifted_at and not known.lifted_at):
+                orders.append((order, name))
         else:
             log.warning("%s/%s is not an erasure order that can be read.", FOLDER, name)
     # Files that state no number come last, and get theirs in the order in which they were given.
@@ -126,15 +138,15 @@ def _take_up(erasure: Erasure, order: dict[str, Any]) -> None:
         if erasure.pk and Erasure.objects.filter(pk=erasure.pk).exists():
             erasure.remarks.append(_("It was erasure %d. A later order has taken that number.") % erasure.pk)
             erasure.pk = None
-        erasure.ordered_by = _account(order.get("orderer"))
-        erasure.lifted_by = _account(order.get("lifter"))
+        erasure.ordered_by = account_for(order.get("orderer"))
+        erasure.lifted_by = account_for(order.get("lifter"))
         erasure.save(force_insert=True)
         reset_sequence(Erasure)
     elif erasure.lifted_at:
-        same.filter(lifted_at=None).update(lifted_at=erasure.lifted_at, lifted_by=_account(order.get("lifter")))
+        same.filter(lifted_at=None).update(lifted_at=erasure.lifted_at, lifted_by=account_for(order.get("lifter")))
 
 
-def _account(details: dict[str, str] | None) -> User | None:
+def account_for(details: dict[str, str] | None) -> User | None:
     """Return the person's account. One that is newer than the backup comes back deactivated, with no rights."""
     if not details:
         return None

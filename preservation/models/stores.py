@@ -21,6 +21,7 @@ class Store(models.Model):
     problem = models.TextField(blank=True)
     failing_since = models.DateTimeField(null=True)
     is_reported = models.BooleanField(default=False)
+    closures_at = models.DateTimeField(null=True)  # see preservation.closures.ledger
 
     def __str__(self) -> str:
         return str(_("Data folder")) if self.address == DATA_FOLDER else self.address
@@ -111,6 +112,10 @@ class Backup(Tracked):
 
     def __str__(self) -> str:
         return self.path
+
+
+class ClosureChange(models.Model):
+    """Something was closed or opened since the last snapshot. Each change adds a row, so that none waits for a lock."""
 
 
 INCIDENT = models.Q(succeeded=False) | models.Q(kind="recovery")

@@ -2,6 +2,7 @@
 
 import time
 
+from preservation.closures.ledger import keep_ledgers
 from preservation.erasure.execution import carry_out_erasures, note_finished
 from preservation.erasure.ledger import read_ledgers
 from preservation.stores.audit import audit, repair_all
@@ -15,6 +16,7 @@ SECONDS = 56  # of which the audit gets at most half, so that a backlog of one j
 
 def prepare(stores: StoreRegistry) -> None:
     """List new files and carry out erasures. Call it before any copying, so that nothing erased is spread."""
+    keep_ledgers(stores)
     read_ledgers(stores)
     list_new_files(stores)
     carry_out_erasures(stores)

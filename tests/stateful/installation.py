@@ -57,4 +57,4 @@ class Installation:
         self.data.mkdir()
         checksums = read_manifest(self.live / "backup")
         assert not restore_files(self.live / "backup", checksums, lambda done: None)
-        take_up_work(set(checksums))
+        take_up_work(self.live / "backup", set(checksums))

@@ -35,6 +35,10 @@ class Site:
     staff_embargo: date | None = None
     rolling_days: int | None = None
 
+    def keep_longer_embargoes(self, other):
+        for name in ("owners_embargo", "staff_embargo", "rolling_days"):
+            setattr(self, name, max(filter(None, [getattr(self, name), getattr(other, name)]), default=None))
+
     def closes(self, copy, today):
         """Whether its owner's answer or an embargo keeps a copy from the public."""
         until = max(filter(None, [self.owners_embargo, self.staff_embargo]), default=date.min)
@@ -51,6 +55,7 @@ class Model:
     copies: list[Copy] = field(default_factory=list)
     withheld: set[int] = field(default_factory=set)
     takedowns: dict[int, str] = field(default_factory=dict)
+    merged_into: dict[int, int] = field(default_factory=dict)
 
     def is_open(self, copy, today):
         site = self.sites[self.site_of[copy.capture]]
@@ -62,12 +67,23 @@ class Model:
             and not any(each.closes(copy, today) for each in (site, *owners))
         )
 
+    def closed_as(self, later):
+        """Adds all that a later model closes, as a restore must. What that one has opened stays closed."""
+        for pk, site in self.sites.items():
+            other = later.sites[later.merged_into.get(pk, pk)]
+            site.answer = min(site.answer, other.answer, key=["refused", "reading-room", "", "granted"].index)
+            site.keep_longer_embargoes(other)
+            site.record = "withdrawn" if other.record == "withdrawn" else site.record
+        self.withheld |= later.withheld & set(self.site_of)
+        self.takedowns = dict(enumerate([*self.takedowns.values(), *later.takedowns.values()]))
+        return self
+
     def merge(self, merged_id, kept_id):
+        self.merged_into[merged_id] = kept_id
         merged, kept = self.sites.pop(merged_id), self.sites[kept_id]
         kept.hosts |= merged.hosts
         kept.answer = min(kept.answer, merged.answer, key=STRICTEST_FIRST.index)
-        for name in ("owners_embargo", "staff_embargo", "rolling_days"):
-            setattr(kept, name, max(filter(None, [getattr(kept, name), getattr(merged, name)]), default=None))
+        kept.keep_longer_embargoes(merged)
         for capture, site_id in self.site_of.items():
             if site_id == merged_id:
                 self.site_of[capture] = kept_id

@@ -39,6 +39,7 @@ from collection.sites.merge import merge_sites
 from notification.responses import answers
 from preservation.erasure import index_removal, orders
 from preservation.stores.rounds import look_after_stores
+from preservation.tasks import write_closures
 from tests.access.policy.test_decision import REVEALS
 from tests.preservation.steps import files_holding
 from tests.preservation.stores.test_audit import body_of
@@ -223,9 +224,13 @@ class Actions(RuleBasedStateMachine):
     @precondition(lambda self: self.backed_up)
     @rule()
     def restore(self):
+        write_closures()  # as the worker does every few seconds
         self.world.installation.restore()
         look_after_stores()
-        self.model = deepcopy(self.backed_up)
+        self.model = deepcopy(self.backed_up).closed_as(self.model)
+        urls = set(self.model.takedowns.values())
+        self.model.takedowns = dict(Takedown.objects.filter(lifted_at=None).values_list("pk", "url"))
+        assert set(self.model.takedowns.values()) == urls
 
     @invariant()
     def every_route_shows_what_is_open(self):

@@ -7,6 +7,7 @@ from django.core.management import CommandError
 
 from archive_site.runtime.startup import bring_database_up_to_date
 from core.commands import ArchiveCommand, counted
+from core.web.pieces import moment
 from preservation.backups.bags import read_manifest
 from preservation.backups.restore import restore_files, take_up_work
 
@@ -22,15 +23,16 @@ class Command(ArchiveCommand):
         with self.progress("Restoring", len(checksums)) as advance_to:
             damaged = restore_files(options["backup"], checksums, advance_to)
         bring_database_up_to_date()
-        stores = take_up_work(set(checksums) - set(damaged))
+        stores, reclosed = take_up_work(options["backup"], set(checksums) - set(damaged))
         for name in damaged:
             self.stderr.write(f"Damaged or missing in the backup: {name}")
         for store, problem in stores.problems.items():
             self.stderr.write(f"{store}: {problem} Reconnect it before you capture again.")
-        self.stderr.write(
-            "Takedowns, refusals, embargoes, withdrawals and withholdings from after the backup are not in it, so what "
-            "they closed is open again. Enter them again before you let readers in."
-        )
+        for line in (line for each in reclosed for line in each.lines):
+            self.stdout.write(f"Closed again: {line}")
+        known_until = max((each.as_of for each in reclosed), default=None)
+        since = f"after {moment(known_until)}" if known_until else "after the backup"
+        self.stdout.write(f"No store, and no file in the backup, tells of anything that was closed {since}.")
         summary = f"Restored {counted(len(checksums) - len(damaged), 'file')} to {settings.DATA_DIR}"
         if damaged:
             raise CommandError(f"{summary}, but not {len(damaged):,}. `gleanery verify` repairs from the replicas.")

@@ -1,0 +1,1 @@
+"""Keeping closed, after a restore, what was closed since the backup."""

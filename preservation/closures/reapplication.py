@@ -1,0 +1,120 @@
+"""Closing again what a snapshot says is closed. What it says is open stays as it is."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import Model
+from django.utils.translation import gettext as _
+
+from access.models import Permission, PolicyDetails, Span, Takedown
+from access.policy import launches, permissions, takedowns
+from access.policy.rules import today
+from access.policy.surt_ranges import in_ranges
+from access.policy.withholding import set_withheld
+from acquisition.models import Capture, Resource
+from catalog.models import Record
+from catalog.records.publication import withdraw
+from collection.models import Collection, Site
+from preservation.closures.snapshot import POLICY_TERMS, SPAN_TERMS
+from preservation.erasure.ledger import account_for, take_up_orders
+
+M = TypeVar("M", bound=Model)
+Snapshot = dict[str, Any]
+
+_STRICTNESS = [Collection.Policy[name].value for name in ("OPEN", "OPT_OUT", "LEGAL_DEPOSIT", "OPT_IN")]
+
+
+def reapply(snapshot: Snapshot) -> list[str]:
+    """Apply each closure that the database lacks, and return a line about each."""
+    take_up_orders({name: text.encode() for name, text in snapshot["erasures"].items()})
+    with transaction.atomic():
+        steps = (_collections, _sites, _captures, _takedowns, _lost_spans)
+        return [line for step in steps for line in step(snapshot)]
+
+
+def _built(model: type[M], values: dict[str, Any]) -> M:
+    """Return an unsaved row, with its dates read back from their text."""
+    fields = {field.attname: field for field in model._meta.concrete_fields}
+    return model(**{name: fields[name].to_python(value) for name, value in values.items()})
+
+
+def _collections(snapshot: Snapshot) -> Iterator[str]:
+    for later in snapshot["collections"]:
+        collection = Collection.objects.filter(slug=later["slug"]).first()
+        if not collection:
+            continue
+        both = (permissions.details_of(collection), _built(PolicyDetails, later["details"]))
+        details = permissions.longer_embargo(*both) | {"notice_days": max(each.notice_days for each in both)}
+        policy = max(collection.policy, later["policy"], key=_STRICTNESS.index)
+        if policy != collection.policy or any(getattr(both[0], name) != details[name] for name in POLICY_TERMS):
+            permissions.set_policy(collection, None, policy, **details)
+            yield f"{collection}: {' '.join(permissions.policy_in_words(collection))}"
+        launched = collection.producer_types.exclude(launched_at=None).exclude(pk__in=later["launched_types"])
+        if later["is_launched"]:
+            continue
+        for kind in [None] if collection.launched_at else list(launched):
+            launches.undo_launch(collection, None, kind)
+            yield _("Launch undone: %s") % (kind or collection)
+
+
+def _sites(snapshot: Snapshot) -> Iterator[str]:
+    """Apply answers, embargoes, overrides and withdrawals. A site that was merged later gets those of the kept one."""
+    decided = {values["site_id"]: values for values in snapshot["permissions"]}
+    withdrawals = dict(snapshot["withdrawals"])
+    merged_into = {pk: kept for pk, _made, kept in snapshot["sites"] if kept}
+    made = {pk: at for pk, at, _kept in snapshot["sites"]}
+    for site in Site.objects.filter(merged_into=None).select_related("permission").iterator():
+        if made.get(site.pk) != str(site.created_at):
+            continue
+        pk = site.pk
+        while pk in merged_into:
+            pk = merged_into[pk]
+        stored = getattr(site, "permission", None) or Permission(site=site)
+        if pk in decided and permissions.tighten(stored, _built(Permission, decided[pk]), None):
+            yield _("%s: its answer, notice, embargo or override") % site.url
+        if pk in withdrawals and withdraw(Record.objects.filter(site=site), None, withdrawals[pk], drafts_too=True):
+            yield _("%s: its record is withdrawn") % site.url
+
+
+def _captures(snapshot: Snapshot) -> Iterator[str]:
+    shown = Capture.objects.filter(withheld=False).exclude(state=Capture.State.DELETED)
+    reason = _("It was withheld or deleted after the backup from which the archive was restored.")
+    for pk, requested_at in snapshot["captures"]:
+        if capture := shown.filter(pk=pk, requested_at=requested_at).first():
+            set_withheld(capture, True, reason, None)
+            yield _("%(url)s: capture %(number)d is withheld") % {"url": capture.seed_url, "number": pk}
+
+
+def _takedowns(snapshot: Snapshot) -> Iterator[str]:
+    for later in snapshot["takedowns"]:
+        takedown = _built(Takedown, later["terms"])
+        takedown.created_by = account_for(later["author"])
+        yield from _take_down(takedown, later["slug"], later["spans"])
+
+
+def _lost_spans(snapshot: Snapshot) -> Iterator[str]:
+    """Take down what an answer or embargo closes through a site, or a seed, that is newer than the backup."""
+    present = set(Span.objects.values_list("kind", "low", "high"))
+    lost = defaultdict(list)
+    for span in snapshot["spans"]:
+        is_running = span["embargo_days"] or date.fromisoformat(span["embargo_until"] or str(date.max)) > today()
+        if is_running and (span["kind"], span["low"], span["high"]) not in present:
+            lost[span["slug"], span["url"]].append({name: span[name] for name in SPAN_TERMS})
+    reason = _("An answer or an embargo closed this after the backup. Record that again, then lift this takedown.")
+    for (slug, url), spans in lost.items():
+        if Resource.objects.filter(in_ranges((span["low"], span["high"]) for span in spans)).exists():
+            yield from _take_down(Takedown(url=url, extent=Takedown.Extent.SITE, reason=reason), slug, spans)
+
+
+def _take_down(takedown: Takedown, slug: str, spans: list[dict[str, Any]]) -> Iterator[str]:
+    """Put a takedown in force. It covers every collection, so another answers for it if its own is too new."""
+    collection = Collection.objects.filter(slug=slug).first() or Collection.objects.order_by("pk").first()
+    if not collection:
+        return
+    takedown.collection = collection
+    if not takedowns.same_in_force(takedown):
+        takedowns.put_in_force(takedown, [_built(Span, {"kind": Span.Kind.TAKEDOWN, **span}) for span in spans])
+        yield _("Taken down: %s") % takedown.url

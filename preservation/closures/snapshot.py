@@ -1,0 +1,57 @@
+"""A description of everything that closes content, in values that JSON can hold."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F, Q
+
+from access.models import Permission, Span, Takedown
+from access.policy.permissions import details_of
+from acquisition.models import Capture
+from catalog.models import Record
+from collection.models import Collection, Site
+from preservation.erasure.ledger import FOLDER, account_details
+
+TAKEDOWN_TERMS = ("url", "extent", "captured_from", "captured_until", "spares_reading_room", "reason")
+SPAN_TERMS = ("level", "host", "low", "high", "parameter", "since", "before")
+POLICY_TERMS = ("notice_days", *Permission.EMBARGO_FIELDS)
+_PERMISSION_TERMS = [field.attname for field in Permission._meta.concrete_fields if field.name != "changed_at"]
+
+
+def take_snapshot() -> dict[str, Any]:
+    """Return the snapshot. A site's id comes with the time of its making, since ids are used again after a restore."""
+    decided = Q(permission__isnull=False) | Q(record__state=Record.State.WITHDRAWN) | Q(merged_into__isnull=False)
+    withdrawn = Record.objects.filter(state=Record.State.WITHDRAWN)
+    hidden = Capture.objects.filter(Q(withheld=True) | Q(state=Capture.State.DELETED))
+    reaching = Span.objects.filter(kind__in=[Span.Kind.ANSWER, Span.Kind.EMBARGO])
+    owner = {"url": F("site__url"), "slug": F("site__collection__slug")}
+    return {
+        "collections": [_collection(each) for each in Collection.objects.all()],
+        "takedowns": [_takedown(each) for each in Takedown.objects.filter(lifted_at=None)],
+        "sites": list(Site.objects.filter(decided).values_list("pk", "created_at", "merged_into")),
+        "permissions": list(Permission.objects.values(*_PERMISSION_TERMS)),
+        "withdrawals": list(withdrawn.values_list("site", "withdrawal_note")),
+        "captures": list(hidden.values_list("pk", "requested_at")),
+        "spans": list(reaching.values("kind", "embargo_until", "embargo_days", *SPAN_TERMS, **owner)),
+        "erasures": {path.name: path.read_text() for path in (settings.CAPTURES_DIR / FOLDER).glob("*.json")},
+    }
+
+
+def _collection(collection: Collection) -> dict[str, Any]:
+    details = details_of(collection)
+    return {
+        "slug": collection.slug,
+        "policy": collection.policy,
+        "details": {name: getattr(details, name) for name in POLICY_TERMS},
+        "is_launched": bool(collection.launched_at),
+        "launched_types": list(collection.producer_types.exclude(launched_at=None).values_list("pk", flat=True)),
+    }
+
+
+def _takedown(takedown: Takedown) -> dict[str, Any]:
+    return {
+        "slug": takedown.collection.slug,
+        "terms": {name: getattr(takedown, name) for name in TAKEDOWN_TERMS},
+        "author": account_details(takedown.created_by),
+        "spans": list(takedown.spans.values(*SPAN_TERMS)),
+    }
