@@ -69,7 +69,7 @@ def test_a_backup_taken_during_a_capture_restores_to_a_working_archive(archive, 
     (tmp_path / "new").mkdir()
     with Archive(tmp_path / "new", GLEANERY_REPLICAS=str(replica)) as restored:
         result = restored.run("restore", backup)
-        assert "Restored" in result.stdout and "Takedowns, refusals" in result.stderr
+        assert "Restored" in result.stdout and "list of what is closed" in result.stdout
         for queue in ("crawl", "work"):
             restored.start("worker", queue)
         unfinished = "SELECT id FROM acquisition_capture WHERE state != 'finished'"

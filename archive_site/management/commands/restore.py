@@ -30,9 +30,10 @@ class Command(ArchiveCommand):
             self.stderr.write(f"{store}: {problem} Reconnect it before you capture again.")
         for line in (line for each in reclosed for line in each.lines):
             self.stdout.write(f"Closed again: {line}")
-        known_until = max((each.as_of for each in reclosed), default=None)
-        since = f"after {moment(known_until)}" if known_until else "after the backup"
-        self.stdout.write(f"No store, and no file in the backup, tells of anything that was closed {since}.")
+        if reclosed:
+            self.stdout.write(f"The list of what is closed dates from {moment(max(each.as_of for each in reclosed))}.")
+        else:
+            self.stdout.write("No later list of what is closed was found. Close again whatever was closed since.")
         summary = f"Restored {counted(len(checksums) - len(damaged), 'file')} to {settings.DATA_DIR}"
         if damaged:
             raise CommandError(f"{summary}, but not {len(damaged):,}. `gleanery verify` repairs from the replicas.")

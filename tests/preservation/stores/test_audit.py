@@ -20,6 +20,7 @@ from acquisition.warc_files import closed_file
 from archive_site import stores
 from archive_site.environment import SetupError
 from crawler.warc.checksums import note_checksums, noted_checksums
+from preservation.closures import ledger
 from preservation.models import Copy, FileEvent, Removal, Store, StoredFile
 from preservation.stores.registry import MARKER
 from preservation.stores.rounds import look_after_stores
@@ -195,7 +196,7 @@ def test_a_full_disk_is_reported_and_tried_again(site, use_stores, tmp_path, mon
         patch.setattr(shutil, "copyfileobj", full)
         look_after_stores()
     assert Store.objects.get(address=replica.address).problem == "Its disk is full."
-    assert replica.listdir("") == ([], [MARKER])
+    assert {path.name for path in Path(replica.location).iterdir()} == {MARKER, ledger.NAME}
     look_after_stores()
     assert replica.exists(file.name) and not Store.objects.get(address=replica.address).problem
 
@@ -221,7 +222,7 @@ def test_logs_are_kept_too_and_a_discarded_capture_leaves_every_store(collection
 
     trial_captures.discard_test(capture, None)
     look_after_stores()
-    assert [path.name for path in mount.rglob("*") if path.is_file()] == [MARKER]
+    assert {path.name for path in mount.rglob("*") if path.is_file()} == {MARKER, ledger.NAME}
     assert not StoredFile.objects.exists() and not Removal.objects.exists()
 
 
