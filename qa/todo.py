@@ -9,7 +9,7 @@ from qa.review.claims import held_by
 
 TODO_RULES = [
     TodoRule(
-        Ability.CAPTURE,
+        Ability.SCHEDULE,
         lambda: Check.objects.none() if why_no_browser() else made_without_browser(Check.objects.all()),
         ngettext_lazy(
             "%d site was last captured without a browser, and can now be captured with one",

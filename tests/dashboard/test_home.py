@@ -43,6 +43,9 @@ def busy(collection, cast):
         Check.objects.create(capture=capture, site=capture.site, at=now)
         due = {"due_at": now + timedelta(hours=hours), "holder": holder and cast.user(holder)}
         Case.objects.create(site=capture.site, capture=capture, reason="sample", **due)
+    Capture.objects.filter(pk=captures[3].pk).update(attempt=1)
+    Check.objects.filter(capture=captures[3]).update(checked_at=now)
+    captures[3].findings.create(code="needs-browser", severity=3, remedy="recapture-with-browser")
     for closed_at in (None, now):
         Referral.objects.create(capture=captures[2], request="Add a seed", closed_at=closed_at)
     for kind, state in (("objection", "pending"), ("looks", "pending"), ("looks", "closed")):
