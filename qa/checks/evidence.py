@@ -34,7 +34,8 @@ IMPORTED_PAGES_READ = 50  # which have no list of links
 MAX_REDIRECTS = 10
 LONG_CHAIN = 20  # pages of one shape and nearly one size
 
-_ON_PURPOSE = {"not-a-read", "unsafe-method", "live-connection"}  # the rules that refuse what no capture should have
+# The rules that refuse what no capture should have.
+_ON_PURPOSE = {"not-a-read", "unsafe-method", "live-connection", "action", "unseen"}
 
 log = logging.getLogger(__name__)
 

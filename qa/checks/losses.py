@@ -18,7 +18,8 @@ from qa.checks.evidence import Evidence, owner_of
 from qa.checks.requisite_weights import PAGE_WEIGHT, WEIGHTS, Requisite
 from qa.models import Code, Kind
 
-MAX_DEPTH = 3  # of frames within frames, and of playlists within playlists
+MAX_DEPTH = 3  # of frames within frames
+MAX_MANIFESTS = 8  # that lead from one to the next
 
 # Causes that the crawl log has no annotation for.
 UNTRIED = "untried"
@@ -161,7 +162,14 @@ class Losses:
 
     def _films(self, url: str) -> list[str]:
         named = [each.url for each in self._embedded.get(url, ()) if each.kind == Kind.MEDIA]
-        return named + self._guessed_films.get(url, [])
+        films = named + self._guessed_films.get(url, [])
+        taken = [each for each in films if not self._is_passed_over(each)]
+        return taken if any(self._embedded.get(self._evidence.end_of(each)) for each in taken) else films
+
+    def _is_passed_over(self, url: str) -> bool:
+        """Spot a manifest for which nothing was taken, as happens to all but one of a stream's renditions."""
+        row = self._evidence.rows.get(self._evidence.end_of(url))
+        return bool(row and row.is_good and row.is_manifest and not self._embedded.get(row.url))
 
     def _find_guessed_films(self) -> dict[str, list[str]]:
         """Return the streams that were found in the text of scripts, by the page that led to them."""
@@ -193,14 +201,19 @@ class Losses:
         """Return whether a file was captured to its end and, if it is a stream's manifest, all that it lists too."""
         evidence = self._evidence
         end = evidence.end_of(url)
-        if end not in self._is_whole_film:
-            row = evidence.rows.get(end)
-            is_whole = bool(row and row.is_good and not (end in evidence.log and "Trunc" in evidence.log[end].notes))
-            if row and is_whole and row.is_manifest and evidence.folders and depth < MAX_DEPTH:
-                parts = self._embedded.get(end, [])
-                is_whole = bool(parts) and all(self._is_whole(part.url, depth + 1) for part in parts)
-            self._is_whole_film[end] = is_whole
-        return self._is_whole_film[end]
+        if end in self._is_whole_film:
+            return self._is_whole_film[end]
+        row = evidence.rows.get(end)
+        notes = evidence.log[end].notes if end in evidence.log else ""
+        parts = [part for part in self._embedded.get(end, ()) if not self._is_passed_over(part.url)]
+        if "Trunc" in notes or "limit:film" in notes or depth > MAX_MANIFESTS:
+            is_whole = False
+        elif row and row.is_manifest and evidence.folders:  # one that failed lists the rendition taken in its place
+            is_whole = bool(parts) and all(self._is_whole(part.url, depth + 1) for part in parts)
+        else:
+            is_whole = bool(row and row.is_good)
+        self._is_whole_film[end] = is_whole
+        return is_whole
 
     def _is_lost_embed(self, frame: Requisite, films: list[str], is_rendered: bool) -> bool:
         """Return whether a requisite is another site's player or widget, whose content was not captured."""

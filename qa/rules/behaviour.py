@@ -85,6 +85,8 @@ def player_empty(facts: Facts) -> Seen | None:
         remedy = facts.seen[Code.NEEDS_BROWSER].remedy
     elif cause == losses.BROKEN_FILM and facts.completeness.lacks_media and not is_imported:
         remedy = "patch"
+    elif cause == losses.BROKEN_FILM and not is_imported and not facts.evidence.outcome.limit:
+        remedy = "refer"  # it has no end, or is larger than any file may be
     else:
         remedy = _limit_remedy(facts)
     return Seen(serious_if(_is_on_front_page(facts, lost)), text % f"{count:,}", _lines(lost), remedy)

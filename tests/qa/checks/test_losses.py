@@ -242,6 +242,15 @@ def test_a_patch_mends_a_stream_that_lacks_a_segment(collection, web):
     assert (findings(capture), Check.objects.get().completeness) == ({}, 1)
 
 
+@pytest.mark.parametrize("best", [True, False])
+def test_one_whole_rendition_of_a_stream_is_enough(collection, web, best):
+    master = b"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=9000\nbest.m3u8\n#EXT-X-STREAM-INF:BANDWIDTH=1000\ns.m3u8\n"
+    pages = faulty_web.site(extra="<video src=/all.m3u8></video><link rel=preload href=/s.m3u8>") | faulty_web.STREAM
+    pages |= {"/all.m3u8": Reply(master, "application/x-mpegurl"), "/s1.ts": faulty_web.FILM}
+    pages |= {"/best.m3u8": pages["/s.m3u8"]} if best else {}
+    assert "player-empty" not in findings(captured(collection, web(pages)))
+
+
 def test_a_film_that_is_there_in_one_of_its_formats_plays(collection, web):
     pages = faulty_web.site(extra="<video><source src=/a.webm><source src=/a.mp4></video>")
     assert "player-empty" not in findings(captured(collection, web(pages | {"/a.mp4": faulty_web.FILM})))
