@@ -52,7 +52,7 @@ class Load:
                 if not entry.revisit or entry in originals
             ]
             self._orphans += len(entries) - len(rows)
-            self._captured_at = next((row.at for row in rows if row.url == self._entry_url), self._captured_at)
+            self._captured_at = self._captured_at or next((row.at for row in rows if row.url == self._entry_url), None)
             yield rows
 
     def results(self) -> dict[str, Any]:

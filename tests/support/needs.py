@@ -32,7 +32,8 @@ def debian_documentation(package, path):
 
 def npm_package(name):
     found = ROOT / "node_modules" / name
-    return found if found.exists() else pytest.skip(f"{name} is not installed: npm install --no-save --ignore-scripts {name}")
+    command = f"npm install --no-save --ignore-scripts {name}"
+    return found if found.exists() else pytest.skip(f"{name} is not installed: run “{command}”")
 
 
 def eventually(check, seconds=90):
