@@ -9,13 +9,14 @@ from itertools import chain
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
-from access.replay import memento, misses, parameters, responses
+from access.replay import films, memento, misses, parameters, pictures, responses
 from access.replay.lookup import nearest, with_files
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, page, redirect
 from acquisition.content import Archived
 from acquisition.models import Resource
 from core.web.ranges import part_of, wanted_range
+from crawler.links import MAX_PARSED_BYTES, film_format
 from crawler.request_bodies import fields_of
 from crawler.surt import request_digest
 from crawler.warc.reader import DamagedRecordError
@@ -37,6 +38,8 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
         wanted = replace(wanted, method=request.method or "", request_digest=request_digest(*sent), fields=fields)
     # An archived service worker would take over from ours.
     resource = None if "HTTP_SERVICE_WORKER" in request.META else nearest(wanted)
+    if not resource and not wanted.is_verbatim:
+        resource = pictures.at_another_size(wanted)
     if not resource or resource.status >= 400:
         misses.record(wanted.viewer, wanted.url, request.META.get("HTTP_X_PROXY_REFERER", ""), _is_page(request))
     response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
@@ -71,6 +74,8 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
             return page("access/replay/damaged.html", {"url": wanted.url}, 503)
     if not wanted.is_verbatim and isinstance(response, HttpResponse) and response.status_code == 200:
         _renumber(response, wanted)
+        response.content = films.narrowed(response.content, resource, wanted)
+        response["Content-Length"] = len(response.content)
     memento.mark(response, resource, modifier)
     return response
 
@@ -78,7 +83,6 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
 def _renumber(response: HttpResponse, wanted: Wanted) -> None:
     if numbers := parameters.counters(parameters.query_of(wanted.url)) | parameters.counters(list(wanted.fields)):
         response.content = parameters.renumbered(response.content, numbers)
-        response["Content-Length"] = len(response.content)
 
 
 def _ends_in_slash(url: str) -> bool:
@@ -119,10 +123,10 @@ def _read(archived: Archived, part: range | None) -> Iterator[bytes]:
 
 
 def _read_ahead(blocks: Iterator[bytes]) -> tuple[bytes, bool]:
-    """Return the first blocks, and whether they are all."""
+    """Return the first blocks, and whether they are all. A film's manifest is read whole."""
     start = bytearray()
     for block in blocks:
         start += block
-        if len(start) > READ_AHEAD:
+        if len(start) > READ_AHEAD and (len(start) > MAX_PARSED_BYTES or not film_format(bytes(start[:4096]))):
             return bytes(start), False
     return bytes(start), True
