@@ -173,8 +173,8 @@ class Admission:
     def _learn_restraint(self, candidate: Candidate, exchange: Exchange, found: Found) -> None:
         frontier = self._state.frontier
         location = redirect_of(exchange)
-        leads_back = bool(location and frontier.tier(location) is not None)
-        for revived in self._restraint.observe(candidate, exchange, found, leads_back=leads_back):
+        onward = location if location and frontier.tier(location) is None else ""
+        for revived in self._restraint.observe(candidate, exchange, found, onward=onward):
             if frontier.tier(revived.url) is None:
                 self._state.record("revived", revived)
 

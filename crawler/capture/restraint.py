@@ -62,6 +62,7 @@ class Restraint:
         self._trials: dict[str, _Trial] = {}
         self._tallies: defaultdict[Hashable, _Tally] = defaultdict(_Tally)
         self._film_bytes: Counter[str] = Counter()
+        self._dead_end = ""  # the latest error page or wrong guess, whose own guesses are worthless
         self._feeds = 0
         self._skipped = 0
         self._has_indexed_pages = False
@@ -72,6 +73,8 @@ class Restraint:
             return "action"
         if is_included:
             return ""
+        if link.hop in GUESSES and source.url == self._dead_end:
+            return "guesses-missed"
         if link.role == Role.FEED and not source.is_seed:
             self._feeds += 1
             return "unseen" if self._feeds > MAX_FEEDS else ""
@@ -109,21 +112,26 @@ class Restraint:
             tally.skipped.append((candidate, trial))
         return trial.rule
 
-    def observe(self, candidate: Candidate, exchange: Exchange, found: Found, *, leads_back: bool) -> list[Candidate]:
+    def observe(self, candidate: Candidate, exchange: Exchange, found: Found, *, onward: str) -> list[Candidate]:
         """Learn from a response. Return the skipped requests that deserve another chance.
 
-        `leads_back` says that it redirects to a page that the capture knows already.
+        `onward` is where it redirects, unless the capture knows that address already.
         """
         self._has_indexed_pages |= candidate.is_seed and exchange.status == 200 and "noindex" not in found.robots
         trial = self._trials.pop(candidate.url, None)
+        is_missing = exchange.status >= 400 or bool(trial and _is_stand_in(candidate, exchange))
+        self._dead_end = candidate.url if is_missing else ""
         if not trial:
             return []
+        if onward and trial.rule != "tool-view":
+            self._trials[onward] = trial._replace(is_probe=True)
+            if self._tallies[trial.kinds[0]].hits:  # otherwise it counts as a miss until its target proves it right
+                return []
         if trial.rule == "film-missed":
             self._film_bytes[candidate.via] += exchange.size
+        is_miss = is_missing or exchange.status >= 300
         if trial.rule == "tool-view":
             is_miss = self._is_tool(candidate, found)
-        else:
-            is_miss = leads_back or _is_missing(candidate, exchange)
         revived = []
         for tally in (self._tallies[kind] for kind in trial.kinds):
             tally.misses = tally.misses + 1 if is_miss else 0
@@ -149,10 +157,10 @@ class Restraint:
         return bool(tool and tool["plain"]) or (self._has_indexed_pages and "noindex" in found.robots)
 
 
-def _is_missing(candidate: Candidate, exchange: Exchange) -> bool:
-    """Return whether a guess was wrong. Many servers answer the request for any file with a page."""
+def _is_stand_in(candidate: Candidate, exchange: Exchange) -> bool:
+    """Return whether a page came in place of a file, as it does for any address on many servers."""
     is_page = exchange.status == 200 and exchange.mime == "text/html"
-    return exchange.status >= 400 or (is_page and candidate.is_requisite and b"<" in exchange.content(200))
+    return is_page and candidate.is_requisite and b"<" in exchange.content(200)
 
 
 def _acts(link: Link) -> bool:

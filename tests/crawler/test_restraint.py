@@ -16,11 +16,15 @@ def count(server, text):
     return sum(text in target for target in asked(server))
 
 
+def tidied(request):
+    return NOT_FOUND if request.target.endswith("/") else redirect(f"/gone{hash(request.target)}/")
+
+
 def naming(names):
     return {"/": page('<script src="/app.js"></script><a href="/later">Later</a>'), "/app.js": js(json.dumps(names))}
 
 
-@pytest.mark.parametrize("answer", [NOT_FOUND, page("<p>Welcome"), redirect("/")])
+@pytest.mark.parametrize("answer", [NOT_FOUND, page("<p>Welcome<script>a = 'in/b.js'</script>"), redirect("/"), tidied])
 def test_wrong_guesses_stop_while_right_ones_and_real_embeds_are_fetched(serve, tmp_path, answer):
     wrong = [f"signs/{n}.png" for n in range(300)] + [f"flags/{n}/{n}.svg" for n in range(100)]
     right = {f"/photos/{n}.png": PICTURE for n in range(30) if n % 7 != 3}
@@ -29,15 +33,18 @@ def test_wrong_guesses_stop_while_right_ones_and_real_embeds_are_fetched(serve, 
     pages |= {"/a.css": Reply(b"p{b:url(signs/201.png)}", "text/css"), "/later": page('<img src="signs/200.png">')}
     server = serve(pages | {"/robots.txt": NOT_FOUND, "*": answer})
     engine_for(server.url(), tmp_path).run()
-    assert count(server, "/signs/") <= 10
+    assert count(server, "/signs/") <= 12
     assert count(server, "/flags/") <= 22
+    assert count(server, "/in/") <= 2
     assert {*right, "/signs/200.png", "/signs/201.png"} <= set(asked(server))
     assert rules_in(tmp_path)[server.url("/signs/99.png")] == "guesses-missed"
 
 
-def test_guesses_are_taken_up_again_if_a_later_one_is_right(serve, tmp_path):
+@pytest.mark.parametrize("folder", ["photos", "moved"])
+def test_guesses_are_taken_up_again_if_a_later_one_is_right(serve, tmp_path, folder):
     pictures = {f"/photos/{n}.png": PICTURE for n in range(8, 40)}
-    server = serve(naming([f"/photos/{n}.png" for n in range(40)]) | pictures)
+    moved = {f"/moved/{n}.png": redirect(f"/photos/{n}.png") for n in range(40)}
+    server = serve(naming([f"/{folder}/{n}.png" for n in range(40)]) | pictures | moved)
     engine_for(server.url(), tmp_path).run()
     assert set(pictures) <= set(asked(server))
 
