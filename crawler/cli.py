@@ -98,7 +98,7 @@ def crawl(options: argparse.Namespace) -> int:
     seeds = []
     for text in options.urls:
         try:
-            seeds.append(parse_seed(text))
+            seeds.append(parse_seed(text, with_route=True))
         except BadUrlError as error:
             _say(str(error))
     if not seeds:
@@ -149,9 +149,9 @@ def _settings(options: argparse.Namespace, seeds: list[str]) -> Settings:
     folder, settings = options.out, Settings(seeds)
     if (folder / journal.FILE_NAME).exists() and not (folder / outcome.FILE_NAME).exists():
         settings = journal.read_settings(folder) or settings
-        if set(settings.seeds) != set(seeds):
+        if set(settings.given_seeds) != set(seeds):
             raise ValueError(
-                f"{folder} holds an unfinished capture of {' '.join(settings.seeds[:3])}. "
+                f"{folder} holds an unfinished capture of {' '.join(settings.given_seeds[:3])}. "
                 "Give the same addresses to resume it, or give --out another folder."
             )
     elif (folder / outcome.FILE_NAME).exists() or (folder / log.FILE_NAME).exists():

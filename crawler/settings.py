@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 from unicodedata import normalize
 
 from crawler import VERSION
+from crawler.urls import route_of, without_route
 
 SCOPES = ("file", "page", "directory", "host", "domain")
 ROBOTS_MODES = ("obey", "ignore-requisites", "ignore")
@@ -39,7 +40,8 @@ def user_agent_for(archive_name: str, information_url: str) -> str:
 class Settings:
     """A capture's settings. They are stored as JSON with it and in each WARC file, so they must hold no password."""
 
-    seeds: list[str]
+    seeds: list[str]  # what is fetched: a #/route is moved from here to `routed_seeds`
+    routed_seeds: list[str] = field(default_factory=list)  # all the seeds as they were given, if any has a route
 
     # What to take.
     scope: str = "host"  # one of SCOPES
@@ -75,6 +77,9 @@ class Settings:
     warc_bytes: int = 1_000_000_000  # a WARC file is closed once it is this large
 
     def __post_init__(self) -> None:
+        if any(map(route_of, self.seeds)):
+            object.__setattr__(self, "routed_seeds", self.seeds)
+            object.__setattr__(self, "seeds", list(dict.fromkeys(map(without_route, self.seeds))))
         if self.scope not in SCOPES:
             raise ValueError(f"“{self.scope}” is not a scope. Choose one of: {', '.join(SCOPES)}.")
         if self.engine not in ENGINES:
@@ -89,6 +94,14 @@ class Settings:
             limit = getattr(self, name)
             if limit is not None and limit <= 0:
                 raise ValueError(f"The limit {name} must be more than 0.")
+
+    @property
+    def given_seeds(self) -> list[str]:
+        return self.routed_seeds or self.seeds
+
+    def routes_of(self, seed: str) -> list[str]:
+        """Return the routes with which one of `seeds` was given. An empty one stands for the seed by itself."""
+        return [route_of(given) for given in self.routed_seeds if without_route(given) == seed]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

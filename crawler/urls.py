@@ -13,6 +13,7 @@ MAX_SEED_LENGTH = 2000  # a seed is a database key, and a PostgreSQL index entry
 MAX_URL_LENGTH = 8000  # what common web servers accept in a request line
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # "host:8080/" has no scheme
+_ROUTE = re.compile(r"#(?:!/?+|/).+")
 _HOST_NAME = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z0-9-]{2,63}\.?|localhost|\[.+\]|\d+(\.\d+){3}")
 
 
@@ -20,8 +21,8 @@ class BadUrlError(ValueError):
     """Text that is not the address of a web site. The message says how to correct it."""
 
 
-def parse_seed(text: str) -> str:
-    """Return the URL that a person meant by `text`, which may lack its scheme."""
+def parse_seed(text: str, *, with_route: bool = False) -> str:
+    """Return the URL that a person meant by `text`, which may lack its scheme. Only a route stays of its fragment."""
     text = text.strip()
     if not text:
         raise BadUrlError("No address was given. Enter one such as https://example.org/.")
@@ -43,10 +44,20 @@ def parse_seed(text: str) -> str:
             "This is an e-mail address or contains a user name. Enter the site's address alone, "
             "such as https://example.org/."
         )
-    seed = url.href.partition("#")[0]
+    seed = without_route(url.href) + (route_of(url.href) if with_route else "")
     if len(seed) > MAX_SEED_LENGTH:
         raise BadUrlError(f"“{shown}” is longer than {MAX_SEED_LENGTH:,} characters. Enter a shorter address.")
     return seed
+
+
+def route_of(url: str) -> str:
+    """Return a fragment such as #/report/7 or #!report, by which a page's script chooses what to show."""
+    fragment = url[len(without_route(url)) :]
+    return fragment if _ROUTE.fullmatch(fragment) else ""
+
+
+def without_route(url: str) -> str:
+    return url.partition("#")[0]
 
 
 def resolve(base: str, reference: str) -> str | None:
@@ -74,7 +85,7 @@ def origin_of(url: str) -> str:
 
 def target_of(url: str) -> str:
     """Return the path and query of a parsed URL."""
-    return "/" + url.split("/", 3)[3]
+    return "/" + without_route(url).split("/", 3)[3]
 
 
 def without_www(host: str) -> str:
@@ -83,7 +94,7 @@ def without_www(host: str) -> str:
 
 def place_of(url: str) -> str:
     """Return a parsed URL without its scheme and "www.", which do not tell one site from another."""
-    return url.partition("//")[2].removeprefix("www.").replace("%7E", "~").replace("%7e", "~")
+    return without_route(url).partition("//")[2].removeprefix("www.").replace("%7E", "~").replace("%7e", "~")
 
 
 @lru_cache(4096)

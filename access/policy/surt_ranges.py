@@ -12,11 +12,11 @@ from access.policy.rules import start_of
 from acquisition.models import Capture
 from collection.models import Collection, Site
 from collection.profiles.crawl_settings import profile_of
-from collection.sites.seed_keys import seed_key
+from collection.sites.seed_keys import at_address, seed_key
 from core.batches import batches
 from crawler.platforms import account_of, platform_of
 from crawler.surt import is_cache_buster, url_key
-from crawler.urls import domain_of, host_of, origin_of, target_of
+from crawler.urls import domain_of, host_of, origin_of, target_of, without_route
 
 _PAGE_NAME = re.compile(r"[^/]*\.([sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
 _EMBARGOED = Q(embargo_until__isnull=False) | Q(embargo_days__isnull=False) | Q(owner_embargo_until__isnull=False)
@@ -66,7 +66,7 @@ def whole_domain(url: str) -> list[Keys]:
 
 def sites_at(collection: Collection, url: str) -> QuerySet[Site]:
     """Return the collection's sites that have this URL as a seed or as a capture's front page."""
-    seeded = collection.seeds.filter(key=seed_key(url)).values("site")
+    seeded = collection.seeds.filter(at_address(url)).values("site")
     entered = EntryPage.objects.filter(key=url_key(url)).values("capture__site")
     return collection.sites.filter(Q(pk__in=seeded) | Q(pk__in=entered), merged_into=None)
 
@@ -135,7 +135,7 @@ def owned_by(site: Site) -> Iterator[Keys]:
     """Yield the owner's URLs: around every seed that the site ever had, and where those redirected to."""
     scope = profile_of(site).scope
     for url in {site.url, *(seed.url for seed in site.seeds.all())}:
-        yield from _around(url, scope)
+        yield from _around(without_route(url), scope)
     entries = Capture.objects.filter(site=site, entry_url__startswith="http").values_list("entry_url", flat=True)
     for url in entries.distinct():
         # A site that has closed often redirects to somebody else's.

@@ -10,7 +10,7 @@ from django.urls import reverse
 from access.policy.viewers import Viewer
 from acquisition.models import Capture
 from collection.sites.seed_keys import clean_seed
-from crawler.urls import MAX_SEED_LENGTH, resolve
+from crawler.urls import MAX_SEED_LENGTH, resolve, route_of, without_route
 
 _EARLIEST = "00000101000000"
 _REPLAY_PREFIX = re.compile(r"^(https?://)?[^/]*/web/(\d+([a-z]+_)?/|\d*(\*|%2[Aa])/|(?=https?:))")
@@ -31,7 +31,10 @@ def replay_path(at: datetime, url: str, modifier: str = "", alone: int | None = 
 
 
 def entry_path(capture: Capture, url: str = "", *, alone: bool = False) -> str:
-    return replay_path(capture.at, url or capture.entry_url, alone=capture.pk if alone else None)
+    """Return the path of a page in the capture. The front page is opened at the seed's #/route."""
+    if url in ("", capture.entry_url):
+        url = capture.entry_url + route_of(capture.seed_url)
+    return replay_path(capture.at, url, alone=capture.pk if alone else None)
 
 
 def replay_url(capture: Capture, viewer: Viewer | None = None, url: str = "") -> str:
@@ -64,4 +67,4 @@ def typed_url(text: str) -> str:
         text = _REPLAY_PREFIX.sub("", text)
     if len(text) > MAX_SEED_LENGTH:  # too long for a seed, but not for a resource
         return resolve(text, text) or clean_seed(text)
-    return clean_seed(text)
+    return without_route(clean_seed(text))

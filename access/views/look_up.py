@@ -7,9 +7,9 @@ from django.shortcuts import render
 
 from access.policy.explanations import copies_of, public_copies_elsewhere, restrictions_on, standing_of, with_standing
 from access.replay.links import calendar_url, typed_url
-from collection.models import Site
+from collection.models import Seed, Site
 from collection.permissions import Ability, collections_for
-from collection.sites.seed_keys import seed_key
+from collection.sites.seed_keys import at_address
 
 PER_PAGE = 25
 
@@ -24,7 +24,8 @@ def look_up(request: HttpRequest) -> HttpResponse:
     except ValidationError as error:
         return render(request, "access/look_up.html", {"text": text, "error": text and error.messages[0]})
     page = Paginator(copies_of(url, request.user), PER_PAGE).get_page(request.GET.get("page"))
-    sites = Site.objects.filter(collection__in=own, seeds__key=seed_key(url)).select_related("producer", "collection")
+    seeded = Seed.objects.filter(at_address(url), collection__in=own).values("site")
+    sites = Site.objects.filter(pk__in=seeded, collection__in=own).select_related("producer", "collection")
     context = {
         "text": text,
         "url": url,

@@ -71,7 +71,7 @@ class AgentSettingsSerializer(serializers.Serializer):
     """The settings with which to capture a site."""
 
     # The reason for ignoring robots.txt is left out, since it may name people.
-    seeds = serializers.ListField(child=serializers.CharField())
+    seeds = serializers.ListField(child=serializers.CharField(), source="given_seeds")
     scope = serializers.CharField(help_text="`file`, `page`, `directory`, `host` or `domain`.")
     scope_prefixes = serializers.ListField(
         child=serializers.CharField(), help_text="In `directory` scope: if any, these replace the seeds' own folders."

@@ -13,7 +13,7 @@ from collection.sites.seed_keys import seed_key
 from collection.sites.states import deactivate
 from collection.timeline import Actor
 from crawler.platforms import account_of
-from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_www
+from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_route, without_www
 from crawler.warc.reader import Found
 
 
@@ -44,6 +44,7 @@ class LocationIndex:
         self._seeds: dict[str, int] = {}
 
     def learn(self, seed: str, site_id: int) -> None:
+        seed = without_route(seed)
         location = location_of(seed)
         self._seeds.setdefault(seed_key(seed), site_id)
         is_account = seed_key(location.root) == seed_key(seed)

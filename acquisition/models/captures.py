@@ -106,7 +106,9 @@ class Capture(Tracked):
 
     @property
     def seed_url(self) -> str:
-        return next(iter(self.crawl_settings.get("seeds", ())), self.entry_url)
+        """Return the first seed, with its #/route if it has one."""
+        seeds = self.crawl_settings.get("routed_seeds") or self.crawl_settings.get("seeds", ())
+        return next(iter(seeds), self.entry_url)
 
     @property
     def at(self) -> datetime:

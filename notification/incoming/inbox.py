@@ -19,7 +19,7 @@ from access.replay.links import typed_url
 from acquisition.models import Resource
 from collection.models import Collection, Seed, Site
 from collection.permissions import Ability, Visitor, collections_for
-from collection.sites.seed_keys import seed_key
+from collection.sites.seed_keys import at_address
 from collection.timeline import Actor, note
 from core.text import one_line, printable
 from crawler.surt import url_key
@@ -73,7 +73,7 @@ def request_takedown(
 
 def sites_holding(url: str) -> QuerySet[Site]:
     captured = Resource.objects.filter(key=url_key(url)).values("capture__site")
-    seeded = Seed.objects.filter(collection__in=Collection.objects.all(), key=seed_key(url)).values("site")
+    seeded = Seed.objects.filter(at_address(url), collection__in=Collection.objects.all()).values("site")
     return Site.objects.filter(Q(pk__in=captured) | Q(pk__in=seeded))
 
 

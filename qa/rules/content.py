@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from crawler.content.parking import ONE_NOTICE, PARKERS, SHORT, VERY_SHORT, any_of, first_match, parked_sign
+from crawler.urls import without_route
 from qa.checks.text import Reading
 from qa.models import Severity
 from qa.rules.base import Facts, Seen, serious_if, some
@@ -82,7 +83,7 @@ def soft_404(facts: Facts) -> Seen | None:
 
 
 def _has_moved(facts: Facts) -> bool:
-    return facts.evidence.front_url != facts.evidence.capture.seed_url
+    return facts.evidence.front_url != without_route(facts.evidence.capture.seed_url)
 
 
 def _inner_pages(facts: Facts, test: Callable[[Reading], str]) -> tuple[list[str], bool]:
