@@ -1,4 +1,4 @@
-"""A restore leaves closed what was closed after the backup. tests/stateful covers the everyday kinds, with a replica."""
+"""A restore leaves closed what was closed after the backup. tests/stateful tries it too, with a replica."""
 
 import io
 import shutil
