@@ -2,6 +2,7 @@
 
 import os
 import resource
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,10 +22,15 @@ def cpu_seconds() -> float:
 
 
 def _descendants(pid: int) -> Iterator[int]:
-    """Those of the main thread, which is the one that starts processes in every program here."""
-    for child in _read(f"/proc/{pid}/task/{pid}/children").split():
-        yield int(child)
-        yield from _descendants(int(child))
+    children = defaultdict(list)
+    for folder in Path("/proc").glob("[0-9]*"):
+        if fields := _read(f"{folder}/stat").rpartition(")")[2].split():
+            children[int(fields[1])].append(int(folder.name))
+    waiting = children[pid]
+    while waiting:
+        child = waiting.pop()
+        waiting += children[child]
+        yield child
 
 
 def _read(path: str) -> str:

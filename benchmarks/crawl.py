@@ -61,7 +61,7 @@ def measure(command: list[str], out: Path) -> Run:
     """The whole process, run in an emptied folder."""
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir()
-    environment = os.environ | {"GLEANERY_ALLOW_NETWORKS": "127.0.0.1/32"}
+    environment = os.environ | {"GLEANERY_ALLOW_NETWORKS": "127.0.0.0/8"}
     began = time.monotonic()
     process = subprocess.Popen(command, cwd=out, env=environment, stdout=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
@@ -70,7 +70,7 @@ def measure(command: list[str], out: Path) -> Run:
 
 def gleanery(seed: str, out: Path, *more: str) -> Run:
     # The manuals refer to other hosts. wget stays away from them by default.
-    options = ["--delay", "0", "--no-outside-requisites", *more]
+    options = ["--engine", "plain", "--delay", "0", "--no-outside-requisites", *more]
     return measure(["gleanery", "crawl", seed, "--out", str(out), *options], out)
 
 

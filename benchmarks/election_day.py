@@ -1,6 +1,6 @@
 """Election Day on both set-ups beside wget: many small, slow sites, from a seed list to the index.
 
-    python benchmarks/election_day.py [embedded] [shared] [wget] [--sites 2000] [--crowd]
+    python benchmarks/election_day.py [embedded] [shared] [wget] [--sites 2000] [--crowd] [--scripts]
 
 Prints the rows of the table in docs/figures.md. Needs Linux, wget, PostgreSQL, Redis and the test extras.
 No request leaves the machine. Exits with 1 if Gleanery misses a target; with --crowd, if anyone meets an error.
@@ -16,6 +16,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,10 +27,11 @@ from benchmarks.crowd import Crowd
 from benchmarks.setups import SETUPS, installation, parser_for
 from tests.testweb import election_day
 from tests.testweb.hard_site import archived
-from tests.testweb.wire import Server
+from tests.testweb.wire import Reply, Request, Server
 
 DELAY, LATENCY = 1.0, 0.05
 MAX_SECONDS, MAX_MEGABYTES = 110, 1500
+RENDERING_SECONDS = 45  # for which --scripts goes on after the last page is fetched
 WGETS_AT_ONCE = (200, 1000)
 
 
@@ -48,6 +50,12 @@ class Web:
     def urls(self, host: str) -> set[str]:
         return {self.server.url(path, host) for path in election_day.PATHS}
 
+    def fetching_seconds(self) -> float | None:
+        """From the first request until every URL has been asked for, if it has."""
+        firsts = {(request.host, request.target): request.began for request in reversed(self.server.log)}
+        times = [at for (_host, target), at in firsts.items() if target in election_day.PATHS]
+        return max(times) - min(times) if len(times) == len(self.hosts) * len(election_day.PATHS) else None
+
     def row(self, name: str, cost: Cost, indexed: set[str] | None = None) -> bool:
         """Print it, and say whether every site was politely captured and indexed."""
         stored, by_host = archived(self.folder), defaultdict(list)
@@ -58,17 +66,23 @@ class Web:
         wanted = {url for host in self.hosts for url in self.urls(host)}
         index = "no index" if indexed is None else f"{len(wanted & indexed):,} of {len(wanted):,}"
         print(
-            f"| {name} | {cost.seconds:.0f} s | {cost.cpu_seconds:.0f} s | {cost.megabytes:,.0f} MB "
-            f"| {whole:,} of {len(self.hosts):,} | {early:,} | {index} |",
+            f"| {name} | {cost.seconds:.0f} s | {self.fetching_seconds() or 0:.0f} s | {cost.cpu_seconds:.0f} s "
+            f"| {cost.megabytes:,.0f} MB | {whole:,} of {len(self.hosts):,} | {early:,} | {index} |",
             flush=True,
         )
         return whole == len(self.hosts) and not early and wanted <= (indexed or set())
 
 
+def with_script(request: Request) -> Reply:
+    reply = election_day.handler(request)
+    script = b"<script>document.body.append('Polls close at eight')</script>"
+    return replace(reply, body=reply.body + script) if request.target in election_day.PAGES else reply
+
+
 @contextmanager
-def campaign_sites(count: int, folder: Path) -> Iterator[Web]:
+def campaign_sites(count: int, folder: Path, *, scripts: bool = False) -> Iterator[Web]:
     hosts = [f"127.1.{n // 250}.{n % 250 + 1}" for n in range(count)]
-    with Server(hosts, 0, election_day.handler, latency=LATENCY) as server:
+    with Server(hosts, 0, with_script if scripts else election_day.handler, latency=LATENCY) as server:
         yield Web(server, hosts, folder)
 
 
@@ -105,6 +119,26 @@ def gleanery(setup: str, sites: int, with_crowd: bool) -> bool:
         return is_whole and cost.seconds <= MAX_SECONDS and cost.megabytes < MAX_MEGABYTES
 
 
+def with_browsers(setup: str, sites: int) -> bool:
+    """Give every page a script. Rendering them all takes hours, so stop a while after the last is fetched."""
+    with installation(setup) as archive, campaign_sites(sites, archive.folder, scripts=True) as web:
+        election_day.write_seeds(seeds := web.folder / "seeds.csv", web.hosts, web.server.port)
+        archive.run("create_collection", "e", "--template", "election")
+        archive.run("import_seeds", seeds, "--collection", "e", "--approve")
+        command = [*archive.command, "capture", "--collection", "e", "--delay", str(DELAY)]
+        most, deadline, fetched = 0.0, time.monotonic() + 10 * MAX_SECONDS, None
+        with subprocess.Popen(command, stdout=sys.stderr, env=archive.environment) as process:
+            while time.monotonic() < deadline and process.poll() is None:
+                time.sleep(3)
+                most = max(most, costs.megabytes())
+                if not fetched and (fetched := web.fetching_seconds()):
+                    deadline = time.monotonic() + RENDERING_SECONDS
+            process.terminate()
+        rendered = sum(path.read_text().count("rendered") for path in archive.folder.rglob("crawl.log"))
+    print(f"With scripts, {setup}: all fetched in {fetched or 0:.0f} s; {most:,.0f} MB; {rendered} pages rendered")
+    return bool(fetched) and most < MAX_MEGABYTES
+
+
 def wget(at_once: int, sites: int) -> None:
     with tempfile.TemporaryDirectory() as folder, campaign_sites(sites, Path(folder)) as web:
         (web.folder / "hosts").write_text("\n".join(web.hosts))
@@ -117,12 +151,15 @@ def main() -> int:
     parser = parser_for(__doc__, (*SETUPS, "wget"))
     parser.add_argument("--sites", type=int, default=2000)
     parser.add_argument("--crowd", action="store_true", help="with twenty readers and five reviewers at work")
+    parser.add_argument("--scripts", action="store_true", help="with a script on every page, and so with browsers")
     args = parser.parse_args()
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}\n")
-    print("| Run | Time | CPU time | Memory | Sites whole | Requests too early | URLs in the index |")
-    print("|---|---|---|---|---|---|---|", flush=True)
+    if args.scripts:
+        return not all([with_browsers(setup, args.sites) for setup in args.runs if setup != "wget"])  # noqa: C419
+    print("| Run | Time | Fetching | CPU time | Memory | Sites whole | Requests too early | URLs in the index |")
+    print("|---|---|---|---|---|---|---|---|", flush=True)
     met = [gleanery(setup, args.sites, args.crowd) for setup in args.runs if setup != "wget"]
     for at_once in WGETS_AT_ONCE if "wget" in args.runs else ():
         wget(at_once, args.sites)

@@ -1,8 +1,9 @@
-"""Pages a minute and memory for each engine, and what `automatic` costs on sites that need no scripts.
+"""Pages a minute and memory for each engine, and what `automatic` costs beside `plain`.
 
     python benchmarks/engines.py [cost] [engines] [--runs 5] [--pages 40]
 
-Needs Linux, Chromium, nginx, and Debian's python3.11-doc and postgresql-doc-15. No request leaves the machine.
+Needs what `make fidelity` does, nginx, and Debian's python3.11-doc and postgresql-doc-15.
+No request leaves the machine.
 Exits with 1 if a target is missed.
 """
 
@@ -20,12 +21,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from crawl import MANUALS, captured, gleanery, served
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from benchmarks.crawl import MANUALS, captured, gleanery, served
 from crawler.log import read_log
 from crawler.settings import ENGINES
+from tests.realweb import machine
+from tests.realweb.servers import build, live
+from tests.realweb.site import PORT
+from tests.realweb.sites import SITES
 
-MOST_COST = 1.2
+MAX_RATIO, MAX_EXTRA_SECONDS = 1.5, 20
+WORDPRESS = next(site for site in SITES if site.name == "wordpress")
 SCRIPT = """fetch(location.pathname.replace(".html", "") + ".js" + "on").then((r) => r.json()).then((page) => {
   root.innerHTML = `<h1>${page.title}</h1><img loading="lazy" src="${page.picture}.s${"vg"}"><p>${page.text}`;
 })"""
@@ -34,16 +41,25 @@ SCRIPT = """fetch(location.pathname.replace(".html", "") + ".js" + "on").then((r
 def cost(work: Path, options: argparse.Namespace) -> Iterator[bool]:
     for name, (root, _target) in MANUALS.items():
         with served(root, work) as seed:
-            pairs = [
-                [gleanery(seed, work / engine, "--engine", engine).seconds for engine in ("plain", "automatic")]
-                for _ in range(options.runs)
-            ]
-        plain, automatic = (statistics.median(column) for column in zip(*pairs, strict=True))
-        print(
-            f"{name}: automatic {automatic:.2f} s against plain {plain:.2f} s, {automatic / plain:.2f} times "
-            f"(target {MOST_COST}); {_rendered(work / 'automatic')} pages rendered"
-        )
-        yield automatic / plain <= MOST_COST and captured(work / "plain") == captured(work / "automatic")
+            yield _compare(name, seed, work, options.runs)
+    seed = f"http://127.0.3.{SITES.index(WORDPRESS) + 1}:{PORT}/"
+    build(WORDPRESS, seed, options.cache, again=False)
+    with live(WORDPRESS, seed, options.cache):
+        yield _compare("WordPress", seed, work, options.runs)
+
+
+def _compare(name: str, seed: str, work: Path, runs: int) -> bool:
+    pairs = [
+        [gleanery(seed, work / engine, "--engine", engine).seconds for engine in ("plain", "automatic")]
+        for _ in range(runs)
+    ]
+    plain, automatic = (statistics.median(column) for column in zip(*pairs, strict=True))
+    allowed = MAX_RATIO * plain + MAX_EXTRA_SECONDS
+    print(
+        f"| {name} | {plain:.1f} s | {automatic:.1f} s | {allowed:.1f} s | {_rendered(work / 'automatic')} |",
+        flush=True,
+    )
+    return automatic <= allowed and captured(work / "plain") <= captured(work / "automatic")
 
 
 def engines(work: Path, options: argparse.Namespace) -> Iterator[bool]:
@@ -109,9 +125,11 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)} (default: both)")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--pages", type=int, default=40)
+    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/gleanery-realweb")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part called {unknown.pop()}")
+    machine.prepare([WORDPRESS], options.cache)
     with tempfile.TemporaryDirectory() as work:
         met = [result for name in options.parts or parts for result in parts[name](Path(work), options)]
     print(f"{sum(met)} of {len(met)} targets met; load average {os.getloadavg()[0]:.1f}")

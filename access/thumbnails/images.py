@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
 from io import BytesIO
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField
@@ -18,6 +19,7 @@ from acquisition.models import Capture, Resource
 from collection.models import Site
 from core.batches import batches
 from core.db.prepared import PreparedRows, Slot, Unpacked
+from crawler.outlinks import read_requisites
 from crawler.surt import url_key
 
 WIDTH = 480
@@ -58,7 +60,10 @@ def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
     ids = capture.resources.values_list("pk", flat=True)
     rendering = rendering_of(page) if may_be_rendered(capture) else None
     if rendering and rendering.picture:
-        return rendering.picture, list(ids.filter(pk__lt=page.pk).order_by("-pk")[:MAX_PARTS])  # they precede it
+        # What the browser fetched precedes the page. What it shared with earlier pages may lie far back.
+        needed = (urls for url, urls in read_requisites(capture.folder) if url == page.url)
+        shared = (pk for some in batches(set(chain(*needed))) for pk in ids.filter(key__in=[*map(url_key, some)]))
+        return rendering.picture, list({*ids.filter(pk__lt=page.pk).order_by("-pk")[:MAX_PARTS], *shared} - {page.pk})
     if not ("html" in page.mime or page.mime.startswith("image/")):
         return b"", []
     from access.thumbnails.browser_replay import replays  # few processes need it

@@ -1,6 +1,7 @@
 """A crawl worker's dealings with the database, in single statements that need no transaction."""
 
 import math
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -17,6 +18,7 @@ from crawler.engine import Progress
 
 LEASE = Lease(timedelta(seconds=45))
 CLAIMS_PER_TURN = 200
+RENDERING_PER_PLACE = 4  # beyond that they keep their places, or memory would run out
 RETRY = RetryPolicy(max_tries=5)  # counts the workers that died
 URLS_TO_CLEAR = 10  # a suspect that gets this much further was not what killed its workers
 DISK_RETRY = timedelta(minutes=1)
@@ -24,8 +26,11 @@ DISK_RETRY = timedelta(minutes=1)
 _State, _Halt = Capture.State, Capture.Halt
 
 
-def claim(worker: str, among: int = 1) -> int:
-    """Take this worker's share of the captures that may start, if there are `among` workers. Return how many."""
+def claim(worker: str, among: int = 1, rendering: Collection[int] = ()) -> int:
+    """Take this worker's share of the captures that may start, if there are `among` workers. Return how many.
+
+    The captures in `rendering` wait only for a browser, and leave their places to sites that are not yet fetched.
+    """
     now = timezone.now()
     due = Capture.objects.filter(state=_State.WAITING).exclude(not_before__gt=now)
     # Suspects queue apart, so that they do not hide the others at their host.
@@ -35,6 +40,8 @@ def claim(worker: str, among: int = 1) -> int:
     if not waiting:
         return 0
     running = _contenders(Capture.objects.filter(state=_State.RUNNING))
+    aside = set(sorted(rendering)[: RENDERING_PER_PLACE * settings.CAPTURES_AT_ONCE])
+    running = [capture for capture in running if capture.pk not in aside]
     chosen = choose(waiting, running, worker, settings.CAPTURES_AT_ONCE)
     share = min(math.ceil(len(chosen) / among), CLAIMS_PER_TURN)
     if not share:

@@ -19,7 +19,9 @@ from acquisition.worker import claims, disk_space
 from acquisition.worker.capture_thread import Run, fault_message
 from acquisition.worker.cpu_affinity import Cores
 from acquisition.worker.dedup import recent_originals, sites_with_originals
+from acquisition.worker.lessons import lessons_for
 from acquisition.worker.presence import CRAWL, live_workers, surviving_faults
+from acquisition.worker.rush import Rush
 from collection.sites.credentials import credentials_for
 from core.jobs import enqueue_on_commit
 from crawler.engine import Progress
@@ -52,6 +54,7 @@ class Dispatcher:
         self._patches = PatchRuns()
         self._meter = _Meter()
         self._cores = Cores()
+        self._rush = Rush()
         self._ticked = self._renewed = self._indexed = 0.0
         self._to_index = False
         self._leaving = threading.Event()
@@ -145,10 +148,12 @@ class Dispatcher:
             self._meter.forget(claim, self._runs.pop(claim))
         if not held - self._runs.keys() and self._may_crawl() and disk_space.has_room():
             among = live_workers().filter(queue=CRAWL).count() if settings.REDIS_URL else 1
-            if taken := claims.claim(self._worker, max(among, 1)):
+            rendering = [pk for (pk, _attempt), run in self._runs.items() if run.engine.only_renders]
+            if taken := claims.claim(self._worker, max(among, 1), rendering):
                 held = self._held()
             if taken == claims.CLAIMS_PER_TURN:
                 wake.set()  # there may be more
+        self._rush.note(len(held) - sum(run.engine.only_renders for run in self._runs.values()))
         if new := [pk for pk, _attempt in held - self._runs.keys()]:
             self._start(list(claims.held_by(self._worker).filter(pk__in=new).order_by("priority", "pk")))
 
@@ -174,6 +179,7 @@ class Dispatcher:
         forbidden = blocked(sites)
         captured_before = sites_with_originals(sites)
         passwords = credentials_for(sites)
+        lessons = lessons_for(captured_before) if captured_before else {}
         for capture in captures:
             if capture.site_id in forbidden:  # since the capture was asked for
                 claims.hand_to_indexer(capture, Progress(), forbidden[capture.site_id], Capture.Halt.STOP)
@@ -181,8 +187,8 @@ class Dispatcher:
                 continue
             try:
                 originals = recent_originals(capture) if capture.site_id in captured_before else {}
-                password = passwords.get(capture.site_id)
-                run = Run(capture, wake.set, gate=self._gate, originals=originals, credentials=password)
+                of_site = {"credentials": passwords.get(capture.site_id), "lessons": lessons.get(capture.site_id)}
+                run = Run(capture, wake.set, gate=self._gate, originals=originals, **of_site)
                 run.follow(capture.halt, capture.added_rules)
             except Error:
                 raise  # the database's trouble, not the capture's

@@ -26,7 +26,7 @@ _ATTRIBUTE = re.compile(rb" ((?:data-|on|aria-(?:cont|exp|hasp)|[a-z]{1,2}-|@)[a
 _ELEMENT = re.compile(
     rb"<(?:(button|select|video|audio|iframe|canvas|details|[a-z]++-[a-z-]++)([^<>]{0,500}+)"
     rb"|(div|section|main|ul|tbody|table)([^<>]{0,500}+)>\s{0,80}+(?:</|loading)"
-    rb"|(a)( (?:[^<>]{0,200}? )?href=[\"']?(?:#[\"'>]|javascript:)[^<>]{0,200}+))"
+    rb"|(a)( (?:[^<>]{0,200}? )?href=[\"']?(?:#(?![\w/!])|javascript:)[^<>]{0,200}+))"
 )
 _NAME = re.compile(rb"""\s(?:class|id)\s?=\s?["']?([^"'\s]*)""")
 _VARYING = re.compile(rb"[a-z]*+\d[a-z\d]*+")  # a number, or the hash in a built file's name

@@ -49,6 +49,7 @@ class Pool:
         self.browsers: set[Browser] = set()  # idle or not
         self._free, self._niceness = size, niceness
         self._size = size
+        self._is_held = False
         self._lock = threading.Lock()
         self._queue: deque[threading.Event] = deque()  # each is set when it is given a slot
         self._idle: dict[Browser, tuple[Guest, threading.Timer]] = {}  # with the guest whose window is open
@@ -57,7 +58,13 @@ class Pool:
     @property
     def is_crowded(self) -> bool:
         """Return whether whoever asks now would wait for more than a page."""
-        return len(self._queue) > self._size
+        return self._is_held or len(self._queue) > self._size
+
+    def hold(self, is_held: bool) -> None:
+        """Lend no more browsers until this is called with False. Pages that are being shown go on."""
+        with self._lock:
+            self._is_held = is_held
+            self._hand_out()
 
     @contextmanager
     def visit(self, guest: Guest, answer: Callable[[Request], Answer]) -> Iterator[Visit]:
@@ -109,7 +116,7 @@ class Pool:
             self._retire(browser)
 
     def _hand_out(self) -> None:
-        while self._free and self._queue:
+        while self._free and self._queue and not self._is_held:
             self._free -= 1
             self._queue.popleft().set()
 

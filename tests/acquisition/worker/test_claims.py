@@ -48,6 +48,13 @@ def test_a_worker_full_of_long_captures_still_takes_each_more_urgent_one(collect
         assert claims.claim("one") == 0
 
 
+def test_captures_that_wait_only_for_a_browser_leave_their_places_up_to_a_limit(collection, settings):
+    settings.CAPTURES_AT_ONCE = 2
+    many(collection, [f"http://{n}.example/" for n in range(20)], 50)
+    taken = [claims.claim("one", rendering=[capture.pk for capture in running()]) for _turn in range(6)]
+    assert taken == [2, 2, 2, 2, 2, 0]
+
+
 def test_workers_share_what_is_waiting(collection):
     many(collection, [f"http://{n}.example/" for n in range(10)], 50)
     assert claims.claim("one", among=2) == 5
