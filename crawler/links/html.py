@@ -30,7 +30,7 @@ _LAZY = re.compile(r"data-(?:.*-)?(?:src|original|lazy|bg|background|image|poste
 _PICTURE_META = re.compile(r"(og:(image|video|audio)(:url|:secure_url)?|twitter:image(:src)?|msapplication-tileimage)")
 _SRCSET_URL = re.compile(r"([^\s,]\S*+)(?:(?<=,)|[^,]*+)")
 _CONDITIONAL_COMMENT = re.compile(r"<!--\[if [^\]<>]{1,60}\]>(?!<!)((?:[^<]++|<(?!!))*+)<!\[endif\]")
-_NEXT_CLASS = re.compile(r"(?<![a-z])(?:next|prev|older|newer)")
+_NEXT_CLASS = re.compile(r"(?<![a-z])(?:next|prev(?!iew)|older|newer)")
 _UNREAD = ["script", "style", "textarea", "select", "template"]
 
 
@@ -38,23 +38,23 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
     # Lazy-loading scripts name their attributes as they please, so we look for those that may hold an address.
     data_attributes = list(dict.fromkeys(_DATA_ATTRIBUTE.findall(text)))[:MAX_DATA_ATTRIBUTES]
     elements = f":is({_ELEMENTS}{''.join(f',[{name}]' for name in data_attributes)})"
+    has_import_map = "importmap" in text
     for number, tree in enumerate(parse_pieces(text), 1):
         nodes = [(node.tag, node.attributes, node) for node in tree.css(elements)]
         bases = (attributes["href"] for tag, attributes, _ in nodes if tag == "base" and "href" in attributes)
         base = next(bases, None) if number == 1 and not nesting else None
         if base:
             found.base = found.absolute(base) or found.base
-        for tag, attributes, node in nodes if "importmap" in text else ():
-            if tag == "script" and _is_import_map(attributes):
-                found.import_map = found.import_map or ImportMap()
-                found.import_map.add(node.text(), found.base)
+        if has_import_map:  # before any module is read, wherever it stands
+            _import_maps(tree.css("script[type]"), found)
         anchors = []
         for tag, attributes, node in nodes:
             is_anchor = tag in ("a", "area")
+            is_bare = is_anchor and _COMMON_ATTRIBUTES.issuperset(attributes)
             if is_anchor and "href" in attributes:
-                role = _role(attributes) if len(attributes) > 1 else Role.PLAIN
-                anchors.append((attributes["href"] or "", role, node))
-            if not is_anchor or not _COMMON_ATTRIBUTES.issuperset(attributes):
+                role = _role_by_names(attributes.get("rel"), attributes.get("class"))
+                anchors.append((attributes["href"] or "", role if is_bare else _role(attributes, role), node))
+            if not is_bare:
                 _element(tag or "", attributes, node, found, nesting)
         _anchors(anchors, found)
         if found.wants_text and tree.body:
@@ -68,34 +68,32 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
                 found.add(url, Hop.SPECULATIVE)
 
 
+def _import_maps(scripts: list[LexborNode], found: Found) -> None:
+    for node in scripts:
+        if _is_import_map(node.attributes):
+            found.import_map = found.import_map or ImportMap()
+            found.import_map.add(node.text(), found.base)
+
+
 def _is_import_map(attributes: dict[str, str | None]) -> bool:
     return (attributes.get("type") or "").strip().lower() in ("importmap", "importmap-shim")
 
 
-def _role(attributes: dict[str, str | None]) -> Role:
-    role = Role.PLAIN
-    for name, value in attributes.items():
-        if name == "href" or not value:
-            continue
-        if name.endswith("-method") and value.lower() in ("post", "put", "patch", "delete"):
-            return Role.ACTION
-        if name in ("class", "rel") and _is_next(name, value):
-            role = Role.NEXT
-        elif role == Role.PLAIN and name not in ("class", "title") and _is_button(name, value):
-            role = Role.BUTTON
-    return role
-
-
 @lru_cache(1024)
-def _is_next(name: str, value: str) -> bool:
-    words = value[:200].lower()
-    return bool(_NEXT_CLASS.search(words.replace("preview", ""))) if name == "class" else words in headers.NEXT_RELS
+def _role_by_names(rel: str | None, classes: str | None) -> Role:
+    rels = set((rel or "").lower().split())
+    if not rels.isdisjoint(headers.NEXT_RELS) or _NEXT_CLASS.search((classes or "").lower()):
+        return Role.NEXT
+    return Role.BUTTON if "nofollow" in rels else Role.PLAIN
 
 
-def _is_button(name: str, value: str) -> bool:
-    if name == "rel":
-        return "nofollow" in value
-    return (name == "role" and value == "button") or name.endswith(("confirm", "-remote", "-post", "-delete"))
+def _role(attributes: dict[str, str | None], by_names: Role) -> Role:
+    is_button = attributes.get("role") == "button"
+    for name, value in attributes.items():
+        if name.endswith("-method") and (value or "").lower() in ("post", "put", "patch", "delete"):
+            return Role.ACTION
+        is_button |= name.endswith(("confirm", "-remote", "-post", "-delete"))
+    return Role.BUTTON if is_button and by_names == Role.PLAIN else by_names
 
 
 def _nested(text: str | None, found: Found, nesting: int) -> None:

@@ -59,6 +59,8 @@ def extract(text: str, found: Found, page: str = "", *, may_run: bool = True) ->
     An address such as poll.php?id=3 runs a program on the server, which might do anything. It is guessed only with
     `may_run`, and only from a script that makes no requests of its own.
     """
+    if not text:
+        return
     named = _add_imports(text, found)
     for pattern in _NAVIGATIONS:
         for reference in pattern.findall(text):
