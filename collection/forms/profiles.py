@@ -75,7 +75,10 @@ class ProfileForm(forms.Form):
         label=_("Depth"),
         **LIMITS["depth"],
         required=False,
-        help_text=format_lazy(_("How many links to follow from the first page. Empty means {}."), Settings.max_hops),
+        help_text=format_lazy(
+            _("How many links to follow from the first page. Empty means {}. Above 3, lists are taken whole."),
+            Settings.max_hops,
+        ),
     )
     linked_pages = forms.BooleanField(label=_("Also capture each outside page that it links to"), required=False)
     include_hosts = RulesField("include", "host", _("Other hosts to follow"), _("One on each line: blog.example.net"))
