@@ -23,7 +23,7 @@ def superseded(rows: Iterable[Resource]) -> dict[int, Resource]:
         return {}
     captures = Capture.objects.filter(pk__in=among([copies[0].capture_id for copies in repeated]))
     ends = dict(captures.exclude(crawl_settings={}).values_list("pk", "finished_at"))
-    found = {}
+    found: dict[int, Resource] = {}
     for copies in repeated:
         end = ends.get(copies[0].capture_id)
         own = sorted((row for row in copies if end and row.at <= end), key=lambda row: (row.at, row.pk))

@@ -107,11 +107,13 @@ def test_a_browser_that_cannot_start_is_explained_and_passed_over(home):
     assert (installation.try_browsers(), chromium.program()) == ("", mended)
 
 
-def test_a_forbidden_sandbox_is_explained_from_the_first_start_on(home):
+def test_a_forbidden_sandbox_is_explained_from_the_first_start_on(home, monkeypatch):
     install(home / "bin/chromium", LACKS_SANDBOX)
     with pytest.raises(BrowserError, match="forbids its sandbox"):
         Browser(threading.Event())
     assert "forbids its sandbox" in chromium.absence()
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)  # for whom a trial is a whole start
+    assert "forbids its sandbox" in installation.try_browsers()
 
 
 def test_the_offer_is_made_only_at_a_terminal_and_a_no_is_remembered(downloads, monkeypatch):
