@@ -129,11 +129,17 @@ class Completeness:
         return [each for each in requisites if each.is_obtained or not self._is_no_loss(each)]
 
     def _is_no_loss(self, missing: Requisite) -> bool:
-        """Spot a request that was refused on purpose, or a script's question to which the site's answer is “none”."""
-        if missing.end in self._evidence.refused:
+        """Spot a request that was refused on purpose, and what a script names though the site has no such thing."""
+        evidence = self._evidence
+        if missing.end in evidence.refused:
             return True
-        line = self._evidence.log.get(missing.end)
-        return bool(line and line.status in _NOT_THERE and "in-browser" in line.notes and missing.kind == Kind.OTHER)
+        line = evidence.log.get(missing.end)
+        if not line or line.status not in _NOT_THERE:
+            return False
+        if "in-browser" in line.notes:
+            return missing.kind == Kind.OTHER  # a question, to which “none” is an answer
+        referrer = evidence.rows.get(missing.referrer)
+        return bool(referrer and "script" in referrer.mime)  # perhaps in a comment, or in code that never runs
 
     def _add(self, url: str, referrer: str) -> Requisite:
         end = self._evidence.end_of(url)

@@ -147,4 +147,4 @@ def _limit_remedy(facts: Facts) -> str:
 
 def _met_fixed_limit(facts: Facts, url: str) -> bool:
     notes = facts.evidence.log[url].notes.split(",") if url in facts.evidence.log else []
-    return any(note.startswith("limit:") and note != "limit:time" for note in notes)
+    return any(note.startswith("limit:") and note not in ("limit:time", "limit:capture") for note in notes)

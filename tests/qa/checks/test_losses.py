@@ -121,6 +121,11 @@ def test_what_was_refused_on_purpose_or_rendered_later_is_no_loss(collection, we
     assert [each.url for each in actions.missing_urls(capture)] == [server.url("/late.gif")]
 
 
+def test_a_module_that_a_script_names_and_the_site_never_had_is_no_missing_file(collection, web):
+    capture = captured(collection, web(SCRIPTED | {"/a.js": js("if (debugging) import('./tools.js')")}))
+    assert capture.resources.filter(status=404, url__endswith="/tools.js") and not capture.qa_gaps.exists()
+
+
 @pytest.mark.parametrize("engine", ["automatic", "plain"])
 @pytest.mark.parametrize(
     "pages",
