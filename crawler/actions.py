@@ -30,16 +30,18 @@ _VERBS_TEXT = """
     golosovat kupit голосовать проголосовать подписать купить пожертвовать пожаловаться подписаться
     投票 购买 举报 捐款 購入 通報 署名 寄付 투표 구매 신고
 """
-_COMMANDS = frozenset(_COMMANDS_TEXT.split())
-_VERBS = _COMMANDS | frozenset(_VERBS_TEXT.split())
+COMMANDS = frozenset(_COMMANDS_TEXT.split())
+VERBS = COMMANDS | frozenset(_VERBS_TEXT.split())
 # With their words run together. No page has such a name.
-_ALWAYS = re.compile(
+ALWAYS = re.compile(
     r"(?:do|user|wp)?(?:(?:log|sign)(?:out|off)|unsub(?:scribe)?|(?:up|down)vote|vote(?:up|down)"
     r"|(?:addto|add2|removefrom|add|remove|empty|clear)(?:cart|basket|bag|wishlist|compare|favou?rites)"
     r"|(?:report|flag)(?:abuse|spam|comment|post)|abmelden|ausloggen|indenwarenkorb|(?:se)?deconne(?:xion|cter)"
     r"|desabonne(?:r|ment)|desinscription|ajouteraupanier|cerrarsesion|darsedebaja|(?:anadir|agregar)alcarrito"
     r"|aggiungialcarrello|disiscriviti|uitloggen|afmelden|wyloguj|dokoszyka|loggaut|выйти|отписаться)"
 )
+# These are never nouns, so they act whatever follows them, as in add_to_list or mark_as_read.
+_LEADING = frozenset("add save update set increment submit send create delete remove mark clear".split())  # noqa: SIM905
 _READS = frozenset(
     "get list load fetch show view read search find more count counts total totals result results status stats info "  # noqa: SIM905
     "data history form page index download preview tally summary".split()
@@ -51,11 +53,11 @@ _OBJECTS = frozenset(
     "reply message abuse spam now new my to a up down yes no".split()
 )
 _CHOICES = frozenset(["yes", "no", "up", "down", "true", "false", "on", "off", "for", "against", "all"])
-_ROUTING = re.compile(r"_?(?:action|act|a|do|op|cmd|command|task|mode|method|func|function|fn|route|r|a[ck]+t?ion)")
+ROUTING = re.compile(r"_?(?:action|act|a|do|op|cmd|command|task|mode|method|func|function|fn|route|r|a[ck]+t?ion)")
 _NOT_VERBS_IN_A_QUERY = frozenset(["order", "set", "hide", "block", "star", "rate", "report", "flag", "sign", "watch"])
 _INCIDENTAL = re.compile(r"utm_\w+|fbclid|gclid|ref\w*|source|src|hl|lang\w*|locale|page|paged|year|sort|order|v|ver")
-_NONCE = re.compile(r"\w*nonce|\w*[cx]srf\w*|_token|(?:authenticity|form|security)_?(?:token|key)|sesskey|sectok")
-_STATIC = re.compile(
+NONCE = re.compile(r"\w*nonce|\w*[cx]srf\w*|_token|(?:authenticity|form|security)_?(?:token|key)|sesskey|sectok")
+STATIC = re.compile(
     r"\.(?:css|m?js|map|png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|eot|mp[34d]|m4[asv]|m3u8|ts|web[ma]|og[gv]|vtt"
     r"|wasm|pdf|docx?|xlsx?|pptx?|od[tsp]|csv|zip|md|txt)$",
     re.IGNORECASE,
@@ -78,7 +80,7 @@ def names_an_action(url: str) -> bool:
 def link_acts(url: str, label: str = "", *, is_marked: bool = False) -> bool:
     """Return whether a plain link plainly acts. `is_marked` says that it is marked as nofollow or as a button."""
     segments, parameters = _parts(url)
-    if any(_NONCE.fullmatch(name.lower()) for name, _ in parameters) and "download" not in url.lower():
+    if any(NONCE.fullmatch(name.lower()) for name, _ in parameters) and "download" not in url.lower():
         return True
     in_query = _verb_in_query(parameters)
     verb = in_query or _verb_in_path(segments)
@@ -88,10 +90,10 @@ def link_acts(url: str, label: str = "", *, is_marked: bool = False) -> bool:
     ids = [segment for segment in segments[-2:] if _is_argument(segment) and not _YEAR.fullmatch(segment)]
     if not (arguments or ids):
         is_document = url.endswith((".html", ".htm")) or len(segments) > 2
-        return (is_marked and verb in _COMMANDS) or (verb not in _VERBS and (is_marked or not is_document))
+        return (is_marked and verb in COMMANDS) or (verb not in VERBS and (is_marked or not is_document))
     # A verb that is also a noun, as in /report?id=7, is a command only if the link is worded or marked as one.
-    is_noun = verb in _VERBS and verb not in _COMMANDS
-    if is_marked or verb not in _VERBS:
+    is_noun = verb in VERBS and verb not in COMMANDS
+    if is_marked or verb not in VERBS:
         return True
     if not arguments and not any(segment.isdigit() or segment in _CHOICES for segment in ids):
         return False  # such as /manual/3.11/delete
@@ -101,7 +103,7 @@ def link_acts(url: str, label: str = "", *, is_marked: bool = False) -> bool:
 def _parts(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """Return the segments of an address's path and its parameters. The address of a static file has neither."""
     location, _, query = url.partition("#")[0].partition("?")
-    if _STATIC.search(location):
+    if STATIC.search(location):
         return [], []
     path = location.split("/")[3:] if "://" in location else location.split("/")
     segments = [_EXTENSION.sub("", unquote(segment)) for segment in path if segment]
@@ -110,7 +112,7 @@ def _parts(url: str) -> tuple[list[str], list[tuple[str, str]]]:
 
 def _verb_in_query(parameters: list[tuple[str, str]]) -> str:
     for name, value in parameters:
-        verb = _verb_in(value) if _ROUTING.fullmatch(name.lower()) else _verb_in(name, is_parameter=True)
+        verb = _verb_in(value) if ROUTING.fullmatch(name.lower()) else _verb_in(name, is_parameter=True)
         if verb:
             return verb
     return ""
@@ -122,26 +124,28 @@ def _verb_in_path(segments: list[str]) -> str:
     if not names:
         return ""
     verb = _verb_in(names[-1])
-    if verb or len(names) == 1 or _READS.intersection(_words(names[-1])):
+    if verb or len(names) == 1 or _READS.intersection(words_of(names[-1])):
         return verb
-    before = _words(names[-2])
-    return _verb_in(names[-2]) if len(before) == 1 or _ALWAYS.fullmatch("".join(before)) else ""
+    before = words_of(names[-2])
+    return _verb_in(names[-2]) if len(before) == 1 or ALWAYS.fullmatch("".join(before)) else ""
 
 
 def _verb_in(name: str, *, is_parameter: bool = False) -> str:
     """Return the verb of a name such as vote, addToCart or post_like, but not of why-we-vote or get_vote_count."""
-    words = _words(name)
-    if _ALWAYS.fullmatch("".join(words)):
+    words = words_of(name)
+    if ALWAYS.fullmatch("".join(words)):
         return "".join(words)
+    if not is_parameter and 1 < len(words) <= MAX_WORDS and words[0] in _LEADING and "-" not in name:
+        return words[0]
     if len(words) > MAX_WORDS or _READS.intersection(words):
         return ""
     rest = [word for word in words if word not in _OBJECTS]
     if is_parameter:
-        return rest[0] if len(rest) == 1 and rest[0] in _VERBS and rest[0] not in _NOT_VERBS_IN_A_QUERY else ""
-    if rest and rest[0] in _VERBS and len(rest) <= 2:
+        return rest[0] if len(rest) == 1 and rest[0] in VERBS and rest[0] not in _NOT_VERBS_IN_A_QUERY else ""
+    if rest and rest[0] in VERBS and len(rest) <= 2:
         return rest[0]
     # Programs join words with _ or capitals, and titles with hyphens.
-    return rest[-1] if rest and rest[-1] in _VERBS and "-" not in name and " " not in name else ""
+    return rest[-1] if rest and rest[-1] in VERBS and "-" not in name and " " not in name else ""
 
 
 def _is_argument(segment: str) -> bool:
@@ -150,14 +154,15 @@ def _is_argument(segment: str) -> bool:
 
 def _is_command(label: str) -> bool:
     """Return whether a link's words are a short command such as "Vote yes", or only a sign such as ▲ or +1."""
-    words = _words(label)
+    words = words_of(label)
     if not any(word.isalpha() for word in words):
         return bool(label) and not label[0].isdigit()
     is_numbered = len(words) > 1 and words[1].isdigit() and not re.search("[$€£¥]", label)  # such as "Vote 112"
-    return len(words) <= MAX_WORDS and words[0] in _VERBS and not is_numbered
+    return len(words) <= MAX_WORDS and words[0] in VERBS and not is_numbered
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
+    """Return the words of a name or a label, in lower case and without accents."""
     text = _CAMEL.sub(" ", name[:200]).lower()
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text))).replace("ł", "l")

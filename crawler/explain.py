@@ -1,5 +1,7 @@
 """The names in a crawl log, as sentences for a curator."""
 
+from urllib.parse import unquote
+
 from crawler import rules
 
 _SENTENCES = {
@@ -54,6 +56,7 @@ _SENTENCES = {
     "stopped": "The capture was stopped or interrupted before it reached this address.",
     "not-rendered": "The page was captured as it was sent. It was waiting for the browser, which did not get to it.",
     "unsafe-method": "A script asked to change or delete something on the site, which a capture never does.",
+    "not-a-read": "A script's request might have changed something on the site, so it was not sent.",
     "live-connection": "A script asked for a live connection, such as a WebSocket, which cannot be archived.",
     "too-many-requests": "The page's scripts had already made the maximum number of requests.",
     # Annotations on URLs that were fetched.
@@ -74,6 +77,17 @@ _SENTENCES = {
     "scope-passed-on": "This seed redirects, and its scope was passed on to the new address.",
     "redirect-loop": "Its redirects lead back to itself, and never to a page.",
     "robots-ignored": "The host's robots.txt forbids it, but the profile says to ignore that.",
+    "limit:presses": "A control kept bringing more, or there were too many controls, so the browser stopped pressing.",
+    "limit:scrolling": "The page kept growing as it was scrolled, so the browser stopped scrolling.",
+    "limit:time": "The browser ran out of time while it pressed the page's controls.",
+    "limit:requests": "The page's scripts made too many requests, and the rest were refused.",
+    "limit:reloads": "The browser had to reload the page too often to reach all of its controls.",
+    "limit:routes": "The page has more views of its own than the browser opens.",
+    "limit:pop-ups": "The page tried to open too many windows, and only the first addresses were kept.",
+    "limit:text": "The page showed too much text, and only the first part can be searched.",
+    "limit:links": "The page showed too many links, and only the first were kept.",
+    "limit:capture": "The capture reached one of its limits while the browser pressed the page's controls.",
+    "player-empty": "The page has a player, and no film or sound came from it.",
     "limit:film": "The film has too many parts or no end, and only some of it was captured.",
     "links-unread": "It was archived, but is too damaged or too large for all of its links to be read.",
     "nofollow": "The page asks crawlers not to follow its links.",
@@ -85,6 +99,10 @@ _SENTENCES = {
     "certificate:untrusted": "The host's security certificate could not be verified.",
     "certificate:outdated": "The host offers only outdated encryption.",
 }
+_CONTROLS = {
+    "control-left": "The control “{}” was not pressed, or not to its end.",
+    "control-refused": "The control “{}” might change something on the site, so it was not allowed to.",
+}
 _KINDS = {"host": "the host {}", "prefix": "addresses that begin with {}", "pattern": "addresses that match “{}”"}
 
 
@@ -93,6 +111,9 @@ def explain(name: str) -> str:
     name = name.removeprefix("rule:")
     if rule := rules.from_name(name):
         return f"The {rule['source']}'s list {rule['action']}s {_KINDS[rule['kind']].format(rule['value'])}."
+    kind, _, label = name.partition(":")
+    if kind in _CONTROLS:
+        return _CONTROLS[kind].format(unquote(label))
     if name.endswith("t") and name[:-1].isdigit():
         return f"It was tried {name[:-1]} times."
     return _SENTENCES.get(name, name)

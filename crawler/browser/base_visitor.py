@@ -15,7 +15,7 @@ from crawler.browser.proxy import Answer, Request
 from crawler.capture.cpu_turns import computing
 from crawler.capture.visits import Visitor
 from crawler.fetcher import Exchange, Fetcher
-from crawler.frontier import Candidate, Tier
+from crawler.frontier import Candidate, Hop, Tier
 from crawler.http import robots
 from crawler.http.client import Client, TryLater
 from crawler.links import Link
@@ -56,6 +56,7 @@ class BaseBrowserVisitor(Visitor):
         self.is_excluded = self._state.scope.exclusion
         self._stored: set[int] = set()
         self._settled: set[int] = set()  # the URLs that the browser got, and that need no visit of their own
+        self._not_reads: set[int] = set()  # the URLs that a page was not allowed to ask for
         self._under_way: list[str] = []  # in the browser
         self._ends_at = time.monotonic() + self._settings.max_seconds - self._state.progress.seconds
 
@@ -92,7 +93,8 @@ class BaseBrowserVisitor(Visitor):
             self._under_way.remove(url)
 
     def _visit(self, candidate: Candidate) -> None:
-        if candidate.is_requisite and hash(candidate.url) in self._settled:
+        is_refused = hash(candidate.url) in self._not_reads and not candidate.is_seed and candidate.hops[-1] != Hop.LINK
+        if is_refused or (candidate.is_requisite and hash(candidate.url) in self._settled):
             self._state.record("done", candidate.url)
         else:
             super()._visit(candidate)
@@ -143,15 +145,24 @@ class BaseBrowserVisitor(Visitor):
             self._stored.add(refusal)
             self._recorder.missed(candidate, status, rule)
 
+    def refuse_write(self, candidate: Candidate, *, is_get: bool) -> None:
+        """Log a request that is not a read. Nor is its URL fetched later, as a guess from a script or a redirect."""
+        if is_get:
+            self._not_reads.add(hash(candidate.url))
+        self.refuse(candidate, "not-a-read")
+
     def cookie_for(self, request: Request) -> str:
         """Return the Cookie header: the browser's cookies, and those that the site set outside the browser."""
         pairs = [*self._cookies.header_for(request.url).split("; "), *request.headers.get("cookie", "").split("; ")]
         return "; ".join({pair.partition("=")[0]: pair for pair in pairs if pair}.values())
 
-    def keep(self, candidate: Candidate, exchange: Exchange, notes: list[str], *, is_settled: bool) -> None:
+    def keep(
+        self, candidate: Candidate, exchange: Exchange, notes: list[str], *, is_settled: bool, with_cookies: bool = True
+    ) -> None:
         """Archive what the browser asked for. Unless `is_settled`, its URL may still be visited in its own right."""
         cookies_before = self._cookies.changes
-        self._cookies.accept(exchange.url, exchange.header_values("set-cookie"))
+        if with_cookies:
+            self._cookies.accept(exchange.url, exchange.header_values("set-cookie"))
         if _identity(exchange) in self._stored or not self.has_room():
             return
         if notes and self._state.frontier.tier(exchange.url) is None:

@@ -17,7 +17,7 @@ from typing import Any
 from playwright.async_api import Browser, Playwright, async_playwright
 
 from crawler.browser.chromium import OWN_AGENT
-from crawler.browser.tab import Tab
+from crawler.browser.live_tab import LiveTab
 
 # This list replaces Playwright's own. Chromium passes over a name that it does not know.
 _FEATURES_OFF = (
@@ -49,6 +49,7 @@ _SWITCHES = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--ignore-certificate-errors",
     "--disable-gpu",
+    "--autoplay-policy=no-user-gesture-required",
     "--js-flags=--max-old-space-size=1024",  # megabytes for a page's scripts
 ]
 
@@ -62,7 +63,7 @@ class _Driver:
         threading.Thread(target=self._listen, args=[asyncio.get_running_loop()], daemon=True).start()
         async with async_playwright() as playwright:
             try:
-                tab = Tab(await self._launch(playwright))
+                tab = LiveTab(await self._launch(playwright))
             except Exception as error:  # the owner is told, whatever it was
                 _say({"error": str(error)})
                 return

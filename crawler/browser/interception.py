@@ -7,19 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from crawler.actions import link_acts
 from crawler.browser.base_visitor import MAX_BYTES, BaseBrowserVisitor
 from crawler.browser.proxy import REFUSED, Answer, Request
+from crawler.browser.streams import Streams
+from crawler.browser.traffic import Effects, Traffic, is_unsafe
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.http import robots
 from crawler.http.cookies import Cookies
 from crawler.statuses import Cancelled, FetchError
-from crawler.urls import host_of, origin_of, target_of
+from crawler.urls import host_of, origin_of, resolve, target_of
 
-MAX_REQUESTS = 1500  # of a page, or of one of its routes
+MAX_REQUESTS = 1500  # of a page as it loads, or of one route or press
+MAX_REQUESTS_IN_ALL = 20_000
 AT_ONCE = 12  # Chromium itself asks one host for six at a time
 
-_READING = ("GET", "HEAD", "POST", "OPTIONS")
 _BUSY = (408, 429, 500, 502, 503, 504)
 # The archive wants whole answers, in a coding that it chooses, and gives its own name.
 _NOT_PASSED_ON = re.compile(r"accept-encoding|if-.*|user-agent|sec-ch-.*|cookie")
@@ -39,9 +42,21 @@ class Supply:
     ) -> None:
         self.lock = visitor.lock
         self.requisites: dict[str, None] = {}  # every file that was asked for; the frontier gets those not yet had
+        self.refused: set[str] = set()  # the URLs that were not plainly reads
+        self.page = page
         self.route = ""  # the link that was last clicked
-        self._visitor, self._page, self._make_fetcher = visitor, page, make_fetcher
-        self._document: Answer | None = document
+        self.streams = Streams()
+        self.has_met_limit = False
+        self.may_load_afresh = True
+        self._visitor, self._make_fetcher = visitor, make_fetcher
+        self._document = document
+        self._awaits_document = True
+        self._is_afresh = False
+        self._is_consenting = False
+        self._traffic = Traffic()
+        self._turn = threading.Lock()
+        self._needs_turn = False
+        self._total = 0
         self._closed, self._flowing = threading.Event(), threading.Event()
         self._flowing.set()
         self._failure: BaseException | None = None
@@ -54,9 +69,11 @@ class Supply:
 
     def answer(self, request: Request) -> Answer:
         self._flowing.wait()
+        effects = self._traffic.effects
         try:
             answer = self._answer(request)
         except (FetchError, Cancelled):
+            effects.failures += host_of(request.url) == host_of(self.page.url)
             return REFUSED
         except Exception as error:  # such as a full disk: the capture's own thread must hear of it
             self._fail(error)
@@ -64,14 +81,76 @@ class Supply:
         return answer._replace(headers=[*answer.headers, *_ADDED])
 
     @contextmanager
-    def held(self, route: str) -> Iterator[None]:
-        """Make requests wait during the block, and then count them as those of a new page."""
+    def held(self, route: str) -> Iterator[list[str]]:
+        """Make requests wait while a link is clicked. The block adds the click's outcome to the list that it gets."""
+        outcome: list[str] = []
         self._flowing.clear()
         try:
             self.route, self._count = route, 0
-            yield
+            yield outcome
         finally:
+            # A link that the page answers without going anywhere is a button.
+            self._traffic.is_guarded |= outcome not in (["moved"], ["ignored"])
             self._flowing.set()
+
+    @contextmanager
+    def pressing(self, *, is_consent: bool = False) -> Iterator[Effects]:
+        """Count the block's requests as one press's. The first that goes to a site waits for the host's turn.
+
+        From now on only reads leave, since a page may send what a press has caused at any later time.
+        """
+        with self.lock:
+            effects = self._traffic.effects = Effects()
+            self._traffic.is_guarded = self._needs_turn = True
+            self._is_consenting = is_consent
+            self._count = 0
+        try:
+            yield effects
+        finally:
+            self._is_consenting = False
+            if effects.has_reached_site:
+                self._visitor.pause_after(self.page)
+
+    @contextmanager
+    def repeating(self, *, reloads: bool = False, afresh: bool = False) -> Iterator[None]:
+        """Answer from memory what the block asks for again. With `afresh`, ask the site for the page, this once."""
+        self._awaits_document = reloads
+        self._is_afresh = afresh
+        self.may_load_afresh &= not afresh
+        self._traffic.is_repeating = not afresh
+        try:
+            with self.pressing(is_consent=afresh):
+                yield
+        finally:
+            self._traffic.is_repeating = False
+
+    def await_turn(self) -> bool:
+        """Wait until the latest press has had its turn at the host. Return whether it needed one."""
+        with self._turn:
+            return not self._needs_turn
+
+    def limit(self) -> str:
+        """Return the name of the limit that allows no more presses, if any."""
+        if self._total >= MAX_REQUESTS_IN_ALL:
+            return "requests"
+        return "" if self._visitor.has_room() else "capture"
+
+    def may_follow(self, link: str) -> bool:
+        """Return whether to queue an address that a script tried to open, and log it if not."""
+        url = resolve(link, link)
+        if not url:
+            return False
+        with self._recording():
+            request = Request("GET", url, {}, b"")
+            is_read = self._traffic.may_leave(request) and not link_acts(url)
+            if not is_read:
+                self._refuse(request)
+        return is_read
+
+    def refuse_beacons(self, links: list[str]) -> None:
+        for url in filter(None, (resolve(link, link) for link in links)):
+            with self._recording():
+                self._refuse(Request("POST", url, {}, b""))
 
     def close(self) -> None:
         """Close the connections, and raise any error that happened while recording."""
@@ -83,32 +162,88 @@ class Supply:
             raise self._failure
 
     def _answer(self, request: Request) -> Answer:
-        document = self._document
-        if request.is_navigation and document:
-            self._document = None
-            return document
-        candidate = self._page.onward(request.url, Hop.EMBED)
+        if request.is_navigation and self._awaits_document:
+            self._awaits_document = False
+            return self._load(request)
+        candidate = self.page.onward(request.url, Hop.EMBED)
         if _is_unasked_for(request):
             return REFUSED
-        with self._recording() as visitor:
-            self._count += 1
-            if rule := _rule_against(request, self._count):
-                if self._count <= MAX_REQUESTS + 1:
-                    visitor.refuse(candidate, rule)
-                return REFUSED
-            if request.method == "GET":
-                self.requisites[request.url] = None
-            # Films and sound come in parts, and the archive wants them whole.
-            if not visitor.may_fetch(candidate, request) or "range" in request.headers:
-                return REFUSED
+        with self._recording():
+            if answer := self._answer_at_once(candidate, request):
+                return answer
         with self._visitor.fetching(request.url):
             answer = self._visitor.cache.get(request) or self._fetch_allowed(candidate, request)
-        if request.url == self.route or _is_fetched_page(request, answer):
-            with self.lock:
+        with self.lock:
+            self._traffic.note(request, answer)
+            self.streams.note(request, answer)
+            if request.url == self.route or _is_fetched_page(request, answer) or self._leads_to_write(request, answer):
                 self.requisites.pop(request.url, None)
         return answer
 
-    def _fetch_allowed(self, candidate: Candidate, request: Request) -> Answer:
+    def _load(self, request: Request) -> Answer:
+        if self._is_afresh:
+            answer = self._fetch_allowed(self.page, request, is_page=True)
+            if answer.status == 200:
+                self._document = answer
+        return self._document
+
+    def _answer_at_once(self, candidate: Candidate, request: Request) -> Answer | None:
+        """Return the answer to a request that goes no further."""
+        traffic = self._traffic
+        if self.streams.is_part(request):
+            return REFUSED
+        traffic.effects.has_asked = True
+        if answer := traffic.recall(request):
+            return answer
+        self._count += 1
+        self._total += not traffic.is_repeating
+        if self._count > MAX_REQUESTS or self._total > MAX_REQUESTS_IN_ALL:
+            if not self.has_met_limit:
+                self._visitor.refuse(candidate, "too-many-requests")
+            self.has_met_limit = True
+            return REFUSED
+        if "upgrade" in request.headers or request.headers.get("accept") == "text/event-stream":
+            self._visitor.refuse(candidate, "live-connection")
+            return REFUSED
+        if not traffic.is_guarded and is_unsafe(request):
+            self._visitor.refuse(candidate, "unsafe-method")
+            return REFUSED
+        # The site is not even asked whether a request may follow. That request is judged when it comes.
+        if request.method == "OPTIONS" and (traffic.is_guarded or not traffic.may_leave(_announced_by(request))):
+            return _permitting(request)
+        if request.method != "OPTIONS" and not (self._is_route(request) or traffic.may_leave(request)):
+            self._refuse(request)
+            return _permitting(request) if self._is_consenting else REFUSED  # so that the wall goes all the same
+        is_new_file = request.method == "GET" and request.url not in self.requisites
+        if request.method == "GET":
+            self.requisites[request.url] = None
+        if "range" in request.headers:  # films and sound come in parts, and the archive wants them whole
+            traffic.effects.files += is_new_file
+            return REFUSED
+        return None if self._visitor.may_fetch(candidate, request) else REFUSED
+
+    def _is_route(self, request: Request) -> bool:
+        """Return whether it asks for the link that was clicked, which has been judged as a link."""
+        return request.method == "GET" and "?" not in self.route and request.url.partition("?")[0] == self.route
+
+    def _refuse(self, request: Request) -> None:
+        self._traffic.effects.refusals += 1
+        if len(self.refused) < MAX_REQUESTS:
+            self.refused.add(request.url)
+            self._visitor.refuse_write(self.page.onward(request.url, Hop.EMBED), is_get=request.method == "GET")
+
+    def _leads_to_write(self, request: Request, answer: Answer) -> bool:
+        location = 300 <= answer.status < 400 and resolve(request.url, answer.header("location"))
+        return bool(location and not self._traffic.may_leave(Request("GET", location, {}, b"")))
+
+    def _take_turn(self) -> None:
+        with self._turn:
+            self._traffic.effects.has_reached_site = True
+            if self._needs_turn:
+                self._visitor.take_turn(self.page)
+                self._needs_turn = False
+
+    def _fetch_allowed(self, candidate: Candidate, request: Request, *, is_page: bool = False) -> Answer:
         with self.lock:
             robots_lock = self._robots_locks[origin_of(request.url)]
         with robots_lock:
@@ -122,6 +257,7 @@ class Supply:
             headers = {name.title(): v for name, v in request.headers.items() if not _NOT_PASSED_ON.fullmatch(name)}
             if cookie := visitor.cookie_for(request):
                 headers["Cookie"] = cookie
+        self._take_turn()
         try:
             exchange = self._fetch(request.url, method=request.method, headers=headers, body=request.body)
         except FetchError as error:
@@ -134,10 +270,14 @@ class Supply:
             with self._recording() as visitor:
                 if exchange.status in (429, 503):
                     self._busy_hosts.add(host_of(request.url))
+                self._traffic.effects.failures += exchange.status in _BUSY
                 if request.method == "GET" and (exchange.truncated or exchange.status in _BUSY):
                     return REFUSED  # the frontier tries again later
-                is_page = request.url == self.route or _is_fetched_page(request, answer)
-                visitor.keep(candidate, exchange, notes, is_settled=request.method == "GET" and not is_page)
+                is_page |= request.url == self.route or _is_fetched_page(request, answer)
+                is_settled = request.method == "GET" and not is_page and not self._leads_to_write(request, answer)
+                # A cookie that a press earns, such as a language, must not change the capture's other pages.
+                with_cookies = self._is_consenting or not self._traffic.is_guarded
+                visitor.keep(candidate, exchange, notes, is_settled=is_settled, with_cookies=with_cookies)
                 visitor.cache.keep(request, answer)
         return answer
 
@@ -186,16 +326,24 @@ def _is_unasked_for(request: Request) -> bool:
     return is_report or "sec-purpose" in headers or target_of(request.url) == "/favicon.ico"
 
 
-def _rule_against(request: Request, count: int) -> str:
-    if count > MAX_REQUESTS:
-        return "too-many-requests"
-    if "upgrade" in request.headers or request.headers.get("accept") == "text/event-stream":
-        return "live-connection"
-    is_form = request.is_navigation and request.method != "GET"
-    return "unsafe-method" if is_form or request.method not in _READING else ""
+def _announced_by(preflight: Request) -> Request:
+    return Request(preflight.headers.get("access-control-request-method", "POST"), preflight.url, {}, b"")
+
+
+def _permitting(request: Request) -> Answer:
+    """Return an empty success, which the page that asked may read whatever its origin."""
+    headers = [
+        ("Content-Type", "application/json"),
+        ("Cache-Control", "no-store"),
+        ("Access-Control-Allow-Origin", request.headers.get("origin", "*")),
+        ("Access-Control-Allow-Credentials", "true"),
+        ("Access-Control-Allow-Methods", request.headers.get("access-control-request-method", "")),
+        ("Access-Control-Allow-Headers", request.headers.get("access-control-request-headers", "")),
+        ("Access-Control-Max-Age", "0"),
+    ]
+    return Answer(200, headers, b"{}")
 
 
 def _is_fetched_page(request: Request, answer: Answer) -> bool:
     """Return whether a script has fetched a page of the site, which must still be visited as a page."""
-    is_html = any(name.lower() == "content-type" and "html" in value for name, value in answer.headers)
-    return is_html and answer.status == 200 and not request.is_navigation
+    return "html" in answer.mime and answer.status == 200 and not request.is_navigation

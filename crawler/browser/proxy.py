@@ -41,6 +41,13 @@ class Answer(NamedTuple):
     headers: Sequence[tuple[str, str]] = ()
     body: bytes = b""
 
+    def header(self, name: str) -> str:
+        return next((value for each, value in self.headers if each.lower() == name), "")
+
+    @property
+    def mime(self) -> str:
+        return self.header("content-type").partition(";")[0].strip().lower()
+
 
 REFUSED = Answer(403, [("Cache-Control", "no-store")])
 

@@ -2,16 +2,22 @@
 
 import logging
 import threading
+import time
+from base64 import b64decode
 from collections.abc import Callable
 from contextlib import closing
 
 from crawler.browser import pool
 from crawler.browser.base_visitor import BaseBrowserVisitor
+from crawler.browser.controls import Control, parse_controls
 from crawler.browser.interception import Supply
+from crawler.browser.pressing import Experience, Presser
 from crawler.browser.process import BrowserError, BrowserTimeoutError
 from crawler.browser.proxy import Answer
-from crawler.browser.rendering import Gathering
+from crawler.browser.remarks import Remarks
+from crawler.browser.rendering import Gathering, View, read_views
 from crawler.browser.routes import Routes
+from crawler.browser.stage import OutOfReloadsError, Stage
 from crawler.content.renderings import Rendering
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
@@ -33,6 +39,7 @@ class PageReader:
         self._settings = settings
         self._make_fetcher = make_fetcher
         self._routes = Routes(visitor, settings.page_seconds)
+        self._experience = Experience()
         self._guest = pool.Guest(settings.user_agent, visitor.halt)
         self._seeds = self._others = 0
 
@@ -41,23 +48,30 @@ class PageReader:
         visitor = self._visitor
         exchange.body.seek(0)
         supply = Supply(visitor, candidate, Answer(200, exchange.headers, exchange.body.read()), self._make_fetcher)
-        gathering = Gathering(candidate.url, found)
-        settings = self._settings
+        remarks = Remarks(notes)
+        gathering = Gathering(candidate.url, found, supply, remarks)
         cookies = self._guest.cookies
+        sent = {url for url, hop in found.links if hop == Hop.LINK}
         try:
             with closing(supply), pool.for_captures().window(self._guest, supply.answer) as visit:
-                view = gathering.show(visit, settings.page_seconds, with_picture=self._wants_picture(candidate))
+                reading = _Reading(self._settings, self._routes, visit, supply, gathering, remarks)
+                reading.show(with_picture=self._wants_picture(candidate))
                 visitor.pause_after(candidate)
-                if "nofollow" not in found.robots or settings.robots == "ignore":
-                    for shown, is_own in self._routes.follow(visit, supply, candidate, view):
-                        gathering.add(shown, with_text=is_own)
-            visitor.adopt_cookies(cookie for cookie in self._guest.cookies if cookie not in cookies)
+                if not gathering.is_redirect:
+                    may_follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
+                    reading.work(self._experience, follows_links=may_follow)
+            with visitor.lock:
+                visitor.adopt_cookies(cookie for cookie in self._guest.cookies if cookie not in cookies)
         except BrowserError as error:
             logger.warning("%s could not be rendered. %s", candidate.url, error)
-            notes.append("render-timeout" if isinstance(error, BrowserTimeoutError) else "render-failed")
+            is_timeout = isinstance(error, BrowserTimeoutError)
+            remarks.add("render-timeout" if is_timeout else "render-failed")
+            if is_timeout and gathering.view:
+                remarks.limit("time")
             visitor.pause_after(candidate)
-        for url in supply.requisites:
-            found.keep(Link(url, Hop.EMBED))
+        if supply.has_met_limit:
+            remarks.limit("requests")
+        _settle_links(found, supply, sent)
         return gathering.rendering()
 
     def _wants_picture(self, candidate: Candidate) -> bool:
@@ -69,3 +83,101 @@ class PageReader:
             return False
         self._others += 1
         return self._others.bit_count() == 1 and self._others < 2**MAX_PICTURES
+
+
+class _Reading:
+    """The steps of one page: its first view, its routes, its controls, and then the controls of its routes."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        routes: Routes,
+        visit: pool.Visit,
+        supply: Supply,
+        gathering: Gathering,
+        remarks: Remarks,
+    ) -> None:
+        self._seconds = settings.page_seconds
+        self._routes = routes
+        self._visit = visit
+        self._supply = supply
+        self._gathering = gathering
+        self._remarks = remarks
+        self._stage = Stage(visit, supply, gathering, self._seconds, self._is_served)
+        self._has_more = False
+        self._own_routes: list[tuple[str, list[Control], bool]] = []
+
+    def show(self, *, with_picture: bool) -> None:
+        """Load and read the page. Settling and scrolling get half the time, so that an endless page is still read."""
+        visit = self._visit
+        deadline = time.monotonic() + self._seconds
+        visit.do("load", self._supply.page.url, seconds=self._seconds)
+        self._has_more = visit.do("explore", self._seconds / 2, seconds=deadline - time.monotonic())
+        views = read_views(visit, deadline - time.monotonic())
+        self._gathering.add_first(views)
+        if self._gathering.is_redirect:
+            return
+        self._gathering.add_news(visit.do("news", seconds=self._seconds), with_text=True)  # what scrolling replaced
+        if self._stage.enter(views[0].url):
+            with self._supply.pressing(is_consent=True):  # a wall may have kept the page from scrolling
+                self._has_more = visit.do("explore", self._seconds / 2, seconds=self._seconds)
+            self._stage.catch_up()
+        if with_picture:
+            self._gathering.picture = b64decode(visit.do("picture", seconds=self._seconds))
+
+    def work(self, experience: Experience, *, follows_links: bool) -> None:
+        view = self._gathering.view
+        assert view
+        presser = Presser(self._stage, experience, self._remarks, self._supply.limit)
+        try:
+            has_left = follows_links and self._follow_routes(view._replace(routes=view.routes | self._take_routes()))
+            if self._has_more or presser.wants_any(self._stage.controls.values()):
+                if has_left:
+                    self._stage.go_to(view.url)
+                has_left = False
+            if not has_left:
+                presser.press_all(view.url, has_more=self._has_more)
+            self._follow_shown_routes(view, follows_links=follows_links)
+            for url, controls, has_more in self._own_routes:
+                if (has_more or presser.wants_any(controls)) and not presser.has_met_limit:
+                    self._stage.go_to(url)
+                    presser.press_all(url, has_more=has_more)
+                    self._follow_shown_routes(view, follows_links=follows_links)
+        except OutOfReloadsError:
+            self._remarks.limit("reloads")
+        self._stage.leave()
+        if presser.has_player and not self._supply.streams.has_film:
+            self._remarks.add("player-empty")
+
+    def _follow_shown_routes(self, view: View, *, follows_links: bool) -> None:
+        routes = self._take_routes()
+        if routes and follows_links:
+            self._follow_routes(view._replace(routes=routes))
+
+    def _take_routes(self) -> dict[str, str]:
+        routes = self._gathering.routes
+        self._gathering.routes = {}
+        return routes
+
+    def _follow_routes(self, view: View) -> bool:
+        """Return whether the page answered any link itself."""
+        has_left = False
+        for route in self._routes.follow(self._visit, self._supply, self._supply.page, view, self._remarks):
+            has_left = True
+            self._gathering.add(route.view, with_text=route.is_own)
+            if route.is_own and route.view.url != view.url:
+                controls = parse_controls(self._visit.do("controls", True, seconds=self._seconds))
+                self._own_routes.append((route.view.url, list(controls.values()), route.has_more))
+        return has_left
+
+    def _is_served(self, url: str) -> bool:
+        return self._routes.is_served(self._supply.page.onward(url, Hop.LINK))
+
+
+def _settle_links(found: Found, supply: Supply, sent: set[str]) -> None:
+    """Add all that the page asked for. Take out what was refused, unless the page was `sent` with a link to it."""
+    for url in supply.requisites:
+        found.keep(Link(url, Hop.EMBED))
+    for url, hop in list(found.links):
+        if url in supply.refused and url not in supply.requisites and not (hop == Hop.LINK and url in sent):
+            del found.links[url, hop]

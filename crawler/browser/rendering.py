@@ -1,20 +1,26 @@
-"""Showing one page in the browser, and gathering its links, text and picture."""
+"""Gathering the links, text and picture that a page shows in the browser."""
 
-import time
-from base64 import b64decode
+import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from crawler.browser.interception import Supply
 from crawler.browser.js_detection import FEW_LETTERS
 from crawler.browser.pool import Visit
 from crawler.browser.process import BrowserError
+from crawler.browser.remarks import Remarks
 from crawler.content.renderings import FURTHER_VIEWS, Rendering
 from crawler.frontier import Hop
 from crawler.links import Found, html
-from crawler.links.found import TooManyLinksError
+from crawler.links.found import MAX_LINKS, TooManyLinksError
+from crawler.traps.novelty import Recent
 from crawler.urls import origin_of, resolve
 
 MAX_TEXT = 8_000_000  # characters
+MAX_WINDOWS = 100  # that a page tries to open or go to, between two readings
+MAX_ROUTES = 5000  # that presses show
+
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 class View(NamedTuple):
@@ -25,29 +31,48 @@ class View(NamedTuple):
     title: str
     text: str
     html: str
-    routes: list[str]  # the links that its scripts may answer
+    routes: dict[str, str]  # the links that its scripts may answer, with their words
     opened: list[str]  # in new windows
     departures: list[str]  # where its scripts tried to take the window
+    beacons: list[str]  # which were not sent
+    gone: int  # lines of text, since the last reading
+
+
+class News(NamedTuple):
+    """What a press has shown that the page had not shown before."""
+
+    lines: list[str]
+    links: list[str]
+    has_new_words: bool
+    gone: int
+    wants_reload: bool
 
 
 def read_views(visit: Visit, seconds: float) -> list[View]:
-    """Return the views of the page and its frames. A page can tamper with them, so each value is checked."""
-    reports = visit.do("read", seconds=seconds)
-    if not isinstance(reports[0], dict):
-        raise BrowserError("The page could not be read.")
-    return [
-        View(
-            *(_text(report.get(name)) for name in View._fields[:5]),  # type: ignore[arg-type]
-            *(_texts(report.get(name)) for name in View._fields[5:]),
-        )
-        for report in reports
-        if isinstance(report, dict)
-    ]
+    """Return the views of the page and its frames."""
+    return _views(visit.do("read", seconds=seconds))
 
 
 def own_views(views: list[View], origin: str) -> list[View]:
     """Return the page and its frames, without the frames of other sites."""
     return [views[0], *(frame for frame in views[1:] if frame.url.startswith((f"{origin}/", "about:")))]
+
+
+def _views(reports: list[Any]) -> list[View]:
+    """Return the browser's reports as views. A page can tamper with them, so each value is checked."""
+    if not isinstance(reports[0], dict):
+        raise BrowserError("The page could not be read.")
+    return [_view(report) for report in reports if isinstance(report, dict)]
+
+
+def _view(report: dict[str, Any]) -> View:
+    routes = report["routes"] if isinstance(report.get("routes"), dict) else {}
+    return View(
+        **{name: _text(report.get(name)) for name in ("url", "base", "title", "text", "html")},  # type: ignore[arg-type]
+        **{name: _texts(report.get(name)) for name in ("opened", "departures", "beacons")},  # type: ignore[arg-type]
+        routes={_text(link): _text(words) for link, words in routes.items()},
+        gone=report["gone"] if isinstance(report.get("gone"), int) else 0,
+    )
 
 
 def _text(value: Any) -> str:
@@ -61,47 +86,112 @@ def _texts(values: Any) -> list[str]:
 class Gathering:
     """Adds to `found`, which holds what was read from the page as it was sent."""
 
-    def __init__(self, url: str, found: Found) -> None:
+    def __init__(self, url: str, found: Found, supply: Supply, remarks: Remarks) -> None:
         self.view: View | None = None  # once the page itself has been read
-        self._url, self._found = url, found
+        self.picture = b""
+        self.routes: dict[str, str] = {}  # that only presses have shown
+        self._url = url
+        self._found = found
+        self._supply = supply
+        self._remarks = remarks
         self._texts: list[str] = []
-        self._picture = b""
+        self._room = MAX_TEXT
+        self._lines = Recent()
+        self._words = Recent()
 
-    def show(self, visit: Visit, seconds: float, *, with_picture: bool) -> View:
-        """Load and read the page. Settling and scrolling get half the time, so that an endless page is still read."""
-        deadline = time.monotonic() + seconds
-        visit.do("load", self._url, seconds=seconds)
-        visit.do("explore", seconds / 2, seconds=deadline - time.monotonic())
-        views = own_views(read_views(visit, deadline - time.monotonic()), origin_of(self._url))
-        page = self.view = views[0]
+    @property
+    def is_redirect(self) -> bool:
+        """Return whether the page has almost no text, and tries to go elsewhere."""
+        view = self.view
+        return bool(view and len(view.text) < FEW_LETTERS and set(view.departures) - {self._url})
+
+    def add_first(self, views: list[View]) -> None:
+        """Add the page as it is before anything is pressed, which is what a visual check compares."""
+        self.view = views[0]
+        own = own_views(views, origin_of(self._url))
         for view in views:
-            self.add(view, with_text=True)
+            if view in own:
+                self.add(view, with_text=True)
+            else:
+                self._new_lines(view)
         self._texts.append(FURTHER_VIEWS)
-        if with_picture and not self._leaves(page):
-            self._picture = b64decode(visit.do("picture", seconds=deadline - time.monotonic()))
-        return page
 
     def add(self, view: View, *, with_text: bool) -> None:
-        shown = Found(resolve(view.base, view.base) or self._url, wants_text=False)
-        with suppress(TooManyLinksError):
-            html.extract(view.html, shown)
-            for url in view.departures:
-                shown.add(url if url != self._url else "", Hop.REDIRECT if self._leaves(view) else Hop.LINK)
-            for url in view.opened:
-                shown.add(url, Hop.LINK)
-        for link in shown.links.values():
-            if link.hop != Hop.REDIRECT or view is self.view:
-                self._found.keep(link)
-        if view is self.view:
-            self._found.robots |= shown.robots
+        self._add_links(view)
+        self._words.unseen(_WORD.findall(view.text))
+        lines = self._new_lines(view)
         if with_text:
-            self._texts.append(view.text)
+            self._add_text("\n".join(lines) if FURTHER_VIEWS in self._texts[:30] else view.text)
+
+    def add_news(self, reports: list[Any], *, with_text: bool) -> News:
+        """Add what has appeared since the page was last read. Other sites' frames count as news, but are not kept."""
+        views = _views(reports)
+        own = own_views(views, origin_of(self._url))
+        lines: list[str] = []
+        links: list[str] = []
+        for view in views:
+            new = self._new_lines(view)
+            lines += new
+            if view in own:
+                links += self._add_links(view)
+            if view in own and with_text and new:
+                self._add_text("\n".join(new))
+        page = views[0]
+        if len(self.routes) < MAX_ROUTES:
+            self.routes |= page.routes
+        return News(
+            lines,
+            links,
+            has_new_words=bool(self._words.unseen(_WORD.findall(" ".join(lines)))),
+            gone=sum(view.gone for view in views),
+            wants_reload=any(url.partition("#")[0] == page.url.partition("#")[0] for url in page.departures),
+        )
+
+    def add_link(self, url: str) -> None:
+        if self._supply.may_follow(url):
+            with suppress(TooManyLinksError):
+                self._found.add(url, Hop.LINK)
+
+    @staticmethod
+    def address_in(reports: list[Any]) -> str:
+        return _views(reports[:1])[0].url
 
     def rendering(self) -> Rendering | None:
         if not self.view:
             return None
-        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts)[:MAX_TEXT].rstrip(), self._picture)
+        return Rendering(" ".join(self.view.title.split()), "\n".join(self._texts).rstrip(), self.picture)
 
-    def _leaves(self, view: View) -> bool:
-        """Return whether the page is a redirect: it has almost no text, and tries to go elsewhere."""
-        return view is self.view and len(view.text) < FEW_LETTERS and bool(set(view.departures) - {self._url})
+    def _new_lines(self, view: View) -> list[str]:
+        lines = (line.strip() for line in view.text.split("\n"))
+        return [line for line in lines if line and self._lines.is_new(line)]
+
+    def _add_text(self, text: str) -> None:
+        if len(text) > self._room:
+            self._remarks.limit("text")
+        self._texts.append(text[: self._room])
+        self._room -= len(self._texts[-1])
+
+    def _add_links(self, view: View) -> list[str]:
+        """Add a view's links, and return those that are new."""
+        self._supply.refuse_beacons(view.beacons)
+        if max(len(view.opened), len(view.departures)) > MAX_WINDOWS:
+            self._remarks.limit("pop-ups")
+        is_page = view is self.view
+        shown = Found(resolve(view.base, view.base) or self._url, wants_text=False)
+        with suppress(TooManyLinksError):
+            html.extract(view.html, shown)
+            for url in view.departures:
+                if url != self._url and self._supply.may_follow(url):
+                    shown.add(url, Hop.REDIRECT if is_page and self.is_redirect else Hop.LINK)
+            for url in filter(self._supply.may_follow, view.opened):
+                shown.add(url, Hop.LINK)
+        if is_page:
+            self._found.robots |= shown.robots
+        known = self._found.links
+        new = [link for key, link in shown.links.items() if key not in known and (is_page or link.hop != Hop.REDIRECT)]
+        if len(known) + len(new) > MAX_LINKS:
+            self._remarks.limit("links")
+            new = new[: max(MAX_LINKS - len(known), 0)]
+        for link in new:
+            self._found.keep(link)
+        return [link.url for link in new]

@@ -6,10 +6,14 @@ Each is clicked once in a capture, because what a click fetches can differ from 
 import re
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from crawler.actions import link_acts
 from crawler.browser.base_visitor import BaseBrowserVisitor
+from crawler.browser.controls import label_acts
 from crawler.browser.interception import Supply
 from crawler.browser.pool import Visit
+from crawler.browser.remarks import Remarks
 from crawler.browser.rendering import View, read_views
 from crawler.frontier import Candidate, Hop
 from crawler.traps.addresses import hint_in
@@ -23,19 +27,25 @@ _HASH_ROUTE = re.compile(r"#(!|/)")
 _FILE = re.compile(r"\.(?!html?$|php$|aspx?$)[a-z][a-z0-9]{1,3}$", re.IGNORECASE)
 
 
+class Route(NamedTuple):
+    view: View
+    is_own: bool  # it can be reached only from this page
+    has_more: bool  # to scroll
+
+
 class Routes:
     def __init__(self, visitor: BaseBrowserVisitor, page_seconds: float) -> None:
         self._visitor, self._seconds = visitor, page_seconds
         self._tried: set[int] = set()
         self._are_served: bool | None = None  # whether the server knows the routes' addresses
 
-    def follow(self, visit: Visit, supply: Supply, page: Candidate, view: View) -> Iterator[tuple[View, bool]]:
-        """Click each route. Yield its view, and whether that can be reached only from this page."""
+    def follow(self, visit: Visit, supply: Supply, page: Candidate, view: View, remarks: Remarks) -> Iterator[Route]:
+        """Click each route, and yield it while the browser shows it."""
         visitor, deadline = self._visitor, time.monotonic() + MAX_SECONDS
         trail = [(page, view)]
         followed = 0
         ignored = 0
-        while followed < MAX_ROUTES and time.monotonic() < deadline and visitor.has_room():
+        while visitor.has_room():
             source, view = trail[-1]
             with supply.lock:
                 link, candidate = self._next(source, view, only_hashes=ignored >= MAX_IGNORED)
@@ -45,41 +55,56 @@ class Routes:
                 trail.pop()
                 self._back(visit)
                 continue
-            with supply.held(link):
-                if not visit.do("click", link, seconds=self._seconds):
+            is_hash = bool(_HASH_ROUTE.search(link))
+            if followed >= MAX_ROUTES or time.monotonic() > deadline:
+                self._tried.remove(hash(link))
+                if is_hash or self._are_served is False:  # or else the crawler reaches the rest by itself
+                    remarks.limit("routes")
+                return
+            with supply.held(link) as outcome:
+                outcome.append(visit.do("click", link, is_hash or self._are_served is False, seconds=self._seconds))
+                if outcome == ["ignored"]:
                     ignored += 1
                     continue
-                is_own = bool(_HASH_ROUTE.search(link)) or not self._is_served(candidate)
+                is_own = is_hash or not self.is_served(candidate)
                 visitor.take_turn(page)
             followed += 1
-            visit.do("explore", self._seconds / 2, seconds=self._seconds)
+            has_more = visit.do("explore", self._seconds / 2, seconds=self._seconds)
             shown = read_views(visit, self._seconds)[0]
             visitor.pause_after(page)
             has_moved = shown.url != view.url
-            yield shown, is_own and has_moved
+            yield Route(shown, is_own or not has_moved, has_more and has_moved)
             if has_moved and is_own:
                 trail.append((candidate, shown))
             elif has_moved:
                 self._back(visit)
 
+    def is_served(self, candidate: Candidate) -> bool:
+        """Return whether the server has pages at the routes' addresses, going by the first."""
+        if self._are_served is None:
+            with self._visitor.lock:
+                may_ask = self._visitor.may_visit(candidate)
+            self._are_served = self._visitor.is_served(candidate) if may_ask else None
+        return self._are_served is not False
+
     def _next(self, source: Candidate, view: View, *, only_hashes: bool) -> tuple[str, Candidate | None]:
-        for link in view.routes:
+        for link, label in view.routes.items():
             is_hash = _HASH_ROUTE.search(link)
-            url = resolve(link, link)
-            if not url or hash(link) in self._tried or link == view.url:
+            if hash(link) in self._tried or link == view.url or (not is_hash and (only_hashes or "#" in link)):
                 continue
-            if not is_hash and (only_hashes or "#" in link or hint_in(url) or _FILE.search(url.partition("?")[0])):
+            url = resolve(link, link)
+            if not url or (not is_hash and (hint_in(url) or _FILE.search(url.partition("?")[0]))):
+                continue
+            if link_acts(_HASH_ROUTE.sub("/", link), label):
+                continue
+            # A link that says "Like" may be a button. If it is a page after all, the crawler fetches it.
+            if not is_hash and self._are_served is not False and label_acts(label):
                 continue
             self._tried.add(hash(link))
             candidate = source.onward(url, Hop.LINK)
             if self._visitor.may_visit(candidate):
                 return link, candidate
         return "", None
-
-    def _is_served(self, candidate: Candidate) -> bool:
-        if self._are_served is None:
-            self._are_served = self._visitor.is_served(candidate)
-        return self._are_served is not False
 
     def _back(self, visit: Visit) -> None:
         visit.do("back", self._seconds / 2, seconds=self._seconds)

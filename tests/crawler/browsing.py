@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from crawler.browser import pool
+from crawler.log import read_log
+from tests.crawler.support import records
 from tests.support.needs import program
 from tests.testweb.casebook import css, js, page
 from tests.testweb.wire import Reply
@@ -47,6 +49,16 @@ ANSWERS = {"water": "Cleaner aquifers", "roads": "Fewer potholes"}
 
 def data(**values):
     return Reply(json.dumps(values).encode(), "application/json")
+
+
+def notes(folder):
+    return {line.url.split("/", 3)[3]: set(line.annotations) for line in read_log(folder)}
+
+
+def texts(folder):
+    found = (record for record in records(folder) if record.rec_type == "resource")
+    named = {record.rec_headers["WARC-Target-URI"]: record.payload for record in found}
+    return {name.split("/", 3)[3]: text.decode() for name, text in named.items() if name.startswith("urn:text:")}
 
 
 def picture(colour):

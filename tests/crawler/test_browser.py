@@ -18,7 +18,7 @@ from crawler.index import read_index
 from crawler.log import read_log
 from crawler.rules import make_rule
 from crawler.statuses import Cancelled
-from tests.crawler.browsing import browsers, data, processes_of  # noqa: F401
+from tests.crawler.browsing import browsers, data, notes, processes_of, texts  # noqa: F401
 from tests.crawler.support import (
     ENVIRONMENT,
     articles,
@@ -27,7 +27,6 @@ from tests.crawler.support import (
     crawl_command,
     engine_for,
     linking,
-    records,
     rules_in,
     wait_until,
 )
@@ -39,16 +38,6 @@ from tests.testweb.wire import Reply
 pytestmark = pytest.mark.usefixtures("browsers")
 
 SHELL = "<div id=app></div><script>%s</script>"
-
-
-def notes(folder):
-    return {line.url.split("/", 3)[3]: set(line.annotations) for line in read_log(folder)}
-
-
-def texts(folder):
-    found = (record for record in records(folder) if record.rec_type == "resource")
-    named = {record.rec_headers["WARC-Target-URI"]: record.payload for record in found}
-    return {name.split("/", 3)[3]: text.decode() for name, text in named.items() if name.startswith("urn:text:")}
 
 
 def test_the_automatic_engine_gets_the_cases_that_need_scripts_and_renders_no_page_without_one(tmp_path):
@@ -125,7 +114,7 @@ def test_the_browser_keeps_the_crawlers_manners(serve, tmp_path):
         {
             "/robots.txt": Reply(b"User-agent: *\nDisallow: /private\nDisallow: /popup", "text/plain"),
             "/": Reply(front.encode(), headers={"Set-Cookie": "server=1"}),
-            "/common.js": js("document.write('<a href=sec' + 'ond>More</a>')"),
+            "/common.js": js("document.write('<a href=sec' + 'ond>Second</a>')"),
             "/second": page("<script src=common.js></script><script>location = ['th', 'ird'].join('')</script>"),
             "/third": Reply(b"The end", "text/plain"),
             "/flaky": lambda request: next(tries),

@@ -1,0 +1,209 @@
+"""Whether a page's request only reads from its site.
+
+While a page loads, it sends what it would for any visitor, unless that plainly writes. From the first press on,
+it sends only what is plainly a read.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote
+
+from crawler.actions import ALWAYS, COMMANDS, NONCE, ROUTING, STATIC, VERBS, names_an_action, words_of
+from crawler.browser.proxy import Request
+
+MAX_FIELDS = 2000
+MAX_DEPTH = 10
+
+_READING = re.compile(
+    r"get|list(?:ing)?|(?:lazy|re)?load(?:more)?|fetch|m?search|find|quer(?:y|ies)|more|filters?|lookup|browse|"
+    r"pagina\w*|paging|pager|next|results|infinite|feed|retrieve|suggest\w*|autocomplete|show|render|refresh|"
+    r"laden|mehr|suchen?|liste|charger|recherche|buscar|cargar|listar|cerca|carica|zoek(?:en)?|szukaj"
+)
+_WRITING = re.compile(r"track\w*|log|collect|beacon|analytics|telemetry|mark|hit|ping|insert|store|edit|post|consent")
+_PAGING = re.compile(
+    r"(?:current|next|per)?(?:paged?|pg|seite|pagina|strona|sivu|sida)(?:no|nr|num|number|index|size)?"
+    r"|offset|start(?:index|row)?|skip|limit|take|from|first|rows|hitsperpage"
+)
+_SEEKING = re.compile(r"(?:next|end)?cursor|after|before|(?:next)?pagetoken|continuation|q|query|search\w*|keywords?")
+_SELECTING = re.compile(r"filters?|facets?|sort(?:by)?|orderby|categor(?:y|ies)|tab|bbox|bounds")
+_GIVING = re.compile(
+    r"(?:user|your)?e?mail(?:address)?|password|(?:first|last|sur|full)name|phone|message|comment|amount|qty|quantity"
+    r"|rating|stars|choice|answers?(?:id)?|(?:poll|option)id|reaction|liked|helpful|events?(?:name|type)?"
+)
+_OPERATION = re.compile(r"operation(?:_?name)?|\w+-ajax|controller|handler|sha256hash|(?:doc|document|query)_?id")
+_PIXEL = re.compile(r"/(?:\w{1,2}|\w*(?:pixel|track|beacon|count|stat|log|hit|ping|click|1x1|blank)\w*)\.gif$", re.I)
+_COUNTER = re.compile(r"/(?:pixel|track(?:ing|er)?|beacon|collect|hit|ping|click|counter)(?:\.\w+)?/?$", re.I)
+_GRAPHQL = re.compile(r"\s*(?:(?:query|mutation|subscription|fragment)\b[^{}]*)?\{")
+_NOT_CODE = re.compile(r'"""(?:.*?)"""|"(?:[^"\\]|\\.)*+"|#[^\n\r]*', re.DOTALL)
+_MUTATION = re.compile(r"(?:^|\})[\s,]*+(?:mutation|subscription)\b")
+_PART = re.compile(r'\bname="([^"]*)"[^\n]*\n(?:[^\r\n]+\r\n)*\r\n(.*?)\r\n--', re.DOTALL)
+_DIGITS = re.compile(r"\d+")
+
+
+class _Field(NamedTuple):
+    name: str  # the last part of a nested one, in lower case
+    value: str
+    depth: int
+
+    @property
+    def word(self) -> str:
+        return "".join(words_of(self.name))
+
+
+class Intent:
+    """What a request's method, address and fields say of its purpose."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._location, _, self._query = request.url.partition("?")
+
+    @property
+    def endpoint(self) -> int:
+        """Return a number that all requests for the same operation share."""
+        return hash((self._request.method, _DIGITS.sub("", self._location), *self._operations))
+
+    @property
+    def shape(self) -> int:
+        """Return a number that requests share if they differ only in their values."""
+        return hash((self.endpoint, frozenset(field.name for field in self.fields)))
+
+    @cached_property
+    def fields(self) -> list[_Field]:
+        pairs: list[tuple[str, Any]] = list(parse_qsl(self._query, keep_blank_values=True))
+        text = self._request.body.decode(errors="replace")
+        stated = self._request.headers.get("content-type", "").lower()
+        if "multipart/" in stated:
+            pairs += _PART.findall(text)
+        elif "graphql" in stated and not text.lstrip("{[ \n").startswith('"'):
+            pairs.append(("query", text))
+        elif text.lstrip().startswith(("{", "[")):
+            pairs.append(("", text))
+        else:
+            pairs += parse_qsl(text, keep_blank_values=True)
+        return [field for name, value in pairs[:MAX_FIELDS] for field in _flatten(name, value, name.count("["))]
+
+    def is_plainly_a_write(self) -> bool:
+        if self._request.method in ("GET", "HEAD"):
+            return self._mutates
+        return self._mutates or self._overrides_method or (self._names_a_verb and not self._pages)
+
+    def is_plainly_a_read(self, *, is_familiar: bool) -> bool:
+        """With `is_familiar`, the page got content by a request of the same shape while it loaded."""
+        if self._mutates or self._overrides_method:
+            return False
+        if self._request.method in ("GET", "HEAD"):
+            return (is_familiar and self._pages) or not self._get_acts()
+        if self._names_a_verb or _COUNTER.search(self._location):
+            return False
+        if self._documents:
+            return True
+        if self._gives(max_depth=1) or any(_WRITING.fullmatch(word) for word in self._first_words):
+            return False
+        is_named = any(_READING.fullmatch(word) for name in self._names for word in words_of(name))
+        return is_familiar or is_named or self._pages or any(_seeks(field) for field in self.fields)
+
+    def _get_acts(self) -> bool:
+        if self._documents:
+            return False
+        if static := STATIC.search(self._location):
+            # A file is a read, unless it is a picture whose query carries a message.
+            if not self._query or static[0].lower() not in (".gif", ".png"):
+                return False
+            return bool(_PIXEL.search(self._location)) or names_an_action(self._request.url.replace(static[0], "", 1))
+        if names_an_action(self._request.url) or _COUNTER.search(self._location):
+            return True
+        if any(self._is_verb(name) for name in self._operations):
+            return True
+        is_named = any(_READING.fullmatch(word) for name in self._names for word in words_of(name))
+        if is_named or self._pages:
+            return False
+        return self._gives(max_depth=0) or any(NONCE.fullmatch(field.name) for field in self.fields)
+
+    @cached_property
+    def _documents(self) -> list[str]:
+        """Return its GraphQL documents, without their strings and comments."""
+        texts = (_NOT_CODE.sub(" ", field.value) for field in self.fields if field.name in ("query", "mutation"))
+        return [text for text in texts if _GRAPHQL.match(text)]
+
+    @property
+    def _mutates(self) -> bool:
+        is_named = any(words_of(name)[-1:] == ["mutation"] for name in self._operations)
+        return is_named or any(_MUTATION.search(text) for text in self._documents)
+
+    @property
+    def _overrides_method(self) -> bool:
+        stated = [field.value for field in self.fields if field.name == "_method"]
+        stated += [value for name, value in self._request.headers.items() if name.startswith("x-http-method")]
+        return any(method.upper() in ("PUT", "PATCH", "DELETE") for method in stated)
+
+    @cached_property
+    def _operations(self) -> list[str]:
+        is_routing = lambda field: ROUTING.fullmatch(field.name) or _OPERATION.fullmatch(field.name)  # noqa: E731
+        return [field.value for field in self.fields if is_routing(field)]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """Return the names of what it does: its operations, and the end of its path."""
+        segments = [unquote(segment).partition(".")[0] for segment in self._location.split("/")[3:]]
+        return [*self._operations, *[name for name in segments if name and not _DIGITS.search(name)][-2:]]
+
+    @property
+    def _first_words(self) -> list[str]:
+        names = self._operations or self._names[-1:]
+        return [words[0] for words in map(words_of, names) if words and not any(map(_READING.fullmatch, words[1:]))]
+
+    @cached_property
+    def _names_a_verb(self) -> bool:
+        names = self._names[len(self._operations) :] if self._documents else self._names
+        if any(_READING.fullmatch(word) for name in self._operations for word in words_of(name)):
+            names = [name for name in names if name != "update"]  # of the page, by whatever the operation brings
+        return any(map(self._is_verb, names))
+
+    @staticmethod
+    def _is_verb(name: str) -> bool:
+        """Return whether a name has a verb that acts, with no word such as get before it."""
+        words = words_of(name)
+        if ALWAYS.fullmatch("".join(words)):
+            return True
+        first = next((word for word in words if word in VERBS or _READING.fullmatch(word)), "")
+        return first in VERBS or (bool(first) and any(word in ("and", "und") for word in words))
+
+    @cached_property
+    def _pages(self) -> bool:
+        return any(_PAGING.fullmatch(field.word) and field.value.isdecimal() for field in self.fields)
+
+    def _gives(self, *, max_depth: int) -> bool:
+        """Return whether a field carries what a visitor gives: an address, a vote, a sum."""
+        for field in self.fields:
+            if _SEEKING.fullmatch(field.word) or _SELECTING.fullmatch(field.word) or field.name.startswith("order"):
+                continue
+            is_verb = field.word in COMMANDS or field.word in ("vote", "sign") or ALWAYS.fullmatch(field.word)
+            if field.depth <= max_depth and (is_verb or _GIVING.fullmatch(field.word)):
+                return True
+            if field.value.lower() in COMMANDS or ALWAYS.fullmatch(field.value.lower()):
+                return True
+        return False
+
+
+def _seeks(field: _Field) -> bool:
+    return bool(_SEEKING.fullmatch(field.word) or (_SELECTING.fullmatch(field.word) and field.depth <= 1))
+
+
+def _flatten(name: str, value: Any, depth: int) -> Iterator[_Field]:
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    last = name.rstrip("[]").rpartition("[")[2].lower()
+    if not isinstance(value, dict | list) or depth > MAX_DEPTH:
+        yield _Field(last, value if isinstance(value, str) else json.dumps(value)[:100], depth)
+    elif isinstance(value, list):
+        for each in value[:MAX_FIELDS]:
+            yield from _flatten(name, each, depth + isinstance(each, list))
+    else:
+        yield _Field(last, "", depth)
+        for key, each in list(value.items())[:MAX_FIELDS]:
+            yield from _flatten(key, each, depth + bool(name))

@@ -1,0 +1,133 @@
+// Reports what a page shows, and follows its links.
+const MOST_CHARACTERS = 8_000_000;
+const STANDS_FOR_FORM = "[data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), [data-confirm]";
+
+const linesMet = new Set();
+let newLines = []; // since the last reading
+let linesShown = new Set();
+let linesGone = 0;
+let changesRead = -1;
+
+const shadowRoots = () => elementsIn(document).map(shadowOf).filter(Boolean);
+const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+
+function textShown() {
+  const parts = [document.body, ...shadowRoots().flatMap((root) => [...root.childNodes])];
+  const textOf = (node) => (node.nodeType === Node.TEXT_NODE ? node.data : node.checkVisibility?.() ? node.innerText : "");
+  return parts.filter(Boolean).map(textOf).filter(Boolean).join("\n").slice(0, MOST_CHARACTERS);
+}
+
+// Keeps the lines that are new, since the next press or scroll may replace them.
+function collectLines() {
+  if (changesRead === changes) return;
+  changesRead = changes;
+  const lines = new Set(textShown().split("\n"));
+  for (const line of linesShown) linesGone += !lines.has(line);
+  for (const line of lines) {
+    if (!linesMet.has(line) && linesMet.size < 500_000) newLines.push(line);
+  }
+  for (const line of newLines) linesMet.add(line);
+  linesShown = lines;
+}
+tools.collectLines = collectLines;
+
+// Links that an application may answer without loading a page.
+function routeLinks() {
+  const leftAlone = `[download], [hx-post], [hx-put], [hx-patch], [hx-delete], ${STANDS_FOR_FORM}`;
+  return elementsIn(document).filter(
+    (link) => link.localName === "a" && link.origin === location.origin && ["", "_self"].includes(link.target) && !link.matches(leftAlone),
+  );
+}
+
+const routesMet = new Set();
+
+function report(text, html, links) {
+  const routes = {};
+  for (const link of links.slice(0, 5000)) {
+    routes[link.href] ??= tidy(link.textContent || link.ariaLabel).slice(0, 100);
+    routesMet.add(link.href);
+  }
+  return {
+    url: location.href,
+    base: document.baseURI,
+    title: document.title.slice(0, 1000),
+    text: text.slice(0, MOST_CHARACTERS),
+    html: html.join("").slice(0, MOST_CHARACTERS),
+    routes,
+    opened: opened.splice(0),
+    beacons: beacons.splice(0),
+  };
+}
+
+tools.read = () => {
+  // What has left the page again, as the rows of a long list do, is left for `news`.
+  for (const elements of [added, altered]) for (const element of elements) if (element.isConnected) elements.delete(element);
+  const text = textShown();
+  linesShown = new Set(text.split("\n"));
+  for (const line of linesShown) linesMet.add(line);
+  newLines = newLines.filter((line) => !linesShown.has(line));
+  changesRead = changes;
+  return report(text, [document.documentElement?.outerHTML, ...shadowRoots().map((root) => root.innerHTML)], routeLinks());
+};
+
+// The same, of only what has appeared since the last reading.
+tools.news = () => {
+  collectLines();
+  const outermost = [...added].filter((element) => !lineage(element).slice(1).some((ancestor) => added.has(ancestor)));
+  const inert = document.implementation.createHTMLDocument(); // where a copy loads nothing
+  const tags = [...altered].filter((element) => !element.localName.includes("-")).map((element) => inert.importNode(element).outerHTML);
+  const links = added.size || altered.size ? routeLinks().filter((link) => !routesMet.has(link.href)) : [];
+  const news = report(newLines.splice(0).join("\n"), [...outermost.map((element) => element.outerHTML), ...tags], links);
+  news.gone = linesGone;
+  linesGone = 0;
+  added.clear();
+  altered.clear();
+  return news;
+};
+
+// Runs `act`, which clicks. Returns whether the page answered the click itself; if not, no link is followed.
+function keepingInPlace(act) {
+  let isHandled = false;
+  const last = (event) => {
+    isHandled = event.defaultPrevented;
+    const link = event.composedPath().find((each) => each.localName === "a" && each.href);
+    const stays = !link || link.protocol === "javascript:" || (link.hash && `${link.href}`.split("#")[0] === location.href.split("#")[0]);
+    if (!stays) event.preventDefault();
+  };
+  listen.call(window, "click", last);
+  act();
+  removeEventListener("click", last);
+  return isHandled;
+}
+
+// Returns "moved" if the page went to the link's address, "handled" if it answered in another way, or "ignored".
+// With `mustGo`, an address whose link is no longer shown is entered in the history, as the Back button would.
+tools.click = async ([url, mustGo]) => {
+  const link = routeLinks().find((each) => each.href === url);
+  const before = location.href;
+  round++;
+  let isHandled = false;
+  if (link) {
+    isHandled = keepingInPlace(() => link.click());
+  } else if (mustGo && url.split("#")[0] === before.split("#")[0]) {
+    location.href = url;
+  } else if (mustGo) {
+    history.pushState(null, "", url);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+  if (isHandled) await painted();
+  return location.href !== before ? "moved" : isHandled ? "handled" : "ignored";
+};
+
+tools.back = async () => {
+  if (window.navigation?.canGoBack !== false) history.back();
+  await sleep(50);
+};
+
+tools.storage = () => [{ ...localStorage }, { ...sessionStorage }];
+
+tools.restoreStorage = (saved) =>
+  [localStorage, sessionStorage].forEach((storage, index) => {
+    storage.clear();
+    for (const [name, value] of Object.entries(saved[index])) storage.setItem(name, value);
+  });

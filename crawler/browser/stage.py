@@ -1,0 +1,246 @@
+"""A page whose controls are being worked: which it has, what has been pressed, and the way back to an earlier state.
+
+Replay can answer only the requests that were captured. So each control is pressed in the state in which a reader meets
+it, and not after other controls have sorted, filtered or paged what it asks for.
+"""
+
+import re
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from crawler.browser.controls import Control, parse_controls
+from crawler.browser.interception import Supply
+from crawler.browser.pool import Visit
+from crawler.browser.rendering import Gathering, News
+from crawler.browser.traffic import Effects
+
+MAX_WALLS = 3  # tries at getting past consent walls
+FREE_RELOADS = 60  # after these, the page is reloaded only to find a control that has gone
+MAX_RELOADS = 120
+MAX_CLOSERS = 2
+
+# Stands for scrolling on, in a page that grows as it is scrolled.
+SCROLLING = Control("", "", "", "scroll", "", "", "", "", "", False, False, True, False, False, False)
+
+_PAGE_NUMBER = re.compile(r"(?:/page|/p)?/\d+(?=/|$)")
+_ROUTE = re.compile(r"#[!/][^?]*")
+
+
+class Trace(IntEnum):
+    """How far a press may bear on what later presses ask for."""
+
+    NONE = 0
+    OTHER_KINDS = 1
+    ALL = 2
+
+
+class Step(NamedTuple):
+    control: Control
+    trace: Trace
+
+
+class Result(NamedTuple):
+    ending: str  # as `LiveTab.press` gives it
+    effects: Effects
+    news: News
+
+    @property
+    def has_failed(self) -> bool:
+        return self.ending in ("hung", "waiting")
+
+
+class OutOfReloadsError(Exception):
+    pass
+
+
+class Stage:
+    def __init__(
+        self, visit: Visit, supply: Supply, gathering: Gathering, seconds: float, is_served: Callable[[str], bool]
+    ) -> None:
+        self.controls: dict[str, Control] = {}
+        self.has_moved = False  # to another of the application's pages
+        self._visit = visit
+        self._supply = supply
+        self._gathering = gathering
+        self._seconds = seconds
+        self._is_served = is_served
+        self._home = ""
+        self._steps: list[Step] = []
+        self._reloads = 0
+
+    def enter(self, url: str) -> bool:
+        """Get past any consent wall, and take what is left for the first view. Return whether there was a wall."""
+        self._home = url
+        self._look(always=True)
+        had_wall = self._pass_walls()
+        self._do("save")
+        return had_wall
+
+    def catch_up(self) -> None:
+        """Take in what has appeared without a press."""
+        self._read_news()
+        self._look(always=True)
+
+    def go_to(self, url: str) -> None:
+        self._home = url
+        self.reload()
+
+    def leave(self) -> None:
+        """Undo what presses have stored in the browser, so that the next page looks as it does to a new reader."""
+        self._do("restore")
+
+    def press(self, control: Control, *, by_mouse: bool = False) -> Result:
+        with self._supply.pressing(is_consent=by_mouse) as effects:
+            if control is SCROLLING:
+                ending = self._wait("scroll_on")
+            else:
+                ending = self._wait("press", control.frame, control.key, by_mouse)
+        news = self._read_news()
+        if ending == "hung":
+            self._steps.append(Step(control, Trace.ALL))
+        elif self._look() or effects.has_asked:
+            self._steps.append(Step(control, _trace_of(control, effects)))
+        return Result(ending, effects, news)
+
+    def reach(self, control: Control, path: tuple[Control, ...]) -> Control | None:
+        """Bring the page to the state that the presses in `path` lead to. Return the control as it is there."""
+        done, others = self._compare(path)
+        is_loose = self._reloads >= FREE_RELOADS or (control.is_page_number and bool(path))
+        is_clean = not self.has_moved and (is_loose or not any(_bears_on(step, control) for step in others))
+        if is_clean:
+            if not (is_loose and self._find(control, path)):
+                self._repeat(path[done:])
+            if not self._find(control, path) and path and others and others[-1].control.id == path[-1].id:
+                self._repeat(path[-1:])  # a second press has closed what the first one opened
+            self._uncover(control)
+            if (found := self._find(control, path)) or not others:
+                return found
+        self.reload()
+        if (path[0] if path else control).id not in self.controls:  # it may have come by scrolling
+            with self._supply.repeating():
+                self._wait("explore")
+            self._look()
+        self._repeat(path)
+        return self._find(control, path)
+
+    def reload(self, *, afresh: bool = False) -> None:
+        """Show the first view again. With `afresh`, ask the site for the page, whose answer may be another now."""
+        if self._reloads >= MAX_RELOADS:
+            raise OutOfReloadsError
+        self._reloads += 1
+        if not afresh:
+            self._do("restore")
+        with self._supply.repeating(reloads=True, afresh=afresh):
+            self._visit.do("reload", self._home, self._seconds / 2, seconds=self._seconds)
+        self.has_moved = False
+        self._gathering.add_news(self._do("news"), with_text=afresh)
+        self._look(always=True)
+        if not afresh:
+            self._pass_walls()
+        self._steps = []
+
+    def _pass_walls(self) -> bool:
+        tried: set[str] = set()
+        for _try in range(MAX_WALLS):
+            choices = [each for each in self.controls.values() if each.consent_rank and each.id not in tried]
+            if not choices:
+                break
+            choice = max(choices, key=lambda each: each.consent_rank)
+            if tried and choice.consent_rank < 3 and not choice.is_closing:  # consent once given is not taken back
+                break
+            tried.add(choice.id)
+            if self.press(choice, by_mouse=True).news.wants_reload and self._supply.may_load_afresh:
+                self.reload(afresh=True)
+        self._steps = []
+        return bool(tried)
+
+    def _compare(self, path: tuple[Control, ...]) -> tuple[int, list[Step]]:
+        """Return how many presses of `path` have been made, and the other presses."""
+        done = 0
+        others = []
+        for step in self._steps:
+            if done < len(path) and step.control.id == path[done].id:
+                done += 1
+            else:
+                others.append(step)
+        return done, others
+
+    def _repeat(self, path: tuple[Control, ...]) -> None:
+        for earlier in path:
+            control = SCROLLING if earlier is SCROLLING else self.controls.get(earlier.id)
+            if not control or (control.may_act and not control.consent_rank):
+                return
+            with self._supply.repeating():
+                self.press(control)
+
+    def _find(self, control: Control, path: tuple[Control, ...]) -> Control | None:
+        if control is SCROLLING:
+            return control
+        found = self.controls.get(control.id)
+        # A control of the first view answers just as well when another has folded it away.
+        if not found or (path and not found.is_ready) or (found.is_behind and not control.is_behind):
+            return None
+        return found
+
+    def _uncover(self, control: Control) -> None:
+        """Close any dialog that has come to lie over a control."""
+
+        def is_covered() -> bool:
+            return self.controls.get(control.id, control).is_behind and not control.is_behind
+
+        if is_covered():
+            with self._supply.pressing():
+                self._wait("escape")
+            self._look(always=True)
+        closers = [each for each in self.controls.values() if each.is_ready and not each.is_behind and each.is_closing]
+        for closer in closers[:MAX_CLOSERS]:
+            if is_covered() and not closer.may_act:
+                self.press(closer)
+
+    def _read_news(self) -> News:
+        reports = self._do("news")
+        url = self._gathering.address_in(reports)
+        has_moved = _page_of(url) != _page_of(self._home)
+        is_new_page = has_moved and not self.has_moved
+        self.has_moved = has_moved
+        if is_new_page:
+            self._gathering.add_link(url)
+        # The text of a page that has an address of its own is found there.
+        with_text = not has_moved or (is_new_page and (bool(_ROUTE.search(url)) or not self._is_served(url)))
+        return self._gathering.add_news(reports, with_text=with_text)
+
+    def _look(self, *, always: bool = False) -> bool:
+        """Bring the list of controls up to date. Return whether the page has changed."""
+        reports = self._do("controls", always)
+        if reports is not None:
+            self.controls = parse_controls(reports)
+        return reports is not None
+
+    def _wait(self, command: str, *arguments: Any) -> Any:
+        """Run a command that waits for the page. Time spent in the host's pause does not count."""
+        ending = self._do(command, *arguments, self._seconds / 2)
+        if ending == "waiting" and self._supply.await_turn():
+            ending = self._do("finish", self._seconds / 2)
+        return ending
+
+    def _do(self, command: str, *arguments: Any) -> Any:
+        return self._visit.do(command, *arguments, seconds=self._seconds)
+
+
+def _trace_of(control: Control, effects: Effects) -> Trace:
+    if effects.redraws or effects.tiles or control.is_zooming:
+        return Trace.ALL
+    return Trace.OTHER_KINDS if effects.has_asked and control is not SCROLLING else Trace.NONE
+
+
+def _bears_on(step: Step, control: Control) -> bool:
+    is_alike = step.control.kind == control.kind and not step.control.is_onward
+    return step.trace == Trace.ALL or (step.trace == Trace.OTHER_KINDS and not is_alike)
+
+
+def _page_of(url: str) -> str:
+    """Return an address without the parts in which a page keeps its state: a query, a page number, a fragment."""
+    route = _ROUTE.search(url)
+    place = re.split(r"[?#]", url)[0].rstrip("/") + (route[0] if route else "")
+    return _PAGE_NUMBER.sub("", place).rstrip("#!/")
