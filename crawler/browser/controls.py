@@ -16,7 +16,8 @@ SHORT_LABEL = 8  # words; a longer one is a title
 def _any_of(words: str, unspaced: str = "") -> re.Pattern[str]:
     """Match any of the words or, for scripts without spaces, any of the strings. A _ stands for a space."""
     whole = "|".join(word.replace("_", " ") for word in words.split())
-    return re.compile("|".join([rf"\b(?:{whole})\b", *unspaced.split()]))
+    strings = (each if each.startswith("^") else " ".join(words_of(each)) for each in unspaced.split())
+    return re.compile("|".join([rf"\b(?:{whole})\b", *strings]))
 
 
 # In a label these are mostly harmless, or mean something else.
@@ -33,7 +34,7 @@ _ACTING = _any_of(
     """赞 讚 投票 购买 購買 购物车 購物車 举报 檢舉 捐
     删除 刪除 订阅 訂閱 关注 收藏 提交 签名 連署 いいね 購入 カート 通報 署名 寄付 削除
     登録 送信 フォロー 좋아요 투표 구매 신고 삭제 구독 후원 서명 إعجاب أعجبني صوت تصويت شراء اشتر حذف
-    تبرع إبلاغ وقع הצבע אהבתי מחק קנה תרום חתום दान वोट खरीद हटा ถูกใจ โหวต ซื้อ""",
+    تبرع إبلاغ توقيع הצבע אהבתי מחק קנה תרום חתום दान वोट खरीद हटा ถูกใจ โหวต ซื้อ""",
 )
 _ACTING_SIGN = re.compile(r"[♥♡❤💙💚💛💜🧡🤍🖤👍👎👏★☆⭐🗑🛒🛍⚑⚐🚩🔔🔖]|^[▲⬆]\W*\d*$|^\+1$|^[$€£¥] ?\d+$|^\d+ ?[$€£¥]$")
 _ANSWER = re.compile(r"yes|no|ja|nein|nee|nej|oui|non|si|sim|nao|tak|nie|да|нет|是|否|はい|いいえ")
@@ -44,6 +45,8 @@ _ACTING_NAME = _any_of(
     (?:fa|icon|bi|mdi)_(?:flag|report)$"""
 )
 _ACTING_BOX = _any_of(r"poll vot(?:e|ing) ratings? likes? reactions? survey feedback helpful quantity qty")
+_RESULTS_BOX = _any_of("results? map chart table tabs?")
+_ICON_SIGN = re.compile(r"(?:plus|minus|info|question|play) sign")
 _SHOWING = _any_of(
     r"""show view see read load more watch play how why what where when who can do does is are sort order_by next
     mehr weitere anzeigen voir lire afficher plus ver leer mostrar mas mais leggi mostra meer lees toon wiecej pokaz"""
@@ -70,6 +73,7 @@ _ACCEPTING = _any_of(
     entendid?o? de_acuerdo consenti\w* acconsento akkoord toestaan akcept\w+ zaakcept\w+ zgadzam zezwol rozumiem
     godkann\w* godkend\w* godta\w* tillat\w* tillad aksept\w+ hyvaksy\w* salli prijm\w+ prijat souhlas\w* suhlas\w*
     elfogad\w* de_acord kabul\w* prihva\w+ sprejm\w+ sutinku piekrıtu piekritu noustu\w+ samþykk\w+ derbyn glac onartu
+    yes ja oui si sim tak да
     setuju terima đong_y chap_nhan прин[ия]\w+ соглас\w+ разреш\w+ прийня\w+ погодж\w+ приемам хорошо
     αποδ\w+ συμφων\w+""",
     "同意 接受 允许 允許 承諾 許可 受け入れ 동의 허용 수락 قبول موافق أوافق אישור מסכים स्वीकार ยอมรับ",
@@ -118,17 +122,20 @@ class Control:
             return True
         if self.role in ("player", "map", "field", "hover"):
             return False
-        is_in_poll = bool(_ACTING_BOX.search(_plain(self.around)))
+        around = _plain(self.around)
+        is_in_poll = bool(_ACTING_BOX.search(around)) and not _RESULTS_BOX.search(around)
         if self.role == "option":
             return is_in_poll or bool(_ACTING_BOX.search(_plain(self.hints)))
         if self.role == "tab":  # such as "Vote by post", which shows a text
-            return bool(COMMANDS.intersection(words_of(self.name)[:1]) or _ACTING_SIGN.search(self.label))
+            words = words_of(self.name) or [""]
+            is_command = words[0] in COMMANDS or (_ANSWER.fullmatch(words[-1]) and label_acts(self.name))
+            return bool(is_command or is_in_poll or _ACTING_SIGN.search(self.label))
         if self.role == "disclosure" and len(words_of(self.name)) > 2:
             return False
         if any(label_acts(part) for part in self.label.split(" | ")):
             return True
         says_more = bool(_ONWARD.search(_plain(self.label)))
-        return not says_more and (is_in_poll or bool(_ACTING_NAME.search(_plain(self.hints))))
+        return not says_more and (is_in_poll or bool(_ACTING_NAME.search(_ICON_SIGN.sub("", _plain(self.hints)))))
 
     @cached_property
     def is_onward(self) -> bool:
@@ -162,7 +169,8 @@ class Control:
             return 0
         text = _plain(self.label)
         is_declining = bool(_DECLINING.search(text))
-        if _ACCEPTING.search(text) and not is_declining and not label_acts(_ACCEPTING.sub("", text)):
+        rest = re.sub(r"\b(?:save|confirm)\b", "", _ACCEPTING.sub("", text))
+        if _ACCEPTING.search(text) and not is_declining and not label_acts(rest):
             return 6 + self.is_filled
         if self.may_act or self.href:
             return 0
@@ -186,7 +194,7 @@ def label_acts(label: str) -> bool:
     elif _ACTING_SIGN.search(label):
         return True
     text = " ".join(words)
-    if _SHOWING.match(text) and not {"and", "und", "et", "y"}.intersection(words):
+    if _SHOWING.match(text) and not ({"and", "und", "et", "y"} | COMMANDS - _HARMLESS).intersection(words):
         return False
     has_verb = any(word in VERBS and word not in _HARMLESS for word in words) or text in ("firma", "stem", "sil")
     return has_verb or bool(_ACTING.search(text) or ALWAYS.fullmatch("".join(words)))

@@ -44,7 +44,6 @@ class Supply:
         self.requisites: dict[str, None] = {}  # every file that was asked for; the frontier gets those not yet had
         self.refused: set[str] = set()  # the URLs that were not plainly reads
         self.page = page
-        self.route = ""  # the link that was last clicked
         self.streams = Streams()
         self.has_met_limit = False
         self.may_load_afresh = True
@@ -81,20 +80,24 @@ class Supply:
         return answer._replace(headers=[*answer.headers, *_ADDED])
 
     @contextmanager
-    def held(self, route: str) -> Iterator[list[str]]:
-        """Make requests wait while a link is clicked. The block adds the click's outcome to the list that it gets."""
-        outcome: list[str] = []
+    def held(self) -> Iterator[None]:
+        """Make requests wait during the block, in which a link is clicked."""
         self._flowing.clear()
         try:
-            self.route, self._count = route, 0
-            yield outcome
+            yield
         finally:
-            # A link that the page answers without going anywhere is a button.
-            self._traffic.is_guarded |= outcome not in (["moved"], ["ignored"])
             self._flowing.set()
 
+    def begin_route(self, link: str) -> None:
+        """Count the next requests as those of a link that the page has answered. This is a press too."""
+        with self.lock:
+            self._traffic.is_guarded = self._traffic.is_loading = True
+            self._traffic.route = link
+            self._needs_turn = False
+            self._count = 0
+
     @contextmanager
-    def pressing(self, *, is_consent: bool = False) -> Iterator[Effects]:
+    def pressing(self, *, is_consent: bool = False, loads: bool = False) -> Iterator[Effects]:
         """Count the block's requests as one press's. The first that goes to a site waits for the host's turn.
 
         From now on only reads leave, since a page may send what a press has caused at any later time.
@@ -102,6 +105,8 @@ class Supply:
         with self.lock:
             effects = self._traffic.effects = Effects()
             self._traffic.is_guarded = self._needs_turn = True
+            self._traffic.is_loading = is_consent or loads
+            self._traffic.route = ""
             self._is_consenting = is_consent
             self._count = 0
         try:
@@ -119,7 +124,7 @@ class Supply:
         self.may_load_afresh &= not afresh
         self._traffic.is_repeating = not afresh
         try:
-            with self.pressing(is_consent=afresh):
+            with self.pressing(is_consent=afresh, loads=reloads):
                 yield
         finally:
             self._traffic.is_repeating = False
@@ -176,7 +181,7 @@ class Supply:
         with self.lock:
             self._traffic.note(request, answer)
             self.streams.note(request, answer)
-            if request.url == self.route or _is_fetched_page(request, answer) or self._leads_to_write(request, answer):
+            if self._is_page(request, answer) or self._leads_to_write(request, answer):
                 self.requisites.pop(request.url, None)
         return answer
 
@@ -224,7 +229,13 @@ class Supply:
 
     def _is_route(self, request: Request) -> bool:
         """Return whether it asks for the link that was clicked, which has been judged as a link."""
-        return request.method == "GET" and "?" not in self.route and request.url.partition("?")[0] == self.route
+        route = self._traffic.route
+        return request.method == "GET" and route in (request.url, request.url.partition("?_")[0])
+
+    def _is_page(self, request: Request, answer: Answer) -> bool:
+        """Return whether a script has fetched a page of the site, which must still be visited as a page."""
+        is_html = "html" in answer.mime and answer.status == 200
+        return request.url == self._traffic.route or (is_html and not request.is_navigation)
 
     def _refuse(self, request: Request) -> None:
         self._traffic.effects.refusals += 1
@@ -273,10 +284,10 @@ class Supply:
                 self._traffic.effects.failures += exchange.status in _BUSY
                 if request.method == "GET" and (exchange.truncated or exchange.status in _BUSY):
                     return REFUSED  # the frontier tries again later
-                is_page |= request.url == self.route or _is_fetched_page(request, answer)
+                is_page |= self._is_page(request, answer)
                 is_settled = request.method == "GET" and not is_page and not self._leads_to_write(request, answer)
                 # A cookie that a press earns, such as a language, must not change the capture's other pages.
-                with_cookies = self._is_consenting or not self._traffic.is_guarded
+                with_cookies = self._traffic.is_loading
                 visitor.keep(candidate, exchange, notes, is_settled=is_settled, with_cookies=with_cookies)
                 visitor.cache.keep(request, answer)
         return answer
@@ -342,8 +353,3 @@ def _permitting(request: Request) -> Answer:
         ("Access-Control-Max-Age", "0"),
     ]
     return Answer(200, headers, b"{}")
-
-
-def _is_fetched_page(request: Request, answer: Answer) -> bool:
-    """Return whether a script has fetched a page of the site, which must still be visited as a page."""
-    return "html" in answer.mime and answer.status == 200 and not request.is_navigation

@@ -79,13 +79,22 @@ class LiveTab(Tab):
     async def scroll_on(self, seconds: float) -> str:
         """Scroll until the page grows. Return what `finish` does."""
         self._begin()
-        has_more = await self._scroll(time.monotonic() + seconds, 1)
-        return "waiting" if self._pending else "more" if has_more else "done"
+        deadline = time.monotonic() + seconds
+        has_more = await self._scroll(deadline, 1)
+        if self._pending and time.monotonic() > deadline:
+            return "waiting"
+        return "more" if has_more else "done"
 
     async def escape(self, seconds: float) -> str:
         self._begin()
         await self._use_everywhere("beginRound")
         await self._page.keyboard.press("Escape")
+        await self._calm(time.monotonic() + seconds)
+        return "done"
+
+    async def go_back(self, seconds: float) -> str:
+        self._begin()
+        await self._use("back")
         await self._calm(time.monotonic() + seconds)
         return "done"
 

@@ -58,16 +58,23 @@ class _Record:
 class Experience:
     """What a capture has learned of its site's controls, so that those on every page are not pressed on each."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_route: Callable[[str], bool]) -> None:
+        self._is_route = is_route
+        self._route_kinds: set[int] = set()
         self._idle_pages: Counter[int] = Counter()
         self._met = Recent()
 
     def is_spent(self, control: Control) -> bool:
+        is_route = self._is_route(control.href) or hash(control.kind) in self._route_kinds
+        if control.href and is_route and not control.is_onward:  # it is followed as a link
+            return True
         if control.is_onward or control.is_page_number or control.is_zooming or control.role in ("player", "scroll"):
             return False
         return self._idle_pages[hash(control.id)] >= (SHARED_PAGES if control.is_shared else OTHER_PAGES)
 
-    def note(self, control: Control, result: Result) -> None:
+    def note(self, control: Control, result: Result, *, has_moved: bool) -> None:
+        if has_moved and control.href:
+            self._route_kinds.add(hash(control.kind))
         is_new = bool(self._met.unseen([*result.news.lines, *result.news.links]))
         effects = result.effects
         if is_new or (effects.has_reached_site and (effects.data or effects.files)):
@@ -190,10 +197,11 @@ class Presser:
         elif task.is_again:
             self._kinds[task.path[-1].kind].idle_pagings += gain != Gain.NEW
         else:
-            self._experience.note(control, result)
+            self._experience.note(control, result, has_moved=self._stage.has_moved)
             record.gains += bool(gain)
             record.has_fetched |= bool(effects.data or effects.files)
-            record.misses = 0 if gain else record.misses + 1
+            is_plain_link = control.href and result.ending == "idle"
+            record.misses = 0 if gain else record.misses + (SAME_KIND_TRIES // 2 if is_plain_link else 1)
             label = (control.kind, control.label)
             self._label_misses[label] = 0 if gain else self._label_misses[label] + 1
 

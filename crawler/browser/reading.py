@@ -39,7 +39,7 @@ class PageReader:
         self._settings = settings
         self._make_fetcher = make_fetcher
         self._routes = Routes(visitor, settings.page_seconds)
-        self._experience = Experience()
+        self._experience = Experience(self._routes.has_followed)
         self._guest = pool.Guest(settings.user_agent, visitor.halt)
         self._seeds = self._others = 0
 
@@ -146,7 +146,7 @@ class _Reading:
         except OutOfReloadsError:
             self._remarks.limit("reloads")
         self._stage.leave()
-        if presser.has_player and not self._supply.streams.has_film:
+        if presser.has_player and not (self._supply.streams.has_film or self._gathering.shows_film):
             self._remarks.add("player-empty")
 
     def _follow_shown_routes(self, view: View, *, follows_links: bool) -> None:

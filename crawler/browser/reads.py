@@ -12,17 +12,23 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from crawler.actions import ALWAYS, COMMANDS, NONCE, ROUTING, STATIC, VERBS, names_an_action, words_of
+from crawler.actions import ALWAYS, COMMANDS, NONCE, ROUTING, STATIC, VERBS, link_acts, names_an_action, words_of
 from crawler.browser.proxy import Request
+from crawler.urls import target_of
 
 MAX_FIELDS = 2000
 MAX_DEPTH = 10
 
-_READING = re.compile(
-    r"get|list(?:ing)?|(?:lazy|re)?load(?:more)?|fetch|m?search|find|quer(?:y|ies)|more|filters?|lookup|browse|"
-    r"pagina\w*|paging|pager|next|results|infinite|feed|retrieve|suggest\w*|autocomplete|show|render|refresh|"
-    r"laden|mehr|suchen?|liste|charger|recherche|buscar|cargar|listar|cerca|carica|zoek(?:en)?|szukaj"
+# After one of these a verb is a noun, as in get_vote_count.
+_GETTING = re.compile(
+    r"get|(?:lazy|re)?load(?:more)?|fetch|find|lookup|browse|retrieve|show|render|laden|charger|cargar|listar|carica"
 )
+_READING = re.compile(
+    _GETTING.pattern + r"|list(?:e|ing)?|m?search|quer(?:y|ies)|more|filters?|pagina\w*|paging|pager|next|results"
+    r"|infinite|feed|suggest\w*|autocomplete|refresh|details?|info|content|preview|modal|popup|tab|quickview"
+    r"|mehr|suchen?|recherche|buscar|cerca|zoek(?:en)?|szukaj"
+)
+_ALSO_NOUNS = {"block", "react", "watch", "order", "report", "set", "rate", "star", "cast", "stem"}
 _WRITING = re.compile(r"track\w*|log|collect|beacon|analytics|telemetry|mark|hit|ping|insert|store|edit|post|consent")
 _PAGING = re.compile(
     r"(?:current|next|per)?(?:paged?|pg|seite|pagina|strona|sivu|sida)(?:no|nr|num|number|index|size)?"
@@ -31,9 +37,11 @@ _PAGING = re.compile(
 _SEEKING = re.compile(r"(?:next|end)?cursor|after|before|(?:next)?pagetoken|continuation|q|query|search\w*|keywords?")
 _SELECTING = re.compile(r"filters?|facets?|sort(?:by)?|orderby|categor(?:y|ies)|tab|bbox|bounds")
 _GIVING = re.compile(
-    r"(?:user|your)?e?mail(?:address)?|password|(?:first|last|sur|full)name|phone|message|comment|amount|qty|quantity"
-    r"|rating|stars|choice|answers?(?:id)?|(?:poll|option)id|reaction|liked|helpful|events?(?:name|type)?"
+    r"(?:user|your)?e?mail(?:address)?|password|(?:first|last|sur|full)name|phone|amount|qty|quantity|choice"
+    r"|(?:poll|option)id|reaction|liked|helpful|vote|sign"
 )
+_POSTING = re.compile(rf"{_GIVING.pattern}|message|comment|rating|stars|answers?(?:id)?|event(?:name|type)?")
+_DOCUMENT = re.compile(r"[^?]*\.(?:html?|json)$|.*\b(?:19|20)\d\d\b")  # such as /tabs/vote.html or /report/2002
 _OPERATION = re.compile(r"operation(?:_?name)?|\w+-ajax|controller|handler|sha256hash|(?:doc|document|query)_?id")
 _PIXEL = re.compile(r"/(?:\w{1,2}|\w*(?:pixel|track|beacon|count|stat|log|hit|ping|click|1x1|blank)\w*)\.gif$", re.I)
 _COUNTER = re.compile(r"/(?:pixel|track(?:ing|er)?|beacon|collect|hit|ping|click|counter)(?:\.\w+)?/?$", re.I)
@@ -89,24 +97,26 @@ class Intent:
     def is_plainly_a_write(self) -> bool:
         if self._request.method in ("GET", "HEAD"):
             return self._mutates
-        return self._mutates or self._overrides_method or (self._names_a_verb and not self._pages)
+        return self._mutates or self._overrides_method or self._names_a_verb
 
-    def is_plainly_a_read(self, *, is_familiar: bool) -> bool:
-        """With `is_familiar`, the page got content by a request of the same shape while it loaded."""
+    def is_plainly_a_read(self, *, is_familiar: bool = False, route: str = "") -> bool:
+        """With `is_familiar`, the page got content by a request of the same shape while it loaded.
+
+        `route` is the link that is being followed. A route named vote may ask for a text of that name.
+        """
         if self._mutates or self._overrides_method:
             return False
         if self._request.method in ("GET", "HEAD"):
-            return (is_familiar and self._pages) or not self._get_acts()
+            return (is_familiar and self._pages) or not self._get_acts(route)
         if self._names_a_verb or _COUNTER.search(self._location):
             return False
         if self._documents:
             return True
-        if self._gives(max_depth=1) or any(_WRITING.fullmatch(word) for word in self._first_words):
+        if self._gives(_POSTING, max_depth=1) or any(_WRITING.fullmatch(word) for word in self._first_words):
             return False
-        is_named = any(_READING.fullmatch(word) for name in self._names for word in words_of(name))
-        return is_familiar or is_named or self._pages or any(_seeks(field) for field in self.fields)
+        return is_familiar or self._names_a_read or self._pages or any(_seeks(field) for field in self.fields)
 
-    def _get_acts(self) -> bool:
+    def _get_acts(self, route: str) -> bool:
         if self._documents:
             return False
         if static := STATIC.search(self._location):
@@ -114,14 +124,16 @@ class Intent:
             if not self._query or static[0].lower() not in (".gif", ".png"):
                 return False
             return bool(_PIXEL.search(self._location)) or names_an_action(self._request.url.replace(static[0], "", 1))
-        if names_an_action(self._request.url) or _COUNTER.search(self._location):
+        url = self._request.url
+        if _COUNTER.search(self._location) or any(map(self._is_verb, self._operations)):
             return True
-        if any(self._is_verb(name) for name in self._operations):
-            return True
-        is_named = any(_READING.fullmatch(word) for name in self._names for word in words_of(name))
-        if is_named or self._pages:
+        if names_an_action(url):
+            verbs = VERBS.intersection(words_of(url[-200:]))
+            is_text = _DOCUMENT.match(target_of(url)) or (route and verbs <= set(words_of(route[-200:])))
+            return not is_text or link_acts(url, is_marked=True)
+        if self._names_a_read or self._pages:
             return False
-        return self._gives(max_depth=0) or any(NONCE.fullmatch(field.name) for field in self.fields)
+        return self._gives(_GIVING, max_depth=0) or any(NONCE.fullmatch(field.name) for field in self.fields)
 
     @cached_property
     def _documents(self) -> list[str]:
@@ -142,14 +154,20 @@ class Intent:
 
     @cached_property
     def _operations(self) -> list[str]:
-        is_routing = lambda field: ROUTING.fullmatch(field.name) or _OPERATION.fullmatch(field.name)  # noqa: E731
-        return [field.value for field in self.fields if is_routing(field)]
+        return [each.value for each in self.fields if ROUTING.fullmatch(each.name) or _OPERATION.fullmatch(each.name)]
 
     @cached_property
     def _names(self) -> list[str]:
         """Return the names of what it does: its operations, and the end of its path."""
         segments = [unquote(segment).partition(".")[0] for segment in self._location.split("/")[3:]]
-        return [*self._operations, *[name for name in segments if name and not _DIGITS.search(name)][-2:]]
+        names = [name for name in segments if name and not _DIGITS.search(name)][-2:]
+        if names and (_READING.fullmatch(names[-1]) or self._documents):  # as in /vote/results
+            names = names[-1:]
+        return [*self._operations, *names]
+
+    @property
+    def _names_a_read(self) -> bool:
+        return any(_READING.fullmatch(word) for name in self._names for word in words_of(name))
 
     @property
     def _first_words(self) -> list[str]:
@@ -163,26 +181,27 @@ class Intent:
             names = [name for name in names if name != "update"]  # of the page, by whatever the operation brings
         return any(map(self._is_verb, names))
 
-    @staticmethod
-    def _is_verb(name: str) -> bool:
+    def _is_verb(self, name: str) -> bool:
         """Return whether a name has a verb that acts, with no word such as get before it."""
         words = words_of(name)
         if ALWAYS.fullmatch("".join(words)):
             return True
-        first = next((word for word in words if word in VERBS or _READING.fullmatch(word)), "")
-        return first in VERBS or (bool(first) and any(word in ("and", "und") for word in words))
+        verbs = VERBS - _ALSO_NOUNS if self._pages else VERBS
+        first = next((word for word in words if word in verbs or _GETTING.fullmatch(word)), "")
+        return first in verbs or (bool(first) and any(word in ("and", "und") for word in words))
 
     @cached_property
     def _pages(self) -> bool:
-        return any(_PAGING.fullmatch(field.word) and field.value.isdecimal() for field in self.fields)
+        numbers = (field for field in self.fields if field.value.isdecimal())
+        return any(_PAGING.fullmatch(field.word) or field.word.endswith(("page", "offset")) for field in numbers)
 
-    def _gives(self, *, max_depth: int) -> bool:
+    def _gives(self, names: re.Pattern[str], *, max_depth: int) -> bool:
         """Return whether a field carries what a visitor gives: an address, a vote, a sum."""
         for field in self.fields:
             if _SEEKING.fullmatch(field.word) or _SELECTING.fullmatch(field.word) or field.name.startswith("order"):
                 continue
-            is_verb = field.word in COMMANDS or field.word in ("vote", "sign") or ALWAYS.fullmatch(field.word)
-            if field.depth <= max_depth and (is_verb or _GIVING.fullmatch(field.word)):
+            is_verb = field.word in COMMANDS or ALWAYS.fullmatch(field.word)
+            if field.depth <= max_depth and (is_verb or names.fullmatch(field.word)):
                 return True
             if field.value.lower() in COMMANDS or ALWAYS.fullmatch(field.value.lower()):
                 return True

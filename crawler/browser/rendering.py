@@ -9,6 +9,7 @@ from crawler.browser.js_detection import FEW_LETTERS
 from crawler.browser.pool import Visit
 from crawler.browser.process import BrowserError
 from crawler.browser.remarks import Remarks
+from crawler.browser.streams import FILM
 from crawler.content.renderings import FURTHER_VIEWS, Rendering
 from crawler.frontier import Hop
 from crawler.links import Found, html
@@ -105,13 +106,18 @@ class Gathering:
         view = self.view
         return bool(view and len(view.text) < FEW_LETTERS and set(view.departures) - {self._url})
 
+    @property
+    def shows_film(self) -> bool:
+        return any(hop == Hop.EMBED and FILM.search(url.partition("?")[0]) for url, hop in self._found.links)
+
     def add_first(self, views: list[View]) -> None:
         """Add the page as it is before anything is pressed, which is what a visual check compares."""
         self.view = views[0]
         own = own_views(views, origin_of(self._url))
         for view in views:
             if view in own:
-                self.add(view, with_text=True)
+                self.add(view, with_text=False)
+                self._add_text(view.text)
             else:
                 self._new_lines(view)
         self._texts.append(FURTHER_VIEWS)
@@ -121,7 +127,7 @@ class Gathering:
         self._words.unseen(_WORD.findall(view.text))
         lines = self._new_lines(view)
         if with_text:
-            self._add_text("\n".join(lines) if FURTHER_VIEWS in self._texts[:30] else view.text)
+            self._add_text("\n".join(lines))
 
     def add_news(self, reports: list[Any], *, with_text: bool) -> News:
         """Add what has appeared since the page was last read. Other sites' frames count as news, but are not kept."""

@@ -37,6 +37,7 @@ class Routes:
     def __init__(self, visitor: BaseBrowserVisitor, page_seconds: float) -> None:
         self._visitor, self._seconds = visitor, page_seconds
         self._tried: set[int] = set()
+        self._followed: set[int] = set()
         self._are_served: bool | None = None  # whether the server knows the routes' addresses
 
     def follow(self, visit: Visit, supply: Supply, page: Candidate, view: View, remarks: Remarks) -> Iterator[Route]:
@@ -61,11 +62,11 @@ class Routes:
                 if is_hash or self._are_served is False:  # or else the crawler reaches the rest by itself
                     remarks.limit("routes")
                 return
-            with supply.held(link) as outcome:
-                outcome.append(visit.do("click", link, is_hash or self._are_served is False, seconds=self._seconds))
-                if outcome == ["ignored"]:
+            with supply.held():
+                if not visit.do("click", link, is_hash or self._are_served is False, seconds=self._seconds):
                     ignored += 1
                     continue
+                supply.begin_route(link)
                 is_own = is_hash or not self.is_served(candidate)
                 visitor.take_turn(page)
             followed += 1
@@ -73,11 +74,16 @@ class Routes:
             shown = read_views(visit, self._seconds)[0]
             visitor.pause_after(page)
             has_moved = shown.url != view.url
+            if has_moved:
+                self._followed.add(hash(link))
             yield Route(shown, is_own or not has_moved, has_more and has_moved)
             if has_moved and is_own:
                 trail.append((candidate, shown))
             elif has_moved:
                 self._back(visit)
+
+    def has_followed(self, link: str) -> bool:
+        return hash(link) in self._followed
 
     def is_served(self, candidate: Candidate) -> bool:
         """Return whether the server has pages at the routes' addresses, going by the first."""

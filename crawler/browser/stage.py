@@ -99,20 +99,24 @@ class Stage:
         news = self._read_news()
         if ending == "hung":
             self._steps.append(Step(control, Trace.ALL))
-        elif self._look() or effects.has_asked:
+        elif self._look() or effects.has_asked or self.has_moved:
             self._steps.append(Step(control, _trace_of(control, effects)))
         return Result(ending, effects, news)
 
     def reach(self, control: Control, path: tuple[Control, ...]) -> Control | None:
         """Bring the page to the state that the presses in `path` lead to. Return the control as it is there."""
+        if self.has_moved:
+            with self._supply.repeating():
+                self._wait("go_back")
+            self.catch_up()
         done, others = self._compare(path)
         is_loose = self._reloads >= FREE_RELOADS or (control.is_page_number and bool(path))
         is_clean = not self.has_moved and (is_loose or not any(_bears_on(step, control) for step in others))
         if is_clean:
             if not (is_loose and self._find(control, path)):
                 self._repeat(path[done:])
-            if not self._find(control, path) and path and others and others[-1].control.id == path[-1].id:
-                self._repeat(path[-1:])  # a second press has closed what the first one opened
+            if not self._find(control, path) and path and others and not path[-1].is_onward:
+                self._repeat(path[-1:])  # a later press has closed the menu that this one opened
             self._uncover(control)
             if (found := self._find(control, path)) or not others:
                 return found
@@ -152,7 +156,8 @@ class Stage:
             tried.add(choice.id)
             if self.press(choice, by_mouse=True).news.wants_reload and self._supply.may_load_afresh:
                 self.reload(afresh=True)
-        self._steps = []
+        if tried:
+            self._steps = []
         return bool(tried)
 
     def _compare(self, path: tuple[Control, ...]) -> tuple[int, list[Step]]:

@@ -9,7 +9,7 @@ MAX_PARTS = 200  # of a playlist; a player asks for the first or the last
 
 _LISTED = re.compile(r'^[^#\s].*|(?<=URI=")[^"]+', re.MULTILINE)
 _SEGMENT = re.compile(r"\.(?:m4[sav]|mp4|ts|aac|web[ma]|cmf[vat]|dash|ismv|isma)$", re.IGNORECASE)
-_FILM = re.compile(r"\.(?:m3u8|mpd|mp[34]|m4[av]|web[ma]|og[gva]|mov|wav)$", re.IGNORECASE)
+FILM = re.compile(r"\.(?:m3u8|mpd|mp[34]|m4[av]|web[ma]|og[gva]|mov|wav)$", re.IGNORECASE)
 
 
 class Streams:
@@ -24,7 +24,7 @@ class Streams:
         """Return whether this is a rendition or a segment of a film whose manifest is known."""
         location = request.url.partition("?")[0]
         is_whole_file = request.headers.get("range") == "bytes=0-"  # as a video element asks
-        self.has_film |= is_whole_file or bool(_FILM.search(location))
+        self.has_film |= is_whole_file or bool(FILM.search(location))
         return location in self._parts or (self._has_manifest and not is_whole_file and bool(_SEGMENT.search(location)))
 
     def note(self, request: Request, answer: Answer) -> None:

@@ -121,16 +121,13 @@ class Tab:
                     await use(frame.parent_frame, "hideLayer", await frame.frame_element())
         return b64encode(await self._page.screenshot(type="jpeg", quality=80, animations="disabled")).decode()
 
-    async def click(self, url: str, must_go: bool) -> str:
+    async def click(self, url: str, must_go: bool) -> bool:
         self._asked.clear()
-        return str(await self._use("click", [url, must_go]))
+        return bool(await self._use("click", [url, must_go]))
 
-    async def back(self, seconds: float) -> str:
-        """Go back in the page's own history, and return the address that it then has."""
+    async def back(self, seconds: float) -> None:
         await self._use("back")
         await self._settle(time.monotonic() + seconds, LATER_WAIT)
-        self._departures = []
-        return self._frame.url
 
     async def _report(self, tool: str) -> list[dict[str, Any]]:
         reports = list((await self._use_everywhere(tool)).values())

@@ -33,6 +33,8 @@ class Traffic:
     def __init__(self) -> None:
         self.effects = Effects()
         self.is_guarded = False  # something has been pressed
+        self.is_loading = True  # the page or one of its routes
+        self.route = ""  # the link that is being followed
         self.is_repeating = False  # the page is being brought back to a state that it was in before
         self._digests: set[int] = set()
         self._endpoints: set[int] = set()  # used while the page loaded
@@ -49,7 +51,7 @@ class Traffic:
             return not intent.is_plainly_a_write()
         if self.is_repeating and request.method == "GET" and _key(request) in self._sent:
             return True
-        return intent.is_plainly_a_read(is_familiar=intent.shape in self._shapes)
+        return intent.is_plainly_a_read(is_familiar=intent.shape in self._shapes, route=self.route)
 
     def recall(self, request: Request) -> Answer | None:
         """Return the answer that a repeated request got the first time, so that the site is not asked again."""
@@ -78,11 +80,11 @@ class Traffic:
 
     def _note_endpoint(self, request: Request, answer: Answer) -> None:
         intent = Intent(request)
-        if self.is_guarded:
+        if not self.is_loading:
             self.effects.redraws |= intent.endpoint in self._endpoints and len(intent.fields) > 1
             return
         self._endpoints.add(intent.endpoint)
-        if len(answer.body) > CONTENT_BYTES:
+        if len(answer.body) > CONTENT_BYTES and not self.is_guarded:
             self._shapes.add(intent.shape)
 
 

@@ -1,5 +1,6 @@
 // Finds a page's controls by what they are and do, and describes them. controls.py judges their words.
-const MAX_CONTROLS = 3000;
+const MAX_CONTROLS = 10_000;
+const MAX_ALIKE = 1001; // one more than a page has presses, so that the limit is met and reported
 const BUTTONS =
   "button, summary, input:is([type=button], [type=submit], [type=image]), [aria-expanded], [aria-haspopup], " +
   "[role=button], [role=tab], [role=menuitem], [role=menuitemradio], [role=option], [role=treeitem], [role=link], [role=combobox]";
@@ -49,7 +50,7 @@ function isScriptedLink(link) {
   if (link.origin !== location.origin) return isMarked && Boolean(link.querySelector("img"));
   // A router may listen to all links, so a listener says little unless the link stands for something else.
   const standsOut = listeners.get(link)?.has("click") || link.hasAttribute("onclick");
-  return standsOut || link.relList.contains("next") || ONWARD_NAME.test(namesOf(link) + namesOf(link.parentElement ?? link));
+  return standsOut || isMarked || link.relList.contains("next") || ONWARD_NAME.test(namesOf(link) + namesOf(link.parentElement ?? link));
 }
 
 function isMap(element) {
@@ -111,7 +112,10 @@ function hintsOf(element, label) {
 
 function kindOf(element) {
   const shapeOf = (each) => [each.localName, attribute(each, "role"), ...[...each.classList].filter((name) => !STATE_NAME.test(name)).sort()];
-  if (!kinds.has(element)) kinds.set(element, lineage(element).slice(0, 2).flatMap(shapeOf).join(" ").replace(/\d+/g, "").slice(0, 300));
+  if (!kinds.has(element)) {
+    const marks = element.localName === "a" ? element.getAttributeNames().filter((name) => /^(rel|on|data-)/.test(name)) : [];
+    kinds.set(element, [...marks, ...lineage(element).slice(0, 2).flatMap(shapeOf)].join(" ").replace(/\d+/g, "").slice(0, 300));
+  }
   return kinds.get(element);
 }
 
@@ -135,7 +139,8 @@ function fieldsOf(element, role) {
   // A script may send fields too: those of a small form with no other button, or one that stands just before.
   if (form && has(TYPED_FIELD) && !has("[type=submit], button:not([type])") && form.textContent.length < 500) return "typed";
   const before = element.previousElementSibling;
-  return before?.matches(`${TYPED_FIELD}, label:has(input), [type=radio]`) ? "typed" : "";
+  const isPageNumber = /^\d+$/.test(before?.value) && !before.matches("[type=radio]");
+  return !isPageNumber && before?.matches(`${TYPED_FIELD}, label:has(input), [type=radio]`) ? "typed" : "";
 }
 
 // Returns the nearest box around an element that floats above the page. `layers` remembers the answers.
@@ -222,6 +227,7 @@ tools.controls = (always) => {
   const verdicts = new Map();
   const hasOverlay = isOverlaid(layers);
   const found = [];
+  const counts = new Map();
   walls = new Set();
   for (const element of elementsIn(document)) {
     const role = found.length <= MAX_CONTROLS && roleOf(element);
@@ -230,6 +236,8 @@ tools.controls = (always) => {
     const shown = isShown(element) || (role === "select" && Boolean(parentOf(element)?.checkVisibility()));
     if (shown) everShown.add(element);
     if (!everShown.has(element)) continue;
+    counts.set(kindOf(element), (counts.get(kindOf(element)) ?? 0) + 1);
+    if (counts.get(kindOf(element)) > MAX_ALIKE) continue;
     const wall = shown && wallOf(element, layers, verdicts);
     if (wall) walls.add(wall);
     const control = {
@@ -239,7 +247,7 @@ tools.controls = (always) => {
       is_in_wall: Boolean(wall),
       is_filled: Boolean(wall) && !/, 0\)|255, 255, 255|239, 239, 239/.test(getComputedStyle(element).backgroundColor),
     };
-    found.push(...(role === "select" ? optionsOf(element, control).slice(0, MAX_CONTROLS) : [[element, control]]));
+    found.push(...(role === "select" ? optionsOf(element, control).slice(0, MAX_ALIKE) : [[element, control]]));
   }
   known = assignKeys(found);
   return found.map(([, control]) => control);

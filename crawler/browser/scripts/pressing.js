@@ -42,7 +42,10 @@ tools.element = (key) => {
   return control?.element.isConnected && labelOf(control.element) === control.label ? control.element : null;
 };
 
-tools.beginRound = () => void round++;
+tools.beginRound = () => {
+  round++;
+  for (const player of document.querySelectorAll("video, audio")) player.pause(); // it has had time to name its film
+};
 
 // Returns whether the page changed at once, or null if the control has gone.
 tools.press = async (key) => {
@@ -50,11 +53,12 @@ tools.press = async (key) => {
   if (!element) return null;
   const { role } = known.get(key);
   (role === "option" ? element.closest("select") : element).scrollIntoView({ block: "nearest", behavior: "instant" });
+  tools.beginRound();
   const before = changes;
-  round++;
   (HANDS[role] ?? HANDS.button)(element);
   await painted();
   const hasChanged = changes !== before;
-  changes += role === "hover" || role === "field" || element.hasAttribute("href") || element.hasAttribute("popovertarget"); // styles alone may show more
+  // Styles alone may show more.
+  if (role === "field" || element.matches("[href^='#'], [popovertarget]")) changes++;
   return hasChanged;
 };

@@ -1,5 +1,6 @@
 // Reports what a page shows, and follows its links.
 const MOST_CHARACTERS = 8_000_000;
+const MAX_LINES = 500_000;
 const STANDS_FOR_FORM = "[data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), [data-confirm]";
 
 const linesMet = new Set();
@@ -22,14 +23,17 @@ function collectLines() {
   if (changesRead === changes) return;
   changesRead = changes;
   const lines = new Set(textShown().split("\n"));
-  for (const line of linesShown) linesGone += !lines.has(line);
+  const gone = [...linesShown].filter((line) => !lines.has(line));
+  linesGone += gone.length;
   for (const line of lines) {
-    if (!linesMet.has(line) && linesMet.size < 500_000) newLines.push(line);
+    if (linesMet.has(line) || linesMet.size > MAX_LINES) continue;
+    linesMet.add(line);
+    // Of a long line that has grown, only the end is new.
+    const start = gone.slice(0, 20).find((each) => each.length > 200 && line.startsWith(each)) ?? "";
+    newLines.push(line.slice(start.lastIndexOf(" ") + 1));
   }
-  for (const line of newLines) linesMet.add(line);
   linesShown = lines;
 }
-tools.collectLines = collectLines;
 
 // Links that an application may answer without loading a page.
 function routeLinks() {
@@ -100,12 +104,12 @@ function keepingInPlace(act) {
   return isHandled;
 }
 
-// Returns "moved" if the page went to the link's address, "handled" if it answered in another way, or "ignored".
+// Returns whether the page answered the click itself.
 // With `mustGo`, an address whose link is no longer shown is entered in the history, as the Back button would.
-tools.click = async ([url, mustGo]) => {
+tools.click = ([url, mustGo]) => {
   const link = routeLinks().find((each) => each.href === url);
   const before = location.href;
-  round++;
+  tools.beginRound();
   let isHandled = false;
   if (link) {
     isHandled = keepingInPlace(() => link.click());
@@ -115,8 +119,7 @@ tools.click = async ([url, mustGo]) => {
     history.pushState(null, "", url);
     dispatchEvent(new PopStateEvent("popstate"));
   }
-  if (isHandled) await painted();
-  return location.href !== before ? "moved" : isHandled ? "handled" : "ignored";
+  return isHandled || location.href !== before;
 };
 
 tools.back = async () => {

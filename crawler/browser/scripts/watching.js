@@ -66,6 +66,7 @@ function note(list, url) {
 window.open = (url) => (note(opened, url), null);
 navigator.sendBeacon = (url) => (note(beacons, url), true); // its answer cannot be read, so it is never a read
 window.alert = window.print = () => {};
+Element.prototype.requestFullscreen = async () => {};
 window.confirm = () => false;
 window.prompt = () => null;
 // These do not go through a proxy.
