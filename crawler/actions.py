@@ -6,6 +6,7 @@ which nearly always leads to a page, and needs more evidence: /donate/ and /vote
 
 import re
 import unicodedata
+from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
 # Words are without accents. These are commands wherever they stand, though a manual may have a page about one.
@@ -52,6 +53,7 @@ _OBJECTS = frozenset(
     "cart basket bag wishlist panier warenkorb carrito carrinho carrello koszyk winkelwagen newsletter thread topic "
     "reply message abuse spam now new my to a up down yes no".split()
 )
+_TOPICS = frozenset(["tag", "tags", "category", "categories", "wiki"])  # what follows is a subject
 _CHOICES = frozenset(["yes", "no", "up", "down", "true", "false", "on", "off", "for", "against", "all"])
 ROUTING = re.compile(r"_?(?:action|act|a|do|op|cmd|command|task|mode|method|func|function|fn|route|r|a[ck]+t?ion)")
 _NOT_VERBS_IN_A_QUERY = frozenset(["order", "set", "hide", "block", "star", "rate", "report", "flag", "sign", "watch"])
@@ -83,7 +85,7 @@ def link_acts(url: str, label: str = "", *, is_marked: bool = False) -> bool:
     if any(NONCE.fullmatch(name.lower()) for name, _ in parameters) and "download" not in url.lower():
         return True
     in_query = _verb_in_query(parameters)
-    verb = in_query or _verb_in_path(segments)
+    verb = in_query or (not _is_article(segments) and _verb_in_path(segments))
     if not verb:
         return False
     arguments = [name for name, _ in parameters if not _INCIDENTAL.fullmatch(name)]
@@ -98,6 +100,17 @@ def link_acts(url: str, label: str = "", *, is_marked: bool = False) -> bool:
     if not arguments and not any(segment.isdigit() or segment in _CHOICES for segment in ids):
         return False  # such as /manual/3.11/delete
     return not is_noun or _is_command(label) or (bool(in_query) and not label)
+
+
+def _is_article(segments: list[str]) -> bool:
+    """Return whether a path is dated or ends in a title, as /2002/11/vote and /news/7/trash-collection do."""
+    names = [segment for segment in segments if not _is_argument(segment)]
+    words = words_of(names[-1]) if names else []
+    if ALWAYS.fullmatch("".join(words)):
+        return False
+    is_dated = any(_YEAR.fullmatch(year) and month.isdigit() for year, month in pairwise(segments))
+    is_title = len(words) > 1 and "-" in names[-1] and words[0] in VERBS and not _OBJECTS.issuperset(words[1:])
+    return is_dated or is_title or bool(_TOPICS.intersection(segments[:-1]))
 
 
 def _parts(url: str) -> tuple[list[str], list[tuple[str, str]]]:
