@@ -15,10 +15,10 @@ from crawler.browser.pressing import Experience, Presser
 from crawler.browser.process import BrowserError, BrowserTimeoutError
 from crawler.browser.proxy import Answer
 from crawler.browser.remarks import Remarks
-from crawler.browser.rendering import Gathering, View, read_views
+from crawler.browser.rendering import MAX_TEXT, Gathering, View, read_views
 from crawler.browser.routes import Routes
 from crawler.browser.stage import OutOfReloadsError, Stage
-from crawler.content.renderings import Rendering
+from crawler.content.renderings import FURTHER_VIEWS, Rendering
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.links import Found, Link
@@ -44,7 +44,32 @@ class PageReader:
         self._seeds = self._others = 0
 
     def read(self, candidate: Candidate, exchange: Exchange, found: Found, notes: list[str]) -> Rendering | None:
-        """Show the page, adding to its links and annotations. If the browser fails, what was gathered is kept."""
+        """Show the page, adding to its links and annotations. If the browser fails, what was gathered is kept.
+
+        A seed is shown at each #/route that it was given with.
+        """
+        routes = self._settings.routes_of(candidate.seed) if candidate.is_seed else []
+        first, *others = routes or [""]
+        rendering = self._read_at(first, candidate, exchange, found, notes, with_picture=self._wants_picture(candidate))
+        for route in others:
+            if not rendering or not self._visitor.has_room():
+                break
+            if further := self._read_at(route, candidate, exchange, found, notes, with_picture=False):
+                text = further.text.replace(FURTHER_VIEWS, "")
+                marked = rendering.text if FURTHER_VIEWS in rendering.text else f"{rendering.text}\n{FURTHER_VIEWS}"
+                rendering = rendering._replace(text=f"{marked}\n{text}"[:MAX_TEXT])
+        return rendering
+
+    def _read_at(
+        self,
+        route: str,
+        candidate: Candidate,
+        exchange: Exchange,
+        found: Found,
+        notes: list[str],
+        *,
+        with_picture: bool,
+    ) -> Rendering | None:
         visitor = self._visitor
         exchange.body.seek(0)
         supply = Supply(visitor, candidate, Answer(200, exchange.headers, exchange.body.read()), self._make_fetcher)
@@ -55,7 +80,7 @@ class PageReader:
         try:
             with closing(supply), pool.for_captures().window(self._guest, supply.answer) as visit:
                 reading = _Reading(self._settings, self._routes, visit, supply, gathering, remarks)
-                reading.show(with_picture=self._wants_picture(candidate))
+                reading.show(route, with_picture=with_picture)
                 visitor.pause_after(candidate)
                 if not gathering.is_redirect:
                     may_follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
@@ -107,11 +132,11 @@ class _Reading:
         self._has_more = False
         self._own_routes: list[tuple[str, list[Control], bool]] = []
 
-    def show(self, *, with_picture: bool) -> None:
+    def show(self, route: str, *, with_picture: bool) -> None:
         """Load and read the page. Settling and scrolling get half the time, so that an endless page is still read."""
         visit = self._visit
         deadline = time.monotonic() + self._seconds
-        visit.do("load", self._supply.page.url, seconds=self._seconds)
+        visit.do("load", self._supply.page.url + route, seconds=self._seconds)
         self._has_more = visit.do("explore", self._seconds / 2, seconds=deadline - time.monotonic())
         views = read_views(visit, deadline - time.monotonic())
         self._gathering.add_first(views)

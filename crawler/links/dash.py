@@ -47,7 +47,7 @@ class _Span:
 
     @property
     def seconds(self) -> float:
-        return float(min((self.end or self.start) - self.start, MAX_SECONDS))
+        return min(float((self.end or self.start) - self.start), MAX_SECONDS)
 
 
 @dataclass(eq=False)
@@ -124,7 +124,7 @@ class Manifest:
         self._left = MAX_REPRESENTATIONS
         try:
             parser = etree.XMLParser(recover=True, resolve_entities=False)
-            self._root = None if self.is_cut else etree.fromstring(content.lstrip(), parser)
+            self._root: Any = None if self.is_cut else etree.fromstring(content.lstrip(), parser)
         except etree.XMLSyntaxError:
             self._root = None
         if self._root is None:
@@ -143,8 +143,7 @@ class Manifest:
             owner.remove(representation.element)
             if owner.find("{*}Representation") is None:
                 owner.getparent().remove(owner)
-        content: bytes = etree.tostring(self._root, xml_declaration=True, encoding="UTF-8")
-        return content
+        return etree.tostring(self._root, xml_declaration=True, encoding="utf-8")
 
     def _set(self, element: Any, base: str, span: _Span, period: dict[str, Any]) -> AdaptationSet:
         level = _children(element)

@@ -216,3 +216,13 @@ def test_without_a_browser_pages_are_captured_as_sent_and_the_capture_says_how_t
     environment = ENVIRONMENT | {chromium.VARIABLE: "/no/such/chromium"}
     refused = crawl_command(server.url(), "--out", tmp_path / "other", "--browser", env=environment)
     assert (refused.returncode, refused.stderr) == (1, chromium.absence() + "\n")
+
+
+def test_a_seed_is_opened_at_each_of_its_routes_even_after_a_redirect(serve, tmp_path):
+    script = 'fetch("/data" + location.hash.slice(1)).then((r) => r.json()).then((d) => (app.innerText = d.text))'
+    reports = {"/data/report/7": data(text="Dredging costs"), "/data/report/8": data(text="Otter counts")}
+    server = serve({"/": redirect("/app/"), "/app/": page(SHELL % script), **reports})
+    engine_for([server.url("/#/report/7"), server.url("/#/report/8")], tmp_path, engine="automatic").run()
+    assert asked(server) == ["/robots.txt", "/", "/app/", *reports]
+    assert texts(tmp_path)["app/"].split() == ["Dredging", "costs", "Otter", "counts"]
+    assert_sound(tmp_path)
