@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
@@ -53,7 +52,7 @@ _PLAYING = re.compile(r"autoplay|encrypted-media|picture-in-picture")  # in a fr
 class Loss(NamedTuple):
     code: Code  # of the finding that reports it
     cause: str  # an annotation of the crawl log, or one of the causes above
-    detail: str = ""  # a control's words, or an address
+    detail: str = ""  # an address
 
     @property
     def weight(self) -> float:
@@ -68,7 +67,6 @@ class Loss(NamedTuple):
             BROKEN_FILM: _("The film or sound is missing, or parts of it are: %(detail)s"),
             EMBED: _("It embeds content from a platform: %(detail)s"),
             QUERY: _("In replay it sent a query that was not captured: %(detail)s"),
-            "control-left": _("“%(detail)s” was not pressed, or not to its end."),
         }
         text = sentences[self.cause] % {"detail": self.detail} if self.cause in sentences else explain(self.cause)
         return " ".join(printable(text).split())
@@ -102,7 +100,7 @@ class Losses:
         if self._evidence.settings.get("scope") == "file":
             return []
         losses = list(dict.fromkeys(self._of_document(url, url in self._evidence.rendered, 0)))
-        causes = {loss.cause for loss in losses}
+        causes = {loss.cause.partition(":")[0] for loss in losses}
         # What another loss says more exactly is left out.
         unrun = [loss for loss in losses if loss.code == Code.NEEDS_BROWSER]
         return [
@@ -137,10 +135,8 @@ class Losses:
         if url in evidence.never_rendered:
             yield Loss(Code.NEEDS_BROWSER, "not-rendered")
         for note in evidence.log[url].notes.split(",") if url in evidence.log else ():
-            name, _colon, value = note.partition(":")
-            if name == "control-left":
-                yield Loss(_BY_ANNOTATION[name], name, unquote(value))
-            elif name in _BY_ANNOTATION:
+            name = note.partition(":")[0]
+            if name in _BY_ANNOTATION:
                 yield Loss(_BY_ANNOTATION[name], note)
 
     def _is_untried(self, url: str) -> bool:

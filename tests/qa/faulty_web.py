@@ -69,6 +69,10 @@ def calendar(request):
     )
 
 
+def more(request):
+    return Reply(text(request.target, "sport").encode(), "text/plain")
+
+
 def zipped(reply):
     return Reply(reply.body, reply.type, sent=gzip.compress(reply.body), headers={"Content-Encoding": "gzip"})
 
@@ -81,6 +85,9 @@ GONE = page("<title>Penny Placeholder</title><h1>Sorry, that page could not be f
 ELSEWHERE = {f"/e{n}.html": page(f"<title>Far {n}</title><p>{text(n, 'sport')}") for n in range(18)}
 TILES = {f"/t{n}.gif": picture(n) for n in range(18)}
 PDF = Reply(b"%PDF-1.4\n%%EOF\n", "application/pdf")
+MORE = """<div id=list></div><script>let n = 0;
+const add = (words) => (list.innerHTML += `<p style=height:900px>${words}`);
+const more = () => fetch(`/more?page=${++n}`).then((answer) => answer.text()).then(add)</script>"""
 FILM = Reply(bytes(2000), "video/mp4")
 STREAM = {  # which lacks its second segment
     "/s.m3u8": Reply(b"#EXTM3U\n#EXTINF:4,\ns0.ts\n#EXTINF:4,\ns1.ts\n#EXT-X-ENDLIST\n", "application/x-mpegurl"),
@@ -168,6 +175,18 @@ FAULTY = [
         "loading",
         {"/": page("<title>P</title><h1>Penny</h1><app-root>Loading…</app-root><script type=module>start()</script>")},
         "needs-browser",
+    ),
+    Specimen(
+        "endless button",
+        site(0, extra=f"<button onclick=more()>Load more</button>{MORE}") | {"/more*": more},
+        "controls-left",
+        has_browser=True,
+    ),
+    Specimen(
+        "endless feed",
+        site(0, extra=f"<div style=height:900px></div>{MORE}<script>onscroll = more</script>") | {"/more*": more},
+        "controls-left",
+        has_browser=True,
     ),
     Specimen("lost film", site(2, extra="<video><source src=/a.mp4><source src=/a.webm></video>"), "player-empty"),
     Specimen("broken stream", site(2, extra="<script>play('/s.m3u8')</script>") | STREAM, "player-empty"),

@@ -26,6 +26,7 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection,
     specimens = faulty_web.FAULTY + faulty_web.HEALTHY
     hosts = {f"127.0.{side}.{n}": (one, side) for n, one in enumerate(specimens, 1) for side in (1, 2)}
     years_ago = 0
+    monkeypatch.setattr("crawler.browser.pressing.MAX_REPEATS", 2)
 
     def handler(request):
         specimen, side = hosts[request.host]
@@ -55,7 +56,7 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection,
     assert {code for seen in healthy.values() for code in seen} == {"few-files", "seed-redirected"}
     assert "few-files" not in found["one file"] | found["front page only"]
     planted = [one.planted for one in faulty_web.FAULTY]
-    not_the_sites_doing = {Code.REPLAY_DIFFERS, Code.STOPPED_EARLY, Code.CONTROLS_LEFT, Code.MISSED_IN_REPLAY}
+    not_the_sites_doing = {Code.REPLAY_DIFFERS, Code.STOPPED_EARLY, Code.MISSED_IN_REPLAY}
     assert {code for code in planted if planted.count(code) >= 2} == set(Code) - not_the_sites_doing
     for finding in (each for capture in latest.values() for each in capture.findings.all()):
         assert finding.summary and finding.evidence and finding.remedy in {*REMEDIES, LETTER}
