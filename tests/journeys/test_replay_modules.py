@@ -52,7 +52,7 @@ def test_every_kind_of_import_goes_through_the_import_map(archive, page, web):
     def assert_whole(where):
         parts = where.get_by_role("listitem")
         try:
-            expect(parts).to_have_count(len(EXPECTED), timeout=30_000)
+            expect(parts).to_have_count(len(EXPECTED))
         finally:
             assert set(parts.all_text_contents()) == EXPECTED
 

@@ -11,7 +11,7 @@ from tests.support import make
 from tests.support.browser import chromium, new_visitor
 from tests.support.needs import npm_package
 from tests.testweb.casebook import js, page
-from tests.testweb.wire import NOT_FOUND, Reply, Server
+from tests.testweb.wire import Reply, Server
 
 APP = """import { show } from "./show.js";
 const get = (path, options) => fetch(["", "api", path].join("/"), options).then((reply) => reply.json());
@@ -64,7 +64,7 @@ def viewer_of(package, wacz, url, timestamp):
         if path in ("/ui.js", "/sw.js"):
             return Reply((package / path[1:]).read_bytes(), "text/javascript; charset=utf-8")
         if path != "/site.wacz":
-            return page(VIEWER % (url, timestamp)) if path == "/viewer" else NOT_FOUND
+            return page(VIEWER % (url, timestamp)) if path == "/viewer" else page("Blank")
         content = wacz.read_bytes()
         if not (asked := re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers.get("range", ""))):
             return Reply(content, "application/zip", headers={"Accept-Ranges": "bytes", "Connection": "close"})
@@ -78,12 +78,16 @@ def viewer_of(package, wacz, url, timestamp):
 
 def read_to_the_end(browser, viewer):
     reader = new_visitor(browser)
+    # On a busy machine, the viewer gives up before its service worker is ready.
+    reader.goto(viewer.url("/blank"))
+    reader.evaluate("navigator.serviceWorker.register('/sw.js?serveIndex=1').then(() => null)")
+    reader.wait_for_function("navigator.serviceWorker.controller")
     reader.goto(viewer.url("/viewer"))
     shown = reader.frame_locator("replay-web-page iframe").frame_locator("wr-coll-replay iframe")
     for count in (5, 9):
-        expect(shown.get_by_role("listitem")).to_have_count(count, timeout=30_000)
+        expect(shown.get_by_role("listitem")).to_have_count(count)
         shown.get_by_role("button").click()
-    expect(shown.get_by_role("listitem")).to_have_count(13, timeout=30_000)
+    expect(shown.get_by_role("listitem")).to_have_count(13)
     return sorted(shown.get_by_role("listitem").all_text_contents())
 
 
