@@ -92,6 +92,7 @@ _DECLINING = _any_of(
 class Control:
     frame: str  # "" for the page itself
     key: str  # the same after the page is redrawn or reloaded
+    was: str  # its key before the last change, if it was there then
     kind: str  # the same for controls that are built alike
     role: str  # button, tab, disclosure, open, option, player, map, field or hover
     label: str
@@ -109,6 +110,10 @@ class Control:
     @property
     def id(self) -> str:
         return f"{self.frame} {self.key}"
+
+    @property
+    def former_id(self) -> str:
+        return f"{self.frame} {self.was}"
 
     @property
     def name(self) -> str:

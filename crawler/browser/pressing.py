@@ -62,6 +62,7 @@ class Experience:
         self._is_route = is_route
         self._route_kinds: set[int] = set()
         self._idle_pages: Counter[int] = Counter()
+        self._idle_labels: Counter[int] = Counter()
         self._met = Recent()
 
     def is_spent(self, control: Control) -> bool:
@@ -70,6 +71,8 @@ class Experience:
             return True
         if control.is_onward or control.is_page_number or control.is_zooming or control.role in ("player", "scroll"):
             return False
+        if self._idle_labels[hash((control.kind, control.label))] >= SAME_LABEL_TRIES * OTHER_PAGES:
+            return True
         return self._idle_pages[hash(control.id)] >= (SHARED_PAGES if control.is_shared else OTHER_PAGES)
 
     def note(self, control: Control, result: Result, *, has_moved: bool) -> None:
@@ -77,10 +80,14 @@ class Experience:
             self._route_kinds.add(hash(control.kind))
         is_new = bool(self._met.unseen([*result.news.lines, *result.news.links]))
         effects = result.effects
-        if is_new or (effects.has_reached_site and (effects.data or effects.files)):
+        label = hash((control.kind, control.label))
+        # An empty answer to this page's own control says nothing of the next page's.
+        if is_new or (effects.has_reached_site and (effects.data or effects.files or not control.is_shared)):
             self._idle_pages.pop(hash(control.id), None)
+            self._idle_labels[label] = -PROVEN_KIND_TRIES
         elif len(self._idle_pages) < MAX_REMEMBERED:
             self._idle_pages[hash(control.id)] += 1
+            self._idle_labels[label] += not effects.has_asked
 
 
 class Presser:
@@ -153,7 +160,7 @@ class Presser:
                 later += self._pagers_again(path, result)
             later += self._appeared(path)
             spent = 0 if gain == Gain.NEW else spent + _COSTS[gain]
-            again = self._again(task, result, spent)
+            again = self._again(task._replace(control=control), result, spent)
             if not again:
                 return later + [Task(SCROLLING, path)] * (result.ending == "more" and control is not SCROLLING)
             control = again
@@ -167,7 +174,7 @@ class Presser:
         first = task.control
         if first is SCROLLING:
             return first if result.ending == "more" and spent < ONWARD_PATIENCE else None
-        control = self._stage.controls.get(first.id)
+        control = self._stage.successor_of(first)
         if not control or control.role != "button" or not control.is_ready or control.may_act:
             return None
         if result.ending not in ("done", "more") or control.is_behind > first.is_behind or control.is_page_number:
@@ -213,6 +220,8 @@ class Presser:
             if control.id in self._queued or not _is_workable(control):
                 continue
             self._queued.add(control.id)
+            if control.former_id in self._queued and control.was not in ("", control.key):
+                continue
             is_foreign = control.frame.startswith("http") and not control.frame.startswith(f"{self._origin}/")
             self.has_player |= control.role == "player" and not is_foreign
             if is_foreign and (control.is_plain or control.href) and not control.is_onward:  # it may be an advert

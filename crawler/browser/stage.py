@@ -21,7 +21,7 @@ MAX_RELOADS = 120
 MAX_CLOSERS = 2
 
 # Stands for scrolling on, in a page that grows as it is scrolled.
-SCROLLING = Control("", "", "", "scroll", "", "", "", "", "", False, False, True, False, False, False)
+SCROLLING = Control("", "", "", "", "scroll", "", "", "", "", "", False, False, True, False, False, False)
 
 _PAGE_NUMBER = re.compile(r"(?:/page|/p)?/\d+(?=/|$)")
 _ROUTE = re.compile(r"#[!/][^?]*")
@@ -67,6 +67,7 @@ class Stage:
         self._is_served = is_served
         self._home = ""
         self._steps: list[Step] = []
+        self._renamed: dict[str, str] = {}
         self._reloads = 0
 
     def enter(self, url: str) -> bool:
@@ -102,6 +103,11 @@ class Stage:
         elif self._look() or effects.has_asked or self.has_moved:
             self._steps.append(Step(control, _trace_of(control, effects)))
         return Result(ending, effects, news)
+
+    def successor_of(self, control: Control) -> Control | None:
+        """Return a control that has just been pressed as it is now, with whatever words."""
+        renamed = (each for each in self.controls.values() if each.former_id == control.id)
+        return next(renamed, None) or self.controls.get(control.id)
 
     def reach(self, control: Control, path: tuple[Control, ...]) -> Control | None:
         """Bring the page to the state that the presses in `path` lead to. Return the control as it is there."""
@@ -173,7 +179,7 @@ class Stage:
 
     def _repeat(self, path: tuple[Control, ...]) -> None:
         for earlier in path:
-            control = SCROLLING if earlier is SCROLLING else self.controls.get(earlier.id)
+            control = SCROLLING if earlier is SCROLLING else self._current(earlier)
             if not control or (control.may_act and not control.consent_rank):
                 return
             with self._supply.repeating():
@@ -182,11 +188,14 @@ class Stage:
     def _find(self, control: Control, path: tuple[Control, ...]) -> Control | None:
         if control is SCROLLING:
             return control
-        found = self.controls.get(control.id)
+        found = self._current(control)
         # A control of the first view answers just as well when another has folded it away.
         if not found or (path and not found.is_ready) or (found.is_behind and not control.is_behind):
             return None
         return found
+
+    def _current(self, control: Control) -> Control | None:
+        return self.controls.get(control.id) or self.controls.get(self._renamed.get(control.id, ""))
 
     def _uncover(self, control: Control) -> None:
         """Close any dialog that has come to lie over a control."""
@@ -220,6 +229,9 @@ class Stage:
         reports = self._do("controls", always)
         if reports is not None:
             self.controls = parse_controls(reports)
+            self._renamed |= {
+                each.former_id: each.id for each in self.controls.values() if each.was not in ("", each.key)
+            }
         return reports is not None
 
     def _wait(self, command: str, *arguments: Any) -> Any:

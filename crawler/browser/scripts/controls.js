@@ -18,8 +18,10 @@ const CONSENT =
 
 const pointing = new WeakMap(); // asking for each element's style is slow, so it is done once
 const kinds = new WeakMap(); // as first seen, since classes change with a control's state
+const lastSeen = new WeakMap();
 const everShown = new WeakSet();
 let known = new Map(); // by key, as last reported
+let lastPressed = null;
 let walls = new Set();
 
 const attribute = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
@@ -42,7 +44,8 @@ const hasFile = (player) => [player, ...player.querySelectorAll("source")].some(
 function isScriptedLink(link) {
   const href = attribute(link, "href").trim();
   if (/^#[!/]/.test(href)) return false; // a route
-  if (/^(#?$|javascript:)/i.test(href)) return link.hasAttribute("href") || hears(link, ...PRESSES) || points(link);
+  if (/^(#$|javascript:)/i.test(href)) return true;
+  if (!link.hasAttribute("href")) return hears(link, ...PRESSES) || points(link) || link.matches(BUTTONS);
   if (!/^https?:/.test(link.protocol)) return false;
   const isMarked = link.matches(BUTTONS) || link.getAttributeNames().some((name) => /^(?!data-v-)\w+-(?!label|hidden|current|describedby)/.test(name));
   if (href.startsWith("#")) return isMarked || hears(link, ...PRESSES) || /tab|toggle|more/i.test(namesOf(link) + namesOf(link.parentElement ?? link));
@@ -207,9 +210,14 @@ function assignKeys(found) {
   for (const [name, members] of alike) {
     const counts = new Map();
     for (const [element, control] of members) {
-      const stem = members.length > 1 ? `${name}|${control.label}|${contextOf(element)}` : name;
+      const detail = `${control.label}|${contextOf(element)}`;
+      const stem = members.length > 1 ? `${name}|${detail}` : name;
+      const before = lastSeen.get(element);
       counts.set(stem, (counts.get(stem) ?? 0) + 1);
       control.key = `${stem}|${counts.get(stem)}`;
+      // A control that has only changed its words when pressed, or has got company, is not a new one.
+      control.was = element === lastPressed || before?.detail === detail ? before?.key : "";
+      lastSeen.set(element, { key: control.key, detail });
       keyed.set(control.key, { element, role: control.role, label: labelOf(element) });
     }
   }
@@ -229,9 +237,11 @@ tools.controls = (always) => {
   const found = [];
   const counts = new Map();
   walls = new Set();
-  for (const element of elementsIn(document)) {
-    const role = found.length <= MAX_CONTROLS && roleOf(element);
-    if (!role) continue;
+  for (const element of allElements()) {
+    // Most elements are no controls, and stay so.
+    if (roles.get(element) !== "" || element.onclick) roles.set(element, roleOf(element));
+    const role = roles.get(element);
+    if (!role || found.length > MAX_CONTROLS) continue;
     // A script often hides a drop-down behind one of its own drawing.
     const shown = isShown(element) || (role === "select" && Boolean(parentOf(element)?.checkVisibility()));
     if (shown) everShown.add(element);

@@ -54,6 +54,7 @@ tools.press = async (key) => {
   const { role } = known.get(key);
   (role === "option" ? element.closest("select") : element).scrollIntoView({ block: "nearest", behavior: "instant" });
   tools.beginRound();
+  lastPressed = element;
   const before = changes;
   (HANDS[role] ?? HANDS.button)(element);
   await painted();

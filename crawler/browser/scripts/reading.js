@@ -9,7 +9,7 @@ let linesShown = new Set();
 let linesGone = 0;
 let changesRead = -1;
 
-const shadowRoots = () => elementsIn(document).map(shadowOf).filter(Boolean);
+const shadowRoots = untilChanged(() => allElements().map((element) => shadows.get(element)).filter(Boolean));
 const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 
 function textShown() {
@@ -24,10 +24,12 @@ function collectLines() {
   changesRead = changes;
   const lines = new Set(textShown().split("\n"));
   const gone = [...linesShown].filter((line) => !lines.has(line));
+  const lastGone = ` ${tidy(gone.slice(0, 200).join(" "))} `;
   linesGone += gone.length;
   for (const line of lines) {
     if (linesMet.has(line) || linesMet.size > MAX_LINES) continue;
     linesMet.add(line);
+    if (lastGone.includes(` ${tidy(line)} `)) continue; // it is what a press has left of a longer line
     // Of a long line that has grown, only the end is new.
     const start = gone.slice(0, 20).find((each) => each.length > 200 && line.startsWith(each)) ?? "";
     newLines.push(line.slice(start.lastIndexOf(" ") + 1));
@@ -38,7 +40,7 @@ function collectLines() {
 // Links that an application may answer without loading a page.
 function routeLinks() {
   const leftAlone = `[download], [hx-post], [hx-put], [hx-patch], [hx-delete], ${STANDS_FOR_FORM}`;
-  return elementsIn(document).filter(
+  return allElements().filter(
     (link) => link.localName === "a" && link.origin === location.origin && ["", "_self"].includes(link.target) && !link.matches(leftAlone),
   );
 }
@@ -80,7 +82,7 @@ tools.news = () => {
   const outermost = [...added].filter((element) => !lineage(element).slice(1).some((ancestor) => added.has(ancestor)));
   const inert = document.implementation.createHTMLDocument(); // where a copy loads nothing
   const tags = [...altered].filter((element) => !element.localName.includes("-")).map((element) => inert.importNode(element).outerHTML);
-  const links = added.size || altered.size ? routeLinks().filter((link) => !routesMet.has(link.href)) : [];
+  const links = added.size ? routeLinks().filter((link) => !routesMet.has(link.href)) : [];
   const news = report(newLines.splice(0).join("\n"), [...outermost.map((element) => element.outerHTML), ...tags], links);
   news.gone = linesGone;
   linesGone = 0;

@@ -36,15 +36,15 @@ function sight(elements) {
 }
 
 // The page itself, and the panes within it that are large or listen to their scrolling.
-function scrollers() {
-  const panes = elementsIn(document).filter(
+const scrollers = untilChanged(() => {
+  const panes = allElements().filter(
     (pane) =>
       (hears(pane, "scroll") || (/^(body|main|div|section|article|ul)$/.test(pane.localName) && pane.clientHeight > innerHeight / 3)) &&
       pane.scrollHeight > pane.clientHeight + 50 &&
       /auto|scroll/.test(getComputedStyle(pane).overflowY),
   );
   return [document.scrollingElement, ...panes.slice(0, 5)].filter(Boolean);
-}
+});
 
 async function linger() {
   await painted();

@@ -73,6 +73,7 @@ window.prompt = () => null;
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
 // Changes.
+const roles = new WeakMap(); // each element's role as a control, until it changes
 const added = new Set(); // elements, since the last reading
 const altered = new Set();
 let changes = 0;
@@ -83,6 +84,7 @@ const observer = new MutationObserver((records) => {
   changes++;
   stirredAt = performance.now();
   for (const record of records) {
+    roles.delete(record.target);
     if (record.type !== "attributes") changedAt = stirredAt;
     else if (record.attributeName !== "class" && altered.size < MAX_TOUCHED) altered.add(record.target);
     for (const node of record.addedNodes) if (node.nodeType === Node.ELEMENT_NODE && added.size < MAX_TOUCHED) added.add(node);
@@ -103,6 +105,7 @@ const { attachShadow } = Element.prototype;
 Element.prototype.attachShadow = function (options) {
   const root = attachShadow.call(this, options);
   shadows.set(this, root);
+  changes++;
   observer.observe(root, WATCHED);
   return root;
 };
@@ -123,6 +126,19 @@ function elementsIn(root, found = []) {
   return found;
 }
 
+// Returns a function that computes its value again only after the page has changed.
+function untilChanged(compute) {
+  let value;
+  let computedAt = -1;
+  return () => {
+    if (computedAt !== changes) value = compute();
+    computedAt = changes;
+    return value;
+  };
+}
+
+const allElements = untilChanged(() => elementsIn(document));
+
 const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.parentNode?.host;
 
 function lineage(element) {
@@ -136,6 +152,7 @@ const listeners = new WeakMap();
 EventTarget.prototype.addEventListener = function (type, ...rest) {
   const target = this ?? window;
   const result = listen.call(target, type, ...rest);
+  roles.delete(target);
   listeners.set(target, (listeners.get(target) ?? new Set()).add(type));
   return result;
 };
