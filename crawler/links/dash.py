@@ -34,6 +34,7 @@ _DURATION = re.compile(
 )
 _UNITS = (365 * 86400, 30 * 86400, 86400, 3600, 60, 1)
 _IDENTIFIER = re.compile(r"\$(?:(RepresentationID|Number|Time|Bandwidth)(?:%0?([0-9]{1,2})?([diuxXo]))?)?\$")
+_OVERLOADED_TAG = re.compile(rb"<(?:[^<=]*+=){200}")  # the time taken grows with the square of its attributes
 _SEGMENTS = ("SegmentTemplate", "SegmentList", "SegmentBase")
 
 
@@ -120,7 +121,7 @@ class Manifest:
 
     def __init__(self, content: bytes, url: str, when: datetime) -> None:
         self.periods: list[list[AdaptationSet]] = []
-        self.is_cut = content.count(b"<") > 2 * MAX_ELEMENTS
+        self.is_cut = content.count(b"<") > 2 * MAX_ELEMENTS or bool(_OVERLOADED_TAG.search(content))
         self._left = MAX_REPRESENTATIONS
         try:
             parser = etree.XMLParser(recover=True, resolve_entities=False)

@@ -173,6 +173,11 @@ def test_an_endless_film_is_cut_and_the_log_says_so(inside, length, most):
     assert (len(found.links), found.notes) == (most, {"limit:film"})
 
 
+def test_a_manifest_with_thousands_of_attributes_is_not_read():
+    found = read(mpd(track("<BaseURL>all</BaseURL>", " ".join(f'a{n}="1"' for n in range(5000))), "PT1S"))
+    assert (found.links, found.partial) == ({}, True)
+
+
 @seeded
 @given(
     st.lists(st.tuples(st.integers(1, 10**6), st.integers(0, 5)), min_size=1, max_size=6),
