@@ -19,6 +19,7 @@ from crawler.browser.base_visitor import MAX_BYTES, BaseBrowserVisitor
 from crawler.browser.features import features_of
 from crawler.browser.reading import PageReader
 from crawler.capture.cpu_turns import computing
+from crawler.capture.restraint import is_tool_view
 from crawler.capture.visits import referer_of
 from crawler.content.renderings import Rendering
 from crawler.fetcher import Exchange, Fetcher
@@ -123,6 +124,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
             return None
         if self._settings.engine == "browser":
             return frozenset()
+        if not candidate.is_seed and not candidate.is_requisite and is_tool_view(exchange):
+            return None
         return features_of(candidate.url, exchange.content(EXAMINED_BYTES)) or None
 
     def _follow_and_hold(self, candidate: Candidate, exchange: Exchange, notes: list[str]) -> None:

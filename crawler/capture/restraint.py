@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crawler.actions import link_acts, names_an_action
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
-from crawler.links import Found, Link
+from crawler.links import Found, Link, read_links
 from crawler.links.found import Role
 from crawler.urls import host_of
 
@@ -155,6 +155,12 @@ class Restraint:
     def _is_tool(self, candidate: Candidate, found: Found) -> bool:
         tool = _TOOL.search(candidate.url)
         return bool(tool and tool["plain"]) or (self._has_indexed_pages and "noindex" in found.robots)
+
+
+def is_tool_view(exchange: Exchange) -> bool:
+    """Return whether a page is one for editing, comparing or signing in. Its many controls are not for readers."""
+    tool = _TOOL.search(exchange.url)
+    return bool(tool and (tool["plain"] or "noindex" in read_links(exchange, text=False).robots))
 
 
 def _is_stand_in(candidate: Candidate, exchange: Exchange) -> bool:

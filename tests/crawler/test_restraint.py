@@ -5,6 +5,8 @@ import json
 import pytest
 
 from crawler import rules
+from crawler.browser import chromium
+from crawler.log import read_log
 from tests.crawler.support import asked, engine_for, linking, rules_in
 from tests.testweb.casebook import GIF, js, page, prose, redirect, xml
 from tests.testweb.wire import NOT_FOUND, Reply
@@ -80,6 +82,14 @@ def test_a_wikis_tools_are_sampled_and_its_articles_and_histories_are_kept(serve
     server = serve({"/": linking(*(form.format(n) for n in range(12) for form in forms + kept)), "*": wiki})
     engine_for(server.url(), tmp_path).run()
     assert [sum(form.format(n) in asked(server) for n in range(12)) for form in forms + kept] == [2] * 4 + [12] * 4
+
+
+def test_a_tool_view_gets_no_turn_in_the_browser(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(chromium, "absence", lambda: "None is installed.")
+    targets = ["/w?action=edit", "/w/Special:Log", "/w?action=history"]
+    server = serve({"/": linking(*targets), "*": page("<meta name=robots content=noindex><script>go()</script>")})
+    engine_for(server.url(), tmp_path, engine="automatic").run()
+    assert [line.url for line in read_log(tmp_path, "no-browser") if "/w" in line.url] == [server.url(targets[2])]
 
 
 def test_nothing_that_acts_is_requested_and_pages_with_such_names_are(serve, tmp_path):
