@@ -161,7 +161,7 @@ class Control:
 
     @property
     def is_page_number(self) -> bool:
-        return self.role == "button" and self.name.isdecimal()
+        return self.role == "button" and self.name.isdecimal() and len(self.name) < len("2002")
 
     @cached_property
     def is_declining(self) -> bool:

@@ -42,7 +42,7 @@ class Supply:
     ) -> None:
         self.lock = visitor.lock
         self.requisites: dict[str, None] = {}  # every file that was asked for; the frontier gets those not yet had
-        self.refused: set[str] = set()  # the URLs that were not plainly reads
+        self.refused: set[str] = set()  # the URLs of the GET requests that were not plainly reads
         self.page = page
         self.streams = Streams()
         self.has_met_limit = False
@@ -56,6 +56,7 @@ class Supply:
         self._turn = threading.Lock()
         self._needs_turn = False
         self._total = 0
+        self._refusals = 0
         self._closed, self._flowing = threading.Event(), threading.Event()
         self._flowing.set()
         self._failure: BaseException | None = None
@@ -239,9 +240,12 @@ class Supply:
 
     def _refuse(self, request: Request) -> None:
         self._traffic.effects.refusals += 1
-        if len(self.refused) < MAX_REQUESTS:
+        self._refusals += 1
+        is_get = request.method == "GET"
+        if is_get:
             self.refused.add(request.url)
-            self._visitor.refuse_write(self.page.onward(request.url, Hop.EMBED), is_get=request.method == "GET")
+        if self._refusals <= MAX_REQUESTS:
+            self._visitor.refuse_write(self.page.onward(request.url, Hop.EMBED), is_get=is_get)
 
     def _leads_to_write(self, request: Request, answer: Answer) -> bool:
         location = 300 <= answer.status < 400 and resolve(request.url, answer.header("location"))

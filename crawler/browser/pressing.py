@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from crawler.browser.controls import Control
 from crawler.browser.remarks import Remarks
+from crawler.browser.routes import Routes
 from crawler.browser.stage import SCROLLING, Result, Stage
 from crawler.traps.novelty import DATE_WORD, Recent
 from crawler.urls import origin_of
@@ -58,15 +59,15 @@ class _Record:
 class Experience:
     """What a capture has learned of its site's controls, so that those on every page are not pressed on each."""
 
-    def __init__(self, is_route: Callable[[str], bool]) -> None:
-        self._is_route = is_route
+    def __init__(self, routes: Routes) -> None:
+        self.routes = routes
         self._route_kinds: set[int] = set()
         self._idle_pages: Counter[int] = Counter()
         self._idle_labels: Counter[int] = Counter()
         self._met = Recent()
 
     def is_spent(self, control: Control) -> bool:
-        is_route = self._is_route(control.href) or hash(control.kind) in self._route_kinds
+        is_route = self.routes.has_followed(control.href) or hash(control.kind) in self._route_kinds
         if control.href and is_route and not control.is_onward:  # it is followed as a link
             return True
         if control.is_onward or control.is_page_number or control.is_zooming or control.role in ("player", "scroll"):
@@ -145,13 +146,15 @@ class Presser:
         """Press a control for as long as it brings more. Return the work that this has led to."""
         control = task.control
         path = task.path
-        later = []
+        later: list[Task] = []
         spent = 0
         for count in range(1, MAX_REPEATS + 1):
             self._check_limits()
             self._presses += 1
             result = self._stage.press(control)
-            gain = _gain_of(result)
+            # What a link brought when it was tried as a route is no longer news, but more may follow it.
+            is_known = count == 1 and self._experience.routes.has_pressed(control.href)
+            gain = Gain.NEW if is_known else _gain_of(result)
             self._learn(task, result, gain, count)
             path = (*path, control)
             if self._stage.has_moved:

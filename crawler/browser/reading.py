@@ -39,7 +39,7 @@ class PageReader:
         self._settings = settings
         self._make_fetcher = make_fetcher
         self._routes = Routes(visitor, settings.page_seconds)
-        self._experience = Experience(self._routes.has_followed)
+        self._experience = Experience(self._routes)
         self._guest = pool.Guest(settings.user_agent, visitor.halt)
         self._seeds = self._others = 0
 

@@ -37,7 +37,7 @@ class Routes:
     def __init__(self, visitor: BaseBrowserVisitor, page_seconds: float) -> None:
         self._visitor, self._seconds = visitor, page_seconds
         self._tried: set[int] = set()
-        self._followed: set[int] = set()
+        self._outcomes: dict[int, bool] = {}  # for each link that a page answered, whether it went anywhere
         self._are_served: bool | None = None  # whether the server knows the routes' addresses
 
     def follow(self, visit: Visit, supply: Supply, page: Candidate, view: View, remarks: Remarks) -> Iterator[Route]:
@@ -74,16 +74,21 @@ class Routes:
             shown = read_views(visit, self._seconds)[0]
             visitor.pause_after(page)
             has_moved = shown.url != view.url
-            if has_moved:
-                self._followed.add(hash(link))
+            self._outcomes[hash(link)] = has_moved
             yield Route(shown, is_own or not has_moved, has_more and has_moved)
             if has_moved and is_own:
                 trail.append((candidate, shown))
             elif has_moved:
                 self._back(visit)
+            else:  # it was a button, and may have brought its own successor
+                trail[-1] = (source, shown)
 
     def has_followed(self, link: str) -> bool:
-        return hash(link) in self._followed
+        return self._outcomes.get(hash(link)) is True
+
+    def has_pressed(self, link: str) -> bool:
+        """Return whether a click on this link has changed a page without leading anywhere."""
+        return self._outcomes.get(hash(link)) is False
 
     def is_served(self, candidate: Candidate) -> bool:
         """Return whether the server has pages at the routes' addresses, going by the first."""

@@ -23,7 +23,8 @@ MAX_CLOSERS = 2
 # Stands for scrolling on, in a page that grows as it is scrolled.
 SCROLLING = Control("", "", "", "", "scroll", "", "", "", "", "", False, False, True, False, False, False)
 
-_PAGE_NUMBER = re.compile(r"(?:/page|/p)?/\d+(?=/|$)")
+_PAGE_NUMBER = re.compile(r"/page/\d+(?=/|$)")
+_NUMBER = re.compile(r"(?:/\w{1,8})?/\d+$")
 _ROUTE = re.compile(r"#[!/][^?]*")
 
 
@@ -66,13 +67,15 @@ class Stage:
         self._seconds = seconds
         self._is_served = is_served
         self._home = ""
+        self._place = ""  # the same, or where a pager has taken it
+        self._address = ""
         self._steps: list[Step] = []
         self._renamed: dict[str, str] = {}
         self._reloads = 0
 
     def enter(self, url: str) -> bool:
         """Get past any consent wall, and take what is left for the first view. Return whether there was a wall."""
-        self._home = url
+        self._home = self._place = self._address = url
         self._look(always=True)
         had_wall = self._pass_walls()
         self._do("save")
@@ -97,11 +100,11 @@ class Stage:
                 ending = self._wait("scroll_on")
             else:
                 ending = self._wait("press", control.frame, control.key, by_mouse)
-        news = self._read_news()
+        news = self._read_news(is_paging=control.is_onward or control.is_page_number)
         if ending == "hung":
             self._steps.append(Step(control, Trace.ALL))
         elif self._look() or effects.has_asked or self.has_moved:
-            self._steps.append(Step(control, _trace_of(control, effects)))
+            self._steps.append(Step(control, _trace_of(control, effects, news)))
         return Result(ending, effects, news)
 
     def successor_of(self, control: Control) -> Control | None:
@@ -144,6 +147,7 @@ class Stage:
         with self._supply.repeating(reloads=True, afresh=afresh):
             self._visit.do("reload", self._home, self._seconds / 2, seconds=self._seconds)
         self.has_moved = False
+        self._place = self._address = self._home
         self._gathering.add_news(self._do("news"), with_text=afresh)
         self._look(always=True)
         if not afresh:
@@ -212,14 +216,17 @@ class Stage:
             if is_covered() and not closer.may_act:
                 self.press(closer)
 
-    def _read_news(self) -> News:
+    def _read_news(self, *, is_paging: bool = False) -> News:
         reports = self._do("news")
         url = self._gathering.address_in(reports)
-        has_moved = _page_of(url) != _page_of(self._home)
+        if is_paging and _is_numbered_twin(_page_of(url), _page_of(self._place)):
+            self._place = url
+        has_moved = _page_of(url) != _page_of(self._place)
         is_new_page = has_moved and not self.has_moved
         self.has_moved = has_moved
-        if is_new_page:
+        if url.partition("#")[0] != self._address.partition("#")[0]:
             self._gathering.add_link(url)
+        self._address = url
         # The text of a page that has an address of its own is found there.
         with_text = not has_moved or (is_new_page and (bool(_ROUTE.search(url)) or not self._is_served(url)))
         return self._gathering.add_news(reports, with_text=with_text)
@@ -245,15 +252,23 @@ class Stage:
         return self._visit.do(command, *arguments, seconds=self._seconds)
 
 
-def _trace_of(control: Control, effects: Effects) -> Trace:
+def _trace_of(control: Control, effects: Effects, news: News) -> Trace:
     if effects.redraws or effects.tiles or control.is_zooming:
         return Trace.ALL
-    return Trace.OTHER_KINDS if effects.has_asked and control is not SCROLLING else Trace.NONE
+    # What only adds to the page, as an accordion or a lightbox does, leaves the rest as it was.
+    replaces = news.gone > 0 or control.role in ("tab", "option") or control.is_onward
+    return Trace.OTHER_KINDS if effects.has_asked and replaces and control is not SCROLLING else Trace.NONE
 
 
 def _bears_on(step: Step, control: Control) -> bool:
     is_alike = step.control.kind == control.kind and not step.control.is_onward
     return step.trace == Trace.ALL or (step.trace == Trace.OTHER_KINDS and not is_alike)
+
+
+def _is_numbered_twin(page: str, other: str) -> bool:
+    """Return whether two pages differ only in a number at the end, as /news, /news/2 and /news/seite/3 do."""
+    stems = [{each, each.rstrip("0123456789").rstrip("/"), _NUMBER.sub("", each)} for each in (page, other)]
+    return bool(stems[0] & stems[1]) and bool(_NUMBER.search(page))
 
 
 def _page_of(url: str) -> str:

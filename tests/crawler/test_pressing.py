@@ -3,15 +3,17 @@
 import json
 import os
 import signal
+from io import BytesIO
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
 import pytest
+from PIL import Image
 
 from crawler.browser import pressing
 from crawler.log import read_log
 from tests.crawler.browsing import browsers, data, notes, texts  # noqa: F401
-from tests.crawler.support import asked, assert_sound, engine_for, rules_in
+from tests.crawler.support import asked, assert_sound, engine_for, records, rules_in
 from tests.testweb.casebook import GIF, page, prose, redirect
 from tests.testweb.wire import Reply
 
@@ -146,6 +148,14 @@ def test_a_consent_wall_is_passed_though_its_write_does_not_leave(serve, tmp_pat
     assert "screenshot" in notes(tmp_path)[""]
 
 
+def test_a_screenshot_shows_no_wall_though_it_cannot_be_dismissed(serve, tmp_path):
+    wall = """<div style="position: fixed; inset: 0; background: red"></div>
+        <div style="position: fixed; inset: 30%; background: red">This site uses cookies. <button>OK</button></div>"""
+    capture(serve, tmp_path, {"/": scripted(wall)})
+    [picture] = [each.payload for each in records(tmp_path) if each.content_type == "image/jpeg"]
+    assert [Image.open(BytesIO(picture)).getpixel((x, 400)) for x in (50, 640)] == [(255, 255, 255)] * 2
+
+
 def test_a_wall_that_reloads_its_page_gets_the_page_behind_it(serve, tmp_path):
     wall = """<div class=cookie-wall><p>We would like to store cookies.</p>
         <button onclick="document.cookie = 'agreed=1'; location.reload()">OK</button></div>"""
@@ -278,6 +288,23 @@ def test_what_was_gathered_is_kept_if_the_browser_dies_half_way(serve, tmp_path,
     capture(serve, tmp_path, {"/": scripted(front), "/more/2": kill})
     assert "Answer to /more/1" in texts(tmp_path)[""]
     assert losses(tmp_path) == {"render-failed", "control-left:More"}
+
+
+def test_links_that_are_buttons_and_buttons_that_are_links(serve, tmp_path):
+    front = """<main id=view></main><script>
+        let n = 0;
+        const more = (event) => (event.preventDefault(), n < 3 && get(at("more", ++n)).then((d) => say(d.text)));
+        const go = (card) => (history.pushState(0, "", at(card)), draw());
+        const cards = [1, 2].map((card) => `<div style="cursor: pointer" onclick="go(${card})">Kāri ${card}</div>`);
+        function draw() {
+          if (location.pathname === "/") view.innerHTML = `${cards.join("")}<a href=all onclick="more(event)">Anō</a>`;
+          else get(at("card") + location.pathname).then((d) => (view.textContent = d.text));
+        }
+        (onpopstate = draw)()</script>"""
+    server = capture(serve, tmp_path, {"/": scripted(front)})
+    assert {"/more/3", "/card/1", "/card/2", "/1", "/2", "/all"} <= set(asked(server))
+    assert "card" not in texts(tmp_path)[""]  # it belongs to the cards' own pages
+    assert losses(tmp_path) == set()
 
 
 def test_a_long_page_is_scrolled_to_its_end_and_a_routes_controls_are_pressed(serve, tmp_path):
