@@ -68,22 +68,27 @@ _CLOSING = _any_of(
 )
 _ZOOMING = re.compile(r"zoom ?(?:in|out)|^[+−-](?: |$)")
 _ACCEPTING = _any_of(
-    r"""ac+e[pt]+\w* agree\w* allow\w* ok(?:ay|e)? got_it understood understand continue akzept\w+ zustimm\w+ stimme_zu
-    einverstanden annehmen erlaub\w+ zulassen verstanden autoris\w+ d_accord compris aceit\w+ concordo permit\w+
-    entendid?o? de_acuerdo consenti\w* acconsento akkoord toestaan akcept\w+ zaakcept\w+ zgadzam zezwol rozumiem
-    godkann\w* godkend\w* godta\w* tillat\w* tillad aksept\w+ hyvaksy\w* salli prijm\w+ prijat souhlas\w* suhlas\w*
-    elfogad\w* de_acord kabul\w* prihva\w+ sprejm\w+ sutinku piekrıtu piekritu noustu\w+ samþykk\w+ derbyn glac onartu
-    yes ja oui si sim tak да
-    setuju terima đong_y chap_nhan прин[ия]\w+ соглас\w+ разреш\w+ прийня\w+ погодж\w+ приемам хорошо
-    αποδ\w+ συμφων\w+""",
+    r"""ac+e[pt]+\w* agree\w* allow\w* ok(?:ay|e)? got_it understood understand continue akzept\w+ zustimm\w+
+    stimme_zu einverstanden annehmen erlaub\w+ zulassen verstanden autoris\w+ d_accord compris aceit\w+ concordo
+    permit\w+ entendid?o? de_acuerdo consenti\w* acconsento akkoord toestaan akcept\w+ zaakcept\w+ zgadzam zezwol
+    rozumiem godkann\w* godkend\w* godta\w* tillat\w* tillad aksept\w+ hyvaksy\w* salli prijm\w+ prijat souhlas\w*
+    suhlas\w* elfogad\w* de_acord kabul\w* prihva\w+ sprejm\w+ sutinku piekrıtu piekritu noustu\w+ samþykk\w+ derbyn
+    glac onartu yes ja oui si sim tak да setuju terima đong_y chap_nhan прин[ия]\w+ соглас\w+ разреш\w+ прийня\w+
+    погодж\w+ приемам хорошо αποδ\w+ συμφων\w+""",
     "同意 接受 允许 允許 承諾 許可 受け入れ 동의 허용 수락 قبول موافق أوافق אישור מסכים स्वीकार ยอมรับ",
+)
+_ALL = _any_of(
+    r"""all[ae]?s? allt alt tou[st] tod[oa]s? tudo tutt[io] wszystk\w+ kaikki vse\w* osszes tumunu toate semua
+    вс[её] усі όλα""",
+    "全部 所有 すべて 全て 모두 الكل הכל सभी ทั้งหมด",
 )
 _DECLINING = _any_of(
     r"""reject\w* declin\w+ deny refus\w+ disagree not don_t without only necessary essential required selec\w+
-    settings? preferenc\w+ manage customi[sz]e options? policy ablehn\w+ nur nicht notwendig\w* einstellung\w* auswahl
-    sans uniquement parametr\w+ personnali\w+ rechaz\w+ solo sin configur\w+ rejeit\w+ recus\w+ apenas rifiut\w+ senza
-    weiger\w* alleen instelling\w* odrzuc\w* tylko nie ustawienia avvis\w* afvis endast kun bare neka vain hylkaa
-    odmitn\w+ pouze elutasit\w* csak reddet отклон\w+ только не настро\w+ απόρριψη""",
+    settings? preferenc\w+ manage customi[sz]e options? policy ablehn\w+ nur nicht notwendig\w* einstellung\w*
+    auswahl ausgewahlt\w* lehne sans uniquement parametr\w+ personnali\w+ rechaz\w+ solo sin configur\w+ rejeit\w+
+    recus\w+ apenas rifiut\w+ senza weiger\w* alleen instelling\w* odrzuc\w* tylko nie ustawienia avvis\w* afvis
+    endast kun bare neka vain hylkaa odmitn\w+ pouze elutasit\w* csak reddet отклон\w+ только не настро\w+
+    απόρριψη""",
     "拒否 拒绝 拒絕 不同意 しない のみ 必要 設定 设置 거부 رفض",
 )
 
@@ -176,7 +181,7 @@ class Control:
         is_declining = bool(_DECLINING.search(text))
         rest = re.sub(r"\b(?:save|confirm)\b", "", _ACCEPTING.sub("", text))
         if _ACCEPTING.search(text) and not is_declining and not label_acts(rest):
-            return 6 + self.is_filled
+            return 6 + self.is_filled + 2 * bool(_ALL.search(text))
         if self.may_act or self.href:
             return 0
         if is_declining or self.is_declining or self.is_closing:

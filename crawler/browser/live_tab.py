@@ -12,6 +12,7 @@ from crawler.browser.tab import LATER_WAIT, LONGEST_SETTLING, QUIET, TICK, Tab, 
 
 HANG_SECONDS = 10
 CALM = 0.05  # seconds without a change, after which a press has had its effect
+SLOW_CALM = 0.6  # the same for a map or a player, whose work may show in no element
 
 
 class LiveTab(Tab):
@@ -42,7 +43,7 @@ class LiveTab(Tab):
         """Return what has appeared in the page, and then in its frames, since they were last read."""
         return await self._report("news")
 
-    async def press(self, frame: str, key: str, by_mouse: bool, seconds: float) -> str:
+    async def press(self, frame: str, key: str, by_mouse: bool, is_slow: bool, seconds: float) -> str:
         """Press a control and wait for its effect. Return "gone", "hung", "idle", or what `finish` does."""
         self._begin()
         began = self._busy_at
@@ -54,22 +55,23 @@ class LiveTab(Tab):
                 has_changed = await asyncio.wait_for(use(target, "press", key), min(HANG_SECONDS, seconds))
                 if has_changed is None:
                     return "gone"
-                if not has_changed and self._busy_at == began and not (await use(target, "activity"))["timers"]:
+                is_idle = not (has_changed or is_slow) and self._busy_at == began
+                if is_idle and not (await use(target, "activity"))["timers"]:
                     return "idle"
         except TimeoutError:
             await self._session.send("Runtime.terminateExecution")
             return "hung"
         except Error:  # the press has replaced its frame's document
             pass
-        return await self.finish(seconds)
+        return await self.finish(seconds, SLOW_CALM if is_slow else CALM)
 
-    async def finish(self, seconds: float) -> str:
+    async def finish(self, seconds: float, quiet: float = CALM) -> str:
         """Wait for the effect of a press, and scroll through what it added.
 
         Return "waiting" if a request is still open, "more" if scrolling brought still more, or else "done".
         """
         deadline = time.monotonic() + seconds
-        if not await self._calm(deadline):
+        if not await self._calm(deadline, quiet):
             return "waiting"
         height, unsighted = await self._measure()
         if height < self._extent[0] + 200 and unsighted <= self._extent[1]:
@@ -152,7 +154,7 @@ class LiveTab(Tab):
             pages = (await self._use_everywhere("activity")).values()
             if self._pending:
                 continue
-            if all(not page["timers"] and page["calm"] >= CALM for page in pages):
+            if all(not (page["timers"] or page["animations"]) and page["calm"] >= CALM for page in pages):
                 self._is_restless = False
                 return True
             if silence > (QUIET if self._is_restless else LATER_WAIT):

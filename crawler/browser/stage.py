@@ -99,7 +99,8 @@ class Stage:
             if control is SCROLLING:
                 ending = self._wait("scroll_on")
             else:
-                ending = self._wait("press", control.frame, control.key, by_mouse)
+                is_slow = control.is_zooming or control.role == "player"
+                ending = self._wait("press", control.frame, control.key, by_mouse, is_slow)
         news = self._read_news(is_paging=control.is_onward or control.is_page_number)
         if ending == "hung":
             self._steps.append(Step(control, Trace.ALL))

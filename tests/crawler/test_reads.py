@@ -136,7 +136,8 @@ def test_a_label_only_shows(label):
     "labels",
     [
         "Accept all|Reject all|Accept and subscribe|Settings",
-        "Alle akzeptieren|Nur notwendige akzeptieren",
+        "Alle akzeptieren|Nur notwendige akzeptieren|Ausgewählte akzeptieren",
+        "Hyväksy kaikki|Hyväksy valitut",
         "Tout accepter|Continuer sans accepter",
         "Yes|No",
         "同意する|同意しない",

@@ -40,11 +40,14 @@ window.clearTimeout = (id) => void (timers.delete(id), forget(id));
 
 const timersOfRound = () => [...timers].filter(([, timer]) => timer.round === round);
 
+function endingAnimations() {
+  const isRunning = (animation) => animation.playState === "running" && animation.playbackRate;
+  return document.getAnimations().filter((each) => isRunning(each) && Number.isFinite(each.effect?.getComputedTiming().endTime));
+}
+
 // Ends animations and runs the next timers now, so that nobody waits for them. Only call it while no request is open.
 tools.hurry = () => {
-  for (const animation of document.getAnimations()) {
-    if (animation.playbackRate && Number.isFinite(animation.effect?.getComputedTiming().endTime)) animation.finish();
-  }
+  for (const animation of endingAnimations()) animation.finish();
   const waiting = timersOfRound().filter(([, timer]) => timer.hurries < MAX_HURRIES);
   const first = Math.min(...waiting.map(([, timer]) => timer.due));
   for (const [id, timer] of waiting) {
@@ -95,6 +98,7 @@ observer.observe(document, WATCHED);
 tools.activity = () => ({
   loaded: document.readyState === "complete",
   timers: timersOfRound().length,
+  animations: endingAnimations().length,
   still: (performance.now() - changedAt) / 1000,
   calm: (performance.now() - stirredAt) / 1000,
 });
