@@ -26,6 +26,7 @@ from qa.templatetags.quality import percent
 
 MAX_PAGES = 16
 MAX_FAILURES = 200  # that are noted for one page
+ALL_WORDS = 0.95
 MOSTLY_LOST = 0.5  # a front page that matches less than this in picture and in text is a serious finding
 
 
@@ -103,7 +104,8 @@ def _replayed(check: VisualCheck, pages: list[Resource]) -> Iterator[tuple[Repla
 
 
 def _finding(capture: Capture, pages: list[ReplayedPage], can_be_patched: bool) -> Seen | None:
-    if not (poor := [page for page in pages if page.is_poor]):
+    poor = [page for page in pages if page.is_poor and not _lacks_nothing(page)]
+    if not poor:
         return None
     front = next((page for page in poor if page.url == capture.entry_url), None)
     is_lost = front and all(each < MOSTLY_LOST for each in (front.picture_match, front.text_match) if each is not None)
@@ -116,6 +118,11 @@ def _finding(capture: Capture, pages: list[ReplayedPage], can_be_patched: bool) 
             len(poor),
         ) % {"poor": len(poor), "all": len(pages)}
     return Seen(serious_if(is_lost), summary, some(map(_line, poor)), "patch" if can_be_patched else "refer")
+
+
+def _lacks_nothing(page: ReplayedPage) -> bool:
+    """Spot a page that has all its words and files. A film, a slide show or a consent can still change its looks."""
+    return not page.failed_requests and (page.text_match or 0) >= ALL_WORDS
 
 
 def _line(page: ReplayedPage) -> str:

@@ -120,6 +120,14 @@ def test_pictures_match_despite_slight_changes(changes, is_poor):
     assert ReplayedPage(picture_match=similarity.picture_match(drawn(), drawn(**changes))[0]).is_poor == is_poor
 
 
+@pytest.mark.parametrize(
+    ("text_match", "failed", "is_found"), [(1, [], False), (0.85, [], True), (None, [], True), (1, [{}], True)]
+)
+def test_other_looks_are_a_finding_only_if_words_or_files_are_lacking(text_match, failed, is_found):
+    page = ReplayedPage(url="http://a.example/", picture_match=0.3, text_match=text_match, failed_requests=failed)
+    assert bool(runner._finding(Capture(entry_url=page.url), [page], False)) == is_found
+
+
 def test_a_blank_replay_of_a_mostly_white_page_is_no_match():
     assert similarity.picture_match(drawn(photograph=False), drawn(photograph=False, lines=0))[0] < 0.1
 
