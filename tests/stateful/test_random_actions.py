@@ -114,10 +114,12 @@ class Actions(RuleBasedStateMachine):
     def day_in(self, count):
         return count and self.today + timedelta(count)
 
-    @initialize()
-    def capture_each_site(self):
-        for number in range(len(self.model.sites)):
+    @initialize(embargo=days)
+    def capture_each_site(self, embargo=None):
+        for number in (*range(len(self.model.sites)), 0):  # a second capture makes revisits
             self.capture(number)
+        if embargo:
+            self.owner_answers(1, "granted", embargo)
 
     @rule(site=some)
     def capture(self, site):
@@ -147,7 +149,8 @@ class Actions(RuleBasedStateMachine):
 
     @rule(site=some, answer=st.sampled_from(["granted", "granted", "reading-room", "refused"]))
     def staff_record_an_answer_with_no_date(self, site, answer):
-        site, modelled = self.site(site)
+        embargoed = [n for n, each in enumerate(self.model.sites.values()) if each.owners_embargo]
+        site, modelled = self.site(pick(embargoed, site) if embargoed else site)  # where it could do harm
         answers.decide([site.pk], answer, "licence", None, source="A licence")
         modelled.answer = answer
 
@@ -211,7 +214,8 @@ class Actions(RuleBasedStateMachine):
 
     @rule(url=some)
     def erase(self, url):
-        url = pick(self.world.words, url)
+        twins = [url for url, word in self.world.words.items() if word == WORDS["/b"]]
+        url = pick([*reversed(twins), *self.world.words], url)
         orders.order_erasure(orders.draft([url], "Case 7"), None)
         look_after_stores()
         self.erased.add(url)
@@ -306,7 +310,7 @@ def keep_an_embargo_to_its_own_site(monkeypatch):
 
 
 FAULTS = {
-    destroy_the_twins: [("capture", {"site": 0}), ("erase", {"url": 2})],
+    destroy_the_twins: [("erase", {"url": 0})],
     let_an_empty_date_lift_the_embargo: [
         ("owner_answers", {"site": 0, "answer": "granted", "embargo": 30}),
         ("staff_record_an_answer_with_no_date", {"site": 0, "answer": "granted"}),
