@@ -192,8 +192,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
         """Wait for a browser, and render the page that is then first in line. Return whether more are waiting."""
         if self._lacks_browser:  # since the capture was paused
             with self.lock:
-                for candidate in list(self._trials):
-                    self._give_up(candidate)
+                for waiting in list(self._trials):
+                    self._give_up(waiting)
             return False
         with pool.for_captures().slot(self.halt):
             with self.lock:

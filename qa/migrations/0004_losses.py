@@ -1,16 +1,11 @@
 from typing import Any
 
 from django.db import migrations, models
-from django.db.models import Exists, OuterRef
 
 
-def check_again(apps: Any, schema_editor: Any) -> None:
-    """Check each site's latest capture again, since it may have been called complete though its scripts never ran."""
-    checks = apps.get_model("qa", "Check").objects
-    checks.filter(codes__contains="needs-browser").update(words="")  # those of an empty page identify no site
-    finished = checks.filter(capture__state="finished")
-    later = finished.filter(site=OuterRef("site"), at__gt=OuterRef("at"))
-    finished.filter(~Exists(later)).update(is_due=True)
+def forget_empty_pages_words(apps: Any, schema_editor: Any) -> None:
+    """The words of an empty page identify no site. Beside a rendered capture's, they would suggest a new owner."""
+    apps.get_model("qa", "Check").objects.filter(codes__contains="needs-browser").update(words="")
 
 
 class Migration(migrations.Migration):
@@ -19,5 +14,5 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField("check", "is_replay_due", models.BooleanField(default=True)),
         migrations.AddField("page", "losses", models.TextField(blank=True)),
-        migrations.RunPython(check_again, migrations.RunPython.noop, elidable=True),
+        migrations.RunPython(forget_empty_pages_words, migrations.RunPython.noop, elidable=True),
     ]

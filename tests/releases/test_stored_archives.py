@@ -26,6 +26,8 @@ def lost(then, now, where=""):
         return [gap for key in then for gap in lost(then[key], now.get(key, "(absent)"), f"{where} {key}")]
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return [gap for at, pair in enumerate(zip(then, now, strict=True)) for gap in lost(*pair, f"{where} {at}")]
+    if where.endswith(" profile engine") and then == "plain":
+        then = "automatic"  # nobody chose it. A capture's frozen settings stay as they were
     if isinstance(then, str):
         then = REWORDED.get(then, then)
     return [] if then == now else [(where, then, now)]

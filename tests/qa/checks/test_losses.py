@@ -300,8 +300,8 @@ def test_of_two_copies_of_a_page_the_last_is_read(collection):
 
 
 @pytest.mark.both_databases
-def test_an_upgrade_checks_each_sites_latest_capture_again(collection, web):
-    site = make.approved_site(collection, web(SCRIPTED).url())
-    _older, latest = checked(site, days_ago=2), checked(site)
-    import_module("qa.migrations.0004_losses").check_again(apps, None)
-    assert [(check.pk, check.words) for check in Check.objects.filter(is_due=True)] == [(latest.pk, "")]
+def test_an_upgrade_forgets_the_words_of_an_empty_page(collection, web):
+    check = checked(make.approved_site(collection, web(SCRIPTED).url()))
+    Check.objects.update(words="loading")
+    import_module("qa.migrations.0004_losses").forget_empty_pages_words(apps, None)
+    assert Check.objects.get(pk=check.pk).words == ""
