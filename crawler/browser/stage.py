@@ -105,7 +105,8 @@ class Stage:
         if ending == "hung":
             self._steps.append(Step(control, Trace.ALL))
         elif self._look() or effects.has_asked or self.has_moved:
-            self._steps.append(Step(control, _trace_of(control, effects, news)))
+            is_repeated = bool(self._steps) and self._steps[-1].control.id == control.id
+            self._steps.append(Step(control, _trace_of(control, effects, news, is_repeated=is_repeated)))
         return Result(ending, effects, news)
 
     def successor_of(self, control: Control) -> Control | None:
@@ -253,11 +254,11 @@ class Stage:
         return self._visit.do(command, *arguments, seconds=self._seconds)
 
 
-def _trace_of(control: Control, effects: Effects, news: News) -> Trace:
+def _trace_of(control: Control, effects: Effects, news: News, *, is_repeated: bool) -> Trace:
     if effects.redraws or effects.tiles or control.is_zooming:
         return Trace.ALL
     # What only adds to the page, as an accordion or a lightbox does, leaves the rest as it was.
-    replaces = news.gone > 0 or control.role in ("tab", "option") or control.is_onward
+    replaces = news.gone > 0 or control.role in ("tab", "option") or control.is_onward or is_repeated
     return Trace.OTHER_KINDS if effects.has_asked and replaces and control is not SCROLLING else Trace.NONE
 
 
