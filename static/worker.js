@@ -10,8 +10,17 @@ function contained(response) {
   return new Response(response.body, { status: response.status, statusText: response.statusText, headers });
 }
 
-async function withModules(response) {
-  return new Response(`${await response.text()}\n;(${mendModules})();`, response);
+async function withMends(response) {
+  return new Response(`${await response.text()}\n;(${mendModules})();(${mendWombat})();`, response);
+}
+
+// An address that escaped rewriting, such as "http:/film.mpd", is taken as its page would have taken it.
+async function fromArchive({ clientId, request }) {
+  const page = await clients.get(clientId);
+  const [, timestamp, original] = page?.url.slice(registration.scope.length).match(/^(\d*)[a-z]+_\/(https?:.+)/) ?? [];
+  if (!original) return fetch(request);
+  const { pathname, search } = new URL(request.url);
+  return Response.redirect(`${registration.scope}${timestamp}mp_/${new URL(original).origin}${pathname}${search}`, 307);
 }
 
 addEventListener("fetch", (event) => {
@@ -20,6 +29,10 @@ addEventListener("fetch", (event) => {
   // Outside the frame, or not rewritten, an archived page could send the browser to the live web.
   // The server answers these instead: with the frame, or with a copy in which nothing runs.
   if (destination === "document" || (mode === "navigate" && modifier === "id_")) return event.stopImmediatePropagation();
+  if (mode !== "navigate" && url.startsWith(`${location.origin}/`) && !url.startsWith(registration.scope)) {
+    event.stopImmediatePropagation();
+    return event.respondWith(fromArchive(event));
+  }
   // A part of a film needs no rewriting, and wabac.js misstates the whole's length for a part that starts at 0.
   if (headers.has("Range") && method === "GET" && mode !== "navigate" && /^(https?:)?\/\//.test(original)) {
     event.stopImmediatePropagation();
@@ -27,7 +40,7 @@ addEventListener("fetch", (event) => {
   }
   const respondWith = event.respondWith.bind(event);
   const isWombat = url === `${registration.scope}static/wombat.js`;
-  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(isWombat ? withModules : contained));
+  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(isWombat ? withMends : contained));
 });
 
-importScripts("static/modules.js", "static/wabac.js");
+importScripts("static/modules.js", "static/wombat-mends.js", "static/wabac.js");

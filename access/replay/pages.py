@@ -138,6 +138,7 @@ _FILES = {
     "wabac.js": "vendor/wabac-sw.js",
     "frame.js": "frame.js",
     "modules.js": "modules.js",
+    "wombat-mends.js": "wombat-mends.js",
     "gleanery.css": "gleanery.css",
     "icon.svg": "icon.svg",
 }

@@ -49,6 +49,8 @@ _SWITCHES = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--ignore-certificate-errors",
     "--disable-gpu",
+    # Or some pages leave out their consent notice, and what lies behind it. The User-Agent still says who we are.
+    "--disable-blink-features=AutomationControlled",
     "--autoplay-policy=no-user-gesture-required",
     "--js-flags=--max-old-space-size=1024",  # megabytes for a page's scripts
 ]

@@ -53,7 +53,7 @@ class Reader:
         match step:
             case ("open", path):
                 tab.goto(self.replay + self.url + path, timeout=self.wait * 3000)
-                place.locator("body").wait_for(state="attached", timeout=self.wait * 3000)
+                _until(lambda: _is_there(place), self.wait * 3)
                 tab.wait_for_timeout(self.wait * 100)  # lets scripts attach their handlers
             case ("click", selector):
                 place.locator(selector).first.click()
@@ -78,6 +78,13 @@ class Reader:
             case _:
                 raise ValueError(f"{step} is not a step.")
         return place
+
+
+def _is_there(place: Place) -> bool:
+    """Return whether the page has come. Until then, the replay frame holds an empty one."""
+    with contextlib.suppress(Error):
+        return place.locator("body").evaluate("() => document.URL != 'about:blank' && document.readyState != 'loading'")
+    return False
 
 
 def _until(holds: Callable[[], object], seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""Import maps and import() in replay."""
+"""Import maps, import(), and other things that scripts do and that the rewriter alone gets wrong, in replay."""
 
 import json
 
@@ -23,7 +23,15 @@ Promise.all([import("bare"), import("./lib/bare.js")]).then(([one, other]) => on
 EXTERNAL = """import { name } from "shade"; done("static " + name);
 for (const each of ["shade", "far/prefix.js", "./sibling.js"]) import(each).then(say("external"));"""
 CLASSIC = 'setTimeout(() => { for (const each of ["bare", "./sibling.js"]) import(each).then(say("classic")) })'
+OTHERS = """addEventListener("message", ({ data }) => data.said && done(data.said));
+const request = new XMLHttpRequest();
+request.open("GET", "/opened.txt");
+request.onload = () => done(request.responseText);
+if (request.readyState === XMLHttpRequest.OPENED) request.send();
+fetch(location.protocol + "/escaped.txt").then((response) => response.text()).then(done);
+done(new PointerEvent("pointer", new MouseEvent("copied", { view: window })).type);"""
 EXPECTED = {
+    *("from a frame", "opened", "escaped", "pointer"),
     *("static near", "static inner", "JSON", "loaded once", "classic bare", "classic sibling"),
     *(f"inline {name}" for name in ("bare", "near", "prefix", "outer", "renamed")),
     *(f"external {name}" for name in ("inner", "prefix", "sibling")),
@@ -37,8 +45,11 @@ def modular_site(origin):
         done = (part) => parts.insertAdjacentHTML("beforeend", "<li>" + part);
         say = (who) => (module) => done(who + " " + module.name)</script>
         <script type=module>{INLINE}</script>
-        <script type=module src=app/main.js></script><script src=app/classic.js></script>"""
+        <script type=module src=app/main.js></script><script src=app/classic.js></script>
+        <script>{OTHERS}</script><iframe src=frame.html></iframe>"""
     pages = {"/": page(front), "/app/main.js": js(EXTERNAL), "/app/classic.js": js(CLASSIC)}
+    pages["/frame.html"] = page("<script>parent.postMessage({ said: 'from a frame' }, '*')</script>")
+    pages |= {f"/{name}.txt": Reply(name.encode(), "text/plain") for name in ("opened", "escaped")}
     pages["/data.json"] = Reply(b'"JSON"', "application/json")
     for path in ("app/sibling", *(f"lib/{name}" for name in ("bare", "near", "prefix", "outer", "inner", "renamed"))):
         pages[f"/{path}.js"] = js(f"document.title; export const name = '{path.partition('/')[2]}'")
@@ -48,7 +59,7 @@ def modular_site(origin):
 
 
 @pytest.mark.sqlite_only
-def test_every_kind_of_import_goes_through_the_import_map(archive, page, web):
+def test_scripts_do_in_replay_what_they_did_live(archive, page, web):
     def assert_whole(where):
         parts = where.get_by_role("listitem")
         try:
