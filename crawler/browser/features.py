@@ -13,6 +13,7 @@ from crawler.urls import target_of
 MAX_FEATURES = 300
 MAX_SCRIPTS = 200
 HEAD_BYTES, TAIL_BYTES = 200_000, 50_000  # of a long page, in which elements are looked for
+LONG_BYTES = 500_000  # of markup. Such a page is slow to try, and has some odd element by chance alone
 SCRIPT_BYTES = 20_000  # of an inline script, in which calls are looked for
 SHELL_BYTES, SHELL_WORDS = 30_000, 100  # a page below both may be an application's shell
 
@@ -22,7 +23,10 @@ _SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?]+)""")
 _HANDLER = re.compile(rb"""\son[a-z]{3,20}\s?=\s?["'\w]|href=["']?javascript:""")
 _STRING = re.compile(rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""")
 _CALL = re.compile(rb"\b([a-z_$][\w$]{2,40}+)\(")
-_ATTRIBUTE = re.compile(rb" ((?:data-|on|aria-(?:cont|exp|hasp)|[a-z]{1,2}-|@)[a-z:.-]{0,40}+|role=.[a-z]++)[=\"']")
+_ATTRIBUTE = re.compile(
+    rb" ((?:data-|on|aria-(?:cont|exp|hasp)|[a-z]{1,2}-|@)[a-z:.-]{1,40}+(?==)"
+    rb"|role=.?(?:button|tab|menu|dialog|listbox|combobox|tree|feed|application|slider))"
+)
 _ELEMENT = re.compile(
     rb"<(?:(button|select|video|audio|iframe|canvas|details|[a-z]++-[a-z-]++)([^<>]{0,500}+)"
     rb"|(div|section|main|ul|tbody|table)([^<>]{0,500}+)>\s{0,80}+(?:</|loading)"
@@ -48,13 +52,15 @@ def features_of(url: str, html: bytes) -> frozenset[int]:
     markup = _ends(html)
     if not scripts and not _HANDLER.search(markup):
         return frozenset()
+    features = {_number(_skeleton(*script)) & ~1 for script in scripts} or {0}
+    if len(html) - sum(len(text) for _attributes, text in scripts) > LONG_BYTES:
+        return frozenset(features)
     details = set(_ATTRIBUTE.findall(markup))
     for groups in set(_ELEMENT.findall(markup)):
         tag = groups[0] or groups[2] or groups[4]
         details.add(b" ".join([tag, *_NAME.findall(groups[1] or groups[3] or groups[5])]))
     if _is_shell(html, scripts):  # then only its address tells it from another template's page
         details.add(_address_shape(url))
-    features = {_number(_skeleton(*script)) & ~1 for script in scripts} or {0}
     features.update(sorted(_number(detail) | 1 for detail in details)[:MAX_FEATURES])
     return frozenset(features)
 

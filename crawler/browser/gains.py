@@ -1,11 +1,13 @@
 """Whether a rendering brought requests or text that the plain fetch lacked, and that no earlier rendering brought."""
 
 import re
+from itertools import chain
 
 from crawler.fetcher import Exchange
 from crawler.traps.novelty import Recent
 
 BEACON_BYTES = 100  # an answer up to this size is a counting pixel or an acknowledgement
+SENTENCE_WORDS = 4
 MAX_WORDS = 500  # that are sought in the page as it was sent
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -34,4 +36,6 @@ class Gains:
             sought += len(words)
             if added := tuple(word for word in words if sought > MAX_WORDS or word not in joined):
                 additions.append(added)
-        return bool(self._seen.unseen(additions))
+        # What every page gets, such as a "Skip to content" link, may differ a little from page to page.
+        sentences = [added for added in additions if len(added) >= SENTENCE_WORDS]
+        return bool(self._seen.unseen([*sentences, *chain(*additions)]))

@@ -20,6 +20,7 @@ MAX_REPEATS = 250  # of one control, or of scrolling on
 MAX_SECONDS = 900  # for one page's presses, pauses included
 # Presses in a row that bring nothing, after which the other controls of a kind are passed over.
 SAME_LABEL_TRIES, SAME_KIND_TRIES, PROVEN_KIND_TRIES = 3, 12, 100
+NESTED_TRIES = 15  # the same among those that one control revealed, such as the parts of a date picker
 # Pages on which a control brought the capture nothing, after which it is passed over.
 SHARED_PAGES, OTHER_PAGES = 1, 3
 MAX_REMEMBERED = 50_000
@@ -108,6 +109,7 @@ class Presser:
         self._queued: set[str] = set()
         self._pagers: set[str] = set()
         self._kinds: defaultdict[str, _Record] = defaultdict(_Record)
+        self._barren: Counter[str] = Counter()  # by the control that revealed them
         self._label_misses: Counter[tuple[str, str]] = Counter()
 
     def wants_any(self, controls: Iterable[Control]) -> bool:
@@ -132,7 +134,9 @@ class Presser:
 
     def _do(self, task: Task) -> None:
         later: list[Task] = []
-        if self._is_wanted(task.control) and not (task.is_again and self._kinds[task.path[-1].kind].idle_pagings > 1):
+        is_paged_in_vain = task.is_again and self._kinds[task.path[-1].kind].idle_pagings > 1
+        is_barren = task.path and self._barren[task.path[0].id] >= NESTED_TRIES
+        if self._is_wanted(task.control) and not (is_paged_in_vain or is_barren):
             self._check_limits()
             control = self._stage.reach(task.control, task.path)
             if control and not control.may_act:
@@ -194,6 +198,9 @@ class Presser:
         control = task.control
         effects = result.effects
         record = self._kinds[control.kind]
+        if task.path and not self._is_pager(task.path[0]):
+            root = task.path[0].id
+            self._barren[root] = 0 if gain == Gain.NEW else self._barren[root] + 1
         if result.has_failed or (effects.failures and not gain):
             if result.has_failed:
                 self._remarks.limit("time")

@@ -17,6 +17,7 @@ from crawler.links.found import MAX_LINKS, TooManyLinksError
 from crawler.traps.novelty import Recent
 from crawler.urls import origin_of, resolve
 
+MAX_SOUGHT = 200  # lines from one press that are looked for in the page as it was sent
 MAX_TEXT = 8_000_000  # characters
 MAX_WINDOWS = 100  # that a page tries to open or go to, between two readings
 MAX_ROUTES = 5000  # that presses show
@@ -40,7 +41,7 @@ class View(NamedTuple):
 
 
 class News(NamedTuple):
-    """What a press has shown that the page had not shown before."""
+    """What a press has shown that the page had not shown before, and was not sent with."""
 
     lines: list[str]
     links: list[str]
@@ -99,6 +100,8 @@ class Gathering:
         self._room = MAX_TEXT
         self._lines = Recent()
         self._words = Recent()
+        self._words.unseen(_WORD.findall(" ".join(found.text)))
+        self._sent = "".join("".join(found.text).split())
 
     @property
     def is_redirect(self) -> bool:
@@ -137,7 +140,7 @@ class Gathering:
         links: list[str] = []
         for view in views:
             new = self._new_lines(view)
-            lines += new
+            lines += [line for line in new[:MAX_SOUGHT] if "".join(line.split()) not in self._sent] + new[MAX_SOUGHT:]
             if view in own:
                 links += self._add_links(view)
             if view in own and with_text and new:

@@ -72,6 +72,7 @@ class Stage:
         self._steps: list[Step] = []
         self._renamed: dict[str, str] = {}
         self._reloads = 0
+        self._not_maps: set[str] = set()  # kinds of "+" and "-" that only fold something
 
     def enter(self, url: str) -> bool:
         """Get past any consent wall, and take what is left for the first view. Return whether there was a wall."""
@@ -99,8 +100,10 @@ class Stage:
             if control is SCROLLING:
                 ending = self._wait("scroll_on")
             else:
-                is_slow = control.is_zooming or control.role == "player"
+                is_slow = control.role == "player" or (control.is_zooming and control.kind not in self._not_maps)
                 ending = self._wait("press", control.frame, control.key, by_mouse, is_slow)
+        if control.is_zooming and not effects.has_asked:
+            self._not_maps.add(control.kind)
         news = self._read_news(is_paging=control.is_onward or control.is_page_number)
         if ending == "hung":
             self._steps.append(Step(control, Trace.ALL))
@@ -255,7 +258,7 @@ class Stage:
 
 
 def _trace_of(control: Control, effects: Effects, news: News, *, is_repeated: bool) -> Trace:
-    if effects.redraws or effects.tiles or control.is_zooming:
+    if effects.redraws or effects.tiles or (control.is_zooming and effects.has_asked):
         return Trace.ALL
     # What only adds to the page, as an accordion or a lightbox does, leaves the rest as it was.
     replaces = news.gone > 0 or control.role in ("tab", "option") or control.is_onward or is_repeated

@@ -183,6 +183,8 @@ class Tab:
             is_still = page["loaded"] and not page["timers"] and page["still"] >= QUIET
             if asked_at - self._busy_at >= (QUIET if is_still else wait):
                 return
+            if page["loaded"] and page["timers"] and not self._pending:
+                await self._use("hurry")
 
     async def _use(self, tool: str, argument: Any = None) -> Any:
         for _try in range(3):

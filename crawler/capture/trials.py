@@ -13,6 +13,7 @@ from crawler.frontier import Candidate
 SCRIPT_TRIALS = 3  # pages that are rendered for a new script; a new kind of element gets one
 MAX_FRUITLESS_DETAILS = 15  # trials for an element alone, after which new elements are taken for chance names
 REWARD = 5
+STEADY_GAINS = 4  # of pages with one feature, each of another kind
 MAX_CREDIT = 50
 FIRST_RECHECK = 64  # of a kind's pages, this one is rendered in any case, and the one at each fourfold number
 MAX_LESSONS = 3000
@@ -29,6 +30,7 @@ class _Kind:
     pages: dict[str, Candidate] = field(default_factory=dict)  # not yet rendered
     seen: int = 0
     rendered: int = 0
+    gains: int = 0
     is_due: bool = False  # for a recheck
 
 
@@ -106,7 +108,7 @@ class Trials:
         kind.rendered += 1
         kind.is_due = False
         if brought_more:
-            self._reward(kind.features)
+            self._reward(kind)
         else:
             self._spend(kind.features)
         for each in self._kinds:
@@ -118,11 +120,13 @@ class Trials:
         richest = sorted(known.items(), key=lambda pair: -pair[1])[:MAX_LESSONS]
         return {str(feature): credit for feature, credit in richest}
 
-    def _reward(self, features: frozenset[int]) -> None:
+    def _reward(self, kind: _Kind) -> None:
         """Credit the features that no fruitless page had, or all of them if there is no such feature."""
-        for feature in features - self._cleared or features:
-            # A first gain is often what every page of the site loads, so it earns little.
-            earned = REWARD if self._gains[feature] else 1
+        kind.gains += 1
+        for feature in kind.features - self._cleared or kind.features:
+            # A kind's first gain is often what all its pages load, so it earns little.
+            is_steady = kind.gains > 1 or self._gains[feature] >= STEADY_GAINS
+            earned = REWARD if is_steady else int(not self._gains[feature])
             self._credit[feature] = min(self._credit_of(feature) + earned, MAX_CREDIT)
             self._gains[feature] += 1
 

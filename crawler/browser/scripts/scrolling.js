@@ -2,6 +2,7 @@
 const LINGER_MS = 50;
 const MAX_STOPS = 10; // in one call
 const WATCHFUL_SCREENS = 5; // after a change, in which a page that listens to scrolling gets time to answer
+const TOLD_SCREENS = 20; // after those, of which it is told without waiting. It hears of the rest at the end
 const LAZY = "[loading=lazy], [data-src], [data-srcset], [data-original], [data-bg], [data-lazy], img:not([src])";
 
 const awaited = new Set(); // elements that a script wants to see
@@ -77,7 +78,7 @@ tools.scrollDown = async () => {
         await linger();
       } else if (isListening && watchful-- > 0) {
         await painted();
-      } else if (isListening) {
+      } else if (isListening && watchful > -TOLD_SCREENS) {
         target.dispatchEvent(new Event("scroll", { bubbles: target === document }));
         await null; // lets the observer of changes run
       }
