@@ -21,7 +21,7 @@ _COMMANDS_TEXT = """
 _VERBS_TEXT = """
     vote sign donate pledge buy purchase pay checkout order reserve subscribe signup register join follow watch star
     report flag rate react recommend endorse rsvp submit send save add create update set toggle cancel confirm approve
-    reject block ban hide reset clear increment cast apply enroll invite
+    reject block ban hide reset clear increment cast apply enroll invite love clap applaud
     abstimmen stimme unterschreiben unterzeichnen spenden kaufen bestellen melden abonnieren bewerten hinzufugen senden
     voter signer don acheter commander payer signaler abonner ajouter envoyer suivre soutenir
     votar voto firmar firma donar comprar pagar denunciar reportar suscribir suscribirse anadir agregar enviar seguir

@@ -25,6 +25,7 @@ _HARMLESS = {"toggle", "hide", "watch", "set", "del", "don", "block", "cast", "r
 _ACTING = _any_of(
     r"""log_?(?:in|out) sign_?(?:in|up|out) share tweet post reply book_now give_now chip_in contribute count_me_in
     support_(?:us|this) accept_invit\w+ mark_as helpful clap attend interested i_m_going [+]1 j_aime je_(?:signe|vote)
+    thumbs_(?:up|down) inappropriate spam me_too say_thanks hilfreich mitzeichnen in_den_korb
     signez votez achetez commandez abonnez inscri\w+ partager me_gusta apoya compartir compra[r]? suscribete
     mi_piace condividi vind_ik_leuk leuk abonneer\w* teilen unterstutzen warenkorb absenden abschicken anmelden
     folgen lubie polub\w* kupuj\w* zamow\w* koszyk\w* gilla skriv_under kjop køb kjøp stotte? tykkaa osta
@@ -37,6 +38,7 @@ _ACTING = _any_of(
     تبرع إبلاغ توقيع הצבע אהבתי מחק קנה תרום חתום दान वोट खरीद हटा ถูกใจ โหวต ซื้อ""",
 )
 _ACTING_SIGN = re.compile(r"[♥♡❤💙💚💛💜🧡🤍🖤👍👎👏★☆⭐🗑🛒🛍⚑⚐🚩🔔🔖]|^[▲⬆]\W*\d*$|^\+1$|^[$€£¥] ?\d+$|^\d+ ?[$€£¥]$")
+_NOUN = re.compile(r"\b(?:1 reply|(?:annual|full|final|(?:19|20)\d\d) report|vote results)\b")
 _ANSWER = re.compile(r"yes|no|ja|nein|nee|nej|oui|non|si|sim|nao|tak|nie|да|нет|是|否|はい|いいえ")
 _ACTING_NAME = _any_of(
     r"""(?:un|dis)?likes? heart thumbs?_?(?:up|down) (?:up|down)?vot(?:e|ing) trash delete remove bin cart basket buy
@@ -196,7 +198,7 @@ class Control:
 
 def label_acts(label: str) -> bool:
     """Return whether a label says or shows sign, vote, like, buy, report, delete or the like."""
-    words = words_of(label)
+    words = _NOUN.sub("", " ".join(words_of(label))).split()
     if _ANSWER.fullmatch(" ".join(word for word in words if not word.isdecimal())):
         return True
     if len(words) > SHORT_LABEL:

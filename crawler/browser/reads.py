@@ -35,14 +35,24 @@ _PAGING = re.compile(
     r"|offset|start(?:index|row)?|skip|limit|take|from|first|rows|hitsperpage"
 )
 _SEEKING = re.compile(r"(?:next|end)?cursor|after|before|(?:next)?pagetoken|continuation|q|query|search\w*|keywords?")
-_SELECTING = re.compile(r"filters?|facets?|sort(?:by)?|orderby|categor(?:y|ies)|tab|bbox|bounds")
+_SELECTING = re.compile(r"filters?|facets?|sort(?:by)?|orderby|categor(?:y|ies)|tab|viewname|bbox|bounds")
 _GIVING = re.compile(
     r"(?:user|your)?e?mail(?:address)?|password|(?:first|last|sur|full)name|phone|amount|qty|quantity|choice"
     r"|(?:poll|option)id|reaction|liked|helpful|vote|sign"
 )
 _POSTING = re.compile(rf"{_GIVING.pattern}|message|comment|rating|stars|answers?(?:id)?|event(?:name|type)?")
+_ANSWERING = re.compile(r"answers?(?:id)?|option|rating|stars|score")
+_POLL = re.compile(r"polls?|ratings?|survey")
+# A POST to such a collection adds to it.
+_GIFTS = re.compile(r"(?:like|vote|reaction|clap|rating|signature|member|follower|subscriber|favou?rite)s|feedback")
+_TURNING = re.compile(r"(?:goto|set|change|previous)page|page(?:\d+|prev|first|last)")
+_STATE = re.compile(r"viewstate|snapshot|\w*memo")  # a page's whole state, which goes with each of its calls
+_CALL_HEADER = re.compile(r"(?:[\w-]+-|soap)action")
+_EXTENSION = re.compile(r"\.(?:[sx]?html?|php\d?|as[hmp]x?|jsp|cfm|cgi|pl|do|action|js|json|xml|svc)$", re.IGNORECASE)
 _DOCUMENT = re.compile(r"[^?]*\.(?:html?|json)$|.*\b(?:19|20)\d\d\b")  # such as /tabs/vote.html or /report/2002
-_OPERATION = re.compile(r"operation(?:_?name)?|\w+-ajax|controller|handler|sha256hash|(?:doc|document|query)_?id")
+_OPERATION = re.compile(
+    r"operation(?:_?name)?|\w+-ajax|controller|handler|sha256hash|(?:doc|document|query)_?id|_+event(?:target|argument)"
+)
 _PIXEL = re.compile(r"/(?:\w{1,2}|\w*(?:pixel|track|beacon|count|stat|log|hit|ping|click|1x1|blank)\w*)\.gif$", re.I)
 _COUNTER = re.compile(r"/(?:pixel|track(?:ing|er)?|beacon|collect|hit|ping|click|counter)(?:\.\w+)?/?$", re.I)
 _GRAPHQL = re.compile(r"\s*(?:(?:query|mutation|subscription|fragment)\b[^{}]*)?\{")
@@ -68,6 +78,7 @@ class Intent:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._location, _, self._query = request.url.partition("?")
+        self._calls = [value for name, value in request.headers.items() if _CALL_HEADER.fullmatch(name)]
 
     @property
     def endpoint(self) -> int:
@@ -112,14 +123,29 @@ class Intent:
             return False
         if self._documents:
             return True
-        if self._gives(_POSTING, max_depth=1) or any(_WRITING.fullmatch(word) for word in self._first_words):
+        # What is got may be filtered by a rating or a kind of event.
+        if self._gives(_GIVING if self._gets else _POSTING, max_depth=1):
             return False
-        return is_familiar or self._names_a_read or self._pages or any(_seeks(field) for field in self.fields)
+        if any(_WRITING.fullmatch(word) and not (word == "post" and self._pages) for word in self._first_words):
+            return False
+        if is_familiar:
+            return True
+        if self._calls:  # the address is the page's own, and says nothing of the call
+            body = Intent(Request("POST", "", {}, self._request.body))
+            return _says_read(self._calls) or body.is_plainly_a_read()
+        calls = [name for name in self._operations if name not in ("", "GET")]
+        if calls and any(_STATE.fullmatch(field.word) for field in self.fields):  # nor does the state
+            return _says_read(calls)
+        if self._adds_to_collection:
+            return False
+        return self._names_a_read or self._pages or any(_seeks(field) for field in self.fields)
 
     def _get_acts(self, route: str) -> bool:
         if self._documents:
             return False
         if static := STATIC.search(self._location):
+            if static[0].lower() == ".js" and self._is_from_script:  # such as /cart/add.js
+                return Intent(self._request._replace(url=self._request.url.replace(static[0], "", 1)))._get_acts(route)
             # A file is a read, unless it is a picture whose query carries a message.
             if not self._query or static[0].lower() not in (".gif", ".png"):
                 return False
@@ -133,7 +159,15 @@ class Intent:
             return not is_text or link_acts(url, is_marked=True)
         if self._names_a_read or self._pages:
             return False
+        if any(map(_POLL.fullmatch, self._names)) and self._gives(_ANSWERING, max_depth=0):
+            return True
         return self._gives(_GIVING, max_depth=0) or any(NONCE.fullmatch(field.name) for field in self.fields)
+
+    @property
+    def _is_from_script(self) -> bool:
+        """Return whether a script asks for it as data."""
+        headers = self._request.headers
+        return headers.get("sec-fetch-dest") == "empty" or "x-requested-with" in headers
 
     @cached_property
     def _documents(self) -> list[str]:
@@ -154,12 +188,13 @@ class Intent:
 
     @cached_property
     def _operations(self) -> list[str]:
-        return [each.value for each in self.fields if ROUTING.fullmatch(each.name) or _OPERATION.fullmatch(each.name)]
+        named = (each for each in self.fields if ROUTING.fullmatch(each.name) or _OPERATION.fullmatch(each.name))
+        return [*self._calls, *(each.value for each in named)]
 
     @cached_property
     def _names(self) -> list[str]:
         """Return the names of what it does: its operations, and the end of its path."""
-        segments = [unquote(segment).partition(".")[0] for segment in self._location.split("/")[3:]]
+        segments = [_EXTENSION.sub("", unquote(segment)) for segment in self._location.split("/")[3:]]
         names = [name for name in segments if name and not _DIGITS.search(name)][-2:]
         if names and (_READING.fullmatch(names[-1]) or self._documents):  # as in /vote/results
             names = names[-1:]
@@ -167,7 +202,16 @@ class Intent:
 
     @property
     def _names_a_read(self) -> bool:
-        return any(_READING.fullmatch(word) for name in self._names for word in words_of(name))
+        return _says_read(self._names)
+
+    @property
+    def _gets(self) -> bool:
+        return any(_GETTING.fullmatch(word) for name in self._names for word in words_of(name))
+
+    @property
+    def _adds_to_collection(self) -> bool:
+        lasts = (word for name in self._operations or self._names[-1:] for word in words_of(name)[-1:])
+        return any(map(_GIFTS.fullmatch, lasts)) and not (self._gets or self._pages)
 
     @property
     def _first_words(self) -> list[str]:
@@ -206,6 +250,12 @@ class Intent:
             if field.value.lower() in COMMANDS or ALWAYS.fullmatch(field.value.lower()):
                 return True
         return False
+
+
+def _says_read(names: list[str]) -> bool:
+    return any(
+        _TURNING.fullmatch("".join(words)) or any(map(_READING.fullmatch, words)) for words in map(words_of, names)
+    )
 
 
 def _seeks(field: _Field) -> bool:

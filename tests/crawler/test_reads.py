@@ -21,6 +21,11 @@ def request(line, body="", **headers):
     return Request(method, f"https://example.org{target}", stated | headers, text.encode())
 
 
+def component(method):
+    state = json.dumps({"data": {"page": 1, "search": ""}, "memo": {"method": "GET"}})
+    return {"components": [{"snapshot": state, "calls": [{"method": method}]}]}
+
+
 def after_a_press():
     traffic = Traffic()
     traffic.is_guarded = True
@@ -47,6 +52,14 @@ def after_a_press():
         ("POST /parts/update", {"calls": [{"method": "loadMore"}]}),
         ("POST /graphql", {"operationName": "VoteTotals", "query": 'query VoteTotals { a(b: "} mutation") }'}),
         ("POST /graphql", {"operationName": "GetStories", **PERSISTED}),
+        ("POST /ajax", "action=post_grid&paged=2"),
+        ("POST /ajax", "action=get_events&event_type=2&rating=&page=2"),
+        ("POST /views/ajax", "view_name=news&year=2020"),
+        ("POST /api/signatures", {"page": 2}),
+        ("POST /rpc/post.list", {"id": 7}),
+        ("POST /parts/update", component("gotoPage")),
+        ("POST /Default.aspx", "__EVENTTARGET=grid&__EVENTARGUMENT=Page$2&__VIEWSTATE=a"),
+        ("GET /js/vote.js?ver=2",),
     ],
 )
 def test_a_press_may_send_a_read(parts):
@@ -78,6 +91,14 @@ def test_a_press_may_send_a_read(parts):
         ("POST /graphql", PERSISTED),
         ("POST /graphql", {"operationName": "ListMutation", **PERSISTED}),
         ("PUT /search",),
+        ("GET /ajax?action=theme-love&id=7",),
+        ("GET /poll.php?id=7&answer=2",),
+        ("POST /rpc/feed.like", {"id": 7}),
+        ("POST /api/content/7/likes", {}),
+        ("POST /api/votes", {"id": 7, "category": "best"}),
+        ("POST /parts/update", component("bump")),
+        ("POST /Results.aspx", "__EVENTTARGET=ctl00$btnVote&__VIEWSTATE=a"),
+        ("POST /Default.aspx", "__EVENTTARGET=ctl00$ctl07&__VIEWSTATE=a&search="),
     ],
 )
 def test_a_press_may_send_nothing_else(parts):
@@ -93,6 +114,21 @@ def test_a_loading_page_may_send_what_does_not_plainly_write_and_a_press_may_ask
     traffic.is_guarded = True
     assert traffic.may_leave(request("POST /x", {"region": 2}))
     assert not traffic.may_leave(request("POST /x", {"region": 2, "pick": 1}))
+
+
+def test_a_call_that_is_named_in_a_header_is_not_judged_by_the_address_of_its_page():
+    traffic = Traffic()
+    traffic.note(request("POST /search?page=2", [1], **{"x-action": "a1"}), Answer(200, body=b"Offices. " * 20))
+    traffic.is_guarded = True
+    assert traffic.may_leave(request("POST /search?page=2", [2], **{"x-action": "a1"}))
+    assert not traffic.may_leave(request("POST /search?page=2", [2], **{"x-action": "b2"}))
+    assert traffic.may_leave(request("POST /news", [{"page": 2}], **{"x-action": "b2"}))
+
+
+def test_an_action_is_no_file_for_ending_in_js():
+    as_data = {"sec-fetch-dest": "empty"}
+    assert not after_a_press().may_leave(request("GET /cart/add.js?id=7", **as_data))
+    assert after_a_press().may_leave(request("GET /products/shirt.js", **as_data))
 
 
 def test_a_route_may_ask_for_the_text_of_its_own_name():
@@ -119,6 +155,8 @@ def test_a_route_may_ask_for_the_text_of_its_own_name():
         "購入する",
         "वोट दें",
         "Report",
+        "Love this",
+        "Thumbs up",
     ],
 )
 def test_a_label_acts(label):
@@ -126,7 +164,18 @@ def test_a_label_acts(label):
 
 
 @pytest.mark.parametrize(
-    "label", ["Show more names", "How to vote", "Ver más del autor", "Watch", "Toggle menu", "2", "更多"]
+    "label",
+    [
+        "Show more names",
+        "How to vote",
+        "Ver más del autor",
+        "Watch",
+        "Toggle menu",
+        "2",
+        "更多",
+        "1 reply",
+        "Annual report 2020",
+    ],
 )
 def test_a_label_only_shows(label):
     assert not label_acts(label)
