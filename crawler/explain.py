@@ -87,6 +87,7 @@ _SENTENCES = {
     "limit:text": "The page showed too much text, and only the first part can be searched.",
     "limit:links": "The page showed too many links, and only the first were kept.",
     "limit:capture": "The capture reached one of its limits while the browser pressed the page's controls.",
+    "loads-pages": "Its scripts loaded other pages, or parts of pages, into it.",
     "player-empty": "The page has a player, and no film or sound came from it.",
     "limit:film": "The film has too many parts or no end, and only some of it was captured.",
     "links-unread": "It was archived, but is too damaged or too large for all of its links to be read.",

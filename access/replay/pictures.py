@@ -4,6 +4,7 @@ A script often works the size out from the reader's screen, so a capture cannot 
 """
 
 import re
+from collections.abc import Callable
 
 from django.db.models import Value
 
@@ -17,6 +18,13 @@ from crawler.surt import url_key
 
 MAX_EXAMINED = 200  # on each side of the wanted time
 _SEPARATORS = "/_.-,:@?&"
+
+_BARS: list[Callable[[str], bool]] = []
+
+
+def register_bar(function: Callable[[str], bool]) -> None:
+    """Add a function by which an app above says that a URL must get no picture, as one that was erased."""
+    _BARS.append(function)
 
 
 def at_another_size(wanted: Wanted) -> Resource | None:
@@ -33,7 +41,7 @@ def at_another_size(wanted: Wanted) -> Resource | None:
     later = rows.filter(at__gte=wanted.when).order_by("at")[:MAX_EXAMINED]
     earlier = rows.filter(at__lt=wanted.when).order_by("-at")[:MAX_EXAMINED]
     same = [row for row in (*later, *earlier) if _without_sizes(row.key) == _without_sizes(key)]
-    if not same or _is_closed(key):
+    if not same or _is_closed(key) or any(is_barred(wanted.url) for is_barred in _BARS):
         return None
     capture_id = min(same, key=lambda row: abs(row.at - wanted.when)).capture_id
     return max((row for row in same if row.capture_id == capture_id), key=lambda row: size_in(row.key))

@@ -20,7 +20,7 @@ from crawler.http import robots
 from crawler.http.client import Client, TryLater
 from crawler.links import Link
 from crawler.statuses import FetchError, Status
-from crawler.urls import host_of
+from crawler.urls import host_of, origin_of
 
 MAX_BYTES = 32 * 1024 * 1024  # of one answer; a larger file is fetched afterwards, as the plain engine does it
 SHARED_BYTES = 4 * 1024 * 1024  # a requisite up to this size is kept from the plain fetch for the browser
@@ -54,6 +54,7 @@ class BaseBrowserVisitor(Visitor):
         self.robots_files: dict[str, robots.RobotsFile] = {}  # of the hosts that only the browser has been to
         self.known_robots = self._robots.known
         self.is_excluded = self._state.scope.exclusion
+        self._later_robots = robots.Robots(self._fetch_later_robots, self.is_excluded, self.robots_files)
         self._stored: set[int] = set()
         self._settled: set[int] = set()  # the URLs that the browser got, and that need no visit of their own
         self._not_reads: set[int] = set()  # the URLs that a page was not allowed to ask for
@@ -178,11 +179,30 @@ class BaseBrowserVisitor(Visitor):
 
     def may_visit(self, candidate: Candidate) -> bool:
         """Return whether a link may be clicked, by the same rules as for following it."""
-        file = self._robots.known(candidate.url)
+        file = self._known_anywhere(candidate.url)
         refusal = file and file.refusal(candidate.url)
         if not file or (refusal and self._obeys(refusal, candidate)):
             return False
         return self._state.scope.decide(candidate).accepted and not self._state.learner.doubts(candidate)
+
+    def _known_anywhere(self, url: str) -> robots.RobotsFile | None:
+        return self._robots.known(url) or self._later_robots.known(url)
+
+    def _robots_allow(self, page: Candidate) -> bool:
+        """Return whether robots.txt allows a page. After a pause, the rendering thread may be the first to read it."""
+        file = self._known_anywhere(page.url)
+        if not file:
+            file = self._later_robots.read(page.onward(f"{origin_of(page.url)}/robots.txt", Hop.PREREQUISITE))
+            if self._settings.robots != "ignore":
+                self.client.obey_crawl_delay(host_of(page.url), file.crawl_delay)
+        refusal = file.refusal(page.url)
+        return not (refusal and self._obeys(refusal, page))
+
+    def _fetch_later_robots(self, candidate: Candidate) -> Exchange:
+        exchange = self.client.fetch(candidate.url, max_bytes=2 * robots.MAX_BYTES, max_seconds=60)
+        with self.lock:
+            self.keep(candidate, exchange, [], is_settled=False)
+        return exchange
 
     def is_served(self, candidate: Candidate) -> bool | None:
         """Return whether the server has a page at a route's address, or None if it did not answer."""

@@ -46,6 +46,7 @@ class Supply:
         self.page = page
         self.streams = Streams()
         self.has_met_limit = False
+        self.has_loaded_pages = False  # which are no requisites, though their text may now be in this page
         self.may_load_afresh = True
         self._visitor, self._make_fetcher = visitor, make_fetcher
         self._document = document
@@ -182,6 +183,7 @@ class Supply:
         with self.lock:
             self._traffic.note(request, answer)
             self.streams.note(request, answer)
+            self.has_loaded_pages |= "html" in answer.mime and self._is_page(request, answer)
             if self._is_page(request, answer) or self._leads_to_write(request, answer):
                 self.requisites.pop(request.url, None)
         return answer

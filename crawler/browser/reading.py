@@ -96,6 +96,8 @@ class PageReader:
             visitor.pause_after(candidate)
         if supply.has_met_limit:
             remarks.limit("requests")
+        if supply.has_loaded_pages:
+            remarks.add("loads-pages")
         _settle_links(found, supply, sent)
         return gathering.rendering()
 

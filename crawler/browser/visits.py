@@ -229,6 +229,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
                 return None
         while True:
             try:
+                if not self._robots_allow(candidate):
+                    return None
                 exchange = self.client.fetch(candidate.url, max_bytes=self.room(), headers=referer_of(candidate))
             except FetchError:
                 return None

@@ -122,6 +122,13 @@ class Cover:
         return named | self.identical(named, scope) if self._erasure.same_content else named
 
 
+def is_named_in_an_order(url: str) -> bool:
+    """Return whether any erasure names the URL, whatever its dates."""
+    key = url_key(url)
+    addresses = (address for listed in Erasure.objects.values_list("addresses", flat=True) for address in listed)
+    return any(Pattern(address).covers(url, key) for address in addresses)
+
+
 def column(name: str, by: str, values: Iterable, condition: Q = ANYWHERE) -> Iterator:
     """Yield a field of the resources whose field `by` has one of these values."""
     for batch in batches(values, 600):

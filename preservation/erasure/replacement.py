@@ -18,6 +18,7 @@ from django.utils.translation import gettext as _
 from acquisition.models import BorrowedPayload, Capture, Resource, WarcFile, WarcImport
 from acquisition.patches.orders import folders_of
 from core.batches import batches
+from crawler.log import read_log
 from crawler.outlinks import read_requisites
 from crawler.warc.checksums import checksums_of
 from preservation.erasure import leftovers
@@ -161,6 +162,9 @@ def _untouched_pages(warc: WarcFile, causes: QuerySet[ErasedRecord]) -> set[str]
 def _may_be_quoted(warc: WarcFile, causes: QuerySet[ErasedRecord]) -> bool:
     """Return whether rendered text may quote what is erased: anything but a page that is no frame or fragment."""
     if not warc.capture or causes.exclude(mime__contains="html").exists():
+        return True
+    lines = (line for folder in folders_of(warc.capture) for line in read_log(folder, "loads-pages"))
+    if any("loads-pages" in line.annotations for line in lines):
         return True
     urls = set(causes.values_list("url", flat=True))
     lists = (requisites for folder in folders_of(warc.capture) for _page, requisites in read_requisites(folder))

@@ -15,7 +15,7 @@ from crawler.frontier import Candidate
 from crawler.index import read_index
 from crawler.log import read_log
 from tests.crawler import support
-from tests.crawler.browsing import browsers, data  # noqa: F401
+from tests.crawler.browsing import browsers, data, notes  # noqa: F401
 from tests.crawler.support import asked, assert_sound, linking, rules_in, wait_until
 from tests.testweb.casebook import js, page, prose
 
@@ -145,6 +145,24 @@ def test_with_every_browser_busy_the_pages_are_archived_first_and_rendered_after
     outcome = engine_for(site.url(), tmp_path).run()
     assert (outcome.interrupted, outcome.left, rendered_in(tmp_path)["profile"]) == (False, 0, 5)
     assert {f"/profile{n}.data" for n in range(5)} <= set(asked(site))
+    assert_sound(tmp_path)
+
+
+@pytest.mark.usefixtures("browsers")
+def test_a_page_that_is_rendered_after_a_pause_has_its_routes_followed(serve, tmp_path, monkeypatch):
+    script = "onhashchange = () => fetch('/pa' + 'rt').then((r) => r.text()).then((t) => document.body.append(t))"
+    server = serve({"/": page(f"<a href=#/otters>Otters</a><script>{script}</script>"), "/part": page(prose(1))})
+    with monkeypatch.context() as busy:
+        busy.setattr(pool, "for_captures", lambda none=pool.Pool(0): none)  # noqa: B008
+        engine = engine_for(server.url(), tmp_path)
+        running = threading.Thread(target=engine.run)
+        running.start()
+        wait_until(lambda: engine.only_renders)
+        engine.stop()
+        running.join()
+    engine_for(server.url(), tmp_path).run()
+    assert "/part" in asked(server)
+    assert {"rendered", "loads-pages"} <= notes(tmp_path)[""]
     assert_sound(tmp_path)
 
 

@@ -5,6 +5,8 @@ import re
 import pytest
 
 from access.policy.takedowns import take_down
+from preservation.erasure import orders
+from preservation.erasure.index_removal import hide
 from tests.support.content_routes import STAMP, URL
 from tests.support.make import body
 from tests.support.stored import stored_capture
@@ -85,3 +87,9 @@ def test_a_map_tile_and_a_picture_that_was_taken_down_get_no_stand_in(scene, ask
     take_down(scene.site.collection, None, url=f"{URL}a.png?w=200", reason="Asked for", extent="url")
     assert [ask(name) for name in ("tiles/12/100/201.png", "a.png?w=200")] == [404, 404]
     assert ask("a.png?w=300") == "a.png?w=100"
+
+
+def test_a_picture_that_was_erased_gets_no_stand_in(scene, ask):
+    store(scene, {name: picture(name) for name in ("a.png?w=100", "a.png?w=200")})
+    hide(orders.order_erasure(orders.draft([f"{URL}a.png?w=200"], "Case 7"), None))
+    assert [ask(name) for name in ("a.png?w=200", "a.png?w=300")] == [404, "a.png?w=100"]

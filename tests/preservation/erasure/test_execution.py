@@ -144,6 +144,18 @@ def test_rendered_text_goes_if_it_may_quote_a_frame(collection, web, monkeypatch
     assert erase(server.url("/frame")).finished_at and not shown()
 
 
+def test_rendered_text_goes_if_a_script_may_have_loaded_the_erased_page_into_it(collection, web, monkeypatch):
+    def fetched(recorder, candidate, exchange, links, notes, plainly=Recorder.fetched):
+        plainly(recorder, candidate, exchange, links, [*notes, "loads-pages"])
+        recorder.rendered(candidate.url, Rendering("Title", "Text", b"Picture"))
+
+    monkeypatch.setattr(Recorder, "fetched", fetched)
+    server = web({"/": page("<img src=/b.gif><a href=/a>More</a>"), "/a": page("A")})
+    make.capture(make.approved_site(collection, server.url()))
+    assert erase(server.url("/a")).finished_at
+    assert not rendering_of(Resource.objects.get(url=server.url()))
+
+
 @pytest.mark.parametrize(
     "content",
     [
