@@ -134,7 +134,7 @@ def test_the_browser_keeps_the_crawlers_manners(serve, tmp_path):
     assert min(after.began - before.began for before, after in pairwise(front_page[1:])) < 0.39
     assert set(later[-1].headers["cookie"].split("; ")) == {"server=1", "script=1"}
     assert set(texts(tmp_path)) == {"", "second"}
-    assert notes(tmp_path)[""] == {"rendered", "screenshot"}
+    assert notes(tmp_path)[""] == {"rendered", "screenshot", "loads-pages"}
     assert [entry.hops for entry in read_index(tmp_path) if entry.url.endswith("third")] == ["LR"]
 
 
