@@ -40,6 +40,7 @@ _ACTING = _any_of(
 _ACTING_SIGN = re.compile(r"[♥♡❤💙💚💛💜🧡🤍🖤👍👎👏★☆⭐🗑🛒🛍⚑⚐🚩🔔🔖]|^[▲⬆]\W*\d*$|^\+1$|^[$€£¥] ?\d+$|^\d+ ?[$€£¥]$")
 _NOUN = re.compile(r"\b(?:1 reply|(?:annual|full|final|(?:19|20)\d\d) report|vote results)\b")
 _ANSWER = re.compile(r"yes|no|ja|nein|nee|nej|oui|non|si|sim|nao|tak|nie|да|нет|是|否|はい|いいえ")
+_ASSENT = re.compile(r"(?:i )?(?:(?:dis)?agree|support)|thanks|thank you|me too|danke|merci|gracias|dafur|dagegen")
 _ACTING_NAME = _any_of(
     r"""(?:un|dis)?likes? heart thumbs?_?(?:up|down) (?:up|down)?vot(?:e|ing) trash delete remove bin cart basket buy
     checkout purchase favou?rite fav wishlist bookmark (?:un)?subscribe (?:un)?follow donate sign(?:up|in|out)? kudos
@@ -199,7 +200,8 @@ class Control:
 def label_acts(label: str) -> bool:
     """Return whether a label says or shows sign, vote, like, buy, report, delete or the like."""
     words = _NOUN.sub("", " ".join(words_of(label))).split()
-    if _ANSWER.fullmatch(" ".join(word for word in words if not word.isdecimal())):
+    uncounted = " ".join(word for word in words if not word.isdecimal())
+    if _ANSWER.fullmatch(uncounted) or _ASSENT.fullmatch(uncounted):
         return True
     if len(words) > SHORT_LABEL:
         words = words[:2]

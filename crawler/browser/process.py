@@ -42,9 +42,18 @@ class Browser:
         self.proxy = Proxy()
         self._program = program or chromium.program() or ""
         self._has_started = False
-        self._folder = tempfile.mkdtemp(prefix="gleanery-")
+        try:
+            self._folder = tempfile.mkdtemp(prefix="gleanery-")
+            self._driver = self._start_driver(niceness)
+        except OSError as error:  # which must not pass for a fault of the capture's own disk
+            self.proxy.close()
+            raise BrowserError(f"The browser could not be started ({error.strerror or error}).") from error
+        self.group = self._result(LAUNCH_SECONDS, cancel)
+        self._has_started = True
+
+    def _start_driver(self, niceness: int) -> subprocess.Popen[bytes]:
         environment = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
-        self._driver = subprocess.Popen(
+        return subprocess.Popen(
             [sys.executable, "-m", "crawler.browser.driver", self._program, self._folder, str(niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -54,8 +63,6 @@ class Browser:
             env=environment | {"HOME": str(Path.home()), "TMPDIR": self._folder, "XDG_CONFIG_HOME": self._folder},
             start_new_session=True,
         )
-        self.group = self._result(LAUNCH_SECONDS, cancel)
-        self._has_started = True
 
     def do(self, command: str, *arguments: Any, seconds: float, cancel: threading.Event) -> Any:
         """Call one of the methods of `tab.Tab`. Raises BrowserError or Cancelled."""

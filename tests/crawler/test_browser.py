@@ -198,6 +198,13 @@ def test_a_killed_crawler_leaves_no_browser_behind_though_that_hangs():
     wait_until(lambda: not processes_of(orphan) and not os.path.exists(orphan._folder))
 
 
+def test_a_browser_that_cannot_be_started_costs_only_the_rendering(serve, tmp_path, monkeypatch, browsers):  # noqa: F811
+    browsers.close()
+    monkeypatch.setattr(sys, "executable", "/no/such/python")
+    outcome = engine_for(serve({"/": page(SHELL % "")}).url(), tmp_path, engine="automatic").run()
+    assert (outcome.limit, outcome.seeds[0].captured, notes(tmp_path)[""]) == ("", True, {"render-failed"})
+
+
 def test_a_full_pool_makes_others_wait_until_they_are_stopped():
     guest = Guest("Tester")
     threading.Timer(0.1, guest.cancel.set).start()

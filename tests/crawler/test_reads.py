@@ -157,6 +157,8 @@ def test_a_route_may_ask_for_the_text_of_its_own_name():
         "Report",
         "Love this",
         "Thumbs up",
+        "I agree (12)",
+        "Me too",
     ],
 )
 def test_a_label_acts(label):
