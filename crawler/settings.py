@@ -41,7 +41,6 @@ class Settings:
     """A capture's settings. They are stored as JSON with it and in each WARC file, so they must hold no password."""
 
     seeds: list[str]  # what is fetched: a #/route is moved from here to `routed_seeds`
-    routed_seeds: list[str] = field(default_factory=list)  # all the seeds as they were given, if any has a route
 
     # What to take.
     scope: str = "host"  # one of SCOPES
@@ -75,6 +74,7 @@ class Settings:
     user_agent: str = f"Mozilla/5.0 (compatible; Gleanery/{VERSION})"  # see `user_agent_for`
 
     warc_bytes: int = 1_000_000_000  # a WARC file is closed once it is this large
+    routed_seeds: list[str] = field(default_factory=list)  # all the seeds as they were given, if any has a route
 
     def __post_init__(self) -> None:
         if any(map(route_of, self.seeds)):

@@ -163,5 +163,5 @@ def test_the_audit_finds_each_kind_of_leak(audit, monkeypatch):
     assert re.search(r"/sites/1/deactivate/ .* writes to .*collections_site", found)
     assert f"/sites/{THEIRS}/timeline/ gives '403" in found
     assert re.search(rf"/nominations/known/.* gives .*duplicates.*{THEIRS}", found)
-    assert re.search(rf"/wasapi/v1/webdata/{THEIRS}/\S+ gives '200", found)
+    assert re.search(rf"/wasapi/v1/webdata/{THEIRS}/\S+ gives .200", found)  # its bytes decide on the quotation mark
     assert "/seeds/" not in found  # which was left sound
