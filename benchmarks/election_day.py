@@ -121,7 +121,10 @@ def gleanery(setup: str, sites: int, with_crowd: bool) -> bool:
 
 def with_browsers(setup: str, sites: int) -> bool:
     """Give every page a script. Rendering them all takes hours, so stop a while after the last is fetched."""
-    with installation(setup) as archive, campaign_sites(sites, archive.folder, scripts=True) as web:
+    with (
+        installation(setup, GLEANERY_BROWSERS="2") as archive,
+        campaign_sites(sites, archive.folder, scripts=True) as web,
+    ):
         election_day.write_seeds(seeds := web.folder / "seeds.csv", web.hosts, web.server.port)
         archive.run("create_collection", "e", "--template", "election")
         archive.run("import_seeds", seeds, "--collection", "e", "--approve")

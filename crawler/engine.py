@@ -69,6 +69,7 @@ class Engine:
         self._rank = rank
         self._plain_log = plain_log
         self._stop = threading.Event()
+        self._visitor: Visitor | None = None
         self._new_rules: deque[Rule] = deque()
         self._lessons = lessons or {}
         self._state = State(settings, self.progress, self._lessons)
@@ -79,6 +80,8 @@ class Engine:
     def stop(self) -> None:
         """Make `run` close its files and return within 10 seconds. The capture can be resumed."""
         self._stop.set()
+        if self._visitor:
+            self._visitor.wake()
 
     def exclude(self, rule: Rule) -> None:
         """Add an exclusion, which also covers what is queued and outlasts a pause. Raises BadRuleError."""
@@ -124,6 +127,7 @@ class Engine:
         self._recorder.commit([("settings", self._settings.to_json()), *self._state.take_events()])
         try:
             with closing(self._recorder), closing(self._fetcher), closing(self._make_visitor()) as visitor:
+                self._visitor = visitor
                 limit = self._crawl(visitor) if fetch else ""
             with computing(brief=self.progress.urls + self.progress.queued < 200):
                 return self._end(limit, for_good=not fetch or bool(limit) or not self._left())

@@ -20,7 +20,8 @@ SHELL_BYTES, SHELL_WORDS = 30_000, 100  # a page below both may be an applicatio
 _SCRIPT = re.compile(rb"<script([\s/][^<>]{0,2000}+)?>")
 _DATA_ONLY = re.compile(rb"""type=["']?(?:application/(?:ld\+)?json|speculationrules)""")
 _SOURCE = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?]+)""")
-_HANDLER = re.compile(rb"""\son[a-z]{3,20}\s?=\s?["'\w]|href=["']?javascript:""")
+_HANDLER = re.compile(rb"""on(?<=\son)[a-z]{3,20}\s?=\s?["'\w]""")  # a fixed beginning is far quicker to find
+_SCRIPT_LINK = re.compile(rb"""href=["']?javascript:""")
 _STRING = re.compile(rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""")
 _CALL = re.compile(rb"\b([a-z_$][\w$]{2,40}+)\(")
 _ATTRIBUTE = re.compile(
@@ -39,7 +40,7 @@ _TAG = re.compile(rb"<[^<>]*+>")
 
 def has_script(html: bytes) -> bool:
     html = html.lower()
-    return next(_scripts(html), None) is not None or bool(_HANDLER.search(_ends(html)))
+    return next(_scripts(html), None) is not None or _has_handler(_ends(html))
 
 
 def features_of(url: str, html: bytes) -> frozenset[int]:
@@ -50,7 +51,7 @@ def features_of(url: str, html: bytes) -> frozenset[int]:
     html = html.lower()
     scripts = list(_scripts(html))
     markup = _ends(html)
-    if not scripts and not _HANDLER.search(markup):
+    if not scripts and not _has_handler(markup):
         return frozenset()
     features = {_number(_skeleton(*script)) & ~1 for script in scripts} or {0}
     if len(html) - sum(len(text) for _attributes, text in scripts) > LONG_BYTES:
@@ -76,6 +77,10 @@ def _scripts(html: bytes) -> Iterator[tuple[bytes, bytes]]:
         at = len(html) if at < 0 else at
         if not _DATA_ONLY.search(tag[1] or b""):
             yield tag[1] or b"", html[tag.end() : at]
+
+
+def _has_handler(markup: bytes) -> bool:
+    return bool(_HANDLER.search(markup) or _SCRIPT_LINK.search(markup))
 
 
 def _skeleton(attributes: bytes, text: bytes) -> bytes:

@@ -2,7 +2,6 @@
 
 import atexit
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -51,7 +50,7 @@ class Pool:
         self._size = size
         self._is_held = False
         self._lock = threading.Lock()
-        self._queue: deque[threading.Event] = deque()  # each is set when it is given a slot
+        self._queue: dict[threading.Event, threading.Event] = {}  # what wakes each waiter, and what cancels it
         self._idle: dict[Browser, tuple[Guest, threading.Timer]] = {}  # with the guest whose window is open
         atexit.register(self.close)
 
@@ -73,24 +72,33 @@ class Pool:
             yield visit
 
     @contextmanager
-    def slot(self, cancel: threading.Event) -> Iterator[None]:
-        """Wait for the right to use a browser. Raises Cancelled."""
-        given = threading.Event()
+    def slot(self, cancel: threading.Event, *, polls: bool = True) -> Iterator[None]:
+        """Wait for the right to use a browser. Raises Cancelled.
+
+        Thousands of captures may wait, and looking at `cancel` now and then would keep a worker busy. So they do
+        without `polls`, and call `wake` when they have set it.
+        """
+        woken = threading.Event()
         with self._lock:
-            self._queue.append(given)
+            self._queue[woken] = cancel
             self._hand_out()
         try:
-            while not given.wait(WAKE_SECONDS):
-                if cancel.is_set():
-                    raise Cancelled
+            while not cancel.is_set() and not woken.wait(WAKE_SECONDS if polls else None):
+                pass
+            if cancel.is_set():
+                raise Cancelled
             yield
         finally:
             with self._lock:
-                if given.is_set():
+                if not self._queue.pop(woken, None):
                     self._free += 1
-                else:
-                    self._queue.remove(given)
                 self._hand_out()
+
+    def wake(self, cancel: threading.Event) -> None:
+        """Have whoever waits with `cancel` notice that it is set."""
+        with self._lock:
+            for woken in [woken for woken, its in self._queue.items() if its is cancel]:
+                woken.set()
 
     @contextmanager
     def window(self, guest: Guest, answer: Callable[[Request], Answer]) -> Iterator[Visit]:
@@ -118,7 +126,9 @@ class Pool:
     def _hand_out(self) -> None:
         while self._free and self._queue and not self._is_held:
             self._free -= 1
-            self._queue.popleft().set()
+            woken = next(iter(self._queue))
+            del self._queue[woken]
+            woken.set()
 
     def _browser_for(self, guest: Guest) -> Browser:
         """Return a browser, with the guest's own window if possible: a new one costs more than most pages do."""

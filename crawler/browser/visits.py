@@ -33,7 +33,8 @@ EXAMINED_BYTES = 8 * 1024 * 1024
 HOLD_SECONDS = 60
 MAX_HELD = 100
 MAX_UNJUDGED = 200  # pages that the learner of traps passes over while their kinds wait for a first trial
-WAKE_SECONDS = 2  # to notice a stop
+WAKE_SECONDS = 1  # to notice the links that a page in the browser brings
+IDLE_SECONDS = 600  # thousands of captures may wait for a browser, so they sleep until they are woken
 # The plain fetch waits at this share of a limit, before and after the first rendering. The rest is for the browser.
 PLAIN_SHARES = (0.5, 0.9)
 
@@ -58,7 +59,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
         self._reader = PageReader(self, self._settings, make_fetcher)
         self._held: dict[str, _Page] = {}
         self._unjudged: set[str] = set()
-        self._changed = threading.Condition(self.lock)
+        self._changed = threading.Event()
+        self._has_browser = False
         self._thread: threading.Thread | None = None
         self._is_rendering = False
         self._has_tried = False
@@ -85,12 +87,19 @@ class BrowsingVisitor(BaseBrowserVisitor):
         return self._is_rendering and is_near
 
     def wait(self, seconds: float) -> None:
-        self._changed.wait(min(seconds, WAKE_SECONDS))
+        seconds = min(seconds, WAKE_SECONDS if self._has_browser or self._held else IDLE_SECONDS)
+        with self.unlocked():
+            self._changed.wait(seconds)
+        self._changed.clear()
+
+    def wake(self) -> None:
+        self._changed.set()
 
     def close(self) -> None:
         self.halt.set()
         try:
             if self._thread:
+                pool.for_captures().wake(self.halt)
                 with self.unlocked():
                     self._thread.join()
             if self._failure:
@@ -185,8 +194,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
             self._failure = error
             self.halt.set()
         with self.lock:
-            self._is_rendering = False
-            self._changed.notify()
+            self._is_rendering = self._has_browser = False
+        self.wake()
 
     def _render_next(self) -> bool:
         """Wait for a browser, and render the page that is then first in line. Return whether more are waiting."""
@@ -195,7 +204,9 @@ class BrowsingVisitor(BaseBrowserVisitor):
                 for waiting in list(self._trials):
                     self._give_up(waiting)
             return False
-        with pool.for_captures().slot(self.halt):
+        with pool.for_captures().slot(self.halt, polls=False):
+            self._has_browser = True
+            self.wake()
             with self.lock:
                 self._check_halted()
                 url = next(filter(self._trials.wants, self._held), "")
@@ -205,7 +216,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
                 self._render_or_give_up(candidate, page)
         with self.lock:
             self._has_tried = True
-            self._changed.notify()
+            self._has_browser = False
+            self.wake()
             return bool(self._trials)
 
     def _render_or_give_up(self, candidate: Candidate, page: _Page | None) -> None:

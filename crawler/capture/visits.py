@@ -83,6 +83,9 @@ class Visitor:
     def wait(self, seconds: float) -> None:
         self._cancel.wait(seconds)
 
+    def wake(self) -> None:
+        """End a `wait`, from another thread. The plain one ends by itself at a stop."""
+
     def close(self) -> None:
         """End that other work, and release what it used."""
 

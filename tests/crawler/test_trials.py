@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.browser import pool, visits
+from crawler.browser import pool
 from crawler.browser.features import features_of
 from crawler.capture.trials import SCRIPT_TRIALS, Trials
 from crawler.frontier import Candidate
@@ -170,7 +170,6 @@ def test_a_page_that_is_rendered_after_a_pause_has_its_routes_followed(serve, tm
 def test_a_capture_that_ends_first_keeps_its_pages_and_names_those_that_waited(site, tmp_path, monkeypatch):
     stuck = pool.Pool(1)
     monkeypatch.setattr(pool, "for_captures", lambda: stuck)
-    monkeypatch.setattr(visits, "WAKE_SECONDS", 0.1)
     with stuck.slot(threading.Event()):
         outcome = engine_for(site.url("/profile1"), tmp_path, max_seconds=2).run()
     assert outcome.limit == "max_seconds" and outcome.seeds[0].captured
