@@ -1,6 +1,7 @@
 """A host's turn and its pause, shared by every worker through Redis."""
 
 import logging
+import math
 import secrets
 import threading
 import time
@@ -14,6 +15,7 @@ BEAT_SECONDS = 1.0
 HOLD_SECONDS = 15.0  # a dead worker's turn lapses after this, and the host's usual pause
 SETTLE_SECONDS = 5.0  # after Redis has lost its memory, the workers have this long to say what they hold
 POLL_SECONDS = 0.05
+PROMISE_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
 
@@ -30,25 +32,34 @@ local function take(key) redis.call('HSET', key, 'holder', me, 'held', now + hol
 local function close(key, seconds) redis.call('HSET', key, 'opens', math.max(number(key, 'opens'), now + seconds)) end
 """
 # Returns the milliseconds to wait, or 0 for "go". Whoever must wait reserves the next turn, unless that is promised.
+# Pages and what follows them each have a promise, and a page goes first once the pause between pages is over.
 _ENTER = """
-local key, priority = KEYS[2], tonumber(ARGV[4])
-local holder, promised = unpack(redis.call('HMGET', key, 'holder', 'next'))
-local my_turn = promised == me or number(key, 'next_until') < now or priority < number(key, 'next_priority')
-local wait = math.max(number(key, 'opens'), tonumber(redis.call('GET', KEYS[1]))) - now
-if wait <= 0 and my_turn and (holder == me or number(key, 'held') < now) then
-    redis.call('HDEL', key, 'next', 'next_until')
+local key, priority, follows_page = KEYS[2], tonumber(ARGV[4]), ARGV[6] == '1'
+local line = follows_page and 'follower' or 'next'
+local function is_mine(of)
+    return redis.call('HGET', key, of) == me or number(key, of .. '_until') < now
+        or priority < number(key, of .. '_priority')
+end
+local my_turn = is_mine(line)
+local pages_open = number(key, 'pages_open')
+local yields = follows_page and pages_open <= now and not is_mine('next')
+local wait = math.max(number(key, 'opens'), follows_page and 0 or pages_open, redis.call('GET', KEYS[1])) - now
+local is_free = redis.call('HGET', key, 'holder') == me or number(key, 'held') < now
+if wait <= 0 and my_turn and is_free and not yields then
+    redis.call('HDEL', key, line, line .. '_until')
     take(key)
     keep(key)
     return 0
 end
-if my_turn then redis.call('HSET', key, 'next', me, 'next_priority', priority, 'next_until', now + 2) end
+if my_turn then redis.call('HSET', key, line, me, line .. '_priority', priority, line .. '_until', now + ARGV[7]) end
 keep(key)
 return math.ceil(1000 * (wait > 0 and wait or ARGV[5]))
 """
 _LEAVE = """
 local key = KEYS[2]
 if redis.call('HGET', key, 'holder') == me then redis.call('HDEL', key, 'holder', 'held') end
-redis.call('HSET', key, 'pause', ARGV[4])
+redis.call('HSET', key, 'pause', math.max(ARGV[4], ARGV[5]))
+redis.call('HSET', key, 'pages_open', math.max(number(key, 'pages_open'), now + ARGV[5]))
 close(key, ARGV[4])
 keep(key)
 """
@@ -90,25 +101,42 @@ class RedisGate:
         self._keeper.join()
         self._redis.connection_pool.disconnect()
 
-    def enter(self, host: str, *, priority: int, cancel: threading.Event) -> bool:
-        while self._local.enter(host, priority=priority, cancel=cancel):
+    def enter(
+        self,
+        host: str,
+        *,
+        priority: int,
+        cancel: threading.Event,
+        follows_page: bool = False,
+        seconds: float = math.inf,
+        since: float | None = None,
+    ) -> bool:
+        deadline = time.monotonic() + seconds
+        since = since or time.monotonic()
+        while self._local.enter(
+            host, priority=priority, cancel=cancel, follows_page=follows_page, seconds=seconds, since=since
+        ):
+            promise = min(PROMISE_SECONDS, deadline - time.monotonic())  # or the host would be kept for one who left
+            arguments = self._arguments(priority, POLL_SECONDS, int(follows_page), promise)
             try:
-                wait = self._enter([_SETTLED_AT, _key(host)], self._arguments(priority, POLL_SECONDS)) / 1000
+                wait = self._enter([_SETTLED_AT, _key(host)], arguments) / 1000
             except redis.RedisError:
                 wait = BEAT_SECONDS
             if not wait:
                 self._held.add(host)
                 return True
-            self._local.leave(host, min(wait, BEAT_SECONDS))  # meanwhile, a more urgent capture may come first
+            wait = min(wait, BEAT_SECONDS)  # meanwhile, a more urgent capture may come first
+            self._local.leave(host, wait if follows_page else 0, wait)
+            seconds = deadline - time.monotonic()
         return False
 
-    def leave(self, host: str, pause: float) -> None:
+    def leave(self, host: str, pause: float, page_pause: float = 0) -> None:
         with self._lock:
             self._held.discard(host)
             self._resting[host] = time.monotonic() + pause
         with suppress(redis.RedisError):  # the turn lapses, and the next beat posts the pause
-            self._leave([_SETTLED_AT, _key(host)], self._arguments(pause))
-        self._local.leave(host, pause)
+            self._leave([_SETTLED_AT, _key(host)], self._arguments(pause, page_pause))
+        self._local.leave(host, pause, page_pause)
 
     def _arguments(self, *more: float | str) -> list[float | str]:
         return [self._me, HOLD_SECONDS, SETTLE_SECONDS, *more]

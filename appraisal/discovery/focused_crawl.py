@@ -159,10 +159,11 @@ class PatientGate:
     def __init__(self, gate: Gate, delay: float | None) -> None:
         self._gate, self._delay, self._entered = gate, delay, 0.0
 
-    def enter(self, host: str, *, priority: int, cancel: threading.Event) -> bool:
+    def enter(self, host: str, *, priority: int, cancel: threading.Event, **_: Any) -> bool:
+        """Wait as a page does, for as long as it takes."""
         is_in = self._gate.enter(host, priority=priority, cancel=cancel)
         self._entered = time.monotonic()
         return is_in
 
-    def leave(self, host: str, pause: float) -> None:
-        self._gate.leave(host, max(pause, pause_after(time.monotonic() - self._entered, self._delay)))
+    def leave(self, host: str, pause: float, page_pause: float = 0) -> None:
+        self._gate.leave(host, max(pause, page_pause, pause_after(time.monotonic() - self._entered, self._delay)))

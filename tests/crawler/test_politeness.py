@@ -64,7 +64,7 @@ def test_the_gate_lets_the_lowest_priority_go_first_and_can_be_left_waiting():
 
     with ThreadPoolExecutor(4) as pool:
         turns = [pool.submit(take_turn, priority) for priority in (0, 3, 1, 2)]
-        wait_until(lambda: len(gate._waiting.get("host", ())) == 4)
+        wait_until(lambda: len(gate._hosts["host"].lines[False]) == 4)
         cancel.set()
         turns[0].result()
         gate.leave("host", 0)

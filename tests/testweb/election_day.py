@@ -15,11 +15,12 @@ from pathlib import Path
 
 from tests.testweb.casebook import GIF, css, page, prose
 from tests.testweb.hard_site import archived
-from tests.testweb.wire import NOT_FOUND, Reply, Request, Server
+from tests.testweb.wire import NOT_FOUND, Handler, Reply, Request, Server
 
 PAGES = ["/", "/bio.html", "/issues.html", "/news.html", "/donate.html", "/contact.html"]
 IMAGES = ["/logo.gif", "/photo.gif", "/map.gif"]
 PATHS = {"/robots.txt", "/site.css", *PAGES, *IMAGES}
+LIBRARY = [f"/library/{n}.gif" for n in range(20)]  # the same on every site
 OFFICES = ["House", "House", "House", "Senate", "Governor"]
 PARTIES = ["Democratic", "Republican", "Green", "Libertarian"]
 STATES = ["CA", "NY", "TX", "WA", "OH", "FL", "AK"]
@@ -40,6 +41,22 @@ def handler(request: Request) -> Reply:
         f'<html lang=en><title>Campaign {request.host}</title><link rel=stylesheet href="/site.css">{menu}'
         + f"<p>{prose(seed)}" * 40
     )
+
+
+def with_library(host: str | None, cache_control: str) -> Handler:
+    """Return a handler whose pages also embed LIBRARY: from `host`, or else each from its own."""
+    headers = {"Cache-Control": cache_control} if cache_control else {}
+
+    def answer(request: Request) -> Reply:
+        if request.target in LIBRARY:
+            return Reply(GIF + request.target.encode() * 300, "image/gif", headers=headers)
+        reply = handler(request)
+        if request.target in PAGES:
+            origin = f"http://{host}:{request.port}" if host else ""
+            reply.body += "".join(f'<img src="{origin}{path}">' for path in LIBRARY).encode()
+        return reply
+
+    return answer
 
 
 def write_seeds(path: Path, hosts: list[str], port: int) -> None:

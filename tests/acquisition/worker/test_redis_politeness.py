@@ -102,3 +102,16 @@ def test_no_request_goes_out_while_redis_is_away(caplog):
     with closing(redis_politeness.RedisGate(f"redis://127.0.0.1:{free_port()}/0")) as alone:
         assert not enters_within(0.2, alone)
     assert "Captures wait" in caplog.text
+
+
+@pytest.mark.parametrize("kind", ["redis", "local"])
+def test_a_requisite_passes_the_pause_between_pages_but_no_other(gates, kind):
+    one, other = gates if kind == "redis" else [LocalGate()] * 2
+    asking = {"priority": 50, "cancel": NEVER}
+    one.enter("host", **asking)
+    assert not other.enter("host", follows_page=True, seconds=0.1, **asking)
+    one.leave("host", 0, 600)
+    assert not other.enter("host", seconds=0.1, **asking)
+    assert other.enter("host", follows_page=True, seconds=30, **asking)
+    other.leave("host", 600)
+    assert not one.enter("host", follows_page=True, seconds=0, **asking)
