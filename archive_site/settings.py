@@ -164,8 +164,13 @@ if "sqlite" in _database["ENGINE"]:
         "transaction_mode": "IMMEDIATE",  # a transaction that began as a reader cannot wait for the write lock
         "timeout": 60,
     }
-else:  # compiling the access decision to machine code takes PostgreSQL longer than running it
-    _database["OPTIONS"] = {"options": "-c jit=off", **_database.get("OPTIONS", {})}
+else:
+    _options = [
+        "-c jit=off",  # compiling the access decision to machine code takes PostgreSQL longer than running it
+        # A machine that loses power would keep its locks for two hours.
+        "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3",
+    ]
+    _database["OPTIONS"] = {"options": " ".join(_options), **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MIGRATION_MODULES = {"archive_site": "archive_site.migrations", "project": None}  # see dashboard/apps.py
@@ -190,7 +195,10 @@ DEFAULT_FROM_EMAIL = CONTACT or f"archive@{ALLOWED_HOSTS[0]}"
 
 REDIS_URL = env("REDIS_URL", default="")
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
-if not REDIS_URL:
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:  # whoever queues a job must not hang on a Redis that is down or silent
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 3, "socket_connect_timeout": 3}
+else:
     _broker = str(DATA_DIR / "broker")
     CELERY_BROKER_TRANSPORT = "archive_site.runtime.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"data_folder_in": _broker, "data_folder_out": _broker, "polling_interval": 0.2}

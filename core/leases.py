@@ -1,11 +1,14 @@
 """Leases on rows of work, and the policy for trying failed work again."""
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from django.db import DatabaseError, Error, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
@@ -73,6 +76,43 @@ class Lease:
                 renewed = time.monotonic()
 
         return beat
+
+    @contextmanager
+    def kept(self, held: QuerySet) -> Iterator[None]:
+        """Renew the lease from another thread while the block runs, so that long work can have a short lease."""
+        done = threading.Event()
+
+        def keep() -> None:
+            while not done.wait(self.duration.total_seconds() / 3):
+                with suppress(Error):  # the work's own writes find out whether the claim stands
+                    self.postpone(held, self.duration)
+                connection.close()
+
+        keeper = threading.Thread(target=keep, name="lease", daemon=True)
+        keeper.start()
+        try:
+            yield
+        finally:
+            done.set()
+            keeper.join()
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """Run a transaction that PostgreSQL ends if its worker stalls, since its locks would outlast the lease."""
+        can_expire = connection.vendor == "postgresql" and not connection.in_atomic_block
+        with transaction.atomic():
+            if can_expire:
+                milliseconds = int(self.duration.total_seconds() * 1000)
+                with connection.cursor() as cursor:
+                    cursor.execute("SET LOCAL idle_in_transaction_session_timeout = %s", [milliseconds])
+            yield
+
+
+def is_database_trouble(error: BaseException) -> bool:
+    """Return whether the database was away, busy or full, which is no fault of the work."""
+    is_unnamed = type(error) is DatabaseError  # as psycopg2 reports some lost connections
+    is_expired = getattr(error.__cause__, "pgcode", None) == "25P03"  # see Lease.atomic
+    return is_unnamed or is_expired or isinstance(error, OperationalError | InterfaceError)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from datetime import timedelta
 from itertools import takewhile
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -16,14 +15,16 @@ from django.utils.translation import gettext as _
 from acquisition.captures.timeline import note_endings
 from acquisition.index.loader import Load
 from acquisition.models import Capture, Resource, WarcFile
+from acquisition.models.captures import attempt_folder
 from acquisition.signals import captures_finished
-from acquisition.worker.capture_thread import engine_for, fault_message, is_full_disk, latest_folder
+from acquisition.worker.capture_thread import engine_for, fault_message, latest_folder
 from acquisition.worker.claims import RETRY
 from core.jobs import drain
-from core.leases import Lease, LeaseLostError
+from core.leases import Lease, LeaseLostError, is_database_trouble
 from crawler.outcome import read_outcome
+from crawler.shortages import is_full_disk, is_shortage, raise_if_shortage
 
-LEASE = Lease(timedelta(minutes=2))
+LEASE = Lease(timedelta(seconds=45))
 # Small captures share their queries and a transaction.
 BATCH_SIZE = 40
 SMALL_URLS = 100
@@ -72,12 +73,12 @@ def _index_together(captures: list[Capture]) -> None:
     files = [file for load in loads for file in load.files()]
     resources = [row for load in loads for rows in load.resources() for row in rows]
     results = {load.capture.pk: load.results() for load in loads}
-    with transaction.atomic():
+    for load in loads:
+        _remove_earlier_attempts(load.capture)
+    with LEASE.atomic():
         WarcFile.objects.bulk_create(files)
         Resource.objects.bulk_create(resources)
         _end({capture: results.get(capture.pk, {"state": Capture.State.FAILED}) for capture in captures})
-    for load in loads:
-        _remove_earlier_attempts(load.capture)
 
 
 def _index_or_fail(capture: Capture) -> None:
@@ -86,7 +87,7 @@ def _index_or_fail(capture: Capture) -> None:
     except LeaseLostError:
         raise
     except Exception as error:  # one damaged capture must not hold up the others for ever
-        if isinstance(error, OperationalError | InterfaceError | _NoRoomError) or is_full_disk(error):
+        if isinstance(error, _NoRoomError) or is_database_trouble(error) or is_full_disk(error) or is_shortage(error):
             log.warning("%s cannot be indexed now (%s), and will be tried again.", capture, error)
             LEASE.renew(_held(capture), deaths=F("deaths") - 1)
         else:
@@ -104,26 +105,28 @@ def _index(capture: Capture) -> None:
         if not RETRY.allows(capture.index_attempt):  # it was indexing that killed them, not crawling
             _end({capture: {"state": Capture.State.FAILED, "message": capture.message}})
             return
-    _close_files(capture)
+    with LEASE.kept(_held(capture)):
+        _close_files(capture)
     finished = read_outcome(capture.folder)
     if not finished:  # it never began
         state = Capture.State.STOPPED if capture.stopped_early else Capture.State.FAILED
         _end({capture: {"state": state, "message": capture.message}})
         return
     load = Load(capture, *finished)
-    files = load.files(LEASE.heartbeat(_held(capture)))
-    with transaction.atomic():
+    with LEASE.kept(_held(capture)):  # a file may have to be read for its checksums
+        files = load.files()
+    with LEASE.atomic():
         LEASE.renew(_held(capture))
         if capture.index_attempt > 1:
             capture.resources.all().delete()
             capture.files.all().delete()
         WarcFile.objects.bulk_create(files)
     for resources in load.resources():
-        with transaction.atomic():
+        with LEASE.atomic():
             LEASE.renew(_held(capture))
             Resource.objects.bulk_create(resources)
-    _end({capture: load.results()})
     _remove_earlier_attempts(capture)
+    _end({capture: load.results()})
 
 
 def _close_files(capture: Capture) -> None:
@@ -141,16 +144,21 @@ def _close_files(capture: Capture) -> None:
 
 
 def _remove_earlier_attempts(capture: Capture) -> None:
-    for folder in capture.folder.parent.iterdir() if capture.attempt > 1 else ():
-        if folder != capture.folder:
-            shutil.rmtree(folder, ignore_errors=True)
+    """Remove the folders whose content the last attempt has. Once the capture has ended, nothing would find them."""
+    for attempt in range(1, capture.attempt):
+        shutil.rmtree(attempt_folder(capture.pk, attempt), onerror=_raise_if_shortage)
+
+
+def _raise_if_shortage(_function: object, _path: str, details: Any) -> None:
+    """Pass over a folder that is gone, or that a stalled worker is writing to, and will remove itself."""
+    raise_if_shortage(details[1])
 
 
 def _held(capture: Capture) -> QuerySet[Capture]:
     return Capture.objects.filter(pk=capture.pk, state=Capture.State.INDEXING, index_attempt=capture.index_attempt)
 
 
-@transaction.atomic
+@LEASE.atomic()
 def _end(results: dict[Capture, dict[str, Any]]) -> None:
     for capture, changes in results.items():
         changes |= {"deaths": 0, "finished_at": capture.finished_at or timezone.now()}

@@ -1,6 +1,6 @@
 """Reading what a capture left in its folder into rows for the database. Nothing here writes to it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -34,13 +34,12 @@ class Load:
         self._captured_at: datetime | None = None
         self._orphans = 0
 
-    def files(self, heartbeat: Callable[[], None] = lambda: None) -> list[WarcFile]:
+    def files(self) -> list[WarcFile]:
         noted: dict[str, Checksums] = {}
         for attempt in range(1, self.capture.attempt + 1):  # a closed file is carried over under its own name
             noted |= noted_checksums(attempt_folder(self.capture.pk, attempt))
         for path in sorted(self.capture.folder.glob("*.warc.gz")):
             self._files[path.name] = closed_file(self.capture, path, noted.get(path.name))
-            heartbeat()
         return list(self._files.values())
 
     def resources(self) -> Iterator[list[Resource]]:

@@ -19,6 +19,7 @@ from collection.timeline import note
 from core.web.pieces import moment
 from crawler.index import Entry, read_index
 from crawler.patching import Wanted
+from crawler.shortages import raise_if_shortage
 
 MAX_REDIRECTS = 10
 
@@ -30,6 +31,7 @@ def index_waiting() -> None:
         try:
             _end(patch, patch.message)
         except (OSError, ValueError) as error:  # damaged files must not hold up other patches
+            raise_if_shortage(error)
             log.exception("%s could not be indexed", patch)
             _end(patch, fault_message(error))
 

@@ -14,13 +14,14 @@ from acquisition.models import Patch, Resource
 from acquisition.models.captures import FIRST_PRIORITY
 from acquisition.worker import disk_space
 from acquisition.worker.capture_thread import fault_message
-from acquisition.worker.claims import LEASE, RETRY
+from acquisition.worker.claims import DISK_RETRY, LEASE, RETRY
 from collection.sites.credentials import credentials_for
 from core.jobs import enqueue_on_commit
 from core.leases import LeaseLostError, same_attempt
 from crawler.patching import PatchEngine, Wanted
 from crawler.politeness import Gate
 from crawler.settings import Settings
+from crawler.shortages import is_full_disk, is_shortage
 
 AT_ONCE = 20
 LOOK_SECONDS = 1.0
@@ -36,6 +37,7 @@ class _Run(threading.Thread):
         super().__init__(name=f"patch-{patch.pk}", daemon=True)
         self.patch = patch
         self.problem = ""
+        self.must_wait = False  # for what this machine lacks
         site_id = patch.capture.site_id
         held = Resource.objects.filter(capture=patch.capture_id, status__range=(200, 299))
         self.engine = PatchEngine(
@@ -53,10 +55,12 @@ class _Run(threading.Thread):
     def run(self) -> None:
         try:
             if self.engine.run().limit == "disk":
-                self.problem = disk_space.no_room_message()
+                self.must_wait = True
         except Exception as error:  # whatever it was, the patch must not stay running
-            log.exception("%s broke off", self.patch)
-            self.problem = fault_message(error)
+            self.must_wait = is_full_disk(error) or is_shortage(error)
+            if not self.must_wait:
+                log.exception("%s broke off", self.patch)
+                self.problem = fault_message(error)
 
 
 class PatchRuns:
@@ -68,7 +72,10 @@ class PatchRuns:
 
     def turn(self, gate: Gate, may_start: Callable[[], bool]) -> None:
         for run in [run for run in self._runs if not run.is_alive()]:
-            _hand_on(run.patch, run.problem)
+            if run.must_wait:
+                LEASE.postpone(_held(run.patch), DISK_RETRY, state=Patch.State.WAITING)
+            else:
+                _hand_on(run.patch, run.problem)
             self._runs.remove(run)
         if self._runs and time.monotonic() - self._renewed >= RENEW_SECONDS:
             self._renew()

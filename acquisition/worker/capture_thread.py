@@ -1,9 +1,10 @@
 """The thread that runs one capture. It never touches the database."""
 
-import errno
 import logging
+import shutil
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from acquisition.worker import claims
 from acquisition.worker.disk_space import no_room_message
 from crawler.capture.journal import holds_capture
 from crawler.engine import Engine, Outcome
+from crawler.outcome import FILE_NAME as OUTCOME
 from crawler.settings import Rule, Settings
+from crawler.shortages import is_full_disk, is_shortage
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +41,10 @@ class Run(threading.Thread):
         try:
             self._result = self.engine.run()
         except Exception as error:  # whatever it was, the other captures go on and this one must not stay running
-            if not is_full_disk(error):
+            if not is_full_disk(error) and not is_shortage(error):
                 log.exception("%s broke off", self.capture)
             self._result = error
+        _remove_if_superseded(self.capture)
         self.has_ended = True
         self._done()
 
@@ -56,6 +60,8 @@ class Run(threading.Thread):
         result = self._result
         if isinstance(result, Exception) and is_full_disk(result):
             claims.put_down_for_room(self.capture, self.engine.progress, no_room_message())
+        elif isinstance(result, Exception) and is_shortage(result):
+            claims.put_down_for_room(self.capture, self.engine.progress, shortage_message(result))
         elif isinstance(result, Exception):
             claims.hand_to_indexer(self.capture, self.engine.progress, fault_message(result))
         elif result.limit == "disk":
@@ -90,8 +96,17 @@ def latest_folder(capture_id: int, attempt: int) -> Path | None:
     return next(filter(holds_capture, folders), None)
 
 
-def is_full_disk(error: Exception) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+def _remove_if_superseded(capture: Capture) -> None:
+    """Remove what a stalled attempt wrote after a later one had finished, since the indexer may have tidied already."""
+    with suppress(OSError):
+        attempts = [int(folder.name) for folder in capture.folder.parent.iterdir() if folder.name.isdecimal()]
+        if any((attempt_folder(capture.pk, n) / OUTCOME).exists() for n in attempts if n > capture.attempt):
+            shutil.rmtree(capture.folder)
+
+
+def shortage_message(error: Exception) -> str:
+    text = _("The server is overloaded (%(cause)s). Nothing is lost, and the capture will resume by itself.")
+    return text % {"cause": getattr(error, "strerror", None) or error}
 
 
 def fault_message(error: Exception) -> str:

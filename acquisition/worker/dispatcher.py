@@ -26,6 +26,7 @@ from collection.sites.credentials import credentials_for
 from core.jobs import enqueue_on_commit
 from crawler.engine import Progress
 from crawler.politeness import Gate, LocalGate
+from crawler.shortages import raise_if_shortage
 
 TICK_SECONDS = 1.0
 REST_SECONDS = 0.2  # lets endings gather, so that a turn's queries serve many captures
@@ -193,6 +194,7 @@ class Dispatcher:
             except Error:
                 raise  # the database's trouble, not the capture's
             except Exception as error:
+                raise_if_shortage(error)  # the next turn tries again
                 log.exception("%s could not be started", capture)
                 claims.hand_to_indexer(capture, Progress(), fault_message(error))
                 _wake_indexer()

@@ -20,6 +20,7 @@ from crawler.links import Found, html
 from crawler.links.found import TooManyLinksError
 from crawler.outcome import read_outcome
 from crawler.outlinks import Anchor, read_documents
+from crawler.shortages import raise_if_shortage
 from crawler.urls import host_of, resolve, without_www
 
 MAIN_PAGES = 12  # the entry page and those with the shortest addresses, which stay the same from capture to capture
@@ -150,7 +151,8 @@ class Reader:
                 is_listed = True
                 if document.url in wanted:
                     yield document.url, document.links
-        except (OSError, EOFError, ValueError):  # the list is damaged
+        except (OSError, EOFError, ValueError) as error:  # the list is damaged
+            raise_if_shortage(error)
             is_listed = False
         for _row, url, text in self._texts([] if is_listed else self._pages[:LINK_PAGES]):
             found = Found(url, wants_text=False)
@@ -180,6 +182,7 @@ class Reader:
             try:
                 text = html_text(*read_body(resources[row.pk], MAX_BYTES))
             except (OSError, KeyError) as error:  # one lost record must not cost the advice on the rest
+                raise_if_shortage(error)
                 log.warning("%s could not be read for appraisal (%r).", row.url, error)
             else:
                 yield row, resolve(row.url, "") or row.url, text

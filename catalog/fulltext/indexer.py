@@ -27,6 +27,7 @@ from catalog.models import Leftover, Text, TextCopy, Unrendered, Words
 from core.batches import batches
 from core.db.id_lists import among, ids_of
 from core.db.writers import insert
+from crawler.shortages import raise_if_shortage
 
 BATCH = 200
 BATCH_SECONDS = 0.5  # of reading, after which the batch is stored and captures get their turn
@@ -160,6 +161,7 @@ def _read(pages: list[_Page]) -> list[_Page]:
             try:
                 _take(page, content_of(page.resource, maybe_rendered=page.maybe_rendered))
             except Exception as error:  # a damaged record or an absent store must not stop all the pages after it
+                raise_if_shortage(error)
                 log.warning("The text of %s cannot be read: %r", page.resource.url, error)
         if time.monotonic() > deadline:
             return pages[:count]

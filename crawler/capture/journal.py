@@ -132,4 +132,6 @@ def _link(old: Path, new: Path) -> None:
     try:
         new.hardlink_to(old)
     except OSError:  # another volume, or one without hard links
-        shutil.copyfile(old, new)
+        partial = Path(f"{new}{PARTIAL_SUFFIX}")
+        shutil.copyfile(old, partial)
+        partial.replace(new)

@@ -20,6 +20,7 @@ from crawler.http.cookies import Cookies
 from crawler.links import Found, Link, Memory, read_links, redirect_of
 from crawler.links.films import Films
 from crawler.settings import Settings
+from crawler.shortages import raise_if_shortage
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.traps.novelty import is_file_on_disk
 from crawler.urls import host_of, origin_of
@@ -52,6 +53,7 @@ class Visitor:
         except (Cancelled, OSError):
             raise
         except Exception as error:
+            raise_if_shortage(error)
             logger.exception("%s could not be captured.", candidate.url)
             self._missed(candidate, fault(error), [])
 
@@ -191,7 +193,8 @@ class Visitor:
             yield
         except (Cancelled, OSError):
             raise
-        except Exception:
+        except Exception as error:
+            raise_if_shortage(error)
             logger.exception("The links of %s could not all be followed.", candidate.url)
 
     def _commit(self) -> None:
@@ -211,7 +214,8 @@ class Visitor:
             )
         except Cancelled:
             raise
-        except Exception:  # even an OSError, which parsers raise too: a full disk shows when the file is archived
+        except Exception as error:  # even an OSError, which parsers raise: a full disk shows when the file is archived
+            raise_if_shortage(error)
             logger.exception("The links of %s could not be read.", candidate.url)
             return Found(exchange.url, partial=True)
 

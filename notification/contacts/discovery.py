@@ -23,6 +23,7 @@ from core.text import one_line
 from crawler.content.html import parse_html
 from crawler.content.text import NOT_TEXT, visible_lines
 from crawler.platforms import account_of, platform_of
+from crawler.shortages import raise_if_shortage
 from crawler.urls import domain_of, host_of, place_of, without_www
 from notification.models import FoundContact, Progress
 from notification.responses import outcomes
@@ -145,6 +146,7 @@ def _suggestions(site: Site) -> list[FoundContact]:
         try:
             content_type, content = read_body(page, PAGE_BYTES)
         except OSError as error:
+            raise_if_shortage(error)
             log.warning("%s in %s cannot be read: %s", page, capture, error)
             continue
         for kind, address, score in contacts_in(page.url, content_type, content):

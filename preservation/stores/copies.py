@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import Capture
 from collection.timeline import note
+from crawler.shortages import raise_if_shortage
 from crawler.warc.checksums import BLOCK
 from preservation.models import Copy, FileEvent, StoredFile
 from preservation.stores.folders import Folder
@@ -67,7 +68,8 @@ def good_copy(stores: StoreRegistry, file: StoredFile) -> Iterator[IO[bytes] | N
                 content.seek(0)
             except _SpoolError as error:
                 stores.failed(stores.data, error.args[0])
-            except OSError:
+            except OSError as error:
+                raise_if_shortage(error)
                 continue
             else:
                 yield content
@@ -132,7 +134,8 @@ def _examine(stores: StoreRegistry, copy: Copy, spool: IO[bytes] | None = None) 
                 checksum, size = sha256_of(content, _writer(spool)), content.tell()
         except FileNotFoundError:
             return (State.MISSING, _("The file is missing.")) if stores.answers(copy.store, afresh=True) else None
-        except OSError:
+        except OSError as error:
+            raise_if_shortage(error)
             continue
         if checksum == copy.file.sha256:
             return State.GOOD, _("Its SHA-256 is right.")

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core.locks import locked
+from crawler.shortages import raise_if_shortage
 from preservation.models import Removal, Store
 from preservation.models.stores import DATA_FOLDER
 from preservation.stores.folders import Folder, further_stores
@@ -53,6 +54,7 @@ class StoreRegistry:
             try:
                 problem = self._check_marker(store)
             except OSError as error:
+                raise_if_shortage(error)
                 problem = _("It cannot be reached (%s).") % cause_of(error)
             self._answers[store] = not problem
             if problem:

@@ -20,6 +20,7 @@ from crawler.links import Found, css, html
 from crawler.links.found import TooManyLinksError
 from crawler.outcome import Outcome, read_outcome
 from crawler.outlinks import read_requisites
+from crawler.shortages import raise_if_shortage
 from crawler.statuses import Status
 from crawler.traps.addresses import Address
 from crawler.traps.report import Trap, read_traps
@@ -239,6 +240,7 @@ def gather(captures: Sequence[Capture]) -> list[Evidence]:
                 reading = read_page(resource, maybe_rendered=may_be_rendered(evidence.capture))
                 evidence.readings[resource.url] = later if later and not reading.is_rendered else reading
         except OSError as error:  # the audit of files reports damage; the other checks still hold
+            raise_if_shortage(error)
             log.warning("%s cannot be read for its checks (%s).", resource.url, error)
     return gathered
 

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from datetime import timedelta
 from itertools import accumulate
 
-from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 
 from acquisition.models import Capture
 from core.batches import batches
 from core.jobs import drain, enqueue_on_commit
-from core.leases import Lease, RetryPolicy
+from core.leases import Lease, RetryPolicy, is_database_trouble
+from crawler.shortages import is_shortage
 from qa.checks.results import give_up, judge, store
 from qa.models import Check, Page
 
-LEASE = Lease(timedelta(minutes=10))
+LEASE = Lease(timedelta(seconds=45))
 TOGETHER, URLS_TOGETHER = 100, 20_000
 RETRY = RetryPolicy(max_tries=3)
 CHECKED_STATES = (Capture.State.FINISHED, Capture.State.FAILED)
@@ -74,16 +74,15 @@ def _claim() -> list[Check] | None:
 def _run(checks: list[Check]) -> None:
     if not checks:  # another worker claimed them first
         return
-    try:
-        store(judge(checks) if RETRY.allows(checks[0].tries) else [give_up(checks[0])])
-    except (OperationalError, InterfaceError):
-        _release(checks, tries=F("tries") - 1)  # the database's trouble, not the captures'
-        raise
-    except Exception:  # one strange capture must not hold up the others
-        log.exception("The checks of captures %s broke off", [check.pk for check in checks])
-        _release(checks)
-
-
-def _release(checks: list[Check], **changes: object) -> None:
     held = Check.objects.filter(pk__in=[check.pk for check in checks], worker=checks[0].worker)
-    LEASE.release(held, worker="", **changes)
+    try:
+        with LEASE.kept(held):
+            results = judge(checks) if RETRY.allows(checks[0].tries) else [give_up(checks[0])]
+        with LEASE.atomic():
+            store(results)
+    except Exception as error:  # one strange capture must not hold up the others
+        if is_database_trouble(error) or is_shortage(error):  # no fault of the captures
+            LEASE.release(held, worker="", tries=F("tries") - 1)
+            raise
+        log.exception("The checks of captures %s broke off", [check.pk for check in checks])
+        LEASE.release(held, worker="")

@@ -1,4 +1,5 @@
 import re
+import socket
 import threading
 from pathlib import Path
 
@@ -85,3 +86,10 @@ def test_a_job_with_nothing_to_claim_takes_no_write_lock(db, django_assert_max_n
     with django_assert_max_num_queries(3) as made:
         current_app.tasks[name]()
     assert {query["sql"].split()[0] for query in made} == {"SELECT"}
+
+
+def test_whoever_queues_a_job_goes_on_when_redis_is_silent(archive):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        archive.environment["REDIS_URL"] = f"redis://127.0.0.1:{silent.getsockname()[1]}/0"
+        code = "from core.jobs import enqueue_on_commit as queue; queue('qa.tasks.check_captures')"
+        assert "A periodic job will find the work" in archive.run("shell", "-c", code).stderr

@@ -1,0 +1,32 @@
+"""Telling what this machine lacks for the moment from what is wrong with a site, a capture or a file.
+
+Work that meets a shortage is put off and tried again. Nothing is recorded as failed, missing or damaged for it.
+"""
+
+import errno
+import os
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NONE_TO_SPARE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in _NO_ROOM
+
+
+def is_shortage(error: BaseException) -> bool:
+    """Return whether the system had no file descriptor, buffer or thread to spare.
+
+    A MemoryError does not count, since one page can cause it at every try.
+    """
+    if isinstance(error, OSError):
+        return error.errno in _NONE_TO_SPARE
+    if isinstance(error, ImportError):  # the loader of compiled modules gives only the text
+        return any(os.strerror(number) in str(error) for number in _NONE_TO_SPARE)
+    return isinstance(error, RuntimeError) and str(error) == "can't start new thread"
+
+
+def raise_if_shortage(error: BaseException) -> None:
+    """Let a shortage through a handler that would blame the error on what was being read."""
+    if is_shortage(error):
+        raise error
