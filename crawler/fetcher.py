@@ -15,14 +15,14 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import requests
-import urllib3.exceptions
-from requests.structures import CaseInsensitiveDict
 
 from crawler.content.bodies import decoded, first_bytes
 from crawler.guard import Guard
 from crawler.http.connections import GuardedAdapter
 from crawler.http.cookies import Cookies
-from crawler.http.sockets import CONNECT_SECONDS, Certificate, TimeLimits
+from crawler.http.responses import RawResponse
+from crawler.http.sockets import Certificate
+from crawler.http.time_limits import TimeLimits
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.urls import host_of, without_www
 
@@ -31,7 +31,7 @@ Headers = list[tuple[str, str]]
 IN_MEMORY_BYTES = 512 * 1024
 UNDECLARED_LENGTH_SECONDS = 300  # a body of no stated length that runs longer is a live stream
 _MIME = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.ASCII)
-_AUTHORIZATION = re.compile(rb"^authorization:.*\n", re.IGNORECASE | re.MULTILINE)
+_AUTHORIZATION = re.compile(rb"\nauthorization:.*\n", re.IGNORECASE)
 _CHUNKED = re.compile(rb"^(?=transfer-encoding:.*chunked)", re.IGNORECASE | re.MULTILINE)
 _LENGTH = re.compile(rb"^(?=content-length:)", re.IGNORECASE | re.MULTILINE)
 
@@ -154,31 +154,31 @@ class Fetcher:
         adapter.limits = TimeLimits(max_seconds, self._stall_seconds, self._cancel)
         began, clock = datetime.now(UTC), time.monotonic()
         response = self._send(url, method, headers, body)
-        if response.length_remaining is None:
+        raw: RawResponse = response.raw
+        if raw.length is None:
             adapter.limits.shorten_to(UNDECLARED_LENGTH_SECONDS)
         content = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=self._spool)  # noqa: SIM115 - the caller closes it
         try:
-            digest, truncated = _read(response, content, max_bytes)
+            digest, truncated = _read(raw, content, max_bytes)
         except BaseException:
             content.close()
             raise
         finally:
-            response.close()
-            response.release_conn()
+            adapter.release(response)
         size = content.tell()
         content.seek(0)
         exchange = Exchange(
             url=url,
             began=began,
             seconds=time.monotonic() - clock,
-            address=adapter.address,
-            certificate=adapter.certificate,
-            request_head=_AUTHORIZATION.sub(b"", adapter.request_head),
+            address=adapter.connection.address,
+            certificate=adapter.connection.certificate,
+            request_head=_AUTHORIZATION.sub(b"\n", adapter.request_head),
             request_body=body,
-            head=_as_stored(adapter.response_head, chunked=adapter.chunked),
-            status=response.status,
-            reason=response.reason or "",
-            headers=adapter.response_headers,
+            head=_without_chunking(raw.head) if raw.chunked else raw.head,
+            status=response.status_code,
+            reason=raw.reason,
+            headers=raw.headers,
             body=content,
             size=size,
             digest=digest,
@@ -187,56 +187,58 @@ class Fetcher:
         self.cookies.accept(url, exchange.header_values("set-cookie"))
         return exchange
 
-    def _send(self, url: str, method: str, headers: Mapping[str, str], body: bytes) -> Any:
+    def _send(self, url: str, method: str, headers: Mapping[str, str], body: bytes) -> requests.Response:
         host = host_of(url)
-        request = requests.PreparedRequest()
-        request.method = method
-        request.url = url
-        request.body = body or None
-        request.headers = CaseInsensitiveDict({"Host": host, **self._headers})
-        if cookie := self.cookies.header_for(url):
-            request.headers["Cookie"] = cookie
-        if login := self._logins.get((url.partition(":")[0], without_www(host))):
-            request.headers["Authorization"] = login
-        request.headers.update(headers)
-        if body:
-            request.headers["Content-Length"] = str(len(body))
         try:
-            # The short read timeout only wakes the reader to ask `TimeLimits`.
-            return self._adapter.send(request, stream=True, timeout=(CONNECT_SECONDS, min(2, self._stall_seconds)))
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            if isinstance(error, requests.Timeout):
-                message = f"{host} took too long to answer. Capture it again later."
-                raise FetchError(Status.TIMEOUT, message, passing=True) from None
+            return self._adapter.send(self._request(url, method, headers, body))
+        except requests.Timeout:
+            message = f"{host} took too long to answer. Capture it again later."
+            raise FetchError(Status.TIMEOUT, message, passing=True) from None
+        except requests.ConnectionError:
             message = f"{host} broke off the connection, or did not answer as a web server. Capture it again later."
             raise FetchError(Status.CONNECTION_LOST, message, passing=True) from None
         except ValueError:
-            self._adapter.close()
             raise FetchError(Status.UNUSABLE_URL, "The address is malformed. Correct it.") from None
 
+    def _request(self, url: str, method: str, headers: Mapping[str, str], body: bytes) -> requests.PreparedRequest:
+        host = host_of(url)
+        own = {"Host": host, **self._headers}
+        if cookie := self.cookies.header_for(url):
+            own["Cookie"] = cookie
+        if login := self._logins.get((url.partition(":")[0], without_www(host))):
+            own["Authorization"] = login
+        request = requests.PreparedRequest()
+        request.url = url  # preparing it would encode it anew
+        request.prepare_method(method)
+        request.prepare_headers({**own, **headers})
+        request.body = body or None
+        request.prepare_content_length(request.body)
+        return request
 
-def _read(response: Any, content: IO[bytes], max_bytes: int) -> tuple[str, str]:
+
+def _read(response: RawResponse, content: IO[bytes], max_bytes: int) -> tuple[str, str]:
+    """Copy the body. Return its digest, and why it is not whole if it is not."""
     digest = hashlib.sha1()
     room = max_bytes
+    blocks = response.blocks()
     truncated = ""
-    try:
-        while not truncated and (block := response.read1(256 * 1024, decode_content=False)):
-            if len(block) > room:
-                block, truncated = block[:room], "length"
-            room -= len(block)
-            digest.update(block)
-            content.write(block)
-    except urllib3.exceptions.TimeoutError:
-        truncated = "time"
-    except urllib3.exceptions.HTTPError:
-        truncated = "disconnect"
+    while not truncated:
+        try:
+            block = next(blocks)
+        except StopIteration:
+            break
+        except OSError as error:
+            truncated = "time" if isinstance(error, TimeoutError) else "disconnect"
+            break
+        if len(block) > room:
+            block = block[:room]
+            truncated = "length"
+        room -= len(block)
+        digest.update(block)
+        content.write(block)
     return digest_label(digest), truncated
 
 
-def _as_stored(lines: list[bytes], *, chunked: bool) -> bytes:
-    head = b"".join(lines)
-    if not lines[-1]:  # the server hung up before the empty line
-        head = head.rstrip(b"\r\n") + b"\r\n\r\n"
-    if chunked:  # urllib3 takes chunking off a body, so the stored headers must not promise it
-        head = _LENGTH.sub(b"X-Archive-Orig-", _CHUNKED.sub(b"X-Archive-Orig-", head))
-    return head
+def _without_chunking(head: bytes) -> bytes:
+    """Return a head that does not promise the chunking that was taken off its body."""
+    return _LENGTH.sub(b"X-Archive-Orig-", _CHUNKED.sub(b"X-Archive-Orig-", head))

@@ -1,22 +1,27 @@
-"""Opening a socket: the name's addresses, the guard's verdict on them, TLS, and a fetch's time limits."""
+"""Opening a socket: the guard's verdict on a host's addresses, a race between them, and TLS."""
 
+import errno
+import os
+import select
 import socket
 import ssl
 import threading
 import time
-from contextlib import suppress
+from collections import deque
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache
-from ipaddress import ip_address
 from typing import NamedTuple
 
 import requests.certs
 
 from crawler.guard import Guard, refusal
-from crawler.statuses import Cancelled, FetchError, Status
+from crawler.http.addresses import experience, look_up
+from crawler.http.time_limits import TimeLimits
+from crawler.statuses import FetchError, Status
 
-CONNECT_SECONDS = 8  # neither connecting nor a handshake can be cut short, and a stop must take under 10 s
-MIN_BYTES = 1024  # in each stretch of `stall_seconds`
+CONNECT_SECONDS = 8  # for one address. A handshake cannot be cut short, and a stop must take under 10 s
+HEAD_START = 0.25  # seconds that an address has before the next is tried beside it (RFC 8305)
 _FLAWS = {10: "expired", 18: "self-signed", 19: "self-signed", 62: "wrong-name", 64: "wrong-name"}  # OpenSSL's codes
 _making_context = threading.Lock()
 
@@ -26,73 +31,152 @@ class Certificate(NamedTuple):
     expires: str = ""  # a date, known only where there is no flaw
 
 
-class TimeLimits:
-    """One fetch's time limits, checked at every read from the network and every few seconds while nothing comes."""
-
-    def __init__(self, seconds: float, stall_seconds: float, cancel: threading.Event | None) -> None:
-        self._began = time.monotonic()
-        self._deadline, self._stall_ends = self._began + seconds, self._began + stall_seconds
-        self._stall_seconds, self._cancel, self._received = stall_seconds, cancel, 0
-
-    def shorten_to(self, seconds: float) -> None:
-        self._deadline = min(self._deadline, self._began + seconds)
-
-    def check(self, received: int = 0) -> None:
-        """Raise Cancelled or TimeoutError when it is time to give up."""
-        if self._cancel and self._cancel.is_set():
-            raise Cancelled
-        now = time.monotonic()
-        self._received += received
-        if self._received >= MIN_BYTES:
-            self._received, self._stall_ends = 0, now + self._stall_seconds
-        if now > self._deadline or now > self._stall_ends:
-            raise TimeoutError
+class Connection(NamedTuple):
+    sock: socket.socket
+    address: str
+    port: int
+    certificate: Certificate = Certificate()
 
 
-def connect(host: str, port: int, guard: Guard, limits: TimeLimits) -> tuple[socket.socket, str]:
+def connect(host: str, port: int, guard: Guard, limits: TimeLimits, *, secure: bool) -> Connection:
     """Connect to an address that the guard permits. The name is resolved once, so a second answer cannot differ."""
-    failure = FetchError(Status.BLOCKED, refusal(host), "private-address")
-    for address in filter(guard.permits, _addresses(host, limits)):
-        limits.check()
-        sock = None
+    addresses = experience.ordered([address for address in look_up(host, limits) if guard.permits(address)], port)
+    if not addresses:
+        raise FetchError(Status.BLOCKED, refusal(host), "private-address")
+    try:
+        connection = _connect_tls(host, addresses, port, limits) if secure else _connect(addresses, port, limits)
+    except OSError as error:
+        message = (
+            f"{host} could not be reached on port {port} ({error.strerror or 'timed out'}). "
+            "Open the address in a browser to see whether the site is up, then capture it again."
+        )
+        raise FetchError(Status.CONNECT_FAILED, message, passing=True) from None
+    experience.note(connection.address, port, answered=True)
+    limits.note_progress()
+    return connection
+
+
+def _connect(addresses: list[str], port: int, limits: TimeLimits) -> Connection:
+    with closing(_Race(addresses, port)) as race:
+        return race.run(limits)
+
+
+class _Attempt(NamedTuple):
+    sock: socket.socket
+    address: str
+    ends: float
+
+
+class _Race:
+    """Tries addresses side by side, each a moment after the last, and keeps the first that accepts."""
+
+    def __init__(self, addresses: list[str], port: int) -> None:
+        self._untried = deque(addresses)
+        self._port = port
+        self._attempts: dict[int, _Attempt] = {}  # by file descriptor, the oldest first
+        self._poll = select.poll()
+        self._next_start = 0.0
+        self._error: OSError = TimeoutError()
+
+    def run(self, limits: TimeLimits) -> Connection:
+        """Return the winner, or raise the last OSError."""
+        while self._untried or self._attempts:
+            limits.check()
+            now = time.monotonic()
+            if self._untried and now >= self._next_start:
+                self._start(self._untried.popleft(), now)
+                continue
+            wake_at = [now + limits.wake_seconds, *(attempt.ends for attempt in self._attempts.values())]
+            if self._untried:
+                wake_at.append(self._next_start)
+            if winner := self._wait(max(min(wake_at) - now, 0)):
+                return winner
+        raise self._error
+
+    def close(self) -> None:
+        for attempt in self._attempts.values():
+            attempt.sock.close()
+            experience.note(attempt.address, self._port, answered=False)
+
+    def _start(self, address: str, now: float) -> None:
         try:
             sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-            sock.settimeout(CONNECT_SECONDS)
-            sock.connect((address, port))
+        except OSError as error:  # such as on a machine without IPv6
+            self._error = error
+            return
+        self._attempts[sock.fileno()] = _Attempt(sock, address, now + CONNECT_SECONDS)
+        self._poll.register(sock, select.POLLOUT)
+        self._next_start = now + HEAD_START
+        try:
+            sock.setblocking(False)
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            return sock, address
+            sock.connect((address, self._port))
         except OSError as error:
-            if sock:
-                sock.close()
-            message = (
-                f"{host} could not be reached on port {port} ({error.strerror or error}). "
-                "Open the address in a browser to see whether the site is up, then capture it again."
-            )
-            failure = FetchError(Status.CONNECT_FAILED, message, passing=True)
-    raise failure
+            if error.errno != errno.EINPROGRESS:
+                self._fail(sock.fileno(), error)
+
+    def _wait(self, seconds: float) -> Connection | None:
+        for descriptor, _events in self._poll.poll(seconds * 1000):
+            code = self._attempts[descriptor].sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+            if not code:
+                winner = self._attempts.pop(descriptor)
+                return Connection(winner.sock, winner.address, self._port)
+            self._fail(descriptor, OSError(code, os.strerror(code)))
+        for descriptor, attempt in list(self._attempts.items()):
+            if attempt.ends <= time.monotonic():
+                self._fail(descriptor, TimeoutError())
+        return None
+
+    def _fail(self, descriptor: int, error: OSError) -> None:
+        attempt = self._attempts.pop(descriptor)
+        self._poll.unregister(descriptor)
+        attempt.sock.close()
+        experience.note(attempt.address, self._port, answered=False)
+        self._error = error
+        self._next_start = 0
 
 
-def connect_tls(host: str, port: int, guard: Guard, limits: TimeLimits) -> tuple[socket.socket, str, Certificate]:
-    """Connect with TLS. A bad certificate is noted but accepted: a neglected site is the likeliest to vanish."""
+def _connect_tls(host: str, addresses: list[str], port: int, limits: TimeLimits) -> Connection:
+    """Connect with TLS. An address that accepts the connection, but then fails the handshake, gives way to the next."""
+    failure: OSError | FetchError | None = None
+    while True:
+        try:
+            plain = _connect(addresses, port, limits)
+        except OSError as error:
+            raise failure or error from None
+        limits.note_progress()
+        try:
+            return _secured(host, plain, limits)
+        except (OSError, FetchError) as error:
+            experience.note(plain.address, port, answered=False)
+            addresses = experience.ordered([address for address in addresses if address != plain.address], port)
+            if not addresses:
+                raise
+            failure = error
+
+
+def _secured(host: str, plain: Connection, limits: TimeLimits) -> Connection:
+    """Shake hands. A bad certificate is noted but accepted: a neglected site is the likeliest to vanish."""
     flaw = ""
     while True:
-        plain, address = connect(host, port, guard, limits)
         try:
-            with plain:
+            with plain.sock:
                 limits.check()
                 with _making_context:
                     context = _context(verify=not flaw)
-                sock = context.wrap_socket(plain, server_hostname=host.rstrip("."))
+                plain.sock.settimeout(CONNECT_SECONDS)
+                sock = context.wrap_socket(plain.sock, server_hostname=host.rstrip("."))
         except (ssl.SSLError, ConnectionError) as error:  # an old server may reset a handshake that it cannot follow
             if flaw:
                 message = f"No secure connection to {host} could be made. Try its address with http:// instead."
                 raise FetchError(Status.CONNECT_FAILED, message, "tls-failed", passing=True) from None
             refused = isinstance(error, ssl.SSLCertVerificationError)
             flaw = _FLAWS.get(getattr(error, "verify_code", 0), "untrusted" if refused else "outdated")
+            plain = _connect([plain.address], plain.port, limits)
         else:
             until = (sock.getpeercert() or {}).get("notAfter")
             expires = f"{datetime.fromtimestamp(ssl.cert_time_to_seconds(str(until)), UTC):%Y-%m-%d}" if until else ""
-            return sock, address, Certificate(flaw, expires)
+            return plain._replace(sock=sock, certificate=Certificate(flaw, expires))
 
 
 @cache
@@ -108,28 +192,3 @@ def _context(*, verify: bool) -> ssl.SSLContext:
         context.options |= getattr(ssl, "OP_LEGACY_SERVER_CONNECT", 4)  # named from Python 3.12
         context.set_ciphers("DEFAULT:@SECLEVEL=0")
     return context
-
-
-def _addresses(host: str, limits: TimeLimits) -> list[str]:
-    with suppress(ValueError):
-        return [str(ip_address(host))]
-    found: list[str] = []
-    failures: list[Exception] = []
-
-    def look_up() -> None:
-        try:
-            found.extend(str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
-        except (OSError, UnicodeError) as error:
-            failures.append(error)
-
-    # The system's resolver cannot be interrupted, so it is left behind if we must stop.
-    resolver = threading.Thread(target=look_up, daemon=True)
-    resolver.start()
-    while resolver.is_alive():
-        limits.check()
-        resolver.join(1)
-    if not found:
-        message = f"The name {host} was not found. Check its spelling; the site may also be gone."
-        passing = any(getattr(error, "errno", 0) == socket.EAI_AGAIN for error in failures)
-        raise FetchError(Status.DNS_FAILED, message, passing=passing)
-    return found

@@ -63,6 +63,47 @@ def test_many_folded_and_spaced_headers_are_read(serve, fetcher):
     assert (exchange.header("link"), exchange.body.read(), exchange.truncated) == ("<a>, <b>", b"ok", "")
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Transfer-Encoding: Chunked\r\n\r\n3;a=b\r\nhel\r\n02 \r\nlo\r\n0\r\nTrailer: 1\r\n\r\n",
+        b"Transfer-Encoding: chunked\n\n3\nhel\n2\nlo\n0\n\n",
+        b"Content-Length: 5\r\nContent-Length: 5\r\n\r\nhello",
+        b"Content-Length: 5, 5\r\n\r\nhello",
+    ],
+)
+@pytest.mark.parametrize("piece", [1, 1000])
+def test_a_body_ends_where_its_framing_says_however_it_arrives(serve, rest, piece):
+    message = b"\r\nHTTP/1.1 103 Early Hints\r\nLink: <a>\r\n\r\n" + OK + rest
+    server = serve({"/": Raw([*(message[at : at + piece] for at in range(0, len(message), piece)), 60])})
+    with closing(Fetcher(LOOPBACK, "test")) as fetcher:
+        exchange = fetcher.fetch(server.url())
+    assert (exchange.body.read(), exchange.truncated, exchange.header("link")) == (b"hello", "", "")
+
+
+@pytest.mark.parametrize("length", [b"-5", b"five", b"", b"9" * 5000])
+def test_a_body_of_no_usable_length_ends_with_the_connection(serve, fetcher, length):
+    exchange = fetcher.fetch(serve({"/": Raw([OK + b"Content-Length: " + length + b"\r\n\r\nhello"])}).url())
+    assert (exchange.body.read(), exchange.truncated) == (b"hello", "")
+
+
+@pytest.mark.parametrize(
+    ("target", "headers"), [("/a b", {}), ("/\r\nX: y", {}), ("/", {"X": "a\r\nY: b"}), ("/", {"X": "€"})]
+)
+def test_a_request_that_cannot_be_written_is_not_sent(serve, fetcher, target, headers):
+    server = serve({"*": page("ok")})
+    with pytest.raises(FetchError) as failure:
+        fetcher.fetch(server.url(target), headers=headers)
+    assert (failure.value.status, server.log) == (Status.UNUSABLE_URL, [])
+
+
+def test_a_large_request_is_sent_whole(serve):
+    server = serve({"/": page("ok")})
+    with closing(Fetcher(LOOPBACK, "test")) as fetcher:
+        fetcher.fetch(server.url(), method="POST", body=b"0123456789" * 800_000)
+    assert server.log[0].body == b"0123456789" * 800_000
+
+
 def test_one_connection_serves_many_requests(serve, fetcher, monkeypatch):
     server, opened, real = serve({"/": page("ok"), "/none": Reply(status="204 No Content")}), [], socket.socket.connect
     monkeypatch.setattr(socket.socket, "connect", lambda sock, to: opened.append(to) or real(sock, to))
@@ -97,10 +138,11 @@ def test_a_body_that_goes_wrong_is_kept_as_far_as_it_came(serve, fetcher, reply,
         (Raw([b"SSH-2.0-hello\r\n"]), Status.CONNECTION_LOST),
         (endless(OK, b"no colon here\r\n" * 1000), Status.CONNECTION_LOST),
         (endless(b"", b"HTTP/1.1 100 Continue\r\n\r\n" * 1000), Status.CONNECTION_LOST),
+        (Raw([OK + b"Content-Length: 1\r\nContent-Length: 2\r\n\r\nok"]), Status.CONNECTION_LOST),
         (Raw([60]), Status.TIMEOUT),
         (endless(OK + b"X: ", 0.05, b"."), Status.TIMEOUT),
     ],
-    ids=["dropped", "not-http", "endless-head", "endless-continue", "silent", "dripping-head"],
+    ids=["dropped", "not-http", "endless-head", "endless-continue", "two-lengths", "silent", "dripping-head"],
 )
 def test_no_proper_answer_is_an_error_with_advice(serve, fetcher, reply, status):
     with pytest.raises(FetchError, match="again later") as failure:
