@@ -1,12 +1,11 @@
 """/web/TIMESTAMPid_/URL: an archived response, unchanged but for its Content-Encoding."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from access.replay import films, memento, misses, parameters, pictures, responses
@@ -16,6 +15,7 @@ from access.replay.responses import NOT_CACHED, page, redirect
 from acquisition.content import Archived
 from acquisition.models import Resource
 from core.web.ranges import part_of, wanted_range
+from core.web.streaming import PausableResponse
 from crawler.links import MAX_PARSED_BYTES, film_format
 from crawler.request_bodies import fields_of
 from crawler.surt import request_digest
@@ -100,7 +100,7 @@ def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
     start, is_whole = _read_ahead(blocks)
     if is_whole and size and len(start) < len(part or range(size)):
         raise DamagedRecordError(resource.file.name)  # it ends early
-    response: HttpResponseBase = HttpResponse(start) if is_whole else StreamingHttpResponse(chain([start], blocks))
+    response: HttpResponseBase = HttpResponse(start) if is_whole else PausableResponse(_joined([start], blocks))
     response.status_code = resource.status if 200 <= resource.status < 600 and resource.status != 304 else 502
     del response["Content-Type"]
     for name in _KEPT_HEADERS:
@@ -117,9 +117,16 @@ def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
     return response
 
 
-def _read(archived: Archived, part: range | None) -> Iterator[bytes]:
+def _read(archived: Archived, part: range | None) -> Generator[bytes]:
     with closing(archived):
         yield from part_of(archived, part) if part else archived
+
+
+def _joined(start: list[bytes], rest: Generator[bytes]) -> Iterator[bytes]:
+    """Yield the start, which is let go at once, and then the rest."""
+    with closing(rest):
+        yield start.pop()
+        yield from rest
 
 
 def _read_ahead(blocks: Iterator[bytes]) -> tuple[bytes, bool]:

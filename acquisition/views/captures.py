@@ -34,6 +34,7 @@ from core.web.ids import ids_in
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import state_badge
 from core.web.spreadsheets import csv_response
+from core.web.streaming import PausableResponse
 from crawler import log
 from crawler.files import read_lines
 
@@ -165,7 +166,7 @@ def log_file(request: HttpRequest, pk: int) -> StreamingHttpResponse:
         raise Http404
     name = content_disposition_header(as_attachment=True, filename=f"capture-{pk}-{log.FILE_NAME}") or ""
     content = map("".join, batches(read_lines(folder / log.FILE_NAME)))
-    return StreamingHttpResponse(content, "text/plain; charset=utf-8", headers={"Content-Disposition": name})
+    return PausableResponse(content, "text/plain; charset=utf-8", headers={"Content-Disposition": name})
 
 
 @require_POST

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
+
+from core.web.streaming import PausableResponse
 
 _ONE_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.IGNORECASE)
 
@@ -34,7 +36,7 @@ def part_of(blocks: Iterable[bytes], part: range) -> Iterator[bytes]:
             return
 
 
-BLOCK = 1 << 20
+BLOCK = 256 * 1024
 
 
 class _Part:
@@ -45,10 +47,10 @@ class _Part:
         self._left = len(part)
         self.close = close
         file.seek(part.start)
-        self._first = self._read()  # now, while a failure can still change the status
+        self._first = [self._read()]  # now, while a failure can still change the status
 
     def __iter__(self) -> Iterator[bytes]:
-        yield self._first
+        yield self._first.pop()
         yield from iter(self._read, b"")
 
     def _read(self) -> bytes:
@@ -74,4 +76,4 @@ def resumable(
     sent = part or range(size)
     headers |= {"Content-Length": str(len(sent)), "Content-Disposition": content_disposition_header(True, name) or ""}
     content = _Part(file, range(0) if request.method == "HEAD" else sent, close)
-    return StreamingHttpResponse(content, "application/octet-stream", 206 if part else 200, headers=headers)
+    return PausableResponse(content, "application/octet-stream", 206 if part else 200, headers=headers)

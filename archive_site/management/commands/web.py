@@ -1,3 +1,4 @@
+import os
 from argparse import SUPPRESS, ArgumentParser
 from importlib import import_module
 from typing import Any
@@ -8,8 +9,10 @@ from django.db import connections
 from gunicorn.app.base import BaseApplication
 
 from archive_site.runtime.server import add_address_arguments, listen, welcome
-from archive_site.runtime.supervisor import follow_supervisor, spare_the_collector
+from archive_site.runtime.supervisor import follow_supervisor, raise_open_file_limit, spare_the_collector
 from core.commands import ArchiveCommand
+
+MEMORY_FOLDER = "/dev/shm"  # for the processes' signs of life, which must not need room on a disk
 
 
 class _Server(BaseApplication):
@@ -34,7 +37,9 @@ class Command(ArchiveCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_address_arguments(parser)
-        parser.add_argument("--processes", type=int, default=2, help="each has 8 threads (default: %(default)s)")
+        parser.add_argument(
+            "--processes", type=int, default=2, help="each makes 8 pages at a time (default: %(default)s)"
+        )
         parser.add_argument("--descriptor", type=int, help=SUPPRESS)  # a socket that `serve` is listening on
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -43,14 +48,14 @@ class Command(ArchiveCommand):
             descriptor = listen(options["host"], options["port"]).detach()
             welcome()
         connections.close_all()  # a forked process must open its own
+        raise_open_file_limit()
         config = {
             "bind": f"fd://{descriptor}",
             "workers": options["processes"],
-            "worker_class": "gthread",
-            "threads": 8,
+            "worker_class": "archive_site.web.worker.WebWorker",
+            "worker_tmp_dir": MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None,
             "preload_app": True,
             "graceful_timeout": 5,
-            "limit_request_line": 8190,  # archived URLs are long
             "loglevel": "warning",
             "control_socket_disable": True,
             "when_ready": lambda arbiter: follow_supervisor(),
