@@ -1,8 +1,10 @@
+from django.conf import settings
+
 from acquisition.captures import deletion, trial_captures
 from acquisition.imports.importer import next_import, run_import
 from acquisition.index import indexer
 from acquisition.patches.indexer import index_waiting
-from acquisition.worker import claims, dispatcher
+from acquisition.worker import claims, dispatcher, file_politeness, gates
 from core.jobs import drain, job, periodic
 
 
@@ -22,6 +24,11 @@ def take_back_captures() -> None:
     """Take captures back from dead workers. Crawl workers do this too, but none of them may be left."""
     if claims.take_back_lapsed():
         index_captures()
+
+
+@periodic(seconds=3600)
+def tidy_gates() -> None:
+    file_politeness.tidy(settings.DATA_DIR / gates.FOLDER_NAME)
 
 
 @periodic(seconds=3600)

@@ -1,4 +1,4 @@
-"""The thread that runs one capture. It never touches the database."""
+"""Running one capture, in a thread of the worker or of a crawl process. That thread never touches the database."""
 
 import logging
 import shutil
@@ -6,8 +6,9 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -15,6 +16,7 @@ from django.utils.translation import gettext as _
 from acquisition.models import Capture
 from acquisition.models.captures import attempt_folder
 from acquisition.worker import claims
+from acquisition.worker.crew import CrawlProcess, ProcessDiedError, RemoteEngine
 from acquisition.worker.disk_space import no_room_message
 from crawler.capture.journal import holds_capture
 from crawler.engine import Engine, Outcome
@@ -22,30 +24,53 @@ from crawler.outcome import FILE_NAME as OUTCOME
 from crawler.settings import Rule, Settings
 from crawler.shortages import is_full_disk, is_shortage
 
+E = TypeVar("E")
+
 log = logging.getLogger(__name__)
 
 
-class Run(threading.Thread):
+class Run:
     """Runs one capture, with the Engine's `options`. Once `has_ended`, the dispatcher's thread calls `hand_on`."""
 
-    def __init__(self, capture: Capture, done: Callable[[], None], **options: Any) -> None:
-        super().__init__(name=f"capture-{capture.pk}", daemon=True)
+    def __init__(
+        self, capture: Capture, done: Callable[[], None], process: CrawlProcess | None = None, **options: Any
+    ) -> None:
         self.capture = capture
         self._done = done
-        self.engine = engine_for(capture, priority=capture.priority, **options)
-        self.has_ended = False
+        make: Callable[..., Engine | RemoteEngine] = partial(RemoteEngine, process) if process else Engine
+        self.engine = _build(make, capture, priority=capture.priority, **options)
+        self._ended = threading.Event()
         self._rules_known = len(capture.added_rules)
         self._result: Outcome | Exception = Outcome(interrupted=True)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.is_set()
+
+    def start(self) -> None:
+        if isinstance(self.engine, RemoteEngine):
+            self.engine.start(self._end)
+        else:
+            threading.Thread(target=self.run, name=f"capture-{self.capture.pk}", daemon=True).start()
+
     def run(self) -> None:
+        """Run a capture that has no other process, in the calling thread."""
+        assert isinstance(self.engine, Engine)
         try:
-            self._result = self.engine.run()
+            result: Outcome | Exception = self.engine.run()
         except Exception as error:  # whatever it was, the other captures go on and this one must not stay running
             if not is_full_disk(error) and not is_shortage(error):
                 log.exception("%s broke off", self.capture)
-            self._result = error
+            result = error
+        self._end(result)
+
+    def join(self, seconds: float) -> None:
+        self._ended.wait(seconds)
+
+    def _end(self, result: Outcome | Exception) -> None:
+        self._result = result
         _remove_if_superseded(self.capture)
-        self.has_ended = True
+        self._ended.set()
         self._done()
 
     def follow(self, halt: str, added_rules: list[Rule]) -> None:
@@ -58,7 +83,9 @@ class Run(threading.Thread):
 
     def hand_on(self) -> None:
         result = self._result
-        if isinstance(result, Exception) and is_full_disk(result):
+        if isinstance(result, ProcessDiedError):
+            claims.take_back(self.capture, self.engine.progress)
+        elif isinstance(result, Exception) and is_full_disk(result):
             claims.put_down_for_room(self.capture, self.engine.progress, no_room_message())
         elif isinstance(result, Exception) and is_shortage(result):
             claims.put_down_for_room(self.capture, self.engine.progress, shortage_message(result))
@@ -74,7 +101,11 @@ class Run(threading.Thread):
 
 def engine_for(capture: Capture, **options: Any) -> Engine:
     """Return an engine for the capture's current attempt, which resumes from the earlier ones."""
-    return Engine(
+    return _build(Engine, capture, **options)
+
+
+def _build(make: Callable[..., E], capture: Capture, **options: Any) -> E:
+    return make(
         settings_of(capture),
         capture.folder,
         f"gleanery-{capture.pk}-{capture.attempt}",

@@ -106,8 +106,18 @@ def take_back_lapsed() -> int:
     lapsed = LEASE.expired(Capture.objects.filter(state=_State.RUNNING))
     if not lapsed.exists():  # even an update of nothing waits for SQLite's one write lock
         return 0
+    return _after_death(lapsed)
+
+
+def take_back(capture: Capture, progress: Progress) -> None:
+    """Release a capture whose process has died."""
+    report(capture, progress)
+    _after_death(_still_held(capture))
+
+
+def _after_death(captures: QuerySet[Capture]) -> int:
     hopeless = When(deaths__gte=RETRY.max_tries - 1, then=Value(_State.INDEXING))  # the indexer ends every capture
-    return _let_go(lapsed, state=Case(hopeless, default=_state_after_halt()), deaths=F("deaths") + 1)
+    return _let_go(captures, state=Case(hopeless, default=_state_after_halt()), deaths=F("deaths") + 1)
 
 
 def _state_after_halt() -> Case:

@@ -17,8 +17,9 @@ from acquisition.patches.runner import PatchRuns
 from acquisition.signals import crawl_worker_started
 from acquisition.worker import claims, disk_space
 from acquisition.worker.capture_thread import Run, fault_message
-from acquisition.worker.cpu_affinity import Cores
+from acquisition.worker.crew import Crew
 from acquisition.worker.dedup import recent_originals, sites_with_originals
+from acquisition.worker.gates import open_gate
 from acquisition.worker.lessons import lessons_for
 from acquisition.worker.presence import CRAWL, live_workers, surviving_faults
 from acquisition.worker.rush import Rush
@@ -54,7 +55,7 @@ class Dispatcher:
         self._runs: dict[Claim, Run] = {}  # the longest unreported first
         self._patches = PatchRuns()
         self._meter = _Meter()
-        self._cores = Cores()
+        self._crew = Crew((settings.REDIS_URL, settings.DATA_DIR))
         self._rush = Rush()
         self._ticked = self._renewed = self._indexed = 0.0
         self._to_index = False
@@ -63,11 +64,9 @@ class Dispatcher:
         self._thread = threading.Thread(target=self._loop, name="dispatcher", daemon=True)
 
     def __enter__(self) -> "Dispatcher":
-        if settings.REDIS_URL:
-            from acquisition.worker.redis_politeness import RedisGate  # redis is slow to load
-
-            self._gate = self._open.enter_context(closing(RedisGate(settings.REDIS_URL)))
-        else:
+        self._gate = self._open.enter_context(open_gate(settings.REDIS_URL, settings.DATA_DIR))
+        self._open.enter_context(closing(self._crew))
+        if not settings.REDIS_URL:
             self._lock = self._open.enter_context((settings.DATA_DIR / "crawl.lock").open("w"))
         return self
 
@@ -155,6 +154,7 @@ class Dispatcher:
             if taken == claims.CLAIMS_PER_TURN:
                 wake.set()  # there may be more
         self._rush.note(len(held) - sum(run.engine.only_renders for run in self._runs.values()))
+        self._crew.look_after()
         if new := [pk for pk, _attempt in held - self._runs.keys()]:
             self._start(list(claims.held_by(self._worker).filter(pk__in=new).order_by("priority", "pk")))
 
@@ -165,7 +165,7 @@ class Dispatcher:
         return set(claims.held_by(self._worker).values_list("pk", "attempt"))
 
     def _may_crawl(self) -> bool:
-        """Return whether this worker may crawl. Without Redis one process keeps hosts' pauses, so others stand by."""
+        """Return whether this worker may crawl. Without Redis, one uses the whole machine and others stand by."""
         if not settings.REDIS_URL:
             try:
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -175,7 +175,6 @@ class Dispatcher:
 
     def _start(self, captures: list[Capture]) -> None:
         deadline = time.monotonic() + STARTING_SECONDS
-        self._cores.expect(len(self._runs) + len(captures))
         sites = [capture.site_id for capture in captures]
         forbidden = blocked(sites)
         captured_before = sites_with_originals(sites)
@@ -189,7 +188,8 @@ class Dispatcher:
             try:
                 originals = recent_originals(capture) if capture.site_id in captured_before else {}
                 of_site = {"credentials": passwords.get(capture.site_id), "lessons": lessons.get(capture.site_id)}
-                run = Run(capture, wake.set, gate=self._gate, originals=originals, **of_site)
+                process = self._crew.process_for(len(self._runs))
+                run = Run(capture, wake.set, process, gate=self._gate, originals=originals, **of_site)
                 run.follow(capture.halt, capture.added_rules)
             except Error:
                 raise  # the database's trouble, not the capture's

@@ -34,7 +34,8 @@ _IN_CACHE = (
 _MISSING_LIBRARY = re.compile(r"error while loading shared libraries: ([^\s:]+)")
 _NO_SANDBOX = re.compile(r"sandboxing failed|no usable sandbox|SUID sandbox helper", re.IGNORECASE)
 
-_faults: dict[str, tuple[float, str]] = {}  # for each program that could not start: when that was, and what to do
+Faults = dict[str, tuple[float, str]]  # for each program that could not start: when that was, and what to do
+_faults: Faults = {}
 
 
 def programs() -> Iterator[str]:
@@ -103,8 +104,18 @@ def forget_fault(path: str) -> None:
     _faults.pop(path, None)
 
 
+def known_faults() -> Faults:
+    return _faults.copy()
+
+
+def adopt_faults(faults: Faults) -> None:
+    """Take over what the process that starts the browsers knows of them."""
+    global _faults
+    _faults = faults
+
+
 def max_browsers() -> int:
-    """Return how many browsers one process may run at a time. Raises ValueError."""
+    """Return how many browsers the captures may use at a time. Raises ValueError."""
     text = os.environ.get(COUNT_VARIABLE, "").strip() or "2"
     if not text.isdecimal():
         raise ValueError(f"{COUNT_VARIABLE}: “{text}” is not a whole number, such as 2.")

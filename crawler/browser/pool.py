@@ -5,8 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 from crawler.browser import chromium
 from crawler.browser.process import Browser, BrowserError
@@ -27,13 +26,18 @@ class Guest:
     cancel: threading.Event = field(default_factory=threading.Event)
     service_workers: bool = False
     cookies: list[Any] = field(default_factory=list)  # as the last page left them
+    proxy_url: str = ""  # if its requests are answered in another process
+
+
+class Driven(Protocol):
+    def do(self, command: str, *arguments: Any, seconds: float, cancel: threading.Event) -> Any: ...
 
 
 @dataclass
 class Visit:
     """A window, for as long as all of its requests go to one function."""
 
-    _browser: Browser
+    _browser: Driven
     _cancel: threading.Event
 
     def do(self, command: str, *arguments: Any, seconds: float) -> Any:
@@ -167,19 +171,22 @@ class Pool:
 
 
 def _with_window(browser: Browser, guest: Guest) -> Browser:
-    details = browser.proxy.url, guest.user_agent, guest.cookies, guest.service_workers
+    details = guest.proxy_url or browser.proxy.url, guest.user_agent, guest.cookies, guest.service_workers
     browser.do("open", *details, seconds=OPENING_SECONDS, cancel=guest.cancel)
     return browser
 
 
 _making = threading.Lock()
+_for_captures: Pool | None = None
 
 
 def for_captures() -> Pool:
+    global _for_captures
     with _making:
-        return _shared()
+        _for_captures = _for_captures or Pool(chromium.max_browsers())
+        return _for_captures
 
 
-@cache
-def _shared() -> Pool:
-    return Pool(chromium.max_browsers())
+def use_for_captures(pool: Pool) -> None:
+    global _for_captures
+    _for_captures = pool

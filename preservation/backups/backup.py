@@ -18,6 +18,7 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, WarcFile, WarcImport
+from acquisition.worker import gates
 from core.locks import alone
 from crawler.capture import journal
 from crawler.files import PARTIAL_SUFFIX
@@ -84,7 +85,11 @@ def count_files() -> int:
 
 def _folders() -> Iterator[tuple[Path, list[str]]]:
     """Yield each folder to back up, with the names of its files."""
-    left_out = {settings.DATA_DIR / "broker", settings.DATA_DIR / upgrades.FOLDER}
+    left_out = {
+        settings.DATA_DIR / "broker",
+        settings.DATA_DIR / gates.FOLDER_NAME,
+        settings.DATA_DIR / upgrades.FOLDER,
+    }
     left_out.add(packages_folder())  # they can be built again
     left_out |= {Path(store.address) for store in further_stores().values()}
     for folder, inner, names in os.walk(settings.DATA_DIR, onerror=unless_gone, followlinks=True):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, build_capture
-from acquisition.worker import dispatcher
+from acquisition.worker import crew, dispatcher
 from crawler.settings import Settings
 from tests.support import make
 from tests.support.needs import eventually
@@ -20,6 +20,7 @@ from tests.testweb.wire import Raw
 def workers(settings, tmp_path, monkeypatch):
     """`workers(name)` gives a dispatcher, as if on a machine of its own unless `beside` names another."""
     monkeypatch.setattr(dispatcher, "TICK_SECONDS", 1e-6)
+    monkeypatch.setattr(crew, "OWN_CAPTURES", 1000)  # where a test's patches reach them
     with ExitStack() as running:
 
         def start(name="one", beside=None):
@@ -38,7 +39,7 @@ def ask(collection, url, *, priority=50, not_before=None, actor=None, site=None,
     return capture
 
 
-def until(worker, capture, **wanted):
+def until(worker, capture, seconds=30, **wanted):
     """Take turns until the capture matches."""
 
     def turn():
@@ -46,7 +47,7 @@ def until(worker, capture, **wanted):
         index_waiting()
         return Capture.objects.filter(pk=capture.pk, **wanted).exists()
 
-    eventually(turn, 30)
+    eventually(turn, seconds)
     capture.refresh_from_db()
 
 

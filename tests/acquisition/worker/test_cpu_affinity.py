@@ -1,17 +1,21 @@
 import os
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 
 import pytest
 
-from acquisition.worker.cpu_affinity import CROWD, Cores
+PROGRAM = """
+import os, threading
+from acquisition.worker.cpu_affinity import CROWD, Core
+earlier = threading.Thread(target=threading.Event().wait, daemon=True)
+earlier.start()
+core = Core(1)
+print([core.expect(threads) or sorted(os.sched_getaffinity(earlier.native_id)) for threads in (1, CROWD, 1)])
+"""
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux ties threads to cores")
 def test_only_a_crowd_is_kept_to_one_core():
-    def cores_allowed():
-        cores = Cores()
-        return [cores.expect(threads) or os.sched_getaffinity(0) for threads in (1, CROWD, 1)]
-
-    with ThreadPoolExecutor(1) as thread:
-        few, crowd, few_again = thread.submit(cores_allowed).result()
-    assert len(crowd) == 1 and few == few_again == os.sched_getaffinity(0)
+    cores = sorted(os.sched_getaffinity(0))
+    printed = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True, check=True).stdout
+    assert printed.strip() == str([cores, [cores[1 % len(cores)]], cores])
