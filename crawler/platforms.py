@@ -26,6 +26,10 @@ class Platform:
     noise: list[str] = field(default_factory=list)
     trouble: str = ""
 
+    @property
+    def needs_sign_in(self) -> bool:
+        return self.trouble == "sign-in"
+
 
 class Account(NamedTuple):
     platform: str  # its name

@@ -29,7 +29,8 @@ from collection.models import Nomination, Site
 from collection.nominations import decisions
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import profile_of
-from collection.profiles.scope import directory_of, warning_about
+from collection.profiles.platform_advice import warning_about
+from collection.profiles.scope import directory_of
 from collection.sites.edits import edit
 from collection.sites.seed_keys import seed_key
 from collection.timeline import Actor

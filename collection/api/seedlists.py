@@ -51,6 +51,10 @@ class UpdatedRowSerializer(RowSerializer):
     changes = serializers.CharField()
 
 
+class SignInRowSerializer(RowSerializer):
+    platform = serializers.CharField()
+
+
 class ImportReportSerializer(serializers.Serializer):
     rows = serializers.IntegerField()
     new = serializers.IntegerField()
@@ -58,6 +62,7 @@ class ImportReportSerializer(serializers.Serializer):
     rejected = RejectedRowSerializer(many=True)
     updated = UpdatedRowSerializer(many=True, required=False, help_text="Of the duplicates, in update mode")
     left_out = RejectedRowSerializer(many=True, required=False, help_text="What is not stored of rows that are taken")
+    sign_in = SignInRowSerializer(many=True, required=False, help_text="Rows on platforms that need a sign-in")
     notes = serializers.ListField(child=serializers.CharField(), help_text="What was guessed, and what was left out")
 
 

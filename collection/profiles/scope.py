@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
-from crawler.platforms import Platform, account_of, platform_of
+from crawler.platforms import account_of, platform_of
 from crawler.rules import make_rule
 from crawler.settings import Rule
 from crawler.urls import domain_of, host_of, origin_of, target_of
@@ -26,15 +24,6 @@ def reach_of(scope: str, seeds: list[str]) -> Reach:
     prefixes += [directory_of(seed) if scope == "directory" else origin_of(seed) + "/" for seed in own]
     domains = [make_rule("include", "host", domain_of(host_of(seed))) for seed in own if scope == "domain"]
     return Reach("directory", list(dict.fromkeys(prefixes)), domains)
-
-
-def warning_about(platform: Platform | None) -> str:
-    """Return a warning about capturing on this platform, or "" if capture is likely to work."""
-    reasons = {
-        "sign-in": _("%s shows little to visitors who are not signed in, and turns crawlers away."),
-        "scripts": _("%s builds its pages with scripts, so a capture may lack posts, sound and video."),
-    }
-    return reasons[platform.trouble] % platform.name if platform and platform.trouble else ""
 
 
 def is_shared(seed: str) -> bool:

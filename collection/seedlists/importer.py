@@ -1,5 +1,6 @@
 """Importing a list, and saying what was guessed or left out. It makes no request to any site."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from django.core.exceptions import ValidationError
@@ -10,6 +11,7 @@ from django.utils.translation import ngettext
 from collection.models import Collection, Nomination, Term
 from collection.nominations.decisions import approve
 from collection.nominations.proposals import store
+from collection.profiles.platform_advice import sign_in_advice
 from collection.schema.vocabularies import add_alias, add_term
 from collection.seedlists.cells import looks_like_address, shown
 from collection.seedlists.columns import FIELD, IGNORE, heading_key, part_named
@@ -98,7 +100,7 @@ def _extend_setup(plan: Plan) -> None:
 
 
 def notes_on(plan: Plan) -> list[str]:
-    return [*_on_the_file(plan), *_on_columns(plan), *_on_rows(plan)]
+    return [*_on_the_file(plan), *_on_columns(plan), *_on_rows(plan), *_on_platforms(plan)]
 
 
 def _on_the_file(plan: Plan) -> Iterator[str]:
@@ -156,3 +158,17 @@ def _on_rows(plan: Plan) -> Iterator[str]:
         yield message % f"{count:,}"
     if plan.known and not plan.options.update and plan.mapping.parts - {"url", IGNORE}:
         yield _("Sites that the collection already has are left unchanged. Update mode applies the list to them.")
+
+
+def _on_platforms(plan: Plan) -> Iterator[str]:
+    rows = [outcome.sign_in for outcome in plan.outcomes if outcome.sign_in]
+    if not rows:
+        return
+    counts = Counter(name for names in rows for name in names.split(", "))
+    platforms = ", ".join(f"{name}: {count:,}" for name, count in counts.most_common())
+    message = ngettext(
+        "%(count)s row has a seed on a platform that needs a sign-in (%(platforms)s), so a capture would hold little.",
+        "%(count)s rows have seeds on platforms that need a sign-in (%(platforms)s), so captures would hold little.",
+        len(rows),
+    )
+    yield message % {"count": f"{len(rows):,}", "platforms": platforms} + f" {sign_in_advice()}"

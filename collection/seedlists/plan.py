@@ -90,8 +90,9 @@ class Plan:
 
     def conclude(self, index: int, verdict: Verdict, detail: str) -> None:
         outcome = self.outcomes[index]
-        left_out = "" if verdict == Verdict.REJECTED else outcome.left_out
-        self.outcomes[index] = outcome._replace(verdict=verdict.value, detail=detail, left_out=left_out)
+        if verdict == Verdict.REJECTED:
+            outcome = outcome._replace(left_out="", sign_in="")
+        self.outcomes[index] = outcome._replace(verdict=verdict.value, detail=detail)
 
     def leave_out(self, index: int, sentence: str) -> None:
         outcome = self.outcomes[index]
@@ -116,7 +117,7 @@ class Plan:
                 try:
                     entry = entries[len(self.outcomes)] = self.reader.read(table.sheet, row, parts)
                     outcome = Outcome(table.sheet, row.number, "", entry.proposal.url, entry.proposal.name)
-                    outcome = outcome._replace(left_out=" ".join(entry.left_out))
+                    outcome = outcome._replace(left_out=" ".join(entry.left_out), sign_in=_needing_sign_in(entry))
                 except ValidationError as error:
                     url, name = (_cell(row, parts, part) for part in ("url", "name"))
                     reason = " ".join(error.messages)
@@ -386,6 +387,13 @@ class Plan:
 
 def _host(url: str) -> str:
     return without_www(host_of(url))
+
+
+def _needing_sign_in(entry: Entry) -> str:
+    """Return the names of the platforms, among the row's addresses, that need a sign-in."""
+    urls = [entry.proposal.url, *(seed.url for seed in entry.proposal.seeds), *entry.other_sites]
+    platforms = (platform_of(url) for url in urls if url)
+    return ", ".join(dict.fromkeys(platform.name for platform in platforms if platform and platform.needs_sign_in))
 
 
 def _cell(row: SheetRow, parts: list[str], part: str) -> str:

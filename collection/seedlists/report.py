@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     name: str = ""
     detail: str = ""  # the reason, the changes, or what is stored
     left_out: str = ""  # what the row says that is not stored, though the row is taken
+    sign_in: str = ""  # the platforms of the row's addresses that need a sign-in
 
 
 @dataclass
@@ -52,6 +53,10 @@ class Report:
         """Return the rows that are imported, but with some cells left out."""
         return [outcome for outcome in self.outcomes if outcome.left_out]
 
+    @property
+    def needing_sign_in(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.sign_in]
+
     def to_json(self) -> dict[str, Any]:
         summary = {
             "rows": len(self.outcomes),
@@ -63,6 +68,8 @@ class Report:
             summary["updated"] = _listed(self.having(Verdict.CHANGED), "changes", "detail")
         if incomplete := self.incomplete:
             summary["left_out"] = _listed(incomplete, "reason", "left_out")
+        if closed := self.needing_sign_in:
+            summary["sign_in"] = _listed(closed, "platform", "sign_in")
         return summary
 
     def stored(self) -> dict[str, Any]:

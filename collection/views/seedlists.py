@@ -63,6 +63,7 @@ def seed_list(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
         page["groups"] = [(verdict, len(rows), rows[:most]) for verdict, rows, most in groups if rows]
         page["report"] = report
         page["incomplete"] = report.incomplete[:PAGE]
+        page["needing_sign_in"] = report.needing_sign_in[:PAGE]
     except ValidationError as error:
         page["error"] = " ".join(error.messages)
     return render(request, "collection/import_preview.html", context | page)
@@ -76,13 +77,14 @@ def _report(request: HttpRequest, upload: SeedList) -> HttpResponseBase:
             return _download(report)
         present = [verdict for verdict in _PREVIEWED if report.counts[verdict]]
         verdict = next((verdict for verdict in present if verdict == request.GET.get("rows")), present[0])
-        shows_left_out = request.GET.get("rows") == "left-out"
-        rows = report.incomplete if shows_left_out else report.having(verdict)
-        page = Paginator(rows, PAGE).get_page(request.GET.get("page"))
-        context |= {"report": report, "verdicts": present, "verdict": None if shows_left_out else verdict, "page": page}
+        asked = request.GET.get("rows", "")
+        remarked = {"left-out": report.incomplete, "sign-in": report.needing_sign_in}
+        page = Paginator(remarked.get(asked, report.having(verdict)), PAGE).get_page(request.GET.get("page"))
+        context |= {"remark": asked} if asked in remarked else {"verdict": verdict}
+        context |= {"report": report, "verdicts": present, "page": page}
     return render(request, "collection/import_report.html", context)
 
 
 def _download(report: Report) -> HttpResponseBase:
-    headings = [_("Sheet"), _("Row"), _("Outcome"), _("URL"), _("Name"), _("Details"), _("Left out")]
+    headings = [_("Sheet"), _("Row"), _("Outcome"), _("URL"), _("Name"), _("Details"), _("Left out"), _("Sign-in")]
     return csv_response("import-report", [headings, *report.outcomes])

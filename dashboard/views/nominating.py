@@ -19,7 +19,7 @@ from access.policy.viewers import client_address
 from acquisition.models import Capture, Resource
 from collection.models import Site
 from collection.permissions import Ability, Visitor, collection_for, collections_for
-from collection.profiles.scope import warning_about
+from collection.profiles.platform_advice import sign_in_advice, warning_about
 from collection.sites.overlaps import Covering, duplicates_of, sites_covering
 from collection.sites.seed_keys import clean_seed, seed_key
 from collection.views.nominating import public_form_page
@@ -40,6 +40,10 @@ class Known:
     first_captured: datetime | None
     last_captured: datetime | None
     last_capture: Capture | None
+
+    @property
+    def advice(self) -> str:
+        return sign_in_advice() if self.platform and self.platform.needs_sign_in else ""
 
     @property
     def is_within_account(self) -> bool:
@@ -92,6 +96,7 @@ class KnownSerializer(serializers.Serializer):
     platform = serializers.CharField(allow_null=True)
     account = serializers.CharField(allow_null=True)
     warning = serializers.CharField(help_text="Empty where capture is likely to work.")
+    advice = serializers.CharField(help_text="What to do if the platform needs a sign-in, and otherwise empty.")
     capture_count = serializers.IntegerField()
     last_captured = serializers.DateTimeField(allow_null=True)
 
@@ -107,5 +112,6 @@ class KnownView(APIView):
             "platform": known.platform and known.platform.name,
             "account": known.account and known.account.prefix,
             "warning": known.warning,
+            "advice": known.advice,
         }
         return Response(KnownSerializer(vars(known) | plain).data)

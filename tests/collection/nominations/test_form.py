@@ -116,6 +116,8 @@ def test_existing_captures_are_shown_without_asking_the_site(collection, cast, w
 def test_the_form_warns_of_a_platform_that_is_hard_to_capture(cast):
     said = notes(cast, "facebook.com/quill/posts/1")
     assert "unlikely to work" in said and 'value="http://facebook.com/quill"' in said
+    assert "paste its cookies" in said
+    assert "paste its cookies" not in notes(cast, "youtube.com/@quill")
     assert "unlikely" not in notes(cast, "quill.wordpress.com")
 
 

@@ -55,3 +55,10 @@ def test_archive_its_report_brings_its_frequencies_types_and_groups(collection):
         "Facebook",
     )
     assert not collection.sites.filter(bucket=None).exists()
+
+
+def test_archive_its_report_names_the_seeds_that_need_a_sign_in(collection):
+    report = imported(collection, sample("archive-it-5728-seed-report.csv"))
+    platforms = Counter(row["platform"] for row in report.to_json()["sign_in"])
+    assert platforms == {"Facebook": 68, "X (Twitter)": 25, "Instagram": 1}
+    assert any(note.startswith("94 rows have seeds on platforms that need a sign-in") for note in report.notes)

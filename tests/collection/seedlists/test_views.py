@@ -56,6 +56,18 @@ def test_a_pasted_list_is_previewed_corrected_and_imported(collection, cast):
     assert not SeedList.objects.get().content
 
 
+def test_the_preview_and_the_report_say_which_seeds_need_a_sign_in(collection, cast):
+    client = cast.client("curator")
+    text = "Name,URL,Frequency\nAnn,a.example,\nBo,m.facebook.com/bo.example,\nCy,x.com/cy_example,at whim\n"
+    page = client.post(UPLOAD, {"text": text}, follow=True)
+    assert "1 row has a seed on a platform that needs a sign-in (Facebook: 1)" in page.text  # Cy's is rejected
+    assert "paste its cookies" in page.text
+    assert b",Facebook\r\n" in make.body(press(client, page, "download"))
+    report = client.get(press(client, page, "import").request["PATH_INFO"] + "?rows=sign-in")
+    rows = LexborHTMLParser(report.text).css("table.import-rows tbody tr")
+    assert [row.text().split() for row in rows] == [["3", "Bo", "http://m.facebook.com/bo.example", "Facebook"]]
+
+
 def test_choosing_sheets(collection, cast):
     client = cast.client("nominator")
     book = xlsx({"A": [["URL"], ["a.example"]], "B": [["Link", "Who"], ["b.example", "Bo"]]})

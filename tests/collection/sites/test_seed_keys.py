@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collection.profiles.scope import reach_of, warning_about
+from collection.profiles.platform_advice import warning_about
+from collection.profiles.scope import reach_of
 from collection.sites.seed_keys import clean_seed, seed_key
 from crawler.platforms import account_of, platform_of
 from crawler.scope import would_capture
