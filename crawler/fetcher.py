@@ -23,6 +23,7 @@ from crawler.http.cookies import Cookies
 from crawler.http.responses import RawResponse
 from crawler.http.sockets import Certificate
 from crawler.http.time_limits import TimeLimits
+from crawler.shortages import raise_if_shortage
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.urls import host_of, without_www
 
@@ -140,9 +141,10 @@ class Fetcher:
         """Make a request. Raises FetchError if no response begins; one that is cut short is marked `truncated`."""
         try:
             return self._exchange(url, method, headers or {}, body, max_bytes, max_seconds)
-        except (FetchError, Cancelled, OSError):  # the network's errors are FetchErrors by now, so this is the disk's
+        except (FetchError, Cancelled, OSError):  # the network's errors are FetchErrors by now, so this is our own
             raise
         except Exception as error:  # a host can provoke anything in the libraries below
+            raise_if_shortage(error)
             logger.exception("%s could not be fetched.", url)
             self._adapter.close()
             raise fault(error) from error

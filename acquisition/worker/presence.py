@@ -66,8 +66,9 @@ def presence(queue: str) -> Iterator[str]:
                 announce()
         connection.close()
 
-    Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
-    announce()
+    with surviving_faults():  # a worker that is restarted while the database is away waits for it
+        Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
+        announce()
     thread = threading.Thread(target=beat, name="presence", daemon=True)
     thread.start()
     try:

@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from itertools import chain, zip_longest
 
 from crawler.http.time_limits import TimeLimits
+from crawler.shortages import raise_if_shortage
 from crawler.statuses import FetchError, Status
 
 REMEMBERED_SECONDS = 600
@@ -63,6 +64,9 @@ def look_up(host: str, limits: TimeLimits) -> list[str]:
         limits.check()
         resolver.join(1)
     if not found:
+        for failure in failures:
+            raise_if_shortage(failure)
+        socket.socket().close()  # raises if no descriptor is left, which the resolver may report as an unknown name
         message = f"The name {host} was not found. Check its spelling; the site may also be gone."
         passing = any(getattr(error, "errno", 0) == socket.EAI_AGAIN for error in failures)
         raise FetchError(Status.DNS_FAILED, message, passing=passing)

@@ -14,6 +14,7 @@ from crawler.http.addresses import experience
 from crawler.http.responses import RawResponse
 from crawler.http.sockets import Connection, connect
 from crawler.http.time_limits import TimeLimits
+from crawler.shortages import raise_if_shortage
 from crawler.urls import origin_of, target_of
 
 KEPT_CONNECTIONS = 3
@@ -46,6 +47,7 @@ class GuardedAdapter(BaseAdapter):
         except TimeoutError as error:
             raise requests.Timeout(request=request) from error
         except OSError as error:
+            raise_if_shortage(error)
             raise requests.ConnectionError(request=request) from error
         response = requests.Response()
         response.request = request

@@ -18,6 +18,7 @@ import requests.certs
 from crawler.guard import Guard, refusal
 from crawler.http.addresses import experience, look_up
 from crawler.http.time_limits import TimeLimits
+from crawler.shortages import raise_if_shortage
 from crawler.statuses import FetchError, Status
 
 CONNECT_SECONDS = 8  # for one address. A handshake cannot be cut short, and a stop must take under 10 s
@@ -46,6 +47,7 @@ def connect(host: str, port: int, guard: Guard, limits: TimeLimits, *, secure: b
     try:
         connection = _connect_tls(host, addresses, port, limits) if secure else _connect(addresses, port, limits)
     except OSError as error:
+        raise_if_shortage(error)
         message = (
             f"{host} could not be reached on port {port} ({error.strerror or 'timed out'}). "
             "Open the address in a browser to see whether the site is up, then capture it again."
@@ -102,6 +104,7 @@ class _Race:
         try:
             sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
         except OSError as error:  # such as on a machine without IPv6
+            raise_if_shortage(error)
             self._error = error
             return
         self._attempts[sock.fileno()] = _Attempt(sock, address, now + CONNECT_SECONDS)
@@ -143,6 +146,7 @@ def _connect_tls(host: str, addresses: list[str], port: int, limits: TimeLimits)
         try:
             plain = _connect(addresses, port, limits)
         except OSError as error:
+            raise_if_shortage(error)
             raise failure or error from None
         limits.note_progress()
         try:

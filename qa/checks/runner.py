@@ -18,7 +18,7 @@ from qa.models import Check, Page
 
 LEASE = Lease(timedelta(seconds=45))
 TOGETHER, URLS_TOGETHER = 100, 20_000
-RETRY = RetryPolicy(max_tries=3)
+RETRY = RetryPolicy(max_tries=5)
 CHECKED_STATES = (Capture.State.FINISHED, Capture.State.FAILED)
 
 log = logging.getLogger(__name__)

@@ -7,17 +7,19 @@ import socket
 from contextlib import contextmanager
 
 import pytest
-from django.db import DatabaseError
+from django.db import DatabaseError, OperationalError, connection
 from django.utils import timezone
 
 from acquisition.index import indexer, loader
-from acquisition.models import Capture, Patch
+from acquisition.models import Capture, Patch, Worker
 from acquisition.patches import indexer as patch_indexer
 from acquisition.patches import runner as patch_runner
 from acquisition.patches.orders import request_patch
 from acquisition.worker import capture_thread
 from acquisition.worker.capture_thread import Run
+from acquisition.worker.presence import presence
 from crawler.capture import visits
+from crawler.fetcher import Fetcher
 from crawler.patching import Wanted
 from crawler.shortages import is_shortage
 from preservation.models import Copy, FileEvent
@@ -65,6 +67,19 @@ def test_a_real_shortage_is_told_from_other_errors():
         socket.socket()
     assert is_shortage(raised.value)
     assert not any(map(is_shortage, [FileNotFoundError(errno.ENOENT, ""), RuntimeError("no"), ImportError("no")]))
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:{}/", "https://127.0.0.1:{}/", "http://localhost:{}/"])
+def test_a_fetch_without_a_descriptor_blames_no_site(settings, url):
+    fetcher = Fetcher(settings.NETWORK_GUARD, "test")
+    with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(OSError, match="open files"), no_descriptors():
+        fetcher.fetch(url.format(server.getsockname()[1]))
+
+
+def test_a_worker_that_starts_while_the_database_is_away_waits_for_it(db, monkeypatch, caplog):
+    monkeypatch.setattr(connection, "close", lambda: None)
+    with raising(OperationalError("refused"), type(Worker.objects), "filter"), presence("work"):
+        assert "did not answer (refused)" in caplog.text
 
 
 @pytest.mark.parametrize("error", SHORTAGES)
