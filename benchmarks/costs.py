@@ -9,19 +9,19 @@ from pathlib import Path
 
 def megabytes() -> float:
     """Memory that processes share is divided among them. Another user's process only tells its resident size."""
-    texts = (_read(f"/proc/{pid}/smaps_rollup") or _read(f"/proc/{pid}/status") for pid in _descendants(os.getpid()))
+    texts = (_read(f"/proc/{pid}/smaps_rollup") or _read(f"/proc/{pid}/status") for pid in descendants(os.getpid()))
     lines = (line for text in texts for line in text.splitlines())
     return sum(int(line.split()[1]) for line in lines if line.startswith(("Pss:", "VmRSS:"))) / 1000
 
 
 def cpu_seconds() -> float:
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    stats = (_read(f"/proc/{pid}/stat").rpartition(")")[2].split() for pid in _descendants(os.getpid()))
+    stats = (_read(f"/proc/{pid}/stat").rpartition(")")[2].split() for pid in descendants(os.getpid()))
     ticks = sum(int(field) for fields in stats for field in fields[11:15])
     return ended.ru_utime + ended.ru_stime + ticks / os.sysconf("SC_CLK_TCK")
 
 
-def _descendants(pid: int) -> Iterator[int]:
+def descendants(pid: int) -> Iterator[int]:
     children = defaultdict(list)
     for folder in Path("/proc").glob("[0-9]*"):
         if fields := _read(f"{folder}/stat").rpartition(")")[2].split():

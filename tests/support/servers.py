@@ -55,20 +55,30 @@ class PostgreSql:
         return self.url(name)
 
 
+def postgresql_command(folder, port):
+    """The server's command and its options for Popen. An empty folder gets a new cluster."""
+    initdb, postgres = program("initdb"), program("postgres")
+    os.makedirs(folder, exist_ok=True)
+    options = {"cwd": folder}
+    if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+        shutil.chown(folder, "nobody")
+        options["user"] = "nobody"
+    create = [initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
+    if not os.listdir(folder):
+        subprocess.run(create, check=True, capture_output=True, **options)
+    return [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"], options
+
+
+def redis_command(port):
+    return [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+
+
 @contextmanager
 def postgresql(kept=None):
     """Its files go when it stops, unless `kept` names a folder for them."""
-    initdb, postgres, server = program("initdb"), program("postgres"), PostgreSql(free_port())
+    server = PostgreSql(free_port())
     with nullcontext(kept) if kept else tempfile.TemporaryDirectory(prefix="gleanery-postgresql-") as folder:
-        os.makedirs(folder, exist_ok=True)
-        options = {"cwd": folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
-            shutil.chown(folder, "nobody")
-            options["user"] = "nobody"
-        create = [initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
-        if not os.listdir(folder):
-            subprocess.run(create, check=True, capture_output=True, **options)
-        command = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(server.port), "-k", "", "-F"]
+        command, options = postgresql_command(folder, server.port)
         with running(command, signal.SIGINT, **options):
             eventually(server.is_ready)
             yield server
@@ -77,6 +87,6 @@ def postgresql(kept=None):
 @contextmanager
 def redis():
     port = free_port()
-    with running([program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]):
+    with running(redis_command(port)):
         eventually(lambda: is_listening(port))
         yield f"redis://127.0.0.1:{port}/0"
