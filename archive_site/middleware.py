@@ -10,6 +10,8 @@ from django.http.request import split_domain_port
 from django.http.response import HttpResponseBase
 from django.urls import resolve, set_urlconf
 
+from archive_site.public_limits import bounded
+
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 REPLAY_URLCONF = "access.replay.urls"
@@ -28,7 +30,7 @@ def replay_host(application: Handler) -> Handler:
         request.urlconf = REPLAY_URLCONF
         set_urlconf(REPLAY_URLCONF)
         match = request.resolver_match = resolve(request.path_info, REPLAY_URLCONF)
-        return match.func(request, *match.args, **match.kwargs)
+        return bounded(request, match.func, match.args, match.kwargs)
 
     return middleware
 

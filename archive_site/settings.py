@@ -83,6 +83,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "axes.middleware.AxesMiddleware",
+    "archive_site.public_limits.PublicLimitMiddleware",  # last, since it calls the view
 ]
 
 ROOT_URLCONF = "archive_site.urls"

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from acquisition.models import Capture, CrawlRequest
 from collection.models import Collection
-from core.batches import BATCH, batches
+from core.db.walks import in_batches
 from core.web.spreadsheets import csv_text
 from crawler.urls import domain_of, host_of
 from notification.models import Attempt, Notice
@@ -35,7 +35,7 @@ def _rows(collection: Collection) -> Iterator[list[object]]:
     ]
     facts = ("permission__noticed_on", "outcome", "permission__answered_on", "producer__type__name")
     sites = outcomes.with_outcomes(collection).annotate(is_reached=outcomes.reached()).order_by("pk")
-    for batch in batches(sites.values_list("pk", "url", "is_reached", *facts).iterator(BATCH)):
+    for batch in in_batches(sites.values_list("pk", "url", "is_reached", *facts)):
         ids = [row[0] for row in batch]
         rounds: dict[int, list[object]] = defaultdict(list)
         for each in attempts.filter(site__in=ids).select_related("notice").defer("notice__text"):

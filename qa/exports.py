@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from acquisition.models import Capture
 from collection.models import Collection
-from core.batches import BATCH
+from core.db import walks
 from core.web.pieces import person
 from core.web.spreadsheets import csv_text
 from qa.models import Check, Severity
@@ -26,7 +26,7 @@ def _rows(collection: Collection) -> Iterator[list[object]]:
     yield list(COLUMNS)
     checks = Check.objects.filter(site__collection=collection).exclude(capture__state=Capture.State.DELETED)
     checks = checks.select_related("capture", "site__producer", "review__reviewer", "round").defer("words")
-    for check in checks.order_by("at", "pk").iterator(BATCH):
+    for check in walks.each(checks.order_by("at", "pk")):
         capture, review = check.capture, check.review
         yield [
             *(capture.seed_url, str(check.site), capture.pk, _time(check.at), capture.state),

@@ -3,27 +3,44 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from django.db.models import QuerySet
-
 from access.replay.links import timestamp
 from acquisition.models import Capture, Resource
 from collection.models import Collection
 from core.batches import batches
+from core.db.id_lists import among
+from core.db.walks import ids_in_order
 
 FIELDS = ("urlkey", "timestamp", "url", "mime", "status", "digest", "length", "offset", "filename")
 
+REVISIT = "warc/revisit"
+NO_MIME = "unk"
+NO_STATUS = "-"
+SHA1 = "sha1:"  # which a line leaves out
+
 Line = dict[str, str]
 
+_COLUMNS = ("key", "at", "url", "mime", "status", "digest", "length", "offset", "file__name", "method")
+_COLUMNS_OF_REVISIT = ("original_id", "is_orphan")
 
-def lines_of(resources: QuerySet[Resource]) -> Iterator[Line]:
-    columns = ("key", "at", "url", "mime", "status", "digest", "length", "offset", "file__name", "method")
-    rows = resources.values_list(*columns, "original_id", "is_orphan").iterator(2000)
-    for key, at, url, mime, status, digest, length, offset, name, method, original, is_orphan in rows:
-        if original or is_orphan:
-            mime = "warc/revisit"
-        values = (key, timestamp(at), url, mime or "unk", status or "-", digest.removeprefix("sha1:"), length, offset)
-        line = dict(zip(FIELDS, (*map(str, values), name.rpartition("/")[2]), strict=True))
-        yield line if method == "GET" else line | {"method": method}
+
+def lines_with_ids(ids: Iterable[int]) -> Iterator[tuple[int, Line]]:
+    """Yield these resources' ids and lines, in the same order. No cursor stays open while the caller waits."""
+    for batch in batches(ids, 1000):
+        rows = Resource.objects.filter(pk__in=among(batch)).values_list("pk", *_COLUMNS, *_COLUMNS_OF_REVISIT)
+        lines = {row[0]: _line(row[1:]) for row in rows}
+        yield from ((pk, lines[pk]) for pk in batch if pk in lines)
+
+
+def lines_of(ids: Iterable[int]) -> Iterator[Line]:
+    return (line for _pk, line in lines_with_ids(ids))
+
+
+def _line(row: tuple) -> Line:
+    key, at, url, mime, status, digest, length, offset, name, method, original, is_orphan = row
+    mime = REVISIT if original or is_orphan else mime or NO_MIME
+    values = (key, timestamp(at), url, mime, status or NO_STATUS, digest.removeprefix(SHA1), length, offset)
+    line = dict(zip(FIELDS, (*map(str, values), name.rpartition("/")[2]), strict=True))
+    return line if method == "GET" else line | {"method": method}
 
 
 def as_cdxj(line: Line) -> str:
@@ -36,6 +53,7 @@ def in_blocks(texts: Iterable[str]) -> Iterator[str]:
 
 
 def collection_cdxj(collection: Collection) -> Iterator[str]:
-    """Return the collection's index for staff. It includes what the public may not see, but no test captures."""
+    """Yield the collection's index for staff. It includes what the public may not see, but no test captures."""
     captures = Capture.objects.filter(site__collection=collection, state=Capture.State.FINISHED, is_test=False)
-    return in_blocks(map(as_cdxj, lines_of(Resource.objects.filter(capture__in=captures).order_by("key", "at", "pk"))))
+    ids = ids_in_order(Resource.objects.filter(capture__in=captures).order_by("key", "at", "pk"))
+    yield from in_blocks(map(as_cdxj, lines_of(ids)))

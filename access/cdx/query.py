@@ -1,62 +1,92 @@
-"""CDX queries in pywb's dialect."""
+"""CDX queries in pywb's dialect.
+
+The answer's resources are chosen before its first line is sent, so that its status and headers can say if it is whole.
+"""
 
 import heapq
 import json
 import re
-from collections.abc import Callable, Iterable
+from array import array
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import NamedTuple
 
-import re2
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, JsonResponse, QueryDict, StreamingHttpResponse
+from django.http import HttpRequest, JsonResponse, QueryDict
 from django.http.response import HttpResponseBase
 
-from access.cdx.lines import FIELDS, Line, as_cdxj, in_blocks, lines_of
-from access.policy.decision import viewer_of, visible_resources
+from access.cdx.filters import BadQueryError, LineTest, field_named, read_filters
+from access.cdx.lines import Line, as_cdxj, in_blocks, lines_of, lines_with_ids
+from access.policy.decision import Viewer, viewer_of
+from access.policy.sifting import on_each_side, visible_in_order
 from access.replay import responses
 from access.replay.links import parse_timestamp
 from access.replay.responses import NOT_CACHED
 from acquisition.models import Resource
+from core.web.streaming import PausableResponse
 from crawler.surt import url_key
 
 MAX_LINES = 100_000
-MAX_FILTERS = 20
+MAX_FIELDS = 20
 MATCH_TYPES = ("exact", "prefix", "host", "domain")
-
-_ALIASES = {"original": "url", "mimetype": "mime", "statuscode": "status"}  # the Wayback Machine's names
-_FILTER = re.compile(r"(!?)([=~]?)(\w+):(.*)", re.DOTALL)
-_QUIET = re2.Options()
-_QUIET.log_errors = False
+TRUNCATED = "X-Truncated"  # the header of an answer that `limit` has cut
+NARROW_IT = "Narrow it with a longer url, or with from and to."
 
 
-class BadQueryError(ValueError):
-    pass
+class Answer(NamedTuple):
+    ids: Sequence[int]  # of its resources, in order
+    is_whole: bool
 
 
-def answer(resources: QuerySet[Resource], asked: QueryDict) -> Iterable[Line]:
-    """Return the lines that match a query. A bad query raises BadQueryError at once, before any line is read."""
-    rows = resources.filter(_keys(asked.get("url", "").strip(), asked.get("matchType", "")), _times(asked))
-    if len(asked.getlist("filter")) > MAX_FILTERS:
-        raise BadQueryError(f"At most {MAX_FILTERS} filters are allowed.")
-    tests = [_test(text) for text in asked.getlist("filter")]
-    limit = _limit(asked.get("limit", ""))
-    sort = asked.get("sort") or ("closest" if asked.get("closest") else "")
-    if sort not in ("", "reverse", "closest"):
-        raise BadQueryError("sort must be reverse or closest.")
-    rows = rows.order_by("-key", "-at", "-pk") if sort == "reverse" else rows.order_by("key", "at", "pk")
-    if not tests and sort != "closest":
-        return lines_of(rows[:limit])
-    lines = (line for line in lines_of(rows) if all(test(line) for test in tests))
-    if sort == "closest":
-        target = _time("closest", asked.get("closest", ""))
-        return heapq.nsmallest(limit, lines, key=lambda line: abs(parse_timestamp(line["timestamp"]) - target))
-    return islice(lines, limit)
+def answer(viewer: Viewer, asked: QueryDict) -> Answer:
+    """Return what matches a query. Raise BadQueryError if it is malformed, or if a limit of ours would cut it."""
+    keys = _keys(asked.get("url", "").strip(), asked.get("matchType", ""))
+    row_tests, line_tests = read_filters(asked.getlist("filter"))
+    asked_limit = _limit(asked.get("limit", ""))
+    limit = MAX_LINES if asked_limit is None else min(asked_limit, MAX_LINES)
+    matches = _in_order(viewer, Resource.objects.filter(keys, _times(asked), *row_tests), asked, limit + 1)
+    if line_tests:
+        matches = _passing(matches, line_tests)
+    ids = array("q", islice(matches, limit + 1))
+    is_whole = len(ids) <= limit
+    if not is_whole and limit != asked_limit:
+        raise BadQueryError(f"Over {MAX_LINES:,} lines match this query. {NARROW_IT} Or give a limit up to that many.")
+    return Answer(ids[:limit], is_whole)
 
 
 def chosen_fields(asked: QueryDict) -> list[str]:
-    return [_field(name.strip()) for name in (asked.get("fl") or asked.get("fields") or "").split(",") if name.strip()]
+    names = [name.strip() for name in (asked.get("fl") or asked.get("fields") or "").split(",") if name.strip()]
+    if len(names) > MAX_FIELDS:
+        raise BadQueryError(f"fl may name at most {MAX_FIELDS} fields.")
+    return [field_named(name) for name in names]
+
+
+def _in_order(viewer: Viewer, rows: QuerySet[Resource], asked: QueryDict, wanted: int) -> Iterator[int]:
+    """Return the ids of the rows that the viewer may replay, in the order that the query asks for."""
+    sort = asked.get("sort") or ("closest" if asked.get("closest") else "")
+    found: Iterator[tuple]
+    if sort == "closest":
+        target = _time("closest", asked.get("closest", ""))
+        sides = on_each_side(viewer, rows, target, wanted)
+        found = iter(heapq.merge(*sides, key=lambda row: abs(row[0].replace(microsecond=0) - target)))
+    elif sort == "reverse":
+        found = visible_in_order(viewer, rows, ("-key", "-at", "-pk"), wanted)
+    elif not sort:
+        found = visible_in_order(viewer, rows, ("key", "at", "pk"), wanted)
+    else:
+        raise BadQueryError("sort must be reverse or closest.")
+    return (row[-1] for row in found)
+
+
+def _passing(ids: Iterator[int], tests: list[LineTest]) -> Iterator[int]:
+    """Yield the ids whose lines pass. Only what the viewer may replay counts towards a refusal."""
+    for pk, line in lines_with_ids(islice(ids, MAX_LINES)):
+        if all(test(line) for test in tests):
+            yield pk
+    if next(ids, None):
+        raise BadQueryError(f"This query's filters would have to be tried on over {MAX_LINES:,} lines. {NARROW_IT}")
 
 
 def _keys(url: str, match: str) -> Q:
@@ -110,33 +140,10 @@ def _time(name: str, digits: object) -> datetime:
     raise BadQueryError(f"{name} must be a time of 4 to 14 digits, such as 2002 or 20021105.")
 
 
-def _limit(text: str) -> int:
+def _limit(text: str) -> int | None:
     if text and not re.fullmatch(r"[0-9]{1,18}", text):
         raise BadQueryError("limit must be a whole number.")
-    return min(int(text or MAX_LINES), MAX_LINES)
-
-
-def _field(name: str) -> str:
-    name = _ALIASES.get(name, name)
-    if name not in FIELDS:
-        raise BadQueryError(f"“{name}” is not a field. The fields are: {', '.join(FIELDS)}.")
-    return name
-
-
-def _test(text: str) -> Callable[[Line], bool]:
-    parts = _FILTER.fullmatch(text)
-    if not parts:
-        raise BadQueryError("A filter is written [!][=|~]field:text, such as filter==status:200.")
-    sign, operator, name, wanted = parts.groups()
-    name = _field(name)
-    negated = bool(sign)
-    if operator == "~":
-        try:
-            pattern = re2.compile(wanted, _QUIET)  # in linear time, whatever the pattern
-        except re2.error:
-            raise BadQueryError(f"“{wanted}” is not a usable pattern.") from None
-        return lambda line: bool(pattern.match(line[name])) != negated
-    return lambda line: (line[name] == wanted if operator == "=" else wanted in line[name]) != negated
+    return int(text) if text else None
 
 
 _HEADERS = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": responses.RAW, "X-Content-Type-Options": "nosniff"}
@@ -151,9 +158,9 @@ def cdx(request: HttpRequest) -> HttpResponseBase:
         if "%00" in request.META.get("QUERY_STRING", ""):
             raise BadQueryError("The query contains a NUL character.")
         fields = chosen_fields(request.GET)
-        lines = answer(visible_resources(viewer_of(request)), request.GET)
+        found = answer(viewer_of(request), request.GET)
     except BadQueryError as error:
-        return JsonResponse({"message": str(error)}, status=400, headers=_HEADERS)
+        return refusal(str(error), 400)
 
     def written(line: Line) -> str:
         if output == "json":
@@ -161,4 +168,9 @@ def cdx(request: HttpRequest) -> HttpResponseBase:
         return " ".join(line[name] for name in fields) + "\n" if fields else as_cdxj(line)
 
     media_type = "text/x-ndjson" if output == "json" else "text/plain; charset=utf-8"
-    return StreamingHttpResponse(in_blocks(map(written, lines)), content_type=media_type, headers=_HEADERS)
+    headers = _HEADERS if found.is_whole else _HEADERS | {TRUNCATED: "true"}
+    return PausableResponse(in_blocks(map(written, lines_of(found.ids))), content_type=media_type, headers=headers)
+
+
+def refusal(message: str, status: int) -> JsonResponse:
+    return JsonResponse({"message": message}, status=status, headers=_HEADERS)

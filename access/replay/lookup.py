@@ -12,6 +12,7 @@ from django.db.models import BigIntegerField, DateTimeField, Q, QuerySet, TextFi
 
 from access.policy.decision import Viewer, visible_resources
 from access.policy.rules import today
+from access.policy.sifting import visible_around
 from access.replay import parameters
 from access.replay.request import Wanted
 from acquisition.content import Location, RecordReader
@@ -205,11 +206,10 @@ def _with_other_tokens(wanted: Wanted, key: str) -> Resource | None:
 def _alike(wanted: Wanted, key: str) -> list[Resource]:
     """Return the copies of this very address, or else of those that differ in counters and tokens, nearest first."""
     path = key.partition("?")[0]
-    rows = visible_resources(wanted.viewer).filter(Q(key=path) | Q(key__gt=path + "?", key__lt=path + "@"))
+    rows = Resource.objects.filter(Q(key=path) | Q(key__gt=path + "?", key__lt=path + "@"))
     rows = rows.filter(method=wanted.method, is_orphan=False)
-    later = rows.filter(at__gte=wanted.when).order_by("at")
-    earlier = rows.filter(at__lt=wanted.when).order_by("-at")
-    found = sorted([*later[:MAX_ALIKE], *earlier[:MAX_ALIKE]], key=lambda row: abs(row.at - wanted.when))
+    around = visible_around(wanted.viewer, rows, wanted.when, MAX_ALIKE)
+    found = sorted(around, key=lambda row: (abs(row.at - wanted.when), row.pk))
     asked = _meaning(wanted.url)
     return [row for row in found if row.url == wanted.url] or [row for row in found if _meaning(row.url) == asked]
 
@@ -226,17 +226,14 @@ def _variants(wanted: Wanted, key: str) -> list[str]:
     if not _any_with_parameters()(low=path + "?", high=path + "@"):
         # Nothing shows that parameters matter to this server; a static search.html?q= reads them in its script.
         return [path] if path != key and path.endswith((".html", ".htm")) else bare
-    rows = visible_resources(wanted.viewer).filter(key__gt=path + "?", key__lt=path + "@")
+    rows = Resource.objects.filter(key__gt=path + "?", key__lt=path + "@")
     rows = rows.filter(method=wanted.method, is_orphan=False)
     if wanted.request_digest:
         rows = rows.filter(request_digest=wanted.request_digest)
-    if wanted.viewer.only_capture:
-        rows = rows.filter(capture=wanted.viewer.only_capture)
     for parameter in steady[:10]:
         rows = rows.filter(key__contains=parameter)
-    later = rows.filter(at__gte=wanted.when).order_by("at").values_list("key", "at")
-    earlier = rows.filter(at__lt=wanted.when).order_by("-at").values_list("key", "at")
-    found = sorted([*later[:MAX_VARIANTS], *earlier[:MAX_VARIANTS]], key=lambda row: abs(row[1] - wanted.when))
+    around = visible_around(wanted.viewer, rows, wanted.when, MAX_VARIANTS).values_list("key", "at")
+    found = sorted(around, key=lambda row: (abs(row[1] - wanted.when), row[0]))
     keys = dict.fromkeys(other for other, _at in found if other != key and _steady_parameters(other) == steady)
     return [*list(keys)[:VARIANTS_TRIED], *bare]
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from django.db.models import Value
 
 from access.models import Span
-from access.policy.decision import visible_resources
 from access.policy.rules import spans_over
+from access.policy.sifting import visible_around
 from access.replay.request import Wanted
 from acquisition.models import Resource
 from crawler.links.pictures import around_sizes, size_in
@@ -34,13 +34,12 @@ def at_another_size(wanted: Wanted) -> Resource | None:
     if len(pieces) == 1 or wanted.method != "GET":
         return None
     start = pieces[0].rstrip(_SEPARATORS)
-    rows = visible_resources(wanted.viewer).filter(key__gte=start, key__lt=start + "~", status=200, method="GET")
+    rows = Resource.objects.filter(key__gte=start, key__lt=start + "~", status=200, method="GET")
     rows = rows.filter(mime__startswith="image/", is_orphan=False)
     for part in "&".join(pieces[1:]).split("&")[:10]:
         rows = rows.filter(key__contains=part.strip(_SEPARATORS))
-    later = rows.filter(at__gte=wanted.when).order_by("at")[:MAX_EXAMINED]
-    earlier = rows.filter(at__lt=wanted.when).order_by("-at")[:MAX_EXAMINED]
-    same = [row for row in (*later, *earlier) if _without_sizes(row.key) == _without_sizes(key)]
+    around = visible_around(wanted.viewer, rows, wanted.when, MAX_EXAMINED).order_by("at", "pk")
+    same = [row for row in around if _without_sizes(row.key) == _without_sizes(key)]
     if not same or _is_closed(key) or any(is_barred(wanted.url) for is_barred in _BARS):
         return None
     capture_id = min(same, key=lambda row: abs(row.at - wanted.when)).capture_id

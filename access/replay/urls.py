@@ -18,9 +18,10 @@ urlpatterns = [
     path("web/static/<name>", pages.asset, name="replay_asset"),  # the worker lets only this folder through
     re_path(rf"^web/static/banner/{_DIGITS}/.", pages.banner, name="replay_banner"),
     re_path(r"^web/timemap/link/.", memento.timemap, name="replay_timemap"),
+    re_path(r"^web/timemap/from/(?P<digits>[0-9]{14})/.", memento.timemap, name="replay_timemap_part"),
     re_path(rf"^web/{_DIGITS}[a-z]{{2,4}}_/.", pages.to_frame, name="replay_unframed"),
     re_path(r"^web/(?P<digits>[0-9]{1,30})/.", pages.frame, name="replay_frame"),
-    re_path(r"^web/(?P<year>[0-9]{4})?\*/.", calendar.calendar, name="replay_calendar"),
+    re_path(r"^web/(?P<digits>[0-9]{4}|[0-9]{14})?\*/.", calendar.calendar, name="replay_calendar"),
     re_path(r"^web/.", memento.timegate, name="replay_timegate"),
 ]
 

@@ -8,10 +8,11 @@ from itertools import groupby
 from django.db.models import Aggregate, Count, Max, Min, Prefetch, Q
 from lxml import etree
 
-from acquisition.models import CrawlEntry, CrawlRequest
+from acquisition.models import Crawl, CrawlEntry, CrawlRequest
 from collection.buckets import code_of
 from collection.models import Collection, Site
 from core.batches import batches
+from core.db.walks import in_batches
 from core.text import printable
 from core.web.spreadsheets import csv_text
 
@@ -23,7 +24,7 @@ def requests_xml(collection: Collection) -> Iterator[str]:
     requests = Prefetch("crawl_requests", CrawlRequest.objects.order_by("started_at", "pk"))
     sites = collection.sites.filter(pk__in=CrawlRequest.objects.values("site")).select_related("producer__type")
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<seed-data>\n'
-    for batch in batches(sites.prefetch_related("seeds", requests).order_by("pk").iterator(500), 500):
+    for batch in in_batches(sites.prefetch_related("seeds", requests).order_by("pk"), 500):
         yield "".join(_crawl_info(site, codes) for site in batch)
     yield "</seed-data>\n"
 
@@ -31,10 +32,11 @@ def requests_xml(collection: Collection) -> Iterator[str]:
 def detail_text(collection: Collection) -> Iterator[str]:
     """Yield a line for each URL that a crawl captured."""
     codes = _codes(collection)
-    captured = CrawlEntry.objects.filter(crawl__bucket__collection=collection, state=CrawlEntry.State.CAPTURED)
-    rows = captured.values_list("crawl__bucket", "crawl__number", "url").distinct()
-    for batch in batches(rows.order_by("crawl__bucket", "crawl__number", "url").iterator(2000)):
-        yield "".join(f"{codes[bucket]}|{number}|{url.replace('|', '%7C')}\n" for bucket, number, url in batch)
+    crawls = Crawl.objects.filter(bucket__collection=collection).order_by("bucket", "number")
+    for pk, bucket, number in crawls.values_list("pk", "bucket", "number"):
+        captured = CrawlEntry.objects.filter(crawl=pk, state=CrawlEntry.State.CAPTURED)
+        for urls in batches(captured.values_list("url", flat=True).distinct().order_by("url")):
+            yield "".join(f"{codes[bucket]}|{number}|{url.replace('|', '%7C')}\n" for url in urls)
 
 
 def summary_csv(collection: Collection) -> Iterator[str]:
@@ -51,7 +53,7 @@ def _summary_rows(collection: Collection) -> Iterator[list[object]]:
         tallies[f"{prefix}last"] = Max("crawl__started_at", filter=which)
     ended = CrawlEntry.objects.filter(crawl__bucket__collection=collection).exclude(state=CrawlEntry.State.PENDING)
     rows = ended.values_list("url", "crawl__bucket").annotate(**tallies).order_by("url")
-    for url, of_url in groupby(rows.iterator(2000), key=lambda row: row[0]):
+    for url, of_url in groupby(rows, key=lambda row: row[0]):
         of_bucket: dict[int, list[object]] = defaultdict(lambda: [0, "", "", 0, "", ""])
         for _url, bucket, *cells in of_url:
             of_bucket[bucket] = [cell if isinstance(cell, int) else _stamp(cell) for cell in cells]

@@ -59,5 +59,9 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return _failure(500, "server-error", _("Something went wrong on our side. It has been logged."))
 
 
+def too_slow() -> JsonResponse:
+    return _failure(503, "too-slow", _("This takes too long to answer. Narrow the request, or try again later."))
+
+
 def _failure(status: int, code: str, detail: str) -> JsonResponse:
     return JsonResponse({"code": code, "detail": detail, "fields": {}}, status=status)

@@ -21,6 +21,7 @@ _ERRORS = {
     "415": ("WrongMediaType", "The body is not of a type that this route reads."),
     "429": ("Throttled", "Too many requests in this minute."),
     "500": ("ServerError", "A fault in the server."),
+    "503": ("TooSlow", "A route that needs no token reached its limit of work."),
 }
 _ERROR_SHAPE = {
     "type": "object",

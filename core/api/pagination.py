@@ -18,6 +18,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from core.api.errors import PAGING, refuse_others
 from core.api.filters import described, filters_of, narrowed
+from core.db.walks import beyond
 
 PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1000
@@ -70,7 +71,7 @@ class Cursors(BasePagination):
         self.count: int | None = rows.count()
         forwards, key = cursor or (True, None)
         walked = order if forwards else [name[1:] if name[0] == "-" else f"-{name}" for name in order]
-        ahead = rows.filter(_beyond(walked, key) if key else Q()).order_by(*walked)
+        ahead = rows.filter(beyond(walked, key) if key else Q()).order_by(*walked)
         # Bare ids are sorted, so that only the page's own rows are joined and annotated.
         # For a few, a limit would only tempt the planner to look for them through the whole table, in order.
         ids = ahead.values_list("pk", flat=True)
@@ -110,12 +111,6 @@ class Cursors(BasePagination):
             {"name": "cursor", "in": "query", "description": _CURSOR, "schema": {"type": "string"}},
             {"name": "page_size", "in": "query", "description": _SIZE, "schema": size},
         ]
-
-
-def _beyond(order: list[str], key: list[str]) -> Q:
-    name = order[0].lstrip("-")
-    later = Q(**{f"{name}__{'lt' if order[0][0] == '-' else 'gt'}": key[0]})
-    return later | (Q(**{name: key[0]}) & _beyond(order[1:], key[1:])) if order[1:] else later
 
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -16,7 +16,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django_filters import FilterSet
 
-from core.batches import BATCH
+from core.db import walks
 from core.web.ids import ids_in
 from core.web.spreadsheets import csv_response
 
@@ -118,7 +118,7 @@ class Listing:
 
     def _exported(self) -> Iterator[list[object]]:
         yield [str(column.label) for column in self.columns]
-        for item in self.queryset.iterator(BATCH):
+        for item in walks.each(self.queryset):
             yield [_plain(column.value(item)) for column in self.columns]
 
 

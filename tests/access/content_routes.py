@@ -8,8 +8,10 @@ REVEALS = [
     Reveal("replay_banner", REPLAY, finds(STAMP, f"/web/static/banner/2020/{URL}never-captured")),  # offers dates
     Reveal("replay_calendar", REPLAY, finds(STAMP, f"/web/*/{URL}")),
     Reveal("replay_timemap", REPLAY, finds(STAMP, f"/web/timemap/link/{URL}")),
+    Reveal("replay_timemap_part", REPLAY, finds(STAMP, f"/web/timemap/from/19990101000000/{URL}")),
     Reveal("replay_timegate", REPLAY, lambda client, capture: client.get(f"/web/{URL}").status_code == 302),
     Reveal("replay_cdx", REPLAY, finds(STAMP, "/cdx?url=penny.example/*")),
+    Reveal("replay_cdx", REPLAY, finds(STAMP, "/cdx?url=penny.example/*&closest=2020&filter=~mime:text&limit=50")),
 ]
 
 # The replay host's other routes, which read nothing of the archive.

@@ -1,7 +1,12 @@
 import json
+from urllib.parse import urlencode
 
 import pytest
 
+from access.cdx import query as cdx_query
+from access.cdx.lines import FIELDS
+from access.policy.withholding import set_withheld
+from acquisition.models import Capture, Resource
 from catalog.records.publication import publish_collection
 from tests.support import make
 from tests.support.warcs import imported, response, warc
@@ -49,6 +54,7 @@ def test_match_types(cdx):
     assert keys("url=nowhere.example") == []
 
 
+@pytest.mark.both_databases
 def test_times_sorting_and_limit(cdx):
     def days(query):
         return [time[:8] for time in cdx(f"url=old.example&fl=timestamp&{query}")]
@@ -59,12 +65,54 @@ def test_times_sorting_and_limit(cdx):
     assert days("sort=closest&closest=2003") == ["20021231", "20020101", "20040601"]
 
 
+@pytest.mark.both_databases
 def test_filters(cdx):
     def urls(query):
         return [url.rpartition("/")[2] for url in cdx(f"url=old.example/s*&fl=url&{query}")]
 
     assert urls("filter=mime:css") == urls("filter=!=status:404") == urls(r"filter=~url:.*\.css$") == ["a.css"]
     assert urls("filter==mime:css") == urls("filter=mime:css&filter=status:4") == []
+
+
+@pytest.mark.both_databases
+def test_a_filter_in_the_database_gives_what_a_line_says(cdx):
+    Resource.objects.filter(url__endswith="smithson").update(mime="", status=0, digest="sha256:sha1:X")
+    Resource.objects.filter(url__endswith="a.css").update(is_orphan=True)
+    lines = [json.loads(line) for line in cdx("url=*.old.example&output=json")]
+    for name in FIELDS:
+        for value in {lines[-2][name], lines[-3][name], lines[0][name][1:], lines[0][name].upper(), "%", ""}:
+            for sign, passes in (("=", value.__eq__), ("", lambda text, value=value: value in text)):
+                asked = urlencode({"url": "*.old.example", "output": "json", "filter": f"!{sign}{name}:{value}"})
+                assert list(map(json.loads, cdx(asked))) == [line for line in lines if not passes(line[name])]
+
+
+@pytest.mark.both_databases
+def test_an_answer_that_is_cut_says_so_or_is_refused(cdx, replay, monkeypatch):
+    def is_cut(query):
+        answer = replay.get(f"/cdx?url=*.old.example&{query}")
+        assert answer.status_code == 200
+        return "X-Truncated" in answer
+
+    assert [is_cut(query) for query in ("", "limit=6", "limit=5", "limit=0")] == [False, False, True, True]
+    monkeypatch.setattr(cdx_query, "MAX_LINES", 5)
+    for query in ("", "limit=6", "closest=2003", "sort=reverse", "filter=~mime:none", "filter=length:x"):
+        assert "Narrow it" in cdx(f"url=*.old.example&{query}")
+    assert is_cut("limit=5") and is_cut("limit=1&closest=2003") and is_cut("limit=1&filter=~mime:text")
+    assert not is_cut("filter==status:404")
+
+
+@pytest.mark.both_databases
+def test_closed_resources_fill_no_answer_and_cause_no_refusal(cdx, collection, monkeypatch):
+    records = [response(f"http://mixed.old.example/{n:03}", at="2003-01-01T00:00:00Z") for n in range(120)]
+    imported(collection, warc(*records))
+    publish_collection(collection, None)
+    assert len(cdx("url=*.old.example")) == 126
+    for capture in Capture.objects.filter(resources__key__contains="mixed").distinct():
+        set_withheld(capture, True, "Defaced", None)
+    monkeypatch.setattr(cdx_query, "MAX_LINES", 6)
+    for query in ("", "sort=reverse", "closest=2003", "filter=~url:h"):
+        urls = cdx(f"url=*.old.example&fl=url&{query}")
+        assert len(urls) == 6 and not any("mixed" in url for url in urls)
 
 
 def test_a_bad_query_says_what_is_wrong(cdx):
