@@ -24,8 +24,8 @@ from typing import NamedTuple
 from warcio.archiveiterator import ArchiveIterator
 
 MANUALS = {
-    "python3.11-doc": (Path("/usr/share/doc/python3.11/html"), 0.8),
-    "postgresql-doc-15": (Path("/usr/share/doc/postgresql-doc-15/html"), 2.0),
+    "python3.11-doc": (Path("/usr/share/doc/python3.11/html"), 0.5),
+    "postgresql-doc-15": (Path("/usr/share/doc/postgresql-doc-15/html"), 1.3),
 }
 MAX_MEGABYTES = 300
 MAX_SECOND_SHARE = 0.15

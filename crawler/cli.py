@@ -89,8 +89,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="gleanery crawl", description=HELP)
     add_arguments(parser)
-    gc.freeze()  # the collector need not search the loaded modules, again and again
+    _tune_memory()
     return crawl(parser.parse_args(arguments))
+
+
+def _tune_memory() -> None:
+    """Spare a process that only crawls the work of searching for garbage, and of giving back memory that it reuses."""
+    gc.freeze()  # the loaded modules
+    gc.set_threshold(20_000)  # one page's links would start several searches
+    # glibc keeps twice the largest block that it has freed. Otherwise each page's tree is made of fresh memory.
+    bytes(16 * 1024 * 1024)
 
 
 def crawl(options: argparse.Namespace) -> int:

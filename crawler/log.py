@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from crawler.fetcher import Exchange
 
 FILE_NAME = "crawl.log"
+_DIGITS_ONLY = str.maketrans("", "", "-T:.")
 
 
 class LogLine(NamedTuple):
@@ -51,7 +52,8 @@ def read_log(folder: Path, containing: str = "") -> Iterator[LogLine]:
 
 
 def fetched(candidate: Candidate, exchange: "Exchange", notes: Iterable[str]) -> str:
-    timing = f"{exchange.began:%Y%m%d%H%M%S}{exchange.began.microsecond // 1000:03d}+{exchange.seconds * 1000:.0f}"
+    began = exchange.began.isoformat(timespec="milliseconds")[:23].translate(_DIGITS_ONLY)  # strftime is slow
+    timing = f"{began}+{exchange.seconds * 1000:.0f}"
     return _line(candidate, exchange.status, str(exchange.size), exchange.mime, f"{timing} {exchange.digest}", notes)
 
 

@@ -140,7 +140,7 @@ class Admission:
 
     def needs_text(self, candidate: Candidate, found: Found) -> bool:
         """Return whether a static file's text is needed: for a ranking, or to tell that other views repeat it."""
-        return bool(self._rank) or any(not url.endswith((".html", ".htm")) for url in _views(candidate, found))
+        return bool(self._rank) or any(_views(candidate, found, but=(".html", ".htm")))
 
     def learn(self, candidate: Candidate, exchange: Exchange, found: Found, *, only_if_new: bool = False) -> bool:
         """Tell the ranker, and the learner of traps, what a response brought. Return False if that was put off."""
@@ -263,7 +263,12 @@ def _with_fewer_embeds(candidate: Candidate) -> Candidate:
     return candidate._replace(hops=earlier + (embeds[FILM_EMBEDS:] or Hop.EMBED))
 
 
-def _views(candidate: Candidate, found: Found) -> Iterator[str]:
-    """Return a page's links to print, reply and other views on its host. An embedded print.css is not one."""
+def _views(candidate: Candidate, found: Found, *, but: tuple[str, ...] = ()) -> Iterator[str]:
+    """Return a page's links to print, reply and other views on its host. An embedded print.css is not one.
+
+    Those with an ending in `but` are left out.
+    """
     host = host_of(candidate.url)
-    return (url for url, hop in found.links if hop != Hop.EMBED and host in url and hint_in(url))
+    return (
+        url for url, hop in found.links if not url.endswith(but) and host in url and hop != Hop.EMBED and hint_in(url)
+    )

@@ -39,6 +39,10 @@ class Recorder:
             self._broken_by = error
             raise
 
+    def expect(self, exchange: Exchange) -> None:
+        """Get ahead with a response for which `fetched` will be called."""
+        self._warcs.expect(exchange)
+
     def fetched(self, candidate: Candidate, exchange: Exchange, links: Sequence[Link], notes: Sequence[str]) -> None:
         metadata = [("via", candidate.via), ("hopsFromSeed", candidate.hops)] if candidate.via else [("seed", "true")]
         metadata += [("fetchTimeMs", f"{exchange.seconds * 1000:.0f}"), *(("annotation", note) for note in notes)]

@@ -151,6 +151,7 @@ class Visitor:
             self._commit()
 
     def _read_and_store(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
+        self._recorder.expect(exchange)
         found = self._read_for_learning(candidate, exchange)
         self._store(candidate, exchange, found, notes, cookies_before)
         with self._logging_faults(candidate):

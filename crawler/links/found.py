@@ -13,7 +13,7 @@ from crawler.urls import resolve
 MAX_LINKS = 110_000  # room for a list of as many pages as a capture takes by default
 MAX_REFERENCES = 300_000  # counting repeats
 
-_in_folder = lru_cache(4096)(resolve)  # the pages of one folder share most of their links
+_resolve_short = lru_cache(8192)(resolve)  # the pages of one folder share most of their links
 
 
 class TooManyLinksError(Exception):
@@ -65,7 +65,9 @@ class Found:
         base = base or self.base
         is_relative = (reference[:1].isalnum() or reference.startswith((".", "/"))) and ":" not in reference
         if is_relative and len(reference) < 200:
-            return _in_folder(base.partition("?")[0].rpartition("/")[0] + "/", reference)
+            return _resolve_short(base.partition("?")[0].rpartition("/")[0] + "/", reference)
+        if reference.startswith(("http://", "https://")) and len(reference) < 200:
+            return _resolve_short(reference, reference)
         return resolve(base, reference)
 
     def add(self, reference: str | None, hop: Hop, base: str = "", role: Role = Role.PLAIN) -> None:

@@ -21,8 +21,9 @@ _EMBEDDING = {"src", "poster", "background", "lowsrc"}
 _COMMON_ATTRIBUTES = {"href", "rel", "title", "type", "class", "name", "content"}  # not worth a closer look
 _MEDIA = {"img", "source", "video", "audio", "iframe", "embed"}
 # What is not named here is passed over inside the parser, which is many times faster than in Python.
+_TAGS = 'a[href]:not([href^="#"]),area,base,link,meta,script,style,video,iframe,object,param,image,use,option,template'
 _ELEMENTS = (
-    'a[href]:not([href^="#"]),area,base,link,meta,script,style,video,iframe,object,param,image,use,option,template,'
+    f":not(span,p,div,li,code,td):is({_TAGS}),"  # the commonest tags are ruled out first
     "[src],[srcset],[style],[background],[onclick],[onmouseover]"
 )
 _DATA_ATTRIBUTE = re.compile(r"""(data-[a-zA-Z0-9_-]{1,40}+)=["']?+[^"'<>./?]{0,200}+(?:[./?]|(?<=[{\[])")""")

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, NamedTuple
 from uuid import uuid4
 
@@ -15,6 +16,7 @@ from crawler.statuses import Cancelled
 BLOCK = 1 << 20  # a smaller body is compressed in one go, by libdeflate, and a larger one is streamed
 _LEVEL = 5  # files 2% larger than at the usual 6, in three quarters of the time
 _END = b"\r\n\r\n"
+_packer = ThreadPoolExecutor(1, "packer")
 
 
 class Record(NamedTuple):
@@ -36,16 +38,11 @@ class Packing:
     def __init__(self, record: Record) -> None:
         self.id = record.id
         self._record = record
-        self._member = bytearray()
-        self._thread = threading.Thread(target=self._pack)
-        self._thread.start()
+        self._future = _packer.submit(record.member)
 
     def member(self) -> bytearray:
-        self._thread.join()
-        return self._member or self._record.member()  # what failed there fails here, where it is handled
-
-    def _pack(self) -> None:
-        self._member = self._record.member()
+        has_not_begun = self._future.cancel()  # on a busy machine, waiting for it would be slower
+        return self._record.member() if has_not_begun else self._future.result()
 
 
 class RecordFile:

@@ -21,7 +21,8 @@ _REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-di
 _FIELDS = "application/warc-fields"
 _REQUEST = "application/http; msgtype=request"
 _RESPONSE = "application/http; msgtype=response"
-_WORTH_A_THREAD = 32 * 1024
+_WORTH_A_THREAD = range(8 * 1024, 8 * 1024 * 1024)  # bytes
+_SLOW_TO_READ = ("html", "xml", "css", "script", "json")
 
 
 class Original(NamedTuple):
@@ -46,7 +47,8 @@ class WarcWriter:
 
     def expect(self, exchange: Exchange) -> None:
         """Start to compress a response that will soon be written, on another core, while its links are read."""
-        if self.filename and _WORTH_A_THREAD <= exchange.size < BLOCK and exchange.digest not in self._originals:
+        is_worth_it = exchange.size in _WORTH_A_THREAD and exchange.mime.endswith(_SLOW_TO_READ)
+        if is_worth_it and self.filename and exchange.digest not in self._originals:
             headers = _response_headers(exchange, self._common(exchange))
             self._ahead = (exchange, headers, Packing(Record.of("response", headers, _RESPONSE, _whole(exchange))))
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import re
 import socket
 from dataclasses import asdict
@@ -85,6 +86,24 @@ def test_each_documents_links_and_requisites_are_kept(site, tmp_path):
     assert (home.requisites, home.guesses) == ([site.url("/s.css"), site.url("/a.gif")], [site.url("/maybe.js")])
     assert (sheet.mime, sheet.requisites) == ("text/css", [site.url("/a.gif")])
     assert [entry.redirect for entry in read_index(tmp_path) if entry.redirect] == [site.url()]
+
+
+@pytest.mark.parametrize("warc_bytes", [1, 10**9])
+def test_records_of_every_size_are_whole(serve, tmp_path, warc_bytes):
+    """A body is compressed at once, by another thread, or a block at a time, according to its size and type."""
+    noise = random.Random(1).randbytes(1_200_000)
+    replies = {f"/{size}.html": page(noise[:size].hex()) for size in (0, 3000, 50_000, 600_000)}
+    replies |= {f"/{size}.bin": Reply(noise[:size], "image/png") for size in (0, 2**20 - 1, 2**20, 1_200_000)}
+    replies["/plain.bin"] = Reply(b"plain" * 500_000, "image/png")
+    server = serve({"/": linking(*replies), **replies})
+    engine_for(server.url(), tmp_path, warc_bytes=warc_bytes).run()
+    assert_sound(tmp_path)
+    written = records(tmp_path)
+    responses = {each.rec_headers["WARC-Target-URI"]: each for each in written if each.rec_type == "response"}
+    assert all(responses[server.url(target)].payload == reply.body for target, reply in replies.items())
+    requests = [each for each in written if each.rec_type == "request"]
+    ids = [each.rec_headers["WARC-Record-ID"] for each in responses.values()]
+    assert [each.rec_headers["WARC-Concurrent-To"] for each in requests] == ids
 
 
 def test_an_unchanged_payload_becomes_a_revisit(serve, tmp_path):
