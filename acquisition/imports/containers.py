@@ -6,7 +6,8 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from copy import copy
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,11 +18,10 @@ from django.utils.translation import gettext as _
 
 from acquisition.imports.intake import safe_name, write
 from crawler.warc.checksums import BLOCK, checksums_of
+from crawler.warc.limits import MAX_GROWTH, Allowance, GrowthError, TooManyLinesError
 from crawler.warc.reader import GZIP, Records
 
 MAX_MEMBERS = 10_000
-MAX_GROWTH = 200  # times the packed size; real archives grow less than 20 times
-SMALL_BYTES = 200_000_000  # up to here, growth does not matter
 
 _ARCHIVE_NAME = re.compile(r"\.w?arc(\.gz)?$", re.IGNORECASE)
 
@@ -39,8 +39,22 @@ class Copy(NamedTuple):
     is_whole: bool  # the original could be unpacked to its end
 
 
+@contextmanager
+def refusing_growth() -> Iterator[None]:
+    """Turn a GrowthError into a ValidationError."""
+    try:
+        yield
+    except TooManyLinesError:
+        raise ValidationError(_("It unpacks to far more lines of headers than an archive of its size has.")) from None
+    except GrowthError:
+        raise ValidationError(_("It unpacks to more than %(most)d times its size.") % {"most": MAX_GROWTH}) from None
+
+
 def parts_of(whole: ArchivePart, folder: Path) -> Iterator[ArchivePart]:
-    """Yield a WARC or ARC file itself, or a WACZ's files, unpacked into `folder`. Raises ValidationError."""
+    """Yield a WARC or ARC file itself, or a WACZ's files, unpacked into `folder`.
+
+    Raises ValidationError and GrowthError.
+    """
     with whole.path.open("rb") as file:
         if file.read(2) != b"PK":
             yield whole
@@ -68,48 +82,51 @@ def _archives_in(package: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
     archives = [member for member in members if _ARCHIVE_NAME.search(member.filename)]
     if not archives:
         raise ValidationError(_("The package holds no WARC file, so it is not a WACZ."))
-    _check_growth(sum(member.file_size for member in archives), size)
+    # Python unpacks the other methods whole, in memory.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archives):
+        raise ValidationError(_("The package is compressed in an unusual way. Unpack it, and import its WARC files."))
+    Allowance(size).take_bytes(sum(member.file_size for member in archives))
     return archives
 
 
-def seekable_copy(part: ArchivePart, folder: Path) -> Copy | None:
+def seekable_copy(part: ArchivePart, folder: Path, allowance: Allowance) -> Copy | None:
     """Copy a gzipped file with one gzip member per record, so records can be read by offset. None if not gzip."""
     with part.path.open("rb") as packed, TemporaryFile(dir=part.path.parent) as plain:
         if packed.read(len(GZIP)) != GZIP:
             return None
         packed.seek(0)
         is_whole = False
+        unpacking = copy(allowance)
         with suppress(EOFError, zlib.error, gzip.BadGzipFile), gzip.open(packed) as stream:  # as far as it goes
             while block := stream.read1(BLOCK):
+                unpacking.take_bytes(len(block))
                 plain.write(block)
-                _check_growth(plain.tell(), part.size)
             is_whole = True
         end = plain.tell()
         path = folder / part.sha256[:8] / f"seekable-{part.path.name}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w+b") as copy:
-            for start, stop in pairwise(sorted({0, *_offsets(plain), end})):
+        with path.open("w+b") as target:
+            for start, stop in pairwise(sorted({0, *_offsets(plain, copy(allowance)), end})):
                 plain.seek(start)
-                with gzip.GzipFile("", "wb", 6, copy, mtime=0) as piece:
+                with gzip.GzipFile("", "wb", 6, target, mtime=0) as piece:
                     while start < stop:
                         start += piece.write(plain.read(min(BLOCK, stop - start)))
-            copy.seek(0)
-            return Copy(ArchivePart(path, *checksums_of(copy)), is_whole)
+            target.seek(0)
+            return Copy(ArchivePart(path, *checksums_of(target)), is_whole)
 
 
 def discard(part: ArchivePart) -> None:
     shutil.rmtree(part.path.parent, ignore_errors=True)
 
 
-def _offsets(plain: IO[bytes]) -> Iterator[int]:
+def _offsets(plain: IO[bytes], allowance: Allowance) -> Iterator[int]:
     plain.seek(0)
-    records = Records(plain, no_record_parse=True)
-    with suppress(Exception):  # reading the copy will say where it breaks
+    records = Records(plain, allowance, no_record_parse=True)
+    try:
         for _record in records:
             records.read_to_end()
             yield records.offset
-
-
-def _check_growth(unpacked: int, packed: int) -> None:
-    if unpacked > max(SMALL_BYTES, packed * MAX_GROWTH):
-        raise ValidationError(_("It unpacks to more than %(most)d times its size.") % {"most": MAX_GROWTH})
+    except GrowthError:
+        raise
+    except Exception:  # reading the copy will say where it breaks
+        return

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from acquisition.agents.captures import DeliveredSessions
 from acquisition.agents.matching import DeliveryMatcher
 from acquisition.agents.overdue import being_imported
-from acquisition.imports.containers import ArchivePart, parts_of
+from acquisition.imports.containers import ArchivePart, parts_of, refusing_growth
 from acquisition.imports.matching import Matcher
 from acquisition.imports.rows import link_revisits, resource_for
 from acquisition.imports.scan import Scan, best_scan
@@ -23,6 +23,7 @@ from acquisition.signals import import_finished
 from acquisition.warc_files import stored_name
 from core.batches import batches
 from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
+from crawler.warc.limits import Allowance
 
 LEASE = Lease(timedelta(minutes=10))
 RETRY = RetryPolicy(max_tries=3)
@@ -58,6 +59,7 @@ class _Run:
         path = settings.CAPTURES_DIR / source.stored_as
         self._whole = ArchivePart(path, source.size, source.md5, source.sha1, source.sha256)
         self._folder = self._whole.path.parent / f"attempt-{source.attempt}"
+        self._allowance = Allowance(source.size)  # for all of a package's files together
         self._problems: list[str] = []
         self._unmatched = 0
         self._held = same_attempt(source)
@@ -69,7 +71,7 @@ class _Run:
             if not RETRY.allows(self._source.attempt):
                 message = _("It was interrupted %d times. Check the server's log and disk.")
                 raise ValidationError(message % RETRY.max_tries)
-            with ExitStack() as scans:
+            with refusing_growth(), ExitStack() as scans:
                 self._load([scans.enter_context(closing(self._scan(part))) for part in self._new_parts()])
         except ValidationError as error:
             self._undo_earlier_attempt()
@@ -89,7 +91,7 @@ class _Run:
         return list(new.values())
 
     def _scan(self, part: ArchivePart) -> Scan:
-        scan = best_scan(part, self._folder, self._heartbeat)
+        scan = best_scan(part, self._folder, self._heartbeat, self._allowance)
         self._problems += scan.problems()
         return scan
 

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -11,12 +12,14 @@ from django.utils.translation import ngettext
 from acquisition.imports.containers import ArchivePart, discard, seekable_copy
 from core.batches import batches
 from core.text import printable
+from crawler.warc.limits import Allowance, GrowthError
 from crawler.warc.reader import Damage, Found, read_records
 
 MAX_NAMED = 20
 
 _CAUSES = {
     "unreadable": _("%(file)s breaks at byte %(offset)s: what follows is not a WARC or ARC record."),
+    "long-head": _("%(file)s, byte %(offset)s: the record has over 1 MB or 100,000 lines of headers, and is left out."),
     "cut-short": _("%(file)s breaks at byte %(offset)s: the record there is cut short, and is left out."),
     "wrong-length": _(
         "%(file)s breaks at byte %(offset)s: the record there is not as long as it says, and is left out."
@@ -32,14 +35,21 @@ _CAUSES = {
 class Scan:
     """A file's records, spooled to disk. Iterate over it as often as needed, then close it."""
 
-    def __init__(self, part: ArchivePart, heartbeat: Callable[[], None]) -> None:
+    def __init__(self, part: ArchivePart, heartbeat: Callable[[], None], allowance: Allowance | None = None) -> None:
         self.part = part
         self.count = self.damage_count = 0
         self.is_broken = False
         self._damage: list[Damage] = []
         self._spool = TemporaryFile(dir=part.path.parent)  # noqa: SIM115 - `close` does it
-        with part.path.open("rb") as file:
-            for batch in batches(read_records(file) if part.size else ()):
+        try:
+            self._read(heartbeat, allowance)
+        except GrowthError:
+            self.close()
+            raise
+
+    def _read(self, heartbeat: Callable[[], None], allowance: Allowance | None) -> None:
+        with self.part.path.open("rb") as file:
+            for batch in batches(read_records(file, allowance) if self.part.size else ()):
                 found = [item for item in batch if isinstance(item, Found)]
                 damage = [item for item in batch if isinstance(item, Damage)]
                 pickle.dump(found, self._spool)
@@ -73,18 +83,24 @@ class Scan:
         return lines
 
 
-def best_scan(part: ArchivePart, folder: Path, heartbeat: Callable[[], None]) -> Scan:
-    """Scan the file itself or, if that reads better, a seekable copy made in `folder`."""
-    own = Scan(part, heartbeat)
-    copy = seekable_copy(part, folder) if own.is_broken else None
-    if not copy:
-        return own
-    other = Scan(copy.part, heartbeat)
-    if not copy.is_whole:  # the copy may well end between two records
-        other.add_damage(Damage(copy.part.size, "packing"))
+def best_scan(part: ArchivePart, folder: Path, heartbeat: Callable[[], None], allowance: Allowance) -> Scan:
+    """Scan the file itself or, if that reads better, a seekable copy made in `folder`. Raises GrowthError."""
+    for_copy = copy(allowance)
+    own = Scan(part, heartbeat, allowance)
+    try:
+        seekable = seekable_copy(part, folder, for_copy) if own.is_broken else None
+        if not seekable:
+            return own
+        other = Scan(seekable.part, heartbeat, for_copy)
+    except GrowthError:
+        own.close()
+        raise
+    allowance.lower_to(for_copy)
+    if not seekable.is_whole:  # the copy may well end between two records
+        other.add_damage(Damage(seekable.part.size, "packing"))
     if (other.count, -other.damage_count) > (own.count, -own.damage_count):
         own.close()
         return other
     other.close()
-    discard(copy.part)
+    discard(seekable.part)
     return own

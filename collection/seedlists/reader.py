@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -91,22 +92,36 @@ def too_many_rows() -> ValidationError:
 
 def _read_workbook(content: bytes) -> list[Sheet]:
     command = [sys.executable, "-P", workbook.__file__, str(MAX_ROWS + _SPARE_ROWS)]
-    try:
-        done = subprocess.run(command, input=content, capture_output=True, timeout=_WORKBOOK_SECONDS, check=True)
-    except subprocess.SubprocessError as error:
-        status = getattr(error, "returncode", None)
-        if status == workbook.TOO_LONG:
-            raise too_many_rows() from None
-        messages = {
-            workbook.LOCKED: _("The workbook has a password. Save a copy without one, and import that."),
-            workbook.DAMAGED: _("The file is damaged, or is not a spreadsheet. Save it as xlsx or CSV, and try again."),
-        }
-        too_large = _("The workbook is too large to read. Delete stray cells far from the list, or save it as CSV.")
-        raise ValidationError(messages.get(status or 0, too_large)) from None
-    return [
-        Sheet(printable(name), list(_filled((n, map(printable, cells)) for n, cells in rows)), hidden)
-        for name, hidden, rows in json.loads(done.stdout)
-    ]
+    sheets: list[Sheet] = []
+    with TemporaryFile() as lines:
+        try:
+            subprocess.run(
+                command, input=content, stdout=lines, stderr=subprocess.DEVNULL, timeout=_WORKBOOK_SECONDS, check=True
+            )
+        except subprocess.SubprocessError as error:
+            raise _workbook_refusal(getattr(error, "returncode", 0)) from None
+        lines.seek(0)
+        for line in map(json.loads, lines):
+            if isinstance(line, dict):
+                sheets.append(Sheet(printable(line["name"]), [], line["hidden"]))
+            else:
+                number, cells = line
+                sheets[-1].rows.extend(_filled([(number, map(printable, cells))]))
+    return sheets
+
+
+def _workbook_refusal(status: int) -> ValidationError:
+    if status == workbook.TOO_LONG:
+        return too_many_rows()
+    long_cell = _("A cell holds more than %(most)s characters. Shorten it, and try again.")
+    messages = {
+        workbook.LOCKED: _("The workbook has a password. Save a copy without one, and import that."),
+        workbook.DAMAGED: _("The file is damaged, or is not a spreadsheet. Save it as xlsx or CSV, and try again."),
+        workbook.LONG_CELL: long_cell % {"most": f"{workbook.MAX_CELL:,}"},
+        workbook.INFLATED: _("The workbook unpacks to far too much for its size. Save it as CSV, and try again."),
+    }
+    too_large = _("The workbook is too large to read. Delete stray cells far from the list, or save it as CSV.")
+    return ValidationError(messages.get(status, too_large))
 
 
 def _read_text(content: bytes, encoding: str) -> Sheet:

@@ -15,16 +15,15 @@ from typing import IO, Any, NamedTuple
 
 from warcio import StatusAndHeaders, WARCWriter
 from warcio.archiveiterator import ArchiveIterator
-from warcio.bufferedreaders import ChunkedDataReader, DecompressingBufferedReader
 from zlib_ng import zlib_ng
 
 from crawler.fetcher import digest_label
 from crawler.surt import request_digest
 from crawler.urls import resolve
+from crawler.warc.limits import Allowance, BoundedReader, Dechunker, GrowthError, LongHeadError
 
 GZIP = b"\x1f\x8b\x08"
 BLOCK = 65536
-MAX_LINE = 1024 * 1024
 MAX_REQUEST_BODY = 2 * 1024 * 1024
 NOT_MODIFIED = 304
 
@@ -74,7 +73,8 @@ class Found(NamedTuple):
 
 class Damage(NamedTuple):
     offset: int
-    # unreadable, cut-short, wrong-length or no-response; overstated, unclosed and wrong-digest spare the record
+    # unreadable, long-head, cut-short, wrong-length or no-response
+    # overstated, unclosed and wrong-digest spare the record
     cause: str
     url: str = ""
 
@@ -86,27 +86,25 @@ class _Request(NamedTuple):
     request_digest: str
 
 
-class _Reader(DecompressingBufferedReader):
-    """Fails at damaged gzip data, where warcio's own prints a line and reads on to the end of the file."""
-
-    DECOMPRESSORS = {"gzip": lambda: zlib_ng.decompressobj(31)}
-
-    def _decompress(self, data: bytes) -> bytes:
-        return self.decompressor.decompress(data) if self.decompressor else data
-
-    def readline(self, length: int | None = None) -> bytes:
-        return super().readline(MAX_LINE if length is None else length)
-
-
 class Records(ArchiveIterator):
-    """Iterates over the records from the file's present position."""
+    """Iterates over the records from the file's present position. Raises LongHeadError and GrowthError."""
 
     INC_RECORD = ""  # `err_count` tells
 
-    def __init__(self, file: IO[bytes], **options: Any) -> None:
+    def __init__(self, file: IO[bytes], allowance: Allowance | None = None, **options: Any) -> None:
         zipped = is_gzipped(file)
         super().__init__(file, arc2warc=True, **options)
-        self.reader = _Reader(file, block_size=16384, decomp_type="gzip" if zipped else None)
+        self.reader = BoundedReader(file, is_gzipped=zipped, allowance=allowance)
+
+    def _next_record(self, next_line: bytes | None) -> Any:
+        self.reader.begin_head()
+        record = super()._next_record(next_line)
+        self.reader.end_head()
+        return record
+
+    def _consume_blanklines(self) -> Any:
+        self.reader.begin_head()
+        return super()._consume_blanklines()
 
 
 def is_gzipped(file: IO[bytes]) -> bool:
@@ -140,7 +138,7 @@ def checked_gzip(blocks: Iterable[bytes]) -> Iterator[bytes]:
 def payload_of(record: Any) -> IO[bytes]:
     """Without chunking. A header may promise it of a body that has none, which warcio's reader passes through."""
     coding = record.http_headers.get_header("transfer-encoding", "") if record.http_headers else ""
-    return ChunkedDataReader(record.raw_stream) if "chunked" in coding.lower() else record.raw_stream
+    return Dechunker(record.raw_stream) if "chunked" in coding.lower() else record.raw_stream
 
 
 def write_as_response(revisit: Any, original: Any, target: IO[bytes], spool: IO[bytes], *, gzip: bool = True) -> None:
@@ -164,10 +162,13 @@ def write_as_response(revisit: Any, original: Any, target: IO[bytes], spool: IO[
     writer.write_record(writer.create_warc_record(url, "response", spool, size, "", fields, None, http))
 
 
-def read_records(file: IO[bytes]) -> Iterator[Found | Damage]:
-    """Yield each record, with what its request record just before or after it says. Reading goes on after damage."""
+def read_records(file: IO[bytes], allowance: Allowance | None = None) -> Iterator[Found | Damage]:
+    """Yield each record, with what its request record just before or after it says. Reading goes on after damage.
+
+    Raises GrowthError when the allowance is used up.
+    """
     held: Found | _Request | None = None
-    for item in _items(file):
+    for item in _items(file, allowance):
         if isinstance(item, Damage):
             yield item
         elif held and type(held) is not type(item) and held.url == item.url:
@@ -183,11 +184,11 @@ def read_records(file: IO[bytes]) -> Iterator[Found | Damage]:
         yield held
 
 
-def _items(file: IO[bytes]) -> Iterator[Found | _Request | Damage]:
+def _items(file: IO[bytes], allowance: Allowance | None) -> Iterator[Found | _Request | Damage]:
     start: int | None = 0
     while start is not None:
         file.seek(start)
-        records = Records(file, check_digests=True)
+        records = Records(file, allowance, check_digests=True)
         try:
             for record in records:
                 start, faults = records.offset, records.err_count
@@ -214,8 +215,10 @@ def _items(file: IO[bytes]) -> Iterator[Found | _Request | Damage]:
                 if _is_blank_from(file, start):
                     return
                 yield Damage(start, "cut-short")  # warcio takes a cut in a record's headers for the end of the file
-        except OSError:
+        except (OSError, GrowthError):
             raise
+        except LongHeadError:
+            yield Damage(start, "long-head")
         except Exception:  # warcio and zlib fail on damage in many ways
             yield Damage(start, "unreadable")
         start = _next_record(file, start)

@@ -1,8 +1,8 @@
 """Telling bounces, delay warnings and auto-replies from what a person wrote. In doubt, it is a person's."""
 
-import email
 import re
 from email.message import Message
+from email.parser import HeaderParser
 from typing import NamedTuple
 
 from core.text import one_line
@@ -11,6 +11,8 @@ from notification.models import Incoming
 from notification.outgoing.refusal_causes import is_about_recipient
 
 Kind = Incoming.Kind
+_DETECTED_BYTES = 50_000
+_DETECTED_LINE = 400
 _ADDRESS = re.compile(r"(?<![\w.+=-])[\w.+=-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 _DAEMON = re.compile(r"mailer[-_ ]?daemon|mail delivery|mail (system|administrator)|mail-daemon", re.IGNORECASE)
 _POSTMASTER = re.compile(r"post_?master|system administrator|microsoftexchange", re.IGNORECASE)
@@ -45,6 +47,8 @@ class Verdict(NamedTuple):
 
 
 def judge(mail: Mail) -> Verdict:
+    if not mail.is_whole:  # a person must look at what we could not read
+        return Verdict(Kind.OTHER)
     if reported := _from_report(mail):
         return reported
     types = {part.get_content_type() for part in mail.own_parts()}
@@ -99,7 +103,7 @@ def _blocks_of(part: Message) -> list[Message]:
     blocks = [block for block in payload if isinstance(block, Message)] if isinstance(payload, list) else []
     if part.get_content_subtype().startswith("global") and blocks:
         rest = str(blocks[0].get_payload())[:50_000]
-        blocks += [email.message_from_string(text.strip()) for text in re.split(r"\r?\n\r?\n", rest)]
+        blocks += [HeaderParser().parsestr(text.strip()) for text in re.split(r"\r?\n\r?\n", rest)[:200]]
     return blocks
 
 
@@ -110,7 +114,7 @@ def _from_prose(mail: Mail) -> Verdict | None:
     words = _own_words(mail)
     named = _ADDRESS.findall(mail.header("x-failed-recipients").lower())
     try:
-        delayed, failed = all_failures(mail.message) if len(mail.raw) < 2_000_000 else ((), ())
+        delayed, failed = all_failures(_beginning(mail))
     except Exception:  # its detectors trip over malformed mail in many ways, and ours can go on without them
         delayed, failed = (), ()
     says_delay = _DELAYED.search(mail.subject) or (_DELAYED.search(words) and not _FAILED.search(mail.subject))
@@ -128,6 +132,12 @@ def _from_prose(mail: Mail) -> Verdict | None:
     status = _STATUS.search(words)
     reason = one_line(status[0] if status else mail.subject)
     return Verdict(kind, tuple(dict.fromkeys(recipients)), reason, is_about_recipient(reason, words))
+
+
+def _beginning(mail: Mail) -> Message:
+    """Return the start of a message with its lines cut short, since the detectors are very slow on long ones."""
+    lines = mail.raw[:_DETECTED_BYTES].splitlines()
+    return Mail(b"\n".join(line[:_DETECTED_LINE] for line in lines) + b"\n").message
 
 
 def _own_words(mail: Mail) -> str:

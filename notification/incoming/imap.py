@@ -11,7 +11,8 @@ from urllib.parse import unquote, urlsplit
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from notification.incoming.parser import MAX_BYTES, Mail
+from notification.incoming.limits import MAX_BYTES
+from notification.incoming.parser import Mail
 from notification.models import MailLink
 
 TIMEOUT = 30

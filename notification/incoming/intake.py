@@ -14,7 +14,8 @@ from collection.timeline import note
 from core.mail import spellings
 from notification.contacts.recipients import contacts_behind
 from notification.incoming.classification import Verdict, judge
-from notification.incoming.parser import MAX_BYTES, Mail
+from notification.incoming.limits import MAX_BYTES
+from notification.incoming.parser import Mail
 from notification.models import Incoming, Notice
 from notification.outgoing import delivery_status
 
@@ -34,7 +35,7 @@ def receive(mail: Mail, *, dry_run: bool = False) -> tuple[Verdict, bool]:
             notice = _notice_for(mail, verdict)
             item, is_new = Incoming.objects.get_or_create(digest=digest, defaults=_fields(mail, verdict, notice))
             if is_new and notice:
-                _act(item, verdict, notice)
+                _act(item, verdict, notice, is_read=mail.is_whole)
             elif is_new:
                 _file_by_contact(item, verdict)
     return verdict, is_new
@@ -76,7 +77,11 @@ def _fields(mail: Mail, verdict: Verdict, notice: Notice | None) -> dict[str, ob
     name, address = mail.sender
     if notice and notice.address in spellings(address):
         address = notice.address
-    text = mail.text if mail.is_whole else _("This message is too large or too deeply nested to be shown.")
+    unread = _(
+        "This message cannot be shown: it is too large or too deeply nested, or its headers are too long or malformed. "
+        "An administrator can download the original."
+    )
+    text = mail.text if mail.is_whole else unread
     return {
         "kind": verdict.kind,
         "collection": notice and notice.collection,
@@ -97,7 +102,7 @@ def _private_links() -> re.Pattern[str]:
     return re.compile(rf"{re.escape(settings.APP_URL)}/(?!{public})[\w-]+/[^\s<>\"]+")
 
 
-def _act(item: Incoming, verdict: Verdict, notice: Notice) -> None:
+def _act(item: Incoming, verdict: Verdict, notice: Notice, *, is_read: bool) -> None:
     site_ids = delivery_status.site_ids_of([notice])
     this = Notice.objects.filter(pk=notice.pk)
     item.sites.add(*site_ids)
@@ -108,7 +113,7 @@ def _act(item: Incoming, verdict: Verdict, notice: Notice) -> None:
     elif verdict.kind == Kind.BOUNCE:
         is_marked = delivery_status.bounce(notice, verdict.reason or item.subject)
         item.outcome = _("The contact was marked as not working.") if is_marked else unchanged
-    else:
+    elif is_read:  # an unread message may be a bounce
         delivery_status.confirm(this, None)
     if verdict.kind == Kind.DELAY:
         this.filter(state=State.SENT).update(delayed_at=timezone.now(), detail=verdict.reason[:500])

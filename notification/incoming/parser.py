@@ -1,9 +1,9 @@
 """The parts of a message that we use, however carelessly it was put together."""
 
-import email
+import codecs
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from email.errors import MessageError
 from email.header import decode_header, make_header
@@ -13,27 +13,23 @@ from functools import cached_property
 
 from core.text import one_line, printable
 from crawler.content.html import parse_html
+from notification.incoming.limits import TooComplexError, envelope, parse
 
-MAX_BYTES = 50_000_000
 MAX_TEXT = 200_000
-MAX_PARTS = 1000
+_SLOW_CHARSETS = ("punycode", "idna")  # they are for host names, and take minutes over a long text
 _BLOCKS = "p, div, br, li, tr, h1, h2, h3, h4, blockquote"
 
 
 class Mail:
     def __init__(self, raw: bytes) -> None:
         self.raw = raw
-        self.is_whole = len(raw) <= MAX_BYTES and raw.lower().count(b"content-type:") <= MAX_PARTS
+        self.is_whole = True
+        content = raw.removeprefix(b"\xef\xbb\xbf")
         try:
-            self.message = email.message_from_bytes(raw.removeprefix(b"\xef\xbb\xbf") if self.is_whole else self._head)
-            list(self.message.walk())
-        except RecursionError:
-            self.message = email.message_from_bytes(self._head)
+            self.message = parse(content)
+        except TooComplexError:
+            self.message = envelope(content)
             self.is_whole = False
-
-    @property
-    def _head(self) -> bytes:
-        return re.split(rb"\r?\n\r?\n", self.raw[:MAX_TEXT], maxsplit=1)[0]
 
     @property
     def is_mail(self) -> bool:
@@ -74,13 +70,13 @@ class Mail:
         ]
         text = "\n\n".join(map(_text_of, plain))
         if not text.strip():
-            text = "\n\n".join(_words_of(_text_of(part)) for part in inline if part.get_content_type() == "text/html")
+            text = "\n\n".join(_words_in(part for part in inline if part.get_content_type() == "text/html"))
         return printable(text).replace("\r\n", "\n").strip()[:MAX_TEXT]
 
     @cached_property
     def everything(self) -> str:
         """Return all headers and text, with those of a returned message, since our references may be anywhere."""
-        pieces = []
+        pieces = [] if self.is_whole else [self.raw[: 10 * MAX_TEXT].decode("ascii", "replace")]
         for part in self.message.walk():
             pieces += [str(value) for _name, value in part.raw_items()]
             if not part.is_multipart() and part.get_content_maintype() in ("text", "message", "multipart"):
@@ -89,8 +85,8 @@ class Mail:
 
     @property
     def attachments(self) -> list[str]:
-        names = (part.get_filename() for part in self.own_parts())
-        return [_decoded(name)[:200] for name in names if name][:50]
+        names = list(filter(None, (part.get_filename() for part in self.own_parts())))
+        return [_decoded(name[:3000])[:200] for name in names[:50]]
 
     @property
     def digest(self) -> str:
@@ -98,6 +94,8 @@ class Mail:
         heads = [self.header(name) for name in ("message-id", "from", "date", "subject")]
         reports = [str(part) for part in self.own_parts() if part.get_content_subtype().endswith("delivery-status")]
         words = " ".join([*heads, self.text, *self.attachments, *reports]).split()
+        if not self.is_whole:  # two unread messages may differ in nothing that we have read
+            words.append(hashlib.sha256(self.raw.translate(None, b"\r\n")).hexdigest())
         return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()
 
     def _raw_header(self, name: str) -> str:
@@ -115,9 +113,20 @@ def _text_of(part: Message) -> str:
     content = part.get_payload(decode=True)
     content = content[: 4 * MAX_TEXT] if isinstance(content, bytes) else b""
     try:
-        return content.decode(part.get_content_charset() or "utf-8", "replace")
+        charset = codecs.lookup(part.get_content_charset() or "utf-8").name
+        return content.decode("utf-8" if charset in _SLOW_CHARSETS else charset, "replace")
     except (LookupError, ValueError):
         return content.decode("utf-8", "replace")
+
+
+def _words_in(parts: Iterable[Message]) -> Iterator[str]:
+    """Yield the words of HTML parts, until as much markup has been read as one part may have."""
+    room = 4 * MAX_TEXT
+    for part in parts:
+        html = _text_of(part)[:room]
+        room -= len(html)
+        if html:
+            yield _words_of(html)
 
 
 def _words_of(html: str) -> str:

@@ -13,7 +13,8 @@ from django.core.management import CommandError
 from core.commands import ArchiveCommand, counted
 from notification.incoming.imap import MailboxError, new_mail
 from notification.incoming.intake import receive
-from notification.incoming.parser import MAX_BYTES, Mail
+from notification.incoming.limits import MAX_BYTES
+from notification.incoming.parser import Mail
 
 _OUTLOOK = b"\xd0\xcf\x11\xe0"
 

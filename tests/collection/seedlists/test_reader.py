@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from collection.seedlists import reader
 from collection.seedlists.cells import addresses_in
 from tests.support.lists import imported, listed, ods, reasons, text, verdicts, xls, xlsx
+from tests.support.small_files import WORKBOOKS
 
 HEADER = ["Name", "Campaign website", "Party", "District"]
 ROWS = [["Núñez, Zoë", "zoe.example", "Green", 7], ["Roe; Ray", "https://ray.example/?a=1,2", "R", 12]]
@@ -167,6 +168,20 @@ def test_a_file_that_is_no_list_is_refused_in_a_line(collection, cause):
         imported(collection, REFUSED[cause])
     assert len(refusal.value.messages) == 1
     assert not collection.producers.exists()
+
+
+@pytest.mark.parametrize("form", WORKBOOKS)
+def test_a_small_workbook_that_unpacks_to_a_great_deal_is_refused(form):
+    make, words = WORKBOOKS[form]
+    with pytest.raises(ValidationError, match=words):
+        reader.read_sheets(make())
+
+
+@pytest.mark.parametrize("save", [xlsx, xls])
+def test_cells_keep_their_places_in_a_workbook(save):
+    book = save({"Empty": [], "List": [[], [], [None, None, "a.example", None, "x"], [], [None, "b"]]})
+    (sheet,) = reader.read_sheets(book)
+    assert sheet.rows == [(3, ["", "", "a.example", "", "x"]), (5, ["", "b"])]
 
 
 def test_the_limit_on_rows(collection, monkeypatch):
