@@ -1,5 +1,6 @@
 """Keeping captures, crawl requests and alerts in step with what happens to sites and captures."""
 
+from contextlib import suppress
 from typing import Any
 
 from celery.signals import beat_init, worker_init
@@ -7,7 +8,8 @@ from django.dispatch import receiver
 
 from acquisition.models import Capture
 from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
-from acquisition.signals import captures_finished
+from acquisition.signals import captures_finished, content_erased
+from acquisition.worker.shared_cache import shared_cache
 from collection import signals
 from collection.models import Site
 from collection.timeline import Actor
@@ -42,3 +44,9 @@ def follow_captures(captures: list[Capture], **_: Any) -> None:
 @worker_init.connect
 def start_watching(**_: Any) -> None:
     alert_mail.start_watching()
+
+
+@receiver(content_erased)
+def empty_shared_cache(**_: Any) -> None:
+    with suppress(OSError):  # the erasure tries again, and does not finish until it succeeds
+        shared_cache().clear()

@@ -5,6 +5,7 @@ from acquisition.imports.importer import next_import, run_import
 from acquisition.index import indexer
 from acquisition.patches.indexer import index_waiting
 from acquisition.worker import claims, dispatcher, file_politeness, gates
+from acquisition.worker.shared_cache import shared_cache
 from core.jobs import drain, job, periodic
 
 
@@ -24,6 +25,11 @@ def take_back_captures() -> None:
     """Take captures back from dead workers. Crawl workers do this too, but none of them may be left."""
     if claims.take_back_lapsed():
         index_captures()
+
+
+@periodic(seconds=300)
+def trim_shared_cache() -> None:
+    shared_cache().trim()
 
 
 @periodic(seconds=3600)

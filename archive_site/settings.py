@@ -176,6 +176,7 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MIGRATION_MODULES = {"archive_site": "archive_site.migrations", "project": None}  # see dashboard/apps.py
 
+SHARED_CACHE_DIR = DATA_DIR / "shared-cache"
 CAPTURES_DIR = DATA_DIR / "captures"
 STORAGES = {
     **stores.configured(CAPTURES_DIR),

@@ -21,6 +21,8 @@ from crawler.fetcher import Credentials, Fetcher
 from crawler.frontier import Candidate
 from crawler.guard import Guard
 from crawler.http.client import Client
+from crawler.http.shared_cache import SharedCache
+from crawler.http.sharing import Sharing
 from crawler.outcome import Outcome, Progress, SeedResult, read_outcome
 from crawler.politeness import Gate, LocalGate
 from crawler.settings import Rule, Settings
@@ -30,6 +32,10 @@ from crawler.urls import host_of
 from crawler.warc.writer import Original, WarcWriter
 
 __all__ = ["Credentials", "Engine", "Outcome", "Progress", "SeedResult"]
+
+NEAR_LIMIT = 0.75  # from this share of its time or bytes, a capture finishes its pages before it begins others
+LONG_PAUSE = 5  # seconds; a capture that waits out a longer pause needs no place meanwhile
+LONG_IN_LINE = 0.25  # the same, of waiting behind other captures
 
 _LEFT_STATUS = {"max_urls": Status.OVER_QUOTA, "max_bytes": Status.OVER_QUOTA, "max_seconds": Status.OVER_TIME}
 
@@ -42,6 +48,7 @@ class Engine:
     `originals` maps the payload digests of the site's earlier captures to their records.
     `lessons` are those in the outcome of the site's last capture.
     `rank` orders the frontier, lowest first, in place of breadth first.
+    Captures with the same `cache` folder fetch a robots.txt or a fresh requisite once for all of them.
     A long crawl.log is compressed at the end, unless `plain_log` is set.
     """
 
@@ -60,12 +67,11 @@ class Engine:
         rank: Ranker | None = None,
         plain_log: bool = False,
         lessons: Mapping[str, int] | None = None,
+        cache: SharedCache | None = None,
     ) -> None:
         self.progress = Progress()
         self.only_renders = False  # all that can be fetched without a browser has been
         self._settings, self._folder, self._resume_from = settings, folder, resume_from
-        self._gate = gate or LocalGate()
-        self._priority = priority
         self._rank = rank
         self._plain_log = plain_log
         self._stop = threading.Event()
@@ -76,6 +82,17 @@ class Engine:
         self._warcs = WarcWriter(folder, name, settings, {} if originals is None else originals, self._stop)
         self._guard, self._credentials = guard, credentials
         self._fetcher = self._make_fetcher(self._stop)
+        sharing = Sharing(cache, settings, guard, folder, has_password=bool(credentials)) if cache else None
+        on_pause = self._state.frontier.rest
+        self._client = Client(settings, self._fetcher, gate or LocalGate(), priority, self._stop, on_pause, sharing)
+        self._resting_until = -math.inf
+
+    @property
+    def is_waiting(self) -> bool:
+        """Return whether the capture has begun, and has nothing to do but wait for a host. Any thread may ask."""
+        now = time.monotonic()
+        is_in_line = self._client.in_line_from + LONG_IN_LINE < now and not self._state.frontier.has_other_work
+        return self.progress.urls > 0 and (is_in_line or now < self._resting_until)
 
     def stop(self) -> None:
         """Make `run` close its files and return within 10 seconds. The capture can be resumed."""
@@ -105,9 +122,8 @@ class Engine:
         return fetcher
 
     def _make_visitor(self) -> Visitor:
-        on_pause = self._state.frontier.rest
-        client = Client(self._settings, self._fetcher, self._gate, self._priority, self._stop, on_pause)
-        parts = self._settings, self._state, self._admission, self._recorder, self._fetcher.cookies, client, self._stop
+        cookies = self._fetcher.cookies
+        parts = self._settings, self._state, self._admission, self._recorder, cookies, self._client, self._stop
         if self._settings.engine == "plain":
             return Visitor(*parts)
         from crawler.browser.visits import BrowsingVisitor  # a plain capture need not pay for loading it
@@ -153,20 +169,42 @@ class Engine:
             while self._new_rules:
                 state.record("rule", self._new_rules.popleft())
             self.only_renders = not frontier
-            taken = math.inf if self.only_renders or visitor.needs_the_room() else frontier.take()
+            taken = math.inf if self.only_renders or visitor.needs_the_room() else self._take()
             if not isinstance(taken, Candidate):
                 visitor.wait(min(taken, self._settings.max_seconds - self.progress.seconds))
             else:
-                try:
-                    visitor.visit(taken)
-                except Cancelled:
-                    frontier.put_back(taken)
-            self.progress.seconds = time.monotonic() - began
+                self._visit(visitor, taken)
+            self.progress.seconds = time.monotonic() - began - state.seconds_excused
             self.progress.queued = self._left()
             if state.has_news or self._recorder.has_news:
                 self._recorder.commit(state.take_events())
         self._recorder.commit([("rule", rule) for rule in self._new_rules.copy()] + state.take_events())
         return ""
+
+    def _take(self) -> Candidate | float:
+        frontier = self._state.frontier
+        taken = frontier.take(finish_pages=self._is_near_limit())
+        self._resting_until = frontier.ready_at if frontier.ready_at > time.monotonic() + LONG_PAUSE else -math.inf
+        return taken
+
+    def _visit(self, visitor: Visitor, candidate: Candidate) -> None:
+        """Visit a URL. Time that goes on nothing but waiting behind other captures does not count towards the limit."""
+        frontier = self._state.frontier
+        in_line_before = self._client.seconds_in_line
+        try:
+            visitor.visit(candidate)
+        except Cancelled:
+            frontier.put_back(candidate)
+        if not frontier.has_other_work:
+            self._state.seconds_excused += self._client.seconds_in_line - in_line_before
+
+    def _is_near_limit(self) -> bool:
+        settings, progress = self._settings, self.progress
+        return (
+            progress.urls + self._state.frontier.urgent_count >= settings.max_urls
+            or progress.bytes >= NEAR_LIMIT * (settings.max_bytes or math.inf)
+            or progress.seconds >= NEAR_LIMIT * settings.max_seconds
+        )
 
     def _limit(self) -> str:
         settings, progress = self._settings, self.progress

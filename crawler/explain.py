@@ -65,6 +65,7 @@ _SENTENCES = {
     "render-timeout": "The browser did not finish with it in time. What it had loaded until then was kept.",
     "render-failed": "The browser crashed on it, or could not be started. It was captured as it was sent.",
     "no-browser": "It was to be rendered, but no browser is installed. It was captured as it was sent.",
+    "shared": "Another capture had just fetched it, so its host was not asked again. The date is that of the fetch.",
     "has-script": "It has a script, which the plain engine does not run.",
     "in-browser": "The browser asked for it while it showed a page.",
     "method:POST": "It is the answer to a query that a script sent.",

@@ -18,6 +18,7 @@ from acquisition.models.captures import attempt_folder
 from acquisition.worker import claims
 from acquisition.worker.crew import CrawlProcess, ProcessDiedError, RemoteEngine
 from acquisition.worker.disk_space import no_room_message
+from acquisition.worker.shared_cache import shared_cache
 from crawler.capture.journal import holds_capture
 from crawler.engine import Engine, Outcome
 from crawler.outcome import FILE_NAME as OUTCOME
@@ -110,6 +111,7 @@ def _build(make: Callable[..., E], capture: Capture, **options: Any) -> E:
         capture.folder,
         f"gleanery-{capture.pk}-{capture.attempt}",
         guard=settings.NETWORK_GUARD,
+        cache=shared_cache(),
         resume_from=latest_folder(capture.pk, capture.attempt - 1),
         **options,
     )

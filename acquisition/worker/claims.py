@@ -19,6 +19,7 @@ from crawler.engine import Progress
 LEASE = Lease(timedelta(seconds=45))
 CLAIMS_PER_TURN = 200
 RENDERING_PER_PLACE = 4  # beyond that they keep their places, or memory would run out
+MAX_AWAITING_HOSTS = 2000  # for each worker, and for the same reason
 RETRY = RetryPolicy(max_tries=5)  # counts the workers that died
 URLS_TO_CLEAR = 10  # a suspect that gets this much further was not what killed its workers
 DISK_RETRY = timedelta(minutes=1)
@@ -26,10 +27,11 @@ DISK_RETRY = timedelta(minutes=1)
 _State, _Halt = Capture.State, Capture.Halt
 
 
-def claim(worker: str, among: int = 1, rendering: Collection[int] = ()) -> int:
+def claim(worker: str, among: int = 1, rendering: Collection[int] = (), awaiting_hosts: Collection[int] = ()) -> int:
     """Take this worker's share of the captures that may start, if there are `among` workers. Return how many.
 
     The captures in `rendering` wait only for a browser, and leave their places to sites that are not yet fetched.
+    So do those in `awaiting_hosts`, though they still count at their own hosts.
     """
     now = timezone.now()
     due = Capture.objects.filter(state=_State.WAITING).exclude(not_before__gt=now)
@@ -42,7 +44,8 @@ def claim(worker: str, among: int = 1, rendering: Collection[int] = ()) -> int:
     running = _contenders(Capture.objects.filter(state=_State.RUNNING))
     aside = set(sorted(rendering)[: RENDERING_PER_PLACE * settings.CAPTURES_AT_ONCE])
     running = [capture for capture in running if capture.pk not in aside]
-    chosen = choose(waiting, running, worker, settings.CAPTURES_AT_ONCE)
+    placeless = set(sorted(awaiting_hosts)[:MAX_AWAITING_HOSTS])
+    chosen = choose(waiting, running, worker, settings.CAPTURES_AT_ONCE, placeless)
     share = min(math.ceil(len(chosen) / among), CLAIMS_PER_TURN)
     if not share:
         return 0

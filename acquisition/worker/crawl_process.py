@@ -40,7 +40,7 @@ class Setup(NamedTuple):
 class Report(NamedTuple):
     """What has changed since the last report, by the engine's number."""
 
-    standings: dict[int, tuple[dict[str, Any], bool]]  # its progress, and whether it only renders
+    standings: dict[int, tuple[dict[str, Any], bool, bool]]  # its `progress`, `only_renders` and `is_waiting`
     results: dict[int, Outcome | Exception]
 
 
@@ -51,7 +51,7 @@ class _Engines:
         self._core = core
         self._shared = shared
         self._running: dict[int, Engine] = {}
-        self._told: dict[int, tuple[dict[str, Any], bool]] = {}
+        self._told: dict[int, tuple[dict[str, Any], bool, bool]] = {}
         self._results: dict[int, Outcome | Exception] = {}
         self._news = threading.Event()
         self._is_leaving = False
@@ -123,7 +123,7 @@ class _Engines:
         results = {number: self._results.pop(number) for number in list(self._results)}
         before = self._told
         self._told = {
-            number: (vars(engine.progress).copy(), engine.only_renders)
+            number: (vars(engine.progress).copy(), engine.only_renders, engine.is_waiting)
             for number, engine in self._running.copy().items()
         }
         for number in results:

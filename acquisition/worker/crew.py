@@ -53,6 +53,7 @@ class RemoteEngine:
     def __init__(self, process: "CrawlProcess", *arguments: Any, gate: Gate | None = None, **options: Any) -> None:
         self.progress = Progress()
         self.only_renders = False
+        self.is_waiting = False
         self.number = next(self._numbers)
         self._process = process
         self._orders: list[bytes] | None = []  # until it is started
@@ -155,9 +156,10 @@ class CrawlProcess:
 
     def _apply(self, report: Report) -> None:
         self.has_spoken = True
-        for number, (progress, only_renders) in report.standings.items():
+        for number, (progress, only_renders, is_waiting) in report.standings.items():
             self.engines[number].progress = Progress(**progress)
             self.engines[number].only_renders = only_renders
+            self.engines[number].is_waiting = is_waiting
         for number, result in report.results.items():
             self.used_at = time.monotonic()
             self.engines.pop(number).end(result)

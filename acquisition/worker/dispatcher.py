@@ -149,7 +149,8 @@ class Dispatcher:
         if not held - self._runs.keys() and self._may_crawl() and disk_space.has_room():
             among = live_workers().filter(queue=CRAWL).count() if settings.REDIS_URL else 1
             rendering = [pk for (pk, _attempt), run in self._runs.items() if run.engine.only_renders]
-            if taken := claims.claim(self._worker, max(among, 1), rendering):
+            awaiting_hosts = [pk for (pk, _attempt), run in self._runs.items() if run.engine.is_waiting]
+            if taken := claims.claim(self._worker, max(among, 1), rendering, awaiting_hosts):
                 held = self._held()
             if taken == claims.CLAIMS_PER_TURN:
                 wake.set()  # there may be more

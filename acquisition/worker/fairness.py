@@ -1,10 +1,10 @@
 """Which of the waiting captures a worker takes next."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-PER_HOST = 8  # more would only hold slots while they wait for the same host's pause
+PER_HOST = 8  # more would only take memory while they wait for the same host's pause
 RESERVE_SHARE = 5  # even a full worker has this fraction of its slots again for captures that are more urgent
 
 # A capture that was running at several deaths of a worker may be their cause. Such suspects run in ever smaller
@@ -23,10 +23,13 @@ class Contender(NamedTuple):
     worker: str
 
 
-def choose(waiting: Iterable[Contender], running: Iterable[Contender], worker: str, slots: int) -> list[int]:
+def choose(
+    waiting: Iterable[Contender], running: Iterable[Contender], worker: str, slots: int, placeless: Container[int] = ()
+) -> list[int]:
     """Return the ids of the captures to take. `waiting` is in order of priority, and `running` covers all workers.
 
     Nothing less urgent than a capture counts against it: not at its host, and not in the reserve.
+    The running captures in `placeless` hold no slot.
     """
     at_host: defaultdict[str, Counter[int]] = defaultdict(Counter)
     own: Counter[int] = Counter()
@@ -35,7 +38,7 @@ def choose(waiting: Iterable[Contender], running: Iterable[Contender], worker: s
     for capture in running:
         at_host[capture.host][capture.priority] += 1
         if capture.worker == worker:
-            own[capture.priority] += 1
+            own[capture.priority] += capture.pk not in placeless
             suspicion += _SUSPICION.get(capture.deaths, _PROBATION)
     for capture in waiting:
         reserve = slots // (RESERVE_SHARE if own.total() < 2 * slots else 10 * RESERVE_SHARE)  # or memory runs out

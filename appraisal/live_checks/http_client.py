@@ -70,10 +70,10 @@ class LiveClient:
     def __init__(self, fetcher: Fetcher, profile: Profile, exclusions: list[Rule], context: JobContext) -> None:
         self.reached = ""  # the last address that `follow` tried
         politeness = Settings([], delay=profile.delay, max_tries=1)
-        self._client = Client(politeness, fetcher, context.gate, 60, context.cancel, lambda _host, _pause: None)
+        self._client = Client(politeness, fetcher, context.gate, 60, context.cancel, lambda *_pauses: None)
         self._exclusions = [matcher(rule) for rule in exclusions]
         self._obeys = profile.robots != "ignore"
-        self._robots = Robots(lambda candidate: self._fetch(candidate.url, MAX_BYTES), self._is_excluded)
+        self._robots = Robots(self._fetch_robots, self._is_excluded)
 
     def robots_file(self, url: str) -> RobotsFile:
         if not (file := self._robots.known(url)):
@@ -102,6 +102,9 @@ class LiveClient:
 
     def _fetch(self, url: str, max_bytes: int, headers: Mapping[str, str] | None = None) -> Exchange:
         return self._client.fetch(url, max_bytes=max_bytes, max_seconds=FETCH_SECONDS, headers=headers)
+
+    def _fetch_robots(self, candidate: Candidate) -> Exchange:
+        return self._client.fetch(candidate.url, is_robots=self._obeys, max_bytes=MAX_BYTES, max_seconds=FETCH_SECONDS)
 
     def _is_excluded(self, url: str) -> bool:
         return any(covers(url) for covers in self._exclusions)

@@ -13,7 +13,7 @@ from crawler.browser.cache import Cache
 from crawler.browser.gains import Gains
 from crawler.browser.proxy import Answer, Request
 from crawler.capture.cpu_turns import computing
-from crawler.capture.visits import Visitor
+from crawler.capture.visits import Visitor, is_for_requisite
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop, Tier
 from crawler.http import robots
@@ -52,6 +52,7 @@ class BaseBrowserVisitor(Visitor):
         self._make_fetcher = make_fetcher
         self.cache = Cache(folder)
         self.robots_files: dict[str, robots.RobotsFile] = {}  # of the hosts that only the browser has been to
+        self.sharing = self._client.sharing
         self.known_robots = self._robots.known
         self.is_excluded = self._state.scope.exclusion
         self._later_robots = robots.Robots(self._fetch_later_robots, self.is_excluded, self.robots_files)
@@ -122,7 +123,8 @@ class BaseBrowserVisitor(Visitor):
         """Return whether the capture's limits allow another request. The page itself is still to be counted."""
         settings, progress = self._settings, self._state.progress
         within_budget = settings.max_bytes is None or progress.bytes < settings.max_bytes
-        return within_budget and progress.urls + 1 < settings.max_urls and time.monotonic() < self._ends_at
+        has_time = time.monotonic() < self._ends_at + self._state.seconds_excused
+        return within_budget and progress.urls + 1 < settings.max_urls and has_time
 
     def may_fetch(self, candidate: Candidate, request: Request) -> bool:
         """Check a request against the scope and the limits. A refused GET is logged later, with the page's links."""
@@ -199,7 +201,13 @@ class BaseBrowserVisitor(Visitor):
         return not (refusal and self._obeys(refusal, page))
 
     def _fetch_later_robots(self, candidate: Candidate) -> Exchange:
-        exchange = self.client.fetch(candidate.url, max_bytes=2 * robots.MAX_BYTES, max_seconds=60)
+        exchange = self.client.fetch(
+            candidate.url,
+            is_robots=True,
+            is_requisite=is_for_requisite(candidate),
+            max_bytes=2 * robots.MAX_BYTES,
+            max_seconds=60,
+        )
         with self.lock:
             self.keep(candidate, exchange, [], is_settled=False)
         return exchange

@@ -16,6 +16,7 @@ from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.http import robots
 from crawler.http.cookies import Cookies
+from crawler.http.sharing import Share
 from crawler.statuses import Cancelled, FetchError
 from crawler.urls import host_of, origin_of, resolve, target_of
 
@@ -276,7 +277,8 @@ class Supply:
                 headers["Cookie"] = cookie
         self._take_turn()
         try:
-            exchange = self._fetch(request.url, method=request.method, headers=headers, body=request.body)
+            share = self._share(request, headers)
+            exchange = self._fetch(request.url, share, method=request.method, headers=headers, body=request.body)
         except FetchError as error:
             if request.method != "GET":
                 with self._recording() as visitor:
@@ -298,13 +300,24 @@ class Supply:
                 visitor.cache.keep(request, answer)
         return answer
 
+    def _share(self, request: Request, headers: dict[str, str]) -> Share | None:
+        sharing = self._visitor.sharing
+        if not sharing or request.method != "GET" or request.body or self._is_route(request):
+            return None
+        return sharing.file(request.url, headers, min(MAX_BYTES, self._visitor.room()))
+
     def _fetch_robots(self, candidate: Candidate) -> Exchange:
-        exchange = self._fetch(candidate.url)
+        sharing = self._visitor.sharing
+        share = sharing.robots(candidate.url, for_requisite=True) if sharing else None
+        exchange = self._fetch(candidate.url, share)
         with self._recording() as visitor:
             visitor.keep(candidate, exchange, [], is_settled=False)
         return exchange
 
-    def _fetch(self, url: str, **request: Any) -> Exchange:
+    def _fetch(self, url: str, share: Share | None, **request: Any) -> Exchange:
+        return share.find_or_fetch(lambda: self._send(url, **request)) if share else self._send(url, **request)
+
+    def _send(self, url: str, **request: Any) -> Exchange:
         with self._slots:
             with self._recording():
                 fetcher = self._fetchers.pop() if self._fetchers else self._make_fetcher(self._closed)

@@ -5,6 +5,7 @@ and one that was archived meanwhile is fetched again for the browser.
 """
 
 import logging
+import math
 import threading
 import time
 from collections import Counter
@@ -34,6 +35,7 @@ HOLD_SECONDS = 60
 MAX_HELD = 100
 MAX_UNJUDGED = 200  # pages that the learner of traps passes over while their kinds wait for a first trial
 WAKE_SECONDS = 1  # to notice the links that a page in the browser brings
+ATTENTION_SECONDS = 5
 IDLE_SECONDS = 600  # thousands of captures may wait for a browser, so they sleep until they are woken
 # The plain fetch waits at this share of a limit, before and after the first rendering. The rest is for the browser.
 PLAIN_SHARES = (0.5, 0.9)
@@ -91,6 +93,10 @@ class BrowsingVisitor(BaseBrowserVisitor):
         with self.unlocked():
             self._changed.wait(seconds)
         self._changed.clear()
+
+    def _patience(self) -> float:
+        """Come back now and then from a host's line, since a page in the browser may have brought other work."""
+        return min(super()._patience(), ATTENTION_SECONDS if self._is_rendering else math.inf)
 
     def wake(self) -> None:
         self._changed.set()

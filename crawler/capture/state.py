@@ -24,6 +24,7 @@ class State:
         self.frontier = Frontier()
         self.scope = Scope(settings)
         self.learner = Learner()
+        self.seconds_excused = 0.0  # of this attempt, spent with nothing to do but wait behind other captures
         self.answers: dict[str, Answer] = {}
         self._learn_traps = settings.learn_traps
         self._events: list[Sequence[Any]] = []

@@ -1,6 +1,7 @@
 """One URL's visit: its host's robots.txt, the fetch, the records, and what it leads to."""
 
 import logging
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,8 +16,9 @@ from crawler.capture.state import State
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.http import robots
-from crawler.http.client import Client, TryLater
+from crawler.http.client import Client, HostTaken, TryLater
 from crawler.http.cookies import Cookies
+from crawler.http.sharing import SharedExchange
 from crawler.links import Found, Link, Memory, read_links, redirect_of
 from crawler.links.films import Films
 from crawler.settings import Settings
@@ -42,13 +44,14 @@ class Visitor:
 
     def __post_init__(self) -> None:
         self._robots = robots.Robots(self._fetch_robots, self._state.scope.exclusion)
+        self._passed_over: set[str] = set()  # cleared already; a second look would use up a rare probe
         progress = self._state.progress
         self._memory = Memory(Films(self._settings.max_file_bytes, self._settings.max_bytes, lambda: progress.bytes))
 
     def visit(self, candidate: Candidate) -> None:
         """Deal with a URL for good, or give it back to the frontier. A fault costs this URL alone."""
         try:
-            if self._admission.clears(candidate):
+            if self._is_cleared(candidate):
                 self._visit(candidate)
         except (Cancelled, OSError):
             raise
@@ -56,6 +59,11 @@ class Visitor:
             raise_if_shortage(error)
             logger.exception("%s could not be captured.", candidate.url)
             self._missed(candidate, fault(error), [])
+
+    def _is_cleared(self, candidate: Candidate) -> bool:
+        was_cleared = candidate.url in self._passed_over
+        self._passed_over.discard(candidate.url)
+        return (was_cleared and not self._state.scope.exclusion(candidate.url)) or self._admission.clears(candidate)
 
     def _visit(self, candidate: Candidate) -> None:
         frontier = self._state.frontier
@@ -73,6 +81,9 @@ class Visitor:
                 self._fetch_and_handle(candidate, notes)
         except TryLater as later:
             frontier.postpone(candidate, later.seconds, whole_host=not self._robots.known(candidate.url))
+        except HostTaken:
+            frontier.pass_over(candidate)
+            self._passed_over.add(candidate.url)
 
     def is_busy(self) -> bool:
         """Return whether work goes on beside the visits. Only a visitor with a browser has any."""
@@ -93,6 +104,10 @@ class Visitor:
 
     def _fetch(self, url: str, **request: Any) -> Exchange:
         return self._client.fetch(url, **request)
+
+    def _patience(self) -> float:
+        """Return for how long the URL that was last taken may wait for its host."""
+        return self._state.frontier.patience
 
     def _obeys(self, refusal: FetchError, candidate: Candidate) -> bool:
         mode = self._settings.robots
@@ -116,7 +131,15 @@ class Visitor:
 
     def _fetch_robots(self, candidate: Candidate) -> Exchange:
         try:
-            exchange = self._fetch(candidate.url, max_bytes=2 * robots.MAX_BYTES, max_seconds=60)
+            exchange = self._fetch(
+                candidate.url,
+                is_robots=True,
+                is_requisite=is_for_requisite(candidate),
+                # Giving up halfway through its redirects would repeat the first of them.
+                patience=self._patience() if candidate.hops.endswith(Hop.PREREQUISITE) else math.inf,
+                max_bytes=2 * robots.MAX_BYTES,
+                max_seconds=60,
+            )
         except FetchError as error:
             self._recorder.missed(candidate, error.status, error.rule, self._tries())
             raise
@@ -130,7 +153,12 @@ class Visitor:
         seconds = min(self._settings.max_fetch_seconds, self._settings.max_seconds - self._state.progress.seconds + 1)
         try:
             exchange = self._fetch(
-                candidate.url, max_bytes=self.room(), max_seconds=seconds, headers=referer_of(candidate)
+                candidate.url,
+                is_requisite=candidate.is_requisite,
+                patience=self._patience(),
+                max_bytes=self.room(),
+                max_seconds=seconds,
+                headers=referer_of(candidate),
             )
         except FetchError as error:
             self._missed(candidate, error, self._tries())
@@ -226,7 +254,8 @@ class Visitor:
 
     def _write_records(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
         flaw = [f"certificate:{exchange.certificate.flaw}"] if exchange.certificate.flaw else []
-        self._recorder.fetched(candidate, exchange, links, [*notes, *flaw])
+        shared = ["shared"] if isinstance(exchange, SharedExchange) else []
+        self._recorder.fetched(candidate, exchange, links, [*notes, *flaw, *shared])
         progress = self._state.progress
         progress.urls += 1
         progress.bytes += exchange.size
@@ -253,6 +282,11 @@ class Visitor:
     def _check_cancelled(self) -> None:
         if self._cancel.is_set():
             raise Cancelled
+
+
+def is_for_requisite(robots_file: Candidate) -> bool:
+    """Return whether a robots.txt is read for the sake of a requisite."""
+    return robots_file._replace(hops=robots_file.hops.rpartition(Hop.PREREQUISITE)[0]).is_requisite
 
 
 def referer_of(candidate: Candidate) -> dict[str, str]:

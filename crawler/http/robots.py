@@ -89,13 +89,23 @@ class Robots:
                     "Capture it again later.",
                 )
             if exchange.status < 300:
-                from protego import Protego  # slow to load, and many hosts have no robots.txt
-
-                if len(content) == MAX_BYTES:  # half a rule would forbid more than the whole one
-                    content = content.rpartition(b"\n")[0]
-                return Protego.parse(content.decode("utf-8-sig", "replace"))
+                return _parse(content)
             location = redirect_of(exchange)
             if not location or self._is_excluded(location):
                 break
             candidate = candidate.onward(location, Hop.REDIRECT)
         return None
+
+
+def crawl_delay_in(exchange: Exchange) -> float:
+    """Return the Crawl-delay in an answer to a request for robots.txt."""
+    content = exchange.content(MAX_BYTES) if exchange.status < 300 else b""
+    return RobotsFile(_parse(content)).crawl_delay if b"delay" in content.lower() else 0
+
+
+def _parse(content: bytes) -> "Protego":
+    from protego import Protego  # slow to load, and many hosts have no robots.txt
+
+    if len(content) == MAX_BYTES:  # half a rule would forbid more than the whole one
+        content = content.rpartition(b"\n")[0]
+    return Protego.parse(content.decode("utf-8-sig", "replace"))

@@ -61,6 +61,8 @@ class WarcWriter:
         # Other replay tools find a revisit's original by its URL alone, which fails for a POST.
         may_be_revisit = exchange.size and not exchange.truncated and exchange.request_head.startswith(b"GET ")
         original = self._originals.get(exchange.digest) if may_be_revisit else None
+        if original and original.date >= date:  # a shared answer, which must not refer to itself or to a later record
+            original = None
         offset = self._file.size
         common.append(("WARC-Concurrent-To", self._response(exchange, common, original)))
         length = self._file.size - offset

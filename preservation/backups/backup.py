@@ -87,6 +87,7 @@ def _folders() -> Iterator[tuple[Path, list[str]]]:
     """Yield each folder to back up, with the names of its files."""
     left_out = {
         settings.DATA_DIR / "broker",
+        settings.SHARED_CACHE_DIR,
         settings.DATA_DIR / gates.FOLDER_NAME,
         settings.DATA_DIR / upgrades.FOLDER,
     }

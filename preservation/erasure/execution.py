@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from acquisition.models import BorrowedPayload, Capture, WarcFile
+from acquisition.worker.shared_cache import shared_cache
 from core.db.sqlite_log import empty_log
 from core.locks import alone, locked
 from preservation.erasure.adoption import adopt_replacements
@@ -110,6 +111,12 @@ def note_finished() -> None:
                 continue
         if not empty_log():
             problem = _("The database's log still holds erased text, because another process is reading from it.")
+            done.filter(pk=erasure.pk).update(problem=problem)
+            continue
+        try:
+            shared_cache().clear()  # it may also hold what no capture has yet brought into the index
+        except OSError as error:
+            problem = _("The folder of shared responses could not be emptied (%s).") % cause_of(error)
             done.filter(pk=erasure.pk).update(problem=problem)
             continue
         deleted = clear_database_copies(erasure)

@@ -1,29 +1,32 @@
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
+from crawler import politeness
 from crawler.explain import explain
+from crawler.fetcher import Fetcher
 from crawler.http import client
 from crawler.log import read_log
 from crawler.politeness import LocalGate, pause_after
 from tests.crawler.support import articles, asked, engine_for, linking, rules_in, wait_until
-from tests.testweb.casebook import page
-from tests.testweb.wire import Raw, Reply
+from tests.testweb.casebook import GIF, page
+from tests.testweb.wire import NOT_FOUND, Raw, Reply
 
 
 class NotingGate:
     """Notes each pause, and makes nobody wait."""
 
     def __init__(self):
-        self.pauses = []
+        self.pauses = []  # before a page
 
-    def enter(self, host, *, priority, cancel):
+    def enter(self, host, **asking):
         return True
 
-    def leave(self, host, pause):
-        self.pauses.append(pause)
+    def leave(self, host, pause, page_pause=0):
+        self.pauses.append(max(pause, page_pause))
 
 
 def gaps(server):
@@ -126,3 +129,58 @@ def test_one_hosts_pause_is_spent_on_another(serve, tmp_path):
     pages["/"] = page("".join(f'<img src="{server.url(f"/{n}.gif", f"127.0.0.{h}")}">' for h in (2, 3) for n in "ab"))
     engine_for(server.url(), tmp_path, delay=0.2).run()
     assert [request.host[-1] for request in server.log[2:4]] == ["2", "3"]
+
+
+def illustrated(count=3):
+    pictures = {f"/{n}.gif": Reply(GIF, "image/gif") for n in range(count)}
+    return {"/": page("".join(f'<img src="{path}">' for path in pictures) + '<a href="/next">go</a>'), **pictures}
+
+
+def pauses_asked(server, folder, monkeypatch, seconds=0.01, delay=None):
+    """Run a capture in which each fetch seems to take `seconds`. Return the pause that it asks before each file."""
+    pauses, before, fetch = [(0, 0)], {}, Fetcher.fetch
+
+    def timed(fetcher, url, **request):
+        before[url.rpartition("/")[2]] = pauses[-1][not url.endswith(".gif")]
+        return replace(fetch(fetcher, url, **request), seconds=seconds)
+
+    def leave(_client, _host, pause, requisite_pause, **_):
+        pauses.append((min(pause, requisite_pause), pause))
+
+    monkeypatch.setattr(Fetcher, "fetch", timed)
+    monkeypatch.setattr(client.Client, "_leave", leave)
+    engine_for(server.url(), folder, delay=delay, max_tries=1, options={"gate": NotingGate()}).run()
+    return [before[name] for name in ("0.gif", "1.gif", "2.gif", "next")]
+
+
+@pytest.mark.parametrize(
+    ("pages", "options", "expected"),
+    [
+        ({}, {}, [0, 0, 0, 1]),
+        ({"/0.gif": NOT_FOUND}, {}, [0, 0, 0, 1]),
+        ({}, {"delay": 0.5}, [0.5] * 4),
+        ({"/robots.txt": Reply(b"User-agent: *\nCrawl-delay: 2", "text/plain")}, {}, [2] * 4),
+        ({}, {"seconds": 1}, [4, 4, 4, 5]),
+        ({"/0.gif": busy()}, {}, [0, 1, 1, 1]),
+        ({"/0.gif": busy("403 Forbidden")}, {}, [0, 1, 0, 1]),
+    ],
+)
+def test_requisites_have_no_pause_unless_it_is_fixed_or_the_host_is_slow_or_complains(
+    serve, tmp_path, monkeypatch, pages, options, expected
+):
+    server = serve(illustrated() | pages)
+    assert pauses_asked(server, tmp_path, monkeypatch, **options) == pytest.approx(expected, abs=0.01)
+
+
+def test_requisites_pass_the_pause_between_pages_and_the_next_page_keeps_it(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(politeness, "MIN_PAUSE", 0.3)
+    server, followers = serve(illustrated()), []
+
+    class Watched(LocalGate):
+        def enter(self, host, **asking):
+            followers.append(asking["follows_page"])
+            return super().enter(host, **asking)
+
+    engine_for(server.url(), tmp_path, delay=None, options={"gate": Watched()}).run()
+    assert followers == [False, False, True, True, True, False]
+    assert min(gaps(server)[0], gaps(server)[-1]) >= 0.3

@@ -55,6 +55,16 @@ def test_captures_that_wait_only_for_a_browser_leave_their_places_up_to_a_limit(
     assert taken == [2, 2, 2, 2, 2, 0]
 
 
+def test_captures_that_wait_for_a_host_leave_their_places_but_count_at_their_own(collection, settings, monkeypatch):
+    settings.CAPTURES_AT_ONCE = 4
+    monkeypatch.setattr(claims, "MAX_AWAITING_HOSTS", PER_HOST + 4)
+    many(collection, [f"http://platform.example/{n}" for n in range(20)], 50)
+    many(collection, [f"http://{n}.example/" for n in range(20)], 50)
+    taken = [claims.claim("one", awaiting_hosts=[capture.pk for capture in running()]) for _turn in range(5)]
+    assert taken == [4, 4, 4, 4, 0]
+    assert sum(capture.host == "platform.example" for capture in running()) == PER_HOST
+
+
 def test_workers_share_what_is_waiting(collection):
     many(collection, [f"http://{n}.example/" for n in range(10)], 50)
     assert claims.claim("one", among=2) == 5
