@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import requests
 
@@ -156,7 +156,7 @@ class Fetcher:
         adapter.limits = TimeLimits(max_seconds, self._stall_seconds, self._cancel)
         began, clock = datetime.now(UTC), time.monotonic()
         response = self._send(url, method, headers, body)
-        raw: RawResponse = response.raw
+        raw = cast(RawResponse, response.raw)
         if raw.length is None:
             adapter.limits.shorten_to(UNDECLARED_LENGTH_SECONDS)
         content = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=self._spool)  # noqa: SIM115 - the caller closes it

@@ -4,7 +4,7 @@ import re
 import select
 import socket
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import requests
 from requests.adapters import BaseAdapter
@@ -59,7 +59,7 @@ class GuardedAdapter(BaseAdapter):
 
     def release(self, response: requests.Response) -> None:
         """Keep the response's connection for another request, or else close it."""
-        if not response.raw.is_reusable:
+        if not cast(RawResponse, response.raw).is_reusable:
             self.connection.sock.close()
             return
         self._idle[origin_of(response.url)] = self.connection
