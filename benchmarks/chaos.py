@@ -118,7 +118,7 @@ def run(setup: str, seed: int, count: int, folder: Path, *, spoil: bool) -> bool
         fleet.start_workers(CRAWLER)
         fleet.keep_running()
         seconds = count * PACE_SECONDS
-        spread_captures(fleet, seconds)
+        spread_captures(fleet, seconds + 5)
         eventually(lambda: web.log)
         dealer = Dealer(fleet)
         dealer.deal(
@@ -146,6 +146,8 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder for the data, the logs and the blows")
     parser.add_argument("--spoil", action="store_true", help="harm the archive at the end, to see each demand fail")
     args = parser.parse_args()
+    if args.blows < 1:
+        parser.error("--blows must be at least 1")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that it cleans up
     met = []
     for setup in args.runs:

@@ -13,6 +13,7 @@ import redis
 from benchmarks.chaos_run.fleet import CRAWLER, INDEXER, POSTGRESQL, REDIS, SCHEDULER, USER, Fleet, Handle, Member
 from tests.support.needs import eventually
 
+LONG_STOP = "long SIGSTOP"
 PAST_LEASE_SECONDS = 55
 PAST_TURN_SECONDS = 20  # longer than a worker may hold a host's turn in silence
 LEAVING_SECONDS = 90  # after SIGTERM
@@ -26,6 +27,7 @@ class Blow(NamedTuple):
     draw: int  # chooses among equals
 
     def strike(self, fleet: Fleet, member: Member) -> None:
+        member.children()  # so that any which outlive it are known
         KINDS[self.kind](self, fleet, member)
 
     def targets(self, member: Member) -> list[Handle]:
@@ -46,7 +48,6 @@ def kill(blow: Blow, fleet: Fleet, member: Member) -> None:
 
 def terminate(blow: Blow, fleet: Fleet, member: Member) -> None:
     # PostgreSQL takes SIGTERM to mean "when every client has left".
-    member.children()
     member.main.send(signal.SIGINT if member.role == POSTGRESQL else signal.SIGTERM)
     deadline = time.monotonic() + LEAVING_SECONDS
     while member.main.is_alive() and not fleet.ending.wait(0.1):
@@ -142,7 +143,7 @@ KINDS: dict[str, Callable[[Blow, Fleet, Member], None]] = {
     "SIGKILL": kill,
     "SIGTERM": terminate,
     "SIGSTOP": stop,
-    "long SIGSTOP": stop,
+    LONG_STOP: stop,
     "no CPU": starve_of_cpu,
     "no descriptors": starve_of_descriptors,
     "no disk": starve_of_disk,
@@ -156,7 +157,7 @@ SHARES = {
     "SIGKILL": (10, 12, 3, 3, 5),
     "SIGTERM": (8, 5, 2, 1, 3),
     "SIGSTOP": (16, 12, 6, 5, 6),
-    "long SIGSTOP": (2, 2, 0, 1, 1),
+    LONG_STOP: (2, 2, 0, 1, 1),
     "no CPU": (14, 10, 4, 4, 5),
     "no descriptors": (12, 14, 3, 0, 0),
     "no disk": (10, 5, 0, 0, 0),
@@ -167,19 +168,21 @@ SHARES = {
 
 
 def plan(seed: int, count: int, roles: set[str]) -> list[Blow]:
-    """Return the blows in order. PostgreSQL's long stop comes last, since no other blow would matter meanwhile."""
+    """Return the blows in order. One long stop halts everything, so it comes last: no blow would matter meanwhile."""
     chance = random.Random(seed)
+    halts_all = (LONG_STOP, POSTGRESQL if POSTGRESQL in roles else CRAWLER)
     deck = []
     for kind, shares in SHARES.items():
         for role, share in zip(ROLES, shares, strict=True):
-            deck += [(kind, role)] * share if role in roles else []
+            if role in roles and (kind, role) != halts_all:
+                deck += [(kind, role)] * share
     drawn: list[tuple[str, str]] = []
-    while len(drawn) < count:
-        drawn += chance.sample(deck, min(len(deck), count - len(drawn)))
+    while lacking := count - 1 - len(drawn):
+        drawn += chance.sample(deck, min(len(deck), lacking))
     blows = []
-    for kind, role in sorted(drawn, key=lambda each: each == ("long SIGSTOP", POSTGRESQL)):
+    for kind, role in [*drawn, halts_all]:
         seconds = chance.uniform(0.4, 2.4)
-        if kind == "long SIGSTOP":
+        if kind == LONG_STOP:
             seconds = PAST_TURN_SECONDS if role == REDIS else PAST_LEASE_SECONDS
         whom = chance.choice(["all", "first", "child"]) if role == CRAWLER else "all"
         blows.append(Blow(kind, role, seconds, whom, chance.getrandbits(32)))

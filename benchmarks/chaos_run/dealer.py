@@ -64,8 +64,6 @@ class Dealer:
                 continue
             if blow.role == INDEXER or (blow.role == POSTGRESQL and blow.draw % 2):
                 members = self._await_claim(CHECKING if blow.draw % 4 < 2 else INDEXING, members)
-            elif blow.role == CRAWLER:
-                members = [member for member in members if member.process.pid in self._crawling] or members
             member = members[blow.draw % len(members)]
             with member.lock:
                 member.is_struck = True
@@ -74,8 +72,14 @@ class Dealer:
         return None
 
     def _free(self, role: str) -> list[Member]:
+        """Return the members that may be struck. An idle crawl worker is spared while another holds captures."""
         members = self._fleet.of(role) if role in (REDIS, POSTGRESQL) else self._listed
+        if role == CRAWLER:
+            members = self._crawlers_at_work() or members
         return [each for each in members if each.role == role and not each.is_struck and each.main.is_alive()]
+
+    def _crawlers_at_work(self) -> list[Member]:
+        return [member for member in self._fleet.of(CRAWLER) if member.process.pid in self._crawling]
 
     def _await_claim(self, stage: str, members: list[Member]) -> list[Member]:
         """Wait a little for a new claim. Return the indexer that seems to have made it, or else all the members."""
@@ -99,8 +103,7 @@ class Dealer:
                 new = {stage for stage, worker in claims if stage != CRAWLING and worker not in self._seen}
                 self._seen |= {worker for _stage, worker in claims}
                 self._listed = self._listed if quickly else self._fleet.listed()
-        is_crawling = any(member.process.pid in self._crawling for member in self._fleet.of(CRAWLER))
-        return new | {CRAWLING} if is_crawling else new
+        return new | {CRAWLING} if self._crawlers_at_work() else new
 
     def _strike(self, blow: Blow, member: Member) -> None:
         try:

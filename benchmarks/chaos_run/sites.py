@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tests.testweb.casebook import GIF, css, page, prose, redirect
 from tests.testweb.wire import NOT_FOUND, Reply, Request, Server
 
-DELAY, LATENCY = 0.15, 0.03
+DELAY, LATENCY = 0.3, 0.03
 SHARED_HOST = "127.2.250.1"  # of a stylesheet that every fifth site uses
 FORBIDDEN = "/private/"
 ROBOTS = Reply(f"User-agent: *\nDisallow: {FORBIDDEN}\n".encode(), "text/plain")
