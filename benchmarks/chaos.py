@@ -25,7 +25,7 @@ import redis
 
 from benchmarks import costs
 from benchmarks.chaos_run import blows
-from benchmarks.chaos_run.dealer import PACE_SECONDS, STAGES, Dealer
+from benchmarks.chaos_run.dealer import LEEWAY_SECONDS, PACE_SECONDS, STAGES, Dealer
 from benchmarks.chaos_run.fleet import CRAWLER, DATABASE_ERRORS, INDEXER, SCHEDULER, WORKERS, Fleet
 from benchmarks.chaos_run.sites import DELAY, Web
 from benchmarks.setups import inside, parser_for
@@ -118,12 +118,10 @@ def run(setup: str, seed: int, count: int, folder: Path, *, spoil: bool) -> bool
         fleet.start_workers(CRAWLER)
         fleet.keep_running()
         seconds = count * PACE_SECONDS
-        spread_captures(fleet, seconds + 5)
+        spread_captures(fleet, seconds + LEEWAY_SECONDS)
         eventually(lambda: web.log)
         dealer = Dealer(fleet)
-        dealer.deal(
-            blows.plan(seed, count, {member.role for member in fleet.members}), time.monotonic() + 2 * seconds + 60
-        )
+        dealer.deal(blows.plan(seed, count, {member.role for member in fleet.members}), 2 * seconds + 60)
         faults = {"Every process recovers": dealer.problems + settle(fleet)}
         if spoil:
             inside(fleet.archive, "chaos_run.verdict", "spoil()")

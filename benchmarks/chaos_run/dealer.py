@@ -9,10 +9,11 @@ from benchmarks.chaos_run.blows import Blow
 from benchmarks.chaos_run.fleet import CRAWLER, DATABASE_ERRORS, INDEXER, POSTGRESQL, REDIS, USER, Fleet, Member, pid_in
 
 PACE_SECONDS = 1.1
-AIM_SECONDS = 1.5  # for which a blow waits for a claim to index or check, as those are brief
+LEEWAY_SECONDS = 8  # by which a blow may be early or late, to meet the work that it is meant for
+LOOK_SECONDS = 0.02  # a claim to index or check is brief
 STAGES = CRAWLING, INDEXING, CHECKING = "crawling", "indexing", "checking"
 _CLAIMS = f"""
-    SELECT DISTINCT CASE state WHEN 'running' THEN '{CRAWLING}' ELSE '{INDEXING}' END, worker FROM acquisition_capture
+    SELECT CASE state WHEN 'running' THEN '{CRAWLING}' ELSE '{INDEXING}' END, worker FROM acquisition_capture
     WHERE state IN ('running', 'indexing') AND worker != ''
     UNION SELECT '{CHECKING}', worker FROM qa_check WHERE is_due AND worker != ''
 """
@@ -29,94 +30,95 @@ class Dealer:
         self.problems: list[str] = []
         self._fleet = fleet
         self._seen: set[str] = set()  # so that a claim which a dead indexer left is not taken for work under way
-        self._listed = fleet.listed()
         self._crawling: set[int] = set()  # the ids of the processes that hold captures
-        self._stages: set[str] = set()  # that were under way at the last look
+        self._listed: dict[Member, int] = {}  # the workers that have started up, with the ids that they had then
+        self._listed_at = 0.0
 
-    def deal(self, blows: list[Blow], deadline: float) -> None:
+    def deal(self, blows: list[Blow], max_seconds: float) -> None:
         """Deal the blows, and wait until each has healed. One whose target is out of action lets the next go first."""
-        waiting = list(blows)
+        waiting = {place * PACE_SECONDS: blow for place, blow in enumerate(blows)}  # by when each is due
         began = time.monotonic()
-        under_way: list[Future] = []
+        dealt: list[Future] = []
         with ThreadPoolExecutor(len(self._fleet.members)) as threads:
             try:
-                while waiting and time.monotonic() < deadline:
-                    time.sleep(max(0.05, began + len(under_way) * PACE_SECONDS - time.monotonic()))
-                    if aimed := self._aim(waiting):
-                        blow, member = aimed
-                        waiting.remove(blow)
-                        under_way.append(threads.submit(self._strike, blow, member))
-                        self._note(blow, member, time.monotonic() - began)
+                while waiting and (now := time.monotonic() - began) < max_seconds:
+                    stages = self._look()
+                    if aimed := self._aim(waiting, now, stages):
+                        blow, member = waiting.pop(aimed[0]), aimed[1]
+                        with member.lock:
+                            member.is_struck = True
+                            member.is_out = blow.kind != "no connections"
+                        dealt.append(threads.submit(self._strike, blow, member))
+                        self._note(blow, member, stages)
+                    time.sleep(LOOK_SECONDS)
             except BaseException:
                 self._fleet.ending.set()
                 raise
-        self.problems += [repr(error) for each in under_way if (error := each.exception())]
+        self.problems += [repr(error) for each in dealt if (error := each.exception())]
         if waiting:
             self.problems.append(f"{len(waiting)} blows found nothing to strike in time")
 
-    def _aim(self, waiting: list[Blow]) -> tuple[Blow, Member] | None:
-        """Return the next blow that has a target, and mark that as struck."""
-        self._stages = self._look()
-        is_last = len(waiting) == 1
-        for blow in waiting if is_last else waiting[:-1]:
-            members = self._free(blow.role)
-            if not members:
+    def _aim(self, waiting: dict[float, Blow], now: float, stages: set[str]) -> tuple[float, Member] | None:
+        """Return the first blow whose moment has come, and its target. The plan's last blow stays the last."""
+        for due, blow in list(waiting.items())[: max(1, len(waiting) - 1)]:
+            stage = _stage_for(blow)
+            earliest = due if stage == CRAWLING else due - LEEWAY_SECONDS
+            if now < (earliest if stage in stages else due + LEEWAY_SECONDS):
                 continue
-            if blow.role == INDEXER or (blow.role == POSTGRESQL and blow.draw % 2):
-                members = self._await_claim(CHECKING if blow.draw % 4 < 2 else INDEXING, members)
-            member = members[blow.draw % len(members)]
-            with member.lock:
-                member.is_struck = True
-                member.is_out = blow.kind != "no connections"
-            return blow, member
+            if members := self._free(blow.role):
+                return due, members[blow.draw % len(members)]
         return None
 
     def _free(self, role: str) -> list[Member]:
-        """Return the members that may be struck. An idle crawl worker is spared while another holds captures."""
-        members = self._fleet.of(role) if role in (REDIS, POSTGRESQL) else self._listed
+        """Return the members that may be struck. An idle worker is spared while another of its kind is at work."""
+        members = self._fleet.of(role)
         if role == CRAWLER:
             members = self._crawlers_at_work() or members
-        return [each for each in members if each.role == role and not each.is_struck and each.main.is_alive()]
+        if role not in (REDIS, POSTGRESQL):
+            members = [member for member in members if self._listed.get(member) == member.process.pid]
+        members = [member for member in members if not member.is_struck and member.main.is_alive()]
+        if role == INDEXER and len(members) > 1 and self._fleet.setup == "shared":
+            names = [name for (name,) in self._ask(_LAST_TO_WORK) or ()]
+            return [member for member in members if member.name in names] or members
+        return members
 
     def _crawlers_at_work(self) -> list[Member]:
         return [member for member in self._fleet.of(CRAWLER) if member.process.pid in self._crawling]
 
-    def _await_claim(self, stage: str, members: list[Member]) -> list[Member]:
-        """Wait a little for a new claim. Return the indexer that seems to have made it, or else all the members."""
-        deadline = time.monotonic() + AIM_SECONDS
-        while stage not in self._stages and self._fleet.has_database and time.monotonic() < deadline:
-            time.sleep(0.01)
-            self._stages = self._look(quickly=True)
-        names = []
-        if stage in self._stages and self._fleet.setup == "shared":
-            with suppress(*DATABASE_ERRORS):
-                names = [name for (name,) in self._fleet.ask(_LAST_TO_WORK)]
-        return [member for member in members if member.name in names] or members
-
-    def _look(self, *, quickly: bool = False) -> set[str]:
+    def _look(self) -> set[str]:
         """Return the stages that are under way. While the database is out, the captures are as they were last seen."""
-        new = set()
-        if self._fleet.has_database:
-            with suppress(*DATABASE_ERRORS):
-                claims = self._fleet.ask(_CLAIMS)
-                self._crawling = {pid_in(worker) for stage, worker in claims if stage == CRAWLING}
-                new = {stage for stage, worker in claims if stage != CRAWLING and worker not in self._seen}
-                self._seen |= {worker for _stage, worker in claims}
-                self._listed = self._listed if quickly else self._fleet.listed()
-        return new | {CRAWLING} if self._crawlers_at_work() else new
+        stages = set()
+        claims = self._ask(_CLAIMS)
+        if claims is not None:
+            self._crawling = {pid_in(worker) for stage, worker in claims if stage == CRAWLING}
+            stages = {stage for stage, worker in claims if stage != CRAWLING and worker not in self._seen}
+            self._seen |= {worker for _stage, worker in claims}
+            if time.monotonic() - self._listed_at > 0.5:
+                with suppress(*DATABASE_ERRORS):
+                    self._listed = {member: member.process.pid for member in self._fleet.listed()}
+                self._listed_at = time.monotonic()
+        return stages | {CRAWLING} if self._crawlers_at_work() else stages
+
+    def _ask(self, sql: str) -> list[tuple] | None:
+        with suppress(*DATABASE_ERRORS):
+            return self._fleet.ask(sql) if self._fleet.has_database else None
+        return None
 
     def _strike(self, blow: Blow, member: Member) -> None:
         try:
             blow.strike(self._fleet, member)
         finally:
-            if member in self._listed and blow.kind in ("SIGKILL", "SIGTERM"):
-                self._listed = [each for each in self._listed if each != member]  # until it has started up
             member.is_out = False
             member.is_struck = False
 
-    def _note(self, blow: Blow, member: Member, seconds: float) -> None:
+    def _note(self, blow: Blow, member: Member, stages: set[str]) -> None:
         self.dealt[blow.role, blow.kind] += 1
-        self.during.update(self._stages or ["idleness"])
+        self.during.update(stages or ["idleness"])
         with (self._fleet.folder / "blows.txt").open("a") as log:
-            when = f"{time.strftime('%H:%M:%S')} {seconds:5.1f}"
-            print(when, member.name, blow.kind, blow.whom, f"{blow.seconds:.1f} s", *sorted(self._stages), file=log)
+            print(time.strftime("%X"), member.name, blow.kind, blow.whom, f"{blow.seconds:.1f} s", *stages, file=log)
+
+
+def _stage_for(blow: Blow) -> str:
+    if blow.role == INDEXER or (blow.role == POSTGRESQL and blow.draw % 3):
+        return CHECKING if blow.draw % 4 < 2 else INDEXING
+    return CRAWLING
