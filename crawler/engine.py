@@ -26,6 +26,7 @@ from crawler.http.sharing import Sharing
 from crawler.outcome import Outcome, Progress, SeedResult, read_outcome
 from crawler.politeness import Gate, LocalGate
 from crawler.settings import Rule, Settings
+from crawler.shortages import raise_if_shortage
 from crawler.statuses import Cancelled, Status
 from crawler.traps.report import write_traps
 from crawler.urls import host_of
@@ -148,6 +149,7 @@ class Engine:
             with computing(brief=self.progress.urls + self.progress.queued < 200):
                 return self._end(limit, for_good=not fetch or bool(limit) or not self._left())
         except OSError as error:
+            raise_if_shortage(error)
             return self._end_without_room(error)
 
     def _restore(self) -> None:

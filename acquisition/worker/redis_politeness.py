@@ -63,15 +63,17 @@ redis.call('HSET', key, 'pages_open', math.max(number(key, 'pages_open'), now + 
 close(key, ARGV[4])
 keep(key)
 """
-# For each key, the seconds that its host is still to rest, or "held".
+# For each key, the seconds that its host is still to rest, or "held". A turn that lapsed and went to another stays so.
 _REMIND = """
 for n = 2, #KEYS do
     local key, seconds = KEYS[n], tonumber(ARGV[n + 2])
-    if seconds then close(key, seconds) else take(key) end
+    if seconds then close(key, seconds)
+    elseif redis.call('HGET', key, 'holder') == me or number(key, 'held') < now then take(key) end
     keep(key)
 end
 """
 _SETTLED_AT = "gleanery:gates-settled-at"
+_NO_ANSWER = (redis.RedisError, OSError)  # the client passes some of the system's errors on as they are
 
 
 class RedisGate:
@@ -120,7 +122,7 @@ class RedisGate:
             arguments = self._arguments(priority, POLL_SECONDS, int(follows_page), promise)
             try:
                 wait = self._enter([_SETTLED_AT, _key(host)], arguments) / 1000
-            except redis.RedisError:
+            except _NO_ANSWER:
                 wait = BEAT_SECONDS
             if not wait:
                 self._held.add(host)
@@ -134,7 +136,7 @@ class RedisGate:
         with self._lock:
             self._held.discard(host)
             self._resting[host] = time.monotonic() + pause
-        with suppress(redis.RedisError):  # the turn lapses, and the next beat posts the pause
+        with suppress(_NO_ANSWER):  # the turn lapses, and the next beat posts the pause
             self._leave([_SETTLED_AT, _key(host)], self._arguments(pause, page_pause))
         self._local.leave(host, pause, page_pause)
 
@@ -149,7 +151,7 @@ class RedisGate:
                     self._redis.delete(_SETTLED_AT)
                 self._beat()
                 was_away = False
-            except redis.RedisError as error:
+            except _NO_ANSWER as error:
                 if not was_away:
                     log.warning("Redis does not answer (%s). Captures wait until it does.", error)
                 was_away = True

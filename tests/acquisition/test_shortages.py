@@ -5,6 +5,7 @@ import os
 import resource
 import socket
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from django.db import DatabaseError, OperationalError, connection
@@ -20,6 +21,7 @@ from acquisition.worker.capture_thread import Run
 from acquisition.worker.presence import presence
 from crawler.capture import visits
 from crawler.fetcher import Fetcher
+from crawler.http import time_limits
 from crawler.patching import Wanted
 from crawler.shortages import is_shortage
 from preservation.models import Copy, FileEvent
@@ -76,6 +78,19 @@ def test_a_fetch_without_a_descriptor_blames_no_site(settings, url):
         fetcher.fetch(url.format(server.getsockname()[1]))
 
 
+def test_a_fetch_is_not_cut_short_for_time_in_which_its_process_stood_still(monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(time_limits, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    limits = time_limits.TimeLimits(60, 30, None)
+    clock.now = 600
+    for _silent_second in range(30):
+        limits.check()
+        clock.now += 1
+    clock.now += 1
+    with pytest.raises(TimeoutError):
+        limits.check()
+
+
 def test_a_worker_that_starts_while_the_database_is_away_waits_for_it(db, monkeypatch, caplog):
     monkeypatch.setattr(connection, "close", lambda: None)
     with raising(OperationalError("refused"), type(Worker.objects), "filter"), presence("work"):
@@ -87,6 +102,7 @@ def test_a_capture_waits_out_a_shortage_and_loses_no_links(collection, web, work
     capture, worker = ask(collection, web(chain(3)).url()), workers()
     with raising(error, visits, "read_links"):
         until(worker, capture, state="paused")
+    assert capture.message.startswith("The server is overloaded")
     assert (getattr(error, "strerror", None) or str(error)) in capture.message
     Capture.objects.update(not_before=timezone.now())
     until(worker, capture, state="finished", message="")

@@ -115,3 +115,26 @@ def test_a_requisite_passes_the_pause_between_pages_but_no_other(gates, kind):
     assert other.enter("host", follows_page=True, seconds=30, **asking)
     other.leave("host", 600)
     assert not one.enter("host", follows_page=True, seconds=0, **asking)
+
+
+def test_a_worker_that_wakes_does_not_take_its_lapsed_turn_from_another(gates):
+    stalled, other = gates
+    assert stalled.enter("host", priority=50, cancel=NEVER)
+    with stalled._lock:  # so it sends no beat
+        assert enters_within(60, other)
+    with other._lock:
+        stalled._beat()
+        assert other._redis.hget(redis_politeness._key("host"), "holder").decode() == other._me
+
+
+def test_a_host_is_not_kept_for_ever_after_an_error_of_the_system(gates, monkeypatch):
+    one = gates[0]
+    errors, script = [OSError("Too many open files")], one._enter
+
+    def fail_once(*arguments):
+        if errors:
+            raise errors.pop()
+        return script(*arguments)
+
+    monkeypatch.setattr(one, "_enter", fail_once)
+    assert enters_within(60, one) and not errors
