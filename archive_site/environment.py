@@ -1,11 +1,14 @@
 """The data folder and the two origins, which must be known before Django starts."""
 
+import errno
 import os
 import secrets
 import tempfile
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from core.disk_reserve import keep_reserve
 
 DEFAULT_PORT = 8000
 
@@ -23,6 +26,7 @@ def prepare_data_folder() -> None:
     folder = data_folder()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        keep_reserve(folder)
         for name in ("captures", "broker"):
             (folder / name).mkdir(exist_ok=True)
         # Written apart and then linked, so that two first starts agree on one whole key.
@@ -32,7 +36,7 @@ def prepare_data_folder() -> None:
                 draft.flush()
                 os.link(draft.name, folder / "secret-key")
     except OSError as error:
-        if not (isinstance(error, FileExistsError) and (folder / "secret-key").is_file()):
+        if not (error.errno in (errno.EEXIST, errno.ENOSPC, errno.EDQUOT) and (folder / "secret-key").is_file()):
             raise SetupError(
                 f"Gleanery cannot write to its data folder, {folder} ({error.strerror}). "
                 "Change that folder's permissions, or set GLEANERY_DATA to a folder that you can write to."
@@ -45,7 +49,8 @@ def secret_key() -> str:
 
 def remember_port(port: int) -> None:
     """Store the port that is served, so that workers and later commands write links to it."""
-    (data_folder() / "port").write_text(str(port))
+    if _stored("port") != str(port):  # the disk may be full
+        (data_folder() / "port").write_text(str(port))
 
 
 def origins() -> tuple[str, str]:

@@ -173,7 +173,7 @@ def _of_alert(alert: Alert, user: User, slug: str | None) -> TodoItem:
         if alert.kind == Alert.Kind.DISK:
             text, page = _("Only %s of disk is free. Make more room."), "preservation:storage"
             text %= filesizeformat(disk_space.free_bytes())
-        elif alert.kind == Alert.Kind.WORKERS:
+        elif alert.kind == Alert.Kind.WORKERS and not disk_space.is_full():
             text = _(
                 "The “%(queue)s” worker is not running. Start it with “gleanery worker %(queue)s”, or restart Gleanery."
             )

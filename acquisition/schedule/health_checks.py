@@ -43,6 +43,8 @@ def _of_processes() -> Iterator[Alert]:
     for queue in sorted(idle):
         what = _("No sites are being captured.") if queue == CRAWL else _("Crawls and indexing have stopped.")
         text = _("The “%(queue)s” worker is not running. %(what)s Ask your administrator to start it.")
+        if disk_space.is_full():
+            text = _("The “%(queue)s” worker cannot run, because the disk is full. %(what)s")
         yield Alert(kind=Kind.WORKERS, key=queue, text=text % {"queue": queue, "what": what})
     if not idle - {CRAWL} and Pulse.objects.filter(at__lt=timezone.now() - SILENT_AFTER).exists():
         text = _("The scheduler or its broker has stopped, so crawls cannot start. Ask your administrator for help.")

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.decorators import login_not_required
 from django.core import exceptions as django_errors
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 from django.urls import resolve
 from django.utils.translation import gettext as _
 from django.views import defaults
@@ -14,6 +15,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from acquisition.worker import disk_space
 from archive_site.api.throttling import PerCaller
 from core.api.errors import as_refusal, shaped
 
@@ -54,6 +56,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if disk_space.is_full():
+        return _disk_full(request)
     if not request.path.startswith(ROOT):
         return defaults.server_error(request)
     return _failure(500, "server-error", _("Something went wrong on our side. It has been logged."))
@@ -61,6 +65,16 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 def too_slow() -> JsonResponse:
     return _failure(503, "too-slow", _("This takes too long to answer. Narrow the request, or try again later."))
+
+
+def _disk_full(request: HttpRequest) -> HttpResponse:
+    explanation = _(
+        "The archive's disk is full. The archive can be read, but nobody can sign in or save anything until its "
+        "administrator makes room."
+    )
+    if request.path.startswith(ROOT):
+        return _failure(503, "disk-full", explanation)
+    return HttpResponse(render_to_string("disk_full.html", {"explanation": explanation}), status=503)
 
 
 def _failure(status: int, code: str, detail: str) -> JsonResponse:

@@ -16,8 +16,12 @@ class Channel(filesystem.Channel):
     def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         # kombu writes in place, and a worker that takes the still empty file dies of it.
         path = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.draft")
-        path.write_text(dumps(message))
-        os.replace(path, path.with_suffix(f".{queue}.msg"))
+        try:
+            path.write_text(dumps(message))
+            os.replace(path, path.with_suffix(f".{queue}.msg"))
+        except OSError:  # a full disk would gather empty drafts
+            path.unlink(missing_ok=True)
+            raise
 
 
 class Transport(filesystem.Transport):

@@ -7,12 +7,12 @@ from argparse import ArgumentParser
 
 from django.conf import settings
 from django.core.management import CommandError
-from django.db import connections
+from django.db import connection
 from django.urls import reverse
 
 from acquisition.worker.presence import QUEUES
 from archive_site import environment
-from archive_site.runtime.supervisor import Supervisor, stop_requests
+from archive_site.runtime.supervisor import Supervisor, say, stop_requests
 from collection.accounts.first_administrator import first_administrator_token
 
 
@@ -42,19 +42,20 @@ def welcome() -> None:
     if token := first_administrator_token():
         link = application + reverse("collection:first_administrator", args=[token])
         lines += ["", "Create the first administrator at this link, which works once:", f"  {link}", ""]
-    print("\n".join([*lines, "Press Ctrl-C to stop."]), flush=True)
+    say("\n".join([*lines, "Press Ctrl-C to stop."]), sys.stdout)
 
 
 def serve(listener: socket.socket) -> None:
-    """Run the whole archive until told to stop."""
+    """Run the whole archive until told to stop. Readers keep it whatever becomes of the workers."""
     with stop_requests() as stop, Supervisor() as children:
         children.start("web", "--descriptor", str(listener.fileno()), descriptors=[listener.fileno()])
         for queue in QUEUES:
-            children.start("worker", queue)
-        children.start("scheduler")
+            children.start("worker", queue, is_vital=False)
+        children.start("scheduler", is_vital=False)
         welcome()
-        connections.close_all()
+        if connection.vendor != "sqlite":  # whose index file must stay, as a full disk has no room for another
+            connection.close()
         while not stop.wait(1):
             children.revive()
-        print("Stopping. Captures under way will continue at the next start.", file=sys.stderr)
-    print("Gleanery has stopped.")
+        say("Stopping. Captures under way will continue at the next start.")
+    say("Gleanery has stopped.", sys.stdout)

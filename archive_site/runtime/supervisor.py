@@ -10,24 +10,63 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import TextIO
 
 from django.core.management import CommandError
+
+from acquisition.worker import disk_space
 
 SUPERVISED = "GLEANERY_SUPERVISED"
 GRACE_SECONDS = 20  # a capture closes its files within 10 s of being told to stop
 SETTLED_SECONDS = 30
+QUICK_DEATHS = 3  # a child that dies so often at once has a fault that restarting won't cure
+RETRY_SECONDS = 30
 
 
 @dataclass
 class _Child:
     arguments: Sequence[str]
     descriptors: Sequence[int]
-    process: subprocess.Popen[bytes] = field(init=False)
+    is_vital: bool
+    process: subprocess.Popen[bytes] | None = None
     started: float = 0.0
     quick_deaths: int = 0
+    awaits_room: bool = False
 
-    def start(self) -> None:
+    def __str__(self) -> str:
+        return f"`gleanery {' '.join(self.arguments)}`"
+
+    def note_death(self) -> None:
+        assert self.process
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)  # what it left behind
+        self.process = None
+        self.quick_deaths = self.quick_deaths + 1 if time.monotonic() - self.started < SETTLED_SECONDS else 0
+        if self.quick_deaths < QUICK_DEATHS:
+            say(f"{self} stopped unexpectedly, and is starting again.")
+        elif self.is_vital:
+            raise CommandError(f"{self} keeps stopping. The lines above say why.")
+        else:
+            say(f"{self} keeps stopping. The lines above say why. It is tried every {RETRY_SECONDS} seconds.")
+
+    def start_if_due(self) -> None:
+        if not self.is_vital and disk_space.is_full():
+            if not self.awaits_room:
+                say(f"The disk is full. {self} will start when there is room. The archive can still be read.")
+            self.awaits_room = True
+            self.quick_deaths = 0
+        elif self.quick_deaths < QUICK_DEATHS or time.monotonic() - self.started > RETRY_SECONDS:
+            self.awaits_room = False
+            try:
+                self._start()
+            except OSError as error:
+                if self.is_vital:
+                    raise
+                self.quick_deaths = QUICK_DEATHS
+                say(f"{self} cannot start ({error.strerror}). It is tried every {RETRY_SECONDS} seconds.")
+
+    def _start(self) -> None:
         self.started = time.monotonic()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "archive_site", *self.arguments],  # -P: not whatever lies in this folder
@@ -49,36 +88,37 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for child in self._children:
-            child.process.terminate()
+        processes = [child.process for child in self._children if child.process]
+        for process in processes:
+            process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
-        for child in self._children:
+        for process in processes:
             try:
-                child.process.wait(max(0, deadline - time.monotonic()))
+                process.wait(max(0, deadline - time.monotonic()))
             except subprocess.TimeoutExpired:
-                os.killpg(child.process.pid, signal.SIGKILL)
-                child.process.wait()
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
 
-    def start(self, *arguments: str, descriptors: Sequence[int] = ()) -> None:
-        """Run `gleanery ARGUMENTS`, unless it is running already."""
+    def start(self, *arguments: str, descriptors: Sequence[int] = (), is_vital: bool = True) -> None:
+        """Run `gleanery ARGUMENTS`, unless it is running already. One that is not vital waits for room on the disk."""
         if all(child.arguments != arguments for child in self._children):
-            child = _Child(arguments, descriptors)
-            child.start()
+            child = _Child(arguments, descriptors, is_vital)
             self._children.append(child)
+            child.start_if_due()
 
     def revive(self) -> None:
-        """Restart the children that died. One that keeps dying at once has a fault that restarting won't cure."""
+        """Restart the children that died. Raises CommandError if a vital one keeps dying at once."""
         for child in self._children:
-            if child.process.poll() is None:
-                continue
-            name = f"`gleanery {' '.join(child.arguments)}`"
-            with suppress(ProcessLookupError):
-                os.killpg(child.process.pid, signal.SIGKILL)  # what it left behind
-            child.quick_deaths = child.quick_deaths + 1 if time.monotonic() - child.started < SETTLED_SECONDS else 0
-            if child.quick_deaths >= 3:
-                raise CommandError(f"{name} keeps stopping. The lines above say why.")
-            print(f"{name} stopped unexpectedly, and is starting again.", file=sys.stderr)
-            child.start()
+            if child.process and child.process.poll() is not None:
+                child.note_death()
+            if not child.process:
+                child.start_if_due()
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """Tell the person at the terminal, by default on standard error. That may be a file on a full disk."""
+    with suppress(OSError):
+        print(text, file=stream or sys.stderr, flush=True)
 
 
 def follow_supervisor() -> None:

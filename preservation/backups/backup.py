@@ -19,6 +19,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import Capture, WarcFile, WarcImport
 from acquisition.worker import gates
+from core import disk_reserve
 from core.locks import alone
 from crawler.capture import journal
 from crawler.files import PARTIAL_SUFFIX
@@ -101,6 +102,7 @@ def _folders() -> Iterator[tuple[Path, list[str]]]:
 def _wanted(folder: Path, names: list[str]) -> list[str]:
     """Return the names to copy. A running capture's journal comes first, so its other files hold all that it lists."""
     if folder == settings.DATA_DIR:
+        names = [name for name in names if name != disk_reserve.NAME]
         database = (upgrades.database_path().name, bags.DATABASE)
         names = [name for name in names if not name.startswith(database) and not name.endswith(".lock")]
     if folder == settings.CAPTURES_DIR:  # a restore must not put an older one in its place
