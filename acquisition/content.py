@@ -4,6 +4,7 @@ Whatever is wrong with a record is a DamagedRecordError. Any other OSError means
 """
 
 import errno
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from io import BytesIO
@@ -12,8 +13,11 @@ from typing import IO, Any, NamedTuple, TypeVar
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from acquisition.models import BorrowedPayload, Capture, Resource, WarcFile
+from acquisition.models import BorrowedPayload, Capture, Resource, SeekMap, SeekPoint, WarcFile
+from acquisition.models.resources import LONG_PAYLOAD
 from acquisition.warc_files import has_bad_copy, open_checked
+from core.jobs import enqueue_on_commit
+from core.web.ranges import part_of
 from crawler.content.bodies import decoded, first_bytes
 from crawler.content.renderings import Rendering, read_rendering
 from crawler.warc.reader import (
@@ -27,10 +31,12 @@ from crawler.warc.reader import (
     reporting_damage,
     seek_record,
 )
+from crawler.warc.seeking import CHECKSUM_BYTES, SPAN, Point, checksum_of, first_span, map_record, payload_from
 
 T = TypeVar("T")
 
 CHECKED_AHEAD = 8 * 1024 * 1024  # a longer record is checked as it is read
+HELD_IN_MEMORY = 256 * 1024  # a longer record on a disk is read twice, since a slow client would keep it for long
 MAX_OPEN_FILES = 16
 MAX_SENT_BYTES = 65536  # that are read of a request's body
 
@@ -103,6 +109,27 @@ class RecordReader:
             raise
         if not is_whole and self._finds_bad_copy(name, location):
             raise DamagedRecordError(name)
+
+    def map(self, location: Location, size: int) -> tuple[bytes, list[Point]]:
+        """Return the checksums and points of a whole copy of a record, or none if the record itself is faulty."""
+        name = self._name(location.file_id)
+        with suppress(OSError):
+            nearest = self._file(name, checked=False)
+            nearest.seek(location.offset)
+            if is_gzipped(nearest):  # gzip's checksum then vouches for it
+                return map_record(nearest, location.length, size)
+        checked = self._file(name, checked=True)
+        checked.seek(location.offset)
+        try:
+            return map_record(checked, location.length, size)
+        except DamagedRecordError:
+            return b"", []
+
+    def spans(self, location: Location, seek_map: SeekMap, first: int) -> Iterator[bytes]:
+        """Yield a mapped record as it is stored, from one of its spans on. Each is checked before it is given."""
+        name = self._name(location.file_id)
+        for number in range(first, len(seek_map.checksums) // CHECKSUM_BYTES):
+            yield self._whole_span(name, location, seek_map, number)
 
     def reply(self, location: Location, original: Location | None, max_bytes: int) -> Reply:
         """Describe a record. A revisit has its own headers and its original's body."""
@@ -188,6 +215,24 @@ class RecordReader:
         checked.seek(location.offset)
         return checked
 
+    def _whole_span(self, name: str, location: Location, seek_map: SeekMap, number: int) -> bytes:
+        checksum = bytes(seek_map.checksums[number * CHECKSUM_BYTES : (number + 1) * CHECKSUM_BYTES])
+
+        def read_copy(*, checked: bool) -> bytes:
+            file = self._file(name, checked=checked)
+            file.seek(location.offset + number * SPAN)
+            span = file.read(max(min(SPAN, location.length - number * SPAN), 0))
+            return span if checksum_of(span) == checksum else b""
+
+        with suppress(OSError):
+            if span := read_copy(checked=(name, True) in self._files):
+                return span
+        self.close()  # so that the copies are checked afresh
+        if span := read_copy(checked=True):
+            return span
+        SeekMap.objects.filter(pk=seek_map.pk).delete()  # the file is whole, so it is the map that is wrong
+        raise DamagedRecordError(name)
+
     def _finds_bad_copy(self, name: str, location: Location) -> bool:
         """Have the file's copies checked, after a fault in a body. Return whether one is to blame."""
         if (name, location.offset) in _faulty_records:
@@ -227,10 +272,34 @@ class Archived:
 
     def __iter__(self) -> Iterator[bytes]:
         """Yield the plain body, a block at a time."""
-        return self._reader.body(self._holder, self._location)
+        return self.part(range(self._size)) if self._map else self._reader.body(self._holder, self._location)
+
+    def part(self, part: range) -> Iterator[bytes]:
+        """Yield a part of the plain body, with an empty block for each that must be read to reach it."""
+        before = SeekPoint.objects.filter(map=self._map.pk, position__lte=part.start) if self._map else None
+        found = None if before is None else before.order_by("-position").values_list(*Point._fields).first()
+        if self._map and found:
+            point = Point(*found)
+            spans = self._reader.spans(self._location, self._map, first_span(point))
+            return part_of(payload_from(point, spans, self._size), part, point.position)
+        if self._map:  # erased since it was opened
+            raise DamagedRecordError
+        if self._unmapped:
+            enqueue_on_commit("acquisition.index.tasks.map_wanted_record", self._unmapped)
+        return part_of(self, part)
 
     def _open(self, row: Resource | BorrowedPayload) -> Any:
         self._location = self._reader.locate(row)
+        self._map: SeekMap | None = None
+        self._unmapped: int | None = None
+        if isinstance(row, Resource) and row.size > LONG_PAYLOAD and not row.original_id:
+            self._size = row.size
+            seek_map = SeekMap.objects.filter(pk=row.pk).first()
+            if not seek_map:
+                self._unmapped = row.pk
+            elif seek_map.checksums:
+                self._map = seek_map
+                return _head_of(next(self._reader.spans(self._location, seek_map, 0)))
         return self._reader.open(self._location)
 
 
@@ -262,6 +331,12 @@ def rendering_of(page: Resource) -> Rendering | None:
         return reader.read_unindexed(file_id, offset + length, lambda records: read_rendering(records, page.url))
 
 
+def _head_of(start: bytes) -> Any:
+    """Return warcio's record for the start of a stored one, with nothing but its headers."""
+    with reporting_damage(), BytesIO(start) as file, closing(Records(file)) as records:
+        return next(records)
+
+
 def _headers(record: Any) -> Any:
     """Return its HTTP headers. A resource record has none, but states its Content-Type in its own."""
     return record.http_headers or record.rec_headers
@@ -284,11 +359,16 @@ def _whole_record(file: IO[bytes], name: str, location: Location) -> IO[bytes] |
     """
     with suppress(OSError), reporting_damage(name):
         file.seek(location.offset)
-        if not location.is_long:
+        if not location.is_long and (location.length <= HELD_IN_MEMORY or not _is_on_disk(file)):
             file = BytesIO(file.read(location.length))  # so that a bucket is read once
             if is_gzipped(file):
                 return BytesIO(b"".join(checked_gzip([file.read()])))
         start = file.tell()
+        if not location.is_long and is_gzipped(file):
+            sizes = (min(BLOCK, location.length - done) for done in range(0, location.length, BLOCK))
+            deque(checked_gzip(map(file.read, sizes)), 0)
+            file.seek(start)
+            return file
         by_digests = not is_gzipped(file) and name not in _files_with_wrong_digests
         with closing(Records(file, check_digests=by_digests)) as records:
             record = next(records)
@@ -296,6 +376,13 @@ def _whole_record(file: IO[bytes], name: str, location: Location) -> IO[bytes] |
                 file.seek(start)
                 return file
     return None
+
+
+def _is_on_disk(file: IO[bytes]) -> bool:
+    try:
+        return file.fileno() >= 0
+    except OSError:
+        return False
 
 
 def _ends_well(records: Records, record: Any) -> bool:

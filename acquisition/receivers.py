@@ -4,11 +4,14 @@ from contextlib import suppress
 from typing import Any
 
 from celery.signals import beat_init, worker_init
+from django.db import transaction
+from django.db.models import Q
 from django.dispatch import receiver
 
+from acquisition.index.seek_maps import map_long_records
 from acquisition.models import Capture
 from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
-from acquisition.signals import captures_finished, content_erased
+from acquisition.signals import capture_patched, captures_finished, content_erased
 from acquisition.worker.shared_cache import shared_cache
 from collection import signals
 from collection.models import Site
@@ -38,6 +41,18 @@ def follow_captures(captures: list[Capture], **_: Any) -> None:
     real = [capture for capture in captures if not capture.is_test]
     outcomes.settle(real)
     alerts.follow_captures(real)
+
+
+@receiver(captures_finished)
+def map_finished(captures: list[Capture], **_: Any) -> None:
+    """Map films at once and not in a job, since the command that made the captures may leave no worker running."""
+    scope = Q(capture__in=[capture.pk for capture in captures])
+    transaction.on_commit(lambda: map_long_records(scope), robust=True)
+
+
+@receiver(capture_patched)
+def map_patched(capture: Capture, **_: Any) -> None:
+    map_finished([capture])
 
 
 @beat_init.connect

@@ -14,7 +14,7 @@ from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, page, redirect
 from acquisition.content import Archived
 from acquisition.models import Resource
-from core.web.ranges import part_of, wanted_range
+from core.web.ranges import wanted_range
 from core.web.streaming import PausableResponse
 from crawler.links import MAX_PARSED_BYTES, film_format
 from crawler.request_bodies import fields_of
@@ -23,6 +23,7 @@ from crawler.warc.reader import DamagedRecordError
 
 FOR_WORKER = "rec_"  # the modifier with which wabac.js asks: static/frame.js names it too
 READ_AHEAD = 256 * 1024  # so that damage to all but long files is known before the reply begins
+SKIPPED_AHEAD = 128  # blocks that lie before the wanted part
 
 # Every other archived header is left out: it would speak for the replay host (Set-Cookie, Strict-Transport-Security).
 _KEPT_HEADERS = ("Content-Type", "Content-Disposition", "Content-Language", "Last-Modified", "Content-Range")
@@ -119,7 +120,7 @@ def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
 
 def _read(archived: Archived, part: range | None) -> Generator[bytes]:
     with closing(archived):
-        yield from part_of(archived, part) if part else archived
+        yield from archived.part(part) if part else archived
 
 
 def _joined(start: list[bytes], rest: Generator[bytes]) -> Iterator[bytes]:
@@ -132,8 +133,10 @@ def _joined(start: list[bytes], rest: Generator[bytes]) -> Iterator[bytes]:
 def _read_ahead(blocks: Iterator[bytes]) -> tuple[bytes, bool]:
     """Return the first blocks, and whether they are all. A film's manifest is read whole."""
     start = bytearray()
-    for block in blocks:
+    for number, block in enumerate(blocks):
         start += block
+        if not start and number > SKIPPED_AHEAD:  # the film has no map yet, and no page may wait while it is read
+            return b"", False
         if len(start) > READ_AHEAD and (len(start) > MAX_PARSED_BYTES or not film_format(bytes(start[:4096]))):
             return bytes(start), False
     return bytes(start), True

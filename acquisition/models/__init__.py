@@ -6,4 +6,5 @@ from acquisition.models.imports import WarcImport
 from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
 from acquisition.models.resources import BorrowedPayload, RecordSpan, Resource, WarcFile
+from acquisition.models.seek_maps import SeekMap, SeekPoint
 from acquisition.models.windows import EventWindow

@@ -6,6 +6,9 @@ from acquisition.models.captures import Capture
 from acquisition.models.imports import WarcImport
 from collection.models import Collection
 
+LONG_PAYLOAD = 8 * 1024 * 1024
+WORTH_MAPPING = models.Q(size__gt=LONG_PAYLOAD, original__isnull=True, is_orphan=False)  # see SeekMap
+
 
 class BytewiseText(models.TextField):
     """Sorts by byte on every database, so that its index serves prefix scans."""
@@ -86,6 +89,7 @@ class Resource(models.Model):
             models.Index(fields=["file", "at"]),
             models.Index(fields=["digest"]),
             models.Index(fields=["id"], condition=models.Q(is_orphan=True), name="orphans"),
+            models.Index(fields=["id"], condition=WORTH_MAPPING, name="worth_mapping"),
         ]
 
     def __str__(self) -> str:

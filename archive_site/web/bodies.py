@@ -16,12 +16,13 @@ from django.http import FileResponse
 from django.urls import get_urlconf, set_urlconf
 
 from acquisition.worker import disk_space
-from archive_site.web.precedence import Precedence
+from archive_site.web.precedence import Precedence, are_pages_in_demand
 from core.web.streaming import PausableResponse
 
 BLOCK = 256 * 1024
 STEP_SECONDS = 0.02  # after which a block is sent as it is
 READING_THREADS = 4
+CROWDS_BYTES_PER_SECOND = 64 * 1024**2  # in each process, while pages are in demand
 SPOOLING_THREADS = 4
 MAX_SPOOLED_BYTES = 2 * 1024**3  # in each process
 UNSPOOLED_SECONDS = 20  # for which a client may hold up a body that cannot be spooled
@@ -75,13 +76,14 @@ class Bodies:
         self._readers = ThreadPoolExecutor(READING_THREADS, "body")
         self._spoolers = ThreadPoolExecutor(SPOOLING_THREADS, "spool")
         self._spools: set[_Spool] = set()
+        self._wanted_blocks = 0
+        self._next_block_at = 0.0
 
     async def as_taken(self, body: Body, left: threading.Event) -> AsyncIterator[bytes]:
         """Yield a pausable body, making each block only when it is asked for."""
-        loop = asyncio.get_running_loop()
         try:
             while not (body.has_ended or left.is_set()):
-                yield await loop.run_in_executor(self._readers, self._read, body)
+                yield await self._next_block(body)
         finally:
             if not body.has_ended:
                 self._readers.submit(body.close)
@@ -101,6 +103,18 @@ class Bodies:
             finally:
                 self._spools.discard(spool)
                 spool.close()
+
+    async def _next_block(self, body: Body) -> bytes:
+        """Make a block. A crowd of fast clients takes turns, or it would use all the processors that pages need."""
+        loop = asyncio.get_running_loop()
+        self._wanted_blocks += 1
+        try:
+            if self._wanted_blocks > READING_THREADS and are_pages_in_demand():
+                self._next_block_at = max(self._next_block_at, loop.time()) + BLOCK / CROWDS_BYTES_PER_SECOND
+                await asyncio.sleep(self._next_block_at - loop.time())
+            return await loop.run_in_executor(self._readers, self._read, body)
+        finally:
+            self._wanted_blocks -= 1
 
     def _read(self, body: Body) -> bytes:
         close_old_connections()

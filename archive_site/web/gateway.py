@@ -18,7 +18,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.db import connection, connections
 
 from archive_site.web.bodies import Bodies, Body
-from archive_site.web.precedence import Precedence
+from archive_site.web.precedence import Precedence, note_page
 from core.web.streaming import CLIENT_LEFT
 
 PAGE_THREADS = 8
@@ -89,6 +89,8 @@ class Gateway:
         response: Any = self._django(environ, start_response)  # type: ignore[arg-type]
         status = response.status_code
         body = Body(response)
+        if not response.streaming:
+            note_page()
         if status in _WITHOUT_BODY:
             headers = [pair for pair in headers if pair[0].lower() != b"content-length"]
         elif not (response.streaming or response.has_header("Content-Length")):

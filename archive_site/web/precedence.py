@@ -1,12 +1,27 @@
 """Letting pages go ahead of long bodies. Python runs one thread of a process at a time, so they compete."""
 
+import ctypes
+import mmap
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-REST_PER_SECOND = 9  # so that bodies get a tenth of the process while it is making pages
+REST_PER_SECOND = 4  # so that bodies get a fifth of the process while it is making pages
 LONGEST_REST = 1.0
+RECENT_SECONDS = 2
+
+# The web server's processes share it, since this module is loaded before they are forked.
+_last_page_at = ctypes.c_double.from_buffer(mmap.mmap(-1, ctypes.sizeof(ctypes.c_double)))
+
+
+def note_page() -> None:
+    _last_page_at.value = time.monotonic()
+
+
+def are_pages_in_demand() -> bool:
+    """Return whether any of the web server's processes has just made a page."""
+    return time.monotonic() - _last_page_at.value < RECENT_SECONDS
 
 
 class Precedence:

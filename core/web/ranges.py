@@ -26,11 +26,10 @@ def wanted_range(header: str, size: int) -> range | None:
     return range(int(first), min(int(last) + 1, size) if last else size)
 
 
-def part_of(blocks: Iterable[bytes], part: range) -> Iterator[bytes]:
-    position = 0
+def part_of(blocks: Iterable[bytes], part: range, position: int = 0) -> Iterator[bytes]:
+    """Yield a part of blocks that begin at `position`. Each that lies before the part gives an empty one."""
     for block in blocks:
-        if position + len(block) > part.start:
-            yield block[max(part.start - position, 0) : part.stop - position]
+        yield block[max(part.start - position, 0) : part.stop - position]
         position += len(block)
         if position >= part.stop:
             return

@@ -36,8 +36,13 @@ def request(url, referrer, at=NOON):
     return record("request", url, f"GET / HTTP/1.1\r\nReferer: {referrer}\r\n\r\n".encode(), at)
 
 
-def warc(*records):
-    return b"".join(gzip.compress(each, mtime=0) for each in records)
+def chunked(body, size):
+    chunks = (body[at : at + size] for at in range(0, len(body), size))
+    return b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks) + b"0\r\n\r\n"
+
+
+def warc(*records, level=9):
+    return b"".join(gzip.compress(each, level, mtime=0) for each in records)
 
 
 def imported(collection, content, name="old.warc.gz"):
