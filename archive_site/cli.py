@@ -1,12 +1,16 @@
 """The `gleanery` command."""
 
+import gc
 import sys
 
 
 def main() -> None:
     if sys.argv[1:2] == ["crawl"]:  # needs no database, so it does not wait for Django to load
+        gc.disable()  # loading makes next to no garbage
         from crawler.cli import main as crawl
 
+        gc.freeze()
+        gc.enable()
         sys.exit(crawl(sys.argv[2:]))
     from archive_site.runtime.startup import run_command
 

@@ -95,7 +95,6 @@ def main(arguments: list[str]) -> int:
 
 def _tune_memory() -> None:
     """Spare a process that only crawls the work of searching for garbage, and of giving back memory that it reuses."""
-    gc.freeze()  # the loaded modules
     gc.set_threshold(20_000)  # one page's links would start several searches
     # glibc keeps twice the largest block that it has freed. Otherwise each page's tree is made of fresh memory.
     bytes(16 * 1024 * 1024)
