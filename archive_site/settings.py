@@ -205,10 +205,12 @@ else:
     CELERY_BROKER_TRANSPORT = "archive_site.runtime.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"data_folder_in": _broker, "data_folder_out": _broker, "polling_interval": 0.2}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CHANNEL_ERROR_RETRY = True  # or a Redis that is out of memory ends the worker
 CELERY_TASK_DEFAULT_QUEUE = "work"
 CELERY_TASK_ROUTES = {"acquisition.tasks.wake_dispatcher": {"queue": "crawl"}}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # periodic jobs make up for a lost message, so no page waits for the broker
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # it applies to no job, and silences a warning
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
 

@@ -3,7 +3,7 @@
     python benchmarks/chaos.py [shared] [embedded] [--blows 200] [--seed 1] [--keep FOLDER] [--spoil]
 
 It starts its own servers, workers and sites, and strikes only those. Leases and pauses have their real lengths, so
-each set-up takes five or six minutes. The seed decides the sites and the blows, but not the instant at which one lands.
+each set-up takes about six minutes. The seed decides the sites and the blows, but not the instant at which one lands.
 Needs Linux, PostgreSQL, Redis and the test extras. No request leaves the machine. Exits with 1 if a demand is not met.
 """
 

@@ -4,10 +4,13 @@ import os
 import time
 import uuid
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
+
+from crawler.shortages import is_shortage
 
 
 class Channel(filesystem.Channel):
@@ -21,6 +24,14 @@ class Channel(filesystem.Channel):
             os.replace(path, path.with_suffix(f".{queue}.msg"))
         except OSError:  # a full disk would gather empty drafts
             path.unlink(missing_ok=True)
+            raise
+
+    def _get(self, queue: str) -> Any:  # type: ignore[override]
+        try:
+            return super()._get(queue)  # type: ignore[misc]
+        except OSError as error:
+            if is_shortage(error):  # Celery would end the worker
+                raise Empty from error
             raise
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from benchmarks.chaos_run.blows import Blow
 from benchmarks.chaos_run.fleet import CRAWLER, DATABASE_ERRORS, INDEXER, POSTGRESQL, REDIS, USER, Fleet, Member, pid_in
 
-PACE_SECONDS = 1.1
+PACE_SECONDS = 0.9
 LEEWAY_SECONDS = 8  # by which a blow may be early or late, to meet the work that it is meant for
 LOOK_SECONDS = 0.02  # a claim to index or check is brief
 STAGES = CRAWLING, INDEXING, CHECKING = "crawling", "indexing", "checking"

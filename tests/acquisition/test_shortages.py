@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
+import redis
 from django.db import DatabaseError, OperationalError, connection
 from django.utils import timezone
+from kombu import Connection
 
 from acquisition.index import indexer, loader
 from acquisition.models import Capture, Patch, Worker
@@ -19,6 +21,7 @@ from acquisition.patches.orders import request_patch
 from acquisition.worker import capture_thread
 from acquisition.worker.capture_thread import Run
 from acquisition.worker.presence import presence
+from archive_site.runtime import broker
 from crawler.capture import visits
 from crawler.fetcher import Fetcher
 from crawler.http import time_limits
@@ -89,6 +92,26 @@ def test_a_fetch_is_not_cut_short_for_time_in_which_its_process_stood_still(monk
     clock.now += 1
     with pytest.raises(TimeoutError):
         limits.check()
+
+
+def test_the_embedded_broker_outlasts_a_shortage(tmp_path):
+    folders = {"data_folder_in": str(tmp_path), "data_folder_out": str(tmp_path)}
+    with Connection(transport=broker.Transport, transport_options=folders) as line:
+        line.Producer().publish("first", routing_key="work")
+        with no_descriptors():
+            assert line.default_channel.basic_get("work") is None
+        assert line.default_channel.basic_get("work", no_ack=True).payload == "first"
+
+
+def test_a_worker_outlasts_a_redis_that_is_out_of_memory(archive, redis_url):
+    archive.environment["REDIS_URL"] = redis_url
+    with redis.Redis.from_url(redis_url) as server:
+        server.config_set("maxmemory", 1)
+        worker = archive.start("worker", "work")
+        eventually(lambda: "maxmemory" in archive.log)
+        server.config_set("maxmemory", 0)
+        eventually(lambda: worker.poll() is not None or any(each["cmd"] == "brpop" for each in server.client_list()))
+    assert worker.poll() is None
 
 
 def test_a_worker_that_starts_while_the_database_is_away_waits_for_it(db, monkeypatch, caplog):
