@@ -18,6 +18,7 @@ from catalog.formats.mods import collection_mods
 from collection.models import Collection
 from collection.permissions import Ability, Visitor, collection_for
 from collection.seedlists.export import seeds_csv
+from core.web.streaming import PausableResponse
 from dashboard.reports.figures import Report
 from dashboard.reports.periods import Period, day_of, preset
 from dashboard.reports.workbook import XLSX, workbook_of
@@ -32,6 +33,7 @@ class Export(NamedTuple):
     content: Callable[[Collection], Iterable[str | bytes]]
     kind: tuple[str, str] = CSV  # the file's ending and its media type
     ability: Ability = Ability.VIEW
+    is_pausable: bool = False  # see PausableResponse
 
 
 def report_xlsx(collection: Collection, period: Period | None = None) -> list[bytes]:
@@ -53,7 +55,10 @@ FORMATS = {
     ),
     "crawl-summary": Export(_("How often each site was and was not captured, in each bucket"), summary_csv),
     "cdxj": Export(
-        _("The index of every archived URL, for other replay tools"), collection_cdxj, ("cdxj", "text/x-cdxj")
+        _("The index of every archived URL, for other replay tools"),
+        collection_cdxj,
+        ("cdxj", "text/x-cdxj"),
+        is_pausable=True,
     ),
     "notifications": Export(
         _("Each site's notices, with their dates and addresses, and their results"),
@@ -77,4 +82,5 @@ def download(user: Visitor, slug: str, name: str) -> StreamingHttpResponse:
     ending, media_type = export.kind
     content = export.content(collection_for(user, export.ability, slug))
     headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{name}.{ending}")}
-    return StreamingHttpResponse(content, content_type=media_type, headers=headers)
+    kind = PausableResponse if export.is_pausable else StreamingHttpResponse
+    return kind(content, content_type=media_type, headers=headers)

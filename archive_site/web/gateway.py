@@ -97,7 +97,9 @@ class Gateway:
             headers.append((b"Content-Length", b"%d" % len(response.content)))
         if status in _WITHOUT_BODY or environ["REQUEST_METHOD"] == "HEAD":
             body.close()
-        return _Answer(status, headers, body, [body.read() if body.is_pausable else b""])
+        # Most bodies fit their first block, and need no other thread. A download's can be slow to make.
+        is_download = response.streaming and response.get("Content-Disposition", "").startswith("attachment")
+        return _Answer(status, headers, body, [body.read() if body.is_pausable and not is_download else b""])
 
     async def _send(self, answer: _Answer, send: Send, left: threading.Event) -> None:
         body = answer.body
