@@ -2,7 +2,6 @@
 
 import logging
 import os
-import socket
 from contextlib import suppress
 from types import FrameType
 
@@ -14,18 +13,9 @@ from gunicorn.workers.base import Worker
 from archive_site.web.gateway import Gateway
 from archive_site.web.protocol import LimitedProtocol
 
-BACKLOG = 2048
-
-
-class _Server(uvicorn.Server):
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup(sockets)
-        for listener in sockets or []:
-            listener.listen(BACKLOG)  # asyncio has set it to the number of connections that are accepted at a time
-
 
 class WebWorker(Worker):
-    _server: _Server | None = None
+    _server: uvicorn.Server | None = None
 
     def run(self) -> None:
         _keep_sqlite_open()
@@ -33,7 +23,7 @@ class WebWorker(Worker):
         config = uvicorn.Config(
             Gateway(self.wsgi),
             http=LimitedProtocol,
-            loop="asyncio",
+            loop="uvloop",
             ws="none",
             lifespan="off",
             interface="asgi3",
@@ -41,11 +31,11 @@ class WebWorker(Worker):
             access_log=False,
             server_header=False,
             proxy_headers=False,  # access/policy/viewers.py decides which proxies to believe
-            backlog=1,  # or one process would take a whole burst of connections, and leave the others idle
+            backlog=self.cfg.backlog,
             callback_notify=self._tick,
             timeout_notify=0,
         )
-        self._server = _Server(config)
+        self._server = uvicorn.Server(config)
         if self.alive:
             self._server.run([listener.sock for listener in self.sockets])
 
