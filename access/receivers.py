@@ -7,11 +7,11 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from access.models import EntryPage, PolicyDetails, Span, Thumbnail
-from access.policy import agent_limits, entry_pages, permissions, surt_ranges, withholding
+from access.policy import agent_limits, entry_pages, permissions, rules, surt_ranges, withholding
 from access.signals import access_changed
 from access.thumbnails import browser_jobs, images
 from acquisition.agents import limits
-from acquisition.captures import blockers
+from acquisition.captures import blockers, closed_records
 from acquisition.models import Capture, Resource, WarcImport
 from acquisition.signals import (
     capture_patched,
@@ -25,6 +25,7 @@ from collection.signals import setup_copied, site_merged, sites_changed
 from collection.timeline import Actor
 
 blockers.register(permissions.awaiting_permission_to_capture)
+closed_records.register(rules.taken_down)
 limits.register(limits.Closures(agent_limits.refused, agent_limits.taken_down, agent_limits.seeds_listed))
 
 

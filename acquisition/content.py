@@ -132,18 +132,19 @@ class RecordReader:
             yield self._whole_span(name, location, seek_map, number)
 
     def reply(self, location: Location, original: Location | None, max_bytes: int) -> Reply:
-        """Describe a record. A revisit has its own headers and its original's body."""
+        """Describe a record. A revisit has its original's body, and its headers too unless it has its own."""
         try:
             record = self.open(location)
-            holder = self.open(original) if original and max_bytes else record
+            holder = self.open(original) if original and (max_bytes or _is_bare(record)) else record
             body = first_bytes(self.body(holder, original or location), max_bytes) if max_bytes else b""
         except DamagedRecordError:
             return Reply(is_damaged=True)
+        headers = _headers(holder if _is_bare(record) else record)
         return Reply(
             address=record.rec_headers.get_header("WARC-IP-Address", ""),
-            server=_headers(record).get_header("Server", ""),
+            server=headers.get_header("Server", ""),
             content_type=_content_type(record) or _content_type(holder),
-            last_modified=_headers(record).get_header("Last-Modified", ""),
+            last_modified=headers.get_header("Last-Modified", ""),
             truncated=record.rec_headers.get_header("WARC-Truncated", ""),
             body=body,
         )
@@ -342,9 +343,13 @@ def _headers(record: Any) -> Any:
     return record.http_headers or record.rec_headers
 
 
+def _is_bare(record: Any) -> bool:
+    """Return whether it is a revisit with no HTTP headers."""
+    return record.rec_type == "revisit" and not record.http_headers
+
+
 def _content_type(record: Any) -> str:
-    is_bare = record.rec_type == "revisit" and not record.http_headers
-    return "" if is_bare else _headers(record).get_header("Content-Type", "")
+    return "" if _is_bare(record) else _headers(record).get_header("Content-Type", "")
 
 
 def _note_faulty(name: str, location: Location) -> None:

@@ -17,6 +17,7 @@ from typing import Any
 
 from crawler import log, outcome
 from crawler.capture import journal
+from crawler.earlier import earlier_in
 from crawler.engine import Credentials, Engine, Outcome
 from crawler.guard import Guard
 from crawler.index import read_index
@@ -53,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("urls", nargs="+", metavar="URL", help="the addresses to start from")
     add("--out", required=True, type=Path, metavar="DIR", help="the folder for the files")
-    add("--previous", action="append", type=Path, metavar="DIR", help="an earlier capture: store only what has changed")
+    add("--previous", action="append", type=Path, metavar="DIR", help="an earlier capture: get only what has changed")
     add("--finish", action="store_true", help="end the unfinished capture in --out without fetching more")
 
     add = parser.add_argument_group("what to capture").add_argument
@@ -146,6 +147,7 @@ def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
         f"gleanery-{datetime.now(UTC):%Y%m%d%H%M%S}",
         guard=Guard.from_environment(),
         originals=_originals(options.previous or []),
+        earlier=earlier_in(options.previous or []),
         credentials=credentials,
         plain_log=not options.previous,
     )

@@ -14,8 +14,10 @@ from crawler.capture import journal, seeds
 from crawler.capture.admission import Admission, Ranker
 from crawler.capture.cpu_turns import computing
 from crawler.capture.recorder import Recorder
+from crawler.capture.revalidation import Revalidator
 from crawler.capture.state import State
 from crawler.capture.visits import Visitor
+from crawler.earlier import Earlier
 from crawler.explain import explain
 from crawler.fetcher import Credentials, Fetcher
 from crawler.frontier import Candidate
@@ -47,6 +49,7 @@ class Engine:
     `run` does the work in the calling thread. `stop`, `exclude` and `progress` are for other threads.
     It carries on from what `folder` holds or, if that is nothing, from `resume_from`, which it never changes.
     `originals` maps the payload digests of the site's earlier captures to their records.
+    `earlier` has the files of which the hosts are only asked whether they have changed.
     `lessons` are those in the outcome of the site's last capture.
     `rank` orders the frontier, lowest first, in place of breadth first.
     Captures with the same `cache` folder fetch a robots.txt or a fresh requisite once for all of them.
@@ -69,6 +72,7 @@ class Engine:
         plain_log: bool = False,
         lessons: Mapping[str, int] | None = None,
         cache: SharedCache | None = None,
+        earlier: Earlier | None = None,
     ) -> None:
         self.progress = Progress()
         self.only_renders = False  # all that can be fetched without a browser has been
@@ -80,7 +84,9 @@ class Engine:
         self._new_rules: deque[Rule] = deque()
         self._lessons = lessons or {}
         self._state = State(settings, self.progress, self._lessons)
-        self._warcs = WarcWriter(folder, name, settings, {} if originals is None else originals, self._stop)
+        originals = dict(originals or {})
+        self._warcs = WarcWriter(folder, name, settings, originals, self._stop)
+        self._revalidator = Revalidator(earlier or Earlier(), originals, folder, self._stop)
         self._guard, self._credentials = guard, credentials
         self._fetcher = self._make_fetcher(self._stop)
         sharing = Sharing(cache, settings, guard, folder, has_password=bool(credentials)) if cache else None
@@ -123,8 +129,8 @@ class Engine:
         return fetcher
 
     def _make_visitor(self) -> Visitor:
-        cookies = self._fetcher.cookies
-        parts = self._settings, self._state, self._admission, self._recorder, cookies, self._client, self._stop
+        fetching = self._fetcher.cookies, self._client, self._revalidator
+        parts = self._settings, self._state, self._admission, self._recorder, *fetching, self._stop
         if self._settings.engine == "plain":
             return Visitor(*parts)
         from crawler.browser.visits import BrowsingVisitor  # a plain capture need not pay for loading it
@@ -155,6 +161,7 @@ class Engine:
     def _restore(self) -> None:
         for event in journal.read_events(self._folder):
             self._state.apply(event)
+        self._revalidator.unreliable |= self._state.unreliable
         self._admission.resume((line.url, line.rule) for line in log.read_log(self._folder, "rule:"))
         self.progress.queued = self._left()
 
@@ -261,7 +268,8 @@ class Engine:
 
             problems += rendering_problems(self._folder)
         problem = " ".join(filter(None, problems))
-        return Outcome(results, limit, bool(left) and not limit, left, problem, self._state.trials.lessons())
+        learnt = self._state.trials.lessons(), sorted(self._revalidator.unreliable)
+        return Outcome(results, limit, bool(left) and not limit, left, problem, *learnt)
 
     def _report(self, outcome: Outcome) -> None:
         remaining = Counter(host_of(candidate.url) for candidate in self._state.frontier)

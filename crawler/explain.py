@@ -75,6 +75,8 @@ _SENTENCES = {
     "timeTrunc": "The file came too slowly or never ended, and only its beginning was kept.",
     "disconnectTrunc": "The host broke off before the file's end, and only its beginning was kept.",
     "duplicate:digest": "It has not changed since an earlier capture, which holds its content.",
+    "duplicate:not-modified": "The host called it unchanged since an earlier capture, which holds its content.",
+    "validator-wrong": "It showed that the host calls changed files unchanged, so its word is not taken.",
     "scope-passed-on": "This seed redirects, and its scope was passed on to the new address.",
     "redirect-loop": "Its redirects lead back to itself, and never to a page.",
     "robots-ignored": "The host's robots.txt forbids it, but the profile says to ignore that.",

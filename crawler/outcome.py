@@ -44,6 +44,7 @@ class Outcome:
     left: int = 0  # URLs still in the queue
     problem: str = ""  # for a curator: the limit, and what to do about it
     lessons: dict[str, int] = field(default_factory=dict)  # for the next capture: which pages are worth rendering
+    unreliable: list[str] = field(default_factory=list)  # likewise: the hosts whose validators were found wrong
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Outcome":

@@ -60,7 +60,7 @@ def write_reports(folder: Path, seeds: Iterable[SeedResult], remaining: Counter[
         if status > Status.TRAP:  # a request was made, or at least attempted
             statuses[status] += 1
         if status > 0:
-            age = "duplicate" if "duplicate:digest" in rest.rpartition(" ")[2] else "novel"
+            age = "duplicate" if "duplicate:" in rest.rpartition(" ")[2] else "novel"
             hosts[host_of(url)].update({"urls": 1, "bytes": int(size), f"{age}_urls": 1, f"{age}_bytes": int(size)})
             types["unknown" if mime == "-" else mime].update(urls=1, bytes=int(size))
         elif status == Status.ROBOTS:

@@ -168,6 +168,11 @@ def per_url_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
     }
 
 
+def taken_down(key: Any, at: Any) -> Q:
+    """Return a test of whether a takedown closes a key at a time, to anyone. Both are outer references."""
+    return Q(Exists(spans_over(key, at).filter(kind=Span.Kind.TAKEDOWN)))
+
+
 def spans_over(key: Any, at: Any = None) -> QuerySet[Span]:
     """Return the spans that hold a key, and a time if one is given. Both are expressions."""
     text = TextField()

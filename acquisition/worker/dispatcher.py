@@ -18,7 +18,7 @@ from acquisition.signals import crawl_worker_started
 from acquisition.worker import claims, disk_space
 from acquisition.worker.capture_thread import Run, fault_message
 from acquisition.worker.crew import Crew
-from acquisition.worker.dedup import recent_originals, sites_with_originals
+from acquisition.worker.dedup import recent_copies, recent_originals, sites_with_originals
 from acquisition.worker.gates import open_gate
 from acquisition.worker.lessons import lessons_for
 from acquisition.worker.presence import CRAWL, live_workers, surviving_faults
@@ -187,10 +187,12 @@ class Dispatcher:
                 _wake_indexer()
                 continue
             try:
-                originals = recent_originals(capture) if capture.site_id in captured_before else {}
-                of_site = {"credentials": passwords.get(capture.site_id), "lessons": lessons.get(capture.site_id)}
+                of_site: dict[str, object] = {"credentials": passwords.get(capture.site_id)}
+                of_site["lessons"] = lessons.get(capture.site_id)
+                if capture.site_id in captured_before:
+                    of_site |= {"originals": recent_originals(capture), "earlier": recent_copies(capture)}
                 process = self._crew.process_for(len(self._runs))
-                run = Run(capture, wake.set, process, gate=self._gate, originals=originals, **of_site)
+                run = Run(capture, wake.set, process, gate=self._gate, **of_site)
                 run.follow(capture.halt, capture.added_rules)
             except Error:
                 raise  # the database's trouble, not the capture's

@@ -110,6 +110,10 @@ class BaseBrowserVisitor(Visitor):
         with self.unlocked():
             return super()._fetch(url, is_taken=is_taken, **request)
 
+    def _fetch_anew(self, candidate: Candidate) -> None:
+        self._settled.discard(hash(candidate.url))
+        super()._fetch_anew(candidate)
+
     def _write_records(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
         super()._write_records(candidate, exchange, links, notes)
         self._stored.add(_identity(exchange))

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -277,8 +277,7 @@ class Supply:
                 headers["Cookie"] = cookie
         self._take_turn()
         try:
-            share = self._share(request, headers)
-            exchange = self._fetch(request.url, share, method=request.method, headers=headers, body=request.body)
+            exchange = self._fetch_for(request, headers)
         except FetchError as error:
             if request.method != "GET":
                 with self._recording() as visitor:
@@ -299,6 +298,18 @@ class Supply:
                 visitor.keep(candidate, exchange, notes, is_settled=is_settled, with_cookies=with_cookies)
                 visitor.cache.keep(request, answer)
         return answer
+
+    def _fetch_for(self, request: Request, headers: dict[str, str]) -> Exchange:
+        share = self._share(request, headers)
+        if request.method != "GET" or request.body:
+            return self._fetch(request.url, share, method=request.method, headers=headers, body=request.body)
+
+        def send(method: str, conditions: Mapping[str, str]) -> Exchange:
+            own_share = share if method == "GET" else None
+            sent = headers if own_share and conditions and own_share.is_wanted_whole() else {**headers, **conditions}
+            return self._fetch(request.url, own_share, method=method, headers=sent)
+
+        return self._visitor.revalidator.fetch(request.url, headers, min(MAX_BYTES, self._visitor.room()), send)
 
     def _share(self, request: Request, headers: dict[str, str]) -> Share | None:
         sharing = self._visitor.sharing

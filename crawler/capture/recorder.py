@@ -16,6 +16,7 @@ from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.links import Link
 from crawler.statuses import Cancelled
+from crawler.warc.unchanged import Unchanged
 from crawler.warc.writer import WarcWriter
 
 _TRUNCATIONS = {"length": "lenTrunc", "time": "timeTrunc", "disconnect": "disconnectTrunc"}
@@ -56,7 +57,8 @@ class Recorder:
         elif links:
             self._lines[outlinks.FILE_NAME].append(outlinks.to_line(exchange.url, exchange.mime, links))
         self._lines[index.FILE_NAME].append(entry.to_line())
-        marks = [*notes, _TRUNCATIONS.get(exchange.truncated, ""), "duplicate:digest" if entry.revisit else ""]
+        duplicate = "duplicate:not-modified" if isinstance(exchange, Unchanged) else "duplicate:digest"
+        marks = [*notes, _TRUNCATIONS.get(exchange.truncated, ""), duplicate if entry.revisit else ""]
         self._lines[log.FILE_NAME].append(log.fetched(candidate, exchange, filter(None, marks)))
 
     def rendered(self, url: str, rendering: Rendering) -> None:

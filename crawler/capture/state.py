@@ -26,6 +26,7 @@ class State:
         self.learner = Learner()
         self.seconds_excused = 0.0  # of this attempt, spent with nothing to do but wait behind other captures
         self.answers: dict[str, Answer] = {}
+        self.unreliable: set[str] = set()  # see Revalidator
         self._learn_traps = settings.learn_traps
         self._events: list[Sequence[Any]] = []
         for seed in dict.fromkeys(settings.seeds):
@@ -93,6 +94,8 @@ class State:
                 self.trials.remove(url)
             case ["trapped", *details]:
                 self.learner.count_dropped(*details)
+            case ["unreliable", names]:
+                self.unreliable.update(names)
             case ["answer", url, answer]:
                 self.answers[url] = Answer(*answer)
             case ["moved", seed, target]:

@@ -3,7 +3,7 @@
 import logging
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from crawler.capture.admission import Admission
 from crawler.capture.cpu_turns import computing
 from crawler.capture.recorder import Recorder
+from crawler.capture.revalidation import Revalidator
 from crawler.capture.seeds import Answer
 from crawler.capture.state import State
 from crawler.fetcher import Exchange
@@ -19,6 +20,7 @@ from crawler.http import robots
 from crawler.http.client import Client, HostTaken, TryLater
 from crawler.http.cookies import Cookies
 from crawler.http.sharing import SharedExchange
+from crawler.http.validators import Validators
 from crawler.links import Found, Link, Memory, read_links, redirect_of
 from crawler.links.films import Films
 from crawler.settings import Settings
@@ -26,6 +28,7 @@ from crawler.shortages import raise_if_shortage
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.traps.novelty import is_file_on_disk
 from crawler.urls import host_of, origin_of
+from crawler.warc.unchanged import Unchanged
 
 BRIEF_BYTES = 1024 * 1024
 
@@ -40,11 +43,14 @@ class Visitor:
     _recorder: Recorder
     _cookies: Cookies
     _client: Client
+    revalidator: Revalidator
     _cancel: threading.Event
 
     def __post_init__(self) -> None:
         self._robots = robots.Robots(self._fetch_robots, self._state.scope.exclusion)
         self._passed_over: set[str] = set()  # cleared already; a second look would use up a rare probe
+        self._on_trust: dict[Candidate, Validators] = {}  # the files that their hosts called unchanged
+        self._has_misplaced_trust = False
         progress = self._state.progress
         self._memory = Memory(Films(self._settings.max_file_bytes, self._settings.max_bytes, lambda: progress.bytes))
 
@@ -103,7 +109,12 @@ class Visitor:
         """End that other work, and release what it used."""
 
     def _fetch(self, url: str, **request: Any) -> Exchange:
-        return self._client.fetch(url, **request)
+        def send(method: str, conditions: Mapping[str, str]) -> Exchange:
+            # Only the answer to a GET is fit for the shared cache.
+            own = request if method == "GET" else request | {"is_requisite": False}
+            return self._client.fetch(url, method=method, conditions=conditions, **own)
+
+        return self.revalidator.fetch(url, request.get("headers", {}), request["max_bytes"], send)
 
     def _patience(self) -> float:
         """Return for how long the URL that was last taken may wait for its host."""
@@ -226,7 +237,21 @@ class Visitor:
             raise_if_shortage(error)
             logger.exception("The links of %s could not all be followed.", candidate.url)
 
+    def _fetch_anew(self, candidate: Candidate) -> None:
+        self._state.record("revived", candidate)
+
+    def _withdraw_trust(self) -> None:
+        """Note the hosts that were caught out, and queue again the files that this capture took on their word."""
+        self._state.record("unreliable", sorted(self.revalidator.unreliable))
+        for candidate, validators in list(self._on_trust.items()):
+            if not self.revalidator.trusts(candidate.url, validators):
+                del self._on_trust[candidate]
+                self._fetch_anew(candidate)
+
     def _commit(self) -> None:
+        if self._has_misplaced_trust or len(self.revalidator.unreliable) > len(self._state.unreliable):
+            self._has_misplaced_trust = False
+            self._withdraw_trust()
         self._recorder.commit(self._state.take_events())
 
     def _read_links(self, candidate: Candidate, exchange: Exchange, *, text: bool) -> Found:
@@ -255,7 +280,12 @@ class Visitor:
     def _write_records(self, candidate: Candidate, exchange: Exchange, links: list[Link], notes: list[str]) -> None:
         flaw = [f"certificate:{exchange.certificate.flaw}"] if exchange.certificate.flaw else []
         shared = ["shared"] if isinstance(exchange, SharedExchange) else []
-        self._recorder.fetched(candidate, exchange, links, [*notes, *flaw, *shared])
+        caught = ["validator-wrong"] if exchange.url in self.revalidator.giveaways else []
+        self._recorder.fetched(candidate, exchange, links, [*notes, *flaw, *shared, *caught])
+        if isinstance(exchange, Unchanged):
+            self._on_trust[candidate] = exchange.held.validators
+            # The capture's other thread may have caught the host out meanwhile.
+            self._has_misplaced_trust |= not self.revalidator.trusts(exchange.url, exchange.held.validators)
         progress = self._state.progress
         progress.urls += 1
         progress.bytes += exchange.size

@@ -59,7 +59,8 @@ class GuardedAdapter(BaseAdapter):
 
     def release(self, response: requests.Response) -> None:
         """Keep the response's connection for another request, or else close it."""
-        if not cast(RawResponse, response.raw).is_reusable:
+        was_last = response.request.headers.get("Connection") == "close"  # the server need not say so too
+        if was_last or not cast(RawResponse, response.raw).is_reusable:
             self.connection.sock.close()
             return
         self._idle[origin_of(response.url)] = self.connection

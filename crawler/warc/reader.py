@@ -21,6 +21,7 @@ from crawler.fetcher import digest_label
 from crawler.surt import request_digest
 from crawler.urls import resolve
 from crawler.warc.limits import Allowance, BoundedReader, Dechunker, GrowthError, LongHeadError
+from crawler.warc.unchanged import PAYLOAD_TYPE
 
 GZIP = b"\x1f\x8b\x08"
 BLOCK = 65536
@@ -30,6 +31,7 @@ NOT_MODIFIED = 304
 _KINDS = ("response", "revisit", "resource")
 _OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
 _OF_THE_VISIT = ("WARC-Record-ID", "WARC-Date", "WARC-IP-Address")
+_EMPTY_DIGEST = digest_label(hashlib.sha1(usedforsecurity=False))
 _STATUS = re.compile(r"[1-9]\d\d")
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # it repairs spaces in URLs, and need not say so
@@ -243,7 +245,8 @@ def _read(record: Any, offset: int) -> Found | _Request | Damage | None:
         size += len(block)
         if own:
             own.update(block)
-    stated = (http or headers).get_header("Content-Type", "") if http or record.rec_type == "resource" else ""
+    type_field = "Content-Type" if http or record.rec_type == "resource" else PAYLOAD_TYPE
+    stated = (http or headers).get_header(type_field, "")
     location = http.get_header("Location", "") if http and 300 <= status < 400 else ""
     return Found(
         *(record.rec_type, url, at, status, stated.partition(";")[0].strip().lower(), digest or digest_label(own)),
@@ -264,11 +267,18 @@ def _status(record: Any) -> int | None:
     if record.rec_type == "resource":
         return 200
     if record.rec_type == "revisit" and record.rec_headers.get_header("WARC-Profile", "").endswith("not-modified"):
-        return NOT_MODIFIED
+        return 0 if _names_its_payload(record) else NOT_MODIFIED
     code = record.http_headers.get_statuscode() if record.http_headers else ""
     if _STATUS.fullmatch(code):
         return int(code)
     return 0 if record.rec_type == "revisit" else None
+
+
+def _names_its_payload(record: Any) -> bool:
+    """Return whether an empty revisit says which payload it means. Some tools give the digest of nothing."""
+    headers = record.rec_headers
+    has_digest = headers.get_header("WARC-Payload-Digest", _EMPTY_DIGEST) != _EMPTY_DIGEST
+    return has_digest and bool(headers.get_header("WARC-Refers-To-Target-URI")) and not record.http_headers
 
 
 def _target(text: str) -> str:

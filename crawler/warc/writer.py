@@ -15,6 +15,7 @@ from crawler.index import Entry
 from crawler.settings import Settings
 from crawler.warc.checksums import note_checksums
 from crawler.warc.records import BLOCK, Packing, Record, RecordFile, digest_of
+from crawler.warc.unchanged import Unchanged
 
 OPEN_SUFFIX = ".open"
 _REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
@@ -48,7 +49,8 @@ class WarcWriter:
     def expect(self, exchange: Exchange) -> None:
         """Start to compress a response that will soon be written, on another core, while its links are read."""
         is_worth_it = exchange.size in _WORTH_A_THREAD and exchange.mime.endswith(_SLOW_TO_READ)
-        if is_worth_it and self.filename and exchange.digest not in self._originals:
+        is_revisit = exchange.digest in self._originals or isinstance(exchange, Unchanged)
+        if is_worth_it and self.filename and not is_revisit:
             headers = _response_headers(exchange, self._common(exchange))
             self._ahead = (exchange, headers, Packing(Record.of("response", headers, _RESPONSE, _whole(exchange))))
 
@@ -63,6 +65,9 @@ class WarcWriter:
         original = self._originals.get(exchange.digest) if may_be_revisit else None
         if original and original.date >= date:  # a shared answer, which must not refer to itself or to a later record
             original = None
+        if isinstance(exchange, Unchanged):
+            original = Original(exchange.held.url, exchange.held.date)
+            metadata = metadata + exchange.answer_fields()
         offset = self._file.size
         common.append(("WARC-Concurrent-To", self._response(exchange, common, original)))
         length = self._file.size - offset
@@ -131,6 +136,8 @@ class WarcWriter:
         ahead = self._ahead
         self._ahead = None
         headers = _response_headers(exchange, common)
+        if isinstance(exchange, Unchanged):  # with no block, replay tools take the original's headers
+            return self._record("revisit", headers + exchange.revisit_fields(), _RESPONSE, b"")
         if original:
             headers.append(("WARC-Profile", _REVISIT_PROFILE))
             headers += [("WARC-Refers-To-Target-URI", original.url), ("WARC-Refers-To-Date", original.date)]

@@ -116,7 +116,7 @@ def _from_prose(mail: Mail) -> Verdict | None:
     try:
         delayed, failed = all_failures(_beginning(mail))
     except Exception:  # its detectors trip over malformed mail in many ways, and ours can go on without them
-        delayed, failed = (), ()
+        delayed = failed = frozenset()
     says_delay = _DELAYED.search(mail.subject) or (_DELAYED.search(words) and not _FAILED.search(mail.subject))
     if (delayed and not failed) or (says_delay and not _GAVE_UP.search(words)):
         kind = Kind.DELAY

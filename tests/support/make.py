@@ -10,7 +10,7 @@ from acquisition.captures.on_demand import capture_now
 from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, Worker
 from acquisition.worker.capture_thread import Run
-from acquisition.worker.dedup import recent_originals
+from acquisition.worker.dedup import recent_copies, recent_originals
 from acquisition.worker.presence import QUEUES, SCHEDULER
 from catalog.records.publication import publish_collection
 from collection.models import Site
@@ -51,7 +51,8 @@ def run_capture(pk):
     Capture.objects.filter(pk=pk).update(state=Capture.State.RUNNING, attempt=F("attempt") + 1, started_at=Now())
     claimed = Capture.objects.get(pk=pk)
     password = credentials_for([claimed.site_id]).get(claimed.site_id)
-    run = Run(claimed, lambda: None, originals=recent_originals(claimed), credentials=password)
+    earlier = {"originals": recent_originals(claimed), "earlier": recent_copies(claimed)}
+    run = Run(claimed, lambda: None, credentials=password, **earlier)
     run.run()
     run.hand_on()
     index_waiting()

@@ -1,5 +1,6 @@
 """A WACZ in ReplayWeb.page, with the site gone."""
 
+import gzip
 import re
 
 import pytest
@@ -10,6 +11,7 @@ from tests.preservation.packaging import exported, indexed_records
 from tests.support import make
 from tests.support.browser import chromium, new_visitor
 from tests.support.needs import npm_package
+from tests.support.static_files import File, without_spot_checks
 from tests.testweb.casebook import js, page
 from tests.testweb.wire import Reply, Server
 
@@ -46,7 +48,8 @@ class Application(dict):
     def __init__(self):
         self["/"] = page("<!doctype html><ul></ul><button>Load more</button><script type=module src=app.js></script>")
         self["/app.js"] = js(APP)
-        self["/show.js"] = js("export const show = (text) => document.querySelector('ul').innerHTML += '<li>' + text")
+        show = b"export const show = (text) => document.querySelector('ul').innerHTML += '<li>' + text"
+        self["/show.js"] = File(gzip.compress(show), "text/javascript", headers={"Content-Encoding": "gzip"})
         self["/late.js"] = js("export const text = 'Edition 1'")
 
     def get(self, target, default=None):
@@ -93,8 +96,9 @@ def read_to_the_end(browser, viewer):
 
 @pytest.mark.sqlite_only
 @pytest.mark.usefixtures("browsers")
-def test_a_second_capture_of_a_script_built_site_replays_in_replayweb_page(collection, web, tmp_path):
+def test_a_second_capture_of_a_script_built_site_replays_in_replayweb_page(collection, web, tmp_path, monkeypatch):
     package = npm_package("replaywebpage")
+    without_spot_checks(monkeypatch)
     server = web(Application())
     site = make.approved_site(collection, server.url())
     make.capture(site)
@@ -103,6 +107,7 @@ def test_a_second_capture_of_a_script_built_site_replays_in_replayweb_page(colle
     make.capture(site)
     server.stop()
     assert second.resources.filter(url=server.url("/app.js"), original__isnull=False).exists()
+    assert server.pages["/show.js"].answers[-2:] == ["GET 304"] * 2
     assert not second.resources.filter(method="POST", original__isnull=False).exists()
     assert not second.resources.filter(original__method="POST").exists()
 
