@@ -43,6 +43,7 @@ class Command(ArchiveCommand):
                 repeats += not is_new
                 line = {"file": name, "kind": verdict.kind, "recipients": verdict.recipients}
                 plain = f"{name}: {verdict.kind} {', '.join(verdict.recipients)}".strip()
+                plain += "" if mail.is_whole else " (too large or complex to read, so it is left for a person)"
                 self.stdout.write(json.dumps(line) if options["json"] else plain)
         except MailboxError as error:
             raise CommandError(str(error)) from None

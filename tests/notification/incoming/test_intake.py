@@ -81,8 +81,9 @@ def test_damaged_mail_is_still_read(start, length, junk):
     assert b"\0" not in "".join([mail.text, mail.subject, *mail.sender, *mail.attachments]).encode()
 
 
-def test_endless_nesting_is_kept_unread(db):
-    receive(Mail(b"From: a@a.example\n" + b"Content-Type: message/rfc822\n\n" * 990))
+def test_endless_nesting_is_kept_unread(db, tmp_path):
+    (tmp_path / "a.eml").write_bytes(b"From: a@a.example\n" + b"Content-Type: message/rfc822\n\n" * 990)
+    assert "too large or complex to read" in read_mail(tmp_path)
     assert "too deeply nested" in Incoming.objects.get().text
 
 
