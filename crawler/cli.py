@@ -6,6 +6,7 @@ import gc
 import math
 import os
 import shlex
+import shutil
 import signal
 import sys
 import threading
@@ -29,6 +30,7 @@ from crawler.warc.writer import Original
 
 HELP = "Capture sites into a folder of WARC files, with no database. Run it again to resume."
 PASSWORD_VARIABLE = "GLEANERY_SITE_PASSWORD"
+SESSION_FOLDER = "session"  # in --out, while a capture that has signed in is unfinished
 
 
 def seconds(text: str) -> float:
@@ -84,7 +86,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--robots", choices=ROBOTS_MODES, help="how to treat robots.txt (default: obey)")
     add("--robots-reason", metavar="TEXT", help="why robots.txt is ignored; kept in the WARC files")
     add("--user-agent", metavar="TEXT", help="name your archive, and link to a page for site owners")
-    add("--user", metavar="NAME", help=f"for basic authentication, with the password in {PASSWORD_VARIABLE}")
+
+    add = parser.add_argument_group("signing in").add_argument
+    add("--user", metavar="NAME", help=f"with the password in {PASSWORD_VARIABLE}; by itself, for basic authentication")
+    add("--sign-in", metavar="PAGE", help="the page with the form in which to enter --user and the password")
+    add("--cookies", type=Path, metavar="FILE", help="a signed-in browser's cookies, for a site with a second factor")
 
 
 def main(arguments: list[str]) -> int:
@@ -122,19 +128,20 @@ def crawl(options: argparse.Namespace) -> int:
         return _say(f"Another crawl is writing to {options.out}. Wait for it, or give --out another folder.")
     except OSError as error:
         return _say(f"Cannot write to {options.out} ({error.strerror}). Give --out a folder that you can write to.")
+    if (options.out / outcome.FILE_NAME).exists():
+        shutil.rmtree(options.out / SESSION_FOLDER, ignore_errors=True)
     _summarise(engine, ended, options.out, time.monotonic() - began)
-    unfinished = ended.limit == "disk" or (ended.interrupted and not options.finish)
+    unfinished = ended.limit in ("disk", outcome.SIGN_IN_FAILED) or (ended.interrupted and not options.finish)
     return 0 if any(seed.captured for seed in ended.seeds) and not unfinished else 1
 
 
 def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
     """Build the engine from the options. Raises ValueError, with a message for the user."""
-    credentials = None
-    if options.user:
-        if PASSWORD_VARIABLE not in os.environ:
-            raise ValueError(f"Put the password for {options.user} in the environment variable {PASSWORD_VARIABLE}.")
-        credentials = Credentials(options.user, os.environ[PASSWORD_VARIABLE])
     settings = _settings(options, seeds)
+    credentials = None if options.finish else _credentials(options, settings.seeds)
+    signs_in = bool(options.sign_in or options.cookies)
+    # A revisit names its original, so an open capture must not lean on a private one.
+    previous = [folder for folder in options.previous or [] if signs_in or not _had_signed_in(folder)]
     if settings.engine == "browser" and not options.finish:
         from crawler.browser.chromium import absence
 
@@ -146,11 +153,43 @@ def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
         options.out,
         f"gleanery-{datetime.now(UTC):%Y%m%d%H%M%S}",
         guard=Guard.from_environment(),
-        originals=_originals(options.previous or []),
-        earlier=earlier_in(options.previous or []),
+        originals=_originals(previous),
+        earlier=earlier_in(previous),
         credentials=credentials,
         plain_log=not options.previous,
     )
+
+
+def _credentials(options: argparse.Namespace, seeds: list[str]) -> Credentials | None:
+    if options.cookies and (options.user or options.sign_in):
+        raise ValueError("Give either --cookies, or --sign-in with --user.")
+    if options.sign_in and not options.user:
+        raise ValueError("Give --user with --sign-in.")
+    password = os.environ.get(PASSWORD_VARIABLE)
+    if options.user and (password is None or (options.sign_in and not password)):
+        raise ValueError(f"Put the password for {options.user} in the environment variable {PASSWORD_VARIABLE}.")
+    if options.sign_in or options.cookies:
+        return _sign_in(options, seeds, password or "")
+    if (options.out / SESSION_FOLDER).exists():
+        raise ValueError(f"The capture in {options.out} had signed in. Give --sign-in or --cookies again to resume it.")
+    return Credentials(options.user, password or "") if options.user else None
+
+
+def _sign_in(options: argparse.Namespace, seeds: list[str], password: str) -> Credentials:
+    from crawler.signin.credentials import SignIn, parse_sign_in_page  # slow to load
+    from crawler.signin.pasted_cookies import MAX_LENGTH, parse_cookies
+    from crawler.signin.store import Store
+
+    folder = options.out / SESSION_FOLDER
+    if options.sign_in:
+        page = parse_sign_in_page(options.sign_in, seeds[0])
+        return SignIn(options.user, password, store=Store.under_passphrase(folder, password), seeds=seeds, page=page)
+    try:
+        with options.cookies.open(encoding="utf-8", errors="replace") as file:
+            text = file.read(MAX_LENGTH + 1)
+    except OSError as error:
+        raise ValueError(f"Cannot read {options.cookies} ({error.strerror}).") from None
+    return SignIn("", "", store=Store.under_passphrase(folder, text), seeds=seeds, cookies=parse_cookies(text, seeds))
 
 
 def _settings(options: argparse.Namespace, seeds: list[str]) -> Settings:
@@ -177,6 +216,11 @@ def _settings(options: argparse.Namespace, seeds: list[str]) -> Settings:
         for text in getattr(options, f"{action}_{kind}") or ()
     ]
     return replace(settings, **given, rules=settings.rules + [rule for rule in listed if rule not in settings.rules])
+
+
+def _had_signed_in(folder: Path) -> bool:
+    ended = outcome.read_outcome(folder) if folder.is_dir() else None
+    return bool(ended and ended[0].sign_in) or (folder / SESSION_FOLDER).exists()
 
 
 def _originals(folders: list[Path]) -> dict[str, Original]:

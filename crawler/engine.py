@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crawler import log, reports, rules
 from crawler.capture import journal, seeds
@@ -25,7 +26,7 @@ from crawler.guard import Guard
 from crawler.http.client import Client
 from crawler.http.shared_cache import SharedCache
 from crawler.http.sharing import Sharing
-from crawler.outcome import Outcome, Progress, SeedResult, read_outcome
+from crawler.outcome import SIGN_IN_FAILED, UNCONFIRMED, Outcome, Progress, SeedResult, read_outcome
 from crawler.politeness import Gate, LocalGate
 from crawler.settings import Rule, Settings
 from crawler.shortages import raise_if_shortage
@@ -33,6 +34,9 @@ from crawler.statuses import Cancelled, Status
 from crawler.traps.report import write_traps
 from crawler.urls import host_of
 from crawler.warc.writer import Original, WarcWriter
+
+if TYPE_CHECKING:
+    from crawler.signin.keeper import Keeper
 
 __all__ = ["Credentials", "Engine", "Outcome", "Progress", "SeedResult"]
 
@@ -51,6 +55,7 @@ class Engine:
     `originals` maps the payload digests of the site's earlier captures to their records.
     `earlier` has the files of which the hosts are only asked whether they have changed.
     `lessons` are those in the outcome of the site's last capture.
+    `credentials` are for basic authentication or, if they are a `SignIn`, for signing in. Nothing is then shared.
     `rank` orders the frontier, lowest first, in place of breadth first.
     Captures with the same `cache` folder fetch a robots.txt or a fresh requisite once for all of them.
     A long crawl.log is compressed at the end, unless `plain_log` is set.
@@ -86,12 +91,16 @@ class Engine:
         self._state = State(settings, self.progress, self._lessons)
         originals = dict(originals or {})
         self._warcs = WarcWriter(folder, name, settings, originals, self._stop)
-        self._revalidator = Revalidator(earlier or Earlier(), originals, folder, self._stop)
         self._guard, self._credentials = guard, credentials
+        gate = gate or LocalGate()
+        self._keeper = self._make_keeper(gate, priority)
+        if self._keeper:  # what a member gets is not what anyone else got
+            cache = earlier = None
+        self._revalidator = Revalidator(earlier or Earlier(), originals, folder, self._stop)
         self._fetcher = self._make_fetcher(self._stop)
         sharing = Sharing(cache, settings, guard, folder, has_password=bool(credentials)) if cache else None
         on_pause = self._state.frontier.rest
-        self._client = Client(settings, self._fetcher, gate or LocalGate(), priority, self._stop, on_pause, sharing)
+        self._client = Client(settings, self._fetcher, gate, priority, self._stop, on_pause, sharing)
         self._resting_until = -math.inf
 
     @property
@@ -119,7 +128,19 @@ class Engine:
         """End a stopped or crashed capture for good, without fetching more. Call it in place of `run`."""
         return self._run(fetch=False)
 
+    def _make_keeper(self, gate: Gate, priority: int) -> "Keeper | None":
+        if not self._credentials:
+            return None
+        from crawler.signin.credentials import SignIn  # few captures need these, which are slow to load
+        from crawler.signin.keeper import Keeper
+
+        if not isinstance(self._credentials, SignIn):
+            return None
+        return Keeper(self._credentials, self._settings, self._guard, gate, priority, self._folder)
+
     def _make_fetcher(self, cancel: threading.Event) -> Fetcher:
+        if self._keeper:
+            return self._keeper.make_fetcher(cancel)
         settings = self._settings
         fetcher = Fetcher(
             self._guard, settings.user_agent, cancel=cancel, stall_seconds=settings.stall_seconds, spool=self._folder
@@ -144,14 +165,14 @@ class Engine:
             vars(self.progress).update(vars(finished[1]))
             return finished[0]
         self._recorder = Recorder(self._folder, self._warcs, self._settings.warc_bytes, sizes)
-        self._admission = Admission(self._settings, self._state, self._recorder, self._rank)
+        self._admission = Admission(self._settings, self._state, self._recorder, self._rank, self._keeper)
         if sizes:
             self._restore()
         self._recorder.commit([("settings", self._settings.to_json()), *self._state.take_events()])
         try:
             with closing(self._recorder), closing(self._fetcher), closing(self._make_visitor()) as visitor:
                 self._visitor = visitor
-                limit = self._crawl(visitor) if fetch else ""
+                limit = self._crawl_signed_in(visitor) if fetch else ""
             with computing(brief=self.progress.urls + self.progress.queued < 200):
                 return self._end(limit, for_good=not fetch or bool(limit) or not self._left())
         except OSError as error:
@@ -167,6 +188,20 @@ class Engine:
 
     def _left(self) -> int:
         return len(self._state.frontier) + len(self._state.trials)
+
+    def _crawl_signed_in(self, visitor: Visitor) -> str:
+        """Do as `_crawl` does, after signing in if there is a sign-in."""
+        keeper = self._keeper
+        if not keeper:
+            return self._crawl(visitor)
+        limit = ""
+        with suppress(Cancelled):
+            keeper.begin(self._stop, resumes=self.progress.urls > 0)
+            limit = self._crawl(visitor)
+            if not keeper.error and not self._stop.is_set():
+                with visitor.unlocked():
+                    keeper.confirm(self._stop)
+        return SIGN_IN_FAILED if keeper.error else limit
 
     def _crawl(self, visitor: Visitor) -> str:
         """Visit URLs until none is left or the capture must end. Return the limit that was reached, if any."""
@@ -217,6 +252,8 @@ class Engine:
 
     def _limit(self) -> str:
         settings, progress = self._settings, self.progress
+        if self._keeper and self._keeper.error:
+            return SIGN_IN_FAILED
         # The smallest limit still leaves room for a seed after its robots.txt.
         if progress.urls >= settings.max_urls and self._state.answers:
             return "max_urls"
@@ -263,13 +300,22 @@ class Engine:
         results = [seeds.result_for(seed, self._state.answers) for seed in dict.fromkeys(self._settings.seeds)]
         advice = f"{left:,} URLs were left. Raise the limit, or exclude what is not wanted."
         problems = [f"{explain(limit)} {advice}" if limit else ""]
+        keeper = self._keeper
+        if keeper and keeper.error:
+            problems = [str(keeper.error)]
+            for result in (each for each in results if not each.status):
+                result.problem = "Signing in failed."
+        elif keeper and keeper.result == UNCONFIRMED and (limit or not left):
+            problems.append(explain("sign-in-unconfirmed"))
         if self._settings.engine != "plain":
             from crawler.browser.visits import rendering_problems
 
             problems += rendering_problems(self._folder)
         problem = " ".join(filter(None, problems))
         learnt = self._state.trials.lessons(), sorted(self._revalidator.unreliable)
-        return Outcome(results, limit, bool(left) and not limit, left, problem, *learnt)
+        return Outcome(
+            results, limit, bool(left) and not limit, left, problem, *learnt, keeper.result if keeper else ""
+        )
 
     def _report(self, outcome: Outcome) -> None:
         remaining = Counter(host_of(candidate.url) for candidate in self._state.frontier)

@@ -31,6 +31,16 @@ _SENTENCES = {
     "trap-filters": "It is one more combination of filters, and those had stopped bringing anything new.",
     "trap-endless": "Pages with addresses like it had stopped bringing anything new.",
     "action": "It looks like a request to change something, such as to vote, buy, delete or sign out.",
+    "sign-out": "It would sign the crawler out.",
+    "sign-in": "It is a page for signing in, and the crawler had signed in already.",
+    "administration": "It is a page for administering the site, where a signed-in visit may change something.",
+    "signed-in-guess": "It was only guessed from a script, and a signed-in crawler runs no such risk.",
+    "untrusted-host": "The host's security certificate does not vouch for it, so no secret is sent there.",
+    "sign-in-failed": "The capture ended because signing in failed.",
+    "sign-in-unconfirmed": (
+        "No page looked different for being signed in. Check that the capture shows what members see: "
+        "the password may be wrong, or the cookies expired."
+    ),
     "unseen": "No reader sees it. It is a short address, a feed of comments, or a page's twin for programs.",
     "tool-view": "It is a view for editing, comparing, replying or signing in, and a few of its kind were captured.",
     "guesses-missed": "It was only guessed from a script, and the guesses like it had led to nothing.",

@@ -66,6 +66,7 @@ class Exchange:
     size: int
     digest: str
     truncated: str  # why the body is not whole, in WARC's words: length, time or disconnect
+    is_signed_in: bool = field(default=False, kw_only=True)  # it was made in a capture that had signed in
     mime: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -186,7 +187,10 @@ class Fetcher:
             digest=digest,
             truncated=truncated,
         )
-        self.cookies.accept(url, exchange.header_values("set-cookie"))
+        return self._received(exchange)
+
+    def _received(self, exchange: Exchange) -> Exchange:
+        self.cookies.accept(exchange.url, exchange.header_values("set-cookie"))
         return exchange
 
     def _send(self, url: str, method: str, headers: Mapping[str, str], body: bytes) -> requests.Response:

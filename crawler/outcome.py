@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any
 
 FILE_NAME = "outcome.json"  # there only once the capture has finished for good
+SIGN_IN_FAILED = "sign-in-failed"
+CONFIRMED = "confirmed"
+UNCONFIRMED = "unconfirmed"  # nothing failed, but no page looked different for being signed in
 
 
 @dataclass
@@ -39,12 +42,13 @@ class SeedResult:
 @dataclass
 class Outcome:
     seeds: list[SeedResult] = field(default_factory=list)
-    limit: str = ""  # what ended the capture early: max_urls, max_bytes, max_seconds, or disk
+    limit: str = ""  # what ended the capture early: max_urls, max_bytes, max_seconds, disk or SIGN_IN_FAILED
     interrupted: bool = False  # stopped, with work left
     left: int = 0  # URLs still in the queue
     problem: str = ""  # for a curator: the limit, and what to do about it
     lessons: dict[str, int] = field(default_factory=dict)  # for the next capture: which pages are worth rendering
     unreliable: list[str] = field(default_factory=list)  # likewise: the hosts whose validators were found wrong
+    sign_in: str = ""  # if it was to sign in: CONFIRMED, UNCONFIRMED or a crawler.signin.failures.Failure
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Outcome":

@@ -189,6 +189,8 @@ class BaseBrowserVisitor(Visitor):
         refusal = file and file.refusal(candidate.url)
         if not file or (refusal and self._obeys(refusal, candidate)):
             return False
+        if self.keeper and self.keeper.rule_against(candidate):
+            return False
         return self._state.scope.decide(candidate).accepted and not self._state.learner.doubts(candidate)
 
     def _known_anywhere(self, url: str) -> robots.RobotsFile | None:

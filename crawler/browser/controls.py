@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from crawler.actions import ALWAYS, COMMANDS, VERBS, link_acts, words_of
+from crawler.signin.links import is_sign_out, label_commands
 
 SHORT_LABEL = 8  # words; a longer one is a title
 
@@ -61,6 +62,7 @@ _ONWARD = _any_of(
     sonraki ещ[её] далее больше следующ\w+ більше περισσότερα""",
     r"更多 下一 もっと 次へ さらに 더보기 다음 المزيد التالي עוד ^[›»>→❯▶]$",
 )
+_NOT_PAGING = _any_of("forward later step actions? options? and")
 _BACKWARD = _any_of(
     r"prev(?:ious)? first last newer back zuruck vorherige\w* precedente?s? anterior(?:es)? vorige poprzedni\w* назад",
     r"上一 前へ 이전 ^[‹«<←❮◀]$",
@@ -170,6 +172,14 @@ class Control:
     @property
     def is_page_number(self) -> bool:
         return self.role == "button" and self.name.isdecimal() and len(self.name) < len("2002")
+
+    @cached_property
+    def is_plainly_paging(self) -> bool:
+        """Return whether it is a page's number, or leads on by its words or, if it has none, by its icon."""
+        text = _plain(self.label)
+        if label_commands(self.name) or is_sign_out("http://-/", self.name) or _NOT_PAGING.search(text):
+            return False
+        return self.is_page_number or (self.is_onward and (not text or bool(_ONWARD.search(text))))
 
     @cached_property
     def is_declining(self) -> bool:

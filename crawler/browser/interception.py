@@ -54,7 +54,9 @@ class Supply:
         self._awaits_document = True
         self._is_afresh = False
         self._is_consenting = False
+        self.keeper = visitor.keeper
         self._traffic = Traffic()
+        self._traffic.is_guarded = bool(self.keeper)  # a member's page may write as it loads
         self._turn = threading.Lock()
         self._needs_turn = False
         self._total = 0
@@ -223,6 +225,9 @@ class Supply:
         if request.method != "OPTIONS" and not (self._is_route(request) or traffic.may_leave(request)):
             self._refuse(request)
             return _permitting(request) if self._is_consenting else REFUSED  # so that the wall goes all the same
+        if self.keeper and self.keeper.rule_against(candidate):
+            self._refuse(request)
+            return REFUSED
         is_new_file = request.method == "GET" and request.url not in self.requisites
         if request.method == "GET":
             self.requisites[request.url] = None
@@ -285,6 +290,8 @@ class Supply:
             raise
         with exchange.body:
             answer = Answer(exchange.status, exchange.headers, exchange.body.read())
+            if self.keeper and self.keeper.doubts(exchange):
+                return REFUSED  # the frontier asks again, once it is sure to be signed in
             with self._recording() as visitor:
                 if exchange.status in (429, 503):
                     self._busy_hosts.add(host_of(request.url))

@@ -93,9 +93,12 @@ class Experience:
 
 
 class Presser:
-    """Works the controls of one page and of its routes."""
+    """Works the controls of one page and of its routes. With `only_pages`, it presses none but those for paging."""
 
-    def __init__(self, stage: Stage, experience: Experience, remarks: Remarks, limit: Callable[[], str]) -> None:
+    def __init__(
+        self, stage: Stage, experience: Experience, remarks: Remarks, limit: Callable[[], str], *, only_pages: bool
+    ) -> None:
+        self._only_pages = only_pages
         self.has_player = False  # whose film is not named in the page
         self.has_met_limit = False
         self._stage = stage
@@ -139,7 +142,7 @@ class Presser:
         if self._is_wanted(task.control) and not (is_paged_in_vain or is_barren):
             self._check_limits()
             control = self._stage.reach(task.control, task.path)
-            if control and not control.may_act:
+            if control and not control.may_act and not self._is_barred(control):
                 later = self._work(task._replace(control=control))
         self._tasks.popleft()
         # What a press has shown is worked while it is there. Page numbers are taken in their order.
@@ -182,7 +185,13 @@ class Presser:
         if first is SCROLLING:
             return first if result.ending == "more" and spent < ONWARD_PATIENCE else None
         control = self._stage.successor_of(first)
-        if not control or control.role != "button" or not control.is_ready or control.may_act:
+        if (
+            not control
+            or control.role != "button"
+            or not control.is_ready
+            or control.may_act
+            or self._is_barred(control)
+        ):
             return None
         if result.ending not in ("done", "more") or control.is_behind > first.is_behind or control.is_page_number:
             return None
@@ -259,13 +268,16 @@ class Presser:
     def _is_wanted(self, control: Control) -> bool:
         if control is SCROLLING:
             return True
-        if self._experience.is_spent(control):
+        if self._experience.is_spent(control) or self._is_barred(control):
             return False
         record = self._kinds[control.kind]
         if record.has_fetched or record.gains > 1:
             return record.misses < PROVEN_KIND_TRIES
         is_label_spent = self._label_misses[control.kind, control.label] >= SAME_LABEL_TRIES
         return record.misses < SAME_KIND_TRIES and not is_label_spent
+
+    def _is_barred(self, control: Control) -> bool:
+        return self._only_pages and control is not SCROLLING and not control.is_plainly_paging
 
     def _check_limits(self) -> None:
         if self._presses >= MAX_PRESSES:

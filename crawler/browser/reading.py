@@ -79,6 +79,9 @@ class PageReader:
         sent = {url for url, hop in found.links if hop == Hop.LINK}
         try:
             with closing(supply), pool.for_captures().window(self._guest, supply.answer) as visit:
+                if visitor.keeper:
+                    session = visitor.keeper.session
+                    visit.do("carry", session.masked_cookies(), session.storage, seconds=self._settings.page_seconds)
                 reading = _Reading(self._settings, self._routes, visit, supply, gathering, remarks)
                 reading.show(route, with_picture=with_picture)
                 visitor.pause_after(candidate)
@@ -155,7 +158,8 @@ class _Reading:
     def work(self, experience: Experience, *, follows_links: bool) -> None:
         view = self._gathering.view
         assert view
-        presser = Presser(self._stage, experience, self._remarks, self._supply.limit)
+        is_member = bool(self._supply.keeper)
+        presser = Presser(self._stage, experience, self._remarks, self._supply.limit, only_pages=is_member)
         try:
             has_left = follows_links and self._follow_routes(view._replace(routes=view.routes | self._take_routes()))
             if self._has_more or presser.wants_any(self._stage.controls.values()):

@@ -16,6 +16,7 @@ from crawler.browser.pool import Visit
 from crawler.browser.remarks import Remarks
 from crawler.browser.rendering import View, read_views
 from crawler.frontier import Candidate, Hop
+from crawler.signin import links
 from crawler.traps.addresses import hint_in
 from crawler.urls import resolve
 
@@ -108,6 +109,8 @@ class Routes:
                 continue
             if link_acts(_HASH_ROUTE.sub("/", link), label):
                 continue
+            if self._visitor.keeper and _acts_for_members(_HASH_ROUTE.sub("/", link), url, label):
+                continue
             # A link that says "Like" may be a button. If it is a page after all, the crawler fetches it.
             if not is_hash and self._are_served is not False and label_acts(label):
                 continue
@@ -119,3 +122,8 @@ class Routes:
 
     def _back(self, visit: Visit) -> None:
         visit.do("back", self._seconds / 2, seconds=self._seconds)
+
+
+def _acts_for_members(route: str, url: str, label: str) -> bool:
+    """Return whether a link is too like a button to be clicked while signed in."""
+    return links.label_commands(label) or bool(links.rule_against(resolve(url, route) or url, url, Hop.LINK, label))

@@ -78,7 +78,7 @@ class Stage:
         """Get past any consent wall, and take what is left for the first view. Return whether there was a wall."""
         self._home = self._place = self._address = url
         self._look(always=True)
-        had_wall = self._pass_walls()
+        had_wall = not self._supply.keeper and self._pass_walls()  # a member's consent is recorded
         self._do("save")
         return had_wall
 

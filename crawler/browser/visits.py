@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -249,7 +250,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
             try:
                 if not self._robots_allow(candidate):
                     return None
-                exchange = self.client.fetch(candidate.url, max_bytes=self.room(), headers=referer_of(candidate))
+                fetch = partial(self.client.fetch, candidate.url, max_bytes=self.room(), headers=referer_of(candidate))
+                exchange = self.keeper.checked(fetch, self.halt, has_slot=True) if self.keeper else fetch()
             except FetchError:
                 return None
             except TryLater as later:
@@ -270,6 +272,9 @@ class BrowsingVisitor(BaseBrowserVisitor):
         notes: list[str] = []
         try:
             rendering = self._reader.read(candidate, page.exchange, page.found, notes)
+            if self.keeper and self.keeper.recovers(self.halt):
+                notes.clear()
+                rendering = self._reader.read(candidate, page.exchange, page.found, notes)
         except Exception:
             with self.lock, computing():
                 if "in-browser" not in page.notes:  # or else it is archived already

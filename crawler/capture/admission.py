@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from crawler import paging
 from crawler.capture.recorder import Recorder
@@ -19,6 +19,9 @@ from crawler.traps.addresses import Address, hint_in
 from crawler.traps.learner import Suspicion, repeating_pattern
 from crawler.traps.novelty import Novelty, Recent, Yield
 from crawler.urls import host_of
+
+if TYPE_CHECKING:
+    from crawler.signin.keeper import Keeper
 
 MIN_QUEUE = 50_000
 MAX_HOST_SITEMAPS = 5  # for a site that is only a directory of its host
@@ -48,6 +51,7 @@ class Admission:
     _state: State
     _recorder: Recorder
     _rank: Ranker | None
+    keeper: "Keeper | None" = None  # if the capture signs in
 
     def __post_init__(self) -> None:
         self._refused = Recent()  # so that a link on every page is logged once
@@ -110,6 +114,10 @@ class Admission:
         state = self._state
         if rule := state.scope.exclusion(candidate.url):
             self.exclude(candidate, rule)
+        elif rule := self._rule_for_members(candidate):  # a patch queues what it is asked for
+            self._refuse(candidate, Status.BLOCKED, rule)
+            state.record("done", candidate.url)
+            state.refuse_seed(candidate, Status.BLOCKED, rule)
         elif rule := self._restraint.rule_to_skip(candidate):
             self._refuse(candidate, Status.BLOCKED, rule)
             state.record("skipped", candidate.url)
@@ -236,10 +244,21 @@ class Admission:
             return False
         if tier_of(candidate) != Tier.URGENT and self._settings.learn_traps and self._repeats_a_page(candidate):
             return False
-        rule = self._restraint.rule_against(source, link, is_included=bool(state.scope.inclusion(link.url)))
+        rule = self._rule_for_members(candidate, link)
+        if rule:
+            state.refuse_seed(candidate, Status.BLOCKED, rule)
+        rule = rule or self._restraint.rule_against(source, link, is_included=bool(state.scope.inclusion(link.url)))
         if rule:
             self._refuse(candidate, Status.BLOCKED, rule)
         return not rule
+
+    def _rule_for_members(self, candidate: Candidate, link: Link | None = None) -> str:
+        """Return why a capture that has signed in leaves a URL alone. An inclusion opens pages for administration."""
+        if not self.keeper:
+            return ""
+        label = link.text if link else ""
+        rule = self.keeper.rule_against(candidate, label, is_marked=bool(link and link.role == Role.BUTTON))
+        return "" if rule == "administration" and self._state.scope.inclusion(candidate.url) else rule
 
     def _repeats_a_page(self, candidate: Candidate) -> bool:
         if candidate.hops.endswith(Hop.REDIRECT):

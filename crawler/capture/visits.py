@@ -48,6 +48,7 @@ class Visitor:
 
     def __post_init__(self) -> None:
         self._robots = robots.Robots(self._fetch_robots, self._state.scope.exclusion)
+        self.keeper = self._admission.keeper
         self._passed_over: set[str] = set()  # cleared already; a second look would use up a rare probe
         self._on_trust: dict[Candidate, Validators] = {}  # the files that their hosts called unchanged
         self._has_misplaced_trust = False
@@ -108,7 +109,15 @@ class Visitor:
     def close(self) -> None:
         """End that other work, and release what it used."""
 
+    @contextmanager
+    def unlocked(self) -> Iterator[None]:
+        """Let that other work go on during the block."""
+        yield
+
     def _fetch(self, url: str, **request: Any) -> Exchange:
+        if self.keeper and not request.get("is_robots"):
+            return self.keeper.checked(lambda: self._client.fetch(url, **request), self._cancel)
+
         def send(method: str, conditions: Mapping[str, str]) -> Exchange:
             # Only the answer to a GET is fit for the shared cache.
             own = request if method == "GET" else request | {"is_requisite": False}

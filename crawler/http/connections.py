@@ -15,6 +15,7 @@ from crawler.http.responses import RawResponse
 from crawler.http.sockets import Connection, connect
 from crawler.http.time_limits import TimeLimits
 from crawler.shortages import raise_if_shortage
+from crawler.statuses import FetchError, Status
 from crawler.urls import origin_of, target_of
 
 KEPT_CONNECTIONS = 3
@@ -28,6 +29,7 @@ class GuardedAdapter(BaseAdapter):
     limits: TimeLimits
     connection: Connection  # that the latest request went through
     request_head: bytes
+    needs_trust = False  # the next request carries a session's secrets
 
     def __init__(self, guard: Guard) -> None:
         super().__init__()
@@ -91,6 +93,10 @@ class GuardedAdapter(BaseAdapter):
         # A password goes only where the certificate vouches for the host, if only with a lapsed date.
         if connection.certificate.flaw not in ("", "expired"):
             request.headers.pop("Authorization", None)
+            if self.needs_trust:
+                connection.sock.close()
+                message = "The host's security certificate does not vouch for it, so no secret is sent there."
+                raise FetchError(Status.BLOCKED, message, "untrusted-host")
         try:
             fields = "".join([f"{name}: {value!s}\r\n" for name, value in request.headers.items()])
             self.request_head = f"{line}\r\n{fields}\r\n".encode("latin-1")

@@ -1,7 +1,7 @@
 """The cookies that one capture is given."""
 
 from email.message import Message
-from http.cookiejar import CookieJar
+from http.cookiejar import Cookie, CookieJar
 from types import SimpleNamespace
 from typing import Any
 from urllib.request import Request
@@ -40,8 +40,28 @@ class Cookies:
             self._jar.set_cookie_if_ok(cookie, request)
         self.changes += 1
 
+    def listed(self) -> list[dict[str, Any]]:
+        """Return the cookies that have not expired, as `adopt` takes them."""
+        return [
+            {"name": each.name, "value": each.value or "", "domain": _domain(each), "path": each.path}
+            | {"secure": each.secure}
+            for each in self._jar or ()
+            if not each.is_expired()
+        ]
+
+    def discard(self, name: str) -> None:
+        if self._jar is not None:
+            for cookie in [each for each in self._jar if each.name == name]:
+                self._jar.clear(cookie.domain, cookie.path, name)
+
     def adopt(self, name: str, value: str, domain: str, path: str, secure: bool) -> None:
         """Store a cookie that a browser holds. A domain that begins with a dot covers its subdomains."""
         scope = f"; Domain={domain}" if domain.startswith(".") else ""
         flags = "; Secure" if secure else ""
         self.accept(f"https://{domain.lstrip('.')}/", [f"{name}={value}; Path={path}{scope}{flags}"])
+
+
+def _domain(cookie: Cookie) -> str:
+    """Return its domain without the ".local" that the jar adds to a name with no dot."""
+    name = cookie.domain.removesuffix(".local")
+    return cookie.domain if "." in name else name

@@ -21,6 +21,7 @@ from crawler.fetcher import digest_label
 from crawler.surt import request_digest
 from crawler.urls import resolve
 from crawler.warc.limits import Allowance, BoundedReader, Dechunker, GrowthError, LongHeadError
+from crawler.warc.records import SIGNED_IN
 from crawler.warc.unchanged import PAYLOAD_TYPE
 
 GZIP = b"\x1f\x8b\x08"
@@ -30,7 +31,7 @@ NOT_MODIFIED = 304
 
 _KINDS = ("response", "revisit", "resource")
 _OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
-_OF_THE_VISIT = ("WARC-Record-ID", "WARC-Date", "WARC-IP-Address")
+_OF_THE_VISIT = ("WARC-Record-ID", "WARC-Date", "WARC-IP-Address", SIGNED_IN)
 _EMPTY_DIGEST = digest_label(hashlib.sha1(usedforsecurity=False))
 _STATUS = re.compile(r"[1-9]\d\d")
 
@@ -71,6 +72,7 @@ class Found(NamedTuple):
     referrer: str = ""
     method: str = "GET"
     request_digest: str = ""
+    is_signed_in: bool = False
 
 
 class Damage(NamedTuple):
@@ -253,6 +255,7 @@ def _read(record: Any, offset: int) -> Found | _Request | Damage | None:
         *(size, offset, 0, (location and resolve(url, location)) or ""),
         refers_to=_target(headers.get_header("WARC-Refers-To-Target-URI", "")),
         refers_to_at=_time(headers.get_header("WARC-Refers-To-Date", "")),
+        is_signed_in=bool(headers.get_header(SIGNED_IN)),
     )
 
 

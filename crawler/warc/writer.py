@@ -14,7 +14,7 @@ from crawler.fetcher import Exchange, Headers
 from crawler.index import Entry
 from crawler.settings import Settings
 from crawler.warc.checksums import note_checksums
-from crawler.warc.records import BLOCK, Packing, Record, RecordFile, digest_of
+from crawler.warc.records import BLOCK, SIGNED_IN, Packing, Record, RecordFile, digest_of
 from crawler.warc.unchanged import Unchanged
 
 OPEN_SUFFIX = ".open"
@@ -163,6 +163,8 @@ def _response_headers(exchange: Exchange, common: Headers) -> Headers:
     headers = [("WARC-Payload-Digest", exchange.digest), *common, ("WARC-IP-Address", exchange.address)]
     if exchange.truncated:
         headers.append(("WARC-Truncated", exchange.truncated))
+    if exchange.is_signed_in:
+        headers.append((SIGNED_IN, "true"))
     return headers
 
 
