@@ -2,6 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
+from collection.profiles.crawl_settings import FOR_OWNERS_PATH
 from collection.views import (
     accounts,
     collections,
@@ -63,7 +64,7 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/settings/people/", people.members, name="members"),
     path("staff/collections/<slug:slug>/settings/people/<int:pk>/", people.member_roles, name="member_roles"),
     # Collections and their settings
-    path("for-site-owners/", information.for_owners, name="for_owners"),
+    path(FOR_OWNERS_PATH, information.for_owners, name="for_owners"),
     path("staff/new-collection/", collections.new_collection, name="new"),
     path("staff/collections/<slug:slug>/settings/", include(settings)),
     # Nominations

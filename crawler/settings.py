@@ -1,6 +1,7 @@
 """What one capture runs under."""
 
-from dataclasses import asdict, dataclass, field, fields
+import json
+from dataclasses import dataclass, field, fields
 from typing import Any, TypedDict
 from unicodedata import normalize
 
@@ -104,7 +105,8 @@ class Settings:
         return [route_of(given) for given in self.routed_seeds if without_route(given) == seed]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        values = {known.name: getattr(self, known.name) for known in fields(self)}
+        return json.loads(json.dumps(values))  # a copy, and much quicker than `asdict`
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Settings":

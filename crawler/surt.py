@@ -12,6 +12,11 @@ from surt import GoogleURLCanonicalizer
 MAX_KEY_LENGTH = 2000  # a PostgreSQL index entry holds about 2,700 bytes
 
 _NUMERIC = re.compile(rb"[0-9]+(\.[0-9]+){1,3}")
+_PLAIN_URL = re.compile(
+    r"(https?)://([a-z0-9-]+(?:\.[a-z0-9-]+)+)(?::([1-9][0-9]{0,3}|[1-5][0-9]{4}))?((?:/[\w~-][\w~.-]*+)*+/?)", re.ASCII
+)
+_IPV4 = re.compile(r"((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])(\.|$)){4}")
+_WWW = re.compile(r"^www[0-9]*\.")
 _BOUNDARY = re.compile(r'boundary="?([^";\s]+)', re.IGNORECASE)
 _BUSTER_NAME = re.compile(r"_+|_dc|cb|(no|anti)_?cache|cache_?bust(er)?|bust|rnd|utm_\w+|fbclid|gclid")
 _CLOCK_NAME = re.compile(r"_?(t|ts|r|v|time|timestamp|now|rand|random|ord|z)")
@@ -39,6 +44,20 @@ def url_key(url: str) -> str:
 
     Different URLs can share a key, so use it to find candidates and then prefer the exact URL.
     """
+    plain = len(url) < MAX_KEY_LENGTH and _PLAIN_URL.fullmatch(url)
+    return (plain and _plain_key(*plain.groups())) or _any_key(url)
+
+
+def _plain_key(scheme: str, host: str, port: str | None, path: str) -> str:
+    """Return what the library would for a URL that needs no cleaning, ten times as quickly. Return "" if unsure."""
+    if host[-1].isdigit() and not _IPV4.fullmatch(host):
+        return ""
+    labels = _WWW.sub("", host).split(".")
+    shown_port = f":{port}" if port and port != {"http": "80", "https": "443"}[scheme] else ""
+    return f"{','.join(reversed(labels))}{shown_port}){path.lower().removesuffix('/') or '/'}"
+
+
+def _any_key(url: str) -> str:
     try:
         key: str = surt.surt(url)
     except ValueError:  # such as a port that is no number, in another tool's archive

@@ -14,11 +14,12 @@ from django.utils.translation import gettext as _
 
 from acquisition.captures.timeline import note_endings
 from acquisition.index.loader import Load
-from acquisition.models import Capture, Resource, WarcFile
+from acquisition.models import Capture, WarcFile
 from acquisition.models.captures import attempt_folder
 from acquisition.signals import captures_finished
 from acquisition.worker.capture_thread import engine_for, fault_message, latest_folder
 from acquisition.worker.claims import RETRY
+from core.db.writers import insert, update_row
 from core.jobs import drain
 from core.leases import Lease, LeaseLostError, is_database_trouble
 from crawler.outcome import read_outcome
@@ -26,7 +27,7 @@ from crawler.shortages import is_full_disk, is_shortage, raise_if_shortage
 
 LEASE = Lease(timedelta(seconds=45))
 # Small captures share their queries and a transaction.
-BATCH_SIZE = 40
+BATCH_SIZE = 100
 SMALL_URLS = 100
 SMALL_BYTES = 20_000_000
 
@@ -76,8 +77,10 @@ def _index_together(captures: list[Capture]) -> None:
     for load in loads:
         _remove_earlier_attempts(load.capture)
     with LEASE.atomic():
-        WarcFile.objects.bulk_create(files)
-        Resource.objects.bulk_create(resources)
+        insert(files)
+        for resource in resources:
+            resource.file_id = resource.file.pk
+        insert(resources)
         _end({capture: results.get(capture.pk, {"state": Capture.State.FAILED}) for capture in captures})
 
 
@@ -124,7 +127,7 @@ def _index(capture: Capture) -> None:
     for resources in load.resources():
         with LEASE.atomic():
             LEASE.renew(_held(capture))
-            Resource.objects.bulk_create(resources)
+            insert(resources)
     _remove_earlier_attempts(capture)
     _end({capture: load.results()})
 
@@ -155,14 +158,19 @@ def _raise_if_shortage(_function: object, _path: str, details: Any) -> None:
 
 
 def _held(capture: Capture) -> QuerySet[Capture]:
-    return Capture.objects.filter(pk=capture.pk, state=Capture.State.INDEXING, index_attempt=capture.index_attempt)
+    return Capture.objects.filter(**_claim_of(capture))
+
+
+def _claim_of(capture: Capture) -> dict[str, Any]:
+    return {"id": capture.pk, "state": Capture.State.INDEXING, "index_attempt": capture.index_attempt}
 
 
 @LEASE.atomic()
 def _end(results: dict[Capture, dict[str, Any]]) -> None:
     for capture, changes in results.items():
         changes |= {"deaths": 0, "finished_at": capture.finished_at or timezone.now()}
-        LEASE.finish(_held(capture), worker="", **changes)
+        if not update_row(Capture, _claim_of(capture), worker="", lease_until=None, **changes):
+            raise LeaseLostError
         vars(capture).update(changes)
     note_endings(list(results))
     captures_finished.send(Capture, captures=list(results))

@@ -6,13 +6,14 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import Prefetch, QuerySet
-from django.urls import reverse
 
 from collection.models import Collection, ProducerType, Seed, Site
 from collection.profiles import Profile
 from collection.profiles.rules import listed_rules
 from collection.profiles.scope import reach_of
 from crawler.settings import Rule, Settings, user_agent_for
+
+FOR_OWNERS_PATH = "for-site-owners/"  # `reverse` would make commands and workers load every view
 
 
 def with_capture_details(sites: QuerySet[Site]) -> QuerySet[Site]:
@@ -37,7 +38,7 @@ def bucket_id_of(site: Site) -> int | None:
 
 
 def user_agent() -> str:
-    return user_agent_for(settings.INSTITUTION, settings.APP_URL + reverse("collection:for_owners"))
+    return user_agent_for(settings.INSTITUTION, f"{settings.APP_URL}/{FOR_OWNERS_PATH}")
 
 
 class SettingsMaker:

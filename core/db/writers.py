@@ -1,6 +1,6 @@
 """Writing many rows quickly. Django's bulk methods spend most of their time preparing values and building SQL."""
 
-from collections.abc import Container, Iterable, Sequence, Sized
+from collections.abc import Container, Iterable, Mapping, Sequence, Sized
 from itertools import chain
 from typing import Any
 
@@ -67,6 +67,20 @@ def update(objects: Sequence[models.Model], names: Container[str]) -> None:
     changes = ", ".join(f"{_column(field)} = %s" for field in fields)
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {meta.db_table} SET {changes} WHERE {_column(meta.pk)} = %s", rows)
+
+
+def update_row(model: type[models.Model], where: Mapping[str, Any], **changes: Any) -> int:
+    """Like `filter(**where).update(**changes)` for plain values, in a quarter of the time. Return the rows' number."""
+    pairs: list[tuple[Any, Any]] = [
+        (model._meta.get_field(name), value) for name, value in (*changes.items(), *where.items())
+    ]
+    terms = [f"{_column(field)} = %s" for field, _value in pairs]
+    settings = ", ".join(terms[: len(changes)])
+    conditions = " AND ".join(terms[len(changes) :])
+    values = [_prepared(field, [value])[0] for field, value in pairs]
+    with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
+        cursor.execute(f"UPDATE {model._meta.db_table} SET {settings} WHERE {conditions}", values)
+        return cursor.rowcount
 
 
 def reset_sequence(model: type[models.Model]) -> None:

@@ -60,9 +60,13 @@ def visible_lines(root: LexborNode | None, skipped: Collection[str] = UNSEEN) ->
             pending.append(edge)
             pending.extend(reversed(list(node.iter(include_text=True))))
     marked = _INLINE_EDGES.sub(_gap, _BETWEEN_LINKS.sub(_LINE, "".join(parts)))
-    rows = (line.split(_CELL) for line in " ".join(marked.split()).split(_LINE))
-    lines = ("\t".join(filter(None, map(str.strip, cells))) for cells in rows)
+    rows = filter(None, " ".join(marked.split()).split(_LINE))
+    lines = (_cells_of(row) if _CELL in row else row.strip() for row in rows)
     return [line for line in lines if line]
+
+
+def _cells_of(row: str) -> str:
+    return "\t".join(filter(None, map(str.strip, row.split(_CELL))))
 
 
 def _edge_of(element: LexborNode) -> str:

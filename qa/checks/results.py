@@ -148,7 +148,8 @@ def _measure(check: Check, facts: Facts) -> None:
     check.is_sound = bool(not facts.is_stand_in and (Code.CONTENT_DRIFT not in facts.seen or is_accepted))
     check.title = evidence.front.title if evidence.front else ""
     check.words = " ".join(sorted(facts.words))
-    check.fingerprint = facts.fingerprint
+    # Many sites are captured only once, so a first capture's fingerprint waits until there is one to compare it with.
+    check.fingerprint = facts.fingerprint if facts.history else ""
     check.same_since = (before.same_since or before.at) if before else None
     check.same_count = before.same_count + 1 if before else 1
 

@@ -24,9 +24,9 @@ def is_same(one: str, other: str) -> bool:
 
 
 def restore_fingerprint(check: Check) -> None:
-    """Work out again, without saving it, a fingerprint that an upgrade has emptied.
+    """Work out, without saving it, the fingerprint of a site's first capture, or one that an upgrade has emptied.
 
-    Its run of unchanged captures was found by the old method, so it stands only if the run's first capture agrees.
+    A run of unchanged captures that the old method found stands only if the run's first capture agrees.
     """
     if check.fingerprint:
         return
