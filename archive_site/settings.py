@@ -23,7 +23,7 @@ CONTACT = env("GLEANERY_CONTACT", default="")
 TIME_ZONE = env("GLEANERY_TIME_ZONE", default="UTC")
 try:
     NETWORK_GUARD = Guard.from_environment()
-    CAPTURES_AT_ONCE = env.int("GLEANERY_CAPTURES_AT_ONCE", default=500)
+    CAPTURES_AT_ONCE = env.int("GLEANERY_CAPTURES_AT_ONCE", default=1000)
     MIN_FREE_BYTES = env.int("GLEANERY_MIN_FREE_MB", default=500) * 1024 * 1024
     READING_ROOM = environment.networks("GLEANERY_READING_ROOM")
     TRUSTED_PROXIES = environment.networks("GLEANERY_TRUSTED_PROXIES")

@@ -13,12 +13,13 @@ from django.utils import timezone
 
 from acquisition.models import Capture
 from acquisition.worker.fairness import PER_HOST, Contender, choose
+from core.db.writers import update_row
 from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
 from crawler.engine import Progress
 
 LEASE = Lease(timedelta(seconds=45))
-CLAIMS_PER_TURN = 200
-RENDERING_PER_PLACE = 4  # beyond that they keep their places, or memory would run out
+CLAIMS_PER_TURN = 500
+RENDERING_PER_PLACE = 2  # beyond that they keep their places, or memory would run out
 MAX_AWAITING_HOSTS = 2000  # for each worker, and for the same reason
 RETRY = RetryPolicy(max_tries=5)  # counts the workers that died
 URLS_TO_CLEAR = 10  # a suspect that gets this much further was not what killed its workers
@@ -70,13 +71,13 @@ def renew(worker: str) -> None:
 
 def report(capture: Capture, progress: Progress) -> None:
     if counts := _counts(capture, progress):
-        _still_held(capture).update(**counts)
+        _update_held(capture, **counts)
 
 
 def hand_to_indexer(capture: Capture, progress: Progress, message: str = "", halt: str = "") -> None:
     """Pass an ended capture on. A pause or a stop that came too late is forgotten."""
     changes = _counts(capture, progress) | {"deaths": 0, "halt": halt, "message": message}
-    _let_go(_still_held(capture), state=_State.INDEXING, finished_at=timezone.now(), **changes)
+    _update_held(capture, state=_State.INDEXING, finished_at=timezone.now(), worker="", lease_until=None, **changes)
 
 
 def put_down(capture: Capture, progress: Progress) -> None:
@@ -137,6 +138,10 @@ def _let_go(captures: QuerySet[Capture], **changes: Any) -> int:
 
 def _still_held(capture: Capture) -> QuerySet[Capture]:
     return same_attempt(capture).filter(state=_State.RUNNING)
+
+
+def _update_held(capture: Capture, **changes: Any) -> None:
+    update_row(Capture, {"id": capture.pk, "attempt": capture.attempt, "state": _State.RUNNING}, **changes)
 
 
 def _contenders(captures: QuerySet[Capture]) -> list[Contender]:

@@ -34,6 +34,7 @@ SILENT_SECONDS = 45  # after which a process counts as hung, and is killed
 RETRY_SECONDS = 60  # after a process could not start
 LEAVING_SECONDS = 2
 
+_LEAN_MEMORY = {"MALLOC_ARENA_MAX": "1"}  # glibc gives threads heaps of their own, which Python's lock makes useless
 _PROGRAM = "import sys; from acquisition.worker.crawl_process import main; main(sys.argv[1:])"
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ class CrawlProcess:
         descriptors = [line.fileno() for line in theirs]
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _PROGRAM, *map(str, descriptors)],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=_LEAN_MEMORY | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             stdin=subprocess.DEVNULL,
             pass_fds=descriptors,
         )

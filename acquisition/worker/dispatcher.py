@@ -31,6 +31,8 @@ from crawler.shortages import raise_if_shortage
 
 TICK_SECONDS = 1.0
 REST_SECONDS = 0.2  # lets endings gather, so that a turn's queries serve many captures
+LONG_REST_SECONDS = 0.5  # for many captures, since each turn reads a row for each
+MANY_CAPTURES = 600
 RENEW_SECONDS = 5
 GATHER_SECONDS = 2  # between calls to the indexer, to which a batch costs little more than one capture
 STARTING_SECONDS = 2  # of each turn, at most: reading a large site's originals must not hold up the heartbeat
@@ -97,8 +99,9 @@ class Dispatcher:
             with surviving_faults():
                 if not self._live_jobs.ident and self._may_crawl():
                     self._live_jobs.start()
-            self._leaving.wait(REST_SECONDS)
-            wake.wait(TICK_SECONDS - REST_SECONDS)
+            rest = LONG_REST_SECONDS if len(self._runs) >= MANY_CAPTURES else REST_SECONDS
+            self._leaving.wait(rest)
+            wake.wait(TICK_SECONDS - rest)
         connection.close()
 
     def _run_live_jobs(self) -> None:

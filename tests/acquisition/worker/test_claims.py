@@ -52,7 +52,7 @@ def test_captures_that_wait_only_for_a_browser_leave_their_places_up_to_a_limit(
     settings.CAPTURES_AT_ONCE = 2
     many(collection, [f"http://{n}.example/" for n in range(20)], 50)
     taken = [claims.claim("one", rendering=[capture.pk for capture in running()]) for _turn in range(6)]
-    assert taken == [2, 2, 2, 2, 2, 0]
+    assert taken == [2, 2, 2, 0, 0, 0]
 
 
 def test_captures_that_wait_for_a_host_leave_their_places_but_count_at_their_own(collection, settings, monkeypatch):
