@@ -22,6 +22,7 @@ from acquisition.worker import capture_thread
 from acquisition.worker.capture_thread import Run
 from acquisition.worker.presence import presence
 from archive_site.runtime import broker
+from archive_site.runtime import wait_for_captures as waiting
 from crawler.capture import visits
 from crawler.fetcher import Fetcher
 from crawler.http import time_limits
@@ -112,6 +113,21 @@ def test_a_worker_outlasts_a_redis_that_is_out_of_memory(archive, redis_url):
         server.config_set("maxmemory", 0)
         eventually(lambda: worker.poll() is not None or any(each["cmd"] == "brpop" for each in server.client_list()))
     assert worker.poll() is None
+
+
+def test_the_capture_command_outlasts_a_restart_of_the_database(db, monkeypatch):
+    errors, in_progress = [OperationalError("refused")], waiting._in_progress
+
+    def fail_once(captures):
+        if errors:
+            raise errors.pop()
+        return in_progress(captures)
+
+    monkeypatch.setattr(connection, "close", lambda: None)
+    monkeypatch.setattr(waiting, "OUTAGE_SECONDS", 0)
+    monkeypatch.setattr(waiting, "_in_progress", fail_once)
+    waiting.wait_for_captures(Capture.objects.all(), [1], print)
+    assert not errors
 
 
 def test_a_worker_that_starts_while_the_database_is_away_waits_for_it(db, monkeypatch, caplog):
