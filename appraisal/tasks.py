@@ -1,6 +1,7 @@
 import time
 
 from acquisition.models import Capture
+from acquisition.sweeps import Sweep
 from appraisal.analysis import surveys
 from appraisal.discovery import suggestions
 from appraisal.sources import actions
@@ -18,9 +19,10 @@ def appraise() -> None:
     moving = Capture.objects.filter(state__in=(Capture.State.RUNNING, Capture.State.INDEXING))
     is_rush = moving[:RUSH].count() == RUSH
     deadline = time.monotonic() + (SECONDS_IN_A_RUSH if is_rush else SECONDS)
-    for collection in Collection.objects.filter(pk__in=surveys.sites_behind().values("collection")).order_by("?"):
-        if not surveys.catch_up(collection, deadline - time.monotonic()):
-            break
+    sweep = Sweep("readings", Capture)
+    behind = Collection.objects.filter(pk__in=surveys.sites_behind(sweep).values("collection")).order_by("?")
+    if all(surveys.catch_up(collection, deadline - time.monotonic(), sweep=sweep) for collection in behind):
+        sweep.finish()
     for ranking in suggestions.stale().select_related("collection").order_by("ranked_at"):
         if not is_rush or suggestions.is_long_overdue(ranking):
             suggestions.rank(ranking.collection)

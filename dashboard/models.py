@@ -17,6 +17,7 @@ class Tally(models.Model):
     counted_at = models.DateTimeField()
     stored_bytes = models.PositiveBigIntegerField()  # repeated from `holdings`, for the chart of growth
     holdings = models.JSONField()  # a reports.tallies.Holdings
+    last_file = models.BigIntegerField(default=0)  # the highest id of a WARC file when it was counted
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "day"], name="one_tally_a_day")]

@@ -10,14 +10,14 @@ from datetime import date, datetime
 from functools import lru_cache
 from itertools import islice
 
-from django.db.models import QuerySet, TextField
+from django.db.models import F, QuerySet, TextField
 
 from access.policy.decision import Viewer, visible_resources
 from access.policy.rules import today
 from acquisition.models import Resource
 from core.batches import batches
 from core.db.id_lists import among
-from core.db.prepared import PreparedRows, Slot, Unpacked
+from core.db.prepared import LookedUp, PreparedRows, Slot
 from core.db.walks import in_steps
 
 _AT_ONCE = 2000
@@ -54,4 +54,4 @@ def visible_around(viewer: Viewer, rows: QuerySet[Resource], when: datetime, cou
 
 @lru_cache(256)
 def _statement(viewer: Viewer, day: date) -> PreparedRows:
-    return PreparedRows(visible_resources(viewer).filter(pk__in=Unpacked(Slot("ids", TextField()))).values_list("pk"))
+    return PreparedRows(visible_resources(viewer).filter(LookedUp(F("pk"), Slot("ids", TextField()))).values_list("pk"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from access.models import Answer, EntryPage, Level, Permission, Span, Takedown
-from access.policy.rules import start_of
+from access.policy.rules import start_of, today
 from acquisition.models import Capture
 from collection.models import Collection, Site
 from collection.profiles.crawl_settings import profile_of
@@ -158,3 +158,9 @@ def _around(url: str, scope: str) -> list[Keys]:
 
 def _spans(ranges: Iterable[Keys], **values: object) -> list[Span]:
     return [Span(host=keys.host, **keys._asdict(), **values) for keys in ranges]
+
+
+def state_of_spans() -> object:
+    """Return a value that stays the same for as long as the spans close and open the same addresses."""
+    terms = [field.attname for field in Span._meta.concrete_fields if not field.primary_key]
+    return today(), sorted(map(repr, Span.objects.values_list(*terms)))

@@ -78,7 +78,7 @@ def _at_other_addresses(wanted: Wanted, copies: list[Resource]) -> list[tuple[da
     if not sites:
         return []
     holding = sites.keys() | {copy.capture_id for copy in copies if copy.status < 400}
-    others = enterable_captures(wanted.viewer).filter(site__in=among(set(sites.values())), captured_at__isnull=False)
+    others = enterable_captures(wanted.viewer).filter(site__in=set(sites.values()), captured_at__isnull=False)
     rows = others.exclude(pk__in=among(holding)).exclude(entry_url="").order_by("captured_at")
     return list(rows.values_list("captured_at", "opens_at"))
 

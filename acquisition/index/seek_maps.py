@@ -4,7 +4,7 @@ import logging
 from contextlib import closing
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Case, Exists, OuterRef, Q, When
 
 from acquisition.content import RecordReader
 from acquisition.models import Resource, SeekMap, SeekPoint
@@ -18,7 +18,9 @@ log = logging.getLogger(__name__)
 
 def map_long_records(scope: Q) -> None:
     """Map those of these resources that are long and have no map. What cannot be read now is left for later."""
-    unmapped = Resource.objects.filter(scope, WORTH_MAPPING).exclude(Exists(SeekMap.objects.filter(pk=OuterRef("pk"))))
+    # As a CASE, or SQLite would look for them among all the resources that are not revisits.
+    is_long = Case(When(WORTH_MAPPING, then=True), default=False)
+    unmapped = Resource.objects.filter(scope, is_long).exclude(Exists(SeekMap.objects.filter(pk=OuterRef("pk"))))
     with closing(RecordReader()) as reader:
         for pk in list(unmapped.values_list("pk", flat=True)):
             if stopping.is_set():

@@ -7,4 +7,5 @@ from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
 from acquisition.models.resources import BorrowedPayload, RecordSpan, Resource, WarcFile
 from acquisition.models.seek_maps import SeekMap, SeekPoint
+from acquisition.models.sweeps import SweepMark
 from acquisition.models.windows import EventWindow

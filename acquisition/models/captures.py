@@ -96,6 +96,8 @@ class Capture(Tracked):
             models.Index(fields=["site", "state", "is_test", "id", "url_count"]),  # for counts across a collection
             models.Index(fields=["site"], condition=models.Q(withheld=True), name="withheld_captures"),
             models.Index(fields=["id"], condition=models.Q(halt="pause"), name="paused_captures"),
+            models.Index(fields=["id"], condition=models.Q(is_test=True), name="test_captures"),
+            models.Index(fields=["changed_at"], name="changed_captures"),  # for acquisition.sweeps
         ]
 
     def __str__(self) -> str:

@@ -41,12 +41,15 @@ class WarcFile(models.Model):
     md5 = models.CharField(max_length=32)
     sha1 = models.CharField(max_length=40)
     sha256 = models.CharField(max_length=64)
-    awaits_erasure = models.BooleanField(default=False, db_index=True)  # it holds erased records, so is not handed out
+    awaits_erasure = models.BooleanField(default=False)  # it holds erased records, so is not handed out
 
     objects = WarcFileQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["capture", "size"])]  # all that a collection's size needs
+        indexes = [
+            models.Index(fields=["capture", "size"]),  # all that a collection's size needs
+            models.Index(fields=["id"], condition=models.Q(awaits_erasure=True), name="files_awaiting_erasure"),
+        ]
 
     def __str__(self) -> str:
         return self.name.rpartition("/")[2]
@@ -89,7 +92,6 @@ class Resource(models.Model):
             models.Index(fields=["file", "at"]),
             models.Index(fields=["digest"]),
             models.Index(fields=["id"], condition=models.Q(is_orphan=True), name="orphans"),
-            models.Index(fields=["id"], condition=WORTH_MAPPING, name="worth_mapping"),
         ]
 
     def __str__(self) -> str:

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from acquisition.models import Capture
+from acquisition.sweeps import Sweep
 from appraisal.analysis import change_rates, risks
 from appraisal.analysis.capture_reader import MAX_TARGETS, Outlink, Reader
 from appraisal.discovery.site_matching import SiteMatcher
@@ -32,10 +33,11 @@ def unread() -> QuerySet[Capture]:
     return readable().exclude(Exists(Reading.objects.filter(capture=OuterRef("pk"), url_count=OuterRef("url_count"))))
 
 
-def sites_behind() -> QuerySet[Site]:
-    """Return the sites that have captures to read, and those that are to be surveyed anew."""
+def sites_behind(sweep: Sweep | None = None) -> QuerySet[Site]:
+    """Return the sites that have captures to read, in a sweep or at all, and those that are to be surveyed anew."""
+    captures = sweep.narrow(unread()) if sweep else unread()
     unlinked = Survey.objects.exclude(site__in=SiteLinks.objects.values("site"))
-    behind = unread().values("site").union(unlinked.values("site"), _of_deleted().values("capture__site"))
+    behind = captures.values("site").union(unlinked.values("site"), _of_deleted().values("capture__site"))
     return Site.objects.filter(pk__in=behind)
 
 
@@ -54,13 +56,18 @@ def forget_links(site_ids: Iterable[int]) -> None:
     SiteLinks.objects.filter(pk__in=list(site_ids)).delete()
 
 
-def catch_up(collection: Collection, seconds: float = inf, report: Callable[[int], None] = lambda done: None) -> bool:
+def catch_up(
+    collection: Collection,
+    seconds: float = inf,
+    report: Callable[[int], None] = lambda done: None,
+    sweep: Sweep | None = None,
+) -> bool:
     """Survey the sites that are behind. Return False if the time ran out first."""
     deadline = time.monotonic() + seconds
     matcher = None
     done = 0
     buckets = list(collection.buckets.filter(slug__in=STANDARD).exclude(slug=ONCE))
-    while ids := list(sites_behind().filter(collection=collection).order_by("pk").values_list("pk", flat=True)):
+    while ids := list(sites_behind(sweep).filter(collection=collection).order_by("pk").values_list("pk", flat=True)):
         matcher = matcher or SiteMatcher(collection)
         for batch in batches(ids, 100):
             for site in Site.objects.filter(pk__in=batch).prefetch_related("seeds"):

@@ -8,6 +8,8 @@ from itertools import chain
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
+from django.db.models import OuterRef, Subquery, Value
+
 from acquisition.models import Capture
 from collection.models import Collection
 from collection.profiles.crawl_settings import usual_profile
@@ -59,8 +61,7 @@ class SiteMatcher:
         for url, site, scope in rows:
             self._hold(url, site, scope)
         scopes = {site: scope for _url, site, scope in rows}
-        led_to = Capture.objects.filter(site__collection=collection).exclude(entry_url="").order_by()
-        for url, site in led_to.values_list("entry_url", "site").distinct():
+        for url, site in _entry_urls(collection):
             self._hold(resolve(url, "") or "http://unreadable.invalid/", site, scopes.get(site, "page"))
 
     def of(self, url: str) -> SiteAddress | None:
@@ -162,3 +163,12 @@ def _listed(only: str = "") -> frozenset[str]:
     """Return the domains in not-sites.toml: those of one list, or of all."""
     lists = tomllib.loads(files("appraisal").joinpath("lists/not-sites.toml").read_text("utf-8"))
     return frozenset(lists[only] if only else chain(*lists.values()))
+
+
+def _entry_urls(collection: Collection) -> list[tuple[str, int]]:
+    """Return where each site's seed led in its first capture and in its latest, with the site's id."""
+    own = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED).values("entry_url")
+    first = Subquery(own.order_by("is_test", "pk")[:1])
+    latest = Subquery(own.filter(is_test=Value(False)).order_by("-pk")[:1])
+    rows = collection.sites.values_list("pk", first, latest).order_by("pk")
+    return [(url, site) for site, *urls in rows for url in dict.fromkeys(urls) if url]

@@ -1,13 +1,15 @@
 """Taking captured pages into the index, and texts that nothing holds any more out of it.
 
-A page is waiting as long as it has no `TextCopy`, or an outdated one. So there is no queue to lose, and patches,
-imports and a rebuilt resource index need not announce themselves.
+A page is waiting as long as it has no `TextCopy`, or an outdated one. New pages are looked for among the latest
+resources, so patches, imports and a rebuilt resource index need not announce themselves. An earlier page is read again
+because its copy is outdated.
 """
 
 import logging
 import time
 import zlib
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import blake2b
@@ -18,7 +20,8 @@ from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
 from acquisition.content import may_be_rendered
-from acquisition.models import Capture, Resource
+from acquisition.models import Capture, Resource, SweepMark, WarcFile
+from acquisition.sweeps import position_of
 from catalog.fulltext import index
 from catalog.fulltext.extraction import KINDS, UNTYPED, Content, content_of, kind_of
 from catalog.fulltext.quotations import quoting_closed
@@ -33,6 +36,7 @@ BATCH = 200
 BATCH_SECONDS = 0.5  # of reading, after which the batch is stored and captures get their turn
 LOOK_BACK = 20_000  # resources; transactions do not commit in the order of their ids
 CHECKS_TAKE = timedelta(seconds=10)
+_LOOKED_AT = "text frontier"
 
 log = logging.getLogger(__name__)
 
@@ -49,16 +53,49 @@ class _Page:
     fingerprint: str = ""
 
 
-def waiting() -> QuerySet[Resource]:
-    readable = Q(mime__in=KINDS) | Q(mime__in=UNTYPED, url__iendswith=".pdf")
-    pages = Resource.objects.filter(readable, status=200, method="GET", is_orphan=False, url__startswith="http")
-    pages = pages.filter(file__awaits_erasure=False)  # or what is to be cut out could be read again
-    return pages.filter(~Exists(TextCopy.objects.filter(pk=OuterRef("pk"), is_outdated=False)))
+def readable() -> QuerySet[Resource]:
+    has_text = Q(mime__in=KINDS) | Q(mime__in=UNTYPED, url__iendswith=".pdf")
+    return Resource.objects.filter(has_text, status=200, method="GET", is_orphan=False, url__startswith="http")
+
+
+def waiting(after: int = 0) -> QuerySet[Resource]:
+    # Without a bound of its own, PostgreSQL would read the copies from their beginning.
+    copies = TextCopy.objects.filter(pk=OuterRef("pk"), pk__gt=after, is_outdated=False)
+    return _safe_to_read().filter(~Exists(copies), pk__gt=after)
+
+
+def _safe_to_read() -> QuerySet[Resource]:
+    """Return the readable resources, less those of a file from which something is yet to be cut out."""
+    return readable().exclude(file__in=WarcFile.objects.filter(awaits_erasure=True))
 
 
 def frontier() -> int:
     """Return the id of the resource after which new pages are looked for."""
-    return (TextCopy.objects.aggregate(last=Max("pk"))["last"] or 0) - LOOK_BACK
+    last_page = TextCopy.objects.aggregate(last=Max("pk", default=0))["last"]
+    return max(last_page, position_of(_LOOKED_AT)) - LOOK_BACK
+
+
+def newest_resource() -> int:
+    return Resource.objects.aggregate(last=Max("pk", default=0))["last"]
+
+
+def note_looked_at(last: int) -> None:
+    """Move the frontier past a long run of resources without text, such as an import of pictures."""
+    if last - frontier() > 2 * LOOK_BACK:
+        SweepMark(_LOOKED_AT, position=last).save()
+
+
+def queue_missed(resources: QuerySet[Resource]) -> None:
+    """Give an outdated copy to each of these readable resources that the frontier has left behind without one."""
+    missed = resources.filter(pk__lte=frontier())
+    for ids in batches(ids_of(missed), 5000):
+        copied = ids_of(TextCopy.objects.filter(pk__in=among(ids)))
+        lacking = Resource.objects.filter(pk__in=among(set(ids) - set(copied))).only("key", "at")
+        copies = [copy_of(resource, None) for resource in lacking]
+        for copy in copies:
+            copy.is_outdated = True
+        with suppress(IntegrityError):  # one was deleted meanwhile, and a later review takes the rest
+            TextCopy.objects.bulk_create(copies, BATCH, ignore_conflicts=True)
 
 
 def captures_need_the_machine() -> bool:
@@ -78,7 +115,23 @@ def index_all() -> None:
 
 def index_batch(after: int) -> int | None:
     """Index a few waiting resources with ids above `after`. Return the last of them, or None if none was waiting."""
-    ids = list(waiting().filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:BATCH])
+    return _index(list(waiting(after).order_by("pk").values_list("pk", flat=True)[:BATCH]))
+
+
+def index_outdated_batch(after: int) -> int | None:
+    """Do as `index_batch`, for the resources whose copies are outdated. They may lie anywhere in the table."""
+    outdated = TextCopy.objects.filter(is_outdated=True, pk__gt=after).order_by("pk").values_list("pk", flat=True)
+    ids = list(outdated[:BATCH])
+    if not ids:
+        return None
+    safe = sorted(ids_of(_safe_to_read().filter(pk__in=ids)))
+    formerly_held = ids_of(TextCopy.objects.filter(pk__in=safe).exclude(text=None), "text")
+    last = _index(safe)
+    forget(Text.objects.filter(pk__in=formerly_held))
+    return last or ids[-1]
+
+
+def _index(ids: list[int]) -> int | None:
     if not ids:
         return None
     pages = _read(_pages(ids))
@@ -89,9 +142,12 @@ def index_batch(after: int) -> int | None:
     return pages[-1].resource.pk if pages else ids[-1]
 
 
-def forget(texts: QuerySet[Text]) -> int:
-    """Delete those of these texts that no resource holds any more. `clear_leftovers` must follow."""
-    unheld = texts.filter(~Exists(TextCopy.objects.filter(text=OuterRef("pk"))))
+def forget(texts: QuerySet[Text], *of_copies: Q) -> int:
+    """Delete those of these texts that no resource holds any more. `clear_leftovers` must follow.
+
+    `of_copies` are true of all their copies, and spare PostgreSQL reading the others.
+    """
+    unheld = texts.filter(~Exists(TextCopy.objects.filter(*of_copies, text=OuterRef("pk"))))
     ids = ids_of(unheld)
     for batch in batches(ids, BATCH):
         with transaction.atomic():
@@ -104,7 +160,7 @@ def unindex(resources: QuerySet[Resource]) -> int:
     """Make these resources wait to be read again, and return how many texts went. `clear_leftovers` must follow."""
     copies = TextCopy.objects.filter(pk__in=among(ids_of(resources)))
     texts = Text.objects.filter(pk__in=among(ids_of(copies.exclude(text=None), "text")))
-    copies.delete()
+    copies.update(text=None, is_outdated=True)
     return forget(texts)
 
 

@@ -48,7 +48,10 @@ class TextCopy(models.Model):
 
     class Meta:
         db_table = "catalog_copy"
-        indexes = [models.Index(fields=["text", "at"])]
+        indexes = [
+            models.Index(fields=["text", "at"]),
+            models.Index(fields=["resource"], condition=models.Q(is_outdated=True), name="outdated_copies"),
+        ]
 
 
 class Unrendered(models.Model):

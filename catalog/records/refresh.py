@@ -16,6 +16,7 @@ from catalog.records.derived_fields import Composer, locked, store
 from catalog.records.front_pages import NO_PAGE, kept_captures, nearest, read_front_pages
 from collection.models import Collection, Site
 from core.batches import batches
+from core.db.id_lists import ids_of
 from core.db.writers import insert_rows
 from crawler.content.html import Description
 
@@ -55,12 +56,22 @@ def refresh_all(collection: Collection) -> int:
 
 def follow_access(records: QuerySet[Record]) -> int:
     """Drop at once the words of pages that have closed. Return how many records now wait for another page's."""
+    follow_conditions(records)
+    return _mark_behind(records)
+
+
+def follow_conditions(records: QuerySet[Record]) -> list[int]:
+    """Do the part of `follow_access` that reads few captures. Return the ids of records whose condition changed."""
     _forget_closed(records)
     note_public(records)
     now = Subquery(Site.objects.filter(pk=OuterRef("site")).values_list(condition()))
-    moved = records.exclude(public_since=None).alias(now=now).exclude(condition=F("now"))
-    for batch in batches(list(moved.values_list("pk", flat=True))):
+    moved = ids_of(records.exclude(public_since=None).alias(now=now).exclude(condition=F("now")))
+    for batch in batches(moved):
         Record.objects.filter(pk__in=batch).update(condition=now, updated_at=timezone.now())  # for harvesters
+    return moved
+
+
+def _mark_behind(records: QuerySet[Record]) -> int:
     wanted = Coalesce(nearest(quotable_captures(PUBLIC)), 0)
     behind = records.alias(wanted=wanted).exclude(wanted=Coalesce("source", 0))
     return Record.objects.filter(pk__in=behind.values("pk")).update(stale=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import BigIntegerField, Expression, Field, Func, Model, QuerySet
+from django.db.models import BigIntegerField, Expression, Field, Func, Lookup, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 
@@ -29,6 +29,21 @@ class Unpacked(Func):
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         template = "(SELECT json_array_elements_text(%(expressions)s::json)::bigint)"
         return self.as_sql(compiler, connection, template=template, **extra)
+
+
+class LookedUp(Lookup):
+    """A test that an indexed column holds one of the ids in an expression's JSON text, for a query with many joins.
+
+    PostgreSQL takes `Unpacked` for one more table. Past eight, it joins them in order, and so that one last.
+    """
+
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        column, column_params = compiler.compile(self.lhs)
+        ids, ids_params = compiler.compile(Unpacked(self.rhs))
+        test = f"= ANY(ARRAY{ids})" if connection.vendor == "postgresql" else f"IN {ids}"
+        return f"{column} {test}", [*column_params, *ids_params]
 
 
 class PreparedRows:

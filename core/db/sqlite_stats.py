@@ -10,11 +10,13 @@ from itertools import accumulate, groupby
 from operator import mul
 from typing import Any
 
+from django.apps import apps
 from django.db import connection, transaction
 
 _ROWS, _USUAL = 1_048_576, 10  # SQLite's own assumptions: of a table, and of one value
 # Columns in which one value may be in most rows, and the share of rows that it is taken to be in.
-_SHARES = {"collection_id": 0.5, "merged_into_id": 0.5, "state": 0.01, "type_id": 0.01}
+_SHARES = {"collection_id": 0.5, "merged_into_id": 0.5, "store_id": 0.5, "state": 0.01, "type_id": 0.01}
+_QUEUED = 100  # rows that wait for a job
 _COLUMNS = """
     SELECT tables.name, indexes.name, indexes."unique", columns.name
     FROM sqlite_master tables, pragma_index_list(tables.name) indexes, pragma_index_info(indexes.name) columns
@@ -28,7 +30,9 @@ def install(**signal: Any) -> None:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("ANALYZE sqlite_master")  # makes the table of estimates, and the second time loads it
             cursor.execute("DELETE FROM sqlite_stat1")
-            cursor.executemany("INSERT INTO sqlite_stat1 VALUES (%s, %s, %s)", list(_estimates(cursor)))
+            cursor.executemany(
+                "INSERT INTO sqlite_stat1 VALUES (%s, %s, %s)", [*_estimates(cursor), *_queue_estimates()]
+            )
             cursor.execute("ANALYZE sqlite_master")
 
 
@@ -41,3 +45,11 @@ def _estimates(cursor: Any) -> Iterator[tuple[str, str, str]]:
             alike[-1] = 1
         if alike[0] > _USUAL:
             yield table, index, " ".join(map(str, [_ROWS, *alike]))
+
+
+def _queue_estimates() -> Iterator[tuple[str, str, str]]:
+    """Yield an estimate for each partial index of ids alone. It lists a few rows, and not half of the table."""
+    for model in apps.get_models():
+        for index in model._meta.indexes:
+            if index.condition and index.fields == [model._meta.pk.name]:
+                yield model._meta.db_table, index.name, f"{_QUEUED} 1"

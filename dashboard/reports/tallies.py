@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, Max, OuterRef, Q, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -18,6 +18,7 @@ from access.policy.decision import Condition, condition
 from acquisition.models import Capture, WarcFile
 from catalog.models import Record
 from collection.models import Collection, Site
+from core.db.id_lists import among, ids_of
 from core.web.pieces import moment
 from crawler.urls import host_of, without_www
 from dashboard.models import Tally
@@ -25,6 +26,7 @@ from dashboard.reports.periods import DAY, Period, day_of, today
 from notification.responses import outcomes
 
 LARGE = 5000  # sites, from which a collection takes too long to count for every run or page
+MANY_FILES = 5000  # from which they are all added up only once a day
 MAX_COUNTED_LIVE = 5  # collections in one report
 LARGE_EVERY = timedelta(hours=1)
 GRACE = timedelta(minutes=15)  # three runs: a count this soon after midnight closes the day before
@@ -75,7 +77,8 @@ def together(parts: list[Holdings]) -> Holdings:
     return Holdings(lines, **_added(Holdings, parts))
 
 
-def count_holdings(collection: Collection) -> Holdings:
+def count_holdings(collection: Collection, stored: tuple[int, int] | None = None) -> Holdings:
+    """Count what a collection holds. `stored` is the number and size of its files, if they are known."""
     sites = outcomes.collected(collection)
     lines = {
         (tally.producer_type.pk if tally.producer_type else None): OfType(
@@ -94,7 +97,7 @@ def count_holdings(collection: Collection) -> Holdings:
         hosts[kind][without_www(host_of(url))] += 1
     for kind, line in lines.items():
         line.domains, line.urls = len(hosts[kind]), hosts[kind].total()
-    stored_files, stored_bytes = WarcFile.objects.totals_of(collection)
+    stored_files, stored_bytes = stored or WarcFile.objects.totals_of(collection)
     return Holdings(
         list(lines.values()),
         domains=len(set().union(*hosts.values())),
@@ -136,11 +139,12 @@ def take_tallies() -> None:
 
 def take_tally(collection: Collection, day: date) -> Tally:
     """Count and store the holdings. A day on which nothing changed gets no row."""
-    tally, latest = _counted(collection, day), _latest(collection)
+    latest = _latest(collection)
+    tally = _counted(collection, day, latest)
     if latest and latest.holdings == tally.holdings:
-        Tally.objects.filter(pk=latest.pk).update(counted_at=tally.counted_at)
+        Tally.objects.filter(pk=latest.pk).update(counted_at=tally.counted_at, last_file=tally.last_file)
     else:
-        changing = ["counted_at", "stored_bytes", "holdings"]
+        changing = ["counted_at", "stored_bytes", "holdings", "last_file"]
         Tally.objects.bulk_create(
             [tally], update_conflicts=True, unique_fields=["collection", "day"], update_fields=changing
         )
@@ -195,14 +199,29 @@ def _present(collection: Collection, latest: Tally | None, is_live: bool) -> tup
         if timezone.now() - latest.counted_at < LARGE_EVERY + GRACE:
             return latest, _is_large(latest)
         return take_tally(collection, today()), False
-    return _counted(collection, today()) if latest else take_tally(collection, today()), False
+    return _counted(collection, today(), latest) if latest else take_tally(collection, today()), False
 
 
-def _counted(collection: Collection, day: date) -> Tally:
-    now, holdings = timezone.now(), count_holdings(collection)
-    return Tally(
-        collection=collection, day=day, counted_at=now, stored_bytes=holdings.stored_bytes, holdings=asdict(holdings)
-    )
+def _counted(collection: Collection, day: date, latest: Tally | None) -> Tally:
+    now = timezone.now()
+    last_file = WarcFile.objects.aggregate(last=Max("pk", default=0))["last"]
+    holdings = count_holdings(collection, _stored(collection, last_file, latest))
+    tally = Tally(collection=collection, day=day, counted_at=now, last_file=last_file)
+    tally.stored_bytes = holdings.stored_bytes
+    tally.holdings = asdict(holdings)
+    return tally
+
+
+def _stored(collection: Collection, last_file: int, latest: Tally | None) -> tuple[int, int]:
+    """Return the number and size of the files. Of many, only the new are added, until the count that closes the day."""
+    files = WarcFile.objects.filter(pk__lte=last_file)
+    if latest and latest.last_file and day_of(latest.counted_at) == today():
+        before = Holdings.from_json(latest.holdings)
+        if before.stored_files >= MANY_FILES:
+            new = ids_of(files.filter(pk__gt=latest.last_file))
+            count, size = WarcFile.objects.filter(pk__in=among(new)).totals_of(collection)
+            return before.stored_files + count, before.stored_bytes + size
+    return files.totals_of(collection)
 
 
 def _latest(collection: Collection) -> Tally | None:

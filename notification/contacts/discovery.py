@@ -9,16 +9,18 @@ from urllib.parse import unquote
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from acquisition.content import read_body
 from acquisition.models import Capture, Resource
+from acquisition.sweeps import Sweep
 from collection.models import Contact, Site
 from collection.sites.contacts import save_contact
 from collection.timeline import Actor
+from core.db.id_lists import among
 from core.text import one_line
 from crawler.content.html import parse_html
 from crawler.content.text import NOT_TEXT, visible_lines
@@ -35,6 +37,7 @@ MAX_PAGES = 6
 MAX_FOUND = 12
 PAGE_BYTES = 500_000
 SITES_PER_RUN = 150
+SEARCH_AGAIN_AFTER = timedelta(days=7)
 _CONTACT_WORDS = ("contact", "kontakt", "contato", "contatt", "impressum", "imprint", "get-in-touch", "mentions")
 _ABOUT_WORDS = ("about", "legal", "privacy", "staff", "team", "press")
 # Latin, Greek and Cyrillic letters. Scripts that use no spaces run straight into an address.
@@ -51,14 +54,17 @@ _IN_CHARGE = re.compile(r"(info|contact|office|hello|web(master)?|editors?|press
 
 def search_unsearched() -> None:
     """Search each site once, and again after a week if it still needs a contact and has a newer capture."""
-    captures = _captures().filter(site=OuterRef("pk"))
-    sites = Site.objects.filter(state__in=Site.COLLECTED)
-    new = list(sites.filter(Exists(captures), notice_progress__searched_at=None)[:SITES_PER_RUN])
-    stale = sites.filter(
-        Exists(captures.filter(finished_at__gt=OuterRef("notice_progress__searched_at"))),
-        notice_progress__searched_at__lt=timezone.now() - timedelta(days=7),
-    )
-    search(new or list(outcomes.needing_contact(stale)[:SITES_PER_RUN]))
+    sweep = Sweep("contacts", Capture)
+    latest = dict(sweep.narrow(_captures()).values_list("site").annotate(Max("finished_at")))
+    sites = Site.objects.filter(pk__in=among(latest), state__in=Site.COLLECTED)
+    new = list(sites.filter(notice_progress__searched_at=None)[:SITES_PER_RUN])
+    long_ago = sites.filter(notice_progress__searched_at__lt=timezone.now() - SEARCH_AGAIN_AFTER)
+    searches = long_ago.values_list("pk", "notice_progress__searched_at")
+    stale = Site.objects.filter(pk__in=among(pk for pk, at in searches if latest[pk] and latest[pk] > at))
+    due = new or list(outcomes.needing_contact(stale)[:SITES_PER_RUN])
+    search(due)
+    if not new and len(due) < SITES_PER_RUN:
+        sweep.finish()
 
 
 def search(sites: Sequence[Site]) -> int:

@@ -38,7 +38,7 @@ def _name_of(erasure: Erasure) -> str:
 
 def write_orders(stores: StoreRegistry) -> None:
     """Write the file of each order that is new, or has been lifted since."""
-    written = set(StoredFile.objects.exclude(erasure=None).values_list("name", flat=True))
+    written = set(StoredFile.objects.filter(erasure__in=Erasure.objects.all()).values_list("name", flat=True))
     for erasure in Erasure.objects.all():
         if _name_of(erasure) not in written:
             try:

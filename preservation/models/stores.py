@@ -48,7 +48,8 @@ class StoredFile(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["id"], condition=OWNERLESS, name="ownerless_files"),
+            # With fewer fields, SQLite would prefer the index of one owner, which most files lack.
+            models.Index(fields=["warc", "source", "capture", "erasure"], condition=OWNERLESS, name="ownerless_files"),
             models.Index(fields=["id"], condition=models.Q(awaits_papers=True), name="files_awaiting_papers"),
         ]
 

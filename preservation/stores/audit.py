@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterator
 from datetime import timedelta
+from statistics import fmean
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -38,16 +39,24 @@ def audit(stores: StoreRegistry, deadline: float) -> None:
 def _due_copies(stores: StoreRegistry) -> Iterator[int]:
     now = timezone.now()
     copies = made_copies(stores).filter(store__in=[store for store in stores.all if stores.answers(store)])
-    yield from list(copies.filter(is_asked=True).values_list("pk", flat=True)[:_AT_ONCE])
+    asked = Copy.objects.filter(is_asked=True)  # apart, or SQLite would read each store's copies
+    yield from list(copies.filter(pk__in=asked).values_list("pk", flat=True)[:_AT_ONCE])
     aged = copies.filter(checked_at__lt=now - EARLY).order_by("checked_at")
     if oldest := list(aged.values_list("pk", "checked_at", "file__size")[:_AT_ONCE]):
-        total = StoredFile.objects.aggregate(size=Sum("size"))["size"] * len(stores.kept)
+        total = _estimated_bytes([size for _pk, _at, size in oldest]) * len(stores.kept)
         allowance = total * (ROUND / DUE)
         for pk, checked_at, size in oldest:
             if allowance <= 0 and checked_at and checked_at > now - DUE:
                 return
             allowance -= size
             yield pk
+
+
+def _estimated_bytes(sample: list[int]) -> float:
+    """Estimate the size of all files from a sample of sizes. Adding them up would read the whole table."""
+    ids = StoredFile.objects.order_by("pk").values_list("pk", flat=True)
+    count = (ids.last() or 0) - (ids.first() or 0) + 1
+    return count * fmean(sample)
 
 
 def audit_copy(stores: StoreRegistry, pk: int) -> Copy | None:

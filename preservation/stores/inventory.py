@@ -1,18 +1,20 @@
 """Listing new files, and the copies that each store is to hold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from acquisition.models import Capture, WarcFile, WarcImport
+from acquisition.sweeps import Sweep
 from acquisition.warc_files import stored_name
 from core.batches import batches
+from core.db.id_lists import ids_of
 from core.db.writers import insert, insert_rows
 from preservation.models import Copy, StoredFile
 from preservation.stores.copies import sha256_of
@@ -25,18 +27,49 @@ Arrival = tuple[StoredFile, datetime | None]  # unsaved, and when its checksum w
 
 def list_new_files(stores: StoreRegistry) -> None:
     """List the files of captures and imports that have ended. Until then, their folders are another process's."""
+    _list(stores, ids_of(_unlisted()))
+    _plan_copies(stores, StoredFile.objects.all())
+
+
+def list_recent_files(stores: StoreRegistry) -> None:
+    """Do as `list_new_files`, without looking at every file."""
+    sweeps = {
+        "pk": Sweep("unlisted files", WarcFile),
+        "capture": Sweep("files of captures", Capture, with_stretch=False),
+        "source": Sweep("files of imports", WarcImport, with_stretch=False),
+    }
+    ids = set()
+    for via, sweep in sweeps.items():
+        ids.update(ids_of(sweep.narrow(_unlisted(), via)))
+    if _list(stores, ids):
+        for sweep in sweeps.values():
+            sweep.finish()
+    sweep = Sweep("copies", StoredFile, key=[store.pk for store in stores.kept])
+    _plan_copies(stores, sweep.narrow(StoredFile.objects.all()))
+    sweep.finish()
+
+
+def _unlisted() -> QuerySet[WarcFile]:
     new = WarcFile.objects.filter(stored=None).exclude(capture__state__in=Capture.UNDER_WAY)
-    new = new.filter(Q(source=None) | Q(source__state=WarcImport.State.FINISHED))
-    for ids in batches(list(new.order_by("pk").values_list("pk", flat=True)), 200):
+    return new.filter(Q(source=None) | Q(source__state=WarcImport.State.FINISHED))
+
+
+def _list(stores: StoreRegistry, file_ids: Iterable[int]) -> bool:
+    """List these files and any logs that wait. Return False if some files are left for the next round."""
+    new = _unlisted()
+    is_whole = True
+    for ids in batches(sorted(file_ids), 200):
         with stores_locked():
             warcs = list(new.filter(pk__in=ids).select_related("capture", "source").order_by("pk"))
             arrivals = _with_originals(warcs)
             with transaction.atomic():
                 still_there = set(WarcFile.objects.filter(pk__in=ids).select_for_update().values_list("pk", flat=True))
-                if len(still_there) == len(warcs):  # or else the next round takes them
+                if len(still_there) == len(warcs):
                     add_files(stores, arrivals)
+                else:
+                    is_whole = False
     _add_logs(stores)
-    _plan_copies(stores)
+    return is_whole
 
 
 def describe(path: Path, kind: Kind, **owner: Any) -> Arrival:
@@ -94,11 +127,11 @@ def _remove_unindexed_members(source: WarcImport) -> None:
             path.unlink()
 
 
-def _plan_copies(stores: StoreRegistry) -> None:
-    """Add the copies that a store which is new in the settings is to hold."""
-    total = StoredFile.objects.count()
-    for store in (store for store in stores.kept if store.copies.count() != total):
-        lacking = StoredFile.objects.exclude(copies__store=store).values_list("pk")
-        for rows in batches(list(lacking.all())):
+def _plan_copies(stores: StoreRegistry, files: QuerySet[StoredFile]) -> None:
+    """Add the copies of these files that a store which is new in the settings is to hold."""
+    for store in stores.kept:
+        is_lacking = ~Exists(Copy.objects.filter(store=store, file=OuterRef("pk")))
+        for ids in batches(ids_of(files.filter(is_lacking))):
             with stores_locked():
-                insert_rows(Copy(store=store), ["file"], list(lacking.filter(pk__in=[pk for (pk,) in rows])))
+                lacking = StoredFile.objects.filter(is_lacking, pk__in=ids)
+                insert_rows(Copy(store=store), ["file"], list(lacking.values_list("pk")))

@@ -9,6 +9,7 @@ from itertools import accumulate
 from django.db.models import F, QuerySet
 
 from acquisition.models import Capture
+from acquisition.sweeps import Sweep
 from core.batches import batches
 from core.jobs import drain, enqueue_on_commit
 from core.leases import Lease, RetryPolicy, is_database_trouble
@@ -37,9 +38,11 @@ def ask_for_checks(captures: Iterable[Capture], *, with_replay: bool = True) -> 
 
 
 def find_unchecked() -> None:
-    unchecked = Capture.objects.filter(state__in=CHECKED_STATES, is_test=False, qa_check=None)
+    sweep = Sweep("checks", Capture)
+    unchecked = sweep.narrow(Capture.objects.filter(state__in=CHECKED_STATES, is_test=False, qa_check=None))
     for ids in batches(list(unchecked.values_list("pk", flat=True))):
         ask_for_checks(Capture.objects.filter(pk__in=ids))
+    sweep.finish()
 
 
 def awaiting_checks(captures: QuerySet[Capture]) -> QuerySet[Capture]:
