@@ -201,10 +201,13 @@ class BaseBrowserVisitor(Visitor):
         file = self._known_anywhere(page.url)
         if not file:
             file = self._later_robots.read(page.onward(f"{origin_of(page.url)}/robots.txt", Hop.PREREQUISITE))
-            if self._settings.robots != "ignore":
-                self.client.obey_crawl_delay(host_of(page.url), file.crawl_delay)
+            self.obey_crawl_delay(page.url, file)
         refusal = file.refusal(page.url)
         return not (refusal and self._obeys(refusal, page))
+
+    def obey_crawl_delay(self, url: str, file: robots.RobotsFile) -> None:
+        if self._settings.robots != "ignore":
+            self.client.obey_crawl_delay(host_of(url), file.crawl_delay)
 
     def _fetch_later_robots(self, candidate: Candidate) -> Exchange:
         exchange = self.client.fetch(
@@ -228,7 +231,9 @@ class BaseBrowserVisitor(Visitor):
         return exchange.status < 400
 
     def take_turn(self, page: Candidate) -> None:
-        self.client.take_turn(host_of(page.url))
+        """Keep the pause before a press or a route, unless each of its requests will keep it."""
+        if not self.client.paces_every_request(host_of(page.url)):
+            self.client.take_turn(host_of(page.url))
 
     def pause_after(self, page: Candidate) -> None:
         self.client.pause_anew(host_of(page.url))

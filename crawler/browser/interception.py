@@ -4,11 +4,12 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from crawler.actions import link_acts
 from crawler.browser.base_visitor import MAX_BYTES, BaseBrowserVisitor
+from crawler.browser.pacing import Pacing
 from crawler.browser.proxy import REFUSED, Answer, Request
 from crawler.browser.streams import Streams
 from crawler.browser.traffic import Effects, Traffic, is_unsafe
@@ -63,6 +64,7 @@ class Supply:
         self._refusals = 0
         self._closed, self._flowing = threading.Event(), threading.Event()
         self._flowing.set()
+        self.pacing = Pacing(visitor.client, self._closed, visitor.halt)
         self._failure: BaseException | None = None
         self._count = 0
         self._fetchers: list[Fetcher] = []
@@ -271,7 +273,9 @@ class Supply:
             robots_lock = self._robots_locks[origin_of(request.url)]
         with robots_lock:
             file = self._visitor.known_robots(request.url) or self._robots.known(request.url)
-            file = file or self._robots.read(candidate.onward(f"{origin_of(request.url)}/robots.txt", Hop.PREREQUISITE))
+            if not file:
+                file = self._robots.read(candidate.onward(f"{origin_of(request.url)}/robots.txt", Hop.PREREQUISITE))
+                self._visitor.obey_crawl_delay(request.url, file)
         refusal = file.refusal(request.url)
         with self._recording() as visitor:
             notes = visitor.notes_if_allowed(candidate, request, refusal)
@@ -333,7 +337,11 @@ class Supply:
         return exchange
 
     def _fetch(self, url: str, share: Share | None, **request: Any) -> Exchange:
-        return share.find_or_fetch(lambda: self._send(url, **request)) if share else self._send(url, **request)
+        is_paced = self.pacing.applies_to(url)
+        if is_paced and share and (found := share.find()):
+            return found
+        with self.pacing.turn(url) if is_paced else nullcontext():
+            return share.find_or_fetch(lambda: self._send(url, **request)) if share else self._send(url, **request)
 
     def _send(self, url: str, **request: Any) -> Exchange:
         with self._slots:

@@ -16,7 +16,7 @@ from crawler.browser.process import BrowserError, BrowserTimeoutError
 from crawler.browser.proxy import Answer
 from crawler.browser.remarks import Remarks
 from crawler.browser.rendering import MAX_TEXT, Gathering, View, read_views
-from crawler.browser.routes import Routes
+from crawler.browser.routes import Routes, explore
 from crawler.browser.stage import OutOfReloadsError, Stage
 from crawler.content.renderings import FURTHER_VIEWS, Rendering
 from crawler.fetcher import Exchange, Fetcher
@@ -99,6 +99,8 @@ class PageReader:
             visitor.pause_after(candidate)
         if supply.has_met_limit:
             remarks.limit("requests")
+        if supply.pacing.has_run_out:
+            remarks.limit("time")
         if supply.has_loaded_pages:
             remarks.add("loads-pages")
         _settle_links(found, supply, sent)
@@ -143,6 +145,9 @@ class _Reading:
         deadline = time.monotonic() + self._seconds
         visit.do("load", self._supply.page.url + route, seconds=self._seconds)
         self._has_more = visit.do("explore", self._seconds / 2, seconds=deadline - time.monotonic())
+        while self._supply.pacing.await_line():
+            deadline = time.monotonic() + self._seconds
+            self._has_more = visit.do("explore", self._seconds / 2, seconds=self._seconds)
         views = read_views(visit, deadline - time.monotonic())
         self._gathering.add_first(views)
         if self._gathering.is_redirect:
@@ -150,7 +155,7 @@ class _Reading:
         self._gathering.add_news(visit.do("news", seconds=self._seconds), with_text=True)  # what scrolling replaced
         if self._stage.enter(views[0].url):
             with self._supply.pressing(is_consent=True):  # a wall may have kept the page from scrolling
-                self._has_more = visit.do("explore", self._seconds / 2, seconds=self._seconds)
+                self._has_more = explore(visit, self._supply, self._seconds)
             self._stage.catch_up()
         if with_picture:
             self._gathering.picture = b64decode(visit.do("picture", seconds=self._seconds))

@@ -34,6 +34,14 @@ class Route(NamedTuple):
     has_more: bool  # to scroll
 
 
+def explore(visit: Visit, supply: Supply, seconds: float) -> bool:
+    """Let a page settle and scroll through it, again if its requests were held up. Return whether there is more."""
+    while True:
+        has_more: bool = visit.do("explore", seconds / 2, seconds=seconds)
+        if not supply.pacing.await_line():
+            return has_more
+
+
 class Routes:
     def __init__(self, visitor: BaseBrowserVisitor, page_seconds: float) -> None:
         self._visitor, self._seconds = visitor, page_seconds
@@ -71,7 +79,7 @@ class Routes:
                 is_own = is_hash or not self.is_served(candidate)
                 visitor.take_turn(page)
             followed += 1
-            has_more = visit.do("explore", self._seconds / 2, seconds=self._seconds)
+            has_more = explore(visit, supply, self._seconds)
             shown = read_views(visit, self._seconds)[0]
             visitor.pause_after(page)
             has_moved = shown.url != view.url

@@ -151,6 +151,8 @@ class Stage:
             self._do("restore")
         with self._supply.repeating(reloads=True, afresh=afresh):
             self._visit.do("reload", self._home, self._seconds / 2, seconds=self._seconds)
+            while self._supply.pacing.await_line():
+                self._do("finish", self._seconds / 2)
         self.has_moved = False
         self._place = self._address = self._home
         self._gathering.add_news(self._do("news"), with_text=afresh)
@@ -250,6 +252,8 @@ class Stage:
         """Run a command that waits for the page. Time spent in the host's pause does not count."""
         ending = self._do(command, *arguments, self._seconds / 2)
         if ending == "waiting" and self._supply.await_turn():
+            ending = self._do("finish", self._seconds / 2)
+        while ending == "waiting" and self._supply.pacing.await_line():
             ending = self._do("finish", self._seconds / 2)
         return ending
 

@@ -24,6 +24,7 @@ RECHECK_SECONDS = 0.5
 BACK_OFF_AFTER = 3  # URLs in a row that failed
 GIVE_UP_AFTER = 25  # URLs in a row that got no answer at all, which takes a quarter of an hour
 WARY_SECONDS = 600  # after a host has failed or complained, its requisites get a page's pause for this long
+HEAD_START = 3600  # seconds that a browser counts as having waited
 
 _BUSY = (408, 429, 502, 503, 504)
 _MISSING = (404, 410)
@@ -102,7 +103,22 @@ class Client:
         host = self._hosts[name]
         host.crawl_delay = seconds
         if seconds:
-            self._hold(name, host.answered_at + seconds - time.monotonic())
+            is_known = host.answered_at > -math.inf  # it is not if the browser asked
+            self._hold(name, seconds - (time.monotonic() - host.answered_at if is_known else 0))
+
+    def paces_every_request(self, name: str) -> bool:
+        """Return whether a host's pause holds for a browser's requests too: it is fixed, or the host has complained."""
+        host = self._hosts[name]
+        return not self._is_brisk(host) and bool(self._settings.delay != 0 or host.crawl_delay)
+
+    def enter_for_browser(self, name: str, cancel: threading.Event) -> None:
+        """Wait for a turn, from any thread. Browsers are few, so it goes first among equals. Raises Cancelled."""
+        cancel.wait(max(0, self._hosts[name].held_until - time.monotonic()))
+        if not self._gate.enter(name, priority=self._priority, cancel=cancel, since=time.monotonic() - HEAD_START):
+            raise Cancelled
+
+    def leave_for_browser(self, name: str) -> None:
+        self._leave(name, max(pause_after(0, self._settings.delay), self._hosts[name].crawl_delay), math.inf)
 
     def take_turn(self, name: str) -> None:
         """Wait for the host's turn without fetching, for a page that a script shows."""
@@ -299,7 +315,8 @@ class Client:
         try:
             yield
         finally:
-            self.seconds_in_line += max(0, time.monotonic() - self.in_line_from)
+            # The capture's own browser may have had the host meanwhile.
+            self.seconds_in_line += max(0, time.monotonic() - max(self.in_line_from, host.ready_at))
             self.in_line_from = math.inf
 
     def _leave(self, name: str, pause: float, requisite_pause: float, *, was_page: bool = True) -> None:

@@ -14,6 +14,7 @@ from crawler.browser import chromium
 from crawler.browser.pool import Guest, Pool
 from crawler.browser.proxy import REFUSED
 from crawler.guard import Guard
+from crawler.http.shared_cache import SharedCache
 from crawler.index import read_index
 from crawler.log import read_log
 from crawler.rules import make_rule
@@ -129,13 +130,40 @@ def test_the_browser_keeps_the_crawlers_manners(serve, tmp_path):
     left_out = {url.rpartition("/")[2]: rule.partition(":")[0] for url, rule in rules_in(tmp_path).items()}
     assert left_out.pop("advert")
     assert left_out == {"private": "robots", "popup": "robots", "item": "unsafe-method"}
-    front_page, later = server.log[1:-3], server.log[-3:]
-    assert all(after.began - before.ended >= 0.39 for before, after in pairwise([front_page[-1], *later]))
-    assert min(after.began - before.began for before, after in pairwise(front_page[1:])) < 0.39
-    assert set(later[-1].headers["cookie"].split("; ")) == {"server=1", "script=1"}
+    assert all(after.began - before.ended >= 0.39 for before, after in pairwise(server.log))
+    assert set(server.log[-1].headers["cookie"].split("; ")) == {"server=1", "script=1"}
     assert set(texts(tmp_path)) == {"", "second"}
     assert notes(tmp_path)[""] == {"rendered", "screenshot", "loads-pages"}
     assert [entry.hops for entry in read_index(tmp_path) if entry.url.endswith("third")] == ["LR"]
+
+
+def test_a_crawl_delay_holds_for_a_pages_requests_and_does_not_use_up_its_time(serve, tmp_path, browsers):  # noqa: F811
+    script = """(async () => {
+      await Promise.all([1, 2, 3, 4, 5, 6, 7].map((n) => fetch("pa" + "rt" + n)));
+      document.body.append(await (await fetch("la" + "st")).text());
+    })()"""
+    robots = Reply(b"User-agent: *\nCrawl-delay: 0.6", "text/plain")
+    server = serve({"/robots.txt": robots, "/": page(SHELL % script), "*": Reply(b"All is here", "text/plain")})
+    engine_for(server.url(), tmp_path, engine="browser", page_seconds=7).run()
+    assert all(after.began - before.ended >= 0.59 for before, after in pairwise(server.log))
+    assert "All is here" in texts(tmp_path)[""]
+
+
+def test_a_fresh_file_that_only_scripts_ask_for_is_shared(serve, tmp_path, browsers):  # noqa: F811
+    fresh = {"Cache-Control": "max-age=600", "Access-Control-Allow-Origin": "*"}
+    pages = {"*": Reply(b"Common words", "text/plain", headers=fresh), "/robots.txt": Reply(b"", "text/plain")}
+    server = serve(pages)
+    script = f"""const at = (name) => "{server.url("/", "127.0.0.2")}" + name;
+      fetch(at("open")).then((answer) => answer.text()).then((text) => document.body.append(text));
+      fetch(at("keyed"), {{headers: {{"Content-Language": "de"}}}});"""
+    cache = SharedCache(tmp_path / "cache")
+    for site in ("a", "b"):
+        pages[f"/{site}"] = page(SHELL % script)
+        engine_for(server.url(f"/{site}"), tmp_path / site, engine="browser", options={"cache": cache}).run()
+        assert "Common words" in texts(tmp_path / site)[site]
+    assert notes(tmp_path / "b")["open"] == {"in-browser", "shared"}
+    elsewhere = [request.target for request in server.log if request.host == "127.0.0.2"]
+    assert sorted(elsewhere) == ["/keyed", "/keyed", "/open", "/robots.txt"]
 
 
 def assert_gone(used):
