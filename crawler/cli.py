@@ -82,7 +82,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--page-seconds", type=count, metavar="N", help="for one page in the browser (default: 60)")
 
     add = parser.add_argument_group("politeness").add_argument
-    add("--delay", type=seconds, metavar="S", help="a fixed pause between requests to a host (default: 1 to 30)")
+    add("--delay", type=seconds, metavar="S", help="a fixed pause between requests (default: 1 to 30, for pages)")
     add("--robots", choices=ROBOTS_MODES, help="how to treat robots.txt (default: obey)")
     add("--robots-reason", metavar="TEXT", help="why robots.txt is ignored; kept in the WARC files")
     add("--user-agent", metavar="TEXT", help="name your archive, and link to a page for site owners")

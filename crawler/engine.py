@@ -41,8 +41,9 @@ if TYPE_CHECKING:
 __all__ = ["Credentials", "Engine", "Outcome", "Progress", "SeedResult"]
 
 NEAR_LIMIT = 0.75  # from this share of its time or bytes, a capture finishes its pages before it begins others
-LONG_PAUSE = 5  # seconds; a capture that waits out a longer pause needs no place meanwhile
-LONG_IN_LINE = 0.25  # the same, of waiting behind other captures
+LONG_PAUSE = 5  # seconds; a capture that waits out a longer pause at its own host needs no place meanwhile
+LONG_WAIT = 0.25  # the same, of waiting behind other captures or for another host
+MIN_GRACE = 600  # seconds; pauses at other hosts are free of the time limit up to its own length, and at least this
 
 _LEFT_STATUS = {"max_urls": Status.OVER_QUOTA, "max_bytes": Status.OVER_QUOTA, "max_seconds": Status.OVER_TIME}
 
@@ -102,12 +103,13 @@ class Engine:
         on_pause = self._state.frontier.rest
         self._client = Client(settings, self._fetcher, gate, priority, self._stop, on_pause, sharing)
         self._resting_until = -math.inf
+        self._grace = max(settings.max_seconds, MIN_GRACE)
 
     @property
     def is_waiting(self) -> bool:
         """Return whether the capture has begun, and has nothing to do but wait for a host. Any thread may ask."""
         now = time.monotonic()
-        is_in_line = self._client.in_line_from + LONG_IN_LINE < now and not self._state.frontier.has_other_work
+        is_in_line = self._client.in_line_from + LONG_WAIT < now and not self._state.frontier.has_other_work
         return self.progress.urls > 0 and (is_in_line or now < self._resting_until)
 
     def stop(self) -> None:
@@ -213,11 +215,10 @@ class Engine:
             while self._new_rules:
                 state.record("rule", self._new_rules.popleft())
             self.only_renders = not frontier
-            taken = math.inf if self.only_renders or visitor.needs_the_room() else self._take()
-            if not isinstance(taken, Candidate):
-                visitor.wait(min(taken, self._settings.max_seconds - self.progress.seconds))
+            if self.only_renders or visitor.needs_the_room():
+                visitor.wait(self._settings.max_seconds - self.progress.seconds)
             else:
-                self._visit(visitor, taken)
+                self._step(visitor)
             self.progress.seconds = time.monotonic() - began - state.seconds_excused
             self.progress.queued = self._left()
             if state.has_news or self._recorder.has_news:
@@ -225,22 +226,32 @@ class Engine:
         self._recorder.commit([("rule", rule) for rule in self._new_rules.copy()] + state.take_events())
         return ""
 
-    def _take(self) -> Candidate | float:
-        frontier = self._state.frontier
+    def _step(self, visitor: Visitor) -> None:
+        """Visit the next URL, or wait for one. Idle time behind other captures or for another host is excused."""
+        state, frontier = self._state, self._state.frontier
         taken = frontier.take(finish_pages=self._is_near_limit())
-        self._resting_until = frontier.ready_at if frontier.ready_at > time.monotonic() + LONG_PAUSE else -math.inf
-        return taken
-
-    def _visit(self, visitor: Visitor, candidate: Candidate) -> None:
-        """Visit a URL. Time that goes on nothing but waiting behind other captures does not count towards the limit."""
-        frontier = self._state.frontier
+        began = time.monotonic()
         in_line_before = self._client.seconds_in_line
-        try:
-            visitor.visit(candidate)
-        except Cancelled:
-            frontier.put_back(candidate)
+        pause = 0 if frontier.has_other_work else frontier.ready_at - began
+        is_elsewhere = pause > 0 and self._is_elsewhere(frontier.awaited)
+        self._resting_until = frontier.ready_at if pause > (LONG_WAIT if is_elsewhere else LONG_PAUSE) else -math.inf
+        if isinstance(taken, Candidate):
+            try:
+                visitor.visit(taken)
+            except Cancelled:
+                frontier.put_back(taken)
+        else:
+            time_left = self._settings.max_seconds - self.progress.seconds
+            visitor.wait(min(taken, time_left + (self._grace if is_elsewhere else 0)))
+        if is_elsewhere:
+            excused = min(pause, time.monotonic() - began, self._grace)
+            self._grace -= excused
+            state.seconds_excused += excused
         if not frontier.has_other_work:
-            self._state.seconds_excused += self._client.seconds_in_line - in_line_before
+            state.seconds_excused += self._client.seconds_in_line - in_line_before
+
+    def _is_elsewhere(self, candidate: Candidate | None) -> bool:
+        return bool(candidate and candidate.is_requisite and not self._state.scope.is_own_host(candidate.url))
 
     def _is_near_limit(self) -> bool:
         settings, progress = self._settings, self.progress

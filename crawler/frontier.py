@@ -89,10 +89,11 @@ class Frontier:
 
     def __init__(self) -> None:
         self.taken_from = Tier.LINK  # the tier of the URL that was last taken
-        # These three also describe the latest `take`.
+        # These four also describe the latest `take`.
         self.patience = math.inf  # the seconds until another host deserves the capture's attention
         self.has_other_work = False  # at a host that will soon be ready, and that no other capture is known to have
         self.ready_at = -math.inf  # the monotonic time at which the pause ends that the capture now waits out
+        self.awaited: Candidate | None = None  # the URL that comes after that pause
         self._tiers: dict[int, Tier] = {}  # by the URL's hash, which takes a quarter of the room
         self._queues: list[dict[_Line, list[tuple[float, int, Candidate]]]] = [{}, {}, {}]
         self._postponed: list[tuple[float, int, Candidate]] = []
@@ -173,7 +174,8 @@ class Frontier:
             near = [option for option in options if self._takeable_at(option) <= now]
             if not near:
                 self.has_other_work = False
-                self.ready_at = min([self._next_retry(), *(option.ready_at for option in options)])
+                heads = [(option.ready_at, *self._queues[option.tier][option.line][0][1:]) for option in options]
+                self.ready_at, _, self.awaited = min([*heads, *self._postponed[:1]], default=(now, 0, None))
                 return min([self._next_retry(), now + SHORT_PAUSE, *map(self._takeable_at, options)]) - now
             best = near[0] if len(near) == 1 else min(near, key=lambda option: self._preference(option, now))
             queues = self._queues[best.tier]
@@ -182,6 +184,7 @@ class Frontier:
                 del queues[best.line]
             if self.tier(candidate.url) == best.tier:  # else it has moved to another tier
                 self.mark_done(candidate.url)
+                self.awaited = candidate
                 self._describe(best, options, now)
                 return candidate
 

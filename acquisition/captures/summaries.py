@@ -83,7 +83,7 @@ def frozen_settings(capture: Capture, *, with_reason: bool = False) -> Iterator[
         yield _("Excluded later"), [rule["value"] for rule in capture.added_rules]
     yield "robots.txt", [robots[frozen.robots], *filter(None, [frozen.robots_reason if with_reason else ""])]
     yield _("Limits"), list(_limits(frozen))
-    yield _("Pause"), [_("At least 1 s, more if the host is slow") if frozen.delay is None else f"{frozen.delay:g} s"]
+    yield _("Pause"), [_("1 s between pages, more on a slow host") if frozen.delay is None else f"{frozen.delay:g} s"]
     yield "User-Agent", [frozen.user_agent]
 
 

@@ -126,7 +126,7 @@ class ProfileForm(forms.Form):
         label=_("Fixed pause, in seconds"),
         **LIMITS["delay"],
         required=False,
-        help_text=_("Empty means 1, or more on a slow host."),
+        help_text=_("Before every request. Empty means 1 before each page, or more on a slow host."),
     )
 
     def __init__(

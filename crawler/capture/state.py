@@ -24,7 +24,7 @@ class State:
         self.frontier = Frontier()
         self.scope = Scope(settings)
         self.learner = Learner()
-        self.seconds_excused = 0.0  # of this attempt, spent with nothing to do but wait behind other captures
+        self.seconds_excused = 0.0  # of this attempt, spent waiting in ways that its time limit does not count
         self.answers: dict[str, Answer] = {}
         self.unreliable: set[str] = set()  # see Revalidator
         self._learn_traps = settings.learn_traps

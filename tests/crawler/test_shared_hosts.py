@@ -5,20 +5,27 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import datetime
 from email.utils import formatdate
 
 import pytest
 
+from crawler import frontier
+from crawler.capture.visits import Visitor
 from crawler.engine import Credentials
+from crawler.fetcher import Fetcher
 from crawler.guard import Guard
 from crawler.http import shared_cache
+from crawler.http.client import Client
 from crawler.http.shared_cache import SharedCache
+from crawler.http.sharing import Sharing
 from crawler.index import read_index
 from crawler.log import read_log
 from crawler.politeness import LocalGate
+from crawler.settings import Settings
 from crawler.warc.writer import Original
-from tests.crawler.support import assert_sound, engine_for, records, rules_in, wait_until
+from tests.crawler.support import LOOPBACK, assert_sound, engine_for, records, rules_in, wait_until
 from tests.testweb.casebook import GIF, page, prose
 from tests.testweb.wire import Reply
 
@@ -245,6 +252,38 @@ def test_a_host_with_a_long_pause_holds_up_no_page(web):
         finally:
             engine.stop()
     assert [request.target for request in web.server.log][3:6] == ["/site/0", "/site/1", "/site/2"]
+
+
+@pytest.mark.parametrize("grace", [600, 0])
+def test_another_hosts_pauses_are_free_of_the_time_limit_within_bounds(web, monkeypatch, grace):
+    monkeypatch.setattr("crawler.engine.MIN_GRACE", grace)
+    clock = time.monotonic
+    skipped = [0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + skipped[0])
+
+    def wait(_visitor, seconds):
+        skipped[0] += seconds
+
+    monkeypatch.setattr(Visitor, "wait", wait)
+    monkeypatch.setattr(frontier, "SHORT_PAUSE", 0.05)
+    web.pages["/robots.txt"] = lambda request: Reply(b"User-agent: *\nCrawl-delay: 50" * (request.host == CDN))
+    outcome = web.engine("site", files=8, max_seconds=100).run()
+    assert outcome.limit == ("" if grace else "max_seconds")
+
+
+def test_a_file_that_many_have_unchanged_is_asked_for_twice(web):
+    web.pages["/0.gif"] = lambda request: (
+        Reply(status="304 Same", headers=FRESH) if "if-none-match" in request.headers else picture()
+    )
+    statuses = []
+    for site in "abc":
+        settings = Settings([f"http://{site}.example/"], delay=0)
+        sharing = Sharing(web.cache, settings, LOOPBACK, web.folder, has_password=False)
+        with closing(Client(settings, Fetcher(LOOPBACK, "T"), web.gate, 0, NEVER, lambda *_: None, sharing)) as client:
+            exchange = client.fetch(web.file, is_requisite=True, conditions={"If-None-Match": '"1"'}, max_bytes=1000)
+            exchange.body.close()
+            statuses.append(exchange.status)
+    assert (statuses, web.at_cdn()) == ([304, 200, 200], ["/0.gif"] * 2)
 
 
 def test_near_the_limit_of_urls_a_page_gets_its_files_before_another_is_begun(web):
