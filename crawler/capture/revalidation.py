@@ -14,6 +14,7 @@ from typing import IO
 
 from crawler.earlier import Copy, Earlier
 from crawler.fetcher import IN_MEMORY_BYTES, Exchange, Headers
+from crawler.http.client import HostTaken
 from crawler.http.validators import Validators, is_file_type
 from crawler.statuses import Cancelled, FetchError
 from crawler.urls import host_of, origin_of
@@ -113,14 +114,18 @@ class Revalidator:
         if host in self._without_head:
             return False
         has_answered = False
+        was_asked = True
         try:
             # Some servers send a body all the same, which would spoil the connection.
             answer = send("HEAD", {**held.validators.false_conditions(), "Connection": "close"})
             has_answered = answer.status == 200
         except FetchError:
             return False
+        except HostTaken:
+            was_asked = False
+            raise
         finally:
-            if not has_answered:
+            if was_asked and not has_answered:
                 self._without_head.add(host)
         answer.body.close()
         self._judge(answer, held)

@@ -119,9 +119,7 @@ class Visitor:
             return self.keeper.checked(lambda: self._client.fetch(url, **request), self._cancel)
 
         def send(method: str, conditions: Mapping[str, str]) -> Exchange:
-            # Only the answer to a GET is fit for the shared cache.
-            own = request if method == "GET" else request | {"is_requisite": False}
-            return self._client.fetch(url, method=method, conditions=conditions, **own)
+            return self._client.fetch(url, method=method, conditions=conditions, **request)
 
         return self.revalidator.fetch(url, request.get("headers", {}), request["max_bytes"], send)
 

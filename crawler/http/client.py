@@ -146,7 +146,7 @@ class Client:
 
         A requisite or a robots.txt may be answered from the shared cache. With both flags, it is a robots.txt that is
         read for a requisite's sake. Raises HostTaken if there is neither answer nor turn within `patience` seconds.
-        `conditions` are headers that are left out if other sites need the whole file.
+        A request with `conditions`, which are headers, may get the whole file, even if its method is HEAD.
         When the host's turn has come, `is_taken` is asked whether someone else is getting the URL meanwhile.
         """
         name = host_of(url)
@@ -340,8 +340,10 @@ class Client:
 
 
 def _with_conditions(errand: _Errand) -> dict[str, Any]:
-    if not errand.conditions or (errand.share and errand.share.is_wanted_whole()):
+    if not errand.conditions:
         return errand.request
+    if errand.share and errand.share.is_wanted_whole():
+        return errand.request | {"method": "GET"}
     return errand.request | {"headers": {**(errand.request.get("headers") or {}), **errand.conditions}}
 
 

@@ -55,7 +55,7 @@ class Sharing:
         self._private_hosts = {without_www(host_of(seed)) for seed in settings.seeds if has_password}
 
     def file(self, url: str, headers: Mapping[str, str], max_bytes: int) -> "Share | None":
-        """Return the share in a GET request for a requisite, or None if the request is not anonymous."""
+        """Return the share in a request for a requisite, or None if the request is not anonymous."""
         named = {name.lower(): value for name, value in headers.items()}
         if self._is_private(url) or not all(map(_ANONYMOUS.fullmatch, named)):
             return None
@@ -88,7 +88,7 @@ class Share(ABC):
         """Tell the others how the last try ended, if that can save them from trying."""
 
     def is_wanted_whole(self) -> bool:
-        """Return whether to send no conditions, since other sites need this file too and cannot use a 304."""
+        """Return whether to send no conditions, since other sites need this file too and cannot use a 304 or a HEAD."""
         return False
 
     def queueing(self, priority: int) -> AbstractContextManager[threading.Event | None]:
@@ -191,11 +191,14 @@ class FileShare(Share):
     def offer(self, exchange: Exchange) -> bool:
         varying = varies_on(exchange) - _SAME_FOR_ALL
         seconds = fresh_seconds(exchange)
+        is_bodiless = exchange.status == 304 or exchange.request_head.startswith(b"HEAD ")
+        if is_bodiless and not (exchange.header("cache-control") or exchange.header("expires")):
+            seconds = shared_cache.MAX_SECONDS  # many servers leave those out of a 304, so a whole answer must tell
         if not seconds or varying & {"*", "referer"}:
             return False
-        if exchange.status == 304:
+        if is_bodiless:
             self._write_note(f"{self._key}\nunchanged", seconds)
-            return True
+            return self.is_likely
         is_exact = varying or (self._has_origin and not _allows_any_origin(exchange))
         key = self._exact_key if is_exact else self._key
         return exchange.status in _REUSABLE and self._write(key, exchange, seconds)
@@ -204,7 +207,7 @@ class FileShare(Share):
         entry = self._open(f"{self._key}\nunchanged")
         if entry:
             entry[1].close()
-        return bool(entry)
+        return self.is_likely and bool(entry and entry[0]["site"] != self._sharing.site)
 
 
 class RobotsShare(Share):

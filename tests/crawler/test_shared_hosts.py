@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import datetime
 from email.utils import formatdate
 
@@ -13,19 +12,18 @@ import pytest
 
 from crawler import frontier
 from crawler.capture.visits import Visitor
+from crawler.cli import _originals
+from crawler.earlier import earlier_in
 from crawler.engine import Credentials
-from crawler.fetcher import Fetcher
 from crawler.guard import Guard
 from crawler.http import shared_cache
-from crawler.http.client import Client
 from crawler.http.shared_cache import SharedCache
-from crawler.http.sharing import Sharing
 from crawler.index import read_index
 from crawler.log import read_log
 from crawler.politeness import LocalGate
-from crawler.settings import Settings
 from crawler.warc.writer import Original
-from tests.crawler.support import LOOPBACK, assert_sound, engine_for, records, rules_in, wait_until
+from tests.crawler.support import assert_sound, engine_for, records, rules_in, wait_until
+from tests.support.static_files import File, without_spot_checks
 from tests.testweb.casebook import GIF, page, prose
 from tests.testweb.wire import Reply
 
@@ -271,19 +269,21 @@ def test_another_hosts_pauses_are_free_of_the_time_limit_within_bounds(web, monk
     assert outcome.limit == ("" if grace else "max_seconds")
 
 
-def test_a_file_that_many_have_unchanged_is_asked_for_twice(web):
-    web.pages["/0.gif"] = lambda request: (
-        Reply(status="304 Same", headers=FRESH) if "if-none-match" in request.headers else picture()
-    )
-    statuses = []
+@pytest.mark.parametrize(
+    ("headers", "answers"),
+    [(FRESH, ["GET 200"]), ({}, ["GET 200", "GET 304", "HEAD 200", "GET 304"])],
+)
+def test_when_sites_are_captured_again_one_whole_answer_serves_all_after_the_first(web, monkeypatch, headers, answers):
+    without_spot_checks(monkeypatch)
+    file = web.pages["/0.gif"] = File(GIF, headers=headers)
+    web.capture(*"abc")
+    web.cache = SharedCache(web.folder / "next day")
+    file.answers.clear()
     for site in "abc":
-        settings = Settings([f"http://{site}.example/"], delay=0)
-        sharing = Sharing(web.cache, settings, LOOPBACK, web.folder, has_password=False)
-        with closing(Client(settings, Fetcher(LOOPBACK, "T"), web.gate, 0, NEVER, lambda *_: None, sharing)) as client:
-            exchange = client.fetch(web.file, is_requisite=True, conditions={"If-None-Match": '"1"'}, max_bytes=1000)
-            exchange.body.close()
-            statuses.append(exchange.status)
-    assert (statuses, web.at_cdn()) == ([304, 200, 200], ["/0.gif"] * 2)
+        before = [web.folder / site]
+        web.capture(site, out=f"{site}2", options={"originals": _originals(before), "earlier": earlier_in(before)})
+        assert web.entry(f"{site}2").revisit
+    assert file.answers == ["HEAD 200", "GET 304", *answers]
 
 
 def test_near_the_limit_of_urls_a_page_gets_its_files_before_another_is_begun(web):
