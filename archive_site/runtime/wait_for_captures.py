@@ -12,11 +12,12 @@ from django.utils import timezone
 
 from acquisition.models import Capture
 from acquisition.tasks import index_captures
-from acquisition.worker.presence import idle_queues
+from acquisition.worker import rush
+from acquisition.worker.presence import idle_queues, surviving_faults
 from archive_site.runtime.supervisor import Supervisor, stop_requests
 from core.jobs import enqueue_on_commit
 from core.leases import is_database_trouble
-from qa.checks.runner import awaiting_checks
+from qa.checks.runner import awaiting_checks, lend_a_hand
 from qa.tasks import check_captures
 
 SWEEP_SECONDS = 10
@@ -52,10 +53,18 @@ def wait_for_captures(among: QuerySet[Capture], ids: Collection[int], report: Ca
                 connection.close()
                 pause = OUTAGE_SECONDS
             children.revive()
-            if stop.wait(pause):
+            if stop.wait(0 if _help_to_check(among) else pause):
                 raise CommandError(
                     f"Stopped with {len(left):,} captures to go. They will continue when workers next run."
                 )
+
+
+def _help_to_check(captures: QuerySet[Capture]) -> bool:
+    """Put a core that the fetching has left free to the checks. Return whether there were any to do."""
+    with surviving_faults():
+        is_fetching = captures.filter(state=Capture.State.RUNNING).count() >= rush.STARTS_AT
+        return not is_fetching and lend_a_hand(captures)
+    return False
 
 
 def _in_progress(captures: QuerySet[Capture]) -> QuerySet[Capture]:

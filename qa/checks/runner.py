@@ -20,6 +20,7 @@ from qa.models import Check, Page
 LEASE = Lease(timedelta(seconds=45))
 TOGETHER, URLS_TOGETHER = 100, 20_000
 RETRY = RetryPolicy(max_tries=5)
+WORTH_A_HAND = 20
 CHECKED_STATES = (Capture.State.FINISHED, Capture.State.FAILED)
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,16 @@ def awaiting_checks(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 
 def check_waiting() -> None:
-    drain(_claim, _run)
+    drain(lambda: _claim(Check.objects.filter(is_due=True)), _run)
+
+
+def lend_a_hand(captures: QuerySet[Capture]) -> bool:
+    """Check one batch of these captures, if many are waiting for a worker. Return whether they were."""
+    due = Check.objects.filter(is_due=True, capture__in=captures)
+    if LEASE.free(due).count() < WORTH_A_HAND:
+        return False
+    _run(_claim(due) or [])
+    return True
 
 
 def sampled_pages(capture: Capture) -> list[str]:
@@ -58,9 +68,8 @@ def sampled_pages(capture: Capture) -> list[str]:
     return list(Page.objects.filter(capture=capture, is_sampled=True).order_by("pk").values_list("url", flat=True))
 
 
-def _claim() -> list[Check] | None:
+def _claim(due: QuerySet[Check]) -> list[Check] | None:
     """Claim the next capture's check, with the small ones that follow it. One that was tried before goes alone."""
-    due = Check.objects.filter(is_due=True)
     in_line = LEASE.free(due).filter(capture__state__in=CHECKED_STATES).order_by("at", "pk")
     first = list(in_line.values_list("pk", "capture__url_count", "tries")[:TOGETHER])
     if not first:
