@@ -4,6 +4,7 @@
 
 Prints the rows of the table in docs/figures.md. Needs Linux, wget, PostgreSQL, Redis and the test extras.
 No request leaves the machine. Exits with 1 if Gleanery misses a target; with --crowd, if anyone meets an error.
+Its time is judged only in a run with wget.
 """
 
 import itertools
@@ -30,7 +31,9 @@ from tests.testweb.hard_site import archived
 from tests.testweb.wire import Reply, Request, Server
 
 DELAY, LATENCY = 1.0, 0.05
-MAX_SECONDS, MAX_MEGABYTES = 110, 1500
+MAX_SHARE_OF_WGET = 0.4  # of the time that the smaller number of wgets take
+MAX_MEGABYTES = 1500
+MAX_SCRIPTS_SECONDS = 1100
 RENDERING_SECONDS = 45  # for which --scripts goes on after the last page is fetched
 WGETS_AT_ONCE = (200, 1000)
 
@@ -99,7 +102,8 @@ def measure(commands: list[list[str]], **options: object) -> Cost:
     return Cost(time.monotonic() - began, costs.cpu_seconds() - cpu_before, most)
 
 
-def gleanery(setup: str, sites: int, with_crowd: bool) -> bool:
+def gleanery(setup: str, sites: int, with_crowd: bool) -> tuple[bool, float]:
+    """Return whether the targets other than time were met, and the seconds."""
     with installation(setup) as archive, campaign_sites(sites, archive.folder) as web, ExitStack() as busy:
         election_day.write_seeds(seeds := web.folder / "seeds.csv", web.hosts, web.server.port)
         steps = [
@@ -115,8 +119,8 @@ def gleanery(setup: str, sites: int, with_crowd: bool) -> bool:
         indexed = archive.evaluate("list(Resource.objects.filter(capture__state='finished').values_list('url'))")
         is_whole = web.row(f"Gleanery, {setup}{', with the crowd' * with_crowd}", cost, {url for (url,) in indexed})
         if with_crowd:
-            return crowd.report() and is_whole
-        return is_whole and cost.seconds <= MAX_SECONDS and cost.megabytes < MAX_MEGABYTES
+            return crowd.report() and is_whole, cost.seconds
+        return is_whole and cost.megabytes < MAX_MEGABYTES, cost.seconds
 
 
 def with_browsers(setup: str, sites: int) -> bool:
@@ -129,7 +133,7 @@ def with_browsers(setup: str, sites: int) -> bool:
         archive.run("create_collection", "e", "--template", "election")
         archive.run("import_seeds", seeds, "--collection", "e", "--approve")
         command = [*archive.command, "capture", "--collection", "e", "--delay", str(DELAY)]
-        most, deadline, fetched = 0.0, time.monotonic() + 10 * MAX_SECONDS, None
+        most, deadline, fetched = 0.0, time.monotonic() + MAX_SCRIPTS_SECONDS, None
         with subprocess.Popen(command, stdout=sys.stderr, env=archive.environment) as process:
             while time.monotonic() < deadline and process.poll() is None:
                 time.sleep(3)
@@ -142,12 +146,14 @@ def with_browsers(setup: str, sites: int) -> bool:
     return bool(fetched) and most < MAX_MEGABYTES
 
 
-def wget(at_once: int, sites: int) -> None:
+def wget(at_once: int, sites: int) -> float:
     with tempfile.TemporaryDirectory() as folder, campaign_sites(sites, Path(folder)) as web:
         (web.folder / "hosts").write_text("\n".join(web.hosts))
         fetch = f"wget -q --no-proxy -r -p --wait {DELAY} --delete-after --warc-file=HOST {web.server.url('/', 'HOST')}"
         command = ["xargs", "-a", "hosts", "-P", str(at_once), "-I", "HOST", *fetch.split()]
-        web.row(f"wget, {at_once:,} at once", measure([command], cwd=web.folder))
+        cost = measure([command], cwd=web.folder)
+        web.row(f"wget, {at_once:,} at once", cost)
+    return cost.seconds
 
 
 def main() -> int:
@@ -163,9 +169,14 @@ def main() -> int:
         return not all([with_browsers(setup, args.sites) for setup in args.runs if setup != "wget"])  # noqa: C419
     print("| Run | Time | Fetching | CPU time | Memory | Sites whole | Requests too early | URLs in the index |")
     print("|---|---|---|---|---|---|---|---|", flush=True)
-    met = [gleanery(setup, args.sites, args.crowd) for setup in args.runs if setup != "wget"]
-    for at_once in WGETS_AT_ONCE if "wget" in args.runs else ():
-        wget(at_once, args.sites)
+    results = {setup: gleanery(setup, args.sites, args.crowd) for setup in args.runs if setup != "wget"}
+    met = [is_met for is_met, _seconds in results.values()]
+    if "wget" in args.runs:
+        wgets = {at_once: wget(at_once, args.sites) for at_once in WGETS_AT_ONCE}
+        for setup, (_is_met, seconds) in results.items():
+            shares = (f"{seconds / theirs:.2f} times that of {at_once:,} wgets" for at_once, theirs in wgets.items())
+            print(f"\nThe time of Gleanery, {setup}, is {' and '.join(shares)}.")
+            met.append(args.crowd or seconds <= MAX_SHARE_OF_WGET * wgets[WGETS_AT_ONCE[0]])
     return not all(met)
 
 
