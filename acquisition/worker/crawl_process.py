@@ -59,7 +59,6 @@ class _Engines:
     def start(self, number: int, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
         try:
             self._running[number] = Engine(*arguments, **options, **self._shared)
-            self._core.expect(len(self._running))
             threading.Thread(target=self._run, args=[number, arguments[-1]], daemon=True).start()
         except Exception as error:
             self._fail(number, arguments[-1], error)
@@ -113,6 +112,7 @@ class _Engines:
     def _keep_reporting(self) -> None:
         while self._running or self._results or not self._is_leaving:
             self._news.clear()
+            self._core.expect(len(self._running))
             report = self._report()
             with suppress(OSError):  # `obey` finds out that the worker is gone
                 self._line.send(report)
