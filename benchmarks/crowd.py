@@ -161,7 +161,7 @@ class Person:
             raise _StoppedError
         began, method = time.perf_counter(), "POST" if data else "GET"
         try:
-            # gunicorn drops a connection that is idle for 2 s. Browsers try again unnoticed; requests does not.
+            # The server drops a connection that is idle for 5 s. Browsers try again unnoticed; requests does not.
             options = {"data": data, "timeout": TIMEOUT, "headers": {"Connection": "close"}}
             reply = self._session.request(method, urljoin(self._address, address), **options)
             problem = f"status {reply.status_code}" * (reply.status_code != 200)
