@@ -3,7 +3,7 @@
     python benchmarks/chaos.py [shared] [embedded] [--blows 200] [--seed 1] [--keep FOLDER] [--spoil]
 
 It starts its own servers, workers and sites, and strikes only those. Leases and pauses have their real lengths, so
-each set-up takes about six minutes. The seed decides the sites and the blows, but not the instant at which one lands.
+each set-up takes six or seven minutes. The seed decides the sites and the blows, but not the instant when one lands.
 Needs Linux, PostgreSQL, Redis and the test extras. No request leaves the machine. Exits with 1 if a demand is not met.
 """
 
@@ -25,12 +25,14 @@ import redis
 
 from benchmarks import costs
 from benchmarks.chaos_run import blows
-from benchmarks.chaos_run.dealer import LEEWAY_SECONDS, PACE_SECONDS, STAGES, Dealer
+from benchmarks.chaos_run.dealer import LEEWAY_SECONDS, STAGES, Dealer
 from benchmarks.chaos_run.fleet import CRAWLER, DATABASE_ERRORS, INDEXER, SCHEDULER, WORKERS, Fleet
 from benchmarks.chaos_run.sites import DELAY, Web
 from benchmarks.setups import inside, parser_for
 from tests.support.needs import eventually
 
+BLOWS = {"shared": 200, "embedded": 100}  # the embedded set-up has no servers, and only one worker crawls
+BLOWS_SECONDS = 220  # for so many. At a faster pace, few captures would get as far as the index meanwhile
 SETTLING_SECONDS = 240  # after the last blow, at most
 FAULTS_SHOWN = 5
 _WORK_LEFT = """
@@ -117,11 +119,11 @@ def run(setup: str, seed: int, count: int, folder: Path, *, spoil: bool) -> bool
         request_captures(fleet, web)
         fleet.start_workers(CRAWLER)
         fleet.keep_running()
-        seconds = count * PACE_SECONDS
+        seconds = count * BLOWS_SECONDS / BLOWS[setup]
         spread_captures(fleet, seconds + LEEWAY_SECONDS)
         eventually(lambda: web.log)
         dealer = Dealer(fleet)
-        dealer.deal(blows.plan(seed, count, {member.role for member in fleet.members}), 2 * seconds + 60)
+        dealer.deal(blows.plan(seed, count, {member.role for member in fleet.members}), seconds)
         faults = {"Every process recovers": dealer.problems + settle(fleet)}
         if spoil:
             inside(fleet.archive, "chaos_run.verdict", "spoil()")
@@ -139,12 +141,12 @@ def run(setup: str, seed: int, count: int, folder: Path, *, spoil: bool) -> bool
 
 def main() -> int:
     parser = parser_for(__doc__, ("shared", "embedded"))
-    parser.add_argument("--blows", type=int, default=200, help="and as many sites")
+    parser.add_argument("--blows", type=int, help="and as many sites (default: 200 shared, 100 embedded)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder for the data, the logs and the blows")
     parser.add_argument("--spoil", action="store_true", help="harm the archive at the end, to see each demand fail")
     args = parser.parse_args()
-    if args.blows < 1:
+    if args.blows is not None and args.blows < 1:
         parser.error("--blows must be at least 1")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that it cleans up
     met = []
@@ -152,7 +154,7 @@ def main() -> int:
         with nullcontext(args.keep) if args.keep else tempfile.TemporaryDirectory() as top:
             folder = Path(top, setup).resolve()
             folder.mkdir(parents=True)
-            met.append(run(setup, args.seed, args.blows, folder, spoil=args.spoil))
+            met.append(run(setup, args.seed, args.blows or BLOWS[setup], folder, spoil=args.spoil))
     return not all(met)
 
 

@@ -4,7 +4,6 @@ Work that meets a shortage is put off and tried again. Nothing is recorded as fa
 """
 
 import errno
-import os
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NONE_TO_SPARE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
@@ -21,9 +20,19 @@ def is_shortage(error: BaseException) -> bool:
     """
     if isinstance(error, OSError):
         return error.errno in _NONE_TO_SPARE
-    if isinstance(error, ImportError):  # the loader of compiled modules gives only the text
-        return any(os.strerror(number) in str(error) for number in _NONE_TO_SPARE)
-    return isinstance(error, RuntimeError) and str(error) == "can't start new thread"
+    if isinstance(error, RuntimeError):
+        return str(error) == "can't start new thread"
+    return _is_failed_loading(error)
+
+
+def _is_failed_loading(error: BaseException) -> bool:
+    """Return whether a module is there, but was not loaded whole.
+
+    When a shortage breaks off one thread's import, those that waited for it get half a module, and no word of why.
+    """
+    if isinstance(error, AttributeError):
+        return str(error).startswith(("module '", "partially initialized module '"))
+    return isinstance(error, ImportError) and not isinstance(error, ModuleNotFoundError)
 
 
 def raise_if_shortage(error: BaseException) -> None:

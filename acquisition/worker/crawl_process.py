@@ -144,7 +144,10 @@ def main(descriptors: list[str]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit())
     line, *browser_lines = (Connection(int(descriptor)) for descriptor in descriptors)
-    setup: Setup = line.recv()
+    try:
+        setup: Setup = line.recv()
+    except EOFError:  # the worker has died
+        return
     logging.config.dictConfig(setup.logging)
     browsers = BorrowedPool(browser_lines)
     pool.use_for_captures(browsers)

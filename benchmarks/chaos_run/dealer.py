@@ -8,7 +8,6 @@ from contextlib import suppress
 from benchmarks.chaos_run.blows import Blow
 from benchmarks.chaos_run.fleet import CRAWLER, DATABASE_ERRORS, INDEXER, POSTGRESQL, REDIS, USER, Fleet, Member, pid_in
 
-PACE_SECONDS = 0.9
 LEEWAY_SECONDS = 8  # by which a blow may be early or late, to meet the work that it is meant for
 LOOK_SECONDS = 0.02  # a claim to index or check is brief
 STAGES = CRAWLING, INDEXING, CHECKING = "crawling", "indexing", "checking"
@@ -34,14 +33,14 @@ class Dealer:
         self._listed: dict[Member, int] = {}  # the workers that have started up, with the ids that they had then
         self._listed_at = 0.0
 
-    def deal(self, blows: list[Blow], max_seconds: float) -> None:
-        """Deal the blows, and wait until each has healed. One whose target is out of action lets the next go first."""
-        waiting = {place * PACE_SECONDS: blow for place, blow in enumerate(blows)}  # by when each is due
+    def deal(self, blows: list[Blow], seconds: float) -> None:
+        """Deal the blows in about so many seconds, and wait until each has healed."""
+        waiting = {seconds * place / len(blows): blow for place, blow in enumerate(blows)}  # by when each is due
         began = time.monotonic()
         dealt: list[Future] = []
         with ThreadPoolExecutor(len(self._fleet.members)) as threads:
             try:
-                while waiting and (now := time.monotonic() - began) < max_seconds:
+                while waiting and (now := time.monotonic() - began) < 2 * seconds + 60:
                     stages = self._look()
                     if aimed := self._aim(waiting, now, stages):
                         blow, member = waiting.pop(aimed[0]), aimed[1]

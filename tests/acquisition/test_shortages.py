@@ -43,6 +43,8 @@ NO_FILES = OSError(errno.EMFILE, os.strerror(errno.EMFILE))
 SHORTAGES = [
     NO_FILES,
     ImportError(f"etree.so: cannot open shared object file: {NO_FILES.strerror}"),
+    ImportError("cannot import name 'BrowsingVisitor' from 'crawler.browser.visits'"),
+    AttributeError("module 'crawler.links.xml' has no attribute 'extract'"),
     RuntimeError("can't start new thread"),
 ]
 WHOLE = ["/", "/1", "/2", "/robots.txt"]
@@ -72,7 +74,9 @@ def test_a_real_shortage_is_told_from_other_errors():
     with pytest.raises(OSError) as raised, no_descriptors():
         socket.socket()
     assert is_shortage(raised.value)
-    assert not any(map(is_shortage, [FileNotFoundError(errno.ENOENT, ""), RuntimeError("no"), ImportError("no")]))
+    assert not any(
+        map(is_shortage, [FileNotFoundError(errno.ENOENT, ""), RuntimeError("no"), ModuleNotFoundError("no")])
+    )
 
 
 @pytest.mark.parametrize("url", ["http://127.0.0.1:{}/", "https://127.0.0.1:{}/", "http://localhost:{}/"])
