@@ -12,6 +12,7 @@ import threading
 import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from acquisition.worker.cpu_affinity import Core
@@ -19,7 +20,8 @@ from acquisition.worker.gates import open_gate
 from crawler.browser import chromium, pool
 from crawler.browser.lending import BorrowedPool
 from crawler.engine import Engine, Outcome
-from crawler.settings import Rule
+from crawler.politeness import Gate
+from crawler.settings import Rule, Settings
 from crawler.shortages import is_full_disk, is_shortage
 
 REPORT_SECONDS = 0.5
@@ -45,23 +47,24 @@ class Report(NamedTuple):
 
 
 class _Engines:
-    def __init__(self, line: Connection, browsers: BorrowedPool, core: Core, **shared: Any) -> None:
+    def __init__(self, line: Connection, browsers: BorrowedPool, core: Core, gate: Gate) -> None:
         self._line = line
         self._browsers = browsers
         self._core = core
-        self._shared = shared
+        self._gate = gate
         self._running: dict[int, Engine] = {}
         self._told: dict[int, tuple[dict[str, Any], bool, bool]] = {}
         self._results: dict[int, Outcome | Exception] = {}
         self._news = threading.Event()
         self._is_leaving = False
 
-    def start(self, number: int, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
+    def start(self, number: int, arguments: tuple[Settings, Path, str], options: dict[str, Any]) -> None:
+        name = arguments[-1]
         try:
-            self._running[number] = Engine(*arguments, **options, **self._shared)
-            threading.Thread(target=self._run, args=[number, arguments[-1]], daemon=True).start()
+            self._running[number] = Engine(*arguments, **options, gate=self._gate)
+            threading.Thread(target=self._run, args=[number, name], daemon=True).start()
         except Exception as error:
-            self._fail(number, arguments[-1], error)
+            self._fail(number, name, error)
 
     def stop(self, number: int) -> None:
         if engine := self._running.get(number):
@@ -154,4 +157,4 @@ def main(descriptors: list[str]) -> None:
     gc.freeze()
     gc.set_threshold(20_000)  # a collection stops every thread
     with open_gate(*setup.gate) as gate:
-        _Engines(line, browsers, Core(setup.number), gate=gate).obey()
+        _Engines(line, browsers, Core(setup.number), gate).obey()

@@ -10,9 +10,11 @@ import pytest
 from acquisition.captures import control
 from acquisition.models import Capture
 from acquisition.worker import crew, file_politeness
+from collection.sites.credentials import set_password
 from crawler.browser import pool
 from tests.acquisition.dispatching import ask, chain, paths, until, wait_for_request
 from tests.crawler.support import assert_sound
+from tests.support import make
 from tests.support.needs import eventually, program
 from tests.testweb.casebook import GIF, page
 from tests.testweb.wire import Reply
@@ -71,6 +73,17 @@ def test_an_exclusion_crosses_over(collection, web, workers, processes):
     control.add_exclusion(capture, "prefix", server.url("/3"), None)
     until(worker, capture, state="finished", attempt=1)
     assert paths(capture) == ["/", "/1", "/2", "/robots.txt"]
+
+
+def test_a_password_and_the_last_captures_payloads_cross_over(collection, web, workers, processes):
+    server = web()
+    site = make.approved_site(collection, server.url())
+    make.capture(site)
+    set_password(site, "reader", "let me in", None)
+    again = ask(collection, server.url(), site=site)
+    until(workers(), again, state="finished", attempt=1)
+    assert processes and again.resources.exclude(original=None).exists()
+    assert "authorization" in server.log[-1].headers
 
 
 def test_processes_take_turns_with_the_workers_browser(collection, web, workers, processes, monkeypatch):
