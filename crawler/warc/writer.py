@@ -23,6 +23,7 @@ _FIELDS = "application/warc-fields"
 _REQUEST = "application/http; msgtype=request"
 _RESPONSE = "application/http; msgtype=response"
 _WORTH_A_THREAD = range(8 * 1024, 8 * 1024 * 1024)  # bytes
+_CROWD = 50  # threads. So many captures leave no core idle, and handing work over would only add to it
 _SLOW_TO_READ = ("html", "xml", "css", "script", "json")
 
 
@@ -48,6 +49,8 @@ class WarcWriter:
 
     def expect(self, exchange: Exchange) -> None:
         """Start to compress a response that will soon be written, on another core, while its links are read."""
+        if threading.active_count() > _CROWD:
+            return
         is_worth_it = exchange.size in _WORTH_A_THREAD and exchange.mime.endswith(_SLOW_TO_READ)
         is_revisit = exchange.digest in self._originals or isinstance(exchange, Unchanged)
         if is_worth_it and self.filename and not is_revisit:
