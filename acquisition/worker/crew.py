@@ -34,7 +34,8 @@ SILENT_SECONDS = 45  # after which a process counts as hung, and is killed
 RETRY_SECONDS = 60  # after a process could not start
 LEAVING_SECONDS = 2
 
-_LEAN_MEMORY = {"MALLOC_ARENA_MAX": "1"}  # glibc gives threads heaps of their own, which Python's lock makes useless
+# glibc gives threads heaps and caches of their own. They cost 100 KB a capture, and Python's lock makes them useless.
+_LEAN_MEMORY = {"GLIBC_TUNABLES": "glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0"}
 _PROGRAM = "import sys; from acquisition.worker.crawl_process import main; main(sys.argv[1:])"
 
 log = logging.getLogger(__name__)
