@@ -16,7 +16,7 @@ NEXT_RELS = ("next", "prev", "previous")
 _REQUISITE_RELS = {"stylesheet", "preload", "modulepreload", "manifest"}
 _SERVICE_RELS = {"preconnect", "dns-prefetch", "pingback", "edituri", "profile", "hub", "webmention"}
 _UNSEEN_RELS = {"shortlink", "shorturl", "amphtml", "wlwmanifest", "edit", "service", "service.post", "replies"}
-_UNSEEN_TYPE = re.compile(r"json|oembed|opensearch|x-wiki|rdf|^(application|text)/xml")
+_UNSEEN_TYPE = re.compile(r"json|oembed|x-wiki|rdf|^(application|text)/xml")
 _FEED_TYPE = re.compile(r"rss|atom|feed\+json")
 _COMMENTS = re.compile(r"[ck]omm?ent(s|ar\w*|aires?|i)?\b|reacties|коммент|コメント|评论", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*[\s;,]*(?:url\s*=\s*)?(?:(["'])(.*?)(?:\2|$)|(.*))""", re.I | re.DOTALL)

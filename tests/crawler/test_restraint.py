@@ -56,6 +56,7 @@ def test_twins_for_programs_are_left_out_and_feeds_for_readers_are_kept(serve, t
         head = f"""<link rel=shortlink href="/?p={n}"><link rel=alternate type="application/json" href="/api/{n}">
             <link rel=alternate type="text/xml+oembed" href="/oembed?n={n}">
             <link rel=alternate hreflang=cy href="/cy{n}">
+            <link rel=search type="application/opensearchdescription+xml" href="/find.xml">
             <link rel=alternate type="application/rss+xml" title="Kommentare" href="/k/{n}">
             <link rel=alternate type="application/atom+xml" title="Sylwadau" href="/s/{n}">"""
         seen = '<a href="/k/7">Follow the comments</a>' * (n == 9)
@@ -67,7 +68,7 @@ def test_twins_for_programs_are_left_out_and_feeds_for_readers_are_kept(serve, t
     wanted = rules.make_rule("include", "prefix", server.url("/api/3"), "site")
     engine_for(server.url(), tmp_path, rules=[wanted], learn_traps=False).run()
     others = {target for target in asked(server) if not target.startswith(("/post", "/cy", "/s/"))}
-    assert others == {"/robots.txt", "/", "/feed", "/k/7", "/api/3"}
+    assert others == {"/robots.txt", "/", "/feed", "/k/7", "/api/3", "/find.xml"}
     assert (count(server, "/cy"), count(server, "/s/")) == (30, 20)
     assert set(rules_in(tmp_path).values()) == {"unseen"}
 
