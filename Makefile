@@ -7,7 +7,7 @@ VENV ?= .venv
 EXTRAS ?= base
 BIN = $(VENV)/bin
 
-.PHONY: run demo tools test test-all fidelity lint constraints
+.PHONY: run demo tools test test-all fidelity members lint constraints
 
 run: $(VENV)/.has-$(EXTRAS)
 	@$(BIN)/gleanery install_browser --offer
@@ -30,6 +30,10 @@ test-all: tools
 # Captures and replays sites made with real software, as in `make fidelity ONLY=react,shop FLAGS=--no-browser`.
 fidelity: $(VENV)/.has-$(EXTRAS)
 	$(BIN)/python -m tests.realweb $(if $(ONLY),--only $(ONLY)) $(FLAGS)
+
+# Captures a private wiki and a blog with private posts, signed in.
+members: $(VENV)/.has-$(EXTRAS)
+	$(BIN)/python -m tests.realweb.members $(FLAGS)
 
 lint: tools
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from collection.filters import SiteSearch, choice_filter, state_filter
 from collection.models import Site
 
 _OF_ONE_CAPTURE = (
-    *(Condition.OPEN, Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD),
+    *(Condition.OPEN, Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.SIGNED_IN),
     *(Condition.TOO_RECENT, Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE),
     *(Condition.EMBARGOED_ELSEWHERE, Condition.ERASED),
 )

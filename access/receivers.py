@@ -5,9 +5,10 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
+from django.utils.translation import gettext as _
 
 from access.models import EntryPage, PolicyDetails, Span, Thumbnail
-from access.policy import agent_limits, entry_pages, permissions, rules, surt_ranges, withholding
+from access.policy import agent_limits, entry_pages, permissions, rules, staff_only, surt_ranges, withholding
 from access.signals import access_changed
 from access.thumbnails import browser_jobs, images
 from acquisition.agents import limits
@@ -64,6 +65,12 @@ def follow_import(source: WarcImport, **kwargs: Any) -> None:
 @receiver(capture_patched)
 def follow_patch(capture: Capture, **kwargs: Any) -> None:
     entry_pages.refresh(EntryPage.objects.filter(capture=capture))
+
+
+@receiver(capture_patched)
+def close_after_patch(capture: Capture, has_grown: bool = True, **kwargs: Any) -> None:
+    if capture.signed_in and has_grown:
+        staff_only.close_capture(capture, _("A patch added to it, which no curator has seen."), None)
 
 
 @receiver(content_erased)

@@ -27,5 +27,6 @@ urlpatterns = [
     path("staff/captures/<int:pk>/replay/", previews.preview, name="preview"),
     path("staff/captures/<int:pk>/missed/", problems.capture_misses, name="capture_misses"),
     path("staff/captures/<int:pk>/withhold/", sites.withhold, name="withhold"),
+    path("staff/captures/<int:pk>/open/", sites.open_capture, name="open_capture"),
     path("staff/collections/<slug:slug>/release-imported/", sites.release_imported, name="release_imported"),
 ]

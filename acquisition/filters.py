@@ -24,6 +24,7 @@ class CaptureFilters(django_filters.FilterSet):
     state = state_filter(Capture.State.choices)
     is_test = yes_or_no(_("Kind"), _("Tests"), _("Not tests"))
     withheld = yes_or_no(_("Withheld"), _("Yes"), _("No"))
+    staff_only = yes_or_no(_("Signed in, not opened"), _("Yes"), _("No"))
 
 
 class MonitorFilters(django_filters.FilterSet):

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
 
+from acquisition.captures import sign_ins
 from acquisition.index.seek_maps import map_long_records
 from acquisition.models import Capture
 from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
@@ -38,6 +39,8 @@ def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
 
 @receiver(captures_finished)
 def follow_captures(captures: list[Capture], **_: Any) -> None:
+    for capture in captures:
+        sign_ins.follow_outcome(capture, capture.folder)
     real = [capture for capture in captures if not capture.is_test]
     outcomes.settle(real)
     alerts.follow_captures(real)

@@ -6,10 +6,11 @@ from typing import Any
 from django.db.models import F
 from django.dispatch import receiver
 
+from access.signals import access_changed
 from acquisition.models import Capture, Resource
 from acquisition.signals import capture_patched, content_erased, crawl_worker_started
 from appraisal.analysis import surveys
-from appraisal.models import Exploration, Ranking, Reading, Suggestion, Survey
+from appraisal.models import Exploration, Ranking, Reading, SignInTrial, Suggestion, Survey
 from appraisal.models.suggestions import MAX_LINKERS
 from collection.models import Site
 from collection.signals import site_merged
@@ -30,10 +31,18 @@ def read_again(capture: Capture, **_: Any) -> None:
     Reading.objects.filter(pk=capture.pk).update(url_count=-1)
 
 
+@receiver(access_changed, sender=Capture)
+def follow_opening(site_ids: list[int], **_: Any) -> None:
+    """Read the links anew if a capture that signed in may have been opened or closed."""
+    for batch in batches(site_ids):
+        surveys.forget_links(Capture.objects.filter(site__in=batch, signed_in=True).values_list("site", flat=True))
+
+
 @receiver(content_erased)
 def forget_erased(resources: list[Resource], capture_ids: set[int], **_: Any) -> None:
     sites = dict(Site.objects.filter(captures__in=capture_ids).values_list("pk", "collection"))
     surveys.forget_links(sites)
+    SignInTrial.objects.filter(site__in=sites).update(picture=None)
     for batch in batches(capture_ids):
         Reading.objects.filter(pk__in=batch).update(words="", prints={}, url_count=-1)
     collections, urls = set(sites.values()), {resource.url for resource in resources}

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from appraisal.views import explorations, holdings, samples, sources, suggestions
+from appraisal.views import explorations, holdings, samples, sign_in_trials, sources, suggestions
 
 app_name = "appraisal"
 _in_collection = [
@@ -23,5 +23,7 @@ _in_collection = [
 urlpatterns = [
     path("staff/collections/<slug:slug>/appraisal/", include(_in_collection)),
     path("staff/sites/<int:pk>/archivability/", holdings.examination_page, name="examination"),
+    path("staff/sites/<int:pk>/sign-in/", sign_in_trials.trial_page, name="sign_in_trial"),
+    path("staff/sites/<int:pk>/sign-in/picture.jpg", sign_in_trials.trial_picture, name="sign_in_picture"),
     path("staff/sites/<int:pk>/appraisal/", holdings.act_on_site, name="site"),
 ]

@@ -177,6 +177,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MIGRATION_MODULES = {"archive_site": "archive_site.migrations", "project": None}  # see dashboard/apps.py
 
 SHARED_CACHE_DIR = DATA_DIR / "shared-cache"
+SESSIONS_DIR = DATA_DIR / "sign-ins"
 CAPTURES_DIR = DATA_DIR / "captures"
 STORAGES = {
     **stores.configured(CAPTURES_DIR),

@@ -72,6 +72,7 @@ def own_captures_folder(settings, tmp_path_factory):
     """Ids repeat from test to test, and so would the folders named after them."""
     settings.CAPTURES_DIR = Path(tempfile.mkdtemp(prefix="captures", dir=tmp_path_factory.getbasetemp()))
     settings.SHARED_CACHE_DIR = Path(f"{settings.CAPTURES_DIR}-cache")  # a later test may get the same port
+    settings.SESSIONS_DIR = Path(f"{settings.CAPTURES_DIR}-sign-ins")
     default = settings.STORAGES["default"] | {"OPTIONS": {"location": settings.CAPTURES_DIR}}
     settings.STORAGES = settings.STORAGES | {"default": default}
 

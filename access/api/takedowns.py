@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
@@ -13,6 +14,7 @@ from access.filters import TakedownFilters
 from access.models import Takedown
 from access.policy import takedowns
 from access.policy.explanations import copies_of
+from access.policy.staff_only import close_capture, open_capture
 from access.policy.withholding import set_withheld
 from access.replay.links import typed_url
 from acquisition.models import Capture
@@ -72,6 +74,10 @@ class WithholdingSerializer(serializers.Serializer):
     reason = serializers.CharField(default="", allow_blank=True, write_only=True, help_text="Needed to withhold.")
 
 
+class StaffOnlySerializer(serializers.Serializer):
+    staff_only = serializers.BooleanField()
+
+
 class Withholding(viewsets.GenericViewSet):
     queryset = Capture.objects.none()
     serializer_class = WithholdingSerializer
@@ -83,6 +89,18 @@ class Withholding(viewsets.GenericViewSet):
         given = checked(WithholdingSerializer, request)
         set_withheld(capture, actor=signed_in(request), **given)
         return Response(WithholdingSerializer(capture).data)
+
+    @action(methods=["put"], detail=True, url_path="staff-only", serializer_class=StaffOnlySerializer)
+    def staff_only(self, request: Request, pk: str) -> Response:
+        """Open a capture that was made signed in, or make it one for staff only again."""
+        capture = get_object_or_404(site_for(request.user, Ability.MANAGE, captures=pk).captures, pk=pk)
+        if not checked(StaffOnlySerializer, request)["staff_only"]:
+            open_capture(capture, signed_in(request))
+        elif capture.signed_in:
+            close_capture(capture, "", signed_in(request))
+        else:
+            raise ValidationError({"staff_only": _("This capture was not made signed in. Withhold it instead.")})
+        return Response(StaffOnlySerializer(capture).data)
 
 
 class CopySerializer(StandingSerializer):

@@ -22,7 +22,8 @@ from core.db.prepared import Unpacked
 Ids = Unpacked | list[int]
 
 _BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)
-_SLOW = (*_BY_SPAN, Condition.TOO_RECENT, Condition.WITHHELD)
+_MARKED = (Condition.WITHHELD, Condition.SIGNED_IN)
+_SLOW = (*_BY_SPAN, Condition.TOO_RECENT, *_MARKED)
 # A queryset cannot join on a range. CROSS JOIN makes SQLite take the tables in this order.
 _SPANNED = """
     SELECT DISTINCT capture_id FROM (
@@ -66,7 +67,7 @@ class BulkDecision:
         ids = Capture.objects.values_list("pk", flat=True)
         spanned = ids.filter(~none_of(own[reason] for reason in _BY_SPAN), pk__in=self._entered_in_a_span)
         recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
-        marked = [ids.filter(own[reason]) for reason in (Condition.WITHHELD, Condition.ERASED) if reason in own]
+        marked = [ids.filter(own[reason]) for reason in (*_MARKED, Condition.ERASED) if reason in own]
         return among(spanned.union(recent, *marked))
 
     @cached_property

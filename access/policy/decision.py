@@ -81,7 +81,7 @@ def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
 def datable_captures(viewer: Viewer) -> QuerySet[Capture]:
     """Return the captures whose dates a record gives: a restricted site's too, but none withheld or taken down."""
     own = closing_rules(viewer)
-    hiding = (Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.TAKEN_DOWN)
+    hiding = (Condition.UNFINISHED, Condition.TEST, Condition.WITHHELD, Condition.SIGNED_IN, Condition.TAKEN_DOWN)
     return Capture.objects.filter(none_of(own[reason] for reason in hiding))
 
 

@@ -38,6 +38,7 @@ class Condition(TextChoices):
     UNFINISHED = "unfinished", _("the capture is not finished")
     TEST = "test", _("it is a test capture")
     WITHHELD = "withheld", _("the capture is withheld")
+    SIGNED_IN = "signed-in", _("it was made signed in, and no curator has opened it")
     TOO_RECENT = "too-recent", _("it is within a rolling embargo")
     TAKEN_DOWN = "taken-down", _("it is taken down")
     OWNER_ELSEWHERE = "owner-elsewhere", _("its owner's answer for another site covers it")
@@ -48,7 +49,7 @@ class Condition(TextChoices):
     UNCAPTURED = "uncaptured", _("not captured yet")
     CAPTURES_CLOSED = (
         "captures-closed",
-        _("every capture is withheld, embargoed, taken down, erased or refused"),
+        _("every capture is withheld, for staff only, embargoed, taken down, erased or refused"),
     )
 
 
@@ -142,6 +143,7 @@ def per_capture_rules(via: str) -> Rules:
         Condition.UNFINISHED: ~capture(state=Capture.State.FINISHED),
         Condition.TEST: capture(is_test=True),
         Condition.WITHHELD: capture(withheld=True),
+        Condition.SIGNED_IN: capture(staff_only=True),
     }
 
 

@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST
 
 from access import forms
 from access.models import Permission
-from access.policy import permissions
+from access.policy import permissions, staff_only
 from access.policy.effects import do_or_ask, name_of
 from access.policy.explanations import captures_with_standing, standing_of, standing_of_site
 from access.policy.statements import statement_of
@@ -149,6 +149,32 @@ def withhold(request: HttpRequest, pk: int) -> HttpResponse:
         done = _("The capture is withheld: only staff can see it.") if withheld else _("The capture is released.")
         messages.success(request, done)
     return redirect(back)
+
+
+@require_POST
+def open_capture(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request.user, Ability.MANAGE, captures=pk)
+    capture = get_object_or_404(site.captures, pk=pk)
+    documents = capture.resources.filter(status=200).exclude(mime__regex="^(image|font)/|css|script")
+    question = Question(
+        gettext("Open this capture?"),
+        gettext(
+            "It was made signed in, so it shows what the site shows to that account, with the account's name. It opens "
+            "at once to everyone who may see the site, and they may copy it. Make sure that the owner agrees."
+        ),
+        gettext("Open the capture"),
+        capture.get_absolute_url(),
+        [
+            Group(gettext("The capture"), [f"{name_of(site)}, {moment(capture.at)}"]),
+            Group(gettext("Its pages and documents"), sorted(set(documents.values_list("url", flat=True)))),
+        ],
+    )
+    change = partial(staff_only.open_capture, capture, signed_in(request))
+    with errors_as_message(request):
+        if page := do_or_ask(request, change, question, Site.objects.filter(pk=site.pk), site.collection):
+            return page
+        messages.success(request, _("The capture is opened. The site's usual rules decide who sees it."))
+    return redirect("access:site", site.pk)
 
 
 @require_POST

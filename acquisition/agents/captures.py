@@ -29,7 +29,7 @@ class DeliveredSessions(Sessions):
         self._crawl = crawl
         self._captures: dict[int, int] = {}
 
-    def _find(self, site_id: int, at: datetime) -> int:
+    def _find(self, site_id: int, at: datetime, *, signed_in: bool) -> int:
         if site_id not in self._captures:
             ended = (Capture.State.FINISHED, Capture.State.FAILED)
             earlier = Capture.objects.filter(site=site_id, imports__crawl=self._crawl, state__in=ended).first()

@@ -60,6 +60,7 @@ class CaptureSerializer(ItemSerializer):
         model = Capture
         fields = [
             *("id", "site", "state", "halt", "is_test", "is_kept", "is_imported", "withheld", "priority", "message"),
+            *("signed_in", "staff_only"),
             *("requested_at", "not_before", "started_at", "finished_at", "captured_at", "entry_url"),
             *("url_count", "byte_count", "error_count", "queued_count", "crawl_settings", "added_rules"),
         ]

@@ -83,7 +83,7 @@ def gaps_left(captures: QuerySet[Capture]) -> list[Gap]:
     gaps: dict[tuple[int, datetime | None, datetime | None], Gap] = {}
     in_order = lost.select_related("site__producer").order_by("site", "captured_at")
     for site_id, of_site in groupby(in_order, lambda capture: capture.site_id):
-        kept = real.filter(site=site_id, withheld=False).exclude(pk__in=lost.values("pk"))
+        kept = real.filter(site=site_id, withheld=False, staff_only=False).exclude(pk__in=lost.values("pk"))
         times = [at for at in kept.values_list("captured_at", flat=True) if at]
         for capture in of_site:
             since = max((at for at in times if at <= capture.at), default=None)

@@ -136,7 +136,7 @@ class _Run:
                 LEASE.renew(self._held)
                 rows, spans = [], []
                 for record, site_id in batch:
-                    capture_id = site_id and sessions.capture_for(site_id, record.at)
+                    capture_id = site_id and sessions.capture_for(site_id, record.at, signed_in=record.is_signed_in)
                     if capture_id != current:
                         current = capture_id
                         spans.append(RecordSpan(file=file, offset=record.offset, capture_id=capture_id or None))

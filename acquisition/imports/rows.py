@@ -49,6 +49,7 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
     """
     named = {(file_id, each.offset): (each.refers_to, each.refers_to_at) for each in records if each.refers_to}
     rows = Resource.objects.annotate(site_id=F("capture__site"), agent_id=F("file__source__crawl__agent"))
+    rows = rows.annotate(signed_in=F("capture__signed_in"))
     holders = rows.filter(capture__site__collection=collection, capture__is_test=False, original=None, is_orphan=False)
     repaired: set[int] = set()
     for ids in batches(list(orphans_in(collection).values_list("pk", flat=True)), 400):
@@ -74,6 +75,8 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
 
 def _may_share(one: Any, other: Any) -> bool:
     """Return whether two rows may share a payload. An agent must neither open nor supply another site's content."""
+    if other.signed_in and not one.signed_in:  # readers would get what only a member got
+        return False
     return one.site_id == other.site_id or one.agent_id == other.agent_id
 
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Max, Min, Q, Sum
 from django.utils.translation import gettext as _
 
+from acquisition.captures.sign_ins import MARKS
 from acquisition.models import Capture, Resource, WarcImport
 from acquisition.signals import captures_finished
 from collection.timeline import note
@@ -26,11 +27,16 @@ class Sessions:
 
     def __init__(self, source: WarcImport) -> None:
         self._source = source
-        self._by_site: dict[int, list[_Session]] = {}
+        self._by_site: dict[tuple[int, bool], list[_Session]] = {}  # and by whether they signed in
+        self._marked: set[int] = set()
         self.capture_ids: set[int] = set()
 
-    def capture_for(self, site_id: int, at: datetime) -> int:
-        capture_id = self._find(site_id, at)
+    def capture_for(self, site_id: int, at: datetime, *, signed_in: bool = False) -> int:
+        """Return a record's capture. One that takes a record which was made signed in is for staff only."""
+        capture_id = self._find(site_id, at, signed_in=signed_in)
+        if signed_in and capture_id not in self._marked:
+            self._marked.add(capture_id)
+            Capture.objects.filter(pk=capture_id).update(**MARKS)
         if capture_id not in self.capture_ids:
             self.capture_ids.add(capture_id)
             self._source.captures.add(capture_id)
@@ -44,16 +50,18 @@ class Sessions:
             text = _("Capture of %(date)s imported from %(name)s") % details
             note([capture.site_id], self._source.uploaded_by, "capture-imported", text)
 
-    def _find(self, site_id: int, at: datetime) -> int:
-        if site_id not in self._by_site:
+    def _find(self, site_id: int, at: datetime, *, signed_in: bool) -> int:
+        key = (site_id, signed_in)
+        if key not in self._by_site:
             earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED)
+            earlier = earlier.filter(staff_only=signed_in)
             if self._source.holds_captures:  # what joined a capture that may be open would show at once
                 launched = Q(site__collection__launched_at__isnull=False)
                 launched |= Q(site__producer__type__launched_at__isnull=False)
                 earlier = earlier.exclude(launched, site__published_at__isnull=False, withheld=False)
             spans = earlier.exclude(imports__crawl__isnull=False).values_list("pk", "started_at", "finished_at")
-            self._by_site[site_id] = [_Session(pk, first, last) for pk, first, last in spans if first and last]
-        sessions = self._by_site[site_id]
+            self._by_site[key] = [_Session(pk, first, last) for pk, first, last in spans if first and last]
+        sessions = self._by_site[key]
         found = next((each for each in reversed(sessions) if each.first - at <= GAP and at - each.last <= GAP), None)
         if not found:
             found = _Session(self._new(site_id), at, at)

@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from acquisition.captures.sign_ins import MARKS
 from acquisition.models import Capture, Resource, WarcFile
 from acquisition.models.captures import attempt_folder
 from acquisition.warc_files import closed_file
@@ -17,7 +18,7 @@ from core.batches import batches
 from core.text import printable
 from crawler.index import Entry, read_index
 from crawler.log import read_log
-from crawler.outcome import Outcome, Progress
+from crawler.outcome import SIGN_IN_FAILED, Outcome, Progress
 from crawler.surt import url_key
 from crawler.warc.checksums import Checksums, noted_checksums
 
@@ -64,6 +65,7 @@ class Load:
             "message": printable("\n".join(filter(None, self._remarks()))),
             "has_renderings": holds_renderings(self.capture.folder),
             **counts_of(self._progress),
+            **(MARKS if self._outcome.sign_in else {}),  # a restored database may be older than the folder
         }
 
     def _remarks(self) -> Iterator[str]:
@@ -86,7 +88,7 @@ class Load:
             )
             yield text % f"{self._orphans:,}"
             yield _("Capture the site again.")
-        if not capture.is_test:  # which is meant to reach its limits
+        if not capture.is_test or outcome.limit == SIGN_IN_FAILED:  # a test is meant to reach the other limits
             yield outcome.problem
 
 

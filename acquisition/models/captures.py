@@ -62,6 +62,8 @@ class Capture(Tracked):
     is_test = models.BooleanField(default=False)
     is_kept = models.BooleanField(default=False)  # a test that is not to be discarded
     withheld = models.BooleanField(default=False)
+    signed_in = models.BooleanField(default=False)  # it holds what the site shows to a member
+    staff_only = models.BooleanField(default=False)  # for that reason, until a curator opens it
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     requested_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
@@ -95,6 +97,7 @@ class Capture(Tracked):
             ),
             models.Index(fields=["site", "state", "is_test", "id", "url_count"]),  # for counts across a collection
             models.Index(fields=["site"], condition=models.Q(withheld=True), name="withheld_captures"),
+            models.Index(fields=["site"], condition=models.Q(staff_only=True), name="staff_only_captures"),
             models.Index(fields=["id"], condition=models.Q(halt="pause"), name="paused_captures"),
             models.Index(fields=["id"], condition=models.Q(is_test=True), name="test_captures"),
             models.Index(fields=["changed_at"], name="changed_captures"),  # for acquisition.sweeps

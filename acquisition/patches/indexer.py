@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from acquisition.captures.sign_ins import follow_outcome
 from acquisition.index.error_pages import is_named_as_file, is_page
 from acquisition.index.loader import holds_renderings, resource_from
 from acquisition.models import Capture, Patch, Resource
@@ -57,7 +58,8 @@ def _end(patch: Patch, problem: str) -> None:
         Capture.objects.filter(pk=capture.pk).update(has_renderings=True)
     text = _("The patch of the capture of %s failed.") if problem else _("The capture of %s was patched.")
     note([capture.site_id], patch.requested_by, "patched", f"{text % moment(capture.at)} {message}")
-    capture_patched.send(Capture, capture=capture)
+    follow_outcome(capture, patch.folder)
+    capture_patched.send(Capture, capture=capture, has_grown=bool(entries))
     transaction.on_commit(lambda: _remove_unused_folders(patch, keep_last=not problem))
 
 

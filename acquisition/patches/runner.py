@@ -10,14 +10,15 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from acquisition.captures.blockers import blocked
+from acquisition.captures.sign_ins import credentials_to_add_to
 from acquisition.models import Patch, Resource
 from acquisition.models.captures import FIRST_PRIORITY
 from acquisition.worker import disk_space
 from acquisition.worker.capture_thread import fault_message
 from acquisition.worker.claims import DISK_RETRY, LEASE, RETRY
-from collection.sites.credentials import credentials_for
 from core.jobs import enqueue_on_commit
 from core.leases import LeaseLostError, same_attempt
+from crawler.outcome import SIGN_IN_FAILED
 from crawler.patching import PatchEngine, Wanted
 from crawler.politeness import Gate
 from crawler.settings import Settings
@@ -38,7 +39,6 @@ class _Run(threading.Thread):
         self.patch = patch
         self.problem = ""
         self.must_wait = False  # for what this machine lacks
-        site_id = patch.capture.site_id
         held = Resource.objects.filter(capture=patch.capture_id, status__range=(200, 299))
         self.engine = PatchEngine(
             Settings.from_json(patch.crawl_settings),
@@ -49,13 +49,15 @@ class _Run(threading.Thread):
             guard=settings.NETWORK_GUARD,
             gate=gate,
             priority=FIRST_PRIORITY,
-            credentials=credentials_for([site_id]).get(site_id),
+            credentials=credentials_to_add_to(patch.capture),
         )
 
     def run(self) -> None:
         try:
-            if self.engine.run().limit == "disk":
-                self.must_wait = True
+            outcome = self.engine.run()
+            self.must_wait = outcome.limit == "disk"
+            if outcome.limit == SIGN_IN_FAILED:
+                self.problem = outcome.problem
         except Exception as error:  # whatever it was, the patch must not stay running
             self.must_wait = is_full_disk(error) or is_shortage(error)
             if not self.must_wait:

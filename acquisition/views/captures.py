@@ -52,6 +52,8 @@ def badge_of(capture: Capture) -> Badge:
         badge = Badge(str(_("Stopped early")), "busy")
     elif capture.state == Capture.State.FINISHED and capture.is_imported:
         badge = badge._replace(text=str(_("Imported")))
+    if capture.staff_only and capture.state == Capture.State.FINISHED:
+        badge = Badge(_("%s, staff only") % badge.text, "busy")
     if capture.withheld:
         badge = Badge(_("%s, withheld") % badge.text, "bad")
     return badge._replace(text=_("Test: %s") % badge.text.lower()) if capture.is_test else badge

@@ -12,6 +12,7 @@ from django.db import Error, connection
 from django.db.models import Q
 
 from acquisition.captures.blockers import blocked
+from acquisition.captures.sign_ins import mark_if_signing_in
 from acquisition.models import Capture, Worker
 from acquisition.patches.runner import PatchRuns
 from acquisition.signals import crawl_worker_started
@@ -190,6 +191,7 @@ class Dispatcher:
                 _wake_indexer()
                 continue
             try:
+                mark_if_signing_in(capture, passwords.get(capture.site_id))
                 of_site: dict[str, object] = {"credentials": passwords.get(capture.site_id)}
                 of_site["lessons"] = lessons.get(capture.site_id)
                 if capture.site_id in captured_before:

@@ -128,7 +128,7 @@ def _read(reader: Reader, capture: Capture, own: SiteLinks) -> Reading:
     """Read a capture, and add its words and links to `own`."""
     reader.open(capture)
     reading, words = reader.read()
-    if capture.state != Capture.State.FINISHED:
+    if capture.state != Capture.State.FINISHED or capture.staff_only:  # a suggestion would pass its links on
         return reading
     if words and (not own.words or 2 * reading.pages >= own.most_pages):
         own.words, own.most_pages = " ".join(words), reading.pages

@@ -15,9 +15,9 @@ from django.utils.translation import gettext as _
 
 from acquisition.worker.presence import surviving_faults
 from appraisal.discovery import explorations
-from appraisal.live_checks import archivability, liveness
+from appraisal.live_checks import archivability, liveness, sign_in_trials
 from appraisal.live_checks.http_client import JobContext
-from appraisal.models import Examination, Exploration, LiveCheck, LiveJob, Source
+from appraisal.models import Examination, Exploration, LiveCheck, LiveJob, SignInTrial, Source
 from appraisal.sources import polling
 from core.leases import Lease, LeaseLostError, RetryPolicy
 from crawler.politeness import Gate
@@ -44,6 +44,7 @@ LANES = [
     Lane(Source, polling.run, 3, 240),
     Lane(Examination, archivability.run, 2, 180),
     Lane(LiveCheck, liveness.run, 6, 420),  # longer than any Crawl-delay
+    Lane(SignInTrial, sign_in_trials.run, 2, 300),
     Lane(Exploration, explorations.run, 1, 36 * 3600),
 ]
 
@@ -127,6 +128,8 @@ def _give_up(job: LiveJob) -> None:
     message = _("It failed every time it was tried. The server's log has the details.")
     if isinstance(job, Exploration):
         LEASE.release(job.ours(), tries=0, due_at=None, state=Exploration.State.FAILED, message=message)
+    elif isinstance(job, SignInTrial):
+        LEASE.release(job.ours(), tries=0, due_at=None, tried_at=timezone.now(), result="failed", message=message)
     elif isinstance(job, Examination):
         LEASE.release(job.ours(), tries=0, due_at=None, examined_at=timezone.now(), problem=message)
     else:

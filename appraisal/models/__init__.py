@@ -1,4 +1,4 @@
-from appraisal.models.live_jobs import Examination, Exploration, LiveCheck, LiveJob
+from appraisal.models.live_jobs import Examination, Exploration, LiveCheck, LiveJob, SignInTrial
 from appraisal.models.samples import ResourceSample
 from appraisal.models.sources import Mention, SharedLink, Source
 from appraisal.models.suggestions import Ranking, Suggestion, SuggestionDecision

@@ -9,10 +9,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from collection.models import Collection, Site
+from collection.models import Collection, Site, SitePassword
 from collection.profiles import ProfileField
 from core.db.tracked import Tracked
 from core.leases import same_attempt
+from crawler.outcome import CONFIRMED, UNCONFIRMED
 
 MAX_KEYWORDS = 2000  # characters
 
@@ -120,3 +121,20 @@ class Exploration(LiveJob):
     @property
     def is_under_way(self) -> bool:
         return self.state in self.UNDER_WAY
+
+
+class SignInTrial(LiveJob):
+    """The latest "Try signing in" of a site. It goes when the sign-in is replaced."""
+
+    QUIET = (*LiveJob.QUIET, "picture")
+
+    site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="sign_in_trial")
+    password = models.ForeignKey(SitePassword, models.CASCADE, related_name="+")
+    tried_at = models.DateTimeField(null=True)
+    result = models.CharField(max_length=20, blank=True)  # as `Outcome.sign_in` gives it
+    message = models.TextField(blank=True)
+    picture = models.BinaryField(null=True)  # JPEG
+
+    @property
+    def tone(self) -> str:
+        return {CONFIRMED: "good", UNCONFIRMED: "busy"}.get(self.result, "bad")

@@ -47,7 +47,7 @@ def is_junk(text: str) -> bool:
 
 
 def kept_captures() -> QuerySet[Capture]:
-    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, withheld=False)
+    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, withheld=False, staff_only=False)
 
 
 def nearest(captures: QuerySet[Capture]) -> Subquery:

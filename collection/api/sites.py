@@ -22,6 +22,7 @@ from core.api.filters import IdFilter, id_filters
 from core.api.pagination import listed, lists
 from core.api.serializers import ItemSerializer, checked
 from core.web.pieces import person
+from crawler.urls import MAX_SEED_LENGTH
 
 
 class SeedSerializer(ItemSerializer):
@@ -41,6 +42,7 @@ class SiteSerializer(ItemSerializer):
     bucket = serializers.CharField(source="bucket.slug", allow_null=True, help_text="Null means the default.")
     profile = ProfileSerializer(allow_null=True, help_text="Null means the default.")
     has_password = serializers.SerializerMethodField()
+    sign_in_failure = serializers.SerializerMethodField(help_text="Why captures are stopped, if signing in has failed.")
     notes = serializers.SerializerMethodField(help_text="Null unless the caller may curate the collection.")
 
     class Meta:
@@ -48,7 +50,7 @@ class SiteSerializer(ItemSerializer):
         fields = [
             *("id", "collection", "url", "name", "former_names", "producer", "producer_type", "values", "seeds"),
             *("state", "merged_into", "successor", "high_priority", "tags", "notes", "bucket", "profile"),
-            *("has_password", "published_at"),
+            *("has_password", "sign_in_failure", "published_at"),
         ]
 
     def get_values(self, site: Site) -> dict[str, list[str]]:
@@ -56,6 +58,9 @@ class SiteSerializer(ItemSerializer):
 
     def get_has_password(self, site: Site) -> bool:
         return hasattr(site, "password")
+
+    def get_sign_in_failure(self, site: Site) -> str:
+        return site.password.failure if hasattr(site, "password") else ""
 
     def get_notes(self, site: Site) -> str | None:
         return site.notes if site.collection_id in curated_by_caller(self) else None
@@ -104,8 +109,23 @@ class MergedSiteSerializer(OneSiteSerializer):
 
 
 class SitePasswordSerializer(serializers.Serializer):
-    username = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True)
-    password = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True, trim_whitespace=False)
+    username = serializers.CharField(max_length=credentials.MAX_LENGTH, write_only=True, default="")
+    password = serializers.CharField(
+        max_length=credentials.MAX_LENGTH, write_only=True, trim_whitespace=False, default=""
+    )
+    sign_in_page = serializers.CharField(
+        max_length=MAX_SEED_LENGTH,
+        write_only=True,
+        default="",
+        allow_blank=True,
+        help_text="Without one, the user name and password are for basic authentication.",
+    )
+    cookies = serializers.CharField(
+        write_only=True,
+        default="",
+        allow_blank=True,
+        help_text="In place of the others: a Cookie header, or the text of a cookies.txt or JSON file.",
+    )
 
 
 class TimelineEventSerializer(ItemSerializer):
@@ -204,7 +224,7 @@ class Sites(CollectionBound):
     @extend_schema(request=SitePasswordSerializer, responses={204: None})
     @action(methods=["put", "delete"], detail=True)
     def password(self, request: Request, pk: str) -> Response:
-        """Set or remove the site's password for basic authentication. It cannot be read back."""
+        """Set or remove the site's password, sign-in or cookies. They cannot be read back."""
         site = self.object_for(Ability.CURATE)
         if request.method == "PUT":
             credentials.set_password(site, actor=signed_in(request), **checked(SitePasswordSerializer, request))

@@ -22,6 +22,7 @@ from collection.timeline import Actor
 from core.batches import batches
 from core.optimistic_locking import ConflictError, mark, marks_of
 from core.web.fields import DayField, MarksField
+from crawler.urls import MAX_SEED_LENGTH
 
 MAX_PRODUCERS_OFFERED = 20
 
@@ -267,13 +268,42 @@ class ContactForm(RowForm):
         }
 
 
+class _SecretText(forms.Textarea):
+    """Like a password's field, it is empty when a form is shown again."""
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
 class PasswordForm(forms.Form):
+    sign_in_page = forms.CharField(
+        label=_("Sign-in page"),
+        help_text=_(
+            "The address of the page with the sign-in form. Leave it empty if the browser itself asks for the "
+            "password in a small window (basic authentication)."
+        ),
+        max_length=MAX_SEED_LENGTH,
+        required=False,
+    )
     username = forms.CharField(
-        label=_("User name"), max_length=credentials.MAX_LENGTH, widget=forms.TextInput({"autocomplete": "off"})
+        label=_("User name"),
+        max_length=credentials.MAX_LENGTH,
+        required=False,
+        widget=forms.TextInput({"autocomplete": "off"}),
     )
     password = forms.CharField(
         label=_("Password"),
         max_length=credentials.MAX_LENGTH,
+        required=False,
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),  # or a browser offers the curator's own
+    )
+    cookies = forms.CharField(
+        label=_("Cookies"),
+        help_text=_(
+            "Sign in with your own browser, and paste its Cookie header, a cookies.txt file or an extension's JSON "
+            "export. Other sites' cookies are dropped. Then close the window without signing out."
+        ),
+        required=False,
+        widget=_SecretText({"rows": 4, "autocomplete": "off", "spellcheck": "false"}),
     )

@@ -24,7 +24,15 @@ class Site(Tracked):
 
     QUIET = ("sort_name", "keywords")
     SHOWS = (
-        *("seeds", "password__id", "field_values", "field_values__term__label", "producer__name", "producer__type"),
+        *(
+            "seeds",
+            "password__id",
+            "password__failure",
+            "field_values",
+            "field_values__term__label",
+            "producer__name",
+            "producer__type",
+        ),
         *("producer__former_names", "producer__field_values", "producer__field_values__term__label"),
     )
 
@@ -116,13 +124,26 @@ class Seed(Tracked):
 
 
 class SitePassword(models.Model):
-    """For a site behind basic authentication. Only collection.sites.credentials reads it."""
+    """What lets captures into a site. Only collection.sites.credentials reads the secret."""
+
+    class Method(models.TextChoices):
+        BASIC = "basic", _("Basic authentication")
+        FORM = "form", _("Sign-in form")
+        COOKIES = "cookies", _("Pasted cookies")
 
     site = models.OneToOneField(Site, models.CASCADE, related_name="password")
-    sealed = models.TextField()  # the user name and password, encrypted
+    method = models.CharField(max_length=10, choices=Method, default=Method.BASIC)
+    sign_in_page = models.TextField(blank=True)
+    sealed = models.TextField()  # the user name, the password and any cookies, encrypted
+    stamp = models.CharField(max_length=32, blank=True)  # names the folder of its session
+    failure = models.CharField(max_length=20, blank=True)  # a crawler.signin.failures.Failure, which stops captures
     hosts = models.JSONField()  # those of the site's seeds when it was entered: it is sent to no other
     set_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     set_at = models.DateTimeField(auto_now=True)
+
+    @property
+    def signs_in(self) -> bool:
+        return self.method != self.Method.BASIC
 
 
 _PUBLISHING = models.Q(kind="published") | models.Q(kind="withdrawn")  # for the progress report

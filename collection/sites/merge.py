@@ -16,6 +16,7 @@ from collection.profiles.crawl_settings import profile_of
 from collection.profiles.defaults import reschedule
 from collection.profiles.descriptions import describe
 from collection.signals import site_merged
+from collection.sites import credentials
 from collection.sites.namesakes import producer_key
 from collection.sites.producers import FOUND, site_ids_of
 from collection.sites.seeds import settle_main_seed
@@ -124,7 +125,7 @@ def _move_own_details(merged: Site, kept: Site, merger: Merger) -> None:
     if not SitePassword.objects.filter(site=kept).exists():
         if password.update(site=kept):
             merger.gained.append(_("The password for captures"))
-    elif password.delete()[0]:
+    elif credentials.discard(merged):
         merger.left_out.append(_("The password for captures"))
     merger.gained += [_("Tag: %s") % tag for tag in merged.tags if tag not in kept.tags]
     if merged.notes and merged.notes != kept.notes:

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
@@ -90,11 +91,14 @@ def password(request: HttpRequest, pk: int) -> HttpResponse:
     if request.POST.get("action") == "remove":
         credentials.remove_password(site, user)
         return done(request, site, _("The password is removed."))
-    form = PasswordForm(request.POST or None)
+    stored = SitePassword.objects.filter(site=site).first()
+    form = PasswordForm(request.POST or None, initial={"sign_in_page": stored and stored.sign_in_page})
     if succeeds(form, lambda: credentials.set_password(site, actor=user, **form.cleaned_data)):
-        return done(request, site, _("The password is stored. It will not be shown again."))
-    stored = SitePassword.objects.filter(site=site).exists()
-    return page_about(request, site, "password", form=form, stored=stored, heading=_("Password for captures"))
+        signs_in = form.cleaned_data["sign_in_page"] or form.cleaned_data["cookies"]
+        to = reverse("appraisal:sign_in_trial", args=[pk]) if signs_in else site
+        return done(request, to, _("It is stored, and will not be shown again."))
+    context = {"stored": stored, "problem": stored and credentials.problem_with(stored)}
+    return page_about(request, site, "password", form=form, heading=_("Password or cookies for captures"), **context)
 
 
 def deactivate(request: HttpRequest, pk: int) -> HttpResponse:

@@ -114,9 +114,9 @@ class Visitor:
         """Let that other work go on during the block."""
         yield
 
-    def _fetch(self, url: str, **request: Any) -> Exchange:
+    def _fetch(self, url: str, *, is_guess: bool = False, **request: Any) -> Exchange:
         if self.keeper and not request.get("is_robots"):
-            return self.keeper.checked(lambda: self._client.fetch(url, **request), self._cancel)
+            return self.keeper.checked(lambda: self._client.fetch(url, **request), self._cancel, is_guess=is_guess)
 
         def send(method: str, conditions: Mapping[str, str]) -> Exchange:
             return self._client.fetch(url, method=method, conditions=conditions, **request)
@@ -173,6 +173,7 @@ class Visitor:
             exchange = self._fetch(
                 candidate.url,
                 is_requisite=candidate.is_requisite,
+                is_guess=candidate.last_hop in (Hop.SPECULATIVE, Hop.INFERRED),
                 patience=self._patience(),
                 max_bytes=self.room(),
                 max_seconds=seconds,

@@ -69,11 +69,18 @@ class Keeper:
             else:
                 self._signer.renew(cancel, self._signer.generation)
 
-    def checked(self, fetch: Callable[[], Exchange], cancel: threading.Event, *, has_slot: bool = False) -> Exchange:
-        """Fetch, and return only what was fetched while signed in. `has_slot` says that the caller holds a browser."""
+    def checked(
+        self, fetch: Callable[[], Exchange], cancel: threading.Event, *, has_slot: bool = False, is_guess: bool = False
+    ) -> Exchange:
+        """Fetch, and return only what was fetched while signed in.
+
+        `has_slot` says that the caller holds a browser. With `is_guess`, a missing file raises no doubt.
+        """
         for renewals in range(RENEWALS_FOR_A_URL + 1):
             generation = self._signer.generation
             exchange = fetch()
+            if is_guess and exchange.status == 404:
+                return exchange
             with ExitStack() as unless_kept:
                 unless_kept.callback(exchange.body.close)
                 with self._noting_failure():

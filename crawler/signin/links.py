@@ -34,6 +34,7 @@ _VERBS_TEXT = """
 _COMMANDS = COMMANDS | frozenset(_COMMANDS_TEXT.split())
 _VERBS = VERBS | _COMMANDS | frozenset(_VERBS_TEXT.split())
 _OBJECT = re.compile(r"this|it|all|as|me|my|now|to|for|up|down|post|page|item|topic|thread|entry|user|account|task|\W*")
+_IN_TITLES = frozenset(["of", "in", "is"])  # after which a verb was a noun, as in "Decline in membership"
 _ADMINISTRATION = re.compile(r"(?:[a-z]{1,8}[_-])?(?:admin|administrator)(?:[_-]?(?:cp|panel|area))?|backend|[am]cp")
 _SUBJECTS = frozenset(["wiki", "tag", "tags", "category", "author", "user", "users"])  # what follows is a name
 _TOKEN = re.compile(r"token|\w*(?:nonce|[cx]srf)\w*|confirm(?:ed)?", re.IGNORECASE)
@@ -84,7 +85,7 @@ def is_sign_in(url: str, pages: list[str]) -> bool:
 def label_commands(label: str) -> bool:
     """Return whether a label is a short order, such as "Publish" or "Close this topic", and not a title."""
     words = words_of(label)
-    if not 0 < len(words) <= MAX_LABEL_WORDS:
+    if not 0 < len(words) <= MAX_LABEL_WORDS or _IN_TITLES.intersection(words[1:2]):
         return False
     return words[0] in _COMMANDS or (words[0] in _VERBS and bool(_OBJECT.fullmatch("".join(words[1:2]))))
 

@@ -139,7 +139,7 @@ def contacts_in(url: str, content_type: str, content: bytes) -> Iterator[tuple[s
 
 def _captures() -> QuerySet[Capture]:
     """Return the captures to search. A withheld one may show a defaced or resold site."""
-    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, withheld=False)
+    return Capture.objects.filter(state=Capture.State.FINISHED, is_test=False, withheld=False, staff_only=False)
 
 
 def _suggestions(site: Site) -> list[FoundContact]:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from access.models import Permission, PolicyDetails, Span, Takedown
 from access.policy import launches, permissions, takedowns
 from access.policy.rules import today
+from access.policy.staff_only import close_capture
 from access.policy.surt_ranges import in_ranges
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
@@ -31,7 +32,7 @@ def reapply(snapshot: Snapshot) -> list[str]:
     """Apply each closure that the database lacks, and return a line about each."""
     take_up_orders({name: text.encode() for name, text in snapshot["erasures"].items()})
     with transaction.atomic():
-        steps = (_collections, _sites, _captures, _takedowns, _lost_spans)
+        steps = (_collections, _sites, _captures, _signed_in, _takedowns, _lost_spans)
         return [line for step in steps for line in step(snapshot)]
 
 
@@ -86,6 +87,14 @@ def _captures(snapshot: Snapshot) -> Iterator[str]:
         if capture := shown.filter(pk=pk, requested_at=requested_at).first():
             set_withheld(capture, True, reason, None)
             yield _("%(url)s: capture %(number)d is withheld") % {"url": capture.seed_url, "number": pk}
+
+
+def _signed_in(snapshot: Snapshot) -> Iterator[str]:
+    reason = _("It became so after the backup from which the archive was restored.")
+    for pk, requested_at in snapshot.get("staff_only", ()):
+        capture = Capture.objects.filter(pk=pk, requested_at=requested_at, staff_only=False).first()
+        if capture and close_capture(capture, reason, None):
+            yield _("%(url)s: capture %(number)d is for staff only") % {"url": capture.seed_url, "number": pk}
 
 
 def _takedowns(snapshot: Snapshot) -> Iterator[str]:

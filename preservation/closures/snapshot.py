@@ -32,6 +32,7 @@ def take_snapshot() -> dict[str, Any]:
         "permissions": list(Permission.objects.values(*_PERMISSION_TERMS)),
         "withdrawals": list(withdrawn.values_list("site", "withdrawal_note")),
         "captures": list(hidden.values_list("pk", "requested_at")),
+        "staff_only": list(Capture.objects.filter(staff_only=True).values_list("pk", "requested_at")),
         "spans": list(reaching.values("kind", "embargo_until", "embargo_days", *SPAN_TERMS, **owner)),
         "erasures": {path.name: path.read_text() for path in (settings.CAPTURES_DIR / FOLDER).glob("*.json")},
     }

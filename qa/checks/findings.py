@@ -20,7 +20,8 @@ MAX_LINE = 600
 RATED_AGAIN = 200  # of a site's captures, when a finding is accepted for it
 
 _POINTS = {Severity.NOTICE: 1, Severity.WARNING: 10, Severity.SERIOUS: 100}
-_URGENT = (Code.FAILED, Code.BLOCKED, Code.PARKED, Code.SOFT_404, Code.CONTENT_DRIFT)  # the site is being missed
+# With these, the site is being missed.
+_URGENT = (Code.SIGN_IN_FAILED, Code.FAILED, Code.BLOCKED, Code.PARKED, Code.SOFT_404, Code.CONTENT_DRIFT)
 
 
 def finding_from(capture_id: int, code: str, seen: Seen) -> Finding:

@@ -11,6 +11,7 @@ from core.web.listing import Badge
 from qa.models.reviews import Case, Review, ReviewRound
 
 WITH_BROWSER = "recapture-with-browser"  # the remedy of a finding that is due to this machine, not to the site
+SIGN_IN = "sign-in"  # a remedy that is a link to the page for trying the site's sign-in
 EMPTY_FRONT_PAGE = "empty-front-page"  # the subject of "Needs a browser", if next to nothing was captured
 
 
@@ -18,6 +19,8 @@ class Code(models.TextChoices):
     """The kinds of finding. No field takes them as its `choices`, so a new one needs no migration."""
 
     FAILED = "failed", _("Failed")
+    SIGN_IN_FAILED = "sign-in-failed", _("Signing in failed")
+    SIGN_IN_UNCONFIRMED = "sign-in-unconfirmed", _("Perhaps not signed in")
     STOPPED_EARLY = "stopped-early", _("Stopped early")
     FEW_FILES = "few-files", _("Few files")
     LIMIT_REACHED = "limit-reached", _("Limit reached")

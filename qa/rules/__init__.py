@@ -6,7 +6,9 @@ from qa.rules.base import Facts, Rule, Seen
 
 # In order: first those that tell whether the capture shows the site at all.
 ON_EVERY_CAPTURE: dict[str, Rule] = {
+    Code.SIGN_IN_FAILED: crawl.sign_in_failed,
     Code.FAILED: crawl.failed,
+    Code.SIGN_IN_UNCONFIRMED: crawl.sign_in_unconfirmed,
     Code.PARKED: content.parked,
     Code.BLOCKED: content.blocked,
     Code.SOFT_404: content.soft_404,
@@ -32,7 +34,7 @@ ON_THE_SITE_ITSELF: dict[str, Rule] = {
     Code.DORMANT: history.dormant,
 }
 # These tell of an event, not of a lasting state, so a verdict does not accept them for the site unless asked to.
-EVENTS = (Code.FAILED, Code.STOPPED_EARLY, Code.SIZE_JUMP, Code.CONTENT_DRIFT)
+EVENTS = (Code.SIGN_IN_FAILED, Code.FAILED, Code.STOPPED_EARLY, Code.SIZE_JUMP, Code.CONTENT_DRIFT)
 
 
 def apply_rules(facts: Facts) -> dict[str, Seen]:

@@ -44,7 +44,7 @@ class Facts:
     @property
     def is_stand_in(self) -> bool:
         """Return whether the front page is something other than the site. Its size and looks then say nothing."""
-        wrong = (Code.FAILED, Code.BLOCKED, Code.PARKED, Code.SOFT_404)
+        wrong = (Code.SIGN_IN_FAILED, Code.FAILED, Code.BLOCKED, Code.PARKED, Code.SOFT_404)
         return any(self.seen[code].severity == Severity.SERIOUS for code in wrong if code in self.seen)
 
     @cached_property

@@ -9,11 +9,13 @@ from django.utils.translation import ngettext
 from acquisition.captures.summaries import status_name
 from crawler.explain import explain
 from crawler.frontier import Hop
-from crawler.outcome import SeedResult
+from crawler.outcome import SIGN_IN_FAILED, UNCONFIRMED, SeedResult
+from crawler.signin.failures import Failure
 from crawler.statuses import Status
 from crawler.urls import host_of, place_of, without_www
 from qa.checks.evidence import owner_of
 from qa.models import Severity
+from qa.models.checks import SIGN_IN
 from qa.rules.base import Facts, Seen, serious_if, some
 
 MIN_ERRORS = 5
@@ -28,12 +30,31 @@ def failed(facts: Facts) -> Seen | None:
     lost = [seed for seed in evidence.outcome.seeds if seed.status and not seed.captured]
     lines = some(f"{seed.url}: {seed.problem}" for seed in lost)
     remedy = "add-seed" if any(seed.status in (404, 410, Status.DNS_FAILED) for seed in lost) else "recapture"
+    if evidence.outcome.limit == SIGN_IN_FAILED:
+        return None
     if evidence.has_failed:
         return Seen(Severity.SERIOUS, _("No seed was captured."), lines or [evidence.capture.message], remedy)
     if not lost:
         return None
     text = ngettext("%d of the seeds was not captured.", "%d of the seeds were not captured.", len(lost))
     return Seen(serious_if(lost[0] is evidence.outcome.seeds[0]), text % len(lost), lines, remedy)
+
+
+def sign_in_failed(facts: Facts) -> Seen | None:
+    outcome = facts.evidence.outcome
+    if outcome.limit != SIGN_IN_FAILED:
+        return None
+    lines = [ngettext("%s URL was left.", "%s URLs were left.", outcome.left) % f"{outcome.left:,}"]
+    if Failure(outcome.sign_in).is_lasting:
+        lines.append(_("So that the account is not locked, no capture tries again until someone has looked into it."))
+    return Seen(Severity.SERIOUS, outcome.problem, lines, SIGN_IN, outcome.sign_in)
+
+
+def sign_in_unconfirmed(facts: Facts) -> Seen | None:
+    evidence = facts.evidence
+    if evidence.outcome.sign_in != UNCONFIRMED or evidence.has_failed:
+        return None
+    return Seen(Severity.SERIOUS, explain("sign-in-unconfirmed"), [evidence.front_url], SIGN_IN)
 
 
 def few_files(facts: Facts) -> Seen | None:
@@ -53,7 +74,7 @@ def limit_reached(facts: Facts) -> Seen | None:
     outcome = facts.evidence.outcome
     fetched = len(facts.evidence.rows)
     cut = some(url for url, line in facts.evidence.log.items() if "lenTrunc" in line.notes or "timeTrunc" in line.notes)
-    if not outcome.limit:
+    if outcome.limit in ("", SIGN_IN_FAILED):
         text = _("Only the beginning of some files was kept: they were too large, or too slow.")
         return Seen(Severity.WARNING, text, cut, "refer") if cut else None
     over_limit = (Status.OVER_QUOTA, Status.OVER_TIME)

@@ -59,6 +59,8 @@ ROUTES = [
     Route("api:takedown-list", CURATORS, method="post", data=given(collection="vote", url="a.example", reason="Order")),
     Route("api:takedown-detail", STAFF, takedown),
     Route("api:takedown-lift", CURATORS, takedown, "post"),
+    Route("access:open_capture", CURATORS, capture, "post"),
+    Route("api:withholding-staff-only", CURATORS, capture, "put", given(staff_only=False)),
     Route("api:withholding-withheld", REVIEWERS, capture, "put", given(withheld=True, reason="Defaced")),
     Route("api:look-up-list", SIGNED_IN, data=given(url="a.example")),
     Route("api:problemreport-list", SIGNED_IN),

@@ -1,9 +1,10 @@
 from appraisal.analysis.resource_samples import draw_resources
 from appraisal.discovery import suggestions
-from appraisal.live_checks import archivability, liveness
+from appraisal.live_checks import archivability, liveness, sign_in_trials
 from appraisal.models import Examination, Exploration, Reading, SharedLink, Source, Suggestion
 from appraisal.sources import actions
 from collection.profiles import Profile
+from collection.sites.credentials import set_password
 from tests.appraisal.steps import archived, link
 from tests.support.routes import CAPTURERS, DECIDERS, NOMINATORS, SIGNED_IN, STAFF, Route, slug
 
@@ -67,6 +68,12 @@ def with_captures(**values):
     return lambda world: surveyed(world) and values
 
 
+def tried(world):
+    set_password(world.site, "", "", None, cookies="a=b")
+    sign_in_trials.end(sign_in_trials.ask_for(world.site, None), "confirmed", "It works.", b"A picture")
+    return [world.site.pk]
+
+
 _LISTS = ("suggestions", "links", "sources", "explorations", "changes", "risks", "live", "reappraisal", "samples")
 _API_LISTS = ("suggestion", "sharedlink", "source", "exploration", "examination", "survey", "livecheck", "reappraisal")
 ROUTES = [
@@ -99,6 +106,13 @@ ROUTES = [
     Route("api:exploration-list", DECIDERS, method="post", data=lambda world: world.site and {"collection": "vote"}),
     Route("api:exploration-detail", STAFF, exploration),
     Route("api:exploration-stop", DECIDERS, exploration, "post"),
+    Route("appraisal:sign_in_trial", DECIDERS, tried),
+    Route("appraisal:sign_in_trial", DECIDERS, tried, "post"),
+    Route("appraisal:sign_in_picture", DECIDERS, tried),
+    Route("api:signintrial-list", SIGNED_IN),
+    Route("api:signintrial-list", DECIDERS, method="post", data=lambda world: {"site": tried(world)[0]}),
+    Route("api:signintrial-detail", DECIDERS, tried),
+    Route("api:signintrial-picture", DECIDERS, tried),
     Route("api:examination-list", NOMINATORS, method="post", data=lambda world: {"site": world.nomination.site_id}),
     Route("api:examination-detail", STAFF, examined),
     Route("api:examination-adopt", DECIDERS, examined, "post"),

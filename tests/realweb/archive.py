@@ -62,6 +62,9 @@ class Archive:
             csv.writer(file).writerows([("Name", "URL"), (name, seed)])
         self._run("import_seeds", seeds, *COLLECTION, "--approve")
 
+    def shell(self, code: str) -> None:
+        self._run("shell", "-c", code)
+
     def capture(self, seconds: float) -> bool:
         """Capture with the default settings but no pause, and return whether that ended in time."""
         return ends_within(seconds, self.gleanery, "capture", *COLLECTION, "--delay", "0", env=self.environment)

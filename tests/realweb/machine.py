@@ -15,20 +15,21 @@ INSIDE = "REALWEB_INSIDE"
 ALWAYS_NEEDED = ("chromium", "iproute2")
 
 
-def prepare(sites: Iterable[Site], cache: Path) -> None:
+def prepare(sites: Iterable[Site], cache: Path, *, with_npm: bool = True) -> None:
     """Check the machine, install npm's packages, and start again in a network namespace with loopback alone."""
     if INSIDE in os.environ:
         run("ip", "link", "set", "lo", "up")
         return
-    problems = _problems(sites)
+    problems = _problems(sites, with_npm)
     if problems:
         raise SystemExit("\n".join(problems))
-    _install_npm_packages(cache)
+    if with_npm:
+        _install_npm_packages(cache)
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     os.execvpe("unshare", ["unshare", "--net", sys.executable, *sys.orig_argv[1:]], environment | {INSIDE: "1"})
 
 
-def _problems(sites: Iterable[Site]) -> list[str]:
+def _problems(sites: Iterable[Site], with_npm: bool) -> list[str]:
     if not shutil.which("dpkg-query"):
         return ["The sites are made from Debian's packages. Run this on Debian 12, or in a container of it."]
     problems = []
@@ -36,7 +37,7 @@ def _problems(sites: Iterable[Site]) -> list[str]:
         problems.append("Run this as root. It makes a network namespace, so that no request can leave the machine.")
     elif not succeeds("unshare", "--net", "true"):
         problems.append("A network namespace cannot be made. A container needs --cap-add SYS_ADMIN and NET_ADMIN.")
-    if not shutil.which("npm"):
+    if with_npm and not shutil.which("npm"):
         problems.append("npm is missing. Install Node.js 20 or later, which comes with it.")
     needed = set(ALWAYS_NEEDED).union(*(site.debian_packages for site in sites))
     missing = sorted(name for name in needed if not _debian_has(name))

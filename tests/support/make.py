@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from acquisition.captures.on_demand import capture_now
+from acquisition.captures.sign_ins import mark_if_signing_in
 from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, Worker
 from acquisition.worker.capture_thread import Run
@@ -52,6 +53,7 @@ def run_capture(pk):
     claimed = Capture.objects.get(pk=pk)
     password = credentials_for([claimed.site_id]).get(claimed.site_id)
     earlier = {"originals": recent_originals(claimed), "earlier": recent_copies(claimed)}
+    mark_if_signing_in(claimed, password)
     run = Run(claimed, lambda: None, credentials=password, **earlier)
     run.run()
     run.hand_on()

@@ -13,6 +13,7 @@ from django.urls import get_resolver
 from access.models import Level
 from access.policy import launches, permissions, takedowns
 from access.policy.explanations import copies_of, standing_of, standing_of_site
+from access.policy.staff_only import close_capture
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture
 from catalog.models import Record
@@ -80,6 +81,7 @@ STATES = {
     "override under embargo": (STAFF, lambda s: s.override(PUBLIC).policy("open", embargo_until=days_ago(-1))),
     "test capture": (STAFF, lambda s: mark(s.override(PUBLIC), is_test=True)),
     "withheld": (STAFF, lambda s: set_withheld(s.capture, True, "Defaced", None)),
+    "signed in": (STAFF, lambda s: close_capture(s.override(PUBLIC).capture, "", None)),
     "still indexing": (NOBODY, lambda s: mark(s, state=Capture.State.INDEXING)),
     "taken down": (STAFF, lambda s: s.override(PUBLIC).take_down("https://www.penny.example")),
     "taken down but for the room": (ROOM, lambda s: s.take_down(extent="prefix", spares_reading_room=True)),

@@ -116,6 +116,7 @@ def test_a_setting_in_a_cookie_is_no_secret(name, value, is_secret):
         ("archive/2002/11", "Archive", ""),
         ("archive?page=2", "Archive", ""),
         ("posts/7", "New members in May", ""),
+        ("posts/7", "Decline in membership", ""),
         ("posts/7", "Post 7", ""),
         ("page/2", "Next", ""),
         ("minutes/7", "Report of the treasurer", ""),

@@ -57,6 +57,7 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection,
     assert "few-files" not in found["one file"] | found["front page only"]
     planted = [one.planted for one in faulty_web.FAULTY]
     not_the_sites_doing = {Code.REPLAY_DIFFERS, Code.STOPPED_EARLY, Code.MISSED_IN_REPLAY}
+    not_the_sites_doing |= {Code.SIGN_IN_FAILED, Code.SIGN_IN_UNCONFIRMED}
     assert {code for code in planted if planted.count(code) >= 2} == set(Code) - not_the_sites_doing
     for finding in (each for capture in latest.values() for each in capture.findings.all()):
         assert finding.summary and finding.evidence and finding.remedy in {*REMEDIES, LETTER}
