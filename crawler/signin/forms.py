@@ -26,7 +26,8 @@ _CODE = re.compile(
 )
 CAPTCHA_WIDGETS = (
     ":is(div,span,iframe,img,canvas):is([class*=captcha i],[id*=captcha i],[src*=captcha i],[class*=turnstile i],"
-    "[src*=turnstile i],[data-sitekey]):not([class*=badge],[data-size=invisible],[src*='size=invisible'])"
+    "[alt*=captcha i],[src*=turnstile i],[data-sitekey])"
+    ":not([class*=badge],[data-size=invisible],[src*='size=invisible'])"
 )
 
 
@@ -119,6 +120,8 @@ class Screen:
     def has_captcha(self) -> bool:
         form = self.password_form
         fields = form.typed if form else [each for form in self.forms for each in form.typed]
+        if form and any(not each.value and "captcha" in each.name.lower() for each in form.fields):
+            return True  # an unseen one, whose script would put its answer there
         return self.has_widget or any(_CAPTCHA.search(f"{each.name} {each.hints}") for each in fields)
 
     @property
@@ -134,8 +137,9 @@ def read_screen(url: str, status: int, tree: LexborHTMLParser) -> Screen:
     nodes = tree.css("form")[:MAX_FORMS]
     forms = [_form(node, url, base_url, labels) for node in nodes]
     screen = Screen(url, status, forms, has_sign_out=has_sign_out(url, links_in(tree)))
-    own = [node for node, form in zip(nodes, forms, strict=True) if form is screen.password_form]
-    screen.has_widget = any(map(_is_shown, (own[0] if own else tree).css(CAPTCHA_WIDGETS)))
+    others = [node for node, form in zip(nodes, forms, strict=True) if screen.password_form not in (None, form)]
+    elsewhere = {widget.mem_id for node in others for widget in node.css(CAPTCHA_WIDGETS)}
+    screen.has_widget = any(_is_shown(each) and each.mem_id not in elsewhere for each in tree.css(CAPTCHA_WIDGETS))
     tree.strip_tags(["script", "style", "template"])
     screen.text = " ".join(tree.body.text(separator=" ").split())[:MAX_TEXT] if tree.body else ""
     return screen
@@ -170,7 +174,7 @@ def _form(node: LexborNode, url: str, base_url: str, labels: dict[str | None, st
 def _field(node: LexborNode, labels: dict[str | None, str], place: int) -> Field:
     attributes = node.attributes
     kind = (attributes.get("type") or ("submit" if node.tag == "button" else "text")).lower()
-    value = attributes.get("value") or ""
+    value = attributes.get("value", "on" if kind in ("checkbox", "radio") else "") or ""
     hints = [attributes.get(name) or "" for name in ("id", "autocomplete", "placeholder", "aria-label")]
     hints.append(labels.get(attributes.get("id"), ""))
     if node.parent and node.parent.tag == "label":

@@ -37,6 +37,7 @@ class Keeper:
         self._prober = Prober(self.session, settings, guard, gate, priority, spool)
         self._signer = Signer(self._prober)
         self.make_fetcher = self._prober.make_fetcher
+        self._ways_out: set[int] = set()
         self._blind = 0
         self._has_tried_sign_out = False
         self._doubted: int | None = None  # the generation in which the browser was first asked to sign in
@@ -54,6 +55,9 @@ class Keeper:
         if not self.session.is_own(url) or url in self._seeds:
             return ""
         rule = links.rule_against(url, candidate.seed, candidate.last_hop, label, is_marked=is_marked)
+        if rule == "sign-out" or hash(url) in self._ways_out:  # another link to it may have no words
+            self._ways_out.add(hash(url))
+            return "sign-out"
         if candidate.is_seed and rule == "administration":
             return ""
         if not rule and candidate.last_hop != Hop.EMBED and links.is_sign_in(url, self._prober.sign_in_pages):

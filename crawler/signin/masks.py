@@ -25,6 +25,7 @@ _PREFIX = "hidden"
 _RUN = re.compile(r"[A-Za-z0-9_-]{16,}")
 _SIGNED_CLAIMS = re.compile(r"eyJ[\w-]+\.eyJ[\w-]+\.")  # of a JSON Web Token, which scripts read
 _TELLING_NAME = re.compile(r"ses|sid|auth|token|log(?:in|ged)|remember|jwt|key|secret|ticket|[cx]srf|member", re.I)
+_SHORT_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{5,}")
 _PLAIN_NAME = re.compile(r"name$|url|uri|redirect|return|theme|zone|lang|locale|consent", re.IGNORECASE)
 _PLAIN_VALUE = re.compile(r"/[a-zA-Z_/.?=-]*$|/.*/|https?:|\d{4}-\d\d-\d\d")
 
@@ -49,7 +50,11 @@ class Masks:
     def add_cookie(self, host: str, name: str, value: str, username: str) -> None:
         """Take a cookie for a secret, unless it is plainly a setting, which pages may show."""
         text = unquote(value).strip('"')
-        if len(text) < WORD_LENGTH or text.lower() == username.lower():
+        if text.lower() == username.lower():
+            return
+        if len(text) < WORD_LENGTH:
+            if _TELLING_NAME.search(name) and _SHORT_ID.fullmatch(text):
+                self._add(f"{host} {name} 0", text)
             return
         if _PLAIN_VALUE.match(text) and not (_TELLING_NAME.search(name) and _RUN.search(text)):
             return

@@ -33,12 +33,13 @@ function fieldOf(element, place) {
 
 function readScreen(controls, [widgets, firstPlace]) {
   const form = controls.find((each) => each.type === "password" && isShown(each))?.closest("form");
+  const isOurs = (widget) => !form || [null, form].includes(widget.closest("form"));
   const links = [...document.querySelectorAll("a[href], form[action], button")].slice(0, MAX_LINKS);
   return {
     fields: controls.slice(0, MAX_FIELDS).map((element, number) => fieldOf(element, firstPlace + number)),
     links: links.map((each) => [each.getAttribute("href") ?? each.getAttribute("action") ?? "", each.localName === "form" ? "" : each.textContent.slice(0, 200)]),
     text: (document.body?.innerText ?? "").slice(0, 20000),
-    has_widget: [...(form ?? document).querySelectorAll(widgets)].some((each) => isShown(each) || each.matches("[data-sitekey]")),
+    has_widget: [...document.querySelectorAll(widgets)].some((each) => isOurs(each) && (isShown(each) || each.matches("[data-sitekey]"))),
   };
 }
 

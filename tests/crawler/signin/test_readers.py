@@ -73,6 +73,8 @@ def test_a_secret_is_masked_wherever_the_blocks_are_cut():
     [
         ("sid", "abc12345", True),
         ("session", "letmeinplease", True),
+        ("sid", "ab123", True),
+        ("loggedin", "true", False),
         ("session", "opensesame", True),
         ("session", "tok-1234", True),
         ("x", "550e8400-e29b-41d4-a716-446655440000", True),

@@ -36,9 +36,10 @@ def assert_no_secret(folder, club):
     [
         FIELDS,
         "<label>Mail <input name=q1></label><button>Next</button>",
+        f"{FIELDS}</form><form action=/contact><div class=captcha></div>",
         f'{FIELDS}<input name=email style="display: none"><input type=checkbox name=remember>',
     ],
-    ids=["hidden token", "two steps", "trap for robots"],
+    ids=["hidden token", "two steps", "another form's CAPTCHA", "trap for robots"],
 )
 def test_the_form_is_filled_in_once(serve, member, tmp_path, fields):
     club = Club(fields=fields)
@@ -105,6 +106,8 @@ def with_fields(fields):
         (server_error, "unanswered", 1),
         (with_fields(f"{FIELDS}<div class=g-recaptcha data-sitekey=1></div>"), "captcha", 0),
         (with_fields(f"{FIELDS}<label for=x>What is 3 + 4?</label><input id=x name=x>"), "captcha", 0),
+        (with_fields(f"{FIELDS}</form><img src=/p.png alt=CAPTCHA>"), "captcha", 0),
+        (with_fields(f"{FIELDS}<input type=hidden name=captcha-answer>"), "captcha", 0),
         (with_fields(f"{FIELDS}<input name=branch required>"), "form-changed", 0),
         (with_fields("<button>Use your passkey</button>"), "form-changed", 0),
         (lambda club: club.update({"/door": html("Gone", "404 Not Found")}), "form-changed", 0),
