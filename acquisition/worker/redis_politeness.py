@@ -136,7 +136,7 @@ class RedisGate:
         with self._lock:
             self._held.discard(host)
             self._resting[host] = time.monotonic() + pause
-        with suppress(_NO_ANSWER):  # the turn lapses, and the next beat posts the pause
+        with suppress(*_NO_ANSWER):  # the turn lapses, and the next beat posts the pause
             self._leave([_SETTLED_AT, _key(host)], self._arguments(pause, page_pause))
         self._local.leave(host, pause, page_pause)
 

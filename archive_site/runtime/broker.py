@@ -28,7 +28,7 @@ class Channel(filesystem.Channel):
 
     def _get(self, queue: str) -> Any:  # type: ignore[override]
         try:
-            return super()._get(queue)  # type: ignore[misc]
+            return super()._get(queue)
         except OSError as error:
             if is_shortage(error):  # Celery would end the worker
                 raise Empty from error
