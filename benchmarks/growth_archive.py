@@ -18,6 +18,7 @@ from django.utils import timezone
 
 from access.replay.links import timestamp
 from acquisition.models import Capture, CrawlRequest, Resource, SweepMark, WarcFile
+from archive_site import public_limits
 from catalog.models import Record
 from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
@@ -106,7 +107,8 @@ def measure() -> None:
     requests = {name: partial(_get, client, *rest) for name, *rest in _requests()}
     jobs = {f"`{name.rpartition('.')[2]}`": job for name, job in growth.periodic_jobs().items()}
     active = Site.objects.get(url=ACTIVE)
-    with patch.object(stopping, "wait"):  # some jobs pause when they are done
+    # Some jobs pause when they are done. On a busy machine, waits for PostgreSQL would use up a request's time.
+    with patch.object(stopping, "wait"), patch.object(public_limits, "SECONDS", 60):
         for _line in sys.stdin:
             growth.small_capture(active, PAGES, PICTURES)
             print(json.dumps({name: cost_of(work) for name, work in (requests | jobs).items()}), flush=True)

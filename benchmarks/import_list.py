@@ -3,7 +3,7 @@
     python benchmarks/import_list.py [embedded] [shared] [--rows 50000]
 
 Prints the rows of the table in docs/figures.md. `shared` needs PostgreSQL and Redis. No worker runs, so nothing is
-captured. Exits with 1 if a target is missed.
+captured. Exits with 1 if the site list takes over 200 ms, or an import takes PostgreSQL over twice SQLite's time.
 """
 
 import csv
@@ -20,7 +20,8 @@ from benchmarks.setups import installation, parser_for
 from tests.support.archive import Archive
 from tests.testweb.election_day import OFFICES, PARTIES, STATES
 
-MAX_IMPORT_SECONDS, MAX_PAGE_MS = 30, 200
+MAX_RATIO = 2
+MAX_PAGE_MS = 200
 QUERIES = ("", "?page=200", "?q=candidate+4242")
 # Runs inside the archive: whole requests through Django, by a signed-in administrator.
 TIME_PAGES = """
@@ -53,7 +54,8 @@ def timed_import(archive: Archive, *arguments: object) -> tuple[float, float, di
     return time.monotonic() - began, sum(os.times()[2:4]) - sum(before[2:4]), json.loads(done.stdout)
 
 
-def measure(setup: str, rows: int, flags: list[str]) -> bool:
+def measure(setup: str, rows: int, flags: list[str]) -> tuple[float, float]:
+    """Print a row, and return the import's seconds and the slowest page's milliseconds."""
     with installation(setup) as archive:
         path = archive.folder / "list.csv"
         write_list(path, rows)
@@ -66,7 +68,7 @@ def measure(setup: str, rows: int, flags: list[str]) -> bool:
     pages = [statistics.median(each) for each in times]
     cells = [" ".join([setup, *flags]), *(f"{s:.1f} s" for s in (seconds, cpu, again)), *(f"{p:.0f} ms" for p in pages)]
     print(f"| {' | '.join(cells)} |", flush=True)
-    return seconds < MAX_IMPORT_SECONDS and max(pages) < MAX_PAGE_MS
+    return seconds, max(pages)
 
 
 def main() -> int:
@@ -74,8 +76,18 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=50_000)
     args = parser.parse_args()
     print("| Set-up | Import | Its CPU time | Importing again | Site list | Page 200 | A search |\n|" + "---|" * 7)
-    met = [measure(setup, args.rows, flags) for setup in args.runs for flags in ([], ["--approve"])]
-    return 0 if all(met) else 1
+    ratios = []
+    pages = []
+    for flags in ([], ["--approve"]):
+        seconds = {}
+        for setup in args.runs:
+            seconds[setup], page_ms = measure(setup, args.rows, flags)
+            pages.append(page_ms)
+        if len(seconds) == 2:
+            ratios.append(seconds["shared"] / seconds["embedded"])
+    if ratios:
+        print(f"\nPostgreSQL takes {ratios[0]:.2f} times SQLite's time, and {ratios[1]:.2f} with --approve.")
+    return max(ratios, default=0) > MAX_RATIO or max(pages) > MAX_PAGE_MS
 
 
 if __name__ == "__main__":

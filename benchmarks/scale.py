@@ -1,6 +1,6 @@
 """Every page and GET route in an archive of 50,000 sites and 1,000,000 resources.
 
-    python benchmarks/scale.py [embedded] [shared] [--sites 50000] [--keep DIR] [--only PATTERN]
+    python benchmarks/scale.py [embedded] [shared] [--sites 50000] [--keep DIR] [--only PATTERN] [--embargo]
 
 Whole requests to `gleanery web`, one at a time: anonymous, as a curator (or else an administrator) and, for the API and
 WASAPI, as a partner or an outside agent. A list is also asked for a later page, in each order and with each filter. A
@@ -147,6 +147,7 @@ def measure(setup: str, options: Any) -> bool:
             build = [*archive.command, "shell", "-v0", "-c", code]
             subprocess.run(build, env=archive.environment, stdout=sys.stderr, check=True)
             built.touch()
+        inside(archive, "scale_addresses", f"set_closures({options.embargo})")
         plan = json.loads(inside(archive, "scale_addresses", "describe()"))
         routes = [route for route in plan["routes"] if re.search(options.only, route["name"])]
         timer = Timer(archive.serve("web"), plan)
@@ -162,6 +163,9 @@ def main() -> int:
     parser.add_argument("--sites", type=int, default=50_000, help="at least 500")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build the archive here, unless it is here already")
     parser.add_argument("--only", default="", metavar="PATTERN", help="the routes whose names match")
+    parser.add_argument(
+        "--embargo", action="store_true", help="with a rolling embargo, and a takedown within the largest capture"
+    )
     parser.add_argument("--shown", type=int, default=15, metavar="N", help="how many of the slowest routes to print")
     options = parser.parse_args()
     met = [measure(setup, options) for setup in options.runs]

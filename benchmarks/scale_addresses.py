@@ -17,8 +17,10 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
+from access.models import PolicyDetails, Span
+from access.policy.takedowns import take_down
 from access.replay.links import timestamp
-from acquisition.models import Capture, Crawl, Handover, WarcImport
+from acquisition.models import Capture, Crawl, Handover, Resource, WarcImport
 from benchmarks.scale_data import BUSY, LARGE
 from collection.accounts.tokens import create_token
 from collection.models import Collection, Site
@@ -76,6 +78,16 @@ def describe() -> None:
         if _takes_get(view)
     ]
     print(json.dumps({"routes": routes, "people": people, "collection": SLUG}))
+
+
+def set_closures(are_in_force: bool) -> None:
+    """Set or lift the closures that cost the most: a rolling embargo on the collection, and a takedown in LARGE."""
+    collection = Collection.objects.get(slug=SLUG)
+    PolicyDetails.objects.update_or_create({"embargo_days": 14 if are_in_force else None}, collection=collection)
+    Span.objects.filter(takedown__url__startswith=LARGE).delete()
+    if are_in_force:
+        last = Resource.objects.filter(capture__site__url=LARGE).latest("pk")
+        take_down(collection, None, url=last.url, reason="A benchmark")
 
 
 def _headers(username: str) -> dict[str, str]:

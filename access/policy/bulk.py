@@ -4,23 +4,27 @@ Most of its tests on a capture are slow, and close few. So each is first put to 
 and the ids of those that it does close then stand in for it. The answers are those of access.policy.decision.
 """
 
+import json
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
-from access.models import EntryPage, Permission
+from access.models import EntryPage, Permission, PolicyDetails
 from access.policy import decision, rules
 from access.policy.decision import PUBLIC, Condition, Viewer, closing_rules, none_of, own_rules
 from access.policy.rules import Rules
-from acquisition.models import Capture, Resource
+from acquisition.models import Capture, Patch, Resource, WarcImport
 from collection.models import Site
 from core.db import id_lists
+from core.db.id_lists import ids_of
 from core.db.prepared import Unpacked
 
 Ids = Unpacked | list[int]
 
+_MANY = 3000  # closed captures, from which it is quicker to read all captures than to look up their sites'
 _BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)
 _MARKED = (Condition.WITHHELD, Condition.SIGNED_IN)
 _SLOW = (*_BY_SPAN, Condition.TOO_RECENT, *_MARKED)
@@ -36,19 +40,20 @@ _SPANNED = """
 class BulkDecision:
     """Decides access for whole collections. It keeps what it has read, so make a new one for each request."""
 
+    def __init__(self) -> None:
+        self._recent: dict[Viewer, list[int]] = {}
+
     def holds(self, viewer: Viewer = PUBLIC) -> Rules:
-        closed = self._closed(closing_rules(viewer))
-        finished = Capture.objects.filter(pk__in=closed, state=Capture.State.FINISHED, is_test=False)
-        all_closed = finished.filter(~Exists(_without(closed, viewer).filter(site=OuterRef("site"))))
+        closed = self._closed(closing_rules(viewer), viewer)
         return rules.site_rules(viewer) | {
             Condition.UNCAPTURED: Q(pk__in=self._uncaptured),
-            Condition.CAPTURES_CLOSED: Q(pk__in=among(all_closed.values_list("site", flat=True).distinct())),
+            Condition.CAPTURES_CLOSED: Q(pk__in=among(_wholly_closed(closed, viewer))),
         }
 
     def open_captures(self, **of_sites: object) -> QuerySet[Capture]:
         """Return the same as `visible_captures(PUBLIC)`. Any lookups narrow the captures' sites."""
         sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()), **of_sites)
-        return _without(self._closed(own_rules(PUBLIC)), PUBLIC).filter(site__in=sites)
+        return _without(among(self._closed(own_rules(PUBLIC), PUBLIC)), PUBLIC).filter(site__in=sites)
 
     def captures_in_doubt(self) -> set[int]:
         """Return the captures in which a per-URL rule may close something. In any other open one, all is open."""
@@ -58,21 +63,42 @@ class BulkDecision:
                 continue
             closed = Resource.objects.filter(test)  # a rule that has no shortcut here is put to every resource
             if reason == Condition.TOO_RECENT:
-                closed = closed.filter(capture__site__in=self._under_rolling_embargo)
+                closed = closed.filter(capture__in=self._reaching_into_embargo(), at__gt=self._embargoes_reach)
             in_doubt.update(closed.values_list("capture", flat=True).distinct())
         return in_doubt
 
-    def _closed(self, own: Rules) -> Ids:
+    def _closed(self, own: Rules, viewer: Viewer) -> set[int]:
         """Return the captures that one of the slow rules closes."""
         ids = Capture.objects.values_list("pk", flat=True)
         spanned = ids.filter(~none_of(own[reason] for reason in _BY_SPAN), pk__in=self._entered_in_a_span)
-        recent = ids.filter(own[Condition.TOO_RECENT], site__in=self._under_rolling_embargo)
+        recent = self._too_recent(viewer)
         marked = [ids.filter(own[reason]) for reason in (*_MARKED, Condition.ERASED) if reason in own]
-        return among(spanned.union(recent, *marked))
+        return {*spanned.union(*marked), *recent}
+
+    def _too_recent(self, viewer: Viewer) -> list[int]:
+        if viewer not in self._recent:
+            recent = Capture.objects.filter(
+                own_rules(viewer)[Condition.TOO_RECENT], captured_at__gt=self._embargoes_reach
+            )
+            self._recent[viewer] = ids_of(recent) if self._longest_embargo else []
+        return self._recent[viewer]
+
+    def _reaching_into_embargo(self) -> Ids:
+        """Return the captures whose front page is past any rolling embargo, and that may have later resources."""
+        if not self._longest_embargo:
+            return []
+        ids = Capture.objects.values_list("pk", flat=True)
+        late = ids.filter(Q(finished_at__gt=self._embargoes_reach) | Q(finished_at=None), state=Capture.State.FINISHED)
+        patched = Patch.objects.values_list("capture", flat=True)
+        imported = WarcImport.captures.through.objects.values_list("capture", flat=True)  # with another tool's dates
+        found = {*ids_of(late), *patched, *imported}.difference(self._too_recent(PUBLIC))
+        of_site = Q(site__permission__embargo_days__isnull=False)
+        of_collection = Q(site__collection__policy_details__embargo_days__isnull=False)
+        return among(ids_of(ids.filter(of_site | of_collection, pk__in=among(found))))
 
     @cached_property
     def _uncaptured(self) -> Ids:
-        return among(Site.objects.filter(decision.holds()[Condition.UNCAPTURED]).values_list("pk", flat=True))
+        return among(ids_of(Site.objects.filter(decision.holds()[Condition.UNCAPTURED])))
 
     @cached_property
     def _entered_in_a_span(self) -> Ids:
@@ -80,16 +106,32 @@ class BulkDecision:
         return among({*_spanned(EntryPage), *standing_in})
 
     @cached_property
-    def _under_rolling_embargo(self) -> Ids:
-        own = Permission.objects.filter(embargo_days__isnull=False).values_list("site", flat=True)
-        shared = Site.objects.filter(collection__policy_details__embargo_days__isnull=False)
-        return among(own.union(shared.values_list("pk")))
+    def _longest_embargo(self) -> int:
+        """Return the days of the longest rolling embargo."""
+        holders = (Permission.objects.all(), PolicyDetails.objects.all())
+        return max(each.aggregate(days=Max("embargo_days", default=0))["days"] for each in holders)
+
+    @property
+    def _embargoes_reach(self) -> datetime:
+        """Return a time before which no rolling embargo closes anything. A spare day allows for workers' clocks."""
+        return rules.start_of(rules.today()) - timedelta(self._longest_embargo + 1)
 
 
 def among(ids: Iterable[int]) -> Ids:
     """Return any number of ids in a form for `__in`. With none, the database is not even asked."""
     listed = list(ids)
     return id_lists.among(listed) if listed else []
+
+
+def _wholly_closed(closed: set[int], viewer: Viewer) -> set[int]:
+    """Return the sites that have finished captures, all of which are among these."""
+    if not closed:
+        return set()
+    captures = _without([], viewer)
+    if len(closed) < _MANY:
+        captures = captures.filter(site__in=Capture.objects.filter(pk__in=among(closed)).values("site"))
+    ids, sites = (json.loads(f"[{column}]") for column in id_lists.Lists(captures, "pk", "site")())
+    return set(sites).difference(site for pk, site in zip(ids, sites, strict=True) if pk not in closed)
 
 
 def _without(closed: Ids, viewer: Viewer) -> QuerySet[Capture]:

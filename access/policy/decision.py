@@ -70,6 +70,12 @@ def visible_resources(viewer: Viewer) -> QuerySet[Resource]:
 
 
 @_built_daily
+def closed_resources(viewer: Viewer) -> QuerySet[Resource]:
+    """Return all that `visible_resources` leaves out."""
+    return Resource.objects.filter(none_of([_allowed(viewer, "capture__", resource_rules(viewer))]))
+
+
+@_built_daily
 def quotable_captures(viewer: Viewer) -> QuerySet[Capture]:
     """Return the captures whose words a record may repeat: those visible once the site is published and launched."""
     apart = (Condition.UNPUBLISHED, Condition.DARK)

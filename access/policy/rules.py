@@ -77,7 +77,8 @@ class DaysBetween(Func):
         (later, first), (earlier, second) = map(compiler.compile, self.get_source_expressions())
         if connection.vendor == "sqlite":
             return f"(julianday({later}) - julianday({earlier}))", [*first, *second]
-        return f"(EXTRACT(EPOCH FROM ({later})::timestamptz - ({earlier})::timestamptz) / 86400)", [*first, *second]
+        # EXTRACT would give an exact decimal, which is several times slower.
+        return f"(date_part('epoch', ({later})::timestamptz - ({earlier})::timestamptz) / 86400)", [*first, *second]
 
 
 def unpublished(viewer: Viewer, via: str) -> Q:

@@ -21,6 +21,7 @@ from collection.sites.namesakes import producer_key
 from collection.sites.producers import site_ids_of
 from collection.sites.seeds import add_seed, date_seed
 from collection.timeline import Actor, note
+from core.db.id_lists import among
 from core.text import folded
 
 
@@ -72,8 +73,11 @@ class Comparer:
     def compare(self, targets: list[Target]) -> Iterator[Update | ValidationError]:
         site_ids = [target.site_id for target in targets if target.site_id]
         producer_ids = [target.producer_id for target in targets]
-        sites = Site.objects.select_related("bucket").in_bulk(site_ids)
-        producers = Producer.objects.select_related("type").in_bulk(producer_ids)
+        sites = {site.pk: site for site in Site.objects.select_related("bucket").filter(pk__in=among(site_ids))}
+        producers = {producer.pk: producer for producer in Producer.objects.filter(pk__in=among(producer_ids))}
+        types = ProducerType.objects.in_bulk({producer.type_id for producer in producers.values()})
+        for producer in producers.values():
+            producer.type = types.get(producer.type_id)  # a join would build the type again for each of them
         self._values: dict[tuple[int | None, int | None], dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         rows = FieldValue.objects.filter(Q(site__in=site_ids) | Q(producer__in=producer_ids)).order_by("pk")
         values = rows.values_list("site", "producer", "field", "term__label", "text")
@@ -143,7 +147,7 @@ class Comparer:
             update.tell(_("Seed"), "", seeds_text([seed]))
 
     def _compare_values(self, update: Update, own: Field, values: list[Any], stored: list[str]) -> None:
-        if _words(values) != _words(stored):
+        if [str(value) for value in values] != stored and _words(values) != _words(stored):
             update.values[own] = values
             update.tell(own.label, shown(_words(stored)), shown(_words(values)))
 
@@ -159,7 +163,7 @@ class Comparer:
     def _is_first(self, entry: Entry, producer: Producer, key: object, label: object, text: str) -> bool:
         """Return whether no earlier row has said this of the producer. Raise ValidationError if one said otherwise."""
         earlier, other = self._said.setdefault((producer.pk, key), (text, entry))
-        if _plain(earlier, key) != _plain(text, key):
+        if earlier != text and _plain(earlier, key) != _plain(text, key):
             details = {"row": place_of(other.sheet, other.row), "label": label, "text": shown(earlier)}
             raise ValidationError(_("Row %(row)s has the same producer, but its %(label)s is “%(text)s”.") % details)
         return other is entry

@@ -7,9 +7,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from access.policy.bulk import BulkDecision, Ids, among
-from access.policy.decision import PUBLIC, none_of, visible_captures
+from access.policy.decision import PUBLIC, closed_resources, none_of, visible_captures
 from acquisition.models import Capture, RecordSpan, Resource, WarcFile, WarcImport
 from collection.permissions import Ability, Visitor, collections_for
+from core.batches import batches
 from preservation.models import Erasure
 from preservation.packages.selection import closed_to
 
@@ -52,10 +53,20 @@ def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
         captures = decision.open_captures(collection__in=partner)
         in_doubt = among(decision.captures_in_doubt())
         yield _held().filter(_can_be_judged(), capture__in=captures.exclude(pk__in=in_doubt))
-        ids = WarcFile.objects.values_list("pk", flat=True)
-        if others := among(ids.filter(capture__in=in_doubt).union(ids.filter(_imported(partner)))):
+        others = WarcFile.objects.values_list("pk", "capture")
+        doubtful = dict(others.filter(capture__in=in_doubt).union(others.filter(_imported(partner))))
+        if cleared := among(_holding_nothing_closed(doubtful)):
             # As a CASE, so that the database puts it to these files alone.
-            yield _held().filter(~none_of([_open_files(partner, in_doubt)]), pk__in=others)
+            yield _held().filter(~none_of([_of_open_captures(partner)]), pk__in=cleared)
+
+
+def _holding_nothing_closed(captures: dict[int, int | None]) -> list[int]:
+    """Of some files, each given with its capture, return those in whose own and fellow files all is open."""
+    closed = set()
+    for batch in batches(captures):
+        closed.update(closed_resources(PUBLIC).filter(file__in=batch).values_list("file", flat=True).distinct())
+    tainted = {captures[pk] for pk in closed} - {None}
+    return [pk for pk, capture in captures.items() if pk not in closed and capture not in tainted]
 
 
 def _collections_of(user: Visitor) -> tuple[set[int], set[int]]:
@@ -86,11 +97,16 @@ def _staff_files(collections: set[int]) -> Q:
 
 def _open_files(collections: set[int], in_doubt: Ids) -> Q:
     """Match the files of wholly open captures: a screenshot may show what lies in another of its capture's files."""
-    captured = Exists(visible_captures(PUBLIC).filter(pk=OuterRef("capture"), site__collection__in=collections))
     together = WarcFile.objects.filter(Q(pk=OuterRef(OuterRef("pk"))) | Q(capture=OuterRef(OuterRef("capture"))))
     closed = closed_to(PUBLIC).filter(file__in=together)
     none_closed = Q(none_of([(Q(capture=None) | Q(capture__in=in_doubt)) & Q(Exists(closed))]))
-    return (Q(captured) | _imported(collections)) & _can_be_judged() & none_closed
+    return _of_open_captures(collections) & none_closed
+
+
+def _of_open_captures(collections: set[int]) -> Q:
+    """Match the files that a partner may have, if none of their resources is closed."""
+    captured = Exists(visible_captures(PUBLIC).filter(pk=OuterRef("capture"), site__collection__in=collections))
+    return (Q(captured) | _imported(collections)) & _can_be_judged()
 
 
 def _can_be_judged() -> Q:

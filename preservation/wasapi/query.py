@@ -5,17 +5,19 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dateutil.parser import isoparse
-from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from acquisition.models import Capture, CrawlEntry, Resource, WarcFile
+from acquisition.models import Capture, Crawl, CrawlEntry, Resource, WarcFile
 from collection.models import Collection
+from core.db.id_lists import Lists, among, ids_of, numbers
 from core.web.ids import MAX_ID, ids_in
 from preservation.wasapi.files import public_name
 
 PAGE_SIZE, MAX_PAGE_SIZE = 100, 2000
+_FEW = 2000  # files, which are quicker to look up one by one
 
 _BOUNDS = {
     f"crawl-{what}-{side}": f"crawl_{what}__{test}"
@@ -79,6 +81,7 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
     if "warc" not in re.split(r"[\s,]+", asked.get("filetype", "warc").lower()):
         return []
     bounds = {test: asked[name] for name, test in _BOUNDS.items() if name in asked}
+    of_start = {test: bounds.pop(test) for test in list(bounds) if test.startswith("crawl_start")}
     found = files.alias(**_times()).filter(**bounds) if bounds else files
     if names := asked.get("collection"):
         chosen = Collection.objects.filter(Q(slug__in=names) | Q(pk__in=ids_in(names)))
@@ -88,8 +91,28 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
         found = found.filter(ours | Q(source__crawl=asked["crawl"]))
     if name := asked.get("filename"):
         named = found.filter(name__endswith=name.partition("-")[2] or name)
+        named = named.alias(**_times()).filter(**of_start)
         return [file.pk for file in named.values_list("pk", "name", "source_id", named=True) if _is(file, name)]
-    return list(found.exclude(capture__in=Capture.objects.filter(is_test=True)).values_list("pk", flat=True))
+    found = found.exclude(capture__in=Capture.objects.filter(is_test=True))
+    return _started_within(found, of_start) if of_start else ids_of(found)
+
+
+def _started_within(files: QuerySet[WarcFile], bounds: dict[str, datetime]) -> list[int]:
+    """Filter by `crawl_start`. Reading all the crawls' entries once is quicker than looking up each file's."""
+    ids, captures = map(numbers, Lists(files, "pk", Coalesce("capture", 0))())
+    if len(ids) < _FEW:
+        doubtful = ids.tolist()
+        certain = []
+    else:
+        import numpy as np
+
+        entered, crawls = map(numbers, Lists(CrawlEntry.objects.exclude(capture=None), "capture", "crawl")())
+        order = np.lexsort((crawls, entered))
+        entered, first = np.unique(entered[order], return_index=True)
+        wanted = ids_of(Crawl.objects.alias(crawl_start=F("started_at")).filter(**bounds))
+        certain = ids[np.isin(captures, entered[np.isin(crawls[order][first], wanted)])].tolist()
+        doubtful = ids[~np.isin(captures, entered)].tolist()
+    return certain + ids_of(WarcFile.objects.filter(pk__in=among(doubtful)).alias(**_times()).filter(**bounds))
 
 
 def _is(row: Any, name: str) -> bool:

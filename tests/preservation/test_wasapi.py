@@ -34,7 +34,9 @@ def name_of(capture):
     return str(capture.files.get())
 
 
-def test_the_parameters_narrow_the_list(scene, cast, collection):
+@pytest.mark.parametrize("few", [0, 10], ids=["many files", "few files"])
+def test_the_parameters_narrow_the_list(scene, cast, collection, monkeypatch, few):
+    monkeypatch.setattr("preservation.wasapi.query._FEW", few)
     later = stored_capture(scene.site, {URL: "Later"}, datetime(2003, 2, 1, 8, tzinfo=UTC))
     trial = stored_capture(scene.site, {URL: "A test"}, is_test=True)
     crawl = in_a_crawl(later)

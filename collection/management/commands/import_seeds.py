@@ -49,7 +49,7 @@ class Command(ArchiveCommand):
                 content = file.read(MAX_BYTES + 1)
         except OSError as error:
             raise CommandError(f"{path} cannot be read ({error.strerror}). Check the file's name.") from None
-        gc.set_threshold(200_000)  # a plan is many objects that all stay in use, so sweeping them often is wasted
+        gc.set_threshold(2_000_000)  # a plan is many objects that all stay in use, so sweeping them is wasted
         try:
             plan = Plan(collection, content, printable(path.name), Options.from_flags(given, keep_spellings=True))
         except EncodingError as error:
