@@ -52,8 +52,9 @@ def build(resources: int) -> None:
         cursor.execute("RESET session_replication_role")
     connection.cursor().execute("VACUUM ANALYZE")
     original = capture.files.get().name
+    (settings.CAPTURES_DIR / growth.FOLDER).mkdir()
     for name in WarcFile.objects.exclude(name=original).values_list("name", flat=True):
-        (settings.CAPTURES_DIR / name).symlink_to(original)
+        (settings.CAPTURES_DIR / name).symlink_to(f"../{original}")
     Progress.objects.bulk_create(
         [Progress(site=site, searched_at=timezone.now() - timedelta(30)) for site in others], ignore_conflicts=True
     )

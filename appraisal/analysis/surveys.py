@@ -35,7 +35,7 @@ def unread() -> QuerySet[Capture]:
 
 def sites_behind(sweep: Sweep | None = None) -> QuerySet[Site]:
     """Return the sites that have captures to read, in a sweep or at all, and those that are to be surveyed anew."""
-    captures = sweep.narrow(unread()) if sweep else unread()
+    captures: QuerySet[Capture] = sweep.narrow(unread()) if sweep else unread()
     unlinked = Survey.objects.exclude(site__in=SiteLinks.objects.values("site"))
     behind = captures.values("site").union(unlinked.values("site"), _of_deleted().values("capture__site"))
     return Site.objects.filter(pk__in=behind)

@@ -1,6 +1,6 @@
 """Which WARC files a user may take whole, and under which names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -60,9 +60,9 @@ def offered_in_parts(user: Visitor) -> Iterator[QuerySet[WarcFile]]:
             yield _held().filter(~none_of([_of_open_captures(partner)]), pk__in=cleared)
 
 
-def _holding_nothing_closed(captures: dict[int, int | None]) -> list[int]:
+def _holding_nothing_closed(captures: Mapping[int, int | None]) -> list[int]:
     """Of some files, each given with its capture, return those in whose own and fellow files all is open."""
-    closed = set()
+    closed: set[int] = set()
     for batch in batches(captures):
         closed.update(closed_resources(PUBLIC).filter(file__in=batch).values_list("file", flat=True).distinct())
     tainted = {captures[pk] for pk in closed} - {None}

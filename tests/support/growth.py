@@ -38,6 +38,7 @@ LARGE = {
     "preservation.Copy": ["file__warc__capture", "file__capture"],
     "preservation.FileEvent": ["warc__capture"],
 }
+FOLDER = "copies"  # that the copies' files are named in
 _UNIQUE = ("name", "digest", "fingerprint")
 _NOT_MOVED = ("checked_at",)  # or the copies would be work for the audit
 
@@ -122,7 +123,7 @@ def _value(field, capture, shifts):
     if field.name == "site":
         return "clone.site"
     if field.name in _UNIQUE and field.max_length:
-        return f"substr(({capture.pk} + {shifts[type(capture)]}) || '-' || {old}, 1, {field.max_length})"
+        return f"substr('{FOLDER}/' || ({capture.pk} + {shifts[type(capture)]}) || '-' || {old}, 1, {field.max_length})"
     if field.name in ("url", "entry_url", "host"):
         return f"replace({old}, '{host}', clone.host)"
     if field.name in ("key", "opening_key"):
