@@ -1,6 +1,7 @@
 """Work that needs the live web."""
 
 from datetime import date
+from typing import ClassVar
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -21,7 +22,7 @@ MAX_KEYWORDS = 2000  # characters
 class LiveJob(Tracked):
     """A job on the live web. A crawl worker claims it once it is due: see appraisal.live_checks.live_jobs."""
 
-    QUIET = ("lease_until", "attempt", "tries")
+    QUIET: ClassVar[tuple[str, ...]] = ("lease_until", "attempt", "tries")
 
     due_at = models.DateTimeField(null=True, db_index=True, editable=False)
     lease_until = models.DateTimeField(null=True, editable=False)

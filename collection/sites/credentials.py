@@ -82,7 +82,7 @@ def discard(site: Site) -> bool:
 @sensitive_variables()
 def credentials_for(site_ids: Iterable[int]) -> dict[int, Credentials]:
     """Return, by site id, the credentials of the sites that have any. Those for signing in are a `SignIn`."""
-    found = {}
+    found: dict[int, Credentials] = {}
     for batch in batches(site_ids):
         for stored in SitePassword.objects.filter(site__in=batch).prefetch_related("site__seeds"):
             if stored.signs_in and _own_seeds(stored):

@@ -78,6 +78,8 @@ def _from_lines(text: str) -> Iterator[PastedCookie]:
         text = command[3]
     for line in filter(None, map(str.strip, text.splitlines())):
         cells = line.split("\t")
+        if len(cells) in (6, 7) and cells[1].upper() in ("TRUE", "FALSE") and not cells[4]:
+            line = "\t".join([*cells[:4], "0", *cells[5:]])  # some tools give a session's cookie no date
         if row := _NETSCAPE.fullmatch(line):
             domain, has_subdomains, path, secure, expires, name, value = row.groups()
             domain = f".{domain.lstrip('.')}" if has_subdomains.upper() == "TRUE" else domain
@@ -119,11 +121,12 @@ def _from_object(item: dict[str, Any]) -> PastedCookie | None:
     value = values.get("value", values.get("content"))
     if not isinstance(name, str) or not isinstance(value, str):
         return None
-    domain = str(values.get("domain") or values.get("host") or "").rpartition("://")[2].rstrip("/").lower()
+    domain = str(values.get("domain") or values.get("host") or "").rpartition("://")[2].strip("/ ").lower()
     if domain and values.get("hostonly") is False:
         domain = f".{domain.lstrip('.')}"
     expires = _moment(values.get("expirationdate") or values.get("expires") or values.get("expiry"))
-    return PastedCookie(name, value, domain, str(values.get("path") or "/"), values.get("secure") is True, expires)
+    path = str(values.get("path") or "/").strip()
+    return PastedCookie(name.strip(), value.strip(), domain, path, values.get("secure") is True, expires)
 
 
 def _moment(given: Any) -> float:

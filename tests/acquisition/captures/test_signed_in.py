@@ -18,6 +18,7 @@ from catalog.records.publication import publish_collection
 from collection.lifecycle import create_collection
 from collection.models import Event, SitePassword
 from collection.sites.credentials import credentials_for, remove_password, set_password
+from collection.sites.merge import merge_sites
 from collection.sites.seeds import add_seed
 from crawler.patching import Wanted
 from preservation.closures.reapplication import reapply
@@ -135,6 +136,13 @@ def test_a_seed_that_is_added_later_gets_no_secret(site, web):
     add_seed(site, other.url(), None)
     assert make.capture(site).signed_in
     assert other.log and not [request for request in other.log if "club=" in request.headers.get("cookie", "")]
+
+
+def test_a_merge_opens_nothing(collection, site, web):
+    capture = make.capture(site)
+    kept = make.public_capture(collection, web().url()).site
+    merge_sites(kept=kept, merged=site, actor=None)
+    assert Capture.objects.get(pk=capture.pk).site == kept and not public_rows(capture)
 
 
 def test_an_open_capture_takes_nothing_from_one_that_signed_in(collection, site, club):

@@ -22,6 +22,7 @@ PASTED = [
     "curl 'https://club.example/' -b 'sid=a=b'",
     "# Netscape HTTP Cookie File\n#HttpOnly_.club.example\tTRUE\t/\tTRUE\t0\tsid\ta=b\n"
     "bank.example\tFALSE\t/\tFALSE\t0\tb\t1",
+    "club.example\tFALSE\t/\tFALSE\t\tsid\ta=b",
     "club.example FALSE / FALSE 4000000000 sid a=b",
     "sid\ta=b\twww.club.example\t/\tSession\t6",
     json.dumps([OURS, THEIRS]),

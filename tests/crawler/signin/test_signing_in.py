@@ -3,13 +3,16 @@
 import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from html import escape
 from urllib.parse import quote, quote_plus
 
 import pytest
 
+from crawler.http import sockets
 from crawler.http.shared_cache import SharedCache
 from tests.crawler.support import ENVIRONMENT, asked, assert_sound, crawl_command, records, rules_in
+from tests.crawler.test_fetcher import certified
 from tests.support.members import FIELDS, PASSWORD, USER, Club, html, redirect, written_to
 from tests.testweb.casebook import ADDRESSES, GIF
 from tests.testweb.wire import Reply
@@ -256,3 +259,17 @@ def test_from_the_terminal(serve, tmp_path):
     assert not (tmp_path / "out/session").exists()
     done = crawl_command(*command, tmp_path / "bad", env=ENVIRONMENT | {"GLEANERY_SITE_PASSWORD": "mistaken"})
     assert done.returncode == 1 and "wrong password" in done.stderr and "mistaken" not in done.stderr
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_secrets_go_only_where_the_certificate_vouches(serve, member, tmp_path, monkeypatch, is_trusted):
+    club = Club()
+    server = serve(club, tls=certified(tmp_path, "localhost", 30))
+    server.url = partial(server.url, address="localhost")
+    if is_trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "site.pem"))
+    sockets._context.cache_clear()
+    outcome = member(server).run()
+    sockets._context.cache_clear()
+    assert (outcome.sign_in, bool(server.log)) == ("confirmed" if is_trusted else "unreachable", is_trusted)
+    assert ("certificate" in outcome.problem) != is_trusted
