@@ -4,16 +4,18 @@ import math
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crawler import log, reports, rules
+from crawler.asks import Ask
 from crawler.capture import journal, seeds
 from crawler.capture.admission import Admission, Ranker
 from crawler.capture.cpu_turns import computing
+from crawler.capture.recall import Recall
 from crawler.capture.recorder import Recorder
 from crawler.capture.revalidation import Revalidator
 from crawler.capture.state import State
@@ -21,16 +23,16 @@ from crawler.capture.visits import Visitor
 from crawler.earlier import Earlier
 from crawler.explain import explain
 from crawler.fetcher import Credentials, Fetcher
-from crawler.frontier import Candidate
+from crawler.frontier import Candidate, Tier
 from crawler.guard import Guard
-from crawler.http.client import Client
+from crawler.http.client import Client, HostTaken, TryLater
 from crawler.http.shared_cache import SharedCache
 from crawler.http.sharing import Sharing
 from crawler.outcome import SIGN_IN_FAILED, UNCONFIRMED, Outcome, Progress, SeedResult, read_outcome
 from crawler.politeness import Gate, LocalGate
 from crawler.settings import Rule, Settings
 from crawler.shortages import raise_if_shortage
-from crawler.statuses import Cancelled, Status
+from crawler.statuses import Cancelled, FetchError, Status
 from crawler.traps.report import write_traps
 from crawler.urls import host_of
 from crawler.warc.writer import Original, WarcWriter
@@ -59,8 +61,11 @@ class Engine:
     `credentials` are for basic authentication or, if they are a `SignIn`, for signing in. Nothing is then shared.
     `rank` orders the frontier, lowest first, in place of breadth first.
     Captures with the same `cache` folder fetch a robots.txt or a fresh requisite once for all of them.
+    `remembered` are the requests of the site's repairs, which are made again.
     A long crawl.log is compressed at the end, unless `plain_log` is set.
     """
+
+    _recorder_class = Recorder
 
     def __init__(
         self,
@@ -79,6 +84,7 @@ class Engine:
         lessons: Mapping[str, int] | None = None,
         cache: SharedCache | None = None,
         earlier: Earlier | None = None,
+        remembered: Iterable[Ask] = (),
     ) -> None:
         self.progress = Progress()
         self.only_renders = False  # all that can be fetched without a browser has been
@@ -97,6 +103,7 @@ class Engine:
         self._keeper = self._make_keeper(gate, priority)
         if self._keeper:  # what a member gets is not what anyone else got
             cache = earlier = None
+        self._remembered = [ask for ask in remembered if self._keeper or not ask.is_for_members]
         self._revalidator = Revalidator(earlier or Earlier(), originals, folder, self._stop)
         self._fetcher = self._make_fetcher(self._stop)
         sharing = Sharing(cache, settings, guard, folder, has_password=bool(credentials)) if cache else None
@@ -166,14 +173,16 @@ class Engine:
         if finished := read_outcome(self._folder):
             vars(self.progress).update(vars(finished[1]))
             return finished[0]
-        self._recorder = Recorder(self._folder, self._warcs, self._settings.warc_bytes, sizes)
+        self._recorder = self._recorder_class(self._folder, self._warcs, self._settings.warc_bytes, sizes)
         self._admission = Admission(self._settings, self._state, self._recorder, self._rank, self._keeper)
         if sizes:
             self._restore()
+        self._recall = Recall(self._remembered, self._state.recalled)
         self._recorder.commit([("settings", self._settings.to_json()), *self._state.take_events()])
         try:
             with closing(self._recorder), closing(self._fetcher), closing(self._make_visitor()) as visitor:
                 self._visitor = visitor
+                visitor.recall = self._recall
                 limit = self._crawl_signed_in(visitor) if fetch else ""
             with computing(brief=self.progress.urls + self.progress.queued < 200):
                 return self._end(limit, for_good=not fetch or bool(limit) or not self._left())
@@ -209,14 +218,16 @@ class Engine:
         """Visit URLs until none is left or the capture must end. Return the limit that was reached, if any."""
         state, frontier = self._state, self._state.frontier
         began = time.monotonic() - self.progress.seconds
-        while not self._stop.is_set() and (visitor.is_busy() or frontier):
+        while not self._stop.is_set() and (visitor.is_busy() or frontier or self._recall.release_rest()):
             if limit := self._limit():
                 return limit
             while self._new_rules:
                 state.record("rule", self._new_rules.popleft())
-            self.only_renders = not frontier
+            self.only_renders = not frontier and not self._recall.ready
             if self.only_renders or visitor.needs_the_room():
                 visitor.wait(self._settings.max_seconds - self.progress.seconds)
+            elif self._recall.ready:
+                self._repeat(visitor, self._recall.ready.popleft())
             else:
                 self._step(visitor)
             self.progress.seconds = time.monotonic() - began - state.seconds_excused
@@ -249,6 +260,27 @@ class Engine:
             state.seconds_excused += excused
         if not frontier.has_other_work:
             state.seconds_excused += self._client.seconds_in_line - in_line_before
+
+    def _repeat(self, visitor: Visitor, ask: Ask) -> None:
+        """Make a remembered request, unless the capture has come to its address by itself."""
+        if ask.method == "GET" and self._state.frontier.tier(ask.url) == Tier.DONE:
+            return
+        ending = self._fetch_asked(visitor, ask, self._recall.ready)
+        if ending is not None:
+            self._state.record("recalled", ask.id, isinstance(ending, int) and ending < 400)
+
+    def _fetch_asked(self, visitor: Visitor, ask: Ask, queue: deque[Ask]) -> int | FetchError | None:
+        """Return the answer's status, or why there is none. None says that the request has gone back to its queue."""
+        try:
+            return visitor.visit_asked(ask)
+        except FetchError as error:
+            return error
+        except TryLater as later:
+            visitor.wait(min(later.seconds, LONG_PAUSE))
+        except (HostTaken, Cancelled):
+            pass
+        queue.append(ask)
+        return None
 
     def _is_elsewhere(self, candidate: Candidate | None) -> bool:
         return bool(candidate and candidate.is_requisite and not self._state.scope.is_own_host(candidate.url))
@@ -324,9 +356,11 @@ class Engine:
             problems += rendering_problems(self._folder)
         problem = " ".join(filter(None, problems))
         learnt = self._state.trials.lessons(), sorted(self._revalidator.unreliable)
-        return Outcome(
+        outcome = Outcome(
             results, limit, bool(left) and not limit, left, problem, *learnt, keeper.result if keeper else ""
         )
+        outcome.recalled = sorted(self._state.recalled.items())
+        return outcome
 
     def _report(self, outcome: Outcome) -> None:
         remaining = Counter(host_of(candidate.url) for candidate in self._state.frontier)

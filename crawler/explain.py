@@ -69,7 +69,10 @@ _SENTENCES = {
     "not-a-read": "A script's request might have changed something on the site, so it was not sent.",
     "live-connection": "A script asked for a live connection, such as a WebSocket, which cannot be archived.",
     "too-many-requests": "The page's scripts had already made the maximum number of requests.",
+    "closed": "It has been taken down, or an erasure covers it.",
+    "repair-links": "The repair had already followed as many links as it may. The next capture follows the rest.",
     # Annotations on URLs that were fetched.
+    "repair": "A page asked for it while a reviewer repaired a capture of this site.",
     "rendered": "A browser ran its scripts.",
     "screenshot": "A screenshot of it was stored.",
     "render-timeout": "The browser did not finish with it in time. What it had loaded until then was kept.",

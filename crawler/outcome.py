@@ -49,6 +49,7 @@ class Outcome:
     lessons: dict[str, int] = field(default_factory=dict)  # for the next capture: which pages are worth rendering
     unreliable: list[str] = field(default_factory=list)  # likewise: the hosts whose validators were found wrong
     sign_in: str = ""  # if it was to sign in: CONFIRMED, UNCONFIRMED or a crawler.signin.failures.Failure
+    recalled: list[tuple[int, bool]] = field(default_factory=list)  # whether each remembered request was answered
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Outcome":

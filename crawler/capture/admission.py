@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from crawler import paging
+from crawler import asks, paging
 from crawler.capture.recorder import Recorder
 from crawler.capture.restraint import GUESSES, Restraint
 from crawler.capture.state import State
@@ -14,7 +14,7 @@ from crawler.links import Found, Link, redirect_of
 from crawler.links.found import Role
 from crawler.scope import MAX_REDIRECTS
 from crawler.settings import Settings
-from crawler.statuses import Status
+from crawler.statuses import FetchError, Status
 from crawler.traps.addresses import Address, hint_in
 from crawler.traps.learner import Suspicion, repeating_pattern
 from crawler.traps.novelty import Novelty, Recent, Yield
@@ -132,6 +132,23 @@ class Admission:
         elif not state.learner.set_aside(candidate, suspicion):
             self.drop(candidate, suspicion)
         return False
+
+    def candidate_for(self, ask: asks.Ask) -> Candidate:
+        """Return a page's request as one step from that page."""
+        scope, seed = self._state.scope, self._settings.seeds[0]
+        page = ask.page or seed
+        if ask.kind != asks.Kind.PAGE:
+            return Candidate(page, seed).onward(ask.url, Hop.EMBED)
+        is_inside = page in self._seeds or scope.holds(page) or scope.inclusion(page)
+        return Candidate(page, seed, "" if is_inside else Hop.LINK.value).onward(ask.url, Hop.LINK)
+
+    def check_asked(self, candidate: Candidate, ask: asks.Ask) -> None:
+        """Raise FetchError if a page's request is out of scope, or might change the site."""
+        decision = self._state.scope.decide(candidate)
+        if not decision.accepted:
+            raise FetchError(Status(decision.status), "", decision.rule)
+        if rule := asks.rule_against(ask) or self._rule_for_members(candidate):
+            raise FetchError(Status.BLOCKED, "", rule)
 
     def exclude(self, candidate: Candidate, rule: str) -> None:
         self._recorder.missed(candidate, Status.EXCLUDED, rule)

@@ -44,7 +44,9 @@ class Recorder:
         """Get ahead with a response for which `fetched` will be called."""
         self._warcs.expect(exchange)
 
-    def fetched(self, candidate: Candidate, exchange: Exchange, links: Sequence[Link], notes: Sequence[str]) -> None:
+    def fetched(
+        self, candidate: Candidate, exchange: Exchange, links: Sequence[Link], notes: Sequence[str]
+    ) -> index.Entry:
         metadata = [("via", candidate.via), ("hopsFromSeed", candidate.hops)] if candidate.via else [("seed", "true")]
         metadata += [("fetchTimeMs", f"{exchange.seconds * 1000:.0f}"), *(("annotation", note) for note in notes)]
         named = [("outlink", f"{link.url} {link.hop}") for link in links]
@@ -60,6 +62,7 @@ class Recorder:
         duplicate = "duplicate:not-modified" if isinstance(exchange, Unchanged) else "duplicate:digest"
         marks = [*notes, _TRUNCATIONS.get(exchange.truncated, ""), duplicate if entry.revisit else ""]
         self._lines[log.FILE_NAME].append(log.fetched(candidate, exchange, filter(None, marks)))
+        return entry
 
     def rendered(self, url: str, rendering: Rendering) -> None:
         """Write a page's rendering. Call it straight after `fetched`."""

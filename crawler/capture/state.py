@@ -27,6 +27,7 @@ class State:
         self.seconds_excused = 0.0  # of this attempt, spent waiting in ways that its time limit does not count
         self.answers: dict[str, Answer] = {}
         self.unreliable: set[str] = set()  # see Revalidator
+        self.recalled: dict[int, bool] = {}  # see Outcome
         self._learn_traps = settings.learn_traps
         self._events: list[Sequence[Any]] = []
         for seed in dict.fromkeys(settings.seeds):
@@ -98,6 +99,8 @@ class State:
                 self.unreliable.update(names)
             case ["answer", url, answer]:
                 self.answers[url] = Answer(*answer)
+            case ["recalled", number, was_answered]:
+                self.recalled[number] = was_answered
             case ["moved", seed, target]:
                 self.scope.follow_seed(seed, target)
             case ["rule", rule]:

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from crawler.asks import Ask
 from crawler.capture.admission import Admission
 from crawler.capture.cpu_turns import computing
+from crawler.capture.recall import Recall
 from crawler.capture.recorder import Recorder
 from crawler.capture.revalidation import Revalidator
 from crawler.capture.seeds import Answer
@@ -49,6 +51,7 @@ class Visitor:
     def __post_init__(self) -> None:
         self._robots = robots.Robots(self._fetch_robots, self._state.scope.exclusion)
         self.keeper = self._admission.keeper
+        self.recall = Recall((), ())
         self._passed_over: set[str] = set()  # cleared already; a second look would use up a rare probe
         self._on_trust: dict[Candidate, Validators] = {}  # the files that their hosts called unchanged
         self._has_misplaced_trust = False
@@ -92,6 +95,48 @@ class Visitor:
             frontier.pass_over(candidate)
             self._passed_over.add(candidate.url)
 
+    def visit_asked(self, ask: Ask) -> int:
+        """Make a page's request now, and return the answer's status. Raises FetchError, TryLater or HostTaken."""
+        candidate = self._admission.candidate_for(ask)
+        self._state.frontier.patience = math.inf
+        try:
+            self._admission.check_asked(candidate, ask)
+            return self._visit_asked(candidate, ask)
+        except (Cancelled, OSError, TryLater, HostTaken):
+            raise
+        except FetchError as error:
+            failure = error
+        except Exception as error:
+            raise_if_shortage(error)
+            logger.exception("%s could not be captured.", candidate.url)
+            failure = fault(error)
+        self._recorder.missed(candidate, failure.status, failure.rule, ["repair"])
+        raise failure
+
+    def _visit_asked(self, candidate: Candidate, ask: Ask) -> int:
+        file = self._robots.known(ask.url) or self._read_robots(candidate)
+        refusal = file.refusal(ask.url)
+        if refusal and self._obeys(refusal, candidate):
+            raise refusal
+        notes = ["repair", "robots-ignored"] if refusal and refusal.status == Status.ROBOTS else ["repair"]
+        headers = {name.title(): value for name, value in ask.headers.items()} | referer_of(candidate)
+        request: dict[str, Any] = {"headers": headers, "max_bytes": self.room(), "max_seconds": self._seconds_left()}
+        cookies_before = self._cookies.changes
+        if ask.method == "GET":
+            exchange = self._fetch(ask.url, is_requisite=candidate.is_requisite, **request)
+        else:
+            exchange = self._fetch(ask.url, method=ask.method, body=ask.body, **request)
+        try:
+            if ask.method == "GET":
+                self._handle_response(candidate, exchange, notes, cookies_before)
+            else:  # its address may still be visited as a page
+                self._write_without_links(candidate, exchange, [*notes, f"method:{ask.method}"])
+                self._follow(candidate, self._read_links(candidate, exchange, text=False))
+                self._commit()
+        finally:
+            exchange.body.close()
+        return exchange.status
+
     def is_busy(self) -> bool:
         """Return whether work goes on beside the visits. Only a visitor with a browser has any."""
         return False
@@ -117,6 +162,8 @@ class Visitor:
     def _fetch(self, url: str, *, is_guess: bool = False, **request: Any) -> Exchange:
         if self.keeper and not request.get("is_robots"):
             return self.keeper.checked(lambda: self._client.fetch(url, **request), self._cancel, is_guess=is_guess)
+        if "method" in request:
+            return self._client.fetch(url, **request)
 
         def send(method: str, conditions: Mapping[str, str]) -> Exchange:
             return self._client.fetch(url, method=method, conditions=conditions, **request)
@@ -132,7 +179,7 @@ class Visitor:
         obeys = mode == "obey" or (mode == "ignore-requisites" and not candidate.is_requisite)
         return obeys or refusal.status in (Status.DNS_FAILED, Status.BLOCKED)
 
-    def _read_robots(self, candidate: Candidate) -> None:
+    def _read_robots(self, candidate: Candidate) -> robots.RobotsFile:
         source = candidate.onward(f"{origin_of(candidate.url)}/robots.txt", Hop.PREREQUISITE)
         file = self._robots.read(source)
         if source.url not in self._settings.seeds and source.url != candidate.url:
@@ -146,6 +193,7 @@ class Visitor:
             self._admission.consider(source, found)
         if self._settings.robots != "ignore":
             self._client.obey_crawl_delay(host_of(source.url), file.crawl_delay)
+        return file
 
     def _fetch_robots(self, candidate: Candidate) -> Exchange:
         try:
@@ -168,7 +216,6 @@ class Visitor:
 
     def _fetch_and_handle(self, candidate: Candidate, notes: list[str]) -> None:
         cookies_before = self._cookies.changes
-        seconds = min(self._settings.max_fetch_seconds, self._settings.max_seconds - self._state.progress.seconds + 1)
         try:
             exchange = self._fetch(
                 candidate.url,
@@ -176,7 +223,7 @@ class Visitor:
                 is_guess=candidate.last_hop in (Hop.SPECULATIVE, Hop.INFERRED),
                 patience=self._patience(),
                 max_bytes=self.room(),
-                max_seconds=seconds,
+                max_seconds=self._seconds_left(),
                 headers=referer_of(candidate),
             )
         except FetchError as error:
@@ -186,6 +233,9 @@ class Visitor:
             self._handle_response(candidate, exchange, [*self._tries(), *notes], cookies_before)
         finally:
             exchange.body.close()
+
+    def _seconds_left(self) -> float:
+        return min(self._settings.max_fetch_seconds, self._settings.max_seconds - self._state.progress.seconds + 1)
 
     def room(self) -> int:
         """Return how many bytes the next file may take."""
@@ -207,6 +257,7 @@ class Visitor:
 
     def _read_for_learning(self, candidate: Candidate, exchange: Exchange) -> Found:
         """Read the links, and the text too if the learner of traps or the ranker needs it."""
+        self.recall.observe(exchange)
         found = self._read_links(candidate, exchange, text=not is_file_on_disk(exchange))
         if not found.wants_text and "html" in exchange.mime and self._admission.needs_text(candidate, found):
             found = self._read_links(candidate, exchange, text=True)
