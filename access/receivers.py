@@ -14,6 +14,7 @@ from access.thumbnails import browser_jobs, images
 from acquisition.agents import limits
 from acquisition.captures import blockers, closed_records
 from acquisition.models import Capture, Resource, WarcImport
+from acquisition.repairs import closed
 from acquisition.signals import (
     capture_patched,
     captures_deleted_or_restored,
@@ -27,6 +28,7 @@ from collection.timeline import Actor
 
 blockers.register(permissions.awaiting_permission_to_capture)
 closed_records.register(rules.taken_down)
+closed.register(agent_limits.takedown_test)
 limits.register(limits.Closures(agent_limits.refused, agent_limits.taken_down, agent_limits.seeds_listed))
 
 

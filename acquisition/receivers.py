@@ -4,13 +4,17 @@ from contextlib import suppress
 from typing import Any
 
 from celery.signals import beat_init, worker_init
+from django.contrib.auth.models import User
+from django.contrib.auth.signals import user_logged_out
 from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
+from django.utils.translation import gettext
 
 from acquisition.captures import sign_ins
 from acquisition.index.seek_maps import map_long_records
-from acquisition.models import Capture
+from acquisition.models import Capture, Repair, Resource
+from acquisition.repairs import memory, switch
 from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
 from acquisition.signals import capture_patched, captures_finished, content_erased
 from acquisition.worker.shared_cache import shared_cache
@@ -35,6 +39,7 @@ def follow_sites(signal: Any, site_ids: list[int], actor: Actor, **_: Any) -> No
 def follow_merge(merged: Site, kept: Site, actor: Actor, **_: Any) -> None:
     Capture.objects.filter(site=merged).update(site=kept)
     request_sync.follow_merge(merged, kept, actor)
+    memory.follow_merge(merged, kept)
 
 
 @receiver(captures_finished)
@@ -44,6 +49,7 @@ def follow_captures(captures: list[Capture], **_: Any) -> None:
     real = [capture for capture in captures if not capture.is_test]
     outcomes.settle(real)
     alerts.follow_captures(real)
+    memory.follow_captures(real)
 
 
 @receiver(captures_finished)
@@ -68,3 +74,15 @@ def start_watching(**_: Any) -> None:
 def empty_shared_cache(**_: Any) -> None:
     with suppress(OSError):  # the erasure tries again, and does not finish until it succeeds
         shared_cache().clear()
+
+
+@receiver(content_erased)
+def forget_erased_requests(resources: list[Resource], capture_ids: set[int], **_: Any) -> None:
+    memory.follow_erasure(resources, capture_ids)
+
+
+@receiver(user_logged_out)
+def switch_repairs_off(user: User | None, **_: Any) -> None:
+    if user:
+        why = gettext("It was switched off, because the reviewer signed out.")
+        switch.switch_off(Repair.objects.on().filter(patch__requested_by=user), why)

@@ -54,6 +54,8 @@ _MODELS = {
     "notice-rounds": "notification.Round",
     "notices": "notification.Notice",
     "accepted-findings": "qa.Acceptance",
+    "repairs": "acquisition.Repair",
+    "remembered-requests": "acquisition.RememberedRequest",
     "sources": "appraisal.Source",
     "exploring": "appraisal.Exploration",
     "appraisal/samples": "appraisal.ResourceSample",

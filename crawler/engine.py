@@ -65,7 +65,7 @@ class Engine:
     A long crawl.log is compressed at the end, unless `plain_log` is set.
     """
 
-    _recorder_class = Recorder
+    _recorder_class: type[Recorder] = Recorder
 
     def __init__(
         self,

@@ -70,6 +70,8 @@ _SENTENCES = {
     "live-connection": "A script asked for a live connection, such as a WebSocket, which cannot be archived.",
     "too-many-requests": "The page's scripts had already made the maximum number of requests.",
     "closed": "It has been taken down, or an erasure covers it.",
+    "long-request": "The request was too long to be a read.",
+    "repair-ended": "The repair ended without it.",
     "repair-links": "The repair had already followed as many links as it may. The next capture follows the rest.",
     # Annotations on URLs that were fetched.
     "repair": "A page asked for it while a reviewer repaired a capture of this site.",

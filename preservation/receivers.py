@@ -10,6 +10,7 @@ from access.policy.surt_ranges import reach_further
 from access.replay.pictures import register_bar
 from access.signals import access_changed
 from acquisition.models import Capture, WarcImport
+from acquisition.repairs import closed
 from acquisition.signals import capture_patched, captures_finished, content_erased, files_changed, import_finished
 from catalog.signals import publication_changed
 from collection.models import Site
@@ -17,13 +18,14 @@ from collection.signals import site_merged, sites_changed
 from core.batches import batches
 from core.jobs import enqueue_on_commit
 from preservation.closures.ledger import note_change
-from preservation.erasure.coverage import is_named_in_an_order
+from preservation.erasure.coverage import erasure_test, is_named_in_an_order
 from preservation.erasure.index_removal import keep_out
 from preservation.models import Erasure
 from preservation.models.packages import Package, PageMap
 from preservation.tasks import carry_out_erasures, look_after_stores
 
 register_bar(is_named_in_an_order)
+closed.register(erasure_test)
 
 
 @receiver(captures_finished)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from qa.views import comparison, dashboard, deletions, queue, review, visual
+from qa.views import comparison, dashboard, deletions, queue, repairs, review, visual
 
 _TAB, _CAPTURE = "staff/collections/<slug:slug>/quality/", "staff/captures/<int:pk>/review/"
 
@@ -20,6 +20,10 @@ urlpatterns = [
     path(_CAPTURE + "pages/", review.page_list, name="pages"),
     path(_CAPTURE + "why/", review.why_page, name="why"),
     path(_CAPTURE + "remedy/<slug:key>/", review.apply_remedy, name="remedy"),
+    path(_CAPTURE + "repair/", repairs.repair_page, name="repair"),
+    path(_CAPTURE + "repair/browse/", repairs.browse, name="repair_browse"),
+    path(_CAPTURE + "repair/requests/", repairs.item_list, name="repair_items"),
+    path("staff/sites/<int:pk>/remembered-repairs/", repairs.remembered_list, name="remembered"),
     path("staff/accepted-findings/<int:pk>/withdraw/", review.unaccept, name="unaccept"),
     path("staff/sites/<int:pk>/compare/", comparison.compare_page, name="compare"),
     path("staff/sites/<int:pk>/compare/text/", comparison.diff_page, name="diff"),

@@ -85,6 +85,18 @@ window.navigation?.addEventListener("navigate", (event) => {
   if (protocol.startsWith("http")) frame.src = `${prefix}${framed()?.timestamp ?? frame.dataset.timestamp}mp_/${href}`;
 });
 
+// In a repair, the banner counts what has been added.
+async function countRepairs() {
+  const key = document.getElementById("repair")?.dataset.key;
+  if (!key) return;
+  const response = await fetch(`${prefix}static/repair/${key}`).catch(() => null);
+  const text = response?.ok && (await response.text()).trim();
+  const counter = document.getElementById("repair");
+  if (text && counter && counter.textContent !== text) counter.textContent = text;
+  setTimeout(countRepairs, 1000);
+}
+countRepairs();
+
 // On a first visit the worker has to be fetched, and an empty frame would look like an empty capture.
 const loading = document.getElementById("loading");
 loading.hidden = Boolean(navigator.serviceWorker?.controller);

@@ -26,6 +26,7 @@ async function fromArchive({ clientId, request }) {
 addEventListener("fetch", (event) => {
   const { destination, headers, method, mode, url } = event.request;
   const [, timestamp, modifier, original] = url.slice(registration.scope.length).match(/^(\d*)([a-z]+_)\/(.+)/) ?? [];
+  noteForRepair(event.request, timestamp, modifier, original);
   // Outside the frame, or not rewritten, an archived page could send the browser to the live web.
   // The server answers these instead: with the frame, or with a copy in which nothing runs.
   if (destination === "document" || (mode === "navigate" && modifier === "id_")) return event.stopImmediatePropagation();
@@ -43,4 +44,4 @@ addEventListener("fetch", (event) => {
   event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(isWombat ? withMends : contained));
 });
 
-importScripts("static/modules.js", "static/wombat-mends.js", "static/wabac.js");
+importScripts("static/repair.js", "static/modules.js", "static/wombat-mends.js", "static/wabac.js");

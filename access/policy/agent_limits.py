@@ -1,7 +1,7 @@
-"""What is closed, and so is kept from outside collection agents."""
+"""What is closed, and so is kept from outside collection agents and from repairs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from django.db.models import Q
 from django.utils import timezone
@@ -9,7 +9,7 @@ from django.utils import timezone
 from access.models import Answer, Permission, Takedown
 from access.policy.decision import listed
 from acquisition.agents.limits import Closed
-from crawler.rules import make_rule
+from crawler.rules import make_rule, matcher
 from crawler.settings import Rule
 from crawler.urls import place_of
 
@@ -28,6 +28,12 @@ def taken_down() -> Iterator[Closed]:
     current = Takedown.objects.filter(lifted_at=None).exclude(captured_from__gt=today).exclude(captured_until__lt=today)
     for url, extent, collection_id in current.order_by("pk").values_list("url", "extent", "collection"):
         yield Closed(url, _exclusion(url, extent), collection_id)
+
+
+def takedown_test() -> Callable[[str], bool]:
+    """Return a test of whether a takedown closes a URL if it is fetched today."""
+    matchers = [matcher(each.exclusion) for each in taken_down()]
+    return lambda url: any(covers(url) for covers in matchers)
 
 
 def _exclusion(url: str, extent: str) -> Rule:

@@ -21,6 +21,7 @@ class Grant(NamedTuple):
     site: int
     level: int = Level.STAFF
     with_drafts: bool = False
+    repair: str = ""  # in a ticket, the repair's own ticket; in the cookie, what that was exchanged for
 
 
 class Rehearsal(NamedTuple):

@@ -16,8 +16,11 @@ _EARLIEST = "00000101000000"
 _REPLAY_PREFIX = re.compile(r"^(https?://)?[^/]*/web/(\d+([a-z]+_)?/|\d*(\*|%2[Aa])/|(?=https?:))")
 
 
-def timestamp(at: datetime, alone: int | None = None) -> str:
-    """Return 14 digits. The id of a capture that is replayed `alone` follows them, and so travels with every link."""
+def timestamp(at: datetime, alone: int | str | None = None) -> str:
+    """Return 14 digits. The id of a capture that is replayed `alone` follows them, and so travels with every link.
+
+    The key of a repair can stand in for the id.
+    """
     return f"{at.astimezone(UTC):%Y%m%d%H%M%S}".zfill(14) + str(alone or "")
 
 
@@ -26,15 +29,15 @@ def parse_timestamp(digits: str) -> datetime:
     return datetime.strptime(digits + _EARLIEST[len(digits) :], "%Y%m%d%H%M%S").replace(tzinfo=UTC)
 
 
-def replay_path(at: datetime, url: str, modifier: str = "", alone: int | None = None) -> str:
+def replay_path(at: datetime, url: str, modifier: str = "", alone: int | str | None = None) -> str:
     return f"/web/{timestamp(at, alone)}{modifier}/{url}"
 
 
-def entry_path(capture: Capture, url: str = "", *, alone: bool = False) -> str:
+def entry_path(capture: Capture, url: str = "", *, alone: bool = False, repair_key: str = "") -> str:
     """Return the path of a page in the capture. The front page is opened at the seed's #/route."""
     if url in ("", capture.entry_url):
         url = capture.entry_url + route_of(capture.seed_url)
-    return replay_path(capture.at, url, alone=capture.pk if alone else None)
+    return replay_path(capture.at, url, alone=repair_key or (capture.pk if alone else None))
 
 
 def replay_url(capture: Capture, viewer: Viewer | None = None, url: str = "") -> str:

@@ -173,12 +173,18 @@ def _end_of(wanted: Wanted, row: Resource) -> Resource | None:
     return step
 
 
-def _posted(wanted: Wanted, key: str) -> Resource | None:
-    """Return the answer to the same body; or else to the only body that the nearest capture sent to this address."""
+def posted_alike(wanted: Wanted) -> Resource | None:
+    """Return the answer to the same body, counters and tokens apart."""
+    key = url_key(wanted.url)
     for each in (key, *_variants(wanted, key)):
         if row := _under_key(wanted, each):
             return row
-    if row := _with_other_tokens(wanted, key):
+    return _with_other_tokens(wanted, key)
+
+
+def _posted(wanted: Wanted, key: str) -> Resource | None:
+    """Return the answer to the same body; or else to the only body that the nearest capture sent to this address."""
+    if row := posted_alike(wanted):
         return row
     rows = _around(replace(wanted, request_digest=""), key)
     row = _choose(wanted, rows)

@@ -17,13 +17,14 @@ from access.models import Level
 from access.policy import previews
 from access.policy.decision import PUBLIC, listed, visible_resources
 from access.problem_reports import report_link
-from access.replay import memento, responses
+from access.replay import memento, repairs, responses
 from access.replay.links import replay_path, timestamp, typed_url
 from access.replay.lookup import nearest, versions
 from access.replay.missing import missing, offers
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import on_application, page, redirect
 from acquisition.models import Capture, Resource
+from acquisition.repairs import switch
 from collection.models import Site
 
 FAR = timedelta(days=1)  # from the wanted time, beyond which the banner says so
@@ -46,12 +47,21 @@ def look_up(request: HttpRequest) -> HttpResponse:
 
 def begin_preview(request: HttpRequest) -> HttpResponse:
     granted = previews.redeem(request.GET.get("ticket", ""))
-    if not granted:
+    grant = granted and _with_repair(request, granted[0])
+    if not (granted and grant):
         return page("access/replay/stale_preview.html", {}, 403)
-    grant, destination = granted
-    response = redirect(destination)
+    response = redirect(granted[1])
     previews.set_grant(response, grant)
     return response
+
+
+def _with_repair(request: HttpRequest, grant: previews.Grant) -> previews.Grant | None:
+    """Use up a repair's ticket, which works once. Another preview of the site leaves the browser its repair."""
+    if grant.repair:
+        secret = switch.redeem(grant.repair)
+        return grant._replace(repair=secret) if secret else None
+    earlier = previews.grant_of(request)
+    return grant._replace(repair=earlier.repair) if earlier and earlier.user == grant.user else grant
 
 
 def end_preview(request: HttpRequest, digits: str) -> HttpResponse:
@@ -64,7 +74,7 @@ def end_preview(request: HttpRequest, digits: str) -> HttpResponse:
 
 def frame(request: HttpRequest, digits: str) -> HttpResponse:
     wanted = wanted_by(request, digits)
-    resource = nearest(wanted)
+    resource = _page_for(wanted)
     if not resource:
         return missing(wanted)
     response = page("access/replay/frame.html", _shown(request, wanted, resource))
@@ -75,7 +85,7 @@ def frame(request: HttpRequest, digits: str) -> HttpResponse:
 def banner(request: HttpRequest, digits: str) -> HttpResponse:
     """Return a banner, for the frame page to show when the reader has followed a link."""
     wanted = wanted_by(request, digits, after_slashes=5)
-    resource = nearest(wanted)
+    resource = _page_for(wanted)
     return page("access/replay/banner.html", _shown(request, wanted, resource) if resource else offers(wanted))
 
 
@@ -83,6 +93,14 @@ def to_frame(request: HttpRequest, digits: str) -> HttpResponse:
     """Redirect to the frame from a service worker's address, opened in its own tab or before the worker runs."""
     wanted = wanted_by(request, digits)
     return redirect(wanted.path(wanted.when, wanted.url))
+
+
+def _page_for(wanted: Wanted) -> Resource | None:
+    """Return the page that a banner is about. While Repair is on, that may be one which has yet to be fetched."""
+    resource = nearest(wanted) or repairs.obtained(wanted)
+    if not resource and wanted.repair and wanted.repair.is_on:
+        return Resource(capture=wanted.repair.patch.capture, url=wanted.url, at=wanted.when)
+    return resource
 
 
 def _shown(request: HttpRequest, wanted: Wanted, resource: Resource) -> dict[str, Any]:
@@ -102,7 +120,7 @@ def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
     return {
         "url": wanted.url,
         "at": resource.at,
-        "timestamp": timestamp(resource.at, viewer.only_capture),
+        "timestamp": timestamp(resource.at, wanted.alone),
         "here": replay_path(resource.at, wanted.url),
         "site": site,
         "as_staff": as_staff,
@@ -110,6 +128,8 @@ def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
         "is_public": is_public,
         "alone": viewer.only_capture,
         "asked_for": wanted.when if abs(resource.at - wanted.when) > FAR else None,
+        "repair": wanted.repair,
+        "repair_page": as_staff and viewer.only_capture and on_application("qa:repair", resource.capture_id),
         "neighbours": _neighbours(wanted, resource),
         "record": has_record and on_application("catalog:record_of_site", site.pk),
         "misses": as_staff and on_application("access:capture_misses", resource.capture_id),
@@ -137,6 +157,7 @@ _FILES = {
     "sw.js": "worker.js",
     "wabac.js": "vendor/wabac-sw.js",
     "frame.js": "frame.js",
+    "repair.js": "repair.js",
     "modules.js": "modules.js",
     "wombat-mends.js": "wombat-mends.js",
     "gleanery.css": "gleanery.css",

@@ -8,7 +8,7 @@ from dataclasses import replace
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from access.replay import films, memento, misses, parameters, pictures, responses
+from access.replay import films, memento, misses, parameters, pictures, repairs, responses
 from access.replay.lookup import nearest, with_files
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, page, redirect
@@ -39,6 +39,11 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
         wanted = replace(wanted, method=request.method or "", request_digest=request_digest(*sent), fields=fields)
     # An archived service worker would take over from ours.
     resource = None if "HTTP_SERVICE_WORKER" in request.META else nearest(wanted)
+    if wanted.repair and "HTTP_SERVICE_WORKER" not in request.META and repairs.lacks(wanted, resource):
+        obtained = repairs.obtain(request, wanted)
+        if isinstance(obtained, HttpResponse):
+            return obtained
+        resource = obtained or resource
     if not resource and not wanted.is_verbatim:
         resource = pictures.at_another_size(wanted)
     if not resource or resource.status >= 400:
@@ -69,13 +74,14 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
         response = redirect(wanted.path(resource.at, resource.redirect, modifier))
     else:
         try:
-            response = _body(request, with_files(resource))
+            response = _body(request, with_files(resource) if resource.pk else resource)
         except OSError as error:
             log.error("%s cannot be read from %s: %r", resource.url, resource.file.name, error)
             return page("access/replay/damaged.html", {"url": wanted.url}, 503)
     if not wanted.is_verbatim and isinstance(response, HttpResponse) and response.status_code == 200:
         _renumber(response, wanted)
-        response.content = films.narrowed(response.content, resource, wanted)
+        if resource.pk:  # what a repair has just fetched has no renditions yet
+            response.content = films.narrowed(response.content, resource, wanted)
         response["Content-Length"] = len(response.content)
     memento.mark(response, resource, modifier)
     return response

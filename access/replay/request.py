@@ -6,9 +6,12 @@ from datetime import datetime
 
 from django.http import Http404, HttpRequest
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 
+from access.policy import previews
 from access.policy.viewers import Viewer, viewer_of
 from access.replay.links import parse_timestamp, replay_path
+from acquisition.models import Repair
 from crawler.urls import resolve
 
 _SCHEME = re.compile(r"^(https?:)?/*", re.IGNORECASE)  # a proxy may have merged its slashes
@@ -23,10 +26,16 @@ class Wanted:
     request_digest: str = ""
     fields: tuple[tuple[str, str], ...] = ()  # of its body
     is_verbatim: bool = False  # a program cites a record by its time, and must get that very one
+    repair: Repair | None = None  # if the address and the browser are those of its reviewer
+
+    @property
+    def alone(self) -> int | str | None:
+        """Return what follows the timestamp in this replay's addresses."""
+        return self.repair.key if self.repair else self.viewer.only_capture
 
     def path(self, at: datetime, url: str, modifier: str = "") -> str:
         """Return an address that stays within the same capture, if one is being replayed alone."""
-        return replay_path(at, url, modifier, self.viewer.only_capture)
+        return replay_path(at, url, modifier, self.alone)
 
 
 def wanted_by(request: HttpRequest, digits: str = "", after_slashes: int = 3) -> Wanted:
@@ -36,9 +45,29 @@ def wanted_by(request: HttpRequest, digits: str = "", after_slashes: int = 3) ->
     except ValueError:
         raise Http404 from None
     viewer = viewer_of(request)
+    repair = _repair_with(digits[14:])
     if digits[14:]:
-        viewer = replace(viewer, only_capture=int(digits[14:]))
-    return Wanted(viewer, _url_in(request, after_slashes), when)
+        viewer = replace(viewer, only_capture=repair.patch.capture_id if repair else int(digits[14:]))
+    own = repair if repair and _is_reviewers(request, viewer, repair) else None
+    return Wanted(viewer, _url_in(request, after_slashes), when, repair=own)
+
+
+def repair_by(request: HttpRequest, key: str) -> Repair | None:
+    """Return the repair with this key, if the request comes from its reviewer's browser."""
+    repair = _repair_with(key)
+    return repair if repair and _is_reviewers(request, viewer_of(request), repair) else None
+
+
+def _repair_with(key: str) -> Repair | None:
+    return Repair.objects.select_related("patch__capture").filter(key=key).first() if key.startswith("0") else None
+
+
+def _is_reviewers(request: HttpRequest, viewer: Viewer, repair: Repair) -> bool:
+    """Return whether the cookie is the repair's. Other captures' scripts send it too, but do not know the key."""
+    grant = previews.grant_of(request)
+    if not (grant and repair.browser and viewer.preview_site == repair.patch.capture.site_id):
+        return False
+    return grant.user == repair.patch.requested_by_id and constant_time_compare(grant.repair, repair.browser)
 
 
 def _url_in(request: HttpRequest, after_slashes: int) -> str:

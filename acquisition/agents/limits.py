@@ -33,6 +33,10 @@ def register(closures: Closures) -> None:
     _CLOSURES.append(closures)
 
 
+def refused_among(site_ids: Sequence[int]) -> set[int]:
+    return {pk for closures in _CLOSURES for pk in closures.refused(site_ids)}
+
+
 def seeds_known_to(collection_id: int) -> QuerySet[Seed]:
     """Return the collection's seeds and public ones. The agent is told what was left out, so no others may count."""
     known = Q(site__collection=collection_id)
@@ -47,7 +51,7 @@ class Limits:
     def kept_at_home(self, site_ids: Sequence[int]) -> set[int]:
         """Return the sites of one batch that only we may capture: those refused, taken down or behind a password."""
         kept = set(SitePassword.objects.filter(site__in=site_ids).values_list("site", flat=True))
-        kept.update(pk for closures in _CLOSURES for pk in closures.refused(site_ids))
+        kept |= refused_among(site_ids)
         seeds = Seed.objects.current().filter(site__in=site_ids).values_list("site", "url") if self._by_domain else ()
         return kept | {pk for pk, url in seeds if any(matcher(it.exclusion)(url) for it in self._in_domains_of([url]))}
 

@@ -1,4 +1,5 @@
 from acquisition.models.alerts import Alert, AlertRecipient, Pulse
+from acquisition.models.browsing_repairs import RememberedRequest, Repair, RepairItem
 from acquisition.models.captures import Capture, Worker, build_capture
 from acquisition.models.crawls import Crawl, CrawlEntry, Reason
 from acquisition.models.handovers import Handover

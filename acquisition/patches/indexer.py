@@ -12,7 +12,9 @@ from django.utils.translation import ngettext
 from acquisition.captures.sign_ins import follow_outcome
 from acquisition.index.error_pages import is_named_as_file, is_page
 from acquisition.index.loader import holds_renderings, resource_from
-from acquisition.models import Capture, Patch, Resource
+from acquisition.models import Capture, Patch, Repair, Resource
+from acquisition.repairs import memory
+from acquisition.repairs.ending import conclude
 from acquisition.signals import capture_patched
 from acquisition.warc_files import register_file
 from acquisition.worker.capture_thread import fault_message
@@ -41,14 +43,19 @@ def index_waiting() -> None:
 def _end(patch: Patch, problem: str) -> None:
     """End a patch in one transaction, which it is small enough for. Of two processes that try, one finds it done."""
     capture = Capture.objects.select_for_update().get(pk=patch.capture_id)
+    repair = Repair.objects.filter(patch=Patch.objects.select_for_update().get(pk=patch.pk)).first()
+    if repair and repair.is_discarded:
+        problem = repair.why_off
     if capture.state != Capture.State.FINISHED:
         problem = _("The capture was deleted meanwhile.")
     entries = [] if problem else list(read_index(patch.folder))
     state = Patch.State.FAILED if problem else Patch.State.FINISHED
-    message = problem or _summary(patch, entries)
     waiting = Patch.objects.filter(pk=patch.pk, state=Patch.State.INDEXING)
-    if not waiting.update(state=state, message=message, finished_at=timezone.now(), lease_until=None):
+    if not waiting.update(state=state, finished_at=timezone.now(), lease_until=None):
         return
+    summary = conclude(repair, is_kept=not problem) if repair else _summary(patch, entries)
+    message = problem or summary
+    Patch.objects.filter(pk=patch.pk).update(message=message)
     files = {name: register_file(capture, patch.folder / name) for name in sorted({e.filename for e in entries})}
     Resource.objects.bulk_create((resource_from(entry, capture.pk, files[entry.filename]) for entry in entries), 500)
     Capture.objects.filter(pk=capture.pk).update(
@@ -60,6 +67,8 @@ def _end(patch: Patch, problem: str) -> None:
     note([capture.site_id], patch.requested_by, "patched", f"{text % moment(capture.at)} {message}")
     follow_outcome(capture, patch.folder)
     capture_patched.send(Capture, capture=capture, has_grown=bool(entries))
+    if repair:
+        memory.remember(repair)
     transaction.on_commit(lambda: _remove_unused_folders(patch, keep_last=not problem))
 
 

@@ -1,6 +1,7 @@
 """Asking for a patch: a crawl worker fetches URLs that a capture lacks, and they become part of it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
@@ -65,8 +66,14 @@ def folders_of(capture: Capture) -> list[Path]:
     return [own, *patches] if own else patches
 
 
-def _settings(capture: Capture) -> Settings:
+def present_settings(capture: Capture) -> Settings:
+    """Return the site's settings as they are today, with the capture's own pause unless they name one."""
     present = SettingsMaker().settings_for(with_capture_details(Site.objects.filter(pk=capture.site_id)).get())
+    return replace(present, delay=capture.crawl_settings.get("delay")) if present.delay is None else present
+
+
+def _settings(capture: Capture) -> Settings:
+    present = present_settings(capture)
     return Settings(
         present.seeds,
         scope="page",
@@ -79,6 +86,6 @@ def _settings(capture: Capture) -> Settings:
         max_urls=MAX_URLS,
         max_seconds=MAX_SECONDS,
         max_bytes=present.max_bytes,
-        delay=capture.crawl_settings.get("delay") if present.delay is None else present.delay,
+        delay=present.delay,
         user_agent=present.user_agent,
     )

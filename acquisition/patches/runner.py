@@ -13,6 +13,7 @@ from acquisition.captures.blockers import blocked
 from acquisition.captures.sign_ins import credentials_to_add_to
 from acquisition.models import Patch, Resource
 from acquisition.models.captures import FIRST_PRIORITY
+from acquisition.repairs.feed import Feed
 from acquisition.worker import disk_space
 from acquisition.worker.capture_thread import fault_message
 from acquisition.worker.claims import DISK_RETRY, LEASE, RETRY
@@ -21,10 +22,11 @@ from core.leases import LeaseLostError, same_attempt
 from crawler.outcome import SIGN_IN_FAILED
 from crawler.patching import PatchEngine, Wanted
 from crawler.politeness import Gate
+from crawler.repair import RepairEngine
 from crawler.settings import Settings
 from crawler.shortages import is_full_disk, is_shortage
 
-AT_ONCE = 20
+AT_ONCE = 20  # and as many repairs, which must not wait behind the others
 LOOK_SECONDS = 1.0
 RENEW_SECONDS = 10
 
@@ -40,7 +42,8 @@ class _Run(threading.Thread):
         self.problem = ""
         self.must_wait = False  # for what this machine lacks
         held = Resource.objects.filter(capture=patch.capture_id, status__range=(200, 299))
-        self.engine = PatchEngine(
+        repair = getattr(patch, "repair", None)
+        self.engine = (RepairEngine if repair else PatchEngine)(
             Settings.from_json(patch.crawl_settings),
             patch.folder,
             f"gleanery-{patch.capture_id}-{patch.folder.name}",
@@ -51,6 +54,7 @@ class _Run(threading.Thread):
             priority=FIRST_PRIORITY,
             credentials=credentials_to_add_to(patch.capture),
         )
+        self.feed = Feed(repair, self.engine) if repair and isinstance(self.engine, RepairEngine) else None
 
     def run(self) -> None:
         try:
@@ -72,8 +76,15 @@ class PatchRuns:
         self._runs: list[_Run] = []
         self._looked = self._renewed = 0.0
 
+    @property
+    def is_repairing(self) -> bool:
+        """Return whether a reviewer's page may be waiting for the next turn."""
+        return any(run.feed for run in self._runs)
+
     def turn(self, gate: Gate, may_start: Callable[[], bool]) -> None:
         for run in [run for run in self._runs if not run.is_alive()]:
+            if run.feed:
+                run.feed.store_results()
             if run.must_wait:
                 LEASE.postpone(_held(run.patch), DISK_RETRY, state=Patch.State.WAITING)
             else:
@@ -83,9 +94,20 @@ class PatchRuns:
             self._renew()
         if time.monotonic() - self._looked >= LOOK_SECONDS:
             self._looked = time.monotonic()
-            for patch in _free().select_related("capture")[: AT_ONCE - len(self._runs)]:
+            for patch in self._next():
                 if may_start() and disk_space.has_room():
                     self._start(patch, gate)
+        for run in self._runs:
+            if run.feed:
+                run.feed.turn()
+
+    def _next(self) -> list[Patch]:
+        free = _free().select_related("capture")
+        if not free.exists():
+            return []
+        repairs = sum(bool(run.feed) for run in self._runs)
+        others = min(len(self._runs) - repairs, AT_ONCE)
+        return [*free.exclude(repair=None)[: AT_ONCE - repairs], *free.filter(repair=None)[: AT_ONCE - others]]
 
     def wind_down(self) -> None:
         for run in self._runs:
@@ -97,6 +119,7 @@ class PatchRuns:
             try:
                 LEASE.renew(_held(run.patch))
             except LeaseLostError:
+                run.feed = None
                 run.engine.stop()
         self._renewed = time.monotonic()
 

@@ -15,6 +15,7 @@ from acquisition.captures.blockers import blocked
 from acquisition.captures.sign_ins import mark_if_signing_in
 from acquisition.models import Capture, Worker
 from acquisition.patches.runner import PatchRuns
+from acquisition.repairs.memory import remembered_for
 from acquisition.signals import crawl_worker_started
 from acquisition.worker import claims, disk_space
 from acquisition.worker.capture_thread import Run, fault_message
@@ -165,6 +166,8 @@ class Dispatcher:
 
     def _patch(self) -> None:
         self._patches.turn(self._gate, self._may_crawl)
+        if self._patches.is_repairing:
+            wake.set()
 
     def _held(self) -> set[Claim]:
         return set(claims.held_by(self._worker).values_list("pk", "attempt"))
@@ -185,6 +188,7 @@ class Dispatcher:
         captured_before = sites_with_originals(sites)
         passwords = credentials_for(sites)
         lessons = lessons_for(captured_before) if captured_before else {}
+        remembered = remembered_for(sites)
         for capture in captures:
             if capture.site_id in forbidden:  # since the capture was asked for
                 claims.hand_to_indexer(capture, Progress(), forbidden[capture.site_id], Capture.Halt.STOP)
@@ -194,6 +198,7 @@ class Dispatcher:
                 mark_if_signing_in(capture, passwords.get(capture.site_id))
                 of_site: dict[str, object] = {"credentials": passwords.get(capture.site_id)}
                 of_site["lessons"] = lessons.get(capture.site_id)
+                of_site["remembered"] = remembered.get(capture.site_id, ())
                 if capture.site_id in captured_before:
                     of_site |= {"originals": recent_originals(capture), "earlier": recent_copies(capture)}
                 process = self._crew.process_for(len(self._runs))

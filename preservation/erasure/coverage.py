@@ -1,10 +1,11 @@
 """Which records an erasure covers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 
 import surt
 from django.db.models import Q
+from django.utils import timezone
 
 from access.policy import surt_ranges
 from access.policy.rules import start_of
@@ -127,6 +128,12 @@ def is_named_in_an_order(url: str) -> bool:
     key = url_key(url)
     addresses = (address for listed in Erasure.objects.values_list("addresses", flat=True) for address in listed)
     return any(Pattern(address).covers(url, key) for address in addresses)
+
+
+def erasure_test() -> Callable[[str], bool]:
+    """Return a test of whether an erasure names a URL if it is fetched now."""
+    covers = [Cover(erasure) for erasure in Erasure.objects.filter(lifted_at=None)]
+    return lambda url: any(cover.names(url, timezone.now()) for cover in covers)
 
 
 def column(name: str, by: str, values: Iterable, condition: Q = ANYWHERE) -> Iterator:

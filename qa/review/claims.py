@@ -9,6 +9,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.models import Repair
+from acquisition.repairs.switch import switch_off
 from collection.models import Collection, Role
 from collection.permissions import Ability, abilities
 from collection.timeline import Actor, note
@@ -68,9 +70,15 @@ def assign(cases: QuerySet[Case], user: User, actor: Actor, *, take_over: bool =
     if not take_over:
         chosen = chosen.filter(unheld() | Q(holder=user))
     site_ids = list(chosen.select_for_update().values_list("site", flat=True))
+    repairs = Repair.objects.on().filter(patch__capture__site__in=chosen.values("site"))
+    switch_off(repairs.exclude(patch__requested_by=user), taken_over_by(person(user)))
     chosen.update(holder=user, held_until=None)
     note(site_ids, actor, "review-assigned", _("Review assigned to %s") % person(user))
     return len(site_ids)
+
+
+def taken_over_by(name: str) -> str:
+    return _("It was switched off, because %s took the review over.") % name
 
 
 def release(cases: QuerySet[Case]) -> int:

@@ -14,7 +14,8 @@ from django.utils.translation import ngettext
 from access.models import ProblemReport
 from access.policy.withholding import set_withheld
 from access.problem_reports import close_reports
-from acquisition.models import Capture
+from acquisition.models import Capture, Repair
+from acquisition.repairs.switch import switch_off
 from collection.timeline import Actor, note
 from core.text import printable
 from core.web.pieces import moment, person
@@ -125,6 +126,8 @@ def carry_out(plan: Plan, actor: Actor, accept_codes: Several[str] | None = None
     for each in plan.to_release:
         set_withheld(each, False, reason, actor)
     _close_reports(review, actor, plan.shown_at)
+    repairs = Repair.objects.on().filter(patch__capture__in=[capture, *plan.others])
+    switch_off(repairs, _("It was switched off by the verdict."))
     Case.objects.filter(site=site, holder=actor, held_until__isnull=False).update(holder=None, held_until=None)
     queue.regroup([site.pk], policies)
 

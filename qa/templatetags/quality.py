@@ -27,6 +27,7 @@ def quality_of_site(site: Site) -> dict[str, Any]:
     return {
         "latest": latest[0],
         "can_compare": len(latest) > 1,
+        "remembered": site.remembered_requests.count(),
         "acceptances": site.qa_acceptances.select_related("accepted_by"),
         "reviews": Review.objects.filter(capture__site=site).select_related("reviewer", "capture")[:3],
     }

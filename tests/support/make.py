@@ -10,6 +10,7 @@ from acquisition.captures.on_demand import capture_now
 from acquisition.captures.sign_ins import mark_if_signing_in
 from acquisition.index.indexer import index_waiting
 from acquisition.models import Capture, Worker
+from acquisition.repairs.memory import remembered_for
 from acquisition.worker.capture_thread import Run
 from acquisition.worker.dedup import recent_copies, recent_originals
 from acquisition.worker.presence import QUEUES, SCHEDULER
@@ -54,7 +55,8 @@ def run_capture(pk):
     password = credentials_for([claimed.site_id]).get(claimed.site_id)
     earlier = {"originals": recent_originals(claimed), "earlier": recent_copies(claimed)}
     mark_if_signing_in(claimed, password)
-    run = Run(claimed, lambda: None, credentials=password, **earlier)
+    remembered = remembered_for([claimed.site_id]).get(claimed.site_id, ())
+    run = Run(claimed, lambda: None, credentials=password, remembered=remembered, **earlier)
     run.run()
     run.hand_on()
     index_waiting()
