@@ -104,6 +104,7 @@ class Engine:
         if self._keeper:  # what a member gets is not what anyone else got
             cache = earlier = None
         self._remembered = [ask for ask in remembered if self._keeper or not ask.is_for_members]
+        self._recall = Recall((), ())
         self._revalidator = Revalidator(earlier or Earlier(), originals, folder, self._stop)
         self._fetcher = self._make_fetcher(self._stop)
         sharing = Sharing(cache, settings, guard, folder, has_password=bool(credentials)) if cache else None
@@ -198,7 +199,7 @@ class Engine:
         self.progress.queued = self._left()
 
     def _left(self) -> int:
-        return len(self._state.frontier) + len(self._state.trials)
+        return len(self._state.frontier) + len(self._state.trials) + len(self._recall)
 
     def _crawl_signed_in(self, visitor: Visitor) -> str:
         """Do as `_crawl` does, after signing in if there is a sign-in."""

@@ -1,6 +1,7 @@
 """Fetching what a reviewer's page asks for, for as long as Repair is on."""
 
 import math
+import re
 import threading
 import time
 from collections import deque
@@ -21,6 +22,9 @@ from crawler.statuses import Cancelled, FetchError, Status
 MAX_LINKED_PAGES = 200
 FINISHING_SECONDS = 120  # for the links that are still queued when Repair is switched off
 IDLE_SECONDS = 30
+
+# Unless a page asks for one of these, it waits until Repair is off, or the reviewer's requests would wait behind it.
+_LARGE = re.compile(r"\.(?:mp[34]|m4[av]|web[ma]|og[gv]|mov|avi|mkv|wav|flac|pdf|pptx?|zip|gz|7z|iso)(?:\?|$)", re.I)
 
 
 class Result(NamedTuple):
@@ -62,6 +66,7 @@ class RepairEngine(PatchEngine):
         self._ends_at = math.inf
         self._is_cut_short = False
         self._linked: set[str] = set()
+        self._large: list[Candidate] = []
         self._obtained: dict[str, Entry] = {}
 
     def follow_seed(self, seed: str, target: str) -> None:
@@ -96,9 +101,11 @@ class RepairEngine(PatchEngine):
             if self._inbox:
                 self._answer(visitor, self._inbox.popleft())
             elif self._state.frontier:
-                self._follow(visitor)
+                self._follow(visitor, is_on=is_on)
             elif is_on:
                 self._news.wait(IDLE_SECONDS)
+            elif self._large:
+                self._queue_large()
             else:
                 return ""
             self.progress.seconds = time.monotonic() - began
@@ -117,7 +124,7 @@ class RepairEngine(PatchEngine):
                 self.results.append(Result(ask, rule=ending.rule))
             self._publish(ask)
 
-    def _follow(self, visitor: Visitor) -> None:
+    def _follow(self, visitor: Visitor, *, is_on: bool) -> None:
         """Visit the next queued URL. A host's pause is waited out here, where a reviewer's request can end the wait."""
         frontier = self._state.frontier
         taken = frontier.take()
@@ -128,6 +135,8 @@ class RepairEngine(PatchEngine):
         elif rule := self._rule_against(taken):
             self._recorder.missed(taken, Status.BLOCKED, rule)
             self._state.record("done", taken.url)
+        elif is_on and _LARGE.search(taken.url):
+            self._large.append(taken)
         elif frontier.ready_at > time.monotonic():
             frontier.put_back(taken)
             self._news.wait(frontier.ready_at - time.monotonic())
@@ -138,6 +147,12 @@ class RepairEngine(PatchEngine):
                 visitor.visit(taken)
             except Cancelled:
                 frontier.put_back(taken)
+
+    def _queue_large(self) -> None:
+        for candidate in self._large:
+            if candidate.url not in self._obtained:
+                self._state.record("revived", candidate)
+        self._large.clear()
 
     def _rule_against(self, candidate: Candidate) -> str:
         if candidate.hops.endswith(Hop.REDIRECT):

@@ -46,7 +46,7 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
         resource = obtained or resource
     if not resource and not wanted.is_verbatim:
         resource = pictures.at_another_size(wanted)
-    if not resource or resource.status >= 400:
+    if not wanted.repair and (not resource or resource.status >= 400):  # a repair keeps a list of its own
         misses.record(wanted.viewer, wanted.url, request.META.get("HTTP_X_PROXY_REFERER", ""), _is_page(request))
     response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
     response["Content-Security-Policy"] = responses.RAW

@@ -29,9 +29,14 @@ class Recall:
         for ask in remembered:
             if ask.id not in made:
                 self._by_page[ask.page].append(ask)
+        self._held_back = sum(map(len, self._by_page.values()))
+
+    def __len__(self) -> int:
+        return len(self.ready) + self._held_back
 
     def observe(self, exchange: Exchange) -> None:
         asks = self._by_page.pop(exchange.url, [])
+        self._held_back -= len(asks)
         text = exchange.content(MAX_PAGE_BYTES).decode("latin-1") if any(ask.anchors for ask in asks) else ""
         self.ready += (renewed(ask, text) for ask in asks)
 
@@ -39,6 +44,7 @@ class Recall:
         """Make all requests ready, and return whether there are any."""
         for page in list(self._by_page):
             self.ready += self._by_page.pop(page)
+        self._held_back = 0
         return bool(self.ready)
 
 

@@ -95,7 +95,7 @@ def item_list(request: HttpRequest, pk: int) -> HttpResponseBase:
         Column("state", _("Result"), lambda item: item.get_state_display(), "state"),
         Column("reason", _("Why not"), lambda item: item.reason, style="wraps"),
         Column("page", _("Needed by"), lambda item: item.page, "page", style="url"),
-        Column("at", _("Time"), lambda item: item.at, "at"),
+        Column("at", _("Time"), lambda item: item.at, "at", style="date"),
     ]
     items = RepairItem.objects.filter(repair__patch__capture=capture).defer("body")
     listing = Listing(request, ItemFilters(request.GET, items), columns, "-at")
@@ -108,7 +108,7 @@ def remembered_list(request: HttpRequest, pk: int) -> HttpResponseBase:
     columns = [
         Column("url", _("Address"), str, "url", style="url"),
         Column("page", _("Needed by"), lambda row: row.page, "page", style="url"),
-        Column("obtained", _("Last obtained"), lambda row: row.obtained_at, "obtained_at"),
+        Column("obtained", _("Last obtained"), lambda row: row.obtained_at, "obtained_at", style="date"),
         Column("failures", _("Failures since"), lambda row: row.failures, "failures", style="number"),
     ]
     listing = Listing(request, PageFilters(request.GET, site.remembered_requests.defer("body")), columns, "url")

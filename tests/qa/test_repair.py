@@ -107,7 +107,8 @@ def paths(capture):
 def test_what_is_missing_is_shown_at_once_joins_the_capture_in_one_file_and_is_remembered(desk):
     desk.server.pages |= {
         "/hidden": page('<img src=/a.gif><a href=/deeper>Deeper</a><a href="http://127.0.0.9/">Outside</a>'),
-        "/deeper": page("<p>Deeper"),
+        "/deeper": page("<a href=/plan.pdf>Plan</a> <video src=/film.mp4></video>"),
+        "/plan.pdf": Reply(b"%PDF-", "application/pdf"),
         "/a.gif": picture("/a.gif"),
         "/film.mp4": Reply(b"0123456789", "video/mp4"),
         "/old": redirect("/more.json"),
@@ -124,14 +125,14 @@ def test_what_is_missing_is_shown_at_once_joins_the_capture_in_one_file_and_is_r
     assert "Repair is on. Added: " in desk.replay.get(f"/web/{desk.digits}/{desk.server.url('/hidden')}").text
     assert "/film.mp4" in desk.app.get(desk.page).text and paths(desk.capture) == {"/", "/robots.txt"}
 
-    assert desk.finish() == "Repair added 8 files."
-    whole = {"/", "/robots.txt", "/hidden", "/deeper", "/a.gif", "/film.mp4", "/more.json", "/list"}
+    assert desk.finish() == "Repair added 9 files."
+    whole = {"/", "/robots.txt", "/hidden", "/deeper", "/a.gif", "/film.mp4", "/more.json", "/list", "/plan.pdf"}
     assert paths(desk.capture) == whole and desk.capture.files.count() == 2
-    assert len(desk.sent()) == 8 and Check.objects.get().is_due
+    assert len(desk.sent()) == 9 and desk.sent()[-1] == "/plan.pdf" and Check.objects.get().is_due
     assert desk.get("/list", method="POST", body="page=3").text == '"page=3 k"'
     assert list(desk.site.events.values_list("kind", flat=True)[:2]) == ["patched", "repair-on"]
     listed = desk.cast.api("cataloguer").get(reverse("api:repair-requests", args=[desk.repair.pk])).json()
-    assert [item["state"] for item in listed["results"]] == ["added"] * 8
+    assert [item["state"] for item in listed["results"]] == ["added"] * 9
 
     later = make.capture(desk.site)
     assert paths(later) == whole and later.resources.filter(method="POST").count() == 2
