@@ -8,7 +8,8 @@ from tests.support.routes import SIGNED_IN, STAFF, Route
 
 @cache
 def repair(world):
-    return [switch_on(made(world), world.cast.user("reviewer")).pk]
+    """Of a site of its own, whose capture no other line deletes."""
+    return [switch_on(made(world, "http://repaired.example/"), world.cast.user("reviewer")).pk]
 
 
 @cache
