@@ -40,6 +40,7 @@ def test_each_is_made_once_under_todays_rules_and_a_pause_loses_none(serve, tmp_
     assert asked(server).count("/1") == 1 and set(rules_in(tmp_path).values()) == {"robots", "action"}
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("browsers")
 def test_they_are_made_beside_a_browser(serve, tmp_path):
     pages = Application()

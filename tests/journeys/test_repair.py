@@ -1,6 +1,8 @@
 """A reviewer repairs a page by using it, in Chromium, and the next capture needs no help."""
 
+import io
 import re
+import wave
 
 from playwright.sync_api import expect
 
@@ -19,6 +21,7 @@ $("open").onclick = async () => {
   const build = document.querySelector("[name=build]").content;
   $("out").textContent = await (await fetch(at("data", build, "speech") + "?_=" + Date.now())).text();
   $("list").textContent = await (await post(at("list"), {page: 2})).text();
+  new Audio(at("talk")).onloadedmetadata = ({target}) => document.body.append(`Sound of ${target.duration} s`);
   const picture = Object.assign(new Image(), {alt: "Penny", src: at("photos", "penny")});
   picture.onload = () => document.body.append(picture);
   document.body.append(Object.assign(document.createElement("iframe"), {src: "http:" + at("", "%s", "map")}));
@@ -37,11 +40,20 @@ TRIES = """(async () => {
 })()"""
 
 
+def sound():
+    content = io.BytesIO()
+    with wave.open(content, "wb") as file:
+        file.setparams((1, 1, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(16_000))
+    return Reply(content.getvalue(), "audio/wav")
+
+
 def site(build, widget):
     return {
         "/": html(FRONT % (build, widget.url().split("/")[2])),
         f"/data/{build}/speech": Reply(f"Speech {build}".encode(), "text/plain"),
         "/list": lambda request: Reply(b"List " + request.body, "text/plain"),
+        "/talk": sound(),
         "/photos/penny": Reply(GIF, "image/gif"),
         "/programme": html("<title>Programme</title><h1>The programme</h1><a href=/schools>Schools</a>"),
         "/schools": html("<title>Schools</title><h1>Our schools</h1>"),
@@ -60,6 +72,7 @@ def use(tab, build):
     expect(inside.get_by_text("List page=2")).to_be_visible()
     expect(inside.get_by_alt_text("Penny")).to_be_attached()
     expect(inside.frame_locator("iframe").get_by_text("Another host's map")).to_be_visible()
+    expect(inside.get_by_text("Sound of 2 s")).to_be_visible()
     inside.get_by_role("button", name="Like").click()
     expect(inside.get_by_role("button", name="404")).to_be_visible()
     inside.get_by_role("button", name="Programme").click()
@@ -95,11 +108,11 @@ def test_a_page_is_repaired_by_browsing_and_the_next_capture_is_whole(archive, w
         page.get_by_role("link", name="Browse the capture").click()
     use(opened.value, "b1001x")
     open_hostile()
-    expect(opened.value.get_by_text("Repair is on. Added: 6. Refused or failed: 1.")).to_be_visible()
+    expect(opened.value.get_by_text("Repair is on. Added: 7. Refused or failed: 1.")).to_be_visible()
     expect(page.get_by_role("row", name=re.compile("like.*Refused.*might have changed"))).to_be_visible()
     assert_accessible(page)
     page.get_by_role("button", name="Switch Repair off").click()
-    expect(page.get_by_text("Repair added 6 files. 1 request was refused or failed.")).to_be_visible()
+    expect(page.get_by_text("Repair added 7 files. 1 request was refused or failed.")).to_be_visible()
     expect(opened.value.get_by_text("Repair is off.")).to_be_visible()
 
     server.pages.clear()
