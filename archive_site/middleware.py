@@ -17,7 +17,7 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 REPLAY_URLCONF = "access.replay.urls"
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
-    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    "object-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
 )
 
 
@@ -38,7 +38,8 @@ def replay_host(application: Handler) -> Handler:
 def content_security_policy(application: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = application(request)
-        response.headers.setdefault("Content-Security-Policy", POLICY)
+        # Browsers hold a form's redirects to form-action too, and signing in can lead on to a staff replay.
+        response.headers.setdefault("Content-Security-Policy", f"{POLICY} {settings.REPLAY_URL}")
         return response
 
     return middleware

@@ -11,7 +11,7 @@ from dashboard.api_docs.schema_types import prose
 @pytest.fixture
 def pages(reader):
     first = reader.get("/api/")
-    assert first["Content-Security-Policy"] == POLICY
+    assert first["Content-Security-Policy"].startswith(POLICY)
     links = LexborHTMLParser(first.text).css(".reference > nav a")
     return {link.attrs["href"]: LexborHTMLParser(reader.get(link.attrs["href"]).text) for link in links}
 

@@ -6,7 +6,7 @@ import wave
 
 from playwright.sync_api import expect
 
-from tests.support.browser import assert_accessible, become_first_administrator, replayed
+from tests.support.browser import assert_accessible, become_first_administrator, new_visitor, replayed
 from tests.testweb.casebook import GIF
 from tests.testweb.casebook import page as html
 from tests.testweb.wire import Reply
@@ -80,7 +80,7 @@ def use(tab, build):
     expect(inside.get_by_role("heading", name="Our schools")).to_be_visible()
 
 
-def test_a_page_is_repaired_by_browsing_and_the_next_capture_is_whole(archive, web, page):
+def test_a_page_is_repaired_by_browsing_and_the_next_capture_is_whole(archive, web, browser, page):
     widget = web({"/map": html("<title>Map</title><p>Another host's map")})
     server = web(AnyQuery(site("b1001x", widget)))
     hostile = web({"/": html(HOSTILE)})
@@ -121,6 +121,10 @@ def test_a_page_is_repaired_by_browsing_and_the_next_capture_is_whole(archive, w
     server.pages.clear()
     assert not {"/api/like", "/stolen"} & {request.target for request in server.log}
     page.goto(archive.url + "/staff/captures/3/review/")
-    with page.expect_popup() as opened:
-        page.get_by_role("link", name="Replay this capture").click()
-    use(opened.value, "c2002y")
+    link = page.get_by_role("link", name="Replay this capture").get_attribute("href")
+    colleague = new_visitor(browser)  # who is sent the link, and has to sign in first
+    colleague.goto(archive.url + link)
+    colleague.get_by_label("User name").fill("admin")
+    colleague.get_by_label("Password").fill("a long test password")
+    colleague.keyboard.press("Enter")
+    use(colleague, "c2002y")
