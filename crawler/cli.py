@@ -24,6 +24,8 @@ from crawler.guard import Guard
 from crawler.index import read_index
 from crawler.rules import make_rule
 from crawler.settings import ENGINES, ROBOTS_MODES, RULE_ACTIONS, RULE_KINDS, SCOPES, Settings
+from crawler.step_options import add_step_arguments
+from crawler.steps import Report
 from crawler.traps.report import read_traps
 from crawler.urls import BadUrlError, parse_seed
 from crawler.warc.writer import Original
@@ -73,6 +75,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("script-built sites").add_mutually_exclusive_group().add_argument
     add("--browser", dest="engine", action="store_const", const="browser", help="render every page in Chromium")
     add("--engine", choices=ENGINES, help="which pages a browser renders (default: automatic, those that need it)")
+
+    add_step_arguments(parser)
 
     add = parser.add_argument_group("limits").add_argument
     add("--max-urls", type=count, metavar="N", help="default: 100,000")
@@ -142,7 +146,9 @@ def _engine(options: argparse.Namespace, seeds: list[str]) -> Engine:
     signs_in = bool(options.sign_in or options.cookies)
     # A revisit names its original, so an open capture must not lean on a private one.
     previous = [folder for folder in options.previous or [] if signs_in or not _had_signed_in(folder)]
-    if settings.engine == "browser" and not options.finish:
+    if settings.steps and settings.engine == "plain":
+        raise ValueError("Steps are taken in a browser. Leave out --engine plain.")
+    if (settings.engine == "browser" or settings.steps) and not options.finish:
         from crawler.browser.chromium import absence
 
         missing = absence()
@@ -271,6 +277,8 @@ def _summarise(engine: Engine, ended: Outcome, folder: Path, took: float) -> Non
             _say(f"{seed.url}: {seed.problem} {seed.note}".replace("  ", " ").rstrip())
     for trap in list(read_traps(folder))[:5]:
         _say(f"A trap, with {trap.dropped:,} URLs left out. To skip it: --exclude-pattern {shlex.quote(trap.pattern)}")
+    for number, report in enumerate(ended.steps, 1):
+        _say(f"Step {number}: {Report(**report).summary()}.")
     if ended.problem:
         _say(ended.problem)
     ending = f"; stopped with {ended.left:,} URLs left" if ended.left else ""

@@ -316,6 +316,7 @@ class Engine:
                 self._recorder.missed(candidate, _LEFT_STATUS.get(limit, Status.BLOCKED), "not-rendered")
             self._recorder.write_lines()
         outcome = self._outcome(limit)
+        outcome.steps = [asdict(report) for report in state.step_reports]
         self._report(outcome)
         if for_good:
             ending = {"outcome": asdict(outcome), "progress": vars(self.progress)}

@@ -96,6 +96,8 @@ _SENTENCES = {
     "redirect-loop": "Its redirects lead back to itself, and never to a page.",
     "robots-ignored": "The host's robots.txt forbids it, but the profile says to ignore that.",
     "limit:presses": "A control kept bringing more, or there were too many controls, so the browser stopped pressing.",
+    "limit:step-presses": "A step was pressed as often as is allowed, and was still bringing more.",
+    "limit:step-time": "The time for the page's steps ran out.",
     "limit:scrolling": "The page kept growing as it was scrolled, so the browser stopped scrolling.",
     "limit:time": "The browser ran out of time while it pressed the page's controls.",
     "limit:requests": "The page's scripts made too many requests, and the rest were refused.",

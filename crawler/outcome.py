@@ -50,6 +50,7 @@ class Outcome:
     unreliable: list[str] = field(default_factory=list)  # likewise: the hosts whose validators were found wrong
     sign_in: str = ""  # if it was to sign in: CONFIRMED, UNCONFIRMED or a crawler.signin.failures.Failure
     recalled: list[tuple[int, bool]] = field(default_factory=list)  # whether each remembered request was answered
+    steps: list[dict[str, Any]] = field(default_factory=list)  # the values of a crawler.steps.Report for each step
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Outcome":

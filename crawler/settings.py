@@ -29,6 +29,17 @@ class Rule(TypedDict):
     source: str  # one of RULE_SOURCES: whose list it is on
 
 
+class Step(TypedDict):
+    """Something that a curator has the browser do on a site's pages. `crawler.steps.make_step` checks it."""
+
+    action: str  # one of crawler.steps.ACTIONS
+    target: str  # what to press, or to type into
+    by: str  # whether `target` is "words" or a "selector"
+    text: str  # to type
+    seconds: float  # to wait
+    pages: str  # the start of their addresses or paths; empty for the seeds
+
+
 def user_agent_for(archive_name: str, information_url: str) -> str:
     """Return a User-Agent that names the archive and links to its page for site owners."""
     name = normalize("NFKD", archive_name).encode("ascii", "ignore").decode()
@@ -76,6 +87,8 @@ class Settings:
 
     warc_bytes: int = 1_000_000_000  # a WARC file is closed once it is this large
     routed_seeds: list[str] = field(default_factory=list)  # all the seeds as they were given, if any has a route
+
+    steps: list[Step] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if any(map(route_of, self.seeds)):

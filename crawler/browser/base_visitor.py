@@ -238,6 +238,14 @@ class BaseBrowserVisitor(Visitor):
     def pause_after(self, page: Candidate) -> None:
         self.client.pause_anew(host_of(page.url))
 
+    @property
+    def cookie_changes(self) -> int:
+        return self._cookies.changes
+
+    def visit_again(self, page: Candidate) -> None:
+        """Queue a page even if it has been fetched, since a gate stood before it then."""
+        self._fetch_anew(page)
+
     def adopt_cookies(self, cookies: Iterable[Any]) -> None:
         """Keep the cookies that scripts set, so that they are sent with the next pages too."""
         for cookie in cookies:

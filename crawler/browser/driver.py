@@ -17,7 +17,7 @@ from typing import Any
 from playwright.async_api import Browser, Playwright, async_playwright
 
 from crawler.browser.chromium import OWN_AGENT
-from crawler.browser.form_tab import FormTab
+from crawler.browser.step_tab import StepTab
 
 # This list replaces Playwright's own. Chromium passes over a name that it does not know.
 _FEATURES_OFF = (
@@ -65,7 +65,7 @@ class _Driver:
         threading.Thread(target=self._listen, args=[asyncio.get_running_loop()], daemon=True).start()
         async with async_playwright() as playwright:
             try:
-                tab = FormTab(await self._launch(playwright))
+                tab = StepTab(await self._launch(playwright))
             except Exception as error:  # the owner is told, whatever it was
                 _say({"error": str(error)})
                 return

@@ -23,6 +23,7 @@ from crawler.urls import host_of, origin_of, resolve, target_of
 
 MAX_REQUESTS = 1500  # of a page as it loads, or of one route or press
 MAX_REQUESTS_IN_ALL = 20_000
+MAX_REDIRECTS = 5  # behind a step
 AT_ONCE = 12  # Chromium itself asks one host for six at a time
 
 _BUSY = (408, 429, 500, 502, 503, 504)
@@ -158,6 +159,33 @@ class Supply:
             if not is_read:
                 self._refuse(request)
         return is_read
+
+    def follow(self, link: str, *, has_new_cookies: bool) -> str:
+        """Ask at once for the address that a step leads to, since it may lift a gate. Return where its redirects end.
+
+        Return "" if one of them is no plain read. An address that is out of scope is returned unasked.
+        """
+        cookies_before = self._visitor.cookie_changes
+        url = resolve(link, link)
+        for _hop in range(MAX_REDIRECTS):
+            if not url or not self.may_follow(url):
+                return ""
+            candidate = self.page.onward(url, Hop.LINK)
+            with self._recording() as visitor:
+                if url == self.page.url or not (visitor.may_visit(candidate) and visitor.has_room()):
+                    return url
+            try:
+                with self.pressing(loads=True):
+                    answer = self._fetch_allowed(candidate, Request("GET", url, {}, b""), is_page=True)
+            except FetchError:
+                return url
+            if not 300 <= answer.status < 400:
+                if has_new_cookies or self._visitor.cookie_changes != cookies_before:
+                    with self._recording() as visitor:
+                        visitor.visit_again(candidate)
+                return url
+            url = resolve(url, answer.header("location"))
+        return ""
 
     def refuse_beacons(self, links: list[str]) -> None:
         for url in filter(None, (resolve(link, link) for link in links)):

@@ -118,11 +118,11 @@ class Presser:
     def wants_any(self, controls: Iterable[Control]) -> bool:
         return any(_is_workable(each) and not each.may_act and self._is_wanted(each) for each in controls)
 
-    def press_all(self, url: str, *, has_more: bool) -> None:
-        """Work the controls of the view that the stage shows. With `has_more`, scroll on first."""
+    def press_all(self, url: str, *, has_more: bool, but: Iterable[str] = ()) -> None:
+        """Work the controls of the view that the stage shows, `but` those ids. With `has_more`, scroll on first."""
         self._deadline = self._deadline or time.monotonic() + MAX_SECONDS
         self._origin = origin_of(url)
-        self._queued = set()
+        self._queued = set(but)
         self._tasks = deque([Task(SCROLLING)] * has_more + self._appeared(()))
         try:
             while self._tasks:

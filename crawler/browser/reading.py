@@ -6,6 +6,7 @@ import time
 from base64 import b64decode
 from collections.abc import Callable
 from contextlib import closing
+from typing import Any
 
 from crawler.browser import pool
 from crawler.browser.base_visitor import BaseBrowserVisitor
@@ -18,11 +19,13 @@ from crawler.browser.remarks import Remarks
 from crawler.browser.rendering import MAX_TEXT, Gathering, View, read_views
 from crawler.browser.routes import Routes, explore
 from crawler.browser.stage import OutOfReloadsError, Stage
+from crawler.browser.stepping import Stepper
 from crawler.content.renderings import FURTHER_VIEWS, Rendering
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.links import Found, Link
 from crawler.settings import Settings
+from crawler.steps import Problem, Report, runs_on
 
 MAX_PICTURES = 8  # of seeds, and as many again of other pages
 
@@ -33,14 +36,19 @@ class PageReader:
     """Shows a capture's pages, one at a time. Its caller holds a slot of the pool, and not the visitor's lock."""
 
     def __init__(
-        self, visitor: BaseBrowserVisitor, settings: Settings, make_fetcher: Callable[[threading.Event], Fetcher]
+        self,
+        visitor: BaseBrowserVisitor,
+        settings: Settings,
+        make_fetcher: Callable[[threading.Event], Fetcher],
+        cookies: list[Any],
     ) -> None:
         self._visitor = visitor
         self._settings = settings
         self._make_fetcher = make_fetcher
         self._routes = Routes(visitor, settings.page_seconds)
         self._experience = Experience(self._routes)
-        self._guest = pool.Guest(settings.user_agent, visitor.halt)
+        self._guest = pool.Guest(settings.user_agent, visitor.halt, cookies=cookies)
+        self.step_reports: dict[int, Report] = {}  # of the latest page, by the step's index
         self._seeds = self._others = 0
 
     def read(self, candidate: Candidate, exchange: Exchange, found: Found, notes: list[str]) -> Rendering | None:
@@ -49,6 +57,7 @@ class PageReader:
         A seed is shown at each #/route that it was given with.
         """
         routes = self._settings.routes_of(candidate.seed) if candidate.is_seed else []
+        self.step_reports = {}
         first, *others = routes or [""]
         rendering = self._read_at(first, candidate, exchange, found, notes, with_picture=self._wants_picture(candidate))
         for route in others:
@@ -75,6 +84,8 @@ class PageReader:
         supply = Supply(visitor, candidate, Answer(200, exchange.headers, exchange.body.read()), self._make_fetcher)
         remarks = Remarks(notes)
         gathering = Gathering(candidate.url, found, supply, remarks)
+        steps = {index: step for index, step in enumerate(self._settings.steps) if runs_on(step, candidate)}
+        reports = {index: Report(pages=1, page=candidate.url) for index in steps}
         cookies = self._guest.cookies
         sent = {url for url, hop in found.links if hop == Hop.LINK}
         try:
@@ -83,7 +94,12 @@ class PageReader:
                     session = visitor.keeper.session
                     visit.do("carry", session.masked_cookies(), session.storage, seconds=self._settings.page_seconds)
                 reading = _Reading(self._settings, self._routes, visit, supply, gathering, remarks)
-                reading.show(route, with_picture=with_picture)
+                reading.load(route)
+                if steps and not gathering.is_redirect:
+                    visitor.pause_after(candidate)
+                    reading.take_steps(Stepper(visitor, reading.stage, supply, remarks, steps, reports), self._experience)
+                if not gathering.is_redirect:
+                    reading.enter(with_picture=with_picture)
                 visitor.pause_after(candidate)
                 if not gathering.is_redirect:
                     may_follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
@@ -97,6 +113,8 @@ class PageReader:
             if is_timeout and gathering.view:
                 remarks.limit("time")
             visitor.pause_after(candidate)
+        if not gathering.is_redirect:
+            self._add_reports(reports)
         if supply.has_met_limit:
             remarks.limit("requests")
         if supply.pacing.has_run_out:
@@ -105,6 +123,12 @@ class PageReader:
             remarks.add("loads-pages")
         _settle_links(found, supply, sent)
         return gathering.rendering()
+
+    def _add_reports(self, reports: dict[int, Report]) -> None:
+        for index, report in reports.items():
+            if not (report.found or report.problem):  # the browser failed before its turn
+                report.problem = Problem.BROWSER
+            self.step_reports.setdefault(index, Report()).add(report)
 
     def _wants_picture(self, candidate: Candidate) -> bool:
         """Choose the seeds, and the 1st, 2nd, 4th, 8th and so on of the other pages, to reach deep into a site."""
@@ -118,7 +142,7 @@ class PageReader:
 
 
 class _Reading:
-    """The steps of one page: its first view, its routes, its controls, and then the controls of its routes."""
+    """The work on one page: its first view, any steps, its routes, its controls, and then the controls of its routes."""
 
     def __init__(
         self,
@@ -135,11 +159,11 @@ class _Reading:
         self._supply = supply
         self._gathering = gathering
         self._remarks = remarks
-        self._stage = Stage(visit, supply, gathering, self._seconds, self._is_served)
+        self.stage = Stage(visit, supply, gathering, self._seconds, self._is_served)
         self._has_more = False
         self._own_routes: list[tuple[str, list[Control], bool]] = []
 
-    def show(self, route: str, *, with_picture: bool) -> None:
+    def load(self, route: str) -> None:
         """Load and read the page. Settling and scrolling get half the time, so that an endless page is still read."""
         visit = self._visit
         deadline = time.monotonic() + self._seconds
@@ -153,37 +177,64 @@ class _Reading:
         if self._gathering.is_redirect:
             return
         self._gathering.add_news(visit.do("news", seconds=self._seconds), with_text=True)  # what scrolling replaced
-        if self._stage.enter(views[0].url):
+
+    def take_steps(self, stepper: Stepper, experience: Experience) -> None:
+        """Take a curator's steps, work the controls that they reveal, and return to the first view."""
+        url = self._view.url
+        self.stage.begin(url)
+        known = list(self.stage.controls)
+        presser = self._presser(experience)
+        try:
+            stepper.take_all()
+            self.stage.keep_state()
+            self.stage.after_reload = stepper.take_again
+            presser.press_all(url, has_more=False, but=known)
+            self.stage.after_reload = None
+            self.stage.go_to(url)
+        except OutOfReloadsError:
+            self.stage.after_reload = None
+            self._remarks.limit("reloads")
+
+    def enter(self, *, with_picture: bool) -> None:
+        visit = self._visit
+        if self.stage.enter(self._view.url):
             with self._supply.pressing(is_consent=True):  # a wall may have kept the page from scrolling
                 self._has_more = explore(visit, self._supply, self._seconds)
-            self._stage.catch_up()
+            self.stage.catch_up()
         if with_picture:
             self._gathering.picture = b64decode(visit.do("picture", seconds=self._seconds))
 
     def work(self, experience: Experience, *, follows_links: bool) -> None:
-        view = self._gathering.view
-        assert view
-        is_member = bool(self._supply.keeper)
-        presser = Presser(self._stage, experience, self._remarks, self._supply.limit, only_pages=is_member)
+        view = self._view
+        presser = self._presser(experience)
         try:
             has_left = follows_links and self._follow_routes(view._replace(routes=view.routes | self._take_routes()))
-            if self._has_more or presser.wants_any(self._stage.controls.values()):
+            if self._has_more or presser.wants_any(self.stage.controls.values()):
                 if has_left:
-                    self._stage.go_to(view.url)
+                    self.stage.go_to(view.url)
                 has_left = False
             if not has_left:
                 presser.press_all(view.url, has_more=self._has_more)
             self._follow_shown_routes(view, follows_links=follows_links)
             for url, controls, has_more in self._own_routes:
                 if (has_more or presser.wants_any(controls)) and not presser.has_met_limit:
-                    self._stage.go_to(url)
+                    self.stage.go_to(url)
                     presser.press_all(url, has_more=has_more)
                     self._follow_shown_routes(view, follows_links=follows_links)
         except OutOfReloadsError:
             self._remarks.limit("reloads")
-        self._stage.leave()
+        self.stage.leave()
         if presser.has_player and not (self._supply.streams.has_film or self._gathering.shows_film):
             self._remarks.add("player-empty")
+
+    @property
+    def _view(self) -> View:
+        assert self._gathering.view
+        return self._gathering.view
+
+    def _presser(self, experience: Experience) -> Presser:
+        is_member = bool(self._supply.keeper)
+        return Presser(self.stage, experience, self._remarks, self._supply.limit, only_pages=is_member)
 
     def _follow_shown_routes(self, view: View, *, follows_links: bool) -> None:
         routes = self._take_routes()

@@ -48,6 +48,7 @@ class News(NamedTuple):
     has_new_words: bool
     gone: int
     wants_reload: bool
+    destinations: list[str]  # where the page tried to go, in this window or another
 
 
 def read_views(visit: Visit, seconds: float) -> list[View]:
@@ -125,6 +126,17 @@ class Gathering:
                 self._new_lines(view)
         self._texts.append(FURTHER_VIEWS)
 
+    def replace_first(self, views: list[View]) -> News:
+        """Take the page that the site sends once a gate is lifted for the first view. Return what is new in it."""
+        earlier = [text for text in self._texts if text != FURTHER_VIEWS]
+        known = set(self._found.links)
+        lines = self._new_lines(views[0])
+        self._texts = []
+        self.add_first(views)
+        self._texts += earlier
+        links = [url for url, _hop in self._found.links.keys() - known]
+        return News(lines, links, has_new_words=bool(lines), gone=0, wants_reload=False, destinations=[])
+
     def add(self, view: View, *, with_text: bool) -> None:
         self._add_links(view)
         self._words.unseen(_WORD.findall(view.text))
@@ -154,6 +166,7 @@ class Gathering:
             has_new_words=bool(self._words.unseen(_WORD.findall(" ".join(lines)))),
             gone=sum(view.gone for view in views),
             wants_reload=any(url.partition("#")[0] == page.url.partition("#")[0] for url in page.departures),
+            destinations=[*page.departures, *(url for view in views for url in view.opened)],
         )
 
     def add_link(self, url: str) -> None:

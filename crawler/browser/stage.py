@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from crawler.browser.controls import Control, parse_controls
 from crawler.browser.interception import Supply
 from crawler.browser.pool import Visit
-from crawler.browser.rendering import Gathering, News
+from crawler.browser.rendering import Gathering, News, read_views
 from crawler.browser.traffic import Effects
 
 MAX_WALLS = 3  # tries at getting past consent walls
@@ -61,6 +61,7 @@ class Stage:
     ) -> None:
         self.controls: dict[str, Control] = {}
         self.has_moved = False  # to another of the application's pages
+        self.after_reload: Callable[[], None] | None = None  # leads to the view whose controls are being worked
         self._visit = visit
         self._supply = supply
         self._gathering = gathering
@@ -76,11 +77,52 @@ class Stage:
 
     def enter(self, url: str) -> bool:
         """Get past any consent wall, and take what is left for the first view. Return whether there was a wall."""
-        self._home = self._place = self._address = url
-        self._look(always=True)
-        had_wall = not self._supply.keeper and self._pass_walls()  # a member's consent is recorded
+        self.begin(url)
+        had_wall = self.pass_walls()
         self._do("save")
         return had_wall
+
+    def begin(self, url: str) -> None:
+        self._home = self._place = self._address = url
+        self._look(always=True)
+
+    def pass_walls(self) -> bool:
+        self._look()
+        return not self._supply.keeper and self._pass_walls()  # a member's consent is recorded
+
+    def seek(self, step: dict[str, Any], least_rank: int, seconds: float) -> dict[str, Any]:
+        """Find what a curator's step names, as `StepTab.seek` does."""
+        return self._visit.do("seek", step, least_rank, seconds, seconds=seconds + self._seconds)
+
+    def take_step(self, step: dict[str, Any], *, by_mouse: bool) -> Result:
+        # A gate that saves its answer by a write is answered as a consent wall is.
+        with self._supply.pressing(is_consent=step["action"] == "press") as effects:
+            ending = self._wait("use_sought", step, by_mouse)
+        return Result(ending, effects, self._read_step_news())
+
+    def linger(self, seconds: float) -> Result:
+        with self._supply.pressing() as effects:
+            self._visit.do("linger", seconds, seconds=seconds + self._seconds)
+            ending = self._wait("finish")
+        return Result(ending, effects, self._read_step_news())
+
+    def load_anew(self) -> Result:
+        """Ask the site for the page again, and take its answer for the first view."""
+        with self._supply.repeating(reloads=True, afresh=True):
+            self._visit.do("reload", self._home, self._seconds / 2, seconds=self._seconds)
+        with self._supply.pressing(loads=True) as effects:
+            self._wait("explore")
+        views = read_views(self._visit, self._seconds)
+        self.begin(self._home)
+        return Result("done", effects, self._gathering.replace_first(views))
+
+    def cookies(self) -> list[Any]:
+        return self._do("cookies")
+
+    def keep_state(self) -> None:
+        """Make what steps have stored in the browser, such as the answer to a gate, hold for the rest of the site."""
+        self._look(always=True)
+        self._do("save")
 
     def catch_up(self) -> None:
         """Take in what has appeared without a press."""
@@ -158,7 +200,10 @@ class Stage:
         self._gathering.add_news(self._do("news"), with_text=afresh)
         self._look(always=True)
         if not afresh:
-            self._pass_walls()
+            self.pass_walls()
+        if self.after_reload and not afresh:
+            self.after_reload()
+            self._look(always=True)
         self._steps = []
 
     def _pass_walls(self) -> bool:
@@ -237,6 +282,14 @@ class Stage:
         # The text of a page that has an address of its own is found there.
         with_text = not has_moved or (is_new_page and (bool(_ROUTE.search(url)) or not self._is_served(url)))
         return self._gathering.add_news(reports, with_text=with_text)
+
+    def _read_step_news(self) -> News:
+        reports = self._do("news")
+        url = self._gathering.address_in(reports)
+        if url.partition("#")[0] != self._address.partition("#")[0]:
+            self._gathering.add_link(url)
+        self._place = self._address = url
+        return self._gathering.add_news(reports, with_text=True)
 
     def _look(self, *, always: bool = False) -> bool:
         """Bring the list of controls up to date. Return whether the page has changed."""

@@ -22,7 +22,7 @@ MAX_FRAMES = 20
 FRAME_SECONDS = 3
 
 _FOLDER = Path(__file__).with_name("scripts")
-_PARTS = ("watching", "reading", "scrolling", "controls", "pressing")
+_PARTS = ("watching", "reading", "scrolling", "controls", "pressing", "steps")
 _SCRIPT = "(() => {\n%s\n})();" % "\n".join((_FOLDER / f"{name}.js").read_text(encoding="utf-8") for name in _PARTS)  # noqa: UP031
 
 

@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,9 +27,10 @@ from crawler.content.renderings import Rendering
 from crawler.fetcher import Exchange, Fetcher
 from crawler.frontier import Candidate, Hop
 from crawler.http.client import TryLater
-from crawler.links import Found
+from crawler.links import Found, Link
 from crawler.log import read_log
 from crawler.statuses import Cancelled, FetchError, Status
+from crawler.steps import any_runs_on, named_pages
 
 EXAMINED_BYTES = 8 * 1024 * 1024
 HOLD_SECONDS = 60
@@ -59,7 +60,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
     def __init__(self, *parts: Any, folder: Path, make_fetcher: Callable[[threading.Event], Fetcher]) -> None:
         super().__init__(*parts, folder=folder, make_fetcher=make_fetcher)
         self._trials = self._state.trials
-        self._reader = PageReader(self, self._settings, make_fetcher)
+        self._reader = PageReader(self, self._settings, make_fetcher, list(self._state.step_cookies))
+        self.adopt_cookies(self._state.step_cookies)  # so that a gate stays lifted after a pause
         self._held: dict[str, _Page] = {}
         self._unjudged: set[str] = set()
         self._changed = threading.Event()
@@ -87,7 +89,13 @@ class BrowsingVisitor(BaseBrowserVisitor):
         share = PLAIN_SHARES[self._has_tried]
         is_near = progress.urls >= share * settings.max_urls
         is_near |= settings.max_bytes is not None and progress.bytes >= share * settings.max_bytes
-        return self._is_rendering and is_near
+        return self._is_rendering and (is_near or self._awaits_steps())
+
+    def _awaits_steps(self) -> bool:
+        """Return whether a seed's steps are still to be taken. They may lift a gate that stands before every page."""
+        steps = self._settings.steps
+        first = next(iter(self._trials), None) if steps else None
+        return bool(first and first.is_seed and any_runs_on(steps, first))
 
     def wait(self, seconds: float) -> None:
         seconds = min(seconds, WAKE_SECONDS if self._has_browser or self._held else IDLE_SECONDS)
@@ -119,6 +127,8 @@ class BrowsingVisitor(BaseBrowserVisitor):
 
     def _handle_response(self, candidate: Candidate, exchange: Exchange, notes: list[str], cookies_before: int) -> None:
         features = self._features(candidate, exchange)
+        if self._settings.steps and candidate.is_seed and _is_page(exchange):
+            self._queue_pages_with_steps(candidate)
         if features is None:
             super()._handle_response(candidate, exchange, notes, cookies_before)
         elif self._lacks_browser:
@@ -132,13 +142,20 @@ class BrowsingVisitor(BaseBrowserVisitor):
                     self._read_and_store(candidate, exchange, notes, cookies_before)
                 self._commit()
 
+    def _queue_pages_with_steps(self, seed: Candidate) -> None:
+        """Put the pages that steps name first, so that even a test capture reaches them."""
+        found = Found(seed.url)
+        for url in named_pages(self._settings.steps, seed.url):
+            found.keep(Link(url, Hop.INFERRED))
+        self._follow(seed, found)
+
     def _features(self, candidate: Candidate, exchange: Exchange) -> frozenset[int] | None:
         """Return the features of a page that a browser might add to. Of embedded files, only the site's frames are."""
         if not _is_page(exchange) or self._settings.scope == "file":
             return None
         if candidate.is_requisite and not self._state.scope.is_own_host(candidate.url):
             return None
-        if self._settings.engine == "browser":
+        if self._settings.engine == "browser" or any_runs_on(self._settings.steps, candidate):
             return frozenset()
         if not candidate.is_seed and not candidate.is_requisite and is_tool_view(exchange):
             return None
@@ -285,8 +302,16 @@ class BrowsingVisitor(BaseBrowserVisitor):
             has_gained |= bool(rendering and self.gains.has_new_text(sent_text, rendering.text))
             page.notes += notes
             self._archive_rendered(page, rendering)
+            self._record_steps(candidate)
             self._state.record("tried", candidate.url, has_gained, bool(rendering))
             self._commit()
+
+    def _record_steps(self, page: Candidate) -> None:
+        reports = self._reader.step_reports
+        for index, report in reports.items():
+            self._state.record("stepped", index, asdict(report))
+        if reports and page.is_seed and not self.keeper:  # a member's cookies are kept elsewhere, encrypted
+            self._state.record("cookies", self._cookies.listed())
 
     def _has_new_links(self, page: _Page, sent_urls: set[str]) -> bool:
         state = self._state

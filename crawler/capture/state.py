@@ -1,6 +1,7 @@
 """What a capture knows. It changes only by events, which go into the journal and are played back on resuming."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from crawler.capture.seeds import Answer
@@ -11,6 +12,7 @@ from crawler.outcome import Progress
 from crawler.scope import Scope
 from crawler.settings import Settings
 from crawler.statuses import Status
+from crawler.steps import Report, any_runs_on
 from crawler.traps.addresses import hint_in
 from crawler.traps.learner import Learner
 from crawler.traps.novelty import Yield
@@ -20,7 +22,9 @@ class State:
     def __init__(self, settings: Settings, progress: Progress, lessons: Mapping[str, int]) -> None:
         self.progress = progress
         self.progress.rendered = 0
-        self.trials = Trials(lessons, chooses=settings.engine != "browser")
+        self.trials = Trials(lessons, chooses=settings.engine != "browser", insists=partial(any_runs_on, settings.steps))
+        self.step_reports = [Report() for _step in settings.steps]
+        self.step_cookies: list[Any] = []  # as they were after the steps of a seed
         self.frontier = Frontier()
         self.scope = Scope(settings)
         self.learner = Learner()
@@ -91,6 +95,10 @@ class State:
             case ["tried", url, brought_more, is_rendered]:
                 self.trials.learn(url, brought_more=brought_more)
                 self.progress.rendered += is_rendered
+            case ["stepped", index, report] if index < len(self.step_reports):
+                self.step_reports[index].add(Report(**report))
+            case ["cookies", cookies]:
+                self.step_cookies = cookies
             case ["untried", url]:
                 self.trials.remove(url)
             case ["trapped", *details]:

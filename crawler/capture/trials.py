@@ -5,7 +5,7 @@ of its features has some left. A rendering that brings nothing spends credit, an
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from crawler.frontier import Candidate
@@ -35,9 +35,19 @@ class _Kind:
 
 
 class Trials:
-    """`lessons` are those of the site's last capture. Without `chooses`, every page is wanted."""
+    """`lessons` are those of the site's last capture. Without `chooses`, every page is wanted.
 
-    def __init__(self, lessons: Mapping[str, int], *, chooses: bool = True) -> None:
+    A seed is always wanted, and so is a page for which `insists` is true.
+    """
+
+    def __init__(
+        self,
+        lessons: Mapping[str, int],
+        *,
+        chooses: bool = True,
+        insists: Callable[[Candidate], bool] = lambda page: False,
+    ) -> None:
+        self._insists = insists
         self._chooses = chooses
         # What brought nothing last time gets one more trial, since sites change.
         self._earlier = {int(feature): max(credit, 1) for feature, credit in lessons.items()}
@@ -48,7 +58,7 @@ class Trials:
         self._numbers: dict[frozenset[int], int] = {}
         self._kinds: list[_Kind] = []
         self._kind_of: dict[str, _Kind] = {}
-        self._seeds: dict[str, Candidate] = {}
+        self._seeds: dict[str, Candidate] = {}  # and the pages that are insisted on
         self._wanted: dict[_Kind, None] = {}
 
     def __bool__(self) -> bool:
@@ -80,7 +90,7 @@ class Trials:
     def add_page(self, page: Candidate, number: int) -> None:
         self.remove(page.url)
         kind = self._kind_of[page.url] = self._kinds[number]
-        if page.is_seed:
+        if page.is_seed or self._insists(page):
             self._seeds[page.url] = page
             return
         kind.pages[page.url] = page
