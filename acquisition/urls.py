@@ -1,6 +1,6 @@
 from django.urls import path
 
-from acquisition.views import agents, captures, control, imports
+from acquisition.views import agents, captures, control, imports, steps
 from acquisition.views.schedule import alerts, buckets, crawls, requests, windows
 
 _SCHEDULE = "staff/collections/<slug:slug>/schedule/"
@@ -11,6 +11,7 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/captures/", captures.capture_list, name="captures"),
     path("staff/collections/<slug:slug>/capture/", captures.capture_collection, name="capture_collection"),
     path("staff/sites/<int:pk>/capture/", captures.capture_site, name="capture_site"),
+    path("staff/sites/<int:pk>/steps/", steps.edit_steps, name="site_steps"),
     path("staff/sites/<int:pk>/test/", control.start_test, name="start_test"),
     path("staff/sites/<int:pk>/scope/", control.scope_page, name="scope"),
     path("staff/captures/<int:pk>/", captures.capture_page, name="capture"),

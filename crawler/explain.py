@@ -133,6 +133,9 @@ def explain(name: str) -> str:
     if rule := rules.from_name(name):
         return f"The {rule['source']}'s list {rule['action']}s {_KINDS[rule['kind']].format(rule['value'])}."
     kind, _, label = name.partition(":")
+    if kind == "step":
+        number, _, result = label.partition(":")
+        return f"Step {number} was taken." if result == "done" else f"Step {number} was not completed ({result})."
     if kind in _CONTROLS:
         return _CONTROLS[kind].format(unquote(label))
     if name.endswith("t") and name[:-1].isdigit():

@@ -50,6 +50,10 @@ class Reports(Serializer):
     types = TypeReportRow(many=True)
     statuses = StatusReportRow(many=True)
     traps = _rows("name, pattern, example, fetched, useful, dropped")
+    steps = _rows(
+        "step, has_failed, remark, pages, found, presses, requests, links, words, refused, cookies, led_to, "
+        "problem, page"
+    )
 
 
 class LogQuery(PageQuery):

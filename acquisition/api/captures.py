@@ -16,6 +16,7 @@ from acquisition.api import capture_serializers
 from acquisition.captures import control, summaries, trial_captures
 from acquisition.captures.crawl_log import CrawlLog
 from acquisition.captures.on_demand import capture_one
+from acquisition.captures.step_results import step_results
 from acquisition.filters import CaptureFilters
 from acquisition.models import Capture
 from acquisition.worker import monitor
@@ -152,10 +153,14 @@ class Captures(CollectionBound):
     @extend_schema(responses=capture_serializers.Reports)
     @action(detail=True)
     def reports(self, request: Request, pk: str) -> Response:
-        """Return up to 1,000 rows of each report, and the crawler traps that were found."""
+        """Return up to 1,000 rows of each report, the crawler traps that were found, and what each step brought."""
         capture = self.get_object()
         reports = summaries.reports_of(capture, REPORT_ROWS)
         found = {name: [row._asdict() for row in rows] for name, rows in reports.items()}
+        found["steps"] = [
+            {"step": each.step, "has_failed": each.has_failed, "remark": each.remark, **asdict(each.report)}
+            for each in step_results(capture)
+        ]
         return Response(found | {"traps": [asdict(trap) for trap in summaries.traps_of(capture)]})
 
     @extend_schema(parameters=[capture_serializers.LogQuery], responses=capture_serializers.LogLines)

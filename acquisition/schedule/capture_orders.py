@@ -128,13 +128,14 @@ def _is_equivalent(one: Capture, other: Capture) -> bool:
 
 
 def _within(own: Profile, of_request: Profile) -> Profile:
-    """Return the request's profile with the site's own exclusions, delay and robots.txt policy, which always apply."""
+    """Return the request's profile with the site's own exclusions, steps, delay and robots.txt policy, which apply."""
     exclusions = [rule for rule in own.rules if rule["action"] == "exclude" and rule not in of_request.rules]
     robots = own if of_request.robots == "obey" else of_request
     return replace(
         of_request,
         rules=[*of_request.rules, *exclusions],
         delay=own.delay if of_request.delay is None else of_request.delay,
+        steps=own.steps or of_request.steps,
         robots=robots.robots,
         robots_reason=robots.robots_reason,
     )

@@ -21,6 +21,7 @@ from django.views.decorators.http import require_POST
 from acquisition.captures import summaries, trial_captures
 from acquisition.captures.crawl_log import CrawlLog, Line, Result
 from acquisition.captures.on_demand import capture_now, capture_one, held_back, why_not_captured
+from acquisition.captures.step_results import step_results
 from acquisition.filters import CaptureFilters
 from acquisition.forms.captures import ExclusionForm, LogForm
 from acquisition.models import Capture, Crawl
@@ -127,6 +128,7 @@ def _report_context(capture: Capture) -> dict[str, Any]:
         "type_bars": [(row.mime, row.urls) for row in found["types"]],
         "type_sizes": [(row.mime, row.bytes) for row in sorted(found["types"], key=lambda row: -row.bytes)],
         "status_bars": [(summaries.status_name(row.status), row.urls) for row in found["statuses"]],
+        "steps": step_results(capture),
         "traps": [(trap, trap.rule in adopted) for trap in summaries.traps_of(capture)],
         "by_rule": [(Result(fate), rules) for fate, rules in by_rule.items() if rules],
         "discarded_on": capture.finished_at and capture.finished_at + trial_captures.UNDECIDED_FOR,

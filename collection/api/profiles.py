@@ -8,7 +8,8 @@ from collection.models import Collection, ListedRule
 from collection.profiles import Profile
 from collection.profiles.validation import LIMITS, MAX_REASON_LENGTH, MAX_RULES, validated
 from crawler.rules import BadRuleError, make_rule
-from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES, Rule
+from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES, Rule, Step
+from crawler.steps import ACTIONS, FINDERS, MAX_STEPS, BadStepError, make_step
 
 
 class ProfileRuleSerializer(serializers.Serializer):
@@ -21,6 +22,23 @@ class ProfileRuleSerializer(serializers.Serializer):
             return make_rule(attrs["action"], attrs["kind"], attrs["value"])
         except BadRuleError as error:
             raise serializers.ValidationError({"value": str(error)}) from None
+
+
+class ProfileStepSerializer(serializers.Serializer):
+    action = serializers.ChoiceField(ACTIONS, help_text="`repeat` presses until it is gone; `enter` types, then Enter.")
+    target = serializers.CharField(required=False, allow_blank=True, help_text="What to press, or to type into.")
+    by = serializers.ChoiceField(FINDERS, required=False, help_text="What `target` is. If it is left out, `words`.")
+    text = serializers.CharField(required=False, allow_blank=True, help_text="To type. Never a password.")
+    seconds = serializers.FloatField(required=False, help_text="To wait.")
+    pages = serializers.CharField(
+        required=False, allow_blank=True, help_text="The start of their addresses or paths. Empty means the seeds."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> Step:
+        try:
+            return make_step(attrs)
+        except BadStepError as error:
+            raise serializers.ValidationError({error.part: str(error)}) from None
 
 
 class ProfileSerializer(serializers.Serializer):
@@ -42,6 +60,7 @@ class ProfileSerializer(serializers.Serializer):
     max_hours = serializers.FloatField(required=False, allow_null=True, **LIMITS["max_hours"])
     delay = serializers.FloatField(required=False, allow_null=True, **LIMITS["delay"])
     engine = serializers.ChoiceField(ENGINES, required=False, help_text="If it is left out, `automatic`.")
+    steps = serializers.ListField(child=ProfileStepSerializer(), max_length=MAX_STEPS, required=False)
 
     def get_attribute(self, instance: Any) -> Any:
         profile = super().get_attribute(instance)

@@ -1,5 +1,6 @@
 """Forms for sites and producers: their details, seeds, contacts and password."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -134,7 +135,12 @@ class CaptureForm(forms.Form):
         return super().is_valid() and self.profile_form.is_valid()
 
     def save(self, actor: Actor) -> None:
-        details = {"bucket": self.cleaned_data["bucket"], "profile": self.profile_form.profile()}
+        profile = self.profile_form.profile()
+        usual = usual_profile(self.site.collection, self.site.producer.type)
+        steps = self.profile_form.start.steps
+        if not profile and steps != usual.steps:  # this form does not show them, so "Default" must not remove them
+            profile = replace(usual, steps=steps)
+        details = {"bucket": self.cleaned_data["bucket"], "profile": profile}
         edits.edit(self.site, details, {}, actor, seen=self.cleaned_data["seen"])
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from crawler.settings import Rule
+from crawler.settings import Rule, Step
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Profile:
     max_hours: float | None = None
     delay: float | None = None
     engine: str = "automatic"  # one of crawler.settings.ENGINES
+    steps: list[Step] = field(default_factory=list)  # from crawler.steps.make_step
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

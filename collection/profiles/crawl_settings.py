@@ -69,6 +69,7 @@ class SettingsMaker:
             robots_reason=profile.robots_reason,
             delay=profile.delay,
             engine=profile.engine,
+            steps=profile.steps,
             user_agent=self._agent,
             **{name: limit for name, limit in limits.items() if limit is not None},
         )

@@ -10,6 +10,7 @@ from django.utils.translation import ngettext
 
 from collection.profiles import Profile
 from collection.profiles.scope import directory_of, is_shared, reach_of
+from collection.profiles.steps import step_in_words
 from crawler.platforms import account_of, platform_of
 from crawler.settings import Rule
 from crawler.urls import domain_of, host_of, place_of, without_www
@@ -31,6 +32,9 @@ def sentences(profile: Profile, url: str | None) -> Iterator[str]:
         yield _("Open every page in a browser.")
     elif profile.engine == "plain":
         yield _("Use no browser.")
+    yield from map(step_in_words, profile.steps)
+    if profile.steps and profile.engine == "plain":
+        yield _("These steps need a browser, so they are not taken.")
     if profile.robots == "ignore":
         reason = profile.robots_reason.rstrip(".")
         yield _("Ignore robots.txt (%s).") % reason if reason else _("Ignore robots.txt.")

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from collection.profiles import Profile
 from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES
+from crawler.steps import BadStepError, make_steps
 
 MAX_RULES = 500  # of one action and kind, such as excluded hosts
 MAX_REASON_LENGTH = 500
@@ -45,4 +46,8 @@ def validated(profile: Profile) -> Profile:
     if max(counts.values(), default=0) > MAX_RULES:
         message = _("Give at most %d rules of one kind. One pattern can stand for many addresses.")
         raise ValidationError({"rules": message % MAX_RULES})
-    return Profile(rules=profile.rules, **values.cleaned_data)
+    try:
+        steps = make_steps(profile.steps)
+    except BadStepError as error:
+        raise ValidationError({"steps": str(error)}) from None
+    return Profile(rules=profile.rules, steps=steps, **values.cleaned_data)

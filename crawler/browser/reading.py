@@ -97,7 +97,9 @@ class PageReader:
                 reading.load(route)
                 if steps and not gathering.is_redirect:
                     visitor.pause_after(candidate)
-                    reading.take_steps(Stepper(visitor, reading.stage, supply, remarks, steps, reports), self._experience)
+                    reading.take_steps(
+                        Stepper(visitor, reading.stage, supply, remarks, steps, reports), self._experience
+                    )
                 if not gathering.is_redirect:
                     reading.enter(with_picture=with_picture)
                 visitor.pause_after(candidate)
@@ -142,7 +144,7 @@ class PageReader:
 
 
 class _Reading:
-    """The work on one page: its first view, any steps, its routes, its controls, and then the controls of its routes."""
+    """The work on one page: its first view, any steps, its routes, its controls, and then its routes' controls."""
 
     def __init__(
         self,

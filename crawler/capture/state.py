@@ -22,7 +22,9 @@ class State:
     def __init__(self, settings: Settings, progress: Progress, lessons: Mapping[str, int]) -> None:
         self.progress = progress
         self.progress.rendered = 0
-        self.trials = Trials(lessons, chooses=settings.engine != "browser", insists=partial(any_runs_on, settings.steps))
+        self.trials = Trials(
+            lessons, chooses=settings.engine != "browser", insists=partial(any_runs_on, settings.steps)
+        )
         self.step_reports = [Report() for _step in settings.steps]
         self.step_cookies: list[Any] = []  # as they were after the steps of a seed
         self.frontier = Frontier()

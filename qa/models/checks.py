@@ -12,6 +12,7 @@ from qa.models.reviews import Case, Review, ReviewRound
 
 WITH_BROWSER = "recapture-with-browser"  # the remedy of a finding that is due to this machine, not to the site
 SIGN_IN = "sign-in"  # a remedy that is a link to the page for trying the site's sign-in
+CHANGE_STEPS = "change-steps"  # a remedy that is a link to the editor of the site's steps
 EMPTY_FRONT_PAGE = "empty-front-page"  # the subject of "Needs a browser", if next to nothing was captured
 
 
@@ -33,6 +34,7 @@ class Code(models.TextChoices):
     BLOCKED = "blocked", _("Challenge or sign-in page")
     PARKED = "parked", _("Parked domain")
     NEEDS_BROWSER = "needs-browser", _("Needs a browser")
+    STEP_FAILED = "step-failed", _("A step did not work")
     CONTROLS_LEFT = "controls-left", _("Not explored to the end")
     PLAYER_EMPTY = "player-empty", _("Player with no film")
     PLATFORM_EMBED = "platform-embed", _("Embed from a platform")

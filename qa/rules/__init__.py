@@ -1,7 +1,7 @@
 """The checks. Each is a small function that takes a capture's facts, and returns a finding or None."""
 
 from qa.models import Code
-from qa.rules import behaviour, content, crawl, history, requisites
+from qa.rules import behaviour, content, crawl, history, requisites, steps
 from qa.rules.base import Facts, Rule, Seen
 
 # In order: first those that tell whether the capture shows the site at all.
@@ -9,6 +9,7 @@ ON_EVERY_CAPTURE: dict[str, Rule] = {
     Code.SIGN_IN_FAILED: crawl.sign_in_failed,
     Code.FAILED: crawl.failed,
     Code.SIGN_IN_UNCONFIRMED: crawl.sign_in_unconfirmed,
+    Code.STEP_FAILED: steps.step_failed,
     Code.PARKED: content.parked,
     Code.BLOCKED: content.blocked,
     Code.SOFT_404: content.soft_404,

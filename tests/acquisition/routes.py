@@ -2,7 +2,7 @@ from acquisition.captures.on_demand import capture_now
 from acquisition.captures.trial_captures import start_test
 from crawler.traps.report import Trap, write_traps
 from tests.support import make
-from tests.support.routes import ANYONE, CAPTURERS, SIGNED_IN, STAFF, Route, capture, site, slug
+from tests.support.routes import ANYONE, CAPTURERS, DECIDERS, SIGNED_IN, STAFF, Route, capture, site, slug
 
 WATCHERS = STAFF | {"outsider"}  # who sees only their own collection's captures
 
@@ -47,6 +47,7 @@ ROUTES = [
     Route("acquisition:order_capture", CAPTURERS, waiting, "post", giving(action="stop")),
     Route("acquisition:exclude", CAPTURERS, waiting, "post", giving(kind="pattern", value="print")),
     Route("acquisition:adopt_trap", CAPTURERS, trapped, "post", giving(pattern="/calendar/")),
+    Route("acquisition:site_steps", DECIDERS, site),
     Route("acquisition:start_test", CAPTURERS, site, "post"),
     Route("acquisition:decide_on_test", CAPTURERS, ended_test, "post", giving(action="keep")),
     Route("acquisition:scope", STAFF, site),

@@ -97,7 +97,7 @@ def test_steps_press_and_type_what_the_general_rules_leave_but_change_nothing(ca
     assert (cards.presses, cards.requests, vote.requests, go.requests, go.words) == (3, 3, 1, 1, 3)
     assert search.led_to == server.url("/find?q=tram+%26+bus") and "find?q=tram+%26+bus" in notes(tmp_path)
     assert (send.refused, like.refused) == (1, 1)
-    assert {request.method for request in server.requests} == {"GET"}
+    assert {request.method for request in server.log} == {"GET"}
     assert [report.problem for report in reports] == [""] * 8 + ["password", "not-found", "bad-selector", ""]
     assert all(words in texts(tmp_path)[""] for words in ("/cards/1", "/lists", "/ward/North%20Shore/4021"))
 
@@ -105,7 +105,10 @@ def test_steps_press_and_type_what_the_general_rules_leave_but_change_nothing(ca
 @pytest.mark.parametrize(
     "gate",
     [
-        "<button onclick=\"document.cookie = 'age=1'; location.reload()\">I am 18 or older</button>",
+        pytest.param(
+            "<button onclick=\"document.cookie = 'age=1'; location.reload()\">I am 18 or older</button>",
+            marks=pytest.mark.long,
+        ),
         "<form action=/age><input type=hidden name=over value=18><button>I am 18 or older</button></form>",
     ],
 )
