@@ -98,8 +98,8 @@ def test_a_test_shows_what_a_step_brought_and_a_step_that_stops_working_is_a_fin
     collection,
     cast,
     web,
-    workers,
-    browsers,
+    workers,  # noqa: F811
+    browsers,  # noqa: F811
     monkeypatch,
 ):
     monkeypatch.setattr(stepping, "FIRST_PATIENCE", 0)
