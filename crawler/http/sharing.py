@@ -21,7 +21,7 @@ from crawler.http.freshness import fresh_seconds, varies_on
 from crawler.http.sockets import Certificate
 from crawler.settings import Settings
 from crawler.statuses import FetchError, Status
-from crawler.urls import host_of, without_www
+from crawler.urls import domain_of, host_of, without_www
 
 FAILURE_SECONDS = 60  # for which a robots.txt that could not be read is not asked for again on behalf of a requisite
 UNDER_WAY_SECONDS = 5  # of waiting for the answer to a request that another capture has sent
@@ -175,7 +175,9 @@ class FileShare(Share):
     """A requisite is shared for as long as its own headers say that it is fresh."""
 
     def __init__(self, sharing: Sharing, url: str, headers: dict[str, str], max_bytes: int) -> None:
-        super().__init__(sharing, url)
+        self._is_at_home = _is_at_home(url, headers.get("referer", ""))
+        # Many hosts give other sites' pages a notice in place of a picture, with no Vary header to say so.
+        super().__init__(sharing, f"home\n{url}" if self._is_at_home else url)
         self._max_bytes = max_bytes
         self._has_origin = "origin" in headers
         # An answer that depends on the request's headers serves only those who send the same.
@@ -190,7 +192,7 @@ class FileShare(Share):
 
     def offer(self, exchange: Exchange) -> bool:
         varying = varies_on(exchange) - _SAME_FOR_ALL
-        seconds = fresh_seconds(exchange)
+        seconds = fresh_seconds(exchange, may_estimate=not self._is_at_home)
         is_bodiless = exchange.status == 304 or exchange.request_head.startswith(b"HEAD ")
         if is_bodiless and not (exchange.header("cache-control") or exchange.header("expires")):
             seconds = shared_cache.MAX_SECONDS  # many servers leave those out of a 304, so a whole answer must tell
@@ -235,6 +237,13 @@ class RobotsShare(Share):
                 self._write_note(self._failure_key, FAILURE_SECONDS, error=error)
         elif failure.status >= 500:
             self._write(self._failure_key, failure, FAILURE_SECONDS)
+
+
+def _is_at_home(url: str, referer: str) -> bool:
+    """Return whether a file is asked for by a page of its own domain."""
+    if not referer.startswith(("http://", "https://")):
+        return False
+    return host_of(referer) == host_of(url) or domain_of(host_of(referer)) == domain_of(host_of(url))
 
 
 def _allows_any_origin(exchange: Exchange) -> bool:

@@ -110,7 +110,12 @@ def in_seconds(seconds):
         ({"Expires": in_seconds(86400)}, True),
         (FRESH | {"Vary": "Accept, Origin"}, True),
         ({}, False),
-        ({"Last-Modified": in_seconds(-1e8), "ETag": '"1"'}, False),
+        ({"Last-Modified": in_seconds(-1e8), "ETag": '"1"'}, True),
+        ({"Last-Modified": in_seconds(-3600)}, False),
+        ({"Last-Modified": "Tue, 01 Jan 1980 00:00:01 GMT"}, False),
+        ({"Last-Modified": in_seconds(-1e8), "Expires": "0"}, False),
+        ({"Last-Modified": in_seconds(-1e8), "Cache-Control": "max-age=0"}, False),
+        ({"Last-Modified": in_seconds(-1e8), "Cache-Control": "no-cache"}, False),
         ({"Cache-Control": "max-age=600, s-maxage=0"}, False),
         ({"Cache-Control": "max-age=0", "Expires": in_seconds(86400)}, False),
         ({"Cache-Control": "max-age=-1"}, False),
@@ -130,6 +135,23 @@ def test_a_file_is_shared_only_while_its_own_headers_allow(web, headers, is_shar
     web.pages["/0.gif"] = picture(headers)
     web.capture("first", "second")
     assert web.at_cdn() == ["/robots.txt", "/0.gif", "/0.gif"][: 3 - is_shared]
+
+
+def test_a_site_does_not_get_the_notice_that_its_host_gave_to_another_sites_page(web):
+    notice = Reply(b"GIF No hotlinking", "image/gif", headers=FRESH)
+    web.pages["/0.gif"] = lambda request: picture() if CDN in request.headers["referer"] else notice
+    web.pages["/owner"] = page('<img src="/0.gif">')
+    web.capture("borrower")
+    engine_for(web.server.url("/owner", CDN), web.folder / "owner", options={"cache": web.cache}).run()
+    assert GIF in [record.payload for record in records(web.folder / "owner")]
+
+
+def test_a_hosts_own_sites_share_no_file_on_the_strength_of_its_date(web):
+    web.pages["/0.gif"] = picture({"Last-Modified": in_seconds(-1e8)})
+    for site in ("a", "b"):
+        web.pages[f"/{site}"] = page('<img src="/0.gif">')
+        engine_for(web.server.url(f"/{site}", CDN), web.folder / site, options={"cache": web.cache}).run()
+    assert web.at_cdn().count("/0.gif") == 2
 
 
 def test_nothing_is_shared_with_a_password_or_a_cookie_and_no_page_is(web):
