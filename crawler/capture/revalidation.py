@@ -51,6 +51,7 @@ class Revalidator:
         self._cancel = cancel
         self._tested: set[tuple[str, bool]] = set()  # a host, and whether by date
         self._without_head: set[str] = set()
+        self._tagged_sizes: dict[tuple[str, str], int] = {}  # by host and ETag
         self._spare_bytes: Counter[str] = Counter()  # by host, for checks
         for url, copy in earlier.copies.items():
             if is_file_type(copy.mime):
@@ -67,6 +68,8 @@ class Revalidator:
         else:
             exchange = send("GET", {})
         self._compare(copy, exchange)
+        if exchange.status == 200 and not exchange.truncated:
+            self._tagged_sizes.setdefault((host_of(url), exchange.header("etag")), exchange.size)
         return exchange
 
     def trusts(self, url: str, validators: Validators) -> bool:
@@ -104,9 +107,14 @@ class Revalidator:
             return True
         if datetime.now(UTC) - datetime.fromisoformat(held.fetched_whole) > MAX_AGE:
             return True
-        if (host, held.validators.is_by_date) in self._tested:
+        if (host, held.validators.is_by_date) in self._tested and not self._has_common_tag(host, copy, held):
             return False
         return copy.size <= max(spare, SMALL_BYTES) or not self._passes_head(url, copy, held, send)
+
+    def _has_common_tag(self, host: str, copy: Copy, held: Held) -> bool:
+        """Return whether the host gives a file's ETag to one of another size too, and so perhaps to every file."""
+        size = self._tagged_sizes.get((host, held.validators.etag), copy.size)
+        return size != copy.size and not held.validators.is_by_date
 
     def _passes_head(self, url: str, copy: Copy, held: Held, send: Send) -> bool:
         """Test a host with the headers of a large file. If it cannot send those alone, it is not asked to again."""

@@ -8,6 +8,7 @@ from crawler.capture.seeds import Answer
 from crawler.capture.trials import Trials
 from crawler.explain import explain
 from crawler.frontier import Candidate, Frontier, Hop, Tier, tier_of
+from crawler.http.validators import Validators
 from crawler.outcome import Progress
 from crawler.scope import Scope
 from crawler.settings import Settings
@@ -33,6 +34,7 @@ class State:
         self.seconds_excused = 0.0  # of this attempt, spent waiting in ways that its time limit does not count
         self.answers: dict[str, Answer] = {}
         self.unreliable: set[str] = set()  # see Revalidator
+        self.on_trust: dict[str, tuple[Candidate, Validators]] = {}  # by URL: what its host called unchanged
         self.recalled: dict[int, bool] = {}  # see Outcome
         self._learn_traps = settings.learn_traps
         self._events: list[Sequence[Any]] = []
@@ -83,6 +85,7 @@ class State:
             case ["skipped", url]:
                 self.frontier.forget(url)
             case ["revived", candidate]:
+                self.on_trust.pop(candidate[0], None)
                 self.frontier.add(Candidate(*candidate), self.tier_for(Candidate(*candidate)))
             case ["brought", candidate, brought]:
                 self.learner.sessions.repeats_a_page(candidate[0])  # claims the page for this session id
@@ -105,6 +108,8 @@ class State:
                 self.trials.remove(url)
             case ["trapped", *details]:
                 self.learner.count_dropped(*details)
+            case ["trusted", candidate, validators]:
+                self.on_trust[candidate[0]] = (Candidate(*candidate), Validators(*validators))
             case ["unreliable", names]:
                 self.unreliable.update(names)
             case ["answer", url, answer]:

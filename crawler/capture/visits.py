@@ -22,7 +22,6 @@ from crawler.http import robots
 from crawler.http.client import Client, HostTaken, TryLater
 from crawler.http.cookies import Cookies
 from crawler.http.sharing import SharedExchange
-from crawler.http.validators import Validators
 from crawler.links import Found, Link, Memory, read_links, redirect_of
 from crawler.links.films import Films
 from crawler.settings import Settings
@@ -53,7 +52,6 @@ class Visitor:
         self.keeper = self._admission.keeper
         self.recall = Recall((), ())
         self._passed_over: set[str] = set()  # cleared already; a second look would use up a rare probe
-        self._on_trust: dict[Candidate, Validators] = {}  # the files that their hosts called unchanged
         self._has_misplaced_trust = False
         progress = self._state.progress
         self._memory = Memory(Films(self._settings.max_file_bytes, self._settings.max_bytes, lambda: progress.bytes))
@@ -302,9 +300,8 @@ class Visitor:
     def _withdraw_trust(self) -> None:
         """Note the hosts that were caught out, and queue again the files that this capture took on their word."""
         self._state.record("unreliable", sorted(self.revalidator.unreliable))
-        for candidate, validators in list(self._on_trust.items()):
+        for candidate, validators in list(self._state.on_trust.values()):
             if not self.revalidator.trusts(candidate.url, validators):
-                del self._on_trust[candidate]
                 self._fetch_anew(candidate)
 
     def _commit(self) -> None:
@@ -342,7 +339,7 @@ class Visitor:
         caught = ["validator-wrong"] if exchange.url in self.revalidator.giveaways else []
         self._recorder.fetched(candidate, exchange, links, [*notes, *flaw, *shared, *caught])
         if isinstance(exchange, Unchanged):
-            self._on_trust[candidate] = exchange.held.validators
+            self._state.record("trusted", candidate, exchange.held.validators)
             # The capture's other thread may have caught the host out meanwhile.
             self._has_misplaced_trust |= not self.revalidator.trusts(exchange.url, exchange.held.validators)
         progress = self._state.progress

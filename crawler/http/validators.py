@@ -5,26 +5,32 @@ from collections.abc import Mapping
 from email.utils import formatdate
 from typing import NamedTuple
 
-from crawler.http.freshness import timestamp_in
+from crawler.http.freshness import EARLIEST_DATE, timestamp_in
 
-EARLIEST_DATE = 788_918_400  # 1995; build tools stamp every file with 1970, 1980 or 1985
 SETTLED_SECONDS = 2  # a file that was written just before it was sent may have changed again within that second
 
-_FILE_TYPE = re.compile(r"(image|video|audio|font|model|application|binary)/.*|text/(css|(x-)?(java|ecma)script)")
+_FILE_TYPE = re.compile(r"(image|video|audio|font|model|application|binary)/.*")
 _DOCUMENT_TYPE = re.compile(r".*(html|json|mpegurl|(?<!svg\+)xml|rss|atom)|.*manifest.*")
-_TEXT_FILE_TYPE = re.compile(r".*(css|script|svg\+xml)")
+_CODE_TYPE = re.compile(r".*((java|ecma|type)script|[/-](js|css)|wasm)")
+_UNKNOWN_TYPE = re.compile(r".*/(octet-stream|binary|unknown)")
+_TEXT_START = re.compile(rb"(?!%PDF)[^\x00-\x08\x0e-\x1f]*")
 _DOCUMENT_START = re.compile(rb"\x1f\x8b|(\xef\xbb\xbf)?\s*(<[a-zA-Z!?]|[{\[]\s*[\"{\[]|#EXTM3U|https?://)")
 _ENTITY_TAG = re.compile(r'(W/)?"[!#-~]{1,300}"')
 
 
 def is_file_type(mime: str) -> bool:
-    """Return whether a type is that of a picture, a PDF, a style sheet or the like. Pages, feeds and data are not."""
-    return bool(_FILE_TYPE.fullmatch(mime)) and not _DOCUMENT_TYPE.fullmatch(mime)
+    """Return whether a type is that of a picture, a PDF or the like.
+
+    Pages, feeds and data are not. Nor are style sheets and scripts, since a change in one changes its pages.
+    """
+    return bool(_FILE_TYPE.fullmatch(mime)) and not (_DOCUMENT_TYPE.fullmatch(mime) or _CODE_TYPE.fullmatch(mime))
 
 
 def is_file(mime: str, start: bytes) -> bool:
-    """Go by the first bytes too, since servers give pages, sitemaps and playlists every kind of type."""
-    return is_file_type(mime) and bool(_TEXT_FILE_TYPE.fullmatch(mime) or not _DOCUMENT_START.match(start))
+    """Go by the first bytes too, since servers give pages, scripts, sitemaps and playlists every kind of type."""
+    if not is_file_type(mime) or (_UNKNOWN_TYPE.fullmatch(mime) and _TEXT_START.fullmatch(start)):
+        return False
+    return mime == "image/svg+xml" or not _DOCUMENT_START.match(start)
 
 
 class Validators(NamedTuple):

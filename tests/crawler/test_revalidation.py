@@ -20,6 +20,7 @@ from tests.support.static_files import LONG_AGO, File, pdf_linking_to, without_s
 from tests.testweb.casebook import page
 
 LATER = "Wed, 06 Nov 2002 12:00:00 GMT"
+GZIPPED = {"Content-Encoding": "gzip"}
 
 
 @pytest.fixture
@@ -85,15 +86,15 @@ def test_an_unchanged_file_becomes_a_revisit_and_a_changed_one_is_fetched(web, c
     assert b"GIF 2" in payloads(fourth) and not read_outcome(fourth)[0].unreliable
 
 
-def test_the_links_of_an_unchanged_style_sheet_and_pdf_are_followed(web, crawl):
-    sheet = File(gzip.compress(b"p { background: url(b.gif) }"), "text/css", headers={"Content-Encoding": "gzip"})
-    server = web({"/": page("<link rel=stylesheet href=a.css><a href=a.pdf>Minutes</a>"), "/a.css": sheet})
+def test_the_links_of_an_unchanged_drawing_and_pdf_are_followed(web, crawl):
+    drawing = File(gzip.compress(b'<svg><image href="b.gif"/></svg>'), "image/svg+xml", headers=GZIPPED)
+    server = web({"/": page("<object data=a.svg></object><a href=a.pdf>Minutes</a>"), "/a.svg": drawing})
     paper = File(pdf_linking_to(server.url("/news")), "application/pdf")
     server.pages.update({"/a.pdf": paper, "/b.gif": File(b"GIF 1"), "/news": page("Old")})
     crawl(server)
     server.pages.update({"/b.gif": File(b"GIF 2"), "/news": page("New")})
     second = crawl(server)
-    assert sheet.answers[-1] == paper.answers[-1] == "GET 304"
+    assert drawing.answers[-1] == paper.answers[-1] == "GET 304"
     assert sorted(payloads(second)) == [b"GIF 2", server.pages["/news"].body]
 
 
@@ -103,6 +104,8 @@ def test_the_links_of_an_unchanged_style_sheet_and_pdf_are_followed(web, crawl):
         *(("text/html", b"Old"), ("application/xhtml+xml", b"Old"), ("application/rss+xml", b"Old")),
         *(("application/json", b"1"), ("text/plain", b"Old"), ("text/csv", b"Old"), ("audio/mpegurl", b"Old")),
         *(("application/octet-stream", b"<html>Old"), ("video/mp2t", b"#EXTM3U"), ("", b"Old")),
+        *(("text/css", b"p {}"), ("text/javascript", b"old()"), ("application/x-javascript", b"old()")),
+        *(("application/wasm", b"\0asm"), ("application/octet-stream", b"old()")),
         ("application/gzip", gzip.compress(b"<urlset/>")),
     ],
 )
@@ -139,7 +142,7 @@ def test_validators_that_prove_nothing(headers):
 @pytest.mark.parametrize(
     ("mime", "start"),
     [
-        *(("image/svg+xml", b"<svg"), ("text/javascript", b'["a"]'), ("application/octet-stream", b"%PDF-")),
+        *(("image/svg+xml", b"<svg"), ("application/postscript", b"%!PS"), ("application/octet-stream", b"%PDF-")),
         ("application/vnd.openxmlformats-officedocument.wordprocessingml.document", b"PK"),
     ],
 )
@@ -191,6 +194,17 @@ def test_a_file_replaced_under_its_validator_is_found_in_time(web, crawl, monkey
     assert [b"GIF 2" in payloads(crawl(server)) for _ in range(3)] == [False, False, True]
 
 
+def test_a_host_that_gives_every_file_one_etag_is_found_out_at_the_first_change(web, crawl):
+    files = {"a": File(b"GIF", etag='"1"'), "b": File(b"GIF 1", etag='"1"'), "c": File(b"GIF 22", etag='"1"')}
+    server = web(showing(**files))
+    crawl(server)
+    crawl(server)
+    assert [file.answers[-1] for file in files.values()] == ["GET 304"] * 3
+    files["c"].body = b"GIF 333"
+    third = crawl(server)
+    assert b"GIF 333" in payloads(third) and read_outcome(third)[0].unreliable
+
+
 def test_a_file_is_fetched_whole_after_half_a_year(web, crawl, monkeypatch):
     file = File(b"GIF")
     server = web(showing(a=file))
@@ -206,6 +220,21 @@ def test_what_was_taken_on_a_hosts_word_is_fetched_again_when_it_is_caught_out(w
     picture.body, news.body = b"GIF 2", b"New"
     assert b"GIF 2" in payloads(crawl(server))
     assert picture.answers[-2:] == ["GET 304", "GET 200"]
+
+
+def test_what_was_taken_on_a_hosts_word_before_a_pause_is_fetched_again_too(web, crawl, tmp_path):
+    picture, news = File(b"GIF 1", etag='"1"'), File(b"Old", "text/html", etag='"2"')
+    server = web({"/": page("<img src=a><a href=on>On</a>"), "/a": picture, "/news": news})
+    onward = server.pages["/on"] = page("<a href=news>News</a>")
+    first = crawl(server)
+    picture.body, news.body = b"GIF 2", b"New"
+    paused, resumed = (
+        engine_for(server.url(), tmp_path / "again", options={"earlier": earlier_in([first])}) for _ in range(2)
+    )
+    server.pages["/on"] = lambda request: paused.stop() or onward
+    assert paused.run().interrupted and picture.answers[-1] == "GET 304"
+    resumed.run()
+    assert b"GIF 2" in payloads(tmp_path / "again")
 
 
 def test_new_validators_for_the_same_content_are_used_next_time(web, crawl):
@@ -236,8 +265,8 @@ def test_a_faulty_original_is_not_relied_on(web, crawl, fault, is_checked):
 
 @pytest.mark.usefixtures("browsers")
 def test_the_browser_gets_the_body_of_an_unchanged_file(web, crawl):
-    late = File(b"document.body.append('Quagga')", "text/javascript")
-    loader = "const it = document.createElement('script'); it.src = ['la', 'te'].join(''); document.body.append(it)"
+    late = File(b"<svg>Quagga</svg>", "image/svg+xml")
+    loader = "fetch(['la', 'te'].join('')).then((it) => it.text()).then((text) => document.body.append(text))"
     server = web({"/": page(f"<body><script>{loader}</script>"), "/late": late})
     crawl(server, engine="browser")
     second = crawl(server, engine="browser")

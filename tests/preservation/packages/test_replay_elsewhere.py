@@ -38,7 +38,9 @@ const button = document.querySelector("button");
 button.onclick = more;
 more();
 const empty = await post("search", new URLSearchParams({ action: "list", page: 0 }));
-import("./" + "late.js").then(async (late) => show(late.text + empty.text + (await get("list?page=0")).text));
+const sign = await (await fetch("/sign.svg")).text();
+const dots = empty.text + (await get("list?page=0")).text + (sign === "<svg/>" ? "." : "?");
+import("./" + "late.js").then(async (late) => show(late.text + dots));
 """
 VIEWER = """<!doctype html><script src="/ui.js"></script><body style="height: 95vh">
 <replay-web-page source="/site.wacz" url="%s" ts="%s" replayBase="/" embed="replayonly"></replay-web-page>"""
@@ -48,8 +50,9 @@ class Application(dict):
     def __init__(self):
         self["/"] = page("<!doctype html><ul></ul><button>Load more</button><script type=module src=app.js></script>")
         self["/app.js"] = js(APP)
-        show = b"export const show = (text) => document.querySelector('ul').innerHTML += '<li>' + text"
-        self["/show.js"] = File(gzip.compress(show), "text/javascript", headers={"Content-Encoding": "gzip"})
+        show = "export const show = (text) => document.querySelector('ul').innerHTML += '<li>' + text"
+        self["/show.js"] = js(show)
+        self["/sign.svg"] = File(gzip.compress(b"<svg/>"), "image/svg+xml", headers={"Content-Encoding": "gzip"})
         self["/late.js"] = js("export const text = 'Edition 1'")
 
     def get(self, target, default=None):
@@ -107,7 +110,7 @@ def test_a_second_capture_of_a_script_built_site_replays_in_replayweb_page(colle
     make.capture(site)
     server.stop()
     assert second.resources.filter(url=server.url("/app.js"), original__isnull=False).exists()
-    assert server.pages["/show.js"].answers[-2:] == ["GET 304"] * 2
+    assert server.pages["/sign.svg"].answers[-1] == "GET 304"
     assert not second.resources.filter(method="POST", original__isnull=False).exists()
     assert not second.resources.filter(original__method="POST").exists()
 
@@ -117,7 +120,7 @@ def test_a_second_capture_of_a_script_built_site_replays_in_replayweb_page(colle
     with chromium() as browser:
         for wacz in (alone, among_others):
             with viewer_of(package, wacz, server.url(), f"{second.captured_at:%Y%m%d%H%M%S}") as viewer:
-                assert read_to_the_end(browser, viewer) == ["Edition 1..", *answers]
+                assert read_to_the_end(browser, viewer) == ["Edition 1...", *answers]
 
 
 @pytest.mark.both_databases
