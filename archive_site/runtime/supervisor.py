@@ -22,6 +22,7 @@ GRACE_SECONDS = 20  # a capture closes its files within 10 s of being told to st
 SETTLED_SECONDS = 30
 QUICK_DEATHS = 3  # a child that dies so often at once has a fault that restarting won't cure
 RETRY_SECONDS = 30
+MACOS_OPEN_FILES = 10_240  # what every version grants
 
 
 @dataclass
@@ -155,5 +156,8 @@ def spare_the_collector() -> None:
 def raise_open_file_limit() -> None:
     """Raise the limit on open files, usually 1,024 or less. Each running capture holds a few files and sockets."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    wanted = MACOS_OPEN_FILES if hard == resource.RLIM_INFINITY else hard
+    try:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    except ValueError:  # macOS can state a hard limit that is more than it grants
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(wanted, MACOS_OPEN_FILES)), hard))

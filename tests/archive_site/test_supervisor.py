@@ -64,3 +64,17 @@ def test_the_reserve_is_given_up_a_part_at_a_time_and_only_for_sqlite(tmp_path, 
     assert [held_with(10**9), held_with(0), held_with(200_000), held_with(0)] == [1024, 896, 896, 768]
     (tmp_path / "gleanery.sqlite3-shm").write_bytes(b"in use")
     assert [held_with(0), held_with(10**9)] == [768, 1024]
+
+
+def test_the_limit_on_open_files_is_raised_where_the_hard_limit_is_not_granted(monkeypatch):
+    granted = []
+
+    def set_limit(_kind, limits):
+        if limits[0] > 24_576:
+            raise ValueError("current limit exceeds maximum limit")
+        granted.append(limits)
+
+    monkeypatch.setattr(supervisor.resource, "getrlimit", lambda _kind: (256, 524_288))
+    monkeypatch.setattr(supervisor.resource, "setrlimit", set_limit)
+    supervisor.raise_open_file_limit()
+    assert granted == [(10_240, 524_288)]
