@@ -1,6 +1,7 @@
 """Small files that would cost minutes or gigabytes without our limits. The tests and a benchmark share them."""
 
 import io
+import random
 import zipfile
 
 import xlwt
@@ -131,6 +132,12 @@ def shared_string(length, uses=1):
     return zipped(members | {"xl/sharedStrings.xml": b"<sst><si><t>" + b"a" * length + b"</t></si></sst>"})
 
 
+def with_photo(book):
+    with zipfile.ZipFile(file := io.BytesIO(book), "a") as package:
+        package.writestr("xl/media/image1.jpeg", random.Random(0).randbytes(5 * MB))
+    return file.getvalue()
+
+
 def ods_with(old, new):
     return edited(ods({"A": [["a.example"]]}), "content.xml", old, new)
 
@@ -160,6 +167,8 @@ WORKBOOKS = {
     "long inline string": (lambda: inline_string(MB), "more than 100,000 characters"),
     "one string in many cells": (lambda: shared_string(30_000, 2000), "unpacks to far too much"),
     "one string in very many cells": (lambda: shared_string(30_000, 100_000), "too large to read"),
+    "shared string beside a photo": (lambda: with_photo(shared_string(45 * MB)), "more than 100,000 characters"),
+    "very many cells beside a photo": (lambda: with_photo(shared_string(30_000, 30_000)), "too large to read"),
     "huge dimensions": (lambda: far_cell(b"Z1048576"), "stray cells"),
     "long ods cell": (lambda: ods_with(b"a.example", b"a" * MB), "more than 100,000 characters"),
     "repeated ods cells": (lambda: repeated_ods(4000, 400), "unpacks to far too much"),

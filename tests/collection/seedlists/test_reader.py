@@ -1,6 +1,8 @@
 """Lists as people really save and type them."""
 
 import io
+import subprocess
+import sys
 import zipfile
 from datetime import date
 
@@ -8,7 +10,7 @@ import openpyxl
 import pytest
 from django.core.exceptions import ValidationError
 
-from collection.seedlists import reader
+from collection.seedlists import reader, workbook
 from collection.seedlists.cells import addresses_in
 from tests.support.lists import imported, listed, ods, reasons, text, verdicts, xls, xlsx
 from tests.support.small_files import WORKBOOKS
@@ -175,6 +177,24 @@ def test_a_small_workbook_that_unpacks_to_a_great_deal_is_refused(form):
     make, words = WORKBOOKS[form]
     with pytest.raises(ValidationError, match=words):
         reader.read_sheets(make())
+
+
+AS_ON_MACOS = """
+import resource, sys, types
+from collection.seedlists import workbook
+if sys.platform != "darwin":
+    usage = resource.getrusage
+    resource.getrusage = lambda who: types.SimpleNamespace(ru_maxrss=1024 * usage(who).ru_maxrss)
+    sys.platform = "darwin"
+workbook.MIN_MEMORY = 50_000_000
+sys.exit(workbook.main(1000))
+"""
+
+
+def test_the_memory_for_a_workbook_is_limited_on_macos_too():
+    book = WORKBOOKS["huge dimensions"][0]()
+    ended = subprocess.run([sys.executable, "-c", AS_ON_MACOS], input=book, capture_output=True, timeout=120)
+    assert ended.returncode == workbook.TOO_WIDE
 
 
 @pytest.mark.parametrize("save", [xlsx, xls])
