@@ -15,7 +15,7 @@ RECHECK_SECONDS = 1.0  # after which a host that other captures had is tried aga
 
 
 class Hop(StrEnum):
-    """How one URL led to another, by Heritrix's letters and one of our own."""
+    """How one URL led to another, by Heritrix's letters and some of our own."""
 
     LINK = "L"
     EMBED = "E"
@@ -25,6 +25,9 @@ class Hop(StrEnum):
     PREREQUISITE = "P"
     SITEMAP = "M"
     NEXT = "N"  # any number of links from one page of a list to another
+    FEED = "F"  # to the site's own feed, outside its scope
+    LINKED_FEED = "T"  # to one that is tried, and is the site's own if it links back
+    ENCLOSURE = "A"  # from a feed to an attached file
 
 
 class Candidate(NamedTuple):
@@ -53,21 +56,28 @@ class Candidate(NamedTuple):
 
     @property
     def is_requisite(self) -> bool:
-        return self.last_hop in ("E", "X")
+        return self.last_hop in ("E", "X", "A")
+
+    @property
+    def is_outside_feed(self) -> bool:
+        """Return whether this is a feed outside the scope, or one of its further pages."""
+        return self.hops.rstrip("NR").endswith(("F", "T"))
 
     @property
     def depth(self) -> int:
-        return self.hops.count("L") + self.hops.count("I")
+        return self.hops.count("L") + self.hops.count("I") + self.hops.count("F") + self.hops.count("T")
 
 
 class Tier(IntEnum):
     DONE = -1
     URGENT = 0  # requisites and redirects, so that a cut-off capture has whole pages
     LINK = 1
-    LAST = 2  # suspected traps
+    LAST = 2  # suspected traps, and enclosures, which would use up a capture's limits before its pages
 
 
 def tier_of(candidate: Candidate) -> Tier:
+    if candidate.hops.endswith("A"):
+        return Tier.LAST
     return Tier.URGENT if candidate.hops.endswith(("E", "X", "R")) else Tier.LINK
 
 

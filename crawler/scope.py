@@ -72,6 +72,7 @@ class Scope:
             self._within_site,
             self._included,
             self._sitemap,
+            self._feed,
             self._redirected_file,
             self._linked_page,
         ]
@@ -152,7 +153,7 @@ class Scope:
             return Decision(False, "too-many-redirects", Status.TOO_MANY_HOPS)
         if candidate.depth > self._settings.max_hops:
             return Decision(False, "too-many-hops", Status.TOO_MANY_HOPS)
-        since_link = hops[len(hops.rstrip("EXMR")) :]
+        since_link = hops[len(hops.rstrip("EXMRA")) :]
         if len(since_link) - since_link.count(Hop.REDIRECT) > self._settings.max_embed_hops:
             return Decision(False, "too-many-embeds", Status.TOO_MANY_EMBEDS)
         return None
@@ -187,6 +188,12 @@ class Scope:
             return None
         welcome = self._settings.outside_requisites or self.is_own_host(candidate.url)
         return Decision(True, "sitemap") if welcome else None
+
+    def _feed(self, candidate: Candidate) -> Decision | None:
+        if not candidate.is_outside_feed or self._settings.scope in ("file", "page"):
+            return None
+        welcome = self._settings.outside_requisites or self.is_own_host(candidate.url)
+        return Decision(True, "own-feed") if welcome else None
 
     def _redirected_file(self, candidate: Candidate) -> Decision | None:
         """Accept a file to which the site redirects, since sites often keep their downloads with a storage service."""

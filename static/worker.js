@@ -23,6 +23,14 @@ async function fromArchive({ clientId, request }) {
   return Response.redirect(`${registration.scope}${timestamp}mp_/${new URL(original).origin}${pathname}${search}`, 307);
 }
 
+// A reader who opens a feed gets its list. IS_FEED in access/replay/raw.py names the header.
+async function orFeedList(response, timestamp, original) {
+  if (!response.headers.has("X-Gleanery-Feed")) return response;
+  response.body?.cancel().catch(() => {});
+  const list = await fetch(`${registration.scope}static/feed/${timestamp}/1/${original}`);
+  return new Response(list.body, list);
+}
+
 addEventListener("fetch", (event) => {
   const { destination, headers, method, mode, url } = event.request;
   const [, timestamp, modifier, original] = url.slice(registration.scope.length).match(/^(\d*)([a-z]+_)\/(.+)/) ?? [];
@@ -41,7 +49,8 @@ addEventListener("fetch", (event) => {
   }
   const respondWith = event.respondWith.bind(event);
   const isWombat = url === `${registration.scope}static/wombat.js`;
-  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(isWombat ? withMends : contained));
+  const forReader = (response) => (mode === "navigate" ? orFeedList(response, timestamp, original) : response);
+  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(forReader).then(isWombat ? withMends : contained));
 });
 
 importScripts("static/repair.js", "static/modules.js", "static/wombat-mends.js", "static/wabac.js");

@@ -156,6 +156,7 @@ def _neighbours(wanted: Wanted, resource: Resource) -> dict[str, Any]:
 _FILES = {
     "sw.js": "worker.js",
     "wabac.js": "vendor/wabac-sw.js",
+    "feed.js": "feed.js",
     "frame.js": "frame.js",
     "repair.js": "repair.js",
     "modules.js": "modules.js",

@@ -16,12 +16,14 @@ from acquisition.content import Archived
 from acquisition.models import Resource
 from core.web.ranges import wanted_range
 from core.web.streaming import PausableResponse
+from crawler.content.feeds import is_feed
 from crawler.links import MAX_PARSED_BYTES, film_format
 from crawler.request_bodies import fields_of
 from crawler.surt import request_digest
 from crawler.warc.reader import DamagedRecordError
 
 FOR_WORKER = "rec_"  # the modifier with which wabac.js asks: static/frame.js names it too
+IS_FEED = "X-Gleanery-Feed"  # a header, on which static/worker.js shows a reader the feed's list
 READ_AHEAD = 256 * 1024  # so that damage to all but long files is known before the reply begins
 SKIPPED_AHEAD = 128  # blocks that lie before the wanted part
 
@@ -114,6 +116,8 @@ def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
         value = " ".join(archived.header(name).split())
         if value and value.isprintable():
             response[name] = value
+    if resource.status == 200 and not part and is_feed(start):
+        response[IS_FEED] = "1"
     if is_whole or size:
         response["Content-Length"] = len(start) if is_whole else len(part or range(size or 0))
     if size and resource.status == 200:

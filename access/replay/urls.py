@@ -3,7 +3,7 @@
 from django.urls import path, re_path
 
 from access.cdx.query import cdx
-from access.replay import calendar, memento, missing, pages, raw, repairs
+from access.replay import calendar, feeds, memento, missing, pages, raw, repairs
 
 _DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.replay.links.timestamp
 
@@ -18,6 +18,7 @@ urlpatterns = [
     path("web/static/<name>", pages.asset, name="replay_asset"),  # the worker lets only this folder through
     re_path(rf"^web/static/banner/{_DIGITS}/.", pages.banner, name="replay_banner"),
     re_path(r"^web/static/repair/(?P<key>[0-9]{16})$", repairs.counter, name="replay_repair_counter"),
+    re_path(rf"^web/static/feed/{_DIGITS}/(?P<number>[0-9]{{1,6}})/.", feeds.feed, name="replay_feed"),
     re_path(r"^web/timemap/link/.", memento.timemap, name="replay_timemap"),
     re_path(r"^web/timemap/from/(?P<digits>[0-9]{14})/.", memento.timemap, name="replay_timemap_part"),
     re_path(rf"^web/{_DIGITS}[a-z]{{2,4}}_/.", pages.to_frame, name="replay_unframed"),

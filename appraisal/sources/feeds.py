@@ -1,14 +1,12 @@
-"""Reading RSS and Atom."""
+"""The items of an RSS or Atom feed, as posts."""
 
 import re
-from contextlib import suppress
-from html.entities import name2codepoint
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
-from lxml import etree
 
 from appraisal.sources.posts import MAX_LINKS, MAX_TEXT, Post, clean_link, moment_in, text_and_links
+from crawler.content.feeds import author_of, link_of, parse, parts_of, text_of
 from crawler.content.html import parse_html
 from crawler.urls import host_of, resolve
 
@@ -16,8 +14,6 @@ MAX_BYTES = 10_000_000
 MAX_ITEMS = 2000
 
 _ACCOUNT = re.compile(r"https?://([^/]+)/(?:users/|@|profile/)([^/]+)/")  # in the address of a post
-_ENTITY = re.compile(rb"&([A-Za-z]{2,8});")
-_PARSING: dict[str, Any] = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 
 
 class MalformedFeedError(ValueError):
@@ -31,82 +27,40 @@ class Feed(NamedTuple):
 
 
 def read_feed(url: str, content: bytes) -> Feed:
-    content = content.removeprefix(b"\xef\xbb\xbf").lstrip(b" \t\r\n")
-    if not content:
+    content = content.lstrip(b" \t\r\n")
+    if not content.removeprefix(b"\xef\xbb\xbf").strip():
         raise MalformedFeedError(_("The address leads to an empty file."))
-    # Many feeds use the entities of HTML, which XML does not have.
-    content = _ENTITY.sub(lambda name: _numeric(name[0], name[1].decode()), content)
-    root, damage = None, ""
-    try:
-        root = etree.fromstring(content, etree.XMLParser(**_PARSING))
-    except etree.XMLSyntaxError as error:
-        damage = _("The feed is not well-formed XML (line %d).") % (error.lineno or 1)
-        with suppress(etree.XMLSyntaxError):
-            root = etree.fromstring(content, etree.XMLParser(recover=True, **_PARSING))
-    if root is None or _name(root) not in ("rss", "feed", "rdf"):
+    root, line = parse(content)
+    if root is None:
         raise MalformedFeedError(_not_a_feed(url, content))
+    damage = _("The feed is not well-formed XML (line %d).") % line if line else ""
     items = list(root.iter("{*}item", "{*}entry"))[:MAX_ITEMS]
     if damage and not items:
         raise MalformedFeedError(damage)
-    head = _parts(next(root.iter("{*}channel"), root))
-    title = _text(head, "title")
-    return Feed(text_and_links(title)[0][:200], [_post(item, url, _author(head)) for item in items], damage)
+    head = parts_of(next(root.iter("{*}channel"), root))
+    title = text_of(head, "title")
+    return Feed(text_and_links(title)[0][:200], [_post(item, url, author_of(head)) for item in items], damage)
 
 
 def _post(item: Any, url: str, feed_author: str) -> Post:
-    parts = _parts(item)
-    links = (one for one in parts.get("link", ()) if one.get("rel", "alternate") == "alternate")
-    written = _text(parts, "origlink") or next(filter(None, (one.get("href") or one.text for one in links)), "")
-    guid = _text(parts, "guid", "id")
-    if not written and guid.startswith("http"):
-        written = guid
-    own = clean_link(written.strip(), resolve(url, item.base or "") or url) if written.strip() else None
-    title = text_and_links(_text(parts, "title"))[0]
-    text, inner = text_and_links(_text(parts, "description", "summary", "encoded", "content"), own or url)
+    parts = parts_of(item)
+    written = link_of(parts)
+    own = clean_link(written, resolve(url, item.base or "") or url) if written else None
+    title = text_and_links(text_of(parts, "title"))[0]
+    text, inner = text_and_links(text_of(parts, "description", "summary", "encoded", "content"), own or url)
     account = _ACCOUNT.match(own or "")
     if title and own:  # an article, whose links to the rest of its own site are boilerplate
         inner = [own, *(link for link in inner if host_of(link) != host_of(own) or (account and link != own))]
     elif own and not account and not inner:
         inner = [own]
-    author = _author(parts) or (account and f"{account[2]}@{account[1]}") or _text(parts, "source") or feed_author
+    author = author_of(parts) or (account and f"{account[2]}@{account[1]}") or text_of(parts, "source") or feed_author
     return Post(
         " ".join((author or host_of(own or url)).split()),
-        moment_in(_text(parts, "published", "pubdate", "date", "updated")),
+        moment_in(text_of(parts, "published", "pubdate", "date", "updated")),
         f"{title} {text if text != title else ''}".strip()[:MAX_TEXT],
         list(dict.fromkeys(inner))[:MAX_LINKS],
         title if own else "",
     )
-
-
-def _name(element: Any) -> str:
-    """Return an element's name without its namespace, or the prefix of one that was never declared."""
-    return re.split("[}:]", element.tag)[-1].lower() if isinstance(element.tag, str) else ""
-
-
-def _parts(element: Any) -> dict[str, list[Any]]:
-    parts: dict[str, list[Any]] = {}
-    for child in element:
-        parts.setdefault(_name(child), []).append(child)
-    return parts
-
-
-def _text(parts: dict[str, list[Any]], *names: str) -> str:
-    """Return the text of the first of these elements that has any."""
-    for element in (element for name in names for element in parts.get(name, ())):
-        if element.get("type") == "xhtml":
-            return etree.tostring(element, encoding="unicode", with_tail=False)
-        if text := (element.text or "").strip():
-            return text
-    return ""
-
-
-def _author(parts: dict[str, list[Any]]) -> str:
-    named = (_text(_parts(author), "name") for author in parts.get("author", ()))
-    return next(filter(None, named), "") or _text(parts, "creator", "author")
-
-
-def _numeric(entity: bytes, name: str) -> bytes:
-    return b"&#%d;" % name2codepoint[name] if name in name2codepoint else entity
 
 
 def _not_a_feed(url: str, content: bytes) -> str:

@@ -1,4 +1,4 @@
-"""What an archived page or PDF file says."""
+"""What an archived page, feed or PDF file says."""
 
 import re
 import tempfile
@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from acquisition.content import Archived, read_body, rendering_of
 from acquisition.models import Resource
+from catalog.fulltext import feed_items
 from catalog.fulltext.words import tidy
 from catalog.models import Text
-from crawler.content import pdf
+from crawler.content import feeds, pdf
 from crawler.content.html import parse_html
 from crawler.content.text import UNSEEN, title_of, visible_lines
 
@@ -25,6 +26,12 @@ KINDS = {
     "application/x-pdf": Text.Kind.PDF,
 }
 UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/download", "application/force-download")
+FEED_TYPES = tuple(
+    f"{family}/{name}"
+    for family in ("application", "text")
+    for name in ("rss+xml", "x-rss+xml", "atom+xml", "rdf+xml", "rss", "xml")
+)
+FEED_NAME = r"feed|rss|atom|\.xml|\.rdf"  # in the address of one whose type says nothing
 
 _BETWEEN_BLOCKS = re.compile(r"(?<![.!?:·])[\n\t]")  # a dot parts two blocks, unless punctuation does
 
@@ -32,24 +39,41 @@ _BETWEEN_BLOCKS = re.compile(r"(?<![.!?:·])[\n\t]")  # a dot parts two blocks, 
 class Content(NamedTuple):
     title: str
     body: str
+    kind: str
 
 
 def kind_of(resource: Resource) -> Text.Kind:
-    """Return its kind. One without a telling type is indexed only if it is named like a PDF file."""
-    return KINDS.get(resource.mime, Text.Kind.PDF)
+    """Return the kind that its type, or else its name, suggests."""
+    is_pdf = resource.mime in UNTYPED and resource.url.lower().endswith(".pdf")
+    return KINDS.get(resource.mime, Text.Kind.PDF if is_pdf else Text.Kind.FEED)
 
 
 def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
     """Return its title and text. What a browser showed of a page stands in for the page's own."""
+    kind = kind_of(resource)
+    may_be_feed = kind == Text.Kind.FEED or (kind == Text.Kind.HTML and re.search(FEED_NAME, resource.url, re.I))
+    feed = _feed_in(resource) if may_be_feed else None
     shown = rendering_of(resource) if maybe_rendered else None
-    if shown and shown.text:
+    if feed:
+        kind = Text.Kind.FEED
+        title, body = feed.head.title, feed_items.text_of(feed, MAX_TEXT_BYTES)
+    elif kind == Text.Kind.FEED:
+        return Content("", "", "")
+    elif shown and shown.text:
         title, body = shown.title, shown.text
-    elif kind_of(resource) == Text.Kind.PDF:
+    elif kind == Text.Kind.PDF:
         title, body = _of_pdf(resource)
     else:
         title, body = _of_page(resource)
     body = tidy(body[: 2 * MAX_TEXT_BYTES]).encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
-    return Content(tidy(title[:MAX_TITLE]), body)
+    return Content(tidy(title[:MAX_TITLE]), body, kind)
+
+
+def _feed_in(resource: Resource) -> feeds.Feed | None:
+    if not feeds.is_feed(read_body(resource, feeds.START_BYTES)[1]):
+        return None
+    content_type, content = read_body(resource, feeds.MAX_BYTES)
+    return feeds.read_feed(resource.url, content, content_type)
 
 
 def _of_page(resource: Resource) -> tuple[str, str]:

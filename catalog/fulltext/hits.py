@@ -15,9 +15,10 @@ from access.policy.decision import Viewer
 from access.replay.links import calendar_url, replay_path
 from acquisition.index.copies import FIELDS, superseded
 from acquisition.models import Resource
-from catalog.fulltext.extraction import MAX_TITLE, kind_of
-from catalog.fulltext.words import WORD, tidy
-from catalog.models import TextCopy, Words
+from catalog.fulltext import feed_items
+from catalog.fulltext.extraction import MAX_TITLE
+from catalog.fulltext.words import WORD, spaced, tidy
+from catalog.models import Text, TextCopy, Words
 from collection.models import Site
 from core.db.id_lists import among
 
@@ -70,7 +71,7 @@ def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> 
     read = ("url", "producer__name", "collection__title", "collection__slug")
     owners = Site.objects.select_related("producer", "collection").only(*read)
     sites = owners.in_bulk({row.capture.site_id for row in resources.values()})
-    texts = Words.objects.in_bulk([copies[0].text_id for copies in pages])
+    texts = Words.objects.select_related("text").in_bulk([copies[0].text_id for copies in pages])
     hits = []
     for copies in pages:
         row = resources.get(copies[0].pk)
@@ -78,19 +79,33 @@ def hits_of(pages: list[list[TextCopy]], phrases: list[str], viewer: Viewer) -> 
         if not (row and words):  # it has just been deleted
             continue
         held = [resources[copy.pk] for copy in copies[:VERSIONS_SHOWN] if copy.pk in resources]
-        title = snippet(words.written_title, words.title, phrases, MAX_TITLE)
+        title, passage, fragment = _shown(words, phrases)
         hit = Hit(
             title=title or [SnippetPart(_file_name(row.url), False)],
-            snippet=snippet(zlib.decompress(words.written_body).decode(), words.body, phrases),
-            kind=kind_of(row),
+            snippet=passage,
+            kind=words.text.kind,
             site=sites[row.capture.site_id],
             capture_id=row.capture_id,
             versions=[Version(each.at, each.url, _replay(each, viewer)) for each in held],
             version_count=len(copies),
             calendar="" if viewer.launched_collection else calendar_url(row.url),
         )
+        hit.shown.replay += fragment
         hits.append(hit)
     return hits
+
+
+def _shown(words: Words, phrases: list[str]) -> tuple[list[SnippetPart], list[SnippetPart], str]:
+    """Return a hit's title and passage, and the fragment of its address. A feed is shown by its best item."""
+    title = snippet(words.written_title, words.title, phrases, MAX_TITLE)
+    body = zlib.decompress(words.written_body).decode()
+    if words.text.kind != Text.Kind.FEED:
+        return title, snippet(body, words.body, phrases), ""
+    found = feed_items.matching(words, phrases) if phrases else []
+    item = feed_items.parts_in(body)[found[0].number if found else 0]
+    title = snippet(item.title.strip(), spaced(item.title), phrases, MAX_TITLE) or title
+    passage = snippet(item.body.strip(), spaced(item.body), phrases)
+    return title, passage, f"#item-{item.number}" if item.number else ""
 
 
 def _file_name(url: str) -> str:

@@ -23,7 +23,7 @@ from acquisition.content import may_be_rendered
 from acquisition.models import Capture, Resource, SweepMark, WarcFile
 from acquisition.sweeps import position_of
 from catalog.fulltext import index
-from catalog.fulltext.extraction import KINDS, UNTYPED, Content, content_of, kind_of
+from catalog.fulltext.extraction import FEED_NAME, FEED_TYPES, KINDS, UNTYPED, Content, content_of, kind_of
 from catalog.fulltext.quotations import quoting_closed
 from catalog.fulltext.words import spaced
 from catalog.models import Leftover, Text, TextCopy, Unrendered, Words
@@ -49,12 +49,14 @@ class _Page:
     maybe_rendered: bool
     text: int | None = None  # if its payload is known
     words: Words | None = None  # or else
+    kind: str = ""
     digest: str = ""
     fingerprint: str = ""
 
 
 def readable() -> QuerySet[Resource]:
     has_text = Q(mime__in=KINDS) | Q(mime__in=UNTYPED, url__iendswith=".pdf")
+    has_text |= Q(mime__in=FEED_TYPES) | Q(mime__in=(*UNTYPED, "text/plain"), url__iregex=FEED_NAME)
     return Resource.objects.filter(has_text, status=200, method="GET", is_orphan=False, url__startswith="http")
 
 
@@ -225,9 +227,9 @@ def _read(pages: list[_Page]) -> list[_Page]:
 
 
 def _take(page: _Page, content: Content) -> None:
-    title, body = content
+    title, body, page.kind = content
     # Files without text, such as scans, are told apart by their payloads.
-    identity = f"{kind_of(page.resource)}\n{title}\n{body or page.resource.digest}"
+    identity = f"{page.kind}\n{title}\n{body or page.resource.digest}"
     page.fingerprint = blake2b(identity.encode(), digest_size=16).hexdigest()
     page.words = Words(
         title=spaced(title), body=spaced(body), written_title=title, written_body=zlib.compress(body.encode(), 3)
@@ -276,7 +278,7 @@ def _text_of(page: _Page) -> Text:
     return Text(
         site_id=page.site,
         collection_id=page.collection,
-        kind=kind_of(page.resource),
+        kind=page.kind,
         first_at=page.resource.at,
         last_at=page.resource.at,
         fingerprint=page.fingerprint,

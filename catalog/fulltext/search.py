@@ -17,6 +17,7 @@ from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer, none_of, visible_collections, visible_resources
 from access.policy.rules import site_rules, start_of, today
+from catalog.fulltext.feed_items import without_repeats
 from catalog.fulltext.matches import Matches, matches_of, scores
 from catalog.models import Text, TextCopy
 from collection.models import Collection, Site
@@ -75,7 +76,7 @@ def find(question: Question, viewer: Viewer) -> Found:
     if pages and question.phrases and question.order == Order.BEST:
         score = scores([copies[0] for copies in pages], question.phrases)
         pages.sort(key=lambda copies: -score.get(copies[0].pk, 0))
-    return Found(pages, is_whole)
+    return Found(without_repeats(pages, question.phrases) if question.phrases else pages, is_whole)
 
 
 def _time(copy: TextCopy) -> tuple[datetime, int]:
@@ -123,6 +124,8 @@ def _filters(question: Question, viewer: Viewer) -> list[Q]:
         tests.append(Q(site__in=among(ids_of(question.sites))))
     if question.kind:
         tests.append(Q(kind=question.kind))
+    elif not question.phrases:
+        tests.append(~Q(kind=""))
     if question.since or question.until:
         tests.append(Q(last_at__gte=question.period[0], first_at__lt=question.period[1]))
     return tests

@@ -13,10 +13,11 @@ class Text(models.Model):
     class Kind(models.TextChoices):
         HTML = "html", _("Web pages")
         PDF = "pdf", _("PDF files")
+        FEED = "feed", _("Feeds")
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
-    kind = models.CharField(max_length=4, choices=Kind)
+    kind = models.CharField(max_length=4, choices=Kind)  # empty for a file that turned out to be no feed
     first_at = models.DateTimeField()  # no copy lies outside these two
     last_at = models.DateTimeField()
     fingerprint = models.CharField(max_length=32)  # of the text

@@ -4,17 +4,19 @@ import logging
 import re
 from collections.abc import Iterable
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Abs
 
 from access.policy.rules import DaysBetween
 from acquisition.content import read_body
 from acquisition.models import Capture, Resource
+from catalog.fulltext.extraction import FEED_TYPES, UNTYPED
 from catalog.models import Record
 from catalog.models.records import MAX_TITLE
 from catalog.records.headings import one_line
 from catalog.records.languages import code_for_tag
 from core.text import folded
+from crawler.content import feeds
 from crawler.content.html import Description, describe
 from crawler.content.parking import parked_sign
 from crawler.content.text import PageText
@@ -66,17 +68,25 @@ def front_page_of(record: Record) -> tuple[Capture | None, Description]:
     return capture, read_front_pages([pk]).get(pk, NO_PAGE)
 
 
+def _describe(resource: Resource) -> Description:
+    content_type, content = read_body(resource, HEAD_BYTES)
+    if feed := feeds.read_feed(resource.url, content, content_type):
+        return Description(feed.head.title, feed.language, feeds.plain_text(feed.head.markup))
+    return describe(content_type, content) if "html" in resource.mime else NO_PAGE
+
+
 def read_front_pages(capture_ids: Iterable[int | None]) -> dict[int, Description]:
     """Return what each front page says, with our code for its language. One that cannot be read is left out."""
     pages = dict.fromkeys(filter(None, capture_ids), NO_PAGE)
     captures = Capture.objects.filter(pk__in=pages)
     keys = [url_key(url) for url in captures.values_list("entry_url", flat=True)]
+    is_readable = Q(mime__contains="html") | Q(mime__in=(*FEED_TYPES, *UNTYPED, "text/plain"))
     entries = Resource.objects.filter(
-        key__in=keys, capture__in=captures, url=F("capture__entry_url"), mime__contains="html", is_orphan=False
+        is_readable, key__in=keys, capture__in=captures, url=F("capture__entry_url"), is_orphan=False
     )
     for resource in entries.filter(status__lt=400).select_related("capture", "file", "original__file"):
         try:
-            page = describe(*read_body(resource, HEAD_BYTES))
+            page = _describe(resource)
         except OSError as error:
             log.warning("The entry page of %s cannot be read: %s", resource.capture, error)
             pages.pop(resource.capture_id, None)

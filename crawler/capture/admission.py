@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from crawler import asks, paging
+from crawler.capture.own_feeds import OwnFeeds
 from crawler.capture.recorder import Recorder
 from crawler.capture.restraint import GUESSES, Restraint
 from crawler.capture.state import State
@@ -58,6 +59,7 @@ class Admission:
         self._shapes_since_pause: Recent | None = None
         self._novelty = Novelty()
         self._restraint = Restraint(self._settings.max_file_bytes)
+        self._own_feeds = OwnFeeds(self._state.scope)
         self._listed = Recent()  # the pages that each list has named
         self._seeds = set(self._settings.seeds)
         self._queue_limit = max(MIN_QUEUE, 2 * self._settings.max_urls)
@@ -74,6 +76,7 @@ class Admission:
         """Queue what a response leads to. Without `follow`, only its requisites."""
         frontier = self._state.frontier
         admitted: list[tuple[str, str, float]] = []
+        feeds = self._own_feeds.hops_from(source, found)
         for link in found.links.values():
             tier = frontier.tier(link.url)
             if tier is not None and tier != Tier.DONE:
@@ -83,9 +86,12 @@ class Admission:
             if link.hop in GUESSES and (link.url, Hop.EMBED) in found.links:
                 continue
             hop = Hop.NEXT if link.hop == Hop.LINK and self._turns_page(source, link) else link.hop
+            hop = feeds.hop_for(link) or hop
             candidate = source.onward(link.url, hop)
             if not follow and link.hop in (Hop.LINK, Hop.INFERRED):
                 self._refuse(candidate, Status.ROBOTS, "meta-robots")
+            elif hop == Hop.ENCLOSURE and not (feeds.is_own or self._state.scope.inclusion(link.url)):
+                self._refuse(candidate, Status.OUT_OF_SCOPE, "others-feed")
             elif self._admits(source, link, candidate, len(frontier) + len(admitted)):
                 rank = self._rank.rank(candidate, link) if self._rank else 0
                 if rank is not None:

@@ -10,9 +10,10 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.content import pdf
 from crawler.content.bodies import decoded, first_bytes
+from crawler.content.feeds import is_feed
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
-from crawler.links import css, headers, html, script, viewers
+from crawler.links import css, feeds, headers, html, script, viewers
 from crawler.links.films import Films
 from crawler.links.found import Found, Link, TooManyLinksError
 from crawler.links.headers import redirect_of
@@ -30,7 +31,7 @@ _BY_EXTENSION = {"css": "css", "js": "script", "mjs": "script"}
 _TYPE_ENDING = re.compile(r"(xhtml\+xml|dash\+xml|html|css|xml|pdf|mpegurl|gzip|(?<!post)script|json)$")
 _BY_START = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?:\xef\xbb\xbf)?\s*(?:(?P<pdf>%PDF-)"
-    rb"|(?P<xml>(?:<\?xml[^>]*>\s*)?<(?:urlset|sitemapindex|rss|feed|svg)\b)|(?P<html><[a-z!?]))",
+    rb"|(?P<xml>(?:<\?xml[^>]*>\s*)?<(?:urlset|sitemapindex|svg)\b)|(?P<html><[a-z!?]))",
     re.IGNORECASE,
 )
 _FILM_START = re.compile(
@@ -99,6 +100,8 @@ def _read_body(
             if content.startswith(b"\x1f\x8b"):
                 content = first_bytes(decoded(BytesIO(content), "gzip"), MAX_XML_BYTES)
             xml.extract(content, found)
+        case "feed":
+            feeds.extract(_content(exchange, found, MAX_XML_BYTES), exchange.header("content-type"), found)
         case "html":
             html.extract(_text(exchange, found), found)
             if exchange.status == 200 and "?" in exchange.url:
@@ -128,6 +131,8 @@ def _kind(exchange: Exchange) -> str:
     block = next(_blocks(exchange), b"")
     if film := film_format(block):  # servers give these every kind of type
         return film
+    if is_feed(block):
+        return "feed"
     if exchange.mime not in _VAGUE_TYPES and declared != "html":
         return declared
     start = _BY_START.match(block)

@@ -30,6 +30,7 @@ class Role(IntEnum):
     PLAIN = 4
     NEXT = 5  # the next or the previous page
     FILM = 6  # a part of a streamed film
+    ENCLOSURE = 7  # an episode, a picture or another file of a feed
 
 
 class Link(NamedTuple):
@@ -47,6 +48,8 @@ class Found:
     wants_text: bool = True
     links: dict[tuple[str, Hop], Link] = field(default_factory=dict)
     text: list[str] = field(default_factory=list)  # what a reader sees, a line for each run of text
+    announced_feeds: set[str] = field(default_factory=set)
+    feed_pages: list[str] | None = None  # if this is a feed, the pages that it and its items stand for
     robots: set[str] = field(default_factory=set)  # such as nofollow
     partial: bool = False  # some links may have been missed
     has_script: bool = False

@@ -58,7 +58,10 @@ def related(reference: str | None, attributes: Mapping[str, str | None], found: 
     elif "sitemap" in rels:
         found.add(reference, Hop.SITEMAP)
     elif not rels & _SERVICE_RELS:
-        found.add(reference, Hop.LINK, role=_role(reference or "", rels, attributes))
+        role = _role(reference or "", rels, attributes)
+        found.add(reference, Hop.LINK, role=role)
+        if role == Role.FEED and reference and (url := found.absolute(reference.strip())):
+            found.announced_feeds.add(url)
 
 
 def _role(reference: str, rels: set[str], attributes: Mapping[str, str | None]) -> Role:

@@ -1,4 +1,4 @@
-"""Links in XML: sitemaps, RSS and Atom feeds, and SVG."""
+"""Links in XML: sitemaps, SVG, and lists that borrow the elements of feeds."""
 
 from io import BytesIO
 from typing import Any

@@ -70,7 +70,8 @@ class Completeness:
             self.missed_in_replay = ReplayMisses(evidence).by_page()
             self._find_requisites()
         self._losses = Losses(evidence, self._embedded)
-        self.scores = [self._score(row.url) for row in (evidence.pages if evidence.folders else evidence.steady_sample)]
+        scored = [*evidence.pages, *evidence.feeds] if evidence.folders else evidence.steady_sample
+        self.scores = [self._score(row.url) for row in scored]
         for holders, count in self._uses.items():
             for requisite in self._indirect[holders].missing:
                 requisite.page_count += count

@@ -36,7 +36,7 @@ MAX_REDIRECTS = 10
 LONG_CHAIN = 20  # pages of one shape and nearly one size
 
 # The rules that refuse what no capture should have.
-_ON_PURPOSE = {"not-a-read", "unsafe-method", "live-connection", "action", "unseen"}
+_ON_PURPOSE = {"not-a-read", "unsafe-method", "live-connection", "action", "unseen", "others-feed"}
 
 log = logging.getLogger(__name__)
 
@@ -149,13 +149,19 @@ class Evidence:
     @cached_property
     def pages(self) -> list[IndexRow]:
         """Return the site's own pages, the front page first. A page that another embeds does not count."""
-        lines, embedded = self.log, (Hop.EMBED.value, Hop.SPECULATIVE.value)
+        lines, embedded = self.log, (Hop.EMBED.value, Hop.SPECULATIVE.value, Hop.ENCLOSURE.value)
         pages = [
             row
             for row in self.files
             if row.is_html and self.is_own(row.url) and not (row.url in lines and lines[row.url].hop in embedded)
         ]
         return sorted(pages, key=lambda row: row.url != self.front_url)
+
+    @cached_property
+    def feeds(self) -> list[IndexRow]:
+        """Return the feeds that have files, such as episodes, which the capture set out to take."""
+        urls = {line.via for line in self.log.values() if line.hop == Hop.ENCLOSURE and line.rule != "others-feed"}
+        return [row for row in self.files if row.url in urls and not row.is_html]
 
     @cached_property
     def twins(self) -> list[IndexRow]:

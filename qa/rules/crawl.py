@@ -22,7 +22,7 @@ MIN_ERRORS = 5
 MIN_OFF_SITE_URLS, MIN_OFF_SITE_BYTES = 15, 5_000_000
 
 _GUESSED = (Hop.SPECULATIVE.value, Hop.INFERRED.value, Hop.PREREQUISITE.value)
-_NEEDED = (Hop.EMBED.value, Hop.SPECULATIVE.value)
+_NEEDED = (Hop.EMBED, Hop.SPECULATIVE, Hop.FEED, Hop.LINKED_FEED, Hop.NEXT, Hop.ENCLOSURE)
 
 
 def failed(facts: Facts) -> Seen | None:
@@ -61,7 +61,9 @@ def few_files(facts: Facts) -> Seen | None:
     evidence = facts.evidence
     count = len(facts.evidence.files)
     asks_for_one = evidence.settings.get("scope") in ("file", "page") or evidence.settings.get("max_hops") == 0
-    if evidence.has_failed or asks_for_one or count >= facts.policy.few_files:
+    front = evidence.log.get(evidence.front_url)
+    is_feed = front and "feed" in front.notes.split(",")
+    if evidence.has_failed or asks_for_one or is_feed or count >= facts.policy.few_files:
         return None
     left = (url for url, line in evidence.log.items() if line.status == Status.OUT_OF_SCOPE and evidence.is_own(url))
     lines = some(_("Out of scope: %s") % url for url in left)

@@ -47,10 +47,20 @@ def missing_requisites(facts: Facts) -> Seen | None:
     share = min(completeness.file_share, completeness.front.file_share if completeness.front else 1)
     is_short = 100 * share < facts.policy.completeness_percent and _damage(facts) >= SLIGHT_DAMAGE
     if not gaps or not (is_short or _is_damaged(facts)):
-        return None
+        return _missing_enclosures(facts, gaps)
     text = _("The pages have %(share)s of their embedded files, and a damage score of %(damage)s.")
     text %= {"share": percent(completeness.file_share), "damage": percent(completeness.file_damage)}
     return Seen(serious_if(_is_damaged(facts) and len(gaps) > 1), text, _lines(facts, gaps), _remedy(facts, gaps))
+
+
+def _missing_enclosures(facts: Facts, gaps: list[Requisite]) -> Seen | None:
+    """Find a feed's missing files, however few. Those known to be sound or film have the rule on players."""
+    feeds = {row.url for row in facts.evidence.feeds}
+    lost = [gap for gap in gaps if gap.referrer in feeds and gap.kind == Kind.OTHER]
+    if not lost:
+        return None
+    text = ngettext("%d file of a feed is missing.", "%d files of a feed are missing.", len(lost)) % len(lost)
+    return Seen(Severity.WARNING, text, _lines(facts, lost), _remedy(facts, lost))
 
 
 def _damage(facts: Facts) -> float:

@@ -6,6 +6,7 @@ REVEALS = [
     Reveal("replay_raw", REPLAY, finds(WORD, f"/web/{STAMP}{{capture.pk}}id_/{URL}")),
     Reveal("replay_frame", REPLAY, finds(STAMP, f"/web/2020/{URL}")),
     Reveal("replay_banner", REPLAY, finds(STAMP, f"/web/static/banner/2020/{URL}never-captured")),  # offers dates
+    Reveal("replay_feed", REPLAY, finds(STAMP, f"/web/static/feed/2020/1/{URL}")),
     Reveal("replay_calendar", REPLAY, finds(STAMP, f"/web/*/{URL}")),
     Reveal("replay_timemap", REPLAY, finds(STAMP, f"/web/timemap/link/{URL}")),
     Reveal("replay_timemap_part", REPLAY, finds(STAMP, f"/web/timemap/from/19990101000000/{URL}")),

@@ -72,6 +72,13 @@ def raw(expected):
             assert shown <= others and bool(shown) == bool(others), copy
 
 
+@probe("replay_feed")
+def feed_lists(expected):
+    for url in expected.one_of(expected.urls):
+        listed = replay.get(f"/web/static/feed/2020/1/{url}")
+        assert listed.status_code == 404 or expected.open_at(url), url
+
+
 @probe("replay_cdx")
 def cdx(expected):
     shown = set()
