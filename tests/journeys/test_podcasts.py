@@ -24,10 +24,7 @@ NOTES = '<p onclick="x()">With <a href="javascript:x()">the</a> <b>pilot</b><scr
 
 @pytest.mark.sqlite_only
 def test_an_episode_plays_with_its_origin_stopped(archive, page, web):
-    command = [
-        program("ffmpeg"),
-        *["-v", "error", "-f", "lavfi", "-i", "sine=r=22050:d=60", "-b:a", "64k", "-f", "mp3", "-"],
-    ]
+    command = [program("ffmpeg"), *TONE.split()]
     sound = Reply(subprocess.run(command, check=True, capture_output=True).stdout, "audio/mpeg")
     store = web({"/1.mp3": sound, "/count": casebook.redirect("/1.mp3")})
     site = web({"/tides": casebook.page("<h1>Notes on tides</h1>")})
