@@ -2,7 +2,7 @@ FROM python:3.13-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/gleanery \
-    && /opt/gleanery/bin/pip install --no-cache-dir --constraint constraints.txt '.[s3]'
+    && /opt/gleanery/bin/pip install --no-cache-dir --constraint constraints.txt '.[films,s3]'
 
 FROM python:3.13-slim
 # The fonts keep screenshots legible in any script. tini clears away what is left of a browser that was ended.

@@ -3,7 +3,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 VENV ?= .venv
-# Further parts to install, as in `make run EXTRAS=s3`.
+# Further parts to install, as in `make run EXTRAS=films,s3`.
 EXTRAS ?= base
 BIN = $(VENV)/bin
 

@@ -19,7 +19,9 @@ from typing import Any
 from crawler import log, outcome
 from crawler.capture import journal
 from crawler.earlier import earlier_in
+from crawler.embeds.addresses import DESCRIPTION
 from crawler.engine import Credentials, Engine, Outcome
+from crawler.explain import explain
 from crawler.guard import Guard
 from crawler.index import read_index
 from crawler.rules import make_rule
@@ -83,6 +85,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-bytes", type=count, metavar="N", help="default: none")
     add("--max-seconds", type=count, metavar="N", help="default: 36 hours")
     add("--max-file-bytes", type=count, metavar="N", help="default: 2 GB")
+    add("--max-films", type=count, metavar="N", help="from other sites' players (default: 100)")
+    add("--max-film-bytes", type=count, metavar="N", help="for each of those (default: 1 GB)")
     add("--page-seconds", type=count, metavar="N", help="for one page in the browser (default: 60)")
 
     add = parser.add_argument_group("politeness").add_argument
@@ -279,6 +283,8 @@ def _summarise(engine: Engine, ended: Outcome, folder: Path, took: float) -> Non
         _say(f"A trap, with {trap.dropped:,} URLs left out. To skip it: --exclude-pattern {shlex.quote(trap.pattern)}")
     for number, report in enumerate(ended.steps, 1):
         _say(f"Step {number}: {Report(**report).summary()}.")
+    for line in [line for line in log.read_log(folder, DESCRIPTION) if line.rule][:5]:
+        _say(f"No film was kept from {line.via}. {explain(line.rule)}")
     if ended.problem:
         _say(ended.problem)
     ending = f"; stopped with {ended.left:,} URLs left" if ended.left else ""

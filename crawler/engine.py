@@ -38,6 +38,7 @@ from crawler.urls import host_of
 from crawler.warc.writer import Original, WarcWriter
 
 if TYPE_CHECKING:
+    from crawler.embeds.taker import Taker
     from crawler.signin.keeper import Keeper
 
 __all__ = ["Credentials", "Engine", "Outcome", "Progress", "SeedResult"]
@@ -93,6 +94,7 @@ class Engine:
         self._plain_log = plain_log
         self._stop = threading.Event()
         self._visitor: Visitor | None = None
+        self._taker: Taker | None = None
         self._new_rules: deque[Rule] = deque()
         self._lessons = lessons or {}
         self._state = State(settings, self.progress, self._lessons)
@@ -199,7 +201,8 @@ class Engine:
         self.progress.queued = self._left()
 
     def _left(self) -> int:
-        return len(self._state.frontier) + len(self._state.trials) + len(self._recall)
+        state = self._state
+        return len(state.frontier) + len(state.trials) + len(self._recall) + len(state.players)
 
     def _crawl_signed_in(self, visitor: Visitor) -> str:
         """Do as `_crawl` does, after signing in if there is a sign-in."""
@@ -219,13 +222,17 @@ class Engine:
         """Visit URLs until none is left or the capture must end. Return the limit that was reached, if any."""
         state, frontier = self._state, self._state.frontier
         began = time.monotonic() - self.progress.seconds
-        while not self._stop.is_set() and (visitor.is_busy() or frontier or self._recall.release_rest()):
+        while not self._stop.is_set() and (
+            visitor.is_busy() or frontier or self._recall.release_rest() or state.players
+        ):
             if limit := self._limit():
                 return limit
             while self._new_rules:
                 state.record("rule", self._new_rules.popleft())
             self.only_renders = not frontier and not self._recall.ready
-            if self.only_renders or visitor.needs_the_room():
+            if state.players and self._is_time_for_films(visitor):
+                self._take_film(visitor)
+            elif self.only_renders or visitor.needs_the_room():
                 visitor.wait(self._settings.max_seconds - self.progress.seconds)
             elif self._recall.ready:
                 self._repeat(visitor, self._recall.ready.popleft())
@@ -283,6 +290,23 @@ class Engine:
         queue.append(ask)
         return None
 
+    def _is_time_for_films(self, visitor: Visitor) -> bool:
+        """Embedded films come last, so that they hold up no page, unless a limit would then cut them off."""
+        frontier = self._state.frontier
+        if not frontier and not self._recall.ready and not visitor.is_busy():
+            return True
+        is_near = self._is_near_limit() or self.progress.urls >= NEAR_LIMIT * self._settings.max_urls
+        return is_near and not frontier.urgent_count
+
+    def _take_film(self, visitor: Visitor) -> None:
+        from crawler.embeds.taker import Taker  # most captures meet no player
+
+        self.only_renders = False
+        self._resting_until = -math.inf
+        parts = self._settings, self._state, self._recorder, self._client, visitor, self._stop, self._folder
+        self._taker = self._taker or Taker(*parts)
+        self._taker.step()
+
     def _is_elsewhere(self, candidate: Candidate | None) -> bool:
         return bool(candidate and candidate.is_requisite and not self._state.scope.is_own_host(candidate.url))
 
@@ -314,6 +338,8 @@ class Engine:
                 self._recorder.missed(candidate, _LEFT_STATUS.get(limit, Status.BLOCKED), limit or "stopped")
             for candidate in state.trials:
                 self._recorder.missed(candidate, _LEFT_STATUS.get(limit, Status.BLOCKED), "not-rendered")
+            for player in state.players:
+                self._recorder.missed(player.record, _LEFT_STATUS.get(limit, Status.BLOCKED), limit or "stopped")
             self._recorder.write_lines()
         outcome = self._outcome(limit)
         outcome.steps = [asdict(report) for report in state.step_reports]

@@ -57,6 +57,10 @@ def fetched(candidate: Candidate, exchange: "Exchange", notes: Iterable[str]) ->
     return _line(candidate, exchange.status, str(exchange.size), exchange.mime, f"{timing} {exchange.digest}", notes)
 
 
+def described(candidate: Candidate, mime: str, size: int, digest: str) -> str:
+    return _line(candidate, 200, str(size), mime, f"- {digest}", ["film", "film-description"])
+
+
 def missed(candidate: Candidate, status: int, rule: str, notes: Iterable[str] = ()) -> str:
     return _line(candidate, status, "-", "", "- -", [f"rule:{rule}", *notes])
 

@@ -59,6 +59,7 @@ class RepairEngine(PatchEngine):
 
     def __init__(self, *parts: Any, **options: Any) -> None:
         super().__init__(*parts, **options)
+        self._state.players.are_sought = False  # a film would keep the reviewer waiting
         self.results: deque[Result] = deque()
         self.is_closed: Callable[[str], bool] = lambda url: False
         self._inbox: deque[Ask] = deque()

@@ -90,6 +90,10 @@ class Settings:
 
     steps: list[Step] = field(default_factory=list)
 
+    # Limits on the films in other sites' players.
+    max_films: int = 100
+    max_film_bytes: int = 1024**3  # of each; a smaller rendition is taken if there is one
+
     def __post_init__(self) -> None:
         if any(map(route_of, self.seeds)):
             object.__setattr__(self, "routed_seeds", self.seeds)
@@ -104,7 +108,7 @@ class Settings:
             raise ValueError("Give the reason for ignoring robots.txt, such as the owner's permission.")
         if not (self.user_agent.isascii() and self.user_agent.isprintable() and self.user_agent[:1].strip()):
             raise ValueError("The User-Agent must be one line of plain ASCII text.")
-        for name in ("max_urls", "max_bytes", "max_seconds", "max_file_bytes", "page_seconds"):
+        for name in ("max_urls", "max_bytes", "max_seconds", "max_file_bytes", "page_seconds", "max_film_bytes"):
             limit = getattr(self, name)
             if limit is not None and limit <= 0:
                 raise ValueError(f"The limit {name} must be more than 0.")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from functools import lru_cache, wraps
 
-from django.db.models import BooleanField, Case, Exists, F, OuterRef, Q, QuerySet, Value, When
+from django.db.models import BooleanField, Case, Exists, F, OuterRef, Q, QuerySet, TextField, Value, When
 
 from access.models import EntryPage
 from access.policy import rules
@@ -73,6 +73,14 @@ def visible_resources(viewer: Viewer) -> QuerySet[Resource]:
 def closed_resources(viewer: Viewer) -> QuerySet[Resource]:
     """Return all that `visible_resources` leaves out."""
     return Resource.objects.filter(none_of([_allowed(viewer, "capture__", resource_rules(viewer))]))
+
+
+def visible_under(viewer: Viewer, key: str) -> QuerySet[Resource]:
+    """Return the resources that would be visible if they had this key, for one that is shown at another's address."""
+    closing = rules.per_url_rules(viewer, "capture__", "shown_at", "at")
+    return (
+        visible_resources(viewer).alias(shown_at=Value(key, TextField())).filter(_allowed(viewer, "capture__", closing))
+    )
 
 
 @_built_daily

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
+from itertools import groupby
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from access.models import Answer, EntryPage, Level, Permission, Span, Takedown
 from access.policy.rules import start_of, today
-from acquisition.models import Capture
+from acquisition.embedded_films import addresses_of_film
+from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
 from collection.profiles.crawl_settings import profile_of
 from collection.sites.seed_keys import at_address, seed_key
@@ -17,6 +19,8 @@ from core.batches import batches
 from crawler.platforms import account_of, platform_of
 from crawler.surt import is_cache_buster, url_key
 from crawler.urls import domain_of, host_of, origin_of, target_of, without_route
+
+MAX_FILM_RANGES = 300  # one query must hold them all
 
 _PAGE_NAME = re.compile(r"[^/]*\.([sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
 _EMBARGOED = Q(embargo_until__isnull=False) | Q(embargo_days__isnull=False) | Q(owner_embargo_until__isnull=False)
@@ -75,11 +79,25 @@ def _whole_sites(sites: Iterable[Site], url: str) -> list[Keys]:
     return sorted({*exactly(url), *(keys for site in sites for keys in owned_by(site))})
 
 
+def _of_film(embed: str) -> list[Keys]:
+    """Cover an embedded film's files, whose addresses no curator sees. Neighbours in the index share one range."""
+    keys = set(map(url_key, addresses_of_film(embed)))
+    ranges = []
+    for _host, group in groupby(sorted(keys), lambda key: key.partition(")")[0]):
+        own = list(group)
+        between = Resource.objects.filter(key__gte=own[0], key__lte=own[-1]).order_by("key").distinct()
+        for is_film, run in groupby(between.values_list("key", flat=True).iterator(), keys.__contains__):
+            if is_film:
+                neighbours = list(run)
+                ranges.append(Keys(neighbours[0], neighbours[-1] + "\x01"))
+    return ranges[:MAX_FILM_RANGES]
+
+
 def of_takedown(takedown: Takedown) -> list[Span]:
     extents = {Takedown.Extent.URL: exactly, Takedown.Extent.PREFIX: below, Takedown.Extent.DOMAIN: whole_domain}
     extents[Takedown.Extent.SITE] = lambda url: _whole_sites(sites_at(takedown.collection, url), url)
     return _spans(
-        extents[Takedown.Extent(takedown.extent)](takedown.url),
+        extents[Takedown.Extent(takedown.extent)](takedown.url) + _of_film(takedown.url),
         kind=Span.Kind.TAKEDOWN,
         takedown=takedown,
         level=Level.READING_ROOM if takedown.spares_reading_room else Level.STAFF,

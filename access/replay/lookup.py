@@ -64,6 +64,11 @@ def nearest(wanted: Wanted) -> Resource | None:
     return row
 
 
+def nearest_exact(wanted: Wanted) -> Resource | None:
+    """Return the nearest copy under this very key, without the cost of seeking among similar addresses."""
+    return _best(wanted, url_key(wanted.url), pages_only=False)
+
+
 def with_files(row: Resource) -> Resource:
     """Load what `Archived` reads, without the cost of compiling a query."""
     (row.file,) = _by_id(WarcFile)(id=row.file_id)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from access.replay import films, memento, misses, parameters, pictures, repairs, responses
+from access.replay import embeds, films, memento, misses, parameters, pictures, repairs, responses
 from access.replay.lookup import nearest, with_files
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, page, redirect
@@ -39,8 +39,15 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
         sent = request.META.get("CONTENT_TYPE", ""), request.body
         fields = tuple(fields_of(*sent))
         wanted = replace(wanted, method=request.method or "", request_digest=request_digest(*sent), fields=fields)
+    may_be_player = not wanted.is_verbatim and wanted.method == "GET" and _is_page(request)
+    if may_be_player and (own_page := embeds.without_player(wanted)):
+        wanted = own_page
+        may_be_player = False
     # An archived service worker would take over from ours.
     resource = None if "HTTP_SERVICE_WORKER" in request.META else nearest(wanted)
+    if may_be_player and (player := embeds.player(wanted, resource)):
+        player["Content-Security-Policy"] = responses.RAW
+        return player
     if wanted.repair and "HTTP_SERVICE_WORKER" not in request.META and repairs.lacks(wanted, resource):
         obtained = repairs.obtain(request, wanted)
         if isinstance(obtained, HttpResponse):

@@ -94,3 +94,5 @@ def _limits(frozen: Settings) -> Iterator[str]:
     if frozen.max_bytes:
         yield _("Size: %s") % filesizeformat(frozen.max_bytes)
     yield _("One file: %s") % filesizeformat(frozen.max_file_bytes)
+    films = {"count": f"{frozen.max_films:,}", "size": filesizeformat(frozen.max_film_bytes)}
+    yield _("Embedded films: %(count)s, each up to %(size)s") % films

@@ -58,6 +58,8 @@ class ProfileSerializer(serializers.Serializer):
     max_urls = serializers.IntegerField(required=False, allow_null=True, **LIMITS["max_urls"])
     max_bytes = serializers.IntegerField(required=False, allow_null=True, **LIMITS["max_bytes"])
     max_hours = serializers.FloatField(required=False, allow_null=True, **LIMITS["max_hours"])
+    max_films = serializers.IntegerField(required=False, allow_null=True, **LIMITS["max_films"])
+    max_film_bytes = serializers.IntegerField(required=False, allow_null=True, **LIMITS["max_film_bytes"])
     delay = serializers.FloatField(required=False, allow_null=True, **LIMITS["delay"])
     engine = serializers.ChoiceField(ENGINES, required=False, help_text="If it is left out, `automatic`.")
     steps = serializers.ListField(child=ProfileStepSerializer(), max_length=MAX_STEPS, required=False)

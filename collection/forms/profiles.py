@@ -122,6 +122,19 @@ class ProfileForm(forms.Form):
         required=False,
         help_text=format_lazy(_("Empty means {:g}."), Settings.max_seconds / 3600),
     )
+    max_films = forms.IntegerField(
+        label=_("Maximum embedded films"),
+        **LIMITS["max_films"],
+        required=False,
+        help_text=format_lazy(_("From platforms' and other sites' players. Empty means {:,}."), Settings.max_films),
+    )
+    max_film_megabytes = forms.FloatField(
+        label=_("Maximum megabytes for one embedded film"),
+        min_value=0.01,
+        max_value=LIMITS["max_film_bytes"]["max_value"] // MEGABYTE,
+        required=False,
+        help_text=format_lazy(_("Empty means {:,}."), round(Settings.max_film_bytes / MEGABYTE)),
+    )
     delay = forms.FloatField(
         label=_("Fixed pause, in seconds"),
         **LIMITS["delay"],
@@ -162,7 +175,8 @@ class ProfileForm(forms.Form):
     def values_of(cls, profile: Profile) -> dict[str, Any]:
         """Return what the fields hold for a profile."""
         values = {name: value for name, value in profile.to_json().items() if name in cls.base_fields}
-        values["max_megabytes"] = profile.max_bytes and max(round(profile.max_bytes / MEGABYTE, 2), 0.01)
+        for name, size in (("max_megabytes", profile.max_bytes), ("max_film_megabytes", profile.max_film_bytes)):
+            values[name] = size and max(round(size / MEGABYTE, 2), 0.01)
         for name, field in cls.base_fields.items():
             if isinstance(field, RulesField):
                 own = (rule for rule in profile.rules if (rule["action"], rule["kind"]) == (field.action, field.kind))
@@ -189,7 +203,6 @@ class ProfileForm(forms.Form):
         rules = [rule for name, field in self.fields.items() if isinstance(field, RulesField) for rule in data[name]]
         robots = data["robots"] or "obey"
         reason = data["robots_reason"] if self.advanced else start.robots_reason
-        size = data["max_megabytes"] and round(data["max_megabytes"] * MEGABYTE)
         chosen = replace(
             start,
             scope=data["scope"] or start.scope,
@@ -197,8 +210,9 @@ class ProfileForm(forms.Form):
             robots=robots,
             engine=data["engine"] or start.engine,
             robots_reason="" if robots == "obey" else reason,
-            max_bytes=size if self._edited("max_megabytes") else start.max_bytes,
-            **{name: data[name] for name in ("depth", "linked_pages", "max_urls", "max_hours", "delay")},
+            max_bytes=self._size("max_megabytes", start.max_bytes),
+            max_film_bytes=self._size("max_film_megabytes", start.max_film_bytes),
+            **{name: data[name] for name in ("depth", "linked_pages", "max_urls", "max_hours", "max_films", "delay")},
         )
         # A script keeps the shortcut and the fields in step. Without it, whichever was changed counts.
         if data["shortcut"] in SHORTCUTS and not (data["scope"] and self._edited(*_SHAPE)):
@@ -226,6 +240,11 @@ class ProfileForm(forms.Form):
         """Return, as JSON for the page's script, what each shortcut puts into the fields."""
         presets = {key: {name: getattr(shortcut, name) for name in _SHAPE} for key, shortcut in SHORTCUTS.items()}
         return json.dumps(presets | ({USUAL: self._shown(self.default)} if self.default else {}))
+
+    def _size(self, name: str, stored: int | None) -> int | None:
+        """Return a field's megabytes in bytes. One that was not edited keeps the exact value that it shows rounded."""
+        megabytes = self.cleaned_data[name]
+        return (megabytes and round(megabytes * MEGABYTE)) if self._edited(name) else stored
 
     def _edited(self, *names: str) -> bool:
         return any(name in self.changed_data for name in names if name != "shortcut")

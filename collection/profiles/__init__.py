@@ -25,6 +25,8 @@ class Profile:
     delay: float | None = None
     engine: str = "automatic"  # one of crawler.settings.ENGINES
     steps: list[Step] = field(default_factory=list)  # from crawler.steps.make_step
+    max_films: int | None = None  # from other sites' players
+    max_film_bytes: int | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -55,6 +55,8 @@ class SettingsMaker:
             "max_hops": profile.depth,
             "max_urls": profile.max_urls,
             "max_bytes": profile.max_bytes,
+            "max_films": profile.max_films,
+            "max_film_bytes": profile.max_film_bytes,
             "max_seconds": profile.max_hours and profile.max_hours * 3600,
         }
         seeds = [seed.url for seed in site.current_seeds]  # type: ignore[attr-defined]

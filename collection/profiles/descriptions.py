@@ -42,6 +42,13 @@ def sentences(profile: Profile, url: str | None) -> Iterator[str]:
         yield _("Obey robots.txt for pages, but not for their images, styles and scripts.")
     if limits := list(_limits(profile)):
         yield _("Stop after %s.") % get_text_list([*limits], _("or"))
+    if profile.max_films == 0:
+        yield _("Keep no embedded films.")
+    elif profile.max_films:
+        text = ngettext("Keep at most %s embedded film.", "Keep at most %s embedded films.", profile.max_films)
+        yield text % f"{profile.max_films:,}"
+    if profile.max_film_bytes and profile.max_films != 0:
+        yield _("Keep no embedded film of more than %s.") % filesizeformat(profile.max_film_bytes)
     if profile.delay is not None:
         yield _("Pause for %g s between requests.") % profile.delay
 

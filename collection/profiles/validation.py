@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from collection.profiles import Profile
-from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES
 from crawler.steps import BadStepError, make_steps
+from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES, Settings
 
 MAX_RULES = 500  # of one action and kind, such as excluded hosts
 MAX_REASON_LENGTH = 500
@@ -18,6 +18,8 @@ LIMITS: dict[str, dict[str, Any]] = {
     "max_urls": {"min_value": 1, "max_value": 100_000_000},
     "max_bytes": {"min_value": 1, "max_value": 10**14},
     "max_hours": {"min_value": 0.01, "max_value": 720},
+    "max_films": {"min_value": 0, "max_value": 100_000},
+    "max_film_bytes": {"min_value": 1, "max_value": Settings.max_file_bytes},
     "delay": {"min_value": 0, "max_value": 600},
 }
 
@@ -31,6 +33,8 @@ class _Values(forms.Form):
     max_urls = forms.IntegerField(required=False, **LIMITS["max_urls"])
     max_bytes = forms.IntegerField(required=False, **LIMITS["max_bytes"])
     max_hours = forms.FloatField(required=False, **LIMITS["max_hours"])
+    max_films = forms.IntegerField(required=False, **LIMITS["max_films"])
+    max_film_bytes = forms.IntegerField(required=False, **LIMITS["max_film_bytes"])
     delay = forms.FloatField(required=False, **LIMITS["delay"])
     engine = forms.ChoiceField(choices=[(each, each) for each in ENGINES])
 

@@ -70,6 +70,14 @@ class Recorder:
             for record in rendering.records(url):
                 self._warcs.write_resource(*record)
 
+    def described(self, candidate: Candidate, mime: str, content: bytes, *, is_signed_in: bool) -> None:
+        """Write the description of an embedded film, which no server sent."""
+        with self._writing(to_warc=True):
+            write = self._warcs.write_description
+            entry = write(candidate.url, candidate.hops, mime, content, is_signed_in=is_signed_in)
+        self._lines[index.FILE_NAME].append(entry.to_line())
+        self._lines[log.FILE_NAME].append(log.described(candidate, mime, entry.size, entry.digest))
+
     def missed(self, candidate: Candidate, status: int, rule: str, notes: Sequence[str] = ()) -> None:
         self._lines[log.FILE_NAME].append(log.missed(candidate, status, rule, notes))
 

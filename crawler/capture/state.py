@@ -6,6 +6,7 @@ from typing import Any
 
 from crawler.capture.seeds import Answer
 from crawler.capture.trials import Trials
+from crawler.embeds.waiting import Players
 from crawler.explain import explain
 from crawler.frontier import Candidate, Frontier, Hop, Tier, tier_of
 from crawler.http.validators import Validators
@@ -30,6 +31,8 @@ class State:
         self.step_cookies: list[Any] = []  # as they were after the steps of a seed
         self.frontier = Frontier()
         self.scope = Scope(settings)
+        self.players = Players(self.scope)
+        self.players.are_sought = settings.scope != "file" and settings.max_embed_hops > 0
         self.learner = Learner()
         self.seconds_excused = 0.0  # of this attempt, spent waiting in ways that its time limit does not count
         self.answers: dict[str, Answer] = {}
@@ -118,6 +121,8 @@ class State:
                 self.recalled[number] = was_answered
             case ["moved", seed, target]:
                 self.scope.follow_seed(seed, target)
+            case ["film", *details]:
+                self.players.apply(details)
             case ["rule", rule]:
                 self.scope.add_rule(rule)
             case ["totals", *totals]:

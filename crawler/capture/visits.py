@@ -168,6 +168,16 @@ class Visitor:
 
         return self.revalidator.fetch(url, request.get("headers", {}), request["max_bytes"], send)
 
+    def check_robots(self, candidate: Candidate) -> None:
+        """Raise FetchError if robots.txt stops a request that did not come from the frontier. May raise TryLater."""
+        if not self._robots.known(candidate.url):
+            self._state.frontier.patience = math.inf
+            self._read_robots(candidate)
+        file = self._robots.known(candidate.url)
+        refusal = file and file.refusal(candidate.url)
+        if refusal and self._obeys(refusal, candidate):
+            raise refusal
+
     def _patience(self) -> float:
         """Return for how long the URL that was last taken may wait for its host."""
         return self._state.frontier.patience
@@ -280,6 +290,8 @@ class Visitor:
 
     def _follow(self, candidate: Candidate, found: Found) -> None:
         follow = "nofollow" not in found.robots or self._settings.robots == "ignore"
+        if found.players and (players := self._state.players.undeclared(found.players)):
+            self._state.record("film", "declared", players)
         with self._logging_faults(candidate):
             self._admission.consider(candidate, found, follow=follow)
 
@@ -346,6 +358,13 @@ class Visitor:
         progress.urls += 1
         progress.bytes += exchange.size
         progress.latest = candidate.url
+        self._look_for_player(candidate, exchange, notes)
+
+    def _look_for_player(self, candidate: Candidate, exchange: Exchange, notes: list[str]) -> None:
+        if not self._state.players.are_sought:
+            return
+        for event in self._state.players.events_for(candidate, exchange, in_browser="in-browser" in notes):
+            self._state.record("film", *event)
 
     def _seed_answered(self, candidate: Candidate, exchange: Exchange, location: str, *, moved: bool) -> None:
         note = f"It redirects to {location}, so the capture included that address too." if moved else ""

@@ -54,6 +54,7 @@ class Found:
     partial: bool = False  # some links may have been missed
     has_script: bool = False
     notes: set[str] = field(default_factory=set)  # for the crawl log
+    players: set[str] = field(default_factory=set)  # the frames that it allows to play films
     import_map: ImportMap | None = None
     _references: int = 0
 

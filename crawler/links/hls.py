@@ -42,6 +42,15 @@ class Parts(NamedTuple):
     is_cut: bool
 
 
+class Segment(NamedTuple):
+    reference: str
+    seconds: float | None  # a header has none
+    span: range | None  # of bytes, if it is not the whole file
+    encryption: str
+    key: str
+    iv: str  # in 32 hexadecimal digits
+
+
 def is_master(text: str) -> bool:
     return "#EXT-X-STREAM-INF" in text
 
@@ -91,6 +100,40 @@ def parts_in(text: str) -> Parts:
     return Parts(list(references)[:limit], seconds, len(references) > limit or count == MAX_LINES)
 
 
+def segments_in(text: str) -> Iterator[Segment]:
+    """Yield what a player needs to know of each segment, after the first header if there is one."""
+    key: dict[str, str] = {}
+    number = 0
+    seconds = 0.0
+    span: range | None = None
+    position = 0
+    has_header = False
+
+    def segment(reference: str, length: float | None, part: range | None) -> Segment:
+        iv = key.get("IV", "")[2:] or f"{number:x}"
+        return Segment(reference, length, part, key.get("METHOD", "NONE"), key.get("URI", ""), iv.zfill(32))
+
+    for line in _lines(text):
+        tag, _colon, value = line.partition(":")
+        if not line.startswith("#"):
+            yield segment(line, seconds, span)
+            number += 1
+            position = span.stop if span else 0
+            span = None
+        elif duration := _DURATION.match(line):
+            seconds = float(duration[1])
+        elif tag == "#EXT-X-BYTERANGE":
+            span = _span(value, position)
+        elif tag == "#EXT-X-MEDIA-SEQUENCE":
+            number = whole_number(value)
+        elif tag == "#EXT-X-KEY":
+            key = _attributes(line)
+        elif tag == "#EXT-X-MAP" and not has_header:
+            has_header = True
+            header = _attributes(line)
+            yield segment(header.get("URI", ""), None, _span(header.get("BYTERANGE", ""), 0))
+
+
 def with_only(text: str, references: Collection[str]) -> str:
     """Return a master playlist that offers only the variants with these references, and their companions."""
     kept = [each for each in variants_in(text) if each.reference in references]
@@ -112,6 +155,13 @@ def ended(text: str) -> str:
         return text
     lines = [line for line in _lines(text) if not line.startswith(_NOT_TAKEN + _NOT_TAKEN_LIVE)]
     return "\n".join([*lines, "#EXT-X-ENDLIST", ""])
+
+
+def _span(text: str, position: int) -> range | None:
+    """Read LENGTH@START. Without a start, the range begins at `position`."""
+    length, _at, stated = text.partition("@")
+    start = whole_number(stated, position)
+    return range(start, start + whole_number(length)) or None
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from crawler.content.html import MAX_PIECES, parse_pieces
+from crawler.embeds.addresses import PLAYING
 from crawler.frontier import Hop
 from crawler.links import css, headers, pictures, script, viewers
 from crawler.links.found import Found, Link, Role
@@ -160,12 +161,19 @@ def _element(tag: str, attributes: dict[str, str | None], node: LexborNode, foun
         case "iframe" | "frame" | "embed":
             _viewer(attributes.get("src") or attributes.get("data-src"), found)
             _nested(attributes.get("srcdoc"), found, nesting)
+            _player(attributes, found)
         case "template":
             _nested((node.html or "").partition(">")[2], found, nesting)
 
 
 def _may_be_template(value: str) -> bool:
     return "{" in value or "%7" in value
+
+
+def _player(attributes: dict[str, str | None], found: Found) -> None:
+    reference = attributes.get("src") or attributes.get("data-src")
+    if reference and PLAYING.search(attributes.get("allow") or "") and (url := found.absolute(reference)):
+        found.players.add(url)
 
 
 def _viewer(reference: str | None, found: Found) -> None:

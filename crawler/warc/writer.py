@@ -95,6 +95,21 @@ class WarcWriter:
         self._file.drain()
         self.size = self._file.size
 
+    def write_description(self, url: str, hops: str, mime: str, content: bytes, *, is_signed_in: bool) -> Entry:
+        """Write a resource record that stands by itself, and so is indexed."""
+        if not self.filename:
+            self._open()
+        date = _date(datetime.now(UTC))
+        digest = digest_of(content)
+        headers = [("WARC-Payload-Digest", digest), ("WARC-Date", date), ("WARC-Target-URI", url)]
+        headers += [("WARC-Warcinfo-ID", self._info_id), *([(SIGNED_IN, "true")] if is_signed_in else [])]
+        self._file.drain()
+        offset = self._file.size
+        self._record("resource", headers, mime, content)
+        self._file.drain()
+        self.size = self._file.size
+        return Entry(url, date, 200, mime, digest, len(content), self.filename, offset, self.size - offset, hops, False)
+
     def close(self, size: int) -> None:
         """Close the open file at `size`, the end of its last whole exchange."""
         if not self.filename:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from access.replay.links import typed_url
+from acquisition.embedded_films import addresses_of_film
 from acquisition.models import Resource
 from collection.timeline import Actor
 from core.batches import batches
@@ -73,7 +74,10 @@ def _cleaned(lines: Iterable[str]) -> list[str]:
             problems.append(_("Line %(number)d: %(problem)s") % {"number": number, "problem": error.messages[0]})
     if problems:
         raise ValidationError({"addresses": problems[:10]})
-    return list(dict.fromkeys(addresses))
+    # An embedded film's files lie at addresses that no curator sees.
+    named = [address.removesuffix("*") for address in addresses if address.startswith("http")]
+    of_films = sorted(url for embed in named for url in addresses_of_film(embed) if not url.endswith("*"))
+    return list(dict.fromkeys(addresses + of_films))
 
 
 def _cleaned_line(text: str) -> str:

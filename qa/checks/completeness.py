@@ -120,7 +120,9 @@ class Completeness:
     def _find_requisites(self) -> None:
         """Note what each document needs: what was found at capture, and what it asked for in replay."""
         for url, urls in self._evidence.requisites():
-            self._embedded[url] = self._needed(urls, url)
+            # Replay puts a plain player in place of such a frame, which then needs none of its own files.
+            if self._evidence.is_own(url) or not self._evidence.has_film(url):
+                self._embedded[url] = self._needed(urls, url)
         for url, requests in self.missed_in_replay.items():
             missed = self._needed([each for method, each in requests if method == "GET"], url)
             self._embedded[url] = list(dict.fromkeys([*self._embedded.get(url, []), *missed]))
@@ -149,6 +151,7 @@ class Completeness:
         kind = kind_of(url, file, self._declared.get(url))
         # An empty answer does no harm, whatever its type.
         is_obtained = file is not None and not (file.is_html and kind in _NEVER_HTML and file.size > 0)
+        is_obtained |= self._evidence.has_film(end)
         self._known[url] = Requisite(url, end, referrer, kind, WEIGHTS[kind], is_obtained)
         return self._known[url]
 

@@ -14,6 +14,7 @@ from acquisition.index.error_pages import stands_in_for
 from acquisition.models import Capture, Resource
 from acquisition.patches.orders import folders_of
 from crawler import log as crawl_log
+from crawler.embeds import addresses
 from crawler.files import read_lines
 from crawler.frontier import Hop
 from crawler.links import Found, css, html
@@ -204,6 +205,19 @@ class Evidence:
                 break
             url = row.redirect
         return url
+
+    def has_film(self, url: str) -> bool:
+        """Return whether the film of the player at this address was kept, so that replay shows a plain player."""
+        return bool(self._films) and addresses.description_url(url) in self._films
+
+    @cached_property
+    def _films(self) -> set[str]:
+        return {row.url for row in self.rows.values() if row.mime == addresses.MIME}
+
+    def rule_against_film(self, url: str) -> str:
+        """Return why the film of the player at this address was left out, if it was."""
+        line = self.log.get(addresses.description_url(url))
+        return line.rule if line else ""
 
     def is_own(self, url: str) -> bool:
         host = host_of(url)

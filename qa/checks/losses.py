@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from core.text import printable
 from crawler.browser.features import has_script
+from crawler.embeds import addresses
 from crawler.explain import explain
 from crawler.frontier import Hop
 from crawler.platforms import platform_of
@@ -26,7 +27,10 @@ IMPORTED = "imported"
 NO_SOURCE = "no-source"
 BROKEN_FILM = "broken-film"
 EMBED = "embed"
+OWN_FILM = "own-film"
 QUERY = "query"
+
+LEFT_BY_LIMIT = ("film-over-number", "film-over-size")
 
 _WEIGHTS: dict[str, float] = {
     Code.NEEDS_BROWSER: PAGE_WEIGHT,
@@ -43,16 +47,13 @@ _BY_ANNOTATION = {
     "limit": Code.CONTROLS_LEFT,
     "player-empty": Code.PLAYER_EMPTY,
 }
-_PLAYER = re.compile(r"[/.](player|videos?|episodes?)[/.]")
-_EMBED = re.compile(r"[/.](embed|plugins)s?[/.?]")
-_BUTTON = re.compile(r"[/._](like|share|sharer|follow|subscribe|login|oauth|button)\w*(\.\w+)?(\?|$)")
-_PLAYING = re.compile(r"autoplay|encrypted-media|picture-in-picture")  # in a frame's `allow`
 
 
 class Loss(NamedTuple):
     code: Code  # of the finding that reports it
     cause: str  # an annotation of the crawl log, or one of the causes above
     detail: str = ""  # an address
+    rule: str = ""  # the crawl log's, on an embed's film
 
     @property
     def weight(self) -> float:
@@ -66,10 +67,11 @@ class Loss(NamedTuple):
             NO_SOURCE: _("It has a player, and only its scripts know the film."),
             BROKEN_FILM: _("The film or sound is missing, or parts of it are: %(detail)s"),
             EMBED: _("It embeds content from a platform: %(detail)s"),
+            OWN_FILM: _("It is a film's own page, and the film was not kept."),
             QUERY: _("In replay it sent a query that was not captured: %(detail)s"),
         }
         text = sentences[self.cause] % {"detail": self.detail} if self.cause in sentences else explain(self.cause)
-        return " ".join(printable(text).split())
+        return " ".join(printable(f"{text} {explain(self.rule)}").split())
 
 
 def unanswered_query(url: str) -> Loss:
@@ -92,22 +94,29 @@ class Losses:
             resolve(page.url, frame.get("src") or "")
             for page in evidence.readings.values()
             for frame in page.elements("iframe")
-            if _PLAYING.search(frame.get("allow") or "")
+            if addresses.PLAYING.search(frame.get("allow") or "")
         }
 
     def of_page(self, url: str) -> list[Loss]:
         """Return the losses of a page and of its frames."""
         if self._evidence.settings.get("scope") == "file":
             return []
-        losses = list(dict.fromkeys(self._of_document(url, url in self._evidence.rendered, 0)))
+        evidence = self._evidence
+        losses = list(dict.fromkeys(self._of_document(url, url in evidence.rendered, 0)))
+        own_rule = evidence.rule_against_film(url)
+        if own_rule and own_rule != "film-not-found":
+            losses.append(Loss(Code.PLATFORM_EMBED, OWN_FILM, url, own_rule))
         causes = {loss.cause.partition(":")[0] for loss in losses}
+        if evidence.has_film(url):  # the plain player stands in for the page's own
+            losses = [loss for loss in losses if loss.code != Code.PLAYER_EMPTY]
+        has_film = any(evidence.has_film(each.end) for each in self._embedded.get(url, ()))
         # What another loss says more exactly is left out.
         unrun = [loss for loss in losses if loss.code == Code.NEEDS_BROWSER]
         return [
             loss
             for loss in losses
             if loss not in unrun[1:]
-            and not (loss.cause == "player-empty" and causes & {EMBED, BROKEN_FILM})
+            and not (loss.cause == "player-empty" and (has_film or causes & {EMBED, OWN_FILM, BROKEN_FILM}))
             and not (loss.cause.startswith("limit:") and causes & {"control-left", "render-timeout"})
         ]
 
@@ -125,10 +134,17 @@ class Losses:
         for each in self._embedded.get(url, ()):
             if each.kind != Kind.FRAME and (each.is_obtained or each.kind != Kind.OTHER):
                 continue
-            if self._is_lost_embed(each, films, is_rendered):
-                yield Loss(Code.PLATFORM_EMBED, EMBED, each.url)
+            if self._evidence.has_film(each.end):
+                continue
+            rule = self._evidence.rule_against_film(each.end)
+            if self._is_lost_embed(each, films, is_rendered) or rule in LEFT_BY_LIMIT:
+                yield Loss(Code.PLATFORM_EMBED, EMBED, each.url, rule or self._rule_against_frame(each))
             elif each.is_obtained and each.end != url and depth < MAX_DEPTH:
                 yield from self._of_document(each.end, is_rendered or each.end in self._evidence.rendered, depth + 1)
+
+    def _rule_against_frame(self, frame: Requisite) -> str:
+        line = self._evidence.log.get(frame.end)
+        return line.rule if line else ""
 
     def _logged(self, url: str) -> Iterator[Loss]:
         evidence = self._evidence
@@ -215,10 +231,10 @@ class Losses:
         """Return whether a requisite is another site's player or widget, whose content was not captured."""
         evidence = self._evidence
         address = frame.url.lower()
-        if evidence.is_own(frame.url) or _BUTTON.search(address):
+        if evidence.is_own(frame.url) or addresses.BUTTON.search(address):
             return False
-        is_player = frame.url in self._players or bool(_PLAYER.search(address))
-        is_embed = bool(_EMBED.search(address))
+        is_player = frame.url in self._players or bool(addresses.PLAYER.search(address))
+        is_embed = bool(addresses.EMBED.search(address))
         if frame.kind != Kind.FRAME and not (is_player or is_embed):
             return False
         platform = platform_of(frame.url) or platform_of(f"https://{owner_of(host_of(frame.url))}/")

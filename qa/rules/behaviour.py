@@ -102,8 +102,19 @@ def platform_embed(facts: Facts) -> Seen | None:
         "%s pages embed films or other content from platforms.",
         count,
     )
-    advice = _("Gleanery cannot capture that. If it matters, ask the site's owner for a copy.")
-    return Seen(serious_if(_is_on_front_page(facts, lost)), f"{text % f'{count:,}'} {advice}", _lines(lost), "refer")
+    rules = {loss.rule for _url, loss in lost}
+    remedy = "recapture"
+    if not rules.isdisjoint(losses.LEFT_BY_LIMIT):
+        advice = _("A limit on embedded films left some out. Raise it in the site's profile, and capture again.")
+    elif "no-yt-dlp" in rules:
+        advice = _("Films need yt-dlp. Ask your administrator to add it (make run EXTRAS=films), and capture again.")
+    elif any(rule.startswith("max_") for rule in rules):
+        advice = _("The capture had no room left for them. Raise its limits, and capture again.")
+        remedy = _limit_remedy(facts)
+    else:
+        advice = _("Gleanery could not capture that. If it matters, ask the site's owner for a copy.")
+        remedy = "refer"
+    return Seen(serious_if(_is_on_front_page(facts, lost)), f"{text % f'{count:,}'} {advice}", _lines(lost), remedy)
 
 
 def missed_in_replay(facts: Facts) -> Seen | None:

@@ -166,6 +166,8 @@ def off_site_bloat(facts: Facts) -> Seen | None:
     for url, line in evidence.log.items():
         if line.status < 0 or line.hop == Hop.PREREQUISITE or evidence.is_own(url):
             continue
+        if "film" in line.notes.split(","):
+            continue
         if line.hop in _NEEDED and (line.via in serving or evidence.is_own(line.via)):
             row = evidence.rows.get(url)
             if not (row and row.is_good and row.is_html):
