@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from collection.profiles import Profile
-from crawler.steps import BadStepError, make_steps
 from crawler.settings import ENGINES, ROBOTS_MODES, SCOPES, Settings
+from crawler.steps import BadStepError, make_steps
 
 MAX_RULES = 500  # of one action and kind, such as excluded hosts
 MAX_REASON_LENGTH = 500

@@ -125,14 +125,14 @@ class Downloads:
         url = resolve(address, "")
         if not url:
             raise FetchError(Status.UNUSABLE_URL, "It is not a web address.")
-        request = {"method": method, "body": body, "headers": self._headers(headers)}
+        request: dict[str, Any] = {"method": method, "body": body, "headers": self._headers(headers)}
         while True:
             try:
                 self._check(self._player.page.onward(url, Hop.EMBED), method)
                 seconds = min(self._settings.max_fetch_seconds, self._deadline - time.monotonic())
-                limits = {"max_bytes": min(max_bytes, self._visitor.room()), "max_seconds": seconds}
+                request |= {"max_bytes": min(max_bytes, self._visitor.room()), "max_seconds": seconds}
                 with self._visitor.unlocked():
-                    exchange = self._client.fetch(url, is_requisite=is_file, **request, **limits)
+                    exchange = self._client.fetch(url, is_requisite=is_file, **request)
             except HostTaken:  # while robots.txt was being read
                 continue
             except TryLater as later:
