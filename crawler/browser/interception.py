@@ -137,6 +137,10 @@ class Supply:
         finally:
             self._traffic.is_repeating = False
 
+    def note_typed(self, text: str) -> None:
+        with self.lock:
+            self._traffic.typed.add(text)
+
     def await_turn(self) -> bool:
         """Wait until the latest press has had its turn at the host. Return whether it needed one."""
         with self._turn:

@@ -41,6 +41,7 @@ _GIVING = re.compile(
     r"|(?:poll|option)id|reaction|liked|helpful|vote|sign"
 )
 _POSTING = re.compile(rf"{_GIVING.pattern}|message|comment|rating|stars|answers?(?:id)?|event(?:name|type)?")
+_HANDED_IN = re.compile(r"message|msg|comment|body|feedback|reply|review|signature|nachricht|kommentar|commentaire")
 _ANSWERING = re.compile(r"answers?(?:id)?|option|rating|stars|score")
 _POLL = re.compile(r"polls?|ratings?|survey")
 # A POST to such a collection adds to it.
@@ -104,6 +105,11 @@ class Intent:
         else:
             pairs += parse_qsl(text, keep_blank_values=True)
         return [field for name, value in pairs[:MAX_FIELDS] for field in _flatten(name, value, name.count("["))]
+
+    def hands_in(self, typed: set[str]) -> bool:
+        """Return whether text that was typed goes as a message or the like, and not as something to look up."""
+        names = (words_of(field.name) for field in self.fields if field.value.strip() in typed)
+        return any(_HANDED_IN.fullmatch(word) for words in names for word in words)
 
     def is_plainly_a_write(self) -> bool:
         if self._request.method in ("GET", "HEAD"):

@@ -95,6 +95,8 @@ class Stage:
         return self._visit.do("seek", step, least_rank, seconds, seconds=seconds + self._seconds)
 
     def take_step(self, step: dict[str, Any], *, by_mouse: bool) -> Result:
+        if step["text"]:
+            self._supply.note_typed(step["text"])
         # A gate that saves its answer by a write is answered as a consent wall is.
         with self._supply.pressing(is_consent=step["action"] == "press") as effects:
             ending = self._wait("use_sought", step, by_mouse)

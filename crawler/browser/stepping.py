@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from crawler.browser.base_visitor import BaseBrowserVisitor
+from crawler.browser.controls import label_acts
 from crawler.browser.interception import Supply
 from crawler.browser.process import BrowserError
 from crawler.browser.remarks import Remarks
@@ -104,7 +105,8 @@ class Stepper:
     def _objection(self, step: dict[str, Any], found: dict[str, Any]) -> str:
         if found.get("problem") in (Problem.BAD_SELECTOR, Problem.PASSWORD):
             return str(found["problem"])
-        is_order = not step["text"] and label_commands(str(found.get("label", "")))
+        label = str(found.get("label", ""))
+        is_order = not step["text"] and (label_commands(label) or label_acts(label))
         return Problem.ACTS if self._supply.keeper and is_order else ""
 
     def _follow_up(self, result: Result, report: Report) -> bool:

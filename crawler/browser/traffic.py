@@ -36,6 +36,7 @@ class Traffic:
         self.is_loading = True  # the page or one of its routes
         self.route = ""  # the link that is being followed
         self.is_repeating = False  # the page is being brought back to a state that it was in before
+        self.typed: set[str] = set()  # by a curator's steps
         self._digests: set[int] = set()
         self._endpoints: set[int] = set()  # used while the page loaded
         self._shapes: set[int] = set()  # of the requests that brought content then
@@ -49,6 +50,8 @@ class Traffic:
         intent = Intent(request)
         if not self.is_guarded:
             return not intent.is_plainly_a_write()
+        if self.typed and intent.hands_in(self.typed):
+            return False
         if self.is_repeating and request.method == "GET" and _key(request) in self._sent:
             return True
         return intent.is_plainly_a_read(is_familiar=intent.shape in self._shapes, route=self.route)

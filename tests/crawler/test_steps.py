@@ -9,7 +9,7 @@ from crawler.frontier import Candidate, Hop
 from crawler.step_options import add_step_arguments
 from crawler.steps import BadStepError, Report, make_step, make_steps, runs_on
 from tests.crawler.browsing import browsers, notes, texts  # noqa: F401
-from tests.crawler.support import engine_for, records
+from tests.crawler.support import asked, engine_for, records
 from tests.crawler.test_pressing import Site, scripted
 from tests.testweb.casebook import page, prose
 from tests.testweb.wire import Reply
@@ -74,6 +74,7 @@ def test_steps_press_and_type_what_the_general_rules_leave_but_change_nothing(ca
         <input id=code placeholder="Your postcode"><button onclick="get(at('ward', region.value, code.value))
             .then((d) => say(d.text))">Go</button>
         <form action=/find>Search <input name=q></form>
+        <form action=/guests><input name=message aria-label=Greeting></form>
         <form action=/book method=post><input name=n><button>Send</button></form><input type=password id=pin>
         <button id=like onclick="post('like', {id: 1})">Like</button>
         <script>
@@ -92,13 +93,14 @@ def test_steps_press_and_type_what_the_general_rules_leave_but_change_nothing(ca
         *("--type", "region", "north shore", "--type", "postcode", "4021", "--press", "Go"),
         *("--type-and-enter", "Search", "tram & bus", "--press", "Send", "--press", "css:#like"),
         *("--type", "css:#pin", "1234", "--press", "\"]); alert('no such", "--press", "css:a >> b", "--wait", "0.1"),
+        *("--type-and-enter", "Greeting", "Hello"),
     )
-    cards, vote, _region, _code, go, search, send, like, *_ = reports
+    cards, vote, _region, _code, go, search, send, like, *_, greeting = reports
     assert (cards.presses, cards.requests, vote.requests, go.requests, go.words) == (3, 3, 1, 1, 3)
     assert search.led_to == server.url("/find?q=tram+%26+bus") and "find?q=tram+%26+bus" in notes(tmp_path)
-    assert (send.refused, like.refused) == (1, 1)
+    assert (send.refused, like.refused, greeting.refused) == (1, 1, 1) and "Hello" not in str(asked(server))
     assert {request.method for request in server.log} == {"GET"}
-    assert [report.problem for report in reports] == [""] * 8 + ["password", "not-found", "bad-selector", ""]
+    assert [report.problem for report in reports] == [""] * 8 + ["password", "not-found", "bad-selector", "", ""]
     assert all(words in texts(tmp_path)[""] for words in ("/cards/1", "/lists", "/ward/North%20Shore/4021"))
 
 
@@ -137,3 +139,30 @@ def test_pages_with_steps_are_rendered_though_unlinked_and_a_limit_is_named(capt
     _server, [report] = capture(pages, "--steps-on", "/news/", "--press-until-gone", "Order")
     assert (report.pages, report.presses, report.problem) == (1, 2, "step-presses")
     assert {"limit:step-presses", "rendered"} <= notes(tmp_path)["news/"]
+
+
+@pytest.mark.long
+def test_a_step_may_name_a_consent_wall_and_what_steps_reveal_is_pressed_after_reloads(capture, tmp_path):
+    front = """
+        <div id=wall role=dialog style="position: fixed; inset: 0; background: white">We use cookies on this site.
+        <button onclick="wall.remove()">Accept all</button></div>
+        <input aria-label=Ward onchange="get(at('ward', this.value)).then(show)"><div id=out></div>
+        <script>
+        const ask = (name) => `onclick="get(at('${name}')).then((d) => out.textContent = d.text)"`;
+        const show = () => out.innerHTML = `<button ${ask("maps")}>Maps</button><button ${ask("times")}>Times</button>`;
+        </script>"""
+    _server, reports = capture({"/": scripted(front)}, "--press", "Accept all", "--type-and-enter", "Ward", "7")
+    assert [(report.found, report.problem) for report in reports] == [(1, ""), (1, "")]
+    assert {"ward/7", "maps", "times"} <= notes(tmp_path).keys()
+
+
+@pytest.mark.long
+def test_a_gate_that_redirects_is_lifted(capture, tmp_path):
+    def front(request):
+        if "age=1" in request.headers.get("cookie", ""):
+            return page(f"<p>{prose(2)}<a href=/wines>Wines</a>")
+        return Reply(status="302 Found", headers={"Location": "/gate"})
+
+    gate = f"<p>{prose(1)}</p><button onclick=\"document.cookie = 'age=1'; location = '/'\">Yes</button>"
+    capture({"/": front, "/gate": page(gate), "/wines": page("Merlot")}, "--press", "Yes")
+    assert "wines" in notes(tmp_path)

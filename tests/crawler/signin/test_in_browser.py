@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from crawler.steps import make_steps
 from tests.crawler.browsing import browsers, texts  # noqa: F401
 from tests.support.members import PASSWORD, Club, html, written_to
 from tests.testweb.casebook import ADDRESSES
@@ -76,3 +77,16 @@ def test_a_page_that_was_rendered_while_signed_out_is_rendered_again(serve, memb
     club.private |= {"/api/other": club.private["/api/list"], "/tick": ""}
     assert member(server, engine="browser").run().sign_in == "confirmed"
     assert len(club.tries) == 2 and "First minutes" in texts(tmp_path / "out")["second"]
+
+
+@pytest.mark.long
+def test_a_members_steps_press_no_order(serve, member):
+    club = Club()
+    labels = {"a1": "Minutes", "a2": "Publish", "a3": "Log out"}
+    buttons = (f"<button onclick=\"fetch('/' + '{path}')\">{label}</button>" for path, label in labels.items())
+    club.private["/"] += "".join(buttons)
+    server = serve(club)
+    steps = make_steps([{"action": "press", "target": label} for label in labels.values()])
+    outcome = member(server, engine="automatic", steps=steps).run()
+    assert [report["problem"] for report in outcome.steps] == ["", "acts", "acts"]
+    assert [report["presses"] for report in outcome.steps] == [1, 0, 0]
