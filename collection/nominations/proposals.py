@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -31,6 +30,7 @@ from collection.sites.seed_keys import seed_key
 from collection.sites.states import reindex
 from collection.timeline import Actor, note
 from core.batches import batches
+from core.db.triggers import stamping_once
 from core.db.writers import insert, insert_rows
 
 
@@ -79,7 +79,7 @@ def match_producers(collection: Collection, proposals: Sequence[Proposal]) -> No
         proposal.producer = namesakes.find(proposal.name, proposal.producer_type, proposal.values)
 
 
-@transaction.atomic
+@stamping_once()
 def store(collection: Collection, proposals: Sequence[Proposal], actor: Actor, source: str = "") -> dict[str, int]:
     """Do as `nominate_all` for one batch whose producers are settled. Return the new sites' ids, by seed key."""
     Collection.objects.select_for_update().get(pk=collection.pk)  # two imports must not both add a site

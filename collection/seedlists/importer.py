@@ -21,6 +21,7 @@ from collection.seedlists.plan import Plan
 from collection.seedlists.report import Report, Verdict
 from collection.timeline import Actor
 from core.batches import batches
+from core.db.postgresql_planner import analyze_new_tables, looking_up_by_key
 
 Progress = Callable[[int], None]  # takes how many rows are done
 
@@ -49,8 +50,10 @@ def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None) 
     """Store a plan one whole batch at a time, so that others can work meanwhile and a second import can finish it."""
     report = preview(plan)
     _extend_setup(plan)
-    for batch in batches(plan.proposals):
-        with transaction.atomic():
+    for number, batch in enumerate(batches(plan.proposals)):
+        if number == 1:
+            analyze_new_tables()
+        with looking_up_by_key():
             sites = store(plan.collection, [proposal for _index, proposal in batch], actor, plan.name)
             active = [sites[p.key] for index, p in batch if p.key in sites and index not in plan.inactive]
             if active and plan.options.approve:

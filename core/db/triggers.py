@@ -5,6 +5,7 @@ Rows are also written by `update()`, by upserts, by cascades and by plain SQL, a
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -16,6 +17,10 @@ from core.db.tracked import Tracked
 
 _PREFIX = "stamp_"
 _SQLITE_NOW = "strftime('%Y-%m-%d %H:%M:%f', 'now') || '999'"  # its clock gives milliseconds: round up
+_SINCE = "gleanery.stamped_since"  # a setting of the transaction: see `stamping_once`
+_IS_UNSTAMPED = (
+    f"changed_at < (SELECT coalesce(nullif(current_setting('{_SINCE}', true), '')::timestamptz, 'infinity'))"
+)
 _quote = connection.ops.quote_name
 
 
@@ -40,6 +45,24 @@ def remove(plan: Any = None, **signal: Any) -> None:
     """Before migrating, since neither database will alter what a trigger names."""
     if plan:
         _keep({})
+
+
+@contextmanager
+def stamping_once() -> Iterator[None]:
+    """Open a transaction in which a row that is new, or already stamped, is not stamped again for each new part.
+
+    PostgreSQL copies a row and its index entries for every stamp, which costs as much as storing it did.
+    """
+    with transaction.atomic():
+        _set_since("clock_timestamp()::text")
+        yield
+        _set_since("''")  # an outer transaction may go on; after an error, the rollback does this
+
+
+def _set_since(expression: str) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT set_config('{_SINCE}', {expression}, true)")
 
 
 def _keep(wanted: dict[str, str]) -> None:
@@ -156,7 +179,7 @@ class _Postgresql:
         """Once for a whole statement, and planned afresh: an import's tables outgrow a plan that is kept."""
         when = f"AFTER {event} ON {hops[-1].table} REFERENCING {row} TABLE AS batch FOR EACH STATEMENT"
         touch = _touch(table, hops, f"SELECT {hops[-1].far} FROM batch", "clock_timestamp()")
-        return _Postgresql._trigger(when, f"EXECUTE '{touch}'")
+        return _Postgresql._trigger(when, f"EXECUTE $touch${touch} AND {_IS_UNSTAMPED}$touch$")
 
     @staticmethod
     def _trigger(when: str, statement: str) -> str:

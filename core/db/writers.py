@@ -8,6 +8,7 @@ from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
 from core.batches import BATCH, batches
+from core.db import postgresql_copy
 
 _PLAIN = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
 
@@ -17,7 +18,7 @@ def insert(objects: Sequence[models.Model]) -> None:
     if objects:
         fields = _fields_of(objects[0])
         columns = [_prepared(field, [field.pre_save(one, True) for one in objects]) for field in fields]
-        for one, pk in zip(objects, _insert(objects[0], fields, zip(*columns, strict=True)), strict=True):
+        for one, pk in zip(objects, _insert(objects[0], fields, columns), strict=True):
             one.pk, one._state.adding, one._state.db = pk, False, connection.alias
 
 
@@ -32,7 +33,7 @@ def insert_rows(pattern: models.Model, names: Sequence[str], rows: Sequence[Sequ
         else [*_prepared(field, [field.pre_save(pattern, True)])] * len(rows)
         for field in fields
     ]
-    return _insert(pattern, fields, zip(*columns, strict=True))
+    return _insert(pattern, fields, columns)
 
 
 def insert_for_each(pattern: models.Model, name: str, ids: Iterable[int]) -> list[int]:
@@ -123,7 +124,11 @@ def _prepared(field: models.Field, values: Sequence[Any]) -> Sequence[Any]:
     return prepared
 
 
-def _insert(model: models.Model, fields: list[models.Field], rows: Iterable[Sequence[Any]]) -> list[int]:
+def _insert(model: models.Model, fields: list[models.Field], columns: Sequence[Sequence[Any]]) -> list[int]:
+    if postgresql_copy.suits(model, columns):
+        with transaction.atomic(savepoint=False):
+            return postgresql_copy.store(model, fields, columns)
+    rows = zip(*columns, strict=True)
     start = f"INSERT INTO {model._meta.db_table} ({', '.join(map(_column, fields))})"
     end = f"RETURNING {_column(model._meta.pk)}"
     marks = f"({_marks(fields)})"

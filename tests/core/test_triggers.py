@@ -4,7 +4,7 @@ import time
 
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db import IntegrityError, connection
 from django.utils import timezone
 
 from appraisal.models import Source
@@ -62,3 +62,16 @@ def test_people_are_stamped_and_the_triggers_step_aside_for_a_migration(db):
     assert rename("Penny") == set()
     triggers.install()
     assert rename("Pen") == {user}
+
+
+def test_stamping_once_still_stamps_older_rows_and_ends_with_its_block(collection):
+    site = make.approved_site(collection, "http://one.example/")
+
+    def add_seed(key):
+        insert_rows(Seed(collection=collection, site=site), ["key"], [[key]])
+
+    assert changed_by(triggers.stamping_once()(lambda: add_seed("two"))) == {site}
+    assert changed_by(lambda: add_seed("three")) == {site}
+    with pytest.raises(IntegrityError), triggers.stamping_once():
+        add_seed("three")
+    assert changed_by(lambda: add_seed("four")) == changed_by(lambda: add_seed("five")) == {site}

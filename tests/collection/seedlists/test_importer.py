@@ -14,6 +14,7 @@ from collection.seedlists.importer import carry_out
 from collection.seedlists.options import ADD, Options
 from collection.seedlists.plan import Plan
 from collection.sites.producers import rename_producer
+from core.batches import BATCH
 from tests.support import make
 from tests.support.lists import exported, imported, listed, reasons, verdicts
 
@@ -228,3 +229,12 @@ def test_the_command(collection, tmp_path, capsys):
     path.write_text("URL\nftp://a.example/\n")
     with pytest.raises(CommandError, match="1 rejected"):
         call_command("import_seeds", path, collection="vote")
+
+
+@pytest.mark.both_databases
+def test_a_list_of_several_batches_is_stored_and_approved_whole(collection):
+    rows = "".join(f"http://site{number}.example/,Name {number}\n" for number in range(BATCH + 100))
+    imported(collection, f"URL,Name\n{rows}", approve=True)
+    stored = collection.sites.filter(state="approved", nominations__state="approved").order_by("pk")
+    found = stored.values_list("seeds__url", "record__names", "producer__name")
+    assert "".join(f"{url},{name}\n" for url, names, name in found if name in str(names)) == rows
