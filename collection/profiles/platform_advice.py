@@ -17,5 +17,5 @@ def warning_about(platform: Platform | None) -> str:
 def sign_in_advice() -> str:
     return _(
         "A curator can sign in with an account that is kept for the archive, if the platform's terms allow it, and "
-        "paste its cookies on the site's “Signing in” page. Otherwise, ask the owner for a download of their account."
+        "paste its cookies under Sign-in on the site's page. Otherwise, ask the owner for a download of their account."
     )
