@@ -16,8 +16,9 @@ from access.models import EntryPage, Permission, PolicyDetails
 from access.policy import decision, rules
 from access.policy.decision import PUBLIC, Condition, Viewer, closing_rules, none_of, own_rules
 from access.policy.rules import Rules
+from access.policy.viewers import READING_ROOM
 from acquisition.models import Capture, Patch, Resource, WarcImport
-from collection.models import Site
+from collection.models import Collection, Site
 from core.db import id_lists
 from core.db.id_lists import ids_of
 from core.db.prepared import Unpacked
@@ -25,6 +26,7 @@ from core.db.prepared import Unpacked
 Ids = Unpacked | list[int]
 
 _MANY = 3000  # closed captures, from which it is quicker to read all captures than to look up their sites'
+_FEW_SITES = 5000  # in collections that are not launched
 _BY_SPAN = (Condition.TAKEN_DOWN, Condition.OWNER_ELSEWHERE, Condition.EMBARGOED_ELSEWHERE)
 _MARKED = (Condition.WITHHELD, Condition.SIGNED_IN)
 _SLOW = (*_BY_SPAN, Condition.TOO_RECENT, *_MARKED)
@@ -42,18 +44,25 @@ class BulkDecision:
 
     def __init__(self) -> None:
         self._recent: dict[Viewer, list[int]] = {}
+        self._dark: dict[Q, Q] = {}
+        self._closed_sites: dict[tuple[object, ...], Ids] = {}
 
     def holds(self, viewer: Viewer = PUBLIC) -> Rules:
         closed = self._closed(closing_rules(viewer), viewer)
-        return rules.site_rules(viewer) | {
+        grounds = (frozenset(closed), *_quick_tests(viewer))  # mostly the same for the public and the reading room
+        if grounds not in self._closed_sites:
+            self._closed_sites[grounds] = among(_wholly_closed(closed, viewer))
+        return self._site_rules(viewer) | {
             Condition.UNCAPTURED: Q(pk__in=self._uncaptured),
-            Condition.CAPTURES_CLOSED: Q(pk__in=among(_wholly_closed(closed, viewer))),
+            Condition.CAPTURES_CLOSED: Q(pk__in=self._closed_sites[grounds]),
         }
 
     def open_captures(self, **of_sites: object) -> QuerySet[Capture]:
         """Return the same as `visible_captures(PUBLIC)`. Any lookups narrow the captures' sites."""
-        sites = Site.objects.filter(none_of(rules.site_rules(PUBLIC).values()), **of_sites)
-        return _without(among(self._closed(own_rules(PUBLIC), PUBLIC)), PUBLIC).filter(site__in=sites)
+        sites = Site.objects.filter(none_of(self._site_rules(PUBLIC).values()), **of_sites)
+        captures = _without(among(self._closed(own_rules(PUBLIC), PUBLIC)), PUBLIC)
+        # As a CASE on their ids, so that the database cannot choose to judge a site again for each capture.
+        return captures.filter(~none_of([Q(site__in=among(ids_of(sites)))]))
 
     def captures_in_doubt(self) -> set[int]:
         """Return the captures in which a per-URL rule may close something. In any other open one, all is open."""
@@ -67,6 +76,16 @@ class BulkDecision:
             in_doubt.update(closed.values_list("capture", flat=True).distinct())
         return in_doubt
 
+    def _site_rules(self, viewer: Viewer) -> Rules:
+        """Return `rules.site_rules`. Where few sites could be dark, the others are spared a join to their producers."""
+        tests = rules.site_rules(viewer)
+        dark = tests[Condition.DARK]
+        if dark not in self._dark:
+            unlaunched = Site.objects.filter(collection__in=Collection.objects.filter(launched_at=None))
+            is_few = not unlaunched[_FEW_SITES:].exists()
+            self._dark[dark] = Q(pk__in=among(ids_of(unlaunched.filter(dark)))) if is_few else dark
+        return tests | {Condition.DARK: self._dark[dark]}
+
     def _closed(self, own: Rules, viewer: Viewer) -> set[int]:
         """Return the captures that one of the slow rules closes."""
         ids = Capture.objects.values_list("pk", flat=True)
@@ -76,11 +95,15 @@ class BulkDecision:
         return {*spanned.union(*marked), *recent}
 
     def _too_recent(self, viewer: Viewer) -> list[int]:
+        if not self._longest_embargo:
+            return []
+        if viewer == READING_ROOM and not self._spares_reading_room:
+            viewer = PUBLIC
         if viewer not in self._recent:
             recent = Capture.objects.filter(
                 own_rules(viewer)[Condition.TOO_RECENT], captured_at__gt=self._embargoes_reach
             )
-            self._recent[viewer] = ids_of(recent) if self._longest_embargo else []
+            self._recent[viewer] = ids_of(recent)
         return self._recent[viewer]
 
     def _reaching_into_embargo(self) -> Ids:
@@ -111,6 +134,14 @@ class BulkDecision:
         holders = (Permission.objects.all(), PolicyDetails.objects.all())
         return max(each.aggregate(days=Max("embargo_days", default=0))["days"] for each in holders)
 
+    @cached_property
+    def _spares_reading_room(self) -> bool:
+        """Return whether any rolling embargo binds the public alone."""
+        holders = (Permission.objects.all(), PolicyDetails.objects.all())
+        return any(
+            each.exclude(embargo_days=None).filter(embargo_spares_reading_room=True).exists() for each in holders
+        )
+
     @property
     def _embargoes_reach(self) -> datetime:
         """Return a time before which no rolling embargo closes anything. A spare day allows for workers' clocks."""
@@ -136,8 +167,11 @@ def _wholly_closed(closed: set[int], viewer: Viewer) -> set[int]:
 
 def _without(closed: Ids, viewer: Viewer) -> QuerySet[Capture]:
     """Return the captures that no rule of their own closes, given those that the slow ones do."""
-    others = (~test for reason, test in own_rules(viewer).items() if reason not in _SLOW)
-    return Capture.objects.filter(*others).exclude(pk__in=closed)
+    return Capture.objects.filter(*(~test for test in _quick_tests(viewer))).exclude(pk__in=closed)
+
+
+def _quick_tests(viewer: Viewer) -> list[Q]:
+    return [test for reason, test in own_rules(viewer).items() if reason not in _SLOW]
 
 
 def _spanned(model: type[EntryPage | Resource]) -> list[int]:

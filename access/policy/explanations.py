@@ -61,8 +61,15 @@ def captures_with_standing(captures: QuerySet[Capture]) -> QuerySet[Capture]:
 
 
 def standing_of_site(site: Site) -> Standing:
-    standing = standing_of(_annotated(Site.objects.filter(pk=site.pk), holds).get())
-    return standing._replace(front_is_closed=bool(behind_closed_fronts([site.pk])))
+    return standings_of_sites([site])[site]
+
+
+def standings_of_sites(sites: list[Site]) -> dict[Site, Standing]:
+    """Return the standing of a few sites. Unlike `with_standing`, this reads no other site's captures."""
+    ids = [site.pk for site in sites]
+    rows = _annotated(Site.objects.all(), holds).in_bulk(ids)
+    closed = behind_closed_fronts(ids)
+    return {site: standing_of(rows[site.pk])._replace(front_is_closed=site.pk in closed) for site in sites}
 
 
 def standing_of(row: Any) -> Standing:

@@ -1,6 +1,7 @@
 """Each reason for closing something, as a test that the database makes. access.policy.decision puts them together."""
 
 from datetime import date, datetime, time
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import Exists, F, FloatField, Func, OuterRef, Q, QuerySet, TextChoices, TextField, Value
@@ -153,14 +154,20 @@ def per_url_rules(viewer: Viewer, via: str, key: str, at: str) -> Rules:
 
     Whatever hands out several URLs at once, such as a WARC file or a thumbnail, checks every rule that is listed here.
     """
-    age = DaysBetween(Value(start_of(today())), F(at))
+    return dict(_per_url_rules(viewer, via, key, at, start_of(today())))
+
+
+@lru_cache(1024)
+def _per_url_rules(viewer: Viewer, via: str, key: str, at: str, midnight: datetime) -> Rules:
+    """Build the tests once a day, since their subqueries are slow to build. They hold nothing that is stored."""
+    age = DaysBetween(Value(midnight), F(at))
     holders = [f"{via}site__{holder}" for holder in _EMBARGO_HOLDERS]
     closing = spans_over(OuterRef(key), OuterRef(at)).filter(level__lt=viewer.level)
     opening = spans_over(OuterRef(key)).filter(
         kind=Span.Kind.OVERRIDE, site=OuterRef(f"{via}site"), level__gte=viewer.level
     )
     of_other_sites = closing.exclude(site=OuterRef(f"{via}site"))
-    is_running = Q(embargo_until__gt=today()) | Q(embargo_days__gt=DaysBetween(Value(start_of(today())), OuterRef(at)))
+    is_running = Q(embargo_until__gt=midnight.date()) | Q(embargo_days__gt=DaysBetween(Value(midnight), OuterRef(at)))
     return {
         Condition.TOO_RECENT: Q(
             *(_binds(viewer, holder) & _Path(holder)(embargo_days__gt=age) for holder in holders), _connector=Q.OR

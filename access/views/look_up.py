@@ -5,7 +5,13 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from access.policy.explanations import copies_of, public_copies_elsewhere, restrictions_on, standing_of, with_standing
+from access.policy.explanations import (
+    copies_of,
+    public_copies_elsewhere,
+    restrictions_on,
+    standing_of,
+    standings_of_sites,
+)
 from access.replay.links import calendar_url, typed_url
 from collection.models import Seed, Site
 from collection.permissions import Ability, collections_for
@@ -24,14 +30,14 @@ def look_up(request: HttpRequest) -> HttpResponse:
     except ValidationError as error:
         return render(request, "access/look_up.html", {"text": text, "error": text and error.messages[0]})
     page = Paginator(copies_of(url, request.user), PER_PAGE).get_page(request.GET.get("page"))
-    seeded = Seed.objects.filter(at_address(url), collection__in=own).values("site")
+    seeded = list(Seed.objects.filter(at_address(url), collection__in=own).values_list("site", flat=True))
     sites = Site.objects.filter(pk__in=seeded, collection__in=own).select_related("producer", "collection")
     context = {
         "text": text,
         "url": url,
         "page": page,
         "copies": [(copy, standing_of(copy)) for copy in page],
-        "sites": [(site, standing_of(site)) for site in with_standing(sites)],
+        "sites": list(standings_of_sites(list(sites)).items()),
         "restrictions": restrictions_on(url),
         "own": set(own.values_list("pk", flat=True)),
         "managed": collections_for(request.user, Ability.MANAGE),

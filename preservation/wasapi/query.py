@@ -82,7 +82,7 @@ def matching(files: QuerySet[WarcFile], asked: dict[str, Any]) -> list[int]:
         return []
     bounds = {test: asked[name] for name, test in _BOUNDS.items() if name in asked}
     of_start = {test: bounds.pop(test) for test in list(bounds) if test.startswith("crawl_start")}
-    found = files.alias(**_times()).filter(**bounds) if bounds else files
+    found = files.alias(crawl_time=_times()["crawl_time"]).filter(**bounds) if bounds else files
     if names := asked.get("collection"):
         chosen = Collection.objects.filter(Q(slug__in=names) | Q(pk__in=ids_in(names)))
         found = found.filter(Q(capture__site__collection__in=chosen) | Q(source__collection__in=chosen))

@@ -2,10 +2,11 @@ import pytest
 from django.db.models import Q
 from django.utils import timezone
 
-from access.policy import rules
+from access.policy import bulk, launches, rules
 from access.policy.bulk import BulkDecision
 from access.policy.decision import PUBLIC, Condition, condition_of, none_of, visible_captures, visible_resources
 from access.policy.permissions import set_embargo
+from access.policy.viewers import READING_ROOM
 from acquisition.models import Capture
 from collection.models import Site
 from preservation.wasapi.files import offered_files
@@ -42,6 +43,25 @@ def test_a_whole_collection_is_judged_as_each_site_is(scene, close):
     ]
     assert open_sites() == {s for s in Site.objects.all() if condition_of(s) == "open"}
     assert set(BulkDecision().open_captures()) == set(visible_captures(PUBLIC))
+
+
+@pytest.mark.parametrize("few_sites", [0, 5000])
+def test_dark_sites_are_closed_whether_they_are_few_or_many(scene, monkeypatch, few_sites):
+    monkeypatch.setattr(bulk, "_FEW_SITES", few_sites)
+    paper = scene.add_site("http://paper.example/", "The Paper", "press")
+    capture = stored_capture(paper, {"http://paper.example/": "x"})
+    launches.undo_launch(scene.collection, None)
+    assert (open_sites(), list(BulkDecision().open_captures())) == (set(), [])
+    launches.launch(scene.collection, None, paper.producer.type)
+    assert (open_sites(), list(BulkDecision().open_captures())) == ({paper}, [capture])
+
+
+@pytest.mark.parametrize("spares", [False, True])
+def test_one_decision_answers_for_the_public_and_then_the_reading_room(scene, spares):
+    scene.embargo(days=CENTURY, spares_reading_room=spares)
+    decision = BulkDecision()
+    is_open = [Site.objects.filter(none_of(decision.holds(each).values())).exists() for each in (PUBLIC, READING_ROOM)]
+    assert is_open == [False, spares]
 
 
 @pytest.mark.parametrize("closed_by", ["takedown", "embargo", "embargo elsewhere"])
