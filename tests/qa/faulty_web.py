@@ -5,10 +5,12 @@ import random
 from dataclasses import dataclass, field
 
 from collection.profiles import Profile
+from crawler.steps import make_steps
 from tests.testweb.casebook import GIF, css, js, page, redirect, xml
 from tests.testweb.wire import NOT_FOUND, Reply
 
 OTHER = "{other}"  # in a page or a redirect, stands for the origin of the site's second host
+PRESS = make_steps([{"action": "press", "target": "Older reports"}])
 TOPICS = {
     "civic": "budget school harbour river clinic roads voters farms library transit housing water energy parks courts",
     "casino": "jackpot poker bonus roulette slots wager blackjack payout spins dealer chips lottery odds bets winnings",
@@ -188,6 +190,8 @@ FAULTY = [
         "controls-left",
         has_browser=True,
     ),
+    Specimen("button gone", site(0), "step-failed", profile=Profile(steps=PRESS), has_browser=True),
+    Specimen("steps with no browser", site(2), "step-failed", profile=Profile(engine="plain", steps=PRESS)),
     Specimen("lost film", site(2, extra="<video><source src=/a.mp4><source src=/a.webm></video>"), "player-empty"),
     Specimen("broken stream", site(2, extra="<script>play('/s.m3u8')</script>") | STREAM, "player-empty"),
     Specimen("player without a source", site(2, extra="<video id=v></video><script>load(v)</script>"), "player-empty"),

@@ -9,6 +9,7 @@ from acquisition.models import Capture
 from collection.models import Site
 from qa.checks.runner import check_waiting, sampled_pages
 from qa.models import Check, Code, Kind, Severity
+from qa.models.checks import CHANGE_STEPS
 from qa.remedies.registry import LETTER, REMEDIES
 from qa.review.policies import set_policy
 from tests.crawler.browsing import browsers  # noqa: F401
@@ -27,6 +28,7 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection,
     hosts = {f"127.0.{side}.{n}": (one, side) for n, one in enumerate(specimens, 1) for side in (1, 2)}
     years_ago = 0
     monkeypatch.setattr("crawler.browser.pressing.MAX_REPEATS", 2)
+    monkeypatch.setattr("crawler.browser.stepping.FIRST_PATIENCE", 0)
 
     def handler(request):
         specimen, side = hosts[request.host]
@@ -60,7 +62,7 @@ def test_every_planted_fault_is_found_and_no_healthy_site_is_serious(collection,
     not_the_sites_doing |= {Code.SIGN_IN_FAILED, Code.SIGN_IN_UNCONFIRMED}
     assert {code for code in planted if planted.count(code) >= 2} == set(Code) - not_the_sites_doing
     for finding in (each for capture in latest.values() for each in capture.findings.all()):
-        assert finding.summary and finding.evidence and finding.remedy in {*REMEDIES, LETTER}
+        assert finding.summary and finding.evidence and finding.remedy in {*REMEDIES, LETTER, CHANGE_STEPS}
 
 
 def test_a_stylesheet_or_a_large_image_does_more_damage_than_an_icon_or_a_tracker(collection, web):
