@@ -3,12 +3,13 @@
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Q
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from access.models import EntryPage, PolicyDetails, Span, Thumbnail
-from access.policy import agent_limits, entry_pages, permissions, rules, staff_only, surt_ranges, withholding
+from access.policy import agent_limits, entry_pages, permissions, rules, staff_only, surt_ranges, takedowns, withholding
 from access.signals import access_changed
 from access.thumbnails import browser_jobs, images
 from acquisition.agents import limits
@@ -25,6 +26,7 @@ from acquisition.signals import (
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged, sites_changed
 from collection.timeline import Actor
+from core.batches import batches
 
 blockers.register(permissions.awaiting_permission_to_capture)
 closed_records.register(rules.taken_down)
@@ -59,13 +61,21 @@ def note_entry_pages(captures: list[Capture], **kwargs: Any) -> None:
     surt_ranges.refresh_sites({each.site_id for each in captures if each.entry_url})  # a seed may lead somewhere new
 
 
+@receiver(captures_finished)
+def close_films(captures: list[Capture], **kwargs: Any) -> None:
+    for some in batches(captures):
+        takedowns.cover_new_films(Q(capture__in=some))
+
+
 @receiver(import_finished)
 def follow_import(source: WarcImport, **kwargs: Any) -> None:
+    takedowns.cover_new_films(Q(file__source=source))
     withholding.hold_or_note_open_captures(source)
 
 
 @receiver(capture_patched)
 def follow_patch(capture: Capture, **kwargs: Any) -> None:
+    takedowns.cover_new_films(Q(capture=capture))
     entry_pages.refresh(EntryPage.objects.filter(capture=capture))
 
 

@@ -3,9 +3,11 @@
 import json
 from typing import Any, NamedTuple
 
+from django.db.models import Q, QuerySet
+
 from acquisition.content import read_body
 from acquisition.models import Resource
-from crawler.embeds.addresses import MIME, description_url
+from crawler.embeds.addresses import DESCRIPTION, MIME, description_url
 from crawler.surt import url_key
 from crawler.urls import resolve, target_of
 
@@ -42,13 +44,30 @@ def read_film(description: Resource) -> Film | None:
         return None
 
 
+def descriptions(scope: Q) -> QuerySet[Resource]:
+    return Resource.objects.filter(scope, mime=MIME).select_related("file", "original__file")
+
+
+def descriptions_of(embed: str, scope: Q) -> list[Resource]:
+    url = description_url(embed)
+    # Keys ignore letter case, by which a platform tells its films apart.
+    return [row for row in descriptions(scope & Q(key=url_key(url))) if target_of(row.url) == target_of(url)]
+
+
+def addresses_in(description: Resource) -> set[str]:
+    """Return the addresses of a film's description and of its files."""
+    film = read_film(description)
+    return {description.url, *(film.files if film else ())}
+
+
 def addresses_of_film(embed: str) -> set[str]:
     """Return the addresses of all that the archive holds of an embed's film, in any capture."""
-    url = description_url(embed)
-    rows = Resource.objects.filter(key=url_key(url), mime=MIME).select_related("file", "original__file")
-    # Keys ignore letter case, by which a platform tells its films apart.
-    films = list(filter(None, (read_film(row) for row in rows if target_of(row.url) == target_of(url))))
-    return {url, *(each for film in films for each in film.files)} if films else set()
+    return {url for row in descriptions_of(embed, Q()) for url in addresses_in(row)}
+
+
+def embed_of(description: Resource) -> str:
+    """Return the embed's address, less its options."""
+    return description.url.removesuffix(DESCRIPTION)[:-1]
 
 
 def _files_of(track: dict[str, Any]) -> list[str]:

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from access.models import Answer, EntryPage, Level, Permission, Span, Takedown
 from access.policy.rules import start_of, today
-from acquisition.embedded_films import addresses_of_film
+from acquisition.embedded_films import addresses_in, descriptions, descriptions_of
 from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
 from collection.profiles.crawl_settings import profile_of
@@ -20,7 +20,7 @@ from crawler.platforms import account_of, platform_of
 from crawler.surt import is_cache_buster, url_key
 from crawler.urls import domain_of, host_of, origin_of, target_of, without_route
 
-MAX_FILM_RANGES = 300  # one query must hold them all
+MAX_RANGES = 300  # in one query
 
 _PAGE_NAME = re.compile(r"[^/]*\.([sx]?html?|php\d?|aspx?|jsp|cfm)$", re.IGNORECASE)
 _EMBARGOED = Q(embargo_until__isnull=False) | Q(embargo_days__isnull=False) | Q(owner_embargo_until__isnull=False)
@@ -35,10 +35,20 @@ class Keys(NamedTuple):
     def host(self) -> str:
         return self.low[: self.low.find(")") + 1]
 
+    def holds(self, key: str) -> bool:
+        return self.low <= key < self.high and self.parameter in f"&{key.partition('?')[2]}&"
+
 
 def in_ranges(ranges: Iterable[tuple[str, str]]) -> Q:
     """Return a filter for the keys in any of these (low, high) ranges."""
     return Q(*(Q(key__gte=low, key__lt=high) for low, high in ranges), _connector=Q.OR)
+
+
+def around_spans(spans: Iterable[Span]) -> Q:
+    """Return a filter for the keys in these spans and, if they are too many for one query, for some between them."""
+    ranges = sorted((span.low, span.high) for span in spans)
+    groups = batches(ranges, len(ranges) // MAX_RANGES + 1)
+    return in_ranges((group[0][0], max(high for _low, high in group)) for group in groups)
 
 
 def _beginning_with(text: str, parameter: str = "") -> Keys:
@@ -79,25 +89,38 @@ def _whole_sites(sites: Iterable[Site], url: str) -> list[Keys]:
     return sorted({*exactly(url), *(keys for site in sites for keys in owned_by(site))})
 
 
-def _of_film(embed: str) -> list[Keys]:
-    """Cover an embedded film's files, whose addresses no curator sees. Neighbours in the index share one range."""
-    keys = set(map(url_key, addresses_of_film(embed)))
-    ranges = []
-    for _host, group in groupby(sorted(keys), lambda key: key.partition(")")[0]):
-        own = list(group)
-        between = Resource.objects.filter(key__gte=own[0], key__lte=own[-1]).order_by("key").distinct()
-        for is_film, run in groupby(between.values_list("key", flat=True).iterator(), keys.__contains__):
-            if is_film:
-                neighbours = list(run)
-                ranges.append(Keys(neighbours[0], neighbours[-1] + "\x01"))
-    return ranges[:MAX_FILM_RANGES]
+def of_films(films: Iterable[Resource]) -> list[Keys]:
+    """Cover the files of described films, whose addresses no curator sees. Neighbours in the index share one range."""
+    ranges = set()
+    for description in films:
+        keys = set(map(url_key, addresses_in(description)))
+        for _host, group in groupby(sorted(keys), lambda key: key.partition(")")[0]):
+            own = list(group)
+            between = Resource.objects.filter(key__gte=own[0], key__lte=own[-1]).order_by("key").distinct()
+            for is_film, run in groupby(between.values_list("key", flat=True).iterator(), keys.__contains__):
+                if is_film:
+                    neighbours = list(run)
+                    ranges.add(Keys(neighbours[0], neighbours[-1] + "\x01"))
+    return sorted(ranges)
+
+
+def named_by(takedown: Takedown) -> list[Keys]:
+    extents = {Takedown.Extent.URL: exactly, Takedown.Extent.PREFIX: below, Takedown.Extent.DOMAIN: whole_domain}
+    extents[Takedown.Extent.SITE] = lambda url: _whole_sites(sites_at(takedown.collection, url), url)
+    return extents[Takedown.Extent(takedown.extent)](takedown.url)
 
 
 def of_takedown(takedown: Takedown) -> list[Span]:
-    extents = {Takedown.Extent.URL: exactly, Takedown.Extent.PREFIX: below, Takedown.Extent.DOMAIN: whole_domain}
-    extents[Takedown.Extent.SITE] = lambda url: _whole_sites(sites_at(takedown.collection, url), url)
+    """Cover what a takedown names, and the films of any embeds among that."""
+    named = named_by(takedown)
+    within = descriptions(in_ranges((keys.low, keys.high) for keys in named))
+    films = [row for row in within if any(keys.holds(row.key) for keys in named)]
+    return takedown_spans(takedown, named + of_films(films + descriptions_of(takedown.url, Q())))
+
+
+def takedown_spans(takedown: Takedown, ranges: Iterable[Keys]) -> list[Span]:
     return _spans(
-        extents[Takedown.Extent(takedown.extent)](takedown.url) + _of_film(takedown.url),
+        ranges,
         kind=Span.Kind.TAKEDOWN,
         takedown=takedown,
         level=Level.READING_ROOM if takedown.spares_reading_room else Level.STAFF,

@@ -1,11 +1,12 @@
 """Closing URLs across the whole archive, and opening them again. Nothing is deleted."""
 
+from collections import defaultdict
 from datetime import date
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,11 +15,14 @@ from access.policy import entry_pages, surt_ranges
 from access.policy.rules import spans_over
 from access.replay.links import typed_url
 from access.signals import access_changed
+from acquisition.embedded_films import descriptions
 from acquisition.models import Resource
 from collection.models import Collection
 from collection.timeline import Actor, note
 from core.batches import batches
 from core.text import printable
+from crawler.embeds.addresses import description_url
+from crawler.surt import url_key
 
 _TERMS = ("url", "extent", "captured_from", "captured_until", "spares_reading_room", "reason")
 
@@ -75,6 +79,26 @@ def put_in_force(takedown: Takedown, spans: list[Span]) -> None:
 
 
 @transaction.atomic
+def cover_new_films(scope: Q) -> None:
+    """Extend the takedowns of embeds to films that have just come. A platform gives their files new addresses."""
+    in_force = Takedown.objects.filter(lifted_at=None)
+    arrived = list(descriptions(scope)) if in_force.exists() else []
+    if not arrived:
+        return
+    takedowns = in_force.in_bulk()
+    naming = defaultdict(set)
+    for takedown in takedowns.values():
+        naming[url_key(description_url(takedown.url))].add(takedown.pk)
+    for film in arrived:
+        spans = spans_over(Value(film.key)).filter(takedown__in=in_force)
+        for pk in naming[film.key].union(spans.values_list("takedown", flat=True)).intersection(takedowns):
+            takedown = takedowns[pk]
+            known = set(takedown.spans.values_list("low", "high", "parameter"))
+            ranges = [keys for keys in surt_ranges.of_films([film]) if keys not in known]
+            Span.objects.bulk_create(surt_ranges.takedown_spans(takedown, ranges))
+
+
+@transaction.atomic
 def lift(takedown: Takedown, actor: Actor) -> bool:
     """Lift the takedown. Return False if it had been lifted already."""
     if not Takedown.objects.filter(pk=takedown.pk, lifted_at=None).update(lifted_at=timezone.now(), lifted_by=actor):
@@ -89,14 +113,15 @@ def lift(takedown: Takedown, actor: Actor) -> bool:
 
 
 def covered_by(takedown: Takedown) -> QuerySet[Resource]:
-    ranges = surt_ranges.in_ranges((span.low, span.high) for span in takedown.spans.all())
+    ranges = surt_ranges.around_spans(takedown.spans.all())
     exact = Exists(spans_over(OuterRef("key"), OuterRef("at")).filter(takedown=takedown))
     return Resource.objects.filter(ranges, exact) if ranges else Resource.objects.none()
 
 
 def site_ids_under(takedown: Takedown) -> set[int]:
     """Return the sites that hold anything at the addresses of a takedown, which need not be saved."""
-    ranges = surt_ranges.in_ranges((span.low, span.high) for span in surt_ranges.of_takedown(takedown))
+    named = surt_ranges.named_by(takedown) + surt_ranges.exactly(description_url(takedown.url))
+    ranges = surt_ranges.in_ranges((keys.low, keys.high) for keys in named)
     return set(Resource.objects.filter(ranges).values_list("capture__site", flat=True).distinct())
 
 

@@ -12,9 +12,9 @@ from access.policy.decision import visible_under
 from access.replay.lookup import is_good, nearest_exact, with_files
 from access.replay.request import Wanted
 from access.replay.responses import page
-from acquisition.embedded_films import read_film
+from acquisition.embedded_films import embed_of, read_film
 from acquisition.models import Resource
-from crawler.embeds.addresses import DESCRIPTION, description_url, with_parameter
+from crawler.embeds.addresses import description_url, with_parameter
 from crawler.surt import url_key
 
 AS_CAPTURED = "gleanery-film=none"  # the last parameter of an address asks for the page itself
@@ -43,7 +43,7 @@ def player(wanted: Wanted, embed: Resource | None) -> HttpResponse | None:
 
 def _is_open(wanted: Wanted, description: Resource) -> bool:
     """Return whether nothing closes the embed's own address, which is the one that a takedown names."""
-    keys = {url_key(wanted.url), url_key(description.url.removesuffix(DESCRIPTION)[:-1])}
+    keys = {url_key(wanted.url), url_key(embed_of(description))}
     return all(visible_under(wanted.viewer, key).filter(pk=description.pk).exists() for key in keys)
 
 

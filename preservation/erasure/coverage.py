@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from access.policy import surt_ranges
 from access.policy.rules import start_of
+from acquisition.embedded_films import addresses_in, descriptions, descriptions_of
 from acquisition.models import Resource
 from core.batches import batches
 from crawler.surt import url_key
@@ -37,10 +38,6 @@ def _key_with_case(url: str) -> str:
         return url
 
 
-def _holds(keys: surt_ranges.Keys, key: str) -> bool:
-    return keys.low <= key < keys.high and keys.parameter in f"&{key.partition('?')[2]}&"
-
-
 class Pattern:
     """One line of an order."""
 
@@ -60,7 +57,7 @@ class Pattern:
     def is_near(self, url: str, key: str) -> bool:
         """Return whether it covers the URL, if letter case is ignored. A wide web address covers ftp and dns too."""
         is_of_scheme = other_scheme(url) == self.scheme or (self.is_wide and not self.scheme)
-        return is_of_scheme and any(_holds(keys, key) for keys in self.keys)
+        return is_of_scheme and any(keys.holds(key) for keys in self.keys)
 
     def covers(self, url: str, key: str) -> bool:
         return self.is_near(url, key) and (self._is_domain or self._has_same_case(as_web(url)))
@@ -96,9 +93,7 @@ class Cover:
 
     def candidates(self, patterns: list[Pattern], scope: Q = ANYWHERE) -> Iterator[tuple[int, str, str]]:
         """Yield the id, URL and key of each resource within the dates that these patterns may cover."""
-        rows = Resource.objects.filter(scope)
-        rows = rows.filter(at__gte=self._since) if self._since else rows
-        rows = rows.filter(at__lt=self._before) if self._before else rows
+        rows = Resource.objects.filter(self._within_dates(scope))
         ranges = Q(*(Q(key__gte=k.low, key__lt=k.high) for each in patterns for k in each.keys), _connector=Q.OR)
         yield from rows.filter(ranges).values_list("pk", "url", "key")
 
@@ -107,7 +102,25 @@ class Cover:
         for some in batches(self.patterns, 15):
             rows = self.candidates(some, scope)
             found.update(pk for pk, url, key in rows if any(pattern.covers(url, key) for pattern in some))
+        return found | self._of_films(found, scope)
+
+    def _of_films(self, named: set[int], scope: Q) -> set[int]:
+        """Return the films of the embeds that it names. A platform gives their files new addresses in each capture."""
+        films = [row for some in batches(named) for row in descriptions(Q(pk__in=some))]
+        for pattern in self.patterns:
+            if pattern.address.startswith("http"):
+                films += descriptions_of(pattern.address.removesuffix("*"), self._within_dates(scope))
+        found: set[int] = set()
+        for film in set(films):
+            urls = addresses_in(film)
+            for keys in batches({url_key(url) for url in urls}):
+                rows = Resource.objects.filter(capture=film.capture_id, key__in=keys).values_list("pk", "url")
+                found.update(pk for pk, url in rows if url in urls)
         return found
+
+    def _within_dates(self, scope: Q) -> Q:
+        scope = scope & Q(at__gte=self._since) if self._since else scope
+        return scope & Q(at__lt=self._before) if self._before else scope
 
     def digests(self, named: Iterable[int]) -> set[str]:
         """Return the digests of the content that it names, or has erased already."""

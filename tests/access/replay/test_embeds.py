@@ -6,7 +6,8 @@ import pytest
 from django.conf import settings
 from django.core.management import call_command
 
-from access.policy import permissions
+from access.policy import permissions, surt_ranges
+from access.policy.decision import PUBLIC, visible_resources
 from access.policy.takedowns import lift, take_down
 from acquisition.models import Capture, Resource, WarcFile
 from catalog.records.publication import publish_collection
@@ -111,6 +112,36 @@ def test_erasing_the_embed_erases_its_film(collection, site, platform, shown):
     look_after_stores()
     assert "Budget" not in shown(platform.embed) and "Watch" in shown(site.url())
     assert not files_holding(b"of the film", settings.CAPTURES_DIR) + files_holding(b"Budget", settings.CAPTURES_DIR)
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("is_erasure", [False, True])
+@pytest.mark.parametrize("address", ["/embed/1?rel=0", "/embed/*"])
+@pytest.mark.parametrize("comes_first", [False, True])
+def test_a_closed_film_stays_closed_when_it_is_captured_at_new_addresses(
+    collection, site, platform, shown, monkeypatch, is_erasure, address, comes_first
+):
+    monkeypatch.setattr(surt_ranges, "MAX_RANGES", 2)
+
+    def close():
+        if is_erasure:
+            orders.order_erasure(orders.draft([platform.url(address)], "Case 7"), None)
+            look_after_stores()
+        else:
+            take_down(collection, None, url=platform.url(address), reason="Asked")
+
+    if comes_first:
+        close()
+    first = make.public_capture(collection, site.url())
+    if not comes_first:
+        close()
+    platform.pages |= {"/list": playlist("/signed/anew.ts"), "/signed/anew.ts": Reply(b"G anew", "video/mp2t")}
+    make.capture(first.site)
+    left = visible_resources(PUBLIC).filter(url__startswith=platform.url()).values_list("url", flat=True)
+    assert set(left) <= {platform.url("/robots.txt"), platform.url("/player.js")}
+    assert "Budget" not in shown(platform.embed) and "Watch" in shown(site.url())
+    if not is_erasure:
+        assert lift(collection.takedowns.get(), None) and "anew" in shown(platform.url("/signed/anew.ts"))
 
 
 def test_a_films_own_page_is_below_its_player(collection, web, platform, shown):

@@ -269,7 +269,7 @@ def test_a_store_that_was_given_up_is_on_the_record_and_is_cleared_if_it_returns
         ([OLD], {"captured_from": date(2003, 1, 1), "captured_until": date(2002, 1, 1)}, "comes before the first"),
     ],
 )
-def test_a_wrong_order_is_refused(addresses, details, message):
+def test_a_wrong_order_is_refused(db, addresses, details, message):
     with pytest.raises(ValidationError, match=message):
         orders.draft(addresses, "Case 7", **details)
 
