@@ -6,6 +6,7 @@ Each is clicked once in a capture, because what a click fetches can differ from 
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from crawler.actions import link_acts
@@ -16,6 +17,8 @@ from crawler.browser.pool import Visit
 from crawler.browser.remarks import Remarks
 from crawler.browser.rendering import View, read_views
 from crawler.frontier import Candidate, Hop
+from crawler.links import html
+from crawler.links.found import Found, TooManyLinksError
 from crawler.signin import links
 from crawler.traps.addresses import hint_in
 from crawler.urls import resolve
@@ -55,8 +58,12 @@ class Routes:
         trail = [(page, view)]
         followed = 0
         ignored = 0
+        heeded = None
         while visitor.has_room():
             source, view = trail[-1]
+            if view is not heeded:
+                self._heed(source, view)
+                heeded = view
             with supply.lock:
                 link, candidate = self._next(source, view, only_hashes=ignored >= MAX_IGNORED)
             if not candidate:
@@ -106,6 +113,17 @@ class Routes:
                 may_ask = self._visitor.may_visit(candidate)
             self._are_served = self._visitor.is_served(candidate) if may_ask else None
         return self._are_served is not False
+
+    def _heed(self, source: Candidate, view: View) -> None:
+        """Signed in, learn which links act before any is clicked. A route's label leaves out its markup."""
+        keeper = self._visitor.keeper
+        if not keeper or not view.routes:
+            return
+        shown = Found(resolve(view.base, view.base) or source.url, wants_text=False)
+        with suppress(TooManyLinksError):
+            html.extract(view.html, shown)
+        for link in shown.links.values():
+            keeper.heed(source.onward(link.url, Hop.LINK), link)
 
     def _next(self, source: Candidate, view: View, *, only_hashes: bool) -> tuple[str, Candidate | None]:
         for link, label in view.routes.items():

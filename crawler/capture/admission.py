@@ -280,6 +280,8 @@ class Admission:
         if not self.keeper:
             return ""
         label = link.text if link else ""
+        if link:
+            self.keeper.heed(candidate, link)
         rule = self.keeper.rule_against(candidate, label, is_marked=bool(link and link.role == Role.BUTTON))
         return "" if rule == "administration" and self._state.scope.inclusion(candidate.url) else rule
 

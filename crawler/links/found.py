@@ -39,6 +39,7 @@ class Link(NamedTuple):
     text: str = ""  # of the anchor
     context: str = ""  # the words around the anchor, where it leads to another host
     role: Role = Role.PLAIN
+    hint: str = ""  # see crawler.links.hints
 
 
 @dataclass
@@ -84,7 +85,8 @@ class Found:
     def keep(self, link: Link) -> None:
         known = self.links.setdefault(link[:2], link)
         if known is not link and (link.role > known.role or (link.text and not known.text)):
-            self.links[link[:2]] = (known if known.text else link)._replace(role=max(link.role, known.role))
+            worded = known if known.text else link
+            self.links[link[:2]] = worded._replace(role=max(link.role, known.role), hint=known.hint or link.hint)
 
     def _escaped(self, character: str) -> str:
         return quote(character.encode(self.encoding, "xmlcharrefreplace"))

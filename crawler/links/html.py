@@ -10,6 +10,7 @@ from crawler.embeds.addresses import PLAYING
 from crawler.frontier import Hop
 from crawler.links import css, headers, pictures, script, viewers
 from crawler.links.found import Found, Link, Role
+from crawler.links.hints import hint_of
 from crawler.links.import_maps import ImportMap
 from crawler.urls import host_of
 
@@ -55,7 +56,7 @@ def extract(text: str, found: Found, nesting: int = 0) -> None:
             is_bare = is_anchor and _COMMON_ATTRIBUTES.issuperset(attributes)
             if is_anchor and "href" in attributes:
                 role = _role_by_names(attributes.get("rel"), attributes.get("class"))
-                anchors.append((attributes["href"] or "", role if is_bare else _role(attributes, role), node))
+                anchors.append((attributes, role if is_bare else _role(attributes, role), node))
             if not is_bare:
                 _element(tag or "", attributes, node, found, nesting)
         _anchors(anchors, found)
@@ -103,20 +104,25 @@ def _nested(text: str | None, found: Found, nesting: int) -> None:
         extract(text, found, nesting + 1)
 
 
-def _anchors(anchors: list[tuple[str, Role, LexborNode]], found: Found) -> None:
+def _anchors(anchors: list[tuple[dict[str, str | None], Role, LexborNode]], found: Found) -> None:
     host, seen = host_of(found.base), set()
-    for href, role, node in anchors:
+    for attributes, role, node in anchors:
+        href = attributes["href"] or ""
         reference = href.partition("#")[0]
         if (reference, role) in seen or href.startswith("#"):
             continue
-        seen.add((reference, role))
         if not (url := found.absolute(reference)):
+            seen.add((reference, role))
             if href.lstrip().lower().startswith("javascript:"):
                 script.extract_handler(href, found)
             continue
-        words = " ".join(node.text()[:1000].split())[:ANCHOR_CHARACTERS] or _label(node)
+        shown = " ".join(node.text()[:1000].split())[:ANCHOR_CHARACTERS]
+        words = shown or _label(node)
+        if words:  # or else a later link to the address may say what it does
+            seen.add((reference, role))
+        hint = hint_of(node, attributes, words) or (_label(node) if len(shown) == 1 else "")
         is_outside = host_of(url) != host
-        found.keep(Link(url, Hop.LINK, words, _context(node) if is_outside else "", role))
+        found.keep(Link(url, Hop.LINK, words, _context(node) if is_outside else "", role, hint))
         if is_outside and "?" in url:
             viewers.extract_own(url, found)
 

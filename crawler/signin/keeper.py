@@ -8,6 +8,7 @@ from pathlib import Path
 from crawler.fetcher import Exchange
 from crawler.frontier import Candidate, Hop
 from crawler.guard import Guard
+from crawler.links import Link
 from crawler.outcome import CONFIRMED, UNCONFIRMED
 from crawler.politeness import Gate
 from crawler.settings import Settings
@@ -37,7 +38,7 @@ class Keeper:
         self._prober = Prober(self.session, settings, guard, gate, priority, spool)
         self._signer = Signer(self._prober)
         self.make_fetcher = self._prober.make_fetcher
-        self._ways_out: set[int] = set()
+        self._known_rules: dict[int, str] = {}  # by address, since another link to it may say nothing
         self._blind = 0
         self._has_tried_sign_out = False
         self._doubted: int | None = None  # the generation in which the browser was first asked to sign in
@@ -55,14 +56,21 @@ class Keeper:
         if not self.session.is_own(url) or url in self._seeds:
             return ""
         rule = links.rule_against(url, candidate.seed, candidate.last_hop, label, is_marked=is_marked)
-        if rule == "sign-out" or hash(url) in self._ways_out:  # another link to it may have no words
-            self._ways_out.add(hash(url))
-            return "sign-out"
+        if rule == "sign-out":
+            self._known_rules[hash(url)] = rule
+        if hash(url) in self._known_rules:
+            return self._known_rules[hash(url)]
         if candidate.is_seed and rule == "administration":
             return ""
         if not rule and candidate.last_hop != Hop.EMBED and links.is_sign_in(url, self._prober.sign_in_pages):
             return "sign-in"
         return rule
+
+    def heed(self, candidate: Candidate, link: Link) -> None:
+        """Remember that an address acts or signs out, if the markup of a link to it says so."""
+        rule = links.rule_against(candidate.url, candidate.seed, Hop.LINK, link.hint) if link.hint else ""
+        if rule in ("action", "sign-out"):
+            self._known_rules.setdefault(hash(candidate.url), rule)
 
     def begin(self, cancel: threading.Event, *, resumes: bool) -> None:
         """Sign in or, after a pause, go on with the saved session if it is still good."""
