@@ -9,8 +9,9 @@ from crawler.frontier import Candidate, Hop
 from crawler.step_options import add_step_arguments
 from crawler.steps import BadStepError, Report, make_step, make_steps, runs_on
 from tests.crawler.browsing import browsers, notes, texts  # noqa: F401
-from tests.crawler.support import asked, engine_for, records
+from tests.crawler.support import ENVIRONMENT, asked, crawl_command, engine_for, records
 from tests.crawler.test_pressing import Site, scripted
+from tests.support.members import written_to
 from tests.testweb.casebook import page, prose
 from tests.testweb.wire import Reply
 
@@ -166,3 +167,25 @@ def test_a_gate_that_redirects_is_lifted(capture, tmp_path):
     gate = f"<p>{prose(1)}</p><button onclick=\"document.cookie = 'age=1'; location = '/'\">Yes</button>"
     capture({"/": front, "/gate": page(gate), "/wines": page("Merlot")}, "--press", "Yes")
     assert "wines" in notes(tmp_path)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("browsers")
+def test_the_command_lifts_a_gate_and_it_stays_lifted_after_a_pause(serve, tmp_path):
+    def gated(markup):
+        shut = page(f"<p>{prose(1)}<button onclick=\"document.cookie = 'age=1'; location.reload()\">I am 18</button>")
+        return lambda request: page(markup) if "age=1" in request.headers.get("cookie", "") else shut
+
+    second = gated(f"{prose(3)}<a href=/2>On</a>")
+    pages = {"/": gated(f"{prose(2)}<a href=/1>On</a>"), "/1": second, "/2": gated("Merlot")}
+    url = serve(pages).url()
+    options = ("--out", tmp_path / "whole", "--delay", 0, "--press", "I am 18")
+    ran = crawl_command(url, *options, env=ENVIRONMENT | {"GLEANERY_BROWSERS": "1"})
+    assert "Step 1: found on 1 of 1" in ran.stderr and b"Merlot" in written_to(tmp_path / "whole")
+
+    folder = tmp_path / "paused"
+    settings = {"engine": "automatic", "steps": steps_from("--press", "I am 18")}
+    first = engine_for(url, folder, **settings)
+    pages["/1"] = lambda request: first.stop() or second(request)
+    assert first.run().interrupted and b"Merlot" not in written_to(folder)
+    assert engine_for(url, folder, **settings).run().steps[0]["found"] and b"Merlot" in written_to(folder)

@@ -124,3 +124,4 @@ def test_a_test_shows_what_a_step_brought_and_a_step_that_stops_working_is_a_fin
         finding = capture.findings.get(code="step-failed")
         assert (finding.severity, finding.remedy) == (Severity.SERIOUS, "change-steps")
         assert words in finding.evidence[0]
+    assert f'href="{editor(site)}">Change the steps' in client.get(f"/staff/captures/{capture.pk}/review/").text
