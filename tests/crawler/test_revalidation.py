@@ -106,7 +106,7 @@ def test_the_links_of_an_unchanged_drawing_and_pdf_are_followed(web, crawl):
         *(("application/octet-stream", b"<html>Old"), ("video/mp2t", b"#EXTM3U"), ("", b"Old")),
         *(("text/css", b"p {}"), ("text/javascript", b"old()"), ("application/x-javascript", b"old()")),
         *(("application/wasm", b"\0asm"), ("application/octet-stream", b"old()")),
-        ("application/gzip", gzip.compress(b"<urlset/>")),
+        ("application/gzip", gzip.compress(b"<urlset/>", mtime=0)),
     ],
 )
 def test_a_page_or_other_document_is_always_fetched(web, crawl, mime, body):
