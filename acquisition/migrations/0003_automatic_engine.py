@@ -7,9 +7,11 @@ from django.db import migrations, models
 def move_to_automatic(apps: Any, schema_editor: Any) -> None:
     """The forms of crawl requests and event windows offer no engine, so nobody chose the Plain that they stored."""
     for name in ("CrawlRequest", "EventWindow"):
-        plain = apps.get_model("acquisition", name).objects.filter(profile__engine="plain")
-        for profile in list(plain.order_by().values_list("profile", flat=True).distinct()):
-            plain.filter(profile=profile).update(profile=replace(profile, engine="automatic"))
+        rows = apps.get_model("acquisition", name).objects
+        plain = list(rows.filter(profile__engine="plain").only("profile"))
+        for row in plain:
+            row.profile = replace(row.profile, engine="automatic")
+        rows.bulk_update(plain, ["profile"], batch_size=200)
 
 
 class Migration(migrations.Migration):

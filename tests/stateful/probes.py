@@ -88,11 +88,11 @@ def cdx(expected):
     assert shown == {(copy.url, copy.stamp) for copy in expected.open}
 
 
-@probe("replay_calendar", "replay_timemap")
+@probe("replay_calendar", "replay_timemap", "replay_timemap_part")
 def lists_of_dates(expected):
     for url in expected.one_of(expected.urls):
         stamps = {copy.stamp for copy in expected.open_at(url)}
-        for address in (f"/web/timemap/link/{url}", f"/web/*/{url}"):
+        for address in (f"/web/timemap/link/{url}", f"/web/timemap/from/19990101000000/{url}", f"/web/*/{url}"):
             listed = replay.get(address)
             assert (listed.status_code == 200) == bool(stamps), address
             hours = {stamp[:10] for stamp in expected.stamps_in(listed)}  # each capture has an hour of its own
