@@ -28,9 +28,10 @@ def test_another_host_name_is_refused_with_advice(db):
     assert response.status_code == 400 and "GLEANERY_URL" in response.text
 
 
-def test_application_pages_load_nothing_from_other_hosts(reader):
+def test_application_pages_load_nothing_from_other_hosts(reader, settings):
     policy = dict(part.split(" ", 1) for part in reader.get("/")["Content-Security-Policy"].split("; "))
     assert policy["default-src"] == "'none'" and policy["script-src"] == policy["style-src"] == "'self'"
+    assert policy.pop("form-action") == f"'self' {settings.REPLAY_URL}"
     assert {source for sources in policy.values() for source in sources.split()} == {"'self'", "'none'", "data:"}
 
 
