@@ -36,6 +36,13 @@ def short_stretches(monkeypatch):
     monkeypatch.setattr(stopping, "wait", lambda seconds: False)
 
 
+@pytest.fixture(autouse=True)
+def new_tables(db):
+    """PostgreSQL's plans for small tables depend on the dead rows that earlier tests have left in them."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("TRUNCATE collections_collection RESTART IDENTITY CASCADE")
+
+
 def reads_of(job):
     """How much each of a job's statements reads, by its SQL."""
     reads = Counter()
