@@ -1,8 +1,10 @@
 """The network guard: a URL from a user or a page must not lead into the library's own network."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+
+from crawler.http.outbound_proxy import OutboundProxy
 
 VARIABLE = "GLEANERY_ALLOW_NETWORKS"
 
@@ -12,7 +14,10 @@ _GLOBAL_UNICAST = IPv6Network("2000::/3")
 
 @dataclass(frozen=True)
 class Guard:
+    """Where requests may go, and by which way."""
+
     allowed: tuple[IPv4Network | IPv6Network, ...] = ()
+    proxy: OutboundProxy | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Guard":
@@ -24,7 +29,7 @@ class Guard:
 
     @classmethod
     def from_environment(cls) -> "Guard":
-        return cls.parse(os.environ.get(VARIABLE, ""))
+        return replace(cls.parse(os.environ.get(VARIABLE, "")), proxy=OutboundProxy.from_environment())
 
     def permits(self, text: str) -> bool:
         """Return whether a socket may connect to this IP address."""

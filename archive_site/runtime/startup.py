@@ -112,6 +112,7 @@ def use_demo_folder() -> None:
         os.environ.pop(name, None)
     os.environ["GLEANERY_DATA"] = os.environ.get("GLEANERY_DEMO_DATA") or DEMO_FOLDER
     os.environ.pop(stores.MAIN, None)
+    os.environ.pop("GLEANERY_PROXY", None)  # its sites are on this machine
     os.environ[stores.REPLICAS] = str(environment.data_folder() / "replica")
     os.environ["GLEANERY_ALLOW_NETWORKS"] = "127.0.0.1/32"
     os.environ.setdefault("GLEANERY_NAME", "Exampleton Library")
