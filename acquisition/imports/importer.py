@@ -131,12 +131,13 @@ class _Run:
     def _index(self, scan: Scan, file: WarcFile, matcher: Matcher | DeliveryMatcher, sessions: Sessions) -> int:
         count = 0
         current = -1
+        sessions.begin(scan)
         for batch in batches(matcher.owners(scan), 2000):
             with transaction.atomic():
                 LEASE.renew(self._held)
                 rows, spans = [], []
                 for record, site_id in batch:
-                    capture_id = site_id and sessions.capture_for(site_id, record.at, signed_in=record.is_signed_in)
+                    capture_id = site_id and sessions.capture_for(site_id, record)
                     if capture_id != current:
                         current = capture_id
                         spans.append(RecordSpan(file=file, offset=record.offset, capture_id=capture_id or None))

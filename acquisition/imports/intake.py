@@ -26,6 +26,7 @@ def receive(
     actor: Actor,
     *,
     crawl: Crawl | None = None,
+    crawl_number: str = "",
     holds_captures: bool = False,
     check: Callable[[Checksums], None] = lambda sums: None,
 ) -> tuple[WarcImport, bool]:
@@ -42,7 +43,7 @@ def receive(
         path.parent.mkdir(parents=True)
         sums = write(file, path)
         details = {"name": name, "stored_as": stored_name(path), "uploaded_by": actor, "crawl": crawl, **sums._asdict()}
-        details["holds_captures"] = holds_captures
+        details |= {"holds_captures": holds_captures, "crawl_number": crawl_number[:100]}
         with transaction.atomic():
             check(sums)
             collection.warc_imports.filter(sha256=sums.sha256, state=WarcImport.State.FAILED).delete()

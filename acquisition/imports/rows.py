@@ -34,6 +34,7 @@ def resource_for(record: Found, file_id: int, capture_id: int) -> Resource:
         offset=record.offset,
         length=record.length,
         is_orphan=record.kind == "revisit",
+        record_id=record.record_id,
     )
 
 

@@ -13,7 +13,7 @@ from acquisition.imports.containers import ArchivePart, discard, seekable_copy
 from core.batches import batches
 from core.text import printable
 from crawler.warc.limits import Allowance, GrowthError
-from crawler.warc.reader import Damage, Found, read_records
+from crawler.warc.reader import Aside, Damage, Found, read_records
 
 MAX_NAMED = 20
 
@@ -37,10 +37,11 @@ class Scan:
 
     def __init__(self, part: ArchivePart, heartbeat: Callable[[], None], allowance: Allowance | None = None) -> None:
         self.part = part
-        self.count = self.damage_count = 0
+        self.count = self.damage_count = self.rendering_count = 0
         self.is_broken = False
         self._damage: list[Damage] = []
         self._spool = TemporaryFile(dir=part.path.parent)  # noqa: SIM115 - `close` does it
+        self._asides = TemporaryFile(dir=part.path.parent)  # noqa: SIM115
         try:
             self._read(heartbeat, allowance)
         except GrowthError:
@@ -53,6 +54,9 @@ class Scan:
                 found = [item for item in batch if isinstance(item, Found)]
                 damage = [item for item in batch if isinstance(item, Damage)]
                 pickle.dump(found, self._spool)
+                if asides := [item for item in batch if isinstance(item, Aside)]:
+                    pickle.dump(asides, self._asides)
+                    self.rendering_count += sum(each.kind == "rendering" for each in asides)
                 self.count += len(found)
                 self.damage_count += len(damage)
                 self.is_broken |= any(each.cause in ("unreadable", "cut-short") for each in damage)
@@ -65,6 +69,13 @@ class Scan:
 
     def close(self) -> None:
         self._spool.close()
+        self._asides.close()
+
+    def asides(self) -> Iterator[Aside]:
+        end = self._asides.seek(0, 2)
+        self._asides.seek(0)
+        while self._asides.tell() < end:
+            yield from pickle.load(self._asides)
 
     def __iter__(self) -> Iterator[Found]:
         end = self._spool.seek(0, 2)

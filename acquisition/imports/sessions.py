@@ -7,10 +7,12 @@ from django.db.models import Count, Max, Min, Q, Sum
 from django.utils.translation import gettext as _
 
 from acquisition.captures.sign_ins import MARKS
+from acquisition.imports.scan import Scan
 from acquisition.models import Capture, Resource, WarcImport
 from acquisition.signals import captures_finished
 from collection.timeline import note
 from crawler.surt import url_key
+from crawler.warc.reader import Found
 
 GAP = timedelta(minutes=30)  # a longer silence begins another capture
 
@@ -31,10 +33,14 @@ class Sessions:
         self._marked: set[int] = set()
         self.capture_ids: set[int] = set()
 
-    def capture_for(self, site_id: int, at: datetime, *, signed_in: bool = False) -> int:
+    def begin(self, scan: Scan) -> None:
+        """Turn to the next file."""
+        self._scan = scan
+
+    def capture_for(self, site_id: int, record: Found) -> int:
         """Return a record's capture. One that takes a record which was made signed in is for staff only."""
-        capture_id = self._find(site_id, at, signed_in=signed_in)
-        if signed_in and capture_id not in self._marked:
+        capture_id = self._find(site_id, record.at, signed_in=record.is_signed_in)
+        if record.is_signed_in and capture_id not in self._marked:
             self._marked.add(capture_id)
             Capture.objects.filter(pk=capture_id).update(**MARKS)
         if capture_id not in self.capture_ids:

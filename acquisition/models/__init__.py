@@ -4,6 +4,7 @@ from acquisition.models.captures import Capture, Worker, build_capture
 from acquisition.models.crawls import Crawl, CrawlEntry, Reason
 from acquisition.models.handovers import Handover
 from acquisition.models.imports import WarcImport
+from acquisition.models.provenance import ImportedRendering, JobPart, Reference
 from acquisition.models.repairs import Deletion, Patch
 from acquisition.models.requests import CrawlRequest
 from acquisition.models.resources import BorrowedPayload, RecordSpan, Resource, WarcFile

@@ -24,6 +24,7 @@ class WarcImport(Tracked):
 
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="warc_imports")
     crawl = models.ForeignKey(Crawl, models.PROTECT, null=True, related_name="deliveries")  # if its agent sent it
+    crawl_number = models.CharField(max_length=100, blank=True)  # its job, according to the server that it came from
     name = models.CharField(max_length=150)
     stored_as = models.CharField(max_length=500)  # in the default storage; empty once an erasure has removed it
     size = models.PositiveBigIntegerField()

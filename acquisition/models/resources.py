@@ -85,6 +85,7 @@ class Resource(models.Model):
     length = models.PositiveBigIntegerField()
     original = models.ForeignKey("self", models.PROTECT, null=True, related_name="revisits")  # holds its payload
     is_orphan = models.BooleanField(default=False)  # an imported revisit whose original is not in the collection
+    record_id = models.BigIntegerField(null=True)  # crawler.warc.digests.id_hash, if an imported revisit may name it
 
     class Meta:
         indexes = [
@@ -92,6 +93,7 @@ class Resource(models.Model):
             models.Index(fields=["file", "at"]),
             models.Index(fields=["digest"]),
             models.Index(fields=["id"], condition=models.Q(is_orphan=True), name="orphans"),
+            models.Index(fields=["record_id"], condition=models.Q(record_id__isnull=False), name="record_ids"),
         ]
 
     def __str__(self) -> str:

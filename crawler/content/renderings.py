@@ -7,6 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 TEXT, PICTURE = "urn:text:", "urn:view:"
+# How the targets begin, the best first. Browsertrix writes the others with "urn:", and brozzler those without.
+LISTED_TEXT = "urn:pageText:"  # ours for an entry of a WACZ's list of pages, which is kept as JSON
+TEXTS = ("urn:textFinal:", TEXT, LISTED_TEXT)
+PICTURES = (PICTURE, "urn:fullPageFinal:", "urn:fullPage:", "screenshot:", "urn:thumbnail:", "thumbnail:")
 FURTHER_VIEWS = "\f"  # in a text, this comes before that of the routes that have no address of their own
 
 
@@ -24,7 +28,13 @@ class Rendering(NamedTuple):
 
 def page_of(target: str) -> str:
     """Return the URL of the page that a record shows, given its WARC-Target-URI; "" for any other record."""
-    return target.split(":", 2)[2] if target.startswith((TEXT, PICTURE)) else ""
+    kind = kind_of(target)
+    return target[len(kind) :] if kind else ""
+
+
+def kind_of(target: str) -> str:
+    """Return the one of TEXTS and PICTURES with which a record's target begins, or ""."""
+    return next((kind for kind in (*TEXTS, *PICTURES) if target.startswith(kind)), "")
 
 
 def read_rendering(records: Iterable[Any], url: str) -> Rendering | None:

@@ -17,9 +17,11 @@ from warcio import StatusAndHeaders, WARCWriter
 from warcio.archiveiterator import ArchiveIterator
 from zlib_ng import zlib_ng
 
+from crawler.content.renderings import page_of
 from crawler.fetcher import digest_label
 from crawler.surt import request_digest
 from crawler.urls import resolve
+from crawler.warc.digests import id_hash
 from crawler.warc.limits import Allowance, BoundedReader, Dechunker, GrowthError, LongHeadError
 from crawler.warc.records import SIGNED_IN
 from crawler.warc.unchanged import PAYLOAD_TYPE
@@ -73,6 +75,19 @@ class Found(NamedTuple):
     method: str = "GET"
     request_digest: str = ""
     is_signed_in: bool = False
+    record_id: int | None = None  # these two as `id_hash` gives them
+    refers_to_id: int | None = None
+
+
+class Aside(NamedTuple):
+    """A record that is not replayed, but tells of others: a warcinfo, or a page's rendered text or screenshot."""
+
+    kind: str  # warcinfo or rendering
+    target: str  # for a warcinfo, the file's name
+    at: datetime | None
+    offset: int
+    length: int
+    content: bytes = b""  # the start of a warcinfo's
 
 
 class Damage(NamedTuple):
@@ -166,14 +181,14 @@ def write_as_response(revisit: Any, original: Any, target: IO[bytes], spool: IO[
     writer.write_record(writer.create_warc_record(url, "response", spool, size, "", fields, None, http))
 
 
-def read_records(file: IO[bytes], allowance: Allowance | None = None) -> Iterator[Found | Damage]:
+def read_records(file: IO[bytes], allowance: Allowance | None = None) -> Iterator[Found | Aside | Damage]:
     """Yield each record, with what its request record just before or after it says. Reading goes on after damage.
 
     Raises GrowthError when the allowance is used up.
     """
     held: Found | _Request | None = None
     for item in _items(file, allowance):
-        if isinstance(item, Damage):
+        if isinstance(item, Aside | Damage):
             yield item
         elif held and type(held) is not type(item) and held.url == item.url:
             found, request = (held, item) if isinstance(held, Found) else (item, held)
@@ -188,7 +203,7 @@ def read_records(file: IO[bytes], allowance: Allowance | None = None) -> Iterato
         yield held
 
 
-def _items(file: IO[bytes], allowance: Allowance | None) -> Iterator[Found | _Request | Damage]:
+def _items(file: IO[bytes], allowance: Allowance | None) -> Iterator[Found | _Request | Aside | Damage]:
     start: int | None = 0
     while start is not None:
         file.seek(start)
@@ -213,7 +228,7 @@ def _items(file: IO[bytes], allowance: Allowance | None) -> Iterator[Found | _Re
                 if _has_wrong_digest(record):
                     yield Damage(start, "wrong-digest", url)
                 if item:
-                    yield item._replace(length=length) if isinstance(item, Found) else item
+                    yield item._replace(length=length) if isinstance(item, Found | Aside) else item
                 start = records.offset
             else:
                 if _is_blank_from(file, start):
@@ -228,10 +243,10 @@ def _items(file: IO[bytes], allowance: Allowance | None) -> Iterator[Found | _Re
         start = _next_record(file, start)
 
 
-def _read(record: Any, offset: int) -> Found | _Request | Damage | None:
+def _read(record: Any, offset: int) -> Found | _Request | Aside | Damage | None:
     headers, http = record.rec_headers, record.http_headers
     if not (url := _target(headers.get_header("WARC-Target-URI", ""))):
-        return None
+        return _aside(record, offset)
     if record.rec_type == "request" and http:
         return _request(url, http, record)
     if record.rec_type not in _KINDS:
@@ -256,7 +271,18 @@ def _read(record: Any, offset: int) -> Found | _Request | Damage | None:
         refers_to=_target(headers.get_header("WARC-Refers-To-Target-URI", "")),
         refers_to_at=_time(headers.get_header("WARC-Refers-To-Date", "")),
         is_signed_in=bool(headers.get_header(SIGNED_IN)),
+        record_id=id_hash(headers.get_header("WARC-Record-ID", "")),
+        refers_to_id=id_hash(headers.get_header("WARC-Refers-To", "")),
     )
+
+
+def _aside(record: Any, offset: int) -> Aside | None:
+    headers = record.rec_headers
+    at = _time(headers.get_header("WARC-Date", ""))
+    if record.rec_type == "warcinfo":
+        return Aside("warcinfo", headers.get_header("WARC-Filename", ""), at, offset, 0, record.raw_stream.read(BLOCK))
+    target = headers.get_header("WARC-Target-URI", "")
+    return Aside("rendering", target, at, offset, 0) if _target(page_of(target)) else None
 
 
 def _request(url: str, http: Any, record: Any) -> _Request:

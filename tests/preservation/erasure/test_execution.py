@@ -280,7 +280,9 @@ def test_what_stays_is_copied_byte_for_byte_and_found_at_its_new_offset(pages, z
     join = warc if zipped else lambda *records: b"".join(records)
     pairs = [(response(f"{OLD}{n}", body), request(f"{OLD}{n}", OLD)) for n, (body, _goes) in enumerate(pages)]
     source, target = io.BytesIO(join(*(each for pair in pairs for each in pair))), io.BytesIO()
-    places = [RecordPosition(each.offset, each.length, each.url) for each in read_records(source)]
+    places = [
+        RecordPosition(each.offset, each.length, each.url) for each in read_records(source) if isinstance(each, Found)
+    ]
     kept = [place for place, (_body, goes) in zip(places, pages, strict=True) if not goes]
     cuts = Cuts(source, [place for place in places if place not in kept], kept)
     cuts.copy(source, target)
