@@ -1,19 +1,16 @@
 """A site's password, sign-in or pasted cookies. They are stored encrypted, and only captures read them."""
 
-import json
 import logging
 import secrets
 import shutil
-from base64 import urlsafe_b64encode
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_variables
 
@@ -21,6 +18,7 @@ from collection.models import Site, SitePassword
 from collection.sites.states import lock
 from collection.timeline import Actor, note
 from core.batches import batches
+from core.sealing import key_for, seal, unseal
 from crawler.fetcher import Credentials
 from crawler.signin.credentials import SignIn, parse_sign_in_page
 from crawler.signin.failures import Failure, explain_failure
@@ -29,6 +27,7 @@ from crawler.signin.store import Store
 from crawler.urls import BadUrlError, host_of, without_www
 
 MAX_LENGTH = 500
+SEALED_FOR = "site passwords"
 
 Method = SitePassword.Method
 
@@ -187,16 +186,12 @@ def _hosts(seeds: list[str]) -> set[str]:
 
 
 def _store(stored: SitePassword) -> Store:
-    return Store(settings.SESSIONS_DIR / stored.stamp, _key())
+    return Store(settings.SESSIONS_DIR / stored.stamp, key_for(SEALED_FOR))
 
 
 def _sealed(*values: Any) -> str:
-    return Fernet(_key()).encrypt(json.dumps(values).encode()).decode()
+    return seal(SEALED_FOR, values)
 
 
 def _opened(stored: SitePassword) -> list[Any]:
-    return json.loads(Fernet(_key()).decrypt(stored.sealed))
-
-
-def _key() -> bytes:
-    return urlsafe_b64encode(salted_hmac("site passwords", "", algorithm="sha256").digest())
+    return unseal(SEALED_FOR, stored.sealed)
