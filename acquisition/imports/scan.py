@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from copy import copy
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -10,10 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from acquisition.imports.containers import ArchivePart, discard, seekable_copy
+from acquisition.worker.cpu_affinity import usable_cores
 from core.batches import batches
 from core.text import printable
 from crawler.warc.limits import Allowance, GrowthError
-from crawler.warc.reader import Aside, Damage, Found, read_records
+from crawler.warc.reader import Aside, Damage, Found
+from crawler.warc.scanner import read_on_cores
 
 MAX_NAMED = 20
 
@@ -44,13 +47,13 @@ class Scan:
         self._asides = TemporaryFile(dir=part.path.parent)  # noqa: SIM115
         try:
             self._read(heartbeat, allowance)
-        except GrowthError:
+        except BaseException:
             self.close()
             raise
 
     def _read(self, heartbeat: Callable[[], None], allowance: Allowance | None) -> None:
-        with self.part.path.open("rb") as file:
-            for batch in batches(read_records(file, allowance) if self.part.size else ()):
+        with closing(read_on_cores(self.part.path, len(usable_cores()), allowance, heartbeat)) as items:
+            for batch in batches(items):
                 found = [item for item in batch if isinstance(item, Found)]
                 damage = [item for item in batch if isinstance(item, Damage)]
                 pickle.dump(found, self._spool)

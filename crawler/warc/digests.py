@@ -8,6 +8,8 @@ from collections.abc import Callable
 EMPTY = "sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ"  # of no bytes
 
 _USUAL = re.compile(r"sha1:[A-Z2-7]{32}|")
+_HEX = re.compile(r"[0-9a-f]+")
+_AS_DIGITS = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789abcdefghijklmnopqrstuv")
 _SIZES = {"md5": 16, "sha1": 20, "sha224": 28, "sha256": 32, "sha384": 48, "sha512": 64}
 _DECODERS: tuple[Callable[[str], bytes], ...] = (
     bytes.fromhex,
@@ -30,6 +32,17 @@ def canonical(digest: str) -> str:
         if len(raw) == _SIZES.get(algorithm):
             return spelt(algorithm, raw)
     return digest
+
+
+def decoded(digest: str) -> tuple[str, bytes]:
+    """Return hashlib's name for a digest's algorithm and its bytes. Both are empty if it cannot be understood."""
+    digest = canonical(digest)
+    algorithm, _, value = digest.partition(":")
+    if value and _USUAL.fullmatch(digest):  # ten times as quick as the base64 module
+        return algorithm, int(value.encode().translate(_AS_DIGITS), 32).to_bytes(20)
+    if algorithm != "sha1" and len(value) == 2 * _SIZES.get(algorithm, -1) and _HEX.fullmatch(value):
+        return algorithm, bytes.fromhex(value)
+    return "", b""
 
 
 def spelt(algorithm: str, raw: bytes) -> str:

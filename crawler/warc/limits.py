@@ -1,7 +1,7 @@
 """What reading a WARC or ARC file may cost. A small packed file can hold gigabytes, or millions of lines."""
 
 import re
-from typing import IO
+from typing import IO, NamedTuple
 
 from warcio.bufferedreaders import ChunkedDataReader, DecompressingBufferedReader
 from zlib_ng import zlib_ng
@@ -30,6 +30,11 @@ class TooManyLinesError(GrowthError):
     """The file unpacks to too many lines of headers, or too many chunks, for its size."""
 
 
+class Cost(NamedTuple):
+    size: int
+    lines: int
+
+
 class Allowance:
     """What a file of some size may still unpack to."""
 
@@ -43,9 +48,24 @@ class Allowance:
             raise GrowthError
 
     def take_line(self, line: bytes) -> None:
-        self._lines -= 1 + len(line) // LINE_BYTES
+        self.take_lines(1, len(line))
+
+    def take_lines(self, count: int, size: int = 0) -> None:
+        """Count some lines, which have `size` bytes together."""
+        self._lines -= count + size // LINE_BYTES
         if self._lines < 0:
             raise TooManyLinesError
+
+    def cost_since(self, earlier: "Allowance") -> Cost:
+        """Return what was taken since `earlier` was copied from this."""
+        return Cost(earlier._bytes - self._bytes, earlier._lines - self._lines)
+
+    def take_if_left(self, cost: Cost) -> bool:
+        if cost.size > self._bytes or cost.lines > self._lines:
+            return False
+        self._bytes -= cost.size
+        self._lines -= cost.lines
+        return True
 
     def lower_to(self, other: "Allowance") -> None:
         """Count the costlier of two readings of the same content."""

@@ -17,7 +17,8 @@ from django.utils.translation import gettext as _
 
 from acquisition.models import BorrowedPayload, Resource, WarcFile, WarcImport
 from crawler.warc.checksums import checksums_of
-from crawler.warc.reader import Found, read_records
+from crawler.warc.reader import Found
+from crawler.warc.scanner import read_records
 from preservation.erasure import leftovers
 from preservation.erasure.replacement import causes_of
 from preservation.models import Copy, Erasure, FileEvent, Removal, Store, StoredFile

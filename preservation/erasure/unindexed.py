@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from acquisition.models import Capture, RecordSpan, WarcFile
 from acquisition.warc_files import local_copy
-from crawler.warc.reader import Found, read_records
+from crawler.warc.reader import Found
+from crawler.warc.scanner import read_records
 from preservation.erasure.coverage import Cover, other_scheme
 from preservation.erasure.index_removal import note_erased
 from preservation.erasure.warc_rewrite import headers_in

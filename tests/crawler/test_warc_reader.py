@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.warc.reader import Found, read_records
+from crawler.warc.reader import Found
+from crawler.warc.scanner import read_records
 from tests.support.warcs import response, warc
 
 RECORDS = [response(f"http://old.example/{n}", bytes(range(n * 20, 200))) for n in range(4)]

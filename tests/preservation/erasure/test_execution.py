@@ -20,7 +20,8 @@ from catalog.fulltext.tasks import index_text
 from catalog.tasks import refresh_records
 from crawler.capture.recorder import Recorder
 from crawler.content.renderings import Rendering
-from crawler.warc.reader import Found, read_records
+from crawler.warc.reader import Found
+from crawler.warc.scanner import read_records
 from notification.tasks import find_contacts
 from preservation.erasure import orders
 from preservation.erasure.index_removal import hide

@@ -1,0 +1,128 @@
+"""What the index needs to know of a record."""
+
+import hashlib
+import re
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from crawler.content.renderings import page_of
+from crawler.fetcher import digest_label
+from crawler.surt import request_digest
+from crawler.urls import resolve
+from crawler.warc.digests import id_hash
+from crawler.warc.reader import BLOCK, NOT_MODIFIED, Aside, Damage, Found, is_chunked, payload_of
+from crawler.warc.records import SIGNED_IN
+from crawler.warc.unchanged import PAYLOAD_TYPE
+from crawler.warc.whole_records import WholeRecord
+
+MAX_REQUEST_BODY = 2 * 1024 * 1024
+
+_KINDS = ("response", "revisit", "resource")
+_EMPTY_DIGEST = digest_label(hashlib.sha1(usedforsecurity=False))
+_STATUS = re.compile(r"[1-9]\d\d")
+
+
+class Request(NamedTuple):
+    url: str
+    referrer: str
+    method: str
+    request_digest: str
+
+
+Item = Found | Request | Aside | Damage
+
+
+def item_of(record: Any, offset: int) -> Item | None:
+    """Read one of warcio's records, or a WholeRecord. The item's length is left at 0."""
+    headers, http = record.rec_headers, record.http_headers
+    if not (url := _target(headers.get_header("WARC-Target-URI", ""))):
+        return _aside(record, offset)
+    if record.rec_type == "request" and http:
+        return _request(url, http, record)
+    if record.rec_type not in _KINDS:
+        return None
+    status = _status(record)
+    at = _time(headers.get_header("WARC-Date", ""))
+    if status is None or not at:
+        return Damage(offset, "no-response", url)
+    digest, size = _measure(record)
+    type_field = "Content-Type" if http or record.rec_type == "resource" else PAYLOAD_TYPE
+    stated = (http or headers).get_header(type_field, "")
+    location = http.get_header("Location", "") if http and 300 <= status < 400 else ""
+    return Found(
+        *(record.rec_type, url, at, status, stated.partition(";")[0].strip().lower(), digest),
+        *(size, offset, 0, (location and resolve(url, location)) or ""),
+        refers_to=_target(headers.get_header("WARC-Refers-To-Target-URI", "")),
+        refers_to_at=_time(headers.get_header("WARC-Refers-To-Date", "")),
+        is_signed_in=bool(headers.get_header(SIGNED_IN)),
+        record_id=id_hash(headers.get_header("WARC-Record-ID", "")) if _is_warc(record) else None,
+        refers_to_id=id_hash(headers.get_header("WARC-Refers-To", "")),
+    )
+
+
+def _measure(record: Any) -> tuple[str, int]:
+    """Return the payload's digest, which is the stated one if there is one, and its size."""
+    digest = record.rec_headers.get_header("WARC-Payload-Digest", "")
+    if digest and isinstance(record, WholeRecord) and not is_chunked(record):
+        return digest, len(record.payload)
+    size = 0
+    own = None if digest else hashlib.sha1(usedforsecurity=False)
+    payload = payload_of(record)
+    while block := payload.read(BLOCK):
+        size += len(block)
+        if own:
+            own.update(block)
+    return digest or digest_label(own), size
+
+
+def _is_warc(record: Any) -> bool:
+    """Return False for an ARC record, whose WARC headers and id warcio makes up."""
+    return isinstance(record, WholeRecord) or record.rec_headers.total_len > 0
+
+
+def _aside(record: Any, offset: int) -> Aside | None:
+    headers = record.rec_headers
+    at = _time(headers.get_header("WARC-Date", ""))
+    if record.rec_type == "warcinfo":
+        return Aside("warcinfo", headers.get_header("WARC-Filename", ""), at, offset, 0, record.raw_stream.read(BLOCK))
+    target = headers.get_header("WARC-Target-URI", "")
+    return Aside("rendering", target, at, offset, 0) if _target(page_of(target)) else None
+
+
+def _request(url: str, http: Any, record: Any) -> Request:
+    method, digest = http.protocol.upper()[:10] or "GET", ""
+    if method != "GET":
+        digest = request_digest(http.get_header("Content-Type", ""), payload_of(record).read(MAX_REQUEST_BODY))
+    return Request(url, _target(http.get_header("Referer", "")), method, digest)
+
+
+def _status(record: Any) -> int | None:
+    if record.rec_type == "resource":
+        return 200
+    if record.rec_type == "revisit" and record.rec_headers.get_header("WARC-Profile", "").endswith("not-modified"):
+        return 0 if _names_its_payload(record) else NOT_MODIFIED
+    code = record.http_headers.get_statuscode() if record.http_headers else ""
+    if _STATUS.fullmatch(code):
+        return int(code)
+    return 0 if record.rec_type == "revisit" else None
+
+
+def _names_its_payload(record: Any) -> bool:
+    """Return whether an empty revisit says which payload it means. Some tools give the digest of nothing."""
+    headers = record.rec_headers
+    has_digest = headers.get_header("WARC-Payload-Digest", _EMPTY_DIGEST) != _EMPTY_DIGEST
+    return has_digest and bool(headers.get_header("WARC-Refers-To-Target-URI")) and not record.http_headers
+
+
+def _target(text: str) -> str:
+    """Return a web URL as written, so that the index agrees with other tools' indexes, or "" for anything else."""
+    is_web = text[:8].lower().startswith(("http://", "https://")) and text.isprintable()
+    return text if is_web else ""
+
+
+def _time(text: str) -> datetime | None:
+    try:
+        at = datetime.fromisoformat(text)
+        return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
