@@ -145,7 +145,7 @@ class RecordReader:
             server=headers.get_header("Server", ""),
             content_type=_content_type(record) or _content_type(holder),
             last_modified=headers.get_header("Last-Modified", ""),
-            truncated=record.rec_headers.get_header("WARC-Truncated", ""),
+            truncated="" if record.rec_type == "revisit" else record.rec_headers.get_header("WARC-Truncated", ""),
             body=body,
         )
 

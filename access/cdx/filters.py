@@ -1,4 +1,4 @@
-"""A CDX query's fields and filters."""
+"""A CDX query's fields, filters and collapsing."""
 
 import re
 from collections.abc import Callable
@@ -17,6 +17,7 @@ LineTest = Callable[[Line], bool]
 
 _ALIASES = {"original": "url", "mimetype": "mime", "statuscode": "status"}  # the Wayback Machine's names
 _FILTER = re.compile(r"(!?)([=~]?)(\w+):(.*)", re.DOTALL)
+_COLLAPSE = re.compile(r"(\w+)(?::([1-9][0-9]{0,3}))?")
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 _QUIET.max_mem = 256 * 1024  # a pattern's cost for each line grows with its size
@@ -69,6 +70,33 @@ def read_filters(texts: list[str]) -> tuple[list[Q], list[LineTest]]:
         else:
             of_lines.append(_line_test(name, operator, wanted, is_negated=bool(sign)))
     return of_rows, of_lines
+
+
+def read_collapses(texts: list[str], time_digits: int | None) -> list[LineTest]:
+    """Return tests that drop a line which is like the one before it. Each remembers the last that it was given."""
+    if len(texts) > MAX_FILTERS:
+        raise BadQueryError(f"collapse may be given at most {MAX_FILTERS} times.")
+    tests = []
+    for text in filter(None, texts):
+        parts = _COLLAPSE.fullmatch(text)
+        if not parts:
+            raise BadQueryError("collapse is written field or field:length, such as collapse=timestamp:8.")
+        tests.append(_differs({field_named(parts[1]): int(parts[2]) if parts[2] else None}))
+    if time_digits:
+        tests.append(_differs({"timestamp": time_digits, "status": None}))
+    return tests
+
+
+def _differs(lengths: dict[str, int | None]) -> LineTest:
+    last: list[str] = []
+
+    def test(line: Line) -> bool:
+        nonlocal last
+        before = last
+        last = [line[name][:length] for name, length in lengths.items()]
+        return last != before
+
+    return test
 
 
 def _row_test(name: str, operator: str, wanted: str, *, is_negated: bool) -> Q:

@@ -5,6 +5,7 @@ The answer's resources are chosen before its first line is sent, so that its sta
 
 import heapq
 import json
+import math
 import re
 from array import array
 from collections.abc import Iterator, Sequence
@@ -17,10 +18,11 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, JsonResponse, QueryDict
 from django.http.response import HttpResponseBase
 
-from access.cdx.filters import BadQueryError, LineTest, field_named, read_filters
+from access.cdx import paging
+from access.cdx.filters import BadQueryError, LineTest, field_named, read_collapses, read_filters
 from access.cdx.lines import Line, as_cdxj, in_blocks, lines_of, lines_with_ids
 from access.policy.decision import Viewer, viewer_of
-from access.policy.sifting import on_each_side, visible_in_order
+from access.policy.sifting import on_each_side
 from access.replay import responses
 from access.replay.links import parse_timestamp
 from access.replay.responses import NOT_CACHED
@@ -31,6 +33,12 @@ from crawler.surt import url_key
 MAX_LINES = 100_000
 MAX_FIELDS = 20
 MATCH_TYPES = ("exact", "prefix", "host", "domain")
+_OF_ROWS = ("url", "matchType", "from", "to", "filter")
+PARAMETERS = (
+    *_OF_ROWS,
+    *("collapse", "collapseTime", "sort", "closest", "reverse", "limit"),
+    *("page", "pageSize", "showNumPages", "fl", "fields", "output"),
+)
 TRUNCATED = "X-Truncated"  # the header of an answer that `limit` has cut
 NARROW_IT = "Narrow it with a longer url, or with from and to."
 
@@ -40,20 +48,35 @@ class Answer(NamedTuple):
     is_whole: bool
 
 
+class EmptyPageError(Exception):
+    """Filters have left nothing of a page. Clients take an empty answer for the end, but go on after a 404."""
+
+
 def answer(viewer: Viewer, asked: QueryDict) -> Answer:
     """Return what matches a query. Raise BadQueryError if it is malformed, or if a limit of ours would cut it."""
-    keys = _keys(asked.get("url", "").strip(), asked.get("matchType", ""))
     row_tests, line_tests = read_filters(asked.getlist("filter"))
-    asked_limit = _limit(asked.get("limit", ""))
+    line_tests += read_collapses(asked.getlist("collapse"), _number(asked, "collapseTime"))
+    rows = _rows(asked, row_tests)
+    if asked.get("page") or asked.get("pageSize"):
+        return _page(viewer, rows, line_tests, asked)
+    asked_limit = _number(asked, "limit")
     limit = MAX_LINES if asked_limit is None else min(asked_limit, MAX_LINES)
-    matches = _in_order(viewer, Resource.objects.filter(keys, _times(asked), *row_tests), asked, limit + 1)
+    matches = _in_order(viewer, rows, asked, 0, limit + 1)
     if line_tests:
         matches = _passing(matches, line_tests)
     ids = array("q", islice(matches, limit + 1))
     is_whole = len(ids) <= limit
     if not is_whole and limit != asked_limit:
-        raise BadQueryError(f"Over {MAX_LINES:,} lines match this query. {NARROW_IT} Or give a limit up to that many.")
+        raise BadQueryError(f"Over {MAX_LINES:,} lines match this query. {NARROW_IT} Or ask for it by page.")
     return Answer(ids[:limit], is_whole)
+
+
+def page_count(viewer: Viewer, asked: QueryDict) -> dict[str, int]:
+    """Return the answer to showNumPages."""
+    rows = _rows(asked, read_filters(asked.getlist("filter"))[0])
+    size = _page_size(asked)
+    blocks = math.ceil(_walk(viewer, rows, asked).count() / paging.BLOCK_LINES)
+    return {"pages": math.ceil(blocks / size), "pageSize": size, "blocks": blocks}
 
 
 def chosen_fields(asked: QueryDict) -> list[str]:
@@ -63,21 +86,62 @@ def chosen_fields(asked: QueryDict) -> list[str]:
     return [field_named(name) for name in names]
 
 
-def _in_order(viewer: Viewer, rows: QuerySet[Resource], asked: QueryDict, wanted: int) -> Iterator[int]:
-    """Return the ids of the rows that the viewer may replay, in the order that the query asks for."""
-    sort = asked.get("sort") or ("closest" if asked.get("closest") else "")
-    found: Iterator[tuple]
-    if sort == "closest":
-        target = _time("closest", asked.get("closest", ""))
-        sides = on_each_side(viewer, rows, target, wanted)
-        found = iter(heapq.merge(*sides, key=lambda row: abs(row[0].replace(microsecond=0) - target)))
-    elif sort == "reverse":
-        found = visible_in_order(viewer, rows, ("-key", "-at", "-pk"), wanted)
-    elif not sort:
-        found = visible_in_order(viewer, rows, ("key", "at", "pk"), wanted)
-    else:
-        raise BadQueryError("sort must be reverse or closest.")
+def _rows(asked: QueryDict, row_tests: list[Q]) -> QuerySet[Resource]:
+    keys = _keys(asked.get("url", "").strip(), asked.get("matchType", ""))
+    return Resource.objects.filter(keys, _times(asked), *row_tests)
+
+
+def _page(viewer: Viewer, rows: QuerySet[Resource], tests: list[LineTest], asked: QueryDict) -> Answer:
+    """Return a page. What needs whole lines, such as collapsing, thins a page out and does not move its ends."""
+    number = _number(asked, "page") or 0
+    limit = _number(asked, "limit")
+    size = _page_size(asked) * paging.BLOCK_LINES
+    wanted = size if tests or limit is None else min(size, limit + 1)
+    lead = 1 if number and tests else 0  # the line before the page, into which its first may collapse
+    found = _in_order(viewer, rows, asked, number * size - lead, lead + wanted + 1)
+    before = list(islice(found, lead))
+    ids = list(islice(found, wanted))
+    if number and not ids:
+        raise BadQueryError(f"There is no page {number}. The first is 0, and showNumPages=true counts them.")
+    has_more = next(found, None) is not None
+    if tests:
+        ids = [pk for pk in _passing(iter(before + ids), tests) if pk not in before]
+        if has_more and not ids:
+            raise EmptyPageError
+    is_cut = (limit is not None and len(ids) > limit) or (has_more and not asked.get("page"))
+    return Answer(array("q", ids[:limit]), not is_cut)
+
+
+def _page_size(asked: QueryDict) -> int:
+    size = _number(asked, "pageSize")
+    if size == 0:
+        raise BadQueryError("pageSize must be at least 1.")
+    return min(size or paging.USUAL_BLOCKS, paging.MAX_BLOCKS)
+
+
+def _in_order(viewer: Viewer, rows: QuerySet[Resource], asked: QueryDict, start: int, wanted: int) -> Iterator[int]:
+    """Return the ids of the rows that the viewer may replay, in the order that the query asks for, from `start` on."""
+    if _sort(asked) != "closest":
+        return _walk(viewer, rows, asked).ids(start, wanted)
+    target = _time("closest", asked.get("closest", ""))
+    sides = on_each_side(viewer, rows, target, start + wanted)
+    found = heapq.merge(*sides, key=lambda row: abs(row[0].replace(microsecond=0) - target))
+    skipped = sum(1 for _row in islice(found, min(start, MAX_LINES)))
+    if skipped == MAX_LINES:
+        raise BadQueryError(f"No page of the closest lines begins after the first {MAX_LINES:,}. {NARROW_IT}")
     return (row[-1] for row in found)
+
+
+def _walk(viewer: Viewer, rows: QuerySet[Resource], asked: QueryDict) -> paging.Walk:
+    order = ("-key", "-at", "-pk") if _sort(asked) == "reverse" else ("key", "at", "pk")
+    return paging.Walk(viewer, rows, order, [asked.getlist(name) for name in _OF_ROWS])
+
+
+def _sort(asked: QueryDict) -> str:
+    sort = asked.get("sort") or ("closest" if asked.get("closest") else "reverse" if _is_on(asked, "reverse") else "")
+    if sort not in ("", "closest", "reverse"):
+        raise BadQueryError("sort must be reverse or closest.")
+    return sort
 
 
 def _passing(ids: Iterator[int], tests: list[LineTest]) -> Iterator[int]:
@@ -86,7 +150,8 @@ def _passing(ids: Iterator[int], tests: list[LineTest]) -> Iterator[int]:
         if all(test(line) for test in tests):
             yield pk
     if next(ids, None):
-        raise BadQueryError(f"This query's filters would have to be tried on over {MAX_LINES:,} lines. {NARROW_IT}")
+        tried = f"This query would have to filter or collapse over {MAX_LINES:,} lines."
+        raise BadQueryError(f"{tried} {NARROW_IT} Or ask for it by page.")
 
 
 def _keys(url: str, match: str) -> Q:
@@ -140,10 +205,28 @@ def _time(name: str, digits: object) -> datetime:
     raise BadQueryError(f"{name} must be a time of 4 to 14 digits, such as 2002 or 20021105.")
 
 
-def _limit(text: str) -> int | None:
-    if text and not re.fullmatch(r"[0-9]{1,18}", text):
-        raise BadQueryError("limit must be a whole number.")
+def _number(asked: QueryDict, name: str) -> int | None:
+    text = asked.get(name, "")
+    digits = 18 if name == "limit" else 9
+    if text and not re.fullmatch(rf"[0-9]{{1,{digits}}}", text):
+        raise BadQueryError(f"{name} must be a whole number of at most {digits} digits.")
     return int(text) if text else None
+
+
+def _is_on(asked: QueryDict, name: str) -> bool:
+    text = asked.get(name, "").lower()
+    if text not in ("", "true", "1", "false", "0"):
+        raise BadQueryError(f"{name} must be true or false.")
+    return text in ("true", "1")
+
+
+def _check_names(asked: QueryDict) -> None:
+    """Refuse what would otherwise be ignored, and so give a wrong answer that looks right."""
+    for name, values in asked.lists():
+        if name not in PARAMETERS:
+            raise BadQueryError(f"“{name[:100]}” is not a parameter. The parameters are: {', '.join(PARAMETERS)}.")
+        if len(set(values)) > 1 and name not in ("filter", "collapse"):
+            raise BadQueryError(f"Give {name} only once.")
 
 
 _HEADERS = {"Cache-Control": NOT_CACHED, "Content-Security-Policy": responses.RAW, "X-Content-Type-Options": "nosniff"}
@@ -157,10 +240,15 @@ def cdx(request: HttpRequest) -> HttpResponseBase:
             raise BadQueryError("output must be cdxj or json.")
         if "%00" in request.META.get("QUERY_STRING", ""):
             raise BadQueryError("The query contains a NUL character.")
+        _check_names(request.GET)
         fields = chosen_fields(request.GET)
+        if _is_on(request.GET, "showNumPages"):
+            return JsonResponse(page_count(viewer_of(request), request.GET), headers=_HEADERS)
         found = answer(viewer_of(request), request.GET)
     except BadQueryError as error:
         return refusal(str(error), 400)
+    except EmptyPageError:
+        return refusal("No line on this page matches. Ask for the next.", 404)
 
     def written(line: Line) -> str:
         if output == "json":

@@ -157,7 +157,8 @@ class WarcWriter:
         if isinstance(exchange, Unchanged):  # with no block, replay tools take the original's headers
             return self._record("revisit", headers + exchange.revisit_fields(), _RESPONSE, b"")
         if original:
-            headers.append(("WARC-Profile", _REVISIT_PROFILE))
+            # The block is a response that was cut after its headers, and must say so (WARC 1.1, 6.7.2).
+            headers += [("WARC-Profile", _REVISIT_PROFILE), ("WARC-Truncated", "length")]
             headers += [("WARC-Refers-To-Target-URI", original.url), ("WARC-Refers-To-Date", original.date)]
             return self._record("revisit", headers, _RESPONSE, exchange.head)
         if ahead and ahead[0] is exchange and ahead[1] == headers:

@@ -1,8 +1,10 @@
 import json
 from urllib.parse import urlencode
 
+import cdx_toolkit
 import pytest
 
+from access.cdx import paging
 from access.cdx import query as cdx_query
 from access.cdx.lines import FIELDS
 from access.policy.withholding import set_withheld
@@ -127,5 +129,71 @@ def test_a_bad_query_says_what_is_wrong(cdx):
         ("filter=~url:(", "pattern"),
         ("filter=nonsense", "filter"),
         ("output=xml", "output"),
+        ("matchtype=host", "“matchtype” is not a parameter"),
+        ("resolveRevisits=true", "not a parameter"),
+        ("url=other.example", "url only once"),
+        ("page=-1", "page"),
+        ("pageSize=0", "pageSize"),
+        ("showNumPages=perhaps", "showNumPages"),
+        ("collapse=timestamp:0", "collapse"),
+        ("collapse=colour", "colour"),
     ]:
         assert named in cdx(f"url=old.example&{wrong}")
+
+
+def test_collapse_drops_a_line_that_is_like_the_one_before(cdx):
+    assert cdx("url=old.example&fl=timestamp&collapse=timestamp:4") == ["20020101000000", "20040601000000"]
+    assert cdx("url=old.example&fl=timestamp&collapseTime=4&reverse=true") == ["20040601000000", "20021231235959"]
+    assert len(cdx("url=*.old.example&collapse=urlkey")) == 4
+    assert cdx("url=*.old.example&fl=status&collapse=urlkey&collapse=statuscode") == ["200", "404", "200"]
+
+
+@pytest.fixture
+def small_pages(monkeypatch):
+    for name, value in {"BLOCK_LINES": 1, "USUAL_BLOCKS": 2, "STRIDE": 2, "ALWAYS_COUNTED": 3}.items():
+        monkeypatch.setattr(paging, name, value)
+    paging._bookmarks.clear()
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("more", ["", "sort=reverse", "closest=2003", "collapse=urlkey", "filter==status:200"])
+def test_the_pages_add_up_to_the_answer(cdx, small_pages, more):
+    query = f"url=*.old.example&{more}"
+    assert json.loads(cdx(f"{query}&showNumPages=true")[0])["pages"] == 3
+    assert [line for page in range(3) for line in cdx(f"{query}&page={page}")] == cdx(query)
+    assert "no page 3" in cdx(f"{query}&page=3")
+
+
+def test_a_deep_page_is_counted_from_where_the_last_one_ended(cdx, small_pages, monkeypatch):
+    whole = cdx("url=*.old.example")
+    read = []
+    sift = paging.visible_in_order
+    monkeypatch.setattr(paging, "visible_in_order", lambda *given: (read.append(row) or row for row in sift(*given)))
+    assert cdx("url=*.old.example&page=2") == whole[4:] and len(read) == 2
+
+
+def test_no_page_or_count_tells_of_what_is_closed(cdx, small_pages, monkeypatch):
+    monkeypatch.setattr(paging, "ALWAYS_COUNTED", 100)
+    assert cdx("url=*.old.example&showNumPages=true&pageSize=4") == ['{"pages": 2, "pageSize": 4, "blocks": 6}']
+    for capture in Capture.objects.exclude(resources__key__contains="news"):
+        set_withheld(capture, True, "Defaced", None)
+    assert cdx("url=*.old.example&showNumPages=true") == ['{"pages": 1, "pageSize": 2, "blocks": 1}']
+    assert cdx("url=*.old.example&page=0&fl=url") == ["http://news.old.example/"]
+    for more in ("showNumPages=true", "page=0", "page=1"):
+        assert cdx(f"url=old.example/*&{more}") == cdx(f"url=never.example/*&{more}")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_cdx_toolkit_lists_each_capture_once_and_ends(cdx, small_pages, live_server, settings, monkeypatch):
+    settings.REPLAY_URL = live_server.url.replace("localhost", "127.0.0.1")
+    monkeypatch.setitem(cdx_toolkit.myrequests.retry_info, "127.0.0.1", {"next_fetch": 0, "minimum_interval": 0})
+    client = cdx_toolkit.CDXFetcher(source=f"{settings.REPLAY_URL}/cdx")
+
+    def listed(**asked):
+        return [f"{each['urlkey']} {each['timestamp']}" for each in client.iter("*.old.example", **asked)]
+
+    whole = listed()
+    assert len(set(whole)) == len(whole) == 6
+    assert listed(limit=3) == whole[:3]
+    assert listed(filter="~url:.*news") == whole[-1:]  # after two pages of which nothing is left
+    assert client.get_size_estimate("*.old.example", as_pages=True) == 6

@@ -116,6 +116,8 @@ def test_an_unchanged_payload_becomes_a_revisit(serve, tmp_path):
     assert [entry.revisit for entry in read_index(tmp_path / "2")] == [True, True, True, False]
     revisit = records(tmp_path / "2")[4]
     refers_to = (revisit.rec_headers["WARC-Refers-To-Target-URI"], revisit.rec_headers["WARC-Refers-To-Date"])
+    assert revisit.rec_headers["WARC-Truncated"] == "length" and revisit.rec_headers["WARC-Payload-Digest"]
+    assert revisit.rec_headers["WARC-Profile"].endswith("/1.1/revisit/identical-payload-digest")
     assert refers_to == originals[revisit.rec_headers["WARC-Payload-Digest"]]
     assert (revisit.rec_type, revisit.http_headers.get_statuscode(), revisit.payload) == ("revisit", "200", b"")
     assert next(reports.read_hosts(tmp_path / "2")).duplicate_urls == 3
