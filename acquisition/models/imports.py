@@ -45,6 +45,7 @@ class WarcImport(Tracked):
     unmatched_count = models.PositiveIntegerField(default=0)  # a delivery's records that are left out of the index
     new_site_count = models.PositiveIntegerField(default=0)
     problems = models.JSONField(default=list)  # sentences for a curator
+    remarks = models.JSONField(default=list)  # more of them, on what it joined into captures or split
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "sha256"], name="import_a_file_once")]

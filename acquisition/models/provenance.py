@@ -23,7 +23,8 @@ class Reference(models.Model):
 
     resource = models.OneToOneField(Resource, models.CASCADE, primary_key=True, related_name="reference")
     record_id = models.BigIntegerField(null=True, db_index=True)  # crawler.warc.digests.id_hash of WARC-Refers-To
-    key = BytewiseText(db_index=True)  # of WARC-Refers-To-Target-URI, or else its own
+    url = models.TextField()  # WARC-Refers-To-Target-URI, or else its own
+    key = BytewiseText(db_index=True)
     at = models.DateTimeField(null=True)  # WARC-Refers-To-Date
     digest = models.CharField(max_length=100, db_index=True)  # its own, in the canonical spelling
     status = models.PositiveSmallIntegerField()  # its own, which may be 0 or 304
