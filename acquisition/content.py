@@ -7,7 +7,9 @@ import errno
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
+from functools import cached_property
 from io import BytesIO
+from itertools import chain
 from typing import IO, Any, NamedTuple, TypeVar
 
 from django.core.files.storage import default_storage
@@ -18,7 +20,7 @@ from acquisition.models.resources import LONG_PAYLOAD
 from acquisition.warc_files import has_bad_copy, open_checked
 from core.jobs import enqueue_on_commit
 from core.web.ranges import part_of
-from crawler.content.bodies import decoded, first_bytes
+from crawler.content.bodies import blocks_of, first_bytes, unpack
 from crawler.content.renderings import Rendering, read_rendering
 from crawler.warc.reader import (
     BLOCK,
@@ -27,6 +29,7 @@ from crawler.warc.reader import (
     Records,
     checked_gzip,
     is_gzipped,
+    labels_of,
     payload_of,
     reporting_damage,
     seek_record,
@@ -76,6 +79,7 @@ class RecordReader:
         self._without_whole_copy: set[str] = set()
         self._closers = ExitStack()
         self._records: Records | None = None
+        self.is_unpacking = False  # whether the body that is being read is stored packed
 
     def close(self) -> None:
         if self._records:
@@ -102,7 +106,9 @@ class RecordReader:
         name = self._name(location.file_id)
         try:
             with reporting_damage(name):
-                yield from decoded(payload_of(record), _headers(record).get_header("content-encoding", ""))
+                plain = unpack(blocks_of(payload_of(record)), labels_of(record))
+                self.is_unpacking = bool(plain.codings)
+                yield from plain.blocks
                 is_whole = not location.is_long or _ends_well(self._records, record)
         except OSError:
             self._finds_bad_copy(name, location)
@@ -268,12 +274,21 @@ class Archived:
         return self._headers.get_header(name, "")
 
     @property
-    def encoding(self) -> str:
-        return _headers(self._holder).get_header("content-encoding", "")
+    def headers(self) -> list[tuple[str, str]]:
+        return self._headers.headers
+
+    def is_packed(self) -> bool:
+        """Return whether the plain body differs from the payload. It takes the first bytes to tell."""
+        return not self._map and bool(self._body) and self._reader.is_unpacking
+
+    @cached_property
+    def _body(self) -> Iterator[bytes]:
+        blocks = self._reader.body(self._holder, self._location)
+        return chain([next(blocks, b"")], blocks)
 
     def __iter__(self) -> Iterator[bytes]:
         """Yield the plain body, a block at a time."""
-        return self.part(range(self._size)) if self._map else self._reader.body(self._holder, self._location)
+        return self.part(range(self._size)) if self._map else self._body
 
     def part(self, part: range) -> Iterator[bytes]:
         """Yield a part of the plain body, with an empty block for each that must be read to reach it."""

@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from base64 import b32encode, b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from io import BytesIO
@@ -16,7 +16,8 @@ from typing import IO, Any, cast
 
 import requests
 
-from crawler.content.bodies import decoded, first_bytes
+from crawler.content.bodies import Labels, decoded, first_bytes, is_whole_file
+from crawler.content.media_types import SNIFFED_BYTES, indexed_type, mime_of
 from crawler.guard import Guard
 from crawler.http.connections import GuardedAdapter
 from crawler.http.cookies import Cookies
@@ -31,7 +32,6 @@ Headers = list[tuple[str, str]]
 
 IN_MEMORY_BYTES = 512 * 1024
 UNDECLARED_LENGTH_SECONDS = 300  # a body of no stated length that runs longer is a live stream
-_MIME = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.ASCII)
 _AUTHORIZATION = re.compile(rb"\nauthorization:.*\n", re.IGNORECASE)
 _CHUNKED = re.compile(rb"^(?=transfer-encoding:.*chunked)", re.IGNORECASE | re.MULTILINE)
 _LENGTH = re.compile(rb"^(?=content-length:)", re.IGNORECASE | re.MULTILINE)
@@ -71,8 +71,14 @@ class Exchange:
 
     def __post_init__(self) -> None:
         self._firsts = {name.lower(): value for name, value in reversed(self.headers)}
-        found = _MIME.match(self.header("content-type"))
-        self.mime = found[1].lower() if found else ""
+        self.mime = mime_of(self.header("content-type"))
+        if self.mime == "text/html" and not self.body.closed:
+            position = self.body.tell()
+            self.body.seek(0)
+            self.mime = indexed_type(self.mime, self.body.read(2 * SNIFFED_BYTES))
+            self.body.seek(position)
+        if self.status == 206 and is_whole_file(self.header("content-range"), self.size):
+            self.status = 200
 
     def header(self, name: str) -> str:
         return self._firsts.get(name, "")
@@ -86,10 +92,18 @@ class Exchange:
         self.body = BytesIO()
         return kept
 
-    def content(self, limit: int) -> bytes:
-        """Return the first `limit` bytes of the body, with its Content-Encoding undone."""
+    @property
+    def labels(self) -> Labels:
+        return Labels.of(self.url, self.headers)
+
+    def blocks(self) -> Iterator[bytes]:
+        """Yield the plain body from its start."""
         self.body.seek(0)
-        return first_bytes(decoded(self.body, self.header("content-encoding")), limit)
+        return decoded(self.body, self.labels)
+
+    def content(self, limit: int) -> bytes:
+        """Return the first `limit` bytes of the plain body."""
+        return first_bytes(self.blocks(), limit)
 
 
 def digest_label(sha1: Any) -> str:

@@ -49,8 +49,9 @@ async function describePage() {
   const page = framed();
   if (!page) return;
   if (page.url !== described) {
+    const headers = { "X-Proxy-Referer": described }; // a missing page is reported under the one that led to it
     described = page.url;
-    const response = await fetch(`${prefix}static/banner/${page.timestamp}/${page.url}`);
+    const response = await fetch(`${prefix}static/banner/${page.timestamp}/${page.url}`, { headers });
     const html = await response.text();
     if (!response.ok || page.url !== described) return;
     banner.innerHTML = html;

@@ -10,8 +10,20 @@ function contained(response) {
   return new Response(response.body, { status: response.status, statusText: response.statusText, headers });
 }
 
+// ENVELOPE in access/replay/headers.py holds the archived headers that a page or a script may act on.
+function withArchivedHeaders(response, purpose) {
+  const envelope = response.headers.get("X-Gleanery-Headers");
+  if (!envelope) return response;
+  const headers = new Headers(response.headers);
+  for (const name of ["X-Gleanery-Headers", "Link"]) headers.delete(name);
+  for (const [name, value] of Object.entries(JSON.parse(envelope))) {
+    if (purpose === "data" || (purpose === "page" && ["refresh", "last-modified"].includes(name))) headers.set(name, value);
+  }
+  return new Response(response.body, { status: response.status, statusText: response.statusText, headers });
+}
+
 async function withMends(response) {
-  return new Response(`${await response.text()}\n;(${mendModules})();(${mendWombat})();`, response);
+  return new Response(`${await response.text()}\n;(${mendModules})();(${mendWombat})();(${mendPdfs})();`, response);
 }
 
 // An address that escaped rewriting, such as "http:/film.mpd", is taken as its page would have taken it.
@@ -42,15 +54,22 @@ addEventListener("fetch", (event) => {
     event.stopImmediatePropagation();
     return event.respondWith(fromArchive(event));
   }
+  // The server must know what a file is for, to read it as the browser would have.
+  const purpose = mode === "navigate" ? "page" : destination || "data";
+  const told = { "x-gleanery-destination": purpose };
   // A part of a film needs no rewriting, and wabac.js misstates the whole's length for a part that starts at 0.
   if (headers.has("Range") && method === "GET" && mode !== "navigate" && /^(https?:)?\/\//.test(original)) {
     event.stopImmediatePropagation();
-    return event.respondWith(fetch(`${registration.scope}${timestamp}id_/${original}`, { headers: { Range: headers.get("Range") } }));
+    const part = fetch(`${registration.scope}${timestamp}id_/${original}`, { headers: { ...told, Range: headers.get("Range") } });
+    return event.respondWith(part.then((response) => withArchivedHeaders(response, purpose)));
   }
+  // wabac.js passes on the headers that it finds here.
+  Object.defineProperty(event.request, "headers", { value: new Headers({ ...Object.fromEntries(headers), ...told }) });
   const respondWith = event.respondWith.bind(event);
   const isWombat = url === `${registration.scope}static/wombat.js`;
   const forReader = (response) => (mode === "navigate" ? orFeedList(response, timestamp, original) : response);
-  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(forReader).then(isWombat ? withMends : contained));
+  const finished = (response) => (isWombat ? withMends(response) : contained(withArchivedHeaders(response, purpose)));
+  event.respondWith = (answer) => respondWith(Promise.resolve(answer).then(forReader).then(finished));
 });
 
-importScripts("static/repair.js", "static/modules.js", "static/wombat-mends.js", "static/wabac.js");
+importScripts("static/repair.js", "static/modules.js", "static/pdfs.js", "static/wombat-mends.js", "static/wabac.js");

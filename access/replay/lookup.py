@@ -69,6 +69,18 @@ def nearest_exact(wanted: Wanted) -> Resource | None:
     return _best(wanted, url_key(wanted.url), pages_only=False)
 
 
+def dead_end(wanted: Wanted, row: Resource) -> str:
+    """Return the URL at which a redirect ends, if the viewer would find nothing there."""
+    for _hop in range(MAX_REDIRECTS):
+        if not row.redirect:
+            break
+        onward = nearest(replace(wanted, url=row.redirect, when=row.at.replace(microsecond=0)))
+        if not onward:
+            return row.redirect
+        row = onward
+    return ""
+
+
 def with_files(row: Resource) -> Resource:
     """Load what `Archived` reads, without the cost of compiling a query."""
     (row.file,) = _by_id(WarcFile)(id=row.file_id)

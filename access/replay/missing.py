@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 
 from access.problem_reports import report_link
 from access.replay.links import replay_path
-from access.replay.lookup import nearest, versions
+from access.replay.lookup import dead_end, nearest, versions
+from access.replay.referrers import referring_resource
 from access.replay.request import Wanted
 from access.replay.responses import page
 from crawler.urls import origin_of, target_of
@@ -25,17 +26,20 @@ def nothing_here(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def offers(wanted: Wanted) -> dict[str, Any]:
-    """Return other dates of the page itself, or else of the nearest page above it."""
+    """Return other dates of the page itself, or else of the nearest page above it, and a way to report it."""
     context: dict[str, Any] = {"url": wanted.url, "alone": wanted.viewer.only_capture}
     anywhere = replace(wanted, viewer=replace(wanted.viewer, only_capture=None))
     for url in _upwards(wanted.url):
-        if found := nearest(replace(anywhere, url=url)):
+        found = nearest(replace(anywhere, url=url))
+        if found and not dead_end(anywhere, found):
             rows = versions(anywhere.viewer, found.url).filter(status__lt=400).values_list("at", "url")
             earlier = rows.filter(at__lt=wanted.when).order_by("-at")[:DATES_OFFERED]
             later = rows.filter(at__gte=wanted.when).order_by("at")[:DATES_OFFERED]
             if dates := {replay_path(at, own): at for at, own in sorted([*earlier, *later])}:
                 report = report_link(found.capture_id, wanted.url)
                 return context | {"offered": url, "dates": dates, "report": report}
+    if leading_here := referring_resource(wanted):
+        context["report"] = report_link(leading_here.capture_id, wanted.url)
     return context
 
 

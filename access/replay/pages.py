@@ -17,9 +17,9 @@ from access.models import Level
 from access.policy import previews
 from access.policy.decision import PUBLIC, listed, visible_resources
 from access.problem_reports import report_link
-from access.replay import memento, repairs, responses
+from access.replay import embeds, memento, misses, repairs, responses
 from access.replay.links import replay_path, timestamp, typed_url
-from access.replay.lookup import nearest, versions
+from access.replay.lookup import dead_end, nearest, versions
 from access.replay.missing import missing, offers
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import on_application, page, redirect
@@ -77,6 +77,9 @@ def frame(request: HttpRequest, digits: str) -> HttpResponse:
     resource = _page_for(wanted)
     if not resource:
         return missing(wanted)
+    if target := _missing_target(wanted, resource):
+        misses.record(wanted.viewer, target.url, wanted.url, is_page=True)
+        return missing(target)
     response = page("access/replay/frame.html", _shown(request, wanted, resource))
     memento.mark(response, resource)
     return response
@@ -86,7 +89,9 @@ def banner(request: HttpRequest, digits: str) -> HttpResponse:
     """Return a banner, for the frame page to show when the reader has followed a link."""
     wanted = wanted_by(request, digits, after_slashes=5)
     resource = _page_for(wanted)
-    return page("access/replay/banner.html", _shown(request, wanted, resource) if resource else offers(wanted))
+    target = _missing_target(wanted, resource) if resource else None
+    context = _shown(request, wanted, resource) if resource and not target else offers(target or wanted)
+    return page("access/replay/banner.html", context)
 
 
 def to_frame(request: HttpRequest, digits: str) -> HttpResponse:
@@ -101,6 +106,13 @@ def _page_for(wanted: Wanted) -> Resource | None:
     if not resource and wanted.repair and wanted.repair.is_on:
         return Resource(capture=wanted.repair.patch.capture, url=wanted.url, at=wanted.when)
     return resource
+
+
+def _missing_target(wanted: Wanted, resource: Resource) -> Wanted | None:
+    """Return the request to which a redirect leads, if replay has nothing for it. A repair may yet fetch that."""
+    url = "" if wanted.repair else dead_end(wanted, resource)
+    target = replace(wanted, url=url, referrer=wanted.url)
+    return target if url and not embeds.player(target, None) else None
 
 
 def _shown(request: HttpRequest, wanted: Wanted, resource: Resource) -> dict[str, Any]:
@@ -158,6 +170,7 @@ _FILES = {
     "wabac.js": "vendor/wabac-sw.js",
     "feed.js": "feed.js",
     "frame.js": "frame.js",
+    "pdfs.js": "pdfs.js",
     "repair.js": "repair.js",
     "modules.js": "modules.js",
     "wombat-mends.js": "wombat-mends.js",

@@ -1,21 +1,26 @@
-"""/web/TIMESTAMPid_/URL: an archived response, unchanged but for its Content-Encoding."""
+"""/web/TIMESTAMPid_/URL: an archived response, unchanged but for its Content-Encoding.
+
+The service worker asks for the same under another modifier, and gets it as a browser would have understood it.
+"""
 
 import logging
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from access.replay import embeds, films, memento, misses, parameters, pictures, repairs, responses
-from access.replay.lookup import nearest, with_files
+from access.replay import embeds, films, for_worker, headers, memento, misses, parameters, pictures, repairs, responses
+from access.replay.lookup import is_good, nearest, with_files
+from access.replay.referrers import as_its_page_wrote_it
 from access.replay.request import Wanted, wanted_by
 from access.replay.responses import NOT_CACHED, page, redirect
 from acquisition.content import Archived
 from acquisition.models import Resource
 from core.web.ranges import wanted_range
 from core.web.streaming import PausableResponse
+from crawler.content.bodies import is_whole_file
 from crawler.content.feeds import is_feed
 from crawler.links import MAX_PARSED_BYTES, film_format
 from crawler.request_bodies import fields_of
@@ -26,9 +31,6 @@ FOR_WORKER = "rec_"  # the modifier with which wabac.js asks: static/frame.js na
 IS_FEED = "X-Gleanery-Feed"  # a header, on which static/worker.js shows a reader the feed's list
 READ_AHEAD = 256 * 1024  # so that damage to all but long files is known before the reply begins
 SKIPPED_AHEAD = 128  # blocks that lie before the wanted part
-
-# Every other archived header is left out: it would speak for the replay host (Set-Cookie, Strict-Transport-Security).
-_KEPT_HEADERS = ("Content-Type", "Content-Disposition", "Content-Language", "Last-Modified", "Content-Range")
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +50,17 @@ def raw(request: HttpRequest, digits: str, modifier: str) -> HttpResponseBase:
     if may_be_player and (player := embeds.player(wanted, resource)):
         player["Content-Security-Policy"] = responses.RAW
         return player
+    if not (wanted.is_verbatim or (resource and is_good(resource))) and (meant := as_its_page_wrote_it(wanted)):
+        return redirect(wanted.path(wanted.when, meant, modifier))
     if wanted.repair and "HTTP_SERVICE_WORKER" not in request.META and repairs.lacks(wanted, resource):
         obtained = repairs.obtain(request, wanted)
         if isinstance(obtained, HttpResponse):
             return obtained
         resource = obtained or resource
-    if not resource and not wanted.is_verbatim:
-        resource = pictures.at_another_size(wanted)
+    if not wanted.is_verbatim and (not resource or resource.status == 429 or resource.status >= 500):
+        resource = pictures.at_another_size(wanted) or resource
     if not wanted.repair and (not resource or resource.status >= 400):  # a repair keeps a list of its own
-        misses.record(wanted.viewer, wanted.url, request.META.get("HTTP_X_PROXY_REFERER", ""), _is_page(request))
+        misses.record(wanted.viewer, wanted.url, wanted.referrer, _is_page(request))
     response = _answer(request, wanted, resource, modifier) if resource else _missing(wanted)
     response["Content-Security-Policy"] = responses.RAW
     response["Cache-Control"] = NOT_CACHED
@@ -83,7 +87,7 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
         response = redirect(wanted.path(resource.at, resource.redirect, modifier))
     else:
         try:
-            response = _body(request, with_files(resource) if resource.pk else resource)
+            response = _body(request, wanted, with_files(resource) if resource.pk else resource)
         except OSError as error:
             log.error("%s cannot be read from %s: %r", resource.url, resource.file.name, error)
             return page("access/replay/damaged.html", {"url": wanted.url}, 503)
@@ -93,6 +97,8 @@ def _answer(request: HttpRequest, wanted: Wanted, resource: Resource, modifier: 
             response.content = films.narrowed(response.content, resource, wanted)
         response["Content-Length"] = len(response.content)
     memento.mark(response, resource, modifier)
+    if not wanted.is_verbatim:
+        del response["Link"]  # a script would take it for the site's
     return response
 
 
@@ -105,10 +111,16 @@ def _ends_in_slash(url: str) -> bool:
     return url.partition("?")[0].endswith("/") or url.count("/") < 3
 
 
-def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
+def _body(request: HttpRequest, wanted: Wanted, resource: Resource) -> HttpResponseBase:
     archived = Archived(resource)
-    size = None if archived.encoding else resource.size
-    part = wanted_range(request.META.get("HTTP_RANGE", ""), size) if size and resource.status == 200 else None
+    with ExitStack() as on_failure:
+        on_failure.callback(archived.close)
+        size = None if archived.is_packed() else resource.size
+        on_failure.pop_all()
+    # An earlier release indexed such a record as a 206.
+    is_all = resource.status in (200, 206) and is_whole_file(archived.header("Content-Range"), resource.size)
+    status = 200 if is_all else resource.status
+    part = wanted_range(request.META.get("HTTP_RANGE", ""), size) if size and status == 200 else None
     if part is not None and not part:
         archived.close()
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
@@ -116,18 +128,25 @@ def _body(request: HttpRequest, resource: Resource) -> HttpResponseBase:
     start, is_whole = _read_ahead(blocks)
     if is_whole and size and len(start) < len(part or range(size)):
         raise DamagedRecordError(resource.file.name)  # it ends early
+    stated_type = content_type = archived.header("Content-Type")
+    if not (wanted.is_verbatim or part or status == 206):
+        content_type, start, is_whole = for_worker.prepared(
+            for_worker.Body(stated_type, start, is_whole), blocks, wanted
+        )
     response: HttpResponseBase = HttpResponse(start) if is_whole else PausableResponse(_joined([start], blocks))
-    response.status_code = resource.status if 200 <= resource.status < 600 and resource.status != 304 else 502
-    del response["Content-Type"]
-    for name in _KEPT_HEADERS:
-        value = " ".join(archived.header(name).split())
-        if value and value.isprintable():
-            response[name] = value
-    if resource.status == 200 and not part and is_feed(start):
+    response.status_code = status if 200 <= status < 600 and status != 304 else 502
+    headers.describe(response, archived)
+    if content_type != stated_type:
+        response["Content-Type"] = content_type
+    if is_all:
+        del response["Content-Range"]
+    if not wanted.is_verbatim or wanted.destination == "data":  # the worker asks for a range by the plain address
+        headers.enclose(response, archived, wanted, resource)
+    if status == 200 and not part and is_feed(start):
         response[IS_FEED] = "1"
     if is_whole or size:
         response["Content-Length"] = len(start) if is_whole else len(part or range(size or 0))
-    if size and resource.status == 200:
+    if size and status == 200:
         response["Accept-Ranges"] = "bytes"
     if part:
         response.status_code = 206

@@ -27,6 +27,8 @@ class Wanted:
     fields: tuple[tuple[str, str], ...] = ()  # of its body
     is_verbatim: bool = False  # a program cites a record by its time, and must get that very one
     repair: Repair | None = None  # if the address and the browser are those of its reviewer
+    referrer: str = ""  # the archived URL of the page that asks, by the browser's word
+    destination: str = ""  # what it is for: a page, or as in the Fetch standard, such as a script or an image
 
     @property
     def alone(self) -> int | str | None:
@@ -49,7 +51,15 @@ def wanted_by(request: HttpRequest, digits: str = "", after_slashes: int = 3) ->
     if digits[14:]:
         viewer = replace(viewer, only_capture=repair.patch.capture_id if repair else int(digits[14:]))
     own = repair if repair and _is_reviewers(request, viewer, repair) else None
-    return Wanted(viewer, _url_in(request, after_slashes), when, repair=own)
+    referrer = request.META.get("HTTP_X_PROXY_REFERER", "")
+    url = _url_in(request, after_slashes)
+    return Wanted(viewer, url, when, repair=own, referrer=referrer, destination=_destination(request))
+
+
+def _destination(request: HttpRequest) -> str:
+    if stated := request.META.get("HTTP_X_GLEANERY_DESTINATION"):  # by static/worker.js
+        return stated
+    return "page" if request.META.get("HTTP_ACCEPT", "").startswith("text/html") else ""
 
 
 def repair_by(request: HttpRequest, key: str) -> Repair | None:

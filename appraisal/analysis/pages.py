@@ -3,10 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
-from w3lib.encoding import html_to_unicode
-
 from appraisal.discovery.words import words_in
 from core.text import printable
+from crawler.content.charsets import page_markup
 from crawler.content.html import parse_whole
 from crawler.content.text import UNSEEN, PageText, page_text, visible_lines
 from crawler.urls import host_of
@@ -24,7 +23,7 @@ class Page(NamedTuple):
 
 
 def html_text(content_type: str, content: bytes) -> str:
-    return html_to_unicode(content_type, content[:MAX_BYTES])[1]
+    return page_markup(content_type, content[:MAX_BYTES])
 
 
 def read_page(url: str, html: str) -> Page:

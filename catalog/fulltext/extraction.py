@@ -12,6 +12,7 @@ from catalog.fulltext.words import tidy
 from catalog.models import Text
 from crawler.content import feeds, pdf
 from crawler.content.html import parse_html
+from crawler.content.media_types import SNIFFED_BYTES, real_type
 from crawler.content.text import UNSEEN, title_of, visible_lines
 
 MAX_HTML_BYTES = 5 << 20
@@ -51,6 +52,9 @@ def kind_of(resource: Resource) -> Text.Kind:
 def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
     """Return its title and text. What a browser showed of a page stands in for the page's own."""
     kind = kind_of(resource)
+    if kind == Text.Kind.HTML or not resource.mime:  # it may be a picture or a PDF file, or a page without a type
+        mime = real_type(resource.mime, read_body(resource, SNIFFED_BYTES)[1])
+        kind = kind if mime == resource.mime else KINDS.get(mime, Text.Kind.FEED)
     may_be_feed = kind == Text.Kind.FEED or (kind == Text.Kind.HTML and re.search(FEED_NAME, resource.url, re.I))
     feed = _feed_in(resource) if may_be_feed else None
     shown = rendering_of(resource) if maybe_rendered else None

@@ -55,7 +55,7 @@ class _Page:
 
 
 def readable() -> QuerySet[Resource]:
-    has_text = Q(mime__in=KINDS) | Q(mime__in=UNTYPED, url__iendswith=".pdf")
+    has_text = Q(mime__in=(*KINDS, "")) | Q(mime__in=UNTYPED, url__iendswith=".pdf")
     has_text |= Q(mime__in=FEED_TYPES) | Q(mime__in=(*UNTYPED, "text/plain"), url__iregex=FEED_NAME)
     return Resource.objects.filter(has_text, status=200, method="GET", is_orphan=False, url__startswith="http")
 

@@ -12,11 +12,13 @@ from functools import cache
 from typing import IO, NamedTuple
 
 from crawler.browser.chromium import OWN_AGENT
+from crawler.content.bodies import Labels, first_bytes, unpack
 from crawler.urls import resolve
 
 MAX_BODY_BYTES = 2 * 1024 * 1024  # of a request
 MAX_HEAD_BYTES = 256 * 1024
 MAX_CONNECTIONS = 128
+MAX_UNPACKED_BYTES = 32 * 1024 * 1024
 
 _TLS = b"\x16"
 _HOP_BY_HOP = re.compile(r"connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|content-length|host")
@@ -123,7 +125,17 @@ class Proxy:
         if is_chromiums_own or not url or not answer:
             return REFUSED
         passed = {name: value for name, value in headers.items() if not _HOP_BY_HOP.fullmatch(name)}
-        return answer(Request(method, url, passed, body))
+        return _rightly_coded(answer(Request(method, url, passed, body)), url)
+
+
+def _rightly_coded(answer: Answer, url: str) -> Answer:
+    """Unpack a body whose Content-Encoding is wrong, so that the page is rendered as it will be replayed."""
+    labels = Labels.of(url, answer.headers)
+    plain = unpack(iter([answer.body]), labels)
+    if plain.codings == labels.codings or not answer.body:
+        return answer
+    headers = [pair for pair in answer.headers if pair[0].lower() != "content-encoding"]
+    return Answer(answer.status, headers, first_bytes(plain.blocks, max(MAX_UNPACKED_BYTES, len(answer.body))))
 
 
 def _read(reader: IO[bytes]) -> tuple[str, str, dict[str, str], bytes]:

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
-from w3lib.encoding import html_to_unicode
 
+from crawler.content.charsets import page_markup
 from crawler.content.text import title_of
 
 # The parser's time grows with the square of a page's nesting, so a long page is parsed a piece at a time.
@@ -41,7 +41,7 @@ def parse_pieces(text: str) -> Iterator[LexborHTMLParser]:
 
 
 def parse_html(content_type: str, content: bytes) -> LexborHTMLParser:
-    return parse_whole(html_to_unicode(content_type, content)[1])
+    return parse_whole(page_markup(content_type, content))
 
 
 def parse_whole(text: str) -> LexborHTMLParser:
@@ -53,7 +53,7 @@ def parse_whole(text: str) -> LexborHTMLParser:
 
 
 def describe(content_type: str, content: bytes) -> Description:
-    tree = next(parse_pieces(html_to_unicode(content_type, content)[1]))
+    tree = next(parse_pieces(page_markup(content_type, content)))
     root = tree.css_first("html[lang]")
     meta = tree.css_first("meta[name=description i]")
     texts = (title_of(tree), root and root.attributes.get("lang"), meta and meta.attributes.get("content"))

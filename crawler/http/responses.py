@@ -14,6 +14,7 @@ _BLOCK = 256 * 1024
 _STATUS_LINE = re.compile(rb"HTTP/\d\.(\d) +([1-9]\d\d)\b(.*)")
 _HEADER = re.compile(r"\n([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)")
 _CHUNK_SIZE = re.compile(rb"\s*+(?:0[xX])?([0-9a-fA-F]++)\s*+(?:;|\Z)")
+_CHUNKED_START = re.compile(rb"\s*+\Z|[ \t]*+(?:0[xX])?[0-9a-fA-F]++[ \t]*+(?:[;\r\n]|\Z)")  # or too little to tell
 _EMPTY_LINES = (b"\r\n", b"\n")
 _FRAMING = ("content-length", "transfer-encoding", "connection")
 
@@ -45,12 +46,16 @@ class RawResponse:
         if not is_head and self.status not in (204, 304):
             self.chunked = "chunked" in framing["transfer-encoding"]
             self.length = None if self.chunked else _declared_length(framing["content-length"])
+        self._stated_lengths = framing["content-length"]
         self._keeps_alive = first[1] != b"0" and "close" not in framing["connection"]
 
     def blocks(self) -> Iterator[bytes]:
         """Yield the body as it arrives, less any chunking."""
-        if self.chunked:
+        if self.chunked and _CHUNKED_START.match(self._stream.peek(1)):
             yield from self._chunks()
+        elif self.chunked:  # it only says so, and the connection cannot be trusted afterwards
+            yield from self._unchunked()
+            return
         elif self.length is not None:
             yield from self._exactly(self.length)
         else:
@@ -87,6 +92,10 @@ class RawResponse:
                 raise BrokenResponseError("The body ends early.")
             count -= len(block)
             yield block
+
+    def _unchunked(self) -> Iterator[bytes]:
+        length = _declared_length(self._stated_lengths)
+        return self._exactly(length) if length else iter(lambda: self._stream.read1(_BLOCK), b"")
 
     def _chunks(self) -> Iterator[bytes]:
         while size := self._chunk_size():

@@ -1,16 +1,15 @@
 """Finding the URLs that a response leads to, with one extractor for each format."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from io import BytesIO
 from tempfile import TemporaryFile
 
-from w3lib.encoding import html_to_unicode
-
-from crawler.content import pdf
-from crawler.content.bodies import decoded, first_bytes
+from crawler.content import charsets, pdf
+from crawler.content.bodies import BLOCK, Labels, decoded, first_bytes, is_packed
 from crawler.content.feeds import is_feed
+from crawler.content.media_types import by_signature
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
 from crawler.links import css, feeds, headers, html, script, viewers
@@ -18,6 +17,7 @@ from crawler.links.films import Films
 from crawler.links.found import Found, Link, TooManyLinksError
 from crawler.links.headers import redirect_of
 from crawler.links.import_maps import ImportMaps
+from crawler.urls import host_of
 
 __all__ = ["Found", "Link", "Memory", "film_format", "read_links", "redirect_of"]
 
@@ -37,7 +37,6 @@ _BY_START = re.compile(
 _FILM_START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*+(?:(?P<playlist>#EXTM3U)|(?:<[?!][^>]*+>\s*+)*+(?P<manifest><(?:\w+:)?MPD\b))"
 )
-_CSS_CHARSET = re.compile(rb'@charset "([\w-]{1,40})";')
 
 
 @dataclass
@@ -46,6 +45,9 @@ class Memory:
 
     films: Films = field(default_factory=Films)
     import_maps: ImportMaps = field(default_factory=ImportMaps)
+    charsets: dict[str, str] = field(
+        default_factory=dict
+    )  # of each host's last page, which its scripts and styles inherit
 
 
 def read_links(
@@ -71,7 +73,7 @@ def read_links(
             memory.films.redirected(exchange.url, location)
         else:
             headers.extract(exchange, found)
-            _read_body(exchange, found, page, sitemap, memory.films, check_cancelled)
+            _read_body(exchange, found, page, sitemap, memory, check_cancelled)
     except TooManyLinksError:
         found.partial = True
     if found.import_map:
@@ -86,8 +88,10 @@ def film_format(start: bytes) -> str:
 
 
 def _read_body(
-    exchange: Exchange, found: Found, page: str, sitemap: bool, films: Films, check_cancelled: Callable[[], None]
+    exchange: Exchange, found: Found, page: str, sitemap: bool, memory: Memory, check_cancelled: Callable[[], None]
 ) -> None:
+    films = memory.films
+    inherited = memory.charsets.get(host_of(page or exchange.url), "")
     if exchange.status >= 400:
         films.refused(found)
     match kind := _kind(exchange):
@@ -98,18 +102,21 @@ def _read_body(
 
             content = _content(exchange, found, MAX_XML_BYTES)
             if content.startswith(b"\x1f\x8b"):
-                content = first_bytes(decoded(BytesIO(content), "gzip"), MAX_XML_BYTES)
+                content = first_bytes(decoded(BytesIO(content), Labels("gzip")), MAX_XML_BYTES)
             xml.extract(content, found)
         case "feed":
             feeds.extract(_content(exchange, found, MAX_XML_BYTES), exchange.header("content-type"), found)
         case "html":
-            html.extract(_text(exchange, found), found)
+            text = _page_text(exchange, found)
+            if exchange.status == 200:
+                memory.charsets[host_of(exchange.url)] = found.encoding
+            html.extract(text, found)
             if exchange.status == 200 and "?" in exchange.url:
                 viewers.extract(exchange.url, found)
         case "css":
-            css.extract(_text(exchange, found), found)
+            css.extract(_text(exchange, found, inherited), found)
         case "script":
-            script.extract(_text(exchange, found), found, page)
+            script.extract(_text(exchange, found, inherited), found, page)
         case "playlist":
             films.read_playlist(_text(exchange, found), found)
         case "manifest":
@@ -128,7 +135,9 @@ def _kind(exchange: Exchange) -> str:
     declared = _BY_TYPE[ending[1]] if ending else fallback
     if exchange.mime.startswith(("image/", "font/")):
         return declared
-    block = next(_blocks(exchange), b"")
+    block = next(exchange.blocks(), b"")
+    if declared != "pdf" and (file_type := by_signature(block)):
+        return "pdf" if file_type == "application/pdf" else ""
     if film := film_format(block):  # servers give these every kind of type
         return film
     if is_feed(block):
@@ -142,33 +151,32 @@ def _kind(exchange: Exchange) -> str:
     return _BY_EXTENSION.get(extension) or declared or ("" if exchange.mime else "html")
 
 
-def _blocks(exchange: Exchange) -> Iterator[bytes]:
-    exchange.body.seek(0)
-    return decoded(exchange.body, exchange.header("content-encoding"))
-
-
 def _content(exchange: Exchange, found: Found, limit: int) -> bytes:
-    content = first_bytes(_blocks(exchange), limit)
+    content = exchange.content(limit)
     found.partial |= len(content) == limit or (exchange.size > 64 and not content)
     return content
 
 
-def _text(exchange: Exchange, found: Found) -> str:
+def _page_text(exchange: Exchange, found: Found) -> str:
     content = _content(exchange, found, MAX_PARSED_BYTES)
-    content_type = exchange.header("content-type")
-    declared = _CSS_CHARSET.match(content)
-    if declared and "charset" not in content_type:
-        content_type = f"text/css; charset={declared[1].decode()}"
-    found.encoding, text = html_to_unicode(content_type, content)
-    return text
+    found.encoding = charsets.page_charset(exchange.header("content-type"), content)
+    return charsets.text_in(content, found.encoding)
+
+
+def _text(exchange: Exchange, found: Found, inherited: str = "") -> str:
+    content = _content(exchange, found, MAX_PARSED_BYTES)
+    found.encoding = charsets.file_charset(exchange.header("content-type"), content, inherited)
+    return charsets.text_in(content, found.encoding)
 
 
 def _read_pdf(exchange: Exchange, found: Found, check_cancelled: Callable[[], None]) -> None:
-    if exchange.header("content-encoding"):
+    exchange.body.seek(0)
+    if is_packed(exchange.body.read(BLOCK), exchange.labels):
         with TemporaryFile() as plain:
             plain.write(_content(exchange, found, MAX_XML_BYTES))
             references = pdf.references(plain, check_cancelled)
     else:
+        exchange.body.seek(0)
         references = pdf.references(exchange.body, check_cancelled)
     found.partial |= references is None
     for reference in references or ():

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote
 
+from crawler.content.charsets import is_legacy, quoted_in
 from crawler.frontier import Hop
 from crawler.links.import_maps import ImportMap
 from crawler.urls import resolve
@@ -63,10 +63,10 @@ class Found:
         self._references += 1
         if self._references > MAX_REFERENCES or len(self.links) >= MAX_LINKS:
             raise TooManyLinksError
-        if not reference.isascii() and "?" in reference and not self.encoding.startswith("utf"):
+        if not reference.isascii() and "?" in reference and is_legacy(self.encoding):
             # Browsers send a query in the page's own charset.
             path, _, query = reference.partition("#")[0].partition("?")
-            reference = path + "?" + "".join(c if c.isascii() else self._escaped(c) for c in query)
+            reference = path + "?" + quoted_in(query, self.encoding)
         base = base or self.base
         is_relative = (reference[:1].isalnum() or reference.startswith((".", "/"))) and ":" not in reference
         if is_relative and len(reference) < 200:
@@ -87,6 +87,3 @@ class Found:
         if known is not link and (link.role > known.role or (link.text and not known.text)):
             worded = known if known.text else link
             self.links[link[:2]] = worded._replace(role=max(link.role, known.role), hint=known.hint or link.hint)
-
-    def _escaped(self, character: str) -> str:
-        return quote(character.encode(self.encoding, "xmlcharrefreplace"))

@@ -45,10 +45,15 @@ def extract(exchange: Exchange, found: Found) -> None:
 
 
 def refresh(content: str, found: Found, *, redirects: bool = True) -> None:
+    if stated := refresh_in(content):
+        seconds, reference = stated
+        found.add(reference, Hop.REDIRECT if redirects and seconds <= MAX_REDIRECT_SECONDS else Hop.LINK)
+
+
+def refresh_in(content: str) -> tuple[int, str] | None:
+    """Return the seconds and the address, which may be empty, of a Refresh header."""
     parts = _REFRESH.match(content)
-    if parts and (parts[1] or "=" in content):
-        at_once = redirects and int(parts[1] or 0) <= MAX_REDIRECT_SECONDS
-        found.add(parts[3] or parts[4], Hop.REDIRECT if at_once else Hop.LINK)
+    return (int(parts[1] or 0), parts[3] or parts[4] or "") if parts and (parts[1] or "=" in content) else None
 
 
 def related(reference: str | None, attributes: Mapping[str, str | None], found: Found) -> None:

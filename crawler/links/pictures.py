@@ -6,13 +6,24 @@ USUAL_WIDTH = 1200  # one is enough: replay answers a request for another size w
 
 _PLACEHOLDER = re.compile(r"(?<!\$)(?:\{\{?|%7B)(w|width|size|h|height)(?:\}\}?|%7D)", re.IGNORECASE)
 _WIDTH = re.compile(r"[0-9]{2,4}")
-_SIZE_NAMES = r"w|h|(?:max-?|im)?(?:width|height)|mw|mh|wid|hei|size|resize|fit|dpr|q|quality"
-_IN_QUERY = re.compile(rf"(?<=[?&])(?:{_SIZE_NAMES})=[0-9](?:[0-9.,x]|%2c|px)*+(?:&|$)")
+_SIZE_NAMES = r"w|h|(?:max[-_]?|im|crop)?(?:width|height)|m[wh]|wid|hei|size|sz|resize|fit"
+_SIZE_WORDS = r"thumb(?:nail)?|small|medium|large|full|orig(?:inal)?"
+_SIZE_PARAMETER = (
+    rf"(?:{_SIZE_NAMES})=(?=[^&]*[1-9][0-9])(?:[0-9]{{1,5}}+(?![0-9])|[.,x]|%2c|px)++"
+    rf"|size=(?:{_SIZE_WORDS})|format=[0-9]{{3,4}}w|dpr=[0-9.]{{1,5}}"
+)
+_QUALITY = r"quality=[0-9]{1,3}|q=(?:[2-9][05]|100)"  # any other q may well say which picture is meant
+_IN_QUERY = re.compile(rf"(?<=[?&])(?:{_SIZE_PARAMETER})(?:&|$)")
+_LEFT_OUT_OF_QUERY = re.compile(rf"(?<=[?&])(?:{_SIZE_PARAMETER}|{_QUALITY})(?:&|$)")
+# Not every figure is a size: fuji-x100.jpg, benz-w123.jpg and shed-10x12.jpg each name a picture of their own.
 _IN_PATH = re.compile(
     r"(?<=[/,:])(?:w|h|q|dpr|width|height|quality)[_=:-][0-9][0-9.]*+(?=[/,])"  # /w_400,h_300/
-    r"|(?<=[/_.-])(?:[0-9]{3,4}x[0-9]{0,4}|x[0-9]{3,4}|[0-9]{3,4}w|w[0-9]{3,4})(?=[/_.@-]|$)"  # -400x300.jpg
-    r"|(?<=/)[0-9]{2,4}px(?=-)|(?<=@)[1-4]x(?=\.)"
+    r"|(?<=[/_.-])(?:[1-9][0-9]{2,3}x[0-9]{0,4}|[0-9]{1,2}x[1-9][0-9]{2,3}|[1-9][0-9]{2,3}w"  # -400x300.jpg
+    r"|32x32|48x48|50x50|60x60|64x64|72x72|75x75|80x80|96x96)(?=[/_.@-]|$)"
+    r"|(?<=_)x[1-9][0-9]{1,2}0(?=[.@])|(?<=/)w[1-9][0-9]{1,2}0(?=/)|(?<=[/=])w[0-9]{2,4}-h[0-9]{2,4}(?=[/-]|$)"
+    r"|(?<==)[swh][0-9]{2,4}(?=-|$)|(?<=/)[0-9]{2,4}px(?=-)|(?<=@)[1-4]x(?=\.)|(?<=-)scaled(?=\.)"
 )
+_PROGRAM = re.compile(r"\.(?:php|aspx?|ashx|cgi|jsp|pl)$")
 
 
 def with_size(template: str, widths: str = "") -> str:
@@ -22,12 +33,23 @@ def with_size(template: str, widths: str = "") -> str:
     return _PLACEHOLDER.sub(lambda name: str(width * 2 // 3 if name[1][0] in "hH" else width), template)
 
 
-def around_sizes(key: str) -> list[str]:
-    """Return the pieces of an address's look-up key that stay the same at every size. One piece means no size."""
+def states_size(key: str) -> bool:
+    """Return whether an address's look-up key has a size in it."""
     path, mark, query = key.partition("?")
+    if _PROGRAM.search(path) and not _LEFT_OUT_OF_QUERY.sub("", mark + query).strip("?"):
+        return False  # nothing else would say which picture is meant, as in chart.php?w=12
+    return bool(_IN_PATH.search(path) or _IN_QUERY.search(mark + query))
+
+
+def around_sizes(key: str) -> list[str]:
+    """Return the pieces of a look-up key that stay the same at every size."""
+    path, mark, query = key.partition("?")
+    folder, slash, name = path.rpartition("/")
+    stem, dot, ending = name.rpartition(".")
     pieces = _IN_PATH.split(path)
-    rest, count = _IN_QUERY.subn("", mark + query)
-    return [*pieces, rest.rstrip("&")] if count else [*pieces[:-1], pieces[-1] + rest]
+    if len(pieces) == 1 and dot:  # another size may be stated before the ending
+        pieces = [folder + slash + stem, dot + ending]
+    return [*pieces, _LEFT_OUT_OF_QUERY.sub("", mark + query).rstrip("&")]
 
 
 def size_in(key: str) -> int:

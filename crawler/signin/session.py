@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 
 import requests
 
-from crawler.content.bodies import decoded
 from crawler.fetcher import IN_MEMORY_BYTES, Exchange, Fetcher, digest_label
 from crawler.http.cookies import Cookies
 from crawler.signin.credentials import SignIn
@@ -241,9 +240,10 @@ class SessionFetcher(Fetcher):
             body.write(block)
         exchange.body.close()
         exchange.body = body
+        is_cut = _is_too_large(exchange, body.tell())
         exchange.size = body.tell()
         exchange.digest = digest_label(digest)
-        if exchange.header("content-encoding") and exchange.size >= MAX_UNPACKED_BYTES:
+        if is_cut:
             exchange.truncated = "length"
         lines = _BODY_LINE.sub(b"X-Archive-Orig-", exchange.head).rstrip(b"\r\n")
         exchange.head = b"%s\r\nContent-Length: %d\r\nX-Archive-Masked: true\r\n\r\n" % (lines, exchange.size)
@@ -251,12 +251,15 @@ class SessionFetcher(Fetcher):
         exchange.headers = [*kept, ("Content-Length", str(exchange.size))]
 
 
+def _is_too_large(exchange: Exchange, unpacked: int) -> bool:
+    """Return whether unpacking must stop. A body may be packed without saying so, but then it grows."""
+    return unpacked >= MAX_UNPACKED_BYTES and bool(exchange.labels.codings or unpacked > exchange.size)
+
+
 def _unpacked(exchange: Exchange) -> Iterator[bytes]:
-    exchange.body.seek(0)
-    coding = exchange.header("content-encoding")
     size = 0
-    for block in decoded(exchange.body, coding):
+    for block in exchange.blocks():
         yield block
         size += len(block)
-        if coding and size >= MAX_UNPACKED_BYTES:
+        if _is_too_large(exchange, size):
             return

@@ -15,7 +15,7 @@ from crawler.earlier import Copy, Earlier, Place
 from crawler.fetcher import digest_label
 from crawler.http.validators import is_file, validators_of
 from crawler.warc import unchanged
-from crawler.warc.reader import BLOCK, DamagedRecordError, Records, reporting_damage
+from crawler.warc.reader import BLOCK, DamagedRecordError, Records, labels_of, reporting_damage
 from crawler.warc.unchanged import Held
 
 _SNIFFED_BYTES = 512
@@ -28,7 +28,7 @@ def read_held(earlier: Earlier, copy: Copy) -> tuple[Held, bool] | None:
         if original.rec_type != "response" or original.rec_headers["WARC-Payload-Digest"] != copy.digest:
             raise DamagedRecordError
         stored = _by_name(original)
-        start = first_bytes(decoded(original.raw_stream, stored.get("content-encoding", "")), _SNIFFED_BYTES)
+        start = first_bytes(decoded(original.raw_stream, labels_of(original)), _SNIFFED_BYTES)
     last = original
     if copy.record != copy.original:
         with _record_at(earlier, copy.record) as last:

@@ -5,6 +5,8 @@ import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from crawler.content.bodies import is_whole_file
+from crawler.content.media_types import indexed_type
 from crawler.content.renderings import page_of
 from crawler.fetcher import digest_label
 from crawler.surt import request_digest
@@ -45,12 +47,16 @@ def item_of(record: Any, offset: int) -> Item | None:
     at = _time(headers.get_header("WARC-Date", ""))
     if status is None or not at:
         return Damage(offset, "no-response", url)
-    digest, size = _measure(record)
+    digest, size, start = _measure(record)
+    if status == 206 and is_whole_file(
+        http.get_header("Content-Range", ""), None if record.rec_type == "revisit" else size
+    ):
+        status = 200
     type_field = "Content-Type" if http or record.rec_type == "resource" else PAYLOAD_TYPE
     stated = (http or headers).get_header(type_field, "")
     location = http.get_header("Location", "") if http and 300 <= status < 400 else ""
     return Found(
-        *(record.rec_type, url, at, status, stated.partition(";")[0].strip().lower(), digest),
+        *(record.rec_type, url, at, status, indexed_type(stated.partition(";")[0].strip().lower(), start), digest),
         *(size, offset, 0, (location and resolve(url, location)) or ""),
         refers_to=_target(headers.get_header("WARC-Refers-To-Target-URI", "")),
         refers_to_at=_time(headers.get_header("WARC-Refers-To-Date", "")),
@@ -60,19 +66,21 @@ def item_of(record: Any, offset: int) -> Item | None:
     )
 
 
-def _measure(record: Any) -> tuple[str, int]:
-    """Return the payload's digest, which is the stated one if there is one, and its size."""
+def _measure(record: Any) -> tuple[str, int, bytes]:
+    """Return the payload's digest, which is the stated one if there is one, its size and its start."""
     digest = record.rec_headers.get_header("WARC-Payload-Digest", "")
     if digest and isinstance(record, WholeRecord) and not is_chunked(record):
-        return digest, len(record.payload)
+        return digest, len(record.payload), bytes(record.payload[:1024])
     size = 0
+    start = b""
     own = None if digest else hashlib.sha1(usedforsecurity=False)
     payload = payload_of(record)
     while block := payload.read(BLOCK):
+        start = start or block
         size += len(block)
         if own:
             own.update(block)
-    return digest or digest_label(own), size
+    return digest or digest_label(own), size, start
 
 
 def _is_warc(record: Any) -> bool:

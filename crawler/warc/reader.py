@@ -12,6 +12,7 @@ from warcio import StatusAndHeaders, WARCWriter
 from warcio.archiveiterator import ArchiveIterator
 from zlib_ng import zlib_ng
 
+from crawler.content.bodies import Labels
 from crawler.warc.limits import Allowance, BoundedReader, Dechunker
 from crawler.warc.records import SIGNED_IN
 
@@ -142,6 +143,12 @@ def is_chunked(record: Any) -> bool:
 def payload_of(record: Any) -> IO[bytes]:
     """Without chunking. A header may promise it of a body that has none, which warcio's reader passes through."""
     return Dechunker(record.raw_stream) if is_chunked(record) else record.raw_stream
+
+
+def labels_of(record: Any) -> Labels:
+    """Return what a record says of its payload. A resource record states its Content-Type among its own headers."""
+    headers = record.http_headers or record.rec_headers
+    return Labels.of(record.rec_headers.get_header("WARC-Target-URI", ""), headers.headers)
 
 
 def write_as_response(revisit: Any, original: Any, target: IO[bytes], spool: IO[bytes], *, gzip: bool = True) -> None:

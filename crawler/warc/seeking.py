@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from warcio.recordloader import ArcWarcRecordLoader
 from zlib_ng import zlib_ng
 
+from crawler.content.bodies import BlockStream, is_packed
 from crawler.warc.inflater import Inflater
-from crawler.warc.reader import BLOCK, GZIP, DamagedRecordError, reporting_damage
+from crawler.warc.reader import BLOCK, GZIP, DamagedRecordError, labels_of, reporting_damage
 
 SPAN = 256 * 1024  # the stored bytes that one checksum covers, and the least distance between points
 CHECKSUM_BYTES = 4
@@ -36,7 +37,7 @@ def checksum_of(span: bytes) -> bytes:
 def map_record(file: IO[bytes], length: int, size: int) -> tuple[bytes, list[Point]]:
     """Return the checksums and points of the record at the file's position, whose payload has `size` bytes.
 
-    A payload with a Content-Encoding has no points. Raises DamagedRecordError if the record is not whole.
+    A payload that is itself packed has no points. Raises DamagedRecordError if the record is not whole.
     """
     checksums = bytearray()
 
@@ -51,11 +52,11 @@ def map_record(file: IO[bytes], length: int, size: int) -> tuple[bytes, list[Poi
     stored = spans()
     with reporting_damage(), _stream_of(_plain_noting_starts(stored, starts)) as stream:
         record = ArcWarcRecordLoader(verify_http=False, arc2warc=True).parse_record_stream(stream)
-        if record.http_headers and record.http_headers.get_header("Content-Encoding"):
-            return b"", []
         is_chunked = record.raw_stream.limit != size
         position = 0
         for block, run in _payload(stream, _chunk_size(stream) if is_chunked else size, size):
+            if not position and (is_packed(block, labels_of(record)) or (is_chunked and labels_of(record).codings)):
+                return b"", []  # a first chunk may be too short to tell by
             end = stream.tell()
             while starts and starts[0].offset < end:
                 start = starts.popleft()
@@ -142,25 +143,4 @@ def _chunk_size(stream: IO[bytes]) -> int:
 
 
 def _stream_of(blocks: Iterable[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_Blocks(blocks))
-
-
-class _Blocks(io.RawIOBase):
-    def __init__(self, blocks: Iterable[bytes]) -> None:
-        self._blocks = filter(None, blocks)
-        self._block = io.BytesIO()
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        count = self._block.readinto(buffer)
-        if not count:
-            self._block = io.BytesIO(next(self._blocks, b""))
-            count = self._block.readinto(buffer)
-        self._position += count
-        return count
+    return io.BufferedReader(BlockStream(blocks))

@@ -6,11 +6,10 @@ from collections import deque
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
-from w3lib.encoding import html_to_unicode
-
 from acquisition.content import Reply
 from acquisition.models import Capture
 from acquisition.patches.orders import folders_of
+from crawler.content import charsets
 from crawler.content.html import Description, describe
 from crawler.frontier import Hop
 from crawler.links import MAX_PARSED_BYTES, css, html
@@ -73,7 +72,9 @@ class Structure:
         if not self.bytes_wanted(row):
             return
         found = _Found(row.url, self._by_url)
-        found.encoding, text = html_to_unicode(reply.content_type, reply.body)
+        charset_of = charsets.page_charset if row.pk in self.pages else charsets.file_charset
+        found.encoding = charset_of(reply.content_type, reply.body)
+        text = charsets.text_in(reply.body, found.encoding)
         with suppress(TooManyLinksError):
             (html.extract if row.pk in self.pages else css.extract)(text, found)
         kinds = ((Hop.LINK,), (Hop.EMBED,), (Hop.SPECULATIVE, Hop.INFERRED))

@@ -3,11 +3,10 @@
 import re
 from functools import cached_property
 
-from w3lib.encoding import html_to_unicode
-
 from acquisition.content import read_body, rendering_of
 from acquisition.models import Resource
 from core.text import printable
+from crawler.content.charsets import page_markup
 from crawler.content.html import parse_whole
 from crawler.content.renderings import Rendering
 from crawler.content.text import PageText, page_text
@@ -29,7 +28,7 @@ class Reading:
     def __init__(self, url: str, content_type: str, content: bytes, shown: Rendering | None = None) -> None:
         self.url = url
         self.content = content
-        self.markup: str = html_to_unicode(content_type, content)[1]
+        self.markup: str = page_markup(content_type, content)
         self._shown = shown
 
     @cached_property

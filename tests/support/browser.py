@@ -12,9 +12,10 @@ PATIENCE_MS = 60_000
 
 
 @contextmanager
-def chromium():
-    # The headless shell does the same work in less than half the time.
-    path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+def chromium(*, whole=False):
+    # The headless shell does the same work in less than half the time, but has no PDF viewer.
+    shell = [] if whole else ["chromium-headless-shell"]
+    path = program(*shell, "chromium", "chromium-browser", "google-chrome")
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.*"
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
