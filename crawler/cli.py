@@ -26,6 +26,7 @@ from crawler.guard import Guard
 from crawler.index import read_index
 from crawler.rules import make_rule
 from crawler.settings import ENGINES, ROBOTS_MODES, RULE_ACTIONS, RULE_KINDS, SCOPES, Settings
+from crawler.shortages import ProxyDownError
 from crawler.step_options import add_step_arguments
 from crawler.steps import Report
 from crawler.traps.report import read_traps
@@ -132,6 +133,8 @@ def crawl(options: argparse.Namespace) -> int:
     began = time.monotonic()
     try:
         ended = _run_alone(engine, options.out, finish=options.finish)
+    except ProxyDownError as error:
+        return _say(f"{error} Nothing is lost: run the same command to resume.")
     except BlockingIOError:
         return _say(f"Another crawl is writing to {options.out}. Wait for it, or give --out another folder.")
     except OSError as error:

@@ -6,7 +6,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ from crawler.explain import explain
 from crawler.fetcher import Credentials, Fetcher
 from crawler.frontier import Candidate, Tier
 from crawler.guard import Guard
+from crawler.http import proxy_replies
 from crawler.http.client import Client, HostTaken, TryLater
 from crawler.http.shared_cache import SharedCache
 from crawler.http.sharing import Sharing
@@ -34,7 +35,7 @@ from crawler.settings import Rule, Settings
 from crawler.shortages import raise_if_shortage
 from crawler.statuses import Cancelled, FetchError, Status
 from crawler.traps.report import write_traps
-from crawler.urls import host_of
+from crawler.urls import host_of, origin_of
 from crawler.warc.writer import Original, WarcWriter
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Engine:
     Captures with the same `cache` folder fetch a robots.txt or a fresh requisite once for all of them.
     `remembered` are the requests of the site's repairs, which are made again.
     A long crawl.log is compressed at the end, unless `plain_log` is set.
+    With `awaits_proxy`, a proxy that fails the site as a whole counts as being down, and ends the run.
     """
 
     _recorder_class: type[Recorder] = Recorder
@@ -86,7 +88,10 @@ class Engine:
         cache: SharedCache | None = None,
         earlier: Earlier | None = None,
         remembered: Iterable[Ask] = (),
+        awaits_proxy: bool = False,
     ) -> None:
+        if awaits_proxy:
+            guard = replace(guard, is_outage=self._costs_the_site)
         self.progress = Progress()
         self.only_renders = False  # all that can be fetched without a browser has been
         self._settings, self._folder, self._resume_from = settings, folder, resume_from
@@ -133,12 +138,23 @@ class Engine:
         self._new_rules.append(rules.make_rule("exclude", rule["kind"], rule["value"], rule["source"]))
 
     def run(self) -> Outcome:
-        """Run the capture. Raises OSError if the folder cannot be set up. A disk that fills gives the limit "disk"."""
+        """Run the capture. A disk that fills gives the limit "disk".
+
+        Raises OSError if the folder cannot be set up, and ProxyDownError, after which the capture can be resumed.
+        """
         return self._run(fetch=True)
 
     def finish(self) -> Outcome:
         """End a stopped or crashed capture for good, without fetching more. Call it in place of `run`."""
         return self._run(fetch=False)
+
+    def _costs_the_site(self, url: str, rule: str) -> bool:
+        """Return whether the proxy's failure at a URL would cost a seed, or all that is left at a seed's host."""
+        seeds = [*self._settings.seeds, *list(self._state.answers)]
+        origins = {origin_of(seed) for seed in seeds}
+        if rule in (proxy_replies.UNREACHABLE, proxy_replies.NO_NAMES):
+            return origin_of(url) in origins
+        return url in seeds or url.removesuffix("/robots.txt") in origins
 
     def _make_keeper(self, gate: Gate, priority: int) -> "Keeper | None":
         if not self._credentials:

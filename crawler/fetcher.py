@@ -21,10 +21,11 @@ from crawler.content.media_types import SNIFFED_BYTES, indexed_type, mime_of
 from crawler.guard import Guard
 from crawler.http.connections import GuardedAdapter
 from crawler.http.cookies import Cookies
+from crawler.http.proxy_replies import NO_ANSWER
 from crawler.http.responses import RawResponse
 from crawler.http.sockets import Certificate
 from crawler.http.time_limits import TimeLimits
-from crawler.shortages import raise_if_shortage
+from crawler.shortages import ProxyDownError, raise_if_shortage
 from crawler.statuses import Cancelled, FetchError, Status, fault
 from crawler.urls import host_of, without_www
 
@@ -54,7 +55,7 @@ class Exchange:
     url: str
     began: datetime
     seconds: float
-    address: str
+    address: str  # the site's; empty if only the institution's proxy knew it
     certificate: Certificate
     request_head: bytes  # as sent, less any password
     request_body: bytes
@@ -126,6 +127,7 @@ class Fetcher:
         spool: Path | None = None,
     ) -> None:
         self.cookies = Cookies()
+        self._is_outage = guard.is_outage
         self._adapter = GuardedAdapter(guard)
         self._headers = {"User-Agent": user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
         self._cancel = cancel
@@ -153,10 +155,19 @@ class Fetcher:
         max_bytes: int = 2_000_000_000,
         max_seconds: float = 3600,
     ) -> Exchange:
-        """Make a request. Raises FetchError if no response begins; one that is cut short is marked `truncated`."""
+        """Make a request. Raises FetchError if no response begins; one that is cut short is marked `truncated`.
+
+        Raises ProxyDownError, which is a shortage, while the institution's proxy does not work.
+        """
         try:
             return self._exchange(url, method, headers or {}, body, max_bytes, max_seconds)
-        except (FetchError, Cancelled, OSError):  # the network's errors are FetchErrors by now, so this is our own
+        except FetchError as error:
+            if error.status == Status.PROXY and self._is_outage and self._is_outage(url, error.rule):
+                outage = ProxyDownError(str(error))
+                outage.may_have_sent = error.rule == NO_ANSWER
+                raise outage from None
+            raise
+        except (Cancelled, OSError):  # the network's errors are FetchErrors by now, so this is our own
             raise
         except Exception as error:  # a host can provoke anything in the libraries below
             raise_if_shortage(error)
@@ -177,6 +188,8 @@ class Fetcher:
         content = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=self._spool)  # noqa: SIM115 - the caller closes it
         try:
             digest, truncated = _read(raw, content, max_bytes)
+            if truncated == "disconnect":
+                adapter.check_proxy_alive()
         except BaseException:
             content.close()
             raise

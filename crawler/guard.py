@@ -1,6 +1,7 @@
 """The network guard: a URL from a user or a page must not lead into the library's own network."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
@@ -18,6 +19,8 @@ class Guard:
 
     allowed: tuple[IPv4Network | IPv6Network, ...] = ()
     proxy: OutboundProxy | None = None
+    # Given a URL and the rule by which the proxy failed it: whether that counts as the proxy being down.
+    is_outage: Callable[[str, str], bool] | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Guard":

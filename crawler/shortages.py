@@ -9,17 +9,23 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NONE_TO_SPARE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
 
 
+class ProxyDownError(OSError):
+    """The institution's proxy is of no use for now. The message names the setting, and never holds the password."""
+
+    may_have_sent = False  # the request may have reached the site all the same
+
+
 def is_full_disk(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in _NO_ROOM
 
 
 def is_shortage(error: BaseException) -> bool:
-    """Return whether the system had no file descriptor, buffer or thread to spare.
+    """Return whether the system had no file descriptor, buffer or thread to spare, or no working proxy.
 
     A MemoryError does not count, since one page can cause it at every try.
     """
     if isinstance(error, OSError):
-        return error.errno in _NONE_TO_SPARE
+        return error.errno in _NONE_TO_SPARE or isinstance(error, ProxyDownError)
     if isinstance(error, RuntimeError):
         return str(error) == "can't start new thread"
     return _is_failed_loading(error)

@@ -20,6 +20,7 @@ class Status(IntEnum):
     BLOCKED = -5002
     OVER_QUOTA = -5003
     OVER_TIME = -5004
+    PROXY = -5100  # our own code: the institution's proxy forbids the request, or could not carry it out
     ROBOTS = -9998
 
 

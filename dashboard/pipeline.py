@@ -41,15 +41,19 @@ def with_last_capture(sites: QuerySet[Site]) -> QuerySet[Site]:
 
 
 def by_last_capture(sites: QuerySet[Site], outcome: str) -> QuerySet[Site]:
-    """Return the sites "captured" at some time, "never" tried, or whose last capture "failed". Quick on a long list."""
+    """Return the sites "captured" at some time, "never" tried, or whose last capture "failed" or the "proxy" stopped.
+
+    It is quick on a long list.
+    """
     captures = _real_captures().filter(site=OuterRef("pk"))
     if outcome == "never":
         return sites.filter(~Exists(captures))
     if outcome == "captured":
         return sites.filter(Exists(captures.filter(state=Capture.State.FINISHED)))
     later = _real_captures().filter(site=OuterRef("site"), pk__gt=OuterRef("pk"))
-    failed = _real_captures().filter(~Exists(later), state=Capture.State.FAILED)
-    return sites.filter(pk__in=failed.values("site"))
+    ending = Q(halt=Capture.Halt.PROXY) if outcome == "proxy" else Q(state=Capture.State.FAILED)
+    missed = _real_captures().filter(~Exists(later), ending)
+    return sites.filter(pk__in=missed.values("site"))
 
 
 def stages_of(site: Site) -> list[Stage]:
@@ -96,6 +100,8 @@ def _capture(site: Site) -> Stage:
         return Stage(_("Capturing"), "busy", last.get_state_display().lower())
     if last.state == Capture.State.FAILED:
         return Stage(_("Capture failed"), "bad", last.finished_at)
+    if last.halt == Capture.Halt.PROXY:
+        return Stage(_("Stopped by the proxy"), "bad", last.finished_at)
     return Stage(_("Captured"), "good", _newest_first(captures).values_list("captured_at", flat=True).first())
 
 

@@ -67,6 +67,13 @@ TODO_RULES = [
         "?state=approved&capture=failed",
     ),
     TodoRule(
+        Ability.CAPTURE,
+        lambda: by_last_capture(_to_be_captured(), "proxy"),
+        ngettext_lazy("The proxy forbids or cannot reach %d site", "The proxy forbids or cannot reach %d sites"),
+        "site_list",
+        "?state=approved&capture=proxy",
+    ),
+    TodoRule(
         Ability.VIEW,
         lambda: Nomination.objects.filter(state=Nomination.State.RETURNED),
         ngettext_lazy(

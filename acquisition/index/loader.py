@@ -19,6 +19,7 @@ from core.text import printable
 from crawler.index import Entry, read_index
 from crawler.log import read_log
 from crawler.outcome import SIGN_IN_FAILED, Outcome, Progress
+from crawler.statuses import Status
 from crawler.surt import url_key
 from crawler.warc.checksums import Checksums, noted_checksums
 
@@ -58,8 +59,12 @@ class Load:
     def results(self) -> dict[str, Any]:
         without_seed = Capture.State.STOPPED if self.capture.stopped_early else Capture.State.FAILED
         has_seed = self._entry_url and (self._captured_at or not self._orphans)
+        ending: dict[str, str] = {"state": Capture.State.FINISHED if has_seed else without_seed}
+        is_proxys_fault = {seed.status for seed in self._outcome.seeds} == {Status.PROXY}
+        if is_proxys_fault and not self.capture.stopped_early:  # a failure would be held against the site
+            ending = {"state": Capture.State.STOPPED, "halt": Capture.Halt.PROXY}
         return {
-            "state": Capture.State.FINISHED if has_seed else without_seed,
+            **ending,
             "entry_url": self._entry_url,
             "captured_at": self._captured_at,
             "message": printable("\n".join(filter(None, self._remarks()))),

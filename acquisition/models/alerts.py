@@ -17,6 +17,7 @@ class Alert(Tracked):
         WORKERS = "workers", _("Workers have stopped")
         SCHEDULER = "scheduler", _("The scheduler has stopped")
         DISK = "disk", _("The disk is nearly full")
+        PROXY = "proxy", _("The proxy is not working")
         LATE = "late", _("A bucket is late")
         AGENT = "agent", _("An agent has not delivered")
         SITE = "site", _("A high-priority site failed")

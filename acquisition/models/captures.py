@@ -48,6 +48,7 @@ class Capture(Tracked):
         PAUSE = "pause"
         DISK = "disk"  # a pause that ends by itself once there is room
         STOP = "stop"  # stays when the capture has ended
+        PROXY = "proxy"  # it has ended with nothing, since the institution's proxy failed its seeds
 
     UNDER_WAY = (State.WAITING, State.RUNNING, State.PAUSED, State.INDEXING)
 
@@ -75,6 +76,7 @@ class Capture(Tracked):
     attempt = models.PositiveIntegerField(default=0)
     index_attempt = models.PositiveIntegerField(default=0)
     deaths = models.PositiveSmallIntegerField(default=0)  # of workers that were running it, since it last got anywhere
+    proxy_failed_at = models.DateTimeField(null=True)  # when it began to wait for the institution's proxy
 
     url_count = models.PositiveIntegerField(default=0)
     byte_count = models.PositiveBigIntegerField(default=0)
@@ -99,6 +101,7 @@ class Capture(Tracked):
             models.Index(fields=["site"], condition=models.Q(withheld=True), name="withheld_captures"),
             models.Index(fields=["site"], condition=models.Q(staff_only=True), name="staff_only_captures"),
             models.Index(fields=["id"], condition=models.Q(halt="pause"), name="paused_captures"),
+            models.Index(fields=["site"], condition=models.Q(halt="proxy"), name="proxy_stopped_captures"),
             models.Index(fields=["id"], condition=models.Q(is_test=True), name="test_captures"),
             models.Index(fields=["changed_at"], name="changed_captures"),  # for acquisition.sweeps
         ]

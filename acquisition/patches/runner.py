@@ -1,12 +1,13 @@
 """Running patches in the crawl worker, so that they keep the same pauses at a host as its captures do."""
 
 import logging
+import shutil
 import threading
 import time
 from collections.abc import Callable
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from acquisition.captures.blockers import blocked
@@ -24,7 +25,7 @@ from crawler.patching import PatchEngine, Wanted
 from crawler.politeness import Gate
 from crawler.repair import RepairEngine
 from crawler.settings import Settings
-from crawler.shortages import is_full_disk, is_shortage
+from crawler.shortages import ProxyDownError, is_full_disk, is_shortage
 
 AT_ONCE = 20  # and as many repairs, which must not wait behind the others
 LOOK_SECONDS = 1.0
@@ -41,6 +42,7 @@ class _Run(threading.Thread):
         self.patch = patch
         self.problem = ""
         self.must_wait = False  # for what this machine lacks
+        self.awaits_proxy = False
         held = Resource.objects.filter(capture=patch.capture_id, status__range=(200, 299))
         repair = getattr(patch, "repair", None)
         self.engine = (RepairEngine if repair else PatchEngine)(
@@ -62,6 +64,11 @@ class _Run(threading.Thread):
             self.must_wait = outcome.limit == "disk"
             if outcome.limit == SIGN_IN_FAILED:
                 self.problem = outcome.problem
+        except ProxyDownError as error:
+            self.problem = str(error)
+            self.awaits_proxy = not isinstance(self.engine, RepairEngine)  # a repair's reviewer is told at once
+            if self.awaits_proxy:
+                shutil.rmtree(self.patch.folder, ignore_errors=True)  # the next try takes this one's number
         except Exception as error:  # whatever it was, the patch must not stay running
             self.must_wait = is_full_disk(error) or is_shortage(error)
             if not self.must_wait:
@@ -85,7 +92,10 @@ class PatchRuns:
         for run in [run for run in self._runs if not run.is_alive()]:
             if run.feed:
                 run.feed.store_results()
-            if run.must_wait:
+            if run.awaits_proxy:  # for however long, so the try is not counted
+                waits = {"state": Patch.State.WAITING, "attempt": F("attempt") - 1, "message": run.problem}
+                LEASE.postpone(_held(run.patch), DISK_RETRY, **waits)
+            elif run.must_wait:
                 LEASE.postpone(_held(run.patch), DISK_RETRY, state=Patch.State.WAITING)
             else:
                 _hand_on(run.patch, run.problem)

@@ -10,11 +10,13 @@ from django.utils.translation import gettext as _
 from acquisition.models import Capture, Repair, RepairItem
 from acquisition.repairs import closed, switch
 from acquisition.repairs.items import digest_of, recount
+from crawler.http import proxy_replies
 from crawler.repair import RepairEngine, Result
 
 CHECK_SECONDS = 3  # between looks at the site's rules, unless there are new requests
 
 _PASSING = {"dns-failed", "connect-failed", "connection-lost", "timeout", "tls-failed", "robots-unreachable", "fault"}
+_PASSING |= {proxy_replies.UNREACHABLE, proxy_replies.NO_ANSWER}
 
 State = RepairItem.State
 

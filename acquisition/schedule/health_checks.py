@@ -15,7 +15,7 @@ from acquisition.models import Alert, Capture, Crawl, CrawlEntry, Pulse, Reason
 from acquisition.schedule.crawls import owed_turns
 from acquisition.schedule.holds import bytes_used, collection_hold, today_in
 from acquisition.schedule.requests import open_requests
-from acquisition.worker import disk_space
+from acquisition.worker import disk_space, proxy_waits
 from acquisition.worker.presence import CRAWL, idle_queues
 from collection.buckets import period_of
 from collection.models import Bucket, Collection
@@ -35,7 +35,8 @@ def current_problems(collections: QuerySet[Collection]) -> list[Alert]:
     """Return unsaved alerts for the whole archive and for these collections."""
     open_collections = list(collections.filter(closed_at=None))
     of_agents = agent_alerts(Bucket.objects.filter(collection__in=open_collections))
-    return [*_of_processes(), *_of_disk(), *_of_buckets(open_collections), *of_agents, *_of_limits(open_collections)]
+    of_the_archive = [*_of_processes(), *_of_disk(), *_of_proxy()]
+    return [*of_the_archive, *_of_buckets(open_collections), *of_agents, *_of_limits(open_collections)]
 
 
 def _of_processes() -> Iterator[Alert]:
@@ -57,6 +58,16 @@ def _of_disk() -> Iterator[Alert]:
     if free < settings.DISK_WARNING_BYTES * (DISK_RECOVERY if was_low else 1):
         text = _("Only %s of disk is free. Captures will pause when it is full. Ask your administrator for more space.")
         yield Alert(kind=Kind.DISK, text=text % filesizeformat(free))
+
+
+def _of_proxy() -> Iterator[Alert]:
+    if not settings.NETWORK_GUARD.proxy:
+        return
+    latest = proxy_waits.waiting().exclude(message="").order_by("-not_before").values_list("message", flat=True).first()
+    if latest:
+        yield Alert(
+            kind=Kind.PROXY, text=_("Captures are waiting for the proxy, and will go on by themselves. %s") % latest
+        )
 
 
 def _of_buckets(collections: list[Collection]) -> Iterator[Alert]:

@@ -41,7 +41,8 @@ def _is_captured(capture: Capture) -> bool:
 
 def _settle_miss(capture: Capture) -> None:
     entries = CrawlEntry.objects.filter(capture=capture.pk, state=State.PENDING)
-    if capture.state == Capture.State.STOPPED:  # someone meant it, so it is not tried again
+    is_meant = capture.state == Capture.State.STOPPED and capture.halt != Capture.Halt.PROXY
+    if is_meant:  # so it is not tried again
         entries.update(state=State.SKIPPED, reason=Reason.STOPPED)
         return
     for pk, tries in list(entries.values_list("pk", "tries")):

@@ -23,7 +23,7 @@ from crawler.capture.journal import holds_capture
 from crawler.engine import Engine, Outcome
 from crawler.outcome import FILE_NAME as OUTCOME
 from crawler.settings import Rule, Settings
-from crawler.shortages import is_full_disk, is_shortage
+from crawler.shortages import ProxyDownError, is_full_disk, is_shortage
 
 E = TypeVar("E")
 
@@ -86,6 +86,12 @@ class Run:
         result = self._result
         if isinstance(result, ProcessDiedError):
             claims.take_back(self.capture, self.engine.progress)
+        elif isinstance(result, ProxyDownError):
+            if not self.capture.proxy_failed_at:
+                log.warning("%s is waiting. %s", self.capture, result)
+            if claims.put_down_for_proxy(self.capture, self.engine.progress, str(result)):
+                # This attempt has all that the one before had, and a long wait must not fill the disk with them.
+                shutil.rmtree(attempt_folder(self.capture.pk, self.capture.attempt - 1), ignore_errors=True)
         elif isinstance(result, Exception) and is_full_disk(result):
             claims.put_down_for_room(self.capture, self.engine.progress, no_room_message())
         elif isinstance(result, Exception) and is_shortage(result):

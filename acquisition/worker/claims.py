@@ -7,11 +7,12 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Case, F, QuerySet, Value, When, Window
+from django.db.models import Case, F, QuerySet, TextField, Value, When, Window
 from django.db.models.functions import Coalesce, RowNumber
 from django.utils import timezone
 
 from acquisition.models import Capture
+from acquisition.worker import proxy_waits
 from acquisition.worker.fairness import PER_HOST, Contender, choose
 from core.db.writers import update_row
 from core.leases import Lease, LeaseLostError, RetryPolicy, same_attempt
@@ -56,7 +57,7 @@ def claim(worker: str, among: int = 1, rendering: Collection[int] = (), awaiting
         worker=worker,
         attempt=F("attempt") + 1,
         started_at=Coalesce("started_at", Value(now)),
-        message="",
+        message=Case(When(proxy_failed_at=None, then=Value("")), default=F("message"), output_field=TextField()),
     )
 
 
@@ -76,7 +77,7 @@ def report(capture: Capture, progress: Progress) -> None:
 
 def hand_to_indexer(capture: Capture, progress: Progress, message: str = "", halt: str = "") -> None:
     """Pass an ended capture on. A pause or a stop that came too late is forgotten."""
-    changes = _counts(capture, progress) | {"deaths": 0, "halt": halt, "message": message}
+    changes = _counts(capture, progress) | {"deaths": 0, "proxy_failed_at": None, "halt": halt, "message": message}
     _update_held(capture, state=_State.INDEXING, finished_at=timezone.now(), worker="", lease_until=None, **changes)
 
 
@@ -88,6 +89,14 @@ def put_down(capture: Capture, progress: Progress) -> None:
 def put_down_for_room(capture: Capture, progress: Progress, message: str) -> None:
     halt_for_room(_still_held(capture), message)
     put_down(capture, progress)
+
+
+def put_down_for_proxy(capture: Capture, progress: Progress, message: str) -> bool:
+    """Have a capture wait, and try the proxy again. Return whether it was still held."""
+    earlier = None if _has_got_further(capture, progress) else capture.proxy_failed_at
+    failed_at = earlier or timezone.now()
+    waits = {"proxy_failed_at": failed_at, "not_before": proxy_waits.next_try(failed_at), "message": message}
+    return bool(_let_go(_still_held(capture), state=_state_after_halt(), **_counts(capture, progress) | waits))
 
 
 def halt_for_room(captures: QuerySet[Capture], message: str) -> None:
@@ -152,8 +161,16 @@ def _counts(capture: Capture, progress: Progress) -> dict[str, Any]:
     """Return the counts to store. `capture` must be as it was when claimed."""
     if progress.urls < capture.url_count:  # it is still reading what its earlier attempts did
         return {}
-    cleared = {"deaths": 0} if progress.urls >= capture.url_count + URLS_TO_CLEAR else {}
-    return counts_of(progress) | cleared
+    counts = counts_of(progress)
+    if _has_got_further(capture, progress):
+        counts["deaths"] = 0
+        if capture.proxy_failed_at:
+            counts |= {"proxy_failed_at": None, "message": ""}
+    return counts
+
+
+def _has_got_further(capture: Capture, progress: Progress) -> bool:
+    return progress.urls >= capture.url_count + URLS_TO_CLEAR
 
 
 def counts_of(progress: Progress) -> dict[str, Any]:

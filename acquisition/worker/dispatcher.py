@@ -17,7 +17,7 @@ from acquisition.models import Capture, Worker
 from acquisition.patches.runner import PatchRuns
 from acquisition.repairs.memory import remembered_for
 from acquisition.signals import crawl_worker_started
-from acquisition.worker import claims, disk_space
+from acquisition.worker import claims, disk_space, proxy_waits
 from acquisition.worker.capture_thread import Run, fault_message
 from acquisition.worker.crew import Crew
 from acquisition.worker.dedup import recent_copies, recent_originals, sites_with_originals
@@ -199,6 +199,8 @@ class Dispatcher:
                 of_site: dict[str, object] = {"credentials": passwords.get(capture.site_id)}
                 of_site["lessons"] = lessons.get(capture.site_id)
                 of_site["remembered"] = remembered.get(capture.site_id, ())
+                if settings.NETWORK_GUARD.proxy:
+                    of_site["awaits_proxy"] = proxy_waits.is_patient(capture)
                 if capture.site_id in captured_before:
                     of_site |= {"originals": recent_originals(capture), "earlier": recent_copies(capture)}
                 process = self._crew.process_for(len(self._runs))

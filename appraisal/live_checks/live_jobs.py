@@ -21,12 +21,14 @@ from appraisal.models import Examination, Exploration, LiveCheck, LiveJob, SignI
 from appraisal.sources import polling
 from core.leases import Lease, LeaseLostError, RetryPolicy
 from crawler.politeness import Gate
+from crawler.shortages import ProxyDownError
 
 LOOK_SECONDS = 1.5
 LEASE = Lease(timedelta(minutes=2))
 RENEW_SECONDS = 30
 RETRY = RetryPolicy(max_tries=5, first_pause=timedelta(hours=1))
 REST = timedelta(days=1)  # for a job that recurs, once its tries are used up
+PROXY_PAUSE = timedelta(minutes=5)
 
 log = logging.getLogger(__name__)
 
@@ -65,10 +67,12 @@ def claim(lane: Lane) -> LiveJob | None:
 
 def carry_out(lane: Lane, job: LiveJob, context: JobContext) -> None:
     if not RETRY.allows(job.tries):
-        _give_up(job)
+        _give_up(job, _("It failed every time it was tried. The server's log has the details."), REST)
         return
     try:
         lane.run(job, context)
+    except ProxyDownError as error:
+        _give_up(job, str(error), PROXY_PAUSE)
     except Exception:  # one strange site must not stop the lane, nor be tried without pause
         log.exception("%s failed.", job)
         LEASE.release(job.ours(), due_at=timezone.now() + RETRY.pause_after(job.tries))
@@ -123,9 +127,8 @@ def _free(lane: Lane) -> QuerySet[LiveJob]:
     return LEASE.free(lane.model._default_manager.filter(due_at__lte=timezone.now()))
 
 
-def _give_up(job: LiveJob) -> None:
-    """End a job that has used up its tries. A feed or a live check must not stop unseen, so it only rests."""
-    message = _("It failed every time it was tried. The server's log has the details.")
+def _give_up(job: LiveJob, message: str, rest: timedelta) -> None:
+    """End a job that cannot be done. A feed or a live check must not stop unseen, so it only rests."""
     if isinstance(job, Exploration):
         LEASE.release(job.ours(), tries=0, due_at=None, state=Exploration.State.FAILED, message=message)
     elif isinstance(job, SignInTrial):
@@ -133,4 +136,4 @@ def _give_up(job: LiveJob) -> None:
     elif isinstance(job, Examination):
         LEASE.release(job.ours(), tries=0, due_at=None, examined_at=timezone.now(), problem=message)
     else:
-        LEASE.release(job.ours(), tries=0, due_at=timezone.now() + REST)
+        LEASE.release(job.ours(), tries=0, due_at=timezone.now() + rest)

@@ -88,7 +88,7 @@ def _look(site: Site, client: LiveClient) -> tuple[LiveCheck.Verdict, str]:
     except FetchError as error:
         if error.status in (Status.DNS_FAILED, Status.CONNECT_FAILED):
             return Verdict.GONE, trouble_in(error, client.reached)
-        is_closed = error.status in (Status.ROBOTS, Status.EXCLUDED, Status.BLOCKED)
+        is_closed = error.status in (Status.ROBOTS, Status.EXCLUDED, Status.BLOCKED, Status.PROXY)
         return Verdict.CLOSED if is_closed else Verdict.SILENT, trouble_in(error, client.reached)
     except Cancelled as error:
         return Verdict.SILENT, trouble_in(error, site.url)

@@ -64,6 +64,8 @@ def _read(source: Source, client: LiveClient) -> dict[str, Any]:
     try:
         arrival = client.follow(source.url, feeds.MAX_BYTES, source.validators)
     except FetchError as error:
+        if error.status == Status.PROXY:  # which is not held against the feed
+            return {"message": str(error)}
         is_forbidden = error.status in (Status.ROBOTS, Status.EXCLUDED, Status.BLOCKED)
         return failed(State.FORBIDDEN if is_forbidden else State.DEAD, trouble_in(error, client.reached))
     except Cancelled as error:

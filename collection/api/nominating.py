@@ -65,7 +65,9 @@ class LiveCheckSerializer(AddressSerializer):
 
 
 class RemarkSerializer(serializers.Serializer):
-    code = serializers.CharField(help_text="answers, redirect, slash, robots, robots-requisites, error or unreachable")
+    code = serializers.CharField(
+        help_text="answers, redirect, slash, robots, robots-requisites, error, unreachable or unchecked"
+    )
     text = serializers.CharField()
     url = serializers.CharField(help_text="A better seed, if there is one.")
     robots = serializers.CharField(help_text="A way to treat robots.txt that would lift the block.")

@@ -17,7 +17,8 @@ from crawler.http.robots import Robots, RobotsFile
 from crawler.links import read_links, redirect_of
 from crawler.platforms import account_of, platform_of
 from crawler.scope import MAX_REDIRECTS
-from crawler.statuses import Cancelled, FetchError
+from crawler.shortages import ProxyDownError
+from crawler.statuses import Cancelled, FetchError, Status
 from crawler.urls import MAX_SEED_LENGTH, host_of, origin_of, target_of
 
 SECONDS = 10  # for the whole check
@@ -25,7 +26,7 @@ MAX_BYTES = 600 * 1024
 
 
 class Remark(NamedTuple):
-    code: str  # answers, redirect, slash, robots, robots-requisites, error or unreachable
+    code: str  # answers, redirect, slash, robots, robots-requisites, error, unreachable or unchecked
     text: str
     url: str = ""  # the fix: a better seed
     robots: str = ""  # the fix: another way to treat robots.txt
@@ -54,6 +55,10 @@ def check_live(url: str, profile: Profile) -> list[Remark]:
     return check.remarks or [Remark("unreachable", late % {"host": host_of(url), "seconds": SECONDS})]
 
 
+def _code_of(error: FetchError) -> str:
+    return "unchecked" if error.status == Status.PROXY else "unreachable"
+
+
 class _Check:
     def __init__(self, url: str, profile: Profile) -> None:
         self.remarks: list[Remark] = []
@@ -74,7 +79,9 @@ class _Check:
                 )
                 remarks = [*self._moved(), Remark("robots", text % host_of(self._url), robots="ignore")]
             except FetchError as error:
-                remarks = [*self._moved(offer=False), Remark("unreachable", str(error))]
+                remarks = [*self._moved(offer=False), Remark(_code_of(error), str(error))]
+            except ProxyDownError as error:
+                remarks = [Remark("unchecked", _("The address was not checked. %s") % error)]
             self.remarks = remarks
 
     def _follow(self) -> _Page:

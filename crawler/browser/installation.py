@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from crawler.browser import chromium
 from crawler.browser.process import Browser, BrowserError
+from crawler.http.outbound_proxy import OutboundProxy
 
 VERSION_SECONDS = 60
 
@@ -38,7 +39,12 @@ def _starts(path: str) -> bool:
     return not chromium.fault_of(path)
 
 
-def download() -> bool:
+def download(proxy: OutboundProxy | None) -> bool:
     """Have Playwright download its Chromium, showing its progress. Return whether it did."""
     command = [sys.executable, "-m", "playwright", "install", "chromium-headless-shell"]
-    return subprocess.run(command, stdin=subprocess.DEVNULL).returncode == 0
+    environment = dict(os.environ)
+    if proxy:
+        for name in ("http_proxy", "https_proxy"):
+            environment[name] = environment[name.upper()] = proxy.url
+        environment["no_proxy"] = environment["NO_PROXY"] = proxy.exceptions.as_no_proxy()
+    return subprocess.run(command, stdin=subprocess.DEVNULL, env=environment).returncode == 0

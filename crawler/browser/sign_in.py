@@ -16,6 +16,7 @@ from crawler.browser.traffic import is_unsafe
 from crawler.fetcher import Exchange
 from crawler.frontier import Hop
 from crawler.links import redirect_of
+from crawler.shortages import ProxyDownError
 from crawler.signin import links
 from crawler.signin.attempt import Fetch, fill_in, is_spared
 from crawler.signin.failures import Failure, SignInError
@@ -48,6 +49,7 @@ class _Relay:
         self._make_fetcher = prober.make_fetcher
         self._cancel = cancel
         self._count = 0
+        self._outage: ProxyDownError | None = None
 
     def answer(self, request: Request) -> Answer:
         self._count += 1
@@ -61,6 +63,9 @@ class _Relay:
         try:
             exchange = self._fetch(request, method=request.method, headers=headers, body=request.body)
         except (FetchError, Cancelled):
+            return REFUSED
+        except ProxyDownError as error:
+            self._outage = error
             return REFUSED
         with exchange.body:
             return Answer(exchange.status, exchange.headers, exchange.body.read())
@@ -156,7 +161,10 @@ class BrowserSurface(_Relay):
         return screen
 
     def _do(self, command: str, *arguments: Any) -> Any:
-        return self._visit.do(command, *arguments, seconds=COMMAND_SECONDS)
+        result = self._visit.do(command, *arguments, seconds=COMMAND_SECONDS)
+        if self._outage:  # what the page shows now says nothing about the site
+            raise self._outage
+        return result
 
     def _may_leave(self, request: Request) -> bool:
         url = request.url

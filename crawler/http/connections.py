@@ -10,13 +10,15 @@ import requests
 from requests.adapters import BaseAdapter
 
 from crawler.guard import Guard
-from crawler.http.addresses import experience
-from crawler.http.responses import RawResponse
-from crawler.http.sockets import Connection, connect
+from crawler.http import proxy_replies
+from crawler.http.addresses import experience, look_up
+from crawler.http.responses import RawResponse, headers_in
+from crawler.http.sockets import Connection, connect_to
 from crawler.http.time_limits import TimeLimits
-from crawler.shortages import raise_if_shortage
+from crawler.http.tunnels import check_alive, connect_through
+from crawler.shortages import ProxyDownError, raise_if_shortage
 from crawler.statuses import FetchError, Status
-from crawler.urls import origin_of, target_of
+from crawler.urls import host_of, origin_of, target_of
 
 KEPT_CONNECTIONS = 3
 _AUTHORITY = re.compile(r"(https?)://\[?(.+?)\]?(?::(\d+))?")
@@ -45,7 +47,7 @@ class GuardedAdapter(BaseAdapter):
             raise requests.exceptions.InvalidURL(url)
         try:
             self.connection = self._connection_to(origin_of(url))
-            raw = self._exchange(line, request)
+            raw = self._exchange_by_proxy(line, request) if self.connection.proxy else self._exchange(line, request)
         except TimeoutError as error:
             raise requests.Timeout(request=request) from error
         except OSError as error:
@@ -69,6 +71,15 @@ class GuardedAdapter(BaseAdapter):
         if len(self._idle) > KEPT_CONNECTIONS:
             self._idle.pop(next(iter(self._idle))).sock.close()
 
+    def check_proxy_alive(self) -> None:
+        """After an exchange has broken off, raise ProxyDownError if it went through a proxy that is now gone."""
+        if self.connection.proxy:
+            try:
+                check_alive(self.connection.proxy)
+            except ProxyDownError as error:
+                error.may_have_sent = True
+                raise
+
     def close(self) -> None:
         while self._idle:
             self._idle.popitem()[1].sock.close()
@@ -84,11 +95,44 @@ class GuardedAdapter(BaseAdapter):
             raise ValueError(origin)
         secure = parts[1] == "https"
         port = int(parts[3] or (443 if secure else 80))
-        connection = connect(parts[2], port, self._guard, self.limits, secure=secure)
+        host = parts[2]
+        if self._guard.proxy:
+            connection = connect_through(self._guard.proxy, host, port, self._guard, self.limits, secure=secure)
+        else:
+            connection = connect_to(host, look_up(host, self.limits), port, self._guard, self.limits, secure=secure)
         connection.sock.settimeout(self.limits.wake_seconds)
         return connection
 
-    def _exchange(self, line: str, request: requests.PreparedRequest) -> RawResponse:
+    def _exchange_by_proxy(self, line: str, request: requests.PreparedRequest) -> RawResponse:
+        """Do as `_exchange` does, and keep whatever is the proxy's out of the request's head and the response."""
+        connection = self.connection
+        proxy = connection.proxy
+        assert proxy
+        url = request.url or ""
+        opening = ""
+        if connection.forwarder is not None:
+            request.headers["Cache-Control"] = request.headers["Pragma"] = "no-cache"  # or it may answer from its cache
+            opening = f"{request.method} {origin_of(url)}{target_of(url)} HTTP/1.1\r\n{proxy.login_header}"
+        try:
+            raw = self._exchange(line, request, opening)
+        except OSError as error:
+            raise_if_shortage(error)
+            self.check_proxy_alive()
+            if opening:
+                raise proxy_replies.no_answer(proxy, host_of(url)) from None
+            raise
+        try:
+            proxy_replies.check_reply(proxy, host_of(url), raw, connection.forwarder)
+        except (FetchError, ProxyDownError):
+            connection.sock.close()
+            raise
+        if opening:
+            raw.head = proxy_replies.without_additions(raw.head)
+            raw.headers = headers_in(raw.head)
+        return raw
+
+    def _exchange(self, line: str, request: requests.PreparedRequest, opening: str = "") -> RawResponse:
+        """Send a request, and read the response's head. An `opening` is sent in place of `line`, but is not kept."""
         connection = self.connection
         # A password goes only where the certificate vouches for the host, if only with a lapsed date.
         if connection.certificate.flaw not in ("", "expired"):
@@ -100,9 +144,10 @@ class GuardedAdapter(BaseAdapter):
         try:
             fields = "".join([f"{name}: {value!s}\r\n" for name, value in request.headers.items()])
             self.request_head = f"{line}\r\n{fields}\r\n".encode("latin-1")
+            head = f"{opening}{fields}\r\n".encode("latin-1") if opening else self.request_head
             body = request.body if isinstance(request.body, bytes) else b""
             with suppress(ConnectionError):  # a server may answer and hang up before it has read everything
-                self._write(self.request_head + body)
+                self._write(head + body)
             return RawResponse(connection.sock, self.limits, is_head=request.method == "HEAD")
         except BaseException as error:
             connection.sock.close()

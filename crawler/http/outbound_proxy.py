@@ -10,11 +10,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 VARIABLE = "GLEANERY_PROXY"
 EXCEPTIONS_VARIABLE = "GLEANERY_NO_PROXY"
+DNS_VARIABLE = "GLEANERY_PROXY_DNS"
 
 _NAME = r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*"
 _AUTHORITY = re.compile(rf"(?:\[([0-9a-f:.]+)\]|({_NAME})\.?):([0-9]{{1,5}})/?")
 _DOMAIN = re.compile(rf"(?:\*?\.)?({_NAME})\.?(?::([0-9]{{1,5}}))?")
 _SCHEME = re.compile(r"([a-z][a-z0-9+]*)://", re.IGNORECASE)
+_YES = ("true", "yes", "on", "1")
+_NO = ("false", "no", "off", "0", "")
 _ADVICE = "Write it as http://proxy.example.edu:3128, or as http://NAME:PASSWORD@proxy.example.edu:3128."
 
 
@@ -46,6 +49,11 @@ class Exceptions:
                 )
         return cls(tuple(domains), tuple(networks), "*" in words)
 
+    def as_no_proxy(self) -> str:
+        """Return the names as other programs read them in `no_proxy`."""
+        places = [f"{domain}:{port}" if port else domain for domain, port in self.domains]
+        return "*" if self.is_everything else ",".join(f"{place},.{place}" for place in places)
+
     def cover(self, host: str, port: int) -> bool:
         """Return whether a host name or an IP address is among them. No name is looked up."""
         host = _in_ascii(host.lower().rstrip("."))
@@ -67,13 +75,14 @@ class OutboundProxy:
     username: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
     exceptions: Exceptions = Exceptions()
+    checks_names: bool = False  # it refuses private addresses, so it may be given names that we cannot look up
 
     def __str__(self) -> str:
         return authority(self.host, self.port)
 
     @classmethod
-    def parse(cls, text: str, exceptions: str = "") -> "OutboundProxy | None":
-        """Return the proxy that the two settings describe, if any. Raises ValueError, which never quotes `text`."""
+    def parse(cls, text: str, exceptions: str = "", dns: str = "") -> "OutboundProxy | None":
+        """Return the proxy that the settings describe, if any. Raises ValueError, which never quotes `text`."""
         text = text.strip().strip("\"'")
         if not text:
             return None
@@ -87,11 +96,15 @@ class OutboundProxy:
             raise ValueError(f"{VARIABLE} does not end in a host and a port. {_ADVICE}")
         username, _, password = login.partition(":")
         host = found[1] or found[2]
-        return cls(host, int(found[3]), unquote(username), unquote(password), Exceptions.parse(exceptions))
+        checks_names = dns.strip().lower() in _YES
+        if not checks_names and dns.strip().lower() not in _NO:
+            raise ValueError(f"{DNS_VARIABLE} must be true or false.")
+        login_parts = unquote(username), unquote(password)
+        return cls(host, int(found[3]), *login_parts, Exceptions.parse(exceptions), checks_names)
 
     @classmethod
     def from_environment(cls) -> "OutboundProxy | None":
-        return cls.parse(os.environ.get(VARIABLE, ""), os.environ.get(EXCEPTIONS_VARIABLE, ""))
+        return cls.parse(*(os.environ.get(name, "") for name in (VARIABLE, EXCEPTIONS_VARIABLE, DNS_VARIABLE)))
 
     @property
     def url(self) -> str:

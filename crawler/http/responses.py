@@ -35,8 +35,7 @@ class RawResponse:
             first, self.head = self._read_head()
             self.status = int(first[2])
         self.reason = first[3].decode("latin-1").strip()
-        fields = _HEADER.findall(self.head.decode("latin-1").replace("\r", ""))
-        self.headers = [(name, value.replace("\n", "").strip(" \t")) for name, value in fields]
+        self.headers = headers_in(self.head)
         framing = dict.fromkeys(_FRAMING, "")
         for name, value in self.headers:
             if name.lower() in framing:
@@ -112,6 +111,11 @@ class RawResponse:
         if not size or len(line) == MAX_CHUNK_LINE_BYTES:
             raise BrokenResponseError("A chunk has no size.")
         return int(size[1], 16)
+
+
+def headers_in(head: bytes) -> list[tuple[str, str]]:
+    fields = _HEADER.findall(head.decode("latin-1").replace("\r", ""))
+    return [(name, value.replace("\n", "").strip(" \t")) for name, value in fields]
 
 
 def _declared_length(values: str) -> int | None:

@@ -128,7 +128,9 @@ class Share(ABC):
             if "error" in fields:
                 status, message, rule = fields["error"]
                 raise FetchError(Status(status), message, rule)
-            if fields["size"] > max_bytes or not self._sharing.guard.permits(fields["address"]):
+            guard = self._sharing.guard
+            is_permitted = guard.permits(fields["address"]) if fields["address"] else bool(guard.proxy)
+            if fields["size"] > max_bytes or not is_permitted:
                 return None
             body = _checked_copy(file, fields["digest"], self._sharing.spool)
         if body is None:

@@ -8,15 +8,17 @@ import ssl
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import requests.certs
 
 from crawler.guard import Guard, refusal
-from crawler.http.addresses import experience, look_up
+from crawler.http.addresses import experience
+from crawler.http.outbound_proxy import OutboundProxy
 from crawler.http.time_limits import TimeLimits
 from crawler.shortages import raise_if_shortage
 from crawler.statuses import FetchError, Status
@@ -34,18 +36,20 @@ class Certificate(NamedTuple):
 
 class Connection(NamedTuple):
     sock: socket.socket
-    address: str
+    address: str  # the site's; empty if only the proxy knows it
     port: int
     certificate: Certificate = Certificate()
+    proxy: OutboundProxy | None = None
+    forwarder: str | None = None  # if the proxy forwards each request: the Server header of its own answers
 
 
-def connect(host: str, port: int, guard: Guard, limits: TimeLimits, *, secure: bool) -> Connection:
-    """Connect to an address that the guard permits. The name is resolved once, so a second answer cannot differ."""
-    addresses = experience.ordered([address for address in look_up(host, limits) if guard.permits(address)], port)
+def connect_to(host: str, found: list[str], port: int, guard: Guard, limits: TimeLimits, *, secure: bool) -> Connection:
+    """Connect to one of a host's addresses that the guard permits. A second look-up might differ, so there is none."""
+    addresses = experience.ordered([address for address in found if guard.permits(address)], port)
     if not addresses:
         raise FetchError(Status.BLOCKED, refusal(host), "private-address")
     try:
-        connection = _connect_tls(host, addresses, port, limits) if secure else _connect(addresses, port, limits)
+        connection = _connect_tls(host, addresses, port, limits) if secure else first_to_accept(addresses, port, limits)
     except OSError as error:
         raise_if_shortage(error)
         message = (
@@ -58,7 +62,7 @@ def connect(host: str, port: int, guard: Guard, limits: TimeLimits, *, secure: b
     return connection
 
 
-def _connect(addresses: list[str], port: int, limits: TimeLimits) -> Connection:
+def first_to_accept(addresses: list[str], port: int, limits: TimeLimits) -> Connection:
     with closing(_Race(addresses, port)) as race:
         return race.run(limits)
 
@@ -144,13 +148,13 @@ def _connect_tls(host: str, addresses: list[str], port: int, limits: TimeLimits)
     failure: OSError | FetchError | None = None
     while True:
         try:
-            plain = _connect(addresses, port, limits)
+            plain = first_to_accept(addresses, port, limits)
         except OSError as error:
             raise_if_shortage(error)
             raise failure or error from None
         limits.note_progress()
         try:
-            return _secured(host, plain, limits)
+            return secured(host, plain, limits, partial(first_to_accept, [plain.address], port, limits))
         except (OSError, FetchError) as error:
             experience.note(plain.address, port, answered=False)
             addresses = experience.ordered([address for address in addresses if address != plain.address], port)
@@ -159,7 +163,7 @@ def _connect_tls(host: str, addresses: list[str], port: int, limits: TimeLimits)
             failure = error
 
 
-def _secured(host: str, plain: Connection, limits: TimeLimits) -> Connection:
+def secured(host: str, plain: Connection, limits: TimeLimits, reopen: Callable[[], Connection]) -> Connection:
     """Shake hands. A bad certificate is noted but accepted: a neglected site is the likeliest to vanish."""
     flaw = ""
     while True:
@@ -176,7 +180,7 @@ def _secured(host: str, plain: Connection, limits: TimeLimits) -> Connection:
                 raise FetchError(Status.CONNECT_FAILED, message, "tls-failed", passing=True) from None
             refused = isinstance(error, ssl.SSLCertVerificationError)
             flaw = _FLAWS.get(getattr(error, "verify_code", 0), "untrusted" if refused else "outdated")
-            plain = _connect([plain.address], plain.port, limits)
+            plain = reopen()
         else:
             until = (sock.getpeercert() or {}).get("notAfter")
             expires = f"{datetime.fromtimestamp(ssl.cert_time_to_seconds(str(until)), UTC):%Y-%m-%d}" if until else ""

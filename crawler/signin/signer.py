@@ -2,7 +2,10 @@
 
 import threading
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from typing import Any
 
+from crawler.fetcher import Exchange
+from crawler.shortages import ProxyDownError
 from crawler.signin.attempt import Fetch, PlainSurface, failure_shown, fill_in
 from crawler.signin.failures import Failure, SignInError
 from crawler.signin.forms import Screen
@@ -25,6 +28,7 @@ class Signer:
         self._store = self._sign_in.store
         self._wants_picture = wants_picture
         self._grants_before = ""
+        self._may_have_sent = False  # anything, since the password was typed
 
     def renew(self, cancel: threading.Event, generation: int, *, has_slot: bool = False) -> None:
         """Sign in, unless another thread has done so since `generation`. Raises SignInError.
@@ -86,7 +90,11 @@ class Signer:
         session.is_signing_in = True
         try:
             with self._prober.requests(cancel) as fetch:
-                before, after = self._fill_in(fetch, cancel, has_slot=has_slot)
+                before, after = self._fill_in(self._noting_sends(fetch), cancel, has_slot=has_slot)
+        except ProxyDownError:
+            if not self._may_have_sent:  # so the try is not used up
+                self._store.allow_tries()
+            raise
         except FetchError as error:
             raise SignInError(self._store.failure() or Failure.UNREACHABLE, str(error)) from None
         finally:
@@ -96,6 +104,22 @@ class Signer:
         session.notes["has_seen_sign_out"] = after.has_sign_out and not before.has_sign_out
         session.notes["form_page"] = before.url
         self._verify(cancel, landing=after.url if after.text and after.url != before.url else "")
+
+    def _noting_sends(self, fetch: Fetch) -> Fetch:
+        """Return a `fetch` that notes whether a request may have reached the site."""
+
+        def noting(url: str, **request: Any) -> Exchange:
+            has_left = True
+            try:
+                return fetch(url, **request)
+            except ProxyDownError as error:
+                has_left = error.may_have_sent
+                raise
+            finally:
+                if has_left:
+                    self._may_have_sent = True
+
+        return noting
 
     def _verify(self, cancel: threading.Event, *, landing: str) -> None:
         """Catch a refusal that the site did not put into words."""
@@ -138,6 +162,7 @@ class Signer:
 
     def _before_password(self) -> None:
         self._grants_before = self._session.grants()
+        self._may_have_sent = False
         self._store.forbid_tries(Failure.UNANSWERED)  # until the answer is in, a crash counts as the one try
 
     def _has_browser(self) -> bool:

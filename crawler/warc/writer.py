@@ -179,7 +179,9 @@ class WarcWriter:
 
 
 def _response_headers(exchange: Exchange, common: Headers) -> Headers:
-    headers = [("WARC-Payload-Digest", exchange.digest), *common, ("WARC-IP-Address", exchange.address)]
+    headers = [("WARC-Payload-Digest", exchange.digest), *common]
+    if exchange.address:
+        headers.append(("WARC-IP-Address", exchange.address))
     if exchange.truncated:
         headers.append(("WARC-Truncated", exchange.truncated))
     if exchange.is_signed_in:

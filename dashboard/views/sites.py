@@ -52,7 +52,12 @@ EVENTS_PER_PAGE = 25
 class Filters(WithinCollection, SiteFilters):
     capture = django_filters.ChoiceFilter(
         label=_("Capture"),
-        choices=[("captured", _("Captured")), ("failed", _("Last one failed")), ("never", _("Never tried"))],
+        choices=[
+            ("captured", _("Captured")),
+            ("failed", _("Last one failed")),
+            ("proxy", _("Last one stopped by the proxy")),
+            ("never", _("Never tried")),
+        ],
         empty_label=_("Any"),
         method="by_capture",
     )

@@ -10,9 +10,12 @@ from typing import Any
 
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, ProxyConnectionError
+from django.conf import settings
 from django.core.files import File
 from storages.backends.s3 import S3Storage
+
+from crawler.http.outbound_proxy import EXCEPTIONS_VARIABLE, VARIABLE, proxies_for
 
 # Most records fit the first range. Reading on asks for ever longer ones.
 FIRST_RANGE, LONGEST_RANGE = 64 * 1024, 8 * 1024 * 1024
@@ -24,15 +27,27 @@ def _as_os_errors() -> Iterator[None]:
         yield
     except ClientError as error:
         fault = error.response.get("Error", {})
+        if fault.get("Code") == "407":
+            raise _proxy_error() from None
         number = errno.ENOENT if fault.get("Code") in ("404", "NoSuchKey") else errno.EIO
         raise OSError(number, f"{fault.get('Code')}: {fault.get('Message')}") from error
+    except ProxyConnectionError:
+        raise _proxy_error() from None  # its own message may show a part of the password
     except (BotoCoreError, Boto3Error) as error:
         raise OSError(errno.EIO, str(error)) from error
 
 
+def _proxy_error() -> OSError:
+    advice = f"Check {VARIABLE}, or add the store's host to {EXCEPTIONS_VARIABLE}."
+    return OSError(errno.EIO, f"The proxy is down, or refuses the password or the request. {advice}")
+
+
 class Bucket(S3Storage):
     def __init__(self, address: str, **options: Any) -> None:
+        region = options.get("region_name") or "us-east-1"
+        endpoint = options.get("endpoint_url") or f"https://s3.{region}.amazonaws.com"
         config = Config(
+            proxies=proxies_for(settings.NETWORK_GUARD.proxy, endpoint),
             connect_timeout=5,
             read_timeout=60,
             retries={"mode": "standard", "total_max_attempts": 2},

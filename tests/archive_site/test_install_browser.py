@@ -6,6 +6,7 @@ import pty
 import sys
 import threading
 import zipfile
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -17,6 +18,7 @@ from acquisition.worker.presence import CRAWL, presence
 from crawler.browser import chromium, installation
 from crawler.browser.process import Browser, BrowserError
 from tests.support import make
+from tests.support.proxies import http_proxy
 from tests.testweb.wire import Reply, Server
 
 WORKS = "#!/bin/sh\necho Chromium 150\n"
@@ -130,6 +132,14 @@ def test_a_yes_downloads_a_browser_that_is_then_used(downloads, monkeypatch):
     assert "ms-playwright" in chromium.program()
     assert run("--offer") == ""
     assert chromium.program() in run()
+
+
+@pytest.mark.long
+def test_the_download_goes_through_the_proxy(downloads):
+    with http_proxy([downloads.port]) as proxy:
+        assert not installation.download(replace(proxy.setting(), password="old"))
+        assert not downloads.log
+        assert installation.download(proxy.setting())
 
 
 def test_a_named_program_that_is_absent_is_not_replaced_by_a_download(downloads, monkeypatch):

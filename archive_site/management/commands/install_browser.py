@@ -54,7 +54,7 @@ def _download_may_help() -> bool:
 
 def _download() -> str:
     """Download a browser, and return what is still missing."""
-    is_done = installation.download()
+    is_done = installation.download(settings.NETWORK_GUARD.proxy)
     missing = installation.try_browsers()
     if missing and not is_done:
         return f"The download failed, and the lines above say why. {missing}"
