@@ -261,13 +261,11 @@ def test_a_capture_loses_nothing_when_the_proxy_dies_in_the_middle_of_a_file(web
 def test_a_password_that_never_left_is_not_a_try(member, serve):  # noqa: F811
     club = Club()
     server = serve(club)
-    door = club["/door"]
 
     def last_page(request):
-        club["/door"] = door
-        reply = door(request)
+        del club["/door"]
         stopping.append(True)
-        return replace(reply, close_delimited=True)
+        return replace(club.form(), close_delimited=True)
 
     stopping = []
     club["/door"] = last_page
