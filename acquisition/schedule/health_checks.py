@@ -65,9 +65,8 @@ def _of_proxy() -> Iterator[Alert]:
         return
     latest = proxy_waits.waiting().exclude(message="").order_by("-not_before").values_list("message", flat=True).first()
     if latest:
-        yield Alert(
-            kind=Kind.PROXY, text=_("Captures are waiting for the proxy, and will go on by themselves. %s") % latest
-        )
+        text = _("Captures are waiting for the proxy, and will go on by themselves. %s")
+        yield Alert(kind=Kind.PROXY, text=text % latest)
 
 
 def _of_buckets(collections: list[Collection]) -> Iterator[Alert]:

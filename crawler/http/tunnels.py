@@ -23,6 +23,7 @@ from crawler.statuses import FetchError, Status
 OUTSIDE_NAME = "a.root-servers.net"  # only ever looked up: any resolver that knows the internet knows it
 REFUSAL_KEPT_SECONDS = 600
 PROBE_SECONDS = 10
+DYING_SECONDS = 0.25  # a proxy that is ending may drop its connections before it stops listening
 
 _LOCAL_NAME = re.compile(r"[^.]*|.*\.(?:localhost|localdomain|local|internal|intranet|lan|corp|home|arpa)")
 # By proxy and port: until when to ask for no tunnel, and the Server header of the proxy's own answers.
@@ -51,6 +52,7 @@ def connect_through(
 
 def check_alive(proxy: OutboundProxy) -> None:
     """Raise ProxyDownError unless the proxy accepts connections. A broken exchange may have been its fault."""
+    time.sleep(DYING_SECONDS)
     _dial(proxy, TimeLimits(PROBE_SECONDS, PROBE_SECONDS, None)).sock.close()
 
 

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from tests.support.servers import free_port, is_listening, running
 KIND = os.environ.get("TEST_PROXY", "squid")
 USERNAME = "archive"
 PASSWORD = "open-sesame"
+HASHED_PASSWORD = "$apr1$gleanery$0jpWuPxu86LVAeOycaGE61"  # by `openssl passwd -apr1`
 FORBIDDEN_ADDRESS = "127.0.0.3"
 SQUIDS_OWN_NAME = "site.example"  # for 127.0.0.1
 
@@ -57,8 +57,7 @@ class Proxy:
         configuration = folder / "proxy.conf"
         if KIND == "squid":
             self._command = [program("squid"), "-N", "-n", f"test{self.port}", "-f", configuration]
-            hashed = subprocess.check_output([program("openssl"), "passwd", "-apr1", PASSWORD], text=True)
-            (folder / "passwords").write_text(f"{USERNAME}:{hashed}")
+            (folder / "passwords").write_text(f"{USERNAME}:{HASHED_PASSWORD}\n")
             (folder / "hosts").write_text(f"127.0.0.1 localhost {SQUIDS_OWN_NAME}\n")
             ports = " ".join(map(str, tunnel_ports))
             configuration.write_text(SQUID.format(**values, tunnel_ports=ports, forbidden=FORBIDDEN_ADDRESS))

@@ -113,19 +113,20 @@ def test_a_patch_waits_without_using_up_its_tries(collection, web, workers, use_
 
 
 @pytest.mark.parametrize("changes", [{"password": "old"}, {}], ids=["refuses us", "forbids the site"])
-def test_live_checks_and_feeds_blame_no_site(collection, use_proxy, forbidden, changes):
+def test_live_checks_and_feeds_blame_no_site(collection, web, use_proxy, forbidden, changes):
     use_proxy(**changes)
-    site = make.approved_site(collection, forbidden.url())
+    server = web() if changes else forbidden
+    site = make.approved_site(collection, server.url())
     liveness.ask_for(collection.sites.all())
     archivability.ask_for(site)
-    actions.save_feed(Source(collection=collection, url=forbidden.url("/feed")))
+    actions.save_feed(Source(collection=collection, url=server.url("/feed")))
     state = Source.objects.get().state
     run_live_jobs()
     check, feed = LiveCheck.objects.get(), Source.objects.get()
     assert (check.verdict, bool(check.due_at)) == (("", True) if changes else ("closed", False))
     assert (feed.state, feed.failures) == (state, 0) and feed.due_at > timezone.now()
     assert "GLEANERY_PROXY" in Examination.objects.get().problem
-    [remark] = check_live(forbidden.url(), Profile())
+    [remark] = check_live(server.url(), Profile())
     assert remark.code == "unchecked" and "GLEANERY_PROXY" in remark.text
 
 
