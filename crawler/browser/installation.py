@@ -44,7 +44,7 @@ def download(proxy: OutboundProxy | None) -> bool:
     command = [sys.executable, "-m", "playwright", "install", "chromium-headless-shell"]
     environment = dict(os.environ)
     if proxy:
-        for name in ("http_proxy", "https_proxy"):
-            environment[name] = environment[name.upper()] = proxy.url
+        # Not http_proxy: Playwright would pass the password on to a plain mirror.
+        environment["https_proxy"] = environment["HTTPS_PROXY"] = proxy.url
         environment["no_proxy"] = environment["NO_PROXY"] = proxy.exceptions.as_no_proxy()
     return subprocess.run(command, stdin=subprocess.DEVNULL, env=environment).returncode == 0

@@ -17,8 +17,9 @@ from acquisition.models import Worker
 from acquisition.worker.presence import CRAWL, presence
 from crawler.browser import chromium, installation
 from crawler.browser.process import Browser, BrowserError
+from tests.crawler.test_fetcher import certified
 from tests.support import make
-from tests.support.proxies import http_proxy
+from tests.support.proxies import PASSWORD, http_proxy
 from tests.testweb.wire import Reply, Server
 
 WORKS = "#!/bin/sh\necho Chromium 150\n"
@@ -135,10 +136,13 @@ def test_a_yes_downloads_a_browser_that_is_then_used(downloads, monkeypatch):
 
 
 @pytest.mark.long
-def test_the_download_goes_through_the_proxy(downloads):
-    with http_proxy([downloads.port]) as proxy:
-        assert not installation.download(replace(proxy.setting(), password="old"))
-        assert not downloads.log
+def test_the_download_goes_through_the_proxy(downloads, tmp_path, monkeypatch, capfd):
+    tls = certified(tmp_path, "localhost", 30)
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", str(tmp_path / "site.pem"))
+    with Server(["127.0.0.1"], 0, downloads._handler, tls=tls) as secure, http_proxy([secure.port]) as proxy:
+        monkeypatch.setenv("PLAYWRIGHT_DOWNLOAD_HOST", secure.url("", "localhost"))
+        assert not installation.download(replace(proxy.setting(), password=f"old-{PASSWORD}"))
+        assert not secure.log and PASSWORD not in "".join(capfd.readouterr())
         assert installation.download(proxy.setting())
 
 

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("acquisition", "0008_repairs"),
+        ("acquisition", "0009_jobs_references_renderings"),
     ]
 
     operations = [
