@@ -143,7 +143,8 @@ def test_the_download_goes_through_the_proxy(downloads, tmp_path, monkeypatch, c
         monkeypatch.setenv("PLAYWRIGHT_DOWNLOAD_HOST", secure.url("", "localhost"))
         assert not installation.download(replace(proxy.setting(), password=f"old-{PASSWORD}"))
         assert not secure.log and PASSWORD not in "".join(capfd.readouterr())
-        assert installation.download(proxy.setting())
+        installation.download(proxy.setting())
+    assert any(chromium.downloaded())
 
 
 def test_a_named_program_that_is_absent_is_not_replaced_by_a_download(downloads, monkeypatch):
