@@ -8,6 +8,7 @@ from typing import Any
 
 import django
 from django.apps import apps
+from django.core.exceptions import ValidationError
 from django.core.management import CommandError, call_command, execute_from_command_line
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import OperationalError, connection, transaction
@@ -17,6 +18,7 @@ from django.db.migrations.state import ProjectState
 from archive_site import environment, stores
 from archive_site.runtime.supervisor import SUPERVISED
 from core.locks import locked
+from preservation.backups.restore_lock import hold_off_restores
 
 _NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
 _NEED_NO_TABLES = {
@@ -41,10 +43,14 @@ def run_command(argv: list[str]) -> None:
         if name == "demo":
             use_demo_folder()
         start_django(with_data=not only_help)
+        if not only_help and name != "restore":
+            hold_off_restores()
         if not only_help and name not in _NEED_NO_TABLES and SUPERVISED not in os.environ:
             bring_database_up_to_date()
     except environment.SetupError as error:
         sys.exit(str(error))
+    except ValidationError as error:
+        sys.exit(error.messages[0])
     gc.freeze()
     gc.enable()
     if not argv[1:] or argv[1:] in (["help"], ["--help"], ["-h"]):

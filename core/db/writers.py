@@ -92,9 +92,16 @@ def reset_sequence(model: type[models.Model]) -> None:
 
 
 def skip_ids(model: type[models.Model], up_to: int) -> None:
-    """Keep SQLite from giving a new row any id up to this one."""
+    """Keep the database from giving a new row any id up to this one."""
     table = model._meta.db_table
     with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT setval(name, %s) FROM pg_get_serial_sequence(%s, 'id') AS name "
+                "WHERE COALESCE(pg_sequence_last_value(name::regclass), 0) < %s",
+                [up_to, table, up_to],
+            )
+            return
         cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [table])
         last = max(up_to, cursor.fetchone()[0] or 0)
         cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])

@@ -1,1 +1,1 @@
-"""Copies of a whole embedded archive."""
+"""Copies of a whole archive."""

@@ -6,9 +6,7 @@ file that its database names, and the archive never has to pause.
 
 import os
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +22,8 @@ from core.locks import alone
 from crawler.capture import journal
 from crawler.files import PARTIAL_SUFFIX
 from preservation.backups import bags, upgrades
+from preservation.backups.databases import own_database, snapshot
+from preservation.backups.sqlite import database_path
 from preservation.closures import ledger
 from preservation.models import Backup, StoredFile
 from preservation.models.packages import packages_folder
@@ -37,6 +37,7 @@ _NAMED = (
     "WHERE COALESCE(source_id, capture_id, erasure_id) IS NOT NULL "
     f"UNION SELECT stored_as, sha256 FROM {WarcImport._meta.db_table} WHERE state IN ('waiting', 'running')"
 )
+_LAST_CAPTURE = f"SELECT COALESCE(MAX(id), 0) FROM {Capture._meta.db_table}"
 
 
 class Made(NamedTuple):
@@ -44,14 +45,9 @@ class Made(NamedTuple):
     faults: list[str]  # files that the archive itself lacks
 
 
-def require_embedded() -> None:
-    if connection.vendor != "sqlite":
-        raise ValidationError(_("This is for the embedded database. For PostgreSQL, see docs/deployment.md."))
-
-
 def back_up(out: Path, *, whole: bool = True, advance: Callable[[int], None] = lambda done: None) -> Made:
     """Write a backup, which appears at `out` only when complete. Unless `whole`, skip files moved to the main store."""
-    require_embedded()
+    own_database().check_can_copy()  # now, and not after hours of copying files
     out = out.expanduser().resolve()
     if out.is_relative_to(settings.DATA_DIR):
         raise ValidationError(_("A backup cannot lie inside the data folder. Choose a folder on another disk."))
@@ -103,7 +99,7 @@ def _wanted(folder: Path, names: list[str]) -> list[str]:
     """Return the names to copy. A running capture's journal comes first, so its other files hold all that it lists."""
     if folder == settings.DATA_DIR:
         names = [name for name in names if name != disk_reserve.NAME]
-        database = (upgrades.database_path().name, bags.DATABASE)
+        database = (*bags.DATABASES, database_path().name) if connection.vendor == "sqlite" else bags.DATABASES
         names = [name for name in names if not name.startswith(database) and not name.endswith(".lock")]
     if folder == settings.CAPTURES_DIR:  # a restore must not put an older one in its place
         names = [name for name in names if name != ledger.NAME]
@@ -130,7 +126,7 @@ class _Mirror:
                 lacking = [name for name, checksum in named.items() if self.checksums.get(name) != checksum]
                 if all(self._is_still_named(name) for name in lacking):  # or one was deleted just now
                     break
-            for name in set(self.checksums) - set(named) - {bags.DATABASE}:
+            for name in set(self.checksums) - set(named) - set(bags.DATABASES):
                 if name not in present or capture_id_of(name.removeprefix(f"{self._captures}/")) > last_capture:
                     del self.checksums[name]
                     (self.folder / name).unlink()
@@ -138,13 +134,12 @@ class _Mirror:
             return [name for name in wanted if not self._fetch(stores, name)]
 
     def _copy_database(self) -> tuple[dict[str, str], int]:
-        path = self.folder / bags.DATABASE
-        upgrades.snapshot(path)
+        """Return the checksums of the files that the copy names, and the id of its last capture."""
+        path = self.folder / own_database().file_name
+        named, last_capture = snapshot(path, [_NAMED, _LAST_CAPTURE])
         with path.open("rb") as file:
-            self.checksums[bags.DATABASE] = sha256_of(file)
-        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
-            named = {f"{self._captures}/{name}": checksum for name, checksum in database.execute(_NAMED)}
-            return named, database.execute(f"SELECT MAX(id) FROM {Capture._meta.db_table}").fetchone()[0] or 0
+            self.checksums[path.name] = sha256_of(file)
+        return {f"{self._captures}/{name}": checksum for name, checksum in named}, last_capture[0][0]
 
     def _copy_files(self) -> set[str]:
         """Copy the files that are new or have changed. Return the names of all that are there."""

@@ -1,6 +1,7 @@
 """A backup on disk: a BagIt bag whose payload is the data folder, so that other tools can check it too."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -12,8 +13,10 @@ from crawler import VERSION
 from preservation.stores.copies import sha256_of
 from preservation.stores.folders import written_whole
 
-PAYLOAD, DATABASE = "data", "gleanery.sqlite3"
+PAYLOAD = "data"
+SQLITE, POSTGRESQL = DATABASES = ("gleanery.sqlite3", "gleanery.pgdump")  # a backup holds one of them
 _MANIFEST, _INFO, _VERSION = "manifest-sha256.txt", "bag-info.txt", "Gleanery-Version"
+_MADE_AT = "Gleanery-Made-At"
 
 
 def copy_file(source: IO[bytes], path: Path, expected: str = "") -> str:
@@ -27,6 +30,7 @@ def copy_file(source: IO[bytes], path: Path, expected: str = "") -> str:
 
 def seal(folder: Path, checksums: Mapping[str, str], size: int) -> None:
     info = {"Bagging-Date": timezone.localdate(), "Payload-Oxum": f"{size}.{len(checksums)}", _VERSION: VERSION}
+    info[_MADE_AT] = timezone.now().isoformat()
     for name, lines in {
         "bagit.txt": ["BagIt-Version: 1.0", "Tag-File-Character-Encoding: UTF-8"],
         _INFO: [f"{label}: {value}" for label, value in info.items()],
@@ -39,11 +43,12 @@ def seal(folder: Path, checksums: Mapping[str, str], size: int) -> None:
 def read_manifest(folder: Path) -> dict[str, str]:
     """Return the checksums by name in the data folder, or raise ValidationError."""
     try:
-        info = dict(line.split(": ", 1) for line in (folder / _INFO).read_text(encoding="utf-8").splitlines())
+        info = _read_info(folder)
         lines = (line.split(f"  {PAYLOAD}/", 1) for line in (folder / _MANIFEST).read_text("utf-8").splitlines())
         checksums = {name: checksum for checksum, name in lines}
+        made_at(folder)
         is_newer = _numbers(info[_VERSION]) > _numbers(VERSION)
-        is_whole = len(checksums) == int(info["Payload-Oxum"].partition(".")[2]) and DATABASE in checksums
+        is_whole = len(checksums) == int(info["Payload-Oxum"].partition(".")[2]) and bool(checksums.keys() & DATABASES)
     except (OSError, ValueError, KeyError):
         raise ValidationError(_("%s is not a folder that `gleanery backup` made.") % folder) from None
     if is_newer:
@@ -52,6 +57,17 @@ def read_manifest(folder: Path) -> dict[str, str]:
     if not is_whole or any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in checksums):
         raise ValidationError(_("The backup's list of files, %s, is damaged.") % (folder / _MANIFEST))
     return checksums
+
+
+def made_at(folder: Path) -> datetime:
+    """Return when a backup was made. Its files' times are no guide, since copying it changes them."""
+    info = _read_info(folder)
+    at = datetime.fromisoformat(info.get(_MADE_AT) or info["Bagging-Date"])  # earlier versions gave only the day
+    return at if at.tzinfo else timezone.make_aware(at)
+
+
+def _read_info(folder: Path) -> dict[str, str]:
+    return dict(line.split(": ", 1) for line in (folder / _INFO).read_text(encoding="utf-8").splitlines())
 
 
 def _numbers(version: str) -> list[int]:

@@ -1,13 +1,13 @@
-"""Bringing a backup back into a data folder that has no database."""
+"""Bringing a backup back into a data folder and an empty database."""
 
 import os
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,8 +15,8 @@ from acquisition.models import Capture, Patch, WarcImport, Worker
 from core.batches import batches
 from core.db.writers import skip_ids
 from preservation.backups import bags
-from preservation.backups.backup import require_embedded
-from preservation.backups.upgrades import database_path
+from preservation.backups.databases import Database, own_database
+from preservation.backups.restore_lock import unfinished_marker
 from preservation.closures.ledger import Reclosed, apply_from_backup, keep_ledgers
 from preservation.erasure.unknown_files import ask_for_searches
 from preservation.models import Backup, Copy, Erasure, StoredFile
@@ -29,31 +29,49 @@ from qa.models import Check
 
 def restore_files(backup: Path, checksums: dict[str, str], advance: Callable[[int], None]) -> list[str]:
     """Restore the files, and return the damaged ones' names. The database comes last, so this can be run again."""
-    require_embedded()
-    database, payload = database_path(), backup / bags.PAYLOAD
-    if database.exists() and database.stat().st_size:
-        raise ValidationError(
-            _("%s holds an archive already. Set GLEANERY_DATA to a new folder, or stop Gleanery and move %s away.")
-            % (settings.DATA_DIR, database.name)
-        )
-    if not _is_whole(payload / bags.DATABASE, checksums[bags.DATABASE]):
+    database, payload = own_database(), backup / bags.PAYLOAD
+    if database.file_name not in checksums:
+        raise ValidationError(_other_kind(checksums))
+    # A restore that was broken off goes on only with the same backup and the same database.
+    identity = repr([checksums[database.file_name], *map(connection.settings_dict.get, ("HOST", "PORT", "NAME"))])
+    if not database.is_empty():
+        if not (unfinished_marker().exists() and unfinished_marker().read_text() == identity):
+            raise ValidationError(database.why_not_empty())
+        # Its files are in place. To copy them again could undo an erasure that it has carried out.
+        return sorted(name for name, checksum in checksums.items() if not _is_whole(payload / name, checksum))
+    if not _is_whole(payload / database.file_name, checksums[database.file_name]):
         raise ValidationError(_("The backup's database is damaged or missing, so nothing was restored."))
+    database.check_can_load(payload / database.file_name)
     damaged = []
     try:
-        for done, name in enumerate(set(checksums) - {bags.DATABASE}, 1):
+        for done, name in enumerate(set(checksums) - {database.file_name}, 1):
             if not _restore(payload / name, settings.DATA_DIR / name, checksums[name]):
                 damaged.append(name)
             advance(done)
         if (key := settings.DATA_DIR / "secret-key").exists():
             key.chmod(0o600)
-        for suffix in ("-wal", "-shm"):  # of a database that was moved away
-            Path(f"{database}{suffix}").unlink(missing_ok=True)
-        _restore(payload / bags.DATABASE, database, checksums[bags.DATABASE])
+        _load(database, payload / database.file_name, identity)
         os.sync()
     except OSError as error:
         text = _("The backup could not be restored to %(folder)s (%(cause)s). Fix that, and restore it again.")
         raise ValidationError(text % {"folder": settings.DATA_DIR, "cause": cause_of(error)}) from None
     return sorted(damaged)
+
+
+def _other_kind(checksums: dict[str, str]) -> str:
+    if bags.POSTGRESQL in checksums:
+        return _("This is a backup of a PostgreSQL database. Set DATABASE_URL to an empty one, and restore it again.")
+    return _("This is a backup of the built-in database. Unset DATABASE_URL, and restore it again.")
+
+
+def _load(database: Database, copy: Path, identity: str) -> None:
+    unfinished_marker().write_text(identity)
+    os.sync()  # no database may outlast a power cut without its files and the marker
+    try:
+        database.load(copy)
+    except OSError:
+        unfinished_marker().unlink()
+        raise
 
 
 def _is_whole(path: Path, checksum: str) -> bool:
@@ -97,12 +115,13 @@ def take_up_work(backup: Path, restored: set[str]) -> tuple[StoreRegistry, list[
         for erasure in Erasure.objects.filter(is_searched=True, lifted_at=None):
             ask_for_searches(erasure)  # a later capture may have been copied before it was cut
     reclosed = apply_from_backup(backup)
-    made_at = datetime.fromtimestamp((backup / bags.PAYLOAD / bags.DATABASE).stat().st_mtime, UTC)
     size = sum((backup / bags.PAYLOAD / name).stat().st_size for name in restored)
     # Its own database cannot know of it, and it is to get the snapshots from now on.
-    Backup.objects.create(path=str(backup.resolve()), file_count=len(restored), size=size, made_at=made_at)
+    amounts = {"file_count": len(restored), "size": size}
+    Backup.objects.get_or_create(amounts, path=str(backup.resolve()), made_at=bags.made_at(backup))
     reclosed += keep_ledgers(stores)
     prepare(stores)
+    unfinished_marker().unlink(missing_ok=True)
     return stores, reclosed
 
 

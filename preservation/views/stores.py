@@ -2,7 +2,6 @@
 
 import django_filters
 from django.contrib import messages
-from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -81,7 +80,6 @@ def storage(request: HttpRequest) -> HttpResponse:
         "incidents": [(event, _event(event), event.store and Store(address=event.store)) for event in incidents],
         "backups": Backup.objects.order_by("-pk")[:3],
         "upgrade_backups": upgrade_backups(),
-        "is_embedded": connection.vendor == "sqlite",
         "no_workers": WORK in idle_queues(),
     }
     return render(request, "preservation/stores/storage.html", context)

@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from preservation.backups import bags, restore, upgrades
+from preservation.backups import bags, restore, sqlite, upgrades
 from preservation.models import Backup
 from preservation.stores.rounds import look_after_stores
 from tests.preservation.steps import flip, read
@@ -26,8 +26,7 @@ def database(db, settings, tmp_path, monkeypatch):
     settings.CAPTURES_DIR = settings.DATA_DIR / "captures"
     settings.CAPTURES_DIR.mkdir(parents=True)
     path = settings.DATA_DIR / "gleanery.sqlite3"
-    for module in (upgrades, restore):
-        monkeypatch.setattr(module, "database_path", lambda: path)
+    monkeypatch.setattr(sqlite, "database_path", lambda: path)
 
     def write():
         path.write_bytes(connection.connection.serialize())

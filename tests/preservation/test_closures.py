@@ -2,11 +2,14 @@
 
 import io
 import shutil
-from datetime import date
+import sys
+from datetime import date, timedelta
 
 import pytest
-from django.core.management import call_command
+from django.core.exceptions import ValidationError
+from django.core.management import CommandError, call_command
 from django.db import connection
+from django.utils import timezone
 
 from access.models import Level, Permission, Takedown
 from access.policy import launches, permissions, takedowns
@@ -16,9 +19,11 @@ from acquisition.models import Capture, Resource
 from archive_site.management.commands import restore
 from catalog.records import publication
 from collection.lifecycle import create_collection
+from preservation.backups.restore_lock import hold_off_restores, restoring
 from preservation.erasure import orders
 from preservation.stores.rounds import look_after_stores
 from preservation.tasks import write_closures
+from preservation.todo import storage_todo_items
 from tests.stateful.installation import Installation
 from tests.support import make
 from tests.support.cast import make_collection
@@ -134,3 +139,36 @@ def test_a_database_that_is_put_back_by_hand_catches_up_in_the_next_round(site, 
     assert is_open(site)
     look_after_stores()
     assert not is_open(site)
+
+
+def test_nothing_starts_until_a_restore_that_was_broken_off_is_finished(site, installation, monkeypatch):
+    installation.back_up()
+    CLOSINGS["a takedown"](site)
+    with monkeypatch.context() as broken:
+        broken.setattr(restore, "take_up_work", lambda *arguments: sys.exit("killed"))
+        with pytest.raises(SystemExit):
+            lose_the_disk_and_restore(installation)
+    assert is_open(site)
+    with pytest.raises(ValidationError, match="broken off"):
+        hold_off_restores()
+    (installation.data / "in-use.lock").unlink()  # as if that process had ended
+
+    call_command("restore", installation.live / "backup")
+
+    assert not is_open(site)
+    hold_off_restores()
+    with pytest.raises(CommandError, match="Gleanery is running in"):
+        call_command("restore", installation.live / "backup")
+
+
+def test_nothing_starts_during_a_restore(installation):
+    with restoring(), pytest.raises(ValidationError, match="being restored"):
+        hold_off_restores()
+
+
+def test_a_restored_archive_knows_when_its_backup_was_made(site, installation, time_machine):
+    time_machine.move_to(timezone.now() - timedelta(days=9, hours=1))
+    installation.back_up()
+    time_machine.shift(timedelta(days=9, hours=1))
+    lose_the_disk_and_restore(installation)
+    assert [item.text for item in storage_todo_items()] == ["The last backup was made 9 days ago"]

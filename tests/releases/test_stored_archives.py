@@ -1,6 +1,7 @@
 """What each release stored opens whole in this one. `keeping.py` made the archives."""
 
 import json
+import subprocess
 import tarfile
 from contextlib import closing
 
@@ -8,10 +9,12 @@ import psycopg2
 import pytest
 
 from tests.releases.keeping import FOLDER, contents_of
-from tests.support.archive import Archive
-from tests.support.needs import ROOT
+from tests.support.archive import Archive, query
+from tests.support.needs import ROOT, program
+from tests.support.servers import rows_of
 
 STORED = sorted(path.name for path in FOLDER.glob("*.tar.xz"))
+STATE = "SELECT count(*), (SELECT count(*) FROM django_migrations) FROM acquisition_resource"
 # Sentences that the API works out for each reply, and that have since been put more plainly. None of them is stored.
 REWORDED = {
     "Apart from dates, counters and tokens, it holds just what the capture before it holds.": (
@@ -52,10 +55,23 @@ def test_a_stored_archive_opens_whole(name, tmp_path, request):
         with closing(psycopg2.connect(url)) as database, database:
             database.cursor().execute(dump.read_text())
     then = expected["contents"]
+    state = rows_of(url, STATE) if dump.exists() else query(tmp_path / "data/gleanery.sqlite3", STATE)
 
-    with Archive(tmp_path, **environment) as archive:
+    with Archive(tmp_path, **environment) as archive:  # by the steps under "Upgrade" in docs/deployment.md
+        archive.serve("web")  # and no worker, which would begin the crawls that have fallen due
+        assert archive.get("/").status == 200
         now = contents_of(archive, expected["secrets"], expected["at"], list(then["api"]))
         assert "none is damaged" in archive.run("verify", "--no-repair").stdout
+
+    # The way back, as docs/backups.md gives it.
+    (before,) = (archive.data / "before-upgrades").iterdir()
+    if dump.exists():
+        earlier = request.getfixturevalue("postgresql").new_database()
+        subprocess.run(
+            [program("pg_restore"), "--no-owner", "--exit-on-error", "--dbname", earlier, before], check=True
+        )
+    assert str(before) in archive.log
+    assert (rows_of(earlier, STATE) if dump.exists() else query(before, STATE)) == state
 
     assert len(then["payloads"]) > 100 and then["site passwords"] and then["signs in"]
     assert lost(then, now) == []

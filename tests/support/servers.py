@@ -8,6 +8,8 @@ import socket
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from urllib.parse import quote
 
 import psycopg2
 
@@ -53,6 +55,26 @@ class PostgreSql:
             connection.autocommit = True
             connection.cursor().execute(f"CREATE DATABASE {name} TEMPLATE {like}")
         return self.url(name)
+
+    def new_private_database(self, password):
+        """An empty one, whose owner is no superuser and must give this password."""
+        name = f"archive_{next(self._numbers)}"
+        with closing(psycopg2.connect(self.url())) as connection, connection.cursor() as cursor:
+            connection.autocommit = True
+            cursor.execute(f"CREATE USER {name} PASSWORD %s", [password])
+            cursor.execute(f"CREATE DATABASE {name} OWNER {name}")
+            cursor.execute("SHOW hba_file")
+            rules = Path(cursor.fetchone()[0])
+            rules.write_text(f"host all {name} 127.0.0.1/32 scram-sha-256\n{rules.read_text()}")
+            cursor.execute("SELECT pg_reload_conf()")
+        return f"postgres://{name}:{quote(password, safe='')}@127.0.0.1:{self.port}/{name}"
+
+
+def rows_of(url, sql):
+    """Of a PostgreSQL database."""
+    with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
+        cursor.execute(sql)
+        return cursor.fetchall()
 
 
 def postgresql_command(folder, port):

@@ -10,20 +10,22 @@ from core.commands import ArchiveCommand, counted
 from core.web.pieces import moment
 from preservation.backups.bags import read_manifest
 from preservation.backups.restore import restore_files, take_up_work
+from preservation.backups.restore_lock import restoring
 
 
 class Command(ArchiveCommand):
-    help = "Restore a backup into a data folder that has no database."
+    help = "Restore a backup into a new data folder, or with PostgreSQL into an empty database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("backup", type=Path, metavar="FOLDER", help="a folder made by `gleanery backup`")
 
     def handle(self, *args: Any, **options: Any) -> None:
         checksums = read_manifest(options["backup"])
-        with self.progress("Restoring", len(checksums)) as advance_to:
-            damaged = restore_files(options["backup"], checksums, advance_to)
-        bring_database_up_to_date()
-        stores, reclosed = take_up_work(options["backup"], set(checksums) - set(damaged))
+        with restoring():
+            with self.progress("Restoring", len(checksums)) as advance_to:
+                damaged = restore_files(options["backup"], checksums, advance_to)
+            bring_database_up_to_date()
+            stores, reclosed = take_up_work(options["backup"], set(checksums) - set(damaged))
         for name in damaged:
             self.stderr.write(f"Damaged or missing in the backup: {name}")
         for store, problem in stores.problems.items():
@@ -37,4 +39,4 @@ class Command(ArchiveCommand):
         summary = f"Restored {counted(len(checksums) - len(damaged), 'file')} to {settings.DATA_DIR}"
         if damaged:
             raise CommandError(f"{summary}, but not {len(damaged):,}. `gleanery verify` repairs from the replicas.")
-        self.stdout.write(f"{summary}. Start the archive with `gleanery serve`.")
+        self.stdout.write(f"{summary}. You can start Gleanery now.")

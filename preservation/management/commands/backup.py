@@ -10,7 +10,7 @@ from preservation.backups.backup import back_up, count_files
 
 
 class Command(ArchiveCommand):
-    help = "Copy the whole embedded archive to a new folder, even while it runs."
+    help = "Copy the whole archive to a new folder, even while it runs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="a new folder, on another disk")
