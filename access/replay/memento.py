@@ -24,11 +24,13 @@ from crawler.surt import url_key
 
 LINK_FORMAT = "application/link-format"
 MAX_COPIES = 10_000  # in one TimeMap or calendar: over a year of hourly captures
+# By default nginx answers 502 to a reply whose headers pass 4 KB. The rest is for those that are added after Link.
+HEADER_BYTES = 3600
 
 
 def mark(response: HttpResponseBase, resource: Resource, modifier: str = "") -> None:
     response["Memento-Datetime"] = _http_date(resource.at)
-    response["Link"] = ", ".join([*_about(resource.url), _memento(resource.at, resource.url, "memento", modifier)])
+    _set_links(response, [*_about(resource.url), _memento(resource.at, resource.url, "memento", modifier)])
 
 
 def timegate(request: HttpRequest) -> HttpResponse:
@@ -43,9 +45,8 @@ def timegate(request: HttpRequest) -> HttpResponse:
     resource = nearest(wanted)
     if not resource:
         return _negotiated(missing(wanted), wanted.url)
-    response = _negotiated(redirect(settings.REPLAY_URL + replay_path(resource.at, resource.url)), wanted.url)
-    response["Link"] += ", " + _memento(resource.at, resource.url, "memento")
-    return response
+    response = redirect(settings.REPLAY_URL + replay_path(resource.at, resource.url))
+    return _negotiated(response, wanted.url, _memento(resource.at, resource.url, "memento"))
 
 
 def timemap(request: HttpRequest, digits: str = "") -> HttpResponse:
@@ -111,11 +112,20 @@ def _links(url: str, found: list[tuple[datetime, str]], digits: str, rest: datet
         yield _memento(at, own, " ".join([*relations, "memento"]))
 
 
-def _negotiated(response: HttpResponse, url: str) -> HttpResponse:
+def _negotiated(response: HttpResponse, url: str, *further: str) -> HttpResponse:
     original, _gate, timemap = _about(url)
     response["Vary"] = "accept-datetime"
-    response["Link"] = f"{original}, {timemap}"
+    _set_links(response, [original, timemap, *further])
     return response
+
+
+def _set_links(response: HttpResponseBase, links: list[str]) -> None:
+    """Send as many of the first links as a proxy has room for. Each repeats the URL, which can be long."""
+    room = HEADER_BYTES - len(response.serialize_headers())
+    while links and len(", ".join(links)) > room:
+        links = links[:-1]
+    if links:
+        response["Link"] = ", ".join(links)
 
 
 def _about(url: str) -> list[str]:

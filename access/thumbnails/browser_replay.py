@@ -132,10 +132,12 @@ class _Replayer:
 
     def _note(self, request: Request, url: str, response: Any) -> None:
         status = int(response.get("X-Redirect-Status", response.status_code))
-        if original := _ORIGINAL.match(response.get("Link", "")):
-            self._page.used.add(original[1])
+        is_archived = response.has_header("Memento-Datetime")
+        if is_archived:
+            original = _ORIGINAL.match(response.get("Link", ""))  # a very long URL has no Link
+            self._page.used.add(original[1] if original else url)
         if status >= 400:
-            self._page.failures[Failure(url, request.method, status if original else 0)] = None
+            self._page.failures[Failure(url, request.method, status if is_archived else 0)] = None
 
 
 def replays(capture: Capture, pages: list[Resource]) -> Iterator[tuple[Resource, Replayed | None]]:

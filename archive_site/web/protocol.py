@@ -12,7 +12,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResp
 from core.web.streaming import CLIENT_LEFT
 
 MAX_CONNECTIONS = 1000  # in each process. For one more, the client that has kept us waiting longest is dropped
-MAX_URL_BYTES = 8190  # archived URLs are long
+MAX_URL_BYTES = 32_000  # an archived URL has up to 8,000 characters, and quoting it for a query can treble that
 MAX_HEAD_BYTES = 64 * 1024
 MAX_HEADERS = 100
 MAX_PIPELINED = 32

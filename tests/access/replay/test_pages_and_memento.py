@@ -93,6 +93,18 @@ def test_a_memento_names_its_time_and_its_relations(scene, replay, modifier):
     }
 
 
+@pytest.mark.parametrize(("length", "relations"), [(600, 4), (900, 3), (1500, 2), (3000, 1), (8000, 0)])
+def test_the_headers_of_a_long_url_fit_in_a_proxys_default_buffer(scene, replay, length, relations):
+    url = URL.ljust(length, "a")
+    stored_capture(scene.site, {url: "Long"})
+    copies = [replay.get(f"/web/{STAMP}{modifier}/{url}") for modifier in ("", "id_", "rec_")]
+    for copy in copies:
+        assert copy.status_code == 200 and copy["Memento-Datetime"]
+        assert list(links(copy.get("Link", ""))) == ["original", "timegate", "timemap", "memento"][:relations]
+    redirects = [replay.get(f"/web/{url}")] if length < 3800 else []  # past that, Location alone is too long
+    assert all(len(reply.serialize_headers()) < 3950 for reply in copies + redirects)
+
+
 def test_the_timemap_lists_what_replay_will_show(scene, later, replay):
     stored_capture(scene.site, {URL: NOT_FOUND}, ELECTION_DAY + timedelta(999))
     response = replay.get(f"/web/timemap/link/{URL}")

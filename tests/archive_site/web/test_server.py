@@ -159,7 +159,7 @@ def test_a_view_gets_the_address_as_it_was_sent_and_no_forged_header(site, conne
 @pytest.mark.parametrize(
     "sent",
     [
-        head("/echo/" + "a" * 8200),
+        head("/echo/" + "a" * 32_000),
         head("/events", *(f"X-{number}: a" for number in range(101))),
         head("/events", "X: " + "a" * 70_000),
         head("/events")[:-2] + b"X: " + b"a" * 70_000,
