@@ -19,9 +19,14 @@ x-gleanery: &gleanery
     GLEANERY_DATA: /data
     DATABASE_URL: postgres://gleanery:${POSTGRES_PASSWORD:?Put a password of your own in .env}@postgres/gleanery
     REDIS_URL: redis://:${REDIS_PASSWORD:?Put a password of your own in .env}@redis/0
-  # Chromium's sandbox needs a seccomp profile that allows user namespaces: see docs/browser.md.
+  cap_drop: [ALL]
+  security_opt:
+    - no-new-privileges:true
+    - seccomp=deploy/seccomp.json  # Docker's own profile forbids the namespaces of Chromium's sandbox
   volumes:
     - data:/data
+    # In every container, since the workers add to each backup what is closed later.
+    - ${BACKUP_FOLDER:-backups}:/backups
     # A folder that GLEANERY_STORE or GLEANERY_REPLICAS names must be mounted too: see docs/storage.md.
   depends_on:
     postgres: {condition: service_healthy}
@@ -87,5 +92,6 @@ services:
       test: [CMD, redis-cli, -e, ping]
 
 volumes:
+  backups:
   data:
   database:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 from contextlib import closing
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 import pytest
 
@@ -27,6 +27,8 @@ def query(database, sql):
 
 
 class Archive:
+    tls = None  # a context that trusts the certificate of a proxy in front of it
+
     def __init__(self, folder, command=(sys.executable, str(ROOT / "manage.py")), **environment):
         self.folder, self.command, self.data = folder, list(command), folder / "data"
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(_OURS)}
@@ -83,7 +85,7 @@ class Archive:
 
     @property
     def first_administrator_link(self):
-        return re.findall(r"http://\S+/first-administrator/\S+", self.log)[-1]
+        return re.findall(r"https?://\S+/first-administrator/\S+", self.log)[-1]
 
     def evaluate(self, expression):
         """The value of an expression inside the archive, where every model is at hand by its name."""
@@ -97,7 +99,7 @@ class Archive:
     def get(self, url, **headers):
         request = Request(url if "://" in url[:8] else self.url + url, headers=headers)
         try:
-            return build_opener(ProxyHandler({})).open(request, timeout=120)
+            return build_opener(ProxyHandler({}), HTTPSHandler(context=self.tls)).open(request, timeout=120)
         except HTTPError as response:
             return response
 

@@ -19,7 +19,9 @@ def chromium(*, whole=False):
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.*"
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[only_loopback, "--disable-background-networking"])
+        # A context's own setting for the tests' certificates does not reach service workers.
+        switches = [only_loopback, "--disable-background-networking", "--ignore-certificate-errors"]
+        yield playwright.chromium.launch(executable_path=path, args=switches)
 
 
 @pytest.fixture
