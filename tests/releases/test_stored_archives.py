@@ -14,6 +14,8 @@ from tests.support.needs import ROOT, program
 from tests.support.servers import rows_of
 
 STORED = sorted(path.name for path in FOLDER.glob("*.tar.xz"))
+# Named in the stored replies. The server itself listens on a free port.
+STORED_ORIGINS = {"GLEANERY_URL": "http://localhost:8000", "GLEANERY_REPLAY_URL": "http://127.0.0.1:8000"}
 STATE = "SELECT count(*), (SELECT count(*) FROM django_migrations) FROM acquisition_resource"
 # Sentences that the API works out for each reply, and that have since been put more plainly. None of them is stored.
 REWORDED = {
@@ -54,6 +56,7 @@ def test_a_stored_archive_opens_whole(name, tmp_path, request):
         url = environment["DATABASE_URL"] = request.getfixturevalue("postgresql").new_database()
         with closing(psycopg2.connect(url)) as database, database:
             database.cursor().execute(dump.read_text())
+    environment |= STORED_ORIGINS
     then = expected["contents"]
     state = rows_of(url, STATE) if dump.exists() else query(tmp_path / "data/gleanery.sqlite3", STATE)
 
