@@ -1,12 +1,12 @@
 from django.conf import settings
 
 from acquisition.captures import deletion, trial_captures
-from acquisition.imports.importer import next_import, run_import
+from acquisition.imports.importer import run_waiting_imports
 from acquisition.index import indexer
 from acquisition.patches.indexer import index_waiting
 from acquisition.worker import claims, dispatcher, file_politeness, gates
 from acquisition.worker.shared_cache import shared_cache
-from core.jobs import drain, job, periodic
+from core.jobs import job, periodic
 
 
 @job
@@ -54,4 +54,4 @@ def purge_deleted_captures() -> None:
 
 @periodic(seconds=60)
 def run_imports() -> None:
-    drain(next_import, run_import)
+    run_waiting_imports()

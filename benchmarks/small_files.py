@@ -45,6 +45,8 @@ def write_files(kind: str, folder: str) -> None:
         cases = {"plain": partial(files.zeros, files.MB)}
         for makers, size in ((files.LONG_HEADS, 100), (files.GROWN, 500), (files.TOO_MANY_LINES, 100)):
             cases |= {name: partial(make, size * files.MB) for name, make in makers.items()}
+        cases |= files.TOO_MANY_FILES
+        cases["Zstandard within the limit"] = partial(files.GROWN["a Zstandard frame"], 190 * files.MB)
         cases["one long chunk within the limit"] = partial(files.GROWN["one long chunk"], 190 * files.MB)
     else:
         cases = {"plain": partial(files.ods_with, b"a.example", b"b.example")}

@@ -40,11 +40,14 @@ class ArchiveCommand(BaseCommand):
     @contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
         """Yield a function that takes the number done. Show nothing unless standard error is a terminal."""
+        if not sys.stderr.isatty():
+            yield lambda done: None
+            return
         from rich.console import Console  # slow to load, and most commands do without
         from rich.progress import MofNCompleteColumn, Progress
 
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task(label, total=total)
             yield lambda done: bar.update(task, completed=done)
 

@@ -51,7 +51,7 @@ class WarcImports(CollectionBound):
 
     @extend_schema(request=WarcUploadSerializer, responses={200: WarcImportSerializer, 202: WarcImportSerializer})
     def create(self, request: Request) -> Response:
-        """Upload a WARC, ARC or WACZ file for a worker to import. One that the collection has gives 200."""
+        """Upload a WARC, ARC or WACZ file, or a ZIP of them, to import. One that the collection has gives 200."""
         try:
             uploads.check_size(request)
         except ValidationError as error:

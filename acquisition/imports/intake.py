@@ -16,7 +16,7 @@ from acquisition.models import Crawl, WarcImport
 from acquisition.warc_files import stored_name
 from collection.models import Collection
 from collection.timeline import Actor
-from crawler.warc.checksums import Checksums, checksums_of
+from crawler.warc.checksums import Checksums, checksums_in_threads
 
 
 def receive(
@@ -70,7 +70,7 @@ def list_import(
 
 def write(source: IO[bytes], path: Path) -> Checksums:
     with path.open("xb") as target:
-        return checksums_of(source, target.write)
+        return checksums_in_threads(source, target.write)
 
 
 def safe_name(name: str) -> str:

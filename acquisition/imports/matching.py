@@ -42,6 +42,7 @@ class LocationIndex:
     def __init__(self) -> None:
         self._folders: dict[str, dict[str, int]] = defaultdict(dict)  # by home and by a seed's folder: its site
         self._seeds: dict[str, int] = {}
+        self._shared: set[str] = set()  # homes with more than one site in a folder
 
     def learn(self, seed: str, site_id: int) -> None:
         seed = without_route(seed)
@@ -49,7 +50,8 @@ class LocationIndex:
         self._seeds.setdefault(seed_key(seed), site_id)
         is_account = seed_key(location.root) == seed_key(seed)
         folder = "/" if is_account else location.path.partition("?")[0].rpartition("/")[0] + "/"
-        self._folders[location.home].setdefault(folder, site_id)
+        if self._folders[location.home].setdefault(folder, site_id) != site_id:
+            self._shared.add(location.home)
 
     def with_seed(self, url: str) -> int:
         parsed = resolve(url, "")
@@ -60,6 +62,8 @@ class LocationIndex:
         folders = self._folders.get(location.home)
         if not folders:
             return 0
+        if len(folders) == 1 and location.home not in self._shared:
+            return next(iter(folders.values()))
         if exact := self.with_seed(url):
             return exact
         path = location.path.partition("?")[0]

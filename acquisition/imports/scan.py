@@ -1,20 +1,22 @@
 """Reading a file once, and keeping what it holds on disk for the steps that follow."""
 
+import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import copy
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from acquisition.imports.containers import ArchivePart, discard, seekable_copy
+from acquisition.imports.copies import ArchivePart, discard, seekable_copy
 from acquisition.worker.cpu_affinity import usable_cores
 from core.batches import batches
 from core.text import printable
-from crawler.warc.limits import Allowance, GrowthError
+from crawler.warc.limits import Allowance
 from crawler.warc.reader import Aside, Damage, Found
 from crawler.warc.scanner import read_on_cores
 
@@ -35,56 +37,66 @@ _CAUSES = {
 }
 
 
-class Scan:
-    """A file's records, spooled to disk. Iterate over it as often as needed, then close it."""
+class Spool:
+    """Lists in a temporary file. An import's scans share one, since a package can have thousands of files."""
 
-    def __init__(self, part: ArchivePart, heartbeat: Callable[[], None], allowance: Allowance | None = None) -> None:
+    def __init__(self, folder: Path) -> None:
+        self._file = TemporaryFile(dir=folder)  # noqa: SIM115 - `close` does it
+
+    def add(self, items: list[Any]) -> int:
+        """Store a list, and return its place."""
+        place = self._file.seek(0, os.SEEK_END)
+        pickle.dump(items, self._file)
+        return place
+
+    def read(self, places: list[int]) -> Iterator[Any]:
+        for place in places:
+            self._file.seek(place)
+            yield from pickle.load(self._file)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Scan:
+    """A file's records. Iterate over it as often as needed, while its spool is open. Raises GrowthError."""
+
+    def __init__(
+        self, part: ArchivePart, spool: Spool, heartbeat: Callable[[], None], allowance: Allowance | None = None
+    ) -> None:
         self.part = part
         self.count = self.damage_count = self.rendering_count = 0
         self.is_broken = False
         self._damage: list[Damage] = []
-        self._spool = TemporaryFile(dir=part.path.parent)  # noqa: SIM115 - `close` does it
-        self._asides = TemporaryFile(dir=part.path.parent)  # noqa: SIM115
-        try:
-            self._read(heartbeat, allowance)
-        except BaseException:
-            self.close()
-            raise
-
-    def _read(self, heartbeat: Callable[[], None], allowance: Allowance | None) -> None:
-        with closing(read_on_cores(self.part.path, len(usable_cores()), allowance, heartbeat)) as items:
+        self._spool = spool
+        self._found: list[int] = []  # places in the spool
+        self._asides: list[int] = []
+        with closing(read_on_cores(part.path, len(usable_cores()), allowance, heartbeat)) as items:
             for batch in batches(items):
-                found = [item for item in batch if isinstance(item, Found)]
-                damage = [item for item in batch if isinstance(item, Damage)]
-                pickle.dump(found, self._spool)
-                if asides := [item for item in batch if isinstance(item, Aside)]:
-                    pickle.dump(asides, self._asides)
-                    self.rendering_count += sum(each.kind == "rendering" for each in asides)
-                self.count += len(found)
-                self.damage_count += len(damage)
-                self.is_broken |= any(each.cause in ("unreadable", "cut-short") for each in damage)
-                self._damage += damage[: MAX_NAMED - len(self._damage)]
+                self._keep(batch)
                 heartbeat()
+
+    def _keep(self, batch: list[Found | Aside | Damage]) -> None:
+        found = [item for item in batch if isinstance(item, Found)]
+        damage = [item for item in batch if isinstance(item, Damage)]
+        self._found.append(self._spool.add(found))
+        if asides := [item for item in batch if isinstance(item, Aside)]:
+            self._asides.append(self._spool.add(asides))
+            self.rendering_count += sum(each.kind == "rendering" for each in asides)
+        self.count += len(found)
+        self.damage_count += len(damage)
+        self.is_broken |= any(each.cause in ("unreadable", "cut-short") for each in damage)
+        self._damage += damage[: MAX_NAMED - len(self._damage)]
 
     def add_damage(self, damage: Damage) -> None:
         self.damage_count += 1
         self._damage.append(damage)
 
-    def close(self) -> None:
-        self._spool.close()
-        self._asides.close()
-
     def asides(self) -> Iterator[Aside]:
-        end = self._asides.seek(0, 2)
-        self._asides.seek(0)
-        while self._asides.tell() < end:
-            yield from pickle.load(self._asides)
+        return self._spool.read(self._asides)
 
     def __iter__(self) -> Iterator[Found]:
-        end = self._spool.seek(0, 2)
-        self._spool.seek(0)
-        while self._spool.tell() < end:
-            yield from pickle.load(self._spool)
+        return self._spool.read(self._found)
 
     def problems(self) -> list[str]:
         lines = [
@@ -97,24 +109,20 @@ class Scan:
         return lines
 
 
-def best_scan(part: ArchivePart, folder: Path, heartbeat: Callable[[], None], allowance: Allowance) -> Scan:
+def best_scan(
+    part: ArchivePart, folder: Path, spool: Spool, heartbeat: Callable[[], None], allowance: Allowance
+) -> Scan:
     """Scan the file itself or, if that reads better, a seekable copy made in `folder`. Raises GrowthError."""
     for_copy = copy(allowance)
-    own = Scan(part, heartbeat, allowance)
-    try:
-        seekable = seekable_copy(part, folder, for_copy) if own.is_broken else None
-        if not seekable:
-            return own
-        other = Scan(seekable.part, heartbeat, for_copy)
-    except GrowthError:
-        own.close()
-        raise
+    own = Scan(part, spool, heartbeat, allowance)
+    seekable = seekable_copy(part, folder, for_copy, heartbeat) if own.is_broken else None
+    if not seekable:
+        return own
+    other = Scan(seekable.part, spool, heartbeat, for_copy)
     allowance.lower_to(for_copy)
     if not seekable.is_whole:  # the copy may well end between two records
         other.add_damage(Damage(seekable.part.size, "packing"))
     if (other.count, -other.damage_count) > (own.count, -own.damage_count):
-        own.close()
         return other
-    other.close()
     discard(seekable.part)
     return own

@@ -6,9 +6,9 @@ from contextlib import closing
 
 from django.db import transaction
 
-from acquisition.imports.containers import ArchivePart
+from acquisition.imports.copies import ArchivePart
 from acquisition.imports.rows import FIELDS, link_revisits, resource_for
-from acquisition.imports.scan import Scan
+from acquisition.imports.scan import Scan, Spool
 from acquisition.models import Resource, WarcFile
 from acquisition.warc_files import local_copy
 from collection.models import Collection
@@ -24,7 +24,8 @@ def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str
     spans += file.spans.order_by("offset", "pk").values_list("offset", "capture")
     starts = [offset for offset, _capture in spans]
     sums = (file.size, file.md5, file.sha1, file.sha256)
-    with local_copy(file.name) as path, closing(Scan(ArchivePart(path, *sums), lambda: None)) as scan:
+    with local_copy(file.name) as path, closing(Spool(path.parent)) as spool:
+        scan = Scan(ArchivePart(path, *sums), spool, lambda: None)
         for records in batches(scan):
             rows = []
             for record in records:

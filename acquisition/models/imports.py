@@ -13,7 +13,7 @@ from core.db.tracked import Tracked
 class WarcImport(Tracked):
     """A WARC, ARC or WACZ file from another tool, stored as it came."""
 
-    QUIET = ("lease_until", "attempt")
+    QUIET = ("lease_until", "attempt", "put_off_count")
     SHOWS = ("captures",)
 
     class State(models.TextChoices):
@@ -35,6 +35,7 @@ class WarcImport(Tracked):
     uploaded_at = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
     attempt = models.PositiveIntegerField(default=0)
+    put_off_count = models.PositiveIntegerField(default=0)  # attempts that met a full disk, and so do not count
     lease_until = models.DateTimeField(null=True)
 
     captures = models.ManyToManyField(Capture, related_name="imports")
@@ -45,6 +46,7 @@ class WarcImport(Tracked):
     unmatched_count = models.PositiveIntegerField(default=0)  # a delivery's records that are left out of the index
     new_site_count = models.PositiveIntegerField(default=0)
     problems = models.JSONField(default=list)  # sentences for a curator
+    known_files = models.JSONField(default=list)  # the SHA-256 of its WARC files that the collection had already
     remarks = models.JSONField(default=list)  # more of them, on what it joined into captures or split
 
     class Meta:

@@ -1,7 +1,8 @@
 import django_filters
 from django import forms
+from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import ValidationError
+from django.core.exceptions import TooManyFilesSent, ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from acquisition.imports import uploads
+from acquisition.imports.names import ARCHIVE_ENDING, is_archive_name
 from acquisition.imports.reports import held_captures, problems_of, with_orphans
 from acquisition.models import WarcImport
 from acquisition.worker.presence import WORK, idle_queues
@@ -50,6 +52,10 @@ def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
             return _take_files(request, collection)
         except ValidationError as refusal:
             error = " ".join(refusal.messages)
+        except TooManyFilesSent:
+            error = _(
+                "An upload may hold at most %(most)d files. Send fewer at a time, or send them as one ZIP file."
+            ) % {"most": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
     rows = with_orphans(collection.warc_imports.select_related("crawl__bucket"))
     listing = Listing(request, ImportFilters(request.GET, rows), COLUMNS, "-date")
     under_way = any(each.is_under_way for each in listing.page)
@@ -57,6 +63,8 @@ def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
         "collection": collection,
         "error": error,
         "held": held_captures().filter(site__collection=collection),
+        "archive_ending": ARCHIVE_ENDING,
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "limit": uploads.limit_in_gb(),
         "under_way": under_way,
         "no_workers": under_way and WORK in idle_queues(),
@@ -67,8 +75,9 @@ def imports(request: HttpRequest, slug: str) -> HttpResponseBase:
 @csrf_protect
 def _take_files(request: HttpRequest, collection: Collection) -> HttpResponse:
     files = request.FILES.getlist("files")
+    files += [file for file in request.FILES.getlist("folder") if is_archive_name(file.name or "")]
     if not files:
-        raise ValidationError(_("Choose at least one file."))
+        raise ValidationError(_("Choose at least one file, or a folder that holds WARC, ARC or WACZ files."))
     for file in files:
         source, is_new = uploads.upload(collection, file, signed_in(request), holds_captures=True)
         if not is_new:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -10,6 +12,8 @@ from crawler.files import append, read_lines
 
 FILE_NAME = "checksums.jsonl"
 BLOCK = 1 << 20
+
+_BLOCKS_AHEAD = 4
 
 
 class Checksums(NamedTuple):
@@ -31,6 +35,23 @@ def checksums_of(file: IO[bytes], each_block: Callable[[bytes], object] = len) -
         each_block(block)
         size += len(block)
     return Checksums(size, *(each.hexdigest() for each in hashes))
+
+
+def checksums_in_threads(file: IO[bytes], each_block: Callable[[bytes], object]) -> Checksums:
+    """Like `checksums_of`, on two cores. MD5 takes about as long as all the rest, and so runs beside it."""
+    md5, sha1, sha256 = (hashlib.new(name, usedforsecurity=False) for name in Checksums._fields[1:])
+    size = 0
+    with ThreadPoolExecutor(1, "md5") as pool:
+        waiting: deque[Future[None]] = deque()
+        while block := file.read(BLOCK):
+            waiting.append(pool.submit(md5.update, block))
+            sha1.update(block)
+            sha256.update(block)
+            each_block(block)
+            size += len(block)
+            if len(waiting) > _BLOCKS_AHEAD:
+                waiting.popleft().result()
+    return Checksums(size, md5.hexdigest(), sha1.hexdigest(), sha256.hexdigest())
 
 
 def note_checksums(path: Path) -> None:

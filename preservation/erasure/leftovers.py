@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import F, Q
 from zlib_ng import gzip_ng, zlib_ng
 
 from acquisition.models import WarcFile
@@ -56,13 +56,13 @@ def originals_holding(warc: WarcFile) -> list[StoredFile]:
     )
     return [
         each
-        for each in originals.filter(source__collection__in=collection)
-        if each.source_id == warc.source_id or _has_member(each, warc)
+        for each in originals.filter(source__collection__in=collection).annotate(known=F("source__known_files"))
+        if each.source_id == warc.source_id or warc.sha256 in each.known or _has_member(each, warc)
     ]
 
 
 def _has_member(original: StoredFile, warc: WarcFile) -> bool:
-    """Return whether a package holds this file. A member is not unpacked again if the collection has it already."""
+    """Return whether a package holds this file. One that 0.1.0 imported has no list of `known_files`."""
     try:
         with open_best(original.name) as content, zipfile.ZipFile(content) as package:
             alike = (member for member in package.infolist() if member.file_size == warc.size)

@@ -17,8 +17,12 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.imports.containers import MAX_DEPTH
+from acquisition.imports.names import is_package_name
 from acquisition.models import Capture, Patch, WarcFile, WarcImport
 from crawler.files import PARTIAL_SUFFIX
+from crawler.warc import zstd
+from crawler.warc.limits import Allowance, GrowthError
 from crawler.warc.reader import Found
 from preservation.erasure.coverage import Cover
 from preservation.erasure.index_removal import note_erased
@@ -101,8 +105,8 @@ class _StoreSearch:
 
     def _clear(self, name: str) -> None:
         with self._on_disk(name) as content:
-            if name.startswith(f"{IMPORTS}/") and content.read(4) == b"PK\x03\x04":
-                if found := self._covered_in_zip(content):
+            if name.startswith(f"{IMPORTS}/") and _is_container(content):
+                if found := self._covered_in_container(content):
                     self._note(name, found)
                     self._storage.delete(name)  # its WARC files lie beside it
                 return
@@ -133,18 +137,32 @@ class _StoreSearch:
                 content = fetched
             yield content
 
-    def _covered_in_zip(self, content: IO[bytes]) -> list[Found]:
-        found = []
+    def _covered_in_container(self, content: IO[bytes]) -> list[Found]:
+        found: list[Found] = []
         try:
-            with zipfile.ZipFile(content) as package:
-                for name in filter(_may_be_archive, package.namelist()):
-                    with package.open(name) as member, scratch_file() as unpacked:
-                        shutil.copyfileobj(member, unpacked)
-                        found += self._search.covered(self._search.records_in(unpacked))
-        except (zipfile.BadZipFile, EOFError, RuntimeError, zlib_error):
+            for records in self._records_within(content, Allowance(content.seek(0, 2)), MAX_DEPTH + 1):
+                found += self._search.covered(records)
+        except (zipfile.BadZipFile, EOFError, RuntimeError, zlib_error, GrowthError):
             text = _("A damaged ZIP file in the store %s could not be searched to its end.")
             self._erasure.add_remark(text % self._store)
         return found
+
+    def _records_within(self, content: IO[bytes], allowance: Allowance, depth: int) -> Iterator[list[Found]]:
+        """Yield the records of each WARC file in a package, in packages that it holds, or in a .zst file."""
+        if not depth or not _is_container(content):
+            yield self._search.records_in(content)
+        elif zstd.is_zstd(_start_of(content)):
+            with scratch_file() as plain:
+                plain.writelines(block for block in zstd.unpack(content, allowance) if isinstance(block, bytes))
+                yield self._search.records_in(plain)
+        else:
+            with zipfile.ZipFile(content) as package:
+                for name in package.namelist():
+                    if _may_be_archive(name) or is_package_name(name):
+                        allowance.take_bytes(package.getinfo(name).file_size)
+                        with package.open(name) as member, scratch_file() as unpacked:
+                            shutil.copyfileobj(member, unpacked)
+                            yield from self._records_within(unpacked, allowance, depth - 1)
 
     def _keep_payloads(self, content: IO[bytes], found: list[Found]) -> None:
         for record in found:
@@ -203,6 +221,17 @@ class _StoreSearch:
 
 def _may_be_archive(name: str) -> bool:
     return name.startswith(f"{IMPORTS}/") or not {".warc", ".arc"}.isdisjoint(PurePosixPath(name.lower()).suffixes)
+
+
+def _is_container(content: IO[bytes]) -> bool:
+    """Return whether a file is one from which records cannot be cut."""
+    start = _start_of(content)
+    return start == b"PK\x03\x04" or zstd.is_zstd(start)
+
+
+def _start_of(content: IO[bytes]) -> bytes:
+    content.seek(0)
+    return content.read(4)
 
 
 def _positions(records: list[Found]) -> list[RecordPosition]:

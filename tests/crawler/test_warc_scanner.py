@@ -92,7 +92,7 @@ def test_ordinary_records_are_read_quickly(pack):
 
 def test_any_division_into_ranges_gives_the_same_records_damage_and_refusal(monkeypatch):
     monkeypatch.setattr(scanner, "STRETCH_LINES", 30)
-    monkeypatch.setattr(limits, "FEW_LINES", 190)
+    monkeypatch.setattr(limits, "FEW_LINES", 240)
     refused = 0
     for seed in range(200):
         content = any_file(seed)

@@ -5,6 +5,7 @@ import random
 import zipfile
 
 import xlwt
+from urllib3.response import zstd
 from zlib_ng import zlib_ng
 
 from tests.support.lists import ods, xlsx
@@ -86,6 +87,24 @@ def zeros(size):
     return record_of(OK + b"\r\n", b"\0", size)
 
 
+def zstd_of(start, piece, size):
+    """Return one Zstandard frame, in which `piece` is repeated to fill `size` bytes."""
+    packer = zstd.ZstdCompressor()
+    blocks = [start, *[piece * (MB // len(piece))] * (size // MB)]
+    return b"".join(map(packer.compress, blocks)) + packer.flush()
+
+
+def dictionary_frame(content):
+    return b"\x5d\x2a\x4d\x18" + len(content).to_bytes(4, "little") + content
+
+
+def packages(content, depth, width=1):
+    """Return a package of packages, with `width` in each."""
+    for _level in range(depth):
+        content = zipped({f"{n}.wacz": content for n in range(width)})
+    return content
+
+
 # These take a size, which is far larger in the benchmark.
 LONG_HEADS = {
     "endless WARC headers": lambda size: packed(b"WARC/1.0\r\n", b"a:b\r\n", size),
@@ -103,8 +122,23 @@ GROWN = {
     "an ARC": lambda size: arc_of(OK + b"\r\n", b"\0", size),
     "one long chunk": lambda size: record_of(CHUNKED + b"%x\r\n" % size, b"\0", size, b"\r\n0\r\n\r\n"),
     "a WACZ of many files": lambda size: zipped({f"{n}.warc.gz": zeros(size // 5 + n * MB) for n in range(5)}),
+    "a WACZ of WACZ files": lambda size: packages(zipped({"a.warc": bytes(size // 4)}), 1, 5),
+    "a Zstandard frame": lambda size: zstd_of(head(size), b"\0", size),
+    "Zstandard dictionaries": lambda size: dictionary_frame(zstd_of(b"", b"\0", 2 * MB)) * (size // MB),
+    "a WACZ of Zstandard files": lambda size: zipped(
+        {f"{n}.warc.zst": zstd_of(b"", b"\0", size // 4) for n in range(5)}
+    ),
+}
+TOO_MANY_FILES = {
+    "packages in packages": lambda: packages(zipped({"a.warc": response(URL)}), 50),
+    "a tree of packages": lambda: packages(zipped({"a.warc": response(URL)}), 3, 100),
+    "a long list in an inner package": lambda: packages(zipped({f"{n:0500}": b"" for n in range(10_001)}), 1),
 }
 TOO_MANY_LINES = {
+    "empty Zstandard frames": lambda size: zipped({"a.warc.zst": zstd.compress(b"") * (size // 20)}),
+    "broken Zstandard frames": lambda size: zipped({"a.warc.zst": zstd.compress(b"")[:4] * (size // 20)}),
+    "long heads in Zstandard": lambda size: zstd_of(b"", response(URL, more="a:b\r\n" * 50_000), size),
+    "empty records": lambda size: zipped({"a.warc.gz": warc(b"WARC/1.0\r\n\r\n") * (size // 100)}),
     "many long heads": lambda size: warc(response(URL, more="a:b\r\n" * 50_000)) * (size // 250_000),
     "many long addresses": lambda size: warc(response(URL + "a" * 500_000)) * (size // 500_000),
     "tiny chunks": lambda size: record_of(CHUNKED, b"5\r\nabcde\r\n", size),

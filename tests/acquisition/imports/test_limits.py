@@ -8,7 +8,18 @@ import pytest
 from acquisition.models import Resource, WarcFile
 from crawler.warc import limits
 from crawler.warc.reader import Records, payload_of
-from tests.support.small_files import CHUNKED, GROWN, LONG_HEADS, MB, TOO_MANY_LINES, URL, record_of, zeros, zipped
+from tests.support.small_files import (
+    CHUNKED,
+    GROWN,
+    LONG_HEADS,
+    MB,
+    TOO_MANY_FILES,
+    TOO_MANY_LINES,
+    URL,
+    record_of,
+    zeros,
+    zipped,
+)
 from tests.support.warcs import imported, record, response, warc
 
 
@@ -36,6 +47,13 @@ def test_a_file_that_grows_too_much_is_refused(collection, lower_limits, form):
 def test_a_file_of_too_many_lines_is_refused(collection, lower_limits, form):
     source = imported(collection, TOO_MANY_LINES[form](2 * MB))
     assert source.state == "failed" and "far more lines of headers" in source.problems[-1]
+
+
+@pytest.mark.parametrize("form", TOO_MANY_FILES)
+def test_a_package_of_too_many_files_is_refused(collection, settings, form):
+    source = imported(collection, TOO_MANY_FILES[form]())
+    assert source.state == "failed" and "more" in source.problems[-1] and "package" in source.problems[-1]
+    assert not list(settings.CAPTURES_DIR.glob("imports/*"))
 
 
 def test_a_package_that_would_be_unpacked_in_memory_is_refused(collection):
