@@ -1,7 +1,8 @@
 """Routes on the application host. The replay host's are in access.replay.urls."""
 
-from django.urls import path
+from django.urls import path, re_path
 
+from access.replay import old_addresses
 from access.views import look_up, previews, problems, readiness, sites, takedowns
 from access.views.thumbnails import staff_thumbnail, thumbnail
 
@@ -29,4 +30,5 @@ urlpatterns = [
     path("staff/captures/<int:pk>/withhold/", sites.withhold, name="withhold"),
     path("staff/captures/<int:pk>/open/", sites.open_capture, name="open_capture"),
     path("staff/collections/<slug:slug>/release-imported/", sites.release_imported, name="release_imported"),
+    re_path(old_addresses.ROUTE, old_addresses.old_address, name="old_address"),
 ]

@@ -3,7 +3,7 @@
 from django.urls import path, re_path
 
 from access.cdx.query import cdx
-from access.replay import calendar, feeds, memento, missing, pages, raw, repairs
+from access.replay import calendar, feeds, memento, missing, old_addresses, pages, raw, repairs
 
 _DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.replay.links.timestamp
 
@@ -25,6 +25,7 @@ urlpatterns = [
     re_path(r"^web/(?P<digits>[0-9]{1,30})/.", pages.frame, name="replay_frame"),
     re_path(r"^web/(?P<digits>[0-9]{4}|[0-9]{14})?\*/.", calendar.calendar, name="replay_calendar"),
     re_path(r"^web/.", memento.timegate, name="replay_timegate"),
+    re_path(old_addresses.ROUTE, old_addresses.old_address, name="replay_old_address"),
 ]
 
 handler400 = handler404 = missing.nothing_here

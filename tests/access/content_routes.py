@@ -18,5 +18,5 @@ REVEALS = [
 # The replay host's other routes, which read nothing of the archive.
 HARMLESS = {
     *("replay_home", "replay_preview", "replay_end_preview", "replay_look_up"),
-    *("replay_worker", "replay_asset", "replay_unframed", "replay_repair_counter"),
+    *("replay_worker", "replay_asset", "replay_unframed", "replay_repair_counter", "replay_old_address"),
 }

@@ -68,4 +68,5 @@ ROUTES = [
     Route("api:problemreport-close", REVIEWERS, problem, "post"),
     Route("api:miss-list", SIGNED_IN),
     Route("api:miss-detail", STAFF, miss),
+    Route("access:old_address", ANYONE, lambda world: [1234, "2002/http://old.example/"]),
 ]
