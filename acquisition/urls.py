@@ -1,6 +1,6 @@
 from django.urls import path
 
-from acquisition.views import agents, captures, control, imports, steps
+from acquisition.views import agents, captures, control, imports, pulls, steps
 from acquisition.views.schedule import alerts, buckets, crawls, requests, windows
 
 _SCHEDULE = "staff/collections/<slug:slug>/schedule/"
@@ -44,4 +44,7 @@ urlpatterns = [
     path(_SCHEDULE + "alerts/recipients/", alerts.recipients, name="alert_recipients"),
     path("staff/collections/<slug:slug>/imported-files/", imports.imports, name="warc_imports"),
     path("staff/imported-files/<int:pk>/", imports.import_page, name="warc_import"),
+    path("staff/collections/<slug:slug>/pulls/", pulls.pull_list, name="pulls"),
+    path("staff/pulls/<int:pk>/", pulls.pull_page, name="pull"),
+    path("staff/pulls/<int:pk>/stop/", pulls.stop_pull, name="stop_pull"),
 ]

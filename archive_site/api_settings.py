@@ -47,6 +47,8 @@ SPECTACULAR_SETTINGS = {
         "RuleAction": "collection.models.ListedRule.Action",
         "RuleKind": "collection.models.ListedRule.Kind",
         "WarcImportState": "acquisition.models.WarcImport.State",
+        "PullState": "acquisition.models.Pull.State",
+        "PulledFileState": "acquisition.models.PulledFile.State",
         "SiteState": "collection.models.Site.State",
         "DecisionState": "appraisal.models.SuggestionDecision.State",
         "ExplorationState": "appraisal.models.Exploration.State",

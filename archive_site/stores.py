@@ -13,6 +13,8 @@ from archive_site.environment import SetupError
 
 MAIN = "GLEANERY_STORE"
 REPLICAS = "GLEANERY_REPLICAS"
+EXTERNAL = "GLEANERY_EXTERNAL"
+_PLACE = re.compile(r"([A-Za-z0-9][\w-]{0,49})\s*=\s*(.+)", re.ASCII)
 _BUCKET = re.compile(r"s3://(?:([^:@]+):([^@]+)@)?([\w.-]+)(?:/([\w./-]*))?(?:\?(.*))?", re.IGNORECASE)
 
 
@@ -22,11 +24,26 @@ def configured(folder: Path, environment: Mapping[str, str] = os.environ) -> dic
     stores = {"main": _store(MAIN, main)} if main else {}
     replicas = filter(None, (text.strip() for text in environment.get(REPLICAS, "").split(",")))
     stores |= {f"replica-{number}": _store(REPLICAS, text) for number, text in enumerate(replicas, 1)}
-    addresses = [str(folder), *(store["OPTIONS"]["address"] for store in stores.values())]
+    places = _places(environment.get(EXTERNAL, ""))
+    addresses = [str(folder), *(store["OPTIONS"]["address"] for store in (*stores.values(), *places.values()))]
     for one, other in permutations(addresses, 2):
         if f"{one}/".startswith(f"{other}/"):
             raise SetupError(f"The stores {one} and {other} overlap. Give each a place of its own.")
+    for alias, place in places.items():
+        options = {"address": alias, "store": place}
+        stores[alias] = {"BACKEND": "preservation.stores.external.ExternalPlace", "OPTIONS": options}
     return {"default": {"BACKEND": "preservation.stores.any_copy.AnyCopy", "OPTIONS": {"location": folder}}, **stores}
+
+
+def _places(text: str) -> dict[str, Any]:
+    """Return by alias the places whose files are indexed where they lie."""
+    places = {}
+    for item in filter(None, (each.strip() for each in text.split(","))):
+        named = _PLACE.fullmatch(item)
+        if not named or f"external:{named[1]}" in places:
+            raise SetupError(f"{EXTERNAL}: give each place a name of its own, as in old=/mnt/warcs.")
+        places[f"external:{named[1]}"] = _store(EXTERNAL, named[2])
+    return places
 
 
 def _store(variable: str, text: str) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from access.models import ProblemReport
 from acquisition.agents.work import due
 from acquisition.imports.reports import held_captures
 from acquisition.models import Alert
+from acquisition.pulls.orders import incomplete_pulls
 from acquisition.schedule.health_checks import current_problems
 from acquisition.worker import disk_space
 from acquisition.worker.presence import browser_problems
@@ -104,6 +105,12 @@ TODO_RULES = [
         ngettext_lazy("%d imported capture waits to be released", "%d imported captures wait to be released"),
         "acquisition:warc_imports",
         collection="site__collection",
+    ),
+    TodoRule(
+        Ability.CURATE,
+        incomplete_pulls,
+        ngettext_lazy("%d pull from a server is incomplete", "%d pulls from servers are incomplete"),
+        "acquisition:pulls",
     ),
     *notification.todo.TODO_RULES,
     *qa.todo.TODO_RULES,

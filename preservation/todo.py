@@ -21,9 +21,9 @@ _BACKUP = ngettext_lazy("The last backup was made %d day ago", "The last backup 
 
 def storage_todo_items() -> Iterator[TodoItem]:
     stores, page = StoreRegistry(), reverse("preservation:storage")
-    if bad := Copy.objects.filter(store__in=stores.all, state__in=Copy.BAD).count():
+    if bad := Copy.objects.filter(store__in=stores.readable, state__in=Copy.BAD).count():
         yield TodoItem(Urgency.URGENT, counted(_BAD, bad), page)
-    for store in stores.all:
+    for store in stores.readable:
         if store.problem:
             yield TodoItem(Urgency.URGENT, f"{store}: {store.problem}", page)
     if erasures := Erasure.objects.filter(finished_at=None).count():

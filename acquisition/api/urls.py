@@ -1,6 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
-from acquisition.api import agents, captures, handovers, imports
+from acquisition.api import agents, captures, handovers, imports, pulls
 from acquisition.api.schedule import crawls, requests
 
 router = SimpleRouter()
@@ -14,6 +14,8 @@ router.register("crawl-entries", crawls.CrawlEntries)
 router.register("event-windows", requests.EventWindows)
 router.register("alerts", crawls.Alerts)
 router.register("warc-imports", imports.WarcImports)
+router.register("pulls", pulls.Pulls)
+router.register("pulled-files", pulls.PulledFiles)
 router.register("agent/buckets", agents.AgentBuckets, "agent-bucket")
 router.register("agent/crawls", agents.AgentCrawls, "agent-crawl")
 router.register("agent/requests", agents.AgentRequests, "agent-request")

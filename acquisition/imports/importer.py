@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from acquisition.agents.captures import DeliveredSessions
 from acquisition.agents.matching import DeliveryMatcher
 from acquisition.agents.overdue import being_imported
+from acquisition.external.files import at_hand
 from acquisition.imports.containers import Unpacker, refusing_growth
 from acquisition.imports.copies import ArchivePart
 from acquisition.imports.matching import Matcher
@@ -62,7 +63,7 @@ def run_import(source: WarcImport) -> None:
         with reserve():
             is_claimed = LEASE.claim_attempt(_unclaimed(), source, state=WarcImport.State.RUNNING, problems=[])
             if is_claimed:
-                with suppress(LeaseLostError):
+                with at_hand(source), suppress(LeaseLostError):
                     _Run(source).run()
     except (OSError, Error, KeyboardInterrupt) as error:  # not the file's fault, so the periodic job tries again
         if is_claimed:

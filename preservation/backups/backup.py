@@ -15,6 +15,7 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 from django.utils.translation import gettext as _
 
+from acquisition.external.files import locate
 from acquisition.models import Capture, WarcFile, WarcImport
 from acquisition.worker import gates
 from core import disk_reserve
@@ -124,6 +125,7 @@ class _Mirror:
                 named, last_capture = self._copy_database()
                 present = self._copy_files()
                 lacking = [name for name, checksum in named.items() if self.checksums.get(name) != checksum]
+                lacking = [name for name in lacking if not locate(name.removeprefix(f"{self._captures}/"))]
                 if all(self._is_still_named(name) for name in lacking):  # or one was deleted just now
                     break
             for name in set(self.checksums) - set(named) - set(bags.DATABASES):

@@ -15,13 +15,13 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.models import BorrowedPayload, Capture, Resource, WarcFile, WarcImport
+from acquisition.models import BorrowedPayload, Capture, ExternalFile, Resource, WarcFile, WarcImport
 from acquisition.patches.orders import folders_of
 from core.batches import batches
 from crawler.log import read_log
 from crawler.outlinks import read_requisites
 from crawler.warc.checksums import checksums_of
-from preservation.erasure import leftovers
+from preservation.erasure import external_files, leftovers
 from preservation.erasure.shared_payloads import own_copy
 from preservation.erasure.warc_rewrite import PICTURES, TEXTS, Cuts, RecordPosition, Swap
 from preservation.models import Copy, ErasedRecord, Erasure, FileEvent, StoredFile
@@ -68,13 +68,16 @@ def replace_file(stores: StoreRegistry, warc: WarcFile) -> None:
             with transaction.atomic():
                 _note_waiting(warc, cause_ids)
             return
-        originals = leftovers.originals_holding(warc) if len(cuts.ranges) > len(swaps) else []
+        has_erased = len(cuts.ranges) > len(swaps)
+        originals = leftovers.originals_holding(warc) if has_erased else []
+        externals = external_files.externals_holding(warc, originals) if has_erased else ExternalFile.objects.none()
+        copied = external_files.copy_the_rest(stores, externals, warc)
         with written_whole(path) as target:
             cuts.copy(content, target)
     with path.open("rb") as written:
         sums = checksums_of(written)
     detail = _("It replaces %(name)s (SHA-256 %(sha256)s), and lacks what was erased.")
-    if len(cuts.ranges) == len(swaps):
+    if not has_erased:
         detail = _("It replaces %(name)s (SHA-256 %(sha256)s), and holds content that it shared with an erased record.")
     detail %= {"name": warc, "sha256": warc.sha256}
     if not is_whole:
@@ -95,6 +98,7 @@ def replace_file(stores: StoreRegistry, warc: WarcFile) -> None:
         WarcImport.objects.filter(pk__in=[each.source_id for each in originals]).update(stored_as="")
         for file in (old, *originals):
             retire(file, erasures or [None])
+        external_files.give_up(stores, externals, copied, erasures)
         add_files(stores, [(new, timezone.now())])
         FileEvent.objects.create(warc=warc, name=name, kind=FileEvent.Kind.REDACTION, detail=detail)
     if not warc.uncut_records.exists():
@@ -188,7 +192,7 @@ def _best_copy(stores: StoreRegistry, file: StoredFile) -> Iterator[tuple[IO[byt
         if content := stack.enter_context(good_copy(stores, file)):
             yield content, True
             return
-        copies = list(file.copies.filter(store__in=stores.all).select_related("store"))
+        copies = list(file.copies.filter(store__in=stores.readable).select_related("store"))
         if any(copy.state == Copy.State.GOOD for copy in copies):
             raise OSError(errno.EAGAIN, _("no good copy is in reach"))
         spool = stack.enter_context(scratch_file())

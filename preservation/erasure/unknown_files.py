@@ -40,7 +40,7 @@ IMPORTS = "imports"
 
 def ask_for_searches(erasure: Erasure) -> None:
     """Have every store that was ever used searched, however long it is out of reach."""
-    for store in Store.objects.all():
+    for store in Store.objects.ours():
         Removal.objects.update_or_create({"done_at": None}, store=store, erasure=erasure, name=Removal.STRAYS)
 
 

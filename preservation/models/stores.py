@@ -4,12 +4,20 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from acquisition.external.files import ALIAS
 from acquisition.models import Capture, WarcFile, WarcImport
 from core.db.tracked import Tracked
 from preservation.models.erasures import Erasure
 
 DATA_FOLDER = "data"  # in place of an address, as the data folder may move
+EXTERNAL_COPY = models.Q(store__address__startswith=ALIAS)
 OWNERLESS = models.Q(warc=None, source=None, capture=None, erasure=None)
+
+
+class StoreQuerySet(models.QuerySet["Store"]):
+    def ours(self) -> "StoreQuerySet":
+        """Leave out the external places, in which nothing is ever written or deleted."""
+        return self.exclude(address__startswith=ALIAS)
 
 
 class Store(models.Model):
@@ -23,8 +31,14 @@ class Store(models.Model):
     is_reported = models.BooleanField(default=False)
     closures_at = models.DateTimeField(null=True)  # see preservation.closures.ledger
 
+    objects = StoreQuerySet.as_manager()
+
     def __str__(self) -> str:
         return str(_("Data folder")) if self.address == DATA_FOLDER else self.address
+
+    @property
+    def is_external(self) -> bool:
+        return self.address.startswith(ALIAS)
 
 
 class StoredFile(models.Model):

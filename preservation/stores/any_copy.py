@@ -12,6 +12,7 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
+from acquisition.external.files import locate, places
 from acquisition.models import WarcFile
 from core.jobs import enqueue_on_commit
 from preservation.models import Copy, StoredFile
@@ -39,6 +40,10 @@ class AnyCopy(FileSystemStorage):
             failure = error
             if "main" not in stores or not isinstance(error, FileNotFoundError):
                 _check_copy(name, DATA_FOLDER)
+        extent = locate(name)
+        if extent and extent.place in places():
+            stores.pop("main", None)
+            stores = {"external": places()[extent.place]} | stores
         for store in sorted(stores.values(), key=lambda s: self._failed_until.get(s.address, 0) > time.time()):
             try:
                 return store.open(name)
@@ -50,7 +55,9 @@ class AnyCopy(FileSystemStorage):
         raise failure
 
     def exists(self, name: str) -> bool:
-        return super().exists(name) or any(store.exists(name) for store in further_stores().values())
+        return (
+            bool(locate(name)) or super().exists(name) or any(store.exists(name) for store in further_stores().values())
+        )
 
     def size(self, name: str) -> int:
         with self.open(name) as file:

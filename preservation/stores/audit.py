@@ -26,7 +26,7 @@ _AT_ONCE = 5000
 
 
 def made_copies(stores: StoreRegistry) -> QuerySet[Copy]:
-    return Copy.objects.filter(store__in=stores.all).exclude(state=Copy.State.WAITING)
+    return Copy.objects.filter(store__in=stores.readable).exclude(state=Copy.State.WAITING)
 
 
 def audit(stores: StoreRegistry, deadline: float) -> None:
@@ -38,7 +38,7 @@ def audit(stores: StoreRegistry, deadline: float) -> None:
 
 def _due_copies(stores: StoreRegistry) -> Iterator[int]:
     now = timezone.now()
-    copies = made_copies(stores).filter(store__in=[store for store in stores.all if stores.answers(store)])
+    copies = made_copies(stores).filter(store__in=[store for store in stores.readable if stores.answers(store)])
     asked = Copy.objects.filter(is_asked=True)  # apart, or SQLite would read each store's copies
     yield from list(copies.filter(pk__in=asked).values_list("pk", flat=True)[:_AT_ONCE])
     aged = copies.filter(checked_at__lt=now - EARLY).order_by("checked_at")
@@ -86,7 +86,7 @@ def repair_all(
 ) -> None:
     """Repair bad copies, then make first copies. A file that is about to be replaced is not spread further."""
     files = (StoredFile.objects.all() if among is None else among).exclude(OWNERLESS).exclude(warc__awaits_erasure=True)
-    sources = Copy.objects.filter(file=OuterRef("file"), state=Copy.State.GOOD, store__in=stores.all)
+    sources = Copy.objects.filter(file=OuterRef("file"), state=Copy.State.GOOD, store__in=stores.readable)
     for states in (Copy.BAD, [Copy.State.WAITING]):
         lacking = Copy.objects.filter(Exists(sources), state__in=states)
         lacking = lacking.filter(store__in=[store for store in stores.kept if stores.takes_files(store)])

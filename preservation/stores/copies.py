@@ -57,11 +57,11 @@ def check(stores: StoreRegistry, copy: Copy, spool: IO[bytes] | None = None) -> 
 def good_copy(stores: StoreRegistry, file: StoredFile) -> Iterator[IO[bytes] | None]:
     """Yield a file on a disk whose checksum has just been found right, or None if no store in reach has one."""
     with ExitStack() as stack:
-        copies = file.copies.filter(store__in=stores.all, state=State.GOOD).select_related("store")
-        for copy in sorted(copies, key=lambda copy: stores.all.index(copy.store)):
+        copies = file.copies.filter(store__in=stores.readable, state=State.GOOD).select_related("store")
+        for copy in sorted(copies, key=lambda copy: stores.readable.index(copy.store)):
             storage = stores.storage(copy.store)
             try:
-                spool = None if isinstance(storage, Folder) else stack.enter_context(scratch_file())
+                spool = None if storage.is_on_disk else stack.enter_context(scratch_file())
                 if not check(stores, copy, spool) or copy.state != State.GOOD:
                     continue
                 content = spool or stack.enter_context(storage.open(file.name))

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from acquisition.external.files import locate
 from core.locks import alone
 from core.mail import send_to_each
 from core.web.pieces import moment
@@ -29,9 +30,13 @@ def report(stores: StoreRegistry) -> None:
 
 def repair_status(stores: StoreRegistry, name: str, address: str) -> str:
     """Return a sentence on what became of a copy that was found bad."""
-    states = dict(Copy.objects.filter(file__name=name, store__in=stores.all).values_list("store__address", "state"))
+    copies = Copy.objects.filter(file__name=name, store__in=stores.readable)
+    states = dict(copies.values_list("store__address", "state"))
     if states.get(address) not in Copy.BAD:
         return _("It has been restored from a good copy.")
+    if Store(address=address).is_external and (extent := locate(name)):
+        text = _("Gleanery never writes there: put the file %(place)s/%(path)s back as it was, and have it checked.")
+        return text % extent._asdict()
     if Copy.State.GOOD in states.values():
         return _("Another store has a good copy, from which it will be restored.")
     return _("No store has a good copy: put the file back from a backup.")

@@ -50,6 +50,8 @@ def unless_gone(error: OSError) -> None:
 
 
 class Folder(FileSystemStorage):
+    is_on_disk = True
+
     def __init__(self, address: str, **options: Any) -> None:
         super().__init__(allow_overwrite=True, **options)
         self.address = address
@@ -72,4 +74,4 @@ class Folder(FileSystemStorage):
 
 def further_stores() -> dict[str, Any]:
     """Return by alias the main store, if that is not the data folder, and then the replicas."""
-    return {alias: storages[alias] for alias in settings.STORAGES if alias not in ("default", "staticfiles")}
+    return {alias: storages[alias] for alias in settings.STORAGES if alias == "main" or alias.startswith("replica-")}

@@ -10,13 +10,15 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from acquisition.external.files import ALIAS, drop_working_copies, locate
 from acquisition.models import Capture, WarcFile, WarcImport
 from acquisition.sweeps import Sweep
 from acquisition.warc_files import stored_name
 from core.batches import batches
 from core.db.id_lists import ids_of
 from core.db.writers import insert, insert_rows
-from preservation.models import Copy, StoredFile
+from preservation.models import Copy, Store, StoredFile
+from preservation.models.stores import EXTERNAL_COPY
 from preservation.stores.copies import sha256_of
 from preservation.stores.log_bundles import zip_logs
 from preservation.stores.registry import StoreRegistry, stores_locked
@@ -81,10 +83,22 @@ def describe(path: Path, kind: Kind, **owner: Any) -> Arrival:
 
 def add_files(stores: StoreRegistry, arrivals: Sequence[Arrival]) -> None:
     insert([file for file, _at in arrivals])
-    born = [(file.pk, at or timezone.now()) for file, at in arrivals]
+    born = []
+    for file, at in arrivals:
+        if extent := locate(file.name):
+            _add_external_copies(stores, file, extent.place, at)
+        else:
+            born.append((file.pk, at or timezone.now()))
     insert_rows(Copy(store=stores.data, state=Copy.State.GOOD), ["file", "checked_at"], born)
     for store in stores.all[1:]:
         insert_rows(Copy(store=store), ["file"], [(pk,) for pk, _at in born])
+
+
+def _add_external_copies(stores: StoreRegistry, file: StoredFile, place: str, at: datetime | None) -> None:
+    """List a file that lies in an external place. That stands in for the main store, but not for the replicas."""
+    store = Store.objects.get_or_create(address=ALIAS + place)[0]
+    found = Copy(file_id=file.pk, store=store, state=Copy.State.GOOD, checked_at=at or timezone.now())
+    Copy.objects.bulk_create([found, *(Copy(file_id=file.pk, store=replica) for replica in stores.kept[1:])])
 
 
 def _with_originals(warcs: list[WarcFile]) -> list[Arrival]:
@@ -95,6 +109,8 @@ def _with_originals(warcs: list[WarcFile]) -> list[Arrival]:
         file.awaits_papers = last_in_folder.get(PurePosixPath(warc.name).parent) == warc
         at = warc.capture.finished_at if warc.capture else None
         arrivals.append((file, warc.source.uploaded_at if warc.source else at))
+    for source in {warc.source for warc in warcs if warc.source and locate(warc.name)}:
+        drop_working_copies(source)  # if its process was killed before it could
     originals = WarcImport.objects.filter(pk__in={warc.source_id for warc in warcs}, stored=None).exclude(stored_as="")
     for source in originals.exclude(files__name=F("stored_as")):
         details = {"name": source.stored_as, "size": source.size, "sha256": source.sha256}
@@ -131,6 +147,8 @@ def _plan_copies(stores: StoreRegistry, files: QuerySet[StoredFile]) -> None:
     """Add the copies of these files that a store which is new in the settings is to hold."""
     for store in stores.kept:
         is_lacking = ~Exists(Copy.objects.filter(store=store, file=OuterRef("pk")))
+        if store == stores.main:
+            is_lacking = ~Exists(Copy.objects.filter(Q(store=store) | EXTERNAL_COPY, file=OuterRef("pk")))
         for ids in batches(ids_of(files.filter(is_lacking))):
             with stores_locked():
                 lacking = StoredFile.objects.filter(is_lacking, pk__in=ids)

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.external.files import places
 from core.locks import locked
 from crawler.shortages import raise_if_shortage
 from preservation.models import Removal, Store
@@ -28,10 +29,13 @@ class StoreRegistry:
     def __init__(self) -> None:
         further = further_stores()
         self._storages = {DATA_FOLDER: Folder(DATA_FOLDER, location=settings.CAPTURES_DIR)}
-        self._storages |= {storage.address: storage for storage in further.values()}
+        self._storages |= {storage.address: storage for storage in (*further.values(), *places().values())}
         known = Store.objects.in_bulk(self._storages, field_name="address")
-        self.all = [known.get(address) or Store.objects.get_or_create(address=address)[0] for address in self._storages]
+        named = [known.get(address) or Store.objects.get_or_create(address=address)[0] for address in self._storages]
+        self.all = [store for store in named if not store.is_external]  # those that are ours to write in
+        self.external = [store for store in named if store.is_external]
         self.data = self.all[0]
+        self.readable = [self.data, *self.external, *self.all[1:]]  # the nearest first
         self.kept = self.all[1:] if "main" in further else self.all  # those that are to hold every file
         self.main = self.kept[0]
         self.problems: dict[Store, str] = {}
@@ -41,18 +45,20 @@ class StoreRegistry:
         return self._storages[store.address]
 
     def role(self, store: Store) -> str:
-        if store not in self.all:
+        if store not in self.readable:
             return _("No longer in the settings")
+        if store.is_external:
+            return _("Indexed in place, and only read")
         if store == self.main:
             return _("Main store")
         return _("Replica") if store in self.kept else _("New files")
 
     def answers(self, store: Store, *, afresh: bool = False) -> bool:
-        if store not in self.all:
+        if store not in self.readable:
             return False
         if store not in self._answers or (afresh and store != self.data):
             try:
-                problem = self._check_marker(store)
+                problem = self.storage(store).problem() if store.is_external else self._check_marker(store)
             except OSError as error:
                 raise_if_shortage(error)
                 problem = _("It cannot be reached (%s).") % cause_of(error)
@@ -73,7 +79,7 @@ class StoreRegistry:
 
     def note_recoveries(self) -> None:
         """Clear the problems of stores that work again. Call it after a round that gave every store its work."""
-        well = [store.pk for store in self.all if store.problem and self.takes_files(store)]
+        well = [store.pk for store in self.readable if store.problem and self.takes_files(store)]
         if well:
             Store.objects.filter(pk__in=well).update(problem="", failing_since=None, is_reported=False)
 

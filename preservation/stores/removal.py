@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.models import Capture, WarcFile
+from acquisition.external.files import ALIAS, places
+from acquisition.models import Capture, ExternalFile, WarcFile
 from collection.timeline import Actor
 from core.batches import batches
 from core.web.pieces import moment, person
@@ -20,7 +21,7 @@ from preservation.stores.registry import StoreRegistry, stores_locked
 
 def retire(file: StoredFile, erasures: Iterable[Erasure | None] = (None,)) -> None:
     """Have every store ever used delete a file, whatever it seems to hold. Call it in a transaction, under the lock."""
-    stores = list(Store.objects.all())
+    stores = list(Store.objects.ours())
     Removal.objects.bulk_create(
         Removal(store=store, name=file.name, erasure=erasure) for erasure in erasures for store in stores
     )
@@ -81,6 +82,11 @@ def forget_store(store: Store, actor: Actor) -> None:
     """Forget a store that is gone for good. If the settings still name its address, that is filled afresh."""
     if store.address == DATA_FOLDER:
         raise ValidationError(_("The data folder cannot be given up."))
+    if store.is_external:
+        place = store.address.removeprefix(ALIAS)
+        if place in places():
+            raise ValidationError(_("Take this place out of GLEANERY_EXTERNAL first."))
+        ExternalFile.objects.filter(place=place).update(is_used=False)
     text = _("%(who)s gave up the store %(store)s on %(when)s, before it had removed its copies.")
     for erasure in Erasure.objects.filter(pk__in=store.removals.filter(done_at=None).values("erasure")):
         erasure.add_remark(text % {"who": person(actor), "store": store, "when": moment(timezone.now())})

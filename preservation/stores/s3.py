@@ -43,6 +43,8 @@ def _proxy_error() -> OSError:
 
 
 class Bucket(S3Storage):
+    is_on_disk = False
+
     def __init__(self, address: str, **options: Any) -> None:
         region = options.get("region_name") or "us-east-1"
         endpoint = options.get("endpoint_url") or f"https://s3.{region}.amazonaws.com"
@@ -108,10 +110,16 @@ class Bucket(S3Storage):
         return super().get_modified_time(name)
 
     @_as_os_errors()
-    def names(self) -> list[str]:
-        """Return the name of every file."""
+    def is_empty(self) -> bool:
+        page = self._client.list_objects_v2(Bucket=self.bucket_name, Prefix=self._object("")["Key"], MaxKeys=1)
+        return not page.get("Contents")
+
+    @_as_os_errors()
+    def names(self, start: str = "") -> list[str]:
+        """Return the name of every file, or of those whose names begin with `start`."""
         prefix = self._object("")["Key"]
-        pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket_name, Prefix=prefix)
+        listing = self._client.get_paginator("list_objects_v2")
+        pages = listing.paginate(Bucket=self.bucket_name, Prefix=prefix + start)
         return [each["Key"].removeprefix(prefix) for page in pages for each in page.get("Contents", ())]
 
 

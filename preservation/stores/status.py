@@ -38,7 +38,7 @@ class Status(NamedTuple):
 
 
 def lost_files(registry: StoreRegistry) -> QuerySet[StoredFile]:
-    copies = Copy.objects.filter(store__in=registry.all)
+    copies = Copy.objects.filter(store__in=registry.readable)
     good = copies.filter(file=OuterRef("pk"), state=Copy.State.GOOD)
     return StoredFile.objects.filter(~Exists(good), pk__in=copies.filter(state__in=Copy.BAD).values("file"))
 
@@ -54,16 +54,16 @@ def status() -> Status:
     )
     counts = {row["store"]: {name: value for name, value in row.items() if name != "store"} for row in tallies}
     removals = dict(Removal.objects.filter(done_at=None).values_list("store").annotate(Count("pk")))
-    former = Store.objects.exclude(pk__in=[store.pk for store in registry.all]).order_by("pk")
+    former = Store.objects.exclude(pk__in=[store.pk for store in registry.readable]).order_by("pk")
     stores = [
         StoreStatus(
-            *(store.pk, str(store), registry.role(store), store in registry.all),
-            store != registry.data and (bool(store.problem) or store not in registry.all),
+            *(store.pk, str(store), registry.role(store), store in registry.readable),
+            store not in registry.readable or (store in registry.all[1:] and bool(store.problem)),
             *(store.problem, store.failing_since),
             removals=removals.get(store.pk, 0),
             **counts.get(store.pk, {}),  # type: ignore[arg-type]
         )
-        for store in (*registry.all, *former)
+        for store in (*registry.all, *registry.external, *former)
     ]
     totals = StoredFile.objects.aggregate(files=Count("pk"), warcs=Count("warc"), size=Sum("size", default=0))
     new = WarcFile.objects.count() - totals["warcs"]

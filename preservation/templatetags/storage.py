@@ -15,7 +15,8 @@ register = template.Library()
 def capture_fixity(capture: Capture) -> dict[str, Any]:
     """Describe the checks of a capture's files, for its page."""
     own = Q(file__warc__capture=capture) if not capture.is_imported else Q(file__warc__source__captures=capture)
-    found = Copy.objects.filter(own, store__in=StoreRegistry().kept).exclude(state=Copy.State.WAITING)
+    stores = StoreRegistry()
+    found = Copy.objects.filter(own, store__in=stores.kept + stores.external).exclude(state=Copy.State.WAITING)
     tallies = {"stores": Count("store", distinct=True), "bad": Count("pk", Q(state__in=Copy.BAD))}
     return found.aggregate(**tallies, since=Min("checked_at")) | {"erased": capture.erased_records.count()}
 

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from acquisition.external.files import places
 from acquisition.worker.presence import WORK, idle_queues
 from collection.filters import choice_filter, state_filter
 from collection.permissions import require_administrator, signed_in
@@ -112,14 +113,15 @@ def events(request: HttpRequest) -> HttpResponseBase:
 
 def forget(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
-    store = get_object_or_404(Store.objects.exclude(address=DATA_FOLDER), pk=pk)
+    in_use = [place.address for place in places().values()]
+    store = get_object_or_404(Store.objects.exclude(address__in=[DATA_FOLDER, *in_use]), pk=pk)
     if request.method == "POST":
         forget_store(store, signed_in(request))
         enqueue_on_commit(look_after_stores)
         messages.success(request, _("What %s held is forgotten.") % store)
         return redirect("preservation:storage")
     stores = StoreRegistry()
-    elsewhere = Copy.objects.filter(store__in=stores.all, state=Copy.State.GOOD).exclude(store=store)
+    elsewhere = Copy.objects.filter(store__in=stores.readable, state=Copy.State.GOOD).exclude(store=store)
     only_there = store.copies.filter(state=Copy.State.GOOD).exclude(file__in=elsewhere.values("file"))
     uncleared = store.removals.filter(done_at=None).exclude(erasure=None)
     context = {

@@ -18,8 +18,8 @@ def use_stores(db, settings, monkeypatch):
     """`use_stores(replica, main=address)`, as by the environment. Returns the storages, the data folder's first."""
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
-    def use(*replicas, main=""):
-        variables = {stores.MAIN: str(main), stores.REPLICAS: ", ".join(map(str, replicas))}
+    def use(*replicas, main="", external=""):
+        variables = {stores.MAIN: str(main), stores.REPLICAS: ", ".join(map(str, replicas)), stores.EXTERNAL: external}
         static = {"staticfiles": settings.STORAGES["staticfiles"]}
         settings.STORAGES = stores.configured(settings.CAPTURES_DIR, variables) | static
         registry = StoreRegistry()

@@ -1,0 +1,85 @@
+import django_filters
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from acquisition.forms.pulls import LoginForm, PullForm
+from acquisition.imports.reports import held_captures
+from acquisition.models import Pull, PulledFile
+from acquisition.pulls import orders
+from acquisition.worker.presence import WORK, idle_queues
+from collection.filters import state_filter
+from collection.permissions import Ability, collection_for, collections_for, require, signed_in
+from core.web.form_errors import errors_on
+from core.web.listing import Column, Listing
+from core.web.pieces import state_badge
+
+
+def _import_link(row: PulledFile) -> str:
+    return reverse("acquisition:warc_import", args=[row.source_id]) if row.source_id else ""
+
+
+COLUMNS = [
+    Column("name", _("File"), str, "name", _import_link, "url"),
+    Column("size", _("Size"), lambda row: row.size, "size", style="bytes"),
+    Column("state", _("State"), state_badge, "state"),
+    Column("problem", _("Problem"), lambda row: row.problem),
+]
+
+
+class PulledFileFilters(django_filters.FilterSet):
+    q = django_filters.CharFilter("name", "icontains", label=_("File name"))
+    state = state_filter(PulledFile.State.choices)
+
+
+@sensitive_post_parameters()
+def pull_list(request: HttpRequest, slug: str) -> HttpResponse:
+    is_post = request.method == "POST"
+    collection = collection_for(request.user, Ability.CURATE if is_post else Ability.VIEW, slug)
+    form = PullForm(request.POST if is_post else None)
+    if form.is_valid():
+        with errors_on(form):
+            url = orders.list_url(form.cleaned_data["url"], form.cleaned_data["remote_collection"])
+            return redirect(orders.request_pull(collection, url, form.login(), signed_in(request)))
+    pulls = orders.with_counts(collection.pulls.order_by("-requested_at"))
+    return render(request, "acquisition/pulls/list.html", {"collection": collection, "form": form, "pulls": pulls})
+
+
+@sensitive_post_parameters()
+def pull_page(request: HttpRequest, pk: int) -> HttpResponseBase:
+    pull = get_object_or_404(orders.with_counts(_visible(request)), pk=pk)
+    form = LoginForm()
+    if request.method == "POST":
+        require(request.user, Ability.CURATE, pull.collection)
+        form = LoginForm(request.POST)
+        if form.is_valid():
+            with errors_on(form):
+                return redirect(orders.request_pull(pull.collection, pull.url, form.login(), signed_in(request)))
+    listing = Listing(request, PulledFileFilters(request.GET, pull.files.all()), COLUMNS, "name")
+    context = {
+        "collection": pull.collection,
+        "pull": pull,
+        "form": form,
+        "held": held_captures().filter(site__collection=pull.collection),
+        "no_workers": pull.state == Pull.State.WAITING and WORK in idle_queues(),
+    }
+    return listing.respond("acquisition/pulls/pull.html", context, f"{pull.collection.slug}-pulled-files")
+
+
+@require_POST
+def stop_pull(request: HttpRequest, pk: int) -> HttpResponse:
+    pull = get_object_or_404(_visible(request), pk=pk)
+    require(request.user, Ability.CURATE, pull.collection)
+    orders.stop_pull(pull)
+    messages.success(request, _("The pull is stopped. The files that it has imported are kept."))
+    return redirect(pull)
+
+
+def _visible(request: HttpRequest) -> QuerySet[Pull]:
+    return Pull.objects.filter(collection__in=collections_for(request.user, Ability.VIEW))
