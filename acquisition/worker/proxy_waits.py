@@ -29,6 +29,6 @@ def is_patient(capture: Capture) -> bool:
     if not failed_at:
         return True
     captured_since = Capture.objects.filter(
-        state=Capture.State.FINISHED, finished_at__gt=failed_at, started_at__gt=failed_at, attempt__gt=0
+        state=Capture.State.FINISHED, finished_at__gt=failed_at, captured_at__gt=failed_at, attempt__gt=0
     )
     return timezone.now() - failed_at < PATIENCE and not captured_since.exists()

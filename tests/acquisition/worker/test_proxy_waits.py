@@ -86,7 +86,9 @@ def test_a_forbidden_site_is_given_up_but_not_blamed(collection, cast, web, work
     if sign == "time":
         Capture.objects.update(proxy_failed_at=timezone.now() - proxy_waits.PATIENCE)
     else:
-        until(worker, ask(collection, web(chain(1)).url()), state="finished")
+        other = ask(collection, web(chain(1)).url())
+        Capture.objects.filter(pk=other.pk).update(started_at=capture.started_at)  # it had been waiting too
+        until(worker, other, state="finished")
     try_again()
     until(worker, capture, state="stopped", halt="proxy")
     assert "GLEANERY_PROXY" in capture.message and "robots" not in capture.message
