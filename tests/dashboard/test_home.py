@@ -34,6 +34,8 @@ def busy(collection, cast):
     sites[0].record.waiting_imports.create(xml="<mods/>")
     tries = ((0, "failed"), (1, "failed"), (1, "finished"), (2, "finished"), (3, "finished"))
     captures = [Capture.objects.create(site=sites[n], state=state, crawl_settings={}) for n, state in tries]
+    for site in sites[2:4]:  # the second is captured afterwards
+        Capture.objects.create(site=site, state="stopped", halt="proxy", crawl_settings={})
     Alert.objects.create(kind="site", key="1", collection=collection, site=sites[0], text="It failed.")
     for who in ("nominator", "curator", "partner"):
         own = [make.nominated_site(collection, f"http://{who}{n}.example/", by=cast.user(who)) for n in range(3)]
