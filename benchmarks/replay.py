@@ -1,8 +1,9 @@
 """Importing beside cdxj-indexer, and raw replay beside pywb with 1,000,000 resources in our index.
 
     python -m venv /tmp/pywb && /tmp/pywb/bin/pip install pywb cdxj-indexer gunicorn packaging
-    python benchmarks/replay.py /tmp/pywb/bin
+    python benchmarks/replay.py /tmp/pywb/bin [--import-only]
 
+The import's memory is read from Linux's /proc, and is compared with that for the same file five times over.
 Needs wrk, and Debian's python3.11-doc and postgresql-doc-15, from whose files it writes a WARC file of 140 MB.
 Exits with 1 if a target is missed.
 """
@@ -31,6 +32,9 @@ from warcio import StatusAndHeaders, WARCWriter
 
 MANUALS = [Path("/usr/share/doc/python3.11/html"), Path("/usr/share/doc/postgresql-doc-15/html")]
 WARC_BYTES, RESOURCES, SECONDS = 140_000_000, 1_000_000, 5
+MAX_RATIO = 0.7
+LARGER = 5
+MAX_MEMORY_GROWTH = 1.1
 STAMP = "20021105120000"
 LUA = """paths = {}
 for line in io.lines("%s") do paths[#paths + 1] = line end
@@ -64,6 +68,45 @@ def run(*command: object, **options) -> float:
     began = time.monotonic()
     subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL, **options)
     return time.monotonic() - began
+
+
+def own_memory(pid: int) -> int:
+    """The kilobytes that a process and its children hold. Mapped files, such as the database, do not count."""
+    try:
+        held = re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:  # it has just ended
+        return 0
+    return sum(map(int, held)) + sum(own_memory(int(child)) for child in children)
+
+
+def new_archive() -> None:
+    shutil.rmtree(os.environ["GLEANERY_DATA"], ignore_errors=True)
+    run("gleanery", "create_collection", "c")
+
+
+def peak_megabytes(warc: Path) -> float:
+    new_archive()
+    peak = 0
+    with subprocess.Popen(
+        ["gleanery", "import_warcs", warc, "--collection", "c"], stdout=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            peak = max(peak, own_memory(process.pid))
+            time.sleep(0.02)
+    assert not process.returncode
+    return peak / 1000
+
+
+def has_constant_memory(warc: Path, work: Path) -> bool:
+    larger = work / "larger.warc.gz"
+    with larger.open("wb") as out:
+        for _ in range(LARGER):
+            out.write(warc.read_bytes())
+    small, large = peak_megabytes(warc), peak_megabytes(larger)
+    larger.unlink()
+    print(f"Peak memory of all its processes: {small:.0f} MB; {large:.0f} MB for a file {LARGER} times as large")
+    return large <= small * MAX_MEMORY_GROWTH
 
 
 def fill_index(database: Path) -> None:
@@ -117,6 +160,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("theirs", type=Path, help="the bin folder of an environment with pywb and cdxj-indexer")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--import-only", action="store_true", help="leave out replay, which needs pywb and wrk")
     options = parser.parse_args()
     theirs, runs = options.theirs.resolve(), options.runs
     with tempfile.TemporaryDirectory() as folder:
@@ -126,14 +170,17 @@ def main() -> int:
         (pywb / "indexes").mkdir()
         os.environ["GLEANERY_DATA"] = str(data)
         urls = write_warc(warc)
+        is_constant = has_constant_memory(warc, work)
         imports, indexings = [], []
         for _ in range(runs):
-            shutil.rmtree(data, ignore_errors=True)
-            run("gleanery", "create_collection", "c")
+            new_archive()
             imports.append(run("gleanery", "import_warcs", warc, "--collection", "c"))
             indexings.append(run(theirs / "cdxj-indexer", "--sort", "-o", pywb / "indexes/index.cdxj", warc))
         ours, others = statistics.median(imports), statistics.median(indexings)
         print(f"Import of {len(urls):,} records: {ours:.1f} s; cdxj-indexer {others:.1f} s; {ours / others:.2f}×")
+        is_missed = ours > MAX_RATIO * others or not is_constant
+        if options.import_only:
+            return int(is_missed)
 
         run("gleanery", "publish", "--collection", "c")
         fill_index(data / "gleanery.sqlite3")
@@ -146,7 +193,7 @@ def main() -> int:
             with serving(command, cwd=work) as origin:
                 rates.append(requests_per_second(origin, f"/c/{STAMP}id_/", asked, work, runs))
         print(f"Raw replay: {rate:.0f} requests/s; pywb {rates[0]:.0f} by itself, {rates[1]:.0f} in two processes")
-    return int(ours > 2 * others or rate < max(rates))
+    return int(is_missed or rate < max(rates))
 
 
 if __name__ == "__main__":

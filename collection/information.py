@@ -1,17 +1,17 @@
 """A collection's public information pages."""
 
+from functools import cache
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
-from markdown_it import MarkdownIt
 
 from collection.models import Collection, InformationPage
 from core.db.ordering import free_slug, last_place
 
 MAX_PAGES = 30
-# No HTML, and no images: nothing on our pages loads from another host.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
 
 
 @transaction.atomic
@@ -31,9 +31,18 @@ def save_page(page: InformationPage) -> None:
 
 def as_html(text: str, top_heading: int = 2) -> SafeString:
     """Render Markdown, with its headings moved to begin at the level that the page around it needs."""
-    tokens = _MARKDOWN.parse(text)
+    markdown = _markdown()
+    tokens = markdown.parse(text)
     headings = [token for token in tokens if token.type in ("heading_open", "heading_close")]
     levels = sorted({token.tag for token in headings})
     for token in headings:
         token.tag = f"h{min(top_heading + levels.index(token.tag), 6)}"
-    return mark_safe(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return mark_safe(markdown.renderer.render(tokens, markdown.options, {}))
+
+
+@cache
+def _markdown() -> Any:
+    """Return a parser with no HTML and no images: nothing on our pages loads from another host."""
+    from markdown_it import MarkdownIt  # slow to load, and commands do without
+
+    return MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")

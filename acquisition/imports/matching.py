@@ -1,5 +1,6 @@
 """Which site each imported record belongs to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -16,6 +17,9 @@ from crawler.platforms import account_of
 from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_route, without_www
 from crawler.warc.reader import Found
 
+# Such a URL would come out of the parser as it went in, and parsing is the dearest part of placing a record.
+_NORMAL_URL = re.compile(r"(?=.{,500}$)https?://(?:(?!xn--)[a-z0-9-]+\.)+[a-z]+/(?:[\w~-][\w~.-]*+/?)*+", re.ASCII)
+
 
 class Location(NamedTuple):
     """Where a URL lies. On a shared platform the account takes the host's part."""
@@ -26,7 +30,7 @@ class Location(NamedTuple):
 
 
 def location_of(url: str) -> Location:
-    parsed = resolve(url, "") or "http://unreadable.invalid/"
+    parsed = url if _NORMAL_URL.fullmatch(url) else resolve(url, "") or "http://unreadable.invalid/"
     if account := account_of(parsed):
         return Location(seed_key(account.prefix), target_of(parsed), account.prefix)
     return Location(without_www(host_of(parsed)), target_of(parsed), origin_of(parsed) + "/")

@@ -36,11 +36,12 @@ def canonical(digest: str) -> str:
 
 def decoded(digest: str) -> tuple[str, bytes]:
     """Return hashlib's name for a digest's algorithm and its bytes. Both are empty if it cannot be understood."""
-    digest = canonical(digest)
-    algorithm, _, value = digest.partition(":")
-    if value and _USUAL.fullmatch(digest):  # ten times as quick as the base64 module
-        return algorithm, int(value.encode().translate(_AS_DIGITS), 32).to_bytes(20)
-    if algorithm != "sha1" and len(value) == 2 * _SIZES.get(algorithm, -1) and _HEX.fullmatch(value):
+    if digest and _USUAL.fullmatch(digest):  # ten times as quick as the base64 module
+        return "sha1", int(digest[5:].encode().translate(_AS_DIGITS), 32).to_bytes(20)
+    algorithm, _, value = canonical(digest).partition(":")
+    if algorithm == "sha1":
+        return decoded(f"sha1:{value}") if _USUAL.fullmatch(f"sha1:{value}") else ("", b"")
+    if len(value) == 2 * _SIZES.get(algorithm, -1) and _HEX.fullmatch(value):
         return algorithm, bytes.fromhex(value)
     return "", b""
 

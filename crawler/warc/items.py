@@ -8,19 +8,16 @@ from typing import Any, NamedTuple
 from crawler.content.bodies import is_whole_file
 from crawler.content.media_types import indexed_type
 from crawler.content.renderings import page_of
-from crawler.fetcher import digest_label
 from crawler.surt import request_digest
 from crawler.urls import resolve
-from crawler.warc.digests import id_hash
+from crawler.warc.digests import EMPTY, id_hash, spelt
+from crawler.warc.fields import PAYLOAD_TYPE, SIGNED_IN
 from crawler.warc.reader import BLOCK, NOT_MODIFIED, Aside, Damage, Found, is_chunked, payload_of
-from crawler.warc.records import SIGNED_IN
-from crawler.warc.unchanged import PAYLOAD_TYPE
 from crawler.warc.whole_records import WholeRecord
 
 MAX_REQUEST_BODY = 2 * 1024 * 1024
 
 _KINDS = ("response", "revisit", "resource")
-_EMPTY_DIGEST = digest_label(hashlib.sha1(usedforsecurity=False))
 _STATUS = re.compile(r"[1-9]\d\d")
 
 
@@ -34,11 +31,11 @@ class Request(NamedTuple):
 Item = Found | Request | Aside | Damage
 
 
-def item_of(record: Any, offset: int) -> Item | None:
-    """Read one of warcio's records, or a WholeRecord. The item's length is left at 0."""
+def item_of(record: Any, offset: int, length: int = 0) -> Item | None:
+    """Read one of warcio's records, or a WholeRecord."""
     headers, http = record.rec_headers, record.http_headers
     if not (url := _target(headers.get_header("WARC-Target-URI", ""))):
-        return _aside(record, offset)
+        return _aside(record, offset, length)
     if record.rec_type == "request" and http:
         return _request(url, http, record)
     if record.rec_type not in _KINDS:
@@ -57,7 +54,7 @@ def item_of(record: Any, offset: int) -> Item | None:
     location = http.get_header("Location", "") if http and 300 <= status < 400 else ""
     return Found(
         *(record.rec_type, url, at, status, indexed_type(stated.partition(";")[0].strip().lower(), start), digest),
-        *(size, offset, 0, (location and resolve(url, location)) or ""),
+        *(size, offset, length, (location and resolve(url, location)) or ""),
         refers_to=_target(headers.get_header("WARC-Refers-To-Target-URI", "")),
         refers_to_at=_time(headers.get_header("WARC-Refers-To-Date", "")),
         is_signed_in=bool(headers.get_header(SIGNED_IN)),
@@ -80,7 +77,7 @@ def _measure(record: Any) -> tuple[str, int, bytes]:
         size += len(block)
         if own:
             own.update(block)
-    return digest or digest_label(own), size, start
+    return spelt("sha1", own.digest()) if own else digest, size, start
 
 
 def _is_warc(record: Any) -> bool:
@@ -88,13 +85,15 @@ def _is_warc(record: Any) -> bool:
     return isinstance(record, WholeRecord) or record.rec_headers.total_len > 0
 
 
-def _aside(record: Any, offset: int) -> Aside | None:
+def _aside(record: Any, offset: int, length: int) -> Aside | None:
     headers = record.rec_headers
     at = _time(headers.get_header("WARC-Date", ""))
     if record.rec_type == "warcinfo":
-        return Aside("warcinfo", headers.get_header("WARC-Filename", ""), at, offset, 0, record.raw_stream.read(BLOCK))
+        return Aside(
+            "warcinfo", headers.get_header("WARC-Filename", ""), at, offset, length, record.raw_stream.read(BLOCK)
+        )
     target = headers.get_header("WARC-Target-URI", "")
-    return Aside("rendering", target, at, offset, 0) if _target(page_of(target)) else None
+    return Aside("rendering", target, at, offset, length) if _target(page_of(target)) else None
 
 
 def _request(url: str, http: Any, record: Any) -> Request:
@@ -118,7 +117,7 @@ def _status(record: Any) -> int | None:
 def _names_its_payload(record: Any) -> bool:
     """Return whether an empty revisit says which payload it means. Some tools give the digest of nothing."""
     headers = record.rec_headers
-    has_digest = headers.get_header("WARC-Payload-Digest", _EMPTY_DIGEST) != _EMPTY_DIGEST
+    has_digest = headers.get_header("WARC-Payload-Digest", EMPTY) != EMPTY
     return has_digest and bool(headers.get_header("WARC-Refers-To-Target-URI")) and not record.http_headers
 
 
@@ -129,6 +128,8 @@ def _target(text: str) -> str:
 
 
 def _time(text: str) -> datetime | None:
+    if not text:
+        return None
     try:
         at = datetime.fromisoformat(text)
         return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)

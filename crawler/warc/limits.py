@@ -39,12 +39,12 @@ class Allowance:
     """What a file of some size may still unpack to."""
 
     def __init__(self, packed: int) -> None:
-        self._bytes = max(SMALL_BYTES, packed * MAX_GROWTH)
-        self._lines = max(FEW_LINES, packed * MAX_LINES_PER_BYTE)
+        self.bytes_left = max(SMALL_BYTES, packed * MAX_GROWTH)
+        self.lines_left = max(FEW_LINES, packed * MAX_LINES_PER_BYTE)
 
     def take_bytes(self, count: int) -> None:
-        self._bytes -= count
-        if self._bytes < 0:
+        self.bytes_left -= count
+        if self.bytes_left < 0:
             raise GrowthError
 
     def take_line(self, line: bytes) -> None:
@@ -52,25 +52,25 @@ class Allowance:
 
     def take_lines(self, count: int, size: int = 0) -> None:
         """Count some lines, which have `size` bytes together."""
-        self._lines -= count + size // LINE_BYTES
-        if self._lines < 0:
+        self.lines_left -= count + size // LINE_BYTES
+        if self.lines_left < 0:
             raise TooManyLinesError
 
     def cost_since(self, earlier: "Allowance") -> Cost:
         """Return what was taken since `earlier` was copied from this."""
-        return Cost(earlier._bytes - self._bytes, earlier._lines - self._lines)
+        return Cost(earlier.bytes_left - self.bytes_left, earlier.lines_left - self.lines_left)
 
     def take_if_left(self, cost: Cost) -> bool:
-        if cost.size > self._bytes or cost.lines > self._lines:
+        if cost.size > self.bytes_left or cost.lines > self.lines_left:
             return False
-        self._bytes -= cost.size
-        self._lines -= cost.lines
+        self.bytes_left -= cost.size
+        self.lines_left -= cost.lines
         return True
 
     def lower_to(self, other: "Allowance") -> None:
         """Count the costlier of two readings of the same content."""
-        self._bytes = min(self._bytes, other._bytes)
-        self._lines = min(self._lines, other._lines)
+        self.bytes_left = min(self.bytes_left, other.bytes_left)
+        self.lines_left = min(self.lines_left, other.lines_left)
 
 
 class BoundedReader(DecompressingBufferedReader):

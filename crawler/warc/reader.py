@@ -13,8 +13,8 @@ from warcio.archiveiterator import ArchiveIterator
 from zlib_ng import zlib_ng
 
 from crawler.content.bodies import Labels
+from crawler.warc.fields import SIGNED_IN
 from crawler.warc.limits import Allowance, BoundedReader, Dechunker
-from crawler.warc.records import SIGNED_IN
 
 GZIP = b"\x1f\x8b\x08"
 BLOCK = 65536

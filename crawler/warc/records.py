@@ -14,7 +14,6 @@ from crawler.files import append
 from crawler.statuses import Cancelled
 
 BLOCK = 1 << 20  # a smaller body is compressed in one go, by libdeflate, and a larger one is streamed
-SIGNED_IN = "WARC-Signed-In"  # our own field, by which an import knows to keep a record from readers
 _LEVEL = 5  # files 2% larger than at the usual 6, in three quarters of the time
 _END = b"\r\n\r\n"
 _packer = ThreadPoolExecutor(1, "packer")

@@ -80,7 +80,7 @@ def stretches_of(file: IO[bytes], start: int, stop: int, allowance: Allowance) -
         first = position
         before = copy(allowance)
         items: list[Item] = []
-        while position < stop and max(len(items), allowance.cost_since(before).lines) < STRETCH_LINES:
+        while position < stop and before.lines_left - allowance.lines_left < STRETCH_LINES:
             step = walker.step(position)
             items += step.items
             position = step.end
@@ -109,8 +109,9 @@ def _paired(items: Iterable[Item]) -> Iterator[Found | Aside | Damage]:
             yield item
         elif held and type(held) is not type(item) and held.url == item.url:
             found, request = (held, item) if isinstance(held, Found) else (item, held)
-            assert isinstance(found, Found)
-            yield found._replace(**request._asdict())
+            assert isinstance(found, Found) and isinstance(request, Request)
+            is_bare = request.method == found.method and not request.referrer
+            yield found if is_bare else found._replace(**request._asdict())
             held = None
         else:
             if isinstance(held, Found):

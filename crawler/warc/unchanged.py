@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from crawler.fetcher import Exchange, Headers
 from crawler.http.validators import Validators
+from crawler.warc.fields import PAYLOAD_TYPE
 
 PROFILE = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 # Heritrix's fields for the validators, and our own for what an empty record cannot say.
 ETAG = "WARC-Etag"
 LAST_MODIFIED = "WARC-Last-Modified"
-PAYLOAD_TYPE = "Gleanery-Payload-Type"
 FETCHED_WHOLE = "Gleanery-Fetched-Whole"
 REVISITS = "Gleanery-Revisits"
 

@@ -89,7 +89,7 @@ class Walker:
         item = item_of(record, start)
         length = records.get_record_length()
         url = record.rec_headers.get_header("WARC-Target-URI", "")
-        faults = []
+        faults: list[Item] = []
         if records.next_line and self._is_zipped and not records.err_count:
             return self._skip(Damage(start, "unreadable"))  # packed with the next record, so neither has an offset
         if record.raw_stream.limit and _has_whole_payload(record, item):
@@ -102,7 +102,9 @@ class Walker:
             faults.append(Damage(start, "unclosed", url))
         if record.digest_checker.passed is False and not _has_transfer_coding(record):
             faults.append(Damage(start, "wrong-digest", url))
-        return Step([*faults, *_with_length(item, length)], records.offset)
+        if isinstance(item, Found | Aside):
+            item = item._replace(length=length)
+        return Step([*faults, item] if item else faults, records.offset)
 
 
 class _Loader(ArcWarcRecordLoader):
@@ -130,9 +132,10 @@ def _digests_to_check(kind: str, headers: Any) -> tuple[str, str]:
 
 
 def _whole_step(start: int, record: WholeRecord, length: int, end: int) -> Step:
-    items = _with_length(item_of(record, start), length)
+    item = item_of(record, start, length)
+    items = [item] if item else []
     block, payload = _digests_to_check(record.rec_type, record.rec_headers)
-    if not _has_transfer_coding(record) and (_differs(block, record.block) or _differs(payload, record.payload)):
+    if (_differs(block, record.block) or _differs(payload, record.payload)) and not _has_transfer_coding(record):
         items.insert(0, Damage(start, "wrong-digest", record.rec_headers.get_header("WARC-Target-URI")))
     return Step(items, end)
 
@@ -141,13 +144,7 @@ def _differs(digest: str, content: memoryview) -> bool:
     if not digest:
         return False
     algorithm, raw = decoded(digest)
-    return not algorithm or hashlib.new(algorithm, content, usedforsecurity=False).digest() != raw
-
-
-def _with_length(item: Item | None, length: int) -> list[Item]:
-    if isinstance(item, (Found, Aside)):
-        return [item._replace(length=length)]
-    return [item] if item else []
+    return not algorithm or getattr(hashlib, algorithm)(content, usedforsecurity=False).digest() != raw
 
 
 def _has_transfer_coding(record: Any) -> bool:

@@ -19,9 +19,10 @@ MAX_PLAIN = 4 * MAX_STORED
 _MAX_HEAD = 100_000
 _MAX_FALSE_ENDS = 8
 _END = b"\r\n\r\n"
-_FIELDS = rb"(?:[!-9;-~]++:[^\r\n]*+\r\n)++\r\n"
-_WARC_HEAD = re.compile(rb"WARC/1\.[01]\r\n" + _FIELDS)
-_HTTP_HEAD = re.compile(rb"[!-~]++ [!-~][^\r\n]*+\r\n(?:" + _FIELDS + rb"|\r\n)")
+_REST = rb".*+(?<=\r)\n"  # of a line; several times as quick as a class of characters
+_FIELD = rb"(?:[!-9;-~]++:" + _REST + rb")"
+_WARC_HEAD = re.compile(rb"WARC/1\.[01]\r\n" + _FIELD + rb"++\r\n")
+_HTTP_HEAD = re.compile(rb"[!-~]++ [!-~]" + _REST + _FIELD + rb"*+\r\n")
 _WITH_HTTP = ("response", "request", "revisit")
 _HAS_HEADER_CHECKSUM = 2  # a flag of gzip's, which libdeflate does not check
 

@@ -14,7 +14,8 @@ from crawler.fetcher import Exchange, Headers
 from crawler.index import Entry
 from crawler.settings import Settings
 from crawler.warc.checksums import note_checksums
-from crawler.warc.records import BLOCK, SIGNED_IN, Packing, Record, RecordFile, digest_of
+from crawler.warc.fields import SIGNED_IN
+from crawler.warc.records import BLOCK, Packing, Record, RecordFile, digest_of
 from crawler.warc.unchanged import Unchanged
 
 OPEN_SUFFIX = ".open"

@@ -21,7 +21,14 @@ from tests.support.warcs import chunked, digest, record, request, response, revi
 
 ODD_LINES = [
     *("", "", "", "Content-Type: a/second\r\n", "X-Empty:\r\n", "X-Name: é\r\n", "X-Folded: a\r\n b\r\n"),
-    *("No colon\r\n", "X-Bare: a\nLocation: /bare\r\n", "Location : /spaced\r\n", "LOCATION:\t/loud \r\n", " \r\n"),
+    *(
+        "No colon\r\n",
+        "X-Bare: a\nLocation: /bare\r\n",
+        "X-Return: a\rLocation: b\r\r\n",
+        "Location : /spaced\r\n",
+        "LOCATION:\t/loud \r\n",
+        " \r\n",
+    ),
 ]
 
 
