@@ -92,8 +92,8 @@ def test_an_acquisition_specialist_has_nominations_failures_and_owners(busy, cas
 
 def test_a_reviewer_has_the_overdue_first_and_their_own_items(busy, cast):
     assert lines(cast, "reviewer") == [
-        *("1 site's review is overdue", "1 site's last capture failed", "1 site is yours to review"),
-        *("2 sites await review", "Readers have reported 2 problems"),
+        *("1 site's review is overdue", "1 site's last capture failed", "The proxy forbids or cannot reach 1 site"),
+        *("1 site is yours to review", "2 sites await review", "Readers have reported 2 problems"),
     ]
 
 
