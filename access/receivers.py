@@ -24,7 +24,7 @@ from acquisition.signals import (
     import_finished,
 )
 from collection.models import Collection, Site
-from collection.signals import setup_copied, site_merged, sites_changed
+from collection.signals import setup_copied, site_merged, sites_changed, sites_made_private
 from collection.timeline import Actor
 from core.batches import batches
 
@@ -38,6 +38,11 @@ limits.register(limits.Closures(agent_limits.refused, agent_limits.taken_down, a
 @transaction.atomic
 def follow_seeds(site_ids: list[int], **kwargs: Any) -> None:
     surt_ranges.refresh_sites(site_ids)
+
+
+@receiver(sites_made_private)
+def close_private_sites(site_ids: list[int], source: str, actor: Actor, **kwargs: Any) -> None:
+    permissions.close_as_private(site_ids, source, actor)
 
 
 @receiver(post_save, sender=Collection)

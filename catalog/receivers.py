@@ -13,12 +13,21 @@ from acquisition.models import Capture
 from acquisition.signals import captures_finished, content_erased
 from catalog.drill.layouts import copy_layouts
 from catalog.models import Record
+from catalog.records.derived_fields import Composer
 from catalog.records.editions import inherit_imports
 from catalog.records.edits import inherit_edits
-from catalog.records.refresh import draft_records, follow_access, forget_pages
+from catalog.records.publication import withdraw
+from catalog.records.refresh import draft_records, follow_access, forget_pages, recompose
 from catalog.tasks import SPACING_SECONDS, refresh_records
 from collection.models import Collection, ProducerType, Site
-from collection.signals import setup_copied, site_merged, sites_approved, sites_changed
+from collection.signals import (
+    setup_copied,
+    site_merged,
+    sites_approved,
+    sites_changed,
+    sites_described,
+    sites_made_private,
+)
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit
@@ -38,6 +47,16 @@ def follow_copy(source: Collection, collection: Collection, **kwargs: Any) -> No
 @receiver(sites_approved)
 def draft_on_approval(site_ids: list[int], **kwargs: Any) -> None:
     draft_records(site_ids)
+
+
+@receiver(sites_described)
+def fill_from_list(site_ids: list[int], **kwargs: Any) -> None:
+    recompose(Record.objects.filter(site__in=site_ids), Composer())
+
+
+@receiver(sites_made_private)
+def withdraw_private(site_ids: list[int], actor: Actor, **kwargs: Any) -> None:
+    withdraw(Record.objects.filter(site__in=site_ids), actor)
 
 
 @receiver(captures_finished)

@@ -7,6 +7,8 @@ sites_approved = Signal()
 sites_changed = Signal()  # a name, a field's value, a seed or a profile
 sites_adjusted = Signal()  # what its nominator asked for: its name, main seed, own profile or own frequency
 sites_rescheduled = Signal()  # an approved site's own `bucket` was changed, or the default that it follows
+sites_described = Signal()  # a list gave Dublin Core for their records
+sites_made_private = Signal()  # the list that is named in `source` says that they are private
 sites_deactivated = Signal()
 sites_reactivated = Signal()
 

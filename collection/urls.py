@@ -14,6 +14,7 @@ from collection.views import (
     producers,
     rules,
     samples,
+    scope_rules,
     seedlists,
     sites,
     tokens,
@@ -103,5 +104,6 @@ urlpatterns = [
     path("staff/collections/<slug:slug>/samples/new/", samples.new_sample, name="new_sample"),
     path("staff/samples/<int:pk>/", samples.sample_page, name="sample"),
     path("staff/collections/<slug:slug>/settings/rules/", rules.collection_rules, name="rules"),
+    path("staff/collections/<slug:slug>/settings/rules/import/", scope_rules.import_scope_rules, name="import_rules"),
     path("staff/administration/rules/", rules.archive_rules, name="archive_rules"),
 ]

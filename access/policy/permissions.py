@@ -98,6 +98,13 @@ def set_override(site_ids: Iterable[int], level: int | None, reason: str, actor:
 
 
 @transaction.atomic
+def close_as_private(site_ids: list[int], source: str, actor: Actor) -> None:
+    """Keep sites for staff alone, because the list `source` says that they are private."""
+    set_override(site_ids, Level.STAFF, _("It is private in the list %s") % source[:300], actor)
+    surt_ranges.refresh_sites(site_ids)  # also for those that had this override already
+
+
+@transaction.atomic
 def set_policy(collection: Collection, actor: Actor, policy: str, **details: Any) -> None:
     """Change the collection's policy. `details` are fields of PolicyDetails."""
     stored = details_of(collection)

@@ -90,6 +90,11 @@ def unpublished(viewer: Viewer, via: str) -> Q:
     return rule
 
 
+def private(via: str = "") -> Q:
+    """Return a test for the sites that a list called private, and that no curator has opened since."""
+    return _Path(via)(listed__is_private=True, permission__override=Level.STAFF)
+
+
 def dark(viewer: Viewer, via: str) -> Q:
     rule = _Path(via)(collection__launched_at__isnull=True, producer__type__launched_at__isnull=True)
     return rule & ~_rehearsed(viewer, via)

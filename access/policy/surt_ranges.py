@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from access.models import Answer, EntryPage, Level, Permission, Span, Takedown
-from access.policy.rules import start_of, today
+from access.policy.rules import private, start_of, today
 from acquisition.embedded_films import addresses_in, descriptions, descriptions_of
 from acquisition.models import Capture, Resource
 from collection.models import Collection, Site
@@ -137,6 +137,9 @@ def refresh_sites(site_ids: Iterable[int]) -> None:
         permissions = permissions.filter(site__merged_into=None)  # the kept site speaks for a merged one
         loaded = permissions.select_related("site__collection", "site__producer__type").prefetch_related("site__seeds")
         spans = [span for permission in loaded for span in _of_permission(permission)]
+        closed = Site.objects.filter(private(), pk__in=batch, merged_into=None)
+        for site in closed.select_related("collection", "producer__type").prefetch_related("seeds"):
+            spans += _of_private(site)
         Span.objects.filter(site__in=batch).delete()
         Span.objects.bulk_create(spans, batch_size=500)
 
@@ -170,6 +173,14 @@ def _of_permission(permission: Permission) -> Iterator[Span]:
     if permission.owner_embargo_until:
         until = permission.owner_embargo_until
         yield from _spans(keys, kind=Span.Kind.EMBARGO, site=site, level=Level.STAFF, embargo_until=until)
+
+
+def _of_private(site: Site) -> list[Span]:
+    """Cover a private site's seeds, whose pages imported files often hold in a capture of the whole host."""
+    is_page = profile_of(site).scope in ("file", "page")
+    urls = [without_route(seed.url) for seed in site.seeds.all()]
+    ranges = {keys for url in urls for keys in (exactly(url) if is_page else _around(url, "directory"))}
+    return _spans(ranges, kind=Span.Kind.ANSWER, site=site, level=Level.STAFF)
 
 
 def owned_by(site: Site) -> Iterator[Keys]:

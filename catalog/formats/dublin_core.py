@@ -6,6 +6,7 @@ from catalog.records.description import Description
 NAMESPACE = "http://www.openarchives.org/OAI/2.0/oai_dc/"
 SCHEMA = "http://www.openarchives.org/OAI/2.0/oai_dc.xsd"
 _ELEMENTS = "http://purl.org/dc/elements/1.1/"
+_AS_DETAILS = ("type", "format", "source", "relation", "language")  # a record keeps these among its other fields
 _MAKERS = ("", "creator", "author", "cre", "aut")
 
 
@@ -27,6 +28,15 @@ def dc_element(about: Description) -> xml.Element:
         "coverage": record.places,
         "rights": [f"Restrictions on access: {about.access_condition}"],
     }
+    elements["contributor"].append(record.collector)
+    elements["date"].insert(0, record.date)
+    elements["identifier"] += record.identifiers
+    elements["rights"].insert(0, record.rights)
+    for detail in record.details:
+        if detail["label"].lower() in _AS_DETAILS:
+            elements.setdefault(detail["label"].lower(), []).append(detail["text"])
+        else:
+            elements["description"].append(f"{detail['label']}: {detail['text']}")
     return dc_of(elements)
 
 

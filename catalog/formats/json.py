@@ -33,6 +33,14 @@ class SubjectSerializer(serializers.Serializer):
         return {"parts": parts_of(attrs.get("heading", "")), "scheme": attrs.get("scheme", "")}
 
 
+class RecordDetailSerializer(serializers.Serializer):
+    label = serializers.CharField(max_length=MAX_TITLE)  # type: ignore[assignment]
+    text = serializers.CharField(max_length=MAX_ABSTRACT)
+
+    def validate(self, attrs: dict) -> dict:
+        return {"label": attrs.get("label", ""), "text": attrs.get("text", "")}
+
+
 class DescriptiveSerializer(serializers.Serializer):
     """The fields that a cataloguer can set."""
 
@@ -44,6 +52,11 @@ class DescriptiveSerializer(serializers.Serializer):
     language = serializers.CharField(required=False, allow_blank=True, help_text="An ISO 639-2/B code.")
     publisher = serializers.CharField(required=False, allow_blank=True)
     places = serializers.ListField(child=serializers.CharField(), required=False, max_length=MAX_ITEMS)
+    date = serializers.CharField(required=False, allow_blank=True)
+    rights = serializers.CharField(required=False, allow_blank=True)
+    collector = serializers.CharField(required=False, allow_blank=True)
+    identifiers = serializers.ListField(child=serializers.CharField(), required=False, max_length=MAX_ITEMS)
+    details = serializers.ListField(child=RecordDetailSerializer(), required=False, max_length=MAX_ITEMS)
 
 
 class RecordSerializer(serializers.Serializer):
@@ -61,10 +74,17 @@ class RecordSerializer(serializers.Serializer):
     subjects = SubjectSerializer(source="record.subjects", many=True)
     language = serializers.CharField(source="record.language")
     languages = serializers.ListField(
-        source="record.languages", child=serializers.CharField(), help_text="Includes those of an imported record."
+        source="record.languages",
+        child=serializers.CharField(),
+        help_text="Includes those of an imported record or list.",
     )
     publisher = serializers.CharField(source="record.publisher")
     places = serializers.ListField(source="record.places", child=serializers.CharField())
+    date = serializers.CharField(source="record.date", help_text="Of the site itself, in any words.")
+    rights = serializers.CharField(source="record.rights")
+    collector = serializers.CharField(source="record.collector")
+    identifiers = serializers.ListField(source="record.identifiers", child=serializers.CharField())
+    details = RecordDetailSerializer(source="record.details", many=True, help_text="Its other fields.")
     genre = serializers.SerializerMethodField()
     producer_type = serializers.CharField(source="record.site.producer.type.slug", allow_null=True)
     producer_type_name = serializers.CharField(source="record.site.producer.type", allow_null=True)

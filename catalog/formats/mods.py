@@ -166,6 +166,18 @@ def _write(mods: Element, name: str, value: Any) -> None:
             add(add(mods, "originInfo"), "publisher", value)
         case "places":
             add(add(mods, "subject", displayLabel=COVERAGE), "geographic", value)
+        case "date":
+            add(add(mods, "originInfo"), "dateOther", value)
+        case "rights":
+            add(mods, "accessCondition", value, type="useAndReproduction")
+        case "collector":
+            entry = add(mods, "name")
+            add(entry, "namePart", value)
+            add(add(entry, "role"), "roleTerm", "collector", type="text", authority="marcrelator")
+        case "identifiers":
+            add(mods, "identifier", value)
+        case "details":
+            add(mods, "note", value["text"], displayLabel=value["label"])
 
 
 def _write_holding(mods: Element, about: Description) -> None:

@@ -19,7 +19,7 @@ FORMER = "Former address"
 LIVE_LABELS = ("active", "original", "live", "seed")  # how the label of a site's own address begins
 PART_TAGS = {"topic": "topic", "place": "geographic", "period": "temporal", "form": "genre"}
 NAME_TYPES = {"person": "personal", "organisation": "corporate", "name": ""}
-LISTS = ("names", "subjects", "places")
+LISTS = ("names", "subjects", "places", "identifiers", "details")
 
 # Every element that MODS allows at the top, with what we call it.
 LABELS = {

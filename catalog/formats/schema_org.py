@@ -32,6 +32,8 @@ def json_ld(about: Description) -> SafeString:
         "inLanguage": tags if tags[1:] else tag_of(record.language),
         "genre": "Web site",
         "conditionsOfAccess": about.access_condition,
+        "copyrightNotice": record.rights,
+        "identifier": record.identifiers,
         "sameAs": about.active_url,
         "archivedAt": about.archived_url,
         "isPartOf": {"@type": "Collection", "name": record.site.collection.title, "url": about.collection_url},

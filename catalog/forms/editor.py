@@ -14,7 +14,7 @@ from catalog.models import Record
 from catalog.models.records import MAX_TITLE
 from catalog.records import languages
 from catalog.records.edits import Edit, marks_of
-from catalog.records.headings import KINDS, ROLES, SCHEMES, Name, Subject, parts_of, typed
+from catalog.records.headings import KINDS, ROLES, SCHEMES, Detail, Name, Subject, parts_of, typed
 from collection.models import Collection
 from core.web.fields import MarksField
 
@@ -47,7 +47,8 @@ class Rows(forms.Widget):
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[tuple[str, ...]]:
         columns = (data.getlist(name + cell.suffix) for cell in self.cells)
-        return [row for row in zip_longest(*columns, fillvalue="") if row[0].strip()]
+        typed_in = [index for index, cell in enumerate(self.cells) if cell.choices is None]
+        return [row for row in zip_longest(*columns, fillvalue="") if any(row[index].strip() for index in typed_in)]
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
         rows = [
@@ -92,6 +93,21 @@ class RecordForm(forms.Form):
         label=_("Publisher"), required=False, widget=forms.TextInput({"list": "pick-publisher"})
     )
     places = _rows(_("Geographic coverage"), Cell("", _("Place")))
+    date = forms.CharField(label=_("Date"), required=False, help_text=_("Of the site itself, and not of its captures."))
+    rights = forms.CharField(
+        label=_("Rights"),
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text=_("A statement for readers. It does not change who can see the site."),
+    )
+    collector = forms.CharField(label=_("Collector"), required=False)
+    identifiers = _rows(_("Other identifiers"), Cell("", _("Identifier")))
+    details = _rows(
+        _("Other fields"),
+        Cell("_label", _("Label")),
+        Cell("", _("Text")),
+        help_text=_("A label, such as Funder, and its text."),
+    )
     automatic = forms.MultipleChoiceField(choices=[(name, name) for name in Record.DESCRIPTIVE], required=False)
     seen = MarksField()
 
@@ -100,6 +116,8 @@ class RecordForm(forms.Form):
             "names": [(entry["name"], entry["kind"], entry["role"]) for entry in record.names],
             "subjects": [(typed(subject), subject["scheme"]) for subject in record.subjects],
             "places": [(place,) for place in record.places],
+            "identifiers": [(text,) for text in record.identifiers],
+            "details": [(detail["label"], detail["text"]) for detail in record.details],
             "seen": marks_of(record),
         }
         super().__init__(data, initial=initial)
@@ -119,6 +137,12 @@ class RecordForm(forms.Form):
 
     def clean_places(self) -> list[str]:
         return [place for (place,) in self.cleaned_data["places"]]
+
+    def clean_identifiers(self) -> list[str]:
+        return [text for (text,) in self.cleaned_data["identifiers"]]
+
+    def clean_details(self) -> list[Detail]:
+        return [Detail(label=label, text=text) for label, text in self.cleaned_data["details"]]
 
     def edit(self) -> Edit:
         given = self.cleaned_data

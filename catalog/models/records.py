@@ -33,7 +33,10 @@ class Record(Tracked):
         PUBLISHED = "published", _("Published")
         WITHDRAWN = "withdrawn", _("Withdrawn")
 
-    DESCRIPTIVE = ("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places")
+    DESCRIPTIVE = (
+        *("title", "alternative_title", "names", "abstract", "subjects", "language", "publisher", "places"),
+        *("date", "rights", "collector", "identifiers", "details"),
+    )
 
     # The drill search reads these two of every record, and a row's first columns are the quickest to reach.
     facts = models.TextField(editable=False)  # see catalog.drill.facts
@@ -51,10 +54,15 @@ class Record(Tracked):
     language = models.CharField(_("language"), max_length=3, blank=True)  # ISO 639-2/B
     publisher = models.CharField(_("publisher"), max_length=MAX_TITLE, blank=True)
     places = models.JSONField(_("geographic coverage"), default=list, blank=True)  # of text
+    date = models.CharField(_("date"), max_length=MAX_TITLE, blank=True)  # of the site, in any words
+    rights = models.TextField(_("rights"), blank=True)  # a statement only: it opens and closes nothing
+    collector = models.CharField(_("collector"), max_length=MAX_TITLE, blank=True)
+    identifiers = models.JSONField(_("other identifiers"), default=list, blank=True)  # of text
+    details = models.JSONField(_("other fields"), default=list, blank=True)  # of catalog.records.headings.Detail
     edited = models.JSONField(default=list, editable=False)  # the fields that a cataloguer set, which stay as they are
     # By list that is not edited, {"added": items, "removed": items}: it follows its pattern, apart from these.
     amendments = models.JSONField(default=dict, editable=False)
-    other_languages = models.TextField(blank=True, editable=False)  # an imported record's further codes, with spaces
+    other_languages = models.TextField(blank=True, editable=False)  # further imported codes, with spaces
 
     # What the front page of `source` says of itself. These words go when that capture closes.
     source = models.ForeignKey(Capture, models.SET_NULL, null=True, editable=False, related_name="+")

@@ -14,8 +14,11 @@ from catalog.models import ImportedRecord, Record
 from catalog.models.records import MAX_ITEMS, MAX_SORTED
 from catalog.records.front_pages import is_junk
 from catalog.records.headings import shown
+from catalog.records.listed import elements_of, fields_from, languages_of
 from catalog.records.pattern_rendering import Constructor, Facts
 from collection.models import Collection, Field, ProducerType, Site
+from collection.models.descriptions import Elements
+from collection.models.producers import MAX_NAME
 from collection.schema.values import values_of
 from core.db.writers import update
 from core.text import folded
@@ -59,20 +62,26 @@ class Composer:
         """Fill in at most a batch of records, each loaded with its site and producer. It does not save them."""
         values = values_of(record.site for record in records)
         adopted = adopted_by(records)
+        listed = elements_of([record.site_id for record in records])
         for record in records:
             own = values[record.site_id]
             mods = adopted.get(record.pk)
-            described = self.automatic(record, own, mods)
+            elements = listed.get(record.site_id, {})
+            described = self.automatic(record, own, mods, elements)
             for name, amendment in record.amendments.items():
                 described[name] = amended(name, described[name], amendment)[:MAX_ITEMS]
             described |= {name: getattr(record, name) for name in record.edited}
             others = [] if mods is None else languages_in(mods)[1:]
+            if not others and "language" not in record.edited:
+                others = languages_of(elements)
             described["other_languages"] = " ".join(code for code in others if code != described["language"])
             found = findable(described, own, Owner.of(record.site), record.years)
             for name, value in (described | found | {"updated_at": timezone.now()}).items():
                 setattr(record, name, value)
 
-    def automatic(self, record: Record, values: dict[Field, list[str]], adopted: Element | None) -> dict[str, Any]:
+    def automatic(
+        self, record: Record, values: dict[Field, list[str]], adopted: Element | None, elements: Elements
+    ) -> dict[str, Any]:
         """Return what each descriptive field would hold if no cataloguer had set it. See `adopted_by`."""
         site = record.site
         facts = Facts(site.producer.name, site.url, values, own_year(record, adopted))
@@ -83,13 +92,31 @@ class Composer:
         if record.prefers_page or not made["abstract"]:
             made["abstract"] = _usable(record.page_description) or made["abstract"]
         made["language"] = record.page_language
-        return made
+        made |= {"date": "", "rights": "", "collector": "", "identifiers": [], "details": []}
+        return _with_listed(made, elements, record.prefers_page) if elements else made
 
     def _constructor(self, collection_id: int, type_id: int | None) -> Constructor:
         if (collection_id, type_id) not in self._constructors:
             kind = ProducerType.objects.prefetch_related("fields").get(pk=type_id) if type_id else None
             self._constructors[collection_id, type_id] = Constructor(Collection.objects.get(pk=collection_id), kind)
         return self._constructors[collection_id, type_id]
+
+
+def _with_listed(made: dict[str, Any], elements: Elements, prefers_page: bool) -> dict[str, Any]:
+    """Put what a list says before what the page and the patterns do. Subjects and places keep both."""
+    listed = fields_from(elements)
+    # A producer that was named after the title is no creator.
+    if "creator" not in elements:
+        title = listed.get("title", "")[:MAX_NAME].strip()
+        makers = [entry for entry in made["names"] if entry["kind"] or entry["name"] != title]
+        listed["names"] = makers + listed.get("names", [])
+    for name in ("subjects", "places"):
+        listed[name] = amended(name, listed.get(name, []), {"added": made[name]})
+    for name in ("names", "subjects", "places"):
+        listed[name] = listed[name][:MAX_ITEMS]
+    if prefers_page and made["abstract"]:
+        listed.pop("abstract", None)
+    return made | listed
 
 
 def adopted_by(records: Iterable[Record]) -> dict[int, Element]:
@@ -117,6 +144,8 @@ def amended(name: str, items: list[Any], amendment: Mapping[str, list[Any]]) -> 
 def _comparison_key(name: str, item: Any) -> str:
     if name == "names":
         return folded(item["name"])
+    if name == "details":
+        return folded(f"{item['label']}: {item['text']}")
     return folded(shown(item) if name == "subjects" else item)
 
 
@@ -143,6 +172,9 @@ def findable(
     sort_name = _for_sorting(names[0]) if names else sort_title
     texts = [described[field] for field in ("title", "alternative_title", "abstract", "publisher")]
     texts += [*names, *described["places"]]
+    if "details" in described:  # a first draft has none of these
+        texts += [described["date"], described["collector"], *described["identifiers"]]
+        texts += [detail["text"] for detail in described["details"]]
     texts += [text for subject in described["subjects"] for _kind, text in subject["parts"]]
     texts += [text for chosen in values.values() for text in chosen]
     words = f"{folded(' '.join(dict.fromkeys(texts)))} {owner.keywords}".split()

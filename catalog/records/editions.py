@@ -12,8 +12,9 @@ from catalog.formats.mods_files import stored
 from catalog.formats.mods_reader import addresses_in, values_in
 from catalog.formats.xml import Element
 from catalog.models import ImportedRecord, Record, WaitingImport
-from catalog.records.derived_fields import Composer, locked, store
+from catalog.records.derived_fields import Composer, locked
 from catalog.records.edits import Edit, edit_records
+from catalog.records.refresh import recompose
 from collection.models import Seed, Site
 from collection.sites.seed_keys import clean_seed, seed_key
 from collection.sites.seeds import add_seed, make_main, remove_seed
@@ -78,9 +79,7 @@ def apply_edits(edits: Mapping[int, Edit], actor: Actor) -> None:
     """Edit at most a batch of records whose imports have changed, and work out afresh what they take from those."""
     chosen = Record.objects.filter(pk__in=edits)
     edit_records(chosen, lambda record: edits[record.pk], actor)
-    records = locked(chosen)
-    Composer().compose(records)
-    store(records, ())
+    recompose(chosen, Composer())
 
 
 @transaction.atomic

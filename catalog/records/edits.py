@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from catalog.models import Record, Revision
 from catalog.models.records import MAX_ABSTRACT, MAX_ITEMS, MAX_TITLE, UNMERGED
 from catalog.records.derived_fields import Composer, amended, locked, store
-from catalog.records.headings import Name, Subject, one_line, shown, tidy_parts
+from catalog.records.headings import Detail, Name, Subject, one_line, shown, tidy_parts
 from collection.timeline import Actor, note
 from core.batches import batches
 from core.db.writers import insert
@@ -42,6 +42,8 @@ def as_text(name: str, value: Any) -> list[str]:
         return [entry["name"] + (f" ({entry['role']})" if entry["role"] else "") for entry in value]
     if name == "subjects":
         return [shown(subject) for subject in value]
+    if name == "details":
+        return [f"{detail['label']}: {detail['text']}" for detail in value]
     if isinstance(value, list):
         return value
     return [value] if value else []
@@ -83,7 +85,7 @@ def edit_record(record: Record, edit: Edit, actor: Actor, seen: Marks | None = N
 def edit_in_bulk(records: QuerySet[Record], name: str, how: str, value: Any, actor: Actor) -> int:
     """Change one field of many records, and return how many changed. `how` is set, add, remove or automatic."""
     if how in ("add", "remove") and name not in _ITEMS:
-        raise ValidationError(_("Only names, subjects and geographic coverage can be added to or removed from."))
+        raise ValidationError(_("Only a list, such as the names, subjects or places, can be added to or removed from."))
     value = None if how == "automatic" else cleaned({name: value})[name]
 
     def plan(record: Record) -> Edit:
@@ -206,7 +208,7 @@ def _mark(value: Any) -> str:
 
 
 def _clean_text(name: str, text: str) -> str:
-    if name == "abstract":
+    if name in ("abstract", "rights"):
         return _within(printable(text).replace("\r\n", "\n").strip(), MAX_ABSTRACT)
     text = _line(text)
     if name == "title" and not text:
@@ -232,6 +234,14 @@ def _clean_subject(subject: Subject) -> Subject | None:
     return Subject(parts=parts, scheme=_line(subject.get("scheme", ""))) if parts else None
 
 
+def _clean_detail(detail: Detail) -> Detail | None:
+    text = _within(one_line(detail["text"]), MAX_ABSTRACT)
+    label = _line(detail["label"])
+    if text and not label:
+        raise ValidationError(_("Give each field a label."))
+    return Detail(label=label, text=text) if text else None
+
+
 def _line(text: str) -> str:
     return _within(one_line(text), MAX_TITLE)
 
@@ -244,3 +254,4 @@ def _within(text: str, limit: int) -> str:
 
 
 _ITEMS: dict[str, Callable[[Any], Any]] = {"names": _clean_name, "subjects": _clean_subject, "places": _line}
+_ITEMS |= {"identifiers": _line, "details": _clean_detail}

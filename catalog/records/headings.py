@@ -20,6 +20,11 @@ class Subject(TypedDict):
     scheme: str  # a subject source code, or empty
 
 
+class Detail(TypedDict):
+    label: str
+    text: str
+
+
 KINDS = {"": _("Kind not stated"), "personal": _("Person"), "corporate": _("Organisation")}
 KINDS |= {"conference": _("Meeting"), "family": _("Family")}
 ROLES = ["creator", "author", "contributor", "editor", "issuing body", "owner", "sponsor"]

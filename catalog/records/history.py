@@ -13,7 +13,7 @@ from catalog.records.edits import Edit, amendment_of, as_text, edit_records, lab
 from catalog.records.languages import name_of
 from collection.timeline import Actor
 
-_EVENTS = ("approved", "published", "withdrawn", "record-imported", "merged", "merged-in", "active-site")
+_EVENTS = ("approved", "published", "withdrawn", "record-imported", "described", "merged", "merged-in", "active-site")
 
 
 class Change(NamedTuple):

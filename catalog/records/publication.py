@@ -15,6 +15,7 @@ from django.utils.translation import ngettext
 from access.policy.cautions import Caution, cautions_for
 from access.policy.decision import PUBLIC, Condition, Viewer, condition, listed
 from access.policy.launches import launch
+from access.policy.rules import private
 from catalog.models import Record
 from catalog.models.records import MAX_TITLE, UNMERGED
 from catalog.records.front_pages import kept_captures, nearest
@@ -39,12 +40,15 @@ class Item(NamedTuple):
     url: str
     state: str
     caution: Caution  # the gravest about its captures
+    is_private: bool = False
 
     @property
     def warning(self) -> str:
         warnings = []
         if self.state == Record.State.WITHDRAWN:
             warnings.append(_("It is withdrawn."))
+        if self.is_private:
+            warnings.append(_("It is a private seed."))
         if self.caution.findings:
             warnings.append(_("It has an open serious finding: %s.") % self.caution.findings)
         if self.caution.is_unchecked:
@@ -131,7 +135,7 @@ def plan_publication(
     for item in items:
         if item.state == Record.State.PUBLISHED:
             continue
-        stays_withdrawn = item.state == Record.State.WITHDRAWN and not withdrawn_too
+        stays_withdrawn = (item.state == Record.State.WITHDRAWN or item.is_private) and not withdrawn_too
         is_held = item.caution.is_not_the_site if despite_flaws else item.caution.is_unfit
         if stays_withdrawn or (is_held and not despite_findings):
             plan.left_out.append(item)
@@ -150,12 +154,13 @@ def _items(records: QuerySet[Record]) -> list[Item]:
     columns = ("pk", "site", "title", "site__url", "state", newest, nearest(kept_captures()))
     rows = list(records.order_by("pk").values_list(*columns))
     cautions = cautions_for({capture for row in rows for capture in row[-2:] if capture})
+    closed = set(records.filter(private("site__")).values_list("pk", flat=True))
     items = []
     for pk, site, title, url, state, latest, described in rows:
         both = [cautions.get(latest, Caution()), cautions.get(described, Caution())]
         gravest = max(both, key=lambda each: (each.is_not_the_site, each.is_unfit, bool(each.findings)))
         caution = gravest._replace(is_unchecked=any(each.is_unchecked for each in both))
-        items.append(Item(pk, site, title, url, state, caution))
+        items.append(Item(pk, site, title, url, state, caution, pk in closed))
     return items
 
 

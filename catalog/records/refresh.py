@@ -33,6 +33,15 @@ def draft_records(site_ids: Iterable[int]) -> None:
         unrecorded = Site.objects.filter(pk__in=batch, record=None).order_by("pk")
         if drafts := composer.drafts(unrecorded):
             insert_rows(Record(stale=False), list(drafts[0]), [tuple(draft.values()) for draft in drafts])
+            recompose(Record.objects.filter(site__in=batch, site__listed__isnull=False), composer)
+
+
+@transaction.atomic(savepoint=False)
+def recompose(records: QuerySet[Record], composer: Composer) -> None:
+    """Work out at most a batch of records afresh, without reading any page."""
+    if chosen := locked(records):
+        composer.compose(chosen)
+        store(chosen, ())
 
 
 def refresh_stale(records: QuerySet[Record]) -> None:

@@ -19,6 +19,7 @@ from catalog.records.description import description_of
 from catalog.records.front_pages import front_page_of, is_junk
 from catalog.records.history import history_of, undo
 from catalog.records.languages import name_of
+from catalog.records.listed import elements_of, fields_from
 from catalog.records.refresh import refresh_stale
 from catalog.views.publication import question_for
 from catalog.views.staff import worklist
@@ -50,11 +51,12 @@ def edit_record(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(reverse("catalog:edit", args=[following or pk]) + query)
     about = description_of(record)
     capture, page = front_page_of(record)
-    automatic = Composer().automatic(record, about.values, adopted_by([record]).get(record.pk))
+    elements = elements_of([site.pk]).get(site.pk, {})
+    automatic = Composer().automatic(record, about.values, adopted_by([record]).get(record.pk), elements)
     context = {
         "form": form,
         "about": about,
-        "rows": list(_rows(form, record, automatic)),
+        "rows": list(_rows(form, record, automatic, fields_from(elements))),
         "waiting": record.waiting_imports.count(),
         "capture": capture,
         "front": page,
@@ -132,7 +134,9 @@ def _following(request: HttpRequest, record: Record) -> int | None:
     return next(iter(ids[ids.index(record.pk) + 1 :] if record.pk in ids else ids), None)
 
 
-def _rows(form: RecordForm, record: Record, automatic: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _rows(
+    form: RecordForm, record: Record, automatic: dict[str, Any], listed: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
     """Yield each field, with where its value comes from, and what it would be without the cataloguer."""
     from_page = (record.page_title, record.page_description, record.page_language)
     for name in Record.DESCRIPTIVE:
@@ -143,5 +147,6 @@ def _rows(form: RecordForm, record: Record, automatic: dict[str, Any]) -> Iterat
             "is_edited": name in record.set_by_hand,
             "is_freed": name in (form["automatic"].value() or []),
             "automatic": "; ".join(edits.as_text(name, name_of(value) if name == "language" else value)),
+            "is_from_list": name in listed and value not in (record.page_description, ""),
             "is_from_page": value in from_page,
         }

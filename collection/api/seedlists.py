@@ -36,6 +36,7 @@ class SeedListSerializer(serializers.Serializer):
     scope = serializers.CharField(default="", help_text="Of new sites whose rows name none")
     value = _texts("THEIRS=OURS, for an unknown term, type or frequency")
     add_terms = serializers.BooleanField(default=False)
+    add_fields = serializers.BooleanField(default=False, help_text="Keep other columns as fields of the records")
 
 
 class RowSerializer(serializers.Serializer):
@@ -60,7 +61,7 @@ class ImportReportSerializer(serializers.Serializer):
     new = serializers.IntegerField()
     duplicates = serializers.IntegerField()
     rejected = RejectedRowSerializer(many=True)
-    updated = UpdatedRowSerializer(many=True, required=False, help_text="Of the duplicates, in update mode")
+    updated = UpdatedRowSerializer(many=True, required=False, help_text="The duplicates that changed their sites")
     left_out = RejectedRowSerializer(many=True, required=False, help_text="What is not stored of rows that are taken")
     sign_in = SignInRowSerializer(many=True, required=False, help_text="Rows on platforms that need a sign-in")
     notes = serializers.ListField(child=serializers.CharField(), help_text="What was guessed, and what was left out")
@@ -80,7 +81,8 @@ class SeedLists(viewsets.GenericViewSet):
         for name, ability in _NEEDED.items():
             if given[name]:
                 require(user, ability, collection)
-        options = Options.from_flags(given, keep_spellings=Ability.MANAGE in abilities(user, collection))
+        can = abilities(user, collection)
+        options = Options.from_flags(given, keep_spellings=Ability.MANAGE in can, complete=Ability.CURATE in can)
         content = given["file"].read(MAX_BYTES + 1)
         name = printable(given["file"].name)
         report = import_seeds(collection, content, name, user, options, dry_run=given["dry_run"])

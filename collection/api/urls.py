@@ -1,6 +1,17 @@
 from rest_framework.routers import SimpleRouter
 
-from collection.api import collections, fields, nominations, people, producers, rules, samples, seedlists, sites
+from collection.api import (
+    collections,
+    fields,
+    nominations,
+    people,
+    producers,
+    rules,
+    samples,
+    scope_rules,
+    seedlists,
+    sites,
+)
 
 router = SimpleRouter()
 router.register("collections", collections.Collections)
@@ -20,3 +31,4 @@ router.register("samples", samples.Samples)
 router.register("rules", rules.Rules, "rule")
 router.register("nominations", nominations.Nominations)
 router.register("collections", seedlists.SeedLists, basename="seedlist")
+router.register("collections", scope_rules.ScopeRules, basename="scoperule")

@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 
 from collection.permissions import Ability
 from collection.profiles import SHORTCUTS
-from collection.seedlists.columns import IGNORE, PARTS
+from collection.seedlists.columns import IGNORE, PARTS, RECORD_PARTS
 from collection.seedlists.options import ADD, NO_TYPE, Options
 from collection.seedlists.plan import Plan
 from collection.seedlists.reader import MAX_BYTES
@@ -63,6 +63,8 @@ def options_from(data: QueryDict, can: set[Ability]) -> Options:
         scope=data.get("scope", ""),
         add_terms="add_terms" in data and Ability.MANAGE in can,
         keep_spellings=Ability.MANAGE in can,
+        add_fields="add_fields" in data,
+        complete=Ability.CURATE in can,
         update="update" in data and Ability.CURATE in can,
         approve="approve" in data and Ability.DECIDE in can,
     )
@@ -90,6 +92,10 @@ class PreviewForm(forms.Form):
     frequency = forms.ChoiceField(label=_("Frequency"))
     scope = forms.ChoiceField(label=_("What to capture"))
     add_terms = forms.BooleanField(label=_("Add every undecided term to its vocabulary"))
+    add_fields = forms.BooleanField(
+        label=_("Keep the columns that are left out, as new fields of the records"),
+        help_text=_("The public reads them once a record is published."),
+    )
     update = forms.BooleanField(
         label=_("Also update the sites and producers that already exist"),
         help_text=_("You see the changes first. An empty cell changes nothing."),
@@ -132,6 +138,7 @@ class PreviewForm(forms.Form):
             "sheets": len(sheets) > 1,
             "producer_type": bool(kinds),
             "add_terms": has_terms and Ability.MANAGE in can,
+            "add_fields": options.add_fields or IGNORE in mapping.parts,
             "update": Ability.CURATE in can,
             "approve": Ability.DECIDE in can,
         }
@@ -145,6 +152,7 @@ class PreviewForm(forms.Form):
         if meanings.fields:
             choices.append((_("Fields"), [(part, meanings.label_of(part)) for part in meanings.fields]))
         choices.append((_("General details"), [(name, part.label) for name, part in PARTS.items()]))
+        choices.append((_("The record"), [(name, part.label) for name, part in RECORD_PARTS.items()]))
         rows = []
         for column in self.plan.mapping.columns.values():
             if column.sample or column.headed:

@@ -1,4 +1,5 @@
 from collection.models.collections import Bucket, Collection, InformationPage
+from collection.models.descriptions import ListedDetails
 from collection.models.fields import Field, FieldValue, ProducerType, Term, Vocabulary
 from collection.models.nominations import GuestNominator, Nomination, NominationMessage, PublicForm, PublicSubmission
 from collection.models.people import ApiToken, Invitation, LimitedUser, PasswordMail, Role

@@ -32,7 +32,7 @@ _FREQUENCY_WORDS = {
 _SEED_TYPES = {
     **dict.fromkeys(("normal", "standard", "default"), ("directory", False)),
     **dict.fromkeys(("standardplus", "standardplusexternallinks", "onehopoff"), ("directory", True)),
-    **dict.fromkeys(("onepage", "onepageonly"), ("page", False)),
+    **dict.fromkeys(("onepage", "onepageonly", "crawlonepageonly"), ("page", False)),
     **dict.fromkeys(("onepageplus", "onepageplusexternallinks", "onehoponly", "newsrssfeed", "rss"), ("page", True)),
 }
 _SHAPES: dict[str, dict[str, Any]] = {
@@ -65,6 +65,10 @@ class Frequencies:
 def shape_named(text: str) -> dict[str, Any] | None:
     """Return the values that a scope, a shortcut or a seed type gives to a profile."""
     return _SHAPES.get(name_key(text.replace("+", "plus")))
+
+
+def is_seed_type(text: str) -> bool:
+    return name_key(text.replace("+", "plus")) in _SEED_TYPES
 
 
 def details_text(profile: Profile) -> str:

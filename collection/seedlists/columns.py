@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
+from collection.models.descriptions import ELEMENTS
 from collection.schema.values import name_key
 from collection.seedlists.cells import says_nothing
+from collection.seedlists.details.dublin_core import DC, RECORD_FIELD, element_named
 
 IGNORE = "ignore"
 FIELD = "field:"  # and then the `name_key` of the field's label, which producer types may share
+OWN_FIELD_HEADING = "Record field: "  # and then its label, in exports
 
 
 class SitePart(NamedTuple):
@@ -44,6 +47,10 @@ PARTS = {
     "tags": SitePart(_("Tags"), "Tags", "tag group groups seedgroup"),
     "notes": SitePart(_("Curatorial notes"), "Curatorial notes", "notes note comment comments remarks"),
     "status": SitePart(_("Active or not"), "Site status", "status active"),
+    "access": SitePart(
+        _("Public or not"), "Public or private", "access public visibility visible publiclyvisible visibletothepublic"
+    ),
+    "private": SitePart(_("Private or not"), "Private seed", "private"),
     "email": SitePart(_("Contact: e-mail"), "E-mail", "emails emailaddress contactemail contactemailaddress"),
     "phone": SitePart(_("Contact: phone"), "Phone", "telephone tel phonenumber contactphone"),
     "post": SitePart(_("Contact: postal address"), "Postal address", "address mailingaddress streetaddress"),
@@ -54,6 +61,8 @@ PARTS = {
     "contact-source": SitePart(_("Contact's source"), "Contact source"),
     "producer-number": SitePart(_("Number that joins a producer's rows"), "Producer number"),
 }
+RECORD_PARTS = {DC + name: SitePart(label, DC + name) for name, label in ELEMENTS.items()}
+RECORD_PARTS[RECORD_FIELD] = SitePart(_("A new field, under this heading"), "Record field")
 OWN_HEADINGS = {name_key(part.heading): name for name, part in PARTS.items()}
 SYNONYMS = {word: name for name, part in PARTS.items() for word in part.synonyms.split()}
 
@@ -65,7 +74,14 @@ heading_key = lru_cache(4096)(name_key)
 
 def part_named(heading: str) -> str | None:
     key = heading_key(heading)
-    return OWN_HEADINGS.get(key) or SYNONYMS.get(key)
+    return OWN_HEADINGS.get(key) or SYNONYMS.get(key) or record_part_named(heading)
+
+
+def record_part_named(heading: str) -> str | None:
+    if heading.startswith(OWN_FIELD_HEADING):
+        return RECORD_FIELD
+    named = element_named(heading)
+    return DC + named.element if named else None
 
 
 def is_url_heading(text: str) -> bool:

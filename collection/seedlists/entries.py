@@ -12,12 +12,14 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from collection.models import Collection, Field, ProducerType, Seed
+from collection.models.descriptions import Elements
 from collection.nominations.proposals import MAX_NAME, Proposal
 from collection.profiles import Profile
 from collection.seedlists import contacts
-from collection.seedlists.capture_columns import profile_in
+from collection.seedlists.capture_columns import is_seed_type, profile_in
 from collection.seedlists.cells import addresses_in, says_nothing, seeds_in, shown, tidy
 from collection.seedlists.columns import FIELD, IGNORE, PARTS
+from collection.seedlists.details import dublin_core, seed_reports
 from collection.seedlists.reader import SheetRow
 from collection.seedlists.value_mapping import Fact, Meanings, fact_of
 from collection.sites.edits import MAX_NOTES
@@ -55,6 +57,15 @@ class Entry:
     priority: bool | None = None  # None where the row does not say
     active: bool = True
     left_out: list[str] = field(default_factory=list)  # sentences on the cells that are not read
+    elements: Elements | None = None  # for its record
+    is_private: bool = False
+    has_seed_type: bool = False  # one of Archive-It's
+
+    @property
+    def maker_name(self) -> str:
+        """Return the name that its description offers for a producer that has none."""
+        elements = self.elements or {}
+        return next(iter(elements.get("creator") or elements.get("title") or []), "")[:MAX_NAME].strip()
 
 
 def place_of(sheet: str, row: int) -> str:
@@ -71,6 +82,8 @@ class EntryReader:
         self._source = source[:300]
         self._profile_in = lru_cache(256)(profile_in)
         self.stored_type: Callable[[str], ProducerType | None] = lambda seed_key: None
+        self.is_stored: Callable[[str], bool] = lambda seed_key: False
+        self.describing: dict[str, str] = {}  # by part, the element that it fills
         self.unplaced: dict[str, int] = defaultdict(int)  # by field, the rows whose type does not have it
 
     def usual_profile(self, kind: ProducerType | None) -> Profile | None:
@@ -83,6 +96,8 @@ class EntryReader:
             cells.setdefault(part, []).append(text)
         self._meanings.row = place_of(sheet, row.number)
         entry = Entry(sheet, row.number, Proposal(""), number=_first(cells, "producer-number"))
+        if self.describing:
+            self._describe(entry, cells)
         self._identify(entry, cells)
         self._classify(entry, cells)
         reasons: list[str] = []
@@ -100,6 +115,10 @@ class EntryReader:
         if not entry.proposal.url and not entry.number:
             entry.rest = frozenset(map(folded, filter(None, cells.get(IGNORE, []))))
         return entry
+
+    def _describe(self, entry: Entry, cells: Cells) -> None:
+        given = {key: dublin_core.values_in(key, cells.pop(part, [])) for part, key in self.describing.items()}
+        entry.elements = {key: values for key, values in given.items() if values}
 
     def _identify(self, entry: Entry, cells: Cells) -> None:
         proposal = entry.proposal
@@ -119,6 +138,8 @@ class EntryReader:
         proposal.url = urls[0] if urls else ""
         names = (tidy(_first(cells, part)) for part in ("name", "first-name") if part in cells)
         proposal.name = ", ".join(name for name in names if name and (entry.number or not says_nothing(name)))
+        if entry.elements and "name" not in cells and not self.is_stored(proposal.key):
+            proposal.name = entry.maker_name
         if len(proposal.name) > MAX_NAME:
             raise ValidationError(_("The name is longer than %(limit)d characters.") % {"limit": MAX_NAME})
         if proposal.url or (entry.number and proposal.name):
@@ -169,7 +190,7 @@ class EntryReader:
             case "scope" | "profile":
                 details = _first(cells, "profile")
                 start = self._profile_in(details) if details else self.usual_profile(proposal.producer_type)
-                shape = self._meanings.shape(_first(cells, "scope"))
+                shape = self._shape(entry, cells)
                 if shape or details:
                     proposal.profile = replace(start or Profile(), **(shape or {}))
                     entry.shape = None if details else shape
@@ -179,8 +200,22 @@ class EntryReader:
             case "status":
                 message = _("A site is active or inactive, not “%s”.")
                 entry.active = _answer(STATUSES, _first(cells, part), message) is not False
+            case "access" | "private":
+                is_private, doubts = seed_reports.read_privacy(part, cells[part])
+                entry.is_private |= is_private
+                entry.left_out += doubts
             case _ if part in contacts.PARTS and not proposal.contacts:
                 proposal.contacts = contacts.contacts_in(cells, self._source)
+
+    def _shape(self, entry: Entry, cells: Cells) -> dict[str, Any] | None:
+        text = _first(cells, "scope")
+        shape = self._meanings.shape(text)
+        entry.has_seed_type = is_seed_type(text)
+        if shape and entry.has_seed_type and entry.proposal.url and shape["scope"] == "directory":
+            shape, lost = seed_reports.standard_scope(shape, _first(cells, "url"), entry.proposal.url)
+            if lost and lost not in entry.left_out:
+                entry.left_out.append(lost)
+        return shape
 
 
 def _unread(entry: Entry, cells: Cells) -> Iterator[str]:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Max, Q
 
-from collection.models import Collection, Contact, Field, FieldValue, Nomination, Producer, Seed, Site
+from collection.models import Collection, Contact, Field, FieldValue, ListedDetails, Nomination, Producer, Seed, Site
+from collection.models.descriptions import ELEMENTS, OWN_FIELD
 from collection.schema.values import name_key
 from collection.seedlists.capture_columns import details_text
 from collection.seedlists.cells import guarded, seeds_text
-from collection.seedlists.columns import OWN_HEADINGS, PARTS
+from collection.seedlists.columns import OWN_FIELD_HEADING, OWN_HEADINGS, PARTS
+from collection.seedlists.details.dublin_core import DC
 from core.batches import BATCH, batches
 from core.web.spreadsheets import csv_text
 
@@ -31,6 +33,7 @@ def _rows(collection: Collection) -> Iterator[list[str]]:
     for own in fields.order_by("producer_type__position", "producer_type", "position", "pk"):
         key = name_key(own.label)
         labels.setdefault(_column_of(own), f"Field: {own.label}" if key in OWN_HEADINGS else guarded(own.label))
+    labels |= _listed_headings(collection)
     producers = collection.producers.filter(merged_into=None).order_by("pk")
     most = producers.annotate(count=Count("contacts")).aggregate(most=Max("count"))["most"] or 1
     first, later, contact = ([PARTS[part].heading for part in parts] for parts in (_FIRST, _LATER, _CONTACT))
@@ -50,6 +53,17 @@ def _rows(collection: Collection) -> Iterator[list[str]]:
             for site_id, cells in sites[pk] or [(0, {})]:
                 row = about | values[None, pk] | values[site_id, None] | cells
                 yield [row.get(key, "") for key in (*_FIRST, *labels, *_LATER)] + reach
+
+
+def _listed_headings(collection: Collection) -> dict[str, str]:
+    """Return the headings of the columns that hold what lists have said of the sites, if any have."""
+    listed = ListedDetails.objects.filter(site__collection=collection, site__merged_into=None)
+    keys: set[str] = set()
+    for batch in batches(list(listed.values_list("pk", flat=True))):
+        keys.update(*ListedDetails.objects.filter(pk__in=batch).values_list("elements", flat=True))
+    headings = {DC + key: DC + key for key in ELEMENTS if key in keys}
+    headings |= {DC + key: OWN_FIELD_HEADING + key.removeprefix(OWN_FIELD) for key in sorted(keys - set(ELEMENTS))}
+    return headings | ({"access": PARTS["access"].heading} if listed.filter(is_private=True).exists() else {})
 
 
 def _column_of(own: Field) -> str:
@@ -77,7 +91,7 @@ def _sites_of(producer_ids: list[int]) -> dict[int, list[tuple[int, Cells]]]:
     seeds, found = defaultdict(list), defaultdict(list)
     for seed in Seed.objects.filter(site__in=sites).main_first():
         seeds[seed.site_id].append(seed)
-    for site in sites.select_related("bucket"):
+    for site in sites.select_related("bucket", "listed"):
         listed = seeds_text(seeds[site.pk])
         cells = {
             "url": site.url,
@@ -91,5 +105,8 @@ def _sites_of(producer_ids: list[int]) -> dict[int, list[tuple[int, Cells]]]:
             "reason": reasons.get(site.pk, ""),
             "status": site.state,
         }
+        if details := getattr(site, "listed", None):
+            cells |= {DC + key: "||".join(values) for key, values in details.elements.items()}
+            cells["access"] = "Private" if details.is_private else ""
         found[site.producer_id].append((site.pk, {part: guarded(text) for part, text in cells.items()}))
     return found

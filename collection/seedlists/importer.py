@@ -13,8 +13,9 @@ from collection.nominations.decisions import approve
 from collection.nominations.proposals import store
 from collection.profiles.platform_advice import sign_in_advice
 from collection.schema.vocabularies import add_alias, add_term
+from collection.scope_rules.sheet import is_header
 from collection.seedlists.cells import looks_like_address, shown
-from collection.seedlists.columns import FIELD, IGNORE, heading_key, part_named
+from collection.seedlists.columns import FIELD, IGNORE, RECORD_PARTS, heading_key, part_named
 from collection.seedlists.entries import place_of
 from collection.seedlists.options import Options
 from collection.seedlists.plan import Plan
@@ -50,11 +51,13 @@ def carry_out(plan: Plan, actor: Actor, progress: Progress = lambda done: None) 
     """Store a plan one whole batch at a time, so that others can work meanwhile and a second import can finish it."""
     report = preview(plan)
     _extend_setup(plan)
+    plan.completion.store_known(actor, plan.name)  # first, so that an import which is cut short has closed them
     for number, batch in enumerate(batches(plan.proposals)):
         if number == 1:
             analyze_new_tables()
         with looking_up_by_key():
             sites = store(plan.collection, [proposal for _index, proposal in batch], actor, plan.name)
+            plan.completion.store_new(sites, actor, plan.name)
             active = [sites[p.key] for index, p in batch if p.key in sites and index not in plan.inactive]
             if active and plan.options.approve:
                 approve(Nomination.objects.filter(site__in=active), actor)
@@ -92,7 +95,8 @@ def _extend_setup(plan: Plan) -> None:
                 if isinstance(term, Term) and not term.pk:
                     term.pk = add_term(term.vocabulary, term.label).pk
                     term.refresh_from_db()
-    for bucket in [p.bucket for p in proposals if p.url] + [update.details.get("bucket") for update in updates]:
+    buckets = [p.bucket for p in proposals if p.url] + [update.details.get("bucket") for update in updates]
+    for bucket in [*buckets, *plan.completion.settings.buckets.values()]:
         if bucket and not bucket.pk:
             details = {"name": bucket.name, "rule": bucket.rule}
             bucket.pk = plan.collection.buckets.get_or_create(slug=bucket.slug, defaults=details)[0].pk
@@ -103,7 +107,7 @@ def _extend_setup(plan: Plan) -> None:
 
 
 def notes_on(plan: Plan) -> list[str]:
-    return [*_on_the_file(plan), *_on_columns(plan), *_on_rows(plan), *_on_platforms(plan)]
+    return [*_on_the_file(plan), *_on_columns(plan), *_on_rows(plan), *_on_details(plan), *_on_platforms(plan)]
 
 
 def _on_the_file(plan: Plan) -> Iterator[str]:
@@ -130,6 +134,10 @@ def _on_columns(plan: Plan) -> Iterator[str]:
     with_urls = [column.label for column in left if looks_like_address(column.sample[0]) and not column.chosen]
     if others := [column.label for column in left if column.label not in with_urls]:
         yield _("Columns left out: %s.") % ", ".join(others)
+        if mapping.is_metadata_sheet:
+            yield _("To keep them, read each as a new field of the record (--add-fields keeps them all).")
+    if is_header([column.label for column in mapping.columns.values()]):
+        yield _("This looks like a sheet of scope rules. Import those under Settings, or with import_scope_rules.")
     if with_urls:
         message = _("Columns of addresses left out: %s. Each can be read as another site of the producer.")
         yield message % ", ".join(with_urls)
@@ -149,18 +157,30 @@ def _on_rows(plan: Plan) -> Iterator[str]:
     buckets = {p.bucket.name for _index, p in plan.proposals if p.url and p.bucket and not p.bucket.pk}
     if buckets:
         yield _("Frequencies new to the collection: %s.") % ", ".join(sorted(buckets))
-    if plan.narrowed:
+    if narrowed := plan.defaults.narrowed:
         message = _(
             "%(count)s addresses share a host with many others (%(hosts)s), so each stands for its own page or "
             "directory, not the whole host. To change that, choose what to capture."
         )
-        hosts = ", ".join(host for host, _count in plan.narrowed.most_common(3))
-        yield message % {"count": f"{plan.narrowed.total():,}", "hosts": hosts}
+        hosts = ", ".join(host for host, _count in narrowed.most_common(3))
+        yield message % {"count": f"{narrowed.total():,}", "hosts": hosts}
     if count := sum(plan.outcomes[index].verdict == Verdict.NEW for index in plan.inactive):
         message = _("Marked inactive or rejected: %s. These wait in the review queue, even if the rest are approved.")
         yield message % f"{count:,}"
-    if plan.known and not plan.options.update and plan.mapping.parts - {"url", IGNORE}:
+    if plan.leaves_stored_sites_alone:
         yield _("Sites that the collection already has are left unchanged. Update mode applies the list to them.")
+
+
+def _on_details(plan: Plan) -> Iterator[str]:
+    if labels := [column.label for column in plan.mapping.columns.values() if column.part in RECORD_PARTS]:
+        yield _("These columns go into the records, which the public reads once published: %s.") % ", ".join(labels)
+    if count := plan.completion.published:
+        yield _("Published records that change at once: %s.") % f"{count:,}"
+    if count := plan.defaults.directories:
+        message = _("Sites that keep to their own directory, until a seed report or a curator says otherwise: %s.")
+        yield message % f"{count:,}"
+    if count := sum(said.is_private for said in plan.completion.said.values()):
+        yield _("Private seeds: %s. Only staff can see these sites, even after a launch.") % f"{count:,}"
 
 
 def _on_platforms(plan: Plan) -> Iterator[str]:

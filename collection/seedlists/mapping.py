@@ -10,9 +10,22 @@ from django.utils.translation import gettext as _
 
 from collection.models import Field, ProducerType
 from collection.seedlists import reader
-from collection.seedlists.capture_columns import shape_named
+from collection.seedlists.capture_columns import is_seed_type, shape_named
 from collection.seedlists.cells import looks_like_address, says_nothing
-from collection.seedlists.columns import FIELD, IGNORE, OWN_HEADINGS, PARTS, SYNONYMS, heading_key, letter_of
+from collection.seedlists.columns import (
+    FIELD,
+    IGNORE,
+    OWN_FIELD_HEADING,
+    OWN_HEADINGS,
+    PARTS,
+    RECORD_PARTS,
+    SYNONYMS,
+    heading_key,
+    letter_of,
+    record_part_named,
+)
+from collection.seedlists.details.dublin_core import DC, RECORD_FIELD, is_prefixed
+from collection.seedlists.details.seed_reports import PRIVACY
 from collection.seedlists.entries import PRIORITIES, STATUSES
 from collection.seedlists.options import NO_TYPE, Options
 from collection.seedlists.reader import Sheet
@@ -24,6 +37,9 @@ MAX_COLUMNS = 500
 _SINGLE = {"url", "name", "type", "frequency", "scope", "status", "priority"}  # one heading at most is guessed for each
 _TITLES = ("title", "sitetitle", "sitename")
 _LOOSE_NAMES = (*_TITLES, "agency", "creator")  # the producer's name only for want of a better
+_NAMING_ELEMENTS = ("title", "creator")  # where there are addresses these describe a site, and lend it a name
+# Bare headings that mean Dublin Core only among others that do: a date may be a nomination's, a title a person's.
+_DOUBTFUL = {DC + name for name in ("date", "identifier", "type", "format", "source", "relation", "contributor")}
 
 
 @dataclass
@@ -48,6 +64,9 @@ class Mapping:
 
     def __init__(self, sheets: list[Sheet], meanings: Meanings, options: Options) -> None:
         self._meanings = meanings
+        self._is_typed = bool(options.producer_type)
+        self._add_fields = options.add_fields
+        self.is_metadata_sheet = False
         self._field_names = {
             heading_key(name): part
             for part, fields in meanings.fields.items()
@@ -75,7 +94,12 @@ class Mapping:
         self.producer_type = self._default_type(options.producer_type)
 
     def parts_of(self, table: Table) -> list[str]:
-        return [self.columns[_key(label)].part for label in table.labels]
+        """Return the part of each column. That of a record's own field is followed by the field's label."""
+        columns = [self.columns[_key(label)] for label in table.labels]
+        return [
+            one.part + one.label.removeprefix(OWN_FIELD_HEADING) if one.part == RECORD_FIELD else one.part
+            for one in columns
+        ]
 
     @property
     def parts(self) -> set[str]:
@@ -88,6 +112,8 @@ class Mapping:
     @cached_property
     def names_are_titles(self) -> bool:
         """Return whether the names are those of pages, so that two names for one address are not two producers."""
+        if "name" not in self.parts:
+            return True
         return any(one.part == "name" and heading_key(one.label) in _TITLES for one in self.columns.values())
 
     def _lists_among(self, sheets: list[Sheet], found: dict[str, list[Table]]) -> list[str]:
@@ -115,14 +141,14 @@ class Mapping:
         raise ValidationError(_("The list has no column “%(name)s”. It has: %(names)s.") % details)
 
     def _part_named(self, name: str) -> str:
-        if name in PARTS or name in self._meanings.fields:
+        if name in PARTS or name in RECORD_PARTS or name in self._meanings.fields:
             return name
         if name.lower() in ("", IGNORE):
             return IGNORE
-        if part := self._by_heading(name):
+        if part := self._by_heading(name) or record_part_named(name):
             return part
         fields = (self._meanings.label_of(part) for part in self._meanings.fields)
-        details = {"name": name, "names": ", ".join([*fields, *PARTS, IGNORE])}
+        details = {"name": name, "names": ", ".join([*fields, *PARTS, *RECORD_PARTS, IGNORE])}
         raise ValidationError(_("A column cannot be read as “%(name)s”. Choose from: %(names)s.") % details)
 
     def _by_heading(self, heading: str) -> str:
@@ -140,23 +166,53 @@ class Mapping:
         if table.url_column is not None:
             offer(own[table.url_column], "url")
         has_addresses = any(column.part == "url" for column in own)
+        is_foreign = has_addresses and self._is_foreign_sheet(own)
         for column in sorted((column for column in own if column.headed), key=_certainty):
-            if has_addresses or heading_key(column.label) not in _LOOSE_NAMES:
+            key = heading_key(column.label)
+            if key in self._field_names:
+                offer(column, "" if is_foreign and record_part_named(column.label) else self._checked(column))
+            elif key not in (_NAMING_ELEMENTS if has_addresses else _LOOSE_NAMES):
                 offer(column, self._checked(column))
+        if has_addresses:
+            self._find_elements(own)
         for column in own:
             offer(column, "" if column.part else self._by_content(column, has_addresses))
         for column in own:
-            column.part = column.part or IGNORE
+            is_kept = self._add_fields and column.headed and has_addresses
+            column.part = column.part or (RECORD_FIELD if is_kept else IGNORE)
+
+    def _is_foreign_sheet(self, own: list[Column]) -> bool:
+        """Return whether it is another archive's sheet, whose Date is not the field that one of our types calls so."""
+        keys = {heading_key(column.label): column.label for column in own}
+        parts = {record_part_named(label) for key, label in keys.items() if key not in self._field_names}
+        return len(parts - _DOUBTFUL - {None}) > 1 and not self._is_typed and "producertype" not in keys
+
+    def _find_elements(self, own: list[Column]) -> None:
+        """Give the columns that have Dublin Core headings, and no other use, to the record."""
+        found = [(column, record_part_named(column.label)) for column in own if column.headed and not column.part]
+        parts = {part for _column, part in found if part} - {RECORD_FIELD}
+        doubtful = _DOUBTFUL | {DC + "title"} if any(column.part == "name" for column in own) else _DOUBTFUL
+        is_sheet = len(parts - _DOUBTFUL) > 1 or any(is_prefixed(column.label) for column in own)
+        is_bare = all(part for _column, part in found) and {column.part for column in own} <= {"url", ""}
+        self.is_metadata_sheet |= bool(parts) and is_sheet
+        for column, part in found:
+            if part and (is_sheet or is_bare or part not in doubtful):
+                column.part = part
 
     def _checked(self, column: Column) -> str:
         """Return the part that its heading names, unless that is a loose word such as Type and the cells disagree."""
         part = self._by_heading(column.label)
-        if part == "url" or (part == "type" and not self._meanings.schema.types):
+        if part == "url":
             return ""
         if heading_key(column.label) in OWN_HEADINGS:
-            return part
+            return part if part != "type" or self._meanings.schema.types else ""
         if part == "type" and _share(column, self._meanings.type_named) < 0.5:
             part = "scope"
+        # To leave out such a column for a few odd cells would widen scopes, or open private seeds.
+        if part == "scope" and _share(column, is_seed_type) > 0.2:
+            return part
+        if part in PRIVACY:
+            return part if _share(column, lambda text: heading_key(text) in PRIVACY[part]) else ""
         tests: dict[str, Callable[[str], object]] = {
             "scope": shape_named,
             "frequency": self._meanings.frequencies.named,

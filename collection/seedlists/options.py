@@ -26,11 +26,13 @@ class Options:
     meanings: dict[tuple[str, str], str] = field(default_factory=dict)
     add_terms: bool = False  # all unknown terms that have no other meaning
     keep_spellings: bool = False  # the vocabularies learn the meanings
+    add_fields: bool = False  # the columns that nothing else takes become fields of the records
+    complete: bool = True  # stored sites gain the descriptions, privacy and seed types that they lack
     update: bool = False
     approve: bool = False
 
     @classmethod
-    def from_flags(cls, given: Mapping[str, Any], *, keep_spellings: bool) -> "Options":
+    def from_flags(cls, given: Mapping[str, Any], *, keep_spellings: bool, complete: bool = True) -> "Options":
         """Return the options that the command's flags give. They are the API's fields too."""
         return cls(
             encoding=given["encoding"],
@@ -39,6 +41,8 @@ class Options:
             producer_type=given["type"],
             meanings={("", text): meaning for text, meaning in _pairs(given["value"]).items()},
             keep_spellings=keep_spellings,
+            complete=complete,
+            add_fields=given["add_fields"],
             **{name: given[name] for name in ("header_row", "frequency", "scope", "add_terms", "update", "approve")},
         )
 

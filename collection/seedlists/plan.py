@@ -1,6 +1,5 @@
 """Working out all that an import would do, without storing any of it."""
 
-from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,16 +8,19 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from collection.models import Collection, Nomination, Seed
+from collection.models.descriptions import label_of
 from collection.nominations.proposals import Proposal
-from collection.profiles import Profile
-from collection.seedlists import leftovers
+from collection.seedlists import summaries
 from collection.seedlists.cells import shown
-from collection.seedlists.columns import IGNORE
+from collection.seedlists.columns import IGNORE, RECORD_PARTS
+from collection.seedlists.defaults import Defaults
+from collection.seedlists.details.completion import Completion, Owner
+from collection.seedlists.details.dublin_core import key_of
 from collection.seedlists.entries import Entry, EntryReader, place_of
 from collection.seedlists.mapping import Mapping
 from collection.seedlists.matching import KnownSite, Maker, Makers, sites_by_key
 from collection.seedlists.options import Options
-from collection.seedlists.reader import SheetRow, read_sheets
+from collection.seedlists.reader import read_sheets
 from collection.seedlists.report import Outcome, Verdict
 from collection.seedlists.updates import Comparer, Target, Update
 from collection.seedlists.value_mapping import Meanings
@@ -26,10 +28,8 @@ from collection.sites.namesakes import producer_key
 from collection.sites.seed_keys import seed_key
 from collection.sites.seeds import MAX_SEEDS
 from core.batches import BATCH, batches
-from crawler.platforms import platform_of
-from crawler.urls import host_of, target_of, without_www
 
-CROWD = 20  # addresses on one host, from which on a list is taken to name pages and not whole sites
+_NOT_COMPARED = {"url", IGNORE, "access", "private", *RECORD_PARTS}  # parts of which update mode changes nothing
 
 
 def require_open(collection: Collection) -> None:
@@ -67,26 +67,41 @@ class Plan:
         self.inactive: set[int] = set()  # indexes
         self.known: dict[int, int] = {}  # by index, the id of a site that is stored already
         self.waiting: dict[int, int] = {}  # by index, a stored nomination that is to be approved
-        self.narrowed: Counter[str] = Counter()  # by host, the sites whose scope was narrowed
+        self.defaults = Defaults(self.mapping, self.meanings, self.reader, options)
+        self.completion = Completion(options, self._add_detail, self.leave_out)
         self._sites = sites_by_key(collection)
         self._earlier: dict[str, Claim] = {}  # by seed key
         self._spoken_for: dict[int, Claim] = {}  # by the id of a stored site
         self._targets: dict[int, Target] = {}
         if self.mapping.is_list:
-            entries = self._read()
-            self._makers = Makers(collection, list(entries.values()), self._sites, options.update)
-            self._confirmed = self._confirmed_sites(entries.values())
-            for index, entry in entries.items():
-                try:
-                    self._place(index, entry)
-                except ValidationError as error:
-                    self.conclude(index, Verdict.REJECTED, " ".join(error.messages))
-            self._keep_unlaunched()
-            self._apply_defaults()
-            if self.mapping.parts - {"url", IGNORE} or any(entry.proposal.seeds for entry in entries.values()):
-                self._compare()
-            if options.approve:
-                self._plan_approvals()
+            self._plan(self._read())
+
+    def _plan(self, entries: dict[int, Entry]) -> None:
+        # First, since a row may lose an address to another producer, and that site is private all the same.
+        private = {key: index for index, entry in entries.items() if entry.is_private for key in _keys_of(entry)}
+        self._makers = Makers(self.collection, list(entries.values()), self._sites, self.options.update)
+        self._confirmed = self._confirmed_sites(entries.values())
+        for index, entry in entries.items():
+            try:
+                self._place(index, entry)
+            except ValidationError as error:
+                self.conclude(index, Verdict.REJECTED, " ".join(error.messages))
+        self._keep_unlaunched()
+        self.defaults.apply([proposal for _index, proposal in self.proposals if proposal.url])
+        typed = self._rows_by_site({index: entry for index, entry in entries.items() if entry.has_seed_type})
+        self.completion.plan_settings({owner: rows[0] for owner, rows in typed.items()})
+        if self.mapping.parts - _NOT_COMPARED or any(entry.proposal.seeds for entry in entries.values()):
+            self._compare()
+        self.completion.plan_descriptions(self._rows_by_site({i: each for i, each in entries.items() if each.elements}))
+        self.completion.plan_privacy({owner: i for key, i in private.items() if (owner := self._owner_of(key))})
+        if self.options.approve:
+            self._plan_approvals()
+
+    @property
+    def leaves_stored_sites_alone(self) -> bool:
+        """Return whether the list has columns that only update mode applies to the sites that are stored."""
+        is_compared = self.known and self.mapping.parts - _NOT_COMPARED
+        return bool(is_compared) and not self.options.update and not self.completion.said
 
     def conclude(self, index: int, verdict: Verdict, detail: str) -> None:
         outcome = self.outcomes[index]
@@ -110,16 +125,20 @@ class Plan:
     def _read(self) -> dict[int, Entry]:
         types = {kind.pk: kind for kind in self.meanings.schema.types}
         self.reader.stored_type = lambda key: types.get(self._sites[key].type_id or 0) if key in self._sites else None
+        self.reader.is_stored = self._sites.__contains__
         entries = {}
         for table in self.mapping.tables:
             parts = self.mapping.parts_of(table)
+            self.reader.describing = {part: key_of(part) for part in parts if key_of(part)}
             for row in table.rows:
                 try:
                     entry = entries[len(self.outcomes)] = self.reader.read(table.sheet, row, parts)
                     outcome = Outcome(table.sheet, row.number, "", entry.proposal.url, entry.proposal.name)
-                    outcome = outcome._replace(left_out=" ".join(entry.left_out), sign_in=_needing_sign_in(entry))
+                    outcome = outcome._replace(
+                        left_out=" ".join(entry.left_out), sign_in=summaries.needing_sign_in(entry)
+                    )
                 except ValidationError as error:
-                    url, name = (_cell(row, parts, part) for part in ("url", "name"))
+                    url, name = (summaries.cell(row, parts, part) for part in ("url", "name"))
                     reason = " ".join(error.messages)
                     outcome = Outcome(table.sheet, row.number, Verdict.REJECTED.value, url, name, reason)
                 self.outcomes.append(outcome)
@@ -200,11 +219,11 @@ class Plan:
         for key in [proposal.key, *(seed.key for seed in proposal.seeds)]:
             self._earlier[key] = claim
         self.proposals.append((index, proposal))
-        self.conclude(index, Verdict.NEW, _described(proposal, bool(maker.producer.pk)))
+        self.conclude(index, Verdict.NEW, summaries.described(proposal, bool(maker.producer.pk)))
 
     def _place_producer(self, index: int, entry: Entry, maker: Maker) -> None:
         proposal = entry.proposal
-        if labels := leftovers.needing_a_site(proposal):
+        if labels := summaries.needing_a_site(proposal):
             self.leave_out(index, _("%s: the row has no site.") % ", ".join(labels))
         proposal.values = {own: values for own, values in proposal.values.items() if own.about != own.About.SITE}
         if maker.producer.pk:
@@ -214,7 +233,7 @@ class Plan:
         self.proposals.append((index, proposal))  # a further row may bring a further contact or value
         first = maker.first_row or entry
         if first is entry:
-            self.conclude(index, Verdict.NEW, _described(proposal, False))
+            self.conclude(index, Verdict.NEW, summaries.described(proposal, False))
         else:
             self.conclude(index, Verdict.DUPLICATE, _("Repeats row %s.") % place_of(first.sheet, first.row))
             self._tell_additions(index, proposal.contacts)
@@ -264,7 +283,7 @@ class Plan:
         if name and name != claim.proposal.name and not self._makers.is_called(claim.maker, name):
             names = {"name": shown(name), "owner": shown(claim.proposal.name or claim.maker.producer.name)}
             self.leave_out(index, _("The name “%(name)s”: the address belongs to “%(owner)s”.") % names)
-        if labels := leftovers.differing(proposal, claim.proposal):
+        if labels := summaries.differing(proposal, claim.proposal):
             details = {"labels": ", ".join(labels), "row": claim.row}
             self.leave_out(index, _("%(labels)s: only row %(row)s describes this site.") % details)
 
@@ -318,29 +337,26 @@ class Plan:
                 proposal.producer_type = None
                 proposal.values = {}
                 if proposal.url == self.outcomes[index].url:
-                    self.conclude(index, Verdict.NEW, _described(proposal, True))
+                    self.conclude(index, Verdict.NEW, summaries.described(proposal, True))
 
-    def _apply_defaults(self) -> None:
-        """Give new sites the frequency and scope that were chosen for rows that name none."""
-        sites = [proposal for _index, proposal in self.proposals if proposal.url]
-        bucket = self.meanings.bucket(self.options.frequency) if self.options.frequency else None
-        shape = self.meanings.shape(self.options.scope) if self.options.scope else None
-        may_narrow = not shape and not self.mapping.parts & {"scope", "profile"}
-        on_host = Counter(_host(proposal.url) for proposal in sites) if may_narrow else Counter()
-        for proposal in sites:
-            proposal.bucket = proposal.bucket or bucket
-            usual = self.reader.usual_profile(proposal.producer_type)
-            if shape and not proposal.profile:
-                proposal.profile = replace(usual or Profile(), **shape)
-            elif not usual and on_host[_host(proposal.url)] >= CROWD:
-                self._narrow(proposal)
+    def _owner_of(self, key: str) -> Owner | None:
+        """Return the stored or new site that has this seed."""
+        if key not in self._sites and key in self._earlier:
+            key = self._earlier[key].proposal.key
+            return self._sites[key].pk if key in self._sites else key
+        return self._sites[key].pk if key in self._sites else None
 
-    def _narrow(self, proposal: Proposal) -> None:
-        """Limit a site to its page or directory, or each of many pages on one host would capture the whole host."""
-        target = target_of(proposal.url)
-        if target != "/" and not platform_of(proposal.url):
-            proposal.profile = Profile("directory" if target.endswith("/") and "?" not in target else "page")
-            self.narrowed[_host(proposal.url)] += 1
+    def _rows_by_site(self, entries: dict[int, Entry]) -> dict[Owner, list[tuple[int, Entry]]]:
+        rows: dict[Owner, list[tuple[int, Entry]]] = {}
+        for index, entry in entries.items():
+            owner = self.known.get(index) or self._owner_of(entry.proposal.key)
+            if self.outcomes[index].verdict == Verdict.REJECTED:
+                continue
+            if owner:
+                rows.setdefault(owner, []).append((index, entry))
+            elif entry.elements and list(entry.elements.values()) != [[entry.proposal.name]]:
+                self.leave_out(index, _("%s: the row has no site.") % ", ".join(map(label_of, entry.elements)))
+        return rows
 
     def _compare(self) -> None:
         """Plan what the rows change in stored sites and producers or, outside update mode, name it as left out."""
@@ -385,25 +401,5 @@ class Plan:
                     self._add_detail(index, Verdict.CHANGED, _("Its waiting nomination is approved"))
 
 
-def _host(url: str) -> str:
-    return without_www(host_of(url))
-
-
-def _needing_sign_in(entry: Entry) -> str:
-    """Return the names of the platforms, among the row's addresses, that need a sign-in."""
-    urls = [entry.proposal.url, *(seed.url for seed in entry.proposal.seeds), *entry.other_sites]
-    platforms = (platform_of(url) for url in urls if url)
-    return ", ".join(dict.fromkeys(platform.name for platform in platforms if platform and platform.needs_sign_in))
-
-
-def _cell(row: SheetRow, parts: list[str], part: str) -> str:
-    return shown(row.cell(parts.index(part))) if part in parts else ""
-
-
-def _described(proposal: Proposal, is_listed: bool) -> str:
-    words: list[object] = [proposal.producer_type, *(value for chosen in proposal.values.values() for value in chosen)]
-    if proposal.url:
-        words += [proposal.bucket, proposal.profile and proposal.profile.scope, *proposal.tags]
-        words += [seed.url for seed in proposal.seeds[1:]]
-    words += [*proposal.contacts, is_listed and _("joins a producer that the collection has")]
-    return " · ".join(str(word) for word in words if word)
+def _keys_of(entry: Entry) -> list[str]:
+    return [entry.proposal.key, *(seed.key for seed in entry.proposal.seeds), *map(seed_key, entry.other_sites)]

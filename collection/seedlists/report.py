@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
 
 @dataclass
 class Report:
-    """Every row is new, a duplicate or rejected. In update mode, some of the duplicates are changed."""
+    """Every row is new, a duplicate or rejected. Duplicates that add to their sites, or update them, are changed."""
 
     outcomes: list[Outcome]
     notes: list[str] = field(default_factory=list)  # on how the list was read
@@ -64,7 +64,7 @@ class Report:
             "duplicates": self.counts[Verdict.DUPLICATE] + self.counts[Verdict.CHANGED],
             "rejected": _listed(self.having(Verdict.REJECTED), "reason", "detail"),
         }
-        if self.update:
+        if self.update or self.counts[Verdict.CHANGED]:
             summary["updated"] = _listed(self.having(Verdict.CHANGED), "changes", "detail")
         if incomplete := self.incomplete:
             summary["left_out"] = _listed(incomplete, "reason", "left_out")

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from collection.seedlists.cells import looks_like_address, says_nothing, shown
 from collection.seedlists.columns import heading_key, is_other_address, is_url_heading, letter_of, part_named
+from collection.seedlists.details.dublin_core import is_prefixed
 from collection.seedlists.reader import Sheet, SheetRow
 
 _HEADER_WITHIN = 30  # rows from the top
@@ -112,7 +113,9 @@ def _header_by_shape(rows: list[SheetRow]) -> int | None:
 
 def _heads_addresses(row: SheetRow, below: SheetRow) -> bool:
     above = [row.cell(column) for column, cell in enumerate(below.cells) if looks_like_address(cell)]
-    return any(not says_nothing(cell) and not {".", "/"} & set(cell) and len(cell.split()) <= 6 for cell in above)
+    return any(map(is_prefixed, above)) or any(
+        not says_nothing(cell) and not {".", "/"} & set(cell) and len(cell.split()) <= 6 for cell in above
+    )
 
 
 def _is_another_header(row: SheetRow, known: Container[tuple[str, ...]]) -> bool:
@@ -140,7 +143,7 @@ def _is_data(row: SheetRow, width: int) -> bool:
 
 
 def _has_address(row: SheetRow) -> bool:
-    return any(map(looks_like_address, row.cells))
+    return any(looks_like_address(cell) and not is_prefixed(cell) for cell in row.cells)  # dc.date could be a host
 
 
 def _filled(row: SheetRow) -> int:

@@ -1,7 +1,7 @@
 """Editing the details of a site and its producer, one at a time or in bulk."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -10,9 +10,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from collection.models import Bucket, Field, FieldValue, Producer, ProducerType, Site
+from collection.models import Bucket, Event, Field, FieldValue, Producer, ProducerType, Site
 from collection.profiles import Profile
 from collection.profiles.crawl_settings import bucket_id_of
+from collection.profiles.defaults import announce_setup_change
 from collection.profiles.descriptions import describe
 from collection.schema.values import Values, set_values, stored_values
 from collection.signals import sites_adjusted, sites_rescheduled
@@ -21,6 +22,7 @@ from collection.sites.states import announce_change, lock, locked_ids, update
 from collection.sites.tags import clean_tags
 from collection.timeline import Actor, note
 from core.batches import batches
+from core.db import writers
 from core.optimistic_locking import ConflictError, Marks, mark
 
 # By the keys of LABELS, and by `key_of` for the producer type's own fields.
@@ -131,6 +133,18 @@ def set_bucket(sites: QuerySet[Site], bucket: Bucket | None, actor: Actor) -> No
         update(batch, bucket=bucket)
         note(batch, actor, "edited", _("Frequency: %(new)s") % {"new": bucket or _("default")})
         _announce_buckets(before, _buckets_of(chosen), actor)
+        sites_adjusted.send(Site, site_ids=batch, actor=actor)
+
+
+@transaction.atomic
+def set_profiles(profiles: Mapping[int, Profile], actor: Actor, source: str) -> None:
+    """Give each site, by id, the profile that the imported file `source` asks for."""
+    text = _("Profile, from %(source)s: %(profile)s")
+    for batch in batches(profiles):
+        writers.update([Site(pk=pk, profile=profiles[pk]) for pk in batch], {"profile"})
+        lines = [(pk, text % {"source": source, "profile": describe(profiles[pk])}) for pk in batch]
+        writers.insert_rows(Event(actor=actor, kind="listed-profile"), ["site", "text"], lines)
+        announce_setup_change(batch, actor)
         sites_adjusted.send(Site, site_ids=batch, actor=actor)
 
 

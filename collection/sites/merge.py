@@ -11,12 +11,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collection.models import Contact, FieldValue, Nomination, Producer, Site, SitePassword
+from collection.models.descriptions import label_of
 from collection.nominations.held_contacts import add_lacking
 from collection.profiles.crawl_settings import profile_of
 from collection.profiles.defaults import reschedule
 from collection.profiles.descriptions import describe
 from collection.signals import site_merged
 from collection.sites import credentials
+from collection.sites.listed_details import inherit_details
 from collection.sites.namesakes import producer_key
 from collection.sites.producers import FOUND, site_ids_of
 from collection.sites.seeds import settle_main_seed
@@ -136,6 +138,9 @@ def _move_own_details(merged: Site, kept: Site, merger: Merger) -> None:
         merger.left_out.append(_("Profile: %s") % describe(merged.profile, merged.url))
     if merged.bucket and merged.bucket != kept.bucket:
         merger.left_out.append(_("Frequency: %s") % merged.bucket)
+    taken, left = inherit_details(merged, kept)
+    merger.gained += [_("From a list: %s") % label_of(key) for key in taken]
+    merger.left_out += [_("From a list: %s") % label_of(key) for key in left]
     kept.high_priority |= merged.high_priority
     kept.tags = sorted({*kept.tags, *merged.tags})
     kept.notes = "\n\n".join(filter(None, dict.fromkeys((kept.notes, merged.notes))))

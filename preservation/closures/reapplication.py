@@ -13,12 +13,13 @@ from access.models import Permission, PolicyDetails, Span, Takedown
 from access.policy import launches, permissions, takedowns
 from access.policy.rules import today
 from access.policy.staff_only import close_capture
-from access.policy.surt_ranges import in_ranges
+from access.policy.surt_ranges import in_ranges, refresh_sites
 from access.policy.withholding import set_withheld
 from acquisition.models import Capture, Resource
 from catalog.models import Record
 from catalog.records.publication import withdraw
 from collection.models import Collection, Site
+from collection.sites.listed_details import mark_private
 from preservation.closures.snapshot import POLICY_TERMS, SPAN_TERMS
 from preservation.erasure.ledger import account_for, take_up_orders
 
@@ -65,6 +66,7 @@ def _sites(snapshot: Snapshot) -> Iterator[str]:
     """Apply answers, embargoes, overrides and withdrawals. A site that was merged later gets those of the kept one."""
     decided = {values["site_id"]: values for values in snapshot["permissions"]}
     withdrawals = dict(snapshot["withdrawals"])
+    private = set(snapshot.get("private", ()))
     merged_into = {pk: kept for pk, _made, kept in snapshot["sites"] if kept}
     made = {pk: at for pk, at, _kept in snapshot["sites"]}
     for site in Site.objects.filter(merged_into=None).select_related("permission").iterator():
@@ -73,6 +75,9 @@ def _sites(snapshot: Snapshot) -> Iterator[str]:
         pk = site.pk
         while pk in merged_into:
             pk = merged_into[pk]
+        if pk in private:
+            mark_private([site.pk])
+            refresh_sites([site.pk])
         stored = getattr(site, "permission", None) or Permission(site=site)
         if pk in decided and permissions.tighten(stored, _built(Permission, decided[pk]), None):
             yield _("%s: its answer, notice, embargo or override") % site.url

@@ -9,7 +9,7 @@ from access.models import Permission, Span, Takedown
 from access.policy.permissions import details_of
 from acquisition.models import Capture
 from catalog.models import Record
-from collection.models import Collection, Site
+from collection.models import Collection, ListedDetails, Site
 from preservation.erasure.ledger import FOLDER, account_details
 
 TAKEDOWN_TERMS = ("url", "extent", "captured_from", "captured_until", "spares_reading_room", "reason")
@@ -30,6 +30,7 @@ def take_snapshot() -> dict[str, Any]:
         "takedowns": [_takedown(each) for each in Takedown.objects.filter(lifted_at=None)],
         "sites": list(Site.objects.filter(decided).values_list("pk", "created_at", "merged_into")),
         "permissions": list(Permission.objects.values(*_PERMISSION_TERMS)),
+        "private": list(ListedDetails.objects.filter(is_private=True).values_list("site", flat=True)),
         "withdrawals": list(withdrawn.values_list("site", "withdrawal_note")),
         "captures": list(hidden.values_list("pk", "requested_at")),
         "staff_only": list(Capture.objects.filter(staff_only=True).values_list("pk", "requested_at")),

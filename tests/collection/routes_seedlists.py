@@ -14,7 +14,13 @@ def nominators_list(world):
     return [world.slug, hold(world.collection, LIST, "list.csv", world.cast.user("nominator")).pk]
 
 
+def rules(world):
+    return {"file": SimpleUploadedFile("rules.csv", b"Rule,Value\nBlock host,ads.example\n")}
+
+
 ROUTES = [
+    Route("collection:import_rules", CURATORS, slug),
+    Route("api:scoperule-import", CURATORS, slug, "post", rules),
     Route("collection:import", NOMINATORS, slug),
     Route("collection:seed_list", {"nominator"}, nominators_list),
     Route("api:seedlist-import", NOMINATORS | {"partner"}, slug, "post", upload()),

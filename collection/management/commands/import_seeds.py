@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from collection.commands import add_collection_argument, find_collection
+from collection.commands import add_collection_argument, find_collection, read_list
 from collection.seedlists.entries import place_of
 from collection.seedlists.importer import carry_out, preview
 from collection.seedlists.options import Options
@@ -40,15 +40,12 @@ class Command(ArchiveCommand):
         parser.add_argument("--scope", default="", help="the default scope: file, page, directory, host or domain")
         repeatable("--value", "THEIRS=OURS", "read an unknown term, type or frequency as ours; THEIRS= leaves it empty")
         parser.add_argument("--add-terms", action="store_true", help="add other unknown terms to their vocabularies")
+        parser.add_argument("--add-fields", action="store_true", help="keep other columns as fields of the records")
 
     def handle(self, *args: Any, **given: Any) -> None:
         collection = find_collection(given["collection"])
         path = given["file"]
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise CommandError(f"{path} cannot be read ({error.strerror}). Check the file's name.") from None
+        content = read_list(path, MAX_BYTES)
         gc.set_threshold(2_000_000)  # a plan is many objects that all stay in use, so sweeping them is wasted
         try:
             plan = Plan(collection, content, printable(path.name), Options.from_flags(given, keep_spellings=True))
@@ -81,7 +78,7 @@ def _summary(report: Report) -> str:
     parts = [f"{counts[Verdict.NEW]:,} new"]
     if report.without_site:
         parts[0] += f" ({counted(report.without_site, 'producer')} with no site)"
-    if report.update:
+    if report.update or counts[Verdict.CHANGED]:
         parts.append(f"{counts[Verdict.CHANGED]:,} changed")
     parts += [counted(counts[Verdict.DUPLICATE], "duplicate"), f"{counts[Verdict.REJECTED]:,} rejected"]
     return f"{counted(len(report.outcomes), 'row')}: {', '.join(parts)}."

@@ -1,0 +1,1 @@
+"""Importing another crawler's scope rules from a sheet."""
