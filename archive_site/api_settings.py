@@ -43,6 +43,7 @@ SPECTACULAR_SETTINGS = {
         "OwnerAnswer": "access.models.Answer",
         "ProblemKind": "access.models.ProblemReport.Kind",
         "ProblemState": "access.models.ProblemReport.State",
+        "GroupRoleName": "collection.models.GroupRole.CHOICES",
         "RoleName": "collection.models.Role.Name",
         "RuleAction": "collection.models.ListedRule.Action",
         "RuleKind": "collection.models.ListedRule.Kind",

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import environ
 
 from archive_site import api_settings, environment, stores
+from collection.accounts.provider_settings import ProviderSettings
 from crawler.browser.chromium import max_browsers
 from crawler.guard import Guard
 
@@ -33,6 +34,7 @@ try:
     BACKUP_DAYS = env.int("GLEANERY_BACKUP_DAYS", default=7)
     API_PER_MINUTE = env.int("GLEANERY_API_PER_MINUTE", default=3000)
     HSTS_DAYS = env.int("GLEANERY_HSTS_DAYS", default=365)
+    OIDC = ProviderSettings.from_environment()
     ZoneInfo(TIME_ZONE)
     max_browsers()
 except ZoneInfoNotFoundError:
@@ -78,6 +80,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "collection.accounts.gate.end_password_sessions",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -228,6 +231,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": env("GLEANERY_LOG_LEVEL", default="WARNING").upper()},
     "loggers": {
+        "authlib": {"level": "WARNING"},  # below that, it logs secrets
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},  # every replayed page asks for something that was not captured
         "urllib3": {"level": "ERROR"},

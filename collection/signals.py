@@ -17,3 +17,6 @@ site_merged = Signal()
 
 # With `source` and `collection`, which is new. Each app copies the settings that it holds.
 setup_copied = Signal()
+
+# With `request`, `username` (or "") and `reason`, outside any transaction. A wrong password sends Django's own signal.
+sign_in_refused = Signal()

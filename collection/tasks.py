@@ -1,3 +1,4 @@
+from collection.accounts import groups, sessions
 from collection.seedlists import uploads
 from collection.sites import seeds
 from core.jobs import periodic
@@ -11,3 +12,13 @@ def follow_seed_dates() -> None:
 @periodic(seconds=3600)
 def discard_old_lists() -> None:
     uploads.discard_old()
+
+
+@periodic(seconds=3600)
+def lapse_group_roles() -> None:
+    groups.lapse_unconfirmed()
+
+
+@periodic(seconds=3600)
+def discard_expired_sessions() -> None:
+    sessions.discard_expired()

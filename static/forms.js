@@ -6,7 +6,7 @@ const sent = new WeakSet();
 let leavingBy = null;
 
 function isUnsaved(form) {
-  if (form.querySelector("[autocomplete=current-password]")) return false; // signing in stores no text
+  if (form.querySelector("[autocomplete=current-password], [autocomplete=one-time-code]")) return false; // signing in stores no text
   // A form that came back with errors, or as a preview, shows what was typed, though none of it is stored.
   const cameBack = form.matches("[data-unsaved], :has([aria-invalid=true], .notice.bad[role=alert])");
   return [...form.elements].some((field) => {

@@ -17,6 +17,7 @@ import acquisition.api.urls
 import appraisal.api
 import catalog.api
 import collection.api.nominations
+import collection.api.people
 import collection.api.urls
 import dashboard.api
 import notification.api
@@ -68,6 +69,7 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(generator_class=OnceGenerator), name="schema"),
     path("collections/<slug:slug>/coverage/", CoverageView.as_view(), name="coverage"),
     path("collections/<slug:slug>/exports/<slug:name>/", ExportView.as_view(), name="export"),
+    path("sign-in-policy/", collection.api.people.SignInPolicy.as_view(), name="sign-in-policy"),
     path("nominations/known/", KnownView.as_view(), name="nomination-known"),
     path(
         "collections/<slug:slug>/public-form/", collection.api.nominations.PublicFormView.as_view(), name="public-form"

@@ -116,6 +116,8 @@ def use_demo_folder() -> None:
     """Before Django starts: keep the demo apart from any real archive that the environment names."""
     for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "IMAP_URL", "GLEANERY_URL", "GLEANERY_REPLAY_URL"):
         os.environ.pop(name, None)
+    for name in [name for name in os.environ if name.startswith("GLEANERY_OIDC_")]:
+        del os.environ[name]
     os.environ["GLEANERY_DATA"] = os.environ.get("GLEANERY_DEMO_DATA") or DEMO_FOLDER
     os.environ.pop(stores.MAIN, None)
     os.environ.pop("GLEANERY_PROXY", None)  # its sites are on this machine

@@ -1,1 +1,1 @@
-"""People, their roles, invitations, passwords and API tokens."""
+"""People, their roles, invitations and API tokens, and the ways in which they sign in."""

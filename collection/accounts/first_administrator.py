@@ -8,7 +8,7 @@ from django.core import signing
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from collection.accounts.people import administrators
+from collection.accounts.people import administrators, set_administrator
 
 FIRST_LINK_LIFETIME = timedelta(days=7)
 
@@ -30,8 +30,8 @@ def accepts_first_administrator(token: str) -> bool:
 def create_first_administrator(user: User) -> None:
     if administrators().exists():
         raise PermissionDenied
-    user.is_superuser = user.is_staff = True
     user.save()
+    set_administrator(user, True)
 
 
 def _signer() -> signing.TimestampSigner:

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from collection.accounts.people import add_roles, known_as
+from collection.accounts.people import add_roles, known_as, set_administrator
 from collection.accounts.tokens import digest_of, new_secret
 from collection.models import Collection, Invitation
 from core.mail import send_to_each
@@ -70,6 +70,10 @@ def renew(invitation: Invitation, actor: User) -> Invited:
     return Invited(invitation, link, mailed)
 
 
+def withdraw(invitation: Invitation) -> None:
+    invitation.delete()
+
+
 def find_invitation(secret: str) -> Invitation | None:
     return Invitation.objects.filter(digest=digest_of(secret), expires_at__gt=timezone.now()).first()
 
@@ -87,13 +91,15 @@ def whole_offer(invitation: Invitation) -> str:
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
-    """Save `user`, with the roles that all the invitations to this address offer."""
+    """Give `user`, who may be new, the roles that all the invitations to this address offer."""
     offers = in_force_with(invitation)
     used, _kinds = Invitation.objects.filter(pk=invitation.pk, digest=invitation.digest).delete()
     if not used:
         raise ValidationError(_("This invitation has been used or withdrawn."))
-    user.is_superuser = user.is_staff = any(offer.is_administrator for offer in offers)
-    user.save()
+    if not user.pk:
+        user.save()
+    if any(offer.is_administrator for offer in offers):
+        set_administrator(user, True)
     for offer in offers:
         if offer.collection:
             add_roles(user, offer.collection, offer.roles)

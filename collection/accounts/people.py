@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable
 
-from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
-from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from collection.models import Collection, Invitation, Role
-from core.batches import batches
+from collection.accounts.sessions import end_sessions
+from collection.accounts.tokens import revoke_tokens
+from collection.models import Collection, Identity, Invitation, Role
 
 
 def known_as(name: str) -> QuerySet[User]:
@@ -26,16 +25,30 @@ def find_person(name: str) -> User | None:
     return exact[0] if len(exact) == 1 else None
 
 
+def save_details(user: User) -> None:
+    user.save(update_fields=["first_name", "email", "username"])
+
+
 @transaction.atomic
 def set_roles(user: User, collection: Collection, names: Iterable[str]) -> None:
     wanted = set(names)
-    user.roles.filter(collection=collection).exclude(name__in=wanted).delete()
-    add_roles(user, collection, wanted)
+    held = list(user.roles.filter(collection=collection))
+    remove_roles([role for role in held if role.name not in wanted])
+    add_roles(user, collection, wanted - {role.name for role in held})
 
 
-def add_roles(user: User, collection: Collection, names: Iterable[str]) -> None:
-    roles = [Role(user=user, collection=collection, name=Role.Name(name)) for name in sorted(names)]
+def add_roles(user: User, collection: Collection, names: Iterable[str], *, from_group: bool = False) -> None:
+    """Give roles. One that is given by hand stays, whatever becomes of the person's groups."""
+    wanted = [Role.Name(name) for name in sorted(names)]
+    roles = [Role(user=user, collection=collection, name=name, from_group=from_group) for name in wanted]
     Role.objects.bulk_create(roles, ignore_conflicts=True)
+    if not from_group:
+        Role.objects.filter(user=user, collection=collection, name__in=wanted, from_group=True).update(from_group=False)
+
+
+def remove_roles(roles: Iterable[Role]) -> None:
+    for role in roles:
+        role.delete()
 
 
 @transaction.atomic
@@ -43,30 +56,24 @@ def set_active(user: User, active: bool) -> None:
     """Deactivate or reactivate a person. They keep their roles, and their name stays on all that they did."""
     if not active:
         _step_down(user)
-        user.api_tokens.all().delete()
+        revoke_tokens(user.api_tokens.all())
     if active != user.is_active:  # on reactivating too, for whatever has outlasted the deactivation
-        _sign_out_everywhere(user)
+        end_sessions([user.pk])
     user.is_active = active
     user.save(update_fields=["is_active"])
 
 
 @transaction.atomic
-def set_administrator(user: User, administrator: bool) -> None:
+def set_administrator(user: User, administrator: bool, *, from_group: bool = False) -> None:
     if not administrator:
         _step_down(user)
     user.is_superuser = user.is_staff = administrator
     user.save(update_fields=["is_superuser", "is_staff"])
+    Identity.objects.filter(user=user).update(is_administrator_by_group=from_group)
 
 
 def administrators() -> QuerySet[User]:
     return User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
-
-
-def _sign_out_everywhere(user: User) -> None:
-    sessions = Session.objects.iterator()
-    theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
-    for batch in batches(theirs):
-        Session.objects.filter(pk__in=batch).delete()
 
 
 def _step_down(user: User) -> None:

@@ -26,6 +26,11 @@ def create_token(
     return secret
 
 
+def revoke_tokens(tokens: Iterable[ApiToken]) -> None:
+    for token in tokens:
+        token.delete()
+
+
 def collections_to_offer(user: User) -> QuerySet[Collection]:
     """Return the collections to which the user can limit a token."""
     own = Collection.objects.filter(pk__in=user.roles.values("collection"))

@@ -1,4 +1,4 @@
-"""The one place where a token becomes a user, and so where its limits are applied."""
+"""The one place where a program's token or password becomes a user, and so where their limits are applied."""
 
 from typing import Any
 
@@ -9,6 +9,8 @@ from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
+from collection.accounts import gate
+from collection.accounts.refusals import RefusedError, report_refusal
 from collection.accounts.tokens import find_token, use_token
 from collection.models import ApiToken
 
@@ -28,3 +30,17 @@ class TokenAuthentication(authentication.TokenAuthentication):
         if not token:
             raise AuthenticationFailed(_("This token is unknown or revoked. Make a new one under “API tokens”."))
         return use_token(token), token
+
+
+class PasswordAuthentication(authentication.BasicAuthentication):
+    """A user name and password, as WASAPI's clients send them. It works only where a password alone would sign in."""
+
+    def authenticate_credentials(self, userid: str, password: str, request: Any = None) -> tuple[User, None]:
+        try:
+            gate.require_passwords(userid)
+            user, _token = super().authenticate_credentials(userid, password, request)
+            gate.check_for_one_request(request, user)
+        except RefusedError as error:
+            report_refusal(request, error.username, str(error))
+            raise AuthenticationFailed(f"{error} {_('Give the program an API token instead.')}") from None
+        return user, None

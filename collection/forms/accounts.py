@@ -64,6 +64,14 @@ class OwnDetailsForm(PersonForm):
         widget=forms.PasswordInput({"autocomplete": "current-password"}),
     )
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance.has_usable_password():
+            del self.fields["current_password"]
+            self.fields["email"].disabled = True
+            self.fields["email"].help_text = _("An administrator can change it.")
+            self.fields["username"].help_text = _("Letters and digits, without spaces.")
+
     def clean_current_password(self) -> None:
         if "email" in self.changed_data and not self.instance.check_password(self.cleaned_data["current_password"]):
             raise forms.ValidationError(_("Enter your current password to change your address."))
@@ -93,3 +101,35 @@ class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
 
 class ForgottenPasswordForm(forms.Form):
     name = forms.CharField(label=_NAME_OR_ADDRESS, max_length=254)
+
+
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        label=_("Code"),
+        help_text=_("The six digits that your authenticator app shows, or one of your recovery codes."),
+        max_length=100,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "autocapitalize": "none", "autofocus": True}),
+    )
+
+
+class FirstCodeForm(forms.Form):
+    code = forms.CharField(
+        label=_("Code"),
+        help_text=_("The six digits that the app then shows."),
+        max_length=100,
+        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"}),
+    )
+
+
+class OwnFirstCodeForm(FirstCodeForm):
+    password = forms.CharField(
+        label=_("Your password"), strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+    )
+
+    def __init__(self, user: User, data: Any) -> None:
+        super().__init__(data)
+        self.user = user
+
+    def clean_password(self) -> None:
+        if not self.user.check_password(self.cleaned_data["password"]):
+            raise forms.ValidationError(_("That is not your password."))

@@ -7,7 +7,8 @@ from django.db.models import Q, QuerySet
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from collection.models import Collection, Role
+from collection.models import Collection, GroupRole, Role
+from collection.models.sign_on import MAX_NAME_LENGTH
 from core.web.merging_form import MergingForm
 
 
@@ -54,6 +55,26 @@ class InvitationForm(forms.Form):
         label=_("Administrator"),
         required=False,
         help_text=_("Can do everything in every collection, create collections and manage people."),
+    )
+
+
+class GroupRoleForm(forms.Form):
+    group = forms.CharField(
+        label=_("Group"),
+        max_length=MAX_NAME_LENGTH,
+        help_text=_(
+            "As the provider sends it: an Object ID in Entra ID, or a name in Keycloak. "
+            "@example.edu stands for everyone with a verified address in that domain."
+        ),
+    )
+    role = forms.ChoiceField(label=_("Role"), choices=GroupRole.CHOICES)
+    collection = forms.ModelChoiceField(
+        Collection.objects.all(),
+        label=_("Collection"),
+        required=False,
+        to_field_name="slug",
+        empty_label=_("None"),
+        help_text=_("Every role needs one, except Administrator."),
     )
 
 

@@ -7,4 +7,5 @@ from collection.models.producers import Contact, FormerName, Producer
 from collection.models.rules import ListedRule
 from collection.models.samples import Sample, SampleEntry
 from collection.models.seedlists import SeedList
+from collection.models.sign_on import GroupRole, Identity, SecondFactor, SignInPolicy
 from collection.models.sites import Event, Seed, Site, SitePassword

@@ -37,6 +37,7 @@ class Role(Tracked):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="roles")
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="roles")
     name = models.CharField(max_length=20, choices=Name)
+    from_group = models.BooleanField(default=False, editable=False)  # so it ends when they leave the group
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "collection", "name"], name="one_of_each_role")]
@@ -156,6 +157,7 @@ class PersonStamp(Tracked):
     SHOWS = (
         *("user__username", "user__first_name", "user__last_name", "user__email"),
         *("user__is_active", "user__is_superuser", "user__last_login"),
+        *("user__second_factor__user", "user__identity__subject"),
     )
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="stamp")

@@ -42,6 +42,8 @@ def copy_setup(source: Collection, collection: Collection, *, with_people: bool 
     if with_people:
         roles = source.roles.filter(user__is_active=True)
         Role.objects.bulk_create(_copy(role, collection=collection) for role in roles)
+        for group_role in source.group_roles.all():
+            _saved_copy(group_role, collection=collection)
     setup_copied.send(Collection, source=source, collection=collection)
 
 

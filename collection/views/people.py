@@ -1,5 +1,9 @@
 """People and invitations, for administrators, and who has which role in a collection."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -11,11 +15,12 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from collection.accounts import invitations, passwords, people
+from collection.accounts import identities, invitations, passwords, people, second_factor
 from collection.forms.accounts import PersonForm
 from collection.forms.people import InvitationForm, NewMemberForm, PeopleFilters, RolesForm
 from collection.models import Collection, Invitation
 from collection.permissions import Ability, abilities, collection_for, require_administrator, signed_in
+from collection.views.gate import notice_sign_out, ways_in
 from core.web.form_errors import errors_as_message, errors_on
 from core.web.listing import Badge, Column, Listing
 from core.web.pieces import person
@@ -30,25 +35,35 @@ def _state(user: User) -> Badge:
     return Badge(str(_("Active")), "good") if user.is_active else Badge(str(_("Deactivated")))
 
 
+def _ways_in(user: User) -> str:
+    ways = [_("Sign-on")] if hasattr(user, "identity") else []
+    if user.has_usable_password():
+        ways.append(_("Password and code") if hasattr(user, "second_factor") else _("Password"))
+    return "; ".join(map(str, ways))
+
+
 COLUMNS = [
     Column("name", _("Name"), person, "first_name", lambda user: reverse("collection:person", args=[user.pk])),
     Column("username", _("User name"), lambda user: user.username, "username"),
     Column("email", _("E-mail address"), lambda user: user.email, "email"),
     Column("roles", _("Roles"), _roles),
+    Column("ways", _("Signs in with"), _ways_in),
     Column("seen", _("Last signed in"), lambda user: user.last_login, "last_login", style="date"),
     Column("state", _("State"), _state, "is_active"),
 ]
-_CHANGES = {
-    "deactivate": (people.set_active, False, _("%(name)s can no longer sign in.")),
-    "reactivate": (people.set_active, True, _("%(name)s can sign in again.")),
-    "promote": (people.set_administrator, True, _("%(name)s is now an administrator.")),
-    "demote": (people.set_administrator, False, _("%(name)s is no longer an administrator.")),
+_CHANGES: dict[str, tuple[Callable[[User], None], Any]] = {
+    "deactivate": (partial(people.set_active, active=False), _("%(name)s can no longer sign in.")),
+    "reactivate": (partial(people.set_active, active=True), _("%(name)s can sign in again.")),
+    "promote": (partial(people.set_administrator, administrator=True), _("%(name)s is now an administrator.")),
+    "demote": (partial(people.set_administrator, administrator=False), _("%(name)s is no longer an administrator.")),
+    "reset": (second_factor.remove, _("%(name)s no longer has a second factor.")),
+    "disconnect": (identities.disconnect, _("%(name)s is no longer connected to the sign-on.")),
 }
 
 
 def people_list(request: HttpRequest) -> HttpResponseBase:
     require_administrator(request.user)
-    everyone = User.objects.prefetch_related("roles__collection")
+    everyone = User.objects.select_related("identity", "second_factor").prefetch_related("roles__collection")
     listing = Listing(request, PeopleFilters(request.GET, everyone), COLUMNS, "name")
     if request.method == "POST":
         _change(request, list(listing.selected()))
@@ -68,27 +83,30 @@ def person_page(request: HttpRequest, pk: int) -> HttpResponse:
         with errors_as_message(request):
             link = passwords.reset_link(member)
     elif action:
+        is_own = member == request.user
         _change(request, [member])
-        return redirect("staff_home" if member == request.user else request.path)
+        return redirect("staff_home" if is_own else request.path)
     elif form.is_valid():
-        form.instance.save(update_fields=form.Meta.fields)
+        people.save_details(form.instance)
         messages.success(request, _("The details are saved."))
         return redirect(request.path)
     held = list(member.roles.all())
     roles = [(each, [role for role in held if role.collection_id == each.pk]) for each in Collection.objects.all()]
     context = {"member": member, "state": _state(member), "form": form, "link": link, "roles": roles}
     context["is_last_administrator"] = list(people.administrators()[:2]) == [member]
-    return render(request, "collection/people/person.html", context)
+    context["has_only_sign_on"] = passwords.has_only_sign_on(member)
+    return render(request, "collection/people/person.html", ways_in(request) | context)
 
 
 def _change(request: HttpRequest, chosen: list[User]) -> None:
     if not chosen or request.POST.get("action") not in _CHANGES:
         messages.error(request, _("Tick at least one person."))
         return
-    change, value, done = _CHANGES[request.POST["action"]]
+    change, done = _CHANGES[request.POST["action"]]
     for user in sorted(chosen, key=lambda user: user == request.user):  # if one administrator must stay, it is this one
         with errors_as_message(request):
-            change(user, value)
+            change(user)
+            notice_sign_out(request)
             messages.success(request, done % {"name": person(user)})
 
 
@@ -113,7 +131,7 @@ def renew_invitation(request: HttpRequest, pk: int) -> HttpResponse:
 def withdraw_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     require_administrator(request.user)
     invitation = get_object_or_404(Invitation, pk=pk)
-    invitation.delete()
+    invitations.withdraw(invitation)
     messages.success(request, _("The invitation to %(email)s is withdrawn.") % {"email": invitation})
     return redirect("collection:people")
 
@@ -147,4 +165,6 @@ def member_roles(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         messages.success(request, _("The roles of %(name)s are saved.") % {"name": person(member)})
         still_manages = Ability.MANAGE in abilities(request.user, collection)
         return redirect("collection:members", slug) if still_manages else redirect("staff_home")
-    return render(request, "collection/people/roles.html", {"collection": collection, "member": member, "form": form})
+    from_groups = member.roles.filter(collection=collection, from_group=True)
+    context = {"collection": collection, "member": member, "form": form, "from_groups": from_groups}
+    return render(request, "collection/people/roles.html", context)

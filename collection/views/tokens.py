@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from collection.accounts.tokens import create_token
+from collection.accounts.tokens import create_token, revoke_tokens
 from collection.forms.tokens import TokenFilters, TokenForm
 from collection.models import ApiToken
 from collection.permissions import require_administrator, signed_in
@@ -66,5 +66,5 @@ def all_tokens(request: HttpRequest) -> HttpResponseBase:
 
 
 def _revoke(request: HttpRequest, token: ApiToken) -> None:
-    token.delete()
+    revoke_tokens([token])
     messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token})

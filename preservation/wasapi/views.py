@@ -8,7 +8,7 @@ from django.conf import settings
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.utils.translation import gettext as _
-from rest_framework.authentication import BasicAuthentication, SessionAuthentication
+from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,7 +18,7 @@ from rest_framework.views import APIView
 from access.usage_stats import count_partners_download
 from acquisition.models import WarcFile
 from acquisition.warc_files import open_checked
-from collection.api.authentication import TokenAuthentication
+from collection.api.authentication import PasswordAuthentication, TokenAuthentication
 from collection.models import Collection
 from core.batches import batches
 from core.web.ranges import resumable
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class _Wasapi(APIView):
-    authentication_classes = [BasicAuthentication, TokenAuthentication, SessionAuthentication]
+    authentication_classes = [PasswordAuthentication, TokenAuthentication, SessionAuthentication]
     schema = None  # it has a specification of its own
 
     def get_authenticate_header(self, request: Request) -> str | None:  # type: ignore[override]

@@ -14,17 +14,9 @@ from collection.accounts.first_administrator import first_administrator_token
 from collection.accounts.passwords import reset_link
 from collection.accounts.people import set_active
 from collection.models import Role
+from tests.collection.accounts.signing_in import NEW, PASSWORD
 
-PASSWORD, NEW = "a long test password", "another long password"
 FORGOTTEN = reverse("collection:forgotten_password")
-
-
-@pytest.fixture
-def curator(cast):
-    user = cast.user("curator")
-    user.set_password(PASSWORD)
-    user.save()
-    return user
 
 
 def sign_in(client, name="curator", password=PASSWORD):
