@@ -32,7 +32,7 @@ def prepared(body: Body, rest: Iterator[bytes], wanted: Wanted) -> Body:
     stated = mime_of(body.content_type)
     mime = real_type(stated, body.start)
     if wanted.destination == "page" and mime in ("text/html", "text/plain"):
-        return _page(_read_on(body, rest), mime)
+        return _page(_read_on(body, rest), mime, wanted)
     if mime != stated:
         return body._replace(content_type=mime)
     if wanted.destination in _CODE_TYPES and not mime.startswith(_MEDIA):
@@ -42,10 +42,10 @@ def prepared(body: Body, rest: Iterator[bytes], wanted: Wanted) -> Body:
     return body
 
 
-def _page(body: Body, mime: str) -> Body:
+def _page(body: Body, mime: str, wanted: Wanted) -> Body:
     if not body.is_whole:
         return body
-    charset = charsets.page_charset(body.content_type, body.start)
+    charset = _inherited_by_frame(body, wanted) or charsets.page_charset(body.content_type, body.start)
     if charset == "iso8859-8" and b"8859-8-i" not in (body.content_type.encode() + body.start[:4096]).lower():
         body = body._replace(content_type=f"{mime}; charset=iso-8859-8")  # its label sets the direction of its lines
     else:
@@ -55,6 +55,13 @@ def _page(body: Body, mime: str) -> Body:
         closed = _EMBED.sub(lambda found: found[0] + b"</embed>" if found["embed"] else found[0], body.start)
         return body._replace(start=closed)
     return body
+
+
+def _inherited_by_frame(body: Body, wanted: Wanted) -> str:
+    if not charsets.is_guessed(body.content_type, body.start):
+        return ""
+    parent = referrer_of(wanted)
+    return parent.charset if wanted.url in parent.frames and charsets.is_legacy(parent.charset) else ""
 
 
 def _code(body: Body, rest: Iterator[bytes], mime: str, wanted: Wanted) -> Body:

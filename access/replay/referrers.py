@@ -17,7 +17,7 @@ from acquisition.models import Resource
 from crawler.content import charsets
 from crawler.content.html import parse_whole
 from crawler.links.found import Found, TooManyLinksError
-from crawler.urls import resolve
+from crawler.urls import origin_of, resolve
 
 MAX_READ_BYTES = 2 * 1024 * 1024
 MAX_SIZES = 20  # of one picture
@@ -31,6 +31,7 @@ _ESCAPED = re.compile(r"(?:%[89A-F][0-9A-F])+", re.IGNORECASE)
 class Referrer:
     charset: str = ""
     stated_charsets: dict[str, str] = field(default_factory=dict)  # by the URL of a script or a stylesheet
+    frames: set[str] = field(default_factory=set)  # those of its own origin, which inherit its charset
     sizes: dict[str, list[str]] = field(default_factory=dict)  # by the URL of a picture, the largest first
 
 
@@ -91,6 +92,8 @@ def _read(row: Resource, _digest: str) -> Referrer:
         for node in tree.css("script[src][charset], link[href][charset]"):
             url = found.absolute(node.attributes.get("src") or node.attributes.get("href") or "")
             referrer.stated_charsets[url or ""] = resolve_encoding(node.attributes["charset"] or "") or ""
+        framed = (found.absolute(node.attributes["src"] or "") for node in tree.css("frame[src], iframe[src]"))
+        referrer.frames = {url for url in framed if url and origin_of(url) == origin_of(row.url)}
         referrer.sizes = _sizes_in(tree, found)
     return referrer
 

@@ -21,11 +21,16 @@ _LEFT_IN_QUERY = "!$%&()*+,/:;=?@[\\]^`{|}"
 
 
 def page_charset(content_type: str, content: bytes) -> str:
-    """Return the name of Python's codec for a page."""
+    """Return the name of Python's codec for a page. It is guessed from the bytes if nothing states it."""
     if content.isascii() and not (http_content_type_encoding(content_type) or read_bom(content)[0]):
         # Even with nothing to decode, the charset decides for the page's links and scripts.
         return html_body_declared_encoding(content) or ("cp1252" if is_ascii(content) else "iso2022_jp")
     return html_encoding(content_type, content)
+
+
+def is_guessed(content_type: str, content: bytes) -> bool:
+    """Return whether a page states no charset, and is neither plain ASCII nor UTF-8."""
+    return not (own_charset(content_type, content) or is_ascii(content) or html_body_declared_encoding(content))
 
 
 def page_markup(content_type: str, content: bytes) -> str:

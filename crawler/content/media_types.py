@@ -1,9 +1,8 @@
 """What a body is, where its Content-Type is wrong. Browsers go by the first bytes for pictures, sound and fonts."""
 
 import re
+import zlib
 from contextlib import suppress
-
-from zlib_ng import zlib_ng
 
 GZIP = b"\x1f\x8b\x08"
 SNIFFED_BYTES = 512
@@ -71,6 +70,6 @@ def indexed_type(mime: str, stored: bytes) -> str:
     if mime != "text/html":
         return mime
     if stored.startswith(GZIP):
-        with suppress(zlib_ng.error):
-            stored = zlib_ng.decompressobj(31).decompress(stored[: 2 * SNIFFED_BYTES], SNIFFED_BYTES)
+        with suppress(zlib.error):
+            stored = zlib.decompressobj(31).decompress(stored[: 2 * SNIFFED_BYTES], SNIFFED_BYTES)
     return by_signature(stored) or mime
