@@ -85,7 +85,7 @@ def _read(row: Resource, _digest: str) -> Referrer:
         content = content[: content.rfind(b"<")]  # not within a character
     referrer = Referrer(charsets.page_charset(content_type, content))
     tree = parse_whole(charsets.text_in(content, referrer.charset))
-    found = Found(row.url)
+    found = Found(row.url, referrer.charset)
     base = tree.css_first("base[href]")
     found.base = (base and found.absolute(base.attributes["href"] or "")) or row.url
     with suppress(TooManyLinksError):

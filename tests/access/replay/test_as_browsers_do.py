@@ -118,9 +118,9 @@ def test_text_comes_in_utf_8_but_a_scripts_data_and_the_plain_address_keep_their
         {
             **{name: Reply(news.encode(name), "text/html") for name in ("shift_jis", "euc_jp", "iso2022_jp", "utf-16")},
             "ru": Reply(
-                b"<meta charset=koi8-r><script src=b.js charset=windows-1251></script><iframe src=f>", "text/html"
+                b"<meta charset=koi8-r><script src=b.js charset=windows-1251></script><iframe src=f?\xd1>", "text/html"
             ),
-            "f": Reply("<p>нет".encode("koi8-r"), "text/html"),
+            "f?%D1": Reply("<p>нет".encode("koi8-r"), "text/html"),
             "a.js": Reply(long.encode("koi8-r"), "text/javascript"),
             "b.js": Reply("b = 'я'".encode("cp1251"), "text/javascript"),
             "a.css": Reply('@charset "cp866"; я {}'.encode("cp866"), "text/css"),
@@ -131,7 +131,7 @@ def test_text_comes_in_utf_8_but_a_scripts_data_and_the_plain_address_keep_their
         assert (body(ask(name)).decode(), ask(name)["Content-Type"]) == (news, "text/html; charset=utf-8")
         assert body(ask(name, "data")) == body(ask(name, modifier="id_")) == news.encode(name)
     assert [body(ask(name, "script", "ru")).decode() for name in ("a.js", "b.js")] == [long, "b = 'я'"]
-    assert body(ask("f", on="ru")).decode() == "<p>нет"
+    assert body(ask("f?%D1", on="ru")).decode() == "<p>нет"
     assert "я" in body(ask("a.css", "style", "ru")).decode()
     assert body(ask("visual")).decode("iso8859-8") == "<p>םולש"
 
