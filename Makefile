@@ -7,7 +7,7 @@ VENV ?= .venv
 EXTRAS ?= base
 BIN = $(VENV)/bin
 
-.PHONY: run demo tools test test-all fidelity members lint constraints
+.PHONY: run demo tools test test-all fidelity members other-tools lint constraints
 
 run: $(VENV)/.has-$(EXTRAS)
 	@$(BIN)/gleanery install_browser --offer
@@ -34,6 +34,10 @@ fidelity: $(VENV)/.has-$(EXTRAS)
 # Captures a private wiki and a blog with private posts, signed in.
 members: $(VENV)/.has-$(EXTRAS)
 	$(BIN)/python -m tests.realweb.members $(FLAGS)
+
+# Imports and replays what wget, warcprox and pywb's recorder make of a WordPress site.
+other-tools: $(VENV)/.has-test,lint
+	$(BIN)/python -m tests.realweb.other_tools $(FLAGS)
 
 lint: tools
 	$(BIN)/ruff check .

@@ -3,18 +3,29 @@
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from access.models import EntryPage, PolicyDetails, Span, Thumbnail
-from access.policy import agent_limits, entry_pages, permissions, rules, staff_only, surt_ranges, takedowns, withholding
+from access.policy import (
+    agent_limits,
+    entry_pages,
+    permissions,
+    revisits,
+    rules,
+    staff_only,
+    surt_ranges,
+    takedowns,
+    withholding,
+)
 from access.signals import access_changed
 from access.thumbnails import browser_jobs, images
 from acquisition.agents import limits
 from acquisition.captures import blockers, closed_records
-from acquisition.models import Capture, Resource, WarcImport
+from acquisition.index.revisits import register_bar
+from acquisition.models import Capture, Reference, Resource, WarcImport
 from acquisition.repairs import closed
 from acquisition.signals import (
     capture_patched,
@@ -22,14 +33,17 @@ from acquisition.signals import (
     captures_finished,
     content_erased,
     import_finished,
+    resources_changed,
 )
 from collection.models import Collection, Site
 from collection.signals import setup_copied, site_merged, sites_changed, sites_made_private
 from collection.timeline import Actor
 from core.batches import batches
+from core.jobs import enqueue_on_commit
 
 blockers.register(permissions.awaiting_permission_to_capture)
 closed_records.register(rules.taken_down)
+register_bar(revisits.would_open)
 closed.register(agent_limits.takedown_test)
 limits.register(limits.Closures(agent_limits.refused, agent_limits.taken_down, agent_limits.seeds_listed))
 
@@ -57,6 +71,7 @@ def follow_policy(instance: Collection, created: bool, **kwargs: Any) -> None:
 @transaction.atomic
 def keep_the_stricter(merged: Site, kept: Site, actor: Actor, **kwargs: Any) -> None:
     permissions.merge_permissions(merged, kept, actor)
+    review_revisits([kept.pk])
 
 
 @receiver(captures_finished)
@@ -76,6 +91,15 @@ def close_films(captures: list[Capture], **kwargs: Any) -> None:
 def follow_import(source: WarcImport, **kwargs: Any) -> None:
     takedowns.cover_new_films(Q(file__source=source))
     withholding.hold_or_note_open_captures(source)
+    revisits.review_for([])  # its captures are finished now, and may be open
+
+
+@receiver([access_changed, sites_changed])
+def review_revisits(site_ids: list[int], **kwargs: Any) -> None:
+    if Reference.objects.filter(named__isnull=False).exists():
+        revisits.review_for(list(site_ids))
+        if kwargs.get("takedown"):  # one that is being lifted still has its spans
+            enqueue_on_commit("access.tasks.review_revisits")
 
 
 @receiver(capture_patched)
@@ -135,6 +159,15 @@ def ask_for_thumbnails(captures: list[Capture], **kwargs: Any) -> None:
 @receiver(capture_patched)
 def remake_after_patch(capture: Capture, **kwargs: Any) -> None:
     ask_for_thumbnails([capture])
+
+
+@receiver(resources_changed)
+def remake_after_change(resource_ids: list[int], **kwargs: Any) -> None:
+    made = Thumbnail.objects.values_list("pk", flat=True)
+    fronts = Resource.objects.filter(pk__in=resource_ids, url=F("capture__entry_url")).values_list("capture", flat=True)
+    stale = {*made.filter(parts__resource__in=resource_ids), *made.filter(pk__in=fronts)}
+    Thumbnail.objects.filter(pk__in=stale).update(image=None)
+    browser_jobs.ask_for(Thumbnail, stale)
 
 
 @receiver(content_erased)

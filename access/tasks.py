@@ -1,4 +1,6 @@
 from access.thumbnails import browser_jobs
+from acquisition.index.revisits import review
+from acquisition.models import Reference
 from core.jobs import periodic, repeat
 from crawler.browser.chromium import absence
 
@@ -8,3 +10,9 @@ def run_browser_jobs() -> None:
     """Do the waiting browser jobs. Only the scheduler runs this, so a command's own workers launch no browser."""
     if not absence():
         repeat(browser_jobs.do_next)
+
+
+@periodic(seconds=86400)
+def review_revisits() -> None:
+    """Link the revisits whose originals have opened with no news, as at the end of an embargo."""
+    review(Reference.objects.filter(resource__is_orphan=True))

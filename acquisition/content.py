@@ -340,6 +340,8 @@ def rendered_among(captures: QuerySet[Capture]) -> set[int]:
 
 def rendering_of(page: Resource) -> Rendering | None:
     """Return what a browser showed of a page, if it was rendered. A revisit has a rendering of its own."""
+    if page.file.source_id:  # see acquisition.index.renderings
+        return None
     if page.file.awaits_erasure:  # it may show what was erased
         return None
     with closing(RecordReader()) as reader:

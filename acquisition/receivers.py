@@ -12,8 +12,9 @@ from django.dispatch import receiver
 from django.utils.translation import gettext
 
 from acquisition.captures import sign_ins
+from acquisition.index import revisits
 from acquisition.index.seek_maps import map_long_records
-from acquisition.models import Capture, Repair, Resource
+from acquisition.models import Capture, ImportedRendering, Repair, Resource
 from acquisition.repairs import memory, switch
 from acquisition.schedule import alert_mail, alerts, outcomes, request_sync
 from acquisition.signals import capture_patched, captures_finished, content_erased
@@ -79,6 +80,13 @@ def empty_shared_cache(**_: Any) -> None:
 @receiver(content_erased)
 def forget_erased_requests(resources: list[Resource], capture_ids: set[int], **_: Any) -> None:
     memory.follow_erasure(resources, capture_ids)
+
+
+@receiver(content_erased)
+def forget_what_shows_erased(resources: list[Resource], capture_ids: set[int], **_: Any) -> None:
+    """Any of a capture's renderings may show what was erased from it. The erasure goes on to cut their records."""
+    ImportedRendering.objects.filter(page__capture__in=capture_ids).delete()
+    revisits.follow_erasure(resources)
 
 
 @receiver(user_logged_out)

@@ -10,6 +10,9 @@ captures_finished = Signal()
 # inside the transaction that erases them. Each app drops all that it derived from them: rows at once, files on commit.
 content_erased = Signal()
 
+# With `resource_ids` (a list of at most 900), inside the transaction: their payload or their rendering is now another.
+resources_changed = Signal()
+
 # A file has been added to an ended capture, or removed. The stores follow.
 files_changed = Signal()
 

@@ -7,6 +7,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from access.policy import revisits
 from access.policy.surt_ranges import reach_further
 from access.signals import access_changed
 from acquisition.models import Capture
@@ -18,6 +19,7 @@ from catalog.records.editions import inherit_imports
 from catalog.records.edits import inherit_edits
 from catalog.records.publication import withdraw
 from catalog.records.refresh import draft_records, follow_access, forget_pages, recompose
+from catalog.signals import publication_changed
 from catalog.tasks import SPACING_SECONDS, refresh_records
 from collection.models import Collection, ProducerType, Site
 from collection.signals import (
@@ -42,6 +44,12 @@ _SET_UP: dict[type[Model], tuple[str, tuple[str, ...]]] = {
 @receiver(setup_copied)
 def follow_copy(source: Collection, collection: Collection, **kwargs: Any) -> None:
     copy_layouts(source, collection)
+
+
+@receiver(publication_changed)
+def review_revisits(**kwargs: Any) -> None:
+    """An imported revisit may name a page of another site, and is linked to it only while that is open too."""
+    revisits.review_for([])
 
 
 @receiver(sites_approved)

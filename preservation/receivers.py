@@ -20,6 +20,7 @@ from core.jobs import enqueue_on_commit
 from preservation.closures.ledger import note_change
 from preservation.erasure.coverage import erasure_test, is_named_in_an_order
 from preservation.erasure.index_removal import keep_out
+from preservation.erasure.unindexed import hide_late_renderings
 from preservation.models import Erasure
 from preservation.models.packages import Package, PageMap
 from preservation.tasks import carry_out_erasures, look_after_stores
@@ -44,6 +45,7 @@ def apply_erasures_to_patch(capture: Capture, **kwargs: Any) -> None:
 def apply_erasures_to_import(source: WarcImport, **kwargs: Any) -> None:
     _apply_to(Q(file__source=source))
     for erasure in Erasure.objects.filter(lifted_at=None):  # a file may hold more than the index has taken
+        hide_late_renderings(erasure, source)
         erasure.unsearched_files.add(*source.files.all())
         enqueue_on_commit(carry_out_erasures)
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 from io import BytesIO
 from itertools import chain
@@ -15,6 +15,7 @@ from access.policy import rules
 from access.policy.decision import Viewer, visible_captures
 from access.thumbnails import browser_jobs
 from acquisition.content import may_be_rendered, rendering_of
+from acquisition.index.renderings import imported_pictures
 from acquisition.models import Capture, Resource
 from collection.models import Site
 from core.batches import batches
@@ -25,6 +26,8 @@ from crawler.surt import url_key
 WIDTH = 480
 HEIGHT = 300
 MAX_PARTS = 2000
+MAX_PIXELS = 60_000_000  # of an imported screenshot, which may be of a whole long page
+RECORDING_TAKES = timedelta(minutes=5)  # a file in a screenshot may be dated that much after it
 
 
 def of_captures(viewer: Viewer, capture_ids: Iterable[int]) -> dict[int, int]:
@@ -47,12 +50,27 @@ def make(thumbnail: Thumbnail) -> None:
     """Make the thumbnail from the screenshot that was taken at capture, or else from replay."""
     capture = thumbnail.capture
     page = page_of(capture, capture.entry_url)
-    picture, parts = _picture(capture, page) if page else (b"", [])
-    image = _reduced(picture) if picture else None
+    image, parts = _imported(page) if page and may_be_rendered(capture) else (None, [])
+    if page and not image:
+        picture, parts = _picture(capture, page)
+        image = _reduced(picture) if picture else None
     with transaction.atomic():
         if browser_jobs.finish(thumbnail, image=image):
             thumbnail.parts.all().delete()
             ThumbnailPart.objects.bulk_create(ThumbnailPart(thumbnail=thumbnail, resource_id=pk) for pk in parts)
+
+
+def _imported(page: Resource) -> tuple[bytes | None, list[int]]:
+    """Return a thumbnail from another tool's screenshot, with the ids of the resources that it may show."""
+    for picture, at in imported_pictures(page):
+        if image := _reduced(picture):
+            # What a page embeds may have gone to another site's capture.
+            rows = Resource.objects.filter(Q(capture=page.capture_id) | Q(file=page.file_id, at__gte=page.at))
+            ids = rows.exclude(pk=page.pk).values_list("pk", flat=True)
+            before = ids.filter(at__lt=page.at).order_by("-at")
+            after = ids.filter(at__range=(page.at, max(at, page.at) + RECORDING_TAKES)).order_by("at")
+            return image, [*before[:MAX_PARTS], *after[:MAX_PARTS]]
+    return None, []
 
 
 def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
@@ -76,10 +94,16 @@ def _picture(capture: Capture, page: Resource) -> tuple[bytes, list[int]]:
 
 
 def _reduced(picture: bytes) -> bytes | None:
-    """Return the picture as a small WebP image, or None for a blank page."""
-    from PIL import Image
+    """Return the picture as a small WebP image of its top, or None if it is blank or cannot be read."""
+    from PIL import Image, ImageOps
 
-    small = Image.open(BytesIO(picture), formats=["JPEG"]).resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
+    try:
+        whole = Image.open(BytesIO(picture), formats=["JPEG", "PNG", "WEBP"])
+        if whole.width * whole.height > MAX_PIXELS:
+            return None
+        small = ImageOps.fit(whole.convert("RGB"), (WIDTH, HEIGHT), Image.Resampling.LANCZOS, centering=(0.5, 0))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):  # Pillow's ways of finding damage
+        return None
     if small.convert("L").getcolors(1):
         return None
     out = BytesIO()

@@ -1,7 +1,5 @@
 """Making a crawl's captures from delivered records."""
 
-from datetime import datetime
-
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -17,6 +15,7 @@ from collection.timeline import note
 from core.web.pieces import person
 from crawler.scope import MAX_REDIRECTS
 from crawler.surt import url_key
+from crawler.warc.reader import Found
 
 _DELIVERED = "capture-delivered"
 
@@ -29,7 +28,7 @@ class DeliveredSessions(Sessions):
         self._crawl = crawl
         self._captures: dict[int, int] = {}
 
-    def _find(self, site_id: int, at: datetime, *, signed_in: bool) -> int:
+    def _find(self, site_id: int, record: Found) -> int:
         if site_id not in self._captures:
             ended = (Capture.State.FINISHED, Capture.State.FAILED)
             earlier = Capture.objects.filter(site=site_id, imports__crawl=self._crawl, state__in=ended).first()

@@ -18,6 +18,9 @@ from core.api.serializers import ItemSerializer, checked
 class WarcImportSerializer(ItemSerializer):
     collection = serializers.CharField(source="collection.slug")
     problems = serializers.SerializerMethodField()
+    remarks = serializers.ListField(
+        child=serializers.CharField(), read_only=True, help_text="What it joined into one capture, or split."
+    )
     open_sites = serializers.SerializerMethodField(help_text="Sites that were open to readers, and gained captures.")
 
     class Meta:
@@ -25,6 +28,7 @@ class WarcImportSerializer(ItemSerializer):
         fields = [
             *("id", "collection", "name", "size", "sha256", "uploaded_at", "state"),
             *("crawl", "record_count", "unmatched_count", "new_site_count", "captures", "open_sites", "problems"),
+            "remarks",
         ]
 
     def get_open_sites(self, source: WarcImport) -> list[int]:

@@ -18,8 +18,9 @@ from django.utils.translation import ngettext
 from acquisition.imports.copies import ArchivePart, ZstdCopier, discard
 from acquisition.imports.intake import safe_name, write
 from acquisition.imports.names import is_archive_name, is_package_name
+from acquisition.imports.page_lists import write_page_texts
 from core.text import printable
-from crawler.warc.checksums import BLOCK
+from crawler.warc.checksums import BLOCK, checksums_of
 from crawler.warc.limits import MAX_GROWTH, Allowance, GrowthError, TooManyLinesError
 from crawler.warc.zstd import Break, is_zstd
 
@@ -95,6 +96,20 @@ class Unpacker:
                 except _BROKEN_ZIP as error:
                     details = {"name": printable("/".join([*within, member.filename]))[-200:], "cause": error}
                     self._report(_("“%(name)s” cannot be unpacked (%(cause)s), and is left out.") % details)
+            if is_wacz:
+                yield from self._page_texts(package, name)
+
+    def _page_texts(self, package: zipfile.ZipFile, package_name: str) -> Iterator[ArchivePart]:
+        try:
+            path = write_page_texts(package, next(self._folders), self._allowance)
+        except _BROKEN_ZIP as error:
+            self._report(
+                _("The list of pages cannot be unpacked (%(cause)s), so its texts are left out.") % {"cause": error}
+            )
+            return
+        if path:
+            with path.open("rb") as file:
+                yield ArchivePart(path, *checksums_of(file), package_name)
 
     def _inner_package(
         self, package: zipfile.ZipFile, member: zipfile.ZipInfo, within: list[str]

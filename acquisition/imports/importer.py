@@ -20,9 +20,11 @@ from acquisition.imports.containers import Unpacker, refusing_growth
 from acquisition.imports.copies import ArchivePart
 from acquisition.imports.matching import Matcher
 from acquisition.imports.room import lacks_room, no_room_message, reserve
-from acquisition.imports.rows import link_revisits, store_rows
+from acquisition.imports.rows import store_rows
 from acquisition.imports.scan import Scan, Spool, best_scan
 from acquisition.imports.sessions import Sessions, describe_capture
+from acquisition.index.renderings import attach_renderings, note_renderings
+from acquisition.index.revisits import link_revisits
 from acquisition.models import Capture, RecordSpan, Resource, WarcFile, WarcImport
 from acquisition.signals import import_finished
 from acquisition.warc_files import stored_name
@@ -72,6 +74,10 @@ def run_import(source: WarcImport) -> None:
                 changes |= {"put_off_count": source.put_off_count + 1, "problems": [no_room_message()]}
             LEASE.release(same_attempt(source), **changes)
         raise
+
+
+def no_pages_message() -> str:
+    return _("It holds no archived web page or file. Is it a complete WARC, ARC or WACZ file?")
 
 
 def _unclaimed() -> QuerySet[WarcImport]:
@@ -146,7 +152,7 @@ class _Run:
         matcher, sessions = self._sorters()
         count = new_sites = 0
         repaired: set[int] = set()
-        for scan in (scan for scan in scans if scan.count):
+        for scan in (scan for scan in scans if scan.count or scan.rendering_count):
             matcher.survey(scan)
             with transaction.atomic():
                 LEASE.renew(self._held)
@@ -154,20 +160,24 @@ class _Run:
                 sums = {name: getattr(scan.part, name) for name in Checksums._fields}
                 file = self._source.files.create(name=stored_name(scan.part.path), **sums)
             count += self._index(scan, file, matcher, sessions)
+            if scan.rendering_count:
+                note_renderings(file, scan.asides())
             repaired |= link_revisits(self._collection, file.pk, scan)
         self._problems += matcher.problems()
-        if not count and self._problems:
+        is_empty = not count and not any(scan.rendering_count for scan in scans)
+        if is_empty and self._problems:
             raise ValidationError(_("That leaves no archived web page or file, so nothing of it is kept."))
-        if not count:
-            raise ValidationError(_("It holds no archived web page or file. Is it a complete WARC, ARC or WACZ file?"))
+        if is_empty:
+            raise ValidationError(no_pages_message())
         with transaction.atomic():
             results = {"record_count": count, "new_site_count": new_sites, "problems": self._problems}
-            results["known_files"] = self._known
+            results |= {"known_files": self._known, "remarks": sessions.remarks()}
             LEASE.finish(self._held, state=WarcImport.State.FINISHED, unmatched_count=self._unmatched, **results)
             sessions.finish()
             for batch in batches(repaired - sessions.capture_ids):  # their front pages may have been orphans until now
                 for capture in Capture.objects.filter(pk__in=batch, state=Capture.State.FINISHED, attempt=0):
                     describe_capture(capture)
+            attach_renderings(self._source)
             import_finished.send(WarcImport, source=self._source)
 
     def _index(self, scan: Scan, file: WarcFile, matcher: Matcher | DeliveryMatcher, sessions: Sessions) -> int:
@@ -200,5 +210,6 @@ class _Run:
         self._source.files.all().delete()
         self._source.captures.filter(state=Capture.State.INDEXING).delete()
         self._source.captures.clear()
+        self._source.job_parts.all().delete()
         for folder in self._whole.path.parent.glob("attempt-*"):
             shutil.rmtree(folder, ignore_errors=True)

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from collection.models import Collection, Nomination, Site
-from collection.nominations.decisions import approve
+from collection.nominations.decisions import admit_as_inactive
 from collection.nominations.proposals import Proposal, nominate_all
 from collection.sites.seed_keys import seed_key
-from collection.sites.states import deactivate
 from collection.timeline import Actor
 from crawler.platforms import account_of
 from crawler.urls import BadUrlError, host_of, origin_of, parse_seed, resolve, target_of, without_route, without_www
@@ -119,8 +118,7 @@ class Matcher:
         made = nominate_all(self._collection, [Proposal(seed, reason=reason) for seed in seeds], actor)
         if made:
             ours = Nomination.objects.filter(site__collection=self._collection, pk__gte=made[0].pk, reason=reason)
-            approve(ours, actor)
-            deactivate(Site.objects.filter(pk__in=ours.values("site")), actor, _("it came from an imported file"))
+            admit_as_inactive(ours, actor, _("Added from an imported file, and not captured from the live web"))
         known = dict(self._collection.seeds.values_list("key", "site")) if seeds else {}
         for seed in seeds:  # among them any that was rejected earlier, which keeps that state
             self._index.learn(seed, known[seed_key(seed)])

@@ -12,11 +12,17 @@ from collection.models import Site
 
 def with_orphans(sources: QuerySet[WarcImport]) -> QuerySet[WarcImport]:
     """Annotate the orphaned revisits, as `problems_of` needs."""
-    orphans = Resource.objects.filter(is_orphan=True, file__source=OuterRef("pk"))
+    unlinked = Resource.objects.filter(is_orphan=True, file__source=OuterRef("pk"))
+    orphans = unlinked.filter(reference__named=None)
     return sources.annotate(
-        orphan_count=Subquery(orphans.values("file__source").annotate(count=Count("pk")).values("count")),
+        orphan_count=_count(orphans),
+        barred_count=_count(unlinked.filter(reference__named__isnull=False)),
         first_orphan=Subquery(orphans.order_by("pk").values("url")[:1]),
     )
+
+
+def _count(rows: QuerySet[Resource]) -> Subquery:
+    return Subquery(rows.values("file__source").annotate(count=Count("pk")).values("count"))
 
 
 def reloaded(source: WarcImport) -> WarcImport:
@@ -25,8 +31,25 @@ def reloaded(source: WarcImport) -> WarcImport:
 
 def problems_of(source: Any) -> list[str]:
     """Return the problems of an import from `with_orphans`."""
-    if source.is_under_way or not source.orphan_count:
+    if source.is_under_way:
         return source.problems
+    return [*source.problems, *_of_orphans(source), *_of_barred(source)]
+
+
+def _of_barred(source: Any) -> list[str]:
+    if not source.barred_count:
+        return []
+    text = ngettext(
+        "%d revisit record names an original that is closed to the public. It will replay once that is open.",
+        "%d revisit records name originals that are closed to the public. They will replay once those are open.",
+        source.barred_count,
+    )
+    return [text % source.barred_count]
+
+
+def _of_orphans(source: Any) -> list[str]:
+    if not source.orphan_count:
+        return []
     text = ngettext(
         "%(count)d revisit record is orphaned: its original is not in this collection (%(url)s). "
         "It will replay once the file that holds the original is imported.",
@@ -34,7 +57,7 @@ def problems_of(source: Any) -> list[str]:
         "(such as %(url)s). They will replay once the files that hold the originals are imported.",
         source.orphan_count,
     )
-    return [*source.problems, text % {"count": source.orphan_count, "url": source.first_orphan[:200]}]
+    return [text % {"count": source.orphan_count, "url": source.first_orphan[:200]}]
 
 
 def summary_of(source: WarcImport) -> str:

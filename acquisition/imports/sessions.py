@@ -1,27 +1,42 @@
-"""Cutting a site's imported records into captures."""
+"""Cutting a site's imported records into captures: one for each crawl job, or else for each spell of activity."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from django.db.models import Count, Max, Min, Q, Sum
 from django.utils.translation import gettext as _
 
 from acquisition.captures.sign_ins import MARKS
+from acquisition.imports.grouping import GAP, Session, remarks_on
+from acquisition.imports.jobs import Job, job_of, run_of
 from acquisition.imports.scan import Scan
-from acquisition.models import Capture, Resource, WarcImport
+from acquisition.models import Capture, JobPart, Resource, WarcImport
 from acquisition.signals import captures_finished
 from collection.timeline import note
 from crawler.surt import url_key
-from crawler.warc.reader import Found
-
-GAP = timedelta(minutes=30)  # a longer silence begins another capture
+from crawler.warc.reader import Aside, Found
 
 
 @dataclass
-class _Session:
-    capture_id: int
-    first: datetime
-    last: datetime
+class _Part:
+    """The records between one warcinfo record and the next: as a rule, a whole file."""
+
+    job: Job | None
+    opened_at: datetime
+    since: datetime | None = None  # the run of its job began then, and the next run at `until`, if we know of others
+    until: datetime | None = None
+    sessions: dict[tuple[int, bool], Session] = field(default_factory=dict)  # each site's latest
+
+    def is_of(self, session: Session) -> bool:
+        """Return whether a session is of the same run of the same job, or both know of none."""
+        if not self.job:
+            return not session.files
+        return any(
+            job == self.job.key and (not self.since or at >= self.since) and (not self.until or at < self.until)
+            for job, at in session.files
+        )
 
 
 class Sessions:
@@ -29,17 +44,23 @@ class Sessions:
 
     def __init__(self, source: WarcImport) -> None:
         self._source = source
-        self._by_site: dict[tuple[int, bool], list[_Session]] = {}  # and by whether they signed in
+        self._by_site: dict[tuple[int, bool], list[Session]] = {}  # and by whether they signed in
         self._marked: set[int] = set()
+        self._infos: Iterator[Aside] = iter(())
+        self._next_info: Aside | None = None
+        self._part: _Part | None = None
         self.capture_ids: set[int] = set()
 
     def begin(self, scan: Scan) -> None:
         """Turn to the next file."""
-        self._scan = scan
+        self._file = scan.part
+        self._infos = (each for each in scan.asides() if each.kind == "warcinfo")
+        self._next_info = next(self._infos, None)
+        self._part = None
 
     def capture_for(self, site_id: int, record: Found) -> int:
         """Return a record's capture. One that takes a record which was made signed in is for staff only."""
-        capture_id = self._find(site_id, record.at, signed_in=record.is_signed_in)
+        capture_id = self._find(site_id, record)
         if record.is_signed_in and capture_id not in self._marked:
             self._marked.add(capture_id)
             Capture.objects.filter(pk=capture_id).update(**MARKS)
@@ -56,24 +77,74 @@ class Sessions:
             text = _("Capture of %(date)s imported from %(name)s") % details
             note([capture.site_id], self._source.uploaded_by, "capture-imported", text)
 
-    def _find(self, site_id: int, at: datetime, *, signed_in: bool) -> int:
-        key = (site_id, signed_in)
+    def remarks(self) -> list[str]:
+        """Return sentences on what was joined and what was split."""
+        return remarks_on((site_id, sessions) for (site_id, _signed_in), sessions in self._by_site.items())
+
+    def _find(self, site_id: int, record: Found) -> int:
+        part = self._part
+        if not part or (self._next_info and self._next_info.offset < record.offset):
+            part = self._part = self._next_part(record)
+        key = (site_id, record.is_signed_in)
+        session = part.sessions.get(key)
+        if not session or session.distance(record.at) > (part.job.patience if part.job else GAP):
+            session = part.sessions[key] = self._session_for(key, part, record.at)
+        session.take(record.at)
+        return session.capture_id
+
+    def _next_part(self, record: Found) -> _Part:
+        info = None
+        while self._next_info and self._next_info.offset < record.offset:
+            info = self._next_info
+            self._next_info = next(self._infos, None)
+        package = (
+            (f"{self._source.sha256} {self._file.package}"[:250], self._file.package) if self._file.package else None
+        )
+        job = job_of(info, self._file.path.name, self._source.crawl_number, package)
+        part = _Part(job, (info and info.at) or record.at)
+        if job and job.serial is not None:
+            known = JobPart.objects.filter(
+                source__collection=self._source.collection_id, job=job.key, writer=job.writer
+            )
+            files = set(known.exclude(serial=None).values_list("opened_at", "serial"))
+            run = sorted(run_of(files, (part.opened_at, job.serial)))
+            part.since = run[0][0] if any(file < run[0] for file in files) else None
+            part.until = min((file[0] for file in files if file > run[-1]), default=None)
+        return part
+
+    def _session_for(self, key: tuple[int, bool], part: _Part, at: datetime) -> Session:
         if key not in self._by_site:
-            earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED)
-            earlier = earlier.filter(staff_only=signed_in)
-            if self._source.holds_captures:  # what joined a capture that may be open would show at once
-                launched = Q(site__collection__launched_at__isnull=False)
-                launched |= Q(site__producer__type__launched_at__isnull=False)
-                earlier = earlier.exclude(launched, site__published_at__isnull=False, withheld=False)
-            spans = earlier.exclude(imports__crawl__isnull=False).values_list("pk", "started_at", "finished_at")
-            self._by_site[key] = [_Session(pk, first, last) for pk, first, last in spans if first and last]
+            self._by_site[key] = self._earlier(*key)
         sessions = self._by_site[key]
-        found = next((each for each in reversed(sessions) if each.first - at <= GAP and at - each.last <= GAP), None)
-        if not found:
-            found = _Session(self._new(site_id), at, at)
-            sessions.append(found)
-        found.first, found.last = min(found.first, at), max(found.last, at)
-        return found.capture_id
+        job = part.job
+        patience = job.patience if job else GAP
+        near = [each for each in sessions if each.distance(at) <= patience and part.is_of(each)]
+        session = min((each for each in near if not each.is_open), key=lambda each: each.distance(at), default=None)
+        if not session:
+            session = Session(self._new(key[0]), at, at, is_new=True, has_open_twin=bool(near))
+            sessions.append(session)
+        session.part_count += 1
+        if job:
+            session.label = job.label
+            session.files.add((job.key, part.opened_at))
+            details = {"job": job.key, "writer": job.writer, "serial": job.serial, "opened_at": part.opened_at}
+            self._source.job_parts.create(capture_id=session.capture_id, **details)
+        return session
+
+    def _earlier(self, site_id: int, signed_in: bool) -> list[Session]:
+        earlier = Capture.objects.filter(site=site_id, attempt=0, state=Capture.State.FINISHED, staff_only=signed_in)
+        earlier = earlier.exclude(imports__crawl__isnull=False)
+        open_ids: set[int] = set()
+        if self._source.holds_captures:  # what joined a capture that may be open would show at once
+            launched = Q(site__collection__launched_at__isnull=False)
+            launched |= Q(site__producer__type__launched_at__isnull=False)
+            may_be_open = earlier.filter(launched, site__published_at__isnull=False, withheld=False)
+            open_ids = set(may_be_open.values_list("pk", flat=True))
+        files = defaultdict(set)
+        for pk, job, at in JobPart.objects.filter(capture__site=site_id).values_list("capture", "job", "opened_at"):
+            files[pk].add((job, at))
+        spans = earlier.values_list("pk", "started_at", "finished_at")
+        return [Session(pk, first, last, files[pk], pk in open_ids) for pk, first, last in spans if first and last]
 
     def _new(self, site_id: int) -> int:
         details = {"state": Capture.State.INDEXING, "requested_by": self._source.uploaded_by}

@@ -7,8 +7,10 @@ from contextlib import closing
 from django.db import transaction
 
 from acquisition.imports.copies import ArchivePart
-from acquisition.imports.rows import FIELDS, link_revisits, resource_for
+from acquisition.imports.rows import FIELDS, resource_for
 from acquisition.imports.scan import Scan, Spool
+from acquisition.index.renderings import attach_renderings, note_renderings
+from acquisition.index.revisits import link_revisits
 from acquisition.models import Resource, WarcFile
 from acquisition.warc_files import local_copy
 from collection.models import Collection
@@ -34,17 +36,27 @@ def rebuild_index(collection: Collection, file: WarcFile) -> tuple[int, list[str
                     rows.append(resource_for(record, file.pk, capture_id))
             _store(file, rows)
         link_revisits(collection, file.pk, scan)
+        if file.source and scan.rendering_count:
+            with transaction.atomic():
+                _lock(file)
+                note_renderings(file, scan.asides())
+                attach_renderings(file.source)
         return scan.count, scan.problems()
+
+
+def _lock(file: WarcFile) -> None:
+    if not WarcFile.objects.select_for_update().filter(pk=file.pk, name=file.name, awaits_erasure=False).exists():
+        raise OSError(errno.EAGAIN, "an erasure is replacing it")
 
 
 @transaction.atomic
 def _store(file: WarcFile, rows: list[Resource]) -> None:
-    if not WarcFile.objects.select_for_update().filter(pk=file.pk, name=file.name, awaits_erasure=False).exists():
-        raise OSError(errno.EAGAIN, "an erasure is replacing it")
+    _lock(file)
+    fields = (*FIELDS, "record_id") if file.source_id else FIELDS  # our own revisits never name an id alone
     stored = {row.offset: row for row in file.resources.filter(offset__in=[row.offset for row in rows])}
     Resource.objects.bulk_create(row for row in rows if row.offset not in stored)
     for row in rows:
         old = stored.get(row.offset)
-        if old and (row.is_orphan or any(getattr(old, name) != getattr(row, name) for name in FIELDS)):
+        if old and (row.is_orphan or any(getattr(old, name) != getattr(row, name) for name in fields)):
             row.pk = old.pk
-            row.save(update_fields=[*FIELDS, "is_orphan", "original"])
+            row.save(update_fields=[*fields, "is_orphan", "original"])

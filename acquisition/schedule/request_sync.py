@@ -50,6 +50,8 @@ def follow_deactivation(site_ids: list[int], actor: Actor) -> None:
 def follow_reactivation(site_ids: list[int], actor: Actor) -> None:
     """Put reactivated sites back into the buckets that they were in, with the same profiles."""
     for batch in batches(site_ids):
+        never_active = Site.objects.filter(pk__in=batch, crawl_requests=None)  # as after an import
+        follow_approval(list(never_active.values_list("pk", flat=True)), actor)
         suspended = CrawlRequest.objects.filter(site__in=batch, standing__in=(Standing.LEAVING, Standing.SUSPENDED))
         alike: dict[tuple[int, str, str], list[CrawlRequest]] = defaultdict(list)
         for request in suspended.filter(window=None).exclude(origin=Origin.FREQUENCY).select_related("bucket"):

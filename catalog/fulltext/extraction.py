@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from acquisition.content import Archived, read_body, rendering_of
+from acquisition.index.renderings import imported_text
 from acquisition.models import Resource
 from catalog.fulltext import feed_items
 from catalog.fulltext.words import tidy
@@ -69,6 +70,8 @@ def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
         title, body = _of_pdf(resource)
     else:
         title, body = _of_page(resource)
+        if maybe_rendered and resource.file.source_id:
+            title, body = _with_imported(resource, title, body)
     body = tidy(body[: 2 * MAX_TEXT_BYTES]).encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
     return Content(tidy(title[:MAX_TITLE]), body, kind)
 
@@ -86,6 +89,14 @@ def _of_page(resource: Resource) -> tuple[str, str]:
     for menu in tree.css("nav:not(nav nav)"):  # menus go last, so that a snippet prefers the page's own words
         lines += visible_lines(menu)
     return title_of(tree), _BETWEEN_BLOCKS.sub(" · ", "\n".join(lines))
+
+
+def _with_imported(page: Resource, title: str, body: str) -> tuple[str, str]:
+    """Add what another tool's browser showed. That cannot stand in for the page: some leave out headers and footers."""
+    shown_title, shown = imported_text(page)
+    known = set(re.split(" · |\n", body))
+    added = [line for line in (" ".join(line.split()) for line in shown.splitlines()) if line and line not in known]
+    return shown_title or title, _BETWEEN_BLOCKS.sub(" · ", "\n".join(filter(None, [*added, body])))
 
 
 def _of_pdf(resource: Resource) -> tuple[str, str]:

@@ -5,10 +5,10 @@ from django.dispatch import receiver
 from access.models import Span, Takedown
 from access.signals import access_changed
 from acquisition.models import Resource
-from acquisition.signals import content_erased
-from catalog.fulltext.indexer import drop_renderings, pages_of, restore_renderings, unindex
+from acquisition.signals import content_erased, resources_changed
+from catalog.fulltext.indexer import drop_renderings, pages_of, queue_missed, readable, restore_renderings, unindex
 from catalog.fulltext.quotations import quoting_within, rendered
-from catalog.fulltext.tasks import drop_deleted_text, read_again, review_quotations
+from catalog.fulltext.tasks import drop_deleted_text, index_text, read_again, review_quotations
 from catalog.models import Text, Unrendered
 from collection.models import Site
 from collection.signals import site_merged, sites_changed
@@ -22,6 +22,14 @@ def forget_erased(resources: list[Resource], capture_ids: set[int], **kwargs: An
     erased = Resource.objects.filter(pk__in=among([resource.pk for resource in resources]))
     if unindex(erased) + unindex(pages_of(rendered(capture_ids))):
         enqueue_on_commit(drop_deleted_text)
+
+
+@receiver(resources_changed)
+def follow_resources(resource_ids: list[int], **kwargs: Any) -> None:
+    if unindex(Resource.objects.filter(pk__in=resource_ids)):
+        enqueue_on_commit(drop_deleted_text)
+        enqueue_on_commit(index_text)
+    queue_missed(readable().filter(pk__in=resource_ids))
 
 
 @receiver(access_changed)

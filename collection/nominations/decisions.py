@@ -83,6 +83,13 @@ def approve(nominations: QuerySet[Nomination], actor: Actor) -> int:
 
 
 @transaction.atomic
+def admit_as_inactive(nominations: QuerySet[Nomination], actor: Actor, text: str) -> None:
+    """Approve sites without asking for any capture of them. `text` says why, on their timelines."""
+    site_ids = _move(_undecided(nominations), State.APPROVED, Site.State.INACTIVE, actor, text)
+    sites_approved.send(Site, site_ids=site_ids, actor=actor)
+
+
+@transaction.atomic
 def reject(nominations: QuerySet[Nomination], actor: Actor, reason: str) -> int:
     reason = _required(reason, "reason", _("Give a reason for rejecting."))
     text = _("Rejected: %(reason)s") % {"reason": reason}

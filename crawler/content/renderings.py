@@ -1,6 +1,7 @@
 """What a browser showed of a page, kept in the WARC file right behind the page's own records.
 
 They are resource records, named as Browsertrix names them. Since they are found by their place, they need no index.
+Other tools put theirs anywhere, so an import lists those.
 """
 
 from collections.abc import Iterable, Iterator

@@ -50,6 +50,25 @@ def spelt(algorithm: str, raw: bytes) -> str:
     return f"{algorithm}:{base64.b32encode(raw).decode() if algorithm == 'sha1' else raw.hex()}"
 
 
+def spellings(digest: str) -> set[str]:
+    """Return the ways in which tools write a canonical digest, to look for in an index that keeps each as it came."""
+    algorithm = algorithm_of(digest)
+    value = digest.partition(":")[2]
+    try:
+        raw = base64.b32decode(value) if algorithm == "sha1" else bytes.fromhex(value)
+    except ValueError:
+        return {digest}
+    if len(raw) != _SIZES.get(algorithm):
+        return {digest}
+    base32 = base64.b32encode(raw).decode()
+    values = {raw.hex(), raw.hex().upper(), base32, base32.lower()}
+    values |= {base64.b64encode(raw).decode(), base64.urlsafe_b64encode(raw).decode()}
+    values |= {value.rstrip("=") for value in values}
+    labels = {f"{algorithm}:", algorithm.replace("sha", "sha-") + ":"}
+    labels |= {label.upper() for label in labels} | ({""} if algorithm == "sha1" else set())
+    return {label + value for label in labels for value in values}
+
+
 def algorithm_of(digest: str) -> str:
     """Return hashlib's name for the algorithm of a canonical digest, or "" if we do not know it."""
     algorithm = digest.partition(":")[0]

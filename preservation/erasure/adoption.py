@@ -8,6 +8,7 @@ import re
 import shutil
 from bisect import bisect_left
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -15,9 +16,10 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.index.renderings import announce, attach_renderings, note_renderings
 from acquisition.models import BorrowedPayload, Resource, WarcFile, WarcImport
 from crawler.warc.checksums import checksums_of
-from crawler.warc.reader import Found
+from crawler.warc.reader import Aside, Found
 from crawler.warc.scanner import read_records
 from preservation.erasure import leftovers
 from preservation.erasure.replacement import causes_of
@@ -88,6 +90,7 @@ def _adopt(stores: StoreRegistry, warc: WarcFile, candidates: list[tuple[Store, 
     with transaction.atomic():
         WarcFile.objects.filter(pk=warc.pk).update(name=name, **sums._asdict())
         _point_rows_at(warc, best)
+        _list_renderings(warc, path)
         WarcImport.objects.filter(pk=warc.source_id or 0, stored_as=warc.name).update(stored_as=name)
         WarcImport.objects.filter(pk__in=[each.source_id for each in originals]).update(stored_as="")
         for file in (warc.stored, *originals):
@@ -95,6 +98,15 @@ def _adopt(stores: StoreRegistry, warc: WarcFile, candidates: list[tuple[Store, 
         add_files(stores, [(new, timezone.now())])
         detail %= {"name": warc, "sha256": warc.sha256}
         FileEvent.objects.create(warc=warc, name=name, kind=FileEvent.Kind.REDACTION, detail=detail)
+
+
+def _list_renderings(warc: WarcFile, path: Path) -> None:
+    if warc.source and warc.renderings.exists():
+        announce(warc.renderings.values_list("page", flat=True))
+        with path.open("rb") as content:
+            items = read_records(content) if path.stat().st_size else ()
+            note_renderings(warc, (each for each in items if isinstance(each, Aside)))
+        attach_renderings(warc.source)
 
 
 def _point_rows_at(warc: WarcFile, records: list[Found]) -> None:

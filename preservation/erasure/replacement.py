@@ -15,15 +15,17 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from acquisition.models import BorrowedPayload, Capture, ExternalFile, Resource, WarcFile, WarcImport
+from acquisition.index.renderings import announce
+from acquisition.models import BorrowedPayload, Capture, ExternalFile, ImportedRendering, Resource, WarcFile, WarcImport
 from acquisition.patches.orders import folders_of
 from core.batches import batches
+from crawler.content.renderings import PICTURES, TEXTS
 from crawler.log import read_log
 from crawler.outlinks import read_requisites
 from crawler.warc.checksums import checksums_of
 from preservation.erasure import external_files, leftovers
 from preservation.erasure.shared_payloads import own_copy
-from preservation.erasure.warc_rewrite import PICTURES, TEXTS, Cuts, RecordPosition, Swap
+from preservation.erasure.warc_rewrite import Cuts, RecordPosition, Swap
 from preservation.models import Copy, ErasedRecord, Erasure, FileEvent, StoredFile
 from preservation.models.packages import PageMap
 from preservation.stores.copies import good_copy, scratch_file, write_copies
@@ -66,6 +68,7 @@ def replace_file(stores: StoreRegistry, warc: WarcFile) -> None:
         cuts = _cuts_for(warc, content, records, list(swaps.values()))
         if not cuts.ranges and not borrowed:
             with transaction.atomic():
+                _follow_renderings(warc, cuts)
                 _note_waiting(warc, cause_ids)
             return
         has_erased = len(cuts.ranges) > len(swaps)
@@ -93,6 +96,7 @@ def replace_file(stores: StoreRegistry, warc: WarcFile) -> None:
         _settle(borrowed, swaps)
         for rows in (warc.resources.all(), warc.spans.all(), warc.uncut_records.all(), warc.lent.all()):
             _shift(rows, cuts)
+        _follow_renderings(warc, cuts)
         _note_waiting(warc, cause_ids)
         WarcImport.objects.filter(pk=warc.source_id or 0, stored_as=warc.name).update(stored_as=name)
         WarcImport.objects.filter(pk__in=[each.source_id for each in originals]).update(stored_as="")
@@ -112,6 +116,15 @@ def _note_waiting(warc: WarcFile, seen_causes: set[int]) -> None:
     has_new_causes = not seen_causes.issuperset(causes_of(warc).values_list("pk", flat=True))
     is_borrowing = BorrowedPayload.objects.filter(resource__file=warc).exists()
     file.update(awaits_erasure=has_new_causes or is_borrowing or warc.uncut_records.exists())
+
+
+def _follow_renderings(warc: WarcFile, cuts: Cuts) -> None:
+    """Drop or move the rows of the file's imported renderings. Their pages were read without them meanwhile."""
+    rows = list(warc.renderings.values_list("pk", "offset", "page"))
+    for some in batches(pk for pk, offset, _page in rows if cuts.removes(offset)):
+        ImportedRendering.objects.filter(pk__in=some).delete()
+    _shift(warc.renderings.all(), cuts)
+    announce(page for _pk, _offset, page in rows)
 
 
 def _own_copies(
@@ -158,9 +171,11 @@ def _untouched_pages(warc: WarcFile, causes: QuerySet[ErasedRecord]) -> set[str]
     """Return the URLs that an import holds only in captures from which nothing was erased."""
     if not warc.source_id or causes.filter(capture=None, status__gt=0).exists():
         return set()
-    urls = Resource.objects.filter(file__source=warc.source_id).values_list("url", flat=True)
-    touched = set(urls.filter(capture__in=causes.values("capture"))).union(causes.values_list("url", flat=True))
-    return set(urls) - touched
+    shown = ImportedRendering.objects.filter(file=warc).values("page")  # these may have come in another import
+    own = Resource.objects.filter(file__source=warc.source_id).values("pk")
+    urls = Resource.objects.filter(pk__in=own.union(shown)).values_list("url", flat=True)
+    touched = Resource.objects.filter(capture__in=causes.values("capture")).values_list("url", flat=True)
+    return set(urls).difference(touched, causes.values_list("url", flat=True))
 
 
 def _may_be_quoted(warc: WarcFile, causes: QuerySet[ErasedRecord]) -> bool:

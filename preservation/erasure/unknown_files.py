@@ -20,6 +20,7 @@ from django.utils.translation import gettext as _
 from acquisition.imports.containers import MAX_DEPTH
 from acquisition.imports.names import is_package_name
 from acquisition.models import Capture, Patch, WarcFile, WarcImport
+from crawler.content.renderings import PICTURES, TEXTS
 from crawler.files import PARTIAL_SUFFIX
 from crawler.warc import zstd
 from crawler.warc.limits import Allowance, GrowthError
@@ -29,7 +30,7 @@ from preservation.erasure.index_removal import note_erased
 from preservation.erasure.leftovers import scrub_lists
 from preservation.erasure.shared_payloads import own_copy
 from preservation.erasure.unindexed import Search
-from preservation.erasure.warc_rewrite import PICTURES, TEXTS, Cuts, RecordPosition, Swap, copy_range
+from preservation.erasure.warc_rewrite import Cuts, RecordPosition, Swap, copy_range
 from preservation.models import Erasure, Removal, Store, StoredFile
 from preservation.stores.copies import scratch_file
 from preservation.stores.folders import Folder, capture_id_of

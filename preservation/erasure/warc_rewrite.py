@@ -7,15 +7,11 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate
 from typing import IO, Any, NamedTuple
 
-from crawler.content.renderings import PICTURE, TEXT
+from crawler.content.renderings import page_of
 from crawler.warc.checksums import BLOCK
 from crawler.warc.reader import Records
 
-_DERIVED = re.compile(r"^urn:[\w-]+:")  # a screenshot or the text of the page that follows
-
-# How the targets of screenshots and rendered texts begin: ours, and Browsertrix's further kinds.
-PICTURES = (PICTURE, "urn:thumbnail:", "urn:fullPage:", "urn:fullPageFinal:")
-TEXTS = (TEXT, "urn:textFinal:")
+_DERIVED = re.compile(r"^urn:[\w-]+:")  # anything else that was made of the page that follows
 
 
 class RecordPosition(NamedTuple):
@@ -61,7 +57,7 @@ class Cuts:
             versions[each.url].append(each)
         for start, end, headers in headers_in(file, sorted([*starts, *staying])):
             target = headers.get_header("WARC-Target-URI", "")
-            page = _DERIVED.sub("", target)
+            page = page_of(target) or _DERIVED.sub("", target)
             may_show_it = target.startswith(also) and page not in spared
             is_companion = may_show_it or _goes_with(start, end, versions.get(page), starts)
             if start in starts or (is_companion and start not in is_kept):
@@ -78,6 +74,11 @@ class Cuts:
         self.ranges = sorted([*self.ranges, *((swap.offset, swap.offset + swap.length) for swap in swaps)])
         added = {swap.offset: swap.size for swap in swaps}
         self._removed = [0, *accumulate(end - start - added.get(start, 0) for start, end in self.ranges)]
+
+    def removes(self, offset: int) -> bool:
+        """Return whether the byte at this offset is cut."""
+        count = bisect_right(self.ranges, (offset + 1, 0))
+        return bool(count) and offset < self.ranges[count - 1][1]
 
     def shift_at(self, offset: int) -> int:
         """Return how many of the bytes before this offset are removed, less those that are added."""

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from access.policy.bulk import BulkDecision, Ids, among
 from access.policy.decision import PUBLIC, closed_resources, none_of, visible_captures
-from acquisition.models import Capture, RecordSpan, Resource, WarcFile, WarcImport
+from acquisition.models import Capture, ImportedRendering, RecordSpan, Resource, WarcFile, WarcImport
 from collection.permissions import Ability, Visitor, collections_for
 from core.batches import batches
 from preservation.models import Erasure
@@ -28,7 +28,17 @@ def holds_only_the_indexed(for_partners: bool) -> Q:
     """Match the files with no records beyond the index: none erased, deleted, or too damaged to be judged."""
     deleted = RecordSpan.objects.filter(file=OuterRef("pk")).exclude(capture__state=Capture.State.FINISHED)
     sound = Q(~Exists(deleted), _is_cleared())
-    return sound & (Q(source=None) | Q(source__problems=[])) if for_partners else sound
+    return sound & (Q(source=None) | Q(_shows_nothing_closed(), source__problems=[])) if for_partners else sound
+
+
+def _shows_nothing_closed() -> Q:
+    """Match the files whose imported renderings are all of pages in wholly open captures, wherever those lie."""
+    closed = closed_to(PUBLIC).filter(capture__in=_renderings_of(OuterRef(OuterRef("pk"))).values("page__capture"))
+    return Q(~Exists(_renderings_of(OuterRef("pk")).filter(page=None)), ~Exists(closed))
+
+
+def _renderings_of(file: OuterRef) -> QuerySet[ImportedRendering]:
+    return ImportedRendering.objects.filter(file=file)
 
 
 def offered_files(user: Visitor) -> QuerySet[WarcFile]:

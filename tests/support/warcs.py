@@ -32,6 +32,11 @@ def revisit(url, body, at=NOON):
     )
 
 
+def warcinfo(name, at=NOON, **fields):
+    block = "".join(f"{field.replace('_', '-')}: {value}\r\n" for field, value in fields.items()).encode()
+    return record("warcinfo", "", block, at, Filename=name).replace(b"WARC-Target-URI: \r\n", b"")
+
+
 def request(url, referrer, at=NOON):
     return record("request", url, f"GET / HTTP/1.1\r\nReferer: {referrer}\r\n\r\n".encode(), at)
 

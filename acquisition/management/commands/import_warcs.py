@@ -7,15 +7,17 @@ from django.core.management import CommandError
 from django.db import Error
 
 from acquisition.imports.folders import contents_of
-from acquisition.imports.importer import run_import
+from acquisition.imports.importer import no_pages_message, run_import
 from acquisition.imports.intake import receive, require_open
 from acquisition.imports.reports import open_sites_of, problems_of, reloaded, summary_of
 from acquisition.imports.room import lacks_room
-from acquisition.imports.rows import orphans_in
+from acquisition.index.revisits import orphans_in
 from acquisition.models import WarcImport
 from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
 from core.commands import ArchiveCommand, counted
+
+WGET_LOGS = ("-meta.warc.gz", "-meta.warc")
 
 
 class Command(ArchiveCommand):
@@ -84,7 +86,12 @@ class Command(ArchiveCommand):
         if is_refused and source.known_files and not is_named:  # as when a crawler leaves both a WACZ and its files
             self.stdout.write(f"{path}: the collection has its WARC files already; nothing added.")
             return 0
+        if is_refused and source.problems == [no_pages_message()] and path.name.endswith(WGET_LOGS):
+            self.stdout.write(f"{path}: it is wget's log, and holds no pages; nothing added.")
+            return 0
         self.stdout.write(f"{path}: {summary_of(source)}.")
+        for remark in source.remarks:
+            self.stdout.write(f"  {remark}")
         for site in open_sites_of(source):
             self.stdout.write(f"  Readers can see what it adds to {site.url}, since that site is open.")
         for problem in problems_of(source):
