@@ -21,6 +21,7 @@ from collection.accounts import identities, second_factor
 from collection.accounts.claims import Claims
 from collection.accounts.refusals import LockedOutError, RefusedError
 from collection.accounts.sessions import JOINING, WAY, Way, rests_on_password
+from collection.accounts.tokens import revoke_tokens
 from collection.models import GroupRole
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -146,11 +147,10 @@ def _needs_code(attempt: Attempt) -> bool:
 def _admit(request: HttpRequest, attempt: Attempt) -> str:
     user = attempt.user
     with transaction.atomic():
-        if attempt.claims:
+        if attempt.claims and attempt.way == Way.JOINING_BY_LINK:
+            _take_over(request, user, attempt.claims)
+        elif attempt.claims:
             identities.connect(user, attempt.claims)
-        if attempt.way == Way.JOINING_BY_LINK:  # as with any use of the link, the old password ends
-            user.set_unusable_password()
-            user.save(update_fields=["password"])
     request.session.pop(_WAITING, None)
     request.session.pop(_NEWCOMER, None)
     login(request, user, BACKEND)
@@ -159,6 +159,17 @@ def _admit(request: HttpRequest, attempt: Attempt) -> str:
     if attempt.claims and attempt.claims.has_too_many_groups and GroupRole.objects.exists():
         messages.error(request, too_many_groups())
     return attempt.destination or reverse(settings.LOGIN_REDIRECT_URL)
+
+
+def _take_over(request: HttpRequest, user: User, claims: Claims) -> None:
+    """Connect an account by its link. Someone else may have put this address on it, and must gain nothing by that."""
+    before = (user.is_superuser, set(user.roles.all()))
+    identities.connect(user, claims)
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    if before != (user.is_superuser, set(user.roles.all())) and user.api_tokens.exists():
+        revoke_tokens(user.api_tokens.all())
+        messages.error(request, _("Your groups have changed this account's roles, so its API tokens are revoked."))
 
 
 def too_many_groups() -> str:

@@ -83,6 +83,7 @@ def connect(user: User, claims: Claims) -> None:
         identity, _is_new = Identity.objects.update_or_create(user=user, defaults=said)
     except IntegrityError:
         raise RefusedError(_("You already have an account. Please sign in again."), user.username) from None
+    identity.user = user  # the caller's own, which must show a change of rank
     groups.follow_groups(identity)
 
 

@@ -67,7 +67,9 @@ class People(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     @transaction.atomic
     def perform_update(self, serializer: BaseSerializer) -> None:
         for name, change in (("is_active", people.set_active), ("is_superuser", people.set_administrator)):
-            if name in serializer.validated_data:
+            # Sending back what was read must not make an administrator by group into one for good.
+            held = getattr(serializer.instance, name)
+            if serializer.validated_data.get(name, held) != held:
                 change(serializer.instance, serializer.validated_data[name])  # type: ignore[arg-type]
         serializer.instance = self.get_object()  # with its new time of change
 

@@ -100,7 +100,9 @@ def press(way, reader, curator, provider):
 
 def test_these_are_all_the_ways_in():
     apps = [path.parent for path in ROOT.glob("*/__init__.py") if path.parent.name not in ("tests", "benchmarks")]
-    signs_in = re.compile(r"\b(?:auth_|force_)?login\(|post_reset_login|BasicAuthentication")
+    signs_in = re.compile(
+        r"contrib\.auth import .*\b(login|authenticate)\b|auth\.login|reset_login|BasicAuthentication"
+    )
     found = [path.name for app in apps for path in app.rglob("*.py") if signs_in.search(path.read_text())]
     assert sorted(found) == ["authentication.py", "gate.py"] and set(WAYS) == set(Way)
 

@@ -15,6 +15,7 @@ from collection.accounts.claims import GOOGLE, read_claims
 from collection.accounts.first_administrator import first_administrator_token
 from collection.accounts.groups import add_group_role, lapse_unconfirmed
 from collection.accounts.invitations import invite
+from collection.accounts.passwords import reset_link
 from collection.accounts.people import add_roles, set_active, set_roles
 from collection.accounts.provider_settings import ProviderSettings
 from collection.accounts.sessions import discard_expired
@@ -126,6 +127,17 @@ def test_two_browsers_make_one_account(groups, provider):
     provider.newcomer("ida", groups=["qa"], email=None)
     assert "already have an account" in waiting.post(FIRST_TIME, {"action": "create"}).text
     assert User.objects.count() == 2
+
+
+@pytest.mark.parametrize(("theirs", "status"), [([], 200), (["qa"], 401), (["it"], 401)])
+def test_whoever_put_anothers_address_on_an_account_gains_nothing(theirs, status, groups, curator, cast, provider):
+    browser, api, owner = cast.client("curator"), cast.api("curator"), visitor()
+    curator.refresh_from_db()
+    page = owner.get(reset_link(curator))["Location"]
+    provider.sign_in(owner, "ida", page, groups=theirs)
+    owner.post(page, {"action": "sign-on"})
+    assert (who(owner), who(browser), sign_in(visitor()).status_code) == ("curator", None, 200)
+    assert api.get(reverse("api:site-list")).status_code == status
 
 
 def test_another_providers_subject_is_someone_else(curator, provider):
