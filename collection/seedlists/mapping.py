@@ -209,7 +209,8 @@ class Mapping:
         if part == "type" and _share(column, self._meanings.type_named) < 0.5:
             part = "scope"
         # To leave out such a column for a few odd cells would widen scopes, or open private seeds.
-        if part == "scope" and _share(column, is_seed_type) > 0.2:
+        is_report = {"seedurl", "frequency", "access"} <= self.columns.keys()
+        if part == "scope" and (is_report or _share(column, is_seed_type) > 0.2):
             return part
         if part in PRIVACY:
             return part if _share(column, lambda text: heading_key(text) in PRIVACY[part]) else ""

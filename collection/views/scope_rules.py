@@ -21,7 +21,11 @@ _TONES = {Verdict.NOT_KEPT: "bad", Verdict.NEW: "good"}
 class SheetForm(forms.Form):
     """Takes a file, or the one that its preview carries."""
 
-    file = forms.FileField(label=_("Sheet of rules"), required=False, help_text=_("CSV, TSV, xlsx, xls or ods."))
+    file = forms.FileField(label=_("Sheet of rules"), help_text=_("CSV, TSV, xlsx, xls or ods."))
+
+    def full_clean(self) -> None:
+        self.fields["file"].required = "content" not in self.data
+        super().full_clean()
 
     def content_and_name(self) -> tuple[bytes, str]:
         if file := self.cleaned_data["file"]:

@@ -65,6 +65,7 @@ def test_the_last_slash_and_an_unknown_type(blank):
     assert not takes("http://c.example/news", "http://c.example/shop")
     assert report.outcomes[2].left_out.startswith("The rest of http://c.example/,")
     assert list(reasons(report)) == [5]
+    assert verdicts(imported(blank, REPORT.replace("normal", "odd"))) == ["rejected"]
 
 
 @pytest.mark.parametrize("first", [PRIVATE, f"url,Title,Subject\n{PRIVATE},Board,Boards"])
