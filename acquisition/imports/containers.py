@@ -191,7 +191,7 @@ class _ShortReads(io.BufferedReader):
 
 
 def _too_many() -> ValidationError:
-    return ValidationError(_("The package has more than %(most)d files.") % {"most": MAX_MEMBERS})
+    return ValidationError(_("The package has more than %(most)s files.") % {"most": f"{MAX_MEMBERS:,}"})
 
 
 def _start_of(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from acquisition.models import Resource
-from core.db.writers import insert_rows
+from core.db.writers import append_rows
 from core.text import printable
 from crawler.surt import url_key
 from crawler.warc.reader import Found
@@ -21,7 +21,7 @@ def resource_for(record: Found, file_id: int, capture_id: int) -> Resource:
 def store_rows(file_id: int, records: list[tuple[Found, int]]) -> None:
     """Store what `resource_for` would give for each record and capture, without the cost of making objects."""
     rows = [(capture_id, *_values(record)) for record, capture_id in records]
-    insert_rows(Resource(file_id=file_id), ("capture", *_OF_THE_RECORD), rows)
+    append_rows(Resource(file_id=file_id), ("capture", *_OF_THE_RECORD), rows)
 
 
 def _values(record: Found) -> tuple[Any, ...]:

@@ -26,14 +26,18 @@ def insert_rows(pattern: models.Model, names: Sequence[str], rows: Sequence[Sequ
     """Store copies of an unsaved object that differ in the fields `names`, and return their ids."""
     if not rows:
         return []
-    given, fields = dict(zip(names, zip(*rows, strict=True), strict=True)), _fields_of(pattern)
-    columns = [
-        _prepared(field, given[field.name])
-        if field.name in given
-        else [*_prepared(field, [field.pre_save(pattern, True)])] * len(rows)
-        for field in fields
-    ]
-    return _insert(pattern, fields, columns)
+    return _insert(pattern, *_columns_of(pattern, names, rows))
+
+
+def append_rows(pattern: models.Model, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Like `insert_rows`, without the ids. SQLite then needs no journal for each statement, and takes a third less."""
+    if connection.vendor != "sqlite" or not rows:
+        insert_rows(pattern, names, rows)
+        return
+    fields, columns = _columns_of(pattern, names, rows)
+    statement = f"INSERT INTO {pattern._meta.db_table} ({', '.join(map(_column, fields))}) VALUES ({_marks(fields)})"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.executemany(statement, list(zip(*columns, strict=True)))
 
 
 def insert_for_each(pattern: models.Model, name: str, ids: Iterable[int]) -> list[int]:
@@ -118,6 +122,20 @@ def _marks(values: Sized) -> str:
 
 def _fields_of(model: models.Model) -> list[models.Field]:
     return [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+
+
+def _columns_of(
+    pattern: models.Model, names: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> tuple[list[models.Field], list[Sequence[Any]]]:
+    given = dict(zip(names, zip(*rows, strict=True), strict=True))
+    fields = _fields_of(pattern)
+    columns = [
+        _prepared(field, given[field.name])
+        if field.name in given
+        else [*_prepared(field, [field.pre_save(pattern, True)])] * len(rows)
+        for field in fields
+    ]
+    return fields, columns
 
 
 def _prepared(field: models.Field, values: Sequence[Any]) -> Sequence[Any]:

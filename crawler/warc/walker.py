@@ -22,7 +22,7 @@ from crawler.warc.reader import BLOCK, GZIP, Aside, Damage, Found, Records, is_g
 from crawler.warc.whole_records import WholeRecord, WholeRecords
 
 _GLANCE = 1024
-_STEP_LINES = 10  # starting warcio costs as much as this many lines of headers
+_STEP_LINES = 20  # starting warcio, or looking for the next record, costs as much as this many lines of headers
 _WARC_START = re.compile(rb"WARC/1\.\d\r\n")
 _PACKED_START = re.compile(_WARC_START.pattern + rb"|[a-z]+:\S+ \S+ \d{14} \S+ \d+\n")  # or that of an ARC record
 
@@ -76,6 +76,7 @@ class Walker:
         return False
 
     def _skip(self, damage: Damage) -> Step:
+        self._allowance.take_lines(_STEP_LINES)
         return Step([damage], self.find_record(damage.offset + 1, self.size))
 
     def _careful_step(self, start: int) -> Step:

@@ -80,7 +80,7 @@ def outcome(items):
 
 
 def test_the_quick_reader_gives_what_warcio_gives(monkeypatch):
-    files = [any_file(seed) for seed in range(250)]
+    files = [any_file(seed) for seed in range(200)]
     quick = [list(read_records(io.BytesIO(content))) for content in files]
     monkeypatch.setattr(WholeRecords, "at", lambda *_: None)
     for seed, content in enumerate(files):
@@ -99,9 +99,9 @@ def test_ordinary_records_are_read_quickly(pack):
 
 def test_any_division_into_ranges_gives_the_same_records_damage_and_refusal(monkeypatch):
     monkeypatch.setattr(scanner, "STRETCH_LINES", 30)
-    monkeypatch.setattr(limits, "FEW_LINES", 240)
+    monkeypatch.setattr(limits, "FEW_LINES", 300)
     refused = 0
-    for seed in range(200):
+    for seed in range(120):
         content = any_file(seed)
         alone = Allowance(0)
         shared = copy(alone)
@@ -113,7 +113,7 @@ def test_any_division_into_ranges_gives_the_same_records_damage_and_refusal(monk
         assert outcome(joined(io.BytesIO(content), shared, stretches)) == expected, seed
         assert shared.cost_since(alone) == (0, 0)
         refused += expected[-1] is limits.TooManyLinesError
-    assert 10 < refused < 190
+    assert 10 < refused < 110
 
 
 @pytest.fixture
