@@ -15,6 +15,7 @@ from acquisition.imports.scan import Scan
 from acquisition.models import Capture, JobPart, Resource, WarcImport
 from acquisition.signals import captures_finished
 from collection.timeline import note
+from core.batches import batches
 from crawler.surt import url_key
 from crawler.warc.reader import Aside, Found
 
@@ -71,11 +72,14 @@ class Sessions:
 
     def finish(self) -> None:
         """End the captures. Call this inside the transaction that finishes the import."""
-        for capture in self._source.captures.select_related("site"):
-            describe_capture(capture)
-            details = {"date": f"{capture.captured_at:%Y-%m-%d}", "name": self._source}
-            text = _("Capture of %(date)s imported from %(name)s") % details
-            note([capture.site_id], self._source.uploaded_by, "capture-imported", text)
+        for captures in batches(self._source.captures.select_related("site"), 100):
+            for capture in captures:
+                _describe(capture)
+            captures_finished.send(Capture, captures=captures)
+            for capture in captures:
+                details = {"date": f"{capture.captured_at:%Y-%m-%d}", "name": self._source}
+                text = _("Capture of %(date)s imported from %(name)s") % details
+                note([capture.site_id], self._source.uploaded_by, "capture-imported", text)
 
     def remarks(self) -> list[str]:
         """Return sentences on what was joined and what was split."""
@@ -153,6 +157,11 @@ class Sessions:
 
 def describe_capture(capture: Capture, failure: str = "") -> None:
     """Take its times, totals and entry page from its resources, and announce it."""
+    _describe(capture, failure)
+    captures_finished.send(Capture, captures=[capture])
+
+
+def _describe(capture: Capture, failure: str = "") -> None:
     totals = capture.resources.aggregate(
         started_at=Min("at"),
         finished_at=Max("at"),
@@ -166,7 +175,6 @@ def describe_capture(capture: Capture, failure: str = "") -> None:
         results |= {"state": Capture.State.FINISHED, "entry_url": entry.url, "captured_at": entry.at}
     Capture.objects.filter(pk=capture.pk).update(**results)
     vars(capture).update(results)
-    captures_finished.send(Capture, captures=[capture])
 
 
 def _entry_of(capture: Capture) -> Resource:

@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -38,20 +39,19 @@ def checksums_of(file: IO[bytes], each_block: Callable[[bytes], object] = len) -
 
 
 def checksums_in_threads(file: IO[bytes], each_block: Callable[[bytes], object]) -> Checksums:
-    """Like `checksums_of`, on two cores. MD5 takes about as long as all the rest, and so runs beside it."""
-    md5, sha1, sha256 = (hashlib.new(name, usedforsecurity=False) for name in Checksums._fields[1:])
+    """Like `checksums_of`, with a thread for each checksum."""
+    hashes = [hashlib.new(name, usedforsecurity=False) for name in Checksums._fields[1:]]
     size = 0
-    with ThreadPoolExecutor(1, "md5") as pool:
-        waiting: deque[Future[None]] = deque()
+    with ExitStack() as stack:
+        threads = [stack.enter_context(ThreadPoolExecutor(1, each.name)) for each in hashes]
+        waiting: deque[list[Future[None]]] = deque()
         while block := file.read(BLOCK):
-            waiting.append(pool.submit(md5.update, block))
-            sha1.update(block)
-            sha256.update(block)
+            waiting.append([thread.submit(each.update, block) for thread, each in zip(threads, hashes, strict=True)])
             each_block(block)
             size += len(block)
             if len(waiting) > _BLOCKS_AHEAD:
-                waiting.popleft().result()
-    return Checksums(size, md5.hexdigest(), sha1.hexdigest(), sha256.hexdigest())
+                wait(waiting.popleft())
+    return Checksums(size, *(each.hexdigest() for each in hashes))
 
 
 def note_checksums(path: Path) -> None:

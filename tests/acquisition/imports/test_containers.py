@@ -110,6 +110,7 @@ def test_it_is_replayed_searched_handed_out_rebuilt_and_erased(collection, cast,
     assert not original.exists() and not files_holding(SECRET, settings.CAPTURES_DIR)
 
 
+@pytest.mark.both_databases
 def test_a_package_that_repeats_an_earlier_file_deep_inside_adds_it_once_and_is_erased_too(collection, settings):
     imported(collection, ZSTD["a dictionary"], "data.warc.zst")
     both = zipped({"1.wacz": wacz(ZSTD["a dictionary"], "data.warc.zst"), "c.warc": response(f"{OLD}c")})

@@ -1,5 +1,7 @@
 import gzip
+import hashlib
 import io
+import random
 import zipfile
 from datetime import timedelta
 
@@ -235,3 +237,11 @@ def test_a_new_site_and_its_calendar_are_in_a_preview_with_draft_records(cast, c
     assert "Visit the archived site" in record.text
     calendar = replay.get(staff.get(record.context["timeline"].calendar)["Location"])["Location"]
     assert "2 captures" in replay.get(calendar).text
+
+
+def test_a_long_file_is_stored_with_the_right_checksums(collection):
+    content = random.Random(0).randbytes(7_000_000)
+    source, _is_new = receive(collection, io.BytesIO(content), "a.warc", None)
+    assert [source.md5, source.sha1, source.sha256] == [
+        hashlib.new(name, content).hexdigest() for name in ("md5", "sha1", "sha256")
+    ]
