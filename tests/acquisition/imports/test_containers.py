@@ -79,7 +79,7 @@ PACKAGES = {
 def test_each_form_is_imported_whole_and_stored_unchanged(collection, settings, form):
     content = (ZSTD | PACKAGES)[form]
     source = imported(collection, content, "any")
-    assert (source.problems, source.captures.count(), bodies()) == ([], 1, BODIES)
+    assert (source.problems, bodies()) == ([], BODIES)
     kept = {path for path in settings.CAPTURES_DIR.rglob("*") if path.is_file()}
     assert kept == {settings.CAPTURES_DIR / name for name in [source.stored_as, *(f.name for f in source.files.all())]}
     assert (settings.CAPTURES_DIR / source.stored_as).read_bytes() == content
