@@ -1,3 +1,5 @@
+from urllib.parse import parse_qsl
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -39,8 +41,8 @@ class Pull(Tracked):
 
     def __str__(self) -> str:
         server = self.url.split("/")[2]
-        query = self.url.partition("?")[2]
-        return f"{server} ({query})" if query else server
+        filters = parse_qsl(self.url.partition("?")[2])
+        return ", ".join([server, *(f"{name} {value}" for name, value in filters)])
 
     def get_absolute_url(self) -> str:
         return reverse("acquisition:pull", args=[self.pk])

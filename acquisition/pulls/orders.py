@@ -39,6 +39,8 @@ def list_url(address: str, remote_collection: str = "") -> str:
         raise ValidationError({"url": _("Give the server's address, such as %s.") % ARCHIVE_IT}) from None
     parts = urlsplit(url)
     query = {pair for pair in parse_qsl(parts.query) if pair[0] not in _PAGING}
+    if not (remote_collection + "".join(value for _name, value in query)).strip().isprintable():
+        raise ValidationError({"url": _("The address or the collection has a character that cannot be shown.")})
     if not all(_FILTERS.fullmatch(name) for name, _value in query):
         message = _("After its “?”, the address may have only WASAPI's filters, such as collection and crawl.")
         raise ValidationError({"url": message})

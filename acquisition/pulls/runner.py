@@ -3,6 +3,7 @@
 A lock, which dies with its holder, says who runs a pull. So a run that was killed can be taken up at once.
 """
 
+import hashlib
 import secrets
 import shutil
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from django.db import Error, transaction
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.debug import sensitive_variables
 
 from acquisition.imports import importer
@@ -105,7 +107,12 @@ def _run_in_worker(pull: Pull) -> None:
 
 def _end(pull: Pull, outcome: Outcome) -> None:
     state = Pull.State.FINISHED if outcome.is_complete else Pull.State.FAILED
-    Pull.objects.filter(pk=pull.pk, state=Pull.State.RUNNING).update(state=state, sealed="", problems=outcome.problems)
+    running = Pull.objects.filter(pk=pull.pk, state=Pull.State.RUNNING)
+    try:
+        running.update(state=state, sealed="", problems=outcome.problems)
+    except Error as error:  # on a full disk it is left as if it had been killed
+        if not lacks_room(error):
+            raise
 
 
 class _Run:
@@ -161,6 +168,9 @@ class _Run:
             self._report(row, done, len(planned))
             if failures >= MAX_FAILURES_IN_A_ROW:
                 raise PullError(_("Several files in a row were out of reach, so the rest were left."), passing=True)
+        if failed := sum(row.state == State.FAILED for row, _file in planned):
+            text = ngettext("%d file could not be copied.", "%d files could not be copied.", failed)
+            self._outcome.problems.append(text % failed)
 
     def _checkpoint(self) -> None:
         if stopping.is_set() or not Pull.objects.filter(pk=self._pull.pk, state=Pull.State.RUNNING).exists():
@@ -188,7 +198,8 @@ class _Run:
 
     def _receive(self, row: PulledFile, file: RemoteFile) -> WarcImport:
         """Download a file, and move it among the imports."""
-        partial = downloads_folder() / str(row.pk)
+        identity = repr((self._pull.pk, self._pull.url, row.name, row.checksum))  # a restore gives out ids again
+        partial = downloads_folder() / hashlib.sha256(identity.encode()).hexdigest()
         sums = download(self._server, file, partial, self._checkpoint)
         path = settings.CAPTURES_DIR / "imports" / secrets.token_hex(8) / safe_name(file.name)
         path.parent.mkdir(parents=True)

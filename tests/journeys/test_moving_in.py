@@ -6,6 +6,8 @@ import signal
 
 import pytest
 
+from tests.acquisition.pulls.wasapi import Wasapi
+from tests.journeys.test_full_disk import disk  # noqa: F401
 from tests.preservation.stores.test_external import BODIES, FILES, A, B, C, D, contents
 from tests.support.archive import Archive
 from tests.support.needs import eventually
@@ -84,23 +86,35 @@ def test_a_pull_from_another_archive_is_killed_half_way_and_resumes(archive, emp
 
 
 @pytest.mark.long
+def test_a_pull_fills_a_small_disk_and_carries_on_when_there_is_room(disk, empty_sqlite):  # noqa: F811
+    settings = {"GLEANERY_PULL_TOKEN": "secret-token", "GLEANERY_MIN_FREE_MB": "0"}
+    with Wasapi(1) as server, another(disk, empty_sqlite, **settings) as archive:
+        server.add(warc(response(A, random.Random(0).randbytes(9_000_000), "video/mp4"), level=0))
+        (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 12_000_000))
+        command = ["pull", server.url(), "--collection", "moved", "--create"]
+        assert "The disk is full" in archive.run(*command, status=1).stderr
+        (disk / "filler").unlink()
+        assert "Imported 1 new file; the collection has 2 of the server's 2." in archive.run(*command).stdout
+
+
+@pytest.mark.long
 def test_external_files_stay_out_of_a_backup_and_an_erasure_outlasts_its_restore(empty_sqlite, tmp_path):
-    disk = tmp_path / "disk"
-    (disk / "2002").mkdir(parents=True)
+    place = tmp_path / "disk"
+    (place / "2002").mkdir(parents=True)
     for name, content in FILES.items():
-        (disk / name).write_bytes(content)
-    with another(tmp_path / "old", empty_sqlite, GLEANERY_EXTERNAL=f"old={disk}") as archive:
+        (place / name).write_bytes(content)
+    with another(tmp_path / "old", empty_sqlite, GLEANERY_EXTERNAL=f"old={place}") as archive:
         archive.run("create_collection", "vote")
-        archive.run("index_warcs", disk, "--collection", "vote")
+        archive.run("index_warcs", place, "--collection", "vote")
         archive.run("publish", "--collection", "vote")
         archive.run("verify")
-        archive.run("backup", "--out", tmp_path / "backup")
+        assert "Left out 2 files" in archive.run("backup", "--out", tmp_path / "backup").stdout
         assert not [name for name in contents(tmp_path / "backup") if "imports/" in name]
         archive.run("shell", "-v0", "-c", ERASE)
     (tmp_path / "new").mkdir()
-    with Archive(tmp_path / "new", GLEANERY_EXTERNAL=f"old={disk}") as restored:
+    with Archive(tmp_path / "new", GLEANERY_EXTERNAL=f"old={place}") as restored:
         restored.run("restore", tmp_path / "backup")
         restored.run("verify")
         restored.serve("web")
         assert [replayed(restored, url) for url in BODIES] == [None, BODIES[B], None, BODIES[D]]
-    assert contents(disk) == FILES
+    assert contents(place) == FILES
