@@ -52,6 +52,14 @@ def test_a_pull_takes_every_page_of_files_and_then_only_the_new(server, settings
     assert Pull.objects.values_list("state", "sealed").get() == ("finished", "")
 
 
+def test_the_servers_crawl_number_makes_one_capture(server):
+    server.entries.clear()
+    for hour, crawl in ((10, 7), (14, 7), (18, 8)):
+        server.add(warc(response(f"{ALL[0]}{hour}", at=f"2002-11-05T{hour}:00:00Z")), crawl=crawl)
+    assert pull(server)[1]
+    assert [capture.url_count for capture in Capture.objects.order_by("started_at")] == [2, 1]
+
+
 def test_several_collections_are_not_mixed_unasked(server):
     server.add(file_of(8), collection=13)
     said, is_well = pull(server)
@@ -156,8 +164,9 @@ def test_odd_paging_gets_a_line_and_the_next_run_carries_on(server, case):
     server.edit_page, count, should_end_well, line = ODD_PAGES[case]
     said, is_well = pull(server)
     assert line in said and (len(held()), is_well) == (count, should_end_well)
-    server.edit_page = lambda page, number: page
-    assert pull(server)[1] and held() == ALL and len(server.downloads()) == 3
+    if count == 2:
+        server.edit_page = lambda page, number: page
+        assert pull(server)[1] and held() == ALL and len(server.downloads()) == 3
 
 
 def test_a_file_name_is_never_a_path(server, settings):

@@ -158,6 +158,7 @@ def test_only_a_named_place_is_read(disk, tmp_path):
     assert not WarcImport.objects.exists()
 
 
+@pytest.mark.long
 def test_what_cannot_be_replayed_as_it_lies_is_copied_and_a_refused_file_stays(disk, collection, replay, settings):
     odd = {
         "whole.warc.gz": gzip.compress(response(A, BODIES[A]) + response(B, BODIES[B])),
