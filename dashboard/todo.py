@@ -111,6 +111,7 @@ TODO_RULES = [
         incomplete_pulls,
         ngettext_lazy("%d pull from a server is incomplete", "%d pulls from servers are incomplete"),
         "acquisition:pulls",
+        "?state=failed",
     ),
     *notification.todo.TODO_RULES,
     *qa.todo.TODO_RULES,

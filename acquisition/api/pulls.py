@@ -1,6 +1,5 @@
 from typing import Any
 
-import django_filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.decorators import action
@@ -9,9 +8,8 @@ from rest_framework.response import Response
 
 from acquisition.models import Pull, PulledFile
 from acquisition.pulls import orders
-from acquisition.views.pulls import PulledFileFilters
+from acquisition.views.pulls import PulledFileFilters, PullFilters
 from collection.api.base import CollectionBound, KnownCollection
-from collection.filters import state_filter
 from collection.permissions import Ability, require, signed_in
 from core.api.filters import IdFilter
 from core.api.serializers import ItemSerializer, checked
@@ -43,10 +41,6 @@ class NewPullSerializer(serializers.Serializer):
     username = _optional()
     password = _optional(trim_whitespace=False)
     token = _optional(help_text="In place of a user name and password.")
-
-
-class PullFilters(django_filters.FilterSet):
-    state = state_filter(Pull.State.choices)
 
 
 class Pulls(CollectionBound):

@@ -3,7 +3,7 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
@@ -25,12 +25,23 @@ def _import_link(row: PulledFile) -> str:
     return reverse("acquisition:warc_import", args=[row.source_id]) if row.source_id else ""
 
 
-COLUMNS = [
+PULL_COLUMNS = [
+    Column("server", _("Server"), str, "url", Pull.get_absolute_url),
+    Column("date", _("Last started"), lambda pull: pull.requested_at, "requested_at", style="date"),
+    Column("state", _("State"), state_badge, "state"),
+    Column("listed", _("Files listed"), lambda pull: pull.listed_count, "listed_count", style="number"),
+    Column("imported", _("Imported"), lambda pull: pull.imported_count, "imported_count", style="number"),
+]
+FILE_COLUMNS = [
     Column("name", _("File"), str, "name", _import_link, "url"),
     Column("size", _("Size"), lambda row: row.size, "size", style="bytes"),
     Column("state", _("State"), state_badge, "state"),
     Column("problem", _("Problem"), lambda row: row.problem),
 ]
+
+
+class PullFilters(django_filters.FilterSet):
+    state = state_filter(Pull.State.choices)
 
 
 class PulledFileFilters(django_filters.FilterSet):
@@ -39,7 +50,7 @@ class PulledFileFilters(django_filters.FilterSet):
 
 
 @sensitive_post_parameters()
-def pull_list(request: HttpRequest, slug: str) -> HttpResponse:
+def pull_list(request: HttpRequest, slug: str) -> HttpResponseBase:
     is_post = request.method == "POST"
     collection = collection_for(request.user, Ability.CURATE if is_post else Ability.VIEW, slug)
     form = PullForm(request.POST if is_post else None)
@@ -47,8 +58,10 @@ def pull_list(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_on(form):
             url = orders.list_url(form.cleaned_data["url"], form.cleaned_data["remote_collection"])
             return redirect(orders.request_pull(collection, url, form.login(), signed_in(request)))
-    pulls = orders.with_counts(collection.pulls.order_by("-requested_at"))
-    return render(request, "acquisition/pulls/list.html", {"collection": collection, "form": form, "pulls": pulls})
+    listing = Listing(
+        request, PullFilters(request.GET, orders.with_counts(collection.pulls.all())), PULL_COLUMNS, "-date"
+    )
+    return listing.respond("acquisition/pulls/list.html", {"collection": collection, "form": form}, f"{slug}-pulls")
 
 
 @sensitive_post_parameters()
@@ -61,7 +74,7 @@ def pull_page(request: HttpRequest, pk: int) -> HttpResponseBase:
         if form.is_valid():
             with errors_on(form):
                 return redirect(orders.request_pull(pull.collection, pull.url, form.login(), signed_in(request)))
-    listing = Listing(request, PulledFileFilters(request.GET, pull.files.all()), COLUMNS, "name")
+    listing = Listing(request, PulledFileFilters(request.GET, pull.files.all()), FILE_COLUMNS, "name")
     context = {
         "collection": pull.collection,
         "pull": pull,

@@ -60,6 +60,8 @@ def busy(collection, cast):
     Notice.objects.create(collection=collection, kind="notice", address="y@site.example", refused_at=now)
     held = Capture.objects.create(site=sites[3], state="finished", withheld=True, crawl_settings={})
     WarcImport.objects.create(collection=collection, size=1, holds_captures=True).open_captures.add(held)
+    for state in ("failed", "finished"):
+        collection.pulls.create(url=f"https://{state}.example/", state=state)
     for site, state in ((0, "unknown"), (1, "bounced"), (2, "bounced"), (2, "filed")):
         notice = Notice.objects.create(collection=collection, kind="notice", address="x@site.example", state=state)
         Attempt.objects.create(notice=notice, site=sites[site])

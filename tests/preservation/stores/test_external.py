@@ -129,7 +129,9 @@ def test_a_missing_mount_is_no_loss_and_may_come_back_elsewhere(disk, collection
     assert not verify()[1] and replayed(replay) == [B, C, D]
 
 
-@pytest.mark.parametrize("has_main", [False, pytest.param(True, marks=pytest.mark.long)], ids=["data folder", "main store"])
+@pytest.mark.parametrize(
+    "has_main", [False, pytest.param(True, marks=pytest.mark.long)], ids=["data folder", "main store"]
+)
 def test_an_erasure_keeps_the_rest_and_names_the_files_that_it_may_not_touch(
     disk, collection, replay, settings, use_stores, has_main
 ):
