@@ -170,6 +170,7 @@ class _Run:
         if is_empty:
             raise ValidationError(no_pages_message())
         with transaction.atomic():
+            sessions.catch_up()
             results = {"record_count": count, "new_site_count": new_sites, "problems": self._problems}
             results |= {"known_files": self._known, "remarks": sessions.remarks()}
             LEASE.finish(self._held, state=WarcImport.State.FINISHED, unmatched_count=self._unmatched, **results)

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from datetime import timedelta
-from itertools import pairwise
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
@@ -52,16 +51,15 @@ def job_of(info: Aside | None, name: str, crawl_number: str, package: tuple[str,
     return _by_file_name(own_name)
 
 
-def run_of(files: set[tuple], own: tuple) -> set[tuple]:
-    """Return those of a job's files that are of the same run as `own`. Each is its opening time and its number."""
-    run: set[tuple] = set()
-    ordered = sorted({*files, own})
-    for before, file in pairwise([None, *ordered]):
-        if before and file[1] <= before[1]:  # the numbers start again
+def run_of(files: set[tuple], own: tuple) -> list[tuple]:
+    """Return in order those of a job's files that are of `own`'s run. Each is its opening time and its number."""
+    run: list[tuple] = []
+    for file in sorted({*files, own}):
+        if run and file[1] <= run[-1][1]:  # the numbers start again
             if own in run:
                 break
-            run = set()
-        run.add(file)
+            run = []
+        run.append(file)
     return run
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Min, Q, Sum
 from django.utils.translation import gettext as _
@@ -12,8 +12,9 @@ from acquisition.captures.sign_ins import MARKS
 from acquisition.imports.grouping import GAP, Session, remarks_on
 from acquisition.imports.jobs import Job, job_of, run_of
 from acquisition.imports.scan import Scan
-from acquisition.models import Capture, JobPart, Resource, WarcImport
+from acquisition.models import Capture, JobPart, RecordSpan, Resource, WarcImport
 from acquisition.signals import captures_finished
+from collection.models import Collection
 from collection.timeline import note
 from core.batches import batches
 from crawler.surt import url_key
@@ -30,8 +31,14 @@ class _Part:
     until: datetime | None = None
     sessions: dict[tuple[int, bool], Session] = field(default_factory=dict)  # each site's latest
 
-    def is_of(self, session: Session) -> bool:
-        """Return whether a session is of the same run of the same job, or both know of none."""
+    @property
+    def patience(self) -> timedelta:
+        return self.job.patience if self.job else GAP
+
+    def takes(self, session: Session, at: datetime) -> bool:
+        """Return whether a session is near enough, and of the same run of the same job, or both know of none."""
+        if session.distance(at) > self.patience:
+            return False
         if not self.job:
             return not session.files
         return any(
@@ -50,6 +57,9 @@ class Sessions:
         self._infos: Iterator[Aside] = iter(())
         self._next_info: Aside | None = None
         self._part: _Part | None = None
+        self._begun: list[tuple[tuple[int, bool], _Part, Session]] = []  # the new captures of jobs
+        self._finished = WarcImport.objects.filter(collection=source.collection_id, state=WarcImport.State.FINISHED)
+        self._finished_count = self._finished.count()
         self.capture_ids: set[int] = set()
 
     def begin(self, scan: Scan) -> None:
@@ -69,6 +79,23 @@ class Sessions:
             self.capture_ids.add(capture_id)
             self._source.captures.add(capture_id)
         return capture_id
+
+    def catch_up(self) -> None:
+        """Join the captures that other imports made of the same jobs meanwhile. Call it in the last transaction."""
+        if not self._begun:
+            return
+        Collection.objects.select_for_update(no_key=True).get(pk=self._source.collection_id)  # so they finish in turn
+        if self._finished.count() == self._finished_count:
+            return
+        for key, part, session in self._begun:
+            twins = (each for each in self._earlier(*key) if part.takes(each, session.first) and not each.is_open)
+            if twin := next(twins, None):
+                for model in (Resource, RecordSpan, JobPart):
+                    model.objects.filter(capture=session.capture_id).update(capture=twin.capture_id)
+                Capture.objects.filter(pk=session.capture_id).delete()
+                self._source.captures.add(twin.capture_id)
+                session.is_new = False
+                session.first = min(session.first, twin.first)
 
     def finish(self) -> None:
         """End the captures. Call this inside the transaction that finishes the import."""
@@ -91,7 +118,7 @@ class Sessions:
             part = self._part = self._next_part(record)
         key = (site_id, record.is_signed_in)
         session = part.sessions.get(key)
-        if not session or session.distance(record.at) > (part.job.patience if part.job else GAP):
+        if not session or session.distance(record.at) > part.patience:
             session = part.sessions[key] = self._session_for(key, part, record.at)
         session.take(record.at)
         return session.capture_id
@@ -111,7 +138,7 @@ class Sessions:
                 source__collection=self._source.collection_id, job=job.key, writer=job.writer
             )
             files = set(known.exclude(serial=None).values_list("opened_at", "serial"))
-            run = sorted(run_of(files, (part.opened_at, job.serial)))
+            run = run_of(files, (part.opened_at, job.serial))
             part.since = run[0][0] if any(file < run[0] for file in files) else None
             part.until = min((file[0] for file in files if file > run[-1]), default=None)
         return part
@@ -121,12 +148,13 @@ class Sessions:
             self._by_site[key] = self._earlier(*key)
         sessions = self._by_site[key]
         job = part.job
-        patience = job.patience if job else GAP
-        near = [each for each in sessions if each.distance(at) <= patience and part.is_of(each)]
+        near = [each for each in sessions if part.takes(each, at)]
         session = min((each for each in near if not each.is_open), key=lambda each: each.distance(at), default=None)
         if not session:
             session = Session(self._new(key[0]), at, at, is_new=True, has_open_twin=bool(near))
             sessions.append(session)
+            if job:
+                self._begun.append((key, part, session))
         session.part_count += 1
         if job:
             session.label = job.label

@@ -112,8 +112,9 @@ class Finder:
     def _by_digest(self, references: Sequence[Reference]) -> dict[int, Choice]:
         wanted = {each.pk: each.digest for each in references if not says_nothing(each.digest)}
         wanted |= {each.pk: EMPTY for each in references if each.pk not in wanted and each.status in _BODILESS}
-        offered = defaultdict(list)
-        for some in batches({spelling for digest in set(wanted.values()) for spelling in spellings(digest)}, 900):
+        offered = _grouped(self._rows.filter(digest__in=set(wanted.values()), original=None), "digest")
+        lacking = set(wanted.values()).difference(offered)
+        for some in batches({spelling for digest in lacking for spelling in spellings(digest)}, 900):
             for row in self._rows.filter(digest__in=some, original=None):
                 offered[canonical(row.digest)].append(row)
         found = {}

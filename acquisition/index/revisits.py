@@ -54,7 +54,9 @@ def link_revisits(collection: Collection, file_id: int, records: Iterable[Found]
         gained |= _link(finder, [_reference(row) for row in rows], are_new=True)
     waiting = Reference.objects.filter(resource__capture__site__collection=collection)
     waiting = waiting.filter(Q(resource__is_orphan=True) | Q(resource__original__isnull=False))
-    meant = _meaning(waiting, Resource.objects.filter(file=file_id, is_orphan=False)) if waiting.exists() else set()
+    rows = Resource.objects.filter(file=file_id, is_orphan=False)
+    meant = _meaning(waiting.exclude(resource__file=file_id), rows)
+    meant |= _meaning(waiting.filter(resource__file=file_id, named=None), rows.exclude(original=None))
     while meant:
         following = set()
         for ids in batches(sorted(meant), _AT_ONCE):
@@ -125,6 +127,8 @@ def _loaded(references: QuerySet[Reference]) -> list[Reference]:
 
 def _meaning(references: QuerySet[Reference], rows: QuerySet[Resource]) -> set[int]:
     """Return the ids of those references that may mean one of these rows."""
+    if not references.exists():
+        return set()
     ids = references.values_list("pk", flat=True)
     found = {*ids.filter(record_id__in=rows.values("record_id")), *ids.filter(key__in=rows.values("key"))}
     for digests in batches(map(canonical, rows.values_list("digest", flat=True).iterator(5000)), 900):

@@ -3,14 +3,17 @@
 import io
 
 import pytest
+from django.core.management import call_command
 
+from acquisition.imports import importer
 from acquisition.imports.importer import run_import
 from acquisition.imports.intake import receive
+from acquisition.index.revisits import link_revisits
 from acquisition.models import Capture, Crawl, CrawlRequest
 from acquisition.schedule.tasks import run_schedule
 from collection.sites.states import reactivate
 from tests.acquisition.imports.test_importer import package
-from tests.support.warcs import imported, response, warc, warcinfo
+from tests.support.warcs import imported, record, response, warc, warcinfo
 
 OLD = "http://old.example/"
 HERITRIX = {"software": "Heritrix/3.4.0", "hostname": "crawler", "isPartOf": "daily"}
@@ -79,6 +82,20 @@ def test_a_job_that_is_run_again_is_told_apart_even_for_a_site_that_is_only_in_a
     assert captures() == ["a", "b", "http://other.example/"]
 
 
+@pytest.mark.both_databases
+def test_two_files_of_a_job_that_are_imported_at_once_make_one_capture(collection, monkeypatch):
+    first, second, _other, _fields = TOOLS["archive-it"]
+
+    def import_the_other(*_given):
+        monkeypatch.setattr(importer, "link_revisits", link_revisits)
+        imported(collection, warc(response(OLD + "b", at=at("17:00"))), second)
+        return set()
+
+    monkeypatch.setattr(importer, "link_revisits", import_the_other)
+    source = imported(collection, warc(response(OLD + "a")), first)
+    assert captures() == ["ab"] and source.captures.get().url_count == 2 and "same crawl job" in source.remarks[0]
+
+
 def test_a_servers_crawl_number_is_the_job(collection):
     imported(collection, warc(response(OLD + "a")), TOOLS["archive-it"][0])
     for path, number in [("b", "71"), ("c", "72")]:
@@ -100,6 +117,15 @@ def test_a_wacz_is_a_job_and_the_report_says_what_was_joined_or_split(collection
     assert "2 files are joined" in cast.client("curator").get(joined.get_absolute_url()).text
     assert "names no crawl job" in cast.api("curator").get(f"/api/v1/warc-imports/{silent.pk}/").json()["remarks"][0]
     assert "split into 2 captures, one for each run" in two_runs.remarks[0]
+
+
+def test_the_command_says_what_it_joined_and_passes_over_wgets_log(collection, tmp_path):
+    for number, path in enumerate("ab"):
+        name = f"site-0000{number}.warc.gz"
+        (tmp_path / name).write_bytes(file_of(name, at(f"1{number}:00"), OLD + path, **WGET))
+    (tmp_path / "site-meta.warc.gz").write_bytes(warc(record("resource", "metadata://gnu.org/wget.log", b"Done")))
+    call_command("import_warcs", *sorted(tmp_path.glob("*.gz")), collection="vote", stdout=(said := io.StringIO()))
+    assert "same crawl job (wget's run site)" in said.getvalue() and "wget's log" in said.getvalue()
 
 
 def test_an_import_starts_no_crawl_and_deactivates_nothing(collection, cast):
