@@ -1,4 +1,4 @@
-from access.thumbnails import browser_jobs
+from access.thumbnails import browser_jobs, images
 from acquisition.index.revisits import review
 from acquisition.models import Reference
 from core.jobs import periodic, repeat
@@ -8,8 +8,7 @@ from crawler.browser.chromium import absence
 @periodic(seconds=15, delays_stop=False)
 def run_browser_jobs() -> None:
     """Do the waiting browser jobs. Only the scheduler runs this, so a command's own workers launch no browser."""
-    if not absence():
-        repeat(browser_jobs.do_next)
+    repeat(images.make_next_without_browser if absence() else browser_jobs.do_next)
 
 
 @periodic(seconds=86400)

@@ -43,12 +43,18 @@ def do_next() -> bool:
     """Do a job that someone is waiting for, or else the newest capture's. Return False if there is none to do now."""
     for is_wanted in (True,) if _is_busy() else (True, False):
         for model, do in _kinds:
-            due = LEASE.expired(model.objects.filter(due_at__isnull=False, is_wanted=is_wanted))
-            due = due.filter(capture__state=Capture.State.FINISHED).select_related("capture__site")
-            if job := due.order_by("-pk").first():
-                _attempt(job, do)
+            if do_one(model.objects.filter(is_wanted=is_wanted), do):
                 return True
     return False
+
+
+def do_one(jobs: QuerySet, do: Callable[[Any], None]) -> bool:
+    """Do the newest of these jobs that is due. Return False if none is."""
+    due = LEASE.expired(jobs.filter(due_at__isnull=False))
+    job = due.filter(capture__state=Capture.State.FINISHED).select_related("capture__site").order_by("-pk").first()
+    if job:
+        _attempt(job, do)
+    return bool(job)
 
 
 def _attempt(job: BrowserJob, do: Callable[[Any], None]) -> None:

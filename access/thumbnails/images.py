@@ -16,10 +16,11 @@ from access.policy.decision import Viewer, visible_captures
 from access.thumbnails import browser_jobs
 from acquisition.content import may_be_rendered, rendering_of
 from acquisition.index.renderings import imported_pictures
-from acquisition.models import Capture, Resource
+from acquisition.models import Capture, ImportedRendering, Resource
 from collection.models import Site
 from core.batches import batches
 from core.db.prepared import PreparedRows, Slot, Unpacked
+from crawler.content.renderings import PICTURES
 from crawler.outlinks import read_requisites
 from crawler.surt import url_key
 
@@ -54,6 +55,24 @@ def make(thumbnail: Thumbnail) -> None:
     if page and not image:
         picture, parts = _picture(capture, page)
         image = _reduced(picture) if picture else None
+    _store(thumbnail, image, parts)
+
+
+def make_next_without_browser() -> bool:
+    """Make a thumbnail for which another tool took the screenshot. Return False if there is none to make."""
+    if not ImportedRendering.objects.exists():
+        return False
+    of_entry = {"page__capture": OuterRef("capture"), "page__key": OuterRef("capture__entry_page__key")}
+    pictures = ImportedRendering.objects.filter(kind__in=PICTURES, **of_entry)
+    return browser_jobs.do_one(Thumbnail.objects.filter(Exists(pictures), capture__has_renderings=True), _make_imported)
+
+
+def _make_imported(thumbnail: Thumbnail) -> None:
+    page = page_of(thumbnail.capture, thumbnail.capture.entry_url)
+    _store(thumbnail, *(_imported(page) if page else (None, [])))
+
+
+def _store(thumbnail: Thumbnail, image: bytes | None, parts: list[int]) -> None:
     with transaction.atomic():
         if browser_jobs.finish(thumbnail, image=image):
             thumbnail.parts.all().delete()

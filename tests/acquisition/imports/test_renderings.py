@@ -11,6 +11,7 @@ from access.models import Thumbnail
 from access.policy.decision import PUBLIC
 from access.policy.takedowns import take_down
 from access.policy.withholding import set_withheld
+from access.tasks import run_browser_jobs
 from access.thumbnails import browser_jobs, images
 from acquisition.models import Capture, ImportedRendering, WarcFile
 from catalog.records.publication import publish_collection
@@ -68,10 +69,8 @@ def found(reader):
 
 def colour_of(capture):
     """Make the thumbnail as the worker would, and return the colour at its top."""
+    assert browser_jobs.do_one(Thumbnail.objects.filter(pk=capture.pk), images.make)
     job = Thumbnail.objects.get(pk=capture.pk)
-    assert job.due_at
-    browser_jobs._attempt(job, images.make)
-    job.refresh_from_db()
     return tuple(round(value / 255) for value in Image.open(io.BytesIO(job.image)).convert("RGB").getpixel((240, 100)))
 
 
@@ -96,6 +95,13 @@ def test_renderings_serve_search_and_thumbnails_whenever_they_come(collection, r
 def test_each_kind_of_screenshot_will_do_when_a_better_one_is_broken(collection, kind):
     pictures = [rendered("urn:view:" + OLD, picture("red")[:90]), rendered(kind + OLD, picture("blue", "JPEG"))]
     assert colour_of(imported(collection, warc(PAGES[0], *pictures)).captures.get()) == (0, 0, 1)
+
+
+def test_such_a_thumbnail_needs_no_browser(collection, monkeypatch):
+    monkeypatch.setenv("GLEANERY_BROWSERS", "0")
+    imported(collection, warc(*PAGES, *RENDERINGS))
+    run_browser_jobs()
+    assert [each.capture.entry_url for each in Thumbnail.objects.exclude(image=None)] == [OLD]
 
 
 def wacz():

@@ -24,6 +24,7 @@ from tests.support import make
 from tests.support.warcs import NOON, digest, imported, record, response, warc
 
 OLD, LATER = "http://old.example/", "2003-01-01T00:00:00Z"
+LONG = pytest.mark.long
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 SPELLINGS = {
     "same": digest,
@@ -59,7 +60,9 @@ def held():
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize("order", ["together", pytest.param("original first", marks=pytest.mark.long), "revisit first"])
+@pytest.mark.parametrize(
+    "order", ["revisit first", *(pytest.param(each, marks=LONG) for each in ("together", "original first"))]
+)
 def test_a_revisit_finds_what_it_names_however_the_digests_are_spelt(collection, replayed, order):
     originals = [response(OLD + "moved", b"", status="302 Found", more="Location: /\r\n")]  # has the digest of nothing
     revisits = []
@@ -121,7 +124,7 @@ def import_revisit(collection, url=OLD + "open"):
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize("is_closed_first", [True, False])
+@pytest.mark.parametrize("is_closed_first", [pytest.param(True, marks=LONG), False])
 def test_a_name_does_not_open_what_is_taken_down(collection, secret, replayed, reader, is_closed_first):
     if not is_closed_first:
         source = import_revisit(collection)
@@ -148,7 +151,7 @@ def test_a_name_does_not_open_a_withheld_capture_or_another_site(collection, sec
     assert replayed(both[1]) == 404
 
 
-@pytest.mark.parametrize("is_erased_first", [True, False])
+@pytest.mark.parametrize("is_erased_first", [pytest.param(True, marks=LONG), False])
 def test_a_name_neither_opens_nor_keeps_what_is_erased(collection, secret, replayed, is_erased_first):
     if not is_erased_first:
         import_revisit(collection)
