@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "dashboard",
     "preservation",
     "appraisal",
+    "research",
     "catalog",
     "qa",
     "notification",

@@ -30,5 +30,6 @@ urlpatterns = [
     path("", include("qa.urls")),
     path("", include("catalog.urls")),
     path("", include("appraisal.urls")),
+    path("", include("research.urls")),
     path("", include("preservation.urls")),
 ]

@@ -23,6 +23,7 @@ import dashboard.api
 import notification.api
 import preservation.api
 import qa.api
+import research.api
 from archive_site.api.errors import no_such_route
 from core.api.schema import OnceGenerator
 from dashboard import exports
@@ -59,6 +60,7 @@ for routes in (
     qa.api,
     catalog.api,
     appraisal.api,
+    research.api,
     preservation.api,
     dashboard.api,
 ):

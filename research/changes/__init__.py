@@ -1,0 +1,1 @@
+"""What changed on archived pages, and when."""
