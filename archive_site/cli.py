@@ -3,8 +3,14 @@
 import gc
 import sys
 
+from core import json_logs
+
+SERVICES = ("serve", "web", "worker", "scheduler")  # all that they write is log; other commands answer a person
+
 
 def main() -> None:
+    if sys.argv[1:] and sys.argv[1] in SERVICES:
+        json_logs.convert_output()
     if sys.argv[1:2] == ["crawl"]:  # needs no database, so it does not wait for Django to load
         gc.disable()  # loading makes next to no garbage
         from crawler.cli import main as crawl

@@ -11,6 +11,7 @@ import environ
 
 from archive_site import api_settings, environment, stores
 from collection.accounts.provider_settings import ProviderSettings
+from core import json_logs
 from crawler.browser.chromium import max_browsers
 from crawler.guard import Guard
 
@@ -225,12 +226,21 @@ REST_FRAMEWORK, SPECTACULAR_SETTINGS = api_settings.REST_FRAMEWORK, api_settings
 
 LANGUAGE_CODE = "en-gb"
 
+_log_format = json_logs.chosen_format()
+if _log_format not in json_logs.FORMATS:
+    raise environment.SetupError(f"{json_logs.VARIABLE} must be “text” or “json”.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env("GLEANERY_LOG_LEVEL", default="WARNING").upper()},
+    "formatters": {
+        "text": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+        "json": {"class": "core.json_logs.JsonFormatter"},
+    },
+    "handlers": {
+        "text": {"class": "logging.StreamHandler", "formatter": "text"},
+        "json": {"class": "logging.StreamHandler", "formatter": "json", "stream": "ext://sys.__stderr__"},
+    },
+    "root": {"handlers": [_log_format], "level": env("GLEANERY_LOG_LEVEL", default="WARNING").upper()},
     "loggers": {
         "authlib": {"level": "WARNING"},  # below that, it logs secrets
         "django": {"handlers": []},

@@ -36,7 +36,10 @@ LEAVING_SECONDS = 2
 
 # glibc gives threads heaps and caches of their own. They cost 100 KB a capture, and Python's lock makes them useless.
 _LEAN_MEMORY = {"GLIBC_TUNABLES": "glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0"}
-_PROGRAM = "import sys; from acquisition.worker.crawl_process import main; main(sys.argv[1:])"
+_PROGRAM = (
+    "from core import json_logs; json_logs.convert_output(); "
+    "import sys; from acquisition.worker.crawl_process import main; main(sys.argv[1:])"
+)
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,21 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from archive_site.runtime.server import add_address_arguments, listen, welcome
 from archive_site.runtime.supervisor import follow_supervisor, raise_open_file_limit, spare_the_collector
 from core.commands import ArchiveCommand
 
 MEMORY_FOLDER = "/dev/shm"  # for the processes' signs of life, which must not need room on a disk
+
+
+class _Logger(Logger):
+    def setup(self, cfg: Any) -> None:
+        """Send gunicorn's lines to our own log, which has the chosen format."""
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
 
 
 class _Server(BaseApplication):
@@ -57,6 +66,7 @@ class Command(ArchiveCommand):
             "preload_app": True,
             "graceful_timeout": 5,
             "loglevel": "warning",
+            "logger_class": _Logger,
             "control_socket_disable": True,
             "when_ready": lambda arbiter: follow_supervisor(),
         }
