@@ -48,16 +48,21 @@ def insert_for_each(pattern: models.Model, name: str, ids: Iterable[int]) -> lis
     key: Any = pattern._meta.get_field(name)
     fields = [field for field in _fields_of(pattern) if field is not key]
     values = [field.get_db_prep_save(field.pre_save(pattern, True), connection) for field in fields]
+    table = pattern._meta.db_table
     stored = []
-    with connection.cursor() as cursor:
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         for batch in batches(ids):
-            cursor.execute(
-                f"INSERT INTO {pattern._meta.db_table} ({key.column}, {', '.join(map(_column, fields))}) "
+            statement = (
+                f"INSERT INTO {table} ({key.column}, {', '.join(map(_column, fields))}) "
                 f"SELECT id{', %s' * len(values)} FROM {key.related_model._meta.db_table} "
-                f"WHERE id IN ({_marks(batch)}) ORDER BY id ON CONFLICT DO NOTHING RETURNING {key.column}",
-                [*values, *batch],
+                f"WHERE id IN ({_marks(batch)}) ORDER BY id ON CONFLICT DO NOTHING"
             )
-            stored += [pk for (pk,) in cursor.fetchall()]
+            if connection.features.can_return_columns_from_insert:
+                cursor.execute(f"{statement} RETURNING {key.column}", [*values, *batch])
+            else:  # SQLite 3.34, where the new rows are the last
+                cursor.execute(statement, [*values, *batch])
+                cursor.execute(f"SELECT {key.column} FROM {table} ORDER BY id DESC LIMIT %s", [cursor.rowcount])
+            stored += sorted(pk for (pk,) in cursor.fetchall())
     return stored
 
 
@@ -155,11 +160,17 @@ def _insert(model: models.Model, fields: list[models.Field], columns: Sequence[S
             return postgresql_copy.store(model, fields, columns)
     rows = zip(*columns, strict=True)
     start = f"INSERT INTO {model._meta.db_table} ({', '.join(map(_column, fields))})"
-    end = f"RETURNING {_column(model._meta.pk)}"
+    can_return = connection.features.can_return_columns_from_insert
+    end = f"RETURNING {_column(model._meta.pk)}" if can_return else ""
     marks = f"({_marks(fields)})"
     ids = []
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         for batch in batches(rows, BATCH // len(fields) if connection.vendor == "sqlite" else BATCH):
             cursor.execute(f"{start} VALUES {', '.join([marks] * len(batch))} {end}", list(chain(*batch)))
-            ids += [pk for (pk,) in cursor.fetchall()]
+            if can_return:
+                ids += [pk for (pk,) in cursor.fetchall()]
+            elif model._meta.pk in fields:
+                ids += [row[fields.index(model._meta.pk)] for row in batch]
+            else:  # SQLite 3.34, where one statement numbers its rows one after another
+                ids += range(cursor.lastrowid - len(batch) + 1, cursor.lastrowid + 1)
     return ids
