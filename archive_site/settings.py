@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import environ
 
-from archive_site import api_settings, environment, stores
+from archive_site import api_settings, environment, services, stores
 from collection.accounts.provider_settings import ProviderSettings
-from core import json_logs
+from core import json_logs, mail_oauth_settings
 from crawler.browser.chromium import max_browsers
 from crawler.guard import Guard
 
@@ -32,6 +32,7 @@ try:
     DISK_WARNING_BYTES = env.int("GLEANERY_DISK_WARNING_MB", default=5000) * 1024 * 1024
     MAX_WARC_UPLOAD_BYTES = int(env.float("GLEANERY_UPLOAD_GB", default=20) * 10**9)
     MAIL_PER_MINUTE = env.int("GLEANERY_MAIL_PER_MINUTE", default=60)
+    MAIL_OAUTH = mail_oauth_settings.read_settings(os.environ)
     BACKUP_DAYS = env.int("GLEANERY_BACKUP_DAYS", default=7)
     API_PER_MINUTE = env.int("GLEANERY_API_PER_MINUTE", default=3000)
     HSTS_DAYS = env.int("GLEANERY_HSTS_DAYS", default=365)
@@ -124,6 +125,7 @@ WHITENOISE_USE_FINDERS = True
 # Security
 
 DEBUG = False
+CA_FILE = services.ca_file()
 SECRET_KEY = environment.secret_key()
 ALLOWED_HOSTS = [urlsplit(origin).hostname or "" for origin in (APP_URL, REPLAY_URL)]
 CSRF_TRUSTED_ORIGINS = [APP_URL]
@@ -161,6 +163,7 @@ if os.environ.get("DATABASE_URL"):
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "gleanery.sqlite3"}
 if "sqlite" in _database["ENGINE"]:
+    _database["ENGINE"] = services.sqlite_engine()
     _database["OPTIONS"] = {
         # Without secure_delete, erased words would stay in the file's free pages.
         # With mmap_size, every thread's connection reads from one cache.
@@ -192,7 +195,7 @@ STORAGES = {
 MAIL_IS_SENT = bool(os.environ.get("EMAIL_URL"))  # if not, mail goes to a folder, and the pages must say so
 OUTBOX_DIR = DATA_DIR / "outbox"
 if MAIL_IS_SENT:
-    vars().update(env.email_url("EMAIL_URL"))
+    vars().update(services.mail_server(os.environ["EMAIL_URL"]))
 else:
     EMAIL_BACKEND, EMAIL_FILE_PATH = "django.core.mail.backends.filebased.EmailBackend", OUTBOX_DIR
 EMAIL_TIMEOUT = 30
@@ -201,7 +204,7 @@ DEFAULT_FROM_EMAIL = CONTACT or f"archive@{ALLOWED_HOSTS[0]}"
 
 # Celery
 
-REDIS_URL = env("REDIS_URL", default="")
+REDIS_URL = services.redis_url(env("REDIS_URL", default=""), CA_FILE)
 CELERY_BROKER_URL = REDIS_URL or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:  # whoever queues a job must not hang on a Redis that is down or silent

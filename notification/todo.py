@@ -56,10 +56,11 @@ def mail_todo_items(user: User) -> Iterator[TodoItem]:
         if count > takedowns and writing.exists():
             yield TodoItem(Urgency.TODAY, counted(_UNMATCHED, count), page)
     troubles = dict(MailLink.objects.exclude(trouble="").values_list("name", "trouble"))
+    page = reverse("notification:mail")
     if MailLink.SMTP in troubles and Notice.objects.filter(state=Notice.State.QUEUED).exists():
-        yield TodoItem(Urgency.TODAY, _("The mail server is not accepting mail: %s") % troubles[MailLink.SMTP])
+        yield TodoItem(Urgency.TODAY, _("The mail server is not accepting mail: %s") % troubles[MailLink.SMTP], page)
     if MailLink.IMAP in troubles and settings.IMAP_URL:
-        yield TodoItem(Urgency.TODAY, _("The mailbox cannot be read: %s") % troubles[MailLink.IMAP])
+        yield TodoItem(Urgency.TODAY, _("The mailbox cannot be read: %s") % troubles[MailLink.IMAP], page)
 
 
 TODO_RULES = [

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from notification.views import inbox, notices, overview, public, rounds, setup, sites
+from notification.views import inbox, mail, notices, overview, public, rounds, setup, sites
 
 _TAB = "staff/collections/<slug:slug>/notices/"
 
@@ -20,6 +20,7 @@ urlpatterns = [
     path(_TAB + "letters/", setup.letter_list, name="letters"),
     path(_TAB + "blanket-permissions/", setup.blanket_list, name="blankets"),
     path(_TAB + "settings/", setup.settings_page, name="settings"),
+    path("staff/mail/", mail.mail_page, name="mail"),
     path("staff/rounds/<int:pk>/", rounds.round_page, name="round"),
     path("staff/notices/<int:pk>/", notices.notice_page, name="notice"),
     path("staff/sites/<int:pk>/notices/", sites.site_page, name="site"),

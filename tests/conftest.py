@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.archive",
     "tests.support.browser",
     "tests.support.cast",
+    "tests.support.certificates",
     "tests.support.mailbox",
     "tests.support.web",
 ]

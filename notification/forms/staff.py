@@ -22,6 +22,14 @@ def _text(label: Any, rows: int, max_length: int = MAX_COMMENT, **options: Any) 
     return forms.CharField(label=label, max_length=max_length, widget=forms.Textarea({"rows": rows}), **options)
 
 
+class TestMessageForm(forms.Form):
+    address = forms.EmailField(
+        label=_("To"),
+        max_length=254,
+        help_text=_("An address outside your institution shows best whether site owners will get your mail."),
+    )
+
+
 class SettingsForm(MergingForm, forms.ModelForm):
     class Meta:
         model = NoticeSettings

@@ -11,11 +11,15 @@ from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 from django.core.mail.message import sanitize_address
 from django.utils.encoding import force_bytes
+from django.utils.translation import gettext as _
 
 from core.mail import ascii_address, mail_connection
 from core.text import one_line
 from notification.models import Notice
 from notification.outgoing.refusal_causes import is_about_recipient
+
+# The server is closing, or our sign-in is missing or has ended (RFC 4954, and Microsoft's 430).
+_ABOUT_OUR_SESSION = (421, 430, 432, 530, 534, 535, 538)
 
 
 class Result(Enum):
@@ -74,7 +78,7 @@ class MailClient:
         server.ehlo_or_helo_if_needed()
         code, reply = server.mail(self._sender, ["BODY=8BITMIME"] if server.has_extn("8bitmime") else [])
         if code != 250:
-            return Handover(Result.OUTAGE, _reply_text(code, reply))
+            return Handover(Result.OUTAGE, refusal_advice(code, _reply_text(code, reply)))
         code, reply = server.rcpt(recipient)
         if code in (250, 251):
             try:
@@ -88,11 +92,24 @@ class MailClient:
         with suppress(OSError):
             server.rset()
         words = _reply_text(code, reply)
-        if code in (421, 530):
-            return Handover(Result.OUTAGE, words)
+        if code in _ABOUT_OUR_SESSION:
+            return Handover(Result.OUTAGE, refusal_advice(code, words))
         if code < 500:
             return Handover(Result.DEFERRED, words)
-        return Handover(Result.BAD_ADDRESS if is_about_recipient(words) else Result.REFUSED, words)
+        # Microsoft 365 words a fault of our own mailbox, such as being full, as it would one of the recipient's.
+        is_theirs = is_about_recipient(words) and "STOREDRV.Submission" not in words
+        return Handover(Result.BAD_ADDRESS if is_theirs else Result.REFUSED, words)
+
+
+def refusal_advice(code: int, words: str) -> str:
+    """Return what to do about a refusal that is not the recipient's fault, followed by the server's words."""
+    if code in (430, 530, 534, 535, 538):
+        advice = _("The server wants a valid sign-in. Check the user in EMAIL_URL, and its password or OAuth settings.")
+    elif code >= 500:
+        advice = _("The server refuses our mail. Check that EMAIL_URL may send from the address in GLEANERY_CONTACT.")
+    else:
+        advice = _("The server in EMAIL_URL cannot take mail for the moment.")
+    return f"{advice} {_('It says: %s') % words[:350]}"
 
 
 def _reply_text(code: int, reply: bytes) -> str:

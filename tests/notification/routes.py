@@ -3,7 +3,18 @@ from notification.models import Blanket, FoundContact, Incoming, Notice, Round
 from notification.outgoing import rounds
 from notification.responses import blankets
 from notification.responses.answers import log_contact
-from tests.support.routes import ANYONE, CAPTURERS, CURATORS, DECIDERS, SIGNED_IN, STAFF, Route, site, slug
+from tests.support.routes import (
+    ADMINISTRATORS,
+    ANYONE,
+    CAPTURERS,
+    CURATORS,
+    DECIDERS,
+    SIGNED_IN,
+    STAFF,
+    Route,
+    site,
+    slug,
+)
 
 
 def draft(world):
@@ -90,6 +101,9 @@ ROUTES = [
     Route("api:notice-detail", DECIDERS, notice),
     Route("api:notice-settle", DECIDERS, notice, "post", given(step="close-link")),
     Route("api:incoming-list", SIGNED_IN),
+    Route("notification:mail", ADMINISTRATORS),
+    Route("api:mail-test-message", ADMINISTRATORS, method="post", data=given(address="tester@library.example")),
+    Route("api:mail-check-mailbox", ADMINISTRATORS, method="post"),
     Route("api:incoming-detail", DECIDERS, incoming),
     Route("api:incoming-decide", DECIDERS, incoming, "post", given(answer="refused")),
     Route("api:incoming-close", DECIDERS, incoming, "post"),

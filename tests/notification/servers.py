@@ -121,6 +121,7 @@ class PostOffice:
 class Imap:
     def __init__(self, folder, port, owner):
         self.folder, self._owner = folder, owner
+        self.port = port
         self.url = f"imap://archive:p%40ss%2Fword@127.0.0.1:{port}/INBOX"
 
     def deliver(self, raw):
@@ -129,9 +130,14 @@ class Imap:
         shutil.chown(draft, self._owner)
         draft.rename(self.folder / "mail/new" / draft.name)
 
+    def empty(self):
+        for message in (*self.folder.glob("mail/new/*"), *self.folder.glob("mail/cur/*")):
+            message.unlink()
+
 
 @contextmanager
-def dovecot():
+def dovecot(more=""):
+    """`more` is added to its configuration."""
     command, port = program("dovecot"), free_port()
     account = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
     user, group = account.pw_name, grp.getgrgid(account.pw_gid).gr_name
@@ -140,7 +146,7 @@ def dovecot():
         for part in ("", "mail", "mail/new", "mail/cur", "mail/tmp"):
             (folder / part).mkdir(exist_ok=True)
             shutil.chown(folder / part, user)
-        (folder / "dovecot.conf").write_text(DOVECOT.format(folder=folder, port=port, user=user, group=group))
+        (folder / "dovecot.conf").write_text(DOVECOT.format(folder=folder, port=port, user=user, group=group) + more)
         options = {"user": user, "group": group} if os.geteuid() == 0 else {}
         with running([command, "-F", "-c", folder / "dovecot.conf"], cwd=folder, **options) as process:
             eventually(lambda: is_listening(port) or process.poll() is not None)

@@ -27,7 +27,7 @@ class Mailbox(list):
 def mailbox(settings):
     """The messages that have arrived."""
     server = Controller(Mailbox(), hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
-    settings.MAIL_IS_SENT, settings.EMAIL_BACKEND = True, "django.core.mail.backends.smtp.EmailBackend"
+    settings.MAIL_IS_SENT, settings.EMAIL_BACKEND = True, "core.mail_backend.SmtpBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = server.hostname, server.port
     server.start()
     yield server.handler
