@@ -11,6 +11,11 @@ SERVICES = ("serve", "web", "worker", "scheduler")  # all that they write is log
 def main() -> None:
     if sys.argv[1:] and sys.argv[1] in SERVICES:
         json_logs.convert_output()
+    if sys.argv[1:2] in (["--version"], ["version"]):
+        from crawler import VERSION
+
+        print(f"Gleanery {VERSION}")
+        return
     if sys.argv[1:2] == ["crawl"]:  # needs no database, so it does not wait for Django to load
         gc.disable()  # loading makes next to no garbage
         from crawler.cli import main as crawl

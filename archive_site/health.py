@@ -13,13 +13,17 @@ from acquisition.worker.presence import QUEUES, SCHEDULER, live_workers
 
 def checks() -> dict[str, bool]:
     found = {"database": True, "disk": disk_space.has_room()}
-    running = set()
     try:
-        running = set(live_workers().values_list("queue", flat=True))
+        found |= processes()
     except Error:
-        found["database"] = False
-    found |= {job: job in running for job in (*QUEUES, SCHEDULER)}
+        found |= dict.fromkeys(("database", *QUEUES, SCHEDULER), False)
     return found | {"redis": _redis_answers()} if settings.REDIS_URL else found
+
+
+def processes() -> dict[str, bool]:
+    """Return whether each kind of worker, and the scheduler, is running."""
+    running = set(live_workers().values_list("queue", flat=True))
+    return {job: job in running for job in (*QUEUES, SCHEDULER)}
 
 
 def _redis_answers() -> bool:

@@ -15,12 +15,12 @@ from django.db import OperationalError, connection, transaction
 from django.db.migrations import RunPython, RunSQL, SeparateDatabaseAndState
 from django.db.migrations.state import ProjectState
 
-from archive_site import environment, stores
+from archive_site import environment, services, stores
 from archive_site.runtime.supervisor import SUPERVISED
 from core.locks import locked
 from preservation.backups.restore_lock import hold_off_restores
 
-_NEED_NO_ARCHIVE = {"help", "--help", "-h", "version", "--version", "makemessages", "compilemessages"}
+_NEED_NO_ARCHIVE = {"help", "--help", "-h", "doctor", "makemessages", "compilemessages"}
 _NEED_NO_TABLES = {
     *("check", "makemigrations", "migrate", "showmigrations", "spectacular", "sqlmigrate"),
     *("install_browser", "restore"),
@@ -37,15 +37,15 @@ def start_django(*, with_data: bool = True) -> None:
 
 def run_command(argv: list[str]) -> None:
     name = argv[1] if argv[1:] else "help"
-    only_help = name in _NEED_NO_ARCHIVE or "--help" in argv or "-h" in argv
+    needs_no_archive = name in _NEED_NO_ARCHIVE or "--help" in argv or "-h" in argv
     gc.disable()  # nearly all that loading makes stays in use, so searching it for garbage only slows each start
     try:
         if name == "demo":
             use_demo_folder()
-        start_django(with_data=not only_help)
-        if not only_help and name != "restore":
+        start_django(with_data=not needs_no_archive)
+        if not needs_no_archive and name != "restore":
             hold_off_restores()
-        if not only_help and name not in _NEED_NO_TABLES and SUPERVISED not in os.environ:
+        if not needs_no_archive and name not in _NEED_NO_TABLES and SUPERVISED not in os.environ:
             bring_database_up_to_date()
     except environment.SetupError as error:
         sys.exit(str(error))
@@ -64,6 +64,8 @@ def run_command(argv: list[str]) -> None:
 def bring_database_up_to_date() -> None:
     from django.db.migrations.executor import MigrationExecutor  # slow to load, and a supervisor's children do without
 
+    if connection.vendor == "sqlite":
+        services.require_usable_sqlite()
     try:
         with locked("migrate"):  # several processes may start at once
             executor = MigrationExecutor(connection)

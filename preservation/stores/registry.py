@@ -91,18 +91,29 @@ class StoreRegistry:
             Store.objects.filter(pk=store.pk).update(problem=problem, failing_since=store.failing_since)
 
     def _check_marker(self, store: Store) -> str:
-        storage, ours = self.storage(store), f"A store of the Gleanery archive {self.data.token}\n".encode()
-        try:
-            with storage.open(MARKER) as marker:
-                if marker.read(200).strip() != ours.strip():
-                    return _("It belongs to another archive, by its file %s. Give this one another folder.") % MARKER
-        except FileNotFoundError:
-            if store.is_marked:
-                return _("Its file %s is gone. Is the disk mounted, and is the bucket still there?") % MARKER
-            storage.save(MARKER, ContentFile(ours))
-        if not store.is_marked:
+        storage = self.storage(store)
+        problem = marker_problem(storage, self.data.token, is_marked=store.is_marked)
+        if not problem and not store.is_marked:
+            if not storage.exists(MARKER):
+                storage.save(MARKER, ContentFile(_marker_text(self.data.token)))
             _adopt(store)
-        return ""
+        return problem
+
+
+def marker_problem(storage: Any, token: object, *, is_marked: bool) -> str:
+    """Return why a store is not that of the archive with this token, or "" if it is, or is new. Raises OSError."""
+    try:
+        with storage.open(MARKER) as marker:
+            if marker.read(200).strip() != _marker_text(token).strip():
+                return _("It belongs to another archive, by its file %s. Give this one another folder.") % MARKER
+    except FileNotFoundError:
+        if is_marked:
+            return _("Its file %s is gone. Is the disk mounted, and is the bucket still there?") % MARKER
+    return ""
+
+
+def _marker_text(token: object) -> bytes:
+    return f"A store of the Gleanery archive {token}\n".encode()
 
 
 @transaction.atomic
