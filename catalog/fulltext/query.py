@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer, listed, visible_collections
 from catalog.fulltext.search import Order, Question
+from catalog.fulltext.syntax import Node, parse
 from catalog.fulltext.words import phrases_in
 from catalog.models import Text
 from collection.models import Collection, Site
@@ -82,13 +83,13 @@ class QuestionForm(forms.Form):
         self.known_sites = Site.objects.filter(listed(viewer) | Q(collection__in=viewer.staff_of))
         self.one_site: Site | None = None
 
-    def clean_q(self) -> list[str]:
+    def clean_q(self) -> Node | None:
         phrases = phrases_in(self.cleaned_data["q"])
         if sum(len(phrase.split()) for phrase in phrases) > MAX_WORDS:
             raise ValidationError(_("You can search for up to %(most)d words.") % {"most": MAX_WORDS})
         if self.cleaned_data["q"] and not phrases:
             raise ValidationError(_("Only letters and digits are searched, and this has none."))
-        return phrases
+        return parse(self.cleaned_data["q"])
 
     def clean_site(self) -> QuerySet[Site] | None:
         text = self.cleaned_data["site"]

@@ -6,7 +6,7 @@ Matches are put to the access decision before anything is counted, ranked or cut
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import islice
@@ -19,6 +19,7 @@ from access.policy.decision import Viewer, none_of, visible_collections, visible
 from access.policy.rules import site_rules, start_of, today
 from catalog.fulltext.feed_items import without_repeats
 from catalog.fulltext.matches import Matches, matches_of, scores
+from catalog.fulltext.syntax import AllOf, Node, Phrase
 from catalog.models import Text, TextCopy
 from collection.models import Collection, Site
 from core.batches import batches
@@ -40,13 +41,18 @@ class Order(TextChoices):
 
 @dataclass
 class Question:
-    phrases: list[str] = field(default_factory=list)  # none: every page that passes the filters
+    query: Node | None = None  # none: every page that passes the filters
     collection: Collection | None = None
     sites: QuerySet[Site] | None = None
     since: date | None = None
     until: date | None = None  # inclusive
     kind: str = ""
     order: str = Order.BEST
+
+    @property
+    def phrases(self) -> list[str]:
+        parts = self.query.parts if isinstance(self.query, AllOf) else filter(None, [self.query])
+        return [f" {' '.join(part.words) if isinstance(part, Phrase) else part.word} " for part in parts]  # type: ignore[union-attr]
 
     @property
     def period(self) -> tuple[datetime, datetime]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from core.text import folded, printable
 
+EDITION = 1  # of the rules in this module. An index that was made by other rules is rebuilt.
 MAX_LETTERS = 60  # of one word
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # each sign is a word
@@ -32,6 +33,16 @@ def phrases_in(question: str) -> list[str]:
     parts = _QUOTES.split(tidy(question))
     runs = (run for index, part in enumerate(parts) for run in ([part] if index % 2 else part.split()))
     return [phrase for phrase in dict.fromkeys(map(spaced, runs)) if phrase.strip()]
+
+
+def language_of(text: str) -> str:
+    """Return the ISO 639-2/B code of a written text's language, or "" if it cannot be told."""
+    return ""
+
+
+def stems(words: list[str], language: str) -> list[str]:
+    """Return what each of these folded words shares with its inflections."""
+    return words
 
 
 def together(phrases: list[str]) -> str:

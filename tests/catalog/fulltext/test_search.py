@@ -14,6 +14,7 @@ from access.policy.withholding import set_withheld
 from catalog.fulltext import index, matches, search
 from catalog.fulltext.hits import snippet
 from catalog.fulltext.indexer import index_all
+from catalog.fulltext.syntax import parse
 from catalog.fulltext.words import phrases_in, spaced, tidy
 from collection.sites.merge import merge_sites
 from tests.access.scene import Scene
@@ -199,7 +200,7 @@ def test_closed_sites_are_passed_over_whole_once_most_matches_prove_closed(scene
     add(scene, {str(n): f"tax {n}" for n in range(3)}, 4, scene.twin("opt-in"))
     index_all()
     for viewer in (READING_ROOM, Viewer(staff_of=frozenset([scene.collection.pk]))):
-        found = search.find(search.Question([" tax "]), viewer)
+        found = search.find(search.Question(parse("tax")), viewer)
         assert sum(copies[0].text.site == closed for copies in found.pages) == 12
 
 
