@@ -86,7 +86,7 @@ def _decision(site: Site) -> Stage:
         return Stage(_("Approved"), "", _("awaiting a decision"))
     if site.state in (Site.State.INACTIVE, Site.State.MERGED):
         since = site.events.filter(kind__in=("deactivated", "merged")).values_list("at", flat=True).first()
-        return Stage(site.get_state_display(), "busy", since or _("no longer captured"))
+        return Stage(site.get_state_display(), "busy", since or _("not captured from the live web"))
     decided = site.nominations.order_by("-pk").values_list("decided_at", flat=True).first()
     return Stage(site.get_state_display(), "good" if site.state == Site.State.APPROVED else "bad", decided)
 
