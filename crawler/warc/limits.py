@@ -48,7 +48,9 @@ class Allowance:
             raise GrowthError
 
     def take_line(self, line: bytes) -> None:
-        self.take_lines(1, len(line))
+        self.lines_left -= 1 + len(line) // LINE_BYTES
+        if self.lines_left < 0:
+            raise TooManyLinesError
 
     def take_lines(self, count: int, size: int = 0) -> None:
         """Count some lines, which have `size` bytes together."""

@@ -115,6 +115,8 @@ class _Loader(ArcWarcRecordLoader):
         self, stream: Any, rec_type: str, rec_headers: Any, digest_checker: Any, length: int
     ) -> tuple[Any, bool]:
         block, payload = (_in_base32(digest) for digest in _digests_to_check(rec_type, rec_headers))
+        if not block and not payload:
+            return stream, False
         return DigestVerifyingReader(stream, length, digest_checker, rec_type, payload, block), True
 
 

@@ -123,7 +123,7 @@ GROWN = {
     "one long chunk": lambda size: record_of(CHUNKED + b"%x\r\n" % size, b"\0", size, b"\r\n0\r\n\r\n"),
     "a WACZ of many files": lambda size: zipped({f"{n}.warc.gz": zeros(size // 5 + n * MB) for n in range(5)}),
     "a WACZ of WACZ files": lambda size: packages(zipped({"a.warc": bytes(size // 4)}), 1, 5),
-    "a Zstandard frame": lambda size: zstd_of(head(size) + OK + b"\r\n", b"\0", size),
+    "a Zstandard frame": lambda size: zstd_of(head(size + len(OK) + 2) + OK + b"\r\n", b"\0", size),
     "Zstandard dictionaries": lambda size: dictionary_frame(zstd_of(b"", b"\0", 2 * MB)) * (size // MB),
     "a WACZ of Zstandard files": lambda size: zipped(
         {f"{n}.warc.zst": zstd_of(b"", b"\0", size // 4) for n in range(5)}
