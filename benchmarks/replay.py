@@ -70,14 +70,17 @@ def run(*command: object, **options) -> float:
     return time.monotonic() - began
 
 
-def own_memory(pid: int) -> int:
+def own_memory(pid: int, parent_command: bytes = b"") -> int:
     """The kilobytes that a process and its children hold. Mapped files, such as the database, do not count."""
     try:
+        command = Path(f"/proc/{pid}/cmdline").read_bytes()
         held = re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     except OSError:  # it has just ended
         return 0
-    return sum(map(int, held)) + sum(own_memory(int(child)) for child in children)
+    if command == parent_command:  # it is just starting, and still shares its parent's memory
+        return 0
+    return sum(map(int, held)) + sum(own_memory(int(child), command) for child in children)
 
 
 def new_archive() -> None:
