@@ -1,19 +1,23 @@
 """Text from people and from crawled pages, made fit to compare and to store."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
+
+from core.characters import plain_characters
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def folded(text: str) -> str:
-    """Return the text without case, accents or repeated spaces, for comparing and sorting."""
+    """Return the text without case, accents, repeated spaces or variant characters, for comparing and sorting.
+
+    Names and keywords are stored in this form, so a change to it needs a migration that folds them again.
+    """
     if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return " ".join(text.casefold().split())
+        text = plain_characters(text)
+    return " ".join(text.lower().split())
 
 
 def printable(text: str) -> str:

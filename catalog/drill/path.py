@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, quote_plus, urlencode
 
+from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -12,6 +13,7 @@ from django.utils.translation import gettext as _
 from access.policy.decision import Viewer, visible_collections
 from catalog.drill.columns import Column, name_column
 from catalog.drill.facets import FIELD_PREFIX, Facet, Value
+from catalog.drill.keywords import keywords_in
 from catalog.drill.layouts import Level
 from collection.models import Collection, ProducerType
 from core.text import folded
@@ -19,7 +21,6 @@ from core.text import folded
 if TYPE_CHECKING:
     from catalog.drill.rows import Rows
 
-MAX_KEYWORDS = 20
 MAX_STEPS = 20
 KEPT = ("sort", "per_page")  # from step to step
 _TRACKERS = ("fbclid", "gclid")  # which other sites add to links
@@ -52,13 +53,6 @@ class Step:
     without: str = ""  # the search less this step
 
 
-def keywords_in(text: str) -> Q:
-    """Return a filter on Record for the words that a reader typed."""
-    words = folded(text.replace('"', " ")).split()[:MAX_KEYWORDS]
-    words = [word.partition("://")[2].removesuffix("/") or word for word in words]  # a pasted address
-    return Q(*(Q(keywords__contains=word) for word in words))
-
-
 class Drill:
     """A drill search within a collection, or across all of them if the collection is None."""
 
@@ -77,7 +71,8 @@ class Drill:
         self.columns = [name_column(), *self.levels[-1].columns]
         self._choose_order()
         self.keywords = " ".join(value for key, value in choices if key == "q")
-        self.rows = Rows.public(viewer, collection, keywords_in(self.keywords))
+        self.unreadable = ""  # why the keywords cannot be run
+        self.rows = Rows.public(viewer, collection, self._keyword_filter())
         self.total = len(self.rows)
         self.steps: list[Step] = []
         for key, value in choices:
@@ -112,7 +107,7 @@ class Drill:
 
     def remarks(self) -> list[str]:
         """Return messages about the parts of the address that were ignored."""
-        remarks = []
+        remarks = [self.unreadable] if self.unreadable else []
         if self.unknown:
             names = ", ".join(f"“{Truncator(key).chars(40)}”" for key in self.unknown)
             remarks.append(_("These sites cannot be narrowed by %(names)s.") % {"names": names})
@@ -127,6 +122,13 @@ class Drill:
 
     def ordered(self) -> "Rows":
         return self.sort.sort(self.rows, is_descending=self.is_descending)
+
+    def _keyword_filter(self) -> Q:
+        try:
+            return keywords_in(self.keywords)
+        except ValidationError as error:
+            self.unreadable = error.messages[0]
+            return Q(pk=0)
 
     def _levels(self, viewer: Viewer, collection: Collection | None, chosen: dict[str, str]) -> list[Level]:
         levels = []

@@ -12,16 +12,15 @@ from django.utils.dates import MONTHS, MONTHS_3
 from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer, listed, visible_collections
+from catalog.fulltext.parser import MAX_WORDS, parse
 from catalog.fulltext.search import Order, Question
-from catalog.fulltext.syntax import Node, parse
-from catalog.fulltext.words import phrases_in
+from catalog.fulltext.syntax import AllOf, Node, Phrase, Word
 from catalog.models import Text
+from catalog.operators import MAX_CHARACTERS
 from collection.models import Collection, Site
 from core.text import folded
 from core.value_parsing import AmbiguousDateError, SpellingError, read_date
 
-MAX_QUESTION = 1000
-MAX_WORDS = 50
 _YEARS = range(1900, 3000)
 _MONTH = re.compile(r"(\d{4})(?:[-/.](\d\d?))?|(\w+)[ ./-]+(\d{4})")
 
@@ -59,7 +58,7 @@ class Period(forms.CharField):
 
 
 class QuestionForm(forms.Form):
-    q = forms.CharField(label=_("Words"), required=False, max_length=MAX_QUESTION)
+    q = forms.CharField(label=_("Words"), required=False, max_length=MAX_CHARACTERS)
     collection: forms.ModelChoiceField = forms.ModelChoiceField(
         None,
         label=_("Collection"),
@@ -68,7 +67,7 @@ class QuestionForm(forms.Form):
         empty_label=_("All collections"),
         error_messages={"invalid_choice": _("There is no such collection. Choose one from the list.")},
     )
-    site = forms.CharField(label=_("Site"), required=False, max_length=MAX_QUESTION)  # an id, a name or an address
+    site = forms.CharField(label=_("Site"), required=False, max_length=MAX_CHARACTERS)  # an id, a name or an address
     since = Period(_("Captured since"), is_end=False)
     until = Period(_("Until"), is_end=True)
     kind = forms.ChoiceField(label=_("File type"), required=False, choices=[("", _("All types")), *Text.Kind.choices])
@@ -84,12 +83,11 @@ class QuestionForm(forms.Form):
         self.one_site: Site | None = None
 
     def clean_q(self) -> Node | None:
-        phrases = phrases_in(self.cleaned_data["q"])
-        if sum(len(phrase.split()) for phrase in phrases) > MAX_WORDS:
-            raise ValidationError(_("You can search for up to %(most)d words.") % {"most": MAX_WORDS})
-        if self.cleaned_data["q"] and not phrases:
-            raise ValidationError(_("Only letters and digits are searched, and this has none."))
-        return parse(self.cleaned_data["q"])
+        query = parse(self.cleaned_data["q"], self.known_sites)
+        parts = query.parts if isinstance(query, AllOf) else filter(None, [query])
+        if hasattr(Question, "phrases") and not all(isinstance(part, Word | Phrase) for part in parts):
+            raise ValidationError(_("Only words and phrases can be searched for."))
+        return query
 
     def clean_site(self) -> QuerySet[Site] | None:
         text = self.cleaned_data["site"]

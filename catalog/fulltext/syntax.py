@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from catalog.fulltext.words import phrases_in
-
 MIN_PREFIX = 3  # letters; the index keeps together the words that share so many
 
 
@@ -52,9 +50,3 @@ class AnyOf:
 
 
 Node = Word | Phrase | Prefix | InTitle | OnSites | Not | AllOf | AnyOf
-
-
-def parse(text: str) -> Node | None:
-    """Return what the text asks for, or None if it has no words."""
-    parts = tuple(Phrase(tuple(phrase.split())) for phrase in phrases_in(text))
-    return AllOf(parts) if parts else None

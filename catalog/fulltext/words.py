@@ -4,16 +4,23 @@ import re
 import unicodedata
 from functools import lru_cache
 
+import regex
+
+from core.characters import APOSTROPHES
 from core.text import folded, printable
 
-EDITION = 1  # of the rules in this module. An index that was made by other rules is rebuilt.
+EDITION = 2  # of the rules here and in inflections.py. An index that was made by other rules is rebuilt.
 MAX_LETTERS = 60  # of one word
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # each sign is a word
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # which \w leaves out
-WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]++|[{_MARKS}]++)++|[{_UNSPACED}]")
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Myanmar}\p{Khmer}ーｰ]&&[\p{L}\p{M}\p{Nl}]]"
+_VOICED = "[\uff9e\uff9f]"  # the marks of half-width kana
+_FIRST = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}--[{APOSTROPHES}\N{{ARABIC TATWEEL}}]]"
+_FURTHER = rf"[[\p{{L}}\p{{N}}\p{{M}}\p{{Default_Ignorable_Code_Point}}]--{_UNSPACED}--[{APOSTROPHES}]]"
+# In scripts without spaces, each sign is a word. The first choice is only a short cut.
+WORD = regex.compile(rf"[a-zA-Z0-9]++(?![^\x00-\x7f])|{_FIRST}{_FURTHER}*+|{_UNSPACED}{_VOICED}?", regex.V1)
+_ASCII_WORD = re.compile("[a-z0-9]+")
+_UNSPACED_SIGN = regex.compile(_UNSPACED, regex.V1)
 _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
-_QUOTES = re.compile('["“”„«»]')
 
 
 def tidy(text: str) -> str:
@@ -24,25 +31,19 @@ def tidy(text: str) -> str:
 
 def spaced(text: str) -> str:
     """Return tidy text as it is searched: a plain word for each match of WORD, with a space on either side."""
-    words = (word[:MAX_LETTERS].lower() if word.isascii() else _plain(word) for word in WORD.findall(text))
-    return " ".join(["", *words, ""])
+    return " ".join(["", *words_in(text), ""])
 
 
-def phrases_in(question: str) -> list[str]:
-    """Return the `spaced` phrases that a page must hold. Words form one in quotation marks, or joined as in e-mail."""
-    parts = _QUOTES.split(tidy(question))
-    runs = (run for index, part in enumerate(parts) for run in ([part] if index % 2 else part.split()))
-    return [phrase for phrase in dict.fromkeys(map(spaced, runs)) if phrase.strip()]
+def words_in(text: str) -> list[str]:
+    """Return a plain word for each match of WORD."""
+    if text.isascii():
+        return [word[:MAX_LETTERS] for word in _ASCII_WORD.findall(text.lower())]
+    return [word[:MAX_LETTERS].lower() if word.isascii() else _plain(word) for word in WORD.findall(text)]
 
 
-def language_of(text: str) -> str:
-    """Return the ISO 639-2/B code of a written text's language, or "" if it cannot be told."""
-    return ""
-
-
-def stems(words: list[str], language: str) -> list[str]:
-    """Return what each of these folded words shares with its inflections."""
-    return words
+def is_unspaced(word: str) -> bool:
+    """Return whether the word is a sign of a script that is written without spaces."""
+    return bool(_UNSPACED_SIGN.match(word))
 
 
 def together(phrases: list[str]) -> str:
@@ -52,5 +53,5 @@ def together(phrases: list[str]) -> str:
 
 @lru_cache(20_000)
 def _plain(word: str) -> str:
-    letters = "".join(c for c in folded(word[:MAX_LETTERS]) if c.isalnum() or not c.isascii())
-    return letters or "\ufffd"
+    letters = "".join(c for c in folded(word[: 4 * MAX_LETTERS]) if c.isalnum() or not c.isascii())
+    return letters[:MAX_LETTERS] or "\ufffd"

@@ -40,7 +40,7 @@ class Record(Tracked):
 
     # The drill search reads these two of every record, and a row's first columns are the quickest to reach.
     facts = models.TextField(editable=False)  # see catalog.drill.facts
-    keywords = models.TextField(editable=False)  # each of its words and its site's, folded
+    keywords = models.TextField(editable=False)  # its texts and its site's, folded, one to a line
 
     site = models.OneToOneField(Site, models.PROTECT, related_name="record")
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)

@@ -177,7 +177,7 @@ def findable(
         texts += [detail["text"] for detail in described["details"]]
     texts += [text for subject in described["subjects"] for _kind, text in subject["parts"]]
     texts += [text for chosen in values.values() for text in chosen]
-    words = f"{folded(' '.join(dict.fromkeys(texts)))} {owner.keywords}".split()
+    lines = [*map(folded, texts), owner.keywords]  # so that no phrase runs from one into the next
     facts = packed(
         *(owner.site, owner.collection, owner.producer_type, values),
         sort_name=sort_name,
@@ -188,7 +188,7 @@ def findable(
     return {
         "sort_name": sort_name,
         "sort_title": sort_title,
-        "keywords": " ".join(dict.fromkeys(words)),
+        "keywords": "\n".join(dict.fromkeys(filter(None, lines))),
         "facts": facts,
     }
 

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -13,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from access import usage_stats
 from access.policy.decision import Viewer, viewer_of
-from catalog.drill.path import keywords_in
+from catalog.drill.keywords import keywords_in
 from catalog.fulltext.hits import hits_of
 from catalog.fulltext.query import QuestionForm
 from catalog.fulltext.search import Found, Order, Question, find
@@ -66,7 +67,10 @@ def _sites_address(form: QuestionForm) -> str:
 
 def _sites(keywords: str, question: Question, viewer: Viewer) -> dict[str, Any]:
     """Return the records that match too. A reader who types a name may want the site, whose pages may be closed."""
-    records = public_records(viewer).filter(keywords_in(keywords), site__merged_into=None)
+    try:
+        records = public_records(viewer).filter(keywords_in(keywords), site__merged_into=None)
+    except ValidationError:  # the drill search takes fewer words
+        return {}
     ids = ids_of(records.filter(site__collection=question.collection) if question.collection else records)
     shown = Record.objects.filter(pk__in=ids if len(ids) <= SITES_SHOWN else []).select_related("site__collection")
     return {"site_count": len(ids), "records": shown.order_by("sort_name")}

@@ -9,8 +9,8 @@ from access.policy.decision import PUBLIC
 from acquisition.models import Capture, Resource
 from catalog.fulltext.hits import hits_of
 from catalog.fulltext.indexer import index_all
+from catalog.fulltext.parser import parse
 from catalog.fulltext.search import Order, Question, find
-from catalog.fulltext.syntax import parse
 from crawler.surt import url_key
 from tests.support.content_routes import STAMP, URL
 from tests.support.make import body

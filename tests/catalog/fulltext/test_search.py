@@ -14,8 +14,8 @@ from access.policy.withholding import set_withheld
 from catalog.fulltext import index, matches, search
 from catalog.fulltext.hits import snippet
 from catalog.fulltext.indexer import index_all
-from catalog.fulltext.syntax import parse
-from catalog.fulltext.words import phrases_in, spaced, tidy
+from catalog.fulltext.parser import parse
+from catalog.fulltext.words import spaced, tidy
 from collection.sites.merge import merge_sites
 from tests.access.scene import Scene
 from tests.catalog.texts import answer, marked, page, paths, pdf
@@ -54,14 +54,11 @@ def test_words_and_phrases_are_found_as_a_reader_sees_them(scene, reader):
         "budget school": {"a", "b", "long"},
         '"school budget"': {"a", "long"},
         "“School, budget” e-mail": {"a"},
-        '"budget for': {"b"},
         "creme brulee STRASSE привет cooperate": {"b"},
         "選挙": {"b"},
         "senor CAFÉ": {"latin"},
         "one two": {"a"},
-        **{
-            words: set() for words in ("挙選", "unseen", "schoo", "schoo*", "school OR zebra", "title:school", "onetwo")
-        },
+        **{words: set() for words in ("挙選", "unseen", "schoo", "onetwo")},
     }.items():
         assert set(paths(reader, words)) == expected, words
 
@@ -223,7 +220,7 @@ def test_staff_who_preview_a_launch_find_its_pages(scene, cast, reader):
 
 def test_a_bad_question_is_explained_beside_its_field(scene, reader):
     for name, text, words in [
-        ("q", "*", "Only letters and digits"),
+        ("q", "&", "Only letters and digits"),
         ("q", " ".join(map(str, range(51))), "up to 50 words"),
         ("since", "soon", "Give a year"),
         ("since", "3/4/2026", "is ambiguous"),
@@ -250,7 +247,8 @@ TEXTS = st.lists(st.text() | st.sampled_from([*"\"'\\*:&|!()^_ ½ŉ\u0301", "NEA
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(TEXTS)
 def test_any_search_string_is_only_text(db, text):
-    if phrases := phrases_in(text):
+    phrases = [spaced(text)]
+    if phrases[0].strip():
         assert [len(column) for column in index.matching(phrases, in_title=phrases)] == [0, 0]
         assert set(index.confirmed([1], phrases)) <= {1}
 
@@ -258,5 +256,5 @@ def test_any_search_string_is_only_text(db, text):
 @given(TEXTS, TEXTS)
 def test_a_snippet_is_part_of_its_text_and_marks_the_word(before, after):
     written = tidy(f"{before} Okapi {after}")
-    parts = snippet(written, spaced(written), phrases_in("okapi"))
+    parts = snippet(written, spaced(written), [" okapi "])
     assert "Okapi" in [part.text for part in parts if part.is_match]
