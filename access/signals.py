@@ -9,3 +9,6 @@ access_changed = Signal()
 
 # With `report`, a new ProblemReport.
 problem_reported = Signal()
+
+# With `site_ids` and `answer`, which is empty if their owners' answers were taken back.
+answers_recorded = Signal()

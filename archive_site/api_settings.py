@@ -69,6 +69,9 @@ SPECTACULAR_SETTINGS = {
         "FileEventKind": "preservation.models.FileEvent.Kind",
         "PackageFormat": "preservation.models.packages.Package.Format",
         "PackageState": "preservation.models.packages.Package.State",
+        "WebhookDeliveryState": "webhooks.models.Delivery.State",
+        "WebhookEvent": "webhooks.models.EventType",
+        "WebhookSubscription": "webhooks.models.SUBSCRIBABLE",
         "StoredFileKind": "preservation.models.StoredFile.Kind",
     },
 }

@@ -22,6 +22,7 @@ APP_URL, REPLAY_URL = environment.origins()
 INSTITUTION = env("GLEANERY_NAME", default="Gleanery")
 LOGO = env("GLEANERY_LOGO", default="")
 CONTACT = env("GLEANERY_CONTACT", default="")
+METRICS_TOKEN = env("GLEANERY_METRICS_TOKEN", default="").strip()
 TIME_ZONE = env("GLEANERY_TIME_ZONE", default="UTC")
 try:
     NETWORK_GUARD = Guard.from_environment()
@@ -51,6 +52,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 INSTALLED_APPS = [
     "archive_site",
     "dashboard",
+    "webhooks",
     "preservation",
     "appraisal",
     "research",
@@ -135,7 +137,8 @@ if APP_URL.startswith("https://"):
     SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "__Host-session", "__Host-csrf"
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT, SECURE_REDIRECT_EXEMPT = True, [r"^health$"]  # a container asks for that past the proxy
+    SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^health$", r"^metrics$"]  # containers and scrapers ask for these past the proxy
     SECURE_HSTS_SECONDS = HSTS_DAYS * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from archive_site import branding, health
+from archive_site import branding, health, metrics
 from dashboard.views import api_docs, coverage, exports, home, nominating, sites
 
 handler400, handler500 = "archive_site.api.errors.bad_request", "archive_site.api.errors.server_error"
@@ -18,6 +18,7 @@ urlpatterns = [
     path("staff/sites/<int:pk>/", sites.site_page, name="site"),
     path("collections/<slug:slug>/nominate/", nominating.public_form, name="nominate_publicly"),
     path("health", health.health, name="health"),
+    path("metrics", metrics.metrics, name="metrics"),
     path("logo", branding.logo, name="logo"),
     path("api/", api_docs.contents, name="api_reference"),
     path("api/reference/<slug:slug>/", api_docs.subject, name="api_subject"),
@@ -32,4 +33,5 @@ urlpatterns = [
     path("", include("appraisal.urls")),
     path("", include("research.urls")),
     path("", include("preservation.urls")),
+    path("", include("webhooks.urls")),
 ]

@@ -1,4 +1,4 @@
 from django.dispatch import Signal
 
-# Records were published or withdrawn. It is sent inside the transaction.
+# With `site_ids`, whose records were published or withdrawn. It is sent inside the transaction.
 publication_changed = Signal()

@@ -115,6 +115,7 @@ class Fetcher:
     """Makes single requests, keeps cookies, and follows no redirects. For use by one thread at a time.
 
     Setting `cancel` makes a fetch raise Cancelled. Large bodies wait in the folder `spool`.
+    With `needs_trust`, nothing is sent to a host whose certificate does not vouch for it.
     """
 
     def __init__(
@@ -125,10 +126,12 @@ class Fetcher:
         cancel: threading.Event | None = None,
         stall_seconds: float = 30,
         spool: Path | None = None,
+        needs_trust: bool = False,
     ) -> None:
         self.cookies = Cookies()
         self._is_outage = guard.is_outage
         self._adapter = GuardedAdapter(guard)
+        self._adapter.needs_trust = needs_trust
         self._headers = {"User-Agent": user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
         self._cancel = cancel
         self._stall_seconds = stall_seconds

@@ -29,6 +29,7 @@ from collection.permissions import Ability, collections_for
 from collection.todo import TodoItem, TodoRule, Urgency, counted
 from dashboard.pipeline import by_last_capture
 from preservation.todo import storage_todo_items
+from webhooks.todo import webhook_todo_items
 
 
 def _to_be_captured() -> QuerySet[Site]:
@@ -148,6 +149,8 @@ def todo_items_for(user: User, collections: list[Collection]) -> dict[int | None
     for pk, item in _of_agent(user, list(slugs)):
         found[pk].append(item)
     found[None] += [*notification.todo.mail_todo_items(user), *(storage_todo_items() if user.is_superuser else ())]
+    if user.is_superuser:
+        found[None] += webhook_todo_items()
     for items in found.values():
         items.sort(key=lambda item: item.urgency)
     return found

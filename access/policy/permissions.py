@@ -14,7 +14,7 @@ from access.models import Answer, Level, Permission, PolicyDetails
 from access.models.permissions import Embargo
 from access.policy import surt_ranges
 from access.policy.rules import today
-from access.signals import access_changed
+from access.signals import access_changed, answers_recorded
 from collection.models import Collection, Site
 from collection.timeline import Actor, note
 from core.batches import batches
@@ -229,4 +229,6 @@ def _change(
         if text:
             note(changed, actor, kind, text)
         access_changed.send(Permission, site_ids=changed, actor=actor)
+        if "answer" in values:
+            answers_recorded.send(Permission, site_ids=changed, answer=values["answer"])
     return len(changed)

@@ -51,6 +51,7 @@ class WarcImport(Tracked):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "sha256"], name="import_a_file_once")]
+        indexes = [models.Index(fields=["uploaded_at"], condition=models.Q(state="waiting"), name="waiting_imports")]
 
     def __str__(self) -> str:
         return self.name

@@ -24,6 +24,7 @@ import notification.api
 import preservation.api
 import qa.api
 import research.api
+import webhooks.api
 from archive_site.api.errors import no_such_route
 from core.api.schema import OnceGenerator
 from dashboard import exports
@@ -62,6 +63,7 @@ for routes in (
     appraisal.api,
     research.api,
     preservation.api,
+    webhooks.api,
     dashboard.api,
 ):
     router.registry.extend(routes.router.registry)

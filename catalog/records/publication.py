@@ -224,7 +224,7 @@ def _set_state(sites: dict[int, int], state: str, reason: str) -> None:
     for batch in batches(sites):
         Record.objects.filter(pk__in=batch).update(state=state, withdrawal_note=reason, updated_at=now)
         note_public(Record.objects.filter(pk__in=batch))
-    publication_changed.send(Record)
+    publication_changed.send(Record, site_ids=list(sites.values()))
 
 
 def publish_collection(collection: Collection, actor: Actor, *, despite_findings: bool = False) -> Publication:

@@ -21,6 +21,7 @@ from preservation.closures.ledger import Reclosed, apply_from_backup, keep_ledge
 from preservation.erasure.unknown_files import ask_for_searches
 from preservation.models import Backup, Copy, Erasure, StoredFile
 from preservation.models.packages import Package
+from preservation.signals import archive_restored
 from preservation.stores.copies import sha256_of
 from preservation.stores.registry import StoreRegistry, cause_of
 from preservation.stores.rounds import prepare
@@ -121,6 +122,7 @@ def take_up_work(backup: Path, restored: set[str]) -> tuple[StoreRegistry, list[
     Backup.objects.get_or_create(amounts, path=str(backup.resolve()), made_at=bags.made_at(backup))
     reclosed += keep_ledgers(stores)
     prepare(stores)
+    archive_restored.send(Backup)
     unfinished_marker().unlink(missing_ok=True)
     return stores, reclosed
 

@@ -15,6 +15,7 @@ from qa.models import Acceptance, Check, Code, Finding, Severity
 from qa.review import queue
 from qa.review.policies import locked_policies
 from qa.rules.base import Seen
+from qa.signals import findings_raised
 
 MAX_LINE = 600
 RATED_AGAIN = 200  # of a site's captures, when a finding is accepted for it
@@ -54,6 +55,14 @@ def sum_up(checks: Sequence[Check], findings: Iterable[Finding]) -> None:
         check.score = sum(points) + round(50 * (check.damage or 0))
 
 
+def announce(findings: Iterable[Finding], earlier: Iterable[Finding]) -> None:
+    """Tell the apps above of those findings that are news, given what was found before."""
+    severities = {(finding.capture_id, finding.code): finding.severity for finding in earlier}
+    news = [f for f in findings if not f.accepted and f.severity > severities.get((f.capture_id, f.code), 0)]
+    if news:
+        findings_raised.send(Finding, findings=news)
+
+
 @transaction.atomic
 def set_late_finding(capture: Capture, code: str, seen: Seen | None) -> None:
     """Give a checked capture a finding that took longer than its checks, or with None take that away."""
@@ -71,6 +80,7 @@ def set_late_finding(capture: Capture, code: str, seen: Seen | None) -> None:
     if is_news and capture.findings.filter(code=code, accepted=False).exists():
         queue.queue(checks, Check.Reason.FINDING)
     queue.regroup([capture.site_id], policies)
+    announce(capture.findings.filter(code=code), [earlier] if earlier else [])
 
 
 def accept_for_site(site: Site, findings: Iterable[Finding], actor: Actor) -> None:

@@ -18,7 +18,7 @@ from collection.profiles.crawl_settings import profile_of
 from core.db.writers import insert, insert_rows
 from qa.checks.completeness import Completeness, Score
 from qa.checks.evidence import gather
-from qa.checks.findings import finding_from, sum_up
+from qa.checks.findings import announce, finding_from, sum_up
 from qa.models import Check, Code, Finding, Gap, Page, Policy, Severity, VisualCheck
 from qa.review import queue
 from qa.review.policies import locked_policies
@@ -95,7 +95,9 @@ def store(results: list[Result]) -> None:
     checks = [result.check for result in results]
     findings = [each for result in results for each in result.findings]
     again = [check.pk for check in checks if check.checked_at]
-    was_serious, late = _clear(again) if again else (set(), [])
+    earlier = _clear(again) if again else []
+    was_serious = {(f.capture_id, f.code) for f in earlier if _is_serious(f)}
+    late = [f for f in earlier if f.is_late]
     sum_up(checks, findings + late)
     is_news = {f.capture_id for f in findings if _is_serious(f) and (f.capture_id, f.code) not in was_serious}
     to_replay = [check.pk for check in checks if check.is_replay_due]
@@ -114,6 +116,7 @@ def store(results: list[Result]) -> None:
         check.tries = 0
     _save(checks)
     insert(findings)
+    announce(findings, earlier)
     insert_rows(Page(), _PAGE_FIELDS, [row for result in results for row in result.pages])
     insert_rows(Gap(), _GAP_FIELDS, [row for result in results for row in result.gaps])
     for policy in policies.values():
@@ -188,13 +191,13 @@ def _gaps(check: Check, completeness: Completeness) -> list[tuple[object, ...]]:
     ]
 
 
-def _clear(capture_ids: list[int]) -> tuple[set[tuple[int, str]], list[Finding]]:
-    """Remove what the last run stored. Return its serious findings, and the late findings, which stay."""
+def _clear(capture_ids: list[int]) -> list[Finding]:
+    """Remove what the last run stored. Return its findings, and the late findings, which stay."""
     findings = list(Finding.objects.filter(capture__in=capture_ids))
     Finding.objects.filter(capture__in=capture_ids, is_late=False).delete()
     Page.objects.filter(capture__in=capture_ids).delete()
     Gap.objects.filter(capture__in=capture_ids).delete()
-    return {(f.capture_id, f.code) for f in findings if _is_serious(f)}, [f for f in findings if f.is_late]
+    return findings
 
 
 def _is_serious(finding: Finding) -> bool:

@@ -21,6 +21,7 @@ ROUTES = [
     Route("exports", STAFF, slug),
     Route("export", DECIDERS, lambda w: [w.slug, "seeds"]),
     Route("api:export", DECIDERS, lambda w: [w.slug, "seeds"]),
+    Route("metrics", set()),  # it takes its own token, and no account's
     Route("logo", ANYONE, logo),
     Route("api:api-root", SIGNED_IN),
     Route("api:no_such_route", set()),

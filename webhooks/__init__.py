@@ -1,0 +1,1 @@
+"""Telling other systems what has happened, in messages that follow the Standard Webhooks convention."""
