@@ -49,7 +49,7 @@ def check_clock(examination: Examination) -> Iterator[Finding]:
     elif synchronised == "yes":
         yield ok(f"It is {now}, and a time server keeps the clock right.")
     else:
-        agrees = f" It agrees with {' and '.join(leads)}." if leads else ""
+        agrees = f" It agrees with these servers: {', '.join(leads)}." if leads else ""
         yield note(f"It is {now} here.{agrees} This system does not say whether NTP sets its clock, so check that.")
 
 

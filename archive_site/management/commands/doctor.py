@@ -11,6 +11,7 @@ from archive_site.doctor import databases, machine, network, storage
 from archive_site.doctor.findings import Examination, Finding, Level, problem
 from core.commands import ArchiveCommand, counted
 from core.server_connections import quoted
+from crawler.urls import BadUrlError, parse_seed
 
 Check = Callable[[Examination], Iterator[Finding]]
 
@@ -42,8 +43,10 @@ class Command(ArchiveCommand):
         # Root may do what the archive's user may not, and a refresh token that it stored would lock that user out.
         if os.geteuid() == 0 and settings.DATA_DIR.exists() and settings.DATA_DIR.stat().st_uid:
             raise CommandError(f"Run this as the user who owns {settings.DATA_DIR}, and not as root.")
-        url = options["url"].strip()
-        examination = Examination(url if "://" in url or not url else f"https://{url}")
+        try:
+            examination = Examination(parse_seed(options["url"]) if options["url"] else "")
+        except BadUrlError as error:
+            raise CommandError(str(error), returncode=2) from None
         problems = 0
         for name, check in CHECKS.items():
             for level, text in _findings(check, examination):

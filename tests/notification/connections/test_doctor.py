@@ -13,10 +13,10 @@ from tests.support.archive import Archive
 from tests.support.servers import free_port
 
 
-def doctor(archive, status):
+def doctor(archive, status, *options):
     """Each check's findings, as one text."""
     found = {}
-    done = archive.run("doctor", "--json", status=status)
+    done = archive.run("doctor", "--json", *options, status=status)
     assert "hunter2" not in done.stdout + done.stderr and "could not be checked" not in done.stdout
     for line in map(json.loads, done.stdout.splitlines()):
         found[line["check"]] = f"{found.get(line['check'], '')}{line['level']}: {line['text']}\n"
@@ -40,13 +40,13 @@ def test_version_and_doctor_make_no_data_folder(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_sound_archive_passes_with_nothing_changed_or_sent(tmp_path, empty_sqlite, provider, certificates):
+def test_a_sound_archive_passes_with_nothing_changed_or_sent(tmp_path, empty_sqlite, provider, certificates, web):
     mail = {"EMAIL_URL": provider.url("smtp+tls"), "IMAP_URL": provider.url("imaps"), "GLEANERY_CONTACT": USER}
     others = {"GLEANERY_CA_FILE": certificates.authority, "GLEANERY_REPLICAS": str(tmp_path / "replica")}
     archive = new_archive(tmp_path, **mail, **others, **provider.variables())
     shutil.copytree(empty_sqlite, archive.data)
     before = files_in(tmp_path)
-    found = doctor(archive, 0)
+    found = doctor(archive, 0, "--url", web().url().rstrip("/"))
     assert all(found[name].startswith("ok: ") for name in ("database", "stores", "mail", "mailbox", "proxy")), found
     assert files_in(tmp_path) == before and not provider.post.delivered
 
