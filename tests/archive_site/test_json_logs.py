@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.needs import ROOT, eventually
 
 UNRULY = """
@@ -58,6 +60,7 @@ def children_of(pid, words):
     return [int(each) for each in found if words.encode() in Path(f"/proc/{each}/cmdline").read_bytes()]
 
 
+@pytest.mark.long
 def test_every_line_of_a_running_archive_is_json(archive):
     archive.environment |= {"GLEANERY_LOG_FORMAT": "json", "GLEANERY_LOG_LEVEL": "info"}
     archive.serve()

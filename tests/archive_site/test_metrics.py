@@ -67,6 +67,13 @@ def test_the_figures_follow_the_archive(collection, scrape, web, settings):
     assert not [name for name in found if f"`{name.split()[0]}`" not in manual]
 
 
+def test_a_scraper_is_not_redirected_to_https(archive):
+    archive.environment |= {"GLEANERY_URL": "https://archive.example", "GLEANERY_METRICS_TOKEN": TOKEN}
+    headers = {"host": "archive.example", "authorization": f"Bearer {TOKEN}"}
+    client = f"__import__('django.test').test.Client(headers={headers})"
+    assert archive.evaluate(f"[{client}.get(path).status_code for path in ('/metrics', '/')]") == [200, 301]
+
+
 def test_a_scrape_is_answered_while_the_database_is_down(scrape):
     def refuse(*_):
         raise OperationalError("The connection was refused.")
@@ -85,7 +92,6 @@ def test_a_scrape_reads_no_more_as_old_captures_pile_up(collection):
     look_after_stores()
     growth.multiply(capture, [busy], ADDED)
     Capture.objects.update(finished_at=timezone.now() - timedelta(days=2))
-    reads = read_in_a_round(
-        {"scrape": metrics._Archive().collect}, active
-    )  # the view's time limit would hide the reads
+    # Not through the view, whose time limit would replace the counter of reads.
+    reads = read_in_a_round({"scrape": metrics._Archive().collect}, active)
     assert reads and not [sql for (_name, sql), count in reads.items() if count > ADDED * 0.8]

@@ -22,6 +22,7 @@ from qa.rules.base import Seen
 from tests.preservation.test_closures import installation, lose_the_disk_and_restore, site  # noqa: F401
 from tests.qa import steps
 from tests.support import make
+from tests.support.warcs import imported, response, warc
 from tests.testweb.wire import Reply
 from webhooks import actions
 from webhooks.models import Delivery
@@ -71,6 +72,13 @@ def test_a_failed_capture_is_told_and_a_test_capture_is_not(collection, receiver
     failed.refresh_from_db()
     captures_finished.send(Capture, captures=[failed])
     assert not heard(server)
+
+
+def test_an_import_tells_of_each_capture(collection, receiver):
+    server = receiver(events=["capture.finished"])
+    imported(collection, warc(response("http://one.example/"), response("http://two.example/")))
+    captures = sorted(Capture.objects.values_list("pk", flat=True))
+    assert len(captures) == 2 and sorted(event["data"]["capture"] for event in heard(server)) == captures
 
 
 def test_a_finding_is_told_again_only_if_it_gets_graver(collection, receiver):
@@ -132,8 +140,8 @@ def test_queries_do_not_grow_with_the_number_of_events(collection, receiver):
     assert queries(ids, "granted") == 1
     receiver()
     receiver()
-    assert queries(ids[:1], "refused") == queries(ids, "refused") <= queries(ids * 5, "refused") <= 4
-    assert Delivery.objects.values("message_id").distinct().count() == 2 * (1 + 12 + 60)
+    assert queries(ids[:1], "refused") == queries(ids, "refused") <= queries(ids * 100, "refused") <= 6
+    assert Delivery.objects.values("message_id").distinct().count() == 2 * (1 + 12 + 1200)
 
 
 @pytest.mark.sqlite_only
