@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from access.policy.surt_ranges import reach_further
 from access.replay.pictures import register_bar
 from access.signals import access_changed
+from acquisition.building import withdraw
 from acquisition.models import Capture, WarcImport
 from acquisition.repairs import closed
 from acquisition.signals import capture_patched, captures_finished, content_erased, files_changed, import_finished
@@ -63,8 +64,6 @@ def follow_files(**kwargs: Any) -> None:
 @receiver(content_erased)
 def withdraw_erased(capture_ids: set[int], **kwargs: Any) -> None:
     """Withdraw all of the collection's packages: a revisit may have carried the content into another site's."""
-    from preservation.packages.orders import withdraw
-
     collections = Capture.objects.filter(pk__in=capture_ids).values("site__collection")
     reason = _("Content was erased from the collection after it was made. Build it again.")
     withdraw(Package.objects.filter(collection__in=collections), reason)

@@ -3,23 +3,20 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 from acquisition.content import read_body
+from acquisition.links.documents import DamagedListError, anchors_in, listed_documents
+from acquisition.links.site_matching import SiteMatcher, recommends, unwrapped
 from acquisition.models import Capture, Resource
 from appraisal.analysis.pages import MAX_BYTES, html_text, read_page
-from appraisal.discovery.site_matching import SiteMatcher, recommends, unwrapped
 from appraisal.discovery.words import commonest
 from appraisal.models import Reading
 from core.text import printable
 from crawler.content.fingerprints import brief_hash, fingerprint_of
-from crawler.frontier import Hop
-from crawler.links import Found, html
-from crawler.links.found import TooManyLinksError
 from crawler.outcome import read_outcome
-from crawler.outlinks import Anchor, read_documents
+from crawler.outlinks import Anchor
 from crawler.shortages import raise_if_shortage
 from crawler.urls import host_of, resolve, without_www
 
@@ -147,19 +144,14 @@ class Reader:
         wanted = {row.url for row in self._rows if row.status == 200 and self._is_own(row.url)}
         is_listed = False
         try:
-            for document in () if self._capture.is_imported else read_documents(self._capture.folder):
+            for document in listed_documents(self._capture):
                 is_listed = True
                 if document.url in wanted:
                     yield document.url, document.links
-        except (OSError, EOFError, ValueError) as error:  # the list is damaged
-            raise_if_shortage(error)
+        except DamagedListError:
             is_listed = False
         for _row, url, text in self._texts([] if is_listed else self._pages[:LINK_PAGES]):
-            found = Found(url, wants_text=False)
-            with suppress(TooManyLinksError):
-                html.extract(text, found)
-            links = (link for link in found.links.values() if link.hop == Hop.LINK)
-            yield url, [Anchor(link.url, link.text, link.context) for link in links]
+            yield url, anchors_in(url, text)
 
     def _is_own(self, url: str) -> bool:
         """Return whether a URL is the site's own, since a capture may hold pages of other sites too."""

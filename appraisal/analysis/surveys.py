@@ -9,11 +9,11 @@ from math import inf
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
+from acquisition.links.site_matching import SiteMatcher
 from acquisition.models import Capture
 from acquisition.sweeps import Sweep
 from appraisal.analysis import change_rates, risks
 from appraisal.analysis.capture_reader import MAX_TARGETS, Outlink, Reader
-from appraisal.discovery.site_matching import SiteMatcher
 from appraisal.models import Ranking, Reading, SiteLinks, Survey
 from collection.buckets import ONCE, STANDARD
 from collection.models import Bucket, Collection, Site

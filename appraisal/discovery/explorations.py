@@ -12,10 +12,10 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from acquisition.links.site_matching import SiteMatcher
 from appraisal.analysis.pages import MAX_BYTES
 from appraisal.discovery import suggestions
 from appraisal.discovery.focused_crawl import PatientGate, Scout, Window
-from appraisal.discovery.site_matching import SiteMatcher
 from appraisal.discovery.topics import lessons_of, topic_of
 from appraisal.live_checks.http_client import JobContext
 from appraisal.models import Exploration, SharedLink

@@ -11,9 +11,9 @@ from typing import Any
 
 from django.utils import timezone
 
+from acquisition.links.site_matching import SiteMatcher
 from appraisal.analysis.capture_reader import Outlink
 from appraisal.analysis.pages import MAX_BYTES, html_text, read_page
-from appraisal.discovery.site_matching import SiteMatcher
 from appraisal.discovery.words import ON_TOPIC, Topic, commonest
 from appraisal.live_checks import page_age
 from core.text import printable

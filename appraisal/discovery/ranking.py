@@ -11,9 +11,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from acquisition.links.site_matching import SiteAddress, SiteMatcher
 from appraisal.analysis.capture_reader import Outlink
 from appraisal.discovery.focused_crawl import Find
-from appraisal.discovery.site_matching import SiteAddress, SiteMatcher
 from appraisal.discovery.topics import lessons_of, linking_sites, topic_of
 from appraisal.discovery.words import commonest, link_words, stem
 from appraisal.models import Exploration, Suggestion

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dateutil import parser
 
-from appraisal.discovery.site_matching import unwrapped
+from acquisition.links.site_matching import unwrapped
 from core.text import folded, printable
 from crawler.content.html import parse_pieces
 from crawler.urls import MAX_SEED_LENGTH, resolve

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
-from appraisal.discovery.site_matching import is_furniture, looks_shortened
+from acquisition.links.site_matching import is_furniture, looks_shortened
 from appraisal.models import Mention, SharedLink, Source
 from appraisal.sources.posts import Keywords, Post
 from collection.models import Collection

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 
 from acquisition.external.files import locate
 from acquisition.models import Capture, WarcFile, WarcImport
+from acquisition.models.builds import datasets_folder, packages_folder
 from acquisition.worker import gates
 from core import disk_reserve
 from core.locks import alone
@@ -27,7 +28,6 @@ from preservation.backups.databases import own_database, snapshot
 from preservation.backups.sqlite import database_path
 from preservation.closures import ledger
 from preservation.models import Backup, StoredFile
-from preservation.models.packages import packages_folder
 from preservation.stores.copies import good_copy, sha256_of
 from preservation.stores.folders import capture_id_of, further_stores, unless_gone
 from preservation.stores.registry import StoreRegistry, cause_of, stores_locked
@@ -89,7 +89,7 @@ def _folders() -> Iterator[tuple[Path, list[str]]]:
         settings.DATA_DIR / gates.FOLDER_NAME,
         settings.DATA_DIR / upgrades.FOLDER,
     }
-    left_out.add(packages_folder())  # they can be built again
+    left_out |= {packages_folder(), datasets_folder()}  # they can be built again
     left_out |= {Path(store.address) for store in further_stores().values()}
     for folder, inner, names in os.walk(settings.DATA_DIR, onerror=unless_gone, followlinks=True):
         inner[:] = [name for name in inner if Path(folder, name) not in left_out and not name.endswith(PARTIAL_SUFFIX)]

@@ -1,24 +1,16 @@
 """Packages that are built in the background, and the structure of captures that someone has asked to see."""
 
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from acquisition.models import Capture, Resource
+from acquisition.models.builds import Build, packages_folder
 from collection.models import Collection, Site
-from core.db.tracked import Tracked
-
-KEPT = timedelta(days=7)
-
-
-def packages_folder() -> Path:
-    return settings.CAPTURES_DIR / "packages"
 
 
 def format_choices() -> Any:
@@ -26,24 +18,13 @@ def format_choices() -> Any:
     return Package.Format.choices
 
 
-class Package(Tracked):
-    """Of a collection, one of its sites, or one capture. Its file is kept for a week."""
-
-    QUIET = ("attempt", "failures", "held_until")
+class Package(Build):
+    """Of a collection, one of its sites, or one capture."""
 
     class Format(models.TextChoices):
         WACZ = "wacz", _("WACZ")
         BAGIT = "bagit", _("BagIt")
         METS = "mets", _("METS")
-
-    class State(models.TextChoices):
-        WAITING = "waiting", _("Waiting")
-        RUNNING = "running", _("Building")
-        FINISHED = "finished", _("Ready")
-        FAILED = "failed", _("Failed")
-        WITHDRAWN = "withdrawn", _("Withdrawn")
-
-    UNDER_WAY = (State.WAITING, State.RUNNING)
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="packages")
     site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="+")
@@ -51,18 +32,6 @@ class Package(Tracked):
     format = models.CharField(max_length=10, choices=format_choices)
     for_partners = models.BooleanField(default=False)  # it holds only what the public may see
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    requested_at = models.DateTimeField(default=timezone.now)
-
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
-    attempt = models.PositiveIntegerField(default=0)
-    failures = models.PositiveSmallIntegerField(default=0)  # attempts since it was last asked for
-    held_until = models.DateTimeField(null=True)  # a worker's lease, or the pause before the next attempt
-    percent = models.PositiveSmallIntegerField(default=0)
-    message = models.TextField(blank=True)  # what went wrong, and what to do
-
-    ended_at = models.DateTimeField(null=True)
-    size = models.PositiveBigIntegerField(null=True)
-    sha256 = models.CharField(max_length=64, blank=True)
     capture_count = models.PositiveIntegerField(null=True)
 
     def __str__(self) -> str:
@@ -74,20 +43,11 @@ class Package(Tracked):
 
     @property
     def folder(self) -> Path:
-        """Return this attempt's own folder, so that a stalled worker that wakes cannot touch a later one's file."""
         return packages_folder() / f"{self.pk}-{self.attempt}"
 
     @property
     def path(self) -> Path:
         return self.folder / "package"
-
-    @property
-    def is_under_way(self) -> bool:
-        return self.state in self.UNDER_WAY
-
-    @property
-    def kept_until(self) -> datetime | None:
-        return self.ended_at and self.ended_at + KEPT
 
 
 class Clearance(models.Model):

@@ -77,13 +77,3 @@ def note_package(selection: Selection, kind: str, actor: Actor) -> None:
     if kind != Format.METS:
         text = _("Packaged for partners: %s") if selection.for_partners else _("Packaged: %s")
         note(selection.by_site, actor, "packaged", text % Format(kind).label)
-
-
-def explained(error: OSError) -> str:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return _("The disk is full, or nearly.")
-    if error.errno == errno.EAGAIN:
-        return _("An erasure is replacing some of its files.")
-    if isinstance(error, FileNotFoundError):
-        return _("A WARC file is missing from its store. `gleanery verify` restores it from a replica.")
-    return _("A store could not be read or written.")

@@ -2,7 +2,6 @@
 
 import shutil
 from contextlib import suppress
-from functools import partial
 from typing import IO
 
 from django.core.exceptions import ValidationError
@@ -12,13 +11,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from access.policy.decision import PUBLIC, enterable_captures
+from acquisition.building import remove_unowned, withdraw
 from acquisition.models import Capture
+from acquisition.models.builds import KEPT, packages_folder
 from collection.models import Collection, Site
 from collection.permissions import Ability, Visitor, collections_for
 from collection.timeline import Actor
 from core.batches import batches
 from core.jobs import enqueue_on_commit
-from preservation.models.packages import KEPT, Clearance, Package, packages_folder
+from preservation.models.packages import Clearance, Package
 from preservation.packages.formats import check
 from preservation.packages.selection import Selection, closed_to
 
@@ -72,15 +73,6 @@ def delete_package(package: Package) -> None:
     transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
-def withdraw(packages: QuerySet[Package], reason: str) -> None:
-    """Delete the files of those that are ready, and restart those being built."""
-    folders = [each.folder for each in packages.filter(state__in=[State.RUNNING, State.FINISHED])]
-    packages.filter(state=State.RUNNING).update(state=State.WAITING, held_until=None, percent=0)
-    packages.filter(state=State.FINISHED).update(state=State.WITHDRAWN, message=reason, size=None, sha256="")
-    for folder in folders:
-        transaction.on_commit(partial(shutil.rmtree, folder, ignore_errors=True))
-
-
 def review(package: Package) -> None:
     """Withdraw a ready package for partners if something in it has been closed, or deleted, since it was made."""
     clearance = Clearance.objects.filter(package=package, package__state=State.FINISHED).first()
@@ -111,7 +103,4 @@ def tidy() -> None:
     Package.objects.filter(ended_at__lt=timezone.now() - KEPT).delete()
     for package in list(Package.objects.filter(state=State.FINISHED, for_partners=True)):
         review(package)
-    folders = list(packages_folder().glob("*"))  # first: a folder is made only after its claim
-    owned = {each.folder for each in Package.objects.filter(state__in=[State.RUNNING, State.FINISHED])}
-    for folder in set(folders) - owned:
-        shutil.rmtree(folder, ignore_errors=True)
+    remove_unowned(packages_folder(), Package)

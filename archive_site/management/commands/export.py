@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from acquisition.building import explained
 from acquisition.models import Capture
 from collection.commands import add_collection_argument, find_collection
 from collection.models import Collection
@@ -15,7 +16,7 @@ from core.commands import ArchiveCommand, counted
 from dashboard.exports import FORMATS, report_xlsx
 from dashboard.forms import PeriodForm
 from dashboard.reports.periods import PRESETS, Period
-from preservation.packages.formats import KINDS, explained, note_package, write_package
+from preservation.packages.formats import KINDS, note_package, write_package
 from preservation.packages.selection import Selection
 from preservation.packages.targets import Progress
 

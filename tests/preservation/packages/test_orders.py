@@ -12,6 +12,7 @@ from django.conf import settings as live_settings
 from django.utils import timezone
 
 from access.policy.withholding import set_withheld
+from acquisition import building
 from acquisition.models import Capture
 from acquisition.signals import content_erased
 from preservation.models.packages import Package, packages_folder
@@ -122,7 +123,7 @@ def test_a_full_disk_and_a_missing_file_are_reported_and_retried(scene, cast, se
     assert "It will be tried again" in cast.client("curator").get(Package.objects.get().get_absolute_url()).text
     settings.MIN_FREE_BYTES = 0
     away = path.rename(path.with_name("away"))
-    for day in range(1, builder.RETRY.max_tries):
+    for day in range(1, building.RETRY.max_tries):
         with time_machine.travel(timezone.now() + timedelta(day / 2)):
             tasks.build_packages()
     failed = Package.objects.get()
@@ -136,14 +137,14 @@ def test_a_full_disk_and_a_missing_file_are_reported_and_retried(scene, cast, se
 
 def test_progress_is_recorded_and_a_dead_workers_package_is_taken_over(scene, cast, monkeypatch):
     pk = ordered(cast.api("curator"), format="bagit").json()["id"]
-    Package.objects.update(state="running", attempt=1, failures=1, held_until=timezone.now() + builder.LEASE.duration)
+    Package.objects.update(state="running", attempt=1, failures=1, held_until=timezone.now() + building.LEASE.duration)
     (Package.objects.get().folder / "scratch").mkdir(parents=True)
     tasks.build_packages()
     assert Package.objects.get().attempt == 1
     seen = []
-    monkeypatch.setattr(builder, "HEARTBEAT_SECONDS", 0)
-    monkeypatch.setattr(builder, "free_bytes", lambda: seen.append(Package.objects.get().percent) or 10**18)
-    with time_machine.travel(timezone.now() + 2 * builder.LEASE.duration):
+    monkeypatch.setattr(building, "HEARTBEAT_SECONDS", 0)
+    monkeypatch.setattr(building, "free_bytes", lambda: seen.append(Package.objects.get().percent) or 10**18)
+    with time_machine.travel(timezone.now() + 2 * building.LEASE.duration):
         tasks.build_packages()
     assert seen == sorted(seen) and (seen[0], seen[-1]) == (0, 99)
     tasks.tidy_packages()

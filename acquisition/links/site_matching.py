@@ -8,10 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from django.db.models import OuterRef, Subquery, Value
+from django.db.models import OuterRef, QuerySet, Subquery, Value
 
 from acquisition.models import Capture
-from collection.models import Collection
+from collection.models import Collection, Site
 from collection.profiles.crawl_settings import usual_profile
 from collection.profiles.rules import exclusions_of
 from collection.profiles.scope import directory_of
@@ -41,16 +41,24 @@ class SiteAddress(NamedTuple):
 
 
 class SiteMatcher:
-    """Matches addresses to sites. Make one for each run over a collection."""
+    """Matches addresses to sites. Make one for each run over a collection.
 
-    def __init__(self, collection: Collection) -> None:
+    Given `sites` and `captures`, it knows of no others, so that its answers reveal nothing of them.
+    """
+
+    def __init__(
+        self, collection: Collection, sites: QuerySet[Site] | None = None, captures: QuerySet[Capture] | None = None
+    ) -> None:
+        sites = collection.sites.all() if sites is None else sites
+        captures = Capture.objects.all() if captures is None else captures
         self._rules = [matcher(rule) for rule in exclusions_of(collection.pk)]
         self._depths: dict[str, int] = {}  # hosts that the seeds show to be shared: how many folders name a site
         self._plain: dict[str, bool] = {}
-        self._domains: set[str] = set()
+        self._domains: dict[str, int] = {}  # the sites that take in a whole domain
         self.held: dict[str, int] = {}  # by key, the site that has it, in whatever state
         usual = {kind.pk: usual_profile(collection, kind) for kind in collection.producer_types.all()}
-        seeds = collection.seeds.values_list("url", "site", "site__profile", "site__producer__type")
+        known = collection.seeds.filter(site__in=sites)
+        seeds = known.values_list("url", "site", "site__profile", "site__producer__type")
         default = usual_profile(collection, None)
         rows = [(url, site, (own or usual.get(kind, default)).scope) for url, site, own, kind in seeds]
         for url, _site, scope in rows:
@@ -61,7 +69,7 @@ class SiteMatcher:
         for url, site, scope in rows:
             self._hold(url, site, scope)
         scopes = {site: scope for _url, site, scope in rows}
-        for url, site in _entry_urls(collection):
+        for url, site in _entry_urls(sites, captures):
             self._hold(resolve(url, "") or "http://unreadable.invalid/", site, scopes.get(site, "page"))
 
     def of(self, url: str) -> SiteAddress | None:
@@ -92,9 +100,15 @@ class SiteMatcher:
         return self.of(url) if recommends(url, text, page_host) and self.key_of(url) else None
 
     def is_held(self, address: SiteAddress) -> bool:
+        return self.site_at(address) is not None
+
+    def site_at(self, address: SiteAddress) -> int | None:
+        """Return the id of the collection's site that has this address."""
         if address.key in self.held:
-            return True
-        return bool(self._domains) and not platform_of(address.url) and domain_of(host_of(address.url)) in self._domains
+            return self.held[address.key]
+        if self._domains and not platform_of(address.url):
+            return self._domains.get(domain_of(host_of(address.url)))
+        return None
 
     def is_excluded(self, url: str) -> bool:
         return any(covers(url) for covers in self._rules)
@@ -111,7 +125,7 @@ class SiteMatcher:
         if address and (scope not in ("page", "file") or seed_key(directory_of(url)) == address.key):
             self.held.setdefault(address.key, site)
             if scope == "domain" and not platform_of(url):
-                self._domains.add(domain_of(host_of(url)))
+                self._domains.setdefault(domain_of(host_of(url)), site)
 
 
 def recommends(url: str, text: str, page_host: str) -> bool:
@@ -161,14 +175,14 @@ def _is_under(host: str, domains: frozenset[str]) -> bool:
 @cache
 def _listed(only: str = "") -> frozenset[str]:
     """Return the domains in not-sites.toml: those of one list, or of all."""
-    lists = tomllib.loads(files("appraisal").joinpath("lists/not-sites.toml").read_text("utf-8"))
+    lists = tomllib.loads(files("acquisition.links").joinpath("not-sites.toml").read_text("utf-8"))
     return frozenset(lists[only] if only else chain(*lists.values()))
 
 
-def _entry_urls(collection: Collection) -> list[tuple[str, int]]:
+def _entry_urls(sites: QuerySet[Site], captures: QuerySet[Capture]) -> list[tuple[str, int]]:
     """Return where each site's seed led in its first capture and in its latest, with the site's id."""
-    own = Capture.objects.filter(site=OuterRef("pk"), state=Capture.State.FINISHED).values("entry_url")
+    own = captures.filter(site=OuterRef("pk"), state=Capture.State.FINISHED).values("entry_url")
     first = Subquery(own.order_by("is_test", "pk")[:1])
     latest = Subquery(own.filter(is_test=Value(False)).order_by("-pk")[:1])
-    rows = collection.sites.values_list("pk", first, latest).order_by("pk")
+    rows = sites.values_list("pk", first, latest).order_by("pk")
     return [(url, site) for site, *urls in rows for url in dict.fromkeys(urls) if url]

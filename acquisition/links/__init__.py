@@ -1,0 +1,1 @@
+"""What captured pages link to, and which site an address belongs to."""
