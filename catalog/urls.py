@@ -20,6 +20,7 @@ urlpatterns = [
     path("records/<int:pk>/mods.xml", record.record_mods, name="mods"),
     path("records/<int:pk>/dc.xml", record.record_dc, name="dc"),
     path("records/<int:pk>/record.json", record.record_json, name="json"),
+    path("records/<int:pk>/citation.<slug:ending>", record.record_citation, name="citation"),
     path("sites/<int:pk>/record/", record.record_of_site, name="record_of_site"),
     path("oai", harvesting.oai, name="oai"),
     path("robots.txt", harvesting.robots, name="robots"),

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 from dateutil import parser
+from django.utils.dates import MONTHS
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
@@ -16,6 +17,10 @@ _MAX_LENGTH = 40
 _NUMBERS = [
     (re.compile(r"[+-]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}([, '’]\d{3})+(\.\d+)?)", re.ASCII), "."),
     (re.compile(r"[+-]?(\d+,\d+|[1-9]\d{0,2}([. '’]\d{3})+(,\d+)?)", re.ASCII), ","),
+]
+_MONTHS = [
+    re.compile(r"(?P<month>\d\d?(?=\D)|[^\W\d]{3,})(?:[ .,/-]*| of )(?P<year>\d{4})"),
+    re.compile(r"(?P<year>\d{4})(?:[ .,/-]+|(?=\d\d|\D))(?P<month>\d\d?|[^\W\d]{3,})"),
 ]
 
 
@@ -45,8 +50,9 @@ def read_number(text: str) -> str:
 
 def read_date(text: str) -> str:
     """Return the date in the form 2026-11-03."""
-    year_first = re.match(r"\s*\d{4}", text)
-    attempts = {_whole_date(text, day_first) for day_first in (False, not year_first)}
+    plain = _plain_date(text)
+    year_first = re.match(r"\d{4}", plain)
+    attempts = {_whole_date(plain, day_first) for day_first in (False, not year_first)}
     readings = sorted(filter(None, attempts))
     if not readings:
         raise SpellingError(_("must be a whole date, such as 3 November 2026, not “%(text)s”.") % {"text": text})
@@ -55,6 +61,27 @@ def read_date(text: str) -> str:
         message = _("is ambiguous: “%(text)s” could be %(one)s or %(other)s. Write the month as a word.")
         raise AmbiguousDateError(message % {"text": text, "one": one, "other": other})
     return readings[0].isoformat()
+
+
+def read_month(text: str) -> tuple[int, int] | None:
+    """Return the year and the month, if the text names those and no day."""
+    plain = _plain_date(text).lower().rstrip(".")
+    match = next(filter(None, (pattern.fullmatch(plain) for pattern in _MONTHS)), None)
+    if not match:
+        return None
+    typed = match["month"]
+    if typed.isdecimal():
+        numbers = {int(typed)} & MONTHS.keys()
+    else:  # any beginning of its name will do, as in Sept and Febr
+        numbers = {number for number, name in MONTHS.items() if folded(str(name)).startswith(typed)}
+    return (int(match["year"]), numbers.pop()) if len(numbers) == 1 else None
+
+
+def _plain_date(text: str) -> str:
+    """Return a date with plain digits and separators."""
+    if text.isascii():
+        return text.strip()
+    return re.sub(" ?[年月日] ?", "-", folded(text)).rstrip("-")
 
 
 def _whole_date(text: str, day_first: bool) -> date | None:

@@ -44,17 +44,22 @@ function framed() {
 }
 
 let described = frame.dataset.url; // the page that the banner is about
+let asked = frame.dataset.asked; // the time in the address that the reader came by, until its page is shown
 
 async function describePage() {
   const page = framed();
   if (!page) return;
+  const firstAsked = asked;
+  asked = "";
   if (page.url !== described) {
     const headers = { "X-Proxy-Referer": described }; // a missing page is reported under the one that led to it
+    if (firstAsked) headers["X-Gleanery-Asked"] = firstAsked;
     described = page.url;
     const response = await fetch(`${prefix}static/banner/${page.timestamp}/${page.url}`, { headers });
     const html = await response.text();
     if (!response.ok || page.url !== described) return;
     banner.innerHTML = html;
+    showFold();
     frame.hidden = Boolean(banner.querySelector(".absent"));
     document.title = banner.firstElementChild.dataset.title ?? banner.querySelector("h1").textContent;
   }
@@ -68,7 +73,35 @@ function showAddress() {
   if (address) address.textContent = page.url;
   const timestamp = banner.firstElementChild.dataset.timestamp || page.timestamp;
   history.replaceState(null, "", `${prefix}${timestamp}/${page.url}${page.hash}`);
+  const cite = document.getElementById("cite");
+  if (cite) cite.href = `/cite/${timestamp}/${page.url}`;
 }
+
+// A folded banner keeps one line, with the date. It stays folded for as long as the tab is open.
+function showFold() {
+  const button = document.getElementById("fold");
+  if (!button) return;
+  const isFolded = banner.classList.contains("folded");
+  button.hidden = false;
+  button.ariaExpanded = String(!isFolded);
+  button.firstElementChild.textContent = isFolded ? button.dataset.unfold : button.dataset.fold;
+}
+
+function storage() {
+  try {
+    return sessionStorage;
+  } catch {
+    return {}; // the browser forbids it
+  }
+}
+
+banner.classList.toggle("folded", storage().gleaneryFolded === "true");
+showFold();
+banner.addEventListener("click", ({ target }) => {
+  if (!target.closest("#fold")) return;
+  storage().gleaneryFolded = banner.classList.toggle("folded");
+  showFold();
+});
 
 frame.addEventListener("load", describePage);
 addEventListener("message", ({ source, data }) => {

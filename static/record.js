@@ -1,4 +1,4 @@
-// Copies a record's citation. Where the browser refuses, the text is left selected for the reader to copy.
+// Copies a citation. Where the browser refuses, the text is left selected for the reader to copy.
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = false;
   button.addEventListener("click", async () => {

@@ -1,7 +1,7 @@
 """The frame around an archived page, its banner, and the ways in."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from django.contrib.staticfiles import finders
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.utils import timezone
 from django.views.static import serve
 
 from access import usage_stats
@@ -18,7 +19,7 @@ from access.policy import previews
 from access.policy.decision import PUBLIC, listed, visible_resources
 from access.problem_reports import report_link
 from access.replay import embeds, memento, misses, repairs, responses
-from access.replay.links import replay_path, timestamp, typed_url
+from access.replay.links import parse_timestamp, replay_path, timestamp, typed_url
 from access.replay.lookup import dead_end, nearest, versions
 from access.replay.missing import missing, offers
 from access.replay.request import Wanted, wanted_by
@@ -26,8 +27,6 @@ from access.replay.responses import on_application, page, redirect
 from acquisition.models import Capture, Resource
 from acquisition.repairs import switch
 from collection.models import Site
-
-FAR = timedelta(days=1)  # from the wanted time, beyond which the banner says so
 
 
 def to_application(request: HttpRequest) -> HttpResponse:
@@ -80,7 +79,7 @@ def frame(request: HttpRequest, digits: str) -> HttpResponse:
     if target := _missing_target(wanted, resource):
         misses.record(wanted.viewer, target.url, wanted.url, is_page=True)
         return missing(target)
-    response = page("access/replay/frame.html", _shown(request, wanted, resource))
+    response = page("access/replay/frame.html", _shown(request, wanted, resource, digits))
     memento.mark(response, resource)
     return response
 
@@ -90,7 +89,8 @@ def banner(request: HttpRequest, digits: str) -> HttpResponse:
     wanted = wanted_by(request, digits, after_slashes=5)
     resource = _page_for(wanted)
     target = _missing_target(wanted, resource) if resource else None
-    context = _shown(request, wanted, resource) if resource and not target else offers(target or wanted)
+    asked = request.headers.get("X-Gleanery-Asked") or digits  # a redirect has the time of its own capture
+    context = _shown(request, wanted, resource, asked) if resource and not target else offers(target or wanted)
     return page("access/replay/banner.html", context)
 
 
@@ -115,12 +115,22 @@ def _missing_target(wanted: Wanted, resource: Resource) -> Wanted | None:
     return target if url and not embeds.player(target, None) else None
 
 
-def _shown(request: HttpRequest, wanted: Wanted, resource: Resource) -> dict[str, Any]:
+def _shown(request: HttpRequest, wanted: Wanted, resource: Resource, asked: str) -> dict[str, Any]:
     """Return the banner's context, and count the use: each page that a reader sees gets one banner."""
-    context = _banner(wanted, resource)
+    context = _banner(wanted, resource) | {"asked": asked[:14], "asked_for": _other_day(asked[:14], resource)}
     if not resource.redirect:  # the page that it leads to gets another
         usage_stats.count(request, wanted.viewer, usage_stats.Kind.REPLAYED_PAGE, context["site"])
     return context
+
+
+def _other_day(digits: str, resource: Resource) -> date | None:
+    """Return the day that a timestamp asks for, unless the banner shows that day."""
+    try:
+        asked = parse_timestamp(digits)
+        day = timezone.localdate(asked) if len(digits) > 8 else asked.date()  # a day without a time has no zone
+    except (ValueError, OverflowError):
+        return None
+    return day if digits and day != timezone.localdate(resource.at) else None
 
 
 def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
@@ -139,7 +149,7 @@ def _banner(wanted: Wanted, resource: Resource) -> dict[str, Any]:
         "as_launched": viewer.launched_site and Level(viewer.level).label.lower(),
         "is_public": is_public,
         "alone": viewer.only_capture,
-        "asked_for": wanted.when if abs(resource.at - wanted.when) > FAR else None,
+        "cite": not viewer.only_capture and f"/cite/{timestamp(resource.at)}/{wanted.url}",
         "repair": wanted.repair,
         "repair_page": as_staff and viewer.only_capture and on_application("qa:repair", resource.capture_id),
         "neighbours": _neighbours(wanted, resource),
@@ -171,6 +181,7 @@ _FILES = {
     "feed.js": "feed.js",
     "frame.js": "frame.js",
     "pdfs.js": "pdfs.js",
+    "record.js": "record.js",
     "repair.js": "repair.js",
     "modules.js": "modules.js",
     "wombat-mends.js": "wombat-mends.js",

@@ -3,7 +3,7 @@
 from django.urls import path, re_path
 
 from access.cdx.query import cdx
-from access.replay import calendar, feeds, memento, missing, old_addresses, pages, raw, repairs
+from access.replay import calendar, cite, feeds, memento, missing, old_addresses, pages, raw, repairs
 
 _DIGITS = r"(?P<digits>[0-9]{0,30})"  # see access.replay.links.timestamp
 
@@ -13,6 +13,8 @@ urlpatterns = [
     path("cdx", cdx, name="replay_cdx"),
     path("preview", pages.begin_preview, name="replay_preview"),
     re_path(rf"^end-preview/web/{_DIGITS}/.", pages.end_preview, name="replay_end_preview"),
+    re_path(r"^cite/(?P<digits>[0-9]{1,14})/.", cite.cite, name="replay_cite"),
+    re_path(r"^cite/(?P<ending>ris|bib|json)/(?P<digits>[0-9]{14})/.", cite.citation_file, name="replay_citation_file"),
     path("web/", pages.look_up, name="replay_look_up"),
     path("web/sw.js", pages.asset, {"name": "sw.js"}, name="replay_worker"),
     path("web/static/<name>", pages.asset, name="replay_asset"),  # the worker lets only this folder through

@@ -77,7 +77,7 @@ class TypeLayoutSerializer(LayoutSerializer):
 
 
 _TEXTS = {
-    "q": "Keywords.",
+    "q": "Keywords. They may have quotes, brackets, OR, a minus, a final *, site: and title:.",
     "type": "A producer type's slug. Its own facets are then `by-FIELD`.",
     "letter": "The first letter of the name.",
     "language": "An ISO 639-2/B code.",

@@ -59,6 +59,7 @@ class Drill:
     def __init__(self, viewer: Viewer, collection: Collection | None, query: str) -> None:
         from catalog.drill.rows import Rows
 
+        self.viewer = viewer
         pairs = [(key, value.strip()) for key, value in parse_qsl(query) if value.strip()]
         self.settings = {key: value for key, value in pairs if key in NOT_STEPS}
         choices = _in_order([pair for pair in pairs if pair[0] not in NOT_STEPS and not pair[0].startswith("utm_")])

@@ -2,17 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from access.policy.decision import Viewer, enterable_captures
+from access.replay.links import replay_url
+from acquisition.models import Capture
 from catalog.drill.columns import Values
 from catalog.drill.facets import OfField
 from catalog.drill.layouts import MAX_PER_PAGE
 from catalog.drill.path import Drill
 from catalog.models import Record
+from catalog.records.description import spans_captured
 from collection.models import Field, FieldValue, Site
 from core.batches import batches
 
@@ -58,8 +64,26 @@ def _values(sites: list[Site], fields: list[Field]) -> dict[tuple[int | None, in
 
 
 def spreadsheet(drill: Drill) -> Iterator[list[str]]:
-    yield [*(column.label for column in drill.columns), _("Active site"), _("Record")]
+    """Yield the headings and the rows. Two whole dates stand in for the column of months."""
+    is_kept = [column.key != "captured" for column in drill.columns]
+    labels = [column.label for column in compress(drill.columns, is_kept)]
+    yield [*labels, _("Active site"), _("Record"), _("First captured"), _("Last captured"), _("Replay")]
     for batch in batches(drill.ordered()[:], 450):  # `_values` takes two parameters for each
+        spans = spans_captured(batch, drill.viewer)
+        replays = _newest_replays(batch, drill.viewer)
         for record, cells in results_of(drill, batch):
             active = "" if record.site.active_site_unlinked else record.site.url
-            yield [*cells, active, settings.APP_URL + record.get_absolute_url()]
+            addresses = [active, settings.APP_URL + record.get_absolute_url()]
+            span = spans.get(record.site_id, [None, None])
+            days = [timezone.localdate(at).isoformat() if at else "" for at in span]
+            yield [*compress(cells, is_kept), *addresses, *days, replays.get(record.site_id, "")]
+
+
+def _newest_replays(site_ids: list[int], viewer: Viewer) -> dict[int, str]:
+    """Return, by site, the address of the newest capture that the viewer may replay."""
+    enterable = enterable_captures(viewer).filter(captured_at__isnull=False)
+    newest = enterable.filter(site=OuterRef("pk")).order_by("-captured_at", "-pk").values("pk")[:1]
+    ids = Site.objects.filter(pk__in=site_ids).values_list(Subquery(newest), flat=True)
+    entries = dict(enterable.filter(pk__in=[pk for pk in ids if pk]).values_list("pk", "opens_at"))
+    captures = Capture.objects.filter(pk__in=entries)
+    return {capture.site_id: replay_url(capture, url=entries[capture.pk]) for capture in captures}

@@ -11,7 +11,7 @@ from acquisition.models import Resource
 from catalog.fulltext import feed_items
 from catalog.fulltext.words import tidy
 from catalog.models import Text
-from crawler.content import feeds, pdf
+from crawler.content import feeds, pdf, ruby
 from crawler.content.html import parse_html
 from crawler.content.media_types import SNIFFED_BYTES, real_type
 from crawler.content.text import UNSEEN, title_of, visible_lines
@@ -35,6 +35,7 @@ FEED_TYPES = tuple(
 )
 FEED_NAME = r"feed|rss|atom|\.xml|\.rdf"  # in the address of one whose type says nothing
 
+_MAY_HAVE_RUBY = re.compile("[\u3040-\u9fff]")
 _BETWEEN_BLOCKS = re.compile(r"(?<![.!?:·])[\n\t]")  # a dot parts two blocks, unless punctuation does
 
 
@@ -65,7 +66,7 @@ def content_of(resource: Resource, *, maybe_rendered: bool = False) -> Content:
     elif kind == Text.Kind.FEED:
         return Content("", "", "")
     elif shown and shown.text:
-        title, body = shown.title, shown.text
+        title, body = shown.title, _with_readings_last(resource, shown.text)
     elif kind == Text.Kind.PDF:
         title, body = _of_pdf(resource)
     else:
@@ -88,7 +89,15 @@ def _of_page(resource: Resource) -> tuple[str, str]:
     lines = visible_lines(tree.body, UNSEEN | {"nav"})
     for menu in tree.css("nav:not(nav nav)"):  # menus go last, so that a snippet prefers the page's own words
         lines += visible_lines(menu)
+    lines += ruby.readings_in(tree)
     return title_of(tree), _BETWEEN_BLOCKS.sub(" · ", "\n".join(lines))
+
+
+def _with_readings_last(page: Resource, shown: str) -> str:
+    if not _MAY_HAVE_RUBY.search(shown):
+        return shown
+    tree = parse_html(*read_body(page, MAX_HTML_BYTES))
+    return " · ".join([ruby.without_readings(shown, tree), *ruby.readings_in(tree)])
 
 
 def _with_imported(page: Resource, title: str, body: str) -> tuple[str, str]:

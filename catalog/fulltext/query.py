@@ -8,7 +8,6 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
-from django.utils.dates import MONTHS, MONTHS_3
 from django.utils.translation import gettext_lazy as _
 
 from access.policy.decision import Viewer, listed, visible_collections
@@ -19,10 +18,9 @@ from catalog.models import Text
 from catalog.operators import MAX_CHARACTERS
 from collection.models import Collection, Site
 from core.text import folded
-from core.value_parsing import AmbiguousDateError, SpellingError, read_date
+from core.value_parsing import AmbiguousDateError, SpellingError, read_date, read_month
 
 _YEARS = range(1900, 3000)
-_MONTH = re.compile(r"(\d{4})(?:[-/.](\d\d?))?|(\w+)[ ./-]+(\d{4})")
 
 
 class Period(forms.CharField):
@@ -40,20 +38,18 @@ class Period(forms.CharField):
             day = self._of_month(text) or date.fromisoformat(read_date(text))
         except AmbiguousDateError as error:
             raise ValidationError(_("This %(problem)s") % {"problem": error}) from None
-        except (SpellingError, ValueError, KeyError):
+        except (SpellingError, ValueError):
             day = date.min
         if day.year not in _YEARS:
             raise ValidationError(_("Give a year, a month or a day, such as 2026, March 2026 or 3 March 2026."))
         return day
 
     def _of_month(self, text: str) -> date | None:
-        match = _MONTH.fullmatch(text)
-        if not match:
+        digits = re.fullmatch(r"(\d{4})年?", text)
+        found = (int(digits[1]), 12 if self._is_end else 1) if digits else read_month(text)
+        if not found:
             return None
-        names = {folded(str(name)): number for months in (MONTHS, MONTHS_3) for number, name in months.items()}
-        year = int(match[1] or match[4])
-        typed = match[2] or match[3] or ("12" if self._is_end else "1")
-        month = int(typed) if typed.isdigit() else names[folded(typed)]
+        year, month = found
         return date(year, month, calendar.monthrange(year, month)[1] if self._is_end else 1)
 
 

@@ -56,14 +56,18 @@ class Description:
         return " – ".join(dict.fromkeys(days))
 
     @property
-    def citation(self) -> str:
-        record = self.record
-        origin = _("Web site at %s") % record.site.url
+    def origin(self) -> str:
+        origin = _("Web site at %s") % self.record.site.url
         if self.first_captured:
             origin = _("%(origin)s, captured %(dates)s") % {"origin": origin, "dates": self.dates_captured}
+        return origin
+
+    @property
+    def citation(self) -> str:
+        record = self.record
         names = "; ".join(entry["name"] for entry in record.names)
         holder = f"{record.site.collection.title}, {settings.INSTITUTION}"
-        parts = [names, f"“{record.title.removesuffix('.')}”", origin, holder]
+        parts = [names, f"“{record.title.removesuffix('.')}”", self.origin, holder]
         return " ".join([*(part.removesuffix(".") + "." for part in parts if part), self.identifier])
 
 
@@ -76,8 +80,7 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
     sites = [record.site for record in records]
     values = values_of(sites)
     statements = statements_of(sites, viewer)
-    dated = datable_captures(viewer).filter(site__in=values).values_list("site")
-    dates = {pk: span for pk, *span in dated.annotate(Min("captured_at"), Max("captured_at")).order_by()}
+    dates = spans_captured(list(values), viewer)
     newest = enterable_captures(viewer).filter(site=OuterRef("pk")).order_by("-captured_at").values("opens_at")[:1]
     entry_urls = dict(Site.objects.filter(pk__in=values).values_list("pk", Subquery(newest)))
     imports = defaultdict(list)
@@ -98,6 +101,12 @@ def descriptions_of(records: Sequence[Record], viewer: Viewer = PUBLIC) -> list[
         )
         for record, site in zip(records, sites, strict=True)
     ]
+
+
+def spans_captured(site_ids: list[int], viewer: Viewer) -> dict[int, list[datetime | None]]:
+    """Return, by site, the times of the first and the last capture that the viewer may know of."""
+    dated = datable_captures(viewer).filter(site__in=site_ids).values_list("site")
+    return {pk: span for pk, *span in dated.annotate(Min("captured_at"), Max("captured_at")).order_by()}
 
 
 def each_description(records: QuerySet[Record]) -> Iterator[Description]:

@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from access import usage_stats
+from access import citations, usage_stats
 from access.policy.decision import viewer_of, visible_collections
 from acquisition.models import Capture
+from catalog.formats.citation import citation_of
 from catalog.formats.dublin_core import dc_element
 from catalog.formats.json import RecordSerializer
 from catalog.formats.mods import as_given_out, mods_element
@@ -25,19 +26,19 @@ from catalog.records.publication import public_records, readable_records
 from collection.permissions import Ability, abilities
 
 
-def of_a_record(view: Callable[[HttpRequest, Description], HttpResponse]) -> Callable[..., HttpResponse]:
+def of_a_record(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Give a view its record's description. A merged record redirects, and a withdrawn one shows a notice."""
 
     @wraps(view)
-    def answer(request: HttpRequest, pk: int) -> HttpResponse:
+    def answer(request: HttpRequest, pk: int, **more: str) -> HttpResponse:
         readable = readable_records(request.user)
         record = readable.filter(pk=pk).first()
         if record and not record.site.merged_into_id:
-            return view(request, description_of(record, viewer_of(request)))
+            return view(request, description_of(record, viewer_of(request)), **more)
         record = record or get_object_or_404(_once_public(), pk=pk)
         for known in (readable, _once_public()) if record.site.merged_into_id else ():
             if kept := known.filter(site=record.site.merged_into_id).first():
-                return redirect(request.resolver_match.view_name, kept.pk, permanent=True)  # type: ignore[union-attr]
+                return redirect(request.resolver_match.view_name, pk=kept.pk, permanent=True, **more)  # type: ignore[union-attr]
         return _notice(request, record)
 
     return answer
@@ -62,6 +63,8 @@ def record_page(request: HttpRequest, about: Description) -> HttpResponse:
         "is_captured": timeline or site.captures.filter(state=Capture.State.FINISHED, is_test=False).exists(),
         "imported": [other_details(mods, is_adopted).items() for mods, is_adopted in imported],
         "elsewhere": next(filter(None, (archived_elsewhere(mods) for mods, _is_adopted in imported)), ""),
+        "citation": citation_of(about),
+        "citation_formats": citations.FORMATS,
         "json_ld": json_ld(about),
         "is_public": public_records(viewer).filter(pk=record.pk).exists(),
         "may_edit": Ability.CATALOGUE in abilities(request.user, site.collection),
@@ -87,6 +90,12 @@ def record_dc(request: HttpRequest, about: Description) -> HttpResponse:
 @of_a_record
 def record_json(request: HttpRequest, about: Description) -> HttpResponse:
     return _download(request, about, JsonResponse(RecordSerializer(about).data, json_dumps_params={"indent": 2}))
+
+
+@login_not_required
+@of_a_record
+def record_citation(request: HttpRequest, about: Description, ending: str) -> HttpResponse:
+    return _download(request, about, citations.download(citation_of(about), ending))
 
 
 @login_not_required

@@ -7,14 +7,16 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 NOT_TEXT = frozenset({"script", "style", "template"})
-UNSEEN = NOT_TEXT | {"title", "noscript", "noframes", "iframe", "svg", "select", "textarea"}
+RUBY_NOTES = frozenset({"rt", "rtc", "rp"})  # they would break up the word that they stand above
+UNSEEN = NOT_TEXT | RUBY_NOTES | {"title", "noscript", "noframes", "iframe", "svg", "select", "textarea"}
 
 # What stands at both edges of an element while its text is gathered. Any element that is not listed makes a line.
 _LINE, _CELL, _LINK, _SPAN = "\x01\x02\x03\x04"
 _EDGES = {
     **dict.fromkeys(("b", "i", "u", "s", "em", "strong", "font", "big", "small", "mark", "sub", "abbr", "wbr"), ""),
     **dict.fromkeys(("span", "label", "time", "sup", "code", "tt", "kbd", "var", "cite", "dfn", "q"), _SPAN),
-    **dict.fromkeys(("ins", "del", "strike", "nobr", "acronym", "bdi", "bdo", "data", "samp", "ruby"), _SPAN),
+    **dict.fromkeys(("ins", "del", "strike", "nobr", "acronym", "bdi", "bdo", "data", "samp"), _SPAN),
+    **dict.fromkeys(("ruby", "rb", *RUBY_NOTES), ""),
     **dict.fromkeys(("img", "picture", "source", "input"), " "),
     **dict.fromkeys(("td", "th"), _CELL),
     "a": _LINK,

@@ -6,6 +6,8 @@ REVEALS = [
     Reveal("replay_raw", REPLAY, finds(WORD, f"/web/{STAMP}{{capture.pk}}id_/{URL}")),
     Reveal("replay_frame", REPLAY, finds(STAMP, f"/web/2020/{URL}")),
     Reveal("replay_banner", REPLAY, finds(STAMP, f"/web/static/banner/2020/{URL}never-captured")),  # offers dates
+    Reveal("replay_cite", REPLAY, finds(STAMP, f"/cite/2020/{URL}")),
+    Reveal("replay_citation_file", REPLAY, finds("TY  - ELEC", f"/cite/ris/{STAMP}/{URL}")),
     Reveal("replay_feed", REPLAY, finds(STAMP, f"/web/static/feed/2020/1/{URL}")),
     Reveal("replay_calendar", REPLAY, finds(STAMP, f"/web/*/{URL}")),
     Reveal("replay_timemap", REPLAY, finds(STAMP, f"/web/timemap/link/{URL}")),

@@ -38,6 +38,8 @@ ROUTES = [
     Route("catalog:record_of_site", ANYONE, lambda w: [w.public_capture.site_id]),
     *(Route(name, ANYONE, published) for name in ("catalog:record", "api:record-detail")),
     *(Route(f"catalog:{name}", STAFF, draft) for name in ("record", "mods", "dc", "json", "history")),
+    Route("catalog:citation", ANYONE, lambda w: [*published(w), "ris"]),
+    Route("catalog:citation", STAFF, lambda w: [*draft(w), "bib"]),
     *(Route(f"api:record-{name}", STAFF, draft) for name in ("detail", "mods", "dc", "history", "imports")),
     *(Route(f"catalog:{name}", ANYONE) for name in ("oai", "robots", "sitemap", "feed")),
     Route("catalog:sitemap_part", ANYONE, lambda w: [1]),

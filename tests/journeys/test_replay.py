@@ -161,11 +161,17 @@ def assert_whole(page):
 
 def follow_links(page, live):
     banner = page.get_by_role("banner")
+    banner.get_by_role("button", name="Fold the banner", exact=True).click()
+    page.reload()
+    expect(banner.get_by_role("link", name="Other dates")).to_be_hidden()
+    expect(banner.get_by_text("5 November 2002")).to_be_visible()
+    banner.get_by_role("button", name="Unfold the banner").click()
     for link, path, heading in [("Russian", "ru", "Выборы"), ("Japanese", "jp", "選挙の表示")]:
         replayed(page).get_by_role("link", name=link).click()
         expect(replayed(page).get_by_role("heading")).to_have_text(heading)
         expect(banner.get_by_role("link", name="Other dates")).to_have_attribute("href", f"/web/2002*/{live}{path}")
         expect(page).to_have_url(re.compile(f"/web/20021105120000/{live}{path}$"))
+        expect(banner.get_by_text("Cite this page")).to_have_attribute("href", f"/cite/20021105120000/{live}{path}")
         page.evaluate("history.back()")
     page.frames[1].wait_for_selector("text=Gone")
     page.frames[1].evaluate("document.querySelector('a:last-of-type').href = '/never'")

@@ -111,6 +111,23 @@ def ways_in(expected):
         assert expected.stamps_in(frame) | expected.stamps_in(banner) <= open_stamps, url
 
 
+@probe("replay_cite", "replay_citation_file")
+def citations(expected):
+    for copy in expected.one_of(copy for copy in expected.model.copies if copy.word):
+        open_stamps = {other.stamp for other in expected.open_at(copy.url)}
+        page = replay.get(f"/cite/2020/{copy.url}")
+        assert (page.status_code == 200) == bool(open_stamps), copy
+        assert expected.words_in(page.text) <= expected.open_words, copy
+        assert replay.get(f"/cite/ris/{copy.stamp}/{copy.url}").status_code == 404 or copy.stamp in open_stamps, copy
+
+
+@probe("catalog:sites")
+def spreadsheet_of_sites(expected):
+    listed = body(reader.get("/collections/?format=csv")).decode()
+    linked = {copy.stamp[:10] for copy in expected.model.copies if f"/web/{copy.stamp[:10]}" in listed}
+    assert linked <= {copy.stamp[:10] for copy in expected.open}
+
+
 @probe("catalog:search", "api:text-pages")
 def search(expected):
     open_stamps = {copy.stamp for copy in expected.open}

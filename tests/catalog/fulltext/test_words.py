@@ -1,12 +1,19 @@
 """Which spellings count as one word."""
 
+from datetime import date
+
 import pytest
+from django.core.exceptions import ValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from catalog.fulltext.inflections import language_of, stems
+from catalog.fulltext.query import Period
 from catalog.fulltext.words import WORD, spaced, tidy, words_in
 from core.text import folded
+from crawler.content.html import parse_html
+from crawler.content.ruby import readings_in, without_readings
+from crawler.content.text import visible_lines
 
 ALIKE = [
     *("Tromsø tromso", "Łódź lodz", "Đặng dang", "Ærø aero", "Œuvre oeuvre", "STRAẞE strasse", "Işık ISIK isik"),
@@ -74,3 +81,19 @@ def test_a_word_is_inflected_only_as_its_language_would():
 def test_a_language_is_named_only_if_it_can_be_told():
     texts = ["Wir wollen mehr Schulen bauen.", "Les élections municipales", "Выборы в городе", "Jane Doe", "12", ""]
     assert list(map(language_of, texts)) == ["ger", "fre", "rus", "", "", ""]
+
+
+def test_ruby_does_not_break_up_its_word():
+    tree = parse_html("text/html; charset=utf-8", "<ruby>選<rp>(<rt>せん<rp>)</rp><rb>挙<rt>きょ</ruby>の日".encode())
+    assert visible_lines(tree.body) == [without_readings("選せん挙きょの日", tree)] == ["選挙の日"]
+    assert readings_in(tree) == ["せんきょ"]
+
+
+def test_a_month_or_a_day_is_read_however_it_is_typed():
+    months = "Sept 2024|sept. 2024|September, 2024|2024 SEP|sep-2024|9/2024|2024-9|202409|۲۰۲۴/۰۹|2024年9月|Sept2024"
+    days = "30 Sept 2024|Sept. 30th, 2024|30.9.2024|２０２４–０９–３０|2024年9月30日|20240930"
+    for text in f"{months}|{days}".split("|"):
+        assert Period("", is_end=True).clean(text) == date(2024, 9, 30), text
+    for text in ("Ju 2024", "Sept 24", "13/2024", "92024", "Septic 2024", "0000-01"):
+        with pytest.raises(ValidationError, match="Give a year"):
+            Period("", is_end=True).clean(text)
