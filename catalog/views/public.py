@@ -62,7 +62,7 @@ def all_sites(request: HttpRequest) -> HttpResponseBase:
 def _drill_page(request: HttpRequest, template: str, collection: Collection | None) -> HttpResponseBase:
     viewer = viewer_of(request)
     drill = Drill(viewer, collection, request.META.get("QUERY_STRING", ""))
-    if drill.settings.get("format") == "csv":
+    if drill.settings.get("format") == "csv" and not drill.unreadable:
         usage_stats.count(request, viewer, usage_stats.Kind.DOWNLOAD, collection)
         return csv_response(collection.slug if collection else "sites", spreadsheet(drill))
     if drill.steps and "page" not in drill.settings:

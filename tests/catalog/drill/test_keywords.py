@@ -69,6 +69,7 @@ def test_what_cannot_be_run_finds_nothing_and_says_why(found, reader):
     }.items():
         names, remarks = found(words)
         assert not names and reason in remarks[0]
+        assert reason in reader.get("/collections/", {"q": words, "format": "csv"}).text
         refused = reader.get("/api/v1/search/drill/", {"q": words})
         assert refused.status_code == 400 and reason in refused.text
 
